@@ -1,0 +1,5 @@
+"""`python -m perfkb`."""
+
+from perfkb.cli.main import main
+
+main()

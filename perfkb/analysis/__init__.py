@@ -1,0 +1,1 @@
+"""Portfolios, statistics and selectors. Arrays in, values out."""

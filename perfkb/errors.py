@@ -1,0 +1,81 @@
+"""The one error that perfkb raises for input that it refuses."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A stretch of a text that the user wrote."""
+
+    source: str
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.rfind("\n", 0, self.start)
+
+    def excerpt(self, width: int = 72) -> str:
+        """The part of the line around the span, with carets under it."""
+        line = self.source.split("\n")[self.line - 1].replace("\t", " ")
+        first = max(0, min(self.column - 1 - width // 2, len(line) - width))
+        shown, offset = line[first : first + width], self.column - 1 - first
+        return f"{shown}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(shown) - offset))}"
+
+
+class PerfkbError(Exception):
+    """The input was refused, and nothing was changed.
+
+    `place` names a file or a part of one, `span` a stretch of a query or formula, and `hint` the way on.
+    """
+
+    def __init__(self, message: str, *, span: Span | None = None, place: str = "", hint: str = "") -> None:
+        super().__init__(message)
+        self.message, self.span, self.place, self.hint = message, span, place, hint
+
+    def __str__(self) -> str:
+        position = f"line {self.span.line}, column {self.span.column}" if self.span else ""
+        where = ", ".join(part for part in (self.place, position) if part)
+        lines = [f"{where}: {self.message}" if where else self.message]
+        if self.span:
+            lines += [f"  {line}" for line in self.span.excerpt().split("\n")]
+        return "\n".join([*lines, self.hint] if self.hint else lines)
+
+    def at(self, span: Span | None = None, place: str = "") -> "PerfkbError":
+        """This error, with whatever it did not yet know of its position."""
+        self.span, self.place = self.span or span, self.place or place
+        return self
+
+
+def unknown(kind: str, name: str, known: Iterable[str], span: Span | None = None) -> PerfkbError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    return PerfkbError(f"unknown {kind} '{name}'", span=span, hint=suggestion(name, known))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    import difflib
+
+    names, sought = {candidate.lower(): candidate for candidate in known}, name.lower()[:200]
+    near = sorted((candidate for candidate in names if sought and candidate.startswith(sought)), key=len)
+    near = near or difflib.get_close_matches(sought, names, n=1)
+    if near:
+        return f"Did you mean '{names[near[0]]}'?"
+    return f"Known: {some(names.values(), 8)}." if names else ""
+
+
+def some(items: Iterable[object], most: int = 3) -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

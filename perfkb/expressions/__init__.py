@@ -1,0 +1,1 @@
+"""The one grammar, and its back ends."""

@@ -1,0 +1,205 @@
+"""Text to tree."""
+
+import math
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, Transformer_NonRecursive, UnexpectedInput, v_args
+
+from perfkb.errors import PerfkbError, Span, suggestion
+from perfkb.expressions import tree
+from perfkb.expressions.tree import Node
+
+MAX_LENGTH = 1_000_000
+MAX_DEPTH = 64
+CLAUSES = ("from", "using", "where", "among", "cutoff", "missing", "by", "top")
+
+
+def parse_script(text: str) -> list[tree.Statement]:
+    if len(text) > MAX_LENGTH:
+        raise PerfkbError(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+    try:
+        parsed = _parser().parse(text)
+    except UnexpectedInput as error:
+        raise _syntax_error(text, error) from None
+    builder = _Builder(text)
+    statements: list[tree.Statement] = builder.transform(parsed)
+    if builder.errors:
+        raise builder.errors[0]
+    for statement in statements:
+        _limit_depth(statement[-1] if isinstance(statement, tree.Let | tree.Assert) else statement)
+    return statements
+
+
+def parse_expression(text: str) -> Node:
+    """One expression without clauses: a condition, constraint or formula."""
+    match parse_script(text):
+        case [node] if not isinstance(node, tree.Let | tree.Assert | tree.Scoped):
+            return node
+    raise PerfkbError("expected one expression", span=Span(text, 0, len(text)))
+
+
+def quoting_advice(span: Span) -> str:
+    """Advice to quote, if the span touches something like `kissat-3.1.0`."""
+    start = max(0, span.start - 200)
+    for found in re.finditer(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+", span.source[start : span.start + 200]):
+        if found.start() <= span.start - start <= found.end():
+            return f"If {found[0]} is one name, quote it: '{found[0]}'."
+    return ""
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8"), parser="lalr", start="script")
+
+
+def _limit_depth(root: Node) -> None:
+    level = [root]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in tree.children(node)]
+    if level:
+        raise PerfkbError(f"this is nested more than {MAX_DEPTH} levels deep", span=level[0].span)
+
+
+def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
+    if getattr(getattr(error, "token", None), "type", "") == "$END":
+        end = len(text.rstrip())
+        hint = "A parenthesis is still open." if text.count("(") > text.count(")") else ""
+        return PerfkbError("the text ends too early", span=Span(text, end, end + 1), hint=hint)
+    start = error.pos_in_stream or 0
+    found = re.findall(r"\w+|.", text[start : start + 60], re.DOTALL)[0]
+    span = Span(text, start, start + len(found))
+    if found in "'\"" and found not in text[start + 1 :]:
+        return PerfkbError("this quote is never closed", span=span)
+    hint = quoting_advice(span)
+    if found.lower() in CLAUSES:
+        hint = "Clauses end a statement or a parenthesis of their own, as in: diff((sbs where size > 9), vbs)."
+    elif not hint and found.isidentifier():
+        near = suggestion(found, (*CLAUSES, "and", "or", "like", "between"))
+        hint = near if near.startswith("Did") else f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."
+    return PerfkbError(f"unexpected '{found}'", span=span, hint=hint)
+
+
+def _unquote(text: str) -> str:
+    return text[1:-1].replace(text[0] * 2, text[0]) if text[0] in "'\"" else str(text)
+
+
+@v_args(inline=True)
+class _Builder(Transformer_NonRecursive[Token, Any]):
+    """One method per rule of the grammar. Errors are collected, since lark would wrap any that was raised."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(visit_tokens=False)
+        self.source = source
+        self.errors: list[PerfkbError] = []
+
+    def _span(self, *parts: Any) -> Span:
+        first, last = parts[0], parts[-1]
+        start = first.start_pos if isinstance(first, Token) else first.span.start
+        end = last.end_pos if isinstance(last, Token) else last.span.end
+        return Span(self.source, start or 0, end or 0)
+
+    def _operation(self, operator: str, *parts: Any) -> Node:
+        operands = tuple(part for part in parts if not isinstance(part, Token))
+        return tree.Operation(operator, operands, self._span(*parts))
+
+    def _once(self, kind: str, pairs: Any) -> dict[str, Node]:
+        result: dict[str, Node] = {}
+        for token, key, value in pairs:
+            if key in result:
+                self.errors.append(PerfkbError(f"the {kind} '{key}' is given twice", span=self._span(token)))
+            result[key] = value
+        return result
+
+    def script(self, *statements: tree.Statement) -> list[tree.Statement]:
+        return list(statements)
+
+    def let(self, name: Token, value: Node) -> tree.Let:
+        return tree.Let(self.name(name), value)
+
+    def assertion(self, condition: Node) -> tree.Assert:
+        return tree.Assert(condition)
+
+    def scoped(self, subject: Node, *clauses: Any) -> Node:
+        return tree.Scoped(subject, self._once("clause", clauses), self._span(subject, clauses[-1][-1]))
+
+    def clause(self, keyword: Token, *values: Node) -> list[Any]:
+        value = tree.Items(values, self._span(*values)) if keyword.type == "BY" else values[0]
+        return [keyword, keyword.lower(), value]
+
+    def implication(self, *parts: Node) -> Node:
+        return self._operation("->", *parts)
+
+    def disjunction(self, *parts: Node) -> Node:
+        return self._operation("or", *parts)
+
+    def conjunction(self, *parts: Node) -> Node:
+        return self._operation("and", *parts)
+
+    def prefix(self, operator: Token, operand: Node) -> Node:
+        if operator == "+":
+            return operand
+        return self._operation("negate" if operator == "-" else "not", operator, operand)
+
+    def comparison(self, left: Node, operator: Token, right: Node) -> Node:
+        return self._operation({"<>": "!=", "==": "="}.get(operator, str(operator)), left, right)
+
+    def membership(self, subject: Node, operator: Token, *parts: Any) -> Node:
+        listed = parts[0].items if len(parts) == 1 else parts[1:-1]
+        return self.worded(subject, operator, *listed)._replace(span=self._span(subject, parts[-1]))
+
+    def worded(self, subject: Node, operator: Token, *parts: Node) -> Node:
+        words = operator.lower().split()
+        test = self._operation(" ".join(word for word in words if word != "not"), subject, operator, *parts)
+        return self._operation("not", test) if "not" in words else test
+
+    def sum(self, first: Node, *rest: Any) -> Node:
+        return self._operation("+", first, *map(self.prefix, rest[::2], rest[1::2]))
+
+    def product(self, first: Node, *rest: Any) -> Node:
+        factors = [first]
+        for operator, operand in zip(rest[::2], rest[1::2], strict=True):
+            if operator == "*":
+                factors.append(operand)
+            else:
+                factors = [self._operation(str(operator), self._multiplied(factors), operand)]
+        return self._multiplied(factors)
+
+    def _multiplied(self, factors: list[Node]) -> Node:
+        return self._operation("*", *factors) if len(factors) > 1 else factors[0]
+
+    def power(self, *parts: Node) -> Node:
+        return self._operation("^", *parts)
+
+    def number(self, token: Token) -> Node:
+        if math.isinf(float(token)):
+            self.errors.append(PerfkbError("this number is too large", span=self._span(token)))
+        return tree.Literal(float(token), self._span(token))
+
+    def text(self, token: Token) -> Node:
+        return tree.Literal(_unquote(token), self._span(token))
+
+    def constant(self, token: Token) -> Node:
+        return tree.Literal({"true": True, "false": False}.get(token.lower()), self._span(token))
+
+    def name(self, token: Token) -> tree.Name:
+        return tree.Name(_unquote(token), self._span(token))
+
+    def items(self, *parts: Any) -> Node:
+        return tree.Items(parts[1:-1], self._span(*parts))
+
+    def keyword(self, token: Token, value: Node) -> list[Any]:
+        return [token, _unquote(token[:-1].rstrip()), value]
+
+    def call(self, name: Token, *parts: Any) -> Node:
+        arguments = tuple(part for part in parts[1:-1] if not isinstance(part, list))
+        keywords = self._once("argument", [part for part in parts[1:-1] if isinstance(part, list)])
+        return tree.Call(str(name), arguments, keywords, self._span(name, *parts))
+
+    def parenthesis(self, left: Token, inner: Node, right: Token) -> Node:
+        return inner._replace(span=self._span(left, right))
+
+    def column(self, subject: Node, name: tree.Name) -> Node:
+        return tree.Column(subject, name, self._span(subject, name))

@@ -1,0 +1,164 @@
+"""The SQL back end: a typed translation, and the one place where names and values are quoted."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, suggestion, unknown
+from perfkb.expressions.functions import function_of
+from perfkb.expressions.parser import quoting_advice
+from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, Scalar, word
+from perfkb.expressions.values import COMPARATORS, unsupported
+from perfkb.names import natural
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+class Sql(NamedTuple):
+    """A piece of SQL and its type: number, text, boolean or null.
+
+    A column may tell the `values` that it takes, against which the user's are checked, and whether text sorts
+    in `natural` order.
+    """
+
+    text: str
+    type: str
+    values: Callable[[], Sequence[Scalar]] | None = None
+    natural: bool = False
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""').replace("\0", "") + '"'
+
+
+def literal(value: Scalar) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, str):
+        return "('" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+    return f"('{float(value)!r}'::double)"
+
+
+def constant(value: Scalar) -> Sql:
+    kinds = {type(None): "null", bool: "boolean", str: "text"}
+    return Sql(literal(value), kinds.get(type(value), "number"))
+
+
+def one_of(column: str, values: Iterable[Scalar]) -> str:
+    """Whether the column holds one of the values; null if it is null."""
+    listed = ", ".join(map(literal, values))
+    return f"({column} in ({listed}))" if listed else f"({column} != {column})"
+
+
+class Translator:
+    """Translates expressions over the given columns, which errors call by the name `kind`."""
+
+    def __init__(self, columns: Mapping[str, Sql], kind: str) -> None:
+        self.columns, self.kind = columns, kind
+
+    def condition(self, node: Node) -> str:
+        piece = self._translate(node)
+        binary = piece.type == "number" and piece.values and set(piece.values()) <= {0, 1, None}
+        if not binary and piece.type not in ("boolean", "null"):
+            raise PerfkbError(f"expected a condition, but this is {_a(piece.type)}", span=node.span)
+        return f"({piece.text} = 1)" if binary else piece.text
+
+    def number(self, node: Node) -> str:
+        piece = self._translate(node)
+        if piece.type == "text":
+            raise PerfkbError("expected a number, but this is text", span=node.span, hint=quoting_advice(node.span))
+        return piece.text if piece.type == "number" else f"({piece.text}::double)"
+
+    def _translate(self, node: Node) -> Sql:
+        match node:
+            case Literal():
+                return constant(node.value)
+            case Name():
+                return self._column(node)
+            case Call():
+                return Sql(function_of(node).sql.format(*map(self.number, node.arguments)), "number")
+            case Operation(operator="+" | "*" | "/" | "%" | "^"):
+                return Sql(_balanced(node.operator, [self.number(part) for part in node.operands]), "number")
+            case Operation(operator="negate"):
+                return Sql(f"(- {self.number(node.operands[0])})", "number")
+            case Operation():
+                return Sql(f"({self._test(node)})", "boolean")
+        raise unsupported(node)
+
+    def _column(self, node: Name) -> Sql:
+        if node.name in self.columns:
+            return self.columns[node.name]
+        error = unknown(self.kind, node.name, self.columns, node.span)
+        error.hint = quoting_advice(node.span) or error.hint
+        raise error
+
+    def _test(self, node: Operation) -> str:
+        first, *rest = node.operands
+        match node.operator:
+            case "and" | "or":
+                return f" {node.operator} ".join(map(self.condition, node.operands))
+            case "not":
+                return f"not {self.condition(first)}"
+            case "->":
+                return f"not {self.condition(first)} or {self.condition(rest[0])}"
+            case "is null":
+                return f"{self._translate(first).text} is null"
+            case "in":
+                subject = self._translate(first)
+                listed = ", ".join(self._counterpart(first, subject, item, True).text for item in rest)
+                return f"{subject.text} in ({listed})" if rest else "false"
+            case "between":
+                if not isinstance(first, Name):
+                    return f"{self.number(first)} between {self.number(rest[0])} and {self.number(rest[1])}"
+                return f"{self._compare('>=', first, rest[0])} and {self._compare('<=', first, rest[1])}"
+            case "like":
+                text, pattern = map(self._translate, node.operands)
+                if {text.type, pattern.type} != {"text"}:
+                    raise PerfkbError("'like' compares text", span=node.span)
+                return f"{text.text} like {pattern.text}"
+        return self._compare(node.operator, first, rest[0])
+
+    def _compare(self, comparator: str, left: Node, right: Node) -> str:
+        if isinstance(left, Literal):
+            left, right, comparator = right, left, _MIRRORED.get(comparator, comparator)
+        subject, exact = self._translate(left), comparator not in _MIRRORED
+        other = self._counterpart(left, subject, right, exact)
+        if subject.natural and subject.values and not exact and isinstance(right, Literal):
+            bound, holds = natural(word(right) or "")[0], COMPARATORS[comparator]
+            taken = (value for value in subject.values() if isinstance(value, str))
+            return one_of(subject.text, [value for value in taken if holds(natural(value)[0], bound)])
+        return f"{subject.text} {comparator} {other.text}"
+
+    def _counterpart(self, left: Node, subject: Sql, node: Node, exact: bool) -> Sql:
+        """What `subject` is compared with, in its type. An `exact` text must be one that it takes."""
+        if subject.type == "text":
+            if isinstance(node, Name) and node.name not in self.columns and subject.values:
+                hint = quoting_advice(node.span) or f"If it is a value, quote it: '{node.name}'."
+                raise PerfkbError(f"unknown {self.kind} '{node.name}'", span=node.span, hint=hint)
+            text = word(node) if isinstance(node, Literal) else None
+            if text is not None and (exact or subject.natural):
+                if exact and subject.values and text not in subject.values():
+                    hint = suggestion(text, (value for value in subject.values() if isinstance(value, str)))
+                    raise PerfkbError(f"{left.span.text} is never '{text}'", span=node.span, hint=hint)
+                return constant(text)
+        other = self._translate(node)
+        types = {subject.type, other.type} - {"null"}
+        if "text" in types and len(types) > 1:
+            message = f"{left.span.text} is {_a(subject.type)}, and cannot be compared with {_a(other.type)}"
+            raise PerfkbError(message, span=node.span)
+        if other.type == "null" and isinstance(node, Literal) and node.span.source is left.span.source:
+            raise PerfkbError("nothing equals null", span=node.span, hint=f"Write: {left.span.text} is null.")
+        return other
+
+
+def _balanced(operator: str, operands: list[str]) -> str:
+    """A long sum as a shallow tree, since DuckDB limits the depth of an expression."""
+    if len(operands) <= 8:
+        return "(" + f" {operator} ".join(operands) + ")"
+    half = len(operands) // 2
+    return f"({_balanced(operator, operands[:half])} {operator} {_balanced(operator, operands[half:])})"
+
+
+def _a(kind: str) -> str:
+    return {"number": "a number", "boolean": "a condition"}.get(kind, kind)

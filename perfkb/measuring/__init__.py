@@ -1,0 +1,1 @@
+"""Runs commands, here or on a cluster."""

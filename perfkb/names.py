@@ -1,0 +1,37 @@
+"""How names and values are ordered and spelled."""
+
+import re
+
+VERSIONS = ("revision", "version")
+"""Attributes that are always text, and sort naturally."""
+
+_RESERVED = {"not", "true", "false", "null", "let", "assert"}
+
+
+def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
+    """A sort key that puts 9.6.0 before 10.0."""
+    parts = re.findall(r"([^0-9]*)0*([0-9]*)", text)
+    return [(word, len(digits), digits) for word, digits in parts], text
+
+
+def spell_number(number: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def spell_name(name: str) -> str:
+    """A name as the language reads it."""
+    plain = re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _RESERVED
+    return name if plain else '"' + name.replace('"', '""') + '"'
+
+
+def spell_value(value: float | str | None) -> str:
+    """A value as the language reads it."""
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return "null" if value is None else spell_number(value)
+
+
+def plain(value: float | str | None) -> float | str | None:
+    """An attribute's or option's value as people write it: 4, not 4.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

@@ -1,0 +1,1 @@
+"""Options, constraints and samplers. Values in, values out."""

@@ -1,0 +1,70 @@
+import itertools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import perfkb
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def kb(tmp_path):
+    return perfkb.open(tmp_path / "kb.duckdb")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a file and returns its path."""
+    numbers = itertools.count()
+
+    def write(text, name=None, encoding="utf-8"):
+        path = tmp_path / (name or f"file{next(numbers)}.csv")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def load(kb, write):
+    """Imports a table's text as the dataset `d`, and returns the knowledge base."""
+
+    def load(text, name="d", **options):
+        kb.import_(write(text), name=name, **options)
+        return kb
+
+    return load
+
+
+@pytest.fixture
+def cli(kb, tmp_path):
+    """Runs the command on `kb`. The result's `.rows()` reads the last line of JSON output."""
+
+    def cli(*args, **options):
+        env = {**os.environ, "PERFKB_KB": str(kb.path)}
+        command = [sys.executable, "-m", "perfkb", *map(str, args)]
+        done = subprocess.run(command, cwd=tmp_path, env=env, text=True, capture_output=True, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        done.rows = lambda: json.loads(done.stdout.splitlines()[-1])["rows"]
+        return done
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of other people's measurements, which is not part of the project."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not at ../shared/data")
+    return folder

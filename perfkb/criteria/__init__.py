@@ -1,0 +1,1 @@
+"""Performance and quantification functions: their definitions, laws and SQL."""

@@ -1,0 +1,97 @@
+"""A criterion as SQL: from runs to one ordered performance per algorithm and instance, and on to quantifications."""
+
+from collections.abc import Iterable, Mapping
+
+from perfkb.criteria.definition import Criterion
+from perfkb.criteria.quantification import Quantification
+from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import Sql, Translator, constant, literal
+from perfkb.expressions.tree import names
+
+
+class CompiledCriterion:
+    """Classes are numbered from 1, the best. `columns` are those of a run, by the names that users know."""
+
+    def __init__(
+        self, criterion: Criterion, columns: Mapping[str, Sql], cutoff: float | None, measured_cutoff: float | None
+    ) -> None:
+        self.criterion, self.classes = criterion, criterion.classes
+        cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
+        arithmetic = [criterion.score, *(node for c in self.classes for node in (c.value, c.quantify) if node)]
+        if cutoff is None and any("cutoff" in names(node) for node in arithmetic):
+            hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
+            raise PerfkbError(f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint)
+        known = {**columns, **{name: constant(value) for name, value in cutoffs.items()}}
+        try:
+            self._values = [c.value and Translator(known, "column").number(c.value) for c in self.classes]
+            conditions = Translator({"time": constant(None), **known}, "column")
+            self._whens = [conditions.condition(c.when) for c in self.classes if c.when]
+            quantified = (c.quantify and Quantification(c.quantify, criterion.score, cutoffs) for c in self.classes)
+            self.quantifications = [None if each is None or each.is_null else each for each in quantified]
+        except PerfkbError as error:
+            raise error.at(place=f"in {criterion.name}") from None
+
+    @property
+    def unmeasured(self) -> str:
+        """The condition that a run is solved but lacks what the best class is ordered by."""
+        return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
+
+    def judged(self, runs: str) -> str:
+        """Each run as algorithm, instance, class, value, unmeasured."""
+        cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
+        return f"""
+            select algorithm, instance, class, {_by_class(self._values)}::double as value,
+                {self.unmeasured} as unmeasured
+            from (select *, {f"case {cases} else {len(self.classes)} end" if cases else "1"} as class from {runs})"""
+
+    def merged(self, judged: str) -> str:
+        """Repetitions as one performance. Runs of different classes are never averaged: the worse class stands."""
+        picked = {
+            "median": "place in ((n + 1) // 2, n // 2 + 1)",
+            "mean": "true",
+            "best": "place = 1",
+            "worst": "place = n",
+        }[self.criterion.repetitions]
+        return f"""
+            select algorithm, instance, class, favg(value order by value) as value, bool_or(unmeasured) as unmeasured
+            from (
+                select *, count(*) over pair as n, row_number() over (pair order by class, {self.merit} desc) as place
+                from ({judged}) window pair as (partition by algorithm, instance)
+            )
+            where {picked} group by algorithm, instance, class
+            qualify class = max(class) over (partition by algorithm, instance)"""
+
+    @property
+    def merit(self) -> str:
+        """Orders performances inside a class: higher is better."""
+        return f"coalesce({_by_class(f'{c.sign} * value' if c.sign else None for c in self.classes)}, 0)::double"
+
+    @property
+    def ordered_columns(self) -> str:
+        """What the performance function says, from `class` and `value`."""
+        name = _by_class(literal(c.name) for c in self.classes)
+        either = "union(number double, word text)"
+        return f"""class, {name} as class_name, value, {self.solved} as solved,
+            struct_pack(class := -class, merit := {self.merit}) as standing,
+            if(value is null, {name}::{either}, value::{either}) as performance"""
+
+    @property
+    def quantified_columns(self) -> str:
+        return f"{self.ordered_columns}, {self.q} as q, {self.score} as score"
+
+    @property
+    def solved(self) -> str:
+        return _by_class(str(c.solved) for c in self.classes)
+
+    @property
+    def q(self) -> str:
+        return _by_class(each.q_sql if each else None for each in self.quantifications) + "::double"
+
+    @property
+    def score(self) -> str:
+        return _by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
+
+
+def _by_class(pieces: Iterable[str | None]) -> str:
+    cases = " ".join(f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece)
+    return f"(case class {cases} end)" if cases else "null"

@@ -1,0 +1,72 @@
+"""The two laws of a quantification function (Degroote and De Causmaecker 2015, section 2.2).
+
+Quantifications are equal exactly where performances are, and lie in the same order.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from perfkb.criteria.definition import CUTOFFS, Criterion, PerformanceClass
+from perfkb.criteria.quantification import Quantification
+from perfkb.errors import PerfkbError
+from perfkb.expressions.tree import names
+from perfkb.names import spell_number
+
+ROUNDING = 1e-12
+_PROBES = [digit * 10.0**power for power in range(-6, 10) for digit in (1, 2, 5)]
+
+
+class Point(NamedTuple):
+    """A performance with its quantification."""
+
+    of: PerformanceClass
+    value: float | None
+    q: float | None
+
+    def __str__(self) -> str:
+        return self.of.name if self.value is None else f"{spell_number(self.value)} ({self.of.name})"
+
+
+def lawful(better: Point, worse: Point) -> bool:
+    assert better.q is not None and worse.q is not None
+    if better.q > worse.q:
+        return True
+    if better.of is not worse.of or better.value is None or worse.value is None:
+        return False
+    slack = ROUNDING * max(map(abs, (better.q, worse.q, better.value, worse.value)))
+    return worse.q - better.q <= slack and abs(better.value - worse.value) <= slack
+
+
+def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
+    """Refuses the criterion with a counterexample among the `points`, which are ordered best first."""
+    for point in points:
+        if point.q is None:
+            raise PerfkbError(f"{criterion.name} gives the performance {point} no finite quantification")
+    for better, worse in pairwise(points):
+        if not lawful(better, worse):
+            raise PerfkbError(
+                f"{criterion.name} breaks the laws of quantification: {better} is better than {worse}, "
+                f"but they are quantified as {better.q:.12g} and {worse.q:.12g}",
+                hint="A better performance must get a strictly higher quantification.",
+            )
+
+
+def check_without_data(criterion: Criterion) -> None:
+    """Refuses what no data could make lawful. All else is checked when the criterion meets the data."""
+    constants = []
+    for each in criterion.classes:
+        if each.quantify is None:
+            continue
+        quantification = Quantification(each.quantify, criterion.score, dict.fromkeys(CUTOFFS, 1000.0))
+        if quantification.is_null:
+            continue
+        if each.value is None and not names(each.quantify):
+            constants.append(Point(each, None, quantification.at(None)))
+        elif each.value is not None:
+            values = sorted((sign * probe for probe in _PROBES for sign in (1, -1)), key=lambda v: -each.sign * v)
+            points = [Point(each, value, q) for value in values if (q := quantification.at(value)) is not None]
+            if len(points) > 1 and not any(lawful(*pair) for pair in pairwise(points)):
+                check_points(criterion, [point for point in points if point.value in (1, 2)])
+                check_points(criterion, points)
+    check_points(criterion, constants)

@@ -1,0 +1,46 @@
+"""The quantification function of one class of a criterion, under a given cutoff."""
+
+from collections.abc import Mapping
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.linear import Line, as_line
+from perfkb.expressions.sql import Sql, Translator, constant, literal
+from perfkb.expressions.tree import Name, Node, Scalar, names, substitute, walk
+from perfkb.expressions.values import value_of
+
+
+class Quantification:
+    """Maps a `value` to its quantification `q` and to its score, in Python and in SQL."""
+
+    def __init__(self, quantify: Node, score: Node, cutoffs: Mapping[str, Scalar]) -> None:
+        for node, variable in ((quantify, "value"), (score, "q")):
+            for part in walk(node):
+                if isinstance(part, Name) and part.name not in (variable, *cutoffs):
+                    raise unknown("name", part.name, (variable, *cutoffs), part.span)
+        self._quantify, self._score, self._cutoffs = quantify, substitute(score, {"q": quantify}), cutoffs
+        self.line: Line | None = as_line(quantify, "value", cutoffs)
+        self.is_null = "value" not in names(quantify) and value_of(quantify, cutoffs) is None
+
+    def at(self, value: float | None) -> float | None:
+        """The quantification of a value, or None where it has none."""
+        try:
+            q = value_of(self._quantify, {**self._cutoffs, "value": value})
+        except PerfkbError:
+            return None
+        return None if q is None or isinstance(q, str) else float(q)
+
+    @property
+    def q_sql(self) -> str:
+        return self._sql(self._quantify)
+
+    @property
+    def score_sql(self) -> str:
+        # As a line, k * cutoff - (k * cutoff - value) is the value itself and loses no digits.
+        line = as_line(self._score, "value", self._cutoffs)
+        if line is None:
+            return self._sql(self._score)
+        return literal(line.intercept) + (f" + {literal(line.slope)} * value" if line.slope else "")
+
+    def _sql(self, node: Node) -> str:
+        columns = {name: constant(value) for name, value in self._cutoffs.items()}
+        return Translator({**columns, "value": Sql("value", "number")}, "name").number(node)

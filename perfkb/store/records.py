@@ -1,0 +1,86 @@
+"""What goes into the store, and what it says about its contents."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+STATUSES = ("solved", "timeout", "memout", "crash", "wrong", "unverified", "unknown")
+SQL_TYPES = {"number": "double", "text": "text"}
+Value: TypeAlias = float | str | None
+
+
+class Field(NamedTuple):
+    """A column of runs, instances or algorithms, of the type `number` or `text`.
+
+    Roles of a run's field: `measure`, or `source` for the file's other columns. Of an instance's or algorithm's:
+    `attribute`, `option`, or `derived` from a source column that depends on it alone. ASlib's instances also have
+    `feature` and `cost`.
+    """
+
+    name: str
+    type: str
+    role: str
+    better: str | None = None
+
+
+class Attribute(NamedTuple):
+    """A field of instances or algorithms with its values, by their names."""
+
+    field: Field
+    values: Mapping[str, Value]
+
+
+class Origin(NamedTuple):
+    name: str
+    sha256: str
+
+
+@dataclass
+class Batch:
+    """The runs of one file, staged in a workspace.
+
+    `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0, v1, ... for the
+    `fields`. A row with a null status is no run, but makes its names known. Where `numbered` is false, the
+    repetition only puts the runs of a pair in order. `configured` algorithms are identified by their options.
+    """
+
+    layout: str
+    runs: str
+    fields: list[Field]
+    numbered: bool = False
+    configured: bool = False
+    instance_attributes: list[Attribute] = field(default_factory=list)
+    algorithm_attributes: list[Attribute] = field(default_factory=list)
+    cutoff: float | None = None
+    criterion: str | None = None
+    origins: list[Origin] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class StoredField(NamedTuple):
+    position: int
+    owner: str
+    field: Field
+
+    @property
+    def column(self) -> str:
+        return f"f{int(self.position)}"
+
+
+class Dataset(NamedTuple):
+    id: int
+    name: str
+    cutoff: float | None
+    criterion: str | None
+    missing: str | None
+    space: str | None
+    repeated: bool
+    fields: tuple[StoredField, ...]
+
+    def table(self, owner: str) -> str:
+        """The table of its runs, instances or algorithms."""
+        return f"kb.main.{owner}s_{int(self.id)}"
+
+    def fields_of(self, owner: str, *roles: str) -> dict[str, StoredField]:
+        mine = (each for each in self.fields if each.owner == owner)
+        return {each.field.name: each for each in mine if not roles or each.field.role in roles}

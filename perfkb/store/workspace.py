@@ -1,0 +1,131 @@
+"""An in-memory DuckDB connection, in which files are staged and to which a knowledge base is attached."""
+
+import itertools
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import literal
+
+
+class DatabaseError(PerfkbError):
+    """DuckDB refused a statement."""
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="perfkb-")
+        self._numbers = itertools.count()
+        self._connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "storage_compatibility_version": "v1.4.0",
+                "temp_directory": str(Path(self._folder.name, "spill")),
+            }
+        )
+        self.run("set enable_progress_bar = false")
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+        self._folder.cleanup()
+
+    def fresh_name(self) -> str:
+        return f"staged_{next(self._numbers)}"
+
+    def scratch_file(self) -> Path:
+        """A path for a file that lives as long as the workspace."""
+        return Path(self._folder.name, self.fresh_name())
+
+    def seal(self) -> None:
+        """From now on no statement can reach a file, or change that."""
+        self.run("set enable_external_access = false; set lock_configuration = true")
+
+    def run(self, sql: str, *parameters: object) -> None:
+        with _translated():
+            self._connection.execute(sql, parameters)
+
+    def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        with _translated():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first cell, or None where there is no row."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def arrays(self, sql: str) -> dict[str, Any]:
+        """Each column as a NumPy array; a masked one where it has nulls."""
+        with _translated():
+            return dict(self._connection.execute(sql).fetchnumpy())
+
+    def parameters_of(self, sql: str) -> set[str]:
+        """The `$names` in a user's SQL, which is refused unless it is one SELECT."""
+        with _translated():
+            statements = self._connection.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise PerfkbError("only one SELECT statement is allowed")
+        return set(statements[0].named_parameters)
+
+    def select(self, sql: str, values: Mapping[str, object]) -> Result:
+        """Runs a user's SELECT with those `values` that it names."""
+        wanted = self.parameters_of(sql)
+        with _translated():
+            cursor = self._connection.execute(sql, {name: values[name] for name in values if name in wanted})
+            return Result([column[0] for column in cursor.description], cursor.fetchall())
+
+    def stage(self, select: str) -> str:
+        """Stores a SELECT's rows, in order, in a new table and returns its name."""
+        name = self.fresh_name()
+        self.run(f"create temp table {name} as {select}")
+        return name
+
+    def stage_columns(self, columns: Mapping[str, tuple[str, Iterable[object]]]) -> str:
+        """A new table from columns of Python values, each given with its SQL type.
+
+        JSON carries them, which is a hundred times faster than binding values one by one.
+        """
+        name = self.fresh_name()
+        listed = ", ".join(f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items())
+        self.run(f"create temp table {name} as select {listed}", *(json.dumps([*v]) for _, v in columns.values()))
+        return name
+
+    def stage_csv(self, path: Path, columns: Sequence[str], delimiter: str, skip: int, quoted: bool) -> str:
+        """A new table of text columns. DuckDB's sniffer stays off, since it misreads files silently."""
+        types = ", ".join(f"{column}: 'text'" for column in columns)
+        return self.stage(
+            f"""from read_csv({literal(str(path))}, auto_detect = false, hive_partitioning = false, header = false,
+            columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"', escape = '"', new_line = '\\n',
+            skip = {skip}, null_padding = true, compression = 'none', parallel = {not quoted})"""
+        )
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise DatabaseError(str(error)) from None
+    except RuntimeError as error:
+        if "interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise

@@ -1,0 +1,1 @@
+"""The store's DDL, one file per format version."""

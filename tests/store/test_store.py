@@ -1,0 +1,95 @@
+import duckdb
+import pytest
+
+from perfkb import PerfkbError
+
+RUNS = "algorithm,instance,status,time\n"
+FIRST = RUNS + "a,i,solved,1\nb,i,solved,2\n"
+
+
+def runs(kb):
+    return [tuple(row.values()) for row in kb.sql("select algorithm, repetition, time from runs order by all").rows]
+
+
+def test_reading_and_refused_writes_create_nothing(kb, load, tmp_path):
+    assert kb.list().rows == []
+    with pytest.raises(PerfkbError, match="unknown column"):
+        load(FIRST, using="minimize(nothing)")
+    load(FIRST, dry_run=True)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".csv"}
+
+
+@pytest.mark.parametrize("content", ["text", "empty", "database", "newer"])
+def test_another_file_is_refused_and_left_alone(kb, load, content):
+    if content in ("text", "empty"):
+        kb.path.write_text("a,b\n" * 5000 if content == "text" else "")
+    else:
+        with duckdb.connect(kb.path) as db:
+            db.execute(f"create table {'perfkb' if content == 'newer' else 'other'} as select 2 as format")
+    before = kb.path.read_bytes()
+    with pytest.raises(PerfkbError, match="has format 2" if content == "newer" else "not a perfkb knowledge base"):
+        load(FIRST)
+    assert kb.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"replace": True}, [("a", 1, 1), ("b", 1, 3), ("c", 1, 4)]),
+        ({"as_repetitions": True}, [("a", 1, 1), ("a", 2, 1), ("b", 1, 2), ("b", 2, 3), ("c", 1, 4)]),
+    ],
+)
+def test_differing_runs_need_a_decision(load, options, expected):
+    load(FIRST)
+    second = RUNS + "a,i,solved,1\nb,i,solved,3\nc,i,solved,4\n"
+    with pytest.raises(PerfkbError, match=r"'b' on 'i' has time 2.0 there, and 3.0 here"):
+        load(second)
+    assert runs(load(FIRST)) == [("a", 1, 1), ("b", 1, 2)]
+    assert runs(load(second, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cutoff", "message"), [(RUNS + "c,j,solved,1\n", 9, "--match"), (RUNS + "c,i,solved,1\n", 8, "cutoff 9")]
+)
+def test_a_file_that_does_not_belong_is_refused(load, text, cutoff, message):
+    kb = load(FIRST, cutoff=9)
+    with pytest.raises(PerfkbError, match=message):
+        load(text, cutoff=cutoff)
+    assert len(runs(kb)) == 2
+
+
+def test_instances_are_matched_by_an_attribute(load, write):
+    load(FIRST, attributes=write("instance,filename\ni,one.cnf\n"))
+    assert load(RUNS + "c,one.cnf,solved,0.5\n", match="filename").query("sbs").rows[0]["algorithms"] == ["c"]
+
+
+def test_a_configuration_is_the_same_in_any_column_order(load):
+    load("x,level,revision,time\n1,3,1.0,5\n0,3,1.0,6\n")
+    kb = load("level,x,revision,time\n3.0,1,1.10,7\n3,0,1.10,8\n")
+    assert [row["score"] for row in kb.query("rank").rows] == [6, 7]
+
+
+def test_an_answer_against_the_known_one_is_wrong_whenever_that_arrives(kb, load, write):
+    text = "algorithm,instance,result,time\na,i,SAT,1\nb,i,UNSAT,2\n"
+    assert [row["problem"] for row in load(text, cutoff=3).query("check").rows] == ["conflict"]
+    kb.import_(name="d", attributes=write("instance,answer\ni,UNSATISFIABLE\n"))
+    assert [(row["algorithm"], row["solved"]) for row in load(text).query("rank").rows] == [("b", 1), ("a", 0)]
+
+
+def test_drop_leaves_the_other_datasets(load):
+    load(FIRST, name="one")
+    kb = load(RUNS + "z,i,solved,7\n", name="two")
+    kb.drop("one")
+    assert runs(kb) == [("z", 1, 7)]
+
+
+@pytest.mark.parametrize("sql", ["drop view runs", "select 1; select 2", "from read_text('{}')", "set threads = 1"])
+def test_sql_is_one_select_without_files(load, write, sql):
+    with pytest.raises(PerfkbError, match=r"one SELECT|Permission"):
+        load(FIRST).sql(sql.format(write("secret")))
+
+
+def test_names_are_text_in_sql(load):
+    kb = load('"a""; drop",A,a,time\n1,1,0,1\n0,2,1,2\n', name="d'); --")
+    assert kb.query('rank among "a""; drop" and A = 1 and not a').rows[0]["score"] == 1
+    assert kb.sql("from algorithms").columns == ["dataset", "algorithm", 'a"; drop', "A", "a_"]

@@ -1,0 +1,105 @@
+"""The cutoff of a file that does not state one, and penalties that were baked into its times."""
+
+import math
+from dataclasses import replace
+
+from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.sql import literal
+from perfkb.names import spell_number
+from perfkb.readers.request import Request
+from perfkb.store.records import Batch
+from perfkb.store.workspace import Workspace
+
+PENALTIES = (2, 10)
+_ASK = "State it with --cutoff SECONDS."
+
+
+def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool) -> Batch:
+    """The batch with its cutoff. `baked` says that a failure may hide among the times, as a penalty."""
+    names = [field.name for field in batch.fields]
+    if "time" not in names:
+        return replace(batch, cutoff=request.cutoff)
+    time, cutoff = f"v{names.index('time')}", request.cutoff
+    if baked:
+        cutoff = _cutoff_behind_penalty(workspace, batch, time, request)
+    if cutoff is None and request.needs_cutoff:
+        cutoff = _cutoff_behind_timeouts(workspace, batch, time)
+    if cutoff is not None and request.cutoff is None:
+        batch.notes.append(f"The cutoff is {spell_number(cutoff)} s: every timeout holds this value.")
+    batch = replace(batch, cutoff=cutoff)
+    return _without_penalties(workspace, batch, time, cutoff) if baked and cutoff else batch
+
+
+def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
+    top = workspace.rows(
+        f"""select {time}, count(*), sum(count(*)) over () from ({batch.runs})
+        where status = 'solved' and {time} is not null group by 1 order by 1 desc limit 2"""
+    )
+    if len(top) < 2 or top[0][1] < 2 or top[0][0] % 5 or top[0][0] <= 0:
+        return request.cutoff
+    (largest, count, total), below = top[0], top[1][0]
+    seen = f"{counted(count, 'run')} hold the largest value, {spell_number(largest)}"
+    readings = [largest / k for k in (1, *PENALTIES) if below <= largest / k]
+    suggested = f"which suggests a cutoff of {spell_number(readings[-1])} s"
+    if request.cutoff is not None:
+        if largest < request.cutoff and count >= max(10, total / 100):
+            raise PerfkbError(f"{seen}, {suggested}, not {spell_number(request.cutoff)} s", hint=_ASK)
+        return request.cutoff
+    if not request.needs_cutoff:
+        return None
+    hint = f"{_ASK} If no run was cut off, say what is better: --using 'minimize(time)'."
+    raise PerfkbError(
+        f"the file states no cutoff: {seen} and the next is {spell_number(below)}, {suggested}", hint=hint
+    )
+
+
+def _cutoff_behind_timeouts(workspace: Workspace, batch: Batch, time: str) -> float | None:
+    timeouts, undecided, low, middle, high, slowest, slow = workspace.rows(
+        f"""select count(*) filter (timeout), count(answer) > 0 and bool_or(status = 'unknown'),
+            min({time}) filter (timeout), median({time}) filter (timeout), max({time}) filter (timeout),
+            max({time}) filter (status = 'solved'), quantile_disc({time}, 0.995) filter (status = 'solved')
+        from (select *, status = 'timeout' as timeout from ({batch.runs}))"""
+    )[0]
+    if not timeouts and not undecided:
+        return None
+    # A value that is twice the slowest solved run could as well be a penalty.
+    if low is not None and low == high and timeouts > 1 and slowest is not None and high / 2 < slowest <= high:
+        return float(high)
+    if middle is not None:
+        evidence = f"timeouts took about {float(f'{middle:.3g}'):g} s"
+    elif slowest is not None:
+        evidence = f"nearly all solved runs took at most {slow:g} s, which suggests about {_round_up(slow):g} s"
+    else:
+        evidence = "no run has a time"
+    raise PerfkbError(f"the file has unsolved runs but states no cutoff: {evidence}", hint=_ASK)
+
+
+def _round_up(seconds: float) -> float:
+    """The next number that someone might choose as a limit."""
+    unit = 10.0 ** math.floor(math.log10(seconds or 1))
+    usual = (60, 120, 180, 1200, 1800, 3600, 7200, 86400, math.ceil(seconds / unit) * unit)
+    return min(limit for limit in usual if limit >= seconds)
+
+
+def _without_penalties(workspace: Workspace, batch: Batch, time: str, cutoff: float) -> Batch:
+    penalty = f"{time} in ({', '.join(literal(k * cutoff) for k in PENALTIES)})"
+    penalised, at_cutoff, worded = workspace.rows(
+        f"""select count(*) filter ({penalty}), count(*) filter ({time} = {literal(cutoff)}),
+            count(*) filter (status != 'solved') from ({batch.runs})"""
+    )[0]
+    failed = penalty
+    if penalised:
+        batch.notes.append(
+            f"{counted(penalised, 'time')} are a penalty, 2 or 10 cutoffs: stored as unsolved, without a time."
+        )
+    elif at_cutoff and not worded:
+        failed = f"{time} = {literal(cutoff)}"
+        batch.notes.append(
+            f"{counted(at_cutoff, 'time')} equal the cutoff, and no status says more: stored as timeouts."
+        )
+    else:
+        return batch
+    status = f"if(status = 'solved' and {failed}, 'timeout', status) as status"
+    return replace(
+        batch, runs=f"select * replace ({status}, if({penalty}, null, {time}) as {time}) from ({batch.runs})"
+    )

@@ -1,0 +1,96 @@
+"""How each run of a table ended, from whatever columns say so."""
+
+from typing import NamedTuple
+
+from perfkb.expressions.sql import literal, one_of
+from perfkb.readers import vocabulary
+from perfkb.readers.table import Table
+from perfkb.readers.vocabulary import Outcome, answer_of, normal, outcome_of
+from perfkb.store.records import STATUSES
+
+HINT = f"A status is one of {', '.join(STATUSES)}, sat and unsat, or a usual spelling of these."
+
+
+class Verdicts(NamedTuple):
+    """The columns with the runner's status, the solver's result, the checker's verdict and the expected answer."""
+
+    status: int | None
+    result: int | None
+    checker: int | None
+    expected: int | None
+
+    @classmethod
+    def of(cls, table: Table) -> "Verdicts":
+        result = table.find(vocabulary.RESULT)
+        if result is not None and table.is_numeric(result):
+            result = None
+        return cls(table.find(vocabulary.STATUS), result, table.find(vocabulary.CHECKER), table.find(["expected"]))
+
+
+def failure_in(table: Table, column: int) -> dict[str, str]:
+    """The status that each word in a column of measurements stands for."""
+    statuses = {}
+    for word in table.words(column):
+        outcome = outcome_of(word)
+        if outcome is None or outcome.status == "solved":
+            raise table.error_at(column, word, f"'{word}' is neither a number nor a known way to fail, like 'timeout'")
+        statuses[word] = outcome.status
+    return statuses
+
+
+def status_of_cell(table: Table, column: int, otherwise: str) -> str:
+    """SQL for the status of a run whose measurement may be a word."""
+    cases = [f"when c{column} = {literal(word)} then '{status}'" for word, status in failure_in(table, column).items()]
+    return f"(case {' '.join(cases)} else {otherwise} end)" if cases else otherwise
+
+
+def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[str, str]:
+    """SQL for status and answer. Where no column says more, a run with a value (`measured`) is solved."""
+    cells = ["null" if column is None else f"c{column}" for column in verdicts]
+    if verdicts.status is None and verdicts.result is None:
+        return f"if({measured}, 'solved', null)", "null::text"
+    statuses, answers = [], []
+    for words in table.select(f"distinct {', '.join(cells)}", "order by all"):
+        pairs = ((cell, word) for cell, word in zip(cells, words, strict=True) if cell != "null")
+        same = " and ".join(f"{cell} is null" if word is None else one_of(cell, [word]) for cell, word in pairs)
+        if words[0] is None and words[1] is None:
+            column = verdicts.result if verdicts.status is None else verdicts.status
+            table.refuse_where(f"{same} and {measured}", column, "this run has a value but no status", HINT)
+            continue
+        outcome = _judge(table, verdicts, *words)
+        statuses.append(f"when {same} then '{outcome.status}'")
+        answers += [f"when {same} then {literal(outcome.answer)}"] if outcome.answer else []
+    status, answer = (f"(case {' '.join(cases)} end)" if cases else "null::text" for cases in (statuses, answers))
+    return status, answer
+
+
+def _judge(
+    table: Table, verdicts: Verdicts, status: str | None, result: str | None, checker: str | None, expected: str | None
+) -> Outcome:
+    """A run is solved when it gave a definite answer that no checker rejected or failed to confirm."""
+    result = None if result is None or result.lower() in vocabulary.BLANKS else result
+    ended, said = (outcome_of(word) if word else None for word in (status, result))
+    if status and verdicts.status is not None and not ended:
+        raise table.error_at(verdicts.status, status, f"unknown status '{status}'", HINT)
+    # 'complete' says only that the process ended, which leaves the verdict to the result.
+    undecided = not ended or (verdicts.result is not None and normal(status or "") == "complete")
+    if result and verdicts.result is not None and not said and undecided:
+        raise table.error_at(verdicts.result, result, f"unknown result '{result}'", HINT)
+    answer = (said and said.answer) or (ended and ended.answer)
+    if ended and ended.status != "solved" and not (answer and ended.status in ("timeout", "memout") and checker):
+        return Outcome(ended.status, answer)
+    outcome = said or (Outcome("unknown") if undecided or not ended else ended)
+    if outcome.status != "solved" or not answer:
+        return Outcome(outcome.status, answer or (result if not said else None))
+    if expected and answer_of(expected) in {"sat", "unsat"} - {answer}:
+        return Outcome("wrong", answer)
+    return Outcome("solved" if verdicts.checker is None else _checked(answer, result or "", checker or ""), answer)
+
+
+def _checked(answer: str, result: str, checker: str) -> str:
+    verdict = outcome_of(checker)
+    if verdict and verdict.status == "wrong":
+        return "wrong"
+    confirmed = any(normal(word) in (f"{answer} verified", "verified") for word in (result, checker))
+    # A proof checker has nothing to say about a satisfiable formula.
+    return "solved" if confirmed or (answer == "sat" and not normal(checker)) else "unverified"

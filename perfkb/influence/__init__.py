@@ -1,0 +1,1 @@
+"""Performance-influence models: terms, algebra and learners. Arrays in, values out."""

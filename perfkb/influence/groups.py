@@ -1,0 +1,59 @@
+"""Finds the one-hot groups among binary columns."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from perfkb.names import natural
+
+_STEPS = 20_000
+
+
+def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tuple[str, ...], str | None]]:
+    """Sets of columns of which exactly one is on in every row, each with its name if it has one.
+
+    Members are in natural order, so the result does not depend on the order of rows or columns.
+    """
+    rows = len(next(iter(columns.values()), ()))
+    masks = {name: int.from_bytes(np.packbits(columns[name]).tobytes()) for name in sorted(columns, key=natural)}
+    everywhere = int.from_bytes(np.packbits(np.ones(rows, bool)).tobytes())
+    varying = {name: mask for name, mask in masks.items() if 0 < mask < everywhere}
+    constant = [name for name in columns if masks[name] == everywhere]
+    covers = [tuple(sorted(cover, key=natural)) for cover in _exact_covers(everywhere, varying)]
+    groups: list[tuple[tuple[str, ...], str | None]] = []
+    taken: set[str] = set()
+    for members in sorted(covers, key=lambda cover: (-len(os.path.commonprefix(cover)), -len(cover), cover)):
+        # In a handful of rows, columns complement each other by chance.
+        if rows >= 2 * len(members) + 2 and taken.isdisjoint(members):
+            taken.update(members)
+            groups.append((members, _name(members, constant, list(columns))))
+    return groups
+
+
+def _exact_covers(rows: int, masks: Mapping[str, int]) -> Iterator[tuple[str, ...]]:
+    stack: list[tuple[int, tuple[str, ...], list[str]]] = [(rows, (), list(masks))]
+    for _ in range(_STEPS):
+        if not stack:
+            return
+        left, chosen, candidates = stack.pop()
+        reachable = 0
+        for name in candidates:
+            reachable |= masks[name]
+        if not left:
+            yield chosen
+        elif reachable == left:
+            first, *rest = candidates
+            stack.append((left, chosen, rest))
+            stack.append((left & ~masks[first], (*chosen, first), [n for n in rest if not masks[n] & masks[first]]))
+
+
+def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:
+    """What the members' names start with, or else the constant column that stands just before them."""
+    prefix = os.path.commonprefix(members)
+    stem = prefix.rpartition("_")[0] or prefix.rstrip("0123456789")
+    if stem in constant or ("_" in prefix and stem and stem not in order):
+        return stem
+    first = min(map(order.index, members))
+    return order[first - 1] if first and order[first - 1] in constant and order[first - 1] != "root" else None

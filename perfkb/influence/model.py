@@ -1,0 +1,139 @@
+"""A performance-influence model, and the algebra on models."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import sympy
+
+from perfkb.errors import PerfkbError, some, suggestion
+from perfkb.expressions.tree import Call, Node
+from perfkb.influence.canonical import as_expression, canonical
+from perfkb.influence.formulas import read_formula
+from perfkb.influence.options import Column, Options
+from perfkb.influence.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
+from perfkb.names import spell_number
+
+
+@dataclass(frozen=True)
+class Model:
+    """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
+
+    `origin` says what it was learned from and how, with its estimated `error`, or how it was derived.
+    """
+
+    terms: Mapping[Term, float]
+    options: Options
+    scale: str = "linear"
+    measure: str | None = None
+    origin: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_formula(cls, formula: Node, options: Options) -> "Model":
+        if isinstance(formula, Call) and formula.name == "exp" and len(formula.arguments) == 1:
+            return cls(read_formula(formula.arguments[0], options), options, "log", origin={"method": "written"})
+        return cls(read_formula(formula, options), options, origin={"method": "written"})
+
+    @property
+    def expression(self) -> Any:
+        total = as_expression(self.terms)
+        return sympy.exp(total, evaluate=False) if self.scale == "log" else total
+
+    @property
+    def used_options(self) -> list[str]:
+        used = {name for term in self.terms for name in mentioned(term)}
+        return [name for name in self.options.by_name if name in used]
+
+    def spelled_terms(self) -> list[tuple[str, float]]:
+        ordered = sorted(self.terms, key=lambda term: sort_key(term, self.options))
+        return [(spell(term, self.options), self.terms[term]) for term in ordered]
+
+    def __str__(self) -> str:
+        """The formula in the language, at full precision."""
+        text = ""
+        for term, coefficient in self.spelled_terms():
+            size = spell_number(abs(coefficient))
+            text += (" - " if coefficient < 0 else " + ") + (
+                size if term == "1" else f"{size}*{term}".removeprefix("1*")
+            )
+        text = ("-" if text.startswith(" -") else "") + text[3:] or "0"
+        return f"exp({text})" if self.scale == "log" else text
+
+    def __sub__(self, other: "Model") -> "Model":
+        return combine([(1, self), (-1, other)])
+
+    def project(self, *names: str) -> "Model":
+        """The terms that mention any of the options; a group's name means all its members."""
+        wanted = self.options.expand(names)
+        terms = {term: coefficient for term, coefficient in self.terms.items() if mentioned(term) & wanted}
+        origin = {"method": "projection", "onto": list(names), "of": [dict(self.origin)]}
+        return replace(self, terms=terms, origin=origin)
+
+    def predict(self, configurations: Any) -> Any:
+        """The prediction for one configuration (a mapping), or an array for a list of them or a DataFrame."""
+        if isinstance(configurations, Mapping):
+            return float(self.predict([configurations])[0])
+        rows = configurations.to_dict("records") if hasattr(configurations, "columns") else list(configurations)
+        return self.evaluate({name: self._column(name, rows) for name in self.used_options}, len(rows))
+
+    def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
+        """Predictions from checked columns; NaN where the formula has no value."""
+        values = Evaluator(columns, rows)
+        with np.errstate(all="ignore"):
+            total = sum(
+                (self.terms[t] * values(t) for t in sorted(self.terms, key=sympy.default_sort_key)), np.zeros(rows)
+            )
+            total = np.exp(total) if self.scale == "log" else total
+        return np.where(np.isfinite(total), total, np.nan)
+
+    def _column(self, name: str, rows: Sequence[Mapping[str, Any]]) -> Column:
+        option, values = self.options.by_name[name], []
+        for number, row in enumerate(rows):
+            try:
+                values.append(self.setting(name, row.get(name)))
+            except PerfkbError as error:
+                raise error.at(place=f"configuration {number + 1}" if len(rows) > 1 else "") from None
+        return np.array(values, object if option.kind == "categorical" else float)
+
+    def setting(self, name: str, value: Any) -> float | str | None:
+        """A value for an option, checked against its kind."""
+        option = self.options.by_name[name]
+        if value is None or value != value:
+            if not option.may_be_absent:
+                raise PerfkbError(f"the model needs a value for '{name}'")
+            return None
+        if option.kind == "categorical":
+            text = value if isinstance(value, str) else spell_number(value)
+            if option.values and text not in option.values:
+                raise PerfkbError(f"the model knows no {name} '{text}'", hint=suggestion(text, option.values))
+            return text
+        if isinstance(value, str) or not math.isfinite(value) or (option.kind == "binary" and value not in (0, 1)):
+            raise PerfkbError(f"'{name}' must be {'0 or 1' if option.kind == 'binary' else 'a number'}, not {value!r}")
+        return float(value)
+
+
+def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> Model:
+    """A weighted sum of models. On the log scale it is their product, so a difference is a ratio."""
+    weights, models = zip(*weighted, strict=True)
+    if len({model.scale for model in models}) > 1:
+        raise PerfkbError("one model is on the log scale and the other is not, so they cannot be combined")
+    measures = sorted({model.measure for model in models if model.measure})
+    if len(measures) > 1:
+        raise PerfkbError(f"the models predict different measures: {some(measures)}")
+    if models[0].scale == "log" and (constant or set(weights) - {1, -1}):
+        raise PerfkbError("a model on the log scale cannot be combined with a number")
+    options = models[0].options
+    for model in models[1:]:
+        options = options.merged(model.options)
+    parts = [
+        (term, weight * c) for weight, model in zip(weights, models, strict=True) for term, c in model.terms.items()
+    ]
+    method = "combination"
+    if weights == (1, -1) and not constant:
+        method = "ratio" if models[0].scale == "log" else "difference"
+    origin = {"method": method, "of": [dict(model.origin) for model in models]}
+    return Model(
+        canonical([*parts, (ONE, constant)], options), options, models[0].scale, next(iter(measures), None), origin
+    )

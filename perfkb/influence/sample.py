@@ -1,0 +1,37 @@
+"""What a learner is given, and what it returns."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.influence.options import Column, Options
+from perfkb.influence.terms import Term
+
+
+class Sample(NamedTuple):
+    """One row per configuration, with its measured `target`."""
+
+    options: Options
+    columns: Mapping[str, Column]
+    target: Column
+
+    def take(self, rows: Column) -> "Sample":
+        return Sample(self.options, {name: column[rows] for name, column in self.columns.items()}, self.target[rows])
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether errors can be relative, which needs targets of one sign and no zero."""
+        return bool((self.target > 0).all() or (self.target < 0).all())
+
+
+class Fit(NamedTuple):
+    """Coefficients of expressions that need not be canonical yet."""
+
+    terms: list[tuple[Term, float]]
+    scale: str = "linear"
+
+
+def mean_error(predicted: Column, measured: Column, relative: bool) -> float:
+    errors = np.abs(predicted - measured)
+    return float(np.mean(errors / np.abs(measured) if relative else errors))

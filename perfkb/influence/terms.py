@@ -1,0 +1,138 @@
+"""Terms: products of factors over options, as SymPy expressions. How they are built, spelled and evaluated."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy
+from sympy.core.symbol import Str
+
+from perfkb.influence.options import Column, Options
+from perfkb.names import natural, spell_name, spell_number, spell_value
+
+Term: TypeAlias = Any
+"""A SymPy product without a coefficient; `ONE` is the constant term."""
+ONE = sympy.S.One
+
+
+class Is(sympy.Function):
+    """1 where an option has a value, else 0. A categorical value is a `Str`."""
+
+    @classmethod
+    def eval(cls, option: Any, value: Any) -> Any:
+        if isinstance(option, Str):
+            return sympy.Integer(option == value)
+        return sympy.Integer(float(option) == float(value)) if option.is_Number and value.is_Number else None
+
+
+class Above(sympy.Function):
+    """1 where a numeric option is above a threshold, else 0."""
+
+    @classmethod
+    def eval(cls, option: Any, threshold: Any) -> Any:
+        return sympy.Integer(bool(option > threshold)) if option.is_Number else None
+
+
+NUMPY: dict[Any, Callable[..., Any]] = {
+    sympy.Add: lambda *terms: reduce(np.add, terms),
+    sympy.Mul: lambda *factors: reduce(np.multiply, factors),
+    sympy.Pow: np.power,
+    sympy.log: np.log,
+    sympy.exp: np.exp,
+    sympy.Abs: np.abs,
+    sympy.floor: np.floor,
+    sympy.ceiling: np.ceil,
+    sympy.Min: lambda *values: reduce(np.minimum, values),
+    sympy.Max: lambda *values: reduce(np.maximum, values),
+    Is: lambda values, value: np.asarray(values == value, float),
+    Above: lambda values, threshold: np.asarray(values > threshold, float),
+}
+"""Every constructor that a model may hold, with its meaning."""
+_SPELLED = {sympy.Abs: "abs", sympy.ceiling: "ceil", sympy.Min: "min", sympy.Max: "max"}
+
+
+def number(value: float) -> Any:
+    return sympy.Integer(int(value)) if float(value).is_integer() and abs(value) < 2**53 else sympy.Float(value)
+
+
+def level(option: str, value: float | str) -> Term:
+    return Is(sympy.Symbol(option), Str(value) if isinstance(value, str) else number(value))
+
+
+def step(option: str, threshold: float) -> Term:
+    return Above(sympy.Symbol(option), number(threshold))
+
+
+def factors(term: Term) -> tuple[Term, ...]:
+    return () if term == ONE else tuple(sympy.Mul.make_args(term))
+
+
+def mentioned(term: Term) -> set[str]:
+    return {symbol.name for symbol in term.free_symbols}
+
+
+def sort_key(term: Term, options: Options) -> tuple[Any, ...]:
+    """The constant first, then single options, then interactions, in the options' order."""
+    positions = sorted(options.position.get(name, 0) for name in mentioned(term))
+    return len(positions), positions, len(factors(term)), natural(spell(term, options))
+
+
+def spell(term: Term, options: Options) -> str:
+    """A term in the language: its factors joined by `*`, the constant as `1`."""
+    ordered = sorted(factors(term), key=lambda f: (sorted(options.position.get(n, 0) for n in mentioned(f)), _spell(f)))
+    return "*".join(map(_spell, ordered)) or "1"
+
+
+def _spell(part: Any) -> str:
+    if isinstance(part, Str):
+        return spell_value(part.name)
+    if part.is_Symbol:
+        return spell_name(part.name)
+    if part.is_number:
+        return spell_number(float(part))
+    inner = [_spell(argument) for argument in part.args]
+    if part.is_Add:
+        return "(" + " + ".join(inner).replace("+ -", "- ") + ")"
+    if part.is_Mul:
+        return "*".join(inner)
+    if part.is_Pow:
+        base, power = (f"({t})" if a.is_Mul or a.is_Pow else t for t, a in zip(inner, part.args, strict=True))
+        return f"({base})^{power}" if base.startswith("-") else f"{base}^{power}"
+    if isinstance(part, Is | Above):
+        return f"({inner[0]} {'=' if isinstance(part, Is) else '>'} {inner[1]})"
+    name = _SPELLED.get(part.func, part.func.__name__)
+    if len(inner) == 1:
+        return name + (inner[0] if part.args[0].is_Add else f"({inner[0]})")
+    return reduce(lambda first, second: f"{name}({first}, {second})", inner)
+
+
+class Evaluator:
+    """The values of terms on a table of configurations. A factor over an absent option is 0."""
+
+    def __init__(self, columns: Mapping[str, Column], rows: int) -> None:
+        self._columns, self._rows = columns, rows
+        self._factors: dict[Term, Column] = {}
+
+    def __call__(self, term: Term) -> Column:
+        product = np.ones(self._rows)
+        with np.errstate(all="ignore"):
+            for factor in factors(term):
+                product *= self._factor(factor)
+        return product
+
+    def _factor(self, factor: Term) -> Column:
+        if factor not in self._factors:
+            values = np.broadcast_to(self._value(factor), self._rows).astype(float)
+            for name in mentioned(factor):
+                if self._columns[name].dtype != object:
+                    values[np.isnan(self._columns[name])] = 0
+            self._factors[factor] = values
+        return self._factors[factor]
+
+    def _value(self, part: Any) -> Any:
+        if isinstance(part, Str):
+            return part.name
+        if part.is_Symbol:
+            return self._columns[part.name]
+        return float(part) if part.is_number else NUMPY[part.func](*map(self._value, part.args))

@@ -1,0 +1,1 @@
+"""Scripts: name resolution and evaluation."""

@@ -1,0 +1,33 @@
+"""Matches the arguments of a call with the parameters of its question."""
+
+from typing import Any
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.tree import Call
+from perfkb.questions.catalogue import Parameter, Question
+
+
+def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
+    """The node for each given parameter; a list or a mapping of nodes for one that takes the rest."""
+    single = {parameter.name: parameter for parameter in question.parameters if parameter.mark in ("", "?")}
+    rest = {parameter.mark: parameter for parameter in question.parameters if parameter.name not in single}
+    usage = f"Usage: {question.signature}"
+    matched: dict[Parameter, Any] = dict(zip(single.values(), call.arguments, strict=False))
+    surplus = list(call.arguments[len(single) :])
+    if "..." in rest:
+        matched[rest["..."]] = surplus
+    elif surplus:
+        raise PerfkbError(f"too many arguments for {question.name}", span=surplus[0].span, hint=usage)
+    if "=..." in rest:
+        matched[rest["=..."]] = call.keywords
+    else:
+        for name, node in call.keywords.items():
+            if name not in single:
+                raise unknown(f"parameter of {question.name}", name, single, node.span)
+            if single[name] in matched:
+                raise PerfkbError(f"'{name}' is given twice", span=node.span, hint=usage)
+            matched[single[name]] = node
+    for parameter in single.values():
+        if not parameter.mark and parameter not in matched:
+            raise PerfkbError(f"{question.name} needs its argument '{parameter.name}'", span=call.span, hint=usage)
+    return matched

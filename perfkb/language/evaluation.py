@@ -1,0 +1,241 @@
+"""Evaluates statements: resolves names, applies clauses and asks the questions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from perfkb.errors import PerfkbError, suggestion, unknown
+from perfkb.expressions import tree
+from perfkb.expressions.parser import quoting_advice
+from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Operation, Scoped
+from perfkb.expressions.values import compute, is_computed
+from perfkb.language.arguments import match_arguments
+from perfkb.language.grouping import first_rows, per_group
+from perfkb.language.values import Datum, Value, cell, contexts_of, is_model, names_in, scalar
+from perfkb.names import plain
+from perfkb.questions.answer import Answer
+from perfkb.questions.asking import ask
+from perfkb.questions.captions import shared
+from perfkb.questions.catalogue import Catalogue, Parameter
+from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
+from perfkb.questions.scope import Scope
+from perfkb.store.store import Store
+
+Finish = Callable[[Node, Clauses], Value]
+
+
+class Evaluator:
+    """`bound` holds the `let` names, and can be carried from one script to the next."""
+
+    def __init__(self, store: Store, bound: dict[str, Value] | None = None) -> None:
+        self._store, self._catalogue = store, Catalogue(store)
+        self.bound = {} if bound is None else bound
+
+    def run(self, statement: tree.Statement) -> Answer | None:
+        if isinstance(statement, tree.Let):
+            self.bound[statement.name.name] = self._value(statement.value, Clauses())
+            return None
+        node, finish = (
+            (statement[0], self._assertion) if isinstance(statement, tree.Assert) else (statement, self._value)
+        )
+        return _as_answer(self._scoped(node, Clauses(), finish))
+
+    def _value(self, node: Node, clauses: Clauses) -> Value:
+        try:
+            match node:
+                case Scoped():
+                    return self._scoped(node, clauses, self._value)
+                case Name():
+                    return self._word(node, clauses)
+                case Column():
+                    return cell(self._value(node.subject, clauses), node.name)
+                case Items():
+                    values = [self._value(item, clauses) for item in node.items]
+                    listed = [scalar(value, item.span) for value, item in zip(values, node.items, strict=True)]
+                    return Datum(listed, tuple(context for value in values for context in contexts_of(value)))
+                case Call() if not is_computed(node):
+                    return self._ask(node, clauses)
+            return self._computed(node, clauses)[0]
+        except PerfkbError as error:
+            # A refusal of the data has its own place; the position helps only inside a longer text.
+            raise error.at(node.span if ";" in node.span.source.rstrip("; \n") and not error.place else None) from None
+
+    def _word(self, node: Name, clauses: Clauses) -> Value:
+        if node.name in self.bound:
+            return self.bound[node.name]
+        if node.name in self._catalogue:
+            return self._ask(Call(node.name, (), {}, node.span), clauses)
+        models = self._store.definitions("model")
+        if node.name in models:
+            from perfkb.questions.models import model_answer, stored_model
+
+            return model_answer(stored_model(self._store, node.name, node.span))
+        hint = quoting_advice(node.span) or suggestion(node.name, [*self.bound, *self._catalogue.names(), *models])
+        raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
+
+    def _computed(self, node: Node, clauses: Clauses) -> tuple[Value, dict[str, Any]]:
+        """The value of a literal, operation or function, and those of its operands that came from answers."""
+        parts = list(tree.children(node))
+        signs = [1.0] * len(parts)
+        if isinstance(node, Operation) and node.operator == "+":
+            for at, part in enumerate(parts):
+                if isinstance(part, Operation) and part.operator == "negate":
+                    signs[at], parts[at] = -1.0, part.operands[0]
+        values = [self._operand(part, node, clauses) for part in parts]
+        if isinstance(node, Operation) and any(map(is_model, values)):
+            from perfkb.language.arithmetic import of_models
+
+            return of_models(node, signs, values), {}
+        known = {id(part): scalar(value, part.span) for part, value in zip(parts, values, strict=True)}
+
+        def visit(part: Node) -> tree.Scalar:
+            return known[id(part)] if id(part) in known else compute(part, visit)
+
+        seen = {
+            part.span.text: known[id(part)] for part, value in zip(parts, values, strict=True) if contexts_of(value)
+        }
+        return Datum(compute(node, visit), tuple(context for value in values for context in contexts_of(value))), seen
+
+    def _operand(self, part: Node, whole: Node, clauses: Clauses) -> Value:
+        """In `sbs.algorithms = kissat`, a word that is nothing else is the name of an algorithm."""
+        compared = isinstance(whole, Operation) and whole.operator in ("=", "!=", "in")
+        if compared and isinstance(part, Name) and not self._is_defined(part):
+            Scope(self._store, clauses).ids("algorithm", [Named(part.name, part.span)])
+            return Datum(part.name)
+        return self._value(part, clauses)
+
+    def _assertion(self, node: Node, clauses: Clauses) -> Answer:
+        if isinstance(node, Scoped):
+            return _as_answer(self._scoped(node, clauses, self._assertion))
+        value, seen = self._computed(node, clauses) if is_computed(node) else (self._value(node, clauses), {})
+        truth = scalar(value, node.span)
+        if not isinstance(truth, bool | None):
+            raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
+        row = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
+        found = {"value": next(iter(seen.values()))} if len(seen) == 1 else {"values": [*seen.values()]} if seen else {}
+        return replace(Answer.one(row | found, shared(contexts_of(value))), holds=bool(truth))
+
+    def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
+        if not isinstance(node, Scoped):
+            return finish(node, outer)
+        clauses = self._clauses(node, outer)
+        if not node.clauses.keys() & {"by", "top"}:
+            return finish(node.subject, clauses)
+        top = self._positive(node.clauses["top"], outer, whole=True) if "top" in node.clauses else None
+
+        def one(narrowed: Clauses) -> Answer:
+            return first_rows(_as_answer(finish(node.subject, narrowed)), int(top) if top else None)
+
+        if "by" not in node.clauses:
+            return one(clauses)
+        return per_group(self._store, clauses, [_named(part) for part in tree.children(node.clauses["by"])], one)
+
+    def _clauses(self, node: Scoped, outer: Clauses) -> Clauses:
+        """An inner clause replaces the outer one of its kind."""
+        given = node.clauses
+        clauses = outer._replace(using=given.get("using", outer.using), where=given.get("where", outer.where))
+        if "from" in given:
+            clauses = clauses._replace(dataset=_named(given["from"]))
+            self._store.dataset(*_named(given["from"]))
+        if "cutoff" in given:
+            clauses = clauses._replace(cutoff=self._positive(given["cutoff"], outer, whole=False))
+        if "missing" in given:
+            policy = _named(given["missing"])
+            if policy.name.lower() not in POLICIES:
+                raise unknown("policy for missing runs", policy.name, POLICIES, policy.span)
+            clauses = clauses._replace(missing=policy.name.lower())
+        if "among" in given:
+            among = given["among"]
+            asked = isinstance(among, Call) and not is_computed(among)
+            listed = (
+                asked
+                or isinstance(among, Items | Scoped | Column)
+                or (isinstance(among, Name) and among.name in self.bound)
+            )
+            clauses = clauses._replace(among=self._algorithms(among, clauses) if listed else among)
+        return clauses
+
+    def _positive(self, node: Node, clauses: Clauses, whole: bool) -> float:
+        number = scalar(self._value(node, clauses), node.span)
+        if not isinstance(number, float) or number <= 0 or (whole and not number.is_integer()):
+            raise PerfkbError(f"expected a {'whole ' if whole else ''}number above 0", span=node.span)
+        return number
+
+    def _ask(self, call: Call, clauses: Clauses) -> Answer:
+        if call.name not in self._catalogue:
+            raise unknown("question", call.name, self._catalogue.names(), call.span)
+        question, arguments = self._catalogue[call.name], {}
+        for parameter, given in match_arguments(question, call).items():
+            if parameter.mark == "=...":
+                value: Any = {name: self._argument(parameter, node, clauses) for name, node in given.items()}
+            elif parameter.mark == "...":
+                value = [self._argument(parameter, node, clauses) for node in given]
+            else:
+                value = self._argument(parameter, given, clauses)
+            arguments[parameter.name] = value
+        return ask(question, Scope(self._store, clauses), arguments)
+
+    def _argument(self, parameter: Parameter, node: Node, clauses: Clauses) -> Any:
+        """The parameter's kind picks the namespace."""
+        listed = node.items if isinstance(node, Items) else (node,)
+        match parameter.kind:
+            case "algorithm" | "algorithms":
+                return self._algorithms(node, clauses, may_be_empty=parameter.kind == "algorithms")
+            case "instance":
+                instances = self._data(node, "instance", clauses)
+                if len(instances) != 1:
+                    raise PerfkbError("expected one instance", span=node.span)
+                return instances[0]
+            case "model":
+                try:
+                    return _as_answer(self._value(node, clauses)).as_model()
+                except PerfkbError as error:
+                    raise error.at(node.span if error.message.startswith("this is") else None) from None
+            case "word" | "attribute":
+                return _named(node)
+            case "words":
+                return [_named(item) for item in listed]
+            case "expression":
+                return node
+            case "expressions":
+                return list(listed)
+        if parameter.kind != "number" and isinstance(node, Name) and node.name not in self.bound:
+            return node.name
+        value = scalar(self._value(node, clauses), node.span)
+        if parameter.kind == "text":
+            return value if isinstance(value, str) else _named(node).name
+        if parameter.kind == "number" and not isinstance(value, float):
+            raise PerfkbError(f"'{parameter.name}' must be a number", span=node.span)
+        return plain(value)
+
+    def _algorithms(self, node: Node, clauses: Clauses, may_be_empty: bool = False) -> AlgorithmSet:
+        members = {named.name: named for named in self._data(node, "algorithm", clauses)}
+        if not members and not may_be_empty:
+            raise PerfkbError("this names no algorithm", span=node.span)
+        return AlgorithmSet(tuple(members.values()), tree.word(node) or " ".join(node.span.text.split()))
+
+    def _data(self, node: Node, owner: str, clauses: Clauses) -> list[Named]:
+        if isinstance(node, Items):
+            return [named for item in node.items for named in self._data(item, owner, clauses)]
+        defined = isinstance(node, Name) and (
+            node.name in self.bound if owner == "instance" else self._is_defined(node)
+        )
+        if isinstance(node, Literal | Name | Operation) and not defined:
+            return [_named(node)]
+        if isinstance(node, Column) and isinstance(node.subject, Name) and not self._is_defined(node.subject):
+            return [_named(node)]
+        return names_in(self._value(node, clauses), owner, node.span)
+
+    def _is_defined(self, node: Name) -> bool:
+        return node.name in self.bound or node.name in self._catalogue
+
+
+def _named(node: Node) -> Named:
+    name = tree.word(node)
+    if name is None:
+        raise PerfkbError("expected a name", span=node.span, hint=quoting_advice(node.span))
+    return Named(name, node.span)
+
+
+def _as_answer(value: Value) -> Answer:
+    return value if isinstance(value, Answer) else Answer.one({"value": value.value}, shared(value.contexts))

@@ -1,0 +1,1 @@
+"""The catalogue of questions, and the scope that they are asked in."""

@@ -1,0 +1,68 @@
+"""An answer: rows, and what they rest on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from perfkb.errors import PerfkbError
+from perfkb.questions.captions import caption
+
+if TYPE_CHECKING:
+    from perfkb.influence.model import Model
+    from perfkb.questions.clauses import Clauses
+
+
+class Asked(NamedTuple):
+    """The question behind an answer, with its arguments resolved: enough to look at the same runs again."""
+
+    question: str
+    arguments: Mapping[str, Any]
+    clauses: "Clauses"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`groups` holds the answer for each value of a `by` clause. `holds` is false only for a false `assert`."""
+
+    columns: Sequence[str]
+    rows: list[dict[str, Any]]
+    context: dict[str, Any] = field(default_factory=dict)
+    model: "Model | None" = None
+    groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
+    asked: Asked | None = None
+    holds: bool = True
+
+    @classmethod
+    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], context: Mapping[str, Any]) -> "Answer":
+        return cls(list(columns), [dict(zip(columns, row, strict=True)) for row in rows], dict(context))
+
+    @classmethod
+    def one(cls, row: Mapping[str, Any], context: Mapping[str, Any]) -> "Answer":
+        return cls(list(row), [dict(row)], dict(context))
+
+    @property
+    def caption(self) -> str:
+        return caption(self.context)
+
+    @property
+    def expression(self) -> Any:
+        """The SymPy expression of the model that this answer is."""
+        return self.as_model().expression
+
+    def predict(self, configurations: Any) -> Any:
+        return self.as_model().predict(configurations)
+
+    def as_model(self) -> "Model":
+        if self.model is None:
+            several = any(group.model for group in self.groups.values())
+            raise PerfkbError("this is one model per group, not one model" if several else "this is not a model")
+        return self.model
+
+    def to_pandas(self) -> Any:
+        try:
+            import pandas
+        except ImportError:
+            raise PerfkbError("to_pandas needs pandas", hint="Install it with: pip install pandas") from None
+        frame = pandas.DataFrame(self.rows, columns=list(self.columns))
+        frame.attrs.update(self.context)
+        return frame

@@ -1,0 +1,111 @@
+"""Runs a named query over the views of its scope."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import identifier
+from perfkb.questions.answer import Answer
+from perfkb.questions.catalogue import Question
+from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.performances import Performances, members_read
+from perfkb.questions.scope import Scope, restricted
+from perfkb.store.views import RUN_COLUMNS, named_fields
+from perfkb.store.workspace import DatabaseError
+
+TIE = 1e-14
+"""Mean quantifications this close, relative to their size, differ only by rounding."""
+_OF_ALL = {"ordered", "quantified", "ranking", "best", "runs", "algorithms"}
+
+
+def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answer:
+    """A question that reads only the views of its parameters is judged on those algorithms alone."""
+    sets = {name: value for name, value in arguments.items() if isinstance(value, AlgorithmSet)}
+    instances = [value for value in arguments.values() if isinstance(value, Named)]
+    words = set(re.findall(r"\w+", re.sub(r"--.*", "", question.text).lower()))
+    read = [] if words & _OF_ALL else list(sets.values())
+    if question.reads == "runs":
+        members, views = members_read(scope, read, instances), {}
+        counts = {f"{owner}s": restricted(scope.dataset.table(owner), id=ids) for owner, ids in members.items()}
+        context = scope.context() | {
+            key: scope.workspace.value(f"select count(*) from {t}") for key, t in counts.items()
+        }
+    else:
+        performances = Performances(scope, read, instances, question.reads, question.gaps)
+        members, context, views = performances.members, performances.context, performance_views(performances)
+        for name, each in sets.items():
+            views[name] = _virtual_best(performances, scope.table_of(scope.ids("algorithm", each.members)))
+    for name, select in (_data_views(scope, members) | views).items():
+        if name.lower() in words:
+            scope.workspace.run(f"create or replace temp view {identifier(name)} as {select}")
+    values = {parameter.name: _bound(arguments.get(parameter.name)) for parameter in question.parameters}
+    values |= {"cutoff": scope.cutoff, "measured_cutoff": scope.dataset.cutoff, "repeated": scope.dataset.repeated}
+    try:
+        result = scope.workspace.select(question.text, values | {"narrowed": any(members.values())})
+    except DatabaseError as error:
+        raise PerfkbError(f"the question {question.name} failed: {error.message}") from None
+    for name in words & {*_OF_ALL, "instances", *map(str.lower, sets)}:
+        scope.workspace.run(f"drop view if exists {identifier(name)}")
+    return Answer.of(*result, context)
+
+
+def _bound(value: object) -> object:
+    return value.label if isinstance(value, AlgorithmSet) else value.name if isinstance(value, Named) else value
+
+
+def _data_views(scope: Scope, members: Mapping[str, str | None]) -> dict[str, str]:
+    dataset, views = scope.dataset, {}
+    for owner, ids in members.items():
+        fields = named_fields(dataset, owner, (owner, f"{owner}_id"))
+        views[f"{owner}s"] = (
+            f"select name as {owner}, id as {owner}_id {fields} from {restricted(dataset.table(owner), id=ids)} t"
+        )
+    fields = named_fields(dataset, "run", (*RUN_COLUMNS, "algorithm_id", "instance_id"))
+    time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
+    views["runs"] = _with_names(
+        scope, restricted(dataset.table("run"), **members), f"repetition, status, answer {fields} {time}"
+    )
+    return views
+
+
+def _with_names(scope: Scope, table: str, columns: str) -> str:
+    return f"""
+        select a.name as algorithm, i.name as instance, t.algorithm as algorithm_id, t.instance as instance_id,
+            {columns}
+        from {table} t
+        join {scope.dataset.table("algorithm")} a on a.id = t.algorithm
+        join {scope.dataset.table("instance")} i on i.id = t.instance"""
+
+
+def performance_views(performances: Performances) -> dict[str, str]:
+    scope, criterion = performances.scope, performances.criterion
+    totals = f"""
+        select algorithm as id, favg({criterion.q}) as q, favg({criterion.score}) as score,
+            max(abs({criterion.q})) as size, count(*) filter ({criterion.solved}) as solved
+        from {performances.table} group by 1"""
+    ranking = f"""
+        select max(if(tied, 1, place)) over (order by place) as rank, name as algorithm, id as algorithm_id,
+            q, score, solved
+        from (
+            select *, row_number() over best_first as place,
+                lag(q) over best_first - q <= {TIE} * greatest(size, lag(size) over best_first) as tied
+            from ({totals}) window best_first as (order by q desc, id)
+        ) join (select id, name from {scope.dataset.table("algorithm")}) using (id)"""
+    return {
+        "ordered": _with_names(scope, performances.table, criterion.ordered_columns),
+        "quantified": _with_names(scope, performances.table, criterion.quantified_columns),
+        "ranking": ranking,
+        "best": _virtual_best(performances, None),
+    }
+
+
+def _virtual_best(performances: Performances, ids: str | None) -> str:
+    """One row per instance, with the best performance of these algorithms."""
+    criterion = performances.criterion
+    best = f"""
+        select instance, class, arg_max_null(value, {criterion.merit}) as value
+        from {restricted(performances.table, algorithm=ids)}
+        group by instance, class qualify class = min(class) over (partition by instance)"""
+    return f"""select name as instance, id as instance_id, {criterion.quantified_columns}
+        from ({best}) t join {performances.scope.dataset.table("instance")} on id = t.instance"""

@@ -1,0 +1,11 @@
+-- name = "bestPerformance"
+-- description = "The best performance on an instance, or on each one, with all algorithms that reach it."
+-- parameters = { i = "instance?" }
+-- example = "bestPerformance where family = 'pigeons'"
+-- reads = "order"
+-- gaps = true
+select instance, any_value(performance) as performance, list(algorithm order by algorithm) as algorithms
+from ordered
+semi join (select instance_id, max(standing) as standing from ordered group by 1) using (instance_id, standing)
+group by instance_id, instance
+order by instance_id

@@ -1,0 +1,7 @@
+-- name = "better"
+-- description = "Whether a is strictly better than b on an instance, and the difference of their quantifications."
+-- parameters = { a = "algorithm", b = "algorithm", i = "instance" }
+-- example = "better(cadical195, minisat22, pigeons_8)"
+-- reads = "order"
+select a.standing > b.standing as better, a.q - b.q as difference, a.performance as a, b.performance as b
+from a join b using (instance)

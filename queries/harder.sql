@@ -1,0 +1,8 @@
+-- name = "harder"
+-- description = "Whether i is strictly harder than j for an algorithm, and by how much its quantification is lower."
+-- parameters = { i = "instance", j = "instance", a = "algorithm" }
+-- example = "harder(pigeons_9, pigeons_6, glucose3)"
+-- reads = "order"
+select i.standing < j.standing as harder, j.q - i.q as difference, i.performance as i, j.performance as j
+from a as i, a as j
+where i.instance = $i and j.instance = $j

@@ -1,0 +1,6 @@
+-- name = "vbs"
+-- description = "The virtual best: all algorithms together, each instance getting the best of their performances."
+-- example = "diff(vbs, sbs)"
+select (select list(algorithm order by algorithm) from algorithms) as algorithms,
+    favg(score order by instance_id) as score, count(*) filter (solved) as solved
+from best

@@ -1,0 +1,6 @@
+"""The library: `KnowledgeBase`, with the verbs of the command line."""
+
+from perfkb.api.knowledge_base import KnowledgeBase
+from perfkb.questions.answer import Answer
+
+__all__ = ["Answer", "KnowledgeBase"]

@@ -1,0 +1,97 @@
+"""The verbs for criteria and named questions."""
+
+import os
+from pathlib import Path
+
+from perfkb.criteria.definition import apply, built_in, parse_criterion
+from perfkb.criteria.laws import check_without_data
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.functions import FUNCTIONS
+from perfkb.expressions.tree import Call
+from perfkb.questions.answer import Answer
+from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
+from perfkb.questions.scope import criterion_texts
+from perfkb.store.database import reading, write
+from perfkb.store.store import Store
+
+
+def text_of(file: str | os.PathLike[str]) -> str:
+    from perfkb.readers.source import read_text
+
+    return read_text(Path(file))
+
+
+class Criteria:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def add(self, file: str | os.PathLike[str], replace: bool = False) -> str:
+        """Stores the criterion in a TOML file, unless it breaks the laws. Returns its name."""
+        text = text_of(file)
+
+        def change(store: Store) -> str:
+            criterion = parse_criterion(text)
+            if criterion.name in built_in():
+                raise PerfkbError(f"'{criterion.name}' is a built-in criterion", hint="Choose another name.")
+            if all(criterion.parameters.values()):
+                call = Call(criterion.name, (), {}, criterion.score.span)
+                applied = apply(call, criterion_texts(store) | {criterion.name: text})
+                check_without_data(applied._replace(name=criterion.name))
+            store.define("criterion", criterion.name, text, replace)
+            return criterion.name
+
+        try:
+            return write(self._path, change)
+        except PerfkbError as error:
+            error.place = ", ".join(filter(None, (str(file), error.place)))
+            raise
+
+    def list(self) -> Answer:
+        with reading(self._path) as store:
+            criteria = [parse_criterion(text) for _, text in sorted(criterion_texts(store).items())]
+        rows = [(c.name, [*c.parameters], c.description) for c in criteria]
+        return Answer.of(("criterion", "parameters", "description"), rows, {"notes": ["Criteria, for `using`"]})
+
+    def show(self, name: str) -> str:
+        """The criterion's TOML."""
+        with reading(self._path) as store:
+            texts = criterion_texts(store)
+        if name not in texts:
+            raise unknown("criterion", name, texts)
+        return texts[name]
+
+
+class Questions:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def add(self, file: str | os.PathLike[str], replace: bool = False) -> str:
+        """Stores the named query in a file. Returns its name."""
+        text = text_of(file)
+
+        def change(store: Store) -> str:
+            question = parse_question(text)
+            if question.name in (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model")):
+                raise PerfkbError(f"'{question.name}' already names a built-in question, a function or a model")
+            known = [*(parameter.name for parameter in question.parameters), *VALUES]
+            for name in store.workspace.parameters_of(text).difference(known):
+                raise unknown("parameter", name, known)
+            store.define("question", question.name, text, replace)
+            return question.name
+
+        try:
+            return write(self._path, change)
+        except PerfkbError as error:
+            raise error.at(place=str(file)) from None
+
+    def list(self) -> Answer:
+        with reading(self._path) as store:
+            catalogue = Catalogue(store)
+            questions = [catalogue[name] for name in catalogue.names()]
+        rows = [(question.signature, question.description) for question in questions]
+        return Answer.of(("question", "description"), rows, {"notes": ["Questions, for `perfkb query`"]})
+
+    def show(self, name: str) -> str:
+        """The question's file."""
+        with reading(self._path) as store:
+            return Catalogue(store)[name].text

@@ -1,0 +1,127 @@
+"""The knowledge base as users hold it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from perfkb.api.definitions import Criteria, Questions, text_of
+from perfkb.api.models import Models
+from perfkb.errors import PerfkbError
+from perfkb.expressions.parser import parse_script
+from perfkb.language.evaluation import Evaluator
+from perfkb.language.values import Value
+from perfkb.questions import contents
+from perfkb.questions.answer import Answer
+from perfkb.store.database import reading, write
+from perfkb.store.views import create_views
+
+File = str | os.PathLike[str]
+
+
+class KnowledgeBase:
+    """Holds only a path. Each verb opens the file for as long as it takes, so nothing needs closing."""
+
+    def __init__(self, path: File) -> None:
+        self.path = Path(path)
+        self.criterion = Criteria(self.path)
+        self.question = Questions(self.path)
+        self.model = Models(self.path)
+
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({str(self.path)!r})"
+
+    def __enter__(self) -> "KnowledgeBase":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def import_(
+        self,
+        *files: File,
+        name: str,
+        cutoff: float | None = None,
+        attributes: File | Sequence[File] = (),
+        measures: Sequence[str] = (),
+        instances: Sequence[str] = (),
+        using: str | None = None,
+        missing: str | None = None,
+        match: str | None = None,
+        reader: str | None = None,
+        encoding: str | None = None,
+        replace: bool = False,
+        as_repetitions: bool = False,
+        dry_run: bool = False,
+    ) -> Answer:
+        """Adds the files' runs to the dataset `name`, all or nothing, and says what it understood."""
+        from perfkb.api.importing import Import
+        from perfkb.readers.request import Request
+        from perfkb.store.loading import Merging
+
+        described = [attributes] if isinstance(attributes, str | os.PathLike) else attributes
+        request = Request(
+            cutoff, measures=_listed(measures), instances=_listed(instances), reader=reader, encoding=encoding
+        )
+        job = Import(name, request, Merging(replace, as_repetitions, match), using, missing)
+        return job.run(self.path, [*map(Path, files)], [*map(Path, described)], dry_run)
+
+    def script(
+        self,
+        text: str | None = None,
+        *,
+        file: File | None = None,
+        save: str | None = None,
+        bound: dict[str, Value] | None = None,
+    ) -> Sequence[Answer]:
+        """The answer of each statement but `let`, from a text or a file.
+
+        `save` stores the last answer as a model. Pass the same `bound` again to keep the `let` names.
+        """
+        if (text is None) == (file is None):
+            raise PerfkbError("give either the text of a query or --file", hint='Try: perfkb query "rank"')
+        try:
+            statements = parse_script(text or "" if file is None else text_of(file))
+            if not statements:
+                raise PerfkbError("the query is empty", hint="Try `rank`, or see: perfkb question list")
+            with reading(self.path) as store:
+                answers = [answer for answer in map(Evaluator(store, bound).run, statements) if answer is not None]
+        except PerfkbError as error:
+            raise error.at(place=str(file) if file and error.span else "") from None
+        if save is not None:
+            if not answers:
+                raise PerfkbError("the query asks nothing that could be saved")
+            self.model.save(save, answers[-1].as_model())
+        return answers
+
+    def query(self, text: str) -> Answer:
+        """The answer of the last statement. A false `assert` raises AssertionError."""
+        answers = self.script(text)
+        for answer in answers:
+            if not answer.holds:
+                raise AssertionError([row for row in answer.rows if not row["holds"]])
+        if not answers:
+            raise PerfkbError("the query asks nothing: `let` only names a value")
+        return answers[-1]
+
+    def sql(self, text: str) -> Answer:
+        """One SELECT over the documented views, with no access to files."""
+        with reading(self.path) as store:
+            create_views(store)
+            note = f"SQL over {self.path}: raw values, with no criterion applied."
+            return Answer.of(*store.workspace.select(text, {}), {"notes": [note]})
+
+    def list(self) -> Answer:
+        with reading(self.path) as store:
+            return contents.datasets(store)
+
+    def describe(self, dataset: str | None = None) -> Answer:
+        with reading(self.path) as store:
+            return contents.description(store, store.dataset(dataset))
+
+    def drop(self, dataset: str) -> None:
+        """Removes a dataset with all its runs. Models that were learned from it stay."""
+        write(self.path, lambda store: store.drop_dataset(dataset))
+
+
+def _listed(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,79 @@
+"""`perfkb criterion` and `perfkb question`."""
+
+from pathlib import Path
+
+import perfkb
+from perfkb.cli.parameters import Format, Kb, Output, Replace, group
+from perfkb.cli.render import note, printable, show
+
+criterion = group("Add, list and show criteria: how runs are judged.")
+question = group("Add, list and show questions.")
+
+
+@criterion.command("add")
+def add_criterion(file: Path, replace: Replace = False, kb: Kb = None) -> None:
+    """Store a criterion of your own, from a TOML file.
+
+    \b
+      perfkb criterion show par > mine.toml     # then edit it
+      perfkb criterion add mine.toml
+    """
+    note(f"Added the criterion {perfkb.open(kb).criterion.add(file, replace)}.")
+
+
+@criterion.command("list")
+def list_criteria(kb: Kb = None, output: Output = Format.table) -> None:
+    """List the criteria.
+
+    \b
+      perfkb criterion list
+    """
+    show(perfkb.open(kb).criterion.list(), output)
+
+
+@criterion.command("show")
+def show_criterion(name: str, kb: Kb = None, output: Output = Format.table) -> None:
+    """Print a criterion's definition.
+
+    \b
+      perfkb criterion show par
+    """
+    _definition(name, perfkb.open(kb).criterion.show(name), output)
+
+
+@question.command("add")
+def add_question(file: Path, replace: Replace = False, kb: Kb = None) -> None:
+    """Store a question of your own, from a SQL file with a header.
+
+    \b
+      perfkb question show diff > mine.sql      # then edit it
+      perfkb question add mine.sql
+    """
+    note(f"Added the question {perfkb.open(kb).question.add(file, replace)}.")
+
+
+@question.command("list")
+def list_questions(kb: Kb = None, output: Output = Format.table) -> None:
+    """List the questions.
+
+    \b
+      perfkb question list
+    """
+    show(perfkb.open(kb).question.list(), output)
+
+
+@question.command("show")
+def show_question(name: str, kb: Kb = None, output: Output = Format.table) -> None:
+    """Print a question's definition, with its parameters and an example.
+
+    \b
+      perfkb question show bestPerformance
+    """
+    _definition(name, perfkb.open(kb).question.show(name), output)
+
+
+def _definition(name: str, text: str, output: Format) -> None:
+    if output == Format.table:
+        print(printable("\n".join(text.splitlines())))
+    else:
+        show(perfkb.Answer.one({"name": name, "definition": text}, {}), output)

@@ -1,0 +1,57 @@
+"""`perfkb demo`: a tour whose commands can be copied."""
+
+import contextlib
+import os
+import shlex
+import sys
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from perfkb import PerfkbError
+
+TOUR = (
+    (
+        "Seven SAT solvers ran on 42 generated formulas, for at most 2 seconds each.",
+        "import solvers.csv --as solvers --cutoff 2 --attributes formulas.csv",
+    ),
+    ("Who is best? An unsolved run costs twice the cutoff.", 'query "rank from solvers using par2"'),
+    ("It depends on the family.", 'query "rank from solvers by family top 1"'),
+    (
+        "How much would always picking the right solver gain over the single best?",
+        'query "diff(vbs, sbs) from solvers using par10"',
+    ),
+    ("The LZMA compressor ran in 240 configurations, three times each.", "import lzma.csv --as lzma"),
+    ("Which options make it slow?", 'model learn speed "from lzma" --replace'),
+    ("What does the normal mode cost, alone and with other options?", "model project speed normal"),
+)
+
+
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="Where its files and knowledge base go.")] = Path("perfkb-demo"),
+) -> None:
+    """Take a tour on small, real data. Your own knowledge base is not touched.
+
+    \b
+      perfkb demo
+    """
+    shipped = {file.name: file.read_bytes() for file in files("perfkb.demo").iterdir() if file.name.endswith(".csv")}
+    if folder.exists() and any(folder.iterdir()):
+        copies = {name: (folder / name).read_bytes() for name in shipped if (folder / name).is_file()}
+        if copies != shipped:
+            raise PerfkbError(f"{folder} holds other files than the demo's", hint="Name an empty or new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in shipped.items():
+        (folder / name).write_bytes(data)
+    chosen = os.environ.pop("PERFKB_KB", None)
+    print(f"$ cd {shlex.quote(str(folder))}" + ("\n$ unset PERFKB_KB" if chosen else ""))
+    with contextlib.chdir(folder):
+        for story, command in TOUR:
+            typer.secho(f"\n# {story}", fg="green")
+            typer.secho(f"$ perfkb {command}", bold=True)
+            context.find_root().command.main(shlex.split(command), standalone_mode=False)
+            sys.stdout.flush()
+    print(f"\nAsk your own questions in {folder}; `perfkb question list` shows them all.")

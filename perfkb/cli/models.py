@@ -1,0 +1,111 @@
+"""`perfkb model`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import perfkb
+from perfkb.cli.parameters import Format, Kb, Output, Replace, group
+from perfkb.cli.render import note, show
+
+app = group("Learn, store and take apart performance-influence models.")
+Clauses = Annotated[list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: from, using, where, ...")]
+
+
+@app.command()
+def learn(
+    name: str,
+    clauses: Clauses = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="stepwise")] = None,
+    term: Annotated[list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")] = None,
+    replace: Replace = False,
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
+    """Learn a model from measured configurations, and store it.
+
+    \b
+      perfkb model learn old "from pg where revision = '9.0.0'"
+      perfkb model learn size "from lzma using minimize(size)" --term "log(nice)"
+    """
+    show(perfkb.open(kb).model.learn(name, " ".join(clauses or ()), method, term or (), replace), output)
+
+
+# A formula may begin with a minus sign.
+@app.command(context_settings={"ignore_unknown_options": True})
+def add(
+    name: str,
+    formula: str,
+    binary: Annotated[list[str] | None, Option(metavar="OPTION", help="An option that is 0 or 1.")] = None,
+    replace: Replace = False,
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
+    """Store a formula as a model.
+
+    \b
+      perfkb model add db "50 + 20*E + 1.5*D^2 - 10*E*C" --binary E --binary C
+    """
+    show(perfkb.open(kb).model.add(name, formula, binary or (), replace), output)
+
+
+@app.command("list")
+def list_(kb: Kb = None, output: Output = Format.table) -> None:
+    """List the stored models.
+
+    \b
+      perfkb model list
+    """
+    show(perfkb.open(kb).model.list(), output)
+
+
+@app.command("show")
+def show_(name: str, kb: Kb = None, output: Output = Format.table) -> None:
+    """Show a model's terms.
+
+    \b
+      perfkb model show db --format markdown
+    """
+    show(perfkb.open(kb).model.show(name), output)
+
+
+@app.command()
+def project(name: str, options: list[str], kb: Kb = None, output: Output = Format.table) -> None:
+    """Show the terms that mention any of the options.
+
+    \b
+      perfkb model project db E
+    """
+    show(perfkb.open(kb).model.project(name, *options), output)
+
+
+@app.command()
+def diff(first: str, second: str, kb: Kb = None, output: Output = Format.table) -> None:
+    """Subtract the second model from the first.
+
+    \b
+      perfkb model diff new old
+    """
+    show(perfkb.open(kb).model.diff(first, second), output)
+
+
+@app.command()
+def predict(name: str, file: Path, kb: Kb = None, output: Output = Format.table) -> None:
+    """Print a table of configurations with a prediction for each row.
+
+    \b
+      perfkb model predict db configurations.csv --format csv
+    """
+    show(perfkb.open(kb).model.predict(name, file), output)
+
+
+@app.command()
+def drop(name: str, kb: Kb = None) -> None:
+    """Remove a stored model.
+
+    \b
+      perfkb model drop db
+    """
+    perfkb.open(kb).model.drop(name)
+    note(f"Dropped {name}.")

@@ -1,0 +1,26 @@
+"""The options that many commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+    markdown = "markdown"
+
+
+Kb = Annotated[
+    Path | None,
+    typer.Option("--kb", help="The knowledge base; else $PERFKB_KB, else perfkb.duckdb here.", metavar="PATH"),
+]
+Output = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the one that has this name.")]
+
+
+def group(summary: str) -> typer.Typer:
+    return typer.Typer(help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None)

@@ -1,0 +1,29 @@
+import csv
+
+RUNS = "algorithm,instance,time\n=cmd(),i,1.23456789\n[b]a|*[/b]\x1b,i,2\n"
+
+
+def test_formats_keep_names_as_text_and_carry_the_caption(load, cli):
+    load(RUNS)
+    table, sheet, markdown, lines = (cli("query", "rank", "--format", f) for f in ("table", "csv", "markdown", "json"))
+    assert "[b]a|*[/b]\\x1b" in table.stdout
+    assert list(csv.reader(sheet.stdout.splitlines()))[1] == ["1", "'=cmd()", "1.23456789", "1"]
+    assert r"\[b\]a\|\*" in markdown.stdout
+    assert lines.rows()[0] == {"rank": 1, "algorithm": "=cmd()", "score": 1.23456789, "solved": 1}
+    assert all("d, minimize(time), 1 instance" in text for text in (table.stdout, sheet.stderr, markdown.stdout))
+
+
+def test_exit_statuses(load, cli, write):
+    load(RUNS)
+    script = write("let s = sbs;\nassert s.score < 2;\nassert s.score < 1", "gate.pkb")
+    done = cli("query", "--file", script, "--format", "json")
+    assert (done.returncode, len(done.stdout.splitlines()), done.rows()[0]["holds"]) == (1, 2, False)
+    refused = cli("query", "rank; rnak")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "column 7" in refused.stderr
+
+
+def test_the_demo_leaves_the_users_knowledge_base_alone(kb, cli):
+    done = cli("demo")
+    assert (done.returncode, kb.path.exists()) == (0, False)
+    assert '$ perfkb query "rank from solvers using par2"' in done.stdout

@@ -1,30 +1,31 @@
 """The knowledge base as users hold it."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
+from perfkb.api.datasets import DatasetVerbs
 from perfkb.api.definitions import Criteria, Questions, text_of
+from perfkb.api.measuring import MeasuringVerbs
 from perfkb.api.models import Models
+from perfkb.api.reporting import ReportingVerbs
+from perfkb.api.spaces import Spaces
+from perfkb.api.verbs import File
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
-from perfkb.questions import contents
 from perfkb.questions.answer import Answer
-from perfkb.store.database import reading, write
+from perfkb.store.database import reading
 from perfkb.store.views import create_views
 
-File = str | os.PathLike[str]
 
-
-class KnowledgeBase:
+class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs):
     """Holds only a path. Each verb opens the file for as long as it takes, so nothing needs closing."""
 
     def __init__(self, path: File) -> None:
-        self.path = Path(path)
+        super().__init__(path)
         self.criterion = Criteria(self.path)
         self.question = Questions(self.path)
+        self.space = Spaces(self.path)
         self.model = Models(self.path)
 
     def __repr__(self) -> str:
@@ -35,35 +36,6 @@ class KnowledgeBase:
 
     def __exit__(self, *_: object) -> None:
         pass
-
-    def import_(
-        self,
-        *files: File,
-        name: str,
-        cutoff: float | None = None,
-        attributes: File | Sequence[File] = (),
-        measures: Sequence[str] = (),
-        instances: Sequence[str] = (),
-        using: str | None = None,
-        missing: str | None = None,
-        match: str | None = None,
-        reader: str | None = None,
-        encoding: str | None = None,
-        replace: bool = False,
-        as_repetitions: bool = False,
-        dry_run: bool = False,
-    ) -> Answer:
-        """Adds the files' runs to the dataset `name`, all or nothing, and says what it understood."""
-        from perfkb.api.importing import Import
-        from perfkb.readers.request import Request
-        from perfkb.store.loading import Merging
-
-        described = [attributes] if isinstance(attributes, str | os.PathLike) else attributes
-        request = Request(
-            cutoff, measures=_listed(measures), instances=_listed(instances), reader=reader, encoding=encoding
-        )
-        job = Import(name, request, Merging(replace, as_repetitions, match), using, missing)
-        return job.run(self.path, [*map(Path, files)], [*map(Path, described)], dry_run)
 
     def script(
         self,
@@ -109,19 +81,3 @@ class KnowledgeBase:
             create_views(store)
             note = f"SQL over {self.path}: raw values, with no criterion applied."
             return Answer.of(*store.workspace.select(text, {}), {"notes": [note]})
-
-    def list(self) -> Answer:
-        with reading(self.path) as store:
-            return contents.datasets(store)
-
-    def describe(self, dataset: str | None = None) -> Answer:
-        with reading(self.path) as store:
-            return contents.description(store, store.dataset(dataset))
-
-    def drop(self, dataset: str) -> None:
-        """Removes a dataset with all its runs. Models that were learned from it stay."""
-        write(self.path, lambda store: store.drop_dataset(dataset))
-
-
-def _listed(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)

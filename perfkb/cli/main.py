@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from perfkb import PerfkbError
-from perfkb.cli import asking, datasets, definitions, demo, importing, models
+from perfkb.cli import (
+    asking,
+    datasets,
+    definitions,
+    demo,
+    exporting,
+    importing,
+    measuring,
+    models,
+    reporting,
+    shell,
+    spaces,
+)
 from perfkb.cli.parameters import Kb, group
 from perfkb.cli.render import note
 
@@ -20,6 +32,9 @@ app.command("list")(datasets.list_)
 app.command()(datasets.describe)
 app.command()(datasets.drop)
 app.command()(demo.demo)
+for module in (exporting, measuring, reporting, shell):
+    app.add_typer(module.app)
+app.add_typer(spaces.app, name="space")
 app.add_typer(definitions.criterion, name="criterion")
 app.add_typer(definitions.question, name="question")
 app.add_typer(models.app, name="model")

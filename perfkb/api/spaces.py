@@ -1,0 +1,7 @@
+"""The verbs for configuration spaces."""
+
+from perfkb.api.verbs import Verbs
+
+
+class Spaces(Verbs):
+    pass

@@ -1,0 +1,5 @@
+"""`perfkb export`."""
+
+from perfkb.cli.parameters import group
+
+app = group("")

@@ -1,0 +1,5 @@
+"""`perfkb measure`."""
+
+from perfkb.cli.parameters import group
+
+app = group("")

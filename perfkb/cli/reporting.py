@@ -1,0 +1,5 @@
+"""`perfkb report`."""
+
+from perfkb.cli.parameters import group
+
+app = group("")

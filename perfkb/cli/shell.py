@@ -1,0 +1,5 @@
+"""`perfkb shell`."""
+
+from perfkb.cli.parameters import group
+
+app = group("")

@@ -1,0 +1,5 @@
+"""`perfkb space`."""
+
+from perfkb.cli.parameters import group
+
+app = group("Describe configuration spaces, and sample them.")

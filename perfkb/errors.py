@@ -1,6 +1,7 @@
 """The one error that perfkb raises for input that it refuses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -79,3 +80,13 @@ def some(items: Iterable[object], most: int = 3) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional extra: a missing one names its install command."""
+    try:
+        yield
+    except ImportError as error:
+        message = f"{purpose} needs the extra '{extra}', but {error.name or 'a part of it'} is not installed"
+        raise PerfkbError(message, hint=f'In a clone of perfkb, run: pip install ".[{extra}]"') from None

@@ -17,7 +17,7 @@ Clauses = Annotated[list[str] | None, Argument(metavar="[CLAUSES]", help="As in 
 def learn(
     name: str,
     clauses: Clauses = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="stepwise")] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")] = None,
     term: Annotated[list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")] = None,
     replace: Replace = False,
     kb: Kb = None,

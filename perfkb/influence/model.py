@@ -21,7 +21,8 @@ from perfkb.names import spell_number
 class Model:
     """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
 
-    `origin` says what it was learned from and how, with its estimated `error`, or how it was derived.
+    `origin` says what it was learned from and how, with its estimated `error`, or how it was derived. `intervals`
+    holds the low and high end for each coefficient that a learner could give one for.
     """
 
     terms: Mapping[Term, float]
@@ -29,6 +30,7 @@ class Model:
     scale: str = "linear"
     measure: str | None = None
     origin: Mapping[str, Any] = field(default_factory=dict)
+    intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
@@ -46,9 +48,12 @@ class Model:
         used = {name for term in self.terms for name in mentioned(term)}
         return [name for name in self.options.by_name if name in used]
 
+    @property
+    def ordered_terms(self) -> list[Term]:
+        return sorted(self.terms, key=lambda term: sort_key(term, self.options))
+
     def spelled_terms(self) -> list[tuple[str, float]]:
-        ordered = sorted(self.terms, key=lambda term: sort_key(term, self.options))
-        return [(spell(term, self.options), self.terms[term]) for term in ordered]
+        return [(spell(term, self.options), self.terms[term]) for term in self.ordered_terms]
 
     def __str__(self) -> str:
         """The formula in the language, at full precision."""
@@ -69,7 +74,8 @@ class Model:
         wanted = self.options.expand(names)
         terms = {term: coefficient for term, coefficient in self.terms.items() if mentioned(term) & wanted}
         origin = {"method": "projection", "onto": list(names), "of": [dict(self.origin)]}
-        return replace(self, terms=terms, origin=origin)
+        intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
+        return replace(self, terms=terms, origin=origin, intervals=intervals)
 
     def predict(self, configurations: Any) -> Any:
         """The prediction for one configuration (a mapping), or an array for a list of them or a DataFrame."""

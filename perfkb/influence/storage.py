@@ -18,6 +18,7 @@ def to_json(model: Model) -> str:
     return json.dumps(
         {
             "terms": sorted(([_tree(term), coefficient] for term, coefficient in model.terms.items()), key=repr),
+            "intervals": sorted(([_tree(term), *ends] for term, ends in model.intervals.items()), key=repr),
             "scale": model.scale,
             "measure": model.measure,
             "options": {name: option._asdict() for name, option in model.options.by_name.items()},
@@ -35,7 +36,8 @@ def from_json(text: str) -> Model:
             tuple(Group(tuple(group["members"]), group["name"], group["parent"]) for group in data["groups"]),
         )
         terms = {_expression(tree): float(coefficient) for tree, coefficient in data["terms"]}
-        return Model(terms, options, data["scale"], data["measure"], dict(data["origin"]))
+        intervals = {_expression(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())}
+        return Model(terms, options, data["scale"], data["measure"], dict(data["origin"]), intervals)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise PerfkbError("the stored model is damaged") from None
 

@@ -39,7 +39,12 @@ def model_answer(model: Model, *notes: str) -> Answer:
         notes = (*notes, "Log scale: each term multiplies the prediction by exp(coefficient * term).")
     if notes:
         context["notes"] = [*context.get("notes", []), *notes]
-    return replace(Answer.of(("term", "coefficient"), model.spelled_terms(), context), model=model)
+    columns, rows = ["term", "coefficient"], [list(row) for row in model.spelled_terms()]
+    if model.intervals:
+        columns += ["low", "high"]
+        for row, term in zip(rows, model.ordered_terms, strict=True):
+            row += model.intervals.get(term, (None, None))
+    return replace(Answer.of(columns, rows, context), model=model)
 
 
 def formula(scope: Scope, formula: Node, binary: Sequence[Named] = ()) -> Answer:

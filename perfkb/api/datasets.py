@@ -19,6 +19,8 @@ class DatasetVerbs(Verbs):
         attributes: File | Sequence[File] = (),
         measures: Sequence[str] = (),
         instances: Sequence[str] = (),
+        algorithm: str | None = None,
+        space: str | None = None,
         using: str | None = None,
         missing: str | None = None,
         match: str | None = None,
@@ -35,9 +37,14 @@ class DatasetVerbs(Verbs):
 
         described = [attributes] if isinstance(attributes, str | os.PathLike) else attributes
         request = Request(
-            cutoff, measures=_listed(measures), instances=_listed(instances), reader=reader, encoding=encoding
+            cutoff,
+            measures=_listed(measures),
+            instances=_listed(instances),
+            algorithm=algorithm,
+            reader=reader,
+            encoding=encoding,
         )
-        job = Import(name, request, Merging(replace, as_repetitions, match), using, missing)
+        job = Import(name, request, Merging(replace, as_repetitions, match), using, missing, space)
         return job.run(self.path, [*map(Path, files)], [*map(Path, described)], dry_run)
 
     def list(self) -> Answer:

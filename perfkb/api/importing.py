@@ -29,6 +29,7 @@ class Import:
     merging: Merging
     using: str | None = None
     missing: str | None = None
+    space: str | None = None
 
     def run(self, path: Path, files: list[Path], attributes: list[Path], dry_run: bool) -> Answer:
         request = self._request(path, bool(files), bool(attributes))
@@ -48,7 +49,7 @@ class Import:
             raise PerfkbError("the cutoff must be a number of seconds above 0")
         if self.missing not in (None, *POLICIES):
             raise unknown("policy for missing runs", str(self.missing), POLICIES)
-        if not (has_runs or has_attributes or self.using or self.missing):
+        if not (has_runs or has_attributes or self.using or self.missing or self.space):
             raise PerfkbError("name a file to import")
         with reading(path) as store:
             dataset = store.find_dataset(self.name) if has_runs else store.dataset(self.name)
@@ -58,6 +59,8 @@ class Import:
     def store(self, store: Store, batches: list[Batch], described: dict[str, Descriptions]) -> Answer:
         """Loads the batches, inside the caller's transaction."""
         loader = Loader(store, self.name, self.merging)
+        if self.space:
+            store.definition("space", self.space)
         notes = [note for batch in batches for note in batch.notes]
         for batch in batches:
             try:
@@ -108,7 +111,7 @@ class Import:
             parse_expression(self.using)
         criterion = self.using or dataset.criterion or next((b.criterion for b in batches if b.criterion), None)
         dataset = dataset._replace(cutoff=next(iter(cutoffs), None), missing=self.missing or dataset.missing)
-        return dataset._replace(criterion=criterion or _evident_criterion(dataset))
+        return dataset._replace(criterion=criterion or _evident_criterion(dataset), space=self.space or dataset.space)
 
 
 def _evident_criterion(dataset: Dataset) -> str | None:

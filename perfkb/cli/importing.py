@@ -19,6 +19,8 @@ def import_(
     ] = None,
     measure: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column that holds a measure.")] = None,
     instance: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column that names the instance.")] = None,
+    algorithm: Annotated[str | None, Option(metavar="NAME", help="The algorithm, where a file is one build.")] = None,
+    space: Annotated[str | None, Option(metavar="NAME", help="The space that the configurations are from.")] = None,
     using: Annotated[str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
     missing: Annotated[str | None, Option(metavar="worst|drop", help="The dataset's policy for missing runs.")] = None,
     match: Annotated[
@@ -46,6 +48,8 @@ def import_(
         attributes=attributes or (),
         measures=measure or (),
         instances=instance or (),
+        algorithm=algorithm,
+        space=space,
         using=using,
         missing=missing,
         match=match,

@@ -1,0 +1,95 @@
+"""The two kinds of file in an ASlib scenario: its YAML description and its ARFF tables."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError, suggestion
+from perfkb.names import spell_number
+from perfkb.readers.source import Source
+
+
+class Relation(NamedTuple):
+    """An ARFF table by column. A missing or infinite number is None."""
+
+    name: str
+    columns: dict[str, Sequence[Any]]
+    numeric: set[str]
+
+    def column(self, name: str) -> Sequence[Any]:
+        return self.columns[self.spelled(name)]
+
+    def spelled(self, name: str) -> str:
+        found = name if name in self.columns else {each.lower(): each for each in self.columns}.get(name.lower())
+        if found is None:
+            raise PerfkbError(f"there is no attribute '{name}'", place=self.name, hint=suggestion(name, self.columns))
+        return found
+
+    def numbers(self, name: str) -> Sequence[float | None]:
+        if self.spelled(name) not in self.numeric:
+            raise PerfkbError(f"the attribute '{name}' must be NUMERIC", place=self.name)
+        return self.column(name)
+
+    def names(self, name: str) -> list[str]:
+        cells = self.column(name)
+        if None in cells:
+            raise PerfkbError(f"data row {cells.index(None) + 1} has no {name}", place=self.name)
+        return [cell if isinstance(cell, str) else spell_number(cell) for cell in cells]
+
+    @property
+    def others(self) -> list[str]:
+        """The columns that are not keys."""
+        return [name for name in self.columns if name.lower() not in ("instance_id", "repetition")]
+
+
+def read_relation(source: Source) -> Relation:
+    import arff
+
+    try:
+        document = arff.loads(source.text())
+    except (arff.ArffException, ValueError) as error:
+        # The library's messages are format strings, which a % in the offending line breaks.
+        readable = "%" not in getattr(error, "message", "").replace("%d", "")
+        cause = error if readable else f"line {getattr(error, 'line', '?')} cannot be read"
+        raise PerfkbError(f"this is not valid ARFF: {cause}", place=source.name) from None
+    names = [name for name, _ in document["attributes"]]
+    numeric = {name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")}
+    columns: dict[str, Sequence[Any]] = {name: [row[at] for row in document["data"]] for at, name in enumerate(names)}
+    for name in numeric:
+        columns[name] = [cell if cell is not None and math.isfinite(cell) else None for cell in columns[name]]
+    return Relation(source.name, columns, numeric)
+
+
+class Description(NamedTuple):
+    """Every scalar stays text, so that a feature called `no` or an algorithm called `1.10` keeps its name."""
+
+    name: str
+    entries: dict[str, Any]
+
+    def error(self, message: str) -> PerfkbError:
+        return PerfkbError(message, place=self.name)
+
+    def words(self, key: str) -> list[str]:
+        """A scalar stands for a list of one."""
+        value = self.entries.get(key, [])
+        words = value if isinstance(value, list) else [value]
+        if not all(isinstance(word, str) for word in words):
+            raise self.error(f"'{key}' must be a word or a list of words")
+        return [word for word in words if word not in ("", "?", "null", "~")]
+
+    def sections(self, key: str) -> dict[str, "Description"]:
+        value = self.entries.get(key)
+        parts = value.items() if isinstance(value, dict) else ()
+        return {name: Description(self.name, part if isinstance(part, dict) else {}) for name, part in parts}
+
+
+def read_description(source: Source) -> Description:
+    import yaml
+
+    try:
+        entries = yaml.load(source.text(), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise PerfkbError(f"this is not valid YAML: {' '.join(str(error).split())}", place=source.name) from None
+    if not isinstance(entries, dict):
+        raise PerfkbError("this is not a scenario's description, which has lines of `key: value`", place=source.name)
+    return Description(source.name, entries)

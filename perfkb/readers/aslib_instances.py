@@ -1,0 +1,56 @@
+"""What an ASlib scenario says about its instances: features, the steps that compute them, folds and known answers."""
+
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+from typing import Any
+
+from perfkb.readers.aslib_files import Description, Relation
+from perfkb.readers.vocabulary import answer_of
+from perfkb.store.records import Attribute, Field, Value
+
+FILES = ("feature_values", "feature_costs", "feature_runstatus", "cv", "ground_truth")
+_TAKEN = ("name", "instance", "algorithm", "fold", "answer")
+
+
+def instance_attributes(description: Description, tables: Mapping[str, Relation]) -> Iterator[Attribute]:
+    """A step S becomes the attributes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
+    if values := tables.get("feature_values"):
+        yield from (_attribute(values, name, _feature(name), "feature") for name in values.others)
+    if costs := tables.get("feature_costs"):
+        for step in costs.others:
+            costs.numbers(step)
+            yield _attribute(costs, step, f"cost {step}", "cost")
+    if folds := tables.get("cv"):
+        folds.numbers("fold")
+        first = {instance: cells[0] for instance, cells in _by_instance(folds, "fold").items()}
+        yield Attribute(Field("fold", "number", "attribute"), first)
+    if truth := tables.get("ground_truth"):
+        yield from (_truth(_attribute(truth, name, name, "attribute")) for name in truth.others)
+
+
+def _feature(name: str) -> str:
+    return f"feature {name}" if name in _TAKEN else name
+
+
+def _by_instance(table: Relation, column: str) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {}
+    for instance, cell in zip(table.names("instance_id"), table.column(column), strict=True):
+        if cell is not None:
+            found.setdefault(instance, []).append(cell)
+    return found
+
+
+def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
+    """Repetitions of a number are averaged."""
+    numeric = table.spelled(column) in table.numeric
+    values: dict[str, Value] = {
+        instance: fmean(cells) if numeric else cells[0] for instance, cells in _by_instance(table, column).items()
+    }
+    return Attribute(Field(name, "number" if numeric else "text", role), values)
+
+
+def _truth(attribute: Attribute) -> Attribute:
+    answers = {instance: answer_of(str(value)) for instance, value in attribute.values.items()}
+    if answers and set(answers.values()) <= {"sat", "unsat", "unknown"}:
+        return Attribute(Field("answer", "text", "attribute"), answers)
+    return attribute

@@ -1,0 +1,90 @@
+"""The factors that a search multiplies into terms: functions of one option each, with their values in a sample."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import sympy
+
+from perfkb.influence.options import Column, Option
+from perfkb.influence.sample import Sample
+from perfkb.influence.terms import ONE, Evaluator, Term, level, mentioned, step
+from perfkb.names import natural
+
+Feature: TypeAlias = tuple[int, ...]
+"""A product of atoms, as their sorted numbers; `()` is the constant."""
+MAX_STEPS = 16
+
+
+class Atom(NamedTuple):
+    """A term has at most one atom of each `slot`. `cost` is -2 log of the atom's share among those of its option."""
+
+    term: Term
+    slot: object
+    cost: float = 0.0
+
+
+class Atoms:
+    """The atoms that vary in a sample. Of those with equal values, the first stands for all."""
+
+    def __init__(self, sample: Sample, atoms: Iterable[Atom]) -> None:
+        rows = len(sample.target)
+        evaluate = Evaluator(sample.columns, rows)
+        distinct: dict[bytes, tuple[Atom, Column]] = {}
+        for atom in atoms:
+            values = evaluate(atom.term) + 0.0
+            if np.isfinite(values).all() and np.ptp(values) > 0:
+                distinct.setdefault(values.tobytes(), (atom, values))
+        kept = [atom for atom, _ in distinct.values()]
+        self.terms = [atom.term for atom in kept]
+        self.costs = np.array([atom.cost for atom in kept])
+        self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
+        numbers: dict[object, int] = {}
+        self.slots = np.array([numbers.setdefault(atom.slot, len(numbers)) for atom in kept], int)
+
+    def column(self, feature: Feature) -> Column:
+        return np.asarray(self.values[list(feature)].prod(axis=0))
+
+    def term(self, feature: Feature) -> Term:
+        return sympy.Mul(ONE, *(self.terms[atom] for atom in feature))
+
+
+def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
+    """Atoms whose products are canonical terms. Domain knowledge replaces the functions of the option it is about."""
+    known = {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
+    yield from (Atom(term, term) for term in knowledge)
+    for name in sorted(sample.columns, key=natural):
+        option, symbol = sample.options.by_name[name], sympy.Symbol(name)
+        group = sample.options.group_of.get(name)
+        if option.kind == "categorical":
+            yield from (Atom(level(name, v), name) for v in option.values[0 if option.may_be_absent else 1 :])
+        elif option.kind == "binary":
+            if not group or group.members[0] != name:
+                yield Atom(symbol, group or name)
+            if option.may_be_absent:
+                yield Atom(level(name, 0), name)
+        elif name not in known:
+            yield from _functions(name, option, sample.columns[name])
+
+
+def _functions(name: str, option: Option, column: Column) -> Iterator[Atom]:
+    symbol, seen = sympy.Symbol(name), np.unique(column[~np.isnan(column)])
+    if option.may_be_absent and len(seen):
+        yield Atom(step(name, math.ceil(min((seen[0], *option.values))) - 1), (name, "step"))
+    if len(seen) > 1:
+        yield Atom(symbol, name)
+    if len(seen) > 2:
+        yield Atom(symbol**2, name, 2)
+        # A function must exist at every value of its option, also at those that this sample lacks.
+        if min((seen[0], *option.values)) > 0:
+            yield Atom(sympy.log(symbol), (name, "log"), 2)
+            yield Atom(1 / symbol, name, 2)
+        cuts = thresholds(seen)
+        yield from (Atom(step(name, cut), (name, "step"), 2 + 2 * math.log(len(cuts))) for cut in cuts)
+
+
+def thresholds(seen: Column) -> list[float]:
+    """Evenly many of an option's sorted values, without the largest."""
+    places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
+    return [float(value) for value in seen[places.round().astype(int)]]

@@ -10,6 +10,7 @@ from perfkb.readers.source import Source
 from perfkb.store.records import Batch
 
 READERS = (
+    "aslib",
     "edacc",
     "starexec",
     "long",

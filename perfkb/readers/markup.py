@@ -37,7 +37,7 @@ def parse_xml(data: bytes) -> "Element":
     parser.parser.specified_attributes = True
     events = ElementTree.iterparse(io.BytesIO(data.lstrip()), ("start", "end"), parser)
     try:
-        for event, _ in events:
+        for event, element in events:  # noqa: B007 - the last one to end is the root
             depth += 1 if event == "start" else -1
             if depth > MOST_DEPTH:
                 raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
@@ -45,5 +45,5 @@ def parse_xml(data: bytes) -> "Element":
         raise PerfkbError("this XML declares entities, which are refused since they can expand without bound") from None
     except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two: an encoding that it lacks
         raise PerfkbError(f"this is not valid XML: {error}") from None
-    root: Element = events.root
+    root: Element = element
     return root

@@ -22,7 +22,8 @@ class Model:
     """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
 
     `origin` says what it was learned from and how, with its estimated `error`, or how it was derived. `intervals`
-    holds the low and high end for each coefficient that a learner could give one for.
+    holds the low and high end for each coefficient that a learner could give one for. `measured` holds the values
+    that each option took in the sample.
     """
 
     terms: Mapping[Term, float]
@@ -31,6 +32,7 @@ class Model:
     measure: str | None = None
     origin: Mapping[str, Any] = field(default_factory=dict)
     intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
+    measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":

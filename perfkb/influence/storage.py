@@ -19,6 +19,7 @@ def to_json(model: Model) -> str:
         {
             "terms": sorted(([_tree(term), coefficient] for term, coefficient in model.terms.items()), key=repr),
             "intervals": sorted(([_tree(term), *ends] for term, ends in model.intervals.items()), key=repr),
+            "measured": model.measured,
             "scale": model.scale,
             "measure": model.measure,
             "options": {name: option._asdict() for name, option in model.options.by_name.items()},
@@ -37,7 +38,8 @@ def from_json(text: str) -> Model:
         )
         terms = {_expression(tree): float(coefficient) for tree, coefficient in data["terms"]}
         intervals = {_expression(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())}
-        return Model(terms, options, data["scale"], data["measure"], dict(data["origin"]), intervals)
+        measured = {name: tuple(values) for name, values in data.get("measured", {}).items()}
+        return Model(terms, options, data["scale"], data["measure"], dict(data["origin"]), intervals, measured)
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise PerfkbError("the stored model is damaged") from None
 

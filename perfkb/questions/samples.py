@@ -1,56 +1,73 @@
 """What a model learns from: each configuration in scope, with its mean score over the instances in scope."""
 
 import hashlib
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
+from perfkb.influence.model import Model
 from perfkb.influence.options import Column, describe
 from perfkb.influence.sample import Sample
+from perfkb.influence.support import values_in
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
+from perfkb.questions.recorded import record
 from perfkb.questions.scope import Scope
 
 
+class Measured(NamedTuple):
+    """A sample, with the name of the algorithm in each of its rows."""
+
+    algorithms: list[str]
+    sample: Sample
+    context: dict[str, Any]
+
+
 def configurations(scope: Scope) -> tuple[list[str], dict[str, Column]]:
-    """The names of all the dataset's algorithms, and each option's column."""
+    """The names of all the dataset's algorithms, and each option's column.
+
+    Where a dataset has no options, the attributes of its algorithms stand in for them.
+    """
     dataset = scope.dataset
-    options = dataset.fields_of("algorithm", "option")
-    if not options:
-        raise PerfkbError(
-            f"the algorithms of '{dataset.name}' have no options to learn from",
-            hint="Import a table of configurations, or give each algorithm its options with --attributes.",
-        )
-    listed = ", ".join(each.column for each in options.values())
-    arrays = scope.workspace.arrays(f"select name, {listed} from {dataset.table('algorithm')} order by id")
-    columns = {
-        name: np.array(arrays[each.column].tolist(), object if each.field.type == "text" else float)
-        for name, each in options.items()
-    }
-    return arrays["name"].tolist(), columns
+    for role in ("option", "attribute", "derived"):
+        fields = dataset.fields_of("algorithm", role)
+        listed = ", ".join(["name", *(each.column for each in fields.values())])
+        arrays = scope.workspace.arrays(f"select {listed} from {dataset.table('algorithm')} order by id")
+        columns = {
+            name: np.array(arrays[each.column].tolist(), object if each.field.type == "text" else float)
+            for name, each in fields.items()
+        }
+        if role != "option":
+            columns = {name: column for name, column in columns.items() if not _is_label(column)}
+        if columns:
+            return arrays["name"].tolist(), columns
+    raise PerfkbError(
+        f"the algorithms of '{dataset.name}' have no options to learn from",
+        hint="Import a table of configurations, or give each algorithm its options with --attributes.",
+    )
+
+
+def _is_label(column: Column) -> bool:
+    """A text that no two algorithms share, such as a description, only renames them."""
+    return column.dtype == object and len(set(column)) == len(column)
 
 
 def sample_of(scope: Scope) -> tuple[Sample, dict[str, Any]]:
-    """The sample and its context. Options are described from the whole dataset, so all its models agree on them."""
+    """The sample and its context."""
+    return measured_in(scope)[1:]
+
+
+def measured_in(scope: Scope) -> Measured:
+    """Options are described from the whole dataset, so all its models agree on them."""
     algorithms, columns = configurations(scope)
     _refuse_pooled_revisions(scope)
-    ran = scope.workspace.column(
-        f"select name from {scope.dataset.table('algorithm')} where id in (select algorithm from {scope.runs()})"
-    )
-    if not ran:
-        raise PerfkbError("no configuration has a run in this scope")
-    try:
-        measured = [AlgorithmSet(tuple(map(Named, ran)), "")]
-        policy = "drop" if scope.policy == "drop" else "refuse"
-        performances = Performances(scope, measured, policy=policy, directed=False)
-    except PerfkbError as error:
-        if "missing worst" in error.hint:
-            error.hint = "A model never fills in missing runs. Add `missing drop`, or choose instances with `where`."
-        raise
+    performances = _performances(scope)
     matrix, position = matrix_of(performances), {name: number for number, name in enumerate(algorithms)}
     rows = np.array([position[name] for name in matrix.algorithms])
     target = np.sort(matrix.score, axis=1).mean(axis=1)
@@ -58,8 +75,41 @@ def sample_of(scope: Scope) -> tuple[Sample, dict[str, Any]]:
     context = {key: value for key, value in performances.context.items() if key != "sets"}
     if scope.clauses.group:
         context["group"] = {attribute.name: value for attribute, value in scope.clauses.group}
-    digest = hashlib.sha256(repr(sorted(zip(matrix.algorithms, target.tolist(), strict=True))).encode())
-    return sample, {**context, "data": digest.hexdigest()}
+    return Measured(matrix.algorithms, sample, {**context, "scope": record(scope), "data": _digest(sample)})
+
+
+def with_origin(model: Model, scope: Scope, sample: Sample, context: Mapping[str, Any]) -> Model:
+    """A model that was just learned, with what it was learned from."""
+    measured = {name: values_in(column) for name, column in sample.columns.items()}
+    return replace(model, measure=measure_of(scope), origin={**context, **model.origin}, measured=measured)
+
+
+def measure_of(scope: Scope) -> str:
+    """What a model learned in this scope predicts: under minimize(time) the time, under PAR10 a measure of its own."""
+    compiled = scope.criterion
+    return (not any(compiled.quantifications[1:]) and compiled.criterion.measure) or compiled.criterion.name
+
+
+def _performances(scope: Scope) -> Performances:
+    ran = scope.workspace.column(
+        f"select name from {scope.dataset.table('algorithm')} where id in (select algorithm from {scope.runs()})"
+    )
+    if not ran:
+        raise PerfkbError("no configuration has a run in this scope")
+    try:
+        policy = "drop" if scope.policy == "drop" else "refuse"
+        return Performances(scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False)
+    except PerfkbError as error:
+        if "missing worst" in error.hint:
+            error.hint = "A model never fills in missing runs. Add `missing drop`, or choose instances with `where`."
+        raise
+
+
+def _digest(sample: Sample) -> str:
+    """Of the configurations and their scores, whatever their names and order."""
+    options = sorted(sample.columns)
+    rows = zip(*(sample.columns[name].tolist() for name in options), sample.target.tolist(), strict=True)
+    return hashlib.sha256("\n".join([repr(options), *sorted(map(repr, rows))]).encode()).hexdigest()
 
 
 def _refuse_pooled_revisions(scope: Scope) -> None:

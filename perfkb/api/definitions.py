@@ -12,6 +12,7 @@ from perfkb.questions.answer import Answer
 from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
 from perfkb.questions.scope import criterion_texts
 from perfkb.store.database import reading, write
+from perfkb.store.selects import check_select
 from perfkb.store.store import Store
 
 
@@ -74,7 +75,7 @@ class Questions:
             if question.name in (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model")):
                 raise PerfkbError(f"'{question.name}' already names a built-in question, a function or a model")
             known = [*(parameter.name for parameter in question.parameters), *VALUES]
-            for name in store.workspace.parameters_of(text).difference(known):
+            for name in check_select(store.workspace, text).difference(known):
                 raise unknown("parameter", name, known)
             store.define("question", question.name, text, replace)
             return question.name

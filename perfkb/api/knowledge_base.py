@@ -15,6 +15,7 @@ from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.questions.answer import Answer
 from perfkb.store.database import reading
+from perfkb.store.selects import check_select
 from perfkb.store.views import create_views
 
 
@@ -78,6 +79,7 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs):
     def sql(self, text: str) -> Answer:
         """One SELECT over the documented views, with no access to files."""
         with reading(self.path) as store:
+            check_select(store.workspace, text)
             create_views(store)
             note = f"SQL over {self.path}: raw values, with no criterion applied."
             return Answer.of(*store.workspace.select(text, {}), {"notes": [note]})

@@ -1,6 +1,7 @@
 """A criterion as its TOML file defines it, and as a `using` clause applies it."""
 
 from collections.abc import Mapping
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from perfkb.expressions.tree import Call, Name, Node, names, substitute, word
 REPETITIONS = ("median", "mean", "best", "worst")
 CUTOFFS = {"cutoff", "measured_cutoff"}
 MAX_CLASSES = 50
+MAX_ALIASES = 8
 _KEYS: dict[str, type] = {
     "name": str,
     "description": str,
@@ -64,12 +66,14 @@ class Criterion(NamedTuple):
         return "" if value is None else word(value) or value.span.text
 
 
+@cache
 def built_in() -> dict[str, str]:
     """The text of each built-in criterion, by name."""
     found = (file for file in files("perfkb.schemas.criteria").iterdir() if file.name.endswith(".toml"))
     return dict(sorted((file.name.removesuffix(".toml"), file.read_text("utf-8")) for file in found))
 
 
+@lru_cache(64)
 def parse_criterion(text: str) -> Criterion:
     document = read_toml(text)
     check_keys(document, _KEYS, ("name",) if "is" in document else ("name", "class"))
@@ -119,7 +123,7 @@ def _repetitions(rule: str) -> str:
     return rule
 
 
-def apply(using: Node, texts: Mapping[str, str]) -> Criterion:
+def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
     """The criterion that a clause such as `par(2)` names among the `texts`, with its arguments filled in."""
     call = using if isinstance(using, Call) else Call(word(using) or using.span.text, (), {}, using.span)
     if call.name not in texts:
@@ -128,7 +132,9 @@ def apply(using: Node, texts: Mapping[str, str]) -> Criterion:
     rule = keywords.pop("repetitions", None)
     values = _arguments(criterion, call, keywords)
     if criterion.alias:
-        criterion = apply(criterion.alias, {name: text for name, text in texts.items() if name != call.name})
+        if aliases == MAX_ALIASES:
+            raise PerfkbError(f"'{call.name}' stands for itself, or for a chain of more than {MAX_ALIASES} criteria")
+        criterion = apply(criterion.alias, texts, aliases + 1)
 
     def filled(node: Node | None) -> Node | None:
         return node and substitute(node, values)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, read_toml
 from perfkb.questions.performances import READS
+from perfkb.store.selects import check_select
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
@@ -52,6 +53,7 @@ class Question(NamedTuple):
         return f"{self.name}({listed})" if listed else self.name
 
 
+@lru_cache(64)
 def parse_question(text: str) -> Question:
     """A named query: a header of TOML in `--` comments, then one SELECT."""
     lines = re.findall(r"^--(.*)", re.split(r"^(?![ \t]*(?:--|\r?$))", text, maxsplit=1, flags=re.M)[0], re.M)
@@ -106,6 +108,7 @@ class Catalogue:
         if name not in self:
             raise unknown("question", name, self.names())
         if name not in self.built_in:
+            check_select(self._store.workspace, self.stored[name])
             return parse_question(self.stored[name])
         text = self.built_in[name].read_text("utf-8")
         return parse_question(text) if self.built_in[name].name.endswith(".sql") else _question(read_toml(text), text)

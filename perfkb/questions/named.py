@@ -63,9 +63,7 @@ def _data_views(scope: Scope, members: Mapping[str, str | None]) -> dict[str, st
         )
     fields = named_fields(dataset, "run", (*RUN_COLUMNS, "algorithm_id", "instance_id"))
     time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
-    views["runs"] = _with_names(
-        scope, restricted(dataset.table("run"), **members), f"repetition, status, answer {fields} {time}"
-    )
+    views["runs"] = _with_names(scope, scope.runs_of(members), f"repetition, status, answer {fields} {time}")
     return views
 
 

@@ -51,7 +51,7 @@ class Performances:
             self.context["criterion"] = f"{self.criterion.criterion.measure} (no direction)"
         if named := {each.label: each.names for each in sets if each.names != [each.label]}:
             self.context["sets"] = named
-        self.table = f"({self.criterion.judged(restricted(scope.dataset.table('run'), **self.members))})"
+        self.table = f"({self.criterion.judged(scope.runs_of(self.members))})"
         if scope.dataset.repeated:
             self.table = self._db.stage(self.criterion.merged(self.table))
             self.context["repetitions"] = self.criterion.criterion.repetitions

@@ -1,6 +1,6 @@
 """Clauses resolved against the store: which dataset, criterion, instances and algorithms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from perfkb.expressions.sql import Sql, Translator, literal
 from perfkb.expressions.tree import Name, Node, Scalar, walk
 from perfkb.names import VERSIONS, natural, plain, spell_name, spell_number
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
+from perfkb.questions.partitions import runs_of_group
 from perfkb.store.records import STATUSES, Dataset, Value
 from perfkb.store.store import Store
 
@@ -32,7 +33,10 @@ class Scope:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return self.store.dataset(*self.clauses.dataset or (None,))
+        name, span = self.clauses.dataset or (None, None)
+        if not self.clauses.group:
+            return self.store.dataset(name, span)
+        return self.store.remembered(("dataset", name), lambda: self.store.dataset(name, span))
 
     @property
     def policy(self) -> str | None:
@@ -147,7 +151,15 @@ class Scope:
 
     def runs(self) -> str:
         """A subquery of the runs in scope."""
-        return restricted(self.dataset.table("run"), **{owner: self.members(owner) for owner in _CLAUSE})
+        return self.runs_of({owner: self.members(owner) for owner in _CLAUSE})
+
+    def runs_of(self, members: Mapping[str, str | None]) -> str:
+        """A subquery of the runs of these instances and algorithms, which are in scope."""
+        table = self.dataset.table("run")
+        for attribute, value in self.clauses.group[:1]:
+            owner = self.owner_of(attribute)
+            table = runs_of_group(self.store, self.dataset, owner, self.columns(owner)[attribute.name].text, value)
+        return restricted(table, **members)
 
     def ids(self, owner: str, named: Sequence[Named]) -> list[int]:
         """The ids of instances or algorithms that the user named, which must be in scope."""

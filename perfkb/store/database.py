@@ -6,21 +6,22 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import literal
+from perfkb.store.inspection import FORMAT, foreign, inspect
 from perfkb.store.store import Store
 from perfkb.store.workspace import DatabaseError, Workspace
 
-FORMAT = 1
 PATIENCE = 120.0
 """Seconds to wait for another process."""
 
 T = TypeVar("T")
+_LOG = logging.getLogger("perfkb")
 # The operating system's lock belongs to the process, so its threads take turns here.
 _TURN = threading.RLock()
 
@@ -48,37 +49,57 @@ def write(path: Path, change: Callable[[Store], T], workspace: Workspace | None 
             return write(path, change, fresh, keep=keep)
     with _TURN:
         if not path.exists():
-            if not path.parent.is_dir():
-                raise PerfkbError(f"the folder {path.parent} does not exist")
-            draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
-            try:
+            with _draft(path) as draft:
                 workspace.run(f"attach {_quoted(draft)} as kb (type duckdb)")
                 _create(workspace)
-                result = _transact(Store(workspace, path), change, keep, checkpoint=True)
+                result = _transact(Store(workspace, path), change, keep)
+                workspace.run("checkpoint kb; detach kb")
                 if not keep or _publish(draft, path):
                     return result
-            finally:
-                draft.unlink(missing_ok=True)
-                Path(f"{draft}.wal").unlink(missing_ok=True)
         # Read-only first: merely opening someone else's database for writing can change it.
         _attach(workspace, path, writable=False)
         workspace.run("detach kb")
         _attach(workspace, path, writable=True)
         workspace.seal()
-        return _transact(Store(workspace, path), change, keep, checkpoint=False)
+        result = _transact(Store(workspace, path), change, keep)
+        try:
+            workspace.run("detach kb")
+        except DatabaseError as error:  # the change is committed to the log, so this is no refusal
+            _LOG.warning("Saved, but partly in %s.wal, which must stay beside it: %s", path, error.message)
+        return result
 
 
-def _transact(store: Store, change: Callable[[Store], T], keep: bool, checkpoint: bool) -> T:
+def _transact(store: Store, change: Callable[[Store], T], keep: bool) -> T:
     workspace = store.workspace
     workspace.run("begin")
     try:
         result = change(store)
-    except BaseException:
-        workspace.run("rollback; detach kb")
+        workspace.run("commit" if keep else "rollback")
+    except BaseException as error:
+        for statement in ("rollback", "detach kb"):
+            with suppress(DatabaseError):  # a failed commit has rolled back already
+                workspace.run(statement)
+        if isinstance(error, DatabaseError):
+            raise PerfkbError(f"cannot write {store.path}, which is unchanged: {error.message}") from None
         raise
-    workspace.run("commit" if keep else "rollback")
-    workspace.run("checkpoint kb; detach kb" if checkpoint else "detach kb")
     return result
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    if not path.parent.is_dir():
+        raise PerfkbError(f"the folder {path.parent} does not exist")
+    if Path(f"{path}.wal").exists() and not path.exists():
+        hint = "Put its knowledge base back, or delete it."
+        raise PerfkbError(f"{path}.wal is the log of a knowledge base that is no longer there", hint=hint)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    try:
+        yield draft
+    except DatabaseError as error:
+        raise PerfkbError(f"cannot create {path}: {error.message}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+        Path(f"{draft}.wal").unlink(missing_ok=True)
 
 
 def _publish(draft: Path, path: Path) -> bool:
@@ -102,9 +123,8 @@ def _quoted(path: Path) -> str:
 
 
 def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
-    foreign = PerfkbError(f"{path} is not a perfkb knowledge base", hint="Name another file with --kb.")
     if not path.is_file():
-        raise foreign
+        raise foreign(path)
     started, told = time.monotonic(), False
     while True:
         try:
@@ -112,20 +132,14 @@ def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
             break
         except DatabaseError as error:
             if re.search("not a valid DuckDB|Could not read enough bytes", error.message):
-                raise foreign from None
+                raise foreign(path) from None
             if not re.search("set lock|already open|another process", error.message):
                 raise PerfkbError(f"cannot open {path}: {error.message}") from None
         waited = time.monotonic() - started
         if waited > PATIENCE:
             raise PerfkbError(f"another process has been using {path} for {PATIENCE:.0f} s; try again when it is done")
         if waited > 1 and not told:
-            logging.getLogger("perfkb").warning("Waiting up to %.0f s for another process to leave %s.", PATIENCE, path)
+            _LOG.warning("Waiting up to %.0f s for another process to leave %s.", PATIENCE, path)
             told = True
         time.sleep(0.02 + os.urandom(1)[0] / 4000)
-    tables = workspace.column("select table_name from duckdb_tables() where database_name = 'kb'")
-    version = workspace.value("select try_cast(columns(*) as int) from kb.main.perfkb") if "perfkb" in tables else None
-    if version is None:
-        raise foreign
-    if version != FORMAT:
-        hint = "Upgrade perfkb to open it."
-        raise PerfkbError(f"{path} has format {version}, but this perfkb knows only format {FORMAT}", hint=hint)
+    inspect(workspace, path)

@@ -1,17 +1,27 @@
 """An attached knowledge base: its datasets, their fields, and its definitions."""
 
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from perfkb.errors import PerfkbError, Span, some, unknown
 from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
 from perfkb.store.workspace import Workspace
 
+T = TypeVar("T")
 OWNERS = ("run", "instance", "algorithm")
 
 
 class Store:
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self.workspace, self.path = workspace, path
+        self._remembered: dict[Hashable, Any] = {}
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, once for as long as the store is open. Only for asking, when nothing changes."""
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        return cast(T, self._remembered[key])
 
     def dataset_names(self) -> list[str]:
         return self.workspace.column("select name from kb.main.datasets order by id")

@@ -46,11 +46,12 @@ class Workspace:
         self._folder.cleanup()
 
     def fresh_name(self) -> str:
-        return f"staged_{next(self._numbers)}"
+        """A name for a table, which no parameter of a user's question can have."""
+        return f"staged${next(self._numbers)}"
 
     def scratch_file(self) -> Path:
         """A path for a file that lives as long as the workspace."""
-        return Path(self._folder.name, self.fresh_name())
+        return Path(self._folder.name, f"file_{next(self._numbers)}")
 
     def seal(self) -> None:
         """From now on no statement can reach a file, or change that."""
@@ -89,7 +90,12 @@ class Workspace:
         wanted = self.parameters_of(sql)
         with _translated():
             cursor = self._connection.execute(sql, {name: values[name] for name in values if name in wanted})
-            return Result([column[0] for column in cursor.description], cursor.fetchall())
+            columns: list[str] = []
+            for name, *_ in cursor.description:
+                while name in columns:
+                    name += "_"
+                columns.append(name)
+            return Result(columns, cursor.fetchall())
 
     def stage(self, select: str) -> str:
         """Stores a SELECT's rows, in order, in a new table and returns its name."""

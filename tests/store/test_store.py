@@ -85,7 +85,7 @@ def test_drop_leaves_the_other_datasets(load):
 
 @pytest.mark.parametrize("sql", ["drop view runs", "select 1; select 2", "from read_text('{}')", "set threads = 1"])
 def test_sql_is_one_select_without_files(load, write, sql):
-    with pytest.raises(PerfkbError, match=r"one SELECT|Permission"):
+    with pytest.raises(PerfkbError, match=r"one SELECT|no access to files"):
         load(FIRST).sql(sql.format(write("secret")))
 
 

@@ -24,7 +24,8 @@ create table fields (
     name text not null,
     type text not null,         -- 'number' or 'text'
     role text not null,         -- see perfkb.store.records.Field
-    better text                 -- 'lower', 'higher', or null where nobody has said
+    better text,                -- 'lower', 'higher', or null where nobody has said
+    detail text                 -- JSON that the role defines, or null
 );
 
 -- Criteria (TOML), questions (SQL), spaces and models (JSON).

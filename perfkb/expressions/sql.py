@@ -86,6 +86,10 @@ class Translator:
                 return Sql(f"({self._test(node)})", "boolean")
         raise unsupported(node)
 
+    def _comparable(self, node: Node) -> Sql:
+        piece = self._translate(node)
+        return Sql(f"({piece.text}::double)", "number") if piece.type == "boolean" else piece
+
     def _column(self, node: Name) -> Sql:
         if node.name in self.columns:
             return self.columns[node.name]
@@ -105,7 +109,7 @@ class Translator:
             case "is null":
                 return f"{self._translate(first).text} is null"
             case "in":
-                subject = self._translate(first)
+                subject = self._comparable(first)
                 listed = ", ".join(self._counterpart(first, subject, item, True).text for item in rest)
                 return f"{subject.text} in ({listed})" if rest else "false"
             case "between":
@@ -122,7 +126,7 @@ class Translator:
     def _compare(self, comparator: str, left: Node, right: Node) -> str:
         if isinstance(left, Literal):
             left, right, comparator = right, left, _MIRRORED.get(comparator, comparator)
-        subject, exact = self._translate(left), comparator not in _MIRRORED
+        subject, exact = self._comparable(left), comparator not in _MIRRORED
         other = self._counterpart(left, subject, right, exact)
         if subject.natural and subject.values and not exact and isinstance(right, Literal):
             bound, holds = natural(word(right) or "")[0], COMPARATORS[comparator]
@@ -142,7 +146,7 @@ class Translator:
                     hint = suggestion(text, (value for value in subject.values() if isinstance(value, str)))
                     raise PerfkbError(f"{left.span.text} is never '{text}'", span=node.span, hint=hint)
                 return constant(text)
-        other = self._translate(node)
+        other = self._comparable(node)
         types = {subject.type, other.type} - {"null"}
         if "text" in types and len(types) > 1:
             message = f"{left.span.text} is {_a(subject.type)}, and cannot be compared with {_a(other.type)}"

@@ -14,13 +14,14 @@ class Field(NamedTuple):
 
     Roles of a run's field: `measure`, or `source` for the file's other columns. Of an instance's or algorithm's:
     `attribute`, `option`, or `derived` from a source column that depends on it alone. ASlib's instances also have
-    `feature` and `cost`.
+    `feature`, `cost` and `step`; a step's `detail` is its definition as JSON.
     """
 
     name: str
     type: str
     role: str
     better: str | None = None
+    detail: str | None = None
 
 
 class Attribute(NamedTuple):

@@ -31,7 +31,7 @@ class Store:
             "select id, name, cutoff, criterion, missing, space, repeated from kb.main.datasets where name = ?", name
         ):
             fields = self.workspace.rows(
-                "select position, owner, name, type, role, better from kb.main.fields where dataset = ? order by 1",
+                "select position, owner, name, type, role, better, detail from kb.main.fields where dataset = ? order by 1",
                 row[0],
             )
             return Dataset._make((*row, tuple(StoredField(at, owner, Field(*rest)) for at, owner, *rest in fields)))
@@ -76,7 +76,7 @@ class Store:
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""
-        kinds = ("integer", "text", "text", "text", "text", "text")
+        kinds = ("integer", "text", "text", "text", "text", "text", "text")
         rows = [(each.position, each.owner, *each.field) for each in fields]
         staged = self.workspace.stage_columns({f"c{n}": (kind, [r[n] for r in rows]) for n, kind in enumerate(kinds)})
         self.workspace.run("delete from kb.main.fields where dataset = ?", dataset.id)

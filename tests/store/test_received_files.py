@@ -17,7 +17,8 @@ def tampered(kb, sql, *parameters):
 @pytest.mark.parametrize(
     "sql",
     [
-        "drop table definitions; create view definitions as select 'model' kind, 'm' as name, content body from read_text('{}')",
+        "drop table definitions; create view definitions as "
+        "select 'model' kind, 'm' as name, content body from read_text('{}')",
         "alter table sources alter name set default 'x' || 1",
         "create table extra (a int, b as (a + 1))",
         "create table extra (a int check (a > 0))",

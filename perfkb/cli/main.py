@@ -1,5 +1,6 @@
 """The `perfkb` command: its subcommands, and the one place where errors become exit statuses."""
 
+import io
 import logging
 import os
 import sys
@@ -22,6 +23,7 @@ from perfkb.cli import (
     spaces,
 )
 from perfkb.cli.parameters import Kb, group
+from perfkb.cli.progress import status_line
 from perfkb.cli.render import note
 
 app = group("perfkb")
@@ -59,21 +61,49 @@ def _version(wanted: bool) -> None:
 Exit status: 0 done, 1 a false assert, 2 the input was refused and nothing changed."""
 )
 def options(
+    context: typer.Context,
     kb: Kb = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_version)] = False,
 ) -> None:
     if kb:
         os.environ["PERFKB_KB"] = str(kb)
+    # The shell shows one for each statement, and the demo for each of its commands.
+    if context.invoked_subcommand not in ("shell", "demo"):
+        context.with_resource(status_line())
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.basicConfig(handlers=[_Notes()], level=logging.ERROR)
     logging.getLogger("perfkb").setLevel(logging.INFO)
     try:
-        app(prog_name="perfkb")
+        _run()
     except PerfkbError as error:
         note(f"error: {error}")
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # Python flushes once more when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except OSError as error:
         note(f"error: {error.filename or 'the system says'}: {error.strerror or error}")
         sys.exit(2)
+
+
+def _run() -> None:
+    try:
+        app(prog_name="perfkb")
+    except SystemExit as leaving:
+        # Typer answers a closed pipe with status 1, which here means a false assert.
+        if isinstance(leaving.__context__, BrokenPipeError):
+            raise leaving.__context__ from None
+        print(end="", flush=True)
+        raise

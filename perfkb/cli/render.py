@@ -3,25 +3,38 @@
 import csv
 import json
 import math
+import os
 import re
+import shutil
 import sys
 from typing import Any
 
+import typer
+
 from perfkb import Answer
 from perfkb.cli.parameters import Format
+from perfkb.cli.terminal import table_lines, wrapped
 from perfkb.names import spell_number
+from perfkb.questions.cells import LISTED, cell_text, is_number, text_columns
+from perfkb.questions.cells import printable as printable
 
 
 def show(answer: Answer, output: Format) -> None:
     if output == Format.json:
         print(json.dumps(_finite({"rows": answer.rows, "context": answer.context}), default=_jsonable))
     elif output == Format.csv:
+        if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(encoding="utf-8")  # a file of data keeps every name, whatever the locale
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_for_spreadsheet, answer.columns))
         writer.writerows(map(_for_spreadsheet, row.values()) for row in answer.rows)
         note(answer.caption)
     elif output == Format.markdown:
         print(_markdown(answer))
+    elif output == Format.latex:
+        from perfkb.report.latex import latex
+
+        print(latex(answer))
     else:
         _table(answer)
 
@@ -29,11 +42,6 @@ def show(answer: Answer, output: Format) -> None:
 def note(text: str) -> None:
     if text:
         print(printable(text), file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Text that cannot steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _finite(value: Any) -> Any:
@@ -54,37 +62,7 @@ def _for_spreadsheet(value: Any) -> str:
         return f"'{value}" if re.match(r"'*[-+=@\t\r]", value) else value
     if isinstance(value, list | dict):
         return json.dumps(_finite(value), ensure_ascii=False, default=_jsonable)
-    return spell_number(value) if isinstance(value, float) else cell_text(value)
-
-
-def cell_text(value: Any, most: int | None = None, whole: bool = True) -> str:
-    """A cell for people: three decimals, or four digits of a small number; at `most` so many items of a list."""
-    match value:
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float() if whole and value.is_integer() and abs(value) < 1e15:
-            return str(int(value))
-        case float():
-            return f"{value + 0.0:.3f}" if 1 <= abs(value) < 1e15 or not value else f"{value:#.4g}"
-        case dict():
-            return ", ".join(f"{key}={cell_text(each)}" for key, each in value.items())
-        case list():
-            more = f" and {len(value) - most} more" if most and len(value) > most else ""
-            return ", ".join(map(cell_text, value[:most])) + more
-    return printable(str(value))
-
-
-def text_columns(answer: Answer, most: int | None = None) -> list[tuple[str, bool, list[str]]]:
-    """Each column's name, whether it holds numbers, and its cells as text."""
-    columns = []
-    for name in answer.columns:
-        values = [row[name] for row in answer.rows]
-        numbers = [value for value in values if isinstance(value, int | float) and not isinstance(value, bool)]
-        whole = all(float(number).is_integer() for number in numbers)
-        columns.append((printable(name), bool(numbers), [cell_text(value, most, whole) for value in values]))
-    return columns
+    return spell_number(value) if isinstance(value, float) else str(value) if is_number(value) else cell_text(value)
 
 
 def _markdown(answer: Answer) -> str:
@@ -93,24 +71,24 @@ def _markdown(answer: Answer) -> str:
 
     columns = [
         [escaped(name), "---:" if numeric else "---", *map(escaped, cells)]
-        for name, numeric, cells in text_columns(answer)
+        for name, numeric, cells in text_columns(answer.columns, answer.rows)
     ]
     lines = ["| " + " | ".join(row) + " |" for row in zip(*columns, strict=True)]
     return "\n".join([*lines, "", escaped(printable(answer.caption)), ""])
 
 
 def _table(answer: Answer) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    room = screen_width()
+    if answer.rows:
+        rule = "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"
+        print("\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED), room, rule)))
+    else:
+        print("(no rows)")
+    if answer.caption:
+        caption = "\n".join(wrapped(printable(answer.caption), room))
+        print(typer.style(caption, dim=True) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else caption)
 
-    columns = text_columns(answer, most=12)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, numeric, _ in columns:
-        table.add_column(Text(name), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
-    for row in zip(*(cells for _, _, cells in columns), strict=True):
-        table.add_row(*map(Text, row))
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 100_000)
-    console.print(table if answer.rows else "(no rows)")
-    console.print(Text(printable(answer.caption), "dim"))
+
+def screen_width() -> int | None:
+    """In a pipe a row stays on one line, for grep, unless COLUMNS says otherwise."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() or os.environ.get("COLUMNS") else None

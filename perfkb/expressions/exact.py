@@ -1,0 +1,114 @@
+"""Values without rounding, so that `0.1 + 0.2 <= 0.3` holds, and bounds on them over a range of one name."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.domains import exact
+from perfkb.expressions.functions import function_of
+from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, children
+from perfkb.expressions.values import COMPARATORS, compute
+
+_MAX_BITS = 4096
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    bits = abs(exponent) * max(base.numerator.bit_length(), base.denominator.bit_length())
+    return Fraction(base) ** exponent if exponent.denominator == 1 and bits < _MAX_BITS else math.pow(base, exponent)
+
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "+": lambda *terms: sum(terms),
+    "*": lambda *factors: math.prod(factors),
+    "negate": lambda operand: -operand,
+    "/": Fraction,
+    "%": lambda left, right: left - right * math.trunc(Fraction(left, right)),
+    "^": _power,
+}
+_RISING = ("+", "ceil", "exp", "floor", "log", "log10", "log2", "max", "min", "sqrt")
+
+
+def exactly(value: Any) -> Any:
+    return exact(value) if isinstance(value, float) else value
+
+
+def apply(node: Node, operands: Sequence[Any]) -> Any:
+    """An operation or function on exact values. What has no finite value, such as `1 / 0`, is null."""
+    if isinstance(node, Call):
+        function = function_of(node).python
+    elif isinstance(node, Operation) and node.operator in _ARITHMETIC:
+        function = _ARITHMETIC[node.operator]
+    else:
+        remaining = iter(operands)
+        return exactly(compute(node, lambda _: next(remaining)))
+    for operand in operands:
+        if isinstance(operand, str):
+            raise PerfkbError(f"expected a number, not {operand!r}", span=node.span)
+    try:
+        return None if None in operands else exact(function(*operands))
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def exact_value(node: Node, known: Mapping[str, Any]) -> Any:
+    if isinstance(node, Name):
+        return exactly(known[node.name])
+    if isinstance(node, Literal):
+        return exactly(node.value)
+    return apply(node, [exact_value(part, known) for part in children(node)])
+
+
+class Between(NamedTuple):
+    """Some number from `low` to `high`, never null."""
+
+    low: Any
+    high: Any
+
+
+UNDECIDED = Between(-math.inf, math.inf)
+"""Any value, or null."""
+
+
+def bound(node: Node, operands: Sequence[Any]) -> Any:
+    """As `apply`, where operands may be `Between` two numbers. So may the result, unless it is the same for all."""
+    if not any(isinstance(operand, Between) for operand in operands):
+        return apply(node, operands)
+    name = node.operator if isinstance(node, Operation) else node.name if isinstance(node, Call) else ""
+    if any(operand is UNDECIDED or isinstance(operand, str) for operand in operands):
+        return UNDECIDED
+    if name == "is null":
+        return False
+    if None in operands:
+        return None if name in COMPARATORS or name in _ARITHMETIC or isinstance(node, Call) else UNDECIDED
+    ranges = [operand if isinstance(operand, Between) else Between(operand, operand) for operand in operands]
+    if name in COMPARATORS:
+        left, right = ranges
+        signs = [-1] * (left.low < right.high) + [1] * (left.high > right.low)
+        signs += [0] * (left.low <= right.high and right.low <= left.high)
+        outcomes = {COMPARATORS[name](sign, 0) for sign in signs}
+        return outcomes.pop() if len(outcomes) == 1 else UNDECIDED
+    return _spanning(_extremes(node, name, ranges))
+
+
+def _extremes(node: Node, name: str, ranges: list[Between]) -> list[Any]:
+    """Values among which are the least and the greatest result, or a null where that is not known."""
+    first, last = ranges[0], ranges[-1]
+    if name in _RISING or name == "negate":
+        return [apply(node, ends) for ends in zip(*ranges, strict=True)]
+    if name == "abs":
+        return [abs(first.low), abs(first.high), *[0] * (first.low < 0 < first.high)]
+    if name == "*":
+        return reduce(lambda ends, each: [a * b for a in (min(ends), max(ends)) for b in each], ranges, [1])
+    if (name == "/" and not last.low <= 0 <= last.high) or (name == "^" and first.low > 0):
+        return [apply(node, (left, right)) for left in first for right in last]
+    return [None]
+
+
+def _spanning(values: list[Any]) -> Any:
+    if None in values:
+        return UNDECIDED
+    low, high = min(values), max(values)
+    return low if low == high else Between(low, high)

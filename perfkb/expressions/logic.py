@@ -1,0 +1,165 @@
+"""Turns a condition into a circuit, with SQL's three-valued logic.
+
+An expression becomes a table: for each value that it can take, the literal that says when it does. The widest name
+of a comparison is never listed. Its range is halved until the comparison is the same throughout each part.
+"""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.circuit import FALSE, TRUE, Circuit
+from perfkb.expressions.domains import Steps, joined
+from perfkb.expressions.exact import Between, apply, bound, exactly
+from perfkb.expressions.tree import Literal, Name, Node, Operation, children, names
+from perfkb.expressions.values import COMPARATORS, is_computed, unsupported
+
+MAX_CASES = 200_000
+Table: TypeAlias = dict[Any, int]
+
+
+def truth(circuit: Circuit, condition: Node) -> tuple[int, int]:
+    """The literals for the condition being true, and being false. Where it is null, neither holds."""
+    return _Compiler(circuit, condition).truth(condition)
+
+
+class _Compiler:
+    def __init__(self, circuit: Circuit, condition: Node) -> None:
+        self.circuit, self.condition, self.cases = circuit, condition, 0
+
+    def truth(self, node: Node) -> tuple[int, int]:
+        match node:
+            case Operation("not", (operand,)):
+                return self.truth(operand)[::-1]
+            case Operation("and" | "or" | "->" as operator, operands):
+                parts = [self.truth(operand) for operand in operands]
+                parts[0] = parts[0][::-1] if operator == "->" else parts[0]
+                true, false = zip(*parts, strict=True)
+                if operator == "and":
+                    return self.circuit.all(true), self.circuit.any(false)
+                return self.circuit.any(true), self.circuit.all(false)
+            case Operation("between", (subject, low, high), span):
+                sides = (Operation(">=", (subject, low), span), Operation("<=", (subject, high), span))
+                return self.truth(Operation("and", sides, span))
+            case Operation("in", (subject, *listed), span) if listed:
+                return self.truth(
+                    Operation("or", tuple(Operation("=", (subject, each), span) for each in listed), span)
+                )
+        table = self._counted(node) or self._halved(node) or self._computed(node)
+        for value in table:
+            if value not in (None, 0, 1):
+                message = (
+                    f"expected true or false, but this can be {value if isinstance(value, str) else float(value)!r}"
+                )
+                raise PerfkbError(message, span=node.span, hint="Compare it with a value.")
+        true_one = table.get(1, FALSE)
+        return true_one, table.get(0, FALSE) if None in table else -true_one
+
+    def table(self, node: Node) -> Table:
+        if isinstance(node, Operation) and node.operator in ("not", "and", "or", "->", "between", *COMPARATORS):
+            true, false = self.truth(node)
+            return self._merged([(1, true), (0, false), (None, self.circuit.all((-true, -false)))])
+        return self._computed(node)
+
+    def _computed(self, node: Node) -> Table:
+        if isinstance(node, Name):
+            domain = self.circuit.domains[node.name]
+            self._spend(domain.positions)
+            return {exactly(domain.at(at)): self.circuit.at(node.name, at) for at in range(domain.positions)}
+        if not is_computed(node):
+            raise unsupported(node)
+        if isinstance(node, Operation) and node.operator in "+*" and len(node.operands) > 2:
+            half = len(node.operands) // 2
+            node = node._replace(operands=(_part(node, node.operands[:half]), _part(node, node.operands[half:])))
+        cases = self._cases([self.table(part) for part in children(node)])
+        return self._merged((apply(node, values), literal) for values, literal in cases)
+
+    def _counted(self, node: Node) -> Table | None:
+        """A comparison of how many conditions hold with a number, as in `a + b + c <= 1`."""
+        match node:
+            case Operation(operator, (Operation("+", terms), Literal(float(limit)))) if operator in COMPARATORS:
+                if self._widest(node) is None:
+                    tables = [self.table(term) for term in terms]
+                    if all(table.keys() <= {0, 1} for table in tables):
+                        most = min(len(terms), math.floor(limit) + 1)
+                        self._spend(len(terms) * most)
+                        least = [*self.circuit.at_least([table.get(1, FALSE) for table in tables], most), FALSE]
+                        wanted = joined((k, k + 1) for k in range(most + 1) if COMPARATORS[operator](k, limit))
+                        spans = zip(wanted[::2], wanted[1::2], strict=True)
+                        return {1: self.circuit.any([self.circuit.all((least[a], -least[b])) for a, b in spans])}
+        return None
+
+    def _widest(self, node: Node) -> str | None:
+        domains = self.circuit.domains
+        wide = [name for name in names(node) if domains[name].size > 2 or isinstance(domains[name].values, Steps)]
+        return max(sorted(wide), key=lambda name: domains[name].size, default=None)
+
+    def _halved(self, node: Node) -> Table | None:
+        name = self._widest(node)
+        if name is None or isinstance(node, Name):
+            return None
+        domain, tables = self.circuit.domains[name], list[Table]()
+        function, outcomes = self._function(node, name, tables), []
+        for values, literal in self._cases(tables):
+            runs: dict[Any, list[tuple[int, int]]] = defaultdict(list)
+            waiting = [(domain.size, domain.positions)] * domain.may_be_absent + [(0, domain.size)]
+            while waiting:
+                self._spend(1)
+                start, stop = waiting.pop()
+                low, high = exactly(domain.at(start)), exactly(domain.at(stop - 1))
+                if stop - start == 1 or not isinstance(low, str):
+                    value = function(low if stop - start == 1 else Between(low, high), values)
+                    if not isinstance(value, Between):
+                        runs[value].append((start, stop))
+                        continue
+                waiting += [((start + stop) // 2, stop), (start, (start + stop) // 2)]
+            tests = {value: self.circuit.test(name, joined(parts)) for value, parts in runs.items()}
+            outcomes += [(value, self.circuit.all((literal, test))) for value, test in tests.items()]
+        return self._merged(outcomes)
+
+    def _function(self, node: Node, name: str, tables: list[Table]) -> Callable[[Any, tuple[Any, ...]], Any]:
+        """The expression as a function of the name and of its other parts, whose tables are added to `tables`."""
+        if name not in names(node):
+            tables.append(self.table(node))
+            number = len(tables) - 1
+            return lambda _, others: others[number]
+        if isinstance(node, Name):
+            return lambda value, _: value
+        if not is_computed(node):
+            raise unsupported(node)
+        operands = children(node)
+        if isinstance(node, Operation) and node.operator in "+*":
+            rest = tuple(part for part in operands if name not in names(part))
+            operands = (*(part for part in operands if name in names(part)), *([_part(node, rest)] if rest else []))
+        parts = [self._function(part, name, tables) for part in operands]
+        shape = node._replace(operands=operands) if isinstance(node, Operation) else node
+        return lambda value, others: bound(shape, [part(value, others) for part in parts])
+
+    def _cases(self, tables: list[Table]) -> Iterable[tuple[tuple[Any, ...], int]]:
+        self._spend(math.prod(map(len, tables)))
+        for case in itertools.product(*(table.items() for table in tables)):
+            literal = self.circuit.all([literal for _, literal in case])
+            if literal != FALSE:
+                yield tuple(value for value, _ in case), literal
+
+    def _merged(self, outcomes: Iterable[tuple[Any, int]]) -> Table:
+        literals = defaultdict(list)
+        for value, literal in outcomes:
+            if literal != FALSE:
+                literals[value].append(literal)
+        return {value: self.circuit.any(each) if len(literals) > 1 else TRUE for value, each in literals.items()}
+
+    def _spend(self, cases: int) -> None:
+        self.cases += cases
+        if self.cases > MAX_CASES:
+            message = f"this relates too many values: it has more than {MAX_CASES:,} cases"
+            raise PerfkbError(
+                message, span=self.condition.span, hint="Give its options fewer values, or a larger step."
+            )
+
+
+def _part(node: Operation, operands: tuple[Node, ...]) -> Node:
+    return node._replace(operands=operands) if len(operands) > 1 else operands[0]

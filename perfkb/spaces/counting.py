@@ -1,0 +1,250 @@
+"""Counts configurations by taking the space apart into independent parts, and deciding options within each.
+
+The search leaves a diagram of products and choices, in which each configuration has one path. Numbering the paths
+lists the configurations, and drawing numbers samples them uniformly.
+"""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from perfkb.expressions.circuit import FALSE, TRUE, Circuit
+from perfkb.expressions.domains import Runs, holds, nth, size_of
+from perfkb.spaces.encoding import rule_literals
+from perfkb.spaces.space import Space
+
+MAX_STEPS = 4_000_000
+Positions: TypeAlias = dict[str, int]
+"""A configuration, or part of one, by the position of each value in its option's domain."""
+
+
+class Count(NamedTuple):
+    """Bounds on the number of valid configurations."""
+
+    low: int
+    high: int
+
+    @property
+    def exact(self) -> bool:
+        return self.low == self.high
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Free:
+    """An option that may stand at any of these positions."""
+
+    name: str
+    runs: Runs
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Product:
+    factors: tuple["Free | Choice", ...]
+    low: int
+    high: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Choice:
+    branches: tuple[Product, ...]
+    low: int
+    high: int
+
+
+_NONE = Product((), 0, 0)
+_Part: TypeAlias = tuple[frozenset[int], int]
+_Search: TypeAlias = Generator[_Part, Choice, Product]
+
+
+def count(space: Space) -> Count:
+    """The count of a space that has a valid configuration."""
+    whole = Search(space).diagram()
+    return Count(math.prod(max(1, factor.low) for factor in whole.factors) if whole.high else 0, whole.high)
+
+
+def numbered(diagram: Product, number: int) -> Positions:
+    """The configuration with this number, from 0 to the count."""
+    positions: Positions = {}
+    waiting = [(diagram, number)]
+    while waiting:
+        product, number = waiting.pop()
+        for factor in reversed(product.factors):
+            number, rank = divmod(number, factor.low)
+            if isinstance(factor, Free):
+                positions[factor.name] = nth(factor.runs, rank)
+                continue
+            for branch in factor.branches:
+                if rank < branch.low:
+                    waiting.append((branch, rank))
+                    break
+                rank -= branch.low
+    return positions
+
+
+class Search:
+    """Sets of options are bit masks. The `hidden` options must have valid values, but do not tell paths apart."""
+
+    def __init__(self, space: Space, hidden: Iterable[str] = ()) -> None:
+        self.circuit = Circuit(space.domains)
+        self.rules = frozenset(self.circuit.conjuncts(rule_literals(space, self.circuit)))
+        self.steps = 0
+        self._names = list(space.options)
+        self._bit = {name: 1 << number for number, name in enumerate(self._names)}
+        self._hidden = self._mask(hidden)
+        self._supports = {TRUE: 0}
+        self._parts: dict[frozenset[int], Choice] = {}
+
+    def diagram(self, rules: Iterable[int] | None = None, options: Iterable[str] | None = None) -> Product:
+        """The ways to set the options under the rules; by default, those of the whole space."""
+        self.steps = 0
+        scope = self._mask(self._names if options is None else options)
+        # The search keeps its own stack, since it may go as deep as there are options.
+        stack: list[Generator[_Part, Choice, Product | Choice]] = []
+        stack.append(self._product(self.rules if rules is None else rules, scope, []))
+        result: Product | Choice | None = None
+        while stack:
+            try:
+                stack.append(self._choice(*stack[-1].send(result)))  # type: ignore[arg-type]
+                result = None
+            except StopIteration as done:
+                stack.pop()
+                result = done.value
+        assert isinstance(result, Product)
+        return result
+
+    def given(self, rules: Iterable[int], positions: Mapping[str, int]) -> frozenset[int]:
+        """What is left of the rules once these options are set."""
+        mask, tests, gates = self._mask(positions), self.circuit.tests, self.circuit.gates
+        done: dict[int, int] = {}
+
+        def restrict(literal: int) -> int:
+            node = abs(literal)
+            if node not in done:
+                if not self._support(node) & mask:
+                    return literal
+                if node in tests:
+                    done[node] = TRUE if holds(tests[node].runs, positions[tests[node].name]) else FALSE
+                else:
+                    self.steps += len(gates[node])
+                    done[node] = self.circuit.all([restrict(each) for each in gates[node]])
+            return done[node] if literal > 0 else -done[node]
+
+        left = [restrict(rule) for rule in rules]
+        self.steps += len(left)
+        return frozenset([FALSE] if FALSE in left else self.circuit.conjuncts(left))
+
+    def segments(self, rules: Iterable[int], name: str) -> list[tuple[int, int]]:
+        """The option's positions, in runs within which the rules make no difference."""
+        end = self.circuit.domains[name].positions
+        borders, seen, waiting = {0, end, *[1] * (end == 2)}, set(), list(rules) if end > 2 else []
+        while waiting:
+            node = abs(waiting.pop())
+            if node not in seen and self._support(node) & self._bit[name]:
+                seen.add(node)
+                borders.update(self.circuit.tests[node].runs if node in self.circuit.tests else ())
+                waiting += self.circuit.gates.get(node, ())
+        self.steps += len(seen)
+        return list(itertools.pairwise(sorted(borders)))
+
+    def independent(self, rules: Iterable[int]) -> list[tuple[frozenset[int], list[str]]]:
+        """The rules in sets that share no option, each with its options."""
+        return [(part, list(self._options(mask))) for part, mask in self._split(rules)]
+
+    def _product(self, rules: Iterable[int], scope: int, factors: list[Free | Choice]) -> _Search:
+        rules = frozenset(rules)
+        while FALSE not in rules and (forced := self._forced(rules)):
+            rules, scope = self.given(rules, forced), scope & ~self._mask(forced)
+            factors += [self._free(name, (at, at + 1)) for name, at in forced.items() if not self._is_hidden(name)]
+        if FALSE in rules:
+            return _NONE
+        for part, mask in self._split(rules):
+            choice = self._parts.get(part) or (yield part, mask)
+            if not choice.high:
+                return _NONE
+            scope &= ~mask
+            factors.append(choice)
+        factors += [self._free(name, (0, self._size(name))) for name in self._options(scope & ~self._hidden)]
+        self.steps += len(factors)
+        return Product(tuple(factors), math.prod(f.low for f in factors), math.prod(f.high for f in factors))
+
+    def _choice(self, rules: frozenset[int], scope: int) -> Generator[_Part, Choice, Choice]:
+        visible, branches = scope & ~self._hidden, []
+        if self.steps > MAX_STEPS:
+            return Choice((), 0, math.prod(map(self._size, self._options(visible))))
+        name = self._most_constrained(rules, visible or scope)
+        rest = scope & ~self._bit[name]
+        for start, stop in self.segments(rules, name):
+            # Past the limit, the other branches are bounded as if they had no constraints.
+            late = self.steps > MAX_STEPS
+            left = frozenset() if late else self.given(rules, {name: start})
+            branch = yield from self._product(left, rest, [self._free(name, (start, stop))] if visible else [])
+            if branch.high:
+                branches.append(Product((), 0, branch.high) if late else branch)
+            if branch.low and not visible:
+                break
+        low, high = sum(each.low for each in branches), sum(each.high for each in branches)
+        choice = Choice(tuple(branches), low, high) if visible else Choice((Product((), 1, 1),), low, min(high, 1))
+        if choice.low == choice.high:
+            self._parts[rules] = choice
+        return choice
+
+    def _forced(self, rules: Iterable[int]) -> Positions:
+        forced = {}
+        for rule in sorted(rule for rule in rules if abs(rule) in self.circuit.tests):
+            name, runs = self.circuit.tests[abs(rule)]
+            if (size_of(runs) if rule > 0 else self._size(name) - size_of(runs)) == 1:
+                forced[name] = runs[0] if rule > 0 else 0
+        return forced
+
+    def _split(self, rules: Iterable[int]) -> list[_Part]:
+        """Small parts come first, so that a hard one cannot use up their share of the steps."""
+        parts: dict[int, list[int]] = defaultdict(list)
+        covered = 0
+        for rule in rules:
+            mask, members = self._support(abs(rule)), [rule]
+            if mask & covered:
+                self.steps += 1 + len(parts) // 8
+                for other in [other for other in parts if other & mask]:
+                    more = parts.pop(other)
+                    members, more = (members, more) if len(members) > len(more) else (more, members)
+                    members += more
+                    mask |= other
+            parts[mask] += members
+            covered |= mask
+        return [(frozenset(parts[mask]), mask) for mask in sorted(parts, key=lambda mask: (mask.bit_count(), mask))]
+
+    def _most_constrained(self, rules: Iterable[int], among: int) -> str:
+        mentions = Counter(name for rule in rules for name in self._options(self._support(abs(rule)) & among))
+        self.steps += mentions.total()
+        return max(self._options(among), key=lambda name: (mentions[name], -self._size(name)))
+
+    def _support(self, node: int) -> int:
+        if node not in self._supports:
+            mask = self._bit[self.circuit.tests[node].name] if node in self.circuit.tests else 0
+            for literal in self.circuit.gates.get(node, ()):
+                mask |= self._support(abs(literal))
+            self._supports[node] = mask
+        return self._supports[node]
+
+    def _free(self, name: str, runs: Runs) -> Free:
+        return Free(name, runs, size_of(runs), size_of(runs))
+
+    def _size(self, name: str) -> int:
+        return self.circuit.domains[name].positions
+
+    def _is_hidden(self, name: str) -> bool:
+        return bool(self._bit[name] & self._hidden)
+
+    def _mask(self, names: Iterable[str]) -> int:
+        return sum(self._bit[name] for name in names)
+
+    def _options(self, mask: int) -> Iterator[str]:
+        while mask:
+            lowest = mask & -mask
+            yield self._names[lowest.bit_length() - 1]
+            mask ^= lowest

@@ -1,0 +1,89 @@
+"""A space as clauses, and a SAT solver over them."""
+
+from collections.abc import Iterable, Sequence
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.circuit import Circuit
+from perfkb.expressions.cnf import Cnf
+from perfkb.expressions.logic import truth
+from perfkb.expressions.tree import Node
+from perfkb.spaces.space import Space
+
+MAX_CONFLICTS = 100_000
+
+
+def rule_literals(space: Space, circuit: Circuit) -> list[int]:
+    """For each of the space's rules, the literal that says it is kept."""
+    try:
+        return [-truth(circuit, rule.condition)[1] for rule in space.rules]
+    except PerfkbError as error:
+        raise error.at(place="in a condition") from None
+
+
+class Encoding(Cnf):
+    """The models of `clauses` are the valid configurations.
+
+    `literal(option, value)` is true exactly when the option has the value, `all` and `any` combine literals,
+    `variable()` is a fresh one, `top` is the highest, and `decode(model)` is a solver's model as a configuration.
+    Unless `enforced`, the `rules` hold only where they are assumed.
+    """
+
+    def __init__(self, space: Space, enforced: bool = True) -> None:
+        super().__init__(space.domains)
+        self.space = space
+        self.rules = rule_literals(space, self)
+        for literal in self.rules if enforced else ():
+            self.add(literal)
+
+    def condition(self, node: Node) -> int:
+        """The literal for a further condition being true, not false or null."""
+        return truth(self, self.space.resolve(node))[0]
+
+    def require(self, node: Node) -> None:
+        self.add(self.condition(node))
+
+
+class Solver:
+    """One incremental solver, which follows the encoding as it grows and gives up rather than hang."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        from pysat.solvers import Glucose4
+
+        self.encoding, self.sat, self._given = encoding, Glucose4(), 0
+
+    def solve(self, assumptions: Sequence[int] = ()) -> bool:
+        clauses = self.encoding.clauses
+        if self._given < len(clauses):
+            self.sat.append_formula(clauses[self._given :])
+            self._given = len(clauses)
+        self.sat.conf_budget(MAX_CONFLICTS)
+        outcome: bool | None = self.sat.solve_limited(assumptions)
+        if outcome is None:
+            raise PerfkbError(f"the constraints are too hard: the SAT solver gave up after {MAX_CONFLICTS:,} conflicts")
+        return outcome
+
+    def model(self) -> list[int]:
+        return list(self.sat.get_model())
+
+    def core(self) -> list[int]:
+        """Assumptions of the last call that cannot hold together."""
+        return self.sat.get_core() or []
+
+    def prefer(self, required: Sequence[int], wishes: Iterable[int]) -> list[int]:
+        """A model of the required literals, which must have one. Of wishes that conflict, the last gives way."""
+        rank = {wish: number for number, wish in enumerate(wishes)}
+        while not self.solve([*required, *rank]):
+            del rank[max((wish for wish in self.core() if wish in rank), key=rank.__getitem__)]
+        return self.model()
+
+    def conflict(self, literals: Sequence[int], given: Sequence[int] = ()) -> list[int]:
+        """Some of the literals that cannot hold together with the given ones, none of which can be spared."""
+        needed: list[int] = []
+        candidates = list(dict.fromkeys(literals))
+        while candidates:
+            if self.solve([*given, *needed, *candidates[:-1]]):
+                needed.append(candidates.pop())
+            else:
+                core = set(self.core())
+                candidates = [literal for literal in candidates[:-1] if literal in core]
+        return needed[::-1]

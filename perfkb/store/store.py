@@ -31,7 +31,8 @@ class Store:
             "select id, name, cutoff, criterion, missing, space, repeated from kb.main.datasets where name = ?", name
         ):
             fields = self.workspace.rows(
-                "select position, owner, name, type, role, better, detail from kb.main.fields where dataset = ? order by 1",
+                "select position, owner, name, type, role, better, detail from kb.main.fields "
+                "where dataset = ? order by 1",
                 row[0],
             )
             return Dataset._make((*row, tuple(StoredField(at, owner, Field(*rest)) for at, owner, *rest in fields)))

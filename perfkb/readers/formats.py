@@ -11,7 +11,14 @@ from perfkb.store.records import Batch
 
 READERS = (
     "aslib",
+    "benchexec",
+    "benchexec_table",
+    "hyperfine",
+    "google_benchmark",
+    "pytest_benchmark",
+    "smtcomp",
     "edacc",
+    "satcomp2026",
     "starexec",
     "long",
     "wide",

@@ -1,0 +1,109 @@
+"""What BenchExec's result files and its tables have in common: statuses, units and the names of tasks."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.readers import cutoffs
+from perfkb.readers.collected import Runs, numbered, settings_of
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.records import Batch, Value
+
+_MEASURES = {"cputime": "time", "walltime": "walltime", "memory": "memory", "memUsage": "memory", "cpuenergy": "energy"}
+_UNITS = {"": 1, "s": 1, "ms": 1e-3, "min": 60, "h": 3600, "J": 1, "kJ": 1e3, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+_QUANTITY = re.compile(r"(\d{1,30}\.?\d*(?:[eE][-+]?\d{1,2})?) ?([a-zA-Z]*)")
+_VERDICT = re.compile(r"(true|false|sat|unsat)(?:\(.*\))?")
+_CATEGORIES = {
+    "correct": "solved",
+    "missing": "solved",  # an answer for which the task states no expectation
+    "correct-unconfirmed": "unverified",
+    "wrong": "wrong",
+    "unknown": "unknown",
+}
+_ERRORS = {"timeout": "timeout", r"out of (\w+ )?memory": "memout", "witness": "unverified"}
+
+
+class Results:
+    """Collects runs from their columns as BenchExec spells them."""
+
+    def __init__(self, source: Source, layout: str) -> None:
+        self._source, self.runs = source, Runs(source, layout, dict.fromkeys(_MEASURES.values(), "lower"))
+        self._runs: list[tuple[str, str, str | None, str | None, dict[str, Value]]] = []
+        self._others: list[dict[str, str]] = []
+
+    def add(self, algorithm: str, task: str, columns: Mapping[str, str], expected: str | None, place: str) -> None:
+        given = {title: text for title, text in columns.items() if text}
+        try:
+            status, answer = _outcome(given.get("status"), given.get("category"), expected)
+            values: dict[str, Value] = {_MEASURES[t]: quantity(t, given.pop(t)) for t in _MEASURES if t in given}
+        except PerfkbError as error:
+            raise error.at(place=place) from None
+        self._runs.append((algorithm, task, status, answer, values))
+        self._others.append({f"source {t}" if t in self.runs.measures else t: text for t, text in given.items()})
+
+    def batch(self, request: Request, cutoff: float | None = None) -> Batch:
+        by_wall = not any("time" in values for *_, values in self._runs)
+        for (algorithm, task, status, answer, values), others in zip(
+            self._runs, settings_of(self._others), strict=True
+        ):
+            times = {"time": values.get("walltime")} if by_wall else {}
+            self.runs.add(algorithm, task, status, values | times | others, answer)
+        if by_wall and any("walltime" in values for *_, values in self._runs):
+            self.runs.notes.append("There are no CPU times, so the time is the wall time.")
+        batch = self.runs.batch()
+        batch.cutoff = cutoff
+        return batch if cutoff else cutoffs.settle(self._source.workspace, batch, request, baked=False)
+
+
+def quantity(title: str, text: str) -> float:
+    """In seconds, bytes or joules."""
+    found = _QUANTITY.fullmatch(text.strip())
+    if not found or found[2] not in _UNITS:
+        raise PerfkbError(f"the {title} '{text}' is not a number with a known unit")
+    return float(found[1]) * _UNITS[found[2]]
+
+
+def task_names(tasks: Sequence[tuple[str, str]]) -> list[str]:
+    """An instance for each file and property. A task definition can have several properties, so it names its own.
+
+    A task that comes again, in another task set, counts again, as it does in BenchExec's totals.
+    """
+    properties: dict[str, set[str]] = {}
+    for file, checked in tasks:
+        properties.setdefault(file, set()).add(checked)
+    names = []
+    for file, checked in tasks:
+        name = re.sub(r"^(\.\.?/)+", "", file)  # the way up from wherever the results were written
+        names.append(
+            f"{name} [{checked}]" if checked and (file.endswith(".yml") or len(properties[file]) > 1) else name
+        )
+    return numbered(names)
+
+
+def algorithm_name(tool: str, version: str, run_set: str) -> str:
+    name = f"{tool} {version}".strip()
+    return name if run_set.lower() in ("", name.lower().partition(" ")[0]) else f"{name}/{run_set}"
+
+
+def _outcome(said: str | None, category: str | None, expected: str | None) -> tuple[str | None, str | None]:
+    if said is None:
+        return None, None
+    verdict = _VERDICT.fullmatch(said)
+    answer, category = verdict and verdict[1], category or _category(said, expected)
+    if category == "error":
+        return next((status for start, status in _ERRORS.items() if re.match(start, said.lower())), "crash"), None
+    if category not in _CATEGORIES:
+        raise unknown("category", category, [*_CATEGORIES, "error"])
+    return _CATEGORIES[category], answer
+
+
+def _category(said: str, expected: str | None) -> str:
+    """BenchExec's own rule, for a table that leaves the category out."""
+    if not _VERDICT.fullmatch(said):
+        return {"unknown": "unknown", "done": "missing"}.get(said, "error")
+    if not expected:
+        return "missing"
+    if said.partition("(")[0] != expected.partition("(")[0]:
+        return "wrong"
+    return "correct" if "(" not in expected or said == expected else "unknown"

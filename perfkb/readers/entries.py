@@ -1,0 +1,110 @@
+"""The objects of a JSON document or the rows of a small table, each with its place for messages."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError
+from perfkb.readers.markup import MOST_BYTES, start_of
+from perfkb.readers.source import Source
+from perfkb.readers.table import Table
+
+
+class Entry(NamedTuple):
+    """Values by key. The accessors check the type, and take an absent key and null alike."""
+
+    values: Mapping[str, Any]
+    place: str
+
+    def error(self, message: str) -> PerfkbError:
+        return PerfkbError(message, place=self.place)
+
+    def text(self, key: str) -> str | None:
+        return self._typed(key, str, "text") or None
+
+    def name(self, *keys: str) -> str:
+        """The text of the first of these keys that is there."""
+        found = next(filter(None, map(self.text, keys)), None)
+        if found is None:
+            raise self.error(f"'{keys[-1]}' is missing")
+        return found
+
+    def number(self, key: str) -> float | None:
+        value = self.values.get(key)
+        number = math.nan if value is None else number_in(value)
+        if number is None:
+            raise self.error(f"'{key}' must be a number, not {json.dumps(value)[:40]}")
+        return number if math.isfinite(number) else None
+
+    def seconds(self, key: str) -> float:
+        number = self.number(key)
+        if number is None or number < 0:
+            raise self.error(f"'{key}' must be a time of 0 or more")
+        return number
+
+    def array(self, key: str) -> list[Any]:
+        return self._typed(key, list, "a list") or []
+
+    def part(self, key: str) -> "Entry":
+        return Entry(self._typed(key, dict, "an object") or {}, f"{self.place}, {key}")
+
+    def parts(self, key: str) -> list["Entry"]:
+        if not all(isinstance(each, dict) for each in self.array(key)):
+            raise self.error(f"'{key}' must be a list of objects")
+        return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(self.array(key))]
+
+    def _typed(self, key: str, kind: type, called: str) -> Any:
+        value = self.values.get(key)
+        if value is not None and not isinstance(value, kind):
+            raise self.error(f"'{key}' must be {called}")
+        return value
+
+
+def number_in(value: object) -> float | None:
+    """A number of JSON, or one that a text spells. It may be infinite or NaN."""
+    try:
+        return float(value) if isinstance(value, float | str) else None
+    except ValueError:
+        return None
+
+
+def is_json_with(source: Source, array: str, *keys: str) -> bool:
+    """Whether the file starts as a JSON object that has this array and one of these keys. Nothing is parsed."""
+    start = start_of(source.head)
+    patterns = (rf'"{array}"\s*:\s*\[', rf'"(?:{"|".join(keys)})"\s*:')
+    return start.startswith(b"{") and all(re.search(pattern.encode(), start) for pattern in patterns)
+
+
+def has_header(source: Source, pattern: str) -> bool:
+    """Whether one of the first lines starts like this, where a comma stands for any delimiter."""
+    return bool(re.search(b"(?m)^" + pattern.replace(",", "[,;\t]").encode(), start_of(source.head).replace(b'"', b"")))
+
+
+def is_json(source: Source) -> bool:
+    return start_of(source.head).startswith(b"{")
+
+
+def read_json(source: Source) -> Entry:
+    if (size := source.file.stat().st_size) > MOST_BYTES:
+        raise PerfkbError(f"this JSON has {size:,} bytes; the limit is {MOST_BYTES:,}")
+    try:
+        document = json.loads(source.text(), parse_int=float)
+    except json.JSONDecodeError as error:
+        place = f"{source.name}, line {error.lineno}, column {error.colno}"
+        hint = "A tool that was stopped leaves its file unfinished." if error.pos >= len(error.doc.rstrip()) else ""
+        raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
+    except RecursionError:
+        raise PerfkbError("this JSON is nested too deeply") from None
+    if not isinstance(document, dict):
+        raise PerfkbError("this JSON is not an object")
+    return Entry(document, source.name)
+
+
+def entries_of(table: Table) -> list[Entry]:
+    rows = table.select(", ".join(f"c{column}" for column in range(len(table.header))), "order by row")
+    return [
+        Entry(dict(zip(table.header, cells, strict=True)), f"{table.name}, data row {number}")
+        for number, cells in enumerate(rows, 1)
+    ]

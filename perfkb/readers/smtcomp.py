@@ -1,0 +1,50 @@
+"""SMT-COMP's `results-TRACK-YEAR.json`, as of 2024. Its earlier tables are StarExec's."""
+
+from perfkb.errors import unknown
+from perfkb.readers import cutoffs
+from perfkb.readers.collected import Runs
+from perfkb.readers.entries import Entry, is_json_with, read_json
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.records import Batch, Value
+
+_STATUSES = {
+    **dict.fromkeys(("sat", "unsat"), "solved"),
+    "unknown": "unknown",
+    "Timeout": "timeout",
+    "OutOfMemory": "memout",
+    **dict.fromkeys(("ModelUnsat", "UnsatCoreNotValidated"), "wrong"),
+    **dict.fromkeys(("ModelNotValidated", "ModelParsingError", "ModelPartialFunctionMissing"), "unverified"),
+    **{f"ModelValidator{fault}": "unverified" for fault in ("Exception", "BenchmarkStrictTyping", "Timeout")},
+}
+
+
+def recognises(source: Source, request: Request) -> bool:
+    return all(is_json_with(source, "results", key) for key in ("wallclock_time", "logic"))
+
+
+def read(source: Source, request: Request) -> list[Batch]:
+    """The time is the wall time, which is what the competition limits."""
+    runs = Runs(source, "SMT-COMP", dict.fromkeys(("time", "cpu_time", "memory_usage"), "lower"))
+    results = read_json(source).parts("results")
+    tracks = {result.name("track") for result in results}
+    for result in results:
+        word, file = result.name("result"), result.part("file")
+        if result.name("track") == "Incremental":
+            raise result.error("the incremental track counts answers, so it has no solved runs to rank")
+        if word not in _STATUSES:
+            raise unknown("result", word, _STATUSES).at(place=result.place)
+        logic, folders = file.name("logic"), _folders(file)
+        instance = "/".join([*[result.name("track")] * (len(tracks) > 1), logic, *folders, file.name("name")])
+        values: dict[str, Value] = {key: result.number(key) for key in ("cpu_time", "memory_usage")}
+        values["time"] = result.seconds("wallclock_time")
+        runs.add(result.name("solver"), instance, _STATUSES[word], values, word if word in ("sat", "unsat") else None)
+        runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None)})
+        runs.describe("instance", instance, {"track": result.name("track")})
+    return [cutoffs.settle(source.workspace, runs.batch(), request, baked=False)]
+
+
+def _folders(file: Entry) -> list[str]:
+    if not all(isinstance(folder, str) for folder in file.array("family")):
+        raise file.error("'family' must be a list of folders")
+    return file.array("family")

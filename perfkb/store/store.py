@@ -74,6 +74,7 @@ class Store:
             self.workspace.run(f"drop table {dataset.table(owner)}")
         for table, key in (("datasets", "id"), ("sources", "dataset"), ("fields", "dataset")):
             self.workspace.run(f"delete from kb.main.{table} where {key} = ?", dataset.id)
+        self.workspace.run("delete from kb.main.definitions where kind = 'campaign' and name = ?", name)
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""

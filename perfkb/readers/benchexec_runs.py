@@ -10,7 +10,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
-_MEASURES = {"cputime": "time", "walltime": "walltime", "memory": "memory", "memUsage": "memory", "cpuenergy": "energy"}
+MEASURES = {"cputime": "time", "walltime": "walltime", "memory": "memory", "memUsage": "memory", "cpuenergy": "energy"}
 _UNITS = {"": 1, "s": 1, "ms": 1e-3, "min": 60, "h": 3600, "J": 1, "kJ": 1e3, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 _QUANTITY = re.compile(r"(\d{1,30}\.?\d*(?:[eE][-+]?\d{1,2})?) ?([a-zA-Z]*)")
 _VERDICT = re.compile(r"(true|false|sat|unsat)(?:\(.*\))?")
@@ -28,7 +28,7 @@ class Results:
     """Collects runs from their columns as BenchExec spells them."""
 
     def __init__(self, source: Source, layout: str) -> None:
-        self._source, self.runs = source, Runs(source, layout, dict.fromkeys(_MEASURES.values(), "lower"))
+        self._source, self.runs = source, Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower"))
         self._runs: list[tuple[str, str, str | None, str | None, dict[str, Value]]] = []
         self._others: list[dict[str, str]] = []
 
@@ -36,7 +36,7 @@ class Results:
         given = {title: text for title, text in columns.items() if text}
         try:
             status, answer = _outcome(given.get("status"), given.get("category"), expected)
-            values: dict[str, Value] = {_MEASURES[t]: quantity(t, given.pop(t)) for t in _MEASURES if t in given}
+            values: dict[str, Value] = {MEASURES[t]: quantity(t, given.pop(t)) for t in MEASURES if t in given}
         except PerfkbError as error:
             raise error.at(place=place) from None
         self._runs.append((algorithm, task, status, answer, values))
@@ -53,7 +53,9 @@ class Results:
             self.runs.notes.append("There are no CPU times, so the time is the wall time.")
         batch = self.runs.batch()
         batch.cutoff = cutoff
-        return batch if cutoff else cutoffs.settle(self._source.workspace, batch, request, baked=False)
+        if cutoff or all(status != "timeout" for _, _, status, _, _ in self._runs):
+            return batch
+        return cutoffs.settle(self._source.workspace, batch, request, baked=False)
 
 
 def quantity(title: str, text: str) -> float:

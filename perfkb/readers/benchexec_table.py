@@ -5,7 +5,7 @@ import io
 import re
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.benchexec_runs import Results, algorithm_name, task_names
+from perfkb.readers.benchexec_runs import MEASURES, Results, algorithm_name, task_names
 from perfkb.readers.collected import numbered
 from perfkb.readers.markup import start_of
 from perfkb.readers.request import Request
@@ -53,16 +53,17 @@ def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
     start = _START.match(start_of(source.head))
     if not start:
         raise PerfkbError("this is no table of BenchExec, whose first lines start with 'tool' and 'run set'")
-    tabs = start[1] == b"\t"
-    quoting = csv.QUOTE_NONE if tabs else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(source.text(), newline=None), delimiter=start[1].decode(), quoting=quoting)
+    # BenchExec quotes nothing; a spreadsheet that saved the table with commas does.
+    delimiter, lines, rows = start[1].decode(), io.StringIO(source.text(), newline=None), {}
+    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
     try:
-        rows = {reader.line_num: [cell.strip() for cell in row] for row in reader if any(row)}
+        for row in filter(any, reader):
+            rows[reader.line_num] = [cell.strip() for cell in row]
     except csv.Error as error:
         raise PerfkbError(str(error), place=f"{source.name}, line {reader.line_num}") from None
     if len(rows) <= _HEADERS:
         raise PerfkbError("there are no rows under the header")
-    width = len(rows[1])
+    width = len(next(iter(rows.values())))
     for number, (line, row) in enumerate(rows.items()):
         if len(row) > width or (number >= _HEADERS and not row[0]):
             fault = f"this row has more than the header's {width} cells" if row[0] else "this row names no task"
@@ -87,5 +88,4 @@ def _column(heading: str, cell: str) -> tuple[str, str]:
     found = _TITLE.fullmatch(heading)
     assert found
     title, unit = found.groups()
-    measured = unit and title in ("cputime", "walltime", "memory", "memUsage", "cpuenergy")
-    return (title, cell and cell + unit) if measured else (heading, cell)
+    return (title, cell and cell + unit) if unit and title in MEASURES else (heading, cell)

@@ -14,7 +14,7 @@ _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _NO_COUNTERS = (
     *("name", "run_name", "label", "family_index", "per_family_instance_index", "repetitions", "repetition_index"),
-    *("threads", "iterations", "real_time", "cpu_time", "time", "error_message"),
+    *("threads", "iterations", "real_time", "cpu_time", "time", "cpu", "error_message"),
 )
 
 
@@ -27,17 +27,17 @@ def read(source: Source, request: Request) -> list[Batch]:
     document = read_json(source) if is_json(source) else Entry({}, source.name)
     entries = document.parts("benchmarks") if is_json(source) else entries_of(source.table)
     algorithm, context = build_name(source, request), document.part("context")
-    runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu_time": "lower"})
+    runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
     summarised, skipped = [], []
     for name, kinds in _by_benchmark(entries).items():
         taken = kinds.get("run") or kinds.get("median") or kinds.get("mean") or []
         summarised += [name] if taken and "run" not in kinds else []
         for entry in taken:
-            if entry.values.get("skipped"):
+            failed = entry.values.get("error_occurred") in (True, "true", "TRUE")
+            if not failed and (entry.values.get("skipped") or entry.text("error_message")):
                 skipped.append(name)
                 continue
-            failed = entry.values.get("error_occurred") in (True, "true", "TRUE")
             values = {"error": entry.text("error_message")} if failed else _measured(entry, runs)
             runs.add(algorithm, name, "crash" if failed else "solved", {**values, **facts})
             runs.describe("instance", name, {"family": name.partition("/")[0]})
@@ -71,7 +71,7 @@ def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
     if unit not in _PER_SECOND:
         raise entry.error(f"unknown time_unit '{unit}'")
     values: dict[str, Value] = {"time": entry.seconds("real_time") / _PER_SECOND[unit]}
-    values["cpu_time"] = entry.seconds("cpu_time") / _PER_SECOND[unit]
+    values["cpu"] = entry.seconds("cpu_time") / _PER_SECOND[unit]
     for key, value in entry.values.items():
         if key not in _NO_COUNTERS and number_in(value) is not None:
             runs.measures.setdefault(key, "higher" if key in ("bytes_per_second", "items_per_second") else None)

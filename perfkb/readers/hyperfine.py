@@ -13,7 +13,7 @@ from perfkb.readers.rows import ONLY_INSTANCE
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
-_RENAMED = {"time_wall_clock": "time", "memory_peak_resident": "memory"}
+_RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}
 
 
 def recognises(source: Source, request: Request) -> bool:

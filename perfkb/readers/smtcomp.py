@@ -25,7 +25,7 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     """The time is the wall time, which is what the competition limits."""
-    runs = Runs(source, "SMT-COMP", dict.fromkeys(("time", "cpu_time", "memory_usage"), "lower"))
+    runs = Runs(source, "SMT-COMP", dict.fromkeys(("time", "cpu", "memory"), "lower"))
     results = read_json(source).parts("results")
     tracks = {result.name("track") for result in results}
     for result in results:
@@ -36,7 +36,7 @@ def read(source: Source, request: Request) -> list[Batch]:
             raise unknown("result", word, _STATUSES).at(place=result.place)
         logic, folders = file.name("logic"), _folders(file)
         instance = "/".join([*[result.name("track")] * (len(tracks) > 1), logic, *folders, file.name("name")])
-        values: dict[str, Value] = {key: result.number(key) for key in ("cpu_time", "memory_usage")}
+        values: dict[str, Value] = {"cpu": result.number("cpu_time"), "memory": result.number("memory_usage")}
         values["time"] = result.seconds("wallclock_time")
         runs.add(result.name("solver"), instance, _STATUSES[word], values, word if word in ("sat", "unsat") else None)
         runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None)})

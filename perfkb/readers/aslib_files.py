@@ -8,6 +8,13 @@ from perfkb.errors import PerfkbError, suggestion
 from perfkb.names import spell_number
 from perfkb.readers.source import Source
 
+_FAULTS = {
+    "BadDataFormat": "this row does not have one value for each @ATTRIBUTE",
+    "BadNominalValue": "this row has a value that its @ATTRIBUTE does not list",
+    "BadNumericalValue": "this row has text where its @ATTRIBUTE is NUMERIC",
+    "BadAttributeName": "two attributes have this name",
+}
+
 
 class Relation(NamedTuple):
     """An ARFF table by column. A missing or infinite number is None."""
@@ -48,10 +55,9 @@ def read_relation(source: Source) -> Relation:
     try:
         document = arff.loads(source.text())
     except (arff.ArffException, ValueError) as error:
-        # The library's messages are format strings, which a % in the offending line breaks.
-        readable = "%" not in getattr(error, "message", "").replace("%d", "")
-        cause = error if readable else f"line {getattr(error, 'line', '?')} cannot be read"
-        raise PerfkbError(f"this is not valid ARFF: {cause}", place=source.name) from None
+        # An error's own text is a format string, which a % in the offending line breaks.
+        cause = _FAULTS.get(type(error).__name__, "this is not valid ARFF")
+        raise PerfkbError(cause, place=f"{source.name}, line {getattr(error, 'line', '?')}") from None
     names = [name for name, _ in document["attributes"]]
     numeric = {name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")}
     columns: dict[str, Sequence[Any]] = {name: [row[at] for row in document["data"]] for at, name in enumerate(names)}

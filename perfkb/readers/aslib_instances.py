@@ -1,5 +1,6 @@
 """What an ASlib scenario says about its instances: features, the steps that compute them, folds and known answers."""
 
+import json
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
@@ -16,6 +17,7 @@ def instance_attributes(description: Description, tables: Mapping[str, Relation]
     """A step S becomes the attributes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
     if values := tables.get("feature_values"):
         yield from (_attribute(values, name, _feature(name), "feature") for name in values.others)
+        yield from _steps(description, values, tables.get("feature_runstatus"))
     if costs := tables.get("feature_costs"):
         for step in costs.others:
             costs.numbers(step)
@@ -47,6 +49,20 @@ def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
         instance: fmean(cells) if numeric else cells[0] for instance, cells in _by_instance(table, column).items()
     }
     return Attribute(Field(name, "number" if numeric else "text", role), values)
+
+
+def _steps(description: Description, values: Relation, statuses: Relation | None) -> Iterator[Attribute]:
+    steps, defaults = description.sections("feature_steps"), description.words("default_steps")
+    for name, step in steps.items():
+        # A list that lacks its first dash is one scalar to YAML: `a - b - c`.
+        listed = (part for word in step.words("provides") for part in (word, *word.split(" - ")))
+        definition = {
+            "provides": [_feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns],
+            "requires": [required for required in step.words("requires") if required in steps],
+            "default": name in defaults,
+        }
+        ended = _attribute(statuses, name, name, "step").values if statuses and name in statuses.columns else {}
+        yield Attribute(Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended)
 
 
 def _truth(attribute: Attribute) -> Attribute:

@@ -1,0 +1,42 @@
+"""What the analyses share: their array type, work in blocks, and what counts as a tie."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, Any]
+ROUNDING = 1e-13
+"""Numbers this close, relative to the size of what they were added up from, are equal."""
+
+
+def blocks(count: int, width: int, cells: int = 1 << 16) -> Iterator[slice]:
+    """Slices of `count` rows, each small enough that a temporary array of that `width` stays in the cache."""
+    step = max(1, cells // max(1, width))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def size_of(values: Array) -> float:
+    return float(max(values.max(initial=0), -values.min(initial=0)))
+
+
+def first_best(values: Array) -> int:
+    """The first of the highest values, whichever of them rounding has favoured."""
+    top = values.max()
+    return int(np.argmax(values >= top - ROUNDING * abs(top)))
+
+
+def distinct_rows(rows: Array) -> Array:
+    """The position of the first of each kind of row, in order."""
+    first: dict[bytes, int] = {}
+    for at, row in enumerate(rows):
+        first.setdefault(row.tobytes(), at)
+    return np.array(list(first.values()), int)
+
+
+def resamples(count: int, times: int, random: "np.random.Generator") -> Iterator[Array]:
+    """Blocks of resamples, each a row that says how often it holds each of `count` observations."""
+    for rows in blocks(times, count, 1 << 20):
+        height = rows.stop - rows.start
+        drawn = random.integers(count, size=(height, count)) + count * np.arange(height)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

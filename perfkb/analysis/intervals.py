@@ -1,0 +1,94 @@
+"""The interval and p-value of a mean difference, from one seeded bootstrap.
+
+Percentiles of resampled means are far too narrow for a few observations. So each resample is divided by its own
+standard error (the bootstrap-t), which follows skewed data, and no side is ever shorter than Student's interval.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from perfkb.analysis.arrays import ROUNDING, Array, resamples, size_of
+
+LEVEL = 0.95
+_DAMPING = 0.1
+"""A resample that repeats one observation has no error. This much of the sample's variance, over n, is added."""
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+    p: float
+
+
+class _Mean(NamedTuple):
+    """An estimate with its variance; and for each resample, its deviation from that estimate and its variance."""
+
+    estimate: float
+    variance: float
+    freedom: float
+    deviations: Array
+    variances: Array
+
+
+def paired(differences: Array, groups: Array, step: float = 0) -> Interval | None:
+    """Whole groups, numbered from 0, are resampled. None if there is only one.
+
+    `step` is the distance between the outcomes of a criterion that has only a few, such as solved or not.
+    """
+    if groups.max() == 0:
+        return None
+    return _interval(_mean(differences, groups, step, np.random.default_rng(0)), size_of(differences))
+
+
+def unpaired(first: Array, second: Array, step: float = 0) -> Interval | None:
+    """For the difference between the means of two independent samples. None if either has only one value."""
+    if min(len(first), len(second)) < 2:
+        return None
+    random = np.random.default_rng(0)
+    times = _resample_count(max(len(first), len(second)))
+    a, b = (_mean(values, np.arange(len(values)), step / 2, random, times) for values in (first, second))
+    variance = a.variance + b.variance
+    # Welch's degrees of freedom, unless one sample is so small that its variance cannot be trusted.
+    welch = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b)) if variance else 1
+    freedom = min(welch, 2 * min(a.freedom, b.freedom))
+    both = _Mean(a.estimate - b.estimate, variance, freedom, a.deviations - b.deviations, a.variances + b.variances)
+    return _interval(both, max(size_of(first), size_of(second)))
+
+
+def _resample_count(observations: int) -> int:
+    return 9999 if observations <= 5000 else 1999
+
+
+def _mean(values: Array, groups: Array, step: float, random: np.random.Generator, times: int = 0) -> _Mean:
+    estimate, sizes = float(values.mean()), np.bincount(groups).astype(float)
+    residuals, count = np.bincount(groups, values - estimate), len(sizes)
+    # In order of value, so that the order in which the runs were imported does not matter.
+    order = np.lexsort((residuals, sizes))
+    residuals, sizes = residuals[order], sizes[order]
+    # The jackknife's variance, which stays honest when a few groups hold most of the observations.
+    left_out = residuals / (len(values) - sizes)
+    # A few equal outcomes do not show that the other one never occurs: one imagined step each way allows for it.
+    unseen = 2 * (step / len(values)) ** 2
+    variance = float((count - 1) * left_out.var()) + unseen
+    columns = np.stack([sizes, residuals, sizes**2, sizes * residuals, residuals**2], axis=1)
+    sums = np.concatenate([block @ columns for block in resamples(count, times or _resample_count(count), random)])
+    size, total, size_size, size_residual, residual_residual = sums.T
+    deviations = total / size
+    spread = np.maximum(residual_residual - 2 * deviations * size_residual + deviations**2 * size_size, 0)
+    variances = spread / size**2 * count / (count - 1) + _DAMPING * variance / count + unseen
+    return _Mean(estimate, variance, count - 1, deviations, variances)
+
+
+def _interval(mean: _Mean, size: float) -> Interval:
+    error, times = mean.variance**0.5, len(mean.deviations)
+    if error <= ROUNDING * size:
+        return Interval(mean.estimate, mean.estimate, 1.0 if abs(mean.estimate) <= ROUNDING * size else 2 / (times + 1))
+    pivots, observed = np.sort(mean.deviations / np.sqrt(mean.variances)), mean.estimate / error
+    tail, student = round((1 - LEVEL) / 2 * (times + 1)), stdtrit(mean.freedom, (1 + LEVEL) / 2)
+    low = mean.estimate - error * max(student, pivots[-tail])
+    high = mean.estimate + error * max(student, -pivots[tail - 1])
+    beyond = np.count_nonzero(pivots >= observed if observed > 0 else pivots <= observed)
+    p = 2 * max(stdtr(mean.freedom, -abs(observed)), (beyond + 1) / (times + 1))
+    return Interval(float(low), float(high), min(float(p), 1.0))

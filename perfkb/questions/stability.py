@@ -1,0 +1,44 @@
+"""The question `stability`: which places in a ranking the data supports."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array
+from perfkb.analysis.stability import RESAMPLES, over_instances, over_repetitions
+from perfkb.questions.answer import Answer
+from perfkb.questions.clauses import Named
+from perfkb.questions.matrix import matrix_of
+from perfkb.questions.named import performance_views
+from perfkb.questions.observations import groups_of, runs_on_one_instance
+from perfkb.questions.performances import Performances
+from perfkb.questions.scope import Scope
+
+_MERGES: dict[str, Callable[..., Array]] = {"median": np.median, "mean": np.mean, "best": np.max, "worst": np.min}
+
+
+def stability(scope: Scope, cluster: Named | None = None) -> Answer:
+    performances = Performances(scope)
+    matrix, groups = matrix_of(performances, "name"), groups_of(performances, cluster)
+    found, basis = None, groups.label
+    if groups.numbers.any():
+        found = over_instances(matrix.q, groups.numbers)
+    elif len(matrix.instances) == 1 and scope.dataset.repeated:
+        samples = [runs.q for runs in runs_on_one_instance(performances, matrix)]
+        if max(map(len, samples)) > 1:
+            merge = _MERGES[performances.criterion.criterion.repetitions]
+            found, basis = over_repetitions(samples, merge), "each algorithm's repetitions"
+    ranking = scope.workspace.rows(
+        f"select algorithm, rank, score from ({performance_views(performances)['ranking']}) order by rank, algorithm"
+    )
+    rows: list[tuple[Any, ...]] = []
+    for at, (name, rank, score) in zip(matrix.rows_of(row[0] for row in ranking), ranking, strict=True):
+        if found:
+            low, high, first = (each[at].item() for each in found)
+            rows.append((name, rank, min(low, rank), max(high, rank), first, score))
+        else:
+            rows.append((name, rank, None, None, None, score))
+    note = f"The middle 95% of the ranks, and the share of first places, in {RESAMPLES:,} resamples of {basis}."
+    performances.context.setdefault("notes", []).append(note if found else f"There is only {basis} to resample.")
+    return Answer.of(("algorithm", "rank", "low", "high", "first", "score"), rows, performances.context)

@@ -1,0 +1,8 @@
+-- name = "potential"
+-- description = "The scores of the single best and the virtual best, and the gap that selecting per instance could close."
+-- example = "potential using par10"
+with single as (from ranking order by rank, algorithm limit 1)
+select any_value(single.score) as sbs, favg(best.score order by instance_id) as vbs,
+    abs(favg(own.score - best.score order by instance_id)) as gap, any_value(algorithm) as single_best,
+    any_value(single.solved) as sbs_solved, count(*) filter (best.solved) as vbs_solved
+from single join quantified own using (algorithm) join best using (instance_id)

@@ -1,0 +1,109 @@
+"""Each exact method against brute force, on small tables full of ties and unsolved runs."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from perfkb.analysis.contributions import contributions
+from perfkb.analysis.likeness import linked_groups, nearest
+from perfkb.analysis.portfolios import best_portfolios
+from perfkb.analysis.schedules import best_schedule
+
+
+@st.composite
+def times(draw, algorithms=6, instances=8):
+    m, n = draw(st.integers(1, algorithms)), draw(st.integers(1, instances))
+    cell = st.sampled_from([math.inf, math.inf, 0, 0.1, 1, 2, 2.5, 3, 5, 7, 10])
+    return np.array(draw(st.lists(st.lists(cell, min_size=n, max_size=n), min_size=m, max_size=m)), float)
+
+
+def worth(q, members):
+    return q[list(members)].max(axis=0).mean()
+
+
+def optimum(q, size, including=()):
+    every = np.array([each for each in itertools.combinations(range(len(q)), size) if set(including) <= set(each)])
+    return q[every].max(axis=1).mean(axis=1).max()
+
+
+@given(times(), st.integers(0, 2), st.sampled_from([-50, 0, 20]))
+def test_portfolios_of_every_size(table, required, shift):
+    q, including = shift - np.minimum(table, 20), list(range(len(table)))[:required]
+    sizes = range(max(1, len(including)), len(q) + 1)
+    for size, found in zip(sizes, best_portfolios(q, sizes, including, 10), strict=True):
+        assert found.proven and len(set(found.members)) == size and set(including) <= set(found.members)
+        assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_portfolios_that_need_branching_and_their_bound_when_cut_short(seed):
+    random = np.random.default_rng(seed)
+    q = random.random((18, 60)) if seed % 2 else (random.random((18, 60)) < 0.2).astype(float)
+    best = optimum(q, 4)
+    (found,) = best_portfolios(q, [4], [], 10)
+    assert found.proven and worth(q, found.members) == pytest.approx(best)
+    for seconds in (1e-9, 0.002, 0.012):
+        (early,) = best_portfolios(q, [4], [], seconds)
+        assert len(early.members) == 4 and worth(q, early.members) + early.slack >= best - 1e-12
+
+
+def most_solved(table, cutoff, most):
+    ends = [[-1, *sorted(set(row[row <= cutoff]))] for row in table]
+    slices = np.array(list(itertools.product(*ends)), float)
+    slices = slices[(np.maximum(slices, 0).sum(axis=1) <= cutoff + 1e-9) & ((slices >= 0).sum(axis=1) <= most)]
+    return (table <= slices[:, :, None]).any(axis=1).sum(axis=1).max()
+
+
+def check_schedule(found, table, cutoff, most):
+    assert np.maximum(found.slices, 0).sum() <= cutoff + 1e-9 and (found.slices >= 0).sum() <= most
+    assert (table <= found.slices[:, None]).any(axis=0).sum() == found.solved
+    assert found.solved <= most_solved(table, cutoff, most) <= found.bound
+
+
+@given(times(algorithms=4), st.integers(1, 4), st.sampled_from([3, 7.5, 10]))
+def test_schedules(table, most, cutoff):
+    found = best_schedule(table, cutoff, most, 10)
+    check_schedule(found, table, cutoff, most)
+    assert found.solved == found.bound
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
+    random = np.random.default_rng(seed)
+    table = np.where(random.random((6, 30)) < 0.35, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf)
+    found = best_schedule(table, 80, 2 + seed % 3, 10)
+    assert found.solved == found.bound
+    for each in (found, best_schedule(table, 80, 2 + seed % 3, 0.001)):
+        check_schedule(each, table, 80, 2 + seed % 3)
+
+
+@given(times(algorithms=5))
+def test_contributions_against_every_order_of_joining(table):
+    q = 20 - np.minimum(table, 20)
+    found, everyone = contributions(q, np.zeros(q.shape[1])), range(len(q))
+
+    def value(members):
+        return q[list(members)].max(axis=0, initial=0).mean()
+
+    orders = list(itertools.permutations(everyone))
+    for a in everyone:
+        added = [value(order[: order.index(a) + 1]) - value(order[: order.index(a)]) for order in orders]
+        assert found.shapley[a] == pytest.approx(np.mean(added))
+        assert found.marginal[a] == pytest.approx(value(everyone) - value(set(everyone) - {a}))
+
+
+@given(times(algorithms=12, instances=3).filter(lambda table: len(table) > 1))
+def test_nearest_neighbours_and_their_groups(table):
+    q, rows = 1e6 - np.minimum(table, 20), np.arange(len(table))
+    apart = ((q[:, None] - q) ** 2).sum(axis=2) + np.diag(np.full(len(q), np.inf))
+    found = nearest(q)
+    assert apart[rows, found] == pytest.approx(apart.min(axis=1))
+    _, parts = connected_components(coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape), directed=False)
+    groups = np.array(linked_groups(found))
+    assert ((groups[:, None] == groups) == (parts[:, None] == parts)).all()

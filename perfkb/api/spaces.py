@@ -1,7 +1,80 @@
 """The verbs for configuration spaces."""
 
-from perfkb.api.verbs import Verbs
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfkb.api.verbs import File, Verbs
+from perfkb.errors import PerfkbError, some
+from perfkb.questions.answer import Answer
+from perfkb.store.database import reading, write
+from perfkb.store.store import Store
+
+if TYPE_CHECKING:
+    from perfkb.spaces.space import Space
 
 
 class Spaces(Verbs):
-    pass
+    def add(self, file: File, name: str, replace: bool = False) -> str:
+        """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a line that sums it up."""
+        from perfkb.questions.space_answers import summary
+        from perfkb.questions.spaces import refuse_stranding
+        from perfkb.readers.space_files import read_space
+
+        if not name.strip():
+            raise PerfkbError("a space needs a name")
+        space = read_space(Path(file))
+
+        def change(store: Store) -> None:
+            store.define("space", name, space.to_json(), replace)
+            for dataset in _users(store, name):
+                refuse_stranding(store, dataset, name)
+
+        write(self.path, change)
+        return summary(name, space)
+
+    def show(self, name: str, constraints: bool = False) -> Answer:
+        """The options, with what the constraints leave of them; or all the constraints."""
+        from perfkb.questions.space_answers import constraints_of, description
+
+        return (constraints_of if constraints else description)(name, self._stored(name))
+
+    def count(self, name: str) -> Answer:
+        """The number of valid configurations. Unless `exact`, it is an upper bound."""
+        from perfkb.questions.space_answers import counted_space
+
+        return counted_space(name, self._stored(name))
+
+    def sample(self, name: str, binary: str | Sequence[str] = (), numeric: str | None = None, seed: int = 0) -> Answer:
+        """One row per configuration: the union of the binary strategies, crossed with the numeric design."""
+        from perfkb.questions.space_answers import sample_of_space
+
+        return sample_of_space(name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed)
+
+    def drop(self, name: str) -> None:
+        """Removes a space that no dataset uses."""
+
+        def change(store: Store) -> None:
+            if users := _users(store, name):
+                hint = "Drop those first, or change the space with: perfkb space add --replace"
+                raise PerfkbError(f"the space '{name}' is in use by these datasets: {some(users, 8)}", hint=hint)
+            store.undefine("space", name)
+
+        write(self.path, change)
+
+    def list(self) -> Answer:
+        from perfkb.questions.space_answers import listing
+        from perfkb.spaces.space import Space
+
+        with reading(self.path) as store:
+            return listing({name: Space.from_json(text) for name, text in store.definitions("space").items()})
+
+    def _stored(self, name: str) -> "Space":
+        from perfkb.questions.spaces import stored_space
+
+        with reading(self.path) as store:
+            return stored_space(store, name)
+
+
+def _users(store: Store, space: str) -> list[str]:
+    return [name for name in store.dataset_names() if store.dataset(name).space == space]

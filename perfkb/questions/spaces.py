@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from perfkb.errors import PerfkbError, counted, some, suggestion
 from perfkb.expressions.domains import Value
 from perfkb.spaces.completion import Completion
+from perfkb.spaces.soundness import indented
 from perfkb.spaces.space import Configuration, Option, Space, spell
 from perfkb.store.records import Attribute, Batch, Field
 from perfkb.store.store import Store
@@ -76,6 +77,19 @@ def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:
     return replace(batch, algorithm_attributes=attributes + others, notes=batch.notes + notes)
 
 
+def refuse_stranding(store: Store, dataset_name: str, space_name: str) -> None:
+    """Refuses a changed space that no longer has all the configurations of a dataset that uses it."""
+    dataset, attributes = store.dataset(dataset_name), []
+    for each in dataset.fields_of("algorithm", "option").values():
+        values = store.workspace.rows(f"select name, {each.column} from {dataset.table('algorithm')}")
+        attributes.append(Attribute(each.field, dict(values)))
+    try:
+        check_configurations(store, space_name, Batch("", "", [], algorithm_attributes=attributes))
+    except PerfkbError as error:
+        error.hint = "Add the changed space under another name."
+        raise error.at(place=f"the dataset '{dataset_name}'") from None
+
+
 def _complete(space: Space, name: str, configurations: dict[str, Configuration], missing: list[str]) -> list[str]:
     """Checks the configurations and fills in the missing options. Returns those that the space does not decide."""
     completion = Completion(space, missing) if missing else None
@@ -92,7 +106,7 @@ def _complete(space: Space, name: str, configurations: dict[str, Configuration],
         rules = [stray] if stray else completion.broken(values) if completion else [str(space.broken(values))]
         raise PerfkbError(
             f"the configuration '{invalid[0]}' breaks {'this rule' if len(rules) == 1 else 'these rules together'} "
-            f"of the space '{name}':\n" + "\n".join(f"  {rule}" for rule in rules),
+            f"of the space '{name}':{indented(rules)}",
             hint=f"Not in the space: {len(invalid):,} of {counted(len(configurations), 'configuration')}.",
         )
     return [option for option in missing if completion and option in completion.undecided]

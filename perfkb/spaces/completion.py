@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from perfkb.expressions.domains import Value
 from perfkb.spaces.encoding import Encoding, Solver
+from perfkb.spaces.soundness import Reasons
 from perfkb.spaces.space import Configuration, Space
 
 
@@ -31,9 +32,8 @@ class Completion:
 
     def broken(self, partial: Mapping[str, Value]) -> list[str]:
         """The rules that together leave these values no valid configuration."""
-        encoding = Encoding(self.space, enforced=False)
-        labels = {literal: rule.label for literal, rule in zip(encoding.rules, self.space.rules, strict=True)}
-        return [labels[each] for each in Solver(encoding).conflict(encoding.rules, self._literals(encoding, partial))]
+        reasons = Reasons(self.space)
+        return reasons.against(self._literals(reasons.encoding, partial))
 
     @staticmethod
     def _literals(encoding: Encoding, partial: Mapping[str, Value]) -> list[int]:

@@ -117,6 +117,11 @@ class Search:
         assert isinstance(result, Product)
         return result
 
+    @property
+    def choices(self) -> Iterable[Choice]:
+        """Those that were counted exactly, each after the ones within it."""
+        return self._parts.values()
+
     def given(self, rules: Iterable[int], positions: Mapping[str, int]) -> frozenset[int]:
         """What is left of the rules once these options are set."""
         mask, tests, gates = self._mask(positions), self.circuit.tests, self.circuit.gates

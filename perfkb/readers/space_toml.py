@@ -1,0 +1,87 @@
+"""A space in perfkb's own TOML."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.documents import check_keys, expression_at, read_toml
+from perfkb.spaces.ranges import listed, stepped
+from perfkb.spaces.space import Constraint, Option, Space, spell
+
+_KINDS = ("binary", "categorical", "numeric")
+_KEYS = {"type": str, "values": list, "min": object, "max": object, "step": object, "when": str, "description": str}
+
+
+def read(text: str) -> Space:
+    document = read_toml(text)
+    check_keys(document, {"name": str, "description": str, "options": dict, "constraints": list}, ("options",))
+    options = {}
+    for name, table in document["options"].items():
+        if isinstance(table, list) and name == "constraints":
+            raise PerfkbError("`constraints` stands among the options", hint="Move it above the line [options].")
+        try:
+            options[name] = _option(name, table)
+        except PerfkbError as error:
+            error.place = f"option '{name}'"
+            raise
+    constraints = document.get("constraints", [])
+    if not all(isinstance(each, str) for each in constraints):
+        raise PerfkbError("each constraint must be text in quotes")
+    return Space(options, tuple(map(Constraint, constraints)))
+
+
+def _option(name: str, table: Any) -> Option:
+    if not isinstance(table, dict):
+        hint = 'Write { type = "binary" }, { values = [...] } or { min = 1, max = 9 }.'
+        raise PerfkbError("an option is described by a table", hint=hint)
+    if "constraints" in table:
+        raise PerfkbError("`constraints` stands inside an option", hint="Move it to the top of the file.")
+    check_keys(table, _KEYS)
+    stated, ranged = table.get("type"), bool(table.keys() & {"min", "max", "step"})
+    if stated not in (None, *_KINDS):
+        raise unknown("type", stated, _KINDS)
+    if ranged and "values" in table:
+        raise PerfkbError("give either `values`, or `min` and `max`")
+    if ranged:
+        kind, values = "numeric", _range(name, table)
+    elif "values" in table:
+        kind, values = _values(table["values"], stated)
+    elif stated == "binary":
+        kind, values = "binary", (0, 1)
+    else:
+        raise PerfkbError('give it `values`, or `min` and `max`, or `type = "binary"`')
+    if stated not in (None, kind):
+        raise PerfkbError(f"these are the values of a {kind} option, not of a {stated} one")
+    return Option(kind, values, table.get("when"))
+
+
+def _range(name: str, table: Mapping[str, Any]) -> Sequence[float]:
+    check_keys(table, _KEYS, ("min", "max"))
+    low, high, step = _number(table["min"]), _number(table["max"]), table.get("step", 1)
+    if "step" not in table and (isinstance(low, float) or isinstance(high, float)):
+        raise PerfkbError("a range of decimal numbers needs a `step`")
+    formula = expression_at(table, "step") if isinstance(step, str) else None
+    return stepped(low, high, formula or _number(step), name)
+
+
+def _values(values: list[Any], stated: str | None) -> tuple[str, Sequence[Any]]:
+    if not values:
+        raise PerfkbError("`values` is empty")
+    if len(values) == 2 and all(values.count(each) for each in (0, 1)):
+        switches = any(isinstance(value, bool) for value in values)
+        if stated == "binary" or (switches and not stated):
+            return "binary", (0, 1)
+    if stated != "categorical" and not any(isinstance(value, str) for value in values):
+        return "numeric", listed([_number(value) for value in values])
+    texts = [value if isinstance(value, str) else spell(_number(value)) for value in values]
+    for text in texts:
+        if not text or text != text.strip():
+            hint = "A table could not hold it. Use a word, such as 'none'."
+            raise PerfkbError(f"the value {spell(text)} is empty, or starts or ends with a space", hint=hint)
+    return "categorical", tuple(dict.fromkeys(texts))
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not -1e300 < value < 1e300:
+        raise PerfkbError(f"expected a finite number, not {value!r}")
+    return value

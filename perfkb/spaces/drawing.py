@@ -1,0 +1,133 @@
+"""Random and distance-based samples. Both draw numbers of configurations, so neither has a solver's bias."""
+
+import itertools
+from collections.abc import Iterator
+from random import Random
+
+from perfkb.expressions.domains import Runs, joined, nth, pairs, size_of
+from perfkb.spaces.counting import Choice, Free, Positions, Product, Search, numbered
+from perfkb.spaces.encoding import Encoding, Solver
+from perfkb.spaces.space import Space
+
+_PINNED = 300
+_ATTEMPTS = 20
+
+
+def uniform(diagram: Product, size: int, chance: Random) -> list[Positions]:
+    """So many distinct configurations, or all if there are fewer. Each is equally likely."""
+    return [numbered(diagram, number) for number in itertools.islice(_shuffled(diagram.low, chance), size)]
+
+
+def _shuffled(count: int, chance: Random) -> Iterator[int]:
+    """A Fisher-Yates shuffle of a range that may be far too large to list."""
+    moved: dict[int, int] = {}
+    for last in range(count - 1, -1, -1):
+        drawn = chance.randrange(last + 1)
+        yield moved.get(drawn, drawn)
+        moved[drawn] = moved.get(last, last)
+
+
+class Distances:
+    """Counts configurations by their distance: how many binary options are on, and categorical ones not at their
+    first value. A list of counts by distance is a polynomial, so independent parts multiply.
+    """
+
+    def __init__(self, space: Space, search: Search, diagram: Product) -> None:
+        self._space, self._diagram = space, diagram
+        self._choices: dict[Choice, list[int]] = {}
+        self._prefixes: dict[Product, list[list[int]]] = {}
+        for choice in search.choices:
+            counts = (self._products(branch)[-1] for branch in choice.branches)
+            self._choices[choice] = [sum(each) for each in itertools.zip_longest(*counts, fillvalue=0)]
+
+    def draw(self, size: int, chance: Random) -> list[Positions]:
+        """The distances take turns, in random order. At each, every configuration is equally likely."""
+        counts = self._products(self._diagram)[-1]
+        numbers = {distance: _shuffled(count, chance) for distance, count in enumerate(counts) if count}
+        drawn: list[Positions] = []
+        while numbers and len(drawn) < size:
+            for distance in chance.sample(list(numbers), min(len(numbers), size - len(drawn))):
+                number = next(numbers[distance], None)
+                if number is None:
+                    del numbers[distance]
+                else:
+                    drawn.append(self._numbered(distance, number))
+        return drawn
+
+    def _numbered(self, distance: int, number: int) -> Positions:
+        positions: Positions = {}
+        waiting = [(self._diagram, distance, number)]
+        while waiting:
+            product, distance, number = waiting.pop()
+            for factor, before in zip(product.factors[::-1], self._products(product)[-2::-1], strict=True):
+                counts = self._counts(factor)
+                share, number = _locate([n * _at(before, distance - own) for own, n in enumerate(counts)], number)
+                number, rank = divmod(number, counts[share])
+                distance -= share
+                if isinstance(factor, Free):
+                    positions[factor.name] = nth(self._near_and_far(factor)[share], rank)
+                else:
+                    branch, rank = _locate([_at(self._products(each)[-1], share) for each in factor.branches], rank)
+                    waiting.append((factor.branches[branch], share, rank))
+        return positions
+
+    def _products(self, product: Product) -> list[list[int]]:
+        """The counts of its first 0, 1, 2, ... factors together."""
+        if product not in self._prefixes:
+            self._prefixes[product] = list(
+                itertools.accumulate(map(self._counts, product.factors), _times, initial=[1])
+            )
+        return self._prefixes[product]
+
+    def _counts(self, factor: Free | Choice) -> list[int]:
+        if isinstance(factor, Choice):
+            return self._choices[factor]
+        near, far = map(size_of, self._near_and_far(factor))
+        return [near, far] if far else [near]
+
+    def _near_and_far(self, free: Free) -> tuple[Runs, Runs]:
+        option = self._space.options[free.name]
+        end, runs = 1 if option.kind == "numeric" else option.size, list(pairs(free.runs))
+        near = [*((start, min(stop, 1)) for start, stop in runs), *((max(start, end), stop) for start, stop in runs)]
+        far = [(max(start, 1), min(stop, end)) for start, stop in runs]
+        return joined(run for run in near if run[0] < run[1]), joined(run for run in far if run[0] < run[1])
+
+
+def _times(left: list[int], right: list[int]) -> list[int]:
+    product = [0] * (len(left) + len(right) - 1)
+    for shift, factor in enumerate(right):
+        for at, count in enumerate(left if factor else (), shift):
+            product[at] += factor * count
+    return product
+
+
+def _at(counts: list[int], distance: int) -> int:
+    return counts[distance] if 0 <= distance < len(counts) else 0
+
+
+def _locate(sizes: list[int], number: int) -> tuple[int, int]:
+    """The block that holds the number, and its rank there."""
+    block = 0
+    while number >= sizes[block]:
+        number, block = number - sizes[block], block + 1
+    return block, number
+
+
+def scattered(space: Space, names: list[str], size: int, chance: Random, by_distance: bool) -> list[Positions]:
+    """For a space too hard to count: valid configurations near random ones. They are spread out, but not uniform."""
+    encoding = Encoding(space)
+    solver, found = Solver(encoding), dict[tuple[int, ...], Positions]()
+    for _ in range(size * _ATTEMPTS):
+        share = chance.random() if by_distance else 0.5
+        targets = [
+            encoding.at(name, int(chance.random() < share))
+            if space.options[name].kind == "binary"
+            else encoding.at(name, chance.randrange(space.domains[name].positions))
+            for name in chance.sample(names, len(names))
+        ]
+        solver.sat.set_phases(targets)
+        positions = encoding.positions(solver.prefer([], targets[:_PINNED]))
+        found[tuple(positions[name] for name in names)] = {name: positions[name] for name in names}
+        if len(found) == size:
+            break
+    return list(found.values())

@@ -1,0 +1,60 @@
+"""Builds a space from a feature model: a tree of binary options, with further constraints."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from perfkb.errors import PerfkbError
+from perfkb.names import spell_name
+from perfkb.spaces.space import Constraint, Group, Option, Space
+
+
+class FeatureTree:
+    """The parent None stands for a root that is always on and is no option."""
+
+    def __init__(self) -> None:
+        self.options: dict[str, Option] = {}
+        self._constraints: dict[str, Constraint] = {}
+        self._mandatory: dict[str, str | None] = {}
+        self._alternatives: list[tuple[str | None, tuple[str, ...]]] = []
+
+    def add(self, name: str, option: Option) -> None:
+        if name in self.options:
+            raise PerfkbError(f"the option '{name}' is declared twice")
+        self.options[name] = option
+
+    def constrain(self, text: str, written: str = "") -> None:
+        self._constraints.setdefault(text, Constraint(text, " ".join(written.split())))
+
+    def imply(self, name: str | None, text: str) -> None:
+        self.constrain(text if name is None else f"{spell_name(name)} -> {text}")
+
+    def choose(self, parent: str | None, members: Sequence[str], least: int, most: int) -> None:
+        """Where the parent is on, so many of the members are."""
+        spelled = [spell_name(member) for member in members]
+        if least == len(members) <= most:
+            for member in members:
+                self._mandatory[member] = parent
+                self.imply(parent, spell_name(member))
+        elif least == 1 and most >= len(members):
+            self.imply(parent, " or ".join(spelled))
+        elif least == most:
+            self.imply(parent, f"{' + '.join(spelled)} = {least}")
+            self._alternatives += [(parent, tuple(members))] * (least == 1)
+        else:
+            for bound in [f">= {least}"] * (least > 0) + [f"<= {most}"] * (most < len(members)):
+                self.imply(parent, f"{' + '.join(spelled)} {bound}")
+
+    def space(self) -> Space:
+        groups, taken = [], set[str]()
+        under = Counter(parent for parent, _ in self._alternatives)
+        for parent, members in self._alternatives:
+            if taken.isdisjoint(members):
+                taken.update(members)
+                name = parent if under[parent] == 1 and parent != "root" else None
+                groups.append(Group(name, members, None if self._is_always_on(parent) else parent))
+        return Space(self.options, tuple(self._constraints.values()), tuple(groups))
+
+    def _is_always_on(self, name: str | None) -> bool:
+        while name is not None and name in self._mandatory:
+            name = self._mandatory[name]
+        return name is None

@@ -1,0 +1,41 @@
+"""The values of a numeric option, from its ends and its step."""
+
+from collections.abc import Sequence
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.domains import Steps, exact, inexact
+from perfkb.expressions.exact import exact_value
+from perfkb.expressions.linear import Line, as_line
+from perfkb.expressions.tree import Node, names
+
+MAX_LISTED = 10_000
+
+
+def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[float]:
+    """From `low` to at most `high`. A `step` that is a formula gives the next value from `n`, or the option's name."""
+    if low > high:
+        raise PerfkbError(f"the minimum {low} is above the maximum {high}")
+    if isinstance(step, int | float):
+        if step <= 0:
+            raise PerfkbError(f"the step must be positive, not {step}")
+        return Steps(exact(low), exact(step), int((exact(high) - exact(low)) // exact(step)) + 1)
+    for stranger in sorted(names(step) - {"n", name}):
+        raise unknown("name", stranger, ["n", name], step.span)
+    match [as_line(step, variable, {}) for variable in names(step)]:
+        case [Line(1, distance)]:
+            return stepped(low, high, distance, name)
+    values = [inexact(exact(low))]
+    while values[-1] < high:
+        following = exact_value(step, {"n": values[-1], name: values[-1]})
+        if following is None or isinstance(following, str) or following <= exact(values[-1]):
+            raise PerfkbError(f"this step does not lead from {values[-1]} to a larger number", span=step.span)
+        if following > exact(high):
+            break
+        if len(values) == MAX_LISTED:
+            raise PerfkbError(f"this step gives more than {MAX_LISTED:,} values", span=step.span)
+        values.append(inexact(following))
+    return tuple(values)
+
+
+def listed(numbers: Sequence[float]) -> tuple[float, ...]:
+    return tuple(sorted({inexact(exact(number)) for number in numbers}))

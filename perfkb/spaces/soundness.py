@@ -1,0 +1,77 @@
+"""What a space's constraints rule out: everything, some options, or some of their values."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.domains import Runs, joined
+from perfkb.spaces.encoding import Encoding, Solver
+from perfkb.spaces.space import Space
+
+MAX_OPTIONS = 10_000
+MAX_CONSTRAINTS = 50_000
+
+
+def refuse_oversized(options: int, constraints: int) -> None:
+    for size, most, noun in ((options, MAX_OPTIONS, "options"), (constraints, MAX_CONSTRAINTS, "constraints")):
+        if size > most:
+            raise PerfkbError(f"the space has {size:,} {noun}; the limit is {most:,}")
+
+
+def refuse_unsound(space: Space) -> None:
+    """Refuses a space that is too large, has a faulty condition, or has no valid configuration."""
+    refuse_oversized(len(space.options), len(space.constraints))
+    if not space.options:
+        raise PerfkbError("the space has no options")
+    for name in space.options:
+        if not name or name != name.strip():
+            raise PerfkbError(f"an option's name cannot be empty, or start or end with a space: '{name}'")
+    if not Solver(Encoding(space)).solve():
+        rules = Reasons(space).against([])
+        verdict = "This constraint never holds" if len(rules) == 1 else "These constraints conflict"
+        raise PerfkbError(f"the space has no valid configuration. {verdict}:{indented(rules)}")
+
+
+def indented(rules: Sequence[str], most: int = 20) -> str:
+    lines = [*rules[:most], f"and {len(rules) - most:,} more"] if len(rules) > most else rules
+    return "".join(f"\n  {line}" for line in lines)
+
+
+class Reasons:
+    """Explains why something is impossible. Its literals come from `encoding`."""
+
+    def __init__(self, space: Space) -> None:
+        self.encoding = Encoding(space, enforced=False)
+        self._solver = Solver(self.encoding)
+        self._labels = {literal: rule.label for literal, rule in zip(self.encoding.rules, space.rules, strict=True)}
+
+    def against(self, literals: Sequence[int]) -> list[str]:
+        """Rules that together forbid the literals, none of which can be spared."""
+        return [self._labels[each] for each in self._solver.conflict(self.encoding.rules, literals)]
+
+
+def possible_positions(space: Space) -> dict[str, Runs]:
+    """For each option, the positions in its domain that some valid configuration has."""
+    encoding = Encoding(space)
+    solver, borders = Solver(encoding), defaultdict[str, set[int]](set)
+    for name, runs in encoding.tests.values():
+        borders[name].update(runs)
+    segments = {
+        name: {
+            run: encoding.test(name, run) for run in itertools.pairwise(sorted({0, domain.positions, *borders[name]}))
+        }
+        for name, domain in space.domains.items()
+    }
+    unseen = dict.fromkeys(literal for each in segments.values() for literal in each.values())
+    impossible = set()
+    while unseen:
+        # Leaning towards all that are still unseen, one model settles many.
+        solver.sat.set_phases(list(unseen))
+        literal = unseen.popitem()[0]
+        if solver.solve([literal]):
+            model = set(solver.model())
+            unseen = {each: None for each in unseen if each not in model}
+        else:
+            impossible.add(literal)
+    return {name: joined(run for run, it in each.items() if it not in impossible) for name, each in segments.items()}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,11 +47,16 @@ class Model:
         return sympy.exp(total, evaluate=False) if self.scale == "log" else total
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it predicts a measurement, and not a part of one or a difference between two."""
+        return self.origin.get("method") not in ("projection", "difference", "ratio")
+
+    @cached_property
     def used_options(self) -> list[str]:
         used = {name for term in self.terms for name in mentioned(term)}
         return [name for name in self.options.by_name if name in used]
 
-    @property
+    @cached_property
     def ordered_terms(self) -> list[Term]:
         return sorted(self.terms, key=lambda term: sort_key(term, self.options))
 
@@ -84,15 +90,17 @@ class Model:
         if isinstance(configurations, Mapping):
             return float(self.predict([configurations])[0])
         rows = configurations.to_dict("records") if hasattr(configurations, "columns") else list(configurations)
-        return self.evaluate({name: self._column(name, rows) for name in self.used_options}, len(rows))
+        return self.evaluate(self.columns_of(rows, self.used_options), len(rows))
+
+    def columns_of(self, rows: Sequence[Mapping[str, Any]], names: Iterable[str]) -> dict[str, Column]:
+        """The checked values of the named options."""
+        return {name: self._column(name, rows) for name in names}
 
     def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
         """Predictions from checked columns; NaN where the formula has no value."""
         values = Evaluator(columns, rows)
         with np.errstate(all="ignore"):
-            total = sum(
-                (self.terms[t] * values(t) for t in sorted(self.terms, key=sympy.default_sort_key)), np.zeros(rows)
-            )
+            total = sum((self.terms[t] * values(t) for t in self.ordered_terms), np.zeros(rows))
             total = np.exp(total) if self.scale == "log" else total
         return np.where(np.isfinite(total), total, np.nan)
 
@@ -142,6 +150,14 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     if weights == (1, -1) and not constant:
         method = "ratio" if models[0].scale == "log" else "difference"
     origin = {"method": method, "of": [dict(model.origin) for model in models]}
-    return Model(
-        canonical([*parts, (ONE, constant)], options), options, models[0].scale, next(iter(measures), None), origin
-    )
+    terms = canonical([*parts, (ONE, constant)], options)
+    return Model(terms, options, models[0].scale, next(iter(measures), None), origin, measured=_measured_by_all(models))
+
+
+def _measured_by_all(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:
+    measured: dict[str, tuple[Any, ...]] = {}
+    for model in models:
+        for name, values in model.measured.items():
+            theirs = set(values)
+            measured[name] = tuple(value for value in measured.get(name, values) if value in theirs)
+    return measured

@@ -90,7 +90,7 @@ def outside(model: Model, columns: Mapping[str, Column], rows: int) -> list[list
     for group in model.options.groups if model.measured else ():
         given = [columns[member] == 1 for member in group.members if member in columns]
         on = np.sum(given, axis=0) + np.zeros(rows)
-        allowed = columns[group.parent] == 1 if group.parent in columns else 1
+        allowed = columns[group.parent] == 1 if group.parent and group.parent in columns else 1
         complete = len(given) == len(group.members) and group.parent in (None, *columns)
         label = label_of(group.name, group.members)
         strays[label] = strays.get(label, False) | (on != allowed if complete else on > allowed)

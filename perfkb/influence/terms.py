@@ -1,7 +1,7 @@
 """Terms: products of factors over options, as SymPy expressions. How they are built, spelled and evaluated."""
 
-from collections.abc import Callable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,8 @@ from perfkb.names import natural, spell_name, spell_number, spell_value
 Term: TypeAlias = Any
 """A SymPy product without a coefficient; `ONE` is the constant term."""
 ONE = sympy.S.One
+_CACHED = 8192
+"""A long model has thousands of terms, but few distinct factors."""
 
 
 class Is(sympy.Function):
@@ -69,7 +71,12 @@ def factors(term: Term) -> tuple[Term, ...]:
 
 
 def mentioned(term: Term) -> set[str]:
-    return {symbol.name for symbol in term.free_symbols}
+    return set().union(*map(_names, factors(term)))
+
+
+@lru_cache(_CACHED)
+def _names(factor: Term) -> frozenset[str]:
+    return frozenset(symbol.name for symbol in factor.free_symbols)
 
 
 def sort_key(term: Term, options: Options) -> tuple[Any, ...]:
@@ -84,6 +91,7 @@ def spell(term: Term, options: Options) -> str:
     return "*".join(map(_spell, ordered)) or "1"
 
 
+@lru_cache(_CACHED, typed=True)
 def _spell(part: Any) -> str:
     if isinstance(part, Str):
         return spell_value(part.name)
@@ -115,9 +123,12 @@ class Evaluator:
         self._factors: dict[Term, Column] = {}
 
     def __call__(self, term: Term) -> Column:
+        return self.product(factors(term))
+
+    def product(self, multiplied: Iterable[Term]) -> Column:
         product = np.ones(self._rows)
         with np.errstate(all="ignore"):
-            for factor in factors(term):
+            for factor in multiplied:
                 product *= self._factor(factor)
         return product
 

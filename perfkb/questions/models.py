@@ -15,6 +15,8 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
 
+_INHERITED = ("dataset", "criterion", "cutoff", "instances", "algorithms", "space")
+
 
 def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
     try:
@@ -27,9 +29,9 @@ def basis_of(origin: Mapping[str, Any]) -> dict[str, Any]:
     """A model's origin as a context. A derived model rests on whatever its parts agree on."""
     parts = [basis_of(part) for part in origin.get("of", [])]
     inherited = agreed([*parts]) if parts else {}
-    kept: dict[str, Any] = {
-        key: inherited[key] for key in ("dataset", "criterion", "cutoff", "instances", "algorithms") if key in inherited
-    }
+    kept: dict[str, Any] = {key: inherited[key] for key in _INHERITED if key in inherited}
+    if scopes := [part["scope"] for part in parts if "scope" in part]:
+        kept |= {"scope": common} if "from" in (common := agreed(scopes)) else {}
     return {**kept, **origin}
 
 

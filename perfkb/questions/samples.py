@@ -10,7 +10,7 @@ import numpy as np
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
 from perfkb.influence.model import Model
-from perfkb.influence.options import Column, describe
+from perfkb.influence.options import Column, Option, Options, describe
 from perfkb.influence.sample import Sample
 from perfkb.influence.support import values_in
 from perfkb.names import VERSIONS, natural, spell_value
@@ -71,11 +71,27 @@ def measured_in(scope: Scope) -> Measured:
     matrix, position = matrix_of(performances), {name: number for number, name in enumerate(algorithms)}
     rows = np.array([position[name] for name in matrix.algorithms])
     target = np.sort(matrix.score, axis=1).mean(axis=1)
-    sample = Sample(describe(columns), {name: column[rows] for name, column in columns.items()}, target)
+    sample = Sample(_options(scope, columns), {name: column[rows] for name, column in columns.items()}, target)
     context = {key: value for key, value in performances.context.items() if key != "sets"}
     if scope.clauses.group:
         context["group"] = {attribute.name: value for attribute, value in scope.clauses.group}
     return Measured(matrix.algorithms, sample, {**context, "scope": record(scope), "data": _digest(sample)})
+
+
+def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
+    """Kinds, references and groups are the space's, if the dataset has one. Numbers are those that were measured."""
+    if not scope.dataset.space:
+        return describe(columns)
+    from perfkb.questions.spaces import options_of, stored_space
+
+    stated, by_name = options_of(stored_space(scope.store, scope.dataset.space)), {}
+    for name, column in columns.items():
+        shown = describe({name: column}).by_name[name]
+        option = stated.by_name.get(name, shown)
+        values = option.values if option.kind == shown.kind == "categorical" else shown.values
+        by_name[name] = Option(option.kind, values, option.may_be_absent or shown.may_be_absent)
+    groups = (group for group in stated.groups if {*group.members, group.parent} <= {*columns, None})
+    return Options(by_name, tuple(groups))
 
 
 def with_origin(model: Model, scope: Scope, sample: Sample, context: Mapping[str, Any]) -> Model:
@@ -90,12 +106,25 @@ def measure_of(scope: Scope) -> str:
     return (not any(compiled.quantifications[1:]) and compiled.criterion.measure) or compiled.criterion.name
 
 
-def _performances(scope: Scope) -> Performances:
+def configurations_in(scope: Scope) -> dict[str, Column]:
+    """Each option's column, for the configurations that have a run in scope."""
+    algorithms, columns = configurations(scope)
+    ran = set(_ran(scope))
+    rows = [name in ran for name in algorithms]
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _ran(scope: Scope) -> list[str]:
     ran = scope.workspace.column(
         f"select name from {scope.dataset.table('algorithm')} where id in (select algorithm from {scope.runs()})"
     )
     if not ran:
         raise PerfkbError("no configuration has a run in this scope")
+    return ran
+
+
+def _performances(scope: Scope) -> Performances:
+    ran = _ran(scope)
     try:
         policy = "drop" if scope.policy == "drop" else "refuse"
         return Performances(scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False)

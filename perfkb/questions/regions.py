@@ -1,0 +1,80 @@
+"""The configurations over which a model is questioned: those of a space, or those that the data supports."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from perfkb.errors import PerfkbError, some, suggestion
+from perfkb.expressions.circuit import TRUE
+from perfkb.influence.model import Model
+from perfkb.influence.options import Column
+from perfkb.influence.support import avoided_pairs, values_in
+from perfkb.names import plain
+from perfkb.questions.clauses import Named
+from perfkb.questions.models import basis_of
+from perfkb.questions.scope import Scope
+from perfkb.questions.spaces import stored_space
+from perfkb.spaces.encoding import Encoding
+from perfkb.spaces.space import Group, Option, Space
+
+
+def space_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> tuple[str, Space] | None:
+    """The space that the question names, or else the model's own, or else its dataset's."""
+    name = named.name if named else basis_of(model.origin).get("space") or (data and data.dataset.space)
+    if not name:
+        return None
+    try:
+        space = stored_space(scope.store, name)
+    except PerfkbError as error:
+        raise error.at(named and named.span) from None
+    for used in model.used_options:
+        if used not in space.options:
+            hint = suggestion(used, space.options)
+            raise PerfkbError(f"the space '{name}' lacks the model's option '{used}'", hint=hint)
+        theirs, mine = space.options[used].kind, model.options.by_name[used].kind
+        if (theirs == "categorical") != (mine == "categorical"):
+            raise PerfkbError(f"'{used}' is {theirs} in the space '{name}', but {mine} in the model")
+    return name, space
+
+
+def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
+    """The measured values, with one member of each one-hot group and no pair that the sample plainly avoids.
+
+    Without data, the values that the model itself knows.
+    """
+    values = known_values(model) if columns is None else {name: values_in(each) for name, each in columns.items()}
+    options = {}
+    for name, taken in values.items():
+        present = tuple(plain(value) for value in taken if value is not None)
+        kind = model.options.by_name[name].kind if name in model.options.by_name else "numeric"
+        if present:
+            kind = "categorical" if isinstance(present[0], str) else kind
+            options[name] = Option(kind, present, "true" if None in taken else None)
+    groups = [Group(g.name, g.members, g.parent) for g in model.options.groups if {*g.members} <= options.keys()]
+    # Since its `when` is not enforced, an option that may be absent is free to be.
+    encoding = Encoding(Space(options, (), tuple(groups)), enforced=False)
+
+    def holds(name: str, *wanted: Any) -> int:
+        return encoding.any([encoding.literal(name, value) for value in wanted])
+
+    for group in groups:
+        _, one, two = encoding.at_least([holds(member, 1) for member in group.members], 2)
+        parent = holds(group.parent, 1) if group.parent and group.parent in options else TRUE
+        for literal in (-two, encoding.any([one, -parent]), encoding.any([-one, parent])):
+            encoding.add(literal)
+    for pair in avoided_pairs(columns or {}):
+        encoding.add(-encoding.all(holds(each.option, *each.values) for each in pair))
+    return encoding
+
+
+def known_values(model: Model) -> dict[str, tuple[Any, ...]]:
+    """The values of each option, for a model that has neither data nor a space."""
+    values = {
+        name: model.measured.get(name) or (*option.values, *[None] * option.may_be_absent)
+        for name, option in model.options.by_name.items()
+    }
+    if unknown := [name for name in model.used_options if not values[name]]:
+        raise PerfkbError(
+            f"nothing says which values {some(unknown, 8)} can take",
+            hint="Name a space with `space = NAME`, or a dataset with `from`. Declare binary options with --binary.",
+        )
+    return {name: each for name, each in values.items() if each}

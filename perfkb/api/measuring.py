@@ -1,7 +1,63 @@
 """The verb `measure`."""
 
-from perfkb.api.verbs import Verbs
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+
+from perfkb.api.verbs import File, Verbs
+from perfkb.errors import PerfkbError
+from perfkb.questions.answer import Answer
 
 
 class MeasuringVerbs(Verbs):
-    pass
+    def measure(
+        self,
+        command: str | Sequence[File],
+        *,
+        name: str,
+        options: Sequence[str] = (),
+        space: str | None = None,
+        binary: Sequence[str] = (),
+        numeric: str | None = None,
+        instances: File | Iterable[File] = (),
+        repeat: int = 3,
+        warmup: int = 0,
+        cutoff: float | None = None,
+        metrics: Sequence[str] = (),
+        ok_exits: Sequence[str | int] = (),
+        discard_stdout: bool = False,
+        using: str | None = None,
+        budget: int | None = None,
+        goal: str | None = None,
+        jobs: int = 1,
+        scheduler: str | None = None,
+        seed: int = 0,
+        retry: bool = False,
+        replace: bool = False,
+        allow_changes: bool = False,
+        dry_run: bool = False,
+    ) -> Answer:
+        """Runs the command in the configurations that the dataset `name` still lacks, and describes the dataset.
+
+        The command is a list of words, or a text that is split at spaces outside quotes. The other arguments are
+        written as on the command line. A dry run answers with the commands instead.
+        """
+        from perfkb.api.campaigns import Conductor
+        from perfkb.measuring.request import Request
+
+        try:
+            words = tuple(shlex.split(command)) if isinstance(command, str) else _texts(command)
+        except ValueError as error:
+            raise PerfkbError(f"cannot split the command into words: {str(error).lower()}") from None
+        request = Request(
+            *(name, words, _texts(options), space, _texts(binary), numeric, _texts(instances), repeat, warmup, cutoff),
+            *(_texts(metrics), _texts(ok_exits), discard_stdout, using, budget, goal, jobs, scheduler, seed),
+            *(retry, replace, allow_changes),
+        )
+        conductor = Conductor(self.path, request)
+        return conductor.commands() if dry_run else conductor.measure()
+
+
+def _texts(given: File | int | Iterable[File | int]) -> tuple[str, ...]:
+    several = [given] if isinstance(given, str | int | os.PathLike) else given
+    return tuple(os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in several)

@@ -1,5 +1,115 @@
 """`perfkb measure`."""
 
-from perfkb.cli.parameters import group
+import signal
+from typing import Annotated, Any
+
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+import perfkb
+from perfkb.cli.parameters import Format, Kb, Output, group
+from perfkb.cli.render import show
 
 app = group("")
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """All the files of `--instances *.cnf` are instances, and only what follows `--` is the command."""
+        end = args.index("--") if "--" in args else 0
+        flags: list[str] = []
+        for word in args[:end]:
+            follows_instance = flags[-2:-1] == ["--instances"] or "".join(flags[-1:]).startswith("--instances=")
+            flags += ["--instances", word] if follows_instance and not word.startswith("-") else [word]
+        command = args[end + 1 :] if "--" in args else []
+        if "--" not in args and args and not {"--help", "-h"} & set(args):
+            raise perfkb.PerfkbError("there is no command to measure", hint="Put it last, after --.")
+        rest = super().parse_args(ctx, flags + args[end:])
+        if stray := list(ctx.params["command"] or ())[: -len(command) or None]:
+            raise perfkb.PerfkbError(f"'{stray[0]}' belongs to no flag", hint="Repeat a flag for each of its values.")
+        return rest
+
+
+@app.command(cls=_Command, no_args_is_help=True)
+def measure(
+    name: Annotated[str, Option("--as", metavar="DATASET", help="The dataset to make, or to go on with.")],
+    command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", help="The program and its words.")] = None,
+    option: Annotated[
+        list[str] | None, Option(metavar="NAME[=VALUES]", help="An option: fast, codec=a,b or level=1..9.")
+    ] = None,
+    space: Annotated[str | None, Option(metavar="NAME", help="A stored space, in place of --option.")] = None,
+    binary: Annotated[
+        list[str] | None, Option(metavar="STRATEGY", help="How to sample binary and categorical options.")
+    ] = None,
+    numeric: Annotated[str | None, Option(metavar="DESIGN", help="How to sample numeric options.")] = None,
+    instances: Annotated[
+        list[str] | None, Option(metavar="FILE...", help="Files for {instance}, or folders of them.")
+    ] = None,
+    repeat: Annotated[int, Option(metavar="N", help="Runs per configuration and instance.")] = 3,
+    warmup: Annotated[int, Option(metavar="N", help="Unrecorded runs before the first of those.")] = 0,
+    cutoff: Annotated[float | None, Option(metavar="SECONDS", help="The limit on a run's wall time.")] = None,
+    metric: Annotated[
+        list[str] | None, Option(metavar="NAME=REGEX", help="A measure to read from the program's output.")
+    ] = None,
+    ok_exit: Annotated[
+        list[str] | None, Option(metavar="CODE[=ANSWER]", help="An exit code that is no failure, such as 10=sat.")
+    ] = None,
+    discard_stdout: Annotated[bool, Option("--discard-stdout", help="Send standard output to /dev/null.")] = False,
+    using: Annotated[str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
+    budget: Annotated[
+        int | None, Option(metavar="RUNS", help="Learn while measuring, and choose so many runs in all.")
+    ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="model|best", help="Spend the budget on a good model, or on the best configuration.")
+    ] = None,
+    jobs: Annotated[int, Option(metavar="N", help="Runs at a time, here or on each worker.")] = 1,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="For sampling and for the order of runs.")] = 0,
+    retry: Annotated[bool, Option("--retry", help="Also run again the runs that crashed.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Discard the dataset's runs and start again.")] = False,
+    allow_changes: Annotated[
+        bool, Option("--allow-changes", help="Go on although the command, a file or the machine changed.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the commands, and run nothing.")] = False,
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
+    """Run a program over its options, and store what each run cost.
+
+    \b
+      perfkb measure --as xz --option level=0..9 --option extreme --instances corpus.tar \\
+          -- xz -kc -{level} '{extreme?-e}' {instance}
+      perfkb measure --as sat --option solver=kissat,cadical --instances *.cnf --repeat 1 \\
+          --cutoff 60 --ok-exit 10=sat --ok-exit 20=unsat -- {solver} {instance}
+
+    No shell runs the command. Finished runs are saved as they come, and the same command resumes.
+    """
+    for ending in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, ending, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    answer = perfkb.open(kb).measure(
+        command or (),
+        name=name,
+        options=option or (),
+        space=space,
+        binary=binary or (),
+        numeric=numeric,
+        instances=instances or (),
+        repeat=repeat,
+        warmup=warmup,
+        cutoff=cutoff,
+        metrics=metric or (),
+        ok_exits=ok_exit or (),
+        discard_stdout=discard_stdout,
+        using=using,
+        budget=budget,
+        goal=goal,
+        jobs=jobs,
+        scheduler=scheduler,
+        seed=seed,
+        retry=retry,
+        replace=replace,
+        allow_changes=allow_changes,
+        dry_run=dry_run,
+    )
+    show(answer, output)

@@ -1,0 +1,105 @@
+"""Runs jobs on the workers of a Dask scheduler. They only report: the caller alone writes the knowledge base."""
+
+import itertools
+import logging
+import os
+import select
+import shlex
+import threading
+import uuid
+from collections.abc import Generator, Iterable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+from perfkb.errors import PerfkbError, needs_extra
+from perfkb.measuring.process import Ended, Job, Launcher
+
+T = TypeVar("T")
+_PATIENCE = 15
+"""Seconds to wait for the scheduler to answer."""
+_GLANCE = 0.5
+"""Seconds between looks at whether there are new workers, and whether a run is still wanted."""
+_TURNS = threading.Lock()
+
+
+class Cluster:
+    """Each worker makes `places` runs at a time, however many threads it has."""
+
+    def __init__(self, address: str, places: int) -> None:
+        with needs_extra("cluster", "--scheduler"):
+            import distributed
+        self._dask: Any = distributed
+        self._address, self._places = address, places
+
+    def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
+        waiting = iter(jobs)
+        flying: dict[Any, tuple[T, Job]] = {}
+        with self._connect() as client:
+            try:
+                if not client.nthreads():
+                    logging.getLogger("perfkb").info("Waiting for a worker to join %s.", self._address)
+                while True:
+                    # Twice the places hides the network, and lets a cluster that adapts to its load grow.
+                    room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
+                    for label, job in itertools.islice(waiting, max(0, room)):
+                        key = f"perfkb-{uuid.uuid4().hex}"
+                        flying[client.submit(perform, job._asdict(), self._places, key, key=key)] = label, job
+                    if not flying:
+                        return
+                    for future in self._finished(flying):
+                        label, job = flying.pop(future)
+                        yield label, self._result(future, job)
+            except (OSError, CancelledError) as error:
+                raise PerfkbError(f"lost the scheduler at {self._address}: {error}") from None
+
+    def _connect(self) -> Any:
+        try:
+            if os.path.isfile(self._address):
+                return self._dask.Client(scheduler_file=self._address, timeout=_PATIENCE, set_as_default=False)
+            return self._dask.Client(self._address, timeout=_PATIENCE, set_as_default=False)
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            hint = "Give what `dask scheduler` prints, such as tcp://HOST:8786, or its --scheduler-file."
+            raise PerfkbError(f"cannot reach a scheduler at {self._address}: {error}", hint=hint) from None
+
+    def _finished(self, futures: Iterable[Any]) -> list[Any]:
+        with suppress(TimeoutError):
+            self._dask.wait(list(futures), timeout=_GLANCE, return_when="FIRST_COMPLETED")
+        return [future for future in futures if future.done()]
+
+    def _result(self, future: Any, job: Job) -> Ended:
+        try:
+            ended: Ended = future.result()
+        except self._dask.KilledWorker:
+            hint = "It may need more memory than they have."
+            raise PerfkbError(f"several workers died while they ran {shlex.join(job.words)}", hint=hint) from None
+        except ImportError as error:
+            hint = "Install the same perfkb for the scheduler and every worker."
+            raise PerfkbError(f"the cluster cannot run perfkb's tasks: {error}", hint=hint) from None
+        return ended
+
+
+def perform(job: dict[str, Any], places: int, key: str) -> Ended:
+    """The task. Dask cannot stop a thread, so it looks for itself whether its caller has gone."""
+    from distributed import Reschedule, get_worker
+
+    tasks = get_worker().state.tasks
+
+    def is_wanted() -> bool:
+        return key in tasks and tasks[key].state != "cancelled"
+
+    with _TURNS:
+        turn = _turn(get_worker().address, places)
+    with turn, Launcher() as launcher:
+        if is_wanted():
+            launcher.start(Job(**job))
+        while is_wanted():
+            if select.select([launcher], [], [], _GLANCE)[0]:
+                return launcher.result()
+    raise Reschedule
+
+
+@cache
+def _turn(worker: str, places: int) -> threading.Semaphore:
+    return threading.Semaphore(places)

@@ -1,0 +1,39 @@
+"""Where jobs run: the interface, and this machine."""
+
+import itertools
+import selectors
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack
+from typing import Protocol, TypeVar
+
+from perfkb.measuring.process import Ended, Job, Launcher
+
+T = TypeVar("T")
+
+
+class Executor(Protocol):
+    def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
+        """Each job's label with its end, exactly once. Closing the generator ends those in flight."""
+
+
+class Local:
+    """A place that has come free stays free while the caller holds its result: that is where it saves."""
+
+    def __init__(self, places: int) -> None:
+        self._places = places
+
+    def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
+        waiting = iter(jobs)
+        first = list(itertools.islice(waiting, self._places))
+        with ExitStack() as stack, selectors.DefaultSelector() as busy:
+            launchers = [stack.enter_context(Launcher()) for _ in first]
+            for launcher, (label, job) in zip(launchers, first, strict=True):
+                launcher.start(job)
+                busy.register(launcher, selectors.EVENT_READ, (launcher, label))
+            while busy.get_map():
+                for ready, _ in busy.select():
+                    launcher, label = busy.unregister(ready.fileobj).data
+                    yield label, launcher.result()
+                    for label, job in itertools.islice(waiting, 1):
+                        launcher.start(job)
+                        busy.register(launcher, selectors.EVENT_READ, (launcher, label))

@@ -1,0 +1,63 @@
+"""The files that a campaign's runs depend on, and whether they stay the same."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+
+class Files:
+    """`inputs` are the paths of programs and instances, by their words in the command.
+
+    Any other file among the `words` may be a script or an output. It is taken for an input once a solved run has left
+    it alone, and for an output if it changes before that.
+    """
+
+    def __init__(self, inputs: Mapping[str, str], words: Iterable[str]) -> None:
+        self._paths = {name: name for name in _names(words) if _is_plain_file(name)} | dict(inputs)
+        self._stamps = {name: _stamp(path) for name, path in self._paths.items()}
+        self.hashes = {name: _hash(path) for name, path in self._paths.items()}
+        self._read = set(inputs)
+
+    def recorded(self) -> dict[str, str]:
+        """The hashes of the files that are known to be inputs."""
+        return {name: digest for name, digest in self.hashes.items() if name in self._read}
+
+    def changed_after(self, words: Iterable[str], solved: bool) -> list[str]:
+        """Those inputs of a run that has just ended which are no longer what they were."""
+        changed = []
+        for name in [name for name in _names(words) if name in self.hashes]:
+            path, before = self._paths[name], self._stamps[name]
+            self._stamps[name] = _stamp(path)
+            if self._stamps[name] == before:
+                self._read |= {name} if solved else set()
+            elif name not in self._read:
+                del self.hashes[name]
+            elif _hash(path) != self.hashes[name]:
+                changed.append(name)
+        return changed
+
+
+def _names(words: Iterable[str]) -> Iterator[str]:
+    """A file is a whole word, or what follows the = in a word like --config=FILE."""
+    return iter(dict.fromkeys(name for word in words for name in (word, word.partition("=")[2])))
+
+
+def _is_plain_file(path: str) -> bool:
+    return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/", "/sys/"))
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _hash(path: str) -> str:
+    """A file that cannot be read, as some programs cannot, goes by its size and date."""
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return str(_stamp(path))

@@ -1,0 +1,58 @@
+"""The file beside a knowledge base that holds finished runs until they are stored, and keeps other campaigns out."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from perfkb.errors import PerfkbError
+
+
+class Journal:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def entries(self) -> list[Any]:
+        """A last line that a kill cut short is no entry."""
+        self._file.seek(0)
+        entries = []
+        for line in self._file.read().splitlines():
+            with suppress(ValueError):
+                entries.append(json.loads(line))
+        return entries
+
+    def append(self, entry: Any) -> None:
+        self._file.write(b"\n" + json.dumps(entry).encode())
+        self._file.flush()
+
+    def clear(self) -> None:
+        self._file.truncate(0)
+
+
+@contextmanager
+def journal_of(knowledge_base: Path, dataset: str) -> Iterator[Journal]:
+    """The dataset's journal, locked. An empty one is removed afterwards."""
+    import fcntl  # not on Windows, which must get as far as its refusal
+
+    place = knowledge_base.resolve()
+    if not place.parent.is_dir():
+        raise PerfkbError(f"the folder {knowledge_base.parent} does not exist")
+    path = place.with_name(f"{place.name}.{hashlib.sha256(dataset.encode()).hexdigest()[:8]}.runs")
+    while True:
+        with open(path, "a+b") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                hint = "Wait for it, or choose another name with --as."
+                raise PerfkbError(f"another perfkb is measuring '{dataset}'", hint=hint) from None
+            if not os.fstat(file.fileno()).st_nlink:
+                continue  # its last holder removed it just now
+            try:
+                yield Journal(file)
+            finally:
+                if not os.fstat(file.fileno()).st_size:
+                    path.unlink(missing_ok=True)
+            return

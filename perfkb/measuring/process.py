@@ -1,0 +1,152 @@
+"""Runs one command through a launcher process, and reports what it cost."""
+
+import errno
+import marshal
+import math
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError
+
+# The launcher loads its two modules from an empty stand-in for the package, whose real start imports DuckDB.
+_BOOT = """import sys
+package = sys.modules["perfkb"] = type(sys)("perfkb")
+package.__path__ = sys.argv[1:]
+from perfkb.measuring.launcher import serve
+serve()"""
+_REASONS = {
+    errno.ENOENT: "the interpreter or loader that it names does not exist",
+    errno.ENOEXEC: "it is no program for this machine, and no script that begins with #!",
+}
+
+
+class Job(NamedTuple):
+    """A command to run in `folder`, after so many unrecorded runs. `keep` bytes stay from each end of its output."""
+
+    words: tuple[str, ...]
+    folder: str
+    cutoff: float | None = None
+    warmups: int = 0
+    keep: int = 4096
+    discard_stdout: bool = False
+
+
+class Machine(NamedTuple):
+    host: str
+    processor: str
+    system: str
+
+
+class Ended(NamedTuple):
+    """Seconds and bytes. `exit` is minus the signal that killed the program, or None where the cutoff did."""
+
+    time: float
+    cpu: float
+    memory: int
+    exit: int | None
+    stdout: bytes
+    stderr: bytes
+    written: int
+    machine: Machine
+
+
+class Launcher:
+    """A launcher process. Closing it, or the death of this process, ends the run in flight with all its children."""
+
+    def __init__(self) -> None:
+        require_support()
+        # With plain malloc all of Python's objects are on the heap, where the starter finds them.
+        self._process = subprocess.Popen(
+            [sys.executable, "-S", "-P", "-c", _BOOT, str(Path(__file__).parents[1])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONMALLOC": "malloc"},
+            start_new_session=True,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._answers, self._program = self._process.stdin, self._process.stdout, ""
+        self._answer()
+
+    def __enter__(self) -> "Launcher":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._answers.close()
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._process.wait()
+
+    def fileno(self) -> int:
+        """Readable once the run has ended."""
+        return self._answers.fileno()
+
+    def start(self, job: Job) -> None:
+        self._program = job.words[0]
+        request = {
+            "path": os.fsencode(locate(job.words[0], job.folder)),
+            "words": [*map(os.fsencode, job.words)],
+            "environment": dict(os.environb),
+            "folder": job.folder,
+            "cutoff": job.cutoff or math.inf,
+            "warmups": job.warmups,
+            "keep": job.keep,
+            "discard": job.discard_stdout,
+        }
+        with suppress(BrokenPipeError):  # `result` reports it
+            self._requests.write(marshal.dumps(request))
+            self._requests.flush()
+
+    def result(self) -> Ended:
+        answer = self._answer()
+        if code := answer.get("error"):
+            raise PerfkbError(f"cannot start '{self._program}': {_REASONS.get(code) or os.strerror(code).lower()}")
+        return Ended(**answer, machine=this_machine())
+
+    def _answer(self) -> dict[str, Any]:
+        try:
+            return dict(marshal.load(self._answers))
+        except EOFError:
+            raise PerfkbError("the process that runs the commands was ended from outside") from None
+
+
+def require_support() -> None:
+    if sys.platform not in ("linux", "darwin"):
+        hint = "On Windows, use WSL; or measure with another tool and import its results."
+        raise PerfkbError(f"measuring works on Linux and macOS, not on {sys.platform}", hint=hint)
+
+
+def locate(program: str, folder: str) -> str:
+    """The file that a command's first word stands for, when run in `folder`."""
+    if not os.path.isdir(folder):
+        raise PerfkbError(f"cannot start '{program}': {platform.node()} has no folder {folder}")
+    here = os.path.join(folder, program)
+    search = os.pathsep.join(os.path.join(folder, each) for each in os.get_exec_path())
+    if found := shutil.which(here if os.sep in program else program, path=search):
+        return found
+    reason, hint = "there is no such file" if os.sep in program else "it is not on the PATH", ""
+    if os.path.isfile(here) and os.sep in program:
+        reason, hint = "it is not executable", "Allow it with chmod +x, or put its interpreter first."
+    elif os.path.isfile(here):
+        hint = f"For the file in this folder, write ./{program}"
+    elif " " in program:
+        hint = "No shell splits the command: give its words one by one, without quotes around the whole."
+    raise PerfkbError(f"cannot start '{program}': {reason}", hint=hint)
+
+
+@cache
+def this_machine() -> Machine:
+    if sys.platform == "darwin":
+        asked = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        names = subprocess.run(asked, capture_output=True, text=True).stdout.splitlines()
+    else:
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        names = [line.partition(":")[2] for line in lines if line.startswith("model name")]
+    processor = " ".join(next(iter(names), platform.machine()).split())
+    return Machine(platform.node(), f"{processor}, {os.cpu_count()} CPUs", f"{platform.system()} {platform.release()}")

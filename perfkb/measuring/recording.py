@@ -1,0 +1,97 @@
+"""Saves a campaign's runs: each at once to the journal, and from there to the knowledge base as often as is cheap."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from perfkb.errors import PerfkbError
+from perfkb.measuring.campaign import Campaign
+from perfkb.measuring.identity import Identity
+from perfkb.measuring.journal import Journal
+from perfkb.measuring.options import widened
+from perfkb.measuring.outcomes import Outcome
+from perfkb.measuring.runs import Planned, Run, batch_of
+from perfkb.spaces.space import Space
+from perfkb.store.database import write
+from perfkb.store.loading import Loader, Merging
+from perfkb.store.records import Dataset
+from perfkb.store.store import Store
+
+_FRESH, _ALLOWANCE, _SHARE = 0.2, 2.0, 0.1
+"""Runs are stored once they took so many seconds, while storing stays within so many seconds and a share of all."""
+
+
+class Recorder:
+    """Stores runs only when it is called, which is between runs."""
+
+    def __init__(self, path: Path, campaign: Campaign, identity: Identity, journal: Journal, continues: bool) -> None:
+        self._path, self._campaign, self._identity, self._journal = path, campaign, identity, journal
+        self._continues = continues
+        self._waiting: list[Run] = []
+        self._started = self._saved = time.monotonic()
+        self._spent = 0.0
+
+    def recover(self) -> None:
+        """Stores what a killed campaign left in the journal, if that was for this dataset."""
+        entries = self._journal.entries() if self._continues else []
+        self._waiting = [
+            Run(Planned(*planned), Outcome(*outcome))
+            for token, planned, outcome in entries
+            if token == self._identity.token
+        ]
+        self.save()
+
+    def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
+        """Shows `check` the knowledge base as it would be with this run, and changes nothing."""
+        write(self._path, lambda store: check(self._load(store, [run])), keep=False)
+
+    def add(self, run: Run) -> None:
+        self._waiting.append(run)
+        if not self._continues:
+            # The journal means something only beside the stored identity.
+            return self.save()
+        self._journal.append([self._identity.token, *run])
+        now = time.monotonic()
+        if now - self._saved >= _FRESH and self._spent <= _ALLOWANCE + _SHARE * (now - self._started):
+            try:
+                self.save()
+            except PerfkbError as error:
+                logging.getLogger("perfkb").warning("The latest runs are kept, to be stored later: %s", error)
+
+    def save(self) -> None:
+        if self._waiting:
+            began = time.monotonic()
+            try:
+                write(self._path, lambda store: self._load(store, self._waiting))
+            finally:
+                self._saved = time.monotonic()
+                self._spent += self._saved - began
+            self._waiting, self._continues = [], True
+            self._journal.clear()
+
+    def _load(self, store: Store, runs: list[Run]) -> Store:
+        campaign, request = self._campaign, self._campaign.request
+        stored = Identity.stored(store, request.name)
+        if store.find_dataset(request.name) and not (stored and stored.token == self._identity.token):
+            if self._continues or not request.replace:
+                raise PerfkbError(f"another dataset has taken the name '{request.name}' while this was measuring")
+            store.drop_dataset(request.name)
+        loader = Loader(store, request.name, Merging(replace=True))
+        loader.add(batch_of(store.workspace, runs, campaign.space, campaign.judge.fields), must_overlap=False)
+        dataset = loader.finish()
+        criterion = request.using or dataset.criterion or ("par2" if request.cutoff else "minimize(time)")
+        space = request.space or self._own_space(store, dataset)
+        store.update_dataset(dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space))
+        self._identity._replace(files=self._identity.files | campaign.files.recorded()).save(store, request.name)
+        return store
+
+    def _own_space(self, store: Store, dataset: Dataset) -> str | None:
+        """Options from the command line become a space, so that `optimize` knows what was not measured."""
+        name, space = f"measured:{dataset.name}", self._campaign.space
+        if not space.options or dataset.space not in (None, name):
+            return dataset.space
+        if earlier := dataset.space and store.definitions("space").get(name):
+            space = widened(space, Space.from_json(earlier))
+        store.define("space", name, space.to_json(), replace=True)
+        return name

@@ -1,0 +1,105 @@
+"""Runs, planned and finished, and their way into and out of the store."""
+
+import random
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from perfkb.errors import PerfkbError
+from perfkb.measuring.outcomes import Outcome
+from perfkb.spaces.space import Configuration, Space, spell
+from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, Field, Value
+from perfkb.store.store import Store
+from perfkb.store.workspace import Workspace
+
+MOST_RUNS = 2_000_000
+Settings: TypeAlias = tuple[tuple[str, Value], ...]
+"""A configuration as the store knows it, whatever its name and the order of its options."""
+Key: TypeAlias = tuple[Settings, str, int]
+
+
+class Planned(NamedTuple):
+    configuration: Configuration
+    instance: str
+    repetition: int
+
+
+class Run(NamedTuple):
+    planned: Planned
+    outcome: Outcome
+
+
+def settings_of(configuration: Mapping[str, Value]) -> Settings:
+    return tuple(sorted((name, _stored(value)) for name, value in configuration.items()))
+
+
+def plan(
+    configurations: Sequence[Configuration], instances: Sequence[str], repeat: int, done: Container[Key], seed: int
+) -> list[Planned]:
+    """The runs that are not done. Each round of repetitions is shuffled, so that drift favours nobody."""
+    if (total := len(configurations) * len(instances) * repeat) > MOST_RUNS:
+        hint = "Sample with --binary and --numeric, or give a --budget."
+        raise PerfkbError(f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint)
+    keyed = [(settings_of(configuration), configuration) for configuration in configurations]
+    pairs, chance = [(*each, instance) for each in keyed for instance in instances], random.Random(seed)
+    return [
+        Planned(configuration, instance, repetition)
+        for repetition in range(1, repeat + 1)
+        for settings, configuration, instance in chance.sample(pairs, len(pairs))
+        if (settings, instance, repetition) not in done
+    ]
+
+
+def stored_settings(store: Store, dataset: Dataset) -> dict[str, Settings]:
+    """The dataset's configurations by their names."""
+    options = dataset.fields_of("algorithm", "option")
+    columns = ", ".join(["name", *(each.column for each in options.values())])
+    rows = store.workspace.rows(f"select {columns} from {dataset.table('algorithm')} order by id")
+    return {name: settings_of(dict(zip(options, values, strict=True))) for name, *values in rows}
+
+
+def stored_runs(store: Store, dataset: Dataset) -> dict[Key, str]:
+    """The status of each run that the dataset has."""
+    settings = list(stored_settings(store, dataset).values())
+    rows = store.workspace.rows(
+        f"""select algorithm, i.name, repetition, status
+        from {dataset.table("run")} r join {dataset.table("instance")} i on i.id = r.instance"""
+    )
+    return {(settings[algorithm], instance, number): status for algorithm, instance, number, status in rows}
+
+
+def name_of(configuration: Configuration, space: Space) -> str:
+    """As in an imported table: the binary options that are on, and the values of the others."""
+    parts = []
+    for name, option in space.options.items():
+        value = configuration[name]
+        if option.kind == "binary" and not option.when:
+            parts += [name] if value else []
+        elif value is not None:
+            parts.append(f"{name}={value if isinstance(value, str) else spell(value)}")
+    return ",".join(parts) or "(none)"
+
+
+def batch_of(workspace: Workspace, runs: Sequence[Run], space: Space, fields: Iterable[Field]) -> Batch:
+    names, fields = [name_of(run.planned.configuration, space) for run in runs], list(fields)
+    columns: dict[str, tuple[str, Iterable[object]]] = {
+        "algorithm": ("text", names),
+        "instance": ("text", [run.planned.instance for run in runs]),
+        "repetition": ("bigint", [run.planned.repetition for run in runs]),
+        "status": ("text", [run.outcome.status for run in runs]),
+        "answer": ("text", [run.outcome.answer for run in runs]),
+    }
+    for number, field in enumerate(fields):
+        columns[f"v{number}"] = (SQL_TYPES[field.type], [run.outcome.values.get(field.name) for run in runs])
+    options = [
+        Attribute(
+            Field(option, "text" if each.kind == "categorical" else "number", "option"),
+            {name: _stored(run.planned.configuration[option]) for name, run in zip(names, runs, strict=True)},
+        )
+        for option, each in space.options.items()
+    ]
+    table = workspace.stage_columns(columns)
+    return Batch("measured", f"from {table}", fields, numbered=True, configured=True, algorithm_attributes=options)
+
+
+def _stored(value: Value) -> Value:
+    return float(value) if isinstance(value, int) else value

@@ -1,0 +1,77 @@
+"""The CPU time of a whole `perfkb query` process, beside plain DuckDB, pandas and the peer tools.
+
+python benchmarks/asking.py [DATA] [--peers PYTHON]
+
+PYTHON is an interpreter that has the packages gbd-tools and asf.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from processes import PERFKB, cost, generate_runs, plain_sql, print_table
+
+RANK = "select algorithm, favg(if(status = 'solved', time, 10000)) as score from runs group by 1 order by 2"
+PANDAS_LONG = """import pandas
+runs = pandas.read_csv("runs.csv")
+print(runs.time.where(runs.status == "solved", 10000).groupby(runs.algorithm).mean().sort_values())"""
+WIDE = """import pandas, sys
+times = pandas.read_csv(sys.argv[1], index_col="hash").drop(columns="vresult")
+"""
+PANDAS_WIDE = WIDE + "print(times.mean().sort_values())"
+ASF_VBS = WIDE + "from asf.metrics.baselines import virtual_best_solver as vbs\nprint(vbs(times, par=2) / len(times))"
+ASF_THREE = f"""{WIDE}from asf.pre_selector.brute_force_pre_selection import BruteForcePreSelector
+best = BruteForcePreSelector(lambda chosen: chosen.min(axis=1).mean(), 3).fit_transform(times)
+print(best.min(axis=1).mean())"""
+GBD = """import sys
+from gbd_core.api import GBD
+with GBD(sys.argv[1:]) as gbd:
+    solvers = [name for name in gbd.get_features() if name not in ("vresult", "author", "family", "filename")]
+    times = gbd.query("family = miter", resolve=solvers)
+print(min(times[solver].cast(float).mean() for solver in solvers))"""
+
+
+def competition(folder: Path, data: Path, peers: str | None) -> None:
+    results, instances = (data.resolve() / f"sat/2023-{name}.csv" for name in ("main", "instances"))
+    cost(folder, PERFKB, "import", results, "--as", "d", "--cutoff", 5000, "--attributes", instances)
+    start = plain_sql(folder, "select 1", repeat=9).cpu
+    rows: list[list[object]] = [["Starting Python with DuckDB", f"{start:.2f}", "1.0", "", ""]]
+    for question, peer, python, script in (
+        ("rank", "pandas", sys.executable, PANDAS_WIDE),
+        ("rank where family = 'miter'", "gbd-tools", peers, GBD),
+        ("vbs", "asf", peers, ASF_VBS),
+        ("portfolio(3)", "asf, exhaustive", peers, ASF_THREE),
+    ):
+        ours = cost(folder, PERFKB, "query", question, repeat=9)
+        rows.append([f"`{question}`", f"{ours.cpu:.2f}", f"{ours.cpu / start:.1f}", "", ""])
+        if python:
+            theirs = cost(folder, python, "-c", script, results, instances, repeat=3)
+            score = float(theirs.output.split("\n")[0].split()[-1])
+            assert f"{score:.3f}" in ours.output, (ours.output, theirs.output)
+            rows[-1][3:] = [peer, f"{theirs.cpu:.2f}"]
+    print_table(["SAT Competition 2023", "CPU s", "Ratio", "The same answer from", "CPU s"], rows)
+
+
+def ten_million(folder: Path) -> None:
+    generate_runs(folder, 200, 50_000)
+    plain_sql(folder, "create table runs as from 'runs.csv'")
+    cost(folder, PERFKB, "import", "runs.csv", "--as", "d", "--cutoff", 5000)
+    costs = {
+        "Hand-written SQL": plain_sql(folder, RANK, repeat=5),
+        "`rank`": cost(folder, PERFKB, "query", "rank", repeat=5),
+        "pandas, from the CSV": cost(folder, sys.executable, "-c", PANDAS_LONG),
+    }
+    base = costs["Hand-written SQL"].cpu
+    rows = [[name, f"{c.cpu:.2f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
+    print_table(["Ranking 10 million runs", "CPU s", "Ratio", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--peers")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        competition(Path(first), arguments.data, arguments.peers)
+        ten_million(Path(second))

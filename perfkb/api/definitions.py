@@ -1,8 +1,8 @@
 """The verbs for criteria and named questions."""
 
-import os
 from pathlib import Path
 
+from perfkb.api.verbs import File, Verbs
 from perfkb.criteria.definition import apply, built_in, parse_criterion
 from perfkb.criteria.laws import check_without_data
 from perfkb.errors import PerfkbError, unknown
@@ -16,17 +16,14 @@ from perfkb.store.selects import check_select
 from perfkb.store.store import Store
 
 
-def text_of(file: str | os.PathLike[str]) -> str:
+def text_of(file: File) -> str:
     from perfkb.readers.source import read_text
 
     return read_text(Path(file))
 
 
-class Criteria:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def add(self, file: str | os.PathLike[str], replace: bool = False) -> str:
+class Criteria(Verbs):
+    def add(self, file: File, replace: bool = False) -> str:
         """Stores the criterion in a TOML file, unless it breaks the laws. Returns its name."""
         text = text_of(file)
 
@@ -42,31 +39,31 @@ class Criteria:
             return criterion.name
 
         try:
-            return write(self._path, change)
+            return write(self.path, change)
         except PerfkbError as error:
             error.place = ", ".join(filter(None, (str(file), error.place)))
             raise
 
     def list(self) -> Answer:
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             criteria = [parse_criterion(text) for _, text in sorted(criterion_texts(store).items())]
         rows = [(c.name, [*c.parameters], c.description) for c in criteria]
         return Answer.of(("criterion", "parameters", "description"), rows, {"notes": ["Criteria, for `using`"]})
 
     def show(self, name: str) -> str:
         """The criterion's TOML."""
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             texts = criterion_texts(store)
         if name not in texts:
             raise unknown("criterion", name, texts)
         return texts[name]
 
+    def drop(self, name: str) -> None:
+        write(self.path, lambda store: store.undefine("criterion", name))
 
-class Questions:
-    def __init__(self, path: Path) -> None:
-        self._path = path
 
-    def add(self, file: str | os.PathLike[str], replace: bool = False) -> str:
+class Questions(Verbs):
+    def add(self, file: File, replace: bool = False) -> str:
         """Stores the named query in a file. Returns its name."""
         text = text_of(file)
 
@@ -81,12 +78,12 @@ class Questions:
             return question.name
 
         try:
-            return write(self._path, change)
+            return write(self.path, change)
         except PerfkbError as error:
             raise error.at(place=str(file)) from None
 
     def list(self) -> Answer:
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             catalogue = Catalogue(store)
             questions = [catalogue[name] for name in catalogue.names()]
         rows = [(question.signature, question.description) for question in questions]
@@ -94,5 +91,8 @@ class Questions:
 
     def show(self, name: str) -> str:
         """The question's file."""
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             return Catalogue(store)[name].text
+
+    def drop(self, name: str) -> None:
+        write(self.path, lambda store: store.undefine("question", name))

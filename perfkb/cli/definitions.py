@@ -41,6 +41,17 @@ def show_criterion(name: str, kb: Kb = None, output: Output = Format.table) -> N
     _definition(name, perfkb.open(kb).criterion.show(name), output)
 
 
+@criterion.command("drop")
+def drop_criterion(name: str, kb: Kb = None) -> None:
+    """Remove a criterion of your own.
+
+    \b
+      perfkb criterion drop mine
+    """
+    perfkb.open(kb).criterion.drop(name)
+    note(f"Dropped {name}.")
+
+
 @question.command("add")
 def add_question(file: Path, replace: Replace = False, kb: Kb = None) -> None:
     """Store a question of your own, from a SQL file with a header.
@@ -70,6 +81,17 @@ def show_question(name: str, kb: Kb = None, output: Output = Format.table) -> No
       perfkb question show bestPerformance
     """
     _definition(name, perfkb.open(kb).question.show(name), output)
+
+
+@question.command("drop")
+def drop_question(name: str, kb: Kb = None) -> None:
+    """Remove a question of your own.
+
+    \b
+      perfkb question drop mine
+    """
+    perfkb.open(kb).question.drop(name)
+    note(f"Dropped {name}.")
 
 
 def _definition(name: str, text: str, output: Format) -> None:

@@ -6,7 +6,7 @@ from perfkb.criteria.definition import Criterion
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import Sql, Translator, constant, literal
-from perfkb.expressions.tree import names
+from perfkb.expressions.tree import Node, Operation, names, walk
 
 
 class CompiledCriterion:
@@ -18,18 +18,27 @@ class CompiledCriterion:
         self.criterion, self.classes = criterion, criterion.classes
         cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
         arithmetic = [criterion.score, *(node for c in self.classes for node in (c.value, c.quantify) if node)]
-        if cutoff is None and any("cutoff" in names(node) for node in arithmetic):
+        if cutoff is None and (any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")):
             hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
             raise PerfkbError(f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint)
         known = {**columns, **{name: constant(value) for name, value in cutoffs.items()}}
         try:
             self._values = [c.value and Translator(known, "column").number(c.value) for c in self.classes]
-            conditions = Translator({"time": constant(None), **known}, "column")
+            conditions = Translator({"time": constant(None), **known} if self._may_lack("time") else known, "column")
             self._whens = [conditions.condition(c.when) for c in self.classes if c.when]
             quantified = (c.quantify and Quantification(c.quantify, criterion.score, cutoffs) for c in self.classes)
             self.quantifications = [None if each is None or each.is_null else each for each in quantified]
         except PerfkbError as error:
             raise error.at(place=f"in {criterion.name}") from None
+
+    def _may_lack(self, name: str) -> bool:
+        """Whether each `when` that uses the name also asks if it is null. Any other would be false for every run."""
+
+        def asks(when: Node) -> bool:
+            tests = (part for part in walk(when) if isinstance(part, Operation) and part.operator == "is null")
+            return any(name in names(test) for test in tests)
+
+        return all(asks(c.when) for c in self.classes if c.when and name in names(c.when))
 
     @property
     def unmeasured(self) -> str:

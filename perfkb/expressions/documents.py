@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.parser import MAX_LENGTH, parse_expression
+from perfkb.expressions.parser import check_text, parse_expression
 from perfkb.expressions.tree import Node
 from perfkb.names import spell_name
 
@@ -13,8 +13,7 @@ _KINDS = {str: "text in quotes", bool: "true or false", dict: "a table", list: "
 
 
 def read_toml(text: str) -> dict[str, Any]:
-    if len(text) > MAX_LENGTH:
-        raise PerfkbError(f"the definition has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+    check_text(text)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -17,9 +17,16 @@ MAX_DEPTH = 64
 CLAUSES = ("from", "using", "where", "among", "cutoff", "missing", "by", "top")
 
 
-def parse_script(text: str) -> list[tree.Statement]:
+def check_text(text: str) -> None:
+    """Refuses a text that is too long, or that came from a command line in another encoding."""
+    if re.search(r"[\ud800-\udfff]", text):
+        raise PerfkbError("the text is not valid UTF-8")
     if len(text) > MAX_LENGTH:
         raise PerfkbError(f"the text has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+
+
+def parse_script(text: str) -> list[tree.Statement]:
+    check_text(text)
     try:
         parsed = _parser().parse(text)
     except UnexpectedInput as error:

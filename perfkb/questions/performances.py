@@ -13,6 +13,12 @@ READS = ("runs", "performances", "order", "quantifications")
 """What a question needs, each more than the last: raw runs; a criterion; its direction; a number for every run."""
 
 
+class NothingLeft(PerfkbError):
+    """`missing drop` has dropped all instances."""
+
+    dropped = 0
+
+
 class _Summary(NamedTuple):
     """The runs of one class."""
 
@@ -113,9 +119,11 @@ class Performances:
         )
         self.table = restricted(self.table, instance=self.members["instance"])
         if not self._count():
-            raise PerfkbError(
+            error = NothingLeft(
                 f"`missing drop` leaves no instance: {gaps}", hint="Choose fewer algorithms with `among`."
             )
+            error.dropped = before
+            raise error
         self.context["dropped"] = before - self.context["instances"]
 
     def _gaps(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.parser import MAX_LENGTH
+from perfkb.expressions.parser import check_text
 from perfkb.store.workspace import Workspace
 
 TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "repeat", "unnest")
@@ -14,8 +14,7 @@ TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "repeat
 
 def check_select(workspace: Workspace, sql: str) -> set[str]:
     """Refuses anything else, and returns the `$names` of its parameters."""
-    if len(sql) > MAX_LENGTH:
-        raise PerfkbError(f"the SQL has {len(sql):,} characters; the limit is {MAX_LENGTH:,}")
+    check_text(sql)
     parameters = workspace.parameters_of(sql)
     try:
         parsed = json.loads(workspace.value("select json_serialize_sql(?::text)", sql))

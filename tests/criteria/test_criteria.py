@@ -124,3 +124,13 @@ def test_an_order_without_quantification_answers_the_questions_of_order(load, wr
 def test_faults_in_a_definition(kb, write, old, new, message):
     with pytest.raises(PerfkbError, match=message):
         kb.criterion.add(write(OWN.format("1 / value", 0).replace(old, new)))
+
+
+def test_a_condition_on_a_cutoff_that_is_not_there_is_refused(load, write):
+    kb = load(RUNS + "a,i,solved,9\n")
+    kb.criterion.add(write(OWN.format("1 / value", 0).replace("status = 'solved'", "time <= cutoff")))
+    with pytest.raises(PerfkbError, match="needs a cutoff"):
+        scores(kb, "using own")
+    assert scores(kb, "using solved") == {"a": 1}
+    kb.criterion.drop("own")
+    assert "own" not in [row["criterion"] for row in kb.criterion.list().rows]

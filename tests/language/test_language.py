@@ -28,6 +28,7 @@ def kb(tmp_path_factory):
         ("rank where not family = 'y' and size < 10 top 1", "algorithm", ["a"]),
         ("rank missing worst by family top 1", "algorithm", ["b", "c-1"]),
         ("diff(a, b) by revision", "revision", ["1.10", "9.6", "10.0"]),
+        ("rank missing drop by family top 1", "family", ["x"]),
         ("diff(a, b)", "diff", [-17]),
         ("diff(vbs, sbs) missing worst by family", "diff", [1, 0]),
         ("diff((sbs where size = 5), b) where family = 'x' top 1", "diff", [-3]),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.influence import compact, stepwise
+from perfkb.influence import accurate, compact, stepwise
 from perfkb.influence.canonical import canonical
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
@@ -14,7 +14,7 @@ from perfkb.influence.terms import Evaluator, Term, spell
 from perfkb.names import natural
 
 Learner = Callable[[Sample, Sequence[Term]], Fit]
-METHODS: dict[str, Learner] = {"compact": compact.learn, "stepwise": stepwise.learn}
+METHODS: dict[str, Learner] = {"compact": compact.learn, "accurate": accurate.learn, "stepwise": stepwise.learn}
 DEFAULT = "compact"
 FOLDS = 5
 

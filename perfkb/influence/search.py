@@ -20,17 +20,15 @@ class Search:
     `prices` holds what each atom adds to the price of a term; a term has at most `order` atoms.
     """
 
-    def __init__(
-        self, atoms: Atoms, target: Column, weights: Column, prices: Column, order: int, ridge: float = 0.0
-    ) -> None:
-        self.atoms, self.weights, self.prices, self.order, self.ridge = atoms, weights, prices, order, ridge
+    def __init__(self, atoms: Atoms, target: Column, weights: Column, prices: Column, order: int) -> None:
+        self.atoms, self.weights, self.prices, self.order = atoms, weights, prices, order
+        self.ridges = np.empty(0)
         self.features: list[Feature] = []
         self.residual = target * weights
         self.basis = np.empty((0, len(target)))
         self.inverse = np.empty((0, 0))
         """Times the basis, a row is the dual of its term; times its own transpose, this inverts the Gram matrix."""
         self._along = np.empty(0)
-        self._squares = atoms.values**2
         self.parents: list[Feature] = []
         self._children: dict[Feature, int] = {}
         self._columns = np.empty((16, len(target)))
@@ -43,8 +41,7 @@ class Search:
 
     @property
     def loss(self) -> float:
-        shrunk = self.coefficients[1:] if self.ridge else self._along[:0]
-        return float(self.residual @ self.residual + self.ridge * (shrunk @ shrunk))
+        return float(self.residual @ self.residual + self.ridges @ self.coefficients**2)
 
     def price(self, feature: Feature) -> float:
         return float(sum(self.prices[atom] for atom in feature))
@@ -64,18 +61,16 @@ class Search:
         """The rise in loss without each chosen term."""
         return np.asarray(self.coefficients**2 / np.einsum("ij,ij->i", self.inverse, self.inverse))
 
-    def add(self, feature: Feature) -> bool:
+    def add(self, feature: Feature, ridge: float = 0.0) -> bool:
         """Whether the term entered, which a collinear one does not."""
         column = self.atoms.column(feature) * self.weights
         inside = self.basis @ column
         outside = column - inside @ self.basis
         made_of = self.inverse @ inside
-        if self.ridge:
-            square = outside @ outside + self.ridge * (made_of[1:] @ made_of[1:] + bool(feature))
-        else:
-            again = self.basis @ outside  # once is not enough for a column that nearly lies in the basis
-            outside, made_of = outside - again @ self.basis, made_of + self.inverse @ again
-            square = outside @ outside
+        # Once is not enough for a column that nearly lies in the basis.
+        again = self.basis @ outside - (self.ridges * made_of) @ self.inverse
+        outside, made_of = outside - again @ self.basis, made_of + self.inverse @ again
+        square = outside @ outside + self.ridges @ made_of**2 + ridge
         if square <= _NEW / 2 * (column @ column):
             return False
         size, count = np.sqrt(square), len(self.features)
@@ -83,7 +78,7 @@ class Search:
         inverse = np.zeros((count + 1, count + 1))
         inverse[:count, :count], inverse[:count, count], inverse[count, count] = self.inverse, -made_of / size, 1 / size
         self.inverse, self.basis = inverse, np.vstack([self.basis, direction])
-        self._along = np.append(self._along, along)
+        self._along, self.ridges = np.append(self._along, along), np.append(self.ridges, ridge)
         self.features.append(feature)
         self._turn(direction, along, 1)
         for parent in _family(feature, self.order):
@@ -99,6 +94,7 @@ class Search:
         along = self._along - mirror * (mirror @ self._along)
         inverse = self.inverse - (self.inverse @ mirror)[:, None] * mirror
         self.basis, self._along, self.inverse = basis[:-1], along[:-1], np.delete(inverse[:, :-1], number, axis=0)
+        self.ridges = np.delete(self.ridges, number)
         for parent in _family(self.features.pop(number), self.order):
             self._release(parent)
         self._turn(basis[-1], along[-1], -1)
@@ -118,8 +114,8 @@ class Search:
         values = self.atoms.values[:, rows] * column[rows]
         inside, squares = self.basis[:, rows] @ values.T, np.einsum("ij,ij->i", values, values)
         least, fresh, overlap, prices = self._table[:, place]
-        least[:] = _NEW * squares + self.ridge * (squares == 0)
-        fresh[:] = squares + self.ridge - np.einsum("ij,ij->j", inside, inside)
+        least[:] = _NEW * squares
+        fresh[:] = squares - np.einsum("ij,ij->j", inside, inside)
         overlap[:] = values @ self.residual[rows]
         prices[:] = self.prices + self.price(parent)
         for atom in parent:

@@ -1,7 +1,9 @@
 """Text to tree."""
 
 import math
+import os
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -59,7 +61,12 @@ def quoting_advice(span: Span) -> str:
 
 @cache
 def _parser() -> Lark:
-    return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8"), parser="lalr", start="script")
+    """Building the tables takes longer than most questions, so they are kept beside Python's own compiled files."""
+    grammar, kept = Path(__file__).with_name("grammar.lark"), Path(__file__).with_name("__pycache__")
+    with suppress(OSError):
+        kept.mkdir(exist_ok=True)
+    cache = str(kept / "grammar.cache") if os.access(kept, os.W_OK) else False
+    return Lark(grammar.read_text("utf-8"), parser="lalr", start="script", cache=cache)
 
 
 def _limit_depth(root: Node) -> None:

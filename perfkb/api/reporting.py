@@ -1,7 +1,48 @@
 """The verbs that draw and report."""
 
-from perfkb.api.verbs import Verbs
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfkb.api.verbs import File, Verbs
+from perfkb.errors import PerfkbError
+from perfkb.questions.answer import Answer
+from perfkb.store.database import reading
+
+if TYPE_CHECKING:
+    from perfkb.questions.vocabulary import Vocabulary
+    from perfkb.report.picture import Picture
 
 
 class ReportingVerbs(Verbs):
-    pass
+    def plot(self, answer: Answer, file: File | None = None, chart: str | None = None) -> "Picture":
+        """The picture that suits an answer, or the `chart` of that name. A `file` ends in .png, .svg, .pdf or .html."""
+        from perfkb.report.groups import chart_of
+        from perfkb.report.picture import Picture
+
+        if not isinstance(answer, Answer):
+            raise PerfkbError("only an answer can be drawn", hint='Try: kb.plot(kb.query("rank"), "rank.png")')
+        with reading(self.path) as store:
+            picture = Picture(chart_of(store, answer, chart), answer.caption)
+        if file is not None:
+            picture.save(file)
+        return picture
+
+    def report(self, dataset: str | None, file: File, clauses: str = "") -> Answer:
+        """Writes a dataset's report as one HTML file, under clauses such as `missing worst`. Returns its findings."""
+        from perfkb.report.outline import report
+        from perfkb.report.picture import check_destination, missing_pictures, write_whole
+
+        check_destination(Path(file), (".html", ".htm"))
+        with reading(self.path) as store:
+            page, sections = report(store, dataset, clauses)
+        write_whole(Path(file), page.encode())
+        rows = [(section.title, " ".join(section.findings)) for section in sections if section.findings]
+        notes = [note for note in (missing_pictures(), f"Wrote {file}.") if note]
+        return Answer.of(("section", "findings"), rows, {"file": str(file), "notes": notes})
+
+    def vocabulary(self) -> "Vocabulary":
+        """The questions, criteria, models and datasets, with the names and text values in each dataset."""
+        from perfkb.questions.vocabulary import vocabulary_of
+
+        with reading(self.path) as store:
+            return vocabulary_of(store)

@@ -7,13 +7,34 @@ import typer
 
 import perfkb
 from perfkb.cli.parameters import Format, Kb, Output
-from perfkb.cli.render import show
+from perfkb.cli.render import note, show
+from perfkb.report.kinds import KINDS
+
+Plot = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf or .html.")
+]
+ChartKind = Annotated[
+    str | None, typer.Option("--chart", metavar="KIND", help=f"Another chart than the usual one: {', '.join(KINDS)}.")
+]
+
+
+def _check_plot(plot: Path | None, chart: str | None) -> None:
+    """Before the query, which may take long."""
+    if plot:
+        from perfkb.report.picture import check_destination, converter
+
+        check_destination(plot)
+        converter()
+    elif chart:
+        raise perfkb.PerfkbError("--chart needs a file to draw in", hint="Add --plot FILE.")
 
 
 def query(
     text: Annotated[str | None, typer.Argument(metavar="TEXT", help="Statements, separated by semicolons.")] = None,
     file: Annotated[Path | None, typer.Option(metavar="SCRIPT", help="Read the statements from a file.")] = None,
     save: Annotated[str | None, typer.Option(metavar="NAME", help="Store the last answer, a model.")] = None,
+    plot: Plot = None,
+    chart: ChartKind = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -23,15 +44,27 @@ def query(
 
     \b
       perfkb query "rank using par2 where answer = 'unsat' by family top 3"
+      perfkb query "rank top 10" --plot cactus.pdf
       perfkb query "diff('kissat-3.1.0', sbs) using par10"
       perfkb query "project(learn, fsync) from pg where revision = '9.0.4'"
       perfkb query "assert diff(candidate, baseline) >= 0 from nightly"
     """
-    answers = perfkb.open(kb).script(text, file=file, save=save)
+    knowledge = perfkb.open(kb)
+    _check_plot(plot, chart)
+    answers = knowledge.script(text, file=file, save=None if plot else save)
+    if plot:
+        if not answers:
+            raise perfkb.PerfkbError("the query asks nothing that could be drawn")
+        picture = knowledge.plot(answers[-1], chart=chart)
+        if save is not None:
+            knowledge.model.save(save, answers[-1].as_model())
+        picture.save(plot)
     for number, answer in enumerate(answers):
-        if number and output in (Format.table, Format.csv):
+        if number and output in (Format.table, Format.csv, Format.latex):
             print()
         show(answer, output)
+    if plot:
+        note(f"Wrote {plot}.")
     if not all(answer.holds for answer in answers):
         raise typer.Exit(1)
 

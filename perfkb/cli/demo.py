@@ -17,15 +17,15 @@ TOUR = (
         "Seven SAT solvers ran on 42 generated formulas, for at most 2 seconds each.",
         "import solvers.csv --as solvers --cutoff 2 --attributes formulas.csv",
     ),
-    ("Who is best? An unsolved run costs twice the cutoff.", 'query "rank from solvers using par2"'),
+    ("Who is best? An unsolved run costs twice the cutoff.", 'query "rank from solvers using par2" --plot cactus.png'),
+    ("Is the winner's lead more than chance?", 'query "compare(kissat404, cadical195) from solvers"'),
     ("It depends on the family.", 'query "rank from solvers by family top 1"'),
-    (
-        "How much would always picking the right solver gain over the single best?",
-        'query "diff(vbs, sbs) from solvers using par10"',
-    ),
+    ("Which solvers should run together?", 'query "portfolio(3, all = true) from solvers"'),
     ("The LZMA compressor ran in 240 configurations, three times each.", "import lzma.csv --as lzma"),
-    ("Which options make it slow?", 'model learn speed "from lzma" --replace'),
-    ("What does the normal mode cost, alone and with other options?", "model project speed normal"),
+    ("Learn its time as a formula over the options.", 'model learn speed "from lzma" --replace'),
+    ("Which options matter most?", 'query "influence(speed)"'),
+    ("Which configuration is fastest in the normal mode?", 'query "optimize(speed, require = normal)"'),
+    ("All this and more, in one file to share.", "report solvers --output report.html"),
 )
 
 
@@ -38,6 +38,8 @@ def demo(
     \b
       perfkb demo
     """
+    from perfkb.report.picture import missing_pictures
+
     shipped = {file.name: file.read_bytes() for file in files("perfkb.demo").iterdir() if file.name.endswith(".csv")}
     if folder.exists() and any(folder.iterdir()):
         copies = {name: (folder / name).read_bytes() for name in shipped if (folder / name).is_file()}
@@ -48,10 +50,16 @@ def demo(
         (folder / name).write_bytes(data)
     chosen = os.environ.pop("PERFKB_KB", None)
     print(f"$ cd {shlex.quote(str(folder))}" + ("\n$ unset PERFKB_KB" if chosen else ""))
+    lack = missing_pictures()
     with contextlib.chdir(folder):
         for story, command in TOUR:
             typer.secho(f"\n# {story}", fg="green")
+            if lack and " --plot " in command:
+                command, _, picture = command.partition(" --plot ")
+                print(f"# Skipped: --plot {picture}, which needs the extra 'plots'.")
             typer.secho(f"$ perfkb {command}", bold=True)
-            context.find_root().command.main(shlex.split(command), standalone_mode=False)
+            if status := context.find_root().command.main(shlex.split(command), standalone_mode=False):
+                raise typer.Exit(status)
             sys.stdout.flush()
-    print(f"\nAsk your own questions in {folder}; `perfkb question list` shows them all.")
+    print(f"\nOpen {folder / 'report.html'} in a browser.")
+    print(f"To ask your own questions: cd {shlex.quote(str(folder))} && perfkb shell")

@@ -13,10 +13,11 @@ import typer
 
 from perfkb import Answer
 from perfkb.cli.parameters import Format
-from perfkb.cli.terminal import table_lines, wrapped
 from perfkb.names import spell_number
-from perfkb.questions.cells import LISTED, cell_text, is_number, text_columns
+from perfkb.questions.cells import cell_text, is_number, text_columns
 from perfkb.questions.cells import printable as printable
+from perfkb.questions.display import table_text
+from perfkb.questions.layout import wrapped
 
 
 def show(answer: Answer, output: Format) -> None:
@@ -79,11 +80,7 @@ def _markdown(answer: Answer) -> str:
 
 def _table(answer: Answer) -> None:
     room = screen_width()
-    if answer.rows:
-        rule = "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"
-        print("\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED), room, rule)))
-    else:
-        print("(no rows)")
+    print(table_text(answer, room, "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"))
     if answer.caption:
         caption = "\n".join(wrapped(printable(answer.caption), room))
         print(typer.style(caption, dim=True) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else caption)

@@ -1,5 +1,31 @@
 """`perfkb report`."""
 
-from perfkb.cli.parameters import group
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import perfkb
+from perfkb.cli.parameters import Format, Kb, Output, group
+from perfkb.cli.render import show
 
 app = group("")
+
+
+@app.command()
+def report(
+    dataset: Annotated[str | None, Argument(metavar="[DATASET]")] = None,
+    clauses: Annotated[
+        list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: using, where, among, cutoff, missing.")
+    ] = None,
+    file: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="Where it goes.")] = Path("report.html"),
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
+    """Write a report: one HTML file that works offline. Its findings are also printed.
+
+    \b
+      perfkb report sat2023 --output sat2023.html
+      perfkb report sat2023 "using par10 where answer = 'unsat' missing worst" --output unsat.html
+    """
+    show(perfkb.open(kb).report(dataset, file, " ".join(clauses or ())), output)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.questions import display
 from perfkb.questions.captions import caption
 
 if TYPE_CHECKING:
@@ -43,6 +44,19 @@ class Answer:
     @property
     def caption(self) -> str:
         return caption(self.context)
+
+    def __str__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(display.as_text(display.shortened(self), 100))
+
+    def _repr_html_(self) -> str | None:
+        """Notebooks prefer HTML to all else, so a model has none."""
+        return None if self.model else display.as_html(display.shortened(self))
+
+    def _repr_latex_(self) -> str | None:
+        return display.as_mathematics(self) if self.model else None
 
     @property
     def expression(self) -> Any:

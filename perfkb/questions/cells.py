@@ -38,8 +38,10 @@ def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
     if any(size % 1 for size in sizes):
         first = [math.floor(math.log10(size)) for size in (max(sizes), min(sizes))]
         decimals = min(max(3, 3 - first[0], 2 - first[1]), _MOST_DECIMALS if first[0] < 3 else 3)
+        while decimals > 3 and all(round(size, decimals - 1) == size for size in sizes):
+            decimals -= 1
     least = 10.0 ** (1 - decimals) if decimals else 0
-    if sum(size < least for size in sizes) > len(sizes) / 4 and max(sizes) < 10:
+    if sum(size < least and round(size, decimals) != size for size in sizes) > len(sizes) / 4 and max(sizes) < 10:
         least = math.inf
 
     def spelled(number: Any) -> str:
@@ -47,7 +49,8 @@ def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
             return str(number)
         if not number:
             return f"{0:.{decimals}f}"
-        return f"{number:.{decimals}f}" if least <= abs(number) < 1e15 else f"{float(number):.3e}"
+        fixed = abs(number) < 1e15 and (abs(number) >= least or (least < 1 and round(number, decimals) == number))
+        return f"{number:.{decimals}f}" if fixed else f"{float(number):.3e}"
 
     return spelled
 

@@ -47,6 +47,10 @@ def _character(character: str) -> str:
 
 def latex(answer: Answer) -> str:
     caption = "; ".join(escaped(line.strip().removesuffix(".")) for line in answer.caption.splitlines()) + "."
+    if answer.model is not None:
+        from perfkb.influence.latex import display
+
+        return f"% Needs \\usepackage{{amsmath}}\n{display(answer.model)}{caption}"
     columns = text_columns(answer.columns, answer.rows)
     layout = _layout(columns)
     names = " & ".join(escaped(column.name) for column in columns) + r" \\"

@@ -1,0 +1,154 @@
+"""What the shell does with a statement or a command. It opens the knowledge base only while it answers."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from perfkb import Answer, KnowledgeBase, PerfkbError
+from perfkb.cli.parameters import Format
+from perfkb.cli.progress import status_line
+from perfkb.cli.render import note, screen_width, show
+from perfkb.errors import unknown
+from perfkb.expressions.parser import CLAUSES
+from perfkb.language.values import Value
+from perfkb.questions.cells import printable
+from perfkb.questions.layout import wrapped
+from perfkb.report.kinds import KINDS
+
+COMMANDS = {
+    ".help": ("[NAME]", "This list, or the help of a question or clause"),
+    ".questions": ("", "List the questions"),
+    ".list": ("", "List the datasets"),
+    ".describe": ("[DATASET]", "Show what a dataset holds"),
+    ".format": ("NAME", f"Print as {', '.join(Format)}"),
+    ".plot": ("FILE [CHART]", "Draw the last answer"),
+    ".save": ("NAME", "Store the last answer, a model"),
+    ".sql": ("SELECT", "Read the raw data"),
+    ".quit": ("", "Leave; so does Ctrl-D"),
+}
+CLAUSE_HELP = {
+    "from": ("DATASET", "Which runs"),
+    "using": ("CRITERION", "How they are judged"),
+    "where": ("CONDITION", "Which instances"),
+    "among": ("CONDITION or [a, b]", "Which algorithms"),
+    "cutoff": ("SECONDS", "Judge as if the limit had been lower"),
+    "missing": ("worst or drop", "What to do about missing runs"),
+    "by": ("ATTRIBUTE", "Ask once per value"),
+    "top": ("N", "Only the first rows"),
+}
+_COMMAND = re.compile(r"\s*(?:\.([a-z]+)|(help|quit|exit))(?![^\s;])(.*)", re.S)
+_QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#[^\n]*""")
+
+
+def is_complete(text: str) -> bool:
+    """A command ends with its line; statements end with a semicolon outside quotes, or with an empty line."""
+    code = _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else "q", text).strip()
+    closed = code.endswith(";") and not {"'", '"'} & set(code)
+    return bool(closed or not code or _COMMAND.match(text) or re.search(r"\n[ \t]*$(?!\n)", text))
+
+
+class Session:
+    """`status` is the exit status that the inputs so far deserve."""
+
+    def __init__(self, kb: KnowledgeBase, output: Format) -> None:
+        self.kb, self.output = kb, output
+        self.bound: dict[str, Value] = {}
+        self.status, self.is_open = 0, True
+        self._last: Answer | None = None
+
+    def run_lines(self, lines: Iterable[str]) -> int:
+        """Input that nobody types stops at the first refusal, and an empty line in it ends nothing."""
+        text = ""
+        for line in lines:
+            text += line
+            if is_complete(text.rstrip()):
+                self.run(text.strip())
+                text = ""
+            if self.status == 2 or not self.is_open:
+                return self.status
+        self.run(text.strip())
+        return self.status
+
+    def run(self, text: str) -> None:
+        try:
+            with status_line():
+                if found := _COMMAND.match(text):
+                    self._command(found[1] or found[2], found[3].strip().removesuffix(";").strip())
+                elif _QUOTED_OR_COMMENT.sub(lambda found: found[0][0], text).strip(" \t\r\n;#"):
+                    self._show(*self.kb.script(text, bound=self.bound))
+        except PerfkbError as error:
+            note(f"error: {error}")
+            self.status = 2
+
+    def _show(self, *answers: Answer) -> None:
+        for answer in answers:
+            show(answer, self.output)
+            if self.output != Format.json:
+                print()
+            self._last = answer
+            self.status = max(self.status, int(not answer.holds))
+
+    def _command(self, name: str, rest: str) -> None:
+        usage = COMMANDS.get(f".{name}", ("",))[0]
+        if not rest and usage[:1].isupper():
+            raise PerfkbError(f"usage: .{name} {usage}")
+        match name:
+            case "quit" | "exit":
+                self.is_open = False
+            case "help":
+                print(*wrapped(printable(self._help(rest)), screen_width()), "", sep="\n")
+            case "questions":
+                self._show(self.kb.question.list())
+            case "list":
+                self._show(self.kb.list())
+            case "describe":
+                self._show(self.kb.describe(_unquoted(rest) or None))
+            case "sql":
+                self._show(self.kb.sql(rest))
+            case "format" if rest in tuple(Format):
+                self.output = Format(rest)
+            case "format":
+                raise unknown("format", rest, Format)
+            case "plot":
+                file, _, chart = rest.rpartition(" ") if rest.split()[-1] in KINDS else (rest, "", "")
+                self.kb.plot(self._last_answer, Path(_unquoted(file)).expanduser(), chart or None)
+                note(f"Wrote {_unquoted(file)}.")
+            case "save":
+                self.kb.model.save(_unquoted(rest), self._last_answer.as_model())
+                note(f"Stored the model {rest}.")
+            case _:
+                raise unknown("command", f".{name}", COMMANDS)
+
+    @property
+    def _last_answer(self) -> Answer:
+        if self._last is None:
+            raise PerfkbError("there is no answer yet", hint="Ask a question first, such as: rank;")
+        return self._last
+
+    def _help(self, name: str) -> str:
+        entries = {**CLAUSE_HELP, **COMMANDS}
+        lines = {key: f"  {f'{key} {usage}':<27}{meaning}" for key, (usage, meaning) in entries.items()}
+        if name in lines:
+            return lines[name]
+        questions = self.kb.vocabulary().questions
+        if name in questions:
+            question = questions[name]
+            parts = [question.signature, question.description, question.example and f"Example: {question.example};"]
+            return "\n".join(filter(None, parts))
+        if name:
+            raise unknown("question or clause", name, [*questions, *entries])
+        return "\n".join(
+            [
+                "End a statement with ; or an empty line. Tab completes. `let NAME = ...` keeps an answer.",
+                f"\nQuestions: {', '.join(questions)}",
+                "\nClauses:",
+                *(lines[clause] for clause in CLAUSES),
+                "\nCommands:",
+                *(lines[command] for command in COMMANDS),
+            ]
+        )
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

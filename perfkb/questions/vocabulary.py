@@ -1,0 +1,44 @@
+"""The names that a knowledge base knows, for completion and help."""
+
+from typing import NamedTuple
+
+from perfkb.names import natural
+from perfkb.questions.catalogue import Catalogue, Question
+from perfkb.questions.scope import criterion_texts
+from perfkb.store.records import Dataset
+from perfkb.store.store import Store
+
+Names = dict[str, dict[str, list[str]]]
+"""For runs, instances and algorithms: each field, with the values of one that holds text."""
+
+_MOST = 20_000
+
+
+class Vocabulary(NamedTuple):
+    questions: dict[str, Question]
+    criteria: list[str]
+    models: list[str]
+    datasets: dict[str, Names]
+
+
+def vocabulary_of(store: Store) -> Vocabulary:
+    catalogue = Catalogue(store)
+    return Vocabulary(
+        {name: catalogue[name] for name in catalogue.names()},
+        sorted(criterion_texts(store)),
+        [*store.definitions("model")],
+        {name: _names(store, store.dataset(name)) for name in store.dataset_names()},
+    )
+
+
+def _names(store: Store, dataset: Dataset) -> Names:
+    def values(owner: str, column: str) -> list[str]:
+        select = f"select distinct {column} from {dataset.table(owner)} where {column} is not null order by 1"
+        return sorted(store.workspace.column(f"{select} limit {_MOST}"), key=natural)
+
+    names: Names = {"run": {name: [] for name in dataset.fields_of("run", "measure")}}
+    for owner in ("instance", "algorithm"):
+        fields = dataset.fields_of(owner).items()
+        names[owner] = {name: values(owner, each.column) if each.field.type == "text" else [] for name, each in fields}
+        names[owner]["name"] = values(owner, "name")
+    return names

@@ -1,0 +1,158 @@
+"""Chooses the chart that suits an answer, and fetches the runs that it needs."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from perfkb.errors import PerfkbError, some, unknown
+from perfkb.questions.answer import Answer, Asked
+from perfkb.questions.asking import ask
+from perfkb.questions.catalogue import Catalogue
+from perfkb.questions.cells import cell_text, is_number
+from perfkb.questions.clauses import AlgorithmSet, Clauses
+from perfkb.questions.scope import Scope
+from perfkb.report import bars, curves, scatter, trends
+from perfkb.report.kinds import KINDS
+from perfkb.report.outcomes import Outcomes, outcomes_of
+from perfkb.report.style import Chart
+from perfkb.store.store import Store
+
+CURVES = ("cactus", "cdf", "profile")
+_SUITED = {
+    "rank": (*CURVES, "bars"),
+    **dict.fromkeys(("vbs", "sbs", "potential"), CURVES),
+    **dict.fromkeys(("compare", "diff", "regressions"), ("scatter",)),
+    "portfolio": ("sizes", *CURVES),
+    "stability": ("ranks",),
+    **dict.fromkeys(("evaluate", "residuals"), ("fit",)),
+    "changes": ("terms",),
+}
+_BARS = {
+    "rank": ("Ranking", "algorithm", "score", "score"),
+    "contribution": ("Contributions to the virtual best", "algorithm", "shapley", "contribution", "marginal"),
+    "influence": ("Influence of each option", "option", "influence", "influence"),
+    "schedule": ("Schedule", "algorithm", "seconds", "seconds"),
+}
+
+
+class Drawing:
+    """The charts of one answer without groups. An algorithm's place in `order` picks its colour."""
+
+    def __init__(self, store: Store, answer: Answer, order: Sequence[str] = ()) -> None:
+        self._answer, self._order = answer, order
+        self._question, self._arguments, clauses = answer.asked or Asked("", {}, Clauses())
+        self._scope = Scope(store, clauses)
+
+    @property
+    def kinds(self) -> Sequence[str]:
+        """Those that suit the answer, the default first."""
+        if "coefficient" in self._answer.columns:
+            return ("terms",)
+        if "along" in self._answer.context:
+            return ("revisions", "terms")
+        if self._question == "rank" and not self._has_curves():
+            return ("bars",)
+        return _SUITED.get(self._question, ("bars",))
+
+    def chart(self, kind: str | None = None) -> Chart:
+        kind = chosen(kind, self.kinds)
+        if kind in CURVES:
+            return curves.curves(kind, self.outcomes, self._algorithms(), self._order)
+        draw: Callable[[], Chart] = getattr(self, f"_{kind}")
+        return draw()
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return outcomes_of(self._scope)
+
+    def _has_curves(self) -> bool:
+        try:
+            return self._answer.context["instances"] > 1 and bool(self.outcomes)
+        except PerfkbError:
+            return False
+
+    def _ask(self, question: str, **arguments: object) -> Answer:
+        return ask(Catalogue(self._scope.store)[question], self._scope, arguments)
+
+    def _algorithms(self) -> list[str]:
+        """Those that the answer names, or else all; best first."""
+        if self._question == "rank":
+            return [row["algorithm"] for row in self._answer.rows]
+        named = set(self._answer.rows[-1].get("algorithms") or self.outcomes.algorithms)
+        return [row["algorithm"] for row in self._ask("rank").rows if row["algorithm"] in named]
+
+    @property
+    def _score(self) -> str:
+        return f"{self._answer.context['criterion']} score"
+
+    @property
+    def _measure(self) -> str:
+        return cell_text(self._answer.context.get("measure") or "the prediction")
+
+    def _scatter(self) -> Chart:
+        a, b = (each for each in self._arguments.values() if isinstance(each, AlgorithmSet))
+        cluster = self._arguments.get("cluster")
+        return scatter.scatter(outcomes_of(self._scope, (a, b), cluster.name if cluster else "family"), a, b)
+
+    def _sizes(self) -> Chart:
+        every = (
+            self._answer if self._arguments.get("all") else self._ask("portfolio", **{**self._arguments, "all": True})
+        )
+        return trends.sizes(every.rows, self._score, self._ask("vbs").rows[0]["score"])
+
+    def _ranks(self) -> Chart:
+        columns = ("rank", "low", "high")
+        chart = bars.intervals("How certain the ranking is", self._answer.rows, "algorithm", columns, "rank", False)
+        chart.spec["encoding"]["x"]["axis"]["tickMinStep"] = 1
+        return chart
+
+    def _terms(self) -> Chart:
+        rows, context = self._answer.rows, self._answer.context
+        if "change" in self._answer.columns:
+            named = [
+                row | {"term": ("all configurations" if row["term"] == "1" else row["term"]) + step}
+                for row in rows
+                for step in [f" in {cell_text(row['after'])}" if "after" in row else ""]
+            ]
+            return bars.intervals("Changes", named, "term", ("change", "low", "high"), f"change in {self._measure}")
+        terms = [row for row in rows if row["term"] != "1"] or rows
+        constant = [f"The constant is {cell_text(row['coefficient'])}." for row in rows if row not in terms]
+        measure = f"log {self._measure}" if context.get("scale") == "log" else self._measure
+        axis = f"coefficient: {measure} per unit of the term"
+        chart = bars.intervals("Terms of the model", terms, "term", ("coefficient", "low", "high"), axis)
+        return chart._replace(notes=[*constant, *chart.notes])
+
+    def _revisions(self) -> Chart:
+        along = self._arguments["along"]
+        steps = [cell_text(value) for value in self._scope.values_of(along) if value is not None]
+        return trends.drift(self._answer.rows, along.name, steps, self._measure)
+
+    def _fit(self) -> Chart:
+        from perfkb.questions.accuracy import predictions
+
+        found = predictions(self._scope, self._arguments["m"])
+        seen = np.broadcast_to(np.array(found.seen), len(found.measured))
+        return scatter.fit(found.algorithms, found.measured, found.predicted, seen.tolist(), self._measure)
+
+    def _bars(self) -> Chart:
+        rows = self._answer.rows
+        if self._question in _BARS:
+            title, label, value, axis, *inner = _BARS[self._question]
+            axis = {"score": self._score, "influence": f"influence on {self._measure}"}.get(axis, axis)
+            return bars.bars(title, rows, label, value, axis, *inner)
+        numbers = [name for name in self._answer.columns if any(is_number(row[name]) for row in rows)]
+        texts = [name for name in self._answer.columns if name not in numbers]
+        if not (numbers and texts):
+            hint = "Try rank, compare, portfolio, contribution, stability, learn, influence, evaluate or changes."
+            raise PerfkbError("no chart suits this answer: bars need a column of names and one of numbers", hint=hint)
+        value = next((name for name in numbers if name != "rank"), numbers[0])
+        return bars.bars(cell_text(f"{value} by {texts[0]}"), rows, texts[0], value, value)
+
+
+def chosen(kind: str | None, suited: Sequence[str]) -> str:
+    if kind is not None and kind not in KINDS:
+        raise unknown("chart", kind, KINDS)
+    if kind is not None and kind not in suited:
+        raise PerfkbError(f"the chart '{kind}' does not suit this answer", hint=f"These do: {some(suited, 8)}.")
+    return kind or suited[0]

@@ -1,0 +1,70 @@
+"""Asks a report's questions in the language, so that the query under each heading is the one that ran."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.parser import parse_script
+from perfkb.expressions.tree import Scoped
+from perfkb.language.evaluation import Evaluator
+from perfkb.language.values import Value
+from perfkb.names import spell_name, spell_value
+from perfkb.questions.answer import Answer
+from perfkb.report.groups import chart_of
+from perfkb.report.page import Part
+from perfkb.store.store import Store
+
+_CLAUSES = ("using", "where", "among", "cutoff", "missing")
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """`clauses` holds the text of each clause. A word in `known` is not asked again."""
+
+    store: Store
+    clauses: dict[str, str]
+    known: dict[str, Value] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, store: Store, dataset: str, clauses: str) -> "Inquiry":
+        given = {"from": dataset if spell_name(dataset) == dataset else spell_value(dataset)}
+        match parse_script(f"check {clauses}") if clauses.strip() else None:
+            case None:
+                return cls(store, given)
+            case [Scoped() as only] if only.subject.span.text == "check" and only.clauses.keys() <= {*_CLAUSES}:
+                return cls(store, given | {name: node.span.text for name, node in only.clauses.items()})
+        raise PerfkbError(f"a report takes the clauses {', '.join(_CLAUSES)}, not: {clauses}")
+
+    @property
+    def ending(self) -> str:
+        return " ".join(f"{name} {text}" for name, text in self.clauses.items())
+
+    def where(self, condition: str) -> "Inquiry":
+        """The same, on fewer instances."""
+        both = f"({self.clauses['where']}) and {condition}" if "where" in self.clauses else condition
+        return replace(self, clauses=self.clauses | {"where": both}, known={})
+
+    def answer(self, question: str, more: str = "") -> Answer:
+        text = self._text(question, more)
+        logging.getLogger("perfkb.progress").debug(text)
+        answer = Evaluator(self.store, self.known).run(*parse_script(text))
+        assert answer is not None
+        return answer
+
+    def part(self, question: str, more: str = "", charts: Sequence[str | None] = ()) -> Part:
+        """The answer as a table, with those of the `charts` that suit it; or else why it was refused."""
+        query = self._text(question, more)
+        try:
+            answer = self.answer(question, more)
+        except PerfkbError as error:
+            return Part(query, remark="\n".join(filter(None, [f"Not answered: {error.message}.", error.hint])))
+        drawn = []
+        for kind in charts:
+            with suppress(PerfkbError):
+                drawn.append(chart_of(self.store, answer, kind))
+        return Part(query, answer, drawn, answer.caption)
+
+    def _text(self, question: str, more: str) -> str:
+        return f"{question} {self.ending} {more}".strip()

@@ -1,0 +1,84 @@
+"""A chart with its caption, as a file or in a notebook."""
+
+import os
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from perfkb.errors import PerfkbError, needs_extra
+from perfkb.questions.cells import printable
+from perfkb.report.kinds import SUFFIXES
+from perfkb.report.style import CONFIG, Chart, Spec
+
+
+def converter() -> ModuleType:
+    with needs_extra("plots", "drawing a picture"):
+        import vl_convert
+
+    return vl_convert
+
+
+def missing_pictures() -> str:
+    """Why a page cannot have pictures, if it cannot."""
+    try:
+        converter()
+    except PerfkbError as error:
+        return f"The pictures are left out: {error.message}. {error.hint}"
+    return ""
+
+
+def check_destination(file: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
+    """Refuses before any long work. The suffix also keeps a slip of the hand from overwriting data."""
+    if file.suffix.lower() not in suffixes:
+        raise PerfkbError(f"cannot write {file}: its name must end in {' or '.join(suffixes)}")
+    if not file.parent.is_dir():
+        raise PerfkbError(f"the folder {file.parent} does not exist")
+    if file.is_dir():
+        raise PerfkbError(f"{file} is a folder")
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """The file is either replaced or as it was."""
+    target = file.resolve()
+    draft = target.with_name(f".{os.urandom(4).hex()}.draft")
+    try:
+        draft.write_bytes(content)
+        draft.replace(target)
+    except OSError as error:
+        raise PerfkbError(f"cannot write {file}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    chart: Chart
+    caption: str
+
+    @property
+    def spec(self) -> Spec:
+        """The Vega-Lite specification, with its data."""
+        lines = [*printable(self.caption).splitlines(), printable(" ".join(self.chart.notes))]
+        subtitle = [part for line in lines for part in textwrap.wrap(line, 115)]
+        return self.chart.spec | {"title": {"text": self.chart.title, "subtitle": subtitle}, "config": CONFIG}
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        check_destination(path := Path(file))
+        write_whole(path, self.as_bytes(path.suffix.lower()))
+
+    def as_bytes(self, suffix: str) -> bytes:
+        convert = converter()
+        if suffix == ".html":
+            from perfkb.report.page import Part, Section, page
+
+            return page(self.chart.title, self.caption, [Section("", parts=[Part(charts=[self.chart])])]).encode()
+        options = {"scale": 2} if suffix == ".png" else {}
+        content = getattr(convert, f"vegalite_to_{suffix[1:]}")(self.spec, allowed_base_urls=[], **options)
+        return content.encode() if isinstance(content, str) else bytes(content)
+
+    def __repr__(self) -> str:
+        return f"Picture({self.chart.title!r})"
+
+    def _repr_svg_(self) -> str:
+        return self.as_bytes(".svg").decode()

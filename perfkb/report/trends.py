@@ -1,0 +1,121 @@
+"""Charts along an ordered axis: portfolio sizes, revisions and other groups."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from perfkb.errors import PerfkbError
+from perfkb.questions.cells import cell_text
+from perfkb.report import style
+from perfkb.report.bars import Rows
+from perfkb.report.style import Chart, Spec
+
+_SERIES = 8
+
+
+def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
+    """The score of the best portfolio of each size, on its way to the `bound` of the virtual best."""
+    data = [
+        {
+            "size": row["size"],
+            "score": row["score"],
+            "series": "proven best" if row["proven"] else "best found",
+            "algorithms": cell_text(row["algorithms"]),
+            "text": f"{row['solved']:,}",
+        }
+        for row in rows
+    ]
+    looks = {"proven best": style.look(0), "best found": style.look(1)}
+    y = style.number_axis("score", axis)
+    y["scale"] |= {"zero": False, "padding": 20}
+    x = {"field": "size", "type": "ordinal", "title": "algorithms in the portfolio", "axis": {"labelAngle": 0}}
+    marked = style.series_channels({k: v for k, v in looks.items() if any(p["series"] == k for p in data)}, None)
+    points = {"x": x, "y": y, "tooltip": style.tooltip("size", "score", "algorithms")}
+    layers: list[Spec] = [
+        {"mark": {"type": "line", "color": style.BLUE}, "encoding": points},
+        {"mark": {"type": "point", "filled": True, "size": 70, "opacity": 1}, "encoding": points | marked},
+        {"mark": {"type": "text", "dx": 8, "dy": -11}, "encoding": points | {"text": {"field": "text"}}},
+    ]
+    if bound is not None:
+        level = {"data": {"values": [{"score": bound}]}, "encoding": {"y": y}}
+        layers.append(level | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": style.INK}})
+        layers.append(level | {"mark": {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}})
+    spec = {"data": {"values": data}, "width": style.WIDTH, "height": 280, "layer": layers}
+    return Chart("The best portfolio of each size", spec, ["The numbers are instances solved."])
+
+
+def trend(title: str, along: str, steps: Sequence[str], series: Mapping[str, Sequence[Spec]], axis: str) -> Chart:
+    """A line for each of the first series. Its points have a `step` and a `value`, and may have `low` and `high`."""
+    named = dict(zip(style.labels(series)[:_SERIES], series.values(), strict=False))
+    ticks = dict(zip(steps, style.labels(steps, 20), strict=True))
+    data = [p | {"series": name, "step": ticks[p["step"]]} for name, points in named.items() for p in points]
+    channels = style.series_channels({name: style.look(at) for at, name in enumerate(named)}, None)
+    x = {"field": "step", "type": "ordinal", "title": along, "scale": {"domain": [*ticks.values()]}}
+    x["axis"] = {"labelAngle": -45, "labelOverlap": True, "ticks": True, "labelLimit": 0}
+    layers = [
+        {"mark": {"type": "line", "strokeWidth": 1.6}},
+        {
+            "transform": [{"filter": "isValid(datum.low)"}],
+            "mark": {"type": "rule", "strokeWidth": 1.6},
+            "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}},
+        },
+        {
+            "transform": [{"filter": "!datum.unchanged"}],
+            "mark": {"type": "point", "filled": True, "size": 55, "opacity": 1},
+            "encoding": {"shape": channels["shape"], "tooltip": style.tooltip("series", "step", "value")},
+        },
+    ]
+    encoding = {"x": x, "y": style.number_axis("value", axis), "color": channels["color"]}
+    spec = {"data": {"values": data}, "width": style.WIDTH, "height": 320, "encoding": encoding, "layer": layers}
+    return Chart(title, spec, [f"The first {_SERIES} of {len(series):,} are drawn."] * (len(series) > _SERIES))
+
+
+def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Chart:
+    """Each term's supported changes, added up from the first step on."""
+    if not changes:
+        raise PerfkbError("the data supports no change, so there is nothing to draw")
+    by_term: dict[str, dict[str, Spec]] = {}
+    for row in changes:
+        name = "all configurations" if row["term"] == "1" else row["term"]
+        by_term.setdefault(name, {})[cell_text(row["after"])] = dict(row)
+    series = {}
+    for term, at in by_term.items():
+        totals = accumulate(at[step]["change"] if step in at else 0 for step in steps)
+        series[term] = [
+            {"step": step, "value": total, "unchanged": step not in at}
+            | {end: total - at[step]["change"] + at[step][end] for end in ("low", "high") if step in at}
+            for step, total in zip(steps, totals, strict=True)
+        ]
+    axis = f"influence on {measure}, less that in {steps[0]}"
+    chart = trend(f"Influence over each {along}", along, steps, series, axis)
+    reading = "A marker is a change that the data supports, with its interval. Terms come largest change first."
+    return chart._replace(notes=[reading, *chart.notes])
+
+
+def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart:
+    """The rank of each of the `ranked` algorithms in each group."""
+    columns = dict(zip(ranked, style.labels(ranked, 32), strict=True))
+    lines = dict(zip(groups, style.labels(groups, 40), strict=True))
+    data: list[Spec] = [
+        {"group": lines[group], "column": columns[row["algorithm"]], "algorithm": cell_text(row["algorithm"])}
+        | {key: row[key] for key in ("rank", "score", "solved")}
+        for group, rows in groups.items()
+        for row in rows
+        if row["algorithm"] in columns and row["solved"]
+    ]
+    last = max([2, *(point["rank"] for point in data)])
+    top = {"orient": "top", "labelAngle": -40, "labelAlign": "left"}
+    encoding = {
+        "x": {"field": "column", "title": None, "scale": {"domain": [*columns.values()]}, "axis": top},
+        "y": {"field": "group", "title": None, "scale": {"domain": [*lines.values()]}},
+        "tooltip": style.tooltip("group", "algorithm", "rank", "score", "solved"),
+    }
+    shades = {"type": "log", "domain": [1, last], "range": ["#08457E", "#F1F6FB"], "interpolate": "rgb"}
+    ink = {"condition": {"test": f"datum.rank < {last**0.45}", "value": "white"}, "value": style.INK}
+    fill = {"field": "rank", "type": "quantitative", "scale": shades, "legend": None}
+    layers = [
+        {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"fill": fill}},
+        {"mark": "text", "encoding": {"text": {"field": "rank"}, "color": ink}},
+    ]
+    spec = {"data": {"values": data}, "width": {"step": 32}, "height": {"step": 19}, "encoding": encoding}
+    reading = "Darker is better. A cell is blank where an algorithm solves nothing, or is not in the answer."
+    return Chart(f"Rank by {by}", spec | {"layer": layers, "usermeta": {"layout": "fixed"}}, [reading])

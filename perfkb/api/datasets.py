@@ -1,41 +1,54 @@
 """The verbs for datasets."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from perfkb.api.verbs import File, Verbs
+from perfkb.api.exporting import ExportVerbs
+from perfkb.api.verbs import File
 from perfkb.questions import contents
 from perfkb.questions.answer import Answer
 from perfkb.store.database import reading, write
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-class DatasetVerbs(Verbs):
+
+class DatasetVerbs(ExportVerbs):
     def import_(
         self,
-        *files: File,
+        *files: "File | DataFrame",
         name: str,
         cutoff: float | None = None,
-        attributes: File | Sequence[File] = (),
+        attributes: "File | DataFrame | Sequence[File | DataFrame]" = (),
         measures: Sequence[str] = (),
         instances: Sequence[str] = (),
         algorithm: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        statuses: Mapping[str, str] | None = None,
         space: str | None = None,
         using: str | None = None,
         missing: str | None = None,
         match: str | None = None,
+        members: Sequence[str] = (),
         reader: str | None = None,
         encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        totals: str | None = None,
         replace: bool = False,
         as_repetitions: bool = False,
         dry_run: bool = False,
     ) -> Answer:
-        """Adds the files' runs to the dataset `name`, all or nothing, and says what it understood."""
-        from perfkb.api.importing import Import
-        from perfkb.readers.request import Request
-        from perfkb.store.loading import Merging
+        """Adds the runs of files or DataFrames to the dataset `name`, all or nothing, and says what it understood.
 
-        described = [attributes] if isinstance(attributes, str | os.PathLike) else attributes
+        The arguments are the flags of `perfkb import`. `columns` gives roles by header, `statuses` statuses by word,
+        and `members` names an archive's members or a workbook's sheets.
+        """
+        from perfkb.api.importing import Import
+        from perfkb.api.loading import Load
+        from perfkb.readers.request import Request
+        from perfkb.store.merging import Merging
+
         request = Request(
             cutoff,
             measures=_listed(measures),
@@ -43,9 +56,15 @@ class DatasetVerbs(Verbs):
             algorithm=algorithm,
             reader=reader,
             encoding=encoding,
+            delimiter=delimiter,
+            decimal=decimal,
+            totals=totals,
+            columns=columns or {},
+            statuses={str(word): status for word, status in (statuses or {}).items()},
         )
-        job = Import(name, request, Merging(replace, as_repetitions, match), using, missing, space)
-        return job.run(self.path, [*map(Path, files)], [*map(Path, described)], dry_run)
+        load = Load(name, Merging(replace, as_repetitions, match), cutoff, using, missing, space, dry_run)
+        described = attributes if isinstance(attributes, list | tuple) else [attributes]
+        return Import(load, request, files, described, _listed(members)).run(self.path)
 
     def list(self) -> Answer:
         with reading(self.path) as store:

@@ -1,125 +1,114 @@
 """An import: files are read and checked first, then stored in one short transaction."""
 
+import codecs
+import logging
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from perfkb.errors import PerfkbError, counted, some, unknown
-from perfkb.expressions.parser import parse_expression
-from perfkb.names import spell_name, spell_number
-from perfkb.questions import contents
+from perfkb.api.loading import Load
+from perfkb.errors import PerfkbError, some, unknown
 from perfkb.questions.answer import Answer
-from perfkb.questions.clauses import POLICIES, Clauses, Named
-from perfkb.questions.scope import Scope
-from perfkb.readers.attributes import Descriptions, read_descriptions
+from perfkb.questions.clauses import POLICIES
+from perfkb.readers import archives
 from perfkb.readers.formats import read_all
 from perfkb.readers.request import Request
+from perfkb.readers.roles import check_roles
 from perfkb.readers.source import Source
 from perfkb.store.database import reading, write
-from perfkb.store.loading import Loader, Merging
-from perfkb.store.records import Batch, Dataset
-from perfkb.store.store import Store
+from perfkb.store.records import STATUSES
 from perfkb.store.workspace import Workspace
+
+MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_PROGRESS = logging.getLogger("perfkb.progress")
 
 
 @dataclass(frozen=True)
 class Import:
-    name: str
-    request: Request
-    merging: Merging
-    using: str | None = None
-    missing: str | None = None
-    space: str | None = None
+    """`files` and `attributes` are paths or DataFrames. `members` are what to take from archives and workbooks."""
 
-    def run(self, path: Path, files: list[Path], attributes: list[Path], dry_run: bool) -> Answer:
-        request = self._request(path, bool(files), bool(attributes))
+    load: Load
+    request: Request
+    files: Sequence[Any]
+    attributes: Sequence[Any]
+    members: Sequence[str]
+
+    def run(self, path: Path) -> Answer:
+        load = self.load
+        if load.missing not in (None, *POLICIES):
+            raise unknown("policy for missing runs", str(load.missing), POLICIES)
+        if not (self.files or self.attributes or load.using or load.missing or load.space):
+            raise PerfkbError("name a file to import")
+        request = self._for_dataset(checked(self.request), path)
         with Workspace() as workspace:
-            batches = read_all([Source(file, workspace, request.encoding) for file in files], request)
-            described = {
-                str(file): read_descriptions(Source(file, workspace, request.encoding).table) for file in attributes
-            }
-            answer = write(path, lambda store: self.store(store, batches, described), workspace, keep=not dry_run)
-        answer.context["notes"] += ["This was a dry run: nothing was stored."] if dry_run else []
+            sources = [each for file in self.files for each in _sources(file, self.members, workspace, request)]
+            described = [each for file in self.attributes for each in _sources(file, (), workspace, request)]
+            if request.columns:
+                check_roles(request, [source.raw_table for source in (*sources, *described)])
+            _PROGRESS.info("Reading %s", some(source.name for source in sources))
+            batches, tables = read_all(sources, request), [source.table for source in described]
+            _PROGRESS.info("Storing the runs")
+            answer = write(path, lambda store: load.into(store, batches, tables), workspace, keep=not load.dry_run)
+        answer.context["notes"][:0] = [note for source in (*sources, *described) for note in source.notes]
         return answer
 
-    def _request(self, path: Path, has_runs: bool, has_attributes: bool) -> Request:
-        """The request, checked, and with the cutoff of the dataset that it adds to."""
-        cutoff = self.request.cutoff
-        if cutoff is not None and not 0 < cutoff < math.inf:
-            raise PerfkbError("the cutoff must be a number of seconds above 0")
-        if self.missing not in (None, *POLICIES):
-            raise unknown("policy for missing runs", str(self.missing), POLICIES)
-        if not (has_runs or has_attributes or self.using or self.missing or self.space):
-            raise PerfkbError("name a file to import")
+    def _for_dataset(self, request: Request, path: Path) -> Request:
+        """The request, with what the dataset that it adds to says about reading."""
+        load, options, texts = self.load, {}, frozenset[str]()
         with reading(path) as store:
-            dataset = store.find_dataset(self.name) if has_runs else store.dataset(self.name)
-        timed = not (self.using or "").lstrip().startswith(("minimize", "maximize"))
-        return replace(self.request, cutoff=cutoff or (dataset.cutoff if dataset else None), needs_cutoff=timed)
+            dataset = store.find_dataset(load.name) if self.files else store.dataset(load.name)
+            if space := load.space or (dataset and dataset.space):
+                from perfkb.questions.spaces import stored_space
 
-    def store(self, store: Store, batches: list[Batch], described: dict[str, Descriptions]) -> Answer:
-        """Loads the batches, inside the caller's transaction."""
-        loader = Loader(store, self.name, self.merging)
-        if self.space:
-            store.definition("space", self.space)
-        notes = [note for batch in batches for note in batch.notes]
-        for batch in batches:
-            try:
-                loader.add(batch)
-            except PerfkbError as error:
-                raise error.at(place=some(origin.name for origin in batch.origins)) from None
-        for file, descriptions in described.items():
-            notes += self._describe(loader, file, descriptions)
-        dataset = self._settled(loader.finish(), batches)
-        store.update_dataset(dataset)
-        if dataset.criterion:
-            Scope(store, Clauses(Named(self.name))).criterion  # noqa: B018 - refuses one that does not fit the data
-        counts = {"added": loader.added, "already there": loader.skipped, "replaced": loader.replaced}
-        read = [("read as", some(dict.fromkeys(batch.layout for batch in batches)))] if batches else []
-        changed = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count or fate == "added")
-        return contents.description(store, dataset, [*read, ("this import", changed)], [*notes, *loader.notes])
+                options = {name: option.kind for name, option in stored_space(store, space).options.items()}
+        if dataset:
+            texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
+            request = replace(request, cutoff=request.cutoff or dataset.cutoff)
+        timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
+        return replace(request, needs_cutoff=timed, options=options, texts=texts)
 
-    def _describe(self, loader: Loader, file: str, descriptions: Descriptions) -> list[str]:
-        owner, names, attributes = descriptions
-        entities = loader.instances if owner == "instance" else loader.algorithms
-        strangers = [name for name in names if name not in entities.ids]
-        if len(strangers) == len(names):
-            message = f"this describes {some(names, 1)}, but the {owner}s are called {some(entities.ids, 1)}"
-            raise PerfkbError(message, place=file, hint=f"Its key is the column '{owner}', 'hash' or else the first.")
+
+def checked(request: Request) -> Request:
+    """The request with its words for marks resolved."""
+    if request.cutoff is not None and not 0 < request.cutoff < math.inf:
+        raise PerfkbError("the cutoff must be a number of seconds above 0")
+    if request.algorithm is not None and not request.algorithm.strip():
+        raise PerfkbError("the name that --algorithm gives is empty")
+    meanings = (*STATUSES, "sat", "unsat")
+    for kind, values, known in (
+        ("decimal mark", [request.decimal], MARKS),
+        ("way to treat totals", [request.totals], ("keep", "drop")),
+        ("status", request.statuses.values(), meanings),
+    ):
+        for value in values:
+            if value is not None and value not in known:
+                words = (word for word in known if word.isalpha())
+                raise PerfkbError(f"unknown {kind} '{value}'", hint=f"Known: {some(words, 9)}.")
+    delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):
+        raise PerfkbError("the delimiter must be one character other than a quote, or the word tab")
+    try:
+        "".encode(codecs.lookup(request.encoding or "utf-8").name)
+    except (LookupError, ValueError):
+        raise PerfkbError(f"unknown encoding '{request.encoding}'", hint="Examples: utf-8, cp1251, gbk.") from None
+    return replace(request, decimal=request.decimal and MARKS[request.decimal], delimiter=delimiter)
+
+
+def _sources(file: Any, members: Sequence[str], workspace: Workspace, request: Request) -> list[Source]:
+    if not isinstance(file, str | os.PathLike):
+        if not (hasattr(file, "to_csv") or hasattr(file, "write_csv")):
+            raise PerfkbError(f"a file to import is a path or a DataFrame, not a {type(file).__name__}")
+        return [Source.of_frame(file, workspace, request)]
+    paths = [path := Path(file)]
+    if members and path.exists():
         try:
-            for attribute in attributes:
-                entities.describe(attribute, self.merging.replace)
+            paths = [path / name for member in members for name in archives.members(path, member)]
         except PerfkbError as error:
-            raise error.at(place=file) from None
-        notes = [f"{file} describes {counted(len(strangers), owner)} without runs: {some(strangers)}."] * bool(
-            strangers
-        )
-        if left := sorted(entities.ids.keys() - set(names)):
-            notes.append(f"{file} says nothing about {counted(len(left), owner)}: {some(left)}.")
-        return notes
-
-    def _settled(self, dataset: Dataset, batches: list[Batch]) -> Dataset:
-        """The dataset with its cutoff, default criterion and policy."""
-        stated = [dataset.cutoff, self.request.cutoff, *(batch.cutoff for batch in batches)]
-        cutoffs = [*dict.fromkeys(value for value in stated if value is not None)]
-        if len(cutoffs) > 1:
-            raise PerfkbError(
-                f"the dataset '{self.name}' has the cutoff {spell_number(cutoffs[0])} s, but these runs have "
-                f"{spell_number(cutoffs[1])} s",
-                hint="Runs under different limits cannot be compared: import them under another name.",
-            )
-        if self.using:
-            parse_expression(self.using)
-        criterion = self.using or dataset.criterion or next((b.criterion for b in batches if b.criterion), None)
-        dataset = dataset._replace(cutoff=next(iter(cutoffs), None), missing=self.missing or dataset.missing)
-        return dataset._replace(criterion=criterion or _evident_criterion(dataset), space=self.space or dataset.space)
-
-
-def _evident_criterion(dataset: Dataset) -> str | None:
-    """The criterion that the first measure's name settles. A direction is never guessed."""
-    measures = [each.field for each in dataset.fields_of("run", "measure").values()]
-    if not measures:
-        return "solved"
-    if measures[0].name == "time" and dataset.cutoff:
-        return "par2"
-    verb = {"lower": "minimize", "higher": "maximize", None: None}[measures[0].better]
-    return verb and f"{verb}({spell_name(measures[0].name)})"
+            raise error.at(place=str(path)) from None
+    elif members and str(path) == "-":
+        raise PerfkbError("--member and --sheet need a file, not standard input")
+    return [Source(each, workspace, request.encoding, request) for each in dict.fromkeys(paths)]

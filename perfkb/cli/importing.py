@@ -1,36 +1,65 @@
 """`perfkb import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import perfkb
 from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import show
+from perfkb.errors import PerfkbError
+
+Text = str | None
+Texts = list[str] | None
+
+
+def _meaning(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel="What the file means")
+
+
+def _saving(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel="How the file was saved")
+
+
+def _growing(name: str, text: str, metavar: str | None = None) -> Any:
+    return Option(name, metavar=metavar, help=text, rich_help_panel="Adding to a dataset")
 
 
 def import_(
     name: Annotated[str, Option("--as", metavar="DATASET", help="The dataset to make, or to add to.")],
-    files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Result files, in any known layout.")] = None,
+    files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Result files; - is standard input.")] = None,
     cutoff: Annotated[float | None, Option(metavar="SECONDS", help="The time limit that the runs had.")] = None,
     attributes: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A table that describes instances or algorithms.")
     ] = None,
-    measure: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column that holds a measure.")] = None,
-    instance: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column that names the instance.")] = None,
-    algorithm: Annotated[str | None, Option(metavar="NAME", help="The algorithm, where a file is one build.")] = None,
-    space: Annotated[str | None, Option(metavar="NAME", help="The space that the configurations are from.")] = None,
-    using: Annotated[str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
-    missing: Annotated[str | None, Option(metavar="worst|drop", help="The dataset's policy for missing runs.")] = None,
-    match: Annotated[
-        str | None, Option(metavar="ATTRIBUTE", help="Join the file's instances by this attribute.")
-    ] = None,
-    reader: Annotated[str | None, Option(metavar="NAME", help="The layout, where it is not recognised.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Overwrite stored runs that differ.")] = False,
-    as_repetitions: Annotated[bool, Option("--as-repetitions", help="Add the runs as further repetitions.")] = False,
+    using: Annotated[Text, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
+    missing: Annotated[Text, Option(metavar="worst|drop", help="The dataset's policy for missing runs.")] = None,
+    space: Annotated[Text, Option(metavar="NAME", help="The space that the configurations must be in.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show how the files are read, and store nothing.")] = False,
+    measure: Annotated[Texts, _meaning("COLUMN", "A column that holds a measure.")] = None,
+    instance: Annotated[Texts, _meaning("COLUMN", "A column that names the instance.")] = None,
+    algorithm: Annotated[Text, _meaning("NAME", "The algorithm, where a file is one build.")] = None,
+    column: Annotated[
+        Texts,
+        _meaning(
+            "COLUMN=ROLE",
+            "What a column is: algorithm, instance, option, attribute, time, memory, status, result, repetition, "
+            "text, number or ignore.",
+        ),
+    ] = None,
+    status: Annotated[Texts, _meaning("WORD=STATUS", "What a word says about a run, as in DNF=timeout.")] = None,
+    reader: Annotated[Text, _meaning("NAME", "The format, where it is not recognised.")] = None,
+    totals: Annotated[Text, _meaning("keep|drop", "For rows and columns called Total, Mean and the like.")] = None,
+    member: Annotated[
+        Texts, _saving("NAME", "A member of the zip archive, or a sheet of the workbook.", "--member", "--sheet")
+    ] = None,
+    decimal: Annotated[Text, _saving("point|comma", "The decimal mark, where 1,234 is ambiguous.")] = None,
+    delimiter: Annotated[Text, _saving("CHARACTER", "What separates the cells, where it is not recognised.")] = None,
+    encoding: Annotated[Text, _saving("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
+    match: Annotated[Text, _growing("--match", "The file names its instances by this attribute.", "ATTRIBUTE")] = None,
+    replace: Annotated[bool, _growing("--replace", "Overwrite stored runs that differ.")] = False,
+    as_repetitions: Annotated[bool, _growing("--as-repetitions", "Add the runs as further repetitions.")] = False,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -38,7 +67,8 @@ def import_(
 
     \b
       perfkb import main.csv --as sat2023 --cutoff 5000 --attributes instances.csv
-      perfkb import answers.csv runtimes.csv --as sat2014
+      perfkb import results.xlsx --sheet March --as march --column Program=algorithm --status DNF=timeout
+      perfkb import mine.csv --as sat2023 --algorithm mine --match filename
       perfkb import postgresql.csv --as pg --using "minimize(performance)"
     """
     answer = perfkb.open(kb).import_(
@@ -49,14 +79,27 @@ def import_(
         measures=measure or (),
         instances=instance or (),
         algorithm=algorithm,
+        columns=_pairs(column, "--column takes COLUMN=ROLE"),
+        statuses=_pairs(status, "--status takes WORD=STATUS"),
         space=space,
         using=using,
         missing=missing,
         match=match,
+        members=member or (),
         reader=reader,
         encoding=encoding,
+        delimiter=delimiter,
+        decimal=decimal,
+        totals=totals,
         replace=replace,
         as_repetitions=as_repetitions,
         dry_run=dry_run,
     )
     show(answer, output)
+
+
+def _pairs(texts: Texts, form: str) -> dict[str, str]:
+    for text in texts or ():
+        if "=" not in text:
+            raise PerfkbError(f"{form}, but '{text}' has no =")
+    return {key.strip(): value.strip() for key, _, value in (text.rpartition("=") for text in texts or ())}

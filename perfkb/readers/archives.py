@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, some, suggestion
 
@@ -23,8 +23,15 @@ _OPENERS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": 
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
-def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> tuple[Path, str | None]:
-    """A file with the plain content of `path`, and the name of the archive's member that it is."""
+class Unpacked(NamedTuple):
+    """A `file` with the plain content, and the archive's `member` that it is. A part that no archive had is left."""
+
+    file: Path
+    member: str | None
+    left: str | None
+
+
+def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unpacked:
     limit, taken = max(FREE_BYTES, MOST_EXPANSION * path.stat().st_size), None
     with _readable():
         for _ in range(MOST_LAYERS + 1):
@@ -45,15 +52,19 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> tup
                 break
         else:
             raise PerfkbError(f"this is packed more than {MOST_LAYERS} times over")
-    if member is not None:
-        raise PerfkbError(f"this is no zip archive, so it has no member '{member}'")
-    return path, taken
+    return Unpacked(path, taken, member)
 
 
 def members(path: Path, pattern: str) -> list[str]:
-    """The members of a zip archive that have this name, with or without their folder, or that fit it as a pattern."""
-    with _readable(), zipfile.ZipFile(path) as archive:
-        return _fitting(_files(archive), pattern)
+    """The members of a zip archive that have this name, with or without their folder, or that fit it as a pattern.
+
+    For a workbook, the name is that of a sheet.
+    """
+    with _readable():
+        if not zipfile.is_zipfile(path):
+            return [pattern]
+        with zipfile.ZipFile(path) as archive:
+            return [pattern] if _WORKBOOK_PARTS.intersection(archive.namelist()) else _fitting(_files(archive), pattern)
 
 
 def _files(archive: zipfile.ZipFile) -> list[str]:

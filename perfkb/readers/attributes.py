@@ -1,7 +1,7 @@
 """Columns that describe instances or algorithms, in a result file or in a file of their own."""
 
+import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
@@ -9,55 +9,67 @@ from perfkb.readers import vocabulary
 from perfkb.readers.table import Table
 from perfkb.store.records import Attribute, Field, Value
 
-_TEXTS = (*vocabulary.WORKLOAD, *vocabulary.INSTANCE, "md5")
-_SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0}
-
-
-class Descriptions(NamedTuple):
-    """A file of attributes: of which `owner`, instance or algorithm, and of which of them."""
-
-    owner: str
-    names: list[str]
-    attributes: list[Attribute]
-
-
-def read_descriptions(table: Table) -> Descriptions:
-    instance, algorithm = table.find(vocabulary.INSTANCE), table.find(vocabulary.ALGORITHM)
-    owner, key = ("algorithm", algorithm) if instance is None and algorithm is not None else ("instance", instance or 0)
-    table.require_filled(key)
-    others = [column for column in range(len(table.header)) if column != key]
-    if not others:
-        raise PerfkbError("there is only one column, so there are no attributes", place=table.name)
-    names = [name for (name,) in table.select(f"distinct c{key}", "order by 1")]
-    return Descriptions(owner, names, attributes_of(table, f"c{key}", others))
-
 
 def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
     """The field that a column holds, and the SQL for its values."""
     name, cell = table.header[column], f"c{column}"
-    if vocabulary.normal(name) in _TEXTS and role != "option":
-        return Field(vocabulary.normal(name) if name.isalpha() else name, "text", role), cell
-    if table.is_numeric(column):
-        return Field(name, "number", role), table.number(column)
-    if role == "option" and all(word.lower() in _SWITCHES for word in table.words(column)):
-        cases = " ".join(f"when '{word}' then {value}" for word, value in _SWITCHES.items())
-        return Field(name, "number", role), f"(case lower({cell}) {cases} else {table.number(column)} end)"
-    return Field(name, "text", role), cell
+    stated = table.roles.get(column) if table.roles.get(column) in ("text", "number") else None
+    if role == "option" and name in table.request.options:
+        stated = "text" if table.request.options[name] == "categorical" else "number"
+    if role != "option" and (vocabulary.is_text(name) or name.lower() == "family"):
+        name, stated = (
+            name.lower() if name.isalpha() else name,
+            stated or ("text" if vocabulary.is_text(name) else None),
+        )
+    if stated == "text" or (name in table.request.texts and not stated):
+        return Field(name, "text", role), cell
+    words = table.survey.contents(column).words
+    if role == "option" and words and all(kind.switches for kind in words):
+        cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
+        return Field(name, "number", role), f"(case lower({cell}) {cases} else {table.number(column, False)} end)"
+    if stated:
+        table.require_numbers(column)
+    elif not _holds_numbers(table, column, role):
+        return Field(name, "text", role), cell
+    return Field(name, "number", role), table.number(column, convert=False)
+
+
+def _holds_numbers(table: Table, column: int, role: str) -> bool:
+    """Whether the cells lose nothing as numbers. A slip among numbers must not turn the column into text."""
+    contents, name = table.survey.contents(column), table.header[column]
+    if not contents.numbers:
+        return not contents.words and not (contents.blanks and role == "option")
+    if contents.words:
+        if contents.mostly_numbers:
+            words = table.words(column)
+            for word in (word for word in words if role != "source" and re.search(r"\d|^#", word)):
+                hint = f"If the column holds text, say --column '{name}=text'."
+                raise table.error_at(column, word, f"'{word}' is not a number, but most of the column is", hint)
+            table.note(f"the column '{name}' is text, since it holds '{words[0]}' among its numbers.")
+        return False
+    if any(kind.spelling and kind.spelling.foreign for kind in contents.written):
+        return False
+    plain = table.survey.plain(column)
+    if odd := (plain.code or plain.version) if contents.plain else None:
+        table.note(f"the column '{name}' is text, to keep '{odd}' as it is. --column '{name}=number' changes that.")
+    return not odd
 
 
 def attributes_of(table: Table, key: str, columns: Iterable[int]) -> list[Attribute]:
     """The columns' values by the SQL expression `key`, which must determine them."""
     answer, attributes = table.find(vocabulary.KNOWN_ANSWER), []
-    for column in columns:
-        field, cell = typed(table, column, "attribute")
+    fields = {column: typed(table, column, "attribute") for column in columns}
+    if not fields:
+        return []
+    listed = ", ".join(f"{cell} as v{column}" for column, (_, cell) in fields.items())
+    names, rows, *cells = zip(*table.select(f"{key}, min(row), {listed}", "group by all order by 2"), strict=True)
+    for (column, (field, _)), column_cells in zip(fields.items(), cells, strict=True):
         if column == answer and field.type == "text":
             field = field._replace(name="answer")
+            column_cells = tuple(cell and vocabulary.answer_of(cell) for cell in column_cells)
         values: dict[str, Value] = {}
-        for name, value, row in table.select(
-            f"{key}, {cell} as v, min(row)", "where v is not null group by all order by 3"
-        ):
-            value = vocabulary.answer_of(value) if field.name == "answer" and field.type == "text" else value
-            if values.setdefault(name, value) != value:
+        for name, row, value in zip(names, rows, column_cells, strict=True):
+            if value is not None and values.setdefault(name, value) != value:
                 message = f"'{name}' has {spell_value(value)} here, but {spell_value(values[name])} on an earlier line"
                 raise PerfkbError(message, place=table.place(row, column))
         attributes.append(Attribute(field, values))

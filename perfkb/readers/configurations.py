@@ -4,95 +4,112 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.sql import literal
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of, typed
+from perfkb.readers.flags import flags_among, with_status_column
 from perfkb.readers.outcomes import Verdicts
 from perfkb.readers.request import Request
-from perfkb.readers.rows import batch_of_rows, joined, named_measures
+from perfkb.readers.roles import require_name, without_index
+from perfkb.readers.rows import batch_of_rows, could_be_measure, named_measures, say
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
+from perfkb.readers.totals import without_total_rows
+from perfkb.readers.workloads import Workloads, workloads_of
 from perfkb.store.records import Attribute, Batch, Field
 
 _SPLIT = "Name the first measure with --measure COLUMN; the columns before it are options."
 _OFTEN_MEASURES = (*vocabulary.MEMORY, "cpu", "energy", "size", "throughput", "latency")
+_REPETITION = ("repetition", "rep", "run", "trial", "attempt", "seed")
+_REMARKS = ("comment", "comments", "note", "notes", "date", "timestamp")
+_LABELS = ("id", "name", "label", "config", "config id", "configuration", "configuration id")
 
 
 def recognises(source: Source, request: Request) -> bool:
-    return bool(named_measures(source.table, request.measures))
+    return bool(source.table.having("option") or named_measures(source.table, request.measures))
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    table = source.table
-    measures = named_measures(table, request.measures)
+    return [batch_of_configurations(source.table, request)]
+
+
+def batch_of_configurations(table: Table, request: Request) -> Batch:
+    if request.algorithm:
+        raise PerfkbError("a configuration is named after its settings, so --algorithm cannot name it")
+    table = without_total_rows(without_index(table))
+    table.require_whole_rows()
+    workloads = workloads_of(table, request)
+    measures, options, rest = _split(table, request, workloads)
+    table = with_status_column(table, rest)
+    verdicts, flags, repetition = Verdicts.of(table), flags_among(table, rest), table.find(_REPETITION)
+    repetition = repetition if repetition in rest else None
+    measures += [n for n in rest if n not in (*verdicts, *flags, repetition) and _is_measure(table, n)]
     if not measures:
-        raise PerfkbError(f"it is not clear which columns are measures: {some(table.header, 8)}", hint=_SPLIT)
-    labels, group = _instance_columns(table, request)
-    verdicts, repetition = Verdicts.of(table), table.find(["repetition"])
-    free = [n for n in range(len(table.header)) if n not in (*labels, *group, *verdicts, repetition, *measures)]
-    options = [column for column in free if column < min(measures)]
-    if not options:
-        hint = "Add a column 'algorithm', or put the options before the measures."
-        raise PerfkbError("no column names an algorithm or holds an option", hint=hint)
-    if not request.measures:
-        _refuse_unclear_split(table, options)
-    measures += [column for column in free if column not in options and table.is_numeric(column)]
+        raise PerfkbError("no column holds a measure", hint="Name it with --measure COLUMN.")
     settings = [typed(table, column, "option") for column in options]
-    workload = " ".join(f"when {table.number(n)} = 1 then {literal(table.header[n])}" for n in group[1:] or group)
-    parts = [f"(case {workload} end)"] * bool(group) + [joined(table, labels)] * bool(labels or not group)
-    names = (_name(table, settings), " || '/' || ".join(parts))
-    used = (*labels, *group, *options)
-    batch = batch_of_rows(table, "configurations", names, measures, used, verdicts, repetition)
-    batch.runs, batch.configured = f"from {source.workspace.stage(batch.runs)}", True
-    rows = table.select(f"distinct {names[0]}, {', '.join(cell for _, cell in settings)}")
-    batch.algorithm_attributes = [
-        Attribute(field, {row[0]: row[at] for row in rows}) for at, (field, _) in enumerate(settings, 1)
-    ]
-    described = [n for n in labels if len(parts) + len(labels) > 2 or vocabulary.normal(table.header[n]) != "instance"]
-    batch.instance_attributes = attributes_of(table, names[1], described)
-    if group:
-        values = dict(table.select(f"distinct {names[1]}, {parts[0]}"))
+    names = (_name(table, settings), workloads.name)
+    used = (*workloads.columns, *options)
+    batch = batch_of_rows(table, "configurations", names, measures, used, verdicts, repetition, flags=flags)
+    say(batch, table, options, "an option")
+    say(batch, table, workloads.columns, "the instance")
+    batch.runs, batch.configured = f"from {table.workspace.stage(batch.runs)}", True
+    batch.algorithm_attributes = _settings(table, names[0], settings)
+    batch.instance_attributes = attributes_of(table, workloads.name, workloads.described)
+    if workloads.member:
+        values = dict(table.select(f"distinct {workloads.name}, {workloads.member}"))
         batch.instance_attributes.append(Attribute(Field("workload", "text", "attribute"), values))
-    baked = request.cutoff is not None and verdicts.status is None
-    return [cutoffs.settle(source.workspace, batch, request, baked=baked)]
+    baked = request.cutoff is not None and verdicts.status is None and not flags
+    return cutoffs.settle(table.workspace, batch, request, baked=baked)
 
 
-def _instance_columns(table: Table, request: Request) -> tuple[list[int], list[int]]:
-    """The columns whose cells name the instance, and those of a one-hot group that does.
+def _split(table: Table, request: Request, workloads: Workloads) -> tuple[list[int], list[int], list[int]]:
+    """The named measures, the options, and the columns that are neither."""
+    measures, stated = named_measures(table, request.measures), table.having("option")
+    if not measures and not stated:
+        hint = f"{_SPLIT} For one column per algorithm, name the instance's with --instance COLUMN."
+        raise PerfkbError(f"it is not clear which columns are measures: {some(table.header, 8)}", hint=hint)
+    placed = {*measures, *workloads.columns, *stated}
+    free = [column for column in table.columns if column not in placed]
+    others = {*Verdicts.of(table), table.find(_REPETITION), *table.having("attribute")}
+    others |= {table.find([name]) for name in (*_REMARKS, "solved", "success")}
+    before = [n for n in free if n < min(measures, default=max(stated, default=0)) and n not in others]
+    before = [n for n in before if not request.options or table.header[n] == "root" or n < max(stated, default=n + 1)]
+    options = sorted([*stated, *before])
+    options = [column for column in options if column in stated or not _is_label(table, column, options)]
+    if not options:
+        hint = (
+            "Add a column 'algorithm', name one with --column NAME=algorithm, or put the options before the measures."
+        )
+        raise PerfkbError("no column names an algorithm or holds an option", hint=hint)
+    for column in options:
+        require_name(table, column)
+    if not request.measures and options[-1] not in stated:
+        _refuse_unclear_split(table, options)
+    if len(options) > 1:
+        table.refuse_where(" and ".join(f"c{n} is null" for n in options[:50]), None, "this row has no option's value")
+    return measures, options, sorted(set(free) - set(options))
 
-    The group starts with its parent column, or with its first member again where it has none.
-    """
-    named = [table.named(name) for name in request.instances]
-    group = [column for column in named if _is_binary(table, column)]
-    if len(group) == 1 and _sum_is(table, group, "min") == 1:
-        members = range(group[0] + 1, len(table.header))
-        ends = (end for end in members if _is_one_hot(table, list(range(members.start, end + 1))))
-        group += range(members.start, next(ends, group[0]) + 1)
-    elif len(group) > 1 and _is_one_hot(table, group):
-        group.insert(0, group[0])
-    group = group if len(group) > 2 else []
-    usual = (table.find([name]) for name in ("instance", "benchmark", "problem", *vocabulary.WORKLOAD))
-    labels = dict.fromkeys(column for column in (*named, *usual) if column is not None and column not in group)
-    return list(labels), group
+
+def _is_measure(table: Table, column: int) -> bool:
+    """Whether a column that is no option is a further measure."""
+    return vocabulary.key(table.header[column]) not in (*_REMARKS, *_LABELS) and could_be_measure(table, column)
 
 
-def _is_binary(table: Table, column: int) -> bool:
-    return {value for (value,) in table.select(f"distinct {table.number(column)}")} <= {0, 1}
-
-
-def _sum_is(table: Table, columns: list[int], extreme: str) -> float | None:
-    total: float | None = table.select(f"{extreme}({' + '.join(map(table.number, columns))})")[0][0]
-    return total
-
-
-def _is_one_hot(table: Table, columns: list[int]) -> bool:
-    return _sum_is(table, columns, "min") == 1 == _sum_is(table, columns, "max")
+def _is_label(table: Table, column: int, options: list[int]) -> bool:
+    """A name that only stands for the other options' values would explain everything, and predict nothing."""
+    others = ", ".join(f"c{each}" for each in options if each != column)
+    if vocabulary.key(table.header[column]) not in _LABELS or not others:
+        return False
+    alone, rest, both = (f"count(distinct hash({cells}))" for cells in (f"c{column}", others, f"c{column}, {others}"))
+    return bool(table.select(f"{alone} = {both} and {rest} = {both} and {both} > 2")[0][0])
 
 
 def _refuse_unclear_split(table: Table, options: list[int]) -> None:
     """A measure that was taken for an option would explain the others, and make a useless model look good."""
     column = options[-1]
-    number = table.number(column)
+    if len(options) < 2 or not table.survey.contents(column).mostly_numbers:
+        return
+    number = table.number(column, convert=False)
     ((rows, distinct, fractional),) = table.select(f"count(*), count(distinct {number}), bool_or({number} % 1 != 0)")
-    likely = fractional or vocabulary.normal(table.header[column]) in _OFTEN_MEASURES
-    if len(options) > 1 and likely and rows >= 4 and distinct > 0.8 * rows:
+    likely = fractional or vocabulary.key(table.header[column]) in _OFTEN_MEASURES
+    if likely and rows >= 4 and distinct > 0.8 * rows:
         raise PerfkbError(f"it is not clear whether '{table.header[column]}' is an option or a measure", hint=_SPLIT)
 
 
@@ -101,9 +118,19 @@ def _name(table: Table, settings: list[tuple[Field, str]]) -> str:
     tests = (f"bool_and(coalesce({cell} in (0, 1), false))" if f.type == "number" else "false" for f, cell in settings)
     parts = []
     for (field, cell), binary in zip(settings, table.select(", ".join(tests))[0], strict=True):
-        if binary:
+        if binary and table.request.options.get(field.name, "binary") == "binary":
             parts.append(f"if({cell} = {0 if field.name == 'root' else 1}, {literal(field.name)}, null)")
         else:
-            spelled = rf"regexp_replace({cell}::text, '\.0$', '')" if field.type == "number" else cell
+            spelled = rf"regexp_replace({cell}::double::text, '\.0$', '')" if field.type == "number" else cell
             parts.append(f"{literal(field.name + '=')} || {spelled}")
     return f"coalesce(nullif(concat_ws(',', {', '.join(parts)}), ''), '(none)')"
+
+
+def _settings(table: Table, name: str, settings: list[tuple[Field, str]]) -> list[Attribute]:
+    firsts = f"where row in (select min(row) from {table.rows_for(name)} group by {name})"
+    cells = ", ".join(f"{cell}::double" if field.type == "number" else cell for field, cell in settings)
+    names, *columns = zip(*table.select(f"{name}, {cells}", firsts), strict=True)
+    return [
+        Attribute(field, dict(zip(names, values, strict=True)))
+        for (field, _), values in zip(settings, columns, strict=True)
+    ]

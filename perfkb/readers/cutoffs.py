@@ -31,13 +31,16 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
 
 
 def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
-    top = workspace.rows(
-        f"""select {time}, count(*), sum(count(*)) over () from ({batch.runs})
-        where status = 'solved' and {time} is not null group by 1 order by 1 desc limit 2"""
-    )
-    if len(top) < 2 or top[0][1] < 2 or top[0][0] % 5 or top[0][0] <= 0:
+    times = f"(select {time} as t from ({batch.runs}) where status = 'solved' and t is not null)"
+    largest = workspace.value(f"select max(t) from {times}")
+    if not largest or largest % 5:
         return request.cutoff
-    (largest, count, total), below = top[0], top[1][0]
+    top = literal(largest)
+    ((count, below, total),) = workspace.rows(
+        f"select count(*) filter (t = {top}), max(t) filter (t < {top}), count(*) from {times}"
+    )
+    if count < 2 or below is None:
+        return request.cutoff
     seen = f"{counted(count, 'run')} hold the largest value, {spell_number(largest)}"
     readings = [largest / k for k in (1, *PENALTIES) if below <= largest / k]
     suggested = f"which suggests a cutoff of {spell_number(readings[-1])} s"

@@ -3,120 +3,117 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import literal
+from perfkb.readers.headers import LOOKED_AT, Record, find_header, record
+from perfkb.readers.numbers import spelling_of
+from perfkb.readers.staging import PADDING, TOO_LONG, TOO_LONG_HINT, Text, stage_text, table_of_staged
 from perfkb.readers.table import Table
-from perfkb.readers.vocabulary import ALGORITHM, INSTANCE, normal
 from perfkb.store.workspace import DatabaseError, Workspace
 
-_LOOKED_AT = 4_000_000
-Record = tuple[int, list[str]]
+_QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
 
 
-def read_delimited(text: str, name: str, workspace: Workspace) -> Table:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    start = text[:_LOOKED_AT]
-    if "\0" in start:
-        raise PerfkbError("this is not a text file", place=name)
-    delimiter = _delimiter(start)
-    titles, header, skip = _header(start, delimiter, name)
-    path, quoted = workspace.scratch_file(), '"' in text
-    path.write_text(text, "utf-8", newline="")
-    # DuckDB lets a quote that is never closed swallow the rest of the file.
-    if quoted and text.count('"') % 2 and (fault := _fault(path, delimiter, len(header), name)):
-        raise fault
-    # One column more than the header shows whether a row is too long.
-    columns = [f"c{number}" for number in range(len(header) + 1)]
+def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, delimiter: str | None = None) -> Table:
+    """`blocks` are the text in pieces of whole lines, so that a large file is never in memory."""
+    start, path = next(blocks, ""), workspace.scratch_file()
+    if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
+        start, delimiter = "\n" + start[said.end() :], delimiter or said[1]
+    delimiter = delimiter or _delimiter(start)
+    marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
+    header = find_header(_read(path, delimiter), name)
+    text, width = Text(path, header.width, delimiter, header.skip, marks), len(header.names)
     try:
-        staged = workspace.stage_csv(path, columns, delimiter, skip, quoted)
-    except DatabaseError as error:
-        raise _fault(path, delimiter, len(header), name) or error.at(place=name) from None
-    padded = any(mark in text for mark in " \xa0") or (delimiter != "\t" and "\t" in text)
-    cells = [f"nullif(trim({column}, ' \t\xa0'), '')" if padded else column for column in columns]
-    if "'" in text:  # the apostrophe that keeps a spreadsheet from running a cell as a formula
-        cells = [rf"regexp_replace({cell}, '^''(''*[-+=@])', '\1')" for cell in cells]
-    listed = ", ".join(f"{cell} as {column}" for cell, column in zip(cells, columns, strict=True))
-    again = " and ".join(f"c{number} = {literal(word)}" for number, word in enumerate(header) if word)
-    rows = f"""(from (select rowid as row, {listed} from {staged})
-        where coalesce({", ".join(columns)}) is not null and ({again}) is not true)"""
+        staged = stage_text(workspace, text, header.names)
+    except DatabaseError:
+        staged = stage_text(workspace, text._replace(width=_checked_width(text, width, name)), header.names)
+    # DuckDB lets a stray quote swallow the rows after it.
+    if quotes and (quotes % 2 or workspace.value(f"select count(*) from {staged}") != lines - header.skip):
+        _checked_width(text, width, name)
 
-    def line_of(row: int) -> int:
-        with path.open(encoding="utf-8", newline="") as file:
-            lines = (line for line, cells in _records(file, delimiter) if line > skip and cells)
-            return next(itertools.islice(lines, row, None), 0)
+    def locate(row: int) -> int:
+        lines = (each.line for each in _read(path, text.delimiter) if each.line > header.skip and each.cells)
+        return next(itertools.islice(lines, row, None), 0)
 
-    named = [word or f"column {number}" for number, word in enumerate(header, 1)]
-    table = Table(name, named, rows, workspace, line_of, titles)
-    table.refuse_where(f"{columns[-1]} is not null", None, f"this row has more than the header's {len(header)} cells")
-    if not table.select("1", "limit 1"):
-        raise PerfkbError("there are no rows under the header", place=name)
-    return table
+    table = table_of_staged(name, header.names, staged, workspace, locate)
+    return replace(table, titles=header.titles, delimiter=delimiter)
+
+
+def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple[str, int, int]:
+    """Writes the text for DuckDB. Returns the marks in it that call for cleaning, and its lines and quotes."""
+    marks: set[str] = set()
+    lines = quotes = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for block in blocks:
+            if "\0" in block:
+                line = lines + block.count("\n", 0, block.index("\0")) + 1
+                hint = "If it is text in UTF-16 without a byte order mark, say --encoding utf-16-le."
+                raise PerfkbError("this is not text: it holds a NUL character", place=f"{name}, line {line}", hint=hint)
+            if delimiter == " ":  # columns that were lined up with spaces
+                block = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', _squeezed, block, flags=re.MULTILINE)
+            if '"' in block:
+                quotes += block.count('"')
+                block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block) if ' "' in block else block
+            marks.update(mark for mark in f"{PADDING}\"'" if mark != delimiter and mark in block)
+            lines += block.count("\n") + (not block.endswith("\n"))
+            file.write(block)
+    return "".join(marks) + (delimiter if quotes and delimiter in PADDING else ""), lines, quotes
+
+
+def _squeezed(found: re.Match[str]) -> str:
+    return found[1] or (" " if found[2] else "")
+
+
+def _read(path: Path, delimiter: str, strict: bool = False) -> Iterator[Record]:
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from _records(file, delimiter, strict)
 
 
 def _records(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:
-    """Each record with the line that it starts on."""
-    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict), 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield record(line, reader.line_num, cells)
             line = reader.line_num + 1
     except csv.Error:
         if strict:
             raise PerfkbError("a quote is not closed where its cell ends", place=f"line {line}") from None
 
 
-def _filled(text: str, delimiter: str, most: int) -> list[Record]:
-    return list(itertools.islice((record for record in _records(io.StringIO(text), delimiter) if any(record[1])), most))
-
-
 def _delimiter(text: str) -> str:
     """The one that splits most of the first rows, and those into the same number of cells."""
+    lines = list(itertools.islice(io.StringIO(text), 4 * LOOKED_AT))
 
     def evenness(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(cells) for _, cells in _filled(text, delimiter, 50) if len(cells) > 1)
+        rows = list(itertools.islice((each.cells for each in _records(lines, delimiter) if any(each.cells)), LOOKED_AT))
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return widths.total(), max(widths.values(), default=0)
 
     best = max("\t;,|", key=evenness)
-    return best if evenness(best)[0] or evenness(" ")[1] < 2 else " "
+    if 2 * evenness(best)[0] > evenness(" ")[0]:
+        return best
+    # Spaces in a single column of names do not make it two columns.
+    widths = Counter(len(line.split()) for line in lines if line.strip())
+    even = max(widths.values(), default=0) > 0.7 * widths.total() or any(map(spelling_of, " ".join(lines).split()))
+    return " " if evenness(" ")[0] >= 2 and even and len(lines[-1].split()) != 1 else best
 
 
-def _header(text: str, delimiter: str, name: str) -> tuple[list[str], list[str], int]:
-    """The titles above the header, the header, and how many lines come before the rows."""
-    records = _filled(text, delimiter, 50)
-    if not records:
-        raise PerfkbError("the file is empty", place=name)
-    fullest = max(sum(map(bool, cells)) for _, cells in records)
-    at = next(n for n, (_, cells) in enumerate(records) if sum(map(bool, cells)) > fullest / 2)
-    line, header = records[at]
-    skip = line + sum(cell.count("\n") for cell in header)
-    if any(cell.replace(".", "", 1).isdigit() for cell in header):  # sorting a file moves its header among the rows
-        for _, cells in _filled(text, delimiter, 100_000):
-            words = set(map(normal, cells))
-            if words.intersection(ALGORITHM) and words.intersection(INSTANCE):
-                header, skip = cells, line - 1
-                break
-    while not header[-1]:
-        header.pop()
-    for word, count in Counter(filter(None, header)).items():
-        if count > 1:
-            raise PerfkbError(f"{count} columns are called '{word}'", place=f"{name}, line {line}")
-    return [" ".join(filter(None, cells)) for _, cells in records[:at]], header, skip
-
-
-def _fault(path: Path, delimiter: str, width: int, name: str) -> PerfkbError | None:
-    """Why DuckDB could not read the rows, in the user's terms."""
-    with path.open(encoding="utf-8", newline="") as file:
-        try:
-            for line, cells in _records(file, delimiter, strict=True):
-                if any(cells[width:]):
-                    return PerfkbError(
-                        f"this row has more than the header's {width} cells", place=f"{name}, line {line}"
-                    )
-        except PerfkbError as error:
-            error.place = f"{name}, {error.place}"
-            return error
-    return None
+def _checked_width(text: Text, width: int, name: str) -> int:
+    """The most cells in a row, empty ones included. Refuses what DuckDB cannot read or would misread."""
+    widest = width
+    try:
+        for each in _read(text.path, text.delimiter, strict=True):
+            place, widest = f"line {each.line}", max(widest, len(each.cells))
+            swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
+            if each.last > each.line > text.skip and width > 1 and (len(each.cells) < width or swallowed >= width - 1):
+                raise PerfkbError(f"a quote opens here and swallows the rows up to line {each.last}", place=place)
+            if each.line > text.skip and any(each.cells[width:]):
+                raise PerfkbError(TOO_LONG.format(width), place=place, hint=TOO_LONG_HINT)
+    except PerfkbError as error:
+        raise PerfkbError(error.message, place=f"{name}, {error.place}", hint=error.hint or _QUOTE_HINT) from None
+    return widest

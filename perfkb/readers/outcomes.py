@@ -1,5 +1,6 @@
 """How each run of a table ended, from whatever columns say so."""
 
+import re
 from typing import NamedTuple
 
 from perfkb.expressions.sql import literal, one_of
@@ -9,6 +10,11 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal, outcome_of
 from perfkb.store.records import STATUSES
 
 HINT = f"A status is one of {', '.join(STATUSES)}, sat and unsat, or a usual spelling of these."
+_MOST_RESULTS = 100
+
+
+def advice(word: str) -> str:
+    return f"Say what it means, as in --status '{word}=timeout'. {HINT}"
 
 
 class Verdicts(NamedTuple):
@@ -22,18 +28,29 @@ class Verdicts(NamedTuple):
     @classmethod
     def of(cls, table: Table) -> "Verdicts":
         result = table.find(vocabulary.RESULT)
-        if result is not None and table.is_numeric(result):
+        if result is not None and table.survey.contents(result).mostly_numbers and "result" not in table.roles.values():
             result = None
         return cls(table.find(vocabulary.STATUS), result, table.find(vocabulary.CHECKER), table.find(["expected"]))
+
+
+def refuse_negative(table: Table, column: int) -> None:
+    number = table.number(column)
+    for (cell,) in table.select(f"arg_min(c{column}, row)", f"where {number} < 0 having count(*) > 0"):
+        raise table.error_at(
+            column, cell, "a time cannot be negative", f"If it marks a failure, say --status={cell}=crash."
+        )
 
 
 def failure_in(table: Table, column: int) -> dict[str, str]:
     """The status that each word in a column of measurements stands for."""
     statuses = {}
     for word in table.words(column):
-        outcome = outcome_of(word)
+        outcome = table.outcome(word) or table.outcome(re.sub(r"\.0+$", "", word))
         if outcome is None or outcome.status == "solved":
-            raise table.error_at(column, word, f"'{word}' is neither a number nor a known way to fail, like 'timeout'")
+            message = f"'{word}' is neither a number nor a known way to fail, like 'timeout'"
+            raise table.error_at(
+                column, word, message, "" if outcome else f"If it is one, say --status '{word}=timeout'."
+            )
         statuses[word] = outcome.status
     return statuses
 
@@ -41,6 +58,8 @@ def failure_in(table: Table, column: int) -> dict[str, str]:
 def status_of_cell(table: Table, column: int, otherwise: str) -> str:
     """SQL for the status of a run whose measurement may be a word."""
     cases = [f"when c{column} = {literal(word)} then '{status}'" for word, status in failure_in(table, column).items()]
+    if empty := table.outcome(""):
+        otherwise = f"coalesce({otherwise}, '{empty.status}')"
     return f"(case {' '.join(cases)} else {otherwise} end)" if cases else otherwise
 
 
@@ -49,19 +68,36 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
     cells = ["null" if column is None else f"c{column}" for column in verdicts]
     if verdicts.status is None and verdicts.result is None:
         return f"if({measured}, 'solved', null)", "null::text"
-    statuses, answers = [], []
+    statuses, answers, result = [], [], cells[1]
+    if verdicts.result is not None:
+        cells[1] = _few_results(table, verdicts.result)
     for words in table.select(f"distinct {', '.join(cells)}", "order by all"):
         pairs = ((cell, word) for cell, word in zip(cells, words, strict=True) if cell != "null")
         same = " and ".join(f"{cell} is null" if word is None else one_of(cell, [word]) for cell, word in pairs)
+        if words[0] is None and words[1] is None and (empty := table.outcome("")):
+            statuses.append(f"when {same} then '{empty.status}'")
+            continue
         if words[0] is None and words[1] is None:
             column = verdicts.result if verdicts.status is None else verdicts.status
             table.refuse_where(f"{same} and {measured}", column, "this run has a value but no status", HINT)
             continue
         outcome = _judge(table, verdicts, *words)
         statuses.append(f"when {same} then '{outcome.status}'")
-        answers += [f"when {same} then {literal(outcome.answer)}"] if outcome.answer else []
+        if outcome.answer:
+            answers.append(f"when {same} then {result if outcome.answer == words[1] else literal(outcome.answer)}")
     status, answer = (f"(case {' '.join(cases)} end)" if cases else "null::text" for cases in (statuses, answers))
     return status, answer
+
+
+def _few_results(table: Table, column: int) -> str:
+    """SQL for the results, in which the first unknown word stands for all. There may be one for each run."""
+    cell = f"c{column}"
+    results = [word for (word,) in table.select(cell, f"where {cell} is not null group by 1 order by min(row)")]
+    if len(results) <= _MOST_RESULTS:
+        return cell
+    known = {word for word in results if table.outcome(word) or word.lower() in vocabulary.BLANKS}
+    other = next((word for word in results if word not in known), None)
+    return f"(case when {one_of(cell, sorted(known))} then {cell} when {cell} is not null then {literal(other)} end)"
 
 
 def _judge(
@@ -69,13 +105,13 @@ def _judge(
 ) -> Outcome:
     """A run is solved when it gave a definite answer that no checker rejected or failed to confirm."""
     result = None if result is None or result.lower() in vocabulary.BLANKS else result
-    ended, said = (outcome_of(word) if word else None for word in (status, result))
+    ended, said = (table.outcome(word) if word else None for word in (status, result))
     if status and verdicts.status is not None and not ended:
-        raise table.error_at(verdicts.status, status, f"unknown status '{status}'", HINT)
+        raise table.error_at(verdicts.status, status, f"unknown status '{status}'", advice(status))
     # 'complete' says only that the process ended, which leaves the verdict to the result.
     undecided = not ended or (verdicts.result is not None and normal(status or "") == "complete")
     if result and verdicts.result is not None and not said and undecided:
-        raise table.error_at(verdicts.result, result, f"unknown result '{result}'", HINT)
+        raise table.error_at(verdicts.result, result, f"unknown result '{result}'", advice(result))
     answer = (said and said.answer) or (ended and ended.answer)
     if ended and ended.status != "solved" and not (answer and ended.status in ("timeout", "memout") and checker):
         return Outcome(ended.status, answer)

@@ -1,13 +1,16 @@
 """What the user has said about the files to read."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Request:
     """`cutoff` is the stated one, or the dataset's. With `needs_cutoff` false, timeouts may go without one.
 
-    `algorithm` names the algorithm of a file that is one build.
+    `algorithm` names the algorithm of a file that is one build. `columns` gives roles by header, and `statuses` the
+    meaning of words. `options` has the kind of each option of the dataset's space, and `texts` are the names that
+    hold text in the dataset.
     """
 
     cutoff: float | None = None
@@ -17,3 +20,10 @@ class Request:
     algorithm: str | None = None
     reader: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    totals: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, str] = field(default_factory=dict)
+    texts: frozenset[str] = frozenset()

@@ -1,12 +1,13 @@
 """A table with one run per row, once it is known which algorithm and instance a row is about."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
-from perfkb.readers.outcomes import Verdicts, outcome_columns, status_of_cell
+from perfkb.readers.outcomes import Verdicts, outcome_columns, refuse_negative, status_of_cell
 from perfkb.readers.table import Table
+from perfkb.readers.units import split_unit
 from perfkb.store.records import Batch, Field
 
 ONLY_INSTANCE = "all"
@@ -22,53 +23,84 @@ def batch_of_rows(
     verdicts: Verdicts,
     repetition: int | None = None,
     time: int | None = None,
+    flags: Mapping[int, str] | None = None,
 ) -> Batch:
     """`names` is the SQL for algorithm and instance. Columns that are not measures or `used` stay as they are."""
     time = next((column for column in measures if column == table.find(vocabulary.TIME)), time)
-    fields = [_measure(table.header[column], column == time) for column in measures]
+    fields = [measure_named(table.header[column], column == time) for column in measures]
     cells = [table.number(column) for column in measures]
     status, answer = outcome_columns(table, verdicts, f"coalesce({', '.join(cells)}) is not null" if cells else "false")
+    if flags:
+        ran = f"when coalesce({', '.join(f'c{column}' for column in flags)}) is not null then 'solved'"
+        otherwise = f"coalesce({status}, case {ran} end)"
+        status = f"(case when {status} != 'solved' then {status} {' '.join(flags.values())} else {otherwise} end)"
     for position, column in enumerate(measures):
         worded = status_of_cell(table, column, status)
         status = worded if position == 0 else status
     if time is not None:
-        table.refuse_where(f"{table.number(time)} < 0", time, "a time cannot be negative")
-    order = "row"
-    if repetition is not None:
-        order = table.number(repetition)
-        whole = f"{order} = round({order}) and abs({order}) < 1e15"
-        table.refuse_where(f"({whole}) is not true", repetition, "a repetition must be a whole number")
-    for column in range(len(table.header)):
-        plain_status = column == verdicts.status and verdicts.result is None
-        if column not in (*measures, *used, repetition) and not plain_status:
-            field, cell = typed(table, column, "source")
+        refuse_negative(table, time)
+    numbered = repetition is not None and _is_whole(table, repetition)
+    order = table.number(repetition) if repetition is not None and numbered else "row"
+    read = {column: f"the measure {field.name}" for column, field in zip(measures, fields, strict=True)}
+    read |= {column: "the status" for column in (*verdicts, *(flags or ())) if column is not None}
+    read |= {} if repetition is None else {repetition: "the repetition"}
+    placed, taken = {*measures, *used, repetition if numbered else None}, {field.name for field in fields}
+    for column in table.columns:
+        if column not in placed and not (column == verdicts.status and verdicts.result is None):
             if column in (verdicts.result, verdicts.checker):
-                field, cell = Field(vocabulary.normal(field.name), "text", "source"), f"c{column}"
-            taken = field.name.lower() in _TAKEN or field.name in (each.name for each in fields)
-            fields.append(field._replace(name=f"source {field.name}") if taken else field)
+                field, cell = Field(vocabulary.normal(table.header[column]), "text", "source"), f"c{column}"
+            else:
+                field, cell = typed(table, column, "source")
+            clashes = field.name.lower() in _TAKEN or field.name in taken
+            fields.append(field._replace(name=f"source {field.name}") if clashes else field)
             cells.append(cell)
+            read.setdefault(column, "kept, as text" if field.type == "text" else "kept, as numbers")
     if len({field.name for field in fields}) < len(fields):
         raise PerfkbError("two columns stand for the same measure", place=table.name)
     values = "".join(f", {cell} as v{number}" for number, cell in enumerate(cells))
-    runs = f"""select {names[0]} as algorithm, {names[1]} as instance, {order} as repetition, {status} as status,
-        {answer} as answer {values} from {table.rows}"""
-    return Batch(layout, runs, fields, numbered=repetition is not None)
+    listed = f"""{names[0]} as algorithm, {names[1]} as instance, {order} as repetition, {status} as status,
+        {answer} as answer {values}"""
+    batch = Batch(layout, f"select {listed} from {table.rows_for(listed)}", fields, numbered=numbered)
+    batch.columns = {table.header[column]: read.get(column, "a name") for column in table.columns}
+    return batch
 
 
-def _measure(name: str, is_time: bool) -> Field:
+def _is_whole(table: Table, column: int) -> bool:
+    """Repetitions that are called something else than 1, 2, ... count in the file's order."""
+    if not table.survey.contents(column).mostly_numbers:
+        return False
+    number = table.number(column)
+    whole = f"{number} = round({number}) and abs({number}) < 1e15"
+    hint = f"If the column is something else, say --column '{table.header[column]}=attribute'."
+    table.refuse_where(f"({whole}) is not true", column, "a repetition must be a whole number", hint)
+    return True
+
+
+def measure_named(name: str, is_time: bool = False) -> Field:
     if is_time:
         return Field("time", "number", "measure", "lower")
     if name.startswith(("<$", ">$")):
         return Field(name[2:].strip(), "number", "measure", "lower" if name[0] == "<" else "higher")
-    if vocabulary.normal(name) in vocabulary.MEMORY:
+    if vocabulary.key(name) in vocabulary.MEMORY:
         return Field("memory", "number", "measure")
-    return Field(name, "number", "measure", "lower" if vocabulary.normal(name) in vocabulary.TIME else None)
+    if vocabulary.key(name) in vocabulary.TIME:
+        return Field(split_unit(name)[0], "number", "measure", "lower")
+    return Field(name, "number", "measure")
 
 
 def named_measures(table: Table, stated: Sequence[str]) -> list[int]:
     """The measures that the user named, then those that their names give away, the time first."""
-    found = [table.find(vocabulary.TIME), *(n for n, name in enumerate(table.header) if vocabulary.is_measure(name))]
+    free = (n for n in table.columns if table.roles.get(n) not in vocabulary.CLAIMS)
+    found = [table.find(vocabulary.TIME), *(n for n in free if vocabulary.is_measure(table.header[n]))]
     return list(dict.fromkeys([*map(table.named, stated), *(column for column in found if column is not None)]))
+
+
+def could_be_measure(table: Table, column: int) -> bool:
+    """Mostly numbers is enough, so that a slip among them is an error and does not make the column text."""
+    contents = table.survey.contents(column)
+    if table.roles.get(column) in (*vocabulary.CLAIMS, "text") or vocabulary.is_text(table.header[column]):
+        return False
+    return bool(contents.numbers) and (contents.mostly_numbers or bool(table.outcome(contents.words[0].example)))
 
 
 def joined(table: Table, columns: Sequence[int]) -> str:
@@ -76,3 +108,8 @@ def joined(table: Table, columns: Sequence[int]) -> str:
     for column in columns:
         table.require_filled(column)
     return " || '/' || ".join(f"c{column}" for column in columns) or f"'{ONLY_INSTANCE}'"
+
+
+def say(batch: Batch, table: Table, columns: Collection[int], role: str) -> None:
+    """Records what these columns were read as, for a dry run to show."""
+    batch.columns.update({table.header[column]: role for column in columns})

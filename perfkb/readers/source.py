@@ -1,42 +1,59 @@
 """A file or folder that the user named, in the forms that readers ask for."""
 
 import hashlib
+import itertools
 import shutil
 import sys
+import unicodedata
+from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError
-from perfkb.readers import archives
+from perfkb.readers import archives, json_rows, parquet_rows, workbooks
 from perfkb.readers.delimited import read_delimited
+from perfkb.readers.request import Request
+from perfkb.readers.roles import with_roles
 from perfkb.readers.table import Table
 from perfkb.store.records import Origin
 from perfkb.store.workspace import Workspace
 
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
 STANDARD_INPUT = Path("-")
+_BLOCK = 2**22
 
 
 class Source:
-    """A file, a folder, `-` for standard input, or `ARCHIVE.zip/MEMBER`. Readers see the unpacked content.
+    """A file, a folder, `-` for standard input, `ARCHIVE.zip/MEMBER` or `BOOK.xlsx/SHEET`.
 
-    `file` holds that content, and `stem` is the file's name without its suffixes. `siblings` are all the sources of
-    the same import.
+    `file` holds the unpacked content, and `stem` is its name without suffixes. `siblings` are all the sources of the
+    same import. `request` says how to read it as a table.
     """
 
-    def __init__(self, path: Path, workspace: Workspace, encoding: str | None = None) -> None:
-        self.path, self.workspace, self._encoding = path, workspace, encoding
+    def __init__(
+        self, path: Path, workspace: Workspace, encoding: str | None = None, request: Request | None = None
+    ) -> None:
+        self.path, self.workspace, self._encoding, self._request = path, workspace, encoding, request or Request()
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        self.has_name = path != STANDARD_INPUT and not path.is_fifo()
         self.siblings: list[Source] = [self]
+        self.notes: list[str] = []
         try:
-            self.file, member = (path, None) if path.is_dir() else self._unpacked()
+            found = archives.Unpacked(path, None, None) if path.is_dir() else self._unpacked()
+            self.file, self._member, self._sheet = found
+            if self._sheet is not None and not self.head.startswith(workbooks.MAGIC):
+                raise PerfkbError(f"this is neither a zip archive nor a workbook, so it has no part '{self._sheet}'")
         except OSError as error:
             raise PerfkbError(f"cannot read {self.name}: {error.strerror}") from None
         except PerfkbError as error:
             raise error.at(place=self.name) from None
-        self._called = Path(member or self.name)
 
-    def _unpacked(self) -> tuple[Path, str | None]:
+    def _unpacked(self) -> archives.Unpacked:
         path, scratch = self.path, self.workspace.scratch_file
         if path != STANDARD_INPUT and not path.exists():
             for archive in filter(Path.is_file, path.parents):
@@ -49,10 +66,22 @@ class Source:
                 shutil.copyfileobj(content, copy)
         return archives.unpacked(path, None, scratch)
 
+    @classmethod
+    def of_frame(cls, frame: Any, workspace: Workspace, request: Request) -> "Source":
+        """A DataFrame of pandas or Polars. An index counts only if it has a name, or holds names."""
+        path = workspace.scratch_file()
+        if hasattr(frame, "to_csv"):
+            frame.to_csv(path, index=any(frame.index.names) or frame.index.dtype.kind != "i")
+        else:
+            frame.write_csv(path)
+        source = cls(path, workspace, "utf-8", replace(request, delimiter=","))
+        source.name, source.has_name = "the DataFrame", False
+        return source
+
     @property
     def stem(self) -> str:
-        called = self._called
-        return (called.with_suffix("") if called.suffix.lower() in archives.SUFFIXES else called).stem
+        called = Path(self._member or self.name)
+        return self._sheet or (called.with_suffix("") if called.suffix.lower() in archives.SUFFIXES else called).stem
 
     @cached_property
     def head(self) -> bytes:
@@ -64,12 +93,57 @@ class Source:
 
     @cached_property
     def origin(self) -> Origin:
+        name = "/".join(self.path.parts[-2:]) if self._sheet else Path(self._member or self.name).name
         with self.file.open("rb") as file:
-            return Origin(self._called.name, hashlib.file_digest(file, "sha256").hexdigest())
+            return Origin(name, hashlib.file_digest(file, "sha256").hexdigest())
+
+    @cached_property
+    def raw_table(self) -> Table:
+        """The table under the file's own column names."""
+        try:
+            table = self._read_table()
+        except PerfkbError as error:
+            raise error.at(place=self.name) from None
+        table.notes.extend(self.notes)
+        self.notes = table.notes
+        return table
 
     @cached_property
     def table(self) -> Table:
-        return read_delimited(self.text(), self.name, self.workspace)
+        return with_roles(self.raw_table, self._request)
+
+    def _read_table(self) -> Table:
+        if self.file.is_dir():
+            raise PerfkbError("this is a folder", hint="Name the files in it.")
+        if self.head.startswith(workbooks.MAGIC):
+            return workbooks.read_workbook(self.file, self._sheet, self.name, self.workspace)
+        if self.head.startswith(parquet_rows.MAGIC):
+            return parquet_rows.read_parquet(self.file, self.name, self.workspace)
+        blocks = self._blocks()
+        start = next(blocks, "")
+        blocks = itertools.chain([start], blocks)
+        if found := json_rows.START.match(start):
+            return json_rows.read_json_rows(blocks, bool(found[1]), self.name, self.workspace)
+        return read_delimited(blocks, self.name, self.workspace, self._request.delimiter)
+
+    def _blocks(self) -> Iterator[str]:
+        """The text in pieces of whole lines, with one kind of line end and one way to write an accent."""
+        with self.file.open("rb") as file:
+            start = bytearray(file.read(8 * _BLOCK))
+            while not start[-4:].isascii() and (more := file.read(4)):  # so as not to end inside a character
+                start += more
+        encoding = self._encoding or _decoded(bytes(start), None).original_encoding or "utf-8"
+        del start
+        if not self._encoding and not encoding.startswith("utf"):
+            self.notes.append(f"{self.name}: read as {encoding}, since it is not UTF-8. --encoding names another.")
+        try:
+            with self.file.open(encoding=encoding) as text:
+                while block := text.read(_BLOCK) + text.readline():
+                    yield unicodedata.normalize("NFC", block.removeprefix("\ufeff"))
+        except UnicodeError:
+            raise PerfkbError(
+                f"this is not all text in {encoding}", hint="Name its encoding with --encoding."
+            ) from None
 
     def data(self) -> bytes:
         return self.file.read_bytes()
@@ -80,11 +154,13 @@ class Source:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The text of a file in the given encoding, else in that of its byte order mark, UTF-8 or Windows-1252."""
-    from bs4 import UnicodeDammit
-
     try:
-        data = path.read_bytes()
+        return _decoded(path.read_bytes(), encoding).unicode_markup or ""
     except OSError as error:
         raise PerfkbError(f"cannot read {path}: {error.strerror}") from None
-    stated = [encoding] if encoding else []
-    return UnicodeDammit(data, stated, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _decoded(data: bytes, encoding: str | None) -> "UnicodeDammit":
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])

@@ -1,10 +1,13 @@
 """A dataset's instances or algorithms during an import: their ids and attributes."""
 
+import itertools
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from perfkb.errors import PerfkbError, counted, some, suggestion
+from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.names import spell_number, spell_value
-from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, Value
+from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, StoredField, Value
 from perfkb.store.store import Store
 
 RESERVED = ("name", "instance", "algorithm")
@@ -45,7 +48,9 @@ class Entities:
             elif known.type == "text":
                 given = {name: spell_value(value) for name, value in given.items()}
             else:
-                raise PerfkbError(f"'{field.name}' holds numbers in the dataset, but text here: {some(given.values())}")
+                raise PerfkbError(
+                    f"'{field.name}' holds numbers in the dataset, but text here: {some(dict.fromkeys(given.values()))}"
+                )
         for name, value in given.items():
             old = values.get(name, value)
             if field.name == "answer" and "unknown" in (old, value):
@@ -61,30 +66,47 @@ class Entities:
     def forget(self, name: str) -> None:
         del self.fields[name], self.values[name]
 
-    def matching(self, names: Sequence[str], attribute: str) -> dict[str, str]:
-        """The entity whose attribute has each of these values."""
-        if attribute not in self.fields:
-            hint = suggestion(attribute, self.fields)
+    def stored_names(self) -> list[str]:
+        return list(itertools.islice(self.ids, self.earlier))
+
+    def aliases(self, attribute: str) -> dict[str, str]:
+        """The entity for each value of the attribute that only one has."""
+        return {value: names[0] for value, names in self._holders(attribute).items() if len(names) == 1}
+
+    def _holders(self, attribute: str) -> dict[str, list[str]]:
+        if attribute not in (*self.fields, *RESERVED):
+            hint = suggestion(attribute, [*self.fields, "name"])
             raise PerfkbError(f"the dataset's {self.owner}s have no attribute '{attribute}' to match", hint=hint)
         holders: dict[str, list[str]] = {}
-        for name, value in self.values[attribute].items():
+        for name, value in self.values.get(attribute, {name: name for name in self.stored_names()}).items():
             holders.setdefault(value if isinstance(value, str) else spell_value(value), []).append(name)
-        if absent := [name for name in names if name not in holders]:
-            message = f"{counted(len(absent), self.owner)} match no {attribute} in the dataset: {some(absent)}"
+        return holders
+
+    def matching(self, names: Sequence[str], attribute: str) -> dict[str, str]:
+        """The entity whose attribute has each of these values, if need be without folder and compression suffix."""
+        if not self.earlier:
+            raise PerfkbError("--match joins a file to a dataset that exists, and there is none of this name")
+        holders, loosely = self._holders(attribute), defaultdict[str, list[str]](list)
+        for value, held in holders.items():
+            loosely[_bare_file_name(value)] += held
+        found = {n: holders.get(n) or ([n] if n in self.ids else loosely.get(_bare_file_name(n), [])) for n in names}
+        if absent := [name for name in names if not found[name]]:
+            message = f"no {self.owner} of the dataset has the {attribute} {some(absent)}"
             raise PerfkbError(message, hint=suggestion(absent[0], holders))
-        for name in names:
-            if len(holders[name]) > 1:
-                message = f"'{name}' is the {attribute} of several {self.owner}s: {some(holders[name])}"
-                raise PerfkbError(message, hint="Match by an attribute that tells them apart.")
-        return {name: holders[name][0] for name in names}
+        matched: dict[str, str] = {}
+        for name, held in found.items():
+            if len(held) > 1:
+                message = f"'{name}' is the {attribute} of several {self.owner}s: {some(held)}"
+                raise PerfkbError(message, hint="Write one of these names in its place; the two kinds can be mixed.")
+            if matched.setdefault(held[0], name) != name:
+                raise PerfkbError(f"'{matched[held[0]]}' and '{name}' both match the {self.owner} '{held[0]}'")
+        return {name: entity for entity, name in matched.items()}
 
     def configured_as(self, names: Sequence[str], attributes: Sequence[Attribute]) -> dict[str, str]:
-        """For each of these configurations that the dataset already has, its name there."""
+        """For each of these configurations that the dataset already has, its name there.
 
-        def settings(name: str, options: Mapping[str, Mapping[str, Value]]) -> frozenset[tuple[str, str]]:
-            taken = ((option, values.get(name)) for option, values in options.items())
-            return frozenset((o, v if isinstance(v, str) else spell_number(v)) for o, v in taken if v is not None)
-
+        A new one whose name is taken, since an option looked binary in its file, gets all its settings as a name.
+        """
         mine = {name: self.values[name] for name, field in self.fields.items() if field.role == "option"}
         theirs = {each.field.name: each.values for each in attributes if each.field.role == "option"}
         if not mine:
@@ -92,8 +114,51 @@ class Entities:
         if differing := sorted(mine.keys() ^ theirs.keys()):
             message = f"the file and the dataset have different options: {some(differing, 8)}"
             raise PerfkbError(message, hint="Add the missing columns, or import it as a dataset of its own.")
-        known = {settings(name, mine): name for name in self.ids}
-        return {name: known[key] for name in names if (key := settings(name, theirs)) in known}
+
+        def settings(names: Iterable[str], options: Mapping[str, Mapping[str, Value]]) -> dict[str, tuple[Value, ...]]:
+            columns = []
+            for option in mine:
+                values = list(map(options[option].get, names))
+                columns.append([_text(v) for v in values] if self.fields[option].type == "text" else values)
+            return dict(zip(names, zip(*columns, strict=True), strict=True))
+
+        known, renamed = {values: name for name, values in settings(self.ids, mine).items()}, {}
+        for name, values in settings(names, theirs).items():
+            if values in known:
+                renamed[name] = known[values]
+            elif name in self.ids:
+                renamed[name] = ",".join(f"{o}={_text(v)}" for o, v in zip(mine, values, strict=True) if v is not None)
+        return renamed
+
+    def derive(self, runs: str, fields: Iterable[StoredField]) -> None:
+        """A source column of the runs that depends on the instance alone, such as `family`, is also its attribute."""
+        for name in [name for name, field in self.fields.items() if field.role == "derived"]:
+            self.forget(name)
+        columns = [each for each in fields if each.field.role == "source" and each.field.name not in self.fields]
+        # The first ids rule out most columns, at a fraction of the cost.
+        for rows, if_empty in ((f"(from {runs} where {self.owner} < 3)", True), (runs, False)):
+            if not columns:
+                return
+            same = ", ".join(f"min({each.column}) = max({each.column})" for each in columns)
+            groups = f"(select {same} from {rows} group by {self.owner})"
+            (found,) = self._workspace.rows(f"select coalesce(bool_and(columns(*)), {if_empty}) from {groups}")
+            columns = list(itertools.compress(columns, found))
+        names, listed = list(self.ids), "".join(f", min({each.column})" for each in columns)
+        grouped = self._workspace.rows(f"select {self.owner} {listed} from {runs} group by 1") if columns else []
+        for at, each in enumerate(columns, 1):
+            field = Field(each.field.name, each.field.type, "derived")
+            self.describe(Attribute(field, {names[row[0]]: row[at] for row in grouped}), True)
+
+    def notes(self) -> list[str]:
+        """About names and values that differ only in case. They stay apart, but may well be a slip."""
+        texts = {f"values of {n}": set(self.values[n].values()) for n, f in self.fields.items() if f.type == "text"}
+        notes = []
+        for what, spellings in {f"{self.owner}s": self.ids.keys(), **texts}.items():
+            counts = Counter(map(str.lower, map(str, spellings)))
+            if len(counts) < len(spellings):
+                twins = sorted(f"'{each}'" for each in spellings if counts[str(each).lower()] > 1)
+                notes.append(f"These {what} differ only in case, and stay apart: {some(twins, 4)}.")
+        return notes
 
     def save(self, table: str, first_position: int) -> dict[int, Field]:
         """Rewrites the table, and returns its fields by their new positions."""
@@ -104,3 +169,11 @@ class Entities:
             columns[f"f{position}"] = (SQL_TYPES[field.type], map(self.values[field.name].get, self.ids))
         self._workspace.run(f"create or replace table {table} as from {self._workspace.stage_columns(columns)}")
         return placed
+
+
+def _text(value: Value) -> str | None:
+    return value if value is None or isinstance(value, str) else spell_number(value)
+
+
+def _bare_file_name(path: str) -> str:
+    return re.sub(r"^.*[/\\]|\.(xz|gz|bz2|lzma|zst)$", "", path)

@@ -4,20 +4,22 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.store.entities import Entities
-from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, Field, StoredField
+from perfkb.store.merging import KEY, NUMBERING, Merger, Merging
+from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, StoredField
 from perfkb.store.store import Store
 
-KEY = "algorithm, instance, repetition"
-NUMBERING = "row_number() over (partition by algorithm, instance order by repetition)"
+__all__ = ["Loader", "Merging"]
+
 DEFINITE = "('sat', 'unsat')"
+_MOST_BITS = 500_000_000
 
 
-class Merging(NamedTuple):
-    """How new runs meet the stored ones."""
+class _Incoming(NamedTuple):
+    """`select` gives the batch's rows with ids. It is `apart` if no earlier run can be of the same pair."""
 
-    replace: bool = False
-    as_repetitions: bool = False
-    match: str | None = None
+    batch: Batch
+    select: str
+    apart: bool
 
 
 class Loader:
@@ -31,8 +33,8 @@ class Loader:
         self.instances = Entities(store, self.dataset, "instance")
         self.algorithms = Entities(store, self.dataset, "algorithm")
         self._runs, self._fields = self.dataset.table("run"), self.dataset.fields_of("run")
-        self._incoming: list[tuple[Batch, str]] = []
-        self.added = self.skipped = self.replaced = 0
+        self._incoming: list[_Incoming] = []
+        self.merger = Merger(self._db, self._runs, merging, self._pair)
         self.notes: list[str] = []
 
     def add(self, batch: Batch, must_overlap: bool = True) -> None:
@@ -40,49 +42,75 @@ class Loader:
         match = self._merging.match
         renamed_instances = self.instances.matching(instances, match) if match else {}
         renamed = self.algorithms.configured_as(algorithms, batch.algorithm_attributes) if batch.configured else {}
-        joins, shared = [], False
+        joins, shared, apart = [], False, False
         for entities, names, renaming, attributes in (
             (self.instances, instances, renamed_instances, batch.instance_attributes),
             (self.algorithms, algorithms, renamed, batch.algorithm_attributes),
         ):
-            ids = entities.add(renaming.get(name, name) for name in names)
-            shared = shared or min(ids, default=0) < entities.earlier
+            known = len(entities.ids)
+            ids = entities.add([renaming.get(name, name) for name in names] if renaming else names)
+            first = min(ids, default=known)
+            shared, apart = shared or first < entities.earlier, apart or first >= known
             for field, values in attributes:
-                described = {renaming.get(name, name): value for name, value in values.items()}
-                entities.describe(Attribute(field, described), self._merging.replace)
+                values = {renaming.get(name, name): value for name, value in values.items()} if renaming else values
+                entities.describe(Attribute(field, values), self._merging.replace)
             joins.append(self._db.stage_columns({"name": ("text", names), "id": ("integer", ids)}))
         if must_overlap and self.instances.earlier and not shared:
             raise PerfkbError(
                 f"this shares neither an instance nor an algorithm with the dataset '{self.dataset.name}': its "
-                f"instances are called {some(instances, 1)}, the dataset's {some(self.instances.ids, 1)}",
+                f"instances are called {some(instances, 1)}, the dataset's {some(self.instances.stored_names(), 1)}",
                 hint="Join the instances by an attribute with --match ATTRIBUTE, or choose another name with --as.",
             )
+        self._refuse_other_measures(batch)
         columns = "".join(f", {self._place(batch, number)}" for number in range(len(batch.fields)))
         select = f"""
             select a.id as algorithm, i.id as instance, repetition::bigint as repetition, status, answer {columns}
-            from ({batch.runs}) r join {joins[0]} i on r.instance = i.name join {joins[1]} a on r.algorithm = a.name
-            where status is not null"""
-        self._incoming.append((batch, select))
+            from ({batch.runs}) r join {joins[0]} i on r.instance = i.name join {joins[1]} a on r.algorithm = a.name"""
+        self._incoming.append(_Incoming(batch, select, apart))
 
     def finish(self) -> Dataset:
         """Writes the runs, now that the instances' known answers are in."""
-        self._db.run(f"update {self._runs} r set status = 'wrong' where {self._refuted()}")
-        for batch, select in self._incoming:
-            self._merge(self._incoming_runs(batch, select))
+        refuted, repeated = self._refuted(), self.dataset.repeated
+        self._db.run(f"update {self._runs} r set status = 'wrong' where {refuted}")
+        for batch, select, apart in self._incoming:
+            try:
+                select, repeats = self._numbered(batch, select)
+                if refuted != "false":
+                    select = f"select * replace (if({refuted}, 'wrong', status) as status) from ({select}) r"
+                if apart:
+                    self.merger.append(select)
+                else:
+                    self.merger.merge(select, self._fields, batch.numbered, self._was_imported(batch))
+            except PerfkbError as error:
+                raise error.at(place=some(origin.name for origin in batch.origins)) from None
+            repeated = repeated or repeats
             for origin in batch.origins:
                 source = (self.dataset.id, *origin, batch.layout)
                 self._db.run("insert into kb.main.sources select ?, ?, ?, ? except from kb.main.sources", *source)
+        if not all(each.apart for each in self._incoming):
+            repeated = self._repeats(f"from {self._runs}")[0]
         fields = list(self._fields.values())
         for entities in (self.instances, self.algorithms):
-            self._derive(entities)
+            entities.derive(self._runs, self._fields.values())
             placed = entities.save(self.dataset.table(entities.owner), len(fields))
             fields += [StoredField(position, entities.owner, field) for position, field in placed.items()]
-        self.dataset = self._store.set_fields(self.dataset, fields)._replace(repeated=self._repeats(self._runs))
+            self.notes += entities.notes()
+        self.dataset = self._store.set_fields(self.dataset, fields)._replace(repeated=repeated)
         self._store.update_dataset(self.dataset)
         return self.dataset
 
     def _names(self, batch: Batch, owner: str) -> list[str]:
         return self._db.column(f"select distinct {owner} from ({batch.runs}) order by 1")
+
+    def _refuse_other_measures(self, batch: Batch) -> None:
+        """Such runs would be stored as solved, with nothing to judge them by."""
+        mine = list(self.dataset.fields_of("run", "measure"))
+        theirs = [field.name for field in batch.fields if field.role == "measure"]
+        if batch.origins and mine and theirs and not set(mine) & {field.name for field in batch.fields}:
+            raise PerfkbError(
+                f"this measures {some(theirs)}, but the dataset '{self.dataset.name}' measures {some(mine)}",
+                hint="Give the column the dataset's name; for a wide table, name its cells with --measure.",
+            )
 
     def _place(self, batch: Batch, number: int) -> str:
         """The batch's field as the dataset's column for it, which is added if it is new."""
@@ -92,8 +120,10 @@ class Loader:
             self._store.add_column(self.dataset, self._fields[field.name])
         stored, value = self._fields[field.name], f"v{number}"
         if stored.field.type != field.type:
-            example = self._db.value(f"select {value} from ({batch.runs}) where {value} is not null limit 1")
-            if field.type == "text" and example is not None:
+            example = self._db.value(
+                f"select min({value}) from ({batch.runs}) where try_cast({value} as double) is null"
+            )
+            if example is not None:
                 raise PerfkbError(f"'{field.name}' holds numbers in the dataset, but text here: '{example}'")
             value = rf"regexp_replace({value}::text, '\.0$', '')"
         return f"{value}::{SQL_TYPES[stored.field.type]} as {stored.column}"
@@ -107,86 +137,40 @@ class Loader:
         return f"""r.status != 'wrong' and r.answer in {DEFINITE} and exists (
             from {answers} k where k.id = r.instance and k.answer in {DEFINITE} and k.answer != r.answer)"""
 
-    def _incoming_runs(self, batch: Batch, select: str) -> str:
-        """The batch's runs in a table like the dataset's, with their repetitions numbered."""
-        repetition = "repetition" if batch.numbered else "1"
-        table = self._typed(f"select * replace ({repetition} as repetition) from ({select})")
-        if not self._repeats(table):
-            return table
+    def _numbered(self, batch: Batch, select: str) -> tuple[str, bool]:
+        """The batch's runs with their repetitions numbered, and whether some pair has several."""
+        repeats, empty = self._repeats(select)
+        if empty and batch.origins:
+            self.notes.append(f"{counted(empty, 'result')} in {batch.origins[0].name} are empty, so they are no runs.")
+        select = f"from ({select}) where status is not null" if empty else select
         if batch.numbered:
-            for a, i, number in self._db.rows(f"select {KEY} from {table} group by all having count(*) > 1 limit 1"):
+            twice = f"select {KEY} from ({select}) group by all having count(*) > 1 order by all limit 1"
+            for a, i, number in self._db.rows(twice) if repeats else ():
                 raise PerfkbError(f"{self._pair(a, i)} has repetition {number} twice")
-            return table
-        table = self._typed(f"select * replace ({NUMBERING} as repetition) from ({select})")
+            return select, repeats
+        if not repeats:
+            return f"select * replace (1 as repetition) from ({select})", False
+        table = self._db.stage(f"select * replace ({NUMBERING} as repetition) from ({select})")
         pairs = counted(self._db.value(f"select count(*) from {table} where repetition = 2"), "pair")
         self.notes.append(f"{pairs} of algorithm and instance came more than once, and became repetitions.")
-        return table
+        return f"from {table}", True
 
-    def _typed(self, select: str) -> str:
-        table = self._db.stage(f"from {self._runs} limit 0")
-        self._db.run(f"insert into {table} by name {select}")
-        self._db.run(f"update {table} r set status = 'wrong' where {self._refuted()}")
-        return table
+    def _repeats(self, select: str) -> tuple[bool, int]:
+        """Whether some pair has several runs, and how many rows are no runs.
 
-    def _repeats(self, table: str) -> bool:
-        """Whether some pair has several runs. A bitmap of the pairs finds out 15 times faster than grouping."""
+        A bitmap of the pairs finds out 15 times faster than grouping.
+        """
         cells = len(self.algorithms.ids) * len(self.instances.ids)
-        pair = f"algorithm::bigint * {len(self.instances.ids)} + instance"
-        distinct = f"bit_count(bitstring_agg({pair}, 0, {cells}))" if cells < 500_000_000 else f"count(distinct {pair})"
-        return bool(self._db.value(f"select count(*) > {distinct} from {table}"))
-
-    def _merge(self, new: str) -> None:
-        count, runs = self._db.value(f"select count(*) from {new}"), self._runs
-        if self._merging.as_repetitions:
-            last = f"select algorithm, instance, max(repetition) as last from {runs} group by all"
-            new = self._db.stage(
-                f"""select n.* replace (coalesce(last, 0) + {NUMBERING} as repetition)
-                from {new} n left join ({last}) using (algorithm, instance)"""
-            )
-        elif self._db.value(f"select 1 from {runs} limit 1"):
-            both = f"{new} n join {runs} o using ({KEY})"
-            compared = {"status": "status", "answer": "answer"} | {n: f.column for n, f in self._fields.items()}
-            differs = " or ".join(f"n.{column} is distinct from o.{column}" for column in compared.values())
-            skipped, replaced = self._db.rows(
-                f"select count(*) filter (not ({differs})), count(*) filter ({differs}) from {both}"
-            )[0]
-            if replaced and not self._merging.replace:
-                raise self._clash(f"{both} where {differs}", compared, replaced)
-            if replaced:
-                self._db.run(f"delete from {runs} where ({KEY}) in (select ({KEY}) from {both} where {differs})")
-            new = self._db.stage(f"select n.* from {new} n anti join {runs} using ({KEY})")
-            self.skipped, self.replaced, count = (
-                self.skipped + skipped,
-                self.replaced + replaced,
-                count - skipped - replaced,
-            )
-        self._db.run(f"insert into {runs} from {new}")
-        self.added += count
-
-    def _clash(self, differing: str, compared: dict[str, str], count: int) -> PerfkbError:
-        listed = ", ".join(f"o.{column}, n.{column}" for column in compared.values())
-        a, i, *cells = self._db.rows(f"select algorithm, instance, {listed} from {differing} order by {KEY} limit 1")[0]
-        name, old, new = next(
-            each for each in zip(compared, cells[::2], cells[1::2], strict=True) if each[1] != each[2]
+        pair = f"if(status is null, null, algorithm::bigint * {len(self.instances.ids)} + instance)"
+        distinct = f"bit_count(bitstring_agg(pair, 0, {cells}))" if cells < _MOST_BITS else "count(distinct pair)"
+        ((repeats, empty),) = self._db.rows(
+            f"select count(pair) > {distinct}, count(*) - count(pair) from (select {pair} as pair from ({select}))"
         )
-        return PerfkbError(
-            f"this differs from the dataset in {counted(count, 'run')}: {self._pair(a, i)} has {name} "
-            f"{'none' if old is None else old} there, and {'none' if new is None else new} here",
-            hint="Overwrite them with --replace, or keep both with --as-repetitions.",
-        )
+        return bool(repeats), empty
+
+    def _was_imported(self, batch: Batch) -> bool:
+        known = "select 1 from kb.main.sources where dataset = ? and sha256 = ?"
+        return any(self._db.value(known, self.dataset.id, origin.sha256) for origin in batch.origins)
 
     def _pair(self, algorithm: int, instance: int) -> str:
         return f"'{list(self.algorithms.ids)[algorithm]}' on '{list(self.instances.ids)[instance]}'"
-
-    def _derive(self, entities: Entities) -> None:
-        """A source column that depends on the instance alone, such as `family`, is also its attribute."""
-        for name in [name for name, field in entities.fields.items() if field.role == "derived"]:
-            entities.forget(name)
-        candidates = [f for name, f in self._fields.items() if f.field.role == "source" and name not in entities.fields]
-        for each in candidates:
-            ends = f"min({each.column}) as low, max({each.column}) as high"
-            grouped = f"select {entities.owner}, {ends} from {self._runs} group by 1"
-            if self._db.value(f"select bool_and(low = high) from ({grouped})"):
-                names = list(entities.ids)
-                values = {names[number]: value for number, value, _ in self._db.rows(grouped)}
-                entities.describe(Attribute(Field(each.field.name, each.field.type, "derived"), values), True)

@@ -43,6 +43,7 @@ class Batch:
     `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0, v1, ... for the
     `fields`. A row with a null status is no run, but makes its names known. Where `numbered` is false, the
     repetition only puts the runs of a pair in order. `configured` algorithms are identified by their options.
+    `columns` says what each of a table's columns was read as. `definitions`, by kind and name, come with an export.
     """
 
     layout: str
@@ -54,6 +55,10 @@ class Batch:
     algorithm_attributes: list[Attribute] = field(default_factory=list)
     cutoff: float | None = None
     criterion: str | None = None
+    missing: str | None = None
+    space: str | None = None
+    definitions: dict[tuple[str, str], str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

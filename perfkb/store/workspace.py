@@ -3,7 +3,7 @@
 import itertools
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import duckdb
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import literal
 
 
 class DatabaseError(PerfkbError):
@@ -112,15 +111,6 @@ class Workspace:
         listed = ", ".join(f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items())
         self.run(f"create temp table {name} as select {listed}", *(json.dumps([*v]) for _, v in columns.values()))
         return name
-
-    def stage_csv(self, path: Path, columns: Sequence[str], delimiter: str, skip: int, quoted: bool) -> str:
-        """A new table of text columns. DuckDB's sniffer stays off, since it misreads files silently."""
-        types = ", ".join(f"{column}: 'text'" for column in columns)
-        return self.stage(
-            f"""from read_csv({literal(str(path))}, auto_detect = false, hive_partitioning = false, header = false,
-            columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"', escape = '"', new_line = '\\n',
-            skip = {skip}, null_padding = true, compression = 'none', parallel = {not quoted})"""
-        )
 
 
 @contextmanager

@@ -42,7 +42,7 @@ def test_another_file_is_refused_and_left_alone(kb, load, content):
 def test_differing_runs_need_a_decision(load, options, expected):
     load(FIRST)
     second = RUNS + "a,i,solved,1\nb,i,solved,3\nc,i,solved,4\n"
-    with pytest.raises(PerfkbError, match=r"'b' on 'i' has time 2.0 there, and 3.0 here"):
+    with pytest.raises(PerfkbError, match=r"'b' on 'i' has time 2 there, and 3 here"):
         load(second)
     assert runs(load(FIRST)) == [("a", 1, 1), ("b", 1, 2)]
     assert runs(load(second, **options)) == expected

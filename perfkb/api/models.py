@@ -1,17 +1,21 @@
 """The verbs for stored models. SymPy is slow to import, so each verb imports what it needs."""
 
+import dataclasses
+import itertools
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.parser import parse_expression, parse_script
-from perfkb.expressions.tree import Scoped
+from perfkb.expressions.tree import Call, Name, Scoped, Statement
 from perfkb.language.evaluation import Evaluator
-from perfkb.names import spell_value
+from perfkb.language.values import Value
+from perfkb.names import spell_name, spell_value
 from perfkb.questions.answer import Answer
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
@@ -34,43 +38,43 @@ class Models:
             return stored_model(store, name)
 
     def save(self, name: str, model: "Model", replace: bool = False) -> None:
-        from perfkb.influence.storage import to_json
+        self._save({name: model}, replace)
 
-        def change(store: Store) -> None:
-            _check_free(store, name)
-            store.define("model", name, to_json(model), replace)
+    def add(
+        self, name: str, formula: str, binary: Sequence[str] = (), replace: bool = False, space: str | None = None
+    ) -> Answer:
+        """Stores a formula written by hand. Its options are those of the `space`, or else numeric unless `binary`."""
+        from perfkb.questions import models
 
-        write(self._path, change)
-
-    def add(self, name: str, formula: str, binary: Sequence[str] = (), replace: bool = False) -> Answer:
-        """Stores a formula written by hand. Its options are numeric, except the `binary` ones."""
-        from perfkb.influence.formulas import options_of_formula
-        from perfkb.influence.model import Model
-        from perfkb.questions.models import model_answer
-
-        node = parse_expression(formula)
-        model = Model.from_formula(node, options_of_formula(node, binary))
-        self.save(name, model, replace)
-        return model_answer(model)
+        with reading(self._path) as store:
+            listed, named = [*map(Named, binary)], None if space is None else Named(space)
+            answer = models.formula(Scope(store, Clauses()), parse_expression(formula), listed, named)
+        self.save(name, answer.as_model(), replace)
+        return answer
 
     def learn(
         self, name: str, clauses: str = "", method: str | None = None, terms: Sequence[str] = (), replace: bool = False
     ) -> Answer:
-        """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it."""
-        arguments = [f"method = {spell_value(method)}"] if method else []
-        arguments += [f"terms = [{', '.join(parse_expression(term).span.text for term in terms)}]"] if terms else []
-        head = f"learn({', '.join(arguments)})" if arguments else "learn"
-        statement, *more = parse_script(f"{head} {clauses}")
-        if more or (
-            clauses.strip(" ;") and not (isinstance(statement, Scoped) and statement.subject.span.text == head)
-        ):
-            raise PerfkbError(f"expected clauses, such as `from DATASET where CONDITION`, not: {clauses}")
+        """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
+
+        With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
+        """
+        listed = f"[{', '.join(parse_expression(term).span.text for term in terms)}]" if terms else None
+        statement = _statement("learn", [], {"method": method and spell_value(method), "terms": listed}, clauses)
+        if isinstance(statement, Scoped) and "top" in statement.clauses:
+            raise PerfkbError("`top` would cut the model short", span=statement.clauses["top"].span)
         with reading(self._path) as store:
             _check_free(store, name)
-            answer = Evaluator(store).run(statement)
-        assert answer is not None
-        self.save(name, answer.as_model(), replace)
-        return answer
+            answer = _run(Evaluator(store), statement)
+        if not answer.groups:
+            self.save(name, answer.as_model(), replace)
+            return answer
+        names = _group_names(name, answer.groups)
+        self._save({names[values]: group.as_model() for values, group in answer.groups.items()}, replace)
+        stored = [names[values] for values, group in answer.groups.items() for _ in group.rows]
+        label = "stored as" if "model" in answer.columns else "model"
+        rows = [{label: each, **row} for each, row in zip(stored, answer.rows, strict=True)]
+        return dataclasses.replace(answer, columns=[label, *answer.columns], rows=rows)
 
     def list(self) -> Answer:
         from perfkb.questions.models import listing
@@ -95,14 +99,87 @@ class Models:
 
         return model_answer(self.get(first) - self.get(second))
 
-    def predict(self, name: str, file: str | os.PathLike[str]) -> Answer:
+    def predict(self, name: str, file: str | os.PathLike[str], encoding: str | None = None) -> Answer:
         """The rows of a table of configurations, in order, each with its prediction."""
         from perfkb.api.predicting import predict_file
 
-        return predict_file(self.get(name), Path(file))
+        return predict_file(self.get(name), Path(file), encoding)
+
+    def evaluate(self, name: str, clauses: str = "") -> Answer:
+        """The model's errors on the measurements that the clauses choose, or else on its own."""
+        return self._ask("evaluate", name, {}, clauses)
+
+    def optimize(
+        self,
+        name: str,
+        clauses: str = "",
+        require: Sequence[str] | str = (),
+        space: str | None = None,
+        goal: str | None = None,
+    ) -> Answer:
+        """The configuration that the model predicts to be best, of those that meet the required conditions."""
+        conditions = [parse_expression(each).span.text for each in ([require] if isinstance(require, str) else require)]
+        joined = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
+        keywords = {"require": joined, "space": space and spell_value(space), "goal": goal and spell_value(goal)}
+        return self._ask("optimize", name, keywords, clauses)
+
+    def export(self, name: str, format: str = "python") -> str:
+        """The model as the text of a file: `python`, `latex` or `json`."""
+        from perfkb.influence.export import FORMATS
+
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        return FORMATS[format](self.get(name))
 
     def drop(self, name: str) -> None:
         write(self._path, lambda store: store.undefine("model", name))
+
+    def _save(self, models: Mapping[str, "Model"], replace: bool) -> None:
+        """All of them, or none."""
+        from perfkb.influence.storage import to_json
+
+        texts = {name: to_json(model) for name, model in models.items()}
+
+        def change(store: Store) -> None:
+            for name, text in texts.items():
+                _check_free(store, name)
+                store.define("model", name, text, replace)
+
+        write(self._path, change)
+
+    def _ask(self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str) -> Answer:
+        from perfkb.questions.models import stored_model
+
+        with reading(self._path) as store:
+            bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}
+            return _run(Evaluator(store, bound), _statement(question, [spell_name(name)], keywords, clauses))
+
+
+def _statement(question: str, arguments: list[str], keywords: Mapping[str, str | None], clauses: str) -> Statement:
+    """A question with the user's clauses, which may be nothing else."""
+    listed = ", ".join([*arguments, *(f"{keyword} = {text}" for keyword, text in keywords.items() if text)])
+    head = f"{question}({listed})" if listed else question
+    statement, *more = parse_script(f"{head} {clauses}")
+    subject = statement.subject if isinstance(statement, Scoped) else statement
+    if more or not isinstance(subject, Call | Name) or subject.span.text != head:
+        raise PerfkbError(f"expected clauses, such as `from DATASET where CONDITION`, not: {clauses}")
+    return statement
+
+
+def _run(evaluator: Evaluator, statement: Statement) -> Answer:
+    answer = evaluator.run(statement)
+    assert answer is not None
+    return answer
+
+
+def _group_names(name: str, groups: Iterable[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
+    """A name that can be written bare, for the values of each group."""
+    names: dict[tuple[Any, ...], str] = {}
+    for values in groups:
+        stem = re.sub(r"\W+", "_", "_".join([name, *("null" if each is None else str(each) for each in values)]))
+        candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+        names[values] = next(candidate for candidate in candidates if candidate not in names.values())
+    return names
 
 
 def _check_free(store: Store, name: str) -> None:

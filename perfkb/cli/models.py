@@ -28,6 +28,7 @@ def learn(
     \b
       perfkb model learn old "from pg where revision = '9.0.0'"
       perfkb model learn size "from lzma using minimize(size)" --term "log(nice)"
+      perfkb model learn pg "from pg by revision"      stores pg_9_0_0, pg_9_0_4, ...
     """
     show(perfkb.open(kb).model.learn(name, " ".join(clauses or ()), method, term or (), replace), output)
 
@@ -38,6 +39,7 @@ def add(
     name: str,
     formula: str,
     binary: Annotated[list[str] | None, Option(metavar="OPTION", help="An option that is 0 or 1.")] = None,
+    space: Annotated[str | None, Option(metavar="NAME", help="The stored space whose options these are.")] = None,
     replace: Replace = False,
     kb: Kb = None,
     output: Output = Format.table,
@@ -46,8 +48,9 @@ def add(
 
     \b
       perfkb model add db "50 + 20*E + 1.5*D^2 - 10*E*C" --binary E --binary C
+      perfkb model add spl "10 * root + 7 * HAVE_CRYPTO" --space berkeleydb
     """
-    show(perfkb.open(kb).model.add(name, formula, binary or (), replace), output)
+    show(perfkb.open(kb).model.add(name, formula, binary or (), replace, space), output)
 
 
 @app.command("list")
@@ -91,13 +94,64 @@ def diff(first: str, second: str, kb: Kb = None, output: Output = Format.table) 
 
 
 @app.command()
-def predict(name: str, file: Path, kb: Kb = None, output: Output = Format.table) -> None:
+def predict(
+    name: str,
+    file: Path,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1250.")] = None,
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
     """Print a table of configurations with a prediction for each row.
 
     \b
       perfkb model predict db configurations.csv --format csv
     """
-    show(perfkb.open(kb).model.predict(name, file), output)
+    show(perfkb.open(kb).model.predict(name, file, encoding), output)
+
+
+@app.command()
+def evaluate(name: str, clauses: Clauses = None, kb: Kb = None, output: Output = Format.table) -> None:
+    """Compare a model's predictions with measurements.
+
+    \b
+      perfkb model evaluate speed "from fresh"
+      perfkb model evaluate old "where revision = '9.0.4'"
+    """
+    show(perfkb.open(kb).model.evaluate(name, " ".join(clauses or ())), output)
+
+
+@app.command()
+def optimize(
+    name: str,
+    clauses: Clauses = None,
+    require: Annotated[list[str] | None, Option(metavar="CONDITION", help="A condition over the options.")] = None,
+    space: Annotated[str | None, Option(metavar="NAME", help="The stored space to choose from.")] = None,
+    goal: Annotated[str | None, Option(metavar="lowest|highest", help="Else the criterion decides.")] = None,
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
+    """Find the valid configuration that a model predicts to be best.
+
+    \b
+      perfkb model optimize speed --require "window >= 16"
+      perfkb model optimize old "using minimize(performance)" --require fsync
+    """
+    show(perfkb.open(kb).model.optimize(name, " ".join(clauses or ()), require or (), space, goal), output)
+
+
+@app.command()
+def export(
+    name: str,
+    form: Annotated[str, Option("--format", metavar="python|latex|json", help="What to print it as.")] = "python",
+    kb: Kb = None,
+) -> None:
+    """Print a model as a Python module, a LaTeX equation or JSON.
+
+    \b
+      perfkb model export speed > speed.py
+      perfkb model export speed --format latex
+    """
+    print(perfkb.open(kb).model.export(name, form), end="")
 
 
 @app.command()

@@ -1,21 +1,24 @@
 """The SymPy back end: a formula of the grammar as a canonical sum of terms."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import sympy
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.functions import function_of
-from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, walk
+from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, substitute, walk, word
 from perfkb.expressions.values import unsupported, value_of
-from perfkb.influence.canonical import Algebra, Sum, as_expression, exact, rounded
+from perfkb.influence.canonical import Algebra, Sum, as_expression, constant, exact, raised, rounded
 from perfkb.influence.options import Option, Options
-from perfkb.influence.terms import ONE, Term, level, number, step
+from perfkb.influence.terms import MAX_POWER, MAX_SIZE, ONE, Term, check_size, inert, level, step
 
-MAX_POWER = 32
+ROOT = "root"
+"""SPL Conqueror's name for the option that is always on."""
 _FUNCTIONS = {
     "abs": sympy.Abs,
     "ceil": sympy.ceiling,
@@ -25,7 +28,6 @@ _FUNCTIONS = {
     "max": sympy.Max,
     "min": sympy.Min,
 }
-_UNIT: Sum = {ONE: Fraction(1)}
 
 
 def options_of_formula(formula: Node, binary: Iterable[str]) -> Options:
@@ -35,14 +37,21 @@ def options_of_formula(formula: Node, binary: Iterable[str]) -> Options:
         match part:
             case Operation("=" | "!=" | "in", (Name(name), Literal(str()), *_)):
                 by_name[name] = Option("categorical")
+    if by_name.get(ROOT) == Option("numeric"):
+        by_name[ROOT] = Option("binary", (1.0,))
     for name in binary:
         if name not in by_name:
             raise PerfkbError(f"the formula has no option '{name}'", hint=suggestion(name, by_name))
-        by_name[name] = Option("binary", (0.0, 1.0))
+        if by_name[name].kind == "categorical":
+            raise PerfkbError(f"'{name}' is compared with text, so it cannot be binary")
+        if name != ROOT:
+            by_name[name] = Option("binary", (0.0, 1.0))
     return Options(by_name)
 
 
 def read_formula(formula: Node, options: Options) -> dict[Term, float]:
+    if ROOT not in options.by_name or options.by_name[ROOT].values == (1,):
+        formula = substitute(formula, {ROOT: Literal(1.0, formula.span)})
     try:
         return rounded(_Reader(options).read(formula))
     except PerfkbError as error:
@@ -70,11 +79,11 @@ class _Reader:
             case Operation("/", (above, below)):
                 return algebra.multiply([self.read(above), self._power(node, self.read(below), -1)])
             case _ if not names(node):
-                return algebra.scale(_UNIT, exact(self._constant(node)))
+                return constant(self._constant(node))
             case Operation("^", (base, power)) if not names(power):
                 return self._power(node, self.read(base), self._constant(power))
             case Operation("^", (base, power)):
-                return self._opaque(node, sympy.Pow, self.read(base), self.read(power))
+                return self._opaque(node, partial(inert, sympy.Pow), self.read(base), self.read(power))
             case Operation("not", (operand,)):
                 return self._not(self._truth(operand))
             case Operation("or", operands):
@@ -99,6 +108,12 @@ class _Reader:
             raise PerfkbError("expected a number", span=node.span)
         return float(value)
 
+    def _text(self, node: Node) -> str:
+        text = word(node)
+        if text is None:
+            raise PerfkbError("expected a value in quotes", span=node.span)
+        return text
+
     def _truth(self, node: Node) -> Sum:
         terms = self.read(node)
         if self._algebra.multiply([terms, terms]) != terms:
@@ -108,19 +123,16 @@ class _Reader:
         return terms
 
     def _not(self, terms: Sum) -> Sum:
-        return self._algebra.add([_UNIT, self._algebra.scale(terms, Fraction(-1))])
+        return self._algebra.add([constant(1), self._algebra.scale(terms, Fraction(-1))])
 
     def _power(self, node: Node, base: Sum, power: float) -> Sum:
         if abs(power) > MAX_POWER:
             raise PerfkbError(f"a power may be at most {MAX_POWER}", span=node.span)
-        if power >= 0 and float(power).is_integer():
-            return self._algebra.multiply([base] * int(power))
         if not base and power < 0:
             raise PerfkbError("this divides by zero", span=node.span)
-        if len(base) == 1 and float(power).is_integer():
-            ((term, coefficient),) = base.items()
-            return self._algebra.scale(self._algebra.expand(term ** int(power)), coefficient ** int(power))
-        return self._opaque(node, sympy.Pow, base, {ONE: exact(power)})
+        if float(power).is_integer() and (power >= 0 or len(base) == 1):
+            return self._algebra.power(base, int(power))
+        return self._opaque(node, lambda inner: raised(inner, exact(power)), base)
 
     def _call(self, node: Call) -> Sum:
         function_of(node)
@@ -129,25 +141,26 @@ class _Reader:
             return self._power(node, arguments[0], 0.5)
         if node.name in ("log2", "log10"):
             return self._algebra.scale(
-                self._opaque(node, sympy.log, *arguments), exact(1 / math.log(int(node.name[3:])))
+                self._opaque(node, partial(inert, sympy.log), *arguments), exact(1 / math.log(int(node.name[3:])))
             )
-        return self._opaque(node, _FUNCTIONS[node.name], *arguments)
+        return self._opaque(node, partial(inert, _FUNCTIONS[node.name]), *arguments)
 
-    def _opaque(self, node: Node, constructor: Any, *arguments: Sum) -> Sum:
+    def _opaque(self, node: Node, build: Callable[..., Any], *arguments: Sum) -> Sum:
         """A factor that is not expanded further. Its arguments are canonical themselves."""
-        inner = [rounded(argument) for argument in arguments]
-        if all(argument.keys() <= {ONE} for argument in inner) or (constructor is sympy.Pow and not inner[0]):
+        inner = [rounded(dict(islice(argument.items(), MAX_SIZE))) for argument in arguments]
+        if all(argument.keys() <= {ONE} for argument in inner):
             raise PerfkbError("the options cancel out here; write the number itself", span=node.span)
-        if constructor is sympy.Pow and inner[1].keys() <= {ONE}:
-            power = sympy.Rational(str(exact(inner[1].get(ONE, 0))))
-            power = power if power.q <= 100 else number(float(power))
-            return self._algebra.expand(sympy.Pow(as_expression(inner[0]), power))
-        return self._algebra.expand(constructor(*map(as_expression, inner)))
+        factor = build(*map(as_expression, inner))
+        try:
+            self._algebra.spend(100 + 20 * check_size(factor))
+        except PerfkbError as error:
+            raise error.at(node.span) from None
+        return self._algebra.expand(factor)
 
     def _comparison(self, node: Node, operator: str, subject: Name, operands: list[Node]) -> Sum:
         option, algebra = self._option(subject), self._algebra
         if option.kind == "categorical":
-            texts = [str(value_of(operand, {})) for operand in operands]
+            texts = [self._text(operand) for operand in operands]
             for text in texts:
                 if option.values and text not in option.values:
                     hint = suggestion(text, option.values)

@@ -13,12 +13,16 @@ from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
 from perfkb.influence.canonical import as_expression, canonical
 from perfkb.influence.formulas import read_formula
+from perfkb.influence.latex import inline
 from perfkb.influence.options import Column, Options
 from perfkb.influence.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
 from perfkb.names import spell_number
 
+_TYPESET = 100
+"""The most terms that a notebook is shown."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Model:
     """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
 
@@ -37,7 +41,7 @@ class Model:
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
-        if isinstance(formula, Call) and formula.name == "exp" and len(formula.arguments) == 1:
+        if isinstance(formula, Call) and formula.name == "exp" and len(formula.arguments) == 1 and not formula.keywords:
             return cls(read_formula(formula.arguments[0], options), options, "log", origin={"method": "written"})
         return cls(read_formula(formula, options), options, origin={"method": "written"})
 
@@ -60,8 +64,12 @@ class Model:
     def ordered_terms(self) -> list[Term]:
         return sorted(self.terms, key=lambda term: sort_key(term, self.options))
 
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return [spell(term, self.options) for term in self.ordered_terms]
+
     def spelled_terms(self) -> list[tuple[str, float]]:
-        return [(spell(term, self.options), self.terms[term]) for term in self.ordered_terms]
+        return [(text, self.terms[term]) for text, term in zip(self._spellings, self.ordered_terms, strict=True)]
 
     def __str__(self) -> str:
         """The formula in the language, at full precision."""
@@ -73,6 +81,16 @@ class Model:
             )
         text = ("-" if text.startswith(" -") else "") + text[3:] or "0"
         return f"exp({text})" if self.scale == "log" else text
+
+    def latex(self) -> str:
+        """The formula without dollar signs, to six digits."""
+        return inline(self)
+
+    def _repr_latex_(self) -> str | None:
+        return f"${self.latex()}$" if len(self.terms) <= _TYPESET else None
+
+    def __repr__(self) -> str:
+        return f"Model({str(self)!r})" if len(self.terms) <= _TYPESET else f"Model({len(self.terms):,} terms)"
 
     def __sub__(self, other: "Model") -> "Model":
         return combine([(1, self), (-1, other)])
@@ -150,6 +168,8 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     if weights == (1, -1) and not constant:
         method = "ratio" if models[0].scale == "log" else "difference"
     origin = {"method": method, "of": [dict(model.origin) for model in models]}
+    if not all(math.isfinite(value) for _, value in [*parts, (ONE, constant)]):
+        raise PerfkbError("a coefficient of this formula is too large")
     terms = canonical([*parts, (ONE, constant)], options)
     return Model(terms, options, models[0].scale, next(iter(measures), None), origin, measured=_measured_by_all(models))
 

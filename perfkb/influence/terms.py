@@ -1,19 +1,24 @@
 """Terms: products of factors over options, as SymPy expressions. How they are built, spelled and evaluated."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
 from sympy.core.symbol import Str
 
+from perfkb.errors import PerfkbError
 from perfkb.influence.options import Column, Options
 from perfkb.names import natural, spell_name, spell_number, spell_value
 
 Term: TypeAlias = Any
 """A SymPy product without a coefficient; `ONE` is the constant term."""
 ONE = sympy.S.One
+MAX_POWER = 32
+MAX_SIZE = 1000
+"""The most names, numbers and operations in one factor, such as a logarithm with its argument expanded."""
+MAX_DEPTH = 40
 _CACHED = 8192
 """A long model has thousands of terms, but few distinct factors."""
 
@@ -58,6 +63,33 @@ def number(value: float) -> Any:
     return sympy.Integer(int(value)) if float(value).is_integer() and abs(value) < 2**53 else sympy.Float(value)
 
 
+def inert(constructor: Any, *arguments: Any) -> Any:
+    """An expression in SymPy's order of arguments, but without its rewriting, which can take any amount of time."""
+    if constructor in (sympy.Add, sympy.Mul):
+        arguments = tuple(sorted(arguments, key=cmp_to_key(_compare)))
+    elif constructor in (sympy.Min, sympy.Max) and len(set(arguments)) == 1:
+        return arguments[0]
+    return constructor(*arguments, evaluate=False)
+
+
+@lru_cache(8 * _CACHED, typed=True)
+def _compare(first: Any, second: Any) -> int:
+    return int(second.is_Number - first.is_Number or first.compare(second))
+
+
+def check_size(factor: Term) -> int:
+    """The size of a factor that is within the limits."""
+    size, level = 0, [factor]
+    for _ in range(MAX_DEPTH):
+        size += len(level)
+        level = [argument for part in level for argument in part.args]
+        if size + len(level) > MAX_SIZE:
+            raise PerfkbError(f"this expands to more than {MAX_SIZE:,} names, numbers and operations inside a function")
+        if not level:
+            return size
+    raise PerfkbError(f"functions, sums and products are nested more than {MAX_DEPTH} levels deep here")
+
+
 def level(option: str, value: float | str) -> Term:
     return Is(sympy.Symbol(option), Str(value) if isinstance(value, str) else number(value))
 
@@ -67,7 +99,7 @@ def step(option: str, threshold: float) -> Term:
 
 
 def factors(term: Term) -> tuple[Term, ...]:
-    return () if term == ONE else tuple(sympy.Mul.make_args(term))
+    return () if term is ONE else tuple(sympy.Mul.make_args(term))
 
 
 def mentioned(term: Term) -> set[str]:
@@ -87,8 +119,11 @@ def sort_key(term: Term, options: Options) -> tuple[Any, ...]:
 
 def spell(term: Term, options: Options) -> str:
     """A term in the language: its factors joined by `*`, the constant as `1`."""
-    ordered = sorted(factors(term), key=lambda f: (sorted(options.position.get(n, 0) for n in mentioned(f)), _spell(f)))
-    return "*".join(map(_spell, ordered)) or "1"
+    return "*".join(map(_spell, ordered_factors(term, options))) or "1"
+
+
+def ordered_factors(term: Term, options: Options) -> list[Term]:
+    return sorted(factors(term), key=lambda f: (sorted(options.position.get(n, 0) for n in _names(f)), _spell(f)))
 
 
 @lru_cache(_CACHED, typed=True)
@@ -101,15 +136,16 @@ def _spell(part: Any) -> str:
         return spell_number(float(part))
     inner = [_spell(argument) for argument in part.args]
     if part.is_Add:
-        return "(" + " + ".join(inner).replace("+ -", "- ") + ")"
+        return "(" + inner[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in inner[1:]) + ")"
     if part.is_Mul:
-        return "*".join(inner)
+        return "-" + "*".join(inner[1:]) if inner[0] == "-1" else "*".join(inner)
     if part.is_Pow:
         base, power = (f"({t})" if a.is_Mul or a.is_Pow else t for t, a in zip(inner, part.args, strict=True))
         return f"({base})^{power}" if base.startswith("-") else f"{base}^{power}"
     if isinstance(part, Is | Above):
         return f"({inner[0]} {'=' if isinstance(part, Is) else '>'} {inner[1]})"
     name = _SPELLED.get(part.func, part.func.__name__)
+    inner = inner[::-1] if part.args[0].is_Number else inner  # max(x, 4), not max(4, x)
     if len(inner) == 1:
         return name + (inner[0] if part.args[0].is_Add else f"({inner[0]})")
     return reduce(lambda first, second: f"{name}({first}, {second})", inner)

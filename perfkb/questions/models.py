@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from perfkb.errors import PerfkbError, Span, unknown
+from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
 from perfkb.influence.formulas import options_of_formula
 from perfkb.influence.model import Model
-from perfkb.influence.storage import from_json
+from perfkb.influence.storage import damaged, from_json
+from perfkb.influence.support import outside
 from perfkb.questions.answer import Answer
-from perfkb.questions.captions import agreed
+from perfkb.questions.captions import agreed, caption
 from perfkb.questions.clauses import Named
+from perfkb.questions.recorded import recorded
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
 
@@ -19,10 +21,24 @@ _INHERITED = ("dataset", "criterion", "cutoff", "instances", "algorithms", "spac
 
 
 def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
+    text = store.definition("model", name, span)
     try:
-        return from_json(store.definition("model", name, span))
+        return _checked(from_json(text))
     except PerfkbError as error:
-        raise error.at(span) from None
+        raise error.at(span, place=f"model '{name}'") from None
+
+
+def _checked(model: Model) -> Model:
+    """A model whose origin can be shown and followed."""
+    try:
+        caption(basis := basis_of(model.origin))
+        if "scope" in basis:
+            recorded(basis["scope"])
+        if not isinstance(basis.get("space", ""), str) or not isinstance(basis.get("notes", []), list):
+            raise damaged()
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        raise damaged() from None
+    return model
 
 
 def basis_of(origin: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,8 +65,15 @@ def model_answer(model: Model, *notes: str) -> Answer:
     return replace(Answer.of(columns, rows, context), model=model)
 
 
-def formula(scope: Scope, formula: Node, binary: Sequence[Named] = ()) -> Answer:
-    return model_answer(Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary])))
+def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Named | None = None) -> Answer:
+    if not space:
+        return model_answer(Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary])))
+    if binary:
+        raise PerfkbError("a space says which options are binary, so give either it or a list of them")
+    from perfkb.questions.spaces import options_of, stored_space
+
+    model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
+    return model_answer(replace(model, origin={**model.origin, "space": space.name}))
 
 
 def project(scope: Scope, m: Model, options: Sequence[Named]) -> Answer:
@@ -71,20 +94,39 @@ def project(scope: Scope, m: Model, options: Sequence[Named]) -> Answer:
 
 
 def predict(scope: Scope, m: Model, settings: Mapping[str, Any]) -> Answer:
-    for name in settings.keys() - m.options.by_name.keys():
+    for name in sorted(settings.keys() - m.options.by_name.keys()):
         raise unknown("option", name, m.options.by_name)
-    prediction = m.predict(settings)
+    prediction, columns = m.predict(settings), m.columns_of([settings], settings)
     if prediction != prediction:
         raise PerfkbError("the formula has no finite value for this configuration")
-    return Answer.one({**settings, "prediction": prediction}, basis_of(m.origin))
+    return predictions_answer(m, list(settings), [list(settings.values())], [prediction], outside(m, columns, 1))
+
+
+def predictions_answer(
+    model: Model, header: list[str], rows: Sequence[Sequence[Any]], predictions: list[float], strays: list[list[str]]
+) -> Answer:
+    """The rows with their predictions and, for a learned model, the options in which they leave its sample."""
+    added: dict[str, Sequence[Any]] = {"prediction": predictions}
+    context = basis_of(model.origin) | {"measure": model.measure}
+    if model.measured:
+        added["outside"] = [", ".join(names) or None for names in strays]
+    if count := sum(map(bool, strays)):
+        note = f"Outside what was measured, where the model's error is unknown: {counted(count, 'configuration')}."
+        context["notes"] = [*context.get("notes", []), note]
+    header = [f"source {name}" if name.rpartition("source ")[2] in added else name for name in header]
+    answered = ((*row, *more) for row, *more in zip(rows, *added.values(), strict=True))
+    return Answer.of([*header, *added], answered, context)
 
 
 def listing(scope: Scope) -> Answer:
-    models = {name: from_json(text) for name, text in scope.store.definitions("model").items()}
-    rows = [
-        (name, len(m.terms), m.measure, *(m.origin.get(key) for key in ("method", "dataset", "error")))
-        for name, m in models.items()
-    ]
+    """A damaged model is listed too, so that it can be found and dropped."""
+    rows: list[tuple[Any, ...]] = []
+    for name, text in scope.store.definitions("model").items():
+        try:
+            m = _checked(from_json(text))
+            rows.append((name, len(m.terms), m.measure, *map(m.origin.get, ("method", "dataset", "error"))))
+        except PerfkbError:
+            rows.append((name, None, None, "damaged", None, None))
     return Answer.of(
         ("model", "terms", "measure", "method", "dataset", "error"), rows, {"notes": [f"Models in {scope.store.path}"]}
     )

@@ -1,12 +1,15 @@
 """Option-wise, negative option-wise and t-wise sampling: section 4.1 of Siegmund et al. (2015).
 
 A feature is a binary option that is on, or one value of a categorical option. Only binary options count as enabled.
+Parts of the space that no constraint joins are least or greatest each by itself, so a configuration is kept as its
+changes to the base, and changes in different parts add up without a call to the solver.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TypeAlias
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import holds, size_of
@@ -17,7 +20,11 @@ from perfkb.spaces.minimal import Optimiser
 from perfkb.spaces.soundness import possible_positions
 from perfkb.spaces.space import Space
 
-Feature = tuple[str, int]
+Feature: TypeAlias = tuple[str, int]
+Changes: TypeAlias = frozenset[tuple[str, int]]
+Level: TypeAlias = dict[tuple[int, ...], Changes]
+"""For each set of features that can occur together, by their numbers, its least configuration."""
+_SMALLER = "Choose option-wise, random:N or distance:N."
 
 
 class Heuristics:
@@ -28,62 +35,97 @@ class Heuristics:
         self._solver, self._names = Solver(self._encoding), space.names("binary", "categorical")
         self._on = [self._encoding.at(name, 1) for name in space.names("binary")]
         self._firsts = [self._encoding.at(name, 0) for name in space.names("categorical")]
-        possible = possible_positions(space)
-        features = [(name, at) for name, at in self._all_features() if holds(possible[name], at)]
-        self._features = [(name, at) for name, at in features if size_of(possible[name]) > 1]
-        self._mandatory = len(features) - len(self._features)
+        possible, every = possible_positions(space), list(self._all_features())
+        fixed = {name: runs[0] for name, runs in possible.items() if size_of(runs) == 1}
+        alive = [(name, at) for name, at in every if holds(possible[name], at)]
+        self._features = [(name, at) for name, at in alive if name not in fixed]
+        self._mandatory = len(alive) - len(self._features)
+        # Where every configuration meets a strategy's condition for some option, the base is that option's.
+        self._has_constant = any(
+            name in fixed and fixed[name] == at if self._is_categorical(name) else not holds(possible[name], at)
+            for name, at in every
+        )
+        self._search = Search(space, space.names("numeric"))
+        parts = [
+            frozenset(names) for _, names in self._search.independent(self._search.given(self._search.rules, fixed))
+        ]
+        self._parts = {name: frozenset([name]) for name in self._names} | {name: it for it in parts for name in it}
 
     def option_wise(self) -> list[Positions]:
         """The least configuration comes first, since the others differ from it by one option where they can."""
-        return self._each(self._fewest, [[], *([self._encoding.at(*feature)] for feature in self._features)])
+        found = (self._best(self._fewest, name, [self._encoding.at(name, at)]) for name, at in self._features)
+        return self._whole(self._fewest, itertools.chain([frozenset()], found), "an option-wise sample")
 
     def negative_option_wise(self) -> list[Positions]:
         most = Optimiser(self._solver, self._on, self._firsts)
-        signs = {name: -1 if self._space.options[name].kind == "binary" else 1 for name in self._names}
-        return self._each(most, [[signs[name] * self._encoding.at(name, at)] for name, at in self._features] or [[]])
+        found = (
+            self._best(most, name, [self._encoding.at(name, at) * (1 if self._is_categorical(name) else -1)])
+            for name, at in self._features
+        )
+        base = [Changes()] * (self._has_constant or not self._features)
+        return self._whole(most, itertools.chain(base, found), "a negative option-wise sample")
 
     def t_wise(self, t: int) -> list[Positions]:
         """A least configuration for each t features that can occur together, and for fewer that no more can join."""
-        self._refuse_too_many(t)
-        level, chosen = {tuple[int, ...](): self._each(self._fewest, [[]])[0]}, []
+        what, size = f"a {t}-wise sample", self._most_sets(t)
+        if size > MAX_CONFIGURATIONS:
+            refuse_too_many(self._space, min(size, self._search.diagram().high), what, _SMALLER, "up to ")
+        return self._whole(self._fewest, self._t_wise(t), what, size)
+
+    def _t_wise(self, t: int) -> Iterator[Changes]:
+        level: Level = {(): frozenset()}
         for size in range(min(t, len(self._features))):
-            following = dict(self._extended(level))
+            following: Level = {}
+            for members, changes in self._extended(level):
+                following[members] = changes
+                if len(following) > MAX_CONFIGURATIONS:
+                    message = f"more than {MAX_CONFIGURATIONS:,} sets of {size + 1} options can occur together"
+                    raise PerfkbError(message, hint="Choose a smaller t, or `all`.")
+                if size + 1 == t:
+                    yield changes
             joined = {part for members in following for part in itertools.combinations(members, size)}
             # Features that are always there make up a smaller set to t.
-            chosen += [each for members, each in level.items() if size + self._mandatory >= t or members not in joined]
+            yield from (it for members, it in level.items() if size + self._mandatory >= t or members not in joined)
             level = following
-        return [*chosen, *level.values()]
+        yield from level.values()
 
-    def _extended(self, level: dict[tuple[int, ...], Positions]) -> Iterator[tuple[tuple[int, ...], Positions]]:
-        found = 0
-        for members in level:
-            for last in range(max(members, default=-1) + 1, len(self._features)):
-                whole = (*members, last)
-                parts = {left: whole[:at] + whole[at + 1 :] for at, left in enumerate(whole)}
-                if not all(part in level for part in parts.values()):
-                    continue
-                # The least configuration for all but one feature is the least for all, if it has that one too.
-                known = [level[part] for left, part in parts.items() if self._has(level[part], left)]
-                literals = [self._encoding.at(*self._features[each]) for each in whole]
-                for configuration in known[:1] or self._each(self._fewest, [literals]):
-                    found += 1
-                    yield whole, configuration
-            if found > MAX_CONFIGURATIONS:
-                message = f"more than {MAX_CONFIGURATIONS:,} sets of {len(members) + 1} options can occur together"
-                raise PerfkbError(message, hint="Choose a smaller t, or `all`.")
+    def _extended(self, level: Level) -> Iterator[tuple[tuple[int, ...], Changes]]:
+        for whole in self._candidates(level):
+            without = {self._features[left]: level.get(whole[:at] + whole[at + 1 :]) for at, left in enumerate(whole)}
+            known = {feature: changes for feature, changes in without.items() if changes is not None}
+            if len(known) == len(whole) and (changes := self._least(known)) is not None:
+                yield whole, changes
 
-    def _refuse_too_many(self, t: int) -> None:
-        if math.comb(len(self._features), t) <= largest_sample(self._space):
+    def _candidates(self, level: Level) -> Iterator[tuple[int, ...]]:
+        if () in level:
+            yield from ((number,) for number in range(len(self._features)))
             return
-        # Alternatives never occur together: sets take at most one feature of each group or categorical option.
+        for start, sets in itertools.groupby(level, key=lambda members: members[:-1]):
+            yield from ((*start, *ends) for ends in itertools.combinations([members[-1] for members in sets], 2))
+
+    def _least(self, without: dict[Feature, Changes]) -> Changes | None:
+        """For a set of features, given the least configuration for the set without each of them."""
+        first, *others = without
+        part = self._parts[first[0]]
+        for other in others:
+            if other[0] not in part:
+                inside = [change for change in without[other] if change[0] in part]
+                return frozenset([*inside, *(change for change in without[first] if change[0] not in part)])
+        for (name, at), changes in without.items():
+            if dict(changes).get(name, self._fewest.base[name]) == at:
+                return changes
+        return self._best(self._fewest, first[0], [self._encoding.at(*feature) for feature in without])
+
+    def _most_sets(self, t: int) -> int:
+        """Alternatives never occur together: a set has at most one feature of each group or categorical option."""
+        if not math.comb(len(self._features), t):
+            return 0
         group = {member: each.members[0] for each in self._space.groups for member in each.members}
         sets = [1, *[0] * t]
         for _, members in itertools.groupby(sorted(group.get(name, name) for name, _ in self._features)):
             size = len(list(members))
             sets = [1, *(without + size * shorter for shorter, without in itertools.pairwise(sets))]
-        size = min(sets[t], Search(self._space, self._space.names("numeric")).diagram().high)
-        hint = "Choose option-wise, random:N or distance:N."
-        refuse_too_many(self._space, size, f"a {t}-wise sample", hint, "up to ")
+        return sets[t]
 
     @cached_property
     def _fewest(self) -> Optimiser:
@@ -91,13 +133,29 @@ class Heuristics:
 
     def _all_features(self) -> Iterator[Feature]:
         for name in self._names:
-            option = self._space.options[name]
-            yield from ((name, at) for at in ([1] if option.kind == "binary" else range(option.size)))
+            yield from (
+                (name, at) for at in (range(self._space.options[name].size) if self._is_categorical(name) else [1])
+            )
 
-    def _has(self, configuration: Positions, feature: int) -> bool:
-        name, at = self._features[feature]
-        return configuration[name] == at
+    def _is_categorical(self, name: str) -> bool:
+        return self._space.options[name].kind == "categorical"
 
-    def _each(self, optimiser: Optimiser, queries: list[list[int]]) -> list[Positions]:
-        found = (self._encoding.positions(model) for model in map(optimiser.best, queries) if model is not None)
-        return [{name: positions[name] for name in self._names} for positions in found]
+    def _best(self, optimiser: Optimiser, name: str, literals: list[int]) -> Changes | None:
+        """For literals about the part that the named option is in."""
+        found = optimiser.best(literals)
+        if found is None:
+            return None
+        changed = (each for each in self._parts[name] if found[each] != optimiser.base[each])
+        return frozenset((each, found[each]) for each in changed if self._space.options[each].kind != "numeric")
+
+    def _whole(
+        self, optimiser: Optimiser, found: Iterable[Changes | None], what: str, most: int = 0
+    ) -> list[Positions]:
+        distinct, limit = dict[Changes, None](), largest_sample(self._space)
+        for changes in found:
+            if changes is not None:
+                distinct[changes] = None
+            if len(distinct) > limit:
+                refuse_too_many(self._space, max(most, len(distinct), len(self._features)), what, _SMALLER, "up to ")
+        base = {name: optimiser.base[name] for name in self._names}
+        return [base | dict(changes) for changes in distinct]

@@ -14,23 +14,24 @@ _Goals: TypeAlias = dict[int, tuple[tuple[int, ...], int] | None]
 
 
 class Optimiser:
-    """Among equally good models it leans to the `ties`, and then to the best model under no assumptions."""
+    """Among equally good models it leans to the `ties`, and then to the `base`: the best with no assumptions."""
 
     def __init__(self, solver: Solver, wishes: Iterable[int], ties: Sequence[int]) -> None:
         self._solver = solver
         self._limits: dict[tuple[tuple[int, ...], int], int] = {}
         self._goals: _Goals = dict.fromkeys(wishes := list(wishes))
         self._relax(self._goals, [])
-        base = set(solver.prefer(list(self._goals), [*ties, *(-wish for wish in wishes)]))
+        model = solver.prefer(list(self._goals), [*ties, *(-wish for wish in wishes)])
+        self.base, base = solver.encoding.positions(model), set(model)
         self._ties = [*ties, *(wish if wish in base else -wish for wish in wishes)]
 
-    def best(self, assumptions: Sequence[int]) -> list[int] | None:
-        """An optimal model of the assumptions, or None if they have no model."""
+    def best(self, assumptions: Sequence[int]) -> dict[str, int] | None:
+        """The positions in an optimal model of the assumptions, or None if they have no model."""
         if not self._solver.solve(assumptions):
             return None
         goals = dict(self._goals)
         self._relax(goals, assumptions)
-        return self._solver.prefer([*assumptions, *goals], self._ties)
+        return self._solver.encoding.positions(self._solver.prefer([*assumptions, *goals], self._ties))
 
     def _relax(self, goals: _Goals, assumptions: Sequence[int]) -> None:
         """Weakens the goals until they can hold. Their models are then exactly the optimal ones."""

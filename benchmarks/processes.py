@@ -40,7 +40,7 @@ def plain_sql(folder: Path, sql: str, repeat: int = 1) -> Cost:
 
 
 def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
-    """Writes runs.csv, a quarter of them timeouts at 5000 s, and instances.csv with 50 families."""
+    """Writes runs.csv, a quarter of them timeouts at 5000 s, and instances.csv with 50 families and a size."""
     plain_sql(
         folder,
         f"""copy (
@@ -48,8 +48,10 @@ def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
                 if(hash(a, i) % 4 = 0, 'timeout', 'solved') as status, hash(i, a) % 500000 / 100 as time
             from range({algorithms}) x(a), range({instances}) y(i)
         ) to 'runs.csv';
-        copy (select 'instance' || i as instance, 'f' || i % 50 as family from range({instances}) y(i))
-        to 'instances.csv'""",
+        copy (
+            select 'instance' || i as instance, 'f' || i % 50 as family, hash(i) % 1000 as size
+            from range({instances}) y(i)
+        ) to 'instances.csv'""",
     )
 
 

@@ -1,5 +1,29 @@
 """`perfkb export`."""
 
-from perfkb.cli.parameters import group
+from typing import Annotated
+
+from typer import Argument, Option
+
+import perfkb
+from perfkb.cli.parameters import Kb, group
+from perfkb.cli.render import note
 
 app = group("")
+
+
+@app.command()
+def export(
+    dataset: Annotated[str, Argument(metavar="DATASET")],
+    file: Annotated[str, Argument(metavar="FILE", help="NAME.csv, NAME.parquet, or a folder for an ASlib scenario.")],
+    to: Annotated[str | None, Option(metavar="csv|parquet|aslib", help="What to write, whatever the name.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite the file if it exists.")] = False,
+    kb: Kb = None,
+) -> None:
+    """Write a dataset to a file that imports again.
+
+    \b
+      perfkb export sat2023 runs.csv
+      perfkb export sat2023 runs.parquet
+      perfkb export sat2023 scenario/
+    """
+    note(perfkb.open(kb).export(dataset, file, to=to, replace=replace).caption)

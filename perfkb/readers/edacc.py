@@ -1,10 +1,10 @@
 """EDACC's export, as for the SAT Competition 2014: a table of answers and a table of runtimes, of one shape."""
 
 import re
+from collections import Counter
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers import cutoffs
-from perfkb.readers.attributes import attributes_of
 from perfkb.readers.outcomes import HINT
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
@@ -13,6 +13,7 @@ from perfkb.readers.vocabulary import normal, outcome_of
 from perfkb.store.records import Attribute, Batch, Field
 
 _ATTEMPT = re.compile(r"(.*?)(?: attempt #(\d{1,9}))?", re.DOTALL)
+_UNFINISHED = ("not started", "running")
 Key = tuple[str, str, int]
 
 
@@ -33,8 +34,8 @@ def read(source: Source, request: Request) -> list[Batch]:
         for word in times.words(column):
             if outcome_of(word) is None:
                 raise times.error_at(column, word, f"'{word}' is not a number")
-        for (word,) in answers.select(f"distinct c{column}"):
-            if word and outcome_of(word) is None:
+        for (word,) in answers.select(f"distinct c{column}", "order by 1"):
+            if word and word not in _UNFINISHED and outcome_of(word) is None:
                 raise answers.error_at(column, word, f"unknown answer '{word}'", HINT)
     said, took = _cells(answers, numbers=False), _cells(times, numbers=True)
     if odd := sorted({instance for _, instance, _ in said.keys() ^ took.keys()}):
@@ -63,8 +64,8 @@ def _holds_times(table: Table) -> bool:
 def _partner(source: Source, request: Request) -> Source:
     table, timed = source.table, _holds_times(source.table)
     for other in source.siblings:
-        same = recognises(other, request) and (other.table.titles, other.table.header) == (table.titles, table.header)
-        if same and _holds_times(other.table) != timed:
+        same = recognises(other, request) and other.table.titles == table.titles
+        if same and sorted(other.table.header) == sorted(table.header) and _holds_times(other.table) != timed:
             return other
     this, that = ("runtimes", "answers") if timed else ("answers", "runtimes")
     raise PerfkbError(
@@ -80,12 +81,11 @@ def _attempt(name: str) -> tuple[str, int]:
 
 def _cells(table: Table, numbers: bool) -> dict[Key, object]:
     """Each cell by solver, instance and attempt. The attempt may end either name."""
-    table.require_filled(0)
-    columns = range(2, len(table.header))
+    names, columns = _instances(table), range(2, len(table.header))
     listed = ", ".join(table.number(column) if numbers else f"c{column}" for column in columns)
     cells: dict[Key, object] = {}
-    for row, name, *values in table.select(f"row, c0, {listed}", "order by row"):
-        instance, attempt = _attempt(name)
+    for row, name, md5, *values in table.select(f"row, c0, c1, {listed}", "order by row"):
+        instance, attempt = names[name, md5], _attempt(name)[1]
         for column, value in zip(columns, values, strict=True):
             solver, other_attempt = _attempt(table.header[column])
             key = (solver, instance, attempt + other_attempt)
@@ -96,4 +96,12 @@ def _cells(table: Table, numbers: bool) -> dict[Key, object]:
 
 
 def _hashes(table: Table) -> list[Attribute]:
-    return attributes_of(table, r"regexp_replace(c0, ' attempt #\d+$', '')", [1])
+    return [Attribute(Field("md5", "text", "attribute"), {name: md5 for (_, md5), name in _instances(table).items()})]
+
+
+def _instances(table: Table) -> dict[tuple[str, str], str]:
+    """The instance of each first cell and hash. EDACC tells instances apart by hash, so two may share a name."""
+    table.require_filled(0)
+    named = {(cell, md5): _attempt(cell)[0] for cell, md5 in table.select("distinct c0, c1")}
+    hashes = Counter(name for name, _ in {(name, md5) for (_, md5), name in named.items()})
+    return {(cell, md5): f"{name} ({md5})" if hashes[name] > 1 else name for (cell, md5), name in named.items()}

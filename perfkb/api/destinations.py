@@ -1,0 +1,63 @@
+"""Where an export goes: what it may overwrite, and that it appears whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from perfkb.errors import PerfkbError, some
+
+SCENARIO_FILES = {
+    *("readme.txt", "description.txt", "algorithm_runs.arff", "cv.arff", "ground_truth.arff"),
+    *("feature_values.arff", "feature_runstatus.arff", "feature_costs.arff"),
+}
+
+
+def check(target: Path, folder: bool, replace: bool) -> None:
+    """Even `replace` never takes a knowledge base, or a folder with other files than a scenario's."""
+    if not target.resolve().parent.is_dir():
+        raise PerfkbError(f"the folder {target.parent} does not exist")
+    if _is_database(target) or (target.suffix == ".wal" and _is_database(target.with_suffix(""))):
+        raise PerfkbError(f"{target} belongs to a knowledge base, which an export never overwrites")
+    if not target.exists():
+        return
+    if not (target.is_dir() if folder else target.is_file()):
+        raise PerfkbError(f"{target} is not a {'folder' if folder else 'regular file'}")
+    held = sorted(target.iterdir()) if folder else [target]
+    others = [file.name for file in held if file.name not in SCENARIO_FILES or not file.is_file() or _is_database(file)]
+    if folder and others:
+        raise PerfkbError(f"{target} holds other files: {some(others)}", hint="Name a new or an empty folder.")
+    if not replace and any(file.stat().st_size for file in held):
+        raise PerfkbError(f"{target} exists already", hint="Overwrite it with --replace.")
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
+@contextmanager
+def draft_of(target: Path) -> Iterator[Path]:
+    """A path beside the target, to make a file or a folder at. It takes the target's place if nothing fails."""
+    place = target.resolve()
+    draft, old = (place.with_name(f".{os.urandom(4).hex()}.{role}") for role in ("draft", "old"))
+    try:
+        yield draft
+        if place.exists():
+            shutil.copymode(place, draft)
+        if place.is_dir():
+            place.rename(old)
+        draft.replace(place)
+    except OSError as error:
+        raise PerfkbError(f"cannot write {target}: {error.strerror or error}") from None
+    finally:
+        if old.exists() and not place.exists():
+            old.rename(place)
+        for left in (draft, old):
+            if left.is_dir():
+                shutil.rmtree(left)
+            elif left.exists():
+                left.unlink()

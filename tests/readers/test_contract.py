@@ -1,0 +1,100 @@
+"""What holds for every reader, on its sample."""
+
+import gzip
+import random
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from perfkb import PerfkbError
+from perfkb.readers.formats import READERS, read_all
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.records import STATUSES
+from perfkb.store.workspace import Workspace
+
+SAMPLES = Path(__file__).parent / "samples"
+each_reader = pytest.mark.parametrize("reader", READERS)
+
+
+@pytest.fixture(scope="module")
+def read():
+    """All that the readers make of a folder's files, without a knowledge base."""
+
+    def read(folder, reader=None):
+        sources = [Source(path, workspace) for path in sorted(folder.iterdir())]
+        (batch,) = read_all(sources, Request(cutoff=10, reader=reader))
+        runs = workspace.rows(f"select algorithm, instance, status, columns(*) from ({batch.runs}) order by all")
+        return batch.layout, batch.fields, runs, batch.instance_attributes, batch.algorithm_attributes
+
+    with Workspace() as workspace:
+        yield read
+
+
+def changed(reader, folder, change):
+    shutil.copytree(SAMPLES / reader, folder, dirs_exist_ok=True)
+    for file in filter(Path.is_file, sorted(folder.rglob("*"))):
+        file.write_bytes(change(file.read_bytes()))
+    return folder
+
+
+@each_reader
+def test_it_is_recognised_by_content_and_is_in_the_manual(read, reader):
+    found = read(SAMPLES / reader)
+    assert found == read(SAMPLES / reader, reader)
+    assert {"solved"} <= {run[2] for run in found[2]} <= {*STATUSES, None}
+    assert f"| `{reader}` |" in (SAMPLES.parents[2] / "docs/formats.md").read_text("utf-8")
+
+
+@each_reader
+def test_saving_it_another_way_changes_nothing(read, reader, tmp_path):
+    clean = read(SAMPLES / reader)
+    for change in (
+        gzip.compress,
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        lambda data: data.decode().encode("utf-16"),
+    ):
+        assert read(changed(reader, tmp_path, change)) == clean
+
+
+@each_reader
+def test_importing_it_again_adds_nothing(kb, reader):
+    files = sorted((SAMPLES / reader).iterdir())
+    runs = kb.import_(*files, name="d", cutoff=10).context["runs"]
+    assert runs > 0
+    assert kb.import_(*files, name="d").context["runs"] == runs
+
+
+@each_reader
+def test_damage_is_read_or_refused_with_the_files_name(read, reader, tmp_path):
+    chance = random.Random(reader)
+
+    def damaged(data):
+        at = chance.randrange(len(data))
+        return chance.choice([data[:at], data[:at] + data[at + 9 :], data.replace(data[at : at + 2], b"")])
+
+    for _ in range(8):
+        try:
+            read(changed(reader, tmp_path, damaged), reader)
+        except PerfkbError as error:
+            assert str(tmp_path) in str(error)
+
+
+@each_reader
+def test_forcing_it_on_another_format_never_crashes(read, reader):
+    with pytest.raises(PerfkbError):
+        read(SAMPLES / ("long" if reader == "benchexec" else "benchexec"), reader)
+    for other in ("hyperfine", "wide"):
+        with suppress(PerfkbError):
+            read(SAMPLES / other, reader)
+
+
+def test_a_plain_table_loads_no_parser_of_another_format(kb):
+    code = f"""import perfkb, sys
+perfkb.open({str(kb.path)!r}).import_({str(SAMPLES / "long/runs.csv")!r}, name="d", cutoff=10)
+print([name for name in ("yaml", "arff", "defusedxml", "xml.etree", "python_calamine") if name in sys.modules])"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

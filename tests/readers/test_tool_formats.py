@@ -1,0 +1,233 @@
+"""What is particular to each tool's format."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from perfkb import PerfkbError
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def sample(reader):
+    return sorted((SAMPLES / reader).iterdir())
+
+
+def runs(kb, columns="algorithm, instance, status, time"):
+    return [tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows]
+
+
+def rows(kb, view):
+    return kb.sql(f"select * exclude (dataset) from {view} order by 1").rows
+
+
+@pytest.mark.parametrize("reader", ["benchexec", "benchexec_table"])
+def test_benchexec_xml_and_its_table_agree(kb, reader):
+    kb.import_(*sample(reader), name="d", cutoff=None if reader == "benchexec" else 10)
+    assert runs(kb, "algorithm, instance, status, time, memory") == [
+        ("Prover 1.10/nightly.fast", "t/a.yml [halt]", "wrong", 0.5, None),
+        ("Prover 1.10/nightly.fast", "t/a.yml [reach]", "solved", 1.5, 2e6),
+        ("Prover 1.10/nightly.fast", "t/b.yml [reach]", "timeout", 11, None),
+    ]
+    assert kb.describe().context["cutoff"] == 10
+    assert b"not-for-the-store" not in kb.path.read_bytes()
+
+
+def benchexec(*tasks, head=""):
+    body = "".join(
+        f"""<run name="{name}"><column title="status" value="{status}"/><column title="cputime" value="1s"/>
+        <column title="category" value="{category}" hidden="true"/></run>"""
+        for name, status, category in tasks
+    )
+    return f'<result benchmarkname="b" tool="T" timelimit="2 min" {head}>{body}</result>'
+
+
+def test_benchexec_statuses_and_a_task_in_two_sets(load):
+    tasks = {
+        ("a", "done", "missing"): "solved",
+        ("a", "false(valid-free)", "correct-unconfirmed"): "unverified",
+        ("b", "OUT OF JAVA MEMORY", "error"): "memout",
+        ("c", "SEGMENTATION FAULT", "error"): "crash",
+        ("d", "unknown", "unknown"): "unknown",
+    }
+    kb = load(benchexec(*tasks, ("e", "", "")))
+    assert runs(kb, "instance, status") == [*zip(["a", "a #2", "b", "c", "d"], tasks.values(), strict=True)]
+    assert (kb.describe().context["gaps"], kb.describe().context["cutoff"]) == (1, 120)
+
+
+def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
+    blocks = [benchexec((name, "true", "correct"), head=f'name="fast.{name}" block="{name}"') for name in "PQ"]
+    kb.import_(*map(write, blocks), name="d")
+    assert runs(kb, "algorithm, instance") == [("T/b.fast", "P"), ("T/b.fast", "Q")]
+
+
+def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
+    kb.import_(*sample("hyperfine"), name="d")
+    assert runs(kb, "algorithm, status, time, memory") == [
+        ("pack -1", "solved", 1, 100),
+        ("pack -1", "solved", 2, 200),
+        ("pack -10", "crash", 0.25, None),
+        ("pack -10", "crash", 0.5, None),
+        ("pack -10", "solved", 6, None),
+    ]
+    assert [row["algorithm"] for row in kb.query("rank among level < 2").rows] == ["pack -1"]
+
+
+def test_hyperfine_2(load):
+    run = {"time_wall_clock": {"value": 0.5, "unit": "second"}, "instructions": {"value": 7}, "exit_code": 0}
+    result = {"command": "./a 3", "name": "a", "parameters": {"n": {"value": "3"}}, "measurements": [run]}
+    kb = load(json.dumps({"schema_version": 2, "results": [result]}))
+    assert runs(kb, "algorithm, status, time, instructions") == [("a", "solved", 0.5, 7)]
+    assert rows(kb, "algorithms") == [{"algorithm": "a", "n": 3}]
+
+
+def sweep(*commands):
+    return json.dumps({"results": [{"command": text, "times": [1], "parameters": given} for text, given in commands]})
+
+
+def test_hyperfine_keeps_apart_what_has_the_same_text(load):
+    kb = load(sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"})))
+    load(sweep(("grep", {}), ("grep", {})), name="e")
+    assert runs(kb, "algorithm") == [("grep",), ("grep #2",), ("make (cc=clang)",), ("make (cc=gcc)",)]
+
+
+def test_hyperfine_with_instances_or_as_one_build(load):
+    text = sweep(*((f"{tool} {file}.txt", {"file": file}) for file in ("a", "t") for tool in ("cat", "tac")))
+    load(text, instances=["file"])
+    assert runs(load(text, name="e", algorithm="v2"), "algorithm, instance") == [
+        *((f"{tool} {{file}}.txt", file) for tool in ("cat", "tac") for file in ("a", "t")),
+        *(("v2", f"{tool} {file}.txt") for tool in ("cat", "tac") for file in ("a", "t")),
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("hyperfine"), reason="hyperfine is not installed")
+def test_fresh_output_of_hyperfine(kb, tmp_path):
+    file = tmp_path / "out.json"
+    command = ["hyperfine", "-r", "3", "-i", "-L", "code", "0,1", "exit {code}", "--export-json", file]
+    subprocess.run(command, check=True, capture_output=True)
+    assert kb.import_(file, name="d").context["statuses"] == {"solved": 3, "crash": 3}
+
+
+def test_google_benchmark_units_aggregates_and_errors(kb):
+    notes = kb.import_(*sample("google_benchmark"), name="d").context["notes"]
+    assert runs(kb, "algorithm, instance, status, time, items_per_second") == [
+        ("build", "broken", "crash", None, None),
+        ("build", "load", "solved", 0.25, None),
+        ("build", "sort/8", "solved", 2e-6, 5),
+        ("build", "sort/8", "solved", 4e-6, None),
+    ]
+    assert "Left out 1 skipped benchmark: gpu." in notes
+
+
+def test_google_benchmark_csv_marks_aggregates_by_name_only(load):
+    text = """Running ./b\nLoad Average: 1.0, 0.5, 0.2
+name,iterations,real_time,cpu_time,time_unit,label,error_occurred
+"f",5,1,1,s,,\n"f",5,3,3,s,,\n"f_mean",2,2,2,s,,\n"f_stddev",2,1,1,s,,\n"BM_mean",5,7,7,s,,\n"g",,,,,,true\n"""
+    found = runs(load(text, algorithm="v1"), "instance, status, time")
+    assert found == [("BM_mean", "solved", 7), ("f", "solved", 1), ("f", "solved", 3), ("g", "crash", None)]
+
+
+def test_pytest_benchmark_takes_all_rounds_or_the_median(kb):
+    kb.import_(*sample("pytest_benchmark"), name="d", algorithm="v1")
+    found = runs(kb, "instance, time")
+    assert found == [("t.py::test_saved", 2), ("t.py::test_sum[10]", 0.25), ("t.py::test_sum[10]", 0.75)]
+    assert kb.query("rank where n = 10 among commit = 'abc123'").rows[0]["score"] == 0.5
+
+
+def test_summaries_in_csv_are_not_taken_for_wide_tables(load):
+    load("command,mean,stddev,median,user,system,min,max,parameter_n\nsleep 1,9,9,1.5,9,9,9,9,1\n")
+    kb = load("name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", name="e", algorithm="v1")
+    assert runs(kb) == [("sleep 1", "all", "solved", 1.5), ("v1", "t", "solved", 2.5)]
+
+
+def test_builds_in_files_of_one_name_stay_apart(kb, write):
+    text = sample("pytest_benchmark")[0].read_text()
+    kb.import_(write(text, "old/out.json"), write(text, "new/out.json"), name="d")
+    assert [row["algorithm"][-7:] for row in rows(kb, "algorithms")] == ["new/out", "old/out"]
+
+
+def test_the_sat_competition_of_2026_gives_its_cutoff_and_its_own_scores(kb):
+    kb.import_(*sample("satcomp2026"), name="d")
+    assert [run[2] for run in runs(kb)] == ["solved", "timeout", "unknown", "unverified"]
+    assert [row["score"] for row in kb.query("rank").rows] == [(1.5 + 20) / 2, 20]
+    assert kb.query("rank among track = 'main' where answer = 'sat'").rows[0]["score"] == 1.5
+
+
+def test_smt_comp_on_starexec_joins_spaces_and_heeds_the_expected_answer(kb):
+    notes = kb.import_(*sample("starexec"), name="d", cutoff=10).context["notes"]
+    assert runs(kb) == [("a", "QF_BV/f/i.smt2", "solved", 1.5), ("b", "QF_BV/f/i.smt2", "wrong", 0.5)]
+    assert notes == ["Left out 1 row that StarExec had not finished."]
+    assert (rows(kb, "instances")[0]["logic"], rows(kb, "instances")[0]["family"]) == ("QF_BV", "f")
+
+
+def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(load):
+    kb = load(sample("starexec")[0].read_text().replace("i.smt2,1,b", "i.smt2,2,b"), cutoff=10)
+    assert kb.describe().context["instances"] == 2
+
+
+def test_smt_comp_json_is_judged_by_wall_time(kb):
+    kb.import_(*sample("smtcomp"), name="d", cutoff=10)
+    assert runs(kb) == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
+
+
+def test_edacc_tells_instances_apart_by_hash_and_skips_running_jobs(kb):
+    kb.import_(*sample("edacc"), name="d", cutoff=10)
+    assert runs(kb) == [
+        ("a", "i.cnf (00)", "solved", 1.5),
+        ("a", "i.cnf (ff)", "solved", 2),
+        ("b", "i.cnf (ff)", "timeout", 10),
+    ]
+
+
+def test_spl_conqueror_in_both_dialects(kb):
+    kb.import_(*sample("splconqueror"), name="d")
+    assert runs(kb, "algorithm, status, Performance") == [
+        ("A,B,x=2,y=4", "crash", None),
+        ("A,B,x=2,y=4", "solved", 3.5),
+        ("A,B,x=2,y=4", "solved", 4),
+        ("A,x=1,y=0.5", "solved", 2.5),
+    ]
+    assert rows(kb, "algorithms")[1] == {"algorithm": "A,x=1,y=0.5", "A": 1, "B": 0, "root": 1, "x": 1, "y": 0.5}
+    assert kb.describe().context["criterion"] is None
+
+
+ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("reader", "old", "new", "message"),
+    [
+        ("benchexec", "1.5s", "1.5 weeks", r"run 't/a.yml \[reach\]': the cputime '1.5 weeks'"),
+        ("benchexec", '"wrong"', '"fine"', "unknown category 'fine'"),
+        ("benchexec", "</result>", "", "not valid XML.*line"),
+        ("benchexec", "dtd'>", f"dtd' [<!ENTITY e0 'x'>{ENTITIES}]>", "declares entities"),
+        ("benchexec", "dtd'>", "dtd' [<!ENTITY e SYSTEM 'other.txt'>]>", "declares entities"),
+        ("benchexec", "<environment>", "<a>" * 200, "nested more than 100"),
+        ("benchexec_table", "\t0.5\t", "\t0.5\t1\t2", "line 5: this row has more"),
+        ("splconqueror", "2,5", "slow", "row 1: 'Performance' must be a number"),
+        ("splconqueror", '"Configuration"', '"ProgramName"/><data column="ProgramName"', "comes twice"),
+        ("hyperfine", "[1, 2]", '[1, "fast"]', r"results\[0\]: 'times' must be a number"),
+        ("hyperfine", "[0, 0]", "[0]", "differ in length"),
+        ("hyperfine", "\n]}", "", "line .*not valid JSON(?s:.*)unfinished"),
+        ("hyperfine", "[1, 2]", "[" * 200_000, "nested too deeply"),
+        ("google_benchmark", '"ms"', '"days"', r"benchmarks\[4\]: unknown time_unit"),
+        ("pytest_benchmark", '"median": 2', '"median": -2', "a time of 0 or more"),
+        ("satcomp2026", "sat-verified", "great", "line 2, column 'status': unknown status 'great'"),
+        ("smtcomp", "SingleQuery", "Incremental", "incremental track"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_fault_is_named_with_its_place(kb, load, reader, old, new, message):
+    with pytest.raises(PerfkbError, match=message):
+        load(sample(reader)[0].read_text().replace(old, new), cutoff=10)
+    assert not kb.path.exists()
+
+
+def test_documents_past_the_size_limit_are_refused(kb, monkeypatch):
+    for module, reader in (("markup", "benchexec"), ("entries", "hyperfine")):
+        monkeypatch.setattr(f"perfkb.readers.{module}.MOST_BYTES", 100)
+        with pytest.raises(PerfkbError, match="the limit is 100"):
+            kb.import_(*sample(reader), name="d")

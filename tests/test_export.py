@@ -1,0 +1,241 @@
+import csv
+import io
+import re
+from pathlib import Path
+
+import arff
+import pandas
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import perfkb
+from perfkb import PerfkbError
+from perfkb.store.database import reading, write
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
+from perfkb.store.records import STATUSES, Attribute, Batch, Field
+
+RUNS = "algorithm,instance,status,time,family\na,i,solved,1.5,x\na,j,timeout,10,y\nb,i,wrong,0.5,x\nb,j,solved,12,y\n"
+ODD = [
+    "=1+1",
+    "'=x",
+    "''-",
+    "@a",
+    "+",
+    "-1",
+    "\tt",
+    "\rr",
+    " pad ",
+    'q"q',
+    "a,b",
+    "a\r\nb",
+    "NA",
+    "1.10",
+    "1.1",
+    "ü",
+    "?",
+]
+HEADINGS = ["=h", "perfkb", "Status", "answer", "Time", "a b", "a  b", "revision", "x\ny", "1", "run"]
+names = st.lists(st.sampled_from(ODD) | st.text(min_size=1, max_size=4), min_size=1, max_size=3, unique=True)
+CELLS = {"text": st.sampled_from([*ODD, ""]), "number": st.floats(allow_nan=False, allow_infinity=False)}
+
+
+def contents(kb, name):
+    """All that is stored about a dataset, but for its ids and sources."""
+    with reading(kb.path) as store:
+        dataset = store.dataset(name)
+        found = [dataset[2:7]]
+        for owner in ("run", "instance", "algorithm"):
+            fields = dataset.fields_of(owner)
+            columns = "".join(f", t.{each.column}" for _, each in sorted(fields.items()))
+            select = f"select name {columns} from {dataset.table(owner)} t"
+            if owner == "run":
+                select = f"""select a.name, i.name, repetition, status, answer {columns} from {dataset.table(owner)} t
+                    join {dataset.table("algorithm")} a on a.id = t.algorithm
+                    join {dataset.table("instance")} i on i.id = t.instance"""
+            found += [[each.field for each in fields.values()], store.workspace.rows(f"{select} order by all")]
+        return found
+
+
+@st.composite
+def datasets(draw):
+    """Fields, runs and attributes, made without any reader."""
+
+    def fields(*roles):
+        headings = draw(st.lists(st.sampled_from(HEADINGS), max_size=3, unique=True))
+        return [Field(name, draw(st.sampled_from([*CELLS])), draw(st.sampled_from(roles))) for name in headings]
+
+    def attributes(owners, *roles):
+        return [Attribute(f, {n: draw(st.none() | CELLS[f.type]) for n in owners}) for f in fields(*roles)]
+
+    algorithms, instances = draw(names), draw(names)
+    columns = [Field("speed", "number", "measure", "higher"), *(f for f in fields("source") if f.name != "answer")]
+    runs = [
+        (
+            a,
+            i,
+            repetition,
+            draw(st.sampled_from([*STATUSES, None])),
+            *(draw(st.none() | CELLS[f.type]) for f in columns),
+        )
+        for a in algorithms
+        for i in instances
+        for repetition in draw(st.sampled_from([[1], [0, 7]]))
+    ]
+    runs[0] = (*runs[0][:3], "solved", *runs[0][4:])
+    return columns, runs, attributes(instances, "attribute", "feature"), attributes(algorithms, "attribute", "option")
+
+
+@settings(max_examples=12)
+@given(datasets())
+def test_any_dataset_comes_back_the_same_and_holds_no_formula(tmp_path_factory, made):
+    folder, (fields, runs, of_instances, of_algorithms) = tmp_path_factory.mktemp("export"), made
+
+    def store_it(store):
+        kinds = {"algorithm": "text", "instance": "text", "repetition": "bigint", "status": "text"}
+        kinds |= {f"v{n}": "text" if field.type == "text" else "double" for n, field in enumerate(fields)}
+        staged = store.workspace.stage_columns({k: (t, [r[n] for r in runs]) for n, (k, t) in enumerate(kinds.items())})
+        loader = Loader(store, "d", Merging())
+        select = f"select *, null::text as answer from {staged}"
+        loader.add(Batch("made", select, fields, True, False, of_instances, of_algorithms))
+        store.update_dataset(loader.finish()._replace(cutoff=0.1, criterion="maximize(speed)", missing="worst"))
+
+    kb = perfkb.open(folder / "kb")
+    write(kb.path, store_it)
+    for kind in ("csv", "parquet"):
+        kb.export("d", folder / f"out.{kind}")
+        kb.import_(folder / f"out.{kind}", name=kind)
+        assert contents(kb, kind) == contents(kb, "d")
+    for row in csv.reader(io.StringIO((folder / "out.csv").read_bytes().decode(), newline="")):
+        assert not [cell for cell in row if re.match(r"[=+@\t\r]|-(?![\d.]+(e[-+]?\d+)?$)", cell)]
+
+
+def test_a_users_criterion_and_the_space_travel_along(kb, write, tmp_path):
+    kb.criterion.add(write('name = "triple"\nis = "par(3)"'))
+    kb.criterion.add(write('name = "ours"\nis = "triple"'))
+    kb.criterion.add(write('name = "private"\nis = "par(4)"'))
+    kb.space.add(write('[options]\nfast = { type = "binary" }', "s.toml"), name="s")
+    kb.import_(write("fast,time\n1,2\n0,3\n"), name="d", cutoff=10, using="ours", space="s")
+    kb.export("d", tmp_path / "out.csv")
+    other = perfkb.open(tmp_path / "other")
+    other.import_(tmp_path / "out.csv", name="d")
+    assert contents(other, "d") == contents(kb, "d")
+    assert other.query("rank").rows == kb.query("rank").rows
+    assert "private" not in (tmp_path / "out.csv").read_text()
+
+
+def test_it_opens_in_pandas_and_comes_back_from_there(load, tmp_path):
+    kb, file = load(RUNS, cutoff=10, using="par10"), tmp_path / "out.csv"
+    kb.export("d", file)
+    frame = pandas.read_csv(file)
+    assert frame.groupby("algorithm").time.sum().to_dict() == {"a": 11.5, "b": 12.5}
+    frame[::-1].to_csv(file, sep=";", decimal=",", index=False)
+    kb.import_(file, name="again")
+    assert contents(kb, "again") == contents(kb, "d")
+    frame[frame.algorithm == "b"].to_csv(file, index=False)
+    assert "read as a plain table" in kb.import_(file, name="part", cutoff=10).caption
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("wrong", "fine", "line 4, column 'status'"),
+        (",wrong,", ",,", "line 4.*no status"),
+        ("0.5", "fast", "line 4, column 'time'"),
+        ('""export"":1', '""export"":2', "Upgrade"),
+        ('""run""', '""x""', "damaged"),
+        ("b,j,1,", "b,j,1,1,", "line 5"),
+    ],
+)
+def test_a_damaged_export_is_refused(load, tmp_path, old, new, message):
+    load(RUNS, cutoff=10).export("d", tmp_path / "out.csv")
+    with pytest.raises(PerfkbError, match=message):
+        load((tmp_path / "out.csv").read_text().replace(old, new), name="again")
+
+
+def test_nothing_is_overwritten_unasked_and_a_knowledge_base_never(load, write, tmp_path):
+    kb, mine = load(RUNS, cutoff=10), write("mine", "folder/mine.csv")
+    (tmp_path / "link.csv").symlink_to(kb.path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for file, options, message in [
+        (mine, {}, "exists already"),
+        (mine.parent, {"replace": True}, "holds other files"),
+        (mine.parent, {"to": "csv", "replace": True}, "not a regular file"),
+        (kb.path, {"to": "csv", "replace": True}, "knowledge base"),
+        (f"{kb.path}.wal", {"to": "csv", "replace": True}, "knowledge base"),
+        (tmp_path / "link.csv", {"replace": True}, "knowledge base"),
+        (tmp_path / "no/out.csv", {}, "does not exist"),
+        (tmp_path / "out.xlsx", {}, "does not say what to write"),
+    ]:
+        with pytest.raises(PerfkbError, match=message):
+            kb.export("d", file, **options)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    kb.export("d", mine, replace=True)
+    assert mine.read_text().startswith("algorithm,")
+
+
+def test_a_failed_export_leaves_the_old_one_and_nothing_else(load, tmp_path, monkeypatch):
+    def disk_fills_up(_, draft):
+        Path(draft).write_text("half")
+        raise OSError(28, "No space left on device")
+
+    kb, file = load(RUNS, cutoff=10), tmp_path / "out.csv"
+    file.write_text("old")
+    before = sorted(tmp_path.iterdir())
+    monkeypatch.setattr("shutil.move", disk_fills_up)
+    with pytest.raises(PerfkbError, match="No space left"):
+        kb.export("d", file, replace=True)
+    assert (sorted(tmp_path.iterdir()), file.read_text()) == (before, "old")
+
+
+def table(folder, name):
+    return arff.loads((folder / f"{name}.arff").read_text("utf-8"))["data"]
+
+
+def test_a_scenario_has_a_run_for_every_pair_judged_by_the_criterion(load, write, tmp_path):
+    kb, folder = load(RUNS + "{c},i,solved,2,x\n", cutoff=10), tmp_path / "scenario"
+    with pytest.raises(PerfkbError, match="--missing"):
+        kb.export("d", folder)
+    assert not folder.exists()
+    kb.import_(name="d", missing="worst", attributes=write("instance,size\ni,3\nj,\n"))
+    kb.export("d", folder)
+    assert table(folder, "algorithm_runs") == [
+        ["i", 1, "a", 1.5, "ok"],
+        ["i", 1, "b", 0.5, "other"],
+        ["i", 1, "{c}", 2, "ok"],
+        ["j", 1, "a", 10, "timeout"],
+        ["j", 1, "b", 12, "timeout"],
+        ["j", 1, "{c}", 10, "not_applicable"],
+    ]
+    assert table(folder, "feature_values") == [["i", 1, 3], ["j", 1, None]]
+    description = yaml.safe_load((folder / "description.txt").read_text())
+    assert (description["algorithm_cutoff_time"], description["default_steps"]) == (10, ["all"])
+    kb.import_(folder, name="again")
+    assert kb.query("rank from again using par10").rows == kb.query("rank from d using par10").rows
+    kb.import_(name="d", missing="drop")
+    kb.export("d", folder, replace=True)
+    assert [row[0] for row in table(folder, "cv")] == ["i"]
+
+
+def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_count(load, tmp_path):
+    kb = load("algorithm,instance,status,accuracy\na,it's,solved,0.5\nb,it's,timeout,0.9\n")
+    with pytest.raises(PerfkbError, match="lower or a higher"):
+        kb.export("d", tmp_path / "scenario")
+    kb.import_(name="d", using="maximize(accuracy)")
+    kb.export("d", tmp_path / "scenario")
+    assert table(tmp_path / "scenario", "algorithm_runs") == [
+        ["it's", 1, "a", 0.5, "ok"],
+        ["it's", 1, "b", None, "timeout"],
+    ]
+    assert kb.import_(tmp_path / "scenario", name="again").context["criterion"] == "maximize(accuracy)"
+
+
+@pytest.mark.parametrize("name", ["MIP-2016", "CSP-Minizinc-Obj-2016"])
+def test_a_public_scenario_keeps_its_ranking_features_and_folds(kb, data, tmp_path, name):
+    kb.import_(data / "aslib" / name, name="d")
+    kb.export("d", tmp_path / "scenario")
+    kb.import_(tmp_path / "scenario", name="again")
+    assert kb.query("rank from again").rows == kb.query("rank from d").rows
+    assert contents(kb, "again")[3:5] == contents(kb, "d")[3:5]

@@ -99,11 +99,21 @@ class Models:
 
         return model_answer(self.get(first) - self.get(second))
 
-    def predict(self, name: str, file: str | os.PathLike[str], encoding: str | None = None) -> Answer:
-        """The rows of a table of configurations, in order, each with its prediction."""
+    def predict(
+        self,
+        name: str,
+        file: str | os.PathLike[str],
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        totals: str | None = None,
+    ) -> Answer:
+        """The rows of a table of configurations, in order, each with its prediction. The rest is as for an import."""
         from perfkb.api.predicting import predict_file
+        from perfkb.readers.request import Request
 
-        return predict_file(self.get(name), Path(file), encoding)
+        request = Request(encoding=encoding, delimiter=delimiter, decimal=decimal, totals=totals)
+        return predict_file(self.get(name), Path(file), request)
 
     def evaluate(self, name: str, clauses: str = "") -> Answer:
         """The model's errors on the measurements that the clauses choose, or else on its own."""

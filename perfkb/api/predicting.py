@@ -1,54 +1,69 @@
-"""Predictions for the configurations in a file."""
+"""Predictions for the configurations in a file, which is read as an import would read it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from perfkb.api.importing import checked
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
-from perfkb.influence.support import column_of, outside
+from perfkb.influence.outside import outside
+from perfkb.influence.support import column_of
 from perfkb.names import plain
 from perfkb.questions.answer import Answer
 from perfkb.questions.models import predictions_answer
+from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
+from perfkb.readers.request import Request
+from perfkb.readers.roles import with_roles, without_index
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
+from perfkb.readers.totals import without_total_rows
 from perfkb.store.workspace import Workspace
 
 
-def predict_file(model: Model, file: Path, encoding: str | None = None) -> Answer:
+def predict_file(model: Model, file: Path, request: Request) -> Answer:
+    request = replace(checked(request), options={name: each.kind for name, each in model.options.by_name.items()})
     with Workspace() as workspace:
-        table = Source(file, workspace, encoding).table
-        for name in model.used_options:
-            if name not in table.header:
-                message = f"the model needs the column '{name}'"
-                raise PerfkbError(message, place=table.name, hint=suggestion(name, table.header))
-        cells = ", ".join(_cell(model, table, column) for column in range(len(table.header)))
-        rows = table.select(f"{cells}, row", "order by row")
-        columns = {name: _column(model, table, name, rows) for name in model.options.by_name if name in table.header}
+        table = _under_options_names(model, Source(file, workspace, request.encoding, request).raw_table)
+        table = without_total_rows(without_index(with_roles(table, request)))
+        table.require_whole_rows()
+        cells = (typed(table, column, table.roles.get(column, "source"))[1] for column in table.columns)
+        rows = table.select(", ".join([*cells, "row"]), "order by row")
+        columns = {table.header[column]: _column(model, table, column, rows) for column in table.having("option")}
         predictions = model.evaluate(columns, len(rows))
         for at in np.flatnonzero(np.isnan(predictions)):
             raise PerfkbError("the formula has no finite value for this configuration", place=table.place(rows[at][-1]))
-    shown = [[*map(plain, row[:-1])] for row in rows]
-    return predictions_answer(model, table.header, shown, predictions.tolist(), outside(model, columns, len(rows)))
+    header, shown = [table.header[column] for column in table.columns], [[*map(plain, row[:-1])] for row in rows]
+    strays = outside(model, columns, len(rows))
+    return predictions_answer(model, header, shown, predictions.tolist(), strays, table.notes)
 
 
-def _cell(model: Model, table: Table, column: int) -> str:
-    option = model.options.by_name.get(table.header[column])
-    if option and option.kind == "categorical":
-        return f"c{column}"
-    field, cell = typed(table, column, "option" if option else "source")
-    if option and field.type == "text":
-        table.require_numbers(column)
-    return cell
+def _under_options_names(model: Model, table: Table) -> Table:
+    """A header may differ from its option in case and spacing, unless it could be another option's too.
+
+    One with a unit of its own does not count: `cache (MB)` may not be what the model calls `cache`.
+    """
+    header, keys = list(table.header), [*map(vocabulary.normal, table.header)]
+    wanted = {name: vocabulary.normal(name) for name in model.options.by_name}
+    for name, key in wanted.items():
+        if name in header:
+            continue
+        if keys.count(key) == 1 == [*wanted.values()].count(key):
+            header[keys.index(key)] = name
+        elif name in model.used_options:
+            hint = suggestion(name, table.header)
+            raise PerfkbError(f"the model needs the column '{name}'", place=table.name, hint=hint)
+    return replace(table, header=header)
 
 
-def _column(model: Model, table: Table, name: str, rows: list[tuple[Any, ...]]) -> Column:
+def _column(model: Model, table: Table, column: int, rows: list[tuple[Any, ...]]) -> Column:
     """An option that the formula does not use may have any value, which is then marked as outside the sample."""
-    column = table.header.index(name)
-    values = [row[column] for row in rows]
+    name, at = table.header[column], table.columns.index(column)
+    values = [row[at] for row in rows]
     for value in dict.fromkeys(values) if name in model.used_options else ():
         try:
             model.setting(name, value)

@@ -96,8 +96,11 @@ def diff(first: str, second: str, kb: Kb = None, output: Output = Format.table) 
 @app.command()
 def predict(
     name: str,
-    file: Path,
+    file: Annotated[Path, Argument(help="Any table that import reads; - is standard input.")],
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1250.")] = None,
+    delimiter: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the cells.")] = None,
+    decimal: Annotated[str | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")] = None,
+    totals: Annotated[str | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -106,7 +109,7 @@ def predict(
     \b
       perfkb model predict db configurations.csv --format csv
     """
-    show(perfkb.open(kb).model.predict(name, file, encoding), output)
+    show(perfkb.open(kb).model.predict(name, file, encoding, delimiter, decimal, totals), output)
 
 
 @app.command()

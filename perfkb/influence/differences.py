@@ -3,10 +3,12 @@
 A forward search proposes terms for the paired differences. A term stays only if its interval excludes zero, and
 intervals are widened for every candidate that was looked at (Bonferroni). Standard errors are the larger of the
 classical and the HC3 estimate, with Satterthwaite's degrees of freedom, so neither uneven noise nor an outlier
-passes for a change.
+passes for a change. They are never below what rounding to the measurements' last digit would cause.
 """
 
+import math
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,14 @@ class Change(NamedTuple):
     relative: float | None
 
 
+class _Differences(NamedTuple):
+    """`rounding` is the error of floating point in each, and `tick` the resolution of the measurements."""
+
+    values: Column
+    rounding: Column
+    tick: float
+
+
 class _Estimate(NamedTuple):
     coefficients: Column
     errors: Column
@@ -64,10 +74,10 @@ def changes_between(
     terms, atoms = _atoms(options, columns, len(before))
     size = (np.abs(before) + np.abs(after)) / 2
     size = np.maximum(size, size[size > 0].min())
-    rounding = 1e-11 * size
-    search = _Search(terms, atoms, after - before, np.ones(len(size)), rounding, alpha)
-    if power := _noise_power(search.residual(), size, rounding):
-        search = _Search(terms, atoms, after - before, (size / size.mean()) ** -power, rounding, alpha)
+    differences = _Differences(after - before, 1e-11 * size, _tick(np.append(before, after)))
+    search = _Search(terms, atoms, differences, np.ones(len(size)), alpha)
+    if power := _noise_power(search.residual(), size, differences.rounding):
+        search = _Search(terms, atoms, differences, (size / size.mean()) ** -power, alpha)
     found = []
     for product, change, margin in search.result():
         values = atoms[:, product].prod(axis=1)
@@ -99,6 +109,13 @@ def _atoms(options: Options, columns: Mapping[str, Column], rows: int) -> tuple[
     return list(usable), np.array(list(usable.values())).reshape(len(usable), rows).T
 
 
+def _tick(values: Column) -> float:
+    """The largest step that all values are multiples of. With a coarse clock, a few equal ticks look like no noise."""
+    decimals = [Decimal(f"{value:.12g}") for value in np.unique(values)]
+    unit = min(int(each.as_tuple().exponent) for each in decimals)
+    return float(Decimal(math.gcd(*(int(each.scaleb(-unit)) for each in decimals))).scaleb(unit))
+
+
 def _noise_power(residual: Column, size: Column, rounding: Column) -> float:
     """The power of a measurement's size that its noise grows with: 0 for even noise, 1 for a percentage."""
     noisy = np.abs(residual) > rounding
@@ -112,10 +129,11 @@ class _Search:
     """Products are tuples of columns of `atoms`; the empty one is the constant."""
 
     def __init__(
-        self, terms: list[Term], atoms: Column, differences: Column, weights: Column, rounding: Column, alpha: float
+        self, terms: list[Term], atoms: Column, differences: _Differences, weights: Column, alpha: float
     ) -> None:
-        self._atoms, self._weights, self._target = atoms, weights, differences * weights
-        self._floor, self._alpha = float(np.mean(rounding * weights)), alpha
+        self._atoms, self._weights, self._target = atoms, weights, differences.values * weights
+        self._floor, self._alpha = float(np.mean(differences.rounding * weights)), alpha
+        self._tick_variance = (differences.tick * weights) ** 2 / 6  # of two uniform errors
         self._option = np.unique([min(mentioned(term)) for term in terms], return_inverse=True)[1]
         self._seen: set[_Product] = {()}
         self._chosen = self._backward(self._forward())
@@ -200,5 +218,6 @@ class _Search:
         freedom, squares = len(residual) - len(products), shares**2
         classical = max(residual @ residual / freedom, self._floor**2) * squares.sum(axis=1)
         robust = squares @ (residual / np.maximum(1 - (basis**2).sum(axis=1), 1e-6)) ** 2
+        errors = np.sqrt(np.max([classical, robust, squares @ self._tick_variance], axis=0))
         effective = np.minimum(squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1), freedom)
-        return _Estimate(shares @ self._target, np.sqrt(np.maximum(classical, robust)), effective, residual)
+        return _Estimate(shares @ self._target, errors, effective, residual)

@@ -8,7 +8,7 @@ import numpy as np
 
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
-from perfkb.influence.support import Setting, column_of, label_of, values_in
+from perfkb.influence.support import Pair, column_of, label_of, values_in
 from perfkb.influence.terms import mentioned
 
 MOST_VALUES = 33
@@ -28,7 +28,7 @@ class Effect(NamedTuple):
     free: bool
 
 
-def effects(model: Model, columns: Mapping[str, Column], avoided: list[tuple[Setting, Setting]]) -> list[Effect]:
+def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) -> list[Effect]:
     """For each option, the range of the prediction as it alone goes through its values, averaged over the columns'
     configurations; largest first. A one-hot group is one option, and no change leads into an `avoided` pair.
     """

@@ -50,10 +50,14 @@ def _exact_covers(rows: int, masks: Mapping[str, int]) -> Iterator[tuple[str, ..
 
 
 def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:
-    """What the members' names start with, or else the constant column that stands just before them."""
+    """What the members' names start or end with, or else the constant column that stands just before them all."""
     prefix = os.path.commonprefix(members)
     stem = prefix.rpartition("_")[0] or prefix.rstrip("0123456789")
     if stem in constant or ("_" in prefix and stem and stem not in order):
         return stem
-    first = min(map(order.index, members))
-    return order[first - 1] if first and order[first - 1] in constant and order[first - 1] != "root" else None
+    for name in constant:
+        if all(member.endswith(name) for member in members):
+            return name
+    first, last = min(map(order.index, members)), max(map(order.index, members))
+    parent = order[first - 1] if first and last - first < len(members) else None
+    return parent if parent in constant and parent != "root" else None

@@ -15,6 +15,7 @@ from perfkb.influence.canonical import as_expression, canonical
 from perfkb.influence.formulas import read_formula
 from perfkb.influence.latex import inline
 from perfkb.influence.options import Column, Options
+from perfkb.influence.support import Pair
 from perfkb.influence.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
 from perfkb.names import spell_number
 
@@ -28,7 +29,7 @@ class Model:
 
     `origin` says what it was learned from and how, with its estimated `error`, or how it was derived. `intervals`
     holds the low and high end for each coefficient that a learner could give one for. `measured` holds the values
-    that each option took in the sample.
+    that each option took in the sample, and `avoided` the pairs of them that it plainly keeps apart.
     """
 
     terms: Mapping[Term, float]
@@ -38,6 +39,7 @@ class Model:
     origin: Mapping[str, Any] = field(default_factory=dict)
     intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
     measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    avoided: tuple[Pair, ...] = ()
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
@@ -171,7 +173,9 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     if not all(math.isfinite(value) for _, value in [*parts, (ONE, constant)]):
         raise PerfkbError("a coefficient of this formula is too large")
     terms = canonical([*parts, (ONE, constant)], options)
-    return Model(terms, options, models[0].scale, next(iter(measures), None), origin, measured=_measured_by_all(models))
+    avoided = tuple(dict.fromkeys(pair for model in models for pair in model.avoided))
+    measure = next(iter(measures), None)
+    return Model(terms, options, models[0].scale, measure, origin, measured=_measured_by_all(models), avoided=avoided)
 
 
 def _measured_by_all(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:

@@ -12,6 +12,7 @@ from sympy.core.symbol import Str
 from perfkb.errors import PerfkbError
 from perfkb.influence.model import Model
 from perfkb.influence.options import Group, Option, Options
+from perfkb.influence.support import Setting
 from perfkb.influence.terms import MAX_POWER, NUMPY, ONE, Above, Is, Term, check_size, factors, inert, number
 
 _CONSTRUCTORS = {constructor.__name__: constructor for constructor in NUMPY}
@@ -35,6 +36,7 @@ def to_document(model: Model) -> dict[str, Any]:
         "terms": [[tree(term), model.terms[term]] for term in model.ordered_terms],
         "intervals": [[tree(term), *model.intervals[term]] for term in model.ordered_terms if term in model.intervals],
         "measured": model.measured,
+        "avoided": model.avoided,
         "scale": model.scale,
         "measure": model.measure,
         "options": {name: option._asdict() for name, option in model.options.by_name.items()},
@@ -57,6 +59,7 @@ def from_json(text: str) -> Model:
             {**data["origin"]},
             {terms.read(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())},
             {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
+            tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),
         )
     except (PerfkbError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise damaged() from None
@@ -82,6 +85,10 @@ def _values(kind: str, values: Any, with_none: bool = False) -> tuple[Any, ...]:
     _require(all(isinstance(value, str) if kind == "categorical" else math.isfinite(value) for value in present))
     _require(len(set(values)) == len(values) and (kind != "binary" or set(present) <= {0, 1}))
     return tuple(values)
+
+
+def _setting(options: Options, name: str, values: Any) -> Setting:
+    return Setting(name, _values(options.by_name[name].kind, values, True))
 
 
 def _options(data: Any) -> Options:

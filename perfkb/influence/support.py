@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.names import natural
 
@@ -23,6 +22,9 @@ class Setting(NamedTuple):
 
     def holds(self, column: Column) -> Column:
         return among(column, self.values)
+
+
+Pair: TypeAlias = tuple[Setting, Setting]
 
 
 def listed(column: Column) -> list[Any]:
@@ -49,14 +51,15 @@ def among(column: Column, values: Sequence[Any]) -> Column:
     return np.isin(column, numbers) | (np.isnan(column) & (len(numbers) < len(values)))
 
 
-def avoided_pairs(columns: Mapping[str, Column]) -> list[tuple[Setting, Setting]]:
+def avoided_pairs(columns: Mapping[str, Column]) -> list[Pair]:
     """Settings that are never measured together, where chance is no explanation: the trace of a constraint.
 
     Whether an option is present is never left to chance, so any pair that is about that counts.
     """
-    settings, structural = [], []
-    for name, column in columns.items():
-        values = values_in(column)
+    settings: list[Setting] = []
+    structural: list[bool] = []
+    taken = {name: values_in(column) for name, column in columns.items()}
+    for name, values in taken.items():
         single = [(value,) for value in values if value is not None and 1 < len(values) <= _MOST_VALUES]
         presence = [values[:-1], (None,)] if None in values and len(values) > 1 else []
         settings += [Setting(name, each) for each in (*single, *presence)]
@@ -70,35 +73,13 @@ def avoided_pairs(columns: Mapping[str, Column]) -> list[tuple[Setting, Setting]
     first, second = np.nonzero(np.triu(holds @ holds.T == 0))
     a, b = counts[first], counts[second]
     chance = factorial[rows - a] + factorial[rows - b] - factorial[rows] - factorial[rows - a - b]
-    plain = (chance < math.log(CHANCE / math.comb(len(settings), 2))) | np.take(structural, first)
-    pairs = ((settings[i], settings[j]) for i, j, p in zip(first, second, plain, strict=True) if p or structural[j])
+    if rows < (grid := math.prod(map(len, taken.values()))) <= 2 * rows:
+        # A sample that has most of the whole grid would hardly miss all the points of one pair.
+        sizes = np.array([len(taken[setting.option]) for setting in settings])
+        chance = np.minimum(chance, grid / (sizes[first] * sizes[second]) * math.log1p(-rows / grid))
+    plain = (chance < math.log(CHANCE / math.comb(len(settings), 2))) | np.take(structural, [first, second]).any(axis=0)
+    pairs = ((settings[i], settings[j]) for i, j in zip(first[plain], second[plain], strict=True))
     return [(one, other) for one, other in pairs if one.option != other.option]
-
-
-def outside(model: Model, columns: Mapping[str, Column], rows: int) -> list[list[str]]:
-    """For each configuration, the options in which it leaves what the model's sample measured.
-
-    That is a number beyond the measured range, another value that was never measured, or a broken one-hot group.
-    """
-    strays = {}
-    for name in (name for name in model.measured if name in columns):
-        column, values = columns[name], model.measured[name]
-        strays[name] = ~among(column, values)
-        numbers = [value for value in values if value is not None]
-        if model.options.by_name[name].kind == "numeric" and numbers:
-            strays[name] &= ~((column >= min(numbers)) & (column <= max(numbers)))
-    for group in model.options.groups if model.measured else ():
-        given = [columns[member] == 1 for member in group.members if member in columns]
-        on = np.sum(given, axis=0) + np.zeros(rows)
-        allowed = columns[group.parent] == 1 if group.parent and group.parent in columns else 1
-        complete = len(given) == len(group.members) and group.parent in (None, *columns)
-        label = label_of(group.name, group.members)
-        strays[label] = strays.get(label, False) | (on != allowed if complete else on > allowed)
-    found: list[list[str]] = [[] for _ in range(rows)]
-    for name, stray in strays.items():
-        for row in np.flatnonzero(stray):
-            found[row].append(name)
-    return found
 
 
 def label_of(name: str | None, members: Sequence[str]) -> str:

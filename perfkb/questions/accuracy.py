@@ -9,8 +9,9 @@ import numpy as np
 from perfkb.errors import PerfkbError, counted
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
+from perfkb.influence.outside import outside
 from perfkb.influence.sample import Sample
-from perfkb.influence.support import listed, outside
+from perfkb.influence.support import listed
 from perfkb.questions.answer import Answer
 from perfkb.questions.model_scope import checked_columns, own_sample, scope_for
 from perfkb.questions.samples import measure_of, measured_in

@@ -18,7 +18,7 @@ from perfkb.names import natural
 from perfkb.questions.answer import Answer
 from perfkb.questions.captions import agreed, shared
 from perfkb.questions.clauses import Named
-from perfkb.questions.model_scope import own_sample
+from perfkb.questions.model_scope import compared_samples
 from perfkb.questions.samples import measure_of, sample_of
 from perfkb.questions.scope import Scope
 
@@ -39,7 +39,7 @@ def changes(scope: Scope, m: Model | None = None, n: Model | None = None, along:
     if along or not (m and n):
         hint = "Ask changes(old, new), or changes(along = revision)."
         raise PerfkbError("changes takes either two models or `along`", hint=hint)
-    (_, first, before), (_, second, after) = (own_sample(scope.store, each.origin) for each in (m, n))
+    (_, first, before), (_, second, after) = compared_samples(scope, m, n)
     if m.measure != n.measure:
         raise PerfkbError(f"the models predict different measures: {m.measure}, {n.measure}")
     pairs = _paired(first, second)

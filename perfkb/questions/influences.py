@@ -72,4 +72,5 @@ def _combinations(m: Model, values: dict[str, tuple[Any, ...]]) -> list[dict[str
     chance = random.Random(0)
     drawn = ([chance.choice(axis) for axis in axes] for _ in range(MAX_DRAWN))
     chosen = itertools.product(*axes) if math.prod(map(len, axes)) < MAX_DRAWN else drawn
-    return [{name: value for part in parts for name, value in part.items()} for parts in chosen]
+    rows = [{name: value for part in parts for name, value in part.items()} for parts in chosen]
+    return [row for row in rows if not any(all(row.get(s.option) in s.values for s in pair) for pair in m.avoided)]

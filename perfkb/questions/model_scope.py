@@ -7,9 +7,10 @@ from perfkb.errors import PerfkbError, suggestion
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.support import column_of, listed, values_in
+from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.models import basis_of
-from perfkb.questions.recorded import inherit, recorded
-from perfkb.questions.samples import Measured, configurations_in, measured_in
+from perfkb.questions.recorded import inherit, recorded, spelled
+from perfkb.questions.samples import Measured, configurations_in, measured_in, ran_in
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
 
@@ -47,6 +48,34 @@ def own_sample(store: Store, origin: Mapping[str, Any]) -> Measured:
         message = f"the data of '{origin.get('dataset')}' has changed since the model was learned: {cause}"
         raise PerfkbError(message, hint="Learn the model again.")
     return measured
+
+
+def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
+    """The models' own samples, narrowed by the question's `among` and `by`.
+
+    Any other clause must be one that a model was learned under, since it would have no effect.
+    """
+    samples = [own_sample(scope.store, model.origin) for model in models]
+    owns, given = [recorded(model.origin["scope"]) for model in models], scope.clauses
+    among = None
+    for clause, text in spelled(given).items():
+        if clause == "by" or any(model.origin["scope"].get(clause) == text for model in models):
+            continue
+        if clause != "among":
+            message = f"`{clause}` cannot apply here: each model brings the measurements that it was learned from"
+            raise PerfkbError(message, hint=f"Learn the models with this `{clause}`, or narrow them with `by`.")
+        among = given.among
+    for at, own in enumerate(owns):
+        known = {(attribute.name, value) for attribute, value in own.group}
+        group = [(attribute, value) for attribute, value in given.group if (attribute.name, value) not in known]
+        if among or group:
+            narrowed = own._replace(among=among or own.among, group=(*own.group, *group))
+            ran = set(samples[at].algorithms) & set(ran_in(Scope(scope.store, narrowed)))
+            if not ran:
+                raise PerfkbError("none of these configurations is in both models' samples")
+            chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
+            samples[at] = measured_in(Scope(scope.store, narrowed._replace(among=chosen)))
+    return samples
 
 
 def columns_in(scope: Scope, model: Model) -> dict[str, Column]:

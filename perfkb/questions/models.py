@@ -8,8 +8,8 @@ from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
 from perfkb.influence.formulas import options_of_formula
 from perfkb.influence.model import Model
+from perfkb.influence.outside import outside
 from perfkb.influence.storage import damaged, from_json
-from perfkb.influence.support import outside
 from perfkb.questions.answer import Answer
 from perfkb.questions.captions import agreed, caption
 from perfkb.questions.clauses import Named
@@ -103,7 +103,12 @@ def predict(scope: Scope, m: Model, settings: Mapping[str, Any]) -> Answer:
 
 
 def predictions_answer(
-    model: Model, header: list[str], rows: Sequence[Sequence[Any]], predictions: list[float], strays: list[list[str]]
+    model: Model,
+    header: list[str],
+    rows: Sequence[Sequence[Any]],
+    predictions: list[float],
+    strays: list[list[str]],
+    notes: Sequence[str] = (),
 ) -> Answer:
     """The rows with their predictions and, for a learned model, the options in which they leave its sample."""
     added: dict[str, Sequence[Any]] = {"prediction": predictions}
@@ -111,10 +116,12 @@ def predictions_answer(
     if model.measured:
         added["outside"] = [", ".join(names) or None for names in strays]
     if count := sum(map(bool, strays)):
-        note = f"Outside what was measured, where the model's error is unknown: {counted(count, 'configuration')}."
-        context["notes"] = [*context.get("notes", []), note]
+        many = counted(count, "configuration")
+        notes = [*notes, f"Outside what was measured, where the model's error is unknown: {many}."]
+    if notes:
+        context["notes"] = [*context.get("notes", []), *notes]
     header = [f"source {name}" if name.rpartition("source ")[2] in added else name for name in header]
-    answered = ((*row, *more) for row, *more in zip(rows, *added.values(), strict=True))
+    answered = ((*row, *(each[at] for each in added.values())) for at, row in enumerate(rows))
     return Answer.of([*header, *added], answered, context)
 
 

@@ -9,7 +9,8 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.tree import Node, names
 from perfkb.influence.model import Model
-from perfkb.influence.support import column_of, listed, outside
+from perfkb.influence.outside import outside
+from perfkb.influence.support import column_of, listed
 from perfkb.names import plain, spell_value
 from perfkb.questions.answer import Answer
 from perfkb.questions.best_configuration import best_configuration

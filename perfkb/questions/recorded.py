@@ -11,14 +11,20 @@ from perfkb.questions.scope import Scope
 
 def record(scope: Scope) -> dict[str, Any]:
     """The clauses as the user wrote them, with the dataset's defaults filled in."""
-    clauses, among = scope.clauses, scope.clauses.among
+    defaults = {"from": scope.dataset.name, "using": scope.dataset.criterion, "missing": scope.policy}
+    return {clause: value for clause, value in defaults.items() if value is not None} | spelled(scope.clauses)
+
+
+def spelled(clauses: Clauses) -> dict[str, Any]:
+    """The clauses that are given."""
+    among = clauses.among
     stated = {
-        "from": scope.dataset.name,
-        "using": clauses.using.span.text if clauses.using else scope.dataset.criterion,
+        "from": clauses.dataset and clauses.dataset.name,
+        "using": clauses.using and clauses.using.span.text,
         "where": clauses.where and clauses.where.span.text,
         "among": among.names if isinstance(among, AlgorithmSet) else among and among.span.text,
         "cutoff": clauses.cutoff,
-        "missing": scope.policy,
+        "missing": clauses.missing,
         "by": [[attribute.name, value] for attribute, value in clauses.group] or None,
     }
     return {clause: value for clause, value in stated.items() if value is not None}

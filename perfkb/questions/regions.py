@@ -61,7 +61,7 @@ def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
         parent = holds(group.parent, 1) if group.parent and group.parent in options else TRUE
         for literal in (-two, encoding.any([one, -parent]), encoding.any([-one, parent])):
             encoding.add(literal)
-    for pair in avoided_pairs(columns or {}):
+    for pair in model.avoided if columns is None else avoided_pairs(columns):
         encoding.add(-encoding.all(holds(each.option, *each.values) for each in pair))
     return encoding
 

@@ -12,7 +12,7 @@ from perfkb.expressions.tree import names
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column, Option, Options, describe
 from perfkb.influence.sample import Sample
-from perfkb.influence.support import values_in
+from perfkb.influence.support import avoided_pairs, values_in
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
@@ -97,7 +97,11 @@ def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
 def with_origin(model: Model, scope: Scope, sample: Sample, context: Mapping[str, Any]) -> Model:
     """A model that was just learned, with what it was learned from."""
     measured = {name: values_in(column) for name, column in sample.columns.items()}
-    return replace(model, measure=measure_of(scope), origin={**context, **model.origin}, measured=measured)
+    group = sample.options.group_of.get
+    pairs = avoided_pairs(sample.columns)
+    avoided = tuple((a, b) for a, b in pairs if not group(a.option) or group(a.option) != group(b.option))
+    origin = {**context, **model.origin}
+    return replace(model, measure=measure_of(scope), origin=origin, measured=measured, avoided=avoided)
 
 
 def measure_of(scope: Scope) -> str:
@@ -109,12 +113,13 @@ def measure_of(scope: Scope) -> str:
 def configurations_in(scope: Scope) -> dict[str, Column]:
     """Each option's column, for the configurations that have a run in scope."""
     algorithms, columns = configurations(scope)
-    ran = set(_ran(scope))
+    ran = set(ran_in(scope))
     rows = [name in ran for name in algorithms]
     return {name: column[rows] for name, column in columns.items()}
 
 
-def _ran(scope: Scope) -> list[str]:
+def ran_in(scope: Scope) -> list[str]:
+    """The algorithms that have a run in scope."""
     ran = scope.workspace.column(
         f"select name from {scope.dataset.table('algorithm')} where id in (select algorithm from {scope.runs()})"
     )
@@ -124,7 +129,7 @@ def _ran(scope: Scope) -> list[str]:
 
 
 def _performances(scope: Scope) -> Performances:
-    ran = _ran(scope)
+    ran = ran_in(scope)
     try:
         policy = "drop" if scope.policy == "drop" else "refuse"
         return Performances(scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False)

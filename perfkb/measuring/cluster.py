@@ -9,8 +9,8 @@ import threading
 import uuid
 from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from functools import cache
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from perfkb.errors import PerfkbError, needs_extra
@@ -36,6 +36,7 @@ class Cluster:
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
         waiting = iter(jobs)
         flying: dict[Any, tuple[T, Job]] = {}
+        finished: SimpleQueue[Any] = SimpleQueue()
         with self._connect() as client:
             try:
                 if not client.nthreads():
@@ -45,12 +46,17 @@ class Cluster:
                     room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
                     for label, job in itertools.islice(waiting, max(0, room)):
                         key = f"perfkb-{uuid.uuid4().hex}"
-                        flying[client.submit(perform, job._asdict(), self._places, key, key=key)] = label, job
+                        future = client.submit(perform, job._asdict(), self._places, key, key=key)
+                        future.add_done_callback(finished.put)
+                        flying[future] = label, job
                     if not flying:
                         return
-                    for future in self._finished(flying):
-                        label, job = flying.pop(future)
-                        yield label, self._result(future, job)
+                    try:
+                        future = finished.get(timeout=_GLANCE)
+                    except Empty:
+                        continue
+                    label, job = flying.pop(future)
+                    yield label, self._result(future, job)
             except (OSError, CancelledError) as error:
                 raise PerfkbError(f"lost the scheduler at {self._address}: {error}") from None
 
@@ -62,11 +68,6 @@ class Cluster:
         except (OSError, ValueError, TypeError, KeyError) as error:
             hint = "Give what `dask scheduler` prints, such as tcp://HOST:8786, or its --scheduler-file."
             raise PerfkbError(f"cannot reach a scheduler at {self._address}: {error}", hint=hint) from None
-
-    def _finished(self, futures: Iterable[Any]) -> list[Any]:
-        with suppress(TimeoutError):
-            self._dask.wait(list(futures), timeout=_GLANCE, return_when="FIRST_COMPLETED")
-        return [future for future in futures if future.done()]
 
     def _result(self, future: Any, job: Job) -> Ended:
         try:

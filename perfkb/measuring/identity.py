@@ -72,6 +72,7 @@ def _settings(campaign: Campaign) -> dict[str, str]:
         "metrics": _flags((name, each.pattern) for name, each in campaign.judge.metrics.items()),
         "exit codes": _flags(campaign.judge.exits.items()),
         "standard output": "discarded" if request.discard_stdout else "read",
+        "runs at a time": str(request.jobs),
         "machine": "a cluster" if request.scheduler else this_machine().processor,
     }
 

@@ -21,10 +21,11 @@ def bars(title: str, rows: Rows, label: str, value: str, axis: str, inner: str |
         for point, row in zip(data, _drawn(rows, value), strict=False):
             point["inner"] = row[inner]
         colours = {"domain": [value, inner], "range": [style.COLOURS[5], style.INK]}
+        legend = {"title": None, "orient": "top", "direction": "horizontal"}
         layers = [
             {
                 "mark": {"type": "bar", "height": height},
-                "encoding": {"x": {"field": field}, "color": {"datum": name, "scale": colours, "title": None}},
+                "encoding": {"x": {"field": field}, "color": {"datum": name, "scale": colours, "legend": legend}},
             }
             for field, name, height in (("value", value, 13), ("inner", inner, 5))
         ]
@@ -38,12 +39,16 @@ def intervals(title: str, rows: Rows, label: str, columns: Sequence[str], axis: 
     data, spec, notes = _frame(rows, label, columns[0], axis)
     for point, row in zip(data, _drawn(rows, columns[0]), strict=False):
         low, high = (row[end] if _is_finite(row.get(end)) else point["value"] for end in columns[1:])
-        point |= {"low": low, "high": high, "end": max(high, point["value"])}
+        point |= {"low": low, "high": high, "end": max(high, point["value"], *[0] * zero)}
         point["text"] += "" if low == high else f"  [{_short(low)}, {_short(high)}]"
-    if not zero:
-        spec["encoding"]["x"]["scale"] = {"zero": False, "nice": False, "padding": 10}
+    spec["encoding"]["y"]["axis"] = {"grid": True, "gridColor": "#F4F4F4"}
+    spec["encoding"]["x"]["scale"] = {"zero": zero, "nice": False, "padding": 10}
     layers = [
-        {"mark": {"type": "rule", "color": "#555555"}, "encoding": {"x": {"datum": 0}, "y": None, "tooltip": None}},
+        {
+            "data": {"values": [{}]},
+            "mark": {"type": "rule", "color": "#999999"},
+            "encoding": {"x": {"datum": 0}, "y": None, "tooltip": None},
+        },
         {
             "mark": {"type": "rule", "color": style.BLUE, "strokeWidth": 2},
             "encoding": {"x": {"field": "low"}, "x2": {"field": "high"}},

@@ -1,7 +1,8 @@
 """Chooses the chart that suits an answer, and fetches the runs that it needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,13 +35,14 @@ _BARS = {
     "influence": ("Influence of each option", "option", "influence", "influence"),
     "schedule": ("Schedule", "algorithm", "seconds", "seconds"),
 }
+_CONTRIBUTIONS = "Shapley: an algorithm's fair share of the virtual best. Marginal: what would be lost without it."
 
 
 class Drawing:
-    """The charts of one answer without groups. An algorithm's place in `order` picks its colour."""
+    """The charts of one answer without groups."""
 
-    def __init__(self, store: Store, answer: Answer, order: Sequence[str] = ()) -> None:
-        self._answer, self._order = answer, order
+    def __init__(self, store: Store, answer: Answer) -> None:
+        self._answer = answer
         self._question, self._arguments, clauses = answer.asked or Asked("", {}, Clauses())
         self._scope = Scope(store, clauses)
 
@@ -51,14 +53,15 @@ class Drawing:
             return ("terms",)
         if "along" in self._answer.context:
             return ("revisions", "terms")
-        if self._question == "rank" and not self._has_curves():
-            return ("bars",)
+        if self._question == "rank" and not self.has_curves:
+            return ("bars", *CURVES)
         return _SUITED.get(self._question, ("bars",))
 
-    def chart(self, kind: str | None = None) -> Chart:
+    def chart(self, kind: str | None = None, order: Sequence[str] = (), log: bool | None = None) -> Chart:
+        """Panels of curves agree on the `order` that picks colours, and on a `log` scale."""
         kind = chosen(kind, self.kinds)
         if kind in CURVES:
-            return curves.curves(kind, self.outcomes, self._algorithms(), self._order)
+            return curves.curves(kind, self.outcomes._replace(log=log), self._algorithms(), order)
         draw: Callable[[], Chart] = getattr(self, f"_{kind}")
         return draw()
 
@@ -66,7 +69,8 @@ class Drawing:
     def outcomes(self) -> Outcomes:
         return outcomes_of(self._scope)
 
-    def _has_curves(self) -> bool:
+    @property
+    def has_curves(self) -> bool:
         try:
             return self._answer.context["instances"] > 1 and bool(self.outcomes)
         except PerfkbError:
@@ -93,7 +97,10 @@ class Drawing:
     def _scatter(self) -> Chart:
         a, b = (each for each in self._arguments.values() if isinstance(each, AlgorithmSet))
         cluster = self._arguments.get("cluster")
-        return scatter.scatter(outcomes_of(self._scope, (a, b), cluster.name if cluster else "family"), a, b)
+        outcomes = outcomes_of(self._scope, (a, b), cluster.name if cluster else "family")
+        chart = scatter.scatter(outcomes, a, b)
+        found = [_comparison(self._answer.rows[0])] if self._question == "compare" else []
+        return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
 
     def _sizes(self) -> Chart:
         every = (
@@ -137,10 +144,15 @@ class Drawing:
 
     def _bars(self) -> Chart:
         rows = self._answer.rows
+        if self._question == "selector":
+            named = {"sbs": "single best", "score": "selector", "vbs": "virtual best"}
+            rows = [{"choice": name, "score": rows[0][column]} for column, name in named.items()]
+            return bars.bars("Choosing an algorithm for each instance", rows, "choice", "score", self._score)
         if self._question in _BARS:
             title, label, value, axis, *inner = _BARS[self._question]
             axis = {"score": self._score, "influence": f"influence on {self._measure}"}.get(axis, axis)
-            return bars.bars(title, rows, label, value, axis, *inner)
+            chart = bars.bars(title, rows, label, value, axis, *inner)
+            return chart._replace(notes=[*[_CONTRIBUTIONS] * (self._question == "contribution"), *chart.notes])
         numbers = [name for name in self._answer.columns if any(is_number(row[name]) for row in rows)]
         texts = [name for name in self._answer.columns if name not in numbers]
         if not (numbers and texts):
@@ -148,6 +160,12 @@ class Drawing:
             raise PerfkbError("no chart suits this answer: bars need a column of names and one of numbers", hint=hint)
         value = next((name for name in numbers if name != "rank"), numbers[0])
         return bars.bars(cell_text(f"{value} by {texts[0]}"), rows, texts[0], value, value)
+
+
+def _comparison(row: Mapping[str, Any]) -> str:
+    interval = "" if row["low"] is None else f" [{cell_text(row['low'])}, {cell_text(row['high'])}]"
+    counts = ", ".join(f"{name} {row[name]:,}" for name in ("wins", "ties", "losses"))
+    return f"Difference {cell_text(row['difference'])}{interval}; {counts}."
 
 
 def chosen(kind: str | None, suited: Sequence[str]) -> str:

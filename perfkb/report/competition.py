@@ -29,7 +29,7 @@ def sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
         hint = "Give `perfkb report` the clause that settles it, after the dataset's name."
         yield Section("Ranking", ["The algorithms are not ranked.", ranked.remark], [Part(ranked.query, caption=hint)])
         return
-    if ranked.charts:
+    if ranked.charts and ranking.context["instances"] > 1:
         yield Section("Cactus plot", parts=[replace(ranked, table=None)])
     yield _ranking(inquiry, ranking)
     if lone := [noun for noun in ("algorithm", "instance") if ranking.context[f"{noun}s"] == 1]:

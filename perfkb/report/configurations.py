@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from perfkb.errors import counted, some
+from perfkb.questions.answer import Answer
 from perfkb.questions.cells import cell_text
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
@@ -32,10 +33,13 @@ def _influences(inquiry: Inquiry, measure: str) -> Section:
         moving = [row for row in part.table.rows if row["influence"]]
         findings = [f"The model finds no option that moves {measure}."]
         if moving:
+            most = cell_text(moving[0]["influence"])
+            first = [row["option"] for row in moving if cell_text(row["influence"]) == most]
             findings = [
-                f"{moving[0]['option']} moves {measure} most, by {cell_text(moving[0]['influence'])} on average."
+                f"{some(first)} {'moves' if len(first) == 1 else 'each move'} {measure} most, by {most} on average."
             ]
-            findings += [f"Next: {some(row['option'] for row in moving[1:3])}."] * (len(moving) > 1)
+            if following := moving[len(first) :][:2]:
+                findings.append(f"Next: {some(row['option'] for row in following)}.")
     return Section("Influences", findings, [part])
 
 
@@ -51,7 +55,13 @@ def _best(inquiry: Inquiry) -> Section:
     findings = [finding]
     if row["best_score"] is not None:
         findings.append(f"The best measurement is {cell_text(row['best_score'])}.")
-    return Section("Best configuration", findings, [part])
+    sides = {name: row[name] for name in ("configuration", "best_measured") if isinstance(row[name], dict)}
+    options = dict.fromkeys(option for side in sides.values() for option in side)
+    settings = Answer.of(["option", *sides], ([o, *(side.get(o) for side in sides.values())] for o in options), {})
+    numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, {})
+    return Section(
+        "Best configuration", findings, [Part(part.query, numbers), Part("", settings, caption=part.caption)]
+    )
 
 
 def changes(inquiry: Inquiry, along: str) -> Section:

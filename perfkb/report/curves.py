@@ -29,28 +29,28 @@ class _Frame(NamedTuple):
     steps: bool = True
 
 
-def curves(kind: str, outcomes: Outcomes, ranked: Sequence[str], order: Sequence[str] = ()) -> Chart:
+def curves(kind: str, every: Outcomes, ranked: Sequence[str], order: Sequence[str] = ()) -> Chart:
     """Draws the `ranked` algorithms, best first. An algorithm's place in `order` picks its colour."""
-    frame = {"cactus": _cactus, "cdf": _cdf, "profile": _profile}[kind](outcomes)
     named = ranked if len(ranked) <= _ALL_NAMED else ranked[:_NAMED]
     others = ranked[len(named) :]
     grey = [others[at] for at in np.unique(np.linspace(0, len(others) - 1, min(len(others), _GREY)).astype(int))]
-    values = dict(zip(outcomes.algorithms, outcomes.values, strict=True))
-    looks, lines, rest = {}, [], f"{len(others):,} others"
+    outcomes = every.only([*named, *grey], best := f"virtual best of {len(every.algorithms):,}")
+    frame = {"cactus": _cactus, "cdf": _cdf, "profile": _profile}[kind](outcomes)
+    values = dict(zip(outcomes.algorithms[1:], outcomes.values[1:], strict=True))
+    looks, lines, rest, counts = {}, [], f"{len(others):,} others", not outcomes.all_solved
 
     def add(name: str, label: str, row: Array, look: tuple[str, str]) -> None:
-        series = f"{label} ({np.isfinite(row).sum():,})"
+        series = label + f" ({np.isfinite(row).sum():,})" * counts
         looks[series] = look
         lines.append(_line(frame, name, series, row, 400))
 
-    if len(outcomes.algorithms) > 1:
-        best = f"virtual best of {len(outcomes.algorithms):,}"
-        add(best, best, outcomes.best_of(outcomes.algorithms), (style.INK, "diamond"))
+    if len(every.algorithms) > 1:
+        add(best, best, outcomes.values[0], (style.INK, "diamond"))
     for name, label in zip(named, style.labels(named), strict=True):
         add(name, label, values[name], style.look((order if name in order else named).index(name)))
     if others:
         looks[rest] = (style.GREY, "M-1,-0.12H1V0.12H-1Z")
-    channels = style.series_channels(looks, "algorithm (solved)")
+    channels = style.series_channels(looks, "algorithm" + " (solved)" * counts)
     drawn = {"type": "line", "interpolate": "step-after" if frame.steps else "linear", "clip": True}
     encoding = {
         "color": channels["color"],
@@ -105,18 +105,20 @@ def _markers(line: Spec, number: int) -> Spec:
 
 
 def _value_axis(outcomes: Outcomes, field: str) -> tuple[Spec, Callable[[Array], Array]]:
-    """A linear axis, unless most values would be lost near its zero; and the solved values, best first."""
-    log = outcomes.fits_log_scale and np.median(outcomes.solved_values) < outcomes.extent(False)[1] / 50
-    low, high = outcomes.extent(bool(log))
+    """The axis, and the solved values, best first."""
+    log = outcomes.crowds_zero if outcomes.log is None else outcomes.log and outcomes.fits_log_scale
+    low, high = outcomes.extent(log)
 
     def best_first(row: Array) -> Array:
         return np.sort(row[np.isfinite(row)]).clip(low)[:: 1 if outcomes.lower_is_better else -1]
 
-    return style.number_axis(field, outcomes.measure, bool(log), (low, high)), best_first
+    return style.number_axis(field, outcomes.measure, log, (low, high)), best_first
 
 
 def _count_axis(outcomes: Outcomes, field: str) -> Spec:
-    axis = style.number_axis(field, f"instances solved, of {len(outcomes.instances):,}")
+    axis = style.number_axis(
+        field, "instances" + f" solved, of {len(outcomes.instances):,}" * (not outcomes.all_solved)
+    )
     axis["scale"]["domain"] = [0, int(np.isfinite(outcomes.values).any(axis=0).sum())]
     axis["scale"]["nice"], axis["axis"]["tickMinStep"] = True, 1
     return axis
@@ -135,7 +137,9 @@ def _cactus(outcomes: Outcomes) -> _Frame:
 
 def _steps(values: Array, ends: Sequence[float]) -> tuple[Array, Array]:
     """How many of the sorted values have been passed, from one end of the axis to the other."""
-    return np.array([ends[0], *values, ends[1]]), np.array([*range(len(values) + 1), len(values)])
+    x, count = np.array([ends[0], *values, ends[1]]), np.array([*range(len(values) + 1), len(values)])
+    last_of_its_value = np.append(x[1:] != x[:-1], True)
+    return x[last_of_its_value], count[last_of_its_value]
 
 
 def _cdf(outcomes: Outcomes) -> _Frame:

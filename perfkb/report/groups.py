@@ -1,13 +1,14 @@
 """Charts of an answer that was asked `by` an attribute: a panel for each group, or one chart across them."""
 
 from collections import Counter, defaultdict
+from itertools import islice
 
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
 from perfkb.questions.answer import Answer
 from perfkb.questions.cells import cell_text
 from perfkb.report import style, trends
-from perfkb.report.charts import Drawing, chosen
+from perfkb.report.charts import CURVES, Drawing, chosen
 from perfkb.report.style import Chart, Spec
 from perfkb.store.store import Store
 
@@ -23,12 +24,12 @@ def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
     question, by = answer.asked.question if answer.asked else "", ", ".join(answer.context["by"])
     groups = {", ".join(cell_text(value) or "(none)" for value in key): each for key, each in answer.groups.items()}
     order = _best_first(answer) if question == "rank" else []
-    drawings = {name: Drawing(store, each, order) for name, each in groups.items() if each.rows}
-    within = next(iter(drawings.values())).kinds
+    drawings = {name: Drawing(store, each) for name, each in groups.items() if each.rows}
+    within = min((each.kinds for each in islice(drawings.values(), _FEW)), key=lambda kinds: kinds[0] == "bars")
     across = ["revisions"] * (question in _TRENDS and by in VERSIONS) + ["heatmap"] * (question == "rank")
     kind = chosen(kind, [*within, *across] if len(groups) <= _FEW and by not in VERSIONS else [*across, *within])
     if kind not in across:
-        return _panels(drawings, kind, by)
+        return _panels(drawings, kind, by, order)
     if kind == "heatmap":
         return _heatmap(groups, order, by)
     label, value = _TRENDS[question]
@@ -60,14 +61,15 @@ def _heatmap(groups: dict[str, Answer], order: list[str], by: str) -> Chart:
     return chart._replace(notes=[*chart.notes, *notes])
 
 
-def _panels(drawings: dict[str, Drawing], kind: str, by: str) -> Chart:
+def _panels(drawings: dict[str, Drawing], kind: str, by: str, order: list[str]) -> Chart:
     if len(drawings) > _MOST_PANELS:
         message = f"{len(drawings):,} groups are too many for a panel each; the limit is {_MOST_PANELS}"
         raise PerfkbError(message, hint="Choose fewer with `where` or `among`.")
     charts, empty = {}, {}
+    log = kind in CURVES and any(each.has_curves and each.outcomes.crowds_zero for each in drawings.values())
     for name, drawing in zip(style.labels(drawings), drawings.values(), strict=True):
         try:
-            charts[name] = drawing.chart(kind)
+            charts[name] = drawing.chart(kind, order, log)
         except PerfkbError as error:
             empty[name] = error
     if not charts:

@@ -3,6 +3,7 @@
 const config = JSON.parse(document.getElementById("config").textContent);
 const natural = new Intl.Collator("en", { numeric: true });
 const NARROW = 640;
+const ERRORS = 1; // Vega's log level
 
 function makeSortable(table) {
   const headers = [...table.tHead.rows[0].cells];
@@ -51,7 +52,7 @@ function fitted(spec, room) {
   return { ...spec, ...sized };
 }
 
-// Puts the two chosen algorithms into the scatter plot, and returns what it then shows.
+// Puts the two chosen algorithms into the scatter plot, and returns its title and first notes.
 function pick(figure, spec, picker) {
   const [a, b] = [...figure.querySelectorAll("select")].map((select) => picker.algorithms[select.value]);
   spec.layer.at(-1).data.values.forEach((point, at) => Object.assign(point, { a: a.values[at], b: b.values[at] }));
@@ -59,28 +60,36 @@ function pick(figure, spec, picker) {
   spec.encoding.y.title = b.axis;
   figure.parentElement.querySelector(".query code").textContent = `compare(${a.spelled}, ${b.spelled}) ${picker.clauses}`;
   const only = (one, other) => one.values.filter((value, at) => value !== null && other.values[at] === null).length;
-  return `Of the two, only ${a.name} solves ${only(a, b)} instances, and only ${b.name} solves ${only(b, a)}.`;
+  const counts = `Instances that only one of the two solves: ${a.name} ${only(a, b)}, ${b.name} ${only(b, a)}.`;
+  return { title: `${a.name} against ${b.name}`, notes: only(a, b) || only(b, a) ? [counts] : [] };
 }
 
+const embed = (holder, spec, renderer) => vegaEmbed(holder, spec, { actions: false, logLevel: ERRORS, ast: true, renderer });
+
 function makeDrawn(figure) {
-  const { charts, picker } = JSON.parse(figure.querySelector("script").textContent);
+  const { charts, picker, caption } = JSON.parse(figure.querySelector("script").textContent);
   const box = figure.querySelector(".chart");
   const tabs = [...figure.querySelectorAll(".tabs button")];
   let chosen = 0, room = 0, drawing = Promise.resolve();
 
+  const current = () => {
+    const [title, spec, notes] = structuredClone(charts[chosen]);
+    const picked = picker ? pick(figure, spec, picker) : { title, notes: [] };
+    return { title: picked.title, spec, notes: [...picked.notes, ...notes] };
+  };
   const draw = () => {
+    room = box.clientWidth;
+    figure.setAttribute("aria-busy", true);
     drawing = drawing.then(async (before) => {
       before?.finalize();
-      const [title, spec, notes] = structuredClone(charts[chosen]);
-      const picked = picker ? [pick(figure, spec, picker)] : [];
-      figure.querySelector(".reading").textContent = [...picked, ...notes].join(" ");
-      room = box.clientWidth;
+      const { title, spec, notes } = current();
       const many = spec.layer?.at(-1).data?.values.length > 1000;
       const holder = document.createElement("div");
-      const options = { actions: false, logLevel: vega.Error, renderer: many ? "canvas" : "svg" };
-      const drawn = await vegaEmbed(holder, { ...fitted(spec, room), description: title }, options);
+      const drawn = await embed(holder, { ...fitted(spec, room), description: title }, many ? "canvas" : "svg");
       box.replaceChildren(holder);
       box.classList.add("drawn");
+      figure.querySelector(".reading").textContent = notes.join(" ");
+      figure.setAttribute("aria-busy", false);
       return drawn;
     });
   };
@@ -93,8 +102,12 @@ function makeDrawn(figure) {
   figure.addEventListener("change", draw);
   figure.querySelector(".save").addEventListener("click", async (event) => {
     event.preventDefault();
+    const { title, spec, notes } = current();
+    const titled = { ...spec, config, title: { text: title, subtitle: [...caption, ...notes] } };
+    const { view, finalize } = await embed(document.createElement("div"), titled, "svg");
     const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([await (await drawing).view.toSVG()], { type: "image/svg+xml" }));
+    link.href = URL.createObjectURL(new Blob([await view.toSVG()], { type: "image/svg+xml" }));
+    finalize();
     link.download = `${figure.closest("section").id || "chart"}.svg`;
     link.click();
   });

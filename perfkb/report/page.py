@@ -10,7 +10,7 @@ import jinja2
 
 from perfkb.questions.answer import Answer
 from perfkb.questions.cells import LISTED, is_number, printable, text_columns
-from perfkb.report.picture import converter, missing_pictures
+from perfkb.report.picture import caption_lines, converter, missing_pictures
 from perfkb.report.style import CONFIG, Chart
 
 MOST_ROWS = 1000
@@ -61,6 +61,7 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
         lack=lack,
         config=CONFIG,
         table_of=_table,
+        caption_lines=caption_lines,
     )
 
 

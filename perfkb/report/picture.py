@@ -51,6 +51,10 @@ def write_whole(file: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def caption_lines(caption: str) -> list[str]:
+    return [part for line in printable(caption).splitlines() for part in textwrap.wrap(line, 115)]
+
+
 @dataclass(frozen=True, repr=False)
 class Picture:
     chart: Chart
@@ -59,8 +63,7 @@ class Picture:
     @property
     def spec(self) -> Spec:
         """The Vega-Lite specification, with its data."""
-        lines = [*printable(self.caption).splitlines(), printable(" ".join(self.chart.notes))]
-        subtitle = [part for line in lines for part in textwrap.wrap(line, 115)]
+        subtitle = caption_lines(f"{self.caption}\n{' '.join(self.chart.notes)}")
         return self.chart.spec | {"title": {"text": self.chart.title, "subtitle": subtitle}, "config": CONFIG}
 
     def save(self, file: str | os.PathLike[str]) -> None:

@@ -16,15 +16,17 @@ _SIDE, _FAMILIES, _MARGIN = 400, 10, 0.07
 
 
 def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
-    """The points are the dataset `pair`, in which the report puts the `a` and `b` that its reader picks."""
-    log = outcomes.fits_log_scale
+    """The points are in the last layer, where the report puts the `a` and `b` that its reader picks."""
+    values = outcomes.solved_values
+    log = outcomes.fits_log_scale and bool(outcomes.limit or values.max() >= 10 * values.min())
     low, high = outcomes.extent(log)
 
     def at(share: float) -> float:
         return float(low * (high / low) ** share if log else low + (high - low) * share)
 
     # Unsolved runs go in a margin beyond the worse end.
-    shares = (1 + _MARGIN / 7, 1 + _MARGIN * 0.6, 1 + _MARGIN, -0.02)
+    has_margins = bool(outcomes.limit) or not outcomes.all_solved
+    shares = (1 + _MARGIN / 7, 1 + _MARGIN * 0.6, 1 + _MARGIN if has_margins else 1.02, -0.02)
     inner, middle, outer, start = (at(share if outcomes.lower_is_better else 1 - share) for share in shares)
     domain, (series, looks) = sorted((start, outer)), _families(outcomes)
     columns = (style.rounded(outcomes.best_of(each.names)) for each in (a, b))
@@ -35,7 +37,7 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
         )
     ]
     points = {
-        "data": {"values": pair, "name": "pair"},
+        "data": {"values": pair},
         "transform": [
             {"calculate": f"isValid(datum.{side}) ? max(datum.{side}, {low!r}) : {middle!r}", "as": axis}
             for side, axis in ("ax", "by")
@@ -63,7 +65,7 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
     ]
     labels = style.labels([a.label, b.label], 52)
     names = [f"{label}: {outcomes.measure}" for label in labels]
-    spec = _square(names, log, domain, [*margins, *_diagonals(low, high, log), points])
+    spec = _square(names, log, domain, [*margins * has_margins, *_diagonals(low, high, log), points])
     for axis in spec["encoding"].values():
         ticks = style.number_axis("", None, log, (low, high))["axis"]
         axis["axis"] = ticks | {"labelExpr": f"inrange(datum.value, [{start!r}, {inner!r}]) ? datum.label : ''"}
@@ -73,6 +75,13 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
     return Chart(" against ".join(labels), spec, notes)
 
 
+def unsolved(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> list[str]:
+    """Points in the margins hide each other, so they are also counted."""
+    first, second = (np.isnan(outcomes.best_of(each.names)) for each in (a, b))
+    counts = (first & ~second).sum(), (second & ~first).sum(), (first & second).sum()
+    return ["Unsolved: {:,} by the first only, {:,} by the second only, {:,} by both.".format(*counts)] * any(counts)
+
+
 def fit(names: Sequence[str], measured: Array, predicted: Array, seen: Sequence[bool | None], measure: str) -> Chart:
     """Predicted against measured. Of very many configurations, those with the largest errors and an even sample."""
     valued = np.flatnonzero(np.isfinite(predicted))
@@ -80,7 +89,7 @@ def fit(names: Sequence[str], measured: Array, predicted: Array, seen: Sequence[
     kept = np.sort([*by_error[:500], *by_error[500 :: 1 + len(by_error) // 5000]]).astype(int)
     both = np.concatenate([measured, predicted[valued]])
     low, high = float(both.min()), float(both.max())
-    log = low > 0 and high / low > 20
+    log = low > 0 and high / low > 10
     pad = (high - low) * 0.03 or 1
     domain = (low / 1.15, high * 1.15) if log else (low - pad, high + pad)
     kinds = {True: "seen in learning", False: "not seen", None: "perhaps seen"}

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,9 @@ from perfkb.questions.cells import printable
 
 Spec = dict[str, Any]
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255")
-"""From Okabe and Ito's palette for colour-blind readers, and one of Tol's. Series also differ in shape."""
-SHAPES = ("circle", "square", "triangle-up", "cross", "triangle-down", "triangle-right")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#332288", "#999933", "#8C510A")
+"""For colour-blind readers: six of Okabe and Ito's, three of Tol's, and a brown. Series also differ in shape."""
+SHAPES = ("circle", "square", "triangle-up", "cross", "triangle-down", "triangle-right", "triangle-left")
 BLUE, INK, GREY = COLOURS[0], "#222222", "#B5B5B5"
 WIDTH, HEIGHT = 520, 360
 CONFIG: Spec = {
@@ -36,20 +37,31 @@ class Chart(NamedTuple):
 
 
 def labels(names: Iterable[str], most: int = 44) -> list[str]:
-    """A short label for each name. A long one loses what all begin with, or its middle. No two are the same."""
+    """A short label for each name. A long one keeps the part in which it differs from others. No two are the same."""
     texts = [" ".join(printable(name).split()) for name in names]
-    common = len(os.path.commonprefix(texts)) if len(texts) > 1 and max(map(len, texts)) > most else 0
+    common = len(os.path.commonprefix(texts)) if len(texts) > 1 else 0
+    cut = [_cut(text, common, most) for text in texts]
+    alike = defaultdict(list)
+    for label, text in zip(cut, texts, strict=True):
+        alike[label].append(text)
     short: dict[str, None] = {}
-    for text in texts:
-        text = f"{text[:10]}…{text[common - 4 :]}" if common > max(most // 2, 15) else text
-        text = text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-        numbered = (text if number == 1 else f"{text} #{number}" for number in itertools.count(1))
-        short[next(label for label in numbered if label not in short)] = None
+    for label, text in zip(cut, texts, strict=True):
+        if len(alike[label]) > 1:
+            label = _cut(text, len(os.path.commonprefix(alike[label])), most)
+        numbered = (label if number == 1 else f"{label} #{number}" for number in itertools.count(1))
+        short[next(each for each in numbered if each not in short)] = None
     return [*short]
 
 
+def _cut(text: str, common: int, most: int) -> str:
+    """At most so many characters, with those that follow the `common` ones."""
+    if len(text) > most and common > most // 3 + 4:
+        text = f"{text[: most // 5]}…{text[common - most // 8 :]}"
+    return text if len(text) <= most else f"{text[: most * 3 // 5]}…{text[most * 3 // 5 + 1 - most :]}"
+
+
 def look(number: int) -> tuple[str, str]:
-    """The colour and shape of a series. The first 42 pairs differ."""
+    """The colour and shape of a series. The first 70 pairs differ."""
     return COLOURS[number % len(COLOURS)], SHAPES[number % len(SHAPES)]
 
 

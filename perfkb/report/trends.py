@@ -40,7 +40,8 @@ def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
         layers.append(level | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": style.INK}})
         layers.append(level | {"mark": {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}})
     spec = {"data": {"values": data}, "width": style.WIDTH, "height": 280, "layer": layers}
-    return Chart("The best portfolio of each size", spec, ["The numbers are instances solved."])
+    largest = f"Size {rows[-1]['size']} is {cell_text(rows[-1]['algorithms'], 8)}."
+    return Chart("The best portfolio of each size", spec, ["The numbers are instances solved.", largest])
 
 
 def trend(title: str, along: str, steps: Sequence[str], series: Mapping[str, Sequence[Spec]], axis: str) -> Chart:
@@ -50,7 +51,7 @@ def trend(title: str, along: str, steps: Sequence[str], series: Mapping[str, Seq
     data = [p | {"series": name, "step": ticks[p["step"]]} for name, points in named.items() for p in points]
     channels = style.series_channels({name: style.look(at) for at, name in enumerate(named)}, None)
     x = {"field": "step", "type": "ordinal", "title": along, "scale": {"domain": [*ticks.values()]}}
-    x["axis"] = {"labelAngle": -45, "labelOverlap": True, "ticks": True, "labelLimit": 0}
+    x["axis"] = {"labelAngle": -60, "labelOverlap": len(steps) > 30, "ticks": True, "labelLimit": 0}
     layers = [
         {"mark": {"type": "line", "strokeWidth": 1.6}},
         {
@@ -85,7 +86,7 @@ def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Char
             | {end: total - at[step]["change"] + at[step][end] for end in ("low", "high") if step in at}
             for step, total in zip(steps, totals, strict=True)
         ]
-    axis = f"influence on {measure}, less that in {steps[0]}"
+    axis = f"change in {measure} since {steps[0]}"
     chart = trend(f"Influence over each {along}", along, steps, series, axis)
     reading = "A marker is a change that the data supports, with its interval. Terms come largest change first."
     return chart._replace(notes=[reading, *chart.notes])

@@ -1,13 +1,27 @@
 """perfkb: a knowledge base for performance data. Start with `perfkb.open()`."""
 
 import os
+from typing import TYPE_CHECKING, Any
 
-from perfkb.api import Answer, KnowledgeBase
 from perfkb.errors import PerfkbError
+
+if TYPE_CHECKING:
+    from perfkb.api import Answer, KnowledgeBase
 
 __all__ = ["Answer", "KnowledgeBase", "PerfkbError", "open"]
 
 
-def open(path: str | os.PathLike[str] | None = None) -> KnowledgeBase:
+def open(path: str | os.PathLike[str] | None = None) -> "KnowledgeBase":
     """The knowledge base at `path`, else at `PERFKB_KB`, else `perfkb.duckdb` here. Only a write creates the file."""
+    from perfkb.api import KnowledgeBase
+
     return KnowledgeBase(path or os.environ.get("PERFKB_KB") or "perfkb.duckdb")
+
+
+def __getattr__(name: str) -> Any:
+    """The classes load on first use, so that the command is ready for Ctrl-C before anything slow is imported."""
+    if name not in __all__:
+        raise AttributeError(f"module 'perfkb' has no attribute '{name}'")
+    from perfkb import api
+
+    return getattr(api, name)

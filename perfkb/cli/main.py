@@ -84,6 +84,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(handlers=[_Notes()], level=logging.ERROR)
     logging.getLogger("perfkb").setLevel(logging.INFO)
+    logging.getLogger("perfkb.progress").propagate = False  # only the status line shows it, so never a pipe
     try:
         _run()
     except PerfkbError as error:

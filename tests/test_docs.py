@@ -8,6 +8,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -53,3 +54,13 @@ def test_examples(page, tmp_path):
 def test_links(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["commands", "questions"])
+def test_the_references_are_current(name):
+    written = runpy.run_path(str(ROOT / "docs" / "references.py"))[name]()
+    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == written, "run: python docs/references.py"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"/{page.name})" not in PAGES[0].read_text("utf-8")] == []

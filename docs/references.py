@@ -1,0 +1,122 @@
+"""Writes commands.md and questions.md from the command line and the catalogue.
+
+python docs/references.py
+"""
+
+import inspect
+import tempfile
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import perfkb
+from perfkb.cli.main import app
+from perfkb.questions.catalogue import Catalogue, Question
+from perfkb.store.database import reading
+
+GENERATED = "<!-- Written by docs/references.py. -->"
+COMMON = {"--kb", "--format", "--help"}
+KINDS = {
+    "algorithm": "an algorithm, or a set that acts as its virtual best",
+    "algorithms": "a list of algorithms",
+    "attribute": "an attribute",
+    "expression": "an expression",
+    "expressions": "a list of expressions",
+    "instance": "an instance",
+    "model": "a model",
+    "number": "a number",
+    "text": "a text",
+    "value": "a value",
+    "word": "a name",
+    "words": "a list of names",
+}
+
+
+def table(header: list[str], rows: list[list[str]]) -> list[str]:
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in (header, *rows)]
+    return [lines[0], "|---" * len(header) + "|", *lines[1:], ""] if rows else []
+
+
+def leaves(command: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if not hasattr(command, "commands"):
+        yield path, command
+    for name, each in getattr(command, "commands", {}).items():
+        yield from leaves(each, f"{path} {name}")
+
+
+def command_lines(path: str, command: Any) -> list[str]:
+    arguments = [p for p in command.params if p.param_type_name == "argument"]
+    usage = " ".join([path, *(argument_usage(p) for p in arguments)])
+    lines = [f"## {usage}", ""]
+    for paragraph in inspect.cleandoc(command.help).split("\n\n"):
+        examples = paragraph.startswith("\b")
+        lines += ["```sh", inspect.cleandoc(paragraph[1:]), "```", ""] if examples else [paragraph, ""]
+    rows = [[f"`{argument_usage(p)}`", p.help] for p in arguments if p.help]
+    for option in command.params:
+        if option not in arguments and not COMMON & set(option.opts):
+            value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
+            default = f" Default: {option.default}." if option.default and not option.is_flag else ""
+            remarks = " Repeatable." * option.multiple + " Required." * option.required + default
+            rows.append([f"`{', '.join(option.opts)}{value}`", f"{option.help or ''}{remarks}".strip()])
+    return lines + table(["Parameter", "Meaning"], rows)
+
+
+def argument_usage(argument: Any) -> str:
+    name = (argument.metavar or argument.name.upper()).strip("[].") + "..." * (argument.nargs == -1)
+    return name if argument.required else f"[{name}]"
+
+
+def commands() -> str:
+    lines = [
+        "# Commands",
+        "",
+        GENERATED,
+        "",
+        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, else `perfkb.duckdb` in the",
+        "current folder. Whatever prints rows takes [`--format`](language.md#output).",
+        "",
+    ]
+    for path, command in leaves(typer.main.get_command(app), "perfkb"):
+        lines += command_lines(path, command)
+    return "\n".join(lines)
+
+
+def question_lines(kb: perfkb.KnowledgeBase, question: Question) -> list[str]:
+    example = question.example if " from " in question.example else f"{question.example} from solvers"
+    by_kind: dict[str, list[str]] = {}
+    for parameter in question.parameters:
+        by_kind.setdefault(KINDS[parameter.kind], []).append(f"`{parameter.name}`")
+    lines = [f"## {question.name}", "", f"`{question.signature}`", "", question.description, ""]
+    lines += [f"- {', '.join(names)}: {kind}" for kind, names in by_kind.items()]
+    columns = ", ".join(f"`{column}`" for column in kb.query(example).columns)
+    return [*lines, f"- Example: `{example}`", f"- Its columns: {columns}", ""]
+
+
+def questions() -> str:
+    lines = [
+        "# Questions",
+        "",
+        GENERATED,
+        "",
+        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets are optional, and any can be",
+        "given by name. The examples run on the knowledge base that `perfkb demo` makes.",
+        "",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        kb, demo = perfkb.open(Path(folder, "kb.duckdb")), Path(str(files("perfkb.demo")))
+        kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
+        kb.import_(demo / "lzma.csv", name="lzma")
+        with reading(kb.path) as store:
+            catalogue = Catalogue(store)
+            listed = [catalogue[name] for name in catalogue.names()]
+        for question in listed:
+            lines += question_lines(kb, question)
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    for page in (commands, questions):
+        Path(__file__).with_name(f"{page.__name__}.md").write_text(page(), "utf-8")

@@ -75,8 +75,8 @@ def commands() -> str:
         "",
         GENERATED,
         "",
-        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, else `perfkb.duckdb` in the",
-        "current folder. Whatever prints rows takes [`--format`](language.md#output).",
+        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, else `perfkb.duckdb`",
+        "in the current folder. Whatever prints rows takes [`--format`](language.md#output).",
         "",
     ]
     for path, command in leaves(typer.main.get_command(app), "perfkb"):
@@ -101,8 +101,8 @@ def questions() -> str:
         "",
         GENERATED,
         "",
-        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets are optional, and any can be",
-        "given by name. The examples run on the knowledge base that `perfkb demo` makes.",
+        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets are optional, and any",
+        "can be given by name. The examples run on the knowledge base that `perfkb demo` makes.",
         "",
     ]
     with tempfile.TemporaryDirectory() as folder:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from perfkb.influence.model import Model
 
 DIGITS = 6
-_WIDTH = 64
+_WIDTH = 66
 """About so many visible characters fit on a line."""
 _ESCAPED = {"\\": r"\backslash{}", "^": r"\hat{\ }", "~": r"{\sim}", "-": r"\text{-}", "'": r"\text{'}"}
 _ESCAPED |= {"`": r"\text{'}", '"': r"\text{''}", "<": "{<}", ">": "{>}"} | {each: "\\" + each for each in "#$%&_{} "}
@@ -39,13 +39,18 @@ def display(model: "Model") -> str:
     """An equation that is broken into lines, and across pages."""
     lines = [""]
     for summand in summands(model):
-        if lines[-1] and len(re.sub(r"\\[a-z]+|[\\{} ]", "", lines[-1] + summand)) > _WIDTH:
+        if lines[-1] and _length(lines[-1] + summand) > _WIDTH:
             lines.append("")
         lines[-1] += f" {summand}"
     measure = _name(model.measure) if model.measure else r"\Pi"
     head = rf"\log {measure}" if model.scale == "log" else measure
     body = " \\displaybreak[0] \\\\\n  &".join(lines)
     return f"\\begin{{align*}}\n{head} = {{}}\n  &{body}\n\\end{{align*}}\n"
+
+
+def _length(latex: str) -> int:
+    """A command is about one character, and a space stands for the room around an operator."""
+    return len(re.sub(r"\\[a-z]+", ".", re.sub(r"\\(math..|text|left|right)|[{}]", "", latex)))
 
 
 def _name(text: str, font: str = "mathit") -> str:

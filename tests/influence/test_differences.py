@@ -1,0 +1,46 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from perfkb.influence.differences import changes_between
+from perfkb.influence.options import describe
+from perfkb.influence.terms import spell
+
+COLUMNS = dict(zip("abcx", np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T, strict=True))
+OPTIONS = describe(COLUMNS)
+A, B, C, X = COLUMNS.values()
+TRUTH = 40 + 30 * A + 60 * B * C + 4 * X
+NOISES = {
+    "proportional": lambda rng: TRUTH * rng.normal(1, 0.02, 32),
+    "outliers": lambda rng: TRUTH * rng.normal(1, 0.01, 32) * np.where(rng.random(32) < 0.05, 2, 1),
+    "uneven": lambda rng: TRUTH + rng.normal(0, 0.5 + 5 * A * B),
+    "coarse": lambda rng: np.round(TRUTH / 5 + rng.normal(0, 0.04, 32)) * 5,
+}
+
+
+def changes(before, after):
+    return {spell(each.term, OPTIONS): each for each in changes_between(OPTIONS, COLUMNS, before, after)}
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_noise_alone_is_rarely_a_change(noise):
+    rng = np.random.default_rng(0)
+    assert sum(bool(changes(NOISES[noise](rng), NOISES[noise](rng))) for _ in range(60)) <= 3
+
+
+def test_planted_changes_come_largest_first_and_inside_their_intervals():
+    rng, planted = np.random.default_rng(0), {"c*x": -5, "a": 20}
+    found = changes(TRUTH + rng.normal(0, 1, 32), TRUTH + rng.normal(0, 1, 32) + 20 * A - 5 * C * X)
+    assert list(found) == list(planted)
+    assert all(found[term].low < change < found[term].high for term, change in planted.items())
+
+
+def test_a_change_in_exact_measurements_is_exact():
+    found = changes(TRUTH, TRUTH + 100 * A * B)
+    assert {term: each.change for term, each in found.items()} == {"a*b": pytest.approx(100)}
+
+
+def test_equal_ticks_of_a_coarse_clock_are_no_change():
+    before = np.round(TRUTH / 5) * 5
+    assert changes(before, before + 5 * A * B * (X > 4)) == {}

@@ -1,0 +1,84 @@
+"""`optimize` against trying every configuration."""
+
+import itertools
+import random
+
+import pytest
+
+from perfkb import PerfkbError
+from perfkb.expressions.parser import parse_expression
+from perfkb.influence.model import Model
+from perfkb.influence.optimum import Optimum
+from perfkb.questions import best_configuration as searching
+from perfkb.questions.spaces import options_of
+from perfkb.spaces.encoding import Encoding
+from perfkb.spaces.space import Constraint, Option, Space
+
+OPTIONS = {
+    **dict.fromkeys("abcd", Option()),
+    "x": Option("numeric", (1, 2, 3, 5, 8)),
+    "codec": Option("categorical", ("lz4", "none", "zstd")),
+    "level": Option("numeric", (1, 2, 3), "codec = 'zstd'"),
+}
+RULES = {
+    "a -> b": lambda c: not c["a"] or c["b"],
+    "not (b and c)": lambda c: not (c["b"] and c["c"]),
+    "c or d": lambda c: c["c"] or c["d"],
+    "x + 3*a <= 6": lambda c: c["x"] + 3 * c["a"] <= 6,
+    "d -> codec != 'none'": lambda c: not c["d"] or c["codec"] != "none",
+    "x != 3": lambda c: c["x"] != 3,
+}
+ATOMS = [*"abcd", "(not a)", "x", "x^2", "log(x)", "1/x", "(x > 2)", "sqrt(x + b)", "(codec = 'lz4')", "level"]
+EVERY = [
+    dict(zip(OPTIONS, (*values, codec, level), strict=True))
+    for values in itertools.product(*(OPTIONS[name].values for name in "abcdx"))
+    for codec, level in [("lz4", None), ("none", None), ("zstd", 1), ("zstd", 2), ("zstd", 3)]
+]
+
+
+@pytest.mark.parametrize("method", ["branch and bound", "programme"])
+@pytest.mark.parametrize("seed", range(20))
+def test_each_method_finds_the_best_valid_configuration(seed, method, monkeypatch):
+    if method == "programme":
+        monkeypatch.setattr(searching, "branch_and_bound", lambda *_: Optimum(None, False))
+    chance = random.Random(seed)
+    rules, sign = chance.sample(list(RULES), 3), chance.choice([1, -1])
+    space = Space(OPTIONS, tuple(map(Constraint, rules)))
+    terms = ["*".join([f"{chance.uniform(-1, 1):.2f}", *chance.sample(ATOMS, chance.randint(1, 3))]) for _ in range(9)]
+    formula = " + ".join(terms) if seed % 4 else f"exp(({' + '.join(terms)}) / 50)"
+    model = Model.from_formula(parse_expression(formula), options_of(space))
+    valid = [each for each in EVERY if all(RULES[rule](each) for rule in rules)]
+    configuration, doubts = searching.best_configuration(model, sign, Encoding(space), {})
+    assert configuration in valid and not doubts
+    assert sign * model.predict(configuration) == pytest.approx(min(sign * model.predict(valid)))
+
+
+def test_a_space_too_large_to_list_is_proven(kb, write):
+    """No two neighbours on a path of 60 may be on, which dynamic programming solves."""
+    gains = [random.Random(n).randint(1, 99) for n in range(60)]
+    rules = [f"not (o{n} and o{n + 1})" for n in range(59)]
+    options = "".join(f'o{n} = {{ type = "binary" }}\n' for n in range(60))
+    kb.space.add(write(f"constraints = {rules}\n[options]\n{options}", "s.toml"), "s")
+    kb.model.add("m", " + ".join(f"{gain}*o{n}" for n, gain in enumerate(gains)), space="s")
+    without = best = 0
+    for gain in gains:
+        without, best = best, max(best, without + gain)
+    (row,) = kb.model.optimize("m", goal="highest").rows
+    assert (row["prediction"], row["proven"]) == (best, True)
+
+
+@pytest.mark.parametrize(("formula", "x", "proven"), [("-x", 777_777, True), ("(x - 40)^2", 40, False)])
+def test_a_long_range_is_proven_only_where_the_model_is_linear(kb, write, formula, x, proven):
+    kb.space.add(write("[options]\nx = { min = 1, max = 1000000000 }", "s.toml"), "s")
+    kb.model.add("m", formula, space="s")
+    (row,) = kb.model.optimize("m", require="x <= 777777", goal="lowest").rows
+    assert (row["configuration"], row["proven"]) == ({"x": x}, proven)
+
+
+def test_without_a_space_one_member_of_a_group_is_on_and_the_direction_is_not_guessed(load):
+    rows = [f"{g == 0:d},{g == 1:d},{g == 2:d},{x},{50 + 9 * g + x}" for g in range(3) for x in (2, 4, 8, 16)]
+    kb = load("\n".join(["mode_a,mode_b,mode_c,x,performance", *rows]))
+    (row,) = kb.query("optimize(learn) using maximize(performance)").rows
+    assert row["configuration"] == {"mode_a": 0, "mode_b": 0, "mode_c": 1, "x": 16}
+    with pytest.raises(PerfkbError, match="lower or a higher performance"):
+        kb.query("optimize(learn)")

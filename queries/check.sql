@@ -25,11 +25,12 @@ from gaps left join first_gaps using (algorithm)
 where absent > 0
 
 union all
-select 'conflict', format('{} is sat according to {}, but unsat according to {}', instance,
-    min(algorithm) filter (answer = 'sat'), min(algorithm) filter (answer = 'unsat'))
+select 'conflict', format('{} is {} according to {}, but {} according to {}', instance,
+    min(answer) filter (answer in ('sat', 'true')), min(algorithm) filter (answer in ('sat', 'true')),
+    min(answer) filter (answer in ('unsat', 'false')), min(algorithm) filter (answer in ('unsat', 'false')))
 from runs
-where answer in ('sat', 'unsat') and status != 'wrong'
-group by instance
+where answer in ('sat', 'unsat', 'true', 'false') and status != 'wrong'
+group by instance, answer in ('sat', 'unsat')
 having min(answer) != max(answer)
 
 union all

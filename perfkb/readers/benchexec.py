@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.benchexec_runs import Results, algorithm_name, quantity, task_names
-from perfkb.readers.markup import parse_xml, root_tag
+from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch
@@ -19,9 +19,9 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     """The host's environment variables, which the file lists, are never stored."""
-    root, results = parse_xml(source.data()), Results(source, "BenchExec")
+    root, results = read_xml(source), Results(source, "BenchExec")
     tool, version = root.get("tool", ""), root.get("version", "")
-    algorithm = request.algorithm or algorithm_name(tool or source.stem, version, _run_set(root))
+    algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
     results.runs.describe("algorithm", algorithm, {"tool": tool or None, "version": version or None})
     runs = [*root.findall("run"), *root.findall("sourcefile")]
     if not all(run.get("name") for run in runs):

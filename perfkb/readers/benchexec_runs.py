@@ -51,7 +51,7 @@ class Results:
             self.runs.add(algorithm, task, status, values | times | others, answer)
         if by_wall and any("walltime" in values for *_, values in self._runs):
             self.runs.notes.append("There are no CPU times, so the time is the wall time.")
-        batch = self.runs.batch()
+        batch = self.runs.batch(request)
         batch.cutoff = cutoff
         if cutoff or all(status != "timeout" for _, _, status, _, _ in self._runs):
             return batch
@@ -92,12 +92,13 @@ def _outcome(said: str | None, category: str | None, expected: str | None) -> tu
     if said is None:
         return None, None
     verdict = _VERDICT.fullmatch(said)
-    answer, category = verdict and verdict[1], category or _category(said, expected)
+    # table-generator says `missing` of any run whose file states no category, even of a timeout.
+    category = _category(said, expected) if category is None or category == "missing" else category
     if category == "error":
         return next((status for start, status in _ERRORS.items() if re.match(start, said.lower())), "crash"), None
     if category not in _CATEGORIES:
         raise unknown("category", category, [*_CATEGORIES, "error"])
-    return _CATEGORIES[category], answer
+    return _CATEGORIES[category], verdict and verdict[1]
 
 
 def _category(said: str, expected: str | None) -> str:

@@ -12,7 +12,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch
 
-_START = re.compile(rb"tool([\t,;]).*\nrun set\1")
+_START = re.compile(rb'"?tool"?([\t,;]).*[\r\n]+"?run set"?\1', re.IGNORECASE)
 _TITLE = re.compile(r"(.*?)(?: \((\w+)\))?", re.DOTALL)
 _EXPECTED = re.compile(r"true|false(\(.*\))?")
 _HEADERS = 3
@@ -26,9 +26,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     (tools, run_sets, titles), rows = _rows(source)
     first = next((column for column in range(1, len(tools)) if tools[column]), len(tools))
     groups = _groups(tools, run_sets, titles, first)
-    algorithms = numbered([request.algorithm or algorithm_name(tools[g[0]], "", run_sets[g[0]]) for g in groups])
-    if request.algorithm and len(groups) > 1:
-        raise PerfkbError(f"this table holds {len(groups)} run sets, so --algorithm cannot name it")
+    algorithms = numbered([algorithm_name(tools[g[0]], "", run_sets[g[0]]) for g in groups])
     # The columns that tell tasks apart have no titles, and each is there only if its values differ.
     keys = range(1, first)
     verdicts = next((k for k in keys if all(not row[k] or _EXPECTED.fullmatch(row[k]) for row in rows.values())), None)

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, unknown
 from perfkb.names import spell_number
 from perfkb.readers.entries import number_in
 from perfkb.readers.request import Request
-from perfkb.readers.source import STANDARD_INPUT, Source
+from perfkb.readers.source import Source
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Field, Value
 
 _KEYS = ("algorithm", "instance", "status", "answer")
@@ -39,20 +39,29 @@ class Runs:
             if value is not None:
                 self._described.setdefault((owner, attribute, role), {})[name] = value
 
-    def batch(self) -> Batch:
+    def batch(self, request: Request, repeats: bool = False) -> Batch:
+        """The measures that the user named come first. `repeats` says that the format has repetitions."""
         if not any(status for (_, _, status, _), _ in self._rows):
             raise PerfkbError(f"this {self._layout} file holds no finished run")
         columns: dict[str, tuple[str, Sequence[object]]] = {
             key: ("text", [keys[at] for keys, _ in self._rows]) for at, key in enumerate(_KEYS)
         }
         columns["repetition"], fields = ("bigint", range(len(self._rows))), list[Field]()
-        for name in dict.fromkeys([*self.measures, *(name for _, values in self._rows for name in values)]):
+        given = {name: None for _, values in self._rows for name, value in values.items() if value is not None}
+        for name in request.measures:
+            if name not in given:
+                raise unknown("measure", name, given)
+        measures = dict.fromkeys(request.measures) | self.measures
+        for name in measures | given:
             kind, cells = _typed([values.get(name) for _, values in self._rows])
-            if any(cell is not None for cell in cells):
+            if name in measures and kind == "text":
+                raise PerfkbError(f"'{name}' holds text, so it cannot be a measure")
+            if name in given:
                 columns[f"v{len(fields)}"] = (SQL_TYPES[kind], cells)
-                role = "measure" if name in self.measures else "source"
-                fields.append(Field(f"source {name}" if name in _TAKEN else name, kind, role, self.measures.get(name)))
-        batch = Batch(self._layout, f"from {self._workspace.stage_columns(columns)}", fields, notes=self.notes)
+                role = "measure" if name in measures else "source"
+                fields.append(Field(f"source {name}" if name in _TAKEN else name, kind, role, measures.get(name)))
+        runs = f"from {self._workspace.stage_columns(columns)}"
+        batch = Batch(self._layout, runs, fields, repeats=repeats, notes=self.notes)
         for (owner, name, role), values in self._described.items():
             kind, cells = _typed(list(values.values()))
             attributes = batch.instance_attributes if owner == "instance" else batch.algorithm_attributes
@@ -93,7 +102,7 @@ def build_name(source: Source, request: Request) -> str:
     """The algorithm of a file that is one build: the user's name for it, else the file's, else its path."""
     if request.algorithm:
         return request.algorithm
-    if source.path == STANDARD_INPUT:
+    if not source.has_name:
         raise PerfkbError("these are the runs of one build, which needs a name", hint="Give it with --algorithm NAME.")
     alike = any(other.stem == source.stem and other.path != source.path for other in source.siblings)
     return (source.path.parent / source.stem).as_posix() if alike else source.stem

@@ -5,11 +5,11 @@ from collections import Counter
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers import cutoffs
-from perfkb.readers.outcomes import HINT
+from perfkb.readers.outcomes import advice
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
-from perfkb.readers.vocabulary import normal, outcome_of
+from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Attribute, Batch, Field
 
 _ATTEMPT = re.compile(r"(.*?)(?: attempt #(\d{1,9}))?", re.DOTALL)
@@ -32,15 +32,15 @@ def read(source: Source, request: Request) -> list[Batch]:
     times, answers = source.table, partner.table
     for column in range(2, len(times.header)):
         for word in times.words(column):
-            if outcome_of(word) is None:
+            if times.outcome(word) is None:
                 raise times.error_at(column, word, f"'{word}' is not a number")
         for (word,) in answers.select(f"distinct c{column}", "order by 1"):
-            if word and word not in _UNFINISHED and outcome_of(word) is None:
-                raise answers.error_at(column, word, f"unknown answer '{word}'", HINT)
+            if word and word.lower() not in _UNFINISHED and answers.outcome(word) is None:
+                raise answers.error_at(column, word, f"unknown answer '{word}'", advice(word))
     said, took = _cells(answers, numbers=False), _cells(times, numbers=True)
     if odd := sorted({instance for _, instance, _ in said.keys() ^ took.keys()}):
         raise PerfkbError(f"{answers.name} has other instances or solvers than this file: see {some(odd)}")
-    outcomes = [outcome_of(str(said[key])) if said[key] else None for key in took]
+    outcomes = [answers.outcome(str(said[key])) if said[key] else None for key in took]
     runs = source.workspace.stage_columns(
         {
             "algorithm": ("text", (key[0] for key in took)),

@@ -3,13 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.markup import MOST_BYTES, start_of
+from perfkb.readers import workbooks
+from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
+from perfkb.readers.vocabulary import normal
+
+MOST_VALUES = 50_000_000
 
 
 class Entry(NamedTuple):
@@ -79,7 +83,9 @@ def is_json_with(source: Source, array: str, *keys: str) -> bool:
 
 def has_header(source: Source, pattern: str) -> bool:
     """Whether one of the first lines starts like this, where a comma stands for any delimiter."""
-    return bool(re.search(b"(?m)^" + pattern.replace(",", "[,;\t]").encode(), start_of(source.head).replace(b'"', b"")))
+    start = ",".join(source.table.header).encode() if source.head.startswith(workbooks.MAGIC) else start_of(source.head)
+    spelled = r"(?im)(?:^|\r)[ ,;\t]*" + pattern.replace(",", r" *[,;\t|] *").replace("_", "[_ ]")
+    return bool(re.search(spelled.encode(), start.replace(b'"', b"")))
 
 
 def is_json(source: Source) -> bool:
@@ -87,24 +93,44 @@ def is_json(source: Source) -> bool:
 
 
 def read_json(source: Source) -> Entry:
-    if (size := source.file.stat().st_size) > MOST_BYTES:
-        raise PerfkbError(f"this JSON has {size:,} bytes; the limit is {MOST_BYTES:,}")
+    require_document(source)
+    text = source.text()
+    if (values := text.count(",") + text.count("[")) > MOST_VALUES:
+        raise PerfkbError(f"this JSON has about {values:,} values; the limit is {MOST_VALUES:,}")
+    return parse_json(text, source.name)
+
+
+def parse_json(text: str, name: str) -> Entry:
     try:
-        document = json.loads(source.text(), parse_int=float)
+        document = json.loads(text, parse_int=float)
+        if re.search(r"\\u[dD][89a-fA-F]", text):
+            json.dumps(document, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise PerfkbError("this JSON has half of a character: an escape \\ud... without its pair") from None
     except json.JSONDecodeError as error:
-        place = f"{source.name}, line {error.lineno}, column {error.colno}"
+        place = f"{name}, line {error.lineno}, column {error.colno}"
         hint = "A tool that was stopped leaves its file unfinished." if error.pos >= len(error.doc.rstrip()) else ""
         raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
     except RecursionError:
         raise PerfkbError("this JSON is nested too deeply") from None
     if not isinstance(document, dict):
         raise PerfkbError("this JSON is not an object")
-    return Entry(document, source.name)
+    return Entry(document, name)
 
 
-def entries_of(table: Table) -> list[Entry]:
-    rows = table.select(", ".join(f"c{column}" for column in range(len(table.header))), "order by row")
+def entries_of(table: Table, texts: Sequence[str], numbers: Sequence[str], counters: bool = False) -> list[Entry]:
+    """The rows. `texts` and `numbers` are the format's own columns; with `counters`, any others are numbers too.
+
+    Names and numbers may be written as in any table: in capitals, or with decimal commas.
+    """
+    known = {normal(name): name for name in (*texts, *numbers)}
+    keys = [known.get(normal(name), name) for name in table.header]
+    numeric = set(keys) - set(texts) if counters else set(numbers)
+    cells = [
+        f"coalesce({table.number(n, convert=False)}::text, c{n})" if key in numeric else f"c{n}"
+        for n, key in enumerate(keys)
+    ]
     return [
-        Entry(dict(zip(table.header, cells, strict=True)), f"{table.name}, data row {number}")
-        for number, cells in enumerate(rows, 1)
+        Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")
+        for number, row in enumerate(table.select(", ".join(cells), "order by row"), 1)
     ]

@@ -1,7 +1,6 @@
 """perfkb's own export, in which one cell says what every column is, so that nothing has to be inferred."""
 
 import csv
-import json
 import math
 
 from perfkb.criteria.definition import parse_criterion
@@ -9,7 +8,7 @@ from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
 from perfkb.readers import long
 from perfkb.readers.attributes import typed
-from perfkb.readers.entries import Entry
+from perfkb.readers.entries import Entry, parse_json
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
@@ -83,14 +82,13 @@ def _manifest(table: Table, column: int) -> Entry | None:
     if len(found) > 1:
         raise PerfkbError("this is a second export, of other columns or settings", place=place)
     try:
-        manifest = json.loads(found[0][0], parse_int=float)
-    except (ValueError, RecursionError):
-        manifest = None
-    if not isinstance(manifest, dict):
-        raise PerfkbError("this cell is damaged", place=place, hint="Empty it to read the file as a plain table.")
-    if manifest.get("export") != VERSION:
+        manifest = parse_json(found[0][0], place)
+    except PerfkbError:
+        hint = "Empty it to read the file as a plain table."
+        raise PerfkbError("this cell is damaged", place=place, hint=hint) from None
+    if manifest.values.get("export") != VERSION:
         raise PerfkbError("another version of perfkb wrote this", place=place, hint="Upgrade perfkb to read it.")
-    return Entry(manifest, place)
+    return manifest
 
 
 def _column(table: Table, column: int, described: Entry) -> tuple[str, Field, str]:

@@ -1,13 +1,16 @@
 """The known formats, and which of them a file is in."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Protocol, cast
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, some, unknown
+from perfkb.expressions.sql import literal
+from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
-from perfkb.store.records import Batch
+from perfkb.store.records import Attribute, Batch
 
 READERS = (
     "aslib",
@@ -27,6 +30,7 @@ READERS = (
     "configurations",
 )
 """Modules of this package, tried in order. The last one takes whatever no other recognises."""
+_FIRST_TABLE = "exported"
 
 
 class Reader(Protocol):
@@ -47,11 +51,30 @@ def read_all(sources: Sequence[Source], request: Request) -> list[Batch]:
     for source in sources:
         source.siblings = list(sources)
         try:
-            fitting = (reader for reader in map(reader_named, READERS) if reader.recognises(source, request))
-            reader = stated or next(fitting, None) or reader_named(READERS[-1])
-            for batch in reader.read(source, request):
+            for batch in (stated or _fitting(source, request)).read(source, request):
                 batch.origins = batch.origins or [source.origin]
+                if request.algorithm and not batch.columns.get(request.algorithm):  # it may name a table's column
+                    batch = _named(batch, source, request.algorithm)
                 batches.append(batch)
         except PerfkbError as error:
             raise error.at(place=source.name) from None
     return batches
+
+
+def _fitting(source: Source, request: Request) -> Reader:
+    for name in READERS[:-1]:
+        if name == _FIRST_TABLE:
+            refuse_unreadable(source)
+        if reader_named(name).recognises(source, request):
+            return reader_named(name)
+    return reader_named(READERS[-1])
+
+
+def _named(batch: Batch, source: Source, algorithm: str) -> Batch:
+    """The batch with the user's name for its one algorithm."""
+    names = source.workspace.column(f"select distinct algorithm from ({batch.runs}) order by 1")
+    if len(names) > 1:
+        raise PerfkbError(f"this holds several algorithms, so --algorithm cannot name it: {some(names)}")
+    described = [Attribute(f, {algorithm: values.get(names[0])}) for f, values in batch.algorithm_attributes]
+    runs = f"select * replace ({literal(algorithm)} as algorithm) from ({batch.runs})"
+    return replace(batch, runs=runs, algorithm_attributes=described)

@@ -11,6 +11,7 @@ from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
+_RATES = ("bytes_per_second", "items_per_second")
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _NO_COUNTERS = (
     *("name", "run_name", "label", "family_index", "per_family_instance_index", "repetitions", "repetition_index"),
@@ -25,7 +26,7 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     document = read_json(source) if is_json(source) else Entry({}, source.name)
-    entries = document.parts("benchmarks") if is_json(source) else entries_of(source.table)
+    entries = document.parts("benchmarks") if is_json(source) else _csv_entries(source)
     algorithm, context = build_name(source, request), document.part("context")
     runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
@@ -34,7 +35,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         taken = kinds.get("run") or kinds.get("median") or kinds.get("mean") or []
         summarised += [name] if taken and "run" not in kinds else []
         for entry in taken:
-            failed = entry.values.get("error_occurred") in (True, "true", "TRUE")
+            failed = entry.values.get("error_occurred") in (True, "true", "True", "TRUE")
             if not failed and (entry.values.get("skipped") or entry.text("error_message")):
                 skipped.append(name)
                 continue
@@ -45,7 +46,13 @@ def read(source: Source, request: Request) -> list[Batch]:
         runs.notes.append(f"Only aggregates are given for {some(summarised)}: the median, or mean, is the one run.")
     if skipped := [*dict.fromkeys(skipped)]:
         runs.notes.append(f"Left out {counted(len(skipped), 'skipped benchmark')}: {some(skipped)}.")
-    return [runs.batch()]
+    return [runs.batch(request, repeats=True)]
+
+
+def _csv_entries(source: Source) -> list[Entry]:
+    texts = ("name", "time_unit", "label", "error_occurred", "error_message")
+    numbers = ("iterations", "real_time", "cpu_time", *_RATES)
+    return entries_of(source.table, texts, numbers, counters=True)
 
 
 def _by_benchmark(entries: Sequence[Entry]) -> dict[str, dict[str, list[Entry]]]:
@@ -74,6 +81,6 @@ def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
     values["cpu"] = entry.seconds("cpu_time") / _PER_SECOND[unit]
     for key, value in entry.values.items():
         if key not in _NO_COUNTERS and number_in(value) is not None:
-            runs.measures.setdefault(key, "higher" if key in ("bytes_per_second", "items_per_second") else None)
+            runs.measures.setdefault(key, "higher" if key in _RATES else None)
             values[key] = entry.number(key)
     return values

@@ -26,7 +26,9 @@ def read(source: Source, request: Request) -> list[Batch]:
 
     Where the user names the algorithm, the file is one build and the commands are its instances.
     """
-    results = read_json(source).parts("results") if is_json(source) else entries_of(source.table)
+    results = (
+        read_json(source).parts("results") if is_json(source) else entries_of(source.table, ["command"], ["median"])
+    )
     runs = Runs(source, "hyperfine", {"time": "lower"})
     spelled = [_parameters(result) for result in results]
     for name in request.instances:
@@ -50,7 +52,7 @@ def read(source: Source, request: Request) -> list[Batch]:
             runs.describe("algorithm", name, {"command": f"#{position + 1}" if several else None, **settings}, "option")
         for status, values in _runs(result, runs):
             runs.add(algorithm, instance, status, values)
-    return [runs.batch()]
+    return [runs.batch(request, repeats=True)]
 
 
 def _parameters(result: Entry) -> dict[str, str]:
@@ -109,7 +111,7 @@ def _runs(result: Entry, runs: Runs) -> Iterator[tuple[str, dict[str, Value]]]:
             run = Entry(dict(zip(("times", "exit_code", "memory"), cells, strict=True)), result.place)
             yield _status(run), {"time": run.seconds("times"), "memory": run.number("memory")}
     else:
-        runs.notes[:] = ["This file has only summaries, so each median is one run. hyperfine's JSON has all runs."]
+        runs.notes[:] = ["Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."]
         yield "solved", {"time": result.seconds("median")}
 
 

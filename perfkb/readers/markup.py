@@ -1,15 +1,17 @@
 """XML within limits: no entities, no other files, bounded size and depth."""
 
-import io
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from perfkb.errors import PerfkbError
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
+    from perfkb.readers.source import Source
+
 MOST_BYTES = 2**30
+MOST_TAGS = 10_000_000
 MOST_DEPTH = 100
 
 _PROLOG = re.compile(rb"<!--.*?(?:-->|\Z)|<[?!][^<>]*|<([A-Za-z_][\w:.-]*)", re.DOTALL)
@@ -27,23 +29,43 @@ def root_tag(head: bytes) -> str | None:
     return next(tags, None) if start.startswith(b"<") else None
 
 
-def parse_xml(data: bytes) -> "Element":
-    from defusedxml import DefusedXmlException, ElementTree
+def require_document(source: "Source") -> None:
+    """A document is parsed whole, in memory."""
+    if source.file.is_dir():
+        raise PerfkbError("this is a folder", hint="Name the files in it.")
+    if (size := source.file.stat().st_size) > MOST_BYTES:
+        raise PerfkbError(f"this document has {size:,} bytes; the limit is {MOST_BYTES:,}")
 
-    if len(data) > MOST_BYTES:
-        raise PerfkbError(f"this XML has {len(data):,} bytes; the limit is {MOST_BYTES:,}")
-    parser, depth = ElementTree.DefusedXMLParser(), 0
-    # A DOCTYPE's default for an attribute would be copied into every element, and so expand like an entity.
-    parser.parser.specified_attributes = True
-    events = ElementTree.iterparse(io.BytesIO(data.lstrip()), ("start", "end"), parser)
+
+def read_xml(source: "Source") -> "Element":
+    require_document(source)
+    return parse_xml(source.data())
+
+
+def parse_xml(data: bytes) -> "Element":
+    """Namespaces and a DOCTYPE's defaults for attributes are not applied: both would expand like entities."""
+    from xml.etree.ElementTree import TreeBuilder
+    from xml.parsers import expat
+
+    if (tags := data.count(b"<")) > MOST_TAGS:
+        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MOST_TAGS:,}")
+    parser, tree, opened = expat.ParserCreate(), TreeBuilder(), list["Element"]()
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        opened.append(tree.start(tag, attributes))
+        if len(opened) > MOST_DEPTH:
+            raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
+
+    parser.specified_attributes = parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: tree.end(opened.pop().tag)
+    parser.CharacterDataHandler = tree.data
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
-        for event, element in events:  # noqa: B007 - the last one to end is the root
-            depth += 1 if event == "start" else -1
-            if depth > MOST_DEPTH:
-                raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
-    except DefusedXmlException:
-        raise PerfkbError("this XML declares entities, which are refused since they can expand without bound") from None
-    except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two: an encoding that it lacks
+        parser.Parse(data.lstrip(), True)
+    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: an encoding that it lacks
         raise PerfkbError(f"this is not valid XML: {error}") from None
-    root: Element = element
-    return root
+    return tree.close()
+
+
+def _refuse_entities(name: str, *_: object) -> NoReturn:
+    raise PerfkbError(f"this XML declares entities, such as '{name}', which are refused: they can expand without bound")

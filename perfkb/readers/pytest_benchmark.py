@@ -19,7 +19,7 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     document = read_json(source) if is_json(source) else Entry({}, source.name)
-    entries = document.parts("benchmarks") if is_json(source) else entries_of(source.table)
+    entries = document.parts("benchmarks") if is_json(source) else entries_of(source.table, ["name"], ["median"])
     algorithm, commit = build_name(source, request), document.part("commit_info")
     runs = Runs(source, "pytest-benchmark", {"time": "lower"})
     facts: dict[str, Value] = {"date": document.text("datetime"), "host": document.part("machine_info").text("node")}
@@ -39,7 +39,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         runs.describe("instance", name, described | {"family": name.partition("[")[0], "group": entry.text("group")})
     if summarised:
         runs.notes.append(f"The rounds of {some(summarised)} are not all in the file: the median is the one run.")
-    return [runs.batch()]
+    return [runs.batch(request, repeats=True)]
 
 
 def _rounds(stats: Entry) -> list[float]:

@@ -1,4 +1,4 @@
-"""SMT-COMP's `results-TRACK-YEAR.json`, as of 2024. Its earlier tables are StarExec's."""
+"""SMT-COMP's `results-TRACK-YEAR.json`, as published since 2024. Its earlier tables are StarExec's."""
 
 from perfkb.errors import unknown
 from perfkb.readers import cutoffs
@@ -17,6 +17,8 @@ _STATUSES = {
     **dict.fromkeys(("ModelNotValidated", "ModelParsingError", "ModelPartialFunctionMissing"), "unverified"),
     **{f"ModelValidator{fault}": "unverified" for fault in ("Exception", "BenchmarkStrictTyping", "Timeout")},
 }
+_REFUTED = {("UnsatCore", "sat"), ("ModelValidation", "unsat")}
+"""These tracks have only benchmarks of the other answer."""
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -29,19 +31,19 @@ def read(source: Source, request: Request) -> list[Batch]:
     results = read_json(source).parts("results")
     tracks = {result.name("track") for result in results}
     for result in results:
-        word, file = result.name("result"), result.part("file")
-        if result.name("track") == "Incremental":
+        track, word, file = result.name("track"), result.name("result"), result.part("file")
+        if track == "Incremental":
             raise result.error("the incremental track counts answers, so it has no solved runs to rank")
         if word not in _STATUSES:
             raise unknown("result", word, _STATUSES).at(place=result.place)
         logic, folders = file.name("logic"), _folders(file)
-        instance = "/".join([*[result.name("track")] * (len(tracks) > 1), logic, *folders, file.name("name")])
+        instance = "/".join([*[track] * (len(tracks) > 1), logic, *folders, file.name("name")])
         values: dict[str, Value] = {"cpu": result.number("cpu_time"), "memory": result.number("memory_usage")}
         values["time"] = result.seconds("wallclock_time")
-        runs.add(result.name("solver"), instance, _STATUSES[word], values, word if word in ("sat", "unsat") else None)
-        runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None)})
-        runs.describe("instance", instance, {"track": result.name("track")})
-    return [cutoffs.settle(source.workspace, runs.batch(), request, baked=False)]
+        status = "wrong" if (track, word) in _REFUTED else _STATUSES[word]
+        runs.add(result.name("solver"), instance, status, values, word if word in ("sat", "unsat") else None)
+        runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None), "track": track})
+    return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
 
 
 def _folders(file: Entry) -> list[str]:

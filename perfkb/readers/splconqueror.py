@@ -2,14 +2,15 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
-from perfkb.readers import configurations
+from perfkb.readers.configurations import batch_of_configurations
 from perfkb.readers.entries import number_in
-from perfkb.readers.markup import parse_xml, root_tag
+from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
@@ -37,7 +38,7 @@ def recognises(source: Source, request: Request) -> bool:
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    root, rows = parse_xml(source.data()), []
+    root, rows = read_xml(source), []
     for number, element in enumerate(root.findall("row"), 1):
         try:
             rows.append(_row(element, root))
@@ -49,7 +50,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     header = [*binary, *numeric, *measures]
     if not measures or not (binary or numeric):
         raise PerfkbError("no row holds options and a measure")
-    if twice := [name for name in header if header.count(name) > 1]:
+    if twice := [name for name, count in Counter(header).items() if count > 1]:
         raise PerfkbError(f"'{twice[0]}' is more than one of a binary option, a numeric option and a measure")
     cells, numbers = [], []
     for number, row in enumerate(rows, 1):
@@ -60,11 +61,14 @@ def read(source: Source, request: Request) -> list[Batch]:
             numbers.append(number)
     columns = {f"c{at}": ("text", column) for at, column in enumerate(zip(*cells, strict=True))}
     staged = f"(select rowid as row, * from {source.workspace.stage_columns(columns)})"
-    source.table = Table(source.name, header, staged, source.workspace, numbers.__getitem__)
-    (batch,) = configurations.read(source, replace(request, measures=(*request.measures, *measures)))
+    table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}", request=request)
+    # Without its role, an option called `seed` or `status` would be taken for something else.
+    roles = {} if request.instances else dict.fromkeys(range(len(binary) + len(numeric)), "option")
+    table = replace(table, roles=roles, notes=source.notes)
+    batch = batch_of_configurations(table, replace(request, measures=(*request.measures, *measures)))
     if empty := sum(not any(row.measured.values()) for row in rows):
         batch.notes.append(f"{counted(empty, 'row')} of {source.name} have no measurement.")
-    return [replace(batch, layout="SPL Conqueror")]
+    return [replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))]
 
 
 def _row(row: "Element", root: "Element") -> _Row:

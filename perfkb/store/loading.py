@@ -151,8 +151,9 @@ class Loader:
         if not repeats:
             return f"select * replace (1 as repetition) from ({select})", False
         table = self._db.stage(f"select * replace ({NUMBERING} as repetition) from ({select})")
-        pairs = counted(self._db.value(f"select count(*) from {table} where repetition = 2"), "pair")
-        self.notes.append(f"{pairs} of algorithm and instance came more than once, and became repetitions.")
+        if not batch.repeats:
+            pairs = counted(self._db.value(f"select count(*) from {table} where repetition = 2"), "pair")
+            self.notes.append(f"{pairs} of algorithm and instance came more than once, and became repetitions.")
         return f"from {table}", True
 
     def _repeats(self, select: str) -> tuple[bool, int]:

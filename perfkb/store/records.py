@@ -43,6 +43,7 @@ class Batch:
     `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0, v1, ... for the
     `fields`. A row with a null status is no run, but makes its names known. Where `numbered` is false, the
     repetition only puts the runs of a pair in order. `configured` algorithms are identified by their options.
+    `repeats` says that the format has repetitions, so that a pair which comes again is no surprise.
     `columns` says what each of a table's columns was read as. `definitions`, by kind and name, come with an export.
     """
 
@@ -51,6 +52,7 @@ class Batch:
     fields: list[Field]
     numbered: bool = False
     configured: bool = False
+    repeats: bool = False
     instance_attributes: list[Attribute] = field(default_factory=list)
     algorithm_attributes: list[Attribute] = field(default_factory=list)
     cutoff: float | None = None

@@ -1,7 +1,6 @@
 """What holds for every reader, on its sample."""
 
 import gzip
-import random
 import shutil
 import subprocess
 import sys
@@ -70,21 +69,6 @@ def test_importing_it_again_adds_nothing(kb, reader):
 
 
 @each_reader
-def test_damage_is_read_or_refused_with_the_files_name(read, reader, tmp_path):
-    chance = random.Random(reader)
-
-    def damaged(data):
-        at = chance.randrange(len(data))
-        return chance.choice([data[:at], data[:at] + data[at + 9 :], data.replace(data[at : at + 2], b"")])
-
-    for _ in range(8):
-        try:
-            read(changed(reader, tmp_path, damaged), reader)
-        except PerfkbError as error:
-            assert str(tmp_path) in str(error)
-
-
-@each_reader
 def test_forcing_it_on_another_format_never_crashes(read, reader):
     with pytest.raises(PerfkbError):
         read(SAMPLES / ("long" if reader == "benchexec" else "benchexec"), reader)
@@ -96,5 +80,5 @@ def test_forcing_it_on_another_format_never_crashes(read, reader):
 def test_a_plain_table_loads_no_parser_of_another_format(kb):
     code = f"""import perfkb, sys
 perfkb.open({str(kb.path)!r}).import_({str(SAMPLES / "long/runs.csv")!r}, name="d", cutoff=10)
-print([name for name in ("yaml", "arff", "defusedxml", "xml.etree", "python_calamine") if name in sys.modules])"""
+print([name for name in ("yaml", "arff", "pyexpat", "xml.etree", "python_calamine") if name in sys.modules])"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

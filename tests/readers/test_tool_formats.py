@@ -226,8 +226,16 @@ def test_a_fault_is_named_with_its_place(kb, load, reader, old, new, message):
     assert not kb.path.exists()
 
 
-def test_documents_past_the_size_limit_are_refused(kb, monkeypatch):
-    for module, reader in (("markup", "benchexec"), ("entries", "hyperfine")):
-        monkeypatch.setattr(f"perfkb.readers.{module}.MOST_BYTES", 100)
-        with pytest.raises(PerfkbError, match="the limit is 100"):
-            kb.import_(*sample(reader), name="d")
+@pytest.mark.parametrize(
+    ("reader", "limit"),
+    [
+        ("benchexec", "markup.MOST_BYTES"),
+        ("benchexec", "markup.MOST_TAGS"),
+        ("hyperfine", "markup.MOST_BYTES"),
+        ("hyperfine", "entries.MOST_VALUES"),
+    ],
+)
+def test_documents_past_a_limit_of_size_are_refused(kb, monkeypatch, reader, limit):
+    monkeypatch.setattr(f"perfkb.readers.{limit}", 9)
+    with pytest.raises(PerfkbError, match="the limit is 9"):
+        kb.import_(*sample(reader), name="d")

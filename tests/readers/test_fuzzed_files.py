@@ -1,0 +1,74 @@
+"""A damaged file is imported, or refused in perfkb's own words. `PERFKB_FUZZ=500 pytest ...` tries more of them."""
+
+import gzip
+import os
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import perfkb
+from perfkb.readers.formats import READERS
+from perfkb.store.workspace import DatabaseError
+
+SAMPLES = Path(__file__).parent / "samples"
+ROUNDS = int(os.environ.get("PERFKB_FUZZ", 6))
+TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
+ODD = [
+    *(b"", b"0", b"-1", b"1e999", b"1e-999", b"NaN", b"9" * 400, b"1,5", b"null", b"true", b"[]", b"{}", b"[[1]]"),
+    *(b'""', b'" "', b'"\\ud800"', b'"\\u0000"', b'"time"', b'"status"', b"time", b"name", b"instance", b"timeout"),
+    *(
+        b"'",
+        b'"',
+        b"\xff",
+        b"\0",
+        b"\n",
+        b",",
+        b";",
+        b"\t",
+        b"&x;",
+        b"<a/>",
+        b"?",
+        b"%s{0}",
+        "\N{SUPERSCRIPT TWO}".encode(),
+    ),
+]
+
+
+def mutated(data, chance):
+    """Most changes keep the syntax whole, so that they reach the reader behind the parser."""
+    tokens, lines = list(TOKEN.finditer(data)), data.splitlines(keepends=True)
+    if not tokens:
+        return data
+    token, at, line = chance.choice(tokens), chance.randrange(len(data)), chance.randrange(len(lines))
+    before, after = data[: token.start()], data[token.end() :]
+    changes = [
+        *[before + chance.choice(ODD) + after] * 5,
+        *[before + chance.choice(tokens)[0] + after] * 3,
+        before + b'"' + chance.choice(ODD) + b'"' + after,
+        data.replace(token[0], chance.choice([*ODD, chance.choice(tokens)[0]])),
+        data[:at] + chance.choice(ODD) + data[at + chance.randrange(3) :],
+        b"".join(lines[:line] + lines[line + 1 :]),
+        b"".join(lines[: line + 1] + lines[line:]),
+        chance.choice([data[:at], gzip.compress(data, mtime=0)[:at]]),
+    ]
+    return chance.choice(changes)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_the_only_outcomes_are_an_import_and_a_refusal(reader, tmp_path):
+    kb, folder = perfkb.open(tmp_path / "kb.duckdb"), tmp_path / "sample"
+    for seed in range(ROUNDS):
+        chance = random.Random(f"{reader} {seed}")
+        shutil.copytree(SAMPLES / reader, folder, dirs_exist_ok=True)
+        file = chance.choice(sorted(filter(Path.is_file, folder.rglob("*"))))
+        for _ in range(chance.choice([1, 1, 2, 3])):
+            file.write_bytes(mutated(file.read_bytes(), chance))
+        options = {"reader": chance.choice([reader, None]), "cutoff": chance.choice([10, 10, None])}
+        try:
+            assert kb.import_(*sorted(folder.iterdir()), name="d", dry_run=True, **options).context["runs"] > 0
+        except perfkb.PerfkbError as error:
+            assert not isinstance(error, DatabaseError), (seed, file.read_bytes())
+            assert not kb.path.exists()

@@ -1,6 +1,7 @@
 """How names and values are ordered and spelled."""
 
 import re
+import unicodedata
 
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
@@ -12,6 +13,11 @@ def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
     """A sort key that puts 9.6.0 before 10.0."""
     parts = re.findall(r"([^0-9]*)0*([0-9]*)", text)
     return [(word, len(digits), digits) for word, digits in parts], text
+
+
+def folded(text: str) -> str:
+    """What is left of a name without the differences of case, spacing and a closing period."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).removesuffix(".")
 
 
 def spell_number(number: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from perfkb.errors import PerfkbError, counted, some
+from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
 from perfkb.questions import contents
@@ -14,7 +14,7 @@ from perfkb.readers.descriptions import read_descriptions
 from perfkb.readers.table import Table
 from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
-from perfkb.store.records import Attribute, Batch, Dataset
+from perfkb.store.records import Batch, Dataset
 from perfkb.store.store import Store
 
 
@@ -69,27 +69,17 @@ class Load:
         return batch
 
     def _describe(self, loader: Loader, table: Table) -> None:
-        owners, match = {"instance": loader.instances, "algorithm": loader.algorithms}, self.merging.match
-        aliases = loader.instances.aliases(match) if match else {}
+        owners = {"instance": loader.instances, "algorithm": loader.algorithms}
 
-        def known(owner: str) -> Collection[str]:
-            return {**loader.instances.ids, **aliases} if owner == "instance" and aliases else owners[owner].ids
+        def resolve(owner: str, names: Collection[str]) -> dict[str, str]:
+            return owners[owner].meant_by(names, self.merging.match if owner == "instance" else None)
 
-        owner, names, attributes = read_descriptions(table, known)
-        entities = owners[owner]
-        meant = {
-            name: name if name in entities.ids or owner != "instance" else aliases.get(name, name) for name in names
-        }
+        found = read_descriptions(table, {owner: each.ids for owner, each in owners.items()}, resolve)
         try:
-            for field, values in attributes:
-                values = {meant[name]: value for name, value in values.items()} if aliases else values
-                entities.describe(Attribute(field, values), self.merging.replace)
+            for attribute in found.attributes:
+                owners[found.owner].describe(attribute, self.merging.replace)
         except PerfkbError as error:
             raise error.at(place=table.name) from None
-        if strangers := [name for name in names if meant[name] not in entities.ids]:
-            table.note(f"describes {counted(len(strangers), owner)} without runs: {some(strangers)}.")
-        if left := sorted(entities.ids.keys() - set(meant.values())):
-            table.note(f"says nothing about {counted(len(left), owner)}: {some(left)}.")
 
     def _settled(self, dataset: Dataset, batches: list[Batch]) -> Dataset:
         """The dataset with its cutoff, default criterion, policy and space."""

@@ -44,16 +44,18 @@ def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:
     """Refuses a batch with a configuration that is not in the space.
 
     The result has the options typed and ordered as in the space, with those that the file leaves out wherever the
-    space decides them. A column `root`, always on, need not be in the space.
+    space decides them. A column `root`, always on, need not be in the space, nor one that is always off.
     """
     space = stored_space(store, space_name)
-    given, others = {}, []
+    given, others, notes = {}, [], []
     for attribute in batch.algorithm_attributes:
         name = attribute.field.name
         if name in space.options:
             given[name] = attribute.values
         elif attribute.field.role != "option":
             others.append(attribute)
+        elif set(attribute.values.values()) == {0}:
+            notes.append(f"Left out '{name}', which is always off and no option of the space.")
         elif name != "root" or set(attribute.values.values()) != {1}:
             raise PerfkbError(f"the space '{space_name}' has no option '{name}'", hint=suggestion(name, space.options))
     if not given:
@@ -73,7 +75,7 @@ def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:
         for name, option in space.options.items()
         if name not in undecided
     ]
-    notes = [f"The file does not say how {some(undecided, 8)} of the space were set."] if undecided else []
+    notes += [f"The file does not say how {some(undecided, 8)} of the space were set."] if undecided else []
     return replace(batch, algorithm_attributes=attributes + others, notes=batch.notes + notes)
 
 

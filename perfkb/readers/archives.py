@@ -31,9 +31,14 @@ class Unpacked(NamedTuple):
     left: str | None
 
 
+def limit_for(path: Path) -> int:
+    """The most bytes that this file may unpack to."""
+    return max(FREE_BYTES, MOST_EXPANSION * path.stat().st_size)
+
+
 def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unpacked:
-    limit, taken = max(FREE_BYTES, MOST_EXPANSION * path.stat().st_size), None
-    with _readable():
+    limit, taken = limit_for(path), None
+    with readable():
         for _ in range(MOST_LAYERS + 1):
             with path.open("rb") as file:
                 start = file.read(8)
@@ -60,7 +65,7 @@ def members(path: Path, pattern: str) -> list[str]:
 
     For a workbook, the name is that of a sheet.
     """
-    with _readable():
+    with readable():
         if not zipfile.is_zipfile(path):
             return [pattern]
         with zipfile.ZipFile(path) as archive:
@@ -106,7 +111,7 @@ def _copied(packed: Any, target: Path, limit: int) -> Path:
 
 
 @contextmanager
-def _readable() -> Iterator[None]:
+def readable() -> Iterator[None]:
     try:
         yield
     # zipfile reports a password or an unknown method as a RuntimeError, and some damage as a ValueError.

@@ -1,11 +1,12 @@
 """Columns that describe instances or algorithms, in a result file or in a file of their own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
 from perfkb.readers import vocabulary
+from perfkb.readers.spellings import unified_labels
 from perfkb.readers.table import Table
 from perfkb.store.records import Attribute, Field, Value
 
@@ -21,8 +22,10 @@ def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
             name.lower() if name.isalpha() else name,
             stated or ("text" if vocabulary.is_text(name) else None),
         )
-    if stated == "text" or (name in table.request.texts and not stated):
+    if stated == "text":
         return Field(name, "text", role), cell
+    if name in table.request.texts and not stated:
+        return Field(name, "text", role), unified_labels(table, column)
     words = table.survey.contents(column).words
     if role == "option" and words and all(kind.switches for kind in words):
         cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
@@ -30,7 +33,7 @@ def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
     if stated:
         table.require_numbers(column)
     elif not _holds_numbers(table, column, role):
-        return Field(name, "text", role), cell
+        return Field(name, "text", role), unified_labels(table, column)
     return Field(name, "number", role), table.number(column, convert=False)
 
 
@@ -55,14 +58,17 @@ def _holds_numbers(table: Table, column: int, role: str) -> bool:
     return not odd
 
 
-def attributes_of(table: Table, key: str, columns: Iterable[int]) -> list[Attribute]:
-    """The columns' values by the SQL expression `key`, which must determine them."""
+def attributes_of(
+    table: Table, key: str, columns: Iterable[int], renamed: Mapping[str, str] | None = None
+) -> list[Attribute]:
+    """The columns' values by the SQL expression `key`, which must determine them, or by what that is `renamed` to."""
     answer, attributes = table.find(vocabulary.KNOWN_ANSWER), []
     fields = {column: typed(table, column, "attribute") for column in columns}
     if not fields:
         return []
     listed = ", ".join(f"{cell} as v{column}" for column, (_, cell) in fields.items())
     names, rows, *cells = zip(*table.select(f"{key}, min(row), {listed}", "group by all order by 2"), strict=True)
+    names = tuple(renamed.get(name, name) for name in names) if renamed else names
     for (column, (field, _)), column_cells in zip(fields.items(), cells, strict=True):
         if column == answer and field.type == "text":
             field = field._replace(name="answer")

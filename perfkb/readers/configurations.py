@@ -5,6 +5,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of, typed
 from perfkb.readers.flags import flags_among, with_status_column
+from perfkb.readers.numbers import spelling_of
 from perfkb.readers.outcomes import Verdicts
 from perfkb.readers.request import Request
 from perfkb.readers.roles import require_name, without_index
@@ -63,7 +64,16 @@ def _split(table: Table, request: Request, workloads: Workloads) -> tuple[list[i
     """The named measures, the options, and the columns that are neither."""
     measures, stated = named_measures(table, request.measures), table.having("option")
     if not measures and not stated:
-        hint = f"{_SPLIT} For one column per algorithm, name the instance's with --instance COLUMN."
+        if any(map(spelling_of, table.header)) and table.find(vocabulary.ALGORITHM) is None:
+            message = f"the first row looks like data, not like names of columns: {some(table.header, 8)}"
+            raise PerfkbError(message, hint="Add a header, such as algorithm,instance,status,time.")
+        if table.find(vocabulary.ALGORITHM) is not None:
+            hint = "Name one with --measure COLUMN. If each column is an instance, say --reader wide."
+        else:
+            hint = (
+                "For one run per row, say --column NAME=algorithm, --instance COLUMN and --measure COLUMN.\n"
+                "For one column per algorithm, say --instance COLUMN.\nFor configurations, name the first measure."
+            )
         raise PerfkbError(f"it is not clear which columns are measures: {some(table.header, 8)}", hint=hint)
     placed = {*measures, *workloads.columns, *stated}
     free = [column for column in table.columns if column not in placed]

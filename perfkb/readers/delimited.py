@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.headers import LOOKED_AT, Record, find_header, record
+from perfkb.readers.headers import LOOKED_AT, Header, Record, find_header, record
 from perfkb.readers.numbers import spelling_of
 from perfkb.readers.staging import PADDING, TOO_LONG, TOO_LONG_HINT, Text, stage_text, table_of_staged
 from perfkb.readers.table import Table
@@ -20,13 +20,15 @@ _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
 
 
 def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, delimiter: str | None = None) -> Table:
-    """`blocks` are the text in pieces of whole lines, so that a large file is never in memory."""
+    """`blocks` are the text in pieces of whole lines, so that a large file is never copied whole."""
     start, path = next(blocks, ""), workspace.scratch_file()
     if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
         start, delimiter = "\n" + start[said.end() :], delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
     marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
     header = find_header(_read(path, delimiter), name)
+    if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
+        header = header._replace(names=["", *header.names])
     text, width = Text(path, header.width, delimiter, header.skip, marks), len(header.names)
     try:
         staged = stage_text(workspace, text, header.names)
@@ -40,8 +42,15 @@ def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, delim
         lines = (each.line for each in _read(path, text.delimiter) if each.line > header.skip and each.cells)
         return next(itertools.islice(lines, row, None), 0)
 
-    table = table_of_staged(name, header.names, staged, workspace, locate)
+    table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
     return replace(table, titles=header.titles, delimiter=delimiter)
+
+
+def _has_row_names(records: Iterable[Record], header: Header) -> bool:
+    """R's write.table gives the first column no cell in the header."""
+    rows = list(itertools.islice((each for each in records if each.line > header.skip and each.cells), LOOKED_AT))
+    longer = all(len(each.cells) == len(header.names) + 1 and each.cells[-1] for each in rows)
+    return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
 
 
 def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple[str, int, int]:
@@ -59,7 +68,7 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple
             if '"' in block:
                 quotes += block.count('"')
                 block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block) if ' "' in block else block
-            marks.update(mark for mark in f"{PADDING}\"'" if mark != delimiter and mark in block)
+            marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
             lines += block.count("\n") + (not block.endswith("\n"))
             file.write(block)
     return "".join(marks) + (delimiter if quotes and delimiter in PADDING else ""), lines, quotes

@@ -1,9 +1,9 @@
 """A file of attributes, which describes instances or algorithms."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import attributes_of
 from perfkb.readers.roles import require_name, without_index
@@ -11,36 +11,40 @@ from perfkb.readers.table import Table
 from perfkb.readers.totals import without_total_rows
 from perfkb.store.records import Attribute
 
+Resolver = Callable[[str, Collection[str]], dict[str, str]]
+"""Given `instance` or `algorithm` and a file's names, the dataset's name for those that it has."""
+
 
 class Descriptions(NamedTuple):
-    """Of which `owner`, instance or algorithm, and of which of them."""
+    """`owner` is instance or algorithm. The attributes' values are by the dataset's names."""
 
     owner: str
-    names: list[str]
     attributes: list[Attribute]
 
 
-def read_descriptions(table: Table, known: Callable[[str], Collection[str]]) -> Descriptions:
+def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolve: Resolver) -> Descriptions:
     """The key is the first likely column that holds some of the names that are `known` for its owner."""
     table = without_total_rows(without_index(table, keep_key=True))
     table.require_whole_rows()
     if len(table.columns) < 2:
         raise PerfkbError("there is only one column, so there are no attributes", place=table.name)
-    tried = {}
-    for owner, key in _keys(table):
-        names = tried[owner, key] = [name for (name,) in table.select(f"distinct c{key}", "order by 1") if name]
-        if any(map(known(owner).__contains__, names)):
-            break
-    else:
-        (owner, key), names = next(iter(tried.items()))
-        message = f"this describes {some(names, 1)}, but the {owner}s are called {some(known(owner), 1)}"
+    keys = _keys(table)
+    resolved = ((owner, key, resolve(owner, table.counts(key))) for owner, key in keys)
+    owner, key, meant = next((each for each in resolved if each[2]), (*keys[0], {}))
+    table.require_filled(key)
+    strangers = sorted(table.counts(key).keys() - meant.keys())
+    if not meant:
+        message = f"this describes {some(strangers, 1)}, but the {owner}s are called {some(known[owner], 1)}"
         hint = f"Its key is the column '{table.header[key]}'. Name another with --column NAME={owner}."
         raise PerfkbError(message, place=table.name, hint=hint)
-    table.require_filled(key)
     others = [column for column in table.columns if column != key]
     for column in others:
         require_name(table, column)
-    return Descriptions(owner, names, attributes_of(table, f"c{key}", others))
+    if strangers:
+        table.note(f"describes {counted(len(strangers), owner)} without runs: {some(strangers)}.")
+    if left := sorted(set(known[owner]) - set(meant.values())):
+        table.note(f"says nothing about {counted(len(left), owner)}: {some(left)}.")
+    return Descriptions(owner, attributes_of(table, f"c{key}", others, meant))
 
 
 def _keys(table: Table) -> list[tuple[str, int]]:

@@ -1,9 +1,9 @@
 """Columns that say how a run ended without being called `status`. To overlook one would count failures as solved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from perfkb.expressions.sql import one_of
+from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
 from perfkb.readers.outcomes import Verdicts, advice
 from perfkb.readers.table import Table
@@ -18,19 +18,36 @@ _FLAGS = {
 }
 """By a column's name, the value that means failure and the status that it gives. The first that applies counts."""
 _TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "y": 1, "n": 0, "t": 1, "f": 0}
+_TRUTH |= {"\N{CHECK MARK}": 1, "\N{HEAVY CHECK MARK}": 1, "\N{BALLOT X}": 0, "\N{HEAVY BALLOT X}": 0}
+_STATES = ("state", "verdict", "termination", "termination reason", "exit reason", "stop reason")
 _EXIT_CODES = ("exit code", "exitcode", "exit status", "return code", "returncode", "retcode", "exit")
 
 
 def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
-    """For each column of true and false such as `solved`, a WHEN clause with the status of the runs that failed."""
+    """For each column of true and false such as `solved`, WHEN clauses with the status of the runs that failed."""
     clauses, columns = {}, set(columns)
     for name, (failing, status) in _FLAGS.items():
         if (column := table.find([name])) is None or column not in columns:
             continue
-        cells = {cell for (cell,) in table.select(f"distinct lower(c{column})", "limit 20")}
-        if cells - {None} and cells <= {*_TRUTH, None}:
+        cells = {cell for (cell,) in table.select(f"distinct lower(c{column})", "limit 40")} - {
+            None,
+            *vocabulary.BLANKS,
+        }
+        if cells and cells <= _TRUTH.keys():
             failed = one_of(f"lower(c{column})", [word for word, truth in _TRUTH.items() if truth == failing])
             clauses[column] = f"when {failed} then '{status}'"
+        elif not cells or table.survey.contents(column).numbers:
+            continue
+        elif name == "error" and not any(
+            outcome and outcome.status == "solved" for outcome in map(table.outcome, cells)
+        ):
+            if Verdicts.of(table)[:2] == (None, None):
+                table.note(f"a run with a message in the column '{table.header[column]}' is a crash.")
+                clauses[column] = f"when not {one_of(f'lower(c{column})', vocabulary.BLANKS)} then 'crash'"
+        else:
+            statuses = _statuses(table, column, table.request.statuses).items()
+            failures = (f"when c{column} = {literal(word)} then '{s}'" for word, s in statuses if s != "solved")
+            clauses[column] = " ".join(failures)
     return clauses
 
 
@@ -39,24 +56,34 @@ def with_status_column(table: Table, columns: Iterable[int]) -> Table:
     verdicts = Verdicts.of(table)
     for column in columns if verdicts.status is None and verdicts.result is None else ():
         name, request = table.header[column], table.request
-        if column in table.roles:
+        if column in table.roles or vocabulary.normal(name) in _FLAGS:
             continue
         if vocabulary.normal(name) in _EXIT_CODES:
             request = replace(request, statuses={"0": "solved", **request.statuses})
         elif table.survey.contents(column).numbers or not _tells_of_failure(table, column):
             continue
-        for (word,) in table.select(f"c{column}", f"where c{column} is not null group by 1 order by min(row)"):
-            if not vocabulary.outcome_of(word, request.statuses):
-                hint = f"{advice(word)} If the column is no status, say --column '{name}=ignore'."
-                raise table.error_at(column, word, f"it is not clear what '{word}' says about the run", hint)
+        _statuses(table, column, request.statuses)
         table.note(f"the column '{name}' is the status.")
         header = ["status" if n == column else each for n, each in enumerate(table.header)]
         return replace(table, header=header, request=request)
     return table
 
 
+def _statuses(table: Table, column: int, stated: Mapping[str, str]) -> dict[str, str]:
+    """The status for each of the column's words, all of which must be known."""
+    statuses = {}
+    for (word,) in table.select(f"c{column}", f"where c{column} is not null group by 1 order by min(row)"):
+        if not (outcome := vocabulary.outcome_of(word, stated)):
+            hint = f"{advice(word)} If the column is no status, say --column '{table.header[column]}=attribute'."
+            raise table.error_at(column, word, f"it is not clear what '{word}' says about the run", hint)
+        statuses[word] = outcome.status
+    return statuses
+
+
 def _tells_of_failure(table: Table, column: int) -> bool:
     words = [word for (word,) in table.select(f"distinct c{column}", "limit 30") if word]
+    if words and vocabulary.normal(table.header[column]) in _STATES:
+        return True
     outcomes = filter(None, map(table.outcome, words if len(words) < 29 else ()))
     return any(outcome.status in ("timeout", "memout", "crash") for outcome in outcomes) or any(
         table.outcome(word) for word in words if vocabulary.normal(word) in ("unsolved", "failed", "fail", "failure")

@@ -124,7 +124,7 @@ def _grouped(groups: list[str], names: list[str]) -> list[str]:
 def _continued(names: list[str], below: Record, later: list[Record], grouped: bool) -> list[str] | None:
     """The header with the row below it, if that is a rule, a row of units, or the name that pandas gives its index."""
     cells = [*below.cells, *[""] * len(names)][: len(names)]
-    if all(re.fullmatch(r"[-=:+]{3,}", cell) for cell in below.filled):
+    if all(re.fullmatch(r"[-=:+]+", cell) for cell in below.filled):
         return names
     if _has_number(below):
         return None

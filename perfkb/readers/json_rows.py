@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.staging import table_of_rows
+from perfkb.readers.staging import MOST_COLUMNS, table_of_rows
 from perfkb.readers.table import Table
 from perfkb.store.workspace import Workspace
 
 START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
-MOST_KEYS = 20_000
 
 
 def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: Workspace) -> Table:
@@ -26,8 +25,8 @@ def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: 
             if not isinstance(entry, dict):
                 raise PerfkbError("this is not a JSON object", place=f"{name}, {unit} {number}")
             cells = {keys.setdefault(path, len(keys)): text for path, text in _flat(entry, ())}
-            if len(keys) > MOST_KEYS:
-                raise PerfkbError(f"the objects have more than {MOST_KEYS:,} different keys, the limit", place=name)
+            if len(keys) > MOST_COLUMNS:
+                raise PerfkbError(f"the objects have more than {MOST_COLUMNS:,} different keys, the limit", place=name)
             yield [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
         last = Counter(path[-1] for path in keys)
         header.extend(path[-1] if last[path[-1]] == 1 else ".".join(path) for path in keys)

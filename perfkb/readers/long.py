@@ -13,6 +13,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.roles import is_unnamed, without_index
 from perfkb.readers.rows import batch_of_rows, could_be_measure, joined, named_measures, say
 from perfkb.readers.source import Source
+from perfkb.readers.spellings import unified_names
 from perfkb.readers.table import Table
 from perfkb.readers.totals import without_subtotals, without_total_rows
 from perfkb.store.records import Batch
@@ -66,7 +67,7 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
     measures = list(dict.fromkeys([*measures, *guessed, *memory]))
     if not measures and bare:
         raise PerfkbError("no column holds a status or a measure", hint="Name the measure with --measure COLUMN.")
-    names = (_algorithm(source, table, algorithms, request), joined(table, instances))
+    names = _names(source, table, algorithms, instances, request)
     if repetition is None:
         _refuse_hidden_settings(table, names, [n for n in free if n not in measures or n in guessed[:-1]], guessed)
     batch = batch_of_rows(table, layout, names, measures, used, verdicts, repetition, flags=flags)
@@ -115,6 +116,16 @@ def _algorithm_columns(table: Table, request: Request, instances: list[int]) -> 
     if vague is None or vague in instances or table.is_numeric(vague) or not instances:
         return []
     return [vague] if others == [vague] or not measures else []
+
+
+def _names(
+    source: Source, table: Table, algorithms: list[int], instances: list[int], request: Request
+) -> tuple[str, str]:
+    """SQL for the algorithm and the instance."""
+    algorithm, instance = _algorithm(source, table, algorithms, request), joined(table, instances)
+    if len(algorithms) == 1 and algorithm == f"c{algorithms[0]}":
+        algorithm = unified_names(table, algorithms[0], instance)
+    return algorithm, unified_names(table, instances[0], algorithm) if len(instances) == 1 else instance
 
 
 def _algorithm(source: Source, table: Table, columns: list[int], request: Request) -> str:

@@ -34,7 +34,9 @@ class Verdicts(NamedTuple):
 
 
 def refuse_negative(table: Table, column: int) -> None:
-    number = table.number(column)
+    number, contents = table.number(column), table.survey.contents(column)
+    if not contents.signed and not contents.written:
+        return
     for (cell,) in table.select(f"arg_min(c{column}, row)", f"where {number} < 0 having count(*) > 0"):
         raise table.error_at(
             column, cell, "a time cannot be negative", f"If it marks a failure, say --status={cell}=crash."
@@ -46,6 +48,12 @@ def failure_in(table: Table, column: int) -> dict[str, str]:
     statuses = {}
     for word in table.words(column):
         outcome = table.outcome(word) or table.outcome(re.sub(r"\.0+$", "", word))
+        if (
+            outcome is None
+            and vocabulary.is_time(table.header[column])
+            and re.fullmatch(r"[>\u2265] ?\d[\d.,]* ?\w*", word)
+        ):
+            outcome = Outcome("timeout")
         if outcome is None or outcome.status == "solved":
             message = f"'{word}' is neither a number nor a known way to fail, like 'timeout'"
             raise table.error_at(

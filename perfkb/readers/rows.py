@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, counted
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
 from perfkb.readers.outcomes import Verdicts, outcome_columns, refuse_negative, status_of_cell
@@ -39,6 +39,7 @@ def batch_of_rows(
         status = worded if position == 0 else status
     if time is not None:
         refuse_negative(table, time)
+        _note_untimed(table, time, status)
     numbered = repetition is not None and _is_whole(table, repetition)
     order = table.number(repetition) if repetition is not None and numbered else "row"
     read = {column: f"the measure {field.name}" for column, field in zip(measures, fields, strict=True)}
@@ -63,6 +64,13 @@ def batch_of_rows(
     batch = Batch(layout, f"select {listed} from {table.rows_for(listed)}", fields, numbered=numbered)
     batch.columns = {table.header[column]: read.get(column, "a name") for column in table.columns}
     return batch
+
+
+def _note_untimed(table: Table, column: int, status: str) -> None:
+    if table.survey.contents(column).numbers < table.select("count(*)")[0][0]:
+        untimed = f"where {table.number(column)} is null and {status} = 'solved' having count(*) > 0"
+        for count, row in table.select("count(*), min(row)", untimed):
+            table.note(f"the time is missing from {counted(count, 'solved run')}, first on {table.where(row)}.")
 
 
 def _is_whole(table: Table, column: int) -> bool:

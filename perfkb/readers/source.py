@@ -2,6 +2,8 @@
 
 import hashlib
 import itertools
+import logging
+import re
 import shutil
 import sys
 import unicodedata
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _BLOCK = 2**22
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)
+"""A terminal's colours, and the fence around a table that was copied from Markdown."""
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Source:
@@ -128,28 +133,25 @@ class Source:
 
     def _blocks(self) -> Iterator[str]:
         """The text in pieces of whole lines, with one kind of line end and one way to write an accent."""
-        with self.file.open("rb") as file:
-            start = bytearray(file.read(8 * _BLOCK))
-            while not start[-4:].isascii() and (more := file.read(4)):  # so as not to end inside a character
-                start += more
-        encoding = self._encoding or _decoded(bytes(start), None).original_encoding or "utf-8"
-        del start
-        if not self._encoding and not encoding.startswith("utf"):
-            self.notes.append(f"{self.name}: read as {encoding}, since it is not UTF-8. --encoding names another.")
-        try:
-            with self.file.open(encoding=encoding) as text:
-                while block := text.read(_BLOCK) + text.readline():
-                    yield unicodedata.normalize("NFC", block.removeprefix("\ufeff"))
-        except UnicodeError:
-            raise PerfkbError(
-                f"this is not all text in {encoding}", hint="Name its encoding with --encoding."
-            ) from None
+        text, start = self.text(), 0
+        while start < len(text):
+            end = found.end() if (found := _LINE_END.search(text, start + _BLOCK)) else len(text)
+            block, start = text[start:end], end
+            block = block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
+            yield unicodedata.normalize("NFC", _DECORATION.sub("", block) if "\x1b" in block or "`" in block else block)
 
     def data(self) -> bytes:
         return self.file.read_bytes()
 
     def text(self) -> str:
-        return read_text(self.file, self._encoding)
+        decoded = _decoded(self.data(), self._encoding)
+        used = decoded.original_encoding or "utf-8"
+        if decoded.markup and (decoded.contains_replacement_characters or used != (self._encoding or used).lower()):
+            message = f"this is not text in {self._encoding or 'UTF-8, UTF-16 or Windows-1252'}"
+            raise PerfkbError(message, place=self.name, hint="Name its encoding with --encoding.")
+        if not self._encoding and not used.startswith("utf"):
+            self.notes.append(f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another.")
+        return decoded.unicode_markup or ""
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -163,4 +165,5 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def _decoded(data: bytes, encoding: str | None) -> "UnicodeDammit":
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").disabled = True
     return UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])

@@ -11,6 +11,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers.table import Table
 from perfkb.store.workspace import Workspace
 
+MOST_COLUMNS = 20_000
 MOST_PLAIN_COLUMNS = 24
 PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
 TOO_LONG = "this row has more than the header's {} cells"
@@ -29,6 +30,8 @@ class Text(NamedTuple):
 
 def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
     """A new table with the cleaned cells. Its `fit` is -1 for a row that ends early, and 1 for one with more cells."""
+    if max(text.width, len(header)) > MOST_COLUMNS:
+        raise PerfkbError(f"a row has more than {MOST_COLUMNS:,} cells, the limit")
     # One column more than any known row has shows whether a row is too long.
     raw = [f"r{number}" for number in range(max(text.width, len(header)) + 1)]
     read = f"""read_csv({literal(str(text.path))}, auto_detect = false, hive_partitioning = false, header = false,
@@ -59,7 +62,12 @@ def _cleaned(cell: str, marks: str) -> str:
 
 
 def table_of_staged(
-    name: str, header: Sequence[str], staged: str, workspace: Workspace, locate: Callable[[int], int | str]
+    name: str,
+    header: Sequence[str],
+    staged: str,
+    workspace: Workspace,
+    locate: Callable[[int], int | str],
+    comments: bool = False,
 ) -> Table:
     """The staged rows, without empty ones and without the header where joining files has repeated it."""
     packed = len(header) > MOST_PLAIN_COLUMNS
@@ -69,6 +77,8 @@ def table_of_staged(
     empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
     again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word][:MOST_PLAIN_COLUMNS]
     repeated = " and ".join(again) or "false"
+    if comments and (count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")):
+        table.note(f"left out {counted(count, 'comment')}: a line that starts with '# ' is no row.")
     for (row,) in workspace.rows(f"select min(rowid) from {staged} where fit = 1 having count(*) > 0"):
         raise PerfkbError(TOO_LONG.format(len(header)), place=table.place(row), hint=TOO_LONG_HINT)
     workspace.run(f"delete from {staged} where {empty}")

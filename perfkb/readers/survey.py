@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 _SAMPLED_CELLS = 20_000
 _KINDS = rf"""
-    select col, arg_min(odd, first), min(first), sum(n)::bigint, odd is null, bool_and(switch), bool_or(blank)
+    select col, arg_min(odd, first), min(first), sum(n)::bigint, odd is null, bool_and(switch), bool_or(blank),
+        bool_or(signed)
     from (
         select *, {one_of("lower(odd)", vocabulary.SWITCHES)} as switch,
             {one_of("lower(odd)", vocabulary.BLANKS)} as blank, regexp_matches(odd, '^[-+{MINUS}]?0') as zero,
             if(regexp_matches(odd, '^[-+{MINUS}]?[.,]?\d') and strlen(odd) < 31,
                 regexp_replace(odd, '\d', '9', 'g'), '') as shape
         from (
-            select col, if({plain_number("cell")} is null, cell, null) as odd, count(*) as n, min(row) as first
+            select col, if({plain_number("cell")} is null, cell, null) as odd, count(*) as n, min(row) as first,
+                bool_or(prefix(cell, '-')) as signed
             from CELLS where cell is not null group by all))
     group by col, odd is null, blank, zero, shape order by 3"""
 _PLAIN = rf"""
@@ -52,12 +54,16 @@ class Kind(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """`plain` counts the numbers as programs write them, and `blanks` the cells such as n/a."""
+    """`plain` counts the numbers as programs write them, and `blanks` the cells such as n/a.
+
+    `signed` says whether a plain number starts with a minus.
+    """
 
     plain: int
     blanks: int
     written: list[Kind]
     words: list[Kind]
+    signed: bool
 
     @property
     def numbers(self) -> int:
@@ -89,17 +95,19 @@ class Survey:
 
     def contents(self, column: int) -> Contents:
         if column not in self._contents:
-            plain, blanks, kinds = 0, 0, []
-            for example, row, count, is_plain, switches, blank in self._ask(_KINDS, column):
-                if is_plain or blank:
-                    plain, blanks = (count, blanks) if is_plain else (plain, blanks + count)
+            plain, blanks, kinds, signed = 0, 0, [], False
+            for example, row, count, is_plain, switches, blank, minus in self._ask(_KINDS, column):
+                if is_plain:
+                    plain, signed = count, minus
+                elif blank:
+                    blanks += count
                 else:
                     kinds.append(Kind(example, row, count, spelling_of(example), switches))
             units = {kind.spelling.unit for kind in kinds if kind.spelling}
             if plain or len(units) > 1:  # an unknown unit counts only if every number has it
                 kinds = [k._replace(spelling=None) if k.spelling and k.spelling.foreign else k for k in kinds]
             written, words = [k for k in kinds if k.spelling], [k for k in kinds if not k.spelling]
-            self._contents[column] = Contents(plain, blanks, written, words)
+            self._contents[column] = Contents(plain, blanks, written, words, signed)
         return self._contents[column]
 
     def plain(self, column: int) -> Plain:

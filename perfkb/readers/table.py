@@ -21,10 +21,9 @@ class Table:
     """`staged` is a subquery with the column `row`, and c0, c1, ... for the `header`; an empty cell is null.
 
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their place. `rows` is
-    the same for both. `locate` gives a row's line, or words for its place.
-    `titles` are the texts above the header. `delimiter`
-    is None where the cells had types. `short` is the first row that ends early. `roles` are those that the user
-    gave to columns.
+    the same for both. `locate` gives a row's line, or words for its place. `titles` are the texts above the header.
+    `delimiter` is None where the cells had types. `short` is the first row that ends early. `roles` are those that
+    the user gave to columns.
     """
 
     name: str
@@ -58,6 +57,10 @@ class Table:
     def _numbers(self) -> dict[tuple[int, bool], str]:
         return {}
 
+    @cached_property
+    def _counts(self) -> dict[int, dict[str, int]]:
+        return {}
+
     @property
     def rows(self) -> str:
         return self.rows_for(" ".join(f"c{column}" for column in range(len(self.header))))
@@ -80,6 +83,12 @@ class Table:
 
     def select(self, columns: str, rest: str = "") -> list[tuple[Any, ...]]:
         return self.workspace.rows(f"select {columns} from {self.rows_for(f'{columns} {rest}')} {rest}")
+
+    def counts(self, column: int) -> dict[str, int]:
+        """How often each cell occurs, in no order."""
+        if column not in self._counts:
+            self._counts[column] = dict(self.select(f"c{column}, count(*)", f"where c{column} is not null group by 1"))
+        return self._counts[column]
 
     def without(self, condition: str) -> "Table":
         dropped = f"select row from {self.rows_for(condition)} where {condition}"

@@ -27,7 +27,8 @@ _STATISTICS = {
 _SUFFIX = r"( (run ?)?time| solved| s| result)?:?"
 _NAMES_TOO = ("min", "max", "minimum", "maximum", "count", "rank", "score")
 """As likely the name of an algorithm or instance, or an option's value."""
-_ANYWHERE = r"(?i)((grand |sub)?totals?|average|(geo(metric)? ?)?mean|par-?\d+( score)?):?"
+_ANYWHERE = re.compile(r"(?i)((grand |sub)?totals?|average|(geo(metric)? ?)?mean|par-?\d+( score)?):?")
+_REMARK = re.compile(r"\S+\s+\S+\s+\S.*|\w+: .*|\*.*", re.DOTALL)
 _LAST_ROWS = 12
 
 
@@ -37,13 +38,16 @@ def _statistics(label: str) -> list[str]:
 
 
 def without_total_rows(table: Table) -> Table:
-    """Without those at the table's end."""
+    """Without those at the table's end, and without the remarks under them."""
     if table.request.totals == "keep":
         return table
     rows: dict[int, dict[int, str]] = {}
     last = f"row > {table.select('max(row)')[0][0] - _LAST_ROWS} and cell is not null"
     for row, column, cell in table.workspace.rows(f"from {table.cells(table.columns)} where {last} order by all"):
         rows.setdefault(row, {})[column] = cell
+    while len(rows) > 1 and len(table.columns) > 1 and (remark := _remark(rows[max(rows)])):
+        table.note(f"left out the remark under the table: '{remark}'.")
+        table = table.without(f"row = {rows.popitem()[0]}")
     labelled: dict[int, tuple[int, str]] = {}
     for row in sorted(rows, reverse=True)[:-1]:
         column, label = next(iter(rows[row].items()))
@@ -78,12 +82,16 @@ def without_total_rows(table: Table) -> Table:
     return table.without(f"row in ({', '.join(map(str, dropped))})")
 
 
+def _remark(cells: dict[int, str]) -> str | None:
+    """A sentence that stands alone in its row."""
+    return cells[0] if cells.keys() == {0} and _REMARK.fullmatch(cells[0]) else None
+
+
 def without_subtotals(table: Table, instance: int) -> Table:
     """Without the rows, wherever they are, whose instance is called something like Total."""
     if table.request.totals == "keep":
         return table
-    names = f"(select distinct c{instance} as name from {table.rows_for(f'c{instance}')} where strlen(name) < 16)"
-    labels = table.workspace.column(f"from {names} where regexp_full_match(name, {literal(_ANYWHERE)}) order by 1")
+    labels = sorted(filter(_ANYWHERE.fullmatch, table.counts(instance)))
     if not labels:
         return table
     if table.request.totals is None:

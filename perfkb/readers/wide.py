@@ -1,5 +1,7 @@
 """A wide table: columns that describe the instance, and one column per algorithm."""
 
+import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from perfkb.errors import PerfkbError
@@ -7,6 +9,7 @@ from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of
 from perfkb.readers.grouped import as_long, groups_of
 from perfkb.readers.long import batch_of_long
+from perfkb.readers.numbers import spelling_of
 from perfkb.readers.outcomes import refuse_negative, status_of_cell
 from perfkb.readers.request import Request
 from perfkb.readers.roles import is_unnamed, require_name, without_index
@@ -23,6 +26,7 @@ _DESCRIPTIVE = {
     *("md5", "family", "author", "track", "category", "year", "id", "index", "size", "n", "optimum", "best known"),
     *("variables", "vars", "clauses", "constraints", "nodes", "vertices", "edges", "speedup", "ratio", "difference"),
 }
+_ODD_RESULT = re.compile(r"(?i)[<>\u2264\u2265] ?\d.*|\d[\d.,]* ?\w* ?(\xb1|\+/-).*|dn[fs]|inf(inity)?|\u221e")
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -34,8 +38,12 @@ def recognises(source: Source, request: Request) -> bool:
     if request.instances or table.having("instance") or table.find(_KEYS) is not None:
         return True
     first = table.columns[0]
-    timed = request.cutoff is not None and not table.is_numeric(first) and table.find(vocabulary.ALGORITHM) is None
-    return is_unnamed(table, first) or timed
+    if is_unnamed(table, first):
+        return True
+    if request.cutoff is None or table.is_numeric(first) or table.find(vocabulary.ALGORITHM) is not None:
+        return False
+    # With no usual name to go by, a number in the header suggests that it is a row of data.
+    return sum(_holds_runs(table, n) for n in table.columns[1:]) > 1 and not any(map(spelling_of, table.header))
 
 
 def read(source: Source, request: Request) -> list[Batch]:
@@ -61,22 +69,36 @@ def read(source: Source, request: Request) -> list[Batch]:
     described = sorted({*rest, *(keys if len(keys) > 1 else ())} - {*results, table.find(vocabulary.REPETITION)})
     attributes = attributes_of(table, joined(table, keys), described)
     batch.algorithm_attributes, batch.instance_attributes = (attributes, []) if turned else ([], attributes)
+    for column in described:
+        if column > algorithms[0] and not _is_descriptive(table, column):
+            table.note(f"the column '{table.header[column]}' holds no number, so it is an attribute.")
     say(batch, table, described, "an attribute")
     say(batch, table, keys, "the algorithm" if turned else "the instance")
     say(batch, table, algorithms, "an instance" if turned else "an algorithm")
     return [cutoffs.settle(source.workspace, batch, request, baked=True)]
 
 
+def _is_descriptive(table: Table, column: int) -> bool:
+    return column in table.roles or vocabulary.key(table.header[column]).lstrip("#") in _DESCRIPTIVE
+
+
 def _holds_runs(table: Table, column: int) -> bool:
     """A column with any number is an algorithm's, so that a typo in it is an error and not an attribute."""
-    if column in table.roles or vocabulary.key(table.header[column]).lstrip("#") in _DESCRIPTIVE:
+    if _is_descriptive(table, column):
         return False
     contents = table.survey.contents(column)
-    outcomes = (table.outcome(kind.example) for kind in contents.words)
-    if not contents.numbers and not all(each and each.status != "solved" for each in outcomes):
+    if not contents.numbers and contents.words and not _tells_of_runs(table, table.counts(column)):
         return False
     require_name(table, column)
     return True
+
+
+def _tells_of_runs(table: Table, words: Collection[str]) -> bool:
+    """Whether a column without a number is that of an algorithm which solved nothing, or has odd results."""
+    statuses = [outcome and outcome.status for outcome in map(table.outcome, words)]
+    if "timeout" in statuses or "memout" in statuses or any(map(_ODD_RESULT.fullmatch, words)):
+        return True
+    return not {None, "solved"}.intersection(statuses)
 
 
 def _batch(table: Table, keys: list[int], algorithms: list[int], request: Request, turned: bool) -> Batch:

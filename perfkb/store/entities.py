@@ -3,10 +3,10 @@
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from perfkb.errors import PerfkbError, some, suggestion
-from perfkb.names import spell_number, spell_value
+from perfkb.names import folded, spell_number, spell_value
 from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, StoredField, Value
 from perfkb.store.store import Store
 
@@ -69,9 +69,14 @@ class Entities:
     def stored_names(self) -> list[str]:
         return list(itertools.islice(self.ids, self.earlier))
 
-    def aliases(self, attribute: str) -> dict[str, str]:
-        """The entity for each value of the attribute that only one has."""
-        return {value: names[0] for value, names in self._holders(attribute).items() if len(names) == 1}
+    def meant_by(self, names: Collection[str], attribute: str | None) -> dict[str, str]:
+        """For those names that can mean only one entity, that one: by name, by the attribute, or spelled otherwise."""
+        meant = {name: name for name in names if name in self.ids}
+        holders, loosely = self._holders(attribute) if attribute else {}, defaultdict[str, list[str]](list)
+        for name in self.ids.keys() - meant.keys():
+            loosely[folded(name)].append(name)
+        found = {name: holders.get(name) or loosely[folded(name)] for name in names if name not in meant}
+        return meant | {name: held[0] for name, held in found.items() if len(held) == 1}
 
     def _holders(self, attribute: str) -> dict[str, list[str]]:
         if attribute not in (*self.fields, *RESERVED):
@@ -150,14 +155,14 @@ class Entities:
             self.describe(Attribute(field, {names[row[0]]: row[at] for row in grouped}), True)
 
     def notes(self) -> list[str]:
-        """About names and values that differ only in case. They stay apart, but may well be a slip."""
+        """About names and values that differ only in their spelling. They stay apart, but may well be a slip."""
         texts = {f"values of {n}": set(self.values[n].values()) for n, f in self.fields.items() if f.type == "text"}
         notes = []
         for what, spellings in {f"{self.owner}s": self.ids.keys(), **texts}.items():
-            counts = Counter(map(str.lower, map(str, spellings)))
+            counts = Counter(map(folded, map(str, spellings)))
             if len(counts) < len(spellings):
-                twins = sorted(f"'{each}'" for each in spellings if counts[str(each).lower()] > 1)
-                notes.append(f"These {what} differ only in case, and stay apart: {some(twins, 4)}.")
+                twins = sorted(f"'{each}'" for each in spellings if counts[folded(str(each))] > 1)
+                notes.append(f"These {what} differ only in case or spacing, and stay apart: {some(twins, 4)}.")
         return notes
 
     def save(self, table: str, first_position: int) -> dict[int, Field]:

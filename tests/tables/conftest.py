@@ -1,0 +1,50 @@
+from types import SimpleNamespace
+
+import pytest
+
+from perfkb.readers.formats import read_all
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def workspace():
+    with Workspace() as shared:
+        yield shared
+
+
+@pytest.fixture
+def read(workspace, tmp_path):
+    """Reads text, bytes or a path without storing it, which is several times quicker than an import."""
+
+    def read(content, **options):
+        path = content
+        if isinstance(content, str | bytes):
+            path = tmp_path / "r.csv"
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        request = Request(**{"cutoff": 5000, **options})
+        source = Source(path, workspace, request.encoding, request)
+        (batch,) = read_all([source], request)
+        values = "".join(f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure")
+        runs = workspace.rows(
+            f"select algorithm, instance, status {values} from ({batch.runs}) where status is not null order by all"
+        )
+        attributes = batch.instance_attributes + batch.algorithm_attributes
+        return SimpleNamespace(
+            runs=runs,
+            attributes={field.name: dict(values) for field, values in attributes},
+            notes="\n".join([*source.notes, *batch.notes]),
+        )
+
+    return read
+
+
+@pytest.fixture
+def stored(kb):
+    """The stored runs as tuples of the given columns."""
+
+    def stored(columns="algorithm, instance, status, time"):
+        return [tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows]
+
+    return stored

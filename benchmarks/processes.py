@@ -1,9 +1,11 @@
 """What the whole-process benchmarks share: the cost of a command, and generated runs."""
 
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +57,7 @@ def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
     )
 
 
-def print_table(header: list[str], rows: list[list[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
+def print_table(header: list[str], rows: Iterable[list[object]]) -> None:
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from perfkb.errors import PerfkbError, counted, some
+from perfkb.api.campaign_results import rounds, summary
+from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
 from perfkb.measuring.campaign import Campaign
+from perfkb.measuring.design import SMALL
 from perfkb.measuring.executors import Executor, Local
 from perfkb.measuring.identity import agreed
 from perfkb.measuring.journal import journal_of
@@ -17,9 +19,7 @@ from perfkb.measuring.process import require_support
 from perfkb.measuring.progress import Progress
 from perfkb.measuring.recording import Recorder
 from perfkb.measuring.request import Request
-from perfkb.measuring.runs import Key, Planned, Run, name_of, plan, stored_runs
-from perfkb.names import spell_name
-from perfkb.questions import contents
+from perfkb.measuring.runs import Key, Planned, Run, keyed, name_of, plan, restored, stored_runs
 from perfkb.questions.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
@@ -28,6 +28,7 @@ from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 
 _LOG = logging.getLogger("perfkb")
+_MANY = 1000
 
 
 class Conductor:
@@ -41,99 +42,80 @@ class Conductor:
         self._executor = _executor(request)
 
     def commands(self) -> Answer:
-        """The runs that are left, in their order."""
+        """The runs that are left, in their order, as far as they are known beforehand."""
         with reading(self._path) as store:
             continues = agreed(store, self._campaign)[1]
-        runs = self._plan(self._campaign.configurations, self._done() if continues else set())
+        runs, later = self._first_runs(continues)
         rows = [
             (name_of(run.configuration, self._campaign.space), *run[1:], shlex.join(self._campaign.words(run)))
             for run in runs
         ]
-        notes = [self._announcement(len(runs)), "This was a dry run: nothing was run or stored."]
+        notes = [self._announcement(len(runs) + later), "This was a dry run: nothing was run or stored."]
+        notes[1:1] = [f"The results will decide on {counted(later, 'more run')}."] * bool(later)
         return Answer.of(("algorithm", "instance", "repetition", "command"), rows, {"notes": notes})
 
     def measure(self) -> Answer:
+        campaign = self._campaign
         with journal_of(self._path, self._request.name) as journal:
             with reading(self._path) as store:
-                identity, continues = agreed(store, self._campaign)
-            recorder = Recorder(self._path, self._campaign, identity, journal, continues)
+                identity, continues = agreed(store, campaign)
+            recorder = Recorder(self._path, campaign, identity, journal, continues)
             if self._request.using:
-                trial = Run(
-                    Planned(self._campaign.configurations[0], self._campaign.instances[0], 1),
-                    Outcome("solved", None, {}),
-                )
+                trial = Run(Planned(campaign.configurations[0], campaign.instances[0], 1), Outcome("solved", None, {}))
                 recorder.rehearse(trial, lambda store: Scope(store, Clauses(Named(self._request.name))).criterion)
             recorder.recover()
-            runs = self._plan(self._campaign.configurations, self._done() if continues else set())
-            _LOG.info("%s", self._announcement(len(runs)))
-            progress = Progress(len(runs), self._campaign.judge.metrics)
-            self._run(runs, recorder, progress)
-        return self._summary(progress.done)
-
-    def _done(self) -> set[Key]:
+            runs, later = self._first_runs(continues)
+            _LOG.info("%s", self._announcement(len(runs) + later))
+            progress = Progress(len(runs) + later, campaign.judge.metrics)
+            try:
+                if runs:
+                    self._run(runs, recorder, progress)
+                for chosen in rounds(self._path, campaign) if later else ():
+                    self._run(self._plan(chosen, set()), recorder, progress)
+            except (KeyboardInterrupt, PerfkbError):
+                recorder.save()
+                if progress.done:
+                    again = "The same command" + ", without --replace," * self._request.replace
+                    _LOG.info("Stopped with %s of %s runs saved. %s goes on.", progress.done, progress.total, again)
+                raise
         with reading(self._path) as store:
-            statuses = stored_runs(store, store.dataset(self._request.name))
-        return {key for key, status in statuses.items() if not (self._request.retry and status == "crash")}
+            return summary(store, campaign, progress.done)
+
+    def _first_runs(self, continues: bool) -> tuple[list[Planned], int]:
+        """The runs that are known to be left, and how many more a budget allows."""
+        campaign, statuses = self._campaign, {}
+        if continues:
+            with reading(self._path) as store:
+                statuses = stored_runs(store, store.dataset(self._request.name))
+        done = {key for key, status in statuses.items() if not (self._request.retry and status == "crash")}
+        if campaign.affordable is None:
+            return self._plan(campaign.configurations, done), 0
+        begun = filter(None, (restored(each, campaign.space) for each in dict.fromkeys(key[0] for key in statuses)))
+        configurations = [*keyed([*begun, *campaign.configurations]).values()][: campaign.affordable]
+        return self._plan(configurations, done), (campaign.affordable - len(configurations)) * campaign.cost
 
     def _plan(self, configurations: Sequence[Configuration], done: set[Key]) -> list[Planned]:
         return plan(configurations, self._campaign.instances, self._request.repeat, done, self._request.seed)
 
     def _run(self, runs: Sequence[Planned], recorder: Recorder, progress: Progress) -> None:
-        try:
-            with closing(self._executor.run(self._campaign.jobs(runs))) as results:
-                for planned, ended in results:
-                    outcome = self._campaign.outcome(planned, ended)
-                    progress.count(self._campaign.words(planned), outcome)
-                    recorder.add(Run(planned, outcome))
-        except (KeyboardInterrupt, PerfkbError):
-            recorder.save()
-            if progress.done:
-                again = "The same command" + ", without --replace," * self._request.replace
-                _LOG.info("Stopped with %s of %s runs saved. %s goes on.", progress.done, progress.total, again)
-            raise
+        with closing(self._executor.run(self._campaign.jobs(runs))) as results:
+            for planned, ended in results:
+                outcome = self._campaign.outcome(planned, ended)
+                progress.count(self._campaign.words(planned), outcome)
+                recorder.add(Run(planned, outcome))
         recorder.save()
 
     def _announcement(self, left: int) -> str:
-        request, configurations, instances = (
-            self._request,
-            len(self._campaign.configurations),
-            len(self._campaign.instances),
-        )
-        total = configurations * instances * request.repeat
-        factors = [
-            counted(configurations, "configuration") + f" ({self._campaign.strategy})" * bool(self._campaign.strategy)
-        ]
-        factors += [counted(instances, "instance"), counted(request.repeat, "repetition")]
+        campaign, strategy = self._campaign, self._campaign.strategy
+        if campaign.affordable:
+            strategy += ", then chosen " + ("to find the best" if self._request.goal == "best" else "for the model")
+        configurations = campaign.affordable or len(campaign.configurations)
+        total = configurations * campaign.cost
+        factors = [counted(configurations, "configuration") + f" ({strategy})" * bool(strategy)]
+        factors += [counted(len(campaign.instances), "instance"), counted(self._request.repeat, "repetition")]
         done = f" {total - left:,} are done, {left:,} to go." if left < total else ""
-        return f"{counted(total, 'run')}: {' x '.join(factors)}.{done}"
-
-    def _summary(self, added: int) -> Answer:
-        with reading(self._path) as store:
-            dataset = store.dataset(self._request.name)
-            runs, fields = dataset.table("run"), dataset.fields_of("run")
-
-            def distinct(name: str) -> list[str]:
-                column = fields[name].column
-                return store.workspace.column(f"select distinct {column} from {runs} where {column} is not null")
-
-            processors = sorted(distinct("processor"))
-            first = [
-                ("measured now", counted(added, "run")),
-                ("command", shlex.join(self._request.command)),
-                ("machine", f"{some(sorted(distinct('machine')))} ({'; '.join(processors)})"),
-            ]
-            notes = ["The runs were made on different processors."] * (len(processors) > 1)
-            for name in self._campaign.judge.metrics:
-                lacking = f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
-                if count := store.workspace.value(lacking):
-                    notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
-            if distinct("output"):
-                notes.append(
-                    "What went wrong: perfkb sql \"select algorithm, exit, output from runs where output <> ''\""
-                )
-            scope = f"from {spell_name(dataset.name)}"
-            notes.append(f"Next: perfkb query {shlex.quote(f'rank {scope}; learn {scope}')}")
-            return contents.description(store, dataset, first, notes)
+        advice = " For fewer, give a --budget." * (left > _MANY and configurations > SMALL and not self._request.budget)
+        return f"{counted(total, 'run')}: {' x '.join(factors)}.{done}{advice}"
 
 
 def _executor(request: Request) -> Executor:

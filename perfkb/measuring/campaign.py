@@ -4,8 +4,9 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 
-from perfkb.errors import PerfkbError, some
-from perfkb.measuring.design import design
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.tree import names
+from perfkb.measuring.design import design, opening
 from perfkb.measuring.files import Files
 from perfkb.measuring.instances import find_instances
 from perfkb.measuring.options import Inline, read_options
@@ -15,7 +16,11 @@ from perfkb.measuring.request import Request
 from perfkb.measuring.runs import Planned, Settings, settings_of
 from perfkb.measuring.template import Template
 from perfkb.readers.rows import ONLY_INSTANCE
-from perfkb.spaces.space import Space
+from perfkb.spaces.counting import count
+from perfkb.spaces.space import Configuration, Space
+
+_FEWEST, _MOST = 4, 2000
+"""Configurations that a budget may be for. The time to choose them grows with the cube of their number."""
 
 
 class Campaign:
@@ -33,9 +38,12 @@ class Campaign:
         if "instance" in self.template.named and not self._files:
             raise PerfkbError("the command has {instance}, but there is none", hint="Name files with --instances.")
         varying = [name for name, option in self.space.options.items() if option.size > 1]
-        if unused := [name for name in varying if name not in self.template.named]:
+        used = self.template.named.union(*(names(rule.condition) for rule in self.space.rules))
+        if unused := [name for name in varying if name not in used]:
             logging.getLogger("perfkb").warning("The command does not use: %s.", some(unused, 8))
-        self.configurations, self.strategy = design(self.space, request.binary, request.numeric, request.seed)
+        self.cost = len(self.instances) * request.repeat
+        """The runs that one configuration takes."""
+        self.configurations, self.strategy, self.affordable = self._design()
         self.files = self._survey()
 
     def words(self, run: Planned) -> tuple[str, ...]:
@@ -61,6 +69,28 @@ class Campaign:
             hint = "If runs before and after can be compared, add --allow-changes."
             raise PerfkbError(f"{some(changed)} changed while it was being measured", hint=hint)
         return outcome
+
+    def _design(self) -> tuple[list[Configuration], str, int | None]:
+        """The first configurations and how they were chosen. If more are to be chosen later, the number of all."""
+        request, space = self.request, self.space
+        if request.budget is None:
+            return *design(space, request.binary, request.numeric, request.seed), None
+        most, each = request.budget // self.cost, f"each configuration takes {counted(self.cost, 'run')}"
+        if count(space).high <= most:
+            return *design(space, ["all"], "all", request.seed), None
+        if most < _FEWEST:
+            hint = f"Give it {_FEWEST * self.cost:,} or more" + ", or lower --repeat" * (request.repeat > 1) + "."
+            raise PerfkbError(f"the budget is too small to learn from: {each}", hint=hint)
+        if most > _MOST:
+            hint = f"Give it {_MOST * self.cost:,} or less, or sample with --binary random:N."
+            raise PerfkbError(f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint)
+        if not (request.binary or request.numeric):
+            return opening(space, most // 2, request.seed), "option-wise", most
+        first, strategy = design(space, request.binary, request.numeric, request.seed)
+        if len(first) > most:
+            hint = "Raise the budget, or start with a smaller sample."
+            raise PerfkbError(f"{strategy} alone takes {len(first) * self.cost:,} runs", hint=hint)
+        return first, strategy, most
 
     def _survey(self) -> Files:
         """Refuses a program that is not there, unless only the workers of a cluster need it."""

@@ -1,6 +1,8 @@
-"""Which configurations a campaign measures, where it does not choose them as it goes."""
+"""Which configurations a campaign measures, before any that it chooses as it goes."""
 
+from collections import Counter
 from collections.abc import Sequence
+from random import Random
 
 from perfkb.spaces.counting import count
 from perfkb.spaces.sampling import sample
@@ -23,8 +25,28 @@ def design(space: Space, binary: Sequence[str], numeric: str | None, seed: int) 
     return sample(space, ["all"], "all", seed), "all"
 
 
+def opening(space: Space, most: int, seed: int) -> list[Configuration]:
+    """Where active learning starts, with at most so many: each option-wise setting and each point of the smallest
+    Plackett-Burman design once, paired up instead of crossed.
+    """
+    crossed, uses = sample(space, ["option-wise"], "plackett-burman", seed), Counter[object]()
+    parts = (space.names("binary", "categorical"), space.names("numeric"))
+    waiting = {
+        tuple((side, *(each[name] for name in names)) for side, names in enumerate(parts)): each
+        for each in Random(seed).sample(crossed, len(crossed))
+    }
+    chosen: list[Configuration] = []
+    while waiting and len(chosen) < most:
+        pair = min(waiting, key=lambda pair: sorted(uses[part] for part in pair))
+        if all(uses[part] for part in pair):
+            break
+        uses.update(pair)
+        chosen.append(waiting.pop(pair))
+    return chosen
+
+
 def _trade_off(space: Space) -> tuple[list[str], str | None]:
-    """What Siegmund et al. found best. Each switch multiplies the design, so with many it is their smallest."""
-    numbers, switches = len(space.names("numeric")), len(space.names("binary", "categorical"))
-    runs = "9,3" if switches > 3 and numbers <= 4 else "49,7" if numbers <= 8 else "125,5"
+    """What Siegmund et al. found best, or their larger design where that one has too few columns."""
+    numbers = len(space.names("numeric"))
+    runs = "49,7" if numbers <= 8 else "125,5"
     return ["option-wise", "pair-wise"], f"plackett-burman:{runs}" if numbers else None

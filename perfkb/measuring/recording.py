@@ -33,7 +33,7 @@ class Recorder:
         self._spent = 0.0
 
     def recover(self) -> None:
-        """Stores what a killed campaign left in the journal, if that was for this dataset."""
+        """Stores what a killed campaign left in the journal, if that was for this dataset, and a new criterion."""
         entries = self._journal.entries() if self._continues else []
         self._waiting = [
             Run(Planned(*planned), Outcome(*outcome))
@@ -41,6 +41,9 @@ class Recorder:
             if token == self._identity.token
         ]
         self.save()
+        name, using = self._campaign.request.name, self._campaign.request.using
+        if self._continues and using:
+            write(self._path, lambda store: store.update_dataset(store.dataset(name)._replace(criterion=using)))
 
     def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
         """Shows `check` the knowledge base as it would be with this run, and changes nothing."""

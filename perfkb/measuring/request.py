@@ -39,7 +39,8 @@ class Request:
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise PerfkbError("a dataset needs a name")
-        for flag, value, least in (("repeat", self.repeat, 1), ("warmup", self.warmup, 0), ("jobs", self.jobs, 1)):
+        numbers = [("repeat", self.repeat, 1), ("warmup", self.warmup, 0), ("jobs", self.jobs, 1)]
+        for flag, value, least in numbers + ([] if self.budget is None else [("budget", self.budget, 1)]):
             if not isinstance(value, int) or value < least:
                 raise PerfkbError(f"--{flag} must be a whole number, {least} or more")
         if self.jobs > _MOST_JOBS:

@@ -32,6 +32,18 @@ def settings_of(configuration: Mapping[str, Value]) -> Settings:
     return tuple(sorted((name, _stored(value)) for name, value in configuration.items()))
 
 
+def keyed(configurations: Iterable[Configuration]) -> dict[Settings, Configuration]:
+    return {settings_of(each): each for each in configurations}
+
+
+def restored(settings: Settings, space: Space) -> Configuration | None:
+    """The space's own configuration, which has 3 where the store has 3.0. None if the space has no such."""
+    stored = dict(settings)
+    if space.broken(stored):
+        return None
+    return {name: domain.at(domain.position(stored[name]) or 0) for name, domain in space.domains.items()}
+
+
 def plan(
     configurations: Sequence[Configuration], instances: Sequence[str], repeat: int, done: Container[Key], seed: int
 ) -> list[Planned]:
@@ -39,8 +51,8 @@ def plan(
     if (total := len(configurations) * len(instances) * repeat) > MOST_RUNS:
         hint = "Sample with --binary and --numeric, or give a --budget."
         raise PerfkbError(f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint)
-    keyed = [(settings_of(configuration), configuration) for configuration in configurations]
-    pairs, chance = [(*each, instance) for each in keyed for instance in instances], random.Random(seed)
+    pairs = [(*each, instance) for each in keyed(configurations).items() for instance in instances]
+    chance = random.Random(seed)
     return [
         Planned(configuration, instance, repetition)
         for repetition in range(1, repeat + 1)

@@ -1,0 +1,111 @@
+"""What a campaign's stored runs say: which configurations to measure next, and what to tell the user at the end."""
+
+import logging
+import math
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.parser import parse_expression
+from perfkb.measuring.campaign import Campaign
+from perfkb.measuring.runs import restored, stored_settings
+from perfkb.names import spell_name
+from perfkb.questions import contents
+from perfkb.questions.answer import Answer
+from perfkb.questions.clauses import Clauses, Named
+from perfkb.questions.performances import Performances
+from perfkb.questions.scope import Scope
+from perfkb.questions.spaces import options_of
+from perfkb.spaces.space import Configuration
+from perfkb.store.database import reading
+from perfkb.store.store import Store
+
+
+class _Scored(NamedTuple):
+    """Means over the campaign's instances, or NaN where the criterion has no number for one of them."""
+
+    name: str
+    configuration: Configuration
+    score: float
+    quantification: float
+
+
+def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
+    """The rest of a budget. The runs of one round must be stored before the next is asked for."""
+    import numpy as np
+
+    from perfkb.measuring.active import Explorer
+    from perfkb.measuring.choosing import round_size
+
+    request, most, goal = campaign.request, campaign.affordable or 0, campaign.request.goal or "model"
+    explorer = Explorer(campaign.space, options_of(campaign.space), goal, most, request.seed)
+    while True:
+        with reading(path) as store:
+            scored = _scores(store, campaign)
+        if len(scored) >= most:
+            return
+        if not (ranked := _best_first(scored)):
+            hint = "Mend the command, the metric or the cutoff, and start again with --replace."
+            raise PerfkbError(f"none of {counted(len(scored), 'configuration')} has a score to learn from", hint=hint)
+        logging.getLogger("perfkb.progress").debug("Learning from %s", counted(len(scored), "configuration"))
+        size = min(most - len(scored), max(round_size(goal, len(scored)), math.ceil(request.jobs / campaign.cost)))
+        sign, scores = 1 if ranked[0].score <= ranked[-1].score else -1, np.array([each.score for each in scored])
+        if not (chosen := explorer.choose([each.configuration for each in scored], scores, sign, size)):
+            return
+        yield chosen
+
+
+def summary(store: Store, campaign: Campaign, added: int) -> Answer:
+    request, dataset = campaign.request, store.dataset(campaign.request.name)
+    runs, fields = dataset.table("run"), dataset.fields_of("run")
+
+    def distinct(name: str) -> list[str]:
+        column = fields[name].column
+        return store.workspace.column(f"select distinct {column} from {runs} where {column} is not null")
+
+    processors = sorted(distinct("processor"))
+    first = [
+        ("measured now", counted(added, "run")),
+        ("command", shlex.join(request.command)),
+        ("machine", f"{some(sorted(distinct('machine')))} ({'; '.join(processors)})"),
+    ]
+    if request.goal == "best":
+        first += [("best measured", f"{b.name} ({b.score:,.7g})") for b in _best_first(_scores(store, campaign))[:1]]
+    notes = ["The runs were made on different processors."] * (len(processors) > 1)
+    for name in campaign.judge.metrics:
+        lacking = f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
+        if count := store.workspace.value(lacking):
+            notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
+    if distinct("output"):
+        notes.append("What went wrong: perfkb sql \"select algorithm, exit, output from runs where output <> ''\"")
+    scope = f"from {spell_name(dataset.name)}"
+    questions = f"rank {scope} top 5" + f"; learn {scope}" * bool(campaign.space.options)
+    whole = contents.description(store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"])
+    rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]
+    return Answer.of(whole.columns, rows, whole.context)
+
+
+def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
+    """The configurations of the space that ran on all the campaign's instances, by name."""
+    request = campaign.request
+    using = parse_expression(request.using) if request.using else None
+    scope = Scope(store, Clauses(Named(request.name), using))
+    performances = Performances(scope, (), [*map(Named, campaign.instances)], "order", gaps=True, policy="refuse")
+    q, score, settings = scope.criterion.q, scope.criterion.score, stored_settings(store, scope.dataset)
+    rows = store.workspace.rows(
+        f"""select name, count(score) = count(*), favg(score order by score), favg(q order by q)
+        from (select algorithm as id, {score} as score, {q} as q from {performances.table})
+        join {scope.dataset.table("algorithm")} using (id)
+        group by name having count(*) = {len(campaign.instances)} order by name"""
+    )
+    return [
+        _Scored(name, configuration, *(means if whole else (math.nan, math.nan)))
+        for name, whole, *means in rows
+        if (configuration := restored(settings[name], campaign.space)) is not None
+    ]
+
+
+def _best_first(scored: list[_Scored]) -> list[_Scored]:
+    return sorted((each for each in scored if math.isfinite(each.score)), key=lambda each: -each.quantification)

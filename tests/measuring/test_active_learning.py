@@ -1,0 +1,115 @@
+"""Planted functions, whose optimum and relevant options are known."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import optimize
+
+from perfkb import PerfkbError
+from perfkb.measuring import active, surrogate
+from perfkb.measuring.choosing import round_size
+from perfkb.measuring.design import opening
+from perfkb.measuring.options import read_options
+from perfkb.questions.spaces import options_of
+from perfkb.spaces.space import Constraint, Space
+
+
+@pytest.fixture(autouse=True)
+def small_pool(monkeypatch):
+    monkeypatch.setattr(active, "_POOL", 500)
+
+
+def explored(space, function, goal, budget, sign=1):
+    explorer, measured = active.Explorer(space, options_of(space), goal, budget, 0), opening(space, budget // 2, 0)
+    while size := min(round_size(goal, len(measured)), budget - len(measured)):
+        measured += explorer.choose(measured, np.array([function(**each) for each in measured], float), sign, size)
+    assert len({tuple(each.values()) for each in measured}) == budget
+    assert not any(map(space.broken, measured))
+    return measured
+
+
+def test_the_opening_pairs_each_option_wise_setting_with_a_point_of_the_design():
+    first = opening(read_options(["a", "b", "c", "x=1..9", "y=1..9"]).space, 100, 0)
+    assert {(each["a"], each["b"], each["c"]) for each in first} == {(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)}
+    assert sorted((each["x"], each["y"]) for each in first) == list(itertools.product((1, 5, 9), repeat=2))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_best_of_a_million_is_found_past_constraints_and_failures(sign):
+    def cost(x, y, a, b, codec):
+        loss = 5 + ((x - 700) / 100) ** 2 + ((y - 20) / 20) ** 2 - 3 * a - 2 * b + (codec != "lz4")
+        return np.nan if x < 100 else sign * loss
+
+    options = read_options(["x=1..1000", "y=1..100", "a", "b", "codec=none,lz4,zstd"]).space.options
+    measured = explored(Space(options, (Constraint("not (a and b)"),)), cost, "best", 50, sign)
+    # One configuration in 1,700 is this good.
+    assert np.nanmin([sign * cost(**each) for each in measured]) < 2.1
+
+
+def test_a_model_gets_all_combinations_of_the_options_that_matter():
+    space = read_options([*"abcdefghijkl"]).space
+    measured = explored(space, lambda a, b, c, d, **_: 10 + 5 * a + 6 * b + 7 * c + 8 * d + 9 * a * b, "model", 30)
+    assert len({(each["a"], each["b"], each["c"], each["d"]) for each in measured}) == 16
+
+
+@pytest.mark.parametrize("goal", ["model", "best"])
+def test_equal_results_spread_the_choice_in_the_same_way_each_time(goal):
+    space = read_options(["x=1..100", "fixed=3"]).space
+    measured = explored(space, lambda **_: 0, goal, 9)
+    assert np.diff(sorted(each["x"] for each in measured)).max() < 30
+    assert measured == explored(space, lambda **_: 0, goal, 9)
+
+
+def test_the_kernels_gradient_is_that_of_its_likelihood(monkeypatch):
+    def minimize(loss, start, **_):
+        at = start + np.linspace(-1, 1, len(start))
+        assert loss(at)[1] == pytest.approx(optimize.approx_fprime(at, lambda x: loss(x)[0]), rel=1e-3, abs=1e-3)
+        return optimize.OptimizeResult(x=at)
+
+    monkeypatch.setattr(optimize, "minimize", minimize)
+    random = np.random.default_rng(0)
+    surrogate.fitted(random.random((12, 3)), random.normal(size=12))
+
+
+def test_a_budget_is_kept_resumed_and_spent_in_the_criterions_direction(measure, lines, runs):
+    script = "echo $1 >> calls; [ $1 -gt 5 ] && echo $((9000 - ($1 - 70) * ($1 - 70)))"
+    settings = {"options": ["x=1..99"], "metrics": [r"v=\d+"], "using": "maximize(v)", "goal": "best", "repeat": 2}
+    dry = measure(script, "{x}", budget=11, dry_run=True, **settings)
+    assert (len(dry.rows), dry.context["notes"][1]) == (4, "The results will decide on 6 more runs.")
+    for budget, calls in [(11, 10), (11, 10), (22, 22)]:
+        answer = measure(script, "{x}", budget=budget, **settings)
+        assert len(lines("calls")) == len(runs("*")) == calls
+    best = min(runs("distinct algorithm, v"), key=lambda run: -(run[1] or 0))
+    assert best[1] >= 9000 - 4
+    assert {"property": "best measured", "value": f"{best[0]} ({best[1]:,.0f})"} in answer.rows
+
+
+def test_a_budget_leads_to_the_planted_model(kb, measure):
+    options = ["a", "b", "c", "d", "x=1..9"]
+    script = "echo $((100 + 30 * $1 + 7 * $5 + 20 * $1 * $2))"
+    measure(
+        script, "{a}", "{b}", "{c}", "{d}", "{x}", options=options, metrics=[r"v=\d+"], using="minimize(v)", budget=24
+    )
+    terms = {row["term"]: row["coefficient"] for row in kb.query("learn").rows}
+    assert terms == pytest.approx({"1": 100, "a": 30, "x": 7, "a*b": 20})
+
+
+def test_a_budget_that_covers_the_space_takes_all_of_it(measure):
+    assert len(measure("true", "{x}", options=["x=1..300"], budget=10**6, dry_run=True).rows) == 300
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"budget": 0}, "--budget must be"),
+        ({"budget": 9, "repeat": 3}, "Give it 12 or more"),
+        ({"budget": 5000}, "at most 2,000 configurations"),
+        ({"budget": 10, "numeric": "random:20"}, "alone takes 20 runs"),
+        ({"budget": 10, "goal": "bets"}, "Did you mean 'best'"),
+        ({"budget": 10}, "none of 3 configurations has a score"),
+    ],
+)
+def test_a_budget_that_cannot_work_is_refused(measure, settings, message):
+    with pytest.raises(PerfkbError, match=message):
+        measure("false", "{x}", options=["x=1..9999"], **settings)

@@ -9,12 +9,13 @@ import sympy
 
 from perfkb.influence.options import Column, Option
 from perfkb.influence.sample import Sample
-from perfkb.influence.terms import ONE, Evaluator, Term, level, mentioned, step
+from perfkb.influence.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.names import natural
 
 Feature: TypeAlias = tuple[int, ...]
 """A product of atoms, as their sorted numbers; `()` is the constant."""
 MAX_STEPS = 16
+MAX_KNOTS = 24
 
 
 class Atom(NamedTuple):
@@ -47,31 +48,68 @@ class Atoms:
         return np.asarray(self.values[list(feature)].prod(axis=0))
 
     def term(self, feature: Feature) -> Term:
-        return sympy.Mul(ONE, *(self.terms[atom] for atom in feature))
+        return inert(sympy.Mul, *(self.terms[atom] for atom in feature))
 
 
 def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
     """Atoms whose products are canonical terms. Domain knowledge replaces the functions of the option it is about."""
     known = {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
     yield from (Atom(term, term) for term in knowledge)
+    yield from _switches(sample)
+    for name, seen in _numeric(sample):
+        if name not in known:
+            yield from _functions(name, sample.options.by_name[name], seen)
+
+
+def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
+    """Atoms for a long sum. It is linear between the measured values of a numeric option, and level beyond them."""
+    yield from (Atom(term, term) for term in knowledge)
+    yield from _switches(sample)
+    for name, seen in _numeric(sample):
+        cuts, whole = knots(seen), bool((seen % 1 == 0).all())
+        spans = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
+        for first, last in spans:
+            low, high = float(cuts[first]), float(cuts[last])
+            yield Atom(step(name, low) if whole and high == low + 1 else _ramp(name, low, high), name)
+            if last > first + 1:
+                spans += [(first, (first + last) // 2), ((first + last) // 2, last)]
+
+
+def knots(seen: Column) -> Column:
+    """An option's sorted values, or as many as may be: half spread evenly among them, half crowding at the low end."""
+    if len(seen) <= MAX_KNOTS:
+        return seen
+    places = np.linspace(1, len(seen), MAX_KNOTS // 2), np.geomspace(1, len(seen), MAX_KNOTS // 2)
+    return np.asarray(seen[np.unique(np.concatenate(places).round().astype(int)) - 1])
+
+
+def _ramp(name: str, low: float, high: float) -> Term:
+    return inert(sympy.Min, inert(sympy.Max, sympy.Symbol(name) - number(low), number(0)), number(high - low))
+
+
+def _switches(sample: Sample) -> Iterator[Atom]:
     for name in sorted(sample.columns, key=natural):
-        option, symbol = sample.options.by_name[name], sympy.Symbol(name)
-        group = sample.options.group_of.get(name)
+        option, group = sample.options.by_name[name], sample.options.group_of.get(name)
         if option.kind == "categorical":
             yield from (Atom(level(name, v), name) for v in option.values[0 if option.may_be_absent else 1 :])
         elif option.kind == "binary":
             if not group or group.members[0] != name:
-                yield Atom(symbol, group or name)
+                yield Atom(sympy.Symbol(name), group or name)
             if option.may_be_absent:
                 yield Atom(level(name, 0), name)
-        elif name not in known:
-            yield from _functions(name, option, sample.columns[name])
+        elif option.may_be_absent and option.values:
+            yield Atom(step(name, math.ceil(min(option.values)) - 1), (name, "step"))
 
 
-def _functions(name: str, option: Option, column: Column) -> Iterator[Atom]:
-    symbol, seen = sympy.Symbol(name), np.unique(column[~np.isnan(column)])
-    if option.may_be_absent and len(seen):
-        yield Atom(step(name, math.ceil(min((seen[0], *option.values))) - 1), (name, "step"))
+def _numeric(sample: Sample) -> Iterator[tuple[str, Column]]:
+    """Each numeric option, with its sorted values in the sample."""
+    for name in sorted(sample.columns, key=natural):
+        if sample.options.by_name[name].kind == "numeric":
+            yield name, np.unique(sample.columns[name][~np.isnan(sample.columns[name])])
+
+
+def _functions(name: str, option: Option, seen: Column) -> Iterator[Atom]:
+    symbol = sympy.Symbol(name)
     if len(seen) > 1:
         yield Atom(symbol, name)
     if len(seen) > 2:
@@ -80,11 +118,6 @@ def _functions(name: str, option: Option, column: Column) -> Iterator[Atom]:
         if min((seen[0], *option.values)) > 0:
             yield Atom(sympy.log(symbol), (name, "log"), 2)
             yield Atom(1 / symbol, name, 2)
-        cuts = thresholds(seen)
+        places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
+        cuts = seen[places.round().astype(int)].tolist()
         yield from (Atom(step(name, cut), (name, "step"), 2 + 2 * math.log(len(cuts))) for cut in cuts)
-
-
-def thresholds(seen: Column) -> list[float]:
-    """Evenly many of an option's sorted values, without the largest."""
-    places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
-    return [float(value) for value in seen[places.round().astype(int)]]

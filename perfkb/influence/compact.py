@@ -29,7 +29,11 @@ def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
         features = _select(search, 1e-20 * float(np.sum((target * weights) ** 2)))
         design = np.column_stack([atoms.column(feature) for feature in features])
         coefficients, weights = _robust(design, target, scale)
-    return Fit([(atoms.term(f), c) for f, c in zip(features, coefficients.tolist(), strict=True)])
+    return Fit(
+        [(atoms.term(f), c) for f, c in zip(features, coefficients.tolist(), strict=True)],
+        weights,
+        len(search.parents) * len(prices) + 1,
+    )
 
 
 def _select(search: Search, floor: float) -> list[Feature]:

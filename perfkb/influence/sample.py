@@ -26,10 +26,22 @@ class Sample(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """Coefficients of expressions that need not be canonical yet."""
+    """Coefficients of expressions that need not be canonical yet, the weight that each row had in least squares, and
+    how many terms the search compared.
+    """
 
     terms: list[tuple[Term, float]]
-    scale: str = "linear"
+    weights: Column
+    candidates: int
+
+
+class Learned(NamedTuple):
+    """Canonical terms, the mean error on unseen configurations, and half the width of each coefficient's interval."""
+
+    terms: dict[Term, float]
+    scale: str
+    error: float
+    margins: dict[Term, float]
 
 
 def mean_error(predicted: Column, measured: Column, relative: bool) -> float:

@@ -39,7 +39,7 @@ def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     kept = _backward(design, target)
     coefficients = _solve(design[:, kept], target)
     terms = [sympy.Mul(ONE, *(atoms[atom].term for atom in features[number])) for number in kept]
-    return Fit(list(zip(terms, coefficients.tolist(), strict=True)))
+    return Fit(list(zip(terms, coefficients.tolist(), strict=True)), weights, len(features) * len(atoms) + 1)
 
 
 def _atoms(sample: Sample, knowledge: Sequence[Term]) -> list[_Atom]:

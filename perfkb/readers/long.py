@@ -73,6 +73,9 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
     batch = batch_of_rows(table, layout, names, measures, used, verdicts, repetition, flags=flags)
     for columns, role in ((used, "the cutoff"), (algorithms, "the algorithm"), (instances, "the instance")):
         say(batch, table, columns, role)
+    for owner, columns, name in (("algorithm", algorithms, names[0]), ("instance", instances, names[1])):
+        if columns and name == f"c{columns[0]}":
+            batch.names[owner] = list(table.counts(columns[0]))
     described = [n for n in instances if len(instances) > 1 or vocabulary.key(table.header[n]) in vocabulary.WORKLOAD]
     batch.instance_attributes = attributes_of(table, names[1], described)
     batch.algorithm_attributes = attributes_of(table, names[0], algorithms if len(algorithms) > 1 else [])

@@ -100,7 +100,7 @@ class Loader:
         return self.dataset
 
     def _names(self, batch: Batch, owner: str) -> list[str]:
-        return self._db.column(f"select distinct {owner} from ({batch.runs}) order by 1")
+        return sorted(batch.names.get(owner) or self._db.column(f"select distinct {owner} from ({batch.runs})"))
 
     def _refuse_other_measures(self, batch: Batch) -> None:
         """Such runs would be stored as solved, with nothing to judge them by."""

@@ -1,0 +1,51 @@
+"""The CPU time and memory of a whole `perfkb import` process, beside DuckDB's bare load and pandas.
+
+python benchmarks/importing.py [MILLIONS]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from processes import PERFKB, Cost, cost, generate_runs, plain_sql, print_table
+
+ALGORITHMS = 200
+PANDAS = """import pandas
+runs = pandas.read_csv("runs.csv", dtype={"algorithm": "category", "instance": "category", "status": "category"})
+assert not runs.duplicated(["algorithm", "instance"]).any()
+runs.to_parquet("runs.parquet")"""
+
+
+def fresh(folder: Path, measure: Callable[[], Cost], repeat: int = 2) -> Cost:
+    """The least cost of some loads, each into a new database."""
+    costs = []
+    for _ in range(repeat):
+        for database in folder.glob("*.duckdb"):
+            database.unlink()
+        costs.append(measure())
+    return min(costs)
+
+
+def compare(folder: Path, millions: int) -> None:
+    generate_runs(folder, ALGORITHMS, millions * 10**6 // ALGORITHMS)
+    command = (PERFKB, "import", "runs.csv", "--as", "d", "--cutoff", 5000)
+    costs = {
+        "DuckDB's bare load": fresh(folder, lambda: plain_sql(folder, "create table runs as from 'runs.csv'")),
+        "pandas: read, check for duplicates, write Parquet": fresh(
+            folder, lambda: cost(folder, sys.executable, "-c", PANDAS)
+        ),
+        "`perfkb import`": fresh(folder, lambda: cost(folder, *command)),
+    }
+    assert f"{millions * 10**6:,} added" in costs["`perfkb import`"].output
+    base = costs["DuckDB's bare load"].cpu
+    rows = [[name, f"{c.cpu:.1f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
+    print_table([f"Loading {millions} million runs", "CPU s", "Ratio", "Peak MB"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("millions", nargs="?", type=int, default=10)
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(Path(scratch), parser.parse_args().millions)

@@ -10,12 +10,14 @@ from perfkb.cli.parameters import Format, Kb, Output, Replace, group
 from perfkb.cli.render import note, show
 
 app = group("Learn, store and take apart performance-influence models.")
+Stored = Annotated[str, Argument(help="A stored model.")]
+New = Annotated[str, Argument(help="The name to store the model under.")]
 Clauses = Annotated[list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: from, using, where, ...")]
 
 
 @app.command()
 def learn(
-    name: str,
+    name: New,
     clauses: Clauses = None,
     method: Annotated[str | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")] = None,
     term: Annotated[list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")] = None,
@@ -36,8 +38,8 @@ def learn(
 # A formula may begin with a minus sign.
 @app.command(context_settings={"ignore_unknown_options": True})
 def add(
-    name: str,
-    formula: str,
+    name: New,
+    formula: Annotated[str, Argument(help="A sum of terms over options; exp(...) for the log scale.")],
     binary: Annotated[list[str] | None, Option(metavar="OPTION", help="An option that is 0 or 1.")] = None,
     space: Annotated[str | None, Option(metavar="NAME", help="The stored space whose options these are.")] = None,
     replace: Replace = False,
@@ -64,7 +66,7 @@ def list_(kb: Kb = None, output: Output = Format.table) -> None:
 
 
 @app.command("show")
-def show_(name: str, kb: Kb = None, output: Output = Format.table) -> None:
+def show_(name: Stored, kb: Kb = None, output: Output = Format.table) -> None:
     """Show a model's terms.
 
     \b
@@ -74,7 +76,12 @@ def show_(name: str, kb: Kb = None, output: Output = Format.table) -> None:
 
 
 @app.command()
-def project(name: str, options: list[str], kb: Kb = None, output: Output = Format.table) -> None:
+def project(
+    name: Stored,
+    options: Annotated[list[str], Argument(help="Options, or names of groups.")],
+    kb: Kb = None,
+    output: Output = Format.table,
+) -> None:
     """Show the terms that mention any of the options.
 
     \b
@@ -84,7 +91,7 @@ def project(name: str, options: list[str], kb: Kb = None, output: Output = Forma
 
 
 @app.command()
-def diff(first: str, second: str, kb: Kb = None, output: Output = Format.table) -> None:
+def diff(first: Stored, second: Stored, kb: Kb = None, output: Output = Format.table) -> None:
     """Subtract the second model from the first.
 
     \b
@@ -95,7 +102,7 @@ def diff(first: str, second: str, kb: Kb = None, output: Output = Format.table) 
 
 @app.command()
 def predict(
-    name: str,
+    name: Stored,
     file: Annotated[Path, Argument(help="Any table that import reads; - is standard input.")],
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1250.")] = None,
     delimiter: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the cells.")] = None,
@@ -113,7 +120,7 @@ def predict(
 
 
 @app.command()
-def evaluate(name: str, clauses: Clauses = None, kb: Kb = None, output: Output = Format.table) -> None:
+def evaluate(name: Stored, clauses: Clauses = None, kb: Kb = None, output: Output = Format.table) -> None:
     """Compare a model's predictions with measurements.
 
     \b
@@ -125,7 +132,7 @@ def evaluate(name: str, clauses: Clauses = None, kb: Kb = None, output: Output =
 
 @app.command()
 def optimize(
-    name: str,
+    name: Stored,
     clauses: Clauses = None,
     require: Annotated[list[str] | None, Option(metavar="CONDITION", help="A condition over the options.")] = None,
     space: Annotated[str | None, Option(metavar="NAME", help="The stored space to choose from.")] = None,
@@ -144,7 +151,7 @@ def optimize(
 
 @app.command()
 def export(
-    name: str,
+    name: Stored,
     form: Annotated[str, Option("--format", metavar="python|latex|json", help="What to print it as.")] = "python",
     kb: Kb = None,
 ) -> None:
@@ -158,7 +165,7 @@ def export(
 
 
 @app.command()
-def drop(name: str, kb: Kb = None) -> None:
+def drop(name: Stored, kb: Kb = None) -> None:
     """Remove a stored model.
 
     \b

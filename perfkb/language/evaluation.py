@@ -128,7 +128,17 @@ class Evaluator:
 
         if "by" not in node.clauses:
             return one(clauses)
+        clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
         return per_group(self._store, clauses, [_named(part) for part in tree.children(node.clauses["by"])], one)
+
+    def _dataset_of_model(self, question: Node) -> Named | None:
+        """In `evaluate(m) by family`, the groups are those of the dataset that the model was learned from."""
+        first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
+        if isinstance(first, Name) and (first.name in self.bound or first.name in self._store.definitions("model")):
+            value = self._word(first, Clauses())
+            dataset = isinstance(value, Answer) and value.model and value.model.origin.get("dataset")
+            return Named(dataset) if dataset in self._store.dataset_names() else None
+        return None
 
     def _clauses(self, node: Scoped, outer: Clauses) -> Clauses:
         """An inner clause replaces the outer one of its kind."""

@@ -14,6 +14,7 @@ from perfkb.influence.sample import Sample
 from perfkb.influence.support import listed
 from perfkb.questions.answer import Answer
 from perfkb.questions.model_scope import checked_columns, own_sample, scope_for
+from perfkb.questions.recorded import recorded
 from perfkb.questions.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope
 
@@ -78,7 +79,7 @@ def predictions(scope: Scope, m: Model) -> Predictions:
     predicted = m.evaluate(columns, len(algorithms))
     for at in np.flatnonzero(np.isnan(predicted)):
         raise PerfkbError(f"the formula has no finite value for '{algorithms[at]}'")
-    seen, remarks = _seen(scope, m, sample, context["data"])
+    seen, remarks = _seen(data, m, sample, context)
     if strays := sum(map(bool, outside(m, columns, len(algorithms)))):
         remarks.append(f"Outside what the model's sample measured: {counted(strays, 'configuration')}.")
     kind = "relative" if sample.is_relative else "absolute"
@@ -89,27 +90,33 @@ def predictions(scope: Scope, m: Model) -> Predictions:
     return Predictions(algorithms, sample.target, predicted, seen, context)
 
 
-def _seen(scope: Scope, m: Model, sample: Sample, digest: str) -> tuple[Column | None, list[str]]:
-    """Which rows the model was learned from, and what the reader should know about that."""
+def _seen(scope: Scope, m: Model, sample: Sample, context: Mapping[str, Any]) -> tuple[Column | None, list[str]]:
+    """Which rows the model was learned from, and what the reader should know about that.
+
+    In the model's dataset, those are its configurations if an instance is shared. In another, the score must agree.
+    """
     seen, lost = np.zeros(len(sample.target), bool), False
     for origin in _learned_parts(m.origin):
-        training = sample if origin.get("data") == digest else None
+        training = sample if origin.get("data") == context["data"] else None
         with suppress(PerfkbError):
             training = training or own_sample(scope.store, origin).sample
-        if training:
+        own = recorded(origin["scope"])
+        same = origin["scope"]["from"] == scope.dataset.name and training is not sample
+        if training and (not same or _instances(scope) & _instances(Scope(scope.store, own))):
             names = sorted(training.columns.keys() & sample.columns.keys())
-            known = set(_rows(training, names))
-            seen |= [row in known for row in _rows(sample, names)]
+            known = set(_rows(training, names, scored=not same))
+            seen |= [row in known for row in _rows(sample, names, scored=not same)]
         lost |= training is None
+    group = "".join(f" for {name} {value}" for name, value in context.get("group", {}).items())
     if seen.all():
-        remark = "This is the training data, so these errors flatter the model."
+        remark = f"These errors{group} flatter the model, which was learned from the same runs."
         if isinstance(error := m.origin.get("error"), float):
             spelled = f"{error:.2%}" if m.origin.get("error_kind") == "relative" else f"{error:.3g}"
             remark += f" Its estimate for unseen configurations is {spelled}."
         return seen, [remark]
     if lost:
         return None, ["The model's own data has changed or is gone, so some of these may be training data."]
-    overlap = f"{seen.sum():,} of these measurements are training data; `unseen_error` leaves them out."
+    overlap = f"Training data{group}, which `unseen_error` leaves out: {counted(int(seen.sum()), 'configuration')}."
     return seen, [overlap] if seen.any() else []
 
 
@@ -117,5 +124,9 @@ def _learned_parts(origin: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [origin] if "scope" in origin else [each for part in origin.get("of", []) for each in _learned_parts(part)]
 
 
-def _rows(sample: Sample, names: list[str]) -> Iterator[tuple[Any, ...]]:
-    return zip(sample.target.tolist(), *(listed(sample.columns[name]) for name in names), strict=True)
+def _instances(scope: Scope) -> set[int]:
+    return set(scope.workspace.column(f"select distinct instance from {scope.runs()}"))
+
+
+def _rows(sample: Sample, names: list[str], scored: bool) -> Iterator[tuple[Any, ...]]:
+    return zip((sample.target * scored).tolist(), *(listed(sample.columns[name]) for name in names), strict=True)

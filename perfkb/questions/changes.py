@@ -1,5 +1,6 @@
 """The question `changes`: between the samples of two models, or from each revision to the next."""
 
+import logging
 from collections import defaultdict
 from itertools import pairwise
 from statistics import fmean
@@ -59,6 +60,7 @@ def _along(scope: Scope, along: Named) -> Answer:
     for value in scope.values_of(along):
         narrowed = Scope(scope.store, scope.clauses._replace(group=(*scope.clauses.group, (along, value))))
         if value is not None and scope.workspace.value(f"select 1 from {narrowed.runs()} limit 1"):
+            logging.getLogger("perfkb.progress").info("Reading %s %s", along.name, value)
             try:
                 samples[value], context = sample_of(narrowed)
             except PerfkbError as error:

@@ -5,6 +5,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tree import Node, names
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
 from perfkb.questions.scope import Scope
 
@@ -52,21 +53,25 @@ def recorded(stated: Mapping[str, Any]) -> Clauses:
 def inherit(scope: Scope, own: Clauses) -> Scope:
     """The scope of a question about a model: the model's `own` clauses, of which the question's replace their kind.
 
-    Of another dataset, only the criterion carries over.
+    A `by` replaces the condition that mentions its attribute, and the model's own group lasts until the question
+    mentions the group's attribute. Of another dataset, only the criterion carries over.
     """
     given = scope.clauses
     assert own.dataset
     clauses = given._replace(dataset=given.dataset or own.dataset, using=given.using or own.using)
     if given.dataset and given.dataset.name != own.dataset.name:
         return Scope(scope.store, clauses._replace(cutoff=given.cutoff or (None if given.using else own.cutoff)))
-    owner_of = Scope(scope.store, clauses).owner_of
-    chosen = {owner_of(attribute) for attribute, _ in given.group}
-    chosen |= {owner for owner, stated in (("instance", given.where), ("algorithm", given.among)) if stated}
+    split = {attribute.name for attribute, _ in given.group}
+    named = split | _names(given.where) | _names(given.among)
     clauses = clauses._replace(
-        where=given.where if "instance" in chosen else own.where,
-        among=given.among if "algorithm" in chosen else own.among,
+        where=given.where or (None if split & _names(own.where) else own.where),
+        among=given.among or (None if split & _names(own.among) else own.among),
         cutoff=given.cutoff or own.cutoff,
         missing=given.missing or own.missing,
-        group=(*given.group, *(each for each in own.group if owner_of(each[0]) not in chosen)),
+        group=(*given.group, *(each for each in own.group if each[0].name not in named)),
     )
     return Scope(scope.store, clauses)
+
+
+def _names(condition: Node | AlgorithmSet | None) -> set[str]:
+    return set() if isinstance(condition, AlgorithmSet | None) else set(names(condition))

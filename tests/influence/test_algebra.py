@@ -104,7 +104,6 @@ def test_options_keep_their_names_and_floats_their_digits(kb):
         ("m", "x^1000", "at most 32"),
         ("m", "x / 0", "divides by zero"),
         ("m", "open(x)", "unknown function"),
-        ("m", "*".join(f"(a{n} + b{n})" for n in range(40)), "expands to more"),
     ],
 )
 def test_refused_formulas(kb, name, formula, message):

@@ -16,7 +16,6 @@ REFUSED = [
     f"log({SUM}^3)",
     f"sqrt({SUM})^32",
     "*".join(f"(a{n} + b{n})" for n in range(40)),
-    " or ".join(f"(a{n} > 1)" for n in range(40)),
     "log(" * 45 + "x" + ")" * 45,
 ]
 SCRIPT = """

@@ -84,7 +84,7 @@ def test_changes_along_revisions_in_natural_order(db):
 
 def test_among_and_by_narrow_the_changes_between_stored_models(db):
     assert db.query("changes(v_9_6, v_10_0) among not sync").rows == []
-    (row,) = db.query("changes(v_9_6, v_10_0) from db by workload").rows
+    (row,) = db.query("changes(v_9_6, v_10_0) by workload").rows
     assert (row["workload"], row["term"]) == ("write", "sync") and row["low"] < 30 < row["high"]
 
 
@@ -96,6 +96,12 @@ def test_evaluate_tells_training_data_from_unseen(db):
     assert other.rows[0]["error"] == pytest.approx(sum(errors) / len(errors), abs=0.002)
     worst = db.query("residuals(m) from db where revision = '10.0' top 1").rows[0]
     assert worst["error"] == pytest.approx(-max(errors), abs=0.005)
+
+
+def test_a_models_scope_lasts_until_the_question_mentions_it(db):
+    unseen = {row["revision"]: row["unseen"] for row in db.query("evaluate(v_10_0) by revision").rows}
+    assert unseen == {"9.6": len(GRID), "10.0": 0, "11.0": len(GRID)}
+    assert [row["unseen"] for row in db.query("evaluate(v_10_0) by workload").rows] == [0, 0]
 
 
 def test_optimize_keeps_to_what_the_data_supports(db):

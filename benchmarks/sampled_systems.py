@@ -15,7 +15,7 @@ from processes import print_table
 from perfkb.influence.learning import learn
 from perfkb.influence.options import describe
 from perfkb.influence.sample import Sample, mean_error
-from perfkb.influence.support import avoided_pairs
+from perfkb.influence.support import Setting, avoided_pairs
 from perfkb.names import plain
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space
@@ -47,11 +47,15 @@ def space_of(whole: Sample) -> Space:
     rules = [" or ".join(group.members) for group in whole.options.groups]
     rules += [f"not ({a} and {b})" for group in whole.options.groups for a, b in combinations(group.members, 2)]
     rules += [
-        f"{a.option} != {a.values[0]} or {b.option} != {b.values[0]}"
+        f"not ({_holds(a)} and {_holds(b)})"
         for a, b in avoided_pairs(whole.columns)
         if whole.options.group_of.get(a.option, a) != whole.options.group_of.get(b.option, b)
     ]
     return Space(options, tuple(map(Constraint, rules)))
+
+
+def _holds(setting: Setting) -> str:
+    return f"{setting.option} in ({', '.join(map(str, setting.values))})"
 
 
 def main(folder: Path, methods: list[str]) -> None:

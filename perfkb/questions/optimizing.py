@@ -10,7 +10,7 @@ from perfkb.expressions.exact import exact_value
 from perfkb.expressions.tree import Node, names
 from perfkb.influence.model import Model
 from perfkb.influence.outside import outside
-from perfkb.influence.support import column_of, listed
+from perfkb.influence.support import column_of, listed, unmet_pairs
 from perfkb.names import plain, spell_value
 from perfkb.questions.answer import Answer
 from perfkb.questions.best_configuration import best_configuration
@@ -54,6 +54,10 @@ def optimize(
     columns = {name: column_of([value], isinstance(value, str)) for name, value in configuration.items()}
     if strays := outside(m, columns, 1)[0]:
         notes.append(f"The prediction goes outside what was measured, in {some(strays, 8)}.")
+    if data and not space_for(scope, m, data, space):
+        unmet = unmet_pairs(columns_in(data, m), configuration)
+        if named := [" with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair) for pair in unmet]:
+            notes.append(f"Never measured together, so only a space can say if they are valid: {some(named, 4)}.")
     return Answer.one(row, basis_of(m.origin) | {"measure": m.measure, "goal": wanted, "notes": notes})
 
 

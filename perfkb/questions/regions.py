@@ -37,7 +37,7 @@ def space_for(scope: Scope, model: Model, data: Scope | None, named: Named | Non
 
 
 def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
-    """The measured values, with one member of each one-hot group and no pair that the sample plainly avoids.
+    """The measured values, with one member of each one-hot group and no pair that the sample seems to avoid.
 
     Without data, the values that the model itself knows.
     """
@@ -61,7 +61,7 @@ def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
         parent = holds(group.parent, 1) if group.parent and group.parent in options else TRUE
         for literal in (-two, encoding.any([one, -parent]), encoding.any([-one, parent])):
             encoding.add(literal)
-    for pair in model.avoided if columns is None else avoided_pairs(columns):
+    for pair in model.avoided if columns is None else avoided_pairs(columns, wary=True):
         encoding.add(-encoding.all(holds(each.option, *each.values) for each in pair))
     return encoding
 

@@ -82,3 +82,11 @@ def test_without_a_space_one_member_of_a_group_is_on_and_the_direction_is_not_gu
     assert row["configuration"] == {"mode_a": 0, "mode_b": 0, "mode_c": 1, "x": 16}
     with pytest.raises(PerfkbError, match="lower or a higher performance"):
         kb.query("optimize(learn)")
+
+
+def test_without_a_space_an_option_stays_at_the_default_that_another_forces(load):
+    chance = random.Random(0)
+    rows = {(n < 12, 0 if n < 12 else chance.randrange(16), chance.randrange(50)) for n in range(120)}
+    kb = load("\n".join(["array,padding,x,time", *(f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows)]))
+    best = kb.query("optimize(learn)").rows[0]["configuration"]
+    assert (best["array"], best["padding"]) == (1, 0)

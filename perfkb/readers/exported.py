@@ -15,6 +15,7 @@ from perfkb.readers.table import Table
 from perfkb.store.exchange import KEYS, MANIFEST, VERSION, stage_cells
 from perfkb.store.records import SQL_TYPES, STATUSES, Attribute, Batch, Field, Value
 from perfkb.store.store import OWNERS
+from perfkb.store.workspace import DatabaseError
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -70,7 +71,10 @@ def _exact_table(source: Source) -> Table:
         file.write_text(source.text(), "utf-8", newline="")
         with file.open(encoding="utf-8", newline="") as text:
             header = next(csv.reader(text))
-    names, rows = stage_cells(source.workspace, file, header)
+    try:
+        names, rows = stage_cells(source.workspace, file, header)
+    except DatabaseError:
+        return source.table  # it was edited after all; the reader of tables copes, or names the fault
     return Table(source.name, names, rows, source.workspace, lambda row: row + (2 if header else 1))
 
 

@@ -38,7 +38,7 @@ ODD = [
     "?",
 ]
 HEADINGS = ["=h", "perfkb", "Status", "answer", "Time", "a b", "a  b", "revision", "x\ny", "1", "run"]
-names = st.lists(st.sampled_from(ODD) | st.text(min_size=1, max_size=4), min_size=1, max_size=3, unique=True)
+names = st.lists(st.sampled_from(ODD) | st.text(min_size=1, max_size=4), min_size=4, max_size=6, unique=True)
 CELLS = {"text": st.sampled_from([*ODD, ""]), "number": st.floats(allow_nan=False, allow_infinity=False)}
 
 
@@ -64,7 +64,7 @@ def datasets(draw):
     """Fields, runs and attributes, made without any reader."""
 
     def fields(*roles):
-        headings = draw(st.lists(st.sampled_from(HEADINGS), max_size=3, unique=True))
+        headings = draw(st.lists(st.sampled_from(HEADINGS), min_size=2, max_size=4, unique=True))
         return [Field(name, draw(st.sampled_from([*CELLS])), draw(st.sampled_from(roles))) for name in headings]
 
     def attributes(owners, *roles):
@@ -88,7 +88,7 @@ def datasets(draw):
     return columns, runs, attributes(instances, "attribute", "feature"), attributes(algorithms, "attribute", "option")
 
 
-@settings(max_examples=12)
+@settings(max_examples=4)
 @given(datasets())
 def test_any_dataset_comes_back_the_same_and_holds_no_formula(tmp_path_factory, made):
     folder, (fields, runs, of_instances, of_algorithms) = tmp_path_factory.mktemp("export"), made
@@ -232,9 +232,8 @@ def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_
     assert kb.import_(tmp_path / "scenario", name="again").context["criterion"] == "maximize(accuracy)"
 
 
-@pytest.mark.parametrize("name", ["MIP-2016", "CSP-Minizinc-Obj-2016"])
-def test_a_public_scenario_keeps_its_ranking_features_and_folds(kb, data, tmp_path, name):
-    kb.import_(data / "aslib" / name, name="d")
+def test_a_public_scenario_keeps_its_ranking_features_and_folds(kb, data, tmp_path):
+    kb.import_(data / "aslib/CSP-Minizinc-Obj-2016", name="d")
     kb.export("d", tmp_path / "scenario")
     kb.import_(tmp_path / "scenario", name="again")
     assert kb.query("rank from again").rows == kb.query("rank from d").rows

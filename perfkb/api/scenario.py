@@ -3,24 +3,23 @@
 import json
 import random
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from perfkb.api.arff import Column, write_arff
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
-from perfkb.names import plain, spell_number
+from perfkb.names import plain
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
-from perfkb.store.records import Dataset, StoredField, Value
+from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import Store
 
 FOLDS = 10
 _RUN_STATUS = "{ok, timeout, memout, not_applicable, crash, other}"
+_STATUS_LEGEND = "A runstatus of `other` is a wrong, unverified or unknown answer, and `not_applicable` a missing run."
 _STEP_STATUS = "{ok, timeout, memout, presolved, crash, other, unknown}"
-_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
-Column = tuple[str, Sequence[Value]]
-"""An ARFF attribute's type, and its cells."""
 
 
 def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]:
@@ -31,13 +30,10 @@ def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]
     runs, steps = scenario.runs(), scenario.steps()
     folder.mkdir()
     for name, columns in {"algorithm_runs": runs, **scenario.instance_tables(steps)}.items():
-        _write_arff(folder / f"{name}.arff", f"{name.upper()}_{dataset.name}", columns)
+        write_arff(folder / f"{name}.arff", f"{name.upper()}_{dataset.name}", columns)
     description = yaml.safe_dump(scenario.description(steps), sort_keys=False, allow_unicode=True)
     (folder / "description.txt").write_text(description, "utf-8")
-    about = [
-        f"The dataset {dataset.name}, exported by perfkb. A runstatus of `other` is a wrong, unverified or unknown"
-    ]
-    about += ["answer, and `not_applicable` a missing run.", *scenario.notes]
+    about = [f"The dataset {dataset.name}, exported by perfkb.", _STATUS_LEGEND, *scenario.notes]
     (folder / "readme.txt").write_text("\n".join(about) + "\n", "utf-8")
     return len(runs["algorithm"][1]), scenario.notes
 
@@ -189,25 +185,3 @@ def _folds(instances: int) -> Column:
     folds = [number % FOLDS + 1 for number in range(instances)]
     random.Random(0).shuffle(folds)
     return "NUMERIC", folds
-
-
-def _write_arff(file: Path, relation: str, columns: Mapping[str, Column]) -> None:
-    """liac-arff's writer leaves names such as `?` and `{a}` bare, which then read as something else."""
-    with file.open("w", encoding="utf-8", newline="\n") as out:
-        out.write(f"@RELATION {re.sub(r'[^0-9A-Za-z.-]', '_', relation)}\n\n")
-        out.writelines(f"@ATTRIBUTE {_heading(name)} {kind}\n" for name, (kind, _) in columns.items())
-        out.write("\n@DATA\n")
-        rows: Iterable[Sequence[Value]] = zip(*(cells for _, cells in columns.values()), strict=True)
-        out.writelines(",".join(map(_cell, row)) + "\n" for row in rows)
-
-
-def _heading(name: str) -> str:
-    if re.search(r"""['"\\\x00-\x1f]""", name):
-        raise PerfkbError(f"ARFF cannot name a column {name!r}", hint="Export to CSV or Parquet instead.")
-    return _cell(name)
-
-
-def _cell(value: Value) -> str:
-    if isinstance(value, str):
-        return value if re.fullmatch(r"\w[\w./+-]*", value) else f"'{value.translate(_ESCAPES)}'"
-    return "?" if value is None else spell_number(value)

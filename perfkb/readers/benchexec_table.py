@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, some
 from perfkb.readers.benchexec_runs import MEASURES, Results, algorithm_name, task_names
 from perfkb.readers.collected import numbered
 from perfkb.readers.markup import start_of
@@ -12,27 +12,32 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch
 
-_START = re.compile(rb'"?tool"?([\t,;]).*[\r\n]+"?run set"?\1', re.IGNORECASE)
+_START = re.compile(rb'(?i)(?:^|[\r\n])("?) *tool *\1([\t,;])[^\r\n]*[\r\n]\s*\1 *run set *\1\2')
 _TITLE = re.compile(r"(.*?)(?: \((\w+)\))?", re.DOTALL)
 _EXPECTED = re.compile(r"true|false(\(.*\))?")
 _HEADERS = 3
 
 
 def recognises(source: Source, request: Request) -> bool:
-    return bool(_START.match(start_of(source.head)))
+    return bool(_START.search(start_of(source.head)))
 
 
 def read(source: Source, request: Request) -> list[Batch]:
     (tools, run_sets, titles), rows = _rows(source)
     first = next((column for column in range(1, len(tools)) if tools[column]), len(tools))
-    groups = _groups(tools, run_sets, titles, first)
+    groups, results = _groups(tools, run_sets, titles, first), Results(source, "BenchExec table")
+    strays = [group for group in groups if "status" not in (titles[column] for column in group)]
+    groups = [group for group in groups if group not in strays]
+    if not groups:
+        raise PerfkbError("no run set has a column 'status'", hint="Import BenchExec's XML files instead.")
+    if left := [titles[column] for group in strays for column in group if titles[column]]:
+        results.runs.notes.append(f"Left out columns of no run set with a status: {some(left)}.")
     algorithms = numbered([algorithm_name(tools[g[0]], "", run_sets[g[0]]) for g in groups])
     # The columns that tell tasks apart have no titles, and each is there only if its values differ.
     keys = range(1, first)
     verdicts = next((k for k in keys if all(not row[k] or _EXPECTED.fullmatch(row[k]) for row in rows.values())), None)
     checked = [" ".join(row[key] for key in keys if key != verdicts and row[key]) for row in rows.values()]
     tasks = task_names([(row[0], each) for row, each in zip(rows.values(), checked, strict=True)])
-    results = Results(source, "BenchExec table")
     for (line, row), task, each in zip(rows.items(), tasks, checked, strict=True):
         expected = None if verdicts is None else row[verdicts] or None
         results.runs.describe("instance", task, {"property": each or None, "expected": expected})
@@ -48,26 +53,37 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
     """The header rows, and the others by their line, all of one width."""
-    start = _START.match(start_of(source.head))
+    start = _START.search(start_of(source.head))
     if not start:
         raise PerfkbError("this is no table of BenchExec, whose first lines start with 'tool' and 'run set'")
-    # BenchExec quotes nothing; a spreadsheet that saved the table with commas does.
-    delimiter, lines, rows = start[1].decode(), io.StringIO(source.text(), newline=None), {}
-    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
+    # BenchExec quotes nothing; a spreadsheet that saved the table may.
+    delimiter, rows = start[2].decode(), dict[int, list[str]]()
+    quoting = csv.QUOTE_MINIMAL if start[1] or delimiter != "\t" else csv.QUOTE_NONE
+    reader = csv.reader(io.StringIO(source.text(), newline=None), delimiter=delimiter, quoting=quoting)
     try:
-        for row in filter(any, reader):
-            rows[reader.line_num] = [cell.strip() for cell in row]
+        for row in reader:
+            cells = [_as_written(cell, delimiter) for cell in row]
+            if any(cells) and (rows or cells[0].lower() == "tool"):
+                rows[reader.line_num] = cells
     except csv.Error as error:
         raise PerfkbError(str(error), place=f"{source.name}, line {reader.line_num}") from None
     if len(rows) <= _HEADERS:
         raise PerfkbError("there are no rows under the header")
     width = len(next(iter(rows.values())))
     for number, (line, row) in enumerate(rows.items()):
-        if len(row) > width or (number >= _HEADERS and not row[0]):
+        if any(row[width:]) or (number >= _HEADERS and not row[0]):
             fault = f"this row has more than the header's {width} cells" if row[0] else "this row names no task"
             raise PerfkbError(fault, place=f"{source.name}, line {line}")
         row += [""] * (width - len(row))
     return [rows.pop(line) for line in [*rows][:_HEADERS]], rows
+
+
+def _as_written(cell: str, delimiter: str) -> str:
+    """Undoes what a spreadsheet does to verdicts, spaces and decimal points."""
+    cell = cell.replace("\N{NO-BREAK SPACE}", " ").strip()
+    if delimiter == ";" and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cell):
+        return cell.replace(",", ".")
+    return cell.lower() if cell.lower() in ("true", "false") else cell
 
 
 def _groups(tools: list[str], run_sets: list[str], titles: list[str], first: int) -> list[list[int]]:

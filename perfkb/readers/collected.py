@@ -1,6 +1,7 @@
 """Runs that a reader collects one by one, as from a JSON or XML document."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -31,13 +32,13 @@ class Runs:
         self, algorithm: str, instance: str, status: str | None, values: Mapping[str, Value], answer: str | None = None
     ) -> None:
         """Runs of one pair are repetitions, in order. Without a status the run is a missing one."""
-        self._rows.append(((algorithm, instance, status, answer), values))
+        self._rows.append(((_composed(algorithm), _composed(instance), status, answer), values))
 
     def describe(self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute") -> None:
         """Gives attributes to an `instance` or `algorithm`."""
         for attribute, value in values.items():
             if value is not None:
-                self._described.setdefault((owner, attribute, role), {})[name] = value
+                self._described.setdefault((owner, attribute, role), {})[_composed(name)] = value
 
     def batch(self, request: Request, repeats: bool = False) -> Batch:
         """The measures that the user named come first. `repeats` says that the format has repetitions."""
@@ -67,6 +68,11 @@ class Runs:
             attributes = batch.instance_attributes if owner == "instance" else batch.algorithm_attributes
             attributes.append(Attribute(Field(name, kind, role), dict(zip(values, cells, strict=True))))
         return batch
+
+
+def _composed(name: str) -> str:
+    """With one way to write an accent, as in tables. macOS has another in its file names."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _typed(values: list[Value]) -> tuple[str, list[Value]]:

@@ -11,9 +11,12 @@ from perfkb.readers import workbooks
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
-from perfkb.readers.vocabulary import normal
+from perfkb.readers.totals import without_total_rows
+from perfkb.readers.vocabulary import ALGORITHM, ALGORITHM_TOO, WORKLOAD, normal
 
 MOST_VALUES = 50_000_000
+_MOST_PREAMBLE = 100
+_ADDED = (*ALGORITHM, *ALGORITHM_TOO, *WORKLOAD)
 
 
 class Entry(NamedTuple):
@@ -81,11 +84,18 @@ def is_json_with(source: Source, array: str, *keys: str) -> bool:
     return start.startswith(b"{") and all(re.search(pattern.encode(), start) for pattern in patterns)
 
 
-def has_header(source: Source, pattern: str) -> bool:
-    """Whether one of the first lines starts like this, where a comma stands for any delimiter."""
-    start = ",".join(source.table.header).encode() if source.head.startswith(workbooks.MAGIC) else start_of(source.head)
-    spelled = r"(?im)(?:^|\r)[ ,;\t]*" + pattern.replace(",", r" *[,;\t|] *").replace("_", "[_ ]")
-    return bool(re.search(spelled.encode(), start.replace(b'"', b"")))
+def has_header(source: Source, *names: str) -> bool:
+    """Whether one of the first lines has these columns, in any order. Nothing is parsed, unless it is a workbook.
+
+    A table in which someone has joined several such files, and added a column for the algorithm, is their own.
+    """
+    if source.head.startswith(workbooks.MAGIC):
+        lines = [source.table.header]
+    else:
+        start = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
+        lines = [re.split("[,;\t|]", line.decode("latin-1")) for line in start if names[0].encode() in line.lower()]
+    own, headers = {*map(normal, names)}, ({*map(normal, cells)} for cells in lines)
+    return any(header >= own and (header - own).isdisjoint(_ADDED) for header in headers)
 
 
 def is_json(source: Source) -> bool:
@@ -123,6 +133,7 @@ def entries_of(table: Table, texts: Sequence[str], numbers: Sequence[str], count
 
     Names and numbers may be written as in any table: in capitals, or with decimal commas.
     """
+    table = without_total_rows(table)
     known = {normal(name): name for name in (*texts, *numbers)}
     keys = [known.get(normal(name), name) for name in table.header]
     numeric = set(keys) - set(texts) if counters else set(numbers)

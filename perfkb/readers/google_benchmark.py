@@ -21,7 +21,7 @@ _NO_COUNTERS = (
 
 def recognises(source: Source, request: Request) -> bool:
     json = is_json_with(source, "benchmarks", "real_time", "mhz_per_cpu")
-    return json or has_header(source, "name,iterations,real_time,cpu_time,")
+    return json or has_header(source, "name", "iterations", "real_time", "cpu_time")
 
 
 def read(source: Source, request: Request) -> list[Batch]:
@@ -74,7 +74,7 @@ def _by_benchmark(entries: Sequence[Entry]) -> dict[str, dict[str, list[Entry]]]
 
 def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
     """The times in seconds, and the counters, which become measures."""
-    unit = entry.text("time_unit") or "ns"
+    unit = (entry.text("time_unit") or "ns").lower()
     if unit not in _PER_SECOND:
         raise entry.error(f"unknown time_unit '{unit}'")
     values: dict[str, Value] = {"time": entry.seconds("real_time") / _PER_SECOND[unit]}

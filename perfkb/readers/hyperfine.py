@@ -13,12 +13,14 @@ from perfkb.readers.rows import ONLY_INSTANCE
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
+_PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)
 _RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}
 
 
 def recognises(source: Source, request: Request) -> bool:
     timed = is_json_with(source, "results", "mean", "times", "time_wall_clock")
-    return (timed and is_json_with(source, "results", "command")) or has_header(source, "command,mean,stddev,median,")
+    summary = has_header(source, "command", "mean", "stddev", "median", "user", "system")
+    return summary or (timed and is_json_with(source, "results", "command"))
 
 
 def read(source: Source, request: Request) -> list[Batch]:
@@ -56,7 +58,7 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _parameters(result: Entry) -> dict[str, str]:
-    prefixed = {key.removeprefix("parameter_"): v for key, v in result.values.items() if key.startswith("parameter_")}
+    prefixed = {found[1]: value for key, value in result.values.items() if (found := _PARAMETER.fullmatch(key))}
     given = result.part("parameters") if "parameters" in result.values else Entry(prefixed, result.place)
     return {
         key: (given.part(key).text("value") if isinstance(value, dict) else given.text(key)) or ""
@@ -79,7 +81,7 @@ def _names(
 ) -> list[str]:
     """One name for each command and setting. The text alone may not tell them apart, as under `--prepare`."""
     keys = [
-        (position, tuple(item for item in parameters.items() if item[0] not in workloads))
+        (position, frozenset(item for item in parameters.items() if item[0] not in workloads))
         for position, parameters in zip(positions, spelled, strict=True)
     ]
     texts = {}
@@ -92,7 +94,7 @@ def _names(
     uses = Counter(texts.values())
     for key, text in texts.items():
         if uses[text] > 1 and key[1]:
-            texts[key] = f"{text} ({', '.join(f'{name}={value}' for name, value in key[1])})"
+            texts[key] = f"{text} ({', '.join(f'{name}={value}' for name, value in sorted(key[1]))})"
     names = dict(zip(texts, numbered([*texts.values()]), strict=True))
     return [names[key] for key in keys]
 

@@ -14,7 +14,7 @@ from perfkb.store.records import Batch, Value
 
 def recognises(source: Source, request: Request) -> bool:
     json = is_json_with(source, "benchmarks", "machine_info", "fullname")
-    return json or has_header(source, "name,(param:.*,)?min,max,mean,stddev,median,iqr,")
+    return json or has_header(source, "name", "min", "max", "mean", "stddev", "median", "iqr")
 
 
 def read(source: Source, request: Request) -> list[Batch]:

@@ -10,28 +10,11 @@ from pathlib import Path
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.readers.formats import READERS, read_all
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
+from perfkb.readers.formats import READERS
 from perfkb.store.records import STATUSES
-from perfkb.store.workspace import Workspace
 
 SAMPLES = Path(__file__).parent / "samples"
 each_reader = pytest.mark.parametrize("reader", READERS)
-
-
-@pytest.fixture(scope="module")
-def read():
-    """All that the readers make of a folder's files, without a knowledge base."""
-
-    def read(folder, reader=None):
-        sources = [Source(path, workspace) for path in sorted(folder.iterdir())]
-        (batch,) = read_all(sources, Request(cutoff=10, reader=reader))
-        runs = workspace.rows(f"select algorithm, instance, status, columns(*) from ({batch.runs}) order by all")
-        return batch.layout, batch.fields, runs, batch.instance_attributes, batch.algorithm_attributes
-
-    with Workspace() as workspace:
-        yield read
 
 
 def changed(reader, folder, change):
@@ -53,8 +36,7 @@ def test_it_is_recognised_by_content_and_is_in_the_manual(read, reader):
 def test_saving_it_another_way_changes_nothing(read, reader, tmp_path):
     clean = read(SAMPLES / reader)
     for change in (
-        gzip.compress,
-        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        lambda data: gzip.compress(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")),
         lambda data: data.decode().encode("utf-16"),
     ):
         assert read(changed(reader, tmp_path, change)) == clean
@@ -72,7 +54,7 @@ def test_importing_it_again_adds_nothing(kb, reader):
 def test_forcing_it_on_another_format_never_crashes(read, reader):
     with pytest.raises(PerfkbError):
         read(SAMPLES / ("long" if reader == "benchexec" else "benchexec"), reader)
-    for other in ("hyperfine", "wide"):
+    for other in ("aslib", "hyperfine", "wide"):
         with suppress(PerfkbError):
             read(SAMPLES / other, reader)
 

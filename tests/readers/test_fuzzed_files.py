@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
-import perfkb
+from perfkb import PerfkbError
 from perfkb.readers.formats import READERS
 from perfkb.store.workspace import DatabaseError
 
 SAMPLES = Path(__file__).parent / "samples"
-ROUNDS = int(os.environ.get("PERFKB_FUZZ", 6))
+QUICK = 8
+ROUNDS = int(os.environ.get("PERFKB_FUZZ", QUICK))
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
 ODD = [
     *(b"", b"0", b"-1", b"1e999", b"1e-999", b"NaN", b"9" * 400, b"1,5", b"null", b"true", b"[]", b"{}", b"[[1]]"),
@@ -58,17 +59,21 @@ def mutated(data, chance):
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_the_only_outcomes_are_an_import_and_a_refusal(reader, tmp_path):
-    kb, folder = perfkb.open(tmp_path / "kb.duckdb"), tmp_path / "sample"
+def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_path):
+    folder = tmp_path / "sample"
     for seed in range(ROUNDS):
         chance = random.Random(f"{reader} {seed}")
         shutil.copytree(SAMPLES / reader, folder, dirs_exist_ok=True)
         file = chance.choice(sorted(filter(Path.is_file, folder.rglob("*"))))
         for _ in range(chance.choice([1, 1, 2, 3])):
             file.write_bytes(mutated(file.read_bytes(), chance))
-        options = {"reader": chance.choice([reader, None]), "cutoff": chance.choice([10, 10, None])}
+        stated = chance.choice([reader, None])
         try:
-            assert kb.import_(*sorted(folder.iterdir()), name="d", dry_run=True, **options).context["runs"] > 0
-        except perfkb.PerfkbError as error:
+            if 0 < seed < QUICK:  # storing costs several times as much as reading
+                read(folder, stated)
+            else:
+                files, cutoff = sorted(folder.iterdir()), chance.choice([10, 10, None])
+                assert kb.import_(*files, name="d", reader=stated, cutoff=cutoff, dry_run=True).context["runs"] > 0
+        except PerfkbError as error:
             assert not isinstance(error, DatabaseError), (seed, file.read_bytes())
-            assert not kb.path.exists()
+            assert error.place, "the message names no file"

@@ -1,32 +1,6 @@
-"""Every public result file imports. Where its source states totals, they agree."""
+"""Where a public file's source states totals, they agree. `benchmarks/public_files.py` imports all such files."""
 
 import bz2
-import zipfile
-
-import pytest
-
-CUTOFFS = {"cloud": 1000, "smtcomp": 43200, "maxsat": 3600}
-
-
-def imports(data, folder):
-    for path in sorted((data / folder).iterdir()):
-        if path.suffix == ".zip":
-            members = [name for name in zipfile.ZipFile(path).namelist() if name.endswith(".csv")]
-            yield from ([path / name] for name in members if "results" in name)
-        elif folder == "sat" and path.is_dir():
-            yield sorted(path.iterdir())
-        elif "instances" not in path.name:
-            yield [path]
-
-
-@pytest.mark.parametrize("folder", ["aslib", "configurations", "releases", "sat", "tools"])
-def test_every_file_imports(kb, data, folder):
-    found = list(imports(data, folder))
-    assert len(found) >= 5
-    for number, files in enumerate(found):
-        stated = (seconds for word, seconds in CUTOFFS.items() if word in str(files[0].relative_to(data)))
-        cutoff = next(stated, 5000 if folder == "sat" else None)
-        assert kb.import_(*files, name=f"d{number}", cutoff=cutoff).context["statuses"]["solved"] > 0, files
 
 
 def test_benchexec_counts_as_its_categories_do(kb, data):

@@ -1,6 +1,7 @@
 """What is particular to each tool's format."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from perfkb import PerfkbError
+from perfkb.readers.markup import parse_xml
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -52,9 +54,10 @@ def test_benchexec_statuses_and_a_task_in_two_sets(load):
         ("b", "OUT OF JAVA MEMORY", "error"): "memout",
         ("c", "SEGMENTATION FAULT", "error"): "crash",
         ("d", "unknown", "unknown"): "unknown",
+        ("e", "TIMEOUT", "missing"): "timeout",
     }
-    kb = load(benchexec(*tasks, ("e", "", "")))
-    assert runs(kb, "instance, status") == [*zip(["a", "a #2", "b", "c", "d"], tasks.values(), strict=True)]
+    kb = load(benchexec(*tasks, ("f", "", "")))
+    assert runs(kb, "instance, status") == [*zip(["a", "a #2", "b", "c", "d", "e"], tasks.values(), strict=True)]
     assert (kb.describe().context["gaps"], kb.describe().context["cutoff"]) == (1, 120)
 
 
@@ -62,6 +65,18 @@ def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
     blocks = [benchexec((name, "true", "correct"), head=f'name="fast.{name}" block="{name}"') for name in "PQ"]
     kb.import_(*map(write, blocks), name="d")
     assert runs(kb, "algorithm, instance") == [("T/b.fast", "P"), ("T/b.fast", "Q")]
+
+
+def test_benchexec_tools_that_disagree_on_a_verdict_are_reported(load):
+    load(benchexec(("a", "true", "missing")))
+    problems = load(benchexec(("a", "false(x)", "missing")), algorithm="U").query("check").rows
+    assert "a is true according to T/b, but false according to U" in [row["detail"] for row in problems]
+
+
+def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, write):
+    text = sample("benchexec_table")[0].read_text().replace("\t", ";")
+    text = re.sub(r"(true|false)(?=;)", lambda found: found[0].upper(), text.replace(".5", ",5"))
+    assert read(write("March\n\n" + text.replace("\n", ";\n")).parent) == read(SAMPLES / "benchexec_table")
 
 
 def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
@@ -138,9 +153,24 @@ def test_pytest_benchmark_takes_all_rounds_or_the_median(kb):
 
 
 def test_summaries_in_csv_are_not_taken_for_wide_tables(load):
-    load("command,mean,stddev,median,user,system,min,max,parameter_n\nsleep 1,9,9,1.5,9,9,9,9,1\n")
+    load("Command;Median;Mean;Stddev;User;System;Min;Max;Parameter n\nsleep 1;1,5;9;9;9;9;9;9;1\n")
     kb = load("name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", name="e", algorithm="v1")
     assert runs(kb) == [("sleep 1", "all", "solved", 1.5), ("v1", "t", "solved", 2.5)]
+
+
+def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read, write):
+    text = "algorithm,name,iterations,real_time,cpu_time\nold,f,5,2,2\nnew,f,5,1,1\n"
+    assert {run[0] for run in read(write(text, "joined/t.csv").parent)[2]} == {"old", "new"}
+
+
+def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb):
+    assert kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"]).context["criterion"] == "minimize(cpu)"
+    for options, message in (
+        ({"measures": ["cpus"]}, "Did you mean 'cpu'"),
+        ({"algorithm": "x"}, "several"),
+    ):
+        with pytest.raises(PerfkbError, match=message):
+            kb.import_(*sample("smtcomp"), name="e", cutoff=10, **options)
 
 
 def test_builds_in_files_of_one_name_stay_apart(kb, write):
@@ -171,6 +201,11 @@ def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(load):
 def test_smt_comp_json_is_judged_by_wall_time(kb):
     kb.import_(*sample("smtcomp"), name="d", cutoff=10)
     assert runs(kb) == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
+
+
+def test_smt_comp_answers_against_their_track_are_wrong(read, write):
+    text = sample("smtcomp")[0].read_text().replace("SingleQuery", "UnsatCore")
+    assert [run[2] for run in read(write(text, "cores/r.json").parent)[2]] == ["wrong", "timeout"]
 
 
 def test_edacc_tells_instances_apart_by_hash_and_skips_running_jobs(kb):
@@ -217,13 +252,21 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("pytest_benchmark", '"median": 2', '"median": -2', "a time of 0 or more"),
         ("satcomp2026", "sat-verified", "great", "line 2, column 'status': unknown status 'great'"),
         ("smtcomp", "SingleQuery", "Incremental", "incremental track"),
+        ("smtcomp", '"a"', r'"\ud800"', "half of a character"),
+        ("splconqueror", "results>", "vm>", "perfkb space add"),
+        ("long", "algorithm", "Benchmark    Time    CPU   Iterations\n", "--benchmark_out"),
+        ("long", "algorithm", 'Running ./b\n{\n  "context": {\n', "JSON that starts on line 2"),
     ],
     ids=lambda value: value[:20],
 )
-def test_a_fault_is_named_with_its_place(kb, load, reader, old, new, message):
+def test_a_fault_is_named_with_its_place(read, write, reader, old, new, message):
     with pytest.raises(PerfkbError, match=message):
-        load(sample(reader)[0].read_text().replace(old, new), cutoff=10)
-    assert not kb.path.exists()
+        read(write(sample(reader)[0].read_text().replace(old, new)).parent)
+
+
+def test_defaults_and_namespaces_are_not_copied_into_every_element():
+    root = parse_xml(b'<!DOCTYPE a [<!ATTLIST b c CDATA "long">]><a xmlns="long"><b/></a>')
+    assert (root[0].tag, root[0].attrib) == ("b", {})
 
 
 @pytest.mark.parametrize(
@@ -235,7 +278,7 @@ def test_a_fault_is_named_with_its_place(kb, load, reader, old, new, message):
         ("hyperfine", "entries.MOST_VALUES"),
     ],
 )
-def test_documents_past_a_limit_of_size_are_refused(kb, monkeypatch, reader, limit):
+def test_documents_past_a_limit_of_size_are_refused(read, monkeypatch, reader, limit):
     monkeypatch.setattr(f"perfkb.readers.{limit}", 9)
     with pytest.raises(PerfkbError, match="the limit is 9"):
-        kb.import_(*sample(reader), name="d")
+        read(SAMPLES / reader)

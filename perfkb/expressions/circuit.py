@@ -18,12 +18,14 @@ class Test(NamedTuple):
 class Circuit:
     """Each node is a positive number, and its negation is minus that: a literal. Equal nodes are made once.
 
-    A node is one of the `tests`, one of the `gates` (a conjunction of literals), or a free variable.
+    A node is one of the `tests`, one of the `gates` (a conjunction of literals), or a free variable. `cases`
+    counts the work of compiling conditions into it.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
         self.domains = domains
         self.top = TRUE
+        self.cases = 0
         self.tests: dict[int, Test] = {}
         self.gates: dict[int, tuple[int, ...]] = {}
         self._nodes: dict[Test | tuple[int, ...], int] = {}

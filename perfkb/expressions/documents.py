@@ -1,5 +1,6 @@
 """TOML documents that hold expressions: criteria, headers of questions, spaces."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -9,15 +10,21 @@ from perfkb.expressions.parser import check_text, parse_expression
 from perfkb.expressions.tree import Node
 from perfkb.names import spell_name
 
+_MAX_DOTS = 1000
 _KINDS = {str: "text in quotes", bool: "true or false", dict: "a table", list: "a list"}
 
 
 def read_toml(text: str) -> dict[str, Any]:
     check_text(text)
+    # A dotted key costs tomllib the square of its length.
+    if any(part.count(".") > _MAX_DOTS for part in re.split(r"[\n,=]", text)):
+        raise PerfkbError("this TOML is nested too deeply")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise PerfkbError(f"this is not valid TOML: {error}") from None
+    except ValueError:
+        raise PerfkbError("this TOML has a number with too many digits") from None
     except RecursionError:
         raise PerfkbError("this TOML is nested too deeply") from None
 

@@ -15,14 +15,24 @@ from perfkb.expressions.values import COMPARATORS, compute
 _MAX_BITS = 4096
 
 
+def _bits(number: Any) -> int:
+    return int(max(number.numerator.bit_length(), number.denominator.bit_length()))
+
+
+def _product(*factors: Any) -> Any:
+    if sum(_bits(factor) - 1 for factor in factors) > 2 * _MAX_BITS:
+        raise OverflowError
+    return math.prod(factors)
+
+
 def _power(base: Any, exponent: Any) -> Any:
-    bits = abs(exponent) * max(base.numerator.bit_length(), base.denominator.bit_length())
+    bits = abs(exponent) * _bits(base)
     return Fraction(base) ** exponent if exponent.denominator == 1 and bits < _MAX_BITS else math.pow(base, exponent)
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": lambda *terms: sum(terms),
-    "*": lambda *factors: math.prod(factors),
+    "*": _product,
     "negate": lambda operand: -operand,
     "/": Fraction,
     "%": lambda left, right: left - right * math.trunc(Fraction(left, right)),
@@ -36,7 +46,7 @@ def exactly(value: Any) -> Any:
 
 
 def apply(node: Node, operands: Sequence[Any]) -> Any:
-    """An operation or function on exact values. What has no finite value, such as `1 / 0`, is null."""
+    """An operation or function on exact values. What is undefined, such as `1 / 0`, is null."""
     if isinstance(node, Call):
         function = function_of(node).python
     elif isinstance(node, Operation) and node.operator in _ARITHMETIC:
@@ -49,6 +59,11 @@ def apply(node: Node, operands: Sequence[Any]) -> Any:
             raise PerfkbError(f"expected a number, not {operand!r}", span=node.span)
     try:
         return None if None in operands else exact(function(*operands))
+    except OverflowError:
+        # As a null, it would keep `2 ^ x <= 64` from being false for the largest x.
+        raise PerfkbError(
+            "this number is too large", span=node.span, hint="Give its options a smaller range."
+        ) from None
     except (ArithmeticError, ValueError):
         return None
 
@@ -101,7 +116,9 @@ def _extremes(node: Node, name: str, ranges: list[Between]) -> list[Any]:
     if name == "abs":
         return [abs(first.low), abs(first.high), *[0] * (first.low < 0 < first.high)]
     if name == "*":
-        return reduce(lambda ends, each: [a * b for a in (min(ends), max(ends)) for b in each], ranges, [1])
+        return reduce(
+            lambda ends, each: [apply(node, (a, b)) for a in (min(ends), max(ends)) for b in each], ranges, [1]
+        )
     if (name == "/" and not last.low <= 0 <= last.high) or (name == "^" and first.low > 0):
         return [apply(node, (left, right)) for left in first for right in last]
     return [None]

@@ -8,16 +8,20 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.circuit import FALSE, TRUE, Circuit
-from perfkb.expressions.domains import Steps, joined
+from perfkb.expressions.domains import Domain, Steps, joined
 from perfkb.expressions.exact import Between, apply, bound, exactly
-from perfkb.expressions.tree import Literal, Name, Node, Operation, children, names
+from perfkb.expressions.tree import Literal, Name, Node, Operation, children, names, walk
 from perfkb.expressions.values import COMPARATORS, is_computed, unsupported
 
 MAX_CASES = 200_000
+MAX_CASES_IN_ALL = 400_000
+_PARTS_PER_CASE = 8
+_SWITCH = Domain((0, 1))
 Table: TypeAlias = dict[Any, int]
 
 
@@ -32,6 +36,8 @@ class _Compiler:
 
     def truth(self, node: Node) -> tuple[int, int]:
         match node:
+            case Name(name) if self.circuit.domains[name] == _SWITCH:
+                return self.circuit.at(name, 1), self.circuit.at(name, 0)
             case Operation("not", (operand,)):
                 return self.truth(operand)[::-1]
             case Operation("and" | "or" | "->" as operator, operands):
@@ -51,9 +57,8 @@ class _Compiler:
         table = self._counted(node) or self._halved(node) or self._computed(node)
         for value in table:
             if value not in (None, 0, 1):
-                message = (
-                    f"expected true or false, but this can be {value if isinstance(value, str) else float(value)!r}"
-                )
+                shown = repr(value) if isinstance(value, str) else f"{Decimal(value.numerator) / value.denominator:.6g}"
+                message = f"expected true or false, but this can be {shown}"
                 raise PerfkbError(message, span=node.span, hint="Compare it with a value.")
         true_one = table.get(1, FALSE)
         return true_one, table.get(0, FALSE) if None in table else -true_one
@@ -103,11 +108,12 @@ class _Compiler:
             return None
         domain, tables = self.circuit.domains[name], list[Table]()
         function, outcomes = self._function(node, name, tables), []
+        weight = math.ceil(sum(1 for _ in walk(node)) / _PARTS_PER_CASE)
         for values, literal in self._cases(tables):
             runs: dict[Any, list[tuple[int, int]]] = defaultdict(list)
             waiting = [(domain.size, domain.positions)] * domain.may_be_absent + [(0, domain.size)]
             while waiting:
-                self._spend(1)
+                self._spend(weight)
                 start, stop = waiting.pop()
                 low, high = exactly(domain.at(start)), exactly(domain.at(stop - 1))
                 if stop - start == 1 or not isinstance(low, str):
@@ -154,11 +160,14 @@ class _Compiler:
 
     def _spend(self, cases: int) -> None:
         self.cases += cases
+        self.circuit.cases += cases
         if self.cases > MAX_CASES:
             message = f"this relates too many values: it has more than {MAX_CASES:,} cases"
-            raise PerfkbError(
-                message, span=self.condition.span, hint="Give its options fewer values, or a larger step."
-            )
+        elif self.circuit.cases > MAX_CASES_IN_ALL:
+            message = f"the conditions up to this one relate too many values: more than {MAX_CASES_IN_ALL:,} cases"
+        else:
+            return
+        raise PerfkbError(message, span=self.condition.span, hint="Give the options fewer values, or a larger step.")
 
 
 def _part(node: Operation, operands: tuple[Node, ...]) -> Node:

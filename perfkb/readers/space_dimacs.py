@@ -4,7 +4,7 @@ import re
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import spell_name
-from perfkb.spaces.soundness import refuse_oversized
+from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.space import Constraint, Option, Space
 
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})")
@@ -18,7 +18,9 @@ def read(text: str) -> Space:
     if header is None:
         raise PerfkbError("this DIMACS file has no line `p cnf VARIABLES CLAUSES`")
     variables, stated = map(int, header.groups())
-    refuse_oversized(variables, stated)
+    refuse_oversized("options", variables)
+    refuse_oversized("constraints", stated)
+    refuse_long(line for line in lines if not line.startswith("c"))
     names, clauses = _names(lines, variables), _clauses(lines, variables)
     if len(clauses) != stated:
         raise PerfkbError(f"the header states {counted(stated, 'clause')}, but the file has {len(clauses):,}")

@@ -18,6 +18,8 @@ _UVL = re.compile(r"^features[ \t]*(//.*)?\r?$", re.MULTILINE)
 def read_space(path: Path) -> Space:
     """A space that has a valid configuration. The format is known by the content, or else by the file's ending."""
     try:
+        if path.exists() and not path.is_file():
+            raise PerfkbError("a space is read from a file, not from a folder, a pipe or a device")
         if path.is_file() and path.stat().st_size > MAX_BYTES:
             raise PerfkbError(f"the file has {path.stat().st_size:,} bytes; the limit for a space is {MAX_BYTES:,}")
         text, ending = "\n".join(read_text(path).splitlines()), path.suffix.lower()

@@ -5,6 +5,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, expression_at, read_toml
+from perfkb.spaces.features import FeatureTree
 from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import Constraint, Option, Space, spell
 
@@ -15,19 +16,20 @@ _KEYS = {"type": str, "values": list, "min": object, "max": object, "step": obje
 def read(text: str) -> Space:
     document = read_toml(text)
     check_keys(document, {"name": str, "description": str, "options": dict, "constraints": list}, ("options",))
-    options = {}
+    tree = FeatureTree()
     for name, table in document["options"].items():
         if isinstance(table, list) and name == "constraints":
             raise PerfkbError("`constraints` stands among the options", hint="Move it above the line [options].")
         try:
-            options[name] = _option(name, table)
+            option = _option(name, table)
         except PerfkbError as error:
             error.place = f"option '{name}'"
             raise
+        tree.add(name, option)
     constraints = document.get("constraints", [])
     if not all(isinstance(each, str) for each in constraints):
         raise PerfkbError("each constraint must be text in quotes")
-    return Space(options, tuple(map(Constraint, constraints)))
+    return Space(tree.options, tuple(map(Constraint, constraints)))
 
 
 def _option(name: str, table: Any) -> Option:

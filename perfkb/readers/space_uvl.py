@@ -11,7 +11,7 @@ from perfkb.names import spell_name
 from perfkb.spaces.features import FeatureTree
 from perfkb.spaces.space import Option, Space
 
-MAX_LENGTH = 2_000_000
+_GROUPS = {"optional": "[0..*]", "mandatory": "[*]", "or": "[1..*]", "alternative": "[1]"}
 _IN_TOML = "Describe this space in TOML, where an option has `values`, or `min` and `max`."
 
 
@@ -20,26 +20,6 @@ def read(text: str) -> Space:
         return _Reader(text).space()
     except RecursionError:
         raise PerfkbError("this UVL is nested too deeply") from None
-
-
-def _parse(text: str) -> Any:
-    from antlr4 import CommonTokenStream, InputStream
-    from antlr4.error.ErrorListener import ErrorListener
-    from uvl.UVLCustomLexer import UVLCustomLexer
-    from uvl.UVLPythonParser import UVLPythonParser
-
-    class Refusal(ErrorListener):
-        def syntaxError(self, _: Any, __: Any, line: int, column: int, message: str, ___: Any) -> None:
-            raise PerfkbError(f"this is not valid UVL: {message[:200]}", place=f"line {line}")
-
-    if len(text) > MAX_LENGTH:
-        raise PerfkbError(f"this UVL has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
-    lexer = UVLCustomLexer(InputStream(text.rstrip()))
-    parser = UVLPythonParser(CommonTokenStream(lexer))
-    for recogniser in (lexer, parser):
-        recogniser.removeErrorListeners()
-        recogniser.addErrorListener(Refusal())
-    return parser.featureModel()
 
 
 def _kind(context: Any) -> str:
@@ -62,7 +42,9 @@ class _Reader:
         self.constraints: list[Any] = []
 
     def space(self) -> Space:
-        model = _parse(self.text)
+        from perfkb.readers.space_uvl_syntax import parse
+
+        model = parse(self.text)
         if model.imports():
             raise _refusal(model.imports(), "this model imports others", "Put their features into this file.")
         if not model.features():
@@ -89,12 +71,9 @@ class _Reader:
             self.attribute(name, attribute)
         for group in feature.group():
             members = [self.feature(child, name) for child in group.groupSpec().feature()]
-            word, size = group.start.text, len(members)
-            bounds = {"optional": (0, size), "mandatory": (size, size), "or": (1, size), "alternative": (1, 1)}.get(
-                word
-            )
-            ends = [] if bounds else [size if end == "*" else int(end[:9]) for end in word.strip("[]").split("..")]
-            self.tree.choose(name, members, *(bounds or (ends[0], ends[-1])))
+            cardinality = _GROUPS.get(group.start.text, group.start.text).strip("[]").split("..")
+            ends = [len(members) if end == "*" else int(end[:9]) for end in cardinality]
+            self.tree.choose(name, members, ends[0], ends[-1])
         return name
 
     def attribute(self, name: str, attribute: Any) -> None:

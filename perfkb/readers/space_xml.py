@@ -8,13 +8,13 @@ from graphlib import CycleError, TopologicalSorter
 from xml.etree.ElementTree import Element
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.parser import MAX_DEPTH, parse_expression
 from perfkb.expressions.tree import names
 from perfkb.names import spell_name
 from perfkb.readers.markup import parse_xml
 from perfkb.spaces.features import FeatureTree
+from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.ranges import listed, stepped
-from perfkb.spaces.soundness import refuse_oversized
 from perfkb.spaces.space import Option, Space
 
 _ARITHMETIC = ("nonBooleanConstraints", "numericConstraints", "mixedConstraints")
@@ -31,7 +31,9 @@ def read(data: bytes) -> Space:
         if section.tag not in _SECTIONS and len(section):
             raise unknown("section", section.tag, _SECTIONS)
     binary = model.findall("binaryOptions/*")
-    refuse_oversized(len(binary), 0)
+    stated = [(section.tag, each) for section in model if section.tag.endswith("Constraints") for each in section]
+    refuse_oversized("constraints", len(stated))
+    refuse_long(_text(element) for _, element in stated)
     for element in binary:
         tree.add(_text(element, "name"), Option())
     _relate({_text(element, "name"): element for element in binary}, tree)
@@ -41,11 +43,13 @@ def read(data: bytes) -> Space:
             tree.add(name, _numeric(name, element))
         except PerfkbError as error:
             raise error.at(place=f"option '{name}'") from None
-    for section in model:
-        for element in section if section.tag.endswith("Constraints") else ():
-            if written := _text(element):
-                text = _arithmetic(element, tree) if section.tag in _ARITHMETIC else _boolean(written, tree.options)
-                tree.constrain(text, written if section.tag not in _ARITHMETIC else "")
+    for tag, element in stated:
+        if not (written := _text(element)):
+            continue
+        if tag in _ARITHMETIC:
+            tree.constrain(_arithmetic(element, tree))
+        else:
+            tree.constrain(_boolean(written, tree.options), written)
     return tree.space()
 
 
@@ -124,14 +128,16 @@ def _number(text: str) -> float:
 def _boolean(written: str, options: Collection[str]) -> str:
     words = []
     for word in filter(None, map(str.strip, re.split(r"(\|\|?|&&?|=>|[()])", written))):
-        while word not in options and word.startswith(("!", "-")):
+        for _ in range(MAX_DEPTH):
+            if word in options or not word.startswith(("!", "-")):
+                break
             words.append("not")
             word = word[1:].strip()
         if word in options:
             words.append(spell_name(word))
         elif word:
             if word != "root" and word not in _CONNECTIVES:
-                raise unknown("option", word, options).at(place=f"in the constraint {written[:200]}")
+                raise unknown("option", word[:200], options).at(place=f"in the constraint {written[:200]}")
             words.append(_CONNECTIVES.get(word, "true"))
     return " ".join(words)
 

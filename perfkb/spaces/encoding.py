@@ -1,6 +1,7 @@
 """A space as clauses, and a SAT solver over them."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.circuit import Circuit
@@ -9,7 +10,14 @@ from perfkb.expressions.logic import truth
 from perfkb.expressions.tree import Node
 from perfkb.spaces.space import Space
 
-MAX_CONFLICTS = 100_000
+MAX_CONFLICTS = 50_000
+MAX_PROPAGATIONS = 20_000_000
+_CONFLICTS_PER_CALL = 100
+_MAX_NEEDED = 200
+
+
+class TooHard(PerfkbError):
+    """The SAT solver reached its limit."""
 
 
 def rule_literals(space: Space, circuit: Circuit) -> list[int]:
@@ -44,22 +52,31 @@ class Encoding(Cnf):
 
 
 class Solver:
-    """One incremental solver, which follows the encoding as it grows and gives up rather than hang."""
+    """One incremental solver, which follows the encoding as it grows and gives up rather than hang.
+
+    Its calls share an allowance of conflicts, to which each adds a little. So easy calls are never too many, and hard
+    ones soon are. No clock is read: the outcome is the same on every machine.
+    """
 
     def __init__(self, encoding: Encoding) -> None:
         from pysat.solvers import Glucose4
 
         self.encoding, self.sat, self._given = encoding, Glucose4(), 0
+        self._conflicts, self._limit = 0, MAX_CONFLICTS
 
     def solve(self, assumptions: Sequence[int] = ()) -> bool:
         clauses = self.encoding.clauses
         if self._given < len(clauses):
             self.sat.append_formula(clauses[self._given :])
             self._given = len(clauses)
-        self.sat.conf_budget(MAX_CONFLICTS)
+        allowed = min(MAX_CONFLICTS, max(0, self._limit - self._conflicts) + _CONFLICTS_PER_CALL)
+        self._limit = self._conflicts + allowed
+        self.sat.conf_budget(allowed)
+        self.sat.prop_budget(MAX_PROPAGATIONS)
         outcome: bool | None = self.sat.solve_limited(assumptions)
+        self._conflicts = self.sat.accum_stats()["conflicts"]
         if outcome is None:
-            raise PerfkbError(f"the constraints are too hard: the SAT solver gave up after {MAX_CONFLICTS:,} conflicts")
+            raise TooHard(f"the constraints are too hard: the SAT solver gave up after {self._conflicts:,} conflicts")
         return outcome
 
     def model(self) -> list[int]:
@@ -77,13 +94,17 @@ class Solver:
         return self.model()
 
     def conflict(self, literals: Sequence[int], given: Sequence[int] = ()) -> list[int]:
-        """Some of the literals that cannot hold together with the given ones, none of which can be spared."""
+        """Some of the literals that cannot hold together with the given ones.
+
+        None of them can be spared, unless there are too many, or it is too hard, to find out.
+        """
         needed: list[int] = []
         candidates = list(dict.fromkeys(literals))
-        while candidates:
-            if self.solve([*given, *needed, *candidates[:-1]]):
-                needed.append(candidates.pop())
-            else:
-                core = set(self.core())
-                candidates = [literal for literal in candidates[:-1] if literal in core]
-        return needed[::-1]
+        with suppress(TooHard):
+            while candidates and len(needed) < _MAX_NEEDED:
+                if self.solve([*given, *needed, *candidates[:-1]]):
+                    needed.append(candidates.pop())
+                else:
+                    core = set(self.core())
+                    candidates = [literal for literal in candidates[:-1] if literal in core]
+        return [*candidates, *reversed(needed)]

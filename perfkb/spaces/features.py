@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_name
+from perfkb.spaces.limits import refuse_oversized
 from perfkb.spaces.space import Constraint, Group, Option, Space
 
 
@@ -13,6 +14,7 @@ class FeatureTree:
 
     def __init__(self) -> None:
         self.options: dict[str, Option] = {}
+        self._listed = 0
         self._constraints: dict[str, Constraint] = {}
         self._mandatory: dict[str, str | None] = {}
         self._alternatives: list[tuple[str | None, tuple[str, ...]]] = []
@@ -21,9 +23,13 @@ class FeatureTree:
         if name in self.options:
             raise PerfkbError(f"the option '{name}' is declared twice")
         self.options[name] = option
+        self._listed += len(option.values) if isinstance(option.values, tuple) else 0
+        refuse_oversized("options", len(self.options))
+        refuse_oversized("listed values", self._listed)
 
     def constrain(self, text: str, written: str = "") -> None:
         self._constraints.setdefault(text, Constraint(text, " ".join(written.split())))
+        refuse_oversized("constraints", len(self._constraints))
 
     def imply(self, name: str | None, text: str) -> None:
         self.constrain(text if name is None else f"{spell_name(name)} -> {text}")

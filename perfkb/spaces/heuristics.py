@@ -46,22 +46,17 @@ class Heuristics:
             for name, at in every
         )
         self._search = Search(space, space.names("numeric"))
-        parts = [
-            frozenset(names) for _, names in self._search.independent(self._search.given(self._search.rules, fixed))
-        ]
-        self._parts = {name: frozenset([name]) for name in self._names} | {name: it for it in parts for name in it}
+        parts = self._search.independent(self._search.given(self._search.rules, fixed))
+        self._parts = {name: part for _, names in parts for part in [frozenset(names)] for name in part}
 
     def option_wise(self) -> list[Positions]:
         """The least configuration comes first, since the others differ from it by one option where they can."""
-        found = (self._best(self._fewest, name, [self._encoding.at(name, at)]) for name, at in self._features)
+        found = (self._best(self._fewest, [each]) for each in self._features)
         return self._whole(self._fewest, itertools.chain([frozenset()], found), "an option-wise sample")
 
     def negative_option_wise(self) -> list[Positions]:
         most = Optimiser(self._solver, self._on, self._firsts)
-        found = (
-            self._best(most, name, [self._encoding.at(name, at) * (1 if self._is_categorical(name) else -1)])
-            for name, at in self._features
-        )
+        found = (self._best(most, [each], self._is_categorical(each[0])) for each in self._features)
         base = [Changes()] * (self._has_constant or not self._features)
         return self._whole(most, itertools.chain(base, found), "a negative option-wise sample")
 
@@ -106,7 +101,7 @@ class Heuristics:
     def _least(self, without: dict[Feature, Changes]) -> Changes | None:
         """For a set of features, given the least configuration for the set without each of them."""
         first, *others = without
-        part = self._parts[first[0]]
+        part = self._parts.get(first[0], {first[0]})
         for other in others:
             if other[0] not in part:
                 inside = [change for change in without[other] if change[0] in part]
@@ -114,7 +109,7 @@ class Heuristics:
         for (name, at), changes in without.items():
             if dict(changes).get(name, self._fewest.base[name]) == at:
                 return changes
-        return self._best(self._fewest, first[0], [self._encoding.at(*feature) for feature in without])
+        return self._best(self._fewest, list(without))
 
     def _most_sets(self, t: int) -> int:
         """Alternatives never occur together: a set has at most one feature of each group or categorical option."""
@@ -140,12 +135,17 @@ class Heuristics:
     def _is_categorical(self, name: str) -> bool:
         return self._space.options[name].kind == "categorical"
 
-    def _best(self, optimiser: Optimiser, name: str, literals: list[int]) -> Changes | None:
-        """For literals about the part that the named option is in."""
-        found = optimiser.best(literals)
+    def _best(self, optimiser: Optimiser, features: list[Feature], wanted: bool = True) -> Changes | None:
+        """With, or else without, some features of one part."""
+        name, at = features[0]
+        found: Positions | None
+        if name in self._parts:
+            found = optimiser.best([self._encoding.at(*each) * (1 if wanted else -1) for each in features])
+        else:
+            found = {name: at if wanted else 0} if len(features) == 1 else None
         if found is None:
             return None
-        changed = (each for each in self._parts[name] if found[each] != optimiser.base[each])
+        changed = (each for each in self._parts.get(name, [name]) if found[each] != optimiser.base[each])
         return frozenset((each, found[each]) for each in changed if self._space.options[each].kind != "numeric")
 
     def _whole(

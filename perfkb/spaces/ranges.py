@@ -1,14 +1,16 @@
 """The values of a numeric option, from its ends and its step."""
 
+import math
 from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.domains import Steps, exact, inexact
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.linear import Line, as_line
-from perfkb.expressions.tree import Node, names
+from perfkb.expressions.tree import Node, names, walk
 
 MAX_LISTED = 10_000
+MAX_PARTS = 30
 
 
 def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[float]:
@@ -18,12 +20,18 @@ def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[
     if isinstance(step, int | float):
         if step <= 0:
             raise PerfkbError(f"the step must be positive, not {step}")
-        return Steps(exact(low), exact(step), int((exact(high) - exact(low)) // exact(step)) + 1)
+        first, distance = exact(low), exact(step)
+        whole = isinstance(first, int) and isinstance(distance, int)
+        if not whole and step < math.ulp(max(abs(low), abs(high))):
+            raise PerfkbError(f"the step {step} is too small to tell numbers of this size apart")
+        return Steps(first, distance, int((exact(high) - first) // distance) + 1)
+    if sum(1 for _ in walk(step)) > MAX_PARTS:
+        raise PerfkbError(f"this step has more than {MAX_PARTS} parts", span=step.span)
     for stranger in sorted(names(step) - {"n", name}):
         raise unknown("name", stranger, ["n", name], step.span)
     match [as_line(step, variable, {}) for variable in names(step)]:
-        case [Line(1, distance)]:
-            return stepped(low, high, distance, name)
+        case [Line(1, intercept)]:
+            return stepped(low, high, intercept, name)
     values = [inexact(exact(low))]
     while values[-1] < high:
         following = exact_value(step, {"n": values[-1], name: values[-1]})

@@ -1,27 +1,25 @@
 """What a space's constraints rule out: everything, some options, or some of their values."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import Runs, joined
 from perfkb.spaces.encoding import Encoding, Solver
+from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.space import Space
-
-MAX_OPTIONS = 10_000
-MAX_CONSTRAINTS = 50_000
-
-
-def refuse_oversized(options: int, constraints: int) -> None:
-    for size, most, noun in ((options, MAX_OPTIONS, "options"), (constraints, MAX_CONSTRAINTS, "constraints")):
-        if size > most:
-            raise PerfkbError(f"the space has {size:,} {noun}; the limit is {most:,}")
 
 
 def refuse_unsound(space: Space) -> None:
     """Refuses a space that is too large, has a faulty condition, or has no valid configuration."""
-    refuse_oversized(len(space.options), len(space.constraints))
+    refuse_oversized("options", len(space.options))
+    refuse_oversized("constraints", len(space.constraints))
+    refuse_long([*(each.text for each in space.constraints), *(each.when or "" for each in space.options.values())])
+    refuse_oversized(
+        "digits in its number of settings", math.ceil(sum(math.log10(d.positions) for d in space.domains.values()))
+    )
     if not space.options:
         raise PerfkbError("the space has no options")
     for name in space.options:

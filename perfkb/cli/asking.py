@@ -8,22 +8,24 @@ import typer
 import perfkb
 from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import note, show
-from perfkb.report.kinds import KINDS
 
 Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf or .html.")
 ]
 ChartKind = Annotated[
-    str | None, typer.Option("--chart", metavar="KIND", help=f"Another chart than the usual one: {', '.join(KINDS)}.")
+    str | None,
+    typer.Option("--chart", metavar="KIND", help="Another chart than the usual one, such as cdf, profile or bars."),
 ]
 
 
 def _check_plot(plot: Path | None, chart: str | None) -> None:
     """Before the query, which may take long."""
     if plot:
+        from perfkb.report.kinds import check_kind
         from perfkb.report.picture import check_destination, converter
 
         check_destination(plot)
+        check_kind(chart)
         converter()
     elif chart:
         raise perfkb.PerfkbError("--chart needs a file to draw in", hint="Add --plot FILE.")

@@ -47,7 +47,7 @@ def completions(text: str, vocabulary: Vocabulary, bound: Iterable[str] = ()) ->
 
 def hint(text: str, vocabulary: Vocabulary) -> str:
     """One line of help on the innermost question that is being typed."""
-    words = [word for level in _levels(text) for word in (level.opener, *level.tokens[:1])]
+    words = [opener if opener in vocabulary.questions else "".join(tokens[:1]) for opener, tokens in _levels(text)]
     question = next((vocabulary.questions[word] for word in reversed(words) if word in vocabulary.questions), None)
     return f"{question.signature}: {question.description}" if question else "End a statement with ; and press Enter."
 

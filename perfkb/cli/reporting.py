@@ -14,7 +14,7 @@ app = group("")
 
 @app.command()
 def report(
-    dataset: Annotated[str | None, Argument(metavar="[DATASET]")] = None,
+    dataset: Annotated[str | None, Argument(metavar="[DATASET]", help="Which one, if there are several.")] = None,
     clauses: Annotated[
         list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: using, where, among, cutoff, missing.")
     ] = None,

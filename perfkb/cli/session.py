@@ -13,7 +13,6 @@ from perfkb.expressions.parser import CLAUSES
 from perfkb.language.values import Value
 from perfkb.questions.cells import printable
 from perfkb.questions.layout import wrapped
-from perfkb.report.kinds import KINDS
 
 COMMANDS = {
     ".help": ("[NAME]", "This list, or the help of a question or clause"),
@@ -58,15 +57,15 @@ class Session:
 
     def run_lines(self, lines: Iterable[str]) -> int:
         """Input that nobody types stops at the first refusal, and an empty line in it ends nothing."""
-        text = ""
-        for line in lines:
+        text, passed = "", 0
+        for number, line in enumerate(lines, 1):
             text += line
             if is_complete(text.rstrip()):
-                self.run(text.strip())
-                text = ""
+                self.run("\n" * passed + text.rstrip())  # so that a message names the line of the whole input
+                text, passed = "", number
             if self.status == 2 or not self.is_open:
                 return self.status
-        self.run(text.strip())
+        self.run("\n" * passed + text.rstrip())
         return self.status
 
     def run(self, text: str) -> None:
@@ -110,8 +109,9 @@ class Session:
             case "format":
                 raise unknown("format", rest, Format)
             case "plot":
-                file, _, chart = rest.rpartition(" ") if rest.split()[-1] in KINDS else (rest, "", "")
-                self.kb.plot(self._last_answer, Path(_unquoted(file)).expanduser(), chart or None)
+                found = re.fullmatch(r"(.*\.\S+)\s+(\w+)", rest)
+                file, chart = found.groups() if found else (rest, None)
+                self.kb.plot(self._last_answer, Path(_unquoted(file)).expanduser(), chart)
                 note(f"Wrote {_unquoted(file)}.")
             case "save":
                 self.kb.model.save(_unquoted(rest), self._last_answer.as_model())

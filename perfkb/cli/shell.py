@@ -1,5 +1,6 @@
 """`perfkb shell`."""
 
+import io
 import sys
 
 import typer
@@ -26,4 +27,8 @@ def shell(kb: Kb = None, output: Output = Format.table) -> None:
 
         converse(session)
     else:
-        raise typer.Exit(session.run_lines(sys.stdin))
+        lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+        try:
+            raise typer.Exit(session.run_lines(lines))
+        except UnicodeDecodeError:
+            raise perfkb.PerfkbError("the standard input is not UTF-8 text") from None

@@ -52,11 +52,11 @@ class Answer:
         printer.text(display.as_text(display.shortened(self), 100))
 
     def _repr_html_(self) -> str | None:
-        """Notebooks prefer HTML to all else, so a model has none."""
-        return None if self.model else display.as_html(display.shortened(self))
+        """Notebooks prefer HTML to all else, so what is typeset has none."""
+        return None if self._repr_latex_() else display.as_html(display.shortened(self))
 
     def _repr_latex_(self) -> str | None:
-        return display.as_mathematics(self) if self.model else None
+        return display.as_mathematics(self) if self.model is not None and self.model._repr_latex_() else None
 
     @property
     def expression(self) -> Any:

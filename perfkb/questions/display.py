@@ -1,5 +1,6 @@
 """How an answer shows itself: when printed, and in a notebook."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -53,4 +54,5 @@ def as_mathematics(answer: "Answer") -> str:
     """Notebooks have no pages to break across, and want dollar signs."""
     from perfkb.influence.latex import display
 
-    return "$$" + display(answer.as_model()).replace(r"\displaybreak[0]", "").replace("{align*}", "{aligned}") + "$$"
+    formula = display(answer.as_model()).replace(r"\displaybreak[0]", "").replace("{align*}", "{aligned}")
+    return f"$${formula}$$\n" + re.sub(r"[\\$]", r"\\\g<0>", printable(answer.caption))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from perfkb.errors import PerfkbError, some, unknown
+from perfkb.errors import PerfkbError, some
 from perfkb.questions.answer import Answer, Asked
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
@@ -14,7 +14,7 @@ from perfkb.questions.cells import cell_text, is_number
 from perfkb.questions.clauses import AlgorithmSet, Clauses
 from perfkb.questions.scope import Scope
 from perfkb.report import bars, curves, scatter, trends
-from perfkb.report.kinds import KINDS
+from perfkb.report.kinds import check_kind
 from perfkb.report.outcomes import Outcomes, outcomes_of
 from perfkb.report.style import Chart
 from perfkb.store.store import Store
@@ -61,13 +61,21 @@ class Drawing:
         """Panels of curves agree on the `order` that picks colours, and on a `log` scale."""
         kind = chosen(kind, self.kinds)
         if kind in CURVES:
-            return curves.curves(kind, self.outcomes._replace(log=log), self._algorithms(), order)
+            return curves.curves(kind, self._current(self.outcomes)._replace(log=log), self._algorithms(), order)
         draw: Callable[[], Chart] = getattr(self, f"_{kind}")
         return draw()
 
     @cached_property
     def outcomes(self) -> Outcomes:
         return outcomes_of(self._scope)
+
+    def _current(self, outcomes: Outcomes) -> Outcomes:
+        """The runs are read again, and must still be those that the answer's caption describes."""
+        counts = ("instances", "algorithms")
+        named = {row["algorithm"] for row in self._answer.rows if "algorithm" in row}
+        if any(outcomes.context[key] != self._answer.context[key] for key in counts) or named - {*outcomes.algorithms}:
+            raise PerfkbError("the dataset has changed since this answer was given", hint="Ask the question again.")
+        return outcomes
 
     @property
     def has_curves(self) -> bool:
@@ -97,7 +105,7 @@ class Drawing:
     def _scatter(self) -> Chart:
         a, b = (each for each in self._arguments.values() if isinstance(each, AlgorithmSet))
         cluster = self._arguments.get("cluster")
-        outcomes = outcomes_of(self._scope, (a, b), cluster.name if cluster else "family")
+        outcomes = self._current(outcomes_of(self._scope, (a, b), cluster.name if cluster else "family"))
         chart = scatter.scatter(outcomes, a, b)
         found = [_comparison(self._answer.rows[0])] if self._question == "compare" else []
         return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
@@ -155,10 +163,10 @@ class Drawing:
             return chart._replace(notes=[*[_CONTRIBUTIONS] * (self._question == "contribution"), *chart.notes])
         numbers = [name for name in self._answer.columns if any(is_number(row[name]) for row in rows)]
         texts = [name for name in self._answer.columns if name not in numbers]
-        if not (numbers and texts):
+        if not (numbers and texts and len(rows) > 1):
             hint = "Try rank, compare, portfolio, contribution, stability, learn, influence, evaluate or changes."
-            raise PerfkbError("no chart suits this answer: bars need a column of names and one of numbers", hint=hint)
-        value = next((name for name in numbers if name != "rank"), numbers[0])
+            raise PerfkbError("no chart suits this answer: bars need several rows with a name and a number", hint=hint)
+        value = next((name for name in numbers if isinstance(rows[0][name], float)), numbers[0])
         return bars.bars(cell_text(f"{value} by {texts[0]}"), rows, texts[0], value, value)
 
 
@@ -169,8 +177,7 @@ def _comparison(row: Mapping[str, Any]) -> str:
 
 
 def chosen(kind: str | None, suited: Sequence[str]) -> str:
-    if kind is not None and kind not in KINDS:
-        raise unknown("chart", kind, KINDS)
+    check_kind(kind)
     if kind is not None and kind not in suited:
         raise PerfkbError(f"the chart '{kind}' does not suit this answer", hint=f"These do: {some(suited, 8)}.")
     return kind or suited[0]

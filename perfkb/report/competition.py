@@ -110,8 +110,9 @@ def _contributions(inquiry: Inquiry) -> Section:
     part, findings = inquiry.part("contribution", charts=["bars"]), []
     if part.table and (most := max(part.table.rows, key=lambda row: row["marginal"]))["marginal"]:
         findings = [
-            f"No algorithm would be missed more from the virtual best than {most['algorithm']}, "
-            f"which solves {counted(most['unique'], 'instance')} that no other does."
+            f"No algorithm would be missed more from the virtual best than {most['algorithm']}"
+            + f", which solves {counted(most['unique'], 'instance')} that no other does" * bool(most["unique"])
+            + "."
         ]
     return Section("Contributions", findings, [part])
 

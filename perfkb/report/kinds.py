@@ -1,4 +1,11 @@
-"""Which pictures there are. Commands read this at start-up, so it imports nothing heavy."""
+"""Which pictures there are."""
+
+from perfkb.errors import unknown
 
 SUFFIXES = (".png", ".svg", ".pdf", ".html")
 KINDS = ("cactus", "cdf", "profile", "scatter", "bars", "sizes", "ranks", "terms", "fit", "revisions", "heatmap")
+
+
+def check_kind(kind: str | None) -> None:
+    if kind is not None and kind not in KINDS:
+        raise unknown("chart", kind, KINDS)

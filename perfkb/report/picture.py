@@ -31,7 +31,7 @@ def missing_pictures() -> str:
 def check_destination(file: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
     """Refuses before any long work. The suffix also keeps a slip of the hand from overwriting data."""
     if file.suffix.lower() not in suffixes:
-        raise PerfkbError(f"cannot write {file}: its name must end in {' or '.join(suffixes)}")
+        raise PerfkbError(f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
     if not file.parent.is_dir():
         raise PerfkbError(f"the folder {file.parent} does not exist")
     if file.is_dir():

@@ -19,6 +19,7 @@ CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
     "padding": 10,
+    "mark": {"aria": False},  # Vega-Lite would paste the axes' titles, which hold names, into an expression
     "view": {"stroke": None},
     "axis": {"labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": "normal", "gridColor": "#ECECEC"},
     "axisBand": {"labelLimit": 0, "ticks": False, "domain": False, "labelPadding": 6},
@@ -83,7 +84,7 @@ def number_axis(field: str, title: str | None, log: bool = False, domain: Sequen
     axis: Spec = {"tickCount": 6, "labelOverlap": True, "labelSeparation": 6, "format": ",.6~g"}
     if log and domain and domain[1] / domain[0] >= 100:
         axis["values"] = [10.0**power for power in range(-15, 19) if domain[0] <= 10.0**power <= domain[1]]
-    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis, "stack": None}
 
 
 def tooltip(*fields: str) -> list[Spec]:

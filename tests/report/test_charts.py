@@ -1,0 +1,153 @@
+import itertools
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perfkb import PerfkbError
+from perfkb.report import style
+
+RUNS = "algorithm,instance,status,time\n"
+
+
+def chart(kb, query, kind=None):
+    return kb.plot(kb.query(query), chart=kind).chart
+
+
+def curves(kb, query, kind=None):
+    return {line["algorithm"]: line for line in chart(kb, query, kind).spec["layer"][1]["data"]["values"]}
+
+
+def texts(picture):
+    return [node.text for node in ElementTree.fromstring(picture.as_bytes(".svg")).iter() if node.text]
+
+
+def fastest(solver_times):
+    instances = {instance for times in solver_times.values() for instance in times}
+    return {each: min(times.get(each, np.inf) for times in solver_times.values()) for each in instances}
+
+
+def test_a_cactus_holds_the_sorted_times_and_the_virtual_best_of_all(shown, solver_times):
+    drawn = curves(shown, "rank from solvers top 2")
+    assert drawn.pop("virtual best of 7")["y"] == sorted(fastest(solver_times).values())
+    assert drawn.keys() == {"kissat404", "cadical195"}
+    for name, line in drawn.items():
+        assert list(zip(line["x"], line["y"], strict=True)) == list(enumerate(sorted(solver_times[name].values()), 1))
+
+
+def test_a_cdf_and_a_profile_count_what_their_definitions_say(shown, solver_times):
+    times, best = solver_times["glucose3"], fastest(solver_times)
+    cdf = curves(shown, "rank from solvers cutoff 1", "cdf")["glucose3"]
+    assert cdf["x"][-1] == 1
+    assert cdf["y"] == [sum(time <= x for time in times.values()) for x in cdf["x"]]
+    profile = curves(shown, "rank from solvers", "profile")["glucose3"]
+    floor = min(time for each in solver_times.values() for time in each.values() if time)
+    ratios = [max(time, floor) / max(best[each], floor) for each, time in times.items()]
+    shares = [sum(ratio <= x * 1.00001 for ratio in ratios) / 42 for x in profile["x"]]
+    assert profile["y"] == pytest.approx(shares, abs=1e-5)
+
+
+def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_times):
+    drawn = chart(shown, "compare(lingeling, glucose3) from solvers")
+    a, b = solver_times["lingeling"], solver_times["glucose3"]
+    points = drawn.spec["layer"][-1]["data"]["values"]
+    assert len(points) == 42 and drawn.spec["encoding"]["x"]["scale"]["type"] == "log"
+    assert all((p["a"], p["b"]) == (a.get(p["instance"]), b.get(p["instance"])) for p in points)
+    assert all(p["instance"].startswith(p["family"]) for p in points)
+    counts = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
+    assert "Unsolved: {} by the first only, {} by the second only, {} by both.".format(*counts) in drawn.notes
+
+
+def test_a_planted_change_is_drawn_at_its_revision(shown):
+    points = chart(shown, "changes(along = revision) from tool").spec["data"]["values"]
+    assert [p["value"] for p in points if p["series"] == "cache"] == pytest.approx([0, 30, 30], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("rank from solvers by family", "Cactus plot, by family"),
+        ("rank from solvers by size", "Rank by size"),
+        ("portfolio(2) from solvers", "The best portfolio of each size"),
+        ("stability from solvers", "How certain the ranking is"),
+        ("schedule from solvers", "Schedule"),
+        ("learn from tool where revision = 1", "Terms of the model"),
+        ("evaluate(learn) from tool where revision = 1", "Predicted against measured"),
+        ("influence(learn) from tool by revision", "Influence over each revision"),
+    ],
+)
+def test_an_answer_gets_its_picture_with_its_caption(shown, query, title):
+    answer = shown.query(query)
+    drawn = " ".join(texts(shown.plot(answer)))
+    assert title in drawn
+    assert " ".join(answer.caption.split()) in drawn
+
+
+@pytest.mark.parametrize("query", ["rank", "contribution", "compare({}, {})"])
+def test_names_stay_text(shown, names, query):
+    answer = shown.query(query.format(f"'{names[2]}'", f"'{names[0]}'") + " from odd")
+    drawn = texts(shown.plot(answer))
+    expected = [f"{names[at]}: time (s)" for at in (0, 2)] if "compare" in query else names
+    assert set(expected) <= set(drawn)
+
+
+def test_of_sixty_long_names_ten_are_told_apart(load):
+    name = "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags".format
+    kb = load(RUNS + "".join(f"{name(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2)), cutoff=100)
+    channels = chart(kb, "rank").spec["layer"][-1]["encoding"]
+    best, *named, rest = channels["color"]["scale"]["domain"]
+    assert (best, rest, len(named)) == ("virtual best of 60", "50 others", 10)
+    assert all(f"ild-{at}/" in label and len(label) <= 44 for at, label in enumerate(named))
+    assert len({*channels["color"]["scale"]["range"]}) == 12
+
+
+@given(st.lists(st.text("ab ", max_size=70), max_size=8))
+def test_labels_are_short_and_differ(names):
+    labels = style.labels(names, 24)
+    assert len({*labels}) == len(names) and all(len(label.split(" #")[0]) <= 24 for label in labels)
+
+
+def test_no_two_series_look_alike():
+    assert all(a != b for a, b in itertools.combinations(map(style.look, range(70)), 2))
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("html", b"<!DOCTYPE")])
+def test_files(shown, tmp_path, suffix, start):
+    shown.plot(shown.query("schedule from odd"), file := tmp_path / f"picture.{suffix}")
+    assert file.read_bytes().lstrip().startswith(start) and list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(
+    ("query", "file", "kind", "message"),
+    [
+        ("rank", "runs.csv", None, "must end in .png"),
+        ("rank", "nowhere/a.png", None, "does not exist"),
+        ("rank", "a.png", "cactsu", "Did you mean 'cactus'"),
+        ("rank", "a.png", "scatter", "These do: cactus, cdf"),
+        ("check", "a.png", None, "no rows"),
+        ("performance(glucose3, pigeons_8)", "a.png", None, "no chart suits"),
+    ],
+)
+def test_a_refusal_writes_nothing(shown, tmp_path, query, file, kind, message):
+    with pytest.raises(PerfkbError, match=message):
+        shown.plot(shown.query(f"{query} from solvers"), tmp_path / file, kind)
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_old_answer_is_not_drawn_from_new_runs(load):
+    kb = load(RUNS + "a,i,solved,1\na,j,solved,2\n", cutoff=10)
+    answer = kb.query("rank")
+    load(RUNS + "a,k,solved,3\n")
+    with pytest.raises(PerfkbError, match="has changed"):
+        kb.plot(answer)
+
+
+def test_without_the_extra_a_report_keeps_its_tables(shown, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "vl_convert", None)
+    with pytest.raises(PerfkbError, match="plots"):
+        shown.plot(shown.query("rank from odd"), tmp_path / "a.svg")
+    assert "pictures are left out" in shown.report("odd", file := tmp_path / "a.html").caption
+    assert "<table>" in file.read_text("utf-8") and "<figure>" not in file.read_text("utf-8")

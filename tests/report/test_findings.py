@@ -1,0 +1,56 @@
+import html
+import re
+
+import pytest
+
+from perfkb import PerfkbError
+
+GAP = "algorithm,instance,status,time\na,i,solved,9\nb,i,solved,2\na,j,solved,7\n"
+
+
+def findings(kb, dataset, file, clauses=""):
+    return {row["section"]: row["findings"] for row in kb.report(dataset, file, clauses).rows}
+
+
+def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, tmp_path):
+    found = findings(shown, "tool", file := tmp_path / "r.html", "where revision != 2")
+    assert "in revision 3" in found["Model"]
+    assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
+    assert "The best measurement is 80" in found["Best configuration"]
+    assert "for cache, from 1 to 3" in found["Changes"]
+    queries = re.findall(r'<pre class="query"><code>(.*?)</code>', file.read_text("utf-8"))
+    assert len(queries) == 6
+    assert all("revision != 2" in shown.query(html.unescape(query)).caption for query in queries)
+
+
+def test_missing_runs_come_first_and_rank_nobody_until_a_clause_settles_them(load, tmp_path):
+    kb = load(GAP, cutoff=10)
+    found = findings(kb, "d", tmp_path / "r.html")
+    assert next(iter(found)) == "Data" and "1 missing" in found["Data"]
+    assert "not ranked" in found["Ranking"] and "missing worst" in found["Ranking"]
+    assert findings(kb, "d", tmp_path / "r.html", "missing worst")["Ranking"].startswith("a ranks first")
+    assert findings(kb, "d", tmp_path / "r.html", "missing drop")["Ranking"].startswith("b ranks first")
+
+
+def test_a_report_is_the_same_every_time(shown, tmp_path):
+    for name in "ab":
+        shown.report("odd", tmp_path / f"{name}.html")
+    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("dataset", "clauses", "message"),
+    [
+        ("solver", "", "Did you mean 'solvers'"),
+        ("solvers", "top 3", "a report takes the clauses"),
+        ("solvers", "using par3", "unknown criterion"),
+        ("solvers", "where famly = 'a'", "Did you mean 'family'"),
+        ("solvers", "cutoff 50", "cut off at 2 s"),
+        ("solvers", "among [nobody]", "nobody"),
+    ],
+)
+def test_a_refusal_keeps_the_old_report(shown, write, dataset, clauses, message):
+    file = write("old", "r.html")
+    with pytest.raises(PerfkbError, match=message):
+        shown.report(dataset, file, clauses)
+    assert file.read_text() == "old"

@@ -1,0 +1,101 @@
+"""Clicks through reports in headless Chromium."""
+
+import pytest
+
+playwright = pytest.importorskip("playwright.sync_api")
+
+QUIET = "gpu quic background-networking component-update sync"
+PHONE, LAPTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    path = program("chromium")
+    with playwright.sync_playwright() as driver:
+        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
+        yield driver.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def visit(browser, shown, tmp_path):
+    """Opens a dataset's report once its charts are drawn. An error, a dialog or a request fails the test."""
+    page, faults = browser.new_page(offline=True), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url))
+
+    def visit(dataset, size):
+        shown.report(dataset, file := tmp_path / "report.html")
+        page.set_viewport_size(size)
+        page.goto(file.as_uri())
+        return settled(page)
+
+    yield visit
+    page.close()
+    assert faults == []
+
+
+def settled(page):
+    page.locator("figure:not([aria-busy=false])").first.wait_for(state="detached")
+    return page
+
+
+def test_clicking_through_a_competition(visit, solver_times):
+    page = visit("solvers", LAPTOP)
+    assert page.locator("#findings li").first.inner_text().startswith("kissat404 ranks first of 7")
+    sections = ["Cactus plot", "Ranking", "Families", "Portfolios", "Contributions", "Any two algorithms", "Data"]
+    assert set(sections) <= set(page.locator("nav a").all_inner_texts())
+    assert page.locator("section:not(#findings):not(:has(.query))").count() == 0
+
+    page.get_by_role("button", name="Performance profile").click()
+    assert "factor of the best" in settled(page).locator("#cactus-plot svg").text_content()
+
+    page.locator("nav").get_by_text("Ranking").click()
+    table = page.locator("#ranking .table").first
+    table.get_by_role("button", name="solved").click()
+    assert table.locator("td:nth-child(4)").all_inner_texts() == [*map(str, sorted(map(len, solver_times.values())))]
+    table.get_by_role("button", name="algorithm").click(click_count=2)
+    table.get_by_label("Filter rows").fill("GLUC")
+    assert table.locator("tr:visible td:nth-child(2)").all_inner_texts() == ["glucose42", "glucose3"]
+    assert table.locator("output").inner_text() == "2 of 7 rows"
+
+    pair = page.locator("#any-two-algorithms")
+    pair.get_by_label("Vertical").select_option(label="maplechrono")
+    settled(page)
+    only = len(solver_times["kissat404"].keys() - solver_times["maplechrono"])
+    assert pair.locator(".query").inner_text() == "compare('kissat404', 'maplechrono') from solvers"
+    assert f"kissat404 {only}, maplechrono" in pair.locator("figcaption").inner_text()
+    assert pair.locator(".mark-symbol.role-mark path").count() == 42
+    with page.expect_download() as saved:
+        pair.get_by_text("Save as SVG").click()
+    picture = saved.value.path().read_text("utf-8")
+    assert "maplechrono: time (s)" in picture and "solvers, par2, cutoff 2 s" in picture
+
+
+def test_odd_names_stay_text_and_fit_a_phone(visit, names):
+    page = visit("odd", PHONE)
+    assert page.locator("#ranking .table").first.locator("td:nth-child(2)").all_inner_texts() == names
+    assert set(names) <= set(page.locator("#cactus-plot svg text").all_text_contents())
+    pair = page.locator("#any-two-algorithms")
+    pair.get_by_label("Vertical").select_option(label=names[2])
+    assert f"{names[2]}: time (s)" in settled(page).locator("#any-two-algorithms svg").text_content()
+    pair.locator(".mark-symbol.role-mark path").first.hover()
+    assert names[1] in page.locator("#vg-tooltip-element").inner_text()
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_report_on_configurations(visit):
+    page = visit("tool", PHONE)
+    assert page.locator("nav a").all_inner_texts()[:5] == [
+        "Model",
+        "Influences",
+        "Fit",
+        "Best configuration",
+        "Changes",
+    ]
+    page.locator("#changes").get_by_role("button", name="Changes", exact=True).click()
+    assert "cache in 2" in settled(page).locator("#changes svg").text_content()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

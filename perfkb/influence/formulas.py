@@ -11,7 +11,7 @@ import sympy
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.functions import function_of
-from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, substitute, walk, word
+from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, walk, word
 from perfkb.expressions.values import unsupported, value_of
 from perfkb.influence.canonical import Algebra, Sum, as_expression, constant, exact, raised, rounded
 from perfkb.influence.options import Option, Options
@@ -50,8 +50,6 @@ def options_of_formula(formula: Node, binary: Iterable[str]) -> Options:
 
 
 def read_formula(formula: Node, options: Options) -> dict[Term, float]:
-    if ROOT not in options.by_name or options.by_name[ROOT].values == (1,):
-        formula = substitute(formula, {ROOT: Literal(1.0, formula.span)})
     try:
         return rounded(_Reader(options).read(formula))
     except PerfkbError as error:
@@ -61,10 +59,13 @@ def read_formula(formula: Node, options: Options) -> dict[Term, float]:
 class _Reader:
     def __init__(self, options: Options) -> None:
         self._options, self._algebra = options, Algebra(options)
+        self._has_root = ROOT not in options.by_name or options.by_name[ROOT].values == (1,)
 
     def read(self, node: Node) -> Sum:
         algebra = self._algebra
         match node:
+            case Name(name) if name == ROOT and self._has_root:
+                return constant(1)
             case Name():
                 if self._option(node).kind == "categorical":
                     hint = f"Compare it with a value: ({node.span.text} = 'value')."

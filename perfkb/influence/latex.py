@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from perfkb.influence.model import Model
 
 DIGITS = 6
-_WIDTH = 66
+_WIDTH = 70
 """About so many visible characters fit on a line."""
 _ESCAPED = {"\\": r"\backslash{}", "^": r"\hat{\ }", "~": r"{\sim}", "-": r"\text{-}", "'": r"\text{'}"}
 _ESCAPED |= {"`": r"\text{'}", '"': r"\text{''}", "<": "{<}", ">": "{>}"} | {each: "\\" + each for each in "#$%&_{} "}
@@ -37,13 +37,13 @@ def inline(model: "Model") -> str:
 
 def display(model: "Model") -> str:
     """An equation that is broken into lines, and across pages."""
-    lines = [""]
-    for summand in summands(model):
-        if lines[-1] and _length(lines[-1] + summand) > _WIDTH:
-            lines.append("")
-        lines[-1] += f" {summand}"
     measure = _name(model.measure) if model.measure else r"\Pi"
     head = rf"\log {measure}" if model.scale == "log" else measure
+    lines = [""]
+    for summand in summands(model):
+        if lines[-1] and _length(head + lines[-1] + summand) > _WIDTH:
+            lines.append("")
+        lines[-1] += f" {summand}"
     body = " \\displaybreak[0] \\\\\n  &".join(lines)
     return f"\\begin{{align*}}\n{head} = {{}}\n  &{body}\n\\end{{align*}}\n"
 

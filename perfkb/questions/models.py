@@ -112,7 +112,7 @@ def predictions_answer(
 ) -> Answer:
     """The rows with their predictions and, for a learned model, the options in which they leave its sample."""
     added: dict[str, Sequence[Any]] = {"prediction": predictions}
-    context = basis_of(model.origin) | {"measure": model.measure}
+    context: dict[str, Any] = basis_of(model.origin) | {"measure": model.measure}
     if model.measured:
         added["outside"] = [", ".join(names) or None for names in strays]
     if count := sum(map(bool, strays)):
@@ -121,7 +121,7 @@ def predictions_answer(
     if notes:
         context["notes"] = [*context.get("notes", []), *notes]
     header = [f"source {name}" if name.rpartition("source ")[2] in added else name for name in header]
-    answered = ((*row, *(each[at] for each in added.values())) for at, row in enumerate(rows))
+    answered = ([*row, *(each[at] for each in added.values())] for at, row in enumerate(rows))
     return Answer.of([*header, *added], answered, context)
 
 

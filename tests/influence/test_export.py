@@ -24,6 +24,10 @@ def test_python_and_json_give_the_same_predictions(kb, formula, value):
     assert kb.model.get("again").predict(CONFIGURATION) == pytest.approx(value, rel=1e-14)
 
 
+def test_a_long_formula_is_read(kb):
+    assert len(kb.model.add("m", " + ".join(f"{n + 2} * root * (x > {n})" for n in range(500))).rows) == 500
+
+
 def test_latex_reads_as_the_formula(kb):
     kb.model.add("m", "2 - 3e-7*page_size^2 + (x > 4)")
     assert kb.model.get("m").latex() == r"2 - 3 \times 10^{-7} \cdot \mathit{page\_size}^{2} + [\mathit{x} > 4]"

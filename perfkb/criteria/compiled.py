@@ -1,6 +1,7 @@
 """A criterion as SQL: from runs to one ordered performance per algorithm and instance, and on to quantifications."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from perfkb.criteria.definition import Criterion
 from perfkb.criteria.quantification import Quantification
@@ -40,7 +41,7 @@ class CompiledCriterion:
 
         return all(asks(c.when) for c in self.classes if c.when and name in names(c.when))
 
-    @property
+    @cached_property
     def unmeasured(self) -> str:
         """The condition that a run is solved but lacks what the best class is ordered by."""
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
@@ -70,12 +71,12 @@ class CompiledCriterion:
             where {picked} group by algorithm, instance, class
             qualify class = max(class) over (partition by algorithm, instance)"""
 
-    @property
+    @cached_property
     def merit(self) -> str:
         """Orders performances inside a class: higher is better."""
         return f"coalesce({_by_class(f'{c.sign} * value' if c.sign else None for c in self.classes)}, 0)::double"
 
-    @property
+    @cached_property
     def ordered_columns(self) -> str:
         """What the performance function says, from `class` and `value`."""
         name = _by_class(literal(c.name) for c in self.classes)
@@ -84,19 +85,19 @@ class CompiledCriterion:
             struct_pack(class := -class, merit := {self.merit}) as standing,
             if(value is null, {name}::{either}, value::{either}) as performance"""
 
-    @property
+    @cached_property
     def quantified_columns(self) -> str:
         return f"{self.ordered_columns}, {self.q} as q, {self.score} as score"
 
-    @property
+    @cached_property
     def solved(self) -> str:
         return _by_class(str(c.solved) for c in self.classes)
 
-    @property
+    @cached_property
     def q(self) -> str:
         return _by_class(each.q_sql if each else None for each in self.quantifications) + "::double"
 
-    @property
+    @cached_property
     def score(self) -> str:
         return _by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
 

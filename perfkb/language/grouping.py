@@ -1,6 +1,7 @@
 """The clauses `by` and `top`, which shape an answer."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,9 @@ from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
+
+MAX_NOTES = 5
+_PROGRESS = logging.getLogger("perfkb.progress")
 
 
 def first_rows(answer: Answer, count: int | None) -> Answer:
@@ -25,12 +29,17 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
     """One answer from the answers for each combination of the attributes' values."""
     names, groups = [attribute.name for attribute in by], {}
     emptied: dict[str, NothingLeft] = {}
-    for narrowed in _groups(store, clauses, by):
+    noted: dict[str, list[str]] = {}
+    narrowings = list(_groups(store, clauses, by))
+    for number, narrowed in enumerate(narrowings, 1):
         values = tuple(value for _, value in narrowed.group[len(clauses.group) :])
+        label = ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(names, values, strict=True))
+        _PROGRESS.debug("Group %d of %d: %s", number, len(narrowings), label)
         try:
             groups[values] = ask(narrowed)
+            for note in groups[values].context.get("notes", []):
+                noted.setdefault(note, []).append(label)
         except PerfkbError as error:
-            label = ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(names, values, strict=True))
             error.at(place=f"for {label}")
             if not isinstance(error, NothingLeft):
                 raise
@@ -47,7 +56,7 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
     for key in ("filled", "dropped", "absent", *(split if len(split) == 1 else ())):
         if any(key in each for each in contexts):
             context[key] = sum(each.get(key, 0) for each in contexts)
-    notes = list(dict.fromkeys(note for each in contexts for note in each.get("notes", [])))
+    notes = _notes(noted, len(groups))
     if emptied:
         context["dropped"] = context.get("dropped", 0) + sum(error.dropped for error in emptied.values())
         notes.append(f"`missing drop` leaves nothing for {some(emptied)}.")
@@ -57,6 +66,14 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
     columns = list(dict.fromkeys([*labels, *(column for answer in answers for column in answer.columns)]))
     rows = [{column: row.get(column) for column in columns} for row in rows]
     return Answer(columns, rows, context, groups=groups, asked=asked, holds=all(answer.holds for answer in answers))
+
+
+def _notes(noted: Mapping[str, list[str]], groups: int) -> list[str]:
+    """A note that holds for only some groups names them."""
+    partial = [f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if len(labels) < groups]
+    if len(partial) > MAX_NOTES:
+        partial[MAX_NOTES - 1 :] = [f"--format json has {len(partial) - MAX_NOTES + 1} more notes on single groups."]
+    return [*(note for note, labels in noted.items() if len(labels) >= groups), *partial]
 
 
 def _groups(store: Store, clauses: Clauses, by: Sequence[Named]) -> Iterator[Clauses]:

@@ -27,10 +27,7 @@ def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) ->
     read = [] if words & _OF_ALL else list(sets.values())
     if question.reads == "runs":
         members, views = members_read(scope, read, instances), {}
-        counts = {f"{owner}s": restricted(scope.dataset.table(owner), id=ids) for owner, ids in members.items()}
-        context = scope.context() | {
-            key: scope.workspace.value(f"select count(*) from {t}") for key, t in counts.items()
-        }
+        context = scope.context() | {f"{owner}s": scope.count(owner, ids) for owner, ids in members.items()}
     else:
         performances = Performances(scope, read, instances, question.reads, question.gaps)
         members, context, views = performances.members, performances.context, performance_views(performances)

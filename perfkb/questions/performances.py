@@ -72,8 +72,7 @@ class Performances:
         return restricted(self.scope.dataset.table(owner), id=self.members[owner])
 
     def _count(self) -> int:
-        for owner in self.members:
-            self.context[f"{owner}s"] = self._db.value(f"select count(*) from {self.chosen(owner)}")
+        self.context |= {f"{owner}s": self.scope.count(owner, ids) for owner, ids in self.members.items()}
         return int(self.context["instances"] * self.context["algorithms"])
 
     def _summaries(self) -> list[_Summary]:

@@ -1,8 +1,8 @@
 """Clauses resolved against the store: which dataset, criterion, instances and algorithms."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.definition import Criterion, apply, built_in
@@ -16,7 +16,9 @@ from perfkb.questions.partitions import runs_of_group
 from perfkb.store.records import STATUSES, Dataset, Value
 from perfkb.store.store import Store
 
+T = TypeVar("T")
 _CLAUSE = {"instance": "where", "algorithm": "among"}
+_NOT_BY_RUN = "Leaving out runs would flatter their algorithms. Judge them with `cutoff` or `using`, or see: perfkb sql"
 
 
 def criterion_texts(store: Store) -> dict[str, str]:
@@ -34,9 +36,11 @@ class Scope:
     @cached_property
     def dataset(self) -> Dataset:
         name, span = self.clauses.dataset or (None, None)
-        if not self.clauses.group:
-            return self.store.dataset(name, span)
-        return self.store.remembered(("dataset", name), lambda: self.store.dataset(name, span))
+        return self._for_all_groups(("dataset", name), lambda: self.store.dataset(name, span))
+
+    def _for_all_groups(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What is the same for each group of `by` is worked out once."""
+        return self.store.remembered(key, make) if self.clauses.group else make()
 
     @property
     def policy(self) -> str | None:
@@ -58,6 +62,10 @@ class Scope:
     @cached_property
     def criterion(self) -> CompiledCriterion:
         """Without a direction, the first measure as it is."""
+        using = self.clauses.using
+        return self._for_all_groups((self.dataset.id, using and using.span.text, self.cutoff), self._compile)
+
+    def _compile(self) -> CompiledCriterion:
         default = self.clauses.using or parse_expression(self.dataset.criterion or f"minimize({self._first_measure})")
         criterion = apply(default, criterion_texts(self.store))
         if self.clauses.cutoff is not None:
@@ -83,7 +91,8 @@ class Scope:
             raise PerfkbError(f"{criterion.name} ignores the cutoff", hint="Use one that heeds it, such as par2.")
         if "time" not in self.columns("run"):
             raise PerfkbError(f"the dataset '{self.dataset.name}' has no times that a cutoff could apply to")
-        if measured is None and self.workspace.value(f"select 1 from {self.runs()} where status = 'timeout' limit 1"):
+        runs = Scope(self.store, self.clauses._replace(group=())).runs
+        if measured is None and self.workspace.value(f"select 1 from {runs()} where status = 'timeout' limit 1"):
             hint = "Import the file again with --cutoff."
             raise PerfkbError("the dataset has timeouts, but no record of their limit", hint=hint)
 
@@ -116,17 +125,25 @@ class Scope:
         if not tests:
             return None
         table = self.workspace.stage(f"select id from {self.dataset.table(owner)} where {' and '.join(tests)}")
-        if self.workspace.value(f"select count(*) from {table}") == 0:
+        if not self.count(owner, table):
             span = None if isinstance(stated, AlgorithmSet | None) else stated.span
             raise PerfkbError(f"no {owner} of '{self.dataset.name}' meets this condition", span=span)
         return table
 
+    def count(self, owner: str, ids: str | None) -> int:
+        """How many instances or algorithms a table of ids holds; with None, the dataset."""
+        select = f"select count(*) from {ids or self.dataset.table(owner)}"
+        return int(self._for_all_groups(select, lambda: self.workspace.value(select)))
+
     def _condition(self, owner: str, node: Node) -> str:
         other = "algorithm" if owner == "instance" else "instance"
         for part in walk(node):
-            if isinstance(part, Name) and part.name not in self.columns(owner) and part.name in self.columns(other):
-                message = f"'{part.name}' describes {other}s, but `{_CLAUSE[owner]}` chooses {owner}s"
-                raise PerfkbError(message, span=part.span, hint=f"Use `{_CLAUSE[other]}`.")
+            if not isinstance(part, Name) or part.name in self.columns(owner):
+                continue
+            for kind, hint in ((other, f"Use `{_CLAUSE[other]}`."), ("run", _NOT_BY_RUN)):
+                if part.name in self.columns(kind) and (kind, part.name) != ("run", "answer"):
+                    message = f"'{part.name}' describes {kind}s, but `{_CLAUSE[owner]}` chooses {owner}s"
+                    raise PerfkbError(message, span=part.span, hint=hint)
         return Translator(self.columns(owner), f"{owner} attribute").condition(node)
 
     def owner_of(self, attribute: Named) -> str:

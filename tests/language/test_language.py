@@ -95,3 +95,14 @@ def test_the_context_says_what_an_answer_rests_on(kb):
 def test_a_false_assertion_raises_in_the_library(kb):
     with pytest.raises(AssertionError, match="-17"):
         kb.query("assert diff(a, b) > 0; 1")
+
+
+def test_a_note_on_one_group_names_it_and_a_measure_is_no_attribute(load):
+    kb = load(
+        "algorithm,instance,status,time,family\na,i,solved,,x\nb,i,solved,1,x\na,j,solved,2,y\nb,j,solved,3,y\n",
+        name="e",
+        cutoff=5,
+    )
+    assert "For family = x: 1 solved run without a time" in kb.query("rank from e by family").caption.replace("'", "")
+    with pytest.raises(PerfkbError, match="'time' describes runs"):
+        kb.query("rank from e where time < 2")

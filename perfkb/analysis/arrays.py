@@ -34,9 +34,9 @@ def distinct_rows(rows: Array) -> Array:
     return np.array(list(first.values()), int)
 
 
-def resamples(count: int, times: int, random: "np.random.Generator") -> Iterator[Array]:
+def resamples(count: int, times: int, random: "np.random.Generator", cells: int = 1 << 14) -> Iterator[Array]:
     """Blocks of resamples, each a row that says how often it holds each of `count` observations."""
-    for rows in blocks(times, count, 1 << 20):
+    for rows in blocks(times, count, cells):
         height = rows.stop - rows.start
         drawn = random.integers(count, size=(height, count)) + count * np.arange(height)[:, None]
         yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

@@ -35,7 +35,7 @@ class _Mean(NamedTuple):
 def paired(differences: Array, groups: Array, step: float = 0) -> Interval | None:
     """Whole groups, numbered from 0, are resampled. None if there is only one.
 
-    `step` is the distance between the outcomes of a criterion that has only a few, such as solved or not.
+    `step` is the size of a difference that is possible but may be too rare to have occurred, as in solved or not.
     """
     if groups.max() == 0:
         return None
@@ -57,6 +57,18 @@ def unpaired(first: Array, second: Array, step: float = 0) -> Interval | None:
     return _interval(both, max(size_of(first), size_of(second)))
 
 
+def unseen_step(penalty: float, first: Array, second: Array, cutoff: float) -> float:
+    """The `step` for two algorithms' values, which are NaN where a run failed and got the `penalty`.
+
+    A few instances often lack the one that only one algorithm solves, which would outweigh all the others. It is
+    likely as far as runs come near the cutoff, and as far as the two differ where both succeed.
+    """
+    both, sizes = ~np.isnan(first + second), np.abs(first) + np.abs(second)
+    nearness = min(1.0, max(size_of(first), size_of(second)) / cutoff) if both.all() else 1.0
+    apart = 2 * np.abs(first - second)[both] / np.maximum(sizes[both], 1e-300)
+    return penalty * nearness**2 * (min(1.0, float(apart.mean())) if both.any() else 1.0)
+
+
 def _resample_count(observations: int) -> int:
     return 9999 if observations <= 5000 else 1999
 
@@ -70,7 +82,7 @@ def _mean(values: Array, groups: Array, step: float, random: np.random.Generator
     # The jackknife's variance, which stays honest when a few groups hold most of the observations.
     left_out = residuals / (len(values) - sizes)
     # A few equal outcomes do not show that the other one never occurs: one imagined step each way allows for it.
-    unseen = 2 * (step / len(values)) ** 2
+    unseen = 2 * (step / count) ** 2
     variance = float((count - 1) * left_out.var()) + unseen
     columns = np.stack([sizes, residuals, sizes**2, sizes * residuals, residuals**2], axis=1)
     sums = np.concatenate([block @ columns for block in resamples(count, times or _resample_count(count), random)])

@@ -23,7 +23,7 @@ def over_instances(q: Array, groups: Array) -> Stability:
     """`q` is algorithms by instances. Whole groups of instances, numbered from 0, are resampled."""
     count = int(groups.max()) + 1
     totals, sizes = np.array([np.bincount(groups, row, count) for row in q]), np.bincount(groups)
-    drawn = resamples(count, RESAMPLES, np.random.default_rng(0))
+    drawn = resamples(count, RESAMPLES, np.random.default_rng(0), 1 << 22)
     return _of(np.concatenate([block @ totals.T / (block @ sizes)[:, None] for block in drawn]), q)
 
 

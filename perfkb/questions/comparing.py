@@ -3,10 +3,11 @@
 import numpy as np
 
 from perfkb.analysis import intervals
+from perfkb.analysis.arrays import Array, size_of
 from perfkb.errors import counted
 from perfkb.questions.answer import Answer
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.matrix import matrix_of
+from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.observations import groups_of, runs_on_one_instance
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
@@ -25,7 +26,7 @@ def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | Non
     )
     if len(matrix.instances) > 1 or not scope.dataset.repeated:
         difference, base, basis = differences.mean(), matrix.score[second].mean(), groups.label
-        interval = intervals.paired(differences, groups.numbers, _step(performances))
+        interval = intervals.paired(differences, groups.numbers, _step_between(performances, matrix, first, second))
     else:
         runs = runs_on_one_instance(performances, matrix)
         mine, theirs = runs[first[0][0]], runs[second[0][0]]
@@ -45,6 +46,20 @@ def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | Non
     note = f"A 95% interval, from resampling {basis}." if interval else f"There is no interval from only {basis}."
     context.setdefault("notes", []).append(f"Positive where {a.label} is better than {b.label}. {note}")
     return Answer.one(row, context)
+
+
+def _step_between(
+    performances: Performances, matrix: Matrix, first: tuple[Array, Array], second: tuple[Array, Array]
+) -> float:
+    """The difference on an instance that only one of the two solves, as far as there may be one."""
+    criterion = performances.criterion
+    penalty = criterion.quantifications[-1]
+    if not criterion.classes[0].value or criterion.classes[-1].value or penalty is None:
+        return _step(performances)
+    timed = criterion.criterion.heeds_cutoff and criterion.criterion.measure == "time"
+    fall = max(size_of(matrix.q[cells] - (penalty.at(None) or 0)) for cells in (first, second))
+    cutoff = (timed and performances.scope.cutoff) or np.inf
+    return intervals.unseen_step(fall, matrix.value[first], matrix.value[second], cutoff)
 
 
 def _step(performances: Performances) -> float:

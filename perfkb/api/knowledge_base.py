@@ -7,6 +7,7 @@ from perfkb.api.definitions import Criteria, Questions, text_of
 from perfkb.api.measuring import MeasuringVerbs
 from perfkb.api.models import Models
 from perfkb.api.reporting import ReportingVerbs
+from perfkb.api.selecting import SelectingVerbs
 from perfkb.api.spaces import Spaces
 from perfkb.api.verbs import File
 from perfkb.errors import PerfkbError
@@ -19,7 +20,7 @@ from perfkb.store.selects import check_select
 from perfkb.store.views import create_views
 
 
-class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs):
+class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs):
     """Holds only a path. Each verb opens the file for as long as it takes, so nothing needs closing."""
 
     def __init__(self, path: File) -> None:

@@ -20,6 +20,7 @@ from perfkb.cli import (
     measuring,
     models,
     reporting,
+    selecting,
     shell,
     spaces,
 )
@@ -31,6 +32,7 @@ app = group("perfkb")
 app.command("import")(importing.import_)
 app.command()(asking.query)
 app.command()(asking.sql)
+app.command()(selecting.select)
 app.command("list")(datasets.list_)
 app.command()(datasets.describe)
 app.command()(datasets.drop)

@@ -118,7 +118,7 @@ class Evaluator:
     def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
         if not isinstance(node, Scoped):
             return finish(node, outer)
-        clauses = self._clauses(node, outer)
+        clauses = self.clauses(node, outer)
         if not node.clauses.keys() & {"by", "top"}:
             return finish(node.subject, clauses)
         top = self._positive(node.clauses["top"], outer, whole=True) if "top" in node.clauses else None
@@ -140,7 +140,7 @@ class Evaluator:
             return Named(dataset) if dataset in self._store.dataset_names() else None
         return None
 
-    def _clauses(self, node: Scoped, outer: Clauses) -> Clauses:
+    def clauses(self, node: Scoped, outer: Clauses) -> Clauses:
         """An inner clause replaces the outer one of its kind."""
         given = node.clauses
         clauses = outer._replace(using=given.get("using", outer.using), where=given.get("where", outer.where))

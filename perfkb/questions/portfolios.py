@@ -11,15 +11,14 @@ from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.searching import BUDGET, checked_budget, checked_size, unproven
+from perfkb.questions.searching import BUDGET, checked_budget, checked_size, checked_switch, unproven
 
 
 def portfolio(
     scope: Scope, k: float, including: AlgorithmSet | None = None, all: object = False, budget: float = BUDGET
 ) -> Answer:
     k, budget, required = checked_size(k), checked_budget(budget), including.members if including else ()
-    if not isinstance(all, bool):
-        raise PerfkbError("'all' must be true or false")
+    all = checked_switch("all", all)
     if len(required) > k:
         raise PerfkbError(f"a portfolio of {k} cannot include {counted(len(required), 'algorithm')}")
     scope.ids("algorithm", required)

@@ -1,4 +1,4 @@
-"""The arguments that the searches for portfolios and schedules share."""
+"""The arguments that the searches for portfolios, schedules and selectors share."""
 
 import math
 
@@ -24,3 +24,9 @@ def unproven(budget: float) -> str:
     return (
         f"The search used up `budget = {spell_number(budget)}`: this is the best it found, and none is beyond `bound`."
     )
+
+
+def checked_switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise PerfkbError(f"'{name}' must be true or false")
+    return value

@@ -16,7 +16,7 @@ _TAKEN = ("name", "instance", "algorithm", "fold", "answer")
 def instance_attributes(description: Description, tables: Mapping[str, Relation]) -> Iterator[Attribute]:
     """A step S becomes the attributes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
     if values := tables.get("feature_values"):
-        yield from (_attribute(values, name, _feature(name), "feature") for name in values.others)
+        yield from feature_attributes(values)
         yield from _steps(description, values, tables.get("feature_runstatus"))
     if costs := tables.get("feature_costs"):
         for step in costs.others:
@@ -28,6 +28,10 @@ def instance_attributes(description: Description, tables: Mapping[str, Relation]
         yield Attribute(Field("fold", "number", "attribute"), first)
     if truth := tables.get("ground_truth"):
         yield from (_truth(_attribute(truth, name, name, "attribute")) for name in truth.others)
+
+
+def feature_attributes(values: Relation) -> Iterator[Attribute]:
+    return (_attribute(values, name, _feature(name), "feature") for name in values.others)
 
 
 def _feature(name: str) -> str:
@@ -52,14 +56,13 @@ def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
 
 
 def _steps(description: Description, values: Relation, statuses: Relation | None) -> Iterator[Attribute]:
-    steps, defaults = description.sections("feature_steps"), description.words("default_steps")
+    steps = description.sections("feature_steps")
     for name, step in steps.items():
         # A list that lacks its first dash is one scalar to YAML: `a - b - c`.
         listed = (part for word in step.words("provides") for part in (word, *word.split(" - ")))
         definition = {
             "provides": [_feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns],
             "requires": [required for required in step.words("requires") if required in steps],
-            "default": name in defaults,
         }
         ended = _attribute(statuses, name, name, "step").values if statuses and name in statuses.columns else {}
         yield Attribute(Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended)

@@ -35,6 +35,7 @@ class _Scored(NamedTuple):
 def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     """The rest of a budget. The runs of one round must be stored before the next is asked for."""
     import numpy as np
+    from threadpoolctl import threadpool_limits
 
     from perfkb.measuring.active import Explorer
     from perfkb.measuring.choosing import round_size
@@ -52,7 +53,10 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
         logging.getLogger("perfkb.progress").debug("Learning from %s", counted(len(scored), "configuration"))
         size = min(most - len(scored), max(round_size(goal, len(scored)), math.ceil(request.jobs / campaign.cost)))
         sign, scores = 1 if ranked[0].score <= ranked[-1].score else -1, np.array([each.score for each in scored])
-        if not (chosen := explorer.choose([each.configuration for each in scored], scores, sign, size)):
+        # More threads would change the rounding, and would still be spinning when the next run starts.
+        with threadpool_limits(1):
+            chosen = explorer.choose([each.configuration for each in scored], scores, sign, size)
+        if not chosen:
             return
         yield chosen
 

@@ -36,8 +36,10 @@ class Conductor:
         require_support()
         if request.using:
             parse_expression(request.using)
-        with reading(path) as store:
-            space = stored_space(store, request.space) if request.space else None
+        space = None
+        if request.space:
+            with reading(path) as store:
+                space = stored_space(store, request.space)
         self._path, self._request, self._campaign = path, request, Campaign(request, space)
         self._executor = _executor(request)
 

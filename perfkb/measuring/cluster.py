@@ -5,6 +5,7 @@ import logging
 import os
 import select
 import shlex
+import signal
 import threading
 import uuid
 from collections.abc import Generator, Iterable
@@ -14,13 +15,15 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from perfkb.errors import PerfkbError, needs_extra
-from perfkb.measuring.process import Ended, Job, Launcher
+from perfkb.measuring.process import Ended, Job, Launcher, LauncherEnded
 
 T = TypeVar("T")
 _PATIENCE = 15
 """Seconds to wait for the scheduler to answer."""
 _GLANCE = 0.5
 """Seconds between looks at whether there are new workers, and whether a run is still wanted."""
+_ATTEMPTS = 3
+_SIGNALLED = (-signal.SIGTERM, -signal.SIGKILL, 128 + signal.SIGTERM, 128 + signal.SIGKILL)
 _TURNS = threading.Lock()
 
 
@@ -35,8 +38,15 @@ class Cluster:
 
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
         waiting = iter(jobs)
-        flying: dict[Any, tuple[T, Job]] = {}
+        flying: dict[Any, tuple[T, Job, int]] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
+
+        def submit(label: T, job: Job, attempt: int = 1) -> None:
+            key = f"perfkb-{uuid.uuid4().hex}"
+            future = client.submit(perform, job._asdict(), self._places, key, key=key)
+            future.add_done_callback(finished.put)
+            flying[future] = label, job, attempt
+
         with self._connect() as client:
             try:
                 if not client.nthreads():
@@ -45,18 +55,18 @@ class Cluster:
                     # Twice the places hides the network, and lets a cluster that adapts to its load grow.
                     room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
                     for label, job in itertools.islice(waiting, max(0, room)):
-                        key = f"perfkb-{uuid.uuid4().hex}"
-                        future = client.submit(perform, job._asdict(), self._places, key, key=key)
-                        future.add_done_callback(finished.put)
-                        flying[future] = label, job
+                        submit(label, job)
                     if not flying:
                         return
                     try:
                         future = finished.get(timeout=_GLANCE)
                     except Empty:
                         continue
-                    label, job = flying.pop(future)
-                    yield label, self._result(future, job)
+                    label, job, attempt = flying.pop(future)
+                    if ended := self._result(future, job, attempt):
+                        yield label, ended
+                    else:
+                        submit(label, job, attempt + 1)
             except (OSError, CancelledError) as error:
                 raise PerfkbError(f"lost the scheduler at {self._address}: {error}") from None
 
@@ -69,9 +79,14 @@ class Cluster:
             hint = "Give what `dask scheduler` prints, such as tcp://HOST:8786, or its --scheduler-file."
             raise PerfkbError(f"cannot reach a scheduler at {self._address}: {error}", hint=hint) from None
 
-    def _result(self, future: Any, job: Job) -> Ended:
+    def _result(self, future: Any, job: Job, attempt: int) -> Ended | None:
+        """None if the run is to be made again."""
         try:
             ended: Ended = future.result()
+        except LauncherEnded:
+            if attempt < _ATTEMPTS:
+                return None
+            raise
         except self._dask.KilledWorker:
             hint = "It may need more memory than they have."
             raise PerfkbError(f"several workers died while they ran {shlex.join(job.words)}", hint=hint) from None
@@ -82,22 +97,27 @@ class Cluster:
 
 
 def perform(job: dict[str, Any], places: int, key: str) -> Ended:
-    """The task. Dask cannot stop a thread, so it looks for itself whether its caller has gone."""
+    """The task. Dask cannot stop a thread, so it looks for itself whether its caller or its worker has gone."""
     from distributed import Reschedule, get_worker
 
-    tasks = get_worker().state.tasks
+    worker = get_worker()
 
     def is_wanted() -> bool:
-        return key in tasks and tasks[key].state != "cancelled"
+        task = worker.state.tasks.get(key)
+        return bool(task) and task.state != "cancelled" and worker.status.name not in ("closing", "closed", "failed")
 
     with _TURNS:
-        turn = _turn(get_worker().address, places)
+        turn = _turn(worker.address, places)
     with turn, Launcher() as launcher:
         if is_wanted():
             launcher.start(Job(**job))
         while is_wanted():
             if select.select([launcher], [], [], _GLANCE)[0]:
-                return launcher.result()
+                ended = launcher.result()
+                # A batch system signals all of a job's processes, and may get to the program first. That is no crash.
+                if ended.exit in _SIGNALLED and select.select([launcher], [], [], _GLANCE)[0]:
+                    launcher.result()  # raises, since only its end can have made it readable again
+                return ended
     raise Reschedule
 
 

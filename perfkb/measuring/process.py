@@ -57,6 +57,10 @@ class Ended(NamedTuple):
     machine: Machine
 
 
+class LauncherEnded(PerfkbError):
+    """Something other than perfkb has ended the launcher, and its run with it."""
+
+
 class Launcher:
     """A launcher process. Closing it, or the death of this process, ends the run in flight with all its children."""
 
@@ -113,7 +117,7 @@ class Launcher:
         try:
             return dict(marshal.load(self._answers))
         except EOFError:
-            raise PerfkbError("the process that runs the commands was ended from outside") from None
+            raise LauncherEnded("the process that runs the commands was ended from outside") from None
 
 
 def require_support() -> None:

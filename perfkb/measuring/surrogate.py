@@ -43,11 +43,11 @@ class Kernel(NamedTuple):
 
     def __call__(self, first: Array, second: Array) -> Array:
         distances = self.distances(first, second)
-        return self.signal * (1 + distances + distances**2 / 3) * np.exp(-distances)
+        return np.asarray(self.signal * (1 + distances + distances**2 / 3) * np.exp(-distances))
 
     def distances(self, first: Array, second: Array) -> Array:
         squares = (first**2 @ self.weights)[:, None] + second**2 @ self.weights - 2 * (first * self.weights) @ second.T
-        return np.sqrt(5 * np.maximum(squares, 0))
+        return np.asarray(np.sqrt(5 * np.maximum(squares, 0)))
 
     def factor(self, points: Array) -> Array:
         """The lower Cholesky factor of the covariance of measurements at these points."""
@@ -91,7 +91,8 @@ class Posterior:
 
     def covariance(self, rows: slice) -> Array:
         """Of these points with all."""
-        return self._kernel(self._points[rows], self._points) - self._explained[:, rows].T @ self._explained
+        before = self._kernel(self._points[rows], self._points)
+        return np.asarray(before - self._explained[:, rows].T @ self._explained)
 
     def assume(self, row: int) -> Array:
         """Acts as if this point had been measured at its mean. The covariance loses the result's outer square."""

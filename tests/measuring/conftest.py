@@ -6,11 +6,14 @@ import time
 import psutil
 import pytest
 
+from perfkb.measuring import recording
+
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
-    """Commands run in the test's folder."""
+    """Commands run in the test's folder, and a slow machine does not make campaigns in this process save more often."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(recording, "_FRESH", 60)
 
 
 @pytest.fixture

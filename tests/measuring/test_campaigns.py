@@ -56,22 +56,32 @@ def test_a_program_that_cannot_start_stops_the_campaign_at_once(kb, write, lines
     assert not lines("calls") and not kb.path.exists()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
-def test_an_interruption_loses_only_the_run_in_flight(kb, start, measure, runs, until, lines, is_gone, ending):
+@pytest.fixture
+def hanging(start, until, lines):
+    """A campaign in its fifth run, and a child of that run."""
     flags = ["--as", "d", "--option", "x=1..8", "--repeat", 1]
     process = start("perfkb", "measure", *flags, "--", "sh", "-c", FIFTH_HANGS, "sh", "{x}")
-    [child] = until(lambda: lines("hanging"))
+    return process, *until(lambda: lines("hanging"))
+
+
+def test_ctrl_c_ends_the_whole_tree_and_saves_what_is_finished(hanging, runs, until, is_gone):
+    process, child = hanging
+    process.send_signal(signal.SIGINT)
+    assert "4 of 8 runs saved" in process.communicate()[1]
+    assert (process.returncode, len(runs("*"))) == (130, 4)
+    assert until(lambda: is_gone(child))
+
+
+def test_questions_work_meanwhile_and_a_kill_loses_one_run(hanging, kb, measure, runs, until, lines, is_gone):
+    process, child = hanging
     assert kb.query("rank").rows
     with pytest.raises(PerfkbError, match="another perfkb is measuring 'd'"):
         measure(FIFTH_HANGS, "{x}", options=["x=1..8"])
-    process.send_signal(ending)
-    said = process.communicate()[1]
+    process.kill()
+    process.wait()
     assert until(lambda: is_gone(child))
-    if ending == signal.SIGINT:
-        assert process.returncode == 130 and "4 of 8 runs saved" in said
-        assert len(runs("*")) == 4
-    for journal in Path().glob("*.runs"):
-        journal.write_bytes(journal.read_bytes() + b'\n["cut sho')
+    [journal] = Path().glob("*.runs")
+    journal.write_bytes(journal.read_bytes() + b'\n["cut sho')
     measure(FIFTH_HANGS, "{x}", options=["x=1..8"])
     assert sorted(lines("calls")) == sorted([*"12345678", lines("calls")[4]])
     assert runs("algorithm, status") == [(f"x={x}", "solved") for x in range(1, 9)]
@@ -124,6 +134,11 @@ def test_an_instance_that_changes_stops_the_campaign_but_an_output_does_not(meas
     with pytest.raises(PerfkbError, match=r"a\.cnf changed while it was being measured"):
         measure('echo >> "$1"', "{instance}", instances=instance, replace=True)
     assert len(runs("*")) == 3
+
+
+def test_a_new_criterion_is_kept_although_no_run_is_left(measure):
+    measure("true")
+    assert measure("true", using="minimize(memory)").context["criterion"] == "minimize(memory)"
 
 
 def test_imported_runs_are_not_joined(load, measure):

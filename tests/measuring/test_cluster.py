@@ -2,13 +2,14 @@
 
 import signal
 import socket
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from perfkb import PerfkbError
 from perfkb.measuring import cluster
+from perfkb.measuring.process import Job
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,43 +40,55 @@ def worker(scheduler, start, until):
     return worker
 
 
-def test_a_killed_worker_loses_no_run_and_doubles_none(scheduler, worker, start, runs, until, lines, is_gone):
+def test_a_killed_worker_loses_no_run_and_doubles_none(scheduler, worker, measure, runs, until, lines, is_gone):
     workers = {process.pid: process for process in (worker(), worker())}
-    script = """mkdir busy$(ps -o ppid= -p $PPID | tr -d ' ') || exit 1
-    if [ $1 = 7 ] && mkdir once; then echo $$ > hanging; exec sleep 300; fi
-    echo $1 >> finished; echo $(($1 * $1)); rmdir busy$(ps -o ppid= -p $PPID | tr -d ' ')"""
-    flags = ["--as", "d", "--option", "x=1..12", "--repeat", 2, "--metric", r"square=\d+"]
-    flags += ["--scheduler", scheduler.scheduler_address]
-    caller = start("perfkb", "measure", *flags, "--", "sh", "-c", script, "sh", "{x}")
-    [program] = until(lambda: lines("hanging"))
-    workers[psutil.Process(int(program)).parent().ppid()].kill()
-    assert caller.wait(120) == 0, caller.stderr.read()
-    assert is_gone(program)
-    expected = [(x * x, f"x={x}", repetition, "solved") for x in range(1, 13) for repetition in (1, 2)]
+    # A run fails if its worker, which has two threads, is making another.
+    script = """busy=busy$(ps -o ppid= -p $PPID | tr -d ' '); mkdir $busy || exit 1
+    if [ $1 = 3 ] && mkdir once; then echo $$ > hanging; exec sleep 300; fi
+    echo $(($1 * $1)); rmdir $busy"""
+    settings = {"options": ["x=1..5"], "repeat": 2, "metrics": [r"square=\d+"]}
+
+    def kill():
+        [program] = until(lambda: lines("hanging"))
+        workers[psutil.Process(int(program)).parent().ppid()].kill()
+        return program
+
+    with ThreadPoolExecutor() as background:
+        killed = background.submit(kill)
+        answer = measure(script, "{x}", scheduler=scheduler.scheduler_address, **settings)
+    assert until(lambda: is_gone(killed.result()))
+    assert answer.rows[0] == {"property": "measured now", "value": "10 runs"}
+    expected = [(x * x, f"x={x}", repetition, "solved") for x in range(1, 6) for repetition in (1, 2)]
     assert runs("square, algorithm, repetition, status") == expected
-    assert Counter(lines("finished")) >= Counter(2 * [*map(str, range(1, 13))])
 
 
-def test_the_caller_waits_for_workers_and_its_end_is_the_end_of_their_runs(
-    scheduler, worker, start, kb, measure, runs, write, until, lines, is_gone
-):
-    address = scheduler.scheduler_address
-    caller = start(
-        "perfkb", "measure", "--as", "d", "--scheduler", address, "--", "sh", "-c", "echo $$ >> pid; exec sleep 300"
-    )
+def test_runs_end_with_their_caller_or_scheduler(scheduler, worker, start, write, tmp_path, until, lines, is_gone):
+    address, hang = scheduler.scheduler_address, ("sh", "-c", "echo $$ >> pid; exec sleep 300")
+    file = write(f'{{"address": "{address}"}}', "scheduler.json")
+    caller = start("perfkb", "measure", "--as", "d", "--scheduler", file, "--", *hang)
     assert any("Waiting for a worker" in line for line in caller.stderr)
     worker()
     [program] = until(lambda: lines("pid"))
     caller.send_signal(signal.SIGINT)
-    assert caller.wait(120) == 130
+    assert caller.wait(60) == 130
     assert until(lambda: is_gone(program))
 
+    def run(*words):
+        return [ended for _, ended in cluster.Cluster(address, 1).run([(None, Job(words, str(tmp_path)))])]
+
     with pytest.raises(PerfkbError, match="cannot start 'no-such-program'"):
-        kb.measure("no-such-program", name="d", scheduler=address)
-    file = write(f'{{"address": "{address}"}}', "scheduler.json")
-    measure("exec sleep $1", "{nap}", options=["nap=0,300"], cutoff=1, scheduler=str(file))
-    assert runs("algorithm, status") == [("nap=0", "solved"), ("nap=300", "timeout")]
-    assert lines("pid") == [program]
+        run("no-such-program")
+
+    # As when a batch job ends: the first attempt and its launcher are both told to stop.
+    script = "echo >> attempts; mkdir once || exit 0; kill $PPID $$"
+    assert [ended.exit for ended in run("sh", "-c", script)] == [0]
+    assert len(lines("attempts")) == 2
+
+    with distributed.Client(address, set_as_default=False) as client:
+        distributed.fire_and_forget(client.submit(cluster.perform, Job(hang, str(tmp_path))._asdict(), 1, "k", key="k"))
+        [program] = until(lambda: lines("pid")[1:])
+    scheduler.close()
+    assert until(lambda: is_gone(program))
 
 
 def test_a_scheduler_that_is_not_there_is_refused(kb, measure, monkeypatch):

@@ -11,12 +11,12 @@ from perfkb.cli.render import note, show
 from perfkb.spaces.strategies import DESIGNS, STRATEGIES
 
 app = group("Describe configuration spaces, and sample them.")
-Name = Annotated[str, typer.Argument(metavar="NAME")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A stored space.")]
 
 
 @app.command()
 def add(
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Its format is known by its content.")],
     name: Annotated[str, typer.Option("--as", help="The name of the space.", metavar="NAME")],
     replace: Replace = False,
     kb: Kb = None,

@@ -13,8 +13,9 @@ from typing import Any, TypeAlias
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.circuit import FALSE, TRUE, Circuit
-from perfkb.expressions.domains import Domain, Steps, joined
+from perfkb.expressions.domains import Domain, Steps, joined, pairs
 from perfkb.expressions.exact import Between, apply, bound, exactly
+from perfkb.expressions.sums import MAX_TERMS, compared_sum
 from perfkb.expressions.tree import Literal, Name, Node, Operation, children, names, walk
 from perfkb.expressions.values import COMPARATORS, is_computed, unsupported
 
@@ -54,7 +55,7 @@ class _Compiler:
                 return self.truth(
                     Operation("or", tuple(Operation("=", (subject, each), span) for each in listed), span)
                 )
-        table = self._counted(node) or self._halved(node) or self._computed(node)
+        table = self._summed(node) or self._halved(node) or self._computed(node)
         for value in table:
             if value not in (None, 0, 1):
                 shown = repr(value) if isinstance(value, str) else f"{Decimal(value.numerator) / value.denominator:.6g}"
@@ -82,20 +83,29 @@ class _Compiler:
         cases = self._cases([self.table(part) for part in children(node)])
         return self._merged((apply(node, values), literal) for values, literal in cases)
 
-    def _counted(self, node: Node) -> Table | None:
-        """A comparison of how many conditions hold with a number, as in `a + b + c <= 1`."""
+    def _summed(self, node: Node) -> Table | None:
+        """A comparison of a sum over switches with a number, as in `a + b + c <= 1` or `3 * a + 5 * b < 7`."""
         match node:
             case Operation(operator, (Operation("+", terms), Literal(float(limit)))) if operator in COMPARATORS:
-                if self._widest(node) is None:
-                    tables = [self.table(term) for term in terms]
-                    if all(table.keys() <= {0, 1} for table in tables):
-                        most = min(len(terms), math.floor(limit) + 1)
-                        self._spend(len(terms) * most)
-                        least = [*self.circuit.at_least([table.get(1, FALSE) for table in tables], most), FALSE]
-                        wanted = joined((k, k + 1) for k in range(most + 1) if COMPARATORS[operator](k, limit))
-                        spans = zip(wanted[::2], wanted[1::2], strict=True)
-                        return {1: self.circuit.any([self.circuit.all((least[a], -least[b])) for a, b in spans])}
+                if self._widest(node) is not None:
+                    return None
+                tables = [self.table(term) for term in terms]
+                if any(value is None or isinstance(value, str) for table in tables for value in table):
+                    return None
+                counts = all(table.keys() <= {0, 1} for table in tables)
+                short = len(terms) <= MAX_TERMS and all(len(names(term)) <= 1 for term in terms)
+                if short and not (counts and limit <= 1):
+                    return {1: compared_sum(self.circuit, tables, operator, exactly(limit), self._spend)}
+                if counts:
+                    return {1: self._counted([table.get(1, FALSE) for table in tables], operator, limit)}
         return None
+
+    def _counted(self, literals: list[int], comparator: str, limit: float) -> int:
+        most = min(len(literals), math.floor(limit) + 1)
+        self._spend(len(literals) * most)
+        least = [*self.circuit.at_least(literals, most), FALSE]
+        wanted = joined((k, k + 1) for k in range(most + 1) if COMPARATORS[comparator](k, limit))
+        return self.circuit.any([self.circuit.all((least[start], -least[stop])) for start, stop in pairs(wanted)])
 
     def _widest(self, node: Node) -> str | None:
         domains = self.circuit.domains

@@ -1,5 +1,6 @@
 """What the `space` commands answer."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from perfkb.spaces.soundness import Reasons, indented, possible_positions
 from perfkb.spaces.space import Option, Space, spell
 
 _KINDS = ("binary", "categorical", "numeric")
-_EXPLAINED = 5
+_LISTED, _EXPLAINED, _CAUSES = 20, 10, 3
 
 
 def listing(spaces: dict[str, Space]) -> Answer:
@@ -36,12 +37,10 @@ def description(name: str, space: Space) -> Answer:
     ]
     dead = [row[0] for row in rows if row[-1] == "dead"]
     constraints = [str(each) for each in space.constraints]
-    notes = [summary(name, space) + ":" * bool(constraints) + indented(constraints)]
+    notes = [summary(name, space) + ":" * bool(constraints) + indented(constraints, _LISTED)]
+    notes += ["All constraints are listed by --constraints."] * (len(constraints) > _LISTED)
     if dead:
-        notes += [
-            f"Dead, since no valid configuration uses them: {some(dead, 20)}.",
-            *_causes(space, dead[:_EXPLAINED]),
-        ]
+        notes += [f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.", *_causes(space, dead)]
     context = _context(name, notes, dead=dead, constraints=constraints)
     return Answer.of(("option", "kind", "values", "when", "group", "remark"), rows, context)
 
@@ -95,9 +94,12 @@ def _remark(option: Option, possible: Runs) -> str | None:
 
 
 def _causes(space: Space, dead: list[str]) -> list[str]:
-    reasons, causes = Reasons(space), []
-    for name in dead:
+    reasons, killed = Reasons(space), defaultdict[tuple[str, ...], list[str]](list)
+    for name in dead[:_EXPLAINED]:
         option = space.options[name]
         used = reasons.encoding.test(name, (int(option.kind == "binary"), option.size))
-        causes.append(f"'{name}' is dead because of:{indented(reasons.against([used]), 8)}")
-    return causes
+        killed[tuple(reasons.against([used]))].append(name)
+    return [
+        f"{some(names, 8)} {'is' if len(names) == 1 else 'are'} dead because of:{indented(rules, 12)}"
+        for rules, names in killed.items()
+    ][:_CAUSES]

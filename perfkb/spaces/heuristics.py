@@ -6,6 +6,7 @@ changes to the base, and changes in different parts add up without a call to the
 """
 
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -24,6 +25,7 @@ Feature: TypeAlias = tuple[str, int]
 Changes: TypeAlias = frozenset[tuple[str, int]]
 Level: TypeAlias = dict[tuple[int, ...], Changes]
 """For each set of features that can occur together, by their numbers, its least configuration."""
+_PROGRESS = logging.getLogger("perfkb.progress")
 _SMALLER = "Choose option-wise, random:N or distance:N."
 
 
@@ -155,6 +157,7 @@ class Heuristics:
         for changes in found:
             if changes is not None:
                 distinct[changes] = None
+                _PROGRESS.debug("Choosing %s: %d configurations", what, len(distinct))
             if len(distinct) > limit:
                 refuse_too_many(self._space, max(most, len(distinct), len(self._features)), what, _SMALLER, "up to ")
         base = {name: optimiser.base[name] for name in self._names}

@@ -1,6 +1,7 @@
 """The circuit, its clauses and the counter, against trying every configuration."""
 
 import itertools
+import math
 
 import pytest
 
@@ -28,6 +29,9 @@ CONSTRAINTS = [
     "not (level between -1 and size)",
     "codec like 'z%' or size in (1, 8)",
     "abs(level) + a < log2(size)",
+    "3 * a - 0.5 * b + 1 >= 1",
+    "2 * a + 3 * b != 3",
+    "a + b + (a and b) > 2",
     "level ^ 2 > size / 2 - b",
     "min(level, size) = max(a, b)",
     "(codec = 'lz4') = a",
@@ -50,3 +54,23 @@ def test_every_back_end_agrees_with_brute_force(text):
         assert not expected or encoding.decode(solver.model()) == each
     assert count(space) == (len(valid), len(valid))
     assert sorted((tuple(each.values()) for each in sample(space, ["all"])), key=str) == sorted(valid, key=str)
+
+
+def switches(number, constraint):
+    return Space({f"b{n}": Option() for n in range(number)}, (Constraint(constraint),))
+
+
+def test_choices_and_budgets_are_counted_exactly():
+    assert count(switches(100, " + ".join(f"b{n}" for n in range(100)) + " = 5")).low == math.comb(100, 5)
+    ways = [1] + [0] * 100
+    for weight in range(1, 41):
+        ways = [number + (ways[total - weight] if total >= weight else 0) for total, number in enumerate(ways)]
+    assert count(switches(40, " + ".join(f"{n + 1} * b{n}" for n in range(40)) + " <= 100")).low == sum(ways)
+
+
+def test_a_space_of_the_papers_kind_is_counted_exactly():
+    """Like its garbage collector: 12 binary and 23 numeric options, and few constraints."""
+    options = {f"b{n}": Option() for n in range(12)} | {f"x{n}": Option("numeric", Steps(1, 1, 20)) for n in range(23)}
+    space = Space(options, tuple(map(Constraint, ["b0 -> b1", "b2 + b3 + b4 = 1", "x0 <= x1", "b5 -> x2 > 15"])))
+    expected = 3 * 3 * 210 * 25 * 2**6 * 20**20
+    assert count(space) == (expected, expected)

@@ -1,0 +1,93 @@
+"""Stored spaces, from adding one to importing the measurements of its sample."""
+
+import csv
+import io
+
+import pytest
+
+from perfkb.errors import PerfkbError
+
+STORE = """constraints = ["encrypt -> codec != 'none'", "legacy -> encrypt", "legacy -> codec = 'none'", "ratio < 1"]
+[options]
+encrypt = { type = "binary" }
+legacy = { type = "binary" }
+codec = { values = ["none", "lz4", "zstd"] }
+level = { min = 1, max = 9, when = "codec = 'zstd'" }
+ratio = { min = 0.1, max = 1, step = 0.3 }
+"""
+AWKWARD = """[options]
+"7" = { type = "binary" }
+"a, b" = { values = ["1.10", "1.1", "007"] }
+version = { values = ["on", "off"] }
+memory = { min = 1, max = 9223372036854775807 }
+mode = { values = ["NA", "null", "-"], when = '"7"' }
+timeout = { type = "binary", when = '"7"' }
+"""
+
+
+@pytest.fixture
+def store(kb, write):
+    kb.space.add(write(STORE, "store.toml"), "store")
+    return kb
+
+
+def test_show_names_dead_options_and_why(store):
+    answer = store.space.show("store")
+    assert {row["option"]: row["remark"] for row in answer.rows if row["remark"]} == {
+        "legacy": "dead",
+        "ratio": "never 1",
+    }
+    assert answer.context["dead"] == ["legacy"]
+    cause = answer.context["notes"][-1]
+    assert "legacy -> encrypt" in cause and "ratio" not in cause
+
+
+def test_a_count_says_whether_it_is_exact(store, monkeypatch):
+    assert store.space.count("store").rows == [{"count": (1 + 2 + 2 * 9) * 3, "exact": True}]
+    monkeypatch.setattr("perfkb.spaces.counting.MAX_STEPS", 0)
+    answer = store.space.count("store")
+    assert not answer.rows[0]["exact"] and answer.rows[0]["at_least"] <= 63 <= answer.rows[0]["count"]
+    assert "upper bound" in answer.context["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"), [(STORE, {}), (STORE, {"space": "s"}), (AWKWARD, {"space": "s"})], ids=range(3)
+)
+def test_a_filled_in_sample_imports_as_it_is(kb, cli, write, text, flags):
+    kb.space.add(write(text, "s.toml"), "s")
+    header, *lines = cli("space", "sample", "s", "--binary", "pair-wise", "--format", "csv").stdout.splitlines()
+    filled = [f"{header},time", *(f"{line},{number}" for number, line in enumerate(lines, 1))]
+    kb.import_(write("\n".join(filled)), name="d", **flags)
+    assert [row["score"] for row in kb.query("rank").rows] == list(range(1, len(lines) + 1))
+    assert len(list(csv.reader(io.StringIO("\n".join(lines))))) == len(kb.space.sample("s", "pair-wise").rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("encrypt,legacy,codec,level,ratio,time\n1,0,none,,0.1,5", "encrypt -> codec != 'none'"),
+        ("encrypt,legacy,codec,level,ratio,time\n1,0,lz4,3,0.1,5", "level has a value exactly when codec = 'zstd'"),
+        ("encrypt,legacy,codec,level,ratio,time\n1,0,lz4,,0.2,5", "ratio is one of .* but here it is 0.2"),
+        ("legacy,ratio,time\n1,0.1,5", "these rules together"),
+        ("codex,encrypt,time\nlz4,1,5", "no option 'codex'"),
+    ],
+)
+def test_measurements_outside_the_space_are_refused(store, load, table, message):
+    with pytest.raises(PerfkbError, match=message):
+        load(table, space="store")
+
+
+def test_a_space_in_use_keeps_its_configurations(store, load, write):
+    load("encrypt,codec,ratio,time\n1,lz4,0.1,5\n0,none,0.7,6", space="store")
+    with pytest.raises(PerfkbError, match="in use"):
+        store.space.drop("store")
+    with pytest.raises(PerfkbError, match=r"ratio < 0\.5"):
+        store.space.add(write(STORE.replace("< 1", "< 0.5"), "less.toml"), "store", replace=True)
+    store.space.add(write(STORE.replace("< 1", "< 2"), "more.toml"), "store", replace=True)
+    assert store.space.count("store").rows[0]["count"] == 84
+
+
+def test_a_refused_space_changes_nothing(kb, cli, write):
+    done = cli("space", "add", write(STORE.replace("ratio < 1", "legacy"), "s.toml"), "--as", "s")
+    assert (done.returncode, done.stdout, kb.path.exists()) == (2, "", False)
+    assert "These constraints conflict" in done.stderr

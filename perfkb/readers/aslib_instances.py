@@ -56,13 +56,14 @@ def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
 
 
 def _steps(description: Description, values: Relation, statuses: Relation | None) -> Iterator[Attribute]:
-    steps = description.sections("feature_steps")
+    steps, defaults = description.sections("feature_steps"), description.words("default_steps")
     for name, step in steps.items():
         # A list that lacks its first dash is one scalar to YAML: `a - b - c`.
         listed = (part for word in step.words("provides") for part in (word, *word.split(" - ")))
         definition = {
             "provides": [_feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns],
             "requires": [required for required in step.words("requires") if required in steps],
+            "default": name in defaults,
         }
         ended = _attribute(statuses, name, name, "step").values if statuses and name in statuses.columns else {}
         yield Attribute(Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended)

@@ -32,7 +32,8 @@ ON_RUNS = [
     "regressions(a1, a2)",
     "stability",
     "alike",
-    "selector",
+    "selector(features = [family])",
+    "select(family = 'f1')",
 ]
 ON_CONFIGURATIONS = [
     "learn where revision = '1'",

@@ -12,7 +12,7 @@ import perfkb
 
 PICTURES = {
     "cactus.png": "rank from solvers using par2",
-    "scatter.png": "compare(cadical195, minisat22) from solvers",
+    "scatter.png": "compare(kissat404, glucose42) from solvers",
 }
 
 

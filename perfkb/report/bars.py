@@ -40,14 +40,14 @@ def intervals(title: str, rows: Rows, label: str, columns: Sequence[str], axis: 
     for point, row in zip(data, _drawn(rows, columns[0]), strict=False):
         low, high = (row[end] if _is_finite(row.get(end)) else point["value"] for end in columns[1:])
         point |= {"low": low, "high": high, "end": max(high, point["value"], *[0] * zero)}
-        point["text"] += "" if low == high else f"  [{_short(low)}, {_short(high)}]"
+        point["text"] += "" if low == high else f"  [{_short(low)} to {_short(high)}]"
     spec["encoding"]["y"]["axis"] = {"grid": True, "gridColor": "#F4F4F4"}
     spec["encoding"]["x"]["scale"] = {"zero": zero, "nice": False, "padding": 10}
     layers = [
         {
-            "data": {"values": [{}]},
+            "data": {"values": [{"value": 0}]},
             "mark": {"type": "rule", "color": "#999999"},
-            "encoding": {"x": {"datum": 0}, "y": None, "tooltip": None},
+            "encoding": {"y": None, "tooltip": None},
         },
         {
             "mark": {"type": "rule", "color": style.BLUE, "strokeWidth": 2},

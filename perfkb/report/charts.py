@@ -13,7 +13,7 @@ from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.cells import cell_text, is_number
 from perfkb.questions.clauses import AlgorithmSet, Clauses
 from perfkb.questions.scope import Scope
-from perfkb.report import bars, curves, scatter, trends
+from perfkb.report import bars, curves, scatter, terms, trends
 from perfkb.report.kinds import check_kind
 from perfkb.report.outcomes import Outcomes, outcomes_of
 from perfkb.report.style import Chart
@@ -123,20 +123,11 @@ class Drawing:
         return chart
 
     def _terms(self) -> Chart:
-        rows, context = self._answer.rows, self._answer.context
         if "change" in self._answer.columns:
-            named = [
-                row | {"term": ("all configurations" if row["term"] == "1" else row["term"]) + step}
-                for row in rows
-                for step in [f" in {cell_text(row['after'])}" if "after" in row else ""]
-            ]
-            return bars.intervals("Changes", named, "term", ("change", "low", "high"), f"change in {self._measure}")
-        terms = [row for row in rows if row["term"] != "1"] or rows
-        constant = [f"The constant is {cell_text(row['coefficient'])}." for row in rows if row not in terms]
-        measure = f"log {self._measure}" if context.get("scale") == "log" else self._measure
-        axis = f"coefficient: {measure} per unit of the term"
-        chart = bars.intervals("Terms of the model", terms, "term", ("coefficient", "low", "high"), axis)
-        return chart._replace(notes=[*constant, *chart.notes])
+            return terms.changes(self._answer.rows, self._measure)
+        return terms.coefficients(
+            self._answer.rows, "log " * (self._answer.context.get("scale") == "log") + self._measure
+        )
 
     def _revisions(self) -> Chart:
         along = self._arguments["along"]
@@ -152,7 +143,7 @@ class Drawing:
 
     def _bars(self) -> Chart:
         rows = self._answer.rows
-        if self._question == "selector":
+        if self._question == "selector" and "gap_closed" in self._answer.columns:
             named = {"sbs": "single best", "score": "selector", "vbs": "virtual best"}
             rows = [{"choice": name, "score": rows[0][column]} for column, name in named.items()]
             return bars.bars("Choosing an algorithm for each instance", rows, "choice", "score", self._score)

@@ -48,10 +48,11 @@ def _ranking(inquiry: Inquiry, ranking: Answer) -> Section:
     first, tied = rows[0], [row["algorithm"] for row in rows if row["rank"] == 1]
     place = "tie for first" if len(tied) > 1 else "ranks first"
     place = "is the only algorithm" if len(rows) == 1 else f"{place} of {len(rows):,}"
+    unsolved = any(row["solved"] < context["instances"] for row in rows)
     findings = [
         f"{some(tied)} {place}, with a {context['criterion']} score of {cell_text(first['score'])}"
         + f" and {first['solved']:,} of {context['instances']:,} instances solved"
-        * (len(tied) == 1 < context["instances"])
+        * (unsolved and len(tied) == 1 < context["instances"])
         + "."
     ]
     parts = [inquiry.part("rank", charts=["bars"] * (context["instances"] == 1 < len(rows)))]
@@ -97,10 +98,11 @@ def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
         whole, pair = potential.table.rows[0], best.table.rows[1]
         findings = ["No choice per instance would beat the single best algorithm."]
         if whole["gap"]:
+            more = f" and solve {whole['vbs_solved']:,}" * (whole["vbs_solved"] > whole["sbs_solved"])
             closed = abs(pair["score"] - whole["sbs"]) / whole["gap"]
             findings = [
-                f"Picking the best algorithm for each instance would score {cell_text(whole['vbs'])} and solve "
-                f"{whole['vbs_solved']:,}. The best pair{'' if pair['proven'] else ' found'}, "
+                f"Picking the best algorithm for each instance would score {cell_text(whole['vbs'])}{more}. "
+                f"The best pair{'' if pair['proven'] else ' found'}, "
                 f"{' with '.join(pair['algorithms'])}, closes {closed:.0%} of that gap."
             ]
     return Section("Portfolios", findings, [potential, best])

@@ -7,6 +7,7 @@ from perfkb.questions.answer import Answer
 from perfkb.questions.cells import cell_text
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
+from perfkb.report.terms import changed
 
 
 def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
@@ -69,10 +70,9 @@ def changes(inquiry: Inquiry, along: str) -> Section:
     findings = [f"The data supports no change from one {along} to the next."] if part.table else []
     if part.table and (rows := part.table.rows):
         top = rows[0]
-        term = "all configurations" if top["term"] == "1" else top["term"]
         share = "" if top["relative"] is None else f" ({top['relative']:+.1%})"
         findings = [
             f"The data supports {counted(len(rows), 'change')} from one {along} to the next. The largest is "
-            f"{cell_text(top['change'])}{share} for {term}, from {top['before']} to {top['after']}."
+            f"{cell_text(top['change'])}{share} for {changed(top['term'])}, from {top['before']} to {top['after']}."
         ]
     return Section("Changes", findings, [part])

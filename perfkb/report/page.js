@@ -47,6 +47,8 @@ function fitted(spec, room) {
   if (layout === "square" && !narrow) Object.assign(sized, { width: 440, height: 440, autosize: "pad" });
   if (layout === "rows" && narrow) {
     sized.height = { step: 34 };
+    // An interval's numbers would leave the chart no room. They are also in the table.
+    for (const row of spec.data.values) row.text = row.text.split("  ")[0];
     Object.assign(own.axisBand, { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1 });
   }
   return { ...spec, ...sized };

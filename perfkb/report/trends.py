@@ -8,6 +8,7 @@ from perfkb.questions.cells import cell_text
 from perfkb.report import style
 from perfkb.report.bars import Rows
 from perfkb.report.style import Chart, Spec
+from perfkb.report.terms import changed
 
 _SERIES = 8
 
@@ -76,8 +77,7 @@ def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Char
         raise PerfkbError("the data supports no change, so there is nothing to draw")
     by_term: dict[str, dict[str, Spec]] = {}
     for row in changes:
-        name = "all configurations" if row["term"] == "1" else row["term"]
-        by_term.setdefault(name, {})[cell_text(row["after"])] = dict(row)
+        by_term.setdefault(changed(row["term"]), {})[cell_text(row["after"])] = dict(row)
     series = {}
     for term, at in by_term.items():
         totals = accumulate(at[step]["change"] if step in at else 0 for step in steps)

@@ -1,0 +1,34 @@
+"""Charts of terms: those of a model, and those that changed."""
+
+from perfkb.questions.cells import cell_text
+from perfkb.report import bars
+from perfkb.report.bars import Rows
+from perfkb.report.style import Chart
+
+_LARGEST = 30
+
+
+def coefficients(rows: Rows, measure: str) -> Chart:
+    """The constant would dwarf the rest, so it is only named."""
+    terms = [row for row in rows if row["term"] != "1"] or rows
+    notes = [f"The constant is {cell_text(row['coefficient'])}." for row in rows if row["term"] == "1"]
+    if len(terms) > bars.MOST_ROWS:
+        notes.append(f"Of {len(terms):,} terms, the {_LARGEST} with the largest coefficients.")
+        terms = sorted(terms, key=lambda row: -abs(row["coefficient"]))[:_LARGEST]
+    axis = f"coefficient: {measure} per unit of the term"
+    return bars.intervals("Terms of the model", terms, "term", ("coefficient", "low", "high"), axis)._replace(
+        notes=notes
+    )
+
+
+def changes(rows: Rows, measure: str) -> Chart:
+    named = [
+        {**row, "term": changed(row["term"]) + (f" in {cell_text(row['after'])}" if "after" in row else "")}
+        for row in rows
+    ]
+    return bars.intervals("Changes", named, "term", ("change", "low", "high"), f"change in {measure}")
+
+
+def changed(term: str) -> str:
+    """What a change of this term applies to."""
+    return "all configurations" if term == "1" else term

@@ -83,7 +83,8 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         if count := store.workspace.value(lacking):
             notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
     if distinct("output"):
-        notes.append("What went wrong: perfkb sql \"select algorithm, exit, output from runs where output <> ''\"")
+        failures = "select dataset, algorithm, exit, output from runs where output is not null"
+        notes.append(f"What went wrong: perfkb sql {shlex.quote(failures)}")
     scope = f"from {spell_name(dataset.name)}"
     questions = f"rank {scope} top 5" + f"; learn {scope}" * bool(campaign.space.options)
     whole = contents.description(store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"])

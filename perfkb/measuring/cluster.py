@@ -104,7 +104,8 @@ def perform(job: dict[str, Any], places: int, key: str) -> Ended:
 
     def is_wanted() -> bool:
         task = worker.state.tasks.get(key)
-        return bool(task) and task.state != "cancelled" and worker.status.name not in ("closing", "closed", "failed")
+        is_open = worker.status.name not in ("closing", "closed", "failed")
+        return is_open and task is not None and task.state != "cancelled"
 
     with _TURNS:
         turn = _turn(worker.address, places)

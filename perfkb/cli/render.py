@@ -54,6 +54,8 @@ def _finite(value: Any) -> Any:
 
 
 def _jsonable(value: Any) -> Any:
+    if hasattr(value, "item"):  # NumPy's truth values would pass for numbers
+        return value.item()
     return float(value) if hasattr(value, "__float__") else str(value)
 
 

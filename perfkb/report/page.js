@@ -50,6 +50,7 @@ function fitted(spec, room) {
     // An interval's numbers would leave the chart no room. They are also in the table.
     for (const row of spec.data.values) row.text = row.text.split("  ")[0];
     Object.assign(own.axisBand, { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1 });
+    delete spec.encoding.y.axis;
   }
   return { ...spec, ...sized };
 }

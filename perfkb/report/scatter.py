@@ -13,6 +13,7 @@ from perfkb.report.outcomes import Outcomes
 from perfkb.report.style import Chart, Spec
 
 _SIDE, _FAMILIES, _MARGIN = 400, 10, 0.07
+_OTHERS = "other families"
 
 
 def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
@@ -36,15 +37,18 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
             outcomes.instances, outcomes.families or series, series, *columns, strict=True
         )
     ]
+    grey_below = {"calculate": f"indexof(datum.series, {_OTHERS!r}) < 0", "as": "named"}
     points = {
         "data": {"values": pair},
         "transform": [
             {"calculate": f"isValid(datum.{side}) ? max(datum.{side}, {low!r}) : {middle!r}", "as": axis}
             for side, axis in ("ax", "by")
         ]
-        + [{"calculate": f"isValid(datum.{side}) ? datum.{side} : 'unsolved'", "as": side.upper()} for side in "ab"],
+        + [{"calculate": f"isValid(datum.{side}) ? datum.{side} : 'unsolved'", "as": side.upper()} for side in "ab"]
+        + [grey_below],
         "mark": _point(len(pair)),
         "encoding": {
+            "order": {"field": "named"},
             "tooltip": [
                 *style.tooltip("instance", *["family"] * bool(looks)),
                 {"field": "A", "title": "across"},
@@ -115,7 +119,7 @@ def _families(outcomes: Outcomes) -> tuple[list[str], dict[str, tuple[str, str]]
     named = dict(sizes if len(sizes) <= _FAMILIES + 1 else sizes[:_FAMILIES])
     series = {name: f"{label} ({named[name]:,})" for name, label in zip(named, style.labels(named, 32), strict=True)}
     looks = {label: style.look(at) for at, label in enumerate(series.values())}
-    rest = f"{len(sizes) - len(named):,} other families"
+    rest = f"{len(sizes) - len(named):,} {_OTHERS}"
     looks |= {rest: ("#999999", "diamond")} if len(named) < len(sizes) else {}
     return [series.get(name, rest) for name in outcomes.families], looks
 

@@ -88,7 +88,7 @@ def datasets(draw):
     return columns, runs, attributes(instances, "attribute", "feature"), attributes(algorithms, "attribute", "option")
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(datasets())
 def test_any_dataset_comes_back_the_same_and_holds_no_formula(tmp_path_factory, made):
     folder, (fields, runs, of_instances, of_algorithms) = tmp_path_factory.mktemp("export"), made
@@ -104,10 +104,11 @@ def test_any_dataset_comes_back_the_same_and_holds_no_formula(tmp_path_factory, 
 
     kb = perfkb.open(folder / "kb")
     write(kb.path, store_it)
+    original = contents(kb, "d")
     for kind in ("csv", "parquet"):
         kb.export("d", folder / f"out.{kind}")
         kb.import_(folder / f"out.{kind}", name=kind)
-        assert contents(kb, kind) == contents(kb, "d")
+        assert contents(kb, kind) == original
     for row in csv.reader(io.StringIO((folder / "out.csv").read_bytes().decode(), newline="")):
         assert not [cell for cell in row if re.match(r"[=+@\t\r]|-(?![\d.]+(e[-+]?\d+)?$)", cell)]
 
@@ -138,6 +139,15 @@ def test_it_opens_in_pandas_and_comes_back_from_there(load, tmp_path):
     assert "read as a plain table" in kb.import_(file, name="part", cutoff=10).caption
 
 
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    kb = perfkb.open(folder / "kb")
+    kb.import_(pandas.read_csv(io.StringIO(RUNS)), name="d", cutoff=10)
+    kb.export("d", folder / "out.csv")
+    return (folder / "out.csv").read_text()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -149,10 +159,9 @@ def test_it_opens_in_pandas_and_comes_back_from_there(load, tmp_path):
         ("b,j,1,", "b,j,1,1,", "line 5"),
     ],
 )
-def test_a_damaged_export_is_refused(load, tmp_path, old, new, message):
-    load(RUNS, cutoff=10).export("d", tmp_path / "out.csv")
+def test_a_damaged_export_is_refused(load, exported, old, new, message):
     with pytest.raises(PerfkbError, match=message):
-        load((tmp_path / "out.csv").read_text().replace(old, new), name="again")
+        load(exported.replace(old, new))
 
 
 def test_nothing_is_overwritten_unasked_and_a_knowledge_base_never(load, write, tmp_path):

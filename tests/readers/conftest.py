@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from perfkb.readers.formats import read_all
@@ -8,13 +10,15 @@ from perfkb.store.workspace import Workspace
 
 @pytest.fixture(scope="module")
 def read():
-    """All that the readers make of a folder's files, without a knowledge base."""
+    """The batch that the readers make of a folder's files, with its runs as dictionaries. Nothing is stored."""
 
-    def read(folder, reader=None):
-        sources = [Source(path, workspace) for path in sorted(folder.iterdir())]
-        (batch,) = read_all(sources, Request(cutoff=10, reader=reader))
-        runs = workspace.rows(f"select algorithm, instance, status, columns(*) from ({batch.runs}) order by all")
-        return batch.layout, batch.fields, runs, batch.instance_attributes, batch.algorithm_attributes
+    def read(folder, reader=None, **options):
+        request = Request(cutoff=10, reader=reader, **options)
+        (batch,) = read_all([Source(path, workspace, request=request) for path in sorted(folder.iterdir())], request)
+        names = ["algorithm", "instance", "status", *(field.name for field in batch.fields)]
+        values = "".join(f", v{number}" for number in range(len(batch.fields)))
+        rows = workspace.rows(f"select algorithm, instance, status {values} from ({batch.runs}) order by all")
+        return replace(batch, runs=[dict(zip(names, row, strict=True)) for row in rows], origins=[])
 
     with Workspace() as workspace:
         yield read

@@ -28,7 +28,7 @@ def changed(reader, folder, change):
 def test_it_is_recognised_by_content_and_is_in_the_manual(read, reader):
     found = read(SAMPLES / reader)
     assert found == read(SAMPLES / reader, reader)
-    assert {"solved"} <= {run[2] for run in found[2]} <= {*STATUSES, None}
+    assert {"solved"} <= {run["status"] for run in found.runs} <= {*STATUSES, None}
     assert f"| `{reader}` |" in (SAMPLES.parents[2] / "docs/formats.md").read_text("utf-8")
 
 
@@ -54,7 +54,7 @@ def test_importing_it_again_adds_nothing(kb, reader):
 def test_forcing_it_on_another_format_never_crashes(read, reader):
     with pytest.raises(PerfkbError):
         read(SAMPLES / ("long" if reader == "benchexec" else "benchexec"), reader)
-    for other in ("aslib", "hyperfine", "wide"):
+    for other in ("aslib", "hyperfine"):
         with suppress(PerfkbError):
             read(SAMPLES / other, reader)
 

@@ -1,4 +1,4 @@
-"""A damaged file is imported, or refused in perfkb's own words. `PERFKB_FUZZ=500 pytest ...` tries more of them."""
+"""A damaged file is imported, or refused in perfkb's own words. With PERFKB_FUZZ=500, more are tried, and stored."""
 
 import gzip
 import os
@@ -14,7 +14,7 @@ from perfkb.readers.formats import READERS
 from perfkb.store.workspace import DatabaseError
 
 SAMPLES = Path(__file__).parent / "samples"
-QUICK = 8
+QUICK = 10
 ROUNDS = int(os.environ.get("PERFKB_FUZZ", QUICK))
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
 ODD = [
@@ -69,7 +69,7 @@ def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_pat
             file.write_bytes(mutated(file.read_bytes(), chance))
         stated = chance.choice([reader, None])
         try:
-            if 0 < seed < QUICK:  # storing costs several times as much as reading
+            if seed < QUICK:  # storing costs several times as much, and the contract test covers it
                 read(folder, stated)
             else:
                 files, cutoff = sorted(folder.iterdir()), chance.choice([10, 10, None])

@@ -22,6 +22,15 @@ def runs(kb, columns="algorithm, instance, status, time"):
     return [tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows]
 
 
+def cells(batch, columns="algorithm, instance, status, time"):
+    return [tuple(run.get(name) for name in columns.split(", ")) for run in batch.runs if run["status"]]
+
+
+@pytest.fixture
+def read_text(read, write):
+    return lambda text, **options: read(write(text, "text/results").parent, **options)
+
+
 def rows(kb, view):
     return kb.sql(f"select * exclude (dataset) from {view} order by 1").rows
 
@@ -73,10 +82,10 @@ def test_benchexec_tools_that_disagree_on_a_verdict_are_reported(load):
     assert "a is true according to T/b, but false according to U" in [row["detail"] for row in problems]
 
 
-def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, write):
+def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, read_text):
     text = sample("benchexec_table")[0].read_text().replace("\t", ";")
     text = re.sub(r"(true|false)(?=;)", lambda found: found[0].upper(), text.replace(".5", ",5"))
-    assert read(write("March\n\n" + text.replace("\n", ";\n")).parent) == read(SAMPLES / "benchexec_table")
+    assert read_text("March\n\n" + text.replace("\n", ";\n")) == read(SAMPLES / "benchexec_table")
 
 
 def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
@@ -103,16 +112,15 @@ def sweep(*commands):
     return json.dumps({"results": [{"command": text, "times": [1], "parameters": given} for text, given in commands]})
 
 
-def test_hyperfine_keeps_apart_what_has_the_same_text(load):
-    kb = load(sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"})))
-    load(sweep(("grep", {}), ("grep", {})), name="e")
-    assert runs(kb, "algorithm") == [("grep",), ("grep #2",), ("make (cc=clang)",), ("make (cc=gcc)",)]
+def test_hyperfine_keeps_apart_what_has_the_same_text(read_text):
+    found = read_text(sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"}), ("grep", {}), ("grep", {})))
+    assert cells(found, "algorithm") == [("grep",), ("grep #2",), ("make (cc=clang)",), ("make (cc=gcc)",)]
 
 
-def test_hyperfine_with_instances_or_as_one_build(load):
+def test_hyperfine_with_instances_or_as_one_build(read_text):
     text = sweep(*((f"{tool} {file}.txt", {"file": file}) for file in ("a", "t") for tool in ("cat", "tac")))
-    load(text, instances=["file"])
-    assert runs(load(text, name="e", algorithm="v2"), "algorithm, instance") == [
+    batches = read_text(text, instances=("file",)), read_text(text, algorithm="v2")
+    assert [run for batch in batches for run in cells(batch, "algorithm, instance")] == [
         *((f"{tool} {{file}}.txt", file) for tool in ("cat", "tac") for file in ("a", "t")),
         *(("v2", f"{tool} {file}.txt") for tool in ("cat", "tac") for file in ("a", "t")),
     ]
@@ -126,22 +134,22 @@ def test_fresh_output_of_hyperfine(kb, tmp_path):
     assert kb.import_(file, name="d").context["statuses"] == {"solved": 3, "crash": 3}
 
 
-def test_google_benchmark_units_aggregates_and_errors(kb):
-    notes = kb.import_(*sample("google_benchmark"), name="d").context["notes"]
-    assert runs(kb, "algorithm, instance, status, time, items_per_second") == [
+def test_google_benchmark_units_aggregates_and_errors(read):
+    found = read(SAMPLES / "google_benchmark")
+    assert cells(found, "algorithm, instance, status, time, items_per_second") == [
         ("build", "broken", "crash", None, None),
         ("build", "load", "solved", 0.25, None),
         ("build", "sort/8", "solved", 2e-6, 5),
         ("build", "sort/8", "solved", 4e-6, None),
     ]
-    assert "Left out 1 skipped benchmark: gpu." in notes
+    assert "Left out 1 skipped benchmark: gpu." in found.notes
 
 
-def test_google_benchmark_csv_marks_aggregates_by_name_only(load):
+def test_google_benchmark_csv_marks_aggregates_by_name_only(read_text):
     text = """Running ./b\nLoad Average: 1.0, 0.5, 0.2
 name,iterations,real_time,cpu_time,time_unit,label,error_occurred
 "f",5,1,1,s,,\n"f",5,3,3,s,,\n"f_mean",2,2,2,s,,\n"f_stddev",2,1,1,s,,\n"BM_mean",5,7,7,s,,\n"g",,,,,,true\n"""
-    found = runs(load(text, algorithm="v1"), "instance, status, time")
+    found = cells(read_text(text), "instance, status, time")
     assert found == [("BM_mean", "solved", 7), ("f", "solved", 1), ("f", "solved", 3), ("g", "crash", None)]
 
 
@@ -152,25 +160,25 @@ def test_pytest_benchmark_takes_all_rounds_or_the_median(kb):
     assert kb.query("rank where n = 10 among commit = 'abc123'").rows[0]["score"] == 0.5
 
 
-def test_summaries_in_csv_are_not_taken_for_wide_tables(load):
-    load("Command;Median;Mean;Stddev;User;System;Min;Max;Parameter n\nsleep 1;1,5;9;9;9;9;9;9;1\n")
-    kb = load("name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", name="e", algorithm="v1")
-    assert runs(kb) == [("sleep 1", "all", "solved", 1.5), ("v1", "t", "solved", 2.5)]
+def test_summaries_in_csv_are_not_taken_for_wide_tables(read_text):
+    timed = read_text("Command;Median;Mean;Stddev;User;System;Min;Max;Parameter n\nsleep 1;1,5;9;9;9;9;9;9;1\n")
+    tested = read_text("name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", algorithm="v1")
+    assert cells(timed) + cells(tested) == [("sleep 1", "all", "solved", 1.5), ("v1", "t", "solved", 2.5)]
 
 
-def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read, write):
+def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read_text):
     text = "algorithm,name,iterations,real_time,cpu_time\nold,f,5,2,2\nnew,f,5,1,1\n"
-    assert {run[0] for run in read(write(text, "joined/t.csv").parent)[2]} == {"old", "new"}
+    assert cells(read_text(text), "algorithm") == [("new",), ("old",)]
 
 
-def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb):
+def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb, read):
     assert kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"]).context["criterion"] == "minimize(cpu)"
     for options, message in (
         ({"measures": ["cpus"]}, "Did you mean 'cpu'"),
         ({"algorithm": "x"}, "several"),
     ):
         with pytest.raises(PerfkbError, match=message):
-            kb.import_(*sample("smtcomp"), name="e", cutoff=10, **options)
+            read(SAMPLES / "smtcomp", **options)
 
 
 def test_builds_in_files_of_one_name_stay_apart(kb, write):
@@ -193,24 +201,23 @@ def test_smt_comp_on_starexec_joins_spaces_and_heeds_the_expected_answer(kb):
     assert (rows(kb, "instances")[0]["logic"], rows(kb, "instances")[0]["family"]) == ("QF_BV", "f")
 
 
-def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(load):
-    kb = load(sample("starexec")[0].read_text().replace("i.smt2,1,b", "i.smt2,2,b"), cutoff=10)
-    assert kb.describe().context["instances"] == 2
+def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(read_text):
+    found = read_text(sample("starexec")[0].read_text().replace("i.smt2,1,b", "i.smt2,2,b"))
+    assert len({*cells(found, "instance")}) == 2
 
 
-def test_smt_comp_json_is_judged_by_wall_time(kb):
-    kb.import_(*sample("smtcomp"), name="d", cutoff=10)
-    assert runs(kb) == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
+def test_smt_comp_json_is_judged_by_wall_time(read):
+    found = cells(read(SAMPLES / "smtcomp"))
+    assert found == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
 
 
-def test_smt_comp_answers_against_their_track_are_wrong(read, write):
+def test_smt_comp_answers_against_their_track_are_wrong(read_text):
     text = sample("smtcomp")[0].read_text().replace("SingleQuery", "UnsatCore")
-    assert [run[2] for run in read(write(text, "cores/r.json").parent)[2]] == ["wrong", "timeout"]
+    assert cells(read_text(text), "status") == [("wrong",), ("timeout",)]
 
 
-def test_edacc_tells_instances_apart_by_hash_and_skips_running_jobs(kb):
-    kb.import_(*sample("edacc"), name="d", cutoff=10)
-    assert runs(kb) == [
+def test_edacc_tells_instances_apart_by_hash_and_skips_running_jobs(read):
+    assert cells(read(SAMPLES / "edacc")) == [
         ("a", "i.cnf (00)", "solved", 1.5),
         ("a", "i.cnf (ff)", "solved", 2),
         ("b", "i.cnf (ff)", "timeout", 10),
@@ -259,9 +266,9 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     ],
     ids=lambda value: value[:20],
 )
-def test_a_fault_is_named_with_its_place(read, write, reader, old, new, message):
+def test_a_fault_is_named_with_its_place(read_text, reader, old, new, message):
     with pytest.raises(PerfkbError, match=message):
-        read(write(sample(reader)[0].read_text().replace(old, new)).parent)
+        read_text(sample(reader)[0].read_text().replace(old, new))
 
 
 def test_defaults_and_namespaces_are_not_copied_into_every_element():

@@ -38,7 +38,11 @@ def main() -> None:
         cutoff = next((seconds for word, seconds in CUTOFFS.items() if word in name), None)
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
-            answer = perfkb.open(Path(folder, "kb.duckdb")).import_(*files, name="d", cutoff=cutoff)
+            try:
+                answer = perfkb.open(Path(folder, "kb.duckdb")).import_(*files, name="d", cutoff=cutoff)
+            except perfkb.PerfkbError as error:
+                rows.append([name, f"refused: {error.message}", "", "", ""])
+                continue
             seconds, counts = time.process_time() - start, answer.context
         layout, solved = [*answer.rows[0].values()][1], counts["statuses"]["solved"]
         rows.append([name, layout, f"{counts['runs']:,}", f"{solved:,}", f"{seconds:.2f}"])

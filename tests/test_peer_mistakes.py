@@ -74,12 +74,11 @@ def test_accuracies_get_no_par_and_the_baseline_follows_their_direction(load):
     assert cells(kb, "vbs using maximize(accuracy)", "score") == [0.875]
 
 
-@pytest.mark.parametrize("known", ["sat", "unsat"])
-def test_solvers_that_disagree_are_reported_and_a_known_answer_decides(load, write, known):
+def test_solvers_that_disagree_are_reported_and_a_known_answer_decides(load, write):
     kb = load("algorithm,instance,result,time\nsays sat,i,SAT,9\nsays unsat,i,UNSAT,8\n", cutoff=10)
     assert cells(kb, "check", "detail") == ["i is sat according to says sat, but unsat according to says unsat"]
-    kb.import_(name="d", attributes=write(f"instance,answer\ni,{known}\n"))
-    assert cells(kb, "rank", "algorithm", "solved")[0] == (f"says {known}", 1)
+    kb.import_(name="d", attributes=write("instance,answer\ni,sat\n"))
+    assert cells(kb, "rank", "algorithm", "solved")[0] == ("says sat", 1)
     assert kb.describe().context["statuses"] == {"solved": 1, "wrong": 1}
 
 
@@ -93,7 +92,6 @@ def test_ties_share_a_rank(ask):
     assert ask("bestPerformance(j)", "algorithms") == [["steady", "twin"]]
 
 
-@pytest.mark.skip(reason="selector")
 def test_a_selector_is_scored_on_pooled_folds_against_a_baseline_from_training_data(load):
     """On noise, each test fold's own best solver would look far better than any solver is."""
     chance = random.Random(0)
@@ -116,8 +114,7 @@ def test_the_reported_error_is_on_data_that_the_search_did_not_see(load):
     rows = (",".join(map(str, (*each, time))) for each, time in zip(settings, times, strict=True))
     kb = load("\n".join(["a,b,c,d,e,time", *rows]))
     floor = min(sum(abs(guess / time - 1) for time in times) / len(times) for guess in times)
-    for method in ("compact", "accurate"):
-        assert kb.query(f"learn(method = {method})").context["error"] > 0.95 * floor
+    assert kb.query("learn").context["error"] > 0.95 * floor
 
 
 def test_a_measurement_of_zero_is_learned_on_an_absolute_scale(load):

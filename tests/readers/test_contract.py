@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,11 @@ SAMPLES = Path(__file__).parent / "samples"
 each_reader = pytest.mark.parametrize("reader", READERS)
 
 
+@pytest.fixture(scope="module")
+def clean(read):
+    return cache(lambda reader: read(SAMPLES / reader))
+
+
 def changed(reader, folder, change):
     shutil.copytree(SAMPLES / reader, folder, dirs_exist_ok=True)
     for file in filter(Path.is_file, sorted(folder.rglob("*"))):
@@ -25,29 +31,27 @@ def changed(reader, folder, change):
 
 
 @each_reader
-def test_it_is_recognised_by_content_and_is_in_the_manual(read, reader):
-    found = read(SAMPLES / reader)
+def test_it_is_recognised_by_content_and_is_in_the_manual(read, clean, reader):
+    found = clean(reader)
     assert found == read(SAMPLES / reader, reader)
     assert {"solved"} <= {run["status"] for run in found.runs} <= {*STATUSES, None}
     assert f"| `{reader}` |" in (SAMPLES.parents[2] / "docs/formats.md").read_text("utf-8")
 
 
 @each_reader
-def test_saving_it_another_way_changes_nothing(read, reader, tmp_path):
-    clean = read(SAMPLES / reader)
+def test_saving_it_another_way_changes_nothing(read, clean, reader, tmp_path):
     for change in (
         lambda data: gzip.compress(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")),
         lambda data: data.decode().encode("utf-16"),
     ):
-        assert read(changed(reader, tmp_path, change)) == clean
+        assert read(changed(reader, tmp_path, change)) == clean(reader)
 
 
 @each_reader
-def test_importing_it_again_adds_nothing(kb, reader):
+def test_all_its_runs_are_stored_and_a_second_copy_adds_none(kb, clean, reader):
     files = sorted((SAMPLES / reader).iterdir())
-    runs = kb.import_(*files, name="d", cutoff=10).context["runs"]
-    assert runs > 0
-    assert kb.import_(*files, name="d").context["runs"] == runs
+    stored = kb.import_(*files, *files, name="d", cutoff=10, dry_run=True).context["runs"]
+    assert stored == sum(bool(run["status"]) for run in clean(reader).runs)
 
 
 @each_reader

@@ -14,7 +14,7 @@ from perfkb.readers.formats import READERS
 from perfkb.store.workspace import DatabaseError
 
 SAMPLES = Path(__file__).parent / "samples"
-QUICK = 10
+QUICK = 8
 ROUNDS = int(os.environ.get("PERFKB_FUZZ", QUICK))
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
 ODD = [

@@ -80,9 +80,14 @@ class Evidence(NamedTuple):
         return seen if seen in self.decimal else OTHER_MARK[seen]
 
 
+def is_plain(cell: str) -> str:
+    """SQL that holds for a number as programs write it. A cast alone would take 1_2 and inf."""
+    return f"(isfinite(try_cast({cell} as double)) and not contains({cell}, '_'))"
+
+
 def plain_number(cell: str) -> str:
-    """SQL for a number as programs write it; null for any other cell. A cast alone would take 1_2 and inf."""
-    return f"if(isfinite(try_cast({cell} as double)) and not contains({cell}, '_'), try_cast({cell} as double), null)"
+    """SQL for such a number; null for any other cell."""
+    return f"if({is_plain(cell)}, try_cast({cell} as double), null)"
 
 
 def written_number(cell: str, mark: str, spellings: Collection[Spelling], sizes: Mapping[str, Fraction]) -> str:

@@ -79,7 +79,7 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
     statuses, answers, result = [], [], cells[1]
     if verdicts.result is not None:
         cells[1] = _few_results(table, verdicts.result)
-    for words in table.select(f"distinct {', '.join(cells)}", "order by all"):
+    for words in table.select(", ".join(cells), f"group by {', '.join(set(cells) - {'null'})} order by all"):
         pairs = ((cell, word) for cell, word in zip(cells, words, strict=True) if cell != "null")
         same = " and ".join(f"{cell} is null" if word is None else one_of(cell, [word]) for cell, word in pairs)
         if words[0] is None and words[1] is None and (empty := table.outcome("")):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
-from perfkb.readers.numbers import AMBIGUOUS_POINT, MINUS, Evidence, Spelling, plain_number, spelling_of
+from perfkb.readers.numbers import AMBIGUOUS_POINT, MINUS, Evidence, Spelling, is_plain, plain_number, spelling_of
 
 if TYPE_CHECKING:
     from perfkb.readers.table import Table
@@ -21,7 +21,7 @@ _KINDS = rf"""
             if(regexp_matches(odd, '^[-+{MINUS}]?[.,]?\d') and strlen(odd) < 31,
                 regexp_replace(odd, '\d', '9', 'g'), '') as shape
         from (
-            select col, if({plain_number("cell")} is null, cell, null) as odd, count(*) as n, min(row) as first,
+            select col, if({is_plain("cell")}, null, cell) as odd, count(*) as n, min(row) as first,
                 bool_or(prefix(cell, '-')) as signed
             from CELLS where cell is not null group by all))
     group by col, odd is null, blank, zero, shape order by 3"""
@@ -96,8 +96,8 @@ class Survey:
     def contents(self, column: int) -> Contents:
         if column not in self._contents:
             plain, blanks, kinds, signed = 0, 0, [], False
-            for example, row, count, is_plain, switches, blank, minus in self._ask(_KINDS, column):
-                if is_plain:
+            for example, row, count, ordinary, switches, blank, minus in self._ask(_KINDS, column):
+                if ordinary:
                     plain, signed = count, minus
                 elif blank:
                     blanks += count

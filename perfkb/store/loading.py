@@ -74,16 +74,11 @@ class Loader:
         self._db.run(f"update {self._runs} r set status = 'wrong' where {refuted}")
         for batch, select, apart in self._incoming:
             try:
-                select, repeats = self._numbered(batch, select)
                 if refuted != "false":
                     select = f"select * replace (if({refuted}, 'wrong', status) as status) from ({select}) r"
-                if apart:
-                    self.merger.append(select)
-                else:
-                    self.merger.merge(select, self._fields, batch.numbered, self._was_imported(batch))
+                repeated = self._write(batch, select, apart) or repeated
             except PerfkbError as error:
                 raise error.at(place=some(origin.name for origin in batch.origins)) from None
-            repeated = repeated or repeats
             for origin in batch.origins:
                 source = (self.dataset.id, *origin, batch.layout)
                 self._db.run("insert into kb.main.sources select ?, ?, ?, ? except from kb.main.sources", *source)
@@ -137,11 +132,38 @@ class Loader:
         return f"""r.status != 'wrong' and r.answer in {DEFINITE} and exists (
             from {answers} k where k.id = r.instance and k.answer in {DEFINITE} and k.answer != r.answer)"""
 
+    def _write(self, batch: Batch, select: str, apart: bool) -> bool:
+        """Returns whether some pair has several runs in the batch."""
+        if self._wrote_single_runs(batch, select):
+            return False
+        select, repeats = self._numbered(batch, select)
+        if apart:
+            self.merger.append(select)
+        else:
+            self.merger.merge(select, self._fields, batch.numbered, self._was_imported(batch))
+        return repeats
+
+    def _wrote_single_runs(self, batch: Batch, select: str) -> bool:
+        """Most first files have one run for each pair. That is much quicker to confirm once they are written."""
+        rows = self._db.value(f"select count(*) from ({batch.runs})")
+        if rows != len(self.algorithms.ids) * len(self.instances.ids) or self._db.rows(f"from {self._runs} limit 1"):
+            return False
+        numbered = select if batch.numbered else f"select * replace (1 as repetition) from ({select})"
+        self.merger.append(f"from ({numbered}) where status is not null")
+        if self._repeats(f"from {self._runs}")[0]:
+            self.merger.added -= self._db.value(f"delete from {self._runs}")
+            return False
+        self._note_empty(batch, rows - self.merger.added)
+        return True
+
+    def _note_empty(self, batch: Batch, empty: int) -> None:
+        if empty and batch.origins:
+            self.notes.append(f"Empty in {batch.origins[0].name}, and so no run: {counted(empty, 'result')}.")
+
     def _numbered(self, batch: Batch, select: str) -> tuple[str, bool]:
         """The batch's runs with their repetitions numbered, and whether some pair has several."""
         repeats, empty = self._repeats(select)
-        if empty and batch.origins:
-            self.notes.append(f"{counted(empty, 'result')} in {batch.origins[0].name} are empty, so they are no runs.")
+        self._note_empty(batch, empty)
         select = f"from ({select}) where status is not null" if empty else select
         if batch.numbered:
             twice = f"select {KEY} from ({select}) group by all having count(*) > 1 order by all limit 1"

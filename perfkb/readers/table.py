@@ -81,6 +81,10 @@ class Table:
         others = ", ".join(map(str, sorted(set(range(len(self.header))) - set(columns))))
         return f"(from {every} where col not in (select unnest([{others}])))" if others else every
 
+    def staged_cells(self, columns: Sequence[int]) -> str:
+        """The same as a table, for joins: DuckDB would join a packed table first, and copy a whole row per cell."""
+        return self.workspace.stage(f"from {self.cells(columns)}")
+
     def select(self, columns: str, rest: str = "") -> list[tuple[Any, ...]]:
         return self.workspace.rows(f"select {columns} from {self.rows_for(f'{columns} {rest}')} {rest}")
 

@@ -40,10 +40,19 @@ def recognises(source: Source, request: Request) -> bool:
     first = table.columns[0]
     if is_unnamed(table, first):
         return True
-    if request.cutoff is None or table.is_numeric(first) or table.find(vocabulary.ALGORITHM) is not None:
-        return False
     # With no usual name to go by, a number in the header suggests that it is a row of data.
-    return sum(_holds_runs(table, n) for n in table.columns[1:]) > 1 and not any(map(spelling_of, table.header))
+    if request.cutoff is None or table.find(vocabulary.ALGORITHM) is not None or any(map(spelling_of, table.header)):
+        return False
+    if table.is_numeric(first) or _is_all_times(table):
+        return _is_all_times(table)
+    return sum(_holds_runs(table, n) for n in table.columns[1:]) > 1
+
+
+def _is_all_times(table: Table) -> bool:
+    """Whether no column can name the instance, since the first one holds fractions like the others."""
+    survey = table.survey
+    timed = [n for n in table.columns if survey.plain(n).decimal_point or survey.contents(n).written]
+    return len(timed) > 1 and timed[0] == table.columns[0] and all(_holds_runs(table, n) for n in table.columns)
 
 
 def read(source: Source, request: Request) -> list[Batch]:
@@ -51,7 +60,11 @@ def read(source: Source, request: Request) -> list[Batch]:
     table = without_total_rows(without_index(source.table, keep_key=True))
     table.require_whole_rows()
     found = table.find((*_KEYS, *vocabulary.ALGORITHM))
-    keys = [*map(table.named, request.instances), *table.having("instance")] or [found or table.columns[0]]
+    keys = [*map(table.named, request.instances), *table.having("instance")]
+    if not keys and found is None and not is_unnamed(table, table.columns[0]) and _is_all_times(table):
+        table.note("no column names the instances, so they are named after their rows. --instance names one.")
+    elif not keys:
+        keys = [found or table.columns[0]]
     table = without_subtotals(table, keys[0]) if len(keys) == 1 else table
     if groups := groups_of(table):
         return [batch_of_long(source, as_long(table, groups, keys), replace(request, instances=()), "wide table")]
@@ -67,7 +80,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     turned = not request.instances and keys == [table.find(vocabulary.ALGORITHM)]
     batch = _batch(table, keys, algorithms, request, turned)
     described = sorted({*rest, *(keys if len(keys) > 1 else ())} - {*results, table.find(vocabulary.REPETITION)})
-    attributes = attributes_of(table, joined(table, keys), described)
+    attributes = attributes_of(table, _key(table, keys), described)
     batch.algorithm_attributes, batch.instance_attributes = (attributes, []) if turned else ([], attributes)
     for column in described:
         if column > algorithms[0] and not _is_descriptive(table, column):
@@ -113,16 +126,20 @@ def _batch(table: Table, keys: list[int], algorithms: list[int], request: Reques
         }
     )
     cells = _melted(table, algorithms, layout, {unit for _, unit in heads}, request)
-    field, number, key = measure_named(split_unit(cells.header[0], True)[0]), cells.number(0), joined(table, keys)
+    field, number, key = measure_named(split_unit(cells.header[0], True)[0]), cells.number(0), _key(table, keys)
     field = field._replace(name=request.measures[0]) if request.measures and field.name != "time" else field
     if field.name == "time":
         refuse_negative(cells, 0)
     status = status_of_cell(cells, 0, f"if({number} is null, null, 'solved')")
     names = "key as algorithm, head as instance" if turned else "head as algorithm, key as instance"
+    lines = table.workspace.stage(f"select row as line, {key} as key from {table.rows_for(key)}")
     runs = f"""select {names}, line as repetition, {status}::text as status, null::text as answer, {number} as v0
-        from {cells.rows} join {layout} using (col)
-        join (select row as line, {key} as key from {table.rows_for(key)}) using (line)"""
+        from {cells.rows} join {layout} using (col) join {lines} using (line)"""
     return Batch("wide table", f"from {table.workspace.stage(runs)}", [field])
+
+
+def _key(table: Table, keys: list[int]) -> str:
+    return joined(table, keys) if keys else "'row ' || (row + 1)"
 
 
 def _without_time_unit(name: str) -> tuple[str, str | None]:
@@ -133,7 +150,7 @@ def _without_time_unit(name: str) -> tuple[str, str | None]:
 
 def _melted(table: Table, columns: list[int], layout: str, units: set[str | None], request: Request) -> Table:
     """The columns' cells as one column, under the name of their measure, so that they are all read alike."""
-    width, cells, cell = len(table.header), table.cells(columns), "cell"
+    width, cells, cell = len(table.header), table.staged_cells(columns), "cell"
     if len(units) > 1:
         cells = f"{cells} join {layout} using (col)"
         cell = r"if(regexp_matches(cell, '^[\d.,]+$'), concat_ws(' ', cell, unit), cell)"

@@ -170,3 +170,20 @@ def test_attributes_as_people_save_them(load, write, text):
 def test_attributes_of_strangers_are_refused(load, write):
     with pytest.raises(PerfkbError, match="describes x, but the instances are called i"):
         load("instance,a\ni,1\n", attributes=write("instance,family\nx,miter\n"))
+
+
+def test_a_table_of_nothing_but_times_numbers_its_instances(read):
+    found = read("a,b\n1.5,2.25\n3.75,timeout\n")
+    assert found.runs[1::2] == [("a", "row 2", "solved", 3.75), ("b", "row 2", "timeout", None)]
+    assert "named after their rows" in found.notes
+    with pytest.raises(PerfkbError, match="not clear which columns are measures"):
+        read("level,speed\n1,2.25\n2,3.5\n")
+
+
+def test_a_very_wide_table_reads_like_a_narrow_one(read):
+    names = [f"a{n:02}" for n in range(40)]
+    text = f"instance;family;{';'.join(names)};min\n" + "".join(
+        f"{name};x;{';'.join(f'{n + first},5' for n in range(40))};{first},5\n" for name, first in (("i", 1), ("j", 2))
+    )
+    expected = [(a, i, "solved", n + first + 0.5) for n, a in enumerate(names) for i, first in (("i", 1), ("j", 2))]
+    assert read(text).runs == expected

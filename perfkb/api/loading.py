@@ -13,6 +13,7 @@ from perfkb.questions.scope import Scope
 from perfkb.readers.descriptions import read_descriptions
 from perfkb.readers.table import Table
 from perfkb.store.loading import Loader
+from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
 from perfkb.store.records import Batch, Dataset
 from perfkb.store.store import Store
@@ -72,7 +73,7 @@ class Load:
         owners = {"instance": loader.instances, "algorithm": loader.algorithms}
 
         def resolve(owner: str, names: Collection[str]) -> dict[str, str]:
-            return owners[owner].meant_by(names, self.merging.match if owner == "instance" else None)
+            return meant_by(owners[owner], names, self.merging.match if owner == "instance" else None)
 
         found = read_descriptions(table, {owner: each.ids for owner, each in owners.items()}, resolve)
         try:

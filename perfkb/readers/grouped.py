@@ -45,11 +45,12 @@ def as_long(table: Table, groups: Groups, keys: list[int]) -> Table:
     cells = [f"c{column}" for column in shared] + ["algorithm"] + [f"f{number}" for number in range(len(fields))]
     picked = ", ".join(f"any_value(cell) filter (field = {number}) as f{number}" for number in range(len(fields)))
     listed = ", ".join(f"{cell} as c{number}" for number, cell in enumerate(cells))
+    melted = table.staged_cells(sorted(grouped))
     lines = table.workspace.stage(f"from {table.rows_for(' '.join(cells))}")
     staged = table.workspace.stage(
         f"""select row * {len(algorithms)} + position as row, {listed}
         from (
-            select row, position, algorithm, {picked} from {table.staged_cells(sorted(grouped))} join {layout} using (col)
+            select row, position, algorithm, {picked} from {melted} join {layout} using (col)
             group by all
         ) join {lines} using (row)"""
     )

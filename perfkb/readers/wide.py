@@ -5,19 +5,19 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import literal
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of
 from perfkb.readers.grouped import as_long, groups_of
 from perfkb.readers.long import batch_of_long
+from perfkb.readers.melting import batch_of_cells
 from perfkb.readers.numbers import spelling_of
-from perfkb.readers.outcomes import refuse_negative, status_of_cell
 from perfkb.readers.request import Request
 from perfkb.readers.roles import is_unnamed, require_name, without_index
-from perfkb.readers.rows import joined, measure_named, named_measures, say
+from perfkb.readers.rows import joined, named_measures, say
 from perfkb.readers.source import Source
 from perfkb.readers.table import Table
 from perfkb.readers.totals import total_columns, without_subtotals, without_total_rows
-from perfkb.readers.units import UNITS, split_unit
 from perfkb.store.records import Batch
 
 _KEYS = (*vocabulary.INSTANCE, "name", *vocabulary.INSTANCE_TOO)
@@ -78,9 +78,11 @@ def read(source: Source, request: Request) -> list[Batch]:
     if request.algorithm and len(algorithms) > 1:
         raise PerfkbError(f"this holds {len(algorithms):,} algorithms, so --algorithm cannot name it")
     turned = not request.instances and keys == [table.find(vocabulary.ALGORITHM)]
-    batch = _batch(table, keys, algorithms, request, turned)
+    # Nothing says that two files without a key have the same rows, so the file's name is part of the row's.
+    key = joined(table, keys) if keys else f"{literal(source.stem + ' row ')} || (row + 1)"
+    batch = batch_of_cells(table, key, algorithms, request, turned)
     described = sorted({*rest, *(keys if len(keys) > 1 else ())} - {*results, table.find(vocabulary.REPETITION)})
-    attributes = attributes_of(table, _key(table, keys), described)
+    attributes = attributes_of(table, key, described)
     batch.algorithm_attributes, batch.instance_attributes = (attributes, []) if turned else ([], attributes)
     for column in described:
         if column > algorithms[0] and not _is_descriptive(table, column):
@@ -112,64 +114,3 @@ def _tells_of_runs(table: Table, words: Collection[str]) -> bool:
     if "timeout" in statuses or "memout" in statuses or any(map(_ODD_RESULT.fullmatch, words)):
         return True
     return not {None, "solved"}.intersection(statuses)
-
-
-def _batch(table: Table, keys: list[int], algorithms: list[int], request: Request, turned: bool) -> Batch:
-    heads = [_without_time_unit(table.header[column]) for column in algorithms]
-    if len({name for name, _ in heads}) < len(heads):
-        raise PerfkbError("two columns differ only in their unit", place=table.name)
-    layout = table.workspace.stage_columns(
-        {
-            "col": ("integer", algorithms),
-            "head": ("text", (request.algorithm or name for name, _ in heads)),
-            "unit": ("text", (unit for _, unit in heads)),
-        }
-    )
-    cells = _melted(table, algorithms, layout, {unit for _, unit in heads}, request)
-    field, number, key = measure_named(split_unit(cells.header[0], True)[0]), cells.number(0), _key(table, keys)
-    field = field._replace(name=request.measures[0]) if request.measures and field.name != "time" else field
-    if field.name == "time":
-        refuse_negative(cells, 0)
-    status = status_of_cell(cells, 0, f"if({number} is null, null, 'solved')")
-    names = "key as algorithm, head as instance" if turned else "head as algorithm, key as instance"
-    lines = table.workspace.stage(f"select row as line, {key} as key from {table.rows_for(key)}")
-    runs = f"""select {names}, line as repetition, {status}::text as status, null::text as answer, {number} as v0
-        from {cells.rows} join {layout} using (col) join {lines} using (line)"""
-    return Batch("wide table", f"from {table.workspace.stage(runs)}", [field])
-
-
-def _key(table: Table, keys: list[int]) -> str:
-    return joined(table, keys) if keys else "'row ' || (row + 1)"
-
-
-def _without_time_unit(name: str) -> tuple[str, str | None]:
-    """`kissat (ms)` has a unit, but `model (S)` and `plan (b)` are names."""
-    bare, unit = split_unit(name, bracketed=True)
-    return (bare, unit) if unit in UNITS and UNITS[unit].base == "s" else (name, None)
-
-
-def _melted(table: Table, columns: list[int], layout: str, units: set[str | None], request: Request) -> Table:
-    """The columns' cells as one column, under the name of their measure, so that they are all read alike."""
-    width, cells, cell = len(table.header), table.staged_cells(columns), "cell"
-    if len(units) > 1:
-        cells = f"{cells} join {layout} using (col)"
-        cell = r"if(regexp_matches(cell, '^[\d.,]+$'), concat_ws(' ', cell, unit), cell)"
-    melted = replace(
-        table,
-        header=["value"],
-        staged=f"(select row * {width} + col as row, row as line, col, {cell} as c0 from {cells})",
-        locate=lambda row: table.where(row // width, row % width),
-        packed=False,
-        roles={},
-    )
-    # Nothing in the header says what the cells are. They are times only if a cutoff, a unit or a timeout shows it.
-    timed = request.cutoff is not None or units != {None} or table.find(["hash", "cnf"]) is not None
-    name = request.measures[0] if request.measures else "time" if timed or _shows_times(melted) else "value"
-    unit = next(iter(units)) if len(units) == 1 else None
-    return replace(melted, header=[f"{name} ({unit})" if unit else name])
-
-
-def _shows_times(cells: Table) -> bool:
-    if any(kind.spelling and kind.spelling.is_time for kind in cells.survey.contents(0).written):
-        return True
-    return any(outcome.status == "timeout" for outcome in filter(None, map(cells.outcome, cells.words(0))))

@@ -1,12 +1,11 @@
 """A dataset's instances or algorithms during an import: their ids and attributes."""
 
 import itertools
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable
 
-from perfkb.errors import PerfkbError, some, suggestion
-from perfkb.names import folded, spell_number, spell_value
+from perfkb.errors import PerfkbError, some
+from perfkb.names import folded, spell_value
 from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, StoredField, Value
 from perfkb.store.store import Store
 
@@ -69,72 +68,6 @@ class Entities:
     def stored_names(self) -> list[str]:
         return list(itertools.islice(self.ids, self.earlier))
 
-    def meant_by(self, names: Collection[str], attribute: str | None) -> dict[str, str]:
-        """For those names that can mean only one entity, that one: by name, by the attribute, or spelled otherwise."""
-        meant = {name: name for name in names if name in self.ids}
-        holders, loosely = self._holders(attribute) if attribute else {}, defaultdict[str, list[str]](list)
-        for name in self.ids.keys() - meant.keys():
-            loosely[folded(name)].append(name)
-        found = {name: holders.get(name) or loosely[folded(name)] for name in names if name not in meant}
-        return meant | {name: held[0] for name, held in found.items() if len(held) == 1}
-
-    def _holders(self, attribute: str) -> dict[str, list[str]]:
-        if attribute not in (*self.fields, *RESERVED):
-            hint = suggestion(attribute, [*self.fields, "name"])
-            raise PerfkbError(f"the dataset's {self.owner}s have no attribute '{attribute}' to match", hint=hint)
-        holders: dict[str, list[str]] = {}
-        for name, value in self.values.get(attribute, {name: name for name in self.stored_names()}).items():
-            holders.setdefault(value if isinstance(value, str) else spell_value(value), []).append(name)
-        return holders
-
-    def matching(self, names: Sequence[str], attribute: str) -> dict[str, str]:
-        """The entity whose attribute has each of these values, if need be without folder and compression suffix."""
-        if not self.earlier:
-            raise PerfkbError("--match joins a file to a dataset that exists, and there is none of this name")
-        holders, loosely = self._holders(attribute), defaultdict[str, list[str]](list)
-        for value, held in holders.items():
-            loosely[_bare_file_name(value)] += held
-        found = {n: holders.get(n) or ([n] if n in self.ids else loosely.get(_bare_file_name(n), [])) for n in names}
-        if absent := [name for name in names if not found[name]]:
-            message = f"no {self.owner} of the dataset has the {attribute} {some(absent)}"
-            raise PerfkbError(message, hint=suggestion(absent[0], holders))
-        matched: dict[str, str] = {}
-        for name, held in found.items():
-            if len(held) > 1:
-                message = f"'{name}' is the {attribute} of several {self.owner}s: {some(held)}"
-                raise PerfkbError(message, hint="Write one of these names in its place; the two kinds can be mixed.")
-            if matched.setdefault(held[0], name) != name:
-                raise PerfkbError(f"'{matched[held[0]]}' and '{name}' both match the {self.owner} '{held[0]}'")
-        return {name: entity for entity, name in matched.items()}
-
-    def configured_as(self, names: Sequence[str], attributes: Sequence[Attribute]) -> dict[str, str]:
-        """For each of these configurations that the dataset already has, its name there.
-
-        A new one whose name is taken, since an option looked binary in its file, gets all its settings as a name.
-        """
-        mine = {name: self.values[name] for name, field in self.fields.items() if field.role == "option"}
-        theirs = {each.field.name: each.values for each in attributes if each.field.role == "option"}
-        if not mine:
-            return {}
-        if differing := sorted(mine.keys() ^ theirs.keys()):
-            message = f"the file and the dataset have different options: {some(differing, 8)}"
-            raise PerfkbError(message, hint="Add the missing columns, or import it as a dataset of its own.")
-
-        def settings(names: Iterable[str], options: Mapping[str, Mapping[str, Value]]) -> dict[str, tuple[Value, ...]]:
-            columns = []
-            for option in mine:
-                values = list(map(options[option].get, names))
-                columns.append([_text(v) for v in values] if self.fields[option].type == "text" else values)
-            return dict(zip(names, zip(*columns, strict=True), strict=True))
-
-        known, renamed = {values: name for name, values in settings(self.ids, mine).items()}, {}
-        for name, values in settings(names, theirs).items():
-            if values in known:
-                renamed[name] = known[values]
-            elif name in self.ids:
-                renamed[name] = ",".join(f"{o}={_text(v)}" for o, v in zip(mine, values, strict=True) if v is not None)
-        return renamed
-
     def derive(self, runs: str, fields: Iterable[StoredField]) -> None:
         """A source column of the runs that depends on the instance alone, such as `family`, is also its attribute."""
         for name in [name for name, field in self.fields.items() if field.role == "derived"]:
@@ -174,11 +107,3 @@ class Entities:
             columns[f"f{position}"] = (SQL_TYPES[field.type], map(self.values[field.name].get, self.ids))
         self._workspace.run(f"create or replace table {table} as from {self._workspace.stage_columns(columns)}")
         return placed
-
-
-def _text(value: Value) -> str | None:
-    return value if value is None or isinstance(value, str) else spell_number(value)
-
-
-def _bare_file_name(path: str) -> str:
-    return re.sub(r"^.*[/\\]|\.(xz|gz|bz2|lzma|zst)$", "", path)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.store.entities import Entities
+from perfkb.store.matching import configured_as, matching
 from perfkb.store.merging import KEY, NUMBERING, Merger, Merging
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, StoredField
 from perfkb.store.store import Store
@@ -40,8 +41,8 @@ class Loader:
     def add(self, batch: Batch, must_overlap: bool = True) -> None:
         instances, algorithms = self._names(batch, "instance"), self._names(batch, "algorithm")
         match = self._merging.match
-        renamed_instances = self.instances.matching(instances, match) if match else {}
-        renamed = self.algorithms.configured_as(algorithms, batch.algorithm_attributes) if batch.configured else {}
+        renamed_instances = matching(self.instances, instances, match) if match else {}
+        renamed = configured_as(self.algorithms, algorithms, batch.algorithm_attributes) if batch.configured else {}
         joins, shared, apart = [], False, False
         for entities, names, renaming, attributes in (
             (self.instances, instances, renamed_instances, batch.instance_attributes),

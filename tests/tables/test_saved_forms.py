@@ -174,7 +174,7 @@ def test_attributes_of_strangers_are_refused(load, write):
 
 def test_a_table_of_nothing_but_times_numbers_its_instances(read):
     found = read("a,b\n1.5,2.25\n3.75,timeout\n")
-    assert found.runs[1::2] == [("a", "row 2", "solved", 3.75), ("b", "row 2", "timeout", None)]
+    assert found.runs[1::2] == [("a", "r row 2", "solved", 3.75), ("b", "r row 2", "timeout", None)]
     assert "named after their rows" in found.notes
     with pytest.raises(PerfkbError, match="not clear which columns are measures"):
         read("level,speed\n1,2.25\n2,3.5\n")

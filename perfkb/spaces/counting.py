@@ -92,7 +92,8 @@ class Search:
     def __init__(self, space: Space, hidden: Iterable[str] = ()) -> None:
         self.circuit = Circuit(space.domains)
         self.rules = frozenset(self.circuit.conjuncts(rule_literals(space, self.circuit)))
-        self.steps = 0
+        # A step takes longer where the masks are wider.
+        self.steps, self._limit = 0, MAX_STEPS // (1 + len(space.options) // 2000)
         self._names = list(space.options)
         self._bit = {name: 1 << number for number, name in enumerate(self._names)}
         self._hidden = self._mask(hidden)
@@ -162,7 +163,7 @@ class Search:
 
     def _product(self, rules: Iterable[int], scope: int, factors: list[Free | Choice]) -> _Search:
         rules = frozenset(rules)
-        while FALSE not in rules and (forced := self._forced(rules)):
+        while FALSE not in rules and self.steps <= self._limit and (forced := self._forced(rules)):
             rules, scope = self.given(rules, forced), scope & ~self._mask(forced)
             factors += [self._free(name, (at, at + 1)) for name, at in forced.items() if not self._is_hidden(name)]
         if FALSE in rules:
@@ -179,13 +180,13 @@ class Search:
 
     def _choice(self, rules: frozenset[int], scope: int) -> Generator[_Part, Choice, Choice]:
         visible, branches = scope & ~self._hidden, []
-        if self.steps > MAX_STEPS:
+        if self.steps > self._limit:
             return Choice((), 0, math.prod(map(self._size, self._options(visible))))
         name = self._most_constrained(rules, visible or scope)
         rest = scope & ~self._bit[name]
         for start, stop in self.segments(rules, name):
             # Past the limit, the other branches are bounded as if they had no constraints.
-            late = self.steps > MAX_STEPS
+            late = self.steps > self._limit
             left = frozenset() if late else self.given(rules, {name: start})
             branch = yield from self._product(left, rest, [self._free(name, (start, stop))] if visible else [])
             if branch.high:

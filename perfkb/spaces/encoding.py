@@ -65,19 +65,22 @@ class Solver:
         self._conflicts, self._limit = 0, MAX_CONFLICTS
 
     def solve(self, assumptions: Sequence[int] = ()) -> bool:
-        clauses = self.encoding.clauses
-        if self._given < len(clauses):
-            self.sat.append_formula(clauses[self._given :])
-            self._given = len(clauses)
+        self._follow()
         allowed = min(MAX_CONFLICTS, max(0, self._limit - self._conflicts) + _CONFLICTS_PER_CALL)
         self._limit = self._conflicts + allowed
         self.sat.conf_budget(allowed)
         self.sat.prop_budget(MAX_PROPAGATIONS)
-        outcome: bool | None = self.sat.solve_limited(assumptions)
+        # Otherwise python-sat takes over Ctrl-C, and turns it into an error of its own.
+        outcome: bool | None = self.sat.solve_limited(assumptions, expect_interrupt=True)
         self._conflicts = self.sat.accum_stats()["conflicts"]
         if outcome is None:
             raise TooHard(f"the constraints are too hard: the SAT solver gave up after {self._conflicts:,} conflicts")
         return outcome
+
+    def implied(self, assumptions: Sequence[int]) -> set[int]:
+        """Some literals that follow from assumptions that have a model: those that unit propagation finds."""
+        self._follow()
+        return set(self.sat.propagate(assumptions)[1])
 
     def model(self) -> list[int]:
         return list(self.sat.get_model())
@@ -88,7 +91,8 @@ class Solver:
 
     def prefer(self, required: Sequence[int], wishes: Iterable[int]) -> list[int]:
         """A model of the required literals, which must have one. Of wishes that conflict, the last gives way."""
-        rank = {wish: number for number, wish in enumerate(wishes)}
+        implied = self.implied(required)
+        rank = {wish: number for number, wish in enumerate(wishes) if -wish not in implied}
         while not self.solve([*required, *rank]):
             del rank[max((wish for wish in self.core() if wish in rank), key=rank.__getitem__)]
         return self.model()
@@ -108,3 +112,9 @@ class Solver:
                     core = set(self.core())
                     candidates = [literal for literal in candidates[:-1] if literal in core]
         return [*candidates, *reversed(needed)]
+
+    def _follow(self) -> None:
+        clauses = self.encoding.clauses
+        if self._given < len(clauses):
+            self.sat.append_formula(clauses[self._given :])
+            self._given = len(clauses)

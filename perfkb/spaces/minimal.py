@@ -35,12 +35,18 @@ class Optimiser:
 
     def _relax(self, goals: _Goals, assumptions: Sequence[int]) -> None:
         """Weakens the goals until they can hold. Their models are then exactly the optimal ones."""
+        implied = self._solver.implied(assumptions)
+        for goal in [goal for goal in goals if -goal in implied]:
+            self._weaken(goals, (goal,))
         while not self._solver.solve([*assumptions, *goals]):
-            core = tuple(sorted(goal for goal in self._solver.core() if goal in goals))
-            weaker = [(limit[0], limit[1] + 1) for goal in core if (limit := goals.pop(goal))]
-            for limit in (*weaker, (core, 1)):
-                if limit[1] < len(limit[0]):
-                    goals[self._at_most(*limit)] = limit
+            self._weaken(goals, tuple(sorted(goal for goal in self._solver.core() if goal in goals)))
+
+    def _weaken(self, goals: _Goals, core: tuple[int, ...]) -> None:
+        """Lets one of these goals fail, which cannot all hold."""
+        weaker = [(limit[0], limit[1] + 1) for goal in core if (limit := goals.pop(goal))]
+        for limit in (*weaker, (core, 1)):
+            if limit[1] < len(limit[0]):
+                goals[self._at_most(*limit)] = limit
 
     def _at_most(self, literals: tuple[int, ...], failures: int) -> int:
         """A variable of its own, since each goal counts by itself even where two mean the same."""

@@ -52,7 +52,7 @@ def best_portfolios(q: Array, sizes: Sequence[int], including: Sequence[int], se
         found, seconds = search.best, seconds - share + max(budget.seconds, 0)
         # Where fewer algorithms already reach the virtual best, the strongest of the others fill the portfolio.
         members = list(dict.fromkeys([*including, *found, *strongest]))[:size]
-        yield Portfolio(sorted(members), slack / q.shape[1])
+        yield Portfolio(sorted(members), float(slack) / q.shape[1])
 
 
 class _Search:

@@ -79,7 +79,7 @@ def test_a_search_that_runs_out_of_budget_says_so_and_gives_a_true_bound(load):
     times = np.random.default_rng(0).uniform(0.1, 10, (25, 80)).round(2)
     kb = load(runs({f"a{at}": list(row) for at, row in enumerate(times)}), cutoff=10)
     early, (exact,) = kb.query("portfolio(5, budget = 0.0001)"), kb.query("portfolio(5)").rows
-    assert exact["proven"] and not early.rows[0]["proven"] and "used up `budget" in early.caption
+    assert exact["proven"] and early.rows[0]["proven"] is False and "used up `budget" in early.caption
     assert early.rows[0]["bound"] <= exact["score"] == exact["bound"] <= early.rows[0]["score"]
 
 

@@ -44,7 +44,8 @@ def describe(performances: Performances, named: Sequence[Named] | None, cost: Na
     if not names:
         raise PerfkbError("a selector needs at least one feature")
     is_text = np.array([scope.columns("instance")[name].type == "text" for name in names])
-    texts, columns = {}, []
+    texts: dict[str, dict[Value, int]] = {}
+    columns = []
     for name, text in zip(names, is_text, strict=True):
         values = values_of(performances, name)
         if text:
@@ -97,7 +98,7 @@ def _steps(performances: Performances, columns: Mapping[str, int], cost: Named |
         seconds = np.array(values_of(performances, attribute), float)
         lacking = np.isnan(seconds) & ~excused
         estimated[lacking] = True
-        return np.where(lacking, np.nan_to_num(seconds).max(), np.nan_to_num(seconds))
+        return np.asarray(np.where(lacking, np.nan_to_num(seconds).max(), np.nan_to_num(seconds)))
 
     for name, definition in defined.items():
         needs = [name]

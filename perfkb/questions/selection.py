@@ -7,7 +7,8 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.analysis.plans import NONE, Clock, Runs
-from perfkb.analysis.selectors import MOST_ALGORITHMS, Selector, train
+from perfkb.analysis.selectors import Selector
+from perfkb.analysis.training import MOST_ALGORITHMS, train
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
 from perfkb.questions.clauses import Named
@@ -73,4 +74,4 @@ class Selection:
         if len(features.steps) > 1 and all(steps):
             listed = "all steps" if len(steps) == len(features.steps) else f"the steps {some(steps, 8)}"
             return f"selection by {listed} ({counted(len(used), 'feature')})"
-        return f"selection by {some(used, 8) if len(used) <= 8 or '' in steps else counted(len(used), 'feature')}"
+        return f"selection by {some(used, 8) if len(used) <= 8 else counted(len(used), 'feature')}"

@@ -46,7 +46,7 @@ def selector(
     chosen = "; ".join(f"{strategy} in {count}" for strategy, count in strategies.most_common())
     selection.notes += [f"Scored on {basis}, each unseen in training. It chose {chosen}.", *_charges(selection, ends)]
     if each:
-        names = np.where(ends.presolved, None, np.array(matrix.algorithms, object)[ends.algorithm]).tolist()
+        names = np.array([*matrix.algorithms, None])[np.where(ends.presolved, -1, ends.algorithm)].tolist()
         numeric = (score, matrix.score[single], matrix.score[best], solved, ends.delay)
         rows = zip(matrix.instances, map(plain, folds.tolist()), names, *(c.tolist() for c in numeric), strict=True)
         return Answer.of(("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, context)

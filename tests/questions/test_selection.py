@@ -190,7 +190,9 @@ def test_refusals(planted, write):
 
 
 def test_without_the_extra(planted, monkeypatch):
-    for name in [name for name in sys.modules if re.fullmatch(r"perfkb\.(questions|analysis)\.(sel|nei|fea).*", name)]:
+    for name in [
+        name for name in sys.modules if re.fullmatch(r"perfkb\.(questions|analysis)\.(sel|nei|fea|tra).*", name)
+    ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "sklearn", None)
     for text in ("selector", "select(size = 1)"):

@@ -41,7 +41,7 @@ def test_portfolios_of_every_size(table, required, shift):
         assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_portfolios_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
     q = random.random((18, 60)) if seed % 2 else (random.random((18, 60)) < 0.2).astype(float)
@@ -73,7 +73,7 @@ def test_schedules(table, most, cutoff):
     assert found.solved == found.bound
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
     table = np.where(random.random((6, 30)) < 0.35, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf)

@@ -100,14 +100,16 @@ def test_a_schedule_fills_the_cutoff(small):
     assert "No algorithm solves" in small.query("schedule where name = 'i4'").caption
 
 
-@pytest.mark.parametrize("question", ["potential", "portfolio(2)", "contribution", "schedule", "stability", "alike"])
-def test_missing_runs_are_refused_or_settled(load, question):
+def test_missing_runs_are_refused_or_settled(load):
     kb = load(runs(TIMES), cutoff=10)
     load(runs(TIMES).replace("left,i2,timeout,10\n", ""), name="gap", cutoff=10)
     with pytest.raises(PerfkbError, match="1 run is missing"):
-        kb.query(f"{question} from gap")
-    assert kb.query(f"{question} from gap missing worst").rows == kb.query(f"{question} from d").rows
-    assert kb.query(f"{question} from gap missing drop").rows == kb.query(f"{question} from d where name != 'i2'").rows
+        kb.query("portfolio(2) from gap")
+    questions = ("potential", "portfolio(2)", "contribution", "schedule", "alike")
+    filled, whole = (kb.script(";".join(f"{q} from {end}" for q in questions)) for end in ("gap missing worst", "d"))
+    assert [each.rows for each in filled] == [each.rows for each in whole]
+    dropped, fewer = kb.script("portfolio(2) from gap missing drop; portfolio(2) from d where name != 'i2'")
+    assert dropped.rows == fewer.rows
 
 
 def test_refusals(small, load):

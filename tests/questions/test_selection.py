@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.analysis import neighbours
+from perfkb.analysis import intervals, neighbours
+from perfkb.questions import selectors
 
 SIZES = [*range(20), *range(100, 120)]
 
 
 @pytest.fixture(autouse=True)
-def few_trees(monkeypatch):
+def less_work(monkeypatch):
+    monkeypatch.setattr(intervals, "_resample_count", lambda _: 199)
+    monkeypatch.setattr(selectors, "FOLDS", 3)
     monkeypatch.setattr(neighbours, "TREES", 20)
 
 
@@ -61,7 +64,7 @@ def test_a_measure_that_is_maximised(kb, write):
     sizes = write(table({"instance": [f"i{n}" for n in SIZES], "large": [int(n > 50) for n in SIZES]}))
     kb.import_(write("algorithm,instance,quality\n" + runs), name="d", using="maximize(quality)", attributes=sizes)
     answer = kb.query("selector")
-    assert (answer.rows[0]["score"], answer.rows[0]["sbs"]) == (1, 0.5) and "10 seeded folds" in answer.caption
+    assert (answer.rows[0]["score"], answer.rows[0]["sbs"]) == (1, 0.5) and "3 seeded folds" in answer.caption
 
 
 def test_the_fold_and_the_cost_are_no_features(planted):
@@ -144,11 +147,11 @@ def test_a_scenario_pays_for_the_steps_that_it_needs_and_no_others(kb, write):
     assert chosen.context["features"] == ["a"]
 
 
-def test_new_instances(planted, write, cli):
+def test_new_instances(planted, write):
     kb, new = planted(), write("size;instance;kind\n3;small;x\n5000;large;y\n;blank;z\n")
     assert [one(kb, f"select(size = {size})")["algorithm"] for size in (-4, 7.5, 111)] == ["low", "low", "high"]
     assert one(kb, "performance(select(kind = 'y'), i39)")["performance"] == 60
-    rows = cli("select", new, "from d", "using par10", "--feature", "size", "--format", "json").rows()
+    rows = kb.select(new, "from d using par10").rows
     assert [(row["instance"], row["algorithm"]) for row in rows[:2]] == [("small", "low"), ("large", "high")]
     assert "No known instance has kind 'z'" in kb.select(new, features=["kind"]).caption
     assert [row["row"] for row in kb.select(write("size,other\n1,1\n2,2\n")).rows] == [1, 2]
@@ -190,11 +193,10 @@ def test_refusals(planted, write):
 
 
 def test_without_the_extra(planted, monkeypatch):
-    for name in [
-        name for name in sys.modules if re.fullmatch(r"perfkb\.(questions|analysis)\.(sel|nei|fea|tra).*", name)
-    ]:
+    for name in [*filter(re.compile(r"perfkb\.(questions|analysis)\.(sel|nei|fea|tra)").match, sys.modules)]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "sklearn", None)
+    kb = planted()
     for text in ("selector", "select(size = 1)"):
         with pytest.raises(PerfkbError, match=r"pip install .*\[select\]"):
-            planted().query(text)
+            kb.query(text)

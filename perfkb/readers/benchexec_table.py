@@ -58,8 +58,8 @@ def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
         raise PerfkbError("this is no table of BenchExec, whose first lines start with 'tool' and 'run set'")
     # BenchExec quotes nothing; a spreadsheet that saved the table may.
     delimiter, rows = start[2].decode(), dict[int, list[str]]()
-    quoting = csv.QUOTE_MINIMAL if start[1] or delimiter != "\t" else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(source.text(), newline=None), delimiter=delimiter, quoting=quoting)
+    lines, quoted = io.StringIO(source.text(), newline=None), start[1] or delimiter != "\t"
+    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
     try:
         for row in reader:
             cells = [_as_written(cell, delimiter) for cell in row]

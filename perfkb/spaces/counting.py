@@ -1,24 +1,18 @@
-"""Counts configurations by taking the space apart into independent parts, and deciding options within each.
-
-The search leaves a diagram of products and choices, in which each configuration has one path. Numbering the paths
-lists the configurations, and drawing numbers samples them uniformly.
-"""
+"""Counts configurations by taking the space apart into independent parts, and deciding options within each."""
 
 import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from perfkb.expressions.circuit import FALSE, TRUE, Circuit
-from perfkb.expressions.domains import Runs, holds, nth, size_of
+from perfkb.expressions.domains import Runs, holds, size_of
+from perfkb.spaces.diagram import Choice, Free, Positions, Product
 from perfkb.spaces.encoding import rule_literals
 from perfkb.spaces.space import Space
 
 MAX_STEPS = 4_000_000
-Positions: TypeAlias = dict[str, int]
-"""A configuration, or part of one, by the position of each value in its option's domain."""
 
 
 class Count(NamedTuple):
@@ -32,30 +26,6 @@ class Count(NamedTuple):
         return self.low == self.high
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Free:
-    """An option that may stand at any of these positions."""
-
-    name: str
-    runs: Runs
-    low: int
-    high: int
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Product:
-    factors: tuple["Free | Choice", ...]
-    low: int
-    high: int
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Choice:
-    branches: tuple[Product, ...]
-    low: int
-    high: int
-
-
 _NONE = Product((), 0, 0)
 _Part: TypeAlias = tuple[frozenset[int], int]
 _Search: TypeAlias = Generator[_Part, Choice, Product]
@@ -65,25 +35,6 @@ def count(space: Space) -> Count:
     """The count of a space that has a valid configuration."""
     whole = Search(space).diagram()
     return Count(math.prod(max(1, factor.low) for factor in whole.factors) if whole.high else 0, whole.high)
-
-
-def numbered(diagram: Product, number: int) -> Positions:
-    """The configuration with this number, from 0 to the count."""
-    positions: Positions = {}
-    waiting = [(diagram, number)]
-    while waiting:
-        product, number = waiting.pop()
-        for factor in reversed(product.factors):
-            number, rank = divmod(number, factor.low)
-            if isinstance(factor, Free):
-                positions[factor.name] = nth(factor.runs, rank)
-                continue
-            for branch in factor.branches:
-                if rank < branch.low:
-                    waiting.append((branch, rank))
-                    break
-                rank -= branch.low
-    return positions
 
 
 class Search:

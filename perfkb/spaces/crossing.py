@@ -6,8 +6,9 @@ from random import Random
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import Runs, joined, nearest, nth, size_of
-from perfkb.spaces.counting import Positions, Product, Search, numbered
+from perfkb.spaces.counting import Search
 from perfkb.spaces.designs import Point, points_of
+from perfkb.spaces.diagram import Positions, Product, numbered
 from perfkb.spaces.drawing import uniform
 from perfkb.spaces.limits import refuse_too_many
 from perfkb.spaces.space import Space

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from random import Random
 
 from perfkb.expressions.domains import Runs, joined, nth, pairs, size_of
-from perfkb.spaces.counting import Choice, Free, Positions, Product, Search, numbered
+from perfkb.spaces.counting import Search
+from perfkb.spaces.diagram import Choice, Free, Positions, Product, numbered
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Space
 

@@ -14,7 +14,8 @@ from typing import TypeAlias
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import holds, size_of
-from perfkb.spaces.counting import Positions, Search
+from perfkb.spaces.counting import Search
+from perfkb.spaces.diagram import Positions
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.limits import MAX_CONFIGURATIONS, largest_sample, refuse_too_many
 from perfkb.spaces.minimal import Optimiser

@@ -6,8 +6,9 @@ from random import Random
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.spaces import plackett_burman
-from perfkb.spaces.counting import Positions, Search, numbered
+from perfkb.spaces.counting import Search
 from perfkb.spaces.crossing import Crossing, varying_numbers
+from perfkb.spaces.diagram import Positions, numbered
 from perfkb.spaces.drawing import Distances, scattered, uniform
 from perfkb.spaces.heuristics import Heuristics
 from perfkb.spaces.limits import refuse_too_many

@@ -1,4 +1,4 @@
-"""The `accurate` learner: five Gaussian processes predict the space around the sample, and a formula copies their mean.
+"""The `accurate` learner: a few Gaussian processes predict the space around the sample, and a formula copies their mean.
 
 Each process is tuned without one fifth of the rows and then given all rows. What it predicts for a row of that fifth,
 from the other rows, has in no way seen that row: the error on unseen data comes at no further cost.
@@ -15,19 +15,22 @@ from perfkb.influence.canonical import Algebra, rounded
 from perfkb.influence.coordinates import Coordinates, coordinates
 from perfkb.influence.distillation import distil
 from perfkb.influence.options import Column
-from perfkb.influence.sample import Learned, Sample, mean_error
+from perfkb.influence.robust import WILD, usual_error
+from perfkb.influence.sample import Learned, Sample
 from perfkb.influence.surroundings import surroundings
 from perfkb.influence.terms import Term
 from perfkb.influence.validation import FOLDS, folds_of, validated
 
 MIN_ROWS = 10
+FEW_ROWS = 400
+"""On more rows, three processes agree so well that two more are not worth their time."""
 MAX_TUNED, MAX_GIVEN = 800, 3000
 """The most rows that one process is tuned on, and is given. Beyond that, each takes its own random choice."""
 POINTS, CHECKS = 9000, 1000
-TOLERANCE = 0.15
+TOLERANCE = 0.2
 """How far the formula may be from the processes, as a share of their own error. Errors add in squares."""
-SHORT_WINS = 0.9
-"""The compact model is returned if it has less than this share of the error."""
+PLAINLY = 1.5
+"""The compact model is returned if its errors are smaller by so many standard errors."""
 _DRAWS = 16
 _T = 1.99
 """The 97.5% point of Student's distribution, for a deviation from all the draws."""
@@ -35,11 +38,14 @@ _T = 1.99
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     short = validated(compact.learn, sample, knowledge)
-    exact = short.error <= 1e-9 * (1 if sample.is_relative else np.abs(sample.target).max())
+    exact = np.nanmax(short.errors) <= 1e-9 * np.abs(sample.target * sample.scale).max()
     if exact or len(sample.target) < MIN_ROWS or not len(Atoms(sample, piecewise(sample, ())).terms):
         return short
     long = _long(sample, knowledge)
-    return short if short.error < SHORT_WINS * long.error else long
+    errors = np.array([long.errors, short.errors])
+    errors = errors[:, ~np.isnan(errors).any(axis=0)]
+    gains = np.subtract(*np.minimum(errors, WILD * usual_error(errors)))
+    return short if gains.mean() > PLAINLY * gains.std() / np.sqrt(len(gains)) else long
 
 
 def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
@@ -64,7 +70,7 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     atoms.values /= sizes[:, None]
     checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
     fitted = np.sort(np.unique(atoms.values[:, : checks[0]].T @ random.normal(size=len(sizes)), return_index=True)[1])
-    total, gaps = distil(atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * np.abs(missed).mean())
+    total, gaps = distil(atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * usual_error(np.abs(missed)))
 
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
@@ -77,14 +83,15 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     if sample.is_relative:
         predicted = np.sign(sample.target[0]) * np.exp(predicted)
     margins = {term: _T * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2))) for term, each in terms.items()}
-    error = mean_error(predicted, sample.target[tested], sample.is_relative)
-    return Learned({term: float(each[0]) for term, each in terms.items()}, scale, error, margins)
+    errors = np.full(rows, np.nan)
+    errors[tested] = np.abs(predicted - sample.target[tested]) * sample.scale[tested]
+    return Learned({term: float(each[0]) for term, each in terms.items()}, scale, errors, margins)
 
 
 def _committee(space: Coordinates, target: Column, random: np.random.Generator) -> tuple[Column, Column, Column]:
     """At each point the mean and then draws from the posteriors; the rows that were tested; and their predictions."""
     folds, functions, tested, unseen = folds_of(len(target)), [], [], []
-    for fold in range(FOLDS):
+    for fold in range(FOLDS if len(target) <= FEW_ROWS else 3):
         given = random.permutation(len(target))[:MAX_GIVEN]
         held = folds[given] == fold
         settings = process.tune(space, given[~held][:MAX_TUNED], target, random)

@@ -47,6 +47,9 @@ class Atoms:
     def column(self, feature: Feature) -> Column:
         return np.asarray(self.values[list(feature)].prod(axis=0))
 
+    def design(self, features: Iterable[Feature]) -> Column:
+        return np.column_stack([self.column(feature) for feature in features])
+
     def term(self, feature: Feature) -> Term:
         return inert(sympy.Mul, *(self.terms[atom] for atom in feature))
 
@@ -120,4 +123,4 @@ def _functions(name: str, option: Option, seen: Column) -> Iterator[Atom]:
             yield Atom(1 / symbol, name, 2)
         places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
         cuts = seen[places.round().astype(int)].tolist()
-        yield from (Atom(step(name, cut), (name, "step"), 2 + 2 * math.log(len(cuts))) for cut in cuts)
+        yield from (Atom(step(name, cut), (name, "step"), 2 + math.log(len(cuts))) for cut in cuts)

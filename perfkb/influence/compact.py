@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perfkb.influence import robust
 from perfkb.influence.atoms import Atoms, Feature, readable
 from perfkb.influence.options import Column
 from perfkb.influence.sample import Fit, Sample
@@ -13,73 +14,94 @@ from perfkb.influence.terms import Term
 
 MAX_TERMS = 30
 MAX_FACTORS = 5
+ROUNDS = 3
+_AHEAD = 10
+"""Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
+_DISCOUNT, _FEW_ROWS = 3.0, 50
+"""A term of one factor is cheaper in a small sample, where most options matter but few can prove it."""
+_PILOT_TERMS = 15
+_PILOT_REACH = 2.5
+_EXACT = 1e-20
 
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
-    atoms = Atoms(sample, readable(sample, knowledge))
-    target = sample.target
-    scale = 1 / np.abs(target) if sample.is_relative else np.ones(len(target))
-    prices = atoms.costs + math.log(len(set(atoms.slots)) + 1)
-    features: list[Feature] = []
-    weights = scale
-    for _ in range(2):
-        search = Search(atoms, target, weights, prices, MAX_FACTORS)
-        for feature in features[1:]:
-            search.add(feature)
-        features = _select(search, 1e-20 * float(np.sum((target * weights) ** 2)))
-        design = np.column_stack([atoms.column(feature) for feature in features])
-        coefficients, weights = _robust(design, target, scale)
-    return Fit(
-        [(atoms.term(f), c) for f, c in zip(features, coefficients.tolist(), strict=True)],
-        weights,
-        len(search.parents) * len(prices) + 1,
-    )
-
-
-def _select(search: Search, floor: float) -> list[Feature]:
-    rows = len(search.residual)
-    best, chosen = math.inf, list(search.features)
-
-    def criterion() -> float:
-        count = len(search.features)
-        price = sum(2 + search.price(feature) for feature in search.features[1:])
-        return math.log(search.loss + floor + 1e-300) + price / max(rows - count / 2 - 1, 0.5)
-
-    def note() -> None:
-        nonlocal best, chosen
-        if len(search.features) <= MAX_TERMS and (value := criterion()) < best - 1e-9:
-            best, chosen = value, list(search.features)
-
-    note()
-    for _ in range(3):
-        before = best
-        while len(search.features) < min(len(chosen) + 10, rows * 3 // 4 + 1) and search.loss > floor:
-            gains, _, prices = search.candidates()
-            if not gains.size:
-                break
-            left = np.maximum(search.loss - gains, 0) + floor + 1e-9 * search.loss
-            scores = np.log(left) + prices / (rows - len(search.features))
-            number = int(scores.argmin())
-            if not np.isfinite(scores.flat[number]) or not search.add(search.candidate(number)):
-                break
-            note()
-        while len(search.features) > max(1, len(chosen) - 3):
-            prices = np.array([search.price(feature) for feature in search.features])
-            scores = np.log(search.loss + search.losses() + floor) - prices / (rows - len(search.features) + 1)
-            search.remove(int(scores[1:].argmin()) + 1)
-            note()
-        if best == before:
+    atoms, target, scale = Atoms(sample, readable(sample, knowledge)), sample.target, sample.scale
+    prices = atoms.costs + 1.2 * math.log(len(set(atoms.slots)) + 1)
+    weights = robust.weights(_pilot(sample, atoms, prices), target, scale, _PILOT_REACH)
+    features: list[Feature] = [()]
+    for _ in range(ROUNDS):
+        selection = _Selection(Search(atoms, target, weights, prices, MAX_FACTORS, features), MAX_TERMS)
+        selection.swing()
+        selection.swap()
+        settled, features = set(selection.chosen) == set(features), selection.chosen
+        coefficients, weights = robust.fit(atoms.design(features), target, scale, weights)
+        if settled:
             break
-    return chosen
+    terms = [(atoms.term(feature), value) for feature, value in zip(features, coefficients.tolist(), strict=True)]
+    return Fit(terms, weights, len(selection.search.parents) * len(prices) + 1)
 
 
-def _robust(design: Column, target: Column, scale: Column) -> tuple[Column, Column]:
-    weights = scale
-    for _ in range(5):
-        weighted = design * weights[:, None]
-        sizes = np.linalg.norm(weighted, axis=0)
-        coefficients = np.linalg.lstsq(weighted / sizes, target * weights, rcond=None)[0] / sizes
-        errors = np.abs(design @ coefficients - target) * scale
-        usual = 1.5 * errors.mean() + 1e-9 * np.abs(target * scale).mean() + 1e-300
-        weights = scale * np.sqrt(usual / np.maximum(errors, usual))
-    return coefficients, weights
+def _pilot(sample: Sample, atoms: Atoms, prices: Column) -> Column:
+    """A rough fit that shows the outliers. It is on the log scale, where one that is far too low cannot dominate."""
+    target, ones = np.log(np.abs(sample.target)) if sample.is_relative else sample.target, np.ones(len(sample.target))
+    selection = _Selection(Search(atoms, target, ones, prices, 2, [()]), _PILOT_TERMS)
+    selection.swing()
+    design = atoms.design(selection.chosen)
+    fitted: Column = design @ robust.fit(design, target, ones, ones)[0]
+    return np.sign(sample.target) * np.exp(fitted) if sample.is_relative else fitted
+
+
+class _Selection:
+    """Moves a search about, and keeps the best sum of at most `limit` terms that it passes."""
+
+    def __init__(self, search: Search, limit: int) -> None:
+        self.search, self._limit, self._rows = search, limit, len(search.residual)
+        self.chosen, self._best = list(search.features), math.inf
+        self._floor = _EXACT * search.whole + 1e-300
+        self._base = max(math.log(self._rows) - 2, 2)
+        self._discount = _DISCOUNT * min(1, _FEW_ROWS / self._rows)
+        self._note()
+
+    def swing(self) -> None:
+        """Adds terms until many have not helped, and takes the weakest out again."""
+        search = self.search
+        while len(search.features) < min(len(self.chosen) + _AHEAD, self._rows * 3 // 4 + 1) and self._add():
+            pass
+        while len(search.features) > max(1, len(self.chosen) - 1):
+            scores = np.log(search.loss + search.losses() + self._floor) - self._prices() / self._freedom
+            search.remove(int(scores[1:].argmin()) + 1)
+            self._note()
+
+    def swap(self) -> None:
+        """Replaces each term by the best candidate, which may be itself."""
+        self._add()
+        for _ in self.search.features[1:]:
+            self.search.remove(1)
+            self._note()
+            self._add()
+
+    @property
+    def _freedom(self) -> float:
+        return max(self._rows - len(self.search.features) / 2 - 1, 0.5)
+
+    def _prices(self) -> Column:
+        return np.array([self.search.price(f) - self._discount * (len(f) == 1) for f in self.search.features])
+
+    def _add(self) -> bool:
+        search, loss = self.search, self.search.loss
+        gains, prices = search.candidates()
+        if loss <= self._floor or not gains.size:
+            return False
+        prices[search.parents.index(())] -= self._discount
+        scores = np.log(np.maximum(loss - gains, 0) + self._floor + 1e-9 * loss) + prices / self._freedom
+        number = int(scores.argmin())
+        if not np.isfinite(scores.flat[number]) or not search.add(search.candidate(number)):
+            return False
+        self._note()
+        return True
+
+    def _note(self) -> None:
+        price = np.sum(self._prices()[1:] + self._base)
+        value = math.log(self.search.loss + self._floor) + price / self._freedom
+        if len(self.search.features) <= self._limit and value < self._best - 1e-9:
+            self._best, self.chosen = value, list(self.search.features)

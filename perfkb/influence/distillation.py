@@ -11,10 +11,10 @@ from scipy.linalg import cho_solve, solve_triangular
 from perfkb.influence.atoms import Atoms, Feature
 from perfkb.influence.options import Column
 
-MAX_TERMS = 2500
+MAX_TERMS = 2000
 MAX_FACTORS = 8
 _RIDGE = 0.01
-_PATIENCE = 3
+_PATIENCE = 6
 
 
 class Sum:
@@ -33,17 +33,17 @@ class Sum:
         """The coefficients for a target, or for each of its columns."""
         columns, weighted = self._columns[: len(self.features)], (target.T * self._weights).T
         coefficients = np.zeros((len(columns), *target.shape[1:]))
-        for _ in range(3):
+        for _ in range(2):
             residual = (weighted - columns.T @ coefficients.astype(np.float32)).astype(np.float32)
-            coefficients += cho_solve((self._factor, True), columns @ residual, check_finite=False)
+            coefficients += cho_solve((self._factor.T, False), columns @ residual, check_finite=False)
         return coefficients
 
     def grow(self, target: Column, coefficients: Column, least: float) -> bool:
         """Adds a batch of terms that each gain at least `least`. Whether there was any."""
         count = len(self.features)
-        columns, batch = self._columns[:count], min(4 + count // 4, MAX_TERMS - count)
+        columns, batch = self._columns[:count], min(4 + count // 8, MAX_TERMS - count)
         residual = (target * self._weights - coefficients.astype(np.float32) @ columns).astype(np.float32)
-        listed = self._shortlist((columns @ (self._atoms * residual).T) ** 2 / self._fresh, 20 + 3 * batch)
+        listed = self._shortlist((columns @ (self._atoms * residual).T) ** 2 / self._fresh, 40 + 2 * batch)
         if not listed or not batch:
             return False
         offered = np.array([columns[parent] * self._atoms[atom] for parent, atom in listed.values()])
@@ -91,7 +91,7 @@ def distil(
 ) -> tuple[Sum, Column]:
     """A sum fitted at the points `rows`, and its weighted errors at the points `checks`, whose mean is to be small."""
     total, errors = Sum(atoms, rows, weights[rows]), list[float]()
-    values, checked = atoms.values[:, checks], list[Column]()
+    values, checked = np.ascontiguousarray(atoms.values[:, checks]), list[Column]()
     while True:
         coefficients = total.solve(target[rows])
         checked += [values[list(feature)].prod(axis=0) for feature in total.features[len(checked) :]]

@@ -33,7 +33,7 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
     origin = {
         "method": method,
         "configurations": rows,
-        "error": found.error,
+        "error": float(np.nanmean(found.errors)),
         "error_kind": "relative" if sample.is_relative else "absolute",
     }
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}

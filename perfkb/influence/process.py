@@ -128,7 +128,8 @@ def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Gen
 
     def cost(parameters: Column, doubt: Column | float) -> tuple[float, Column]:
         fit = Posterior(settings_of(parameters), points, target, doubt)
-        slope = fit.inverse - np.outer(fit.pull, fit.pull)
+        slope = fit.inverse
+        slope -= np.outer(fit.pull, fit.pull)
         weights, heights = [], []
         for part in fit.curved:
             part *= slope

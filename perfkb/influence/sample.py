@@ -24,6 +24,11 @@ class Sample(NamedTuple):
         """Whether errors can be relative, which needs targets of one sign and no zero."""
         return bool((self.target > 0).all() or (self.target < 0).all())
 
+    @property
+    def scale(self) -> Column:
+        """What turns each row's error into a relative one, where it can be."""
+        return np.asarray(1 / np.abs(self.target) if self.is_relative else np.ones(len(self.target)))
+
 
 class Fit(NamedTuple):
     """Coefficients of expressions that need not be canonical yet, the weight that each row had in least squares, and
@@ -36,14 +41,9 @@ class Fit(NamedTuple):
 
 
 class Learned(NamedTuple):
-    """Canonical terms, the mean error on unseen configurations, and half the width of each coefficient's interval."""
+    """Canonical terms, the error on each row when it was unseen (NaN if untested), and half of each interval."""
 
     terms: dict[Term, float]
     scale: str
-    error: float
+    errors: Column
     margins: dict[Term, float]
-
-
-def mean_error(predicted: Column, measured: Column, relative: bool) -> float:
-    errors = np.abs(predicted - measured)
-    return float(np.mean(errors / np.abs(measured) if relative else errors))

@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 
 from perfkb.influence.options import Column
+from perfkb.influence.robust import least_squares
 from perfkb.influence.sample import Fit, Sample
 from perfkb.influence.terms import ONE, Evaluator, Term, level, mentioned
 from perfkb.names import natural
@@ -32,12 +33,12 @@ class _Atom(NamedTuple):
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     atoms = _atoms(sample, knowledge)
     # With rows weighted by 1/y, least squares minimises the relative error that the paper reports.
-    weights = 1 / np.abs(sample.target) if sample.is_relative else np.ones(len(sample.target))
+    weights = sample.scale
     target = sample.target * weights
     matrix = np.column_stack([atom.values for atom in atoms]) if atoms else np.empty((len(target), 0))
     features, design = _forward(matrix, weights, target)
     kept = _backward(design, target)
-    coefficients = _solve(design[:, kept], target)
+    coefficients = least_squares(design[:, kept], target)
     terms = [sympy.Mul(ONE, *(atoms[atom].term for atom in features[number])) for number in kept]
     return Fit(list(zip(terms, coefficients.tolist(), strict=True)), weights, len(features) * len(atoms) + 1)
 
@@ -115,11 +116,6 @@ def _backward(design: Column, target: Column) -> list[int]:
             break
         del kept[weakest]
     return kept
-
-
-def _solve(design: Column, target: Column) -> Column:
-    sizes = np.linalg.norm(design, axis=0)
-    return np.asarray(np.linalg.lstsq(design / sizes, target, rcond=None)[0] / sizes)
 
 
 def _orthogonal(columns: Column, basis: Column) -> Column:

@@ -8,11 +8,15 @@ from scipy.special import stdtrit
 
 from perfkb.influence.canonical import canonical
 from perfkb.influence.options import Column
-from perfkb.influence.sample import Fit, Learned, Sample, mean_error
+from perfkb.influence.robust import usual_error
+from perfkb.influence.sample import Fit, Learned, Sample
 from perfkb.influence.terms import Evaluator, Term
 
 FOLDS = 5
+ENOUGH = 2000
 ALPHA = 0.05
+_DUST = 1e-11
+"""A term that never adds this share of a measurement is left over from rounding."""
 
 
 def folds_of(rows: int) -> Column:
@@ -20,16 +24,25 @@ def folds_of(rows: int) -> Column:
 
 
 def validated(search: Callable[[Sample, Sequence[Term]], Fit], sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    """The whole search is repeated in each fold."""
+    """The whole search is repeated in each fold, until enough rows are tested."""
     rows, fit = len(sample.target), search(sample, knowledge)
-    folds, unseen = folds_of(rows), np.empty(rows)
-    for fold in range(min(FOLDS, rows)):
-        held = sample.take(folds == fold)
-        evaluate, terms = Evaluator(held.columns, len(held.target)), search(sample.take(folds != fold), knowledge).terms
-        unseen[folds == fold] = sum(coefficient * evaluate(term) for term, coefficient in terms)
-    whole = canonical(fit.terms, sample.options)
-    error = mean_error(unseen, sample.target, sample.is_relative)
-    return Learned(whole, "linear", error, _margins(whole, fit, sample, unseen))
+    folds, count = folds_of(rows), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
+    unseen = _predicted(fit, sample)  # the rows that stay untested are so many that none of them has much say
+    for fold in range(count):
+        unseen[folds == fold] = _predicted(search(sample.take(folds != fold), knowledge), sample.take(folds == fold))
+    evaluate, dust = Evaluator(sample.columns, rows), _DUST * np.abs(sample.target * sample.scale).max()
+    terms = {
+        term: coefficient
+        for term, coefficient in canonical(fit.terms, sample.options).items()
+        if not 0 < np.abs(coefficient * evaluate(term) * sample.scale).max() < dust
+    }
+    errors = np.where(folds < count, np.abs(unseen - sample.target) * sample.scale, np.nan)
+    return Learned(terms, "linear", errors, _margins(terms, fit, sample, unseen))
+
+
+def _predicted(fit: Fit, sample: Sample) -> Column:
+    evaluate = Evaluator(sample.columns, len(sample.target))
+    return sum((coefficient * evaluate(term) for term, coefficient in fit.terms), np.zeros(len(sample.target)))
 
 
 def _margins(terms: Mapping[Term, float], fit: Fit, sample: Sample, unseen: Column) -> dict[Term, float]:
@@ -47,7 +60,7 @@ def _margins(terms: Mapping[Term, float], fit: Fit, sample: Sample, unseen: Colu
     design /= sizes[:, None]
     duals = np.linalg.pinv(design, rcond=1e-10).T
     determined = np.einsum("ij,ij->i", duals, design) > 1 - 1e-6
-    squares = ((unseen - sample.target) * fit.weights) ** 2
-    variances = np.maximum(duals**2 @ squares, (duals**2).sum(axis=1) * squares.mean())
-    widths = -stdtrit(rows - len(terms), ALPHA / 2 / fit.candidates) * np.sqrt(variances) / sizes
+    errors = np.abs(unseen - sample.target) * fit.weights
+    variances = duals**2 @ errors**2, (duals**2).sum(axis=1) * math.pi / 2 * usual_error(errors) ** 2
+    widths = -stdtrit(rows - len(terms), ALPHA / 2 / fit.candidates) * np.sqrt(np.maximum(*variances)) / sizes
     return {t: w for t, w, known in zip(terms, widths.tolist(), determined, strict=True) if known and math.isfinite(w)}

@@ -4,6 +4,7 @@ Each process is tuned without one fifth of the rows and then given all rows. Wha
 from the other rows, has in no way seen that row: the error on unseen data comes at no further cost.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -31,9 +32,10 @@ TOLERANCE = 0.2
 """How far the formula may be from the processes, as a share of their own error. Errors add in squares."""
 PLAINLY = 1.5
 """The compact model is returned if its errors are smaller by so many standard errors."""
+_PROGRESS = logging.getLogger("perfkb.progress")
 _DRAWS = 16
-_T = 1.99
-"""The 97.5% point of Student's distribution, for a deviation from all the draws."""
+_T = 2.0
+"""The 97.5% point of Student's distribution, for a deviation that is estimated from 50 to 80 draws."""
 
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
@@ -58,14 +60,16 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
 
     warped = np.log(np.abs(sample.target)) if sample.is_relative else sample.target
     centre, spread = warped.mean(), warped.std()
-    functions, tested, unseen = _committee(space, (warped - centre) / spread, random)
+    functions, tested, unseen = _committee(space, (warped - centre) / spread, sample.units, random)
     missed = unseen - (warped[tested] - centre) / spread
     scale, weights = "log" if (sample.target > 0).all() else "linear", np.ones(len(functions))
     if sample.is_relative and scale == "linear":  # a sum of negative measurements, fitted to relative errors
         functions = -np.exp(spread * functions) / spread
         weights, centre, spread = -1 / spread / functions[:, 0], 0, spread * np.exp(centre)
 
-    atoms = Atoms(Sample(sample.options, columns, functions[:, 0]), piecewise(sample, knowledge))
+    _PROGRESS.debug("Fitting the formula")
+    points = Sample(sample.options, columns, functions[:, 0])
+    atoms = Atoms(points, piecewise(points, knowledge))
     sizes = np.abs(atoms.values).max(axis=1)
     atoms.values /= sizes[:, None]
     checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
@@ -88,16 +92,20 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     return Learned({term: float(each[0]) for term, each in terms.items()}, scale, errors, margins)
 
 
-def _committee(space: Coordinates, target: Column, random: np.random.Generator) -> tuple[Column, Column, Column]:
+def _committee(
+    space: Coordinates, target: Column, units: Column, random: np.random.Generator
+) -> tuple[Column, Column, Column]:
     """At each point the mean and then draws from the posteriors; the rows that were tested; and their predictions."""
-    folds, functions, tested, unseen = folds_of(len(target)), [], [], []
+    folds, functions, tested, unseen = folds_of(units), [], [], []
     for fold in range(FOLDS if len(target) <= FEW_ROWS else 3):
+        _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
         given = random.permutation(len(target))[:MAX_GIVEN]
         held = folds[given] == fold
         settings = process.tune(space, given[~held][:MAX_TUNED], target, random)
-        posterior = process.robust(settings, space.values[given], target[given])
+        known = settings, space.values[given], target[given]
+        posterior = process.Posterior(*known, process.doubts(*known))
         functions.append(posterior.at(space.values, _DRAWS, random))
         tested.append(given[held])
-        unseen.append(posterior.left_out[held])
+        unseen.append(posterior.left_out(units[given])[held])
     mean = np.mean([each[:, 0] for each in functions], axis=0)
     return np.column_stack([mean, *(each[:, 1:] for each in functions)]), np.concatenate(tested), np.concatenate(unseen)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,6 +44,11 @@ class Atoms:
         self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
         numbers: dict[object, int] = {}
         self.slots = np.array([numbers.setdefault(atom.slot, len(numbers)) for atom in kept], int)
+
+    def take(self, rows: Column) -> "Atoms":
+        taken = copy(self)
+        taken.values = np.take(self.values, rows, axis=1)
+        return taken
 
     def column(self, feature: Feature) -> Column:
         return np.asarray(self.values[list(feature)].prod(axis=0))
@@ -124,3 +130,5 @@ def _functions(name: str, option: Option, seen: Column) -> Iterator[Atom]:
         places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
         cuts = seen[places.round().astype(int)].tolist()
         yield from (Atom(step(name, cut), (name, "step"), 2 + math.log(len(cuts))) for cut in cuts)
+        if len(seen) <= MAX_STEPS:  # the lowest value often switches a feature off
+            yield Atom(level(name, float(seen[0])), (name, "step"), 2 + math.log(len(cuts)))

@@ -14,40 +14,56 @@ from perfkb.influence.terms import Term
 
 MAX_TERMS = 30
 MAX_FACTORS = 5
-ROUNDS = 3
-_AHEAD = 10
+_ROUGH_ROWS = 4000
+"""Of a larger sample, all but the last round see only so many rows."""
+_AHEAD = 15
 """Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
 _DISCOUNT, _FEW_ROWS = 3.0, 50
 """A term of one factor is cheaper in a small sample, where most options matter but few can prove it."""
 _PILOT_TERMS = 15
-_PILOT_REACH = 2.5
+_REACH = 1.5
+"""Weights for absolute errors cling to the fit that they come from, so the search squares all usual errors."""
 _EXACT = 1e-20
 
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     atoms, target, scale = Atoms(sample, readable(sample, knowledge)), sample.target, sample.scale
-    prices = atoms.costs + 1.2 * math.log(len(set(atoms.slots)) + 1)
-    weights = robust.weights(_pilot(sample, atoms, prices), target, scale, _PILOT_REACH)
+    prices = _prices(sample, atoms)
+    rough = np.sort(np.random.default_rng(0).permutation(len(target))[:_ROUGH_ROWS])
+    fitted, everywhere = _pilot(sample, atoms, prices, rough), np.arange(len(target))
+    # Plain options go first: two odd functions that mimic one are a trap that no single move leaves.
+    rounds = [(np.where(atoms.costs > 0, np.inf, prices), rough), (prices, rough), (prices, everywhere)]
     features: list[Feature] = [()]
-    for _ in range(ROUNDS):
-        selection = _Selection(Search(atoms, target, weights, prices, MAX_FACTORS, features), MAX_TERMS)
+    for number, (asked, rows) in enumerate(rounds):
+        weights = robust.weights(fitted, target, scale, _REACH)
+        search = Search(atoms.take(rows), target[rows], weights[rows], asked, MAX_FACTORS, features)
+        selection = _Selection(search, MAX_TERMS)
         selection.swing()
-        selection.swap()
-        settled, features = set(selection.chosen) == set(features), selection.chosen
-        coefficients, weights = robust.fit(atoms.design(features), target, scale, weights)
-        if settled:
-            break
+        if number and len(rows) == len(rough):
+            selection.swap()
+        features = selection.chosen
+        design = atoms.design(features)
+        coefficients = robust.fit(design, target, scale, weights)
+        if number or not atoms.costs.any():  # without its curves, a fit would take their ends for outliers
+            fitted = design @ coefficients
     terms = [(atoms.term(feature), value) for feature, value in zip(features, coefficients.tolist(), strict=True)]
-    return Fit(terms, weights, len(selection.search.parents) * len(prices) + 1)
+    return Fit(terms, robust.weights(fitted, target, scale, _REACH), len(search.parents) * len(prices) + 1)
 
 
-def _pilot(sample: Sample, atoms: Atoms, prices: Column) -> Column:
+def _prices(sample: Sample, atoms: Atoms) -> Column:
+    """An odd function of a numeric option easily fits a few settings, and each repetition of them adds to its gain."""
+    units = sample.units.max() + 1
+    repeated = 1 + (len(sample.target) / units - 1) * min(1, np.count_nonzero(atoms.costs) / units) ** 4
+    return np.asarray(repeated * atoms.costs + 1.2 * math.log(len(set(atoms.slots)) + 1))
+
+
+def _pilot(sample: Sample, atoms: Atoms, prices: Column, rows: Column) -> Column:
     """A rough fit that shows the outliers. It is on the log scale, where one that is far too low cannot dominate."""
     target, ones = np.log(np.abs(sample.target)) if sample.is_relative else sample.target, np.ones(len(sample.target))
-    selection = _Selection(Search(atoms, target, ones, prices, 2, [()]), _PILOT_TERMS)
+    selection = _Selection(Search(atoms.take(rows), target[rows], ones[rows], prices, 2, [()]), _PILOT_TERMS)
     selection.swing()
     design = atoms.design(selection.chosen)
-    fitted: Column = design @ robust.fit(design, target, ones, ones)[0]
+    fitted: Column = design @ robust.fit(design, target, ones, ones)
     return np.sign(sample.target) * np.exp(fitted) if sample.is_relative else fitted
 
 

@@ -35,7 +35,7 @@ def variables(options: Options) -> list[tuple[str, ...]]:
 def coordinates(options: Options, columns: Mapping[str, Column], rows: int, knowledge: Sequence[Term]) -> Coordinates:
     """Of points of which the first `rows` are measured. Coordinates that these do not tell apart count once."""
     evaluate = Evaluator(columns, len(next(iter(columns.values()))))
-    described = [list(_families(names, columns)) for names in variables(options)]
+    described = [list(_families(names, columns, rows)) for names in variables(options)]
     described += [[[evaluate(term)]] for term in knowledge]
     seen: set[bytes] = set()
     kept: list[Column] = []
@@ -58,31 +58,34 @@ def coordinates(options: Options, columns: Mapping[str, Column], rows: int, know
     return Coordinates(np.array(kept).T / np.sqrt(shared), owner, group)
 
 
-def _families(names: Sequence[str], columns: Mapping[str, Column]) -> Iterator[list[Column]]:
+def _families(names: Sequence[str], columns: Mapping[str, Column], rows: int) -> Iterator[list[Column]]:
     column = columns[names[0]]
     if len(names) > 1:
-        yield from _alternatives({name: columns[name] == 1 for name in names})
+        yield from _alternatives({name: columns[name] == 1 for name in names}, rows)
     elif column.dtype == object:
-        yield from _alternatives({value: column == value for value in values_in(column) if value is not None})
+        yield from _alternatives({value: column == value for value in values_in(column) if value is not None}, rows)
     elif not (absent := np.isnan(column)).all():
         yield [absent]
-        yield from _numeric(np.where(absent, np.nanmin(column), column))
+        yield from _numeric(np.where(absent, np.nanmin(column[:rows]), column), rows)
 
 
-def _alternatives(members: Mapping[str, Column]) -> Iterator[list[Column]]:
+def _alternatives(members: Mapping[str, Column], rows: int) -> Iterator[list[Column]]:
     """Names that differ only in their numbers, such as `block_32x4` and `block_64x2`, are also read as numbers."""
     yield list(members.values())
     if len(members) > 2 and len({_NUMBER.sub("0", name) for name in members}) == 1:
         for numbers in np.array([_NUMBER.findall(name) for name in members], float).T:
-            yield from _numeric(numbers @ np.array(list(members.values())))
+            yield from _numeric(numbers @ np.array(list(members.values())), rows)
 
 
-def _numeric(column: Column) -> Iterator[list[Column]]:
-    seen = np.unique(column)
+def _numeric(column: Column, rows: int) -> Iterator[list[Column]]:
+    """Steps and peaks are level beyond the measured values; the three smooth functions carry a trend on."""
+    seen = np.unique(column[:rows])
     cuts = knots(seen)
-    yield [np.clip(column, low, high) for low, high in pairwise(cuts)]
+    yield [column]
     if len(seen) > 2:
+        yield [np.clip(column, low, high) for low, high in pairwise(cuts)]
         if len(cuts) == len(seen):
-            yield [column == value for value in seen]
-        positive = column if seen[0] > 0 else column - seen[0] + (seen[1] - seen[0])
-        yield from ([column], [np.log(positive)], [positive.min() / positive])
+            yield [np.interp(column, seen, peak) for peak in np.eye(len(seen))]
+        shift = 0 if seen[0] > 0 else seen[1] - 2 * seen[0]
+        positive = np.maximum(column + shift, (seen[0] + shift) / 2)
+        yield from ([np.log(positive)], [positive.min() / positive])

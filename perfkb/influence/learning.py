@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, some, unknown
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.sample import Learned, Sample
-from perfkb.influence.terms import Evaluator, Term, spell
+from perfkb.influence.support import listed
+from perfkb.influence.terms import Evaluator, Term, mentioned, spell
 from perfkb.names import natural
 
 METHODS = ("compact", "accurate", "stepwise")
@@ -40,7 +41,24 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
     intervals = {
         t: (_tidy(c - found.margins[t]), _tidy(c + found.margins[t])) for t, c in terms.items() if t in found.margins
     }
+    if notes := _twins(sample, {name for term in terms for name in mentioned(term)}):
+        origin["notes"] = notes
     return Model(terms, sample.options, found.scale, origin=origin, intervals=intervals)
+
+
+def _twins(sample: Sample, used: set[str]) -> list[str]:
+    """A note for each set of options that only ever changed together, if the model gives their effect to one."""
+    alike: dict[bytes, list[str]] = {}
+    for name in sorted(sample.columns, key=natural):
+        numbers: dict[object, int] = {}
+        pattern = np.array([numbers.setdefault(value, len(numbers)) for value in listed(sample.columns[name])])
+        if len(numbers) <= max(2, len(pattern) // 2):  # any two columns without repetitions would look alike
+            alike.setdefault(pattern.tobytes(), []).append(name)
+    return [
+        f"{some(names[:-1])} and {names[-1]} only ever changed together, so a term of one may be owed to another."
+        for names in alike.values()
+        if used & set(names) and len({sample.options.group_of.get(name, name) for name in names}) > 1
+    ]
 
 
 def _learner(method: str) -> Callable[[Sample, Sequence[Term]], Learned]:

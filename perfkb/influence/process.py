@@ -17,7 +17,7 @@ from perfkb.influence.coordinates import Coordinates
 from perfkb.influence.options import Column
 
 STEPS = 20
-"""Evaluations of the likelihood, before outliers are weighed down and again after."""
+"""Evaluations of the likelihood in each of two rounds. Outliers are weighed down before each."""
 FREEDOM = 4
 """Noise has Student's distribution with so many degrees of freedom."""
 _WEIGHTS = np.array([[-2.5], [-1.0], [-3.0]])
@@ -69,10 +69,13 @@ class Posterior:
         self.inverse.flat[:: len(points) + 1] /= 2
         self.pull = self.inverse @ target
 
-    @property
-    def left_out(self) -> Column:
-        """What the other points predict for each."""
-        return np.asarray(self.target - self.pull / self.inverse.diagonal())
+    def left_out(self, units: Column) -> Column:
+        """For each point, what the points of the other units predict."""
+        predicted = self.target.copy()
+        for unit in np.unique(units):
+            own = np.flatnonzero(units == unit)
+            predicted[own] -= np.linalg.solve(self.inverse[np.ix_(own, own)], self.pull[own])
+        return predicted
 
     @property
     def doubt(self) -> Column:
@@ -105,11 +108,12 @@ class Posterior:
         return np.vstack(found)
 
 
-def robust(settings: Settings, points: Column, target: Column) -> Posterior:
-    doubt: Column | float = 1.0
-    for _ in range(2):
+def doubts(settings: Settings, points: Column, target: Column) -> Column:
+    """How many times the usual noise each point seems to have: much for an outlier."""
+    doubt = np.ones(len(target))
+    for _ in range(3):
         doubt = Posterior(settings, points, target, doubt).doubt
-    return Posterior(settings, points, target, doubt)
+    return doubt
 
 
 def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Generator) -> Settings:
@@ -126,7 +130,7 @@ def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Gen
         heights = np.minimum(_HEIGHTS + 2 * heights, 15)
         return Settings(weights, heights, _NOISE + _NOISE_LEVEL * level[0], _NOISE_SLOPE * slopes)
 
-    def cost(parameters: Column, doubt: Column | float) -> tuple[float, Column]:
+    def cost(parameters: Column, doubt: Column) -> tuple[float, Column]:
         fit = Posterior(settings_of(parameters), points, target, doubt)
         slope = fit.inverse
         slope -= np.outer(fit.pull, fit.pull)
@@ -142,9 +146,9 @@ def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Gen
         gradient = np.concatenate([by_weight, heights, [_NOISE_LEVEL * noise.sum()], _NOISE_SLOPE * noise @ points])
         return fit.log_size + (target @ fit.pull + parameters @ parameters) / 2, gradient + parameters
 
-    def improved(parameters: Column, doubt: Column | float) -> Column:
-        limits = {"maxfun": STEPS, "maxiter": STEPS, "ftol": 1e-5, "maxcor": STEPS}
-        return np.asarray(minimize(cost, parameters, (doubt,), "L-BFGS-B", True, options=limits).x)
-
-    parameters = improved(0.3 * random.normal(size=cuts[-1] + size), 1.0)
-    return settings_of(improved(parameters, robust(settings_of(parameters), points, target).doubt))
+    parameters = 0.3 * random.normal(size=cuts[-1] + size)
+    limits = {"maxfun": STEPS, "maxiter": STEPS, "ftol": 1e-5, "maxcor": STEPS}
+    for _ in range(2):
+        doubt = doubts(settings_of(parameters), points, target)
+        parameters = minimize(cost, parameters, (doubt,), "L-BFGS-B", True, options=limits).x
+    return settings_of(parameters)

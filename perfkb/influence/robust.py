@@ -21,13 +21,13 @@ def usual_error(errors: Column) -> float:
     return float(np.minimum(errors, 2 * np.quantile(errors, 0.85)).mean())
 
 
-def fit(design: Column, target: Column, scale: Column, start: Column) -> tuple[Column, Column]:
-    """Coefficients by iteratively reweighted least squares from the weights `start`, and the last weights."""
+def fit(design: Column, target: Column, scale: Column, start: Column) -> Column:
+    """Coefficients by iteratively reweighted least squares from the weights `start`."""
     current = start
     for _ in range(_STEPS):
         coefficients = least_squares(design * current[:, None], target * current)
         current = weights(design @ coefficients, target, scale)
-    return coefficients, current
+    return coefficients
 
 
 def least_squares(design: Column, target: Column) -> Column:

@@ -19,14 +19,14 @@ _DUST = 1e-11
 """A term that never adds this share of a measurement is left over from rounding."""
 
 
-def folds_of(rows: int) -> Column:
-    return np.random.default_rng(0).permutation(rows) % FOLDS
+def folds_of(units: Column) -> Column:
+    return np.asarray(np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS)
 
 
 def validated(search: Callable[[Sample, Sequence[Term]], Fit], sample: Sample, knowledge: Sequence[Term]) -> Learned:
     """The whole search is repeated in each fold, until enough rows are tested."""
     rows, fit = len(sample.target), search(sample, knowledge)
-    folds, count = folds_of(rows), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
+    folds, count = folds_of(sample.units), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
     unseen = _predicted(fit, sample)  # the rows that stay untested are so many that none of them has much say
     for fold in range(count):
         unseen[folds == fold] = _predicted(search(sample.take(folds != fold), knowledge), sample.take(folds == fold))

@@ -1,4 +1,4 @@
-"""The `accurate` learner: a few Gaussian processes predict the space around the sample, and a formula copies their mean.
+"""The `accurate` learner: a few Gaussian processes predict around the sample, and a formula copies their mean.
 
 Each process is tuned without one fifth of the rows and then given all rows. What it predicts for a row of that fifth,
 from the other rows, has in no way seen that row: the error on unseen data comes at no further cost.

@@ -7,6 +7,7 @@ matrix.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Search:
         self, atoms: Atoms, target: Column, weights: Column, prices: Column, order: int, start: Sequence[Feature]
     ) -> None:
         self.atoms, self.weights, self.prices, self.order = atoms, weights, prices, order
+        self.price = cache(lambda feature: float(prices[list(feature)].sum()))
         self.features: list[Feature] = []
         self.residual = target * weights
         self.whole = self.loss
@@ -55,9 +57,6 @@ class Search:
     @property
     def loss(self) -> float:
         return float(self.residual @ self.residual)
-
-    def price(self, feature: Feature) -> float:
-        return float(sum(self.prices[atom] for atom in feature))
 
     def candidates(self) -> tuple[Column, Column]:
         """By parent and atom: the fall in loss, and the price (infinite if barred)."""
@@ -149,10 +148,10 @@ class Search:
 
     def _turn(self, direction: Column, along: float, sign: int) -> None:
         """Accounts for a direction that entered the basis (1) or left it (-1)."""
-        count = len(self.parents)
-        shared = (self._columns[:count] * direction) @ self.atoms.values.T
-        self._table[1, :count] -= sign * shared**2
-        self._table[2, :count] -= sign * along * shared
+        if count := len(self.parents):
+            shared = self._columns[:count] @ (self._by_row * direction[:, None])
+            self._table[1, :count] -= sign * shared**2
+            self._table[2, :count] -= sign * along * shared
         self.residual = self.residual - sign * along * direction
 
 

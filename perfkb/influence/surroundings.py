@@ -11,6 +11,8 @@ from perfkb.influence.support import avoided_pairs, values_in
 _SWEEPS = 3
 _FEW = 8
 """Between more measured values than this, straight lines will do."""
+_OFTEN = 40
+"""A sample that has each value of an option so many times is unlikely to have missed another."""
 _UNMEASURED = 0.3
 """How much less often a walk takes a value that was not measured."""
 
@@ -22,9 +24,10 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
     so they cover the sample's neighbourhood as well as the rest of the space.
     """
     rows, groups = len(sample.target), variables(sample.options)
+    units = int(sample.units.max()) + 1
     owner = {name: number for number, names in enumerate(groups) for name in names}
     # A point is, for each variable, the row that lends it its value. Values that were not measured get further rows.
-    columns = {name: np.append(column, _unmeasured(sample, name)) for name, column in sample.columns.items()}
+    columns = {name: np.append(column, _unmeasured(sample, name, units)) for name, column in sample.columns.items()}
     lenders = np.tile(np.resize(random.permutation(rows), count), (len(groups), 1))
     examples = [_examples([columns[name] for name in names]) for names in groups]
     barred: list[list[tuple[Column, int, Column]]] = [[] for _ in groups]
@@ -50,7 +53,7 @@ def _examples(columns: list[Column]) -> Column:
     return np.asarray(np.unique(np.array([each.astype(str) for each in columns]).T, axis=0, return_index=True)[1])
 
 
-def _unmeasured(sample: Sample, name: str) -> Column:
+def _unmeasured(sample: Sample, name: str, units: int) -> Column:
     """Further values of a numeric option: those that it is known to take, and some between and beside the others.
 
     A whole number stays whole, and no value crosses zero.
@@ -60,7 +63,7 @@ def _unmeasured(sample: Sample, name: str) -> Column:
     if len(seen) < 2:
         return column[:0]
     near = []
-    if len(seen) <= _FEW:
+    if len(seen) <= _FEW and units < _OFTEN * len(seen):
         gaps = np.diff(seen)
         near += [*(seen[:-1] + gaps / 2), seen[-1] + gaps[-1], seen[-1] + 2 * gaps[-1]]
         near += [low for low in (seen[0] - gaps[0], seen[0] - 2 * gaps[0], seen[0] / 2) if low >= 0 or seen[0] < 0]

@@ -205,5 +205,5 @@ def test_an_accurate_model_is_one_formula_that_survives_storage_and_spelling(loa
     binary = ", ".join(name for name in stored.used_options if name != "x")
     written = kb.query(f"formula({stored}, binary = [{binary}])").model
     assert "min(" in str(stored)
-    assert terms(written) == pytest.approx(terms(stored))
+    assert written.terms == pytest.approx(stored.terms)
     assert error(stored, columns, curved(columns)) < 0.02

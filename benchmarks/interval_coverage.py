@@ -1,0 +1,49 @@
+"""How often the intervals of learned coefficients hold the planted ones.
+
+python benchmarks/interval_coverage.py [SAMPLES]
+
+A term that was not planted has the coefficient 0, even where it stands in for one that was.
+"""
+
+import math
+import sys
+
+import numpy as np
+from processes import print_table
+
+from perfkb.influence.learning import learn
+from perfkb.influence.options import describe
+from perfkb.influence.sample import Sample
+from perfkb.influence.terms import spell
+
+PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "f": 1.5, "x": 2, "a*b": -10, "a*x": 1.5, "c*d*e": 8}
+CASES = [("compact", 40, 0.02), ("compact", 100, 0.02), ("compact", 400, 0.02), ("compact", 100, 0.08)]
+CASES += [("stepwise", 100, 0.02)]
+
+
+def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], int]:
+    """Whether each interval covers, and how many exclude zero."""
+    random = np.random.default_rng(seed)
+    columns = {name: random.integers(0, 2, rows) * 1.0 for name in "abcdefghij"}
+    columns |= {"x": random.integers(1, 9, rows) * 1.0, "y": 2.0 ** random.integers(0, 5, rows)}
+    truth = sum(c * math.prod(columns.get(name, 1) for name in term.split("*")) for term, c in PLANTED.items())
+    model = learn(Sample(describe(columns), columns, truth * (1 + noise * random.normal(size=rows))), method)
+    covers = [
+        low <= PLANTED.get(spell(term, model.options), 0) <= high for term, (low, high) in model.intervals.items()
+    ]
+    return covers, sum(low * high > 0 for low, high in model.intervals.values())
+
+
+def main(samples: int) -> None:
+    table: list[list[object]] = []
+    for method, rows, noise in CASES:
+        covers, found = zip(*(trial(method, rows, noise, 100 + seed) for seed in range(samples)), strict=True)
+        each, every = np.concatenate(covers).mean(), np.mean([all(one) for one in covers])
+        table.append([f"`{method}`", rows, f"{noise:.0%}", f"{each:.1%}", f"{every:.0%}", f"{np.mean(found):.1f}"])
+    print_table(
+        ["Method", "Rows", "Noise", "Intervals that cover", "Models where all do", "Intervals without 0"], table
+    )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 30)

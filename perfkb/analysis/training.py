@@ -13,7 +13,7 @@ from perfkb.analysis.portfolios import best_portfolios
 from perfkb.analysis.selectors import Features, Selector
 
 MOST_ALGORITHMS = 32
-_MOST_CHECKED, _INNER_FOLDS = 2000, 5
+_MOST_KNOWN, _MOST_CHECKED, _INNER_FOLDS = 15_000, 2000, 5
 _EVIDENCE = 0.5
 """Something more complex must be ahead by this many standard errors."""
 _BOLDNESS = 2.0
@@ -31,6 +31,7 @@ class _Candidate(NamedTuple):
 
 def train(runs: Runs, features: Features, instances: Array, groups: Array, slices: bool) -> Selector:
     """The simplest selector that no other is ahead of: the single best, one schedule for all, or a plan for each."""
+    instances = np.sort(np.random.default_rng(0).permutation(instances)[:_MOST_KNOWN])
     training = _Training(runs, features, instances, groups[instances])
     cutoff = runs.clock.cutoff if runs.clock and slices else np.inf
     lengths, best = np.array(SHARES if cutoff < np.inf else ()) * cutoff, training.fixed(np.empty(0))

@@ -11,8 +11,8 @@ from perfkb.readers.table import Table
 from perfkb.store.records import Attribute, Field, Value
 
 
-def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
-    """The field that a column holds, and the SQL for its values."""
+def typed(table: Table, column: int, role: str, in_name: bool = False) -> tuple[Field, str]:
+    """The field that a column holds, and the SQL for its values. One that is `in_name` keeps its spellings."""
     name, cell = table.header[column], f"c{column}"
     stated = table.roles.get(column) if table.roles.get(column) in ("text", "number") else None
     if role == "option" and name in table.request.options:
@@ -24,16 +24,14 @@ def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
         )
     if stated == "text":
         return Field(name, "text", role), cell
-    if name in table.request.texts and not stated:
-        return Field(name, "text", role), unified_labels(table, column)
     words = table.survey.contents(column).words
-    if role == "option" and words and all(kind.switches for kind in words):
+    if role == "option" and name not in table.request.texts and words and all(kind.switches for kind in words):
         cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
         return Field(name, "number", role), f"(case lower({cell}) {cases} else {table.number(column, False)} end)"
     if stated:
         table.require_numbers(column)
-    elif not _holds_numbers(table, column, role):
-        return Field(name, "text", role), unified_labels(table, column)
+    elif name in table.request.texts or not _holds_numbers(table, column, role):
+        return Field(name, "text", role), cell if in_name else unified_labels(table, column)
     return Field(name, "number", role), table.number(column, convert=False)
 
 
@@ -63,7 +61,7 @@ def attributes_of(
 ) -> list[Attribute]:
     """The columns' values by the SQL expression `key`, which must determine them, or by what that is `renamed` to."""
     answer, attributes = table.find(vocabulary.KNOWN_ANSWER), []
-    fields = {column: typed(table, column, "attribute") for column in columns}
+    fields = {column: typed(table, column, "attribute", f"c{column}" in re.findall(r"\w+", key)) for column in columns}
     if not fields:
         return []
     listed = ", ".join(f"{cell} as v{column}" for column, (_, cell) in fields.items())

@@ -113,12 +113,11 @@ def _needs_groups(header: Record, above: Record) -> bool:
 
 def _grouped(groups: list[str], names: list[str]) -> list[str]:
     """A merged cell holds its text in the first of its columns only."""
-    counts, padded = Counter(names), [*groups, *[""] * len(names)]
-    spread: list[str] = list(itertools.accumulate(padded, lambda a, b: b or a))
-    return [
-        f"{group} {word}".strip() if word and counts[word] > 1 else word or own
-        for group, own, word in zip(spread, padded, names, strict=False)
-    ]
+    counts, group, joined = Counter(names), "", []
+    for own, word in zip([*groups, *[""] * len(names)], names, strict=False):
+        group = own or group
+        joined.append(f"{group} {word}".strip() if word and counts[word] > 1 else word or own)
+    return joined
 
 
 def _continued(names: list[str], below: Record, later: list[Record], grouped: bool) -> list[str] | None:

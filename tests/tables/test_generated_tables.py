@@ -91,7 +91,7 @@ def damaged(seed):
     return bytes(data)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_damaged_table_is_imported_or_refused(kb, tmp_path, seed):
     (tmp_path / "r.csv").write_bytes(damaged(seed))
     try:

@@ -137,6 +137,11 @@ def test_names_that_met_on_an_instance_stay_apart(read):
     assert [run[0] for run in read(HEAD + "abc,i,ok,1\nABC,i,ok,2\n").runs] == ["ABC", "abc"]
 
 
+def test_the_parts_of_a_name_keep_their_spelling(read):
+    found = read("tool,mode,file,time\na,main,i,1\nb,MAIN,i,2\n", columns={"tool": "algorithm", "mode": "algorithm"})
+    assert found.attributes["mode"] == {"a/main": "main", "b/MAIN": "MAIN"}
+
+
 def test_labels_take_their_commonest_spelling_but_flags_keep_their_case(read):
     text = "codec,flag,time\nlz4,-O,1\nLZ4,-o,2\nlz4,-x,3\n"
     settings = read(text).attributes

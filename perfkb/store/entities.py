@@ -10,6 +10,8 @@ from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, StoredFie
 from perfkb.store.store import Store
 
 RESERVED = ("name", "instance", "algorithm")
+_OUTCOMES = ("result", "source answer", "source status")
+"""These are about a run, even where only one algorithm has them."""
 
 
 class Entities:
@@ -72,7 +74,8 @@ class Entities:
         """A source column of the runs that depends on the instance alone, such as `family`, is also its attribute."""
         for name in [name for name, field in self.fields.items() if field.role == "derived"]:
             self.forget(name)
-        columns = [each for each in fields if each.field.role == "source" and each.field.name not in self.fields]
+        taken = {*self.fields, *_OUTCOMES}
+        columns = [each for each in fields if each.field.role == "source" and each.field.name not in taken]
         # The first ids rule out most columns, at a fraction of the cost.
         for rows, if_empty in ((f"(from {runs} where {self.owner} < 3)", True), (runs, False)):
             if not columns:

@@ -32,6 +32,11 @@ def test_matching_overlooks_folders_and_compression_but_never_guesses(load, stor
     assert stored()[6:] == [("mine", "h1", "solved", 7), ("mine", "h3", "solved", 8)]
 
 
+def test_the_results_of_one_solver_do_not_describe_the_instances(load):
+    kb = load("tool,file,family,result,time\na,i,x,sat,1\na,j,y,unsat,2\n")
+    assert kb.sql("from instances").columns == ["dataset", "instance", "family"]
+
+
 def test_as_many_rows_as_pairs_may_still_hold_repetitions(load, stored):
     load(HEAD + "a,i,ok,1\na,i,ok,2\na,j,ok,3\nb,j,ok,4\n")
     assert stored("time, repetition") == [(1, 1), (2, 2), (3, 1), (4, 1)]

@@ -38,12 +38,22 @@ def workbook(**sheets):
     return content.getvalue()
 
 
+def open_document(rows, repeats=1):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    head, *body = ("".join(map(cell.format, row)) for row in rows)
+    body = "".join(f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>' for row in body)
+    sheet = f'<table:table table:name="runs"><table:table-row>{head}</table:table-row>{body}</table:table>'
+    parts = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    return zipped({**parts, "content.xml": f"<office:spreadsheet>{sheet}</office:spreadsheet>"})
+
+
 SHEET = [["March"], [], ["instance", "a", "b"], ["1.10", datetime.timedelta(seconds=1.5), "timeout"]]
 SAME = {
     "gzip": lambda: gzip.compress(TEXT),
     "bzip2": lambda: bz2.compress(TEXT),
     "xz in a zip from macOS": lambda: zipped({"x/r.xz": lzma.compress(TEXT), "__MACOSX/x/._r.xz": b"\0"}),
     "workbook with notes": lambda: workbook(notes=[["Read me"]], runs=SHEET),
+    "OpenDocument": lambda: open_document([["instance", "a", "b"], ["1.10", "1.5", "timeout"]]),
     "Parquet": FRAME.to_parquet,
     "JSON Lines": lambda: FRAME.to_json(orient="records", lines=True),
     "JSON array": lambda: FRAME.to_json(orient="records", indent=2),
@@ -149,3 +159,5 @@ def test_a_sheet_with_a_stray_cell_far_away_is_refused(read):
     book.save(content)
     with pytest.raises(PerfkbError, match="XFD1048576"):
         read(content.getvalue())
+    with pytest.raises(PerfkbError, match="cannot be read"):
+        read(open_document([["instance", "a"], ["i", *"1" * 200]], repeats=2 * 10**9))

@@ -24,11 +24,11 @@ class ExportVerbs(Verbs):
         """
         import shutil
 
-        from perfkb.api import destinations, scenario
         from perfkb.store.exchange import write_table
+        from perfkb.writers import destinations, scenario
 
         target, kind = Path(file), _kind(os.fspath(file), to)
-        destinations.check(target, kind == "aslib", replace)
+        destinations.check_export(target, kind == "aslib", replace)
         with reading(self.path) as store, destinations.draft_of(target) as draft:
             found, notes = store.dataset(dataset), list[str]()
             runs = store.workspace.value(f"select count(*) from {found.table('run')}")

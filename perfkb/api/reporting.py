@@ -30,12 +30,14 @@ class ReportingVerbs(Verbs):
     def report(self, dataset: str | None, file: File, clauses: str = "") -> Answer:
         """Writes a dataset's report as one HTML file, under clauses such as `missing worst`. Returns its findings."""
         from perfkb.report.outline import report
-        from perfkb.report.picture import check_destination, missing_pictures, write_whole
+        from perfkb.report.picture import missing_pictures
+        from perfkb.writers.destinations import check_suffix, draft_of
 
-        check_destination(Path(file), (".html", ".htm"))
+        check_suffix(Path(file), (".html", ".htm"))
         with reading(self.path) as store:
             page, sections = report(store, dataset, clauses)
-        write_whole(Path(file), page.encode())
+        with draft_of(Path(file)) as draft:
+            draft.write_bytes(page.encode())
         rows = [(section.title, " ".join(section.findings)) for section in sections if section.findings]
         notes = [note for note in (missing_pictures(), f"Wrote {file}.") if note]
         return Answer.of(("section", "findings"), rows, {"file": str(file), "notes": notes})

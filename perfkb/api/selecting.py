@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from perfkb.api.verbs import File, Verbs
-from perfkb.errors import PerfkbError
-from perfkb.expressions.parser import parse_script
-from perfkb.expressions.tree import Scoped
+from perfkb.expressions.parser import parse_clauses
 from perfkb.language.evaluation import Evaluator
 from perfkb.questions.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.store.database import reading
-from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 
 
@@ -36,19 +33,12 @@ class SelectingVerbs(Verbs):
 
         named = [Named(name) for name in ([features] if isinstance(features, str) else features)]
         seconds, groups = (Named(name) if name else None for name in (cost, cluster))
+        given = parse_clauses(clauses, ("from", "using", "where", "among", "cutoff", "missing"))
         with Workspace() as workspace:
             new = read_new_instances(Source(Path(file), workspace, encoding))
             with reading(self.path) as store:
-                selection = Selection(_scope(store, clauses), named or None, seconds, groups, slices)
+                scope = Scope(store, Evaluator(store).clauses(given, Clauses()))
+                selection = Selection(scope, named or None, seconds, groups, slices)
             answer = selections(selection, new.column, len(new.keys))
         rows = [(key, *row.values()) for key, row in zip(new.keys, answer.rows, strict=True)]
         return Answer.of((new.key, *answer.columns), rows, answer.context)
-
-
-def _scope(store: Store, clauses: str) -> Scope:
-    if not clauses.strip():
-        return Scope(store, Clauses())
-    match parse_script(f"select {clauses}"):
-        case [Scoped() as only] if only.subject.span.text == "select" and not only.clauses.keys() & {"by", "top"}:
-            return Scope(store, Evaluator(store).clauses(only, Clauses()))
-    raise PerfkbError(f"expected the clauses from, using, where, among, cutoff or missing, not: {clauses}")

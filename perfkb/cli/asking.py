@@ -21,10 +21,11 @@ ChartKind = Annotated[
 def _check_plot(plot: Path | None, chart: str | None) -> None:
     """Before the query, which may take long."""
     if plot:
-        from perfkb.report.kinds import check_kind
-        from perfkb.report.picture import check_destination, converter
+        from perfkb.report.kinds import SUFFIXES, check_kind
+        from perfkb.report.picture import converter
+        from perfkb.writers.destinations import check_suffix
 
-        check_destination(plot)
+        check_suffix(plot, SUFFIXES)
         check_kind(chart)
         converter()
     elif chart:

@@ -29,6 +29,7 @@ from perfkb.cli.progress import status_line
 from perfkb.cli.render import note
 
 app = group("perfkb")
+app.command()(demo.demo)
 app.command("import")(importing.import_)
 app.command()(asking.query)
 app.command()(asking.sql)
@@ -36,7 +37,6 @@ app.command()(selecting.select)
 app.command("list")(datasets.list_)
 app.command()(datasets.describe)
 app.command()(datasets.drop)
-app.command()(demo.demo)
 for module in (exporting, measuring, reporting, shell):
     app.add_typer(module.app)
 app.add_typer(spaces.app, name="space")
@@ -91,6 +91,9 @@ def main() -> None:
         _run()
     except PerfkbError as error:
         note(f"error: {error}")
+        sys.exit(2)
+    except MemoryError:
+        note("error: this needs more memory than the machine has; narrow it with `where` or `among`")
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -48,6 +49,16 @@ def parse_expression(text: str) -> Node:
         case [node] if not isinstance(node, tree.Let | tree.Assert | tree.Scoped):
             return node
     raise PerfkbError("expected one expression", span=Span(text, 0, len(text)))
+
+
+def parse_clauses(text: str, allowed: Sequence[str] = CLAUSES) -> dict[str, Node]:
+    """Clauses without a question, as commands take them."""
+    match parse_script(f"question {text}"):
+        case [tree.Name()]:
+            return {}
+        case [tree.Scoped(subject=tree.Name()) as only] if only.clauses.keys() <= {*allowed}:
+            return dict(only.clauses)
+    raise PerfkbError(f"expected the clauses {', '.join(allowed)}, not: {text}")
 
 
 def quoting_advice(span: Span) -> str:

@@ -1,6 +1,6 @@
 """Evaluates statements: resolves names, applies clauses and asks the questions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -118,7 +118,7 @@ class Evaluator:
     def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
         if not isinstance(node, Scoped):
             return finish(node, outer)
-        clauses = self.clauses(node, outer)
+        clauses = self.clauses(node.clauses, outer)
         if not node.clauses.keys() & {"by", "top"}:
             return finish(node.subject, clauses)
         top = self._positive(node.clauses["top"], outer, whole=True) if "top" in node.clauses else None
@@ -140,9 +140,8 @@ class Evaluator:
             return Named(dataset) if dataset in self._store.dataset_names() else None
         return None
 
-    def clauses(self, node: Scoped, outer: Clauses) -> Clauses:
+    def clauses(self, given: Mapping[str, Node], outer: Clauses) -> Clauses:
         """An inner clause replaces the outer one of its kind."""
-        given = node.clauses
         clauses = outer._replace(using=given.get("using", outer.using), where=given.get("where", outer.where))
         if "from" in given:
             clauses = clauses._replace(dataset=_named(given["from"]))

@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.parser import parse_script
-from perfkb.expressions.tree import Scoped
+from perfkb.expressions.parser import parse_clauses, parse_script
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.names import spell_name, spell_value
@@ -30,12 +29,7 @@ class Inquiry:
     @classmethod
     def of(cls, store: Store, dataset: str, clauses: str) -> "Inquiry":
         given = {"from": dataset if spell_name(dataset) == dataset else spell_value(dataset)}
-        match parse_script(f"check {clauses}") if clauses.strip() else None:
-            case None:
-                return cls(store, given)
-            case [Scoped() as only] if only.subject.span.text == "check" and only.clauses.keys() <= {*_CLAUSES}:
-                return cls(store, given | {name: node.span.text for name, node in only.clauses.items()})
-        raise PerfkbError(f"a report takes the clauses {', '.join(_CLAUSES)}, not: {clauses}")
+        return cls(store, given | {name: node.span.text for name, node in parse_clauses(clauses, _CLAUSES).items()})
 
     @property
     def ending(self) -> str:

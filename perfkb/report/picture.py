@@ -10,6 +10,7 @@ from perfkb.errors import PerfkbError, needs_extra
 from perfkb.questions.cells import printable
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.style import CONFIG, Chart, Spec
+from perfkb.writers.destinations import check_suffix, draft_of
 
 
 def converter() -> ModuleType:
@@ -28,29 +29,6 @@ def missing_pictures() -> str:
     return ""
 
 
-def check_destination(file: Path, suffixes: tuple[str, ...] = SUFFIXES) -> None:
-    """Refuses before any long work. The suffix also keeps a slip of the hand from overwriting data."""
-    if file.suffix.lower() not in suffixes:
-        raise PerfkbError(f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
-    if not file.parent.is_dir():
-        raise PerfkbError(f"the folder {file.parent} does not exist")
-    if file.is_dir():
-        raise PerfkbError(f"{file} is a folder")
-
-
-def write_whole(file: Path, content: bytes) -> None:
-    """The file is either replaced or as it was."""
-    target = file.resolve()
-    draft = target.with_name(f".{os.urandom(4).hex()}.draft")
-    try:
-        draft.write_bytes(content)
-        draft.replace(target)
-    except OSError as error:
-        raise PerfkbError(f"cannot write {file}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def caption_lines(caption: str) -> list[str]:
     return [part for line in printable(caption).splitlines() for part in textwrap.wrap(line, 115)]
 
@@ -67,8 +45,9 @@ class Picture:
         return self.chart.spec | {"title": {"text": self.chart.title, "subtitle": subtitle}, "config": CONFIG}
 
     def save(self, file: str | os.PathLike[str]) -> None:
-        check_destination(path := Path(file))
-        write_whole(path, self.as_bytes(path.suffix.lower()))
+        check_suffix(path := Path(file), SUFFIXES)
+        with draft_of(path) as draft:
+            draft.write_bytes(self.as_bytes(path.suffix.lower()))
 
     def as_bytes(self, suffix: str) -> bytes:
         convert = converter()

@@ -42,7 +42,7 @@ def test_a_report_is_the_same_every_time(shown, tmp_path):
     ("dataset", "clauses", "message"),
     [
         ("solver", "", "Did you mean 'solvers'"),
-        ("solvers", "top 3", "a report takes the clauses"),
+        ("solvers", "top 3", "expected the clauses"),
         ("solvers", "using par3", "unknown criterion"),
         ("solvers", "where famly = 'a'", "Did you mean 'family'"),
         ("solvers", "cutoff 50", "cut off at 2 s"),

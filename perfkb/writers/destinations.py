@@ -1,4 +1,4 @@
-"""Where an export goes: what it may overwrite, and that it appears whole or not at all."""
+"""Where an export or a picture goes: what it may overwrite, and that it appears whole or not at all."""
 
 import os
 import shutil
@@ -14,10 +14,9 @@ SCENARIO_FILES = {
 }
 
 
-def check(target: Path, folder: bool, replace: bool) -> None:
+def check_export(target: Path, folder: bool, replace: bool) -> None:
     """Even `replace` never takes a knowledge base, or a folder with other files than a scenario's."""
-    if not target.resolve().parent.is_dir():
-        raise PerfkbError(f"the folder {target.parent} does not exist")
+    _check_folder(target)
     if _is_database(target) or (target.suffix == ".wal" and _is_database(target.with_suffix(""))):
         raise PerfkbError(f"{target} belongs to a knowledge base, which an export never overwrites")
     if not target.exists():
@@ -30,6 +29,20 @@ def check(target: Path, folder: bool, replace: bool) -> None:
         raise PerfkbError(f"{target} holds other files: {some(others)}", hint="Name a new or an empty folder.")
     if not replace and any(file.stat().st_size for file in held):
         raise PerfkbError(f"{target} exists already", hint="Overwrite it with --replace.")
+
+
+def check_suffix(file: Path, suffixes: tuple[str, ...]) -> None:
+    """For a picture or report, before any long work. The suffix keeps a slip of the hand from overwriting data."""
+    if file.suffix.lower() not in suffixes:
+        raise PerfkbError(f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
+    _check_folder(file)
+    if file.is_dir():
+        raise PerfkbError(f"{file} is a folder")
+
+
+def _check_folder(target: Path) -> None:
+    if not target.resolve().parent.is_dir():
+        raise PerfkbError(f"the folder {target.parent} does not exist")
 
 
 def _is_database(path: Path) -> bool:

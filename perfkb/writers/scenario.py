@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from perfkb.api.arff import Column, write_arff
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
 from perfkb.names import plain
@@ -15,6 +14,7 @@ from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import Store
+from perfkb.writers.arff import Column, write_arff
 
 FOLDS = 10
 _RUN_STATUS = "{ok, timeout, memout, not_applicable, crash, other}"

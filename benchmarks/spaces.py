@@ -16,7 +16,7 @@ from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF
 from scipy.stats import chisquare
 
-from perfkb.readers.space_files import read_space
+from perfkb.readers.spaces.files import read_space
 from perfkb.spaces.counting import Search, count
 from perfkb.spaces.drawing import uniform
 from perfkb.spaces.encoding import Encoding, Solver

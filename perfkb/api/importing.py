@@ -14,10 +14,10 @@ from perfkb.errors import PerfkbError, some, unknown
 from perfkb.questions.answer import Answer
 from perfkb.questions.clauses import POLICIES
 from perfkb.readers import archives
-from perfkb.readers.formats import read_all
+from perfkb.readers.recognition import read_all
 from perfkb.readers.request import Request
-from perfkb.readers.roles import check_roles
 from perfkb.readers.source import Source
+from perfkb.readers.tables.roles import check_roles
 from perfkb.store.database import reading, write
 from perfkb.store.records import STATUSES
 from perfkb.store.workspace import Workspace

@@ -11,7 +11,7 @@ from perfkb.questions.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.readers.descriptions import read_descriptions
-from perfkb.readers.table import Table
+from perfkb.readers.tables.table import Table
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging

@@ -18,10 +18,10 @@ from perfkb.questions.models import predictions_answer
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
 from perfkb.readers.request import Request
-from perfkb.readers.roles import with_roles, without_index
 from perfkb.readers.source import Source
-from perfkb.readers.table import Table
-from perfkb.readers.totals import without_total_rows
+from perfkb.readers.tables.roles import with_roles, without_index
+from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.workspace import Workspace
 
 

@@ -19,7 +19,7 @@ class Spaces(Verbs):
         """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a line that sums it up."""
         from perfkb.questions.space_answers import summary
         from perfkb.questions.spaces import refuse_stranding
-        from perfkb.readers.space_files import read_space
+        from perfkb.readers.spaces.files import read_space
 
         if not name.strip():
             raise PerfkbError("a space needs a name")

@@ -1,1 +1,1 @@
-"""One module per file format, each producing the store's batches."""
+"""Reading files. The modules here are what several formats share: sources, outcomes, cutoffs and attributes."""

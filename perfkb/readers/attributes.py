@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
 from perfkb.readers import vocabulary
-from perfkb.readers.spellings import unified_labels
-from perfkb.readers.table import Table
+from perfkb.readers.tables.spellings import unified_labels
+from perfkb.readers.tables.table import Table
 from perfkb.store.records import Attribute, Field, Value
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import attributes_of
-from perfkb.readers.roles import require_name, without_index
-from perfkb.readers.table import Table
-from perfkb.readers.totals import without_total_rows
+from perfkb.readers.tables.roles import require_name, without_index
+from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.records import Attribute
 
 Resolver = Callable[[str, Collection[str]], dict[str, str]]

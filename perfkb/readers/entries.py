@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers import workbooks
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
-from perfkb.readers.table import Table
-from perfkb.readers.totals import without_total_rows
+from perfkb.readers.tables import workbooks
+from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.totals import without_total_rows
 from perfkb.readers.vocabulary import ALGORITHM, ALGORITHM_TOO, WORKLOAD, normal
 
 MOST_VALUES = 50_000_000

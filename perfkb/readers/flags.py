@@ -6,7 +6,7 @@ from dataclasses import replace
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
 from perfkb.readers.outcomes import Verdicts, advice
-from perfkb.readers.table import Table
+from perfkb.readers.tables.table import Table
 
 _FLAGS = {
     **dict.fromkeys(("timeout", "timed out", "timedout", "is timeout"), (1, "timeout")),

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.readers import vocabulary
-from perfkb.readers.aslib_files import read_relation
-from perfkb.readers.aslib_instances import feature_attributes
+from perfkb.readers.formats.aslib_files import read_relation
+from perfkb.readers.formats.aslib_instances import feature_attributes
 from perfkb.readers.source import Source
 from perfkb.store.records import Value
 

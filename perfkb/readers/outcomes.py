@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
-from perfkb.readers.table import Table
+from perfkb.readers.tables.table import Table
 from perfkb.readers.vocabulary import Outcome, answer_of, normal, outcome_of
 from perfkb.store.records import STATUSES
 

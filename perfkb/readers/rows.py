@@ -6,8 +6,8 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
 from perfkb.readers.outcomes import Verdicts, outcome_columns, refuse_negative, status_of_cell
-from perfkb.readers.table import Table
-from perfkb.readers.units import split_unit
+from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.units import split_unit
 from perfkb.store.records import Batch, Field
 
 ONLY_INSTANCE = "all"

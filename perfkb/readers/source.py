@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError
-from perfkb.readers import archives, json_rows, parquet_rows, workbooks
-from perfkb.readers.delimited import read_delimited
+from perfkb.readers import archives
 from perfkb.readers.request import Request
-from perfkb.readers.roles import with_roles
-from perfkb.readers.table import Table
+from perfkb.readers.tables import json_rows, parquet_rows, workbooks
+from perfkb.readers.tables.delimited import read_delimited
+from perfkb.readers.tables.roles import with_roles
+from perfkb.readers.tables.table import Table
 from perfkb.store.records import Origin
 from perfkb.store.workspace import Workspace
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from perfkb.readers.units import split_unit
+from perfkb.readers.tables.units import split_unit
 
 ALGORITHM = ("algorithm", "solver", "tool", "algo", "alg", "algorithm name", "solver name", "tool name")
 INSTANCE = (

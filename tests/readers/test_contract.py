@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.readers.formats import READERS
+from perfkb.readers.recognition import READERS
 from perfkb.store.records import STATUSES
 
 SAMPLES = Path(__file__).parent / "samples"

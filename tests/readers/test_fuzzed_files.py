@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.readers.formats import READERS
+from perfkb.readers.recognition import READERS
 from perfkb.store.workspace import DatabaseError
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from perfkb.readers.formats import read_all
+from perfkb.readers.recognition import read_all
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.workspace import Workspace

@@ -1,0 +1,1 @@
+"""One module per format of result files, each producing the store's batches."""

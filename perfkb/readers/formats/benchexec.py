@@ -1,0 +1,50 @@
+"""BenchExec's result XML: the runs of one tool under one run definition."""
+
+from typing import TYPE_CHECKING
+
+from perfkb.errors import PerfkbError
+from perfkb.readers.formats.benchexec_runs import Results, algorithm_name, quantity, task_names
+from perfkb.readers.markup import read_xml, root_tag
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.records import Batch
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+def recognises(source: Source, request: Request) -> bool:
+    return root_tag(source.head) in ("result", "test") and b"benchmarkname" in source.head.replace(b"\0", b"")
+
+
+def read(source: Source, request: Request) -> list[Batch]:
+    """The host's environment variables, which the file lists, are never stored."""
+    root, results = read_xml(source), Results(source, "BenchExec")
+    tool, version = root.get("tool", ""), root.get("version", "")
+    algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
+    results.runs.describe("algorithm", algorithm, {"tool": tool or None, "version": version or None})
+    runs = [*root.findall("run"), *root.findall("sourcefile")]
+    if not all(run.get("name") for run in runs):
+        raise PerfkbError("a run has no name")
+    tasks = task_names([(run.get("name", ""), run.get("properties", "")) for run in runs])
+    for task, run in zip(tasks, runs, strict=True):
+        expected = run.get("expectedVerdict")
+        results.add(algorithm, task, _columns(run), expected, f"{source.name}, run '{task}'")
+        results.runs.describe("instance", task, {"property": run.get("properties"), "expected": expected})
+    if error := root.get("error"):
+        results.runs.notes.append(f"BenchExec marked {source.name} as '{error}'. Runs without a status are missing.")
+    limit = root.get("timelimit", "-")
+    return [results.batch(request, None if limit.startswith("-") else quantity("timelimit", limit))]
+
+
+def _run_set(root: "Element") -> str:
+    """The benchmark and its run definition. A file of one task set adds that `block` to the name."""
+    name, block = root.get("name", ""), root.get("block")
+    definition = name if block is None else name.removesuffix(block).removesuffix(".")
+    return ".".join(filter(None, (root.get("benchmarkname"), definition)))
+
+
+def _columns(run: "Element") -> dict[str, str]:
+    """Those that BenchExec's own table shows, and the category."""
+    shown = (each for each in run.findall("column") if each.get("hidden") != "true" or each.get("title") == "category")
+    return {column.get("title", "untitled"): column.get("value", "") for column in shown}

@@ -1,0 +1,55 @@
+"""The SAT Competition's `scores.csv`, as of 2026: one run per row, with its PAR2 score."""
+
+import re
+from dataclasses import replace
+
+from perfkb.names import spell_number
+from perfkb.readers import cutoffs
+from perfkb.readers.collected import Runs
+from perfkb.readers.outcomes import advice
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.readers.tables.table import Table
+from perfkb.readers.vocabulary import Outcome, answer_of, normal
+from perfkb.store.records import Batch
+
+_COLUMNS = ("solverid", "instanceid", "runtime", "status", "score", "vresult")
+
+
+def recognises(source: Source, request: Request) -> bool:
+    return all(source.table.find([name]) is not None for name in _COLUMNS)
+
+
+def read(source: Source, request: Request) -> list[Batch]:
+    table, runs = source.table, Runs(source, "SAT Competition 2026", {"time": "lower"})
+    solver, instance, time, status, score, known = map(table.named, _COLUMNS)
+    for column in (solver, instance, status):
+        table.require_filled(column)
+    for column in (time, score):
+        table.require_numbers(column)
+    table.refuse_where(f"{table.number(time)} < 0", time, "a time cannot be negative")
+    outcomes = {word: _outcome(table, word) for (word,) in table.select(f"distinct c{status}")}
+    listed = f"c{solver}, c{instance}, {table.number(time)}, c{status}, {table.number(score)}, c{known}"
+    penalties = set()
+    for name, formula, seconds, word, scored, answer in table.select(listed, "order by row"):
+        outcome = outcomes[word]
+        if outcome is None and (scored is None or seconds is None or scored <= seconds):
+            raise table.error_at(status, word, f"unknown status '{word}'", advice(word))
+        outcome = outcome or Outcome("unknown")  # whatever the word means, the score shows that the run failed
+        if outcome.status != "solved" and scored is not None:
+            penalties.add(scored)
+        runs.add(name, formula, outcome.status, {"time": seconds, "status": word}, outcome.answer)
+        runs.describe("instance", formula, {"answer": answer_of(answer or "unknown")})
+        track = re.search(r"\[([^][]+)\]$", name)
+        runs.describe("algorithm", name, {"track": track and track[1]})
+    if request.cutoff is None and len(penalties) == 1 and min(penalties) > 0:
+        request = replace(request, cutoff=min(penalties) / 2)
+        runs.notes.append(f"The cutoff is {spell_number(min(penalties) / 2)} s: every failure scores twice that.")
+    return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
+
+
+def _outcome(table: Table, word: str) -> Outcome | None:
+    """A checker that gave up leaves the answer unconfirmed."""
+    if normal(word).startswith("checker ") and word not in table.request.statuses:
+        return Outcome("unverified")
+    return table.outcome(word) or table.outcome(normal(word).removeprefix("solver "))

@@ -1,0 +1,113 @@
+"""SPL Conqueror's XML measurements. They are laid out as the table of configurations that its CSV would be."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
+
+from perfkb.errors import PerfkbError, counted
+from perfkb.readers.entries import number_in
+from perfkb.readers.formats.configurations import batch_of_configurations
+from perfkb.readers.markup import read_xml, root_tag
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.readers.tables.table import Table
+from perfkb.store.records import Batch
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_BINARY, _NUMERIC = ("Configuration", "BinaryOptions"), ("Variable Features", "NumericOptions")
+_NO_MEASURES = (
+    *("ConfigID", "CompilerOptions", "ConfigFileOptions", "ParameterOptions", "ProgramName"),
+    *("StartupBegin", "StartupEnd"),
+)
+_FAILED = "-1.0"
+
+
+class _Row(NamedTuple):
+    selected: list[str]
+    numeric: dict[str, str]
+    measured: dict[str, list[str]]
+
+
+def recognises(source: Source, request: Request) -> bool:
+    return root_tag(source.head) == "results" and b"<data" in source.head.replace(b"\0", b"")
+
+
+def read(source: Source, request: Request) -> list[Batch]:
+    root, rows = read_xml(source), []
+    for number, element in enumerate(root.findall("row"), 1):
+        try:
+            rows.append(_row(element, root))
+        except PerfkbError as error:
+            raise error.at(place=f"{source.name}, row {number}") from None
+    binary = sorted({name for row in rows for name in row.selected})
+    numeric = sorted({name for row in rows for name in row.numeric})
+    measures = [*dict.fromkeys(name for row in rows for name in row.measured)]
+    header = [*binary, *numeric, *measures]
+    if not measures or not (binary or numeric):
+        raise PerfkbError("no row holds options and a measure")
+    if twice := [name for name, count in Counter(header).items() if count > 1]:
+        raise PerfkbError(f"'{twice[0]}' is more than one of a binary option, a numeric option and a measure")
+    cells, numbers = [], []
+    for number, row in enumerate(rows, 1):
+        on = {"root", *row.selected}
+        options = [*(str(int(name in on)) for name in binary), *map(row.numeric.get, numeric)]
+        for values in zip_longest(*(row.measured.get(name, [None]) for name in measures)):
+            cells.append([*options, *values])
+            numbers.append(number)
+    columns = {f"c{at}": ("text", column) for at, column in enumerate(zip(*cells, strict=True))}
+    staged = f"(select rowid as row, * from {source.workspace.stage_columns(columns)})"
+    table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}", request=request)
+    # Without its role, an option called `seed` or `status` would be taken for something else.
+    roles = {} if request.instances else dict.fromkeys(range(len(binary) + len(numeric)), "option")
+    table = replace(table, roles=roles, notes=source.notes)
+    batch = batch_of_configurations(table, replace(request, measures=(*request.measures, *measures)))
+    if empty := sum(not any(row.measured.values()) for row in rows):
+        batch.notes.append(f"{counted(empty, 'row')} of {source.name} have no measurement.")
+    return [replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))]
+
+
+def _row(row: "Element", root: "Element") -> _Row:
+    """A cell's key is its first attribute, whatever that is called."""
+    cells: dict[str, str] = {}
+    for data in row.findall("data"):
+        key = next(iter(data.attrib.values()), "").strip()
+        if not key or key in cells:
+            raise PerfkbError(f"'{key}' comes twice" if key else "a <data> has no attribute that names it")
+        cells[key] = (data.text or "").strip()
+    if not any(key in cells for key in (*_BINARY, *_NUMERIC)):
+        raise PerfkbError(f"there is neither a '{_BINARY[0]}' nor '{_BINARY[1]}'")
+    selected = [name.strip() for key in _BINARY for name in cells.pop(key, "").split(",") if name.strip()]
+    numeric = _settings(",".join(cells.pop(key, "") for key in _NUMERIC))
+    listed = "separator" in root.attrib or next(iter(row.attrib.values()), "").lower() == "true"
+    measured = {key: _values(key, text, root, listed) for key, text in cells.items() if key not in _NO_MEASURES}
+    return _Row(selected, numeric, measured)
+
+
+def _settings(text: str) -> dict[str, str]:
+    """From `x;1,y;2`. A comma before a digit that starts no option is a decimal one."""
+    settings = {}
+    for setting in filter(None, (each.strip(", \t\r\n") for each in re.split(r",(?!\d+\s*(?:,|$))", text))):
+        name, _, value = setting.partition(";") if ";" in setting else setting.rpartition(" ")
+        settings[name.strip()] = _number(name.strip() or setting, value.replace(",", "."))
+    return settings
+
+
+def _values(key: str, text: str, root: "Element", listed: bool) -> list[str]:
+    """One measurement, or a list of repetitions in which -1 stands for a failure."""
+    separator, point = root.get("separator") or ",", root.get("decimalDelimiter") or ","
+    if listed or text.count(separator) > 1 or (separator in text and (point != separator or "." in text)):
+        values = [_number(key, each.replace(point, ".")) for each in text.split(separator) if each.strip()]
+        return ["crash" if value == _FAILED else value for value in values]
+    return [_number(key, text.replace(point, "."))] if text else []
+
+
+def _number(key: str, text: str) -> str:
+    number = number_in(text)
+    if number is None or not math.isfinite(number):
+        raise PerfkbError(f"'{key}' must be a number, not '{text[:40]}'")
+    return repr(number)

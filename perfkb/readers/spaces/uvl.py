@@ -1,0 +1,136 @@
+"""A feature model in the Universal Variability Language, read by its own parser.
+
+Contexts of that parser are told apart by the names of their classes, so that it loads only for such a file.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.names import spell_name
+from perfkb.spaces.features import FeatureTree
+from perfkb.spaces.space import Option, Space
+
+_GROUPS = {"optional": "[0..*]", "mandatory": "[*]", "or": "[1..*]", "alternative": "[1]"}
+_IN_TOML = "Describe this space in TOML, where an option has `values`, or `min` and `max`."
+
+
+def read(text: str) -> Space:
+    try:
+        return _Reader(text).space()
+    except RecursionError:
+        raise PerfkbError("this UVL is nested too deeply") from None
+
+
+def _kind(context: Any) -> str:
+    return type(context).__name__.removesuffix("Context")
+
+
+def _name(reference: Any) -> str:
+    return ".".join(part.getText().strip('"') for part in reference.id_())
+
+
+def _refusal(context: Any, message: str, hint: str = "") -> PerfkbError:
+    return PerfkbError(message, place=f"line {context.start.line}", hint=hint)
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text, self.tree = text, FeatureTree()
+        self.parents: dict[str, str | None] = {}
+        self.numbers: dict[tuple[str, str], str] = {}
+        self.constraints: list[Any] = []
+
+    def space(self) -> Space:
+        from perfkb.readers.spaces.uvl_syntax import parse
+
+        model = parse(self.text)
+        if model.imports():
+            raise _refusal(model.imports(), "this model imports others", "Put their features into this file.")
+        if not model.features():
+            raise PerfkbError("this UVL has no section `features`")
+        self.tree.choose(None, [self.feature(model.features().feature(), None)], 1, 1)
+        lines = model.constraints().constraintLine() if model.constraints() else []
+        for constraint in (*self.constraints, *(line.constraint() for line in lines)):
+            self.tree.constrain(
+                self.condition(constraint), self.text[constraint.start.start : constraint.stop.stop + 1]
+            )
+        return self.tree.space()
+
+    def feature(self, feature: Any, parent: str | None) -> str:
+        name = _name(feature.reference())
+        if feature.featureType() and feature.featureType().getText() != "Boolean":
+            raise _refusal(feature, f"UVL states no finite values for the typed feature '{name}'", _IN_TOML)
+        if feature.featureCardinality():
+            raise _refusal(feature, f"the feature '{name}' has a cardinality, but an option exists only once", _IN_TOML)
+        self.tree.add(name, Option())
+        self.parents[name] = parent
+        if parent is not None:
+            self.tree.imply(name, spell_name(parent))
+        for attribute in feature.attributes().attribute() if feature.attributes() else ():
+            self.attribute(name, attribute)
+        for group in feature.group():
+            members = [self.feature(child, name) for child in group.groupSpec().feature()]
+            cardinality = _GROUPS.get(group.start.text, group.start.text).strip("[]").split("..")
+            ends = [len(members) if end == "*" else int(end[:9]) for end in cardinality]
+            self.tree.choose(name, members, ends[0], ends[-1])
+        return name
+
+    def attribute(self, name: str, attribute: Any) -> None:
+        if stated := attribute.constraintAttribute():
+            several = _kind(stated) == "ListConstraintAttribute"
+            self.constraints += stated.constraintList().constraint() if several else [stated.constraint()]
+        elif (value := attribute.valueAttribute().value()) and (value.INTEGER() or value.FLOAT()):
+            self.numbers[name, attribute.valueAttribute().key().getText().strip('"')] = value.getText()
+
+    def condition(self, context: Any) -> str:
+        match kind := _kind(context):
+            case "LiteralConstraint":
+                return self.option(context.reference())
+            case "ParenthesisConstraint":
+                return self.condition(context.constraint())
+            case "NotConstraint":
+                return f"(not {self.condition(context.constraint())})"
+            case "EquationConstraint":
+                return f"({' '.join(self.arithmetic(context))})"
+        # A chain such as `a | b | c` leans left, and is flattened so that its length does not count as depth.
+        operands = [context.constraint(1)]
+        while _kind(context := context.constraint(0)) == kind and kind in ("AndConstraint", "OrConstraint"):
+            operands.append(context.constraint(1))
+        word = {"AndConstraint": " and ", "OrConstraint": " or ", "ImplicationConstraint": " -> "}.get(kind, " = ")
+        return f"({word.join(map(self.condition, [context, *reversed(operands)]))})"
+
+    def arithmetic(self, context: Any) -> Iterator[str]:
+        """A feature's attribute counts where the feature is on, and is 0 elsewhere."""
+        match kind := _kind(context):
+            case "TerminalNodeImpl":
+                yield context.getText()
+            case "Reference":
+                feature, _, key = _name(context).rpartition(".")
+                yield self.weighted(feature, key) if (feature, key) in self.numbers else self.option(context)
+            case "SumAggregateFunction" | "AvgAggregateFunction":
+                *roots, key = map(_name, context.reference())
+                holders = [name for name, each in self.numbers if each == key and set(roots) <= set(self.lineage(name))]
+                if not holders:
+                    raise _refusal(context, f"no feature there has a number called '{key}'")
+                total = f"({' + '.join(self.weighted(name, key) for name in holders)})"
+                yield (
+                    total if kind == "SumAggregateFunction" else f"({total} / ({' + '.join(map(spell_name, holders))}))"
+                )
+            case _:
+                for child in context.getChildren():
+                    yield from self.arithmetic(child)
+
+    def weighted(self, name: str, key: str) -> str:
+        return f"({self.numbers[name, key]} * {spell_name(name)})"
+
+    def lineage(self, name: str | None) -> Iterator[str]:
+        while name is not None:
+            yield name
+            name = self.parents[name]
+
+    def option(self, reference: Any) -> str:
+        name = _name(reference)
+        if name not in self.parents:
+            raise unknown("feature", name, self.parents).at(place=f"line {reference.start.line}")
+        return spell_name(name)

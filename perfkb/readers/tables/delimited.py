@@ -1,0 +1,128 @@
+"""Delimited text to a table. Python finds the delimiter and the header; DuckDB reads the rows."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from perfkb.errors import PerfkbError
+from perfkb.readers.tables.headers import LOOKED_AT, Header, Record, find_header, record
+from perfkb.readers.tables.numbers import spelling_of
+from perfkb.readers.tables.staging import PADDING, TOO_LONG, TOO_LONG_HINT, Text, stage_text, table_of_staged
+from perfkb.readers.tables.table import Table
+from perfkb.store.workspace import DatabaseError, Workspace
+
+_QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
+
+
+def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, delimiter: str | None = None) -> Table:
+    """`blocks` are the text in pieces of whole lines, so that a large file is never copied whole."""
+    start, path = next(blocks, ""), workspace.scratch_file()
+    if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
+        start, delimiter = "\n" + start[said.end() :], delimiter or said[1]
+    delimiter = delimiter or _delimiter(start)
+    marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
+    header = find_header(_read(path, delimiter), name)
+    if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
+        header = header._replace(names=["", *header.names])
+    text, width = Text(path, header.width, delimiter, header.skip, marks), len(header.names)
+    try:
+        staged = stage_text(workspace, text, header.names)
+    except DatabaseError:
+        staged = stage_text(workspace, text._replace(width=_checked_width(text, width, name)), header.names)
+    # DuckDB lets a stray quote swallow the rows after it.
+    if quotes and (quotes % 2 or workspace.value(f"select count(*) from {staged}") != lines - header.skip):
+        _checked_width(text, width, name)
+
+    def locate(row: int) -> int:
+        lines = (each.line for each in _read(path, text.delimiter) if each.line > header.skip and each.cells)
+        return next(itertools.islice(lines, row, None), 0)
+
+    table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
+    return replace(table, titles=header.titles, delimiter=delimiter)
+
+
+def _has_row_names(records: Iterable[Record], header: Header) -> bool:
+    """R's write.table gives the first column no cell in the header."""
+    rows = list(itertools.islice((each for each in records if each.line > header.skip and each.cells), LOOKED_AT))
+    longer = all(len(each.cells) == len(header.names) + 1 and each.cells[-1] for each in rows)
+    return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
+
+
+def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple[str, int, int]:
+    """Writes the text for DuckDB. Returns the marks in it that call for cleaning, and its lines and quotes."""
+    marks: set[str] = set()
+    lines = quotes = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for block in blocks:
+            if "\0" in block:
+                line = lines + block.count("\n", 0, block.index("\0")) + 1
+                hint = "If it is text in UTF-16 without a byte order mark, say --encoding utf-16-le."
+                raise PerfkbError("this is not text: it holds a NUL character", place=f"{name}, line {line}", hint=hint)
+            if delimiter == " ":  # columns that were lined up with spaces
+                block = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', _squeezed, block, flags=re.MULTILINE)
+            if '"' in block:
+                quotes += block.count('"')
+                block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block) if ' "' in block else block
+            marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
+            lines += block.count("\n") + (not block.endswith("\n"))
+            file.write(block)
+    return "".join(marks) + (delimiter if quotes and delimiter in PADDING else ""), lines, quotes
+
+
+def _squeezed(found: re.Match[str]) -> str:
+    return found[1] or (" " if found[2] else "")
+
+
+def _read(path: Path, delimiter: str, strict: bool = False) -> Iterator[Record]:
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from _records(file, delimiter, strict)
+
+
+def _records(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict), 1
+    try:
+        for cells in reader:
+            yield record(line, reader.line_num, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        if strict:
+            raise PerfkbError("a quote is not closed where its cell ends", place=f"line {line}") from None
+
+
+def _delimiter(text: str) -> str:
+    """The one that splits most of the first rows, and those into the same number of cells."""
+    lines = list(itertools.islice(io.StringIO(text), 4 * LOOKED_AT))
+
+    def evenness(delimiter: str) -> tuple[int, int]:
+        rows = list(itertools.islice((each.cells for each in _records(lines, delimiter) if any(each.cells)), LOOKED_AT))
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        return widths.total(), max(widths.values(), default=0)
+
+    best = max("\t;,|", key=evenness)
+    if 2 * evenness(best)[0] > evenness(" ")[0]:
+        return best
+    # Spaces in a single column of names do not make it two columns.
+    widths = Counter(len(line.split()) for line in lines if line.strip())
+    even = max(widths.values(), default=0) > 0.7 * widths.total() or any(map(spelling_of, " ".join(lines).split()))
+    return " " if evenness(" ")[0] >= 2 and even and len(lines[-1].split()) != 1 else best
+
+
+def _checked_width(text: Text, width: int, name: str) -> int:
+    """The most cells in a row, empty ones included. Refuses what DuckDB cannot read or would misread."""
+    widest = width
+    try:
+        for each in _read(text.path, text.delimiter, strict=True):
+            place, widest = f"line {each.line}", max(widest, len(each.cells))
+            swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
+            if each.last > each.line > text.skip and width > 1 and (len(each.cells) < width or swallowed >= width - 1):
+                raise PerfkbError(f"a quote opens here and swallows the rows up to line {each.last}", place=place)
+            if each.line > text.skip and any(each.cells[width:]):
+                raise PerfkbError(TOO_LONG.format(width), place=place, hint=TOO_LONG_HINT)
+    except PerfkbError as error:
+        raise PerfkbError(error.message, place=f"{name}, {error.place}", hint=error.hint or _QUOTE_HINT) from None
+    return widest

@@ -1,0 +1,109 @@
+"""Brings rows of text into the workspace. DuckDB's sniffer stays off, since it misreads files silently."""
+
+import csv
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.sql import literal
+from perfkb.readers.tables.table import Table
+from perfkb.store.workspace import Workspace
+
+MOST_COLUMNS = 20_000
+MOST_PLAIN_COLUMNS = 24
+PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
+TOO_LONG = "this row has more than the header's {} cells"
+TOO_LONG_HINT = "A cell that holds the separator, such as a number with a comma, needs quotes."
+
+
+class Text(NamedTuple):
+    """A scratch file in UTF-8 with rows of up to `width` cells, and the `marks` in it that call for cleaning."""
+
+    path: Path
+    width: int
+    delimiter: str = ","
+    skip: int = 0
+    marks: str = f"{PADDING}\"'"
+
+
+def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
+    """A new table with the cleaned cells. Its `fit` is -1 for a row that ends early, and 1 for one with more cells."""
+    if max(text.width, len(header)) > MOST_COLUMNS:
+        raise PerfkbError(f"a row has more than {MOST_COLUMNS:,} cells, the limit")
+    # One column more than any known row has shows whether a row is too long.
+    raw = [f"r{number}" for number in range(max(text.width, len(header)) + 1)]
+    read = f"""read_csv({literal(str(text.path))}, auto_detect = false, hive_partitioning = false, header = false,
+        columns = {{{", ".join(f"{column}: 'text'" for column in raw)}}}, delim = {literal(text.delimiter)},
+        quote = '"', escape = '"', new_line = '\\n', skip = {text.skip}, null_padding = true, nullstr = '\x01',
+        compression = 'none', max_line_size = 8000000, buffer_size = 16000000, parallel = {'"' not in text.marks})"""
+    beyond = " or ".join(f"{_cleaned(column, text.marks)} is not null" for column in raw[len(header) :])
+    fit = f"(case when {beyond} then 1 when {raw[len(header) - 1]} is null then -1 else 0 end)::tinyint"
+    return stage_cells(workspace, read, raw[: len(header)], text.marks, fit)
+
+
+def stage_cells(workspace: Workspace, relation: str, cells: Sequence[str], marks: str, fit: str = "0") -> str:
+    if len(cells) > MOST_PLAIN_COLUMNS:
+        listed = f"list_transform([{', '.join(cells)}], lambda cell: {_cleaned('cell', marks)}) as cells"
+    else:
+        listed = ", ".join(f"{_cleaned(cell, marks)} as c{number}" for number, cell in enumerate(cells))
+    return workspace.stage(f"select {fit} as fit, {listed} from {relation}")
+
+
+def _cleaned(cell: str, marks: str) -> str:
+    """Without padding, and without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    if padding := [mark for mark in PADDING if mark in marks]:
+        padded = " or ".join(f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix"))
+        cell = f"if({padded}, trim({cell}, '{''.join(padding)}'), {cell})"
+    if "'" in marks:
+        cell = rf"if(prefix({cell}, ''''), regexp_replace({cell}, '^''(''*[-+=@])', '\1'), {cell})"
+    return f"nullif({cell}, '')"
+
+
+def table_of_staged(
+    name: str,
+    header: Sequence[str],
+    staged: str,
+    workspace: Workspace,
+    locate: Callable[[int], int | str],
+    comments: bool = False,
+) -> Table:
+    """The staged rows, without empty ones and without the header where joining files has repeated it."""
+    packed = len(header) > MOST_PLAIN_COLUMNS
+    named = [word or f"column {number}" for number, word in enumerate(header, 1)]
+    table = Table(name, named, f"(select rowid as row, * from {staged})", workspace, locate, packed=packed)
+    cells = [f"cells[{n + 1}]" if packed else f"c{n}" for n in range(len(header))]
+    empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
+    again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word][:MOST_PLAIN_COLUMNS]
+    repeated = " and ".join(again) or "false"
+    if comments and (count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")):
+        table.note(f"left out {counted(count, 'comment')}: a line that starts with '# ' is no row.")
+    for (row,) in workspace.rows(f"select min(rowid) from {staged} where fit = 1 having count(*) > 0"):
+        raise PerfkbError(TOO_LONG.format(len(header)), place=table.place(row), hint=TOO_LONG_HINT)
+    workspace.run(f"delete from {staged} where {empty}")
+    if headers := workspace.value(f"delete from {staged} where {repeated}"):
+        table.note(f"left out {counted(headers, 'row')} that repeated the header.")
+    if not workspace.value(f"select 1 from {staged} limit 1"):
+        raise PerfkbError("there are no rows under the header", place=name)
+    return replace(table, short=workspace.value(f"select min(rowid) from {staged} where fit = -1"))
+
+
+def table_of_rows(
+    name: str,
+    header: list[str],
+    rows: Iterable[Sequence[str]],
+    workspace: Workspace,
+    locate: Callable[[int], int | str],
+) -> Table:
+    """A table from rows of Python strings, which may add to the `header` as they come. `locate` counts from 0."""
+    path, width = workspace.scratch_file(), 0
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        for row in rows:
+            writer.writerow(row or [""])
+            width = max(width, len(row))
+    if not header:
+        raise PerfkbError("there are no rows", place=name)
+    staged = stage_text(workspace, Text(path, width), header)
+    return replace(table_of_staged(name, header, staged, workspace, locate), short=None)

@@ -1,0 +1,96 @@
+"""A sheet of an Excel or OpenDocument workbook as a table."""
+
+import datetime
+import re
+import unicodedata
+import zipfile
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfkb.errors import PerfkbError, some, unknown
+from perfkb.names import spell_number
+from perfkb.readers import archives
+from perfkb.readers.tables.headers import find_header, record
+from perfkb.readers.tables.staging import table_of_rows
+from perfkb.readers.tables.table import Table
+from perfkb.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MOST_CELLS = 20_000_000
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
+
+
+def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace) -> Table:
+    """Without a stated `sheet`, the only one that is visible and more than a column of notes."""
+    sheets, merged = _sheets(path, sheet)
+    notes = [each.name for each in sheets if each.width < 2 and any(other.width > 1 for other in sheets)]
+    sheets = [each for each in sheets if each.name not in notes]
+    if not sheets:
+        raise PerfkbError("the workbook is empty")
+    if len(sheets) > 1:
+        message = f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
+        raise PerfkbError(message, hint="Pick one with --sheet NAME, or write its path as BOOK.xlsx/NAME.")
+    rows = [[_text(cell) for cell in row] for row in sheets[0].to_python()]
+    top, left = sheets[0].start or (0, 0)
+    header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), name, "row")
+    body = rows[header.skip - top :]
+    for (first, column), (last, _) in sheets[0].merged_cell_ranges if merged else ():
+        if first >= header.skip and 0 <= column - left < len(rows[0]):  # only the first of merged cells has the text
+            for row in body[first - header.skip + 1 : last - header.skip + 1]:
+                row[column - left] = body[first - header.skip][column - left]
+    table = table_of_rows(name, header.names, body, workspace, lambda row: f"row {header.skip + 1 + row}")
+    for each in notes:
+        table.note(f"left out the sheet '{each}', which holds no table.")
+    return replace(table, titles=header.titles)
+
+
+def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]:
+    """The sheets that are not empty, and whether their merged cells are known."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    merged = True
+    if zipfile.is_zipfile(path):
+        with archives.readable(), zipfile.ZipFile(path) as archive:
+            merged = "mimetype" not in archive.namelist()  # the library cannot tell for OpenDocument
+            for part in archive.namelist():
+                _refuse_vast(archive.read(part) if part.lower().endswith(".xml") else b"")
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        visible = {s.name: s.visible for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
+        if sheet is not None and sheet not in visible:
+            raise unknown("sheet", sheet, visible)
+        names = [sheet] if sheet else [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=merged) for each in names]
+    except CalamineError as error:
+        raise PerfkbError(f"this workbook cannot be read: {error}") from None
+    return [each for each in sheets if each.height], merged
+
+
+def _refuse_vast(xml: bytes) -> None:
+    """The library sets memory aside for the whole rectangle around a sheet's cells, however few they are."""
+    letters, height = b"", 0
+    for found in _FILLED_CELL.finditer(xml):
+        letters, height = max(letters, found[1].upper(), key=lambda each: (len(each), each)), max(height, int(found[2]))
+    if height * reduce(lambda width, letter: 26 * width + letter - ord("A") + 1, letters, 0) > MOST_CELLS:
+        message = f"a sheet reaches to {letters.decode()}{height}, which is more than {MOST_CELLS:,} cells, the limit"
+        raise PerfkbError(message, hint="Delete any stray cell far from the table, or save the sheet as CSV.")
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, datetime.time):  # a duration under a day, in a clock's format
+        cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+    if isinstance(cell, datetime.timedelta):
+        return f"{spell_number(cell.total_seconds())} s"
+    if isinstance(cell, float):
+        return spell_number(cell)
+    return str(cell).lower() if isinstance(cell, bool) else _plain(str(cell))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))

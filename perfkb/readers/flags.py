@@ -1,11 +1,12 @@
 """Columns that say how a run ended without being called `status`. To overlook one would count failures as solved."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
-from perfkb.readers.outcomes import Verdicts, advice
+from perfkb.readers.outcomes import EMPTY_HINT, Verdicts, advice
 from perfkb.readers.tables.table import Table
 
 _FLAGS = {
@@ -13,14 +14,18 @@ _FLAGS = {
     **dict.fromkeys(("memout", "oom", "out of memory"), (1, "memout")),
     **dict.fromkeys(("crash", "crashed", "error"), (1, "crash")),
     "failed": (1, "unknown"),
-    **dict.fromkeys(("solved", "is solved", "success", "succeeded", "ok", "finished", "completed"), (0, "unknown")),
-    "correct": (0, "wrong"),
+    **dict.fromkeys(("solved", "is solved", "success", "succeeded", "successful", "passed"), (0, "unknown")),
+    **dict.fromkeys(("ok", "finished", "completed", "coverage"), (0, "unknown")),
+    **dict.fromkeys(("correct", "is correct", "valid", "is valid"), (0, "wrong")),
+    **dict.fromkeys(("wrong", "incorrect"), (1, "wrong")),
+    **dict.fromkeys(("verified", "is verified", "validated"), (0, "unverified")),
 }
 """By a column's name, the value that means failure and the status that it gives. The first that applies counts."""
 _TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 _TRUTH |= {"\N{CHECK MARK}": 1, "\N{HEAVY CHECK MARK}": 1, "\N{BALLOT X}": 0, "\N{HEAVY BALLOT X}": 0}
 _STATES = ("state", "verdict", "termination", "termination reason", "exit reason", "stop reason")
-_EXIT_CODES = ("exit code", "exitcode", "exit status", "return code", "returncode", "retcode", "exit")
+_EXIT_CODE = re.compile(r"(exit|return|ret|error) ?code|exit ?(status|value)|exit|rc|retval")
+_SAT_CODES = {"10", "20"}
 
 
 def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
@@ -36,6 +41,8 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
         if cells and cells <= _TRUTH.keys():
             failed = one_of(f"lower(c{column})", [word for word, truth in _TRUTH.items() if truth == failing])
             clauses[column] = f"when {failed} then '{status}'"
+            if (failing, status) == (0, "unknown"):
+                clauses[column] += _unmarked(table, column)
         elif not cells or table.survey.contents(column).numbers:
             continue
         elif name == "error" and not any(
@@ -51,6 +58,19 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
     return clauses
 
 
+def _unmarked(table: Table, column: int) -> str:
+    """A WHEN clause for the runs with a time that a column such as `solved` says nothing about, if no other does."""
+    time = table.find(vocabulary.TIME)
+    if time is None or Verdicts.of(table)[:2] != (None, None):
+        return ""
+    blank = f"coalesce({one_of(f'lower(c{column})', vocabulary.BLANKS)}, true)"
+    unmarked = f"{blank} and {table.number(time)} is not null"
+    if empty := table.outcome(""):
+        return "" if empty.status == "solved" else f" when {unmarked} then '{empty.status}'"
+    table.refuse_where(unmarked, column, "this run has a time, but nothing says whether it was solved", EMPTY_HINT)
+    return ""
+
+
 def with_status_column(table: Table, columns: Iterable[int]) -> Table:
     """Where no column is called status or result, takes one of exit codes or of words such as `timeout` for it."""
     verdicts = Verdicts.of(table)
@@ -58,8 +78,13 @@ def with_status_column(table: Table, columns: Iterable[int]) -> Table:
         name, request = table.header[column], table.request
         if column in table.roles or vocabulary.normal(name) in _FLAGS:
             continue
-        if vocabulary.normal(name) in _EXIT_CODES:
-            request = replace(request, statuses={"0": "solved", **request.statuses})
+        if _EXIT_CODE.fullmatch(vocabulary.normal(name)):
+            # A solver that exits with 10 for SAT and 20 for UNSAT exits with 0 when it has no answer.
+            solved = (vocabulary.outcome_of(code, request.statuses) for code in _SAT_CODES)
+            zero = "unknown" if any(each and each.status == "solved" for each in solved) else "solved"
+            if zero == "unknown" and "0" not in request.statuses:
+                table.note("beside 10 and 20, the exit code 0 means no answer. --status 0=solved changes that.")
+            request = replace(request, statuses={"0": zero, **request.statuses})
         elif table.survey.contents(column).numbers or not _tells_of_failure(table, column):
             continue
         _statuses(table, column, request.statuses)

@@ -10,6 +10,7 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal, outcome_of
 from perfkb.store.records import STATUSES
 
 HINT = f"A status is one of {', '.join(STATUSES)}, sat and unsat, or a usual spelling of these."
+EMPTY_HINT = "Say what an empty cell means, as in --status =solved or --status =timeout."
 _MOST_RESULTS = 100
 
 
@@ -30,7 +31,8 @@ class Verdicts(NamedTuple):
         result = table.find(vocabulary.RESULT)
         if result is not None and table.survey.contents(result).mostly_numbers and "result" not in table.roles.values():
             result = None
-        return cls(table.find(vocabulary.STATUS), result, table.find(vocabulary.CHECKER), table.find(["expected"]))
+        checker, expected = table.find(vocabulary.CHECKER), table.find(vocabulary.EXPECTED)
+        return cls(table.find(vocabulary.STATUS), result, checker, expected)
 
 
 def refuse_negative(table: Table, column: int) -> None:
@@ -79,7 +81,11 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
     statuses, answers, result = [], [], cells[1]
     if verdicts.result is not None:
         cells[1] = _few_results(table, verdicts.result)
-    for words in table.select(", ".join(cells), f"group by {', '.join(set(cells) - {'null'})} order by all"):
+    kinds = table.select(", ".join(cells), f"group by {', '.join(set(cells) - {'null'})} order by all")
+    for at, column in enumerate(verdicts[:2]):
+        if column is not None:
+            _refuse_unproven(table, column, sorted({words[at] for words in kinds if words[at]}))
+    for words in kinds:
         pairs = ((cell, word) for cell, word in zip(cells, words, strict=True) if cell != "null")
         same = " and ".join(f"{cell} is null" if word is None else one_of(cell, [word]) for cell, word in pairs)
         if words[0] is None and words[1] is None and (empty := table.outcome("")):
@@ -87,7 +93,7 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
             continue
         if words[0] is None and words[1] is None:
             column = verdicts.result if verdicts.status is None else verdicts.status
-            table.refuse_where(f"{same} and {measured}", column, "this run has a value but no status", HINT)
+            table.refuse_where(f"{same} and {measured}", column, "this run has a value but no status", EMPTY_HINT)
             continue
         outcome = _judge(table, verdicts, *words)
         statuses.append(f"when {same} then '{outcome.status}'")
@@ -95,6 +101,17 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
             answers.append(f"when {same} then {result if outcome.answer == words[1] else literal(outcome.answer)}")
     status, answer = (f"(case {' '.join(cases)} end)" if cases else "null::text" for cases in (statuses, answers))
     return status, answer
+
+
+def _refuse_unproven(table: Table, column: int, words: list[str]) -> None:
+    """Beside `optimum`, `sat` is a solved decision problem to some, and an unfinished optimisation to others."""
+    optimal = [word for word in words if re.fullmatch(vocabulary.OPTIMAL, normal(word))]
+    stated = {word.lower() for word in table.request.statuses}
+    for word in words if optimal else ():
+        if word.lower() not in stated and outcome_of(word) == Outcome("solved", "sat"):
+            message = f"'{word}' beside '{optimal[0]}' may be a solution that was not proven optimal"
+            hint = f"Say --status '{word}=unknown' if it does not count as solved, or --status '{word}=sat' if it does."
+            raise table.error_at(column, word, message, hint)
 
 
 def _few_results(table: Table, column: int) -> str:

@@ -20,7 +20,11 @@ WORKLOAD = ("revision", "version", "workload")
 REPETITION = ("repetition", "rep", "repeat", "run", "trial", "iteration", "attempt", "seed", "fold")
 STATUS = ("status", "outcome", "run status", "runstatus")
 RESULT = ("result", "answer")
-KNOWN_ANSWER = ("vresult", "verified result", "aresult", "result", "solution", "answer", "expected")
+EXPECTED = (
+    *("expected", "expected result", "expected answer", "expected status", "expected outcome"),
+    *("known result", "known answer", "correct result", "correct answer", "ground truth"),
+)
+KNOWN_ANSWER = ("vresult", "verified result", "aresult", "result", "solution", "answer", *EXPECTED)
 CHECKER = ("checker result", "verifier result")
 TIME = (
     *("time", "runtime", "run time", "running time", "solver time", "solve time", "solving time", "cpu time"),
@@ -43,21 +47,23 @@ class Outcome(NamedTuple):
     answer: str | None = None
 
 
+OPTIMAL = "optimal|opt|(s )?optimum( found)?"
 _OUTCOMES = {
-    Outcome("solved"): "solved|ok|success|successful|complete|completed|done|finished|correct|optimal|optimum",
-    Outcome("solved", "sat"): "sat|satisfiable|sat verified",
-    Outcome("solved", "unsat"): "unsat|unsatisfiable|unsat verified",
+    Outcome("solved"): f"solved|ok|success|successful|complete|completed|done|finished|correct|verified|{OPTIMAL}",
+    Outcome("solved", "sat"): "sat|(s )?satisfiable|sat verified",
+    Outcome("solved", "unsat"): "unsat|(s )?unsatisfiable|unsat verified",
     Outcome("timeout"): "timeout|time out|timed out|timeout cpu|timeout wallclock|solver timeout|to|t/o|tle|"
-    "time limit|time limit exceeded|wall clock limit exceeded|wallclock time limit",
-    Outcome("memout"): "memout|mem out|mo|m/o|oom|out of memory|memory limit|memory limit exceeded|.*outofmemory.*",
+    r"time ?limit( exceeded| reached)?|wall clock limit exceeded|wallclock time limit|t\.o|(search )?out of time",
+    Outcome("memout"): r"memout|mem out|mo|m/o|m\.o|oom|mle|(search )?out of memory|.*outofmemory.*|"
+    "mem(ory)? ?limit( exceeded| reached)?",
     Outcome("crash"): "crash|crashed|error|err|abort|aborted|segfault|segmentation fault|killed|exception|"
     "(run script|benchmark|environment|results|runtime) error|submit failed|rejected|file write exceeded|"
     r"solver binary not executable|terminated by user|(solver |watcher )?sig(?!n)[a-z]{3,6}\d?",
     Outcome("wrong"): "wrong|incorrect|wrong solution|wrong answer",
     Outcome("wrong", "sat"): "sat incorrect|wrongsat",
     Outcome("wrong", "unsat"): "unsat incorrect|wrongunsat",
-    Outcome("unverified"): "unverified",
-    Outcome("unknown"): "unknown|starexec unknown|unsolved|failed|fail|failure|indeterminate",
+    Outcome("unverified"): "unverified|not verified",
+    Outcome("unknown"): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate",
 }
 
 

@@ -22,6 +22,9 @@ _ROLES = {
     *(*vocabulary.STATUS, *vocabulary.RESULT, *vocabulary.REPETITION, *vocabulary.MEMORY, *vocabulary.CUTOFF),
     *("family", "category", "solved", "exit code"),
 }
+_ALGORITHM_PARTS = ("version", "solver version", "tool version", "configuration", "config", "variant", "preset")
+_INSTANCE_PARTS = ("suite", "benchmark set", "set", "category", "family", "domain", "folder", "directory", "dir")
+_CIRCUMSTANCES = ("date", "timestamp", "start time", "end time", "host", "hostname", "node", "pid", "job id")
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -48,6 +51,7 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
     instances = _instance_columns(table, request)
     algorithms = _algorithm_columns(table, request, instances)
     table = without_subtotals(table, instances[0]) if len(instances) == 1 else table
+    algorithms, instances = _completed(table, algorithms, instances)
     used = [*algorithms, *instances]
     table = with_status_column(table, [column for column in table.columns if column not in used])
     verdicts, repetition = Verdicts.of(table), table.find(vocabulary.REPETITION)
@@ -121,6 +125,21 @@ def _algorithm_columns(table: Table, request: Request, instances: list[int]) -> 
     return [vague] if others == [vague] or not measures else []
 
 
+def _completed(table: Table, algorithms: list[int], instances: list[int]) -> tuple[list[int], list[int]]:
+    """Adds the columns without which two versions of a solver, or two families' `p01`, would pass for repetitions."""
+    for name in (*_INSTANCE_PARTS, *_ALGORITHM_PARTS):
+        column, owner = table.find([name]), "instance" if name in _INSTANCE_PARTS else "algorithm"
+        keys = [*algorithms, *instances]
+        if column is None or column in (*keys, *table.roles) or not (instances if owner == "instance" else algorithms):
+            continue
+        pair = ", ".join(f"c{key}" for key in keys)
+        if table.select(f"count(distinct hash({pair}, c{column})) > count(distinct hash({pair}))")[0][0]:
+            table.note(f"the column '{table.header[column]}' tells {owner}s of one name apart, so it joins the name.")
+            instances = [*instances[:-1], column, instances[-1]] if owner == "instance" else instances
+            algorithms = [*algorithms, column] if owner == "algorithm" else algorithms
+    return algorithms, instances
+
+
 def _names(
     source: Source, table: Table, algorithms: list[int], instances: list[int], request: Request
 ) -> tuple[str, str]:
@@ -165,7 +184,8 @@ def _refuse_hidden_settings(table: Table, names: tuple[str, str], columns: list[
     if not columns or not table.select(f"count(*) > count(distinct {pair})")[0][0]:
         return
     for column in columns:
-        if column in numbers and table.survey.plain(column).decimal_point:
+        measured = column in numbers and table.survey.plain(column).decimal_point
+        if measured or vocabulary.key(table.header[column]) in _CIRCUMSTANCES:
             continue
         within = f"select count(distinct c{column}) as n from {table.rows_for(f'{pair} c{column}')} group by {pair}"
         most = table.workspace.value(f"select max(n) from ({within})")

@@ -24,8 +24,12 @@ _KEYS = (*vocabulary.INSTANCE, "name", *vocabulary.INSTANCE_TOO)
 _DESCRIPTIVE = {
     *(*_KEYS, *vocabulary.KNOWN_ANSWER, *vocabulary.WORKLOAD, *vocabulary.CUTOFF, *vocabulary.REPETITION),
     *("md5", "family", "author", "track", "category", "year", "id", "index", "size", "n", "optimum", "best known"),
-    *("variables", "vars", "clauses", "constraints", "nodes", "vertices", "edges", "speedup", "ratio", "difference"),
+    *("speedup", "ratio", "difference", "density", "lower bound", "upper bound", "lb", "ub", "bks"),
 }
+_SIZE = re.compile(
+    r"(# ?|n ?|num ?|number of )?"
+    r"(variables|vars|clauses|literals|constraints|nodes|vertices|edges|arcs|rows|columns|cols|nonzeros|jobs|machines)"
+)
 _ODD_RESULT = re.compile(r"(?i)[<>\u2264\u2265] ?\d.*|\d[\d.,]* ?\w* ?(\xb1|\+/-).*|dn[fs]|inf(inity)?|\u221e")
 
 
@@ -94,7 +98,9 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _is_descriptive(table: Table, column: int) -> bool:
-    return column in table.roles or vocabulary.key(table.header[column]).lstrip("#") in _DESCRIPTIVE
+    name = vocabulary.key(table.header[column])
+    size = _SIZE.fullmatch(name) or (name == "m" and table.find(["n"]) == column - 1)
+    return column in table.roles or name.lstrip("#") in _DESCRIPTIVE or bool(size)
 
 
 def _holds_runs(table: Table, column: int) -> bool:

@@ -1,0 +1,47 @@
+"""A fast failure must not pass for a fast run, nor two things of one name for repetitions."""
+
+import pytest
+
+from perfkb import PerfkbError
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad", "status", "words"),
+    [
+        ("valid", "1", "0", "wrong", {}),
+        ("coverage", "1", "0", "unknown", {}),
+        ("result,verified", "sat,yes", "unsat,no", "unverified", {}),
+        ("result,expected_result", "sat,sat", "unsat,sat", "wrong", {}),
+        ("result", "s SATISFIABLE", "s UNKNOWN", "unknown", {}),
+        ("rc", "0", "139", "crash", {"139": "crash"}),
+        ("exit code", "10", "0", "unknown", {"10": "sat"}),
+        ("solved", "yes", "", "timeout", {"": "timeout"}),
+        ("status", "OPTIMUM FOUND", "SATISFIABLE", "unknown", {"SATISFIABLE": "unknown"}),
+    ],
+)
+def test_a_failure_is_seen_or_asked_about(read, header, good, bad, status, words):
+    text = f"solver,instance,time,{header}\na,i,9,{good}\nb,i,1,{bad}\n"
+    if words:
+        with pytest.raises(PerfkbError, match="--status"):
+            read(text)
+    assert [run[2] for run in read(text, statuses=words).runs] == ["solved", status]
+
+
+def test_versions_of_a_solver_are_no_repetitions(read):
+    rows = "".join(f"s{n},{n}.{minor},i,1\n" for n in range(5) for minor in (1, 10))
+    assert [run[0] for run in read("solver,version,instance,time\n" + rows).runs[:2]] == ["s0/0.1", "s0/0.10"]
+
+
+def test_instances_of_one_name_in_two_families_are_no_repetitions(read):
+    rows = "".join(f"a,f{n},p{n % 8},1\n" for n in range(9))
+    found = read("solver,family,instance,time\n" + rows)
+    assert len({run[1] for run in found.runs}) == 9
+    assert found.attributes["family"]["f8/p0"] == "f8"
+
+
+def test_repetitions_may_run_on_different_hosts(read):
+    assert len(read("solver,instance,host,time\na,i,n1,1\na,i,n2,2\n").runs) == 2
+
+
+def test_sizes_in_a_wide_table_are_no_algorithms(read):
+    assert set(read("instance,n,m,num_vars,a\ni,5,9,7,1.5\n").attributes) == {"n", "m", "num_vars"}

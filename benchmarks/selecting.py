@@ -16,10 +16,10 @@ from processes import print_table
 from sklearn.ensemble import ExtraTreesRegressor
 
 import perfkb
+from perfkb.questions.algorithms.features import values_of
+from perfkb.questions.algorithms.selection import Selection
 from perfkb.questions.clauses import Clauses
-from perfkb.questions.features import values_of
 from perfkb.questions.scope import Scope
-from perfkb.questions.selection import Selection
 from perfkb.store.database import reading
 
 

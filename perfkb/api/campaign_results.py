@@ -13,7 +13,7 @@ from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.runs import restored, stored_settings
 from perfkb.names import spell_name
 from perfkb.questions import contents
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope

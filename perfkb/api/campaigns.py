@@ -20,7 +20,7 @@ from perfkb.measuring.progress import Progress
 from perfkb.measuring.recording import Recorder
 from perfkb.measuring.request import Request
 from perfkb.measuring.runs import Key, Planned, Run, keyed, name_of, plan, restored, stored_runs
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.questions.spaces import stored_space

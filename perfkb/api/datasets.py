@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from perfkb.api.exporting import ExportVerbs
 from perfkb.api.verbs import File
 from perfkb.questions import contents
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading, write
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from perfkb.criteria.laws import check_without_data
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.tree import Call
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
 from perfkb.questions.scope import criterion_texts
 from perfkb.store.database import reading, write

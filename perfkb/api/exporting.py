@@ -8,7 +8,7 @@ from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Call, word
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store

@@ -11,7 +11,7 @@ from typing import Any
 
 from perfkb.api.loading import Load
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import POLICIES
 from perfkb.readers import archives
 from perfkb.readers.recognition import read_all

@@ -14,7 +14,7 @@ from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading
 from perfkb.store.selects import check_select
 from perfkb.store.views import create_views

@@ -7,7 +7,7 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
 from perfkb.questions import contents
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.readers.descriptions import read_descriptions

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 
 
 class MeasuringVerbs(Verbs):

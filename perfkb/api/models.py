@@ -16,7 +16,7 @@ from perfkb.expressions.tree import Call, Name, Scoped, Statement
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.names import spell_name, spell_value
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
@@ -32,7 +32,7 @@ class Models:
         self._path = path
 
     def get(self, name: str) -> "Model":
-        from perfkb.questions.models import stored_model
+        from perfkb.questions.models.formulas import stored_model
 
         with reading(self._path) as store:
             return stored_model(store, name)
@@ -44,11 +44,11 @@ class Models:
         self, name: str, formula: str, binary: Sequence[str] = (), replace: bool = False, space: str | None = None
     ) -> Answer:
         """Stores a formula written by hand. Its options are those of the `space`, or else numeric unless `binary`."""
-        from perfkb.questions import models
+        from perfkb.questions.models.formulas import formula as written
 
         with reading(self._path) as store:
             listed, named = [*map(Named, binary)], None if space is None else Named(space)
-            answer = models.formula(Scope(store, Clauses()), parse_expression(formula), listed, named)
+            answer = written(Scope(store, Clauses()), parse_expression(formula), listed, named)
         self.save(name, answer.as_model(), replace)
         return answer
 
@@ -77,25 +77,25 @@ class Models:
         return dataclasses.replace(answer, columns=[label, *answer.columns], rows=rows)
 
     def list(self) -> Answer:
-        from perfkb.questions.models import listing
+        from perfkb.questions.models.formulas import listing
 
         with reading(self._path) as store:
             return listing(Scope(store, Clauses()))
 
     def show(self, name: str) -> Answer:
-        from perfkb.questions.models import model_answer
+        from perfkb.questions.models.formulas import model_answer
 
         return model_answer(self.get(name))
 
     def project(self, name: str, *options: str) -> Answer:
-        from perfkb.questions.models import project, stored_model
+        from perfkb.questions.models.formulas import project, stored_model
 
         with reading(self._path) as store:
             return project(Scope(store, Clauses()), stored_model(store, name), [*map(Named, options)])
 
     def diff(self, first: str, second: str) -> Answer:
         """The first model minus the second."""
-        from perfkb.questions.models import model_answer
+        from perfkb.questions.models.formulas import model_answer
 
         return model_answer(self.get(first) - self.get(second))
 
@@ -158,7 +158,7 @@ class Models:
         write(self._path, change)
 
     def _ask(self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str) -> Answer:
-        from perfkb.questions.models import stored_model
+        from perfkb.questions.models.formulas import stored_model
 
         with reading(self._path) as store:
             bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}

@@ -13,8 +13,8 @@ from perfkb.influence.options import Column
 from perfkb.influence.outside import outside
 from perfkb.influence.support import column_of
 from perfkb.names import plain
-from perfkb.questions.answer import Answer
-from perfkb.questions.models import predictions_answer
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.models.formulas import predictions_answer
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
 from perfkb.readers.request import Request

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, some
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 
 PATIENCE = 1.0
 _ERASE = "\r\x1b[K"

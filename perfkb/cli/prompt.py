@@ -17,7 +17,7 @@ from perfkb import PerfkbError
 from perfkb.cli.completion import completions, hint
 from perfkb.cli.render import note
 from perfkb.cli.session import Session, is_complete
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 
 
 class _Names(Completer):

@@ -11,8 +11,8 @@ from perfkb.cli.render import note, screen_width, show
 from perfkb.errors import unknown
 from perfkb.expressions.parser import CLAUSES
 from perfkb.language.values import Value
-from perfkb.questions.cells import printable
-from perfkb.questions.layout import wrapped
+from perfkb.questions.answers.cells import printable
+from perfkb.questions.answers.layout import wrapped
 
 COMMANDS = {
     ".help": ("[NAME]", "This list, or the help of a question or clause"),

@@ -6,8 +6,8 @@ from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Operation
 from perfkb.influence.model import combine
 from perfkb.language.values import Value, is_model, scalar
-from perfkb.questions.answer import Answer
-from perfkb.questions.models import model_answer
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.models.formulas import model_answer
 
 
 def of_models(node: Operation, signs: list[float], operands: list[Value]) -> Answer:

@@ -13,9 +13,9 @@ from perfkb.language.arguments import match_arguments
 from perfkb.language.grouping import first_rows, per_group
 from perfkb.language.values import Datum, Value, cell, contexts_of, is_model, names_in, scalar
 from perfkb.names import plain
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.captions import shared
 from perfkb.questions.asking import ask
-from perfkb.questions.captions import shared
 from perfkb.questions.catalogue import Catalogue, Parameter
 from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
 from perfkb.questions.scope import Scope
@@ -67,7 +67,7 @@ class Evaluator:
             return self._ask(Call(node.name, (), {}, node.span), clauses)
         models = self._store.definitions("model")
         if node.name in models:
-            from perfkb.questions.models import model_answer, stored_model
+            from perfkb.questions.models.formulas import model_answer, stored_model
 
             return model_answer(stored_model(self._store, node.name, node.span))
         hint = quoting_advice(node.span) or suggestion(node.name, [*self.bound, *self._catalogue.names(), *models])

@@ -7,8 +7,8 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import spell_value
-from perfkb.questions.answer import Answer
-from perfkb.questions.captions import agreed
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.captions import agreed
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
 from perfkb.questions.scope import Scope

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import Name, Scalar
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from perfkb.errors import some
 from perfkb.names import plain, spell_number
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.store.records import Batch, Dataset
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import identifier
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import Question
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.performances import Performances, members_read

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfkb.errors import counted, some
 from perfkb.expressions.domains import Runs, complement, holds, pairs, size_of
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.spaces.counting import count
 from perfkb.spaces.limits import spell_count
 from perfkb.spaces.sampling import Sampling

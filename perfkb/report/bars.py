@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from perfkb.errors import PerfkbError
-from perfkb.questions.cells import cell_text, is_number, printable
+from perfkb.questions.answers.cells import cell_text, is_number, printable
 from perfkb.report import style
 from perfkb.report.style import Chart, Spec
 

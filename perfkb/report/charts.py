@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from perfkb.errors import PerfkbError, some
-from perfkb.questions.answer import Answer, Asked
+from perfkb.questions.answers.answer import Answer, Asked
+from perfkb.questions.answers.cells import cell_text, is_number
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
-from perfkb.questions.cells import cell_text, is_number
 from perfkb.questions.clauses import AlgorithmSet, Clauses
 from perfkb.questions.scope import Scope
 from perfkb.report import bars, curves, scatter, terms, trends
@@ -135,7 +135,7 @@ class Drawing:
         return trends.drift(self._answer.rows, along.name, steps, self._measure)
 
     def _fit(self) -> Chart:
-        from perfkb.questions.accuracy import predictions
+        from perfkb.questions.models.accuracy import predictions
 
         found = predictions(self._scope, self._arguments["m"])
         seen = np.broadcast_to(np.array(found.seen), len(found.measured))

@@ -7,9 +7,9 @@ from itertools import groupby
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.names import spell_value
-from perfkb.questions.answer import Answer
-from perfkb.questions.captions import caption
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.captions import caption
+from perfkb.questions.answers.cells import cell_text
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.scope import Scope
 from perfkb.report import style

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from perfkb.errors import counted, some
-from perfkb.questions.answer import Answer
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.cells import cell_text
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
 from perfkb.report.terms import changed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.errors import PerfkbError, counted
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 from perfkb.questions.matrix import Array
 from perfkb.report import style
 from perfkb.report.outcomes import Outcomes

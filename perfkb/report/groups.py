@@ -5,8 +5,8 @@ from itertools import islice
 
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
-from perfkb.questions.answer import Answer
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.cells import cell_text
 from perfkb.report import style, trends
 from perfkb.report.charts import CURVES, Drawing, chosen
 from perfkb.report.style import Chart, Spec

@@ -10,7 +10,7 @@ from perfkb.expressions.parser import parse_clauses, parse_script
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.names import spell_name, spell_value
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.report.groups import chart_of
 from perfkb.report.page import Part
 from perfkb.store.store import Store

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from perfkb.questions.answer import Answer
-from perfkb.questions.cells import TextColumn, cell_text, printable, text_columns
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.cells import TextColumn, cell_text, printable, text_columns
 
 _LONG = 40
 """More lines than this do not fit on a page."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.cells import cell_text
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Array, matrix_of
 from perfkb.questions.performances import Performances

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from perfkb.errors import counted
 from perfkb.names import VERSIONS, spell_value
-from perfkb.questions.answer import Answer
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.cells import cell_text
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
 from perfkb.report import competition, configurations

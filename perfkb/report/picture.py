@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from perfkb.errors import PerfkbError, needs_extra
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.style import CONFIG, Chart, Spec
 from perfkb.writers.destinations import check_suffix, draft_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Array
 from perfkb.report import style

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from perfkb.questions.cells import printable
+from perfkb.questions.answers.cells import printable
 
 Spec = dict[str, Any]
 

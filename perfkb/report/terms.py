@@ -1,6 +1,6 @@
 """Charts of terms: those of a model, and those that changed."""
 
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.cells import cell_text
 from perfkb.report import bars
 from perfkb.report.bars import Rows
 from perfkb.report.style import Chart

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from perfkb.errors import PerfkbError
-from perfkb.questions.cells import cell_text
+from perfkb.questions.answers.cells import cell_text
 from perfkb.report import style
 from perfkb.report.bars import Rows
 from perfkb.report.style import Chart, Spec

@@ -8,7 +8,7 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.analysis import intervals, neighbours
-from perfkb.questions import selectors
+from perfkb.questions.algorithms import selectors
 
 SIZES = [*range(20), *range(100, 120)]
 

@@ -12,14 +12,14 @@ from perfkb.influence.model import Model
 from perfkb.influence.outside import outside
 from perfkb.influence.support import column_of, listed, unmet_pairs
 from perfkb.names import plain, spell_value
-from perfkb.questions.answer import Answer
-from perfkb.questions.best_configuration import best_configuration
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
-from perfkb.questions.direction import GOALS, goal_of
-from perfkb.questions.model_scope import columns_in, data_for
-from perfkb.questions.models import basis_of
-from perfkb.questions.regions import space_for, supported
-from perfkb.questions.samples import measure_of, measured_in
+from perfkb.questions.models.best_configuration import best_configuration
+from perfkb.questions.models.direction import GOALS, goal_of
+from perfkb.questions.models.formulas import basis_of
+from perfkb.questions.models.regions import space_for, supported
+from perfkb.questions.models.samples import measure_of, measured_in
+from perfkb.questions.models.scope import columns_in, data_for
 from perfkb.questions.scope import Scope
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from perfkb.questions.cells import LISTED, printable, text_columns
-from perfkb.questions.layout import table_lines, wrapped
+from perfkb.questions.answers.cells import LISTED, printable, text_columns
+from perfkb.questions.answers.layout import table_lines, wrapped
 
 if TYPE_CHECKING:
-    from perfkb.questions.answer import Answer
+    from perfkb.questions.answers.answer import Answer
 
 _NOTEBOOK_ROWS = 100
 

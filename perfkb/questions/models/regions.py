@@ -10,7 +10,7 @@ from perfkb.influence.options import Column
 from perfkb.influence.support import avoided_pairs, values_in
 from perfkb.names import plain
 from perfkb.questions.clauses import Named
-from perfkb.questions.models import basis_of
+from perfkb.questions.models.formulas import basis_of
 from perfkb.questions.scope import Scope
 from perfkb.questions.spaces import stored_space
 from perfkb.spaces.encoding import Encoding

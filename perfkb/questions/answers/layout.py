@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from perfkb.questions.cells import TextColumn
+from perfkb.questions.answers.cells import TextColumn
 
 _GAP = "  "
 _NARROWEST = 20

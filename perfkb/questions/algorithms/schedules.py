@@ -8,11 +8,11 @@ from perfkb.analysis.arrays import Array
 from perfkb.analysis.schedules import best_schedule
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.searching import BUDGET, checked_budget, checked_size, unproven
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.searching import BUDGET, checked_budget, checked_size, unproven
 
 
 def schedule(scope: Scope, k: float | None = None, budget: float = BUDGET) -> Answer:

@@ -7,11 +7,11 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.analysis.stability import RESAMPLES, over_instances, over_repetitions
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.observations import groups_of, runs_on_one_instance
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.named import performance_views
-from perfkb.questions.observations import groups_of, runs_on_one_instance
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.questions import display
-from perfkb.questions.captions import caption
+from perfkb.questions.answers import display
+from perfkb.questions.answers.captions import caption
 
 if TYPE_CHECKING:
     from perfkb.influence.model import Model

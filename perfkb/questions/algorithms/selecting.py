@@ -6,10 +6,10 @@ import numpy as np
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.names import plain, spell_name, spell_value
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.selection import Selection
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
-from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 Column = Callable[[str, bool], Sequence[Value]]

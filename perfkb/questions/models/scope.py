@@ -8,9 +8,9 @@ from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.support import column_of, listed, values_in
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.models import basis_of
-from perfkb.questions.recorded import inherit, recorded, spelled
-from perfkb.questions.samples import Measured, configurations_in, measured_in, ran_in
+from perfkb.questions.models.formulas import basis_of
+from perfkb.questions.models.recorded import inherit, recorded, spelled
+from perfkb.questions.models.samples import Measured, configurations_in, measured_in, ran_in
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
 

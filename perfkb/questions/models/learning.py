@@ -6,10 +6,10 @@ from perfkb.expressions.tree import Node
 from perfkb.influence import learning
 from perfkb.influence.formulas import read_formula
 from perfkb.influence.terms import ONE
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
-from perfkb.questions.models import model_answer
-from perfkb.questions.samples import sample_of, with_origin
+from perfkb.questions.models.formulas import model_answer
+from perfkb.questions.models.samples import sample_of, with_origin
 from perfkb.questions.scope import Scope
 
 

@@ -11,12 +11,12 @@ from perfkb.analysis.intervals import paired
 from perfkb.analysis.plans import Ends
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import plain
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.features import FOLD, values_of
+from perfkb.questions.algorithms.searching import checked_switch
+from perfkb.questions.algorithms.selection import Selection
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
-from perfkb.questions.features import FOLD, values_of
 from perfkb.questions.scope import Scope
-from perfkb.questions.searching import checked_switch
-from perfkb.questions.selection import Selection
 
 FOLDS, _MOST_FOLDS = 10, 20
 

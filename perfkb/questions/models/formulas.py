@@ -10,10 +10,10 @@ from perfkb.influence.formulas import options_of_formula
 from perfkb.influence.model import Model
 from perfkb.influence.outside import outside
 from perfkb.influence.storage import damaged, from_json
-from perfkb.questions.answer import Answer
-from perfkb.questions.captions import agreed, caption
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.captions import agreed, caption
 from perfkb.questions.clauses import Named
-from perfkb.questions.recorded import recorded
+from perfkb.questions.models.recorded import recorded
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from perfkb.analysis.likeness import distance, linked_groups, nearest, rank_correlation
 from perfkb.errors import PerfkbError
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances

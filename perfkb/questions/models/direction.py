@@ -7,8 +7,8 @@ from perfkb.expressions.values import value_of
 from perfkb.influence.model import Model
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Named
-from perfkb.questions.model_scope import scope_for
-from perfkb.questions.samples import measure_of
+from perfkb.questions.models.samples import measure_of
+from perfkb.questions.models.scope import scope_for
 from perfkb.questions.scope import Scope, criterion_texts
 
 GOALS = {"lowest": 1, "highest": -1}

@@ -6,12 +6,12 @@ from perfkb.analysis.arrays import ROUNDING, Array, blocks, size_of
 from perfkb.analysis.contributions import contributions
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.errors import PerfkbError, counted
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.searching import BUDGET, checked_budget, checked_size, checked_switch, unproven
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.searching import BUDGET, checked_budget, checked_size, checked_switch, unproven
 
 
 def portfolio(

@@ -12,10 +12,10 @@ from perfkb.influence.options import Column
 from perfkb.influence.outside import outside
 from perfkb.influence.sample import Sample
 from perfkb.influence.support import listed
-from perfkb.questions.answer import Answer
-from perfkb.questions.model_scope import checked_columns, own_sample, scope_for
-from perfkb.questions.recorded import recorded
-from perfkb.questions.samples import measure_of, measured_in
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.models.recorded import recorded
+from perfkb.questions.models.samples import measure_of, measured_in
+from perfkb.questions.models.scope import checked_columns, own_sample, scope_for
 from perfkb.questions.scope import Scope
 
 

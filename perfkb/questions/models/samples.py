@@ -16,8 +16,8 @@ from perfkb.influence.support import avoided_pairs, values_in
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
+from perfkb.questions.models.recorded import record
 from perfkb.questions.performances import Performances
-from perfkb.questions.recorded import record
 from perfkb.questions.scope import Scope
 
 

@@ -16,11 +16,11 @@ from perfkb.influence.sample import Sample
 from perfkb.influence.support import column_of, listed, values_in
 from perfkb.influence.terms import spell
 from perfkb.names import natural
-from perfkb.questions.answer import Answer
-from perfkb.questions.captions import agreed, shared
+from perfkb.questions.answers.answer import Answer
+from perfkb.questions.answers.captions import agreed, shared
 from perfkb.questions.clauses import Named
-from perfkb.questions.model_scope import compared_samples
-from perfkb.questions.samples import measure_of, sample_of
+from perfkb.questions.models.samples import measure_of, sample_of
+from perfkb.questions.models.scope import compared_samples
 from perfkb.questions.scope import Scope
 
 _COLUMNS = ("term", "change", "low", "high", "relative")

@@ -11,12 +11,12 @@ from perfkb.analysis.selectors import Selector
 from perfkb.analysis.training import MOST_ALGORITHMS, train
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
+from perfkb.questions.algorithms.features import describe
+from perfkb.questions.algorithms.observations import groups_of
+from perfkb.questions.algorithms.schedules import solving_times
 from perfkb.questions.clauses import Named
-from perfkb.questions.features import describe
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.observations import groups_of
 from perfkb.questions.performances import Performances
-from perfkb.questions.schedules import solving_times
 from perfkb.questions.scope import Scope
 
 

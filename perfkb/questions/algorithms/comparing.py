@@ -5,10 +5,10 @@ import numpy as np
 from perfkb.analysis import intervals
 from perfkb.analysis.arrays import Array, size_of
 from perfkb.errors import counted
-from perfkb.questions.answer import Answer
+from perfkb.questions.algorithms.observations import groups_of, runs_on_one_instance
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
-from perfkb.questions.observations import groups_of, runs_on_one_instance
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 

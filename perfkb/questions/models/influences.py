@@ -11,10 +11,10 @@ from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.support import avoided_pairs, column_of
 from perfkb.names import plain
-from perfkb.questions.answer import Answer
+from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
-from perfkb.questions.model_scope import checked_columns, columns_in, data_for
-from perfkb.questions.models import basis_of
+from perfkb.questions.models.formulas import basis_of
+from perfkb.questions.models.scope import checked_columns, columns_in, data_for
 from perfkb.questions.scope import Scope
 
 MAX_DRAWN = 4096
@@ -48,7 +48,7 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
 
 def _without_data(scope: Scope, m: Model, named: Named | None) -> tuple[dict[str, Column], str]:
     """All the valid configurations, or a uniform draw of them."""
-    from perfkb.questions.regions import known_values, space_for
+    from perfkb.questions.models.regions import known_values, space_for
     from perfkb.spaces.sampling import sample
 
     rows: list[dict[str, Any]]

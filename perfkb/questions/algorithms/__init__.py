@@ -1,0 +1,1 @@
+"""The questions about algorithms that need numerics: portfolios, comparisons and selection."""

@@ -1,0 +1,1 @@
+"""An answer, its caption, and how both look as text."""

@@ -42,7 +42,7 @@ METHODS = ("compact", "accurate")
 
 def population(data: Path, system: str) -> tuple[pandas.DataFrame, np.ndarray]:
     if system in PUBLISHED:
-        table = pandas.read_csv(data / f"configurations/{system}.csv", dtype=float, float_precision="round_trip")
+        table = pandas.read_csv(data / f"configurations/{system}.csv", dtype=float)
         return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
     table = pandas.read_csv(data / f"releases/{system}.csv", sep=";", dtype={"revision": str})
     table = table[table.revision == RELEASES[system][1]]

@@ -2,7 +2,8 @@
 
 python benchmarks/interval_coverage.py [SAMPLES]
 
-A term that was not planted has the coefficient 0, even where it stands in for one that was.
+A term that was not planted has the coefficient 0, even where it stands in for one that was. For `accurate`, a
+tenth of the sum is planted on the log scale, and `x` is binary, so that the learner spells the same terms.
 """
 
 import math
@@ -18,7 +19,7 @@ from perfkb.influence.terms import spell
 
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "f": 1.5, "x": 2, "a*b": -10, "a*x": 1.5, "c*d*e": 8}
 CASES = [("compact", 40, 0.02), ("compact", 100, 0.02), ("compact", 400, 0.02), ("compact", 100, 0.08)]
-CASES += [("stepwise", 100, 0.02)]
+CASES += [("stepwise", 100, 0.02), ("accurate", 100, 0.02)]
 
 
 def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], int]:
@@ -26,10 +27,15 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
     random = np.random.default_rng(seed)
     columns = {name: random.integers(0, 2, rows) * 1.0 for name in "abcdefghij"}
     columns |= {"x": random.integers(1, 9, rows) * 1.0, "y": 2.0 ** random.integers(0, 5, rows)}
+    if method == "accurate":
+        columns["x"] %= 2
     truth = sum(c * math.prod(columns.get(name, 1) for name in term.split("*")) for term, c in PLANTED.items())
+    unit = 0.1 if method == "accurate" else 1
+    truth = np.exp(unit * truth) if method == "accurate" else truth
     model = learn(Sample(describe(columns), columns, truth * (1 + noise * random.normal(size=rows))), method)
     covers = [
-        low <= PLANTED.get(spell(term, model.options), 0) <= high for term, (low, high) in model.intervals.items()
+        low <= unit * PLANTED.get(spell(term, model.options), 0) <= high
+        for term, (low, high) in model.intervals.items()
     ]
     return covers, sum(low * high > 0 for low, high in model.intervals.values())
 

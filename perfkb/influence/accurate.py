@@ -5,28 +5,27 @@ from the other rows, has in no way seen that row: the error on unseen data comes
 """
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from perfkb.influence import compact, process
+from perfkb.influence import abundant, compact, process
 from perfkb.influence.atoms import Atoms, piecewise
-from perfkb.influence.canonical import Algebra, rounded
 from perfkb.influence.coordinates import Coordinates, coordinates
-from perfkb.influence.distillation import distil
+from perfkb.influence.distillation import distil, spelled_out
 from perfkb.influence.options import Column
 from perfkb.influence.robust import WILD, usual_error
 from perfkb.influence.sample import Learned, Sample
 from perfkb.influence.surroundings import surroundings
 from perfkb.influence.terms import Term
-from perfkb.influence.validation import FOLDS, folds_of, validated
+from perfkb.influence.validation import FOLDS, folds_of, predicted_by, validated
 
 MIN_ROWS = 10
 FEW_ROWS = 400
 """On more rows, three processes agree so well that two more are not worth their time."""
-MAX_TUNED, MAX_GIVEN = 800, 3000
-"""The most rows that one process is tuned on, and is given. Beyond that, each takes its own random choice."""
+MAX_ROWS = 3000
+MAX_TUNED = 800
+"""Of more rows, each process is tuned on its own random choice."""
 POINTS, CHECKS = 9000, 1000
 TOLERANCE = 0.2
 """How far the formula may be from the processes, as a share of their own error. Errors add in squares."""
@@ -41,9 +40,13 @@ _T = 2.0
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     short = validated(compact.learn, sample, knowledge)
     exact = np.nanmax(short.errors) <= 1e-9 * np.abs(sample.target * sample.scale).max()
-    if exact or len(sample.target) < MIN_ROWS or not len(Atoms(sample, piecewise(sample, ())).terms):
+    atoms = Atoms(sample, piecewise(sample, knowledge))
+    if exact or len(sample.target) < MIN_ROWS or not atoms.terms:
         return short
-    long = _long(sample, knowledge)
+    if len(sample.target) > MAX_ROWS:
+        long = abundant.learn(sample, atoms, predicted_by(short.terms.items(), sample))
+    else:
+        long = _long(sample, knowledge)
     errors = np.array([long.errors, short.errors])
     errors = errors[:, ~np.isnan(errors).any(axis=0)]
     gains = np.subtract(*np.minimum(errors, WILD * usual_error(errors)))
@@ -52,7 +55,7 @@ def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
 
 def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     rows, random = len(sample.target), np.random.default_rng(0)
-    columns = surroundings(sample, max(POINTS - rows, POINTS // 2) + CHECKS, random)
+    columns = surroundings(sample, POINTS - rows + CHECKS, random)
     space = coordinates(sample.options, columns, rows, knowledge)
     usable = np.isfinite(space.values).all(axis=1)  # domain knowledge may have no value at a new point
     columns = {name: column[usable] for name, column in columns.items()}
@@ -60,8 +63,9 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
 
     warped = np.log(np.abs(sample.target)) if sample.is_relative else sample.target
     centre, spread = warped.mean(), warped.std()
-    functions, tested, unseen = _committee(space, (warped - centre) / spread, sample.units, random)
-    missed = unseen - (warped[tested] - centre) / spread
+    functions, unseen = _committee(space, (warped - centre) / spread, sample.units, random)
+    tested = ~np.isnan(unseen)
+    missed = (unseen - (warped - centre) / spread)[tested]
     scale, weights = "log" if (sample.target > 0).all() else "linear", np.ones(len(functions))
     if sample.is_relative and scale == "linear":  # a sum of negative measurements, fitted to relative errors
         functions = -np.exp(spread * functions) / spread
@@ -70,42 +74,35 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     _PROGRESS.debug("Fitting the formula")
     points = Sample(sample.options, columns, functions[:, 0])
     atoms = Atoms(points, piecewise(points, knowledge))
-    sizes = np.abs(atoms.values).max(axis=1)
-    atoms.values /= sizes[:, None]
     checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
-    fitted = np.sort(np.unique(atoms.values[:, : checks[0]].T @ random.normal(size=len(sizes)), return_index=True)[1])
+    fitted = np.sort(
+        np.unique(atoms.values[:, : checks[0]].T @ random.normal(size=len(atoms.terms)), return_index=True)[1]
+    )
     total, gaps = distil(atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * usual_error(np.abs(missed)))
 
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
-    algebra, terms = Algebra(sample.options), defaultdict[Term, Column](lambda: np.zeros(functions.shape[1]))
-    for feature, values in zip(total.features, coefficients, strict=True):
-        for term, share in rounded(algebra.expand(atoms.term(feature))).items():
-            terms[term] += share * values / sizes[list(feature)].prod()
+    terms, margins = spelled_out(atoms, total.features, coefficients, sample.options, _T)
     # The formula's own distance from the processes is part of its error.
     predicted = warped[tested] + warped.std() * (missed + random.choice(gaps, len(missed)))
     if sample.is_relative:
         predicted = np.sign(sample.target[0]) * np.exp(predicted)
-    margins = {term: _T * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2))) for term, each in terms.items()}
     errors = np.full(rows, np.nan)
     errors[tested] = np.abs(predicted - sample.target[tested]) * sample.scale[tested]
-    return Learned({term: float(each[0]) for term, each in terms.items()}, scale, errors, margins)
+    return Learned(terms, scale, errors, margins)
 
 
-def _committee(
-    space: Coordinates, target: Column, units: Column, random: np.random.Generator
-) -> tuple[Column, Column, Column]:
-    """At each point the mean and then draws from the posteriors; the rows that were tested; and their predictions."""
-    folds, functions, tested, unseen = folds_of(units), [], [], []
-    for fold in range(FOLDS if len(target) <= FEW_ROWS else 3):
+def _committee(space: Coordinates, target: Column, units: Column, random: np.random.Generator) -> tuple[Column, Column]:
+    """At each point the mean and then draws from the posteriors; and for each tested row, its prediction."""
+    rows, folds = len(target), folds_of(units)
+    functions, unseen = [], np.full(rows, np.nan)
+    for fold in range(FOLDS if rows <= FEW_ROWS else 3):
         _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
-        given = random.permutation(len(target))[:MAX_GIVEN]
-        held = folds[given] == fold
-        settings = process.tune(space, given[~held][:MAX_TUNED], target, random)
-        known = settings, space.values[given], target[given]
+        order = random.permutation(rows)
+        settings = process.tune(space, order[folds[order] != fold][:MAX_TUNED], target, random)
+        known = settings, space.values[:rows], target
         posterior = process.Posterior(*known, process.doubts(*known))
         functions.append(posterior.at(space.values, _DRAWS, random))
-        tested.append(given[held])
-        unseen.append(posterior.left_out(units[given])[held])
+        unseen[folds == fold] = posterior.left_out(units)[folds == fold]
     mean = np.mean([each[:, 0] for each in functions], axis=0)
-    return np.column_stack([mean, *(each[:, 1:] for each in functions)]), np.concatenate(tested), np.concatenate(unseen)
+    return np.column_stack([mean, *(each[:, 1:] for each in functions)]), unseen

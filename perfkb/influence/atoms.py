@@ -17,6 +17,7 @@ Feature: TypeAlias = tuple[int, ...]
 """A product of atoms, as their sorted numbers; `()` is the constant."""
 MAX_STEPS = 16
 MAX_KNOTS = 24
+_HUGE = 1e100
 
 
 class Atom(NamedTuple):
@@ -28,7 +29,10 @@ class Atom(NamedTuple):
 
 
 class Atoms:
-    """The atoms that vary in a sample. Of those with equal values, the first stands for all."""
+    """The atoms that vary in a sample. Of those with equal values, the first stands for all.
+
+    `values` are scaled to about 1, so that their products cannot overflow.
+    """
 
     def __init__(self, sample: Sample, atoms: Iterable[Atom]) -> None:
         rows = len(sample.target)
@@ -36,12 +40,14 @@ class Atoms:
         distinct: dict[bytes, tuple[Atom, Column]] = {}
         for atom in atoms:
             values = evaluate(atom.term) + 0.0
-            if np.isfinite(values).all() and np.ptp(values) > 0:
+            if 1 / _HUGE < np.abs(values).max() < _HUGE and np.ptp(values) > 0:
                 distinct.setdefault(values.tobytes(), (atom, values))
         kept = [atom for atom, _ in distinct.values()]
         self.terms = [atom.term for atom in kept]
         self.costs = np.array([atom.cost for atom in kept])
         self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
+        self._sizes = 2 ** np.ceil(np.log2(np.abs(self.values).max(axis=1)))
+        self.values /= self._sizes[:, None]
         numbers: dict[object, int] = {}
         self.slots = np.array([numbers.setdefault(atom.slot, len(numbers)) for atom in kept], int)
 
@@ -55,6 +61,10 @@ class Atoms:
 
     def design(self, features: Iterable[Feature]) -> Column:
         return np.column_stack([self.column(feature) for feature in features])
+
+    def size(self, feature: Feature) -> float:
+        """Its term is so many times its column."""
+        return float(self._sizes[list(feature)].prod())
 
     def term(self, feature: Feature) -> Term:
         return inert(sympy.Mul, *(self.terms[atom] for atom in feature))

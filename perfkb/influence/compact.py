@@ -10,7 +10,7 @@ from perfkb.influence.atoms import Atoms, Feature, readable
 from perfkb.influence.options import Column
 from perfkb.influence.sample import Fit, Sample
 from perfkb.influence.search import Search
-from perfkb.influence.terms import Term
+from perfkb.influence.terms import Term, mentioned
 
 MAX_TERMS = 30
 MAX_FACTORS = 5
@@ -46,15 +46,20 @@ def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
         coefficients = robust.fit(design, target, scale, weights)
         if number or not atoms.costs.any():  # without its curves, a fit would take their ends for outliers
             fitted = design @ coefficients
-    terms = [(atoms.term(feature), value) for feature, value in zip(features, coefficients.tolist(), strict=True)]
+    terms = [
+        (atoms.term(each), value / atoms.size(each))
+        for each, value in zip(features, coefficients.tolist(), strict=True)
+    ]
     return Fit(terms, robust.weights(fitted, target, scale, _REACH), len(search.parents) * len(prices) + 1)
 
 
 def _prices(sample: Sample, atoms: Atoms) -> Column:
-    """An odd function of a numeric option easily fits a few settings, and each repetition of them adds to its gain."""
+    """Functions of numeric options easily fit a few settings, and each repetition of those adds to their gain."""
     units = sample.units.max() + 1
     repeated = 1 + (len(sample.target) / units - 1) * min(1, np.count_nonzero(atoms.costs) / units) ** 4
-    return np.asarray(repeated * atoms.costs + 1.2 * math.log(len(set(atoms.slots)) + 1))
+    numeric = [any(sample.options.by_name[n].kind == "numeric" for n in mentioned(term)) for term in atoms.terms]
+    surcharge = (repeated - 1) * (atoms.costs + numeric)
+    return np.asarray(1.2 * math.log(len(set(atoms.slots)) + 1) + atoms.costs + surcharge)
 
 
 def _pilot(sample: Sample, atoms: Atoms, prices: Column, rows: Column) -> Column:

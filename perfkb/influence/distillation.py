@@ -1,15 +1,19 @@
-"""Writes a known function as a sum of products of atoms, to a given tolerance.
+"""Fits a long sum of products of atoms to many points.
 
 A sum has up to thousands of terms, so they enter in batches. Each round scores all `term * atom` roughly, and chooses
 among the best of them exactly, by extending a Cholesky factor. Columns are single precision, which halves time and
 memory; coefficients are corrected from the residual, so rounding does not add up.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
 from perfkb.influence.atoms import Atoms, Feature
-from perfkb.influence.options import Column
+from perfkb.influence.canonical import Algebra, rounded
+from perfkb.influence.options import Column, Options
+from perfkb.influence.terms import Term
 
 MAX_TERMS = 2000
 MAX_FACTORS = 8
@@ -29,12 +33,16 @@ class Sum:
         self._factor = np.array([[np.linalg.norm(weights)]])
         self._fresh = self._freshness(0)
 
+    def residual(self, target: Column, coefficients: Column) -> Column:
+        fitted = self._columns[: len(coefficients)].T @ coefficients.astype(np.float32)
+        return np.asarray((target.T * self._weights).T - fitted, np.float32)
+
     def solve(self, target: Column) -> Column:
         """The coefficients for a target, or for each of its columns."""
-        columns, weighted = self._columns[: len(self.features)], (target.T * self._weights).T
+        columns = self._columns[: len(self.features)]
         coefficients = np.zeros((len(columns), *target.shape[1:]))
         for _ in range(2):
-            residual = (weighted - columns.T @ coefficients.astype(np.float32)).astype(np.float32)
+            residual = self.residual(target, coefficients)
             coefficients += cho_solve((self._factor.T, False), columns @ residual, check_finite=False)
         return coefficients
 
@@ -42,7 +50,7 @@ class Sum:
         """Adds a batch of terms that each gain at least `least`. Whether there was any."""
         count = len(self.features)
         columns, batch = self._columns[:count], min(4 + count // 8, MAX_TERMS - count)
-        residual = (target * self._weights - coefficients.astype(np.float32) @ columns).astype(np.float32)
+        residual = self.residual(target, coefficients)
         listed = self._shortlist((columns @ (self._atoms * residual).T) ** 2 / self._fresh, 40 + 2 * batch)
         if not listed or not batch:
             return False
@@ -100,6 +108,18 @@ def distil(
         stalled = len(errors) > 4 * _PATIENCE and errors[-1] > 0.97 * errors[-1 - _PATIENCE]
         if errors[-1] <= tolerance or stalled or not total.grow(target[rows], coefficients, tolerance**2):
             return total, gaps
+
+
+def spelled_out(
+    atoms: Atoms, features: Sequence[Feature], coefficients: Column, options: Options, reach: float
+) -> tuple[dict[Term, float], dict[Term, float]]:
+    """Canonical terms with the first column's coefficients, and `reach` times the deviation of the other columns."""
+    algebra, terms = Algebra(options), dict[Term, Column]()
+    for feature, values in zip(features, coefficients, strict=True):
+        for term, share in rounded(algebra.expand(atoms.term(feature))).items():
+            terms[term] = terms.get(term, 0) + share * values / atoms.size(feature)
+    margins = {term: reach * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2))) for term, each in terms.items()}
+    return {term: float(each[0]) for term, each in terms.items()}, margins
 
 
 def _forward(

@@ -29,7 +29,7 @@ def margins(
     if not terms or rows <= len(terms):
         return {}
     design = np.array([evaluate(term) * fit.weights for term in terms])
-    sizes = np.maximum(np.linalg.norm(design, axis=1), 1e-300)
+    sizes = np.maximum(np.abs(design).max(axis=1), 1e-300)
     design /= sizes[:, None]
     duals = np.linalg.pinv(design, rcond=1e-10).T
     determined = np.einsum("ij,ij->i", duals, design) > 1 - 1e-6
@@ -45,6 +45,7 @@ def margins(
     rivals = {rival for term in terms for rival in _simpler(term, sample)}
     for rival in rivals | {frozenset(factors(term)) for other in others for term, _ in other.terms}:
         column = evaluate.product(sorted(rival, key=sympy.default_sort_key)) * fit.weights
+        column /= np.abs(column).max() or 1
         shares = duals @ column
         outside = column - shares @ design
         if outside @ outside > _NEW * (column @ column):

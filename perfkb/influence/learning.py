@@ -16,6 +16,8 @@ from perfkb.names import natural
 
 METHODS = ("compact", "accurate", "stepwise")
 DEFAULT = "compact"
+LIMIT = 1e60
+"""Squares of errors and of weights must stay finite."""
 
 
 def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ()) -> Model:
@@ -24,6 +26,9 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
     rows = len(sample.target)
     if rows < 2:
         raise PerfkbError("a model needs at least two measured configurations")
+    sizes = np.abs(sample.target)
+    if (extreme := sample.target[(sizes != 0) & ~((sizes >= 1 / LIMIT) & (sizes <= LIMIT))]).size:
+        raise PerfkbError(f"a model needs measurements of size {1 / LIMIT:g} to {LIMIT:g}, or 0; one is {extreme[0]:g}")
     for term in knowledge:
         if not np.isfinite(Evaluator(sample.columns, rows)(term)).all():
             raise PerfkbError(f"the term {spell(term, sample.options)} has no value in some measured configurations")

@@ -1,7 +1,7 @@
 """What a search's result is worth: its error on rows that it did not see, and intervals for its coefficients."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -25,10 +25,10 @@ def validated(search: Callable[[Sample, Sequence[Term]], Fit], sample: Sample, k
     """The whole search is repeated in each fold, until enough rows are tested."""
     rows, fit = len(sample.target), search(sample, knowledge)
     folds, count = folds_of(sample.units), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
-    unseen = _predicted(fit, sample)  # the rows that stay untested are so many that none of them has much say
+    unseen = predicted_by(fit.terms, sample)  # the rows that stay untested are so many that none of them has much say
     others = [search(sample.take(folds != fold), knowledge) for fold in range(count)]
     for fold, other in enumerate(others):
-        unseen[folds == fold] = _predicted(other, sample.take(folds == fold))
+        unseen[folds == fold] = predicted_by(other.terms, sample.take(folds == fold))
     evaluate, dust = Evaluator(sample.columns, rows), _DUST * np.abs(sample.target * sample.scale).max()
     terms = {
         term: coefficient
@@ -39,6 +39,6 @@ def validated(search: Callable[[Sample, Sequence[Term]], Fit], sample: Sample, k
     return Learned(terms, "linear", errors, margins(list(terms), fit, others, sample, unseen))
 
 
-def _predicted(fit: Fit, sample: Sample) -> Column:
+def predicted_by(terms: Iterable[tuple[Term, float]], sample: Sample) -> Column:
     evaluate = Evaluator(sample.columns, len(sample.target))
-    return sum((coefficient * evaluate(term) for term, coefficient in fit.terms), np.zeros(len(sample.target)))
+    return sum((coefficient * evaluate(term) for term, coefficient in terms), np.zeros(len(sample.target)))

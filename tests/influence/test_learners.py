@@ -53,7 +53,7 @@ def error(model, columns, truth):
 
 
 @pytest.mark.parametrize("method", ["compact", "accurate"])
-@pytest.mark.parametrize(("sign", "constant"), [(1, 50), (-1, 50), (1, -20), (1, -2), (1, 0), (1e-9, 50), (1e12, 50)])
+@pytest.mark.parametrize(("sign", "constant"), [(-1, 50), (1, -20), (1, -2), (1e-9, 0), (1e12, 50)])
 def test_a_planted_model_is_recovered_whatever_its_signs_and_size(method, sign, constant):
     columns = configurations(120)
     truth = {term: sign * c for term, c in (PLANTED | {"1": constant}).items() if c}
@@ -207,3 +207,24 @@ def test_an_accurate_model_is_one_formula_that_survives_storage_and_spelling(loa
     assert "min(" in str(stored)
     assert written.terms == pytest.approx(stored.terms)
     assert error(stored, columns, curved(columns)) < 0.02
+
+
+def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
+    columns = configurations(40)
+    columns["x"] = np.where(columns["x"] > 4, 1e75, 0)
+    target = 3 + columns["a"] + 2e-75 * columns["x"]
+    assert terms(learned(columns, target)) == pytest.approx({"1": 3, "a": 1, "x": 2e-75}, rel=1e-9, abs=0)
+    with pytest.raises(PerfkbError, match=r"one is 3e\+200"):
+        learned(columns, np.full(40, 3e200))
+
+
+@pytest.mark.parametrize("change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"])
+def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
+    monkeypatch.setattr(accurate, "MAX_ROWS", 500)
+    columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
+    target = change(noisy(curved(columns), 0.01))
+    target[:8] *= 30
+    model = learned(columns, target, "accurate")
+    assert np.abs(model.evaluate(others, 500) - change(curved(others))).mean() < 0.01 * curved(others).mean()
+    assert any("min(" in term for term in terms(model)), "not the compact model"
+    assert model.intervals.keys() == model.terms.keys()

@@ -75,10 +75,10 @@ def test_draws_have_the_variance_of_the_posterior(posterior, random):
 
 
 def test_walks_keep_groups_and_implications_and_reach_new_values(random):
-    member, parent = random.integers(0, 3, 200), random.integers(0, 2, 200) * 1.0
-    columns = {f"m_{each}": (member == each) * 1.0 for each in range(3)} | {"x": random.choice([0.0, 4, 8], 200)}
-    columns |= {"parent": parent, "child": parent * random.integers(0, 2, 200)}
-    points = surroundings(Sample(describe(columns), columns, np.ones(200)), 2000, random)
+    member, parent = random.integers(0, 3, 100), random.integers(0, 2, 100) * 1.0
+    columns = {f"m_{each}": (member == each) * 1.0 for each in range(3)} | {"x": random.choice([0.0, 4, 8], 100)}
+    columns |= {"parent": parent, "child": parent * random.integers(0, 2, 100)}
+    points = surroundings(Sample(describe(columns), columns, np.ones(100)), 2000, random)
     assert (points["m_0"] + points["m_1"] + points["m_2"] == 1).all()
     assert (points["child"] <= points["parent"]).all()
     assert set(points["x"]) == {0, 2, 4, 6, 8, 12, 16}

@@ -27,8 +27,8 @@ MAX_ROWS = 3000
 MAX_TUNED = 800
 """Of more rows, each process is tuned on its own random choice."""
 POINTS, CHECKS = 9000, 1000
-TOLERANCE = 0.2
-"""How far the formula may be from the processes, as a share of their own error. Errors add in squares."""
+TOLERANCE = 0.07
+"""How far the formula may be from the processes, as a share of their own error."""
 PLAINLY = 1.5
 """The compact model is returned if its errors are smaller by so many standard errors."""
 _PROGRESS = logging.getLogger("perfkb.progress")

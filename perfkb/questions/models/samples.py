@@ -101,6 +101,8 @@ def with_origin(model: Model, scope: Scope, sample: Sample, context: Mapping[str
     pairs = avoided_pairs(sample.columns)
     avoided = tuple((a, b) for a, b in pairs if not group(a.option) or group(a.option) != group(b.option))
     origin = {**context, **model.origin}
+    if notes := [*context.get("notes", []), *model.origin.get("notes", [])]:
+        origin["notes"] = notes
     return replace(model, measure=measure_of(scope), origin=origin, measured=measured, avoided=avoided)
 
 

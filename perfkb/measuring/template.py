@@ -9,7 +9,7 @@ from perfkb.expressions.domains import Value
 from perfkb.measuring.options import positional
 from perfkb.spaces.space import Space
 
-RESERVED = ("instance", "repetition", "algorithm", "name")
+RESERVED = ("instance", "repetition")
 _DEEPEST = 8
 
 

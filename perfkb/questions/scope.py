@@ -107,7 +107,8 @@ class Scope:
 
         fields = {name: column(f.column, f.field.type, name) for name, f in self.dataset.fields_of(owner).items()}
         if owner != "run":
-            return {**fields, **dict.fromkeys(("name", owner), column("name", "text", "name"))}
+            own = [name for name in ("name", owner) if name not in fields]  # an option may be called so
+            return {**fields, **dict.fromkeys(own, column("name", "text", "name"))}
         return {**fields, "status": Sql("status", "text", lambda: STATUSES), "answer": Sql("answer", "text")}
 
     def _members(self, owner: str) -> str | None:

@@ -87,8 +87,8 @@ def _is_whole(table: Table, column: int) -> bool:
 def measure_named(name: str, is_time: bool = False) -> Field:
     if is_time:
         return Field("time", "number", "measure", "lower")
-    if name.startswith(("<$", ">$")):
-        return Field(name[2:].strip(), "number", "measure", "lower" if name[0] == "<" else "higher")
+    if better := vocabulary.DIRECTIONS.get(name[:2]):
+        return Field(name[2:].strip(), "number", "measure", better)
     if vocabulary.key(name) in vocabulary.MEMORY:
         return Field("memory", "number", "measure")
     if vocabulary.key(name) in vocabulary.TIME:

@@ -34,6 +34,8 @@ TIME = (
 MEMORY = ("memory", "memory usage", "mem", "peak memory", "max memory", "max rss", "maxrss")
 CUTOFF = ("cutoff", "time limit", "timelimit", "timeout")
 UNDIRECTED = ("performance", "perf")
+DIRECTIONS = {"<$": "lower", ">$": "higher", "$<": "lower", "$>": "higher"}
+"""The first two characters of a measure's name may say which way is better."""
 VIRTUAL = ("vbs", "virtual best", "virtual best solver", "oracle")
 CLAIMS = ("algorithm", "instance", "option", "attribute", "ignore")
 """Roles that the user can give a column, whatever it is called."""
@@ -82,7 +84,7 @@ def key(column: str) -> str:
 
 def position(name: str, header: Sequence[str]) -> int | None:
     """The column that the user means by this name."""
-    bare = [column.removeprefix("<$").removeprefix(">$") for column in header] if name not in header else header
+    bare = [each[2:] if each[:2] in DIRECTIONS else each for each in header] if name not in header else header
     if name in bare:
         return bare.index(name)
     near = (n for n, column in enumerate(bare) if normal(name) in (normal(column), normal(split_unit(column, True)[0])))
@@ -109,7 +111,7 @@ def answer_of(word: str) -> str:
 
 
 def is_measure(column: str) -> bool:
-    return column.startswith(("<$", ">$")) or key(column) in (*TIME, *UNDIRECTED)
+    return column[:2] in DIRECTIONS or key(column) in (*TIME, *UNDIRECTED)
 
 
 def is_time(column: str) -> bool:

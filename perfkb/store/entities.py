@@ -35,7 +35,7 @@ class Entities:
     def describe(self, attribute: Attribute, replace: bool) -> None:
         """Sets an attribute of those entities that exist."""
         field = attribute.field
-        if field.name in RESERVED:
+        if field.name in RESERVED and field.role != "option":
             field = field._replace(name=f"source {field.name}")
         given: dict[str, Value] = {
             name: value for name, value in attribute.values.items() if value is not None and name in self.ids

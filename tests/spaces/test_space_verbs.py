@@ -91,3 +91,21 @@ def test_a_refused_space_changes_nothing(kb, cli, write):
     done = cli("space", "add", write(STORE.replace("ratio < 1", "legacy"), "s.toml"), "--as", "s")
     assert (done.returncode, done.stdout, kb.path.exists()) == (2, "", False)
     assert "These constraints conflict" in done.stderr
+
+
+@pytest.mark.parametrize("header", ["encrypt,codec,ration,time", "encrypt,codec,share,time", "encrypt,codec,Ratio,ops"])
+def test_a_misspelled_last_option_is_refused(store, load, header):
+    with pytest.raises(PerfkbError, match=f"no option '{header.split(',')[2]}'"):
+        load(f"{header}\n1,lz4,0.1,5\n1,lz4,0.4,6", space="store")
+
+
+@pytest.mark.parametrize("option", ["algorithm", "name"])
+def test_an_option_may_be_called_algorithm(kb, load, write, tmp_path, option):
+    kb.space.add(write(f'[options]\n{option} = {{ values = ["a", "b"] }}\nx = {{ min = 1, max = 3 }}', "s.toml"), "s")
+    rows = "".join(f"{word},{x},{x + 5 * (word == 'b')}\n" for word in "ab" for x in (1, 2, 3))
+    kb.import_(write(f"{option},x,time\n{rows}", "m.csv"), name="d", space="s")
+    kb.export("d", tmp_path / "out.csv")
+    kb.import_(tmp_path / "out.csv", name="again")
+    best = kb.query(f"optimize(learn, require = {option} = 'b') from again").rows[0]
+    assert (best["configuration"], best["prediction"]) == ({option: "b", "x": 1}, pytest.approx(6))
+    assert len(kb.query(f"rank from d among {option} = 'a'").rows) == 3

@@ -5,6 +5,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of, typed
 from perfkb.readers.flags import flags_among, with_status_column
+from perfkb.readers.formats.stray_options import refuse_stray_options
 from perfkb.readers.formats.workloads import Workloads, workloads_of
 from perfkb.readers.outcomes import Verdicts
 from perfkb.readers.request import Request
@@ -37,13 +38,17 @@ def batch_of_configurations(table: Table, request: Request) -> Batch:
     table = without_total_rows(without_index(table))
     table.require_whole_rows()
     workloads = workloads_of(table, request)
-    measures, options, rest = _split(table, request, workloads)
+    named, options, rest = _split(table, request, workloads)
     table = with_status_column(table, rest)
     verdicts, flags, repetition = Verdicts.of(table), flags_among(table, rest), table.find(_REPETITION)
     repetition = repetition if repetition in rest else None
-    measures += [n for n in rest if n not in (*verdicts, *flags, repetition) and _is_measure(table, n)]
+    rest = [column for column in rest if column not in (*verdicts, *flags, repetition)]
+    measures = [*named, *(column for column in rest if _is_measure(table, column))]
     if not measures:
         raise PerfkbError("no column holds a measure", hint="Name it with --measure COLUMN.")
+    unplaced = [n for n in rest if vocabulary.key(table.header[n]) not in (*_REMARKS, *_LABELS, *_OFTEN_MEASURES)]
+    keys = [*options, *workloads.columns, *([] if repetition is None else [repetition])]
+    refuse_stray_options(table, keys, named, [column for column in unplaced if column not in table.roles])
     settings = [typed(table, column, "option") for column in options]
     names = (_name(table, settings), workloads.name)
     used = (*workloads.columns, *options)

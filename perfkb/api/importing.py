@@ -67,7 +67,9 @@ class Import:
                 options = {name: option.kind for name, option in stored_space(store, space).options.items()}
         if dataset:
             texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
-            request = replace(request, cutoff=request.cutoff or dataset.cutoff)
+            measures = dataset.fields_of("run", "measure")
+            apart = tuple(name for name in measures if name != "time" and "time" in measures)
+            request = replace(request, cutoff=request.cutoff or dataset.cutoff, apart=apart)
         timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
         return replace(request, needs_cutoff=timed, options=options, texts=texts)
 

@@ -33,7 +33,7 @@ class Load:
 
     def into(self, store: Store, batches: list[Batch], attributes: Sequence[Table]) -> Answer:
         """Loads the batches, inside the caller's transaction, and describes the result."""
-        loader, notes = Loader(store, self.name, self.merging), []
+        loader, notes = Loader(store, self.name, self.merging, self.missing), []
         for batch in batches:
             try:
                 for (kind, name), body in batch.definitions.items():

@@ -30,6 +30,8 @@ def is_model(value: Value) -> bool:
 def cell(value: Value, column: Name) -> Datum:
     if not isinstance(value, Answer):
         raise PerfkbError("only an answer has columns", span=column.span, hint=quoting_advice(column.span))
+    if column.name == "rows" and "rows" not in value.columns:
+        return Datum(len(value.rows), (value.context,))
     if column.name not in value.columns:
         raise unknown("column", column.name, value.columns, column.span)
     if len(value.rows) != 1:
@@ -42,7 +44,7 @@ def scalar(value: Value, span: Span) -> Scalar:
     """A value for arithmetic or comparison. An answer of one cell is that cell."""
     if isinstance(value, Answer):
         if len(value.columns) != 1:
-            hint = f"Pick a column, as in `{span.text}.{value.columns[-1]}`."
+            hint = f"Pick a column, as in `{span.text}.{value.columns[0]}`, or count with `{span.text}.rows`."
             raise PerfkbError("this is a table, not a single value", span=span, hint=hint)
         value = cell(value, Name(value.columns[0], span))
     match value.value:

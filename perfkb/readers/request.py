@@ -10,7 +10,7 @@ class Request:
 
     `algorithm` names the algorithm of a file that is one build. `columns` gives roles by header, and `statuses` the
     meaning of words. `options` has the kind of each option of the dataset's space, and `texts` are the names that
-    hold text in the dataset.
+    hold text in the dataset. `apart` are the measures that it keeps beside `time`.
     """
 
     cutoff: float | None = None
@@ -27,3 +27,4 @@ class Request:
     statuses: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, str] = field(default_factory=dict)
     texts: frozenset[str] = frozenset()
+    apart: tuple[str, ...] = ()

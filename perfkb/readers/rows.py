@@ -39,6 +39,7 @@ def batch_of_rows(
         status = worded if position == 0 else status
     if time is not None:
         refuse_negative(table, time)
+        _refuse_other_clock(table, time)
         _note_untimed(table, time, status)
     numbered = repetition is not None and _is_whole(table, repetition)
     order = table.number(repetition) if repetition is not None and numbered else "row"
@@ -64,6 +65,16 @@ def batch_of_rows(
     batch = Batch(layout, f"select {listed} from {table.rows_for(listed)}", fields, numbered=numbered)
     batch.columns = {table.header[column]: read.get(column, "a name") for column in table.columns}
     return batch
+
+
+def _refuse_other_clock(table: Table, column: int) -> None:
+    """A file with wall times alone must not add them to the CPU times of a dataset that has both."""
+    name = table.header[column]
+    if column not in table.roles and vocabulary.key(name) in set(map(vocabulary.key, table.request.apart)) - {"time"}:
+        raise PerfkbError(
+            f"the only time here is '{name}', but the dataset keeps that beside the time by which it judges",
+            hint=f"Add that other time to the file, or say --column '{name}=time' to judge these runs by this one.",
+        )
 
 
 def _note_untimed(table: Table, column: int, status: str) -> None:

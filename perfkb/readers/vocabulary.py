@@ -13,7 +13,10 @@ INSTANCE = (
     *("instance", "hash", "benchmark", "problem", "cnf", "filename", "file", "task"),
     *("instance name", "instance id", "benchmark name", "problem name", "file name"),
 )
-ALGORITHM_TOO = ("method", "approach", "implementation", "program", "system", "planner", "model", "variant", "build")
+ALGORITHM_TOO = (
+    *("method", "approach", "implementation", "program", "system", "planner", "model", "variant", "build"),
+    "variable",  # as `melt` calls it, in pandas and R
+)
 INSTANCE_TOO = ("dataset", "data set", "test", "test case", "testcase", "case", "input", "query", "graph")
 """These two name algorithms and instances only where no other column does."""
 WORKLOAD = ("revision", "version", "workload")

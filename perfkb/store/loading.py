@@ -26,11 +26,12 @@ class _Incoming(NamedTuple):
 class Loader:
     """Call `add` for each batch, describe `instances` and `algorithms` further if need be, then `finish`."""
 
-    def __init__(self, store: Store, name: str, merging: Merging) -> None:
+    def __init__(self, store: Store, name: str, merging: Merging, missing: str | None = None) -> None:
         if merging.replace and merging.as_repetitions:
             raise PerfkbError("--replace and --as-repetitions exclude each other")
         self._store, self._db, self._merging = store, store.workspace, merging
         self.dataset = store.find_dataset(name) or store.create_dataset(name)
+        self._missing = missing or self.dataset.missing
         self.instances = Entities(store, self.dataset, "instance")
         self.algorithms = Entities(store, self.dataset, "algorithm")
         self._runs, self._fields = self.dataset.table("run"), self.dataset.fields_of("run")
@@ -164,6 +165,9 @@ class Loader:
     def _numbered(self, batch: Batch, select: str) -> tuple[str, bool]:
         """The batch's runs with their repetitions numbered, and whether some pair has several."""
         repeats, empty = self._repeats(select)
+        if empty and batch.origins and not batch.repeats and (settled := self._empty_repetitions(select)):
+            select = settled
+            repeats, empty = self._repeats(select)
         self._note_empty(batch, empty)
         select = f"from ({select}) where status is not null" if empty else select
         if batch.numbered:
@@ -178,6 +182,21 @@ class Loader:
             pairs = counted(self._db.value(f"select count(*) from {table} where repetition = 2"), "pair")
             self.notes.append(f"{pairs} of algorithm and instance came more than once, and became repetitions.")
         return f"from {table}", True
+
+    def _empty_repetitions(self, select: str) -> str | None:
+        """The runs with empty repetitions as failures, if the policy says so. No question could see these gaps."""
+        pair = "algorithm, instance"
+        partial = f"select {pair} from ({select}) group by all having count(status) between 1 and count(*) - 1"
+        if self._missing == "drop" or not (found := self._db.rows(f"{partial} order by all limit 1")):
+            return None
+        if self._missing is None:
+            raise PerfkbError(
+                f"{self._pair(*found[0])} has a result in some repetitions, but others are empty",
+                hint="If they failed, say how, as in --status =timeout. If they were never run, add --missing drop.",
+            )
+        self.notes.append("Empty repetitions of a pair that has others are stored as unknown.")
+        failed = f"if(count(status) over (partition by {pair}) > 0, 'unknown', null)"
+        return f"select * replace (coalesce(status, {failed}) as status) from ({select})"
 
     def _repeats(self, select: str) -> tuple[bool, int]:
         """Whether some pair has several runs, and how many rows are no runs.

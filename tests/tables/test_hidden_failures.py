@@ -45,3 +45,29 @@ def test_repetitions_may_run_on_different_hosts(read):
 
 def test_sizes_in_a_wide_table_are_no_algorithms(read):
     assert set(read("instance,n,m,num_vars,a\ni,5,9,7,1.5\n").attributes) == {"n", "m", "num_vars"}
+
+
+def test_empty_repetitions_flatter_nobody(load, kb, write):
+    text = "solver,instance,rep,time\na,i,1,1\na,i,2,\na,i,3,\nb,i,1,2\nc,i,1,\n"
+    with pytest.raises(PerfkbError, match="'a' on 'i' has a result in some repetitions"):
+        load(text, cutoff=10)
+    for policy, best in (("worst", "b"), ("drop", "a")):
+        kb.import_(write(text), name=policy, cutoff=10, missing=policy)
+        assert kb.query(f"sbs from '{policy}' among [a, b]").rows[0]["algorithms"] == [best]
+
+
+def test_wall_times_do_not_join_cpu_times(load):
+    load("solver,instance,cpu_time,wall_time\na,i,8,1\n")
+    with pytest.raises(PerfkbError, match="the only time here is 'Wall Time'"):
+        load("solver,instance,Wall Time\nb,i,2\n")
+    kb = load("solver,instance,Wall Time\nb,i,2\n", columns={"Wall Time": "time"})
+    assert kb.query("performance(b, i)").rows[0]["performance"] == 2
+
+
+def test_expected_answers_judge_later_runs(load, stored):
+    kb = load("solver,instance,result,expected,time\na,i,SAT,SAT,8\n")
+    assert kb.query("assert regressions(a, a).rows = 0").holds
+    load("solver,instance,result,time\nb,i,UNSAT,1\n")
+    assert stored("status") == [("solved",), ("wrong",)]
+    with pytest.raises(AssertionError):
+        kb.query("assert check.rows = 0")

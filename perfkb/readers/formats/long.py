@@ -16,7 +16,7 @@ from perfkb.readers.tables.roles import is_unnamed, without_index
 from perfkb.readers.tables.spellings import unified_names
 from perfkb.readers.tables.table import Table
 from perfkb.readers.tables.totals import without_subtotals, without_total_rows
-from perfkb.store.records import Batch
+from perfkb.store.records import Attribute, Batch, Field
 
 _ROLES = {
     *(*vocabulary.STATUS, *vocabulary.RESULT, *vocabulary.REPETITION, *vocabulary.MEMORY, *vocabulary.CUTOFF),
@@ -82,8 +82,18 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
             batch.names[owner] = list(table.counts(columns[0]))
     described = [n for n in instances if len(instances) > 1 or vocabulary.key(table.header[n]) in vocabulary.WORKLOAD]
     batch.instance_attributes = attributes_of(table, names[1], described)
+    if instances and verdicts.expected is not None:
+        batch.instance_attributes += _known_answers(table, names[1], verdicts.expected)
     batch.algorithm_attributes = attributes_of(table, names[0], algorithms if len(algorithms) > 1 else [])
     return cutoffs.settle(table.workspace, batch, request, baked=bare)
+
+
+def _known_answers(table: Table, instance: str, column: int) -> list[Attribute]:
+    """The column of expected answers as the attribute `answer`, which also judges the runs that are added later."""
+    stated = table.select(f"{instance}, min(c{column})", f"group by 1 having count(distinct c{column}) = 1")
+    answers = {name: vocabulary.answer_of(word) for name, word in stated}
+    definite = {"sat", "unsat"} & set(answers.values())
+    return [Attribute(Field("answer", "text", "attribute"), answers)] if definite else []
 
 
 def _measures_by_name(table: Table, request: Request) -> list[int]:

@@ -1,5 +1,6 @@
-"""JSON Lines, or one JSON array of objects, as a table. Numbers keep their spelling."""
+"""JSON Lines, or one JSON array or object, as a table. Numbers keep their spelling."""
 
+import itertools
 import json
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.tables.json_shapes import rows_in
 from perfkb.readers.tables.staging import MOST_COLUMNS, table_of_rows
 from perfkb.readers.tables.table import Table
 from perfkb.store.workspace import Workspace
@@ -18,10 +20,17 @@ def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: 
     """The keys are the columns. Those of a nested object get their parent's key in front only where they clash."""
     keys: dict[tuple[str, ...], int] = {}
     header: list[str] = []
-    unit = "entry" if is_array else "line"
+    blocks = iter(blocks)
+    first = list(itertools.islice(blocks, 2))
+    line, _, more = "".join(first).strip().partition("\n")
+    blocks = itertools.chain(first, blocks)
+    if is_array or not more or not line.rstrip().endswith("}"):
+        unit, entries = "entry", rows_in(_parsed("".join(blocks), name, 1), name)
+    else:
+        unit, entries = "line", _lines(blocks, name)
 
     def rows() -> Iterator[list[str]]:
-        for number, entry in enumerate(_parsed("".join(blocks), name, 1) if is_array else _lines(blocks, name), 1):
+        for number, entry in enumerate(entries, 1):
             if not isinstance(entry, dict):
                 raise PerfkbError("this is not a JSON object", place=f"{name}, {unit} {number}")
             cells = {keys.setdefault(path, len(keys)): text for path, text in _flat(entry, ())}

@@ -1,8 +1,6 @@
 """An import: files are read and checked first, then stored in one short transaction."""
 
-import codecs
 import logging
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,15 +13,12 @@ from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import POLICIES
 from perfkb.readers import archives
 from perfkb.readers.recognition import read_all
-from perfkb.readers.request import Request
+from perfkb.readers.request import Request, checked
 from perfkb.readers.source import Source
 from perfkb.readers.tables.roles import check_roles
 from perfkb.store.database import reading, write
-from perfkb.store.records import STATUSES
 from perfkb.store.workspace import Workspace
 
-MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
@@ -72,32 +67,6 @@ class Import:
             request = replace(request, cutoff=request.cutoff or dataset.cutoff, apart=apart)
         timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
         return replace(request, needs_cutoff=timed, options=options, texts=texts)
-
-
-def checked(request: Request) -> Request:
-    """The request with its words for marks resolved."""
-    if request.cutoff is not None and not 0 < request.cutoff < math.inf:
-        raise PerfkbError("the cutoff must be a number of seconds above 0")
-    if request.algorithm is not None and not request.algorithm.strip():
-        raise PerfkbError("the name that --algorithm gives is empty")
-    meanings = (*STATUSES, "sat", "unsat")
-    for kind, values, known in (
-        ("decimal mark", [request.decimal], MARKS),
-        ("way to treat totals", [request.totals], ("keep", "drop")),
-        ("status", request.statuses.values(), meanings),
-    ):
-        for value in values:
-            if value is not None and value not in known:
-                words = (word for word in known if word.isalpha())
-                raise PerfkbError(f"unknown {kind} '{value}'", hint=f"Known: {some(words, 9)}.")
-    delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):
-        raise PerfkbError("the delimiter must be one character other than a quote, or the word tab")
-    try:
-        "".encode(codecs.lookup(request.encoding or "utf-8").name)
-    except (LookupError, ValueError):
-        raise PerfkbError(f"unknown encoding '{request.encoding}'", hint="Examples: utf-8, cp1251, gbk.") from None
-    return replace(request, decimal=request.decimal and MARKS[request.decimal], delimiter=delimiter)
 
 
 def _sources(file: Any, members: Sequence[str], workspace: Workspace, request: Request) -> list[Source]:

@@ -2,17 +2,17 @@
 
 import dataclasses
 import itertools
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
-from perfkb.expressions.parser import parse_expression, parse_script
-from perfkb.expressions.tree import Call, Name, Scoped, Statement
+from perfkb.expressions.parser import parse_clauses, parse_expression, parse_script
+from perfkb.expressions.tree import Scoped, Statement
 from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.names import spell_name, spell_value
@@ -27,14 +27,11 @@ if TYPE_CHECKING:
     from perfkb.influence.model import Model
 
 
-class Models:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
+class Models(Verbs):
     def get(self, name: str) -> "Model":
         from perfkb.questions.models.formulas import stored_model
 
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             return stored_model(store, name)
 
     def save(self, name: str, model: "Model", replace: bool = False) -> None:
@@ -46,7 +43,7 @@ class Models:
         """Stores a formula written by hand. Its options are those of the `space`, or else numeric unless `binary`."""
         from perfkb.questions.models.formulas import formula as written
 
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             listed, named = [*map(Named, binary)], None if space is None else Named(space)
             answer = written(Scope(store, Clauses()), parse_expression(formula), listed, named)
         self.save(name, answer.as_model(), replace)
@@ -63,7 +60,7 @@ class Models:
         statement = _statement("learn", [], {"method": method and spell_value(method), "terms": listed}, clauses)
         if isinstance(statement, Scoped) and "top" in statement.clauses:
             raise PerfkbError("`top` would cut the model short", span=statement.clauses["top"].span)
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             _check_free(store, name)
             answer = _run(Evaluator(store), statement)
         if not answer.groups:
@@ -79,7 +76,7 @@ class Models:
     def list(self) -> Answer:
         from perfkb.questions.models.formulas import listing
 
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             return listing(Scope(store, Clauses()))
 
     def show(self, name: str) -> Answer:
@@ -90,7 +87,7 @@ class Models:
     def project(self, name: str, *options: str) -> Answer:
         from perfkb.questions.models.formulas import project, stored_model
 
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             return project(Scope(store, Clauses()), stored_model(store, name), [*map(Named, options)])
 
     def diff(self, first: str, second: str) -> Answer:
@@ -102,7 +99,7 @@ class Models:
     def predict(
         self,
         name: str,
-        file: str | os.PathLike[str],
+        file: File,
         encoding: str | None = None,
         delimiter: str | None = None,
         decimal: str | None = None,
@@ -142,7 +139,7 @@ class Models:
         return FORMATS[format](self.get(name))
 
     def drop(self, name: str) -> None:
-        write(self._path, lambda store: store.undefine("model", name))
+        write(self.path, lambda store: store.undefine("model", name))
 
     def _save(self, models: Mapping[str, "Model"], replace: bool) -> None:
         """All of them, or none."""
@@ -155,12 +152,12 @@ class Models:
                 _check_free(store, name)
                 store.define("model", name, text, replace)
 
-        write(self._path, change)
+        write(self.path, change)
 
     def _ask(self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str) -> Answer:
         from perfkb.questions.models.formulas import stored_model
 
-        with reading(self._path) as store:
+        with reading(self.path) as store:
             bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}
             return _run(Evaluator(store, bound), _statement(question, [spell_name(name)], keywords, clauses))
 
@@ -169,10 +166,8 @@ def _statement(question: str, arguments: list[str], keywords: Mapping[str, str |
     """A question with the user's clauses, which may be nothing else."""
     listed = ", ".join([*arguments, *(f"{keyword} = {text}" for keyword, text in keywords.items() if text)])
     head = f"{question}({listed})" if listed else question
-    statement, *more = parse_script(f"{head} {clauses}")
-    subject = statement.subject if isinstance(statement, Scoped) else statement
-    if more or not isinstance(subject, Call | Name) or subject.span.text != head:
-        raise PerfkbError(f"expected clauses, such as `from DATASET where CONDITION`, not: {clauses}")
+    statement = parse_script(f"{head} {clauses}")[0]
+    parse_clauses(clauses)
     return statement
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from perfkb.api.importing import checked
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
@@ -17,7 +16,7 @@ from perfkb.questions.answers.answer import Answer
 from perfkb.questions.models.formulas import predictions_answer
 from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
-from perfkb.readers.request import Request
+from perfkb.readers.request import Request, checked
 from perfkb.readers.source import Source
 from perfkb.readers.tables.roles import with_roles, without_index
 from perfkb.readers.tables.table import Table

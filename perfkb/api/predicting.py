@@ -14,11 +14,10 @@ from perfkb.influence.support import column_of
 from perfkb.names import plain
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.models.formulas import predictions_answer
-from perfkb.readers import vocabulary
 from perfkb.readers.attributes import typed
 from perfkb.readers.request import Request, checked
 from perfkb.readers.source import Source
-from perfkb.readers.tables.roles import with_roles, without_index
+from perfkb.readers.tables.roles import without_index
 from perfkb.readers.tables.table import Table
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.workspace import Workspace
@@ -27,8 +26,11 @@ from perfkb.store.workspace import Workspace
 def predict_file(model: Model, file: Path, request: Request) -> Answer:
     request = replace(checked(request), options={name: each.kind for name, each in model.options.by_name.items()})
     with Workspace() as workspace:
-        table = _under_options_names(model, Source(file, workspace, request.encoding, request).raw_table)
-        table = without_total_rows(without_index(with_roles(table, request)))
+        table = Source(file, workspace, request.encoding, request).table
+        for name in (name for name in model.used_options if name not in table.header):
+            hint = suggestion(name, table.header)
+            raise PerfkbError(f"the model needs the column '{name}'", place=table.name, hint=hint)
+        table = without_total_rows(without_index(table))
         table.require_whole_rows()
         cells = (typed(table, column, table.roles.get(column, "source"))[1] for column in table.columns)
         rows = table.select(", ".join([*cells, "row"]), "order by row")
@@ -39,24 +41,6 @@ def predict_file(model: Model, file: Path, request: Request) -> Answer:
     header, shown = [table.header[column] for column in table.columns], [[*map(plain, row[:-1])] for row in rows]
     strays = outside(model, columns, len(rows))
     return predictions_answer(model, header, shown, predictions.tolist(), strays, table.notes)
-
-
-def _under_options_names(model: Model, table: Table) -> Table:
-    """A header may differ from its option in case and spacing, unless it could be another option's too.
-
-    One with a unit of its own does not count: `cache (MB)` may not be what the model calls `cache`.
-    """
-    header, keys = list(table.header), [*map(vocabulary.normal, table.header)]
-    wanted = {name: vocabulary.normal(name) for name in model.options.by_name}
-    for name, key in wanted.items():
-        if name in header:
-            continue
-        if keys.count(key) == 1 == [*wanted.values()].count(key):
-            header[keys.index(key)] = name
-        elif name in model.used_options:
-            hint = suggestion(name, table.header)
-            raise PerfkbError(f"the model needs the column '{name}'", place=table.name, hint=hint)
-    return replace(table, header=header)
 
 
 def _column(model: Model, table: Table, column: int, rows: list[tuple[Any, ...]]) -> Column:

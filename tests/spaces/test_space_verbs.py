@@ -93,7 +93,9 @@ def test_a_refused_space_changes_nothing(kb, cli, write):
     assert "These constraints conflict" in done.stderr
 
 
-@pytest.mark.parametrize("header", ["encrypt,codec,ration,time", "encrypt,codec,share,time", "encrypt,codec,Ratio,ops"])
+@pytest.mark.parametrize(
+    "header", ["encrypt,codec,ration,time", "encrypt,codec,share,time", "encrypt,codec,ratios,ops"]
+)
 def test_a_misspelled_last_option_is_refused(store, load, header):
     with pytest.raises(PerfkbError, match=f"no option '{header.split(',')[2]}'"):
         load(f"{header}\n1,lz4,0.1,5\n1,lz4,0.4,6", space="store")
@@ -109,3 +111,10 @@ def test_an_option_may_be_called_algorithm(kb, load, write, tmp_path, option):
     best = kb.query(f"optimize(learn, require = {option} = 'b') from again").rows[0]
     assert (best["configuration"], best["prediction"]) == ({option: "b", "x": 1}, pytest.approx(6))
     assert len(kb.query(f"rank from d among {option} = 'a'").rows) == 3
+
+
+def test_a_header_may_differ_from_its_option_in_case(store, load):
+    load("Encrypt,CODEC,Ratio,time\n1,lz4,0.1,5", space="store")
+    assert store.sql("select encrypt, codec, ratio from algorithms").rows == [
+        {"encrypt": 1, "codec": "lz4", "ratio": 0.1}
+    ]

@@ -1,6 +1,8 @@
 """The roles that the user gives to columns with --column, and the columns that hold no data."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from perfkb.errors import PerfkbError, some, unknown
@@ -17,7 +19,7 @@ _COUNTERS = ("#", "index", "idx", "id", "no", "no.", "nr", "nr.", "row", "level 
 
 
 def with_roles(table: Table, request: Request) -> Table:
-    header = list(table.header)
+    header = _under_options_names(table.header, request.options)
     roles = {column: "option" for column, name in enumerate(header) if name in request.options}
     for name, role in request.columns.items():
         column = vocabulary.position(name, table.header)
@@ -30,6 +32,16 @@ def with_roles(table: Table, request: Request) -> Table:
             header[column] = f"{role} ({unit})" if unit else role
         roles[column] = role
     return replace(table, header=header, roles=roles, request=request)
+
+
+def _under_options_names(header: Sequence[str], options: Collection[str]) -> list[str]:
+    """A header may differ from its option in case and spacing, unless it could be another option's too.
+
+    One with a unit of its own does not count: `cache (MB)` may not be what a space or model calls `cache`.
+    """
+    keys, wanted = Counter(map(vocabulary.normal, header)), Counter(map(vocabulary.normal, options))
+    meant = {key: name for name in options if keys[key := vocabulary.normal(name)] == 1 == wanted[key]}
+    return [name if name in options else meant.get(vocabulary.normal(name), name) for name in header]
 
 
 def check_roles(request: Request, tables: list[Table]) -> None:

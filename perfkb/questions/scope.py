@@ -70,7 +70,16 @@ class Scope:
         criterion = apply(default, criterion_texts(self.store))
         if self.clauses.cutoff is not None:
             self._check_cutoff(self.clauses.cutoff, criterion)
-        return CompiledCriterion(criterion, self.columns("run"), self.cutoff, self.dataset.cutoff)
+        return CompiledCriterion(criterion, self._judged_by(), self.cutoff, self.dataset.cutoff)
+
+    def _judged_by(self) -> dict[str, Sql]:
+        """A run's columns, then its instance's attributes, such as the best known cost."""
+        run, table = self.columns("run"), self.dataset.table("instance")
+        return run | {
+            name: Sql(f"(select own.{each.column} from {table} own where own.id = instance)", each.field.type)
+            for name, each in self.dataset.fields_of("instance").items()
+            if name not in (*run, "time")
+        }
 
     @property
     def cutoff(self) -> float | None:

@@ -23,8 +23,11 @@ _FLAGS = {
 """By a column's name, the value that means failure and the status that it gives. The first that applies counts."""
 _TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 _TRUTH |= {"\N{CHECK MARK}": 1, "\N{HEAVY CHECK MARK}": 1, "\N{BALLOT X}": 0, "\N{HEAVY BALLOT X}": 0}
-_STATES = ("state", "verdict", "termination", "termination reason", "exit reason", "stop reason")
-_EXIT_CODE = re.compile(r"(exit|return|ret|error) ?code|exit ?(status|value)|exit|rc|retval")
+_STATES = re.compile(
+    r"state|verdict|res|termination|(termination|exit|stop) reason|"
+    r"(solver|solve|solution|job|final|termination) ?(status|state|result|answer)"
+)
+_EXIT_CODE = re.compile(r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval")
 _SAT_CODES = {"10", "20"}
 
 
@@ -76,7 +79,7 @@ def with_status_column(table: Table, columns: Iterable[int]) -> Table:
     verdicts = Verdicts.of(table)
     for column in columns if verdicts.status is None and verdicts.result is None else ():
         name, request = table.header[column], table.request
-        if column in table.roles or vocabulary.normal(name) in _FLAGS:
+        if column in table.roles or column in verdicts or vocabulary.normal(name) in _FLAGS:
             continue
         if _EXIT_CODE.fullmatch(vocabulary.normal(name)):
             # A solver that exits with 10 for SAT and 20 for UNSAT exits with 0 when it has no answer.
@@ -105,9 +108,18 @@ def _statuses(table: Table, column: int, stated: Mapping[str, str]) -> dict[str,
     return statuses
 
 
+def _answers_vary(table: Table, column: int, words: list[str]) -> bool:
+    """Whether the column has SAT or UNSAT, and is about runs: an instance's own answer is the same on every row."""
+    instance = table.find(vocabulary.INSTANCE)
+    if instance is None or not {"sat", "unsat"} & set(map(vocabulary.answer_of, words)):
+        return False
+    both = f"hash(c{instance}, lower(c{column}))"
+    return bool(table.select(f"count(distinct {both}) > count(distinct c{instance})", f"where c{column} != ''")[0][0])
+
+
 def _tells_of_failure(table: Table, column: int) -> bool:
     words = [word for (word,) in table.select(f"distinct c{column}", "limit 30") if word]
-    if words and vocabulary.normal(table.header[column]) in _STATES:
+    if words and (_STATES.fullmatch(vocabulary.normal(table.header[column])) or _answers_vary(table, column, words)):
         return True
     outcomes = filter(None, map(table.outcome, words if len(words) < 29 else ()))
     return any(outcome.status in ("timeout", "memout", "crash") for outcome in outcomes) or any(

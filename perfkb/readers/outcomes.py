@@ -12,6 +12,9 @@ from perfkb.store.records import STATUSES
 HINT = f"A status is one of {', '.join(STATUSES)}, sat and unsat, or a usual spelling of these."
 EMPTY_HINT = "Say what an empty cell means, as in --status =solved or --status =timeout."
 _MOST_RESULTS = 100
+_CODES = ({"0", "10", "20", "30"}, {"-1", "0", "1"})
+_RAN = ("ok", "success", "successful", "completed", "done", "finished")
+"""Beside a column of answers, these may say no more than that the process ended."""
 
 
 def advice(word: str) -> str:
@@ -30,9 +33,17 @@ class Verdicts(NamedTuple):
     def of(cls, table: Table) -> "Verdicts":
         result = table.find(vocabulary.RESULT)
         if result is not None and table.survey.contents(result).mostly_numbers and "result" not in table.roles.values():
-            result = None
+            result = result if _holds_codes(table, result) else None
         checker, expected = table.find(vocabulary.CHECKER), table.find(vocabulary.EXPECTED)
         return cls(table.find(vocabulary.STATUS), result, checker, expected)
+
+
+def _holds_codes(table: Table, column: int) -> bool:
+    """Whether the results beside a time are a solver's 10, 20 and 0, or 1, -1 and 0, and so no measure."""
+    if table.find(vocabulary.TIME) is None or table.header[column] in table.request.measures or column in table.roles:
+        return False
+    cells = {cell for (cell,) in table.select(f"distinct c{column}", f"where c{column} is not null limit 5")}
+    return len(cells) > 1 and any(cells <= codes for codes in _CODES)
 
 
 def refuse_negative(table: Table, column: int) -> None:
@@ -85,13 +96,17 @@ def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[st
     for at, column in enumerate(verdicts[:2]):
         if column is not None:
             _refuse_unproven(table, column, sorted({words[at] for words in kinds if words[at]}))
+    answered = any(words[1] and answer_of(words[1]) in ("sat", "unsat") for words in kinds)
     for words in kinds:
         pairs = ((cell, word) for cell, word in zip(cells, words, strict=True) if cell != "null")
         same = " and ".join(f"{cell} is null" if word is None else one_of(cell, [word]) for cell, word in pairs)
-        if words[0] is None and words[1] is None and (empty := table.outcome("")):
+        silent = words[1] is None and (words[0] is None or (answered and normal(words[0]) in _RAN))
+        if silent and (empty := table.outcome("")):
             statuses.append(f"when {same} then '{empty.status}'")
             continue
-        if words[0] is None and words[1] is None:
+        if silent and words[0]:
+            table.refuse_where(same, verdicts.result, f"this run is '{words[0]}', but gave no answer", EMPTY_HINT)
+        if silent:
             column = verdicts.result if verdicts.status is None else verdicts.status
             table.refuse_where(f"{same} and {measured}", column, "this run has a value but no status", EMPTY_HINT)
             continue
@@ -135,7 +150,7 @@ def _judge(
         raise table.error_at(verdicts.status, status, f"unknown status '{status}'", advice(status))
     # 'complete' says only that the process ended, which leaves the verdict to the result.
     undecided = not ended or (verdicts.result is not None and normal(status or "") == "complete")
-    if result and verdicts.result is not None and not said and undecided:
+    if result and verdicts.result is not None and not said and (undecided or _holds_codes(table, verdicts.result)):
         raise table.error_at(verdicts.result, result, f"unknown result '{result}'", advice(result))
     answer = (said and said.answer) or (ended and ended.answer)
     if ended and ended.status != "solved" and not (answer and ended.status in ("timeout", "memout") and checker):

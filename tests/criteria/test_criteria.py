@@ -134,3 +134,10 @@ def test_a_condition_on_a_cutoff_that_is_not_there_is_refused(load, write):
     assert scores(kb, "using solved") == {"a": 1}
     kb.criterion.drop("own")
     assert "own" not in [row["criterion"] for row in kb.criterion.list().rows]
+
+
+def test_a_criterion_sees_the_attributes_of_the_instance(load, write):
+    best = write("instance,best\ni,10\nj,100\n")
+    kb = load("solver,instance,cost\na,i,20\na,j,100\nb,i,10\nb,j,150\n", attributes=best)
+    ranking = kb.query("rank using minimize(cost / best)").rows
+    assert [(row["algorithm"], row["score"]) for row in ranking] == [("b", 1.25), ("a", 1.5)]

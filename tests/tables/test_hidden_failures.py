@@ -15,6 +15,12 @@ from perfkb import PerfkbError
         ("result", "s SATISFIABLE", "s UNKNOWN", "unknown", {}),
         ("rc", "0", "139", "crash", {"139": "crash"}),
         ("exit code", "10", "0", "unknown", {"10": "sat"}),
+        ("result", "10", "0", "unknown", {"10": "sat", "0": "unknown"}),
+        ("status,result", "ok,20", "ok,0", "unknown", {"20": "unsat", "0": "unknown"}),
+        ("status,result", "finished,SAT", "finished,", "crash", {"": "crash"}),
+        ("output", "SAT", "UNKNOWN", "unknown", {}),
+        ("solver_status", "optimal", "trouble", "crash", {"trouble": "crash"}),
+        ("IsSolved", "true", "false", "unknown", {}),
         ("solved", "yes", "", "timeout", {"": "timeout"}),
         ("status", "OPTIMUM FOUND", "SATISFIABLE", "unknown", {"SATISFIABLE": "unknown"}),
     ],
@@ -71,3 +77,8 @@ def test_expected_answers_judge_later_runs(load, stored):
     assert stored("status") == [("solved",), ("wrong",)]
     with pytest.raises(AssertionError):
         kb.query("assert check.rows = 0")
+
+
+def test_a_wide_table_with_a_status_beside_each_algorithm(read):
+    found = read("family,instance,a,a_status,b,b_status\nf,i,1,SAT,0.5,ERROR\ng,i,2,SAT,3,SAT\n")
+    assert found.runs[1:3] == [("a", "g/i", "solved", 2), ("b", "f/i", "crash", 0.5)]

@@ -21,6 +21,10 @@ def groups_of(table: Table) -> Groups:
             if found := [(algorithm, field) for algorithm, field in each if algorithm in groups]:
                 algorithm, field = max(found, key=lambda split: len(split[0]))
                 groups[algorithm][field] = column
+        # In `a, a_status`, the column with the bare name holds the measure.
+        for algorithm in groups.keys() & set(table.header):
+            timed = table.request.cutoff is not None and not any(map(vocabulary.is_time, groups[algorithm]))
+            groups[algorithm] = {"time" if timed else "value": table.header.index(algorithm), **groups[algorithm]}
         if len(groups) > 1 and len({frozenset(fields) for fields in groups.values()}) == 1:
             return groups
     return {}

@@ -8,6 +8,7 @@ from perfkb.names import spell_number
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.attributes import attributes_of
 from perfkb.readers.flags import flags_among, with_status_column
+from perfkb.readers.namesakes import completed, refuse_hidden_settings
 from perfkb.readers.outcomes import Verdicts
 from perfkb.readers.request import Request
 from perfkb.readers.rows import batch_of_rows, could_be_measure, joined, named_measures, say
@@ -22,9 +23,6 @@ _ROLES = {
     *(*vocabulary.STATUS, *vocabulary.RESULT, *vocabulary.REPETITION, *vocabulary.MEMORY, *vocabulary.CUTOFF),
     *("family", "category", "solved", "exit code"),
 }
-_ALGORITHM_PARTS = ("version", "solver version", "tool version", "configuration", "config", "variant", "preset")
-_INSTANCE_PARTS = ("suite", "benchmark set", "set", "category", "family", "domain", "folder", "directory", "dir")
-_CIRCUMSTANCES = ("date", "timestamp", "start time", "end time", "host", "hostname", "node", "pid", "job id")
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -51,7 +49,7 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
     instances = _instance_columns(table, request)
     algorithms = _algorithm_columns(table, request, instances)
     table = without_subtotals(table, instances[0]) if len(instances) == 1 else table
-    algorithms, instances = _completed(table, algorithms, instances)
+    algorithms, instances = completed(table, algorithms, instances)
     used = [*algorithms, *instances]
     table = with_status_column(table, [column for column in table.columns if column not in used])
     verdicts, repetition = Verdicts.of(table), table.find(vocabulary.REPETITION)
@@ -73,7 +71,7 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
         raise PerfkbError("no column holds a status or a measure", hint="Name the measure with --measure COLUMN.")
     names = _names(source, table, algorithms, instances, request)
     if repetition is None:
-        _refuse_hidden_settings(table, names, [n for n in free if n not in measures or n in guessed[:-1]], guessed)
+        refuse_hidden_settings(table, names, [n for n in free if n not in measures or n in guessed[:-1]], guessed)
     batch = batch_of_rows(table, layout, names, measures, used, verdicts, repetition, flags=flags)
     for columns, role in ((used, "the cutoff"), (algorithms, "the algorithm"), (instances, "the instance")):
         say(batch, table, columns, role)
@@ -135,21 +133,6 @@ def _algorithm_columns(table: Table, request: Request, instances: list[int]) -> 
     return [vague] if others == [vague] or not measures else []
 
 
-def _completed(table: Table, algorithms: list[int], instances: list[int]) -> tuple[list[int], list[int]]:
-    """Adds the columns without which two versions of a solver, or two families' `p01`, would pass for repetitions."""
-    for name in (*_INSTANCE_PARTS, *_ALGORITHM_PARTS):
-        column, owner = table.find([name]), "instance" if name in _INSTANCE_PARTS else "algorithm"
-        keys = [*algorithms, *instances]
-        if column is None or column in (*keys, *table.roles) or not (instances if owner == "instance" else algorithms):
-            continue
-        pair = ", ".join(f"c{key}" for key in keys)
-        if table.select(f"count(distinct hash({pair}, c{column})) > count(distinct hash({pair}))")[0][0]:
-            table.note(f"the column '{table.header[column]}' tells {owner}s of one name apart, so it joins the name.")
-            instances = [*instances[:-1], column, instances[-1]] if owner == "instance" else instances
-            algorithms = [*algorithms, column] if owner == "algorithm" else algorithms
-    return algorithms, instances
-
-
 def _names(
     source: Source, table: Table, algorithms: list[int], instances: list[int], request: Request
 ) -> tuple[str, str]:
@@ -186,24 +169,3 @@ def _stated_cutoff(table: Table, column: int, request: Request) -> float:
             hint=f"If it is no cutoff, say --column '{table.header[column]}=attribute'.",
         )
     return float(limits[0])
-
-
-def _refuse_hidden_settings(table: Table, names: tuple[str, str], columns: list[int], numbers: list[int]) -> None:
-    """Runs that differ in a column such as `threads` must not pass for repetitions of one another."""
-    pair = f"hash({names[0]}, {names[1]})"
-    if not columns or not table.select(f"count(*) > count(distinct {pair})")[0][0]:
-        return
-    for column in columns:
-        measured = column in numbers and table.survey.plain(column).decimal_point
-        if measured or vocabulary.key(table.header[column]) in _CIRCUMSTANCES:
-            continue
-        within = f"select count(distinct c{column}) as n from {table.rows_for(f'{pair} c{column}')} group by {pair}"
-        most = table.workspace.value(f"select max(n) from ({within})")
-        if most > 1 and table.select(f"count(distinct c{column})")[0][0] <= 2 * most:
-            name = table.header[column]
-            raise PerfkbError(
-                f"runs of one algorithm on one instance differ in the column '{name}', so they may not be repetitions",
-                hint=f"If they are, say --column '{name}=repetition'. To make it part of a name, give it and the "
-                "name's other columns the role algorithm or instance with --column. If it is an option, add --reader "
-                "configurations.",
-            )

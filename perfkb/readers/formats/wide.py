@@ -11,6 +11,7 @@ from perfkb.readers.attributes import attributes_of
 from perfkb.readers.formats.grouped import as_long, groups_of
 from perfkb.readers.formats.long import batch_of_long
 from perfkb.readers.formats.melting import batch_of_cells
+from perfkb.readers.namesakes import completed
 from perfkb.readers.request import Request
 from perfkb.readers.rows import joined, named_measures, say
 from perfkb.readers.source import Source
@@ -70,6 +71,8 @@ def read(source: Source, request: Request) -> list[Batch]:
     elif not keys:
         keys = [found or table.columns[0]]
     table = without_subtotals(table, keys[0]) if len(keys) == 1 else table
+    if table.find(vocabulary.ALGORITHM) not in keys:
+        keys = completed(table, [], keys)[1]
     if groups := groups_of(table):
         return [batch_of_long(source, as_long(table, groups, keys), replace(request, instances=()), "wide table")]
     rest = [column for column in table.columns if column not in keys]

@@ -51,7 +51,7 @@ class Table:
     @cached_property
     def _by_key(self) -> dict[str, int]:
         unclaimed = [column for column in self.columns if self.roles.get(column) not in vocabulary.CLAIMS]
-        return {vocabulary.key(self.header[column]): column for column in reversed(unclaimed)}
+        return {vocabulary.key(self.header[column]).replace(" ", ""): column for column in reversed(unclaimed)}
 
     @cached_property
     def _numbers(self) -> dict[tuple[int, bool], str]:
@@ -106,8 +106,9 @@ class Table:
         return table
 
     def find(self, names: Iterable[str]) -> int | None:
-        """The column with the first of these normalised names that the table has."""
-        return next((self._by_key[name] for name in names if name in self._by_key), None)
+        """The column with the first of these normalised names that the table has. `solverName` is `solver name`."""
+        keys = (name.replace(" ", "") for name in names)
+        return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
     def named(self, name: str) -> int:
         """The column that the user named."""

@@ -99,7 +99,9 @@ def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
     if found in "'\"" and found not in text[start + 1 :]:
         return PerfkbError("this quote is never closed", span=span)
     hint = quoting_advice(span)
-    if found.lower() in CLAUSES:
+    if found in ("&", "|", "!"):
+        hint = "Conditions are written with the words and, or and not."
+    elif found.lower() in CLAUSES:
         hint = "Clauses end a statement or a parenthesis of their own, as in: diff((sbs where size > 9), vbs)."
     elif not hint and found.isidentifier():
         near = suggestion(found, (*CLAUSES, "and", "or", "like", "between"))

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.influence.model import Model
-from perfkb.influence.options import Column
+from perfkb.influence.options import Column, Group
 from perfkb.influence.support import Pair, column_of, label_of, values_in
 from perfkb.influence.terms import mentioned
 
 MOST_VALUES = 33
 """A numeric option with more values is tried at so many of them, evenly spread."""
+OFF = "(off)"
 
 
 class Effect(NamedTuple):
@@ -59,17 +60,29 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
 def _choices(model: Model, columns: Mapping[str, Column]) -> dict[str, dict[Any, dict[str, Any]]]:
     """For each option or group that varies, the settings that each of its values stands for."""
     choices: dict[str, dict[Any, dict[str, Any]]] = {}
-    for name in (name for name in model.options.by_name if name in columns):
-        if group := model.options.group_of.get(name):
+    groups = model.options.groups_in(columns)
+    group_of = {member: group for group in groups for member in group.members}
+    varying = {g.parent for g in groups if g.parent and g.parent in columns and (columns[g.parent] == 0).any()}
+    switches = {parent for parent in varying - group_of.keys() if _only_switches(parent, groups, columns)}
+    for name in (name for name in model.options.by_name if name in columns and name not in switches):
+        if group := group_of.get(name):
             members = [member for member in group.members if member in columns]
-            choices[label_of(group.name, group.members)] = {
-                on: {member: float(member == on) for member in members} for on in members if (columns[on] == 1).any()
-            }
+            settings = {on: {each: float(each == on) for each in members} for on in members if (columns[on] == 1).any()}
+            if group.parent in switches:
+                settings = {on: {**each, group.parent: 1.0} for on, each in settings.items()}
+                settings[OFF] = dict.fromkeys([*members, group.parent], 0.0)
+            choices[label_of(None if group.name in varying - switches else group.name, group.members)] = settings
         elif len(values := [value for value in values_in(columns[name]) if value is not None]) > 1:
             if len(values) > MOST_VALUES and columns[name].dtype != object:
                 values = [values[at] for at in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)]
             choices[name] = {value: {name: value} for value in values}
     return {label: each for label, each in choices.items() if len(each) > 1}
+
+
+def _only_switches(parent: str, groups: tuple[Group, ...], columns: Mapping[str, Column]) -> bool:
+    """Whether the parent does nothing but switch one group on, so that being off is one more value of that group."""
+    twins = sum(np.array_equal(column, columns[parent]) for column in columns.values())
+    return twins == 1 == sum(group.parent == parent for group in groups)
 
 
 def _effect(label: str, values: list[Any], predictions: Column, allowed: Column) -> Effect:

@@ -1,7 +1,7 @@
 """Finds the one-hot groups among binary columns."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tu
     Members are in natural order, so the result does not depend on the order of rows or columns.
     """
     rows = len(next(iter(columns.values()), ()))
-    masks = {name: int.from_bytes(np.packbits(columns[name]).tobytes()) for name in sorted(columns, key=natural)}
+    masks = _masks(columns)
     everywhere = int.from_bytes(np.packbits(np.ones(rows, bool)).tobytes())
     varying = {name: mask for name, mask in masks.items() if 0 < mask < everywhere}
     constant = [name for name in columns if masks[name] == everywhere]
@@ -32,9 +32,39 @@ def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tu
     return groups
 
 
-def _exact_covers(rows: int, masks: Mapping[str, int]) -> Iterator[tuple[str, ...]]:
+def nested_groups(
+    columns: Mapping[str, np.ndarray[Any, Any]], grouped: Collection[str]
+) -> list[tuple[tuple[str, ...], str]]:
+    """Sets of columns, not yet `grouped`, of which one is on where another column is and none elsewhere.
+
+    Each comes with that other column, its parent.
+    """
+    rows, masks = len(next(iter(columns.values()), ())), _masks(columns)
+    free = {name: mask for name, mask in masks.items() if mask and name not in grouped}
+    covers = [
+        (tuple(sorted(cover, key=natural)), parent)
+        for parent, on in masks.items()
+        if 0 < on.bit_count() < rows
+        for cover in _exact_covers(on, {n: m for n, m in free.items() if m != on and not m & ~on}, _STEPS // 20)
+        if on.bit_count() >= 2 * len(cover) + 2
+    ]
+    # The narrowest parent first, so that a grandparent does not claim its members.
+    covers.sort(key=lambda each: (masks[each[1]].bit_count(), -len(os.path.commonprefix([*each[0], each[1]]))))
+    groups, taken = [], set[str]()
+    for members, parent in covers:
+        if taken.isdisjoint(members):
+            taken.update(members)
+            groups.append((members, parent))
+    return groups
+
+
+def _masks(columns: Mapping[str, np.ndarray[Any, Any]]) -> dict[str, int]:
+    return {name: int.from_bytes(np.packbits(columns[name]).tobytes()) for name in sorted(columns, key=natural)}
+
+
+def _exact_covers(rows: int, masks: Mapping[str, int], steps: int = _STEPS) -> Iterator[tuple[str, ...]]:
     stack: list[tuple[int, tuple[str, ...], list[str]]] = [(rows, (), list(masks))]
-    for _ in range(_STEPS):
+    for _ in range(steps):
         if not stack:
             return
         left, chosen, candidates = stack.pop()

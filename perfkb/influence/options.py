@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.influence.groups import one_hot_groups
+from perfkb.influence.groups import nested_groups, one_hot_groups
 from perfkb.names import natural
 
 Column: TypeAlias = np.ndarray[Any, Any]
@@ -58,6 +58,12 @@ class Options:
                 raise unknown("option", name, [*self.by_name, *groups])
             expanded |= {name, *groups.get(name, ())}
         return expanded
+
+    def groups_in(self, columns: Mapping[str, Column]) -> tuple[Group, ...]:
+        """The known groups, and those that these configurations show under a parent that is sometimes off."""
+        binaries = {name: column == 1 for name, column in columns.items() if self.is_binary(name)}
+        found = nested_groups(binaries, self.group_of)
+        return (*self.groups, *(Group(members, parent, parent) for members, parent in found))
 
     def merged(self, other: "Options") -> "Options":
         """What two models know together. An option of a formula is numeric only for want of knowing better."""

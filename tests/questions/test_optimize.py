@@ -90,3 +90,26 @@ def test_without_a_space_an_option_stays_at_the_default_that_another_forces(load
     kb = load("\n".join(["array,padding,x,time", *(f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows)]))
     best = kb.query("optimize(learn)").rows[0]["configuration"]
     assert (best["array"], best["padding"]) == (1, 0)
+
+
+def test_a_group_under_an_optional_parent_is_one_option(load):
+    costs = {None: 0, "a": 10, "b": 30, "c": 70, "d": 20}
+    rows = [
+        ",".join(map(str, [int(bool(on)), *(int(on == each) for each in "abcd"), x, 5 + cost + x]))
+        for on, cost in costs.items()
+        for x in (1, 2, 3)
+    ]
+    kb = load("\n".join(["pack,a,b,c,d,x,time", *rows]))
+    (row,) = kb.query("optimize(learn, goal = highest)").rows
+    assert row["configuration"] == {"pack": 1, "a": 0, "b": 0, "c": 1, "d": 0, "x": 3}
+    assert kb.query("optimize(learn, require = pack)").rows[0]["prediction"] == pytest.approx(16)
+    found = [
+        (row["option"], row["influence"], row["lowest"], row["highest"]) for row in kb.query("influence(learn)").rows
+    ]
+    assert found == [("pack", pytest.approx(70), "(off)", "c"), ("x", pytest.approx(2), 1, 3)]
+
+
+def test_an_impossible_prediction_is_pointed_out(load):
+    kb = load("a,b,time\n0,0,10\n1,0,2\n0,1,3")
+    notes = kb.query("optimize(formula(10 - 8*a - 7*b, binary = [a, b])) using minimize(time)").context["notes"]
+    assert any("the model is wrong here" in note for note in notes)

@@ -51,6 +51,11 @@ def optimize(
     row |= {"best_measured": best and best.configuration, "best_score": best and best.score}
     notes[0] = f"The {wanted} predicted {m.measure or 'value'} {notes[0]}"
     notes += [f"Not proven: {doubt}." for doubt in doubts]
+    if measurements and prediction <= 0 < min(each.score for each in measurements):
+        notes.append(
+            "Every measurement is above 0, so the model is wrong here. Measure this configuration, "
+            "or learn with method = accurate."
+        )
     columns = {name: column_of([value], isinstance(value, str)) for name, value in configuration.items()}
     if strays := outside(m, columns, 1)[0]:
         notes.append(f"The prediction goes outside what was measured, in {some(strays, 8)}.")

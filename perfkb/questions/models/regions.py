@@ -49,7 +49,11 @@ def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
         if present:
             kind = "categorical" if isinstance(present[0], str) else kind
             options[name] = Option(kind, present, "true" if None in taken else None)
-    groups = [Group(g.name, g.members, g.parent) for g in model.options.groups if {*g.members} <= options.keys()]
+    groups = [
+        Group(g.name, g.members, g.parent)
+        for g in model.options.groups_in(columns or {})
+        if {*g.members} <= options.keys()
+    ]
     # Since its `when` is not enforced, an option that may be absent is free to be.
     encoding = Encoding(Space(options, (), tuple(groups)), enforced=False)
 

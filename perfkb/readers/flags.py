@@ -21,7 +21,7 @@ _FLAGS = {
     **dict.fromkeys(("verified", "is verified", "validated"), (0, "unverified")),
 }
 """By a column's name, the value that means failure and the status that it gives. The first that applies counts."""
-_TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "y": 1, "n": 0, "t": 1, "f": 0}
+_TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "t": 1, "f": 0}
 _TRUTH |= {"\N{CHECK MARK}": 1, "\N{HEAVY CHECK MARK}": 1, "\N{BALLOT X}": 0, "\N{HEAVY BALLOT X}": 0}
 _STATES = re.compile(
     r"state|verdict|res|termination|(termination|exit|stop) reason|"

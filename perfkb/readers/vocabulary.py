@@ -44,7 +44,10 @@ CLAIMS = ("algorithm", "instance", "option", "attribute", "ignore")
 """Roles that the user can give a column, whatever it is called."""
 BLANKS = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?")
 """What stands for no value in a column of numbers."""
-SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0}
+SWITCHES = {
+    **dict.fromkeys(("true", "yes", "y", "on", "enabled"), 1),
+    **dict.fromkeys(("false", "no", "n", "off", "disabled"), 0),
+}
 
 
 class Outcome(NamedTuple):
@@ -114,7 +117,7 @@ def answer_of(word: str) -> str:
 
 
 def is_measure(column: str) -> bool:
-    return column[:2] in DIRECTIONS or key(column) in (*TIME, *UNDIRECTED)
+    return column[:2] in DIRECTIONS or key(column) in TIME or key(column.partition("(")[0]) in UNDIRECTED
 
 
 def is_time(column: str) -> bool:

@@ -33,3 +33,11 @@ def test_repetitions_with_several_measures_are_read(read):
 def test_the_dollar_may_come_first(kb, load, prefix, best):
     load(table(f"a,b,{prefix}score", (0, 1), (0, 1)))
     assert kb.query("rank").rows[0]["algorithm"] == best
+
+
+@pytest.mark.parametrize("label", ["{}", "run-{}.log"])
+def test_a_column_that_names_the_rows_is_no_option(read, label):
+    header, *rows = table("a,b,c,Performance (ops)", ("Y", "N"), ("enabled", "disabled"), (1, 2, 4)).splitlines()
+    found = read("\n".join([f"sample,{header}", *(f"{label.format(at)},{row}" for at, row in enumerate(rows))]))
+    assert [*found.attributes] == ["a", "b", "c"]
+    assert ("a,b,c=1", "all", "solved", 1.5) in found.runs

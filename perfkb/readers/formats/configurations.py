@@ -43,7 +43,8 @@ def batch_of_configurations(table: Table, request: Request) -> Batch:
     verdicts, flags, repetition = Verdicts.of(table), flags_among(table, rest), table.find(_REPETITION)
     repetition = repetition if repetition in rest else None
     rest = [column for column in rest if column not in (*verdicts, *flags, repetition)]
-    measures = [*named, *(column for column in rest if _is_measure(table, column))]
+    further = (n for n in rest if _is_measure(table, n) and not (n < options[0] and _is_label(table, n, [n, *options])))
+    measures = [*named, *further]
     if not measures:
         raise PerfkbError("no column holds a measure", hint="Name it with --measure COLUMN.")
     unplaced = [n for n in rest if vocabulary.key(table.header[n]) not in (*_REMARKS, *_LABELS, *_OFTEN_MEASURES)]
@@ -77,7 +78,8 @@ def _split(table: Table, request: Request, workloads: Workloads) -> tuple[list[i
         else:
             hint = (
                 "For one run per row, say --column NAME=algorithm, --instance COLUMN and --measure COLUMN.\n"
-                "For one column per algorithm, say --instance COLUMN.\nFor configurations, name the first measure."
+                "For one column per algorithm, say --instance COLUMN.\n"
+                "For configurations, name the first measure with --measure COLUMN."
             )
         raise PerfkbError(f"it is not clear which columns are measures: {some(table.header, 8)}", hint=hint)
     placed = {*measures, *workloads.columns, *stated}
@@ -110,10 +112,23 @@ def _is_measure(table: Table, column: int) -> bool:
 def _is_label(table: Table, column: int, options: list[int]) -> bool:
     """A name that only stands for the other options' values would explain everything, and predict nothing."""
     others = ", ".join(f"c{each}" for each in options if each != column)
-    if vocabulary.key(table.header[column]) not in _LABELS or not others:
+    if not others or not (vocabulary.key(table.header[column]) in _LABELS or _names_rows(table, column, options)):
         return False
     alone, rest, both = (f"count(distinct hash({cells}))" for cells in (f"c{column}", others, f"c{column}, {others}"))
     return bool(table.select(f"{alone} = {both} and {rest} = {both} and {both} > 2")[0][0])
+
+
+def _names_rows(table: Table, column: int, options: list[int]) -> bool:
+    """Whether a column at the edge of several options numbers the rows, or has another text in each."""
+    if len(options) < 3 or column not in (min(options), max(options)):
+        return False
+    ((rows, distinct),) = table.select(f"count(*), count(distinct c{column})")
+    if not rows == distinct >= 10:
+        return False
+    if not table.survey.contents(column).mostly_numbers:
+        return True
+    steps = f"count(distinct try_cast(c{column} as double) - row)"
+    return column == min(options) and bool(table.select(steps)[0][0] == 1)
 
 
 def _refuse_unclear_split(table: Table, options: list[int]) -> None:

@@ -96,7 +96,7 @@ def _has_number(row: Record) -> bool:
 
 
 def _is_labels(row: Record) -> bool:
-    values = (*vocabulary.BLANKS, *vocabulary.SWITCHES)
+    values = {*vocabulary.BLANKS, *vocabulary.SWITCHES} - {"y", "n"}  # these two also head columns
     return not _has_number(row) and not any(cell.lower() in values for cell in row.filled)
 
 

@@ -1,6 +1,5 @@
 """The `perfkb` command: its subcommands, and the one place where errors become exit statuses."""
 
-import gc
 import io
 import logging
 import os
@@ -81,7 +80,6 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
-    gc.freeze()  # the modules live until the end, so the collector need not visit them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(handlers=[_Notes()], level=logging.ERROR)

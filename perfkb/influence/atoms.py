@@ -74,7 +74,7 @@ def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
     """Atoms whose products are canonical terms. Domain knowledge replaces the functions of the option it is about."""
     known = {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
     yield from (Atom(term, term) for term in knowledge)
-    yield from _switches(sample)
+    yield from switches(sample)
     for name, seen in _numeric(sample):
         if name not in known:
             yield from _functions(name, sample.options.by_name[name], seen)
@@ -83,7 +83,7 @@ def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
 def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
     """Atoms for a long sum. It is linear between the measured values of a numeric option, and level beyond them."""
     yield from (Atom(term, term) for term in knowledge)
-    yield from _switches(sample)
+    yield from switches(sample)
     for name, seen in _numeric(sample):
         cuts, whole = knots(seen), bool((seen % 1 == 0).all())
         spans = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
@@ -106,7 +106,7 @@ def _ramp(name: str, low: float, high: float) -> Term:
     return inert(sympy.Min, inert(sympy.Max, sympy.Symbol(name) - number(low), number(0)), number(high - low))
 
 
-def _switches(sample: Sample) -> Iterator[Atom]:
+def switches(sample: Sample) -> Iterator[Atom]:
     for name in sorted(sample.columns, key=natural):
         option, group = sample.options.by_name[name], sample.options.group_of.get(name)
         if option.kind == "categorical":

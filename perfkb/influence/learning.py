@@ -7,9 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.errors import PerfkbError, some, unknown
+from perfkb.influence.compact import MAX_TERMS
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.sample import Learned, Sample
+from perfkb.influence.saturated import through_measurements
 from perfkb.influence.support import listed
 from perfkb.influence.terms import Evaluator, Term, mentioned, spell
 from perfkb.names import natural
@@ -35,7 +37,9 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
     learner = _learner(method)
     # Threads would make rounding, and with it the model, depend on the number of cores.
     with threadpool_limits(1):
-        found = learner(sample.take(_row_order(sample)), sorted(knowledge, key=str))
+        ordered = sample.take(_row_order(sample))
+        found = learner(ordered, sorted(knowledge, key=str))
+        found = through_measurements(found, ordered, MAX_TERMS if method == "compact" else rows)
     origin = {
         "method": method,
         "configurations": rows,

@@ -24,7 +24,7 @@ _FLAGS = {
 _TRUTH = {**vocabulary.SWITCHES, "1": 1, "0": 0, "1.0": 1, "0.0": 0, "t": 1, "f": 0}
 _TRUTH |= {"\N{CHECK MARK}": 1, "\N{HEAVY CHECK MARK}": 1, "\N{BALLOT X}": 0, "\N{HEAVY BALLOT X}": 0}
 _STATES = re.compile(
-    r"state|verdict|res|termination|(termination|exit|stop) reason|"
+    r"state|verdict|termination|(termination|exit|stop) reason|"
     r"(solver|solve|solution|job|final|termination) ?(status|state|result|answer)"
 )
 _EXIT_CODE = re.compile(r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval")
@@ -37,6 +37,8 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
     for name, (failing, status) in _FLAGS.items():
         if (column := table.find([name])) is None or column not in columns:
             continue
+        if name == "coverage" and table.find(vocabulary.TIME) is None:
+            continue  # then it is the measure
         cells = {cell for (cell,) in table.select(f"distinct lower(c{column})", "limit 40")} - {
             None,
             *vocabulary.BLANKS,
@@ -122,6 +124,6 @@ def _tells_of_failure(table: Table, column: int) -> bool:
     if words and (_STATES.fullmatch(vocabulary.normal(table.header[column])) or _answers_vary(table, column, words)):
         return True
     outcomes = filter(None, map(table.outcome, words if len(words) < 29 else ()))
-    return any(outcome.status in ("timeout", "memout", "crash") for outcome in outcomes) or any(
+    return any(outcome.status in ("timeout", "memout", "crash", "wrong") for outcome in outcomes) or any(
         table.outcome(word) for word in words if vocabulary.normal(word) in ("unsolved", "failed", "fail", "failure")
     )

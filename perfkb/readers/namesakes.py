@@ -17,7 +17,9 @@ def completed(table: Table, algorithms: list[int], instances: list[int]) -> tupl
         if column is None or column in (*keys, *table.roles) or not (instances if owner == "instance" else algorithms):
             continue
         pair = ", ".join(f"c{key}" for key in keys)
-        if table.select(f"count(distinct hash({pair}, c{column})) > count(distinct hash({pair}))")[0][0]:
+        varies = table.select(f"count(distinct hash({pair}, lower(c{column}))) > count(distinct hash({pair}))")[0][0]
+        # BenchExec's `category`, with words such as `correct`, is a status.
+        if varies and not all(map(table.outcome, table.counts(column))):
             table.note(f"the column '{table.header[column]}' tells {owner}s of one name apart, so it joins the name.")
             instances = [*instances[:-1], column, instances[-1]] if owner == "instance" else instances
             algorithms = [*algorithms, column] if owner == "algorithm" else algorithms

@@ -62,7 +62,7 @@ _OUTCOMES = {
     Outcome("solved", "unsat"): "unsat|(s )?unsatisfiable|unsat verified",
     Outcome("timeout"): "timeout|time out|timed out|timeout cpu|timeout wallclock|solver timeout|to|t/o|tle|"
     r"time ?limit( exceeded| reached)?|wall clock limit exceeded|wallclock time limit|t\.o|(search )?out of time",
-    Outcome("memout"): r"memout|mem out|mo|m/o|m\.o|oom|mle|(search )?out of memory|.*outofmemory.*|"
+    Outcome("memout"): r"memout|mem out|mo|m/o|m\.o|oom|(search )?out of memory|.*outofmemory.*|"
     "mem(ory)? ?limit( exceeded| reached)?",
     Outcome("crash"): "crash|crashed|error|err|abort|aborted|segfault|segmentation fault|killed|exception|"
     "(run script|benchmark|environment|results|runtime) error|submit failed|rejected|file write exceeded|"

@@ -82,3 +82,12 @@ def test_expected_answers_judge_later_runs(load, stored):
 def test_a_wide_table_with_a_status_beside_each_algorithm(read):
     found = read("family,instance,a,a_status,b,b_status\nf,i,1,SAT,0.5,ERROR\ng,i,2,SAT,3,SAT\n")
     assert found.runs[1:3] == [("a", "g/i", "solved", 2), ("b", "f/i", "crash", 0.5)]
+
+
+def test_a_category_of_verdicts_is_the_status(read):
+    found = read("tool,task,category,time\na,i,correct,1\na,i,wrong,2\n")
+    assert [run[1:3] for run in found.runs] == [("i", "solved"), ("i", "wrong")]
+
+
+def test_a_lone_coverage_is_the_measure(read):
+    assert read("tool,task,coverage\na,i,0\na,j,1\n").runs == [("a", "i", "solved", 0), ("a", "j", "solved", 1)]

@@ -74,7 +74,7 @@ def _markdown(answer: Answer) -> str:
 
     columns = [
         [escaped(name), "---:" if numeric else "---", *map(escaped, cells)]
-        for name, numeric, cells in text_columns(answer.columns, answer.rows)
+        for name, numeric, cells in text_columns(answer.columns, answer.rows, exact=answer.exact)
     ]
     lines = ["| " + " | ".join(row) + " |" for row in zip(*columns, strict=True)]
     return "\n".join([*lines, "", escaped(printable(answer.caption)), ""])

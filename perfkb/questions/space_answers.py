@@ -68,7 +68,7 @@ def sample_of_space(name: str, space: Space, binary: Sequence[str], numeric: str
         *sampling.notes,
     ]
     context = _context(name, notes, binary=strategies, numeric=design, seed=seed)
-    return Answer(list(space.options), sampling.configurations, context)
+    return Answer(list(space.options), sampling.configurations, context, exact=True)
 
 
 def _context(name: str, notes: list[str], **more: Any) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def latex(answer: Answer) -> str:
         by = escaped(", ".join(answer.context["by"]))
         parts = [f"{by} {escaped(cell_text(key))}:\n{_formula(group)}" for key, group in answer.groups.items()]
         return "% Needs \\usepackage{amsmath}\n" + "\n\n".join(parts)
-    return _table(text_columns(answer.columns, answer.rows), _caption(answer))
+    return _table(text_columns(answer.columns, answer.rows, exact=answer.exact), _caption(answer))
 
 
 def _caption(answer: Answer) -> str:

@@ -118,3 +118,10 @@ def test_a_header_may_differ_from_its_option_in_case(store, load):
     assert store.sql("select encrypt, codec, ratio from algorithms").rows == [
         {"encrypt": 1, "codec": "lz4", "ratio": 0.1}
     ]
+
+
+def test_a_table_never_rounds_a_setting(kb, write):
+    kb.space.add(write("[options]\nrate = { values = [0.03125, 1024] }", "s.toml"), "s")
+    kb.model.add("m", "rate", space="s")
+    assert "0.03125" in str(kb.space.sample("s"))
+    assert "rate=0.03125" in str(kb.model.optimize("m", goal="lowest"))

@@ -32,6 +32,8 @@ class Answer:
     groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
     asked: Asked | None = None
     holds: bool = True
+    exact: bool = False
+    """Whether the numbers are settings, which no table may round."""
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], context: Mapping[str, Any]) -> "Answer":

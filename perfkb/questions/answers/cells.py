@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from perfkb.names import spell_number
+
 LISTED = 12
 """How many items of a list a table on a screen shows."""
 _MOST_DECIMALS = 6
@@ -67,19 +69,26 @@ def cell_text(value: Any, most: int | None = None) -> str:
         case int() | float() | Decimal():
             return number_format([value])(value)
         case dict():
-            return ", ".join(f"{cell_text(key)}={cell_text(each)}" for key, each in value.items())
+            return ", ".join(f"{cell_text(key)}={_setting(each)}" for key, each in value.items())
         case list() | tuple():
             more = f" and {len(value) - most} more" if most and len(value) > most else ""
             return ", ".join(map(cell_text, value[:most])) + more
     return printable(str(value))
 
 
-def text_columns(names: Sequence[str], rows: Sequence[dict[str, Any]], most: int | None = None) -> list[TextColumn]:
+def _setting(value: Any) -> str:
+    """An option's value is never rounded: the rounded one is another setting."""
+    return spell_number(value) if isinstance(value, float) else cell_text(value)
+
+
+def text_columns(
+    names: Sequence[str], rows: Sequence[dict[str, Any]], most: int | None = None, exact: bool = False
+) -> list[TextColumn]:
     columns = []
     for name in names:
         values = [row[name] for row in rows]
         kinds = {type(value) for value in {type(value): value for value in values}.values() if is_number(value)}
-        spelled = number_format([value for value in values if type(value) in kinds])
+        spelled = _setting if exact else number_format([value for value in values if type(value) in kinds])
         cells = [spelled(value) if type(value) in kinds else cell_text(value, most) for value in values]
         columns.append(TextColumn(printable(name), bool(kinds), cells))
     return columns

@@ -16,7 +16,7 @@ _NOTEBOOK_ROWS = 100
 def table_text(answer: "Answer", room: int | None, rule: str = "─") -> str:
     if not answer.rows:
         return "(no rows)"
-    return "\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED), room, rule))
+    return "\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule))
 
 
 def as_text(answer: "Answer", room: int | None = None) -> str:
@@ -33,7 +33,7 @@ def shortened(answer: "Answer") -> "Answer":
 def as_html(answer: "Answer") -> str:
     from html import escape
 
-    columns = text_columns(answer.columns, answer.rows, LISTED)
+    columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
     sides = ["right" if column.numeric else "left" for column in columns]
 
     def line(tag: str, texts: tuple[str, ...]) -> str:

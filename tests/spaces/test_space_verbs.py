@@ -125,3 +125,9 @@ def test_a_table_never_rounds_a_setting(kb, write):
     kb.model.add("m", "rate", space="s")
     assert "0.03125" in str(kb.space.sample("s"))
     assert "rate=0.03125" in str(kb.model.optimize("m", goal="lowest"))
+
+
+def test_a_column_that_counts_repetitions_is_no_stray_option(store, load):
+    rows = "".join(f"{on},lz4,0.1,{n},5.{n}\n" for on in (0, 1) for n in (1, 2))
+    load(f"encrypt,codec,ratio,iteration,time\n{rows}", space="store")
+    assert len(store.sql("from runs").rows) == 4

@@ -47,7 +47,8 @@ def batch_of_configurations(table: Table, request: Request) -> Batch:
     measures = [*named, *further]
     if not measures:
         raise PerfkbError("no column holds a measure", hint="Name it with --measure COLUMN.")
-    unplaced = [n for n in rest if vocabulary.key(table.header[n]) not in (*_REMARKS, *_LABELS, *_OFTEN_MEASURES)]
+    harmless = (*_REMARKS, *_LABELS, *_OFTEN_MEASURES, *vocabulary.REPETITION)
+    unplaced = [column for column in rest if vocabulary.key(table.header[column]) not in harmless]
     keys = [*options, *workloads.columns, *([] if repetition is None else [repetition])]
     refuse_stray_options(table, keys, named, [column for column in unplaced if column not in table.roles])
     settings = [typed(table, column, "option") for column in options]

@@ -23,11 +23,17 @@ class Quantification:
 
     def at(self, value: float | None) -> float | None:
         """The quantification of a value, or None where it has none."""
+        return self._computed(self._quantify, value)
+
+    def score_at(self, value: float | None) -> float | None:
+        return self._computed(self._score, value)
+
+    def _computed(self, node: Node, value: float | None) -> float | None:
         try:
-            q = value_of(self._quantify, {**self._cutoffs, "value": value})
+            result = value_of(node, {**self._cutoffs, "value": value})
         except PerfkbError:
             return None
-        return None if q is None or isinstance(q, str) else float(q)
+        return None if result is None or isinstance(result, str) else float(result)
 
     @property
     def q_sql(self) -> str:

@@ -76,9 +76,12 @@ def _with_names(scope: Scope, table: str, columns: str) -> str:
 def performance_views(performances: Performances) -> dict[str, str]:
     scope, criterion = performances.scope, performances.criterion
     totals = f"""
-        select algorithm as id, favg({criterion.q}) as q, favg({criterion.score}) as score,
-            max(abs({criterion.q})) as size, count(*) filter ({criterion.solved}) as solved
-        from {performances.table} group by 1"""
+        select algorithm as id, {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
+            max(abs(p.q)) as size, count(*) filter (p.solved) as solved
+        from (
+            select algorithm, {criterion.q} as q, {criterion.score} as score, {criterion.solved} as solved
+            from {performances.table}
+        ) p group by 1"""
     ranking = f"""
         select max(if(tied, 1, place)) over (order by place) as rank, name as algorithm, id as algorithm_id,
             q, score, solved

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.means import steady_mean
 from perfkb.questions.scope import Scope, restricted
 
 READS = ("runs", "performances", "order", "quantifications")
@@ -61,7 +62,7 @@ class Performances:
         if scope.dataset.repeated:
             self.table = self._db.stage(self.criterion.merged(self.table))
             self.context["repetitions"] = self.criterion.criterion.repetitions
-        summaries = self._settle_gaps(policy or scope.policy, gaps)
+        self._classes = summaries = self._settle_gaps(policy or scope.policy, gaps)
         self._check(summaries, adds_up=reads == "quantifications")
         if unmeasured := sum(summary.unmeasured for summary in summaries):
             measure = self.criterion.criterion.measure
@@ -70,6 +71,17 @@ class Performances:
     def chosen(self, owner: str) -> str:
         """A subquery of the instances or algorithms that are read, with all their columns."""
         return restricted(self.scope.dataset.table(owner), id=self.members[owner])
+
+    def mean(self, column: str) -> str:
+        """The aggregate for the mean of a quantification or score over the instances."""
+        sizes = [
+            size or 0
+            for summary in self._classes
+            if (quantification := self.criterion.quantifications[summary.number - 1])
+            for value in (summary.low, summary.high)
+            for size in (value, quantification.at(value), quantification.score_at(value))
+        ]
+        return steady_mean(column, self.context["instances"], sizes)
 
     def _count(self) -> int:
         self.context |= {f"{owner}s": self.scope.count(owner, ids) for owner, ids in self.members.items()}

@@ -11,7 +11,7 @@ from importlib.resources import files
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-ENDLESS = "select count(*) from range(1000000000000) where range % 7 = 8"
+ENDLESS = "select count(*) from range(1000000000000) where hash(range) = 1"
 
 
 def start(kb, *args, **env):

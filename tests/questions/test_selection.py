@@ -193,7 +193,7 @@ def test_refusals(planted, write):
 
 
 def test_without_the_extra(planted, monkeypatch):
-    for name in [*filter(re.compile(r"perfkb\.(questions|analysis)\.(sel|nei|fea|tra)").match, sys.modules)]:
+    for name in [*filter(re.compile(r"perfkb.*\.(algorithms|analysis)\.(sel|nei|fea|tra)").match, sys.modules)]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "sklearn", None)
     kb = planted()

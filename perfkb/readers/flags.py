@@ -28,6 +28,7 @@ _STATES = re.compile(
     r"(solver|solve|solution|job|final|termination) ?(status|state|result|answer)"
 )
 _EXIT_CODE = re.compile(r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval")
+_PAR = re.compile(r"par ?([1-9][0-9]{0,2})(?: score| time)?")
 _SAT_CODES = {"10", "20"}
 
 
@@ -60,7 +61,22 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
             statuses = _statuses(table, column, table.request.statuses).items()
             failures = (f"when c{column} = {literal(word)} then '{s}'" for word, s in statuses if s != "solved")
             clauses[column] = " ".join(failures)
-    return clauses
+    return clauses or _penalised(table, columns)
+
+
+def _penalised(table: Table, columns: Iterable[int]) -> dict[int, str]:
+    """Where nothing else says how runs ended, a column such as `par2` does: it repeats the time of the solved ones."""
+    time = table.find(vocabulary.TIME)
+    for column in sorted(columns) if time is not None and Verdicts.of(table)[:2] == (None, None) else ():
+        found = _PAR.fullmatch(vocabulary.normal(table.header[column]))
+        if found and time is not None and table.survey.contents(column).numbers:
+            par, seconds = table.number(column, convert=False), table.number(time, convert=False)
+            failed = f"{par} > coalesce(1.5 * {seconds} + 1, 0)"
+            if table.select(f"bool_or({failed}) and bool_or(abs({par} - {seconds}) <= 0.01 * {par})")[0][0]:
+                table.note(f"a run whose '{table.header[column]}' is a penalty is not solved.")
+                early = f"{found[1]} * {seconds} < 0.99 * {par}"
+                return {column: f"when {failed} then if({early}, 'unknown', 'timeout')"}
+    return {}
 
 
 def _unmarked(table: Table, column: int) -> str:

@@ -1,11 +1,13 @@
 """Charts of terms: those of a model, and those that changed."""
 
+import math
+
 from perfkb.questions.answers.cells import cell_text
 from perfkb.report import bars
 from perfkb.report.bars import Rows
 from perfkb.report.style import Chart
 
-_LARGEST = 30
+_LARGEST, _SPREAD = 30, 100
 
 
 def coefficients(rows: Rows, measure: str) -> Chart:
@@ -16,9 +18,16 @@ def coefficients(rows: Rows, measure: str) -> Chart:
         notes.append(f"Of {len(terms):,} terms, the {_LARGEST} with the largest coefficients.")
         terms = sorted(terms, key=lambda row: -abs(row["coefficient"]))[:_LARGEST]
     axis = f"coefficient: {measure} per unit of the term"
-    return bars.intervals("Terms of the model", terms, "term", ("coefficient", "low", "high"), axis)._replace(
-        notes=notes
-    )
+    chart = bars.intervals("Terms of the model", terms, "term", ("coefficient", "low", "high"), axis)
+    sizes = sorted(abs(row["coefficient"]) for row in terms if row["coefficient"])
+    if sizes and sizes[-1] > _SPREAD * sizes[len(sizes) // 4]:
+        # Terms over numeric options have units of their own, and would all lie on the line at 0.
+        smallest, largest = (math.floor(math.log10(size)) for size in (sizes[0], sizes[-1]))
+        powers = [10.0**power for power in range(largest, smallest, -math.ceil((largest - smallest) / 3))]
+        chart.spec["encoding"]["x"]["scale"] |= {"type": "symlog", "constant": 10.0**smallest}
+        chart.spec["encoding"]["x"]["axis"] = {"values": [0, *powers, *(-each for each in powers)], "format": "~g"}
+        notes.append("The axis is logarithmic on both sides of 0.")
+    return chart._replace(notes=notes)
 
 
 def changes(rows: Rows, measure: str) -> Chart:

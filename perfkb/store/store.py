@@ -74,7 +74,12 @@ class Store:
             self.workspace.run(f"drop table {dataset.table(owner)}")
         for table, key in (("datasets", "id"), ("sources", "dataset"), ("fields", "dataset")):
             self.workspace.run(f"delete from kb.main.{table} where {key} = ?", dataset.id)
-        self.workspace.run("delete from kb.main.definitions where kind = 'campaign' and name = ?", name)
+        self.workspace.run(
+            """delete from kb.main.definitions where (kind, name) = ('campaign', $1)
+            or (kind, name) = ('space', $2) and not exists (from kb.main.datasets where space = $2)""",
+            name,
+            f"measured:{name}",
+        )
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""

@@ -89,5 +89,6 @@ def test_a_campaign_is_remembered(old):
 
 def test_it_can_be_written(old, write):
     old.import_(write("algorithm,instance,status,time\nd,i,solved,1\n"), name="race")
-    old.drop("scenario")
+    old.drop("echo")
+    assert cells(old.space.list(), "space") == [("car",), ("store",)]
     assert cells(old.query("bestPerformance(i) from race"), "algorithms") == [(["d"],)]

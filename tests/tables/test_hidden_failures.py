@@ -9,6 +9,7 @@ from perfkb import PerfkbError
     ("header", "good", "bad", "status", "words"),
     [
         ("valid", "1", "0", "wrong", {}),
+        ("PAR-2", "9", "200", "unknown", {}),
         ("coverage", "1", "0", "unknown", {}),
         ("result,verified", "sat,yes", "unsat,no", "unverified", {}),
         ("result,expected_result", "sat,sat", "unsat,sat", "wrong", {}),

@@ -4,6 +4,7 @@ import itertools
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,10 +86,23 @@ class Workspace:
         return set(statements[0].named_parameters)
 
     def select(self, sql: str, values: Mapping[str, object]) -> Result:
-        """Runs a user's SELECT with those `values` that it names."""
+        """Runs a user's SELECT with those `values` that it names.
+
+        It may never end, and DuckDB can be deaf to Ctrl-C. So another thread runs it, while this one listens.
+        """
         wanted = self.parameters_of(sql)
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(self._select, sql, {name: values[name] for name in values if name in wanted})
+            try:
+                return running.result()
+            finally:
+                while not running.done():
+                    self._connection.interrupt()
+                    wait([running], 0.05)
+
+    def _select(self, sql: str, values: Mapping[str, object]) -> Result:
         with _translated():
-            cursor = self._connection.execute(sql, {name: values[name] for name in values if name in wanted})
+            cursor = self._connection.execute(sql, values)
             columns: list[str] = []
             for name, *_ in cursor.description:
                 while name in columns:

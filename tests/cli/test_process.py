@@ -38,7 +38,10 @@ def test_ctrl_c_is_quiet(kb, delay):
     with start(kb, "sql", ENDLESS) as process:
         time.sleep(delay)
         process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=60)[1].strip() == ""
+        try:
+            assert process.communicate(timeout=30)[1].strip() == ""
+        finally:
+            process.kill()
     assert process.returncode in (130, -signal.SIGINT)
 
 

@@ -64,7 +64,7 @@ def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
 
 def prepare(folder: Path, algorithms: int, instances: int, with_sweep: bool) -> dict[str, str]:
     figures = {}
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "kb.duckdb").exists():
         generate_runs(folder, algorithms, instances)
         arguments = ("import", "runs.csv", "--as", "runs", "--cutoff", 5000, "--attributes", "instances.csv")

@@ -111,7 +111,7 @@ def with_status_column(table: Table, columns: Iterable[int]) -> Table:
         _statuses(table, column, request.statuses)
         table.note(f"the column '{name}' is the status.")
         header = ["status" if n == column else each for n, each in enumerate(table.header)]
-        return replace(table, header=header, request=request)
+        return replace(table.renamed(header), request=request)
     return table
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, counted
 from perfkb.questions.answers.cells import cell_text, is_number, printable
 from perfkb.report import style
 from perfkb.report.style import Chart, Spec
@@ -68,7 +68,8 @@ def _is_finite(value: Any) -> bool:
 
 
 def _frame(rows: Rows, label: str, value: str, axis: str) -> tuple[list[Spec], Spec, list[str]]:
-    drawn = _drawn(rows, value)[:MOST_ROWS]
+    numbers = _drawn(rows, value)
+    drawn = numbers[:MOST_ROWS]
     if not drawn:
         raise PerfkbError("the answer has no numbers to draw")
     names = [cell_text(row[label], 4) for row in drawn]
@@ -82,7 +83,8 @@ def _frame(rows: Rows, label: str, value: str, axis: str) -> tuple[list[Spec], S
         "tooltip": [{"field": "name"}, {"field": "text", "title": "value"}],
     }
     spec = {"data": {"values": data}, "width": 400, "height": {"step": 18}, "encoding": encoding}
-    notes = [f"Only the first {len(data)} of {len(rows):,} rows are drawn."] * (len(data) < len(rows))
+    notes = [f"Left out for having no number: {counted(len(rows) - len(numbers), 'row')}."] * (len(numbers) < len(rows))
+    notes += [f"Only the first {len(data)} of {len(numbers):,} rows are drawn."] * (len(data) < len(numbers))
     return data, spec | {"usermeta": {"layout": "rows"}}, notes
 
 

@@ -151,3 +151,8 @@ def test_without_the_extra_a_report_keeps_its_tables(shown, tmp_path, monkeypatc
         shown.plot(shown.query("rank from odd"), tmp_path / "a.svg")
     assert "pictures are left out" in shown.report("odd", file := tmp_path / "a.html").caption
     assert "<table>" in file.read_text("utf-8") and "<figure>" not in file.read_text("utf-8")
+
+
+def test_bars_say_how_many_rows_have_no_number(kb, write):
+    kb.import_(write(RUNS + "a,i,solved,1\na,j,timeout,9\na,k,solved,2\n"), name="d", cutoff=9)
+    assert list(chart(kb, "bestPerformance").notes) == ["Left out for having no number: 1 row."]

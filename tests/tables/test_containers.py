@@ -100,6 +100,11 @@ def test_a_cell_of_a_workbook_is_named_by_its_row(read):
         read(workbook(runs=[*SHEET, ["j", 2, "slow"]]))
 
 
+def test_the_error_of_a_formula_is_no_empty_cell(read):
+    with pytest.raises(PerfkbError, match="row 5, column 'b': '#DIV/0!'"):
+        read(workbook(runs=[*SHEET, ["j", 2, "#DIV/0!"]]))
+
+
 def test_a_merged_cell_holds_for_all_its_rows(read):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for row in [[], [None, "family", "instance", "a"], [None, "miter", "i", 1], [None, None, "j", 2]]:

@@ -113,6 +113,7 @@ def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(read, text, messag
         ("instance,a\ni,1_000\nj,1\n", "line 2, column 'a': '1_000'"),
         ("instance,a\ni,1:30\nj,1\n", "line 2, column 'a': '1:30'"),
         ("instance,a\ni,5 ms\nj,1\n", "line 2, column 'a': '5 ms' has a unit, but other"),
+        ("tool,file,ending,time\na,i,ok,1\nb,i,timeout,5\nc,i,,2\n", "line 4, column 'ending': this run has a value"),
         (HEAD + "a,i,ok,5 MB\n", "line 2, column 'time': the unit of '5 MB' does not fit"),
         (HEAD + 'a,"two\nlines",ok,1\n\na,j,ok,x\n', "line 5, column 'time'"),
         (HEAD + 'a,"i,ok,1\na,j,ok,1\na,k",ok,1\n', "line 2: a quote opens here and swallows"),

@@ -31,7 +31,7 @@ def with_roles(table: Table, request: Request) -> Table:
             unit = unit or (split_unit(table.header[column])[1] if role in ("time", "memory") else None)
             header[column] = f"{role} ({unit})" if unit else role
         roles[column] = role
-    return replace(table, header=header, roles=roles, request=request)
+    return replace(table.renamed(header), roles=roles, request=request)
 
 
 def _under_options_names(header: Sequence[str], options: Collection[str]) -> list[str]:

@@ -23,7 +23,7 @@ class Table:
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their place. `rows` is
     the same for both. `locate` gives a row's line, or words for its place. `titles` are the texts above the header.
     `delimiter` is None where the cells had types. `short` is the first row that ends early. `roles` are those that
-    the user gave to columns.
+    the user gave to columns. `saved_as` has the file's own name for a column that got another.
     """
 
     name: str
@@ -37,6 +37,7 @@ class Table:
     short: int | None = None
     request: Request = field(default_factory=Request)
     roles: Mapping[int, str] = field(default_factory=dict)
+    saved_as: Mapping[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -98,6 +99,10 @@ class Table:
         dropped = f"select row from {self.rows_for(condition)} where {condition}"
         kept = f"row not in ({dropped})" if self.packed else f"({condition}) is not true"
         return replace(self, staged=f"(from {self.staged} where {kept})")
+
+    def renamed(self, header: list[str]) -> "Table":
+        saved_as = {new: self.saved_as.get(old, old) for new, old in zip(header, self.header, strict=True)}
+        return replace(self, header=header, saved_as=saved_as)
 
     def ignoring(self, columns: Iterable[int]) -> "Table":
         ignored = dict.fromkeys(columns, "ignore")
@@ -173,7 +178,9 @@ class Table:
     def where(self, row: int, column: int | None = None) -> str:
         found = self.locate(row)
         where = f"line {found}" if isinstance(found, int) else found
-        return where if column is None or ", column '" in where else f"{where}, column '{self.header[column]}'"
+        if column is None or ", column '" in where:
+            return where
+        return f"{where}, column '{self.saved_as.get(self.header[column], self.header[column])}'"
 
     def note(self, sentence: str) -> None:
         """Tells the user of something that was left out or retyped."""

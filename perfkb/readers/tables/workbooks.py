@@ -35,7 +35,7 @@ def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace
     if len(sheets) > 1:
         message = f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
         raise PerfkbError(message, hint="Pick one with --sheet NAME, or write its path as BOOK.xlsx/NAME.")
-    rows = [[_text(cell) for cell in row] for row in sheets[0].to_python()]
+    rows = [[_text(cell) for cell in row] for row in sheets[0].to_python(preserve_errors=True)]
     top, left = sheets[0].start or (0, 0)
     header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), name, "row")
     body = rows[header.skip - top :]
@@ -83,6 +83,7 @@ def _refuse_vast(xml: bytes) -> None:
 
 
 def _text(cell: object) -> str:
+    cell = getattr(cell, "value", cell)  # a formula's error, as a CSV file would have it
     if isinstance(cell, datetime.time):  # a duration under a day, in a clock's format
         cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
     if isinstance(cell, datetime.timedelta):

@@ -52,13 +52,14 @@ def batch_of_configurations(table: Table, request: Request) -> Batch:
     keys = [*options, *workloads.columns, *([] if repetition is None else [repetition])]
     refuse_stray_options(table, keys, named, [column for column in unplaced if column not in table.roles])
     settings = [typed(table, column, "option") for column in options]
-    names = (_name(table, settings), workloads.name)
+    distinct = table.firsts(options)
+    names = (_name(distinct, settings), workloads.name)
     used = (*workloads.columns, *options)
     batch = batch_of_rows(table, "configurations", names, measures, used, verdicts, repetition, flags=flags)
     say(batch, table, options, "an option")
     say(batch, table, workloads.columns, "the instance")
     batch.runs, batch.configured = f"from {table.workspace.stage(batch.runs)}", True
-    batch.algorithm_attributes = _settings(table, names[0], settings)
+    batch.algorithm_attributes = _settings(distinct, names[0], settings)
     batch.instance_attributes = attributes_of(table, workloads.name, workloads.described)
     if workloads.member:
         values = dict(table.select(f"distinct {workloads.name}, {workloads.member}"))

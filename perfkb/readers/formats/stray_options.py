@@ -13,13 +13,16 @@ from perfkb.readers.tables.table import Table
 def refuse_stray_options(table: Table, keys: list[int], measures: list[int], others: list[int]) -> None:
     """`keys` tell runs apart, `measures` are those known by name, and `others` have no role so far."""
     _refuse_misspelled(table, others, min(measures, default=0))
-    rows, distinct = table.select(f"count(*), count(distinct {_key(keys)})")[0]
-    if rows == distinct or not measures:
+    if not measures:
         return
     stated = {*map(table.named, table.request.measures), *table.roles}
     times = [n for n in measures if n < max(measures) and n not in stated and vocabulary.is_time(table.header[n])]
-    for column in sorted([*times, *others]):
-        if (column < max(measures) or _is_switch(table, column)) and _is_crossed(table, keys, column, distinct):
+    suspects = [n for n in sorted([*times, *others]) if n < max(measures) or _is_switch(table, n)]
+    if not suspects:
+        return
+    rows, distinct = table.select(f"count(*), count(distinct {_key(keys)})")[0]
+    for column in suspects if rows > distinct else ():
+        if _is_crossed(table, keys, column, distinct):
             name = table.header[column]
             raise PerfkbError(
                 f"rows of one configuration differ in the column '{name}', which looks like an option",

@@ -47,7 +47,8 @@ _PLAIN = rf"""
     from (
         select *, {plain_number("cell")} as value, value % 1 != 0 as fraction,
             regexp_full_match(cell, {literal(AMBIGUOUS_POINT)}) as ambiguous
-        from (select col, cell, min(row) as first from CELLS group by all) where value is not null)
+        from (select col, cell, min(row) as first from CELLS group by all)
+        where if(first >= 0, value, null) is not null)  -- `first` makes DuckDB group the cells before it casts them
     group by col"""
 
 

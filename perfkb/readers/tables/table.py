@@ -100,6 +100,14 @@ class Table:
         kept = f"row not in ({dropped})" if self.packed else f"({condition}) is not true"
         return replace(self, staged=f"(from {self.staged} where {kept})")
 
+    def firsts(self, columns: Sequence[int]) -> "Table":
+        """At least the first row for each combination of these columns' cells."""
+        if self.packed:
+            return self
+        cells = ", ".join(f"c{column}" for column in columns)
+        firsts = f"from {self.staged} where row in (select min(row) from {self.staged} group by {cells})"
+        return replace(self, staged=f"(from {self.workspace.stage(firsts)})")
+
     def renamed(self, header: list[str]) -> "Table":
         saved_as = {new: self.saved_as.get(old, old) for new, old in zip(header, self.header, strict=True)}
         return replace(self, header=header, saved_as=saved_as)

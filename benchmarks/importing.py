@@ -9,9 +9,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from processes import PERFKB, Cost, cost, generate_runs, plain_sql, print_table
+from processes import PERFKB, Cost, cost, generate_runs, generate_sweep, plain_sql, print_table
 
 ALGORITHMS = 200
+BARE = "DuckDB's bare load"
 PANDAS = """import pandas
 runs = pandas.read_csv("runs.csv", dtype={"algorithm": "category", "instance": "category", "status": "category"})
 assert not runs.duplicated(["algorithm", "instance"]).any()
@@ -32,20 +33,31 @@ def compare(folder: Path, millions: int) -> None:
     generate_runs(folder, ALGORITHMS, millions * 10**6 // ALGORITHMS)
     command = (PERFKB, "import", "runs.csv", "--as", "d", "--cutoff", 5000)
     costs = {
-        "DuckDB's bare load": fresh(folder, lambda: plain_sql(folder, "create table runs as from 'runs.csv'")),
+        BARE: fresh(folder, lambda: plain_sql(folder, "create table runs as from 'runs.csv'")),
         "pandas: read, check for duplicates, write Parquet": fresh(
             folder, lambda: cost(folder, sys.executable, "-c", PANDAS)
         ),
         "`perfkb import`": fresh(folder, lambda: cost(folder, *command)),
     }
     assert f"{millions * 10**6:,} added" in costs["`perfkb import`"].output
-    base = costs["DuckDB's bare load"].cpu
-    rows = [[name, f"{c.cpu:.1f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
-    print_table([f"Loading {millions} million runs", "CPU s", "Ratio", "Peak MB"], rows)
+    print_costs(f"{millions} million runs of algorithms", costs)
+
+
+def compare_configurations(folder: Path, millions: int) -> None:
+    generate_sweep(folder, ALGORITHMS, millions * 10**6 // ALGORITHMS)
+    bare = fresh(folder, lambda: plain_sql(folder, "create table runs as from 'sweep.csv'"))
+    ours = fresh(folder, lambda: cost(folder, PERFKB, "import", "sweep.csv", "--as", "d"))
+    print_costs(f"{millions} million runs of configurations", {BARE: bare, "`perfkb import`": ours})
+
+
+def print_costs(title: str, costs: dict[str, Cost]) -> None:
+    rows = [[name, f"{c.cpu:.1f}", f"{c.cpu / costs[BARE].cpu:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
+    print_table([title, "CPU s", "Ratio", "Peak MB"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("millions", nargs="?", type=int, default=10)
-    with tempfile.TemporaryDirectory() as scratch:
-        compare(Path(scratch), parser.parse_args().millions)
+    for part in (compare, compare_configurations):
+        with tempfile.TemporaryDirectory() as scratch:
+            part(Path(scratch), parser.parse_args().millions)

@@ -57,6 +57,19 @@ def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
     )
 
 
+def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
+    """Writes sweep.csv: 14 binary options in four revisions, of which the last makes one option slower."""
+    options = ", ".join(f"(a * 7919 >> {n}) & 1 as o{n}" for n in range(14))
+    time = "(50 + 9 * o0 + 20 * o1 * o2 - 7 * o3 + if(i % 4 = 3, 5 * o4, 0)) * (1 + hash(a, i) % 100 / 5000)"
+    plain_sql(
+        folder,
+        f"""copy (
+            select {options}, i % 4 as revision, 'w' || i // 4 as workload, round({time}, 3) as time
+            from range({configurations}) x(a), range({instances}) y(i)
+        ) to 'sweep.csv'""",
+    )
+
+
 def print_table(header: list[str], rows: Iterable[list[object]]) -> None:
     for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

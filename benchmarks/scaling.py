@@ -11,7 +11,7 @@ import tempfile
 from importlib.resources import files
 from pathlib import Path
 
-from processes import PERFKB, cost, generate_runs, plain_sql, print_table
+from processes import PERFKB, cost, generate_runs, generate_sweep, print_table
 
 ON_RUNS = [
     "performance(a1, instance1)",
@@ -47,19 +47,6 @@ ON_CONFIGURATIONS = [
     "formula(2 + x*y)",
     "models",
 ]
-
-
-def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
-    """Writes sweep.csv: 14 binary options in four revisions, of which the last makes one option slower."""
-    options = ", ".join(f"(a * 7919 >> {n}) & 1 as o{n}" for n in range(14))
-    time = "(50 + 9 * o0 + 20 * o1 * o2 - 7 * o3 + if(i % 4 = 3, 5 * o4, 0)) * (1 + hash(a, i) % 100 / 5000)"
-    plain_sql(
-        folder,
-        f"""copy (
-            select {options}, i % 4 as revision, 'w' || i // 4 as workload, round({time}, 3) as time
-            from range({configurations}) x(a), range({instances}) y(i)
-        ) to 'sweep.csv'""",
-    )
 
 
 def prepare(folder: Path, algorithms: int, instances: int, with_sweep: bool) -> dict[str, str]:

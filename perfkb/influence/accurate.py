@@ -18,7 +18,7 @@ from perfkb.influence.robust import WILD, usual_error
 from perfkb.influence.sample import Learned, Sample
 from perfkb.influence.surroundings import surroundings
 from perfkb.influence.terms import Term
-from perfkb.influence.validation import FOLDS, folds_of, predicted_by, validated
+from perfkb.influence.validation import FOLDS, folds_of, predicted_by
 
 MIN_ROWS = 10
 FEW_ROWS = 400
@@ -38,7 +38,7 @@ _T = 2.0
 
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    short = validated(compact.learn, sample, knowledge)
+    short = compact.learn(sample, knowledge)
     exact = np.nanmax(short.errors) <= 1e-9 * np.abs(sample.target * sample.scale).max()
     atoms = Atoms(sample, piecewise(sample, knowledge))
     if exact or len(sample.target) < MIN_ROWS or not atoms.terms:

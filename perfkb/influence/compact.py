@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from perfkb.influence import robust
 from perfkb.influence.atoms import Atoms, Feature, readable
 from perfkb.influence.options import Column
-from perfkb.influence.sample import Fit, Sample
+from perfkb.influence.sample import Fit, Learned, Sample
 from perfkb.influence.search import Search
 from perfkb.influence.terms import Term, mentioned
+from perfkb.influence.validation import validated
 
 MAX_TERMS = 30
 MAX_FACTORS = 5
@@ -26,13 +28,20 @@ _REACH = 1.5
 _EXACT = 1e-20
 
 
-def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
+def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
+    return validated(_search, sample, knowledge, in_folds=partial(_search, brief=True))
+
+
+def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
+    """A `brief` search leaves out a round that would see the same rows as the last, and errs a trifle more."""
     atoms, target, scale = Atoms(sample, readable(sample, knowledge)), sample.target, sample.scale
     prices = _prices(sample, atoms)
     rough = np.sort(np.random.default_rng(0).permutation(len(target))[:_ROUGH_ROWS])
     fitted, everywhere = _pilot(sample, atoms, prices, rough), np.arange(len(target))
     # Plain options go first: two odd functions that mimic one are a trap that no single move leaves.
     rounds = [(np.where(atoms.costs > 0, np.inf, prices), rough), (prices, rough), (prices, everywhere)]
+    if brief and len(rough) == len(target):
+        del rounds[1]
     features: list[Feature] = [()]
     for number, (asked, rows) in enumerate(rounds):
         weights = robust.weights(fitted, target, scale, _REACH)
@@ -81,6 +90,8 @@ class _Selection:
         self._floor = _EXACT * search.whole + 1e-300
         self._base = max(math.log(self._rows) - 2, 2)
         self._discount = _DISCOUNT * min(1, _FEW_ROWS / self._rows)
+        discount = self._discount
+        self._price = cache(lambda feature: search.price(feature) - discount * (len(feature) == 1))
         self._note()
 
     def swing(self) -> None:
@@ -106,7 +117,7 @@ class _Selection:
         return max(self._rows - len(self.search.features) / 2 - 1, 0.5)
 
     def _prices(self) -> Column:
-        return np.array([self.search.price(f) - self._discount * (len(f) == 1) for f in self.search.features])
+        return np.array([*map(self._price, self.search.features)])
 
     def _add(self) -> bool:
         search, loss = self.search, self.search.loss

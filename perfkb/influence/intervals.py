@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sympy
-from scipy.special import stdtrit
 
 from perfkb.influence.options import Column
 from perfkb.influence.robust import usual_error
 from perfkb.influence.sample import Fit, Sample
+from perfkb.influence.student import critical_value
 from perfkb.influence.terms import Evaluator, Term, factors, mentioned
 
 ALPHA = 0.05
@@ -39,7 +39,7 @@ def margins(
     def margin(directions: Column, level: float) -> Column:
         """By the larger of the sandwich and the classical estimate."""
         variances = np.maximum(directions**2 @ squares, (directions**2).sum(axis=1) * usual)
-        return np.asarray(-stdtrit(rows - len(terms), level / 2) * np.sqrt(variances))
+        return np.asarray(critical_value(rows - len(terms), level) * np.sqrt(variances))
 
     widths = margin(duals, ALPHA / fit.candidates)
     rivals = {rival for term in terms for rival in _simpler(term, sample)}

@@ -77,7 +77,7 @@ def _learner(method: str) -> Callable[[Sample, Sequence[Term]], Learned]:
         return accurate.learn
     from perfkb.influence import compact, stepwise, validation
 
-    return partial(validation.validated, compact.learn if method == "compact" else stepwise.learn)
+    return compact.learn if method == "compact" else partial(validation.validated, stepwise.learn)
 
 
 def _tidy(value: float) -> float:

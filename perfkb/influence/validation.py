@@ -11,6 +11,7 @@ from perfkb.influence.options import Column
 from perfkb.influence.sample import Fit, Learned, Sample
 from perfkb.influence.terms import Evaluator, Term
 
+Searcher = Callable[[Sample, Sequence[Term]], Fit]
 FOLDS = 5
 ENOUGH = 2000
 _DUST = 1e-11
@@ -21,12 +22,12 @@ def folds_of(units: Column) -> Column:
     return np.asarray(np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS)
 
 
-def validated(search: Callable[[Sample, Sequence[Term]], Fit], sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    """The whole search is repeated in each fold, until enough rows are tested."""
+def validated(search: Searcher, sample: Sample, knowledge: Sequence[Term], in_folds: Searcher | None = None) -> Learned:
+    """The search, or a quicker one `in_folds`, starts afresh in each fold, until enough rows are tested."""
     rows, fit = len(sample.target), search(sample, knowledge)
     folds, count = folds_of(sample.units), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
     unseen = predicted_by(fit.terms, sample)  # the rows that stay untested are so many that none of them has much say
-    others = [search(sample.take(folds != fold), knowledge) for fold in range(count)]
+    others = [(in_folds or search)(sample.take(folds != fold), knowledge) for fold in range(count)]
     for fold, other in enumerate(others):
         unseen[folds == fold] = predicted_by(other.terms, sample.take(folds == fold))
     evaluate, dust = Evaluator(sample.columns, rows), _DUST * np.abs(sample.target * sample.scale).max()

@@ -96,7 +96,7 @@ def test_more_values_and_repetitions_add_only_what_is_missing(kb, measure, lines
 
 
 def test_retry_repeats_only_the_crashes(measure, runs, lines, write):
-    script = "echo $1 >> calls; [ $1 = 0 -o -e mended ]"
+    script = "(printenv OPENBLAS_NUM_THREADS || echo unset) >> seen"
     measure(script, "{x}", options=["x"])
     write("", "mended")
     measure(script, "{x}", options=["x"], retry=True)
@@ -153,3 +153,11 @@ def test_progress_tells_the_time_left(monkeypatch, caplog):
     with caplog.at_level(logging.INFO, "perfkb"):
         progress.Progress(5, []).count(["program"], Outcome("timeout", None, {}))
     assert caplog.messages == ["1 of 5 runs, 1 unsolved, about 4 min left"]
+
+
+def test_a_program_does_not_inherit_perfkbs_limit_on_threads(start, lines, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    script = "(printenv OPENBLAS_NUM_THREADS || echo unset) >> seen"
+    flags = ["--as", "d", "--option", "x=1,2", "--repeat", 1]
+    assert start("perfkb", "measure", *flags, "--", "sh", "-c", script, "sh", "{x}").wait() == 0
+    assert set(lines("seen")) == {"unset"}

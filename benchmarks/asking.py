@@ -35,22 +35,24 @@ print(min(times[solver].cast(float).mean() for solver in solvers))"""
 def competition(folder: Path, data: Path, peers: str | None) -> None:
     results, instances = (data.resolve() / f"sat/2023-{name}.csv" for name in ("main", "instances"))
     cost(folder, PERFKB, "import", results, "--as", "d", "--cutoff", 5000, "--attributes", instances)
-    start = plain_sql(folder, "select 1", repeat=9).cpu
-    rows: list[list[object]] = [["Starting Python with DuckDB", f"{start:.2f}", "1.0", "", ""]]
+    rows: list[list[object]] = []
     for question, peer, python, script in (
         ("rank", "pandas", sys.executable, PANDAS_WIDE),
         ("rank where family = 'miter'", "gbd-tools", peers, GBD),
         ("vbs", "asf", peers, ASF_VBS),
         ("portfolio(3)", "asf, exhaustive", peers, ASF_THREE),
+        ("rank by family", "", None, ""),
     ):
-        ours = cost(folder, PERFKB, "query", question, repeat=9)
-        rows.append([f"`{question}`", f"{ours.cpu:.2f}", f"{ours.cpu / start:.1f}", "", ""])
+        # Taking turns, both meet the same load.
+        turns = [(cost(folder, PERFKB, "query", question), plain_sql(folder, "select 1")) for _ in range(9)]
+        ours, start = map(min, zip(*turns, strict=True))
+        rows.append([f"`{question}`", f"{ours.cpu:.2f}", f"{ours.cpu / start.cpu:.1f}", "", ""])
         if python:
             theirs = cost(folder, python, "-c", script, results, instances, repeat=3)
             score = float(theirs.output.split("\n")[0].split()[-1])
             assert f"{score:.3f}" in ours.output, (ours.output, theirs.output)
             rows[-1][3:] = [peer, f"{theirs.cpu:.2f}"]
-    print_table(["SAT Competition 2023", "CPU s", "Ratio", "The same answer from", "CPU s"], rows)
+    print_table(["SAT Competition 2023", "CPU s", "Ratio to the start", "The same answer from", "CPU s"], rows)
 
 
 def ten_million(folder: Path) -> None:

@@ -96,7 +96,7 @@ def test_more_values_and_repetitions_add_only_what_is_missing(kb, measure, lines
 
 
 def test_retry_repeats_only_the_crashes(measure, runs, lines, write):
-    script = "(printenv OPENBLAS_NUM_THREADS || echo unset) >> seen"
+    script = "echo $1 >> calls; [ $1 = 0 -o -e mended ]"
     measure(script, "{x}", options=["x"])
     write("", "mended")
     measure(script, "{x}", options=["x"], retry=True)

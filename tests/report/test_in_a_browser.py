@@ -21,7 +21,7 @@ def visit(browser, shown, tmp_path):
     """Opens a dataset's report once its charts are drawn. An error, a dialog or a request fails the test."""
     page, faults = browser.new_page(offline=True), []
     page.set_default_timeout(120_000)
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
     page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url))

@@ -86,7 +86,7 @@ def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Char
             | {end: total - at[step]["change"] + at[step][end] for end in ("low", "high") if step in at}
             for step, total in zip(steps, totals, strict=True)
         ]
-    axis = f"change in {measure} since {steps[0]}"
+    axis = f"sum of the marked changes in {measure}"
     chart = trend(f"Influence over each {along}", along, steps, series, axis)
     reading = "A marker is a change that the data supports, with its interval. Terms come largest change first."
     return chart._replace(notes=[reading, *chart.notes])

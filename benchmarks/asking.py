@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import PERFKB, cost, generate_runs, plain_sql, print_table
+from processes import PERFKB, cost, generate_runs, plain_sql, print_costs, print_table
 
 RANK = "select algorithm, favg(if(status = 'solved', time, 10000)) as score from runs group by 1 order by 2"
 PANDAS_LONG = """import pandas
@@ -64,9 +64,7 @@ def ten_million(folder: Path) -> None:
         "`rank`": cost(folder, PERFKB, "query", "rank", repeat=5),
         "pandas, from the CSV": cost(folder, sys.executable, "-c", PANDAS_LONG),
     }
-    base = costs["Hand-written SQL"].cpu
-    rows = [[name, f"{c.cpu:.2f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
-    print_table(["Ranking 10 million runs", "CPU s", "Ratio", "Peak MB"], rows)
+    print_costs("Ranking 10 million runs", costs, decimals=2)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from processes import PERFKB, Cost, cost, generate_runs, generate_sweep, plain_sql, print_table
+from processes import PERFKB, Cost, cost, generate_runs, generate_sweep, plain_sql, print_costs
 
 ALGORITHMS = 200
 BARE = "DuckDB's bare load"
@@ -48,11 +48,6 @@ def compare_configurations(folder: Path, millions: int) -> None:
     bare = fresh(folder, lambda: plain_sql(folder, "create table runs as from 'sweep.csv'"))
     ours = fresh(folder, lambda: cost(folder, PERFKB, "import", "sweep.csv", "--as", "d"))
     print_costs(f"{millions} million runs of configurations", {BARE: bare, "`perfkb import`": ours})
-
-
-def print_costs(title: str, costs: dict[str, Cost]) -> None:
-    rows = [[name, f"{c.cpu:.1f}", f"{c.cpu / costs[BARE].cpu:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
-    print_table([title, "CPU s", "Ratio", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

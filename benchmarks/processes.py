@@ -70,6 +70,13 @@ def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
     )
 
 
+def print_costs(title: str, costs: dict[str, Cost], decimals: int = 1) -> None:
+    """Each with its ratio to the first."""
+    base = next(iter(costs.values())).cpu
+    rows = [[name, f"{c.cpu:.{decimals}f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
+    print_table([title, "CPU s", "Ratio", "Peak MB"], rows)
+
+
 def print_table(header: list[str], rows: Iterable[list[object]]) -> None:
     for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

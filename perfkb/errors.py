@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+"""What code raises that follows a stored JSON document which has another shape than perfkb gave it."""
+
 
 class Span(NamedTuple):
     """A stretch of a text that the user wrote."""

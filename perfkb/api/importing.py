@@ -82,4 +82,4 @@ def _sources(file: Any, members: Sequence[str], workspace: Workspace, request: R
             raise error.at(place=str(path)) from None
     elif members and str(path) == "-":
         raise PerfkbError("--member and --sheet need a file, not standard input")
-    return [Source(each, workspace, request.encoding, request) for each in dict.fromkeys(paths)]
+    return [Source(each, workspace, request) for each in dict.fromkeys(paths)]

@@ -26,7 +26,7 @@ from perfkb.store.workspace import Workspace
 def predict_file(model: Model, file: Path, request: Request) -> Answer:
     request = replace(checked(request), options={name: each.kind for name, each in model.options.by_name.items()})
     with Workspace() as workspace:
-        table = Source(file, workspace, request.encoding, request).table
+        table = Source(file, workspace, request).table
         for name in (name for name in model.used_options if name not in table.header):
             hint = suggestion(name, table.header)
             raise PerfkbError(f"the model needs the column '{name}'", place=table.name, hint=hint)

@@ -29,13 +29,14 @@ class SelectingVerbs(Verbs):
         from perfkb.questions.algorithms.selecting import selections
         from perfkb.questions.algorithms.selection import Selection
         from perfkb.readers.new_instances import read_new_instances
+        from perfkb.readers.request import Request
         from perfkb.readers.source import Source
 
         named = [Named(name) for name in ([features] if isinstance(features, str) else features)]
         seconds, groups = (Named(name) if name else None for name in (cost, cluster))
         given = parse_clauses(clauses, ("from", "using", "where", "among", "cutoff", "missing"))
         with Workspace() as workspace:
-            new = read_new_instances(Source(Path(file), workspace, encoding))
+            new = read_new_instances(Source(Path(file), workspace, Request(encoding=encoding)))
             with reading(self.path) as store:
                 scope = Scope(store, Evaluator(store).clauses(given, Clauses()))
                 selection = Selection(scope, named or None, seconds, groups, slices)

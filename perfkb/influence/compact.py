@@ -89,8 +89,7 @@ class _Selection:
         self.chosen, self._best = list(search.features), math.inf
         self._floor = _EXACT * search.whole + 1e-300
         self._base = max(math.log(self._rows) - 2, 2)
-        self._discount = _DISCOUNT * min(1, _FEW_ROWS / self._rows)
-        discount = self._discount
+        self._discount = discount = _DISCOUNT * min(1, _FEW_ROWS / self._rows)
         self._price = cache(lambda feature: search.price(feature) - discount * (len(feature) == 1))
         self._note()
 

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from sympy.core.symbol import Str
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.influence.model import Model
 from perfkb.influence.options import Group, Option, Options
 from perfkb.influence.support import Setting
@@ -61,7 +61,7 @@ def from_json(text: str) -> Model:
             {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
             tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),
         )
-    except (PerfkbError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+    except (PerfkbError, *MALFORMED):
         raise damaged() from None
 
 

@@ -54,7 +54,7 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
         elif name == "error" and not any(
             outcome and outcome.status == "solved" for outcome in map(table.outcome, cells)
         ):
-            if Verdicts.of(table)[:2] == (None, None):
+            if Verdicts.of(table).silent:
                 table.note(f"a run with a message in the column '{table.header[column]}' is a crash.")
                 clauses[column] = f"when not {one_of(f'lower(c{column})', vocabulary.BLANKS)} then 'crash'"
         else:
@@ -67,9 +67,11 @@ def flags_among(table: Table, columns: Iterable[int]) -> dict[int, str]:
 def _penalised(table: Table, columns: Iterable[int]) -> dict[int, str]:
     """Where nothing else says how runs ended, a column such as `par2` does: it repeats the time of the solved ones."""
     time = table.find(vocabulary.TIME)
-    for column in sorted(columns) if time is not None and Verdicts.of(table)[:2] == (None, None) else ():
+    if time is None or not Verdicts.of(table).silent:
+        return {}
+    for column in sorted(columns):
         found = _PAR.fullmatch(vocabulary.normal(table.header[column]))
-        if found and time is not None and table.survey.contents(column).numbers:
+        if found and table.survey.contents(column).numbers:
             par, seconds = table.number(column, convert=False), table.number(time, convert=False)
             failed = f"{par} > coalesce(1.5 * {seconds} + 1, 0)"
             if table.select(f"bool_or({failed}) and bool_or(abs({par} - {seconds}) <= 0.01 * {par})")[0][0]:
@@ -82,7 +84,7 @@ def _penalised(table: Table, columns: Iterable[int]) -> dict[int, str]:
 def _unmarked(table: Table, column: int) -> str:
     """A WHEN clause for the runs with a time that a column such as `solved` says nothing about, if no other does."""
     time = table.find(vocabulary.TIME)
-    if time is None or Verdicts.of(table)[:2] != (None, None):
+    if time is None or not Verdicts.of(table).silent:
         return ""
     blank = f"coalesce({one_of(f'lower(c{column})', vocabulary.BLANKS)}, true)"
     unmarked = f"{blank} and {table.number(time)} is not null"
@@ -95,7 +97,9 @@ def _unmarked(table: Table, column: int) -> str:
 def with_status_column(table: Table, columns: Iterable[int]) -> Table:
     """Where no column is called status or result, takes one of exit codes or of words such as `timeout` for it."""
     verdicts = Verdicts.of(table)
-    for column in columns if verdicts.status is None and verdicts.result is None else ():
+    if not verdicts.silent:
+        return table
+    for column in columns:
         name, request = table.header[column], table.request
         if column in table.roles or column in verdicts or vocabulary.normal(name) in _FLAGS:
             continue

@@ -37,6 +37,11 @@ class Verdicts(NamedTuple):
         checker, expected = table.find(vocabulary.CHECKER), table.find(vocabulary.EXPECTED)
         return cls(table.find(vocabulary.STATUS), result, checker, expected)
 
+    @property
+    def silent(self) -> bool:
+        """Whether there is neither a status nor a result."""
+        return self.status is None and self.result is None
+
 
 def _holds_codes(table: Table, column: int) -> bool:
     """Whether the results beside a time are a solver's 10, 20 and 0, or 1, -1 and 0, and so no measure."""
@@ -87,7 +92,7 @@ def status_of_cell(table: Table, column: int, otherwise: str) -> str:
 def outcome_columns(table: Table, verdicts: Verdicts, measured: str) -> tuple[str, str]:
     """SQL for status and answer. Where no column says more, a run with a value (`measured`) is solved."""
     cells = ["null" if column is None else f"c{column}" for column in verdicts]
-    if verdicts.status is None and verdicts.result is None:
+    if verdicts.silent:
         return f"if({measured}, 'solved', null)", "null::text"
     statuses, answers, result = [], [], cells[1]
     if verdicts.result is not None:

@@ -38,13 +38,11 @@ class Source:
     """A file, a folder, `-` for standard input, `ARCHIVE.zip/MEMBER` or `BOOK.xlsx/SHEET`.
 
     `file` holds the unpacked content, and `stem` is its name without suffixes. `siblings` are all the sources of the
-    same import. `request` says how to read it as a table.
+    same import. `request` says how to decode it, and how to read it as a table.
     """
 
-    def __init__(
-        self, path: Path, workspace: Workspace, encoding: str | None = None, request: Request | None = None
-    ) -> None:
-        self.path, self.workspace, self._encoding, self._request = path, workspace, encoding, request or Request()
+    def __init__(self, path: Path, workspace: Workspace, request: Request | None = None) -> None:
+        self.path, self.workspace, self._request = path, workspace, request or Request()
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
         self.has_name = path != STANDARD_INPUT and not path.is_fifo()
         self.siblings: list[Source] = [self]
@@ -80,7 +78,7 @@ class Source:
             frame.to_csv(path, index=any(frame.index.names) or frame.index.dtype.kind != "i")
         else:
             frame.write_csv(path)
-        source = cls(path, workspace, "utf-8", replace(request, delimiter=","))
+        source = cls(path, workspace, replace(request, encoding="utf-8", delimiter=","))
         source.name, source.has_name = "the DataFrame", False
         return source
 
@@ -145,12 +143,13 @@ class Source:
         return self.file.read_bytes()
 
     def text(self) -> str:
-        decoded = _decoded(self.data(), self._encoding)
+        stated = self._request.encoding
+        decoded = _decoded(self.data(), stated)
         used = decoded.original_encoding or "utf-8"
-        if decoded.markup and (decoded.contains_replacement_characters or used != (self._encoding or used).lower()):
-            message = f"this is not text in {self._encoding or 'UTF-8, UTF-16 or Windows-1252'}"
+        if decoded.markup and (decoded.contains_replacement_characters or used != (stated or used).lower()):
+            message = f"this is not text in {stated or 'UTF-8, UTF-16 or Windows-1252'}"
             raise PerfkbError(message, place=self.name, hint="Name its encoding with --encoding.")
-        if not self._encoding and not used.startswith("utf"):
+        if not stated and not used.startswith("utf"):
             self.notes.append(f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another.")
         return decoded.unicode_markup or ""
 

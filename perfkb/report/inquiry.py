@@ -11,6 +11,8 @@ from perfkb.language.evaluation import Evaluator
 from perfkb.language.values import Value
 from perfkb.names import spell_name, spell_value
 from perfkb.questions.answers.answer import Answer
+from perfkb.questions.clauses import Clauses
+from perfkb.questions.scope import Scope
 from perfkb.report.groups import chart_of
 from perfkb.report.page import Part
 from perfkb.store.store import Store
@@ -34,6 +36,9 @@ class Inquiry:
     @property
     def ending(self) -> str:
         return " ".join(f"{name} {text}" for name, text in self.clauses.items())
+
+    def scope(self) -> Scope:
+        return Scope(self.store, Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses()))
 
     def where(self, condition: str) -> "Inquiry":
         """The same, on fewer instances."""

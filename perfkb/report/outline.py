@@ -20,7 +20,7 @@ def report(store: Store, dataset: str | None, clauses: str) -> tuple[str, list[S
     name = store.dataset(dataset).name
     inquiry = Inquiry.of(store, name, clauses)
     check = inquiry.answer("check")
-    scope = _scope_of(inquiry, check)
+    scope = inquiry.scope()
     if {"using", "cutoff"} & inquiry.clauses.keys():
         _ = scope.criterion
     problems = Section("Data", [_problems(check)], [Part(f"check {inquiry.ending}", check, caption=check.caption)])
@@ -39,18 +39,13 @@ def _sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
         values = [value for value in scope.values_of(Named(name)) if value is not None]
         if len(values) > 1:
             latest = latest.where(f"{name} = {spell_value(values[-1])}")
-            scope = _scope_of(latest, latest.answer("check"))
+            scope = latest.scope()
             of.append(f" in {name} {cell_text(values[-1])}")
             moving.append(name)
     yield from configurations.sections(latest, ",".join(of))
     yield from (configurations.changes(inquiry, name) for name in moving[:1])
     if len(scope.values_of(Named("instance"))) > 1:
         yield from competition.sections(latest, scope)
-
-
-def _scope_of(inquiry: Inquiry, answer: Answer) -> Scope:
-    assert answer.asked
-    return Scope(inquiry.store, answer.asked.clauses)
 
 
 def _problems(check: Answer) -> str:

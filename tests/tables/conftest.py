@@ -24,7 +24,7 @@ def read(workspace, tmp_path):
             path = tmp_path / "r.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         request = Request(**{"cutoff": 5000, **options})
-        source = Source(path, workspace, request.encoding, request)
+        source = Source(path, workspace, request)
         (batch,) = read_all([source], request)
         values = "".join(f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure")
         runs = workspace.rows(

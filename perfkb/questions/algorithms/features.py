@@ -93,9 +93,9 @@ def _steps(performances: Performances, columns: Mapping[str, int], cost: Named |
     def costs(attribute: str | None, excused: Array) -> Array:
         if attribute not in fields:
             return np.zeros(count)
-        if fields[attribute].field.type != "number" or (np.array(values_of(performances, attribute), float) < 0).any():
+        is_number = fields[attribute].field.type == "number"
+        if not is_number or ((seconds := np.array(values_of(performances, attribute), float)) < 0).any():
             raise PerfkbError(f"'{attribute}' must hold the seconds that the features took: numbers of 0 or more")
-        seconds = np.array(values_of(performances, attribute), float)
         lacking = np.isnan(seconds) & ~excused
         estimated[lacking] = True
         return np.asarray(np.where(lacking, np.nan_to_num(seconds).max(), np.nan_to_num(seconds)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from perfkb.errors import PerfkbError, Span, counted, unknown
+from perfkb.errors import MALFORMED, PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
 from perfkb.influence.formulas import options_of_formula
 from perfkb.influence.model import Model
@@ -36,7 +36,7 @@ def _checked(model: Model) -> Model:
             recorded(basis["scope"])
         if not isinstance(basis.get("space", ""), str) or not isinstance(basis.get("notes", []), list):
             raise damaged()
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+    except MALFORMED:
         raise damaged() from None
     return model
 

@@ -9,6 +9,7 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.tree import Node, names
 from perfkb.influence.model import Model
+from perfkb.influence.options import Column
 from perfkb.influence.outside import outside
 from perfkb.influence.support import column_of, listed, unmet_pairs
 from perfkb.names import plain, spell_value
@@ -22,7 +23,7 @@ from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.models.scope import columns_in, data_for
 from perfkb.questions.scope import Scope
 from perfkb.spaces.encoding import Encoding, Solver
-from perfkb.spaces.space import Configuration
+from perfkb.spaces.space import Configuration, Space
 
 
 class _Measurement(NamedTuple):
@@ -35,7 +36,9 @@ def optimize(
 ) -> Answer:
     data = data_for(scope, m)
     wanted = goal_of(scope, m, data, goal)
-    encoding, notes = _region(scope, m, data, space, require)
+    found = space_for(scope, m, data, space)
+    sampled = columns_in(data, m) if data and not found else None
+    encoding, notes = _region(m, found, sampled, require)
     measurements = _measurements(m, data, notes) if data else []
     measurements.sort(key=lambda each: (GOALS[wanted] * each.score, repr(each.configuration)))
     best = _first_allowed(measurements, encoding, require)
@@ -59,22 +62,22 @@ def optimize(
     columns = {name: column_of([value], isinstance(value, str)) for name, value in configuration.items()}
     if strays := outside(m, columns, 1)[0]:
         notes.append(f"The prediction goes outside what was measured, in {some(strays, 8)}.")
-    if data and not space_for(scope, m, data, space):
-        unmet = unmet_pairs(columns_in(data, m), configuration)
+    if sampled is not None:
+        unmet = unmet_pairs(sampled, configuration)
         if named := [" with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair) for pair in unmet]:
             notes.append(f"Never measured together, so only a space can say if they are valid: {some(named, 4)}.")
     return Answer.one(row, basis_of(m.origin) | {"measure": m.measure, "goal": wanted, "notes": notes})
 
 
 def _region(
-    scope: Scope, m: Model, data: Scope | None, named: Named | None, require: Node | None
+    m: Model, found: tuple[str, Space] | None, sampled: Mapping[str, Column] | None, require: Node | None
 ) -> tuple[Encoding, list[str]]:
     """The configurations to choose from, and notes of which the first ends a sentence that says what they are."""
-    if found := space_for(scope, m, data, named):
+    if found:
         encoding, region, hint = Encoding(found[1]), f"in the space {found[0]}", ""
     else:
-        encoding = supported(m, columns_in(data, m) if data else None)
-        region = "that the data supports" if data or m.measured else "of the options' values"
+        encoding = supported(m, sampled)
+        region = "that the data supports" if sampled is not None or m.measured else "of the options' values"
         hint = "Without a space, only measured values are tried, in combinations that the sample does not avoid."
     solver = Solver(encoding)
     if not solver.solve():

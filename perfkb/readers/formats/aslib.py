@@ -38,11 +38,11 @@ def read(source: Source, request: Request) -> list[Batch]:
     earlier = source.siblings[: source.siblings.index(source)]
     if any(_folder(each) == folder and recognises(each, request) for each in earlier):
         return []
-    files = {name: Source(folder / name, source.workspace, request.encoding) for name in (DESCRIPTION, RUNS)}
+    files = {name: Source(folder / name, source.workspace, request) for name in (DESCRIPTION, RUNS)}
     description, runs, tables = read_description(files[DESCRIPTION]), read_relation(files[RUNS]), {}
     for name in aslib_instances.FILES:
         if (path := folder / f"{name}.arff").exists():
-            files[name] = Source(path, source.workspace, request.encoding)
+            files[name] = Source(path, source.workspace, request)
             tables[name] = read_relation(files[name])
     batch = _batch(source, description, runs, request)
     batch.instance_attributes = list(aslib_instances.instance_attributes(description, tables))

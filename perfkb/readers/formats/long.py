@@ -61,7 +61,7 @@ def batch_of_long(source: Source, table: Table, request: Request, layout: str = 
     if limit is not None and limit in free and limit not in flags and table.survey.contents(limit).numbers:
         request, used = replace(request, cutoff=_stated_cutoff(table, limit, request)), [*used, limit]
     free = [column for column in free if column not in (*used, *flags)]
-    bare = verdicts.status is None and verdicts.result is None and not flags
+    bare = verdicts.silent and not flags
     if bare:
         table.require_whole_rows()
     guessed = [] if measures else [column for column in free if could_be_measure(table, column)]

@@ -21,7 +21,9 @@ def refuse_stray_options(table: Table, keys: list[int], measures: list[int], oth
     if not suspects:
         return
     rows, distinct = table.select(f"count(*), count(distinct {_key(keys)})")[0]
-    for column in suspects if rows > distinct else ():
+    if rows == distinct:
+        return
+    for column in suspects:
         if _is_crossed(table, keys, column, distinct):
             name = table.header[column]
             raise PerfkbError(

@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from perfkb.errors import PerfkbError, some, suggestion, unknown
+from perfkb.errors import MALFORMED, PerfkbError, some, suggestion, unknown
 from perfkb.expressions.domains import Domain, Steps, Value, exact
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.parser import parse_expression
@@ -141,12 +141,15 @@ class Space:
                 return tuple(stored)
             return Steps(exact(Fraction(stored["first"])), exact(Fraction(stored["step"])), stored["size"])
 
-        stored = json.loads(text)
-        return cls(
-            {name: Option(kind, values(listed), when) for name, (kind, listed, when) in stored["options"].items()},
-            tuple(Constraint(*each) for each in stored["constraints"]),
-            tuple(Group(name, tuple(members), parent) for name, members, parent in stored["groups"]),
-        )
+        try:
+            stored = json.loads(text)
+            return cls(
+                {name: Option(kind, values(listed), when) for name, (kind, listed, when) in stored["options"].items()},
+                tuple(Constraint(*each) for each in stored["constraints"]),
+                tuple(Group(name, tuple(members), parent) for name, members, parent in stored["groups"]),
+            )
+        except MALFORMED:
+            raise PerfkbError("a stored space is damaged", hint="Add it again with --replace, or drop it.") from None
 
     @cached_property
     def _checks(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:

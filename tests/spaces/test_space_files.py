@@ -4,6 +4,7 @@ import contextlib
 import re
 from random import Random
 
+import duckdb
 import pytest
 
 from perfkb.errors import PerfkbError
@@ -242,3 +243,15 @@ def test_public_spaces_load_and_count_as_many_as_were_measured(data):
     assert all(each.exact for each in counts.values())
     measured = {"berkeleydb": 2560, "dune": 2304, "hsmgp": 3456, "hipacc": 13485, "z3": 1024, "brotli": 180}
     assert {name: counts[name].high for name in measured} == measured
+
+
+@pytest.mark.parametrize("body", ["{}", "[1", '{"options": {"a": 1}}'])
+def test_a_damaged_stored_space_is_refused_and_can_be_dropped(kb, write, body):
+    kb.space.add(write('[options]\na = { type = "binary" }', "s.toml"), "s")
+    with duckdb.connect(kb.path) as file:
+        file.execute("update definitions set body = ?", [body])
+    for ask in (kb.space.list, lambda: kb.space.count("s")):
+        with pytest.raises(PerfkbError, match="a stored space is damaged"):
+            ask()
+    kb.space.drop("s")
+    assert kb.space.list().rows == []

@@ -4,7 +4,7 @@ import csv
 import math
 
 from perfkb.criteria.definition import parse_criterion
-from perfkb.errors import MALFORMED, PerfkbError
+from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
 from perfkb.readers.attributes import typed
 from perfkb.readers.entries import Entry, parse_json
@@ -148,7 +148,7 @@ def _definitions(manifest: Entry) -> dict[tuple[str, str], str]:
 
         try:
             Space.from_json(spaces.name(name))
-        except MALFORMED:
+        except PerfkbError:
             raise spaces.error(f"'{name}' is damaged") from None
     kinds = {"criterion": criteria, "space": spaces}
     return {(kind, name): part.name(name) for kind, part in kinds.items() for name in part.values}

@@ -3,12 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, Unclear
 
 if TYPE_CHECKING:
     from perfkb.api import Answer, KnowledgeBase
 
-__all__ = ["Answer", "KnowledgeBase", "PerfkbError", "open"]
+__all__ = ["Answer", "KnowledgeBase", "PerfkbError", "Unclear", "open"]
 
 
 def open(path: str | os.PathLike[str] | None = None) -> "KnowledgeBase":

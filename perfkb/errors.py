@@ -1,8 +1,9 @@
 """The one error that perfkb raises for input that it refuses."""
 
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 """What code raises that follows a stored JSON document which has another shape than perfkb gave it."""
@@ -57,6 +58,36 @@ class PerfkbError(Exception):
         """This error, with whatever it did not yet know of its position."""
         self.span, self.place = self.span or span, self.place or place
         return self
+
+
+class Offer(NamedTuple):
+    """One reading of an import's files: what it means, and how to ask for it.
+
+    `arguments` follow `perfkb import`, and `options` are the keyword arguments of `import_` that differ.
+    """
+
+    meaning: str
+    arguments: Sequence[str]
+    options: dict[str, Any]
+
+
+class Unclear(PerfkbError):
+    """The data leaves points open. Each of the `offers` settles them all. A pipe that was read cannot `repeat`."""
+
+    def __init__(self, message: str, offers: Sequence[Offer], place: str = "", can_repeat: bool = True) -> None:
+        super().__init__(message, place=place)
+        self.offers, self.can_repeat = offers, can_repeat
+        self.further_flags: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        lines = [super().__str__()]
+        for number, offer in enumerate(self.offers, 1):
+            lines += ["", f"{number}. {offer.meaning}"]
+            if offer.arguments:
+                lines.append(f"perfkb import {shlex.join([*offer.arguments, *self.further_flags])}")
+            else:
+                lines.append(", ".join(f"{name}={value!r}" for name, value in offer.options.items()))
+        return "\n".join(lines)
 
 
 def unknown(kind: str, name: str, known: Iterable[str], span: Span | None = None) -> PerfkbError:

@@ -30,11 +30,18 @@ class DatasetVerbs(ExportVerbs):
         missing: str | None = None,
         match: str | None = None,
         members: Sequence[str] = (),
+        plan: File | None = None,
+        save_plan: File | None = None,
         reader: str | None = None,
+        across: str | None = None,
+        header: str | int | None = None,
+        ragged: bool = False,
         encoding: str | None = None,
         delimiter: str | None = None,
         decimal: str | None = None,
+        dates: str | None = None,
         totals: str | None = None,
+        spellings: str | None = None,
         replace: bool = False,
         as_repetitions: bool = False,
         dry_run: bool = False,
@@ -42,29 +49,15 @@ class DatasetVerbs(ExportVerbs):
         """Adds the runs of files or DataFrames to the dataset `name`, all or nothing, and says what it understood.
 
         The arguments are the flags of `perfkb import`. `columns` gives roles by header, `statuses` statuses by word,
-        and `members` names an archive's members or a workbook's sheets.
+        and `members` names an archive's members or a workbook's sheets. Where the data leaves a point open, this
+        raises `Unclear`, each of whose `offers` has the further arguments that settle it.
         """
-        from perfkb.api.importing import Import
-        from perfkb.api.loading import Load
-        from perfkb.readers.request import Request
-        from perfkb.store.merging import Merging
+        options = {key: value for key, value in locals().items() if key not in ("self", "files")}
+        options |= {key: _listed(options[key]) for key in ("measures", "instances", "members")}
+        options["attributes"] = attributes if isinstance(attributes, list | tuple) else [attributes]
+        from perfkb.api.importing import run_import
 
-        request = Request(
-            cutoff,
-            measures=_listed(measures),
-            instances=_listed(instances),
-            algorithm=algorithm,
-            reader=reader,
-            encoding=encoding,
-            delimiter=delimiter,
-            decimal=decimal,
-            totals=totals,
-            columns=columns or {},
-            statuses={str(word): status for word, status in (statuses or {}).items()},
-        )
-        load = Load(name, Merging(replace, as_repetitions, match), cutoff, using, missing, space, dry_run)
-        described = attributes if isinstance(attributes, list | tuple) else [attributes]
-        return Import(load, request, files, described, _listed(members)).run(self.path)
+        return run_import(self.path, files, options)
 
     def list(self) -> Answer:
         with reading(self.path) as store:

@@ -3,83 +3,170 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from perfkb.api.loading import Load
+from perfkb.api.offers import unclear
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.questions.answers.answer import Answer
-from perfkb.questions.clauses import POLICIES
-from perfkb.readers import archives
-from perfkb.readers.recognition import read_all
-from perfkb.readers.request import Request, checked
-from perfkb.readers.source import Source
-from perfkb.readers.tables.roles import check_roles
+from perfkb.readers import archives, vocabulary
+from perfkb.readers.doubts import Doubt, Options, flags_of
+from perfkb.readers.recognition import Reading, read_all
+from perfkb.readers.request import Request, Role, checked
+from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
+from perfkb.readers.tables.plan import Plan, parse_plans, plans_to_toml
 from perfkb.store.database import reading, write
+from perfkb.store.merging import Merging
+from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 
 _PROGRESS = logging.getLogger("perfkb.progress")
+_FRAME = Path("the DataFrame")
 
 
-@dataclass(frozen=True)
-class Import:
-    """`files` and `attributes` are paths or DataFrames. `members` are what to take from archives and workbooks."""
+class _Input(NamedTuple):
+    """A file, or the `copy` of a pipe or a DataFrame, which can be read as often as the offers need."""
 
-    load: Load
-    request: Request
-    files: Sequence[Any]
-    attributes: Sequence[Any]
-    members: Sequence[str]
-
-    def run(self, path: Path) -> Answer:
-        load = self.load
-        if load.missing not in (None, *POLICIES):
-            raise unknown("policy for missing runs", str(load.missing), POLICIES)
-        if not (self.files or self.attributes or load.using or load.missing or load.space):
-            raise PerfkbError("name a file to import")
-        request = self._for_dataset(checked(self.request), path)
-        with Workspace() as workspace:
-            sources = [each for file in self.files for each in _sources(file, self.members, workspace, request)]
-            described = [each for file in self.attributes for each in _sources(file, (), workspace, request)]
-            if request.columns:
-                check_roles(request, [source.raw_table for source in (*sources, *described)])
-            _PROGRESS.info("Reading %s", some(source.name for source in sources))
-            batches, tables = read_all(sources, request), [source.table for source in described]
-            _PROGRESS.info("Storing the runs")
-            answer = write(path, lambda store: load.into(store, batches, tables), workspace, keep=not load.dry_run)
-        answer.context["notes"][:0] = [note for source in (*sources, *described) for note in source.notes]
-        return answer
-
-    def _for_dataset(self, request: Request, path: Path) -> Request:
-        """The request, with what the dataset that it adds to says about reading."""
-        load, options, texts = self.load, {}, frozenset[str]()
-        with reading(path) as store:
-            dataset = store.find_dataset(load.name) if self.files else store.dataset(load.name)
-            if space := load.space or (dataset and dataset.space):
-                from perfkb.questions.spaces import stored_space
-
-                options = {name: option.kind for name, option in stored_space(store, space).options.items()}
-        if dataset:
-            texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
-            measures = dataset.fields_of("run", "measure")
-            apart = tuple(name for name in measures if name != "time" and "time" in measures)
-            request = replace(request, cutoff=request.cutoff or dataset.cutoff, apart=apart)
-        timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
-        return replace(request, needs_cutoff=timed, options=options, texts=texts)
+    path: Path
+    copy: Path | None = None
 
 
-def _sources(file: Any, members: Sequence[str], workspace: Workspace, request: Request) -> list[Source]:
-    if not isinstance(file, str | os.PathLike):
-        if not (hasattr(file, "to_csv") or hasattr(file, "write_csv")):
-            raise PerfkbError(f"a file to import is a path or a DataFrame, not a {type(file).__name__}")
-        return [Source.of_frame(file, workspace, request)]
-    paths = [path := Path(file)]
-    if members and path.exists():
+def run_import(path: Path, files: Sequence[Any], options: Options) -> Answer:
+    """`options` are the keyword arguments of `import_`."""
+    if not (files or any(options[key] for key in ("attributes", "using", "missing", "space"))):
+        raise PerfkbError("name a file to import")
+    with ExitStack() as stack:
+        inputs, attributes = ([_input(file, stack) for file in each] for each in (files, options["attributes"]))
+
+        def attempt(stated: Options) -> Answer:
+            return _import(path, inputs, attributes, stated)
+
+        def arguments(stated: Options) -> list[str]:
+            if any(each.path == _FRAME for each in (*inputs, *attributes)):
+                return []
+            names = (str(each.path) for each in inputs)
+            flags = flags_of({"as": stated["name"], **{key: stated[key] for key in stated if key != "name"}})
+            return [*(f"./{name}" if name.startswith("-") and name != "-" else name for name in names), *flags]
+
         try:
-            paths = [path / name for member in members for name in archives.members(path, member)]
-        except PerfkbError as error:
-            raise error.at(place=str(path)) from None
-    elif members and str(path) == "-":
+            return attempt(options)
+        except Doubt as doubt:
+            piped = any(each.copy and each.path != _FRAME for each in (*inputs, *attributes))
+            raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
+
+
+def _input(file: Any, stack: ExitStack) -> _Input:
+    if isinstance(file, str | os.PathLike) and not is_pipe(Path(file)):
+        return _Input(Path(file))
+    copy = stack.enter_context(Workspace()).scratch_file()
+    if isinstance(file, str | os.PathLike):
+        return _Input(Path(file), copy_of_pipe(Path(file), copy))
+    if hasattr(file, "to_csv"):  # pandas' index counts only if it has a name, or holds names
+        file.to_csv(copy, index=any(file.index.names) or file.index.dtype.kind != "i")
+    elif hasattr(file, "write_csv"):
+        file.write_csv(copy)
+    else:
+        raise PerfkbError(f"a file to import is a path or a DataFrame, not a {type(file).__name__}")
+    return _Input(_FRAME, copy)
+
+
+def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options: Options) -> Answer:
+    load = Load(
+        options["name"],
+        Merging(options["replace"], options["as_repetitions"], options["match"]),
+        *(options[key] for key in ("cutoff", "using", "missing", "space", "dry_run")),
+    )
+    request, remembered = _for_dataset(_request(options), path, load, needs_dataset=not inputs)
+    stated = parse_plans(read_text(Path(options["plan"])), str(options["plan"])) if options["plan"] else []
+    with Workspace() as workspace:
+        sources = [each for file in inputs for each in _sources(file, options["members"], workspace, request)]
+        described = [each for file in attributes for each in _sources(file, (), workspace, request)]
+        _PROGRESS.info("Reading %s", some(source.name for source in sources))
+        found = read_all(sources, request, stated or remembered, insist=bool(stated))
+        _check_columns(request, found, [*described, *sources])
+        if options["save_plan"]:
+            _check_plan_file(Path(options["save_plan"]), found)
+        tables = [source.table for source in described]
+
+        def change(store: Store) -> Answer:
+            answer = load.into(store, found.batches, tables)
+            if found.plans:
+                plans = plans_to_toml([*_plans_of(store, load.name), *found.plans])
+                store.define("plan", load.name, plans, replace=True)
+            return answer
+
+        _PROGRESS.info("Storing the runs")
+        answer = write(path, change, workspace, keep=not load.dry_run)
+    if options["save_plan"]:
+        Path(options["save_plan"]).write_text(plans_to_toml(found.plans), "utf-8")
+    answer.context["notes"][:0] = dict.fromkeys(note for source in (*sources, *described) for note in source.notes)
+    return answer
+
+
+def _request(options: Options) -> Request:
+    stated = {each.name: options[each.name] for each in fields(Request) if options.get(each.name) is not None}
+    stated["columns"] = {name: Role.parse(role) for name, role in (options["columns"] or {}).items()}
+    stated["statuses"] = {str(word): status for word, status in (options["statuses"] or {}).items()}
+    stated["header"] = None if options["header"] is None else str(options["header"])
+    return checked(Request(**stated))
+
+
+def _for_dataset(request: Request, path: Path, load: Load, needs_dataset: bool) -> tuple[Request, list[Plan]]:
+    """The request, with what the dataset that it adds to says about reading, and the plans that this remembers."""
+    options, texts = {}, frozenset[str]()
+    with reading(path) as store:
+        dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)
+        plans = _plans_of(store, load.name) if dataset else []
+        if space := load.space or (dataset and dataset.space):
+            from perfkb.questions.spaces import stored_space
+
+            options = {name: option.kind for name, option in stored_space(store, space).options.items()}
+    if dataset:
+        texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
+        measures = dataset.fields_of("run", "measure")
+        apart = tuple(name for name in measures if name != "time" and "time" in measures)
+        request = replace(request, cutoff=request.cutoff or dataset.cutoff, apart=apart, joining=bool(dataset.cutoff))
+    timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
+    return replace(request, needs_cutoff=timed, options=options, texts=texts), plans
+
+
+def _plans_of(store: Store, dataset: str) -> list[Plan]:
+    text = store.definitions("plan").get(dataset)
+    return parse_plans(text, f"the plan of the dataset '{dataset}'") if text else []
+
+
+def _sources(file: _Input, members: Sequence[str], workspace: Workspace, request: Request) -> list[Source]:
+    if file.path == _FRAME:
+        return [Source(file.path, workspace, replace(request, encoding="utf-8", delimiter=","), file.copy)]
+    if members and file.path == STANDARD_INPUT:
         raise PerfkbError("--member and --sheet need a file, not standard input")
-    return [Source(each, workspace, request) for each in dict.fromkeys(paths)]
+    paths = [file.path]
+    if members and file.path.exists():
+        try:
+            paths = [file.path / name for member in members for name in archives.members(file.path, member)]
+        except PerfkbError as error:
+            raise error.at(place=str(file.path)) from None
+    return [Source(each, workspace, request, file.copy) for each in dict.fromkeys(paths)]
+
+
+def _check_columns(request: Request, found: Reading, sources: list[Source]) -> None:
+    """Each --column must name a column in some file."""
+    known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)]
+    for name in request.columns:
+        if vocabulary.position(name, known) is None:
+            known += [header for source in sources for header in source.table.header]
+        if vocabulary.position(name, known) is None:
+            raise unknown("column", name, known)
+
+
+def _check_plan_file(path: Path, found: Reading) -> None:
+    """Before anything is stored. Only a plan is overwritten."""
+    if not found.plans:
+        raise PerfkbError("there is no plan to save: only tables of your own have one, and a tool's format needs none")
+    if not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise PerfkbError(f"cannot write {path}")
+    if path.exists() and (not path.is_file() or "[[plan]]" not in read_text(path)):
+        raise PerfkbError(f"{path} exists and is no plan", hint="Name another file with --save-plan.")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from perfkb.api.summary import summary
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
@@ -11,7 +12,7 @@ from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.readers.descriptions import read_descriptions
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
@@ -56,10 +57,11 @@ class Load:
         merger = loader.merger
         counts = {"already there": merger.skipped, "replaced": merger.replaced, "removed": merger.removed}
         changed = ", ".join([f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)])
-        first = [("read as", some(dict.fromkeys(batch.layout for batch in batches)))]
-        first += contents.preview(store.workspace, batches[0]) if self.dry_run and batches else []
-        notes += [*loader.notes, *["This was a dry run: nothing was stored."] * self.dry_run]
-        return contents.description(store, dataset, [*first, ("this import", changed)], list(dict.fromkeys(notes)))
+        notes += loader.notes
+        if self.dry_run:
+            notes.append("This was a dry run: nothing was stored.")
+        description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))
+        return summary(store, description, batches, changed, self.dry_run)
 
     def _in_space(self, store: Store, batch: Batch, dataset: Dataset) -> Batch:
         has_options = any(each.field.role == "option" for each in batch.algorithm_attributes)

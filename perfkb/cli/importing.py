@@ -1,14 +1,15 @@
 """`perfkb import`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import perfkb
 from perfkb.cli.parameters import Format, Kb, Output
-from perfkb.cli.render import show
-from perfkb.errors import PerfkbError
+from perfkb.cli.render import note, show
+from perfkb.errors import Offer, PerfkbError, Unclear
 
 Text = str | None
 Texts = list[str] | None
@@ -27,6 +28,7 @@ def _growing(name: str, text: str, metavar: str | None = None) -> Any:
 
 
 def import_(
+    context: Context,
     name: Annotated[str, Option("--as", metavar="DATASET", help="The dataset to make, or to add to.")],
     files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Result files; - is standard input.")] = None,
     cutoff: Annotated[float | None, Option(metavar="SECONDS", help="The time limit that the runs had.")] = None,
@@ -44,17 +46,28 @@ def import_(
         Texts,
         _meaning(
             "COLUMN=ROLE",
-            "What a column is: algorithm, instance, option, attribute, time, memory, status, result, repetition, "
-            "text, number or ignore.",
+            "What a column is: algorithm, instance, repetition, option, time (UNIT), measure, status, attribute, "
+            "ignore, or another of the manual's roles.",
         ),
     ] = None,
     status: Annotated[Texts, _meaning("WORD=STATUS", "What a word says about a run, as in DNF=timeout.")] = None,
-    reader: Annotated[Text, _meaning("NAME", "The format, where it is not recognised.")] = None,
+    reader: Annotated[
+        Text, _meaning("NAME", "A table's layout (long, wide or configurations), or a tool's format.")
+    ] = None,
+    across: Annotated[
+        Text, _meaning("ROLE", "What a wide table's headers name: algorithm, instance or repetition.")
+    ] = None,
     totals: Annotated[Text, _meaning("keep|drop", "For rows and columns called Total, Mean and the like.")] = None,
+    spellings: Annotated[Text, _meaning("keep|merge", "For names that differ only in case or spacing.")] = None,
+    plan: Annotated[Path | None, _meaning("FILE", "Read tables as this plan says.")] = None,
+    save_plan: Annotated[Path | None, _meaning("FILE", "Write how the tables were read, as TOML.")] = None,
     member: Annotated[
-        Texts, _saving("NAME", "A member of the zip archive, or a sheet of the workbook.", "--member", "--sheet")
+        Texts, _saving("NAME", "A member of the archive, or a sheet of the workbook.", "--member", "--sheet")
     ] = None,
     decimal: Annotated[Text, _saving("point|comma", "The decimal mark, where 1,234 is ambiguous.")] = None,
+    dates: Annotated[Text, _saving("day-first|month-first", "The order, where 03/04/2025 is ambiguous.")] = None,
+    header: Annotated[Text, _saving("LINES", "The header's line, its lines as in 1-2, or none.")] = None,
+    ragged: Annotated[bool, _saving("", "Rows may end early, or go on past the header.", "--ragged")] = False,
     delimiter: Annotated[Text, _saving("CHARACTER", "What separates the cells, where it is not recognised.")] = None,
     encoding: Annotated[Text, _saving("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
     match: Annotated[Text, _growing("--match", "The file names its instances by this attribute.", "ATTRIBUTE")] = None,
@@ -71,8 +84,7 @@ def import_(
       perfkb import mine.csv --as sat2023 --algorithm mine --match filename
       perfkb import postgresql.csv --as pg --using "minimize(performance)"
     """
-    answer = perfkb.open(kb).import_(
-        *files or (),
+    options: dict[str, Any] = dict(
         name=name,
         cutoff=cutoff,
         attributes=attributes or (),
@@ -86,7 +98,14 @@ def import_(
         missing=missing,
         match=match,
         members=member or (),
+        plan=plan,
+        save_plan=save_plan,
         reader=reader,
+        across=across,
+        header=header,
+        ragged=ragged,
+        dates=dates,
+        spellings=spellings,
         encoding=encoding,
         delimiter=delimiter,
         decimal=decimal,
@@ -95,7 +114,30 @@ def import_(
         as_repetitions=as_repetitions,
         dry_run=dry_run,
     )
+    knowledge_base = perfkb.open(kb)
+    try:
+        answer = knowledge_base.import_(*files or (), **options)
+    except Unclear as unclear:
+        stated = kb or (context.parent and context.parent.params["kb"])
+        unclear.further_flags = ["--kb", str(stated)] if stated else []
+        if not (sys.stdin.isatty() and sys.stderr.isatty() and unclear.can_repeat):
+            raise
+        answer = knowledge_base.import_(*files or (), **options | _picked(unclear).options)
     show(answer, output)
+
+
+def _picked(unclear: Unclear) -> Offer:
+    note(str(unclear))
+    numbers = {str(number): offer for number, offer in enumerate(unclear.offers, 1)}
+    while True:
+        print(
+            f"\nImport which ({', '.join(numbers)})? Enter alone imports nothing: ", end="", file=sys.stderr, flush=True
+        )
+        reply = sys.stdin.readline().strip()
+        if not reply:
+            raise PerfkbError("no reading was chosen, so nothing was imported")
+        if reply in numbers:
+            return numbers[reply]
 
 
 def _pairs(texts: Texts, form: str) -> dict[str, str]:

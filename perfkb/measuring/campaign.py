@@ -15,7 +15,7 @@ from perfkb.measuring.process import Ended, Job, locate
 from perfkb.measuring.request import Request
 from perfkb.measuring.runs import Planned, Settings, settings_of
 from perfkb.measuring.template import Template
-from perfkb.readers.rows import ONLY_INSTANCE
+from perfkb.readers.vocabulary import ONLY_INSTANCE
 from perfkb.spaces.counting import count
 from perfkb.spaces.space import Configuration, Space
 

@@ -6,9 +6,11 @@ from typing import Any
 from perfkb.errors import some
 from perfkb.names import plain, spell_number
 from perfkb.questions.answers.answer import Answer
-from perfkb.store.records import Batch, Dataset
+from perfkb.store.records import Dataset
 from perfkb.store.store import Store
-from perfkb.store.workspace import Workspace
+
+_MOST_NAMES = {"algorithm": 12, "instance": 3}
+_ROOM_FOR_NAMES = 90
 
 
 def datasets(store: Store) -> Answer:
@@ -31,8 +33,9 @@ def description(
     gaps = sizes["algorithms"] * sizes["instances"] - pairs
     rows = [*first]
     for owner in ("algorithm", "instance"):
-        names = workspace.column(f"select name from {dataset.table(owner)} order by id limit 3")
-        names = names if sum(map(len, names)) < 60 else names[:1]
+        names = workspace.column(f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}")
+        while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
+            names.pop()
         count = sizes[f"{owner}s"]
         rows.append((f"{owner}s", f"{count:,}: {', '.join(names)}{', ...' if count > len(names) else ''}"))
     policy = f"`missing {dataset.missing}` applies" if dataset.missing else "`check` lists them"
@@ -57,23 +60,6 @@ def description(
     context: dict[str, Any] = {"dataset": dataset.name, "criterion": dataset.criterion, "cutoff": plain(dataset.cutoff)}
     context |= {**sizes, "statuses": statuses, "gaps": gaps, "notes": list(notes)}
     return Answer.of(("property", "value"), [row for row in rows if row[1]], context)
-
-
-def preview(workspace: Workspace, batch: Batch) -> list[tuple[str, str]]:
-    """What each of a file's columns was read as, and a few of the runs that they give."""
-    roles: dict[str, list[str]] = {}
-    for column, role in batch.columns.items():
-        roles.setdefault(role, []).append(f"'{column}'")
-    rows = [(f"read as {role}", some(columns, 12)) for role, columns in roles.items()]
-    measures = {n: field.name for n, field in enumerate(batch.fields) if field.role == "measure"}
-    listed = ", ".join(["algorithm", "instance", "status", *(f"v{number}" for number in measures)])
-    first = (
-        f"select {listed} from ({batch.runs}) where status is not null order by repetition, algorithm, instance limit 3"
-    )
-    for algorithm, instance, status, *values in workspace.rows(first):
-        named = (f", {name} {plain(v)}" for name, v in zip(measures.values(), values, strict=True) if v is not None)
-        rows.append(("a run", f"{algorithm} on {instance}: {status}{''.join(named)}"))
-    return rows
 
 
 def _sizes(store: Store, dataset: Dataset) -> dict[str, int]:

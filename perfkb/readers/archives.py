@@ -1,25 +1,31 @@
-"""Compressed files and zip archives, unpacked to scratch files within a limit."""
+"""Compressed files, zip and tar archives, unpacked to scratch files within a limit."""
 
 import bz2
 import fnmatch
 import gzip
 import lzma
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, some, suggestion
+from perfkb.readers.doubts import Choice, Doubt
 
 FREE_BYTES = 256 * 2**20
 MOST_EXPANSION = 200
 """Content may be `FREE_BYTES` long, or so many times as long as the file that holds it. Real results reach 50."""
 MOST_LAYERS = 3
+MOST_MEMBERS = 1_000_000
+_OFFERED_PARTS = 8
+_TAR_MAGIC, _TAR_MAGIC_AT = b"ustar", 257
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+_DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -41,9 +47,14 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
     with readable():
         for _ in range(MOST_LAYERS + 1):
             with path.open("rb") as file:
-                start = file.read(8)
+                start = file.read(tarfile.BLOCKSIZE)
             if opener := next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None):
                 path = _copied(opener(path), scratch(), limit)
+            elif start.startswith(_TAR_MAGIC, _TAR_MAGIC_AT) and b"\0" in start:
+                with tarfile.open(path) as tar:
+                    files = _tar_files(tar, limit)
+                    taken, member = _chosen(_visible(files), member), None
+                    path = _copied(tar.extractfile(files[taken]), scratch(), limit)
             elif start.startswith(b"PK\x03\x04"):
                 with zipfile.ZipFile(path) as archive:
                     if _WORKBOOK_PARTS.intersection(archive.namelist()):
@@ -61,21 +72,44 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
 
 
 def members(path: Path, pattern: str) -> list[str]:
-    """The members of a zip archive that have this name, with or without their folder, or that fit it as a pattern.
+    """The members of an archive that have this name, with or without their folder, or that fit it as a pattern.
 
     For a workbook, the name is that of a sheet.
     """
     with readable():
         if not zipfile.is_zipfile(path):
+            if tarfile.is_tarfile(path):
+                with tarfile.open(path) as tar:
+                    return _fitting(_visible(_tar_files(tar, limit_for(path))), pattern)
             return [pattern]
         with zipfile.ZipFile(path) as archive:
             return [pattern] if _WORKBOOK_PARTS.intersection(archive.namelist()) else _fitting(_files(archive), pattern)
 
 
 def _files(archive: zipfile.ZipFile) -> list[str]:
-    """Without folders, and without the hidden files that macOS adds."""
-    names = (entry.filename for entry in archive.infolist() if not entry.is_dir())
+    return _visible(entry.filename for entry in archive.infolist() if not entry.is_dir())
+
+
+def _tar_files(tar: tarfile.TarFile, limit: int) -> dict[str, tarfile.TarInfo]:
+    """The plain files by name. Links are never followed, and nothing is written under a member's name."""
+    files = {}
+    for number, entry in enumerate(tar):
+        _within(entry.offset_data + entry.size, limit)
+        if number >= MOST_MEMBERS:
+            raise PerfkbError(f"the archive has more than {MOST_MEMBERS:,} members, the limit")
+        if entry.isfile():
+            files[PurePosixPath(entry.name.lstrip("/")).as_posix()] = entry
+    return files
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    """Without the hidden files that macOS adds."""
     return sorted(name for name in names if not PurePosixPath(name).name.startswith("."))
+
+
+def which_part(message: str, names: Sequence[str]) -> Doubt:
+    choices = [Choice(f"from '{name}'", {"members": [name]}, at / 4) for at, name in enumerate(names[:_OFFERED_PARTS])]
+    return Doubt(message, choices)
 
 
 def _fitting(names: list[str], pattern: str) -> list[str]:
@@ -88,8 +122,7 @@ def _fitting(names: list[str], pattern: str) -> list[str]:
 def _chosen(names: list[str], member: str | None) -> str:
     names = names if member is None else _fitting(names, member)
     if len(names) != 1:
-        hint = "Pick one with --member NAME, or write its path as ARCHIVE.zip/NAME."
-        raise PerfkbError(f"the archive holds {len(names):,} files: {some(names, 20)}", hint=hint)
+        raise which_part(f"the archive holds {len(names):,} files: {some(names, 20)}", names)
     return names[0]
 
 
@@ -115,5 +148,5 @@ def readable() -> Iterator[None]:
     try:
         yield
     # zipfile reports a password or an unknown method as a RuntimeError, and some damage as a ValueError.
-    except (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE) as error:
         raise PerfkbError(f"this cannot be read: {getattr(error, 'strerror', None) or error}") from None

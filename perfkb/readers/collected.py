@@ -2,7 +2,6 @@
 
 import math
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from perfkb.errors import PerfkbError, unknown
@@ -92,16 +91,6 @@ def settings_of(spelled: Sequence[Mapping[str, str]]) -> list[dict[str, Value]]:
         if len(numbers) == len(words) and name not in ("version", "revision"):
             numeric.add(name)
     return [{name: float(text) if name in numeric else text for name, text in each.items()} for each in spelled]
-
-
-def numbered(names: Sequence[str]) -> list[str]:
-    """The names, with ` #2`, ` #3`, ... after those that have come before."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return distinct
 
 
 def build_name(source: Source, request: Request) -> str:

@@ -6,12 +6,15 @@ from dataclasses import replace
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import literal
 from perfkb.names import spell_number
+from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import Request
 from perfkb.store.records import Batch
 from perfkb.store.workspace import Workspace
 
 PENALTIES = (2, 10)
-_ASK = "State it with --cutoff SECONDS."
+_SHORTER = 0.8
+"""Timeouts below this share of the cutoff were stopped by another limit."""
+_JITTER = 1.05
 
 
 def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool) -> Batch:
@@ -24,10 +27,37 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
         cutoff = _cutoff_behind_penalty(workspace, batch, time, request)
     if cutoff is None and request.needs_cutoff:
         cutoff = _cutoff_behind_timeouts(workspace, batch, time)
+    if request.cutoff is not None:
+        _refuse_shorter_limit(workspace, batch, time, request.cutoff, request.joining)
     if cutoff is not None and request.cutoff is None:
         batch.notes.append(f"The cutoff is {spell_number(cutoff)} s: every timeout holds this value.")
     batch = replace(batch, cutoff=cutoff)
     return _without_penalties(workspace, batch, time, cutoff) if baked and cutoff else batch
+
+
+def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
+    choices = [Choice(f"the cutoff is {spell_number(each)} s", {"cutoff": each}, at) for at, each in enumerate(cutoffs)]
+    choices += [Choice("no run was cut off", {"using": "minimize(time)"}, 2)] if unlimited else []
+    return Doubt(f"{message}. State the limit that the runs had with --cutoff SECONDS", choices)
+
+
+def _refuse_shorter_limit(workspace: Workspace, batch: Batch, time: str, cutoff: float, joining: bool) -> None:
+    """Runs that were stopped at 60 s must not be charged as if they had been given 5000."""
+    timeouts = f"select {time} as t from ({batch.runs}) where status = 'timeout' and t is not null"
+    if workspace.rows(f"from ({timeouts}) where t >= {literal(_SHORTER * cutoff)} limit 1"):
+        return
+    ((count, low, middle, high),) = workspace.rows(f"select count(*), min(t), median(t), max(t) from ({timeouts})")
+    if not count or not middle or (not joining and (count < 2 or high > _JITTER * low)):
+        return
+    if workspace.rows(f"from ({batch.runs}) where status = 'solved' and {time} > {literal(_JITTER * high)} limit 1"):
+        return
+    limit = _round_up(middle / _JITTER)
+    message = f"the timeouts took about {spell_number(limit)} s, but the cutoff is {spell_number(cutoff)} s"
+    if joining:
+        raise PerfkbError(
+            message, hint="Runs under different limits cannot be compared: import them under another name."
+        )
+    raise _doubt(message, limit)
 
 
 def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
@@ -46,14 +76,13 @@ def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, reques
     suggested = f"which suggests a cutoff of {spell_number(readings[-1])} s"
     if request.cutoff is not None:
         if largest < request.cutoff and count >= max(10, total / 100):
-            raise PerfkbError(f"{seen}, {suggested}, not {spell_number(request.cutoff)} s", hint=_ASK)
+            cutoffs = () if request.joining else reversed(readings)
+            raise _doubt(f"{seen}, {suggested}, not {spell_number(request.cutoff)} s", *cutoffs)
         return request.cutoff
     if not request.needs_cutoff:
         return None
-    hint = f"{_ASK} If no run was cut off, say what is better: --using 'minimize(time)'."
-    raise PerfkbError(
-        f"the file states no cutoff: {seen} and the next is {spell_number(below)}, {suggested}", hint=hint
-    )
+    message = f"the file states no cutoff: {seen} and the next is {spell_number(below)}, {suggested}"
+    raise _doubt(message, *reversed(readings), unlimited=True)
 
 
 def _cutoff_behind_timeouts(workspace: Workspace, batch: Batch, time: str) -> float | None:
@@ -68,20 +97,20 @@ def _cutoff_behind_timeouts(workspace: Workspace, batch: Batch, time: str) -> fl
     # A value that is twice the slowest solved run could as well be a penalty.
     if low is not None and low == high and timeouts > 1 and slowest is not None and high / 2 < slowest <= high:
         return float(high)
-    if middle is not None:
-        evidence = f"timeouts took about {float(f'{middle:.3g}'):g} s"
-    elif slowest is not None:
+    message = "the file has unsolved runs but states no cutoff"
+    if middle:
+        raise _doubt(f"{message}: timeouts took about {float(f'{middle:.3g}'):g} s", _round_up(middle / _JITTER))
+    if slowest is not None:
         evidence = f"nearly all solved runs took at most {slow:g} s, which suggests about {_round_up(slow):g} s"
-    else:
-        evidence = "no run has a time"
-    raise PerfkbError(f"the file has unsolved runs but states no cutoff: {evidence}", hint=_ASK)
+        raise _doubt(f"{message}: {evidence}", _round_up(slow))
+    raise _doubt(f"{message}, and no run has a time")
 
 
 def _round_up(seconds: float) -> float:
     """The next number that someone might choose as a limit."""
     unit = 10.0 ** math.floor(math.log10(seconds or 1))
-    usual = (60, 120, 180, 1200, 1800, 3600, 7200, 86400, math.ceil(seconds / unit) * unit)
-    return min(limit for limit in usual if limit >= seconds)
+    usual = (15, 60, 120, 150, 180, 240, 1200, 1800, 3600, 7200, 14400, 86400, math.ceil(seconds / unit) * unit)
+    return float(f"{min(limit for limit in usual if limit >= seconds):.6g}")
 
 
 def _without_penalties(workspace: Workspace, batch: Batch, time: str, cutoff: float) -> Batch:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers import vocabulary
-from perfkb.readers.attributes import attributes_of
-from perfkb.readers.tables.roles import require_name, without_index
-from perfkb.readers.tables.table import Table
-from perfkb.readers.tables.totals import without_total_rows
+from perfkb.readers.tables import hints
+from perfkb.readers.tables.attributes import attributes_of
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.reading import plain_columns
+from perfkb.readers.tables.roles import stated_roles
 from perfkb.store.records import Attribute
 
 Resolver = Callable[[str, Collection[str]], dict[str, str]]
@@ -24,11 +25,10 @@ class Descriptions(NamedTuple):
 
 def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolve: Resolver) -> Descriptions:
     """The key is the first likely column that holds some of the names that are `known` for its owner."""
-    table = without_total_rows(without_index(table, keep_key=True))
-    table.require_whole_rows()
-    if len(table.columns) < 2:
+    table, columns = plain_columns(table)
+    if len(columns) < 2:
         raise PerfkbError("there is only one column, so there are no attributes", place=table.name)
-    keys = _keys(table)
+    keys = _keys(table, columns[0])
     resolved = ((owner, key, resolve(owner, table.counts(key))) for owner, key in keys)
     owner, key, meant = next((each for each in resolved if each[2]), (*keys[0], {}))
     table.require_filled(key)
@@ -37,9 +37,7 @@ def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolv
         message = f"this describes {some(strangers, 1)}, but the {owner}s are called {some(known[owner], 1)}"
         hint = f"Its key is the column '{table.header[key]}'. Name another with --column NAME={owner}."
         raise PerfkbError(message, place=table.name, hint=hint)
-    others = [column for column in table.columns if column != key]
-    for column in others:
-        require_name(table, column)
+    others = [column for column in columns if column != key]
     if strangers:
         table.note(f"describes {counted(len(strangers), owner)} without runs: {some(strangers)}.")
     if left := sorted(set(known[owner]) - set(meant.values())):
@@ -47,10 +45,11 @@ def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolv
     return Descriptions(owner, attributes_of(table, f"c{key}", others, meant))
 
 
-def _keys(table: Table) -> list[tuple[str, int]]:
+def _keys(table: Table, first: int) -> list[tuple[str, int]]:
     owners = {"instance": vocabulary.INSTANCE, "algorithm": vocabulary.ALGORITHM}
-    stated = [(owner, column) for owner in owners for column in table.having(owner)]
+    stated = [(role.kind, column) for column, role in stated_roles(table).items() if role.kind in owners]
     usual = [(owner, table.find([name])) for owner, names in owners.items() for name in names]
-    vague = (table.find(["name", "id", *vocabulary.INSTANCE_TOO, *vocabulary.WORKLOAD]), table.columns[0])
+    named = [n for n in table.columns if hints.says(table.header[n], f"name|id|version|{hints.INSTANCE_TOO}")]
+    vague = (*named, first)
     found = [*usual, *((owner, column) for column in vague for owner in owners)]
     return stated or list(dict.fromkeys((owner, column) for owner, column in found if column is not None))

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
-from perfkb.readers.tables import workbooks
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables import hints
+from perfkb.readers.tables.cells import workbooks
+from perfkb.readers.tables.cells.notation import number_sql
+from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.totals import without_total_rows
-from perfkb.readers.vocabulary import ALGORITHM, ALGORITHM_TOO, WORKLOAD, normal
+from perfkb.readers.vocabulary import WORKLOAD, normal
 
 MOST_VALUES = 50_000_000
 _MOST_PREAMBLE = 100
-_ADDED = (*ALGORITHM, *ALGORITHM_TOO, *WORKLOAD)
+_ADDED = "|".join([hints.ALGORITHM, hints.ALGORITHM_TOO, "model|program|system|variant", *WORKLOAD])
 
 
 class Entry(NamedTuple):
@@ -95,7 +97,7 @@ def has_header(source: Source, *names: str) -> bool:
         start = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
         lines = [re.split("[,;\t|]", line.decode("latin-1")) for line in start if names[0].encode() in line.lower()]
     own, headers = {*map(normal, names)}, ({*map(normal, cells)} for cells in lines)
-    return any(header >= own and (header - own).isdisjoint(_ADDED) for header in headers)
+    return any(header >= own and not any(hints.says(name, _ADDED) for name in header - own) for header in headers)
 
 
 def is_json(source: Source) -> bool:
@@ -138,8 +140,7 @@ def entries_of(table: Table, texts: Sequence[str], numbers: Sequence[str], count
     keys = [known.get(normal(name), name) for name in table.header]
     numeric = set(keys) - set(texts) if counters else set(numbers)
     cells = [
-        f"coalesce({table.number(n, convert=False)}::text, c{n})" if key in numeric else f"c{n}"
-        for n, key in enumerate(keys)
+        f"coalesce({number_sql(table, n)}::text, c{n})" if key in numeric else f"c{n}" for n, key in enumerate(keys)
     ]
     return [
         Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")

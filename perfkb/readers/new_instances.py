@@ -8,6 +8,8 @@ from perfkb.readers import vocabulary
 from perfkb.readers.formats.aslib_files import read_relation
 from perfkb.readers.formats.aslib_instances import feature_attributes
 from perfkb.readers.source import Source
+from perfkb.readers.tables.cells.notation import number_sql, require_numbers
+from perfkb.readers.tables.checks import check_whole_rows
 from perfkb.store.records import Value
 
 
@@ -28,7 +30,7 @@ def read_new_instances(source: Source) -> NewInstances:
 
 def _from_table(source: Source) -> NewInstances:
     table = source.table
-    table.require_whole_rows()
+    check_whole_rows(table)
 
     def cells(sql: str) -> list[Value]:
         return [cell for (cell,) in table.select(sql, "order by row")]
@@ -37,8 +39,8 @@ def _from_table(source: Source) -> NewInstances:
         if (at := vocabulary.position(name, table.header)) is None:
             raise _lacking(source, name, table.header)
         if not is_text:
-            table.require_numbers(at)
-        return cells(f"c{at}" if is_text else table.number(at, convert=False))
+            require_numbers(table, at)
+        return cells(f"c{at}" if is_text else number_sql(table, at))
 
     if (key := table.find(vocabulary.INSTANCE)) is None:
         return NewInstances("row", range(1, len(cells("row")) + 1), column)

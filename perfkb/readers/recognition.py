@@ -1,15 +1,22 @@
 """The known formats, and which of them a file is in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
-from typing import Protocol, cast
+from typing import NamedTuple, Protocol, cast
 
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.sql import literal
+from perfkb.readers.collected import build_name
+from perfkb.readers.doubts import Doubt
 from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.plan import LAYOUTS, Plan
+from perfkb.readers.tables.reading import Layout, layout_of, read_table, tidy
+from perfkb.readers.tables.roles import under_options_names
 from perfkb.store.records import Attribute, Batch
 
 READERS = (
@@ -25,11 +32,8 @@ READERS = (
     "edacc",
     "satcomp2026",
     "starexec",
-    "long",
-    "wide",
-    "configurations",
 )
-"""Modules of the package `formats`, tried in order. The last one takes whatever no other recognises."""
+"""Modules of the package `formats`, tried in order. A file that none recognises is read as a table, by its shape."""
 _FIRST_TABLE = "exported"
 
 
@@ -39,35 +43,99 @@ class Reader(Protocol):
     def read(self, source: Source, request: Request) -> list[Batch]: ...
 
 
+class Reading(NamedTuple):
+    """There is a plan for each file that was read as a table."""
+
+    batches: list[Batch]
+    plans: list[Plan]
+
+
 def reader_named(name: str) -> Reader:
     if name not in READERS:
-        raise unknown("reader", name, READERS)
+        raise unknown("reader", name, (*READERS, *LAYOUTS))
     return cast(Reader, import_module(f"perfkb.readers.formats.{name}"))
 
 
-def read_all(sources: Sequence[Source], request: Request) -> list[Batch]:
-    stated = reader_named(request.reader) if request.reader else None
-    batches = []
+def read_all(sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False) -> Reading:
+    """A table is read by the one of the `plans` that fits it. To `insist` refuses a table that none fits."""
+    readers, tables, reading = {}, {}, Reading([], [])
     for source in sources:
         source.siblings = list(sources)
-        try:
-            for batch in (stated or _fitting(source, request)).read(source, request):
+        with _in(source):
+            found = _recognised(source, request, plans, insist)
+            if isinstance(found, Table):
+                tables[source] = tidy(found)
+            else:
+                readers[source] = found
+    layouts: dict[tuple[str, ...], Layout] = {}
+    for source in sources:
+        with _in(source):
+            if table := tables.get(source):
+                header = tuple(table.header)
+                if header not in layouts:
+                    layouts[header] = layout_of([each for each in tables.values() if each.header == table.header])
+                batch, plan = read_table(
+                    table, layouts[header], build_name(source, Request()) if source.has_name else None
+                )
+                batches = [batch]
+                reading.plans.append(plan)
+            else:
+                batches = readers[source].read(source, request)
+            for batch in batches:
                 batch.origins = batch.origins or [source.origin]
-                if request.algorithm and not batch.columns.get(request.algorithm):  # it may name a table's column
-                    batch = _named(batch, source, request.algorithm)
-                batches.append(batch)
-        except PerfkbError as error:
-            raise error.at(place=source.name) from None
-    return batches
+                reading.batches.append(
+                    _named(batch, source, request.algorithm) if request.algorithm and not table else batch
+                )
+    return reading
 
 
-def _fitting(source: Source, request: Request) -> Reader:
-    for name in READERS[:-1]:
+@contextmanager
+def _in(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except PerfkbError as error:
+        raise error.at(place=source.name) from None
+
+
+def _recognised(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Reader | Table:
+    if request.reader not in (None, *LAYOUTS):
+        return reader_named(request.reader or "")
+    for name in READERS:
         if name == _FIRST_TABLE:
             refuse_unreadable(source)
-        if reader_named(name).recognises(source, request):
+            if table := _planned(source, request, plans, insist):
+                return table
+        if not request.reader and not insist and reader_named(name).recognises(source, request):
             return reader_named(name)
-    return reader_named(READERS[-1])
+    return source.table
+
+
+def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Table | None:
+    """The table under the plan for its headers. One that was asked for may have other columns of results."""
+    tables = []
+    for plan in (each for each in plans if insist or not each.is_overruled_by(request)):
+        with suppress(PerfkbError):  # under this plan it is no table
+            if plan.settings.get("header") == "none" and not insist and _has_header(source):
+                continue
+            tables.append((plan, source.table_under(plan.under(request)) if plan.changes_cells else source.table))
+    for plan, table in tables:
+        if plan.fits(under_options_names(table).header):
+            return replace(table, request=plan.under(request))
+    for plan, table in tables if insist else ():
+        if narrowed := plan.narrowed_to(table.header):
+            return replace(table, request=narrowed.under(request))
+    if insist:
+        message = (
+            f"the plan is for the columns {some(plans[0].columns, 8)}, but here are {some(source.table.header, 8)}"
+        )
+        raise PerfkbError(message)
+    return None
+
+
+def _has_header(source: Source) -> bool:
+    with suppress(Doubt):
+        return source.table.header[0] != "column 1" or source.table.header[-1] != f"column {len(source.table.header)}"
+    return False
 
 
 def _named(batch: Batch, source: Source, algorithm: str) -> Batch:

@@ -2,37 +2,80 @@
 
 import codecs
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
+from perfkb.readers.tables.cells.units import split_unit
 from perfkb.store.records import STATUSES
 
-MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+KEYS = ("algorithm", "instance", "repetition", "option")
+MEASURES = ("time", "memory", "measure")
+FLAGS = {
+    "timeout": (True, "timeout"),
+    "memout": (True, "memout"),
+    "crash": (True, "crash"),
+    "wrong": (True, "wrong"),
+    "correct": (False, "wrong"),
+    "verified": (False, "unverified"),
+    "failed": (True, "unknown"),
+    "solved": (False, "unknown"),
+}
+"""The roles of a column of true and false: the value that means failure, and the status that it gives."""
+VERDICTS = ("status", "result", "answer", "checker", "exit code", "error", *FLAGS)
+KEPT = ("attribute", "text", "number", "keep")
+ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
+_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class Role(NamedTuple):
+    """What a column is. One that belongs to a single algorithm is `of` that, and its `kind` is then a name for what
+    it holds, which all algorithms' columns of that kind share."""
+
+    kind: str
+    unit: str | None = None
+    of: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Role":
+        """From `instance`, `time (ms)` or `time (ms) of kissat`."""
+        held, found, owner = text.rpartition(" of ")
+        return cls(*split_unit(held, bracketed=True), owner) if found else cls(*split_unit(text))
+
+    def __str__(self) -> str:
+        return self.kind + (f" ({self.unit})" if self.unit else "") + (f" of {self.of}" if self.of else "")
 
 
 @dataclass(frozen=True)
 class Request:
-    """`cutoff` is the stated one, or the dataset's. With `needs_cutoff` false, timeouts may go without one.
+    """The flags of an import. `cutoff` is the stated one, or that of the dataset which the runs are `joining`.
 
-    `algorithm` names the algorithm of a file that is one build. `columns` gives roles by header, and `statuses` the
-    meaning of words. `options` has the kind of each option of the dataset's space, and `texts` are the names that
-    hold text in the dataset. `apart` are the measures that it keeps beside `time`.
+    With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of the dataset's
+    space, and `texts` are the names that hold text in the dataset. `apart` are the measures that it keeps beside `time`.
     """
 
     cutoff: float | None = None
-    needs_cutoff: bool = True
     measures: tuple[str, ...] = ()
     instances: tuple[str, ...] = ()
     algorithm: str | None = None
     reader: str | None = None
+    across: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
+    dates: str | None = None
+    header: str | None = None
+    ragged: bool = False
     totals: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
+    spellings: str | None = None
+    missing: str | None = None
+    columns: Mapping[str, Role] = field(default_factory=dict)
     statuses: Mapping[str, str] = field(default_factory=dict)
+    needs_cutoff: bool = True
+    joining: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     texts: frozenset[str] = frozenset()
     apart: tuple[str, ...] = ()
@@ -44,16 +87,22 @@ def checked(request: Request) -> Request:
         raise PerfkbError("the cutoff must be a number of seconds above 0")
     if request.algorithm is not None and not request.algorithm.strip():
         raise PerfkbError("the name that --algorithm gives is empty")
-    meanings = (*STATUSES, "sat", "unsat")
     for kind, values, known in (
-        ("decimal mark", [request.decimal], MARKS),
+        ("decimal mark", [request.decimal], _MARKS),
+        ("order of dates", [request.dates], ("day-first", "month-first")),
         ("way to treat totals", [request.totals], ("keep", "drop")),
-        ("status", request.statuses.values(), meanings),
+        ("way to treat spellings", [request.spellings], ("keep", "merge")),
+        ("meaning of headers", [request.across], KEYS[:3]),
+        ("policy for missing runs", [request.missing], ("worst", "drop")),
+        ("status", request.statuses.values(), (*STATUSES, "sat", "unsat")),
+        ("role", [role.kind for role in request.columns.values() if not role.of], ROLES),
     ):
         for value in values:
             if value is not None and value not in known:
-                words = (word for word in known if word.isalpha())
-                raise PerfkbError(f"unknown {kind} '{value}'", hint=f"Known: {some(words, 9)}.")
+                words = (word for word in known if len(word) > 1)
+                raise PerfkbError(f"unknown {kind} '{value}'", hint=f"Known: {some(words, len(known))}.")
+    if request.header is not None and not re.fullmatch(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?", request.header):
+        raise PerfkbError("--header takes a line such as 3, lines such as 1-2, or the word none")
     delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):
         raise PerfkbError("the delimiter must be one character other than a quote, or the word tab")
@@ -61,4 +110,4 @@ def checked(request: Request) -> Request:
         "".encode(codecs.lookup(request.encoding or "utf-8").name)
     except (LookupError, ValueError):
         raise PerfkbError(f"unknown encoding '{request.encoding}'", hint="Examples: utf-8, cp1251, gbk.") from None
-    return replace(request, decimal=request.decimal and MARKS[request.decimal], delimiter=delimiter)
+    return replace(request, decimal=request.decimal and _MARKS[request.decimal], delimiter=delimiter)

@@ -12,15 +12,14 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import archives
 from perfkb.readers.request import Request
-from perfkb.readers.tables import json_rows, parquet_rows, workbooks
-from perfkb.readers.tables.delimited import read_delimited
-from perfkb.readers.tables.roles import with_roles
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells import json_rows, parquet_rows, workbooks
+from perfkb.readers.tables.cells.delimited import read_delimited
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.records import Origin
 from perfkb.store.workspace import Workspace
 
@@ -29,8 +28,13 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _BLOCK = 2**22
-_DECORATION = re.compile(r"\x1b\[[\d;]*m|^```\w*$", re.MULTILINE)
-"""A terminal's colours, and the fence around a table that was copied from Markdown."""
+_DECORATION = re.compile(
+    r"\x1b\[[\d;]*m|^```\w*$|^[-=+|: ]*(---|===)[-=+|: ]*$|"
+    r"^ *\\(begin|end)\{tab.*|( *\\\\)?( *\\(hline|(top|mid|bottom)rule))+ *$|(?<=[ \d}$])\\\\ *$",
+    re.MULTILINE,
+)
+"""A terminal's colours, and the fences and rules of a table that was copied from Markdown, a terminal or LaTeX."""
+_SIGNS_OF_DECORATION = ("\x1b", "```", "---", "===", "\\\\")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -38,13 +42,17 @@ class Source:
     """A file, a folder, `-` for standard input, `ARCHIVE.zip/MEMBER` or `BOOK.xlsx/SHEET`.
 
     `file` holds the unpacked content, and `stem` is its name without suffixes. `siblings` are all the sources of the
-    same import. `request` says how to decode it, and how to read it as a table.
+    same import. `request` says how to decode it, and how to read it as a table. A `copy` stands in for a pipe or a
+    DataFrame, which then has no name to give to an algorithm.
     """
 
-    def __init__(self, path: Path, workspace: Workspace, request: Request | None = None) -> None:
-        self.path, self.workspace, self._request = path, workspace, request or Request()
+    def __init__(
+        self, path: Path, workspace: Workspace, request: Request | None = None, copy: Path | None = None
+    ) -> None:
+        self.path, self.workspace, self.request = path, workspace, request or Request()
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self.has_name = path != STANDARD_INPUT and not path.is_fifo()
+        self._copy = copy or (copy_of_pipe(path, workspace.scratch_file()) if is_pipe(path) else None)
+        self.has_name = self._copy is None
         self.siblings: list[Source] = [self]
         self.notes: list[str] = []
         try:
@@ -58,29 +66,12 @@ class Source:
             raise error.at(place=self.name) from None
 
     def _unpacked(self) -> archives.Unpacked:
-        path, scratch = self.path, self.workspace.scratch_file
-        if path != STANDARD_INPUT and not path.exists():
+        path, scratch = self._copy or self.path, self.workspace.scratch_file
+        if not path.exists():
             for archive in filter(Path.is_file, path.parents):
                 return archives.unpacked(archive, path.relative_to(archive).as_posix(), scratch)
             raise PerfkbError("this file does not exist")
-        if path == STANDARD_INPUT or not path.is_file():  # a pipe can be read only once
-            pipe = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
-            path = scratch()
-            with pipe as content, path.open("wb") as copy:
-                shutil.copyfileobj(content, copy)
         return archives.unpacked(path, None, scratch)
-
-    @classmethod
-    def of_frame(cls, frame: Any, workspace: Workspace, request: Request) -> "Source":
-        """A DataFrame of pandas or Polars. An index counts only if it has a name, or holds names."""
-        path = workspace.scratch_file()
-        if hasattr(frame, "to_csv"):
-            frame.to_csv(path, index=any(frame.index.names) or frame.index.dtype.kind != "i")
-        else:
-            frame.write_csv(path)
-        source = cls(path, workspace, replace(request, encoding="utf-8", delimiter=","))
-        source.name, source.has_name = "the DataFrame", False
-        return source
 
     @property
     def stem(self) -> str:
@@ -102,25 +93,22 @@ class Source:
             return Origin(name, hashlib.file_digest(file, "sha256").hexdigest())
 
     @cached_property
-    def raw_table(self) -> Table:
-        """The table under the file's own column names."""
+    def table(self) -> Table:
+        return self.table_under(self.request)
+
+    def table_under(self, request: Request) -> Table:
         try:
-            table = self._read_table()
+            table = self._read_table(request)
         except PerfkbError as error:
             raise error.at(place=self.name) from None
-        table.notes.extend(self.notes)
-        self.notes = table.notes
-        return table
+        self.notes += table.notes
+        return replace(table, request=request, notes=self.notes)
 
-    @cached_property
-    def table(self) -> Table:
-        return with_roles(self.raw_table, self._request)
-
-    def _read_table(self) -> Table:
+    def _read_table(self, request: Request) -> Table:
         if self.file.is_dir():
             raise PerfkbError("this is a folder", hint="Name the files in it.")
         if self.head.startswith(workbooks.MAGIC):
-            return workbooks.read_workbook(self.file, self._sheet, self.name, self.workspace)
+            return workbooks.read_workbook(self.file, self._sheet, self.name, self.workspace, request.header)
         if self.head.startswith(parquet_rows.MAGIC):
             return parquet_rows.read_parquet(self.file, self.name, self.workspace)
         blocks = self._blocks()
@@ -128,7 +116,7 @@ class Source:
         blocks = itertools.chain([start], blocks)
         if found := json_rows.START.match(start):
             return json_rows.read_json_rows(blocks, bool(found[1]), self.name, self.workspace)
-        return read_delimited(blocks, self.name, self.workspace, self._request.delimiter)
+        return read_delimited(blocks, self.name, self.workspace, request)
 
     def _blocks(self) -> Iterator[str]:
         """The text in pieces of whole lines, with one kind of line end and one way to write an accent."""
@@ -137,21 +125,36 @@ class Source:
             end = found.end() if (found := _LINE_END.search(text, start + _BLOCK)) else len(text)
             block, start = text[start:end], end
             block = block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
-            yield unicodedata.normalize("NFC", _DECORATION.sub("", block) if "\x1b" in block or "`" in block else block)
+            if any(sign[0] in block and sign in block for sign in _SIGNS_OF_DECORATION):
+                block = _DECORATION.sub("", block)
+            yield unicodedata.normalize("NFC", block)
 
     def data(self) -> bytes:
         return self.file.read_bytes()
 
     def text(self) -> str:
-        stated = self._request.encoding
+        stated = self.request.encoding
         decoded = _decoded(self.data(), stated)
         used = decoded.original_encoding or "utf-8"
+        if decoded.markup and decoded.unicode_markup is None:  # the library hides that it ran out of memory
+            raise MemoryError
         if decoded.markup and (decoded.contains_replacement_characters or used != (stated or used).lower()):
             message = f"this is not text in {stated or 'UTF-8, UTF-16 or Windows-1252'}"
             raise PerfkbError(message, place=self.name, hint="Name its encoding with --encoding.")
         if not stated and not used.startswith("utf"):
             self.notes.append(f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another.")
         return decoded.unicode_markup or ""
+
+
+def is_pipe(path: Path) -> bool:
+    return path == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def copy_of_pipe(path: Path, copy: Path) -> Path:
+    """A pipe can be read only once."""
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe, copy.open("wb") as file:
+        shutil.copyfileobj(pipe, file)
+    return copy
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

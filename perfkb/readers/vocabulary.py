@@ -2,25 +2,20 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from perfkb.readers.tables.units import split_unit
+from perfkb.readers.tables.cells.units import split_unit
 
+ONLY_INSTANCE = "all"
 ALGORITHM = ("algorithm", "solver", "tool", "algo", "alg", "algorithm name", "solver name", "tool name")
 INSTANCE = (
     *("instance", "hash", "benchmark", "problem", "cnf", "filename", "file", "task"),
     *("instance name", "instance id", "benchmark name", "problem name", "file name"),
 )
-ALGORITHM_TOO = (
-    *("method", "approach", "implementation", "program", "system", "planner", "model", "variant", "build"),
-    "variable",  # as `melt` calls it, in pandas and R
-)
-INSTANCE_TOO = ("dataset", "data set", "test", "test case", "testcase", "case", "input", "query", "graph")
-"""These two name algorithms and instances only where no other column does."""
 WORKLOAD = ("revision", "version", "workload")
-REPETITION = ("repetition", "rep", "repeat", "run", "trial", "iteration", "attempt", "seed", "fold")
 STATUS = ("status", "outcome", "run status", "runstatus")
 RESULT = ("result", "answer")
 EXPECTED = (
@@ -34,19 +29,23 @@ TIME = (
     *("cputime", "wallclock time", "wall clock time", "wall time", "walltime", "wallclock", "real time"),
     *("execution time", "exec time", "elapsed time", "total time", "seconds", "elapsed", "duration"),
 )
+"""Of several times, the first that a table has is the one by which its runs are judged."""
 MEMORY = ("memory", "memory usage", "mem", "peak memory", "max memory", "max rss", "maxrss")
 CUTOFF = ("cutoff", "time limit", "timelimit", "timeout")
 UNDIRECTED = ("performance", "perf")
 DIRECTIONS = {"<$": "lower", ">$": "higher", "$<": "lower", "$>": "higher"}
 """The first two characters of a measure's name may say which way is better."""
-VIRTUAL = ("vbs", "virtual best", "virtual best solver", "oracle")
-CLAIMS = ("algorithm", "instance", "option", "attribute", "ignore")
-"""Roles that the user can give a column, whatever it is called."""
-BLANKS = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?")
-"""What stands for no value in a column of numbers."""
+VIRTUAL = ("vbs", "virtual best", "virtual best solver")
+BLANKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "?")
+"""What stands for no value in a column of numbers, beside a dash."""
 SWITCHES = {
     **dict.fromkeys(("true", "yes", "y", "on", "enabled"), 1),
     **dict.fromkeys(("false", "no", "n", "off", "disabled"), 0),
+}
+TRUTH = {
+    **SWITCHES,
+    **dict.fromkeys(("1", "1.0", "t", *"\u2713\u2714\u2705"), 1),
+    **dict.fromkeys(("0", "0.0", "f", *"\u2717\u2718\u274c"), 0),
 }
 
 
@@ -56,22 +55,27 @@ class Outcome(NamedTuple):
 
 
 OPTIMAL = "optimal|opt|(s )?optimum( found)?"
+_QUALIFIED = r"((?!no |not |without )[a-z]+ )?"
 _OUTCOMES = {
-    Outcome("solved"): f"solved|ok|success|successful|complete|completed|done|finished|correct|verified|{OPTIMAL}",
+    Outcome("solved"): "solved|ok|success|successful|succeeded|complete|completed|done|finished|correct|verified|"
+    f"pass|passed|feasible|(un)?realizable|(un)?safe|{OPTIMAL}",
     Outcome("solved", "sat"): "sat|(s )?satisfiable|sat verified",
     Outcome("solved", "unsat"): "unsat|(s )?unsatisfiable|unsat verified",
-    Outcome("timeout"): "timeout|time out|timed out|timeout cpu|timeout wallclock|solver timeout|to|t/o|tle|"
-    r"time ?limit( exceeded| reached)?|wall clock limit exceeded|wallclock time limit|t\.o|(search )?out of time",
-    Outcome("memout"): r"memout|mem out|mo|m/o|m\.o|oom|(search )?out of memory|.*outofmemory.*|"
-    "mem(ory)? ?limit( exceeded| reached)?",
-    Outcome("crash"): "crash|crashed|error|err|abort|aborted|segfault|segmentation fault|killed|exception|"
-    "(run script|benchmark|environment|results|runtime) error|submit failed|rejected|file write exceeded|"
+    Outcome("timeout"): r"to|t/o|t\.o|tle?|time ?limit( exceeded| reached)?|wall ?clock (time )?limit( exceeded)?|"
+    rf"{_QUALIFIED}(timed? ?out|out of time)( \w+)?",
+    Outcome("memout"): r"mo|m/o|m\.o|mle|oom|mem(ory)? ?limit( exceeded| reached)?|.*outofmemory.*|"
+    f"{_QUALIFIED}(mem(ory)? ?out|out of memory)",
+    Outcome(
+        "crash"
+    ): f"crash|crashed|err|abort|aborted|segfault|segmentation fault|killed|{_QUALIFIED}(errors?|exception)|"
+    "run script error|submit failed|rejected|file write exceeded|"
     r"solver binary not executable|terminated by user|(solver |watcher )?sig(?!n)[a-z]{3,6}\d?",
     Outcome("wrong"): "wrong|incorrect|wrong solution|wrong answer",
     Outcome("wrong", "sat"): "sat incorrect|wrongsat",
     Outcome("wrong", "unsat"): "unsat incorrect|wrongunsat",
     Outcome("unverified"): "unverified|not verified",
-    Outcome("unknown"): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate",
+    Outcome("unknown"): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate|missing|"
+    rf"unsupported|gave ?up|{_QUALIFIED}(failure|failed)",
 }
 
 
@@ -107,7 +111,9 @@ def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | 
     if stated:
         alike = (status for each, status in stated.items() if each.lower() == word.lower())
         word = stated.get(word) or next(alike, word)
-    return _outcome(normal(word).rstrip(".!"))
+    whole, start = (_outcome(normal(each).strip(".!*")) for each in (word, word.partition(" (")[0]))
+    # What follows a failure in brackets is a detail, as in `error (code 3)`.
+    return whole or (start if start and start.status != "solved" else None)
 
 
 def answer_of(word: str) -> str:
@@ -116,20 +122,30 @@ def answer_of(word: str) -> str:
     return word if outcome is None else outcome.answer or ("unknown" if outcome.status == "unknown" else word)
 
 
-def is_measure(column: str) -> bool:
-    return column[:2] in DIRECTIONS or key(column) in TIME or key(column.partition("(")[0]) in UNDIRECTED
+def is_dash(cell: str) -> bool:
+    return not cell.strip("-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
 
 
-def is_time(column: str) -> bool:
-    return key(column) in (*TIME, *CUTOFF)
+def is_blank(cell: str) -> bool:
+    return cell.lower() in BLANKS or is_dash(cell)
 
 
-def has_kind(column: str) -> bool:
-    """Whether the name says that this is a time or memory, so that what follows it may be a unit."""
-    return key(column) in (*TIME, *MEMORY, *CUTOFF)
+def is_marked(column: str) -> bool:
+    """Whether the name is one of those that mark a measure in tables of configurations."""
+    return column[:2] in DIRECTIONS or key(column.partition("(")[0]) in UNDIRECTED
 
 
 def is_text(column: str) -> bool:
     """Whether the name says that the cells are names, however much they look like numbers."""
     name = normal(column)
     return name in (*WORKLOAD, *INSTANCE, "md5", "commit", "release") or name.endswith((" version", " revision"))
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with ` #2`, ` #3`, ... after those that have come before."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return distinct

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import cutoffs
-from perfkb.readers.collected import Runs, numbered, settings_of
+from perfkb.readers.collected import Runs, settings_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch, Value
 
 MEASURES = {"cputime": "time", "walltime": "walltime", "memory": "memory", "memUsage": "memory", "cpuenergy": "energy"}

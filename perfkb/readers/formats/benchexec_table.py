@@ -5,11 +5,11 @@ import io
 import re
 
 from perfkb.errors import PerfkbError, some
-from perfkb.readers.collected import numbered
 from perfkb.readers.formats.benchexec_runs import MEASURES, Results, algorithm_name, task_names
 from perfkb.readers.markup import start_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch
 
 _START = re.compile(rb'(?i)(?:^|[\r\n])("?) *tool *\1([\t,;])[^\r\n]*[\r\n]\s*\1 *run set *\1\2')

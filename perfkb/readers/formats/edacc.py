@@ -5,10 +5,11 @@ from collections import Counter
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers import cutoffs
-from perfkb.readers.outcomes import advice
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.notation import number_sql, words
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.outcomes import advice
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Attribute, Batch, Field
 
@@ -31,12 +32,12 @@ def read(source: Source, request: Request) -> list[Batch]:
         return []
     times, answers = source.table, partner.table
     for column in range(2, len(times.header)):
-        for word in times.words(column):
+        for word in words(times, column):
             if times.outcome(word) is None:
-                raise times.error_at(column, word, f"'{word}' is not a number")
+                raise PerfkbError(f"'{word}' is not a number", place=times.place_of(column, word))
         for (word,) in answers.select(f"distinct c{column}", "order by 1"):
             if word and word.lower() not in _UNFINISHED and answers.outcome(word) is None:
-                raise answers.error_at(column, word, f"unknown answer '{word}'", advice(word))
+                raise PerfkbError(f"unknown answer '{word}'", place=answers.place_of(column, word), hint=advice(word))
     said, took = _cells(answers, numbers=False), _cells(times, numbers=True)
     if odd := sorted({instance for _, instance, _ in said.keys() ^ took.keys()}):
         raise PerfkbError(f"{answers.name} has other instances or solvers than this file: see {some(odd)}")
@@ -57,7 +58,7 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _holds_times(table: Table) -> bool:
-    cells = ", ".join(table.number(column) for column in range(2, len(table.header))) or "null"
+    cells = ", ".join(number_sql(table, column) for column in range(2, len(table.header))) or "null"
     return bool(table.select("1", f"where coalesce({cells}) is not null limit 1"))
 
 
@@ -82,7 +83,7 @@ def _attempt(name: str) -> tuple[str, int]:
 def _cells(table: Table, numbers: bool) -> dict[Key, object]:
     """Each cell by solver, instance and attempt. The attempt may end either name."""
     names, columns = _instances(table), range(2, len(table.header))
-    listed = ", ".join(table.number(column) if numbers else f"c{column}" for column in columns)
+    listed = ", ".join(number_sql(table, column) if numbers else f"c{column}" for column in columns)
     cells: dict[Key, object] = {}
     for row, name, md5, *values in table.select(f"row, c0, c1, {listed}", "order by row"):
         instance, attempt = names[name, md5], _attempt(name)[1]

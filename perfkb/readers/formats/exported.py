@@ -6,12 +6,13 @@ import math
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
-from perfkb.readers.attributes import typed
 from perfkb.readers.entries import Entry, parse_json
-from perfkb.readers.formats import long
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.attributes import typed
+from perfkb.readers.tables.cells.notation import number_sql, require_numbers
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.reading import layout_of, read_table
 from perfkb.store.exchange import KEYS, MANIFEST, VERSION, stage_cells
 from perfkb.store.records import SQL_TYPES, STATUSES, Attribute, Batch, Field, Value
 from perfkb.store.store import OWNERS
@@ -27,9 +28,8 @@ def read(source: Source, request: Request) -> list[Batch]:
     keys, last = [table.named(key) for key in KEYS], table.named(MANIFEST)
     manifest = _manifest(table, last)
     if manifest is None:
-        batches = long.read(source, request)
-        batches[0].notes.append(f"The column '{MANIFEST}' has lost its first cell, so this is read as a plain table.")
-        return batches
+        source.table.note(f"the column '{MANIFEST}' has lost its first cell, so this is read as a plain table.")
+        return [read_table(source.table, layout_of([source.table]), None)[0]]
     columns: dict[str, list[tuple[Field, str]]] = {owner: [] for owner in OWNERS}
     for column in range(len(table.header)):
         if column not in (*keys, last):
@@ -107,8 +107,8 @@ def _column(table: Table, column: int, described: Entry) -> tuple[str, Field, st
     field = Field(entry.text("name") or heading, kind, entry.name("role"), better, entry.text("detail"))
     if kind == "text":
         return owner, field, f"c{column}"
-    table.require_numbers(column)
-    return owner, field, table.number(column)
+    require_numbers(table, column)
+    return owner, field, number_sql(table, column)
 
 
 def _runs(table: Table, keys: list[int], columns: list[tuple[Field, str]]) -> str:
@@ -116,7 +116,7 @@ def _runs(table: Table, keys: list[int], columns: list[tuple[Field, str]]) -> st
     table.require_filled(algorithm)
     table.require_filled(instance)
     table.refuse_where(f"not {one_of(f'c{status}', STATUSES)}", status, f"a status is one of {', '.join(STATUSES)}")
-    number = table.number(repetition)
+    number = number_sql(table, repetition)
     whole = f"({number} = round({number}) and abs({number}) < 1e15) is true"
     table.refuse_where(f"c{status} is not null and not {whole}", repetition, "a repetition must be a whole number")
     measured = ", ".join([f"c{repetition}", *(f"{cell}::text" for _, cell in columns)])

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from perfkb.errors import unknown
-from perfkb.readers.collected import Runs, numbered, settings_of
+from perfkb.readers.collected import Runs, settings_of
 from perfkb.readers.entries import Entry, entries_of, has_header, is_json, is_json_with, read_json
 from perfkb.readers.request import Request
-from perfkb.readers.rows import ONLY_INSTANCE
 from perfkb.readers.source import Source
+from perfkb.readers.vocabulary import ONLY_INSTANCE, numbered
 from perfkb.store.records import Batch, Value
 
 _PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)

@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
+from perfkb.errors import PerfkbError
 from perfkb.names import spell_number
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs
-from perfkb.readers.outcomes import advice
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.notation import number_sql, require_numbers
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.outcomes import advice
 from perfkb.readers.vocabulary import Outcome, answer_of, normal
 from perfkb.store.records import Batch
 
@@ -26,15 +28,15 @@ def read(source: Source, request: Request) -> list[Batch]:
     for column in (solver, instance, status):
         table.require_filled(column)
     for column in (time, score):
-        table.require_numbers(column)
-    table.refuse_where(f"{table.number(time)} < 0", time, "a time cannot be negative")
+        require_numbers(table, column)
+    table.refuse_where(f"{number_sql(table, time)} < 0", time, "a time cannot be negative")
     outcomes = {word: _outcome(table, word) for (word,) in table.select(f"distinct c{status}")}
-    listed = f"c{solver}, c{instance}, {table.number(time)}, c{status}, {table.number(score)}, c{known}"
+    listed = f"c{solver}, c{instance}, {number_sql(table, time)}, c{status}, {number_sql(table, score)}, c{known}"
     penalties = set()
     for name, formula, seconds, word, scored, answer in table.select(listed, "order by row"):
         outcome = outcomes[word]
         if outcome is None and (scored is None or seconds is None or scored <= seconds):
-            raise table.error_at(status, word, f"unknown status '{word}'", advice(word))
+            raise PerfkbError(f"unknown status '{word}'", place=table.place_of(status, word), hint=advice(word))
         outcome = outcome or Outcome("unknown")  # whatever the word means, the score shows that the run failed
         if outcome.status != "solved" and scored is not None:
             penalties.add(scored)

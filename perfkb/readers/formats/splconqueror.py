@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.readers.entries import number_in
-from perfkb.readers.formats.configurations import batch_of_configurations
 from perfkb.readers.markup import read_xml, root_tag
-from perfkb.readers.request import Request
+from perfkb.readers.request import Request, Role
 from perfkb.readers.source import Source
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.reading import layout_of, read_table
 from perfkb.store.records import Batch
 
 if TYPE_CHECKING:
@@ -61,11 +61,14 @@ def read(source: Source, request: Request) -> list[Batch]:
             numbers.append(number)
     columns = {f"c{at}": ("text", column) for at, column in enumerate(zip(*cells, strict=True))}
     staged = f"(select rowid as row, * from {source.workspace.stage_columns(columns)})"
-    table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}", request=request)
     # Without its role, an option called `seed` or `status` would be taken for something else.
-    roles = {} if request.instances else dict.fromkeys(range(len(binary) + len(numeric)), "option")
-    table = replace(table, roles=roles, notes=source.notes)
-    batch = batch_of_configurations(table, replace(request, measures=(*request.measures, *measures)))
+    roles = {} if request.instances else dict.fromkeys([*binary, *numeric], Role("option"))
+    stated = replace(
+        request, reader="configurations", measures=(*request.measures, *measures), columns={**roles, **request.columns}
+    )
+    table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}")
+    table = replace(table, request=stated, notes=source.notes)
+    batch, _ = read_table(table, layout_of([table]), None)
     if empty := sum(not any(row.measured.values()) for row in rows):
         batch.notes.append(f"{counted(empty, 'row')} of {source.name} have no measurement.")
     return [replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))]

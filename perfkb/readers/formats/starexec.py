@@ -3,18 +3,21 @@
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import cutoffs, vocabulary
-from perfkb.readers.attributes import attributes_of
-from perfkb.readers.outcomes import Verdicts
-from perfkb.readers.request import Request
-from perfkb.readers.rows import batch_of_rows, joined, named_measures
+from perfkb.readers.request import Request, Role
 from perfkb.readers.source import Source
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables import hints
+from perfkb.readers.tables.attributes import attributes_of
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.cells.units import split_unit
+from perfkb.readers.tables.naming import Names, joined
+from perfkb.readers.tables.roles import stated_roles
+from perfkb.readers.tables.runs import Runs
 from perfkb.store.records import Attribute, Batch, Field
 
 _COLUMNS = ("benchmark", "solver", "configuration", "result")
 _UNFINISHED = (
     *("pending submission", "enqueued", "running", "paused"),
-    *("processing results", "awaiting processing", "stage not reached"),
+    *("processing results", "awaiting processing", "stage not reached", "killed"),
 )
 _SMT_LIB_PATH = literal(r"(?:^|/)(((?:QF_)?(?:AX?|UF|BV|FP|DT|FF|S|[LN]I?R?A|[IR]DL)+)/(?:([^/]+)/)?.+)$")
 """From the logic on: the path within SMT-LIB, the logic, and the family."""
@@ -26,21 +29,45 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     benchmark, solver, configuration, _ = map(source.table.named, _COLUMNS)
+    if source.table.find(["correct answers"]) is not None and not _has_results(source.table):
+        raise PerfkbError("the incremental track counts answers, so it has no solved runs to rank")
     table, notes = _finished_runs(source.table, solver)
     instance, described = _instances(table, benchmark)
     algorithm = f"if(c{configuration} = 'default', c{solver}, {joined(table, [solver, configuration])})"
-    names = (algorithm, instance)
-    measures, score = named_measures(table, request.measures), table.find(["score"])
-    if not measures and score is None:
-        raise PerfkbError("no column holds a time", hint="Name the measure with --measure COLUMN.")
-    score = None if measures else score
-    measures += [column for column in (score, table.find(vocabulary.MEMORY)) if column is not None]
-    used = (benchmark, solver, configuration)
-    batch = batch_of_rows(table, "StarExec", names, list(dict.fromkeys(measures)), used, Verdicts.of(table), time=score)
-    batch.algorithm_attributes = attributes_of(table, algorithm, [solver, configuration])
-    batch.instance_attributes = [*_known_answers(table, instance), *described]
+    roles = _roles(table) | dict.fromkeys([solver, configuration], Role("algorithm")) | {benchmark: Role("instance")}
+    algorithms = Names(algorithm, attributes_of(table, algorithm, [solver, configuration]))
+    instances = Names(instance, [*_known_answers(table, instance, roles), *described])
+    batch = Runs.of(table, roles, algorithms, instances).batch("StarExec")
     batch.notes += notes
-    return [cutoffs.settle(source.workspace, batch, request, baked=score is not None)]
+    scored = roles.get(table.find(["score"])) == Role("time")
+    return [cutoffs.settle(source.workspace, batch, request, baked=scored)]
+
+
+def _has_results(table: Table) -> bool:
+    return any(answer in ("sat", "unsat") for answer in map(vocabulary.answer_of, table.counts(table.named("result"))))
+
+
+def _roles(table: Table) -> dict[int, Role]:
+    roles = stated_roles(table)
+    usual = {
+        "time": (*vocabulary.TIME, "score"),
+        "memory": vocabulary.MEMORY,
+        "status": vocabulary.STATUS,
+        "result": vocabulary.RESULT,
+        "checker": vocabulary.CHECKER,
+        "expected": vocabulary.EXPECTED,
+    }
+    for kind, names in usual.items():
+        column = table.find(names)
+        if column is not None and all(role.kind != kind for role in roles.values()):
+            header = table.header[column]
+            unit = hints.time_unit(header) if kind == "time" else split_unit(header)[1]
+            roles[column] = Role(kind, unit) if roles.get(column, Role("measure")) == Role("measure") else roles[column]
+    if not any(role.kind in ("time", "measure") for role in roles.values()):
+        raise PerfkbError("no column holds a time", hint="Name the measure with --measure COLUMN.")
+    for column, header in enumerate(table.header):
+        roles.setdefault(column, Role("measure" if vocabulary.key(header) in vocabulary.TIME else "keep"))
+    return roles
 
 
 def _finished_runs(table: Table, solver: int) -> tuple[Table, list[str]]:
@@ -71,15 +98,15 @@ def _instances(table: Table, benchmark: int) -> tuple[str, list[Attribute]]:
     return path, [Attribute(Field(name, "text", "attribute"), {row[0]: row[at] for row in rows}) for at, name in absent]
 
 
-def _known_answers(table: Table, instance: str) -> list[Attribute]:
+def _known_answers(table: Table, instance: str, roles: dict[int, Role]) -> list[Attribute]:
     """The expected answer, or the one that a checker confirmed."""
-    verdicts = Verdicts.of(table)
+    columns = {role.kind: at for at, role in roles.items() if role.kind in ("result", "checker", "expected")}
     found: dict[str, set[str]] = {name: set() for (name,) in table.select(f"distinct {instance}")}
-    for column in (verdicts.result, verdicts.checker, verdicts.expected):
-        for name, word in [] if column is None else table.select(f"distinct {instance}, c{column}"):
-            if word and (column == verdicts.expected or "verified" in word.lower()):
+    for kind, column in columns.items():
+        for name, word in table.select(f"distinct {instance}, c{column}"):
+            if word and (kind == "expected" or "verified" in word.lower()):
                 found[name] |= {vocabulary.answer_of(word)} & {"sat", "unsat"}
     values = {name: answers.pop() if len(answers) == 1 else "unknown" for name, answers in found.items()}
     # Answers of one kind alone mean that the other kind went unchecked, not that it does not occur.
-    trusted = verdicts.checker is not None or verdicts.expected is not None
+    trusted = "checker" in columns or "expected" in columns
     return [Attribute(Field("answer", "text", "attribute"), values)] if trusted else []

@@ -1,1 +1,1 @@
-"""Tables as people save them: from a file to typed columns, whatever the columns mean."""
+"""Reading anybody's table, in four stages: cells, candidates, checks, plan. `reading.py` leads through them."""

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import literal
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.vocabulary import numbered
 from perfkb.store.workspace import Workspace
 
 MOST_COLUMNS = 20_000
 MOST_PLAIN_COLUMNS = 24
 PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
-TOO_LONG = "this row has more than the header's {} cells"
-TOO_LONG_HINT = "A cell that holds the separator, such as a number with a comma, needs quotes."
 
 
 class Text(NamedTuple):
@@ -71,7 +70,7 @@ def table_of_staged(
 ) -> Table:
     """The staged rows, without empty ones and without the header where joining files has repeated it."""
     packed = len(header) > MOST_PLAIN_COLUMNS
-    named = [word or f"column {number}" for number, word in enumerate(header, 1)]
+    named = numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
     table = Table(name, named, f"(select rowid as row, * from {staged})", workspace, locate, packed=packed)
     cells = [f"cells[{n + 1}]" if packed else f"c{n}" for n in range(len(header))]
     empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
@@ -79,14 +78,12 @@ def table_of_staged(
     repeated = " and ".join(again) or "false"
     if comments and (count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")):
         table.note(f"left out {counted(count, 'comment')}: a line that starts with '# ' is no row.")
-    for (row,) in workspace.rows(f"select min(rowid) from {staged} where fit = 1 having count(*) > 0"):
-        raise PerfkbError(TOO_LONG.format(len(header)), place=table.place(row), hint=TOO_LONG_HINT)
     workspace.run(f"delete from {staged} where {empty}")
     if headers := workspace.value(f"delete from {staged} where {repeated}"):
         table.note(f"left out {counted(headers, 'row')} that repeated the header.")
     if not workspace.value(f"select 1 from {staged} limit 1"):
         raise PerfkbError("there are no rows under the header", place=name)
-    return replace(table, short=workspace.value(f"select min(rowid) from {staged} where fit = -1"))
+    return replace(table, short=workspace.value(f"select count(*) from {staged} where fit = -1"))
 
 
 def table_of_rows(
@@ -106,4 +103,4 @@ def table_of_rows(
     if not header:
         raise PerfkbError("there are no rows", place=name)
     staged = stage_text(workspace, Text(path, width), header)
-    return replace(table_of_staged(name, header, staged, workspace, locate), short=None)
+    return replace(table_of_staged(name, header, staged, workspace, locate), short=0)

@@ -10,33 +10,38 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.tables.headers import LOOKED_AT, Header, Record, find_header, record
-from perfkb.readers.tables.numbers import spelling_of
-from perfkb.readers.tables.staging import PADDING, TOO_LONG, TOO_LONG_HINT, Text, stage_text, table_of_staged
-from perfkb.readers.tables.table import Table
+from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.request import Request
+from perfkb.readers.tables.cells.headers import LOOKED_AT, Header, Record, find_header, record
+from perfkb.readers.tables.cells.numbers import spelling_of
+from perfkb.readers.tables.cells.staging import PADDING, Text, stage_text, table_of_staged
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import DatabaseError, Workspace
 
 _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
+_MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()|\n]*\)")
+"""Bold text, code and links."""
 
 
-def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, delimiter: str | None = None) -> Table:
+def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, request: Request) -> Table:
     """`blocks` are the text in pieces of whole lines, so that a large file is never copied whole."""
-    start, path = next(blocks, ""), workspace.scratch_file()
+    start, path, delimiter = next(blocks, ""), workspace.scratch_file(), request.delimiter
     if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
         start, delimiter = "\n" + start[said.end() :], delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
     marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
-    header = find_header(_read(path, delimiter), name)
+    header = find_header(_read(path, delimiter), request.header)
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
     text, width = Text(path, header.width, delimiter, header.skip, marks), len(header.names)
     try:
         staged = stage_text(workspace, text, header.names)
     except DatabaseError:
-        staged = stage_text(workspace, text._replace(width=_checked_width(text, width, name)), header.names)
+        staged = stage_text(workspace, text._replace(width=_checked_width(text, width, name, request)), header.names)
     # DuckDB lets a stray quote swallow the rows after it.
-    if quotes and (quotes % 2 or workspace.value(f"select count(*) from {staged}") != lines - header.skip):
-        _checked_width(text, width, name)
+    ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
+    if fit == 1 or (quotes and (quotes % 2 or rows != lines - header.skip)):
+        _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
         lines = (each.line for each in _read(path, text.delimiter) if each.line > header.skip and each.cells)
@@ -65,6 +70,8 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple
                 raise PerfkbError("this is not text: it holds a NUL character", place=f"{name}, line {line}", hint=hint)
             if delimiter == " ":  # columns that were lined up with spaces
                 block = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', _squeezed, block, flags=re.MULTILINE)
+            if delimiter == "|":
+                block = _MARKDOWN.sub(lambda found: found[1] or found[2] or found[3], block)
             if '"' in block:
                 quotes += block.count('"')
                 block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block) if ' "' in block else block
@@ -78,20 +85,22 @@ def _squeezed(found: re.Match[str]) -> str:
     return found[1] or (" " if found[2] else "")
 
 
-def _read(path: Path, delimiter: str, strict: bool = False) -> Iterator[Record]:
+def _read(path: Path, delimiter: str, strict_for: str = "") -> Iterator[Record]:
     with path.open(encoding="utf-8", newline="") as file:
-        yield from _records(file, delimiter, strict)
+        yield from _records(file, delimiter, strict_for)
 
 
-def _records(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[Record]:
-    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict), 1
+def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iterator[Record]:
+    """With the name of a file to be strict for, a stray quote is refused."""
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)), 1
     try:
         for cells in reader:
             yield record(line, reader.line_num, cells)
             line = reader.line_num + 1
     except csv.Error:
-        if strict:
-            raise PerfkbError("a quote is not closed where its cell ends", place=f"line {line}") from None
+        if strict_for:
+            place = f"{strict_for}, line {line}"
+            raise PerfkbError("a quote is not closed where its cell ends", place=place, hint=_QUOTE_HINT) from None
 
 
 def _delimiter(text: str) -> str:
@@ -103,7 +112,7 @@ def _delimiter(text: str) -> str:
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return widths.total(), max(widths.values(), default=0)
 
-    best = max("\t;,|", key=evenness)
+    best = max("\t;,|&", key=evenness)
     if 2 * evenness(best)[0] > evenness(" ")[0]:
         return best
     # Spaces in a single column of names do not make it two columns.
@@ -112,17 +121,21 @@ def _delimiter(text: str) -> str:
     return " " if evenness(" ")[0] >= 2 and even and len(lines[-1].split()) != 1 else best
 
 
-def _checked_width(text: Text, width: int, name: str) -> int:
+def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
     """The most cells in a row, empty ones included. Refuses what DuckDB cannot read or would misread."""
     widest = width
-    try:
-        for each in _read(text.path, text.delimiter, strict=True):
-            place, widest = f"line {each.line}", max(widest, len(each.cells))
-            swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
-            if each.last > each.line > text.skip and width > 1 and (len(each.cells) < width or swallowed >= width - 1):
-                raise PerfkbError(f"a quote opens here and swallows the rows up to line {each.last}", place=place)
-            if each.line > text.skip and any(each.cells[width:]):
-                raise PerfkbError(TOO_LONG.format(width), place=place, hint=TOO_LONG_HINT)
-    except PerfkbError as error:
-        raise PerfkbError(error.message, place=f"{name}, {error.place}", hint=error.hint or _QUOTE_HINT) from None
+    for each in _read(text.path, text.delimiter, strict_for=name):
+        place, widest = f"{name}, line {each.line}", max(widest, len(each.cells))
+        if each.line <= text.skip or not each.cells or each.cells[0].startswith("# "):
+            continue
+        swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
+        if each.last > each.line and width > 1 and (len(each.cells) < width or swallowed >= width - 1):
+            message = f"a quote opens here and swallows the rows up to line {each.last}"
+            raise PerfkbError(message, place=place, hint=_QUOTE_HINT)
+        if any(each.cells[width:]) and not request.ragged:
+            message = f"this row has more than the header's {width} cells"
+            if not any(map(spelling_of, each.cells[width:])):
+                raise Doubt(message, [Choice("further cells are remarks", {"ragged": True})], place)
+            hint = "A cell that holds the separator needs quotes. --ragged leaves out the further cells."
+            raise PerfkbError(message, place=place, hint=hint)
     return widest

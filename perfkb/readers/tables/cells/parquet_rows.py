@@ -6,8 +6,8 @@ from pathlib import Path
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import literal
 from perfkb.readers import archives
-from perfkb.readers.tables.staging import stage_cells, table_of_staged
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.staging import stage_cells, table_of_staged
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import DatabaseError, Workspace
 
 MAGIC = b"PAR1"

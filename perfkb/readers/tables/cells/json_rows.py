@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.tables.json_shapes import rows_in
-from perfkb.readers.tables.staging import MOST_COLUMNS, table_of_rows
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.json_shapes import rows_in
+from perfkb.readers.tables.cells.staging import MOST_COLUMNS, table_of_rows
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import Workspace
 
 START = re.compile(r'\s*(\[\s*)?\{\s*["}]')

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.names import spell_number
 from perfkb.readers import archives
-from perfkb.readers.tables.headers import find_header, record
-from perfkb.readers.tables.staging import table_of_rows
-from perfkb.readers.tables.table import Table
+from perfkb.readers.tables.cells.headers import find_header, record
+from perfkb.readers.tables.cells.staging import table_of_rows
+from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,8 +25,11 @@ MOST_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
 
 
-def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace) -> Table:
-    """Without a stated `sheet`, the only one that is visible and more than a column of notes."""
+def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace, lines: str | None) -> Table:
+    """Without a stated `sheet`, the only one that is visible and more than a column of notes.
+
+    `lines` are the header's, if stated.
+    """
     sheets, merged = _sheets(path, sheet)
     notes = [each.name for each in sheets if each.width < 2 and any(other.width > 1 for other in sheets)]
     sheets = [each for each in sheets if each.name not in notes]
@@ -34,11 +37,11 @@ def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace
         raise PerfkbError("the workbook is empty")
     if len(sheets) > 1:
         message = f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
-        raise PerfkbError(message, hint="Pick one with --sheet NAME, or write its path as BOOK.xlsx/NAME.")
+        raise archives.which_part(message, [each.name for each in sheets])
     rows = [[_text(cell) for cell in row] for row in sheets[0].to_python(preserve_errors=True)]
     top, left = sheets[0].start or (0, 0)
-    header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), name, "row")
-    body = rows[header.skip - top :]
+    header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), lines)
+    body = rows[max(header.skip - top, 0) :]
     for (first, column), (last, _) in sheets[0].merged_cell_ranges if merged else ():
         if first >= header.skip and 0 <= column - left < len(rows[0]):  # only the first of merged cells has the text
             for row in body[first - header.skip + 1 : last - header.skip + 1]:

@@ -1,0 +1,66 @@
+"""A point that the data leaves open, with the ways to settle it."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError
+from perfkb.names import spell_number
+
+Options = Mapping[str, Any]
+"""Keyword arguments of `import_`."""
+_REPEATED = {
+    "columns": "--column",
+    "statuses": "--status",
+    "measures": "--measure",
+    "instances": "--instance",
+    "members": "--member",
+}
+
+
+class Choice(NamedTuple):
+    """One way to settle a point. The higher its `cost`, the less likely it is beside the others."""
+
+    meaning: str
+    options: Options
+    cost: float = 1
+
+
+class Doubt(PerfkbError):
+    """`choices` come likeliest first. An import tries each, and offers those that lead to the end."""
+
+    def __init__(self, message: str, choices: Sequence[Choice], place: str = "") -> None:
+        ways = (f"{shlex.join(flags_of(choice.options))} ({choice.meaning})" for choice in choices)
+        super().__init__(message, place=place, hint=f"Say {', or '.join(ways)}." if choices else "")
+        self.choices = choices
+
+
+def as_role(columns: Sequence[str], role: str, meaning: str, cost: float = 1) -> Choice:
+    return Choice(meaning, {"columns": dict.fromkeys(columns, role)}, cost)
+
+
+def merged(options: Options, further: Options) -> dict[str, Any]:
+    """Flags that can be repeated add up; of the others, the later one holds."""
+    both = {**options, **further}
+    for key in options.keys() & further.keys() & _REPEATED.keys():
+        if isinstance(further[key], Mapping):
+            both[key] = {**(options[key] or {}), **further[key]}
+        else:
+            both[key] = tuple(dict.fromkeys([*options[key], *further[key]]))
+    return both
+
+
+def flags_of(options: Options) -> list[str]:
+    """The options as the command line has them."""
+    flags = []
+    for key, given in options.items():
+        flag = _REPEATED.get(key, "--" + key.replace("_", "-"))
+        if isinstance(given, bool):
+            flags += [flag] if given else []
+            continue
+        if isinstance(given, Mapping):
+            given = [f"{name}={meaning}" for name, meaning in given.items()]
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None:
+                flags += [flag, spell_number(value) if isinstance(value, float) else str(value)]
+    return flags

@@ -1,0 +1,201 @@
+"""A table of text cells in the workspace, with the means to look at its columns and to name a cell's place."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.expressions.sql import one_of
+from perfkb.readers import vocabulary
+from perfkb.readers.request import Request
+from perfkb.readers.tables.cells.numbers import Evidence, plain_sql, plain_value
+from perfkb.store.workspace import Workspace
+
+HEAD_CELLS = 100_000
+FEW_VALUES = 30
+_FEWEST_HEAD_ROWS, _MOST_HEAD_ROWS = 50, 5000
+
+
+@dataclass(frozen=True)
+class Table:
+    """`staged` is a subquery with the column `row`, and c0, c1, ... for the `header`; an empty cell is null.
+
+    DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their place. `rows` is
+    the same for both. `locate` gives a row's line, or words for its place. `titles` are the texts above the header.
+    `delimiter` is None where the cells had types. `short` counts the rows that end early.
+    """
+
+    name: str
+    header: list[str]
+    staged: str
+    workspace: Workspace
+    locate: Callable[[int], int | str]
+    titles: Sequence[str] = ()
+    packed: bool = False
+    delimiter: str | None = None
+    short: int = 0
+    request: Request = field(default_factory=Request)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> range:
+        return range(len(self.header))
+
+    @property
+    def rows(self) -> str:
+        return self.rows_for(" ".join(f"c{column}" for column in self.columns))
+
+    def rows_for(self, sql: str) -> str:
+        """The rows, with at least the columns that this SQL names."""
+        if not self.packed:
+            return self.staged
+        named = sorted(set(map(int, re.findall(r"\bc(\d{1,9})\b", sql))))
+        return f"(select * {''.join(f', cells[{n + 1}] as c{n}' for n in named)} from {self.staged})"
+
+    def cells(self, columns: Sequence[int]) -> str:
+        """A subquery with the columns row, col and cell."""
+        if not self.packed:
+            selects = (f"select row, {n} as col, c{n} as cell from {self.staged}" for n in columns)
+            return f"({' union all '.join(selects)})"
+        listed = f"[{', '.join(map(str, columns))}]"
+        picked = f"list_select(cells, [{', '.join(str(n + 1) for n in columns)}])"
+        return f"(select row, unnest({listed}) as col, unnest({picked}) as cell from {self.staged})"
+
+    def select(self, columns: str, rest: str = "") -> list[tuple[Any, ...]]:
+        return self.workspace.rows(f"select {columns} from {self.rows_for(f'{columns} {rest}')} {rest}")
+
+    def fetch(self, rest: str) -> list[tuple[Any, ...]]:
+        """Whole rows, each led by its number."""
+        if self.packed:
+            return [(row, *cells) for row, cells in self.select("row, cells", rest)]
+        return self.select(", ".join(["row", *(f"c{n}" for n in self.columns)]), rest)
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.select("count(*)")[0][0])
+
+    @cached_property
+    def head(self) -> list[tuple[Any, ...]]:
+        """The first rows, which in most tables are all."""
+        most = min(max(HEAD_CELLS // len(self.header), _FEWEST_HEAD_ROWS), _MOST_HEAD_ROWS)
+        return sorted(self.fetch(f"limit {most}"), key=lambda row: row[0])
+
+    def first_cells(self, column: int) -> Counter[str]:
+        return Counter(row[column + 1] for row in self.head if row[column + 1] is not None)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """What the first rows show about the whole table's decimal marks."""
+        columns = (n for n in self.columns if not vocabulary.is_text(self.header[n]))
+        return Evidence.of(cell for column in columns for cell in self.first_cells(column))
+
+    @cached_property
+    def remembered(self) -> dict[tuple[Any, ...], Any]:
+        return {}
+
+    def counts(self, column: int) -> dict[str, int]:
+        """How often each cell occurs, in the file's order."""
+        return self._counted(column, "true")
+
+    def odd_cells(self, column: int, commas: bool = False) -> dict[str, int]:
+        """The same for the cells that a cast would not read, or would lose something of, as of 007.
+
+        With `commas`, a plain number may have a decimal comma.
+        """
+        if len(self.head) == self.size or ("true", column) in self.remembered:
+            return {cell: count for cell, count in self.counts(column).items() if _is_odd(cell, commas)}
+        plain = plain_sql("replace(cell, ',', '.')" if commas else "cell")
+        code = "(cell >= '00' and cell < '0:') or (strlen(cell) > 15 and not contains(cell, '.'))"
+        return self._counted(column, f"not {plain} or {code}")
+
+    def _counted(self, column: int, condition: str) -> dict[str, int]:
+        """A packed table answers for all columns of a kind at once."""
+        if (condition, column) not in self.remembered:
+            if len(self.head) == self.size:
+                return self.first_cells(column)
+            columns = [column]
+            if self.packed and (condition != "true" or column in self._narrow):
+                columns = self._narrow if condition == "true" else list(self.columns)
+            self.remembered.update({(condition, each): {} for each in columns})
+            for each, cell, count in self.workspace.rows(
+                f"""select col, cell, count(*) from {self.cells(columns)} where cell is not null and ({condition})
+                group by all order by min(row)"""
+            ):
+                self.remembered[condition, each][cell] = count
+        counts: dict[str, int] = self.remembered[condition, column]
+        return counts
+
+    @cached_property
+    def _narrow(self) -> list[int]:
+        return [column for column in self.columns if len(self.first_cells(column)) <= FEW_VALUES]
+
+    def without(self, condition: str) -> "Table":
+        dropped = f"select row from {self.rows_for(condition)} where {condition}"
+        kept = f"row not in ({dropped})" if self.packed else f"({condition}) is not true"
+        return replace(self, staged=f"(from {self.staged} where {kept})")
+
+    def with_cells(self, column: int, cell: str) -> "Table":
+        """The table with this SQL in the place of a column."""
+        changed = f"* replace ({cell} as c{column})"
+        if self.packed:
+            changed = f"row, fit, cells[:{column}] || [{cell}] || cells[{column + 2}:] as cells"
+        staged = self.workspace.stage(f"select {changed} from {self.rows_for(cell)} order by row")
+        return replace(self, staged=f"(from {staged})")
+
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column with the first of these normalised names that the table has. `solverName` is `solver name`."""
+        keys = {vocabulary.key(self.header[column]).replace(" ", ""): column for column in reversed(self.columns)}
+        return next((keys[key] for name in names if (key := name.replace(" ", "")) in keys), None)
+
+    def named(self, name: str) -> int:
+        """The column that the user named."""
+        found = vocabulary.position(name, self.header)
+        if found is None:
+            raise unknown("column", name, self.header).at(place=self.name)
+        return found
+
+    def outcome(self, word: str) -> vocabulary.Outcome | None:
+        """What a word says about a run, by the user's --status or else by common use."""
+        return vocabulary.outcome_of(word, self.request.statuses)
+
+    def require_filled(self, column: int) -> None:
+        if ("true", column) not in self.remembered or sum(self.counts(column).values()) < self.size:
+            self.refuse_where(f"c{column} is null", column, "this cell is empty")
+
+    def refuse_where(self, condition: str, column: int | None, message: str) -> None:
+        if place := self.place_where(condition, column):
+            raise PerfkbError(message, place=place)
+
+    def place_where(self, condition: str, column: int | None = None) -> str:
+        """That of the first row for which the condition holds, if any."""
+        ((row,),) = self.select("min(row)", f"where {condition}")
+        return "" if row is None else self.place(row, column)
+
+    def place_of(self, column: int, cell: str) -> str:
+        return self.place_where(one_of(f"c{column}", [cell]), column)
+
+    def place(self, row: int, column: int | None = None) -> str:
+        return f"{self.name}, {self.where(row, column)}"
+
+    def where(self, row: int, column: int | None = None) -> str:
+        found = self.locate(row)
+        where = f"line {found}" if isinstance(found, int) else found
+        return where if column is None or ", column '" in where else f"{where}, column '{self.header[column]}'"
+
+    def note(self, sentence: str) -> None:
+        """Tells the user of something that was left out or retyped."""
+        if (note := f"{self.name}: {sentence}") not in self.notes:
+            self.notes.append(note)
+
+
+def is_code(cell: str) -> bool:
+    """Whether the cell would lose something as a number: a leading zero, or digits that a double cannot hold."""
+    digits = cell.isascii() and cell.isdigit()
+    return bool(re.match(r"0\d", cell)) or (digits and len(cell) > 15 and f"{float(cell):.0f}" != cell)
+
+
+def _is_odd(cell: str, commas: bool) -> bool:
+    return plain_value(cell.replace(",", ".") if commas else cell) is None or is_code(cell)

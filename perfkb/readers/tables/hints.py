@@ -1,0 +1,126 @@
+"""What the words in a header suggest. They rank the readings of a table, and never decide one alone."""
+
+import re
+from functools import lru_cache
+
+from perfkb.readers import vocabulary
+from perfkb.readers.tables.cells.units import is_time_unit, split_unit
+
+ALGORITHM = r"algo(r[iy]t\w*)?|alg|solver|tool|алгоритм|算法"
+ALGORITHM_TOO = (
+    r"method\w*|m[eé]todo|approach|impl|implementation|planner|prover|build|commit|library|lib|framework|engine|"
+    r"language|lang|compiler|backend|strategy|heuristic|technique|competitor|variable|database|db"
+)
+ALGORITHM_PART = r"((solver|tool) )?version|config(uration)?|variant|preset"
+INSTANCE = r"instan[czst]\w*|inst|benchmark|problem\w?|cnf|file(name)?|task"
+INSTANCE_PART = r"suite|(benchmark )?set|category|family|domain|folder|dir(ectory)?"
+INSTANCE_TOO = (
+    r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|matrix|image|circuit|"
+    rf"network|distribution|path|bench|{INSTANCE_PART}"
+)
+EITHER = r"model\w?|program\w*|system|name"
+"""As often an algorithm as an instance."""
+REPETITION = r"repetition|rep|repeat|replicate|run|trial|attempt|seed"
+REPETITION_TOO = r"iteration|iter|fold|round|sample"
+OPTION = (
+    r"n?threads?|cores|procs|processes|workers|level|batch|block|chunk|buffer|cache|mode|flags?|depth|lr|alpha|beta|"
+    r"gamma|epsilon|tolerance|window|tile|params?|options?"
+)
+SIZE = (
+    r"n|size|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|vertices|edges|arcs|"
+    r"rows|columns|cols|nonzeros|nnz|jobs|machines)"
+)
+TIME = r"\w*times?|elapsed|duration|latency|wall(clock)?|\w*zeit|dauer|tiempo|tempo|temps|czas|время|\w*时间|\w*時間"
+MEMORY = r"memory|mem|(max)?rss|ram"
+QUANTITY = (
+    r"cost|objective|obj|value|score|acc(uracy)?|precision|recall|f1|auc|errors?|loss|rmse|mae|mse|r2|gap|quality|"
+    r"throughput|speed|rate|energy|power|cycles|instructions|ops|g?flops|bandwidth|conflicts|decisions|propagations|"
+    r"expansions|expanded|evaluations|iterations|steps|comparisons|swaps|makespan|distance|coverage|fitness|bytes|"
+    rf"count|perf(ormance)?|result|cpu|par ?\d*|{MEMORY}|{TIME}"
+)
+CENTRE = ("median", "mean", "average", "avg", "total", "real")
+"""Of several times, these mark the main one."""
+SPREAD = r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)?|max(imum)?|best|worst|p\d+|q\d"
+STATISTIC = "|".join([*CENTRE, SPREAD, "sum|peak"])
+PHASE = (
+    r"wall|user|sys(tem)?|elapsed|(de)?compress\w*|(de)?comp|(en|de)cod\w+|enc|dec|train\w*|test\w*|fit|predict\w*|"
+    r"build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|pre ?process\w*|setup|init|load|run|exec\w*|compil\w+"
+)
+DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency"
+PROPERTY = rf"opt(imum)?|(best )?known|bks|lb|ub|(lower |upper )?bound|density|year|id|index|{SIZE}"
+STATUS = r"(run)?status|state|outcome|verdict|termination|reason"
+EXIT_CODE = r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval"
+METRIC = r"metric|measure|quantity|stat(istic)?|counter"
+CIRCUMSTANCE = r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|notes?|remarks?"
+FLAGS = {
+    "timeout": r"timed? ?out",
+    "memout": r"mem(ory)? ?out|oom|out memory",
+    "crash": r"crash(ed)?|error",
+    "wrong": r"wrong|incorrect",
+    "correct": r"correct|valid",
+    "verified": r"verified|validated",
+    "failed": r"failed",
+    "solved": r"solved|success(ful)?|succeeded|passed|ok|finished|completed|coverage|status",
+}
+"""The role that a column of true and false has by its name."""
+_FILLER = r"names?|id|label|is|num|number|no|nr|of|in|the|per|used|usage"
+_NO_DURATION = r"limit|stamp|date|start|end|cycles|ticks|complexity"
+_SHORT_UNITS = ("s", "h", "min")
+
+
+@lru_cache(2**16)
+def words_of(header: str) -> tuple[str, ...]:
+    """In any case style, and without a unit at the end."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_unit(header[:200])[0])
+    return tuple(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+@lru_cache(2**16)
+def says(header: str, pattern: str) -> bool:
+    """Whether the header is this word, but for fillers such as `name`."""
+    words = words_of(header)
+    telling = [word for word in words if not re.fullmatch(_FILLER, word)] or words[:1]
+    return bool(re.fullmatch(pattern, " ".join(telling)) or re.fullmatch(pattern, "".join(telling)))
+
+
+@lru_cache(2**16)
+def mentions(header: str, pattern: str) -> bool:
+    return says(header, pattern) or any(re.fullmatch(pattern, word) for word in words_of(header))
+
+
+def names_a_key(header: str) -> bool:
+    return mentions(header, "|".join([ALGORITHM, ALGORITHM_TOO, INSTANCE, INSTANCE_TOO, EITHER, SIZE, OPTION]))
+
+
+def names_a_quantity(header: str) -> bool:
+    """Whether every word is about what is measured or counted, so that none is left to name an algorithm."""
+    known = "|".join([QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER])
+    words = words_of(header)
+    plain = bool(words) and all(re.fullmatch(known, word) or is_time_unit(word) for word in words)
+    return plain or says(header, known) or vocabulary.is_marked(header) or time_unit(header) == header
+
+
+def is_limit(header: str, varies: bool) -> bool:
+    return vocabulary.key(header) in vocabulary.CUTOFF or (mentions(header, "limit|cutoff") and not varies)
+
+
+def rate_in(header: str) -> str | None:
+    found = re.search(r"(?i)(/|per[ _]?)[mnu]?s(ec(ond)?)?\b", header)
+    return found[0] if found else None
+
+
+def time_unit(header: str) -> str | None:
+    """Wherever it stands, as in `time_ms_mean`. The seconds of `MB/s` are no unit of a time."""
+    if not mentions(header, TIME) and rate_in(header):
+        return None
+    inner = (word for word in re.findall(r"[^\W\d_]+", header) if word.lower() not in _SHORT_UNITS)
+    bracketed = re.findall(r"[(\[](\w+)[)\]]", header)
+    alone = header if header not in ("min", "h") else ""
+    return next(filter(is_time_unit, [alone, split_unit(header)[1] or "", *bracketed, *inner]), None)
+
+
+def names_a_time(header: str) -> bool:
+    if mentions(header, DERIVED) or "%" in header or header[:2] in vocabulary.DIRECTIONS:
+        return False
+    timed = mentions(header, TIME) or time_unit(header) is not None
+    return timed and not any(re.fullmatch(_NO_DURATION, word) for word in words_of(header))

@@ -1,0 +1,93 @@
+"""Brings a table into the shape in which a row is one run, and a column one measure."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from perfkb.errors import PerfkbError, some
+from perfkb.expressions.sql import literal
+from perfkb.readers import vocabulary
+from perfkb.readers.request import Role
+from perfkb.readers.tables.cells.table import FEW_VALUES, Table
+from perfkb.readers.tables.sample import Sample
+
+HEADERS = "(headers)"
+"""The name of the column that a wide table's headers become."""
+_MOSTLY_EMPTY = 0.6
+
+
+def filled_down(table: Table) -> Table:
+    """Names that stand only in the first of their rows, as merged cells and pivot tables leave them."""
+    sample = Sample(table)
+    leading = list(itertools.takewhile(lambda column: None in column.cells, sample.columns[:-1]))
+    following = sample.columns[len(leading)]
+    if not sample.is_whole or not (following.is_text or not following.fractions or not following.is_unique):
+        return table
+    for column in leading:
+        named = sum(cell is not None for cell in column.cells)
+        if (
+            column.cells[0] is None
+            or not 2 <= named <= _MOSTLY_EMPTY * sample.size
+            or column.is_truth
+            or column.is_outcome
+        ):
+            break
+        table.note(f"an empty cell under '{column.header}' has the name above it.")
+        table = table.with_cells(column.at, f"last_value(c{column.at} ignore nulls) over (order by row)")
+    return table
+
+
+def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> Table:
+    """A row for each name that the `members` are of. Its columns are the `shared` ones, the name, and the fields."""
+    names = list(dict.fromkeys(role.of for role in members.values()))
+    units: dict[str, set[str | None]] = {}
+    for role in members.values():
+        units.setdefault(role.kind, set()).add(role.unit)
+    fields, places = list(units), {(role.of, role.kind): column for column, role in members.items()}
+
+    def cell_of(name: str | None, held: str) -> str:
+        if (column := places.get((name, held))) is None:
+            return "null"
+        cell, unit = f"cells[{column + 1}]" if table.packed else f"c{column}", members[column].unit or "s"
+        if len(units[held]) == 1:
+            return cell
+        return f"if(regexp_matches({cell}, '^[0-9.,eE+-]*[0-9]$'), {cell} || {literal(' ' + unit)}, {cell})"
+
+    cells = [f"c{column}" for column in shared]
+    cells.append(f"unnest([{', '.join(literal(name) for name in names)}])")
+    cells += [f"unnest([{', '.join(cell_of(name, held) for name in names)}]::text[])" for held in fields]
+    listed = ", ".join(f"{cell} as c{at}" for at, cell in enumerate(cells))
+    rows = table.rows_for(" ".join(cells[: len(shared)]))
+    staged = table.workspace.stage(
+        f"select row * {len(names)} + unnest(range({len(names)})) as row, {listed} from {rows}"
+    )
+    titles = [str(Role(held, next(iter(each)) if len(each) == 1 else None)) for held, each in units.items()]
+
+    def locate(row: int) -> str:
+        line, name = row // len(names), names[row % len(names)]
+        return (
+            table.where(line, places[name, fields[0]]) if len(fields) == 1 else f"{table.where(line)}, under '{name}'"
+        )
+
+    header = vocabulary.numbered([*reversed([*(table.header[column] for column in shared), HEADERS, *titles])])[::-1]
+    return replace(table, header=header, staged=f"(from {staged})", locate=locate, packed=False, short=0)
+
+
+def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Sequence[int]) -> Table:
+    """A column for each cell of `metric`, after the table's own. Those of `metric`, `value` and `unit` are empty."""
+    table.require_filled(metric)
+    metrics = list(table.counts(metric))
+    if len(metrics) > FEW_VALUES:
+        raise PerfkbError(f"'{table.header[metric]}' names more than {FEW_VALUES} measures: {some(metrics)}")
+    cell = f"c{value}" if unit is None else f"c{value} || coalesce(' ' || c{unit}, '')"
+    cells = ["null::text" if n in (metric, value, unit) else f"arg_min(c{n}, row)" for n in table.columns]
+    cells += [f"any_value({cell}) filter (c{metric} = {literal(name)})" for name in metrics]
+    run = "".join(f"c{key}, " for key in keys)
+    turn = f"row_number() over (partition by {run} c{metric} order by row)"
+    listed = ", ".join(f"{each} as n{at}" for at, each in enumerate(cells))
+    staged = table.workspace.stage(
+        f"select min(row) as first, {listed} from (select *, {turn} as turn from {table.rows}) group by {run} turn order by 1"
+    )
+    names = ", ".join(f"c{at}" for at in range(len(cells)))
+    header = vocabulary.numbered([*table.header, *metrics][::-1])[::-1]
+    return replace(table, header=header, staged=f"(from {staged} t(row, {names}))", packed=False)

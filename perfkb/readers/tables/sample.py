@@ -1,0 +1,210 @@
+"""Some of a table's rows, on which its readings are found: what kind of cells each column has, and how columns cross."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+from typing import Any
+
+from perfkb.readers import vocabulary
+from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
+from perfkb.readers.tables.cells.table import FEW_VALUES, Table
+from perfkb.readers.tables.cells.units import is_time_unit, split_unit
+
+MOST = 0.8
+"""The share of cells or rows that stands for all, so that a few stray ones change nothing."""
+_FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?")
+_EPOCHS = [(0.9e9 * 1000**n, 2.5e9 * 1000**n) for n in range(4)]
+"""The years from 1998 to 2049, counted from 1970 in seconds and in their thousandths."""
+
+
+@dataclass(eq=False)
+class Column:
+    """`at` is its place in the table, and `counts` has its distinct cells: from all rows, if they are few."""
+
+    at: int
+    header: str
+    cells: Sequence[str | None]
+    counts: dict[str, int]
+    table: Table
+
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        grouping = "." if self.table.evidence.decimal_commas and "." not in self.table.evidence.decimal else ","
+        values = {}
+        for cell in self.counts:
+            value = plain_value(cell)
+            if value is None and (spelling := spelling_of(cell)):
+                value = spelling.value(grouping)
+            if value is not None:
+                values[cell] = value
+        return values
+
+    @cached_property
+    def numbers(self) -> list[float | None]:
+        """Row by row."""
+        return [None if cell is None else self._values.get(cell) for cell in self.cells]
+
+    @cached_property
+    def values(self) -> list[float]:
+        return [number for number in self.numbers if number is not None]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [cell for cell in self.counts if cell not in self._values and not vocabulary.is_blank(cell)]
+
+    @cached_property
+    def failures(self) -> list[str]:
+        """Words such as `timeout` and `>60`."""
+        outcomes = ((word, self.table.outcome(word)) for word in self.words[: 10 * FEW_VALUES])
+        return [word for word, outcome in outcomes if (outcome.status != "solved" if outcome else word[0] in ">\u2265")]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """A slip among numbers must be an error, and not make the column text."""
+        if not self._values or vocabulary.is_text(self.header):
+            return False
+        others = set(self.words) - set(self.failures)
+        outnumbered = sum(self.counts[word] for word in others) <= sum(self.counts[cell] for cell in self._values)
+        return len(others) <= len(self._values) and (outnumbered or (len(others) <= 3 and self.fractions > 0))
+
+    @cached_property
+    def is_text(self) -> bool:
+        return not self.is_numeric and bool(self.words or self._values)
+
+    @cached_property
+    def fractions(self) -> float:
+        """The share of the distinct numbers that are not whole."""
+        return sum(value % 1 != 0 for value in self._values.values()) / max(len(self._values), 1)
+
+    @property
+    def varies(self) -> bool:
+        return len(set(self.cells)) > 1
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether it differs in nearly every row."""
+        return len(self.counts) > MOST * len(self.cells)
+
+    @property
+    def is_unnamed(self) -> bool:
+        return bool(re.fullmatch(r"(?i)column \d+|unnamed: \d+(_level_\d)?|\.\.\.1", self.header))
+
+    @cached_property
+    def is_truth(self) -> bool:
+        cells = {cell.lower() for cell in self.counts if not vocabulary.is_blank(cell)}
+        return bool(cells) and cells <= vocabulary.TRUTH.keys()
+
+    @cached_property
+    def is_outcome(self) -> bool:
+        """Whether its words say how runs ended."""
+        if not self.words or self.is_numeric or len(self.counts) > FEW_VALUES:
+            return False
+        known = {word: outcome for word in self.words if (outcome := self.table.outcome(word))}
+        if any(each.status in ("timeout", "memout") and len(word) > 3 for word, each in known.items()):
+            return True
+        failing = any(each.status != "solved" for each in known.values())
+        return 2 * sum(self.counts[word] for word in known) + failing > sum(self.counts[word] for word in self.words)
+
+    @cached_property
+    def is_stamp(self) -> bool:
+        """Whether it holds dates, or seconds since 1970."""
+        if not self.is_numeric:
+            return self.share(_DATE) > MOST
+        low, high = min(self._values.values()), max(self._values.values())
+        recent = any(start < low and high < min(end, 1.05 * low) for start, end in _EPOCHS)
+        return recent and not is_time_unit(split_unit(self.header)[1])
+
+    @cached_property
+    def counts_up(self) -> bool:
+        """Whether its numbers are 0, 1, 2, ... or 1, 2, 3, ... in any order."""
+        values = sorted(set(self._values.values()))
+        return self.is_numeric and values[0] in (0, 1) and values == [values[0] + n for n in range(len(values))]
+
+    @cached_property
+    def has_time_units(self) -> bool:
+        spellings = (spelling_of(cell) for cell in self._values if plain_value(cell) is None)
+        return any(each and (is_time_unit(each.unit) or ":" in each.unit) for each in spellings)
+
+    @cached_property
+    def typical(self) -> float:
+        return median(map(abs, self.values)) if self.values else 0
+
+    def share(self, pattern: re.Pattern[str]) -> float:
+        some = list(self.counts)[: 10 * FEW_VALUES]
+        return sum(bool(pattern.fullmatch(cell)) for cell in some) / max(len(some), 1)
+
+    @cached_property
+    def style(self) -> str:
+        """`numbers`, `files`, `serial` for names such as p01 and p02, or `words`."""
+        if self.is_numeric:
+            return "numbers"
+        if self.share(_FILE) > MOST:
+            return "files"
+        stems = Counter(re.sub(r"\d+", "9", cell) for cell in self.counts)
+        numbered = sum(count for stem, count in stems.items() if count > 1)
+        prefixed = len(self.counts) > 4 and len(os.path.commonprefix(list(self.counts))) > 3
+        return "serial" if numbered > MOST * len(self.counts) or prefixed else "words"
+
+
+class Sample:
+    """The rows of tables with one header. A large table gives all the rows of some of its instances."""
+
+    def __init__(self, *tables: Table) -> None:
+        table, rows = tables[0], [row for each in tables for row in _rows(each)]
+        self.table, self.size = table, len(rows)
+        self.is_whole = self.size == sum(each.size for each in tables)
+        self.row_numbers, *cells = zip(*rows, strict=True)
+        self.columns = []
+        for at, own in enumerate(cells):
+            counts = Counter(cell for cell in own if cell is not None)
+            if not self.is_whole and len(counts) <= FEW_VALUES:
+                counts = sum((Counter(each.counts(at)) for each in tables), Counter())
+            self.columns.append(Column(at, table.header[at], own, counts, table))
+        self._groups: dict[frozenset[Column], Counter[Any]] = {}
+
+    def groups(self, columns: Iterable[Column]) -> Counter[Any]:
+        """How many rows each combination of these columns' cells has."""
+        key = frozenset(columns)
+        if key not in self._groups:
+            self._groups[key] = Counter(zip(*(each.cells for each in key), strict=True) if key else [()] * self.size)
+        return self._groups[key]
+
+    def distinct(self, columns: Iterable[Column]) -> int:
+        return len(self.groups(columns))
+
+    def determines(self, keys: Sequence[Column], column: Column) -> bool:
+        return self.distinct([*keys, column]) == self.distinct(keys)
+
+    def crossing(self, these: Sequence[Column], those: Sequence[Column]) -> float:
+        """1 if every value of these occurs with every value of those, and 0 if one side determines the other."""
+        sizes = self.distinct(these), self.distinct(those)
+        fewest, most = max(sizes), sizes[0] * sizes[1]
+        return 1 if most == fewest else (self.distinct([*these, *those]) - fewest) / (most - fewest)
+
+    def evenness(self, columns: Sequence[Column]) -> float:
+        """The share of the combinations that come as often as most do."""
+        sizes = Counter(self.groups(columns).values())
+        return max(sizes.values()) / sizes.total()
+
+
+def _rows(table: Table) -> list[tuple[Any, ...]]:
+    """Rows drawn one by one would not show which columns cross, so they are drawn by the likeliest instance."""
+    if len(table.head) == table.size:
+        return table.head
+    step = table.size // len(table.head) + 1
+    drawn = table.fetch(f"where hash(row) % {step} = 0") or table.head
+    variety = {}
+    for column in table.columns:
+        cells = {row[column + 1] for row in drawn} - {None}
+        numbers = [value for value in map(plain_value, cells) if value is not None]
+        named = 2 * len(numbers) < len(cells) and not any(map(spelling_of, sorted(cells)[::100]))
+        if 2 * step < len(cells) < len(drawn) and (named or all(value % 1 == 0 for value in numbers)):
+            variety[column] = (named, len(cells) if named else -column)
+    if variety:
+        drawn = table.fetch(f"where hash(c{max(variety, key=variety.__getitem__)}) % {step} = 0 limit {4 * len(drawn)}")
+    return sorted(drawn or table.head, key=lambda row: row[0])

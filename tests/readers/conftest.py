@@ -14,7 +14,9 @@ def read():
 
     def read(folder, reader=None, **options):
         request = Request(cutoff=10, reader=reader, **options)
-        (batch,) = read_all([Source(path, workspace, request=request) for path in sorted(folder.iterdir())], request)
+        (batch,) = read_all(
+            [Source(path, workspace, request=request) for path in sorted(folder.iterdir())], request
+        ).batches
         names = ["algorithm", "instance", "status", *(field.name for field in batch.fields)]
         values = "".join(f", v{number}" for number in range(len(batch.fields)))
         rows = workspace.rows(f"select algorithm, instance, status {values} from ({batch.runs}) order by all")

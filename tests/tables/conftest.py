@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from perfkb.readers.recognition import read_all
-from perfkb.readers.request import Request
+from perfkb.readers.request import Request, Role, checked
 from perfkb.readers.source import Source
 from perfkb.store.workspace import Workspace
 
@@ -23,9 +23,10 @@ def read(workspace, tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / "r.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        request = Request(**{"cutoff": 5000, **options})
+        columns = {name: Role.parse(role) for name, role in options.pop("columns", {}).items()}
+        request = checked(Request(**{"cutoff": 5000, **options}, columns=columns))
         source = Source(path, workspace, request)
-        (batch,) = read_all([source], request)
+        (batch,) = read_all([source], request).batches
         values = "".join(f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure")
         runs = workspace.rows(
             f"select algorithm, instance, status {values} from ({batch.runs}) where status is not null order by all"

@@ -1,5 +1,6 @@
 """From a table's cells to its runs: find the layout, give each column its role, check, and record the plan."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.request import KEPT, KEYS, MEASURES, Role
-from perfkb.readers.tables import checks, naming, reshaping
+from perfkb.readers.tables import checks, hints, naming, reshaping
 from perfkb.readers.tables.candidates.keys import holds_metrics, holds_units
 from perfkb.readers.tables.candidates.layouts import choose_layout
 from perfkb.readers.tables.cells.table import Table
@@ -112,6 +113,10 @@ def _one_run_per_row(table: Table, layout: Layout) -> tuple[Table, Roles, list[i
     long = reshaping.melted(table, members, shared)
     given = {at: role for at, role in stated_roles(long).items() if at > len(shared) and not role.of}
     given[len(shared)] = Role(layout.across)
+    holders = Counter(role.kind for role in members.values())
+    for at, count in enumerate(holders.values(), len(shared) + 1):
+        if 2 * count <= max(holders.values()) and hints.names_a_time(long.header[at]):
+            given.setdefault(at, Role("number"))  # runs cannot be judged by a time that most algorithms lack
     sample = Sample(table)
     for at, column in enumerate(shared):
         own = sample.columns[column]

@@ -42,6 +42,7 @@ _FEWEST = 3
 
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
+    label = label.partition(" (")[0]
     words = [word for word in hints.words_of(label) if not re.fullmatch(_QUALIFIER, word)] or hints.words_of(label)
     return hints.says(" ".join(words), _SUMMARY) or all(re.fullmatch(_SUMMARY, word) for word in words or "-")
 

@@ -78,6 +78,11 @@ def block_of(free: list[Column], forced: list[Column], request: Request) -> Spre
                 spread.doubtful.append(column)
     if not spread.members or len(spread.names) < len(spread.members):
         return None
+    places = [each.at for each in spread.members]
+    for column in (each for each in free if min(places) < each.at < max(places) and each not in results):
+        if column.values or any(word[0].isdigit() for word in column.words):  # results that cannot be read
+            spread.members[column] = Role("value", *_name_and_unit(column.header)[::-1])
+            spread.doubtful += [column] if column not in forced else []
     _name_the_cells(spread, request)
     spread.points = _points(spread, free, request)
     return spread

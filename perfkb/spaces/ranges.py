@@ -1,20 +1,27 @@
 """The values of a numeric option, from its ends and its step."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, cast
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.domains import Steps, exact, inexact
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.linear import Line, as_line
 from perfkb.expressions.tree import Node, names, walk
+from perfkb.expressions.values import value_of
 
 MAX_LISTED = 10_000
 MAX_PARTS = 30
 
 
-def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[float]:
-    """From `low` to at most `high`. A `step` that is a formula gives the next value from `n`, or the option's name."""
+def stepped(low: float, high: float, step: float | Node, name: str, decimals: int | None = None) -> Sequence[float]:
+    """From `low` to at most `high`.
+
+    A `step` that is a formula gives the next value from `n`, or the option's name. With `decimals`,
+    that value is rounded before the next step starts from it.
+    """
     if low > high:
         raise PerfkbError(f"the minimum {low} is above the maximum {high}")
     if isinstance(step, int | float):
@@ -30,11 +37,11 @@ def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[
     for stranger in sorted(names(step) - {"n", name}):
         raise unknown("name", stranger, ["n", name], step.span)
     match [as_line(step, variable, {}) for variable in names(step)]:
-        case [Line(1, intercept)]:
+        case [Line(1, intercept)] if _has_at_most(decimals, low, intercept):
             return stepped(low, high, intercept, name)
     values = [inexact(exact(low))]
     while values[-1] < high:
-        following = exact_value(step, {"n": values[-1], name: values[-1]})
+        following = _following(step, {"n": values[-1], name: values[-1]}, decimals)
         if following is None or isinstance(following, str) or following <= exact(values[-1]):
             raise PerfkbError(f"this step does not lead from {values[-1]} to a larger number", span=step.span)
         if following > exact(high):
@@ -43,6 +50,19 @@ def stepped(low: float, high: float, step: float | Node, name: str) -> Sequence[
             raise PerfkbError(f"this step gives more than {MAX_LISTED:,} values", span=step.span)
         values.append(inexact(following))
     return tuple(values)
+
+
+def _has_at_most(decimals: int | None, *numbers: float) -> bool:
+    return decimals is None or all(round(number, decimals) == number for number in numbers)
+
+
+def _following(step: Node, known: Mapping[str, float], decimals: int | None) -> Any:
+    """Exact, or else computed and rounded in floating point, which decides where a half goes."""
+    value = exact_value(step, known)
+    if decimals is None or not isinstance(value, Fraction):
+        return value
+    scale = 10**decimals
+    return exact(Fraction(round(cast(float, value_of(step, known)) * scale), scale))
 
 
 def listed(numbers: Sequence[float]) -> tuple[float, ...]:

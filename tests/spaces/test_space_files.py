@@ -25,8 +25,9 @@ def binary(name, parent="", optional=True, excludes=(), implies=(), tag="options
     )
 
 
-def numeric(name, low, high, step):
+def numeric(name, low, high, step, off=""):
     ends = f"<minValue>{low}</minValue><maxValue>{high}</maxValue><stepFunction>{step}</stepFunction>"
+    ends += f"<deselectedFlag>{off}</deselectedFlag>"
     return f"<configurationOption><name>{name}</name>{ends}</configurationOption>\n"
 
 
@@ -51,6 +52,10 @@ def uvl(group="optional", constraint=""):
 
 
 X = numeric("x", 1, 4, "x + 1")
+TENS = numeric("x", 1, 1000, "x * 10", off=0)
+NESTED = (
+    "features\n r {cost 8}\n  optional\n   p {cost 1}\n    optional\n     q {cost 2}\n   s {cost 4}\nconstraints\n "
+)
 FILES = {
     "toml": toml(
         "a -> codec != 'none'",
@@ -97,6 +102,16 @@ def settings(space):
         (vm("", numeric("x", 1, 9, "n * 2")), "1 2 4 8"),
         (vm("", numeric("x", "0,1", "0,3", "x + 0,1")), "0.1 0.2 0.3"),
         (vm("", "<configurationOption><name>x</name><values>5;1;2,5</values></configurationOption>"), "1 2.5 5"),
+        (vm("", numeric("x", 1, 8, "n * 1,5")), "1 1.5 2.25 3.375 5.062 7.593"),
+        (vm("", numeric("x", 0, 1, "n + 1 / 3")), "0 0.333 0.666 0.999"),
+        (vm("", numeric("x", "0,0001", 2.5, "n + 1")), "0.0001 1 2"),
+        (vm("", numeric("x", 10, 13, "n + [n]")), "10 11 12.041"),
+        (vm("", numeric("x", 8, 16, "n + 8", off=-1)), "-1 8 16"),
+        (vm("", numeric("x", 0, 1, "n + 1", off=0)), "0 1"),
+        (vm("", TENS, section("nonBoolean", "[x] &lt; 2.5")), "0 1 10 100"),
+        (vm("", TENS, section("nonBoolean", "2 * [x * [10]] - 1 &gt;= 3")), "100 1000"),
+        (vm("", TENS, section("nonBoolean", "log10(x) = 0")), "0 1"),
+        (vm("", TENS, section("nonBoolean", "1 + 2 * 50 / (x) / 2 &gt; 2")), "1 10"),
         (vm("", X, section("nonBoolean", "x * x &gt; 5")), "3 4"),
         (vm("", X, section("numeric", "x * x &gt; 5")), "3 4"),
         (vm(binary("a"), X, section("mixed", "a * x = 2", 'req="all"')), "1 2 3 4 a2"),
@@ -110,6 +125,16 @@ def settings(space):
         (uvl("[0..1]"), "r ra rb rc"),
         (uvl(constraint="a | b & !c => c <=> b"), "ra rbc rabc"),
         (uvl(constraint="sum(cost) == 3"), "rab rc"),
+        (NESTED + "sum(cost, p) == 3", "rpq rpqs"),
+        (NESTED + "sum(p, cost) == 3", "rpq rpqs"),
+        (NESTED + "p & avg(cost, p) == 1", "rp rps"),
+        (NESTED.replace("s {", "cost {") + "sum(cost, p) == 1", "rp rpcost"),
+        (uvl("or /* one */", "!a /* two */"), "rb rc rbc"),
+        (uvl("or", "/* x */ !a /* and\n\n*/ & /**/ !b\n\t/* !c */"), "rc"),
+        (uvl("or // no /* start", "!a // no */ end\n\t/* // */ !b"), "rc"),
+        (uvl("or", "!a\n/* c\n\tc\n*/\n\t!c").replace("features", "/* it's\n*/\nfeatures /* all */"), "rb"),
+        (uvl("or", "!a & !c").replace("b {", "\"/*b\" {url 'http://x/*', "), "r/*b"),
+        (uvl("or", "!a' /* it's */ & !c").replace("a {", "a' {"), "rb"),
         (uvl(constraint="a.cost + c.cost > 3"), "rac rabc"),
         ("// a model\n" + uvl("alternative").replace("\t", "    ") + "\n// the end\n", "ra rb rc"),
         ("c 1 a\nc 2$ b\np cnf 2 1\n-1\n2 0\n", "- b ab"),
@@ -167,6 +192,14 @@ REFUSALS = [
     ("xml", vm(rest=section("boolean", "a | z")), "unknown option 'z'"),
     ("xml", vm("", numeric("x", "one", 2, "n + 1")), "option 'x': 'one' is not a number"),
     ("xml", vm(rest=section("boolean", "a | " * 200_001)), "400,000 words"),
+    ("xml", vm("", numeric("x", 1, 2, "n + 0,0001")), "does not lead from 1"),
+    ("xml", vm("", numeric("x", 1, 2, "n + 1", off="no")), "option 'x': 'no' is not a number"),
+    ("xml", vm("", numeric("x", 1, 10**12, "n + 1", off=0)), "100,000 listed values"),
+    ("xml", vm("", X, section("numeric", "[" * 40 + "x" + "]" * 40 + " = 1")), "400,000 words"),
+    ("uvl", uvl(constraint="a /* open"), "line 8: this comment is never closed"),
+    ("uvl", uvl("or /* two\nlines */", "z"), "line 9: unknown feature 'z'"),
+    ("uvl", uvl(constraint="sum(cost, z) > 1"), "line 8: unknown feature 'z'"),
+    ("uvl", uvl(constraint="sum(price, r) > 1"), "a number called 'price'"),
     ("uvl", "", "no section `features`"),
     ("uvl", uvl(constraint="a &"), "not valid UVL"),
     ("uvl", uvl(constraint="z"), "line 8: unknown feature 'z'"),
@@ -210,7 +243,20 @@ def test_hard_constraints_are_given_up_on(read, monkeypatch):
 
 
 ODD = ["", "0", "-1", "1e400", "9" * 30, "nan", "null", "root", "a", "x", "\0", "\n", "\t", "é", "''", '""', "[]", "{}"]
-ODD += [*"\"'()[]{}<>=!&|*/^%,.;-", "..", "true", "=>", "->", "//", "is null", "log(x)", "avg(cost)", "len(a)"]
+ODD += [
+    *"\"'()[]{}<>=!&|*/^%,.;-",
+    "..",
+    "true",
+    "=>",
+    "->",
+    "//",
+    "/*",
+    "*/",
+    "is null",
+    "log(x)",
+    "avg(cost)",
+    "len(a)",
+]
 
 
 def mutated(text, chance):

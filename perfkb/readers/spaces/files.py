@@ -12,7 +12,7 @@ from perfkb.spaces.space import Space
 
 MAX_BYTES = 20_000_000
 _DIMACS = re.compile(r"^[ \t]*p[ \t]+cnf\b", re.MULTILINE)
-_UVL = re.compile(r"^features[ \t]*(//.*)?\r?$", re.MULTILINE)
+_UVL = re.compile(r"^features[ \t]*(/[/*].*)?\r?$", re.MULTILINE)
 
 
 def read_space(path: Path) -> Space:

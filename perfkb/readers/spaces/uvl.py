@@ -16,8 +16,11 @@ _IN_TOML = "Describe this space in TOML, where an option has `values`, or `min` 
 
 
 def read(text: str) -> Space:
+    from perfkb.readers.spaces.uvl_syntax import parse, without_comments
+
+    text = without_comments(text)
     try:
-        return _Reader(text).space()
+        return _Reader(text).space(parse(text))
     except RecursionError:
         raise PerfkbError("this UVL is nested too deeply") from None
 
@@ -41,10 +44,7 @@ class _Reader:
         self.numbers: dict[tuple[str, str], str] = {}
         self.constraints: list[Any] = []
 
-    def space(self) -> Space:
-        from perfkb.readers.spaces.uvl_syntax import parse
-
-        model = parse(self.text)
+    def space(self, model: Any) -> Space:
         if model.imports():
             raise _refusal(model.imports(), "this model imports others", "Put their features into this file.")
         if not model.features():
@@ -109,17 +109,31 @@ class _Reader:
                 feature, _, key = _name(context).rpartition(".")
                 yield self.weighted(feature, key) if (feature, key) in self.numbers else self.option(context)
             case "SumAggregateFunction" | "AvgAggregateFunction":
-                *roots, key = map(_name, context.reference())
-                holders = [name for name, each in self.numbers if each == key and set(roots) <= set(self.lineage(name))]
-                if not holders:
-                    raise _refusal(context, f"no feature there has a number called '{key}'")
+                key, holders = self.aggregated(context)
                 total = f"({' + '.join(self.weighted(name, key) for name in holders)})"
-                yield (
-                    total if kind == "SumAggregateFunction" else f"({total} / ({' + '.join(map(spell_name, holders))}))"
-                )
+                selected = f"({' + '.join(map(spell_name, holders))})"
+                yield total if kind == "SumAggregateFunction" else f"({total} / {selected})"
             case _:
                 for child in context.getChildren():
                     yield from self.arithmetic(child)
+
+    def aggregated(self, call: Any) -> tuple[str, list[str]]:
+        """The attribute of `sum(attribute, Feature)`, and the features from that one down that have it.
+
+        Early versions of the language put the feature first. The names tell which order is meant.
+        """
+        attribute, *roots = call.reference()
+        keys = {key for _, key in self.numbers}
+        if roots and _name(attribute) not in keys and _name(roots[0]) in keys:
+            attribute, roots = roots[0], [attribute]
+        key = _name(attribute)
+        holders = [name for name, each in self.numbers if each == key]
+        for root in roots:
+            self.require_feature(root)
+            holders = [name for name in holders if _name(root) in self.lineage(name)]
+        if not holders:
+            raise _refusal(call, f"no feature there has a number called '{key}'")
+        return key, holders
 
     def weighted(self, name: str, key: str) -> str:
         return f"({self.numbers[name, key]} * {spell_name(name)})"
@@ -130,7 +144,10 @@ class _Reader:
             name = self.parents[name]
 
     def option(self, reference: Any) -> str:
+        self.require_feature(reference)
+        return spell_name(_name(reference))
+
+    def require_feature(self, reference: Any) -> None:
         name = _name(reference)
         if name not in self.parents:
             raise unknown("feature", name, self.parents).at(place=f"line {reference.start.line}")
-        return spell_name(name)

@@ -14,11 +14,46 @@ from perfkb.expressions.parser import MAX_DEPTH
 MAX_LENGTH = 2_000_000
 MAX_TOKENS = 150_000
 _STATES = [DFA(state, number) for number, state in enumerate(UVLCustomLexer.atn.decisionToState)]
+_PIECE = re.compile(
+    r"""
+      (?P<comment> //[^\n]* | /\*.*?\*/[ \t]* )
+    | (?P<unclosed> /\* )
+    | "[^"\n]*" | '[^'\n]*'
+    | [a-zA-Z][\w#§%?\\';]*  # a name, in which an apostrophe starts no text
+    | [ \t]+ | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def without_comments(text: str) -> str:
+    """The text that the parser can take, with each statement on the line where it starts.
+
+    The grammar's own rule for comments is greedy: it would drop all from the first `/*` to the last `*/`.
+    """
+    if len(text) > MAX_LENGTH:
+        raise PerfkbError(f"this UVL has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+    kept: list[str] = []
+    owed_lines, in_indentation = 0, True
+    for found in _PIECE.finditer(text):
+        piece = found[0]
+        if found["unclosed"]:
+            line = text.count("\n", 0, found.start()) + 1
+            raise PerfkbError("this comment is never closed by */", place=f"line {line}")
+        if found["comment"]:
+            owed_lines += piece.count("\n")
+            kept.append("" if in_indentation else " ")
+        elif piece == "\n":
+            kept.append("\n" * (1 + owed_lines))
+            owed_lines, in_indentation = 0, True
+        else:
+            kept.append(piece)
+            in_indentation = in_indentation and piece.isspace()
+    return "".join(kept)
 
 
 def parse(text: str) -> Any:
-    if len(text) > MAX_LENGTH:
-        raise PerfkbError(f"this UVL has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+    """The syntax tree of a text without comments."""
     if len(re.findall(r'"[^"\n]*"|\w+|\n|\S', text)) > MAX_TOKENS:
         raise PerfkbError(f"this UVL has more than {MAX_TOKENS:,} words, signs and lines, which is the limit")
     lexer = _Lexer(text.rstrip())

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from xml.etree.ElementTree import Element
 
@@ -12,6 +12,7 @@ from perfkb.expressions.parser import MAX_DEPTH, parse_expression
 from perfkb.expressions.tree import names
 from perfkb.names import spell_name
 from perfkb.readers.markup import parse_xml
+from perfkb.readers.spaces.xml_arithmetic import respelled, with_zero_for_undefined
 from perfkb.spaces.features import FeatureTree
 from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.ranges import listed, stepped
@@ -19,6 +20,7 @@ from perfkb.spaces.space import Option, Space
 
 _ARITHMETIC = ("nonBooleanConstraints", "numericConstraints", "mixedConstraints")
 _SECTIONS = ("binaryOptions", "numericOptions", "booleanConstraints", *_ARITHMETIC)
+_STEP_DECIMALS = 3
 _CONNECTIVES = {"|": "or", "||": "or", "&": "and", "&&": "and", "=>": "->", "(": "(", ")": ")"}
 
 
@@ -107,12 +109,22 @@ def _lists(element: Element, tag: str) -> Iterator[list[str]]:
 
 
 def _numeric(name: str, element: Element) -> Option:
+    """`deselectedFlag` is one more value, which stands for off. Constraints see it as that number."""
+    option = Option("numeric", _values(name, element))
+    if flag := _text(element, "deselectedFlag"):
+        refuse_oversized("listed values", option.size)
+        return Option("numeric", listed([*option.values, _number(flag)]))
+    return option
+
+
+def _values(name: str, element: Element) -> Sequence[float]:
     if values := [_number(each) for each in _text(element, "values").split(";") if each.strip()]:
-        return Option("numeric", listed(values))
+        return listed(values)
     low, high, step = (_text(element, tag) for tag in ("minValue", "maxValue", "stepFunction"))
     if not (low and high and step):
         raise PerfkbError("a numeric option needs <values>, or <minValue>, <maxValue> and <stepFunction>")
-    return Option("numeric", stepped(_number(low), _number(high), parse_expression(_formula(step, [name])), name))
+    formula = parse_expression(respelled(step, [name]))
+    return stepped(_number(low), _number(high), formula, name, _STEP_DECIMALS)
 
 
 def _number(text: str) -> float:
@@ -144,25 +156,15 @@ def _boolean(written: str, options: Collection[str]) -> str:
 
 def _arithmetic(element: Element, tree: FeatureTree) -> str:
     """Unless `req` is none, the constraint applies only where the binary options that it names are on."""
-    text, place = _formula(_text(element), tree.options), f"in the constraint {_text(element)[:200]}"
+    text, place = respelled(_text(element), tree.options), f"in the constraint {_text(element)[:200]}"
     req, kind = element.get("req", "all").strip().lower(), element.get("exprKind", "pos").strip().lower()
     if req not in ("all", "none") or kind not in ("pos", "neg"):
         raise PerfkbError("`req` is all or none, and `exprKind` is pos or neg", place=place)
     try:
-        named = names(parse_expression(text))
+        condition = parse_expression(text)
+        named, text = names(condition), with_zero_for_undefined(condition)
     except PerfkbError as error:
         raise error.at(place="in a constraint") from None
     guards = [spell_name(name) for name in sorted(named) if req == "all" and tree.options.get(name) == Option()]
     text = f"not ({text})" if kind == "neg" else text
     return f"{' and '.join(guards)} -> {text}" if guards else text
-
-
-def _formula(written: str, options: Collection[str]) -> str:
-    """The same arithmetic in perfkb's spelling: decimal points, and quotes around odd names."""
-
-    def spelled(found: re.Match[str]) -> str:
-        word = found[0]
-        return spell_name(word) if word in options and not word.isdigit() else "1" if word == "root" else word
-
-    text = " ".join(written.replace(",", ".").replace("[", "(").replace("]", ")").split())
-    return re.sub(r"[\w.]+", spelled, text)

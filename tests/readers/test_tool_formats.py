@@ -90,7 +90,7 @@ def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, read_text):
 
 def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
     kb.import_(*sample("hyperfine"), name="d")
-    assert runs(kb, "algorithm, status, time, memory") == [
+    assert runs(kb, "algorithm, status, time, peak_memory_so_far") == [
         ("pack -1", "solved", 1, 100),
         ("pack -1", "solved", 2, 200),
         ("pack -10", "crash", 0.25, None),
@@ -98,6 +98,14 @@ def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
         ("pack -10", "solved", 6, None),
     ]
     assert [row["algorithm"] for row in kb.query("rank among level < 2").rows] == ["pack -1"]
+
+
+def test_hyperfine_1_does_not_measure_the_memory_of_a_run(load):
+    """The small command inherits the peak of the large one before it."""
+    results = [{"command": name, "times": [1], "memory_usage_byte": [2e8]} for name in ("large", "small")]
+    kb = load(json.dumps({"results": results}))
+    with pytest.raises(PerfkbError, match="memory"):
+        kb.query("rank using minimize(memory)")
 
 
 def test_hyperfine_2(load):
@@ -126,6 +134,19 @@ def test_hyperfine_with_instances_or_as_one_build(read_text):
     ]
 
 
+def test_the_reference_of_a_sweep_is_none_of_its_configurations(load, read_text):
+    text = sweep(("base", {}), ("cat a", {"file": "a"}), ("cat b", {"file": "b"}))
+    assert rows(load(text), "algorithms") == [
+        {"algorithm": "base", "command": "reference", "file": None},
+        {"algorithm": "cat a", "command": "#1", "file": "a"},
+        {"algorithm": "cat b", "command": "#1", "file": "b"},
+    ]
+    found = read_text(text, instances=("file",))
+    assert cells(found, "algorithm, instance") == [("cat {file}", "a"), ("cat {file}", "b")]
+    assert found.notes == ["Left out the reference 'base', which ran on no instance."]
+    assert cells(read_text(text, algorithm="v1"), "instance") == [("base",), ("cat a",), ("cat b",)]
+
+
 @pytest.mark.skipif(not shutil.which("hyperfine"), reason="hyperfine is not installed")
 def test_fresh_output_of_hyperfine(kb, tmp_path):
     file = tmp_path / "out.json"
@@ -151,6 +172,92 @@ name,iterations,real_time,cpu_time,time_unit,label,error_occurred
 "f",5,1,1,s,,\n"f",5,3,3,s,,\n"f_mean",2,2,2,s,,\n"f_stddev",2,1,1,s,,\n"BM_mean",5,7,7,s,,\n"g",,,,,,true\n"""
     found = cells(read_text(text), "instance, status, time")
     assert found == [("BM_mean", "solved", 7), ("f", "solved", 1), ("f", "solved", 3), ("g", "crash", None)]
+
+
+def test_google_benchmarks_of_one_name_stay_apart_in_any_order(read_text):
+    entries = [
+        {"name": "f/8", "run_type": "iteration", "family_index": family, "real_time": time, "cpu_time": 1}
+        | {"time_unit": "s", "time": 9}
+        for family, time in [(10, 3), (10, 4), (2, 1), (2, 2)]
+    ]
+    found = read_text(json.dumps({"benchmarks": entries}))
+    assert cells(found, "instance, time, source time") == [
+        ("f/8", 1, 9),
+        ("f/8", 2, 9),
+        ("f/8 #2", 3, 9),
+        ("f/8 #2", 4, 9),
+    ]
+    assert found.instance_attributes[0].values == {"f/8": "f", "f/8 #2": "f"}
+
+
+def google_csv(text):
+    """Each word is NAME:ITERATIONS:SECONDS, or a whole row."""
+    header = "name,iterations,real_time,cpu_time,time_unit,error_occurred,error_message"
+    lines = [word if "," in word else f"{word},1,s,,".replace(":", ",") for word in text.split()]
+    return "\n".join([header, *lines]) + "\n"
+
+
+def statistics(name, *own):
+    return "".join(f" {name}_{kind}:2:5 " for kind in ("mean", "median", "stddev", "cv", *own))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("f:9:1 f:9:2" + statistics("f", "max", "p_99"), "f=1 f=2"),
+        (statistics("f", "max"), "f=5"),
+        ("f:9:1 f:9:2" + statistics("f") + "f_max:7:3", "f=1 f=2 f_max=3"),
+        ("f:9:1" + statistics("f") + "f_mean:7:3 f_mean:7:4" + statistics("f_mean"), "f=1 f_mean=3 f_mean=4"),
+        ("f:9:1" + statistics("f", "max") + "f_max:7:3 f_max:7:4" + statistics("f_max"), "f=1 f_max=3 f_max=4"),
+        ("BM_mean:9:1 BM_stddev:7:2 BM_RMS:5:3", "BM_RMS=3 BM_mean=1 BM_stddev=2"),
+        ("f/8:9:1 f_BigO,,1,1,N,, f_RMS,,1,1,,,", "f/8=1"),
+        ('f:9:1 g,,,,,false,"" h,,,,,false,"busy"', "f=1"),
+        ("f:9:1 f:7:2 g:9:3", "f=1 f#2=2 g=3"),
+        ("f:9:1" + statistics("f") + "f:9:2" + statistics("f") + "g:9:3", "f=1 f#2=2 g=3"),
+        ("f:9:1 g:9:3 f:7:2 g:9:4", "f=1 f=2 g=3 g=4"),
+    ],
+)
+def test_google_benchmark_csv_tells_runs_from_statistics_skips_and_namesakes(read_text, text, expected):
+    found = cells(read_text(google_csv(text)), "instance, time")
+    assert [f"{name.replace(' ', '')}={time:g}" for name, time in found] == expected.split()
+
+
+def junit(**outcomes):
+    cases = "".join(f'<testcase classname="t" name="{name}">{inner}</testcase>' for name, inner in outcomes.items())
+    return f'<?xml version="1.0"?><testsuites><testsuite name="pytest">{cases}</testsuite></testsuites>'
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status"),
+    [
+        ("<system-out>fine</system-out>", "solved"),
+        ('<failure message="assert 1 == 2"/>', "wrong"),
+        ('<skipped type="pytest.xfail"/>', "wrong"),
+        ('<error message="failed on teardown"/>', "crash"),
+    ],
+)
+def test_the_report_of_pytest_says_which_benchmarks_failed(kb, write, outcome, status):
+    report = junit(test_saved=outcome, test_other="<failure/>", **{"test_sum[10]": ""})
+    kb.import_(write(report, "junit.xml"), *sample("pytest_benchmark"), name="d")
+    assert set(runs(kb, "instance, status")) == {("t.py::test_saved", status), ("t.py::test_sum[10]", "solved")}
+
+
+def test_reports_of_pytest_go_with_the_build_of_their_name_or_folder(kb, write):
+    text = sample("pytest_benchmark")[0].read_text()
+    passed, failed = (junit(test_saved=outcome, **{"test_sum[10]": ""}) for outcome in ("", "<failure/>"))
+    builds = [write(text, name) for name in ("a.json", "b.json", "c/out.json")]
+    kb.import_(*builds, write(failed, "b.xml"), write(passed, "a.xml"), write(failed, "c/junit.xml"), name="d")
+    assert [run[0] for run in runs(kb, "algorithm, status") if run[1] == "wrong"] == ["b", "out"]
+    with pytest.raises(PerfkbError, match=r"z\.xml: it is not clear which file"):
+        kb.import_(*builds, write(failed, "z.xml"), name="e")
+    with pytest.raises(PerfkbError, match=r"z\.xml: the report has no test 't\.py::test_sum\[10\]'"):
+        kb.import_(builds[0], write(junit(test_saved=""), "z.xml"), name="e")
+
+
+def test_a_parameter_of_pytest_may_be_called_group(read_text):
+    text = sample("pytest_benchmark")[0].read_text().replace('"n": 10', '"group": 10')
+    described = {each.field.name: each.values for each in read_text(text).instance_attributes}
+    assert described["source group"] == {"t.py::test_sum[10]": 10}
 
 
 def test_pytest_benchmark_takes_all_rounds_or_the_median(kb):
@@ -209,6 +316,11 @@ def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(read_text):
 def test_smt_comp_json_is_judged_by_wall_time(read):
     found = cells(read(SAMPLES / "smtcomp"))
     assert found == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
+
+
+def test_the_cloud_track_of_smt_comp_measures_only_wall_time(read_text):
+    text = re.sub(r'"(cpu_time|memory_usage)": \d+', r'"\1": 0', sample("smtcomp")[0].read_text())
+    assert [field.name for field in read_text(text.replace("SingleQuery", "Cloud")).fields] == ["time"]
 
 
 def test_smt_comp_answers_against_their_track_are_wrong(read_text):

@@ -1,21 +1,18 @@
 """Google Benchmark's JSON and CSV. The file is one algorithm, and each benchmark an instance."""
 
-import re
-from collections.abc import Sequence
-
 from perfkb.errors import counted, some
-from perfkb.readers.collected import Runs, build_name
+from perfkb.readers.collected import Runs, build_name, numbered
 from perfkb.readers.entries import Entry, entries_of, has_header, is_json, is_json_with, number_in, read_json
+from perfkb.readers.formats.google_benchmark_entries import RUN, STATISTICS, benchmarks_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 _RATES = ("bytes_per_second", "items_per_second")
-_AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _NO_COUNTERS = (
     *("name", "run_name", "label", "family_index", "per_family_instance_index", "repetitions", "repetition_index"),
-    *("threads", "iterations", "real_time", "cpu_time", "time", "cpu", "error_message"),
+    *("threads", "iterations", "real_time", "cpu_time", "error_message"),
 )
 
 
@@ -31,17 +28,24 @@ def read(source: Source, request: Request) -> list[Batch]:
     runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
     summarised, skipped = [], []
-    for name, kinds in _by_benchmark(entries).items():
-        taken = kinds.get("run") or kinds.get("median") or kinds.get("mean") or []
-        summarised += [name] if taken and "run" not in kinds else []
+    benchmarks = benchmarks_of(entries)
+    names = numbered([benchmark.name for benchmark in benchmarks])
+    for name, benchmark in zip(names, benchmarks, strict=True):
+        taken = benchmark.of_kind(RUN) or benchmark.of_kind("median") or benchmark.of_kind("mean")
+        if taken and not benchmark.of_kind(RUN):
+            summarised.append(name)
         for entry in taken:
-            failed = entry.values.get("error_occurred") in (True, "true", "True", "TRUE")
-            if not failed and (entry.values.get("skipped") or entry.text("error_message")):
+            failed = _is_set(entry, "error_occurred")
+            if not failed and _is_skipped(entry):
                 skipped.append(name)
                 continue
             values = {"error": entry.text("error_message")} if failed else _measured(entry, runs)
             runs.add(algorithm, name, "crash" if failed else "solved", {**values, **facts})
-            runs.describe("instance", name, {"family": name.partition("/")[0]})
+            runs.describe("instance", name, {"family": benchmark.name.partition("/")[0]})
+    if namesakes := [name for name, each in zip(names, benchmarks, strict=True) if name != each.name]:
+        runs.notes.append(f"Benchmarks that share a name are numbered: {some(namesakes)}.")
+    if own := sorted({kind for each in benchmarks for kind, _ in each.entries} - {RUN, *STATISTICS}):
+        runs.notes.append(f"Left out the program's own statistics, which are no runs: {some(own)}.")
     if summarised:
         runs.notes.append(f"Only aggregates are given for {some(summarised)}: the median, or mean, is the one run.")
     if skipped := [*dict.fromkeys(skipped)]:
@@ -55,21 +59,15 @@ def _csv_entries(source: Source) -> list[Entry]:
     return entries_of(source.table, texts, numbers, counters=True)
 
 
-def _by_benchmark(entries: Sequence[Entry]) -> dict[str, dict[str, list[Entry]]]:
-    """Each benchmark's entries by kind: `run`, or the name of an aggregate."""
-    names = {entry.name("name") for entry in entries}
-    found: dict[str, dict[str, list[Entry]]] = {}
-    for entry in entries:
-        name, kind = entry.name("run_name", "name"), "run"
-        if entry.text("run_type") == "aggregate":
-            kind = entry.text("aggregate_name") or "aggregate"
-        elif not entry.text("run_type") and (suffixed := _AGGREGATE.fullmatch(name)):
-            # CSV and old JSON mark an aggregate only by its suffix, and a benchmark may be called BM_mean.
-            stem, suffix = suffixed.groups()
-            if f"{stem}_{'RMS' if suffix in ('BigO', 'RMS') else 'stddev'}" in names:
-                name, kind = stem, suffix
-        found.setdefault(name, {}).setdefault(kind, []).append(entry)
-    return found
+def _is_set(entry: Entry, key: str) -> bool:
+    return str(entry.values.get(key)).lower() == "true"
+
+
+def _is_skipped(entry: Entry) -> bool:
+    """CSV has no column for it: such a row has no error, and no time."""
+    no_error = str(entry.values.get("error_occurred")).lower() == "false"
+    timeless = entry.values.get("real_time") is None
+    return _is_set(entry, "skipped") or bool(entry.text("error_message")) or (no_error and timeless)
 
 
 def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
@@ -81,6 +79,7 @@ def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
     values["cpu"] = entry.seconds("cpu_time") / _PER_SECOND[unit]
     for key, value in entry.values.items():
         if key not in _NO_COUNTERS and number_in(value) is not None:
-            runs.measures.setdefault(key, "higher" if key in _RATES else None)
-            values[key] = entry.number(key)
+            name = f"source {key}" if key in ("time", "cpu") else key
+            runs.measures.setdefault(name, "higher" if key in _RATES else None)
+            values[name] = entry.number(key)
     return values

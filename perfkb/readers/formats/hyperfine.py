@@ -15,6 +15,9 @@ from perfkb.store.records import Batch, Value
 
 _PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)
 _RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}
+_MEMORY_SO_FAR = "peak_memory_so_far"
+"""Version 1 reports the most that any process has used since hyperfine started, so this is no measure of a run."""
+_ONLY_MEDIANS = "Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -32,26 +35,26 @@ def read(source: Source, request: Request) -> list[Batch]:
         read_json(source).parts("results") if is_json(source) else entries_of(source.table, ["command"], ["median"])
     )
     runs = Runs(source, "hyperfine", {"time": "lower"})
+    workloads = () if request.algorithm else request.instances
+    if workloads and _starts_with_reference(results):
+        reference, *results = results
+        runs.notes.append(f"Left out the reference '{reference.name('name', 'command')}', which ran on no instance.")
     spelled = [_parameters(result) for result in results]
-    for name in request.instances:
+    for name in workloads:
         if not all(name in each for each in spelled):
             raise unknown("parameter", name, {name for each in spelled for name in each})
     commands = [result.name("name", "command") for result in results]
-    workloads = () if request.algorithm else request.instances
     positions = _positions(spelled)
-    several = any(spelled) and any(positions)
+    labels = _command_labels(results, positions)
     names = _names(commands, spelled, positions, workloads)
-    for result, name, position, texts, settings in zip(
-        results, names, positions, spelled, settings_of(spelled), strict=True
-    ):
+    for result, name, label, texts, settings in zip(results, names, labels, spelled, settings_of(spelled), strict=True):
         if request.algorithm:
             algorithm, instance = request.algorithm, name
             runs.describe("instance", instance, settings)
         else:
             algorithm, instance = name, "/".join(texts[key] for key in workloads) or ONLY_INSTANCE
             runs.describe("instance", instance, {key: settings.pop(key) for key in workloads})
-            # Several commands in one sweep have the same parameters, so the command is an option too.
-            runs.describe("algorithm", name, {"command": f"#{position + 1}" if several else None, **settings}, "option")
+            runs.describe("algorithm", name, {"command": label, **settings}, "option")
         for status, values in _runs(result, runs):
             runs.add(algorithm, instance, status, values)
     return [runs.batch(request, repeats=True)]
@@ -64,6 +67,21 @@ def _parameters(result: Entry) -> dict[str, str]:
         key: (given.part(key).text("value") if isinstance(value, dict) else given.text(key)) or ""
         for key, value in given.values.items()
     }
+
+
+def _starts_with_reference(results: Sequence[Entry]) -> bool:
+    """The command of `--reference` runs first and once, without the parameters of a sweep."""
+    return len(results) > 1 and not _parameters(results[0]) and bool(_parameters(results[1]))
+
+
+def _command_labels(results: Sequence[Entry], positions: Sequence[int]) -> Sequence[str | None]:
+    """The values of the option `command`, which a sweep needs if its parameters do not say what ran."""
+    labels = [f"#{position + 1}" for position in positions]
+    if _starts_with_reference(results):
+        return ["reference", *labels[1:]]
+    if any(positions) and _parameters(results[0]):
+        return labels
+    return [None] * len(results)
 
 
 def _positions(spelled: Sequence[Mapping[str, str]]) -> list[int]:
@@ -108,12 +126,12 @@ def _runs(result: Entry, runs: Runs) -> Iterator[tuple[str, dict[str, Value]]]:
         codes, memory = result.array("exit_codes") or [0.0] * len(times), result.array("memory_usage_byte")
         if len(codes) != len(times) or len(memory) not in (0, len(times)):
             raise result.error("'times', 'exit_codes' and 'memory_usage_byte' differ in length")
-        runs.measures["memory"] = "lower"
         for cells in zip_longest(times, codes, memory):
             run = Entry(dict(zip(("times", "exit_code", "memory"), cells, strict=True)), result.place)
-            yield _status(run), {"time": run.seconds("times"), "memory": run.number("memory")}
+            yield _status(run), {"time": run.seconds("times"), _MEMORY_SO_FAR: run.number("memory") or None}
     else:
-        runs.notes[:] = ["Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."]
+        if _ONLY_MEDIANS not in runs.notes:
+            runs.notes.append(_ONLY_MEDIANS)
         yield "solved", {"time": result.seconds("median")}
 
 

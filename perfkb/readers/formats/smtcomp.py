@@ -38,12 +38,19 @@ def read(source: Source, request: Request) -> list[Batch]:
             raise unknown("result", word, _STATUSES).at(place=result.place)
         logic, folders = file.name("logic"), _folders(file)
         instance = "/".join([*[track] * (len(tracks) > 1), logic, *folders, file.name("name")])
-        values: dict[str, Value] = {"cpu": result.number("cpu_time"), "memory": result.number("memory_usage")}
-        values["time"] = result.seconds("wallclock_time")
+        values = _measured(result)
         status = "wrong" if (track, word) in _REFUTED else _STATUSES[word]
         runs.add(result.name("solver"), instance, status, values, word if word in ("sat", "unsat") else None)
         runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None), "track": track})
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
+
+
+def _measured(result: Entry) -> dict[str, Value]:
+    """Runs in the cloud have only a wall time, and 0 for the rest. No process runs in no memory."""
+    cpu, memory = result.number("cpu_time"), result.number("memory_usage")
+    if not memory:
+        cpu, memory = cpu or None, None
+    return {"time": result.seconds("wallclock_time"), "cpu": cpu, "memory": memory}
 
 
 def _folders(file: Entry) -> list[str]:

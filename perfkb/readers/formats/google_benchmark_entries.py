@@ -1,0 +1,119 @@
+"""Which benchmark each entry of a Google Benchmark file belongs to, and whether it is a run or a statistic.
+
+Current JSON says both. CSV and old JSON have only names, iteration counts and the order of the rows.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from perfkb.readers.entries import Entry
+
+RUN = "run"
+_OF_REPETITIONS = ("mean", "median", "stddev", "cv")
+_OF_COMPLEXITY = ("BigO", "RMS")
+STATISTICS = (*_OF_REPETITIONS, *_OF_COMPLEXITY)
+"""The library's own. A program may add others."""
+
+
+class Benchmark(NamedTuple):
+    """`entries` are in the file's order, each with its kind: `RUN`, or the name of a statistic."""
+
+    name: str
+    entries: list[tuple[str, Entry]]
+
+    def of_kind(self, kind: str) -> list[Entry]:
+        return [entry for each, entry in self.entries if each == kind]
+
+
+def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
+    """A program may register one name several times. Those benchmarks come in the order of registration."""
+    suffixes = _Suffixes(entries)
+    by_name: dict[str, Benchmark] = {}
+    for entry in entries:
+        name, kind = entry.name("run_name", "name"), RUN
+        if entry.text("run_type") == "aggregate":
+            kind = entry.text("aggregate_name") or "aggregate"
+        elif not entry.text("run_type"):
+            name, kind = suffixes.split(entry)
+        if kind not in _OF_COMPLEXITY:  # these describe a family, whose name a benchmark may have too
+            by_name.setdefault(name, Benchmark(name, [])).entries.append((kind, entry))
+    named = list(by_name.values())
+    if any("family_index" in entry.values for entry in entries):
+        return [part for each in named for part in _split_by_index(each)]
+    # Where every name recurs, the file joins the output of several runs of the program.
+    if math.gcd(*map(_times_reported, named)) > 1:
+        return named
+    return [part for each in named for part in _split_by_order(each)]
+
+
+class _Suffixes:
+    """A statistic is named BENCHMARK_STATISTIC, but a benchmark too may be called `sum_max` or `BM_mean`."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._iterations: dict[str, Counter[float | None]] = {}
+        for entry in entries:
+            self._iterations.setdefault(entry.name("name"), Counter())[entry.number("iterations")] += 1
+
+    def split(self, entry: Entry) -> tuple[str, str]:
+        """The entry's benchmark and kind."""
+        name, iterations = entry.name("name"), entry.number("iterations")
+        stem, _, suffix = name.rpartition("_")
+        if suffix in _OF_COMPLEXITY and not iterations and f"{stem}_RMS" in self._iterations:
+            return stem, suffix
+        parts = name.split("_")
+        for cut in reversed(range(1, len(parts))):
+            stem, suffix = "_".join(parts[:cut]), "_".join(parts[cut:])
+            if self._is_statistic(stem, suffix, iterations):
+                return stem, suffix
+        return name, RUN
+
+    def _is_statistic(self, stem: str, suffix: str, iterations: float | None) -> bool:
+        """Each statistic of a benchmark comes once, as its `stddev` does, and with the same iterations."""
+        means, deviations = self._iterations.get(f"{stem}_mean"), self._iterations.get(f"{stem}_stddev")
+        if not means or not deviations:
+            return False
+        if stem not in self._iterations and means.keys().isdisjoint(deviations):
+            return False
+        own = self._iterations[f"{stem}_{suffix}"]
+        if suffix in _OF_REPETITIONS and own.total() <= deviations.total():
+            return True
+        return own[iterations] <= deviations[iterations]
+
+
+def _split_by_index(named: Benchmark) -> list[Benchmark]:
+    """Random interleaving reports benchmarks in any order, so the indices also decide which is the first."""
+    found: dict[tuple[float, float], Benchmark] = {}
+    for kind, entry in named.entries:
+        index = (entry.number("family_index") or 0, entry.number("per_family_instance_index") or 0)
+        found.setdefault(index, Benchmark(named.name, [])).entries.append((kind, entry))
+    return [found[index] for index in sorted(found)]
+
+
+def _times_reported(named: Benchmark) -> int:
+    return len(named.of_kind("stddev")) or len(named.of_kind(RUN))
+
+
+def _split_by_order(named: Benchmark) -> Iterator[Benchmark]:
+    """A benchmark ends with its statistics. Without any, it ends where the iterations change: repetitions keep them."""
+    summaries = len(named.of_kind("stddev"))
+    if summaries == 1:
+        yield named
+        return
+    current = Benchmark(named.name, [])
+    kinds: set[str] = set()
+    iterations = None
+    for kind, entry in named.entries:
+        if summaries:
+            ended = "stddev" in kinds and (kind == RUN or kind in kinds)
+        else:
+            own = entry.number("iterations") if kind == RUN else None
+            ended = bool(own and iterations and own != iterations)
+            iterations = own or iterations
+        if ended:
+            yield current
+            current, kinds = Benchmark(named.name, []), set()
+        current.entries.append((kind, entry))
+        kinds.add(kind)
+    yield current

@@ -13,8 +13,9 @@ Column = tuple[str, Sequence[Value]]
 """An ARFF attribute's type, and its cells."""
 
 
-def write_arff(file: Path, relation: str, columns: Mapping[str, Column]) -> None:
+def write_arff(file: Path, relation: str, columns: Mapping[str, Column], comment: str = "") -> None:
     with file.open("w", encoding="utf-8", newline="\n") as out:
+        out.writelines(f"% {line}\n" for line in comment.splitlines())
         out.write(f"@RELATION {re.sub(r'[^0-9A-Za-z.-]', '_', relation)}\n\n")
         out.writelines(f"@ATTRIBUTE {_heading(name)} {kind}\n" for name, (kind, _) in columns.items())
         out.write("\n@DATA\n")

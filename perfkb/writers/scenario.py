@@ -3,15 +3,16 @@
 import json
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
-from perfkb.names import plain
+from perfkb.names import plain, spell_number
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
+from perfkb.readers.formats.aslib_files import IMPUTED
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import Store
 from perfkb.writers.arff import Column, write_arff
@@ -29,7 +30,9 @@ def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]
     scenario = _Scenario(Scope(store, Clauses(Named(dataset.name))))
     runs, steps = scenario.runs(), scenario.steps()
     folder.mkdir()
-    for name, columns in {"algorithm_runs": runs, **scenario.instance_tables(steps)}.items():
+    comment = IMPUTED + json.dumps(scenario.imputed) if scenario.imputed else ""
+    write_arff(folder / "algorithm_runs.arff", f"ALGORITHM_RUNS_{dataset.name}", runs, comment)
+    for name, columns in scenario.instance_tables(steps).items():
         write_arff(folder / f"{name}.arff", f"{name.upper()}_{dataset.name}", columns)
     description = yaml.safe_dump(scenario.description(steps), sort_keys=False, allow_unicode=True)
     (folder / "description.txt").write_text(description, "utf-8")
@@ -43,6 +46,7 @@ class _Scenario:
         scope.require_direction()
         self._scope, self._dataset, self._db = scope, scope.dataset, scope.workspace
         self.notes: list[str] = []
+        self.imputed: dict[str, float] = {}
         self._algorithms = self._db.column(f"select name from {self._dataset.table('algorithm')} order by name")
         self._instances, self._measures = self._complete_instances(), self._directed_measures()
 
@@ -105,7 +109,23 @@ class _Scenario:
         )
         names = ["instance_id", "repetition", "algorithm", *map(self._spelled, self._measures), "runstatus"]
         kinds = ["STRING", "NUMERIC", "STRING", *["NUMERIC"] * len(cells), _RUN_STATUS]
-        return dict(zip(names, zip(kinds, zip(*rows, strict=True), strict=True), strict=True))
+        columns: dict[str, Column] = dict(zip(names, zip(kinds, zip(*rows, strict=True), strict=True), strict=True))
+        for measure, (_, maximize) in self._measures.items():
+            name = self._spelled(measure)
+            columns[name] = "NUMERIC", self._completed(name, columns[name][1], maximize)
+        return columns
+
+    def _completed(self, name: str, cells: Sequence[Any], maximize: bool) -> Sequence[float]:
+        """ASlib forbids `?` among runs, and its tools judge a quality by the value alone."""
+        known = [cell for cell in cells if cell is not None]
+        if len(known) == len(cells):
+            return cells
+        stand_in = self.imputed[name] = _worse_than_all(known, maximize)
+        self.notes.append(
+            f"ASlib needs a value of {name} for every run, so {counted(len(cells) - len(known), 'run')} "
+            f"without one that counts got {spell_number(stand_in)}, which is worse than all others."
+        )
+        return [stand_in if cell is None else cell for cell in cells]
 
     def _spelled(self, measure: str) -> str:
         if measure == "time" and "runtime" not in self._measures:
@@ -179,6 +199,14 @@ class _Scenario:
                 name: {"configuration": "", "deterministic": name not in repeated} for name in self._algorithms
             },
         }
+
+
+def _worse_than_all(values: Sequence[float], maximize: bool) -> float:
+    """Beyond the worst value by its own size: twice the highest cost, or 0 for an accuracy."""
+    low, high = min(values, default=0.0), max(values, default=0.0)
+    worst = low if maximize else high
+    margin = abs(worst) or high - low or 1.0
+    return worst - margin if maximize else worst + margin
 
 
 def _folds(instances: int) -> Column:

@@ -1,3 +1,4 @@
+import arff
 import pytest
 
 from perfkb import PerfkbError
@@ -65,6 +66,37 @@ def test_a_quality_counts_what_a_run_had_reached_at_its_limit(kb, scenario):
         scenario(("runtime", "solution_quality"), ("maximize: no", "maximize: [true]"), (",crash", ",ok")), name="d"
     )
     assert list(scores(kb.query("rank")).items()) == [("b", 515), ("1.10", 5.25)]
+
+
+@pytest.mark.parametrize("unknown", ["?", "?  # none\r", "'?'", "\n  - ?"])
+def test_an_unknown_cutoff(kb, scenario, unknown):
+    changed = scenario(("1.0e+02", f"{unknown}\nalgorithm_cutoff_memory: ?"))
+    context = kb.import_(changed, name="d").context
+    assert (context["cutoff"], context["criterion"]) == (None, "minimize(time)")
+
+
+@pytest.mark.parametrize(
+    ("using", "values", "stand_in"),
+    [
+        ("maximize(accuracy)", (0.5, 0.75), 0),
+        ("maximize(gain)", (-3, 0), -6),
+        ("maximize(gain)", (0, 2), -2),
+        ("minimize(cost)", (0, 0), 1),
+        ("minimize(cost)", (-4, -1), 0),
+        ("minimize(time)", (2, 3), 6),
+    ],
+)
+def test_exported_failures_get_the_worst_value_which_an_import_drops(load, tmp_path, using, values, stand_in):
+    measure = using[len("maximize(") : -1]
+    runs = f"a,i,solved,{values[0]}\na,j,solved,{values[1]}\nb,i,timeout,\nb,j,solved,{values[1]}\n"
+    kb, folder = load(f"algorithm,instance,status,{measure}\n{runs}", using=using), tmp_path / "out"
+    kb.export("d", folder)
+    written = arff.loads((folder / "algorithm_runs.arff").read_text())["data"]
+    assert [row[3] for row in written] == [values[0], stand_in, values[1], values[1]]
+    assert f"got {stand_in}, which is worse" in (folder / "readme.txt").read_text()
+    assert kb.import_(folder, name="again").context["criterion"] == using
+    again = kb.sql(f"select {measure} from runs where dataset = 'again' and status = 'timeout'")
+    assert again.rows == [{measure: None}]
 
 
 def test_repeated_runs(kb, scenario):

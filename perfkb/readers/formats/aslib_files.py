@@ -1,11 +1,13 @@
 """The two kinds of file in an ASlib scenario: its YAML description and its ARFF tables."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.names import spell_number
+from perfkb.readers.entries import parse_json
 from perfkb.readers.source import Source
 
 _FAULTS = {
@@ -14,10 +16,14 @@ _FAULTS = {
     "BadNumericalValue": "this row has text where its @ATTRIBUTE is NUMERIC",
     "BadAttributeName": "two attributes have this name",
 }
+IMPUTED = "Imputed for missing values: "
+"""Starts a comment at the top of an exported table. A JSON object follows, with each column's stand-in for `?`."""
+_BARE_UNKNOWN = re.compile(r"^([ \t]*(?:-|[^\s#][^:\n]*:))[ \t]*\?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
+"""ASlib writes `?` for what is unknown, but to YAML a bare one starts a key."""
 
 
 class Relation(NamedTuple):
-    """An ARFF table by column. A missing or infinite number is None."""
+    """An ARFF table by column. A missing, imputed or infinite number is None."""
 
     name: str
     columns: dict[str, Sequence[Any]]
@@ -61,9 +67,21 @@ def read_relation(source: Source) -> Relation:
     names = [name for name, _ in document["attributes"]]
     numeric = {name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")}
     columns: dict[str, Sequence[Any]] = {name: [row[at] for row in document["data"]] for at, name in enumerate(names)}
+    imputed = _imputed(document["description"], source.name)
     for name in numeric:
-        columns[name] = [cell if cell is not None and math.isfinite(cell) else None for cell in columns[name]]
+        absent = (None, imputed.get(name))
+        columns[name] = [None if cell in absent or not math.isfinite(cell) else cell for cell in columns[name]]
     return Relation(source.name, columns, numeric)
+
+
+def _imputed(comment: str, name: str) -> Mapping[str, Any]:
+    for line in comment.split("\n"):
+        if line.startswith(IMPUTED):
+            try:
+                return parse_json(line.removeprefix(IMPUTED), name).values
+            except PerfkbError:
+                raise PerfkbError("the comment that lists imputed values is damaged", place=name) from None
+    return {}
 
 
 class Description(NamedTuple):
@@ -93,7 +111,7 @@ def read_description(source: Source) -> Description:
     import yaml
 
     try:
-        entries = yaml.load(source.text(), yaml.BaseLoader)
+        entries = yaml.load(_BARE_UNKNOWN.sub(r"\1 '?'", source.text()), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise PerfkbError(f"this is not valid YAML: {' '.join(str(error).split())}", place=source.name) from None
     if not isinstance(entries, dict):

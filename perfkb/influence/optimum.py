@@ -142,7 +142,7 @@ def _levels(objective: Objective) -> tuple[list[_Level], Column]:
     low, high, offsets = np.ones((1, 1)), np.ones((1, 1)), np.array([0])
     least, most = np.ones(1), np.ones(1)
     for at, variable in reversed(list(enumerate(objective.variables))):
-        own = np.append(objective.terms[:, at], 0)
+        own = np.pad(objective.terms[:, at], (0, 1))
         distinct, rest = np.unique(rest * len(variable.parts) + own, return_inverse=True)
         successors, parts = np.divmod(distinct, len(variable.parts))
         factors, starts = variable.parts[parts], np.searchsorted(successors, np.arange(len(least)))

@@ -15,6 +15,7 @@ _OF_REPETITIONS = ("mean", "median", "stddev", "cv")
 _OF_COMPLEXITY = ("BigO", "RMS")
 STATISTICS = (*_OF_REPETITIONS, *_OF_COMPLEXITY)
 """The library's own. A program may add others."""
+_MOST_SUFFIX_WORDS = 8
 
 
 class Benchmark(NamedTuple):
@@ -62,7 +63,7 @@ class _Suffixes:
         stem, _, suffix = name.rpartition("_")
         if suffix in _OF_COMPLEXITY and not iterations and f"{stem}_RMS" in self._iterations:
             return stem, suffix
-        parts = name.split("_")
+        parts = name.rsplit("_", _MOST_SUFFIX_WORDS)
         for cut in reversed(range(1, len(parts))):
             stem, suffix = "_".join(parts[:cut]), "_".join(parts[cut:])
             if self._is_statistic(stem, suffix, iterations):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
@@ -18,6 +19,13 @@ def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
 def folded(text: str) -> str:
     """What is left of a name without the differences of case, spacing and a closing period."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).removesuffix(".")
+
+
+def common_prefix(texts: Collection[str]) -> str:
+    """The start that all share, which is the one that the first and the last in order share."""
+    first, last = min(texts, default=""), max(texts, default="")
+    differing = (at for at, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1])
+    return first[: next(differing, len(first))]
 
 
 def spell_number(number: float) -> str:

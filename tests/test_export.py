@@ -236,7 +236,7 @@ def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_
     kb.export("d", tmp_path / "scenario")
     assert table(tmp_path / "scenario", "algorithm_runs") == [
         ["it's", 1, "a", 0.5, "ok"],
-        ["it's", 1, "b", None, "timeout"],
+        ["it's", 1, "b", 0, "timeout"],
     ]
     assert kb.import_(tmp_path / "scenario", name="again").context["criterion"] == "maximize(accuracy)"
 

@@ -1,12 +1,11 @@
 """Finds the one-hot groups among binary columns."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from perfkb.names import natural
+from perfkb.names import common_prefix, natural
 
 _STEPS = 20_000
 
@@ -24,7 +23,7 @@ def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tu
     covers = [tuple(sorted(cover, key=natural)) for cover in _exact_covers(everywhere, varying)]
     groups: list[tuple[tuple[str, ...], str | None]] = []
     taken: set[str] = set()
-    for members in sorted(covers, key=lambda cover: (-len(os.path.commonprefix(cover)), -len(cover), cover)):
+    for members in sorted(covers, key=lambda cover: (-len(common_prefix(cover)), -len(cover), cover)):
         # In a handful of rows, columns complement each other by chance.
         if rows >= 2 * len(members) + 2 and taken.isdisjoint(members):
             taken.update(members)
@@ -49,7 +48,7 @@ def nested_groups(
         if on.bit_count() >= 2 * len(cover) + 2
     ]
     # The narrowest parent first, so that a grandparent does not claim its members.
-    covers.sort(key=lambda each: (masks[each[1]].bit_count(), -len(os.path.commonprefix([*each[0], each[1]]))))
+    covers.sort(key=lambda each: (masks[each[1]].bit_count(), -len(common_prefix([*each[0], each[1]]))))
     groups, taken = [], set[str]()
     for members, parent in covers:
         if taken.isdisjoint(members):
@@ -81,7 +80,7 @@ def _exact_covers(rows: int, masks: Mapping[str, int], steps: int = _STEPS) -> I
 
 def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:
     """What the members' names start or end with, or else the constant column that stands just before them all."""
-    prefix = os.path.commonprefix(members)
+    prefix = common_prefix(members)
     stem = prefix.rpartition("_")[0] or prefix.rstrip("0123456789")
     if stem in constant or ("_" in prefix and stem and stem not in order):
         return stem

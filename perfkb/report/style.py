@@ -1,11 +1,11 @@
 """What all charts share. A chart is a Vega-Lite specification, which serves files and the report alike."""
 
 import itertools
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from perfkb.names import common_prefix
 from perfkb.questions.answers.cells import printable
 
 Spec = dict[str, Any]
@@ -40,7 +40,7 @@ class Chart(NamedTuple):
 def labels(names: Iterable[str], most: int = 44) -> list[str]:
     """A short label for each name. A long one keeps the part in which it differs from others. No two are the same."""
     texts = [" ".join(printable(name).split()) for name in names]
-    common = len(os.path.commonprefix(texts)) if len(texts) > 1 else 0
+    common = len(common_prefix(texts)) if len(texts) > 1 else 0
     cut = [_cut(text, common, most) for text in texts]
     alike = defaultdict(list)
     for label, text in zip(cut, texts, strict=True):
@@ -48,7 +48,7 @@ def labels(names: Iterable[str], most: int = 44) -> list[str]:
     short: dict[str, None] = {}
     for label, text in zip(cut, texts, strict=True):
         if len(alike[label]) > 1:
-            label = _cut(text, len(os.path.commonprefix(alike[label])), most)
+            label = _cut(text, len(common_prefix(alike[label])), most)
         numbered = (label if number == 1 else f"{label} #{number}" for number in itertools.count(1))
         short[next(each for each in numbered if each not in short)] = None
     return [*short]

@@ -17,7 +17,7 @@ from perfkb.store.records import Attribute, Batch, Field
 _COLUMNS = ("benchmark", "solver", "configuration", "result")
 _UNFINISHED = (
     *("pending submission", "enqueued", "running", "paused"),
-    *("processing results", "awaiting processing", "stage not reached", "killed"),
+    *("processing results", "awaiting processing", "stage not reached", "killed", "unknown"),
 )
 _SMT_LIB_PATH = literal(r"(?:^|/)(((?:QF_)?(?:AX?|UF|BV|FP|DT|FF|S|[LN]I?R?A|[IR]DL)+)/(?:([^/]+)/)?.+)$")
 """From the logic on: the path within SMT-LIB, the logic, and the family."""

@@ -1,6 +1,5 @@
 """Some of a table's rows, on which its readings are found: what kind of cells each column has, and how columns cross."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,6 +8,7 @@ from functools import cached_property
 from statistics import median
 from typing import Any
 
+from perfkb.names import common_prefix
 from perfkb.readers import vocabulary
 from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
@@ -147,7 +147,7 @@ class Column:
             return "files"
         stems = Counter(re.sub(r"\d+", "9", cell) for cell in self.counts)
         numbered = sum(count for stem, count in stems.items() if count > 1)
-        prefixed = len(self.counts) > 4 and len(os.path.commonprefix(list(self.counts))) > 3
+        prefixed = len(self.counts) > 4 and len(common_prefix(self.counts)) > 3
         return "serial" if numbered > MOST * len(self.counts) or prefixed else "words"
 
 

@@ -64,7 +64,8 @@ def block_of(free: list[Column], forced: list[Column], request: Request) -> Spre
     edges, spread = {*results[:_EDGE], *results[-_EDGE:]}, Spread({}, 0)
     for column in results:
         others = [each for each in peers[: _MOST_COMPARED + 1] if each is not column]
-        oddity = 0 if column in forced else _oddity(column, others, column in edges, request)
+        first = bool(others) and column.at < others[0].at and len(spread.members) == len(spread.doubtful)
+        oddity = 0 if column in forced else _oddity(column, others, column in edges, first, request)
         if (
             column not in forced
             and (column in edges or is_summary(column.header))
@@ -162,12 +163,16 @@ def _points(spread: Spread, free: list[Column], request: Request) -> float:
     return 2 if None not in units and len(units) == 1 else -2 if unrelated or len(units) > 2 else 1
 
 
-def _oddity(column: Column, peers: Sequence[Column], at_edge: bool, request: Request) -> int:
+def _oddity(column: Column, peers: Sequence[Column], at_edge: bool, first: bool, request: Request) -> int:
     """Points for the suspicion that a column holds another quantity than its peers: a size, a bound, a parameter."""
     points, limit = _oddity_of_header(column, peers, request), request.cutoff
     if not peers or not column.values:
         return points + (points > 1 and column.is_numeric)
-    if column.failures or (limit and {limit, 2 * limit, 10 * limit} & set(column.values) and column.varies):
+    if (
+        column.failures
+        or column.has_time_units
+        or (limit and {limit, 2 * limit, 10 * limit} & set(column.values) and column.varies)
+    ):
         return points - 2
     fractions = median(each.fractions for each in peers)
     if not column.fractions and column.varies:
@@ -179,7 +184,6 @@ def _oddity(column: Column, peers: Sequence[Column], at_edge: bool, request: Req
         points += 2
     if all(each.has_time_units for each in peers) and not column.has_time_units:
         points += 2
-    first = column.at < peers[0].at
     if at_edge and len(column.values) > 2:
         points += _oddity_at_edge(column, peers, first)
     return points + (first and points > 0 and not is_summary(column.header))

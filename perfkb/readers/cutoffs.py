@@ -63,7 +63,11 @@ def _refuse_shorter_limit(workspace: Workspace, batch: Batch, time: str, cutoff:
 def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
     times = f"(select {time} as t from ({batch.runs}) where status = 'solved' and t is not null)"
     largest = workspace.value(f"select max(t) from {times}")
-    if not largest or largest % 5:
+    if (
+        not largest
+        or largest % 5
+        or (request.cutoff is None and all(_round_up(largest / k) != largest / k for k in (1, *PENALTIES)))
+    ):
         return request.cutoff
     top = literal(largest)
     ((count, below, total),) = workspace.rows(

@@ -9,7 +9,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.outcomes import advice
+from perfkb.readers.tables.open_words import advice
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Attribute, Batch, Field
 

@@ -1,11 +1,12 @@
 """Google Benchmark's JSON and CSV. The file is one algorithm, and each benchmark an instance."""
 
 from perfkb.errors import counted, some
-from perfkb.readers.collected import Runs, build_name, numbered
+from perfkb.readers.collected import Runs, build_name
 from perfkb.readers.entries import Entry, entries_of, has_header, is_json, is_json_with, number_in, read_json
 from perfkb.readers.formats.google_benchmark_entries import RUN, STATISTICS, benchmarks_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch, Value
 
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}

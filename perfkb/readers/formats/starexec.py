@@ -39,7 +39,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     instances = Names(instance, [*_known_answers(table, instance, roles), *described])
     batch = Runs.of(table, roles, algorithms, instances).batch("StarExec")
     batch.notes += notes
-    scored = roles.get(table.find(["score"])) == Role("time")
+    scored = any(role.kind == "time" and vocabulary.key(table.header[at]) == "score" for at, role in roles.items())
     return [cutoffs.settle(source.workspace, batch, request, baked=scored)]
 
 

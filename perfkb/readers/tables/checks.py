@@ -17,6 +17,7 @@ from perfkb.readers.tables.sample import MOST, Column, Sample
 _FEW_WORDS = 6
 _FAR_BEYOND = 3
 """A solved run may overshoot its limit, but not so many times."""
+_PENALISED = 1.5
 _HABIT = 3
 """So many rows that end early are a script's habit, and no slip."""
 
@@ -40,6 +41,7 @@ def check(runs: Runs, sample: Sample, unstated: list[Column]) -> None:
     _check_values(runs)
     for time in runs.having("time"):
         _check_clock(runs.table, time)
+        _check_penalties(runs, time, sample)
         if not runs.roles[time].unit and not sample.columns[time].has_time_units and not runs.having("unit"):
             _check_unit(runs, time)
 
@@ -91,6 +93,8 @@ def _check_explained(runs: Runs, column: Column) -> None:
     words = column.is_text and len(column.counts) <= _FEW_WORDS and column.style == "words" and not column.values
     if not (words or column.is_truth) or hints.says(header, f"{hints.CIRCUMSTANCE}|{hints.REPETITION}"):
         return
+    if words and not column.is_truth and hints.names_a_key(header):
+        return
     if column.is_numeric and runs.outcomes.stated:
         return
     solved = f"{runs.outcomes.status} = 'solved'"
@@ -139,6 +143,25 @@ def _check_clock(table: Table, column: int) -> None:
     if name not in request.columns and vocabulary.key(name) in set(map(vocabulary.key, request.apart)) - {"time"}:
         message = f"the only time here is '{name}', but the dataset keeps that beside the time by which it judges"
         raise Doubt(message, [as_role([name], "time", "these runs are judged by it")])
+
+
+def _check_penalties(runs: Runs, time: int, sample: Sample) -> None:
+    """A column such as `par2` may know of failures that the times do not show."""
+    table = runs.table
+    for column in (
+        each for each in sample.columns if each.is_numeric and hints.says(each.header, r"par ?\d+( score)?")
+    ):
+        penalty = f"{notation.number_sql(table, column.at)} > {_PENALISED} * {runs.measures[time]} + 1"
+        limit = table.request.cutoff or 0
+        solved = f"{runs.outcomes.status} = 'solved' and ({limit} = 0 or {runs.measures[time]} < {limit})"
+        if column.header not in table.request.columns and (
+            place := table.place_where(f"{penalty} and {solved}", column.at)
+        ):
+            choices = [
+                as_role([column.header], "time", f"'{column.header}' is the time, with penalties", 0),
+                as_role([column.header], "attribute", f"'{column.header}' marks no failure"),
+            ]
+            raise Doubt("this looks like a penalty, but the run would count as solved", choices, place)
 
 
 def _check_unit(runs: Runs, column: int) -> None:

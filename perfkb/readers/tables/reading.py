@@ -96,7 +96,7 @@ def read_table(table: Table, layout: Layout, build: str | None) -> tuple[Batch, 
     plan = Plan.of(
         layout.name, {name: columns[name] for name in table.header}, holds, replace(request, cutoff=batch.cutoff)
     )
-    batch.columns = {name: str(role) for name, role in (plan.columns | holds).items()}
+    batch.columns = {name: str(role) for name, role in {**plan.columns, **holds}.items()}
     return batch, plan
 
 

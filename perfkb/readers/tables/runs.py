@@ -14,7 +14,7 @@ from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import BYTES, PER_SECOND, SECONDS, split_unit, unit_of
 from perfkb.readers.tables.naming import Names
-from perfkb.readers.tables.outcomes import Judge, Outcomes
+from perfkb.readers.tables.outcomes import Outcomes, outcomes_of
 from perfkb.store.records import Attribute, Batch, Field
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")
@@ -36,7 +36,7 @@ class Runs:
         stated = [vocabulary.position(name, table.header) for name in table.request.measures]
         columns = [at for at in [*stated, *sorted(roles, key=lambda at: roles[at].kind != "time")] if at is not None]
         measures = {at: _measure(table, at, roles) for at in columns if roles[at].kind in MEASURES}
-        return cls(table, roles, algorithms, instances, measures, Judge(table, roles, measures).outcomes())
+        return cls(table, roles, algorithms, instances, measures, outcomes_of(table, roles, measures))
 
     def having(self, *kinds: str) -> list[int]:
         return [column for column, role in self.roles.items() if role.kind in kinds]

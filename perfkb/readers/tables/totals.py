@@ -28,6 +28,7 @@ _STATISTICS: dict[str, Statistic] = {
     r"count|solved|total": len,
     r"std ?(dev)?|stdev|deviation": statistics.stdev,
 }
+_USUAL: list[Statistic] = [math.fsum, statistics.fmean]
 _SUMMARY = "|".join([*_STATISTICS, r"par ?\d+|timeouts|wins|unsolved|score|rank|summary"])
 _QUALIFIER = r"grand|all|arithmetic|standard|virtual|time|runtime|results?|instances|score"
 _NAMES_TOO = r"min(imum)?|max(imum)?|count|rank|score|oracle"
@@ -77,7 +78,7 @@ def without_total_rows(table: Table) -> Table:
 def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
     """Of a large table, only the last rows are looked at, and only for their names."""
     last = table.fetch(f"where row > {table.select('max(row)')[0][0] - _LAST_ROWS}")
-    rows = {}
+    rows: dict[int, str] = {}
     for column in names:
         labels = {row[column.at + 1] for row in last} - {None}
         if found := sorted(filter(is_in_doubt, labels)):
@@ -137,14 +138,14 @@ def _sums_up(
     if not named and (at < len(rows) - _LAST_ROWS or sum(each.varies for each in present) < _FEWEST):
         return False
     spans = [data, data[section:]] if data else [list(range(at + 1, len(rows)))]
-    for function, span in itertools.product(named or [math.fsum, statistics.fmean], spans):
+    for function, span in itertools.product(named or _USUAL, spans):
         if len(span) < (1 if telling else _FEWEST) or (not telling and len(present) < 2):
             continue
         near = _NEAR if named and len(present) >= _FEWEST and len(span) > _FEWEST else 0
         agreeing = [
             each
             for each in present
-            if agrees(each, at, function, [each.numbers[row] for row in span], near, exactly=not named)
+            if agrees(each, at, function, [each.numbers[row] for row in span], near, exactly=not telling)
         ]
         if any(each.varies for each in agreeing) and len(agreeing) >= (0.5 if telling else MOST) * len(present):
             return True
@@ -180,7 +181,7 @@ def is_function(column: Column, others: Sequence[Column]) -> bool:
         named = [min, max]
     if len(others) < 2 or not rows or (not named and len({column.numbers[row] for row in rows}) < _FEWEST):
         return False
-    ways: list[tuple[Statistic, Sequence[Column]]] = [(each, others) for each in named or [math.fsum, statistics.fmean]]
+    ways: list[tuple[Statistic, Sequence[Column]]] = [(each, others) for each in named or _USUAL]
     for pair in itertools.permutations(others, 2) if len(others) <= _LAST_ROWS else ():
         ways += [(_ratio, pair), (_difference, pair)] if column.at > max(each.at for each in pair) else []
     for function, sources in ways:

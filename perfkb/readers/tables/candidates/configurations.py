@@ -12,9 +12,9 @@ from perfkb.readers.tables.candidates.keys import (
     Stated,
     affinity,
     is_about_runs,
-    is_measured,
     named_as,
 )
+from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.sample import Column, Sample
 
 _SIGN = 3
@@ -23,6 +23,8 @@ _OPTION_WORD = 1.25
 _BY_STYLE = {"words": 1, "numbers": 1, "serial": 0, "files": -3}
 _SEVERAL = 4
 _LABEL = r"id|name|label|config(uration)?"
+_BLOCKS = r"batch|block|chunk|buffer|cache|window|tile|page"
+"""Their sizes are settings. Any other size is that of an input."""
 _ADDRESS = 1e11
 
 
@@ -56,7 +58,8 @@ def sweep_of(
     options = [each for each in keys if keys[each] == "option"]
     unstated = [each for each in options if each not in stated]
     labels = [each for each in unstated if _is_label(sample, each, options)]
-    described = [each for each in unstated if instances and each.varies and sample.determines(instances, each)]
+    named = any(vocabulary.key(each.header) not in vocabulary.WORKLOAD for each in instances)
+    described = [each for each in unstated if named and each.varies and sample.determines(instances, each)]
     options = [each for each in options if each not in labels and each not in described]
     varying = [each for each in options if each.varies]
     if not options or (
@@ -84,6 +87,8 @@ def _is_switch(column: Column) -> bool:
 def _is_loose(sample: Sample, column: Column) -> bool:
     """Whether it differs in nearly every row, as a measure does."""
     chosen = hints.mentions(column.header, f"{hints.OPTION}|{hints.SIZE}|rate") or not column.is_numeric
+    if column.is_numeric and (column.failures or (column.fractions > 0.5 and len(column.counts) > FEW_VALUES)):
+        return not chosen
     return column.is_unique and sample.size >= _SEVERAL and not chosen and (column.at > 0 or column.fractions > 0)
 
 
@@ -105,15 +110,17 @@ def _first_measure(sample: Sample, columns: list[Column], found: list[Column], s
     timed = [each for each in numeric if hints.names_a_time(each.header) and each not in found]
     named += [each for each in timed if each.fractions or each.is_unique or not (named or each is not timed[-1])]
     first = min((each.at for each in named), default=numeric[-1].at if numeric else 0)
-    for column in reversed([each for each in numeric if each.at < first]):
+    for column in reversed([each for each in columns[1:] if each.at < first and not is_about_runs(each)]):
         settings = [each for each in columns if each.at < column.at and not each.is_unique]
-        most = max((len(each.counts) for each in found if each is not column), default=0)
-        spare = sample.distinct(settings) >= sample.distinct(found) or column.is_unique
-        worded = hints.mentions(column.header, f"{hints.QUANTITY}|{hints.STATISTIC}|{hints.DERIVED}|size")
-        finer = column.is_unique or len(column.counts) > most
-        if column in found or column.at == 0 or not (spare and finer and (is_measured(column) or worded or not named)):
+        if column not in numeric or column in found or hints.mentions(column.header, f"{hints.OPTION}|rate"):
             break
-        if hints.mentions(column.header, f"{hints.OPTION}|rate") or (named and not worded and not settings):
+        worded = hints.mentions(column.header, f"{hints.QUANTITY}|{hints.STATISTIC}|{hints.DERIVED}|size")
+        finer = len(column.counts) > max((len(each.counts) for each in found), default=0)
+        if worded:
+            measured = column.is_unique or (finer and sample.distinct(settings) >= sample.distinct(found))
+        else:
+            measured = column.is_unique and bool(settings) and (column.fractions > 0 or not named)
+        if not measured:
             break
         first = column.at
     return first
@@ -155,6 +162,6 @@ def _points(
         and (bool(telling) or not set(found) - set(options)),
         len(telling) >= _SEVERAL or sum(hints.mentions(each.header, hints.OPTION) for each in options) >= _SEVERAL - 1,
     ]
-    sizes = [hints.mentions(each.header, hints.SIZE) and named_as(each, "instance") > 0 for each in options]
+    sizes = [hints.mentions(each.header, hints.SIZE) and not hints.mentions(each.header, _BLOCKS) for each in options]
     sized = (bool(labels) and any(sizes)) or (bool(workloads) and not any(workloads) and all(sizes))
     return points + _SIGN * (sum(signs) - sized)

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from perfkb.readers import vocabulary
 from perfkb.readers.request import KEYS, Role
 from perfkb.readers.tables import hints
+from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.cells.units import unit_of
 from perfkb.readers.tables.sample import MOST, Column, Sample
 
 Stated = Mapping[Column, Role]
 # Evidence is counted in points. A reading needs a lead of two over every other to be taken without asking.
 USUAL_WORD, LIKELY_WORD, VAGUE_WORD = 4, 2.5, 1.5
-_BY_STYLE = {
+_BY_STYLE: dict[str, dict[str, float]] = {
     "algorithm": {"words": 1, "serial": 0, "files": -3, "numbers": -3},
     "instance": {"words": 0, "serial": 1, "files": 2.5, "numbers": 1},
     "repetition": {"words": -4, "serial": -3, "files": -3, "numbers": -2},
@@ -110,10 +111,12 @@ def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Colum
     free = [each for each in columns if each not in stated or stated[each].kind in ("text", "number", "keep")]
     free = [each for each in free if each.counts and not is_about_runs(each)]
     for role, usual in (("algorithm", vocabulary.ALGORITHM), ("instance", vocabulary.INSTANCE)):
-        named = [each for each in free if named_as(each, role) == USUAL_WORD and not is_measured(each)]
+        named = [each for each in free if named_as(each, role) == USUAL_WORD and not each.failures]
         first = sample.table.find(usual)
         if named and not any(stated[each].kind == role for each in keys if each in stated):
             keys.append(next((each for each in named if each.at == first), named[0]))
+    if columns[0] in free and columns[0].is_unnamed and not columns[-1].is_unnamed and columns[0] not in keys:
+        keys.append(columns[0])  # the corner above the names of rows is empty
     fixed = list(keys)
     for column in _likely_first(sample, [each for each in free if each not in keys]):
         aimless = column.is_unique and sum(each.varies for each in keys) > 1 and not _is_numbering(column)
@@ -133,36 +136,46 @@ def _is_numbering(column: Column) -> bool:
 
 
 def _likely_first(sample: Sample, free: list[Column]) -> list[Column]:
-    """Those that could be keys. A column that names every row is one only where no algorithms have to be found."""
+    """Those that could be keys. One of the numeric columns at least holds results."""
     numeric = [each for each in free if each.is_numeric]
-    measured = [each for each in numeric if is_measured(each)]
-    results = min((each.at for each in measured), default=numeric[-1].at if numeric else len(sample.columns))
+    measured = [each for each in numeric if is_measured(each) and not _is_scale(each, numeric)] or numeric[-1:]
+    results = min((each.at for each in measured), default=len(sample.columns))
     algorithms = any(named_as(each, "algorithm") >= LIKELY_WORD for each in sample.columns if not each.is_unique)
-    ranked = {}
-    for column in free:
-        hinted = max(named_as(column, "algorithm"), named_as(column, "instance")) > 0
-        late = column.at > results
-        if column.is_text and column.is_unique:
-            wide = len(numeric) > 1 and not any(hints.names_a_time(each.header) for each in numeric)
-            ranked[column] = 0 if (hinted or wide) and not algorithms and not late else 4 + 2 * late
-        elif column.is_text:
-            ranked[column] = 1 if hinted else 2 + 3 * late
-        elif _is_numbering(column) and not column.fractions:
-            ranked[column] = 3.5
-        elif column is numeric[-1] and not set(measured) - {column} if column.is_numeric else True:
-            continue
-        elif not column.is_unique and (column not in measured or (not column.fractions and column is not measured[-1])):
-            ranked[column] = 3 if hinted else 3.2 + 2.3 * (late or column in measured)
-        elif column.at < results or (column is numeric[0] and _is_scale(column)):
-            ranked[column] = 4.5 if column is numeric[0] or hinted else 7
-    return sorted(ranked, key=lambda each: (ranked[each], each.at))
+    wide = len(numeric) > 1 and not any(hints.names_a_time(each.header) for each in numeric)
+
+    def hinted(column: Column) -> bool:
+        return max(named_as(column, "algorithm"), named_as(column, "instance")) > 0
+
+    early, late = [each for each in free if each.at < results], [each for each in free if each.at > results]
+    names = [each for each in free if each.is_text and not each.is_unique]
+    settings = [each for each in numeric if not each.is_unique and each is not measured[-1]]
+    settings = [each for each in settings if each not in measured or not each.fractions]
+    tiers = [
+        # A column that names every row is the key where no algorithms have to be found among the rows.
+        [each for each in early if each.is_text and each.is_unique and (hinted(each) or wide) and not algorithms],
+        [each for each in names if hinted(each)],
+        [each for each in names if each in early],
+        [each for each in settings if hinted(each) and each not in measured],
+        [each for each in settings if each in early],
+        [each for each in numeric if _is_numbering(each) and not each.fractions],
+        [each for each in early if each.is_text],
+        [each for each in early if each.is_numeric and (each is numeric[0] or hinted(each))],
+        [each for each in late if each in names],
+        settings,
+        [each for each in late if each.is_text],
+    ]
+    return list(dict.fromkeys(column for tier in tiers for column in tier))
 
 
-def _is_scale(column: Column) -> bool:
+def _is_scale(column: Column, numeric: list[Column]) -> bool:
     """Whether the first column's numbers were chosen, as 0.1, 0.2, 0.5, and not measured."""
+
+    def is_round(each: Column) -> bool:
+        return all(len(cell.strip("0.").replace(".", "")) <= 2 for cell in each.counts)
+
     ordered = column.values in (sorted(column.values), sorted(column.values, reverse=True))
-    short = all(len(cell.strip("0.").replace(".", "")) <= 2 for cell in column.counts)
-    return column.at == 0 and not column.failures and ordered and short and len(column.values) > 2
+    unnamed = column.at == 0 and not column.failures and not hints.names_a_time(column.header)
+    return unnamed and len(column.values) > 2 and is_round(column) and (ordered or not any(map(is_round, numeric[1:])))
 
 
 def _is_designed(sample: Sample, column: Column, others: list[Column]) -> bool:
@@ -178,7 +191,9 @@ def _is_designed(sample: Sample, column: Column, others: list[Column]) -> bool:
     doubles = sample.distinct([*others, column]) >= 1.5 * sample.distinct(others)
     if evenness < sample.evenness(others) and not (doubles and evenness >= 0.5):
         return False
-    if column.is_text:
+    # A sample of a space does not cross, but each of its configurations comes equally often.
+    completes = evenness == 1 > sample.evenness(others) and len(column.counts) <= FEW_VALUES and not column.is_unique
+    if column.is_text or (completes and not is_measured(column) and len(others) > 1):
         return True
     crossings = (
         sample.crossing([key], [column, *(each for each in others if each is not key)])
@@ -187,4 +202,4 @@ def _is_designed(sample: Sample, column: Column, others: list[Column]) -> bool:
         if key.varies
     )
     needed = 1 if is_measured(column) else _SOME_CROSSING
-    return max(crossings, default=not is_measured(column)) >= needed
+    return max(sample.crossing([column], others), *crossings, 0) >= needed

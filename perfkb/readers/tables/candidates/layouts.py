@@ -81,7 +81,7 @@ def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate
         hint = "Say what its columns are with --column. A file that describes instances goes with --attributes."
         raise PerfkbError(f"this cannot be read as {wanted}: {some(sample.table.header, 8)}", hint=hint)
     best, *others = ranked.values()
-    if others and (best.points - others[0].points < LEAD or _hides_algorithms(best, sample, stated, request)):
+    if others and (best.points - others[0].points < LEAD or _lacks_a_side(best, sample, stated, request)):
         rivals = [best, others[0], *(each for each in others[1:] if best.points - each.points < _OUT_OF_SIGHT)]
         choices = [
             Choice(str(each), _flags(each, fitting), min(best.points - each.points, LEAD) + at / 2)
@@ -96,7 +96,7 @@ def _candidates(sample: Sample, columns: list[Column], stated: Stated, request: 
     keys = keys_of(sample, columns, stated)
     spreads = _spreads(sample, columns, keys, stated, request)
     # Results that a candidate leaves over count against it.
-    compared = max((each.points for each in spreads if len(each.names) > 1), default=0)
+    compared = max((each.points for each in spreads if len(each.members) - len(each.doubtful) > 1), default=0)
     sweep = sweep_of(sample, columns, keys, stated, request)
     if sweep:
         options = [each for each, role in sweep.keys.items() if role == "option"]
@@ -158,6 +158,7 @@ def _tells_how_runs_ended(column: Column) -> bool:
     """One such column for a whole row says that the row is one run. An instance's answer says nothing of that."""
     answers = set(map(vocabulary.answer_of, column.words)) & {"sat", "unsat"}
     named = column.is_text and hints.says(column.header, hints.STATUS)
+    answers = answers if all(vocabulary.answer_of(word) == "unknown" for word in column.failures) else set()
     return column.varies and not answers and (column.is_outcome or named)
 
 
@@ -166,7 +167,8 @@ def _assignments(keys: list[Column], stated: Stated) -> Iterator[dict[Column, st
     ways = {}
     for column in keys:
         given = stated[column].kind if column in stated and stated[column].kind in KEYS else None
-        ways[column] = [given] if given else sorted(KEYS[:3], key=lambda role: -affinity(column, role))
+        possible = KEYS[:2] if column.fractions else KEYS[:3]
+        ways[column] = [given] if given else sorted(possible, key=lambda role: -affinity(column, role))
     free = sorted((each for each in keys if ways[each][1:]), key=lambda each: affinity(each, ways[each][0]))
     for column in free[_MOST_FREE_KEYS:]:
         ways[column] = ways[column][:1]
@@ -184,6 +186,7 @@ def _points(sample: Sample, candidate: Candidate, stated: Stated) -> float:
             setting = hints.mentions(column.header, hints.OPTION) or column.is_truth
             points += (_NONE if explicit else _SHARED) + (4.5 if column.is_numeric else 1) * setting
     if algorithms and instances:
+        points += 1.25 * any(each.counts_up for each in candidate.having("repetition"))
         points -= 4 * (1 - sample.crossing(algorithms, instances))
         if len(candidate.keys) == 2 and algorithms[0].is_text and instances[0].is_text:
             points += _fewer(len(algorithms[0].counts), len(instances[0].counts))
@@ -262,10 +265,15 @@ def _fits(candidate: Candidate, sample: Sample, stated: Stated, request: Request
     return bool(spread) or any(each not in candidate.keys for each in sample.columns)
 
 
-def _hides_algorithms(best: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
-    """Whether a file is read as one algorithm's, although two of its columns cross."""
+def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
+    """Whether it has one algorithm although two columns cross, or one instance although each row may be another."""
+    if best.spread and not best.having("instance") and best.across == "algorithm":
+        return any(each not in stated for each in best.having("repetition"))
     keys = [each for each in best.having("instance") if each.varies]
-    if best.layout != "long" or best.having("algorithm") or request.algorithm or len(keys) < 2:
+    several = best.having("algorithm", "option") or (
+        best.spread and len(best.spread.names) > 1 and best.across == "algorithm"
+    )
+    if several or request.algorithm or len(keys) < 2:
         return False
     return not set(keys) <= stated.keys() and sample.crossing(keys[:1], keys[1:]) >= MOST
 

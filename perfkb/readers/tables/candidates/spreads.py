@@ -19,6 +19,8 @@ CLOSE, FAR, _UNRELATED = 1.5, 3, 1000
 _EDGE = 4
 """Totals and properties stand among this many columns at either end."""
 _MOST_COMPARED = 200
+_FEW = 4
+"""A column whose values each come so often holds settings."""
 _UNLIKELY, _RARE = 0.3, 0.02
 
 
@@ -58,6 +60,7 @@ def block_of(free: list[Column], forced: list[Column], request: Request) -> Spre
     named = [each for each in results if not hints.names_a_quantity(each.header) or each in forced]
     if not named:
         return None
+    named = [each for each in named if _FEW * len(each.counts) > len(each.cells) or each.failures] or named
     fractional = [each for each in named if each.fractions > 1 - MOST]
     mostly = len(fractional) > 1 or 2 * len(fractional) >= len(named)
     peers = fractional if fractional and mostly else [each for each in named if each not in fractional]
@@ -97,8 +100,10 @@ def _holds_results(column: Column) -> bool:
         return not column.is_stamp
     if hints.names_a_quantity(column.header) or vocabulary.key(column.header) in vocabulary.KNOWN_ANSWER:
         return False
-    failed = bool(column.counts) and len(column.failures) == len(column.words) and not column.values
-    return failed or (bool(column.failures) and any(word[0].isdigit() for word in column.words))
+    answers = any(
+        outcome and outcome.status == "solved" for outcome in map(column.table.outcome, column.words[:_MOST_COMPARED])
+    )
+    return bool(column.failures or (column.counts and not column.words)) and (not answers or bool(column.values))
 
 
 def _is_total(column: Column, results: list[Column], peers: list[Column], request: Request) -> bool:
@@ -180,6 +185,8 @@ def _oddity(column: Column, peers: Sequence[Column], at_edge: bool, first: bool,
         points += 2 if chance < _RARE and len(column.values) > 2 else chance < _UNLIKELY and points > 0
     elif column.fractions > MOST and not fractions:
         points += 1
+    if column.varies and _FEW * len(column.counts) <= len(column.cells) and all(each.is_unique for each in peers):
+        points += 2
     if limit and column.typical > 10 * limit >= max(each.typical for each in peers):
         points += 2
     if all(each.has_time_units for each in peers) and not column.has_time_units:

@@ -46,7 +46,7 @@ def record(line: int, last: int, cells: Iterable[str]) -> Record:
 
 def find_header(records: Iterable[Record], stated: str | None) -> Header:
     """`stated` are the header's lines, or `none`."""
-    rest = (each for each in records if any(each.cells))
+    rest: Iterable[Record] = (each for each in records if any(each.cells))
     start, _, end = stated.partition("-") if stated and stated != "none" else ("0", "", "")
     titles = [] if start == "0" else list(itertools.islice(rest, _SEARCHED))
     rest = itertools.chain((each for each in titles if each.line >= int(start)), rest)
@@ -107,7 +107,7 @@ def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> tuple
 def _after_neighbours(names: list[str]) -> list[str]:
     """In `ash, time, elm, time`, a name that comes again belongs to the one before it."""
     counts = Counter(names)
-    owners = itertools.accumulate(names, lambda owner, name: owner if counts[name] > 1 else name)
+    owners = _carried(["" if counts[name] > 1 else name for name in names])
     joined = [
         f"{owner} {name}" if name and counts[name] > 1 else name for owner, name in zip(owners, names, strict=True)
     ]
@@ -167,6 +167,14 @@ def _roles(row: Record) -> int:
     return count if count > 1 or (count and not _has_number(row)) else 0
 
 
+def _carried(cells: list[str]) -> list[str]:
+    """Each empty cell with the text of the one before it."""
+    carried: list[str] = []
+    for cell in cells:
+        carried.append(cell or (carried[-1] if carried else ""))
+    return carried
+
+
 def _repeats(names: list[str]) -> bool:
     """Whether names come again, as `time` does under each algorithm."""
     return len(set(filter(None, names))) < len(list(filter(None, names)))
@@ -176,7 +184,7 @@ def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> l
     """The names after those of their groups. A merged cell holds its text in the first of its columns only."""
     counts, joined = Counter(names), []
     own = [*groups, *[""] * len(names)][: len(names)]
-    filled = itertools.accumulate(own, lambda before, group: group or before)
+    filled = _carried(own)
     for group, members in itertools.groupby(zip(filled, own, names, strict=True), key=lambda column: column[0]):
         columns = list(members)
         shared = everywhere or any(word and counts[word] > 1 for _, _, word in columns)

@@ -22,6 +22,17 @@ def text_of(file: File) -> str:
     return read_text(Path(file))
 
 
+def define(store: Store, kind: str, name: str, body: str, replace: bool) -> None:
+    """Stores a definition from a file. A space must hold the configurations of its datasets."""
+    is_changed = store.definitions(kind).get(name) != body
+    store.define(kind, name, body, replace)
+    if kind == "space" and is_changed:
+        from perfkb.questions.spaces import refuse_stranding
+
+        for dataset in store.datasets_in(name):
+            refuse_stranding(store, dataset, name)
+
+
 class Criteria(Verbs):
     def add(self, file: File, replace: bool = False) -> str:
         """Stores the criterion in a TOML file, unless it breaks the laws. Returns its name."""
@@ -59,6 +70,7 @@ class Criteria(Verbs):
         return texts[name]
 
     def drop(self, name: str) -> None:
+        """Removes a criterion that no dataset, model, criterion or question uses."""
         write(self.path, lambda store: store.undefine("criterion", name))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from perfkb.api.definitions import define
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
@@ -37,7 +38,7 @@ class Load:
         for batch in batches:
             try:
                 for (kind, name), body in batch.definitions.items():
-                    store.define(kind, name, body, self.merging.replace)
+                    define(store, kind, name, body, self.merging.replace)
                 batch = self._in_space(store, batch, loader.dataset)
                 loader.add(batch)
             except PerfkbError as error:

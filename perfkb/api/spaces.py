@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perfkb.api.definitions import define
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, some
 from perfkb.questions.answers.answer import Answer
@@ -18,19 +19,13 @@ class Spaces(Verbs):
     def add(self, file: File, name: str, replace: bool = False) -> str:
         """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a line that sums it up."""
         from perfkb.questions.space_answers import summary
-        from perfkb.questions.spaces import refuse_stranding
         from perfkb.readers.spaces.files import read_space
 
         if not name.strip():
             raise PerfkbError("a space needs a name")
         space = read_space(Path(file))
 
-        def change(store: Store) -> None:
-            store.define("space", name, space.to_json(), replace)
-            for dataset in _users(store, name):
-                refuse_stranding(store, dataset, name)
-
-        write(self.path, change)
+        write(self.path, lambda store: define(store, "space", name, space.to_json(), replace))
         return summary(name, space)
 
     def show(self, name: str, constraints: bool = False) -> Answer:
@@ -52,10 +47,10 @@ class Spaces(Verbs):
         return sample_of_space(name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed)
 
     def drop(self, name: str) -> None:
-        """Removes a space that no dataset uses."""
+        """Removes a space that no dataset uses. Models keep their copies of it."""
 
         def change(store: Store) -> None:
-            if users := _users(store, name):
+            if users := store.datasets_in(name):
                 hint = "Drop those first, or change the space with: perfkb space add --replace"
                 raise PerfkbError(f"the space '{name}' is in use by these datasets: {some(users, 8)}", hint=hint)
             store.undefine("space", name)
@@ -74,7 +69,3 @@ class Spaces(Verbs):
 
         with reading(self.path) as store:
             return stored_space(store, name)
-
-
-def _users(store: Store, space: str) -> list[str]:
-    return [name for name in store.dataset_names() if store.dataset(name).space == space]

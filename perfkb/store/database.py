@@ -6,16 +6,17 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import literal
 from perfkb.store.inspection import FORMAT, foreign, inspect
+from perfkb.store.rewriting import commit_as_new_file
+from perfkb.store.scratch import scratch_folder
 from perfkb.store.store import Store
-from perfkb.store.workspace import DatabaseError, Workspace
+from perfkb.store.workspace import DatabaseError, Workspace, file_literal
 
 PATIENCE = 120.0
 """Seconds to wait for another process."""
@@ -24,6 +25,7 @@ T = TypeVar("T")
 _LOG = logging.getLogger("perfkb")
 # The operating system's lock belongs to the process, so its threads take turns here.
 _TURN = threading.RLock()
+_DETACH = ("detach database if exists kb", "detach database if exists draft")
 
 
 @contextmanager
@@ -43,63 +45,80 @@ def write(path: Path, change: Callable[[Store], T], workspace: Workspace | None 
     """Makes a change in one transaction, which is rolled back unless `keep`.
 
     A new knowledge base is built beside its path and linked into place, so it never exists half made.
+    One from which the change removes something is built anew, so that it holds no trace of that.
     """
     if workspace is None:
         with Workspace() as fresh:
             return write(path, change, fresh, keep=keep)
-    with _TURN:
+    if not path.parent.is_dir():
+        raise PerfkbError(f"the folder {path.parent} does not exist")
+    with _TURN, _scratch_beside(path) as scratch:
         if not path.exists():
-            with _draft(path) as draft:
-                workspace.run(f"attach {_quoted(draft)} as kb (type duckdb)")
-                _create(workspace)
-                result = _transact(Store(workspace, path), change, keep)
-                workspace.run("checkpoint kb; detach kb")
-                if not keep or _publish(draft, path):
-                    return result
+            first = _started(workspace, path, scratch)
+            result = _transact(Store(workspace, path), first, scratch, change, keep)
+            if not keep or _publish(first, path):
+                return result
         # Read-only first: merely opening someone else's database for writing can change it.
         _attach(workspace, path, writable=False)
         workspace.run("detach kb")
         _attach(workspace, path, writable=True)
-        workspace.seal()
-        result = _transact(Store(workspace, path), change, keep)
-        try:
-            workspace.run("detach kb")
-        except DatabaseError as error:  # the change is committed to the log, so this is no refusal
-            _LOG.warning("Saved, but partly in %s.wal, which must stay beside it: %s", path, error.message)
-        return result
+        # Otherwise a large import reaches the file before it is refused, or found to be a dry run.
+        workspace.run("set enable_optimistic_write = false")
+        workspace.seal(scratch)
+        return _transact(Store(workspace, path), path.resolve(), scratch, change, keep)
 
 
-def _transact(store: Store, change: Callable[[Store], T], keep: bool) -> T:
+def _transact(store: Store, file: Path, scratch: Path, change: Callable[[Store], T], keep: bool) -> T:
+    """Changes the `file` that is attached, and detaches it."""
     workspace = store.workspace
     workspace.run("begin")
     try:
         result = change(store)
-        workspace.run("commit" if keep else "rollback")
+        if keep and store.has_removed:
+            commit_as_new_file(store, file, scratch / f"{workspace.fresh_name()}.duckdb")
+        else:
+            workspace.run("commit" if keep else "rollback")
+            if file.parent == scratch:
+                workspace.run("checkpoint kb")  # a new file leaves its log behind
     except BaseException as error:
-        for statement in ("rollback", "detach kb"):
-            with suppress(DatabaseError):  # a failed commit has rolled back already
+        for statement in ("rollback", *_DETACH):
+            with suppress(DatabaseError, MemoryError):  # a failed commit has rolled back already
                 workspace.run(statement)
-        if isinstance(error, DatabaseError):
-            raise PerfkbError(f"cannot write {store.path}, which is unchanged: {error.message}") from None
+        if isinstance(error, DatabaseError | OSError):
+            cause = error.message if isinstance(error, DatabaseError) else error.strerror
+            raise PerfkbError(f"cannot write {store.path}, which is unchanged: {cause}") from None
         raise
+    try:
+        for statement in _DETACH:
+            workspace.run(statement)
+    except (DatabaseError, MemoryError) as error:  # the change is committed, so this is no refusal
+        _LOG.warning("Saved, but partly in %s.wal, which must stay beside it: %s", store.path, error)
     return result
 
 
 @contextmanager
-def _draft(path: Path) -> Iterator[Path]:
-    if not path.parent.is_dir():
-        raise PerfkbError(f"the folder {path.parent} does not exist")
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    """On the same file system, so that a file can be renamed from there."""
+    with ExitStack() as stack:
+        try:
+            scratch = stack.enter_context(scratch_folder(path.resolve().parent))
+        except OSError as error:
+            raise PerfkbError(f"cannot write in the folder of {path}: {error.strerror}") from None
+        yield scratch
+
+
+def _started(workspace: Workspace, path: Path, scratch: Path) -> Path:
+    """Attaches an empty knowledge base that is to become `path`."""
     if Path(f"{path}.wal").exists() and not path.exists():
         hint = "Put its knowledge base back, or delete it."
         raise PerfkbError(f"{path}.wal is the log of a knowledge base that is no longer there", hint=hint)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    first = scratch / "first.duckdb"
     try:
-        yield draft
+        workspace.run(f"attach {file_literal(first)} as kb (type duckdb)")
+        _create(workspace)
     except DatabaseError as error:
         raise PerfkbError(f"cannot create {path}: {error.message}") from None
-    finally:
-        draft.unlink(missing_ok=True)
-        Path(f"{draft}.wal").unlink(missing_ok=True)
+    return first
 
 
 def _publish(draft: Path, path: Path) -> bool:
@@ -118,23 +137,11 @@ def _create(workspace: Workspace) -> None:
     workspace.run(f"use kb; {schema}; use memory")
 
 
-def _quoted(path: Path) -> str:
-    return literal(str(path.absolute()))[1:-1]
-
-
 def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
     if not path.is_file():
         raise foreign(path)
     started, told = time.monotonic(), False
-    while True:
-        try:
-            workspace.run(f"attach {_quoted(path)} as kb (type duckdb, read_only {not writable})")
-            break
-        except DatabaseError as error:
-            if re.search("not a valid DuckDB|Could not read enough bytes", error.message):
-                raise foreign(path) from None
-            if not re.search("set lock|already open|another process", error.message):
-                raise PerfkbError(f"cannot open {path}: {error.message}") from None
+    while not _attached(workspace, path, writable):
         waited = time.monotonic() - started
         if waited > PATIENCE:
             raise PerfkbError(f"another process has been using {path} for {PATIENCE:.0f} s; try again when it is done")
@@ -143,3 +150,21 @@ def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
             told = True
         time.sleep(0.02 + os.urandom(1)[0] / 4000)
     inspect(workspace, path)
+
+
+def _attached(workspace: Workspace, path: Path, writable: bool) -> bool:
+    """False if another process has the lock, or put a new file there before this one got it."""
+    before = path.stat()
+    try:
+        workspace.run(f"attach {file_literal(path)} as kb (type duckdb, read_only {not writable})")
+    except DatabaseError as error:
+        is_locked = re.search("set lock|already open|another process", error.message)
+        if is_locked or not os.path.samestat(before, path.stat()):
+            return False
+        if re.search("not a valid DuckDB|Could not read enough bytes", error.message):
+            raise foreign(path) from None
+        raise PerfkbError(f"cannot open {path}: {error.message}") from None
+    if os.path.samestat(before, path.stat()):
+        return True
+    workspace.run("detach kb")
+    return False

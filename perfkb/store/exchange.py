@@ -7,7 +7,7 @@ from pathlib import Path
 from perfkb.expressions.sql import identifier, literal
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import OWNERS
-from perfkb.store.workspace import Workspace
+from perfkb.store.workspace import Workspace, file_literal
 
 KEYS = ("algorithm", "instance", "repetition", "status", "answer")
 MANIFEST = "perfkb"
@@ -38,13 +38,13 @@ def write_table(
     cells[MANIFEST] = f"if(({order}) is not distinct from ({first}), {manifest}, null)"
     headings = workspace.rows(f"select {', '.join(guarded(literal(name)) for name in cells)}")[0]
     listed = ", ".join(f"{cell} as {identifier(name)}" for name, cell in zip(headings, cells.values(), strict=True))
-    file = _writable(workspace)
+    file = workspace.writable_file()
     workspace.run(
         f"""copy (
             select {listed} from {rows} run
             join (from {algorithms}) algorithm on algorithm.id = run.algorithm
             join (from {instances}) instance on instance.id = run.instance order by {order}
-        ) to {literal(str(file))[1:-1]} (format {"parquet" if parquet else "csv, header"})"""
+        ) to {file_literal(file)} (format {"parquet" if parquet else "csv, header"})"""
     )
     return file
 
@@ -98,10 +98,3 @@ def _manifest(dataset: Dataset, columns: Mapping[str, StoredField], definitions:
         described[heading] = {"owner": owner, **{key: value for key, value in stated._asdict().items() if value}}
     settings = {key: getattr(dataset, key) for key in ("cutoff", "criterion", "missing", "space")}
     return json.dumps({"export": VERSION, **settings, "columns": described, **definitions}, separators=(",", ":"))
-
-
-def _writable(workspace: Workspace) -> Path:
-    """A sealed workspace can write only to the scratch folder in which DuckDB spills."""
-    folder = Path(workspace.value("select current_setting('temp_directory')"))
-    folder.mkdir(exist_ok=True)
-    return folder / workspace.scratch_file().name

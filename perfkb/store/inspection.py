@@ -6,7 +6,7 @@ from perfkb.errors import PerfkbError
 from perfkb.store.workspace import Workspace
 
 FORMAT = 1
-_TABLES = {"perfkb", "datasets", "sources", "fields", "definitions"}
+TABLES = {"perfkb", "datasets", "sources", "fields", "definitions"}
 _VIEWS = "select 'the view ' || view_name from duckdb_views() where database_name = 'kb'"
 _OTHER_CODE = """
     select 'the trigger ' || trigger_name from duckdb_triggers() where database_name = 'kb'
@@ -35,5 +35,5 @@ def inspect(workspace: Workspace, path: Path) -> None:
     if version is not None and version > FORMAT:
         message = f"{path} has format {version}, but this perfkb knows only format {FORMAT}"
         raise PerfkbError(message, hint="Upgrade perfkb to open it.")
-    if version != FORMAT or not _TABLES.issubset(tables):
+    if version != FORMAT or not TABLES.issubset(tables):
         raise foreign(path)

@@ -5,16 +5,25 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from perfkb.errors import PerfkbError, Span, some, unknown
+from perfkb.store.dependents import refuse_if_in_use, with_space
 from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
 from perfkb.store.workspace import Workspace
 
 T = TypeVar("T")
 OWNERS = ("run", "instance", "algorithm")
+MEASURED = "measured:"
+"""How the names of the spaces begin that `measure` makes from its options."""
 
 
 class Store:
+    """A change that removes or overwrites anything sets `has_removed`, so that the file is built anew.
+
+    `changed_tables` must then name those tables of datasets that the change has written to.
+    """
+
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self.workspace, self.path = workspace, path
+        self.has_removed, self.changed_tables = False, set[str]()
         self._remembered: dict[Hashable, Any] = {}
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -59,6 +68,7 @@ class Store:
         dataset = self.dataset(name)
         for owner in OWNERS:
             self.workspace.run(f"create table {dataset.table(owner)} as from kb.main.{owner}s_N")
+            self.changed_tables.add(dataset.table(owner))
         return dataset
 
     def update_dataset(self, dataset: Dataset) -> None:
@@ -69,17 +79,23 @@ class Store:
         )
 
     def drop_dataset(self, name: str) -> None:
+        """With its reading plans, its campaign, and a space that `measure` made for it."""
         dataset = self.dataset(name)
+        if dataset.space:
+            self._leave_space_with_models(dataset.space, name)
+        self.has_removed = True
         for owner in OWNERS:
             self.workspace.run(f"drop table {dataset.table(owner)}")
         for table, key in (("datasets", "id"), ("sources", "dataset"), ("fields", "dataset")):
             self.workspace.run(f"delete from kb.main.{table} where {key} = ?", dataset.id)
-        self.workspace.run(
-            """delete from kb.main.definitions where (kind, name) = ('campaign', $1)
-            or (kind, name) = ('space', $2) and not exists (from kb.main.datasets where space = $2)""",
-            name,
-            f"measured:{name}",
-        )
+        self.workspace.run("delete from kb.main.definitions where kind in ('campaign', 'plan') and name = ?", name)
+        for space in self.definitions("space"):
+            is_own = space in (dataset.space, MEASURED + name) and space.startswith(MEASURED)
+            if is_own and not self.datasets_in(space):
+                self.undefine("space", space)
+
+    def datasets_in(self, space: str) -> list[str]:
+        return self.workspace.column("select name from kb.main.datasets where space = ? order by id", space)
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""
@@ -95,7 +111,7 @@ class Store:
         self.workspace.run(f"alter table {dataset.table(added.owner)} add column {added.column} {kind}")
 
     def definitions(self, kind: str) -> dict[str, str]:
-        """The stored criteria, questions, spaces or models: the text of each, by name."""
+        """The stored definitions of a kind, such as criteria: the text of each, by name."""
         return dict(self.workspace.rows("select name, body from kb.main.definitions where kind = ? order by 1", kind))
 
     def definition(self, kind: str, name: str, span: Span | None = None) -> str:
@@ -106,11 +122,40 @@ class Store:
 
     def define(self, kind: str, name: str, body: str, replace: bool = False) -> None:
         """Stores a definition. One that differs from the stored one of its name needs `replace`."""
-        if self.definitions(kind).get(name, body) != body and not replace:
-            raise PerfkbError(f"another {kind} is already called '{name}'", hint="Overwrite it with --replace.")
-        self.workspace.run("delete from kb.main.definitions where kind = ? and name = ?", kind, name)
-        self.workspace.run("insert into kb.main.definitions values (?, ?, ?)", kind, name, body)
+        earlier = self.definitions(kind).get(name)
+        if earlier == body:
+            return
+        if earlier is not None:
+            if not replace:
+                raise PerfkbError(f"another {kind} is already called '{name}'", hint="Overwrite it with --replace.")
+            self._release(kind, name, body)
+            self.has_removed |= earlier not in body
+        self._put(kind, name, body)
 
     def undefine(self, kind: str, name: str) -> None:
         self.definition(kind, name)
+        self._release(kind, name, None)
+        self.has_removed = True
+        self._put(kind, name, None)
+
+    def _put(self, kind: str, name: str, body: str | None) -> None:
         self.workspace.run("delete from kb.main.definitions where kind = ? and name = ?", kind, name)
+        if body is not None:
+            self.workspace.run("insert into kb.main.definitions values (?, ?, ?)", kind, name, body)
+
+    def _release(self, kind: str, name: str, successor: str | None) -> None:
+        """Sees to those who rest on a definition that is about to be changed or dropped."""
+        if kind == "space":
+            self._leave_space_with_models(name, only_if_none=successor is not None)
+        if kind == "criterion":
+            defaults = dict(self.workspace.rows("select name, criterion from kb.main.datasets order by id"))
+            refuse_if_in_use(name, successor, defaults, self.definitions)
+
+    def _leave_space_with_models(self, space: str, dataset: str | None = None, only_if_none: bool = False) -> None:
+        """Gives a copy of the space to the models that reach it by its name or through a dataset."""
+        body = self.definitions("space").get(space)
+        datasets = [dataset] if dataset else self.datasets_in(space)
+        for name, model in self.definitions("model").items():
+            kept = body and with_space(model, space, body, datasets, only_if_none)
+            if kept and kept != model:
+                self._put("model", name, kept)

@@ -2,16 +2,17 @@
 
 import itertools
 import json
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
 
 from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import literal
+from perfkb.store.scratch import scratch_folder
 
 
 class DatabaseError(PerfkbError):
@@ -25,25 +26,27 @@ class Result(NamedTuple):
 
 class Workspace:
     def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="perfkb-")
         self._numbers = itertools.count()
-        self._connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "storage_compatibility_version": "v1.4.0",
-                "temp_directory": str(Path(self._folder.name, "spill")),
-            }
-        )
-        self.run("set enable_progress_bar = false")
+        with ExitStack() as stack, _translated():
+            self._folder = stack.enter_context(scratch_folder())
+            self._connection = duckdb.connect(
+                config={
+                    "autoinstall_known_extensions": False,
+                    "autoload_known_extensions": False,
+                    "python_enable_replacements": False,
+                    "storage_compatibility_version": "v1.4.0",
+                    "temp_directory": str(self._folder / "spill"),
+                }
+            )
+            stack.callback(self._connection.close)
+            self.run("set enable_progress_bar = false")
+            self._closing = stack.pop_all()
 
     def __enter__(self) -> "Workspace":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._connection.close()
-        self._folder.cleanup()
+        self._closing.close()
 
     def fresh_name(self) -> str:
         """A name for a table, which no parameter of a user's question can have."""
@@ -51,10 +54,17 @@ class Workspace:
 
     def scratch_file(self) -> Path:
         """A path for a file that lives as long as the workspace."""
-        return Path(self._folder.name, f"file_{next(self._numbers)}")
+        return self._folder / f"file_{next(self._numbers)}"
 
-    def seal(self) -> None:
-        """From now on no statement can reach a file, or change that."""
+    def writable_file(self) -> Path:
+        """A scratch file that SQL can write even when sealed: it is in the folder where DuckDB spills."""
+        (self._folder / "spill").mkdir(exist_ok=True)
+        return self._folder / "spill" / self.scratch_file().name
+
+    def seal(self, allowed: Path | None = None) -> None:
+        """From now on no statement can reach a file outside the `allowed` folder, or change that."""
+        if allowed:
+            self.run(f"set allowed_directories = [{file_literal(allowed)}]")
         self.run("set enable_external_access = false; set lock_configuration = true")
 
     def run(self, sql: str, *parameters: object) -> None:
@@ -127,12 +137,19 @@ class Workspace:
         return name
 
 
+def file_literal(path: Path) -> str:
+    """A path for statements that take only a bare string."""
+    return literal(str(path.absolute()))[1:-1]
+
+
 @contextmanager
 def _translated() -> Iterator[None]:
     try:
         yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError(str(error).partition("\n")[0]) from None  # no fault of the statement or its input
     except duckdb.Error as error:
         raise DatabaseError(str(error)) from None
     except RuntimeError as error:

@@ -1,12 +1,12 @@
 """Where an export or a picture goes: what it may overwrite, and that it appears whole or not at all."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from perfkb.errors import PerfkbError, some
+from perfkb.store.scratch import scratch_folder
 
 SCENARIO_FILES = {
     *("readme.txt", "description.txt", "algorithm_runs.arff", "cv.arff", "ground_truth.arff"),
@@ -56,21 +56,22 @@ def _is_database(path: Path) -> bool:
 def draft_of(target: Path) -> Iterator[Path]:
     """A path beside the target, to make a file or a folder at. It takes the target's place if nothing fails."""
     place = target.resolve()
-    draft, old = (place.with_name(f".{os.urandom(4).hex()}.{role}") for role in ("draft", "old"))
     try:
-        yield draft
-        if place.exists():
-            shutil.copymode(place, draft)
+        with scratch_folder(place.parent) as scratch:
+            draft = scratch / "draft"
+            yield draft
+            _put_in_place(draft, place, scratch / "old")
+    except OSError as error:
+        raise PerfkbError(f"cannot write {target}: {error.strerror or error}") from None
+
+
+def _put_in_place(draft: Path, place: Path, old: Path) -> None:
+    if place.exists():
+        shutil.copymode(place, draft)
+    try:
         if place.is_dir():
             place.rename(old)
         draft.replace(place)
-    except OSError as error:
-        raise PerfkbError(f"cannot write {target}: {error.strerror or error}") from None
     finally:
         if old.exists() and not place.exists():
             old.rename(place)
-        for left in (draft, old):
-            if left.is_dir():
-                shutil.rmtree(left)
-            elif left.exists():
-                left.unlink()

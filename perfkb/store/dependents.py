@@ -1,0 +1,128 @@
+"""What rests on a stored criterion, space or dataset.
+
+A definition that cannot be read rests on nothing, so a damaged one never stands in the way.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from perfkb.criteria.definition import built_in, parse_criterion
+from perfkb.errors import MALFORMED, PerfkbError, some
+from perfkb.expressions.documents import read_toml
+from perfkb.expressions.parser import parse_expression, parse_script
+from perfkb.expressions.tree import Assert, Call, Let, Node, Scoped, walk, word
+
+_UNREADABLE = (PerfkbError, *MALFORMED)
+
+
+def refuse_if_in_use(
+    name: str,
+    successor: str | None,
+    defaults: Mapping[str, str | None],
+    definitions: Callable[[str], Mapping[str, str]],
+) -> None:
+    """Refuses to drop a criterion that is in use, or to give it a `successor` that judges otherwise.
+
+    `defaults` are the datasets' criteria, and `definitions` gives the stored ones of a kind.
+    """
+    if name in built_in():  # a stored one of that name is hidden, so nothing uses it
+        return
+    if successor is not None and _rules(successor) == _rules(definitions("criterion")[name]):
+        return
+    bodies = {kind: defaults if kind == "dataset" else definitions(kind) for kind in _USING}
+    users = [
+        f"the {kind} '{user}'"
+        for kind, named in bodies.items()
+        for user, body in named.items()
+        if body and name in _criteria_in(kind, body) and (kind, user) != ("criterion", name)
+    ]
+    if users:
+        first = "Drop or change those first." if successor is None else "Add the new one under another name."
+        hint = f"{first} A dataset gets another criterion with: perfkb import --as DATASET --using CRITERION"
+        raise PerfkbError(f"the criterion '{name}' is in use by {some(users, 8)}", hint=hint)
+
+
+def criterion_called(using: Node) -> str | None:
+    """The name of the criterion in a `using` clause."""
+    return using.name if isinstance(using, Call) else word(using)
+
+
+def datasets_of(model: str) -> set[str]:
+    """The datasets that a stored model, or a part of it, was learned from."""
+    with suppress(*_UNREADABLE):
+        return {each["scope"]["from"] for each in _origins(model) if "scope" in each}
+    return set()
+
+
+def with_space(model: str, space: str, body: str, datasets: Collection[str], only_if_none: bool) -> str:
+    """The stored model with a copy of the space, if it was written for that or learned from the `datasets`."""
+    with suppress(*_UNREADABLE):
+        is_written_for = any(each.get("space") == space for each in _origins(model))
+        document, copy = json.loads(model), {"name": space, "space": json.loads(body)}
+        kept = document.get("spaces", [])
+        has_enough = copy in kept or (kept and only_if_none)
+        if not has_enough and (is_written_for or datasets_of(model).intersection(datasets)):
+            return json.dumps({**document, "spaces": [*kept, copy]})
+    return model
+
+
+def _rules(criterion: str) -> dict[str, Any] | None:
+    """What a criterion says, without its comments and description."""
+    with suppress(*_UNREADABLE):
+        return {key: value for key, value in read_toml(criterion).items() if key != "description"}
+    return None
+
+
+def _criteria_in(kind: str, body: str) -> set[str | None]:
+    with suppress(*_UNREADABLE):
+        return {criterion_called(using) for using in _USING[kind](body)}
+    return set()
+
+
+def _origins(model: str) -> Iterator[Mapping[str, Any]]:
+    waiting = [json.loads(model)["origin"]]
+    while waiting:
+        yield (origin := waiting.pop())
+        waiting += origin.get("of", [])
+
+
+def _of_dataset(default: str) -> list[Node]:
+    return [parse_expression(default)]
+
+
+def _of_model(model: str) -> list[Node]:
+    scopes = [origin.get("scope", {}) for origin in _origins(model)]
+    return [parse_expression(scope["using"]) for scope in scopes if scope.get("using")]
+
+
+def _of_criterion(criterion: str) -> list[Node]:
+    alias = parse_criterion(criterion).alias
+    return [alias] if alias else []
+
+
+def _of_question(question: str) -> Iterator[Node]:
+    """A named question is SQL, and can name a criterion only in its example."""
+    for statement in parse_script(question_header(question).get("example", "")):
+        if isinstance(statement, Let | Assert):
+            statement = statement.value if isinstance(statement, Let) else statement.condition
+        for node in walk(statement):
+            if isinstance(node, Scoped) and "using" in node.clauses:
+                yield node.clauses["using"]
+
+
+def question_header(question: str) -> dict[str, Any]:
+    """The TOML in the `--` comments with which a named question begins."""
+    head = re.split(r"^(?![ \t]*(?:--|\r?$))", question, maxsplit=1, flags=re.M)[0]
+    return read_toml("\n".join(line.rstrip("\r") for line in re.findall(r"^--(.*)", head, re.M)))
+
+
+_USING: dict[str, Callable[[str], Iterable[Node]]] = {
+    "dataset": _of_dataset,
+    "model": _of_model,
+    "criterion": _of_criterion,
+    "question": _of_question,
+}
+"""For each kind of thing, the `using` clauses in its stored text."""

@@ -6,12 +6,10 @@ from collections.abc import Iterable
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import folded, spell_value
-from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, StoredField, Value
+from perfkb.store.records import SQL_TYPES, Attribute, Dataset, Field, Value
 from perfkb.store.store import Store
 
 RESERVED = ("name", "instance", "algorithm")
-_OUTCOMES = ("result", "source answer", "source status")
-"""These are about a run, even where only one algorithm has them."""
 
 
 class Entities:
@@ -23,7 +21,7 @@ class Entities:
         columns = ", ".join(["name", *(each.column for each in stored.values())])
         rows = store.workspace.rows(f"select {columns} from {dataset.table(owner)} order by id")
         self.ids: dict[str, int] = {row[0]: number for number, row in enumerate(rows)}
-        self.earlier = len(rows)
+        self.earlier, self.has_overwritten = len(rows), False
         self.fields = {name: each.field for name, each in stored.items()}
         self.values: dict[str, dict[str, Value]] = {
             name: {row[0]: row[at] for row in rows if row[at] is not None} for at, name in enumerate(stored, 1)
@@ -33,7 +31,7 @@ class Entities:
         return [self.ids.setdefault(name, len(self.ids)) for name in names]
 
     def describe(self, attribute: Attribute, replace: bool) -> None:
-        """Sets an attribute of those entities that exist."""
+        """Sets an attribute of those entities that exist. Only `replace` takes a known answer back."""
         field = attribute.field
         if field.name in RESERVED and field.role != "option":
             field = field._replace(name=f"source {field.name}")
@@ -54,41 +52,23 @@ class Entities:
                 )
         for name, value in given.items():
             old = values.get(name, value)
-            if field.name == "answer" and "unknown" in (old, value):
-                value = old if value == "unknown" else value
-            elif old != value and not replace:
+            if field.name == "answer" and value == "unknown" and not replace:
+                continue
+            is_overwritten = old != value and (field.name, old) != ("answer", "unknown")
+            if is_overwritten and not replace:
                 raise PerfkbError(
                     f"the {self.owner} '{name}' has {field.name} {spell_value(old)} in the dataset, "
                     f"but {spell_value(value)} here",
                     hint="Overwrite it with --replace.",
                 )
             values[name] = value
+            self.has_overwritten |= is_overwritten
 
     def forget(self, name: str) -> None:
         del self.fields[name], self.values[name]
 
     def stored_names(self) -> list[str]:
         return list(itertools.islice(self.ids, self.earlier))
-
-    def derive(self, runs: str, fields: Iterable[StoredField]) -> None:
-        """A source column of the runs that depends on the instance alone, such as `family`, is also its attribute."""
-        for name in [name for name, field in self.fields.items() if field.role == "derived"]:
-            self.forget(name)
-        taken = {*self.fields, *_OUTCOMES}
-        columns = [each for each in fields if each.field.role == "source" and each.field.name not in taken]
-        # The first ids rule out most columns, at a fraction of the cost.
-        for rows, if_empty in ((f"(from {runs} where {self.owner} < 3)", True), (runs, False)):
-            if not columns:
-                return
-            same = ", ".join(f"min({each.column}) = max({each.column})" for each in columns)
-            groups = f"(select {same} from {rows} group by {self.owner})"
-            (found,) = self._workspace.rows(f"select coalesce(bool_and(columns(*)), {if_empty}) from {groups}")
-            columns = list(itertools.compress(columns, found))
-        names, listed = list(self.ids), "".join(f", min({each.column})" for each in columns)
-        grouped = self._workspace.rows(f"select {self.owner} {listed} from {runs} group by 1") if columns else []
-        for at, each in enumerate(columns, 1):
-            field = Field(each.field.name, each.field.type, "derived")
-            self.describe(Attribute(field, {names[row[0]]: row[at] for row in grouped}), True)
 
     def notes(self) -> list[str]:
         """About names and values that differ only in their spelling. They stay apart, but may well be a slip."""

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
+from perfkb.store.derivation import Derivation
 from perfkb.store.entities import Entities
 from perfkb.store.matching import configured_as, matching
-from perfkb.store.merging import KEY, NUMBERING, Merger, Merging
+from perfkb.store.merging import KEY, NUMBERING, Coverage, Merger, Merging
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, StoredField
-from perfkb.store.store import Store
+from perfkb.store.store import OWNERS, Store
 
 __all__ = ["Loader", "Merging"]
 
-DEFINITE = "('sat', 'unsat')"
 _MOST_BITS = 500_000_000
 
 
@@ -21,6 +21,7 @@ class _Incoming(NamedTuple):
     batch: Batch
     select: str
     apart: bool
+    coverage: Coverage
 
 
 class Loader:
@@ -55,6 +56,9 @@ class Loader:
             shared, apart = shared or first < entities.earlier, apart or first >= known
             for field, values in attributes:
                 values = {renaming.get(name, name): value for name, value in values.items()} if renaming else values
+                if field.name == "answer":  # runs that do not know the answer take none back
+                    stored = entities.values.get("answer", {})
+                    values = {name: each for name, each in values.items() if each != "unknown" or name not in stored}
                 entities.describe(Attribute(field, values), self._merging.replace)
             joins.append(self._db.stage_columns({"name": ("text", names), "id": ("integer", ids)}))
         if must_overlap and self.instances.earlier and not shared:
@@ -63,22 +67,20 @@ class Loader:
                 f"instances are called {some(instances, 1)}, the dataset's {some(self.instances.stored_names(), 1)}",
                 hint="Join the instances by an attribute with --match ATTRIBUTE, or choose another name with --as.",
             )
-        self._refuse_other_measures(batch)
+        measures = [name for name, each in self._fields.items() if each.field.role == "measure"]
         columns = "".join(f", {self._place(batch, number)}" for number in range(len(batch.fields)))
         select = f"""
             select a.id as algorithm, i.id as instance, repetition::bigint as repetition, status, answer {columns}
             from ({batch.runs}) r join {joins[0]} i on r.instance = i.name join {joins[1]} a on r.algorithm = a.name"""
-        self._incoming.append(_Incoming(batch, select, apart))
+        self._incoming.append(_Incoming(batch, select, apart, self._coverage(batch, select, measures)))
 
     def finish(self) -> Dataset:
-        """Writes the runs, now that the instances' known answers are in."""
-        refuted, repeated = self._refuted(), self.dataset.repeated
-        self._db.run(f"update {self._runs} r set status = 'wrong' where {refuted}")
-        for batch, select, apart in self._incoming:
+        """Writes the runs as they were given, and the attributes that follow from them."""
+        repeated = self.dataset.repeated
+        for incoming in self._incoming:
+            batch = incoming.batch
             try:
-                if refuted != "false":
-                    select = f"select * replace (if({refuted}, 'wrong', status) as status) from ({select}) r"
-                repeated = self._write(batch, select, apart) or repeated
+                repeated = self._write(incoming) or repeated
             except PerfkbError as error:
                 raise error.at(place=some(origin.name for origin in batch.origins)) from None
             for origin in batch.origins:
@@ -86,28 +88,48 @@ class Loader:
                 self._db.run("insert into kb.main.sources select ?, ?, ?, ? except from kb.main.sources", *source)
         if not all(each.apart for each in self._incoming):
             repeated = self._repeats(f"from {self._runs}")[0]
+        self.notes += self.merger.notes
         fields = list(self._fields.values())
         for entities in (self.instances, self.algorithms):
-            entities.derive(self._runs, self._fields.values())
+            self._derive(entities)
             placed = entities.save(self.dataset.table(entities.owner), len(fields))
             fields += [StoredField(position, entities.owner, field) for position, field in placed.items()]
             self.notes += entities.notes()
         self.dataset = self._store.set_fields(self.dataset, fields)._replace(repeated=repeated)
         self._store.update_dataset(self.dataset)
+        self._store.changed_tables.update(map(self.dataset.table, OWNERS))
+        overwritten = (self.instances.has_overwritten, self.algorithms.has_overwritten)
+        self._store.has_removed |= any((self.merger.replaced, self.merger.removed, *overwritten))
         return self.dataset
+
+    def _derive(self, entities: Entities) -> None:
+        derivation = Derivation(self._db, self._runs, entities)
+        derivation.derive(self._fields.values())
+        if entities is self.instances and not (self._merging.replace or self._merging.as_repetitions):
+            try:
+                derivation.refuse_losing_labels(self.algorithms.earlier)
+            except PerfkbError as error:
+                files = (origin.name for each in self._incoming for origin in each.batch.origins)
+                raise error.at(place=some(files)) from None
+        self.notes += derivation.notes
 
     def _names(self, batch: Batch, owner: str) -> list[str]:
         return sorted(batch.names.get(owner) or self._db.column(f"select distinct {owner} from ({batch.runs})"))
 
-    def _refuse_other_measures(self, batch: Batch) -> None:
-        """Such runs would be stored as solved, with nothing to judge them by."""
-        mine = list(self.dataset.fields_of("run", "measure"))
+    def _coverage(self, batch: Batch, select: str, measures: list[str]) -> Coverage:
+        """`measures` are those that the dataset had before the batch."""
+        given = {field.name for field in batch.fields}
         theirs = [field.name for field in batch.fields if field.role == "measure"]
-        if batch.origins and mine and theirs and not set(mine) & {field.name for field in batch.fields}:
-            raise PerfkbError(
-                f"this measures {some(theirs)}, but the dataset '{self.dataset.name}' measures {some(mine)}",
-                hint="Give the column the dataset's name; for a wide table, name its cells with --measure.",
-            )
+        states_status = batch.states_status
+        if theirs and measures and measures[0] not in given:
+            states_status &= bool(self._db.rows(f"from ({select}) where status != 'solved' limit 1"))
+        lacks_all = bool(theirs and measures) and given.isdisjoint(measures)
+        lacks_time = not states_status and "time" in measures and "time" not in given
+        supplement = ""
+        if batch.origins and (lacks_all or lacks_time):
+            name, measured = self.dataset.name, some(theirs) or "nothing"
+            supplement = f"this measures {measured}, but the dataset '{name}' measures {some(measures)}"
+        return Coverage(given, states_status, batch.numbered, supplement)
 
     def _place(self, batch: Batch, number: int) -> str:
         """The batch's field as the dataset's column for it, which is added if it is new."""
@@ -125,24 +147,16 @@ class Loader:
             value = rf"regexp_replace({value}::text, '\.0$', '')"
         return f"{value}::{SQL_TYPES[stored.field.type]} as {stored.column}"
 
-    def _refuted(self) -> str:
-        """The condition that the run `r` contradicts its instance's known answer."""
-        known = {self.instances.ids[name]: answer for name, answer in self.instances.values.get("answer", {}).items()}
-        if not known or self.instances.fields["answer"].type != "text":
-            return "false"
-        answers = self._db.stage_columns({"id": ("integer", known), "answer": ("text", known.values())})
-        return f"""r.status != 'wrong' and r.answer in {DEFINITE} and exists (
-            from {answers} k where k.id = r.instance and k.answer in {DEFINITE} and k.answer != r.answer)"""
-
-    def _write(self, batch: Batch, select: str, apart: bool) -> bool:
+    def _write(self, incoming: _Incoming) -> bool:
         """Returns whether some pair has several runs in the batch."""
+        batch, select, apart, coverage = incoming
         if self._wrote_single_runs(batch, select):
             return False
         select, repeats = self._numbered(batch, select)
-        if apart:
+        if apart and not coverage.supplement:
             self.merger.append(select)
         else:
-            self.merger.merge(select, self._fields, batch.numbered, self._was_imported(batch))
+            self.merger.merge(select, self._fields, coverage, self._was_imported(batch))
         return repeats
 
     def _wrote_single_runs(self, batch: Batch, select: str) -> bool:

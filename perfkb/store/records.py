@@ -44,6 +44,7 @@ class Batch:
     `fields`. A row with a null status is no run, but makes its names known. Where `numbered` is false, the
     repetition only puts the runs of a pair in order. `configured` algorithms are identified by their options.
     `repeats` says that the format has repetitions, so that a pair which comes again is no surprise.
+    Unless `states_status`, the file has no statuses, and `solved` only means that the run has a value.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or `instance`s.
     `columns` says what each of a table's columns was read as. `definitions`, by kind and name, come with an export.
     """
@@ -65,6 +66,7 @@ class Batch:
     columns: dict[str, str] = field(default_factory=dict)
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    states_status: bool = True
 
 
 class StoredField(NamedTuple):

@@ -69,11 +69,19 @@ def test_a_configuration_is_the_same_in_any_column_order(load):
     assert [row["score"] for row in kb.query("rank").rows] == [6, 7]
 
 
-def test_an_answer_against_the_known_one_is_wrong_whenever_that_arrives(kb, load, write):
+def test_a_known_answer_changes_no_run_and_can_be_corrected_or_taken_back(kb, load, write):
+    def stored():
+        statuses = [row["status"] for row in kb.sql("select status from runs").rows]
+        return statuses, kb.sql("select answer from instances").rows[0]["answer"]
+
     text = "algorithm,instance,result,time\na,i,SAT,1\nb,i,UNSAT,2\n"
-    assert [row["problem"] for row in load(text, cutoff=3).query("check").rows] == ["conflict"]
-    kb.import_(name="d", attributes=write("instance,answer\ni,UNSATISFIABLE\n"))
-    assert [(row["algorithm"], row["solved"]) for row in load(text).query("rank").rows] == [("b", 1), ("a", 0)]
+    load(text, cutoff=3, attributes=write("instance,answer\ni,UNSATISFIABLE\n"))
+    assert stored() == (["solved", "solved"], "unsat")
+    with pytest.raises(PerfkbError, match="--replace"):
+        kb.import_(name="d", attributes=write("instance,answer\ni,sat\n"))
+    for given, replace, known in (("sat", True, "sat"), ("unknown", False, "sat"), ("unknown", True, "unknown")):
+        kb.import_(name="d", attributes=write(f"instance,answer\ni,{given}\n"), replace=replace)
+        assert stored() == (["solved", "solved"], known)
 
 
 def test_drop_leaves_the_other_datasets(load):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -23,13 +23,21 @@ _TYPESET = 100
 """The most terms that a notebook is shown."""
 
 
+class KeptSpace(NamedTuple):
+    """A copy of a stored space, as its JSON `text`."""
+
+    name: str
+    text: str
+
+
 @dataclass(frozen=True, repr=False)
 class Model:
     """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
 
     `origin` says what it was learned from and how, with its estimated `error`, or how it was derived. `intervals`
     holds the low and high end for each coefficient that a learner could give one for. `measured` holds the values
-    that each option took in the sample, and `avoided` the pairs of them that it plainly keeps apart.
+    that each option took in the sample, and `avoided` the pairs of them that it plainly keeps apart. `spaces` are
+    those that it was made for, which outlast the stored ones.
     """
 
     terms: Mapping[Term, float]
@@ -40,6 +48,7 @@ class Model:
     intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
     measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     avoided: tuple[Pair, ...] = ()
+    spaces: tuple[KeptSpace, ...] = ()
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
@@ -175,7 +184,9 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     terms = canonical([*parts, (ONE, constant)], options)
     avoided = tuple(dict.fromkeys(pair for model in models for pair in model.avoided))
     measure = next(iter(measures), None)
-    return Model(terms, options, models[0].scale, measure, origin, measured=_measured_by_all(models), avoided=avoided)
+    spaces = tuple(dict.fromkeys(space for model in models for space in model.spaces))
+    measured = _measured_by_all(models)
+    return Model(terms, options, models[0].scale, measure, origin, measured=measured, avoided=avoided, spaces=spaces)
 
 
 def _measured_by_all(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:

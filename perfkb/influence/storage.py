@@ -10,7 +10,7 @@ import sympy
 from sympy.core.symbol import Str
 
 from perfkb.errors import MALFORMED, PerfkbError
-from perfkb.influence.model import Model
+from perfkb.influence.model import KeptSpace, Model
 from perfkb.influence.options import Group, Option, Options
 from perfkb.influence.support import Setting
 from perfkb.influence.terms import MAX_POWER, NUMPY, ONE, Above, Is, Term, check_size, factors, inert, number
@@ -42,6 +42,7 @@ def to_document(model: Model) -> dict[str, Any]:
         "options": {name: option._asdict() for name, option in model.options.by_name.items()},
         "groups": [group._asdict() for group in model.options.groups],
         "origin": model.origin,
+        "spaces": [{"name": name, "space": json.loads(text)} for name, text in model.spaces],
     }
 
 
@@ -60,6 +61,7 @@ def from_json(text: str) -> Model:
             {terms.read(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())},
             {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
             tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),
+            tuple(KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())),
         )
     except (PerfkbError, *MALFORMED):
         raise damaged() from None

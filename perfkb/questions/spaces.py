@@ -12,6 +12,7 @@ from perfkb.store.records import Attribute, Batch, Field
 from perfkb.store.store import Store
 
 if TYPE_CHECKING:
+    from perfkb.influence.model import Model
     from perfkb.influence.options import Options
 
 MAX_LISTED = 1000
@@ -22,6 +23,15 @@ def stored_space(store: Store, name: str) -> Space:
     if not store.definitions("space"):
         raise PerfkbError(f"unknown space '{name}'", hint=f"Add it with: perfkb space add FILE --as {name}")
     return Space.from_json(store.definition("space", name))
+
+
+def keeping_space(store: Store, name: str | None, model: "Model") -> "Model":
+    """The model with its own copy of the stored space, if one is named."""
+    from perfkb.influence.model import KeptSpace
+
+    if not name:
+        return model
+    return replace(model, spaces=(KeptSpace(name, store.definition("space", name)),))
 
 
 def options_of(space: Space) -> "Options":

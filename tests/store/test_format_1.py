@@ -23,9 +23,12 @@ RACE = [
 SETTING = {"encrypt": 1, "codec": "zstd", "level": 2, "cache": 4}
 
 
-@pytest.fixture
-def old(kb):
+@pytest.fixture(params=["as it was written", "built anew"])
+def old(kb, request):
     kb.path.write_bytes(lzma.decompress((Path(__file__).with_name("format_1") / "kb.duckdb.xz").read_bytes()))
+    if request.param == "built anew":
+        kb.model.add("passing", "1")
+        kb.model.drop("passing")
     return kb
 
 
@@ -92,3 +95,11 @@ def test_it_can_be_written(old, write):
     old.drop("echo")
     assert cells(old.space.list(), "space") == [("car",), ("store",)]
     assert cells(old.query("bestPerformance(i) from race"), "algorithms") == [(["d"],)]
+
+
+def test_a_model_is_given_its_space_before_that_goes(old):
+    best = cells(old.query("optimize(old, require = encrypt)"), "prediction")
+    old.drop("sweep")
+    old.space.drop("store")
+    answer = old.query("optimize(old, require = encrypt)")
+    assert cells(answer, "prediction") == best and "in the space store" in answer.caption

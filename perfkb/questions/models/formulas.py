@@ -70,9 +70,10 @@ def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Na
         return model_answer(Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary])))
     if binary:
         raise PerfkbError("a space says which options are binary, so give either it or a list of them")
-    from perfkb.questions.spaces import options_of, stored_space
+    from perfkb.questions.spaces import keeping_space, options_of, stored_space
 
     model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
+    model = keeping_space(scope.store, space.name, model)
     return model_answer(replace(model, origin={**model.origin, "space": space.name}))
 
 

@@ -48,12 +48,13 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
 
 def _without_data(scope: Scope, m: Model, named: Named | None) -> tuple[dict[str, Column], str]:
     """All the valid configurations, or a uniform draw of them."""
-    from perfkb.questions.models.regions import known_values, space_for
+    from perfkb.questions.models.own_spaces import spaces_for
+    from perfkb.questions.models.regions import known_values
     from perfkb.spaces.sampling import sample
 
     rows: list[dict[str, Any]]
-    if found := space_for(scope, m, None, named):
-        rows, basis = sample(found[1], [f"random:{MAX_DRAWN}"]), f"of the space {found[0]}"
+    if whole := spaces_for(scope, m, None, named).whole:
+        rows, basis = sample(whole.space, [f"random:{MAX_DRAWN}"]), f"of the space {whole.label}"
     else:
         rows, basis = _combinations(m, known_values(m)), "of the options' values"
     if not rows:

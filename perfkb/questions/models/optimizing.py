@@ -18,12 +18,13 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.models.best_configuration import best_configuration
 from perfkb.questions.models.direction import GOALS, goal_of
 from perfkb.questions.models.formulas import basis_of
-from perfkb.questions.models.regions import space_for, supported
+from perfkb.questions.models.own_spaces import Spaces, keep_within, spaces_for
+from perfkb.questions.models.regions import supported
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.models.scope import columns_in, data_for
 from perfkb.questions.scope import Scope
 from perfkb.spaces.encoding import Encoding, Solver
-from perfkb.spaces.space import Configuration, Space
+from perfkb.spaces.space import Configuration
 
 
 class _Measurement(NamedTuple):
@@ -36,8 +37,8 @@ def optimize(
 ) -> Answer:
     data = data_for(scope, m)
     wanted = goal_of(scope, m, data, goal)
-    found = space_for(scope, m, data, space)
-    sampled = columns_in(data, m) if data and not found else None
+    found = spaces_for(scope, m, data, space)
+    sampled = columns_in(data, m) if data and not found.whole else None
     encoding, notes = _region(m, found, sampled, require)
     measurements = _measurements(m, data, notes) if data else []
     measurements.sort(key=lambda each: (GOALS[wanted] * each.score, repr(each.configuration)))
@@ -70,18 +71,22 @@ def optimize(
 
 
 def _region(
-    m: Model, found: tuple[str, Space] | None, sampled: Mapping[str, Column] | None, require: Node | None
+    m: Model, found: Spaces, sampled: Mapping[str, Column] | None, require: Node | None
 ) -> tuple[Encoding, list[str]]:
     """The configurations to choose from, and notes of which the first ends a sentence that says what they are."""
-    if found:
-        encoding, region, hint = Encoding(found[1]), f"in the space {found[0]}", ""
+    if found.whole:
+        encoding, region, hint = Encoding(found.whole.space), f"in the space {found.whole.label}", ""
     else:
         encoding = supported(m, sampled)
         region = "that the data supports" if sampled is not None or m.measured else "of the options' values"
         hint = "Without a space, only measured values are tried, in combinations that the sample does not avoid."
+    for further in found.further:
+        keep_within(encoding, further)
+        region += f" and in {further.label}"
     solver = Solver(encoding)
     if not solver.solve():
-        raise PerfkbError(f"there is no configuration {region}")
+        choose = "Name the one that counts with `space = NAME`." if found.further else ""
+        raise PerfkbError(f"there is no configuration {region}", hint=choose)
     if require:
         encoding.require(require)
         if not solver.solve():

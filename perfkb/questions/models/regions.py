@@ -1,39 +1,16 @@
-"""The configurations over which a model is questioned: those of a space, or those that the data supports."""
+"""The configurations over which a model without a space is questioned: those that the data supports."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from perfkb.errors import PerfkbError, some, suggestion
+from perfkb.errors import PerfkbError, some
 from perfkb.expressions.circuit import TRUE
 from perfkb.influence.model import Model
 from perfkb.influence.options import Column
 from perfkb.influence.support import avoided_pairs, values_in
 from perfkb.names import plain
-from perfkb.questions.clauses import Named
-from perfkb.questions.models.formulas import basis_of
-from perfkb.questions.scope import Scope
-from perfkb.questions.spaces import stored_space
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Group, Option, Space
-
-
-def space_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> tuple[str, Space] | None:
-    """The space that the question names, or else the model's own, or else its dataset's."""
-    name = named.name if named else basis_of(model.origin).get("space") or (data and data.dataset.space)
-    if not name:
-        return None
-    try:
-        space = stored_space(scope.store, name)
-    except PerfkbError as error:
-        raise error.at(named and named.span) from None
-    for used in model.used_options:
-        if used not in space.options:
-            hint = suggestion(used, space.options)
-            raise PerfkbError(f"the space '{name}' lacks the model's option '{used}'", hint=hint)
-        theirs, mine = space.options[used].kind, model.options.by_name[used].kind
-        if (theirs == "categorical") != (mine == "categorical"):
-            raise PerfkbError(f"'{used}' is {theirs} in the space '{name}', but {mine} in the model")
-    return name, space
 
 
 def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:

@@ -127,6 +127,31 @@ def test_a_users_criterion_and_the_space_travel_along(kb, write, tmp_path):
     assert "private" not in (tmp_path / "out.csv").read_text()
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "scenario"])
+def test_host_names_and_raw_output_go_along_only_when_asked(load, write, tmp_path, name):
+    def written():
+        files = (tmp_path / name).iterdir() if name == "scenario" else [tmp_path / name]
+        return "".join(pandas.read_parquet(f).to_csv() if f.suffix == ".parquet" else f.read_text() for f in files)
+
+    runs = "algorithm,instance,status,time,stderr\na,i,solved,1,\nb,i,crash,2,cannot open /home/ada\n"
+    kb = load(runs, cutoff=9, attributes=write("instance,Host name\ni,lab7\n"))
+    assert "stderr, Host name. --private" in kb.export("d", tmp_path / name).caption
+    assert "lab7" not in written() and "/home/ada" not in written()
+    assert kb.import_(tmp_path / name, name="again").context["runs"] == 2
+    kb.export("d", tmp_path / name, private=True, replace=True)
+    assert "lab7" in written() and ("/home/ada" in written() or name == "scenario")
+
+
+def test_an_export_that_would_not_import_is_refused(kb, load, write, tmp_path):
+    classes = '''[[class]]\nname = "a"\nwhen = "output = 'fine'"\n[[class]]\nname = "b"'''
+    kb.criterion.add(write(f'name = "said"\n{classes}'))
+    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n", using="said")
+    with pytest.raises(PerfkbError, match="--private"):
+        kb.export("d", tmp_path / "out.csv")
+    kb.export("d", tmp_path / "out.csv", private=True)
+    assert perfkb.open(tmp_path / "other").import_(tmp_path / "out.csv", name="d").context["criterion"] == "said"
+
+
 def test_it_opens_in_pandas_and_comes_back_from_there(load, tmp_path):
     kb, file = load(RUNS, cutoff=10, using="par10"), tmp_path / "out.csv"
     kb.export("d", file)

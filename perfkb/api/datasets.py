@@ -71,12 +71,17 @@ class DatasetVerbs(ExportVerbs):
             return contents.datasets(store)
 
     def describe(self, dataset: str | None = None) -> Answer:
+        from perfkb.questions.inventory import inventory
+
         with reading(self.path) as store:
-            return contents.description(store, store.dataset(dataset))
+            return inventory(store, store.dataset(dataset))
 
     def drop(self, dataset: str) -> None:
-        """Removes a dataset with all its runs. Models that were learned from it stay."""
+        """Removes a dataset, and leaves no trace of it in the file. Models that were learned from it stay."""
+        from perfkb.measuring.journal import discard_journal
+
         write(self.path, lambda store: store.drop_dataset(dataset))
+        discard_journal(self.path, dataset)
 
 
 def _listed(names: Sequence[str]) -> tuple[str, ...]:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from perfkb.api.verbs import File, Verbs
 from perfkb.criteria.definition import parse_criterion
-from perfkb.errors import PerfkbError, counted, unknown
+from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, word
 from perfkb.questions.answers.answer import Answer
+from perfkb.questions.clauses import Clauses, Named
+from perfkb.questions.scope import Scope
 from perfkb.store.database import reading
+from perfkb.store.dependents import criterion_called
+from perfkb.store.private import PublicStore, private_content
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
@@ -17,10 +20,13 @@ KINDS = {"csv": "CSV", "parquet": "Parquet", "aslib": "an ASlib scenario"}
 
 
 class ExportVerbs(Verbs):
-    def export(self, dataset: str, file: File, *, to: str | None = None, replace: bool = False) -> Answer:
+    def export(
+        self, dataset: str, file: File, *, to: str | None = None, replace: bool = False, private: bool = False
+    ) -> Answer:
         """Writes a dataset as `csv`, `parquet` or `aslib`, whole or not at all.
 
         Without `to`, the file's suffix decides, and a name without one is the folder of an ASlib scenario.
+        Host names and the programs' raw output are left out, unless `private`.
         """
         import shutil
 
@@ -29,7 +35,9 @@ class ExportVerbs(Verbs):
 
         target, kind = Path(file), _kind(os.fspath(file), to)
         destinations.check_export(target, kind == "aslib", replace)
-        with reading(self.path) as store, destinations.draft_of(target) as draft:
+        with reading(self.path) as whole, destinations.draft_of(target) as draft:
+            _check_criterion(whole, dataset, "Give it another with: perfkb import --as DATASET --using CRITERION")
+            store, withheld = (whole, []) if private else _public(whole, dataset)
             found, notes = store.dataset(dataset), list[str]()
             runs = store.workspace.value(f"select count(*) from {found.table('run')}")
             if not runs:
@@ -39,7 +47,28 @@ class ExportVerbs(Verbs):
             else:
                 shutil.move(write_table(store.workspace, found, _definitions(store, found), kind == "parquet"), draft)
         done = f"Wrote {counted(runs, 'run')} of {dataset} to {target}, as {KINDS[kind]}."
+        if withheld:
+            notes.append(f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them.")
         return Answer.one({"file": str(target), "format": kind, "runs": runs}, {"notes": [done, *notes]})
+
+
+def _public(whole: Store, dataset: str) -> tuple[Store, list[str]]:
+    """The store without private fields, and the names of those that the dataset has."""
+    store = PublicStore(whole.workspace, whole.path)
+    withheld = [each.field.name for each in whole.dataset(dataset).fields if private_content(each)]
+    if withheld:
+        _check_criterion(store, dataset, "It needs host names or raw output, which --private includes.")
+    return store, list(dict.fromkeys(withheld))
+
+
+def _check_criterion(store: Store, dataset: str, hint: str) -> None:
+    """An export whose criterion does not fit its columns would not import."""
+    if not store.dataset(dataset).criterion:
+        return
+    try:
+        Scope(store, Clauses(Named(dataset))).criterion  # noqa: B018 - compiling it is the check
+    except PerfkbError as error:
+        raise PerfkbError(f"the criterion of '{dataset}' cannot go with it: {error.message}", hint=hint) from None
 
 
 def _kind(file: str, to: str | None) -> str:
@@ -61,7 +90,7 @@ def _definitions(store: Store, dataset: Dataset) -> dict[str, dict[str, str]]:
     """The dataset's space, and the user's criteria that its default rests on."""
     criteria, stored = {}, store.definitions("criterion")
     using = parse_expression(dataset.criterion) if dataset.criterion else None
-    while using and (name := using.name if isinstance(using, Call) else word(using) or "") in stored:
+    while using and (name := criterion_called(using) or "") in stored:
         criteria[name] = stored.pop(name)
         using = parse_criterion(criteria[name]).alias
     spaces = {name: body for name, body in store.definitions("space").items() if name == dataset.space}

@@ -23,7 +23,7 @@ def describe(
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
-    """Show what a dataset holds.
+    """Show all that a dataset holds.
 
     \b
       perfkb describe sat2023
@@ -32,7 +32,7 @@ def describe(
 
 
 def drop(dataset: Annotated[str, typer.Argument(metavar="DATASET")], kb: Kb = None) -> None:
-    """Remove a dataset with all its runs.
+    """Remove a dataset with all its runs. Models that were learned from it stay.
 
     \b
       perfkb drop sat2023

@@ -43,7 +43,7 @@ def show_criterion(name: str, kb: Kb = None, output: Output = Format.table) -> N
 
 @criterion.command("drop")
 def drop_criterion(name: str, kb: Kb = None) -> None:
-    """Remove a criterion of your own.
+    """Remove a criterion of your own that nothing uses.
 
     \b
       perfkb criterion drop mine

@@ -15,9 +15,19 @@ class Format(StrEnum):
     latex = "latex"
 
 
+def _given_anywhere(context: typer.Context, path: Path | None) -> Path | None:
+    """--kb may also stand before the command's name."""
+    return path or context.find_root().params.get("kb")
+
+
 Kb = Annotated[
     Path | None,
-    typer.Option("--kb", help="The knowledge base; else $PERFKB_KB, else perfkb.duckdb here.", metavar="PATH"),
+    typer.Option(
+        "--kb",
+        help="The knowledge base; else $PERFKB_KB, else perfkb.duckdb here.",
+        metavar="PATH",
+        callback=_given_anywhere,
+    ),
 ]
 Output = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the one that has this name.")]

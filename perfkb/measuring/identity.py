@@ -1,12 +1,13 @@
 """What must stay the same for runs to belong together, as it is stored beside their dataset."""
 
+import hashlib
 import json
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.process import this_machine
 from perfkb.names import spell_number
@@ -15,10 +16,16 @@ from perfkb.store.store import Store
 KIND = "campaign"
 _FIXED = ("options", "cutoff")
 """Settings that one dataset cannot have in two ways."""
+_HASHED, _ROUNDS = "pbkdf2:", 100_000
+"""A slow hash, since the rest of a command is easy to guess and a password may be short."""
 
 
 class Identity(NamedTuple):
-    """`settings` are spelled for people, and `files` holds hashes. The `token` tells a dataset from a namesake."""
+    """`settings` are spelled for people. The `token` tells a dataset from a namesake.
+
+    The command may hold secrets and only has to be recognised, so its setting is a hash. `files`
+    holds a hash of each file's content, by a hash of the word that names it.
+    """
 
     settings: dict[str, str]
     files: dict[str, str]
@@ -31,36 +38,56 @@ class Identity(NamedTuple):
             return None
         try:
             fields = json.loads(text)
-            return cls(dict(fields["settings"]), dict(fields["files"]), fields["token"])
-        except (ValueError, TypeError, KeyError):
+            identity = cls(dict(fields["settings"]), dict(fields["files"]), fields["token"])
+            if not identity.settings["command"].startswith(_HASHED):  # format 1 allows plain text
+                return identity._replace(files={}).with_files(identity.files)
+        except MALFORMED:
             raise PerfkbError(f"the record of how '{dataset}' was measured is damaged") from None
+        return identity
 
     def save(self, store: Store, dataset: str) -> None:
-        store.define(KIND, dataset, json.dumps(self._asdict()), replace=True)
+        command = self.settings["command"]
+        hashed = command if command.startswith(_HASHED) else _hashed(command, self.token)
+        record = self._replace(settings=self.settings | {"command": hashed})
+        store.define(KIND, dataset, json.dumps(record._asdict()), replace=True)
+
+    def with_files(self, hashes: Mapping[str, str]) -> "Identity":
+        """`hashes` are of the files' contents, by their names."""
+        return self._replace(files=self.files | {self.key_of(name): each for name, each in hashes.items()})
+
+    def key_of(self, file: str) -> str:
+        return hashlib.sha256(os.fsencode(f"{self.token}:{file}")).hexdigest()[:32]
 
 
 def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
     """The campaign's identity, and whether it continues a dataset. Refuses to mix what does not belong together."""
-    request, settings, hashes = campaign.request, _settings(campaign), campaign.files.hashes
+    request, settings = campaign.request, _settings(campaign)
     if request.replace or store.find_dataset(request.name) is None:
-        return Identity(settings, {}, os.urandom(8).hex()), False
-    earlier, hint = (
-        Identity.stored(store, request.name),
-        "Choose another name with --as, or start again with --replace.",
-    )
+        token = os.urandom(8).hex()
+        return Identity(settings | {"command": _hashed(settings["command"], token)}, {}, token), False
+    earlier = Identity.stored(store, request.name)
+    hint = "Choose another name with --as, or start again with --replace."
     if earlier is None:
         raise PerfkbError(f"the dataset '{request.name}' holds imported runs", hint=hint)
-    changed = [name for name, value in settings.items() if earlier.settings.get(name) != value]
-    changes = [
-        f"{name}: {earlier.settings.get(name) or 'none'} then, {settings[name] or 'none'} now" for name in changed
-    ]
-    if files := [name for name, digest in earlier.files.items() if hashes.get(name, digest) != digest]:
+    hashed = settings | {"command": _hashed(settings["command"], earlier.token)}
+    changed = [name for name in settings if earlier.settings.get(name) not in (settings[name], hashed[name])]
+    changes = [f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now" for name in changed]
+    known = {name: each for name, each in campaign.files.hashes.items() if earlier.key_of(name) in earlier.files}
+    if files := [name for name, digest in known.items() if earlier.files[earlier.key_of(name)] != digest]:
         changes.append(f"the content of {some(files)}")
     may_mix = set(changed).isdisjoint(_FIXED)
     if changes and not (may_mix and request.allow_changes):
         hint += " If old and new runs can be compared, add --allow-changes." * may_mix
         raise PerfkbError("\n  ".join([f"'{request.name}' was measured in another way:", *changes]), hint=hint)
-    return Identity(settings, {name: hashes.get(name, old) for name, old in earlier.files.items()}, earlier.token), True
+    return earlier._replace(settings=hashed).with_files(known), True
+
+
+def _hashed(command: str, salt: str) -> str:
+    return _HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
+
+
+def _shown(setting: str | None) -> str:
+    return "another one" if setting and setting.startswith(_HASHED) else setting or "none"
 
 
 def _settings(campaign: Campaign) -> dict[str, str]:

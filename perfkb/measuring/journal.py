@@ -32,15 +32,26 @@ class Journal:
         self._file.truncate(0)
 
 
+def discard_journal(knowledge_base: Path, dataset: str) -> None:
+    """Removes the runs that a killed campaign left. A running campaign keeps its own."""
+    if _path_of(knowledge_base, dataset).exists():
+        with suppress(PerfkbError), journal_of(knowledge_base, dataset) as journal:
+            journal.clear()
+
+
+def _path_of(knowledge_base: Path, dataset: str) -> Path:
+    place = knowledge_base.resolve()
+    return place.with_name(f"{place.name}.{hashlib.sha256(dataset.encode()).hexdigest()[:8]}.runs")
+
+
 @contextmanager
 def journal_of(knowledge_base: Path, dataset: str) -> Iterator[Journal]:
     """The dataset's journal, locked. An empty one is removed afterwards."""
     import fcntl  # not on Windows, which must get as far as its refusal
 
-    place = knowledge_base.resolve()
-    if not place.parent.is_dir():
+    path = _path_of(knowledge_base, dataset)
+    if not path.parent.is_dir():
         raise PerfkbError(f"the folder {knowledge_base.parent} does not exist")
-    path = place.with_name(f"{place.name}.{hashlib.sha256(dataset.encode()).hexdigest()[:8]}.runs")
     while True:
         with open(path, "a+b") as file:
             try:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.measuring.credentials import without_credentials
 from perfkb.measuring.process import Ended
 from perfkb.readers.vocabulary import answer_of
 from perfkb.store.records import Field, Value
@@ -47,7 +48,6 @@ class Judge:
     def __call__(self, ended: Ended) -> Outcome:
         status, answer = self._verdict(ended.exit)
         streams = [stream.decode(errors="replace").replace("\r\n", "\n") for stream in (ended.stdout, ended.stderr)]
-        shown = "\n".join(filter(None, (text.strip()[-_SHOWN:].replace("\0", "\ufffd") for text in streams)))
         values: dict[str, Value] = {
             "time": round(ended.time, 6),
             "cpu": round(ended.cpu, 6),
@@ -59,7 +59,8 @@ class Judge:
             "processor": ended.machine.processor,
         }
         explained = status != "solved" or any(values[name] is None for name in self.metrics)
-        return Outcome(status, answer, {**values, "output": shown if explained else None})
+        values["output"] = _excerpt(streams, ended.credentials) if explained else None
+        return Outcome(status, answer, values)
 
     def _verdict(self, code: int | None) -> tuple[str, str | None]:
         if code is None:
@@ -91,6 +92,13 @@ class Judge:
         if int(found[1]) in self.exits:
             raise PerfkbError("this code is given twice")
         self.exits[int(found[1])] = found[2] and answer_of(found[2])
+
+
+def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
+    """The end of each stream. Credentials go before it is cut, which could leave half of one."""
+    searched = _SHOWN * 8 + max(map(len, credentials), default=0)
+    ends = (without_credentials(text.strip()[-searched:], credentials)[-_SHOWN:] for text in streams)
+    return "\n".join(filter(None, ends)).replace("\0", "\ufffd")
 
 
 def _last_number(pattern: re.Pattern[str], streams: Sequence[str]) -> float | None:

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.measuring.credentials import credentials_in
+from perfkb.measuring.environment import users_environment
 
 # The launcher loads its two modules from an empty stand-in for the package, whose real start imports DuckDB.
 _BOOT = """import sys
@@ -45,7 +47,10 @@ class Machine(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """Seconds and bytes. `exit` is minus the signal that killed the program, or None where the cutoff did."""
+    """Seconds and bytes. `exit` is minus the signal that killed the program, or None where the cutoff did.
+
+    `credentials` are the secrets of its command and environment that it printed.
+    """
 
     time: float
     cpu: float
@@ -55,6 +60,7 @@ class Ended(NamedTuple):
     stderr: bytes
     written: int
     machine: Machine
+    credentials: tuple[str, ...] = ()
 
 
 class LauncherEnded(PerfkbError):
@@ -76,6 +82,7 @@ class Launcher:
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers, self._program = self._process.stdin, self._process.stdout, ""
+        self._credentials = set[str]()
         self._answer()
 
     def __enter__(self) -> "Launcher":
@@ -92,11 +99,12 @@ class Launcher:
         return self._answers.fileno()
 
     def start(self, job: Job) -> None:
-        self._program = job.words[0]
+        self._program, environment = job.words[0], users_environment()
+        self._credentials = credentials_in(job.words, environment)
         request = {
             "path": os.fsencode(locate(job.words[0], job.folder)),
             "words": [*map(os.fsencode, job.words)],
-            "environment": dict(os.environb),
+            "environment": {os.fsencode(name): os.fsencode(value) for name, value in environment.items()},
             "folder": job.folder,
             "cutoff": job.cutoff or math.inf,
             "warmups": job.warmups,
@@ -111,7 +119,9 @@ class Launcher:
         answer = self._answer()
         if code := answer.get("error"):
             raise PerfkbError(f"cannot start '{self._program}': {_REASONS.get(code) or os.strerror(code).lower()}")
-        return Ended(**answer, machine=this_machine())
+        printed = answer["stdout"] + answer["stderr"]
+        credentials = tuple(each for each in self._credentials if os.fsencode(each) in printed)
+        return Ended(**answer, machine=this_machine(), credentials=credentials)
 
     def _answer(self) -> dict[str, Any]:
         try:

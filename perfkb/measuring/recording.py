@@ -1,5 +1,6 @@
 """Saves a campaign's runs: each at once to the journal, and from there to the knowledge base as often as is cheap."""
 
+import itertools
 import logging
 import time
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from perfkb.spaces.space import Space
 from perfkb.store.database import write
 from perfkb.store.loading import Loader, Merging
 from perfkb.store.records import Dataset
-from perfkb.store.store import Store
+from perfkb.store.store import MEASURED, Store
 
 _FRESH, _ALLOWANCE, _SHARE = 0.2, 2.0, 0.1
 """Runs are stored once they took so many seconds, while storing stays within so many seconds and a share of all."""
@@ -41,9 +42,16 @@ class Recorder:
             if token == self._identity.token
         ]
         self.save()
-        name, using = self._campaign.request.name, self._campaign.request.using
-        if self._continues and using:
-            write(self._path, lambda store: store.update_dataset(store.dataset(name)._replace(criterion=using)))
+        if self._continues:
+            write(self._path, self._update_settings)
+
+    def _update_settings(self, store: Store) -> None:
+        """They count even if no run is left to make."""
+        request, stored = self._campaign.request, Identity.stored(store, self._campaign.request.name)
+        if stored and stored.token == self._identity.token:
+            dataset = store.dataset(request.name)
+            store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
+            stored.save(store, request.name)  # which hashes a command that was stored as plain text
 
     def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
         """Shows `check` the knowledge base as it would be with this run, and changes nothing."""
@@ -86,15 +94,19 @@ class Recorder:
         criterion = request.using or dataset.criterion or ("par2" if request.cutoff else "minimize(time)")
         space = request.space or self._own_space(store, dataset)
         store.update_dataset(dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space))
-        self._identity._replace(files=self._identity.files | campaign.files.recorded()).save(store, request.name)
+        self._identity.with_files(campaign.files.recorded()).save(store, request.name)
         return store
 
     def _own_space(self, store: Store, dataset: Dataset) -> str | None:
         """Options from the command line become a space, so that `optimize` knows what was not measured."""
-        name, space = f"measured:{dataset.name}", self._campaign.space
-        if not space.options or dataset.space not in (None, name):
+        space = self._campaign.space
+        if not space.options or (dataset.space and not dataset.space.startswith(MEASURED + dataset.name)):
             return dataset.space
-        if earlier := dataset.space and store.definitions("space").get(name):
+        # An imported copy of an earlier dataset of this name may still be using that one's space.
+        numbered = (f"{MEASURED}{dataset.name}:{number}" for number in itertools.count(2))
+        candidates = itertools.chain([MEASURED + dataset.name], numbered)
+        name = dataset.space or next(each for each in candidates if not store.datasets_in(each))
+        if earlier := dataset.space and store.definitions("space").get(dataset.space):
             space = widened(space, Space.from_json(earlier))
         store.define("space", name, space.to_json(), replace=True)
         return name

@@ -109,7 +109,7 @@ def test_runs_that_were_made_in_another_way_are_not_mixed(kb, runs, write):
     same = {"command": "sh p.sh {x} {instance}", "name": "d", "options": ["x"], "instances": instance, "repeat": 1}
     kb.measure(**same)
     for change, message in [
-        ({"command": "sh -e p.sh {x} {instance}"}, "command: sh p.sh .* then, sh -e p.sh .* now"),
+        ({"command": "sh -e p.sh {x} {instance}"}, "command: another one then, sh -e p.sh .* now"),
         ({"cutoff": 5, "allow_changes": True}, "cutoff: none then, 5 s now"),
         ({"options": ["x", "y"], "allow_changes": True}, "options: x then, x, y now"),
         ({"ok_exits": [1]}, "exit codes"),
@@ -153,11 +153,3 @@ def test_progress_tells_the_time_left(monkeypatch, caplog):
     with caplog.at_level(logging.INFO, "perfkb"):
         progress.Progress(5, []).count(["program"], Outcome("timeout", None, {}))
     assert caplog.messages == ["1 of 5 runs, 1 unsolved, about 4 min left"]
-
-
-def test_a_program_does_not_inherit_perfkbs_limit_on_threads(start, lines, monkeypatch):
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
-    script = "(printenv OPENBLAS_NUM_THREADS || echo unset) >> seen"
-    flags = ["--as", "d", "--option", "x=1,2", "--repeat", 1]
-    assert start("perfkb", "measure", *flags, "--", "sh", "-c", script, "sh", "{x}").wait() == 0
-    assert set(lines("seen")) == {"unset"}

@@ -15,7 +15,7 @@ distributed = pytest.importorskip("distributed")
 
 # Without these, each would serve its HTTP pages on every interface.
 LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-WORKER = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --no-nanny --nthreads 2 --memory-limit 0"
+WORKER = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --nthreads 2 --memory-limit 0"
 
 
 @pytest.fixture
@@ -29,9 +29,9 @@ def scheduler(tmp_path, monkeypatch):
 
 @pytest.fixture
 def worker(scheduler, start, until):
-    def worker():
+    def worker(nanny="--no-nanny"):
         known = len(scheduler.scheduler.workers)
-        process = start("dask", "worker", scheduler.scheduler_address, *WORKER.split())
+        process = start("dask", "worker", scheduler.scheduler_address, nanny, *WORKER.split())
         until(lambda: len(scheduler.scheduler.workers) > known)
         sockets = [each for pid in (None, process.pid) for each in psutil.Process(pid).net_connections()]
         assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
@@ -89,6 +89,18 @@ def test_runs_end_with_their_caller_or_scheduler(scheduler, worker, start, write
         [program] = until(lambda: lines("pid")[1:])
     scheduler.close()
     assert until(lambda: is_gone(program))
+
+
+def test_runs_get_the_environment_that_the_worker_was_started_in(scheduler, worker, measure, lines, monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONHASHSEED", "LC_ALL", "LC_CTYPE", "LANG"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("MKL_NUM_THREADS", "1")
+    process = worker("--nanny")
+    given = psutil.Process(process.pid).environ()
+    measure("env > seen", scheduler=scheduler.scheduler_address)
+    process.terminate()
+    seen = dict(line.partition("=")[::2] for line in lines("seen"))
+    assert seen.keys() - given.keys() <= {"PWD", "SHLVL", "_"} and seen["MKL_NUM_THREADS"] == "1"
 
 
 def test_a_scheduler_that_is_not_there_is_refused(kb, measure, monkeypatch):

@@ -5,12 +5,28 @@ import gc
 import os
 import signal
 import sys
-import threading
+from contextlib import suppress
+
+from perfkb.cli import failures
 
 
 def start() -> None:
-    succeeded = threading.Event()
-    atexit.register(_leave, succeeded)  # the first to be registered runs last
+    status = failures.FAULT
+    atexit.register(lambda: _leave(status))  # the first to be registered runs last
+    try:
+        _run()
+        status = 0
+    except SystemExit as leaving:
+        status = int(leaving.code or 0)
+    except KeyboardInterrupt:
+        status = 130
+    except Exception as error:
+        status = failures.report(error)
+    sys.exit(status)
+
+
+def _run() -> None:
+    failures.prepare_for_cap()
     gc.set_threshold(500_000)  # the libraries make nearly so many objects as they load, and no garbage
     if "OPENBLAS_NUM_THREADS" not in os.environ:
         # Its idle threads spin. This leaves `os.environ` alone, which is what measured programs get.
@@ -22,20 +38,15 @@ def start() -> None:
     from perfkb.cli.main import main
 
     signal.signal(signal.SIGINT, handler)
-    try:
-        main()
-    except SystemExit as leaving:
-        if not leaving.code:
-            succeeded.set()
-        raise
+    main()
 
 
-def _leave(succeeded: threading.Event) -> None:
-    """After a success, when all is closed, skips freeing the libraries' objects: a tenth of a short command's time."""
-    if succeeded.is_set():
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(0)
+def _leave(status: int) -> None:
+    """When all is closed, skips freeing the libraries' objects: a tenth of a short command's time."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):  # it is closed, or there is none
+            stream.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from perfkb.cli import (
     shell,
     spaces,
 )
+from perfkb.cli.failures import lacks_memory
 from perfkb.cli.parameters import Kb, group
 from perfkb.cli.progress import status_line
 from perfkb.cli.render import note
@@ -67,8 +68,6 @@ def options(
     kb: Kb = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_version)] = False,
 ) -> None:
-    if kb:
-        os.environ["PERFKB_KB"] = str(kb)
     # The shell shows one for each statement, and the demo for each of its commands.
     if context.invoked_subcommand not in ("shell", "demo"):
         context.with_resource(status_line())
@@ -87,28 +86,32 @@ def main() -> None:
     logging.getLogger("perfkb.progress").propagate = False  # only the status line shows it, so never a pipe
     try:
         _run()
-    except PerfkbError as error:
-        note(f"error: {error}")
-        sys.exit(2)
-    except MemoryError:
-        note("error: this needs more memory than the machine has; narrow it with `where` or `among`")
-        sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
         # Python flushes once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except OSError as error:
-        note(f"error: {error.filename or 'the system says'}: {error.strerror or error}")
+    except (PerfkbError, OSError) as error:
+        if lacks_memory(error):
+            raise MemoryError from error
+        note(f"error: {_spelled(error)}")
         sys.exit(2)
+
+
+def _spelled(error: PerfkbError | OSError) -> str:
+    if isinstance(error, PerfkbError):
+        return str(error)
+    return f"{error.filename or 'the system says'}: {error.strerror or error}"
 
 
 def _run() -> None:
     try:
         app(prog_name="perfkb")
     except SystemExit as leaving:
-        # Typer answers a closed pipe with status 1, which here means a false assert.
+        # Typer answers a closed pipe or an early end of input with status 1, which here means a false assert.
+        if isinstance(leaving.__context__, typer.Abort):
+            raise PerfkbError("the input ended too early") from leaving.__context__
         if isinstance(leaving.__context__, BrokenPipeError):
             raise leaving.__context__ from None
         print(end="", flush=True)

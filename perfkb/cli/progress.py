@@ -89,7 +89,8 @@ def status_line() -> Iterator[None]:
         yield
     finally:
         status.done.set()
-        spinner.join()
+        if spinner.is_alive():  # without memory it may never have started
+            spinner.join()
         status.erase()
         sys.stdout, sys.stderr = streams
         logger.removeHandler(status)

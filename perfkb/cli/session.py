@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perfkb import Answer, KnowledgeBase, PerfkbError
+from perfkb.cli.failures import lacks_memory, report
 from perfkb.cli.parameters import Format
 from perfkb.cli.progress import status_line
 from perfkb.cli.render import note, screen_width, show
@@ -75,8 +76,13 @@ class Session:
                     self._command(found[1] or found[2], found[3].strip().removesuffix(";").strip())
                 elif _QUOTED_OR_COMMENT.sub(lambda found: found[0][0], text).strip(" \t\r\n;#"):
                     self._show(*self.kb.script(text, bound=self.bound))
-        except PerfkbError as error:
-            note(f"error: {error}")
+        except Exception as error:
+            if lacks_memory(error):
+                report(error)
+            elif isinstance(error, PerfkbError):
+                note(f"error: {error}")
+            else:
+                raise
             self.status = 2
 
     def _show(self, *answers: Answer) -> None:

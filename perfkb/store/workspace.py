@@ -12,6 +12,7 @@ import duckdb
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import literal
+from perfkb.store.memory import settings_under_cap
 from perfkb.store.scratch import scratch_folder
 
 
@@ -36,6 +37,7 @@ class Workspace:
                     "python_enable_replacements": False,
                     "storage_compatibility_version": "v1.4.0",
                     "temp_directory": str(self._folder / "spill"),
+                    **settings_under_cap(),
                 }
             )
             stack.callback(self._connection.close)

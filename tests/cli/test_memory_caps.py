@@ -1,0 +1,51 @@
+"""Under a cap on memory a command succeeds, or ends with status 2 and names the cause."""
+
+import sys
+from importlib.resources import files
+
+import pytest
+
+from perfkb import PerfkbError
+from perfkb.cli import failures
+from perfkb.store.workspace import Workspace
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
+
+
+def capped(mebibytes):
+    import resource
+
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2), "timeout": 120}
+
+
+@linux
+def test_a_comparison_under_any_cap(kb, cli):
+    kb.import_(files("perfkb.demo") / "solvers.csv", name="d", cutoff=2)
+    ended = [cli("query", "compare(sbs, vbs)", **capped(cap)) for cap in (60, 205, 235, 265, 295, 340, 1000)]
+    assert (ended[0].returncode, ended[-1].returncode) == (2, 0)
+    for done in ended:
+        assert done.returncode == 0 or (done.returncode == 2 and "memory" in done.stderr.lower())
+
+
+@linux
+def test_a_query_that_outgrows_the_cap(cli):
+    done = cli("sql", "select list(range::text) from range(100000000)", **capped(400))
+    assert done.returncode == 2 and "more memory than the 400 MiB" in done.stderr
+
+
+def test_a_lack_of_memory_is_not_taken_for_a_fault_of_the_input():
+    with Workspace() as workspace, pytest.raises(MemoryError):
+        workspace.run("set memory_limit = '10MB'; select list(range) from range(100000000)")
+
+
+def test_it_is_found_behind_another_message(monkeypatch):
+    monkeypatch.setattr(failures, "memory_cap", lambda: 1 << 40)
+    refusal = PerfkbError("the extra is not installed")
+    refusal.__context__ = ImportError("libm.so: failed to map segment from shared object")
+    assert failures.lacks_memory(refusal)
+    assert not failures.lacks_memory(PerfkbError("unknown status 'out of memory'"))
+
+
+def test_a_fault_of_perfkbs_is_no_false_assert(capsys):
+    assert failures.report(KeyError("slip")) == 70
+    assert "fault in perfkb" in capsys.readouterr().err

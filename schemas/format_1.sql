@@ -28,7 +28,7 @@ create table fields (
     detail text                 -- JSON that the role defines, or null
 );
 
--- Criteria (TOML), questions (SQL), and spaces, models and the campaigns of `measure` (JSON).
+-- Criteria and each dataset's reading plans (TOML), questions (SQL), and spaces, models and campaigns (JSON).
 create table definitions (kind text not null, name text not null, body text not null);
 
 -- Each dataset has these three tables, with its id in place of N. Ids count from 0 without gaps.

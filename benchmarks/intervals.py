@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from processes import print_table
 
-from perfkb.analysis.intervals import paired, unpaired, unseen_step
+from perfkb.analysis import intervals
 
 RANDOM = np.random.default_rng(1)
 CUTOFF, PENALTIES = 5000, {"par2": 10_000, "par10": 50_000, "solved": None}
@@ -24,7 +24,9 @@ NOISES = {
     "Log-normal, sigma 0.5": (lambda n: RANDOM.lognormal(0, 0.5, n), np.exp(0.125)),
     "Exponential": (lambda n: RANDOM.exponential(1, n), 1),
     "One run in ten 50% slower": (lambda n: RANDOM.normal(1, 0.02, n) + 0.5 * (RANDOM.random(n) < 0.1), 1.05),
+    "One in twenty 3 times as slow": (lambda n: RANDOM.normal(1, 0.02, n) + 2 * (RANDOM.random(n) < 0.05), 1.1),
 }
+OUTLIERS, TICK = NOISES["One run in ten 50% slower"], 0.01
 
 
 def holds(truth: float, interval: tuple[float, ...], resampled: np.ndarray) -> list[bool]:
@@ -41,14 +43,34 @@ def over_groups(times: np.ndarray, penalty: int | None, groups: np.ndarray, coun
     a, b = penalty - np.nan_to_num(pair, nan=penalty) if penalty else 1.0 * ~np.isnan(pair)
     parts = [np.flatnonzero(groups == group) for group in RANDOM.choice(np.unique(groups), count)]
     drawn, numbers = np.concatenate(parts), np.repeat(np.arange(count), [len(part) for part in parts])
-    step = unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF) if penalty else 1
-    return holds((a - b).mean(), paired((a - b)[drawn], numbers, step), means((a - b)[drawn]))
+    step = intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF) if penalty else 1
+    if penalty:
+        interval = intervals.over_instances(a[drawn] - penalty, b[drawn] - penalty, numbers, step, timed=True)
+    else:
+        interval = intervals.paired((a - b)[drawn], numbers, step)
+    return holds((a - b).mean(), interval, means((a - b)[drawn]))
 
 
-def over_repetitions(noise: Callable[[int], np.ndarray], mean: float, count: int) -> list[bool]:
-    """One side is twice as slow, and so twice as noisy."""
-    a, b = 2 * noise(count), noise(count)
-    return holds(mean, unpaired(a, b), means(a) - means(b))
+def between(a: np.ndarray, b: np.ndarray, truth: float, timed: bool = True) -> list[bool]:
+    """Of two samples of times, or else of throughputs."""
+    return holds(truth, intervals.over_repetitions(a, b, timed, lower_is_better=timed), means(a) - means(b))
+
+
+def over_repetitions(noise: Callable[[int], np.ndarray], mean: float, count: int, factor: float = 2) -> list[bool]:
+    """One side is slower by the factor, and so that much noisier."""
+    return between(factor * noise(count), noise(count), (factor - 1) * mean)
+
+
+def over_throughputs(count: int) -> list[bool]:
+    a, b = RANDOM.normal(1, 0.02, (2, count)) * np.where(RANDOM.random((2, count)) < 0.1, 0.5, 1)
+    return between(2 * a, b, 0.95, timed=False)
+
+
+def over_ticks(count: int) -> list[bool]:
+    """A run starts anywhere between two ticks of the clock, and reads the number that pass."""
+    ticks = RANDOM.uniform(1, 3, 2)
+    a, b = TICK * np.floor(ticks[:, None] + RANDOM.random((2, count)))
+    return between(a, b, TICK * (ticks[0] - ticks[1]))
 
 
 def tabulate(title: str, counts: tuple[int, ...], trials: int, cases: dict[str, Callable[[int], list[bool]]]) -> None:
@@ -71,12 +93,15 @@ def main(data: Path, trials: int) -> None:
     ):
         tabulate(title, counts, trials, {n: partial(over_groups, times, k, groups) for n, k in PENALTIES.items()})
     noises = {name: partial(over_repetitions, *noise) for name, noise in NOISES.items()}
+    noises["One in ten 50% slower, equal sides"] = partial(over_repetitions, *OUTLIERS, factor=1)
+    noises["Throughput, halved in one of ten"] = over_throughputs
+    noises["One to three clock ticks"] = over_ticks
     tabulate("Repetitions on one instance", (2, 3, 5, 10, 30), trials, noises)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--trials", type=int, default=500)
+    parser.add_argument("--trials", type=int, default=2000)
     arguments = parser.parse_args()
     main(arguments.data, arguments.trials)

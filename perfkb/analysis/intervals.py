@@ -10,10 +10,15 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from perfkb.analysis.arrays import ROUNDING, Array, resamples, size_of
+from perfkb.analysis.resolution import tick
 
 LEVEL = 0.95
 _DAMPING = 0.1
 """A resample that repeats one observation has no error. This much of the sample's variance, over n, is added."""
+_SLOW_RUN = 2
+"""A run that the machine disturbs is taken to last this many times as long."""
+_RULE_OF_THREE = 3
+"""What never happened in n trials has a chance of at most 3 / n, with 95% confidence."""
 
 
 class Interval(NamedTuple):
@@ -35,7 +40,8 @@ class _Mean(NamedTuple):
 def paired(differences: Array, groups: Array, step: float = 0) -> Interval | None:
     """Whole groups, numbered from 0, are resampled. None if there is only one.
 
-    `step` is the size of a difference that is possible but may be too rare to have occurred, as in solved or not.
+    `step` is the size of a difference that is possible but may be too rare to have occurred, as in solved or not,
+    or a tick of the clock.
     """
     if groups.max() == 0:
         return None
@@ -43,18 +49,53 @@ def paired(differences: Array, groups: Array, step: float = 0) -> Interval | Non
 
 
 def unpaired(first: Array, second: Array, step: float = 0) -> Interval | None:
-    """For the difference between the means of two independent samples. None if either has only one value."""
+    """For the difference between the means of two independent samples. None if either has only one value.
+
+    `step` is how far a value of either might have been from those that occurred.
+    """
     if min(len(first), len(second)) < 2:
         return None
     random = np.random.default_rng(0)
     times = _resample_count(max(len(first), len(second)))
-    a, b = (_mean(values, np.arange(len(values)), step / 2, random, times) for values in (first, second))
+    a, b = (_mean(values, np.arange(len(values)), step, random, times) for values in (first, second))
     variance = a.variance + b.variance
     # Welch's degrees of freedom, unless one sample is so small that its variance cannot be trusted.
     welch = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b)) if variance else 1
     freedom = min(welch, 2 * min(a.freedom, b.freedom))
     both = _Mean(a.estimate - b.estimate, variance, freedom, a.deviations - b.deviations, a.variances + b.variances)
     return _interval(both, max(size_of(first), size_of(second)))
+
+
+def over_instances(first: Array, second: Array, groups: Array, step: float, timed: bool) -> Interval | None:
+    """`paired` for a measure, whose readings may be coarse."""
+    differences = first - second
+    return paired(differences, groups, max(step, tick(np.concatenate([first, second]), differences, timed)))
+
+
+def over_repetitions(first: Array, second: Array, timed: bool, lower_is_better: bool) -> Interval | None:
+    """`unpaired` for a measure, whose readings may be coarse and whose runs may be disturbed."""
+    values = np.concatenate([first, second])
+    interval = unpaired(first, second, tick(values, np.diff(np.sort(values)), timed))
+    return interval and _with_slow_runs(interval, first, second, lower_is_better)
+
+
+def _with_slow_runs(interval: Interval, first: Array, second: Array, lower_is_better: bool) -> Interval:
+    """Allows for slow runs that strike both sides alike, but are so rare that a sample may have none.
+
+    They multiply both means by one factor, and so their difference: one of times grows, and one of throughputs
+    shrinks. That never changes its sign, so `p` stands.
+    """
+    low, high, p = interval
+    unseen = (_SLOW_RUN - 1) * min(1, _RULE_OF_THREE / (len(first) + len(second)))
+    if not lower_is_better:
+        return Interval(min(low, low / (1 + unseen)), max(high, high / (1 + unseen)), p)
+    means, medians = (np.array([middle(first), middle(second)]) for middle in (np.mean, np.median))
+    # The slow runs that one side has may be those that the other has missed.
+    seen = min((means / medians).max(), _SLOW_RUN) if medians.all() else 1
+    difference, disturbed = float(means[0] - means[1]), float((medians[0] - medians[1]) * (seen + unseen))
+    if difference > 0:
+        return Interval(low, max(high + difference * unseen, disturbed), p)
+    return Interval(min(low + difference * unseen, disturbed), high, p)
 
 
 def unseen_step(penalty: float, first: Array, second: Array, cutoff: float) -> float:

@@ -47,3 +47,12 @@ def test_rare_timeouts_under_par10(random, count):
     samples = [drawn(count) for _ in range(TRIALS)]
     found = [intervals.paired(d, np.arange(count), intervals.unseen_step(10, *times, 1)) for times, d in samples]
     check(found, drawn(1_000_000)[1].mean(), 1)
+
+
+@pytest.mark.parametrize("count", [3, 5, 10, 30])
+@pytest.mark.parametrize(("factor", "lower_is_better"), [(1.5, True), (0.5, False)])
+def test_rare_slow_runs(random, count, factor, lower_is_better):
+    shape = (TRIALS, 2, count)
+    samples = random.normal(1, 0.02, shape) * np.where(random.random(shape) < 0.1, factor, 1)
+    found = [intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples]
+    check(found, 0.9 + 0.1 * factor, 1)

@@ -1,0 +1,34 @@
+"""How coarse a measure's readings may be. Equal readings of a coarse clock do not show equal times."""
+
+import numpy as np
+
+from perfkb.analysis.arrays import ROUNDING, Array, size_of
+
+_WINDOWS_TICK, _GNU_TIME_TICK = 0.016, 0.01
+"""In seconds. The first is printed rounded, so its readings have no common divisor."""
+_MOST_DIGITS = 9
+
+
+def tick(values: Array, gaps: Array, timed: bool) -> float:
+    """The coarsest resolution that fits the values, and the `gaps` that were seen between them."""
+    gaps, digit = np.abs(gaps), _last_digit(values)
+    gaps = gaps[gaps > ROUNDING * size_of(values)]
+    if not len(gaps):
+        # One value is a multiple of too much. A size or a count that never changes is exact.
+        return min(digit or 0, _GNU_TIME_TICK) if timed else 0
+    if digit is None:
+        return float(min(gaps.min(), np.abs(values[values != 0]).min()))
+    divisor = digit * int(np.gcd.reduce(np.round(values / digit).astype(np.int64)))
+    return max(divisor, min(float(gaps.min()), _WINDOWS_TICK)) if timed else divisor
+
+
+def _last_digit(values: Array) -> float | None:
+    """The largest of 1, 0.1, 0.01, ... of which all values are multiples; None if they are not short decimals."""
+    size = size_of(values)
+    for decimals in range(_MOST_DIGITS + 1):
+        scaled = values * 10.0**decimals
+        if size * 10.0**decimals > 1 / ROUNDING:
+            break
+        if np.allclose(scaled, np.round(scaled), rtol=ROUNDING / 100, atol=0):
+            return 10.0**-decimals
+    return None

@@ -29,7 +29,7 @@ select 'conflict', format('{} is {} according to {}, but {} according to {}', in
     min(answer) filter (answer in ('sat', 'true')), min(algorithm) filter (answer in ('sat', 'true')),
     min(answer) filter (answer in ('unsat', 'false')), min(algorithm) filter (answer in ('unsat', 'false')))
 from runs
-where answer in ('sat', 'unsat', 'true', 'false') and status != 'wrong'
+where answer in ('sat', 'unsat', 'true', 'false') and stored_status != 'wrong'
 group by instance, answer in ('sat', 'unsat')
 having min(answer) != max(answer)
 

@@ -4,5 +4,5 @@
 with single as (from ranking order by rank, algorithm limit 1)
 select any_value(single.score) as sbs, favg(best.score order by instance_id) as vbs,
     abs(favg(own.score - best.score order by instance_id)) as gap, any_value(algorithm) as single_best,
-    any_value(single.solved) as sbs_solved, count(*) filter (best.solved) as vbs_solved
+    any_value(single.solved) as sbs_solved, round(sum(best.solved_share), 6) as vbs_solved
 from single join quantified own using (algorithm) join best using (instance_id)

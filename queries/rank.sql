@@ -1,4 +1,5 @@
 -- name = "rank"
--- description = "All algorithms, best first, with their mean score and how many instances they solve. Ties share a rank."
+-- description = "All algorithms, best first, with their mean score, how many instances they solve, and any wrong answers. Ties share a rank."
 -- example = "rank using par2 by family top 3"
-select rank, algorithm, score, solved from ranking order by rank, algorithm
+-- omit = { wrong = 0 }
+select rank, algorithm, score, solved, wrong from ranking order by rank, algorithm

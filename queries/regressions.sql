@@ -3,6 +3,7 @@
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "regressions(cadical195, minisat22) top 5"
 -- reads = "order"
+-- sorted_by = "loss"
 select instance, b.q - a.q as loss, loss / nullif(abs(b.score), 0) as relative, a.performance as a, b.performance as b
 from a join b using (instance)
 where a.standing < b.standing

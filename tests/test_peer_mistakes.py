@@ -77,9 +77,9 @@ def test_accuracies_get_no_par_and_the_baseline_follows_their_direction(load):
 def test_solvers_that_disagree_are_reported_and_a_known_answer_decides(load, write):
     kb = load("algorithm,instance,result,time\nsays sat,i,SAT,9\nsays unsat,i,UNSAT,8\n", cutoff=10)
     assert cells(kb, "check", "detail") == ["i is sat according to says sat, but unsat according to says unsat"]
+    assert cells(kb, "rank", "solved") == [0, 0]
     kb.import_(name="d", attributes=write("instance,answer\ni,sat\n"))
-    assert cells(kb, "rank", "algorithm", "solved")[0] == ("says sat", 1)
-    assert kb.describe().context["statuses"] == {"solved": 1, "wrong": 1}
+    assert cells(kb, "rank", "algorithm", "solved", "wrong") == [("says sat", 1, 0), ("says unsat", 0, 1)]
 
 
 def test_a_cutoff_of_three_times_the_slowest_solved_run_is_reported(load, ask):
@@ -89,6 +89,7 @@ def test_a_cutoff_of_three_times_the_slowest_solved_run_is_reported(load, ask):
 
 def test_ties_share_a_rank(ask):
     assert ask("rank", "rank", "algorithm") == [(1, "steady"), (1, "twin"), (3, "crasher")]
+    assert ask("rank top 1", "algorithm", "tied") == [("steady", ["twin"])]
     assert ask("bestPerformance(j)", "algorithms") == [["steady", "twin"]]
 
 

@@ -9,6 +9,7 @@ from perfkb.analysis.arrays import ROUNDING, Array, resamples, size_of
 
 RESAMPLES = 1000
 _TAIL = RESAMPLES // 40
+_MERGES: dict[str, Callable[..., Array]] = {"mean": np.mean, "best": np.max, "worst": np.min}
 
 
 class Stability(NamedTuple):
@@ -27,11 +28,26 @@ def over_instances(q: Array, groups: Array) -> Stability:
     return _of(np.concatenate([block @ totals.T / (block @ sizes)[:, None] for block in drawn]), q)
 
 
-def over_repetitions(samples: Sequence[Array], merge: Callable[..., Array]) -> Stability:
-    """Each algorithm's quantifications are resampled on their own, and become one by `merge(rows, axis=1)`."""
-    random = np.random.default_rng(0)
-    merged = [merge(random.choice(np.sort(each), (RESAMPLES, len(each))), axis=1) for each in samples]
-    return _of(np.stack(merged, axis=1), samples)
+def over_repetitions(samples: Sequence[tuple[Array, Array]], rule: str) -> Stability:
+    """Each algorithm's quantifications, given with their classes, are resampled on their own and merged by the rule."""
+    random, merged = np.random.default_rng(0), []
+    for q, classes in samples:
+        drawn = random.choice(np.argsort(q, kind="stable"), (RESAMPLES, len(q)))
+        if rule == "median":
+            merged.append(_weighted_medians(q[drawn], classes[drawn]))
+        else:
+            merged.append(_MERGES[rule](q[drawn], axis=1))
+    return _of(np.stack(merged, axis=1), [q for q, _ in samples])
+
+
+def _weighted_medians(q: Array, classes: Array) -> Array:
+    """For each row, the median within each class, with the classes weighted by their share."""
+    merged = np.zeros(len(q))
+    for number in np.unique(classes):
+        inside = classes == number
+        rows = inside.any(axis=1)
+        merged[rows] += inside[rows].mean(axis=1) * np.nanmedian(np.where(inside, q, np.nan)[rows], axis=1)
+    return merged
 
 
 def _of(means: Array, observed: Array | Sequence[Array]) -> Stability:

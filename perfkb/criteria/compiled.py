@@ -2,12 +2,31 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from perfkb.criteria.definition import Criterion
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
+from perfkb.expressions.linear import Line, as_line
 from perfkb.expressions.sql import Sql, Translator, constant, literal
 from perfkb.expressions.tree import Node, Operation, names, walk
+
+
+class Columns(NamedTuple):
+    """What can be read from a table of performances, each as an SQL expression.
+
+    A performance is `solved` if all its repetitions are. `standing` compares greater where it is better.
+    """
+
+    q: str
+    score: str
+    solved: str
+    solved_share: str
+    standing: str
+    performance: str
+
+    def listed(self, *names: str) -> str:
+        return ", ".join(f"{getattr(self, name)} as {name}" for name in names)
 
 
 class CompiledCriterion:
@@ -17,7 +36,7 @@ class CompiledCriterion:
         self, criterion: Criterion, columns: Mapping[str, Sql], cutoff: float | None, measured_cutoff: float | None
     ) -> None:
         self.criterion, self.classes = criterion, criterion.classes
-        cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
+        self._cutoffs = cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
         arithmetic = [criterion.score, *(node for c in self.classes for node in (c.value, c.quantify) if node)]
         if cutoff is None and (any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")):
             hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
@@ -47,61 +66,58 @@ class CompiledCriterion:
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
     def judged(self, runs: str) -> str:
-        """Each run as algorithm, instance, class, value, unmeasured."""
+        """Each run as algorithm, instance, class, value, unmeasured, and the number of `runs` that it stands for."""
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
         return f"""
-            select algorithm, instance, class, {_by_class(self._values)}::double as value,
-                {self.unmeasured} as unmeasured
+            select algorithm, instance, class, {by_class(self._values)}::double as value,
+                {self.unmeasured} as unmeasured, 1 as runs
             from (select *, {f"case {cases} else {len(self.classes)} end" if cases else "1"} as class from {runs})"""
-
-    def merged(self, judged: str) -> str:
-        """Repetitions as one performance. Runs of different classes are never averaged: the worse class stands."""
-        picked = {
-            "median": "place in ((n + 1) // 2, n // 2 + 1)",
-            "mean": "true",
-            "best": "place = 1",
-            "worst": "place = n",
-        }[self.criterion.repetitions]
-        return f"""
-            select algorithm, instance, class, favg(value order by value) as value, bool_or(unmeasured) as unmeasured
-            from (
-                select *, count(*) over pair as n, row_number() over (pair order by class, {self.merit} desc) as place
-                from ({judged}) window pair as (partition by algorithm, instance)
-            )
-            where {picked} group by algorithm, instance, class
-            qualify class = max(class) over (partition by algorithm, instance)"""
 
     @cached_property
     def merit(self) -> str:
         """Orders performances inside a class: higher is better."""
-        return f"coalesce({_by_class(f'{c.sign} * value' if c.sign else None for c in self.classes)}, 0)::double"
+        return f"coalesce({by_class(f'{c.sign} * value' if c.sign else None for c in self.classes)}, 0)::double"
 
     @cached_property
-    def ordered_columns(self) -> str:
-        """What the performance function says, from `class` and `value`."""
-        name = _by_class(literal(c.name) for c in self.classes)
+    def class_name(self) -> str:
+        return by_class(literal(c.name) for c in self.classes)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """Of single runs, or any other rows with `class` and `value`."""
         either = "union(number double, word text)"
-        return f"""class, {name} as class_name, value, {self.solved} as solved,
-            struct_pack(class := -class, merit := {self.merit}) as standing,
-            if(value is null, {name}::{either}, value::{either}) as performance"""
-
-    @cached_property
-    def quantified_columns(self) -> str:
-        return f"{self.ordered_columns}, {self.q} as q, {self.score} as score"
+        return Columns(
+            q=self.q,
+            score=self.score,
+            solved=self.solved,
+            solved_share=f"{self.solved}::int",
+            standing=f"struct_pack(class := -class, merit := {self.merit})",
+            performance=f"if(value is null, {self.class_name}::{either}, value::{either})",
+        )
 
     @cached_property
     def solved(self) -> str:
-        return _by_class(str(c.solved) for c in self.classes)
+        return by_class(str(c.solved) for c in self.classes)
 
     @cached_property
     def q(self) -> str:
-        return _by_class(each.q_sql if each else None for each in self.quantifications) + "::double"
+        return by_class(each.q_sql if each else None for each in self.quantifications) + "::double"
 
     @cached_property
     def score(self) -> str:
-        return _by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
+        return by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
+
+    @cached_property
+    def score_line(self) -> Line | None:
+        """The score as a line in the quantification, if it is one."""
+        return as_line(self.criterion.score, "q", self._cutoffs)
+
+    def score_of(self, q: str) -> str:
+        """The score of any quantification."""
+        known = {name: constant(value) for name, value in self._cutoffs.items()}
+        return Translator({**known, "q": Sql(q, "number")}, "name").number(self.criterion.score)
 
 
-def _by_class(pieces: Iterable[str | None]) -> str:
+def by_class(pieces: Iterable[str | None]) -> str:
     cases = " ".join(f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece)
     return f"(case class {cases} end)" if cases else "null"

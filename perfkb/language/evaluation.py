@@ -10,7 +10,8 @@ from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Operation, Scoped
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import match_arguments
-from perfkb.language.grouping import first_rows, per_group
+from perfkb.language.grouping import per_group
+from perfkb.language.top import first_rows
 from perfkb.language.values import Datum, Value, cell, contexts_of, is_model, names_in, scalar
 from perfkb.names import plain
 from perfkb.questions.answers.answer import Answer

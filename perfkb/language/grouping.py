@@ -1,14 +1,14 @@
-"""The clauses `by` and `top`, which shape an answer."""
+"""The clause `by`, which asks a question once for each group."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from perfkb.errors import PerfkbError, some
+from perfkb.language.top import TIED
 from perfkb.names import spell_value
 from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.captions import agreed
+from perfkb.questions.answers.captions import COUNTS, agreed
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
 from perfkb.questions.scope import Scope
@@ -16,13 +16,6 @@ from perfkb.store.store import Store
 
 MAX_NOTES = 5
 _PROGRESS = logging.getLogger("perfkb.progress")
-
-
-def first_rows(answer: Answer, count: int | None) -> Answer:
-    """A model that lost terms is only a table."""
-    if count is None or count >= len(answer.rows):
-        return answer
-    return replace(answer, rows=answer.rows[:count], model=None)
 
 
 def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]) -> Answer:
@@ -48,12 +41,16 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
         raise next(iter(emptied.values()))
     answers = list(groups.values())
     labels = [f"by {name}" if name in answers[0].columns else name for name in names]
-    rows = [dict(zip(labels, values, strict=True)) | row for values, answer in groups.items() for row in answer.rows]
+    rows = [
+        {**dict(zip(labels, values, strict=True)), **answer.omitted, **row}
+        for values, answer in groups.items()
+        for row in answer.rows
+    ]
     contexts = [answer.context for answer in answers]
     context: dict[str, Any] = agreed([*contexts]) | {"by": names, "groups": len(groups)}
     context["each"] = [{"group": dict(zip(names, values, strict=True)), **a.context} for values, a in groups.items()]
     split = {f"{Scope(store, clauses).owner_of(attribute)}s" for attribute in by}
-    for key in ("filled", "dropped", "absent", *(split if len(split) == 1 else ())):
+    for key in (*COUNTS, *(split if len(split) == 1 else ())):
         if any(key in each for each in contexts):
             context[key] = sum(each.get(key, 0) for each in contexts)
     notes = _notes(noted, len(groups))
@@ -64,8 +61,18 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
         context["notes"] = notes
     asked = answers[0].asked and answers[0].asked._replace(clauses=clauses)
     columns = list(dict.fromkeys([*labels, *(column for answer in answers for column in answer.columns)]))
+    columns.sort(key=lambda column: column == TIED)
     rows = [{column: row.get(column) for column in columns} for row in rows]
-    return Answer(columns, rows, context, groups=groups, asked=asked, holds=all(answer.holds for answer in answers))
+    return Answer(
+        columns,
+        rows,
+        context,
+        groups=groups,
+        asked=asked,
+        holds=all(answer.holds for answer in answers),
+        omitted={name: value for name, value in answers[0].omitted.items() if name not in columns},
+        sorted_by=(*labels, *answers[0].sorted_by) if answers[0].sorted_by else (),
+    )
 
 
 def _notes(noted: Mapping[str, list[str]], groups: int) -> list[str]:

@@ -32,12 +32,12 @@ def cell(value: Value, column: Name) -> Datum:
         raise PerfkbError("only an answer has columns", span=column.span, hint=quoting_advice(column.span))
     if column.name == "rows" and "rows" not in value.columns:
         return Datum(len(value.rows), (value.context,))
-    if column.name not in value.columns:
+    if column.name not in (*value.columns, *value.omitted):
         raise unknown("column", column.name, value.columns, column.span)
     if len(value.rows) != 1:
         message = f"`.{column.name}` reads an answer of one row, but this one has {counted(len(value.rows), 'row')}"
         raise PerfkbError(message, span=column.span, hint="Take the first with (... top 1)." if value.rows else "")
-    return Datum(value.rows[0][column.name], (value.context,))
+    return Datum({**value.omitted, **value.rows[0]}[column.name], (value.context,))
 
 
 def scalar(value: Value, span: Span) -> Scalar:

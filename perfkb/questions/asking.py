@@ -18,4 +18,5 @@ def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answe
         answer: Answer = getattr(import_module(f"perfkb.questions.{module}"), name)(scope, **arguments)
     else:
         answer = run_named(question, scope, arguments)
-    return replace(answer, asked=Asked(question.name, arguments, scope.clauses))
+    sorted_by = (question.sorted_by,) if question.sorted_by in answer.columns else ()
+    return replace(answer, asked=Asked(question.name, arguments, scope.clauses), sorted_by=sorted_by)

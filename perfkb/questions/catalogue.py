@@ -23,6 +23,8 @@ _KEYS: dict[str, type] = {
     "parameters": dict,
     "reads": str,
     "gaps": bool,
+    "omit": dict,
+    "sorted_by": str,
 }
 
 
@@ -35,7 +37,10 @@ class Parameter(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Its `text` is SQL, unless it has a `function`: `module:name` in this package."""
+    """Its `text` is SQL, unless it has a `function`: `module:name` in this package.
+
+    A column in `omit` is left out while every row has the value given there. Rows tie if equal in `sorted_by`.
+    """
 
     name: str
     description: str
@@ -43,6 +48,8 @@ class Question(NamedTuple):
     example: str
     reads: str
     gaps: bool
+    omit: Mapping[str, Any]
+    sorted_by: str
     text: str
     function: str | None
 
@@ -81,6 +88,8 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
         header.get("example", ""),
         header.get("reads", "quantifications"),
         header.get("gaps", False),
+        header.get("omit", {}),
+        header.get("sorted_by", "rank"),
         text,
         header.get("function"),
     )

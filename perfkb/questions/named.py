@@ -9,7 +9,7 @@ from perfkb.expressions.sql import identifier
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import Question
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.performances import Performances, members_read
+from perfkb.questions.performances import SHARE_DIGITS, Performances, members_read
 from perfkb.questions.scope import Scope, restricted
 from perfkb.store.views import RUN_COLUMNS, named_fields
 from perfkb.store.workspace import DatabaseError
@@ -44,7 +44,7 @@ def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) ->
         raise PerfkbError(f"the question {question.name} failed: {error.message}") from None
     for name in words & {*_OF_ALL, "instances", *map(str.lower, sets)}:
         scope.workspace.run(f"drop view if exists {identifier(name)}")
-    return Answer.of(*result, context)
+    return Answer.of(*result, context).without(question.omit)
 
 
 def _bound(value: object) -> object:
@@ -58,9 +58,10 @@ def _data_views(scope: Scope, members: Mapping[str, str | None]) -> dict[str, st
         views[f"{owner}s"] = (
             f"select name as {owner}, id as {owner}_id {fields} from {restricted(dataset.table(owner), id=ids)} t"
         )
-    fields = named_fields(dataset, "run", (*RUN_COLUMNS, "algorithm_id", "instance_id"))
+    fields = named_fields(dataset, "run", (*RUN_COLUMNS, "algorithm_id", "instance_id", "stored_status"))
     time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
-    views["runs"] = _with_names(scope, scope.runs_of(members), f"repetition, status, answer {fields} {time}")
+    columns = f"repetition, status, answer {fields} {time}, stored_status"
+    views["runs"] = _with_names(scope, scope.runs_of(members), columns)
     return views
 
 
@@ -74,36 +75,57 @@ def _with_names(scope: Scope, table: str, columns: str) -> str:
 
 
 def performance_views(performances: Performances) -> dict[str, str]:
-    scope, criterion = performances.scope, performances.criterion
+    scope = performances.scope
     totals = f"""
         select algorithm as id, {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
-            max(abs(p.q)) as size, count(*) filter (p.solved) as solved
+            max(abs(p.q)) as size, {_solved(performances)} as solved
         from (
-            select algorithm, {criterion.q} as q, {criterion.score} as score, {criterion.solved} as solved
+            select algorithm, {performances.columns.listed("q", "score", "solved", "solved_share")}
             from {performances.table}
         ) p group by 1"""
     ranking = f"""
         select max(if(tied, 1, place)) over (order by place) as rank, name as algorithm, id as algorithm_id,
-            q, score, solved
+            q, score, solved, {"coalesce(wrong, 0)" if "wrong" in performances.context else "0"} as wrong
         from (
             select *, row_number() over best_first as place,
                 lag(q) over best_first - q <= {TIE} * greatest(size, lag(size) over best_first) as tied
             from ({totals}) window best_first as (order by q desc, id)
         ) join (select id, name from {scope.dataset.table("algorithm")}) using (id)"""
+    if "wrong" in performances.context:
+        ranking += f"""
+            left join (
+                select algorithm as id, count(*) as wrong
+                from {scope.runs_of(performances.members)} where status = 'wrong' group by 1
+            ) using (id)"""
     return {
-        "ordered": _with_names(scope, performances.table, criterion.ordered_columns),
-        "quantified": _with_names(scope, performances.table, criterion.quantified_columns),
+        "ordered": _with_names(scope, performances.table, _columns(performances)),
+        "quantified": _with_names(scope, performances.table, _columns(performances, "q", "score")),
         "ranking": ranking,
         "best": _virtual_best(performances, None),
     }
 
 
+def _solved(performances: Performances) -> str:
+    """The aggregate that counts solved instances, each by the share of its repetitions that are."""
+    if "mixed" not in performances.context:
+        return "count(*) filter (p.solved)"
+    return f"round(fsum(p.solved_share), {SHARE_DIGITS})"
+
+
+def _columns(performances: Performances, *more: str) -> str:
+    listed = performances.columns.listed("solved", "solved_share", "standing", "performance", *more)
+    return f"class, {performances.criterion.class_name} as class_name, value, {listed}"
+
+
 def _virtual_best(performances: Performances, ids: str | None) -> str:
     """One row per instance, with the best performance of these algorithms."""
-    criterion = performances.criterion
-    best = f"""
-        select instance, class, arg_max_null(value, {criterion.merit}) as value
-        from {restricted(performances.table, algorithm=ids)}
-        group by instance, class qualify class = min(class) over (partition by instance)"""
-    return f"""select name as instance, id as instance_id, {criterion.quantified_columns}
+    table, columns = restricted(performances.table, algorithm=ids), performances.columns
+    if performances.blended:
+        best_first = f"{columns.standing} desc, {columns.solved_share} desc, algorithm"
+        best = f"from {table} qualify row_number() over (partition by instance order by {best_first}) = 1"
+    else:
+        best = f"""
+            select instance, class, arg_max_null(value, {performances.criterion.merit}) as value from {table}
+            group by instance, class qualify class = min(class) over (partition by instance)"""
+    return f"""select name as instance, id as instance_id, {_columns(performances, "q", "score")}
         from ({best}) t join {performances.scope.dataset.table("instance")} on id = t.instance"""

@@ -1,17 +1,19 @@
 """The performances that a question reads: one per algorithm and instance, with gaps settled and the laws checked."""
 
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from perfkb.criteria.laws import Point, check_points
-from perfkb.errors import PerfkbError, counted, some
+from perfkb.errors import PerfkbError, counted
+from perfkb.questions.classes import Classes
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.means import steady_mean
+from perfkb.questions.merging import merged
 from perfkb.questions.scope import Scope, restricted
 
 READS = ("runs", "performances", "order", "quantifications")
 """What a question needs, each more than the last: raw runs; a criterion; its direction; a number for every run."""
+SHARE_DIGITS = 6
+"""A sum of the shares of solved repetitions is rounded to these decimals, so that three thirds make one."""
 
 
 class NothingLeft(PerfkbError):
@@ -20,19 +22,11 @@ class NothingLeft(PerfkbError):
     dropped = 0
 
 
-class _Summary(NamedTuple):
-    """The runs of one class."""
-
-    number: int
-    runs: int
-    valued: int
-    low: float | None
-    high: float | None
-    unmeasured: int
-
-
 class Performances:
     """`table` is a subquery of algorithm, instance (ids), class and value. `members` are tables of the ids read.
+
+    Where repetitions fell in several classes, `class` and `value` are those of the worst, and the table is `blended`.
+    So quantifications, scores and the order are read through `columns`.
 
     `sets` and `instances` narrow it to what the question names. With `gaps`, missing runs are no reason to refuse.
     `policy` stands in for the scope's. A question that is not `directed` does not care which way is better.
@@ -58,15 +52,16 @@ class Performances:
             self.context["criterion"] = f"{self.criterion.criterion.measure} (no direction)"
         if named := {each.label: each.names for each in sets if each.names != [each.label]}:
             self.context["sets"] = named
-        self.table = f"({self.criterion.judged(scope.runs_of(self.members))})"
+        repetitions = merged(scope, scope.runs_of(self.members))
+        self.table, self.columns, self.blended = repetitions.table, repetitions.columns, bool(repetitions.blends)
         if scope.dataset.repeated:
-            self.table = self._db.stage(self.criterion.merged(self.table))
             self.context["repetitions"] = self.criterion.criterion.repetitions
-        self._classes = summaries = self._settle_gaps(policy or scope.policy, gaps)
-        self._check(summaries, adds_up=reads == "quantifications")
-        if unmeasured := sum(summary.unmeasured for summary in summaries):
-            measure = self.criterion.criterion.measure
-            self.context["notes"] = [f"{counted(unmeasured, 'solved run')} without a {measure} counted as unsolved."]
+        self._classes = self._settle_gaps(policy or scope.policy, gaps)
+        if repetitions.parts:
+            self._classes = Classes(scope, self._with_parts(repetitions.parts))
+        self._classes.check(adds_up=reads == "quantifications")
+        self.table = repetitions.readable(self.table)
+        self._count_failures()
 
     def chosen(self, owner: str) -> str:
         """A subquery of the instances or algorithms that are read, with all their columns."""
@@ -74,42 +69,53 @@ class Performances:
 
     def mean(self, column: str) -> str:
         """The aggregate for the mean of a quantification or score over the instances."""
-        sizes = [
-            size or 0
-            for summary in self._classes
-            if (quantification := self.criterion.quantifications[summary.number - 1])
-            for value in (summary.low, summary.high)
-            for size in (value, quantification.at(value), quantification.score_at(value))
-        ]
-        return steady_mean(column, self.context["instances"], sizes)
+        return steady_mean(column, self.context["instances"], self._classes.sizes())
+
+    def _with_parts(self, parts: str) -> str:
+        """All outcomes of the pairs that are read, and the performances that were filled in."""
+        columns, read = "algorithm, instance, class, value, unmeasured, runs", restricted(parts, **self.members)
+        return f"""(select {columns} from {read} union all
+            select {columns} from {self.table} anti join {read} using (algorithm, instance))"""
+
+    def _count_failures(self) -> None:
+        """Adds to the context what the scores alone would not tell."""
+        counts = {}
+        if self.blended:
+            counts["mixed"] = self._db.value(f"select count(*) from {self.table} where mixed")
+        if self.scope.verdicts.any_doubted:
+            ((counts["wrong"], counts["disputed"]),) = self._db.rows(
+                f"""select count(*) filter (status = 'wrong'),
+                    count(*) filter (status = 'unverified' and stored_status = 'solved')
+                from {self.scope.runs_of(self.members)}"""
+            )
+        self.context |= {key: count for key, count in counts.items() if count}
+        if unmeasured := sum(summary.unmeasured for summary in self._classes.summaries):
+            measure = self.criterion.criterion.measure
+            self.context["notes"] = [f"{counted(unmeasured, 'solved run')} without a {measure} counted as unsolved."]
 
     def _count(self) -> int:
         self.context |= {f"{owner}s": self.scope.count(owner, ids) for owner, ids in self.members.items()}
         return int(self.context["instances"] * self.context["algorithms"])
 
-    def _summaries(self) -> list[_Summary]:
-        columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
-        return [_Summary(*row) for row in self._db.rows(f"select {columns} from {self.table} group by 1 order by 1")]
-
-    def _settle_gaps(self, policy: str | None, tolerated: bool) -> list[_Summary]:
-        summaries = self._summaries()
-        missing = self._count() - sum(summary.runs for summary in summaries)
+    def _settle_gaps(self, policy: str | None, tolerated: bool) -> Classes:
+        classes = Classes(self.scope, self.table)
+        missing = self._count() - sum(summary.rows for summary in classes.summaries)
         if not missing:
-            return summaries
+            return classes
         if policy == "worst":
             self._fill(missing)
         elif policy == "drop":
             self._drop()
         elif tolerated:
             self.context["absent"] = missing
-            return summaries
+            return classes
         else:
             raise PerfkbError(
                 f"{counted(missing, 'run')} {'is' if missing == 1 else 'are'} missing: {self._gaps()}",
                 hint="Add `missing worst` to count them as the worst class, or `missing drop` to keep only the "
                 "instances that every algorithm ran.",
             )
-        return self._summaries()
+        return Classes(self.scope, self.table)
 
     def _fill(self, missing: int) -> None:
         worst = self.criterion.classes[-1]
@@ -118,7 +124,7 @@ class Performances:
             raise PerfkbError(message, hint="Use `missing drop`.")
         self.table = f"""(
             select a.id as algorithm, i.id as instance, coalesce(class, {len(self.criterion.classes)}) as class, value,
-                unmeasured
+                unmeasured, coalesce(runs, 1) as runs
             from {self.chosen("algorithm")} a cross join {self.chosen("instance")} i
             left join {self.table} p on p.algorithm = a.id and p.instance = i.id)"""
         self.context["filled"] = missing
@@ -149,66 +155,6 @@ class Performances:
             first = self._db.value(f"select min(name) from {self.chosen('instance')} where id not in ({ran})")
             texts.append(f"'{name}' on '{first}'" + (f" and {absent - 1:,} more" if absent > 1 else ""))
         return "; ".join(texts) + (f"; and {counted(len(lacking) - 3, 'more algorithm')}" if len(lacking) > 3 else "")
-
-    def _check(self, summaries: list[_Summary], adds_up: bool) -> None:
-        name, points = self.criterion.criterion.name, []
-        for summary in summaries:
-            kind, quantification = (
-                self.criterion.classes[summary.number - 1],
-                self.criterion.quantifications[summary.number - 1],
-            )
-            here = f"class = {summary.number}"
-            if kind.value and (
-                summary.valued < summary.runs or not math.isfinite((summary.low or 0) + (summary.high or 0))
-            ):
-                runs = self._examples(f"{here} and isfinite(value) is not true")
-                hint = "Exclude such runs from the class with its `when`."
-                raise PerfkbError(
-                    f"{name} orders the class '{kind.name}' by a value that these runs lack: {runs}", hint=hint
-                )
-            if quantification is None:
-                if adds_up:
-                    raise self._unquantified(kind.name, summary)
-            elif not kind.value or quantification.line:
-                ends = sorted({summary.low, summary.high}, key=lambda value: -kind.sign * (value or 0))
-                points += [Point(kind, value, quantification.at(value)) for value in ends]
-            else:
-                points += [Point(kind, value, quantification.at(value)) for value in self._suspects(here)]
-        check_points(self.criterion.criterion, points)
-
-    def _suspects(self, here: str) -> list[float]:
-        """Of a class's values, best first: the two ends, and the neighbours whose quantifications are out of order."""
-        return self._db.column(
-            f"""select value from (
-                select value, {self.criterion.merit} as merit, {self.criterion.q} as q
-                from (select distinct class, value from {self.table} where {here})
-            )
-            window best_first as (order by merit desc)
-            qualify (lag(q) over best_first > q and q > lead(q) over best_first and isfinite(q)) is not true
-            order by merit desc"""
-        )
-
-    def _unquantified(self, kind: str, summary: _Summary) -> PerfkbError:
-        criterion = self.criterion.criterion
-        ways = f"Give the class a `quantify` in {criterion.name}"
-        if criterion.classes[summary.number - 1].quantify:
-            word = "minimize" if criterion.classes[0].sign < 0 else "maximize"
-            ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
-        return PerfkbError(
-            f"{counted(summary.runs, 'run')} of the class '{kind}' cannot be added up, since {criterion.name} gives it "
-            f"no quantification: {self._examples(f'class = {summary.number}')}",
-            hint=f"{ways}, use a criterion such as `solved` or `par2`, or leave them out with `where` or `among`.",
-        )
-
-    def _examples(self, condition: str) -> str:
-        dataset = self.scope.dataset
-        rows = self._db.rows(
-            f"""select a.name, i.name from (from {self.table} where {condition}) p
-            join {dataset.table("algorithm")} a on a.id = p.algorithm
-            join {dataset.table("instance")} i on i.id = p.instance
-            order by all limit 4"""
-        )
-        return some([f"'{a}' on '{i}'" for a, i in rows[:3]]) + (", ..." if len(rows) > 3 else "")
 
 
 def members_read(scope: Scope, sets: Sequence[AlgorithmSet], instances: Sequence[Named]) -> dict[str, str | None]:

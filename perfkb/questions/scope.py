@@ -13,6 +13,7 @@ from perfkb.expressions.tree import Name, Node, Scalar, walk
 from perfkb.names import VERSIONS, natural, plain, spell_name, spell_number
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
 from perfkb.questions.partitions import runs_of_group
+from perfkb.questions.verdicts import Verdicts, verdicts_of
 from perfkb.store.records import STATUSES, Dataset, Value
 from perfkb.store.store import Store
 
@@ -176,8 +177,12 @@ class Scope:
         """A subquery of the instances or algorithms in scope, with all their columns."""
         return restricted(self.dataset.table(owner), id=self.members(owner))
 
+    @property
+    def verdicts(self) -> Verdicts:
+        return verdicts_of(self.store, self.dataset)
+
     def runs(self) -> str:
-        """A subquery of the runs in scope."""
+        """A subquery of the runs in scope, with their answers judged."""
         return self.runs_of({owner: self.members(owner) for owner in _CLAUSE})
 
     def runs_of(self, members: Mapping[str, str | None]) -> str:
@@ -186,7 +191,7 @@ class Scope:
         for attribute, value in self.clauses.group[:1]:
             owner = self.owner_of(attribute)
             table = runs_of_group(self.store, self.dataset, owner, self.columns(owner)[attribute.name].text, value)
-        return restricted(table, **members)
+        return self.verdicts.applied(restricted(table, **members))
 
     def ids(self, owner: str, named: Sequence[Named]) -> list[int]:
         """The ids of instances or algorithms that the user named, which must be in scope."""

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 
 from perfkb.errors import PerfkbError, counted, some
+from perfkb.language.top import TIED, first_rows
 from perfkb.names import spell_value
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.answers.captions import caption
@@ -51,10 +51,12 @@ def _ranking(inquiry: Inquiry, ranking: Answer) -> Section:
     unsolved = any(row["solved"] < context["instances"] for row in rows)
     findings = [
         f"{some(tied)} {place}, with a {context['criterion']} score of {cell_text(first['score'])}"
-        + f" and {first['solved']:,} of {context['instances']:,} instances solved"
+        + f" and {round(first['solved'], 2):,} of {context['instances']:,} instances solved"
         * (unsolved and len(tied) == 1 < context["instances"])
         + "."
     ]
+    if liars := [row["algorithm"] for row in rows if row.get("wrong")]:
+        findings.append(f"{some(liars)} gave {counted(context['wrong'], 'wrong answer')}.")
     parts = [inquiry.part("rank", charts=["bars"] * (context["instances"] == 1 < len(rows)))]
     if len(rows) == 1:
         return Section("Ranking", findings, parts)
@@ -66,6 +68,8 @@ def _ranking(inquiry: Inquiry, ranking: Answer) -> Section:
         findings.append(f"It comes first in {stability.table.rows[0]['first']:.1%} of resamples.")
         if lead.table and (low := lead.table.rows[0]["low"]) is not None:
             verdict = "is above 0" if low > 0 else "includes 0, so the lead may be chance"
+            if lead.table.rows[0]["high"] < 0:
+                verdict = "is below 0: it leads by the median of its repetitions, but not by their mean"
             findings.append(f"The 95% interval of its lead over {rows[1]['algorithm']} {verdict}.")
     return Section("Ranking", findings, [*parts, stability, lead])
 
@@ -84,9 +88,18 @@ def _families(inquiry: Inquiry) -> Section:
             f"{counted(len(wins), 'algorithm')} {'wins' if len(wins) == 1 else 'win'} at least one of the "
             f"{len(firsts):,} families outright. The most wins, {most:,}, go to {some(leaders)}."
         ]
-    tops = [next(rows) for _, rows in groupby(part.table.rows, key=lambda row: row["family"])]
-    winners = Part(f"{part.query} top 1", replace(part.table, rows=tops), caption=part.caption)
+    winners = Part(f"{part.query} top 1", _winners(part.table), caption=part.caption)
     return Section("Families", findings, [replace(part, table=None, caption=""), winners])
+
+
+def _winners(families: Answer) -> Answer:
+    """What `top 1` would give, without asking for every family again."""
+    rows = []
+    for (family,), group in families.groups.items():
+        first = first_rows(group, 1)
+        rows.append({"family": family, TIED: [], **first.omitted, **first.rows[0]})
+    columns = [*families.columns, TIED]
+    return Answer.of(columns, ([row[name] for name in columns] for row in rows), families.context).without({TIED: []})
 
 
 def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
@@ -98,7 +111,7 @@ def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
         whole, pair = potential.table.rows[0], best.table.rows[1]
         findings = ["No choice per instance would beat the single best algorithm."]
         if whole["gap"]:
-            more = f" and solve {whole['vbs_solved']:,}" * (whole["vbs_solved"] > whole["sbs_solved"])
+            more = f" and solve {round(whole['vbs_solved'], 2):,}" * (whole["vbs_solved"] > whole["sbs_solved"])
             closed = abs(pair["score"] - whole["sbs"]) / whole["gap"]
             findings = [
                 f"Picking the best algorithm for each instance would score {cell_text(whole['vbs'])}{more}. "
@@ -113,7 +126,8 @@ def _contributions(inquiry: Inquiry) -> Section:
     if part.table and (most := max(part.table.rows, key=lambda row: row["marginal"]))["marginal"]:
         findings = [
             f"No algorithm would be missed more from the virtual best than {most['algorithm']}"
-            + f", which solves {counted(most['unique'], 'instance')} that no other does" * bool(most["unique"])
+            + f", which solves {counted(round(most['unique'], 2), 'instance')} that no other does"
+            * bool(most["unique"])
             + "."
         ]
     return Section("Contributions", findings, [part])

@@ -69,7 +69,7 @@ def curves(kind: str, every: Outcomes, ranked: Sequence[str], order: Sequence[st
     ]
     spec = {"width": style.WIDTH, "height": style.HEIGHT, "encoding": {"x": frame.x, "y": frame.y}, "layer": layers}
     thinned = [f"{len(grey)} of the {counted(len(others), 'other')} are drawn."] if len(grey) < len(others) else []
-    return Chart(frame.title, spec, [frame.reading, *thinned])
+    return Chart(frame.title, spec, [frame.reading, *every.notes, *thinned])
 
 
 def _layer(lines: list[Spec], mark: Spec, encoding: Spec) -> Spec:

@@ -15,7 +15,7 @@ from perfkb.questions.scope import Scope
 
 
 class Outcomes(NamedTuple):
-    """`values` has a row per algorithm and a column per instance, and NaN where a run is not solved.
+    """`values` has a row per algorithm and a column per instance, and NaN where any repetition is not solved.
 
     `limit` is the cutoff, if the values are times under one. `log` settles the scale of the curves.
     """
@@ -35,6 +35,13 @@ class Outcomes(NamedTuple):
         rows = self.values[[name in wanted for name in self.algorithms]]
         best: Array = (np.fmin if self.lower_is_better else np.fmax).reduce(rows)
         return best
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of any chart of these runs must know."""
+        if "mixed" not in self.context:
+            return []
+        return ["An instance is drawn as solved only if every repetition solved it."]
 
     @property
     def solved_values(self) -> Array:

@@ -76,7 +76,7 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
     winner = "horizontal" if outcomes.lower_is_better else "vertical"
     notes = [f"Above the diagonal, the algorithm on the {winner} axis is better."]
     notes += ["Dashed lines mark a factor of 10."] * (log and high / low > 10)
-    return Chart(" against ".join(labels), spec, notes)
+    return Chart(" against ".join(labels), spec, [*notes, *outcomes.notes])
 
 
 def unsolved(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> list[str]:

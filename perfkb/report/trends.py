@@ -21,7 +21,7 @@ def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
             "score": row["score"],
             "series": "proven best" if row["proven"] else "best found",
             "algorithms": cell_text(row["algorithms"]),
-            "text": f"{row['solved']:,}",
+            "text": f"{round(row['solved'], 2):,}",
         }
         for row in rows
     ]

@@ -72,12 +72,14 @@ def test_refusals(load, clauses, message):
     ("rule", "times", "expected"),
     [
         ("median", "1 9 2", 2),
-        ("median", "1 2 4 timeout", 3),
-        ("median", "1 2 timeout timeout", "TIMEOUT"),
+        ("median", "1 2 4 timeout", "2 (3 of 4), TIMEOUT (1 of 4)"),
+        ("median", "1 2 4 9", 3),
+        ("median", "timeout timeout", "TIMEOUT"),
         ("mean", "1 2 9", 4),
-        ("mean", "1 timeout", "TIMEOUT"),
+        ("mean", "1 timeout", "1 (1 of 2), TIMEOUT (1 of 2)"),
         ("best", "timeout 3 5", 3),
         ("worst", "1 3", 3),
+        ("worst", "1 timeout 3", "TIMEOUT"),
     ],
 )
 def test_repetitions(load, rule, times, expected):

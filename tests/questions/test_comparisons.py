@@ -41,7 +41,7 @@ def test_instances_of_one_family_are_one_observation(load, write):
 def test_repetitions_on_one_instance(load):
     kb = load(repetitions({"a": [1.0, 1.1, 0.9], "b": [2.0, 2.1, 1.9, 2.0], "once": [3]}), using="minimize(time)")
     answer = kb.query("compare(a, b)")
-    assert 0.5 < answer.rows[0]["low"] < 1 < answer.rows[0]["high"] < 1.5 and "3 and 4 repetitions" in answer.caption
+    assert 0.5 < answer.rows[0]["low"] < 1 < answer.rows[0]["high"] < 2 and "3 and 4 repetitions" in answer.caption
     assert kb.query("compare(a, once)").rows[0]["low"] is None
     with pytest.raises(AssertionError):
         kb.query("assert compare(a, once).low > 0")
@@ -83,3 +83,41 @@ def test_alike_finds_planted_families(load):
         assert row["correlation"] == pytest.approx(stats.spearmanr(mine, theirs).statistic)
         assert row["distance"] == pytest.approx(np.sqrt(np.mean((mine - theirs) ** 2)))
     assert [row["algorithm"][0] for row in kb.query("alike(y0)").rows] == [*"yyxxx"]
+
+
+@pytest.mark.parametrize(("fast", "slow"), [(0.01, 0.02), (0.016, 0.031), (3, 4), (12.34, 12.35), (1 / 3, 2 / 3)])
+@pytest.mark.parametrize("table", [repetitions, runs])
+def test_one_tick_of_the_clock_proves_nothing(load, table, fast, slow):
+    kb = load(table({"a": [fast] * 2, "b": [slow] * 2, "twin": [fast] * 2}), using="minimize(time)")
+    (row,) = kb.query("compare(a, b)").rows
+    assert row["p"] > 0.05 and row["low"] < 0 < row["difference"] < row["high"] and row["relative_high"] <= 1
+    assert kb.query("compare(a, twin)").rows[0]["p"] == 1
+
+
+def test_equal_readings_of_a_coarse_clock_rule_out_no_slowdown(load):
+    kb = load(repetitions({"a": [0.01] * 5, "b": [0.01] * 5}), using="minimize(time)")
+    assert kb.query("compare(a, b)").rows[0]["relative_low"] < -0.05
+
+
+def test_many_runs_a_tick_apart_and_exact_sizes_do_differ(load):
+    kb = load(repetitions({"a": [0.01] * 20, "b": [0.02] * 20}), using="minimize(time)")
+    assert kb.query("compare(a, b)").rows[0]["p"] < 0.001
+    sizes = repetitions({"a": [80_123] * 3, "b": [100_000] * 3, "twin": [100_000] * 3}).replace("time", "memory")
+    load(sizes, name="sizes", using="minimize(memory)")
+    assert kb.query("compare(a, b) from sizes").rows[0]["relative_low"] == pytest.approx(0.19877, abs=0.001)
+    assert kb.query("compare(twin, b) from sizes").rows[0]["relative_low"] == 0
+
+
+def test_no_interval_allows_the_impossible(load):
+    kb = load(runs({"a": [1, 2, 1], "b": [3, 100, 100]}), cutoff=100)
+    assert [kb.query("compare(a, b)").rows[0][name] for name in ("high", "relative_high")] == [200, 1]
+    assert kb.query("compare(a, b) using solved").rows[0]["high"] == 1
+    assert kb.query("compare(a, b) using maximize(time, penalty = 0)").rows[0]["relative_low"] == -1
+    assert kb.query("compare(b, a)").rows[0]["relative"] < -1
+
+
+def test_on_one_instance_the_means_decide_who_wins(load):
+    kb = load(repetitions({"spiky": [1, 1, 1, 1, 20], "even": [2] * 5, "slow": [3] * 5}), using="minimize(time)")
+    (row,) = kb.query("compare(spiky, even)").rows
+    assert (row["wins"], row["losses"], row["difference"]) == (0, 1, pytest.approx(-2.8))
+    assert kb.query("compare([spiky, even], slow)").rows[0]["difference"] == 1

@@ -21,6 +21,7 @@ class Groups(NamedTuple):
 class Repetitions(NamedTuple):
     q: Array
     score: Array
+    classes: Array
 
 
 def groups_of(performances: Performances, cluster: Named | None) -> Groups:
@@ -41,16 +42,19 @@ def groups_of(performances: Performances, cluster: Named | None) -> Groups:
 def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Repetitions]:
     """For each of the matrix's algorithms. One that has no run has the one that `missing worst` gave it."""
     scope, criterion = performances.scope, performances.criterion
+    lists = ", ".join(f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class"))
     rows = scope.workspace.rows(
-        f"""select name, list({criterion.q} order by class, value), list({criterion.score} order by class, value)
-        from ({criterion.judged(scope.runs_of(performances.members))}) r
+        f"""select name, {lists} from ({criterion.judged(scope.runs_of(performances.members))}) r
         join {scope.dataset.table("algorithm")} on id = r.algorithm group by 1 order by 1"""
     )
-    for name, q, _ in rows:
+    for name, q, *_ in rows:
         if None in q:
             raise PerfkbError(
                 f"a repetition of '{name}' failed, and {criterion.criterion.name} gives it no quantification",
                 hint="Give failed runs a value with `penalty = NUMBER`, or use a criterion such as `solved` or `par2`.",
             )
-    found = {name: Repetitions(np.array(q), np.array(score)) for name, q, score in rows}
-    return [found.get(name, Repetitions(matrix.q[at], matrix.score[at])) for at, name in enumerate(matrix.algorithms)]
+    found = {name: Repetitions(*map(np.array, columns)) for name, *columns in rows}
+    return [
+        found.get(name, Repetitions(matrix.q[at], matrix.score[at], matrix.classes[at]))
+        for at, name in enumerate(matrix.algorithms)
+    ]

@@ -9,7 +9,7 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.questions.algorithms.searching import BUDGET, checked_budget, checked_size, checked_switch, unproven
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.matrix import Matrix, matrix_of
+from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
@@ -33,7 +33,8 @@ def portfolio(
         names, score = [matrix.algorithms[at] for at in found.members], float(matrix.score[cells].mean())
         slope = 0.0 if found.proven else _score_per_quantification(matrix)
         bound = None if slope is None else score + slope * found.slack
-        rows.append((len(names), names, score, int(matrix.solved[cells].sum()), found.proven, bound))
+        solved = solved_count(matrix.solved_share[cells])
+        rows.append((len(names), names, score, solved, found.proven, bound))
     answer = Answer.of(("size", "algorithms", "score", "solved", "proven", "bound"), rows, performances.context)
     notes += [unproven(budget)] if any(not row["proven"] for row in answer.rows) else []
     return answer
@@ -52,9 +53,9 @@ def contribution(scope: Scope) -> Answer:
     performances = Performances(scope)
     matrix = matrix_of(performances, "name")
     marginal, shapley = contributions(matrix.q, _floor(performances, matrix))
-    unique = matrix.solved[:, matrix.solved.sum(axis=0) == 1].sum(axis=1)
+    unique = matrix.solved_share[:, np.count_nonzero(matrix.solved_share, axis=0) == 1]
     order = np.argsort(-np.round(shapley / (ROUNDING * shapley.max() or 1)), kind="stable")
-    rows = [(matrix.algorithms[at], float(marginal[at]), float(shapley[at]), int(unique[at])) for at in order]
+    rows = [(matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at])) for at in order]
     return Answer.of(("algorithm", "marginal", "shapley", "unique"), rows, performances.context)
 
 

@@ -33,7 +33,10 @@ def schedule(scope: Scope, k: float | None = None, budget: float = BUDGET) -> An
     rows = [(matrix.algorithms[at], *row, proven, found.bound) for at, *row in zip(order, seconds, solved, strict=True)]
     notes = performances.context.setdefault("notes", [])
     notes += [] if proven else [unproven(budget)]
-    notes += [] if rows else ["No algorithm solves any of these instances within the cutoff."]
+    if "mixed" in performances.context:
+        notes.append("A slice counts on an instance only if its algorithm solved it in every repetition.")
+    if not rows:
+        notes.append("No algorithm solves any of these instances within the cutoff.")
     return Answer.of(("algorithm", "seconds", "solved", "proven", "bound"), rows, performances.context)
 
 

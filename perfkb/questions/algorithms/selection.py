@@ -19,6 +19,9 @@ from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
+_MOST_ERRATIC = 0.05
+"""Of all that is solved, the share that a selector with slices may overlook."""
+
 
 class Selection:
     """The selection problem of a scope. Instances and algorithms are in the order of their names."""
@@ -44,6 +47,12 @@ class Selection:
         parts = (node for each in self.performances.criterion.classes for node in (each.when, each.value) if node)
         return "time" in self.performances.scope.columns("run") and any("time" in names(node) for node in parts)
 
+    @property
+    def _is_erratic(self) -> bool:
+        """A clock sees only what every repetition solves, which will not do where much is solved by some of them."""
+        shares = self.matrix.solved_share
+        return bool(shares[~self.matrix.solved].sum() > _MOST_ERRATIC * shares.sum())
+
     def _runs(self) -> Runs:
         """They have a clock where the criterion says no more of a run than whether it is solved, and when."""
         criterion, matrix, scope = self.performances.criterion, self.matrix, self.performances.scope
@@ -52,7 +61,7 @@ class Selection:
         by_time = best.value.span.text == "time" and best.sign < 0 if best.value else limit is not None
         plain = best.solved and not any(each.solved or each.value for each in others)
         quantification = criterion.quantifications[0]
-        if not (self.reads_time and by_time and plain and quantification):
+        if not (self.reads_time and by_time and plain and quantification) or self._is_erratic:
             return Runs(q, np.broadcast_to(np.inf, q.shape), None)
         times = np.ascontiguousarray(solving_times(self.performances, matrix).T)
         costs = sum(step.costs.max() for step in self.described.features.steps)

@@ -16,6 +16,8 @@ from perfkb.questions.algorithms.searching import checked_switch
 from perfkb.questions.algorithms.selection import Selection
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
+from perfkb.questions.matrix import solved_count
+from perfkb.questions.merging import merged
 from perfkb.questions.scope import Scope
 
 FOLDS, _MOST_FOLDS = 10, 20
@@ -47,14 +49,14 @@ def selector(
     selection.notes += [f"Scored on {basis}, each unseen in training. It chose {chosen}.", *_charges(selection, ends)]
     if each:
         names = np.array([*matrix.algorithms, None])[np.where(ends.presolved, -1, ends.algorithm)].tolist()
-        numeric = (score, matrix.score[single], matrix.score[best], solved, ends.delay)
+        numeric = (score, matrix.score[single], matrix.score[best], solved == 1, ends.delay)
         rows = zip(matrix.instances, map(plain, folds.tolist()), names, *(c.tolist() for c in numeric), strict=True)
         return Answer.of(("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, context)
     row: dict[str, Any] = {"score": score, "sbs": matrix.score[single], "vbs": matrix.score[best]}
     row = {name: float(values.mean()) for name, values in row.items()}
     row |= _gap_closed(q, matrix.q[single], matrix.q[best], selection.groups.numbers)
-    counts = {"solved": solved, "sbs_solved": matrix.solved[single], "vbs_solved": matrix.solved[best]}
-    return Answer.one(row | {name: int(flags.sum()) for name, flags in counts.items()}, context)
+    counts = {"solved": solved, "sbs_solved": matrix.solved_share[single], "vbs_solved": matrix.solved_share[best]}
+    return Answer.one(row | {name: solved_count(shares) for name, shares in counts.items()}, context)
 
 
 def _folds(selection: Selection, cluster: Named | None) -> tuple[Array, str]:
@@ -74,12 +76,12 @@ def _folds(selection: Selection, cluster: Named | None) -> tuple[Array, str]:
 
 
 def _judged(selection: Selection, ends: Ends) -> tuple[Array, Array, Array]:
-    """Quantification, score and solved: the criterion judges the deciding runs, made later by their delay."""
+    """Quantification, score and solved share: the criterion judges the deciding runs, made later by their delay."""
     performances, matrix = selection.performances, selection.matrix
     scope, criterion = performances.scope, performances.criterion
     if not (selection.reads_time and (ends.delay.any() or ends.presolved.any())):
         cells = ends.algorithm, np.arange(len(ends.algorithm))
-        return matrix.q[cells], matrix.score[cells], matrix.solved[cells]
+        return matrix.q[cells], matrix.score[cells], matrix.solved_share[cells]
     staged = scope.workspace.stage_columns(
         {
             "name": ("text", matrix.instances),
@@ -95,19 +97,19 @@ def _judged(selection: Selection, ends: Ends) -> tuple[Array, Array, Array]:
             if(presolved, 0, {time}) + delay as {time})
         from {staged} s join (select id, name from {scope.dataset.table("instance")}) i using (name)
         join (select id, name from {scope.dataset.table("algorithm")}) a on a.name = chosen
-        left join {scope.dataset.table("run")} r on r.algorithm = a.id and r.instance = i.id
+        left join {scope.runs()} r on r.algorithm = a.id and r.instance = i.id
         where presolved or status is not null)"""
-    judged = criterion.merged(criterion.judged(runs)) if scope.dataset.repeated else criterion.judged(runs)
+    delayed = merged(scope, runs)
+    filled = f"""(
+        select name, algorithm, id as instance, coalesce(class, {len(criterion.classes)}) as class, value
+        from (select id, name from {performances.chosen("instance")}) left join {delayed.table} on instance = id)"""
     found = scope.workspace.arrays(
-        f"""select {criterion.q} as q, {criterion.score} as score, {criterion.solved} as solved from (
-            select name, coalesce(class, {len(criterion.classes)}) as class, value
-            from (select id, name from {performances.chosen("instance")}) left join ({judged}) on instance = id
-        ) order by name"""
+        f"select {delayed.columns.listed('q', 'score', 'solved_share')} from {delayed.readable(filled)} order by name"
     )
     for at in np.flatnonzero(np.ma.getmaskarray(found["q"])):
         name, instance = criterion.criterion.name, matrix.instances[at]
         raise PerfkbError(f"{name} gives no quantification to the run on '{instance}' once feature costs are added")
-    return found["q"], found["score"], found["solved"]
+    return found["q"], found["score"], found["solved_share"]
 
 
 def _gap_closed(q: Array, single: Array, best: Array, groups: Array) -> dict[str, float | None]:

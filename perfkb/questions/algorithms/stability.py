@@ -1,11 +1,7 @@
 """The question `stability`: which places in a ranking the data supports."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from perfkb.analysis.arrays import Array
 from perfkb.analysis.stability import RESAMPLES, over_instances, over_repetitions
 from perfkb.questions.algorithms.observations import groups_of, runs_on_one_instance
 from perfkb.questions.answers.answer import Answer
@@ -15,8 +11,6 @@ from perfkb.questions.named import performance_views
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
-_MERGES: dict[str, Callable[..., Array]] = {"median": np.median, "mean": np.mean, "best": np.max, "worst": np.min}
-
 
 def stability(scope: Scope, cluster: Named | None = None) -> Answer:
     performances = Performances(scope)
@@ -25,10 +19,10 @@ def stability(scope: Scope, cluster: Named | None = None) -> Answer:
     if groups.numbers.any():
         found = over_instances(matrix.q, groups.numbers)
     elif len(matrix.instances) == 1 and scope.dataset.repeated:
-        samples = [runs.q for runs in runs_on_one_instance(performances, matrix)]
-        if max(map(len, samples)) > 1:
-            merge = _MERGES[performances.criterion.criterion.repetitions]
-            found, basis = over_repetitions(samples, merge), "each algorithm's repetitions"
+        samples = [(runs.q, runs.classes) for runs in runs_on_one_instance(performances, matrix)]
+        if any(len(q) > 1 for q, _ in samples):
+            found = over_repetitions(samples, performances.criterion.criterion.repetitions)
+            basis = "each algorithm's repetitions"
     ranking = scope.workspace.rows(
         f"select algorithm, rank, score from ({performance_views(performances)['ranking']}) order by rank, algorithm"
     )

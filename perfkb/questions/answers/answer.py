@@ -1,7 +1,7 @@
 """An answer: rows, and what they rest on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -34,6 +34,10 @@ class Answer:
     holds: bool = True
     exact: bool = False
     """Whether the numbers are settings, which no table may round."""
+    omitted: Mapping[str, Any] = field(default_factory=dict)
+    """Columns that are left out for having nothing to tell, with the value that each row would have."""
+    sorted_by: tuple[str, ...] = ()
+    """Neighbouring rows that are equal in these columns tie."""
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], context: Mapping[str, Any]) -> "Answer":
@@ -42,6 +46,16 @@ class Answer:
     @classmethod
     def one(cls, row: Mapping[str, Any], context: Mapping[str, Any]) -> "Answer":
         return cls(list(row), [dict(row)], dict(context))
+
+    def without(self, usual: Mapping[str, Any]) -> "Answer":
+        """Leaves out each of these columns in which every row has the usual value."""
+        present = {name: value for name, value in usual.items() if name in self.columns}
+        omitted = {name: value for name, value in present.items() if all(row[name] == value for row in self.rows)}
+        columns = [name for name in self.columns if name not in omitted]
+        if not (omitted and columns):
+            return self
+        rows = [{name: row[name] for name in columns} for row in self.rows]
+        return replace(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
 
     @property
     def caption(self) -> str:

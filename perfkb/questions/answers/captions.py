@@ -7,6 +7,15 @@ from perfkb.errors import counted, some
 from perfkb.names import spell_number
 
 Context = Mapping[str, Any]
+COUNTS = {
+    "mixed": ("mixed outcome", "weighted by share"),
+    "wrong": ("wrong answer", ""),
+    "disputed": ("disputed answer", "counted as unverified"),
+    "filled": ("missing run", "counted as worst"),
+    "dropped": ("instance", "dropped for missing runs"),
+    "absent": ("missing run", "left out"),
+}
+"""What a context counts where there are any: each with its noun, and what became of them."""
 _DERIVED = {
     "written": "a formula written by hand",
     "difference": "a difference of models",
@@ -54,12 +63,9 @@ def _basis(context: Context) -> str:
         parts.append(f"in {counted(context['groups'], 'group')} by {', '.join(context['by'])}")
     if "repetitions" in context:
         parts.append(f"{context['repetitions']} of repetitions")
-    for key, noun, fate in (
-        ("filled", "missing run", "counted as worst"),
-        ("dropped", "instance", "dropped for missing runs"),
-        ("absent", "missing run", "left out"),
-    ):
-        parts += [f"{counted(context[key], noun)} {fate}"] if context.get(key) else []
+    for key, (noun, fate) in COUNTS.items():
+        if context.get(key):
+            parts.append(f"{counted(context[key], noun)} {fate}".strip())
     return ", ".join(parts)
 
 

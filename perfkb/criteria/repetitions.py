@@ -1,0 +1,98 @@
+"""Repetitions as one performance for each algorithm and instance, in SQL.
+
+The runs of each class become one *part*. Most pairs have a single part, which is then their performance. Any other
+pair is a *blend*: its quantification is that of its parts, weighted by their share of its runs.
+"""
+
+from perfkb.criteria.compiled import Columns, CompiledCriterion, by_class
+from perfkb.expressions.sql import literal
+
+_PAIR = "algorithm, instance"
+
+
+def averages_quantifications(criterion: CompiledCriterion) -> bool:
+    """Whether a part's quantification is not that of its value, as for the mean under `logpar`."""
+    curved = any(each and not each.line for each in criterion.quantifications)
+    return curved and criterion.criterion.repetitions == "mean"
+
+
+def parts(criterion: CompiledCriterion, judged: str) -> str:
+    """Rows of algorithm, instance, class, value, unmeasured and runs. A value is null if any run lacks it."""
+    rule = criterion.criterion.repetitions
+    if rule in ("best", "worst"):
+        best = rule == "best"
+        order = f"class, {criterion.merit} desc" if best else f"class desc, {criterion.merit}"
+        return f"from {judged} qualify row_number() over (partition by {_PAIR} order by {order}) = 1"
+    value = "median(value)" if rule == "median" else "favg(value order by value)"
+    mean_q = f", {_whole_mean(criterion.columns.q)} as mean_q" if averages_quantifications(criterion) else ""
+    return f"""
+        select {_PAIR}, class, if(count(value) = count(*), {value}, null) as value,
+            bool_or(unmeasured) as unmeasured, count(*) as runs {mean_q}
+        from {judged} group by {_PAIR}, class"""
+
+
+def _whole_mean(number: str) -> str:
+    return f"if(count({number}) = count(*), favg({number} order by {number}), null)"
+
+
+def blends(criterion: CompiledCriterion, parts: str) -> str:
+    """A row for each blend. Its `worst` class stands for it wherever a run is either solved or not."""
+    plain, averaged = criterion.columns, averages_quantifications(criterion)
+    pairs = f"select {_PAIR}, sum(runs) as total from {parts} group by all having count(*) > 1"
+    if averaged:
+        pairs += " or total > 1"
+    q, score = ("mean_q", criterion.score_of("mean_q")) if averaged else (plain.q, plain.score)
+    outcome = f"coalesce(format('{{:g}}', value), {criterion.class_name})"
+    shown = f"{outcome} || format(' ({{}} of {{}})', runs, total)"
+
+    def weighted(number: str) -> str:
+        return f"if(count({number}) = count(*), fsum(runs / total * {number} order by class), null)"
+
+    # Where both ways agree, the sum of the scores keeps digits that a large penalty takes from q.
+    blend_score = weighted(score) if criterion.score_line else criterion.score_of(weighted(q))
+    return f"""
+        select {_PAIR}, max(class) as worst, count(*) > 1 as mixed,
+            {weighted(q)} as blend_q, {blend_score} as blend_score,
+            sum(runs * {plain.solved}::int) / sum(runs) as blend_solved, bool_and({plain.solved}) as all_solved,
+            sum(runs * {_tier(criterion)}) / sum(runs) as blend_tier, {weighted(criterion.merit)} as blend_merit,
+            if(mixed, string_agg({shown}, ', ' order by class), null) as blend_words
+        from {parts} join ({pairs}) using ({_PAIR}) group by {_PAIR}"""
+
+
+def one_per_pair(parts: str, blends: str) -> str:
+    """A subquery with the worst part of each pair."""
+    return f"(from {parts} p anti join {blends} b on {_same_pair('p', 'b')} and p.class != b.worst)"
+
+
+def _same_pair(one: str, other: str) -> str:
+    return f"{one}.algorithm = {other}.algorithm and {one}.instance = {other}.instance"
+
+
+def with_blends(table: str, blends: str) -> str:
+    """A subquery of the performances, from which `blended_columns` can be read."""
+    return f"(from {table} left join {blends} using ({_PAIR}))"
+
+
+def blended_columns(criterion: CompiledCriterion) -> Columns:
+    """Performances compare by their quantifications, and without those by how often they fell in a worse class."""
+    plain = criterion.columns
+    q = f"if(worst is null, {plain.q}, blend_q)"
+    tier = f"coalesce(blend_tier, {_tier(criterion)})"
+    return Columns(
+        q=q,
+        score=f"if(worst is null, {plain.score}, blend_score)",
+        solved=f"coalesce(all_solved, {plain.solved})",
+        solved_share=f"coalesce(blend_solved, {plain.solved_share})",
+        standing=f"struct_pack(class := -{tier}, merit := coalesce({q}, blend_merit, {criterion.merit}))",
+        performance=f"if(mixed, blend_words::union(number double, word text), {plain.performance})",
+    )
+
+
+def _tier(criterion: CompiledCriterion) -> str:
+    """Numbers the classes, best first. Neighbours that both have a quantification share a number."""
+    tiers, quantified_before = [0], False
+    for quantification in criterion.quantifications:
+        joins = quantified_before and quantification is not None
+        tiers.append(tiers[-1] if joins else tiers[-1] + 1)
+        quantified_before = quantification is not None
+    return by_class(literal(float(tier)) for tier in tiers[1:])

@@ -1,0 +1,36 @@
+"""Judges runs by a criterion, and merges their repetitions."""
+
+from typing import NamedTuple
+
+from perfkb.criteria import repetitions
+from perfkb.criteria.compiled import Columns
+from perfkb.questions.scope import Scope
+
+
+class Merged(NamedTuple):
+    """`table` has one performance for each algorithm and instance that has runs.
+
+    Where some are `blends` of several outcomes, `parts` has those outcomes, which the laws must hold for too.
+    """
+
+    table: str
+    columns: Columns
+    blends: str | None = None
+    parts: str | None = None
+
+    def readable(self, table: str) -> str:
+        """The `table`, or one made from it, in the form from which the `columns` can be read."""
+        return repetitions.with_blends(table, self.blends) if self.blends else table
+
+
+def merged(scope: Scope, runs: str) -> Merged:
+    criterion, workspace = scope.criterion, scope.workspace
+    judged = f"({criterion.judged(runs)})"
+    if not scope.dataset.repeated:
+        return Merged(judged, criterion.columns)
+    parts = workspace.stage(repetitions.parts(criterion, judged))
+    blends = workspace.stage(repetitions.blends(criterion, parts))
+    if not workspace.rows(f"from {blends} limit 1"):
+        return Merged(parts, criterion.columns)
+    quantified = judged if repetitions.averages_quantifications(criterion) else parts
+    return Merged(repetitions.one_per_pair(parts, blends), repetitions.blended_columns(criterion), blends, quantified)

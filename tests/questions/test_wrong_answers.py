@@ -1,0 +1,106 @@
+"""Answers are judged when a question is asked."""
+
+import random
+from itertools import product
+
+import pytest
+
+from perfkb import PerfkbError
+
+HEADER = "algorithm,instance,result,time\n"
+LIAR = HEADER + "liar,i,SAT,0.1\nliar,j,SAT,0.1\nB,i,UNSAT,3\nB,j,SAT,1\nC,i,UNSAT,4\nC,j,SAT,2\n"
+STATUSES = """-- name = "statuses"
+-- reads = "runs"
+select algorithm, instance, repetition, status::text as status from runs"""
+
+
+def cells(answer, *columns):
+    return [tuple(row[name] for name in columns) for row in answer.rows]
+
+
+def test_an_outvoted_answer_is_wrong_in_every_question(load):
+    kb = load(LIAR, cutoff=10)
+    ranking = kb.query("rank")
+    assert cells(ranking, "algorithm", "solved", "wrong") == [("B", 2, 0), ("C", 2, 0), ("liar", 1, 1)]
+    assert "1 wrong answer" in ranking.caption
+    assert cells(kb.query("bestPerformance(i)"), "algorithms") == [(["B"],)]
+    assert cells(kb.query("vbs"), "score") == cells(kb.query("portfolio(2)"), "score") == [(1.55,)]
+    assert cells(kb.query("schedule(1)"), "algorithm", "solved") == [("B", 2)]
+    assert cells(kb.query("compare(liar, B)"), "wins", "losses") == [(1, 1)]
+    assert [row["problem"] for row in kb.query("check where name = 'i'").rows] == ["conflict", "wrong"]
+    assert cells(kb.sql("select distinct status from runs"), "status") == [("solved",)]
+
+
+def test_no_clause_lets_a_liar_escape_the_vote(load):
+    kb = load(LIAR, cutoff=10)
+    for clauses in ("among [liar]", "among [liar, B]", "where name = 'i'", "cutoff 1", "by algorithm"):
+        assert ("liar", 1) in cells(kb.query(f"rank {clauses}"), "algorithm", "wrong")
+
+
+def test_the_column_is_there_only_where_a_run_in_scope_is_wrong(load):
+    kb = load(LIAR, cutoff=10)
+    for clauses in ("where name = 'j'", "among [B, C]", "among [B, C] by instance"):
+        answer = kb.query(f"rank {clauses}")
+        assert "wrong" not in answer.columns and "wrong" not in answer.caption
+    grouped = kb.query("rank among [liar] by instance")
+    assert cells(grouped, "instance", "wrong") == [("i", 1), ("j", 0)] and "1 wrong answer" in grouped.caption
+    assert kb.query("assert (rank among [B]).wrong = 0").holds
+
+
+def test_an_even_split_counts_for_nobody_however_often_it_is_repeated(load):
+    answer = load(HEADER + "a,i,SAT,1\n" * 5 + "b,i,UNSAT,2\n", cutoff=10).query("rank")
+    assert cells(answer, "solved", "score") == [(0, 20), (0, 20)]
+    assert "wrong" not in answer.columns and "6 disputed answers" in answer.caption
+
+
+def test_a_run_that_its_source_calls_wrong_stays_so_and_has_no_vote(load):
+    kb = load(HEADER + "a,i,SAT-INCORRECT,1\nb,i,SAT-INCORRECT,1\nc,i,UNSAT,2\n", cutoff=10)
+    assert cells(kb.query("rank"), "algorithm", "solved", "wrong") == [("c", 1, 0), ("a", 0, 1), ("b", 0, 1)]
+
+
+def test_a_known_answer_beats_a_majority_and_can_be_corrected(load, write):
+    kb = load(LIAR, cutoff=10)
+    before = kb.query("rank").rows
+    kb.import_(name="d", attributes=write("instance,answer\ni,sat\nj,unknown\n"))
+    assert cells(kb.query("rank"), "algorithm", "wrong") == [("liar", 0), ("B", 1), ("C", 1)]
+    kb.import_(name="d", attributes=write("instance,answer\ni,unsat\n"), replace=True)
+    assert kb.query("rank").rows == before
+
+
+def test_a_wrong_answer_is_no_fast_time(load):
+    with pytest.raises(PerfkbError, match=r"cannot be added up.*'liar' on 'i'"):
+        load(LIAR, cutoff=10).query("rank using minimize(time)")
+
+
+def test_feature_costs_do_not_make_a_wrong_run_solved(load, write):
+    said = {"liar": "SAT,0.1", "b": "UNSAT,3", "c": "UNSAT,4"}
+    runs = HEADER + "".join(f"{a},i{n},{said[a]}\n" for a, n in product(said, range(12)))
+    features = write("instance,size,price\n" + "".join(f"i{n},{n},0.5\n" for n in range(12)))
+    (row,) = load(runs, cutoff=10, attributes=features).query("selector(features = [size], cost = price)").rows
+    assert row["score"] >= row["vbs"] == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_against_counting_by_hand(load, write, seed):
+    chance, instances = random.Random(seed), [f"i{n}" for n in range(40)]
+    known = {i: chance.choice(["sat", "unsat", "unknown", "unknown", "unknown"]) for i in instances}
+    words = ["sat", "unsat", "timeout", "wrongsat"]
+    runs = {key: chance.choices(words, [3, 2, 5, 1])[0] for key in product("abcd", instances, (1, 2))}
+    lines = "".join(f"{a},{i},{n},{word},{10 if word == 'timeout' else 1}\n" for (a, i, n), word in runs.items())
+    answers = write("instance,answer\n" + "".join(f"{i},{answer}\n" for i, answer in known.items()))
+    kb = load("algorithm,instance,repetition,result,time\n" + lines, cutoff=10, attributes=answers)
+    kb.question.add(write(STATUSES, "statuses.sql"))
+
+    def status(instance, word):
+        if word not in ("sat", "unsat"):
+            return "timeout" if word == "timeout" else "wrong"
+        if known[instance] != "unknown":
+            return "solved" if word == known[instance] else "wrong"
+        own, others = (
+            len({a for (a, i, _), said in runs.items() if (i, said) == (instance, answer)})
+            for answer in (word, "unsat" if word == "sat" else "sat")
+        )
+        return "solved" if own > others else "wrong" if own < others else "unverified"
+
+    found = cells(kb.query("statuses"), "algorithm", "instance", "repetition", "status")
+    assert sorted(found) == sorted((*key, status(key[1], word)) for key, word in runs.items())

@@ -23,11 +23,23 @@ def parts(criterion: CompiledCriterion, judged: str) -> str:
         best = rule == "best"
         order = f"class, {criterion.merit} desc" if best else f"class desc, {criterion.merit}"
         return f"from {judged} qualify row_number() over (partition by {_PAIR} order by {order}) = 1"
-    value = "median(value)" if rule == "median" else "favg(value order by value)"
-    mean_q = f", {_whole_mean(criterion.columns.q)} as mean_q" if averages_quantifications(criterion) else ""
+    if rule == "median":
+        # Sorting can spill to disk, where DuckDB's median holds all values in memory.
+        return f"""
+            select {_PAIR}, class, if(bool_and(valued), (min(value) + max(value)) / 2, null) as value,
+                bool_or(unmeasured) as unmeasured, max(n) as runs
+            from (
+                select {_PAIR}, class, value, row_number() over part as place, count(*) over whole as n,
+                    count(value) over whole = n as valued, unmeasured
+                from {judged}
+                window part as (partition by {_PAIR}, class order by value, unmeasured),
+                    whole as (part rows between unbounded preceding and unbounded following)
+            )
+            where place in ((n + 1) // 2, n // 2 + 1) group by {_PAIR}, class"""
+    mean_q = f", {_whole_mean(criterion.q)} as mean_q" if averages_quantifications(criterion) else ""
     return f"""
-        select {_PAIR}, class, if(count(value) = count(*), {value}, null) as value,
-            bool_or(unmeasured) as unmeasured, count(*) as runs {mean_q}
+        select {_PAIR}, class, {_whole_mean("value")} as value, bool_or(unmeasured) as unmeasured,
+            count(*) as runs {mean_q}
         from {judged} group by {_PAIR}, class"""
 
 
@@ -42,11 +54,15 @@ def blends(criterion: CompiledCriterion, parts: str) -> str:
     if averaged:
         pairs += " or total > 1"
     q, score = ("mean_q", criterion.score_of("mean_q")) if averaged else (plain.q, plain.score)
-    outcome = f"coalesce(format('{{:g}}', value), {criterion.class_name})"
-    shown = f"{outcome} || format(' ({{}} of {{}})', runs, total)"
+    numbers = range(1, len(criterion.classes) + 1)
+    each_class = ", ".join(
+        f"max({column}) filter (class = {n}) as {column}_{n}" for n in numbers for column in ("runs", "value")
+    )
 
     def weighted(number: str) -> str:
-        return f"if(count({number}) = count(*), fsum(runs / total * {number} order by class), null)"
+        """Class by class, since the order of a plain sum changes from run to run."""
+        terms = (f"coalesce(max(runs / total * {number}) filter (class = {n}), 0)" for n in numbers)
+        return f"if(count({number}) = count(*), {' + '.join(terms)}, null)"
 
     # Where both ways agree, the sum of the scores keeps digits that a large penalty takes from q.
     blend_score = weighted(score) if criterion.score_line else criterion.score_of(weighted(q))
@@ -55,7 +71,7 @@ def blends(criterion: CompiledCriterion, parts: str) -> str:
             {weighted(q)} as blend_q, {blend_score} as blend_score,
             sum(runs * {plain.solved}::int) / sum(runs) as blend_solved, bool_and({plain.solved}) as all_solved,
             sum(runs * {_tier(criterion)}) / sum(runs) as blend_tier, {weighted(criterion.merit)} as blend_merit,
-            if(mixed, string_agg({shown}, ', ' order by class), null) as blend_words
+            max(total) as all_runs, {each_class}
         from {parts} join ({pairs}) using ({_PAIR}) group by {_PAIR}"""
 
 
@@ -84,8 +100,17 @@ def blended_columns(criterion: CompiledCriterion) -> Columns:
         solved=f"coalesce(all_solved, {plain.solved})",
         solved_share=f"coalesce(blend_solved, {plain.solved_share})",
         standing=f"struct_pack(class := -{tier}, merit := coalesce({q}, blend_merit, {criterion.merit}))",
-        performance=f"if(mixed, blend_words::union(number double, word text), {plain.performance})",
+        performance=f"if(mixed, {_outcomes(criterion)}::union(number double, word text), {plain.performance})",
     )
+
+
+def _outcomes(criterion: CompiledCriterion) -> str:
+    """A blend in words, such as `1.5 (3 of 4), TIMEOUT (1 of 4)`."""
+    outcomes = (
+        f"coalesce(format('{{:g}}', value_{n}), {literal(each.name)}) || format(' ({{}} of {{}})', runs_{n}, all_runs)"
+        for n, each in enumerate(criterion.classes, 1)
+    )
+    return f"concat_ws(', ', {', '.join(outcomes)})"
 
 
 def _tier(criterion: CompiledCriterion) -> str:

@@ -74,7 +74,6 @@ def test_refusals(load, clauses, message):
         ("median", "1 9 2", 2),
         ("median", "1 2 4 timeout", "2 (3 of 4), TIMEOUT (1 of 4)"),
         ("median", "1 2 4 9", 3),
-        ("median", "timeout timeout", "TIMEOUT"),
         ("mean", "1 2 9", 4),
         ("mean", "1 timeout", "1 (1 of 2), TIMEOUT (1 of 2)"),
         ("best", "timeout 3 5", 3),

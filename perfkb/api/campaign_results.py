@@ -98,7 +98,8 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     using = parse_expression(request.using) if request.using else None
     scope = Scope(store, Clauses(Named(request.name), using))
     performances = Performances(scope, (), [*map(Named, campaign.instances)], "order", gaps=True, policy="refuse")
-    q, score, settings = scope.criterion.q, scope.criterion.score, stored_settings(store, scope.dataset)
+    q, score = performances.columns.q, performances.columns.score
+    settings = stored_settings(store, scope.dataset)
     rows = store.workspace.rows(
         f"""select name, count(score) = count(*), favg(score order by score), favg(q order by q)
         from (select algorithm as id, {score} as score, {q} as q from {performances.table})

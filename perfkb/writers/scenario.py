@@ -84,8 +84,9 @@ class _Scenario:
     def runs(self) -> dict[str, Column]:
         """A run is `ok` only if the dataset's criterion counts it as solved. A failure always has a runtime."""
         dataset, criterion, cutoff = self._dataset, self._scope.criterion, literal(self._dataset.cutoff)
-        judged = criterion.judged(f"(select * replace (rowid as algorithm) from {dataset.table('run')})")
-        runs = f"""select r.* replace (status::text as status), j.counts from {dataset.table("run")} r
+        table = self._db.stage(f"from {self._scope.runs()}")  # with their answers judged
+        judged = criterion.judged(f"(select * replace (rowid as algorithm) from {table})")
+        runs = f"""select r.* replace (status::text as status), j.counts from {table} r
             join (select algorithm, {criterion.solved} as counts from ({judged})) j on j.algorithm = r.rowid"""
         time = self._measures.get("time")
         late = f"r.{time[0].column} > {cutoff}" if time else "false"

@@ -104,3 +104,9 @@ def test_against_counting_by_hand(load, write, seed):
 
     found = cells(kb.query("statuses"), "algorithm", "instance", "repetition", "status")
     assert sorted(found) == sorted((*key, status(key[1], word)) for key, word in runs.items())
+
+
+def test_an_aslib_scenario_has_the_judged_statuses(load, tmp_path):
+    load(LIAR, cutoff=10).export("d", tmp_path / "scenario")
+    lines = (tmp_path / "scenario" / "algorithm_runs.arff").read_text().splitlines()
+    assert [line.rpartition(",")[2] for line in lines if "liar" in line] == ["other", "ok"]

@@ -92,7 +92,7 @@ def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options:
         tables = [source.table for source in described]
 
         def change(store: Store) -> Answer:
-            answer = load.into(store, found.batches, tables)
+            answer = load.into(store, found.batches, tables, found.plans)
             if found.plans:
                 plans = plans_to_toml([*_plans_of(store, load.name), *found.plans])
                 store.define("plan", load.name, plans, replace=True)

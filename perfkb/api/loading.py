@@ -14,6 +14,7 @@ from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.readers.descriptions import read_descriptions
 from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.plan import Plan
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
@@ -33,7 +34,9 @@ class Load:
     space: str | None = None
     dry_run: bool = False
 
-    def into(self, store: Store, batches: list[Batch], attributes: Sequence[Table]) -> Answer:
+    def into(
+        self, store: Store, batches: list[Batch], attributes: Sequence[Table], plans: Sequence[Plan] = ()
+    ) -> Answer:
         """Loads the batches, inside the caller's transaction, and describes the result."""
         loader, notes = Loader(store, self.name, self.merging, self.missing), []
         for batch in batches:
@@ -62,7 +65,7 @@ class Load:
         if self.dry_run:
             notes.append("This was a dry run: nothing was stored.")
         description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))
-        return summary(store, description, batches, changed, self.dry_run)
+        return summary(store, description, batches, plans, changed, self.dry_run)
 
     def _in_space(self, store: Store, batch: Batch, dataset: Dataset) -> Batch:
         has_options = any(each.field.role == "option" for each in batch.algorithm_attributes)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from perfkb.errors import Offer, PerfkbError, Unclear, counted
 from perfkb.questions.answers.answer import Answer
-from perfkb.readers.doubts import Doubt, Options, merged
+from perfkb.readers.doubts import MOST_OFFERS, Doubt, Options, merged
 
-MOST_OFFERS = 4
 _MOST_ATTEMPTS = 30
 
 

@@ -15,6 +15,10 @@ PENALTIES = (2, 10)
 _SHORTER = 0.8
 """Timeouts below this share of the cutoff were stopped by another limit."""
 _JITTER = 1.05
+_ROUND_SECONDS = 5
+"""Limits and penalties are multiples of this."""
+_MANY_RUNS, _SOME_SHARE = 10, 0.01
+"""So many runs do not share their largest time by chance."""
 
 
 def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool) -> Batch:
@@ -37,7 +41,8 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
 
 def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
     choices = [Choice(f"the cutoff is {spell_number(each)} s", {"cutoff": each}, at) for at, each in enumerate(cutoffs)]
-    choices += [Choice("no run was cut off", {"using": "minimize(time)"}, 2)] if unlimited else []
+    if unlimited:
+        choices.append(Choice("no run was cut off", {"using": "minimize(time)"}, cost=2))
     return Doubt(f"{message}. State the limit that the runs had with --cutoff SECONDS", choices)
 
 
@@ -63,12 +68,10 @@ def _refuse_shorter_limit(workspace: Workspace, batch: Batch, time: str, cutoff:
 def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
     times = f"(select {time} as t from ({batch.runs}) where status = 'solved' and t is not null)"
     largest = workspace.value(f"select max(t) from {times}")
-    if (
-        not largest
-        or largest % 5
-        or (request.cutoff is None and all(_round_up(largest / k) != largest / k for k in (1, *PENALTIES)))
-    ):
+    if not largest or largest % _ROUND_SECONDS:
         return request.cutoff
+    if request.cutoff is None and not any(_round_up(largest / k) == largest / k for k in (1, *PENALTIES)):
+        return None
     top = literal(largest)
     ((count, below, total),) = workspace.rows(
         f"select count(*) filter (t = {top}), max(t) filter (t < {top}), count(*) from {times}"
@@ -79,7 +82,7 @@ def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, reques
     readings = [largest / k for k in (1, *PENALTIES) if below <= largest / k]
     suggested = f"which suggests a cutoff of {spell_number(readings[-1])} s"
     if request.cutoff is not None:
-        if largest < request.cutoff and count >= max(10, total / 100):
+        if largest < request.cutoff and count >= max(_MANY_RUNS, _SOME_SHARE * total):
             cutoffs = () if request.joining else reversed(readings)
             raise _doubt(f"{seen}, {suggested}, not {spell_number(request.cutoff)} s", *cutoffs)
         return request.cutoff

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_number
 
+MOST_OFFERS = 4
 Options = Mapping[str, Any]
 """Keyword arguments of `import_`."""
 _REPEATED = {

@@ -58,34 +58,32 @@ def reader_named(name: str) -> Reader:
 
 def read_all(sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False) -> Reading:
     """A table is read by the one of the `plans` that fits it. To `insist` refuses a table that none fits."""
-    readers, tables, reading = {}, {}, Reading([], [])
+    ways: dict[Source, Reader | Table] = {}
     for source in sources:
         source.siblings = list(sources)
         with _in(source):
-            found = _recognised(source, request, plans, insist)
-            if isinstance(found, Table):
-                tables[source] = tidy(found)
-            else:
-                readers[source] = found
+            way = _recognised(source, request, plans, insist)
+            ways[source] = tidy(way) if isinstance(way, Table) else way
+    tables = [way for way in ways.values() if isinstance(way, Table)]
     layouts: dict[tuple[str, ...], Layout] = {}
-    for source in sources:
+    reading = Reading([], [])
+    for source, way in ways.items():
         with _in(source):
-            if table := tables.get(source):
-                header = tuple(table.header)
+            if isinstance(way, Table):
+                header = tuple(way.header)
                 if header not in layouts:
-                    layouts[header] = layout_of([each for each in tables.values() if each.header == table.header])
-                batch, plan = read_table(
-                    table, layouts[header], build_name(source, Request()) if source.has_name else None
-                )
+                    layouts[header] = layout_of([each for each in tables if each.header == way.header])
+                file_name = build_name(source, Request()) if source.has_name else None
+                batch, plan = read_table(way, layouts[header], file_name)
                 batches = [batch]
                 reading.plans.append(plan)
             else:
-                batches = readers[source].read(source, request)
+                batches = way.read(source, request)
+                if request.algorithm:
+                    batches = [_named(batch, source, request.algorithm) for batch in batches]
             for batch in batches:
                 batch.origins = batch.origins or [source.origin]
-                reading.batches.append(
-                    _named(batch, source, request.algorithm) if request.algorithm and not table else batch
-                )
+            reading.batches.extend(batches)
     return reading
 
 

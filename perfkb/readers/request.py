@@ -11,7 +11,8 @@ from perfkb.errors import PerfkbError, some
 from perfkb.readers.tables.cells.units import split_unit
 from perfkb.store.records import STATUSES
 
-KEYS = ("algorithm", "instance", "repetition", "option")
+NAMING = ("algorithm", "instance", "repetition")
+KEYS = (*NAMING, "option")
 MEASURES = ("time", "memory", "measure")
 FLAGS = {
     "timeout": (True, "timeout"),
@@ -54,7 +55,7 @@ class Request:
     """The flags of an import. `cutoff` is the stated one, or that of the dataset which the runs are `joining`.
 
     With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of the dataset's
-    space, and `texts` are the names that hold text in the dataset. `apart` are the measures that it keeps beside `time`.
+    space, and `texts` are the names that hold text in the dataset. `apart` are its measures beside `time`.
     """
 
     cutoff: float | None = None
@@ -92,7 +93,7 @@ def checked(request: Request) -> Request:
         ("order of dates", [request.dates], ("day-first", "month-first")),
         ("way to treat totals", [request.totals], ("keep", "drop")),
         ("way to treat spellings", [request.spellings], ("keep", "merge")),
-        ("meaning of headers", [request.across], KEYS[:3]),
+        ("meaning of headers", [request.across], NAMING),
         ("policy for missing runs", [request.missing], ("worst", "drop")),
         ("status", request.statuses.values(), (*STATUSES, "sat", "unsat")),
         ("role", [role.kind for role in request.columns.values() if not role.of], ROLES),

@@ -149,3 +149,8 @@ def numbered(names: Sequence[str]) -> list[str]:
         seen[name] += 1
         distinct.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return distinct
+
+
+def is_namesake(name: str) -> bool:
+    """Whether it is one that `numbered` made."""
+    return bool(re.search(r" #\d+$", name))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import folded, spell_value
@@ -29,6 +29,15 @@ class Entities:
 
     def add(self, names: Iterable[str]) -> list[int]:
         return [self.ids.setdefault(name, len(self.ids)) for name in names]
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Gives each entity its new name, under the same id."""
+        if len(set(names.values())) < len(names):
+            twice = Counter(names.values()).most_common(1)[0][0]
+            raise PerfkbError(f"two {self.owner}s would both be called '{twice}'")
+        self.ids = {names[name]: number for name, number in self.ids.items()}
+        for field, values in self.values.items():
+            self.values[field] = {names[name]: value for name, value in values.items()}
 
     def describe(self, attribute: Attribute, replace: bool) -> None:
         """Sets an attribute of those entities that exist. Only `replace` takes a known answer back."""

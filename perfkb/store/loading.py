@@ -7,6 +7,7 @@ from perfkb.store.derivation import Derivation
 from perfkb.store.entities import Entities
 from perfkb.store.matching import configured_as, matching
 from perfkb.store.merging import KEY, NUMBERING, Coverage, Merger, Merging
+from perfkb.store.name_parts import Naming
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, StoredField
 from perfkb.store.store import OWNERS, Store
 
@@ -24,6 +25,15 @@ class _Incoming(NamedTuple):
     coverage: Coverage
 
 
+class _Entered(NamedTuple):
+    """A batch's instances or algorithms. `table` has their ids by the batch's names."""
+
+    names: list[str]
+    table: str
+    first_id: int
+    are_new: bool
+
+
 class Loader:
     """Call `add` for each batch, describe `instances` and `algorithms` further if need be, then `finish`."""
 
@@ -35,44 +45,56 @@ class Loader:
         self._missing = missing or self.dataset.missing
         self.instances = Entities(store, self.dataset, "instance")
         self.algorithms = Entities(store, self.dataset, "algorithm")
+        self._naming = {each.owner: Naming(each, merging.replace) for each in (self.instances, self.algorithms)}
         self._runs, self._fields = self.dataset.table("run"), self.dataset.fields_of("run")
         self._incoming: list[_Incoming] = []
         self.merger = Merger(self._db, self._runs, merging, self._pair)
         self.notes: list[str] = []
 
     def add(self, batch: Batch, must_overlap: bool = True) -> None:
-        instances, algorithms = self._names(batch, "instance"), self._names(batch, "algorithm")
-        match = self._merging.match
-        renamed_instances = matching(self.instances, instances, match) if match else {}
-        renamed = configured_as(self.algorithms, algorithms, batch.algorithm_attributes) if batch.configured else {}
-        joins, shared, apart = [], False, False
-        for entities, names, renaming, attributes in (
-            (self.instances, instances, renamed_instances, batch.instance_attributes),
-            (self.algorithms, algorithms, renamed, batch.algorithm_attributes),
-        ):
-            known = len(entities.ids)
-            ids = entities.add([renaming.get(name, name) for name in names] if renaming else names)
-            first = min(ids, default=known)
-            shared, apart = shared or first < entities.earlier, apart or first >= known
-            for field, values in attributes:
-                values = {renaming.get(name, name): value for name, value in values.items()} if renaming else values
-                if field.name == "answer":  # runs that do not know the answer take none back
-                    stored = entities.values.get("answer", {})
-                    values = {name: each for name, each in values.items() if each != "unknown" or name not in stored}
-                entities.describe(Attribute(field, values), self._merging.replace)
-            joins.append(self._db.stage_columns({"name": ("text", names), "id": ("integer", ids)}))
+        instances, algorithms = (self._enter(each, batch) for each in (self.instances, self.algorithms))
+        shared = instances.first_id < self.instances.earlier or algorithms.first_id < self.algorithms.earlier
         if must_overlap and self.instances.earlier and not shared:
+            theirs, mine = some(instances.names, 1), some(self.instances.stored_names(), 1)
             raise PerfkbError(
                 f"this shares neither an instance nor an algorithm with the dataset '{self.dataset.name}': its "
-                f"instances are called {some(instances, 1)}, the dataset's {some(self.instances.stored_names(), 1)}",
+                f"instances are called {theirs}, the dataset's {mine}",
                 hint="Join the instances by an attribute with --match ATTRIBUTE, or choose another name with --as.",
             )
         measures = [name for name, each in self._fields.items() if each.field.role == "measure"]
         columns = "".join(f", {self._place(batch, number)}" for number in range(len(batch.fields)))
         select = f"""
             select a.id as algorithm, i.id as instance, repetition::bigint as repetition, status, answer {columns}
-            from ({batch.runs}) r join {joins[0]} i on r.instance = i.name join {joins[1]} a on r.algorithm = a.name"""
+            from ({batch.runs}) r
+            join {instances.table} i on r.instance = i.name join {algorithms.table} a on r.algorithm = a.name"""
+        apart = instances.are_new or algorithms.are_new
         self._incoming.append(_Incoming(batch, select, apart, self._coverage(batch, select, measures)))
+
+    def _enter(self, entities: Entities, batch: Batch) -> _Entered:
+        """Adds the batch's instances or algorithms under the dataset's names, with their attributes."""
+        names, known = self._names(batch, entities.owner), len(entities.ids)
+        attributes = batch.instance_attributes if entities is self.instances else batch.algorithm_attributes
+        naming, parts = self._naming[entities.owner], batch.name_parts.get(entities.owner)
+        meant: dict[str, str] = {}
+        if entities is self.instances and self._merging.match:
+            meant, parts = matching(entities, names, self._merging.match), None
+        elif entities is self.algorithms and batch.configured:
+            meant = configured_as(entities, names, attributes)
+        elif parts:
+            reruns = not self.algorithms.ids.keys().isdisjoint(batch.names.get("algorithm", ()))
+            meant = naming.settle(names, parts, reruns)
+        ids = entities.add([meant.get(name, name) for name in names])
+        for field, values in attributes:
+            values = {meant.get(name, name): value for name, value in values.items()} if meant else values
+            if field.name == "answer":  # runs that do not know the answer take none back
+                stored = entities.values.get("answer", {})
+                values = {name: each for name, each in values.items() if each != "unknown" or name not in stored}
+            entities.describe(Attribute(field, values), self._merging.replace)
+        if parts:
+            naming.record(parts, meant)
+        table = self._db.stage_columns({"name": ("text", names), "id": ("integer", ids)})
+        first_id = min(ids, default=known)
+        return _Entered(names, table, first_id, are_new=first_id >= known)
 
     def finish(self) -> Dataset:
         """Writes the runs as they were given, and the attributes that follow from them."""
@@ -94,7 +116,7 @@ class Loader:
             self._derive(entities)
             placed = entities.save(self.dataset.table(entities.owner), len(fields))
             fields += [StoredField(position, entities.owner, field) for position, field in placed.items()]
-            self.notes += entities.notes()
+            self.notes += [*self._naming[entities.owner].notes, *entities.notes()]
         self.dataset = self._store.set_fields(self.dataset, fields)._replace(repeated=repeated)
         self._store.update_dataset(self.dataset)
         self._store.changed_tables.update(map(self.dataset.table, OWNERS))

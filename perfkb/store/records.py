@@ -1,6 +1,6 @@
 """What goes into the store, and what it says about its contents."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -31,6 +31,19 @@ class Attribute(NamedTuple):
     values: Mapping[str, Value]
 
 
+class NameParts(NamedTuple):
+    """Columns such as `domain` or `version`, which join a name where they tell two entities apart.
+
+    `bases` has each of a batch's names without them, as the column `base_header` gave it.
+    The `required` ones join in any case.
+    """
+
+    bases: Mapping[str, str]
+    base_header: str | None
+    attributes: Sequence[Attribute]
+    required: Collection[str]
+
+
 class Origin(NamedTuple):
     name: str
     sha256: str
@@ -46,7 +59,7 @@ class Batch:
     `repeats` says that the format has repetitions, so that a pair which comes again is no surprise.
     Unless `states_status`, the file has no statuses, and `solved` only means that the run has a value.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or `instance`s.
-    `columns` says what each of a table's columns was read as. `definitions`, by kind and name, come with an export.
+    `name_parts` are by owner too. `definitions`, by kind and name, come with an export.
     """
 
     layout: str
@@ -63,7 +76,7 @@ class Batch:
     space: str | None = None
     definitions: dict[tuple[str, str], str] = field(default_factory=dict)
     names: dict[str, list[str]] = field(default_factory=dict)
-    columns: dict[str, str] = field(default_factory=dict)
+    name_parts: dict[str, NameParts] = field(default_factory=dict)
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     states_status: bool = True

@@ -18,8 +18,8 @@ from perfkb.store.records import Attribute, Field, Value
 _MOST_LABELS = 1000
 
 
-def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
-    """The field that a column holds, and the SQL for its values."""
+def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple[Field, str]:
+    """The field that a column holds, and the SQL for its values. The parts of a name keep their spelling `verbatim`."""
     name, cell, request = table.header[column], f"c{column}", table.request
     given = (each.kind for header, each in request.columns.items() if vocabulary.position(header, [name]) is not None)
     stated = next((kind for kind in given if kind in ("text", "number")), None)
@@ -37,7 +37,7 @@ def typed(table: Table, column: int, role: str) -> tuple[Field, str]:
     if stated:
         notation.require_numbers(table, column)
     elif name in request.texts or not _holds_numbers(table, column, role, words):
-        few = len(table.first_cells(column)) <= _MOST_LABELS and role != "source"
+        few = len(table.first_cells(column)) <= _MOST_LABELS and role != "source" and not verbatim
         return Field(name, "text", role), date_sql(table, column) or (spelled_alike(table, column) if few else cell)
     return Field(name, "number", role), notation.number_sql(table, column)
 
@@ -96,10 +96,10 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
 
 
 def attributes_of(
-    table: Table, key: str, columns: Iterable[int], renamed: Mapping[str, str] | None = None
+    table: Table, key: str, columns: Iterable[int], renamed: Mapping[str, str] | None = None, verbatim: bool = False
 ) -> list[Attribute]:
     """The columns' values by the SQL expression `key`, which must determine them, or by what that is `renamed` to."""
-    fields = {column: typed(table, column, "attribute") for column in columns}
+    fields = {column: typed(table, column, "attribute", verbatim) for column in columns}
     if not fields:
         return []
     named = {vocabulary.key(table.header[column]): column for column in fields if fields[column][0].type == "text"}

@@ -5,9 +5,10 @@ import difflib
 from perfkb.errors import PerfkbError, counted, some, suggestion
 from perfkb.names import spell_number
 from perfkb.readers import vocabulary
+from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.doubts import Choice, Doubt, as_role
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.candidates.keys import is_measured
+from perfkb.readers.tables.candidates.evidence import is_measured
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
@@ -17,9 +18,12 @@ from perfkb.readers.tables.sample import MOST, Column, Sample
 _FEW_WORDS = 6
 _FAR_BEYOND = 3
 """A solved run may overshoot its limit, but not so many times."""
+_STRAYS = 0.01
+"""In any unit but seconds, more than this share of the runs would be far beyond the cutoff."""
 _PENALISED = 1.5
 _HABIT = 3
 """So many rows that end early are a script's habit, and no slip."""
+_MILLI = 1000
 
 
 def check_whole_rows(table: Table) -> None:
@@ -32,36 +36,38 @@ def check_whole_rows(table: Table) -> None:
     table.note(f"{counted(table.short, 'row')} end early; their last cells are empty.")
 
 
-def check(runs: Runs, sample: Sample, unstated: list[Column]) -> None:
+def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
     """`unstated` are the columns that are only kept, and not because the user said so."""
-    _check_space(runs, unstated)
-    _check_repetitions(runs, unstated)
-    for column in unstated:
+    sample = Sample.of(runs.table)
+    kept = [sample.columns[at] for at in unstated]
+    _check_space(runs, kept)
+    _check_repetitions(runs, kept)
+    for column in kept:
         _check_explained(runs, column)
     _check_values(runs)
     for time in runs.having("time"):
         _check_clock(runs.table, time)
-        _check_penalties(runs, time, sample)
-        if not runs.roles[time].unit and not sample.columns[time].has_time_units and not runs.having("unit"):
-            _check_unit(runs, time)
+        _check_penalties(runs, time, cutoff)
+        has_unit = runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit")
+        if cutoff is not None and not has_unit:
+            _check_unit(runs, time, cutoff)
 
 
-def _check_space(runs: Runs, unstated: list[Column]) -> None:
+def _check_space(runs: Runs, kept: list[Column]) -> None:
     """An option of the space has no column, and a column that could be it is not in the space."""
-    table = runs.table
-    lacking = [name for name in table.request.options if name not in table.header and name != "root"]
-    spare = [table.header[at] for at in runs.having("option", "measure")] + [each.header for each in unstated]
-    for name in (name for name in spare if lacking and name not in (*table.request.options, *table.request.columns)):
-        if difflib.get_close_matches(name.lower(), [each.lower() for each in lacking], cutoff=MOST):
+    table, request = runs.table, runs.table.request
+    lacking = [name for name in request.options if name not in table.header and name != "root"]
+    spare = [table.header[at] for at in runs.having("option", "measure")] + [each.header for each in kept]
+    for name in spare:
+        is_open = name not in request.options and name not in request.columns
+        if is_open and difflib.get_close_matches(name.lower(), [each.lower() for each in lacking], cutoff=MOST):
             hint = f"{suggestion(name, lacking)} If it is no option, say --column '{name}=attribute'."
             raise PerfkbError(f"the space has no option '{name}'", hint=hint)
 
 
-def _check_repetitions(runs: Runs, unstated: list[Column]) -> None:
+def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     """Runs that differ in a column such as `threads` must not pass for repetitions of one another."""
-    suspects = [each for each in unstated if each.varies and not is_measured(each) and not each.is_stamp]
-    suspects = [each for each in suspects if not hints.says(each.header, hints.CIRCUMSTANCE)]
-    suspects = [each for each in suspects if not each.is_outcome and not hints.mentions(each.header, hints.REPETITION)]
+    suspects = [each for each in kept if _could_be_a_setting(each)]
     if not suspects:
         return
     workspace = runs.table.workspace
@@ -71,114 +77,139 @@ def _check_repetitions(runs: Runs, unstated: list[Column]) -> None:
     for column in suspects:
         within = runs.select(f"count(distinct c{column.at}) as n", f"group by hash({run})")
         most = workspace.value(f"select max(n) from ({within})")
-        shared = runs.having("instance") and runs.roles[column.at].kind == "attribute"
-        if most > 1 and (len(column.counts) <= 2 * most or shared or column.is_text) and not column.is_truth:
-            own = "option" if runs.having("option") else "algorithm"
-            ways = {"instance": "is part of the instance", own: "is part of the algorithm", "attribute": "is only kept"}
-            choices = [
-                as_role([column.header], role, f"'{column.header}' {way}", at)
-                for at, (role, way) in enumerate(ways.items())
-            ]
-            if column.is_unique or column.at > min(runs.measures, default=0):
-                choices = [choices[-1]._replace(cost=0), *choices[:-1]]
-            message = (
-                f"runs of one algorithm on one instance differ in '{column.header}', so they may not be repetitions"
-            )
-            raise Doubt(message, choices)
+        # A count that a run reports differs too, but has many more values than one pair shows.
+        has_levels = len(column.counts) <= 2 * most
+        describes_row = bool(runs.having("instance")) and runs.roles[column.at].kind == "attribute"
+        if most > 1 and (has_levels or describes_row or column.is_text):
+            raise _may_be_a_key(runs, column)
+
+
+def _could_be_a_setting(column: Column) -> bool:
+    if not column.varies or column.is_truth or column.is_stamp or column.is_outcome or is_measured(column):
+        return False
+    return not hints.says(column.header, hints.CIRCUMSTANCE) and not hints.mentions(column.header, hints.REPETITION)
+
+
+def _may_be_a_key(runs: Runs, column: Column) -> Doubt:
+    header = column.header
+    is_late = column.is_unique or column.at > min(runs.measures, default=0)
+    own = "option" if runs.having("option") else "algorithm"
+    choices = [
+        as_role([header], "attribute", f"'{header}' is only kept", cost=0 if is_late else 2),
+        as_role([header], "instance", f"'{header}' is part of the instance", cost=0),
+        as_role([header], own, f"'{header}' is part of the algorithm", cost=1),
+    ]
+    message = f"runs of one algorithm on one instance differ in '{header}', so they may not be repetitions"
+    return Doubt(message, choices)
 
 
 def _check_explained(runs: Runs, column: Column) -> None:
     """A column of true and false, or of a few words, that varies among the solved runs may mark failures."""
-    header, table, cell = column.header, runs.table, f"c{column.at}"
-    words = column.is_text and len(column.counts) <= _FEW_WORDS and column.style == "words" and not column.values
-    if not (words or column.is_truth) or hints.says(header, f"{hints.CIRCUMSTANCE}|{hints.REPETITION}"):
+    if not _could_mark_failures(column) or (column.is_numeric and runs.outcomes.stated):
         return
-    if words and not column.is_truth and hints.names_a_key(header):
+    table, solved = runs.table, f"{runs.outcomes.status} = 'solved'"
+    counts = dict(table.select(f"c{column.at}, count(*)", f"where {solved} group by 1 order by 2 desc, 1"))
+    words = counts.keys() - {None}
+    if len(counts) < 2 or len(words) > MOST * sum(counts.values()) > _FEW_WORDS:
         return
-    if column.is_numeric and runs.outcomes.stated:
+    owners = [
+        names.sql
+        for names in (runs.instances, runs.algorithms)
+        if table.workspace.value(runs.select(f"count(*) > count(distinct {names.sql})"))
+    ]
+    if not owners and not column.is_truth:
         return
-    solved = f"{runs.outcomes.status} = 'solved'"
-    counts = dict(table.select(f"{cell}, count(*)", f"where {solved} group by 1 order by 2 desc, 1"))
-    if len(counts) < 2 or len(counts.keys() - {None}) > MOST * sum(counts.values()) > _FEW_WORDS:
+    is_lone_mark = None in counts and len(words) == 1 and not column.is_truth
+    if not is_lone_mark and any(runs.depends_on(name, column.at, solved) for name in owners):
         return
-    named = [each.sql for each in (runs.instances, runs.algorithms)]
-    shared = [name for name in named if table.workspace.value(runs.select(f"count(*) > count(distinct {name})"))]
-    marks = None not in counts or column.is_truth or len(counts) > 2
-    if (not shared and not column.is_truth) or any(
-        marks and runs.depends_on(name, column.at, solved) for name in shared
-    ):
-        return
-    choices = [as_role([header], "attribute", f"'{header}' marks no failure", 0.5)]
+    raise _may_mark_failures(column, counts)
+
+
+def _could_mark_failures(column: Column) -> bool:
+    if hints.says(column.header, hints.CIRCUMSTANCE, hints.REPETITION):
+        return False
     if column.is_truth:
-        trues = sum(count for word, count in counts.items() if vocabulary.TRUTH.get((word or "").lower()))
-        mostly = 2 * trues >= sum(counts.values())
-        choices.append(as_role([header], "solved", f"a run failed unless '{header}'", 1.5 - 1.5 * mostly))
-        choices.append(as_role([header], "failed", f"a run failed if '{header}'", 1.5 * mostly))
+        return True
+    has_few_words = column.is_text and not column.values and len(column.counts) <= _FEW_WORDS
+    return has_few_words and column.style == "words" and not hints.names_a_key(column.header)
+
+
+def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
+    header = column.header
+    choices = [as_role([header], "attribute", f"'{header}' marks no failure", cost=0.5)]
+    if column.is_truth:
+        trues = sum(count for word, count in counts.items() if word and vocabulary.TRUTH.get(word.lower()))
+        mostly_true = 2 * trues >= sum(counts.values())
+        choices.append(as_role([header], "solved", f"a run failed unless '{header}'", cost=0 if mostly_true else 1.5))
+        choices.append(as_role([header], "failed", f"a run failed if '{header}'", cost=1.5 if mostly_true else 0))
     else:
         role = "error" if None in counts else "status"
-        choices.append(as_role([header], role, f"'{header}' says how a run ended", 0.75))
-    listed = some(
-        (f"{f'{word!r}' if word else 'empty'} ({counted(n, 'run')})" for word, n in counts.items()), _FEW_WORDS
-    )
-    message = f"'{header}' varies among runs that would count as solved: {listed}"
-    raise Doubt(message, sorted(choices, key=lambda choice: choice.cost))
+        choices.append(as_role([header], role, f"'{header}' says how a run ended", cost=0.75))
+    listed = [f"{repr(word) if word else 'empty'} ({counted(count, 'run')})" for word, count in counts.items()]
+    return Doubt(f"'{header}' varies among runs that would count as solved: {some(listed, _FEW_WORDS)}", choices)
 
 
 def _check_values(runs: Runs) -> None:
-    """A run without a value, where others have one, may not have been solved."""
+    """A run without a value, where others have one, may not have been solved. One that gave an answer was."""
     table = runs.table
-    for column, number in list(runs.measures.items())[: table.outcome("") is None]:
-        condition = f"{number} is null and {runs.outcomes.status} = 'solved'"
-        if (place := table.place_where(condition, column)) and table.place_where(f"{number} is not null"):
-            choices = [
-                Choice("a run without a value is unsolved", {"statuses": {"": "unknown"}}, 0),
-                Choice("a run without a value is solved", {"statuses": {"": "solved"}}),
-            ]
-            raise Doubt("this run would count as solved, but has no value", choices, place)
+    if not runs.measures or table.outcome(""):
+        return
+    column, number = next(iter(runs.measures.items()))
+    lacking = f"{number} is null and {runs.outcomes.status} = 'solved'"
+    if not table.place_where(lacking) or not table.place_where(f"{number} is not null"):
+        return
+    if place := table.place_where(f"{lacking} and {runs.outcomes.answer} is null", column):
+        choices = [
+            Choice("a run without a value is unsolved", {"statuses": {"": "unknown"}}, cost=0),
+            Choice("a run without a value is solved", {"statuses": {"": "solved"}}),
+        ]
+        raise Doubt("this run would count as solved, but has no value", choices, place)
+    ((count,),) = table.select("count(*)", f"where {lacking}")
+    table.note(f"{counted(count, 'run')} gave an answer, but no value under '{table.header[column]}'.")
 
 
 def _check_clock(table: Table, column: int) -> None:
     """A file with wall times alone must not add them to the CPU times of a dataset that has both."""
     name, request = table.header[column], table.request
-    if name not in request.columns and vocabulary.key(name) in set(map(vocabulary.key, request.apart)) - {"time"}:
+    other_clocks = set(map(vocabulary.key, request.apart)) - {"time"}
+    if name not in request.columns and vocabulary.key(name) in other_clocks:
         message = f"the only time here is '{name}', but the dataset keeps that beside the time by which it judges"
         raise Doubt(message, [as_role([name], "time", "these runs are judged by it")])
 
 
-def _check_penalties(runs: Runs, time: int, sample: Sample) -> None:
+def _check_penalties(runs: Runs, time: int, cutoff: float | None) -> None:
     """A column such as `par2` may know of failures that the times do not show."""
-    table = runs.table
-    for column in (
-        each for each in sample.columns if each.is_numeric and hints.says(each.header, r"par ?\d+( score)?")
-    ):
-        penalty = f"{notation.number_sql(table, column.at)} > {_PENALISED} * {runs.measures[time]} + 1"
-        limit = table.request.cutoff or 0
-        solved = f"{runs.outcomes.status} = 'solved' and ({limit} = 0 or {runs.measures[time]} < {limit})"
-        if column.header not in table.request.columns and (
-            place := table.place_where(f"{penalty} and {solved}", column.at)
-        ):
+    table, seconds = runs.table, runs.measures[time]
+    solved = f"{runs.outcomes.status} = 'solved'"
+    if cutoff is not None:
+        solved += f" and {seconds} < {cutoff}"
+    for column in Sample.of(table).columns:
+        header = column.header
+        if not column.is_numeric or header in table.request.columns or not hints.says(header, r"par ?\d+( score)?"):
+            continue
+        penalised = f"{notation.number_sql(table, column.at)} > {_PENALISED} * {seconds} + 1"
+        if place := table.place_where(f"{penalised} and {solved}", column.at):
             choices = [
-                as_role([column.header], "time", f"'{column.header}' is the time, with penalties", 0),
-                as_role([column.header], "attribute", f"'{column.header}' marks no failure"),
+                as_role([header], "time", f"'{header}' is the time, with penalties", cost=0),
+                as_role([header], "attribute", f"'{header}' marks no failure"),
             ]
             raise Doubt("this looks like a penalty, but the run would count as solved", choices, place)
 
 
-def _check_unit(runs: Runs, column: int) -> None:
-    """Solved runs far beyond the cutoff suggest a smaller unit than seconds. One large value may stand for failure."""
-    table, time, cutoff = runs.table, runs.measures[column], runs.table.request.cutoff
-    if cutoff is None:
-        return
-    far = f"where {time} > {_FAR_BEYOND * cutoff} and {time} != {10 * cutoff} and {runs.outcomes.status} in ('solved', 'timeout')"
-    ((count, low, high),) = table.select(f"count(*), min({time}), max({time})", far)
-    if not count or (low == high and count > 1 and high not in (1e3 * cutoff, 1e6 * cutoff)):
+def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
+    """Many runs far beyond the cutoff suggest a smaller unit than seconds. One large value may stand for failure."""
+    table, time = runs.table, runs.measures[column]
+    beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
+    judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
+    ((count, low, high),) = table.select(f"count(*), min({time}), max({time})", f"where {beyond} and {judged}")
+    is_scaled_cutoff = high in (_MILLI * cutoff, _MILLI**2 * cutoff)
+    is_mark = low == high and count > 1
+    if not is_scaled_cutoff and (is_mark or count <= _STRAYS * table.size):
         return
     header = table.header[column]
     fitting = [word for word in ("ms", "us", "ns") if high * (unit_of(word) or SECONDS).size <= _FAR_BEYOND * cutoff]
-    choices = [
-        as_role([header], f"time ({word})", f"'{header}' is in {word}", at)
-        for at, word in enumerate([*fitting[:1], "s", *fitting[1:2]])
-    ]
+    units = [*fitting[:1], "s", *fitting[1:2]]
+    choices = [as_role([header], f"time ({word})", f"'{header}' is in {word}", at) for at, word in enumerate(units)]
     message = f"{counted(count, 'run')} took up to {high:g}, far beyond the cutoff of {spell_number(cutoff)} s"
     raise Doubt(message, choices, table.place_where(f"{time} = {high!r}::double", column))
 
@@ -186,24 +217,25 @@ def _check_unit(runs: Runs, column: int) -> None:
 def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     """A column of limits gives the cutoff. Where they differ by instance, each run is held to its own."""
     table, cutoff = runs.table, runs.table.request.cutoff
-    for column in runs.having("cutoff"):
-        header = table.header[column]
-        limit = notation.number_sql(table, column, SECONDS, runs.roles[column].unit)
-        limits = [each for (each,) in table.select(f"distinct {limit}", f"where {limit} is not null order by 1")]
-        fair = len(limits) == 1 or runs.depends_on(runs.instances.sql, column)
-        if limits and fair and limits[0] > 0 and cutoff in (None, limits[-1]):
-            if len(limits) > 1:
-                table.note(
-                    "each run is held to its instance's limit. The largest is the cutoff, on which penalties rest."
-                )
-                runs = next((runs.within(limit, runs.measures[at]) for at in runs.having("time")), runs)
-            return runs, limits[-1]
-        choices = [as_role([header], "attribute", f"'{header}' is only kept")]
-        if limits and cutoff and limits[-1] == 1000 * cutoff:
-            choices.insert(0, as_role([header], "cutoff (ms)", f"'{header}' is in ms", 0))
-        if not fair:
-            choices.append(as_role([header], "instance", f"'{header}' is part of the instance"))
-        listed = some(map(spell_number, limits))
-        reason = "which differ on one instance" if not fair else f"but the cutoff is {spell_number(cutoff or 0)} s"
-        raise Doubt(f"the column '{header}' has the limits {listed}, {reason}", choices)
-    return runs, cutoff
+    if not runs.having("cutoff"):
+        return runs, cutoff
+    column = runs.having("cutoff")[0]
+    header = table.header[column]
+    limit = notation.number_sql(table, column, SECONDS, runs.roles[column].unit)
+    limits = [each for (each,) in table.select(f"distinct {limit}", f"where {limit} is not null order by 1")]
+    is_fair = len(limits) == 1 or runs.depends_on(runs.instances.sql, column)
+    if limits and is_fair and limits[0] > 0 and cutoff in (None, limits[-1]):
+        if len(limits) > 1:
+            table.note("each run is held to its instance's limit. The largest is the cutoff, on which penalties rest.")
+            for time in runs.having("time"):
+                runs = runs.within(limit, runs.measures[time])
+        return runs, limits[-1]
+
+    choices = [as_role([header], "attribute", f"'{header}' is only kept")]
+    if limits and cutoff and limits[-1] == _MILLI * cutoff:
+        choices.append(as_role([header], "cutoff (ms)", f"'{header}' is in ms", cost=0))
+    reason = f"but the cutoff is {spell_number(cutoff or 0)} s"
+    if not is_fair:
+        choices.append(as_role([header], "instance", f"'{header}' is part of the instance"))
+        reason = "which differ on one instance"
+    raise Doubt(f"the column '{header}' has the limits {some(map(spell_number, limits))}, {reason}", choices)

@@ -44,7 +44,8 @@ SPREAD = r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)
 STATISTIC = "|".join([*CENTRE, SPREAD, "sum|peak"])
 PHASE = (
     r"wall|user|sys(tem)?|elapsed|(de)?compress\w*|(de)?comp|(en|de)cod\w+|enc|dec|train\w*|test\w*|fit|predict\w*|"
-    r"build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|pre ?process\w*|setup|init|load|run|exec\w*|compil\w+"
+    r"build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|pre ?process\w*|setup|init|"
+    r"load|run|exec\w*|compil\w+"
 )
 DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency"
 PROPERTY = rf"opt(imum)?|(best )?known|bks|lb|ub|(lower |upper )?bound|density|year|id|index|{SIZE}"
@@ -76,28 +77,34 @@ def words_of(header: str) -> tuple[str, ...]:
 
 
 @lru_cache(2**16)
-def says(header: str, pattern: str) -> bool:
-    """Whether the header is this word, but for fillers such as `name`."""
+def says(header: str, *patterns: str) -> bool:
+    """Whether the header is one of these words, but for fillers such as `name`."""
     words = words_of(header)
     telling = [word for word in words if not re.fullmatch(_FILLER, word)] or words[:1]
-    return bool(re.fullmatch(pattern, " ".join(telling)) or re.fullmatch(pattern, "".join(telling)))
+    return any(re.fullmatch(pattern, gap.join(telling)) for pattern in patterns for gap in (" ", ""))
 
 
 @lru_cache(2**16)
-def mentions(header: str, pattern: str) -> bool:
-    return says(header, pattern) or any(re.fullmatch(pattern, word) for word in words_of(header))
+def mentions(header: str, *patterns: str) -> bool:
+    """Whether it says one of them, or has one among its words."""
+    among = any(re.fullmatch(pattern, word) for pattern in patterns for word in words_of(header))
+    return among or says(header, *patterns)
 
 
 def names_a_key(header: str) -> bool:
-    return mentions(header, "|".join([ALGORITHM, ALGORITHM_TOO, INSTANCE, INSTANCE_TOO, EITHER, SIZE, OPTION]))
+    return mentions(header, ALGORITHM, ALGORITHM_TOO, INSTANCE, INSTANCE_TOO, EITHER, SIZE, OPTION)
+
+
+def names_a_part(header: str) -> bool:
+    return says(header, INSTANCE_PART, ALGORITHM_PART)
 
 
 def names_a_quantity(header: str) -> bool:
     """Whether every word is about what is measured or counted, so that none is left to name an algorithm."""
-    known = "|".join([QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER])
+    known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
     words = words_of(header)
-    plain = bool(words) and all(re.fullmatch(known, word) or is_time_unit(word) for word in words)
-    return plain or says(header, known) or vocabulary.is_marked(header) or time_unit(header) == header
+    plain = bool(words) and all(says(word, *known) or is_time_unit(word) for word in words)
+    return plain or says(header, *known) or vocabulary.is_marked(header) or time_unit(header) == header
 
 
 def is_limit(header: str, varies: bool) -> bool:

@@ -18,19 +18,16 @@ _MOSTLY_EMPTY = 0.6
 
 def filled_down(table: Table) -> Table:
     """Names that stand only in the first of their rows, as merged cells and pivot tables leave them."""
-    sample = Sample(table)
+    sample = Sample.of(table)
     leading = list(itertools.takewhile(lambda column: None in column.cells, sample.columns[:-1]))
     following = sample.columns[len(leading)]
-    if not sample.is_whole or not (following.is_text or not following.fractions or not following.is_unique):
+    are_results = following.is_numeric and following.fractions > 0 and following.is_unique
+    if not sample.is_whole or are_results:
         return table
     for column in leading:
-        named = sum(cell is not None for cell in column.cells)
-        if (
-            column.cells[0] is None
-            or not 2 <= named <= _MOSTLY_EMPTY * sample.size
-            or column.is_truth
-            or column.is_outcome
-        ):
+        named = sample.size - column.cells.count(None)
+        holds_names = column.cells[0] is not None and not column.is_truth and not column.is_outcome
+        if not holds_names or not 2 <= named <= _MOSTLY_EMPTY * sample.size:
             break
         table.note(f"an empty cell under '{column.header}' has the name above it.")
         table = table.with_cells(column.at, f"last_value(c{column.at} ignore nulls) over (order by row)")
@@ -69,7 +66,7 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
             table.where(line, places[name, fields[0]]) if len(fields) == 1 else f"{table.where(line)}, under '{name}'"
         )
 
-    header = vocabulary.numbered([*reversed([*(table.header[column] for column in shared), HEADERS, *titles])])[::-1]
+    header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])
     return replace(table, header=header, staged=f"(from {staged})", locate=locate, packed=False, short=0)
 
 
@@ -86,8 +83,14 @@ def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Seque
     turn = f"row_number() over (partition by {run} c{metric} order by row)"
     listed = ", ".join(f"{each} as n{at}" for at, each in enumerate(cells))
     staged = table.workspace.stage(
-        f"select min(row) as first, {listed} from (select *, {turn} as turn from {table.rows}) group by {run} turn order by 1"
+        f"""select min(row) as first, {listed} from (select *, {turn} as turn from {table.rows})
+        group by {run} turn order by 1"""
     )
     names = ", ".join(f"c{at}" for at in range(len(cells)))
-    header = vocabulary.numbered([*table.header, *metrics][::-1])[::-1]
+    header = _distinct([*table.header, *metrics])
     return replace(table, header=header, staged=f"(from {staged} t(row, {names}))", packed=False)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Of two columns with one name, the new one on the right keeps it."""
+    return vocabulary.numbered(header[::-1])[::-1]

@@ -1,6 +1,6 @@
 """The roles of the columns that are no keys: as the user states them, or as their cells and headers show."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.request import KEYS, MEASURES, VERDICTS, Role
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.candidates.keys import holds_metrics, holds_units, is_measured
+from perfkb.readers.tables.candidates.evidence import holds_metrics, holds_units, is_measured
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 from perfkb.readers.tables.sample import MOST, Column, Sample
@@ -19,6 +19,12 @@ _COUNTERS = ("#", "index", "idx", "id", "no", "no.", "nr", "nr.", "row", "level 
 _CODES = ({"0", "10", "20", "30"}, {"-1", "0", "1"})
 """What solvers exit with, or print, for no answer and for their two answers."""
 _AGREEMENT = 0.9
+_FEWEST_AGREEING = 4
+
+
+def having(roles: Mapping[int, Role], *kinds: str) -> list[int]:
+    """The columns with these roles, from left to right."""
+    return sorted(column for column, role in roles.items() if role.kind in kinds)
 
 
 def under_options_names(table: Table) -> Table:
@@ -38,11 +44,15 @@ def stated_roles(table: Table) -> Roles:
     roles = {column: Role("option") for column, name in enumerate(table.header) if name in request.options}
     if request.algorithm in table.header:
         roles[table.header.index(request.algorithm)] = Role("algorithm")
-    stated = [*((name, Role("measure")) for name in request.measures), *request.columns.items()]
-    for name, role in [*stated, *((name, Role("instance")) for name in request.instances)]:
-        if (column := vocabulary.position(name, table.header)) is not None:
-            typing = role.kind in ("text", "number") and roles.get(column) == Role("option")
-            roles[column] = roles[column] if typing else role
+    stated = [
+        *((name, Role("measure")) for name in request.measures),
+        *request.columns.items(),
+        *((name, Role("instance")) for name in request.instances),
+    ]
+    for name, role in stated:
+        column = vocabulary.position(name, table.header)
+        if column is not None and not (role.kind in ("text", "number") and roles.get(column) == Role("option")):
+            roles[column] = role
     return roles
 
 
@@ -51,16 +61,17 @@ def empty_columns(sample: Sample, stated: Mapping[int, Role]) -> Roles:
 
     Row numbers stay where nothing else could name a row.
     """
-    free = [each for each in sample.columns if each.at not in stated]
-    ignored = [each for each in free if each.is_unnamed and not each.counts]
-    free = [each for each in free if each not in ignored]
-    named = sample.table.find(vocabulary.INSTANCE) is not None or len(free) < len(sample.columns) - len(ignored)
-    for column, following in zip(free[:2], free[1:], strict=False):
-        whole = column.is_numeric and not column.words and all(map(str.isdigit, column.counts))
-        numbering = column.header.lower() in _COUNTERS and len(column.counts) == sample.size > 2
-        headless = all(each.is_unnamed for each in free)
-        keyed = named or any(each.is_text or not each.is_unique for each in free if each.at > column.at)
-        if whole and keyed and (numbering or (column.is_unnamed and not headless and following.at > column.at)):
+    unstated = [each for each in sample.columns if each.at not in stated]
+    ignored = [each for each in unstated if each.is_unnamed and not each.counts]
+    free = [each for each in unstated if each not in ignored]
+    has_names = bool(stated) or sample.table.find(vocabulary.INSTANCE) is not None
+    has_header = not all(each.is_unnamed for each in free)
+    for column in free[:-1][:2]:
+        if not column.is_numeric or column.words or not all(map(str.isdigit, column.counts)):
+            continue
+        is_counter = column.header.lower() in _COUNTERS and len(column.counts) == sample.size > 2
+        later_keys = [each for each in free if each.at > column.at and (each.is_text or not each.is_unique)]
+        if (is_counter or (column.is_unnamed and has_header)) and (has_names or later_keys):
             sample.table.note(f"left out '{column.header}', which only numbers the rows.")
             ignored.append(column)
     return {each.at: Role("ignore") for each in ignored}
@@ -69,84 +80,126 @@ def empty_columns(sample: Sample, stated: Mapping[int, Role]) -> Roles:
 def complete_roles(sample: Sample, given: Roles, configured: bool) -> Roles:
     """A role for every column of a table with one run per row."""
     roles = {at: role for at, role in given.items() if role.kind != "keep"}
-    instances = [each for each in sample.columns if roles.get(each.at) == Role("instance")]
+    instances = [sample.columns[at] for at in having(roles, "instance")]
     for column in sample.columns:
         if column.at not in roles and (kind := _evident_role(sample, column, instances)):
             roles[column.at] = Role(kind)
-    if any(role.kind in ("status", "result", "answer") for role in roles.values()):
-        roles = {at: role for at, role in roles.items() if role.kind not in ("exit code", "error") or at in given}
-    if Role("repetition") not in roles.values():
-        keys = [each for each in sample.columns if each.at in roles and roles[each.at].kind in KEYS]
-        for column in (each for each in sample.columns if hints.says(each.header, hints.REPETITION)):
-            whole = column.is_numeric and not column.fractions and len(column.values) == sample.size
-            if column.at not in roles and whole and sample.distinct([*keys, column]) == sample.size:
-                roles[column.at] = Role("repetition")
-                break
+    if having(roles, "status", "result", "answer"):
+        for at in having(roles, "exit code", "error"):
+            if at not in given:
+                del roles[at]
+    if not having(roles, "repetition") and (numbering := _numbering(sample, roles)):
+        roles[numbering.at] = Role("repetition")
     roles |= _measures(sample, roles, instances, configured)
-    for at, role in roles.items():
-        header = sample.table.header[at]
-        if role.kind in ("time", "cutoff") and not role.unit:
-            roles[at] = role._replace(unit=hints.time_unit(header))
-        elif role.kind == "memory" and not role.unit:
-            roles[at] = role._replace(unit=split_unit(header)[1])
-    if not any(role.kind in (*MEASURES, *VERDICTS) for role in roles.values()):
+    if not having(roles, *MEASURES, *VERDICTS):
         raise PerfkbError("no column holds a status or a measure", hint="Name the measure with --measure COLUMN.")
-    return {at: roles.get(at, Role("keep")) for at in sample.table.columns}
+    return {at: _with_unit(roles.get(at, Role("keep")), header) for at, header in enumerate(sample.table.header)}
+
+
+def _with_unit(role: Role, header: str) -> Role:
+    if role.kind in ("time", "cutoff"):
+        return role._replace(unit=role.unit or hints.time_unit(header))
+    if role.kind == "memory":
+        return role._replace(unit=role.unit or split_unit(header)[1])
+    return role
+
+
+def _numbering(sample: Sample, roles: Roles) -> Column | None:
+    """A column such as `seed` numbers the repetitions even where this file has only one of each."""
+    keys = [sample.columns[at] for at in having(roles, *KEYS)]
+    for column in sample.columns:
+        if column.at in roles or not hints.says(column.header, hints.REPETITION):
+            continue
+        is_whole = column.is_numeric and not column.fractions and len(column.values) == sample.size
+        if is_whole and sample.distinct([*keys, column]) == sample.size:
+            return column
+    return None
 
 
 def _evident_role(sample: Sample, column: Column, instances: list[Column]) -> str | None:
-    header, key = column.header, vocabulary.key(column.header)
-    few = 0 < len(column.counts) <= FEW_VALUES
-    if key in vocabulary.CUTOFF and column.is_numeric and not column.is_truth and min(column.values, default=0) > 0:
+    key = vocabulary.key(column.header)
+    is_limit = column.is_numeric and not column.is_truth and min(column.values, default=0) > 0
+    if key in vocabulary.CUTOFF and is_limit:
         return "cutoff"
     if key in vocabulary.EXPECTED and column.is_text:
         return "expected"
-    if key in vocabulary.CHECKER and few:
+    if key in vocabulary.CHECKER and _has_few_values(column):
         return "checker"
     if holds_units(column):
         return "unit"
     if holds_metrics(column):  # instances may each have their own
         return None if instances and sample.determines(instances, column) else "metric"
-    flag = next((role for role, words in hints.FLAGS.items() if hints.says(header, words)), None)
-    timed = any(hints.names_a_time(each.header) for each in sample.columns)
-    if flag and column.is_truth and (key != "coverage" or timed) and (key != "status" or column.is_text):
+    if column.is_truth and (flag := _flag(sample, column)):
         return flag
-    if hints.says(header, hints.EXIT_CODE) and column.is_numeric and not column.fractions:
+    return _verdict_in_numbers(sample, column) if column.is_numeric else _verdict_in_words(sample, column, instances)
+
+
+def _has_few_values(column: Column) -> bool:
+    return 0 < len(column.counts) <= FEW_VALUES
+
+
+def _has_a_time(sample: Sample) -> bool:
+    return any(hints.names_a_time(each.header) for each in sample.columns)
+
+
+def _flag(sample: Sample, column: Column) -> str | None:
+    """Without a time, `coverage` is the measure. A `status` of 0 and 1 may be an exit code."""
+    key = vocabulary.key(column.header)
+    if (key == "coverage" and not _has_a_time(sample)) or (key == "status" and column.is_numeric):
+        return None
+    return next((role for role, words in hints.FLAGS.items() if hints.says(column.header, words)), None)
+
+
+def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
+    key = vocabulary.key(column.header)
+    if column.fractions:
+        return None
+    if hints.says(column.header, hints.EXIT_CODE):
         return "exit code"
+    if not column.varies or not _has_few_values(column):
+        return None
+    if key in vocabulary.RESULT and _has_a_time(sample) and any(column.counts.keys() <= each for each in _CODES):
+        return "result"
+    return "status" if key in vocabulary.STATUS else None
+
+
+def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -> str | None:
+    header, key = column.header, vocabulary.key(column.header)
     if key == "error" and column.is_text and not column.is_outcome:
         return "error"
-    if key in vocabulary.RESULT and few and (column.is_text or (timed and _holds_codes(column))):
-        return "answer" if _agree(sample, column, instances) else "result"
-    if column.is_numeric:
-        return "status" if key in vocabulary.STATUS and few and column.varies and not column.fractions else None
+    if key in vocabulary.RESULT and column.is_text and _has_few_values(column):
+        return "answer" if _are_answers(column, instances) else "result"
     if key in vocabulary.STATUS and column.counts:
         return "status"
-    answers = {vocabulary.answer_of(word) for word in column.words}
-    constant = bool(instances) and sample.determines(instances, column) and sample.size > sample.distinct(instances)
-    if column.is_outcome and not (constant and answers <= {"sat", "unsat", "unknown"}):
+
+    has_rivals = bool(instances) and sample.size > sample.distinct(instances)
+    is_of_instance = has_rivals and sample.determines(instances, column)
+    only_answers = all(vocabulary.answer_of(word) in ("sat", "unsat", "unknown") for word in column.words)
+    if column.is_outcome and not (is_of_instance and only_answers):
         if hints.names_a_time(header):
             return None
-        return "answer" if _agree(sample, column, instances) else "status"
-    named = hints.mentions(header, hints.STATUS) or flag is not None
-    return "status" if named and few and not column.is_truth and (column.varies or flag) and not constant else None
+        return "answer" if _are_answers(column, instances) else "status"
+    if is_of_instance or column.is_truth or not _has_few_values(column):
+        return None
+    is_named = hints.says(header, *hints.FLAGS.values()) or (column.varies and hints.mentions(header, hints.STATUS))
+    return "status" if is_named else None
 
 
-def _holds_codes(column: Column) -> bool:
-    return column.varies and any(column.counts.keys() <= codes for codes in _CODES)
-
-
-def _agree(sample: Sample, column: Column, instances: list[Column]) -> bool:
+def _are_answers(column: Column, instances: list[Column]) -> bool:
     """Whether the unknown words are answers: the algorithms that give one on an instance give the same."""
-    unknown = {word for word in column.words if column.table.outcome(word) is None}
-    said: dict[tuple[str | None, ...], list[str]] = {}
+    outcomes = {word: column.table.outcome(word) for word in column.words}
+    if any(each and each.status == "solved" for each in outcomes.values()):
+        return False
+    unknown = {word for word, outcome in outcomes.items() if outcome is None}
+    said = defaultdict(list)
     for cell, *instance in zip(column.cells, *(each.cells for each in instances), strict=True):
         if cell in unknown:
-            said.setdefault(tuple(instance), []).append(cell.lower())
+            said[tuple(instance)].append(cell.lower())
     shared = [words for words in said.values() if len(words) > 1]
     agreed = [words[0] for words in shared if len(set(words)) == 1]
-    failing = any(each and each.status == "solved" for each in map(column.table.outcome, column.words))
-    enough = len(agreed) >= max(4, _AGREEMENT * len(shared)) and set(agreed) == {word.lower() for word in unknown}
-    return enough and len(set(agreed)) > 1 and not failing
+    if len(agreed) < max(_FEWEST_AGREEING, _AGREEMENT * len(shared)):
+        return False
+    return len(set(agreed)) > 1 and set(agreed) == {word.lower() for word in unknown}
 
 
 def _measures(sample: Sample, roles: Roles, instances: list[Column], configured: bool) -> Roles:
@@ -155,32 +208,34 @@ def _measures(sample: Sample, roles: Roles, instances: list[Column], configured:
     numeric = [each for each in free if each.is_numeric or (each.failures and hints.names_a_time(each.header))]
     stated = [each for each in sample.columns if roles.get(each.at) == Role("measure")]
     found: Roles = {}
-    if not any(role.kind == "time" for role in roles.values()) and (
-        time := _time(sample, numeric, stated, free, roles)
-    ):
+    if not having(roles, "time") and (time := _time(sample, roles, stated, numeric, free)):
         found[time.at] = Role("time")
     memories = [each for each in [*stated, *numeric] if vocabulary.key(each.header) in vocabulary.MEMORY]
-    if memories and not any(role.kind == "memory" for role in roles.values()):
+    if memories and not having(roles, "memory"):
         found.setdefault(memories[0].at, Role("memory"))
-    numeric = [each for each in numeric if each.at not in found and not each.words[len(each.failures) :]]
-    shared = sample.size > sample.distinct(instances)
-    by_run = [each for each in numeric if not (shared and sample.determines(instances, each))]
+
+    numeric = [each for each in numeric if each.at not in found and len(each.words) == len(each.failures)]
+    has_rivals = sample.size > sample.distinct(instances)
+    by_run = [each for each in numeric if not (has_rivals and sample.determines(instances, each))]
     named = [
         each for each in numeric if vocabulary.is_marked(each.header) or vocabulary.key(each.header) in vocabulary.TIME
     ]
-    known = bool(stated or named) or any(role.kind == "time" for role in (roles | found).values())
+    has_main = bool(stated or named or having(roles | found, "time"))
     if configured:
-        chosen = [each for each in numeric if each in named or not hints.says(each.header, "id|config id")]
-        chosen = [each for each in chosen if not (each.counts_up and each.is_unique and known and each not in named)]
-    elif known:
+        chosen = [each for each in numeric if each in named or not _identifies_rows(each, has_main)]
+    elif has_main:
         chosen = [*named, *(each for each in by_run if is_measured(each) and not each.is_truth)]
     else:
         chosen = by_run or numeric or [each for each in free if each.is_numeric][-1:]
     return found | {each.at: Role("measure") for each in chosen}
 
 
+def _identifies_rows(column: Column, beside_a_measure: bool) -> bool:
+    return hints.says(column.header, "id|config id") or (beside_a_measure and column.counts_up and column.is_unique)
+
+
 def _time(
-    sample: Sample, numeric: list[Column], stated: list[Column], free: list[Column], roles: Roles
+    sample: Sample, roles: Roles, stated: list[Column], numeric: list[Column], free: list[Column]
 ) -> Column | None:
     """The column by which runs are judged under a time limit."""
     request, columns = sample.table.request, [*stated, *numeric]
@@ -188,27 +243,44 @@ def _time(
         for column in columns:
             if vocabulary.key(column.header).replace(" ", "") == name.replace(" ", ""):
                 return column
+    timed = _named_as_times(columns) or _before_units_of_time(sample, roles, columns)
+    if not columns:
+        timed = [each for each in free if hints.names_a_time(each.header)][:1]
+    is_limited = request.cutoff is not None and request.needs_cutoff
+    if is_limited and not (timed or stated or any(vocabulary.is_marked(each.header) for each in numeric)):
+        timed = _could_be_times(numeric)
+    if is_limited and len(timed) > 1:
+        choices = [as_role([each.header], "time", f"the time is '{each.header}'", at) for at, each in enumerate(timed)]
+        raise Doubt(f"it is not clear which column the cutoff is for: {some(each.header for each in timed)}", choices)
+    return timed[0] if len(timed) == 1 else None
+
+
+def _named_as_times(columns: list[Column]) -> list[Column]:
+    """Narrowed down to the main one, as far as their names go."""
     timed = [each for each in columns if hints.names_a_time(each.header) or each.has_time_units]
     timed = [each for each in timed if not hints.mentions(each.header, hints.SPREAD)] or timed
     timed = [each for each in timed if each.varies] or timed
     timed = [each for each in timed if hints.time_unit(each.header) or each.has_time_units] or timed
-    timed = timed or [each for each in columns if hints.says(each.header, "t") and each.fractions]
-    for word in (*hints.CENTRE, "wall", "time") if len(timed) > 1 else ():
-        if len(marked := [each for each in timed if word in hints.words_of(each.header)]) == 1:
-            return marked[0]
-    units = [each for each in sample.columns if roles.get(each.at) == Role("unit")]
-    if not timed and units and any(map(is_time_unit, units[0].counts)):
-        before = [each for each in columns if each.at < units[0].at and not hints.mentions(each.header, hints.SPREAD)]
-        timed = (before or columns)[-1:]
-    if not timed and not columns:
-        timed = [each for each in free if hints.names_a_time(each.header)][:1]
-    limited = request.cutoff is not None and request.needs_cutoff
-    if not timed and limited and not stated and not any(vocabulary.is_marked(each.header) for each in numeric):
-        timed = [each for each in numeric if not hints.mentions(each.header, f"{hints.QUANTITY}|{hints.SIZE}")]
-        timed += [each for each in numeric if hints.says(each.header, r"cpu|value|result|par ?\d*")]
-        fractional = [each for each in timed if each.fractions > 1 - MOST]
-        timed = fractional if len(fractional) == 1 else sorted(timed, key=lambda each: each not in fractional)
-    if len(timed) > 1 and limited:
-        choices = [as_role([each.header], "time", f"the time is '{each.header}'", at) for at, each in enumerate(timed)]
-        raise Doubt(f"it is not clear which column the cutoff is for: {some(each.header for each in timed)}", choices)
-    return timed[0] if len(timed) == 1 else None
+    for word in (*hints.CENTRE, "wall", "time"):
+        marked = [each for each in timed if word in hints.words_of(each.header)]
+        if len(marked) == 1:
+            return marked
+    return timed or [each for each in columns if hints.says(each.header, "t") and each.fractions]
+
+
+def _before_units_of_time(sample: Sample, roles: Roles, columns: list[Column]) -> list[Column]:
+    for at in having(roles, "unit")[:1]:
+        if any(map(is_time_unit, sample.columns[at].counts)):
+            before = [each for each in columns if each.at < at and not hints.mentions(each.header, hints.SPREAD)]
+            return (before or columns)[-1:]
+    return []
+
+
+def _could_be_times(numeric: list[Column]) -> list[Column]:
+    """A cutoff says that one is. Fractions are likelier than whole numbers."""
+    unnamed = [each for each in numeric if not hints.mentions(each.header, hints.QUANTITY, hints.SIZE)]
+    vague = [each for each in numeric if hints.says(each.header, r"cpu|value|result|par ?\d*")]
+    fractional = [each for each in [*unnamed, *vague] if each.fractions > 1 - MOST]
+    if len(fractional) == 1:
+        return fractional
+    return [*fractional, *(each for each in [*unnamed, *vague] if each not in fractional)]

@@ -1,4 +1,4 @@
-"""Some of a table's rows, on which its readings are found: what kind of cells each column has, and how columns cross."""
+"""Some of a table's rows, on which its readings are found: what each column holds, and how columns cross."""
 
 import re
 from collections import Counter
@@ -18,6 +18,13 @@ MOST = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
 _FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?")
+_MOST_CELLS = 10 * FEW_VALUES
+"""Of a column's distinct cells, so many are looked at for words and patterns."""
+_STRAY_WORDS = 3
+_FEW_NAMES = 4
+_LARGEST_DRAW = 4
+_LONGEST_CAMPAIGN = 1.05
+"""The ratio between the last and the first timestamp: under three years."""
 _EPOCHS = [(0.9e9 * 1000**n, 2.5e9 * 1000**n) for n in range(4)]
 """The years from 1998 to 2049, counted from 1970 in seconds and in their thousandths."""
 
@@ -60,8 +67,11 @@ class Column:
     @cached_property
     def failures(self) -> list[str]:
         """Words such as `timeout` and `>60`."""
-        outcomes = ((word, self.table.outcome(word)) for word in self.words[: 10 * FEW_VALUES])
-        return [word for word, outcome in outcomes if (outcome.status != "solved" if outcome else word[0] in ">\u2265")]
+        return [word for word in self.words[:_MOST_CELLS] if self._is_failure(word)]
+
+    def _is_failure(self, word: str) -> bool:
+        outcome = self.table.outcome(word)
+        return outcome.status != "solved" if outcome else word.startswith((">", "\u2265"))
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -70,7 +80,9 @@ class Column:
             return False
         others = set(self.words) - set(self.failures)
         outnumbered = sum(self.counts[word] for word in others) <= sum(self.counts[cell] for cell in self._values)
-        return len(others) <= len(self._values) and (outnumbered or (len(others) <= 3 and self.fractions > 0))
+        return len(others) <= len(self._values) and (
+            outnumbered or (len(others) <= _STRAY_WORDS and self.fractions > 0)
+        )
 
     @cached_property
     def is_text(self) -> bool:
@@ -82,6 +94,10 @@ class Column:
         return sum(value % 1 != 0 for value in self._values.values()) / max(len(self._values), 1)
 
     @property
+    def is_fractional(self) -> bool:
+        return 2 * self.fractions > 1
+
+    @cached_property
     def varies(self) -> bool:
         return len(set(self.cells)) > 1
 
@@ -105,10 +121,14 @@ class Column:
         if not self.words or self.is_numeric or len(self.counts) > FEW_VALUES:
             return False
         known = {word: outcome for word in self.words if (outcome := self.table.outcome(word))}
-        if any(each.status in ("timeout", "memout") and len(word) > 3 for word, each in known.items()):
+        # `TO` or `MLE` alone could as well be a name.
+        if any(each.status in ("timeout", "memout") and len(word) > len("MLE") for word, each in known.items()):
             return True
-        failing = any(each.status != "solved" for each in known.values())
-        return 2 * sum(self.counts[word] for word in known) + failing > sum(self.counts[word] for word in self.words)
+        understood = sum(self.counts[word] for word in known)
+        others = sum(self.counts[word] for word in self.words) - understood
+        if understood == others:
+            return any(each.status != "solved" for each in known.values())
+        return understood > others
 
     @cached_property
     def is_stamp(self) -> bool:
@@ -116,7 +136,7 @@ class Column:
         if not self.is_numeric:
             return self.share(_DATE) > MOST
         low, high = min(self._values.values()), max(self._values.values())
-        recent = any(start < low and high < min(end, 1.05 * low) for start, end in _EPOCHS)
+        recent = any(start < low and high < min(end, _LONGEST_CAMPAIGN * low) for start, end in _EPOCHS)
         return recent and not is_time_unit(split_unit(self.header)[1])
 
     @cached_property
@@ -135,7 +155,7 @@ class Column:
         return median(map(abs, self.values)) if self.values else 0
 
     def share(self, pattern: re.Pattern[str]) -> float:
-        some = list(self.counts)[: 10 * FEW_VALUES]
+        some = list(self.counts)[:_MOST_CELLS]
         return sum(bool(pattern.fullmatch(cell)) for cell in some) / max(len(some), 1)
 
     @cached_property
@@ -147,7 +167,7 @@ class Column:
             return "files"
         stems = Counter(re.sub(r"\d+", "9", cell) for cell in self.counts)
         numbered = sum(count for stem, count in stems.items() if count > 1)
-        prefixed = len(self.counts) > 4 and len(common_prefix(self.counts)) > 3
+        prefixed = len(self.counts) > _FEW_NAMES and len(common_prefix(self.counts)) >= len("inst")
         return "serial" if numbered > MOST * len(self.counts) or prefixed else "words"
 
 
@@ -166,6 +186,14 @@ class Sample:
                 counts = sum((Counter(each.counts(at)) for each in tables), Counter())
             self.columns.append(Column(at, table.header[at], own, counts, table))
         self._groups: dict[frozenset[Column], Counter[Any]] = {}
+
+    @classmethod
+    def of(cls, table: Table) -> "Sample":
+        """That of one table, which is drawn only once."""
+        if ("sample",) not in table.remembered:
+            table.remembered["sample",] = cls(table)
+        sample: Sample = table.remembered["sample",]
+        return sample
 
     def groups(self, columns: Iterable[Column]) -> Counter[Any]:
         """How many rows each combination of these columns' cells has."""
@@ -198,13 +226,20 @@ def _rows(table: Table) -> list[tuple[Any, ...]]:
         return table.head
     step = table.size // len(table.head) + 1
     drawn = table.fetch(f"where hash(row) % {step} = 0") or table.head
-    variety = {}
-    for column in table.columns:
-        cells = {row[column + 1] for row in drawn} - {None}
-        numbers = [value for value in map(plain_value, cells) if value is not None]
-        named = 2 * len(numbers) < len(cells) and not any(map(spelling_of, sorted(cells)[::100]))
-        if 2 * step < len(cells) < len(drawn) and (named or all(value % 1 == 0 for value in numbers)):
-            variety[column] = (named, len(cells) if named else -column)
-    if variety:
-        drawn = table.fetch(f"where hash(c{max(variety, key=variety.__getitem__)}) % {step} = 0 limit {4 * len(drawn)}")
+    cells = {column: {row[column + 1] for row in drawn} - {None} for column in table.columns}
+    repeating = [column for column in table.columns if 2 * step < len(cells[column]) < len(drawn)]
+    named = [column for column in repeating if _are_names(cells[column])]
+    named.sort(key=lambda column: -len(cells[column]))
+    numbered = [column for column in repeating if _are_whole(cells[column])]
+    for instance in [*named, *numbered][:1]:
+        drawn = table.fetch(f"where hash(c{instance}) % {step} = 0 limit {_LARGEST_DRAW * len(drawn)}")
     return sorted(drawn or table.head, key=lambda row: row[0])
+
+
+def _are_names(cells: set[str]) -> bool:
+    numbers = sum(plain_value(cell) is not None for cell in cells)
+    return 2 * numbers < len(cells) and not any(map(spelling_of, sorted(cells)[::100]))
+
+
+def _are_whole(cells: set[str]) -> bool:
+    return all(value % 1 == 0 for value in map(plain_value, cells) if value is not None)

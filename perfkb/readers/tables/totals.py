@@ -8,6 +8,7 @@ import math
 import re
 import statistics
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from perfkb.errors import some
 from perfkb.expressions.sql import one_of
@@ -35,17 +36,24 @@ _NAMES_TOO = r"min(imum)?|max(imum)?|count|rank|score|oracle"
 """As likely the name of an algorithm or instance, or an option's value."""
 _REMARK = re.compile(r"\S+\s+\S+\s+\S.*|\w+: .*|\*.*", re.DOTALL)
 _LAST_ROWS = 12
+_MOST_ROWS = 120
+_MOST_PAIRED = 12
+_THREE_DIGITS = 100
+_HALF_A_DIGIT = 0.51
 _NEAR = 0.05
 """A row that is called a mean may be off by this much: people leave out a row, or count one too many."""
 _FEWEST = 3
 """So many numbers must agree before something without a telling name is taken for a function of others."""
 
 
+@lru_cache(2**16)
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
     label = label.partition(" (")[0]
     words = [word for word in hints.words_of(label) if not re.fullmatch(_QUALIFIER, word)] or hints.words_of(label)
-    return hints.says(" ".join(words), _SUMMARY) or all(re.fullmatch(_SUMMARY, word) for word in words or "-")
+    if not words:
+        return False
+    return hints.says(" ".join(words), _SUMMARY) or all(re.fullmatch(_SUMMARY, word) for word in words)
 
 
 def is_in_doubt(label: str) -> bool:
@@ -56,7 +64,7 @@ def without_total_rows(table: Table) -> Table:
     """Without those, and without remarks and headings among the rows."""
     if table.request.totals == "keep" or table.size < 2:
         return table
-    sample = Sample(table)
+    sample = Sample.of(table)
     names = [each for each in sample.columns if each.is_text or (each.at < 2 and each.words)]
     names = [each for each in names if not each.is_outcome and not each.is_truth and each.counts.keys() - each.failures]
     dropped, doubtful = _among_all(sample, names) if sample.is_whole else ({}, _labelled(table, names))
@@ -89,29 +97,34 @@ def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
 def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dict[int, str]]:
     """The labels of the rows to leave out, and of those in doubt, by row."""
     rows = list(zip(*(each.cells for each in sample.columns), strict=True))
-    filled = [sum(cell is not None for cell in row) for row in rows]
+    filled = [len(row) - row.count(None) for row in rows]
+    fullest = max(filled)
+    last_full = max((at for at, count in enumerate(filled) if count > 1), default=-1)
+    # Where no other row has gaps, a lone first cell is rather a heading than a run without results.
+    has_headings = fullest > 2 and not any(1 < count < fullest for count in filled)
     numeric = [each for each in sample.columns if each.is_numeric]
-    gaps = any(1 < count < max(filled) for count in filled)
     dropped: dict[int, str] = {}
     doubtful: dict[int, str] = {}
     data: list[int] = []
     section = 0
     for at, row in enumerate(rows):
         labels = [(each, cell) for each in names if (cell := row[each.at])]
-        lone = filled[at] == 1 and len(row) > 1 and row[0] is not None
-        column, label = next((each for each in labels if is_summary(each[1])), labels[0] if labels else (None, ""))
-        if lone and _REMARK.fullmatch(row[0]) and max(filled[at:]) == 1:
+        labels.sort(key=lambda label: not is_summary(label[1]))
+        column, label = labels[0] if labels else (None, "")
+        is_lone = filled[at] == 1 and len(row) > 1 and row[0] is not None
+        is_late = at >= len(rows) - _LAST_ROWS
+        if is_lone and at > last_full and _REMARK.fullmatch(row[0]):
             dropped[at] = row[0]
-        elif lone and max(filled) > 2 and not gaps and not is_summary(row[0]):
+        elif is_lone and has_headings and not is_summary(row[0]):
             doubtful[at] = row[0]
-        elif column and not _ranks_among_names(column, label) and _sums_up(at, label, data, section, numeric, rows):
+        elif column and not _ranks_among_names(column, label) and _sums_up(at, label, data, section, numeric):
             dropped[at], section = label, len(data)
         elif column and is_summary(label):
-            keyless = any(row[each.at] is None and each.cells.count(None) <= _LAST_ROWS for each in names)
-            misplaced = column.is_numeric or (keyless and at >= len(rows) - _LAST_ROWS) or at - 1 in dropped
-            if misplaced and (is_in_doubt(label) or at - 1 in dropped):
+            lacks_a_key = any(row[each.at] is None and each.cells.count(None) <= _LAST_ROWS for each in names)
+            is_misplaced = column.is_numeric or (lacks_a_key and is_late)
+            if at - 1 in dropped or (is_misplaced and is_in_doubt(label)):
                 dropped[at] = label
-            elif is_in_doubt(label) or at - 1 in doubtful:
+            elif at - 1 in doubtful or is_in_doubt(label):
                 doubtful[at] = label
         if at not in dropped and at not in doubtful:
             data.append(at)
@@ -128,31 +141,39 @@ def _ranks_among_names(column: Column, label: str) -> bool:
     return column.counts[label] > 1 and not is_summary(label)
 
 
-def _sums_up(
-    at: int, label: str, data: list[int], section: int, numeric: list[Column], rows: list[tuple[str, ...]]
-) -> bool:
-    """Whether a row is a statistic of all the `data` before it, or of that from the start of its `section` on."""
-    named = [function for pattern, function in _STATISTICS.items() if hints.mentions(label, pattern)]
-    present = [each for each in numeric if each.numbers[at] is not None]
-    telling = is_summary(label) and not hints.says(label, _NAMES_TOO)
-    if not named and (at < len(rows) - _LAST_ROWS or sum(each.varies for each in present) < _FEWEST):
+@lru_cache(2**16)
+def _statistics_in(label: str) -> list[Statistic]:
+    return [function for pattern, function in _STATISTICS.items() if hints.mentions(label, pattern)]
+
+
+def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[Column]) -> bool:
+    """Whether a row is a statistic of all the `data` before it, or of that from the start of its `section` on.
+
+    The less its label says, the more of its numbers must agree.
+    """
+    named, is_telling = _statistics_in(label), is_in_doubt(label)
+    size = len(numeric[0].cells) if numeric else 0
+    if not named and at < size - _LAST_ROWS:
         return False
-    spans = [data, data[section:]] if data else [list(range(at + 1, len(rows)))]
+    present = [each for each in numeric if each.numbers[at] is not None]
+    if (not named and sum(each.varies for each in present) < _FEWEST) or (not is_telling and len(present) < 2):
+        return False
+    spans = [data, data[section:]] if data else [list(range(at + 1, size))]
+    spans = [span for span in spans if len(span) >= (1 if is_telling else _FEWEST)]
+    needed = len(present) / 2 if is_telling else MOST * len(present)
     for function, span in itertools.product(named or _USUAL, spans):
-        if len(span) < (1 if telling else _FEWEST) or (not telling and len(present) < 2):
-            continue
         near = _NEAR if named and len(present) >= _FEWEST and len(span) > _FEWEST else 0
         agreeing = [
             each
             for each in present
-            if agrees(each, at, function, [each.numbers[row] for row in span], near, exactly=not telling)
+            if _agrees(each, at, function, [each.numbers[row] for row in span], near, exactly=not is_telling)
         ]
-        if any(each.varies for each in agreeing) and len(agreeing) >= (0.5 if telling else MOST) * len(present):
+        if len(agreeing) >= needed and any(each.varies for each in agreeing):
             return True
     return False
 
 
-def agrees(
+def _agrees(
     column: Column, row: int, function: Statistic, of: Sequence[float | None], near: float = 0, exactly: bool = False
 ) -> bool:
     """Whether a cell is that function of some numbers, as far as its digits go.
@@ -168,26 +189,29 @@ def agrees(
         return False
     decimals = re.search(r"[.,](\d+)", column.cells[row] or "")
     rounding = 10.0 ** -len(decimals[1]) if decimals else 1
-    if exactly and (rounding > abs(value) / 100 or max(numbers) - min(numbers) < 10 * rounding):
+    if exactly and (_THREE_DIGITS * rounding > abs(value) or max(numbers) - min(numbers) < 10 * rounding):
         return False
-    return abs(value - expected) <= 0.51 * rounding + abs(value) * (near + 1e-9)
+    return math.isclose(value, expected, abs_tol=_HALF_A_DIGIT * rounding + near * abs(value))
 
 
 def is_function(column: Column, others: Sequence[Column]) -> bool:
     """Whether a column is a statistic of the others in each row, or the ratio or difference of two of them."""
-    rows = [row for row, number in enumerate(column.numbers) if number is not None][: 10 * _LAST_ROWS]
-    named = [function for pattern, function in _STATISTICS.items() if hints.mentions(column.header, pattern)]
+    rows = [row for row, number in enumerate(column.numbers) if number is not None][:_MOST_ROWS]
+    named: list[Statistic] = _statistics_in(column.header)
     if vocabulary.key(column.header) in vocabulary.VIRTUAL:
         named = [min, max]
-    if len(others) < 2 or not rows or (not named and len({column.numbers[row] for row in rows}) < _FEWEST):
+    # Without a name to go by, a few small whole numbers may agree by chance.
+    is_precise = column.fractions > 0 or column.typical >= _THREE_DIGITS
+    is_varied = len({column.numbers[row] for row in rows}) >= _FEWEST
+    if len(others) < 2 or not rows or not (named or (is_precise and is_varied)):
         return False
     ways: list[tuple[Statistic, Sequence[Column]]] = [(each, others) for each in named or _USUAL]
-    for pair in itertools.permutations(others, 2) if len(others) <= _LAST_ROWS else ():
-        ways += [(_ratio, pair), (_difference, pair)] if column.at > max(each.at for each in pair) else []
+    if len(others) <= _MOST_PAIRED:
+        pairs = itertools.permutations([each for each in others if each.at < column.at], 2)
+        ways += [(function, pair) for pair in pairs for function in (_ratio, _difference)]
     for function, sources in ways:
-        fits = (agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows)
-        precise = named or column.fractions or column.typical >= 100
-        if precise and all(fits) and not any(each.numbers == column.numbers for each in sources if not named):
+        fits = all(_agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows)
+        if fits and (named or all(each.numbers != column.numbers for each in sources)):
             return True
     return False
 

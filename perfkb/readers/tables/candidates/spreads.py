@@ -1,27 +1,32 @@
-"""Columns of results whose headers are names, one for each algorithm. The columns beside them are told apart."""
+"""Columns of results whose headers are names, one for each algorithm."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean, median, pvariance
+from statistics import fmean, pvariance
 
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.cells.units import is_time_unit, split_unit
+from perfkb.readers.tables.candidates.oddity import IN_DOUBT, MOST_COMPARED, OUT, has_levels, oddity
+from perfkb.readers.tables.cells.units import bracketed_unit, is_time_unit, split_unit
 from perfkb.readers.tables.sample import MOST, Column
 from perfkb.readers.tables.totals import is_function, is_in_doubt, is_summary
 
-_IN_DOUBT, _OUT = 2, 3
-"""The points of oddity at which a column is asked about, and at which it is no result."""
-CLOSE, FAR, _UNRELATED = 1.5, 3, 1000
-"""Ratios between two columns: as between costs of one problem, too far for those, and too far for most times."""
 _EDGE = 4
 """Totals and properties stand among this many columns at either end."""
-_MOST_COMPARED = 200
-_FEW = 4
-"""A column whose values each come so often holds settings."""
-_UNLIKELY, _RARE = 0.3, 0.02
+_UNRELATED = 1000
+"""A ratio between two columns that is too large for most times."""
+_VALUE = "value"
+
+# The points for the view that the columns are algorithms, and not the measures of one run.
+_BESIDE_A_TIME = -6
+_NAMED_AS_QUANTITIES = -3
+_OTHER_SCALES = -2
+_UNNAMED = -1
+_ALIKE = 1
+_SAME_UNIT = 2
+_RACING = 3
+"""Several have failures, or there is a cutoff or a virtual best."""
 
 
 @dataclass
@@ -29,7 +34,7 @@ class Spread:
     """`members` has, for each column, what it holds and whose it is. `field` is one that all groups have."""
 
     members: dict[Column, Role]
-    points: float
+    points: float = 0
     totals: list[Column] = field(default_factory=list)
     doubtful: list[Column] = field(default_factory=list)
     field: str | None = None
@@ -40,70 +45,86 @@ class Spread:
 
     @property
     def columns_differ_more(self) -> bool:
-        """Whether the columns differ much more than the rows do. Instances usually differ more than algorithms."""
-        columns = [each.numbers[:_MOST_COMPARED] for each in list(self.members)[:_MOST_COMPARED]]
-        rows = [
-            [math.log(value) for value in row]
-            for row in zip(*columns, strict=True)
-            if all(each and each > 0 for each in row)
-        ]
-        if self.field or len(rows) < 2:
+        """Whether the columns differ much more than the rows do, as instances do beside algorithms."""
+        columns = [each.numbers[:MOST_COMPARED] for each in list(self.members)[:MOST_COMPARED]]
+        positive = [row for row in zip(*columns, strict=True) if all(each and each > 0 for each in row)]
+        if self.field or len(positive) < 2:
             return False
-        return pvariance(list(map(fmean, zip(*rows, strict=True)))) > 2 * pvariance(list(map(fmean, rows)))
+        logs = [[math.log(value) for value in row] for row in positive]
+        between_columns = pvariance([fmean(column) for column in zip(*logs, strict=True)])
+        return between_columns > 2 * pvariance([fmean(row) for row in logs])
 
 
 def block_of(free: list[Column], forced: list[Column], request: Request) -> Spread | None:
     """The columns that hold one quantity. The user has said that those which are `forced` do."""
     results = [each for each in free if _holds_results(each)]
     if not any(each.is_numeric for each in results):
-        results = [each for each in free if each.is_outcome and not hints.says(each.header, f"{hints.STATUS}|result")]
-    named = [each for each in results if not hints.names_a_quantity(each.header) or each in forced]
-    if not named:
+        results = [each for each in free if each.is_outcome and not hints.says(each.header, hints.STATUS, "result")]
+    peers = _peers(results, forced)
+    if not peers:
         return None
-    named = [each for each in named if _FEW * len(each.counts) > len(each.cells) or each.failures] or named
-    fractional = [each for each in named if each.fractions > 1 - MOST]
-    mostly = len(fractional) > 1 or 2 * len(fractional) >= len(named)
-    peers = fractional if fractional and mostly else [each for each in named if each not in fractional]
-    edges, spread = {*results[:_EDGE], *results[-_EDGE:]}, Spread({}, 0)
-    for column in results:
-        others = [each for each in peers[: _MOST_COMPARED + 1] if each is not column]
-        first = bool(others) and column.at < others[0].at and len(spread.members) == len(spread.doubtful)
-        oddity = 0 if column in forced else _oddity(column, others, column in edges, first, request)
-        if (
-            column not in forced
-            and (column in edges or is_summary(column.header))
-            and _is_total(column, results, peers, request)
-        ):
-            spread.totals.append(column)
-        elif oddity < _OUT:
-            name, unit = _name_and_unit(column.header)
-            spread.members[column] = Role("value", unit, name)
-            if oddity >= _IN_DOUBT or (" #" in column.header and column not in forced):
-                spread.doubtful.append(column)
+    spread = _sorted_out(results, peers, forced, request)
     if not spread.members or len(spread.names) < len(spread.members):
         return None
-    places = [each.at for each in spread.members]
-    for column in (each for each in free if min(places) < each.at < max(places) and each not in results):
-        if column.values or any(word[0].isdigit() for word in column.words):  # results that cannot be read
-            spread.members[column] = Role("value", *_name_and_unit(column.header)[::-1])
-            spread.doubtful += [column] if column not in forced else []
+    _add_unreadable(spread, [each for each in free if each not in results], forced)
     _name_the_cells(spread, request)
     spread.points = _points(spread, free, request)
     return spread
 
 
 def _holds_results(column: Column) -> bool:
-    """A solver that solved nothing has no number, and one whose cells cannot be read must not pass for a remark."""
-    if hints.says(column.header, f"{hints.STATUS}|{hints.EXIT_CODE}") or hints.is_limit(column.header, column.varies):
+    """A solver that solved nothing has no number."""
+    header = column.header
+    if hints.says(header, hints.STATUS, hints.EXIT_CODE) or hints.is_limit(header, column.varies):
         return False
     if column.is_numeric:
         return not column.is_stamp
-    if hints.names_a_quantity(column.header) or vocabulary.key(column.header) in vocabulary.KNOWN_ANSWER:
+    if hints.names_a_quantity(header) or vocabulary.key(header) in vocabulary.KNOWN_ANSWER:
         return False
-    answers = any(
-        outcome and outcome.status == "solved" for outcome in map(column.table.outcome, column.words[:_MOST_COMPARED])
-    )
-    return bool(column.failures or (column.counts and not column.words)) and (not answers or bool(column.values))
+    outcomes = map(column.table.outcome, column.words[:MOST_COMPARED])
+    if not column.values and any(each and each.status == "solved" for each in outcomes):
+        return False
+    return bool(column.failures) or (bool(column.counts) and not column.words)
+
+
+def _peers(results: list[Column], forced: list[Column]) -> list[Column]:
+    """The likeliest results, with which the other columns are compared."""
+    named = [each for each in results if each in forced or not hints.names_a_quantity(each.header)]
+    named = [each for each in named if each.failures or not has_levels(each)] or named
+    fractional = [each for each in named if each.fractions > 1 - MOST]
+    if len(fractional) > 1 or (fractional and len(named) <= 2):
+        return fractional
+    return [each for each in named if each not in fractional]
+
+
+def _sorted_out(results: list[Column], peers: list[Column], forced: list[Column], request: Request) -> Spread:
+    spread, edges = Spread({}), {*results[:_EDGE], *results[-_EDGE:]}
+    for column in results:
+        if column in forced:
+            spread.members[column] = _role(column)
+            continue
+        if (column in edges or is_summary(column.header)) and _is_total(column, results, peers, request):
+            spread.totals.append(column)
+            continue
+        others = [each for each in peers[: MOST_COMPARED + 1] if each is not column]
+        first = bool(others) and column.at < others[0].at and len(spread.members) == len(spread.doubtful)
+        points = oddity(column, others, column in edges, first, request)
+        if points < OUT:
+            spread.members[column] = _role(column)
+            if points >= IN_DOUBT or vocabulary.is_namesake(column.header):
+                spread.doubtful.append(column)
+    return spread
+
+
+def _add_unreadable(spread: Spread, others: list[Column], forced: list[Column]) -> None:
+    """A column among the results whose cells cannot be read must not pass for a remark."""
+    places = [each.at for each in spread.members]
+    for column in others:
+        has_digits = column.values or any(word[0].isdigit() for word in column.words)
+        if has_digits and min(places) < column.at < max(places):
+            spread.members[column] = _role(column)
+            if column not in forced:
+                spread.doubtful.append(column)
 
 
 def _is_total(column: Column, results: list[Column], peers: list[Column], request: Request) -> bool:
@@ -111,131 +132,76 @@ def _is_total(column: Column, results: list[Column], peers: list[Column], reques
         return False
     if vocabulary.key(column.header) in vocabulary.VIRTUAL or (request.totals and is_in_doubt(column.header)):
         return True
-    others = (
-        [each for each in some if each is not column and not is_summary(each.header)] for some in (peers, results)
-    )
-    return any(is_function(column, each) for each in others)
+    for candidates in (peers, results):
+        if is_function(column, [each for each in candidates if each is not column and not is_summary(each.header)]):
+            return True
+    return False
 
 
-def _name_and_unit(header: str) -> tuple[str, str | None]:
+def _role(column: Column) -> Role:
     """`kissat (ms)` has a unit, but `model (S)` and `plan (b)` are names."""
-    name, unit = split_unit(header, bracketed=True)
-    return (name, unit) if is_time_unit(unit) and unit != "S" else (header, None)
+    name, unit = split_unit(column.header, bracketed=True)
+    if is_time_unit(unit) and unit != "S":
+        return Role(_VALUE, unit, name)
+    return Role(_VALUE, None, column.header)
 
 
 def _name_the_cells(spread: Spread, request: Request) -> None:
-    """No header says what the cells are. They are times only if a cutoff, a unit, a timeout or a title shows it."""
-    columns = list(spread.members)
-    table = columns[0].table
+    """No header says what the cells are, but a title may."""
+    table = next(iter(spread.members)).table
     titles = [title for title in [*table.titles, table.header[0]] if hints.names_a_time(title)]
-    outcomes = (table.outcome(word) for each in columns for word in each.failures)
-    timed = (
-        request.cutoff is not None
-        or bool(titles)
-        or any(role.unit or column.has_time_units for column, role in spread.members.items())
-        or any(outcome is None or outcome.status == "timeout" for outcome in outcomes)
-        or all(hints.names_a_time(each.header) for each in columns)
-        or table.find(["hash", "cnf"]) is not None
-    )
-    name, unit = "time" if timed else "value", next(filter(None, map(hints.time_unit, titles)), None)
+    name = "time" if titles or request.cutoff is not None or _hold_times(spread) else _VALUE
+    unit = next(filter(None, map(hints.time_unit, titles)), None)
     if request.measures:
-        name, unit = split_unit(request.measures[0])[0], split_unit(request.measures[0])[1] or unit
-        name, unit = (name, unit) if name == "time" else (request.measures[0], None)
-    if all(each.is_outcome and not each.failures == each.words for each in columns):
+        bare, stated_unit = split_unit(request.measures[0])
+        name, unit = (bare, stated_unit or unit) if bare == "time" else (request.measures[0], None)
+    if all(each.is_outcome and each.failures != each.words for each in spread.members):
         name = "status"
     spread.members = {each: Role(name, role.unit or unit, role.of) for each, role in spread.members.items()}
 
 
+def _hold_times(spread: Spread) -> bool:
+    """Whether a unit, a timeout, all the headers or the names of SAT instances show it."""
+    columns = list(spread.members)
+    table = columns[0].table
+    failures = (table.outcome(word) for each in columns for word in each.failures)
+    return (
+        any(role.unit or column.has_time_units for column, role in spread.members.items())
+        or any(outcome is None or outcome.status == "timeout" for outcome in failures)
+        or all(hints.names_a_time(each.header) for each in columns)
+        or table.find(["hash", "cnf"]) is not None
+    )
+
+
 def _points(spread: Spread, free: list[Column], request: Request) -> float:
-    """For the view that the columns are algorithms, against that they are the measures of one run."""
-    members, others = list(spread.members), [each for each in free if each not in (*spread.members, *spread.totals)]
-    for column in (each for each in (*members, *others) if each.is_numeric):
-        timed = hints.names_a_time(column.header) and (column in others or hints.names_a_quantity(column.header))
-        if timed or vocabulary.is_marked(column.header):
-            return -6
-    words = f"{hints.QUANTITY}|{hints.SIZE}|{hints.STATISTIC}|{hints.DERIVED}"
-    counted = sum(hints.mentions(each.header, words) for each in members)
-    units = {split_unit(each.header, bracketed=True)[1] or hints.rate_in(each.header) for each in members}
-    same_words = len({word for each in members for word in hints.words_of(each.header) if hints.says(word, words)}) < 2
-    if (2 * counted >= len(members) and not same_words) or 2 * len(spread.doubtful) > len(members):
-        return -3
+    members = list(spread.members)
+    for column in free:
+        if column.is_numeric and column not in spread.totals and _is_main_measure(column, column in spread.members):
+            return _BESIDE_A_TIME
+    if _named_as_quantities(members) or 2 * len(spread.doubtful) > len(members):
+        return _NAMED_AS_QUANTITIES
     if any(each.is_unnamed for each in members):
-        return -1
-    if request.cutoff is not None or sum(bool(each.failures) for each in members) > 1 or spread.totals:
-        return 3
+        return _UNNAMED
+    if request.cutoff is not None or spread.totals or sum(bool(each.failures) for each in members) > 1:
+        return _RACING
+    units = {bracketed_unit(each.header) or hints.rate_in(each.header) for each in members}
+    if len(units) == 1 and None not in units:
+        return _SAME_UNIT
     typical = [each.typical for each in members if each.typical]
     unrelated = bool(typical) and max(typical) > _UNRELATED * min(typical) and len(members) <= 2 * _EDGE
-    return 2 if None not in units and len(units) == 1 else -2 if unrelated or len(units) > 2 else 1
+    return _OTHER_SCALES if unrelated or len(units) > 2 else _ALIKE
 
 
-def _oddity(column: Column, peers: Sequence[Column], at_edge: bool, first: bool, request: Request) -> int:
-    """Points for the suspicion that a column holds another quantity than its peers: a size, a bound, a parameter."""
-    points, limit = _oddity_of_header(column, peers, request), request.cutoff
-    if not peers or not column.values:
-        return points + (points > 1 and column.is_numeric)
-    if (
-        column.failures
-        or column.has_time_units
-        or (limit and {limit, 2 * limit, 10 * limit} & set(column.values) and column.varies)
-    ):
-        return points - 2
-    fractions = median(each.fractions for each in peers)
-    if not column.fractions and column.varies:
-        chance = (1 - fractions) ** len(column.values)  # that its numbers are all whole, if it is like its peers
-        points += 2 if chance < _RARE and len(column.values) > 2 else chance < _UNLIKELY and points > 0
-    elif column.fractions > MOST and not fractions:
-        points += 1
-    if column.varies and _FEW * len(column.counts) <= len(column.cells) and all(each.is_unique for each in peers):
-        points += 2
-    if limit and column.typical > 10 * limit >= max(each.typical for each in peers):
-        points += 2
-    if all(each.has_time_units for each in peers) and not column.has_time_units:
-        points += 2
-    if at_edge and len(column.values) > 2:
-        points += _oddity_at_edge(column, peers, first)
-    return points + (first and points > 0 and not is_summary(column.header))
+def _is_main_measure(column: Column, is_member: bool) -> bool:
+    """Among the members, `ash time` still names an algorithm."""
+    header = column.header
+    timed = hints.names_a_time(header) and (not is_member or hints.names_a_quantity(header))
+    return timed or vocabulary.is_marked(header)
 
 
-def _oddity_of_header(column: Column, peers: Sequence[Column], request: Request) -> int:
-    header, words = column.header, f"{hints.PROPERTY}|{hints.DERIVED}|{hints.QUANTITY}|best"
-    if is_summary(header):
-        return 2 * (is_in_doubt(header) and request.totals != "keep")
-    units = {split_unit(each.header, bracketed=True)[1] is None for each in peers}
-    points = 2 * (len(peers) > 1 and units == {False} and split_unit(header, bracketed=True)[1] is None)
-    if hints.names_a_quantity(header):
-        return points + 2
-    if hints.says(header, f"{hints.OPTION}|{hints.REPETITION}") or (
-        header == "m" and column.table.find(["n"]) is not None
-    ):
-        return points + (1 if column.fractions else 2)
-    marked = hints.mentions(header, words) or header.startswith("#")
-    return points + (marked and not any(hints.mentions(each.header, words) for each in peers))
-
-
-def _oddity_at_edge(column: Column, peers: Sequence[Column], first: bool) -> int:
-    """Row numbers, a bound on the results, or chosen numbers beside measured ones."""
-    if first and not column.fractions and (column.counts_up or not column.varies):
-        return 2 if column.is_unique else 1
-    rows = [
-        (own, others)
-        for row, own in enumerate(column.numbers[:_MOST_COMPARED])
-        if own is not None and (others := [value for each in peers if (value := each.numbers[row]) is not None])
-    ]
-    if not rows:
-        return 0
-    ties = sum(own in others for own, others in rows) / len(rows)
-    if len(peers) > 1 and any(all(extreme(own, *others) == own for own, others in rows) for extreme in (min, max)):
-        if ties == 1 and column.fractions > MOST and not any(each.values == column.values for each in peers):
-            return 2
-        if first and ties > 0:
-            return 1
-    ratio = median([abs(own / median(others)) for own, others in rows if median(others)] or [1]) or 1
-    if max(ratio, 1 / ratio) < CLOSE:
-        return -(not column.fractions)
-    agreeing = len(peers) > 1 and median(abs(max(others) / (min(others) or 1)) for _, others in rows) < CLOSE
-    chosen = _looks_chosen(column) and not any(map(_looks_chosen, peers))
-    return first * ((max(ratio, 1 / ratio) > FAR and agreeing) + chosen)
-
-
-def _looks_chosen(column: Column) -> bool:
-    return not column.fractions and (column.values == sorted(column.values) or not column.is_unique)
+def _named_as_quantities(members: list[Column]) -> bool:
+    """Whether most headers name a quantity, and not all the same one."""
+    quantities = (hints.QUANTITY, hints.SIZE, hints.STATISTIC, hints.DERIVED)
+    named = [each for each in members if hints.mentions(each.header, *quantities)]
+    words = {word for each in members for word in hints.words_of(each.header) if hints.says(word, *quantities)}
+    return 2 * len(named) >= len(members) and len(words) > 1

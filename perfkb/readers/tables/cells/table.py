@@ -84,7 +84,12 @@ class Table:
         return sorted(self.fetch(f"limit {most}"), key=lambda row: row[0])
 
     def first_cells(self, column: int) -> Counter[str]:
-        return Counter(row[column + 1] for row in self.head if row[column + 1] is not None)
+        return self._first_cells[column]
+
+    @cached_property
+    def _first_cells(self) -> list[Counter[str]]:
+        _, *columns = zip(*self.head, strict=True)
+        return [Counter(filter(None, cells)) for cells in columns]
 
     @cached_property
     def evidence(self) -> Evidence:

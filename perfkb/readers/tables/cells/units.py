@@ -51,6 +51,10 @@ def is_time_unit(word: str | None) -> bool:
     return unit is not None and unit.base == "s"
 
 
+def bracketed_unit(name: str) -> str | None:
+    return split_unit(name, bracketed=True)[1]
+
+
 def split_unit(name: str, bracketed: bool = False) -> tuple[str, str | None]:
     """A name such as `time (ms)` without its unit, and that unit. Unless `bracketed`, `time_ms` has one too."""
     found = _BRACKETED.fullmatch(name)

@@ -145,7 +145,7 @@ def test_host_names_and_raw_output_go_along_only_when_asked(load, write, tmp_pat
 def test_an_export_that_would_not_import_is_refused(kb, load, write, tmp_path):
     classes = '''[[class]]\nname = "a"\nwhen = "output = 'fine'"\n[[class]]\nname = "b"'''
     kb.criterion.add(write(f'name = "said"\n{classes}'))
-    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n", using="said")
+    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n", using="said", columns={"output": "text"})
     with pytest.raises(PerfkbError, match="--private"):
         kb.export("d", tmp_path / "out.csv")
     kb.export("d", tmp_path / "out.csv", private=True)

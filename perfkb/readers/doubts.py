@@ -31,7 +31,7 @@ class Doubt(PerfkbError):
     """`choices` come likeliest first. An import tries each, and offers those that lead to the end."""
 
     def __init__(self, message: str, choices: Sequence[Choice], place: str = "") -> None:
-        ways = (f"{shlex.join(flags_of(choice.options))} ({choice.meaning})" for choice in choices)
+        ways = [shlex.join(flags_of(choice.options)) for choice in choices]
         super().__init__(message, place=place, hint=f"Say {', or '.join(ways)}." if choices else "")
         self.choices = choices
 

@@ -47,8 +47,8 @@ class Derivation:
                 entities.describe(Attribute(Field(name, each.field.type, "derived"), found[each]), True)
             elif name in earlier:
                 self._lost[each] = set(earlier[name].values())
-        if self._lost:
-            lost = some((each.field.name for each in self._lost), 8)
+        if telling := [each.field.name for each, values in self._lost.items() if len(values) > 1]:
+            lost = some(telling, 8)
             self.notes.append(f"No longer attributes of {self._owner}s, since they vary from run to run: {lost}.")
 
     def refuse_losing_labels(self, earlier_partners: int) -> None:

@@ -54,6 +54,7 @@ class Loader:
     def add(self, batch: Batch, must_overlap: bool = True) -> None:
         instances, algorithms = (self._enter(each, batch) for each in (self.instances, self.algorithms))
         shared = instances.first_id < self.instances.earlier or algorithms.first_id < self.algorithms.earlier
+        shared = shared or any(each.notes for each in self._naming.values())  # it has their old names
         if must_overlap and self.instances.earlier and not shared:
             theirs, mine = some(instances.names, 1), some(self.instances.stored_names(), 1)
             raise PerfkbError(

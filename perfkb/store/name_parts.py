@@ -115,17 +115,23 @@ class Naming:
         disputed = [base for base in shared if mine[base] != theirs[base]]
         if not disputed:
             return False
-        if not self._leads or 2 * len(disputed) > len(shared):
+        if not self._leads:
             return True
-        if reruns and not self._replace:
-            base = disputed[0]
-            old, new = (next(each.parts[part] for each in side if each.base == base) for side in (stored, incoming))
-            raise PerfkbError(
-                f"the instance '{base}' has {part} '{old}' in the dataset, but '{new}' here",
-                hint=f"If they are two instances, say --column '{part}=instance'. If this is a correction, "
-                "add --replace.",
-            )
-        return False
+        is_rare = 2 * len(disputed) <= len(shared)
+        is_uniform = len({_label(each, part) for each in incoming}) == 1
+        if is_rare and (self._replace or not reruns):
+            return False
+        if not is_rare and (reruns or not is_uniform):
+            return True
+        base = disputed[0]
+        old, new = (next(each.parts[part] for each in side if each.base == base) for side in (stored, incoming))
+        otherwise = f"If it describes the algorithm, say --column '{part}=attribute'."
+        if is_rare:
+            otherwise = "If this is a correction, add --replace."
+        raise PerfkbError(
+            f"the instance '{base}' has {part} '{old}' in the dataset, but '{new}' here",
+            hint=f"If they are two instances, say --column '{part}=instance'. {otherwise}",
+        )
 
 
 def _labels(part: str, entities: Collection[_Entity]) -> dict[str, set[str | None]]:

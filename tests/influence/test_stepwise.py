@@ -33,7 +33,7 @@ def test_domain_knowledge_supplies_a_function(load):
 
 
 def test_categorical_options_and_zero_measurements(load):
-    kb = load(table(lambda codec, x: 4 * (codec == "b") + x, codec="abc", x=range(6)))
+    kb = load(table(lambda codec, x: 4 * (codec == "b") + x, codec="abc", x=range(6)), reader="configurations")
     assert terms(kb) == pytest.approx({"(codec = 'b')": 4, "x": 1})
     assert kb.query("learn(method = stepwise)").context["error_kind"] == "absolute"
 

@@ -102,6 +102,7 @@ def test_a_note_on_one_group_names_it_and_a_measure_is_no_attribute(load):
         "algorithm,instance,status,time,family\na,i,solved,,x\nb,i,solved,1,x\na,j,solved,2,y\nb,j,solved,3,y\n",
         name="e",
         cutoff=5,
+        statuses={"": "solved"},
     )
     assert "For family = x: 1 solved run without a time" in kb.query("rank from e by family").caption.replace("'", "")
     with pytest.raises(PerfkbError, match="'time' describes runs"):

@@ -63,4 +63,5 @@ def test_faults_in_an_own_question(kb, write, old, new, message):
     ],
 )
 def test_check(load, lines, problems):
-    assert [row["problem"] for row in load(RUNS + lines, cutoff=100).query("check").rows] == problems
+    kb = load(RUNS + lines, cutoff=100, statuses={"": "solved"} if ",solved,\n" in lines else {})
+    assert [row["problem"] for row in kb.query("check").rows] == problems

@@ -12,10 +12,11 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.readers.recognition import READERS
+from perfkb.readers.tables.plan import LAYOUTS
 from perfkb.store.records import STATUSES
 
 SAMPLES = Path(__file__).parent / "samples"
-each_reader = pytest.mark.parametrize("reader", READERS)
+each_reader = pytest.mark.parametrize("reader", [*READERS, *LAYOUTS])
 
 
 @pytest.fixture(scope="module")

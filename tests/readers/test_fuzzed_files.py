@@ -1,4 +1,4 @@
-"""A damaged file is imported, or refused in perfkb's own words. With PERFKB_FUZZ=500, more are tried, and stored."""
+"""A damaged file is imported, or refused in perfkb's own words. With PERFKB_FUZZ=500, more are tried."""
 
 import gzip
 import os
@@ -11,11 +11,13 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.readers.recognition import READERS
+from perfkb.readers.tables.plan import LAYOUTS
 from perfkb.store.workspace import DatabaseError
 
 SAMPLES = Path(__file__).parent / "samples"
-QUICK = 8
-ROUNDS = int(os.environ.get("PERFKB_FUZZ", QUICK))
+ROUNDS = int(os.environ.get("PERFKB_FUZZ", 8))
+STORED_ONE_IN = 4
+"""Storing costs several times as much as reading."""
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
 ODD = [
     *(b"", b"0", b"-1", b"1e999", b"1e-999", b"NaN", b"9" * 400, b"1,5", b"null", b"true", b"[]", b"{}", b"[[1]]"),
@@ -58,7 +60,7 @@ def mutated(data, chance):
     return chance.choice(changes)
 
 
-@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("reader", [*READERS, *LAYOUTS])
 def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_path):
     folder = tmp_path / "sample"
     for seed in range(ROUNDS):
@@ -69,7 +71,7 @@ def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_pat
             file.write_bytes(mutated(file.read_bytes(), chance))
         stated = chance.choice([reader, None])
         try:
-            if seed < QUICK:  # storing costs several times as much, and the contract test covers it
+            if seed % STORED_ONE_IN:
                 read(folder, stated)
             else:
                 files, cutoff = sorted(folder.iterdir()), chance.choice([10, 10, None])

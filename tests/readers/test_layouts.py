@@ -93,27 +93,30 @@ def test_a_one_hot_group_names_the_instance(load, instances):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (RUNS + "a,i,solved,1\n\na,j,solved,fast\n", "line 4, column 'time': 'fast'"),
-        (RUNS + "a,i,great,1\n", "line 2, column 'status': unknown status 'great'"),
-        (RUNS + "a,i,,1\n", "line 2.*no status"),
-        (RUNS + "a,,solved,1\n", "line 2, column 'instance'.*empty"),
-        (RUNS + "a,i,solved,-1\n", "negative"),
+        (RUNS + "a,i,solved,1\n\na,j,solved,fast\n", "line 4, column 'time'.*'fast'"),
+        (RUNS + "a,i,great,1\n", "line 2, column 'status'.*'great'"),
+        (RUNS + "a,i,,1\na,j,solved,1\n", "line 2.*an empty cell"),
+        (RUNS + "a,,solved,1\na,j,solved,1\n", "line 2, column 'instance'.*empty"),
+        (RUNS + "a,i,solved,-1\n", "line 2, column 'time'.*'-1'"),
+        (RUNS + "".join(f"a,i{n},solved,-{n}.5\n" for n in range(5)), "line 2, column 'time'.*negative"),
         (RUNS + "a,i,solved,1\na,j,solved,1,5\n", "line 3: this row has more"),
         (RUNS + "a,i,solved,1\na,j,solved,1,5,6,7\n", "line 3: this row has more"),
         (RUNS + 'a,"i,solved,1\na,j,solved,1\n', "line 2: a quote"),
         (RUNS, "no rows"),
         ("", "empty"),
-        ("instance,a,a\ni,1,2\n", "2 columns are called 'a'"),
+        ("instance,a,a\ni,1,2\n", "'a #2' may hold something else"),
         ("instance,a,b\ni,1,2\nj,1O,3\n", "line 3, column 'a'"),
-        ("solver,threads,instance,time\na,1,i,8\na,2,i,4\n", "differ in the column 'threads'"),
-        ("x,y,z\n0,1,2.5\n", "--measure"),
-        ("x,memory,time\n0,11,1\n1,12,2\n2,15,3\n3,17,5\n", "whether 'memory' is an option"),
     ],
 )
 def test_bad_files_are_refused_with_cause_and_place(kb, load, text, message):
     with pytest.raises(PerfkbError, match=message):
         load(text)
     assert not kb.path.exists()
+
+
+def test_a_setting_beside_the_algorithm_makes_no_repetitions(load):
+    kb = load("solver,threads,instance,time\na,1,i,8\na,2,i,4\na,1,j,9\na,2,j,5\n", columns={"threads": "algorithm"})
+    assert [row["algorithm"] for row in kb.query("rank").rows] == ["a/2", "a/1"]
 
 
 def test_a_misplaced_header_and_contradicting_runs(kb, data):

@@ -303,7 +303,8 @@ def test_the_sat_competition_of_2026_gives_its_cutoff_and_its_own_scores(kb):
 
 def test_smt_comp_on_starexec_joins_spaces_and_heeds_the_expected_answer(kb):
     notes = kb.import_(*sample("starexec"), name="d", cutoff=10).context["notes"]
-    assert runs(kb) == [("a", "QF_BV/f/i.smt2", "solved", 1.5), ("b", "QF_BV/f/i.smt2", "wrong", 0.5)]
+    assert runs(kb) == [("a", "QF_BV/f/i.smt2", "solved", 1.5), ("b", "QF_BV/f/i.smt2", "solved", 0.5)]
+    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows] == [("a", 0), ("b", 1)]
     assert notes == ["Left out 1 row that StarExec had not finished."]
     assert (rows(kb, "instances")[0]["logic"], rows(kb, "instances")[0]["family"]) == ("QF_BV", "f")
 

@@ -96,7 +96,7 @@ def test_the_user_picks_among_members(kb, read, stored, tmp_path, content, liste
 
 
 def test_a_cell_of_a_workbook_is_named_by_its_row(read):
-    with pytest.raises(PerfkbError, match="row 5, column 'b': 'slow'"):
+    with pytest.raises(PerfkbError, match=r"row 5, column 'b'.*'slow'"):
         read(workbook(runs=[*SHEET, ["j", 2, "slow"]]))
 
 
@@ -117,9 +117,9 @@ def test_a_merged_cell_holds_for_all_its_rows(read):
 def test_a_dry_run_shows_the_reading_and_stores_nothing(kb, write):
     text = "tool,problem,host,time (ms)\na,i,big,1500\n"
     shown = {row["property"]: row["value"] for row in kb.import_(write(text), name="d", dry_run=True).rows}
-    assert shown["read as the algorithm"] == "'tool'"
-    assert shown["read as the measure time"] == "'time (ms)'"
-    assert shown["a run"] == "a on i: solved, time 1.5"
+    assert shown["role algorithm"] == "'tool'"
+    assert shown["measure"] == "time in seconds, from 'time (ms)' in ms"
+    assert shown["a run"] == "a on i: solved, time 1.5 s"
     assert not kb.path.exists()
 
 

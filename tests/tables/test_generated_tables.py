@@ -44,11 +44,12 @@ def saved(runs, wide, form, comma):
 @given(tables(), st.booleans(), st.sampled_from([",", ";", "\t", "json"]), st.booleans(), st.booleans())
 def test_a_table_comes_back_as_it_was(read, runs, wide, form, comma, utf16):
     content = saved(runs, wide, form, comma).encode("utf-16" if utf16 else "utf-8")
+    across = "algorithm" if wide else None  # a header such as 1.1 could as well be a size
     try:
-        found = read(content)
+        found = read(content, across=across)
     except PerfkbError as error:
         assert "is ambiguous" in error.message
-        found = read(content, decimal="," if comma else ".")
+        found = read(content, across=across, decimal="," if comma else ".")
     assert found.runs == sorted(runs)
 
 

@@ -9,10 +9,9 @@ from perfkb import PerfkbError
     ("header", "good", "bad", "status", "words"),
     [
         ("valid", "1", "0", "wrong", {}),
-        ("PAR-2", "9", "200", "unknown", {}),
         ("coverage", "1", "0", "unknown", {}),
         ("result,verified", "sat,yes", "unsat,no", "unverified", {}),
-        ("result,expected_result", "sat,sat", "unsat,sat", "wrong", {}),
+        ("status,result,expected", "ok,red,red", "ok,blue,red", "wrong", {}),
         ("result", "s SATISFIABLE", "s UNKNOWN", "unknown", {}),
         ("rc", "0", "139", "crash", {"139": "crash"}),
         ("exit code", "10", "0", "unknown", {"10": "sat"}),
@@ -34,16 +33,23 @@ def test_a_failure_is_seen_or_asked_about(read, header, good, bad, status, words
     assert [run[2] for run in read(text, statuses=words).runs] == ["solved", status]
 
 
+def test_a_penalty_beside_the_time_is_asked_about(read):
+    text = "solver,instance,time,PAR-2\na,i,9,9\nb,i,1,200\n"
+    with pytest.raises(PerfkbError, match="line 3, column 'PAR-2': this looks like a penalty"):
+        read(text, cutoff=100)
+    assert [run[2] for run in read(text, cutoff=100, columns={"PAR-2": "time"}).runs] == ["solved", "timeout"]
+
+
 def test_versions_of_a_solver_are_no_repetitions(read):
     rows = "".join(f"s{n},{n}.{minor},i,1\n" for n in range(5) for minor in (1, 10))
     assert [run[0] for run in read("solver,version,instance,time\n" + rows).runs[:2]] == ["s0/0.1", "s0/0.10"]
 
 
-def test_instances_of_one_name_in_two_families_are_no_repetitions(read):
+def test_instances_of_one_name_in_two_families_are_no_repetitions(load):
     rows = "".join(f"a,f{n},p{n % 8},1\n" for n in range(9))
-    found = read("solver,family,instance,time\n" + rows)
-    assert len({run[1] for run in found.runs}) == 9
-    assert found.attributes["family"]["f8/p0"] == "f8"
+    instances = load("solver,family,instance,time\n" + rows).sql("select instance, family from instances").rows
+    assert len(instances) == 9
+    assert {"instance": "f8/p0", "family": "f8"} in instances
 
 
 def test_repetitions_may_run_on_different_hosts(read):
@@ -75,7 +81,8 @@ def test_expected_answers_judge_later_runs(load, stored):
     kb = load("solver,instance,result,expected,time\na,i,SAT,SAT,8\n")
     assert kb.query("assert regressions(a, a).rows = 0").holds
     load("solver,instance,result,time\nb,i,UNSAT,1\n")
-    assert stored("status") == [("solved",), ("wrong",)]
+    assert stored("status") == [("solved",), ("solved",)]
+    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank using solved").rows] == [("a", 0), ("b", 1)]
     with pytest.raises(AssertionError):
         kb.query("assert check.rows = 0")
 

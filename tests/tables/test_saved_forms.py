@@ -32,7 +32,8 @@ SAME = {
     "stray spaces": LONG.replace(",", " ,\xa0"),
     "quotes after spaces": LONG.replace(",solved", ', "solved"'),
     "letter case": LONG.replace(HEAD, "SOLVER,Benchmark,Status,Run_Time\n").replace("timeout", "Timed out"),
-    "one name in two cases": LONG.replace("b,1.10", "B,1.10"),
+    "deviations": WIDE.replace("1.5", "1.5 ± 0.2").replace("90", "90(3)"),
+    "infinity": WIDE.replace("timeout", "inf"),
     "colours": LONG.replace("timeout", "\x1b[31mtimeout\x1b[0m"),
     "units in cells": LONG.replace("1.5", "1500 ms").replace("90", "1m30s").replace(".25", ".25s"),
     "unit in the header": WIDE.replace(",b", ",b (min)").replace("90", "1.5").replace("zoë", "zoë [s]"),
@@ -63,10 +64,10 @@ def test_the_same_runs(read, form):
     [
         ("Windows-1252", "read as windows-1252"),
         ("comments and a footer", "(?s)1 comment.*Measured by the night job"),
-        ("one name in two cases", "read 'B' as 'b'"),
+        ("deviations", "the first number is read"),
         ("units in cells", "converted to seconds"),
         ("joined files", "1 row that repeated the header"),
-        ("totals", "left out the totals at its end: Total"),
+        ("totals", "left out the rows that are totals or remarks: Total"),
     ],
 )
 def test_nothing_is_dropped_or_retyped_in_silence(read, form, note):
@@ -78,21 +79,18 @@ def test_nothing_is_dropped_or_retyped_in_silence(read, form, note):
     [
         ('instance,a\ni,"1,234"\n', "line 2, column 'a': '1,234' is ambiguous", {"decimal": ","}, 1.234),
         ("instance;a\nh;300\ni;1.234\n", "line 3, column 'a': '1.234' is ambiguous", {"decimal": ","}, 1234),
-        ("instance,a,b\ni,1,DNF\n", "line 2, column 'b': 'DNF'", {"statuses": {"DNF": "crash"}}, None),
-        ("instance,a\ni,-1\n", "line 2, column 'a'.*negative", {"statuses": {"-1": "crash"}}, None),
+        ("instance,a,b\ni,1,DNF\n", "'b' may hold something else", {"statuses": {"DNF": "crash"}}, None),
+        ("instance,a\nh,1\ni,DNF\n", "line 3, column 'a'.*'DNF'", {"statuses": {"DNF": "crash"}}, None),
+        (HEAD + "b,h,ok,1\nB,i,ok,2\n", "line 3, column 'algorithm'.*spelling", {"spellings": "merge"}, 2),
+        (HEAD + "a,i,ok,1\nb,i,ok,n/a\n", "line 3, column 'time'.*has no value", {"statuses": {"": "crash"}}, None),
+        ("instance,a\ni,-1\n", "line 2, column 'a'.*'-1'", {"statuses": {"-1": "crash"}}, None),
         (HEAD + "a,i,fine,1\n", "line 2, column 'status'.*'fine'", {"statuses": {"fine": "solved"}}, 1),
         ("tool,file,time,solved\na,i,2,JA\n", "line 2, column 'solved'.*'JA'", {"statuses": {"ja": "solved"}}, 2),
         ("tool,file,time,exit code\na,i,2,10\n", "line 2, column 'exit code'", {"statuses": {"10": "sat"}}, 2),
-        ("instance,a\ni,1\nj,2\nmean,7\n", "line 4.*'mean' may sum up", {"totals": "keep"}, 7),
-        (HEAD + "a,Total,ok,9\na,i,ok,1\n", "line 2.*'Total' may sum up", {"totals": "drop"}, 1),
+        ("instance,a\ni,1\nj,2\nmean,7\n", "line 4.*'mean' may be a total", {"totals": "keep"}, 7),
+        (HEAD + "a,Total,ok,9\na,i,ok,1\n", "line 2.*'Total' may be a total", {"totals": "drop"}, 1),
         ("instance,a\n求解亜,1\n".encode("shift_jis"), "(?s)not text in UTF-8.*--encoding", {"encoding": "sjis"}, 1),
         ("instance,a\ni,1\n".encode("utf-16-le"), "line 1.*NUL", {"encoding": "utf-16-le"}, 1),
-        (
-            "Löser,Instanz,Zeit\na,i,1500\n",
-            "(?s)not clear.*--column",
-            {"columns": {"Löser": "algorithm", "Instanz": "instance", "Zeit": "time (ms)"}},
-            1.5,
-        ),
     ],
 )
 def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(read, text, message, options, last):
@@ -104,16 +102,13 @@ def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(read, text, messag
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,i,solved,1.5\nb,i,solved,2\n", "the first row looks like data"),
         ("instance,a,b\ni,1,2\nj,3\n", "line 3: this row has fewer"),
         ("instance,a,b\ni,1,5,2\n", "line 2: this row has more"),
-        ("instance,a,b\ni,1 ± 2,3\n", "line 2, column 'a': '1 ± 2'"),
         ("instance,a\ni,#DIV/0!\nj,1\n", "line 2, column 'a': '#DIV/0!'"),
-        ("instance,a\ni,inf\nj,1\n", "line 2, column 'a': 'inf'"),
         ("instance,a\ni,1_000\nj,1\n", "line 2, column 'a': '1_000'"),
         ("instance,a\ni,1:30\nj,1\n", "line 2, column 'a': '1:30'"),
         ("instance,a\ni,5 ms\nj,1\n", "line 2, column 'a': '5 ms' has a unit, but other"),
-        ("tool,file,ending,time\na,i,ok,1\nb,i,timeout,5\nc,i,,2\n", "line 4, column 'ending': this run has a value"),
+        ("tool,file,ending,time\na,i,ok,1\nb,i,timeout,5\nc,i,,2\n", "line 4, column 'ending'.*an empty cell"),
         (HEAD + "a,i,ok,5 MB\n", "line 2, column 'time': the unit of '5 MB' does not fit"),
         (HEAD + 'a,"two\nlines",ok,1\n\na,j,ok,x\n', "line 5, column 'time'"),
         (HEAD + 'a,"i,ok,1\na,j,ok,1\na,k",ok,1\n', "line 2: a quote opens here and swallows"),
@@ -143,9 +138,9 @@ def test_the_parts_of_a_name_keep_their_spelling(read):
     assert found.attributes["mode"] == {"a/main": "main", "b/MAIN": "MAIN"}
 
 
-def test_labels_take_their_commonest_spelling_but_flags_keep_their_case(read):
+def test_merged_labels_take_their_commonest_spelling_but_flags_keep_their_case(read):
     text = "codec,flag,time\nlz4,-O,1\nLZ4,-o,2\nlz4,-x,3\n"
-    settings = read(text).attributes
+    settings = read(text, spellings="merge").attributes
     assert (set(settings["codec"].values()), len(set(settings["flag"].values()))) == ({"lz4"}, 3)
     assert set(read(text, columns={"codec": "text"}).attributes["codec"].values()) == {"lz4", "LZ4"}
 
@@ -155,8 +150,8 @@ def test_a_message_in_a_column_of_errors_is_a_crash(read):
     assert [run[2] for run in found.runs] == ["solved", "crash"]
 
 
-def test_a_solved_run_without_a_time_is_pointed_out(read):
-    assert "missing from 1 solved run, first on line 3" in read(HEAD + "a,i,ok,1\nb,i,ok,n/a\n").notes
+def test_a_run_that_answered_without_a_time_is_pointed_out(read):
+    assert "1 run gave an answer, but no value" in read(HEAD + "a,i,sat,1\nb,i,sat,n/a\n").notes
 
 
 @pytest.mark.parametrize(
@@ -168,7 +163,7 @@ def test_a_solved_run_without_a_time_is_pointed_out(read):
     ],
 )
 def test_attributes_as_people_save_them(load, write, text):
-    kb = load("instance,a\ni,1\nbig one,2\n", attributes=write(text))
+    kb = load("instance,a\ni,1\nbig one,2\n", attributes=write(text), spellings="merge")
     rows = kb.sql("select instance, family, ratio from instances order by 1").rows
     assert [tuple(row.values()) for row in rows] == [("big one", "miter", 1234.5), ("i", "miter", 4.25)]
 
@@ -182,8 +177,7 @@ def test_a_table_of_nothing_but_times_numbers_its_instances(read):
     found = read("a,b\n1.5,2.25\n3.75,timeout\n")
     assert found.runs[1::2] == [("a", "r row 2", "solved", 3.75), ("b", "r row 2", "timeout", None)]
     assert "named after their rows" in found.notes
-    with pytest.raises(PerfkbError, match="not clear which columns are measures"):
-        read("level,speed\n1,2.25\n2,3.5\n")
+    assert [run[0] for run in read("level,speed\n1,2.25\n2,3.5\n").runs] == ["level=1", "level=2"]
 
 
 def test_a_very_wide_table_reads_like_a_narrow_one(read):

@@ -4,8 +4,6 @@ import itertools
 
 import pytest
 
-from perfkb.errors import PerfkbError
-
 
 def table(header, *values):
     rows = [",".join(map(str, [*row, 1.5 + at])) for at, row in enumerate(itertools.product(*values))]
@@ -14,14 +12,28 @@ def table(header, *values):
 
 def test_an_option_named_like_a_time_is_not_lost(read):
     text = table("a,duration,b,PERF", (0, 1), (10, 20, 30), (0, 1))
-    with pytest.raises(PerfkbError, match="'duration', which looks like an option"):
-        read(text)
-    assert [*read(text, columns={"duration": "option"}).attributes] == ["a", "duration", "b"]
+    assert [*read(text).attributes] == ["a", "duration", "b"]
 
 
 def test_a_switch_after_the_measure_is_not_lost(read):
-    with pytest.raises(PerfkbError, match="'b', which looks like an option"):
-        read("a,time,b\n0,1.5,0\n0,2.5,1\n1,3.5,0\n1,4.5,1")
+    assert [*read("a,time,b\n0,1.5,0\n0,2.5,1\n1,3.5,0\n1,4.5,1").attributes] == ["a", "b"]
+
+
+def test_what_follows_a_full_grid_was_not_set(read):
+    rows = [f"{a},{b},{100 * a // b},{a * b + 0.5}" for a in (2, 3, 4) for b in (2, 4, 8)]
+    assert [*read("\n".join(["kw,kq,zed,why", *rows]), cutoff=None).attributes] == ["kw", "kq"]
+
+
+def test_a_size_that_a_run_reports_is_no_option(read):
+    settings = itertools.product((0, 1), (8, 16, 32), range(3))
+    rows = [f"{a},{b},{1.5 + at},{9000 - 7 * b - a}" for at, (a, b, _) in enumerate(settings)]
+    assert [*read("\n".join(["tree,nice,time,size", *rows])).attributes] == ["tree", "nice"]
+
+
+def test_parameters_may_follow_the_results(read):
+    rows = [f"{n},{0.5 + n / 37},{2 ** (n % 3)},{0.0013 * (n + 7) % 0.01}" for n in range(8)]
+    found = read("\n".join(["number,value,params_width,params_decay", *rows]), cutoff=None)
+    assert [*found.attributes] == ["params_width", "params_decay"]
 
 
 def test_repetitions_with_several_measures_are_read(read):

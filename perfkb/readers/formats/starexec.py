@@ -35,7 +35,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     instance, described = _instances(table, benchmark)
     algorithm = f"if(c{configuration} = 'default', c{solver}, {joined(table, [solver, configuration])})"
     roles = _roles(table) | dict.fromkeys([solver, configuration], Role("algorithm")) | {benchmark: Role("instance")}
-    algorithms = Names(algorithm, attributes_of(table, algorithm, [solver, configuration]))
+    algorithms = Names(algorithm, attributes_of(table, algorithm, [solver, configuration], verbatim=True))
     instances = Names(instance, [*_known_answers(table, instance, roles), *described])
     batch = Runs.of(table, roles, algorithms, instances).batch("StarExec")
     batch.notes += notes

@@ -81,7 +81,9 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
     for name in counts if table.request.spellings != "keep" else ():
         if partner or (len(name) > 2 and name[0].isalpha()):
             groups[folded(name)].append(name)
-    twins = [sorted(names, key=lambda name: (-counts[name], name)) for names in groups.values() if len(names) > 1]
+    twins = [
+        sorted(names, key=lambda name: (-counts[name], name.swapcase())) for names in groups.values() if len(names) > 1
+    ]
     met = f"group by hash({partner}) having count(distinct {cell}) > 1 limit 1"
     if len(twins) > _MOST_LABELS or (
         partner and any(table.select("1", f"where {one_of(cell, each)} {met}") for each in twins[:9])

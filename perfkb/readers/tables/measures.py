@@ -72,5 +72,5 @@ def _in_units(table: Table, column: int, number: str, is_time: bool) -> str:
         if is_time and unit and unit.base == PER_SECOND:
             value = f"1 / nullif({value}, 0)"
         cases.append(f"when {literal(word)} then {value}")
-    table.note(f"the units under '{header}' are converted to {'s' if is_time else min(bases)}.")
+    table.note(f"the units under '{header}' are converted to {'seconds' if is_time else min(bases)}.")
     return f"(case c{column} {' '.join(cases)} end)"

@@ -152,6 +152,7 @@ def _one_measure_per_column(long: _Long, roles: Roles) -> _Long:
         raise PerfkbError(f"no column holds the values for '{table.header[metrics[0]]}'")
     pivoted = reshaping.pivoted(table, metrics[0], values[0], next(iter(units), None), having(roles, *KEYS))
     stated = {at: role for at, role in stated_roles(pivoted).items() if at >= len(table.header)}
+    stated = dict.fromkeys(pivoted.columns[len(table.header) :], Role("measure")) | stated
     used = dict.fromkeys([*metrics, *units, *values], Role("ignore"))
     return _Long(pivoted, stated | long.given | used, long.shared)
 
@@ -161,7 +162,7 @@ def _names(
 ) -> tuple[Names, Names]:
     """Those of the algorithms and of the instances."""
     keys = {owner: having(roles, owner) for owner in _PARTS}
-    parts = {owner: _parts(table, keys[owner], unstated, _PARTS[owner]) for owner in _PARTS}
+    parts = {owner: _parts(table, roles, unstated, owner) for owner in _PARTS}
     bases = {owner: [at for at in keys[owner] if at not in parts[owner]] for owner in _PARTS}
 
     def completed(owner: str, base: Names) -> Names:
@@ -190,7 +191,17 @@ def _names(
     return algorithms, instances
 
 
-def _parts(table: Table, keys: list[int], unstated: Collection[int], words: str) -> list[int]:
+def _parts(table: Table, roles: Roles, unstated: Collection[int], owner: str) -> list[int]:
     """The columns that may complete a name, if another column gives one."""
-    parts = [at for at in sorted({*keys, *unstated}) if hints.says(table.header[at], words)]
-    return parts if set(keys) - set(parts) else []
+    sample, keys = Sample.of(table), having(roles, owner)
+    parts = [at for at in sorted({*keys, *unstated}) if hints.says(table.header[at], _PARTS[owner])]
+    bases = [sample.columns[at] for at in keys if at not in parts]
+    if not bases:
+        return []
+    if owner == "algorithm" and sample.distinct(bases) == 1:
+        return parts
+    # A `family` may be that of the algorithms, and a `version` that of the instances.
+    partners = [sample.columns[at] for at in having(roles, *{"algorithm", "instance", "option"} - {owner})]
+    varying = [at for at in parts if sample.columns[at].varies]
+    foreign = [at for at in varying if sample.determines(partners, sample.columns[at])]
+    return [at for at in parts if at in keys or at not in foreign]

@@ -60,14 +60,15 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
     )
     titles = [str(Role(held, next(iter(each)) if len(each) == 1 else None)) for held, each in units.items()]
 
-    def locate(row: int) -> str:
+    def where_in_file(row: int, column: int | None) -> str:
         line, name = row // len(names), names[row % len(names)]
-        return (
-            table.where(line, places[name, fields[0]]) if len(fields) == 1 else f"{table.where(line)}, under '{name}'"
-        )
+        if column is not None and column < len(shared):
+            return table.where(line, shared[column])
+        held = fields[0] if column is None or column == len(shared) else fields[column - len(shared) - 1]
+        return table.where(line, places.get((name, held)))
 
     header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])
-    return replace(table, header=header, staged=f"(from {staged})", locate=locate, packed=False, short=0)
+    return replace(table, header=header, staged=f"(from {staged})", where_in_file=where_in_file, packed=False, short=0)
 
 
 def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Sequence[int]) -> Table:
@@ -88,7 +89,13 @@ def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Seque
     )
     names = ", ".join(f"c{at}" for at in range(len(cells)))
     header = _distinct([*table.header, *metrics])
-    return replace(table, header=header, staged=f"(from {staged} t(row, {names}))", packed=False)
+
+    def where_in_file(row: int, column: int | None) -> str:
+        """A new column's cell is in some row of the run, of which only the first is known."""
+        return table.where(row, column if column in table.columns else None)
+
+    staged = f"(from {staged} t(row, {names}))"
+    return replace(table, header=header, staged=staged, where_in_file=where_in_file, packed=False)
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -17,7 +17,7 @@ from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 MOST = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
 _FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*")
 _MOST_CELLS = 10 * FEW_VALUES
 """Of a column's distinct cells, so many are looked at for words and patterns."""
 _STRAY_WORDS = 3

@@ -15,6 +15,7 @@ from perfkb.readers.tables.sample import MOST, Sample
 _OUT_OF_SIGHT = 6
 """A layout that is so many points behind is offered only as the runner-up."""
 _COST_A_PLACE = 0.5
+_HALF_CROSSED = 0.5
 
 
 def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate:
@@ -29,15 +30,24 @@ def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate
         ranked.setdefault(candidate.effect, candidate)
     best, *others = ranked.values()
     if others and (best.points - others[0].points < LEAD or _lacks_a_side(best, sample, stated, request)):
-        in_sight = [each for each in others[1:] if best.points - each.points < _OUT_OF_SIGHT]
         choices = []
-        for place, rival in enumerate([best, others[0], *in_sight][:MOST_OFFERS]):
+        for place, rival in enumerate(_worth_offering(best, others)):
             cost = min(best.points - rival.points, LEAD) + _COST_A_PLACE * place
             choices.append(Choice(str(rival), _flags(rival, candidates), cost))
         raise Doubt("the columns can be read in several ways", choices)
     if best.doubtful:
         raise _about_odd_columns(best)
     return best
+
+
+def _worth_offering(best: Candidate, others: list[Candidate]) -> list[Candidate]:
+    """Variants of one layout must not crowd out the best of another."""
+    runner_up, *rest = others
+    rivals = [best, runner_up, *(each for each in rest if best.points - each.points < _OUT_OF_SIGHT)]
+    sweeps = [each for each in rivals if each.layout == "configurations"]
+    wide = [each for each in rivals if each.across == "algorithm" and each.spread and len(each.spread.names) > 1]
+    chosen = list(dict.fromkeys([best, runner_up, *sweeps, *wide[:1], *rivals]))[:MOST_OFFERS]
+    return sorted(chosen, key=rivals.index)
 
 
 def _unreadable(header: list[str], request: Request) -> PerfkbError:
@@ -61,7 +71,7 @@ def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Requ
     keys = [each for each in best.having("instance") if each.varies]
     if len(keys) < 2 or all(each in stated for each in keys):
         return False
-    return sample.crossing(keys[:1], keys[1:]) >= MOST
+    return sample.crossing(keys[:1], keys[1:]) >= (_HALF_CROSSED if all(each.is_text for each in keys) else MOST)
 
 
 def _flags(candidate: Candidate, candidates: Sequence[Candidate]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A table of configurations: options, then measures."""
 
+import math
 from dataclasses import dataclass
 
 from perfkb.readers import vocabulary
@@ -15,6 +16,7 @@ from perfkb.readers.tables.candidates.evidence import (
     named_as,
 )
 from perfkb.readers.tables.candidates.keys import open_columns
+from perfkb.readers.tables.candidates.oddity import has_levels
 from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.sample import MOST, Column, Sample
 
@@ -23,6 +25,7 @@ _SIGN = 3
 _STATED = 3 * _SIGN
 """Those for an option that the user or a space names."""
 _OPTION_WORD = 1.25
+_LOOSE = -1
 _BY_STYLE = {"words": 1, "numbers": 1, "serial": 0, "files": -3}
 _SEVERAL = 4
 _SEVERAL_SWITCHES = 3
@@ -74,7 +77,9 @@ def sweep_of(
     if any(each in stated and stated[each].kind == "option" for each in options):
         points += _STATED
     are_last = bool(loose) and loose == options[-len(loose) :] and len(varying) > len(loose)
-    return Sweep(keys, points, loose if are_last and not request.measures else [])
+    if are_last and not request.measures:
+        return Sweep(keys, points + _LOOSE, loose)
+    return Sweep(keys, points, [])
 
 
 def _having(keys: dict[Column, str], role: str) -> list[Column]:
@@ -92,13 +97,18 @@ def _roles(
             is_early = False  # a constant that the space does not know
         if not column.counts or (is_about_runs(column) and not (is_early and _is_switch(column))):
             continue
-        if hints.says(column.header, hints.REPETITION) and "repetition" not in keys.values():
+        if _numbers_runs(column) and "repetition" not in keys.values():
             keys[column] = "repetition"
         elif _names_instances(column, found):
             keys[column] = "instance"
         elif is_early or _is_parameter(column) or (column in found and column not in stated):
             keys[column] = "option"
     return keys
+
+
+def _numbers_runs(column: Column) -> bool:
+    may_do = column.counts_up and not column.is_truth and hints.says(column.header, hints.REPETITION_TOO)
+    return may_do or hints.says(column.header, hints.REPETITION)
 
 
 def _is_switch(column: Column) -> bool:
@@ -136,6 +146,7 @@ def _names_instances(column: Column, found: list[Column]) -> bool:
 def _first_measure(sample: Sample, columns: list[Column], found: list[Column], stated: Stated) -> int:
     """Its place: as stated or named, or where the columns begin that look measured and tell no rows apart."""
     numeric = [each for each in columns if each.is_numeric and not each.is_stamp and each not in stated]
+    numeric = [each for each in numeric if not _is_parameter(each)] or numeric
     named = [each for each in numeric if vocabulary.is_marked(each.header)]
     if given := [each for each in columns if each in stated and stated[each].kind in MEASURES]:
         return min(each.at for each in [*given, *named])
@@ -145,12 +156,24 @@ def _first_measure(sample: Sample, columns: list[Column], found: list[Column], s
     last_resort = [] if named else timed[-1:]
     named += [each for each in timed if each.fractions or each.is_unique or each in last_resort]
     first = min((each.at for each in named or numeric[-1:]), default=0)
+    if sample.table.request.options.keys() - {"root", *sample.table.header}:
+        return first  # a column before it may be the option that the file lacks
     for column in reversed([each for each in columns[1:] if each.at < first and not is_about_runs(each)]):
         settings = [each for each in columns if each.at < column.at and not each.is_unique]
         if column not in numeric or not _looks_measured(sample, column, settings, found, bool(named)):
             break
         first = column.at
-    return first
+    return min([first, *(each.at for each in _after_a_full_grid(sample, numeric, found))])
+
+
+def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column]) -> list[Column]:
+    """Where the keys come in every combination, a later number that depends on several of them was not set."""
+    keys = [each for each in found if each.varies]
+    if len(keys) < 2 or sample.distinct(keys) < math.prod(sample.distinct([each]) for each in keys):
+        return []
+    later = [each for each in numeric if each.at > keys[-1].at and not each.is_truth]
+    later = [each for each in later if not hints.mentions(each.header, hints.OPTION) and None not in each.cells]
+    return [each for each in later if not any(sample.determines([key], each) for key in keys)]
 
 
 def _looks_measured(
@@ -191,7 +214,8 @@ def _points(
     """An option counts if it tells rows apart. Others may only describe an algorithm."""
     options = [each for each in _having(keys, "option") if each.varies]
     instances = _having(keys, "instance")
-    telling = [each for each in options if each not in loose and (each in found or (labels and not each.is_unique))]
+    chosen = [each for each in options if each not in loose]
+    telling = [each for each in chosen if (each in found or (labels and not each.is_unique))]
 
     points = sum(affinity(each, role) for each, role in keys.items() if role != "option" and each in found)
     for column in telling:
@@ -208,6 +232,7 @@ def _points(
     worded = [each for each in options if hints.mentions(each.header, hints.OPTION)]
     signs = [
         any(each.is_truth for each in telling) or sum(each.is_truth for each in options) >= _SEVERAL_SWITCHES,
+        any(_is_conditional(each, options) for each in chosen),
         has_workloads and any(each not in instances for each in found),
         any(vocabulary.is_marked(each.header) for each in columns),
         only_numbers and (bool(telling) or set(found) <= set(options)),
@@ -218,6 +243,18 @@ def _points(
     if (labels and any(sizes)) or (instances and not has_workloads and all(sizes)):
         points -= _SIGN
     return points
+
+
+def _is_conditional(column: Column, options: list[Column]) -> bool:
+    """Whether it has several values, but only under some values of another option, as a codec's level has."""
+    if None not in column.cells or len(column.counts) < 2 or not has_levels(column):
+        return False
+    for parent in options:
+        if parent is not column and not parent.is_unique:
+            states = {(value, cell is None) for value, cell in zip(parent.cells, column.cells, strict=True)}
+            if len(states) == len(set(parent.cells)):
+                return True
+    return False
 
 
 def _is_input_size(column: Column) -> bool:

@@ -51,7 +51,9 @@ def affinity(column: Column, role: str) -> float:
 def _named_as_repetition(header: str) -> float:
     if hints.says(header, hints.REPETITION):
         return 2 * USUAL_WORD
-    return USUAL_WORD if hints.mentions(header, hints.REPETITION, hints.REPETITION_TOO) else 0
+    if hints.mentions(header, hints.REPETITION, hints.REPETITION_TOO):
+        return USUAL_WORD
+    return -USUAL_WORD if hints.mentions(header, hints.OPTION, hints.SIZE) else 0
 
 
 def named_as(column: Column, role: str) -> float:

@@ -88,8 +88,10 @@ def _under_bare_name(column: Column, anchor: str, request: Request) -> str:
 
 
 def _splits(header: str, names_first: bool) -> Iterator[tuple[str, str]]:
-    """The ways to take a header as a name and a field. A unit in brackets belongs to the field."""
-    bare, unit = split_unit(header[:_LONGEST], bracketed=True)
+    """The ways to take a header as a name and a field. A unit belongs to the field, as in `time_ash_ms`."""
+    bare, unit = split_unit(header[:_LONGEST])
+    if not (is_time_unit(unit) and hints.mentions(bare, hints.TIME)):
+        bare, unit = split_unit(header[:_LONGEST], bracketed=True)
     suffix = f" ({unit})" if unit else ""
     for gap in _GAP.finditer(bare):
         before, after = bare[: gap.start()], bare[gap.end() :]

@@ -46,6 +46,10 @@ def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Colum
             keys.remove(column)
     if not keys and columns[0] in free and columns[0].is_text:
         keys = [columns[0]]
+    # The results on one file are of that instance, though it tells no rows apart.
+    only_file = [each for each in others if each.at < first_result and each.style == "files" and not each.varies]
+    if len(keys) == 1 and keys[0].style == "words" and named_as(keys[0], "instance") < LIKELY_WORD:
+        keys += only_file[:1]
     return sorted(keys, key=lambda each: each.at)
 
 
@@ -57,7 +61,7 @@ def open_columns(columns: list[Column], stated: Stated) -> list[Column]:
 def _certain_keys(sample: Sample, columns: list[Column], free: list[Column], stated: Stated) -> list[Column]:
     """Those that the user named, those with the usual names, and the names of a pivot table's rows."""
     keys = [each for each in columns if each in stated and stated[each].kind in KEYS]
-    given = {stated[each].kind for each in keys}
+    given = {stated[each].kind for each in keys if not _only_completes(each)}
     for role, usual in (("algorithm", vocabulary.ALGORITHM), ("instance", vocabulary.INSTANCE)):
         named = [each for each in free if named_as(each, role) == USUAL_WORD and not each.failures]
         if named and role not in given:
@@ -67,6 +71,12 @@ def _certain_keys(sample: Sample, columns: list[Column], free: list[Column], sta
     if corner.is_unnamed and not columns[-1].is_unnamed and corner in free and corner not in keys:
         keys.append(corner)
     return keys
+
+
+def _only_completes(column: Column) -> bool:
+    """Whether it is a part of a name, as `threads` or `version` is beside `solver`."""
+    is_setting = column.is_numeric and hints.mentions(column.header, hints.OPTION, hints.SIZE)
+    return is_setting or hints.names_a_part(column.header)
 
 
 def _numbers_runs(column: Column) -> bool:
@@ -133,7 +143,10 @@ def _names_of_rows(sample: Sample, early: list[Column], numeric: list[Column]) -
     if any(named_as(each, "algorithm") >= LIKELY_WORD for each in repeating):
         return []
     looks_wide = len(numeric) > 1 and not any(hints.names_a_time(each.header) for each in numeric)
-    return [each for each in early if each.is_text and each.is_unique and (looks_wide or _is_hinted(each))]
+    names = [each for each in early if each.is_unique and each.is_text and (looks_wide or _is_hinted(each))]
+    has_labels = any(each.is_text and each.varies for each in early)
+    sizes = [each for each in early[:1] if each.is_unique and _is_hinted(each) and not has_labels]
+    return names or sizes
 
 
 def _is_designed(sample: Sample, column: Column, others: list[Column], is_early: bool) -> bool:

@@ -44,7 +44,7 @@ def candidates_of(sample: Sample, columns: list[Column], stated: Stated, request
 
 
 def _is_column_of_algorithms(sweep: Sweep, stated: Stated) -> bool:
-    first, *others = sweep.options
+    first, *others = [each for each in sweep.options if each.varies] or sweep.options
     return not others and first.is_text and not first.is_truth and first not in stated
 
 

@@ -18,6 +18,8 @@ UNUSUAL = -3.5
 _NUMERIC_SETTING = 4.5
 """A column such as `threads` makes up for being a number in an algorithm's name."""
 _SETTING = 1
+_MOST_SIZES = 3
+"""More numbers than these are rather options than the name of an instance."""
 _NUMBERED_RUNS = 1.25
 _NO_CROSSING = -4
 _FEWER_ALGORITHMS = 0.5
@@ -26,7 +28,7 @@ _HEADERS_AS_ALGORITHMS = 1
 _HEADERS_NUMBER_RUNS = 3 * LEAD
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """`keys` has the role of each column that tells rows apart. The headers of a `spread` name what is `across`."""
 
@@ -71,6 +73,7 @@ def points_of_keys(sample: Sample, candidate: Candidate, stated: Stated) -> floa
     for role in ("algorithm", "instance"):
         if not candidate.having(role) and candidate.across != role:
             points += _LACKING
+    points -= max(sum(each.is_numeric for each in instances) - _MOST_SIZES, 0)
     further = sorted(algorithms, key=lambda each: -affinity(each, "algorithm"))[1:]
     for column in further:
         if column not in stated and not hints.says(column.header, hints.ALGORITHM_PART):

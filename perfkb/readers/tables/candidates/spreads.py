@@ -7,6 +7,7 @@ from statistics import fmean, pvariance
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables import hints
+from perfkb.readers.tables.candidates.evidence import is_about_runs
 from perfkb.readers.tables.candidates.oddity import IN_DOUBT, MOST_COMPARED, OUT, has_levels, oddity
 from perfkb.readers.tables.cells.units import bracketed_unit, is_time_unit, split_unit
 from perfkb.readers.tables.sample import MOST, Column
@@ -117,14 +118,32 @@ def _sorted_out(results: list[Column], peers: list[Column], forced: list[Column]
 
 
 def _add_unreadable(spread: Spread, others: list[Column], forced: list[Column]) -> None:
-    """A column among the results whose cells cannot be read must not pass for a remark."""
+    """A column of results that cannot be read must not pass for a remark."""
     places = [each.at for each in spread.members]
     for column in others:
-        has_digits = column.values or any(word[0].isdigit() for word in column.words)
-        if has_digits and min(places) < column.at < max(places):
+        if min(places) < column.at < max(places):
+            may_be_results = _has_digits(column) or _is_one_unknown_word(column)
+        else:
+            may_be_results = column.at == max(places) + 1 and (_mixes(column) or _is_one_unknown_word(column))
+        if may_be_results and not hints.is_limit(column.header, column.varies):
             spread.members[column] = _role(column)
             if column not in forced:
                 spread.doubtful.append(column)
+
+
+def _mixes(column: Column) -> bool:
+    return column.is_text and bool(column.values) and bool(column.words) and not vocabulary.is_text(column.header)
+
+
+def _has_digits(column: Column) -> bool:
+    return bool(column.values) or any(word[0].isdigit() for word in column.words)
+
+
+def _is_one_unknown_word(column: Column) -> bool:
+    """As an algorithm has that failed everywhere, in a script's own word."""
+    if len(column.words) != 1 or not column.words[0].isalpha() or is_about_runs(column) or column.is_truth:
+        return False
+    return not hints.names_a_key(column.header) and not hints.names_a_quantity(column.header)
 
 
 def _is_total(column: Column, results: list[Column], peers: list[Column], request: Request) -> bool:

@@ -18,7 +18,7 @@ from perfkb.readers.tables.cells.numbers import (
     spelling_of,
 )
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.cells.units import SECONDS, Unit, unit_of
+from perfkb.readers.tables.cells.units import SECONDS, Unit, spelled_base, unit_of
 
 _MARKS = {".": "point", ",": "comma"}
 
@@ -157,5 +157,5 @@ def _sizes(
     sizes = {word: unit.size / result for word, unit in units.items()}
     sizes[""] = sizes[SIXTIETHS] = usual.size / result if usual else Fraction(1)
     if any(size != 1 for size in sizes.values()):
-        table.note(f"the column '{name}' is converted to {stated if result != 1 else kind}.")
+        table.note(f"the column '{name}' is converted to {stated if result != 1 else spelled_base(kind)}.")
     return sizes

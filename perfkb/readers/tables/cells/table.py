@@ -25,7 +25,8 @@ class Table:
 
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their place. `rows` is
     the same for both. `locate` gives a row's line, or words for its place. `titles` are the texts above the header.
-    `delimiter` is None where the cells had types. `short` counts the rows that end early.
+    `delimiter` is None where the cells had types. `short` counts the rows that end early. A table that was
+    reshaped knows `where_in_file` a cell came from.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Table:
     workspace: Workspace
     locate: Callable[[int], int | str]
     titles: Sequence[str] = ()
+    where_in_file: Callable[[int, int | None], str] | None = None
     packed: bool = False
     delimiter: str | None = None
     short: int = 0
@@ -186,9 +188,11 @@ class Table:
         return f"{self.name}, {self.where(row, column)}"
 
     def where(self, row: int, column: int | None = None) -> str:
+        if self.where_in_file:
+            return self.where_in_file(row, column)
         found = self.locate(row)
         where = f"line {found}" if isinstance(found, int) else found
-        return where if column is None or ", column '" in where else f"{where}, column '{self.header[column]}'"
+        return where if column is None else f"{where}, column '{self.header[column]}'"
 
     def note(self, sentence: str) -> None:
         """Tells the user of something that was left out or retyped."""

@@ -46,6 +46,10 @@ def unit_of(word: str | None) -> Unit | None:
     return Unit(f"{amount.base}/s", amount.size / period.size) if amount else None
 
 
+def spelled_base(base: str) -> str:
+    return "seconds" if base == SECONDS.base else base
+
+
 def is_time_unit(word: str | None) -> bool:
     unit = unit_of(word)
     return unit is not None and unit.base == "s"

@@ -1,0 +1,96 @@
+"""Every table that a person could explain can be read without editing it."""
+
+import io
+import itertools
+import random
+import tarfile
+
+import pytest
+
+from perfkb import PerfkbError
+
+RUNS = [("ash", "a.cnf", "solved", 1.5), ("ash", "b.cnf", "solved", 2.25)]
+RUNS += [("elm", "a.cnf", "solved", 3.75), ("elm", "b.cnf", "solved", 0.004)]
+ROWS = "".join(f"{algorithm},{instance},{time}\n" for algorithm, instance, _, time in RUNS)
+FORMS = {
+    "no header": (ROWS, {}),
+    "a stated header": ("x,y,z\ntool,file,time\n" + ROWS, {"header": "2"}),
+    "a time under any name": ("wer,was,lang\n" + ROWS, {}),
+    "short rows": ("tool,file,time,remark\n" + ROWS, {}),
+    "units by row": ("tool,file,took,unit\n" + ROWS.replace("\n", ",s\n").replace("0.004,s", "4,ms"), {}),
+    "names in their first row only": ("tool,file,time\n" + ROWS.replace("ash,b", ",b").replace("elm,b", ",b"), {}),
+    "a unit after the name": ("file,time_ash_ms,time_elm_ms\na.cnf,1500,3750\nb.cnf,2250,4\n", {}),
+    "a row for each algorithm": ("tool,a.cnf,b.cnf\nash,1.5,2.25\nelm,3.75,0.004\n", {}),
+    "stated owners": (
+        "file,x,y\na.cnf,1.5,3750\nb.cnf,2.25,4\n",
+        {"columns": {"x": "time of ash", "y": "time (ms) of elm"}},
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_same_runs(read, form):
+    text, options = FORMS[form]
+    assert read(text, **options).runs == RUNS
+
+
+def test_a_metric_in_each_row(read):
+    rows = [f"{a},{i},time,{time}\n{a},{i},cost,7\n" for a, i, _, time in RUNS]
+    assert read("tool,file,metric,value\n" + "".join(rows)).runs == [(*run, 7) for run in RUNS]
+
+
+def test_a_member_of_a_tar_archive(read):
+    content, packed = f"tool,file,time\n{ROWS}".encode(), io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        member = tarfile.TarInfo("results/r.csv")
+        member.size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+    assert read(packed.getvalue()).runs == RUNS
+
+
+def test_each_run_is_held_to_its_instances_limit(read):
+    text = "tool,file,time limit,time\nash,a,10,12.5\nelm,a,10,8.5\nash,b,60,12.5\nelm,b,60,61.5\n"
+    assert [run[2] for run in read(text, cutoff=None).runs] == ["timeout", "solved", "solved", "timeout"]
+    with pytest.raises(PerfkbError, match="which differ on one instance"):
+        read(text.replace("elm,a,10", "elm,a,20"), cutoff=None)
+
+
+def test_one_run_far_beyond_the_cutoff_casts_no_doubt_on_the_unit(read):
+    rows = "".join(f"ash,p{n},ok,{n % 50 + 0.5}\n" for n in range(200))
+    assert len(read(f"tool,file,status,time\n{rows}ash,q,timeout,400\n", cutoff=60).runs) == 201
+    with pytest.raises(PerfkbError, match="far beyond the cutoff"):
+        read(f"tool,file,status,time\n{rows}", cutoff=0.06)
+
+
+@pytest.mark.parametrize("cells", ["04/03/2023 30/11/2022", "3/4/2023 11/30/2022"])
+def test_dates_compare_as_dates(load, write, cells):
+    first, second = cells.split()
+    kb = load("instance,a\ni,1\nj,2\n", attributes=write(f"instance,added\ni,{first}\nj,{second}\n"))
+    assert [row["added"] for row in kb.sql("from instances order by 2").rows] == ["2023-03-04", "2022-11-30"]
+
+
+def test_dates_that_do_not_show_their_order_are_asked_about(load, write):
+    with pytest.raises(PerfkbError, match=r"(?s)--dates day-first.*--dates month-first"):
+        load("instance,a\ni,1\nj,2\n", attributes=write("instance,added\ni,04/03/2023\nj,01/02/2022\n"))
+
+
+def test_timeouts_at_a_shorter_limit_do_not_join(load):
+    load("tool,file,status,time\nash,i,ok,3000\nash,j,timeout,5000\n", cutoff=5000)
+    with pytest.raises(PerfkbError, match="the timeouts took about 60 s, but the cutoff is 5000 s"):
+        load("tool,file,status,time\nelm,i,timeout,60.02\nelm,j,ok,3\n")
+
+
+def test_two_columns_of_answers_before_the_solvers(load):
+    """The layout of the SAT Competition 2022, where an unsolved run holds two cutoffs."""
+    chance, solvers = random.Random(0), [f"kissat_{letter}" for letter in "abcdef"]
+    times = [[round(chance.uniform(1, 9000), 2) for _ in solvers] for _ in range(30)]
+    times = [[time if time < 5000 else 10000.0 for time in row] for row in times]
+    lines = [f"{n:032x},f{n}.cnf,unknown,{'un' * (n % 2)}sat,{','.join(map(str, row))}" for n, row in enumerate(times)]
+    kb = load("\n".join([f"hash,benchmark,verified-result,claimed-result,{','.join(solvers)}", *lines]), cutoff=5000)
+
+    def par2(members):
+        return sum(min(row[at] for at in members) for row in times) / len(times)
+
+    assert kb.query("rank").rows[0]["score"] == pytest.approx(min(par2([at]) for at in range(6)))
+    best = min(map(par2, itertools.combinations(range(6), 3)))
+    assert kb.query("portfolio(3)").rows[-1]["score"] == pytest.approx(best)

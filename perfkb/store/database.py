@@ -14,7 +14,7 @@ from typing import TypeVar
 from perfkb.errors import PerfkbError
 from perfkb.store.inspection import FORMAT, foreign, inspect
 from perfkb.store.rewriting import commit_as_new_file
-from perfkb.store.scratch import scratch_folder
+from perfkb.store.scratch import clear_abandoned, scratch_folder
 from perfkb.store.store import Store
 from perfkb.store.workspace import DatabaseError, Workspace, file_literal
 
@@ -31,6 +31,7 @@ _DETACH = ("detach database if exists kb", "detach database if exists draft")
 @contextmanager
 def reading(path: Path) -> Iterator[Store]:
     """The knowledge base, read-only and sealed. One that does not exist is empty."""
+    clear_abandoned(path.resolve().parent)
     with _TURN, Workspace() as workspace:
         if path.exists():
             _attach(workspace, path, writable=False)

@@ -21,7 +21,7 @@ _LOCK = "lock"
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """A new folder that only this user can read, in `parent` or else in the temporary folder."""
     parent = parent or Path(tempfile.gettempdir())
-    _clear_abandoned(parent)
+    clear_abandoned(parent)
     folder, lock = _claimed(parent)
     try:
         yield folder
@@ -48,7 +48,8 @@ def _claimed(parent: Path) -> tuple[Path, BinaryIO]:
         lock.close()
 
 
-def _clear_abandoned(parent: Path) -> None:
+def clear_abandoned(parent: Path) -> None:
+    """Removes the scratch folders in `parent` that this user's killed commands left."""
     names: list[str] = []
     with suppress(OSError):
         names = [name for name in os.listdir(parent) if name.startswith(PREFIX)]

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from perfkb.store.scratch import PREFIX, scratch_folder
 
 HOLD = """import sys, pathlib
@@ -15,7 +17,8 @@ with scratch_folder(pathlib.Path(sys.argv[1])) as folder:
     sys.stdin.read()"""
 
 
-def test_any_command_clears_those_of_the_dead_and_leaves_those_of_the_living(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("command", [("model", "add", "n", "1"), ("list",)])
+def test_any_command_clears_those_of_the_dead_and_leaves_those_of_the_living(cli, tmp_path, monkeypatch, command):
     temporary = tmp_path / "tmp"
     (temporary / "perfkb-mine").mkdir(parents=True)
     monkeypatch.setenv("TMPDIR", str(temporary))
@@ -28,7 +31,7 @@ def test_any_command_clears_those_of_the_dead_and_leaves_those_of_the_living(cli
     for holder in holders:
         holder.kill()
         holder.communicate()
-    cli("model", "add", "n", "1")
+    cli(*command)
     assert not list(tmp_path.glob(f"**/{PREFIX}*")) and os.listdir(temporary) == ["perfkb-mine"]
 
 

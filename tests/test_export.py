@@ -142,6 +142,15 @@ def test_host_names_and_raw_output_go_along_only_when_asked(load, write, tmp_pat
     assert "lab7" in written() and ("/home/ada" in written() or name == "scenario")
 
 
+def test_private_columns_are_known_by_their_words(load, write, tmp_path):
+    private = ["exec_host", "Host ID", "hostName", "slurm_node", "stderr_tail", "Solver output", "StdErr", "log"]
+    public = ["ghost", "start_node", "host_os", "output_format", "log_level", "server"]
+    cells = ["lab7"] * len(private) + ["plain"] * len(public)
+    attributes = write(f"instance,{','.join(private + public)}\ni,{','.join(cells)}\n")
+    load("algorithm,instance,time\na,i,1\nb,i,2\n", attributes=attributes).export("d", tmp_path / "out.csv")
+    assert [name for name in pandas.read_csv(tmp_path / "out.csv") if name in private + public] == public
+
+
 def test_an_export_that_would_not_import_is_refused(kb, load, write, tmp_path):
     classes = '''[[class]]\nname = "a"\nwhen = "output = 'fine'"\n[[class]]\nname = "b"'''
     kb.criterion.add(write(f'name = "said"\n{classes}'))

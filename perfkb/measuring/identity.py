@@ -11,12 +11,13 @@ from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.process import this_machine
 from perfkb.names import spell_number
+from perfkb.store.private import HASHED
 from perfkb.store.store import Store
 
 KIND = "campaign"
 _FIXED = ("options", "cutoff")
 """Settings that one dataset cannot have in two ways."""
-_HASHED, _ROUNDS = "pbkdf2:", 100_000
+_ROUNDS = 100_000
 """A slow hash, since the rest of a command is easy to guess and a password may be short."""
 
 
@@ -39,7 +40,7 @@ class Identity(NamedTuple):
         try:
             fields = json.loads(text)
             identity = cls(dict(fields["settings"]), dict(fields["files"]), fields["token"])
-            if not identity.settings["command"].startswith(_HASHED):  # format 1 allows plain text
+            if not identity.settings["command"].startswith(HASHED):  # format 1 allows plain text
                 return identity._replace(files={}).with_files(identity.files)
         except MALFORMED:
             raise PerfkbError(f"the record of how '{dataset}' was measured is damaged") from None
@@ -47,7 +48,7 @@ class Identity(NamedTuple):
 
     def save(self, store: Store, dataset: str) -> None:
         command = self.settings["command"]
-        hashed = command if command.startswith(_HASHED) else _hashed(command, self.token)
+        hashed = command if command.startswith(HASHED) else _hashed(command, self.token)
         record = self._replace(settings=self.settings | {"command": hashed})
         store.define(KIND, dataset, json.dumps(record._asdict()), replace=True)
 
@@ -83,11 +84,11 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
 
 
 def _hashed(command: str, salt: str) -> str:
-    return _HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
+    return HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
 
 
 def _shown(setting: str | None) -> str:
-    return "another one" if setting and setting.startswith(_HASHED) else setting or "none"
+    return "another one" if setting and setting.startswith(HASHED) else setting or "none"
 
 
 def _settings(campaign: Campaign) -> dict[str, str]:

@@ -5,10 +5,23 @@ import re
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import Store
 
-_NAMES = {
-    "host names": re.compile(r"(machine|host|node|computer)(name)?"),
-    "raw output": re.compile(r"(raw)?output|stdout|stderr"),
-}
+HASHED = "pbkdf2:"
+"""How the hash begins that stands for a campaign's command."""
+
+_HOSTS = r"""
+    (.*\ )? host (\ ?(name|id))? s?
+    | ((slurm|slurm\ job|compute|cluster|exec|execution|worker|run|test|build)\ ?)?
+      (machine|node|computer) (\ ?(name|list))?
+    | (machine|computer)\ ?id | (server|worker|runner)\ ?name | fqdn
+"""
+"""`node` counts only alone or after such a word, since `start node` belongs to a graph."""
+_OUTPUT = r"""
+    (.*\ )? std\ ?(out|err) (\ .*)?
+    | ((raw|solver|program|tool|console|error|run)\ ?)? (output|log) (\ (text|tail|excerpt))?
+    | traceback | stack\ ?trace
+"""
+_NAMES = {"host names": re.compile(_HOSTS, re.VERBOSE), "raw output": re.compile(_OUTPUT, re.VERBOSE)}
+"""They match a column's name as lower-case words with a space between them."""
 
 
 def private_content(stored: StoredField) -> str | None:
@@ -16,8 +29,9 @@ def private_content(stored: StoredField) -> str | None:
     field = stored.field
     if field.type != "text" or field.role not in ("source", "attribute", "derived"):
         return None
-    name = re.sub(r"[\W_]", "", field.name.lower())
-    return next((content for content, names in _NAMES.items() if names.fullmatch(name)), None)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field.name)
+    words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    return next((content for content, names in _NAMES.items() if names.fullmatch(words)), None)
 
 
 class PublicStore(Store):

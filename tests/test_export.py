@@ -154,7 +154,7 @@ def test_private_columns_are_known_by_their_words(load, write, tmp_path):
 def test_an_export_that_would_not_import_is_refused(kb, load, write, tmp_path):
     classes = '''[[class]]\nname = "a"\nwhen = "output = 'fine'"\n[[class]]\nname = "b"'''
     kb.criterion.add(write(f'name = "said"\n{classes}'))
-    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n", using="said")
+    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,fine\n", using="said")
     with pytest.raises(PerfkbError, match="--private"):
         kb.export("d", tmp_path / "out.csv")
     kb.export("d", tmp_path / "out.csv", private=True)
@@ -256,7 +256,9 @@ def test_a_scenario_has_a_run_for_every_pair_judged_by_the_criterion(load, write
     description = yaml.safe_load((folder / "description.txt").read_text())
     assert (description["algorithm_cutoff_time"], description["default_steps"]) == (10, ["all"])
     kb.import_(folder, name="again")
-    assert kb.query("rank from again using par10").rows == kb.query("rank from d using par10").rows
+    again, original = (kb.query(f"rank from {name} using par10").rows for name in ("again", "d"))
+    assert [row.pop("wrong") for row in original] == [0, 0, 1]  # ASlib has no status for a wrong answer
+    assert again == original
     kb.import_(name="d", missing="drop")
     kb.export("d", folder, replace=True)
     assert [row[0] for row in table(folder, "cv")] == ["i"]

@@ -10,6 +10,7 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
+from perfkb.questions.verdicts import overruled
 from perfkb.store.database import reading
 from perfkb.store.dependents import criterion_called
 from perfkb.store.private import PublicStore, private_content
@@ -46,6 +47,8 @@ class ExportVerbs(Verbs):
                 runs, notes = scenario.write(store, found, draft)
             else:
                 shutil.move(write_table(store.workspace, found, _definitions(store, found), kind == "parquet"), draft)
+                if doubted := overruled(store, found):
+                    notes.append(f"The statuses are raw: `solved` includes {doubted}, which an import finds again.")
         done = f"Wrote {counted(runs, 'run')} of {dataset} to {target}, as {KINDS[kind]}."
         if withheld:
             notes.append(f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them.")

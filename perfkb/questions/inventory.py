@@ -1,10 +1,14 @@
 """All that a dataset holds, for someone who is about to pass the file on."""
 
-from perfkb.errors import counted, some
+import json
+from contextlib import suppress
+
+from perfkb.errors import MALFORMED, counted, some
 from perfkb.questions import contents
 from perfkb.questions.answers.answer import Answer
+from perfkb.questions.verdicts import overruled
 from perfkb.store.dependents import datasets_of
-from perfkb.store.private import private_content
+from perfkb.store.private import HASHED, private_content
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
@@ -38,7 +42,17 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
     rows |= {label: ", ".join(items) for label, items in lists.items()}
     rows |= _about_runs(store, dataset)
     rows |= {label: text for kind, (label, text) in _RECORDS.items() if dataset.name in store.definitions(kind)}
+    if command := _plain_command(store, dataset):
+        rows["measured with"] = f"its settings, and this command in plain text: {command}"
     return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.context)
+
+
+def _plain_command(store: Store, dataset: Dataset) -> str | None:
+    """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
+    with suppress(*MALFORMED):
+        command = str(json.loads(store.definitions("campaign")[dataset.name])["settings"]["command"])
+        return None if command.startswith(HASHED) else command
+    return None
 
 
 def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:
@@ -60,6 +74,8 @@ def _about_runs(store: Store, dataset: Dataset) -> dict[str, str]:
         f"select answer, count(*) from {runs} where answer is not null group by 1 order by 2 desc, 1"
     )
     rows = {"answers": some((f"{count:,} {answer}" for answer, count in answers), 8)}
+    if doubted := overruled(store, dataset):
+        rows["not believed"] = f"{doubted}; `check` names the instances"
     if dataset.repeated:
         counts = f"select count(*) as runs from {runs} group by algorithm, instance"
         ((fewest, most),) = store.workspace.rows(f"select min(runs), max(runs) from ({counts})")

@@ -6,6 +6,7 @@ many algorithms give one answer as the other, both are unverified.
 
 from typing import NamedTuple
 
+from perfkb.errors import counted
 from perfkb.expressions.sql import literal
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
@@ -48,6 +49,19 @@ def verdicts_of(store: Store, dataset: Dataset) -> Verdicts:
         return Verdicts(None, bool(workspace.rows(f"select 1 from {runs} where status = 'wrong' limit 1")))
 
     return store.remembered(("verdicts", dataset.id), judge)
+
+
+def overruled(store: Store, dataset: Dataset) -> str:
+    """Counts the runs that are stored as solved but judged otherwise, in words. Empty if there are none."""
+    verdicts = verdicts_of(store, dataset)
+    if verdicts.table is None:
+        return ""
+    ((wrong, disputed),) = store.workspace.rows(
+        f"""select count(*) filter (status = 'wrong'), count(*) filter (status = 'unverified')
+        from {verdicts.applied(dataset.table("run"))} where stored_status = 'solved'"""
+    )
+    counts = {"wrong answer": wrong, "disputed answer": disputed}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def _doubted_answers(dataset: Dataset) -> str:

@@ -55,6 +55,7 @@ def test_a_command_that_was_stored_as_plain_text_is_hashed_when_it_resumes(kb, m
 
     measure("true", SECRET)
     database.write(kb.path, as_plain_text)
+    assert SECRET in str(kb.describe("d").rows)
     for _ in range(2):
         assert measure("true", SECRET).rows[0]["value"] == "0 runs"
         assert not is_stored()

@@ -110,3 +110,11 @@ def test_an_aslib_scenario_has_the_judged_statuses(load, tmp_path):
     load(LIAR, cutoff=10).export("d", tmp_path / "scenario")
     lines = (tmp_path / "scenario" / "algorithm_runs.arff").read_text().splitlines()
     assert [line.rpartition(",")[2] for line in lines if "liar" in line] == ["other", "ok"]
+
+
+def test_describe_and_a_raw_export_count_the_solved_runs_that_are_not_believed(load, tmp_path):
+    runs = "x,i,SAT,1\ny,i,UNSAT,2\nz,i,UNSAT,3\nx,j,SAT,1\ny,j,UNSAT,2\nz,j,TIMEOUT,9\n"
+    kb = load("algorithm,instance,result,time\n" + runs, cutoff=9)
+    counts = "1 wrong answer and 2 disputed answers"
+    assert counts in str(kb.describe("d").rows)
+    assert counts in kb.export("d", tmp_path / "out.csv").caption

@@ -1,8 +1,12 @@
 """A chart with its caption, as a file or in a notebook."""
 
 import os
+import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -10,10 +14,30 @@ from perfkb.errors import PerfkbError, needs_extra
 from perfkb.questions.answers.cells import printable
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.style import CONFIG, Chart, Spec
+from perfkb.store.memory import memory_cap
 from perfkb.writers.destinations import check_suffix, draft_of
+
+_TRIAL = """
+import resource, vl_convert
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+vl_convert.vegalite_to_svg({"mark": "point"}, allowed_base_urls=[])
+"""
+
+
+@cache
+def _draws_under(cap: int) -> bool:
+    """The renderer reserves gigabytes, and aborts the process if it cannot. So another process tries first."""
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], stdin=subprocess.DEVNULL, capture_output=True)
+    return trial.returncode == 0
 
 
 def converter() -> ModuleType:
+    cap = memory_cap()
+    if cap and find_spec("vl_convert") and not _draws_under(cap):
+        raise PerfkbError(
+            f"drawing needs more memory than the {cap >> 20:,} MiB that this process may reserve",
+            hint="The renderer reserves far more than it uses, so draw without that ulimit.",
+        )
     with needs_extra("plots", "drawing a picture"):
         import vl_convert
 

@@ -33,6 +33,16 @@ def test_a_query_that_outgrows_the_cap(cli):
     assert done.returncode == 2 and "more memory than the 400 MiB" in done.stderr
 
 
+@linux
+def test_a_cap_that_the_renderer_would_abort_under(kb, cli, tmp_path):
+    pytest.importorskip("vl_convert")
+    kb.import_(files("perfkb.demo") / "solvers.csv", name="d", cutoff=2)
+    report = cli("report", "d", "--output", tmp_path / "d.html", **capped(2000))
+    assert report.returncode == 0 and "pictures are left out" in report.stdout + report.stderr
+    picture = cli("query", "rank", "--plot", tmp_path / "d.svg", **capped(2000))
+    assert picture.returncode == 2 and "more memory than the 2,000 MiB" in picture.stderr
+
+
 def test_a_lack_of_memory_is_not_taken_for_a_fault_of_the_input():
     with Workspace() as workspace, pytest.raises(MemoryError):
         workspace.run("set memory_limit = '10MB'; select list(range) from range(100000000)")

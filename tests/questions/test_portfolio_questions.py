@@ -37,6 +37,12 @@ def test_potential(small):
     ]
 
 
+def test_potential_names_those_that_tie_with_the_single_best(load):
+    kb = load("algorithm,instance,time\na,i,1\nb,i,1\nc,i,2\n", cutoff=10)
+    assert cells(kb.query("potential"), "single_best", "tied") == [("a", ["b"])]
+    assert "tied" not in kb.query("potential among [a, c]").columns
+
+
 def test_every_size_and_including(small):
     assert cells(small.query("portfolio(2, all = true)"), "algorithms", "score", "solved", "proven") == [
         (["allrounder"], 10.4, 4, True),

@@ -12,6 +12,7 @@ from perfkb.questions import contents
 from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
+from perfkb.questions.verdicts import overruled
 from perfkb.readers.descriptions import read_descriptions
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import Plan
@@ -62,6 +63,8 @@ class Load:
         counts = {"already there": merger.skipped, "replaced": merger.replaced, "removed": merger.removed}
         changed = ", ".join([f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)])
         notes += loader.notes
+        if doubted := overruled(store, dataset):
+            notes.append(f"Stored as solved, but not believed: {doubted}. `check` names the instances.")
         if self.dry_run:
             notes.append("This was a dry run: nothing was stored.")
         description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))

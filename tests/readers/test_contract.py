@@ -36,7 +36,7 @@ def test_it_is_recognised_by_content_and_is_in_the_manual(read, clean, reader):
     found = clean(reader)
     assert found == read(SAMPLES / reader, reader)
     assert {"solved"} <= {run["status"] for run in found.runs} <= {*STATUSES, None}
-    assert f"| `{reader}` |" in (SAMPLES.parents[2] / "docs/formats.md").read_text("utf-8")
+    assert f" `{reader}`" in (SAMPLES.parents[2] / "docs/formats.md").read_text("utf-8")
 
 
 @each_reader

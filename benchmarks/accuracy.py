@@ -17,9 +17,9 @@ from processes import print_table
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 
-from perfkb.influence.learning import learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample, mean_error
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.model.options import describe
 
 PUBLISHED = {
     "apache": (45, 5.75),

@@ -14,9 +14,9 @@ from statistics import fmean, geometric_mean
 import numpy as np
 from processes import print_table
 
-from perfkb.influence.learning import learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample, mean_error
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.model.options import describe
 from perfkb.measuring.choosing import Evidence, round_size
 from perfkb.measuring.design import opening
 from perfkb.measuring.surrogate import coordinates

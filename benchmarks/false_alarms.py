@@ -11,8 +11,8 @@ import numpy as np
 import sympy
 from processes import print_table
 
-from perfkb.influence.differences import ALPHA, changes_between
-from perfkb.influence.options import Column, describe
+from perfkb.influence.explaining.differences import ALPHA, changes_between
+from perfkb.influence.model.options import Column, describe
 
 Columns = dict[str, Column]
 Noise = Callable[[np.random.Generator, Column, Columns], Column]

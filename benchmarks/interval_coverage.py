@@ -12,10 +12,10 @@ import sys
 import numpy as np
 from processes import print_table
 
-from perfkb.influence.learning import learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample
-from perfkb.influence.terms import spell
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.options import describe
+from perfkb.influence.model.terms import spell
 
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "f": 1.5, "x": 2, "a*b": -10, "a*x": 1.5, "c*d*e": 8}
 CASES = [("compact", 40, 0.02), ("compact", 100, 0.02), ("compact", 400, 0.02), ("compact", 100, 0.08)]

@@ -10,10 +10,10 @@ import numpy as np
 from processes import print_table
 
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.learning import learn
-from perfkb.influence.model import Model
-from perfkb.influence.sample import Sample, mean_error
-from perfkb.questions.spaces import options_of
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.model.model import Model
+from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space
 

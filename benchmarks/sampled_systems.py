@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from processes import print_table
 
-from perfkb.influence.learning import learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample, mean_error
-from perfkb.influence.support import Setting, avoided_pairs
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.model.options import describe
+from perfkb.influence.model.support import Setting, avoided_pairs
 from perfkb.names import plain
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space

@@ -16,8 +16,8 @@ from processes import print_table
 from sklearn.ensemble import ExtraTreesRegressor
 
 import perfkb
-from perfkb.questions.algorithms.features import values_of
-from perfkb.questions.algorithms.selection import Selection
+from perfkb.questions.algorithms.instance_features import values_of
+from perfkb.questions.algorithms.selection_problem import Selection
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.scope import Scope
 from perfkb.store.database import reading

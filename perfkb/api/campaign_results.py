@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from perfkb.answers.answer import Answer
+from perfkb.api import contents
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.measuring.campaign import Campaign
-from perfkb.measuring.runs import restored, stored_settings
+from perfkb.measuring.planned_runs import restored, stored_settings
 from perfkb.names import spell_name
-from perfkb.questions import contents
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.spaces import options_of
+from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 from perfkb.store.store import Store

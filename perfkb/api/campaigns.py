@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from perfkb.answers.answer import Answer
 from perfkb.api.campaign_results import rounds, summary
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
@@ -15,15 +16,14 @@ from perfkb.measuring.executors import Executor, Local
 from perfkb.measuring.identity import agreed
 from perfkb.measuring.journal import journal_of
 from perfkb.measuring.outcomes import Outcome
+from perfkb.measuring.planned_runs import Key, Planned, Run, keyed, name_of, plan, restored, stored_runs
 from perfkb.measuring.process import require_support
 from perfkb.measuring.progress import Progress
 from perfkb.measuring.recording import Recorder
-from perfkb.measuring.request import Request
-from perfkb.measuring.runs import Key, Planned, Run, keyed, name_of, plan, restored, stored_runs
-from perfkb.questions.answers.answer import Answer
+from perfkb.measuring.settings import Request
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
-from perfkb.questions.spaces import stored_space
+from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from perfkb.answers.answer import Answer
+from perfkb.api import contents
 from perfkb.api.exporting import ExportVerbs
 from perfkb.api.verbs import File
-from perfkb.questions import contents
-from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading, write
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class DatasetVerbs(ExportVerbs):
             return contents.datasets(store)
 
     def describe(self, dataset: str | None = None) -> Answer:
-        from perfkb.questions.inventory import inventory
+        from perfkb.api.inventory import inventory
 
         with reading(self.path) as store:
             return inventory(store, store.dataset(dataset))

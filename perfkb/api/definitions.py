@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.criteria.definition import apply, built_in, parse_criterion
 from perfkb.criteria.laws import check_without_data
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.tree import Call
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
 from perfkb.questions.scope import criterion_texts
 from perfkb.store.database import reading, write
@@ -27,7 +27,7 @@ def define(store: Store, kind: str, name: str, body: str, replace: bool) -> None
     is_changed = store.definitions(kind).get(name) != body
     store.define(kind, name, body, replace)
     if kind == "space" and is_changed:
-        from perfkb.questions.spaces import refuse_stranding
+        from perfkb.questions.stored_spaces import refuse_stranding
 
         for dataset in store.datasets_in(name):
             refuse_stranding(store, dataset, name)

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.expressions.parser import parse_expression
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.questions.verdicts import overruled

@@ -8,10 +8,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from perfkb.api.loading import Load
+from perfkb.answers.answer import Answer
+from perfkb.api.import_transaction import Load
 from perfkb.api.offers import unclear
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.questions.answers.answer import Answer
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt, Options, flags_of
 from perfkb.readers.recognition import Reading, read_all
@@ -121,7 +121,7 @@ def _for_dataset(request: Request, path: Path, load: Load, needs_dataset: bool) 
         dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)
         plans = _plans_of(store, load.name) if dataset else []
         if space := load.space or (dataset and dataset.space):
-            from perfkb.questions.spaces import stored_space
+            from perfkb.questions.stored_spaces import stored_space
 
             options = {name: option.kind for name, option in stored_space(store, space).options.items()}
     if dataset:

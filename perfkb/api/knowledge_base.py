@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from perfkb.answers.answer import Answer
 from perfkb.api.datasets import DatasetVerbs
 from perfkb.api.definitions import Criteria, Questions, text_of
 from perfkb.api.measuring import MeasuringVerbs
@@ -13,8 +14,7 @@ from perfkb.api.verbs import File
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
 from perfkb.language.evaluation import Evaluator
-from perfkb.language.values import Value
-from perfkb.questions.answers.answer import Answer
+from perfkb.language.results import Value
 from perfkb.store.database import reading
 from perfkb.store.selects import check_select
 from perfkb.store.views import create_views

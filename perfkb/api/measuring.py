@@ -4,9 +4,9 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError
-from perfkb.questions.answers.answer import Answer
 
 
 class MeasuringVerbs(Verbs):
@@ -43,7 +43,7 @@ class MeasuringVerbs(Verbs):
         written as on the command line. A dry run answers with the commands instead.
         """
         from perfkb.api.campaigns import Conductor
-        from perfkb.measuring.request import Request
+        from perfkb.measuring.settings import Request
 
         try:
             words = tuple(shlex.split(command)) if isinstance(command, str) else _texts(command)

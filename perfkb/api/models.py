@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_name
@@ -14,9 +15,8 @@ from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.parser import parse_clauses, parse_expression, parse_script
 from perfkb.expressions.tree import Scoped, Statement
 from perfkb.language.evaluation import Evaluator
-from perfkb.language.values import Value
+from perfkb.language.results import Value
 from perfkb.names import spell_name, spell_value
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
@@ -24,7 +24,7 @@ from perfkb.store.database import reading, write
 from perfkb.store.store import Store
 
 if TYPE_CHECKING:
-    from perfkb.influence.model import Model
+    from perfkb.influence.model.model import Model
 
 
 class Models(Verbs):
@@ -132,7 +132,7 @@ class Models(Verbs):
 
     def export(self, name: str, format: str = "python") -> str:
         """The model as the text of a file: `python`, `latex` or `json`."""
-        from perfkb.influence.export import FORMATS
+        from perfkb.influence.model.export import FORMATS
 
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
@@ -143,7 +143,7 @@ class Models(Verbs):
 
     def _save(self, models: Mapping[str, "Model"], replace: bool) -> None:
         """All of them, or none."""
-        from perfkb.influence.storage import to_json
+        from perfkb.influence.model.storage import to_json
 
         texts = {name: to_json(model) for name, model in models.items()}
 

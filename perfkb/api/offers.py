@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import Offer, PerfkbError, Unclear, counted
-from perfkb.questions.answers.answer import Answer
 from perfkb.readers.doubts import MOST_OFFERS, Doubt, Options, merged
 
 _MOST_ATTEMPTS = 30

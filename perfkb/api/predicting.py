@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, suggestion
-from perfkb.influence.model import Model
-from perfkb.influence.options import Column
-from perfkb.influence.outside import outside
-from perfkb.influence.support import column_of
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column
+from perfkb.influence.model.outside import outside
+from perfkb.influence.model.support import column_of
 from perfkb.names import plain
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.models.formulas import predictions_answer
 from perfkb.readers.request import Request, checked
 from perfkb.readers.source import Source

@@ -3,20 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError
-from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading
 
 if TYPE_CHECKING:
-    from perfkb.questions.vocabulary import Vocabulary
+    from perfkb.api.known_names import Vocabulary
     from perfkb.report.picture import Picture
 
 
 class ReportingVerbs(Verbs):
     def plot(self, answer: Answer, file: File | None = None, chart: str | None = None) -> "Picture":
         """The picture that suits an answer, or the `chart` of that name. A `file` ends in .png, .svg, .pdf or .html."""
-        from perfkb.report.groups import chart_of
+        from perfkb.report.group_charts import chart_of
         from perfkb.report.picture import Picture
 
         if not isinstance(answer, Answer):
@@ -44,7 +44,7 @@ class ReportingVerbs(Verbs):
 
     def vocabulary(self) -> "Vocabulary":
         """The questions, criteria, models and datasets, with the names and text values in each dataset."""
-        from perfkb.questions.vocabulary import vocabulary_of
+        from perfkb.api.known_names import vocabulary_of
 
         with reading(self.path) as store:
             return vocabulary_of(store)

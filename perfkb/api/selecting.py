@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.expressions.parser import parse_clauses
 from perfkb.language.evaluation import Evaluator
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.store.database import reading
@@ -26,8 +26,8 @@ class SelectingVerbs(Verbs):
         encoding: str | None = None,
     ) -> Answer:
         """What to run on each instance in a table of features, learned from the runs that the clauses choose."""
-        from perfkb.questions.algorithms.selecting import selections
-        from perfkb.questions.algorithms.selection import Selection
+        from perfkb.questions.algorithms.select import selections
+        from perfkb.questions.algorithms.selection_problem import Selection
         from perfkb.readers.new_instances import read_new_instances
         from perfkb.readers.request import Request
         from perfkb.readers.source import Source

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perfkb.answers.answer import Answer
 from perfkb.api.definitions import define
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, some
-from perfkb.questions.answers.answer import Answer
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Spaces(Verbs):
     def add(self, file: File, name: str, replace: bool = False) -> str:
         """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a line that sums it up."""
-        from perfkb.questions.space_answers import summary
+        from perfkb.api.space_answers import summary
         from perfkb.readers.spaces.files import read_space
 
         if not name.strip():
@@ -30,19 +30,19 @@ class Spaces(Verbs):
 
     def show(self, name: str, constraints: bool = False) -> Answer:
         """The options, with what the constraints leave of them; or all the constraints."""
-        from perfkb.questions.space_answers import constraints_of, description
+        from perfkb.api.space_answers import constraints_of, description
 
         return (constraints_of if constraints else description)(name, self._stored(name))
 
     def count(self, name: str) -> Answer:
         """The number of valid configurations. Unless `exact`, it is an upper bound."""
-        from perfkb.questions.space_answers import counted_space
+        from perfkb.api.space_answers import counted_space
 
         return counted_space(name, self._stored(name))
 
     def sample(self, name: str, binary: str | Sequence[str] = (), numeric: str | None = None, seed: int = 0) -> Answer:
         """One row per configuration: the union of the binary strategies, crossed with the numeric design."""
-        from perfkb.questions.space_answers import sample_of_space
+        from perfkb.api.space_answers import sample_of_space
 
         return sample_of_space(name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed)
 
@@ -58,14 +58,14 @@ class Spaces(Verbs):
         write(self.path, change)
 
     def list(self) -> Answer:
-        from perfkb.questions.space_answers import listing
+        from perfkb.api.space_answers import listing
         from perfkb.spaces.space import Space
 
         with reading(self.path) as store:
             return listing({name: Space.from_json(text) for name, text in store.definitions("space").items()})
 
     def _stored(self, name: str) -> "Space":
-        from perfkb.questions.spaces import stored_space
+        from perfkb.questions.stored_spaces import stored_space
 
         with reading(self.path) as store:
             return stored_space(store, name)

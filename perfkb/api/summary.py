@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import some
 from perfkb.names import plain
-from perfkb.questions.answers.answer import Answer
 from perfkb.readers.tables.plan import Plan
 from perfkb.store.records import Batch
 from perfkb.store.store import Store

@@ -10,39 +10,39 @@ import typer
 
 from perfkb import PerfkbError
 from perfkb.cli import (
-    asking,
-    datasets,
-    definitions,
+    dataset_commands,
+    definition_commands,
     demo,
-    exporting,
-    importing,
-    measuring,
-    models,
-    reporting,
-    selecting,
+    export_command,
+    import_command,
+    measure_command,
+    model_commands,
+    query_commands,
+    report_command,
+    select_command,
     shell,
-    spaces,
+    space_commands,
 )
 from perfkb.cli.failures import lacks_memory
 from perfkb.cli.parameters import Kb, group
-from perfkb.cli.progress import status_line
 from perfkb.cli.render import note
+from perfkb.cli.status_line import status_line
 
 app = group("perfkb")
 app.command()(demo.demo)
-app.command("import")(importing.import_)
-app.command()(asking.query)
-app.command()(asking.sql)
-app.command()(selecting.select)
-app.command("list")(datasets.list_)
-app.command()(datasets.describe)
-app.command()(datasets.drop)
-for module in (exporting, measuring, reporting, shell):
+app.command("import")(import_command.import_)
+app.command()(query_commands.query)
+app.command()(query_commands.sql)
+app.command()(select_command.select)
+app.command("list")(dataset_commands.list_)
+app.command()(dataset_commands.describe)
+app.command()(dataset_commands.drop)
+for module in (export_command, measure_command, report_command, shell):
     app.add_typer(module.app)
-app.add_typer(spaces.app, name="space")
-app.add_typer(definitions.criterion, name="criterion")
-app.add_typer(definitions.question, name="question")
-app.add_typer(models.app, name="model")
+app.add_typer(space_commands.app, name="space")
+app.add_typer(definition_commands.criterion, name="criterion")
+app.add_typer(definition_commands.question, name="question")
+app.add_typer(model_commands.app, name="model")
 
 
 def _version(wanted: bool) -> None:

@@ -14,10 +14,10 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from perfkb import PerfkbError
-from perfkb.cli.completion import completions, hint
+from perfkb.answers.cells import printable
 from perfkb.cli.render import note
 from perfkb.cli.session import Session, is_complete
-from perfkb.questions.answers.cells import printable
+from perfkb.cli.tab_completion import completions, hint
 
 
 class _Names(Completer):

@@ -12,12 +12,12 @@ from typing import Any
 import typer
 
 from perfkb import Answer
+from perfkb.answers.cells import cell_text, is_number, text_columns
+from perfkb.answers.cells import printable as printable
+from perfkb.answers.display import table_text
+from perfkb.answers.layout import wrapped
 from perfkb.cli.parameters import Format
 from perfkb.names import spell_number
-from perfkb.questions.answers.cells import cell_text, is_number, text_columns
-from perfkb.questions.answers.cells import printable as printable
-from perfkb.questions.answers.display import table_text
-from perfkb.questions.answers.layout import wrapped
 
 
 def show(answer: Answer, output: Format) -> None:

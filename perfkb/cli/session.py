@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perfkb import Answer, KnowledgeBase, PerfkbError
+from perfkb.answers.cells import printable
+from perfkb.answers.layout import wrapped
 from perfkb.cli.failures import lacks_memory, report
 from perfkb.cli.parameters import Format
-from perfkb.cli.progress import status_line
 from perfkb.cli.render import note, screen_width, show
+from perfkb.cli.status_line import status_line
 from perfkb.errors import unknown
 from perfkb.expressions.parser import CLAUSES
-from perfkb.language.values import Value
-from perfkb.questions.answers.cells import printable
-from perfkb.questions.answers.layout import wrapped
+from perfkb.language.results import Value
 
 COMMANDS = {
     ".help": ("[NAME]", "This list, or the help of a question or clause"),

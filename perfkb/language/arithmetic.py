@@ -2,11 +2,11 @@
 
 import math
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Operation
-from perfkb.influence.model import combine
-from perfkb.language.values import Value, is_model, scalar
-from perfkb.questions.answers.answer import Answer
+from perfkb.influence.model.model import combine
+from perfkb.language.results import Value, is_model, scalar
 from perfkb.questions.models.formulas import model_answer
 
 

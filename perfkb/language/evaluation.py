@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from perfkb.answers.answer import Answer
+from perfkb.answers.captions import shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree
 from perfkb.expressions.parser import quoting_advice
@@ -11,11 +13,9 @@ from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Op
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import match_arguments
 from perfkb.language.grouping import per_group
+from perfkb.language.results import Datum, Value, cell, contexts_of, is_model, names_in, scalar
 from perfkb.language.top import first_rows
-from perfkb.language.values import Datum, Value, cell, contexts_of, is_model, names_in, scalar
 from perfkb.names import plain
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.captions import shared
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue, Parameter
 from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named

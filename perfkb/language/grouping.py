@@ -4,11 +4,11 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from perfkb.answers.answer import Answer
+from perfkb.answers.captions import COUNTS, agreed
 from perfkb.errors import PerfkbError, some
 from perfkb.language.top import TIED
 from perfkb.names import spell_value
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.captions import COUNTS, agreed
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
 from perfkb.questions.scope import Scope

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from perfkb.questions.answers.answer import Answer
+from perfkb.answers.answer import Answer
 
 TIED = "tied"
 _ROUNDING = 1e-12

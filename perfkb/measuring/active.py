@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from perfkb.influence.options import Column, Options
-from perfkb.influence.sample import Sample
-from perfkb.influence.support import column_of
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.support import column_of
 from perfkb.measuring.choosing import Evidence
-from perfkb.measuring.runs import keyed
+from perfkb.measuring.planned_runs import keyed
 from perfkb.spaces.limits import largest_sample
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Configuration, Space

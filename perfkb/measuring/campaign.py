@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
 from perfkb.measuring.design import design, opening
-from perfkb.measuring.files import Files
 from perfkb.measuring.instances import find_instances
-from perfkb.measuring.options import Inline, read_options
+from perfkb.measuring.option_flags import Inline, read_options
 from perfkb.measuring.outcomes import Judge, Outcome
+from perfkb.measuring.planned_runs import Planned, Settings, settings_of
 from perfkb.measuring.process import Ended, Job, locate
-from perfkb.measuring.request import Request
-from perfkb.measuring.runs import Planned, Settings, settings_of
+from perfkb.measuring.settings import Request
 from perfkb.measuring.template import Template
+from perfkb.measuring.watched_files import Files
 from perfkb.readers.vocabulary import ONLY_INSTANCE
 from perfkb.spaces.counting import count
 from perfkb.spaces.space import Configuration, Space

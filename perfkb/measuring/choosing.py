@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from perfkb.analysis.arrays import Array
-from perfkb.influence import learning
-from perfkb.influence.options import Column
-from perfkb.influence.sample import Sample
+from perfkb.influence.learners import methods
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.options import Column
 from perfkb.measuring.surrogate import Kernel, Posterior, coordinates, fitted
 
 _GROWTH = {"model": 3, "best": 10}
@@ -78,7 +78,7 @@ class Evidence:
         axes, scored = coordinates(self._sample.options, candidates), self._sample.take(self._scored)
         moves, rows = np.zeros(len(axes)), len(next(iter(axes.values())))
         if len(set(scored.target)) > 1:
-            model = learning.learn(scored)
+            model = methods.learn(scored)
 
             def predicted(columns: Mapping[str, Column]) -> Array:
                 values = np.clip(model.evaluate(columns, rows), scored.target.min(), scored.target.max())

@@ -10,9 +10,9 @@ from perfkb.errors import PerfkbError
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.identity import Identity
 from perfkb.measuring.journal import Journal
-from perfkb.measuring.options import widened
+from perfkb.measuring.option_flags import widened
 from perfkb.measuring.outcomes import Outcome
-from perfkb.measuring.runs import Planned, Run, batch_of
+from perfkb.measuring.planned_runs import Planned, Run, batch_of
 from perfkb.spaces.space import Space
 from perfkb.store.database import write
 from perfkb.store.loading import Loader, Merging

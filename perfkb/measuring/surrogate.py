@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from perfkb.analysis.arrays import Array
-from perfkb.influence.options import Column, Options
+from perfkb.influence.model.options import Column, Options
 
 _JITTER, _NOISE = 1e-6, 0.01
 _SPREAD = 2.0

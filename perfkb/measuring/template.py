@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.domains import Value
-from perfkb.measuring.options import positional
+from perfkb.measuring.option_flags import positional
 from perfkb.spaces.space import Space
 
 RESERVED = ("instance", "repetition")

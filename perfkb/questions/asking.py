@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from perfkb.questions.answers.answer import Answer, Asked
+from perfkb.answers.answer import Answer, Asked
 from perfkb.questions.catalogue import Question
 from perfkb.questions.named import run_named
 from perfkb.questions.scope import Scope

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import identifier
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.catalogue import Question
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.performances import SHARE_DIGITS, Performances, members_read

@@ -6,8 +6,8 @@ from typing import Any
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.classes import Classes
 from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.judged_runs import merged
 from perfkb.questions.means import steady_mean
-from perfkb.questions.merging import merged
 from perfkb.questions.scope import Scope, restricted
 
 READS = ("runs", "performances", "order", "quantifications")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.errors import PerfkbError, counted
-from perfkb.questions.answers.cells import cell_text, is_number, printable
 from perfkb.report import style
 from perfkb.report.style import Chart, Spec
 

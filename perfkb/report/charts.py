@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from perfkb.answers.answer import Answer, Asked
+from perfkb.answers.cells import cell_text, is_number
 from perfkb.errors import PerfkbError, some
-from perfkb.questions.answers.answer import Answer, Asked
-from perfkb.questions.answers.cells import cell_text, is_number
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import AlgorithmSet, Clauses
 from perfkb.questions.scope import Scope
-from perfkb.report import bars, curves, scatter, terms, trends
+from perfkb.report import bars, curves, scatter, term_charts, trends
+from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.kinds import check_kind
-from perfkb.report.outcomes import Outcomes, outcomes_of
 from perfkb.report.style import Chart
 from perfkb.store.store import Store
 
@@ -124,8 +124,8 @@ class Drawing:
 
     def _terms(self) -> Chart:
         if "change" in self._answer.columns:
-            return terms.changes(self._answer.rows, self._measure)
-        return terms.coefficients(
+            return term_charts.changes(self._answer.rows, self._measure)
+        return term_charts.coefficients(
             self._answer.rows, "log " * (self._answer.context.get("scale") == "log") + self._measure
         )
 
@@ -135,7 +135,7 @@ class Drawing:
         return trends.drift(self._answer.rows, along.name, steps, self._measure)
 
     def _fit(self) -> Chart:
-        from perfkb.questions.models.accuracy import predictions
+        from perfkb.questions.models.evaluate import predictions
 
         found = predictions(self._scope, self._arguments["m"])
         seen = np.broadcast_to(np.array(found.seen), len(found.measured))

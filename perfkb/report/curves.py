@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError, counted
-from perfkb.questions.answers.cells import printable
 from perfkb.questions.matrix import Array
 from perfkb.report import style
-from perfkb.report.outcomes import Outcomes
+from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.style import Chart, Spec
 
 _ALL_NAMED, _NAMED, _GREY = 15, 10, 100

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_clauses, parse_script
 from perfkb.language.evaluation import Evaluator
-from perfkb.language.values import Value
+from perfkb.language.results import Value
 from perfkb.names import spell_name, spell_value
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.scope import Scope
-from perfkb.report.groups import chart_of
+from perfkb.report.group_charts import chart_of
 from perfkb.report.page import Part
 from perfkb.store.store import Store
 

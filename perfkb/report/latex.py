@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.cells import TextColumn, cell_text, printable, text_columns
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import TextColumn, cell_text, printable, text_columns
 
 _LONG = 40
 """More lines than this do not fit on a page."""
@@ -61,7 +61,7 @@ def _caption(answer: Answer) -> str:
 
 
 def _formula(answer: Answer) -> str:
-    from perfkb.influence.latex import display
+    from perfkb.influence.model.typesetting import display
 
     settable = re.sub(r"[^\x00-\x7f]", lambda found: _character(found[0]), display(answer.as_model()))
     return settable + _caption(answer)

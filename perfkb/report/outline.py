@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import cell_text
 from perfkb.errors import counted
 from perfkb.names import VERSIONS, spell_value
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.cells import cell_text
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
-from perfkb.report import competition, configurations
+from perfkb.report import competition_sections, configuration_sections
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section, page
 from perfkb.store.store import Store
@@ -31,7 +31,7 @@ def report(store: Store, dataset: str | None, clauses: str) -> tuple[str, list[S
 
 def _sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
     if not scope.dataset.fields_of("algorithm", "option"):
-        yield from competition.sections(inquiry, scope)
+        yield from competition_sections.sections(inquiry, scope)
         return
     # An average over revisions may be true of none, so all but the changes is about the last one.
     latest, of, moving = inquiry, [], []
@@ -42,10 +42,10 @@ def _sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
             scope = latest.scope()
             of.append(f" in {name} {cell_text(values[-1])}")
             moving.append(name)
-    yield from configurations.sections(latest, ",".join(of))
-    yield from (configurations.changes(inquiry, name) for name in moving[:1])
+    yield from configuration_sections.sections(latest, ",".join(of))
+    yield from (configuration_sections.changes(inquiry, name) for name in moving[:1])
     if len(scope.values_of(Named("instance"))) > 1:
-        yield from competition.sections(latest, scope)
+        yield from competition_sections.sections(latest, scope)
 
 
 def _problems(check: Answer) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 
 import jinja2
 
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.cells import LISTED, is_number, printable, text_columns
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import LISTED, is_number, printable, text_columns
 from perfkb.report.picture import caption_lines, converter, missing_pictures
 from perfkb.report.style import CONFIG, Chart
 

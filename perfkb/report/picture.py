@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
+from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError, needs_extra
-from perfkb.questions.answers.cells import printable
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.style import CONFIG, Chart, Spec
 from perfkb.store.memory import memory_cap

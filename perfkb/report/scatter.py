@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perfkb.questions.answers.cells import printable
+from perfkb.answers.cells import printable
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Array
 from perfkb.report import style
-from perfkb.report.outcomes import Outcomes
+from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.style import Chart, Spec
 
 _SIDE, _FAMILIES, _MARGIN = 400, 10, 0.07

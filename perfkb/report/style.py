@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from perfkb.answers.cells import printable
 from perfkb.names import common_prefix
-from perfkb.questions.answers.cells import printable
 
 Spec = dict[str, Any]
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
+from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError
-from perfkb.questions.answers.cells import cell_text
 from perfkb.report import style
 from perfkb.report.bars import Rows
 from perfkb.report.style import Chart, Spec
-from perfkb.report.terms import changed
+from perfkb.report.term_charts import changed
 
 _SERIES = 8
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.values import value_of
-from perfkb.influence.model import Model
-from perfkb.influence.options import Group, Option, Options
-from perfkb.influence.storage import from_json, to_json
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Group, Option, Options
+from perfkb.influence.model.storage import from_json, to_json
 
 OPTIONS = Options(
     {

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from perfkb.influence.differences import changes_between
-from perfkb.influence.options import describe
-from perfkb.influence.terms import spell
+from perfkb.influence.explaining.differences import changes_between
+from perfkb.influence.model.options import describe
+from perfkb.influence.model.terms import spell
 
 COLUMNS = dict(zip("abcx", np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T, strict=True))
 OPTIONS = describe(COLUMNS)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.storage import from_json, to_json
+from perfkb.influence.model.storage import from_json, to_json
 
 NAME = "50% of_a {b} $\\c'"
 FORMULA = f"""1.5 - 2e-7*a*log(x)^2 + (codec = 'it''s')/x + max(x, 3)*(x > 2) + sqrt(x + a) + ceil("{NAME}" / 2)"""

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence import accurate
-from perfkb.influence.learning import learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample, mean_error
-from perfkb.influence.terms import spell
+from perfkb.influence.learners import accurate
+from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.model.options import describe
+from perfkb.influence.model.terms import spell
 
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "x": 2, "a*b": -10, "a*x": 1.5}
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from perfkb.influence import process
-from perfkb.influence.atoms import Atoms, piecewise, readable
-from perfkb.influence.coordinates import coordinates
-from perfkb.influence.distillation import distil
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample
-from perfkb.influence.search import Search
-from perfkb.influence.surroundings import surroundings
+from perfkb.influence.learners import gaussian_process
+from perfkb.influence.learners.atoms import Atoms, piecewise, readable
+from perfkb.influence.learners.coordinates import coordinates
+from perfkb.influence.learners.distillation import distil
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.learners.search import Search
+from perfkb.influence.learners.surroundings import surroundings
+from perfkb.influence.model.options import describe
 
 
 @pytest.fixture
@@ -27,7 +27,9 @@ def sample(random):
 @pytest.fixture
 def posterior(sample, random):
     space = coordinates(sample.options, sample.columns, 80, ())
-    return process.Posterior(process.tune(space, np.arange(80), sample.target, random), space.values, sample.target)
+    return gaussian_process.Posterior(
+        gaussian_process.tune(space, np.arange(80), sample.target, random), space.values, sample.target
+    )
 
 
 def test_a_search_knows_every_gain_and_loss_after_any_moves(sample, random):
@@ -57,13 +59,13 @@ def test_the_gradient_of_the_likelihood(sample, random, monkeypatch):
         assert cost(start, *arguments)[1] == pytest.approx(numeric, abs=0.01)
         return minimize(cost, start, arguments, *others, **options)
 
-    monkeypatch.setattr(process, "minimize", checked)
-    process.tune(coordinates(sample.options, sample.columns, 80, ()), np.arange(80), sample.target, random)
+    monkeypatch.setattr(gaussian_process, "minimize", checked)
+    gaussian_process.tune(coordinates(sample.options, sample.columns, 80, ()), np.arange(80), sample.target, random)
 
 
 def test_leaving_a_unit_out_equals_fitting_without_it(posterior, random):
     points, held = posterior.points, np.arange(80) < 4
-    without = process.Posterior(posterior.settings, points[~held], posterior.target[~held])
+    without = gaussian_process.Posterior(posterior.settings, points[~held], posterior.target[~held])
     expected = without.at(points[held], 1, random)[:, 0]
     assert posterior.left_out(np.arange(80) // 4)[held] == pytest.approx(expected, abs=1e-5)
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from perfkb.influence.learning import METHODS, learn
-from perfkb.influence.options import describe
-from perfkb.influence.sample import Sample
+from perfkb.influence.learners.methods import METHODS, learn
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.options import describe
 
 OPTION_WISE = {f"o{n}": np.eye(7)[n + 1] for n in range(6)}, [10, 11, 12, 13, 14, 15, 16]
 SWEEP = {"codec": np.array(list("abcde"), object)}, [1, 7, 3, 20, 5]

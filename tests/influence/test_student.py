@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import t
 
-from perfkb.influence.student import critical_value
+from perfkb.influence.learners.student import critical_value
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 10, 100, 20_000, 10**6])

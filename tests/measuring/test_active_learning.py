@@ -10,8 +10,8 @@ from perfkb import PerfkbError
 from perfkb.measuring import active, surrogate
 from perfkb.measuring.choosing import round_size
 from perfkb.measuring.design import opening
-from perfkb.measuring.options import read_options
-from perfkb.questions.spaces import options_of
+from perfkb.measuring.option_flags import read_options
+from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.space import Constraint, Space
 
 

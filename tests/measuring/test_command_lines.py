@@ -8,8 +8,8 @@ import pytest
 from perfkb import PerfkbError
 from perfkb.measuring.design import design
 from perfkb.measuring.instances import find_instances
-from perfkb.measuring.options import read_options
-from perfkb.measuring.runs import plan
+from perfkb.measuring.option_flags import read_options
+from perfkb.measuring.planned_runs import plan
 from perfkb.measuring.template import Template
 from perfkb.spaces.sampling import sample
 

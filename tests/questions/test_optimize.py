@@ -7,10 +7,10 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.model import Model
-from perfkb.influence.optimum import Optimum
+from perfkb.influence.model.model import Model
+from perfkb.influence.optimizing.branch_and_bound import Optimum
 from perfkb.questions.models import best_configuration as searching
-from perfkb.questions.spaces import options_of
+from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Constraint, Option, Space
 

@@ -8,7 +8,7 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.analysis import intervals, neighbours
-from perfkb.questions.algorithms import selectors
+from perfkb.questions.algorithms import selector
 
 SIZES = [*range(20), *range(100, 120)]
 
@@ -16,7 +16,7 @@ SIZES = [*range(20), *range(100, 120)]
 @pytest.fixture(autouse=True)
 def less_work(monkeypatch):
     monkeypatch.setattr(intervals, "_resample_count", lambda _: 199)
-    monkeypatch.setattr(selectors, "FOLDS", 3)
+    monkeypatch.setattr(selector, "FOLDS", 3)
     monkeypatch.setattr(neighbours, "TREES", 20)
 
 

@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from perfkb.cli import progress
-from perfkb.cli.completion import completions, hint
+from perfkb.cli import status_line
 from perfkb.cli.parameters import Format
 from perfkb.cli.session import Session, is_complete
+from perfkb.cli.tab_completion import completions, hint
 
 RUNS = "algorithm,instance,status,time\nfast-1,i,solved,1\nslow-1,i,solved,9\n"
 on_a_terminal = pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
@@ -135,10 +135,10 @@ def test_typing_with_completion_and_history_while_another_process_writes(load, t
 @on_a_terminal
 def test_slow_work_shows_progress_on_a_terminal_and_leaves_no_trace(monkeypatch):
     terminal, end = os.openpty()
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(status_line, "PATIENCE", 0)
     monkeypatch.setenv("TERM", "xterm")
     with open(end, "w") as screen, contextlib.redirect_stderr(screen):
-        with progress.status_line():
+        with status_line.status_line():
             logging.getLogger("perfkb.progress").debug("Learning")
             read_until(terminal, " s  Learning")
         print("done", file=screen, flush=True)
@@ -147,8 +147,8 @@ def test_slow_work_shows_progress_on_a_terminal_and_leaves_no_trace(monkeypatch)
 
 
 def test_a_pipe_gets_no_progress(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "PATIENCE", 0)
-    with progress.status_line():
+    monkeypatch.setattr(status_line, "PATIENCE", 0)
+    with status_line.status_line():
         time.sleep(0.3)
     assert capsys.readouterr() == ("", "")
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from perfkb import Answer
-from perfkb.questions.answers.cells import number_format, text_columns
-from perfkb.questions.answers.display import table_text
+from perfkb.answers.cells import number_format, text_columns
+from perfkb.answers.display import table_text
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**12), 10**12)
 

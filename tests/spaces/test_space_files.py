@@ -7,8 +7,8 @@ from random import Random
 import duckdb
 import pytest
 
+from perfkb.api.space_answers import description
 from perfkb.errors import PerfkbError
-from perfkb.questions.space_answers import description
 from perfkb.readers.spaces.files import read_space
 from perfkb.spaces.counting import count
 from perfkb.spaces.sampling import sample

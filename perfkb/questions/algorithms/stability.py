@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from perfkb.analysis.stability import RESAMPLES, over_instances, over_repetitions
+from perfkb.analysis.rank_bootstrap import RESAMPLES, over_instances, over_repetitions
+from perfkb.answers.answer import Answer
 from perfkb.questions.algorithms.observations import groups_of, runs_on_one_instance
-from perfkb.questions.answers.answer import Answer
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.named import performance_views

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.errors import PerfkbError
-from perfkb.influence.model import Model
-from perfkb.influence.objective import Choices, Objective, objective_of
-from perfkb.influence.optimum import MAX_WORK, Optimum, branch_and_bound
-from perfkb.influence.terms import factors, mentioned
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.terms import factors, mentioned
+from perfkb.influence.optimizing.branch_and_bound import MAX_WORK, Optimum, branch_and_bound
+from perfkb.influence.optimizing.objective import Choices, Objective, objective_of
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration
 
@@ -58,7 +58,7 @@ def _least(objective: Objective, solver: Solver) -> Optimum:
 
     found = [branch_and_bound(objective, conflict, MAX_WORK // 10)]
     if not found[-1].proven:
-        from perfkb.influence.programme import solve_programme
+        from perfkb.influence.optimizing.milp import solve_programme
 
         found.append(solve_programme(objective, solver.encoding.clauses))
     if not found[-1].proven:

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perfkb.answers.answer import Answer
+from perfkb.answers.captions import agreed, shared
 from perfkb.errors import PerfkbError, counted, some
-from perfkb.influence.differences import ALPHA, Change, changes_between
-from perfkb.influence.model import Model
-from perfkb.influence.options import Column, Options
-from perfkb.influence.sample import Sample
-from perfkb.influence.support import column_of, listed, values_in
-from perfkb.influence.terms import spell
+from perfkb.influence.explaining.differences import ALPHA, Change, changes_between
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.support import column_of, listed, values_in
+from perfkb.influence.model.terms import spell
 from perfkb.names import natural
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.captions import agreed, shared
 from perfkb.questions.clauses import Named
+from perfkb.questions.models.model_data import compared_samples
 from perfkb.questions.models.samples import measure_of, sample_of
-from perfkb.questions.models.scope import compared_samples
 from perfkb.questions.scope import Scope
 
 _COLUMNS = ("term", "change", "low", "high", "relative")

@@ -4,11 +4,11 @@ from perfkb.criteria.definition import Criterion, apply
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.linear import as_line
 from perfkb.expressions.values import value_of
-from perfkb.influence.model import Model
+from perfkb.influence.model.model import Model
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Named
+from perfkb.questions.models.model_data import scope_for
 from perfkb.questions.models.samples import measure_of
-from perfkb.questions.models.scope import scope_for
 from perfkb.questions.scope import Scope, criterion_texts
 
 GOALS = {"lowest": 1, "highest": -1}

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from perfkb.answers.answer import Answer
+from perfkb.answers.captions import agreed, caption
 from perfkb.errors import MALFORMED, PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
-from perfkb.influence.formulas import options_of_formula
-from perfkb.influence.model import Model
-from perfkb.influence.outside import outside
-from perfkb.influence.storage import damaged, from_json
-from perfkb.questions.answers.answer import Answer
-from perfkb.questions.answers.captions import agreed, caption
+from perfkb.influence.model.from_formula import options_of_formula
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.outside import outside
+from perfkb.influence.model.storage import damaged, from_json
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.recorded import recorded
 from perfkb.questions.scope import Scope
@@ -70,7 +70,7 @@ def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Na
         return model_answer(Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary])))
     if binary:
         raise PerfkbError("a space says which options are binary, so give either it or a list of them")
-    from perfkb.questions.spaces import keeping_space, options_of, stored_space
+    from perfkb.questions.stored_spaces import keeping_space, options_of, stored_space
 
     model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
     model = keeping_space(scope.store, space.name, model)

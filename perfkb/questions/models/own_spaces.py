@@ -6,11 +6,11 @@ from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.domains import joined
 from perfkb.expressions.logic import truth
 from perfkb.expressions.tree import names
-from perfkb.influence.model import KeptSpace, Model
+from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.formulas import basis_of
 from perfkb.questions.scope import Scope
-from perfkb.questions.spaces import stored_space
+from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Space
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.circuit import TRUE
-from perfkb.influence.model import Model
-from perfkb.influence.options import Column
-from perfkb.influence.support import avoided_pairs, values_in
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column
+from perfkb.influence.model.support import avoided_pairs, values_in
 from perfkb.names import plain
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Group, Option, Space

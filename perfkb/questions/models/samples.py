@@ -9,10 +9,10 @@ import numpy as np
 
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
-from perfkb.influence.model import Model
-from perfkb.influence.options import Column, Option, Options, describe
-from perfkb.influence.sample import Sample
-from perfkb.influence.support import avoided_pairs, values_in
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column, Option, Options, describe
+from perfkb.influence.model.support import avoided_pairs, values_in
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
@@ -82,7 +82,7 @@ def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
     """Kinds, references and groups are the space's, if the dataset has one. Numbers are those that were measured."""
     if not scope.dataset.space:
         return describe(columns)
-    from perfkb.questions.spaces import options_of, stored_space
+    from perfkb.questions.stored_spaces import options_of, stored_space
 
     stated, by_name = options_of(stored_space(scope.store, scope.dataset.space)), {}
     for name, column in columns.items():

@@ -5,7 +5,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, expression_at, read_toml
-from perfkb.spaces.features import FeatureTree
+from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import Constraint, Option, Space, spell
 

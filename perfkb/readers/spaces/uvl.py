@@ -8,7 +8,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.names import spell_name
-from perfkb.spaces.features import FeatureTree
+from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.space import Option, Space
 
 _GROUPS = {"optional": "[0..*]", "mandatory": "[*]", "or": "[1..*]", "alternative": "[1]"}

@@ -13,7 +13,7 @@ from perfkb.expressions.tree import names
 from perfkb.names import spell_name
 from perfkb.readers.markup import parse_xml
 from perfkb.readers.spaces.xml_arithmetic import respelled, with_zero_for_undefined
-from perfkb.spaces.features import FeatureTree
+from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import Option, Space

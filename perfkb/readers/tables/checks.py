@@ -13,7 +13,7 @@ from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
 from perfkb.readers.tables.runs import Runs
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _FEW_WORDS = 6
 _FAR_BEYOND = 3

@@ -11,7 +11,7 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.attributes import attributes_of, spelled_alike, typed
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reshaping import HEADERS
-from perfkb.readers.tables.sample import Column
+from perfkb.readers.tables.sampled_rows import Column
 from perfkb.store.records import Attribute, Field, NameParts, Value
 
 _ON, _OFF = ("1", "1.0"), ("0", "0.0")

@@ -23,7 +23,7 @@ from perfkb.readers.tables.roles import (
     under_options_names,
 )
 from perfkb.readers.tables.runs import Runs
-from perfkb.readers.tables.sample import Sample
+from perfkb.readers.tables.sampled_rows import Sample
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.records import Batch
 

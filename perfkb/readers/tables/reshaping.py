@@ -9,7 +9,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Role
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
-from perfkb.readers.tables.sample import Sample
+from perfkb.readers.tables.sampled_rows import Sample
 
 HEADERS = "(headers)"
 """The name of the column that a wide table's headers become."""

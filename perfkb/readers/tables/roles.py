@@ -12,7 +12,7 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.evidence import holds_metrics, holds_units, is_measured
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 Roles = dict[int, Role]
 _COUNTERS = ("#", "index", "idx", "id", "no", "no.", "nr", "nr.", "row", "level 0")

@@ -10,8 +10,8 @@ from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.measures import field_of, measures_of
 from perfkb.readers.tables.naming import Names
-from perfkb.readers.tables.outcomes import Outcomes, outcomes_of
 from perfkb.readers.tables.roles import Roles, having
+from perfkb.readers.tables.statuses import Outcomes, outcomes_of
 from perfkb.store.records import Attribute, Batch, Field
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")

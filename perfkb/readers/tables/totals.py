@@ -16,7 +16,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 Statistic = Callable[[Sequence[float]], float]
 _STATISTICS: dict[str, Statistic] = {

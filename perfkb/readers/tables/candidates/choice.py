@@ -10,7 +10,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.tables.candidates.evidence import LEAD, Stated
 from perfkb.readers.tables.candidates.layouts import candidates_of
 from perfkb.readers.tables.candidates.scores import Candidate
-from perfkb.readers.tables.sample import MOST, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Sample
 
 _OUT_OF_SIGHT = 6
 """A layout that is so many points behind is offered only as the runner-up."""

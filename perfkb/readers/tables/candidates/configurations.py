@@ -18,7 +18,7 @@ from perfkb.readers.tables.candidates.evidence import (
 from perfkb.readers.tables.candidates.keys import open_columns
 from perfkb.readers.tables.candidates.oddity import has_levels
 from perfkb.readers.tables.cells.table import FEW_VALUES
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _SIGN = 3
 """The points for each thing that only sweeps have: switches, a revision, a marked measure, numbers alone."""

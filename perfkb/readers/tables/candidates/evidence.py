@@ -7,7 +7,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.request import Role
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.units import unit_of
-from perfkb.readers.tables.sample import MOST, Column
+from perfkb.readers.tables.sampled_rows import MOST, Column
 
 Stated = Mapping[Column, Role]
 

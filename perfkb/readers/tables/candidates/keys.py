@@ -12,7 +12,7 @@ from perfkb.readers.tables.candidates.evidence import (
     named_as,
 )
 from perfkb.readers.tables.cells.table import FEW_VALUES
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _SOME_CROSSING = 0.3
 """Keys cross at least so well, even where many runs are missing."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from perfkb.readers import vocabulary
 from perfkb.readers.request import KEYS, MEASURES, NAMING, Request, Role
 from perfkb.readers.tables import hints
+from perfkb.readers.tables.candidates.column_groups import groups_of
 from perfkb.readers.tables.candidates.configurations import Sweep, sweep_of
 from perfkb.readers.tables.candidates.evidence import LEAD, Stated, affinity, named_as
-from perfkb.readers.tables.candidates.groups import groups_of
 from perfkb.readers.tables.candidates.keys import keys_of
 from perfkb.readers.tables.candidates.oddity import MOST_COMPARED
 from perfkb.readers.tables.candidates.scores import (
@@ -19,7 +19,7 @@ from perfkb.readers.tables.candidates.scores import (
     points_of_keys,
 )
 from perfkb.readers.tables.candidates.spreads import Spread, block_of
-from perfkb.readers.tables.sample import Column, Sample
+from perfkb.readers.tables.sampled_rows import Column, Sample
 
 _MOST_FREE_KEYS = 4
 _SOME_RESULTS_LEFT = -4

@@ -6,7 +6,7 @@ from statistics import median
 from perfkb.readers.request import Request
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.units import bracketed_unit
-from perfkb.readers.tables.sample import MOST, Column
+from perfkb.readers.tables.sampled_rows import MOST, Column
 from perfkb.readers.tables.totals import is_in_doubt, is_summary
 
 _HINT, _SIGN = 1, 2

@@ -9,7 +9,7 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.evidence import LEAD, LIKELY_WORD, Stated, affinity, named_as
 from perfkb.readers.tables.candidates.oddity import MOST_COMPARED
 from perfkb.readers.tables.candidates.spreads import Spread
-from perfkb.readers.tables.sample import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _LACKING = -1.5
 """The points for a layout without algorithms, and for one without instances."""

@@ -10,7 +10,7 @@ from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.evidence import is_about_runs
 from perfkb.readers.tables.candidates.oddity import IN_DOUBT, MOST_COMPARED, OUT, has_levels, oddity
 from perfkb.readers.tables.cells.units import bracketed_unit, is_time_unit, split_unit
-from perfkb.readers.tables.sample import MOST, Column
+from perfkb.readers.tables.sampled_rows import MOST, Column
 from perfkb.readers.tables.totals import is_function, is_in_doubt, is_summary
 
 _EDGE = 4

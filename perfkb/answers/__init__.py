@@ -1,0 +1,1 @@
+"""An answer, and how it shows itself."""

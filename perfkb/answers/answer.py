@@ -1,0 +1,98 @@
+"""An answer: rows, and what they rest on."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from perfkb.answers import display
+from perfkb.answers.captions import caption
+from perfkb.errors import PerfkbError
+
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
+    from perfkb.questions.clauses import Clauses
+
+
+class Asked(NamedTuple):
+    """The question behind an answer, with its arguments resolved: enough to look at the same runs again."""
+
+    question: str
+    arguments: Mapping[str, Any]
+    clauses: "Clauses"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`groups` holds the answer for each value of a `by` clause. `holds` is false only for a false `assert`."""
+
+    columns: Sequence[str]
+    rows: list[dict[str, Any]]
+    context: dict[str, Any] = field(default_factory=dict)
+    model: "Model | None" = None
+    groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
+    asked: Asked | None = None
+    holds: bool = True
+    exact: bool = False
+    """Whether the numbers are settings, which no table may round."""
+    omitted: Mapping[str, Any] = field(default_factory=dict)
+    """Columns that are left out for having nothing to tell, with the value that each row would have."""
+    sorted_by: tuple[str, ...] = ()
+    """Neighbouring rows that are equal in these columns tie."""
+
+    @classmethod
+    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], context: Mapping[str, Any]) -> "Answer":
+        return cls(list(columns), [dict(zip(columns, row, strict=True)) for row in rows], dict(context))
+
+    @classmethod
+    def one(cls, row: Mapping[str, Any], context: Mapping[str, Any]) -> "Answer":
+        return cls(list(row), [dict(row)], dict(context))
+
+    def without(self, usual: Mapping[str, Any]) -> "Answer":
+        """Leaves out each of these columns in which every row has the usual value."""
+        present = {name: value for name, value in usual.items() if name in self.columns}
+        omitted = {name: value for name, value in present.items() if all(row[name] == value for row in self.rows)}
+        columns = [name for name in self.columns if name not in omitted]
+        if not (omitted and columns):
+            return self
+        rows = [{name: row[name] for name in columns} for row in self.rows]
+        return replace(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
+
+    @property
+    def caption(self) -> str:
+        return caption(self.context)
+
+    def __str__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(display.as_text(display.shortened(self), 100))
+
+    def _repr_html_(self) -> str | None:
+        """Notebooks prefer HTML to all else, so what is typeset has none."""
+        return None if self._repr_latex_() else display.as_html(display.shortened(self))
+
+    def _repr_latex_(self) -> str | None:
+        return display.as_mathematics(self) if self.model is not None and self.model._repr_latex_() else None
+
+    @property
+    def expression(self) -> Any:
+        """The SymPy expression of the model that this answer is."""
+        return self.as_model().expression
+
+    def predict(self, configurations: Any) -> Any:
+        return self.as_model().predict(configurations)
+
+    def as_model(self) -> "Model":
+        if self.model is None:
+            several = any(group.model for group in self.groups.values())
+            raise PerfkbError("this is one model per group, not one model" if several else "this is not a model")
+        return self.model
+
+    def to_pandas(self) -> Any:
+        try:
+            import pandas
+        except ImportError:
+            raise PerfkbError("to_pandas needs pandas", hint="Install it with: pip install pandas") from None
+        frame = pandas.DataFrame(self.rows, columns=list(self.columns))
+        frame.attrs.update(self.context)
+        return frame

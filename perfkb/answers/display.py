@@ -1,0 +1,58 @@
+"""How an answer shows itself: when printed, and in a notebook."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from perfkb.answers.cells import LISTED, printable, text_columns
+from perfkb.answers.layout import table_lines, wrapped
+
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
+
+_NOTEBOOK_ROWS = 100
+
+
+def table_text(answer: "Answer", room: int | None, rule: str = "─") -> str:
+    if not answer.rows:
+        return "(no rows)"
+    return "\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule))
+
+
+def as_text(answer: "Answer", room: int | None = None) -> str:
+    return "\n".join([table_text(answer, room), *wrapped(printable(answer.caption), room)]).rstrip()
+
+
+def shortened(answer: "Answer") -> "Answer":
+    if len(answer.rows) <= _NOTEBOOK_ROWS:
+        return answer
+    notes = [*answer.context.get("notes", []), f"The first {_NOTEBOOK_ROWS} of {len(answer.rows):,} rows; see .rows."]
+    return replace(answer, rows=answer.rows[:_NOTEBOOK_ROWS], context=answer.context | {"notes": notes})
+
+
+def as_html(answer: "Answer") -> str:
+    from html import escape
+
+    columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
+    sides = ["right" if column.numeric else "left" for column in columns]
+
+    def line(tag: str, texts: tuple[str, ...]) -> str:
+        cells = (f'<{tag} style="text-align:{s}">{escape(t)}</{tag}>' for s, t in zip(sides, texts, strict=True))
+        return f"<tr>{''.join(cells)}</tr>"
+
+    head = line("th", tuple(column.name for column in columns))
+    body = "\n".join(line("td", row) for row in zip(*(column.cells for column in columns), strict=True))
+    caption = escape(printable(answer.caption)).replace("\n", "<br>")
+    # The classes keep MathJax away from names with a dollar sign.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>'
+        f"<small>{caption}</small></div>"
+    )
+
+
+def as_mathematics(answer: "Answer") -> str:
+    """Notebooks have no pages to break across, and want dollar signs."""
+    from perfkb.influence.model.typesetting import display
+
+    formula = display(answer.as_model()).replace(r"\displaybreak[0]", "").replace("{align*}", "{aligned}")
+    return f"$${formula}$$\n" + re.sub(r"[\\$]", r"\\\g<0>", printable(answer.caption))

@@ -1,0 +1,127 @@
+"""The transaction of an import: runs, attributes, and the dataset's cutoff, criterion and space."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from perfkb.answers.answer import Answer
+from perfkb.api import contents
+from perfkb.api.definitions import define
+from perfkb.api.summary import summary
+from perfkb.errors import PerfkbError, some
+from perfkb.expressions.parser import parse_expression
+from perfkb.names import spell_name, spell_number
+from perfkb.questions.clauses import Clauses, Named
+from perfkb.questions.scope import Scope
+from perfkb.questions.verdicts import overruled
+from perfkb.readers.descriptions import read_descriptions
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.plan import Plan
+from perfkb.store.loading import Loader
+from perfkb.store.matching import meant_by
+from perfkb.store.merging import Merging
+from perfkb.store.records import Batch, Dataset
+from perfkb.store.store import Store
+
+
+@dataclass(frozen=True)
+class Load:
+    """What the user has said about the dataset `name`."""
+
+    name: str
+    merging: Merging
+    cutoff: float | None = None
+    using: str | None = None
+    missing: str | None = None
+    space: str | None = None
+    dry_run: bool = False
+
+    def into(
+        self, store: Store, batches: list[Batch], attributes: Sequence[Table], plans: Sequence[Plan] = ()
+    ) -> Answer:
+        """Loads the batches, inside the caller's transaction, and describes the result."""
+        loader, notes = Loader(store, self.name, self.merging, self.missing), []
+        for batch in batches:
+            try:
+                for (kind, name), body in batch.definitions.items():
+                    define(store, kind, name, body, self.merging.replace)
+                batch = self._in_space(store, batch, loader.dataset)
+                loader.add(batch)
+            except PerfkbError as error:
+                raise error.at(place=some(origin.name for origin in batch.origins)) from None
+            notes += batch.notes
+        for table in attributes:
+            self._describe(loader, table)
+        earlier, dataset = loader.dataset, self._settled(loader.finish(), batches)
+        store.update_dataset(dataset)
+        if self.space and self.space != earlier.space and (loader.algorithms.earlier or not batches):
+            from perfkb.questions.stored_spaces import refuse_stranding
+
+            refuse_stranding(store, self.name, self.space)
+        if dataset.criterion:
+            Scope(store, Clauses(Named(self.name))).criterion  # noqa: B018 - refuses one that does not fit the data
+        merger = loader.merger
+        counts = {"already there": merger.skipped, "replaced": merger.replaced, "removed": merger.removed}
+        changed = ", ".join([f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)])
+        notes += loader.notes
+        if doubted := overruled(store, dataset):
+            notes.append(f"Stored as solved, but not believed: {doubted}. `check` names the instances.")
+        if self.dry_run:
+            notes.append("This was a dry run: nothing was stored.")
+        description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))
+        return summary(store, description, batches, plans, changed, self.dry_run)
+
+    def _in_space(self, store: Store, batch: Batch, dataset: Dataset) -> Batch:
+        has_options = any(each.field.role == "option" for each in batch.algorithm_attributes)
+        if space := self.space or (has_options and dataset.space):
+            from perfkb.questions.stored_spaces import check_configurations
+
+            return check_configurations(store, space, batch)
+        return batch
+
+    def _describe(self, loader: Loader, table: Table) -> None:
+        owners = {"instance": loader.instances, "algorithm": loader.algorithms}
+
+        def resolve(owner: str, names: Collection[str]) -> dict[str, str]:
+            return meant_by(owners[owner], names, self.merging.match if owner == "instance" else None)
+
+        found = read_descriptions(table, {owner: each.ids for owner, each in owners.items()}, resolve)
+        try:
+            for attribute in found.attributes:
+                owners[found.owner].describe(attribute, self.merging.replace)
+        except PerfkbError as error:
+            raise error.at(place=table.name) from None
+
+    def _settled(self, dataset: Dataset, batches: list[Batch]) -> Dataset:
+        """The dataset with its cutoff, default criterion, policy and space."""
+        stated = [dataset.cutoff, self.cutoff, *(batch.cutoff for batch in batches)]
+        cutoffs = [*dict.fromkeys(value for value in stated if value is not None)]
+        if len(cutoffs) > 1:
+            raise PerfkbError(
+                f"the dataset '{self.name}' has the cutoff {spell_number(cutoffs[0])} s, but these runs have "
+                f"{spell_number(cutoffs[1])} s",
+                hint="Runs under different limits cannot be compared: import them under another name.",
+            )
+        if self.using:
+            parse_expression(self.using)
+        dataset = dataset._replace(
+            cutoff=next(iter(cutoffs), None),
+            missing=_first(self.missing, dataset.missing, *(batch.missing for batch in batches)),
+            space=_first(self.space, dataset.space, *(batch.space for batch in batches)),
+        )
+        criterion = _first(self.using, dataset.criterion, *(batch.criterion for batch in batches))
+        return dataset._replace(criterion=criterion or _evident_criterion(dataset))
+
+
+def _first(*values: str | None) -> str | None:
+    return next(filter(None, values), None)
+
+
+def _evident_criterion(dataset: Dataset) -> str | None:
+    """The criterion that the first measure's name settles. A direction is never guessed."""
+    measures = [each.field for each in dataset.fields_of("run", "measure").values()]
+    if not measures:
+        return "solved"
+    if measures[0].name == "time" and dataset.cutoff:
+        return "par2"
+    verb = {"lower": "minimize", "higher": "maximize", None: None}[measures[0].better]
+    return verb and f"{verb}({spell_name(measures[0].name)})"

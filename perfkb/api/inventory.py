@@ -1,0 +1,84 @@
+"""All that a dataset holds, for someone who is about to pass the file on."""
+
+import json
+from contextlib import suppress
+
+from perfkb.answers.answer import Answer
+from perfkb.api import contents
+from perfkb.errors import MALFORMED, counted, some
+from perfkb.questions.verdicts import overruled
+from perfkb.store.dependents import datasets_of
+from perfkb.store.private import HASHED, private_content
+from perfkb.store.records import Dataset
+from perfkb.store.store import Store
+
+_FIELDS = {
+    ("run", "measure"): "measures",
+    ("run", "source"): "other columns",
+    ("algorithm", "option"): "options",
+    ("instance", "feature"): "features",
+    ("instance", "cost"): "feature costs",
+    ("instance", "step"): "feature steps",
+}
+"""The row for the fields of an owner and a role. All others are that owner's attributes."""
+_RECORDS = {
+    "campaign": ("measured with", "its settings, and hashes of the command and its files"),
+    "plan": ("reading plans", "the headers of its tables, and how each is read"),
+}
+
+
+def inventory(store: Store, dataset: Dataset) -> Answer:
+    """The description with its lists in full, and with what is stored beside the runs."""
+    summary = contents.description(store, dataset)
+    rows = {row["property"]: row["value"] for row in summary.rows}
+    lists: dict[str, list[str]] = {}
+    for _, owner, field in dataset.fields:
+        lists.setdefault(_FIELDS.get((owner, field.role), f"{owner} attributes"), []).append(field.name)
+    lists["sources"] = store.workspace.column(
+        "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
+    )
+    lists |= _private(store, dataset)
+    lists["models"] = [name for name, text in store.definitions("model").items() if dataset.name in datasets_of(text)]
+    rows |= {label: ", ".join(items) for label, items in lists.items()}
+    rows |= _about_runs(store, dataset)
+    rows |= {label: text for kind, (label, text) in _RECORDS.items() if dataset.name in store.definitions(kind)}
+    if command := _plain_command(store, dataset):
+        rows["measured with"] = f"its settings, and this command in plain text: {command}"
+    return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.context)
+
+
+def _plain_command(store: Store, dataset: Dataset) -> str | None:
+    """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
+    with suppress(*MALFORMED):
+        command = str(json.loads(store.definitions("campaign")[dataset.name])["settings"]["command"])
+        return None if command.startswith(HASHED) else command
+    return None
+
+
+def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:
+    """Every host name, and how much output there is."""
+    hosts, outputs = set[str](), []
+    for each in dataset.fields:
+        content = private_content(each) if each.field.role != "derived" else None
+        filled = f"from {dataset.table(each.owner)} where {each.column} != ''"
+        if content == "host names":
+            hosts.update(store.workspace.column(f"select distinct {each.column} {filled}"))
+        elif content and (count := store.workspace.value(f"select count(*) {filled}")):
+            outputs.append(f"{counted(count, each.owner)} in '{each.field.name}'")
+    return {"host names": sorted(hosts), "raw output": outputs}
+
+
+def _about_runs(store: Store, dataset: Dataset) -> dict[str, str]:
+    runs = dataset.table("run")
+    answers = store.workspace.rows(
+        f"select answer, count(*) from {runs} where answer is not null group by 1 order by 2 desc, 1"
+    )
+    rows = {"answers": some((f"{count:,} {answer}" for answer, count in answers), 8)}
+    if doubted := overruled(store, dataset):
+        rows["not believed"] = f"{doubted}; `check` names the instances"
+    if dataset.repeated:
+        counts = f"select count(*) as runs from {runs} group by algorithm, instance"
+        ((fewest, most),) = store.workspace.rows(f"select min(runs), max(runs) from ({counts})")
+        rows["repetitions"] = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    rows["policy for missing runs"] = dataset.missing or ""
+    return rows

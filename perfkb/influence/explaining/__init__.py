@@ -1,0 +1,1 @@
+"""What a model or two samples say about each option."""

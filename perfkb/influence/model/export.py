@@ -1,0 +1,89 @@
+"""A model for use elsewhere: as LaTeX, as a Python module and as JSON."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy.core.symbol import Str
+
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.storage import to_document
+from perfkb.influence.model.terms import Above, Is, Term, mentioned, ordered_factors
+from perfkb.influence.model.typesetting import display
+
+_FUNCTIONS = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "math.ceil", sympy.Pow: "math.pow"}
+_MODULE = '''"""A performance-influence model, exported by perfkb."""
+
+import math
+
+MEASURE = {measure!r}
+OPTIONS = {options!r}
+LEVELS = {levels!r}
+
+
+def predict(c):
+    """The prediction for one configuration: a mapping from each option's name to its value."""
+    for option, levels in LEVELS.items():
+        if c.get(option) not in levels:
+            raise ValueError(f"{{option}} must be one of {{levels}}, not {{c.get(option)!r}}")
+    terms = [
+{terms}    ]
+    return {total}
+'''
+
+
+def as_python(model: Model) -> str:
+    """A module that needs only the standard library. Names and values appear in it as string literals only."""
+    used = {name: model.options.by_name[name] for name in model.used_options}
+    levels = {
+        name: [*option.values, *[None] * option.may_be_absent]
+        for name, option in used.items()
+        if option.kind == "categorical" and option.values
+    }
+    lines = (
+        " * ".join([repr(model.terms[term]), *(_factor(model, each) for each in ordered_factors(term, model.options))])
+        for term in model.ordered_terms
+    )
+    return _MODULE.format(
+        measure=model.measure,
+        options=list(used),
+        levels=levels,
+        terms="".join(f"        {line},\n" for line in lines),
+        total="math.exp(math.fsum(terms))" if model.scale == "log" else "math.fsum(terms)",
+    )
+
+
+def _factor(model: Model, factor: Term) -> str:
+    optional = sorted(name for name in mentioned(factor) if model.options.by_name[name].may_be_absent)
+    absent = " or ".join(f"c.get({name!r}) is None" for name in optional)
+    return f"(0 if {absent} else {_python(factor)})" if absent else _python(factor)
+
+
+def _python(part: Any) -> str:
+    if isinstance(part, Str):
+        return repr(part.name)
+    if part.is_Symbol:
+        return f"c[{part.name!r}]"
+    if part.is_number:
+        return repr(float(part))
+    inner = [_python(argument) for argument in part.args]
+    if operator := {sympy.Add: " + ", sympy.Mul: " * ", Is: " == ", Above: " > "}.get(part.func):
+        return f"({operator.join(inner)})"
+    return f"{_FUNCTIONS.get(part.func, f'math.{part.func.__name__}')}({', '.join(inner)})"
+
+
+def as_json(model: Model) -> str:
+    """Each term in the language and as a tree, which a program can evaluate without a parser."""
+    document = to_document(model)
+    terms = [
+        {"term": spelled, "coefficient": coefficient, "interval": model.intervals.get(term), "tree": tree}
+        for term, (spelled, coefficient), (tree, _) in zip(
+            model.ordered_terms, model.spelled_terms(), document.pop("terms"), strict=True
+        )
+    ]
+    del document["intervals"]
+    return json.dumps({"expression": str(model), "terms": terms, **document}) + "\n"
+
+
+FORMATS: dict[str, Callable[[Model], str]] = {"latex": display, "python": as_python, "json": as_json}

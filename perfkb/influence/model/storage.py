@@ -1,0 +1,147 @@
+"""A model as JSON. Its expression is a tree that is rebuilt through SymPy's constructors, never parsed as Python."""
+
+import json
+import math
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any
+
+import sympy
+from sympy.core.symbol import Str
+
+from perfkb.errors import MALFORMED, PerfkbError
+from perfkb.influence.model.model import KeptSpace, Model
+from perfkb.influence.model.options import Group, Option, Options
+from perfkb.influence.model.support import Setting
+from perfkb.influence.model.terms import MAX_POWER, NUMPY, ONE, Above, Is, Term, check_size, factors, inert, number
+
+_CONSTRUCTORS = {constructor.__name__: constructor for constructor in NUMPY}
+_ARITY = {"Add": None, "Mul": None, "Min": None, "Max": None, "Pow": 2}
+
+
+def to_json(model: Model) -> str:
+    return json.dumps(to_document(model))
+
+
+def to_document(model: Model) -> dict[str, Any]:
+    @cache
+    def tree(part: Any) -> Any:
+        if isinstance(part, Str) or part.is_Symbol:
+            return [type(part).__name__, part.name]
+        if part.is_Rational and not part.is_Integer:
+            return ["Rational", part.p, part.q]
+        return float(part) if part.is_number else [part.func.__name__, *map(tree, part.args)]
+
+    return {
+        "terms": [[tree(term), model.terms[term]] for term in model.ordered_terms],
+        "intervals": [[tree(term), *model.intervals[term]] for term in model.ordered_terms if term in model.intervals],
+        "measured": model.measured,
+        "avoided": model.avoided,
+        "scale": model.scale,
+        "measure": model.measure,
+        "options": {name: option._asdict() for name, option in model.options.by_name.items()},
+        "groups": [group._asdict() for group in model.options.groups],
+        "origin": model.origin,
+        "spaces": [{"name": name, "space": json.loads(text)} for name, text in model.spaces],
+    }
+
+
+def from_json(text: str) -> Model:
+    try:
+        data = json.loads(text)
+        options = _options(data)
+        terms = _Terms(options)
+        _require(data["scale"] in ("linear", "log") and isinstance(data["measure"], str | None))
+        return Model(
+            {terms.read(tree): _finite(coefficient) for tree, coefficient in data["terms"]},
+            options,
+            data["scale"],
+            data["measure"],
+            {**data["origin"]},
+            {terms.read(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())},
+            {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
+            tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),
+            tuple(KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())),
+        )
+    except (PerfkbError, *MALFORMED):
+        raise damaged() from None
+
+
+def damaged() -> PerfkbError:
+    return PerfkbError("the stored model is damaged", hint="Learn or add it again with --replace, or drop it.")
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError
+
+
+def _finite(value: Any) -> float:
+    _require(math.isfinite(value))
+    return float(value)
+
+
+def _values(kind: str, values: Any, with_none: bool = False) -> tuple[Any, ...]:
+    present = [value for value in values if value is not None or not with_none]
+    _require(isinstance(values, list) and kind in ("binary", "numeric", "categorical"))
+    _require(all(isinstance(value, str) if kind == "categorical" else math.isfinite(value) for value in present))
+    _require(len(set(values)) == len(values) and (kind != "binary" or set(present) <= {0, 1}))
+    return tuple(values)
+
+
+def _setting(options: Options, name: str, values: Any) -> Setting:
+    return Setting(name, _values(options.by_name[name].kind, values, True))
+
+
+def _options(data: Any) -> Options:
+    by_name = {
+        name: Option(each["kind"], _values(each["kind"], each["values"]), bool(each["may_be_absent"]))
+        for name, each in data["options"].items()
+    }
+    groups = tuple(Group(tuple(group["members"]), group["name"], group["parent"]) for group in data["groups"])
+    options = Options(by_name, groups)
+    for group in groups:
+        _require(group.members and isinstance(group.name, str | None) and all(map(options.is_binary, group.members)))
+        _require(group.parent is None or options.is_binary(group.parent))
+    TopologicalSorter({member: [group.parent] for group in groups for member in group.members}).prepare()
+    return options
+
+
+class _Terms:
+    """Reads trees. A long model has few distinct factors, so each is built once."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._factors: dict[str, Term] = {}
+
+    def read(self, tree: Any) -> Term:
+        if tree == 1:
+            return ONE
+        parts = tree[1:] if tree[0] == "Mul" else [tree]
+        for part in parts:
+            if repr(part) not in self._factors:
+                factor = self._factors[repr(part)] = self._expression(part)
+                _require(factors(factor) == (factor,) and not factor.is_number)
+                check_size(factor)
+        return inert(sympy.Mul, *(self._factors[repr(part)] for part in parts))
+
+    def _expression(self, tree: Any) -> Any:
+        match tree:
+            case float() | int():
+                return number(_finite(tree))
+            case ["Rational", int(above), int(below)]:
+                return sympy.Rational(above, below) if math.isfinite(above / below) else None
+            case ["Symbol", str(name)]:
+                _require(self._options.by_name[name].kind != "categorical")
+                return sympy.Symbol(name)
+            case ["Is", ["Symbol", str(name)], ["Str", str(text)]]:
+                _require(self._options.by_name[name].kind == "categorical")
+                return Is(sympy.Symbol(name), Str(text))
+            case ["Is" | "Above" as test, ["Symbol", _] as option, float() | int() as value]:
+                return _CONSTRUCTORS[test](self._expression(option), self._expression(value))
+        constructor, arguments = _CONSTRUCTORS[tree[0]], [self._expression(argument) for argument in tree[1:]]
+        _require(constructor not in (Is, Above) and _ARITY.get(tree[0], 1) in (None, len(arguments)))
+        _require(not all(argument.is_number for argument in arguments))
+        if constructor is sympy.Pow and arguments[1].is_number:
+            _require(abs(arguments[1]) <= MAX_POWER)
+        return inert(constructor, *arguments)

@@ -1,1 +1,0 @@
-"""An answer, its caption, and how both look as text."""

@@ -62,7 +62,7 @@ def trial(options: pandas.DataFrame, target: np.ndarray, size: int, seed: int) -
         start = time.process_time()
         model = learn(Sample(describe(known), known, target[seen]), method)
         found[f"{method}: CPU s"], found[f"{method}: terms"] = time.process_time() - start, len(model.terms)
-        found[f"{method}: reported"] = 100 * model.origin["error"]
+        found[f"{method}: reported"] = 100 * model.origin.error
         found[method] = 100 * mean_error(model.evaluate(new, len(unseen)), target[unseen], relative=True)
     return found
 

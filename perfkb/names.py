@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from typing import overload
 
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
@@ -46,6 +47,10 @@ def spell_value(value: float | str | None) -> str:
     return "null" if value is None else spell_number(value)
 
 
+@overload
+def plain(value: float | None) -> float | None: ...
+@overload
+def plain(value: float | str | None) -> float | str | None: ...
 def plain(value: float | str | None) -> float | str | None:
     """An attribute's or option's value as people write it: 4, not 4.0."""
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

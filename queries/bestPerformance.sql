@@ -4,8 +4,11 @@
 -- example = "bestPerformance where family = 'pigeons'"
 -- reads = "order"
 -- gaps = true
-select instance, any_value(performance) as performance, list(algorithm order by algorithm) as algorithms
+-- grouped = true
+select group_id, instance, any_value(performance) as performance,
+    list(algorithm order by algorithm) as algorithms
 from ordered
-semi join (select instance_id, max(standing) as standing from ordered group by 1) using (instance_id, standing)
-group by instance_id, instance
+semi join (select group_id, instance_id, max(standing) as standing from ordered group by 1, 2)
+    using (group_id, instance_id, standing)
+group by group_id, instance_id, instance
 order by instance_id

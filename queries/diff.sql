@@ -2,5 +2,7 @@
 -- description = "The sum of a's quantifications minus the sum of b's: positive when a is better."
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "diff(cadical195, minisat22) using par10"
-select fsum(a.q - b.q order by instance_id) as diff
-from a join b using (instance_id)
+-- grouped = true
+select group_id, steady_sum(a.q - b.q) as diff
+from a join b using (group_id, instance_id)
+group by group_id

@@ -3,4 +3,5 @@
 -- parameters = { a = "algorithm", i = "instance" }
 -- example = "performance(kissat404, pigeons_8)"
 -- reads = "performances"
-select $a as algorithm, instance, performance, solved from a
+-- grouped = true
+select group_id, $a as algorithm, instance, performance, solved from a

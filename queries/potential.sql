@@ -2,9 +2,19 @@
 -- description = "The scores of the single best and the virtual best, and the gap that selecting per instance could close."
 -- example = "potential using par10"
 -- omit = { tied = [] }
-with single as (from ranking order by rank, algorithm limit 1)
-select any_value(single.score) as sbs, favg(best.score order by instance_id) as vbs,
-    abs(favg(own.score - best.score order by instance_id)) as gap, any_value(algorithm) as single_best,
+-- grouped = true
+with single as (
+    select group_id, min(algorithm) as algorithm, arg_min(score, algorithm) as score,
+        arg_min(solved, algorithm) as solved, list(algorithm order by algorithm)[2:] as tied
+    from ranking
+    where rank = 1
+    group by group_id
+)
+select group_id, any_value(single.score) as sbs, steady_mean(best.score) as vbs,
+    abs(steady_mean(own.score - best.score)) as gap, any_value(algorithm) as single_best,
     any_value(single.solved) as sbs_solved, round(sum(best.solved_share), 6) as vbs_solved,
-    (select list(algorithm order by algorithm)[2:] from ranking where rank = 1) as tied
-from single join quantified own using (algorithm) join best using (instance_id)
+    any_value(tied) as tied
+from single
+join quantified own using (group_id, algorithm)
+join best using (group_id, instance_id)
+group by group_id

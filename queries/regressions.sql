@@ -4,7 +4,9 @@
 -- example = "regressions(cadical195, minisat22) top 5"
 -- reads = "order"
 -- sorted_by = "loss"
-select instance, b.q - a.q as loss, loss / nullif(abs(b.score), 0) as relative, a.performance as a, b.performance as b
-from a join b using (instance)
+-- grouped = true
+select group_id, instance, b.q - a.q as loss, loss / nullif(abs(b.score), 0) as relative,
+    a.performance as a, b.performance as b
+from a join b using (group_id, instance)
 where a.standing < b.standing
 order by loss desc nulls first, instance

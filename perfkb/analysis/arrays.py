@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from perfkb.expressions.rounding import TIE
+
 Array: TypeAlias = np.ndarray[Any, Any]
-ROUNDING = 1e-13
-"""Numbers this close, relative to the size of what they were added up from, are equal."""
 
 
 def blocks(count: int, width: int, cells: int = 1 << 16) -> Iterator[slice]:
@@ -22,8 +22,12 @@ def size_of(values: Array) -> float:
 
 def first_best(values: Array) -> int:
     """The first of the highest values, whichever of them rounding has favoured."""
-    top = values.max()
-    return int(np.argmax(values >= top - ROUNDING * abs(top)))
+    return int(first_best_of_rows(values[None])[0])
+
+
+def first_best_of_rows(values: Array) -> Array:
+    top = values.max(axis=1, keepdims=True)
+    return np.asarray(np.argmax(values >= top - TIE * np.abs(top), axis=1))
 
 
 def distinct_rows(rows: Array) -> Array:

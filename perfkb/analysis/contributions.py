@@ -8,13 +8,13 @@ from perfkb.analysis.arrays import Array, blocks
 
 
 class Contributions(NamedTuple):
-    """Means over the instances, one per algorithm."""
+    """Sums over the instances, one per algorithm."""
 
     marginal: Array
     shapley: Array
 
 
-def contributions(q: Array, floor: Array) -> Contributions:
+def total_contributions(q: Array, floor: Array) -> Contributions:
     """`q` is algorithms by instances, and `floor` what no algorithm at all is worth on each instance.
 
     On one instance the game is the airport game: each step up from one performance to the next is shared equally
@@ -29,4 +29,4 @@ def contributions(q: Array, floor: Array) -> Contributions:
         steps = np.diff(np.take_along_axis(block, order, axis=1), axis=1, prepend=floor[columns, None])
         shapley += np.bincount(order.ravel(), np.cumsum(steps / sharers, axis=1).ravel(), algorithms)
         marginal += np.bincount(order[:, -1], steps[:, -1], algorithms)
-    return Contributions(marginal / instances, shapley / instances)
+    return Contributions(marginal, shapley)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from perfkb.analysis.arrays import ROUNDING, Array, resamples, size_of
+from perfkb.analysis.arrays import Array, resamples, size_of
 from perfkb.analysis.resolution import tick
+from perfkb.expressions.rounding import TIE
 
 LEVEL = 0.95
 _DAMPING = 0.1
@@ -136,8 +137,8 @@ def _mean(values: Array, groups: Array, step: float, random: np.random.Generator
 
 def _interval(mean: _Mean, size: float) -> Interval:
     error, times = mean.variance**0.5, len(mean.deviations)
-    if error <= ROUNDING * size:
-        return Interval(mean.estimate, mean.estimate, 1.0 if abs(mean.estimate) <= ROUNDING * size else 2 / (times + 1))
+    if error <= TIE * size:
+        return Interval(mean.estimate, mean.estimate, 1.0 if abs(mean.estimate) <= TIE * size else 2 / (times + 1))
     pivots, observed = np.sort(mean.deviations / np.sqrt(mean.variances)), mean.estimate / error
     tail, student = round((1 - LEVEL) / 2 * (times + 1)), stdtrit(mean.freedom, (1 + LEVEL) / 2)
     low = mean.estimate - error * max(student, pivots[-tail])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array, blocks
+from perfkb.analysis.arrays import Array, blocks
+from perfkb.expressions.rounding import TIE
 
 
 def nearest(q: Array) -> Array:
@@ -13,7 +14,7 @@ def nearest(q: Array) -> Array:
         own = np.arange(rows.start, rows.stop)
         apart = squares - 2 * centred[rows] @ centred.T
         apart[own - rows.start, own] = np.inf
-        found[rows] = np.argmax(apart <= (apart.min(axis=1) + ROUNDING * squares[rows])[:, None], axis=1)
+        found[rows] = np.argmax(apart <= (apart.min(axis=1) + TIE * squares[rows])[:, None], axis=1)
     return found
 
 

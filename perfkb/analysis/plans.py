@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from perfkb.analysis.arrays import Array
+from perfkb.analysis.arrays import Array, first_best_of_rows
 
 NONE = -1
 SHARES = (0.002, 0.01, 0.03, 0.1, 0.25)
@@ -86,7 +86,7 @@ class Planner:
         self._early = [within * self._gains for within in self._within]
 
     def plans(self, weights: csr_array) -> Plans:
-        main = _first_best(weights @ self._gains)
+        main = first_best_of_rows(weights @ self._gains)
         ends = self._runs.times[weights.indices, np.repeat(main, np.diff(weights.indptr))]
         return Plans(self.slices(weights, ends), main)
 
@@ -105,7 +105,7 @@ class Planner:
             displaced = csr_array((lost, weights.indices, weights.indptr), weights.shape) @ self._within[at]
             values = unsolved @ self._early[at] - displaced + np.bincount(rows, later, count)[:, None]
             helps = values.max(axis=1) > np.bincount(rows, now, count) * (1 + 1e-9)
-            first[helps, at] = _first_best(values[helps])
+            first[helps, at] = first_best_of_rows(values[helps])
             starts[helps] += length
             changed = np.flatnonzero(helps[rows])
             stays = 1 - self._within[at][weights.indices[changed], first[rows[changed], at]]
@@ -125,8 +125,3 @@ def after(first: Array, lengths: Array, times: Array, ends: Ends) -> Ends:
             ends.presolved & ~solved,
         )
     return ends
-
-
-def _first_best(values: Array) -> Array:
-    top = values.max(axis=1, keepdims=True)
-    return np.asarray(np.argmax(values >= top - 1e-12 * np.abs(top), axis=1))

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array, blocks, distinct_rows, first_best
+from perfkb.analysis.arrays import Array, blocks, distinct_rows, first_best
 from perfkb.analysis.budget import Budget
+from perfkb.expressions.rounding import TIE
 
 _STEPS_AT_ROOT, _STEPS = 150, 12
 
@@ -61,7 +62,7 @@ class _Search:
         self.best: list[int] = []
         self.value = 0.0
         self.ceiling = float(gains.max(axis=0).sum())
-        self.rounding = ROUNDING * self.ceiling
+        self.rounding = TIE * self.ceiling
         whole = all((gains[rows] % 1 == 0).all() for rows in blocks(*gains.shape))
         self.least_step = max(self.rounding, 0.999 if whole else 0)
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array, resamples, size_of
+from perfkb.analysis.arrays import Array, resamples, size_of
+from perfkb.expressions.rounding import TIE
 
 RESAMPLES = 1000
 _TAIL = RESAMPLES // 40
@@ -51,7 +52,7 @@ def _weighted_medians(q: Array, classes: Array) -> Array:
 
 
 def _of(means: Array, observed: Array | Sequence[Array]) -> Stability:
-    rounding = ROUNDING * np.array([size_of(each) for each in observed])
+    rounding = TIE * np.array([size_of(each) for each in observed])
     ranks, first = np.empty(means.shape, np.int32), np.zeros(means.shape[1])
     for at, mean in enumerate(means):
         order = np.argsort(-mean)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array, size_of
+from perfkb.analysis.arrays import Array, size_of
+from perfkb.expressions.rounding import TIE
 
 _WINDOWS_TICK, _GNU_TIME_TICK = 0.016, 0.01
 """In seconds. The first is printed rounded, so its readings have no common divisor."""
@@ -12,7 +13,7 @@ _MOST_DIGITS = 9
 def tick(values: Array, gaps: Array, timed: bool) -> float:
     """The coarsest resolution that fits the values, and the `gaps` that were seen between them."""
     gaps, digit = np.abs(gaps), _last_digit(values)
-    gaps = gaps[gaps > ROUNDING * size_of(values)]
+    gaps = gaps[gaps > TIE * size_of(values)]
     if not len(gaps):
         # One value is a multiple of too much. A size or a count that never changes is exact.
         return min(digit or 0, _GNU_TIME_TICK) if timed else 0
@@ -27,8 +28,8 @@ def _last_digit(values: Array) -> float | None:
     size = size_of(values)
     for decimals in range(_MOST_DIGITS + 1):
         scaled = values * 10.0**decimals
-        if size * 10.0**decimals > 1 / ROUNDING:
+        if size * 10.0**decimals > 1 / TIE:
             break
-        if np.allclose(scaled, np.round(scaled), rtol=ROUNDING / 100, atol=0):
+        if np.allclose(scaled, np.round(scaled), rtol=TIE / 100, atol=0):
             return 10.0**-decimals
     return None

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array
+from perfkb.analysis.arrays import Array
 from perfkb.analysis.budget import Budget
+from perfkb.expressions.rounding import TIE
 
 UNUSED = -1.0
 _STEPS_AT_ROOT, _STEPS = 200, 30
@@ -65,7 +66,7 @@ def best_schedule(times: Array, cutoff: float, most: int, seconds: float) -> Sch
 
 class _Search:
     def __init__(self, times: Array, cutoff: float, most: int, budget: Budget) -> None:
-        self.times, self.cutoff, self.most, self.budget = times, cutoff * (1 + ROUNDING), most, budget
+        self.times, self.cutoff, self.most, self.budget = times, cutoff * (1 + TIE), most, budget
         counts = (times <= cutoff).sum(axis=1)
         instance = np.concatenate([np.argsort(row, kind="stable")[:n] for row, n in zip(times, counts, strict=True)])
         algorithm = np.repeat(np.arange(len(times)), counts)
@@ -121,7 +122,7 @@ class _Search:
             runs, costs, left, _ = self._open(runs, slices)
             if not len(costs):
                 break
-            at = np.argmax(runs.collected(ones) / (costs + left / 4 + ROUNDING))
+            at = np.argmax(runs.collected(ones) / (costs + left / 4 + TIE))
             slices[runs.algorithm[at]] = runs.time[at]
         self.offer(slices)
 
@@ -129,7 +130,7 @@ class _Search:
         self.offer(node.least)
         runs, costs, left, places = self._open(self.runs, node.least)
         allowed = runs.time < node.below[runs.algorithm]
-        runs, costs = runs.where(allowed), costs[allowed] / max(left, ROUNDING)
+        runs, costs = runs.where(allowed), costs[allowed] / max(left, TIE)
         if not len(costs):
             return []
         bound, prices, limits, shares = self._relaxed(node, runs, costs, places, steps)

@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.answers import display
 from perfkb.answers.captions import caption
+from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError
 
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
-    from perfkb.questions.clauses import Clauses
+
+
+_NOTEBOOK_ROWS = 100
+
+
+class NoModel(PerfkbError):
+    """An answer was used as a model, and is none."""
 
 
 class Asked(NamedTuple):
@@ -18,7 +26,7 @@ class Asked(NamedTuple):
 
     question: str
     arguments: Mapping[str, Any]
-    clauses: "Clauses"
+    scope: StatedScope
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,7 @@ class Answer:
 
     columns: Sequence[str]
     rows: list[dict[str, Any]]
-    context: dict[str, Any] = field(default_factory=dict)
+    basis: Basis = field(default_factory=Basis)
     model: "Model | None" = None
     groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
     asked: Asked | None = None
@@ -40,12 +48,12 @@ class Answer:
     """Neighbouring rows that are equal in these columns tie."""
 
     @classmethod
-    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], context: Mapping[str, Any]) -> "Answer":
-        return cls(list(columns), [dict(zip(columns, row, strict=True)) for row in rows], dict(context))
+    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis) -> "Answer":
+        return cls(list(columns), [dict(zip(columns, row, strict=True)) for row in rows], basis)
 
     @classmethod
-    def one(cls, row: Mapping[str, Any], context: Mapping[str, Any]) -> "Answer":
-        return cls(list(row), [dict(row)], dict(context))
+    def one(cls, row: Mapping[str, Any], basis: Basis) -> "Answer":
+        return cls(list(row), [dict(row)], basis)
 
     def without(self, usual: Mapping[str, Any]) -> "Answer":
         """Leaves out each of these columns in which every row has the usual value."""
@@ -57,22 +65,33 @@ class Answer:
         rows = [{name: row[name] for name in columns} for row in self.rows]
         return replace(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
 
+    @cached_property
+    def context(self) -> dict[str, Any]:
+        """What it rests on, as plain data."""
+        return self.basis.as_dict()
+
     @property
     def caption(self) -> str:
-        return caption(self.context)
+        return caption(self.basis)
 
     def __str__(self) -> str:
         return display.as_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(display.as_text(display.shortened(self), 100))
+        printer.text(display.as_text(self._shortened(), 100))
 
     def _repr_html_(self) -> str | None:
         """Notebooks prefer HTML to all else, so what is typeset has none."""
-        return None if self._repr_latex_() else display.as_html(display.shortened(self))
+        return None if self._repr_latex_() else display.as_html(self._shortened())
 
     def _repr_latex_(self) -> str | None:
-        return display.as_mathematics(self) if self.model is not None and self.model._repr_latex_() else None
+        return None if self.model is None else display.as_mathematics(self.model, self.caption)
+
+    def _shortened(self) -> "Answer":
+        if len(self.rows) <= _NOTEBOOK_ROWS:
+            return self
+        note = f"The first {_NOTEBOOK_ROWS} of {len(self.rows):,} rows; see .rows."
+        return replace(self, rows=self.rows[:_NOTEBOOK_ROWS], basis=self.basis.noting(note))
 
     @property
     def expression(self) -> Any:
@@ -85,7 +104,7 @@ class Answer:
     def as_model(self) -> "Model":
         if self.model is None:
             several = any(group.model for group in self.groups.values())
-            raise PerfkbError("this is one model per group, not one model" if several else "this is not a model")
+            raise NoModel("this is one model per group, not one model" if several else "this is not a model")
         return self.model
 
     def to_pandas(self) -> Any:

@@ -1,21 +1,9 @@
-"""What an answer rests on, as data and as a sentence."""
+"""What an answer rests on, as sentences."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-
+from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.names import spell_number
 
-Context = Mapping[str, Any]
-COUNTS = {
-    "mixed": ("mixed outcome", "weighted by share"),
-    "wrong": ("wrong answer", ""),
-    "disputed": ("disputed answer", "counted as unverified"),
-    "filled": ("missing run", "counted as worst"),
-    "dropped": ("instance", "dropped for missing runs"),
-    "absent": ("missing run", "left out"),
-}
-"""What a context counts where there are any: each with its noun, and what became of them."""
 _DERIVED = {
     "written": "a formula written by hand",
     "difference": "a difference of models",
@@ -24,54 +12,47 @@ _DERIVED = {
 }
 
 
-def shared(contexts: Iterable[Context]) -> dict[str, Any]:
-    """One context for an answer that rests on several: what they agree on, and each of them as `parts`."""
-    distinct: list[Context] = []
-    for context in contexts:
-        distinct += [context] if context and context not in distinct else []
-    if len(distinct) < 2:
-        return dict(*distinct)
-    return {**agreed(distinct), "parts": distinct}
+def caption(basis: Basis) -> str:
+    """One line for each part, then the notes."""
+    lines = [line for part in basis.parts or [basis] for line in _lines(part)]
+    return "\n".join(dict.fromkeys(filter(None, [*lines, *basis.notes])))
 
 
-def agreed(contexts: list[Context]) -> dict[str, Any]:
-    return {key: value for key, value in contexts[0].items() if all(c.get(key) == value for c in contexts)}
+def spelled_error(basis: Basis) -> str:
+    """A model's error on unseen configurations."""
+    return f"{basis.error:.2%}" if basis.error_kind == "relative" else f"{basis.error:.3g}"
 
 
-def caption(context: Context) -> str:
-    """One line per basis, then the notes."""
-    lines = [line for part in context.get("parts", [context]) for line in _lines(part)]
-    return "\n".join(dict.fromkeys(filter(None, [*lines, *context.get("notes", [])])))
+def _lines(basis: Basis) -> list[str]:
+    if basis.of:
+        head = f"projected onto {some(basis.onto, 8)}" if basis.onto else _method(basis)
+        return [head, *(f"  {line}" for part in basis.of for line in _lines(part))]
+    named = [f"{name} = {some(members, 5)}" for name, members in basis.sets.items()]
+    return ["; ".join(filter(None, [_runs(basis), _method(basis)])), *named, *basis.notes]
 
 
-def _lines(context: Context) -> list[str]:
-    if "of" in context:
-        method = context["method"]
-        head = f"projected onto {some(context['onto'], 8)}" if method == "projection" else _DERIVED[method]
-        return [head, *(f"  {line}" for part in context["of"] for line in _lines(part))]
-    named = [f"{name} = {some(members, 5)}" for name, members in context.get("sets", {}).items()]
-    return ["; ".join(filter(None, [_basis(context), _method(context)])), *named, *context.get("notes", [])]
+def _runs(basis: Basis) -> str:
+    parts = [
+        basis.dataset,
+        basis.criterion,
+        basis.cutoff and f"cutoff {spell_number(basis.cutoff)} s",
+        basis.where and f"where {basis.where}",
+        basis.among and f"among {basis.among}",
+        basis.instances and counted(basis.instances, "instance"),
+        basis.algorithms and counted(basis.algorithms, "algorithm"),
+        basis.by and f"in {counted(len(basis.each), 'group')} by {', '.join(basis.by)}",
+        basis.repetitions and f"{basis.repetitions} of repetitions",
+        basis.mixed and f"{counted(basis.mixed, 'mixed outcome')} weighted by share",
+        basis.wrong and counted(basis.wrong, "wrong answer"),
+        basis.disputed and f"{counted(basis.disputed, 'disputed answer')} counted as unverified",
+        basis.filled and f"{counted(basis.filled, 'missing run')} counted as worst",
+        basis.dropped and f"{counted(basis.dropped, 'instance')} dropped for missing runs",
+        basis.absent and f"{counted(basis.absent, 'missing run')} left out",
+    ]
+    return ", ".join(str(part) for part in parts if part)
 
 
-def _basis(context: Context) -> str:
-    parts = [str(context[key]) for key in ("dataset", "criterion") if context.get(key)]
-    if context.get("cutoff"):
-        parts.append(f"cutoff {spell_number(context['cutoff'])} s")
-    parts += [f"{key} {context[key]}" for key in ("where", "among") if key in context]
-    parts += [counted(context[f"{noun}s"], noun) for noun in ("instance", "algorithm") if f"{noun}s" in context]
-    if "by" in context:
-        parts.append(f"in {counted(context['groups'], 'group')} by {', '.join(context['by'])}")
-    if "repetitions" in context:
-        parts.append(f"{context['repetitions']} of repetitions")
-    for key, (noun, fate) in COUNTS.items():
-        if context.get(key):
-            parts.append(f"{counted(context[key], noun)} {fate}".strip())
-    return ", ".join(parts)
-
-
-def _method(context: Context) -> str:
-    method = context.get("method")
-    if "error" not in context:
-        return _DERIVED.get(method or "", method or "")
-    error = f"{context['error']:.2%}" if context["error_kind"] == "relative" else f"{context['error']:.3g}"
-    return f"{method}, {error} mean {context['error_kind']} error on unseen configurations"
+def _method(basis: Basis) -> str:
+    if basis.error is None:
+        return _DERIVED.get(basis.method or "", basis.method or "")
+    return f"{basis.method}, {spelled_error(basis)} mean {basis.error_kind} error on unseen configurations"

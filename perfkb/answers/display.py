@@ -1,36 +1,40 @@
 """How an answer shows itself: when printed, and in a notebook."""
 
 import re
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from perfkb.answers.cells import LISTED, printable, text_columns
 from perfkb.answers.layout import table_lines, wrapped
 
 if TYPE_CHECKING:
-    from perfkb.answers.answer import Answer
-
-_NOTEBOOK_ROWS = 100
+    from perfkb.influence.model.model import Model
 
 
-def table_text(answer: "Answer", room: int | None, rule: str = "─") -> str:
+class Shown(Protocol):
+    """What is shown of an answer."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+    @property
+    def rows(self) -> list[dict[str, Any]]: ...
+    @property
+    def exact(self) -> bool: ...
+    @property
+    def caption(self) -> str: ...
+
+
+def table_text(answer: Shown, room: int | None, rule: str = "─") -> str:
     if not answer.rows:
         return "(no rows)"
     return "\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule))
 
 
-def as_text(answer: "Answer", room: int | None = None) -> str:
+def as_text(answer: Shown, room: int | None = None) -> str:
     return "\n".join([table_text(answer, room), *wrapped(printable(answer.caption), room)]).rstrip()
 
 
-def shortened(answer: "Answer") -> "Answer":
-    if len(answer.rows) <= _NOTEBOOK_ROWS:
-        return answer
-    notes = [*answer.context.get("notes", []), f"The first {_NOTEBOOK_ROWS} of {len(answer.rows):,} rows; see .rows."]
-    return replace(answer, rows=answer.rows[:_NOTEBOOK_ROWS], context=answer.context | {"notes": notes})
-
-
-def as_html(answer: "Answer") -> str:
+def as_html(answer: Shown) -> str:
     from html import escape
 
     columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
@@ -50,9 +54,11 @@ def as_html(answer: "Answer") -> str:
     )
 
 
-def as_mathematics(answer: "Answer") -> str:
-    """Notebooks have no pages to break across, and want dollar signs."""
+def as_mathematics(model: "Model", caption: str) -> str | None:
+    """Notebooks have no pages to break across, and want dollar signs. None for a model that is too long."""
     from perfkb.influence.model.typesetting import display
 
-    formula = display(answer.as_model()).replace(r"\displaybreak[0]", "").replace("{align*}", "{aligned}")
-    return f"$${formula}$$\n" + re.sub(r"[\\$]", r"\\\g<0>", printable(answer.caption))
+    if not model._repr_latex_():
+        return None
+    formula = display(model).replace(r"\displaybreak[0]", "").replace("{align*}", "{aligned}")
+    return f"$${formula}$$\n" + re.sub(r"[\\$]", r"\\\g<0>", printable(caption))

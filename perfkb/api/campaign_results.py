@@ -89,7 +89,7 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
     questions = f"rank {scope} top 5" + f"; learn {scope}" * bool(campaign.space.options)
     whole = contents.description(store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"])
     rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]
-    return Answer.of(whole.columns, rows, whole.context)
+    return Answer.of(whole.columns, rows, whole.basis)
 
 
 def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
@@ -101,7 +101,7 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     q, score = performances.columns.q, performances.columns.score
     settings = stored_settings(store, scope.dataset)
     rows = store.workspace.rows(
-        f"""select name, count(score) = count(*), favg(score order by score), favg(q order by q)
+        f"""select name, count(score) = count(*), {performances.whole.mean("score")}, {performances.whole.mean("q")}
         from (select algorithm as id, {score} as score, {q} as q from {performances.table})
         join {scope.dataset.table("algorithm")} using (id)
         group by name having count(*) = {len(campaign.instances)} order by name"""

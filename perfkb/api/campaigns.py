@@ -8,6 +8,7 @@ from pathlib import Path
 
 from perfkb.answers.answer import Answer
 from perfkb.api.campaign_results import rounds, summary
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
 from perfkb.measuring.campaign import Campaign
@@ -54,7 +55,7 @@ class Conductor:
         ]
         notes = [self._announcement(len(runs) + later), "This was a dry run: nothing was run or stored."]
         notes[1:1] = [f"The results will decide on {counted(later, 'more run')}."] * bool(later)
-        return Answer.of(("algorithm", "instance", "repetition", "command"), rows, {"notes": notes})
+        return Answer.of(("algorithm", "instance", "repetition", "command"), rows, Basis().noting(*notes))
 
     def measure(self) -> Answer:
         campaign = self._campaign

@@ -1,9 +1,9 @@
 """What a knowledge base holds."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.errors import some
 from perfkb.names import plain, spell_number
 from perfkb.store.records import Dataset
@@ -17,7 +17,7 @@ def datasets(store: Store) -> Answer:
     found = map(store.dataset, store.dataset_names())
     rows = [(d.name, *_sizes(store, d).values(), plain(d.cutoff), d.criterion) for d in found]
     note = f"Datasets in {store.path}" + ("" if store.path.exists() else ", which does not exist yet")
-    return Answer.of(("dataset", "algorithms", "instances", "runs", "cutoff", "criterion"), rows, {"notes": [note]})
+    return Answer.of(("dataset", "algorithms", "instances", "runs", "cutoff", "criterion"), rows, Basis().noting(note))
 
 
 def description(
@@ -57,9 +57,16 @@ def description(
         rows.append((label, some(dataset.fields_of(owner, *roles), 40 if label == "options" else 12)))
     files = workspace.column("select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id)
     rows.append(("sources", some(files, 5)))
-    context: dict[str, Any] = {"dataset": dataset.name, "criterion": dataset.criterion, "cutoff": plain(dataset.cutoff)}
-    context |= {**sizes, "statuses": statuses, "gaps": gaps, "notes": list(notes)}
-    return Answer.of(("property", "value"), [row for row in rows if row[1]], context)
+    basis = Basis(
+        dataset.name,
+        dataset.criterion,
+        plain(dataset.cutoff),
+        instances=sizes["instances"],
+        algorithms=sizes["algorithms"],
+        notes=tuple(notes),
+        details={"criterion": dataset.criterion, "runs": sizes["runs"], "statuses": statuses, "gaps": gaps},
+    )
+    return Answer.of(("property", "value"), [row for row in rows if row[1]], basis)
 
 
 def _sizes(store: Store, dataset: Dataset) -> dict[str, int]:

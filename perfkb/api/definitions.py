@@ -4,6 +4,7 @@ from pathlib import Path
 
 from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
+from perfkb.basis import Basis
 from perfkb.criteria.definition import apply, built_in, parse_criterion
 from perfkb.criteria.laws import check_without_data
 from perfkb.errors import PerfkbError, unknown
@@ -59,7 +60,7 @@ class Criteria(Verbs):
         with reading(self.path) as store:
             criteria = [parse_criterion(text) for _, text in sorted(criterion_texts(store).items())]
         rows = [(c.name, [*c.parameters], c.description) for c in criteria]
-        return Answer.of(("criterion", "parameters", "description"), rows, {"notes": ["Criteria, for `using`"]})
+        return Answer.of(("criterion", "parameters", "description"), rows, Basis().noting("Criteria, for `using`"))
 
     def show(self, name: str) -> str:
         """The criterion's TOML."""
@@ -84,7 +85,7 @@ class Questions(Verbs):
             if question.name in (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model")):
                 raise PerfkbError(f"'{question.name}' already names a built-in question, a function or a model")
             known = [*(parameter.name for parameter in question.parameters), *VALUES]
-            for name in check_select(store.workspace, text).difference(known):
+            for name in check_select(store.workspace, text).parameters.difference(known):
                 raise unknown("parameter", name, known)
             store.define("question", question.name, text, replace)
             return question.name
@@ -99,7 +100,7 @@ class Questions(Verbs):
             catalogue = Catalogue(store)
             questions = [catalogue[name] for name in catalogue.names()]
         rows = [(question.signature, question.description) for question in questions]
-        return Answer.of(("question", "description"), rows, {"notes": ["Questions, for `perfkb query`"]})
+        return Answer.of(("question", "description"), rows, Basis().noting("Questions, for `perfkb query`"))
 
     def show(self, name: str) -> str:
         """The question's file."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
+from perfkb.basis import Basis
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.expressions.parser import parse_expression
@@ -52,7 +53,7 @@ class ExportVerbs(Verbs):
         done = f"Wrote {counted(runs, 'run')} of {dataset} to {target}, as {KINDS[kind]}."
         if withheld:
             notes.append(f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them.")
-        return Answer.one({"file": str(target), "format": kind, "runs": runs}, {"notes": [done, *notes]})
+        return Answer.one({"file": str(target), "format": kind, "runs": runs}, Basis().noting(done, *notes))
 
 
 def _public(whole: Store, dataset: str) -> tuple[Store, list[str]]:

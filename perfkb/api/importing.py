@@ -102,8 +102,8 @@ def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options:
         answer = write(path, change, workspace, keep=not load.dry_run)
     if options["save_plan"]:
         Path(options["save_plan"]).write_text(plans_to_toml(found.plans), "utf-8")
-    answer.context["notes"][:0] = dict.fromkeys(note for source in (*sources, *described) for note in source.notes)
-    return answer
+    notes = dict.fromkeys(note for source in (*sources, *described) for note in source.notes)
+    return replace(answer, basis=replace(answer.basis, notes=(*notes, *answer.basis.notes)))
 
 
 def _request(options: Options) -> Request:

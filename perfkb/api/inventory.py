@@ -44,7 +44,7 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
     rows |= {label: text for kind, (label, text) in _RECORDS.items() if dataset.name in store.definitions(kind)}
     if command := _plain_command(store, dataset):
         rows["measured with"] = f"its settings, and this command in plain text: {command}"
-    return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.context)
+    return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.basis)
 
 
 def _plain_command(store: Store, dataset: Dataset) -> str | None:

@@ -11,6 +11,7 @@ from perfkb.api.reporting import ReportingVerbs
 from perfkb.api.selecting import SelectingVerbs
 from perfkb.api.spaces import Spaces
 from perfkb.api.verbs import File
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
 from perfkb.language.evaluation import Evaluator
@@ -83,4 +84,4 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
             check_select(store.workspace, text)
             create_views(store)
             note = f"SQL over {self.path}: raw values, with no criterion applied."
-            return Answer.of(*store.workspace.select(text, {}), {"notes": [note]})
+            return Answer.of(*store.workspace.select(text, {}), Basis().noting(note))

@@ -75,10 +75,10 @@ def _rows(answer: Answer) -> dict[str, str]:
 
 
 def _meaning(answer: Answer, choices: Sequence[str]) -> str:
-    rows, context = _rows(answer), answer.context
+    rows, basis = _rows(answer), answer.basis
     names = rows["algorithms"].partition(": ")[2].split(", ")
     listed = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
-    shape = f"{counted(context['algorithms'], 'algorithm')} ({listed}) on {counted(context['instances'], 'instance')}"
+    shape = f"{counted(basis.algorithms, 'algorithm')} ({listed}) on {counted(basis.instances, 'instance')}"
     measure = rows.get("measure", "").partition(", from")[0]
     parts = [", ".join(filter(None, [shape, measure])), rows["runs"].partition(": ")[2], *choices]
     return "; ".join(filter(None, parts))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.store.database import reading
 
@@ -40,7 +41,7 @@ class ReportingVerbs(Verbs):
             draft.write_bytes(page.encode())
         rows = [(section.title, " ".join(section.findings)) for section in sections if section.findings]
         notes = [note for note in (missing_pictures(), f"Wrote {file}.") if note]
-        return Answer.of(("section", "findings"), rows, {"file": str(file), "notes": notes})
+        return Answer.of(("section", "findings"), rows, Basis(notes=tuple(notes)).with_details(file=str(file)))
 
     def vocabulary(self) -> "Vocabulary":
         """The questions, criteria, models and datasets, with the names and text values in each dataset."""

@@ -42,4 +42,4 @@ class SelectingVerbs(Verbs):
                 selection = Selection(scope, named or None, seconds, groups, slices)
             answer = selections(selection, new.column, len(new.keys))
         rows = [(key, *row.values()) for key, row in zip(new.keys, answer.rows, strict=True)]
-        return Answer.of((new.key, *answer.columns), rows, answer.context)
+        return Answer.of((new.key, *answer.columns), rows, answer.basis)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.expressions.domains import Runs, complement, holds, pairs, size_of
 from perfkb.spaces.counting import count
@@ -19,7 +20,7 @@ _LISTED, _EXPLAINED, _CAUSES = 20, 10, 3
 
 def listing(spaces: dict[str, Space]) -> Answer:
     rows = [(name, *(len(each.names(kind)) for kind in _KINDS), len(each.constraints)) for name, each in spaces.items()]
-    return Answer.of(("space", *_KINDS, "constraints"), rows, {"notes": ["Spaces, with their numbers of options"]})
+    return Answer.of(("space", *_KINDS, "constraints"), rows, Basis().noting("Spaces, with their numbers of options"))
 
 
 def summary(name: str, space: Space) -> str:
@@ -41,22 +42,20 @@ def description(name: str, space: Space) -> Answer:
     notes += ["All constraints are listed by --constraints."] * (len(constraints) > _LISTED)
     if dead:
         notes += [f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.", *_causes(space, dead)]
-    context = _context(name, notes, dead=dead, constraints=constraints)
-    return Answer.of(("option", "kind", "values", "when", "group", "remark"), rows, context)
+    basis = _basis(name, notes, dead=dead, constraints=constraints)
+    return Answer.of(("option", "kind", "values", "when", "group", "remark"), rows, basis)
 
 
 def constraints_of(name: str, space: Space) -> Answer:
-    return Answer.of(
-        ["constraint"], ([str(each)] for each in space.constraints), _context(name, [summary(name, space)])
-    )
+    return Answer.of(["constraint"], ([str(each)] for each in space.constraints), _basis(name, [summary(name, space)]))
 
 
 def counted_space(name: str, space: Space) -> Answer:
     low, high = count(space)
     if low == high:
-        return Answer.one({"count": high, "exact": True}, _context(name, [summary(name, space)]))
+        return Answer.one({"count": high, "exact": True}, _basis(name, [summary(name, space)]))
     note = f"The count is an upper bound: the constraints are too hard to count. There are at least {spell_count(low)}."
-    return Answer.one({"count": high, "exact": False, "at_least": low}, _context(name, [summary(name, space), note]))
+    return Answer.one({"count": high, "exact": False, "at_least": low}, _basis(name, [summary(name, space), note]))
 
 
 def sample_of_space(name: str, space: Space, binary: Sequence[str], numeric: str | None, seed: int) -> Answer:
@@ -67,12 +66,12 @@ def sample_of_space(name: str, space: Space, binary: Sequence[str], numeric: str
         f"{name}: {counted(len(sampling.configurations), 'configuration')}; {method}; seed {seed}",
         *sampling.notes,
     ]
-    context = _context(name, notes, binary=strategies, numeric=design, seed=seed)
-    return Answer(list(space.options), sampling.configurations, context, exact=True)
+    basis = _basis(name, notes, binary=strategies, numeric=design, seed=seed)
+    return Answer(list(space.options), sampling.configurations, basis, exact=True)
 
 
-def _context(name: str, notes: list[str], **more: Any) -> dict[str, Any]:
-    return {"space": name, **more, "notes": notes}
+def _basis(name: str, notes: list[str], **details: Any) -> Basis:
+    return Basis(space=name, notes=tuple(notes), details=details)
 
 
 def _remark(option: Option, possible: Runs) -> str | None:

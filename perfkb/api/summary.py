@@ -27,7 +27,7 @@ def summary(
         rows += _roles(plans[0])
     rows.append(("this import", changed))
     rows += [row for row in described if row[0] not in _LEADING]
-    return Answer.of(description.columns, [row for row in rows if row[1]], description.context)
+    return Answer.of(description.columns, [row for row in rows if row[1]], description.basis)
 
 
 def _measure(batch: Batch, plans: Sequence[Plan]) -> str:

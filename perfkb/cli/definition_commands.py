@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import perfkb
+from perfkb.basis import Basis
 from perfkb.cli.parameters import Format, Kb, Output, Replace, group
 from perfkb.cli.render import note, printable, show
 
@@ -98,4 +99,4 @@ def _definition(name: str, text: str, output: Format) -> None:
     if output == Format.table:
         print(printable("\n".join(text.splitlines())))
     else:
-        show(perfkb.Answer.one({"name": name, "definition": text}, {}), output)
+        show(perfkb.Answer.one({"name": name, "definition": text}, Basis()), output)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from perfkb.criteria.definition import CUTOFFS, Criterion, PerformanceClass
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
+from perfkb.expressions.rounding import TIE
 from perfkb.expressions.tree import names
 from perfkb.names import spell_number
 
-ROUNDING = 1e-12
 _PROBES = [digit * 10.0**power for power in range(-6, 10) for digit in (1, 2, 5)]
 
 
@@ -34,7 +34,7 @@ def lawful(better: Point, worse: Point) -> bool:
         return True
     if better.of is not worse.of or better.value is None or worse.value is None:
         return False
-    slack = ROUNDING * max(map(abs, (better.q, worse.q, better.value, worse.value)))
+    slack = TIE * max(map(abs, (better.q, worse.q, better.value, worse.value)))
     return worse.q - better.q <= slack and abs(better.value - worse.value) <= slack
 
 

@@ -4,6 +4,8 @@ The runs of each class become one *part*. Most pairs have a single part, which i
 pair is a *blend*: its quantification is that of its parts, weighted by their share of its runs.
 """
 
+from collections.abc import Callable
+
 from perfkb.criteria.compiled import Columns, CompiledCriterion, by_class
 from perfkb.expressions.sql import literal
 
@@ -16,8 +18,11 @@ def averages_quantifications(criterion: CompiledCriterion) -> bool:
     return curved and criterion.criterion.repetitions == "mean"
 
 
-def parts(criterion: CompiledCriterion, judged: str) -> str:
-    """Rows of algorithm, instance, class, value, unmeasured and runs. A value is null if any run lacks it."""
+def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str]) -> str:
+    """Rows of algorithm, instance, class, value, unmeasured and runs. A value is null if any run lacks it.
+
+    `mean` gives the aggregate for the mean of a number.
+    """
     rule = criterion.criterion.repetitions
     if rule in ("best", "worst"):
         best = rule == "best"
@@ -36,15 +41,15 @@ def parts(criterion: CompiledCriterion, judged: str) -> str:
                     whole as (part rows between unbounded preceding and unbounded following)
             )
             where place in ((n + 1) // 2, n // 2 + 1) group by {_PAIR}, class"""
-    mean_q = f", {_whole_mean(criterion.q)} as mean_q" if averages_quantifications(criterion) else ""
+
+    def of_all(number: str) -> str:
+        return f"if(count({number}) = count(*), {mean(number)}, null)"
+
+    mean_q = f", {of_all(criterion.q)} as mean_q" if averages_quantifications(criterion) else ""
     return f"""
-        select {_PAIR}, class, {_whole_mean("value")} as value, bool_or(unmeasured) as unmeasured,
+        select {_PAIR}, class, {of_all("value")} as value, bool_or(unmeasured) as unmeasured,
             count(*) as runs {mean_q}
         from {judged} group by {_PAIR}, class"""
-
-
-def _whole_mean(number: str) -> str:
-    return f"if(count({number}) = count(*), favg({number} order by {number}), null)"
 
 
 def blends(criterion: CompiledCriterion, parts: str) -> str:

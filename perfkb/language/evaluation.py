@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from perfkb.answers.answer import Answer
-from perfkb.answers.captions import shared
+from perfkb.answers.answer import Answer, NoModel
+from perfkb.basis import shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree
 from perfkb.expressions.parser import quoting_advice
@@ -13,7 +13,7 @@ from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Op
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import match_arguments
 from perfkb.language.grouping import per_group
-from perfkb.language.results import Datum, Value, cell, contexts_of, is_model, names_in, scalar
+from perfkb.language.results import Datum, Value, bases_of, cell, is_model, names_in, scalar
 from perfkb.language.top import first_rows
 from perfkb.names import plain
 from perfkb.questions.asking import ask
@@ -53,7 +53,7 @@ class Evaluator:
                 case Items():
                     values = [self._value(item, clauses) for item in node.items]
                     listed = [scalar(value, item.span) for value, item in zip(values, node.items, strict=True)]
-                    return Datum(listed, tuple(context for value in values for context in contexts_of(value)))
+                    return Datum(listed, tuple(basis for value in values for basis in bases_of(value)))
                 case Call() if not is_computed(node):
                     return self._ask(node, clauses)
             return self._computed(node, clauses)[0]
@@ -92,10 +92,8 @@ class Evaluator:
         def visit(part: Node) -> tree.Scalar:
             return known[id(part)] if id(part) in known else compute(part, visit)
 
-        seen = {
-            part.span.text: known[id(part)] for part, value in zip(parts, values, strict=True) if contexts_of(value)
-        }
-        return Datum(compute(node, visit), tuple(context for value in values for context in contexts_of(value))), seen
+        seen = {part.span.text: known[id(part)] for part, value in zip(parts, values, strict=True) if bases_of(value)}
+        return Datum(compute(node, visit), tuple(basis for value in values for basis in bases_of(value))), seen
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> Value:
         """In `sbs.algorithms = kissat`, a word that is nothing else is the name of an algorithm."""
@@ -114,7 +112,7 @@ class Evaluator:
             raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
         row = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
         found = {"value": next(iter(seen.values()))} if len(seen) == 1 else {"values": [*seen.values()]} if seen else {}
-        return replace(Answer.one(row | found, shared(contexts_of(value))), holds=bool(truth))
+        return replace(Answer.one(row | found, shared(bases_of(value))), holds=bool(truth))
 
     def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
         if not isinstance(node, Scoped):
@@ -137,8 +135,8 @@ class Evaluator:
         first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
         if isinstance(first, Name) and (first.name in self.bound or first.name in self._store.definitions("model")):
             value = self._word(first, Clauses())
-            dataset = isinstance(value, Answer) and value.model and value.model.origin.get("dataset")
-            return Named(dataset) if dataset in self._store.dataset_names() else None
+            dataset = value.model.origin.dataset if isinstance(value, Answer) and value.model else None
+            return Named(dataset) if dataset and dataset in self._store.dataset_names() else None
         return None
 
     def clauses(self, given: Mapping[str, Node], outer: Clauses) -> Clauses:
@@ -199,8 +197,8 @@ class Evaluator:
             case "model":
                 try:
                     return _as_answer(self._value(node, clauses)).as_model()
-                except PerfkbError as error:
-                    raise error.at(node.span if error.message.startswith("this is") else None) from None
+                except NoModel as error:
+                    raise error.at(node.span) from None
             case "word" | "attribute":
                 return _named(node)
             case "words":
@@ -248,4 +246,4 @@ def _named(node: Node) -> Named:
 
 
 def _as_answer(value: Value) -> Answer:
-    return value if isinstance(value, Answer) else Answer.one({"value": value.value}, shared(value.contexts))
+    return value if isinstance(value, Answer) else Answer.one({"value": value.value}, shared(value.bases))

@@ -1,91 +1,94 @@
-"""The clause `by`, which asks a question once for each group."""
+"""The clause `by`, which gives one answer from the answers for each group."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.captions import COUNTS, agreed
+from perfkb.basis import Basis, added_up
 from perfkb.errors import PerfkbError, some
 from perfkb.language.top import TIED
 from perfkb.names import spell_value
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
-from perfkb.questions.scope import Scope
+from perfkb.questions.scope import Scope, whole_scope
+from perfkb.store.records import Value
 from perfkb.store.store import Store
 
 MAX_NOTES = 5
 _PROGRESS = logging.getLogger("perfkb.progress")
 
+Key = tuple[Value, ...]
+
 
 def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]) -> Answer:
-    """One answer from the answers for each combination of the attributes' values."""
-    names, groups = [attribute.name for attribute in by], {}
-    emptied: dict[str, NothingLeft] = {}
-    noted: dict[str, list[str]] = {}
-    narrowings = list(_groups(store, clauses, by))
-    for number, narrowed in enumerate(narrowings, 1):
-        values = tuple(value for _, value in narrowed.group[len(clauses.group) :])
-        label = ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(names, values, strict=True))
-        _PROGRESS.debug("Group %d of %d: %s", number, len(narrowings), label)
+    """The first group's question reads the runs of all groups, and the others take their share of that."""
+    scope = Scope(store, clauses) if clauses.group else whole_scope(store, clauses)
+    names, keys = tuple(attribute.name for attribute in by), scope.groups_by(by)
+    groups: dict[Key, Answer] = {}
+    emptied: dict[Key, NothingLeft] = {}
+    for number, key in enumerate(keys, 1):
+        _PROGRESS.debug("Group %d of %d: %s", number, len(keys), _label(names, key))
         try:
-            groups[values] = ask(narrowed)
-            for note in groups[values].context.get("notes", []):
-                noted.setdefault(note, []).append(label)
+            groups[key] = ask(clauses._replace(group=(*clauses.group, *zip(by, key, strict=True))))
+        except NothingLeft as error:
+            emptied[key] = error
+            error.at(place=f"for {_label(names, key)}")
         except PerfkbError as error:
-            error.at(place=f"for {label}")
-            if not isinstance(error, NothingLeft):
-                raise
-            emptied[label] = error
+            raise error.at(place=f"for {_label(names, key)}") from None
     if not groups:
         raise next(iter(emptied.values()))
-    answers = list(groups.values())
-    labels = [f"by {name}" if name in answers[0].columns else name for name in names]
-    rows = [
-        {**dict(zip(labels, values, strict=True)), **answer.omitted, **row}
-        for values, answer in groups.items()
-        for row in answer.rows
-    ]
-    contexts = [answer.context for answer in answers]
-    context: dict[str, Any] = agreed([*contexts]) | {"by": names, "groups": len(groups)}
-    context["each"] = [{"group": dict(zip(names, values, strict=True)), **a.context} for values, a in groups.items()]
-    split = {f"{Scope(store, clauses).owner_of(attribute)}s" for attribute in by}
-    for key in (*COUNTS, *(split if len(split) == 1 else ())):
-        if any(key in each for each in contexts):
-            context[key] = sum(each.get(key, 0) for each in contexts)
-    notes = _notes(noted, len(groups))
+
+    owners = {scope.owner_of(attribute) for attribute in by}
+    basis = _basis(groups, names, owners if len(owners) == 1 else set())
     if emptied:
-        context["dropped"] = context.get("dropped", 0) + sum(error.dropped for error in emptied.values())
-        notes.append(f"`missing drop` leaves nothing for {some(emptied)}.")
-    if notes:
-        context["notes"] = notes
-    asked = answers[0].asked and answers[0].asked._replace(clauses=clauses)
-    columns = list(dict.fromkeys([*labels, *(column for answer in answers for column in answer.columns)]))
+        basis = replace(basis, dropped=basis.dropped + sum(error.dropped for error in emptied.values()))
+        basis = basis.noting(f"`missing drop` leaves nothing for {some(_label(names, key) for key in emptied)}.")
+    return _stacked(groups, names, basis, clauses)
+
+
+def _label(names: Sequence[str], key: Key) -> str:
+    return ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(names, key, strict=True))
+
+
+def _stacked(groups: Mapping[Key, Answer], names: Sequence[str], basis: Basis, clauses: Clauses) -> Answer:
+    """The groups' rows one after another, each led by its group's values."""
+    first = next(iter(groups.values()))
+    labels = [f"by {name}" if name in first.columns else name for name in names]
+    columns = list(dict.fromkeys([*labels, *(column for answer in groups.values() for column in answer.columns)]))
     columns.sort(key=lambda column: column == TIED)
-    rows = [{column: row.get(column) for column in columns} for row in rows]
+    rows = []
+    for key, answer in groups.items():
+        shared = {**dict(zip(labels, key, strict=True)), **answer.omitted}
+        rows += [{column: row.get(column, shared.get(column)) for column in columns} for row in answer.rows]
     return Answer(
         columns,
         rows,
-        context,
+        basis,
         groups=groups,
-        asked=asked,
-        holds=all(answer.holds for answer in answers),
-        omitted={name: value for name, value in answers[0].omitted.items() if name not in columns},
-        sorted_by=(*labels, *answers[0].sorted_by) if answers[0].sorted_by else (),
+        asked=first.asked._replace(scope=clauses.stated()) if first.asked else None,
+        holds=all(answer.holds for answer in groups.values()),
+        omitted={name: value for name, value in first.omitted.items() if name not in columns},
+        sorted_by=(*labels, *first.sorted_by) if first.sorted_by else (),
     )
 
 
-def _notes(noted: Mapping[str, list[str]], groups: int) -> list[str]:
+def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], split: set[str]) -> Basis:
+    """The groups share out the instances or algorithms that are `split`, so those add up."""
+    each = [replace(answer.basis, group=tuple(zip(names, key, strict=True))) for key, answer in groups.items()]
+    whole = added_up([answer.basis for answer in groups.values()], split)
+    return replace(whole, by=names, each=tuple(each), notes=_notes(groups, names))
+
+
+def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...]:
     """A note that holds for only some groups names them."""
-    partial = [f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if len(labels) < groups]
+    noted = defaultdict(list)
+    for key, answer in groups.items():
+        for note in answer.basis.notes:
+            noted[note].append(_label(names, key))
+    general = [note for note, labels in noted.items() if len(labels) >= len(groups)]
+    partial = [f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if note not in general]
     if len(partial) > MAX_NOTES:
         partial[MAX_NOTES - 1 :] = [f"--format json has {len(partial) - MAX_NOTES + 1} more notes on single groups."]
-    return [*(note for note, labels in noted.items() if len(labels) >= groups), *partial]
-
-
-def _groups(store: Store, clauses: Clauses, by: Sequence[Named]) -> Iterator[Clauses]:
-    if not by:
-        yield clauses
-        return
-    for value in Scope(store, clauses).values_of(by[0]):
-        yield from _groups(store, clauses._replace(group=(*clauses.group, (by[0], value))), by[1:])
+    return (*general, *partial)

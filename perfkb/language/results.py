@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, TypeAlias
 
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import Name, Scalar
@@ -10,17 +11,17 @@ from perfkb.questions.clauses import Named
 
 
 class Datum(NamedTuple):
-    """A number, text, truth value or list, with the contexts of the answers that it came from."""
+    """A number, text, truth value or list, with what the answers rest on that it came from."""
 
     value: Any
-    contexts: tuple[dict[str, Any], ...] = ()
+    bases: tuple[Basis, ...] = ()
 
 
 Value: TypeAlias = Answer | Datum
 
 
-def contexts_of(value: Value) -> tuple[dict[str, Any], ...]:
-    return (value.context,) if isinstance(value, Answer) else value.contexts
+def bases_of(value: Value) -> tuple[Basis, ...]:
+    return (value.basis,) if isinstance(value, Answer) else value.bases
 
 
 def is_model(value: Value) -> bool:
@@ -31,13 +32,13 @@ def cell(value: Value, column: Name) -> Datum:
     if not isinstance(value, Answer):
         raise PerfkbError("only an answer has columns", span=column.span, hint=quoting_advice(column.span))
     if column.name == "rows" and "rows" not in value.columns:
-        return Datum(len(value.rows), (value.context,))
+        return Datum(len(value.rows), (value.basis,))
     if column.name not in (*value.columns, *value.omitted):
         raise unknown("column", column.name, value.columns, column.span)
     if len(value.rows) != 1:
         message = f"`.{column.name}` reads an answer of one row, but this one has {counted(len(value.rows), 'row')}"
         raise PerfkbError(message, span=column.span, hint="Take the first with (... top 1)." if value.rows else "")
-    return Datum({**value.omitted, **value.rows[0]}[column.name], (value.context,))
+    return Datum({**value.omitted, **value.rows[0]}[column.name], (value.basis,))
 
 
 def scalar(value: Value, span: Span) -> Scalar:

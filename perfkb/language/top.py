@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.expressions.rounding import TIE
 
 TIED = "tied"
-_ROUNDING = 1e-12
 
 Row = Mapping[str, Any]
 
@@ -47,5 +47,5 @@ def _tie(answer: Answer, one: Row, other: Row) -> bool:
     if one[column] is None or any(one[group] != other[group] for group in groups):
         return False
     if isinstance(one[column], float) and isinstance(other[column], float):
-        return math.isclose(one[column], other[column], rel_tol=_ROUNDING)
+        return math.isclose(one[column], other[column], rel_tol=TIE)
     return bool(one[column] == other[column])

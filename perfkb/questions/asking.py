@@ -19,4 +19,4 @@ def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answe
     else:
         answer = run_named(question, scope, arguments)
     sorted_by = (question.sorted_by,) if question.sorted_by in answer.columns else ()
-    return replace(answer, asked=Asked(question.name, arguments, scope.clauses), sorted_by=sorted_by)
+    return replace(answer, asked=Asked(question.name, arguments, scope.clauses.stated()), sorted_by=sorted_by)

@@ -1,15 +1,14 @@
 """Every question: the files in `queries/`, and those that the user has added."""
 
-import re
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, read_toml
 from perfkb.questions.performances import READS
-from perfkb.store.selects import check_select
+from perfkb.store.dependents import question_header
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
@@ -23,6 +22,7 @@ _KEYS: dict[str, type] = {
     "parameters": dict,
     "reads": str,
     "gaps": bool,
+    "grouped": bool,
     "omit": dict,
     "sorted_by": str,
 }
@@ -40,6 +40,7 @@ class Question(NamedTuple):
     """Its `text` is SQL, unless it has a `function`: `module:name` in this package.
 
     A column in `omit` is left out while every row has the value given there. Rows tie if equal in `sorted_by`.
+    A `grouped` query answers for all the groups of `by` at once, and says in the column `group_id` whose row it is.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Question(NamedTuple):
     example: str
     reads: str
     gaps: bool
+    grouped: bool
     omit: Mapping[str, Any]
     sorted_by: str
     text: str
@@ -63,8 +65,7 @@ class Question(NamedTuple):
 @lru_cache(64)
 def parse_question(text: str) -> Question:
     """A named query: a header of TOML in `--` comments, then one SELECT."""
-    lines = re.findall(r"^--(.*)", re.split(r"^(?![ \t]*(?:--|\r?$))", text, maxsplit=1, flags=re.M)[0], re.M)
-    header = read_toml("\n".join(line.rstrip("\r") for line in lines))
+    header = question_header(text)
     check_keys(header, _KEYS, ("name",))
     question = _question(header, text)
     check_name("question", question.name)
@@ -88,6 +89,7 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
         header.get("example", ""),
         header.get("reads", "quantifications"),
         header.get("gaps", False),
+        header.get("grouped", False),
         header.get("omit", {}),
         header.get("sorted_by", "rank"),
         text,
@@ -117,7 +119,11 @@ class Catalogue:
         if name not in self:
             raise unknown("question", name, self.names())
         if name not in self.built_in:
-            check_select(self._store.workspace, self.stored[name])
             return parse_question(self.stored[name])
-        text = self.built_in[name].read_text("utf-8")
-        return parse_question(text) if self.built_in[name].name.endswith(".sql") else _question(read_toml(text), text)
+        return _built_in(self.built_in[name].name)
+
+
+@cache
+def _built_in(file: str) -> Question:
+    text = files("perfkb.queries").joinpath(file).read_text("utf-8")
+    return parse_question(text) if file.endswith(".sql") else _question(read_toml(text), text)

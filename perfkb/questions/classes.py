@@ -1,11 +1,14 @@
 """The classes that a question's runs fall in, and whether the criterion can judge them lawfully."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.questions.scope import Scope
+from perfkb.store.workspace import Workspace
 
 
 class Summary(NamedTuple):
@@ -19,14 +22,52 @@ class Summary(NamedTuple):
     unmeasured: int
 
 
-class Classes:
-    """`table` has the columns of `CompiledCriterion.judged`."""
+def summaries_by_group(workspace: Workspace, table: str) -> defaultdict[int, list[Summary]]:
+    columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
+    summaries = defaultdict(list)
+    for group, *row in workspace.rows(f"select group_id, {columns} from {table} group by 1, 2 order by 2"):
+        summaries[group].append(Summary(*row))
+    return summaries
 
-    def __init__(self, scope: Scope, table: str) -> None:
-        self._scope, self._db, self._criterion, self._table = scope, scope.workspace, scope.criterion, table
-        columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
-        rows = self._db.rows(f"select {columns} from {table} group by 1 order by 1")
-        self.summaries = [Summary(*row) for row in rows]
+
+def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
+    """The summaries of all the groups' rows together."""
+    by_class = defaultdict(list)
+    for summaries in groups:
+        for summary in summaries:
+            by_class[summary.number].append(summary)
+    totals = []
+    for number, parts in sorted(by_class.items()):
+        ends = [end for each in parts for end in (each.low, each.high) if end is not None]
+        ends.sort(key=lambda end: (math.isnan(end), end))  # as in DuckDB, NaN is greater than everything
+        totals.append(
+            Summary(
+                number,
+                rows=sum(each.rows for each in parts),
+                valued=sum(each.valued for each in parts),
+                low=ends[0] if ends else None,
+                high=ends[-1] if ends else None,
+                unmeasured=sum(each.unmeasured for each in parts),
+            )
+        )
+    return totals
+
+
+class Classes:
+    """`table` has the columns of `CompiledCriterion.judged`, and the `summaries` are of its rows."""
+
+    def __init__(self, scope: Scope, table: str, summaries: list[Summary]) -> None:
+        self._scope, self._db, self._criterion = scope, scope.workspace, scope.criterion
+        self._table, self.summaries = table, summaries
+
+    def lowest_quantification(self) -> float:
+        ends = [
+            quantification.at(value)
+            for summary in self.summaries
+            if (quantification := self._criterion.quantifications[summary.number - 1])
+            for value in (summary.low, summary.high)
+        ]
+        return min(end for end in ends if end is not None)
 
     def sizes(self) -> list[float]:
         """The ends of each class's values, quantifications and scores."""
@@ -42,18 +83,15 @@ class Classes:
         """Refuses what breaks the laws; and for a question that `adds_up`, what has no quantification."""
         name, points = self._criterion.criterion.name, []
         for summary in self.summaries:
-            kind, quantification = (
-                self._criterion.classes[summary.number - 1],
-                self._criterion.quantifications[summary.number - 1],
-            )
+            kind = self._criterion.classes[summary.number - 1]
+            quantification = self._criterion.quantifications[summary.number - 1]
             here = f"class = {summary.number}"
-            if kind.value and (
-                summary.valued < summary.rows or not math.isfinite((summary.low or 0) + (summary.high or 0))
-            ):
+            is_finite = math.isfinite((summary.low or 0) + (summary.high or 0))
+            if kind.value and (summary.valued < summary.rows or not is_finite):
                 runs = self._examples(f"{here} and isfinite(value) is not true")
-                hint = "Exclude such runs from the class with its `when`."
                 raise PerfkbError(
-                    f"{name} orders the class '{kind.name}' by a value that these runs lack: {runs}", hint=hint
+                    f"{name} orders the class '{kind.name}' by a value that these runs lack: {runs}",
+                    hint="Exclude such runs from the class with its `when`.",
                 )
             if quantification is None:
                 if adds_up:

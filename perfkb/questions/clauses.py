@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from perfkb.basis import StatedScope
 from perfkb.errors import Span
+from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Node
 from perfkb.store.records import Value
 
@@ -37,3 +39,41 @@ class Clauses(NamedTuple):
     cutoff: float | None = None
     missing: str | None = None
     group: tuple[tuple[Named, Value], ...] = ()
+
+    def stated(self, with_group: bool = True) -> StatedScope:
+        """As the user wrote them, which is how a model keeps them."""
+        among = self.among
+        return StatedScope(
+            dataset=self.dataset.name if self.dataset else None,
+            using=_text(self.using),
+            where=_text(self.where),
+            among=tuple(among.names) if isinstance(among, AlgorithmSet) else _text(among),
+            cutoff=self.cutoff,
+            missing=self.missing,
+            by=tuple((attribute.name, value) for attribute, value in self.group) if with_group else (),
+        )
+
+    @classmethod
+    def of(cls, stated: StatedScope) -> "Clauses":
+        among: Node | AlgorithmSet | None
+        if isinstance(stated.among, tuple):
+            among = AlgorithmSet(tuple(map(Named, stated.among)), "the model's configurations")
+        else:
+            among = _parsed(stated.among)
+        return cls(
+            dataset=Named(stated.dataset) if stated.dataset else None,
+            using=_parsed(stated.using),
+            where=_parsed(stated.where),
+            among=among,
+            cutoff=stated.cutoff,
+            missing=stated.missing,
+            group=tuple((Named(name), value) for name, value in stated.by),
+        )
+
+
+def _text(node: Node | None) -> str | None:
+    return node.span.text if node else None
+
+
+def _parsed(text: str | None) -> Node | None:
+    return None if text is None else parse_expression(text)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from perfkb.criteria import repetitions
 from perfkb.criteria.compiled import Columns
+from perfkb.expressions.rounding import steady_mean
 from perfkb.questions.scope import Scope
 
 
@@ -28,9 +29,17 @@ def merged(scope: Scope, runs: str) -> Merged:
     judged = f"({criterion.judged(runs)})"
     if not scope.dataset.repeated:
         return Merged(judged, criterion.columns)
-    parts = workspace.stage(repetitions.parts(criterion, judged))
+    parts = workspace.stage(repetitions.parts(criterion, judged, lambda number: _mean(scope, judged, number)))
     blends = workspace.stage(repetitions.blends(criterion, parts))
     if not workspace.rows(f"from {blends} limit 1"):
         return Merged(parts, criterion.columns)
     quantified = judged if repetitions.averages_quantifications(criterion) else parts
     return Merged(repetitions.one_per_pair(parts, blends), repetitions.blended_columns(criterion), blends, quantified)
+
+
+def _mean(scope: Scope, judged: str, number: str) -> str:
+    """The aggregate for the mean of a number over a pair's repetitions."""
+    ((rows, *sizes),) = scope.workspace.rows(
+        f"select count(*), min(nullif(abs({number}), 0)), max(abs({number})) from {judged}"
+    )
+    return steady_mean(number, rows, [size for size in sizes if size])

@@ -1,12 +1,21 @@
 """Performances as arrays, for the questions that need numerics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array as Array
-from perfkb.questions.performances import SHARE_DIGITS, Performances
+from perfkb.analysis.arrays import blocks
+from perfkb.questions.partition import OWNERS
+from perfkb.questions.performance_table import SHARE_DIGITS, PerformanceTable
+from perfkb.questions.performances import Performances
+
+MOST_CELLS = 4_000_000
+"""So many performances are fetched at once, unless a question needs more of them together."""
+
+Cells = dict[str, Array]
+"""Columns of equal length, with a row for each performance."""
 
 
 class Matrix(NamedTuple):
@@ -36,6 +45,11 @@ class Matrix(NamedTuple):
         return chosen[self.q[chosen].argmax(axis=0)], np.arange(len(self.instances))
 
 
+class _Axis(NamedTuple):
+    ids: list[int]
+    names: list[str]
+
+
 def solved_count(shares: Array) -> float:
     """How many instances are solved, given each one's `solved_share`. A whole number is an int."""
     count = round(float(shares.sum()), SHARE_DIGITS)
@@ -44,32 +58,98 @@ def solved_count(shares: Array) -> float:
 
 def matrix_of(performances: Performances, order: str = "id") -> Matrix:
     """The arrays of performances without gaps. In the `order` "name", they do not depend on how the runs came in."""
-    workspace, criterion = performances.scope.workspace, performances.criterion
-    ids, names = {}, {}
-    for owner in ("algorithm", "instance"):
-        rows = workspace.rows(f"select id, name from {performances.chosen(owner)} order by {order}")
-        ids[owner], names[owner] = np.array([row[0] for row in rows]), [row[1] for row in rows]
-    numbers = {"q": performances.columns.q, "score": performances.columns.score, "v": "value"}
-    if performances.blended:
-        numbers["share"] = performances.columns.solved_share
-    listed = ", ".join(f"coalesce({sql}, 'nan'::double) as {name}" for name, sql in numbers.items())
-    cells = workspace.arrays(f"select algorithm, instance, class::tinyint as c, {listed} from {performances.table}")
-    where = tuple(_positions(ids[owner])[cells.pop(owner)] for owner in ids)
+    instances, algorithms = (_axis(performances, owner, order) for owner in OWNERS)
+    return _matrix(performances, algorithms, instances, _cells_of_group(performances.whole, performances.group_id))
+
+
+def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
+    """The matrix in the order of names, some instances at a time, for a method that adds up over them."""
+    basis, scope = performances.basis, performances.scope
+    if basis.instances * basis.algorithms <= MOST_CELLS:
+        yield matrix_of(performances, "name")
+        return
+    instances, algorithms = (_axis(performances, owner, "name") for owner in OWNERS)
+    for block in blocks(basis.instances, basis.algorithms, MOST_CELLS):
+        some = _Axis(instances.ids[block], instances.names[block])
+        condition = f"group_id = {performances.group_id} and instance in (from {scope.table_of(some.ids)})"
+        yield _matrix(performances, algorithms, some, _fetch(performances.whole, condition))
+
+
+def _axis(performances: Performances, owner: str, order: str) -> _Axis:
+    whole, key = performances.whole, ("axis", owner, order)
+    if key not in whole.results:
+        axes: dict[int, _Axis] = {}
+        for group, number, name in whole.scope.workspace.rows(
+            f"""select group_id, id, name from {whole.scope.dataset.table(owner)}
+            join {whole.partition.member_rows(owner)} using (id) order by {order}"""
+        ):
+            axis = axes.setdefault(group, _Axis([], []))
+            axis.ids.append(number)
+            axis.names.append(name)
+        whole.results[key] = axes
+    found: _Axis = whole.results[key][performances.group_id]
+    return found
+
+
+def _cells_of_group(whole: PerformanceTable, group: int) -> Cells:
+    """One fetch serves this group and as many further ones as fit beside it."""
+    if group not in whole.results.get("cells", ()):
+        groups = _batch(whole, group)
+        cells = _fetch(whole, f"group_id in (from {whole.scope.table_of(groups)})", tagged=len(groups) > 1)
+        if len(groups) == 1:
+            return cells
+        order = np.argsort(cells["group_id"], kind="stable")
+        starts = np.searchsorted(cells.pop("group_id")[order], sorted(groups))
+        whole.results["cells"] = {
+            each: {name: column[rows] for name, column in cells.items()}
+            for each, rows in zip(sorted(groups), np.split(order, starts[1:]), strict=True)
+        }
+    return dict(whole.results["cells"][group])
+
+
+def _batch(whole: PerformanceTable, first: int) -> list[int]:
+    """That group, and others that have not been fetched yet."""
+    fetched = whole.results.setdefault("fetched", set())
+    groups: list[int] = []
+    room = MOST_CELLS
+    for group in [first, *(each for each in whole.missing if each != first and each not in fetched)]:
+        room -= whole.partition.size("instance", group) * whole.partition.size("algorithm", group)
+        if groups and room < 0:
+            break
+        groups.append(group)
+    fetched.update(groups)
+    return groups
+
+
+def _fetch(whole: PerformanceTable, condition: str, tagged: bool = False) -> Cells:
+    numbers = {"q": whole.columns.q, "score": whole.columns.score, "v": "value"}
+    if whole.blended:
+        numbers["share"] = whole.columns.solved_share
+    listed = ["algorithm", "instance", "class::tinyint as c"]
+    listed += [f"coalesce({sql}, 'nan'::double) as {name}" for name, sql in numbers.items()]
+    if tagged:
+        listed.append("group_id")
+    return whole.scope.workspace.arrays(f"select {', '.join(listed)} from {whole.table} where {condition}")
+
+
+def _matrix(performances: Performances, algorithms: _Axis, instances: _Axis, cells: Cells) -> Matrix:
+    """Takes the columns out of `cells`, so that each is freed once it has its place."""
+    where = _positions(algorithms.ids)[cells.pop("algorithm")], _positions(instances.ids)[cells.pop("instance")]
 
     def grid(name: str) -> Array:
-        filled = np.zeros((len(ids["algorithm"]), len(ids["instance"])), cells[name].dtype)
+        filled = np.zeros((len(algorithms.ids), len(instances.ids)), cells[name].dtype)
         filled[where] = cells.pop(name)
         return filled
 
     classes = grid("c")
-    solved = share = np.array([False, *(each.solved for each in criterion.classes)])[classes]
+    solved = share = np.array([False, *(each.solved for each in performances.criterion.classes)])[classes]
     if performances.blended:
         share = grid("share")
         solved = share == 1
-    return Matrix(names["algorithm"], names["instance"], grid("q"), grid("score"), solved, share, classes, grid("v"))
+    return Matrix(algorithms.names, instances.names, grid("q"), grid("score"), solved, share, classes, grid("v"))
 
 
-def _positions(ids: Array) -> Array:
-    positions = np.zeros(ids.max() + 1, np.int32)
+def _positions(ids: list[int]) -> Array:
+    positions = np.zeros(max(ids) + 1, np.int32)
     positions[ids] = np.arange(len(ids))
     return positions

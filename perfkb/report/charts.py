@@ -8,6 +8,7 @@ import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
 from perfkb.answers.cells import cell_text, is_number
+from perfkb.basis import StatedScope
 from perfkb.errors import PerfkbError, some
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
@@ -43,15 +44,15 @@ class Drawing:
 
     def __init__(self, store: Store, answer: Answer) -> None:
         self._answer = answer
-        self._question, self._arguments, clauses = answer.asked or Asked("", {}, Clauses())
-        self._scope = Scope(store, clauses)
+        self._question, self._arguments, stated = answer.asked or Asked("", {}, StatedScope())
+        self._scope = Scope(store, Clauses.of(stated))
 
     @property
     def kinds(self) -> Sequence[str]:
         """Those that suit the answer, the default first."""
         if "coefficient" in self._answer.columns:
             return ("terms",)
-        if "along" in self._answer.context:
+        if "along" in self._arguments:
             return ("revisions", "terms")
         if self._question == "rank" and not self.has_curves:
             return ("bars", *CURVES)
@@ -71,16 +72,16 @@ class Drawing:
 
     def _current(self, outcomes: Outcomes) -> Outcomes:
         """The runs are read again, and must still be those that the answer's caption describes."""
-        counts = ("instances", "algorithms")
+        now, then = outcomes.basis, self._answer.basis
         named = {row["algorithm"] for row in self._answer.rows if "algorithm" in row}
-        if any(outcomes.context[key] != self._answer.context[key] for key in counts) or named - {*outcomes.algorithms}:
+        if (now.instances, now.algorithms) != (then.instances, then.algorithms) or named - {*outcomes.algorithms}:
             raise PerfkbError("the dataset has changed since this answer was given", hint="Ask the question again.")
         return outcomes
 
     @property
     def has_curves(self) -> bool:
         try:
-            return self._answer.context["instances"] > 1 and bool(self.outcomes)
+            return self._answer.basis.instances > 1 and bool(self.outcomes)
         except PerfkbError:
             return False
 
@@ -96,11 +97,11 @@ class Drawing:
 
     @property
     def _score(self) -> str:
-        return f"{self._answer.context['criterion']} score"
+        return f"{self._answer.basis.criterion} score"
 
     @property
     def _measure(self) -> str:
-        return cell_text(self._answer.context.get("measure") or "the prediction")
+        return cell_text(self._answer.basis.measure or "the prediction")
 
     def _scatter(self) -> Chart:
         a, b = (each for each in self._arguments.values() if isinstance(each, AlgorithmSet))
@@ -125,9 +126,7 @@ class Drawing:
     def _terms(self) -> Chart:
         if "change" in self._answer.columns:
             return term_charts.changes(self._answer.rows, self._measure)
-        return term_charts.coefficients(
-            self._answer.rows, "log " * (self._answer.context.get("scale") == "log") + self._measure
-        )
+        return term_charts.coefficients(self._answer.rows, "log " * (self._answer.basis.scale == "log") + self._measure)
 
     def _revisions(self) -> Chart:
         along = self._arguments["along"]

@@ -29,10 +29,10 @@ def sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
         hint = "Give `perfkb report` the clause that settles it, after the dataset's name."
         yield Section("Ranking", ["The algorithms are not ranked.", ranked.remark], [Part(ranked.query, caption=hint)])
         return
-    if ranked.charts and ranking.context["instances"] > 1:
+    if ranked.charts and ranking.basis.instances > 1:
         yield Section("Cactus plot", parts=[replace(ranked, table=None)])
     yield _ranking(inquiry, ranking)
-    if lone := [noun for noun in ("algorithm", "instance") if ranking.context[f"{noun}s"] == 1]:
+    if lone := [noun for noun in ("algorithm", "instance") if ranking.basis.count_of(noun) == 1]:
         remark = f"With one {lone[0]} there are no families, portfolios, contributions or pairs to compare."
         yield Section("Comparisons", remark=remark)
         return
@@ -44,20 +44,20 @@ def sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
 
 
 def _ranking(inquiry: Inquiry, ranking: Answer) -> Section:
-    rows, context = ranking.rows, ranking.context
+    rows, basis = ranking.rows, ranking.basis
     first, tied = rows[0], [row["algorithm"] for row in rows if row["rank"] == 1]
     place = "tie for first" if len(tied) > 1 else "ranks first"
     place = "is the only algorithm" if len(rows) == 1 else f"{place} of {len(rows):,}"
-    unsolved = any(row["solved"] < context["instances"] for row in rows)
+    unsolved = any(row["solved"] < basis.instances for row in rows)
     findings = [
-        f"{some(tied)} {place}, with a {context['criterion']} score of {cell_text(first['score'])}"
-        + f" and {round(first['solved'], 2):,} of {context['instances']:,} instances solved"
-        * (unsolved and len(tied) == 1 < context["instances"])
+        f"{some(tied)} {place}, with a {basis.criterion} score of {cell_text(first['score'])}"
+        + f" and {round(first['solved'], 2):,} of {basis.instances:,} instances solved"
+        * (unsolved and len(tied) == 1 < basis.instances)
         + "."
     ]
     if liars := [row["algorithm"] for row in rows if row.get("wrong")]:
-        findings.append(f"{some(liars)} gave {counted(context['wrong'], 'wrong answer')}.")
-    parts = [inquiry.part("rank", charts=["bars"] * (context["instances"] == 1 < len(rows)))]
+        findings.append(f"{some(liars)} gave {counted(basis.wrong, 'wrong answer')}.")
+    parts = [inquiry.part("rank", charts=["bars"] * (basis.instances == 1 < len(rows)))]
     if len(rows) == 1:
         return Section("Ranking", findings, parts)
     stability = inquiry.part("stability", charts=["ranks"])
@@ -99,7 +99,7 @@ def _winners(families: Answer) -> Answer:
         first = first_rows(group, 1)
         rows.append({"family": family, TIED: [], **first.omitted, **first.rows[0]})
     columns = [*families.columns, TIED]
-    return Answer.of(columns, ([row[name] for name in columns] for row in rows), families.context).without({TIED: []})
+    return Answer.of(columns, ([row[name] for name in columns] for row in rows), families.basis).without({TIED: []})
 
 
 def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
@@ -155,4 +155,4 @@ def _pairs(inquiry: Inquiry, scope: Scope, ranked: list[str]) -> Section:
     query = f"compare({algorithms[0]['spelled']}, {algorithms[1]['spelled']}) {inquiry.ending}"
     picker = {"algorithms": algorithms, "clauses": inquiry.ending}
     remark = f"Only the best {len(offered)} of {len(ranked):,} can be picked." * (len(offered) < len(ranked))
-    return Section(title, parts=[Part(query, None, [chart], caption(outcomes.context), remark, picker)])
+    return Section(title, parts=[Part(query, None, [chart], caption(outcomes.basis), remark, picker)])

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.captions import spelled_error
 from perfkb.answers.cells import cell_text
+from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import Part, Section
@@ -17,13 +19,12 @@ def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
         yield Section("Model", ["There is no model.", learned.remark], [Part(learned.query)])
         return
     inquiry.known["learn"] = model
-    context = model.context
-    finding = f"A model with {counted(len(model.rows), 'term')} describes {context['measure']}{of}."
-    if context.get("error") is not None:
-        error = f"{context['error']:.2%}" if context["error_kind"] == "relative" else f"{context['error']:.3g}"
-        finding += f" On configurations that it has not seen, it is off by {error} on average."
+    basis = model.basis
+    finding = f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."
+    if basis.error is not None:
+        finding += f" On configurations that it has not seen, it is off by {spelled_error(basis)} on average."
     yield Section("Model", [finding], [learned])
-    yield _influences(inquiry, context["measure"])
+    yield _influences(inquiry, basis.measure or "")
     yield Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
     yield _best(inquiry)
 
@@ -58,8 +59,8 @@ def _best(inquiry: Inquiry) -> Section:
         findings.append(f"The best measurement is {cell_text(row['best_score'])}.")
     sides = {name: row[name] for name in ("configuration", "best_measured") if isinstance(row[name], dict)}
     options = dict.fromkeys(option for side in sides.values() for option in side)
-    settings = Answer.of(["option", *sides], ([o, *(side.get(o) for side in sides.values())] for o in options), {})
-    numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, {})
+    settings = Answer.of(["option", *sides], ([o, *(side.get(o) for side in sides.values())] for o in options), Basis())
+    numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, Basis())
     return Section(
         "Best configuration", findings, [Part(part.query, numbers), Part("", settings, caption=part.caption)]
     )

@@ -1,11 +1,12 @@
 """The runs behind an answer, as the charts of single runs need them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.answers.cells import cell_text
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.questions.clauses import AlgorithmSet
@@ -27,7 +28,7 @@ class Outcomes(NamedTuple):
     measure: str
     lower_is_better: bool
     limit: float | None
-    context: dict[str, Any]
+    basis: Basis
     log: bool | None = None
 
     def best_of(self, names: Sequence[str]) -> Array:
@@ -39,7 +40,7 @@ class Outcomes(NamedTuple):
     @property
     def notes(self) -> list[str]:
         """What a reader of any chart of these runs must know."""
-        if "mixed" not in self.context:
+        if not self.basis.mixed:
             return []
         return ["An instance is drawn as solved only if every repetition solved it."]
 
@@ -107,7 +108,7 @@ def outcomes_of(scope: Scope, sets: Sequence[AlgorithmSet] = (), family: str = "
         "time (s)" if timed else criterion.measure,
         first.sign < 0,
         scope.cutoff if timed and criterion.heeds_cutoff else None,
-        performances.context,
+        performances.basis,
     )
 
 

@@ -21,7 +21,7 @@ def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
-    question, by = answer.asked.question if answer.asked else "", ", ".join(answer.context["by"])
+    question, by = answer.asked.question if answer.asked else "", ", ".join(answer.basis.by)
     groups = {", ".join(cell_text(value) or "(none)" for value in key): each for key, each in answer.groups.items()}
     order = _best_first(answer) if question == "rank" else []
     drawings = {name: Drawing(store, each) for name, each in groups.items() if each.rows}
@@ -47,13 +47,13 @@ def _best_first(answer: Answer) -> list[str]:
     listed, totals = Counter(row["algorithm"] for row in answer.rows), defaultdict[str, float](float)
     for group in answer.groups.values():
         for row in group.rows:
-            totals[row["algorithm"]] += abs(row["score"] - group.rows[0]["score"]) * group.context["instances"]
+            totals[row["algorithm"]] += abs(row["score"] - group.rows[0]["score"]) * group.basis.instances
     return sorted(listed, key=lambda name: (-listed[name], totals[name], name))
 
 
 def _heatmap(groups: dict[str, Answer], order: list[str], by: str) -> Chart:
-    largest = sorted(groups, key=lambda name: -groups[name].context["instances"])[:_MOST_LINES]
-    rows = {f"{name} ({groups[name].context['instances']:,})": groups[name].rows for name in largest}
+    largest = sorted(groups, key=lambda name: -groups[name].basis.instances)[:_MOST_LINES]
+    rows = {f"{name} ({groups[name].basis.instances:,})": groups[name].rows for name in largest}
     chart = trends.heatmap(rows, order[:_MOST_COLUMNS], by)
     notes = ["In brackets: instances."]
     notes += [f"The {len(largest)} largest of {len(groups):,} groups."] * (len(largest) < len(groups))

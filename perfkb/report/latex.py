@@ -50,7 +50,7 @@ def latex(answer: Answer) -> str:
     if answer.model is not None:
         return f"% Needs \\usepackage{{amsmath}}\n{_formula(answer)}"
     if answer.groups and all(group.model is not None for group in answer.groups.values()):
-        by = escaped(", ".join(answer.context["by"]))
+        by = escaped(", ".join(answer.basis.by))
         parts = [f"{by} {escaped(cell_text(key))}:\n{_formula(group)}" for key, group in answer.groups.items()]
         return "% Needs \\usepackage{amsmath}\n" + "\n\n".join(parts)
     return _table(text_columns(answer.columns, answer.rows, exact=answer.exact), _caption(answer))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from perfkb.analysis.contributions import contributions
+from perfkb.analysis.contributions import total_contributions
 from perfkb.analysis.likeness import linked_groups, nearest
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.analysis.schedules import best_schedule
@@ -86,10 +86,10 @@ def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
 @given(times(algorithms=5))
 def test_contributions_against_every_order_of_joining(table):
     q = 20 - np.minimum(table, 20)
-    found, everyone = contributions(q, np.zeros(q.shape[1])), range(len(q))
+    found, everyone = total_contributions(q, np.zeros(q.shape[1])), range(len(q))
 
     def value(members):
-        return q[list(members)].max(axis=0, initial=0).mean()
+        return q[list(members)].max(axis=0, initial=0).sum()
 
     orders = list(itertools.permutations(everyone))
     for a in everyone:

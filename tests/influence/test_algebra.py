@@ -85,7 +85,7 @@ def test_projection_by_option_and_by_group():
 
 def test_log_minus_log_is_a_ratio():
     ratio = model("exp(1 + a)") - model("exp(1)")
-    assert (ratio.origin["method"], ratio.expression) == ("ratio", sympy.exp(sympy.Symbol("a")))
+    assert (ratio.origin.method, ratio.expression) == ("ratio", sympy.exp(sympy.Symbol("a")))
     with pytest.raises(PerfkbError, match="log scale"):
         ratio - model("a")
 

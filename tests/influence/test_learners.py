@@ -73,7 +73,7 @@ def test_constant_and_collinear_columns_change_nothing_and_twins_are_named():
     model = learned(columns, planted(columns))
     assert len(model.terms) == len(PLANTED)
     assert error(model, columns, planted(columns)) < 1e-9
-    assert "a and twin" in " ".join(model.origin["notes"])
+    assert "a and twin" in " ".join(model.origin.notes)
 
 
 def test_fewer_rows_than_options():
@@ -128,7 +128,7 @@ def test_accurate_beats_compact_and_knows_its_error(change):
         mean_error(m.evaluate(others, 500), truth, (truth > 0).all() or (truth < 0).all()) for m in (long, short)
     )
     assert real < 0.8 * beaten
-    assert 0.6 * real < long.origin["error"] < 1.6 * real
+    assert 0.6 * real < long.origin.error < 1.6 * real
     assert long.intervals.keys() == long.terms.keys()
 
 
@@ -168,7 +168,7 @@ def test_no_interval_finds_an_effect_in_noise():
     for seed in range(6):
         model = learned(configurations(40, seed, "abcdefghijklmno"), noisy(np.full(40, 9.0), 0.1, seed))
         assert [spell(t, model.options) for t, ends in model.intervals.items() if math.prod(ends) > 0] in ([], ["1"])
-        assert model.origin["error"] > 0.05
+        assert model.origin.error > 0.05
 
 
 def test_a_design_is_tested_on_numeric_settings_that_it_did_not_see():
@@ -177,7 +177,7 @@ def test_a_design_is_tested_on_numeric_settings_that_it_did_not_see():
     columns = configurations(64) | {name: random.permutation(8)[setting] * 1.0 for name in "xy"}
     target = random.uniform(10, 30, 8)[setting]  # easy to remember, and impossible to predict
     for method in ("compact", "accurate"):
-        assert learned(columns, target, method).origin["error"] > 0.15
+        assert learned(columns, target, method).origin.error > 0.15
 
 
 @pytest.mark.parametrize("method", ["compact", "accurate", "stepwise"])

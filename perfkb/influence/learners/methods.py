@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.influence.learners.compact import MAX_TERMS
 from perfkb.influence.learners.sample import Learned, Sample
@@ -40,18 +41,17 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
         ordered = sample.take(_row_order(sample))
         found = learner(ordered, sorted(knowledge, key=str))
         found = through_measurements(found, ordered, MAX_TERMS if method == "compact" else rows)
-    origin = {
-        "method": method,
-        "configurations": rows,
-        "error": float(np.nanmean(found.errors)),
-        "error_kind": "relative" if sample.is_relative else "absolute",
-    }
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}
     intervals = {
         t: (_tidy(c - found.margins[t]), _tidy(c + found.margins[t])) for t, c in terms.items() if t in found.margins
     }
-    if notes := _twins(sample, {name for term in terms for name in mentioned(term)}):
-        origin["notes"] = notes
+    origin = Basis(
+        method=method,
+        error=float(np.nanmean(found.errors)),
+        error_kind="relative" if sample.is_relative else "absolute",
+        notes=tuple(_twins(sample, {name for term in terms for name in mentioned(term)})),
+        details={"configurations": rows},
+    )
     return Model(terms, sample.options, found.scale, origin=origin, intervals=intervals)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
 from perfkb.influence.model.canonical import as_expression, canonical
@@ -44,7 +45,7 @@ class Model:
     options: Options
     scale: str = "linear"
     measure: str | None = None
-    origin: Mapping[str, Any] = field(default_factory=dict)
+    origin: Basis = field(default_factory=Basis)
     intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
     measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     avoided: tuple[Pair, ...] = ()
@@ -53,8 +54,8 @@ class Model:
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
         if isinstance(formula, Call) and formula.name == "exp" and len(formula.arguments) == 1 and not formula.keywords:
-            return cls(read_formula(formula.arguments[0], options), options, "log", origin={"method": "written"})
-        return cls(read_formula(formula, options), options, origin={"method": "written"})
+            return cls(read_formula(formula.arguments[0], options), options, "log", origin=Basis(method="written"))
+        return cls(read_formula(formula, options), options, origin=Basis(method="written"))
 
     @property
     def expression(self) -> Any:
@@ -64,7 +65,7 @@ class Model:
     @property
     def is_whole(self) -> bool:
         """Whether it predicts a measurement, and not a part of one or a difference between two."""
-        return self.origin.get("method") not in ("projection", "difference", "ratio")
+        return self.origin.method not in ("projection", "difference", "ratio")
 
     @cached_property
     def used_options(self) -> list[str]:
@@ -110,7 +111,7 @@ class Model:
         """The terms that mention any of the options; a group's name means all its members."""
         wanted = self.options.expand(names)
         terms = {term: coefficient for term, coefficient in self.terms.items() if mentioned(term) & wanted}
-        origin = {"method": "projection", "onto": list(names), "of": [dict(self.origin)]}
+        origin = Basis(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
         return replace(self, terms=terms, origin=origin, intervals=intervals)
 
@@ -178,7 +179,7 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     method = "combination"
     if weights == (1, -1) and not constant:
         method = "ratio" if models[0].scale == "log" else "difference"
-    origin = {"method": method, "of": [dict(model.origin) for model in models]}
+    origin = Basis(method=method, of=tuple(model.origin for model in models))
     if not all(math.isfinite(value) for _, value in [*parts, (ONE, constant)]):
         raise PerfkbError("a coefficient of this formula is too large")
     terms = canonical([*parts, (ONE, constant)], options)

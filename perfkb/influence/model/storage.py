@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 from sympy.core.symbol import Str
 
+from perfkb.basis import Basis
 from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Group, Option, Options
@@ -41,7 +42,7 @@ def to_document(model: Model) -> dict[str, Any]:
         "measure": model.measure,
         "options": {name: option._asdict() for name, option in model.options.by_name.items()},
         "groups": [group._asdict() for group in model.options.groups],
-        "origin": model.origin,
+        "origin": model.origin.as_dict(),
         "spaces": [{"name": name, "space": json.loads(text)} for name, text in model.spaces],
     }
 
@@ -57,7 +58,7 @@ def from_json(text: str) -> Model:
             options,
             data["scale"],
             data["measure"],
-            {**data["origin"]},
+            Basis.of_stored_model(data["origin"]),
             {terms.read(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())},
             {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
             tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),

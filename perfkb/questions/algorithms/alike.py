@@ -16,13 +16,13 @@ _MEASURES = ("distance", "correlation", "disagreements")
 def alike(scope: Scope, a: AlgorithmSet | None = None) -> Answer:
     scope.ids("algorithm", a.members if a else ())
     performances = Performances(scope)
-    matrix, context = matrix_of(performances, "name"), performances.context
+    matrix, basis = matrix_of(performances, "name"), performances.basis
     if a:
         members = matrix.rows_of(a.names)
         others, cells = (at for at in range(len(matrix.algorithms)) if at not in members), matrix.best_of(members)
         rows = [(matrix.algorithms[at], *_likeness(matrix, at, cells)) for at in others]
-        context.setdefault("notes", []).append(f"Nearest to {a.label} first.")
-        return Answer.of(("algorithm", *_MEASURES), sorted(rows, key=lambda row: row[1]), context)
+        basis = basis.noting(f"Nearest to {a.label} first.")
+        return Answer.of(("algorithm", *_MEASURES), sorted(rows, key=lambda row: row[1]), basis)
     if len(matrix.algorithms) < 2:
         raise PerfkbError(f"'{matrix.algorithms[0]}' is the only algorithm in scope, so none can be like it")
     neighbours = nearest(matrix.q)
@@ -33,7 +33,7 @@ def alike(scope: Scope, a: AlgorithmSet | None = None) -> Answer:
         (numbers[groups[at]], matrix.algorithms[at], matrix.algorithms[neighbours[at]], *likeness[at])
         for at in closest_first
     ]
-    return Answer.of(("group", "algorithm", "nearest", *_MEASURES), sorted(rows, key=lambda row: row[0]), context)
+    return Answer.of(("group", "algorithm", "nearest", *_MEASURES), sorted(rows, key=lambda row: row[0]), basis)
 
 
 def _likeness(matrix: Matrix, row: int, cells: Any) -> tuple[Any, ...]:

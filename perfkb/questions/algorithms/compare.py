@@ -1,15 +1,17 @@
 """The question `compare`: how much better one algorithm is than another, and how sure that is."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis import intervals
-from perfkb.analysis.arrays import ROUNDING, Array, size_of
+from perfkb.analysis.arrays import Array, size_of
 from perfkb.analysis.intervals import Interval
 from perfkb.answers.answer import Answer
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import counted
+from perfkb.expressions.rounding import TIE
 from perfkb.questions.algorithms.observations import Groups, groups_of, runs_on_one_instance
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
@@ -26,18 +28,18 @@ class _Comparison(NamedTuple):
     difference: float
     interval: Interval | None
     scores: tuple[Array, Array]
-    basis: str
+    resampled: str
 
 
 def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None) -> Answer:
     performances = Performances(scope, [a, b])
-    matrix, context = matrix_of(performances, "name"), performances.context
+    matrix, basis = matrix_of(performances, "name"), performances.basis
     groups, sides = groups_of(performances, cluster), [sorted(matrix.rows_of(each.names)) for each in (a, b)]
     if len(matrix.instances) > 1 or not scope.dataset.repeated:
         found = _over_instances(performances, matrix, sides, groups)
     else:
         found = _over_repetitions(performances, matrix, sides)
-        context["repetitions"] = "mean"
+        basis = replace(basis, repetitions="mean")
     low, high, p = _possible(found.interval, performances) if found.interval else (None, None, None)
     row = {
         "wins": int((found.signs > 0).sum()),
@@ -48,11 +50,10 @@ def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | Non
     base, (least, most) = abs(found.scores[1].mean()), _relative_limits(performances.criterion, found.scores)
     for name, value in (("relative", found.difference), ("relative_low", low), ("relative_high", high)):
         row[name] = float(np.clip(value / base, least, most)) if base and value is not None else None
-    note = f"There is no interval from only {found.basis}."
+    note = f"There is no interval from only {found.resampled}."
     if found.interval:
-        note = f"A 95% interval, from resampling {found.basis}."
-    context.setdefault("notes", []).append(f"Positive where {a.label} is better than {b.label}. {note}")
-    return Answer.one(row, context)
+        note = f"A 95% interval, from resampling {found.resampled}."
+    return Answer.one(row, basis.noting(f"Positive where {a.label} is better than {b.label}. {note}"))
 
 
 def _over_instances(performances: Performances, matrix: Matrix, sides: list[list[int]], groups: Groups) -> _Comparison:
@@ -85,7 +86,7 @@ def _over_repetitions(performances: Performances, matrix: Matrix, sides: list[li
     first, second = (max((runs[at] for at in side), key=lambda each: each.q.mean()) for side in sides)
     mine, theirs = (_worth(criterion, each.q, each.score) for each in (first, second))
     difference = float(mine.mean() - theirs.mean())
-    if abs(difference) <= ROUNDING * size_of(theirs):
+    if abs(difference) <= TIE * size_of(theirs):
         difference = 0.0
     if first is second:
         interval: Interval | None = Interval(0, 0, 1)

@@ -80,7 +80,7 @@ def _default_features(scope: Scope, cost: Named | None) -> list[str]:
 
 def _steps(performances: Performances, columns: Mapping[str, int], cost: Named | None, notes: list[str]) -> list[Step]:
     """A scenario's steps. All other features are one more step, which costs `cost` or nothing."""
-    fields, count = performances.scope.dataset.fields_of("instance"), performances.context["instances"]
+    fields, count = performances.scope.dataset.fields_of("instance"), performances.basis.instances
     defined = {
         name.removeprefix("status "): json.loads(each.field.detail)
         for name, each in sorted(fields.items())

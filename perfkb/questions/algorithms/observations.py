@@ -26,7 +26,7 @@ class Repetitions(NamedTuple):
 
 def groups_of(performances: Performances, cluster: Named | None) -> Groups:
     """An instance without a value is a group of its own."""
-    count, scope = performances.context["instances"], performances.scope
+    count, scope = performances.basis.instances, performances.scope
     if cluster is None:
         return Groups(np.arange(count), counted(count, "instance"))
     if scope.owner_of(cluster) != "instance":

@@ -1,9 +1,6 @@
-"""The questions `portfolio` and `contribution`: algorithms that run side by side, and what each adds."""
+"""The question `portfolio`: algorithms that run side by side."""
 
-import numpy as np
-
-from perfkb.analysis.arrays import ROUNDING, Array, blocks, size_of
-from perfkb.analysis.contributions import contributions
+from perfkb.analysis.arrays import blocks, size_of
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, counted
@@ -24,7 +21,7 @@ def portfolio(
     scope.ids("algorithm", required)
     performances = Performances(scope)
     matrix = matrix_of(performances, "name")
-    notes, largest = performances.context.setdefault("notes", []), min(k, len(matrix.algorithms))
+    notes, largest = [], min(k, len(matrix.algorithms))
     if largest < k:
         notes.append(f"No portfolio is larger than the {counted(largest, 'algorithm')} in scope.")
     sizes, rows = range(max(1, len(required)) if all else largest, largest + 1), []
@@ -35,9 +32,10 @@ def portfolio(
         bound = None if slope is None else score + slope * found.slack
         solved = solved_count(matrix.solved_share[cells])
         rows.append((len(names), names, score, solved, found.proven, bound))
-    answer = Answer.of(("size", "algorithms", "score", "solved", "proven", "bound"), rows, performances.context)
-    notes += [unproven(budget)] if any(not row["proven"] for row in answer.rows) else []
-    return answer
+    if any(not proven for *_, proven, _ in rows):
+        notes.append(unproven(budget))
+    columns = ("size", "algorithms", "score", "solved", "proven", "bound")
+    return Answer.of(columns, rows, performances.basis.noting(*notes))
 
 
 def _score_per_quantification(matrix: Matrix) -> float | None:
@@ -47,25 +45,3 @@ def _score_per_quantification(matrix: Matrix) -> float | None:
     slope = float((score[high] - score[low]) / (q[high] - q[low]))
     errors = (score[part] - score[low] - slope * (q[part] - q[low]) for part in blocks(len(q), 1))
     return None if any(size_of(error) > rounding for error in errors) else slope
-
-
-def contribution(scope: Scope) -> Answer:
-    performances = Performances(scope)
-    matrix = matrix_of(performances, "name")
-    marginal, shapley = contributions(matrix.q, _floor(performances, matrix))
-    unique = matrix.solved_share[:, np.count_nonzero(matrix.solved_share, axis=0) == 1]
-    order = np.argsort(-np.round(shapley / (ROUNDING * shapley.max() or 1)), kind="stable")
-    rows = [(matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at])) for at in order]
-    return Answer.of(("algorithm", "marginal", "shapley", "unique"), rows, performances.context)
-
-
-def _floor(performances: Performances, matrix: Matrix) -> Array:
-    """What running no algorithm is worth on each instance."""
-    worst, quantification = performances.criterion.classes[-1], performances.criterion.quantifications[-1]
-    observed = np.asarray(matrix.q.min(axis=0))
-    penalty = quantification.at(None) if quantification and not worst.value else None
-    if penalty is not None and penalty <= observed.min():
-        return np.full_like(observed, penalty)
-    note = "The criterion has no penalty below these runs, so gains count from the worst performance on each instance."
-    performances.context.setdefault("notes", []).append(note)
-    return observed

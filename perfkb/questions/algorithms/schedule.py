@@ -31,13 +31,12 @@ def schedule(scope: Scope, k: float | None = None, budget: float = BUDGET) -> An
     seconds = _filled(found.slices[order].tolist(), cutoff)
     proven = found.bound == found.solved
     rows = [(matrix.algorithms[at], *row, proven, found.bound) for at, *row in zip(order, seconds, solved, strict=True)]
-    notes = performances.context.setdefault("notes", [])
-    notes += [] if proven else [unproven(budget)]
-    if "mixed" in performances.context:
+    notes = [] if proven else [unproven(budget)]
+    if performances.basis.mixed:
         notes.append("A slice counts on an instance only if its algorithm solved it in every repetition.")
     if not rows:
         notes.append("No algorithm solves any of these instances within the cutoff.")
-    return Answer.of(("algorithm", "seconds", "solved", "proven", "bound"), rows, performances.context)
+    return Answer.of(("algorithm", "seconds", "solved", "proven", "bound"), rows, performances.basis.noting(*notes))
 
 
 def solving_times(performances: Performances, matrix: Matrix) -> Array:

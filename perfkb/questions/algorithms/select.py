@@ -31,7 +31,7 @@ def select(scope: Scope, features: Mapping[str, Value]) -> Answer:
 
 def selections(selection: Selection, column: Column, count: int) -> Answer:
     """A row for each new instance, from a selector that is trained on all instances in scope."""
-    described, context = selection.described, selection.performances.context
+    described = selection.described
     trained = selection.trained(np.arange(len(selection.matrix.instances)))
     used = [described.names[at] for at in described.features.columns(trained.steps)]
     values, strange = np.empty((count, len(used))), []
@@ -49,7 +49,6 @@ def selections(selection: Selection, column: Column, count: int) -> Answer:
     for first, main in zip(plans.first.tolist(), plans.main.tolist(), strict=True):
         before = [*presolving, *slices(first)]
         rows.append((names[main], [name for name, _ in before], [plain(float(f"{s:.15g}")) for _, s in before]))
-    context["features"] = used
     selection.notes.append(f"Trained on all these instances, it chose {selection.strategy(trained)}.")
     if any(before for _, before, _ in rows):
         selection.notes.append("Run each of `before` for its `seconds`, then `algorithm` for the rest of the time.")
@@ -57,4 +56,4 @@ def selections(selection: Selection, column: Column, count: int) -> Answer:
         selection.notes.append(f"Every plan begins with the same {counted(len(presolving), 'slice')}, before features.")
     if strange:
         selection.notes.append(f"No known instance has {some(dict.fromkeys(strange))}.")
-    return Answer.of(("algorithm", "before", "seconds"), rows, context)
+    return Answer.of(("algorithm", "before", "seconds"), rows, selection.basis(features=used))

@@ -9,6 +9,7 @@ from perfkb.analysis.arrays import Array
 from perfkb.analysis.plans import NONE, Clock, Runs
 from perfkb.analysis.selectors import Selector
 from perfkb.analysis.training import MOST_ALGORITHMS, train
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
 from perfkb.questions.algorithms.instance_features import describe
@@ -35,9 +36,12 @@ class Selection:
         if len(self.matrix.algorithms) < 2:
             raise PerfkbError(f"'{self.matrix.algorithms[0]}' is the only algorithm in scope, so there is no choice")
         self.runs = self._runs()
-        self.notes: list[str] = self.performances.context.setdefault("notes", [])
+        self.notes: list[str] = []
         if len(self.matrix.algorithms) > MOST_ALGORITHMS:
             self.notes.append(f"A selector keeps the {MOST_ALGORITHMS} algorithms that complement each other best.")
+
+    def basis(self, **details: object) -> Basis:
+        return self.performances.basis.noting(*self.notes).with_details(**details)
 
     def trained(self, instances: Array) -> Selector:
         return train(self.runs, self.described.features, instances, self.groups.numbers, self._slices)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from perfkb.analysis.arrays import ROUNDING, Array, first_best, size_of
+from perfkb.analysis.arrays import Array, first_best, size_of
 from perfkb.analysis.intervals import paired
 from perfkb.analysis.plans import Ends
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.rounding import TIE
 from perfkb.names import plain
 from perfkb.questions.algorithms.instance_features import FOLD, values_of
 from perfkb.questions.algorithms.search_arguments import checked_switch
@@ -33,8 +34,8 @@ def selector(
 ) -> Answer:
     slices, each = checked_switch("slices", slices), checked_switch("each", each)
     selection = Selection(scope, features, cost, cluster, slices)
-    matrix, context = selection.matrix, selection.performances.context
-    folds, basis = _folds(selection, cluster)
+    matrix = selection.matrix
+    folds, label = _folds(selection, cluster)
     ends, strategies = Ends.of(np.zeros(len(folds), int)), Counter[str]()
     for number, fold in enumerate(numbers := np.unique(folds), 1):
         logging.getLogger("perfkb.progress").debug("Training the selector on fold %d of %d", number, len(numbers))
@@ -44,19 +45,19 @@ def selector(
         strategies[selection.strategy(trained)] += 1
     q, score, solved = _judged(selection, ends)
     single, best = first_best(matrix.q.sum(axis=1)), matrix.best_of(range(len(matrix.algorithms)))
-    context |= {"folds": len(numbers), "features": selection.described.names}
     chosen = "; ".join(f"{strategy} in {count}" for strategy, count in strategies.most_common())
-    selection.notes += [f"Scored on {basis}, each unseen in training. It chose {chosen}.", *_charges(selection, ends)]
+    selection.notes += [f"Scored on {label}, each unseen in training. It chose {chosen}.", *_charges(selection, ends)]
+    basis = selection.basis(folds=len(numbers), features=selection.described.names)
     if each:
         names = np.array([*matrix.algorithms, None])[np.where(ends.presolved, -1, ends.algorithm)].tolist()
         numeric = (score, matrix.score[single], matrix.score[best], solved == 1, ends.delay)
         rows = zip(matrix.instances, map(plain, folds.tolist()), names, *(c.tolist() for c in numeric), strict=True)
-        return Answer.of(("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, context)
+        return Answer.of(("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, basis)
     row: dict[str, Any] = {"score": score, "sbs": matrix.score[single], "vbs": matrix.score[best]}
     row = {name: float(values.mean()) for name, values in row.items()}
     row |= _gap_closed(q, matrix.q[single], matrix.q[best], selection.groups.numbers)
     counts = {"solved": solved, "sbs_solved": matrix.solved_share[single], "vbs_solved": matrix.solved_share[best]}
-    return Answer.one(row | {name: solved_count(shares) for name, shares in counts.items()}, context)
+    return Answer.one(row | {name: solved_count(shares) for name, shares in counts.items()}, basis)
 
 
 def _folds(selection: Selection, cluster: Named | None) -> tuple[Array, str]:
@@ -115,7 +116,7 @@ def _judged(selection: Selection, ends: Ends) -> tuple[Array, Array, Array]:
 def _gap_closed(q: Array, single: Array, best: Array, groups: Array) -> dict[str, float | None]:
     """With the interval of a ratio of two means, by the delta method. None where there is no gap."""
     gap = float((best - single).mean())
-    if gap <= ROUNDING * size_of(best):
+    if gap <= TIE * size_of(best):
         return dict.fromkeys(("gap_closed", "low", "high"))
     closed = float((q - single).mean()) / gap
     interval = paired((q - single - closed * (best - single)) / gap, groups)

@@ -5,9 +5,10 @@ from typing import Any
 from perfkb.analysis.rank_bootstrap import RESAMPLES, over_instances, over_repetitions
 from perfkb.answers.answer import Answer
 from perfkb.questions.algorithms.observations import groups_of, runs_on_one_instance
+from perfkb.questions.asking import ask
+from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.named import performance_views
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
@@ -23,9 +24,8 @@ def stability(scope: Scope, cluster: Named | None = None) -> Answer:
         if any(len(q) > 1 for q, _ in samples):
             found = over_repetitions(samples, performances.criterion.criterion.repetitions)
             basis = "each algorithm's repetitions"
-    ranking = scope.workspace.rows(
-        f"select algorithm, rank, score from ({performance_views(performances)['ranking']}) order by rank, algorithm"
-    )
+    ranked = ask(Catalogue(scope.store)["rank"], scope, {}).rows
+    ranking = [(row["algorithm"], row["rank"], row["score"]) for row in ranked]
     rows: list[tuple[Any, ...]] = []
     for at, (name, rank, score) in zip(matrix.rows_of(row[0] for row in ranking), ranking, strict=True):
         if found:
@@ -34,5 +34,6 @@ def stability(scope: Scope, cluster: Named | None = None) -> Answer:
         else:
             rows.append((name, rank, None, None, None, score))
     note = f"The middle 95% of the ranks, and the share of first places, in {RESAMPLES:,} resamples of {basis}."
-    performances.context.setdefault("notes", []).append(note if found else f"There is only {basis} to resample.")
-    return Answer.of(("algorithm", "rank", "low", "high", "first", "score"), rows, performances.context)
+    if not found:
+        note = f"There is only {basis} to resample."
+    return Answer.of(("algorithm", "rank", "low", "high", "first", "score"), rows, performances.basis.noting(note))

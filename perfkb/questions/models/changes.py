@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.captions import agreed, shared
+from perfkb.basis import added_up, shared
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.influence.explaining.differences import ALPHA, Change, changes_between
 from perfkb.influence.learners.sample import Sample
@@ -20,7 +21,7 @@ from perfkb.influence.model.terms import spell
 from perfkb.names import natural
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.model_data import compared_samples
-from perfkb.questions.models.samples import measure_of, sample_of
+from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope
 
 _COLUMNS = ("term", "change", "low", "high", "relative")
@@ -50,22 +51,22 @@ def changes(scope: Scope, m: Model | None = None, n: Model | None = None, along:
             hint="Measure the same configurations for both. `n - m` subtracts the formulas, without intervals.",
         )
     rows = [_row(change, pairs.options) for change in changes_between(*pairs)]
-    context = shared([before, after]) | {"measure": m.measure, "shared": len(pairs.before)}
-    basis = f"The second minus the first, on {counted(len(pairs.before), 'shared configuration')}"
-    return Answer.of(_COLUMNS, rows, context | {"notes": [_summary(basis, bool(rows))]})
+    note = _summary(f"The second minus the first, on {counted(len(pairs.before), 'shared configuration')}", bool(rows))
+    basis = replace(shared([before, after]), measure=m.measure, notes=(note,))
+    return Answer.of(_COLUMNS, rows, basis.with_details(shared=len(pairs.before)))
 
 
 def _along(scope: Scope, along: Named) -> Answer:
-    samples, contexts = {}, []
+    samples, bases = {}, []
     for value in scope.values_of(along):
         narrowed = Scope(scope.store, scope.clauses._replace(group=(*scope.clauses.group, (along, value))))
         if value is not None and scope.workspace.value(f"select 1 from {narrowed.runs()} limit 1"):
             logging.getLogger("perfkb.progress").info("Reading %s %s", along.name, value)
             try:
-                samples[value], context = sample_of(narrowed)
+                _, samples[value], basis = measured_in(narrowed)
             except PerfkbError as error:
                 raise error.at(place=f"for {along.name} {value}") from None
-            contexts.append(context)
+            bases.append(basis)
     if len(samples) < 2:
         raise PerfkbError(f"the runs have {counted(len(samples), 'value')} of {along.name}", span=along.span)
     steps = {(old, new): _paired(samples[old], samples[new], along.name) for old, new in pairwise(samples)}
@@ -81,11 +82,9 @@ def _along(scope: Scope, along: Named) -> Answer:
     rows = [row for _, row in sorted(found, key=lambda each: -each[0])]
     notes = [_summary(f"After minus before, in {counted(len(steps), 'step')} along {along.name}", bool(rows))]
     notes += [f"Too few shared configurations to compare: {some(skipped)}."] if skipped else []
-    context = agreed([*contexts]) | {"measure": measure_of(scope), "along": along.name, "steps": len(steps)}
-    for key in ("dropped", f"{scope.owner_of(along)}s"):
-        if total := sum(each.get(key, 0) for each in contexts):
-            context[key] = total
-    return Answer.of(("before", "after", *_COLUMNS), rows, context | {"notes": [*context.get("notes", []), *notes]})
+    basis = replace(added_up(bases, [scope.owner_of(along)]), measure=measure_of(scope))
+    basis = basis.with_details(along=along.name, steps=len(steps)).noting(*notes)
+    return Answer.of(("before", "after", *_COLUMNS), rows, basis)
 
 
 def _row(change: Change, options: Options) -> tuple[Any, ...]:

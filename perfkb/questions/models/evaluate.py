@@ -1,20 +1,22 @@
 """The questions `evaluate` and `residuals`: a model's predictions against measurements."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.captions import spelled_error
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import listed
-from perfkb.questions.models.model_data import checked_columns, own_sample, scope_for
-from perfkb.questions.models.recorded import recorded
+from perfkb.questions.models.model_data import checked_columns, own_clauses, own_sample, scope_for
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope
 
@@ -28,12 +30,12 @@ class Predictions(NamedTuple):
     measured: Column
     predicted: Column
     seen: Column | None
-    context: dict[str, Any]
+    basis: Basis
 
     @property
     def errors(self) -> Column:
-        """Predicted minus measured; over the measurement unless the context's `error_kind` is absolute."""
-        relative = self.context["error_kind"] == "relative"
+        """Predicted minus measured; over the measurement unless the `error_kind` is absolute."""
+        relative = self.basis.error_kind == "relative"
         return np.asarray((self.predicted - self.measured) / (np.abs(self.measured) if relative else 1))
 
 
@@ -51,7 +53,7 @@ def evaluate(scope: Scope, m: Model) -> Answer:
         "unseen": None if found.seen is None else len(unseen),
         "unseen_error": float(unseen.mean()) if len(unseen) else None,
     }
-    return Answer.one(row, found.context)
+    return Answer.one(row, found.basis)
 
 
 def residuals(scope: Scope, m: Model) -> Answer:
@@ -60,18 +62,18 @@ def residuals(scope: Scope, m: Model) -> Answer:
     numbers = (found.measured, found.predicted, found.errors, seen)
     rows = zip(found.algorithms, *(each.tolist() for each in numbers), strict=True)
     ordered = sorted(rows, key=lambda row: (-abs(row[3]), row[0]))
-    return Answer.of(("algorithm", "measured", "predicted", "error", "seen"), ordered, found.context)
+    return Answer.of(("algorithm", "measured", "predicted", "error", "seen"), ordered, found.basis)
 
 
 def predictions(scope: Scope, m: Model) -> Predictions:
     if not m.is_whole:
-        raise PerfkbError(f"a {m.origin['method']} predicts no measurement, so it cannot be compared with one")
+        raise PerfkbError(f"a {m.origin.method} predicts no measurement, so it cannot be compared with one")
     data = scope_for(scope, m)
-    algorithms, sample, context = measured_in(data)
-    measure, notes = measure_of(data), list(context.get("notes", []))
+    algorithms, sample, basis = measured_in(data)
+    measure, notes = measure_of(data), []
     if m.measure not in (None, measure):
         # Another dataset may have another name for the same thing, if the user says so.
-        if not scope.clauses.using or data.dataset.name == m.origin.get("dataset"):
+        if not scope.clauses.using or data.dataset.name == m.origin.dataset:
             hint = "Name the measure, as in `using minimize(MEASURE)`." if not scope.clauses.using else ""
             raise PerfkbError(f"the model predicts {m.measure}, but these scores are {measure}", hint=hint)
         notes.append(f"The model predicts {m.measure}, and is compared with {measure}.")
@@ -79,49 +81,44 @@ def predictions(scope: Scope, m: Model) -> Predictions:
     predicted = m.evaluate(columns, len(algorithms))
     for at in np.flatnonzero(np.isnan(predicted)):
         raise PerfkbError(f"the formula has no finite value for '{algorithms[at]}'")
-    seen, remarks = _seen(data, m, sample, context)
+    seen, remarks = _seen(data, m, sample, basis)
     if strays := sum(map(bool, outside(m, columns, len(algorithms)))):
         remarks.append(f"Outside what the model's sample measured: {counted(strays, 'configuration')}.")
     kind = "relative" if sample.is_relative else "absolute"
     unit = "shares of the measurement" if sample.is_relative else "absolute, since the scores reach zero"
     notes += [f"Errors in {measure} are {unit}.", *remarks]
     training = None if seen is None else bool(seen.all())
-    context |= {"measure": measure, "error_kind": kind, "training": training, "notes": notes}
-    return Predictions(algorithms, sample.target, predicted, seen, context)
+    basis = replace(basis, measure=measure, error_kind=kind).with_details(training=training).noting(*notes)
+    return Predictions(algorithms, sample.target, predicted, seen, basis)
 
 
-def _seen(scope: Scope, m: Model, sample: Sample, context: Mapping[str, Any]) -> tuple[Column | None, list[str]]:
+def _seen(scope: Scope, m: Model, sample: Sample, basis: Basis) -> tuple[Column | None, list[str]]:
     """Which rows the model was learned from, and what the reader should know about that.
 
     In the model's dataset, those are its configurations if an instance is shared. In another, the score must agree.
     """
     seen, lost = np.zeros(len(sample.target), bool), False
-    for origin in _learned_parts(m.origin):
-        training = sample if origin.get("data") == context["data"] else None
+    for origin in m.origin.learned_parts():
+        training = sample if origin.data == basis.data else None
         with suppress(PerfkbError):
             training = training or own_sample(scope.store, origin).sample
-        own = recorded(origin["scope"])
-        same = origin["scope"]["from"] == scope.dataset.name and training is not sample
+        own = own_clauses(origin)
+        same = origin.dataset == scope.dataset.name and training is not sample
         if training and (not same or _instances(scope) & _instances(Scope(scope.store, own))):
             names = sorted(training.columns.keys() & sample.columns.keys())
             known = set(_rows(training, names, scored=not same))
             seen |= [row in known for row in _rows(sample, names, scored=not same)]
         lost |= training is None
-    group = "".join(f" for {name} {value}" for name, value in context.get("group", {}).items())
+    group = "".join(f" for {name} {value}" for name, value in basis.group)
     if seen.all():
         remark = f"These errors{group} flatter the model, which was learned from the same runs."
-        if isinstance(error := m.origin.get("error"), float):
-            spelled = f"{error:.2%}" if m.origin.get("error_kind") == "relative" else f"{error:.3g}"
-            remark += f" Its estimate for unseen configurations is {spelled}."
+        if m.origin.error is not None:
+            remark += f" Its estimate for unseen configurations is {spelled_error(m.origin)}."
         return seen, [remark]
     if lost:
         return None, ["The model's own data has changed or is gone, so some of these may be training data."]
     overlap = f"Training data{group}, which `unseen_error` leaves out: {counted(int(seen.sum()), 'configuration')}."
     return seen, [overlap] if seen.any() else []
-
-
-def _learned_parts(origin: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    return [origin] if "scope" in origin else [each for part in origin.get("of", []) for each in _learned_parts(part)]
 
 
 def _instances(scope: Scope) -> set[int]:

@@ -5,19 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.captions import agreed, caption
-from perfkb.errors import MALFORMED, PerfkbError, Span, counted, unknown
+from perfkb.basis import Basis, StatedScope, agreed
+from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.storage import damaged, from_json
-from perfkb.questions.clauses import Named
-from perfkb.questions.models.recorded import recorded
+from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.store.store import Store
-
-_INHERITED = ("dataset", "criterion", "cutoff", "instances", "algorithms", "space")
 
 
 def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
@@ -29,40 +26,50 @@ def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
 
 
 def _checked(model: Model) -> Model:
-    """A model whose origin can be shown and followed."""
+    """A model whose scope can be followed."""
     try:
-        caption(basis := basis_of(model.origin))
-        if "scope" in basis:
-            recorded(basis["scope"])
-        if not isinstance(basis.get("space", ""), str) or not isinstance(basis.get("notes", []), list):
-            raise damaged()
-    except MALFORMED:
+        for origin in model.origin.learned_parts():
+            Clauses.of(origin.scope or StatedScope())
+    except PerfkbError:
         raise damaged() from None
     return model
 
 
-def basis_of(origin: Mapping[str, Any]) -> dict[str, Any]:
-    """A model's origin as a context. A derived model rests on whatever its parts agree on."""
-    parts = [basis_of(part) for part in origin.get("of", [])]
-    inherited = agreed([*parts]) if parts else {}
-    kept: dict[str, Any] = {key: inherited[key] for key in _INHERITED if key in inherited}
-    if scopes := [part["scope"] for part in parts if "scope" in part]:
-        kept |= {"scope": common} if "from" in (common := agreed(scopes)) else {}
-    return {**kept, **origin}
+def basis_of(model: Model) -> Basis:
+    """What any answer about the model rests on."""
+    return replace(_with_inherited(model.origin), measure=model.measure)
+
+
+def _with_inherited(origin: Basis) -> Basis:
+    """A derived model rests on whatever its parts agree on."""
+    if not origin.of:
+        return origin
+    parts = [_with_inherited(part) for part in origin.of]
+    common = agreed(*parts)
+    scopes = [part.scope for part in parts if part.scope]
+    scope = agreed(*scopes) if scopes else StatedScope()
+    return replace(
+        origin,
+        dataset=common.dataset,
+        criterion=common.criterion,
+        cutoff=common.cutoff,
+        instances=common.instances,
+        algorithms=common.algorithms,
+        space=common.space,
+        scope=scope if scope.dataset else None,
+    )
 
 
 def model_answer(model: Model, *notes: str) -> Answer:
-    context = {**basis_of(model.origin), "measure": model.measure, "scale": model.scale, "expression": str(model)}
+    basis = replace(basis_of(model), scale=model.scale).with_details(expression=str(model)).noting(*notes)
     if model.scale == "log":
-        notes = (*notes, "Log scale: each term multiplies the prediction by exp(coefficient * term).")
-    if notes:
-        context["notes"] = [*context.get("notes", []), *notes]
+        basis = basis.noting("Log scale: each term multiplies the prediction by exp(coefficient * term).")
     columns, rows = ["term", "coefficient"], [list(row) for row in model.spelled_terms()]
     if model.intervals:
         columns += ["low", "high"]
         for row, term in zip(rows, model.ordered_terms, strict=True):
             row += model.intervals.get(term, (None, None))
-    return replace(Answer.of(columns, rows, context), model=model)
+    return replace(Answer.of(columns, rows, basis), model=model)
 
 
 def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Named | None = None) -> Answer:
@@ -74,7 +81,7 @@ def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Na
 
     model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
     model = keeping_space(scope.store, space.name, model)
-    return model_answer(replace(model, origin={**model.origin, "space": space.name}))
+    return model_answer(replace(model, origin=replace(model.origin, space=space.name)))
 
 
 def project(scope: Scope, m: Model, options: Sequence[Named]) -> Answer:
@@ -113,17 +120,14 @@ def predictions_answer(
 ) -> Answer:
     """The rows with their predictions and, for a learned model, the options in which they leave its sample."""
     added: dict[str, Sequence[Any]] = {"prediction": predictions}
-    context: dict[str, Any] = basis_of(model.origin) | {"measure": model.measure}
     if model.measured:
         added["outside"] = [", ".join(names) or None for names in strays]
     if count := sum(map(bool, strays)):
         many = counted(count, "configuration")
         notes = [*notes, f"Outside what was measured, where the model's error is unknown: {many}."]
-    if notes:
-        context["notes"] = [*context.get("notes", []), *notes]
     header = [f"source {name}" if name.rpartition("source ")[2] in added else name for name in header]
     answered = ([*row, *(each[at] for each in added.values())] for at, row in enumerate(rows))
-    return Answer.of([*header, *added], answered, context)
+    return Answer.of([*header, *added], answered, basis_of(model).noting(*notes))
 
 
 def listing(scope: Scope) -> Answer:
@@ -132,9 +136,11 @@ def listing(scope: Scope) -> Answer:
     for name, text in scope.store.definitions("model").items():
         try:
             m = _checked(from_json(text))
-            rows.append((name, len(m.terms), m.measure, *map(m.origin.get, ("method", "dataset", "error"))))
+            rows.append((name, len(m.terms), m.measure, m.origin.method, m.origin.dataset, m.origin.error))
         except PerfkbError:
             rows.append((name, None, None, "damaged", None, None))
     return Answer.of(
-        ("model", "terms", "measure", "method", "dataset", "error"), rows, {"notes": [f"Models in {scope.store.path}"]}
+        ("model", "terms", "measure", "method", "dataset", "error"),
+        rows,
+        Basis().noting(f"Models in {scope.store.path}"),
     )

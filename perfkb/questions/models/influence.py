@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
@@ -42,8 +43,9 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
         notes = [f"Influence is the range of the prediction as one option changes, averaged over {over} {basis}."]
     if tied := [effect.option for effect in found if not effect.free]:
         notes.append(f"The data cannot tell these from the options that they always change with: {some(tied, 8)}.")
-    context = basis_of(m.origin) | {"measure": m.measure, "notes": notes}
-    return Answer.of(("option", "influence", "share", "lowest", "highest"), rows, context)
+    return Answer.of(
+        ("option", "influence", "share", "lowest", "highest"), rows, replace(basis_of(m), notes=tuple(notes))
+    )
 
 
 def _without_data(scope: Scope, m: Model, named: Named | None) -> tuple[dict[str, Column], str]:

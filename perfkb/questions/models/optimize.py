@@ -1,6 +1,7 @@
 """The question `optimize`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ def optimize(
         unmet = unmet_pairs(sampled, configuration)
         if named := [" with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair) for pair in unmet]:
             notes.append(f"Never measured together, so only a space can say if they are valid: {some(named, 4)}.")
-    return Answer.one(row, basis_of(m.origin) | {"measure": m.measure, "goal": wanted, "notes": notes})
+    return Answer.one(row, replace(basis_of(m), notes=tuple(notes)).with_details(goal=wanted))
 
 
 def _region(
@@ -123,11 +124,11 @@ def _measurements(m: Model, data: Scope, notes: list[str]) -> list[_Measurement]
     try:
         if m.measure not in (None, measure_of(data)):
             return []
-        _, sample, context = measured_in(data)
+        _, sample, basis = measured_in(data)
     except PerfkbError as error:
         notes.append(f"No measurement stands beside it: {error.message}.")
         return []
-    if m.origin.get("data") not in (None, context["data"]):
+    if m.origin.data not in (None, basis.data):
         notes.append(f"The measurements in {data.dataset.name} are not those that the model was learned from.")
     columns = {name: [*map(plain, listed(column))] for name, column in sample.columns.items()}
     rows = zip(sample.target.tolist(), *columns.values(), strict=True)

@@ -32,9 +32,9 @@ class Spaces(NamedTuple):
 
 def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> Spaces:
     """The space that the question names, or that of another dataset which it names; else the model's."""
-    basis = basis_of(model.origin)
-    is_elsewhere = scope.clauses.dataset and scope.dataset.name != basis.get("dataset")
-    if not named and is_elsewhere and scope.dataset.space and "space" not in basis:
+    basis = basis_of(model)
+    is_elsewhere = scope.clauses.dataset and scope.dataset.name != basis.dataset
+    if not named and is_elsewhere and scope.dataset.space and not basis.space:
         named = Named(scope.dataset.space)
     if named:
         try:
@@ -42,9 +42,9 @@ def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | No
         except PerfkbError as error:
             raise error.at(named.span) from None
     else:
-        found = _own_spaces(scope, model, basis.get("space") or (data.dataset.space if data else None))
+        found = _own_spaces(scope, model, basis.space or (data.dataset.space if data else None))
     whole = next((each for each in found if not _misfit(each, model)), None)
-    must_fit = named or "of" not in model.origin  # a part's space need not have the other parts' options
+    must_fit = named or not model.origin.of  # a part's space need not have the other parts' options
     if found and must_fit and not whole:
         raise next(filter(None, (_misfit(each, model) for each in found)))
     return Spaces(whole, [each for each in found if each is not whole and _overlaps(each.space, model)])

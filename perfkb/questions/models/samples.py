@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
 from perfkb.influence.learners.sample import Sample
@@ -16,8 +17,7 @@ from perfkb.influence.model.support import avoided_pairs, values_in
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.models.recorded import record
-from perfkb.questions.performances import Performances
+from perfkb.questions.performances import MissingRuns, Performances
 from perfkb.questions.scope import Scope
 
 
@@ -26,7 +26,7 @@ class Measured(NamedTuple):
 
     algorithms: list[str]
     sample: Sample
-    context: dict[str, Any]
+    basis: Basis
 
 
 def configurations(scope: Scope) -> tuple[list[str], dict[str, Column]]:
@@ -58,11 +58,6 @@ def _is_label(column: Column) -> bool:
     return column.dtype == object and len(set(column)) == len(column)
 
 
-def sample_of(scope: Scope) -> tuple[Sample, dict[str, Any]]:
-    """The sample and its context."""
-    return measured_in(scope)[1:]
-
-
 def measured_in(scope: Scope) -> Measured:
     """Options are described from the whole dataset, so all its models agree on them."""
     algorithms, columns = configurations(scope)
@@ -72,10 +67,12 @@ def measured_in(scope: Scope) -> Measured:
     rows = np.array([position[name] for name in matrix.algorithms])
     target = np.sort(matrix.score, axis=1).mean(axis=1)
     sample = Sample(_options(scope, columns), {name: column[rows] for name, column in columns.items()}, target)
-    context = {key: value for key, value in performances.context.items() if key != "sets"}
-    if scope.clauses.group:
-        context["group"] = {attribute.name: value for attribute, value in scope.clauses.group}
-    return Measured(matrix.algorithms, sample, {**context, "scope": record(scope), "data": _digest(sample)})
+    stated = scope.clauses.stated()
+    stated = replace(
+        stated, dataset=scope.dataset.name, using=stated.using or scope.dataset.criterion, missing=scope.policy
+    )
+    basis = replace(performances.basis, sets={}, group=stated.by, scope=stated, data=_digest(sample))
+    return Measured(matrix.algorithms, sample, basis)
 
 
 def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
@@ -94,15 +91,15 @@ def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
     return Options(by_name, tuple(groups))
 
 
-def with_origin(model: Model, scope: Scope, sample: Sample, context: Mapping[str, Any]) -> Model:
+def with_origin(model: Model, scope: Scope, sample: Sample, basis: Basis) -> Model:
     """A model that was just learned, with what it was learned from."""
     measured = {name: values_in(column) for name, column in sample.columns.items()}
     group = sample.options.group_of.get
     pairs = avoided_pairs(sample.columns)
     avoided = tuple((a, b) for a, b in pairs if not group(a.option) or group(a.option) != group(b.option))
-    origin = {**context, **model.origin}
-    if notes := [*context.get("notes", []), *model.origin.get("notes", [])]:
-        origin["notes"] = notes
+    found = model.origin
+    origin = replace(basis, method=found.method, error=found.error, error_kind=found.error_kind, details=found.details)
+    origin = origin.noting(*found.notes)
     return replace(model, measure=measure_of(scope), origin=origin, measured=measured, avoided=avoided)
 
 
@@ -135,9 +132,8 @@ def _performances(scope: Scope) -> Performances:
     try:
         policy = "drop" if scope.policy == "drop" else "refuse"
         return Performances(scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False)
-    except PerfkbError as error:
-        if "missing worst" in error.hint:
-            error.hint = "A model never fills in missing runs. Add `missing drop`, or choose instances with `where`."
+    except MissingRuns as error:
+        error.hint = "A model never fills in missing runs. Add `missing drop`, or choose instances with `where`."
         raise
 
 

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from perfkb.questions.means import steady_mean
+from perfkb.expressions.rounding import steady_mean
 from perfkb.store.workspace import Workspace
 
 

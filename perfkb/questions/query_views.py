@@ -1,0 +1,94 @@
+"""The views that a named query reads. Each has the column `group_id`."""
+
+from perfkb.expressions.rounding import TIE
+from perfkb.questions.partition import OWNERS, Partition, restricted
+from perfkb.questions.performance_table import SHARE_DIGITS, PerformanceTable
+from perfkb.questions.scope import Scope
+from perfkb.store.records import Dataset
+from perfkb.store.views import RUN_COLUMNS, named_fields
+
+_RUN_COLUMNS = (*RUN_COLUMNS, "group_id", "algorithm_id", "instance_id", "stored_status")
+
+
+def data_views(scope: Scope, partition: Partition) -> dict[str, str]:
+    """`instances`, `algorithms` and `runs`."""
+    dataset, views = scope.dataset, {}
+    for owner in OWNERS:
+        fields = named_fields(dataset, owner, (owner, f"{owner}_id", "group_id"))
+        views[f"{owner}s"] = f"""
+            select m.group_id, name as {owner}, id as {owner}_id {fields}
+            from {dataset.table(owner)} t join {partition.member_rows(owner)} m using (id)"""
+    fields = named_fields(dataset, "run", _RUN_COLUMNS)
+    time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
+    runs = partition.tagged(scope.runs_of(partition.members))
+    views["runs"] = _with_names(dataset, runs, f"repetition, status, answer {fields} {time}, stored_status")
+    return views
+
+
+def ordered(performances: PerformanceTable) -> str:
+    return _with_names(performances.scope.dataset, performances.table, _columns(performances))
+
+
+def quantified(performances: PerformanceTable) -> str:
+    return _with_names(performances.scope.dataset, performances.table, _columns(performances, "q", "score"))
+
+
+def ranking(performances: PerformanceTable) -> str:
+    """Algorithms whose mean quantifications differ only by rounding share a rank."""
+    solved = "count(*) filter (p.solved)"
+    if performances.mixed:  # an instance counts by the share of its repetitions that are solved
+        solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
+    read = performances.columns.listed("q", "score", "solved", "solved_share")
+    totals = f"""
+        select group_id, algorithm as id, {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
+            max(abs(p.q)) as size, {solved} as solved
+        from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
+    placed = f"""
+        select *, row_number() over best_first as place,
+            lag(q) over best_first - q <= {TIE} * greatest(size, lag(size) over best_first) as tied
+        from ({totals}) window best_first as (partition by group_id order by q desc, id)"""
+    wrong, wrong_answers = "0", ""
+    if performances.wrong:
+        wrong = "coalesce(wrong, 0)"
+        wrong_answers = f"""left join (
+            select group_id, algorithm as id, count(*) as wrong
+            from {performances.runs} where status = 'wrong' group by 1, 2
+        ) using (group_id, id)"""
+    return f"""
+        select group_id, max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
+            name as algorithm, id as algorithm_id, q, score, solved, {wrong} as wrong
+        from ({placed}) join (select id, name from {performances.scope.dataset.table("algorithm")}) using (id)
+        {wrong_answers}"""
+
+
+def virtual_best(performances: PerformanceTable, algorithms: str | None = None) -> str:
+    """One row per instance, with the best performance of the algorithms in this table of ids, or of all."""
+    table, columns = restricted(performances.table, algorithm=algorithms), performances.columns
+    if performances.blended:
+        best_first = f"{columns.standing} desc, {columns.solved_share} desc, algorithm"
+        best = f"from {table} qualify row_number() over (partition by group_id, instance order by {best_first}) = 1"
+    else:
+        best = f"""
+            select group_id, instance, class, arg_max_null(value, {performances.criterion.merit}) as value
+            from {table} group by group_id, instance, class
+            qualify class = min(class) over (partition by group_id, instance)"""
+    return f"""
+        select group_id, name as instance, id as instance_id, {_columns(performances, "q", "score")}
+        from ({best}) t join {performances.scope.dataset.table("instance")} on id = t.instance"""
+
+
+PERFORMANCE_VIEWS = {"ordered": ordered, "quantified": quantified, "ranking": ranking, "best": virtual_best}
+
+
+def _with_names(dataset: Dataset, table: str, columns: str) -> str:
+    return f"""
+        select t.group_id, a.name as algorithm, i.name as instance,
+            t.algorithm as algorithm_id, t.instance as instance_id, {columns}
+        from {table} t
+        join {dataset.table("algorithm")} a on a.id = t.algorithm
+        join {dataset.table("instance")} i on i.id = t.instance"""
+
+
+def _columns(performances: PerformanceTable, *more: str) -> str:
+    listed = performances.columns.listed("solved", "solved_share", "standing", "performance", *more)
+    return f"class, {performances.criterion.class_name} as class_name, value, {listed}"

@@ -32,10 +32,17 @@ PUBLISHED = {
     "lrzip": (485, 6.38),
 }
 """The sample's size, and the best error in percent that DeepPerf or a variant of DaL reports for that size."""
-RELEASES = {"brotli": (90, "0.6.0"), "openvpn": (100, "2.3.0"), "postgresql": (100, "9.0.0"), "z3": (100, "4.5.0")}
+RELEASES = {
+    "brotli": (90, "0.6.0"),
+    "openvpn": (100, "2.3.0"),
+    "postgresql": (100, "9.0.0"),
+    "z3": (100, "4.5.0"),
+}
 TREES = {
     "Random forest": RandomForestRegressor(200, random_state=0),
-    "Gradient boosting": GradientBoostingRegressor(n_estimators=400, max_depth=4, subsample=0.8, random_state=0),
+    "Gradient boosting": GradientBoostingRegressor(
+        n_estimators=400, max_depth=4, subsample=0.8, random_state=0
+    ),
 }
 METHODS = ("compact", "accurate")
 
@@ -46,13 +53,17 @@ def population(data: Path, system: str) -> tuple[pandas.DataFrame, np.ndarray]:
         return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
     table = pandas.read_csv(data / f"releases/{system}.csv", sep=";", dtype={"revision": str})
     table = table[table.revision == RELEASES[system][1]]
-    options = table.drop(columns=["revision", "performance", "size", "memory", "energy", "cpu"], errors="ignore")
+    options = table.drop(
+        columns=["revision", "performance", "size", "memory", "energy", "cpu"], errors="ignore"
+    )
     return options.astype(float), table.performance.to_numpy()
 
 
 def trial(options: pandas.DataFrame, target: np.ndarray, size: int, seed: int) -> dict[str, float]:
     seen, unseen = np.split(np.random.default_rng(seed).permutation(len(target)), [size])
-    known, new = ({name: options[name].to_numpy()[rows] for name in options} for rows in (seen, unseen))
+    known, new = (
+        {name: options[name].to_numpy()[rows] for name in options} for rows in (seen, unseen)
+    )
     found = {}
     for name, trees in TREES.items():
         fitted = TransformedTargetRegressor(trees, func=np.log, inverse_func=np.exp)
@@ -61,9 +72,14 @@ def trial(options: pandas.DataFrame, target: np.ndarray, size: int, seed: int) -
     for method in METHODS:
         start = time.process_time()
         model = learn(Sample(describe(known), known, target[seen]), method)
-        found[f"{method}: CPU s"], found[f"{method}: terms"] = time.process_time() - start, len(model.terms)
+        found[f"{method}: CPU s"], found[f"{method}: terms"] = (
+            time.process_time() - start,
+            len(model.terms),
+        )
         found[f"{method}: reported"] = 100 * model.origin.error
-        found[method] = 100 * mean_error(model.evaluate(new, len(unseen)), target[unseen], relative=True)
+        found[method] = 100 * mean_error(
+            model.evaluate(new, len(unseen)), target[unseen], relative=True
+        )
     return found
 
 
@@ -72,26 +88,53 @@ def main(data: Path, seeds: range, systems: list[str]) -> None:
     for system in systems:
         options, target = population(data, system)
         trials = [trial(options, target, (PUBLISHED | RELEASES)[system][0], seed) for seed in seeds]
-        medians[system] = {key: statistics.median(each[key] for each in trials) for key in trials[0]}
+        medians[system] = {
+            key: statistics.median(each[key] for each in trials) for key in trials[0]
+        }
         print(system, medians[system], file=sys.stderr)
     errors, rows = [*TREES, *METHODS], list[list[object]]()
     for system, found in medians.items():
         published = f"{PUBLISHED[system][1]:.2f}" if system in PUBLISHED else ""
-        rows.append([system, (PUBLISHED | RELEASES)[system][0], published, *(f"{found[key]:.2f}" for key in errors)])
+        rows.append(
+            [
+                system,
+                (PUBLISHED | RELEASES)[system][0],
+                published,
+                *(f"{found[key]:.2f}" for key in errors),
+            ]
+        )
     if compared := [system for system in systems if system in PUBLISHED]:
-        ratios = (statistics.geometric_mean(medians[s][key] / PUBLISHED[s][1] for s in compared) for key in errors)
-        rows.append(["Over published, geometric mean", "", "1", *(f"{ratio:.2f}" for ratio in ratios)])
+        ratios = (
+            statistics.geometric_mean(medians[s][key] / PUBLISHED[s][1] for s in compared)
+            for key in errors
+        )
+        rows.append(
+            ["Over published, geometric mean", "", "1", *(f"{ratio:.2f}" for ratio in ratios)]
+        )
     print_table(["System", "Rows", "Published", *errors], rows)
-    digits = {f"{m}: {key}": n for m in METHODS for key, n in (("reported", 2), ("terms", 0), ("CPU s", 1))}
-    rows = [[system, *(f"{found[key]:.{n}f}" for key, n in digits.items())] for system, found in medians.items()]
+    digits = {
+        f"{m}: {key}": n
+        for m in METHODS
+        for key, n in (("reported", 2), ("terms", 0), ("CPU s", 1))
+    }
+    rows = [
+        [system, *(f"{found[key]:.{n}f}" for key, n in digits.items())]
+        for system, found in medians.items()
+    ]
     print_table(["System", *digits], rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--samples", type=int, default=5)
     parser.add_argument("--only", action="append", choices=[*PUBLISHED, *RELEASES])
     given = parser.parse_args()
-    main(given.data, range(given.seed, given.seed + given.samples), given.only or [*PUBLISHED, *RELEASES])
+    main(
+        given.data,
+        range(given.seed, given.seed + given.samples),
+        given.only or [*PUBLISHED, *RELEASES],
+    )

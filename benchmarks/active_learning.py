@@ -23,7 +23,10 @@ from perfkb.measuring.surrogate import coordinates
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space
 
-BINARY = {"OW + nOW": (["option-wise", "negative-option-wise"], None), "OW + PW": (["option-wise", "pair-wise"], None)}
+BINARY = {
+    "OW + nOW": (["option-wise", "negative-option-wise"], None),
+    "OW + PW": (["option-wise", "pair-wise"], None),
+}
 MIXED = {
     "OW x PB(9,3)": (["option-wise"], "plackett-burman:9,3"),
     "(OW + PW) x PB(9,3)": (["option-wise", "pair-wise"], "plackett-burman:9,3"),
@@ -37,7 +40,11 @@ class Population:
     def __init__(self, file: Path) -> None:
         names, *lines = file.read_text().splitlines()
         *values, target = np.loadtxt(lines, delimiter=",").T
-        columns = {name: column for name, column in zip(names.split(","), values, strict=False) if np.ptp(column)}
+        columns = {
+            name: column
+            for name, column in zip(names.split(","), values, strict=False)
+            if np.ptp(column)
+        }
         self.all = Sample(describe(columns), columns, target)
         self.size, self._points = len(target), self._coordinates(columns)
         self.space = self._space()
@@ -50,7 +57,10 @@ class Population:
         for (a, b), x, y in itertools.product(itertools.combinations(switches, 2), (0, 1), (0, 1)):
             if not ((columns[a] == x) & (columns[b] == y)).any():
                 rules.append(f"{'not ' * x}{a} or {'not ' * y}{b}")
-        kinds = {n: Option() if n in switches else Option("numeric", o.values) for n, o in options.by_name.items()}
+        kinds = {
+            n: Option() if n in switches else Option("numeric", o.values)
+            for n, o in options.by_name.items()
+        }
         return Space(kinds, tuple(map(Constraint, rules)))
 
     def _coordinates(self, columns: dict) -> np.ndarray:
@@ -58,15 +68,26 @@ class Population:
 
     def rows_of(self, configurations: list[dict]) -> list[int]:
         """One that breaks a rule on more options becomes the nearest that was measured."""
-        points = self._coordinates({name: np.array([c[name] for c in configurations]) for name in self.all.columns})
-        return list(dict.fromkeys(int(np.abs(self._points - point).sum(axis=1).argmin()) for point in points))
+        points = self._coordinates(
+            {name: np.array([c[name] for c in configurations]) for name in self.all.columns}
+        )
+        return list(
+            dict.fromkeys(
+                int(np.abs(self._points - point).sum(axis=1).argmin()) for point in points
+            )
+        )
 
     def active(self, goal: str, budget: int, seed: int) -> list[int]:
-        rows, random = self.rows_of(opening(self.space, budget // 2, seed)), np.random.default_rng(seed)
+        rows, random = (
+            self.rows_of(opening(self.space, budget // 2, seed)),
+            np.random.default_rng(seed),
+        )
         while len(rows) < budget:
             rest = random.permutation(np.setdiff1d(range(self.size), rows))
             size = min(round_size(goal, len(rows)), budget - len(rows))
-            chosen = Evidence(self.all.take(np.array(rows))).choose(goal, self.all.take(rest).columns, size)
+            chosen = Evidence(self.all.take(np.array(rows))).choose(
+                goal, self.all.take(rest).columns, size
+            )
             rows += rest[chosen].tolist()
         return rows
 
@@ -90,7 +111,9 @@ def replay(population: Population, design: list[int], seeds: range) -> list[floa
     return [
         population.error(design),
         geometric_mean(population.error(drawn(seed)) for seed in seeds),
-        geometric_mean(population.error(population.active("model", budget, seed)) for seed in seeds),
+        geometric_mean(
+            population.error(population.active("model", budget, seed)) for seed in seeds
+        ),
         population.distance(design),
         fmean(population.distance(drawn(seed)) for seed in range(1000)),
         fmean(population.distance(population.active("best", budget, seed)) for seed in seeds),
@@ -103,18 +126,35 @@ def main() -> None:
     parser.add_argument("systems", nargs="*")
     parser.add_argument("--seeds", type=int, default=3)
     arguments, results = parser.parse_args(), []
-    figures = [f"{what}: {how}" for what in ("Error", "Distance") for how in ("design", "random", "active")]
+    figures = [
+        f"{what}: {how}" for what in ("Error", "Distance") for how in ("design", "random", "active")
+    ]
 
     def rows():
         for file in sorted(arguments.folder.glob("*.csv")):
             if file.stem in (arguments.systems or [file.stem]):
                 population = Population(file)
-                for name, strategies in (MIXED if population.space.names("numeric") else BINARY).items():
-                    if len(design := population.rows_of(sample(population.space, *strategies))) <= LARGEST:
+                for name, strategies in (
+                    MIXED if population.space.names("numeric") else BINARY
+                ).items():
+                    if (
+                        len(design := population.rows_of(sample(population.space, *strategies)))
+                        <= LARGEST
+                    ):
                         results.append(replay(population, design, range(arguments.seeds)))
-                        yield [f"{file.stem} ({population.size:,})", name, len(design), *percent(results[-1])]
+                        yield [
+                            f"{file.stem} ({population.size:,})",
+                            name,
+                            len(design),
+                            *percent(results[-1]),
+                        ]
         columns = [*zip(*results, strict=True)]
-        yield ["Mean", "", "", *percent([*map(geometric_mean, columns[:3]), *map(fmean, columns[3:])])]
+        yield [
+            "Mean",
+            "",
+            "",
+            *percent([*map(geometric_mean, columns[:3]), *map(fmean, columns[3:])]),
+        ]
 
     def percent(numbers: list[float]) -> list[str]:
         return [f"{number:.2f}%" for number in numbers]

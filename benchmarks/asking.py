@@ -20,7 +20,10 @@ WIDE = """import pandas, sys
 times = pandas.read_csv(sys.argv[1], index_col="hash").drop(columns="vresult")
 """
 PANDAS_WIDE = WIDE + "print(times.mean().sort_values())"
-ASF_VBS = WIDE + "from asf.metrics.baselines import virtual_best_solver as vbs\nprint(vbs(times, par=2) / len(times))"
+ASF_VBS = (
+    WIDE
+    + "from asf.metrics.baselines import virtual_best_solver as vbs\nprint(vbs(times, par=2) / len(times))"
+)
 ASF_THREE = f"""{WIDE}from asf.pre_selector.brute_force_pre_selection import BruteForcePreSelector
 best = BruteForcePreSelector(lambda chosen: chosen.min(axis=1).mean(), 3).fit_transform(times)
 print(best.min(axis=1).mean())"""
@@ -34,7 +37,9 @@ print(min(times[solver].cast(float).mean() for solver in solvers))"""
 
 def competition(folder: Path, data: Path, peers: str | None) -> None:
     results, instances = (data.resolve() / f"sat/2023-{name}.csv" for name in ("main", "instances"))
-    cost(folder, PERFKB, "import", results, "--as", "d", "--cutoff", 5000, "--attributes", instances)
+    cost(
+        folder, PERFKB, "import", results, "--as", "d", "--cutoff", 5000, "--attributes", instances
+    )
     rows: list[list[object]] = []
     for question, peer, python, script in (
         ("rank", "pandas", sys.executable, PANDAS_WIDE),
@@ -44,7 +49,10 @@ def competition(folder: Path, data: Path, peers: str | None) -> None:
         ("rank by family", "", None, ""),
     ):
         # Taking turns, both meet the same load.
-        turns = [(cost(folder, PERFKB, "query", question), plain_sql(folder, "select 1")) for _ in range(9)]
+        turns = [
+            (cost(folder, PERFKB, "query", question), plain_sql(folder, "select 1"))
+            for _ in range(9)
+        ]
         ours, start = map(min, zip(*turns, strict=True))
         rows.append([f"`{question}`", f"{ours.cpu:.2f}", f"{ours.cpu / start.cpu:.1f}", "", ""])
         if python:
@@ -52,7 +60,10 @@ def competition(folder: Path, data: Path, peers: str | None) -> None:
             score = float(theirs.output.split("\n")[0].split()[-1])
             assert f"{score:.3f}" in ours.output, (ours.output, theirs.output)
             rows[-1][3:] = [peer, f"{theirs.cpu:.2f}"]
-    print_table(["SAT Competition 2023", "CPU s", "Ratio to the start", "The same answer from", "CPU s"], rows)
+    print_table(
+        ["SAT Competition 2023", "CPU s", "Ratio to the start", "The same answer from", "CPU s"],
+        rows,
+    )
 
 
 def ten_million(folder: Path) -> None:

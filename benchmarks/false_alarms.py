@@ -20,7 +20,9 @@ NOISES: dict[str, Noise] = {
     "even": lambda rng, y, _: y + rng.normal(0, 2, len(y)),
     "2% of the value": lambda rng, y, _: y * rng.normal(1, 0.02, len(y)),
     "heavy tails": lambda rng, y, _: y * (1 + 0.01 * rng.standard_t(2, len(y))),
-    "slow outliers": lambda rng, y, _: y * rng.normal(1, 0.01, len(y)) * np.where(rng.random(len(y)) < 0.03, 1.5, 1),
+    "slow outliers": lambda rng, y, _: (
+        y * rng.normal(1, 0.01, len(y)) * np.where(rng.random(len(y)) < 0.03, 1.5, 1)
+    ),
     "tenfold with one option": lambda rng, y, c: y + rng.normal(0, 0.5 + 4.5 * c["c"]),
     "coarse clock": lambda rng, y, _: np.round(y / 5 + rng.normal(0, 0.1, len(y))) * 5,
 }
@@ -41,14 +43,19 @@ def alarms(rng: np.random.Generator, noise: Noise, rows: int, revisions: int = 2
     """Whether any change is reported among revisions that are all the same."""
     columns, truth = system(rng, rows)
     options, measured = describe(columns), [noise(rng, truth, columns) for _ in range(revisions)]
-    return any(changes_between(options, columns, *pair, ALPHA / (revisions - 1)) for pair in pairwise(measured))
+    return any(
+        changes_between(options, columns, *pair, ALPHA / (revisions - 1))
+        for pair in pairwise(measured)
+    )
 
 
 def verdicts(rng: np.random.Generator, noise: Noise, rows: int) -> tuple[bool, bool]:
     """Whether the planted change is the first row, and whether any reported interval misses the truth."""
     columns, truth = system(rng, rows)
     after = truth + CHANGE * columns["a"] * columns["b"]
-    found = changes_between(describe(columns), columns, noise(rng, truth, columns), noise(rng, after, columns))
+    found = changes_between(
+        describe(columns), columns, noise(rng, truth, columns), noise(rng, after, columns)
+    )
     wrong = any(not each.low <= CHANGE * (each.term == PLANTED) <= each.high for each in found)
     return bool(found) and found[0].term == PLANTED, wrong
 
@@ -64,9 +71,17 @@ def main(trials: int) -> None:
     for name, noise in NOISES.items():
         rows.append([name, *(shares(alarms, noise, size)[0] for size in SIZES)])
         rows[-1] += shares(alarms, noise, 64, REVISIONS, count=trials // 2)
-        rows[-1] += [each for size in SIZES[1:] for each in shares(verdicts, noise, size, count=trials // 2)]
-    header = ["Noise", *(f"False alarms, {size}" for size in SIZES), f"Along {REVISIONS} revisions, 64"]
-    print_table(header + [f"{what}, {size}" for size in SIZES[1:] for what in ("Found", "Wrong")], rows)
+        rows[-1] += [
+            each for size in SIZES[1:] for each in shares(verdicts, noise, size, count=trials // 2)
+        ]
+    header = [
+        "Noise",
+        *(f"False alarms, {size}" for size in SIZES),
+        f"Along {REVISIONS} revisions, 64",
+    ]
+    print_table(
+        header + [f"{what}, {size}" for size in SIZES[1:] for what in ("Found", "Wrong")], rows
+    )
 
 
 if __name__ == "__main__":

@@ -16,20 +16,44 @@ TASKS, RESULTS = 30_000, 300_000
 
 def write_documents(folder: Path) -> None:
     """As large as one tool's results in SV-COMP, and as a track of SMT-COMP."""
-    shown = {"status": "true", "category": "correct", "cputime": "1.5s", "walltime": "1.7s", "memory": "1024B"}
-    columns = "".join(f'<column title="{title}" value="{value}"/>' for title, value in shown.items())
+    shown = {
+        "status": "true",
+        "category": "correct",
+        "cputime": "1.5s",
+        "walltime": "1.7s",
+        "memory": "1024B",
+    }
+    columns = "".join(
+        f'<column title="{title}" value="{value}"/>' for title, value in shown.items()
+    )
     columns += "".join(f'<column title="detail{n}" value="{n}" hidden="true"/>' for n in range(20))
-    runs = "\n".join(f'<run name="t/{n}.yml" properties="reach">{columns}</run>' for n in range(TASKS))
-    (folder / "benchexec.xml").write_text(f'<result benchmarkname="b" tool="T" timelimit="900s">{runs}</result>')
-    result = {"track": "SingleQuery", "result": "sat", "cpu_time": 1.5, "wallclock_time": 1.5, "memory_usage": 9}
+    runs = "\n".join(
+        f'<run name="t/{n}.yml" properties="reach">{columns}</run>' for n in range(TASKS)
+    )
+    (folder / "benchexec.xml").write_text(
+        f'<result benchmarkname="b" tool="T" timelimit="900s">{runs}</result>'
+    )
+    result = {
+        "track": "SingleQuery",
+        "result": "sat",
+        "cpu_time": 1.5,
+        "wallclock_time": 1.5,
+        "memory_usage": 9,
+    }
     results = [
-        result | {"solver": f"s{n % 6}", "file": {"logic": "QF_BV", "family": ["f"], "name": f"{n // 6}.smt2"}}
+        result
+        | {
+            "solver": f"s{n % 6}",
+            "file": {"logic": "QF_BV", "family": ["f"], "name": f"{n // 6}.smt2"},
+        }
         for n in range(RESULTS)
     ]
     (folder / "smtcomp.json").write_text(json.dumps({"results": results}))
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(20))
     root = '<result benchmarkname="b">'
-    (folder / "entities.xml").write_text(f'<!DOCTYPE result [<!ENTITY e0 "x">{entities}]>{root}&e20;</result>')
+    (folder / "entities.xml").write_text(
+        f'<!DOCTYPE result [<!ENTITY e0 "x">{entities}]>{root}&e20;</result>'
+    )
     (folder / "tags.xml.gz").write_bytes(gzip.compress(root.encode() + b"<a/>" * 20_000_000, 1))
 
 
@@ -37,7 +61,9 @@ def main(runs: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         generate_runs(folder, 100, runs // 100)
-        cost(folder, sys.executable, __file__, "--documents")  # here, this process's memory would count for all others
+        cost(
+            folder, sys.executable, __file__, "--documents"
+        )  # here, this process's memory would count for all others
         commands = [
             "import runs.csv --as d --cutoff 5000 --attributes instances.csv",
             *(f"export d {file}" for file in ("out.csv", "out.parquet", "scenario/")),

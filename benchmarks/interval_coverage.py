@@ -18,7 +18,12 @@ from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "f": 1.5, "x": 2, "a*b": -10, "a*x": 1.5, "c*d*e": 8}
-CASES = [("compact", 40, 0.02), ("compact", 100, 0.02), ("compact", 400, 0.02), ("compact", 100, 0.08)]
+CASES = [
+    ("compact", 40, 0.02),
+    ("compact", 100, 0.02),
+    ("compact", 400, 0.02),
+    ("compact", 100, 0.08),
+]
 CASES += [("stepwise", 100, 0.02), ("accurate", 100, 0.02)]
 
 
@@ -29,10 +34,15 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
     columns |= {"x": random.integers(1, 9, rows) * 1.0, "y": 2.0 ** random.integers(0, 5, rows)}
     if method == "accurate":
         columns["x"] %= 2
-    truth = sum(c * math.prod(columns.get(name, 1) for name in term.split("*")) for term, c in PLANTED.items())
+    truth = sum(
+        c * math.prod(columns.get(name, 1) for name in term.split("*"))
+        for term, c in PLANTED.items()
+    )
     unit = 0.1 if method == "accurate" else 1
     truth = np.exp(unit * truth) if method == "accurate" else truth
-    model = learn(Sample(describe(columns), columns, truth * (1 + noise * random.normal(size=rows))), method)
+    model = learn(
+        Sample(describe(columns), columns, truth * (1 + noise * random.normal(size=rows))), method
+    )
     covers = [
         low <= unit * PLANTED.get(spell(term, model.options), 0) <= high
         for term, (low, high) in model.intervals.items()
@@ -43,11 +53,30 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
 def main(samples: int) -> None:
     table: list[list[object]] = []
     for method, rows, noise in CASES:
-        covers, found = zip(*(trial(method, rows, noise, 100 + seed) for seed in range(samples)), strict=True)
+        covers, found = zip(
+            *(trial(method, rows, noise, 100 + seed) for seed in range(samples)), strict=True
+        )
         each, every = np.concatenate(covers).mean(), np.mean([all(one) for one in covers])
-        table.append([f"`{method}`", rows, f"{noise:.0%}", f"{each:.1%}", f"{every:.0%}", f"{np.mean(found):.1f}"])
+        table.append(
+            [
+                f"`{method}`",
+                rows,
+                f"{noise:.0%}",
+                f"{each:.1%}",
+                f"{every:.0%}",
+                f"{np.mean(found):.1f}",
+            ]
+        )
     print_table(
-        ["Method", "Rows", "Noise", "Intervals that cover", "Models where all do", "Intervals without 0"], table
+        [
+            "Method",
+            "Rows",
+            "Noise",
+            "Intervals that cover",
+            "Models where all do",
+            "Intervals without 0",
+        ],
+        table,
     )
 
 

@@ -23,29 +23,49 @@ NOISES = {
     "Normal": (lambda n: RANDOM.normal(1, 0.05, n), 1),
     "Log-normal, sigma 0.5": (lambda n: RANDOM.lognormal(0, 0.5, n), np.exp(0.125)),
     "Exponential": (lambda n: RANDOM.exponential(1, n), 1),
-    "One run in ten 50% slower": (lambda n: RANDOM.normal(1, 0.02, n) + 0.5 * (RANDOM.random(n) < 0.1), 1.05),
-    "One in twenty 3 times as slow": (lambda n: RANDOM.normal(1, 0.02, n) + 2 * (RANDOM.random(n) < 0.05), 1.1),
+    "One run in ten 50% slower": (
+        lambda n: RANDOM.normal(1, 0.02, n) + 0.5 * (RANDOM.random(n) < 0.1),
+        1.05,
+    ),
+    "One in twenty 3 times as slow": (
+        lambda n: RANDOM.normal(1, 0.02, n) + 2 * (RANDOM.random(n) < 0.05),
+        1.1,
+    ),
 }
 OUTLIERS, TICK = NOISES["One run in ten 50% slower"], 0.01
 
 
 def holds(truth: float, interval: tuple[float, ...], resampled: np.ndarray) -> list[bool]:
-    return [low - 1e-9 <= truth <= high + 1e-9 for low, high, *_ in (interval, np.quantile(resampled, [0.025, 0.975]))]
+    return [
+        low - 1e-9 <= truth <= high + 1e-9
+        for low, high, *_ in (interval, np.quantile(resampled, [0.025, 0.975]))
+    ]
 
 
 def means(values: np.ndarray) -> np.ndarray:
     return RANDOM.choice(values, (1000, len(values))).mean(axis=1)
 
 
-def over_groups(times: np.ndarray, penalty: int | None, groups: np.ndarray, count: int) -> list[bool]:
+def over_groups(
+    times: np.ndarray, penalty: int | None, groups: np.ndarray, count: int
+) -> list[bool]:
     """`times` is NaN where unsolved. Without a penalty, the criterion is `solved`."""
     pair = RANDOM.choice(times, 2, replace=False)
     a, b = penalty - np.nan_to_num(pair, nan=penalty) if penalty else 1.0 * ~np.isnan(pair)
     parts = [np.flatnonzero(groups == group) for group in RANDOM.choice(np.unique(groups), count)]
-    drawn, numbers = np.concatenate(parts), np.repeat(np.arange(count), [len(part) for part in parts])
-    step = intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF) if penalty else 1
+    drawn, numbers = (
+        np.concatenate(parts),
+        np.repeat(np.arange(count), [len(part) for part in parts]),
+    )
+    step = (
+        intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF)
+        if penalty
+        else 1
+    )
     if penalty:
-        interval = intervals.over_instances(a[drawn] - penalty, b[drawn] - penalty, numbers, step, timed=True)
+        interval = intervals.over_instances(
+            a[drawn] - penalty, b[drawn] - penalty, numbers, step, timed=True
+        )
     else:
         interval = intervals.paired((a - b)[drawn], numbers, step)
     return holds((a - b).mean(), interval, means((a - b)[drawn]))
@@ -53,10 +73,14 @@ def over_groups(times: np.ndarray, penalty: int | None, groups: np.ndarray, coun
 
 def between(a: np.ndarray, b: np.ndarray, truth: float, timed: bool = True) -> list[bool]:
     """Of two samples of times, or else of throughputs."""
-    return holds(truth, intervals.over_repetitions(a, b, timed, lower_is_better=timed), means(a) - means(b))
+    return holds(
+        truth, intervals.over_repetitions(a, b, timed, lower_is_better=timed), means(a) - means(b)
+    )
 
 
-def over_repetitions(noise: Callable[[int], np.ndarray], mean: float, count: int, factor: float = 2) -> list[bool]:
+def over_repetitions(
+    noise: Callable[[int], np.ndarray], mean: float, count: int, factor: float = 2
+) -> list[bool]:
     """One side is slower by the factor, and so that much noisier."""
     return between(factor * noise(count), noise(count), (factor - 1) * mean)
 
@@ -73,25 +97,43 @@ def over_ticks(count: int) -> list[bool]:
     return between(a, b, TICK * (ticks[0] - ticks[1]))
 
 
-def tabulate(title: str, counts: tuple[int, ...], trials: int, cases: dict[str, Callable[[int], list[bool]]]) -> None:
+def tabulate(
+    title: str, counts: tuple[int, ...], trials: int, cases: dict[str, Callable[[int], list[bool]]]
+) -> None:
     def cell(trial: Callable[[int], list[bool]], count: int) -> str:
         ours, plain = np.mean([trial(count) for _ in range(trials)], axis=0)
         return f"{ours:.1%} ({plain:.0%})"
 
-    print_table([title, *map(str, counts)], [[name, *(cell(t, n) for n in counts)] for name, t in cases.items()])
+    print_table(
+        [title, *map(str, counts)],
+        [[name, *(cell(t, n) for n in counts)] for name, t in cases.items()],
+    )
 
 
 def main(data: Path, trials: int) -> None:
-    with (data / "sat/2023-main.csv").open() as runs, (data / "sat/2023-instances.csv").open() as instances:
-        rows, family = list(csv.DictReader(runs)), {row["hash"]: row["family"] for row in csv.DictReader(instances)}
-    times = np.array([[row[name] for row in rows] for name in rows[0] if name not in ("hash", "vresult")], float)
+    with (
+        (data / "sat/2023-main.csv").open() as runs,
+        (data / "sat/2023-instances.csv").open() as instances,
+    ):
+        rows, family = (
+            list(csv.DictReader(runs)),
+            {row["hash"]: row["family"] for row in csv.DictReader(instances)},
+        )
+    times = np.array(
+        [[row[name] for row in rows] for name in rows[0] if name not in ("hash", "vresult")], float
+    )
     times[times > CUTOFF] = np.nan
     families = np.unique([family[row["hash"]] for row in rows], return_inverse=True)[1]
     for title, groups, counts in (
         ("Instances", np.arange(len(rows)), (5, 10, 30, 100)),
         ("Families, with `cluster`", families, (5, 10, 30)),
     ):
-        tabulate(title, counts, trials, {n: partial(over_groups, times, k, groups) for n, k in PENALTIES.items()})
+        tabulate(
+            title,
+            counts,
+            trials,
+            {n: partial(over_groups, times, k, groups) for n, k in PENALTIES.items()},
+        )
     noises = {name: partial(over_repetitions, *noise) for name, noise in NOISES.items()}
     noises["One in ten 50% slower, equal sides"] = partial(over_repetitions, *OUTLIERS, factor=1)
     noises["Throughput, halved in one of ten"] = over_throughputs

@@ -29,10 +29,14 @@ def compared(command: str, rounds: int) -> list[str]:
     for number in range(1, rounds + 1):
         flags = ["-N", "--output=pipe", "--runs", str(RUNS), "--export-json", "hyperfine.json"]
         # In a session of its own, as perfkb's runs are: Linux shares out a busy processor by sessions.
-        subprocess.run(["hyperfine", *flags, command], check=True, capture_output=True, start_new_session=True)
+        subprocess.run(
+            ["hyperfine", *flags, command], check=True, capture_output=True, start_new_session=True
+        )
         theirs += json.loads(Path("hyperfine.json").read_text())["results"]
         kb.measure(command, name="d", repeat=number * RUNS, replace=number == 1)
-    ours = kb.sql("select min(time) as least, median(time) as median, avg(cpu) as cpu, max(memory) as m from runs")
+    ours = kb.sql(
+        "select min(time) as least, median(time) as median, avg(cpu) as cpu, max(memory) as m from runs"
+    )
     times, [row] = [time for each in theirs for time in each["times"]], ours.rows
     pairs = [
         (row["least"], min(times)),
@@ -47,7 +51,9 @@ def peak_megabytes(command: str) -> str:
     """By GNU time, which is small enough not to show in it."""
     if not shutil.which("time"):
         return "no GNU time"
-    done = subprocess.run(["time", "-f", "%M", *shlex.split(command)], check=True, capture_output=True)
+    done = subprocess.run(
+        ["time", "-f", "%M", *shlex.split(command)], check=True, capture_output=True
+    )
     return f"{int(done.stderr.split()[-1]) * 1024 / 1e6:.1f}"
 
 

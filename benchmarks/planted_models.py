@@ -19,7 +19,11 @@ from perfkb.spaces.space import Constraint, Option, Space
 
 SIZES = ((20, 1), (9, 2), (7, 2), (26, 4), (20, 4), (11, 2), (19, 4))
 """The numbers of binary and numeric options of the models in the paper's Table 1."""
-STRATEGIES = {"OW": ["option-wise"], "PW": ["pair-wise"], "All": ["option-wise", "negative-option-wise", "pair-wise"]}
+STRATEGIES = {
+    "OW": ["option-wise"],
+    "PW": ["pair-wise"],
+    "All": ["option-wise", "negative-option-wise", "pair-wise"],
+}
 DESIGN = "plackett-burman:49,7"
 EVALUATED = 2000
 
@@ -30,18 +34,28 @@ def planted(binaries: int, numerics: int, chance: Random) -> tuple[Space, Model]
     """
     switches, numbers = [f"b{n}" for n in range(binaries)], [f"x{n}" for n in range(numerics)]
     tops = {name: 100 * chance.randint(1, 10) for name in numbers}
-    options = dict.fromkeys(switches, Option()) | {x: Option("numeric", tuple(range(1, tops[x] + 1))) for x in numbers}
-    space = Space(options, tuple(Constraint(f"not (b{n} and b{n + 1})") for n in range(0, binaries - 4, 4)))
+    options = dict.fromkeys(switches, Option()) | {
+        x: Option("numeric", tuple(range(1, tops[x] + 1))) for x in numbers
+    }
+    space = Space(
+        options, tuple(Constraint(f"not (b{n} and b{n + 1})") for n in range(0, binaries - 4, 4))
+    )
     terms = [[name] for name in chance.sample(switches, binaries // 3)]
     terms += [chance.sample(switches[::2], 2) for _ in range(3)]
     terms += [term for x in numbers for term in chance.choice([[[x]], [[x, x]], [[x], [x, x]]])]
     for _ in range(chance.randint(1, 3)):
         paired = numerics > 1 and chance.random() < 0.5
-        terms.append(chance.sample(numbers, 2) if paired else [chance.choice(switches), chance.choice(numbers)])
+        terms.append(
+            chance.sample(numbers, 2)
+            if paired
+            else [chance.choice(switches), chance.choice(numbers)]
+        )
     formula = "200"
     for term in terms:
         effect = chance.choice([-1, 1, 1, 1]) * chance.uniform(5, 40)
-        formula += f" + {effect / np.prod([tops.get(name, 1) for name in term]):.3g} * {'*'.join(term)}"
+        formula += (
+            f" + {effect / np.prod([tops.get(name, 1) for name in term]):.3g} * {'*'.join(term)}"
+        )
     return space, Model.from_formula(parse_expression(formula), options_of(space))
 
 
@@ -61,8 +75,13 @@ def main(method: str) -> None:
         for name, strategies in STRATEGIES.items():
             seen = measured(space, truth, strategies, DESIGN)
             model = learn(seen, method)
-            errors[name].append(mean_error(model.evaluate(unseen.columns, EVALUATED), unseen.target, relative=True))
-            found = sum(abs(model.terms.get(term, 0) / value - 1) < 0.01 for term, value in truth.terms.items())
+            errors[name].append(
+                mean_error(model.evaluate(unseen.columns, EVALUATED), unseen.target, relative=True)
+            )
+            found = sum(
+                abs(model.terms.get(term, 0) / value - 1) < 0.01
+                for term, value in truth.terms.items()
+            )
             extra = len(model.terms.keys() - truth.terms.keys())
             rows[-1].append(f"{found} + {extra}, {errors[name][-1]:.1%} ({len(seen.target):,})")
     rows.append(["Mean", "", "", *(f"{np.mean(each):.1%}" for each in errors.values())])

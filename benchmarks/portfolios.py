@@ -41,7 +41,10 @@ def exhaustive(q: np.ndarray, k: int) -> float:
     first, second = np.triu_indices(len(q), 1)
     pairs, starts = np.maximum(q[first], q[second]), np.searchsorted(first, np.arange(len(q)))
     heads = itertools.combinations(range(len(q) - 2), k - 2)
-    return max(np.maximum(pairs[starts[head[-1] + 1] :], q[list(head)].max(axis=0)).sum(axis=1).max() for head in heads)
+    return max(
+        np.maximum(pairs[starts[head[-1] + 1] :], q[list(head)].max(axis=0)).sum(axis=1).max()
+        for head in heads
+    )
 
 
 def mixed_integer(q: np.ndarray, k: int) -> float:
@@ -51,11 +54,17 @@ def mixed_integer(q: np.ndarray, k: int) -> float:
     of_algorithm = sparse.coo_array((np.ones(len(runs)), (runs, algorithm)), (len(runs), m))
     of_instance = sparse.coo_array((np.ones(len(runs)), (instance, runs)), (n, len(runs)))
     rows = sparse.block_array(
-        [[-of_algorithm, sparse.eye_array(len(runs))], [None, of_instance], [sparse.coo_array(np.ones((1, m))), None]]
+        [
+            [-of_algorithm, sparse.eye_array(len(runs))],
+            [None, of_instance],
+            [sparse.coo_array(np.ones((1, m))), None],
+        ]
     )
     found = milp(
         np.append(np.zeros(m), -q[algorithm, instance]),
-        constraints=LinearConstraint(rows, ub=np.concatenate([np.zeros(len(runs)), np.ones(n), [k]])),
+        constraints=LinearConstraint(
+            rows, ub=np.concatenate([np.zeros(len(runs)), np.ones(n), [k]])
+        ),
         integrality=np.arange(m + len(runs)) < m,
         bounds=Bounds(0, 1),
         options={"mip_rel_gap": 0},

@@ -24,14 +24,18 @@ def cost(folder: Path, *command: object, repeat: int = 1) -> Cost:
     env = {**os.environ, "PERFKB_KB": "kb.duckdb"}
     for _ in range(repeat):
         with tempfile.TemporaryFile("w+") as output:
-            process = subprocess.Popen([*map(str, command)], cwd=folder, env=env, stdout=output, stderr=output)
+            process = subprocess.Popen(
+                [*map(str, command)], cwd=folder, env=env, stdout=output, stderr=output
+            )
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
             if status:
                 raise RuntimeError(f"{command} failed: {output.read()[-2000:]}")
             unit = 2**20 if sys.platform == "darwin" else 2**10
-            costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit, output.read(2000)))
+            costs.append(
+                Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit, output.read(2000))
+            )
     return min(costs)
 
 
@@ -73,7 +77,10 @@ def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
 def print_costs(title: str, costs: dict[str, Cost], decimals: int = 1) -> None:
     """Each with its ratio to the first."""
     base = next(iter(costs.values())).cpu
-    rows = [[name, f"{c.cpu:.{decimals}f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"] for name, c in costs.items()]
+    rows = [
+        [name, f"{c.cpu:.{decimals}f}", f"{c.cpu / base:.1f}", f"{c.megabytes:.0f}"]
+        for name, c in costs.items()
+    ]
     print_table([title, "CPU s", "Ratio", "Peak MB"], rows)
 
 

@@ -39,7 +39,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
             try:
-                answer = perfkb.open(Path(folder, "kb.duckdb")).import_(*files, name="d", cutoff=cutoff)
+                answer = perfkb.open(Path(folder, "kb.duckdb")).import_(
+                    *files, name="d", cutoff=cutoff
+                )
             except perfkb.PerfkbError as error:
                 rows.append([name, f"refused: {error.message}", "", "", ""])
                 continue

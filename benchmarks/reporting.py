@@ -30,8 +30,13 @@ def browser_costs(browser: Browser, file: Path) -> Iterator[float]:
     before = 0.0
     for step in steps:
         step()
-        page.locator("figure:not([aria-busy=false])").first.wait_for(state="detached", timeout=300_000)
-        metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+        page.locator("figure:not([aria-busy=false])").first.wait_for(
+            state="detached", timeout=300_000
+        )
+        metrics = {
+            each["name"]: each["value"]
+            for each in session.send("Performance.getMetrics")["metrics"]
+        }
         yield metrics["TaskDuration"] - before
         before = metrics["TaskDuration"]
     page.close()
@@ -46,7 +51,16 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 generate_runs(folder := Path(scratch), algorithms, instances)
                 cost(
-                    folder, PERFKB, "import", "runs.csv", "--as", "d", "--cutoff", 5000, "--attributes", "instances.csv"
+                    folder,
+                    PERFKB,
+                    "import",
+                    "runs.csv",
+                    "--as",
+                    "d",
+                    "--cutoff",
+                    5000,
+                    "--attributes",
+                    "instances.csv",
                 )
                 rank = cost(folder, PERFKB, "query", "rank", repeat=3).cpu
                 plot = cost(folder, PERFKB, "query", "rank", "--plot", "cactus.pdf").cpu
@@ -54,8 +68,19 @@ def main() -> None:
                 size = (folder / "report.html").stat().st_size / 1e6
                 seconds = [f"{each:.2f}" for each in browser_costs(browser, folder / "report.html")]
             costs = [f"{each:.1f} ({each / rank:.0f} x)" for each in (plot, report)]
-            rows.append([f"{algorithms} x {instances:,}", f"{rank:.2f}", *costs, f"{size:.1f}", *seconds])
-    header = ["Algorithms x instances", "`rank`", "`--plot`", "`report`", "MB", "Page: all charts", "Pick", "Sort"]
+            rows.append(
+                [f"{algorithms} x {instances:,}", f"{rank:.2f}", *costs, f"{size:.1f}", *seconds]
+            )
+    header = [
+        "Algorithms x instances",
+        "`rank`",
+        "`--plot`",
+        "`report`",
+        "MB",
+        "Page: all charts",
+        "Pick",
+        "Sort",
+    ]
     print_table(header, rows)
 
 

@@ -21,7 +21,11 @@ from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space
 
 STRATEGIES = {"OW": "option-wise", "PW": "pair-wise"}
-DESIGNS = {"RD": "random:10", "PBD(49,7)": "plackett-burman:49,7", "PBD(125,5)": "plackett-burman:125,5"}
+DESIGNS = {
+    "RD": "random:10",
+    "PBD(49,7)": "plackett-burman:49,7",
+    "PBD(125,5)": "plackett-burman:125,5",
+}
 PAPER = {
     "dune": [(20.1, 49), (10.6, 240), (8.8, 375), (22.1, 78), (11, 384), (8.3, 600)],
     "hsmgp": [(4.5, 77), (2.2, 384), (1.7, 480), (2.8, 173), (1.6, 864), (1.5, 1080)],
@@ -45,7 +49,11 @@ def space_of(whole: Sample) -> Space:
         if len(each.values) > 1
     }
     rules = [" or ".join(group.members) for group in whole.options.groups]
-    rules += [f"not ({a} and {b})" for group in whole.options.groups for a, b in combinations(group.members, 2)]
+    rules += [
+        f"not ({a} and {b})"
+        for group in whole.options.groups
+        for a, b in combinations(group.members, 2)
+    ]
     rules += [
         f"not ({_holds(a)} and {_holds(b)})"
         for a, b in avoided_pairs(whole.columns)
@@ -65,14 +73,23 @@ def main(folder: Path, methods: list[str]) -> None:
         space, count = space_of(whole), len(whole.target)
         keys = zip(*(whole.columns[name].tolist() for name in space.options), strict=True)
         row_of = {key: at for at, key in enumerate(keys)}
-        for (strategy, design), (error, size) in zip(product(STRATEGIES, DESIGNS), published, strict=True):
-            chosen = [row_of.get(tuple(c.values())) for c in sample(space, [STRATEGIES[strategy]], DESIGNS[design])]
+        for (strategy, design), (error, size) in zip(
+            product(STRATEGIES, DESIGNS), published, strict=True
+        ):
+            chosen = [
+                row_of.get(tuple(c.values()))
+                for c in sample(space, [STRATEGIES[strategy]], DESIGNS[design])
+            ]
             seen = whole.take(np.array([at for at in chosen if at is not None]))
-            rows.append([system, strategy, design, f"{size:,}", f"{error}%", f"{len(seen.target):,}"])
+            rows.append(
+                [system, strategy, design, f"{size:,}", f"{error}%", f"{len(seen.target):,}"]
+            )
             for method in methods:
                 model = learn(seen, method)
                 predicted = model.evaluate(whole.columns, count)
-                rows[-1].append(f"{mean_error(predicted, whole.target, relative=True):.1%} ({len(model.terms):,})")
+                rows[-1].append(
+                    f"{mean_error(predicted, whole.target, relative=True):.1%} ({len(model.terms):,})"
+                )
             print(*rows[-1], f"; {chosen.count(None)} sampled but never measured", file=sys.stderr)
     header = ["System", "Binary", "Numeric", "Paper: sample", "Paper: error", "Sample"]
     print_table([*header, *(f"`{method}`: error (terms)" for method in methods)], rows)

@@ -61,8 +61,17 @@ def row(scenario: Path, folder: Path) -> list[object]:
 
 
 if __name__ == "__main__":
-    scenarios = Path(sys.argv[1] if sys.argv[1:] else "../shared/data/aslib").glob("*/description.txt")
+    scenarios = Path(sys.argv[1] if sys.argv[1:] else "../shared/data/aslib").glob(
+        "*/description.txt"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         rows = [row(description.parent, Path(scratch)) for description in sorted(scenarios)]
-    scores = ["Single best", "Selector", "Virtual best", "Gap closed (95%)", "Without slices", "Plain extra trees"]
+    scores = [
+        "Single best",
+        "Selector",
+        "Virtual best",
+        "Gap closed (95%)",
+        "Without slices",
+        "Plain extra trees",
+    ]
     print_table(["Scenario", "Criterion", *scores, "CPU s"], rows)

@@ -43,7 +43,9 @@ def solver_draws(space, draws):
     encoding, chance = Encoding(space), Random(0)
     solver = Solver(encoding)
     for _ in range(draws):
-        solver.sat.set_phases([encoding.at(name, chance.randrange(d.positions)) for name, d in space.domains.items()])
+        solver.sat.set_phases(
+            [encoding.at(name, chance.randrange(d.positions)) for name, d in space.domains.items()]
+        )
         solver.solve()
         yield encoding.positions(solver.model())
 
@@ -61,7 +63,8 @@ def uniformity(folder: Path) -> None:
         space = read_space(path)
         if (total := count(space).high) <= ENUMERABLE:
             ours, theirs = (
-                evenness(space, total, way(space, DRAWS_EACH * total)) for way in (perfkb_draws, solver_draws)
+                evenness(space, total, way(space, DRAWS_EACH * total))
+                for way in (perfkb_draws, solver_draws)
             )
             rows.append([path.name, f"{total:,}", *ours, *theirs])
     print_table(["Space", "Configurations", "perfkb: seen", "p", "SAT solver: seen", "p"], rows)
@@ -93,7 +96,10 @@ def speed(folder: Path) -> None:
         space = read_space(folder / file)
         chosen, ours = timed(sample, space, [strategy])
         optima, theirs = timed(fresh_maxsat, space, strategy)
-        sized, value = [(sum(each.values()), each) for each in chosen], strategy != "negative-option-wise"
+        sized, value = (
+            [(sum(each.values()), each) for each in chosen],
+            strategy != "negative-option-wise",
+        )
         matched = sum(
             any(size == best and all(each[name] == value for name in names) for size, each in sized)
             for names, best in optima.items()
@@ -101,22 +107,45 @@ def speed(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             cost(Path(scratch), PERFKB, "space", "add", folder / file, "--as", "s")
             whole = cost(
-                Path(scratch), PERFKB, "space", "sample", "s", "--binary", strategy, "--format", "csv", repeat=3
+                Path(scratch),
+                PERFKB,
+                "space",
+                "sample",
+                "s",
+                "--binary",
+                strategy,
+                "--format",
+                "csv",
+                repeat=3,
             )
         times = [f"{whole.cpu:.2f}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.0f}"]
         rows.append([file, strategy, f"{len(chosen):,}", *times, f"{matched:,} of {len(optima):,}"])
-    header = ["Space", "Strategy", "Rows", "Whole command, s", "Sampling, s", "Fresh RC2, s", "Ratio", "Same optimum"]
+    header = [
+        "Space",
+        "Strategy",
+        "Rows",
+        "Whole command, s",
+        "Sampling, s",
+        "Fresh RC2, s",
+        "Ratio",
+        "Same optimum",
+    ]
     print_table(header, rows)
     spaces = {path.name: read_space(path) for path in sorted(folder.iterdir())}
     counts = [(name, len(space.options), *timed(count, space)) for name, space in spaces.items()]
     print_table(
         ["Space", "Options", "Configurations", "Exact", "Counting, s"],
-        [[name, size, f"{n.high:.5g}", "yes" if n.exact else "no", f"{cpu:.2f}"] for name, size, n, cpu in counts],
+        [
+            [name, size, f"{n.high:.5g}", "yes" if n.exact else "no", f"{cpu:.2f}"]
+            for name, size, n, cpu in counts
+        ],
     )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", choices=["uniformity", "speed"])
     arguments = parser.parse_args()

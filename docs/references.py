@@ -36,7 +36,10 @@ KINDS = {
 
 
 def table(header: list[str], rows: list[list[str]]) -> list[str]:
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in (header, *rows)]
+    lines = [
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
+        for row in (header, *rows)
+    ]
     return [lines[0], "|---" * len(header) + "|", *lines[1:], ""] if rows else []
 
 
@@ -53,14 +56,20 @@ def command_lines(path: str, command: Any) -> list[str]:
     lines = [f"## {usage}", ""]
     for paragraph in inspect.cleandoc(command.help).split("\n\n"):
         examples = paragraph.startswith("\b")
-        lines += ["```sh", inspect.cleandoc(paragraph[1:]), "```", ""] if examples else [paragraph, ""]
+        lines += (
+            ["```sh", inspect.cleandoc(paragraph[1:]), "```", ""] if examples else [paragraph, ""]
+        )
     rows = [[f"`{argument_usage(p)}`", p.help] for p in arguments if p.help]
     for option in command.params:
         if option not in arguments and not COMMON & set(option.opts):
             value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-            default = f" Default: {option.default}." if option.default and not option.is_flag else ""
+            default = (
+                f" Default: {option.default}." if option.default and not option.is_flag else ""
+            )
             remarks = " Repeatable." * option.multiple + " Required." * option.required + default
-            rows.append([f"`{', '.join(option.opts)}{value}`", f"{option.help or ''}{remarks}".strip()])
+            rows.append(
+                [f"`{', '.join(option.opts)}{value}`", f"{option.help or ''}{remarks}".strip()]
+            )
     return lines + table(["Parameter", "Meaning"], rows)
 
 
@@ -85,7 +94,9 @@ def commands() -> str:
 
 
 def question_lines(kb: perfkb.KnowledgeBase, question: Question) -> list[str]:
-    example = question.example if " from " in question.example else f"{question.example} from solvers"
+    example = (
+        question.example if " from " in question.example else f"{question.example} from solvers"
+    )
     by_kind: dict[str, list[str]] = {}
     for parameter in question.parameters:
         by_kind.setdefault(KINDS[parameter.kind], []).append(f"`{parameter.name}`")

@@ -20,7 +20,15 @@ from pysat.examples.genhard import PHP
 from pysat.solvers import Solver
 
 CUTOFF = 2
-SOLVERS = ["cadical195", "glucose3", "glucose42", "kissat404", "lingeling", "maplechrono", "minisat22"]
+SOLVERS = [
+    "cadical195",
+    "glucose3",
+    "glucose42",
+    "kissat404",
+    "lingeling",
+    "maplechrono",
+    "minisat22",
+]
 Clauses = list[list[int]]
 
 
@@ -67,7 +75,9 @@ def solve(name: str, clauses: Clauses, results: Connection) -> None:
     signal.setitimer(signal.ITIMER_PROF, CUTOFF)
     started = time.process_time()
     with Solver(name=name, bootstrap_with=clauses) as solver:
-        results.send(("sat" if solver.solve() else "unsat", round(time.process_time() - started, 4)))
+        results.send(
+            ("sat" if solver.solve() else "unsat", round(time.process_time() - started, 4))
+        )
 
 
 def run(name: str, clauses: Clauses) -> tuple[str, float | None]:
@@ -82,8 +92,14 @@ def run(name: str, clauses: Clauses) -> tuple[str, float | None]:
 
 def compressions() -> Iterator[list[object]]:
     """CPU seconds and bytes for compressing the source of Python's asyncio package."""
-    text = b"".join(path.read_bytes() for path in sorted(Path(sysconfig.get_path("stdlib"), "asyncio").glob("*.py")))
-    settings = list(itertools.product((0, 1), (0, 1), (8, 16, 32, 64, 128), (12, 14, 16, 18), (4, 16, 64))) * 3
+    text = b"".join(
+        path.read_bytes()
+        for path in sorted(Path(sysconfig.get_path("stdlib"), "asyncio").glob("*.py"))
+    )
+    settings = (
+        list(itertools.product((0, 1), (0, 1), (8, 16, 32, 64, 128), (12, 14, 16, 18), (4, 16, 64)))
+        * 3
+    )
     random.Random(0).shuffle(settings)
     for tree, normal, nice, window, depth in settings:
         options = {
@@ -101,13 +117,17 @@ def compressions() -> Iterator[list[object]]:
 
 def write(path: Path, header: str, rows: list[list[object]]) -> None:
     with path.open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header.split(","), *sorted(rows, key=lambda row: row[:5])])
+        csv.writer(file, lineterminator="\n").writerows(
+            [header.split(","), *sorted(rows, key=lambda row: row[:5])]
+        )
 
 
 def main(folder: Path) -> None:
     made = list(formulas())
     write(folder / "formulas.csv", "instance,family,size", [list(formula[:3]) for formula in made])
-    runs = [[solver, name, *run(solver, clauses)] for name, _, _, clauses in made for solver in SOLVERS]
+    runs = [
+        [solver, name, *run(solver, clauses)] for name, _, _, clauses in made for solver in SOLVERS
+    ]
     write(folder / "solvers.csv", "solver,instance,result,time", runs)
     write(folder / "lzma.csv", "tree,normal,nice,window,depth,time,size", list(compressions()))
 

@@ -27,7 +27,9 @@ def start() -> None:
 
 def _run() -> None:
     failures.prepare_for_cap()
-    gc.set_threshold(500_000)  # the libraries make nearly so many objects as they load, and no garbage
+    gc.set_threshold(
+        500_000
+    )  # the libraries make nearly so many objects as they load, and no garbage
     if "OPENBLAS_NUM_THREADS" not in os.environ:
         # Its idle threads spin. This leaves `os.environ` alone, which is what measured programs get.
         os.putenv("OPENBLAS_NUM_THREADS", "1")

@@ -144,7 +144,17 @@ class Basis:
 COUNTS = ("mixed", "wrong", "disputed", "filled", "dropped", "absent")
 _NAMES = tuple(each.name for each in fields(Basis))
 _STORED_COUNTS = ("instances", "algorithms", *COUNTS)
-_STORED_TEXTS = ("dataset", "criterion", "where", "among", "repetitions", "method", "error_kind", "space", "data")
+_STORED_TEXTS = (
+    "dataset",
+    "criterion",
+    "where",
+    "among",
+    "repetitions",
+    "method",
+    "error_kind",
+    "space",
+    "data",
+)
 T = TypeVar("T", Basis, StatedScope)
 
 

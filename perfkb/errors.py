@@ -42,7 +42,9 @@ class PerfkbError(Exception):
     `place` names a file or a part of one, `span` a stretch of a query or formula, and `hint` the way on.
     """
 
-    def __init__(self, message: str, *, span: Span | None = None, place: str = "", hint: str = "") -> None:
+    def __init__(
+        self, message: str, *, span: Span | None = None, place: str = "", hint: str = ""
+    ) -> None:
         super().__init__(message)
         self.message, self.span, self.place, self.hint = message, span, place, hint
 
@@ -74,7 +76,9 @@ class Offer(NamedTuple):
 class Unclear(PerfkbError):
     """The data leaves points open. Each of the `offers` settles them all. A pipe that was read cannot `repeat`."""
 
-    def __init__(self, message: str, offers: Sequence[Offer], place: str = "", can_repeat: bool = True) -> None:
+    def __init__(
+        self, message: str, offers: Sequence[Offer], place: str = "", can_repeat: bool = True
+    ) -> None:
         super().__init__(message, place=place)
         self.offers, self.can_repeat = offers, can_repeat
         self.further_flags: Sequence[str] = ()
@@ -86,7 +90,9 @@ class Unclear(PerfkbError):
             if offer.arguments:
                 lines.append(f"perfkb import {shlex.join([*offer.arguments, *self.further_flags])}")
             else:
-                lines.append(", ".join(f"{name}={value!r}" for name, value in offer.options.items()))
+                lines.append(
+                    ", ".join(f"{name}={value!r}" for name, value in offer.options.items())
+                )
         return "\n".join(lines)
 
 
@@ -99,7 +105,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     import difflib
 
     names, sought = {candidate.lower(): candidate for candidate in known}, name.lower()[:200]
-    near = sorted((candidate for candidate in names if sought and candidate.startswith(sought)), key=len)
+    near = sorted(
+        (candidate for candidate in names if sought and candidate.startswith(sought)), key=len
+    )
     near = near or difflib.get_close_matches(sought, names, n=1)
     if near:
         return f"Did you mean '{names[near[0]]}'?"
@@ -109,7 +117,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def some(items: Iterable[object], most: int = 3) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+    return ", ".join(texts[:most]) + (
+        f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    )
 
 
 def counted(number: int, noun: str) -> str:
@@ -123,4 +133,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         message = f"{purpose} needs the extra '{extra}', but {error.name or 'a part of it'} is not installed"
-        raise PerfkbError(message, hint=f'In a clone of perfkb, run: pip install ".[{extra}]"') from None
+        raise PerfkbError(
+            message, hint=f'In a clone of perfkb, run: pip install ".[{extra}]"'
+        ) from None

@@ -53,4 +53,8 @@ def plain(value: float | None) -> float | None: ...
 def plain(value: float | str | None) -> float | str | None: ...
 def plain(value: float | str | None) -> float | str | None:
     """An attribute's or option's value as people write it: 4, not 4.0."""
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+        else value
+    )

@@ -11,7 +11,12 @@ from hypothesis import HealthCheck, settings
 import perfkb
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 
@@ -53,7 +58,9 @@ def cli(kb, tmp_path):
     def cli(*args, **options):
         env = {**os.environ, "PERFKB_KB": str(kb.path)}
         command = [sys.executable, "-m", "perfkb", *map(str, args)]
-        done = subprocess.run(command, cwd=tmp_path, env=env, text=True, capture_output=True, **options)
+        done = subprocess.run(
+            command, cwd=tmp_path, env=env, text=True, capture_output=True, **options
+        )
         assert "Traceback" not in done.stderr, done.stderr
         done.rows = lambda: json.loads(done.stdout.splitlines()[-1])["rows"]
         return done

@@ -20,7 +20,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
-RUNNING = [page for page in PAGES if re.search(r"^```(console|python)", page.read_text("utf-8"), re.M)]
+RUNNING = [
+    page for page in PAGES if re.search(r"^```(console|python)", page.read_text("utf-8"), re.M)
+]
 
 
 @pytest.mark.parametrize("page", RUNNING, ids=lambda page: page.stem)
@@ -47,7 +49,10 @@ def test_examples(page, tmp_path):
                 assert done.returncode == int(status[1] if status else 0), (command, done.stderr)
                 printed = " ".join((done.stdout + done.stderr).split())
                 for line in shown:
-                    assert " ".join(line.split()) in printed or line.strip() == "...", (command, done.stdout)
+                    assert " ".join(line.split()) in printed or line.strip() == "...", (
+                        command,
+                        done.stdout,
+                    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -59,8 +64,12 @@ def test_links(page):
 @pytest.mark.parametrize("name", ["commands", "questions"])
 def test_the_references_are_current(name):
     written = runpy.run_path(str(ROOT / "docs" / "references.py"))[name]()
-    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == written, "run: python docs/references.py"
+    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == written, (
+        "run: python docs/references.py"
+    )
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+    assert [
+        page.name for page in PAGES[1:] if f"/{page.name})" not in PAGES[0].read_text("utf-8")
+    ] == []

@@ -37,9 +37,26 @@ ODD = [
     "ü",
     "?",
 ]
-HEADINGS = ["=h", "perfkb", "Status", "answer", "Time", "a b", "a  b", "revision", "x\ny", "1", "run"]
-names = st.lists(st.sampled_from(ODD) | st.text(min_size=1, max_size=4), min_size=4, max_size=6, unique=True)
-CELLS = {"text": st.sampled_from([*ODD, ""]), "number": st.floats(allow_nan=False, allow_infinity=False)}
+HEADINGS = [
+    "=h",
+    "perfkb",
+    "Status",
+    "answer",
+    "Time",
+    "a b",
+    "a  b",
+    "revision",
+    "x\ny",
+    "1",
+    "run",
+]
+names = st.lists(
+    st.sampled_from(ODD) | st.text(min_size=1, max_size=4), min_size=4, max_size=6, unique=True
+)
+CELLS = {
+    "text": st.sampled_from([*ODD, ""]),
+    "number": st.floats(allow_nan=False, allow_infinity=False),
+}
 
 
 def contents(kb, name):
@@ -55,7 +72,10 @@ def contents(kb, name):
                 select = f"""select a.name, i.name, repetition, status, answer {columns} from {dataset.table(owner)} t
                     join {dataset.table("algorithm")} a on a.id = t.algorithm
                     join {dataset.table("instance")} i on i.id = t.instance"""
-            found += [[each.field for each in fields.values()], store.workspace.rows(f"{select} order by all")]
+            found += [
+                [each.field for each in fields.values()],
+                store.workspace.rows(f"{select} order by all"),
+            ]
         return found
 
 
@@ -65,13 +85,22 @@ def datasets(draw):
 
     def fields(*roles):
         headings = draw(st.lists(st.sampled_from(HEADINGS), min_size=2, max_size=4, unique=True))
-        return [Field(name, draw(st.sampled_from([*CELLS])), draw(st.sampled_from(roles))) for name in headings]
+        return [
+            Field(name, draw(st.sampled_from([*CELLS])), draw(st.sampled_from(roles)))
+            for name in headings
+        ]
 
     def attributes(owners, *roles):
-        return [Attribute(f, {n: draw(st.none() | CELLS[f.type]) for n in owners}) for f in fields(*roles)]
+        return [
+            Attribute(f, {n: draw(st.none() | CELLS[f.type]) for n in owners})
+            for f in fields(*roles)
+        ]
 
     algorithms, instances = draw(names), draw(names)
-    columns = [Field("speed", "number", "measure", "higher"), *(f for f in fields("source") if f.name != "answer")]
+    columns = [
+        Field("speed", "number", "measure", "higher"),
+        *(f for f in fields("source") if f.name != "answer"),
+    ]
     runs = [
         (
             a,
@@ -85,7 +114,12 @@ def datasets(draw):
         for repetition in draw(st.sampled_from([[1], [0, 7]]))
     ]
     runs[0] = (*runs[0][:3], "solved", *runs[0][4:])
-    return columns, runs, attributes(instances, "attribute", "feature"), attributes(algorithms, "attribute", "option")
+    return (
+        columns,
+        runs,
+        attributes(instances, "attribute", "feature"),
+        attributes(algorithms, "attribute", "option"),
+    )
 
 
 @settings(max_examples=3)
@@ -95,12 +129,18 @@ def test_any_dataset_comes_back_the_same_and_holds_no_formula(tmp_path_factory, 
 
     def store_it(store):
         kinds = {"algorithm": "text", "instance": "text", "repetition": "bigint", "status": "text"}
-        kinds |= {f"v{n}": "text" if field.type == "text" else "double" for n, field in enumerate(fields)}
-        staged = store.workspace.stage_columns({k: (t, [r[n] for r in runs]) for n, (k, t) in enumerate(kinds.items())})
+        kinds |= {
+            f"v{n}": "text" if field.type == "text" else "double" for n, field in enumerate(fields)
+        }
+        staged = store.workspace.stage_columns(
+            {k: (t, [r[n] for r in runs]) for n, (k, t) in enumerate(kinds.items())}
+        )
         loader = Loader(store, "d", Merging())
         select = f"select *, null::text as answer from {staged}"
         loader.add(Batch("made", select, fields, True, False, of_instances, of_algorithms))
-        store.update_dataset(loader.finish()._replace(cutoff=0.1, criterion="maximize(speed)", missing="worst"))
+        store.update_dataset(
+            loader.finish()._replace(cutoff=0.1, criterion="maximize(speed)", missing="worst")
+        )
 
     kb = perfkb.open(folder / "kb")
     write(kb.path, store_it)
@@ -131,9 +171,14 @@ def test_a_users_criterion_and_the_space_travel_along(kb, write, tmp_path):
 def test_host_names_and_raw_output_go_along_only_when_asked(load, write, tmp_path, name):
     def written():
         files = (tmp_path / name).iterdir() if name == "scenario" else [tmp_path / name]
-        return "".join(pandas.read_parquet(f).to_csv() if f.suffix == ".parquet" else f.read_text() for f in files)
+        return "".join(
+            pandas.read_parquet(f).to_csv() if f.suffix == ".parquet" else f.read_text()
+            for f in files
+        )
 
-    runs = "algorithm,instance,status,time,stderr\na,i,solved,1,\nb,i,crash,2,cannot open /home/ada\n"
+    runs = (
+        "algorithm,instance,status,time,stderr\na,i,solved,1,\nb,i,crash,2,cannot open /home/ada\n"
+    )
     kb = load(runs, cutoff=9, attributes=write("instance,Host name\ni,lab7\n"))
     assert "stderr, Host name. --private" in kb.export("d", tmp_path / name).caption
     assert "lab7" not in written() and "/home/ada" not in written()
@@ -143,22 +188,42 @@ def test_host_names_and_raw_output_go_along_only_when_asked(load, write, tmp_pat
 
 
 def test_private_columns_are_known_by_their_words(load, write, tmp_path):
-    private = ["exec_host", "Host ID", "hostName", "slurm_node", "stderr_tail", "Solver output", "StdErr", "log"]
+    private = [
+        "exec_host",
+        "Host ID",
+        "hostName",
+        "slurm_node",
+        "stderr_tail",
+        "Solver output",
+        "StdErr",
+        "log",
+    ]
     public = ["ghost", "start_node", "host_os", "output_format", "log_level", "server"]
     cells = ["lab7"] * len(private) + ["plain"] * len(public)
     attributes = write(f"instance,{','.join(private + public)}\ni,{','.join(cells)}\n")
-    load("algorithm,instance,time\na,i,1\nb,i,2\n", attributes=attributes).export("d", tmp_path / "out.csv")
-    assert [name for name in pandas.read_csv(tmp_path / "out.csv") if name in private + public] == public
+    load("algorithm,instance,time\na,i,1\nb,i,2\n", attributes=attributes).export(
+        "d", tmp_path / "out.csv"
+    )
+    assert [
+        name for name in pandas.read_csv(tmp_path / "out.csv") if name in private + public
+    ] == public
 
 
 def test_an_export_that_would_not_import_is_refused(kb, load, write, tmp_path):
     classes = '''[[class]]\nname = "a"\nwhen = "output = 'fine'"\n[[class]]\nname = "b"'''
     kb.criterion.add(write(f'name = "said"\n{classes}'))
-    load("algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n", using="said", columns={"output": "text"})
+    load(
+        "algorithm,instance,time,output\na,i,1,fine\nb,i,2,poor\n",
+        using="said",
+        columns={"output": "text"},
+    )
     with pytest.raises(PerfkbError, match="--private"):
         kb.export("d", tmp_path / "out.csv")
     kb.export("d", tmp_path / "out.csv", private=True)
-    assert perfkb.open(tmp_path / "other").import_(tmp_path / "out.csv", name="d").context["criterion"] == "said"
+    assert (
+        perfkb.open(tmp_path / "other").import_(tmp_path / "out.csv", name="d").context["criterion"]
+        == "said"
+    )
 
 
 def test_it_opens_in_pandas_and_comes_back_from_there(load, tmp_path):
@@ -257,14 +322,20 @@ def test_a_scenario_has_a_run_for_every_pair_judged_by_the_criterion(load, write
     assert (description["algorithm_cutoff_time"], description["default_steps"]) == (10, ["all"])
     kb.import_(folder, name="again")
     again, original = (kb.query(f"rank from {name} using par10").rows for name in ("again", "d"))
-    assert [row.pop("wrong") for row in original] == [0, 0, 1]  # ASlib has no status for a wrong answer
+    assert [row.pop("wrong") for row in original] == [
+        0,
+        0,
+        1,
+    ]  # ASlib has no status for a wrong answer
     assert again == original
     kb.import_(name="d", missing="drop")
     kb.export("d", folder, replace=True)
     assert [row[0] for row in table(folder, "cv")] == ["i"]
 
 
-def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_count(load, tmp_path):
+def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_count(
+    load, tmp_path
+):
     kb = load("algorithm,instance,status,accuracy\na,it's,solved,0.5\nb,it's,timeout,0.9\n")
     with pytest.raises(PerfkbError, match="lower or a higher"):
         kb.export("d", tmp_path / "scenario")
@@ -274,7 +345,9 @@ def test_a_scenario_of_qualities_needs_a_direction_and_hides_values_that_do_not_
         ["it's", 1, "a", 0.5, "ok"],
         ["it's", 1, "b", 0, "timeout"],
     ]
-    assert kb.import_(tmp_path / "scenario", name="again").context["criterion"] == "maximize(accuracy)"
+    assert (
+        kb.import_(tmp_path / "scenario", name="again").context["criterion"] == "maximize(accuracy)"
+    )
 
 
 def test_a_public_scenario_keeps_its_ranking_features_and_folds(kb, data, tmp_path):

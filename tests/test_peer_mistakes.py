@@ -31,7 +31,10 @@ def ask(tmp_path_factory):
 
 
 def cells(kb, query, *columns):
-    return [tuple(row[name] for name in columns) if columns[1:] else row[columns[0]] for row in kb.query(query).rows]
+    return [
+        tuple(row[name] for name in columns) if columns[1:] else row[columns[0]]
+        for row in kb.query(query).rows
+    ]
 
 
 def test_blank_cells_let_no_solver_beat_the_virtual_best(load):
@@ -40,7 +43,9 @@ def test_blank_cells_let_no_solver_beat_the_virtual_best(load):
         kb.query("rank")
     assert cells(kb, "rank missing worst", "algorithm", "score") == [("keen", 5.5), ("shy", 10.5)]
     assert cells(kb, "vbs missing worst", "score") == [5]
-    assert cells(kb, "rank missing drop", "score")[0] == cells(kb, "vbs missing drop", "score")[0] == 1
+    assert (
+        cells(kb, "rank missing drop", "score")[0] == cells(kb, "vbs missing drop", "score")[0] == 1
+    )
 
 
 def test_ten_is_more_than_five(ask):
@@ -70,16 +75,23 @@ def test_accuracies_get_no_par_and_the_baseline_follows_their_direction(load):
     for query in ("sbs", "sbs using par10"):
         with pytest.raises(PerfkbError):
             kb.query(query)
-    assert cells(kb, "sbs using maximize(accuracy)", "algorithms", "score") == [(["good"], pytest.approx(0.85))]
+    assert cells(kb, "sbs using maximize(accuracy)", "algorithms", "score") == [
+        (["good"], pytest.approx(0.85))
+    ]
     assert cells(kb, "vbs using maximize(accuracy)", "score") == [0.875]
 
 
 def test_solvers_that_disagree_are_reported_and_a_known_answer_decides(load, write):
     kb = load("algorithm,instance,result,time\nsays sat,i,SAT,9\nsays unsat,i,UNSAT,8\n", cutoff=10)
-    assert cells(kb, "check", "detail") == ["i is sat according to says sat, but unsat according to says unsat"]
+    assert cells(kb, "check", "detail") == [
+        "i is sat according to says sat, but unsat according to says unsat"
+    ]
     assert cells(kb, "rank", "solved") == [0, 0]
     kb.import_(name="d", attributes=write("instance,answer\ni,sat\n"))
-    assert cells(kb, "rank", "algorithm", "solved", "wrong") == [("says sat", 1, 0), ("says unsat", 0, 1)]
+    assert cells(kb, "rank", "algorithm", "solved", "wrong") == [
+        ("says sat", 1, 0),
+        ("says unsat", 0, 1),
+    ]
 
 
 def test_a_cutoff_of_three_times_the_slowest_solved_run_is_reported(load, ask):
@@ -98,7 +110,9 @@ def test_a_selector_is_scored_on_pooled_folds_against_a_baseline_from_training_d
     chance = random.Random(0)
     kb = load(
         "algorithm,instance,time,size\n"
-        + "".join(f"a{a},i{i},{chance.uniform(1, 9)},{i}\n" for a, i in product(range(6), range(30))),
+        + "".join(
+            f"a{a},i{i},{chance.uniform(1, 9)},{i}\n" for a, i in product(range(6), range(30))
+        ),
         cutoff=10,
     )
     ((score, sbs, vbs, closed),) = cells(kb, "selector", "score", "sbs", "vbs", "gap_closed")

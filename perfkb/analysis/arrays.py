@@ -38,7 +38,9 @@ def distinct_rows(rows: Array) -> Array:
     return np.array(list(first.values()), int)
 
 
-def resamples(count: int, times: int, random: "np.random.Generator", cells: int = 1 << 14) -> Iterator[Array]:
+def resamples(
+    count: int, times: int, random: "np.random.Generator", cells: int = 1 << 14
+) -> Iterator[Array]:
     """Blocks of resamples, each a row that says how often it holds each of `count` observations."""
     for rows in blocks(times, count, cells):
         height = rows.stop - rows.start

@@ -26,7 +26,11 @@ def total_contributions(q: Array, floor: Array) -> Contributions:
     for columns in blocks(instances, algorithms):
         block = q[:, columns].T
         order = np.argsort(block, axis=1)
-        steps = np.diff(np.take_along_axis(block, order, axis=1), axis=1, prepend=floor[columns, None])
-        shapley += np.bincount(order.ravel(), np.cumsum(steps / sharers, axis=1).ravel(), algorithms)
+        steps = np.diff(
+            np.take_along_axis(block, order, axis=1), axis=1, prepend=floor[columns, None]
+        )
+        shapley += np.bincount(
+            order.ravel(), np.cumsum(steps / sharers, axis=1).ravel(), algorithms
+        )
         marginal += np.bincount(order[:, -1], steps[:, -1], algorithms)
     return Contributions(marginal, shapley)

@@ -46,7 +46,9 @@ def paired(differences: Array, groups: Array, step: float = 0) -> Interval | Non
     """
     if groups.max() == 0:
         return None
-    return _interval(_mean(differences, groups, step, np.random.default_rng(0)), size_of(differences))
+    return _interval(
+        _mean(differences, groups, step, np.random.default_rng(0)), size_of(differences)
+    )
 
 
 def unpaired(first: Array, second: Array, step: float = 0) -> Interval | None:
@@ -58,29 +60,49 @@ def unpaired(first: Array, second: Array, step: float = 0) -> Interval | None:
         return None
     random = np.random.default_rng(0)
     times = _resample_count(max(len(first), len(second)))
-    a, b = (_mean(values, np.arange(len(values)), step, random, times) for values in (first, second))
+    a, b = (
+        _mean(values, np.arange(len(values)), step, random, times) for values in (first, second)
+    )
     variance = a.variance + b.variance
     # Welch's degrees of freedom, unless one sample is so small that its variance cannot be trusted.
-    welch = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b)) if variance else 1
+    welch = (
+        1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b))
+        if variance
+        else 1
+    )
     freedom = min(welch, 2 * min(a.freedom, b.freedom))
-    both = _Mean(a.estimate - b.estimate, variance, freedom, a.deviations - b.deviations, a.variances + b.variances)
+    both = _Mean(
+        a.estimate - b.estimate,
+        variance,
+        freedom,
+        a.deviations - b.deviations,
+        a.variances + b.variances,
+    )
     return _interval(both, max(size_of(first), size_of(second)))
 
 
-def over_instances(first: Array, second: Array, groups: Array, step: float, timed: bool) -> Interval | None:
+def over_instances(
+    first: Array, second: Array, groups: Array, step: float, timed: bool
+) -> Interval | None:
     """`paired` for a measure, whose readings may be coarse."""
     differences = first - second
-    return paired(differences, groups, max(step, tick(np.concatenate([first, second]), differences, timed)))
+    return paired(
+        differences, groups, max(step, tick(np.concatenate([first, second]), differences, timed))
+    )
 
 
-def over_repetitions(first: Array, second: Array, timed: bool, lower_is_better: bool) -> Interval | None:
+def over_repetitions(
+    first: Array, second: Array, timed: bool, lower_is_better: bool
+) -> Interval | None:
     """`unpaired` for a measure, whose readings may be coarse and whose runs may be disturbed."""
     values = np.concatenate([first, second])
     interval = unpaired(first, second, tick(values, np.diff(np.sort(values)), timed))
     return interval and _with_slow_runs(interval, first, second, lower_is_better)
 
 
-def _with_slow_runs(interval: Interval, first: Array, second: Array, lower_is_better: bool) -> Interval:
+def _with_slow_runs(
+    interval: Interval, first: Array, second: Array, lower_is_better: bool
+) -> Interval:
     """Allows for slow runs that strike both sides alike, but are so rare that a sample may have none.
 
     They multiply both means by one factor, and so their difference: one of times grows, and one of throughputs
@@ -93,7 +115,10 @@ def _with_slow_runs(interval: Interval, first: Array, second: Array, lower_is_be
     means, medians = (np.array([middle(first), middle(second)]) for middle in (np.mean, np.median))
     # The slow runs that one side has may be those that the other has missed.
     seen = min((means / medians).max(), _SLOW_RUN) if medians.all() else 1
-    difference, disturbed = float(means[0] - means[1]), float((medians[0] - medians[1]) * (seen + unseen))
+    difference, disturbed = (
+        float(means[0] - means[1]),
+        float((medians[0] - medians[1]) * (seen + unseen)),
+    )
     if difference > 0:
         return Interval(low, max(high + difference * unseen, disturbed), p)
     return Interval(min(low + difference * unseen, disturbed), high, p)
@@ -115,7 +140,9 @@ def _resample_count(observations: int) -> int:
     return 9999 if observations <= 5000 else 1999
 
 
-def _mean(values: Array, groups: Array, step: float, random: np.random.Generator, times: int = 0) -> _Mean:
+def _mean(
+    values: Array, groups: Array, step: float, random: np.random.Generator, times: int = 0
+) -> _Mean:
     estimate, sizes = float(values.mean()), np.bincount(groups).astype(float)
     residuals, count = np.bincount(groups, values - estimate), len(sizes)
     # In order of value, so that the order in which the runs were imported does not matter.
@@ -127,10 +154,14 @@ def _mean(values: Array, groups: Array, step: float, random: np.random.Generator
     unseen = 2 * (step / count) ** 2
     variance = float((count - 1) * left_out.var()) + unseen
     columns = np.stack([sizes, residuals, sizes**2, sizes * residuals, residuals**2], axis=1)
-    sums = np.concatenate([block @ columns for block in resamples(count, times or _resample_count(count), random)])
+    sums = np.concatenate(
+        [block @ columns for block in resamples(count, times or _resample_count(count), random)]
+    )
     size, total, size_size, size_residual, residual_residual = sums.T
     deviations = total / size
-    spread = np.maximum(residual_residual - 2 * deviations * size_residual + deviations**2 * size_size, 0)
+    spread = np.maximum(
+        residual_residual - 2 * deviations * size_residual + deviations**2 * size_size, 0
+    )
     variances = spread / size**2 * count / (count - 1) + _DAMPING * variance / count + unseen
     return _Mean(estimate, variance, count - 1, deviations, variances)
 
@@ -138,7 +169,11 @@ def _mean(values: Array, groups: Array, step: float, random: np.random.Generator
 def _interval(mean: _Mean, size: float) -> Interval:
     error, times = mean.variance**0.5, len(mean.deviations)
     if error <= TIE * size:
-        return Interval(mean.estimate, mean.estimate, 1.0 if abs(mean.estimate) <= TIE * size else 2 / (times + 1))
+        return Interval(
+            mean.estimate,
+            mean.estimate,
+            1.0 if abs(mean.estimate) <= TIE * size else 2 / (times + 1),
+        )
     pivots, observed = np.sort(mean.deviations / np.sqrt(mean.variances)), mean.estimate / error
     tail, student = round((1 - LEVEL) / 2 * (times + 1)), stdtrit(mean.freedom, (1 + LEVEL) / 2)
     low = mean.estimate - error * max(student, pivots[-tail])

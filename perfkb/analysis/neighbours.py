@@ -27,7 +27,10 @@ class Forest:
     def __init__(self, features: Array, is_text: Array, targets: Array, groups: Array) -> None:
         random, state = np.random.default_rng(0), np.random.RandomState(0)
         known = (column[~np.isnan(column)] for column in features.T)
-        self._known = [(_commonest if text else np.sort)(column) for column, text in zip(known, is_text, strict=True)]
+        self._known = [
+            (_commonest if text else np.sort)(column)
+            for column, text in zip(known, is_text, strict=True)
+        ]
         self._is_text, self._groups = is_text, groups
         ranks, targets, count = self._ranks(features), _principal(targets), groups.max() + 1
         self._trees: list[tuple[ExtraTreeRegressor, Array, Array]] = []
@@ -35,8 +38,12 @@ class Forest:
             for _ in range(TREES):
                 seen = random.permutation(count) < max(1, int(_BAG * count))
                 bag = random.permutation(np.flatnonzero(seen[groups]))[:_LARGEST_BAG]
-                tree = ExtraTreeRegressor(max_features=1 / 3, min_samples_leaf=2, random_state=state)
-                leaves = tree.fit(ranks[bag], targets[bag], check_input=False).tree_.apply(ranks[bag])
+                tree = ExtraTreeRegressor(
+                    max_features=1 / 3, min_samples_leaf=2, random_state=state
+                )
+                leaves = tree.fit(ranks[bag], targets[bag], check_input=False).tree_.apply(
+                    ranks[bag]
+                )
                 self._trees.append((tree.tree_, _members(leaves, bag), seen))
 
     def weights(self, features: Array, own: Array | None = None) -> csr_array:
@@ -51,7 +58,9 @@ class Forest:
         shares = _shares(_shares(found >= 0).reshape(len(ranks), -1))
         columns, kept = found.reshape(shares.shape), shares > 0
         starts = np.append(0, np.cumsum(kept.sum(axis=1)))
-        weights = csr_array((shares[kept], columns[kept], starts), shape=(len(ranks), len(self._groups)))
+        weights = csr_array(
+            (shares[kept], columns[kept], starts), shape=(len(ranks), len(self._groups))
+        )
         # Transposing twice sorts the columns in linear time, after which repeated neighbours are merged.
         weights = weights.tocsc().tocsr()
         weights.sum_duplicates()
@@ -67,7 +76,9 @@ class Forest:
             if is_text:
                 columns += [np.isnan(column), *(column == known[:, None])]
             else:
-                middle = (np.searchsorted(known, column) + np.searchsorted(known, column, "right")) / 2
+                middle = (
+                    np.searchsorted(known, column) + np.searchsorted(known, column, "right")
+                ) / 2
                 columns.append(np.where(np.isnan(column), -0.25, middle / max(1, len(known))))
         return np.stack(columns, axis=1, dtype=np.float32)
 
@@ -97,4 +108,6 @@ def _members(leaves: Array, bag: Array) -> Array:
 
 def _shares(amounts: Array) -> Array:
     """Along the last axis; all 0 where there is nothing to share."""
-    return np.asarray(amounts / np.maximum(np.einsum("...i->...", amounts, dtype=float)[..., None], 1e-300))
+    return np.asarray(
+        amounts / np.maximum(np.einsum("...i->...", amounts, dtype=float)[..., None], 1e-300)
+    )

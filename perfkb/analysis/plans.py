@@ -30,7 +30,9 @@ class Clock(NamedTuple):
     @property
     def cautious(self) -> "Clock":
         """A run that was only just solved says little for the next instance, so the long ones count less."""
-        return self._replace(gains=self.gains * (1 - _CAUTION * np.sqrt(self.seconds / self.cutoff)))
+        return self._replace(
+            gains=self.gains * (1 - _CAUTION * np.sqrt(self.seconds / self.cutoff))
+        )
 
 
 class Ends(NamedTuple):
@@ -60,10 +62,16 @@ class Runs(NamedTuple):
         return Runs(self.q[cells], self.times[cells], self.clock)
 
     def finish(self, instances: Array, ends: Ends) -> Array:
-        return np.asarray(np.where(ends.presolved, 0, self.times[instances, ends.algorithm]) + ends.delay)
+        return np.asarray(
+            np.where(ends.presolved, 0, self.times[instances, ends.algorithm]) + ends.delay
+        )
 
     def worth(self, instances: Array, ends: Ends) -> Array:
-        return self.clock.gain(self.finish(instances, ends)) if self.clock else self.q[instances, ends.algorithm]
+        return (
+            self.clock.gain(self.finish(instances, ends))
+            if self.clock
+            else self.q[instances, ends.algorithm]
+        )
 
 
 class Plans(NamedTuple):
@@ -93,7 +101,10 @@ class Planner:
     def slices(self, weights: csr_array, ends: Array) -> Array:
         """What to put before runs that would end at these times, one for each weight. Shortest first, greedily."""
         clock, count = self._runs.clock, weights.shape[0]
-        first, rows = np.full((count, len(self._lengths)), NONE), np.repeat(np.arange(count), np.diff(weights.indptr))
+        first, rows = (
+            np.full((count, len(self._lengths)), NONE),
+            np.repeat(np.arange(count), np.diff(weights.indptr)),
+        )
         if not (clock and len(self._lengths)):
             return first
         unsolved, starts = weights.copy(), np.full(count, self._delay, float)
@@ -101,15 +112,25 @@ class Planner:
         for at, length in enumerate(self._lengths):
             later = unsolved.data * clock.gain(ends + (starts + length)[rows])
             # A run in this slice also waits for the earlier ones, which costs it at most what it costs an instant run.
-            lost = later + unsolved.data * (clock.gain(np.array(self._delay)) - clock.gain(starts))[rows]
-            displaced = csr_array((lost, weights.indices, weights.indptr), weights.shape) @ self._within[at]
-            values = unsolved @ self._early[at] - displaced + np.bincount(rows, later, count)[:, None]
+            lost = (
+                later
+                + unsolved.data * (clock.gain(np.array(self._delay)) - clock.gain(starts))[rows]
+            )
+            displaced = (
+                csr_array((lost, weights.indices, weights.indptr), weights.shape) @ self._within[at]
+            )
+            values = (
+                unsolved @ self._early[at] - displaced + np.bincount(rows, later, count)[:, None]
+            )
             helps = values.max(axis=1) > np.bincount(rows, now, count) * (1 + 1e-9)
             first[helps, at] = first_best_of_rows(values[helps])
             starts[helps] += length
             changed = np.flatnonzero(helps[rows])
             stays = 1 - self._within[at][weights.indices[changed], first[rows[changed], at]]
-            now[changed], unsolved.data[changed] = later[changed] * stays, unsolved.data[changed] * stays
+            now[changed], unsolved.data[changed] = (
+                later[changed] * stays,
+                unsolved.data[changed] * stays,
+            )
         return first
 
 

@@ -37,7 +37,9 @@ class _Node(NamedTuple):
     bound: float
 
 
-def best_portfolios(q: Array, sizes: Sequence[int], including: Sequence[int], seconds: float) -> Iterator[Portfolio]:
+def best_portfolios(
+    q: Array, sizes: Sequence[int], including: Sequence[int], seconds: float
+) -> Iterator[Portfolio]:
     """One portfolio for each of the ascending `sizes`. `q` is algorithms by instances, and higher is better."""
     floor = q[list(including)].max(axis=0) if including else q.min(axis=0)
     contested = q.max(axis=0) > floor
@@ -77,7 +79,9 @@ class _Search:
         while stack and not self.budget.is_spent:
             if self._may_win((node := stack.pop()).bound):
                 stack += self._expand(node, _STEPS)
-        return max((node.bound - self.value for node in stack if self._may_win(node.bound)), default=0.0)
+        return max(
+            (node.bound - self.value for node in stack if self._may_win(node.bound)), default=0.0
+        )
 
     def _may_win(self, bound: float | Array) -> bool | Array:
         return bound > self.value + self.least_step
@@ -111,9 +115,15 @@ class _Search:
     def _exchange(self) -> None:
         """Replaces one member at a time while that helps."""
         at = failures = 0
-        while failures < len(self.best) and self._may_win(self.ceiling) and not self.budget.is_spent:
+        while (
+            failures < len(self.best) and self._may_win(self.ceiling) and not self.budget.is_spent
+        ):
             at = (at + 1) % len(self.best)
-            failures = 0 if self._offer(self._completed(self.best[:at] + self.best[at + 1 :])) else failures + 1
+            failures = (
+                0
+                if self._offer(self._completed(self.best[:at] + self.best[at + 1 :]))
+                else failures + 1
+            )
 
     def _expand(self, node: _Node, steps: int) -> list[_Node]:
         """The node's children, the most promising last; none if it is settled."""
@@ -134,20 +144,34 @@ class _Search:
             self._offer([*chosen, *candidates[hopeful].tolist()])
             return []
         candidates, gains = candidates[hopeful], gains[hopeful]
-        prices, surpluses = self._tightened(node._replace(candidates=candidates), gains, (cover, reach), steps)
+        prices, surpluses = self._tightened(
+            node._replace(candidates=candidates), gains, (cover, reach), steps
+        )
         limits = np.minimum(limits[hopeful], _limits(prices, surpluses, places))
         order = np.argsort(-surpluses, kind="stable")
         order = order[self._may_win(limits[order])]
         if not len(order):
             return []
         first, others = int(candidates[order[0]]), candidates[order[1:]]
-        without = min(prices.sum() + surpluses[order[1 : places + 1]].sum(), limits[order[1:]].max(initial=0))
-        return [_Node(chosen, others, prices, without), _Node([*chosen, first], others, prices, limits[order[0]])]
+        without = min(
+            prices.sum() + surpluses[order[1 : places + 1]].sum(), limits[order[1:]].max(initial=0)
+        )
+        return [
+            _Node(chosen, others, prices, without),
+            _Node([*chosen, first], others, prices, limits[order[0]]),
+        ]
 
-    def _tightened(self, node: _Node, gains: Array, between: tuple[Array, Array], steps: int) -> tuple[Array, Array]:
+    def _tightened(
+        self, node: _Node, gains: Array, between: tuple[Array, Array], steps: int
+    ) -> tuple[Array, Array]:
         """The prices with the lowest bound that subgradient steps reach, and the surpluses at them."""
         places, (cover, reach) = self.size - len(node.chosen), between
-        prices, lowest, pace, direction = np.clip(node.prices, cover, reach), np.inf, 1.0, np.zeros_like(cover)
+        prices, lowest, pace, direction = (
+            np.clip(node.prices, cover, reach),
+            np.inf,
+            1.0,
+            np.zeros_like(cover),
+        )
         for _ in range(steps):
             surpluses = self._surpluses(gains, prices)
             top = np.argsort(-surpluses, kind="stable")[:places]
@@ -163,7 +187,11 @@ class _Search:
             direction = slope + 0.6 * direction
             if not self._may_win(lowest) or not direction.any() or self.budget.is_spent:
                 break
-            prices = np.clip(prices + pace * (bound - self.value) / (direction**2).sum() * direction, cover, reach)
+            prices = np.clip(
+                prices + pace * (bound - self.value) / (direction**2).sum() * direction,
+                cover,
+                reach,
+            )
         return kept
 
 

@@ -47,7 +47,9 @@ def _weighted_medians(q: Array, classes: Array) -> Array:
     for number in np.unique(classes):
         inside = classes == number
         rows = inside.any(axis=1)
-        merged[rows] += inside[rows].mean(axis=1) * np.nanmedian(np.where(inside, q, np.nan)[rows], axis=1)
+        merged[rows] += inside[rows].mean(axis=1) * np.nanmedian(
+            np.where(inside, q, np.nan)[rows], axis=1
+        )
     return merged
 
 

@@ -68,7 +68,9 @@ class _Search:
     def __init__(self, times: Array, cutoff: float, most: int, budget: Budget) -> None:
         self.times, self.cutoff, self.most, self.budget = times, cutoff * (1 + TIE), most, budget
         counts = (times <= cutoff).sum(axis=1)
-        instance = np.concatenate([np.argsort(row, kind="stable")[:n] for row, n in zip(times, counts, strict=True)])
+        instance = np.concatenate(
+            [np.argsort(row, kind="stable")[:n] for row, n in zip(times, counts, strict=True)]
+        )
         algorithm = np.repeat(np.arange(len(times)), counts)
         self.runs = _Runs(algorithm, instance, times[algorithm, instance])
         self.best, self.solved = np.full(len(times), UNUSED), 0
@@ -104,15 +106,22 @@ class _Search:
         slices = slices.copy()
         for at in np.argsort(slices, kind="stable")[np.count_nonzero(slices < 0) :]:
             length, slices[at] = slices[at], UNUSED
-            slices[at] = self.times[at, ~self._covered(slices) & (self.times[at] <= length)].max(initial=UNUSED)
+            slices[at] = self.times[at, ~self._covered(slices) & (self.times[at] <= length)].max(
+                initial=UNUSED
+            )
         return slices
 
     def _open(self, runs: _Runs, slices: Array) -> tuple[_Runs, Array, float, int]:
         """The runs that longer slices could still add, what each costs, the time left and the places left."""
         self.budget.spend(10 * len(runs.time) + 60_000)
-        left, places = self.cutoff - slices[slices > 0].sum(), self.most - np.count_nonzero(slices >= 0)
+        left, places = (
+            self.cutoff - slices[slices > 0].sum(),
+            self.most - np.count_nonzero(slices >= 0),
+        )
         longest = np.where(slices >= 0, slices + left, left if places else UNUSED)
-        runs = runs.where((runs.time <= longest[runs.algorithm]) & ~self._covered(slices)[runs.instance])
+        runs = runs.where(
+            (runs.time <= longest[runs.algorithm]) & ~self._covered(slices)[runs.instance]
+        )
         return runs, runs.time - np.maximum(slices, 0)[runs.algorithm], left, int(places)
 
     def _complete(self, runs: _Runs, slices: Array) -> None:
@@ -143,11 +152,16 @@ class _Search:
         if not hopeful.any():
             return []
         below = np.minimum(node.below, np.nextafter(longest, np.inf))
-        doubt = (shares * (1 - shares) + 1e-3) * (costs + 0.05) * (runs.time < below[runs.algorithm])
+        doubt = (
+            (shares * (1 - shares) + 1e-3) * (costs + 0.05) * (runs.time < below[runs.algorithm])
+        )
         at = np.argmax(doubt)
         here = np.arange(len(below)) == runs.algorithm[at]
         longer = _Node(np.where(here, runs.time[at], node.least), below, prices)
-        return [(bound, _Node(node.least, np.where(here, runs.time[at], below), prices)), (bound, longer)]
+        return [
+            (bound, _Node(node.least, np.where(here, runs.time[at], below), prices)),
+            (bound, longer),
+        ]
 
     def _rounded(self, least: Array, runs: _Runs, shares: Array) -> Array:
         """The slices that the relaxation took most often, as far as they fit."""
@@ -155,7 +169,10 @@ class _Search:
         for threshold in (0.9, 0.7, 0.5, 0.4, 0.3):
             longer = least.copy()
             np.maximum.at(longer, runs.algorithm[shares > threshold], runs.time[shares > threshold])
-            if longer[longer > 0].sum() <= self.cutoff and np.count_nonzero(longer >= 0) <= self.most:
+            if (
+                longer[longer > 0].sum() <= self.cutoff
+                and np.count_nonzero(longer >= 0) <= self.most
+            ):
                 slices = longer
         return slices
 
@@ -165,7 +182,10 @@ class _Search:
         """The lowest bound and its prices; for each run, the bound if a slice ends there, and how often one took it."""
         live = np.append(np.bincount(runs.instance, minlength=self.times.shape[1]) > 0, False)
         done, scale = self._covered(node.least).sum(), live.sum()
-        unused, positions = np.flatnonzero(node.least[runs.algorithm[runs.starts]] < 0), np.arange(len(costs))
+        unused, positions = (
+            np.flatnonzero(node.least[runs.algorithm[runs.starts]] < 0),
+            np.arange(len(costs)),
+        )
         prices, lowest, pace = node.prices, np.inf, 1.0
         direction, shares = np.zeros(len(prices)), np.zeros(len(costs))
         for step in range(steps):
@@ -181,7 +201,9 @@ class _Search:
                 lowest, kept, limits = bound, prices, bound + profits - displaced[runs.segment]
             else:
                 pace *= 0.97
-            ends = np.maximum.reduceat(np.where(profits == best[runs.segment], positions, -1), runs.starts)
+            ends = np.maximum.reduceat(
+                np.where(profits == best[runs.segment], positions, -1), runs.starts
+            )
             inside = positions <= np.where(taken, ends, -1)[runs.segment]
             shares += (inside - shares) * max(1 / (step + 1), 0.05)
             slope = np.bincount(runs.instance[inside], minlength=len(prices)) - 1.0 * live
@@ -192,5 +214,7 @@ class _Search:
             if not self._may_win(lowest) or not length or self.budget.is_spent:
                 break
             move = pace * (bound - self.solved) / length * direction
-            prices = np.append(np.clip(prices[:-1] - move[:-1], 0, 1), max(prices[-1] - scale * move[-1], 0))
+            prices = np.append(
+                np.clip(prices[:-1] - move[:-1], 0, 1), max(prices[-1] - scale * move[-1], 0)
+            )
         return lowest, kept, limits, shares

@@ -60,15 +60,23 @@ class Selector(NamedTuple):
     def plans(self, values: Array) -> Plans:
         """For instances with these values of the features of `steps`."""
         if self.forest is None:
-            return Plans(np.full((len(values), len(self.lengths)), NONE), np.repeat(self.fixed.main, len(values)))
+            return Plans(
+                np.full((len(values), len(self.lengths)), NONE),
+                np.repeat(self.fixed.main, len(values)),
+            )
         forest, planner = self.forest
         parts = (forest.weights(values[rows]) for rows in blocks(len(values), 50))
         return Plans(*map(np.concatenate, zip(*map(planner.plans, parts), strict=True)))
 
-    def ends(self, runs: Runs, features: Features, instances: Array, plans: Plans | None = None) -> Ends:
+    def ends(
+        self, runs: Runs, features: Features, instances: Array, plans: Plans | None = None
+    ) -> Ends:
         """What would have happened on these instances."""
         plans = plans or self.plans(features.of(self.steps, instances))
-        times, (costs, solves) = runs.part(instances, self.algorithms).times, features.spent(self.steps, instances)
+        times, (costs, solves) = (
+            runs.part(instances, self.algorithms).times,
+            features.spent(self.steps, instances),
+        )
         ends = after(plans.first, self.lengths, times, Ends.of(plans.main))
         solves &= runs.clock is not None
         ends = Ends(ends.algorithm, np.where(solves, 0, ends.delay) + costs, costs, solves)

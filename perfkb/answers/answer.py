@@ -58,7 +58,11 @@ class Answer:
     def without(self, usual: Mapping[str, Any]) -> "Answer":
         """Leaves out each of these columns in which every row has the usual value."""
         present = {name: value for name, value in usual.items() if name in self.columns}
-        omitted = {name: value for name, value in present.items() if all(row[name] == value for row in self.rows)}
+        omitted = {
+            name: value
+            for name, value in present.items()
+            if all(row[name] == value for row in self.rows)
+        }
         columns = [name for name in self.columns if name not in omitted]
         if not (omitted and columns):
             return self
@@ -104,14 +108,18 @@ class Answer:
     def as_model(self) -> "Model":
         if self.model is None:
             several = any(group.model for group in self.groups.values())
-            raise NoModel("this is one model per group, not one model" if several else "this is not a model")
+            raise NoModel(
+                "this is one model per group, not one model" if several else "this is not a model"
+            )
         return self.model
 
     def to_pandas(self) -> Any:
         try:
             import pandas
         except ImportError:
-            raise PerfkbError("to_pandas needs pandas", hint="Install it with: pip install pandas") from None
+            raise PerfkbError(
+                "to_pandas needs pandas", hint="Install it with: pip install pandas"
+            ) from None
         frame = pandas.DataFrame(self.rows, columns=list(self.columns))
         frame.attrs.update(self.context)
         return frame

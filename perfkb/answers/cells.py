@@ -43,7 +43,10 @@ def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
         while decimals > 3 and all(round(size, decimals - 1) == size for size in sizes):
             decimals -= 1
     least = 10.0 ** (1 - decimals) if decimals else 0
-    if sum(size < least and round(size, decimals) != size for size in sizes) > len(sizes) / 4 and max(sizes) < 10:
+    if (
+        sum(size < least and round(size, decimals) != size for size in sizes) > len(sizes) / 4
+        and max(sizes) < 10
+    ):
         least = math.inf
 
     def spelled(number: Any) -> str:
@@ -51,7 +54,9 @@ def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
             return str(number)
         if not number:
             return f"{0:.{decimals}f}"
-        fixed = abs(number) < 1e15 and (abs(number) >= least or (least < 1 and round(number, decimals) == number))
+        fixed = abs(number) < 1e15 and (
+            abs(number) >= least or (least < 1 and round(number, decimals) == number)
+        )
         return f"{number:.{decimals}f}" if fixed else f"{float(number):.3e}"
 
     return spelled
@@ -82,13 +87,26 @@ def _setting(value: Any) -> str:
 
 
 def text_columns(
-    names: Sequence[str], rows: Sequence[dict[str, Any]], most: int | None = None, exact: bool = False
+    names: Sequence[str],
+    rows: Sequence[dict[str, Any]],
+    most: int | None = None,
+    exact: bool = False,
 ) -> list[TextColumn]:
     columns = []
     for name in names:
         values = [row[name] for row in rows]
-        kinds = {type(value) for value in {type(value): value for value in values}.values() if is_number(value)}
-        spelled = _setting if exact else number_format([value for value in values if type(value) in kinds])
-        cells = [spelled(value) if type(value) in kinds else cell_text(value, most) for value in values]
+        kinds = {
+            type(value)
+            for value in {type(value): value for value in values}.values()
+            if is_number(value)
+        }
+        spelled = (
+            _setting
+            if exact
+            else number_format([value for value in values if type(value) in kinds])
+        )
+        cells = [
+            spelled(value) if type(value) in kinds else cell_text(value, most) for value in values
+        ]
         columns.append(TextColumn(printable(name), bool(kinds), cells))
     return columns

@@ -27,7 +27,9 @@ class Shown(Protocol):
 def table_text(answer: Shown, room: int | None, rule: str = "─") -> str:
     if not answer.rows:
         return "(no rows)"
-    return "\n".join(table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule))
+    return "\n".join(
+        table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule)
+    )
 
 
 def as_text(answer: Shown, room: int | None = None) -> str:
@@ -41,11 +43,16 @@ def as_html(answer: Shown) -> str:
     sides = ["right" if column.numeric else "left" for column in columns]
 
     def line(tag: str, texts: tuple[str, ...]) -> str:
-        cells = (f'<{tag} style="text-align:{s}">{escape(t)}</{tag}>' for s, t in zip(sides, texts, strict=True))
+        cells = (
+            f'<{tag} style="text-align:{s}">{escape(t)}</{tag}>'
+            for s, t in zip(sides, texts, strict=True)
+        )
         return f"<tr>{''.join(cells)}</tr>"
 
     head = line("th", tuple(column.name for column in columns))
-    body = "\n".join(line("td", row) for row in zip(*(column.cells for column in columns), strict=True))
+    body = "\n".join(
+        line("td", row) for row in zip(*(column.cells for column in columns), strict=True)
+    )
     caption = escape(printable(answer.caption)).replace("\n", "<br>")
     # The classes keep MathJax away from names with a dollar sign.
     return (

@@ -13,17 +13,24 @@ _NARROWEST = 20
 
 def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "─") -> Iterator[str]:
     """A table too wide for the `room` is turned on its side if it has one row, and else continues in a second block."""
-    columns = [column._replace(cells=[cell.expandtabs(4) for cell in column.cells]) for column in columns]
+    columns = [
+        column._replace(cells=[cell.expandtabs(4) for cell in column.cells]) for column in columns
+    ]
     widths = [max(map(_width, [column.name, *column.cells])) for column in columns]
     if room is None or _total(widths) <= room:
         yield from _block(columns, widths, rule)
         return
-    least = [width if c.numeric else min(width, _NARROWEST) for c, width in zip(columns, widths, strict=True)]
+    least = [
+        width if c.numeric else min(width, _NARROWEST)
+        for c, width in zip(columns, widths, strict=True)
+    ]
     if len(columns[0].cells) == 1 and len(columns) > 2:
         names, values = [column.name for column in columns], [column.cells[0] for column in columns]
         left = min(max(map(_width, names)), room // 2)
         numbers = [_width(column.cells[0]) for column in columns if column.numeric]
-        yield from _rows([names, values], [left, max(room - left - len(_GAP), 2, *numbers)], [False, False])
+        yield from _rows(
+            [names, values], [left, max(room - left - len(_GAP), 2, *numbers)], [False, False]
+        )
         return
     for number, chosen in enumerate(_blocks(columns, least, room)):
         if number:
@@ -41,7 +48,11 @@ def wrapped(text: str, room: int | None) -> list[str]:
             while fits > 1 and _width(line[:fits]) > room:
                 fits -= 1
             space = line.rfind(" ", 1, fits + 1)
-            joints = [found.end() for found in re.finditer(r"[-_/*,;=]", line[:fits]) if found.end() > fits // 2]
+            joints = [
+                found.end()
+                for found in re.finditer(r"[-_/*,;=]", line[:fits])
+                if found.end() > fits // 2
+            ]
             end = space if space > 0 else joints[-1] if joints else fits
             lines.append(line[:end].rstrip())
             line = line[end:].lstrip(" ")
@@ -90,8 +101,12 @@ def _block(columns: Sequence[TextColumn], widths: Sequence[int], rule: str) -> I
     yield from _rows([column.cells for column in columns], widths, numeric)
 
 
-def _rows(columns: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> Iterator[str]:
-    template = _GAP.join(f"{{:{'>' if flush else '<'}{width}}}" for width, flush in zip(widths, right, strict=True))
+def _rows(
+    columns: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]
+) -> Iterator[str]:
+    template = _GAP.join(
+        f"{{:{'>' if flush else '<'}{width}}}" for width, flush in zip(widths, right, strict=True)
+    )
     total = _total(widths)
     for row in zip(*columns, strict=True):
         line = template.format(*row)

@@ -40,7 +40,11 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     from perfkb.measuring.active import Explorer
     from perfkb.measuring.choosing import round_size
 
-    request, most, goal = campaign.request, campaign.affordable or 0, campaign.request.goal or "model"
+    request, most, goal = (
+        campaign.request,
+        campaign.affordable or 0,
+        campaign.request.goal or "model",
+    )
     explorer = Explorer(campaign.space, options_of(campaign.space), goal, most, request.seed)
     while True:
         with reading(path) as store:
@@ -49,10 +53,21 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
             return
         if not (ranked := _best_first(scored)):
             hint = "Mend the command, the metric or the cutoff, and start again with --replace."
-            raise PerfkbError(f"none of {counted(len(scored), 'configuration')} has a score to learn from", hint=hint)
-        logging.getLogger("perfkb.progress").debug("Learning from %s", counted(len(scored), "configuration"))
-        size = min(most - len(scored), max(round_size(goal, len(scored)), math.ceil(request.jobs / campaign.cost)))
-        sign, scores = 1 if ranked[0].score <= ranked[-1].score else -1, np.array([each.score for each in scored])
+            raise PerfkbError(
+                f"none of {counted(len(scored), 'configuration')} has a score to learn from",
+                hint=hint,
+            )
+        logging.getLogger("perfkb.progress").debug(
+            "Learning from %s", counted(len(scored), "configuration")
+        )
+        size = min(
+            most - len(scored),
+            max(round_size(goal, len(scored)), math.ceil(request.jobs / campaign.cost)),
+        )
+        sign, scores = (
+            1 if ranked[0].score <= ranked[-1].score else -1,
+            np.array([each.score for each in scored]),
+        )
         # More threads would change the rounding, and would still be spinning when the next run starts.
         with threadpool_limits(1):
             chosen = explorer.choose([each.configuration for each in scored], scores, sign, size)
@@ -67,7 +82,9 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
 
     def distinct(name: str) -> list[str]:
         column = fields[name].column
-        return store.workspace.column(f"select distinct {column} from {runs} where {column} is not null")
+        return store.workspace.column(
+            f"select distinct {column} from {runs} where {column} is not null"
+        )
 
     processors = sorted(distinct("processor"))
     first = [
@@ -76,10 +93,15 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         ("machine", f"{some(sorted(distinct('machine')))} ({'; '.join(processors)})"),
     ]
     if request.goal == "best":
-        first += [("best measured", f"{b.name} ({b.score:,.7g})") for b in _best_first(_scores(store, campaign))[:1]]
+        first += [
+            ("best measured", f"{b.name} ({b.score:,.7g})")
+            for b in _best_first(_scores(store, campaign))[:1]
+        ]
     notes = ["The runs were made on different processors."] * (len(processors) > 1)
     for name in campaign.judge.metrics:
-        lacking = f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
+        lacking = (
+            f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
+        )
         if count := store.workspace.value(lacking):
             notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
     if distinct("output"):
@@ -87,7 +109,9 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         notes.append(f"What went wrong: perfkb sql {shlex.quote(failures)}")
     scope = f"from {spell_name(dataset.name)}"
     questions = f"rank {scope} top 5" + f"; learn {scope}" * bool(campaign.space.options)
-    whole = contents.description(store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"])
+    whole = contents.description(
+        store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"]
+    )
     rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]
     return Answer.of(whole.columns, rows, whole.basis)
 
@@ -97,7 +121,9 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     request = campaign.request
     using = parse_expression(request.using) if request.using else None
     scope = Scope(store, Clauses(Named(request.name), using))
-    performances = Performances(scope, (), [*map(Named, campaign.instances)], "order", gaps=True, policy="refuse")
+    performances = Performances(
+        scope, (), [*map(Named, campaign.instances)], "order", gaps=True, policy="refuse"
+    )
     q, score = performances.columns.q, performances.columns.score
     settings = stored_settings(store, scope.dataset)
     rows = store.workspace.rows(
@@ -114,4 +140,7 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
 
 
 def _best_first(scored: list[_Scored]) -> list[_Scored]:
-    return sorted((each for each in scored if math.isfinite(each.score)), key=lambda each: -each.quantification)
+    return sorted(
+        (each for each in scored if math.isfinite(each.score)),
+        key=lambda each: -each.quantification,
+    )

@@ -17,7 +17,16 @@ from perfkb.measuring.executors import Executor, Local
 from perfkb.measuring.identity import agreed
 from perfkb.measuring.journal import journal_of
 from perfkb.measuring.outcomes import Outcome
-from perfkb.measuring.planned_runs import Key, Planned, Run, keyed, name_of, plan, restored, stored_runs
+from perfkb.measuring.planned_runs import (
+    Key,
+    Planned,
+    Run,
+    keyed,
+    name_of,
+    plan,
+    restored,
+    stored_runs,
+)
 from perfkb.measuring.process import require_support
 from perfkb.measuring.progress import Progress
 from perfkb.measuring.recording import Recorder
@@ -50,12 +59,21 @@ class Conductor:
             continues = agreed(store, self._campaign)[1]
         runs, later = self._first_runs(continues)
         rows = [
-            (name_of(run.configuration, self._campaign.space), *run[1:], shlex.join(self._campaign.words(run)))
+            (
+                name_of(run.configuration, self._campaign.space),
+                *run[1:],
+                shlex.join(self._campaign.words(run)),
+            )
             for run in runs
         ]
-        notes = [self._announcement(len(runs) + later), "This was a dry run: nothing was run or stored."]
+        notes = [
+            self._announcement(len(runs) + later),
+            "This was a dry run: nothing was run or stored.",
+        ]
         notes[1:1] = [f"The results will decide on {counted(later, 'more run')}."] * bool(later)
-        return Answer.of(("algorithm", "instance", "repetition", "command"), rows, Basis().noting(*notes))
+        return Answer.of(
+            ("algorithm", "instance", "repetition", "command"), rows, Basis().noting(*notes)
+        )
 
     def measure(self) -> Answer:
         campaign = self._campaign
@@ -64,8 +82,13 @@ class Conductor:
                 identity, continues = agreed(store, campaign)
             recorder = Recorder(self._path, campaign, identity, journal, continues)
             if self._request.using:
-                trial = Run(Planned(campaign.configurations[0], campaign.instances[0], 1), Outcome("solved", None, {}))
-                recorder.rehearse(trial, lambda store: Scope(store, Clauses(Named(self._request.name))).criterion)
+                trial = Run(
+                    Planned(campaign.configurations[0], campaign.instances[0], 1),
+                    Outcome("solved", None, {}),
+                )
+                recorder.rehearse(
+                    trial, lambda store: Scope(store, Clauses(Named(self._request.name))).criterion
+                )
             recorder.recover()
             runs, later = self._first_runs(continues)
             _LOG.info("%s", self._announcement(len(runs) + later))
@@ -79,7 +102,12 @@ class Conductor:
                 recorder.save()
                 if progress.done:
                     again = "The same command" + ", without --replace," * self._request.replace
-                    _LOG.info("Stopped with %s of %s runs saved. %s goes on.", progress.done, progress.total, again)
+                    _LOG.info(
+                        "Stopped with %s of %s runs saved. %s goes on.",
+                        progress.done,
+                        progress.total,
+                        again,
+                    )
                 raise
         with reading(self._path) as store:
             return summary(store, campaign, progress.done)
@@ -90,15 +118,28 @@ class Conductor:
         if continues:
             with reading(self._path) as store:
                 statuses = stored_runs(store, store.dataset(self._request.name))
-        done = {key for key, status in statuses.items() if not (self._request.retry and status == "crash")}
+        done = {
+            key
+            for key, status in statuses.items()
+            if not (self._request.retry and status == "crash")
+        }
         if campaign.affordable is None:
             return self._plan(campaign.configurations, done), 0
-        begun = filter(None, (restored(each, campaign.space) for each in dict.fromkeys(key[0] for key in statuses)))
-        configurations = [*keyed([*begun, *campaign.configurations]).values()][: campaign.affordable]
-        return self._plan(configurations, done), (campaign.affordable - len(configurations)) * campaign.cost
+        begun = filter(
+            None,
+            (restored(each, campaign.space) for each in dict.fromkeys(key[0] for key in statuses)),
+        )
+        configurations = [*keyed([*begun, *campaign.configurations]).values()][
+            : campaign.affordable
+        ]
+        return self._plan(configurations, done), (
+            campaign.affordable - len(configurations)
+        ) * campaign.cost
 
     def _plan(self, configurations: Sequence[Configuration], done: set[Key]) -> list[Planned]:
-        return plan(configurations, self._campaign.instances, self._request.repeat, done, self._request.seed)
+        return plan(
+            configurations, self._campaign.instances, self._request.repeat, done, self._request.seed
+        )
 
     def _run(self, runs: Sequence[Planned], recorder: Recorder, progress: Progress) -> None:
         with closing(self._executor.run(self._campaign.jobs(runs))) as results:
@@ -111,13 +152,20 @@ class Conductor:
     def _announcement(self, left: int) -> str:
         campaign, strategy = self._campaign, self._campaign.strategy
         if campaign.affordable:
-            strategy += ", then chosen " + ("to find the best" if self._request.goal == "best" else "for the model")
+            strategy += ", then chosen " + (
+                "to find the best" if self._request.goal == "best" else "for the model"
+            )
         configurations = campaign.affordable or len(campaign.configurations)
         total = configurations * campaign.cost
         factors = [counted(configurations, "configuration") + f" ({strategy})" * bool(strategy)]
-        factors += [counted(len(campaign.instances), "instance"), counted(self._request.repeat, "repetition")]
+        factors += [
+            counted(len(campaign.instances), "instance"),
+            counted(self._request.repeat, "repetition"),
+        ]
         done = f" {total - left:,} are done, {left:,} to go." if left < total else ""
-        advice = " For fewer, give a --budget." * (left > _MANY and configurations > SMALL and not self._request.budget)
+        advice = " For fewer, give a --budget." * (
+            left > _MANY and configurations > SMALL and not self._request.budget
+        )
         return f"{counted(total, 'run')}: {' x '.join(factors)}.{done}{advice}"
 
 

@@ -16,8 +16,14 @@ _ROOM_FOR_NAMES = 90
 def datasets(store: Store) -> Answer:
     found = map(store.dataset, store.dataset_names())
     rows = [(d.name, *_sizes(store, d).values(), plain(d.cutoff), d.criterion) for d in found]
-    note = f"Datasets in {store.path}" + ("" if store.path.exists() else ", which does not exist yet")
-    return Answer.of(("dataset", "algorithms", "instances", "runs", "cutoff", "criterion"), rows, Basis().noting(note))
+    note = f"Datasets in {store.path}" + (
+        "" if store.path.exists() else ", which does not exist yet"
+    )
+    return Answer.of(
+        ("dataset", "algorithms", "instances", "runs", "cutoff", "criterion"),
+        rows,
+        Basis().noting(note),
+    )
 
 
 def description(
@@ -33,14 +39,22 @@ def description(
     gaps = sizes["algorithms"] * sizes["instances"] - pairs
     rows = [*first]
     for owner in ("algorithm", "instance"):
-        names = workspace.column(f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}")
+        names = workspace.column(
+            f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}"
+        )
         while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
             names.pop()
         count = sizes[f"{owner}s"]
-        rows.append((f"{owner}s", f"{count:,}: {', '.join(names)}{', ...' if count > len(names) else ''}"))
+        rows.append(
+            (f"{owner}s", f"{count:,}: {', '.join(names)}{', ...' if count > len(names) else ''}")
+        )
     policy = f"`missing {dataset.missing}` applies" if dataset.missing else "`check` lists them"
     rows += [
-        ("runs", f"{sizes['runs']:,}: " + ", ".join(f"{count:,} {status}" for status, count in statuses.items())),
+        (
+            "runs",
+            f"{sizes['runs']:,}: "
+            + ", ".join(f"{count:,} {status}" for status, count in statuses.items()),
+        ),
         ("missing runs", f"{gaps:,}; {policy}" if gaps else "none"),
         ("cutoff", f"{spell_number(dataset.cutoff)} s" if dataset.cutoff else "none"),
         ("criterion", dataset.criterion or "none: say which way is better with `using`"),
@@ -54,8 +68,12 @@ def description(
         ("instance attributes", "instance", ("attribute", "derived")),
         ("features", "instance", ("feature",)),
     ):
-        rows.append((label, some(dataset.fields_of(owner, *roles), 40 if label == "options" else 12)))
-    files = workspace.column("select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id)
+        rows.append(
+            (label, some(dataset.fields_of(owner, *roles), 40 if label == "options" else 12))
+        )
+    files = workspace.column(
+        "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
+    )
     rows.append(("sources", some(files, 5)))
     basis = Basis(
         dataset.name,
@@ -64,11 +82,19 @@ def description(
         instances=sizes["instances"],
         algorithms=sizes["algorithms"],
         notes=tuple(notes),
-        details={"criterion": dataset.criterion, "runs": sizes["runs"], "statuses": statuses, "gaps": gaps},
+        details={
+            "criterion": dataset.criterion,
+            "runs": sizes["runs"],
+            "statuses": statuses,
+            "gaps": gaps,
+        },
     )
     return Answer.of(("property", "value"), [row for row in rows if row[1]], basis)
 
 
 def _sizes(store: Store, dataset: Dataset) -> dict[str, int]:
     owners = ("algorithm", "instance", "run")
-    return {f"{owner}s": store.workspace.value(f"select count(*) from {dataset.table(owner)}") for owner in owners}
+    return {
+        f"{owner}s": store.workspace.value(f"select count(*) from {dataset.table(owner)}")
+        for owner in owners
+    }

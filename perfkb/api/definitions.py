@@ -42,7 +42,9 @@ class Criteria(Verbs):
         def change(store: Store) -> str:
             criterion = parse_criterion(text)
             if criterion.name in built_in():
-                raise PerfkbError(f"'{criterion.name}' is a built-in criterion", hint="Choose another name.")
+                raise PerfkbError(
+                    f"'{criterion.name}' is a built-in criterion", hint="Choose another name."
+                )
             if all(criterion.parameters.values()):
                 call = Call(criterion.name, (), {}, criterion.score.span)
                 applied = apply(call, criterion_texts(store) | {criterion.name: text})
@@ -60,7 +62,11 @@ class Criteria(Verbs):
         with reading(self.path) as store:
             criteria = [parse_criterion(text) for _, text in sorted(criterion_texts(store).items())]
         rows = [(c.name, [*c.parameters], c.description) for c in criteria]
-        return Answer.of(("criterion", "parameters", "description"), rows, Basis().noting("Criteria, for `using`"))
+        return Answer.of(
+            ("criterion", "parameters", "description"),
+            rows,
+            Basis().noting("Criteria, for `using`"),
+        )
 
     def show(self, name: str) -> str:
         """The criterion's TOML."""
@@ -82,8 +88,14 @@ class Questions(Verbs):
 
         def change(store: Store) -> str:
             question = parse_question(text)
-            if question.name in (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model")):
-                raise PerfkbError(f"'{question.name}' already names a built-in question, a function or a model")
+            if question.name in (
+                *Catalogue(store).built_in,
+                *FUNCTIONS,
+                *store.definitions("model"),
+            ):
+                raise PerfkbError(
+                    f"'{question.name}' already names a built-in question, a function or a model"
+                )
             known = [*(parameter.name for parameter in question.parameters), *VALUES]
             for name in check_select(store.workspace, text).parameters.difference(known):
                 raise unknown("parameter", name, known)
@@ -100,7 +112,9 @@ class Questions(Verbs):
             catalogue = Catalogue(store)
             questions = [catalogue[name] for name in catalogue.names()]
         rows = [(question.signature, question.description) for question in questions]
-        return Answer.of(("question", "description"), rows, Basis().noting("Questions, for `perfkb query`"))
+        return Answer.of(
+            ("question", "description"), rows, Basis().noting("Questions, for `perfkb query`")
+        )
 
     def show(self, name: str) -> str:
         """The question's file."""

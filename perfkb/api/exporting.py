@@ -23,7 +23,13 @@ KINDS = {"csv": "CSV", "parquet": "Parquet", "aslib": "an ASlib scenario"}
 
 class ExportVerbs(Verbs):
     def export(
-        self, dataset: str, file: File, *, to: str | None = None, replace: bool = False, private: bool = False
+        self,
+        dataset: str,
+        file: File,
+        *,
+        to: str | None = None,
+        replace: bool = False,
+        private: bool = False,
     ) -> Answer:
         """Writes a dataset as `csv`, `parquet` or `aslib`, whole or not at all.
 
@@ -38,7 +44,9 @@ class ExportVerbs(Verbs):
         target, kind = Path(file), _kind(os.fspath(file), to)
         destinations.check_export(target, kind == "aslib", replace)
         with reading(self.path) as whole, destinations.draft_of(target) as draft:
-            _check_criterion(whole, dataset, "Give it another with: perfkb import --as DATASET --using CRITERION")
+            _check_criterion(
+                whole, dataset, "Give it another with: perfkb import --as DATASET --using CRITERION"
+            )
             store, withheld = (whole, []) if private else _public(whole, dataset)
             found, notes = store.dataset(dataset), list[str]()
             runs = store.workspace.value(f"select count(*) from {found.table('run')}")
@@ -47,13 +55,24 @@ class ExportVerbs(Verbs):
             if kind == "aslib":
                 runs, notes = scenario.write(store, found, draft)
             else:
-                shutil.move(write_table(store.workspace, found, _definitions(store, found), kind == "parquet"), draft)
+                shutil.move(
+                    write_table(
+                        store.workspace, found, _definitions(store, found), kind == "parquet"
+                    ),
+                    draft,
+                )
                 if doubted := overruled(store, found):
-                    notes.append(f"The statuses are raw: `solved` includes {doubted}, which an import finds again.")
+                    notes.append(
+                        f"The statuses are raw: `solved` includes {doubted}, which an import finds again."
+                    )
         done = f"Wrote {counted(runs, 'run')} of {dataset} to {target}, as {KINDS[kind]}."
         if withheld:
-            notes.append(f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them.")
-        return Answer.one({"file": str(target), "format": kind, "runs": runs}, Basis().noting(done, *notes))
+            notes.append(
+                f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them."
+            )
+        return Answer.one(
+            {"file": str(target), "format": kind, "runs": runs}, Basis().noting(done, *notes)
+        )
 
 
 def _public(whole: Store, dataset: str) -> tuple[Store, list[str]]:
@@ -61,7 +80,9 @@ def _public(whole: Store, dataset: str) -> tuple[Store, list[str]]:
     store = PublicStore(whole.workspace, whole.path)
     withheld = [each.field.name for each in whole.dataset(dataset).fields if private_content(each)]
     if withheld:
-        _check_criterion(store, dataset, "It needs host names or raw output, which --private includes.")
+        _check_criterion(
+            store, dataset, "It needs host names or raw output, which --private includes."
+        )
     return store, list(dict.fromkeys(withheld))
 
 
@@ -72,7 +93,9 @@ def _check_criterion(store: Store, dataset: str, hint: str) -> None:
     try:
         Scope(store, Clauses(Named(dataset))).criterion  # noqa: B018 - compiling it is the check
     except PerfkbError as error:
-        raise PerfkbError(f"the criterion of '{dataset}' cannot go with it: {error.message}", hint=hint) from None
+        raise PerfkbError(
+            f"the criterion of '{dataset}' cannot go with it: {error.message}", hint=hint
+        ) from None
 
 
 def _kind(file: str, to: str | None) -> str:
@@ -80,7 +103,8 @@ def _kind(file: str, to: str | None) -> str:
         raise unknown("kind of export", to, KINDS)
     if file in ("", "-"):
         raise PerfkbError(
-            "an export needs the name of a file", hint='To print runs: perfkb sql "from runs" --format csv'
+            "an export needs the name of a file",
+            hint='To print runs: perfkb sql "from runs" --format csv',
         )
     suffix = Path(file).suffix.lower().removeprefix(".")
     kind = to or ("aslib" if not suffix or file.endswith(("/", os.sep)) else suffix)
@@ -97,5 +121,7 @@ def _definitions(store: Store, dataset: Dataset) -> dict[str, dict[str, str]]:
     while using and (name := criterion_called(using) or "") in stored:
         criteria[name] = stored.pop(name)
         using = parse_criterion(criteria[name]).alias
-    spaces = {name: body for name, body in store.definitions("space").items() if name == dataset.space}
+    spaces = {
+        name: body for name, body in store.definitions("space").items() if name == dataset.space
+    }
     return {"criteria": criteria, "spaces": spaces}

@@ -36,7 +36,11 @@ class Load:
     dry_run: bool = False
 
     def into(
-        self, store: Store, batches: list[Batch], attributes: Sequence[Table], plans: Sequence[Plan] = ()
+        self,
+        store: Store,
+        batches: list[Batch],
+        attributes: Sequence[Table],
+        plans: Sequence[Plan] = (),
     ) -> Answer:
         """Loads the batches, inside the caller's transaction, and describes the result."""
         loader, notes = Loader(store, self.name, self.merging, self.missing), []
@@ -53,18 +57,30 @@ class Load:
             self._describe(loader, table)
         earlier, dataset = loader.dataset, self._settled(loader.finish(), batches)
         store.update_dataset(dataset)
-        if self.space and self.space != earlier.space and (loader.algorithms.earlier or not batches):
+        if (
+            self.space
+            and self.space != earlier.space
+            and (loader.algorithms.earlier or not batches)
+        ):
             from perfkb.questions.stored_spaces import refuse_stranding
 
             refuse_stranding(store, self.name, self.space)
         if dataset.criterion:
             Scope(store, Clauses(Named(self.name))).criterion  # noqa: B018 - refuses one that does not fit the data
         merger = loader.merger
-        counts = {"already there": merger.skipped, "replaced": merger.replaced, "removed": merger.removed}
-        changed = ", ".join([f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)])
+        counts = {
+            "already there": merger.skipped,
+            "replaced": merger.replaced,
+            "removed": merger.removed,
+        }
+        changed = ", ".join(
+            [f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)]
+        )
         notes += loader.notes
         if doubted := overruled(store, dataset):
-            notes.append(f"Stored as solved, but not believed: {doubted}. `check` names the instances.")
+            notes.append(
+                f"Stored as solved, but not believed: {doubted}. `check` names the instances."
+            )
         if self.dry_run:
             notes.append("This was a dry run: nothing was stored.")
         description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))
@@ -82,9 +98,13 @@ class Load:
         owners = {"instance": loader.instances, "algorithm": loader.algorithms}
 
         def resolve(owner: str, names: Collection[str]) -> dict[str, str]:
-            return meant_by(owners[owner], names, self.merging.match if owner == "instance" else None)
+            return meant_by(
+                owners[owner], names, self.merging.match if owner == "instance" else None
+            )
 
-        found = read_descriptions(table, {owner: each.ids for owner, each in owners.items()}, resolve)
+        found = read_descriptions(
+            table, {owner: each.ids for owner, each in owners.items()}, resolve
+        )
         try:
             for attribute in found.attributes:
                 owners[found.owner].describe(attribute, self.merging.replace)

@@ -39,7 +39,9 @@ def run_import(path: Path, files: Sequence[Any], options: Options) -> Answer:
     if not (files or any(options[key] for key in ("attributes", "using", "missing", "space"))):
         raise PerfkbError("name a file to import")
     with ExitStack() as stack:
-        inputs, attributes = ([_input(file, stack) for file in each] for each in (files, options["attributes"]))
+        inputs, attributes = (
+            [_input(file, stack) for file in each] for each in (files, options["attributes"])
+        )
 
         def attempt(stated: Options) -> Answer:
             return _import(path, inputs, attributes, stated)
@@ -48,8 +50,13 @@ def run_import(path: Path, files: Sequence[Any], options: Options) -> Answer:
             if any(each.path == _FRAME for each in (*inputs, *attributes)):
                 return []
             names = (str(each.path) for each in inputs)
-            flags = flags_of({"as": stated["name"], **{key: stated[key] for key in stated if key != "name"}})
-            return [*(f"./{name}" if name.startswith("-") and name != "-" else name for name in names), *flags]
+            flags = flags_of(
+                {"as": stated["name"], **{key: stated[key] for key in stated if key != "name"}}
+            )
+            return [
+                *(f"./{name}" if name.startswith("-") and name != "-" else name for name in names),
+                *flags,
+            ]
 
         try:
             return attempt(options)
@@ -80,9 +87,17 @@ def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options:
         *(options[key] for key in ("cutoff", "using", "missing", "space", "dry_run")),
     )
     request, remembered = _for_dataset(_request(options), path, load, needs_dataset=not inputs)
-    stated = parse_plans(read_text(Path(options["plan"])), str(options["plan"])) if options["plan"] else []
+    stated = (
+        parse_plans(read_text(Path(options["plan"])), str(options["plan"]))
+        if options["plan"]
+        else []
+    )
     with Workspace() as workspace:
-        sources = [each for file in inputs for each in _sources(file, options["members"], workspace, request)]
+        sources = [
+            each
+            for file in inputs
+            for each in _sources(file, options["members"], workspace, request)
+        ]
         described = [each for file in attributes for each in _sources(file, (), workspace, request)]
         _PROGRESS.info("Reading %s", some(source.name for source in sources))
         found = read_all(sources, request, stated or remembered, insist=bool(stated))
@@ -107,14 +122,22 @@ def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options:
 
 
 def _request(options: Options) -> Request:
-    stated = {each.name: options[each.name] for each in fields(Request) if options.get(each.name) is not None}
-    stated["columns"] = {name: Role.parse(role) for name, role in (options["columns"] or {}).items()}
+    stated = {
+        each.name: options[each.name]
+        for each in fields(Request)
+        if options.get(each.name) is not None
+    }
+    stated["columns"] = {
+        name: Role.parse(role) for name, role in (options["columns"] or {}).items()
+    }
     stated["statuses"] = {str(word): status for word, status in (options["statuses"] or {}).items()}
     stated["header"] = None if options["header"] is None else str(options["header"])
     return checked(Request(**stated))
 
 
-def _for_dataset(request: Request, path: Path, load: Load, needs_dataset: bool) -> tuple[Request, list[Plan]]:
+def _for_dataset(
+    request: Request, path: Path, load: Load, needs_dataset: bool
+) -> tuple[Request, list[Plan]]:
     """The request, with what the dataset that it adds to says about reading, and the plans that this remembers."""
     options, texts = {}, frozenset[str]()
     with reading(path) as store:
@@ -123,12 +146,19 @@ def _for_dataset(request: Request, path: Path, load: Load, needs_dataset: bool) 
         if space := load.space or (dataset and dataset.space):
             from perfkb.questions.stored_spaces import stored_space
 
-            options = {name: option.kind for name, option in stored_space(store, space).options.items()}
+            options = {
+                name: option.kind for name, option in stored_space(store, space).options.items()
+            }
     if dataset:
         texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
         measures = dataset.fields_of("run", "measure")
         apart = tuple(name for name in measures if name != "time" and "time" in measures)
-        request = replace(request, cutoff=request.cutoff or dataset.cutoff, apart=apart, joining=bool(dataset.cutoff))
+        request = replace(
+            request,
+            cutoff=request.cutoff or dataset.cutoff,
+            apart=apart,
+            joining=bool(dataset.cutoff),
+        )
     timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
     return replace(request, needs_cutoff=timed, options=options, texts=texts), plans
 
@@ -138,15 +168,25 @@ def _plans_of(store: Store, dataset: str) -> list[Plan]:
     return parse_plans(text, f"the plan of the dataset '{dataset}'") if text else []
 
 
-def _sources(file: _Input, members: Sequence[str], workspace: Workspace, request: Request) -> list[Source]:
+def _sources(
+    file: _Input, members: Sequence[str], workspace: Workspace, request: Request
+) -> list[Source]:
     if file.path == _FRAME:
-        return [Source(file.path, workspace, replace(request, encoding="utf-8", delimiter=","), file.copy)]
+        return [
+            Source(
+                file.path, workspace, replace(request, encoding="utf-8", delimiter=","), file.copy
+            )
+        ]
     if members and file.path == STANDARD_INPUT:
         raise PerfkbError("--member and --sheet need a file, not standard input")
     paths = [file.path]
     if members and file.path.exists():
         try:
-            paths = [file.path / name for member in members for name in archives.members(file.path, member)]
+            paths = [
+                file.path / name
+                for member in members
+                for name in archives.members(file.path, member)
+            ]
         except PerfkbError as error:
             raise error.at(place=str(file.path)) from None
     return [Source(each, workspace, request, file.copy) for each in dict.fromkeys(paths)]
@@ -165,8 +205,12 @@ def _check_columns(request: Request, found: Reading, sources: list[Source]) -> N
 def _check_plan_file(path: Path, found: Reading) -> None:
     """Before anything is stored. Only a plan is overwritten."""
     if not found.plans:
-        raise PerfkbError("there is no plan to save: only tables of your own have one, and a tool's format needs none")
+        raise PerfkbError(
+            "there is no plan to save: only tables of your own have one, and a tool's format needs none"
+        )
     if not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise PerfkbError(f"cannot write {path}")
     if path.exists() and (not path.is_file() or "[[plan]]" not in read_text(path)):
-        raise PerfkbError(f"{path} exists and is no plan", hint="Name another file with --save-plan.")
+        raise PerfkbError(
+            f"{path} exists and is no plan", hint="Name another file with --save-plan."
+        )

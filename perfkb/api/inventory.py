@@ -33,15 +33,25 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
     rows = {row["property"]: row["value"] for row in summary.rows}
     lists: dict[str, list[str]] = {}
     for _, owner, field in dataset.fields:
-        lists.setdefault(_FIELDS.get((owner, field.role), f"{owner} attributes"), []).append(field.name)
+        lists.setdefault(_FIELDS.get((owner, field.role), f"{owner} attributes"), []).append(
+            field.name
+        )
     lists["sources"] = store.workspace.column(
         "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
     )
     lists |= _private(store, dataset)
-    lists["models"] = [name for name, text in store.definitions("model").items() if dataset.name in datasets_of(text)]
+    lists["models"] = [
+        name
+        for name, text in store.definitions("model").items()
+        if dataset.name in datasets_of(text)
+    ]
     rows |= {label: ", ".join(items) for label, items in lists.items()}
     rows |= _about_runs(store, dataset)
-    rows |= {label: text for kind, (label, text) in _RECORDS.items() if dataset.name in store.definitions(kind)}
+    rows |= {
+        label: text
+        for kind, (label, text) in _RECORDS.items()
+        if dataset.name in store.definitions(kind)
+    }
     if command := _plain_command(store, dataset):
         rows["measured with"] = f"its settings, and this command in plain text: {command}"
     return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.basis)
@@ -50,7 +60,9 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
 def _plain_command(store: Store, dataset: Dataset) -> str | None:
     """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
     with suppress(*MALFORMED):
-        command = str(json.loads(store.definitions("campaign")[dataset.name])["settings"]["command"])
+        command = str(
+            json.loads(store.definitions("campaign")[dataset.name])["settings"]["command"]
+        )
         return None if command.startswith(HASHED) else command
     return None
 

@@ -53,13 +53,21 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         `save` stores the last answer as a model. Pass the same `bound` again to keep the `let` names.
         """
         if (text is None) == (file is None):
-            raise PerfkbError("give either the text of a query or --file", hint='Try: perfkb query "rank"')
+            raise PerfkbError(
+                "give either the text of a query or --file", hint='Try: perfkb query "rank"'
+            )
         try:
             statements = parse_script(text or "" if file is None else text_of(file))
             if not statements:
-                raise PerfkbError("the query is empty", hint="Try `rank`, or see: perfkb question list")
+                raise PerfkbError(
+                    "the query is empty", hint="Try `rank`, or see: perfkb question list"
+                )
             with reading(self.path) as store:
-                answers = [answer for answer in map(Evaluator(store, bound).run, statements) if answer is not None]
+                answers = [
+                    answer
+                    for answer in map(Evaluator(store, bound).run, statements)
+                    if answer is not None
+                ]
         except PerfkbError as error:
             raise error.at(place=str(file) if file and error.span else "") from None
         if save is not None:

@@ -39,6 +39,9 @@ def _names(store: Store, dataset: Dataset) -> Names:
     names: Names = {"run": {name: [] for name in dataset.fields_of("run", "measure")}}
     for owner in ("instance", "algorithm"):
         fields = dataset.fields_of(owner).items()
-        names[owner] = {name: values(owner, each.column) if each.field.type == "text" else [] for name, each in fields}
+        names[owner] = {
+            name: values(owner, each.column) if each.field.type == "text" else []
+            for name, each in fields
+        }
         names[owner]["name"] = values(owner, "name")
     return names

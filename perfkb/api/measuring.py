@@ -48,10 +48,33 @@ class MeasuringVerbs(Verbs):
         try:
             words = tuple(shlex.split(command)) if isinstance(command, str) else _texts(command)
         except ValueError as error:
-            raise PerfkbError(f"cannot split the command into words: {str(error).lower()}") from None
+            raise PerfkbError(
+                f"cannot split the command into words: {str(error).lower()}"
+            ) from None
         request = Request(
-            *(name, words, _texts(options), space, _texts(binary), numeric, _texts(instances), repeat, warmup, cutoff),
-            *(_texts(metrics), _texts(ok_exits), discard_stdout, using, budget, goal, jobs, scheduler, seed),
+            *(
+                name,
+                words,
+                _texts(options),
+                space,
+                _texts(binary),
+                numeric,
+                _texts(instances),
+                repeat,
+                warmup,
+                cutoff,
+            ),
+            *(
+                _texts(metrics),
+                _texts(ok_exits),
+                discard_stdout,
+                using,
+                budget,
+                goal,
+                jobs,
+                scheduler,
+                seed,
+            ),
             *(retry, replace, allow_changes),
         )
         conductor = Conductor(self.path, request)
@@ -60,4 +83,6 @@ class MeasuringVerbs(Verbs):
 
 def _texts(given: File | int | Iterable[File | int]) -> tuple[str, ...]:
     several = [given] if isinstance(given, str | int | os.PathLike) else given
-    return tuple(os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in several)
+    return tuple(
+        os.fspath(each) if isinstance(each, os.PathLike) else str(each) for each in several
+    )

@@ -38,7 +38,12 @@ class Models(Verbs):
         self._save({name: model}, replace)
 
     def add(
-        self, name: str, formula: str, binary: Sequence[str] = (), replace: bool = False, space: str | None = None
+        self,
+        name: str,
+        formula: str,
+        binary: Sequence[str] = (),
+        replace: bool = False,
+        space: str | None = None,
     ) -> Answer:
         """Stores a formula written by hand. Its options are those of the `space`, or else numeric unless `binary`."""
         from perfkb.questions.models.formulas import formula as written
@@ -50,14 +55,23 @@ class Models(Verbs):
         return answer
 
     def learn(
-        self, name: str, clauses: str = "", method: str | None = None, terms: Sequence[str] = (), replace: bool = False
+        self,
+        name: str,
+        clauses: str = "",
+        method: str | None = None,
+        terms: Sequence[str] = (),
+        replace: bool = False,
     ) -> Answer:
         """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
 
         With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
         """
-        listed = f"[{', '.join(parse_expression(term).span.text for term in terms)}]" if terms else None
-        statement = _statement("learn", [], {"method": method and spell_value(method), "terms": listed}, clauses)
+        listed = (
+            f"[{', '.join(parse_expression(term).span.text for term in terms)}]" if terms else None
+        )
+        statement = _statement(
+            "learn", [], {"method": method and spell_value(method), "terms": listed}, clauses
+        )
         if isinstance(statement, Scoped) and "top" in statement.clauses:
             raise PerfkbError("`top` would cut the model short", span=statement.clauses["top"].span)
         with reading(self.path) as store:
@@ -67,7 +81,9 @@ class Models(Verbs):
             self.save(name, answer.as_model(), replace)
             return answer
         names = _group_names(name, answer.groups)
-        self._save({names[values]: group.as_model() for values, group in answer.groups.items()}, replace)
+        self._save(
+            {names[values]: group.as_model() for values, group in answer.groups.items()}, replace
+        )
         stored = [names[values] for values, group in answer.groups.items() for _ in group.rows]
         label = "stored as" if "model" in answer.columns else "model"
         rows = [{label: each, **row} for each, row in zip(stored, answer.rows, strict=True)]
@@ -88,7 +104,9 @@ class Models(Verbs):
         from perfkb.questions.models.formulas import project, stored_model
 
         with reading(self.path) as store:
-            return project(Scope(store, Clauses()), stored_model(store, name), [*map(Named, options)])
+            return project(
+                Scope(store, Clauses()), stored_model(store, name), [*map(Named, options)]
+            )
 
     def diff(self, first: str, second: str) -> Answer:
         """The first model minus the second."""
@@ -125,9 +143,16 @@ class Models(Verbs):
         goal: str | None = None,
     ) -> Answer:
         """The configuration that the model predicts to be best, of those that meet the required conditions."""
-        conditions = [parse_expression(each).span.text for each in ([require] if isinstance(require, str) else require)]
+        conditions = [
+            parse_expression(each).span.text
+            for each in ([require] if isinstance(require, str) else require)
+        ]
         joined = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
-        keywords = {"require": joined, "space": space and spell_value(space), "goal": goal and spell_value(goal)}
+        keywords = {
+            "require": joined,
+            "space": space and spell_value(space),
+            "goal": goal and spell_value(goal),
+        }
         return self._ask("optimize", name, keywords, clauses)
 
     def export(self, name: str, format: str = "python") -> str:
@@ -154,17 +179,25 @@ class Models(Verbs):
 
         write(self.path, change)
 
-    def _ask(self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str) -> Answer:
+    def _ask(
+        self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str
+    ) -> Answer:
         from perfkb.questions.models.formulas import stored_model
 
         with reading(self.path) as store:
             bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}
-            return _run(Evaluator(store, bound), _statement(question, [spell_name(name)], keywords, clauses))
+            return _run(
+                Evaluator(store, bound), _statement(question, [spell_name(name)], keywords, clauses)
+            )
 
 
-def _statement(question: str, arguments: list[str], keywords: Mapping[str, str | None], clauses: str) -> Statement:
+def _statement(
+    question: str, arguments: list[str], keywords: Mapping[str, str | None], clauses: str
+) -> Statement:
     """A question with the user's clauses, which may be nothing else."""
-    listed = ", ".join([*arguments, *(f"{keyword} = {text}" for keyword, text in keywords.items() if text)])
+    listed = ", ".join(
+        [*arguments, *(f"{keyword} = {text}" for keyword, text in keywords.items() if text)]
+    )
     head = f"{question}({listed})" if listed else question
     statement = parse_script(f"{head} {clauses}")[0]
     parse_clauses(clauses)
@@ -181,13 +214,22 @@ def _group_names(name: str, groups: Iterable[tuple[Any, ...]]) -> dict[tuple[Any
     """A name that can be written bare, for the values of each group."""
     names: dict[tuple[Any, ...], str] = {}
     for values in groups:
-        stem = re.sub(r"\W+", "_", "_".join([name, *("null" if each is None else str(each) for each in values)]))
+        stem = re.sub(
+            r"\W+",
+            "_",
+            "_".join([name, *("null" if each is None else str(each) for each in values)]),
+        )
         candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-        names[values] = next(candidate for candidate in candidates if candidate not in names.values())
+        names[values] = next(
+            candidate for candidate in candidates if candidate not in names.values()
+        )
     return names
 
 
 def _check_free(store: Store, name: str) -> None:
     check_name("model", name)
     if name in Catalogue(store) or name in FUNCTIONS:
-        raise PerfkbError(f"'{name}' is the name of a question or function", hint="Choose another name for the model.")
+        raise PerfkbError(
+            f"'{name}' is the name of a question or function",
+            hint="Choose another name for the model.",
+        )

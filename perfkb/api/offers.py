@@ -39,7 +39,14 @@ def unclear(
             if further != way.options:
                 meanings = [*way.meanings, choice.meaning]
                 heapq.heappush(
-                    ways, _Way(way.cost + choice.cost, next(numbers), further, meanings, [*way.doubts, doubt])
+                    ways,
+                    _Way(
+                        way.cost + choice.cost,
+                        next(numbers),
+                        further,
+                        meanings,
+                        [*way.doubts, doubt],
+                    ),
                 )
 
     branch(_Way(0, 0, options, (), ()), first)
@@ -66,7 +73,9 @@ def unclear(
         return obstacle or first
     lines = [first.message]
     for doubt in list(points.values())[1:]:
-        lines.append(f"{doubt.place}: {doubt.message}" if doubt.place != first.place else doubt.message)
+        lines.append(
+            f"{doubt.place}: {doubt.message}" if doubt.place != first.place else doubt.message
+        )
     return Unclear("\n".join(lines), list(offers.values()), first.place, can_repeat)
 
 
@@ -88,5 +97,6 @@ def _effect(answer: Answer, way: _Way) -> str:
     """Two ways with the same effect are one offer."""
     rows = _rows(answer)
     return repr(
-        [rows[key] for key in rows if not key.startswith("role ")] + [way.options["decimal"], way.options["dates"]]
+        [rows[key] for key in rows if not key.startswith("role ")]
+        + [way.options["decimal"], way.options["dates"]]
     )

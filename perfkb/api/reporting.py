@@ -21,7 +21,9 @@ class ReportingVerbs(Verbs):
         from perfkb.report.picture import Picture
 
         if not isinstance(answer, Answer):
-            raise PerfkbError("only an answer can be drawn", hint='Try: kb.plot(kb.query("rank"), "rank.png")')
+            raise PerfkbError(
+                "only an answer can be drawn", hint='Try: kb.plot(kb.query("rank"), "rank.png")'
+            )
         with reading(self.path) as store:
             picture = Picture(chart_of(store, answer, chart), answer.caption)
         if file is not None:
@@ -39,9 +41,13 @@ class ReportingVerbs(Verbs):
             page, sections = report(store, dataset, clauses)
         with draft_of(Path(file)) as draft:
             draft.write_bytes(page.encode())
-        rows = [(section.title, " ".join(section.findings)) for section in sections if section.findings]
+        rows = [
+            (section.title, " ".join(section.findings)) for section in sections if section.findings
+        ]
         notes = [note for note in (missing_pictures(), f"Wrote {file}.") if note]
-        return Answer.of(("section", "findings"), rows, Basis(notes=tuple(notes)).with_details(file=str(file)))
+        return Answer.of(
+            ("section", "findings"), rows, Basis(notes=tuple(notes)).with_details(file=str(file))
+        )
 
     def vocabulary(self) -> "Vocabulary":
         """The questions, criteria, models and datasets, with the names and text values in each dataset."""

@@ -19,8 +19,15 @@ _LISTED, _EXPLAINED, _CAUSES = 20, 10, 3
 
 
 def listing(spaces: dict[str, Space]) -> Answer:
-    rows = [(name, *(len(each.names(kind)) for kind in _KINDS), len(each.constraints)) for name, each in spaces.items()]
-    return Answer.of(("space", *_KINDS, "constraints"), rows, Basis().noting("Spaces, with their numbers of options"))
+    rows = [
+        (name, *(len(each.names(kind)) for kind in _KINDS), len(each.constraints))
+        for name, each in spaces.items()
+    ]
+    return Answer.of(
+        ("space", *_KINDS, "constraints"),
+        rows,
+        Basis().noting("Spaces, with their numbers of options"),
+    )
 
 
 def summary(name: str, space: Space) -> str:
@@ -31,9 +38,18 @@ def summary(name: str, space: Space) -> str:
 def description(name: str, space: Space) -> Answer:
     """One row per option. A dead one is never on, or never has a value."""
     possible = possible_positions(space)
-    groups = {member: group.name or group.members[0] for group in space.groups for member in group.members}
+    groups = {
+        member: group.name or group.members[0] for group in space.groups for member in group.members
+    }
     rows = [
-        (each, option.kind, option.spell_values(), option.when, groups.get(each), _remark(option, possible[each]))
+        (
+            each,
+            option.kind,
+            option.spell_values(),
+            option.when,
+            groups.get(each),
+            _remark(option, possible[each]),
+        )
         for each, option in space.options.items()
     ]
     dead = [row[0] for row in rows if row[-1] == "dead"]
@@ -41,13 +57,20 @@ def description(name: str, space: Space) -> Answer:
     notes = [summary(name, space) + ":" * bool(constraints) + indented(constraints, _LISTED)]
     notes += ["All constraints are listed by --constraints."] * (len(constraints) > _LISTED)
     if dead:
-        notes += [f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.", *_causes(space, dead)]
+        notes += [
+            f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.",
+            *_causes(space, dead),
+        ]
     basis = _basis(name, notes, dead=dead, constraints=constraints)
     return Answer.of(("option", "kind", "values", "when", "group", "remark"), rows, basis)
 
 
 def constraints_of(name: str, space: Space) -> Answer:
-    return Answer.of(["constraint"], ([str(each)] for each in space.constraints), _basis(name, [summary(name, space)]))
+    return Answer.of(
+        ["constraint"],
+        ([str(each)] for each in space.constraints),
+        _basis(name, [summary(name, space)]),
+    )
 
 
 def counted_space(name: str, space: Space) -> Answer:
@@ -55,12 +78,19 @@ def counted_space(name: str, space: Space) -> Answer:
     if low == high:
         return Answer.one({"count": high, "exact": True}, _basis(name, [summary(name, space)]))
     note = f"The count is an upper bound: the constraints are too hard to count. There are at least {spell_count(low)}."
-    return Answer.one({"count": high, "exact": False, "at_least": low}, _basis(name, [summary(name, space), note]))
+    return Answer.one(
+        {"count": high, "exact": False, "at_least": low}, _basis(name, [summary(name, space), note])
+    )
 
 
-def sample_of_space(name: str, space: Space, binary: Sequence[str], numeric: str | None, seed: int) -> Answer:
+def sample_of_space(
+    name: str, space: Space, binary: Sequence[str], numeric: str | None, seed: int
+) -> Answer:
     sampling = Sampling(space, binary, numeric, seed)
-    strategies, design = [str(each) for each in sampling.strategies], sampling.design and str(sampling.design)
+    strategies, design = (
+        [str(each) for each in sampling.strategies],
+        sampling.design and str(sampling.design),
+    )
     method = " + ".join(strategies) + (f", crossed with {design}" if design else "")
     notes = [
         f"{name}: {counted(len(sampling.configurations), 'configuration')}; {method}; seed {seed}",
@@ -75,14 +105,21 @@ def _basis(name: str, notes: list[str], **details: Any) -> Basis:
 
 
 def _remark(option: Option, possible: Runs) -> str | None:
-    never = [(start, min(stop, option.size)) for start, stop in pairs(complement(possible, option.size + 1))]
+    never = [
+        (start, min(stop, option.size))
+        for start, stop in pairs(complement(possible, option.size + 1))
+    ]
     never = [(start, stop) for start, stop in never if start < stop]
     if never == [(0, option.size)] or (option.kind == "binary" and not holds(possible, 1)):
         return "dead"
     if not never:
         return None
     if size_of(possible) == 1:
-        return "always on" if option.kind == "binary" else f"always {spell(option.values[possible[0]])}"
+        return (
+            "always on"
+            if option.kind == "binary"
+            else f"always {spell(option.values[possible[0]])}"
+        )
     spelled = []
     for start, stop in never:
         if option.kind == "numeric" and stop - start > 2:

@@ -40,11 +40,15 @@ class Spaces(Verbs):
 
         return counted_space(name, self._stored(name))
 
-    def sample(self, name: str, binary: str | Sequence[str] = (), numeric: str | None = None, seed: int = 0) -> Answer:
+    def sample(
+        self, name: str, binary: str | Sequence[str] = (), numeric: str | None = None, seed: int = 0
+    ) -> Answer:
         """One row per configuration: the union of the binary strategies, crossed with the numeric design."""
         from perfkb.api.space_answers import sample_of_space
 
-        return sample_of_space(name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed)
+        return sample_of_space(
+            name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed
+        )
 
     def drop(self, name: str) -> None:
         """Removes a space that no dataset uses. Models keep their copies of it."""
@@ -52,7 +56,9 @@ class Spaces(Verbs):
         def change(store: Store) -> None:
             if users := store.datasets_in(name):
                 hint = "Drop those first, or change the space with: perfkb space add --replace"
-                raise PerfkbError(f"the space '{name}' is in use by these datasets: {some(users, 8)}", hint=hint)
+                raise PerfkbError(
+                    f"the space '{name}' is in use by these datasets: {some(users, 8)}", hint=hint
+                )
             store.undefine("space", name)
 
         write(self.path, change)
@@ -62,7 +68,9 @@ class Spaces(Verbs):
         from perfkb.spaces.space import Space
 
         with reading(self.path) as store:
-            return listing({name: Space.from_json(text) for name, text in store.definitions("space").items()})
+            return listing(
+                {name: Space.from_json(text) for name, text in store.definitions("space").items()}
+            )
 
     def _stored(self, name: str) -> "Space":
         from perfkb.questions.stored_spaces import stored_space

@@ -14,7 +14,12 @@ _LEADING = ("algorithms", "instances")
 
 
 def summary(
-    store: Store, description: Answer, batches: list[Batch], plans: Sequence[Plan], changed: str, dry_run: bool
+    store: Store,
+    description: Answer,
+    batches: list[Batch],
+    plans: Sequence[Plan],
+    changed: str,
+    dry_run: bool,
 ) -> Answer:
     """The dataset's `description`, with how the first file was read. A dry run shows its whole plan."""
     described = [(row["property"], row["value"]) for row in description.rows]
@@ -49,10 +54,14 @@ def _measure(batch: Batch, plans: Sequence[Plan]) -> str:
 
 def _run(store: Store, batch: Batch) -> str:
     """The first solved run, or else the first run."""
-    measures = {number: field.name for number, field in enumerate(batch.fields) if field.role == "measure"}
+    measures = {
+        number: field.name for number, field in enumerate(batch.fields) if field.role == "measure"
+    }
     listed = ", ".join(["algorithm", "instance", "status", *(f"v{number}" for number in measures)])
     for condition in ("status = 'solved'", "status is not null"):
-        found = store.workspace.rows(f"select {listed} from ({batch.runs}) where {condition} limit 1")
+        found = store.workspace.rows(
+            f"select {listed} from ({batch.runs}) where {condition} limit 1"
+        )
         for algorithm, instance, status, *values in found:
             named = [
                 f"{name} {plain(value)}{' s' if name == 'time' else ''}"

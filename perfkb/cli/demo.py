@@ -17,23 +17,37 @@ TOUR = (
         "Seven SAT solvers ran on 42 generated formulas, for at most 2 seconds each.",
         "import solvers.csv --as solvers --cutoff 2 --attributes formulas.csv",
     ),
-    ("Who is best? An unsolved run costs twice the cutoff.", 'query "rank from solvers using par2" --plot cactus.png'),
-    ("How many seconds does the winner gain over the next?", 'query "diff(kissat404, cadical195) from solvers"'),
+    (
+        "Who is best? An unsolved run costs twice the cutoff.",
+        'query "rank from solvers using par2" --plot cactus.png',
+    ),
+    (
+        "How many seconds does the winner gain over the next?",
+        'query "diff(kissat404, cadical195) from solvers"',
+    ),
     ("Is that lead more than chance?", 'query "compare(kissat404, cadical195) from solvers"'),
     ("It depends on the family.", 'query "rank from solvers by family top 1"'),
     ("Which solvers should run together?", 'query "portfolio(3, all = true) from solvers"'),
-    ("The LZMA compressor ran in 240 configurations, three times each.", "import lzma.csv --as lzma"),
+    (
+        "The LZMA compressor ran in 240 configurations, three times each.",
+        "import lzma.csv --as lzma",
+    ),
     ("Learn its time as a formula over the options.", 'model learn speed "from lzma" --replace'),
     ("What does the normal mode cost? Project the formula onto it.", "model project speed normal"),
     ("Which options matter most?", 'query "influence(speed)"'),
-    ("Which configuration is fastest in the normal mode?", 'query "optimize(speed, require = normal)"'),
+    (
+        "Which configuration is fastest in the normal mode?",
+        'query "optimize(speed, require = normal)"',
+    ),
     ("All this and more, in one file to share.", "report solvers --output report.html"),
 )
 
 
 def demo(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(help="Where its files and knowledge base go.")] = Path("perfkb-demo"),
+    folder: Annotated[Path, typer.Argument(help="Where its files and knowledge base go.")] = Path(
+        "perfkb-demo"
+    ),
 ) -> None:
     """Take a tour on small, real data. Your own knowledge base is not touched.
 
@@ -42,11 +56,19 @@ def demo(
     """
     from perfkb.report.picture import missing_pictures
 
-    shipped = {file.name: file.read_bytes() for file in files("perfkb.demo").iterdir() if file.name.endswith(".csv")}
+    shipped = {
+        file.name: file.read_bytes()
+        for file in files("perfkb.demo").iterdir()
+        if file.name.endswith(".csv")
+    }
     if folder.exists() and any(folder.iterdir()):
-        copies = {name: (folder / name).read_bytes() for name in shipped if (folder / name).is_file()}
+        copies = {
+            name: (folder / name).read_bytes() for name in shipped if (folder / name).is_file()
+        }
         if copies != shipped:
-            raise PerfkbError(f"{folder} holds other files than the demo's", hint="Name an empty or new folder.")
+            raise PerfkbError(
+                f"{folder} holds other files than the demo's", hint="Name an empty or new folder."
+            )
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in shipped.items():
         (folder / name).write_bytes(data)
@@ -60,7 +82,9 @@ def demo(
                 command, _, picture = command.partition(" --plot ")
                 print(f"# Skipped: --plot {picture}, which needs the extra 'plots'.")
             typer.secho(f"$ perfkb {command}", bold=True)
-            if status := context.find_root().command.main(shlex.split(command), standalone_mode=False):
+            if status := context.find_root().command.main(
+                shlex.split(command), standalone_mode=False
+            ):
                 raise typer.Exit(status)
             sys.stdout.flush()
     print(f"\nOpen {folder / 'report.html'} in a browser.")

@@ -79,7 +79,9 @@ def lacks_memory(error: BaseException | None) -> bool:
     """Whether that is what caused the error, whatever it has been turned into since."""
     is_capped = memory_cap() is not None
     while error is not None:
-        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        if isinstance(error, MemoryError) or (
+            isinstance(error, OSError) and error.errno == errno.ENOMEM
+        ):
             return True
         if is_capped and not isinstance(error, PerfkbError) and _SYMPTOMS.search(str(error)):
             return True
@@ -91,9 +93,16 @@ def report(error: BaseException) -> int:
     """Says what went wrong, and returns the exit status."""
     cap = memory_cap()
     if lacks_memory(error) or (cap and _peak() > cap - _NEARLY_FULL):
-        limit = f"the {cap >> 20:,} MiB that this process may use (see ulimit)" if cap else "the machine has free"
+        limit = (
+            f"the {cap >> 20:,} MiB that this process may use (see ulimit)"
+            if cap
+            else "the machine has free"
+        )
         print(f"error: this needs more memory than {limit}", file=sys.stderr)
-        print("Allow it more, or work on less at a time: fewer files, or `where` and `among`.", file=sys.stderr)
+        print(
+            "Allow it more, or work on less at a time: fewer files, or `where` and `among`.",
+            file=sys.stderr,
+        )
         return REFUSED
     import traceback
 

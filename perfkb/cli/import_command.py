@@ -29,19 +29,36 @@ def _growing(name: str, text: str, metavar: str | None = None) -> Any:
 
 def import_(
     context: Context,
-    name: Annotated[str, Option("--as", metavar="DATASET", help="The dataset to make, or to add to.")],
-    files: Annotated[list[Path] | None, Argument(metavar="FILE", help="Result files; - is standard input.")] = None,
-    cutoff: Annotated[float | None, Option(metavar="SECONDS", help="The time limit that the runs had.")] = None,
-    attributes: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A table that describes instances or algorithms.")
+    name: Annotated[
+        str, Option("--as", metavar="DATASET", help="The dataset to make, or to add to.")
+    ],
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE", help="Result files; - is standard input.")
     ] = None,
-    using: Annotated[Text, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
-    missing: Annotated[Text, Option(metavar="worst|drop", help="The dataset's policy for missing runs.")] = None,
-    space: Annotated[Text, Option(metavar="NAME", help="The space that the configurations must be in.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show how the files are read, and store nothing.")] = False,
+    cutoff: Annotated[
+        float | None, Option(metavar="SECONDS", help="The time limit that the runs had.")
+    ] = None,
+    attributes: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A table that describes instances or algorithms."),
+    ] = None,
+    using: Annotated[
+        Text, Option(metavar="CRITERION", help="The dataset's default criterion.")
+    ] = None,
+    missing: Annotated[
+        Text, Option(metavar="worst|drop", help="The dataset's policy for missing runs.")
+    ] = None,
+    space: Annotated[
+        Text, Option(metavar="NAME", help="The space that the configurations must be in.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the files are read, and store nothing.")
+    ] = False,
     measure: Annotated[Texts, _meaning("COLUMN", "A column that holds a measure.")] = None,
     instance: Annotated[Texts, _meaning("COLUMN", "A column that names the instance.")] = None,
-    algorithm: Annotated[Text, _meaning("NAME", "The algorithm, where a file is one build.")] = None,
+    algorithm: Annotated[
+        Text, _meaning("NAME", "The algorithm, where a file is one build.")
+    ] = None,
     column: Annotated[
         Texts,
         _meaning(
@@ -50,29 +67,56 @@ def import_(
             "ignore, or another of the manual's roles.",
         ),
     ] = None,
-    status: Annotated[Texts, _meaning("WORD=STATUS", "What a word says about a run, as in DNF=timeout.")] = None,
+    status: Annotated[
+        Texts, _meaning("WORD=STATUS", "What a word says about a run, as in DNF=timeout.")
+    ] = None,
     reader: Annotated[
-        Text, _meaning("NAME", "A table's layout (long, wide or configurations), or a tool's format.")
+        Text,
+        _meaning("NAME", "A table's layout (long, wide or configurations), or a tool's format."),
     ] = None,
     across: Annotated[
-        Text, _meaning("ROLE", "What a wide table's headers name: algorithm, instance or repetition.")
+        Text,
+        _meaning("ROLE", "What a wide table's headers name: algorithm, instance or repetition."),
     ] = None,
-    totals: Annotated[Text, _meaning("keep|drop", "For rows and columns called Total, Mean and the like.")] = None,
-    spellings: Annotated[Text, _meaning("keep|merge", "For names that differ only in case or spacing.")] = None,
+    totals: Annotated[
+        Text, _meaning("keep|drop", "For rows and columns called Total, Mean and the like.")
+    ] = None,
+    spellings: Annotated[
+        Text, _meaning("keep|merge", "For names that differ only in case or spacing.")
+    ] = None,
     plan: Annotated[Path | None, _meaning("FILE", "Read tables as this plan says.")] = None,
-    save_plan: Annotated[Path | None, _meaning("FILE", "Write how the tables were read, as TOML.")] = None,
-    member: Annotated[
-        Texts, _saving("NAME", "A member of the archive, or a sheet of the workbook.", "--member", "--sheet")
+    save_plan: Annotated[
+        Path | None, _meaning("FILE", "Write how the tables were read, as TOML.")
     ] = None,
-    decimal: Annotated[Text, _saving("point|comma", "The decimal mark, where 1,234 is ambiguous.")] = None,
-    dates: Annotated[Text, _saving("day-first|month-first", "The order, where 03/04/2025 is ambiguous.")] = None,
-    header: Annotated[Text, _saving("LINES", "The header's line, its lines as in 1-2, or none.")] = None,
-    ragged: Annotated[bool, _saving("", "Rows may end early, or go on past the header.", "--ragged")] = False,
-    delimiter: Annotated[Text, _saving("CHARACTER", "What separates the cells, where it is not recognised.")] = None,
+    member: Annotated[
+        Texts,
+        _saving(
+            "NAME", "A member of the archive, or a sheet of the workbook.", "--member", "--sheet"
+        ),
+    ] = None,
+    decimal: Annotated[
+        Text, _saving("point|comma", "The decimal mark, where 1,234 is ambiguous.")
+    ] = None,
+    dates: Annotated[
+        Text, _saving("day-first|month-first", "The order, where 03/04/2025 is ambiguous.")
+    ] = None,
+    header: Annotated[
+        Text, _saving("LINES", "The header's line, its lines as in 1-2, or none.")
+    ] = None,
+    ragged: Annotated[
+        bool, _saving("", "Rows may end early, or go on past the header.", "--ragged")
+    ] = False,
+    delimiter: Annotated[
+        Text, _saving("CHARACTER", "What separates the cells, where it is not recognised.")
+    ] = None,
     encoding: Annotated[Text, _saving("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
-    match: Annotated[Text, _growing("--match", "The file names its instances by this attribute.", "ATTRIBUTE")] = None,
+    match: Annotated[
+        Text, _growing("--match", "The file names its instances by this attribute.", "ATTRIBUTE")
+    ] = None,
     replace: Annotated[bool, _growing("--replace", "Overwrite stored runs that differ.")] = False,
-    as_repetitions: Annotated[bool, _growing("--as-repetitions", "Add the runs as further repetitions.")] = False,
+    as_repetitions: Annotated[
+        bool, _growing("--as-repetitions", "Add the runs as further repetitions.")
+    ] = False,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -131,7 +175,10 @@ def _picked(unclear: Unclear) -> Offer:
     numbers = {str(number): offer for number, offer in enumerate(unclear.offers, 1)}
     while True:
         print(
-            f"\nImport which ({', '.join(numbers)})? Enter alone imports nothing: ", end="", file=sys.stderr, flush=True
+            f"\nImport which ({', '.join(numbers)})? Enter alone imports nothing: ",
+            end="",
+            file=sys.stderr,
+            flush=True,
         )
         reply = sys.stdin.readline().strip()
         if not reply:
@@ -144,4 +191,7 @@ def _pairs(texts: Texts, form: str) -> dict[str, str]:
     for text in texts or ():
         if "=" not in text:
             raise PerfkbError(f"{form}, but '{text}' has no =")
-    return {key.strip(): value.strip() for key, _, value in (text.rpartition("=") for text in texts or ())}
+    return {
+        key.strip(): value.strip()
+        for key, _, value in (text.rpartition("=") for text in texts or ())
+    }

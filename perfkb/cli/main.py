@@ -66,7 +66,9 @@ Exit status: 0 done, 1 a false assert, 2 the input was refused and nothing chang
 def options(
     context: typer.Context,
     kb: Kb = None,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_version)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_version)
+    ] = False,
 ) -> None:
     # The shell shows one for each statement, and the demo for each of its commands.
     if context.invoked_subcommand not in ("shell", "demo"):
@@ -83,7 +85,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(handlers=[_Notes()], level=logging.ERROR)
     logging.getLogger("perfkb").setLevel(logging.INFO)
-    logging.getLogger("perfkb.progress").propagate = False  # only the status line shows it, so never a pipe
+    logging.getLogger(
+        "perfkb.progress"
+    ).propagate = False  # only the status line shows it, so never a pipe
     try:
         _run()
     except KeyboardInterrupt:

@@ -19,58 +19,101 @@ class _Command(TyperCommand):
         end = args.index("--") if "--" in args else 0
         flags: list[str] = []
         for word in args[:end]:
-            follows_instance = flags[-2:-1] == ["--instances"] or "".join(flags[-1:]).startswith("--instances=")
-            flags += ["--instances", word] if follows_instance and not word.startswith("-") else [word]
+            follows_instance = flags[-2:-1] == ["--instances"] or "".join(flags[-1:]).startswith(
+                "--instances="
+            )
+            flags += (
+                ["--instances", word] if follows_instance and not word.startswith("-") else [word]
+            )
         command = args[end + 1 :] if "--" in args else []
         if "--" not in args and args and not {"--help", "-h"} & set(args):
-            raise perfkb.PerfkbError("there is no command to measure", hint="Put it last, after --.")
+            raise perfkb.PerfkbError(
+                "there is no command to measure", hint="Put it last, after --."
+            )
         rest = super().parse_args(ctx, flags + args[end:])
         if stray := list(ctx.params["command"] or ())[: -len(command) or None]:
-            raise perfkb.PerfkbError(f"'{stray[0]}' belongs to no flag", hint="Repeat a flag for each of its values.")
+            raise perfkb.PerfkbError(
+                f"'{stray[0]}' belongs to no flag", hint="Repeat a flag for each of its values."
+            )
         return rest
 
 
 @app.command(cls=_Command, no_args_is_help=True)
 def measure(
-    name: Annotated[str, Option("--as", metavar="DATASET", help="The dataset to make, or to go on with.")],
-    command: Annotated[list[str] | None, Argument(metavar="-- COMMAND", help="The program and its words.")] = None,
+    name: Annotated[
+        str, Option("--as", metavar="DATASET", help="The dataset to make, or to go on with.")
+    ],
+    command: Annotated[
+        list[str] | None, Argument(metavar="-- COMMAND", help="The program and its words.")
+    ] = None,
     option: Annotated[
-        list[str] | None, Option(metavar="NAME[=VALUES]", help="An option: fast, codec=a,b or level=1..9.")
+        list[str] | None,
+        Option(metavar="NAME[=VALUES]", help="An option: fast, codec=a,b or level=1..9."),
     ] = None,
-    space: Annotated[str | None, Option(metavar="NAME", help="A stored space, in place of --option.")] = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME", help="A stored space, in place of --option.")
+    ] = None,
     binary: Annotated[
-        list[str] | None, Option(metavar="STRATEGY", help="How to sample binary and categorical options.")
+        list[str] | None,
+        Option(metavar="STRATEGY", help="How to sample binary and categorical options."),
     ] = None,
-    numeric: Annotated[str | None, Option(metavar="DESIGN", help="How to sample numeric options.")] = None,
+    numeric: Annotated[
+        str | None, Option(metavar="DESIGN", help="How to sample numeric options.")
+    ] = None,
     instances: Annotated[
-        list[str] | None, Option(metavar="FILE...", help="Files for {instance}, or folders of them.")
+        list[str] | None,
+        Option(metavar="FILE...", help="Files for {instance}, or folders of them."),
     ] = None,
     repeat: Annotated[int, Option(metavar="N", help="Runs per configuration and instance.")] = 3,
-    warmup: Annotated[int, Option(metavar="N", help="Unrecorded runs before the first of those.")] = 0,
-    cutoff: Annotated[float | None, Option(metavar="SECONDS", help="The limit on a run's wall time.")] = None,
+    warmup: Annotated[
+        int, Option(metavar="N", help="Unrecorded runs before the first of those.")
+    ] = 0,
+    cutoff: Annotated[
+        float | None, Option(metavar="SECONDS", help="The limit on a run's wall time.")
+    ] = None,
     metric: Annotated[
-        list[str] | None, Option(metavar="NAME=REGEX", help="A measure to read from the program's output.")
+        list[str] | None,
+        Option(metavar="NAME=REGEX", help="A measure to read from the program's output."),
     ] = None,
     ok_exit: Annotated[
-        list[str] | None, Option(metavar="CODE[=ANSWER]", help="An exit code that is no failure, such as 10=sat.")
+        list[str] | None,
+        Option(metavar="CODE[=ANSWER]", help="An exit code that is no failure, such as 10=sat."),
     ] = None,
-    discard_stdout: Annotated[bool, Option("--discard-stdout", help="Send standard output to /dev/null.")] = False,
-    using: Annotated[str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")] = None,
+    discard_stdout: Annotated[
+        bool, Option("--discard-stdout", help="Send standard output to /dev/null.")
+    ] = False,
+    using: Annotated[
+        str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")
+    ] = None,
     budget: Annotated[
-        int | None, Option(metavar="RUNS", help="Learn while measuring, and choose so many runs in all.")
+        int | None,
+        Option(metavar="RUNS", help="Learn while measuring, and choose so many runs in all."),
     ] = None,
     goal: Annotated[
-        str | None, Option(metavar="model|best", help="Spend the budget on a good model, or on the best configuration.")
+        str | None,
+        Option(
+            metavar="model|best",
+            help="Spend the budget on a good model, or on the best configuration.",
+        ),
     ] = None,
     jobs: Annotated[int, Option(metavar="N", help="Runs at a time, here or on each worker.")] = 1,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="For sampling and for the order of runs.")] = 0,
     retry: Annotated[bool, Option("--retry", help="Also run again the runs that crashed.")] = False,
-    replace: Annotated[bool, Option("--replace", help="Discard the dataset's runs and start again.")] = False,
-    allow_changes: Annotated[
-        bool, Option("--allow-changes", help="Go on although the command, a file or the machine changed.")
+    replace: Annotated[
+        bool, Option("--replace", help="Discard the dataset's runs and start again.")
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the commands, and run nothing.")] = False,
+    allow_changes: Annotated[
+        bool,
+        Option(
+            "--allow-changes", help="Go on although the command, a file or the machine changed."
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the commands, and run nothing.")
+    ] = False,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:

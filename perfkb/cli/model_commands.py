@@ -12,15 +12,21 @@ from perfkb.cli.render import note, show
 app = group("Learn, store and take apart performance-influence models.")
 Stored = Annotated[str, Argument(help="A stored model.")]
 New = Annotated[str, Argument(help="The name to store the model under.")]
-Clauses = Annotated[list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: from, using, where, ...")]
+Clauses = Annotated[
+    list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: from, using, where, ...")
+]
 
 
 @app.command()
 def learn(
     name: New,
     clauses: Clauses = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")] = None,
-    term: Annotated[list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")
+    ] = None,
+    term: Annotated[
+        list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")
+    ] = None,
     replace: Replace = False,
     kb: Kb = None,
     output: Output = Format.table,
@@ -32,16 +38,25 @@ def learn(
       perfkb model learn size "from lzma using minimize(size)" --term "log(nice)"
       perfkb model learn pg "from pg by revision"      stores pg_9_0_0, pg_9_0_4, ...
     """
-    show(perfkb.open(kb).model.learn(name, " ".join(clauses or ()), method, term or (), replace), output)
+    show(
+        perfkb.open(kb).model.learn(name, " ".join(clauses or ()), method, term or (), replace),
+        output,
+    )
 
 
 # A formula may begin with a minus sign.
 @app.command(context_settings={"ignore_unknown_options": True})
 def add(
     name: New,
-    formula: Annotated[str, Argument(help="A sum of terms over options; exp(...) for the log scale.")],
-    binary: Annotated[list[str] | None, Option(metavar="OPTION", help="An option that is 0 or 1.")] = None,
-    space: Annotated[str | None, Option(metavar="NAME", help="The stored space whose options these are.")] = None,
+    formula: Annotated[
+        str, Argument(help="A sum of terms over options; exp(...) for the log scale.")
+    ],
+    binary: Annotated[
+        list[str] | None, Option(metavar="OPTION", help="An option that is 0 or 1.")
+    ] = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME", help="The stored space whose options these are.")
+    ] = None,
     replace: Replace = False,
     kb: Kb = None,
     output: Output = Format.table,
@@ -104,10 +119,18 @@ def diff(first: Stored, second: Stored, kb: Kb = None, output: Output = Format.t
 def predict(
     name: Stored,
     file: Annotated[Path, Argument(help="Any table that import reads; - is standard input.")],
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1250.")] = None,
-    delimiter: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the cells.")] = None,
-    decimal: Annotated[str | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")] = None,
-    totals: Annotated[str | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1250.")
+    ] = None,
+    delimiter: Annotated[
+        str | None, Option(metavar="CHARACTER", help="What separates the cells.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")
+    ] = None,
+    totals: Annotated[
+        str | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")
+    ] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -120,7 +143,9 @@ def predict(
 
 
 @app.command()
-def evaluate(name: Stored, clauses: Clauses = None, kb: Kb = None, output: Output = Format.table) -> None:
+def evaluate(
+    name: Stored, clauses: Clauses = None, kb: Kb = None, output: Output = Format.table
+) -> None:
     """Compare a model's predictions with measurements.
 
     \b
@@ -134,9 +159,15 @@ def evaluate(name: Stored, clauses: Clauses = None, kb: Kb = None, output: Outpu
 def optimize(
     name: Stored,
     clauses: Clauses = None,
-    require: Annotated[list[str] | None, Option(metavar="CONDITION", help="A condition over the options.")] = None,
-    space: Annotated[str | None, Option(metavar="NAME", help="The stored space to choose from.")] = None,
-    goal: Annotated[str | None, Option(metavar="lowest|highest", help="Else the criterion decides.")] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="A condition over the options.")
+    ] = None,
+    space: Annotated[
+        str | None, Option(metavar="NAME", help="The stored space to choose from.")
+    ] = None,
+    goal: Annotated[
+        str | None, Option(metavar="lowest|highest", help="Else the criterion decides.")
+    ] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -146,13 +177,18 @@ def optimize(
       perfkb model optimize speed --require "window >= 16"
       perfkb model optimize old "using minimize(performance)" --require fsync
     """
-    show(perfkb.open(kb).model.optimize(name, " ".join(clauses or ()), require or (), space, goal), output)
+    show(
+        perfkb.open(kb).model.optimize(name, " ".join(clauses or ()), require or (), space, goal),
+        output,
+    )
 
 
 @app.command()
 def export(
     name: Stored,
-    form: Annotated[str, Option("--format", metavar="python|latex|json", help="What to print it as.")] = "python",
+    form: Annotated[
+        str, Option("--format", metavar="python|latex|json", help="What to print it as.")
+    ] = "python",
     kb: Kb = None,
 ) -> None:
     """Print a model as a Python module, a LaTeX equation or JSON.

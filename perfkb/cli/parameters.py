@@ -34,4 +34,6 @@ Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the one that
 
 
 def group(summary: str) -> typer.Typer:
-    return typer.Typer(help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    return typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None
+    )

@@ -37,11 +37,19 @@ class _Names(Completer):
                 self.vocabulary, self._seen = self._session.kb.vocabulary(), stamp
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        typed, offers = completions(document.text_before_cursor, self.vocabulary, self._session.bound)
+        typed, offers = completions(
+            document.text_before_cursor, self.vocabulary, self._session.bound
+        )
         # Text after the cursor may already close the quote.
-        closer = document.current_char if typed[:1] in ("'", '"') and document.current_char == typed[0] else ""
+        closer = (
+            document.current_char
+            if typed[:1] in ("'", '"') and document.current_char == typed[0]
+            else ""
+        )
         for text, meaning in offers.items():
-            yield Completion(text.removesuffix(closer), -len(typed), printable(text), printable(meaning))
+            yield Completion(
+                text.removesuffix(closer), -len(typed), printable(text), printable(meaning)
+            )
 
 
 def converse(session: Session) -> None:
@@ -65,7 +73,9 @@ def converse(session: Session) -> None:
         completer=names,
         complete_while_typing=False,
         key_bindings=keys,
-        bottom_toolbar=lambda: printable(hint(editor.default_buffer.document.text_before_cursor, names.vocabulary)),
+        bottom_toolbar=lambda: printable(
+            hint(editor.default_buffer.document.text_before_cursor, names.vocabulary)
+        ),
     )
     datasets = ", ".join(names.vocabulary.datasets) or "no dataset yet"
     note(f"{session.kb.path}: {datasets}. Type help for help, Ctrl-D to leave.")

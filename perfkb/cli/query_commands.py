@@ -10,11 +10,16 @@ from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import note, show
 
 Plot = Annotated[
-    Path | None, typer.Option("--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf or .html.")
+    Path | None,
+    typer.Option("--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf or .html."),
 ]
 ChartKind = Annotated[
     str | None,
-    typer.Option("--chart", metavar="KIND", help="Another chart than the usual one, such as cdf, profile or bars."),
+    typer.Option(
+        "--chart",
+        metavar="KIND",
+        help="Another chart than the usual one, such as cdf, profile or bars.",
+    ),
 ]
 
 
@@ -33,9 +38,15 @@ def _check_plot(plot: Path | None, chart: str | None) -> None:
 
 
 def query(
-    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="Statements, separated by semicolons.")] = None,
-    file: Annotated[Path | None, typer.Option(metavar="SCRIPT", help="Read the statements from a file.")] = None,
-    save: Annotated[str | None, typer.Option(metavar="NAME", help="Store the last answer, a model.")] = None,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="Statements, separated by semicolons.")
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option(metavar="SCRIPT", help="Read the statements from a file.")
+    ] = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Store the last answer, a model.")
+    ] = None,
     plot: Plot = None,
     chart: ChartKind = None,
     kb: Kb = None,

@@ -22,10 +22,14 @@ from perfkb.names import spell_number
 
 def show(answer: Answer, output: Format) -> None:
     if output == Format.json:
-        print(json.dumps(_finite({"rows": answer.rows, "context": answer.context}), default=_jsonable))
+        print(
+            json.dumps(_finite({"rows": answer.rows, "context": answer.context}), default=_jsonable)
+        )
     elif output == Format.csv:
         if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(encoding="utf-8")  # a file of data keeps every name, whatever the locale
+            sys.stdout.reconfigure(
+                encoding="utf-8"
+            )  # a file of data keeps every name, whatever the locale
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_for_spreadsheet, answer.columns))
         writer.writerows(map(_for_spreadsheet, row.values()) for row in answer.rows)
@@ -65,12 +69,20 @@ def _for_spreadsheet(value: Any) -> str:
         return f"'{value}" if re.match(r"'*[-+=@\t\r]", value) else value
     if isinstance(value, list | dict):
         return json.dumps(_finite(value), ensure_ascii=False, default=_jsonable)
-    return spell_number(value) if isinstance(value, float) else str(value) if is_number(value) else cell_text(value)
+    return (
+        spell_number(value)
+        if isinstance(value, float)
+        else str(value)
+        if is_number(value)
+        else cell_text(value)
+    )
 
 
 def _markdown(answer: Answer) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text).replace("\n", "<br>")
+        return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text).replace(
+            "\n", "<br>"
+        )
 
     columns = [
         [escaped(name), "---:" if numeric else "---", *map(escaped, cells)]
@@ -85,9 +97,17 @@ def _table(answer: Answer) -> None:
     print(table_text(answer, room, "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"))
     if answer.caption:
         caption = "\n".join(wrapped(printable(answer.caption), room))
-        print(typer.style(caption, dim=True) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else caption)
+        print(
+            typer.style(caption, dim=True)
+            if sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+            else caption
+        )
 
 
 def screen_width() -> int | None:
     """In a pipe a row stays on one line, for grep, unless COLUMNS says otherwise."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() or os.environ.get("COLUMNS") else None
+    return (
+        shutil.get_terminal_size().columns
+        if sys.stdout.isatty() or os.environ.get("COLUMNS")
+        else None
+    )

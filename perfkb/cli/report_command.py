@@ -14,11 +14,16 @@ app = group("")
 
 @app.command()
 def report(
-    dataset: Annotated[str | None, Argument(metavar="[DATASET]", help="Which one, if there are several.")] = None,
-    clauses: Annotated[
-        list[str] | None, Argument(metavar="[CLAUSES]", help="As in a query: using, where, among, cutoff, missing.")
+    dataset: Annotated[
+        str | None, Argument(metavar="[DATASET]", help="Which one, if there are several.")
     ] = None,
-    file: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="Where it goes.")] = Path("report.html"),
+    clauses: Annotated[
+        list[str] | None,
+        Argument(metavar="[CLAUSES]", help="As in a query: using, where, among, cutoff, missing."),
+    ] = None,
+    file: Annotated[
+        Path, Option("--output", "-o", metavar="FILE.html", help="Where it goes.")
+    ] = Path("report.html"),
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:

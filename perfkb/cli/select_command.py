@@ -11,17 +11,31 @@ from perfkb.cli.render import show
 
 
 def select(
-    file: Annotated[Path, Argument(metavar="FILE", help="A row of features for each new instance.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A row of features for each new instance.")
+    ],
     clauses: Annotated[
-        list[str] | None, Argument(metavar="[CLAUSES]", help="The runs to learn from: from, using, where, among, ...")
+        list[str] | None,
+        Argument(
+            metavar="[CLAUSES]", help="The runs to learn from: from, using, where, among, ..."
+        ),
     ] = None,
     feature: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An attribute to select by; else all numeric ones.")
+        list[str] | None,
+        Option(metavar="NAME", help="An attribute to select by; else all numeric ones."),
     ] = None,
-    cost: Annotated[str | None, Option(metavar="NAME", help="The attribute with the features' seconds.")] = None,
-    cluster: Annotated[str | None, Option(metavar="NAME", help="The new instances are of new kinds by this.")] = None,
-    slices: Annotated[bool, Option(help="Whether other algorithms may have short slices first.")] = True,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")] = None,
+    cost: Annotated[
+        str | None, Option(metavar="NAME", help="The attribute with the features' seconds.")
+    ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="NAME", help="The new instances are of new kinds by this.")
+    ] = None,
+    slices: Annotated[
+        bool, Option(help="Whether other algorithms may have short slices first.")
+    ] = True,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")
+    ] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:

@@ -62,7 +62,9 @@ class Session:
         for number, line in enumerate(lines, 1):
             text += line
             if is_complete(text.rstrip()):
-                self.run("\n" * passed + text.rstrip())  # so that a message names the line of the whole input
+                self.run(
+                    "\n" * passed + text.rstrip()
+                )  # so that a message names the line of the whole input
                 text, passed = "", number
             if self.status == 2 or not self.is_open:
                 return self.status
@@ -133,13 +135,19 @@ class Session:
 
     def _help(self, name: str) -> str:
         entries = {**CLAUSE_HELP, **COMMANDS}
-        lines = {key: f"  {f'{key} {usage}':<27}{meaning}" for key, (usage, meaning) in entries.items()}
+        lines = {
+            key: f"  {f'{key} {usage}':<27}{meaning}" for key, (usage, meaning) in entries.items()
+        }
         if name in lines:
             return lines[name]
         questions = self.kb.vocabulary().questions
         if name in questions:
             question = questions[name]
-            parts = [question.signature, question.description, question.example and f"Example: {question.example};"]
+            parts = [
+                question.signature,
+                question.description,
+                question.example and f"Example: {question.example};",
+            ]
             return "\n".join(filter(None, parts))
         if name:
             raise unknown("question or clause", name, [*questions, *entries])

@@ -16,7 +16,9 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A stored space.")]
 
 @app.command()
 def add(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Its format is known by its content.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Its format is known by its content.")
+    ],
     name: Annotated[str, typer.Option("--as", help="The name of the space.", metavar="NAME")],
     replace: Replace = False,
     kb: Kb = None,
@@ -42,7 +44,9 @@ def list_(kb: Kb = None, output: Output = Format.table) -> None:
 @app.command("show")
 def show_(
     name: Name,
-    constraints: Annotated[bool, typer.Option("--constraints", help="List all constraints instead.")] = False,
+    constraints: Annotated[
+        bool, typer.Option("--constraints", help="List all constraints instead.")
+    ] = False,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -69,10 +73,16 @@ def sample(
     name: Name,
     binary: Annotated[
         list[str] | None,
-        typer.Option(help=f"Repeat it for a union. One of: {', '.join(STRATEGIES)}.", metavar="STRATEGY"),
+        typer.Option(
+            help=f"Repeat it for a union. One of: {', '.join(STRATEGIES)}.", metavar="STRATEGY"
+        ),
     ] = None,
-    numeric: Annotated[str | None, typer.Option(help=f"One of: {', '.join(DESIGNS)}.", metavar="DESIGN")] = None,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same sample.", metavar="N")] = 0,
+    numeric: Annotated[
+        str | None, typer.Option(help=f"One of: {', '.join(DESIGNS)}.", metavar="DESIGN")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(help="The same seed gives the same sample.", metavar="N")
+    ] = 0,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:

@@ -40,20 +40,40 @@ def completions(text: str, vocabulary: Vocabulary, bound: Iterable[str] = ()) ->
     else:
         offers = _in_statement(_levels(before), vocabulary, dict.fromkeys(bound, "let"))
     sought = typed.strip("'\"").lower()
-    starting = {offer: meaning for offer, meaning in offers.items() if offer.lstrip("'\"").lower().startswith(sought)}
-    fitting = starting or {offer: meaning for offer, meaning in offers.items() if sought in offer.lower()}
+    starting = {
+        offer: meaning
+        for offer, meaning in offers.items()
+        if offer.lstrip("'\"").lower().startswith(sought)
+    }
+    fitting = starting or {
+        offer: meaning for offer, meaning in offers.items() if sought in offer.lower()
+    }
     return typed, dict(list(fitting.items())[:_MOST])
 
 
 def hint(text: str, vocabulary: Vocabulary) -> str:
     """One line of help on the innermost question that is being typed."""
-    words = [opener if opener in vocabulary.questions else "".join(tokens[:1]) for opener, tokens in _levels(text)]
-    question = next((vocabulary.questions[word] for word in reversed(words) if word in vocabulary.questions), None)
-    return f"{question.signature}: {question.description}" if question else "End a statement with ; and press Enter."
+    words = [
+        opener if opener in vocabulary.questions else "".join(tokens[:1])
+        for opener, tokens in _levels(text)
+    ]
+    question = next(
+        (vocabulary.questions[word] for word in reversed(words) if word in vocabulary.questions),
+        None,
+    )
+    return (
+        f"{question.signature}: {question.description}"
+        if question
+        else "End a statement with ; and press Enter."
+    )
 
 
 def _after_command(command: str, vocabulary: Vocabulary) -> Offers:
-    known = {"help": [*vocabulary.questions, *_CLAUSES], "format": [*Format], "describe": [*vocabulary.datasets]}
+    known = {
+        "help": [*vocabulary.questions, *_CLAUSES],
+        "format": [*Format],
+        "describe": [*vocabulary.datasets],
+    }
     return dict.fromkeys(known.get(command, ()), "")
 
 
@@ -63,7 +83,9 @@ def _levels(text: str) -> list[_Level]:
         if token == ";":
             levels = [_Level("", [])]
         elif token in ("(", "["):
-            levels.append(_Level(levels[-1].tokens[-1] if levels[-1].tokens and token == "(" else token, []))
+            levels.append(
+                _Level(levels[-1].tokens[-1] if levels[-1].tokens and token == "(" else token, [])
+            )
         elif token in (")", "]") and len(levels) > 1:
             levels.pop()
             levels[-1].tokens.append(token)
@@ -74,12 +96,22 @@ def _levels(text: str) -> list[_Level]:
 
 def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -> Offers:
     tokens = [token for level in levels for token in level.tokens]
-    chosen = [name.strip("'\"") for word, name in itertools.pairwise(tokens) if word.lower() == "from"]
-    datasets = [names for name, names in vocabulary.datasets.items() if name in chosen[-1:] or not chosen]
+    chosen = [
+        name.strip("'\"") for word, name in itertools.pairwise(tokens) if word.lower() == "from"
+    ]
+    datasets = [
+        names for name, names in vocabulary.datasets.items() if name in chosen[-1:] or not chosen
+    ]
     clause = next((token.lower() for token in reversed(tokens) if token.lower() in _CLAUSES), None)
     opener, own = levels[-1]
-    if own and own[-1].lower() not in (*_CLAUSES, *_CONNECTIVES) and re.match(r"""[\w'")\]]""", own[-1]):
-        return _CLAUSES | dict.fromkeys(_CONNECTIVES[:6] if clause in ("where", "among") else (), "")
+    if (
+        own
+        and own[-1].lower() not in (*_CLAUSES, *_CONNECTIVES)
+        and re.match(r"""[\w'")\]]""", own[-1])
+    ):
+        return _CLAUSES | dict.fromkeys(
+            _CONNECTIVES[:6] if clause in ("where", "among") else (), ""
+        )
     values = {name: question.description for name, question in vocabulary.questions.items()}
     values |= bound | dict.fromkeys(vocabulary.models, "model")
     call = next((level for level in reversed(levels) if level.opener != "["), levels[0])
@@ -89,7 +121,11 @@ def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -
         case "from":
             return _spelled(vocabulary.datasets, "dataset")
         case "using":
-            return _fields(datasets, "run") if len(levels) > 1 and not own else dict.fromkeys(vocabulary.criteria, "")
+            return (
+                _fields(datasets, "run")
+                if len(levels) > 1 and not own
+                else dict.fromkeys(vocabulary.criteria, "")
+            )
         case "missing":
             return dict.fromkeys(POLICIES, "")
         case "by":
@@ -105,18 +141,32 @@ def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -
 
 def _in_condition(levels: list[_Level], datasets: list[Names], owner: str) -> Offers:
     listed = len(levels) > 1 and levels[-2].tokens[-1:] == ["in"]
-    *_, field, operator = ["", "", *(token for token in levels[-2 if listed else -1].tokens if token != "not")]
+    *_, field, operator = [
+        "",
+        "",
+        *(token for token in levels[-2 if listed else -1].tokens if token != "not"),
+    ]
     if operator not in ("=", "!=", "<>", "==", "<", "<=", ">", ">=", "in", "like"):
         return _fields(datasets, owner)
-    return {spell_value(value): "" for names in datasets for value in names[owner].get(field.strip('"'), ())}
+    return {
+        spell_value(value): ""
+        for names in datasets
+        for value in names[owner].get(field.strip('"'), ())
+    }
 
 
-def _argument(question: Question, tokens: list[str], datasets: list[Names], values: Offers) -> Offers:
+def _argument(
+    question: Question, tokens: list[str], datasets: list[Names], values: Offers
+) -> Offers:
     """The parameter's kind picks the names."""
     named = tokens[-2] if tokens[-1:] == ["="] and len(tokens) > 1 else None
-    parameters = [p for p in question.parameters if p.name == named] or question.parameters[tokens.count(",") :]
+    parameters = [p for p in question.parameters if p.name == named] or question.parameters[
+        tokens.count(",") :
+    ]
     kind = next((p.kind for p in parameters or question.parameters[-1:]), None)
-    keywords = {f"{p.name} = ": "parameter" for p in question.parameters if p.mark == "?" and not named}
+    keywords = {
+        f"{p.name} = ": "parameter" for p in question.parameters if p.mark == "?" and not named
+    }
     match kind:
         case "algorithm" | "algorithms":
             return _members(datasets, "algorithm") | keywords | values

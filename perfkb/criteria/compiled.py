@@ -33,21 +33,41 @@ class CompiledCriterion:
     """Classes are numbered from 1, the best. `columns` are those of a run, by the names that users know."""
 
     def __init__(
-        self, criterion: Criterion, columns: Mapping[str, Sql], cutoff: float | None, measured_cutoff: float | None
+        self,
+        criterion: Criterion,
+        columns: Mapping[str, Sql],
+        cutoff: float | None,
+        measured_cutoff: float | None,
     ) -> None:
         self.criterion, self.classes = criterion, criterion.classes
         self._cutoffs = cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
-        arithmetic = [criterion.score, *(node for c in self.classes for node in (c.value, c.quantify) if node)]
-        if cutoff is None and (any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")):
+        arithmetic = [
+            criterion.score,
+            *(node for c in self.classes for node in (c.value, c.quantify) if node),
+        ]
+        if cutoff is None and (
+            any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")
+        ):
             hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
-            raise PerfkbError(f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint)
+            raise PerfkbError(
+                f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint
+            )
         known = {**columns, **{name: constant(value) for name, value in cutoffs.items()}}
         try:
-            self._values = [c.value and Translator(known, "column").number(c.value) for c in self.classes]
-            conditions = Translator({"time": constant(None), **known} if self._may_lack("time") else known, "column")
+            self._values = [
+                c.value and Translator(known, "column").number(c.value) for c in self.classes
+            ]
+            conditions = Translator(
+                {"time": constant(None), **known} if self._may_lack("time") else known, "column"
+            )
             self._whens = [conditions.condition(c.when) for c in self.classes if c.when]
-            quantified = (c.quantify and Quantification(c.quantify, criterion.score, cutoffs) for c in self.classes)
-            self.quantifications = [None if each is None or each.is_null else each for each in quantified]
+            quantified = (
+                c.quantify and Quantification(c.quantify, criterion.score, cutoffs)
+                for c in self.classes
+            )
+            self.quantifications = [
+                None if each is None or each.is_null else each for each in quantified
+            ]
         except PerfkbError as error:
             raise error.at(place=f"in {criterion.name}") from None
 
@@ -55,7 +75,11 @@ class CompiledCriterion:
         """Whether each `when` that uses the name also asks if it is null. Any other would be false for every run."""
 
         def asks(when: Node) -> bool:
-            tests = (part for part in walk(when) if isinstance(part, Operation) and part.operator == "is null")
+            tests = (
+                part
+                for part in walk(when)
+                if isinstance(part, Operation) and part.operator == "is null"
+            )
             return any(name in names(test) for test in tests)
 
         return all(asks(c.when) for c in self.classes if c.when and name in names(c.when))
@@ -105,7 +129,9 @@ class CompiledCriterion:
 
     @cached_property
     def score(self) -> str:
-        return by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
+        return (
+            by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
+        )
 
     @cached_property
     def score_line(self) -> Line | None:
@@ -119,5 +145,7 @@ class CompiledCriterion:
 
 
 def by_class(pieces: Iterable[str | None]) -> str:
-    cases = " ".join(f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece)
+    cases = " ".join(
+        f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece
+    )
     return f"(case class {cases} end)" if cases else "null"

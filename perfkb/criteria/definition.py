@@ -69,8 +69,12 @@ class Criterion(NamedTuple):
 @cache
 def built_in() -> dict[str, str]:
     """The text of each built-in criterion, by name."""
-    found = (file for file in files("perfkb.schemas.criteria").iterdir() if file.name.endswith(".toml"))
-    return dict(sorted((file.name.removesuffix(".toml"), file.read_text("utf-8")) for file in found))
+    found = (
+        file for file in files("perfkb.schemas.criteria").iterdir() if file.name.endswith(".toml")
+    )
+    return dict(
+        sorted((file.name.removesuffix(".toml"), file.read_text("utf-8")) for file in found)
+    )
 
 
 @lru_cache(64)
@@ -83,7 +87,9 @@ def parse_criterion(text: str) -> Criterion:
     tables = document.get("class", [])
     if "class" in document and not 1 <= len(tables) <= MAX_CLASSES:
         raise PerfkbError(f"a criterion has 1 to {MAX_CLASSES} classes")
-    classes = tuple(_parse_class(table, number, len(tables)) for number, table in enumerate(tables, 1))
+    classes = tuple(
+        _parse_class(table, number, len(tables)) for number, table in enumerate(tables, 1)
+    )
     if len({c.name for c in classes}) < len(classes):
         raise PerfkbError("two classes have the same name")
     defaults = document.get("parameters", {})
@@ -92,7 +98,10 @@ def parse_criterion(text: str) -> Criterion:
     return Criterion(
         document["name"],
         document.get("description", ""),
-        {name: None if default == "" else expression_at(defaults, name) for name, default in defaults.items()},
+        {
+            name: None if default == "" else expression_at(defaults, name)
+            for name, default in defaults.items()
+        },
         classes,
         expression_at(document, "score") or parse_expression("q"),
         _repetitions(document.get("repetitions", "median")),
@@ -104,7 +113,9 @@ def _parse_class(table: Any, number: int, count: int) -> PerformanceClass:
     try:
         check_keys(table, _CLASS_KEYS, ("name",))
         if ("when" in table) == (number == count):
-            raise PerfkbError("every class but the last has a 'when'; the last takes all other runs")
+            raise PerfkbError(
+                "every class but the last has a 'when'; the last takes all other runs"
+            )
         if table.get("better") not in (("lower", "higher") if "value" in table else (None,)):
             raise PerfkbError('\'value\' goes with better = "lower" or better = "higher"')
         when, value, quantify = (expression_at(table, key) for key in ("when", "value", "quantify"))
@@ -125,7 +136,11 @@ def _repetitions(rule: str) -> str:
 
 def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
     """The criterion that a clause such as `par(2)` names among the `texts`, with its arguments filled in."""
-    call = using if isinstance(using, Call) else Call(word(using) or using.span.text, (), {}, using.span)
+    call = (
+        using
+        if isinstance(using, Call)
+        else Call(word(using) or using.span.text, (), {}, using.span)
+    )
     if call.name not in texts:
         raise unknown("criterion", call.name, texts, using.span)
     criterion, keywords = parse_criterion(texts[call.name]), dict(call.keywords)
@@ -133,7 +148,9 @@ def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
     values = _arguments(criterion, call, keywords)
     if criterion.alias:
         if aliases == MAX_ALIASES:
-            raise PerfkbError(f"'{call.name}' stands for itself, or for a chain of more than {MAX_ALIASES} criteria")
+            raise PerfkbError(
+                f"'{call.name}' stands for itself, or for a chain of more than {MAX_ALIASES} criteria"
+            )
         criterion = apply(criterion.alias, texts, aliases + 1)
 
     def filled(node: Node | None) -> Node | None:
@@ -158,7 +175,12 @@ def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -
     given = dict(zip(criterion.parameters, call.arguments, strict=False))
     for name, node in keywords.items():
         if name not in criterion.parameters:
-            raise unknown(f"parameter of {criterion.name}", name, [*criterion.parameters, "repetitions"], node.span)
+            raise unknown(
+                f"parameter of {criterion.name}",
+                name,
+                [*criterion.parameters, "repetitions"],
+                node.span,
+            )
         if name in given:
             raise PerfkbError(f"'{name}' is given twice", span=node.span)
         given[name] = node

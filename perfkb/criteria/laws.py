@@ -25,7 +25,9 @@ class Point(NamedTuple):
     q: float | None
 
     def __str__(self) -> str:
-        return self.of.name if self.value is None else f"{spell_number(self.value)} ({self.of.name})"
+        return (
+            self.of.name if self.value is None else f"{spell_number(self.value)} ({self.of.name})"
+        )
 
 
 def lawful(better: Point, worse: Point) -> bool:
@@ -42,7 +44,9 @@ def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
     """Refuses the criterion with a counterexample among the `points`, which are ordered best first."""
     for point in points:
         if point.q is None:
-            raise PerfkbError(f"{criterion.name} gives the performance {point} no finite quantification")
+            raise PerfkbError(
+                f"{criterion.name} gives the performance {point} no finite quantification"
+            )
     for better, worse in pairwise(points):
         if not lawful(better, worse):
             raise PerfkbError(
@@ -58,14 +62,23 @@ def check_without_data(criterion: Criterion) -> None:
     for each in criterion.classes:
         if each.quantify is None:
             continue
-        quantification = Quantification(each.quantify, criterion.score, dict.fromkeys(CUTOFFS, 1000.0))
+        quantification = Quantification(
+            each.quantify, criterion.score, dict.fromkeys(CUTOFFS, 1000.0)
+        )
         if quantification.is_null:
             continue
         if each.value is None and not names(each.quantify):
             constants.append(Point(each, None, quantification.at(None)))
         elif each.value is not None:
-            values = sorted((sign * probe for probe in _PROBES for sign in (1, -1)), key=lambda v: -each.sign * v)
-            points = [Point(each, value, q) for value in values if (q := quantification.at(value)) is not None]
+            values = sorted(
+                (sign * probe for probe in _PROBES for sign in (1, -1)),
+                key=lambda v: -each.sign * v,
+            )
+            points = [
+                Point(each, value, q)
+                for value in values
+                if (q := quantification.at(value)) is not None
+            ]
             if len(points) > 1 and not any(lawful(*pair) for pair in pairwise(points)):
                 check_points(criterion, [point for point in points if point.value in (1, 2)])
                 check_points(criterion, points)

@@ -27,7 +27,9 @@ def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str])
     if rule in ("best", "worst"):
         best = rule == "best"
         order = f"class, {criterion.merit} desc" if best else f"class desc, {criterion.merit}"
-        return f"from {judged} qualify row_number() over (partition by {_PAIR} order by {order}) = 1"
+        return (
+            f"from {judged} qualify row_number() over (partition by {_PAIR} order by {order}) = 1"
+        )
     if rule == "median":
         # Sorting can spill to disk, where DuckDB's median holds all values in memory.
         return f"""
@@ -61,7 +63,9 @@ def blends(criterion: CompiledCriterion, parts: str) -> str:
     q, score = ("mean_q", criterion.score_of("mean_q")) if averaged else (plain.q, plain.score)
     numbers = range(1, len(criterion.classes) + 1)
     each_class = ", ".join(
-        f"max({column}) filter (class = {n}) as {column}_{n}" for n in numbers for column in ("runs", "value")
+        f"max({column}) filter (class = {n}) as {column}_{n}"
+        for n in numbers
+        for column in ("runs", "value")
     )
 
     def weighted(number: str) -> str:

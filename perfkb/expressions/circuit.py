@@ -79,7 +79,13 @@ class Circuit:
             self.at_least(literals[half:], min(most, half + 1)),
         )
         return [
-            self.any([self.all((left[i], right[k - i])) for i in range(len(left)) if 0 <= k - i < len(right)])
+            self.any(
+                [
+                    self.all((left[i], right[k - i]))
+                    for i in range(len(left))
+                    if 0 <= k - i < len(right)
+                ]
+            )
             for k in range(most + 1)
         ]
 

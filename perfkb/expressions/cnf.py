@@ -38,12 +38,22 @@ class Cnf(Circuit):
         """Where each name stands in a solver's model. Of values that no test tells apart, it takes the first."""
         known = len(model)
         return {
-            name: next((at for at, variable in reversed(ladder) if variable <= known and model[variable - 1] > 0), 0)
+            name: next(
+                (
+                    at
+                    for at, variable in reversed(ladder)
+                    if variable <= known and model[variable - 1] > 0
+                ),
+                0,
+            )
             for name, ladder in self._thresholds.items()
         }
 
     def decode(self, model: Sequence[int]) -> dict[str, Value]:
-        return {name: self.domains[name].at(position) for name, position in self.positions(model).items()}
+        return {
+            name: self.domains[name].at(position)
+            for name, position in self.positions(model).items()
+        }
 
     def _define(self, node: int) -> None:
         if node in self.gates:
@@ -54,7 +64,9 @@ class Cnf(Circuit):
             if runs[1] == self.domains[name].positions:
                 self._order(node, self.tests[node])
             else:
-                same = self.any([self.all((self._from(name, a), -self._from(name, b))) for a, b in pairs(runs)])
+                same = self.any(
+                    [self.all((self._from(name, a), -self._from(name, b))) for a, b in pairs(runs)]
+                )
                 self._clauses += [[-node, same], [node, -same]]
 
     def _from(self, name: str, position: int) -> int:

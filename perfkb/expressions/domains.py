@@ -45,7 +45,9 @@ class Steps(Sequence[Any]):
     def __getitem__(self, position: Any) -> Any:
         chosen = range(self.size)[position]
         return (
-            tuple(self[at] for at in chosen) if isinstance(chosen, range) else inexact(self.first + chosen * self.step)
+            tuple(self[at] for at in chosen)
+            if isinstance(chosen, range)
+            else inexact(self.first + chosen * self.step)
         )
 
 

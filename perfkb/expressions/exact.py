@@ -27,7 +27,11 @@ def _product(*factors: Any) -> Any:
 
 def _power(base: Any, exponent: Any) -> Any:
     bits = abs(exponent) * _bits(base)
-    return Fraction(base) ** exponent if exponent.denominator == 1 and bits < _MAX_BITS else math.pow(base, exponent)
+    return (
+        Fraction(base) ** exponent
+        if exponent.denominator == 1 and bits < _MAX_BITS
+        else math.pow(base, exponent)
+    )
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -91,14 +95,27 @@ def bound(node: Node, operands: Sequence[Any]) -> Any:
     """As `apply`, where operands may be `Between` two numbers. So may the result, unless it is the same for all."""
     if not any(isinstance(operand, Between) for operand in operands):
         return apply(node, operands)
-    name = node.operator if isinstance(node, Operation) else node.name if isinstance(node, Call) else ""
+    name = (
+        node.operator
+        if isinstance(node, Operation)
+        else node.name
+        if isinstance(node, Call)
+        else ""
+    )
     if any(operand is UNDECIDED or isinstance(operand, str) for operand in operands):
         return UNDECIDED
     if name == "is null":
         return False
     if None in operands:
-        return None if name in COMPARATORS or name in _ARITHMETIC or isinstance(node, Call) else UNDECIDED
-    ranges = [operand if isinstance(operand, Between) else Between(operand, operand) for operand in operands]
+        return (
+            None
+            if name in COMPARATORS or name in _ARITHMETIC or isinstance(node, Call)
+            else UNDECIDED
+        )
+    ranges = [
+        operand if isinstance(operand, Between) else Between(operand, operand)
+        for operand in operands
+    ]
     if name in COMPARATORS:
         left, right = ranges
         signs = [-1] * (left.low < right.high) + [1] * (left.high > right.low)
@@ -117,7 +134,9 @@ def _extremes(node: Node, name: str, ranges: list[Between]) -> list[Any]:
         return [abs(first.low), abs(first.high), *[0] * (first.low < 0 < first.high)]
     if name == "*":
         return reduce(
-            lambda ends, each: [apply(node, (a, b)) for a in (min(ends), max(ends)) for b in each], ranges, [1]
+            lambda ends, each: [apply(node, (a, b)) for a in (min(ends), max(ends)) for b in each],
+            ranges,
+            [1],
         )
     if (name == "/" and not last.low <= 0 <= last.high) or (name == "^" and first.low > 0):
         return [apply(node, (left, right)) for left in first for right in last]

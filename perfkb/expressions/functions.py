@@ -23,8 +23,16 @@ FUNCTIONS = {
     "log10": Function(1, math.log10, "try(log10({}))"),
     "log2": Function(1, math.log2, "try(log2({}))"),
     # DuckDB's `least` and `greatest` skip nulls, which would turn a missing value into a good one.
-    "max": Function(2, max, "list_transform([[{}, {}]], lambda p: if(p[1] + p[2] is null, null, list_max(p)))[1]"),
-    "min": Function(2, min, "list_transform([[{}, {}]], lambda p: if(p[1] + p[2] is null, null, list_min(p)))[1]"),
+    "max": Function(
+        2,
+        max,
+        "list_transform([[{}, {}]], lambda p: if(p[1] + p[2] is null, null, list_max(p)))[1]",
+    ),
+    "min": Function(
+        2,
+        min,
+        "list_transform([[{}, {}]], lambda p: if(p[1] + p[2] is null, null, list_min(p)))[1]",
+    ),
     "sqrt": Function(1, math.sqrt, "try(sqrt({}))"),
 }
 
@@ -34,5 +42,7 @@ def function_of(call: Call) -> Function:
         raise unknown("function", call.name, FUNCTIONS, call.span)
     function = FUNCTIONS[call.name]
     if call.keywords or len(call.arguments) != function.arity:
-        raise PerfkbError(f"{call.name} takes {counted(function.arity, 'argument')}", span=call.span)
+        raise PerfkbError(
+            f"{call.name} takes {counted(function.arity, 'argument')}", span=call.span
+        )
     return function

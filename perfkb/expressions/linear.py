@@ -33,6 +33,9 @@ def as_line(node: Node, variable: str, known: Mapping[str, Scalar]) -> Line | No
             return Line(line.slope / divisor, line.intercept / divisor)
         case "*", [product, *factors] if sum(line.slope != 0 for line in lines) <= 1:
             for slope, intercept in factors:
-                product = Line(product.slope * intercept + slope * product.intercept, product.intercept * intercept)
+                product = Line(
+                    product.slope * intercept + slope * product.intercept,
+                    product.intercept * intercept,
+                )
             return product
     return None

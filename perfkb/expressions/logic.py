@@ -49,23 +49,39 @@ class _Compiler:
                     return self.circuit.all(true), self.circuit.any(false)
                 return self.circuit.any(true), self.circuit.all(false)
             case Operation("between", (subject, low, high), span):
-                sides = (Operation(">=", (subject, low), span), Operation("<=", (subject, high), span))
+                sides = (
+                    Operation(">=", (subject, low), span),
+                    Operation("<=", (subject, high), span),
+                )
                 return self.truth(Operation("and", sides, span))
             case Operation("in", (subject, *listed), span) if listed:
                 return self.truth(
-                    Operation("or", tuple(Operation("=", (subject, each), span) for each in listed), span)
+                    Operation(
+                        "or", tuple(Operation("=", (subject, each), span) for each in listed), span
+                    )
                 )
         table = self._summed(node) or self._halved(node) or self._computed(node)
         for value in table:
             if value not in (None, 0, 1):
-                shown = repr(value) if isinstance(value, str) else f"{Decimal(value.numerator) / value.denominator:.6g}"
+                shown = (
+                    repr(value)
+                    if isinstance(value, str)
+                    else f"{Decimal(value.numerator) / value.denominator:.6g}"
+                )
                 message = f"expected true or false, but this can be {shown}"
                 raise PerfkbError(message, span=node.span, hint="Compare it with a value.")
         true_one = table.get(1, FALSE)
         return true_one, table.get(0, FALSE) if None in table else -true_one
 
     def table(self, node: Node) -> Table:
-        if isinstance(node, Operation) and node.operator in ("not", "and", "or", "->", "between", *COMPARATORS):
+        if isinstance(node, Operation) and node.operator in (
+            "not",
+            "and",
+            "or",
+            "->",
+            "between",
+            *COMPARATORS,
+        ):
             true, false = self.truth(node)
             return self._merged([(1, true), (0, false), (None, self.circuit.all((-true, -false)))])
         return self._computed(node)
@@ -74,30 +90,43 @@ class _Compiler:
         if isinstance(node, Name):
             domain = self.circuit.domains[node.name]
             self._spend(domain.positions)
-            return {exactly(domain.at(at)): self.circuit.at(node.name, at) for at in range(domain.positions)}
+            return {
+                exactly(domain.at(at)): self.circuit.at(node.name, at)
+                for at in range(domain.positions)
+            }
         if not is_computed(node):
             raise unsupported(node)
         if isinstance(node, Operation) and node.operator in "+*" and len(node.operands) > 2:
             half = len(node.operands) // 2
-            node = node._replace(operands=(_part(node, node.operands[:half]), _part(node, node.operands[half:])))
+            node = node._replace(
+                operands=(_part(node, node.operands[:half]), _part(node, node.operands[half:]))
+            )
         cases = self._cases([self.table(part) for part in children(node)])
         return self._merged((apply(node, values), literal) for values, literal in cases)
 
     def _summed(self, node: Node) -> Table | None:
         """A comparison of a sum over switches with a number, as in `a + b + c <= 1` or `3 * a + 5 * b < 7`."""
         match node:
-            case Operation(operator, (Operation("+", terms), Literal(float(limit)))) if operator in COMPARATORS:
+            case Operation(operator, (Operation("+", terms), Literal(float(limit)))) if (
+                operator in COMPARATORS
+            ):
                 if self._widest(node) is not None:
                     return None
                 tables = [self.table(term) for term in terms]
-                if any(value is None or isinstance(value, str) for table in tables for value in table):
+                if any(
+                    value is None or isinstance(value, str) for table in tables for value in table
+                ):
                     return None
                 counts = all(table.keys() <= {0, 1} for table in tables)
                 short = len(terms) <= MAX_TERMS and all(len(names(term)) <= 1 for term in terms)
                 if short and not (counts and limit <= 1):
-                    return {1: compared_sum(self.circuit, tables, operator, exactly(limit), self._spend)}
+                    return {
+                        1: compared_sum(self.circuit, tables, operator, exactly(limit), self._spend)
+                    }
                 if counts:
-                    return {1: self._counted([table.get(1, FALSE) for table in tables], operator, limit)}
+                    return {
+                        1: self._counted([table.get(1, FALSE) for table in tables], operator, limit)
+                    }
         return None
 
     def _counted(self, literals: list[int], comparator: str, limit: float) -> int:
@@ -105,11 +134,17 @@ class _Compiler:
         self._spend(len(literals) * most)
         least = [*self.circuit.at_least(literals, most), FALSE]
         wanted = joined((k, k + 1) for k in range(most + 1) if COMPARATORS[comparator](k, limit))
-        return self.circuit.any([self.circuit.all((least[start], -least[stop])) for start, stop in pairs(wanted)])
+        return self.circuit.any(
+            [self.circuit.all((least[start], -least[stop])) for start, stop in pairs(wanted)]
+        )
 
     def _widest(self, node: Node) -> str | None:
         domains = self.circuit.domains
-        wide = [name for name in names(node) if domains[name].size > 2 or isinstance(domains[name].values, Steps)]
+        wide = [
+            name
+            for name in names(node)
+            if domains[name].size > 2 or isinstance(domains[name].values, Steps)
+        ]
         return max(sorted(wide), key=lambda name: domains[name].size, default=None)
 
     def _halved(self, node: Node) -> Table | None:
@@ -133,10 +168,14 @@ class _Compiler:
                         continue
                 waiting += [((start + stop) // 2, stop), (start, (start + stop) // 2)]
             tests = {value: self.circuit.test(name, joined(parts)) for value, parts in runs.items()}
-            outcomes += [(value, self.circuit.all((literal, test))) for value, test in tests.items()]
+            outcomes += [
+                (value, self.circuit.all((literal, test))) for value, test in tests.items()
+            ]
         return self._merged(outcomes)
 
-    def _function(self, node: Node, name: str, tables: list[Table]) -> Callable[[Any, tuple[Any, ...]], Any]:
+    def _function(
+        self, node: Node, name: str, tables: list[Table]
+    ) -> Callable[[Any, tuple[Any, ...]], Any]:
         """The expression as a function of the name and of its other parts, whose tables are added to `tables`."""
         if name not in names(node):
             tables.append(self.table(node))
@@ -149,7 +188,10 @@ class _Compiler:
         operands = children(node)
         if isinstance(node, Operation) and node.operator in "+*":
             rest = tuple(part for part in operands if name not in names(part))
-            operands = (*(part for part in operands if name in names(part)), *([_part(node, rest)] if rest else []))
+            operands = (
+                *(part for part in operands if name in names(part)),
+                *([_part(node, rest)] if rest else []),
+            )
         parts = [self._function(part, name, tables) for part in operands]
         shape = node._replace(operands=operands) if isinstance(node, Operation) else node
         return lambda value, others: bound(shape, [part(value, others) for part in parts])
@@ -166,7 +208,10 @@ class _Compiler:
         for value, literal in outcomes:
             if literal != FALSE:
                 literals[value].append(literal)
-        return {value: self.circuit.any(each) if len(literals) > 1 else TRUE for value, each in literals.items()}
+        return {
+            value: self.circuit.any(each) if len(literals) > 1 else TRUE
+            for value, each in literals.items()
+        }
 
     def _spend(self, cases: int) -> None:
         self.cases += cases
@@ -177,7 +222,11 @@ class _Compiler:
             message = f"the conditions up to this one relate too many values: more than {MAX_CASES_IN_ALL:,} cases"
         else:
             return
-        raise PerfkbError(message, span=self.condition.span, hint="Give the options fewer values, or a larger step.")
+        raise PerfkbError(
+            message,
+            span=self.condition.span,
+            hint="Give the options fewer values, or a larger step.",
+        )
 
 
 def _part(node: Operation, operands: tuple[Node, ...]) -> Node:

@@ -64,7 +64,9 @@ def parse_clauses(text: str, allowed: Sequence[str] = CLAUSES) -> dict[str, Node
 def quoting_advice(span: Span) -> str:
     """Advice to quote, if the span touches something like `kissat-3.1.0`."""
     start = max(0, span.start - 200)
-    for found in re.finditer(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+", span.source[start : span.start + 200]):
+    for found in re.finditer(
+        r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+", span.source[start : span.start + 200]
+    ):
         if found.start() <= span.start - start <= found.end():
             return f"If {found[0]} is one name, quote it: '{found[0]}'."
     return ""
@@ -73,7 +75,10 @@ def quoting_advice(span: Span) -> str:
 @cache
 def _parser() -> Lark:
     """Building the tables takes longer than most questions, so they are kept beside Python's own compiled files."""
-    grammar, kept = Path(__file__).with_name("grammar.lark"), Path(__file__).with_name("__pycache__")
+    grammar, kept = (
+        Path(__file__).with_name("grammar.lark"),
+        Path(__file__).with_name("__pycache__"),
+    )
     with suppress(OSError):
         kept.mkdir(exist_ok=True)
     cache = str(kept / "grammar.cache") if os.access(kept, os.W_OK) else False
@@ -105,7 +110,11 @@ def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
         hint = "Clauses end a statement or a parenthesis of their own, as in: diff((sbs where size > 9), vbs)."
     elif not hint and found.isidentifier():
         near = suggestion(found, (*CLAUSES, "and", "or", "like", "between"))
-        hint = near if near.startswith("Did") else f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."
+        hint = (
+            near
+            if near.startswith("Did")
+            else f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."
+        )
     return PerfkbError(f"unexpected '{found}'", span=span, hint=hint)
 
 
@@ -136,7 +145,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         result: dict[str, Node] = {}
         for token, key, value in pairs:
             if key in result:
-                self.errors.append(PerfkbError(f"the {kind} '{key}' is given twice", span=self._span(token)))
+                self.errors.append(
+                    PerfkbError(f"the {kind} '{key}' is given twice", span=self._span(token))
+                )
             result[key] = value
         return result
 
@@ -150,7 +161,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return tree.Assert(condition)
 
     def scoped(self, subject: Node, *clauses: Any) -> Node:
-        return tree.Scoped(subject, self._once("clause", clauses), self._span(subject, clauses[-1][-1]))
+        return tree.Scoped(
+            subject, self._once("clause", clauses), self._span(subject, clauses[-1][-1])
+        )
 
     def clause(self, keyword: Token, *values: Node) -> list[Any]:
         value = tree.Items(values, self._span(*values)) if keyword.type == "BY" else values[0]
@@ -179,7 +192,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
 
     def worded(self, subject: Node, operator: Token, *parts: Node) -> Node:
         words = operator.lower().split()
-        test = self._operation(" ".join(word for word in words if word != "not"), subject, operator, *parts)
+        test = self._operation(
+            " ".join(word for word in words if word != "not"), subject, operator, *parts
+        )
         return self._operation("not", test) if "not" in words else test
 
     def sum(self, first: Node, *rest: Any) -> Node:

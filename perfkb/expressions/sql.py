@@ -67,7 +67,11 @@ class Translator:
     def number(self, node: Node) -> str:
         piece = self._translate(node)
         if piece.type == "text":
-            raise PerfkbError("expected a number, but this is text", span=node.span, hint=quoting_advice(node.span))
+            raise PerfkbError(
+                "expected a number, but this is text",
+                span=node.span,
+                hint=quoting_advice(node.span),
+            )
         return piece.text if piece.type == "number" else f"({piece.text}::double)"
 
     def _translate(self, node: Node) -> Sql:
@@ -77,9 +81,14 @@ class Translator:
             case Name():
                 return self._column(node)
             case Call():
-                return Sql(function_of(node).sql.format(*map(self.number, node.arguments)), "number")
+                return Sql(
+                    function_of(node).sql.format(*map(self.number, node.arguments)), "number"
+                )
             case Operation(operator="+" | "*" | "/" | "%" | "^"):
-                return Sql(_balanced(node.operator, [self.number(part) for part in node.operands]), "number")
+                return Sql(
+                    _balanced(node.operator, [self.number(part) for part in node.operands]),
+                    "number",
+                )
             case Operation(operator="negate"):
                 return Sql(f"(- {self.number(node.operands[0])})", "number")
             case Operation():
@@ -110,7 +119,9 @@ class Translator:
                 return f"{self._translate(first).text} is null"
             case "in":
                 subject = self._comparable(first)
-                listed = ", ".join(self._counterpart(first, subject, item, True).text for item in rest)
+                listed = ", ".join(
+                    self._counterpart(first, subject, item, True).text for item in rest
+                )
                 return f"{subject.text} in ({listed})" if rest else "false"
             case "between":
                 if not isinstance(first, Name):
@@ -131,7 +142,9 @@ class Translator:
         if subject.natural and subject.values and not exact and isinstance(right, Literal):
             bound, holds = natural(word(right) or "")[0], COMPARATORS[comparator]
             taken = (value for value in subject.values() if isinstance(value, str))
-            return one_of(subject.text, [value for value in taken if holds(natural(value)[0], bound)])
+            return one_of(
+                subject.text, [value for value in taken if holds(natural(value)[0], bound)]
+            )
         return f"{subject.text} {comparator} {other.text}"
 
     def _counterpart(self, left: Node, subject: Sql, node: Node, exact: bool) -> Sql:
@@ -143,16 +156,26 @@ class Translator:
             text = word(node) if isinstance(node, Literal) else None
             if text is not None and (exact or subject.natural):
                 if exact and subject.values and text not in subject.values():
-                    hint = suggestion(text, (value for value in subject.values() if isinstance(value, str)))
-                    raise PerfkbError(f"{left.span.text} is never '{text}'", span=node.span, hint=hint)
+                    hint = suggestion(
+                        text, (value for value in subject.values() if isinstance(value, str))
+                    )
+                    raise PerfkbError(
+                        f"{left.span.text} is never '{text}'", span=node.span, hint=hint
+                    )
                 return constant(text)
         other = self._comparable(node)
         types = {subject.type, other.type} - {"null"}
         if "text" in types and len(types) > 1:
             message = f"{left.span.text} is {_a(subject.type)}, and cannot be compared with {_a(other.type)}"
             raise PerfkbError(message, span=node.span)
-        if other.type == "null" and isinstance(node, Literal) and node.span.source is left.span.source:
-            raise PerfkbError("nothing equals null", span=node.span, hint=f"Write: {left.span.text} is null.")
+        if (
+            other.type == "null"
+            and isinstance(node, Literal)
+            and node.span.source is left.span.source
+        ):
+            raise PerfkbError(
+                "nothing equals null", span=node.span, hint=f"Write: {left.span.text} is null."
+            )
         return other
 
 

@@ -17,10 +17,16 @@ MAX_TERMS = 100
 
 
 def compared_sum(
-    circuit: Circuit, terms: Sequence[Mapping[Exact, int]], comparator: str, limit: Exact, spend: Callable[[int], None]
+    circuit: Circuit,
+    terms: Sequence[Mapping[Exact, int]],
+    comparator: str,
+    limit: Exact,
+    spend: Callable[[int], None],
 ) -> int:
     """Each term gives, for each of its values, the literal that says it has that value."""
-    least, most = ([*itertools.accumulate(map(end, terms[::-1]), initial=0)][::-1] for end in (min, max))
+    least, most = (
+        [*itertools.accumulate(map(end, terms[::-1]), initial=0)][::-1] for end in (min, max)
+    )
 
     @cache
     def rest(at: int, left: Exact) -> int:
@@ -29,6 +35,11 @@ def compared_sum(
         if len(outcomes) == 1:
             return TRUE if outcomes.pop() else FALSE
         spend(len(terms[at]))
-        return circuit.any([circuit.all((literal, rest(at + 1, left - value))) for value, literal in terms[at].items()])
+        return circuit.any(
+            [
+                circuit.all((literal, rest(at + 1, left - value)))
+                for value, literal in terms[at].items()
+            ]
+        )
 
     return rest(0, limit)

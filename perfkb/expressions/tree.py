@@ -100,8 +100,13 @@ def names(node: Node) -> set[str]:
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     """The expression with names replaced by expressions."""
     sizes = {name: sum(1 for _ in walk(value)) for name, value in values.items()}
-    if sum(sizes.get(part.name, 1) if isinstance(part, Name) else 1 for part in walk(node)) > MAX_PARTS:
-        raise PerfkbError(f"with its names filled in, this has more than {MAX_PARTS:,} parts", span=node.span)
+    if (
+        sum(sizes.get(part.name, 1) if isinstance(part, Name) else 1 for part in walk(node))
+        > MAX_PARTS
+    ):
+        raise PerfkbError(
+            f"with its names filled in, this has more than {MAX_PARTS:,} parts", span=node.span
+        )
     return _substitute(node, values)
 
 
@@ -110,9 +115,13 @@ def _substitute(node: Node, values: Mapping[str, Node]) -> Node:
         case Name():
             return values.get(node.name, node)
         case Operation():
-            return node._replace(operands=tuple(_substitute(part, values) for part in node.operands))
+            return node._replace(
+                operands=tuple(_substitute(part, values) for part in node.operands)
+            )
         case Call():
-            return node._replace(arguments=tuple(_substitute(part, values) for part in node.arguments))
+            return node._replace(
+                arguments=tuple(_substitute(part, values) for part in node.arguments)
+            )
     return node
 
 

@@ -47,11 +47,15 @@ def unsupported(node: Node) -> PerfkbError:
     """The error for a question, list or clause inside a plain expression."""
     if isinstance(node, Call):
         return unknown("function", node.name, FUNCTIONS, node.span)
-    return PerfkbError("only names, values, operators and functions can be used here", span=node.span)
+    return PerfkbError(
+        "only names, values, operators and functions can be used here", span=node.span
+    )
 
 
 def is_computed(node: Node) -> bool:
-    return isinstance(node, Literal | Operation) or (isinstance(node, Call) and node.name in FUNCTIONS)
+    return isinstance(node, Literal | Operation) or (
+        isinstance(node, Call) and node.name in FUNCTIONS
+    )
 
 
 def compute(node: Node, visit: Callable[[Node], Scalar]) -> Scalar:
@@ -60,7 +64,9 @@ def compute(node: Node, visit: Callable[[Node], Scalar]) -> Scalar:
         case Literal():
             return node.value
         case Call():
-            return _arithmetic(node, function_of(node).python, [visit(part) for part in node.arguments])
+            return _arithmetic(
+                node, function_of(node).python, [visit(part) for part in node.arguments]
+            )
         case Operation():
             return _operate(node, [visit(part) for part in node.operands])
     raise unsupported(node)
@@ -81,7 +87,9 @@ def _operate(node: Operation, values: list[Scalar]) -> Scalar:
         case "in":
             return _any([_compare(node, "=", values[0], value) for value in values[1:]])
         case "between":
-            return _not(_any([_compare(node, "<", *values[:2]), _compare(node, ">", values[0], values[2])]))
+            return _not(
+                _any([_compare(node, "<", *values[:2]), _compare(node, ">", values[0], values[2])])
+            )
         case "like":
             return _like(node, *values)
         case comparator if comparator in COMPARATORS:
@@ -116,7 +124,9 @@ def _like(node: Node, text: Scalar, pattern: Scalar) -> bool | None:
         return None
     if not (isinstance(text, str) and isinstance(pattern, str)):
         raise PerfkbError("'like' compares text", span=node.span)
-    return fnmatchcase(text, re.sub(r"[*?[]", r"[\g<0>]", pattern).replace("%", "*").replace("_", "?"))
+    return fnmatchcase(
+        text, re.sub(r"[*?[]", r"[\g<0>]", pattern).replace("%", "*").replace("_", "?")
+    )
 
 
 def _arithmetic(node: Node, function: Callable[..., float], values: list[Scalar]) -> float | None:

@@ -9,15 +9,25 @@ from perfkb.questions.catalogue import Parameter, Question
 
 def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
     """The node for each given parameter; a list or a mapping of nodes for one that takes the rest."""
-    single = {parameter.name: parameter for parameter in question.parameters if parameter.mark in ("", "?")}
-    rest = {parameter.mark: parameter for parameter in question.parameters if parameter.name not in single}
+    single = {
+        parameter.name: parameter
+        for parameter in question.parameters
+        if parameter.mark in ("", "?")
+    }
+    rest = {
+        parameter.mark: parameter
+        for parameter in question.parameters
+        if parameter.name not in single
+    }
     usage = f"Usage: {question.signature}"
     matched: dict[Parameter, Any] = dict(zip(single.values(), call.arguments, strict=False))
     surplus = list(call.arguments[len(single) :])
     if "..." in rest:
         matched[rest["..."]] = surplus
     elif surplus:
-        raise PerfkbError(f"too many arguments for {question.name}", span=surplus[0].span, hint=usage)
+        raise PerfkbError(
+            f"too many arguments for {question.name}", span=surplus[0].span, hint=usage
+        )
     if "=..." in rest:
         matched[rest["=..."]] = call.keywords
     else:
@@ -29,5 +39,7 @@ def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
             matched[single[name]] = node
     for parameter in single.values():
         if not parameter.mark and parameter not in matched:
-            raise PerfkbError(f"{question.name} needs its argument '{parameter.name}'", span=call.span, hint=usage)
+            raise PerfkbError(
+                f"{question.name} needs its argument '{parameter.name}'", span=call.span, hint=usage
+            )
     return matched

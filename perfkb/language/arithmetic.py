@@ -29,4 +29,6 @@ def of_models(node: Operation, signs: list[float], operands: list[Value]) -> Ans
             return model_answer(combine([(math.prod(numbers), model)]))
         case "/", [(_, model)] if is_model(operands[0]) and numbers[0]:
             return model_answer(combine([(1 / numbers[0], model)]))
-    raise PerfkbError("models can be added, subtracted, and multiplied or divided by a number", span=node.span)
+    raise PerfkbError(
+        "models can be added, subtracted, and multiplied or divided by a number", span=node.span
+    )

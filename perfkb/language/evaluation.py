@@ -37,7 +37,9 @@ class Evaluator:
             self.bound[statement.name.name] = self._value(statement.value, Clauses())
             return None
         node, finish = (
-            (statement[0], self._assertion) if isinstance(statement, tree.Assert) else (statement, self._value)
+            (statement[0], self._assertion)
+            if isinstance(statement, tree.Assert)
+            else (statement, self._value)
         )
         return _as_answer(self._scoped(node, Clauses(), finish))
 
@@ -52,14 +54,21 @@ class Evaluator:
                     return cell(self._value(node.subject, clauses), node.name)
                 case Items():
                     values = [self._value(item, clauses) for item in node.items]
-                    listed = [scalar(value, item.span) for value, item in zip(values, node.items, strict=True)]
-                    return Datum(listed, tuple(basis for value in values for basis in bases_of(value)))
+                    listed = [
+                        scalar(value, item.span)
+                        for value, item in zip(values, node.items, strict=True)
+                    ]
+                    return Datum(
+                        listed, tuple(basis for value in values for basis in bases_of(value))
+                    )
                 case Call() if not is_computed(node):
                     return self._ask(node, clauses)
             return self._computed(node, clauses)[0]
         except PerfkbError as error:
             # A refusal of the data has its own place; the position helps only inside a longer text.
-            raise error.at(node.span if ";" in node.span.source.rstrip("; \n") and not error.place else None) from None
+            raise error.at(
+                node.span if ";" in node.span.source.rstrip("; \n") and not error.place else None
+            ) from None
 
     def _word(self, node: Name, clauses: Clauses) -> Value:
         if node.name in self.bound:
@@ -71,7 +80,9 @@ class Evaluator:
             from perfkb.questions.models.formulas import model_answer, stored_model
 
             return model_answer(stored_model(self._store, node.name, node.span))
-        hint = quoting_advice(node.span) or suggestion(node.name, [*self.bound, *self._catalogue.names(), *models])
+        hint = quoting_advice(node.span) or suggestion(
+            node.name, [*self.bound, *self._catalogue.names(), *models]
+        )
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _computed(self, node: Node, clauses: Clauses) -> tuple[Value, dict[str, Any]]:
@@ -87,13 +98,21 @@ class Evaluator:
             from perfkb.language.arithmetic import of_models
 
             return of_models(node, signs, values), {}
-        known = {id(part): scalar(value, part.span) for part, value in zip(parts, values, strict=True)}
+        known = {
+            id(part): scalar(value, part.span) for part, value in zip(parts, values, strict=True)
+        }
 
         def visit(part: Node) -> tree.Scalar:
             return known[id(part)] if id(part) in known else compute(part, visit)
 
-        seen = {part.span.text: known[id(part)] for part, value in zip(parts, values, strict=True) if bases_of(value)}
-        return Datum(compute(node, visit), tuple(basis for value in values for basis in bases_of(value))), seen
+        seen = {
+            part.span.text: known[id(part)]
+            for part, value in zip(parts, values, strict=True)
+            if bases_of(value)
+        }
+        return Datum(
+            compute(node, visit), tuple(basis for value in values for basis in bases_of(value))
+        ), seen
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> Value:
         """In `sbs.algorithms = kissat`, a word that is nothing else is the name of an algorithm."""
@@ -106,12 +125,20 @@ class Evaluator:
     def _assertion(self, node: Node, clauses: Clauses) -> Answer:
         if isinstance(node, Scoped):
             return _as_answer(self._scoped(node, clauses, self._assertion))
-        value, seen = self._computed(node, clauses) if is_computed(node) else (self._value(node, clauses), {})
+        value, seen = (
+            self._computed(node, clauses) if is_computed(node) else (self._value(node, clauses), {})
+        )
         truth = scalar(value, node.span)
         if not isinstance(truth, bool | None):
             raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
         row = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
-        found = {"value": next(iter(seen.values()))} if len(seen) == 1 else {"values": [*seen.values()]} if seen else {}
+        found = (
+            {"value": next(iter(seen.values()))}
+            if len(seen) == 1
+            else {"values": [*seen.values()]}
+            if seen
+            else {}
+        )
         return replace(Answer.one(row | found, shared(bases_of(value))), holds=bool(truth))
 
     def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
@@ -120,7 +147,11 @@ class Evaluator:
         clauses = self.clauses(node.clauses, outer)
         if not node.clauses.keys() & {"by", "top"}:
             return finish(node.subject, clauses)
-        top = self._positive(node.clauses["top"], outer, whole=True) if "top" in node.clauses else None
+        top = (
+            self._positive(node.clauses["top"], outer, whole=True)
+            if "top" in node.clauses
+            else None
+        )
 
         def one(narrowed: Clauses) -> Answer:
             return first_rows(_as_answer(finish(node.subject, narrowed)), int(top) if top else None)
@@ -128,20 +159,28 @@ class Evaluator:
         if "by" not in node.clauses:
             return one(clauses)
         clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
-        return per_group(self._store, clauses, [_named(part) for part in tree.children(node.clauses["by"])], one)
+        return per_group(
+            self._store, clauses, [_named(part) for part in tree.children(node.clauses["by"])], one
+        )
 
     def _dataset_of_model(self, question: Node) -> Named | None:
         """In `evaluate(m) by family`, the groups are those of the dataset that the model was learned from."""
         first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
-        if isinstance(first, Name) and (first.name in self.bound or first.name in self._store.definitions("model")):
+        if isinstance(first, Name) and (
+            first.name in self.bound or first.name in self._store.definitions("model")
+        ):
             value = self._word(first, Clauses())
-            dataset = value.model.origin.dataset if isinstance(value, Answer) and value.model else None
+            dataset = (
+                value.model.origin.dataset if isinstance(value, Answer) and value.model else None
+            )
             return Named(dataset) if dataset and dataset in self._store.dataset_names() else None
         return None
 
     def clauses(self, given: Mapping[str, Node], outer: Clauses) -> Clauses:
         """An inner clause replaces the outer one of its kind."""
-        clauses = outer._replace(using=given.get("using", outer.using), where=given.get("where", outer.where))
+        clauses = outer._replace(
+            using=given.get("using", outer.using), where=given.get("where", outer.where)
+        )
         if "from" in given:
             clauses = clauses._replace(dataset=_named(given["from"]))
             self._store.dataset(*_named(given["from"]))
@@ -166,7 +205,9 @@ class Evaluator:
     def _positive(self, node: Node, clauses: Clauses, whole: bool) -> float:
         number = scalar(self._value(node, clauses), node.span)
         if not isinstance(number, float) or number <= 0 or (whole and not number.is_integer()):
-            raise PerfkbError(f"expected a {'whole ' if whole else ''}number above 0", span=node.span)
+            raise PerfkbError(
+                f"expected a {'whole ' if whole else ''}number above 0", span=node.span
+            )
         return number
 
     def _ask(self, call: Call, clauses: Clauses) -> Answer:
@@ -175,7 +216,9 @@ class Evaluator:
         question, arguments = self._catalogue[call.name], {}
         for parameter, given in match_arguments(question, call).items():
             if parameter.mark == "=...":
-                value: Any = {name: self._argument(parameter, node, clauses) for name, node in given.items()}
+                value: Any = {
+                    name: self._argument(parameter, node, clauses) for name, node in given.items()
+                }
             elif parameter.mark == "...":
                 value = [self._argument(parameter, node, clauses) for node in given]
             else:
@@ -220,7 +263,9 @@ class Evaluator:
         members = {named.name: named for named in self._data(node, "algorithm", clauses)}
         if not members and not may_be_empty:
             raise PerfkbError("this names no algorithm", span=node.span)
-        return AlgorithmSet(tuple(members.values()), tree.word(node) or " ".join(node.span.text.split()))
+        return AlgorithmSet(
+            tuple(members.values()), tree.word(node) or " ".join(node.span.text.split())
+        )
 
     def _data(self, node: Node, owner: str, clauses: Clauses) -> list[Named]:
         if isinstance(node, Items):
@@ -230,7 +275,11 @@ class Evaluator:
         )
         if isinstance(node, Literal | Name | Operation) and not defined:
             return [_named(node)]
-        if isinstance(node, Column) and isinstance(node.subject, Name) and not self._is_defined(node.subject):
+        if (
+            isinstance(node, Column)
+            and isinstance(node.subject, Name)
+            and not self._is_defined(node.subject)
+        ):
             return [_named(node)]
         return names_in(self._value(node, clauses), owner, node.span)
 
@@ -246,4 +295,8 @@ def _named(node: Node) -> Named:
 
 
 def _as_answer(value: Value) -> Answer:
-    return value if isinstance(value, Answer) else Answer.one({"value": value.value}, shared(value.bases))
+    return (
+        value
+        if isinstance(value, Answer)
+        else Answer.one({"value": value.value}, shared(value.bases))
+    )

@@ -22,7 +22,9 @@ _PROGRESS = logging.getLogger("perfkb.progress")
 Key = tuple[Value, ...]
 
 
-def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]) -> Answer:
+def per_group(
+    store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]
+) -> Answer:
     """The first group's question reads the runs of all groups, and the others take their share of that."""
     scope = Scope(store, clauses) if clauses.group else whole_scope(store, clauses)
     names, keys = tuple(attribute.name for attribute in by), scope.groups_by(by)
@@ -43,25 +45,40 @@ def per_group(store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable
     owners = {scope.owner_of(attribute) for attribute in by}
     basis = _basis(groups, names, owners if len(owners) == 1 else set())
     if emptied:
-        basis = replace(basis, dropped=basis.dropped + sum(error.dropped for error in emptied.values()))
-        basis = basis.noting(f"`missing drop` leaves nothing for {some(_label(names, key) for key in emptied)}.")
+        basis = replace(
+            basis, dropped=basis.dropped + sum(error.dropped for error in emptied.values())
+        )
+        basis = basis.noting(
+            f"`missing drop` leaves nothing for {some(_label(names, key) for key in emptied)}."
+        )
     return _stacked(groups, names, basis, clauses)
 
 
 def _label(names: Sequence[str], key: Key) -> str:
-    return ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(names, key, strict=True))
+    return ", ".join(
+        f"{name} = {spell_value(value)}" for name, value in zip(names, key, strict=True)
+    )
 
 
-def _stacked(groups: Mapping[Key, Answer], names: Sequence[str], basis: Basis, clauses: Clauses) -> Answer:
+def _stacked(
+    groups: Mapping[Key, Answer], names: Sequence[str], basis: Basis, clauses: Clauses
+) -> Answer:
     """The groups' rows one after another, each led by its group's values."""
     first = next(iter(groups.values()))
     labels = [f"by {name}" if name in first.columns else name for name in names]
-    columns = list(dict.fromkeys([*labels, *(column for answer in groups.values() for column in answer.columns)]))
+    columns = list(
+        dict.fromkeys(
+            [*labels, *(column for answer in groups.values() for column in answer.columns)]
+        )
+    )
     columns.sort(key=lambda column: column == TIED)
     rows = []
     for key, answer in groups.items():
         shared = {**dict(zip(labels, key, strict=True)), **answer.omitted}
-        rows += [{column: row.get(column, shared.get(column)) for column in columns} for row in answer.rows]
+        rows += [
+            {column: row.get(column, shared.get(column)) for column in columns}
+            for row in answer.rows
+        ]
     return Answer(
         columns,
         rows,
@@ -76,7 +93,10 @@ def _stacked(groups: Mapping[Key, Answer], names: Sequence[str], basis: Basis, c
 
 def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], split: set[str]) -> Basis:
     """The groups share out the instances or algorithms that are `split`, so those add up."""
-    each = [replace(answer.basis, group=tuple(zip(names, key, strict=True))) for key, answer in groups.items()]
+    each = [
+        replace(answer.basis, group=tuple(zip(names, key, strict=True)))
+        for key, answer in groups.items()
+    ]
     whole = added_up([answer.basis for answer in groups.values()], split)
     return replace(whole, by=names, each=tuple(each), notes=_notes(groups, names))
 
@@ -88,7 +108,11 @@ def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...
         for note in answer.basis.notes:
             noted[note].append(_label(names, key))
     general = [note for note, labels in noted.items() if len(labels) >= len(groups)]
-    partial = [f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if note not in general]
+    partial = [
+        f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if note not in general
+    ]
     if len(partial) > MAX_NOTES:
-        partial[MAX_NOTES - 1 :] = [f"--format json has {len(partial) - MAX_NOTES + 1} more notes on single groups."]
+        partial[MAX_NOTES - 1 :] = [
+            f"--format json has {len(partial) - MAX_NOTES + 1} more notes on single groups."
+        ]
     return (*general, *partial)

@@ -30,14 +30,18 @@ def is_model(value: Value) -> bool:
 
 def cell(value: Value, column: Name) -> Datum:
     if not isinstance(value, Answer):
-        raise PerfkbError("only an answer has columns", span=column.span, hint=quoting_advice(column.span))
+        raise PerfkbError(
+            "only an answer has columns", span=column.span, hint=quoting_advice(column.span)
+        )
     if column.name == "rows" and "rows" not in value.columns:
         return Datum(len(value.rows), (value.basis,))
     if column.name not in (*value.columns, *value.omitted):
         raise unknown("column", column.name, value.columns, column.span)
     if len(value.rows) != 1:
         message = f"`.{column.name}` reads an answer of one row, but this one has {counted(len(value.rows), 'row')}"
-        raise PerfkbError(message, span=column.span, hint="Take the first with (... top 1)." if value.rows else "")
+        raise PerfkbError(
+            message, span=column.span, hint="Take the first with (... top 1)." if value.rows else ""
+        )
     return Datum({**value.omitted, **value.rows[0]}[column.name], (value.basis,))
 
 
@@ -63,7 +67,11 @@ def names_in(value: Value, owner: str, span: Span) -> list[Named]:
     if isinstance(value, Answer):
         column = next((name for name in (f"{owner}s", owner) if name in value.columns), None)
         if column is None:
-            raise PerfkbError(f"this answer names no {owner}", span=span, hint="If it is a name, put it in 'quotes'.")
+            raise PerfkbError(
+                f"this answer names no {owner}",
+                span=span,
+                hint="If it is a name, put it in 'quotes'.",
+            )
         value = Datum([row[column] for row in value.rows])
     if isinstance(value.value, str):
         return [Named(value.value, span)]

@@ -26,7 +26,9 @@ class Explorer:
         self._pool = keyed(sample(space, [f"random:{size}"], None, seed))
         self._is_whole = len(self._pool) < size
 
-    def choose(self, measured: Sequence[Configuration], scores: Column, sign: int, size: int) -> list[Configuration]:
+    def choose(
+        self, measured: Sequence[Configuration], scores: Column, sign: int, size: int
+    ) -> list[Configuration]:
         """So many new ones, or all that are left. `scores` and `sign` are as for `Evidence`."""
         known, chance = keyed(measured), Random(f"{self._seed} {len(measured)}")
         evidence = Evidence(Sample(self._options, self._columns(measured), scores), sign)
@@ -35,11 +37,20 @@ class Explorer:
             # Random points seldom come near the best of a large space, so the most promising ones climb towards it.
             climbers = [measured[row] for row in evidence.losses.argsort(kind="stable")[:_CLIMBERS]]
             for _ in range(_CLIMBS):
-                near = keyed(each for climber in climbers for each in self._neighbours(climber, chance))
-                if not (found := [each for key, each in near.items() if key not in known and key not in pool]):
+                near = keyed(
+                    each for climber in climbers for each in self._neighbours(climber, chance)
+                )
+                if not (
+                    found := [
+                        each for key, each in near.items() if key not in known and key not in pool
+                    ]
+                ):
                     break
                 pool |= keyed(found)
-                climbers = [found[row] for row in evidence.promise(self._columns(found)).argsort()[-_CLIMBERS:]]
+                climbers = [
+                    found[row]
+                    for row in evidence.promise(self._columns(found)).argsort()[-_CLIMBERS:]
+                ]
         candidates = chance.sample([*pool.values()], len(pool))
         rows = evidence.choose(self._goal, self._columns(candidates), size) if candidates else []
         return [candidates[row] for row in rows]
@@ -51,10 +62,14 @@ class Explorer:
             changed = dict(configuration)
             for name in chance.choices([*domains], k=chance.choice((1, 2))):
                 domain, near = domains[name], domains[name].position(changed[name]) or 0
-                step = chance.choice((-1, 1)) * int(domain.positions ** chance.random())  # of every magnitude
+                step = chance.choice((-1, 1)) * int(
+                    domain.positions ** chance.random()
+                )  # of every magnitude
                 changed[name] = domain.at(min(max(near + step, 0), domain.positions - 1))
                 if (group := self._options.group_of.get(name)) and changed[name]:
-                    changed |= {member: 0 for member in group.members if member != name and changed[member]}
+                    changed |= {
+                        member: 0 for member in group.members if member != name and changed[member]
+                    }
             if not self._space.broken(changed):
                 yield changed
 

@@ -34,9 +34,13 @@ class Campaign:
         self._files = find_instances(request.instances)
         self.instances = self._files or [ONLY_INSTANCE]
         if self._files and "instance" not in self.template.named:
-            raise PerfkbError("the command does not use the instances", hint="Put {instance} where the file goes.")
+            raise PerfkbError(
+                "the command does not use the instances", hint="Put {instance} where the file goes."
+            )
         if "instance" in self.template.named and not self._files:
-            raise PerfkbError("the command has {instance}, but there is none", hint="Name files with --instances.")
+            raise PerfkbError(
+                "the command has {instance}, but there is none", hint="Name files with --instances."
+            )
         varying = [name for name, option in self.space.options.items() if option.size > 1]
         used = self.template.named.union(*(names(rule.condition) for rule in self.space.rules))
         if unused := [name for name in varying if name not in used]:
@@ -47,7 +51,9 @@ class Campaign:
         self.files = self._survey()
 
     def words(self, run: Planned) -> tuple[str, ...]:
-        return self.template.fill({**run.configuration, "instance": run.instance, "repetition": run.repetition})
+        return self.template.fill(
+            {**run.configuration, "instance": run.instance, "repetition": run.repetition}
+        )
 
     def jobs(self, runs: Iterable[Planned]) -> Iterator[tuple[Planned, Job]]:
         """A configuration warms up before its first run on each instance."""
@@ -58,7 +64,14 @@ class Campaign:
             warm.add(pair)
             yield (
                 run,
-                Job(self.words(run), self.folder, request.cutoff, warmups, self.judge.keep, request.discard_stdout),
+                Job(
+                    self.words(run),
+                    self.folder,
+                    request.cutoff,
+                    warmups,
+                    self.judge.keep,
+                    request.discard_stdout,
+                ),
             )
 
     def outcome(self, run: Planned, ended: Ended) -> Outcome:
@@ -75,15 +88,24 @@ class Campaign:
         request, space = self.request, self.space
         if request.budget is None:
             return *design(space, request.binary, request.numeric, request.seed), None
-        most, each = request.budget // self.cost, f"each configuration takes {counted(self.cost, 'run')}"
+        most, each = (
+            request.budget // self.cost,
+            f"each configuration takes {counted(self.cost, 'run')}",
+        )
         if count(space).high <= most:
             return *design(space, ["all"], "all", request.seed), None
         if most < _FEWEST:
-            hint = f"Give it {_FEWEST * self.cost:,} or more" + ", or lower --repeat" * (request.repeat > 1) + "."
+            hint = (
+                f"Give it {_FEWEST * self.cost:,} or more"
+                + ", or lower --repeat" * (request.repeat > 1)
+                + "."
+            )
             raise PerfkbError(f"the budget is too small to learn from: {each}", hint=hint)
         if most > _MOST:
             hint = f"Give it {_MOST * self.cost:,} or less, or sample with --binary random:N."
-            raise PerfkbError(f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint)
+            raise PerfkbError(
+                f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint
+            )
         if not (request.binary or request.numeric):
             return opening(space, most // 2, request.seed), "option-wise", most
         first, strategy = design(space, request.binary, request.numeric, request.seed)

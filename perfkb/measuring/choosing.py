@@ -41,7 +41,9 @@ class Evidence:
         size = min(size, len(next(iter(candidates.values()))))
         if goal == "best" and self.has_direction:
             return self._promising(candidates, size)
-        return self._informative({name: column[: size + _COMPARED] for name, column in candidates.items()}, size)
+        return self._informative(
+            {name: column[: size + _COMPARED] for name, column in candidates.items()}, size
+        )
 
     @property
     def has_direction(self) -> bool:
@@ -67,7 +69,9 @@ class Evidence:
         posterior = Posterior(kernel, self._known, np.zeros(len(self._known)), points)
         covariance, chosen = posterior.covariance(slice(None)), list[int]()
         for _ in range(size):
-            gains = np.einsum("ij,ij->i", covariance, covariance) / (posterior.variance + posterior.noise)
+            gains = np.einsum("ij,ij->i", covariance, covariance) / (
+                posterior.variance + posterior.noise
+            )
             chosen.append(_highest(gains, chosen))
             explained = posterior.assume(chosen[-1])
             covariance -= np.outer(explained, explained)
@@ -75,13 +79,18 @@ class Evidence:
 
     def _relevance(self, candidates: Mapping[str, Column]) -> Array:
         """A weight for each axis: its option's share in the influence model's variation, and a floor for surprises."""
-        axes, scored = coordinates(self._sample.options, candidates), self._sample.take(self._scored)
+        axes, scored = (
+            coordinates(self._sample.options, candidates),
+            self._sample.take(self._scored),
+        )
         moves, rows = np.zeros(len(axes)), len(next(iter(axes.values())))
         if len(set(scored.target)) > 1:
             model = methods.learn(scored)
 
             def predicted(columns: Mapping[str, Column]) -> Array:
-                values = np.clip(model.evaluate(columns, rows), scored.target.min(), scored.target.max())
+                values = np.clip(
+                    model.evaluate(columns, rows), scored.target.min(), scored.target.max()
+                )
                 return np.log(np.abs(values)) if scored.is_relative else values
 
             before = predicted(candidates)
@@ -113,7 +122,9 @@ class Evidence:
 def _improvement(posterior: Posterior, best: float) -> Array:
     deviation = np.sqrt(posterior.variance)
     gain = (best - posterior.mean) / deviation
-    return np.asarray(deviation * (gain * special.ndtr(gain) + np.exp(-(gain**2) / 2) / np.sqrt(2 * np.pi)))
+    return np.asarray(
+        deviation * (gain * special.ndtr(gain) + np.exp(-(gain**2) / 2) / np.sqrt(2 * np.pi))
+    )
 
 
 def _highest(merits: Array, taken: list[int]) -> int:

@@ -50,7 +50,9 @@ class Cluster:
         with self._connect() as client:
             try:
                 if not client.nthreads():
-                    logging.getLogger("perfkb").info("Waiting for a worker to join %s.", self._address)
+                    logging.getLogger("perfkb").info(
+                        "Waiting for a worker to join %s.", self._address
+                    )
                 while True:
                     # Twice the places hides the network, and lets a cluster that adapts to its load grow.
                     room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
@@ -73,11 +75,15 @@ class Cluster:
     def _connect(self) -> Any:
         try:
             if os.path.isfile(self._address):
-                return self._dask.Client(scheduler_file=self._address, timeout=_PATIENCE, set_as_default=False)
+                return self._dask.Client(
+                    scheduler_file=self._address, timeout=_PATIENCE, set_as_default=False
+                )
             return self._dask.Client(self._address, timeout=_PATIENCE, set_as_default=False)
         except (OSError, ValueError, TypeError, KeyError) as error:
             hint = "Give what `dask scheduler` prints, such as tcp://HOST:8786, or its --scheduler-file."
-            raise PerfkbError(f"cannot reach a scheduler at {self._address}: {error}", hint=hint) from None
+            raise PerfkbError(
+                f"cannot reach a scheduler at {self._address}: {error}", hint=hint
+            ) from None
 
     def _result(self, future: Any, job: Job, attempt: int) -> Ended | None:
         """None if the run is to be made again."""
@@ -89,10 +95,14 @@ class Cluster:
             raise
         except self._dask.KilledWorker:
             hint = "It may need more memory than they have."
-            raise PerfkbError(f"several workers died while they ran {shlex.join(job.words)}", hint=hint) from None
+            raise PerfkbError(
+                f"several workers died while they ran {shlex.join(job.words)}", hint=hint
+            ) from None
         except ImportError as error:
             hint = "Install the same perfkb for the scheduler and every worker."
-            raise PerfkbError(f"the cluster cannot run perfkb's tasks: {error}", hint=hint) from None
+            raise PerfkbError(
+                f"the cluster cannot run perfkb's tasks: {error}", hint=hint
+            ) from None
         return ended
 
 

@@ -27,9 +27,17 @@ def credentials_in(words: Sequence[str], environment: Mapping[str, str]) -> set[
     """The values in a command and its environment that are, or may well be, secret."""
     found = set(filter(_RANDOM.fullmatch, environment.values()))
     parts = [part for word in words for part in word.split()]  # a word may be a shell's script
-    flags = [(flag, value.strip("'\"")) for flag, value in itertools.pairwise(parts) if re.fullmatch(r"-[\w-]+", flag)]
+    flags = [
+        (flag, value.strip("'\""))
+        for flag, value in itertools.pairwise(parts)
+        if re.fullmatch(r"-[\w-]+", flag)
+    ]
     assignments = [word.partition("=")[::2] for word in words if re.match(r"[\w-]+=", word)]
-    found.update(value for name, value in (*environment.items(), *flags, *assignments) if _SECRET_NAME.search(name))
+    found.update(
+        value
+        for name, value in (*environment.items(), *flags, *assignments)
+        if _SECRET_NAME.search(name)
+    )
     for word in words:
         found.update(_VARIABLE.findall(word), _labelled(word))
     for value in environment.values():
@@ -45,5 +53,7 @@ def without_credentials(text: str, known: Iterable[str]) -> str:
 
 
 def _labelled(text: str) -> list[str]:
-    named = [found["value"] for found in _ASSIGNED.finditer(text) if _SECRET_NAME.search(found["name"])]
+    named = [
+        found["value"] for found in _ASSIGNED.finditer(text) if _SECRET_NAME.search(found["name"])
+    ]
     return named + _IN_ADDRESS.findall(text)

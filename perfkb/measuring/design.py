@@ -12,7 +12,9 @@ SMALL = 200
 """A space of at most so many configurations is measured whole."""
 
 
-def design(space: Space, binary: Sequence[str], numeric: str | None, seed: int) -> tuple[list[Configuration], str]:
+def design(
+    space: Space, binary: Sequence[str], numeric: str | None, seed: int
+) -> tuple[list[Configuration], str]:
     """The configurations, and how they were chosen."""
     if not space.options:
         return [{}], ""

@@ -22,7 +22,9 @@ def users_environment() -> dict[str, str]:
 
     All others stay, since a program that calls perfkb may have set them on purpose.
     """
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(_DASKS_OWN)}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(_DASKS_OWN)
+    }
     for name, values in (_PLANTED | _planted_by_a_nanny()).items():
         if environment.get(name) in values:
             del environment[name]
@@ -55,4 +57,6 @@ def _at_start() -> Mapping[str, str]:
             return dict(psutil.Process(pid).environ())
     # Python turns on its UTF-8 mode under the same locales that it replaces.
     was_coerced = sys.flags.utf8_mode and "PYTHONUTF8" not in os.environ
-    return {"LC_CTYPE": os.environ["LC_CTYPE"]} if "LC_CTYPE" in os.environ and not was_coerced else {}
+    return (
+        {"LC_CTYPE": os.environ["LC_CTYPE"]} if "LC_CTYPE" in os.environ and not was_coerced else {}
+    )

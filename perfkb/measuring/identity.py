@@ -54,7 +54,9 @@ class Identity(NamedTuple):
 
     def with_files(self, hashes: Mapping[str, str]) -> "Identity":
         """`hashes` are of the files' contents, by their names."""
-        return self._replace(files=self.files | {self.key_of(name): each for name, each in hashes.items()})
+        return self._replace(
+            files=self.files | {self.key_of(name): each for name, each in hashes.items()}
+        )
 
     def key_of(self, file: str) -> str:
         return hashlib.sha256(os.fsencode(f"{self.token}:{file}")).hexdigest()[:32]
@@ -65,26 +67,45 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
     request, settings = campaign.request, _settings(campaign)
     if request.replace or store.find_dataset(request.name) is None:
         token = os.urandom(8).hex()
-        return Identity(settings | {"command": _hashed(settings["command"], token)}, {}, token), False
+        return Identity(
+            settings | {"command": _hashed(settings["command"], token)}, {}, token
+        ), False
     earlier = Identity.stored(store, request.name)
     hint = "Choose another name with --as, or start again with --replace."
     if earlier is None:
         raise PerfkbError(f"the dataset '{request.name}' holds imported runs", hint=hint)
     hashed = settings | {"command": _hashed(settings["command"], earlier.token)}
-    changed = [name for name in settings if earlier.settings.get(name) not in (settings[name], hashed[name])]
-    changes = [f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now" for name in changed]
-    known = {name: each for name, each in campaign.files.hashes.items() if earlier.key_of(name) in earlier.files}
-    if files := [name for name, digest in known.items() if earlier.files[earlier.key_of(name)] != digest]:
+    changed = [
+        name
+        for name in settings
+        if earlier.settings.get(name) not in (settings[name], hashed[name])
+    ]
+    changes = [
+        f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now"
+        for name in changed
+    ]
+    known = {
+        name: each
+        for name, each in campaign.files.hashes.items()
+        if earlier.key_of(name) in earlier.files
+    }
+    if files := [
+        name for name, digest in known.items() if earlier.files[earlier.key_of(name)] != digest
+    ]:
         changes.append(f"the content of {some(files)}")
     may_mix = set(changed).isdisjoint(_FIXED)
     if changes and not (may_mix and request.allow_changes):
         hint += " If old and new runs can be compared, add --allow-changes." * may_mix
-        raise PerfkbError("\n  ".join([f"'{request.name}' was measured in another way:", *changes]), hint=hint)
+        raise PerfkbError(
+            "\n  ".join([f"'{request.name}' was measured in another way:", *changes]), hint=hint
+        )
     return earlier._replace(settings=hashed).with_files(known), True
 
 
 def _hashed(command: str, salt: str) -> str:
-    return HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
+    return (
+        HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
+    )
 
 
 def _shown(setting: str | None) -> str:
@@ -95,7 +116,9 @@ def _settings(campaign: Campaign) -> dict[str, str]:
     request, options = campaign.request, campaign.space.options.items()
     return {
         "command": shlex.join(request.command),
-        "options": ", ".join(sorted(name + " (text)" * (option.kind == "categorical") for name, option in options)),
+        "options": ", ".join(
+            sorted(name + " (text)" * (option.kind == "categorical") for name, option in options)
+        ),
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
         "metrics": _flags((name, each.pattern) for name, each in campaign.judge.metrics.items()),
         "exit codes": _flags(campaign.judge.exits.items()),
@@ -106,4 +129,6 @@ def _settings(campaign: Campaign) -> dict[str, str]:
 
 
 def _flags(pairs: Iterable[tuple[object, str | None]]) -> str:
-    return shlex.join(sorted(str(name) if value is None else f"{name}={value}" for name, value in pairs))
+    return shlex.join(
+        sorted(str(name) if value is None else f"{name}={value}" for name, value in pairs)
+    )

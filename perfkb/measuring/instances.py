@@ -21,7 +21,9 @@ def find_instances(given: Iterable[str]) -> list[str]:
             files = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)), key=natural)
         if not files:
             state = "holds no file" if os.path.exists(each) else "does not exist"
-            raise PerfkbError(f"the instance {each} {state}", hint="For values that are not files, use --option.")
+            raise PerfkbError(
+                f"the instance {each} {state}", hint="For values that are not files, use --option."
+            )
         found += map(_spelled, files)
     return list(dict.fromkeys(found))
 
@@ -31,5 +33,7 @@ def _spelled(file: str) -> str:
     path = Path(file).absolute()
     text = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
     if re.search("[\ud800-\udfff]", text):
-        raise PerfkbError(f"the name of the instance {text!a} is not valid text", hint="Rename the file.")
+        raise PerfkbError(
+            f"the name of the instance {text!a} is not valid text", hint="Rename the file."
+        )
     return f"./{text}" if text.startswith("-") else text

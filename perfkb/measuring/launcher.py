@@ -54,7 +54,11 @@ class Stream:
             pass
         if self.size == len(self._head) + len(self._tail):
             return bytes(self._head + self._tail)
-        return bytes(self._head[: self._head.rfind(b"\n") + 1] + b"...\n" + self._tail[self._tail.find(b"\n") + 1 :])
+        return bytes(
+            self._head[: self._head.rfind(b"\n") + 1]
+            + b"...\n"
+            + self._tail[self._tail.find(b"\n") + 1 :]
+        )
 
     def close(self) -> None:
         os.close(self.reader)
@@ -85,7 +89,9 @@ class Tree:
         """Those that left the group become this process's children as their parents die."""
         _kill(-self.pid)
         while self.reap():
-            killed = [_kill(child) for child in (_children() if sys.platform == "linux" else [self.pid])]
+            killed = [
+                _kill(child) for child in (_children() if sys.platform == "linux" else [self.pid])
+            ]
             if not any(killed):
                 return
             self.reap(0)
@@ -118,14 +124,21 @@ def _run(request: dict[str, Any], starter: Starter, signals: int, nothing: int) 
         finally:
             tree.end()
         starter.check()
-        figures = {"time": time, "cpu": max(0.0, tree.cpu - starter.own_cpu()), "memory": tree.memory, "exit": code}
+        figures = {
+            "time": time,
+            "cpu": max(0.0, tree.cpu - starter.own_cpu()),
+            "memory": tree.memory,
+            "exit": code,
+        }
         return {**figures, "stdout": out.kept(), "stderr": err.kept(), "written": out.size}
     finally:
         out.close()
         err.close()
 
 
-def _watch(tree: Tree, streams: list[Stream], starter: Starter, cutoff: float, signals: int) -> float:
+def _watch(
+    tree: Tree, streams: list[Stream], starter: Starter, cutoff: float, signals: int
+) -> float:
     """The seconds until the program ended or passed the cutoff."""
     resting = False
     while True:

@@ -14,7 +14,9 @@ from perfkb.spaces.space import Option, Space, spell
 
 _NUMBER = r"-?\d{1,18}(?:\.\d{1,18})?"
 _RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:([:*])({_NUMBER}))?")
-_FORMS = "Write fast, codec=lz4,zstd, level=1..9, level=0..1:0.25 (a step) or block=1..64*2 (a factor)."
+_FORMS = (
+    "Write fast, codec=lz4,zstd, level=1..9, level=0..1:0.25 (a step) or block=1..64*2 (a factor)."
+)
 _MOST_LISTED = 100_000
 
 
@@ -34,13 +36,27 @@ def read_options(texts: Sequence[str]) -> Inline:
             if not re.fullmatch(r"\w[\w.-]*", name):
                 raise PerfkbError("a name is made of letters, digits, _, . and -", hint=_FORMS)
             if name in options:
-                raise PerfkbError(f"'{name}' is given twice", hint=f"List its values once, as in {name}=a,b.")
-            words = [word for part in values.split(",") for word in _words(part.strip())] if "," in values else []
-            options[name] = _single(name, values) if equals and not words else _listed(name, words or ["0", "1"])
+                raise PerfkbError(
+                    f"'{name}' is given twice", hint=f"List its values once, as in {name}=a,b."
+                )
+            words = (
+                [word for part in values.split(",") for word in _words(part.strip())]
+                if "," in values
+                else []
+            )
+            options[name] = (
+                _single(name, values)
+                if equals and not words
+                else _listed(name, words or ["0", "1"])
+            )
         except PerfkbError as error:
             raise error.at(place=f"--option {text}") from None
         if options[name].kind != "categorical":
-            spellings |= {(name, float(word)): word for word in words or [values] if re.fullmatch(r"-?\d+\.0", word)}
+            spellings |= {
+                (name, float(word)): word
+                for word in words or [values]
+                if re.fullmatch(r"-?\d+\.0", word)
+            }
     return Inline(Space(options), spellings)
 
 
@@ -53,7 +69,12 @@ def widened(space: Space, earlier: Space) -> Space:
         values = tuple(dict.fromkeys((*old.values, *new.values)))
         return Option(new.kind, values) if new.kind == "categorical" else _numbers(values)
 
-    return Space({name: both(option, earlier.options.get(name, option)) for name, option in space.options.items()})
+    return Space(
+        {
+            name: both(option, earlier.options.get(name, option))
+            for name, option in space.options.items()
+        }
+    )
 
 
 def _single(name: str, text: str) -> Option:
@@ -66,7 +87,10 @@ def _single(name: str, text: str) -> Option:
 def _listed(name: str, words: Sequence[str]) -> Option:
     """Numbers, unless reading one as a number would lose something of it, as with 3.10 or 007."""
     if "" in words:
-        raise PerfkbError("a value is empty", hint="Give it a name, and leave the word out with {NAME=VALUE?TEXT}.")
+        raise PerfkbError(
+            "a value is empty",
+            hint="Give it a name, and leave the word out with {NAME=VALUE?TEXT}.",
+        )
     numbers = [inexact(Fraction(word)) for word in words if re.fullmatch(_NUMBER, word)]
     spelled = [word.removesuffix(".0") for word in words]
     numeric = [*map(positional, numbers)] == spelled and name not in VERSIONS
@@ -97,7 +121,9 @@ def _range(text: str) -> Sequence[float] | None:
         raise PerfkbError("a range goes from the lower number to the higher")
     if found[3] == "*":
         if first <= 0 or step <= 1 or math.log(last / first) > 200 * math.log(step):
-            raise PerfkbError("a range with a factor starts above 0, has a factor above 1, and at most 200 values")
+            raise PerfkbError(
+                "a range with a factor starts above 0, has a factor above 1, and at most 200 values"
+            )
         return [inexact(value) for power in range(201) if (value := first * step**power) <= last]
     if step <= 0 or not (found[3] or (last - first).denominator == 1):
         raise PerfkbError("this range needs a step above 0", hint=_FORMS)

@@ -18,7 +18,10 @@ MEASURES = (
     Field("memory", "number", "measure", "lower"),
     Field("stdout_bytes", "number", "measure"),
 )
-DETAILS = (Field("exit", "number", "source"), *(Field(n, "text", "source") for n in ("machine", "processor", "output")))
+DETAILS = (
+    Field("exit", "number", "source"),
+    *(Field(n, "text", "source") for n in ("machine", "processor", "output")),
+)
 _SEARCHED, _SHOWN = 8 << 20, 2000
 """Bytes of each end of a stream in which metrics are sought, and characters of a failed run's that are stored."""
 
@@ -32,10 +35,15 @@ class Outcome(NamedTuple):
 class Judge:
     """`metrics` are NAME=REGEX, and `exits` are CODE or CODE=ANSWER."""
 
-    def __init__(self, metrics: Sequence[str], exits: Sequence[str | int], discard_stdout: bool) -> None:
+    def __init__(
+        self, metrics: Sequence[str], exits: Sequence[str | int], discard_stdout: bool
+    ) -> None:
         self.metrics: dict[str, re.Pattern[str]] = {}
         self.exits: dict[int, str | None] = {}
-        for flag, add, texts in (("--metric", self._add_metric, metrics), ("--ok-exit", self._add_exit, exits)):
+        for flag, add, texts in (
+            ("--metric", self._add_metric, metrics),
+            ("--ok-exit", self._add_exit, exits),
+        ):
             for text in texts:
                 try:
                     add(str(text))
@@ -43,11 +51,18 @@ class Judge:
                     raise error.at(place=f"{flag} {text}") from None
         self._discarded = discard_stdout
         self.keep = _SEARCHED if metrics else 8 * _SHOWN
-        self.fields = [*MEASURES, *(Field(name, "number", "measure") for name in self.metrics), *DETAILS]
+        self.fields = [
+            *MEASURES,
+            *(Field(name, "number", "measure") for name in self.metrics),
+            *DETAILS,
+        ]
 
     def __call__(self, ended: Ended) -> Outcome:
         status, answer = self._verdict(ended.exit)
-        streams = [stream.decode(errors="replace").replace("\r\n", "\n") for stream in (ended.stdout, ended.stderr)]
+        streams = [
+            stream.decode(errors="replace").replace("\r\n", "\n")
+            for stream in (ended.stdout, ended.stderr)
+        ]
         values: dict[str, Value] = {
             "time": round(ended.time, 6),
             "cpu": round(ended.cpu, 6),
@@ -66,7 +81,9 @@ class Judge:
         if code is None:
             return "timeout", None
         if code in self.exits:
-            return ("unknown", None) if self.exits[code] == "unknown" else ("solved", self.exits[code])
+            return (
+                ("unknown", None) if self.exits[code] == "unknown" else ("solved", self.exits[code])
+            )
         if code:
             return "crash", None
         # A solver that answers by its exit code ends with 0 when it gives up.
@@ -75,20 +92,33 @@ class Judge:
     def _add_metric(self, text: str) -> None:
         name, _, source = text.partition("=")
         if not re.fullmatch(r"\w[\w.-]*", name) or not source:
-            raise PerfkbError("a metric is NAME=REGEX", hint=r"For example: --metric 'size=size: (\d+)'")
-        if name in (*RUN_COLUMNS, "cutoff", *self.metrics, *(field.name for field in (*MEASURES, *DETAILS))):
-            raise PerfkbError(f"a run already has a column called '{name}'", hint="Choose another name.")
+            raise PerfkbError(
+                "a metric is NAME=REGEX", hint=r"For example: --metric 'size=size: (\d+)'"
+            )
+        if name in (
+            *RUN_COLUMNS,
+            "cutoff",
+            *self.metrics,
+            *(field.name for field in (*MEASURES, *DETAILS)),
+        ):
+            raise PerfkbError(
+                f"a run already has a column called '{name}'", hint="Choose another name."
+            )
         try:
             self.metrics[name] = re.compile(source, re.MULTILINE)
         except (re.error, OverflowError, RecursionError) as error:
             raise PerfkbError(f"this is no regular expression: {error}") from None
         if self.metrics[name].groups > 1:
-            raise PerfkbError("only the number may be in a group", hint="Write the other groups as (?:...).")
+            raise PerfkbError(
+                "only the number may be in a group", hint="Write the other groups as (?:...)."
+            )
 
     def _add_exit(self, text: str) -> None:
         found = re.fullmatch(r"([0-9]{1,3})(?:=(.+))?", text)
         if not found or int(found[1]) > 255:
-            raise PerfkbError("give a code from 0 to 255, or CODE=ANSWER", hint="For example: --ok-exit 10=sat")
+            raise PerfkbError(
+                "give a code from 0 to 255, or CODE=ANSWER", hint="For example: --ok-exit 10=sat"
+            )
         if int(found[1]) in self.exits:
             raise PerfkbError("this code is given twice")
         self.exits[int(found[1])] = found[2] and answer_of(found[2])
@@ -97,7 +127,9 @@ class Judge:
 def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
     """The end of each stream. Credentials go before it is cut, which could leave half of one."""
     searched = _SHOWN * 8 + max(map(len, credentials), default=0)
-    ends = (without_credentials(text.strip()[-searched:], credentials)[-_SHOWN:] for text in streams)
+    ends = (
+        without_credentials(text.strip()[-searched:], credentials)[-_SHOWN:] for text in streams
+    )
     return "\n".join(filter(None, ends)).replace("\0", "\ufffd")
 
 
@@ -105,7 +137,11 @@ def _last_number(pattern: re.Pattern[str], streams: Sequence[str]) -> float | No
     """From the last match in standard output, or else in standard error. Commas may part thousands."""
     found = next(filter(None, map(pattern.findall, streams)), [""])[-1].strip()
     try:
-        number = float(found.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", found) else found)
+        number = float(
+            found.replace(",", "")
+            if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", found)
+            else found
+        )
     except ValueError:
         return None
     return number if math.isfinite(number) else None

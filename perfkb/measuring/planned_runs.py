@@ -41,16 +41,25 @@ def restored(settings: Settings, space: Space) -> Configuration | None:
     stored = dict(settings)
     if space.broken(stored):
         return None
-    return {name: domain.at(domain.position(stored[name]) or 0) for name, domain in space.domains.items()}
+    return {
+        name: domain.at(domain.position(stored[name]) or 0)
+        for name, domain in space.domains.items()
+    }
 
 
 def plan(
-    configurations: Sequence[Configuration], instances: Sequence[str], repeat: int, done: Container[Key], seed: int
+    configurations: Sequence[Configuration],
+    instances: Sequence[str],
+    repeat: int,
+    done: Container[Key],
+    seed: int,
 ) -> list[Planned]:
     """The runs that are not done. Each round of repetitions is shuffled, so that drift favours nobody."""
     if (total := len(configurations) * len(instances) * repeat) > MOST_RUNS:
         hint = "Sample with --binary and --numeric, or give a --budget."
-        raise PerfkbError(f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint)
+        raise PerfkbError(
+            f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint
+        )
     pairs = [(*each, instance) for each in keyed(configurations).items() for instance in instances]
     chance = random.Random(seed)
     return [
@@ -76,7 +85,10 @@ def stored_runs(store: Store, dataset: Dataset) -> dict[Key, str]:
         f"""select algorithm, i.name, repetition, status
         from {dataset.table("run")} r join {dataset.table("instance")} i on i.id = r.instance"""
     )
-    return {(settings[algorithm], instance, number): status for algorithm, instance, number, status in rows}
+    return {
+        (settings[algorithm], instance, number): status
+        for algorithm, instance, number, status in rows
+    }
 
 
 def name_of(configuration: Configuration, space: Space) -> str:
@@ -91,7 +103,9 @@ def name_of(configuration: Configuration, space: Space) -> str:
     return ",".join(parts) or "(none)"
 
 
-def batch_of(workspace: Workspace, runs: Sequence[Run], space: Space, fields: Iterable[Field]) -> Batch:
+def batch_of(
+    workspace: Workspace, runs: Sequence[Run], space: Space, fields: Iterable[Field]
+) -> Batch:
     names, fields = [name_of(run.planned.configuration, space) for run in runs], list(fields)
     columns: dict[str, tuple[str, Iterable[object]]] = {
         "algorithm": ("text", names),
@@ -101,16 +115,29 @@ def batch_of(workspace: Workspace, runs: Sequence[Run], space: Space, fields: It
         "answer": ("text", [run.outcome.answer for run in runs]),
     }
     for number, field in enumerate(fields):
-        columns[f"v{number}"] = (SQL_TYPES[field.type], [run.outcome.values.get(field.name) for run in runs])
+        columns[f"v{number}"] = (
+            SQL_TYPES[field.type],
+            [run.outcome.values.get(field.name) for run in runs],
+        )
     options = [
         Attribute(
             Field(option, "text" if each.kind == "categorical" else "number", "option"),
-            {name: _stored(run.planned.configuration[option]) for name, run in zip(names, runs, strict=True)},
+            {
+                name: _stored(run.planned.configuration[option])
+                for name, run in zip(names, runs, strict=True)
+            },
         )
         for option, each in space.options.items()
     ]
     table = workspace.stage_columns(columns)
-    return Batch("measured", f"from {table}", fields, numbered=True, configured=True, algorithm_attributes=options)
+    return Batch(
+        "measured",
+        f"from {table}",
+        fields,
+        numbered=True,
+        configured=True,
+        algorithm_attributes=options,
+    )
 
 
 def _stored(value: Value) -> Value:

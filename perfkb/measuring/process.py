@@ -104,7 +104,9 @@ class Launcher:
         request = {
             "path": os.fsencode(locate(job.words[0], job.folder)),
             "words": [*map(os.fsencode, job.words)],
-            "environment": {os.fsencode(name): os.fsencode(value) for name, value in environment.items()},
+            "environment": {
+                os.fsencode(name): os.fsencode(value) for name, value in environment.items()
+            },
             "folder": job.folder,
             "cutoff": job.cutoff or math.inf,
             "warmups": job.warmups,
@@ -118,7 +120,9 @@ class Launcher:
     def result(self) -> Ended:
         answer = self._answer()
         if code := answer.get("error"):
-            raise PerfkbError(f"cannot start '{self._program}': {_REASONS.get(code) or os.strerror(code).lower()}")
+            raise PerfkbError(
+                f"cannot start '{self._program}': {_REASONS.get(code) or os.strerror(code).lower()}"
+            )
         printed = answer["stdout"] + answer["stderr"]
         credentials = tuple(each for each in self._credentials if os.fsencode(each) in printed)
         return Ended(**answer, machine=this_machine(), credentials=credentials)
@@ -127,7 +131,9 @@ class Launcher:
         try:
             return dict(marshal.load(self._answers))
         except EOFError:
-            raise LauncherEnded("the process that runs the commands was ended from outside") from None
+            raise LauncherEnded(
+                "the process that runs the commands was ended from outside"
+            ) from None
 
 
 def require_support() -> None:
@@ -146,7 +152,10 @@ def locate(program: str, folder: str) -> str:
         return found
     reason, hint = "there is no such file" if os.sep in program else "it is not on the PATH", ""
     if os.path.isfile(here) and os.sep in program:
-        reason, hint = "it is not executable", "Allow it with chmod +x, or put its interpreter first."
+        reason, hint = (
+            "it is not executable",
+            "Allow it with chmod +x, or put its interpreter first.",
+        )
     elif os.path.isfile(here):
         hint = f"For the file in this folder, write ./{program}"
     elif " " in program:
@@ -163,4 +172,8 @@ def this_machine() -> Machine:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         names = [line.partition(":")[2] for line in lines if line.startswith("model name")]
     processor = " ".join(next(iter(names), platform.machine()).split())
-    return Machine(platform.node(), f"{processor}, {os.cpu_count()} CPUs", f"{platform.system()} {platform.release()}")
+    return Machine(
+        platform.node(),
+        f"{processor}, {os.cpu_count()} CPUs",
+        f"{platform.system()} {platform.release()}",
+    )

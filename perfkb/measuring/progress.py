@@ -27,11 +27,16 @@ class Progress:
             if problem not in self._told:
                 self._told.add(problem)
                 last = str(outcome.values["output"]).splitlines()[-5:]
-                lines = [f"{shlex.join(words)} {problem}.{hint}", *(f"  | {line[-200:]}" for line in last)]
+                lines = [
+                    f"{shlex.join(words)} {problem}.{hint}",
+                    *(f"  | {line[-200:]}" for line in last),
+                ]
                 _LOG.warning("%s", "\n".join(lines))
         now, tenth = time.monotonic(), 10 * self.done // self.total
         left = (now - self._started) / self.done * (self.total - self.done)
-        line = f"{self.done:,} of {self.total:,} runs" + f", {self._failed:,} unsolved" * bool(self._failed)
+        line = f"{self.done:,} of {self.total:,} runs" + f", {self._failed:,} unsolved" * bool(
+            self._failed
+        )
         line += f", about {spell_duration(left)} left"
         _STATUS.debug("%s", line)
         if self._tenth < tenth < 10 and now - self._logged >= _QUIET:
@@ -40,7 +45,11 @@ class Progress:
 
     def _problems(self, outcome: Outcome) -> list[tuple[str, str]]:
         if outcome.status == "solved":
-            return [(f"printed no number for '{name}'", "") for name in self._metrics if outcome.values[name] is None]
+            return [
+                (f"printed no number for '{name}'", "")
+                for name in self._metrics
+                if outcome.values[name] is None
+            ]
         if outcome.status != "crash":
             return []
         code = int(outcome.values["exit"] or 0)

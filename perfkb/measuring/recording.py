@@ -26,8 +26,15 @@ _FRESH, _ALLOWANCE, _SHARE = 0.2, 2.0, 0.1
 class Recorder:
     """Stores runs only when it is called, which is between runs."""
 
-    def __init__(self, path: Path, campaign: Campaign, identity: Identity, journal: Journal, continues: bool) -> None:
-        self._path, self._campaign, self._identity, self._journal = path, campaign, identity, journal
+    def __init__(
+        self, path: Path, campaign: Campaign, identity: Identity, journal: Journal, continues: bool
+    ) -> None:
+        self._path, self._campaign, self._identity, self._journal = (
+            path,
+            campaign,
+            identity,
+            journal,
+        )
         self._continues = continues
         self._waiting: list[Run] = []
         self._started = self._saved = time.monotonic()
@@ -47,7 +54,10 @@ class Recorder:
 
     def _update_settings(self, store: Store) -> None:
         """They count even if no run is left to make."""
-        request, stored = self._campaign.request, Identity.stored(store, self._campaign.request.name)
+        request, stored = (
+            self._campaign.request,
+            Identity.stored(store, self._campaign.request.name),
+        )
         if stored and stored.token == self._identity.token:
             dataset = store.dataset(request.name)
             store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
@@ -64,11 +74,15 @@ class Recorder:
             return self.save()
         self._journal.append([self._identity.token, *run])
         now = time.monotonic()
-        if now - self._saved >= _FRESH and self._spent <= _ALLOWANCE + _SHARE * (now - self._started):
+        if now - self._saved >= _FRESH and self._spent <= _ALLOWANCE + _SHARE * (
+            now - self._started
+        ):
             try:
                 self.save()
             except PerfkbError as error:
-                logging.getLogger("perfkb").warning("The latest runs are kept, to be stored later: %s", error)
+                logging.getLogger("perfkb").warning(
+                    "The latest runs are kept, to be stored later: %s", error
+                )
 
     def save(self) -> None:
         if self._waiting:
@@ -84,23 +98,36 @@ class Recorder:
     def _load(self, store: Store, runs: list[Run]) -> Store:
         campaign, request = self._campaign, self._campaign.request
         stored = Identity.stored(store, request.name)
-        if store.find_dataset(request.name) and not (stored and stored.token == self._identity.token):
+        if store.find_dataset(request.name) and not (
+            stored and stored.token == self._identity.token
+        ):
             if self._continues or not request.replace:
-                raise PerfkbError(f"another dataset has taken the name '{request.name}' while this was measuring")
+                raise PerfkbError(
+                    f"another dataset has taken the name '{request.name}' while this was measuring"
+                )
             store.drop_dataset(request.name)
         loader = Loader(store, request.name, Merging(replace=True))
-        loader.add(batch_of(store.workspace, runs, campaign.space, campaign.judge.fields), must_overlap=False)
+        loader.add(
+            batch_of(store.workspace, runs, campaign.space, campaign.judge.fields),
+            must_overlap=False,
+        )
         dataset = loader.finish()
-        criterion = request.using or dataset.criterion or ("par2" if request.cutoff else "minimize(time)")
+        criterion = (
+            request.using or dataset.criterion or ("par2" if request.cutoff else "minimize(time)")
+        )
         space = request.space or self._own_space(store, dataset)
-        store.update_dataset(dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space))
+        store.update_dataset(
+            dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space)
+        )
         self._identity.with_files(campaign.files.recorded()).save(store, request.name)
         return store
 
     def _own_space(self, store: Store, dataset: Dataset) -> str | None:
         """Options from the command line become a space, so that `optimize` knows what was not measured."""
         space = self._campaign.space
-        if not space.options or (dataset.space and not dataset.space.startswith(MEASURED + dataset.name)):
+        if not space.options or (
+            dataset.space and not dataset.space.startswith(MEASURED + dataset.name)
+        ):
             return dataset.space
         # An imported copy of an earlier dataset of this name may still be using that one's space.
         numbered = (f"{MEASURED}{dataset.name}:{number}" for number in itertools.count(2))

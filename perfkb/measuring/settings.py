@@ -40,15 +40,22 @@ class Request:
         if not self.name.strip():
             raise PerfkbError("a dataset needs a name")
         numbers = [("repeat", self.repeat, 1), ("warmup", self.warmup, 0), ("jobs", self.jobs, 1)]
-        for flag, value, least in numbers + ([] if self.budget is None else [("budget", self.budget, 1)]):
+        for flag, value, least in numbers + (
+            [] if self.budget is None else [("budget", self.budget, 1)]
+        ):
             if not isinstance(value, int) or value < least:
                 raise PerfkbError(f"--{flag} must be a whole number, {least} or more")
         if self.jobs > _MOST_JOBS:
-            raise PerfkbError(f"--jobs is at most {_MOST_JOBS}", hint="For more, use a cluster with --scheduler.")
+            raise PerfkbError(
+                f"--jobs is at most {_MOST_JOBS}", hint="For more, use a cluster with --scheduler."
+            )
         if self.cutoff is not None and not 0 < self.cutoff < math.inf:
             raise PerfkbError("the cutoff must be a number of seconds above 0")
         if self.options and self.space:
-            raise PerfkbError("--option and --space exclude each other", hint="Add the option to the space's file.")
+            raise PerfkbError(
+                "--option and --space exclude each other",
+                hint="Add the option to the space's file.",
+            )
         if self.replace and self.allow_changes:
             raise PerfkbError("--replace and --allow-changes exclude each other")
         if self.goal not in (None, *GOALS):

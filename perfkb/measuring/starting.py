@@ -29,7 +29,13 @@ _SLOT = 16384
 class _Context(ctypes.Structure):
     """The start of `ucontext_t`."""
 
-    _fields_ = (("flags", c_long), ("link", c_void_p), ("stack", c_void_p), ("stack_flags", c_int), ("size", c_size_t))
+    _fields_ = (
+        ("flags", c_long),
+        ("link", c_void_p),
+        ("stack", c_void_p),
+        ("stack_flags", c_int),
+        ("size", c_size_t),
+    )
 
 
 class _Stamp(ctypes.Structure):
@@ -44,11 +50,22 @@ class Starter:
     def __init__(self) -> None:
         self._began = 0.0
 
-    def start(self, path: bytes, words: Sequence[bytes], environment: dict[bytes, bytes], streams: list[int]) -> int:
+    def start(
+        self,
+        path: bytes,
+        words: Sequence[bytes],
+        environment: dict[bytes, bytes],
+        streams: list[int],
+    ) -> int:
         actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
         self._began = now()
         return os.posix_spawn(
-            path, list(words), environment, file_actions=actions, setpgroup=0, setsigdef=_IGNORED_BY_PYTHON
+            path,
+            list(words),
+            environment,
+            file_actions=actions,
+            setpgroup=0,
+            setsigdef=_IGNORED_BY_PYTHON,
         )
 
     def began(self) -> float:
@@ -71,7 +88,13 @@ class SheddingStarter(Starter):
         self._slots = _outside_python(_SLOT * (_RANGES + 6))
         self._errno = ctypes.CFUNCTYPE(c_void_p)(("__errno_location", _LIBC))()
 
-    def start(self, path: bytes, words: Sequence[bytes], environment: dict[bytes, bytes], streams: list[int]) -> int:
+    def start(
+        self,
+        path: bytes,
+        words: Sequence[bytes],
+        environment: dict[bytes, bytes],
+        streams: list[int],
+    ) -> int:
         stamp = ctypes.addressof(self._stamp)
         ctypes.memset(stamp, 0, ctypes.sizeof(_Stamp))
         variables = [b"=".join(pair) for pair in environment.items()]
@@ -122,7 +145,12 @@ def best_starter() -> Starter:
         if hasattr(_LIBC, "makecontext") and os.uname().machine in ("x86_64", "aarch64"):
             # A trial with no program gets through all the queued calls only where they work.
             starter = SheddingStarter()
-            if os.waitstatus_to_exitcode(os.waitpid(starter.start(b"", [b""], {}, [0, 1, 2]), 0)[1]) == 127:
+            if (
+                os.waitstatus_to_exitcode(
+                    os.waitpid(starter.start(b"", [b""], {}, [0, 1, 2]), 0)[1]
+                )
+                == 127
+            ):
                 return starter
     return Starter()
 

@@ -46,12 +46,18 @@ class Kernel(NamedTuple):
         return np.asarray(self.signal * (1 + distances + distances**2 / 3) * np.exp(-distances))
 
     def distances(self, first: Array, second: Array) -> Array:
-        squares = (first**2 @ self.weights)[:, None] + second**2 @ self.weights - 2 * (first * self.weights) @ second.T
+        squares = (
+            (first**2 @ self.weights)[:, None]
+            + second**2 @ self.weights
+            - 2 * (first * self.weights) @ second.T
+        )
         return np.asarray(np.sqrt(5 * np.maximum(squares, 0)))
 
     def factor(self, points: Array) -> Array:
         """The lower Cholesky factor of the covariance of measurements at these points."""
-        return np.linalg.cholesky(self(points, points) + (self.noise + _JITTER) * np.eye(len(points)))
+        return np.linalg.cholesky(
+            self(points, points) + (self.noise + _JITTER) * np.eye(len(points))
+        )
 
 
 def fitted(points: Array, target: Array) -> Kernel:
@@ -70,13 +76,21 @@ def fitted(points: Array, target: Array) -> Kernel:
         by_covariance = (inverse - np.outer(solved, solved)) / 2
         decayed = by_covariance * kernel.signal * np.exp(-distances)
         by_square = -5 / 6 * decayed * (1 + distances)
-        by_weight = 2 * (by_square.sum(axis=1) @ points**2 - (by_square @ points * points).sum(axis=0))
+        by_weight = 2 * (
+            by_square.sum(axis=1) @ points**2 - (by_square @ points * points).sum(axis=0)
+        )
         by_signal = np.sum(decayed * (1 + distances + distances**2 / 3))
-        gradient = np.array([*by_weight * kernel.weights, by_signal, np.trace(by_covariance) * kernel.noise])
-        return target @ solved / 2 + np.log(factor.diagonal()).sum() + away @ away / 2, gradient + away / _SPREAD
+        gradient = np.array(
+            [*by_weight * kernel.weights, by_signal, np.trace(by_covariance) * kernel.noise]
+        )
+        return target @ solved / 2 + np.log(
+            factor.diagonal()
+        ).sum() + away @ away / 2, gradient + away / _SPREAD
 
     limits = [(-14, 6)] * len(prior)
-    return kernel_of(optimize.minimize(loss, prior, jac=True, bounds=limits, options={"maxiter": 25}).x)
+    return kernel_of(
+        optimize.minimize(loss, prior, jac=True, bounds=limits, options={"maxiter": 25}).x
+    )
 
 
 class Posterior:
@@ -96,7 +110,9 @@ class Posterior:
 
     def assume(self, row: int) -> Array:
         """Acts as if this point had been measured at its mean. The covariance loses the result's outer square."""
-        explained: Array = self.covariance(slice(row, row + 1))[0] / np.sqrt(self.variance[row] + self.noise)
+        explained: Array = self.covariance(slice(row, row + 1))[0] / np.sqrt(
+            self.variance[row] + self.noise
+        )
         self._explained = np.vstack([self._explained, explained])
         self.variance = np.maximum(self.variance - explained**2, 1e-12)
         return explained

@@ -28,7 +28,9 @@ Parts: TypeAlias = list[str | Placeholder]
 class Template:
     """`named` holds the options, `instance` and `repetition`, as far as the command mentions them."""
 
-    def __init__(self, words: Sequence[str], space: Space, spellings: Mapping[tuple[str, Value], str]) -> None:
+    def __init__(
+        self, words: Sequence[str], space: Space, spellings: Mapping[tuple[str, Value], str]
+    ) -> None:
         if not words:
             raise PerfkbError("there is no command to measure", hint="Put it last, after --.")
         for name in RESERVED:
@@ -57,17 +59,28 @@ class Template:
             if isinstance(part, str):
                 word += part
             elif part.text is not None:
-                word += (self._join(part.text, values) or "") if self._holds(part, values[part.name]) else ""
+                word += (
+                    (self._join(part.text, values) or "")
+                    if self._holds(part, values[part.name])
+                    else ""
+                )
             elif (value := values[part.name]) is None:
                 return None
             else:
-                word += value if isinstance(value, str) else self._spellings.get((part.name, value), positional(value))
+                word += (
+                    value
+                    if isinstance(value, str)
+                    else self._spellings.get((part.name, value), positional(value))
+                )
         return word
 
     def _holds(self, condition: Placeholder, value: Value) -> bool:
         if condition.value is not None:
             return (value == self._meant(condition.name, condition.value)) != condition.negated
-        is_switch = condition.name in self._space.options and self._space.options[condition.name].kind == "binary"
+        is_switch = (
+            condition.name in self._space.options
+            and self._space.options[condition.name].kind == "binary"
+        )
         return (value == 1 if is_switch else value is not None) != condition.negated
 
     def _meant(self, name: str, text: str) -> Value:
@@ -75,7 +88,9 @@ class Template:
         numeric = option.kind != "categorical" if option else name == "repetition"
         value = float(text) if numeric and re.fullmatch(r"-?\d+(\.\d+)?", text) else text
         if option and self._space.domains[name].position(value) is None:
-            raise PerfkbError(f"'{name}' is never {text}", hint=f"It is one of {option.spell_values()}.")
+            raise PerfkbError(
+                f"'{name}' is never {text}", hint=f"It is one of {option.spell_values()}."
+            )
         return value
 
     def _parse(self, word: str, at: int, depth: int) -> tuple[Parts, int]:
@@ -100,13 +115,18 @@ class Template:
                 parts.append(word[at])
                 at += 1
         if depth:
-            raise PerfkbError(f"a brace is not closed in {word}", hint="Quote a placeholder that has a space in it.")
+            raise PerfkbError(
+                f"a brace is not closed in {word}",
+                hint="Quote a placeholder that has a space in it.",
+            )
         return parts, at
 
     def _placeholder(self, word: str, found: re.Match[str], depth: int) -> tuple[Placeholder, int]:
         negation, name, value, question = found.groups()
         if name not in self._known:
-            hint = f"{suggestion(name, self._known)} For the braces themselves, write {{{{{name}}}}}."
+            hint = (
+                f"{suggestion(name, self._known)} For the braces themselves, write {{{{{name}}}}}."
+            )
             raise PerfkbError(f"the command has {{{name}}}, but no option has that name", hint=hint)
         if negation and not question:
             raise PerfkbError(f"{found[0]} needs a text, as in {{!{name}?TEXT}}")

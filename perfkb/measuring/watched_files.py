@@ -43,7 +43,9 @@ def _names(words: Iterable[str]) -> Iterator[str]:
 
 
 def _is_plain_file(path: str) -> bool:
-    return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/", "/sys/"))
+    return os.path.isfile(path) and not os.path.abspath(path).startswith(
+        ("/dev/", "/proc/", "/sys/")
+    )
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -15,8 +15,12 @@ def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answe
     """A Python question's module is imported only now, so that its libraries slow down no other question."""
     if question.function:
         module, name = question.function.split(":")
-        answer: Answer = getattr(import_module(f"perfkb.questions.{module}"), name)(scope, **arguments)
+        answer: Answer = getattr(import_module(f"perfkb.questions.{module}"), name)(
+            scope, **arguments
+        )
     else:
         answer = run_named(question, scope, arguments)
     sorted_by = (question.sorted_by,) if question.sorted_by in answer.columns else ()
-    return replace(answer, asked=Asked(question.name, arguments, scope.clauses.stated()), sorted_by=sorted_by)
+    return replace(
+        answer, asked=Asked(question.name, arguments, scope.clauses.stated()), sorted_by=sorted_by
+    )

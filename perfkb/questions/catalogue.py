@@ -58,7 +58,9 @@ class Question(NamedTuple):
     @property
     def signature(self) -> str:
         shown = {"": "{}", "?": "[{}]", "...": "{}...", "=...": "NAME = VALUE, ..."}
-        listed = ", ".join(shown[parameter.mark].format(parameter.name) for parameter in self.parameters)
+        listed = ", ".join(
+            shown[parameter.mark].format(parameter.name) for parameter in self.parameters
+        )
         return f"{self.name}({listed})" if listed else self.name
 
 
@@ -85,7 +87,10 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
     return Question(
         header["name"],
         header.get("description", ""),
-        tuple(Parameter(name, kind.rstrip("?.="), kind[len(kind.rstrip("?.=")) :]) for name, kind in kinds.items()),
+        tuple(
+            Parameter(name, kind.rstrip("?.="), kind[len(kind.rstrip("?.=")) :])
+            for name, kind in kinds.items()
+        ),
         header.get("example", ""),
         header.get("reads", "quantifications"),
         header.get("gaps", False),
@@ -102,7 +107,11 @@ class Catalogue:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        found = (file for file in files("perfkb.queries").iterdir() if file.name.endswith((".sql", ".toml")))
+        found = (
+            file
+            for file in files("perfkb.queries").iterdir()
+            if file.name.endswith((".sql", ".toml"))
+        )
         self.built_in = {file.name.partition(".")[0]: file for file in found}
 
     @cached_property

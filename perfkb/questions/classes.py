@@ -25,7 +25,9 @@ class Summary(NamedTuple):
 def summaries_by_group(workspace: Workspace, table: str) -> defaultdict[int, list[Summary]]:
     columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
     summaries = defaultdict(list)
-    for group, *row in workspace.rows(f"select group_id, {columns} from {table} group by 1, 2 order by 2"):
+    for group, *row in workspace.rows(
+        f"select group_id, {columns} from {table} group by 1, 2 order by 2"
+    ):
         summaries[group].append(Summary(*row))
     return summaries
 
@@ -39,7 +41,9 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
     totals = []
     for number, parts in sorted(by_class.items()):
         ends = [end for each in parts for end in (each.low, each.high) if end is not None]
-        ends.sort(key=lambda end: (math.isnan(end), end))  # as in DuckDB, NaN is greater than everything
+        ends.sort(
+            key=lambda end: (math.isnan(end), end)
+        )  # as in DuckDB, NaN is greater than everything
         totals.append(
             Summary(
                 number,
@@ -97,10 +101,14 @@ class Classes:
                 if adds_up:
                     raise self._unquantified(kind.name, summary)
             elif not kind.value or quantification.line:
-                ends = sorted({summary.low, summary.high}, key=lambda value: -kind.sign * (value or 0))
+                ends = sorted(
+                    {summary.low, summary.high}, key=lambda value: -kind.sign * (value or 0)
+                )
                 points += [Point(kind, value, quantification.at(value)) for value in ends]
             else:
-                points += [Point(kind, value, quantification.at(value)) for value in self._suspects(here)]
+                points += [
+                    Point(kind, value, quantification.at(value)) for value in self._suspects(here)
+                ]
         check_points(self._criterion.criterion, points)
 
     def _suspects(self, here: str) -> list[float]:

@@ -50,7 +50,9 @@ class Clauses(NamedTuple):
             among=tuple(among.names) if isinstance(among, AlgorithmSet) else _text(among),
             cutoff=self.cutoff,
             missing=self.missing,
-            by=tuple((attribute.name, value) for attribute, value in self.group) if with_group else (),
+            by=tuple((attribute.name, value) for attribute, value in self.group)
+            if with_group
+            else (),
         )
 
     @classmethod

@@ -29,12 +29,19 @@ def merged(scope: Scope, runs: str) -> Merged:
     judged = f"({criterion.judged(runs)})"
     if not scope.dataset.repeated:
         return Merged(judged, criterion.columns)
-    parts = workspace.stage(repetitions.parts(criterion, judged, lambda number: _mean(scope, judged, number)))
+    parts = workspace.stage(
+        repetitions.parts(criterion, judged, lambda number: _mean(scope, judged, number))
+    )
     blends = workspace.stage(repetitions.blends(criterion, parts))
     if not workspace.rows(f"from {blends} limit 1"):
         return Merged(parts, criterion.columns)
     quantified = judged if repetitions.averages_quantifications(criterion) else parts
-    return Merged(repetitions.one_per_pair(parts, blends), repetitions.blended_columns(criterion), blends, quantified)
+    return Merged(
+        repetitions.one_per_pair(parts, blends),
+        repetitions.blended_columns(criterion),
+        blends,
+        quantified,
+    )
 
 
 def _mean(scope: Scope, judged: str, number: str) -> str:

@@ -59,7 +59,12 @@ def solved_count(shares: Array) -> float:
 def matrix_of(performances: Performances, order: str = "id") -> Matrix:
     """The arrays of performances without gaps. In the `order` "name", they do not depend on how the runs came in."""
     instances, algorithms = (_axis(performances, owner, order) for owner in OWNERS)
-    return _matrix(performances, algorithms, instances, _cells_of_group(performances.whole, performances.group_id))
+    return _matrix(
+        performances,
+        algorithms,
+        instances,
+        _cells_of_group(performances.whole, performances.group_id),
+    )
 
 
 def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
@@ -71,7 +76,9 @@ def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
     instances, algorithms = (_axis(performances, owner, "name") for owner in OWNERS)
     for block in blocks(basis.instances, basis.algorithms, MOST_CELLS):
         some = _Axis(instances.ids[block], instances.names[block])
-        condition = f"group_id = {performances.group_id} and instance in (from {scope.table_of(some.ids)})"
+        condition = (
+            f"group_id = {performances.group_id} and instance in (from {scope.table_of(some.ids)})"
+        )
         yield _matrix(performances, algorithms, some, _fetch(performances.whole, condition))
 
 
@@ -95,7 +102,9 @@ def _cells_of_group(whole: PerformanceTable, group: int) -> Cells:
     """One fetch serves this group and as many further ones as fit beside it."""
     if group not in whole.results.get("cells", ()):
         groups = _batch(whole, group)
-        cells = _fetch(whole, f"group_id in (from {whole.scope.table_of(groups)})", tagged=len(groups) > 1)
+        cells = _fetch(
+            whole, f"group_id in (from {whole.scope.table_of(groups)})", tagged=len(groups) > 1
+        )
         if len(groups) == 1:
             return cells
         order = np.argsort(cells["group_id"], kind="stable")
@@ -112,7 +121,10 @@ def _batch(whole: PerformanceTable, first: int) -> list[int]:
     fetched = whole.results.setdefault("fetched", set())
     groups: list[int] = []
     room = MOST_CELLS
-    for group in [first, *(each for each in whole.missing if each != first and each not in fetched)]:
+    for group in [
+        first,
+        *(each for each in whole.missing if each != first and each not in fetched),
+    ]:
         room -= whole.partition.size("instance", group) * whole.partition.size("algorithm", group)
         if groups and room < 0:
             break
@@ -129,12 +141,19 @@ def _fetch(whole: PerformanceTable, condition: str, tagged: bool = False) -> Cel
     listed += [f"coalesce({sql}, 'nan'::double) as {name}" for name, sql in numbers.items()]
     if tagged:
         listed.append("group_id")
-    return whole.scope.workspace.arrays(f"select {', '.join(listed)} from {whole.table} where {condition}")
+    return whole.scope.workspace.arrays(
+        f"select {', '.join(listed)} from {whole.table} where {condition}"
+    )
 
 
-def _matrix(performances: Performances, algorithms: _Axis, instances: _Axis, cells: Cells) -> Matrix:
+def _matrix(
+    performances: Performances, algorithms: _Axis, instances: _Axis, cells: Cells
+) -> Matrix:
     """Takes the columns out of `cells`, so that each is freed once it has its place."""
-    where = _positions(algorithms.ids)[cells.pop("algorithm")], _positions(instances.ids)[cells.pop("instance")]
+    where = (
+        _positions(algorithms.ids)[cells.pop("algorithm")],
+        _positions(instances.ids)[cells.pop("instance")],
+    )
 
     def grid(name: str) -> Array:
         filled = np.zeros((len(algorithms.ids), len(instances.ids)), cells[name].dtype)
@@ -142,11 +161,22 @@ def _matrix(performances: Performances, algorithms: _Axis, instances: _Axis, cel
         return filled
 
     classes = grid("c")
-    solved = share = np.array([False, *(each.solved for each in performances.criterion.classes)])[classes]
+    solved = share = np.array([False, *(each.solved for each in performances.criterion.classes)])[
+        classes
+    ]
     if performances.blended:
         share = grid("share")
         solved = share == 1
-    return Matrix(algorithms.names, instances.names, grid("q"), grid("score"), solved, share, classes, grid("v"))
+    return Matrix(
+        algorithms.names,
+        instances.names,
+        grid("q"),
+        grid("score"),
+        solved,
+        share,
+        classes,
+        grid("v"),
+    )
 
 
 def _positions(ids: list[int]) -> Array:

@@ -32,17 +32,25 @@ def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) ->
     if question.reads == "runs":
         named = NamedMembers(read, instances)
         partition, results = scope.for_all_groups(
-            question.name, given, lambda whole: (named.narrow(scope.whole, whole), dict[Hashable, Any]())
+            question.name,
+            given,
+            lambda whole: (named.narrow(scope.whole, whole), dict[Hashable, Any]()),
         )
         named.require_in(scope, partition)
-        counts = {owner: partition.size(owner, scope.group_id) for owner in ("instance", "algorithm")}
+        counts = {
+            owner: partition.size(owner, scope.group_id) for owner in ("instance", "algorithm")
+        }
         basis = replace(scope.basis, instances=counts["instance"], algorithms=counts["algorithm"])
     else:
-        own = Performances(scope, read, instances, question.reads, question.gaps, asked=(question.name, given))
+        own = Performances(
+            scope, read, instances, question.reads, question.gaps, asked=(question.name, given)
+        )
         performances, basis = own.whole, own.basis
         partition, results = performances.partition, performances.results
         if "algorithm" in partition.parts and not read:
-            scope.ids("algorithm", [member for each in query.sets.values() for member in each.members])
+            scope.ids(
+                "algorithm", [member for each in query.sets.values() for member in each.members]
+            )
 
     if not question.grouped:
         return Answer.of(*query.result(partition, performances), basis).without(question.omit)
@@ -55,7 +63,9 @@ def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) ->
 class _Query:
     def __init__(self, question: Question, scope: Scope, arguments: Mapping[str, Any]) -> None:
         self._question, self._scope, self._arguments = question, scope, arguments
-        self.sets = {name: value for name, value in arguments.items() if isinstance(value, AlgorithmSet)}
+        self.sets = {
+            name: value for name, value in arguments.items() if isinstance(value, AlgorithmSet)
+        }
         self.select = scope.store.remembered(
             ("select", question.text), lambda: check_select(scope.workspace, question.text)
         )
@@ -69,13 +79,18 @@ class _Query:
                 select = f"select * exclude ({GROUP_ID}) from ({select}) where {own}"
             workspace.run(f"create or replace temp view {identifier(name)} as {select}")
         if performances:
-            for name, aggregate in (("steady_sum", performances.sum), ("steady_mean", performances.mean)):
+            for name, aggregate in (
+                ("steady_sum", performances.sum),
+                ("steady_mean", performances.mean),
+            ):
                 if name in self.select.functions:
                     workspace.run(f"create or replace temp macro {name}(x) as {aggregate('x')}")
         try:
             return workspace.select(self._question.text, self._values(partition))
         except DatabaseError as error:
-            raise PerfkbError(f"the question {self._question.name} failed: {error.message}") from None
+            raise PerfkbError(
+                f"the question {self._question.name} failed: {error.message}"
+            ) from None
         finally:
             for name in views:
                 workspace.run(f"drop view if exists {identifier(name)}")
@@ -83,9 +98,15 @@ class _Query:
     def _views(self, partition: Partition, performances: PerformanceTable | None) -> dict[str, str]:
         """Those that the query names."""
         whole, wanted = self._scope.whole, self.select.tables
-        views = {name: select for name, select in data_views(whole, partition).items() if name in wanted}
+        views = {
+            name: select for name, select in data_views(whole, partition).items() if name in wanted
+        }
         if performances:
-            views |= {name: view(performances) for name, view in PERFORMANCE_VIEWS.items() if name in wanted}
+            views |= {
+                name: view(performances)
+                for name, view in PERFORMANCE_VIEWS.items()
+                if name in wanted
+            }
             for name, each in self.sets.items():
                 ids = whole.table_of(whole.ids("algorithm", each.members))
                 if name.lower() in wanted:
@@ -94,7 +115,9 @@ class _Query:
 
     def _values(self, partition: Partition) -> dict[str, object]:
         scope = self._scope
-        values = {each.name: _bound(self._arguments.get(each.name)) for each in self._question.parameters}
+        values = {
+            each.name: _bound(self._arguments.get(each.name)) for each in self._question.parameters
+        }
         return values | {
             "cutoff": scope.cutoff,
             "measured_cutoff": scope.dataset.cutoff,
@@ -103,9 +126,13 @@ class _Query:
         }
 
 
-def _by_group(question: Question, result: Result) -> tuple[list[str], Mapping[int, list[list[Any]]]]:
+def _by_group(
+    question: Question, result: Result
+) -> tuple[list[str], Mapping[int, list[list[Any]]]]:
     if result.columns[0] != GROUP_ID or len(result.columns) == 1:
-        raise PerfkbError(f"the question {question.name} is grouped, so its columns must follow one called {GROUP_ID}")
+        raise PerfkbError(
+            f"the question {question.name} is grouped, so its columns must follow one called {GROUP_ID}"
+        )
     rows = defaultdict(list)
     for group, *row in result.rows:
         rows[group].append(row)

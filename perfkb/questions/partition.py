@@ -43,7 +43,10 @@ class Partition:
     def tagged(self, table: str) -> str:
         """A subquery of the table's rows with their `group_id`. They must be of the `members`."""
         key = self._key({owner: f"{owner}s.part" for owner in OWNERS})
-        joins = [f"join {parts} {owner}s on {owner}s.id = t.{owner}" for owner, parts in self.parts.items()]
+        joins = [
+            f"join {parts} {owner}s on {owner}s.id = t.{owner}"
+            for owner, parts in self.parts.items()
+        ]
         if self.kept:
             joins.append(f"semi join {self.kept} k on k.id = t.instance and k.group_id = {key}")
         return f"(select t.*, {key} as group_id from {table} t {' '.join(joins)})"
@@ -58,12 +61,16 @@ class Partition:
         return f"(select {key} as group_id, own.id from {self._ids(owner)} own {others})"
 
     def _ids(self, owner: str) -> str:
-        return restricted(self.parts.get(owner) or self.dataset.table(owner), id=self.members[owner])
+        return restricted(
+            self.parts.get(owner) or self.dataset.table(owner), id=self.members[owner]
+        )
 
     def members_of(self, group: int) -> Members:
         members = dict(self.members)
         for owner in self.parts:
-            members[owner] = f"(select id from {self._ids(owner)} where part = {self._part(owner, group)})"
+            members[owner] = (
+                f"(select id from {self._ids(owner)} where part = {self._part(owner, group)})"
+            )
         if self.kept:
             members["instance"] = f"(select id from {self.kept} where group_id = {group})"
         return members

@@ -35,7 +35,9 @@ class PerformanceTable:
         self.columns, self.blended = repetitions.columns, bool(repetitions.blends)
         table = self.measured = partition.tagged(repetitions.table)
         summaries = summaries_by_group(self._db, table)
-        self.missing = {group: self._missing(group, summaries[group]) for group in partition.group_ids}
+        self.missing = {
+            group: self._missing(group, summaries[group]) for group in partition.group_ids
+        }
 
         if any(self.missing.values()) and policy == "worst":
             table = partition.tagged(self._filled(repetitions.table))
@@ -43,7 +45,11 @@ class PerformanceTable:
             self.partition = replace(partition, kept=self._complete_instances())
             table = self.partition.tagged(repetitions.table)
         self.outcomes = self._with_parts(table, repetitions.parts) if repetitions.parts else table
-        self.summaries = summaries if self.outcomes == self.measured else summaries_by_group(self._db, self.outcomes)
+        self.summaries = (
+            summaries
+            if self.outcomes == self.measured
+            else summaries_by_group(self._db, self.outcomes)
+        )
         self.classes = Classes(scope, self.outcomes, combined(self.summaries.values()))
         self.table = repetitions.readable(table)
 
@@ -100,7 +106,11 @@ class PerformanceTable:
 
     @cached_property
     def wrong(self) -> Counter[int]:
-        return self._counts(f"{self.runs} where status = 'wrong'") if self.scope.verdicts.any_doubted else Counter()
+        return (
+            self._counts(f"{self.runs} where status = 'wrong'")
+            if self.scope.verdicts.any_doubted
+            else Counter()
+        )
 
     @cached_property
     def disputed(self) -> Counter[int]:

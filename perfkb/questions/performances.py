@@ -53,9 +53,15 @@ class Performances:
         self.whole = scope.for_all_groups(
             asked[0],
             (asked[1], named.key, policy),
-            lambda partition: PerformanceTable(scope.whole, named.narrow(scope.whole, partition), policy),
+            lambda partition: PerformanceTable(
+                scope.whole, named.narrow(scope.whole, partition), policy
+            ),
         )
-        self.group_id, self.columns, self.blended = scope.group_id, self.whole.columns, self.whole.blended
+        self.group_id, self.columns, self.blended = (
+            scope.group_id,
+            self.whole.columns,
+            self.whole.blended,
+        )
         named.require_in(scope, self.whole.before_policy)
         self.basis = self._with_gaps(self._basis(sets), policy, gaps)
         adds_up = reads == "quantifications"
@@ -73,7 +79,9 @@ class Performances:
 
     @property
     def classes(self) -> Classes:
-        return Classes(self.scope, self._own(self.whole.outcomes), self.whole.summaries[self.group_id])
+        return Classes(
+            self.scope, self._own(self.whole.outcomes), self.whole.summaries[self.group_id]
+        )
 
     def chosen(self, owner: str) -> str:
         """A subquery of the instances or algorithms that are read, with all their columns."""
@@ -83,13 +91,22 @@ class Performances:
         return f"(select * exclude (group_id) from {table} where group_id = {self.group_id})"
 
     def _basis(self, sets: Sequence[AlgorithmSet]) -> Basis:
-        scope, whole, group, criterion = self.scope, self.whole, self.group_id, self.criterion.criterion
+        scope, whole, group, criterion = (
+            self.scope,
+            self.whole,
+            self.group_id,
+            self.criterion.criterion,
+        )
         notes = []
         if unmeasured := sum(summary.unmeasured for summary in whole.summaries[group]):
-            notes.append(f"{counted(unmeasured, 'solved run')} without a {criterion.measure} counted as unsolved.")
+            notes.append(
+                f"{counted(unmeasured, 'solved run')} without a {criterion.measure} counted as unsolved."
+            )
         return replace(
             scope.basis,
-            criterion=criterion.name if scope.is_directed else f"{criterion.measure} (no direction)",
+            criterion=criterion.name
+            if scope.is_directed
+            else f"{criterion.measure} (no direction)",
             instances=whole.partition.size("instance", group),
             algorithms=whole.partition.size("algorithm", group),
             sets={each.label: each.names for each in sets if each.names != [each.label]},
@@ -130,7 +147,10 @@ class Performances:
         """The algorithms that lack most runs, each with the first instance that it lacks."""
         partition, table = self.whole.before_policy, self._own(self.whole.measured)
         members = partition.members_of(self.group_id)
-        chosen = {owner: restricted(self.scope.dataset.table(owner), id=ids) for owner, ids in members.items()}
+        chosen = {
+            owner: restricted(self.scope.dataset.table(owner), id=ids)
+            for owner, ids in members.items()
+        }
         lacking = self._db.rows(
             f"""select id, name, {partition.size("instance", self.group_id)} - coalesce(ran, 0) as absent
             from {chosen["algorithm"]}
@@ -140,8 +160,12 @@ class Performances:
         texts = []
         for number, name, absent in lacking[:_MOST_NAMED]:
             ran = f"select instance from {table} where algorithm = {number}"
-            first = self._db.value(f"select min(name) from {chosen['instance']} where id not in ({ran})")
-            texts.append(f"'{name}' on '{first}'" + (f" and {absent - 1:,} more" if absent > 1 else ""))
+            first = self._db.value(
+                f"select min(name) from {chosen['instance']} where id not in ({ran})"
+            )
+            texts.append(
+                f"'{name}' on '{first}'" + (f" and {absent - 1:,} more" if absent > 1 else "")
+            )
         if len(lacking) > _MOST_NAMED:
             texts.append(f"and {counted(len(lacking) - _MOST_NAMED, 'more algorithm')}")
         return "; ".join(texts)
@@ -151,13 +175,21 @@ class NamedMembers:
     """The algorithms and instances that a question's arguments name."""
 
     def __init__(self, sets: Sequence[AlgorithmSet], instances: Sequence[Named]) -> None:
-        self._named = {"algorithm": [member for each in sets for member in each.members], "instance": instances}
-        self._names = {owner: frozenset(each.name for each in named) for owner, named in self._named.items()}
+        self._named = {
+            "algorithm": [member for each in sets for member in each.members],
+            "instance": instances,
+        }
+        self._names = {
+            owner: frozenset(each.name for each in named) for owner, named in self._named.items()
+        }
         self.key = tuple(self._names.values())
 
     def narrow(self, scope: Scope, partition: Partition) -> Partition:
         return partition.narrowed(
-            {owner: scope.table_of(scope.ids(owner, named)) if named else None for owner, named in self._named.items()}
+            {
+                owner: scope.table_of(scope.ids(owner, named)) if named else None
+                for owner, named in self._named.items()
+            }
         )
 
     def require_in(self, scope: Scope, narrowed: Partition) -> None:

@@ -21,7 +21,9 @@ def data_views(scope: Scope, partition: Partition) -> dict[str, str]:
     fields = named_fields(dataset, "run", _RUN_COLUMNS)
     time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
     runs = partition.tagged(scope.runs_of(partition.members))
-    views["runs"] = _with_names(dataset, runs, f"repetition, status, answer {fields} {time}, stored_status")
+    views["runs"] = _with_names(
+        dataset, runs, f"repetition, status, answer {fields} {time}, stored_status"
+    )
     return views
 
 
@@ -30,7 +32,9 @@ def ordered(performances: PerformanceTable) -> str:
 
 
 def quantified(performances: PerformanceTable) -> str:
-    return _with_names(performances.scope.dataset, performances.table, _columns(performances, "q", "score"))
+    return _with_names(
+        performances.scope.dataset, performances.table, _columns(performances, "q", "score")
+    )
 
 
 def ranking(performances: PerformanceTable) -> str:
@@ -77,7 +81,12 @@ def virtual_best(performances: PerformanceTable, algorithms: str | None = None) 
         from ({best}) t join {performances.scope.dataset.table("instance")} on id = t.instance"""
 
 
-PERFORMANCE_VIEWS = {"ordered": ordered, "quantified": quantified, "ranking": ranking, "best": virtual_best}
+PERFORMANCE_VIEWS = {
+    "ordered": ordered,
+    "quantified": quantified,
+    "ranking": ranking,
+    "best": virtual_best,
+}
 
 
 def _with_names(dataset: Dataset, table: str, columns: str) -> str:

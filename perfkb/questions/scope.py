@@ -85,7 +85,9 @@ class Scope:
         if self.whole is not self:
             return self.whole.criterion
         default = self.dataset.criterion or f"minimize({self._first_measure})"
-        criterion = apply(self.clauses.using or parse_expression(default), criterion_texts(self.store))
+        criterion = apply(
+            self.clauses.using or parse_expression(default), criterion_texts(self.store)
+        )
         if self.clauses.cutoff is not None:
             self._check_cutoff(self.clauses.cutoff, criterion)
         return CompiledCriterion(criterion, self._judged_by(), self.cutoff, self.dataset.cutoff)
@@ -94,7 +96,10 @@ class Scope:
         """A run's columns, then its instance's attributes, such as the best known cost."""
         run, table = self.columns("run"), self.dataset.table("instance")
         return run | {
-            name: Sql(f"(select own.{each.column} from {table} own where own.id = instance)", each.field.type)
+            name: Sql(
+                f"(select own.{each.column} from {table} own where own.id = instance)",
+                each.field.type,
+            )
             for name, each in self.dataset.fields_of("instance").items()
             if name not in (*run, "time")
         }
@@ -111,10 +116,16 @@ class Scope:
                 f"so nothing is known about {spell_number(cutoff)} s"
             )
         if not criterion.heeds_cutoff:
-            raise PerfkbError(f"{criterion.name} ignores the cutoff", hint="Use one that heeds it, such as par2.")
+            raise PerfkbError(
+                f"{criterion.name} ignores the cutoff", hint="Use one that heeds it, such as par2."
+            )
         if "time" not in self.columns("run"):
-            raise PerfkbError(f"the dataset '{self.dataset.name}' has no times that a cutoff could apply to")
-        if measured is None and self.workspace.rows(f"from {self.runs()} where status = 'timeout' limit 1"):
+            raise PerfkbError(
+                f"the dataset '{self.dataset.name}' has no times that a cutoff could apply to"
+            )
+        if measured is None and self.workspace.rows(
+            f"from {self.runs()} where status = 'timeout' limit 1"
+        ):
             hint = "Import the file again with --cutoff."
             raise PerfkbError("the dataset has timeouts, but no record of their limit", hint=hint)
 
@@ -130,17 +141,24 @@ class Scope:
             name: Sql(each.column, each.field.type, natural=name in VERSIONS)
             for name, each in self.dataset.fields_of("run").items()
         }
-        return columns | {"status": Sql("status", "text", lambda: STATUSES), "answer": Sql("answer", "text")}
+        return columns | {
+            "status": Sql("status", "text", lambda: STATUSES),
+            "answer": Sql("answer", "text"),
+        }
 
     def _attributes(self, owner: str) -> dict[str, Sql]:
         def column(sql: str, kind: str, name: str) -> Sql:
             def values() -> list[Scalar]:
-                return self.workspace.column(f"select distinct {sql} from {self.dataset.table(owner)} order by 1")
+                return self.workspace.column(
+                    f"select distinct {sql} from {self.dataset.table(owner)} order by 1"
+                )
 
             return Sql(sql, kind, cache(values), natural=name in VERSIONS)
 
         fields = self.dataset.fields_of(owner)
-        columns = {name: column(each.column, each.field.type, name) for name, each in fields.items()}
+        columns = {
+            name: column(each.column, each.field.type, name) for name, each in fields.items()
+        }
         own = [name for name in ("name", owner) if name not in fields]  # an option may be called so
         return columns | dict.fromkeys(own, column("name", "text", "name"))
 
@@ -164,7 +182,9 @@ class Scope:
         if isinstance(stated, AlgorithmSet):
             return self.table_of(self._find(owner, stated.members))
         condition = self._condition(owner, stated)
-        table = self.workspace.stage(f"select id from {self.dataset.table(owner)} where {condition}")
+        table = self.workspace.stage(
+            f"select id from {self.dataset.table(owner)} where {condition}"
+        )
         if not self.workspace.rows(f"from {table} limit 1"):
             raise self._none_left(owner, stated.span)
         return table
@@ -179,14 +199,18 @@ class Scope:
                 continue
             for kind, hint in ((other, f"Use `{_CLAUSE[other]}`."), ("run", _NOT_BY_RUN)):
                 if part.name in self.columns(kind) and (kind, part.name) != ("run", "answer"):
-                    message = f"'{part.name}' describes {kind}s, but `{_CLAUSE[owner]}` chooses {owner}s"
+                    message = (
+                        f"'{part.name}' describes {kind}s, but `{_CLAUSE[owner]}` chooses {owner}s"
+                    )
                     raise PerfkbError(message, span=part.span, hint=hint)
         return Translator(self.columns(owner), f"{owner} attribute").condition(node)
 
     def groups_by(self, attributes: Sequence[Named]) -> list[tuple[Value, ...]]:
         """The combinations of values that they take in scope, in natural order, with None last."""
         own = tuple(value for _, value in self.clauses.group)
-        split = self.whole._split_by([*(attribute for attribute, _ in self.clauses.group), *attributes])
+        split = self.whole._split_by(
+            [*(attribute for attribute, _ in self.clauses.group), *attributes]
+        )
         found = [values[len(own) :] for values in split.group_ids if values[: len(own)] == own]
         if not found:
             raise self._none_left(self.owner_of(self.clauses.group[0][0]))
@@ -224,9 +248,13 @@ class Scope:
         columns = [self.columns(owner)[name].text for name in names]
         listed = ", ".join(f"{column} as v{number}" for number, column in enumerate(columns))
         part = f"(dense_rank() over (order by {', '.join(columns)}))::int - 1"
-        table = self.workspace.stage(f"select id, {part} as part, {listed} from {self.chosen(owner)}")
+        table = self.workspace.stage(
+            f"select id, {part} as part, {listed} from {self.chosen(owner)}"
+        )
         rows = self.workspace.rows(f"select distinct * exclude (id) from {table} order by part")
-        values: list[dict[str, Value]] = [dict(zip(names, map(plain, row), strict=True)) for _, *row in rows]
+        values: list[dict[str, Value]] = [
+            dict(zip(names, map(plain, row), strict=True)) for _, *row in rows
+        ]
         return f"(select id, part from {table})", values
 
     @cached_property
@@ -236,7 +264,9 @@ class Scope:
             raise self._none_left(self.owner_of(self.clauses.group[0][0]))
         return self._split.group_ids[values]
 
-    def for_all_groups(self, question: str, arguments: Hashable, make: Callable[[Partition], T]) -> T:
+    def for_all_groups(
+        self, question: str, arguments: Hashable, make: Callable[[Partition], T]
+    ) -> T:
         """What `make` works out for this group and all the others, whose scopes then share it."""
         partition, results = self._split.partition, self._split.results[question]
         if self.whole is self:
@@ -267,22 +297,30 @@ class Scope:
         """The ids of instances or algorithms that the user named, which must be in scope."""
         ids = self._find(owner, named) if named else []
         if ids and self.members[owner]:
-            inside = f"select id from {self.members[owner]} semi join {self.table_of(ids)} using (id)"
+            inside = (
+                f"select id from {self.members[owner]} semi join {self.table_of(ids)} using (id)"
+            )
             outside = set(ids) - set(self.workspace.column(inside))
             for each, number in zip(named, ids, strict=True):
                 if number in outside:
-                    raise PerfkbError(f"`{_CLAUSE[owner]}` leaves out the {owner} '{each.name}'", span=each.span)
+                    raise PerfkbError(
+                        f"`{_CLAUSE[owner]}` leaves out the {owner} '{each.name}'", span=each.span
+                    )
         return ids
 
     def _find(self, owner: str, named: Sequence[Named]) -> list[int]:
         table = self.dataset.table(owner)
         sought = self.workspace.stage_columns({"name": ("text", (each.name for each in named))})
-        found = dict(self.workspace.rows(f"select name, id from {table} semi join {sought} using (name)"))
+        found = dict(
+            self.workspace.rows(f"select name, id from {table} semi join {sought} using (name)")
+        )
         for name, span in named:
             if name not in found:
                 known = self.workspace.column(f"select name from {table} order by id")
                 advice = quoting_advice(span) if span and span.text == name else ""
-                raise PerfkbError(f"unknown {owner} '{name}'", span=span, hint=advice or suggestion(name, known))
+                raise PerfkbError(
+                    f"unknown {owner} '{name}'", span=span, hint=advice or suggestion(name, known)
+                )
         return [found[each.name] for each in named]
 
     def table_of(self, ids: Iterable[int]) -> str:
@@ -301,13 +339,17 @@ def whole_scope(store: Store, clauses: Clauses) -> Scope:
     """The scope without its group, which is the same object for each group."""
     stated = clauses.stated(with_group=False)
     label = clauses.among.label if isinstance(clauses.among, AlgorithmSet) else None
-    return store.remembered(("scope", stated, label), lambda: Scope(store, clauses._replace(group=())))
+    return store.remembered(
+        ("scope", stated, label), lambda: Scope(store, clauses._replace(group=()))
+    )
 
 
 def _spelled(condition: Node | AlgorithmSet | None) -> str | None:
     if condition is None:
         return None
-    return " ".join((condition.label if isinstance(condition, AlgorithmSet) else condition.span.text).split())
+    return " ".join(
+        (condition.label if isinstance(condition, AlgorithmSet) else condition.span.text).split()
+    )
 
 
 def _in_order(value: Value) -> tuple[bool, Any]:

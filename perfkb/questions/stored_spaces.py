@@ -21,7 +21,9 @@ _SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0}
 
 def stored_space(store: Store, name: str) -> Space:
     if not store.definitions("space"):
-        raise PerfkbError(f"unknown space '{name}'", hint=f"Add it with: perfkb space add FILE --as {name}")
+        raise PerfkbError(
+            f"unknown space '{name}'", hint=f"Add it with: perfkb space add FILE --as {name}"
+        )
     return Space.from_json(store.definition("space", name))
 
 
@@ -42,10 +44,16 @@ def options_of(space: Space) -> "Options":
         if option.kind == "categorical":
             return tuple(option.values)
         listed = min(option.size, MAX_LISTED)
-        return tuple(float(option.values[at * (option.size - 1) // max(1, listed - 1)]) for at in range(listed))
+        return tuple(
+            float(option.values[at * (option.size - 1) // max(1, listed - 1)])
+            for at in range(listed)
+        )
 
     return options.Options(
-        {name: options.Option(each.kind, values(each), each.when is not None) for name, each in space.options.items()},
+        {
+            name: options.Option(each.kind, values(each), each.when is not None)
+            for name, each in space.options.items()
+        },
         tuple(options.Group(group.members, group.name, group.parent) for group in space.groups),
     )
 
@@ -67,16 +75,26 @@ def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:
         elif set(attribute.values.values()) == {0}:
             notes.append(f"Left out '{name}', which is always off and no option of the space.")
         elif name != "root" or set(attribute.values.values()) != {1}:
-            raise PerfkbError(f"the space '{space_name}' has no option '{name}'", hint=suggestion(name, space.options))
+            raise PerfkbError(
+                f"the space '{space_name}' has no option '{name}'",
+                hint=suggestion(name, space.options),
+            )
     if not given:
         hint = f"It needs a column for each option: {some(space.options, 8)}."
-        raise PerfkbError(f"the file has none of the options of the space '{space_name}'", hint=hint)
+        raise PerfkbError(
+            f"the file has none of the options of the space '{space_name}'", hint=hint
+        )
     algorithms = dict.fromkeys(algorithm for values in given.values() for algorithm in values)
     configurations = {
-        algorithm: {name: _typed(space.options[name], values.get(algorithm)) for name, values in given.items()}
+        algorithm: {
+            name: _typed(space.options[name], values.get(algorithm))
+            for name, values in given.items()
+        }
         for algorithm in sorted(algorithms)
     }
-    undecided = _complete(space, space_name, configurations, [name for name in space.options if name not in given])
+    undecided = _complete(
+        space, space_name, configurations, [name for name in space.options if name not in given]
+    )
     attributes = [
         Attribute(
             Field(name, "text" if option.kind == "categorical" else "number", "option"),
@@ -85,7 +103,11 @@ def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:
         for name, option in space.options.items()
         if name not in undecided
     ]
-    notes += [f"The file does not say how {some(undecided, 8)} of the space were set."] if undecided else []
+    notes += (
+        [f"The file does not say how {some(undecided, 8)} of the space were set."]
+        if undecided
+        else []
+    )
     return replace(batch, algorithm_attributes=attributes + others, notes=batch.notes + notes)
 
 
@@ -93,7 +115,9 @@ def refuse_stranding(store: Store, dataset_name: str, space_name: str) -> None:
     """Refuses a changed space that no longer has all the configurations of a dataset that uses it."""
     dataset, attributes = store.dataset(dataset_name), []
     for each in dataset.fields_of("algorithm", "option").values():
-        values = store.workspace.rows(f"select name, {each.column} from {dataset.table('algorithm')}")
+        values = store.workspace.rows(
+            f"select name, {each.column} from {dataset.table('algorithm')}"
+        )
         attributes.append(Attribute(each.field, dict(values)))
     try:
         check_configurations(store, space_name, Batch("", "", [], algorithm_attributes=attributes))
@@ -102,12 +126,16 @@ def refuse_stranding(store: Store, dataset_name: str, space_name: str) -> None:
         raise error.at(place=f"the dataset '{dataset_name}'") from None
 
 
-def _complete(space: Space, name: str, configurations: dict[str, Configuration], missing: list[str]) -> list[str]:
+def _complete(
+    space: Space, name: str, configurations: dict[str, Configuration], missing: list[str]
+) -> list[str]:
     """Checks the configurations and fills in the missing options. Returns those that the space does not decide."""
     completion = Completion(space, missing) if missing else None
     invalid = []
     for algorithm, values in configurations.items():
-        whole = completion.complete(values) if completion else None if space.broken(values) else values
+        whole = (
+            completion.complete(values) if completion else None if space.broken(values) else values
+        )
         if whole is None:
             invalid.append(algorithm)
         else:
@@ -115,7 +143,13 @@ def _complete(space: Space, name: str, configurations: dict[str, Configuration],
     if invalid:
         values = configurations[invalid[0]]
         stray = space.stray(values)
-        rules = [stray] if stray else completion.broken(values) if completion else [str(space.broken(values))]
+        rules = (
+            [stray]
+            if stray
+            else completion.broken(values)
+            if completion
+            else [str(space.broken(values))]
+        )
         raise PerfkbError(
             f"the configuration '{invalid[0]}' breaks {'this rule' if len(rules) == 1 else 'these rules together'} "
             f"of the space '{name}':{indented(rules)}",

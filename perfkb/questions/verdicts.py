@@ -46,7 +46,9 @@ def verdicts_of(store: Store, dataset: Dataset) -> Verdicts:
             table = workspace.stage(_doubted_answers(dataset))
             if workspace.rows(f"from {table} limit 1"):
                 return Verdicts(table, True)
-        return Verdicts(None, bool(workspace.rows(f"select 1 from {runs} where status = 'wrong' limit 1")))
+        return Verdicts(
+            None, bool(workspace.rows(f"select 1 from {runs} where status = 'wrong' limit 1"))
+        )
 
     return store.remembered(("verdicts", dataset.id), judge)
 
@@ -67,8 +69,14 @@ def overruled(store: Store, dataset: Dataset) -> str:
 def _doubted_answers(dataset: Dataset) -> str:
     """Only solved runs vote, and an algorithm has one vote for an answer, however often it gives it."""
     runs, attribute = dataset.table("run"), dataset.fields_of("instance").get("answer")
-    known = f"lower({attribute.column})" if attribute and attribute.field.type == "text" else "null::text"
-    opposites = ", ".join(f"({literal(answer)}, {literal(other)})" for answer, other in OPPOSITES.items())
+    known = (
+        f"lower({attribute.column})"
+        if attribute and attribute.field.type == "text"
+        else "null::text"
+    )
+    opposites = ", ".join(
+        f"({literal(answer)}, {literal(other)})" for answer, other in OPPOSITES.items()
+    )
     return f"""
         with given as materialized (
             select instance, answer, opposite, known

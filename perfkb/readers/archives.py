@@ -24,7 +24,11 @@ _OFFERED_PARTS = 8
 _TAR_MAGIC, _TAR_MAGIC_AT = b"ustar", 257
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
-_OPENERS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
+_OPENERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
@@ -48,7 +52,9 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
         for _ in range(MOST_LAYERS + 1):
             with path.open("rb") as file:
                 start = file.read(tarfile.BLOCKSIZE)
-            if opener := next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None):
+            if opener := next(
+                (opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None
+            ):
                 path = _copied(opener(path), scratch(), limit)
             elif start.startswith(_TAR_MAGIC, _TAR_MAGIC_AT) and b"\0" in start:
                 with tarfile.open(path) as tar:
@@ -58,7 +64,9 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
             elif start.startswith(b"PK\x03\x04"):
                 with zipfile.ZipFile(path) as archive:
                     if _WORKBOOK_PARTS.intersection(archive.namelist()):
-                        for part in archive.infolist():  # the workbook's reader would unpack these without a limit
+                        for part in (
+                            archive.infolist()
+                        ):  # the workbook's reader would unpack these without a limit
                             limit -= _within(part.file_size, limit)
                         break
                     taken, member = _chosen(_files(archive), member), None
@@ -83,7 +91,11 @@ def members(path: Path, pattern: str) -> list[str]:
                     return _fitting(_visible(_tar_files(tar, limit_for(path))), pattern)
             return [pattern]
         with zipfile.ZipFile(path) as archive:
-            return [pattern] if _WORKBOOK_PARTS.intersection(archive.namelist()) else _fitting(_files(archive), pattern)
+            return (
+                [pattern]
+                if _WORKBOOK_PARTS.intersection(archive.namelist())
+                else _fitting(_files(archive), pattern)
+            )
 
 
 def _files(archive: zipfile.ZipFile) -> list[str]:
@@ -108,12 +120,17 @@ def _visible(names: Iterable[str]) -> list[str]:
 
 
 def which_part(message: str, names: Sequence[str]) -> Doubt:
-    choices = [Choice(f"from '{name}'", {"members": [name]}, at / 4) for at, name in enumerate(names[:_OFFERED_PARTS])]
+    choices = [
+        Choice(f"from '{name}'", {"members": [name]}, at / 4)
+        for at, name in enumerate(names[:_OFFERED_PARTS])
+    ]
     return Doubt(message, choices)
 
 
 def _fitting(names: list[str], pattern: str) -> list[str]:
-    found = [name for name in names if name == pattern] or [name for name in names if name.endswith(f"/{pattern}")]
+    found = [name for name in names if name == pattern] or [
+        name for name in names if name.endswith(f"/{pattern}")
+    ]
     if found := found or [name for name in names if fnmatch.fnmatchcase(name, pattern)]:
         return found
     raise PerfkbError(f"the archive has no member '{pattern}'", hint=suggestion(pattern, names))
@@ -149,4 +166,6 @@ def readable() -> Iterator[None]:
         yield
     # zipfile reports a password or an unknown method as a RuntimeError, and some damage as a ValueError.
     except (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE) as error:
-        raise PerfkbError(f"this cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        raise PerfkbError(
+            f"this cannot be read: {getattr(error, 'strerror', None) or error}"
+        ) from None

@@ -28,12 +28,19 @@ class Runs:
         self.notes: list[str] = []
 
     def add(
-        self, algorithm: str, instance: str, status: str | None, values: Mapping[str, Value], answer: str | None = None
+        self,
+        algorithm: str,
+        instance: str,
+        status: str | None,
+        values: Mapping[str, Value],
+        answer: str | None = None,
     ) -> None:
         """Runs of one pair are repetitions, in order. Without a status the run is a missing one."""
         self._rows.append(((_composed(algorithm), _composed(instance), status, answer), values))
 
-    def describe(self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute") -> None:
+    def describe(
+        self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute"
+    ) -> None:
         """Gives attributes to an `instance` or `algorithm`."""
         for attribute, value in values.items():
             if value is not None:
@@ -47,7 +54,12 @@ class Runs:
             key: ("text", [keys[at] for keys, _ in self._rows]) for at, key in enumerate(_KEYS)
         }
         columns["repetition"], fields = ("bigint", range(len(self._rows))), list[Field]()
-        given = {name: None for _, values in self._rows for name, value in values.items() if value is not None}
+        given = {
+            name: None
+            for _, values in self._rows
+            for name, value in values.items()
+            if value is not None
+        }
         for name in request.measures:
             if name not in given:
                 raise unknown("measure", name, given)
@@ -59,13 +71,21 @@ class Runs:
             if name in given:
                 columns[f"v{len(fields)}"] = (SQL_TYPES[kind], cells)
                 role = "measure" if name in measures else "source"
-                fields.append(Field(f"source {name}" if name in _TAKEN else name, kind, role, measures.get(name)))
+                fields.append(
+                    Field(
+                        f"source {name}" if name in _TAKEN else name, kind, role, measures.get(name)
+                    )
+                )
         runs = f"from {self._workspace.stage_columns(columns)}"
         batch = Batch(self._layout, runs, fields, repeats=repeats, notes=self.notes)
         for (owner, name, role), values in self._described.items():
             kind, cells = _typed(list(values.values()))
-            attributes = batch.instance_attributes if owner == "instance" else batch.algorithm_attributes
-            attributes.append(Attribute(Field(name, kind, role), dict(zip(values, cells, strict=True))))
+            attributes = (
+                batch.instance_attributes if owner == "instance" else batch.algorithm_attributes
+            )
+            attributes.append(
+                Attribute(Field(name, kind, role), dict(zip(values, cells, strict=True)))
+            )
         return batch
 
 
@@ -87,10 +107,17 @@ def settings_of(spelled: Sequence[Mapping[str, str]]) -> list[dict[str, Value]]:
         texts.setdefault(name, set()).add(text)
     numeric = set()
     for name, words in texts.items():
-        numbers = {number for number in map(number_in, words) if number is not None and math.isfinite(number)}
+        numbers = {
+            number
+            for number in map(number_in, words)
+            if number is not None and math.isfinite(number)
+        }
         if len(numbers) == len(words) and name not in ("version", "revision"):
             numeric.add(name)
-    return [{name: float(text) if name in numeric else text for name, text in each.items()} for each in spelled]
+    return [
+        {name: float(text) if name in numeric else text for name, text in each.items()}
+        for each in spelled
+    ]
 
 
 def build_name(source: Source, request: Request) -> str:
@@ -98,6 +125,11 @@ def build_name(source: Source, request: Request) -> str:
     if request.algorithm:
         return request.algorithm
     if not source.has_name:
-        raise PerfkbError("these are the runs of one build, which needs a name", hint="Give it with --algorithm NAME.")
-    alike = any(other.stem == source.stem and other.path != source.path for other in source.siblings)
+        raise PerfkbError(
+            "these are the runs of one build, which needs a name",
+            hint="Give it with --algorithm NAME.",
+        )
+    alike = any(
+        other.stem == source.stem and other.path != source.path for other in source.siblings
+    )
     return (source.path.parent / source.stem).as_posix() if alike else source.stem

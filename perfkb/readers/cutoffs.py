@@ -34,43 +34,59 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
     if request.cutoff is not None:
         _refuse_shorter_limit(workspace, batch, time, request.cutoff, request.joining)
     if cutoff is not None and request.cutoff is None:
-        batch.notes.append(f"The cutoff is {spell_number(cutoff)} s: every timeout holds this value.")
+        batch.notes.append(
+            f"The cutoff is {spell_number(cutoff)} s: every timeout holds this value."
+        )
     batch = replace(batch, cutoff=cutoff)
     return _without_penalties(workspace, batch, time, cutoff) if baked and cutoff else batch
 
 
 def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
-    choices = [Choice(f"the cutoff is {spell_number(each)} s", {"cutoff": each}, at) for at, each in enumerate(cutoffs)]
+    choices = [
+        Choice(f"the cutoff is {spell_number(each)} s", {"cutoff": each}, at)
+        for at, each in enumerate(cutoffs)
+    ]
     if unlimited:
         choices.append(Choice("no run was cut off", {"using": "minimize(time)"}, cost=2))
     return Doubt(f"{message}. State the limit that the runs had with --cutoff SECONDS", choices)
 
 
-def _refuse_shorter_limit(workspace: Workspace, batch: Batch, time: str, cutoff: float, joining: bool) -> None:
+def _refuse_shorter_limit(
+    workspace: Workspace, batch: Batch, time: str, cutoff: float, joining: bool
+) -> None:
     """Runs that were stopped at 60 s must not be charged as if they had been given 5000."""
     timeouts = f"select {time} as t from ({batch.runs}) where status = 'timeout' and t is not null"
     if workspace.rows(f"from ({timeouts}) where t >= {literal(_SHORTER * cutoff)} limit 1"):
         return
-    ((count, low, middle, high),) = workspace.rows(f"select count(*), min(t), median(t), max(t) from ({timeouts})")
+    ((count, low, middle, high),) = workspace.rows(
+        f"select count(*), min(t), median(t), max(t) from ({timeouts})"
+    )
     if not count or not middle or (not joining and (count < 2 or high > _JITTER * low)):
         return
-    if workspace.rows(f"from ({batch.runs}) where status = 'solved' and {time} > {literal(_JITTER * high)} limit 1"):
+    if workspace.rows(
+        f"from ({batch.runs}) where status = 'solved' and {time} > {literal(_JITTER * high)} limit 1"
+    ):
         return
     limit = _round_up(middle / _JITTER)
     message = f"the timeouts took about {spell_number(limit)} s, but the cutoff is {spell_number(cutoff)} s"
     if joining:
         raise PerfkbError(
-            message, hint="Runs under different limits cannot be compared: import them under another name."
+            message,
+            hint="Runs under different limits cannot be compared: import them under another name.",
         )
     raise _doubt(message, limit)
 
 
-def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, request: Request) -> float | None:
+def _cutoff_behind_penalty(
+    workspace: Workspace, batch: Batch, time: str, request: Request
+) -> float | None:
     times = f"(select {time} as t from ({batch.runs}) where status = 'solved' and t is not null)"
     largest = workspace.value(f"select max(t) from {times}")
     if not largest or largest % _ROUND_SECONDS:
         return request.cutoff
-    if request.cutoff is None and not any(_round_up(largest / k) == largest / k for k in (1, *PENALTIES)):
+    if request.cutoff is None and not any(
+        _round_up(largest / k) == largest / k for k in (1, *PENALTIES)
+    ):
         return None
     top = literal(largest)
     ((count, below, total),) = workspace.rows(
@@ -88,7 +104,9 @@ def _cutoff_behind_penalty(workspace: Workspace, batch: Batch, time: str, reques
         return request.cutoff
     if not request.needs_cutoff:
         return None
-    message = f"the file states no cutoff: {seen} and the next is {spell_number(below)}, {suggested}"
+    message = (
+        f"the file states no cutoff: {seen} and the next is {spell_number(below)}, {suggested}"
+    )
     raise _doubt(message, *reversed(readings), unlimited=True)
 
 
@@ -102,11 +120,20 @@ def _cutoff_behind_timeouts(workspace: Workspace, batch: Batch, time: str) -> fl
     if not timeouts and not undecided:
         return None
     # A value that is twice the slowest solved run could as well be a penalty.
-    if low is not None and low == high and timeouts > 1 and slowest is not None and high / 2 < slowest <= high:
+    if (
+        low is not None
+        and low == high
+        and timeouts > 1
+        and slowest is not None
+        and high / 2 < slowest <= high
+    ):
         return float(high)
     message = "the file has unsolved runs but states no cutoff"
     if middle:
-        raise _doubt(f"{message}: timeouts took about {float(f'{middle:.3g}'):g} s", _round_up(middle / _JITTER))
+        raise _doubt(
+            f"{message}: timeouts took about {float(f'{middle:.3g}'):g} s",
+            _round_up(middle / _JITTER),
+        )
     if slowest is not None:
         evidence = f"nearly all solved runs took at most {slow:g} s, which suggests about {_round_up(slow):g} s"
         raise _doubt(f"{message}: {evidence}", _round_up(slow))
@@ -116,7 +143,21 @@ def _cutoff_behind_timeouts(workspace: Workspace, batch: Batch, time: str) -> fl
 def _round_up(seconds: float) -> float:
     """The next number that someone might choose as a limit."""
     unit = 10.0 ** math.floor(math.log10(seconds or 1))
-    usual = (15, 60, 120, 150, 180, 240, 1200, 1800, 3600, 7200, 14400, 86400, math.ceil(seconds / unit) * unit)
+    usual = (
+        15,
+        60,
+        120,
+        150,
+        180,
+        240,
+        1200,
+        1800,
+        3600,
+        7200,
+        14400,
+        86400,
+        math.ceil(seconds / unit) * unit,
+    )
     return float(f"{min(limit for limit in usual if limit >= seconds):.6g}")
 
 
@@ -140,5 +181,6 @@ def _without_penalties(workspace: Workspace, batch: Batch, time: str, cutoff: fl
         return batch
     status = f"if(status = 'solved' and {failed}, 'timeout', status) as status"
     return replace(
-        batch, runs=f"select * replace ({status}, if({penalty}, null, {time}) as {time}) from ({batch.runs})"
+        batch,
+        runs=f"select * replace ({status}, if({penalty}, null, {time}) as {time}) from ({batch.runs})",
     )

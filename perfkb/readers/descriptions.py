@@ -23,7 +23,9 @@ class Descriptions(NamedTuple):
     attributes: list[Attribute]
 
 
-def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolve: Resolver) -> Descriptions:
+def read_descriptions(
+    table: Table, known: Mapping[str, Collection[str]], resolve: Resolver
+) -> Descriptions:
     """The key is the first likely column that holds some of the names that are `known` for its owner."""
     table, columns = plain_columns(table)
     if len(columns) < 2:
@@ -35,7 +37,9 @@ def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolv
     strangers = sorted(table.counts(key).keys() - meant.keys())
     if not meant:
         message = f"this describes {some(strangers, 1)}, but the {owner}s are called {some(known[owner], 1)}"
-        hint = f"Its key is the column '{table.header[key]}'. Name another with --column NAME={owner}."
+        hint = (
+            f"Its key is the column '{table.header[key]}'. Name another with --column NAME={owner}."
+        )
         raise PerfkbError(message, place=table.name, hint=hint)
     others = [column for column in columns if column != key]
     if strangers:
@@ -47,9 +51,17 @@ def read_descriptions(table: Table, known: Mapping[str, Collection[str]], resolv
 
 def _keys(table: Table, first: int) -> list[tuple[str, int]]:
     owners = {"instance": vocabulary.INSTANCE, "algorithm": vocabulary.ALGORITHM}
-    stated = [(role.kind, column) for column, role in stated_roles(table).items() if role.kind in owners]
+    stated = [
+        (role.kind, column) for column, role in stated_roles(table).items() if role.kind in owners
+    ]
     usual = [(owner, table.find([name])) for owner, names in owners.items() for name in names]
-    named = [n for n in table.columns if hints.says(table.header[n], f"name|id|version|{hints.INSTANCE_TOO}")]
+    named = [
+        n
+        for n in table.columns
+        if hints.says(table.header[n], f"name|id|version|{hints.INSTANCE_TOO}")
+    ]
     vague = (*named, first)
     found = [*usual, *((owner, column) for column in vague for owner in owners)]
-    return stated or list(dict.fromkeys((owner, column) for owner, column in found if column is not None))
+    return stated or list(
+        dict.fromkeys((owner, column) for owner, column in found if column is not None)
+    )

@@ -62,7 +62,9 @@ class Entry(NamedTuple):
     def parts(self, key: str) -> list["Entry"]:
         if not all(isinstance(each, dict) for each in self.array(key)):
             raise self.error(f"'{key}' must be a list of objects")
-        return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(self.array(key))]
+        return [
+            Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(self.array(key))
+        ]
 
     def _typed(self, key: str, kind: type, called: str) -> Any:
         value = self.values.get(key)
@@ -83,7 +85,9 @@ def is_json_with(source: Source, array: str, *keys: str) -> bool:
     """Whether the file starts as a JSON object that has this array and one of these keys. Nothing is parsed."""
     start = start_of(source.head)
     patterns = (rf'"{array}"\s*:\s*\[', rf'"(?:{"|".join(keys)})"\s*:')
-    return start.startswith(b"{") and all(re.search(pattern.encode(), start) for pattern in patterns)
+    return start.startswith(b"{") and all(
+        re.search(pattern.encode(), start) for pattern in patterns
+    )
 
 
 def has_header(source: Source, *names: str) -> bool:
@@ -95,9 +99,16 @@ def has_header(source: Source, *names: str) -> bool:
         lines = [source.table.header]
     else:
         start = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
-        lines = [re.split("[,;\t|]", line.decode("latin-1")) for line in start if names[0].encode() in line.lower()]
+        lines = [
+            re.split("[,;\t|]", line.decode("latin-1"))
+            for line in start
+            if names[0].encode() in line.lower()
+        ]
     own, headers = {*map(normal, names)}, ({*map(normal, cells)} for cells in lines)
-    return any(header >= own and not any(hints.says(name, _ADDED) for name in header - own) for header in headers)
+    return any(
+        header >= own and not any(hints.says(name, _ADDED) for name in header - own)
+        for header in headers
+    )
 
 
 def is_json(source: Source) -> bool:
@@ -118,10 +129,16 @@ def parse_json(text: str, name: str) -> Entry:
         if re.search(r"\\u[dD][89a-fA-F]", text):
             json.dumps(document, ensure_ascii=False).encode()
     except UnicodeEncodeError:
-        raise PerfkbError("this JSON has half of a character: an escape \\ud... without its pair") from None
+        raise PerfkbError(
+            "this JSON has half of a character: an escape \\ud... without its pair"
+        ) from None
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
-        hint = "A tool that was stopped leaves its file unfinished." if error.pos >= len(error.doc.rstrip()) else ""
+        hint = (
+            "A tool that was stopped leaves its file unfinished."
+            if error.pos >= len(error.doc.rstrip())
+            else ""
+        )
         raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
     except RecursionError:
         raise PerfkbError("this JSON is nested too deeply") from None
@@ -130,7 +147,9 @@ def parse_json(text: str, name: str) -> Entry:
     return Entry(document, name)
 
 
-def entries_of(table: Table, texts: Sequence[str], numbers: Sequence[str], counters: bool = False) -> list[Entry]:
+def entries_of(
+    table: Table, texts: Sequence[str], numbers: Sequence[str], counters: bool = False
+) -> list[Entry]:
     """The rows. `texts` and `numbers` are the format's own columns; with `counters`, any others are numbers too.
 
     Names and numbers may be written as in any table: in capitals, or with decimal commas.
@@ -140,7 +159,8 @@ def entries_of(table: Table, texts: Sequence[str], numbers: Sequence[str], count
     keys = [known.get(normal(name), name) for name in table.header]
     numeric = set(keys) - set(texts) if counters else set(numbers)
     cells = [
-        f"coalesce({number_sql(table, n)}::text, c{n})" if key in numeric else f"c{n}" for n, key in enumerate(keys)
+        f"coalesce({number_sql(table, n)}::text, c{n})" if key in numeric else f"c{n}"
+        for n, key in enumerate(keys)
     ]
     return [
         Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")

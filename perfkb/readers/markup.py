@@ -57,15 +57,24 @@ def parse_xml(data: bytes) -> "Element":
             raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
 
     parser.specified_attributes = parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: tree.end(opened.pop().tag)
+    parser.StartElementHandler, parser.EndElementHandler = (
+        start,
+        lambda _: tree.end(opened.pop().tag),
+    )
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
         parser.Parse(data.lstrip(), True)
-    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: an encoding that it lacks
+    except (
+        expat.ExpatError,
+        LookupError,
+        ValueError,
+    ) as error:  # the last two: an encoding that it lacks
         raise PerfkbError(f"this is not valid XML: {error}") from None
     return tree.close()
 
 
 def _refuse_entities(name: str, *_: object) -> NoReturn:
-    raise PerfkbError(f"this XML declares entities, such as '{name}', which are refused: they can expand without bound")
+    raise PerfkbError(
+        f"this XML declares entities, such as '{name}', which are refused: they can expand without bound"
+    )

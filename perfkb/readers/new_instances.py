@@ -56,7 +56,9 @@ def _from_arff(source: Source) -> NewInstances:
         if name not in features:
             raise _lacking(source, name, list(features))
         if (features[name].field.type == "text") != is_text:
-            raise PerfkbError(f"the attribute '{name}' must {'not ' * is_text}be NUMERIC", place=source.name)
+            raise PerfkbError(
+                f"the attribute '{name}' must {'not ' * is_text}be NUMERIC", place=source.name
+            )
         return [features[name].values.get(key) for key in keys]
 
     return NewInstances("instance", keys, column)
@@ -64,4 +66,6 @@ def _from_arff(source: Source) -> NewInstances:
 
 def _lacking(source: Source, name: str, known: Sequence[str]) -> PerfkbError:
     hint = f"{suggestion(name, known)} To select by fewer features, name each with --feature."
-    return PerfkbError(f"the selector needs the feature '{name}'", place=source.name, hint=hint.strip())
+    return PerfkbError(
+        f"the selector needs the feature '{name}'", place=source.name, hint=hint.strip()
+    )

@@ -56,7 +56,9 @@ def reader_named(name: str) -> Reader:
     return cast(Reader, import_module(f"perfkb.readers.formats.{name}"))
 
 
-def read_all(sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False) -> Reading:
+def read_all(
+    sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False
+) -> Reading:
     """A table is read by the one of the `plans` that fits it. To `insist` refuses a table that none fits."""
     ways: dict[Source, Reader | Table] = {}
     for source in sources:
@@ -72,7 +74,9 @@ def read_all(sources: Sequence[Source], request: Request, plans: Sequence[Plan] 
             if isinstance(way, Table):
                 header = tuple(way.header)
                 if header not in layouts:
-                    layouts[header] = layout_of([each for each in tables if each.header == way.header])
+                    layouts[header] = layout_of(
+                        [each for each in tables if each.header == way.header]
+                    )
                 file_name = build_name(source, Request()) if source.has_name else None
                 batch, plan = read_table(way, layouts[header], file_name)
                 batches = [batch]
@@ -95,7 +99,9 @@ def _in(source: Source) -> Iterator[None]:
         raise error.at(place=source.name) from None
 
 
-def _recognised(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Reader | Table:
+def _recognised(
+    source: Source, request: Request, plans: Sequence[Plan], insist: bool
+) -> Reader | Table:
     if request.reader not in (None, *LAYOUTS):
         return reader_named(request.reader or "")
     for name in READERS:
@@ -115,7 +121,12 @@ def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bo
         with suppress(PerfkbError):  # under this plan it is no table
             if plan.settings.get("header") == "none" and not insist and _has_header(source):
                 continue
-            tables.append((plan, source.table_under(plan.under(request)) if plan.changes_cells else source.table))
+            tables.append(
+                (
+                    plan,
+                    source.table_under(plan.under(request)) if plan.changes_cells else source.table,
+                )
+            )
     for plan, table in tables:
         if plan.fits(under_options_names(table).header):
             return replace(table, request=plan.under(request))
@@ -123,16 +134,17 @@ def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bo
         if narrowed := plan.narrowed_to(table.header):
             return replace(table, request=narrowed.under(request))
     if insist:
-        message = (
-            f"the plan is for the columns {some(plans[0].columns, 8)}, but here are {some(source.table.header, 8)}"
-        )
+        message = f"the plan is for the columns {some(plans[0].columns, 8)}, but here are {some(source.table.header, 8)}"
         raise PerfkbError(message)
     return None
 
 
 def _has_header(source: Source) -> bool:
     with suppress(Doubt):
-        return source.table.header[0] != "column 1" or source.table.header[-1] != f"column {len(source.table.header)}"
+        return (
+            source.table.header[0] != "column 1"
+            or source.table.header[-1] != f"column {len(source.table.header)}"
+        )
     return False
 
 
@@ -140,7 +152,11 @@ def _named(batch: Batch, source: Source, algorithm: str) -> Batch:
     """The batch with the user's name for its one algorithm."""
     names = source.workspace.column(f"select distinct algorithm from ({batch.runs}) order by 1")
     if len(names) > 1:
-        raise PerfkbError(f"this holds several algorithms, so --algorithm cannot name it: {some(names)}")
-    described = [Attribute(f, {algorithm: values.get(names[0])}) for f, values in batch.algorithm_attributes]
+        raise PerfkbError(
+            f"this holds several algorithms, so --algorithm cannot name it: {some(names)}"
+        )
+    described = [
+        Attribute(f, {algorithm: values.get(names[0])}) for f, values in batch.algorithm_attributes
+    ]
     runs = f"select * replace ({literal(algorithm)} as algorithm) from ({batch.runs})"
     return replace(batch, runs=runs, algorithm_attributes=described)

@@ -47,7 +47,11 @@ class Role(NamedTuple):
         return cls(*split_unit(held, bracketed=True), owner) if found else cls(*split_unit(text))
 
     def __str__(self) -> str:
-        return self.kind + (f" ({self.unit})" if self.unit else "") + (f" of {self.of}" if self.of else "")
+        return (
+            self.kind
+            + (f" ({self.unit})" if self.unit else "")
+            + (f" of {self.of}" if self.of else "")
+        )
 
 
 @dataclass(frozen=True)
@@ -101,8 +105,12 @@ def checked(request: Request) -> Request:
         for value in values:
             if value is not None and value not in known:
                 words = (word for word in known if len(word) > 1)
-                raise PerfkbError(f"unknown {kind} '{value}'", hint=f"Known: {some(words, len(known))}.")
-    if request.header is not None and not re.fullmatch(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?", request.header):
+                raise PerfkbError(
+                    f"unknown {kind} '{value}'", hint=f"Known: {some(words, len(known))}."
+                )
+    if request.header is not None and not re.fullmatch(
+        r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?", request.header
+    ):
         raise PerfkbError("--header takes a line such as 3, lines such as 1-2, or the word none")
     delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):
@@ -110,5 +118,9 @@ def checked(request: Request) -> Request:
     try:
         "".encode(codecs.lookup(request.encoding or "utf-8").name)
     except (LookupError, ValueError):
-        raise PerfkbError(f"unknown encoding '{request.encoding}'", hint="Examples: utf-8, cp1251, gbk.") from None
-    return replace(request, decimal=request.decimal and _MARKS[request.decimal], delimiter=delimiter)
+        raise PerfkbError(
+            f"unknown encoding '{request.encoding}'", hint="Examples: utf-8, cp1251, gbk."
+        ) from None
+    return replace(
+        request, decimal=request.decimal and _MARKS[request.decimal], delimiter=delimiter
+    )

@@ -47,11 +47,17 @@ class Source:
     """
 
     def __init__(
-        self, path: Path, workspace: Workspace, request: Request | None = None, copy: Path | None = None
+        self,
+        path: Path,
+        workspace: Workspace,
+        request: Request | None = None,
+        copy: Path | None = None,
     ) -> None:
         self.path, self.workspace, self.request = path, workspace, request or Request()
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self._copy = copy or (copy_of_pipe(path, workspace.scratch_file()) if is_pipe(path) else None)
+        self._copy = copy or (
+            copy_of_pipe(path, workspace.scratch_file()) if is_pipe(path) else None
+        )
         self.has_name = self._copy is None
         self.siblings: list[Source] = [self]
         self.notes: list[str] = []
@@ -59,7 +65,9 @@ class Source:
             found = archives.Unpacked(path, None, None) if path.is_dir() else self._unpacked()
             self.file, self._member, self._sheet = found
             if self._sheet is not None and not self.head.startswith(workbooks.MAGIC):
-                raise PerfkbError(f"this is neither a zip archive nor a workbook, so it has no part '{self._sheet}'")
+                raise PerfkbError(
+                    f"this is neither a zip archive nor a workbook, so it has no part '{self._sheet}'"
+                )
         except OSError as error:
             raise PerfkbError(f"cannot read {self.name}: {error.strerror}") from None
         except PerfkbError as error:
@@ -76,7 +84,12 @@ class Source:
     @property
     def stem(self) -> str:
         called = Path(self._member or self.name)
-        return self._sheet or (called.with_suffix("") if called.suffix.lower() in archives.SUFFIXES else called).stem
+        return (
+            self._sheet
+            or (
+                called.with_suffix("") if called.suffix.lower() in archives.SUFFIXES else called
+            ).stem
+        )
 
     @cached_property
     def head(self) -> bytes:
@@ -88,7 +101,9 @@ class Source:
 
     @cached_property
     def origin(self) -> Origin:
-        name = "/".join(self.path.parts[-2:]) if self._sheet else Path(self._member or self.name).name
+        name = (
+            "/".join(self.path.parts[-2:]) if self._sheet else Path(self._member or self.name).name
+        )
         with self.file.open("rb") as file:
             return Origin(name, hashlib.file_digest(file, "sha256").hexdigest())
 
@@ -108,7 +123,9 @@ class Source:
         if self.file.is_dir():
             raise PerfkbError("this is a folder", hint="Name the files in it.")
         if self.head.startswith(workbooks.MAGIC):
-            return workbooks.read_workbook(self.file, self._sheet, self.name, self.workspace, request.header)
+            return workbooks.read_workbook(
+                self.file, self._sheet, self.name, self.workspace, request.header
+            )
         if self.head.startswith(parquet_rows.MAGIC):
             return parquet_rows.read_parquet(self.file, self.name, self.workspace)
         blocks = self._blocks()
@@ -136,13 +153,19 @@ class Source:
         stated = self.request.encoding
         decoded = _decoded(self.data(), stated)
         used = decoded.original_encoding or "utf-8"
-        if decoded.markup and decoded.unicode_markup is None:  # the library hides that it ran out of memory
+        if (
+            decoded.markup and decoded.unicode_markup is None
+        ):  # the library hides that it ran out of memory
             raise MemoryError
-        if decoded.markup and (decoded.contains_replacement_characters or used != (stated or used).lower()):
+        if decoded.markup and (
+            decoded.contains_replacement_characters or used != (stated or used).lower()
+        ):
             message = f"this is not text in {stated or 'UTF-8, UTF-16 or Windows-1252'}"
             raise PerfkbError(message, place=self.name, hint="Name its encoding with --encoding.")
         if not stated and not used.startswith("utf"):
-            self.notes.append(f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another.")
+            self.notes.append(
+                f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another."
+            )
         return decoded.unicode_markup or ""
 
 
@@ -152,7 +175,10 @@ def is_pipe(path: Path) -> bool:
 
 def copy_of_pipe(path: Path, copy: Path) -> Path:
     """A pipe can be read only once."""
-    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe, copy.open("wb") as file:
+    with (
+        nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe,
+        copy.open("wb") as file,
+    ):
         shutil.copyfileobj(pipe, file)
     return copy
 
@@ -169,4 +195,6 @@ def _decoded(data: bytes, encoding: str | None) -> "UnicodeDammit":
     from bs4 import UnicodeDammit
 
     logging.getLogger("bs4.dammit").disabled = True
-    return UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
+    return UnicodeDammit(
+        data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
+    )

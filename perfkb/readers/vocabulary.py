@@ -10,7 +10,16 @@ from typing import NamedTuple
 from perfkb.readers.tables.cells.units import split_unit
 
 ONLY_INSTANCE = "all"
-ALGORITHM = ("algorithm", "solver", "tool", "algo", "alg", "algorithm name", "solver name", "tool name")
+ALGORITHM = (
+    "algorithm",
+    "solver",
+    "tool",
+    "algo",
+    "alg",
+    "algorithm name",
+    "solver name",
+    "tool name",
+)
 INSTANCE = (
     *("instance", "hash", "benchmark", "problem", "cnf", "filename", "file", "task"),
     *("instance name", "instance id", "benchmark name", "problem name", "file name"),
@@ -25,9 +34,34 @@ EXPECTED = (
 KNOWN_ANSWER = ("vresult", "verified result", "aresult", "result", "solution", "answer", *EXPECTED)
 CHECKER = ("checker result", "verifier result")
 TIME = (
-    *("time", "runtime", "run time", "running time", "solver time", "solve time", "solving time", "cpu time"),
-    *("cputime", "wallclock time", "wall clock time", "wall time", "walltime", "wallclock", "real time"),
-    *("execution time", "exec time", "elapsed time", "total time", "seconds", "elapsed", "duration"),
+    *(
+        "time",
+        "runtime",
+        "run time",
+        "running time",
+        "solver time",
+        "solve time",
+        "solving time",
+        "cpu time",
+    ),
+    *(
+        "cputime",
+        "wallclock time",
+        "wall clock time",
+        "wall time",
+        "walltime",
+        "wallclock",
+        "real time",
+    ),
+    *(
+        "execution time",
+        "exec time",
+        "elapsed time",
+        "total time",
+        "seconds",
+        "elapsed",
+        "duration",
+    ),
 )
 """Of several times, the first that a table has is the one by which its runs are judged."""
 MEMORY = ("memory", "memory usage", "mem", "peak memory", "max memory", "max rss", "maxrss")
@@ -57,11 +91,15 @@ class Outcome(NamedTuple):
 OPTIMAL = "optimal|opt|(s )?optimum( found)?"
 _QUALIFIED = r"((?!no |not |without )[a-z]+ )?"
 _OUTCOMES = {
-    Outcome("solved"): "solved|ok|success|successful|succeeded|complete|completed|done|finished|correct|verified|"
+    Outcome(
+        "solved"
+    ): "solved|ok|success|successful|succeeded|complete|completed|done|finished|correct|verified|"
     f"pass|passed|feasible|(un)?realizable|(un)?safe|{OPTIMAL}",
     Outcome("solved", "sat"): "sat|(s )?satisfiable|sat verified",
     Outcome("solved", "unsat"): "unsat|(s )?unsatisfiable|unsat verified",
-    Outcome("timeout"): r"to|t/o|t\.o|tle?|time ?limit( exceeded| reached)?|wall ?clock (time )?limit( exceeded)?|"
+    Outcome(
+        "timeout"
+    ): r"to|t/o|t\.o|tle?|time ?limit( exceeded| reached)?|wall ?clock (time )?limit( exceeded)?|"
     rf"{_QUALIFIED}(timed? ?out|out of time)( \w+)?",
     Outcome("memout"): r"mo|m/o|m\.o|mle|oom|mem(ory)? ?limit( exceeded| reached)?|.*outofmemory.*|"
     f"{_QUALIFIED}(mem(ory)? ?out|out of memory)",
@@ -74,7 +112,9 @@ _OUTCOMES = {
     Outcome("wrong", "sat"): "sat incorrect|wrongsat",
     Outcome("wrong", "unsat"): "unsat incorrect|wrongunsat",
     Outcome("unverified"): "unverified|not verified",
-    Outcome("unknown"): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate|missing|"
+    Outcome(
+        "unknown"
+    ): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate|missing|"
     rf"unsupported|gave ?up|{_QUALIFIED}(failure|failed)",
 }
 
@@ -94,16 +134,28 @@ def key(column: str) -> str:
 
 def position(name: str, header: Sequence[str]) -> int | None:
     """The column that the user means by this name."""
-    bare = [each[2:] if each[:2] in DIRECTIONS else each for each in header] if name not in header else header
+    bare = (
+        [each[2:] if each[:2] in DIRECTIONS else each for each in header]
+        if name not in header
+        else header
+    )
     if name in bare:
         return bare.index(name)
-    near = (n for n, column in enumerate(bare) if normal(name) in (normal(column), normal(split_unit(column, True)[0])))
-    return next(near, next((n for n, column in enumerate(header) if key(column) == normal(name)), None))
+    near = (
+        n
+        for n, column in enumerate(bare)
+        if normal(name) in (normal(column), normal(split_unit(column, True)[0]))
+    )
+    return next(
+        near, next((n for n, column in enumerate(header) if key(column) == normal(name)), None)
+    )
 
 
 @lru_cache(2**12)
 def _outcome(word: str) -> Outcome | None:
-    return next((outcome for outcome, words in _OUTCOMES.items() if re.fullmatch(words, word)), None)
+    return next(
+        (outcome for outcome, words in _OUTCOMES.items() if re.fullmatch(words, word)), None
+    )
 
 
 def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | None:
@@ -119,7 +171,11 @@ def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | 
 def answer_of(word: str) -> str:
     """`sat`, `unsat` or `unknown` however it is spelled; any other answer as it is."""
     outcome = outcome_of(word)
-    return word if outcome is None else outcome.answer or ("unknown" if outcome.status == "unknown" else word)
+    return (
+        word
+        if outcome is None
+        else outcome.answer or ("unknown" if outcome.status == "unknown" else word)
+    )
 
 
 def is_dash(cell: str) -> bool:
@@ -138,7 +194,9 @@ def is_marked(column: str) -> bool:
 def is_text(column: str) -> bool:
     """Whether the name says that the cells are names, however much they look like numbers."""
     name = normal(column)
-    return name in (*WORKLOAD, *INSTANCE, "md5", "commit", "release") or name.endswith((" version", " revision"))
+    return name in (*WORKLOAD, *INSTANCE, "md5", "commit", "release") or name.endswith(
+        (" version", " revision")
+    )
 
 
 def numbered(names: Sequence[str]) -> list[str]:

@@ -13,7 +13,9 @@ MOST_ROWS = 70
 Rows = Sequence[Mapping[str, Any]]
 
 
-def bars(title: str, rows: Rows, label: str, value: str, axis: str, inner: str | None = None) -> Chart:
+def bars(
+    title: str, rows: Rows, label: str, value: str, axis: str, inner: str | None = None
+) -> Chart:
     """An `inner` column is drawn as a narrower bar inside each one."""
     data, spec, notes = _frame(rows, label, value, axis)
     layers = [{"mark": {"type": "bar", "height": 13, "color": style.BLUE}}]
@@ -25,7 +27,10 @@ def bars(title: str, rows: Rows, label: str, value: str, axis: str, inner: str |
         layers = [
             {
                 "mark": {"type": "bar", "height": height},
-                "encoding": {"x": {"field": field}, "color": {"datum": name, "scale": colours, "legend": legend}},
+                "encoding": {
+                    "x": {"field": field},
+                    "color": {"datum": name, "scale": colours, "legend": legend},
+                },
             }
             for field, name, height in (("value", value, 13), ("inner", inner, 5))
         ]
@@ -34,11 +39,15 @@ def bars(title: str, rows: Rows, label: str, value: str, axis: str, inner: str |
     return Chart(title, spec | {"layer": [*layers, _numbers()]}, notes)
 
 
-def intervals(title: str, rows: Rows, label: str, columns: Sequence[str], axis: str, zero: bool = True) -> Chart:
+def intervals(
+    title: str, rows: Rows, label: str, columns: Sequence[str], axis: str, zero: bool = True
+) -> Chart:
     """`columns` are those of the estimate and of its interval's ends, which a row may lack."""
     data, spec, notes = _frame(rows, label, columns[0], axis)
     for point, row in zip(data, _drawn(rows, columns[0]), strict=False):
-        low, high = (row[end] if _is_finite(row.get(end)) else point["value"] for end in columns[1:])
+        low, high = (
+            row[end] if _is_finite(row.get(end)) else point["value"] for end in columns[1:]
+        )
         point |= {"low": low, "high": high, "end": max(high, point["value"], *[0] * zero)}
         point["text"] += "" if low == high else f"  [{_short(low)} to {_short(high)}]"
     spec["encoding"]["y"]["axis"] = {"grid": True, "gridColor": "#F4F4F4"}
@@ -78,19 +87,31 @@ def _frame(rows: Rows, label: str, value: str, axis: str) -> tuple[list[Spec], S
         for row, name, short in zip(drawn, names, style.labels(names, 52), strict=True)
     ]
     encoding = {
-        "y": {"field": "label", "type": "nominal", "title": None, "scale": {"domain": [p["label"] for p in data]}},
+        "y": {
+            "field": "label",
+            "type": "nominal",
+            "title": None,
+            "scale": {"domain": [p["label"] for p in data]},
+        },
         "x": style.number_axis("value", printable(axis)),
         "tooltip": [{"field": "name"}, {"field": "text", "title": "value"}],
     }
     spec = {"data": {"values": data}, "width": 400, "height": {"step": 18}, "encoding": encoding}
-    notes = [f"Left out for having no number: {counted(len(rows) - len(numbers), 'row')}."] * (len(numbers) < len(rows))
-    notes += [f"Only the first {len(data)} of {len(numbers):,} rows are drawn."] * (len(data) < len(numbers))
+    notes = [f"Left out for having no number: {counted(len(rows) - len(numbers), 'row')}."] * (
+        len(numbers) < len(rows)
+    )
+    notes += [f"Only the first {len(data)} of {len(numbers):,} rows are drawn."] * (
+        len(data) < len(numbers)
+    )
     return data, spec | {"usermeta": {"layout": "rows"}}, notes
 
 
 def _numbers() -> Spec:
     encoding = {"x": {"field": "end"}, "text": {"field": "text"}}
-    return {"mark": {"type": "text", "align": "left", "dx": 6, "color": "#555555"}, "encoding": encoding}
+    return {
+        "mark": {"type": "text", "align": "left", "dx": 6, "color": "#555555"},
+        "encoding": encoding,
+    }
 
 
 def _short(number: float) -> str:

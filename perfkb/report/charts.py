@@ -32,7 +32,13 @@ _SUITED = {
 }
 _BARS = {
     "rank": ("Ranking", "algorithm", "score", "score"),
-    "contribution": ("Contributions to the virtual best", "algorithm", "shapley", "contribution", "marginal"),
+    "contribution": (
+        "Contributions to the virtual best",
+        "algorithm",
+        "shapley",
+        "contribution",
+        "marginal",
+    ),
     "influence": ("Influence of each option", "option", "influence", "influence"),
     "schedule": ("Schedule", "algorithm", "seconds", "seconds"),
 }
@@ -58,11 +64,15 @@ class Drawing:
             return ("bars", *CURVES)
         return _SUITED.get(self._question, ("bars",))
 
-    def chart(self, kind: str | None = None, order: Sequence[str] = (), log: bool | None = None) -> Chart:
+    def chart(
+        self, kind: str | None = None, order: Sequence[str] = (), log: bool | None = None
+    ) -> Chart:
         """Panels of curves agree on the `order` that picks colours, and on a `log` scale."""
         kind = chosen(kind, self.kinds)
         if kind in CURVES:
-            return curves.curves(kind, self._current(self.outcomes)._replace(log=log), self._algorithms(), order)
+            return curves.curves(
+                kind, self._current(self.outcomes)._replace(log=log), self._algorithms(), order
+            )
         draw: Callable[[], Chart] = getattr(self, f"_{kind}")
         return draw()
 
@@ -74,8 +84,13 @@ class Drawing:
         """The runs are read again, and must still be those that the answer's caption describes."""
         now, then = outcomes.basis, self._answer.basis
         named = {row["algorithm"] for row in self._answer.rows if "algorithm" in row}
-        if (now.instances, now.algorithms) != (then.instances, then.algorithms) or named - {*outcomes.algorithms}:
-            raise PerfkbError("the dataset has changed since this answer was given", hint="Ask the question again.")
+        if (now.instances, now.algorithms) != (then.instances, then.algorithms) or named - {
+            *outcomes.algorithms
+        }:
+            raise PerfkbError(
+                "the dataset has changed since this answer was given",
+                hint="Ask the question again.",
+            )
         return outcomes
 
     @property
@@ -106,27 +121,35 @@ class Drawing:
     def _scatter(self) -> Chart:
         a, b = (each for each in self._arguments.values() if isinstance(each, AlgorithmSet))
         cluster = self._arguments.get("cluster")
-        outcomes = self._current(outcomes_of(self._scope, (a, b), cluster.name if cluster else "family"))
+        outcomes = self._current(
+            outcomes_of(self._scope, (a, b), cluster.name if cluster else "family")
+        )
         chart = scatter.scatter(outcomes, a, b)
         found = [_comparison(self._answer.rows[0])] if self._question == "compare" else []
         return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
 
     def _sizes(self) -> Chart:
         every = (
-            self._answer if self._arguments.get("all") else self._ask("portfolio", **{**self._arguments, "all": True})
+            self._answer
+            if self._arguments.get("all")
+            else self._ask("portfolio", **{**self._arguments, "all": True})
         )
         return trends.sizes(every.rows, self._score, self._ask("vbs").rows[0]["score"])
 
     def _ranks(self) -> Chart:
         columns = ("rank", "low", "high")
-        chart = bars.intervals("How certain the ranking is", self._answer.rows, "algorithm", columns, "rank", False)
+        chart = bars.intervals(
+            "How certain the ranking is", self._answer.rows, "algorithm", columns, "rank", False
+        )
         chart.spec["encoding"]["x"]["axis"]["tickMinStep"] = 1
         return chart
 
     def _terms(self) -> Chart:
         if "change" in self._answer.columns:
             return term_charts.changes(self._answer.rows, self._measure)
-        return term_charts.coefficients(self._answer.rows, "log " * (self._answer.basis.scale == "log") + self._measure)
+        return term_charts.coefficients(
+            self._answer.rows, "log " * (self._answer.basis.scale == "log") + self._measure
+        )
 
     def _revisions(self) -> Chart:
         along = self._arguments["along"]
@@ -138,24 +161,37 @@ class Drawing:
 
         found = predictions(self._scope, self._arguments["m"])
         seen = np.broadcast_to(np.array(found.seen), len(found.measured))
-        return scatter.fit(found.algorithms, found.measured, found.predicted, seen.tolist(), self._measure)
+        return scatter.fit(
+            found.algorithms, found.measured, found.predicted, seen.tolist(), self._measure
+        )
 
     def _bars(self) -> Chart:
         rows = self._answer.rows
         if self._question == "selector" and "gap_closed" in self._answer.columns:
             named = {"sbs": "single best", "score": "selector", "vbs": "virtual best"}
             rows = [{"choice": name, "score": rows[0][column]} for column, name in named.items()]
-            return bars.bars("Choosing an algorithm for each instance", rows, "choice", "score", self._score)
+            return bars.bars(
+                "Choosing an algorithm for each instance", rows, "choice", "score", self._score
+            )
         if self._question in _BARS:
             title, label, value, axis, *inner = _BARS[self._question]
-            axis = {"score": self._score, "influence": f"influence on {self._measure}"}.get(axis, axis)
+            axis = {"score": self._score, "influence": f"influence on {self._measure}"}.get(
+                axis, axis
+            )
             chart = bars.bars(title, rows, label, value, axis, *inner)
-            return chart._replace(notes=[*[_CONTRIBUTIONS] * (self._question == "contribution"), *chart.notes])
-        numbers = [name for name in self._answer.columns if any(is_number(row[name]) for row in rows)]
+            return chart._replace(
+                notes=[*[_CONTRIBUTIONS] * (self._question == "contribution"), *chart.notes]
+            )
+        numbers = [
+            name for name in self._answer.columns if any(is_number(row[name]) for row in rows)
+        ]
         texts = [name for name in self._answer.columns if name not in numbers]
         if not (numbers and texts and len(rows) > 1):
             hint = "Try rank, compare, portfolio, contribution, stability, learn, influence, evaluate or changes."
-            raise PerfkbError("no chart suits this answer: bars need several rows with a name and a number", hint=hint)
+            raise PerfkbError(
+                "no chart suits this answer: bars need several rows with a name and a number",
+                hint=hint,
+            )
         value = next((name for name in numbers if isinstance(rows[0][name], float)), numbers[0])
         return bars.bars(cell_text(f"{value} by {texts[0]}"), rows, texts[0], value, value)
 
@@ -169,5 +205,7 @@ def _comparison(row: Mapping[str, Any]) -> str:
 def chosen(kind: str | None, suited: Sequence[str]) -> str:
     check_kind(kind)
     if kind is not None and kind not in suited:
-        raise PerfkbError(f"the chart '{kind}' does not suit this answer", hint=f"These do: {some(suited, 8)}.")
+        raise PerfkbError(
+            f"the chart '{kind}' does not suit this answer", hint=f"These do: {some(suited, 8)}."
+        )
     return kind or suited[0]

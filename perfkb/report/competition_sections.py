@@ -27,7 +27,11 @@ def sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
     ranked = inquiry.part("rank", charts=CURVES)
     if not (ranking := ranked.table):
         hint = "Give `perfkb report` the clause that settles it, after the dataset's name."
-        yield Section("Ranking", ["The algorithms are not ranked.", ranked.remark], [Part(ranked.query, caption=hint)])
+        yield Section(
+            "Ranking",
+            ["The algorithms are not ranked.", ranked.remark],
+            [Part(ranked.query, caption=hint)],
+        )
         return
     if ranked.charts and ranking.basis.instances > 1:
         yield Section("Cactus plot", parts=[replace(ranked, table=None)])
@@ -36,7 +40,10 @@ def sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
         remark = f"With one {lone[0]} there are no families, portfolios, contributions or pairs to compare."
         yield Section("Comparisons", remark=remark)
         return
-    if "family" in scope.columns("instance") and 1 < len(scope.values_of(Named("family"))) <= _MOST_FAMILIES:
+    if (
+        "family" in scope.columns("instance")
+        and 1 < len(scope.values_of(Named("family"))) <= _MOST_FAMILIES
+    ):
         yield _families(inquiry)
     yield _portfolios(inquiry, ranking)
     yield _contributions(inquiry)
@@ -62,14 +69,23 @@ def _ranking(inquiry: Inquiry, ranking: Answer) -> Section:
         return Section("Ranking", findings, parts)
     stability = inquiry.part("stability", charts=["ranks"])
     if not stability.table or stability.table.rows[0]["first"] is None:
-        return Section("Ranking", findings, parts, "Nothing can be resampled, so it is not known how certain this is.")
-    lead = inquiry.part(f"compare({spell_value(first['algorithm'])}, {spell_value(rows[1]['algorithm'])})")
+        return Section(
+            "Ranking",
+            findings,
+            parts,
+            "Nothing can be resampled, so it is not known how certain this is.",
+        )
+    lead = inquiry.part(
+        f"compare({spell_value(first['algorithm'])}, {spell_value(rows[1]['algorithm'])})"
+    )
     if len(tied) == 1:
         findings.append(f"It comes first in {stability.table.rows[0]['first']:.1%} of resamples.")
         if lead.table and (low := lead.table.rows[0]["low"]) is not None:
             verdict = "is above 0" if low > 0 else "includes 0, so the lead may be chance"
             if lead.table.rows[0]["high"] < 0:
-                verdict = "is below 0: it leads by the median of its repetitions, but not by their mean"
+                verdict = (
+                    "is below 0: it leads by the median of its repetitions, but not by their mean"
+                )
             findings.append(f"The 95% interval of its lead over {rows[1]['algorithm']} {verdict}.")
     return Section("Ranking", findings, [*parts, stability, lead])
 
@@ -78,7 +94,9 @@ def _families(inquiry: Inquiry) -> Section:
     part = inquiry.part("rank", "by family", ["heatmap"])
     if not part.table:
         return Section("Families", parts=[part])
-    firsts = [[row for row in group.rows if row["rank"] == 1] for group in part.table.groups.values()]
+    firsts = [
+        [row for row in group.rows if row["rank"] == 1] for group in part.table.groups.values()
+    ]
     wins = Counter(rows[0]["algorithm"] for rows in firsts if len(rows) == 1)
     findings = [f"In each of the {len(firsts):,} families several algorithms tie for first."]
     if wins:
@@ -99,19 +117,24 @@ def _winners(families: Answer) -> Answer:
         first = first_rows(group, 1)
         rows.append({"family": family, TIED: [], **first.omitted, **first.rows[0]})
     columns = [*families.columns, TIED]
-    return Answer.of(columns, ([row[name] for name in columns] for row in rows), families.basis).without({TIED: []})
+    return Answer.of(
+        columns, ([row[name] for name in columns] for row in rows), families.basis
+    ).without({TIED: []})
 
 
 def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
     potential, findings = inquiry.part("potential"), []
     best = inquiry.part(
-        f"portfolio({min(_LARGEST_PORTFOLIO, len(ranking.rows))}, all = true, budget = 2)", charts=["sizes"]
+        f"portfolio({min(_LARGEST_PORTFOLIO, len(ranking.rows))}, all = true, budget = 2)",
+        charts=["sizes"],
     )
     if potential.table and best.table:
         whole, pair = potential.table.rows[0], best.table.rows[1]
         findings = ["No choice per instance would beat the single best algorithm."]
         if whole["gap"]:
-            more = f" and solve {round(whole['vbs_solved'], 2):,}" * (whole["vbs_solved"] > whole["sbs_solved"])
+            more = f" and solve {round(whole['vbs_solved'], 2):,}" * (
+                whole["vbs_solved"] > whole["sbs_solved"]
+            )
             closed = abs(pair["score"] - whole["sbs"]) / whole["gap"]
             findings = [
                 f"Picking the best algorithm for each instance would score {cell_text(whole['vbs'])}{more}. "
@@ -140,7 +163,9 @@ def _pairs(inquiry: Inquiry, scope: Scope, ranked: list[str]) -> Section:
     except PerfkbError as error:
         return Section(title, remark=f"There is no scatter plot: {error.message}.")
     if len(outcomes.instances) > _MOST_POINTS:
-        return Section(title, remark=f"There is no scatter plot of more than {_MOST_POINTS:,} instances.")
+        return Section(
+            title, remark=f"There is no scatter plot of more than {_MOST_POINTS:,} instances."
+        )
     offered = ranked[: min(_MOST_PICKED, _MOST_VALUES // len(outcomes.instances))]
     algorithms = [
         {
@@ -154,5 +179,9 @@ def _pairs(inquiry: Inquiry, scope: Scope, ranked: list[str]) -> Section:
     chart = scatter(outcomes, *(AlgorithmSet((Named(name),), name) for name in offered[:2]))
     query = f"compare({algorithms[0]['spelled']}, {algorithms[1]['spelled']}) {inquiry.ending}"
     picker = {"algorithms": algorithms, "clauses": inquiry.ending}
-    remark = f"Only the best {len(offered)} of {len(ranked):,} can be picked." * (len(offered) < len(ranked))
-    return Section(title, parts=[Part(query, None, [chart], caption(outcomes.basis), remark, picker)])
+    remark = f"Only the best {len(offered)} of {len(ranked):,} can be picked." * (
+        len(offered) < len(ranked)
+    )
+    return Section(
+        title, parts=[Part(query, None, [chart], caption(outcomes.basis), remark, picker)]
+    )

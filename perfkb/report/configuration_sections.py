@@ -48,21 +48,37 @@ def _influences(inquiry: Inquiry, measure: str) -> Section:
 def _best(inquiry: Inquiry) -> Section:
     part = inquiry.part("optimize(learn)")
     if not part.table:
-        return Section("Best configuration", ["No configuration is called best.", part.remark], [Part(part.query)])
+        return Section(
+            "Best configuration",
+            ["No configuration is called best.", part.remark],
+            [Part(part.query)],
+        )
     row = part.table.rows[0]
     finding = f"The model predicts {cell_text(row['prediction'])} for its best configuration"
     finding += (
-        ", which was not measured." if row["measured"] is None else f", which measured {cell_text(row['measured'])}."
+        ", which was not measured."
+        if row["measured"] is None
+        else f", which measured {cell_text(row['measured'])}."
     )
     findings = [finding]
     if row["best_score"] is not None:
         findings.append(f"The best measurement is {cell_text(row['best_score'])}.")
-    sides = {name: row[name] for name in ("configuration", "best_measured") if isinstance(row[name], dict)}
+    sides = {
+        name: row[name]
+        for name in ("configuration", "best_measured")
+        if isinstance(row[name], dict)
+    }
     options = dict.fromkeys(option for side in sides.values() for option in side)
-    settings = Answer.of(["option", *sides], ([o, *(side.get(o) for side in sides.values())] for o in options), Basis())
+    settings = Answer.of(
+        ["option", *sides],
+        ([o, *(side.get(o) for side in sides.values())] for o in options),
+        Basis(),
+    )
     numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, Basis())
     return Section(
-        "Best configuration", findings, [Part(part.query, numbers), Part("", settings, caption=part.caption)]
+        "Best configuration",
+        findings,
+        [Part(part.query, numbers), Part("", settings, caption=part.caption)],
     )
 
 

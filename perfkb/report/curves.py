@@ -33,7 +33,10 @@ def curves(kind: str, every: Outcomes, ranked: Sequence[str], order: Sequence[st
     """Draws the `ranked` algorithms, best first. An algorithm's place in `order` picks its colour."""
     named = ranked if len(ranked) <= _ALL_NAMED else ranked[:_NAMED]
     others = ranked[len(named) :]
-    grey = [others[at] for at in np.unique(np.linspace(0, len(others) - 1, min(len(others), _GREY)).astype(int))]
+    grey = [
+        others[at]
+        for at in np.unique(np.linspace(0, len(others) - 1, min(len(others), _GREY)).astype(int))
+    ]
     outcomes = every.only([*named, *grey], best := f"virtual best of {len(every.algorithms):,}")
     frame = {"cactus": _cactus, "cdf": _cdf, "profile": _profile}[kind](outcomes)
     values = dict(zip(outcomes.algorithms[1:], outcomes.values[1:], strict=True))
@@ -59,7 +62,11 @@ def curves(kind: str, every: Outcomes, ranked: Sequence[str], order: Sequence[st
         "tooltip": style.tooltip("algorithm"),
     }
     layers = [
-        _layer([_line(frame, name, rest, values[name], 100) for name in grey], drawn | {"strokeWidth": 0.7}, encoding),
+        _layer(
+            [_line(frame, name, rest, values[name], 100) for name in grey],
+            drawn | {"strokeWidth": 0.7},
+            encoding,
+        ),
         _layer(lines[::-1], drawn | {"strokeWidth": 1.6}, encoding),
         _layer(
             [_markers(line, number) for number, line in enumerate(lines)][::-1],
@@ -67,13 +74,25 @@ def curves(kind: str, every: Outcomes, ranked: Sequence[str], order: Sequence[st
             channels | {"tooltip": style.tooltip("algorithm", "x", "y")},
         ),
     ]
-    spec = {"width": style.WIDTH, "height": style.HEIGHT, "encoding": {"x": frame.x, "y": frame.y}, "layer": layers}
-    thinned = [f"{len(grey)} of the {counted(len(others), 'other')} are drawn."] if len(grey) < len(others) else []
+    spec = {
+        "width": style.WIDTH,
+        "height": style.HEIGHT,
+        "encoding": {"x": frame.x, "y": frame.y},
+        "layer": layers,
+    }
+    thinned = (
+        [f"{len(grey)} of the {counted(len(others), 'other')} are drawn."]
+        if len(grey) < len(others)
+        else []
+    )
     return Chart(frame.title, spec, [frame.reading, *every.notes, *thinned])
 
 
 def _layer(lines: list[Spec], mark: Spec, encoding: Spec) -> Spec:
-    transform = [{"flatten": ["x", "y"], "as": ["x", "y"]}, {"window": [{"op": "row_number", "as": "at"}]}]
+    transform = [
+        {"flatten": ["x", "y"], "as": ["x", "y"]},
+        {"window": [{"op": "row_number", "as": "at"}]},
+    ]
     return {"data": {"values": lines}, "transform": transform, "mark": mark, "encoding": encoding}
 
 
@@ -81,12 +100,19 @@ def _line(frame: _Frame, name: str, series: str, row: Array, most: int) -> Spec:
     """A curve of more than `most` points keeps those that are evenly spaced along it, as it is seen."""
     x, y = frame.curve(row)
     if len(x) > most:
-        moves = [np.diff(_on_screen(numbers, axis)) for numbers, axis in ((x, frame.x), (y, frame.y))]
+        moves = [
+            np.diff(_on_screen(numbers, axis)) for numbers, axis in ((x, frame.x), (y, frame.y))
+        ]
         way = np.concatenate([[0], np.cumsum(np.hypot(*moves))])
         after = np.searchsorted(way, np.linspace(0, way[-1], most // 2)).clip(0, len(x) - 1)
         kept = np.unique([*after, *(after - 1).clip(0), len(x) - 1])
         x, y = x[kept], y[kept]
-    return {"algorithm": printable(name), "series": series, "x": style.rounded(x), "y": style.rounded(y)}
+    return {
+        "algorithm": printable(name),
+        "series": series,
+        "x": style.rounded(x),
+        "y": style.rounded(y),
+    }
 
 
 def _on_screen(numbers: Array, axis: Spec) -> Array:
@@ -137,7 +163,10 @@ def _cactus(outcomes: Outcomes) -> _Frame:
 
 def _steps(values: Array, ends: Sequence[float]) -> tuple[Array, Array]:
     """How many of the sorted values have been passed, from one end of the axis to the other."""
-    x, count = np.array([ends[0], *values, ends[1]]), np.array([*range(len(values) + 1), len(values)])
+    x, count = (
+        np.array([ends[0], *values, ends[1]]),
+        np.array([*range(len(values) + 1), len(values)]),
+    )
     last_of_its_value = np.append(x[1:] != x[:-1], True)
     return x[last_of_its_value], count[last_of_its_value]
 
@@ -145,22 +174,26 @@ def _steps(values: Array, ends: Sequence[float]) -> tuple[Array, Array]:
 def _cdf(outcomes: Outcomes) -> _Frame:
     x, best_first = _value_axis(outcomes, "x")
     ends = x["scale"]["domain"][:: 1 if outcomes.lower_is_better else -1]
-    reading = (
-        f"Instances solved with at {'most' if outcomes.lower_is_better else 'least'} that value: higher is better."
-    )
+    reading = f"Instances solved with at {'most' if outcomes.lower_is_better else 'least'} that value: higher is better."
     y = _count_axis(outcomes, "y")
-    return _Frame("Cumulative distribution", lambda row: _steps(best_first(row), ends), x, y, reading)
+    return _Frame(
+        "Cumulative distribution", lambda row: _steps(best_first(row), ends), x, y, reading
+    )
 
 
 def _profile(outcomes: Outcomes) -> _Frame:
     """Dolan and Moré's performance profile."""
     if not outcomes.fits_log_scale:
-        raise PerfkbError(f"a performance profile needs values above 0, but {outcomes.measure} has others")
+        raise PerfkbError(
+            f"a performance profile needs values above 0, but {outcomes.measure} has others"
+        )
     floor = outcomes.extent(True)[0]
     best = outcomes.best_of(outcomes.algorithms).clip(floor)
 
     def ratios(values: Array) -> Array:
-        factors: Array = values.clip(floor) / best if outcomes.lower_is_better else best / values.clip(floor)
+        factors: Array = (
+            values.clip(floor) / best if outcomes.lower_is_better else best / values.clip(floor)
+        )
         return factors
 
     worst = max(float(np.nanmax(ratios(outcomes.values))) * 1.05, 1.1)
@@ -169,7 +202,9 @@ def _profile(outcomes: Outcomes) -> _Frame:
         x, count = _steps(np.sort(ratios(row)[np.isfinite(row)]), (1, worst))
         return x, count / len(row)
 
-    x = style.number_axis("x", f"{outcomes.measure.removesuffix(' (s)')} as a factor of the best", True, (1, worst))
+    x = style.number_axis(
+        "x", f"{outcomes.measure.removesuffix(' (s)')} as a factor of the best", True, (1, worst)
+    )
     y = style.number_axis("y", "share of instances", domain=(0, 1))
     y["axis"]["format"] = ".0%"
     reading = "Instances solved within that factor of the best algorithm: higher is better."

@@ -62,35 +62,53 @@ class Outcomes(NamedTuple):
     def fits_log_scale(self) -> bool:
         """A time of zero was merely too short to measure, and is drawn at the axis."""
         values = self.solved_values
-        return bool(values.min() > 0 or (self.measure == "time (s)" and values.min() == 0 < values.max()))
+        return bool(
+            values.min() > 0 or (self.measure == "time (s)" and values.min() == 0 < values.max())
+        )
 
     @property
     def crowds_zero(self) -> bool:
         """Whether most values would be lost near the zero of a linear axis."""
-        return self.fits_log_scale and bool(np.median(self.solved_values) < self.extent(False)[1] / 50)
+        return self.fits_log_scale and bool(
+            np.median(self.solved_values) < self.extent(False)[1] / 50
+        )
 
     def extent(self, log: bool) -> tuple[float, float]:
         values = self.solved_values
         high = max(float(values.max()), self.limit or -np.inf)
         low = float(values[values > 0].min() if log else values.min())
-        if not log and not (low > high / 2 > 0):  # from zero, unless that would squeeze all into a thin band
+        if not log and not (
+            low > high / 2 > 0
+        ):  # from zero, unless that would squeeze all into a thin band
             low = min(low, 0)
         return (low, high) if low < high else (low / 2, high * 2) if log else (low - 1, high + 1)
 
 
-def outcomes_of(scope: Scope, sets: Sequence[AlgorithmSet] = (), family: str = "family") -> Outcomes:
+def outcomes_of(
+    scope: Scope, sets: Sequence[AlgorithmSet] = (), family: str = "family"
+) -> Outcomes:
     """Under a criterion that only counts solved runs, their times."""
     if not scope.criterion.classes[0].value:
         if "time" not in scope.columns("run"):
-            raise PerfkbError(f"{scope.criterion.criterion.name} gives runs no values that could be drawn")
+            raise PerfkbError(
+                f"{scope.criterion.criterion.name} gives runs no values that could be drawn"
+            )
         scope = Scope(scope.store, scope.clauses._replace(using=parse_expression(_timed(scope))))
     performances, criterion = Performances(scope, sets, reads="order"), scope.criterion.criterion
     matrix = matrix_of(performances)
     # A class that is ordered by another measure has no place on the same axis.
     first = criterion.classes[0]
-    alike = [c.value and first.value and c.value.span.text == first.value.span.text for c in criterion.classes]
+    alike = [
+        c.value and first.value and c.value.span.text == first.value.span.text
+        for c in criterion.classes
+    ]
     drawn = np.array(
-        [False, True, *(c.solved and same for c, same in zip(criterion.classes[1:], alike[1:], strict=True))], bool
+        [
+            False,
+            True,
+            *(c.solved and same for c, same in zip(criterion.classes[1:], alike[1:], strict=True)),
+        ],
+        bool,
     )
     values = np.where(drawn[matrix.classes], matrix.value, np.nan)
     if not np.isfinite(values).any():

@@ -31,18 +31,26 @@ class Inquiry:
     @classmethod
     def of(cls, store: Store, dataset: str, clauses: str) -> "Inquiry":
         given = {"from": dataset if spell_name(dataset) == dataset else spell_value(dataset)}
-        return cls(store, given | {name: node.span.text for name, node in parse_clauses(clauses, _CLAUSES).items()})
+        return cls(
+            store,
+            given
+            | {name: node.span.text for name, node in parse_clauses(clauses, _CLAUSES).items()},
+        )
 
     @property
     def ending(self) -> str:
         return " ".join(f"{name} {text}" for name, text in self.clauses.items())
 
     def scope(self) -> Scope:
-        return Scope(self.store, Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses()))
+        return Scope(
+            self.store, Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses())
+        )
 
     def where(self, condition: str) -> "Inquiry":
         """The same, on fewer instances."""
-        both = f"({self.clauses['where']}) and {condition}" if "where" in self.clauses else condition
+        both = (
+            f"({self.clauses['where']}) and {condition}" if "where" in self.clauses else condition
+        )
         return replace(self, clauses=self.clauses | {"where": both}, known={})
 
     def answer(self, question: str, more: str = "") -> Answer:
@@ -58,7 +66,10 @@ class Inquiry:
         try:
             answer = self.answer(question, more)
         except PerfkbError as error:
-            return Part(query, remark="\n".join(filter(None, [f"Not answered: {error.message}.", error.hint])))
+            return Part(
+                query,
+                remark="\n".join(filter(None, [f"Not answered: {error.message}.", error.hint])),
+            )
         drawn = []
         for kind in charts:
             with suppress(PerfkbError):

@@ -3,7 +3,19 @@
 from perfkb.errors import unknown
 
 SUFFIXES = (".png", ".svg", ".pdf", ".html")
-KINDS = ("cactus", "cdf", "profile", "scatter", "bars", "sizes", "ranks", "terms", "fit", "revisions", "heatmap")
+KINDS = (
+    "cactus",
+    "cdf",
+    "profile",
+    "scatter",
+    "bars",
+    "sizes",
+    "ranks",
+    "terms",
+    "fit",
+    "revisions",
+    "heatmap",
+)
 
 
 def check_kind(kind: str | None) -> None:

@@ -23,7 +23,9 @@ def report(store: Store, dataset: str | None, clauses: str) -> tuple[str, list[S
     scope = inquiry.scope()
     if {"using", "cutoff"} & inquiry.clauses.keys():
         _ = scope.criterion
-    problems = Section("Data", [_problems(check)], [Part(f"check {inquiry.ending}", check, caption=check.caption)])
+    problems = Section(
+        "Data", [_problems(check)], [Part(f"check {inquiry.ending}", check, caption=check.caption)]
+    )
     sections = [*_sections(inquiry, scope)]
     sections.insert(0 if check.rows else len(sections), problems)
     return page(name, check.caption, sections), sections
@@ -51,6 +53,8 @@ def _sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
 def _problems(check: Answer) -> str:
     if not check.rows:
         return "The checks of the data find no problem."
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(row["problem"] for row in check.rows).items())
+    kinds = ", ".join(
+        f"{count:,} {kind}" for kind, count in Counter(row["problem"] for row in check.rows).items()
+    )
     found = counted(len(check.rows), "problem")
     return f"The checks of the data find {found} ({kinds}), which may affect all that follows."

@@ -50,7 +50,10 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    own = {name: files("perfkb.report").joinpath(f"page.{name}").read_text("utf-8") for name in ("html", "css", "js")}
+    own = {
+        name: files("perfkb.report").joinpath(f"page.{name}").read_text("utf-8")
+        for name in ("html", "css", "js")
+    }
     return environment.from_string(own["html"]).render(
         title=title,
         caption=caption,
@@ -67,14 +70,20 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
 
 @cache
 def _library() -> str:
-    return str(converter().javascript_bundle()).replace("</script", r"<\/script").replace("<!--", r"\x3C!--")
+    return (
+        str(converter().javascript_bundle())
+        .replace("</script", r"<\/script")
+        .replace("<!--", r"\x3C!--")
+    )
 
 
 def _table(answer: Answer) -> dict[str, Any]:
     """Each cell is its text and, of a number, the exact value that it sorts by."""
     rows = answer.rows[:MOST_ROWS]
     columns = text_columns(answer.columns, rows, LISTED * 5)
-    exact = [[row[name] if is_number(row[name]) else None for name in answer.columns] for row in rows]
+    exact = [
+        [row[name] if is_number(row[name]) else None for name in answer.columns] for row in rows
+    ]
     texts = zip(*(column.cells for column in columns), strict=True)
     cells = [list(zip(*each, strict=True)) for each in zip(texts, exact, strict=True)]
     return {"columns": columns, "rows": cells, "left_out": len(answer.rows) - len(rows)}

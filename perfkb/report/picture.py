@@ -27,7 +27,9 @@ vl_convert.vegalite_to_svg({"mark": "point"}, allowed_base_urls=[])
 @cache
 def _draws_under(cap: int) -> bool:
     """The renderer reserves gigabytes, and aborts the process if it cannot. So another process tries first."""
-    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], stdin=subprocess.DEVNULL, capture_output=True)
+    trial = subprocess.run(
+        [sys.executable, "-P", "-c", _TRIAL], stdin=subprocess.DEVNULL, capture_output=True
+    )
     return trial.returncode == 0
 
 
@@ -66,7 +68,10 @@ class Picture:
     def spec(self) -> Spec:
         """The Vega-Lite specification, with its data."""
         subtitle = caption_lines(f"{self.caption}\n{' '.join(self.chart.notes)}")
-        return self.chart.spec | {"title": {"text": self.chart.title, "subtitle": subtitle}, "config": CONFIG}
+        return self.chart.spec | {
+            "title": {"text": self.chart.title, "subtitle": subtitle},
+            "config": CONFIG,
+        }
 
     def save(self, file: str | os.PathLike[str]) -> None:
         check_suffix(path := Path(file), SUFFIXES)
@@ -78,9 +83,13 @@ class Picture:
         if suffix == ".html":
             from perfkb.report.page import Part, Section, page
 
-            return page(self.chart.title, self.caption, [Section("", parts=[Part(charts=[self.chart])])]).encode()
+            return page(
+                self.chart.title, self.caption, [Section("", parts=[Part(charts=[self.chart])])]
+            ).encode()
         options = {"scale": 2} if suffix == ".png" else {}
-        content = getattr(convert, f"vegalite_to_{suffix[1:]}")(self.spec, allowed_base_urls=[], **options)
+        content = getattr(convert, f"vegalite_to_{suffix[1:]}")(
+            self.spec, allowed_base_urls=[], **options
+        )
         return content.encode() if isinstance(content, str) else bytes(content)
 
     def __repr__(self) -> str:

@@ -28,28 +28,52 @@ def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
     looks = {"proven best": style.look(0), "best found": style.look(1)}
     y = style.number_axis("score", axis)
     y["scale"] |= {"zero": False, "padding": 20}
-    x = {"field": "size", "type": "ordinal", "title": "algorithms in the portfolio", "axis": {"labelAngle": 0}}
-    marked = style.series_channels({k: v for k, v in looks.items() if any(p["series"] == k for p in data)}, None)
+    x = {
+        "field": "size",
+        "type": "ordinal",
+        "title": "algorithms in the portfolio",
+        "axis": {"labelAngle": 0},
+    }
+    marked = style.series_channels(
+        {k: v for k, v in looks.items() if any(p["series"] == k for p in data)}, None
+    )
     points = {"x": x, "y": y, "tooltip": style.tooltip("size", "score", "algorithms")}
     layers: list[Spec] = [
         {"mark": {"type": "line", "color": style.BLUE}, "encoding": points},
-        {"mark": {"type": "point", "filled": True, "size": 70, "opacity": 1}, "encoding": points | marked},
-        {"mark": {"type": "text", "dx": 8, "dy": -11}, "encoding": points | {"text": {"field": "text"}}},
+        {
+            "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
+            "encoding": points | marked,
+        },
+        {
+            "mark": {"type": "text", "dx": 8, "dy": -11},
+            "encoding": points | {"text": {"field": "text"}},
+        },
     ]
     if bound is not None:
         level = {"data": {"values": [{"score": bound}]}, "encoding": {"y": y}}
         layers.append(level | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": style.INK}})
-        layers.append(level | {"mark": {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}})
+        layers.append(
+            level
+            | {"mark": {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}}
+        )
     spec = {"data": {"values": data}, "width": style.WIDTH, "height": 280, "layer": layers}
     largest = f"Size {rows[-1]['size']} is {cell_text(rows[-1]['algorithms'], 8)}."
-    return Chart("The best portfolio of each size", spec, ["The numbers are instances solved.", largest])
+    return Chart(
+        "The best portfolio of each size", spec, ["The numbers are instances solved.", largest]
+    )
 
 
-def trend(title: str, along: str, steps: Sequence[str], series: Mapping[str, Sequence[Spec]], axis: str) -> Chart:
+def trend(
+    title: str, along: str, steps: Sequence[str], series: Mapping[str, Sequence[Spec]], axis: str
+) -> Chart:
     """A line for each of the first series. Its points have a `step` and a `value`, and may have `low` and `high`."""
     named = dict(zip(style.labels(series)[:_SERIES], series.values(), strict=False))
     ticks = dict(zip(steps, style.labels(steps, 20), strict=True))
-    data = [p | {"series": name, "step": ticks[p["step"]]} for name, points in named.items() for p in points]
+    data = [
+        p | {"series": name, "step": ticks[p["step"]]}
+        for name, points in named.items()
+        for p in points
+    ]
     channels = style.series_channels({name: style.look(at) for at, name in enumerate(named)}, None)
     x = {"field": "step", "type": "ordinal", "title": along, "scale": {"domain": [*ticks.values()]}}
     x["axis"] = {"labelAngle": -60, "labelOverlap": len(steps) > 30, "ticks": True, "labelLimit": 0}
@@ -63,12 +87,25 @@ def trend(title: str, along: str, steps: Sequence[str], series: Mapping[str, Seq
         {
             "transform": [{"filter": "!datum.unchanged"}],
             "mark": {"type": "point", "filled": True, "size": 55, "opacity": 1},
-            "encoding": {"shape": channels["shape"], "tooltip": style.tooltip("series", "step", "value")},
+            "encoding": {
+                "shape": channels["shape"],
+                "tooltip": style.tooltip("series", "step", "value"),
+            },
         },
     ]
     encoding = {"x": x, "y": style.number_axis("value", axis), "color": channels["color"]}
-    spec = {"data": {"values": data}, "width": style.WIDTH, "height": 320, "encoding": encoding, "layer": layers}
-    return Chart(title, spec, [f"The first {_SERIES} of {len(series):,} are drawn."] * (len(series) > _SERIES))
+    spec = {
+        "data": {"values": data},
+        "width": style.WIDTH,
+        "height": 320,
+        "encoding": encoding,
+        "layer": layers,
+    }
+    return Chart(
+        title,
+        spec,
+        [f"The first {_SERIES} of {len(series):,} are drawn."] * (len(series) > _SERIES),
+    )
 
 
 def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Chart:
@@ -83,7 +120,11 @@ def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Char
         totals = accumulate(at[step]["change"] if step in at else 0 for step in steps)
         series[term] = [
             {"step": step, "value": total, "unchanged": step not in at}
-            | {end: total - at[step]["change"] + at[step][end] for end in ("low", "high") if step in at}
+            | {
+                end: total - at[step]["change"] + at[step][end]
+                for end in ("low", "high")
+                if step in at
+            }
             for step, total in zip(steps, totals, strict=True)
         ]
     axis = f"sum of the marked changes in {measure}"
@@ -97,7 +138,11 @@ def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart
     columns = dict(zip(ranked, style.labels(ranked, 32), strict=True))
     lines = dict(zip(groups, style.labels(groups, 40), strict=True))
     data: list[Spec] = [
-        {"group": lines[group], "column": columns[row["algorithm"]], "algorithm": cell_text(row["algorithm"])}
+        {
+            "group": lines[group],
+            "column": columns[row["algorithm"]],
+            "algorithm": cell_text(row["algorithm"]),
+        }
         | {key: row[key] for key in ("rank", "score", "solved")}
         for group, rows in groups.items()
         for row in rows
@@ -106,17 +151,37 @@ def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart
     last = max([2, *(point["rank"] for point in data)])
     top = {"orient": "top", "labelAngle": -40, "labelAlign": "left"}
     encoding = {
-        "x": {"field": "column", "title": None, "scale": {"domain": [*columns.values()]}, "axis": top},
+        "x": {
+            "field": "column",
+            "title": None,
+            "scale": {"domain": [*columns.values()]},
+            "axis": top,
+        },
         "y": {"field": "group", "title": None, "scale": {"domain": [*lines.values()]}},
         "tooltip": style.tooltip("group", "algorithm", "rank", "score", "solved"),
     }
-    shades = {"type": "log", "domain": [1, last], "range": ["#08457E", "#F1F6FB"], "interpolate": "rgb"}
-    ink = {"condition": {"test": f"datum.rank < {last**0.45}", "value": "white"}, "value": style.INK}
+    shades = {
+        "type": "log",
+        "domain": [1, last],
+        "range": ["#08457E", "#F1F6FB"],
+        "interpolate": "rgb",
+    }
+    ink = {
+        "condition": {"test": f"datum.rank < {last**0.45}", "value": "white"},
+        "value": style.INK,
+    }
     fill = {"field": "rank", "type": "quantitative", "scale": shades, "legend": None}
     layers = [
         {"mark": {"type": "rect", "stroke": "white"}, "encoding": {"fill": fill}},
         {"mark": "text", "encoding": {"text": {"field": "rank"}, "color": ink}},
     ]
-    spec = {"data": {"values": data}, "width": {"step": 32}, "height": {"step": 19}, "encoding": encoding}
+    spec = {
+        "data": {"values": data},
+        "width": {"step": 32},
+        "height": {"step": 19},
+        "encoding": encoding,
+    }
     reading = "Darker is better. A cell is blank where an algorithm solves nothing, or is not in the answer."
-    return Chart(f"Rank by {by}", spec | {"layer": layers, "usermeta": {"layout": "fixed"}}, [reading])
+    return Chart(
+        f"Rank by {by}", spec | {"layer": layers, "usermeta": {"layout": "fixed"}}, [reading]
+    )

@@ -34,7 +34,9 @@ _Search: TypeAlias = Generator[_Part, Choice, Product]
 def count(space: Space) -> Count:
     """The count of a space that has a valid configuration."""
     whole = Search(space).diagram()
-    return Count(math.prod(max(1, factor.low) for factor in whole.factors) if whole.high else 0, whole.high)
+    return Count(
+        math.prod(max(1, factor.low) for factor in whole.factors) if whole.high else 0, whole.high
+    )
 
 
 class Search:
@@ -51,7 +53,9 @@ class Search:
         self._supports = {TRUE: 0}
         self._parts: dict[frozenset[int], Choice] = {}
 
-    def diagram(self, rules: Iterable[int] | None = None, options: Iterable[str] | None = None) -> Product:
+    def diagram(
+        self, rules: Iterable[int] | None = None, options: Iterable[str] | None = None
+    ) -> Product:
         """The ways to set the options under the rules; by default, those of the whole space."""
         self.steps = 0
         scope = self._mask(self._names if options is None else options)
@@ -85,7 +89,9 @@ class Search:
                 if not self._support(node) & mask:
                     return literal
                 if node in tests:
-                    done[node] = TRUE if holds(tests[node].runs, positions[tests[node].name]) else FALSE
+                    done[node] = (
+                        TRUE if holds(tests[node].runs, positions[tests[node].name]) else FALSE
+                    )
                 else:
                     self.steps += len(gates[node])
                     done[node] = self.circuit.all([restrict(each) for each in gates[node]])
@@ -116,7 +122,11 @@ class Search:
         rules = frozenset(rules)
         while FALSE not in rules and self.steps <= self._limit and (forced := self._forced(rules)):
             rules, scope = self.given(rules, forced), scope & ~self._mask(forced)
-            factors += [self._free(name, (at, at + 1)) for name, at in forced.items() if not self._is_hidden(name)]
+            factors += [
+                self._free(name, (at, at + 1))
+                for name, at in forced.items()
+                if not self._is_hidden(name)
+            ]
         if FALSE in rules:
             return _NONE
         for part, mask in self._split(rules):
@@ -125,9 +135,13 @@ class Search:
                 return _NONE
             scope &= ~mask
             factors.append(choice)
-        factors += [self._free(name, (0, self._size(name))) for name in self._options(scope & ~self._hidden)]
+        factors += [
+            self._free(name, (0, self._size(name))) for name in self._options(scope & ~self._hidden)
+        ]
         self.steps += len(factors)
-        return Product(tuple(factors), math.prod(f.low for f in factors), math.prod(f.high for f in factors))
+        return Product(
+            tuple(factors), math.prod(f.low for f in factors), math.prod(f.high for f in factors)
+        )
 
     def _choice(self, rules: frozenset[int], scope: int) -> Generator[_Part, Choice, Choice]:
         visible, branches = scope & ~self._hidden, []
@@ -139,13 +153,19 @@ class Search:
             # Past the limit, the other branches are bounded as if they had no constraints.
             late = self.steps > self._limit
             left = frozenset() if late else self.given(rules, {name: start})
-            branch = yield from self._product(left, rest, [self._free(name, (start, stop))] if visible else [])
+            branch = yield from self._product(
+                left, rest, [self._free(name, (start, stop))] if visible else []
+            )
             if branch.high:
                 branches.append(Product((), 0, branch.high) if late else branch)
             if branch.low and not visible:
                 break
         low, high = sum(each.low for each in branches), sum(each.high for each in branches)
-        choice = Choice(tuple(branches), low, high) if visible else Choice((Product((), 1, 1),), low, min(high, 1))
+        choice = (
+            Choice(tuple(branches), low, high)
+            if visible
+            else Choice((Product((), 1, 1),), low, min(high, 1))
+        )
         if choice.low == choice.high:
             self._parts[rules] = choice
         return choice
@@ -173,10 +193,15 @@ class Search:
                     mask |= other
             parts[mask] += members
             covered |= mask
-        return [(frozenset(parts[mask]), mask) for mask in sorted(parts, key=lambda mask: (mask.bit_count(), mask))]
+        return [
+            (frozenset(parts[mask]), mask)
+            for mask in sorted(parts, key=lambda mask: (mask.bit_count(), mask))
+        ]
 
     def _most_constrained(self, rules: Iterable[int], among: int) -> str:
-        mentions = Counter(name for rule in rules for name in self._options(self._support(abs(rule)) & among))
+        mentions = Counter(
+            name for rule in rules for name in self._options(self._support(abs(rule)) & among)
+        )
         self.steps += mentions.total()
         return max(self._options(among), key=lambda name: (mentions[name], -self._size(name)))
 

@@ -33,7 +33,9 @@ class Crossing:
         self._counted = design.name in ("all", "random")
         self._search = Search(space, () if self._counted else numeric)
         parts = self._search.independent(self._search.rules)
-        self._rules = [rule for rules, names in parts if not set(names).isdisjoint(numeric) for rule in rules]
+        self._rules = [
+            rule for rules, names in parts if not set(names).isdisjoint(numeric) for rule in rules
+        ]
         self._points = [] if self._counted else points_of(design, len(self._columns), Random(seed))
         self._possible: dict[tuple[Rules, str], Runs] = {}
 
@@ -51,8 +53,14 @@ class Crossing:
                     settings[rules] = self._designed(rules)
                 size += len(settings[rules])
                 if done == len(left) or left[done] not in settings:
-                    refuse_too_many(self._space, size, "the sample", _SMALLER, "at least " * (done < len(left)))
-        return [partial | each for partial, rules in zip(partials, left, strict=True) for each in settings[rules]]
+                    refuse_too_many(
+                        self._space, size, "the sample", _SMALLER, "at least " * (done < len(left))
+                    )
+        return [
+            partial | each
+            for partial, rules in zip(partials, left, strict=True)
+            for each in settings[rules]
+        ]
 
     def _numbered(self, diagram: Product) -> list[Positions]:
         if self._design.numbers:
@@ -70,8 +78,13 @@ class Crossing:
         from perfkb.spaces.d_optimal import d_optimal
 
         # An absent option stands at its first value.
-        coded = [[each[name] % self._space.options[name].size for name in self._columns] for each in distinct]
-        return [distinct[at] for at in d_optimal(coded, self._design.numbers[0], Random(self._seed))]
+        coded = [
+            [each[name] % self._space.options[name].size for name in self._columns]
+            for each in distinct
+        ]
+        return [
+            distinct[at] for at in d_optimal(coded, self._design.numbers[0], Random(self._seed))
+        ]
 
     @staticmethod
     def _wanted(point: Point, ranges: dict[str, Runs]) -> Positions:
@@ -88,7 +101,9 @@ class Crossing:
         for rules, names in parts:
             for name in (name for name in self._names if name in names):
                 runs = self._values(rules, name)
-                placed[name] = nearest(runs, placed[name]) if runs else self._space.options[name].size
+                placed[name] = (
+                    nearest(runs, placed[name]) if runs else self._space.options[name].size
+                )
                 self.moved |= bool(runs) and placed[name] != wanted.get(name, placed[name])
                 rules = self._search.given(rules, {name: placed[name]})
         return placed
@@ -97,10 +112,19 @@ class Crossing:
         """The positions of the values that the option can take under the rules."""
         if (rules, name) not in self._possible:
             size = self._space.options[name].size
-            own = next((part for part, names in self._search.independent(rules) if name in names), frozenset[int]())
-            segments = [(start, min(stop, size)) for start, stop in self._search.segments(own, name) if start < size]
+            own = next(
+                (part for part, names in self._search.independent(rules) if name in names),
+                frozenset[int](),
+            )
+            segments = [
+                (start, min(stop, size))
+                for start, stop in self._search.segments(own, name)
+                if start < size
+            ]
             self._possible[rules, name] = joined(
-                run for run in segments if self._diagram(self._search.given(own, {name: run[0]}), []).low
+                run
+                for run in segments
+                if self._diagram(self._search.given(own, {name: run[0]}), []).low
             )
         return self._possible[rules, name]
 
@@ -108,7 +132,10 @@ class Crossing:
         diagram = self._search.diagram(rules, names)
         if diagram.low != diagram.high:
             hint = "Give them fewer values, or use --binary random:N without a design."
-            raise PerfkbError(f"the constraints among the numeric options are too hard for {self._design}", hint=hint)
+            raise PerfkbError(
+                f"the constraints among the numeric options are too hard for {self._design}",
+                hint=hint,
+            )
         return diagram
 
 

@@ -20,7 +20,9 @@ def d_optimal(candidates: Sequence[Sequence[float]], runs: int, chance: Random) 
         return list(range(len(candidates)))
     terms = _terms(np.array(candidates, float), runs)
     designs = [_improved(terms, chance.sample(range(len(terms)), runs)) for _ in range(_STARTS)]
-    return sorted(max(designs, key=lambda design: round(np.linalg.slogdet(_information(terms[design]))[1], 6)))
+    return sorted(
+        max(designs, key=lambda design: round(np.linalg.slogdet(_information(terms[design]))[1], 6))
+    )
 
 
 def _terms(points: NDArray[Any], runs: int) -> NDArray[Any]:

@@ -39,7 +39,9 @@ def points_of(design: Strategy, options: int, chance: Random) -> list[Point]:
     from pydoe import ccdesign
 
     # The star points lie on the faces of the cube, since there are no values beyond it.
-    return _scaled((ccdesign(options, center=(0, 1), face="faced") + 1).round().astype(int).tolist(), 3)
+    return _scaled(
+        (ccdesign(options, center=(0, 1), face="faced") + 1).round().astype(int).tolist(), 3
+    )
 
 
 def _scaled(rows: Iterable[Iterable[int]], levels: int) -> list[Point]:
@@ -50,14 +52,19 @@ def _scaled(rows: Iterable[Iterable[int]], levels: int) -> list[Point]:
 def _refuse_large(design: Strategy, options: int, runs: int) -> None:
     if runs > MAX_CONFIGURATIONS or runs * options > 20 * MAX_CONFIGURATIONS:
         hint = "This one fits: plackett-burman:{},{}".format(*plackett_burman.fitting(options))
-        raise PerfkbError(f"{design} would have {spell_count(runs)} runs for {options} numeric options", hint=hint)
+        raise PerfkbError(
+            f"{design} would have {spell_count(runs)} runs for {options} numeric options", hint=hint
+        )
 
 
 def _one_factor(options: int, levels: int = 5) -> list[Point]:
     _refuse_large(Strategy("one-factor", (levels,)), options, 1 + options * levels)
     centre = (Fraction(1, 2),) * options
     steps = [Fraction(level, levels - 1) for level in range(levels)]
-    return [centre, *((*centre[:at], step, *centre[at + 1 :]) for at in range(options) for step in steps)]
+    return [
+        centre,
+        *((*centre[:at], step, *centre[at + 1 :]) for at in range(options) for step in steps),
+    ]
 
 
 def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
@@ -65,10 +72,14 @@ def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
         message = f"d-optimal:{runs} takes at most {runs - 1} numeric options, not {options}"
         raise PerfkbError(message, hint=f"This one fits: d-optimal:{options + 1}")
     if runs > MAX_D_OPTIMAL:
-        raise PerfkbError(f"d-optimal takes at most {MAX_D_OPTIMAL} runs", hint=f"This one fits: random:{runs}")
+        raise PerfkbError(
+            f"d-optimal takes at most {MAX_D_OPTIMAL} runs", hint=f"This one fits: random:{runs}"
+        )
     levels = next(levels for levels in itertools.count(3, 2) if levels**options >= 8 * runs)
     if levels**options <= 2 * _CANDIDATES:
         return _scaled(itertools.product(range(levels), repeat=options), levels)
     # A model with no squares is best determined at the corners.
     chosen = range(levels) if runs > 2 * options else (0, levels - 1)
-    return _scaled(([chance.choice(chosen) for _ in range(options)] for _ in range(_CANDIDATES)), levels)
+    return _scaled(
+        ([chance.choice(chosen) for _ in range(options)] for _ in range(_CANDIDATES)), levels
+    )

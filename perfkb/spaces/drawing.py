@@ -16,7 +16,10 @@ _ATTEMPTS = 20
 
 def uniform(diagram: Product, size: int, chance: Random) -> list[Positions]:
     """So many distinct configurations, or all if there are fewer. Each is equally likely."""
-    return [numbered(diagram, number) for number in itertools.islice(_shuffled(diagram.low, chance), size)]
+    return [
+        numbered(diagram, number)
+        for number in itertools.islice(_shuffled(diagram.low, chance), size)
+    ]
 
 
 def _shuffled(count: int, chance: Random) -> Iterator[int]:
@@ -39,12 +42,16 @@ class Distances:
         self._prefixes: dict[Product, list[list[int]]] = {}
         for choice in search.choices:
             counts = (self._products(branch)[-1] for branch in choice.branches)
-            self._choices[choice] = [sum(each) for each in itertools.zip_longest(*counts, fillvalue=0)]
+            self._choices[choice] = [
+                sum(each) for each in itertools.zip_longest(*counts, fillvalue=0)
+            ]
 
     def draw(self, size: int, chance: Random) -> list[Positions]:
         """The distances take turns, in random order. At each, every configuration is equally likely."""
         counts = self._products(self._diagram)[-1]
-        numbers = {distance: _shuffled(count, chance) for distance, count in enumerate(counts) if count}
+        numbers = {
+            distance: _shuffled(count, chance) for distance, count in enumerate(counts) if count
+        }
         drawn: list[Positions] = []
         while numbers and len(drawn) < size:
             for distance in chance.sample(list(numbers), min(len(numbers), size - len(drawn))):
@@ -60,15 +67,21 @@ class Distances:
         waiting = [(self._diagram, distance, number)]
         while waiting:
             product, distance, number = waiting.pop()
-            for factor, before in zip(product.factors[::-1], self._products(product)[-2::-1], strict=True):
+            for factor, before in zip(
+                product.factors[::-1], self._products(product)[-2::-1], strict=True
+            ):
                 counts = self._counts(factor)
-                share, number = _locate([n * _at(before, distance - own) for own, n in enumerate(counts)], number)
+                share, number = _locate(
+                    [n * _at(before, distance - own) for own, n in enumerate(counts)], number
+                )
                 number, rank = divmod(number, counts[share])
                 distance -= share
                 if isinstance(factor, Free):
                     positions[factor.name] = nth(self._near_and_far(factor)[share], rank)
                 else:
-                    branch, rank = _locate([_at(self._products(each)[-1], share) for each in factor.branches], rank)
+                    branch, rank = _locate(
+                        [_at(self._products(each)[-1], share) for each in factor.branches], rank
+                    )
                     waiting.append((factor.branches[branch], share, rank))
         return positions
 
@@ -89,9 +102,14 @@ class Distances:
     def _near_and_far(self, free: Free) -> tuple[Runs, Runs]:
         option = self._space.options[free.name]
         end, runs = 1 if option.kind == "numeric" else option.size, list(pairs(free.runs))
-        near = [*((start, min(stop, 1)) for start, stop in runs), *((max(start, end), stop) for start, stop in runs)]
+        near = [
+            *((start, min(stop, 1)) for start, stop in runs),
+            *((max(start, end), stop) for start, stop in runs),
+        ]
         far = [(max(start, 1), min(stop, end)) for start, stop in runs]
-        return joined(run for run in near if run[0] < run[1]), joined(run for run in far if run[0] < run[1])
+        return joined(run for run in near if run[0] < run[1]), joined(
+            run for run in far if run[0] < run[1]
+        )
 
 
 def _times(left: list[int], right: list[int]) -> list[int]:
@@ -114,7 +132,9 @@ def _locate(sizes: list[int], number: int) -> tuple[int, int]:
     return block, number
 
 
-def scattered(space: Space, names: list[str], size: int, chance: Random, by_distance: bool) -> list[Positions]:
+def scattered(
+    space: Space, names: list[str], size: int, chance: Random, by_distance: bool
+) -> list[Positions]:
     """For a space too hard to count: valid configurations near random ones. They are spread out, but not uniform."""
     encoding = Encoding(space)
     solver, found = Solver(encoding), dict[tuple[int, ...], Positions]()

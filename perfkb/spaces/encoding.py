@@ -74,7 +74,9 @@ class Solver:
         outcome: bool | None = self.sat.solve_limited(assumptions, expect_interrupt=True)
         self._conflicts = self.sat.accum_stats()["conflicts"]
         if outcome is None:
-            raise TooHard(f"the constraints are too hard: the SAT solver gave up after {self._conflicts:,} conflicts")
+            raise TooHard(
+                f"the constraints are too hard: the SAT solver gave up after {self._conflicts:,} conflicts"
+            )
         return outcome
 
     def implied(self, assumptions: Sequence[int]) -> set[int]:

@@ -45,17 +45,23 @@ class Heuristics:
         self._mandatory = len(alive) - len(self._features)
         # Where every configuration meets a strategy's condition for some option, the base is that option's.
         self._has_constant = any(
-            name in fixed and fixed[name] == at if self._is_categorical(name) else not holds(possible[name], at)
+            name in fixed and fixed[name] == at
+            if self._is_categorical(name)
+            else not holds(possible[name], at)
             for name, at in every
         )
         self._search = Search(space, space.names("numeric"))
         parts = self._search.independent(self._search.given(self._search.rules, fixed))
-        self._parts = {name: part for _, names in parts for part in [frozenset(names)] for name in part}
+        self._parts = {
+            name: part for _, names in parts for part in [frozenset(names)] for name in part
+        }
 
     def option_wise(self) -> list[Positions]:
         """The least configuration comes first, since the others differ from it by one option where they can."""
         found = (self._best(self._fewest, [each]) for each in self._features)
-        return self._whole(self._fewest, itertools.chain([frozenset()], found), "an option-wise sample")
+        return self._whole(
+            self._fewest, itertools.chain([frozenset()], found), "an option-wise sample"
+        )
 
     def negative_option_wise(self) -> list[Positions]:
         most = Optimiser(self._solver, self._on, self._firsts)
@@ -67,7 +73,9 @@ class Heuristics:
         """A least configuration for each t features that can occur together, and for fewer that no more can join."""
         what, size = f"a {t}-wise sample", self._most_sets(t)
         if size > MAX_CONFIGURATIONS:
-            refuse_too_many(self._space, min(size, self._search.diagram().high), what, _SMALLER, "up to ")
+            refuse_too_many(
+                self._space, min(size, self._search.diagram().high), what, _SMALLER, "up to "
+            )
         return self._whole(self._fewest, self._t_wise(t), what, size)
 
     def _t_wise(self, t: int) -> Iterator[Changes]:
@@ -81,16 +89,27 @@ class Heuristics:
                     raise PerfkbError(message, hint="Choose a smaller t, or `all`.")
                 if size + 1 == t:
                     yield changes
-            joined = {part for members in following for part in itertools.combinations(members, size)}
+            joined = {
+                part for members in following for part in itertools.combinations(members, size)
+            }
             # Features that are always there make up a smaller set to t.
-            yield from (it for members, it in level.items() if size + self._mandatory >= t or members not in joined)
+            yield from (
+                it
+                for members, it in level.items()
+                if size + self._mandatory >= t or members not in joined
+            )
             level = following
         yield from level.values()
 
     def _extended(self, level: Level) -> Iterator[tuple[tuple[int, ...], Changes]]:
         for whole in self._candidates(level):
-            without = {self._features[left]: level.get(whole[:at] + whole[at + 1 :]) for at, left in enumerate(whole)}
-            known = {feature: changes for feature, changes in without.items() if changes is not None}
+            without = {
+                self._features[left]: level.get(whole[:at] + whole[at + 1 :])
+                for at, left in enumerate(whole)
+            }
+            known = {
+                feature: changes for feature, changes in without.items() if changes is not None
+            }
             if len(known) == len(whole) and (changes := self._least(known)) is not None:
                 yield whole, changes
 
@@ -99,7 +118,10 @@ class Heuristics:
             yield from ((number,) for number in range(len(self._features)))
             return
         for start, sets in itertools.groupby(level, key=lambda members: members[:-1]):
-            yield from ((*start, *ends) for ends in itertools.combinations([members[-1] for members in sets], 2))
+            yield from (
+                (*start, *ends)
+                for ends in itertools.combinations([members[-1] for members in sets], 2)
+            )
 
     def _least(self, without: dict[Feature, Changes]) -> Changes | None:
         """For a set of features, given the least configuration for the set without each of them."""
@@ -108,7 +130,9 @@ class Heuristics:
         for other in others:
             if other[0] not in part:
                 inside = [change for change in without[other] if change[0] in part]
-                return frozenset([*inside, *(change for change in without[first] if change[0] not in part)])
+                return frozenset(
+                    [*inside, *(change for change in without[first] if change[0] not in part)]
+                )
         for (name, at), changes in without.items():
             if dict(changes).get(name, self._fewest.base[name]) == at:
                 return changes
@@ -120,7 +144,9 @@ class Heuristics:
             return 0
         group = {member: each.members[0] for each in self._space.groups for member in each.members}
         sets = [1, *[0] * t]
-        for _, members in itertools.groupby(sorted(group.get(name, name) for name, _ in self._features)):
+        for _, members in itertools.groupby(
+            sorted(group.get(name, name) for name, _ in self._features)
+        ):
             size = len(list(members))
             sets = [1, *(without + size * shorter for shorter, without in itertools.pairwise(sets))]
         return sets[t]
@@ -132,24 +158,35 @@ class Heuristics:
     def _all_features(self) -> Iterator[Feature]:
         for name in self._names:
             yield from (
-                (name, at) for at in (range(self._space.options[name].size) if self._is_categorical(name) else [1])
+                (name, at)
+                for at in (
+                    range(self._space.options[name].size) if self._is_categorical(name) else [1]
+                )
             )
 
     def _is_categorical(self, name: str) -> bool:
         return self._space.options[name].kind == "categorical"
 
-    def _best(self, optimiser: Optimiser, features: list[Feature], wanted: bool = True) -> Changes | None:
+    def _best(
+        self, optimiser: Optimiser, features: list[Feature], wanted: bool = True
+    ) -> Changes | None:
         """With, or else without, some features of one part."""
         name, at = features[0]
         found: Positions | None
         if name in self._parts:
-            found = optimiser.best([self._encoding.at(*each) * (1 if wanted else -1) for each in features])
+            found = optimiser.best(
+                [self._encoding.at(*each) * (1 if wanted else -1) for each in features]
+            )
         else:
             found = {name: at if wanted else 0} if len(features) == 1 else None
         if found is None:
             return None
-        changed = (each for each in self._parts.get(name, [name]) if found[each] != optimiser.base[each])
-        return frozenset((each, found[each]) for each in changed if self._space.options[each].kind != "numeric")
+        changed = (
+            each for each in self._parts.get(name, [name]) if found[each] != optimiser.base[each]
+        )
+        return frozenset(
+            (each, found[each]) for each in changed if self._space.options[each].kind != "numeric"
+        )
 
     def _whole(
         self, optimiser: Optimiser, found: Iterable[Changes | None], what: str, most: int = 0
@@ -160,6 +197,12 @@ class Heuristics:
                 distinct[changes] = None
                 _PROGRESS.debug("Choosing %s: %d configurations", what, len(distinct))
             if len(distinct) > limit:
-                refuse_too_many(self._space, max(most, len(distinct), len(self._features)), what, _SMALLER, "up to ")
+                refuse_too_many(
+                    self._space,
+                    max(most, len(distinct), len(self._features)),
+                    what,
+                    _SMALLER,
+                    "up to ",
+                )
         base = {name: optimiser.base[name] for name in self._names}
         return [base | dict(changes) for changes in distinct]

@@ -27,7 +27,10 @@ def refuse_oversized(what: str, size: int) -> None:
 
 def refuse_long(conditions: Iterable[str]) -> None:
     """Parsing takes time by the word, however long the names are."""
-    what, words = "words and signs in its conditions", (word for text in conditions for word in _WORD.finditer(text))
+    what, words = (
+        "words and signs in its conditions",
+        (word for text in conditions for word in _WORD.finditer(text)),
+    )
     refuse_oversized(what, sum(1 for _ in itertools.islice(words, MAX_SIZES[what] + 1)))
 
 
@@ -38,7 +41,9 @@ def largest_sample(space: Space) -> int:
 def refuse_too_many(space: Space, size: int, what: str, hint: str, qualifier: str = "") -> None:
     if size > largest_sample(space):
         message = f"{what} would have {qualifier}{spell_count(size)} configurations"
-        raise PerfkbError(f"{message}; the limit for this space is {largest_sample(space):,}", hint=hint)
+        raise PerfkbError(
+            f"{message}; the limit for this space is {largest_sample(space):,}", hint=hint
+        )
 
 
 def spell_count(count: int) -> str:

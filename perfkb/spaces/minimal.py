@@ -31,7 +31,9 @@ class Optimiser:
             return None
         goals = dict(self._goals)
         self._relax(goals, assumptions)
-        return self._solver.encoding.positions(self._solver.prefer([*assumptions, *goals], self._ties))
+        return self._solver.encoding.positions(
+            self._solver.prefer([*assumptions, *goals], self._ties)
+        )
 
     def _relax(self, goals: _Goals, assumptions: Sequence[int]) -> None:
         """Weakens the goals until they can hold. Their models are then exactly the optimal ones."""
@@ -39,7 +41,9 @@ class Optimiser:
         for goal in [goal for goal in goals if -goal in implied]:
             self._weaken(goals, (goal,))
         while not self._solver.solve([*assumptions, *goals]):
-            self._weaken(goals, tuple(sorted(goal for goal in self._solver.core() if goal in goals)))
+            self._weaken(
+                goals, tuple(sorted(goal for goal in self._solver.core() if goal in goals))
+            )
 
     def _weaken(self, goals: _Goals, core: tuple[int, ...]) -> None:
         """Lets one of these goals fail, which cannot all hold."""
@@ -52,7 +56,10 @@ class Optimiser:
         """A variable of its own, since each goal counts by itself even where two mean the same."""
         encoding = self._solver.encoding
         if (literals, failures) not in self._limits:
-            goal, exceeded = encoding.variable(), encoding.at_least([-each for each in literals], failures + 1)[-1]
+            goal, exceeded = (
+                encoding.variable(),
+                encoding.at_least([-each for each in literals], failures + 1)[-1],
+            )
             encoding.add(encoding.any([-goal, -exceeded]))
             self._limits[literals, failures] = goal
         return self._limits[literals, failures]

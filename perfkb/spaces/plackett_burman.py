@@ -19,13 +19,18 @@ def rows(runs: int, levels: int, options: int) -> list[list[int]]:
             hint="This one fits: plackett-burman:{},{}".format(*fitting(options, levels)),
         )
     seed = _seed(runs, levels)
-    return [*([seed[column - shift] for column in range(options)] for shift in range(runs - 1)), [0] * options]
+    return [
+        *([seed[column - shift] for column in range(options)] for shift in range(runs - 1)),
+        [0] * options,
+    ]
 
 
 def check(runs: int, levels: int) -> None:
     if levels not in _LEVELS or runs not in _sizes(levels):
         hint = f"The usual ones are {'; '.join(f'{runs},{levels}' for runs, levels in STANDARD)}."
-        raise PerfkbError(f"there is no Plackett-Burman design with {runs} runs at {levels} levels", hint=hint)
+        raise PerfkbError(
+            f"there is no Plackett-Burman design with {runs} runs at {levels} levels", hint=hint
+        )
 
 
 def orthogonal(runs: int, levels: int) -> int:
@@ -44,11 +49,15 @@ def fitting(options: int, levels: int = 3) -> tuple[int, int]:
         for runs in _sizes(each):
             if orthogonal(runs, each) >= options:
                 return runs, each
-    raise PerfkbError(f"no Plackett-Burman design takes {options:,} numeric options", hint="Choose random:N.")
+    raise PerfkbError(
+        f"no Plackett-Burman design takes {options:,} numeric options", hint="Choose random:N."
+    )
 
 
 def _sizes(levels: int) -> Iterator[int]:
-    return itertools.takewhile(lambda runs: runs <= _MAX_RUNS, (levels**power for power in itertools.count(2)))
+    return itertools.takewhile(
+        lambda runs: runs <= _MAX_RUNS, (levels**power for power in itertools.count(2))
+    )
 
 
 def _seed(runs: int, levels: int) -> list[int]:
@@ -58,7 +67,9 @@ def _seed(runs: int, levels: int) -> list[int]:
     for weights in itertools.product(range(1, levels), *[range(levels)] * (degree - 1)):
         sequence = list(start)
         while len(sequence) == degree or sequence[-degree:] != start:
-            sequence.append(sum(w * each for w, each in zip(weights, sequence[-degree:], strict=True)) % levels)
+            sequence.append(
+                sum(w * each for w, each in zip(weights, sequence[-degree:], strict=True)) % levels
+            )
         if len(sequence) - degree == runs - 1:
             return sequence[:-degree]
     raise AssertionError("every finite field has a primitive polynomial")

@@ -16,7 +16,9 @@ MAX_LISTED = 10_000
 MAX_PARTS = 30
 
 
-def stepped(low: float, high: float, step: float | Node, name: str, decimals: int | None = None) -> Sequence[float]:
+def stepped(
+    low: float, high: float, step: float | Node, name: str, decimals: int | None = None
+) -> Sequence[float]:
     """From `low` to at most `high`.
 
     A `step` that is a formula gives the next value from `n`, or the option's name. With `decimals`,
@@ -43,7 +45,9 @@ def stepped(low: float, high: float, step: float | Node, name: str, decimals: in
     while values[-1] < high:
         following = _following(step, {"n": values[-1], name: values[-1]}, decimals)
         if following is None or isinstance(following, str) or following <= exact(values[-1]):
-            raise PerfkbError(f"this step does not lead from {values[-1]} to a larger number", span=step.span)
+            raise PerfkbError(
+                f"this step does not lead from {values[-1]} to a larger number", span=step.span
+            )
         if following > exact(high):
             break
         if len(values) == MAX_LISTED:

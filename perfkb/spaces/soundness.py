@@ -16,15 +16,23 @@ def refuse_unsound(space: Space) -> None:
     """Refuses a space that is too large, has a faulty condition, or has no valid configuration."""
     refuse_oversized("options", len(space.options))
     refuse_oversized("constraints", len(space.constraints))
-    refuse_long([*(each.text for each in space.constraints), *(each.when or "" for each in space.options.values())])
+    refuse_long(
+        [
+            *(each.text for each in space.constraints),
+            *(each.when or "" for each in space.options.values()),
+        ]
+    )
     refuse_oversized(
-        "digits in its number of settings", math.ceil(sum(math.log10(d.positions) for d in space.domains.values()))
+        "digits in its number of settings",
+        math.ceil(sum(math.log10(d.positions) for d in space.domains.values())),
     )
     if not space.options:
         raise PerfkbError("the space has no options")
     for name in space.options:
         if not name or name != name.strip():
-            raise PerfkbError(f"an option's name cannot be empty, or start or end with a space: '{name}'")
+            raise PerfkbError(
+                f"an option's name cannot be empty, or start or end with a space: '{name}'"
+            )
     if not Solver(Encoding(space)).solve():
         rules = Reasons(space).against([])
         verdict = "This constraint never holds" if len(rules) == 1 else "These constraints conflict"
@@ -42,7 +50,10 @@ class Reasons:
     def __init__(self, space: Space) -> None:
         self.encoding = Encoding(space, enforced=False)
         self._solver = Solver(self.encoding)
-        self._labels = {literal: rule.label for literal, rule in zip(self.encoding.rules, space.rules, strict=True)}
+        self._labels = {
+            literal: rule.label
+            for literal, rule in zip(self.encoding.rules, space.rules, strict=True)
+        }
 
     def against(self, literals: Sequence[int]) -> list[str]:
         """Rules that together forbid the literals, none of which can be spared."""
@@ -57,7 +68,8 @@ def possible_positions(space: Space) -> dict[str, Runs]:
         borders[name].update(runs)
     segments = {
         name: {
-            run: encoding.test(name, run) for run in itertools.pairwise(sorted({0, domain.positions, *borders[name]}))
+            run: encoding.test(name, run)
+            for run in itertools.pairwise(sorted({0, domain.positions, *borders[name]}))
         }
         for name, domain in space.domains.items()
     }
@@ -72,4 +84,7 @@ def possible_positions(space: Space) -> dict[str, Runs]:
             unseen = {each: None for each in unseen if each not in model}
         else:
             impossible.add(literal)
-    return {name: joined(run for run, it in each.items() if it not in impossible) for name, each in segments.items()}
+    return {
+        name: joined(run for run, it in each.items() if it not in impossible)
+        for name, each in segments.items()
+    }

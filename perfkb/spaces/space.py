@@ -76,7 +76,10 @@ class Space:
 
     @cached_property
     def domains(self) -> dict[str, Domain]:
-        return {name: Domain(option.values, option.when is not None) for name, option in self.options.items()}
+        return {
+            name: Domain(option.values, option.when is not None)
+            for name, option in self.options.items()
+        }
 
     def names(self, *kinds: str) -> list[str]:
         return [name for name, option in self.options.items() if option.kind in kinds]
@@ -84,11 +87,21 @@ class Space:
     @cached_property
     def conditions(self) -> dict[str, Node]:
         """The `when` of each option that has one, after those of the options that it names."""
-        parsed = {name: self._parse(o.when, f"the `when` of '{name}'") for name, o in self.options.items() if o.when}
+        parsed = {
+            name: self._parse(o.when, f"the `when` of '{name}'")
+            for name, o in self.options.items()
+            if o.when
+        }
         try:
-            order = list(TopologicalSorter({name: sorted(names(node)) for name, node in parsed.items()}).static_order())
+            order = list(
+                TopologicalSorter(
+                    {name: sorted(names(node)) for name, node in parsed.items()}
+                ).static_order()
+            )
         except CycleError as error:
-            raise PerfkbError(f"the `when` conditions form a circle: {' -> '.join(error.args[1])}") from None
+            raise PerfkbError(
+                f"the `when` conditions form a circle: {' -> '.join(error.args[1])}"
+            ) from None
         return {name: parsed[name] for name in order if name in parsed}
 
     @cached_property
@@ -96,10 +109,21 @@ class Space:
         rules = []
         for name, when in self.conditions.items():
             span = when.span
-            true = Operation("and", (when, Operation("not", (Operation("is null", (when,), span),), span)), span)
-            condition = Operation("!=", (true, Operation("is null", (Name(name, span),), span)), span)
-            rules.append(Rule(f"{spell_name(name)} has a value exactly when {self.options[name].when}", condition))
-        return rules + [Rule(str(each), self._parse(each.text, "in a constraint")) for each in self.constraints]
+            true = Operation(
+                "and", (when, Operation("not", (Operation("is null", (when,), span),), span)), span
+            )
+            condition = Operation(
+                "!=", (true, Operation("is null", (Name(name, span),), span)), span
+            )
+            rules.append(
+                Rule(
+                    f"{spell_name(name)} has a value exactly when {self.options[name].when}",
+                    condition,
+                )
+            )
+        return rules + [
+            Rule(str(each), self._parse(each.text, "in a constraint")) for each in self.constraints
+        ]
 
     def resolve(self, condition: Node) -> Node:
         """A condition over the options, checked for unknown names and values. An absent binary option is off."""
@@ -128,28 +152,46 @@ class Space:
 
     def to_json(self) -> str:
         def values(listed: Sequence[Any]) -> Any:
-            steps = isinstance(listed, Steps) and {"first": str(listed.first), "step": str(listed.step)}
+            steps = isinstance(listed, Steps) and {
+                "first": str(listed.first),
+                "step": str(listed.step),
+            }
             return {**steps, "size": Domain(listed).size} if steps else list(listed)
 
-        options = {name: (option.kind, values(option.values), option.when) for name, option in self.options.items()}
-        return json.dumps({"options": options, "constraints": self.constraints, "groups": self.groups})
+        options = {
+            name: (option.kind, values(option.values), option.when)
+            for name, option in self.options.items()
+        }
+        return json.dumps(
+            {"options": options, "constraints": self.constraints, "groups": self.groups}
+        )
 
     @classmethod
     def from_json(cls, text: str) -> "Space":
         def values(stored: Any) -> Sequence[Any]:
             if isinstance(stored, list):
                 return tuple(stored)
-            return Steps(exact(Fraction(stored["first"])), exact(Fraction(stored["step"])), stored["size"])
+            return Steps(
+                exact(Fraction(stored["first"])), exact(Fraction(stored["step"])), stored["size"]
+            )
 
         try:
             stored = json.loads(text)
             return cls(
-                {name: Option(kind, values(listed), when) for name, (kind, listed, when) in stored["options"].items()},
+                {
+                    name: Option(kind, values(listed), when)
+                    for name, (kind, listed, when) in stored["options"].items()
+                },
                 tuple(Constraint(*each) for each in stored["constraints"]),
-                tuple(Group(name, tuple(members), parent) for name, members, parent in stored["groups"]),
+                tuple(
+                    Group(name, tuple(members), parent)
+                    for name, members, parent in stored["groups"]
+                ),
             )
         except MALFORMED:
-            raise PerfkbError("a stored space is damaged", hint="Add it again with --replace, or drop it.") from None
+            raise PerfkbError(
+                "a stored space is damaged", hint="Add it again with --replace, or drop it."
+            ) from None
 
     @cached_property
     def _checks(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:
@@ -164,14 +206,26 @@ class Space:
     def _refuse_unknown_text(self, name: str, compared: Sequence[Node]) -> None:
         option = self.options[name]
         for node in compared if option.kind == "categorical" else ():
-            if isinstance(node, Literal) and isinstance(node.value, str) and node.value not in option.values:
+            if (
+                isinstance(node, Literal)
+                and isinstance(node.value, str)
+                and node.value not in option.values
+            ):
                 hint = suggestion(node.value, option.values)
-                raise PerfkbError(f"'{name}' is never {spell(node.value)}", span=node.span, hint=hint)
+                raise PerfkbError(
+                    f"'{name}' is never {spell(node.value)}", span=node.span, hint=hint
+                )
 
     def _absent_as_off(self, node: Node) -> Node:
         match node:
-            case Name(name, span) if self.options[name].kind == "binary" and self.options[name].when:
-                return Operation("and", (node, Operation("not", (Operation("is null", (node,), span),), span)), span)
+            case Name(name, span) if (
+                self.options[name].kind == "binary" and self.options[name].when
+            ):
+                return Operation(
+                    "and",
+                    (node, Operation("not", (Operation("is null", (node,), span),), span)),
+                    span,
+                )
             case Operation(operator, operands) if operator != "is null":
                 return node._replace(operands=tuple(map(self._absent_as_off, operands)))
             case Call():
@@ -183,7 +237,9 @@ def spell(value: Value) -> str:
     return str(value) if isinstance(value, int) else spell_value(value)
 
 
-def _remembering(rules: list[Rule]) -> Iterator[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:
+def _remembering(
+    rules: list[Rule],
+) -> Iterator[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:
     """A rule names few options, so its verdict on their values serves many configurations."""
     for label, condition in rules:
         named = sorted(names(condition))
@@ -192,4 +248,8 @@ def _remembering(rules: list[Rule]) -> Iterator[tuple[str, Callable[[Any], Any],
             return bool(exact_value(condition, dict(zip(named, values, strict=False))) == 0)
 
         # With a name repeated, `itemgetter` gives a tuple even for one option.
-        yield label, itemgetter(*named, named[0]) if named else lambda _: (), lru_cache(4096)(breaks)
+        yield (
+            label,
+            itemgetter(*named, named[0]) if named else lambda _: (),
+            lru_cache(4096)(breaks),
+        )

@@ -6,7 +6,15 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.spaces import plackett_burman
 
-STRATEGIES = ("option-wise", "negative-option-wise", "pair-wise", "t-wise:T", "random:N", "distance:N", "all")
+STRATEGIES = (
+    "option-wise",
+    "negative-option-wise",
+    "pair-wise",
+    "t-wise:T",
+    "random:N",
+    "distance:N",
+    "all",
+)
 DESIGNS = (
     "plackett-burman",
     "plackett-burman:RUNS,LEVELS",
@@ -52,5 +60,7 @@ def _parse(text: str, known: tuple[str, ...], kind: str) -> Strategy:
     fits = any(len(words) == form.count(":") + form.count(",") for form in forms)
     if not fits or not all(re.fullmatch("[1-9][0-9]{0,17}", word) for word in words):
         numbers = ", with whole numbers from 1" if ":" in forms[-1] else ""
-        raise PerfkbError(f"cannot read the {kind} '{text}'", hint=f"Write {' or '.join(forms)}{numbers}.")
+        raise PerfkbError(
+            f"cannot read the {kind} '{text}'", hint=f"Write {' or '.join(forms)}{numbers}."
+        )
     return Strategy(name, tuple(map(int, words)))

@@ -42,7 +42,13 @@ def reading(path: Path) -> Iterator[Store]:
         yield Store(workspace, path)
 
 
-def write(path: Path, change: Callable[[Store], T], workspace: Workspace | None = None, *, keep: bool = True) -> T:
+def write(
+    path: Path,
+    change: Callable[[Store], T],
+    workspace: Workspace | None = None,
+    *,
+    keep: bool = True,
+) -> T:
     """Makes a change in one transaction, which is rolled back unless `keep`.
 
     A new knowledge base is built beside its path and linked into place, so it never exists half made.
@@ -69,7 +75,9 @@ def write(path: Path, change: Callable[[Store], T], workspace: Workspace | None 
         return _transact(Store(workspace, path), path.resolve(), scratch, change, keep)
 
 
-def _transact(store: Store, file: Path, scratch: Path, change: Callable[[Store], T], keep: bool) -> T:
+def _transact(
+    store: Store, file: Path, scratch: Path, change: Callable[[Store], T], keep: bool
+) -> T:
     """Changes the `file` that is attached, and detaches it."""
     workspace = store.workspace
     workspace.run("begin")
@@ -93,7 +101,9 @@ def _transact(store: Store, file: Path, scratch: Path, change: Callable[[Store],
         for statement in _DETACH:
             workspace.run(statement)
     except (DatabaseError, MemoryError) as error:  # the change is committed, so this is no refusal
-        _LOG.warning("Saved, but partly in %s.wal, which must stay beside it: %s", store.path, error)
+        _LOG.warning(
+            "Saved, but partly in %s.wal, which must stay beside it: %s", store.path, error
+        )
     return result
 
 
@@ -112,7 +122,9 @@ def _started(workspace: Workspace, path: Path, scratch: Path) -> Path:
     """Attaches an empty knowledge base that is to become `path`."""
     if Path(f"{path}.wal").exists() and not path.exists():
         hint = "Put its knowledge base back, or delete it."
-        raise PerfkbError(f"{path}.wal is the log of a knowledge base that is no longer there", hint=hint)
+        raise PerfkbError(
+            f"{path}.wal is the log of a knowledge base that is no longer there", hint=hint
+        )
     first = scratch / "first.duckdb"
     try:
         workspace.run(f"attach {file_literal(first)} as kb (type duckdb)")
@@ -145,7 +157,9 @@ def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
     while not _attached(workspace, path, writable):
         waited = time.monotonic() - started
         if waited > PATIENCE:
-            raise PerfkbError(f"another process has been using {path} for {PATIENCE:.0f} s; try again when it is done")
+            raise PerfkbError(
+                f"another process has been using {path} for {PATIENCE:.0f} s; try again when it is done"
+            )
         if waited > 1 and not told:
             _LOG.warning("Waiting up to %.0f s for another process to leave %s.", PATIENCE, path)
             told = True

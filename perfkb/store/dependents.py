@@ -40,7 +40,11 @@ def refuse_if_in_use(
         if body and name in _criteria_in(kind, body) and (kind, user) != ("criterion", name)
     ]
     if users:
-        first = "Drop or change those first." if successor is None else "Add the new one under another name."
+        first = (
+            "Drop or change those first."
+            if successor is None
+            else "Add the new one under another name."
+        )
         hint = f"{first} A dataset gets another criterion with: perfkb import --as DATASET --using CRITERION"
         raise PerfkbError(f"the criterion '{name}' is in use by {some(users, 8)}", hint=hint)
 
@@ -57,7 +61,9 @@ def datasets_of(model: str) -> set[str]:
     return set()
 
 
-def with_space(model: str, space: str, body: str, datasets: Collection[str], only_if_none: bool) -> str:
+def with_space(
+    model: str, space: str, body: str, datasets: Collection[str], only_if_none: bool
+) -> str:
     """The stored model with a copy of the space, if it was written for that or learned from the `datasets`."""
     with suppress(*_UNREADABLE):
         is_written_for = any(each.get("space") == space for each in _origins(model))

@@ -35,21 +35,31 @@ class Derivation:
 
     def derive(self, fields: Iterable[StoredField]) -> None:
         entities = self._entities
-        earlier = {name: entities.values[name] for name, field in entities.fields.items() if field.role == "derived"}
+        earlier = {
+            name: entities.values[name]
+            for name, field in entities.fields.items()
+            if field.role == "derived"
+        }
         for name in earlier:
             entities.forget(name)
         taken = {*entities.fields, *_OUTCOMES}
-        columns = [each for each in fields if each.field.role == "source" and each.field.name not in taken]
+        columns = [
+            each for each in fields if each.field.role == "source" and each.field.name not in taken
+        ]
         found = self._values(self._candidates(columns))
         for each in columns:
             name = each.field.name
             if each in found:
-                entities.describe(Attribute(Field(name, each.field.type, "derived"), found[each]), True)
+                entities.describe(
+                    Attribute(Field(name, each.field.type, "derived"), found[each]), True
+                )
             elif name in earlier:
                 self._lost[each] = set(earlier[name].values())
         if telling := [each.field.name for each, values in self._lost.items() if len(values) > 1]:
             lost = some(telling, 8)
-            self.notes.append(f"No longer attributes of {self._owner}s, since they vary from run to run: {lost}.")
+            self.notes.append(
+                f"No longer attributes of {self._owner}s, since they vary from run to run: {lost}."
+            )
 
     def refuse_losing_labels(self, earlier_partners: int) -> None:
         """Refuses to lose an attribute of text that told entities apart, and that several partners agreed on."""
@@ -72,7 +82,9 @@ class Derivation:
         first = f"(from {self._runs} where {self._owner} < {self._most_slips + 3})"
         groups = f"(select {', '.join(map(_plainly_varies, columns))} from {first} group by {self._owner})"
         (varying,) = self._db.rows(f"select coalesce(sum(columns(*)::int), 0) from {groups}")
-        return [each for each, count in zip(columns, varying, strict=True) if count <= self._most_slips]
+        return [
+            each for each, count in zip(columns, varying, strict=True) if count <= self._most_slips
+        ]
 
     def _values(self, columns: list[StoredField]) -> dict[StoredField, Mapping[str, Value]]:
         """For each column that is an attribute, its values by the entities' names."""
@@ -84,7 +96,9 @@ class Derivation:
         for number, each in enumerate(columns):
             low, high = 2 * number + 1, 2 * number + 2
             values = {self._names[row[0]]: row[low] for row in rows if row[low] is not None}
-            mixed = [_meaning(row[low]) != _meaning(row[high]) for row in rows if row[low] != row[high]]
+            mixed = [
+                _meaning(row[low]) != _meaning(row[high]) for row in rows if row[low] != row[high]
+            ]
             if mixed:
                 values = self._consensus(each) if sum(mixed) <= self._most_slips else {}
             if values:
@@ -106,7 +120,9 @@ class Derivation:
             (meaning, most), *others = meanings[name].most_common(2)
             if not others or others[0][1] < most:
                 meant = [value for value in votes if _meaning(value) == meaning]
-                values[name] = max(meant, key=lambda value: (votes[value], overall[value], str(value)))
+                values[name] = max(
+                    meant, key=lambda value: (votes[value], overall[value], str(value))
+                )
         if mixed := _disputed(spellings):
             self.notes.append(
                 f"The runs disagree on '{column.field.name}': {_spelled(mixed)}. "

@@ -24,7 +24,8 @@ class Entities:
         self.earlier, self.has_overwritten = len(rows), False
         self.fields = {name: each.field for name, each in stored.items()}
         self.values: dict[str, dict[str, Value]] = {
-            name: {row[0]: row[at] for row in rows if row[at] is not None} for at, name in enumerate(stored, 1)
+            name: {row[0]: row[at] for row in rows if row[at] is not None}
+            for at, name in enumerate(stored, 1)
         }
 
     def add(self, names: Iterable[str]) -> list[int]:
@@ -45,11 +46,16 @@ class Entities:
         if field.name in RESERVED and field.role != "option":
             field = field._replace(name=f"source {field.name}")
         given: dict[str, Value] = {
-            name: value for name, value in attribute.values.items() if value is not None and name in self.ids
+            name: value
+            for name, value in attribute.values.items()
+            if value is not None and name in self.ids
         }
         if field.name in self.fields and self.fields[field.name].role == "derived":
             self.forget(field.name)
-        known, values = self.fields.setdefault(field.name, field), self.values.setdefault(field.name, {})
+        known, values = (
+            self.fields.setdefault(field.name, field),
+            self.values.setdefault(field.name, {}),
+        )
         if known.type != field.type and given:
             if not values:
                 self.fields[field.name] = field
@@ -81,13 +87,19 @@ class Entities:
 
     def notes(self) -> list[str]:
         """About names and values that differ only in their spelling. They stay apart, but may well be a slip."""
-        texts = {f"values of {n}": set(self.values[n].values()) for n, f in self.fields.items() if f.type == "text"}
+        texts = {
+            f"values of {n}": set(self.values[n].values())
+            for n, f in self.fields.items()
+            if f.type == "text"
+        }
         notes = []
         for what, spellings in {f"{self.owner}s": self.ids.keys(), **texts}.items():
             counts = Counter(map(folded, map(str, spellings)))
             if len(counts) < len(spellings):
                 twins = sorted(f"'{each}'" for each in spellings if counts[folded(str(each))] > 1)
-                notes.append(f"These {what} differ only in case or spacing, and stay apart: {some(twins, 4)}.")
+                notes.append(
+                    f"These {what} differ only in case or spacing, and stay apart: {some(twins, 4)}."
+                )
         return notes
 
     def save(self, table: str, first_position: int) -> dict[int, Field]:
@@ -96,6 +108,11 @@ class Entities:
         columns: dict[str, tuple[str, Iterable[object]]] = {"id": ("integer", self.ids.values())}
         columns["name"] = ("text", self.ids)
         for position, field in placed.items():
-            columns[f"f{position}"] = (SQL_TYPES[field.type], map(self.values[field.name].get, self.ids))
-        self._workspace.run(f"create or replace table {table} as from {self._workspace.stage_columns(columns)}")
+            columns[f"f{position}"] = (
+                SQL_TYPES[field.type],
+                map(self.values[field.name].get, self.ids),
+            )
+        self._workspace.run(
+            f"create or replace table {table} as from {self._workspace.stage_columns(columns)}"
+        )
         return placed

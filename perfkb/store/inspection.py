@@ -17,7 +17,9 @@ _OTHER_CODE = """
 
 
 def foreign(path: Path) -> PerfkbError:
-    return PerfkbError(f"{path} is not a perfkb knowledge base", hint="Name another file with --kb.")
+    return PerfkbError(
+        f"{path} is not a perfkb knowledge base", hint="Name another file with --kb."
+    )
 
 
 def inspect(workspace: Workspace, path: Path) -> None:

@@ -41,7 +41,9 @@ class Merger:
     In its SQL, `n` is a new run and `o` the old one with the same key.
     """
 
-    def __init__(self, workspace: Workspace, runs: str, merging: Merging, pair: Callable[[int, int], str]) -> None:
+    def __init__(
+        self, workspace: Workspace, runs: str, merging: Merging, pair: Callable[[int, int], str]
+    ) -> None:
         self._db, self._runs, self._merging, self._pair = workspace, runs, merging, pair
         self.added = self.skipped = self.replaced = self.removed = 0
         self.notes: list[str] = []
@@ -49,11 +51,15 @@ class Merger:
     def append(self, select: str) -> None:
         self.added += self._db.value(f"insert into {self._runs} by name {select}")
 
-    def merge(self, select: str, fields: Mapping[str, StoredField], coverage: Coverage, seen_before: bool) -> None:
+    def merge(
+        self, select: str, fields: Mapping[str, StoredField], coverage: Coverage, seen_before: bool
+    ) -> None:
         """Unless the runs are numbered, they replace all the runs of their pair, not just as many."""
         new = self._db.stage(f"from {self._runs} limit 0")
         self._db.run(f"insert into {new} by name {select}")
-        columns = {"status": "status", "answer": "answer"} | {name: each.column for name, each in fields.items()}
+        columns = {"status": "status", "answer": "answer"} | {
+            name: each.column for name, each in fields.items()
+        }
         if not coverage.numbered and (self._merging.replace or coverage.supplement):
             new = self._lined_up(new)
         if coverage.supplement:
@@ -69,7 +75,9 @@ class Merger:
 
     def _lined_up(self, new: str) -> str:
         """The runs with the numbers of the stored repetitions, in their order, and then further ones."""
-        stored = f"select {KEY}, {NUMBERING} as place from {self._runs} semi join {new} using ({PAIR})"
+        stored = (
+            f"select {KEY}, {NUMBERING} as place from {self._runs} semi join {new} using ({PAIR})"
+        )
         return self._db.stage(
             f"""with stored as ({stored})
             select n.* replace (coalesce(o.repetition, last + n.repetition - places, n.repetition) as repetition)
@@ -81,7 +89,11 @@ class Merger:
 
     def _refuse_strangers(self, new: str, coverage: Coverage) -> None:
         """New runs would be stored with nothing to judge them by. Too few leave open which are meant."""
-        strangers = f"{new} n" if self._merging.as_repetitions else f"{new} n anti join {self._runs} using ({KEY})"
+        strangers = (
+            f"{new} n"
+            if self._merging.as_repetitions
+            else f"{new} n anti join {self._runs} using ({KEY})"
+        )
         if pair := self._first_pair(strangers):
             raise PerfkbError(
                 f"{coverage.supplement}, so it can only add to stored runs, and that of {pair} is new",
@@ -107,7 +119,9 @@ class Merger:
             if column == "status":
                 merged[column] = f"if({states_status}, n.status, o.status)"
             elif column == "answer" and not has_answers:
-                merged[column] = f"if(n.status = o.status or n.status in {_ANSWERED}, o.answer, null)"
+                merged[column] = (
+                    f"if(n.status = o.status or n.status in {_ANSWERED}, o.answer, null)"
+                )
             elif column == "answer" or name in coverage.fields:
                 merged[column] = f"if({erases}, n.{column}, coalesce(n.{column}, o.{column}))"
             else:
@@ -117,7 +131,9 @@ class Merger:
     def _repeat(self, new: str, merged: Mapping[str, str], seen_before: bool) -> None:
         stored = f"from {self._runs} o where {_same(PAIR)} and not ({_changes(merged)})"
         # The same file twice is no new measurement, and would narrow every interval.
-        if seen_before and not self._db.value(f"select 1 from {new} n where not exists ({stored}) limit 1"):
+        if seen_before and not self._db.value(
+            f"select 1 from {new} n where not exists ({stored}) limit 1"
+        ):
             self.skipped += self._db.value(f"select count(*) from {new}")
             return
         last = f"select {PAIR}, max(repetition) as last from {self._runs} semi join {new} using ({PAIR}) group by all"
@@ -126,11 +142,14 @@ class Merger:
             from {new} n left join ({last}) using ({PAIR})"""
         )
 
-    def _update(self, new: str, columns: Mapping[str, str], merged: Mapping[str, str], coverage: Coverage) -> None:
+    def _update(
+        self, new: str, columns: Mapping[str, str], merged: Mapping[str, str], coverage: Coverage
+    ) -> None:
         """Filling in what a stored run lacks needs no permission. Overwriting does."""
         both, changes = f"{new} n join {self._runs} o using ({KEY})", _changes(merged)
         overwrites = " or ".join(
-            f"(o.{column} is not null and {value} is distinct from o.{column})" for column, value in merged.items()
+            f"(o.{column} is not null and {value} is distinct from o.{column})"
+            for column, value in merged.items()
         )
         ((met, changed, replaced, still_failed),) = self._db.rows(
             f"""select count(*), count(*) filter ({changes}), count(*) filter ({overwrites}),
@@ -148,11 +167,15 @@ class Merger:
         if changed > replaced:
             self.notes.append(f"{counted(changed - replaced, 'stored run')} gained further values.")
         if still_failed and not coverage.supplement:
-            self.notes.append(f"Still not solved, since the file states no status: {counted(still_failed, 'run')}.")
+            self.notes.append(
+                f"Still not solved, since the file states no status: {counted(still_failed, 'run')}."
+            )
 
     def _remove_surplus(self, new: str, coverage: Coverage) -> None:
         surplus = self._surplus(new)
-        if not coverage.states_status and (pair := self._first_pair(f"{surplus} and o.status != 'solved'")):
+        if not coverage.states_status and (
+            pair := self._first_pair(f"{surplus} and o.status != 'solved'")
+        ):
             raise PerfkbError(
                 f"this states no status, and would remove a failed repetition of {pair}",
                 hint="Add a column called status, or number the runs in one called repetition.",
@@ -168,9 +191,13 @@ class Merger:
         found = self._db.rows(f"select {PAIR} from {runs} order by all limit 1")
         return self._pair(*found[0]) if found else None
 
-    def _clash(self, clashing: str, columns: Mapping[str, str], merged: Mapping[str, str], count: int) -> PerfkbError:
+    def _clash(
+        self, clashing: str, columns: Mapping[str, str], merged: Mapping[str, str], count: int
+    ) -> PerfkbError:
         listed = ", ".join(f"o.{column}, {merged[column]}" for column in columns.values())
-        a, i, *cells = self._db.rows(f"select {PAIR}, {listed} from {clashing} order by {KEY} limit 1")[0]
+        a, i, *cells = self._db.rows(
+            f"select {PAIR}, {listed} from {clashing} order by {KEY} limit 1"
+        )[0]
         changes = zip(columns, cells[::2], cells[1::2], strict=True)
         name, *values = next(change for change in changes if change[1] not in (None, change[2]))
         old, new = ("none" if value is None else spell_value(value).strip("'") for value in values)

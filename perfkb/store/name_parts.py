@@ -48,7 +48,8 @@ class Naming:
         joined = [
             part
             for part in theirs
-            if part in given.required or self._tells_apart(part, stored.values(), incoming.values(), reruns)
+            if part in given.required
+            or self._tells_apart(part, stored.values(), incoming.values(), reruns)
         ]
         if not joined:
             return {}
@@ -68,8 +69,12 @@ class Naming:
         """Keeps the parts of the entities that were just added. What is left of a joined name is an attribute."""
         entities = self._entities
         for field, values in given.attributes:
-            own = {meant.get(name, name): value for name, value in values.items() if value is not None}
-            self._seen[field.name] = {entities.ids[name]: own[name] for name in own} | self._seen[field.name]
+            own = {
+                meant.get(name, name): value for name, value in values.items() if value is not None
+            }
+            self._seen[field.name] = {entities.ids[name]: own[name] for name in own} | self._seen[
+                field.name
+            ]
             if field.name in entities.fields and entities.fields[field.name].role != "derived":
                 self._complete(field, own)
         if self._bases and given.base_header:
@@ -84,15 +89,21 @@ class Naming:
         changed = [name for name in self._entities.stored_names() if renamed[name] != name]
         if changed:
             count, example = counted(len(changed), f"stored {self._entities.owner}"), changed[0]
-            self.notes.append(f"Renamed {count} to tell them from new ones: '{example}' is now '{renamed[example]}'.")
+            self.notes.append(
+                f"Renamed {count} to tell them from new ones: '{example}' is now '{renamed[example]}'."
+            )
         self._entities.rename(renamed)
 
     def _stored_values(self, part: str) -> dict[str, Value]:
         seen, described = self._seen[part], self._entities.values.get(part, {})
-        return {name: described.get(name, seen.get(id_)) for name, id_ in self._entities.ids.items()}
+        return {
+            name: described.get(name, seen.get(id_)) for name, id_ in self._entities.ids.items()
+        }
 
     def _split(self, key: str, name: str, values: Mapping[str, Mapping[str, Value]]) -> _Entity:
-        parts = {part: _text(value) for part in values if (value := values[part].get(key)) is not None}
+        parts = {
+            part: _text(value) for part in values if (value := values[part].get(key)) is not None
+        }
         shown = []
         for part in parts if self._leads else reversed(parts):
             text = parts[part]
@@ -103,15 +114,21 @@ class Naming:
         return _Entity(name, parts, shown)
 
     def _name(self, entity: _Entity, joined: Collection[str]) -> str:
-        parts = [text for part, text in entity.parts.items() if part in joined or part in entity.shown]
+        parts = [
+            text for part, text in entity.parts.items() if part in joined or part in entity.shown
+        ]
         return "/".join([*parts, entity.base] if self._leads else [entity.base, *parts])
 
-    def _tells_apart(self, part: str, stored: Collection[_Entity], incoming: Collection[_Entity], reruns: bool) -> bool:
+    def _tells_apart(
+        self, part: str, stored: Collection[_Entity], incoming: Collection[_Entity], reruns: bool
+    ) -> bool:
         """Whether two entities with one base differ in this part. A few relabelled instances are rather slips."""
         mine, theirs = _labels(part, stored), _labels(part, incoming)
         if any(len(labels) > 1 for labels in (*mine.values(), *theirs.values())):
             return True
-        shared = [base for base in theirs if base in mine and None not in (*mine[base], *theirs[base])]
+        shared = [
+            base for base in theirs if base in mine and None not in (*mine[base], *theirs[base])
+        ]
         disputed = [base for base in shared if mine[base] != theirs[base]]
         if not disputed:
             return False
@@ -124,7 +141,10 @@ class Naming:
         if not is_rare and (reruns or not is_uniform):
             return True
         base = disputed[0]
-        old, new = (next(each.parts[part] for each in side if each.base == base) for side in (stored, incoming))
+        old, new = (
+            next(each.parts[part] for each in side if each.base == base)
+            for side in (stored, incoming)
+        )
         otherwise = f"If it describes the algorithm, say --column '{part}=attribute'."
         if is_rare:
             otherwise = "If this is a correction, add --replace."

@@ -20,7 +20,10 @@ _OUTPUT = r"""
     | ((raw|solver|program|tool|console|error|run)\ ?)? (output|log) (\ (text|tail|excerpt))?
     | traceback | stack\ ?trace
 """
-_NAMES = {"host names": re.compile(_HOSTS, re.VERBOSE), "raw output": re.compile(_OUTPUT, re.VERBOSE)}
+_NAMES = {
+    "host names": re.compile(_HOSTS, re.VERBOSE),
+    "raw output": re.compile(_OUTPUT, re.VERBOSE),
+}
 """They match a column's name as lower-case words with a space between them."""
 
 
@@ -39,4 +42,6 @@ class PublicStore(Store):
 
     def find_dataset(self, name: str) -> Dataset | None:
         dataset = super().find_dataset(name)
-        return dataset and dataset._replace(fields=tuple(each for each in dataset.fields if not private_content(each)))
+        return dataset and dataset._replace(
+            fields=tuple(each for each in dataset.fields if not private_content(each))
+        )

@@ -28,7 +28,11 @@ def commit_as_new_file(store: Store, file: Path, draft: Path) -> None:
     tables = _tables(workspace, "kb")
     # A transaction writes to one database only, so the changed tables cross over in files.
     changed = {f"kb.main.{name}" for name in TABLES} | store.changed_tables
-    saved = {table: _saved(workspace, table) for table, (plain_name, _) in tables.items() if plain_name in changed}
+    saved = {
+        table: _saved(workspace, table)
+        for table, (plain_name, _) in tables.items()
+        if plain_name in changed
+    }
     workspace.run("rollback")
     workspace.run("checkpoint kb")  # a log that a killed command left must not meet the new file
 

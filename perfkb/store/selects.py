@@ -36,9 +36,14 @@ def check_select(workspace: Workspace, sql: str) -> Select:
             select.tables.add(node["table_name"].lower())
         if node.get("type") == "FUNCTION":
             select.functions.add(node["function_name"].lower())
-        if node.get("type") == "TABLE_FUNCTION" and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS:
+        if (
+            node.get("type") == "TABLE_FUNCTION"
+            and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS
+        ):
             message = f"SQL has no access to files or settings, so it cannot call {name}"
-            raise PerfkbError(message, hint=f"The table functions are {', '.join(TABLE_FUNCTIONS)}.")
+            raise PerfkbError(
+                message, hint=f"The table functions are {', '.join(TABLE_FUNCTIONS)}."
+            )
     return select
 
 

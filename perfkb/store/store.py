@@ -37,14 +37,17 @@ class Store:
 
     def find_dataset(self, name: str) -> Dataset | None:
         for row in self.workspace.rows(
-            "select id, name, cutoff, criterion, missing, space, repeated from kb.main.datasets where name = ?", name
+            "select id, name, cutoff, criterion, missing, space, repeated from kb.main.datasets where name = ?",
+            name,
         ):
             fields = self.workspace.rows(
                 "select position, owner, name, type, role, better, detail from kb.main.fields "
                 "where dataset = ? order by 1",
                 row[0],
             )
-            return Dataset._make((*row, tuple(StoredField(at, owner, Field(*rest)) for at, owner, *rest in fields)))
+            return Dataset._make(
+                (*row, tuple(StoredField(at, owner, Field(*rest)) for at, owner, *rest in fields))
+            )
         return None
 
     def dataset(self, name: str | None, span: Span | None = None) -> Dataset:
@@ -52,9 +55,14 @@ class Store:
         names = self.dataset_names()
         if not names:
             state = "holds no dataset" if self.path.exists() else "does not exist yet"
-            raise PerfkbError(f"{self.path} {state}", hint="Start with: perfkb import FILE --as NAME")
+            raise PerfkbError(
+                f"{self.path} {state}", hint="Start with: perfkb import FILE --as NAME"
+            )
         if name is None and len(names) > 1:
-            raise PerfkbError(f"there are several datasets: {some(names, 8)}", hint="Say which with `from DATASET`.")
+            raise PerfkbError(
+                f"there are several datasets: {some(names, 8)}",
+                hint="Say which with `from DATASET`.",
+            )
         found = self.find_dataset(names[0] if name is None else name)
         if found is None:
             raise unknown("dataset", name or "", names, span)
@@ -64,7 +72,9 @@ class Store:
         if not name.strip():
             raise PerfkbError("a dataset needs a name")
         number = self.workspace.value("select coalesce(max(id), 0) + 1 from kb.main.datasets")
-        self.workspace.run("insert into kb.main.datasets (id, name, repeated) values (?, ?, false)", number, name)
+        self.workspace.run(
+            "insert into kb.main.datasets (id, name, repeated) values (?, ?, false)", number, name
+        )
         dataset = self.dataset(name)
         for owner in OWNERS:
             self.workspace.run(f"create table {dataset.table(owner)} as from kb.main.{owner}s_N")
@@ -88,31 +98,43 @@ class Store:
             self.workspace.run(f"drop table {dataset.table(owner)}")
         for table, key in (("datasets", "id"), ("sources", "dataset"), ("fields", "dataset")):
             self.workspace.run(f"delete from kb.main.{table} where {key} = ?", dataset.id)
-        self.workspace.run("delete from kb.main.definitions where kind in ('campaign', 'plan') and name = ?", name)
+        self.workspace.run(
+            "delete from kb.main.definitions where kind in ('campaign', 'plan') and name = ?", name
+        )
         for space in self.definitions("space"):
             is_own = space in (dataset.space, MEASURED + name) and space.startswith(MEASURED)
             if is_own and not self.datasets_in(space):
                 self.undefine("space", space)
 
     def datasets_in(self, space: str) -> list[str]:
-        return self.workspace.column("select name from kb.main.datasets where space = ? order by id", space)
+        return self.workspace.column(
+            "select name from kb.main.datasets where space = ? order by id", space
+        )
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""
         kinds = ("integer", "text", "text", "text", "text", "text", "text")
         rows = [(each.position, each.owner, *each.field) for each in fields]
-        staged = self.workspace.stage_columns({f"c{n}": (kind, [r[n] for r in rows]) for n, kind in enumerate(kinds)})
+        staged = self.workspace.stage_columns(
+            {f"c{n}": (kind, [r[n] for r in rows]) for n, kind in enumerate(kinds)}
+        )
         self.workspace.run("delete from kb.main.fields where dataset = ?", dataset.id)
         self.workspace.run(f"insert into kb.main.fields select ?, * from {staged}", dataset.id)
         return dataset._replace(fields=tuple(fields))
 
     def add_column(self, dataset: Dataset, added: StoredField) -> None:
         kind = SQL_TYPES[added.field.type]
-        self.workspace.run(f"alter table {dataset.table(added.owner)} add column {added.column} {kind}")
+        self.workspace.run(
+            f"alter table {dataset.table(added.owner)} add column {added.column} {kind}"
+        )
 
     def definitions(self, kind: str) -> dict[str, str]:
         """The stored definitions of a kind, such as criteria: the text of each, by name."""
-        return dict(self.workspace.rows("select name, body from kb.main.definitions where kind = ? order by 1", kind))
+        return dict(
+            self.workspace.rows(
+                "select name, body from kb.main.definitions where kind = ? order by 1", kind
+            )
+        )
 
     def definition(self, kind: str, name: str, span: Span | None = None) -> str:
         stored = self.definitions(kind)
@@ -127,7 +149,10 @@ class Store:
             return
         if earlier is not None:
             if not replace:
-                raise PerfkbError(f"another {kind} is already called '{name}'", hint="Overwrite it with --replace.")
+                raise PerfkbError(
+                    f"another {kind} is already called '{name}'",
+                    hint="Overwrite it with --replace.",
+                )
             self._release(kind, name, body)
             self.has_removed |= earlier not in body
         self._put(kind, name, body)
@@ -139,7 +164,9 @@ class Store:
         self._put(kind, name, None)
 
     def _put(self, kind: str, name: str, body: str | None) -> None:
-        self.workspace.run("delete from kb.main.definitions where kind = ? and name = ?", kind, name)
+        self.workspace.run(
+            "delete from kb.main.definitions where kind = ? and name = ?", kind, name
+        )
         if body is not None:
             self.workspace.run("insert into kb.main.definitions values (?, ?, ?)", kind, name, body)
 
@@ -148,10 +175,14 @@ class Store:
         if kind == "space":
             self._leave_space_with_models(name, only_if_none=successor is not None)
         if kind == "criterion":
-            defaults = dict(self.workspace.rows("select name, criterion from kb.main.datasets order by id"))
+            defaults = dict(
+                self.workspace.rows("select name, criterion from kb.main.datasets order by id")
+            )
             refuse_if_in_use(name, successor, defaults, self.definitions)
 
-    def _leave_space_with_models(self, space: str, dataset: str | None = None, only_if_none: bool = False) -> None:
+    def _leave_space_with_models(
+        self, space: str, dataset: str | None = None, only_if_none: bool = False
+    ) -> None:
         """Gives a copy of the space to the models that reach it by its name or through a dataset."""
         body = self.definitions("space").get(space)
         datasets = [dataset] if dataset else self.datasets_in(space)

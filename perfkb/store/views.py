@@ -41,15 +41,29 @@ def create_views(store: Store) -> None:
     for owner in ("instance", "algorithm"):
         keys = ("dataset", owner)
         selects = (
-            (d, f"select name as {owner} {named_fields(d, owner, keys)} from {d.table(owner)} t") for d in datasets
+            (d, f"select name as {owner} {named_fields(d, owner, keys)} from {d.table(owner)} t")
+            for d in datasets
         )
         views[f"{owner}s"] = _union(keys, selects)
-    for kind, view in (("criterion", "criteria"), ("question", "questions"), ("space", "spaces"), ("model", "models")):
-        views[view] = f"select name, body as definition from kb.main.definitions where kind = '{kind}'"
+    for kind, view in (
+        ("criterion", "criteria"),
+        ("question", "questions"),
+        ("space", "spaces"),
+        ("model", "models"),
+    ):
+        views[view] = (
+            f"select name, body as definition from kb.main.definitions where kind = '{kind}'"
+        )
     for name, select in views.items():
         store.workspace.run(f"create or replace temp view {name} as {select}")
 
 
 def _union(keys: Iterable[str], selects: Iterable[tuple[Dataset, str]]) -> str:
-    parts = [f"select {literal(dataset.name)} as dataset, * from ({select})" for dataset, select in selects]
-    return " union all by name ".join(parts) or f"select {', '.join(f'null::text as {key}' for key in keys)} limit 0"
+    parts = [
+        f"select {literal(dataset.name)} as dataset, * from ({select})"
+        for dataset, select in selects
+    ]
+    return (
+        " union all by name ".join(parts)
+        or f"select {', '.join(f'null::text as {key}' for key in keys)} limit 0"
+    )

@@ -104,7 +104,9 @@ class Workspace:
         """
         wanted = self.parameters_of(sql)
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(self._select, sql, {name: values[name] for name in values if name in wanted})
+            running = thread.submit(
+                self._select, sql, {name: values[name] for name in values if name in wanted}
+            )
             try:
                 return running.result()
             finally:
@@ -134,8 +136,13 @@ class Workspace:
         JSON carries them, which is a hundred times faster than binding values one by one.
         """
         name = self.fresh_name()
-        listed = ", ".join(f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items())
-        self.run(f"create temp table {name} as select {listed}", *(json.dumps([*v]) for _, v in columns.values()))
+        listed = ", ".join(
+            f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items()
+        )
+        self.run(
+            f"create temp table {name} as select {listed}",
+            *(json.dumps([*v]) for _, v in columns.values()),
+        )
         return name
 
 
@@ -151,7 +158,9 @@ def _translated() -> Iterator[None]:
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.OutOfMemoryException as error:
-        raise MemoryError(str(error).partition("\n")[0]) from None  # no fault of the statement or its input
+        raise MemoryError(
+            str(error).partition("\n")[0]
+        ) from None  # no fault of the statement or its input
     except duckdb.Error as error:
         raise DatabaseError(str(error)) from None
     except RuntimeError as error:

@@ -17,15 +17,21 @@ def write_arff(file: Path, relation: str, columns: Mapping[str, Column], comment
     with file.open("w", encoding="utf-8", newline="\n") as out:
         out.writelines(f"% {line}\n" for line in comment.splitlines())
         out.write(f"@RELATION {re.sub(r'[^0-9A-Za-z.-]', '_', relation)}\n\n")
-        out.writelines(f"@ATTRIBUTE {_heading(name)} {kind}\n" for name, (kind, _) in columns.items())
+        out.writelines(
+            f"@ATTRIBUTE {_heading(name)} {kind}\n" for name, (kind, _) in columns.items()
+        )
         out.write("\n@DATA\n")
-        rows: Iterable[Sequence[Value]] = zip(*(cells for _, cells in columns.values()), strict=True)
+        rows: Iterable[Sequence[Value]] = zip(
+            *(cells for _, cells in columns.values()), strict=True
+        )
         out.writelines(",".join(map(_cell, row)) + "\n" for row in rows)
 
 
 def _heading(name: str) -> str:
     if re.search(r"""['"\\\x00-\x1f]""", name):
-        raise PerfkbError(f"ARFF cannot name a column {name!r}", hint="Export to CSV or Parquet instead.")
+        raise PerfkbError(
+            f"ARFF cannot name a column {name!r}", hint="Export to CSV or Parquet instead."
+        )
     return _cell(name)
 
 

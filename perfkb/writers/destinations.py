@@ -24,9 +24,15 @@ def check_export(target: Path, folder: bool, replace: bool) -> None:
     if not (target.is_dir() if folder else target.is_file()):
         raise PerfkbError(f"{target} is not a {'folder' if folder else 'regular file'}")
     held = sorted(target.iterdir()) if folder else [target]
-    others = [file.name for file in held if file.name not in SCENARIO_FILES or not file.is_file() or _is_database(file)]
+    others = [
+        file.name
+        for file in held
+        if file.name not in SCENARIO_FILES or not file.is_file() or _is_database(file)
+    ]
     if folder and others:
-        raise PerfkbError(f"{target} holds other files: {some(others)}", hint="Name a new or an empty folder.")
+        raise PerfkbError(
+            f"{target} holds other files: {some(others)}", hint="Name a new or an empty folder."
+        )
     if not replace and any(file.stat().st_size for file in held):
         raise PerfkbError(f"{target} exists already", hint="Overwrite it with --replace.")
 
@@ -34,7 +40,9 @@ def check_export(target: Path, folder: bool, replace: bool) -> None:
 def check_suffix(file: Path, suffixes: tuple[str, ...]) -> None:
     """For a picture or report, before any long work. The suffix keeps a slip of the hand from overwriting data."""
     if file.suffix.lower() not in suffixes:
-        raise PerfkbError(f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}")
+        raise PerfkbError(
+            f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        )
     _check_folder(file)
     if file.is_dir():
         raise PerfkbError(f"{file} is a folder")

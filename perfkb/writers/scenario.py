@@ -47,14 +47,18 @@ class _Scenario:
         self._scope, self._dataset, self._db = scope, scope.dataset, scope.workspace
         self.notes: list[str] = []
         self.imputed: dict[str, float] = {}
-        self._algorithms = self._db.column(f"select name from {self._dataset.table('algorithm')} order by name")
+        self._algorithms = self._db.column(
+            f"select name from {self._dataset.table('algorithm')} order by name"
+        )
         self._instances, self._measures = self._complete_instances(), self._directed_measures()
 
     def _complete_instances(self) -> str:
         """A table of the instances to write. ASlib has a run of every algorithm on every instance."""
         dataset, everyone = self._dataset, len(self._algorithms)
         full = f"select instance from {dataset.table('run')} group by 1 having count(distinct algorithm) = {everyone}"
-        gaps = self._db.column(f"select name from {dataset.table('instance')} where id not in ({full}) order by name")
+        gaps = self._db.column(
+            f"select name from {dataset.table('instance')} where id not in ({full}) order by name"
+        )
         if gaps and dataset.missing is None:
             raise PerfkbError(
                 f"an ASlib scenario has no missing runs, but there are some on {some(gaps)}",
@@ -80,14 +84,22 @@ class _Scenario:
             if each.field.better:
                 measures.setdefault(name, (each, each.field.better == "higher"))
         if not measures:
-            raise PerfkbError("an ASlib scenario needs a measure, and to know whether lower or higher is better")
+            raise PerfkbError(
+                "an ASlib scenario needs a measure, and to know whether lower or higher is better"
+            )
         if left := [name for name in stated if name not in measures]:
-            self.notes.append(f"Left out {some(left)}: nothing says whether lower or higher is better.")
+            self.notes.append(
+                f"Left out {some(left)}: nothing says whether lower or higher is better."
+            )
         return measures
 
     def runs(self) -> dict[str, Column]:
         """A run is `ok` only if the dataset's criterion counts it as solved. A failure always has a runtime."""
-        dataset, criterion, cutoff = self._dataset, self._scope.criterion, literal(self._dataset.cutoff)
+        dataset, criterion, cutoff = (
+            self._dataset,
+            self._scope.criterion,
+            literal(self._dataset.cutoff),
+        )
         table = self._db.stage(f"from {self._scope.runs()}")  # with their answers judged
         judged = criterion.judged(f"(select * replace (rowid as algorithm) from {table})")
         runs = f"""select r.* replace (status::text as status), j.counts from {table} r
@@ -98,7 +110,9 @@ class _Scenario:
         if time:
             cells[[*self._measures].index("time")] = f"coalesce(r.{time[0].column}, {cutoff})"
         # A quality that was reached by the limit counts in ASlib, and keeps its status.
-        stands = "counts" if next(iter(self._measures)) == "time" else "counts and status = 'solved'"
+        stands = (
+            "counts" if next(iter(self._measures)) == "time" else "counts and status = 'solved'"
+        )
         rows = self._db.rows(
             f"""select i.name, row_number() over (partition by i.id, a.id order by repetition), a.name,
                 {", ".join(cells)},
@@ -108,9 +122,17 @@ class _Scenario:
             from {self._instances} i cross join {dataset.table("algorithm")} a
             left join ({runs}) r on r.instance = i.id and r.algorithm = a.id order by 1, 3, 2"""
         )
-        names = ["instance_id", "repetition", "algorithm", *map(self._spelled, self._measures), "runstatus"]
+        names = [
+            "instance_id",
+            "repetition",
+            "algorithm",
+            *map(self._spelled, self._measures),
+            "runstatus",
+        ]
         kinds = ["STRING", "NUMERIC", "STRING", *["NUMERIC"] * len(cells), _RUN_STATUS]
-        columns: dict[str, Column] = dict(zip(names, zip(kinds, zip(*rows, strict=True), strict=True), strict=True))
+        columns: dict[str, Column] = dict(
+            zip(names, zip(kinds, zip(*rows, strict=True), strict=True), strict=True)
+        )
         for measure, (_, maximize) in self._measures.items():
             name = self._spelled(measure)
             columns[name] = "NUMERIC", self._completed(name, columns[name][1], maximize)
@@ -131,20 +153,37 @@ class _Scenario:
     def _spelled(self, measure: str) -> str:
         if measure == "time" and "runtime" not in self._measures:
             return "runtime"
-        return f"measure_{measure}" if measure in ("instance_id", "repetition", "algorithm", "runstatus") else measure
+        return (
+            f"measure_{measure}"
+            if measure in ("instance_id", "repetition", "algorithm", "runstatus")
+            else measure
+        )
 
     def _features(self) -> dict[str, StoredField]:
         """A scenario's own, or else the numeric attributes."""
         attributes = self._dataset.fields_of("instance", "attribute", "derived").items()
-        numeric = {name: each for name, each in attributes if each.field.type == "number" and name != "fold"}
-        numeric = {name: each for name, each in numeric.items() if not re.search("(^|[ _])id$|^repetition$", name)}
+        numeric = {
+            name: each
+            for name, each in attributes
+            if each.field.type == "number" and name != "fold"
+        }
+        numeric = {
+            name: each
+            for name, each in numeric.items()
+            if not re.search("(^|[ _])id$|^repetition$", name)
+        }
         return self._dataset.fields_of("instance", "feature") or numeric
 
     def steps(self) -> dict[str, dict[str, Any]]:
         known = self._dataset.fields_of("instance", "step").items()
-        steps = {name.removeprefix("status "): json.loads(each.field.detail or "{}") for name, each in known}
+        steps = {
+            name.removeprefix("status "): json.loads(each.field.detail or "{}")
+            for name, each in known
+        }
         if not self._features():
-            self.notes.append("The instances have no numeric attributes, so the scenario has no features to select by.")
+            self.notes.append(
+                "The instances have no numeric attributes, so the scenario has no features to select by."
+            )
         return steps or {"all": {"provides": [*self._features()], "default": True}}
 
     def instance_tables(self, steps: Mapping[str, object]) -> dict[str, dict[str, Column]]:
@@ -154,21 +193,32 @@ class _Scenario:
         keys: dict[str, Column] = {**key, "repetition": ("NUMERIC", [1] * len(names))}
 
         def column(name: str) -> Column:
-            cells = self._db.column(f"select {fields[name].column} from {self._instances} order by name")
+            cells = self._db.column(
+                f"select {fields[name].column} from {self._instances} order by name"
+            )
             return "NUMERIC" if fields[name].field.type == "number" else "STRING", cells
 
         def status(step: str) -> Column:
-            stated = column(f"status {step}")[1] if f"status {step}" in fields else ["ok"] * len(names)
+            stated = (
+                column(f"status {step}")[1] if f"status {step}" in fields else ["ok"] * len(names)
+            )
             return _STEP_STATUS, stated
 
         folds = column("fold") if "fold" in fields else ("", [None])
         tables = {
             "feature_values": keys | {name: column(name) for name in features},
             "feature_runstatus": keys | {step: status(step) for step in steps},
-            "cv": keys | {"fold": folds if folds[0] == "NUMERIC" and None not in folds[1] else _folds(len(names))},
+            "cv": keys
+            | {
+                "fold": folds
+                if folds[0] == "NUMERIC" and None not in folds[1]
+                else _folds(len(names))
+            },
         }
         if costs := self._dataset.fields_of("instance", "cost"):
-            tables["feature_costs"] = keys | {name.removeprefix("cost "): column(name) for name in costs}
+            tables["feature_costs"] = keys | {
+                name.removeprefix("cost "): column(name) for name in costs
+            }
         facts = self._dataset.fields_of("instance", "attribute")
         if truth := [name for name in facts if name not in (*features, *keys, "fold")]:
             tables["ground_truth"] = key | {name: column(name) for name in truth}
@@ -185,19 +235,25 @@ class _Scenario:
             "scenario_id": dataset.name,
             "performance_measures": [*map(self._spelled, self._measures)],
             "maximize": [maximize for _, maximize in self._measures.values()],
-            "performance_type": ["runtime" if name == "time" else "solution_quality" for name in self._measures],
+            "performance_type": [
+                "runtime" if name == "time" else "solution_quality" for name in self._measures
+            ],
             "algorithm_cutoff_time": plain(dataset.cutoff) or "?",
-            **dict.fromkeys(("algorithm_cutoff_memory", "features_cutoff_time", "features_cutoff_memory"), "?"),
+            **dict.fromkeys(
+                ("algorithm_cutoff_memory", "features_cutoff_time", "features_cutoff_memory"), "?"
+            ),
             "features_deterministic": [*self._features()],
             "features_stochastic": None,
             "number_of_feature_steps": len(steps),
             "feature_steps": {
-                name: {"provides": step.get("provides", [])} | {k: step[k] for k in ["requires"] if step.get(k)}
+                name: {"provides": step.get("provides", [])}
+                | {k: step[k] for k in ["requires"] if step.get(k)}
                 for name, step in steps.items()
             },
             "default_steps": [name for name, step in steps.items() if step.get("default")],
             "metainfo_algorithms": {
-                name: {"configuration": "", "deterministic": name not in repeated} for name in self._algorithms
+                name: {"configuration": "", "deterministic": name not in repeated}
+                for name in self._algorithms
             },
         }
 

@@ -20,7 +20,9 @@ from perfkb.analysis.schedules import best_schedule
 def times(draw, algorithms=6, instances=8):
     m, n = draw(st.integers(1, algorithms)), draw(st.integers(1, instances))
     cell = st.sampled_from([math.inf, math.inf, 0, 0.1, 1, 2, 2.5, 3, 5, 7, 10])
-    return np.array(draw(st.lists(st.lists(cell, min_size=n, max_size=n), min_size=m, max_size=m)), float)
+    return np.array(
+        draw(st.lists(st.lists(cell, min_size=n, max_size=n), min_size=m, max_size=m)), float
+    )
 
 
 def worth(q, members):
@@ -28,7 +30,13 @@ def worth(q, members):
 
 
 def optimum(q, size, including=()):
-    every = np.array([each for each in itertools.combinations(range(len(q)), size) if set(including) <= set(each)])
+    every = np.array(
+        [
+            each
+            for each in itertools.combinations(range(len(q)), size)
+            if set(including) <= set(each)
+        ]
+    )
     return q[every].max(axis=1).mean(axis=1).max()
 
 
@@ -37,7 +45,11 @@ def test_portfolios_of_every_size(table, required, shift):
     q, including = shift - np.minimum(table, 20), list(range(len(table)))[:required]
     sizes = range(max(1, len(including)), len(q) + 1)
     for size, found in zip(sizes, best_portfolios(q, sizes, including, 10), strict=True):
-        assert found.proven and len(set(found.members)) == size and set(including) <= set(found.members)
+        assert (
+            found.proven
+            and len(set(found.members)) == size
+            and set(including) <= set(found.members)
+        )
         assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
 
 
@@ -56,7 +68,9 @@ def test_portfolios_that_need_branching_and_their_bound_when_cut_short(seed):
 def most_solved(table, cutoff, most):
     ends = [[-1, *sorted(set(row[row <= cutoff]))] for row in table]
     slices = np.array(list(itertools.product(*ends)), float)
-    slices = slices[(np.maximum(slices, 0).sum(axis=1) <= cutoff + 1e-9) & ((slices >= 0).sum(axis=1) <= most)]
+    slices = slices[
+        (np.maximum(slices, 0).sum(axis=1) <= cutoff + 1e-9) & ((slices >= 0).sum(axis=1) <= most)
+    ]
     return (table <= slices[:, :, None]).any(axis=1).sum(axis=1).max()
 
 
@@ -76,7 +90,9 @@ def test_schedules(table, most, cutoff):
 @pytest.mark.parametrize("seed", range(6))
 def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
-    table = np.where(random.random((6, 30)) < 0.35, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf)
+    table = np.where(
+        random.random((6, 30)) < 0.35, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf
+    )
     found = best_schedule(table, 80, 2 + seed % 3, 10)
     assert found.solved == found.bound
     for each in (found, best_schedule(table, 80, 2 + seed % 3, 0.001)):
@@ -93,7 +109,9 @@ def test_contributions_against_every_order_of_joining(table):
 
     orders = list(itertools.permutations(everyone))
     for a in everyone:
-        added = [value(order[: order.index(a) + 1]) - value(order[: order.index(a)]) for order in orders]
+        added = [
+            value(order[: order.index(a) + 1]) - value(order[: order.index(a)]) for order in orders
+        ]
         assert found.shapley[a] == pytest.approx(np.mean(added))
         assert found.marginal[a] == pytest.approx(value(everyone) - value(set(everyone) - {a}))
 
@@ -104,6 +122,8 @@ def test_nearest_neighbours_and_their_groups(table):
     apart = ((q[:, None] - q) ** 2).sum(axis=2) + np.diag(np.full(len(q), np.inf))
     found = nearest(q)
     assert apart[rows, found] == pytest.approx(apart.min(axis=1))
-    _, parts = connected_components(coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape), directed=False)
+    _, parts = connected_components(
+        coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape), directed=False
+    )
     groups = np.array(linked_groups(found))
     assert ((groups[:, None] == groups) == (parts[:, None] == parts)).all()

@@ -24,12 +24,22 @@ def check(found, truth, most=0.99):
 @pytest.mark.parametrize("sigma", [0.05, 0.5])
 def test_few_repetitions(random, count, sigma):
     samples = random.lognormal(0, sigma, (TRIALS, 2, count))
-    check([intervals.unpaired(1.2 * a, b) for a, b in samples], 0.2 * np.exp(sigma**2 / 2), 1 if count < 5 else 0.99)
+    check(
+        [intervals.unpaired(1.2 * a, b) for a, b in samples],
+        0.2 * np.exp(sigma**2 / 2),
+        1 if count < 5 else 0.99,
+    )
 
 
 @pytest.mark.parametrize("count", [3, 10, 50])
 def test_skewed_differences(random, count):
-    check([intervals.paired(each - 0.8, np.arange(count)) for each in random.gamma(2, 0.5, (TRIALS, count))], 0.2)
+    check(
+        [
+            intervals.paired(each - 0.8, np.arange(count))
+            for each in random.gamma(2, 0.5, (TRIALS, count))
+        ],
+        0.2,
+    )
 
 
 def test_groups_of_unequal_size(random):
@@ -42,10 +52,15 @@ def test_groups_of_unequal_size(random):
 def test_rare_timeouts_under_par10(random, count):
     def drawn(size):
         times = np.exp(random.normal(-2, 2, size) + random.normal([[0], [0.5]], 1, (2, size)))
-        return np.where(times <= 1, times, np.nan), np.subtract(*np.where(times <= 1, 10 - times, 0))
+        return np.where(times <= 1, times, np.nan), np.subtract(
+            *np.where(times <= 1, 10 - times, 0)
+        )
 
     samples = [drawn(count) for _ in range(TRIALS)]
-    found = [intervals.paired(d, np.arange(count), intervals.unseen_step(10, *times, 1)) for times, d in samples]
+    found = [
+        intervals.paired(d, np.arange(count), intervals.unseen_step(10, *times, 1))
+        for times, d in samples
+    ]
     check(found, drawn(1_000_000)[1].mean(), 1)
 
 
@@ -54,5 +69,7 @@ def test_rare_timeouts_under_par10(random, count):
 def test_rare_slow_runs(random, count, factor, lower_is_better):
     shape = (TRIALS, 2, count)
     samples = random.normal(1, 0.02, shape) * np.where(random.random(shape) < 0.1, factor, 1)
-    found = [intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples]
+    found = [
+        intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples
+    ]
     check(found, 0.9 + 0.1 * factor, 1)

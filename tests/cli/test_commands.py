@@ -5,19 +5,28 @@ RUNS = "algorithm,instance,time\n=cmd(),i,1.23456789\n[b]a|*[/b]\x1b,i,2\n"
 
 def test_formats_keep_names_as_text_and_carry_the_caption(load, cli):
     load(RUNS)
-    table, sheet, markdown, lines = (cli("query", "rank", "--format", f) for f in ("table", "csv", "markdown", "json"))
+    table, sheet, markdown, lines = (
+        cli("query", "rank", "--format", f) for f in ("table", "csv", "markdown", "json")
+    )
     assert "[b]a|*[/b]\\x1b" in table.stdout
     assert list(csv.reader(sheet.stdout.splitlines()))[1] == ["1", "'=cmd()", "1.23456789", "1"]
     assert r"\[b\]a\|\*" in markdown.stdout
     assert lines.rows()[0] == {"rank": 1, "algorithm": "=cmd()", "score": 1.23456789, "solved": 1}
-    assert all("d, minimize(time), 1 instance" in text for text in (table.stdout, sheet.stderr, markdown.stdout))
+    assert all(
+        "d, minimize(time), 1 instance" in text
+        for text in (table.stdout, sheet.stderr, markdown.stdout)
+    )
 
 
 def test_exit_statuses(load, cli, write):
     load(RUNS)
     script = write("let s = sbs;\nassert s.score < 2;\nassert s.score < 1", "gate.pkb")
     done = cli("query", "--file", script, "--format", "json")
-    assert (done.returncode, len(done.stdout.splitlines()), done.rows()[0]["holds"]) == (1, 2, False)
+    assert (done.returncode, len(done.stdout.splitlines()), done.rows()[0]["holds"]) == (
+        1,
+        2,
+        False,
+    )
     refused = cli("query", "rank; rnak")
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "column 7" in refused.stderr

@@ -15,13 +15,19 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces 
 def capped(mebibytes):
     import resource
 
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2), "timeout": 120}
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (mebibytes << 20,) * 2),
+        "timeout": 120,
+    }
 
 
 @linux
 def test_a_comparison_under_any_cap(kb, cli):
     kb.import_(files("perfkb.demo") / "solvers.csv", name="d", cutoff=2)
-    ended = [cli("query", "compare(sbs, vbs)", **capped(cap)) for cap in (60, 205, 235, 265, 295, 340, 1000)]
+    ended = [
+        cli("query", "compare(sbs, vbs)", **capped(cap))
+        for cap in (60, 205, 235, 265, 295, 340, 1000)
+    ]
     assert (ended[0].returncode, ended[-1].returncode) == (2, 0)
     for done in ended:
         assert done.returncode == 0 or (done.returncode == 2 and "memory" in done.stderr.lower())

@@ -21,7 +21,9 @@ def start(kb, *args, **env):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits SIG_IGN
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job inherits SIG_IGN
     )
 
 
@@ -54,13 +56,19 @@ def test_the_same_questions_print_the_same_in_every_process(kb, write):
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
     kb.import_(demo / "lzma.csv", name="lzma")
     many = "".join(f"a{n % 3},i{n // 3},{rng.lognormvariate(0, 4)}\n" for n in range(270_000))
-    kb.import_(write("algorithm,instance,time\n" + many), name="many")  # enough for DuckDB's threads
+    kb.import_(
+        write("algorithm,instance,time\n" + many), name="many"
+    )  # enough for DuckDB's threads
     asked = {
         "many": "rank; vbs; potential; diff(a0, a1); contribution",
         "solvers": "check; portfolio(3); schedule(2); stability; alike; compare(sbs, vbs, cluster = family)",
         "lzma": "learn; influence(learn); optimize(learn)",
     }
-    script = ";".join(f"{question} from {name}" for name, text in asked.items() for question in text.split(";"))
-    processes = [start(kb, "query", script, "--format", "json", PYTHONHASHSEED=seed) for seed in "12"]
+    script = ";".join(
+        f"{question} from {name}" for name, text in asked.items() for question in text.split(";")
+    )
+    processes = [
+        start(kb, "query", script, "--format", "json", PYTHONHASHSEED=seed) for seed in "12"
+    ]
     first, second = (process.communicate()[0] for process in processes)
     assert first.count("\n") == 14 and first == second

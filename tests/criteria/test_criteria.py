@@ -43,11 +43,15 @@ def test_par10_is_the_quantification_of_the_paper(load):
     ],
 )
 def test_built_in_scores(load, criterion, expected):
-    assert scores(load(TWO, cutoff=100), f"using {criterion}") == pytest.approx(dict(zip("abc", expected, strict=True)))
+    assert scores(load(TWO, cutoff=100), f"using {criterion}") == pytest.approx(
+        dict(zip("abc", expected, strict=True))
+    )
 
 
 def test_a_small_time_loses_no_digits_to_a_large_cutoff(load):
-    assert scores(load(RUNS + "a,i,solved,1.23456789e-9\n", cutoff=5000), "using par10") == {"a": 1.23456789e-9}
+    assert scores(load(RUNS + "a,i,solved,1.23456789e-9\n", cutoff=5000), "using par10") == {
+        "a": 1.23456789e-9
+    }
 
 
 @pytest.mark.parametrize(
@@ -82,8 +86,13 @@ def test_refusals(load, clauses, message):
     ],
 )
 def test_repetitions(load, rule, times, expected):
-    kb = load("algorithm,instance,time\n" + "".join(f"a,i,{time}\n" for time in times.split()), cutoff=100)
-    assert kb.query(f"performance(a, i) using par2(repetitions = {rule})").rows[0]["performance"] == expected
+    kb = load(
+        "algorithm,instance,time\n" + "".join(f"a,i,{time}\n" for time in times.split()), cutoff=100
+    )
+    assert (
+        kb.query(f"performance(a, i) using par2(repetitions = {rule})").rows[0]["performance"]
+        == expected
+    )
 
 
 @pytest.mark.parametrize("quantify", ["1 + value", "7", "log(value)"])
@@ -95,7 +104,12 @@ def test_what_no_data_could_make_lawful_is_refused_when_added(kb, write, quantif
 
 @pytest.mark.parametrize(
     ("quantify", "worst"),
-    [("(value - 20)^2", 0), ("10 - floor(value / 60)", 0), ("1 / value", 0.05), ("log(20 - value)", -9)],
+    [
+        ("(value - 20)^2", 0),
+        ("10 - floor(value / 60)", 0),
+        ("1 / value", 0.05),
+        ("log(20 - value)", -9),
+    ],
 )
 def test_the_laws_are_checked_on_the_data(load, write, quantify, worst):
     kb = load(TWO, cutoff=100)
@@ -107,7 +121,9 @@ def test_the_laws_are_checked_on_the_data(load, write, quantify, worst):
 def test_an_order_without_quantification_answers_the_questions_of_order(load, write):
     kb = load(TWO, cutoff=100)
     kb.criterion.add(write("\n".join(line for line in OWN.splitlines() if "quantify" not in line)))
-    assert kb.query("better(b, c, i) using own").rows == [{"better": True, "difference": None, "a": 50, "b": "TIMEOUT"}]
+    assert kb.query("better(b, c, i) using own").rows == [
+        {"better": True, "difference": None, "a": 50, "b": "TIMEOUT"}
+    ]
     with pytest.raises(PerfkbError, match="cannot be added up"):
         scores(kb, "using own")
 
@@ -129,7 +145,9 @@ def test_faults_in_a_definition(kb, write, old, new, message):
 
 def test_a_condition_on_a_cutoff_that_is_not_there_is_refused(load, write):
     kb = load(RUNS + "a,i,solved,9\n")
-    kb.criterion.add(write(OWN.format("1 / value", 0).replace("status = 'solved'", "time <= cutoff")))
+    kb.criterion.add(
+        write(OWN.format("1 / value", 0).replace("status = 'solved'", "time <= cutoff"))
+    )
     with pytest.raises(PerfkbError, match="needs a cutoff"):
         scores(kb, "using own")
     assert scores(kb, "using solved") == {"a": 1}

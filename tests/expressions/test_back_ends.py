@@ -10,7 +10,16 @@ from perfkb.expressions.sql import Translator, constant, literal
 from perfkb.expressions.values import value_of
 from perfkb.names import natural
 
-KNOWN = {"t": True, "f": False, "n": None, "x": 3.0, "s": "it's", "odd name": 2.0, "cutoff": 5.0, "notable": 1.0}
+KNOWN = {
+    "t": True,
+    "f": False,
+    "n": None,
+    "x": 3.0,
+    "s": "it's",
+    "odd name": 2.0,
+    "cutoff": 5.0,
+    "notable": 1.0,
+}
 DB = duckdb.connect()
 
 

@@ -18,4 +18,6 @@ def test_a_mean_is_exact_and_the_same_in_any_order(spread, scale):
             orders = (rng.sample(numbers, len(numbers)) for _ in range(4))
             tables = [workspace.stage_columns({"x": ("double", order)}) for order in orders]
             (found,) = {workspace.value(f"select {mean} from {table}") for table in tables}
-            assert found == pytest.approx(float(sum(map(Fraction, numbers)) / len(numbers)), rel=5e-16, abs=0)
+            assert found == pytest.approx(
+                float(sum(map(Fraction, numbers)) / len(numbers)), rel=5e-16, abs=0
+            )

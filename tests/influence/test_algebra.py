@@ -93,7 +93,11 @@ def test_log_minus_log_is_a_ratio():
 def test_options_keep_their_names_and_floats_their_digits(kb):
     kb.model.add("m", '0.1234567890123456*E + I*"page size"')
     assert str(kb.model.get("m")) == '0.1234567890123456*E + I*"page size"'
-    assert {symbol.name for symbol in kb.model.get("m").expression.free_symbols} == {"E", "I", "page size"}
+    assert {symbol.name for symbol in kb.model.get("m").expression.free_symbols} == {
+        "E",
+        "I",
+        "page size",
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,13 @@ from perfkb.influence.explaining.differences import changes_between
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
-COLUMNS = dict(zip("abcx", np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T, strict=True))
+COLUMNS = dict(
+    zip(
+        "abcx",
+        np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T,
+        strict=True,
+    )
+)
 OPTIONS = describe(COLUMNS)
 A, B, C, X = COLUMNS.values()
 TRUTH = 40 + 30 * A + 60 * B * C + 4 * X
@@ -20,7 +26,9 @@ NOISES = {
 
 
 def changes(before, after):
-    return {spell(each.term, OPTIONS): each for each in changes_between(OPTIONS, COLUMNS, before, after)}
+    return {
+        spell(each.term, OPTIONS): each for each in changes_between(OPTIONS, COLUMNS, before, after)
+    }
 
 
 @pytest.mark.parametrize("noise", NOISES)

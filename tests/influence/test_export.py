@@ -14,7 +14,9 @@ CONFIGURATION = {"a": 1, "x": 4, "codec": "it's", NAME: 3}
 VALUE = 1.5 - 2e-7 * math.log(4) ** 2 + 1 / 4 + 4 + math.sqrt(5) + 2
 
 
-@pytest.mark.parametrize(("formula", "value"), [(FORMULA, VALUE), (f"exp({FORMULA})", math.exp(VALUE))])
+@pytest.mark.parametrize(
+    ("formula", "value"), [(FORMULA, VALUE), (f"exp({FORMULA})", math.exp(VALUE))]
+)
 def test_python_and_json_give_the_same_predictions(kb, formula, value):
     kb.model.add("m", formula, binary=["a"])
     module = {}
@@ -25,20 +27,31 @@ def test_python_and_json_give_the_same_predictions(kb, formula, value):
 
 
 def test_a_long_formula_is_read(kb):
-    assert len(kb.model.add("m", " + ".join(f"{n + 2} * root * (x > {n})" for n in range(500))).rows) == 500
+    assert (
+        len(kb.model.add("m", " + ".join(f"{n + 2} * root * (x > {n})" for n in range(500))).rows)
+        == 500
+    )
 
 
 def test_latex_reads_as_the_formula(kb):
     kb.model.add("m", "2 - 3e-7*page_size^2 + (x > 4)")
-    assert kb.model.get("m").latex() == r"2 - 3 \times 10^{-7} \cdot \mathit{page\_size}^{2} + [\mathit{x} > 4]"
+    assert (
+        kb.model.get("m").latex()
+        == r"2 - 3 \times 10^{-7} \cdot \mathit{page\_size}^{2} + [\mathit{x} > 4]"
+    )
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_whatever_the_names(kb, write):
     kb.model.add("m", FORMULA, binary=["a"])
     body = kb.model.export("m", "latex")
-    file = write(rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}", "m.tex")
-    done = subprocess.run(["pdflatex", "-halt-on-error", file], cwd=file.parent, capture_output=True, input=b"")
+    file = write(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}",
+        "m.tex",
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", file], cwd=file.parent, capture_output=True, input=b""
+    )
     assert done.returncode == 0 and b"Overfull" not in done.stdout
 
 
@@ -49,7 +62,13 @@ def test_spl_conquerors_formulas_are_read(kb):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"log"', '"eval"'), ('"Symbol", "x"', '"Symbol", "y"'), ("3.0", "1e9"), ('"linear"', "1"), ("2.0", "NaN")],
+    [
+        ('"log"', '"eval"'),
+        ('"Symbol", "x"', '"Symbol", "y"'),
+        ("3.0", "1e9"),
+        ('"linear"', "1"),
+        ("2.0", "NaN"),
+    ],
 )
 def test_a_damaged_model_is_refused(kb, old, new):
     kb.model.add("m", "2*log(x)^3")

@@ -23,12 +23,17 @@ def few_points(monkeypatch):
 
 def configurations(rows, seed=0, binary="abcde"):
     random = np.random.default_rng(seed)
-    return {name: random.integers(0, 2, rows) * 1.0 for name in binary} | {"x": random.integers(1, 9, rows) * 1.0}
+    return {name: random.integers(0, 2, rows) * 1.0 for name in binary} | {
+        "x": random.integers(1, 9, rows) * 1.0
+    }
 
 
 def planted(columns, terms=PLANTED):
     ones = np.ones(len(columns["a"]))
-    return sum(c * math.prod(columns.get(name, ones) for name in term.split("*")) for term, c in terms.items())
+    return sum(
+        c * math.prod(columns.get(name, ones) for name in term.split("*"))
+        for term, c in terms.items()
+    )
 
 
 def curved(c):
@@ -63,13 +68,20 @@ def test_a_planted_model_is_recovered_whatever_its_signs_and_size(method, sign, 
 
 def test_options_that_matter_only_together():
     columns = configurations(200) | {"y": configurations(200, 1)["x"]}
-    model = learned(columns, 40 + columns["x"] ** 2 + 3 * columns["y"] ** 2 + 2 * columns["x"] * columns["y"])
+    model = learned(
+        columns, 40 + columns["x"] ** 2 + 3 * columns["y"] ** 2 + 2 * columns["x"] * columns["y"]
+    )
     assert terms(model) == pytest.approx({"1": 40, "x^2": 1, "y^2": 3, "x*y": 2})
 
 
 def test_constant_and_collinear_columns_change_nothing_and_twins_are_named():
     columns = configurations(100)
-    columns |= {"on": np.ones(100), "size": np.full(100, 7.0), "twin": columns["a"], "y": 2 * columns["x"] + 1}
+    columns |= {
+        "on": np.ones(100),
+        "size": np.full(100, 7.0),
+        "twin": columns["a"],
+        "y": 2 * columns["x"] + 1,
+    }
     model = learned(columns, planted(columns))
     assert len(model.terms) == len(PLANTED)
     assert error(model, columns, planted(columns)) < 1e-9
@@ -115,17 +127,26 @@ def test_the_order_of_rows_and_columns_does_not_matter(method):
     columns |= {"twin": columns["b"], "codec": np.array(["p", "q", "r"] * 20, object)}
     target = noisy(curved(columns), 0.02)
     first = learned(columns, target, method)
-    second = learned({name: columns[name][order] for name in reversed(columns)}, target[order], method)
-    assert (first.terms, first.intervals, first.origin) == (second.terms, second.intervals, second.origin)
+    second = learned(
+        {name: columns[name][order] for name in reversed(columns)}, target[order], method
+    )
+    assert (first.terms, first.intervals, first.origin) == (
+        second.terms,
+        second.intervals,
+        second.origin,
+    )
 
 
-@pytest.mark.parametrize("change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"])
+@pytest.mark.parametrize(
+    "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
+)
 def test_accurate_beats_compact_and_knows_its_error(change):
     columns, others = configurations(120), configurations(500, 1)
     target, truth = change(noisy(curved(columns), 0.01)), change(noisy(curved(others), 0.01, 1))
     long, short = learned(columns, target, "accurate"), learned(columns, target)
     real, beaten = (
-        mean_error(m.evaluate(others, 500), truth, (truth > 0).all() or (truth < 0).all()) for m in (long, short)
+        mean_error(m.evaluate(others, 500), truth, (truth > 0).all() or (truth < 0).all())
+        for m in (long, short)
     )
     assert real < 0.8 * beaten
     assert 0.6 * real < long.origin.error < 1.6 * real
@@ -166,8 +187,12 @@ def test_intervals_cover_the_planted_coefficients_and_zero_for_the_rest():
 
 def test_no_interval_finds_an_effect_in_noise():
     for seed in range(6):
-        model = learned(configurations(40, seed, "abcdefghijklmno"), noisy(np.full(40, 9.0), 0.1, seed))
-        assert [spell(t, model.options) for t, ends in model.intervals.items() if math.prod(ends) > 0] in ([], ["1"])
+        model = learned(
+            configurations(40, seed, "abcdefghijklmno"), noisy(np.full(40, 9.0), 0.1, seed)
+        )
+        assert [
+            spell(t, model.options) for t, ends in model.intervals.items() if math.prod(ends) > 0
+        ] in ([], ["1"])
         assert model.origin.error > 0.05
 
 
@@ -189,8 +214,12 @@ def test_a_constant_measurement(method, value):
 
 @pytest.mark.parametrize("method", ["compact", "accurate", "stepwise"])
 def test_the_smallest_samples(method):
-    assert terms(learned({"a": np.array([0.0, 1])}, np.array([2.0, 5]), method)) == pytest.approx({"1": 2, "a": 3})
-    assert terms(learned({"a": np.ones(12)}, noisy(np.ones(12), 0.01), method)) == pytest.approx({"1": 1}, rel=0.02)
+    assert terms(learned({"a": np.array([0.0, 1])}, np.array([2.0, 5]), method)) == pytest.approx(
+        {"1": 2, "a": 3}
+    )
+    assert terms(learned({"a": np.ones(12)}, noisy(np.ones(12), 0.01), method)) == pytest.approx(
+        {"1": 1}, rel=0.02
+    )
     with pytest.raises(PerfkbError, match="at least two"):
         learned({"a": np.ones(1)}, np.ones(1), method)
 
@@ -213,18 +242,25 @@ def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
     columns = configurations(40)
     columns["x"] = np.where(columns["x"] > 4, 1e75, 0)
     target = 3 + columns["a"] + 2e-75 * columns["x"]
-    assert terms(learned(columns, target)) == pytest.approx({"1": 3, "a": 1, "x": 2e-75}, rel=1e-9, abs=0)
+    assert terms(learned(columns, target)) == pytest.approx(
+        {"1": 3, "a": 1, "x": 2e-75}, rel=1e-9, abs=0
+    )
     with pytest.raises(PerfkbError, match=r"one is 3e\+200"):
         learned(columns, np.full(40, 3e200))
 
 
-@pytest.mark.parametrize("change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"])
+@pytest.mark.parametrize(
+    "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
+)
 def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
     monkeypatch.setattr(accurate, "MAX_ROWS", 500)
     columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
     target = change(noisy(curved(columns), 0.01))
     target[:8] *= 30
     model = learned(columns, target, "accurate")
-    assert np.abs(model.evaluate(others, 500) - change(curved(others))).mean() < 0.01 * curved(others).mean()
+    assert (
+        np.abs(model.evaluate(others, 500) - change(curved(others))).mean()
+        < 0.01 * curved(others).mean()
+    )
     assert any("min(" in term for term in terms(model)), "not the compact model"
     assert model.intervals.keys() == model.terms.keys()

@@ -33,6 +33,8 @@ def test_formulas_that_explode_are_refused_under_a_cap_on_memory(kb):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 
-    done = subprocess.run([sys.executable, "-c", SCRIPT, kb.path, *REFUSED], preexec_fn=cap, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT, kb.path, *REFUSED], preexec_fn=cap, capture_output=True
+    )
     assert done.stdout.split() == [b"refused"] * len(REFUSED), done.stderr
     assert not kb.path.exists()

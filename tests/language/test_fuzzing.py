@@ -23,7 +23,14 @@ SCRIPTS = [
     "[(rank top 1).algorithm, vbs.score] missing worst",
 ]
 WORDS = "0 -1 1e308 0.5 '' 'a' null true [] [a,b] ( ) , ; . = + * ^ / % not by top a b i x level family time rank vbs"
-RENAMED = {"kissat404": "a", "cadical195": "b", "minisat22": "c", "glucose3": "a", "'pigeons'": "'x'", "nice": "level"}
+RENAMED = {
+    "kissat404": "a",
+    "cadical195": "b",
+    "minisat22": "c",
+    "glucose3": "a",
+    "'pigeons'": "'x'",
+    "nice": "level",
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +45,11 @@ def kb(tmp_path_factory):
         (folder / name).write_text(text)
     kb = perfkb.open(folder / "kb.duckdb")
     kb.import_(
-        folder / "runs", name="d", cutoff=10, attributes=[folder / "instances", folder / "algorithms"], missing="worst"
+        folder / "runs",
+        name="d",
+        cutoff=10,
+        attributes=[folder / "instances", folder / "algorithms"],
+        missing="worst",
     )
     return kb
 
@@ -59,13 +70,21 @@ def test_edited_queries(kb):
             for _ in range(rng.choice((1, 1, 2))):
                 at, other = rng.randrange(len(edited) + 1), rng.choice(seeds)
                 spliced = other[rng.randrange(len(other)) :][: rng.choice((1, 2, 30))]
-                edited[at : at + rng.choice((0, 1, 1, 2))] = rng.choice(([], [rng.choice(WORDS.split())], spliced))
+                edited[at : at + rng.choice((0, 1, 1, 2))] = rng.choice(
+                    ([], [rng.choice(WORDS.split())], spliced)
+                )
             text = " ".join(edited)
             try:
                 evaluator = Evaluator(store)
-                outcomes |= {type(answer.caption) for answer in map(evaluator.run, parse_script(text)) if answer}
+                outcomes |= {
+                    type(answer.caption)
+                    for answer in map(evaluator.run, parse_script(text))
+                    if answer
+                }
             except PerfkbError as error:
-                assert not re.search(r"(Binder|Parser|Conversion|INTERNAL|Catalog|Range) Error", str(error)), text
+                assert not re.search(
+                    r"(Binder|Parser|Conversion|INTERNAL|Catalog|Range) Error", str(error)
+                ), text
                 outcomes.add(PerfkbError)
             except Exception as error:
                 raise AssertionError(text) from error

@@ -104,6 +104,8 @@ def test_a_note_on_one_group_names_it_and_a_measure_is_no_attribute(load):
         cutoff=5,
         statuses={"": "solved"},
     )
-    assert "For family = x: 1 solved run without a time" in kb.query("rank from e by family").caption.replace("'", "")
+    assert "For family = x: 1 solved run without a time" in kb.query(
+        "rank from e by family"
+    ).caption.replace("'", "")
     with pytest.raises(PerfkbError, match="'time' describes runs"):
         kb.query("rank from e where time < 2")

@@ -31,7 +31,14 @@ def test_a_tie_that_is_cut(ask, query, tied):
 
 
 @pytest.mark.parametrize(
-    "query", ["rank", "rank top 3", "rank top 9", "rank among [a, d] by instance top 1", "(rank by algorithm) top 1"]
+    "query",
+    [
+        "rank",
+        "rank top 3",
+        "rank top 9",
+        "rank among [a, d] by instance top 1",
+        "(rank by algorithm) top 1",
+    ],
 )
 def test_no_column_where_none_is_cut(ask, query):
     assert "tied" not in ask(query).columns

@@ -21,7 +21,9 @@ def measure(kb):
     """Measures a shell script as the dataset `d`, once per configuration. The words after it are its $1, $2, ..."""
 
     def measure(script, *words, **settings):
-        return kb.measure(["sh", "-c", script, "sh", *words], **{"name": "d", "repeat": 1, **settings})
+        return kb.measure(
+            ["sh", "-c", script, "sh", *words], **{"name": "d", "repeat": 1, **settings}
+        )
 
     return measure
 
@@ -29,13 +31,17 @@ def measure(kb):
 @pytest.fixture
 def runs(kb):
     """The stored runs, as tuples of these columns."""
-    return lambda columns: [tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows]
+    return lambda columns: [
+        tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows
+    ]
 
 
 @pytest.fixture
 def lines(tmp_path):
     """The lines that programs have written to a file so far."""
-    return lambda name: (tmp_path / name).read_text().splitlines() if (tmp_path / name).exists() else []
+    return lambda name: (
+        (tmp_path / name).read_text().splitlines() if (tmp_path / name).exists() else []
+    )
 
 
 @pytest.fixture
@@ -71,10 +77,16 @@ def start(kb):
     def start(*args):
         env = {**os.environ, "PERFKB_KB": str(kb.path)}
         command = [sys.executable, "-m", *map(str, args)]
-        started.append(subprocess.Popen(command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        started.append(
+            subprocess.Popen(
+                command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
+        )
         return started[-1]
 
     yield start
     for process in started:
         process.kill()
-        print(*process.args[2:4], process.stderr.closed or process.communicate()[1])  # shown if the test failed
+        print(
+            *process.args[2:4], process.stderr.closed or process.communicate()[1]
+        )  # shown if the test failed

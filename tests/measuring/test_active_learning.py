@@ -21,9 +21,14 @@ def small_pool(monkeypatch):
 
 
 def explored(space, function, goal, budget):
-    explorer, measured = active.Explorer(space, options_of(space), goal, budget, 0), opening(space, budget // 2, 0)
+    explorer, measured = (
+        active.Explorer(space, options_of(space), goal, budget, 0),
+        opening(space, budget // 2, 0),
+    )
     while size := min(round_size(goal, len(measured)), budget - len(measured)):
-        measured += explorer.choose(measured, np.array([function(**each) for each in measured], float), 1, size)
+        measured += explorer.choose(
+            measured, np.array([function(**each) for each in measured], float), 1, size
+        )
     assert len({tuple(each.values()) for each in measured}) == budget
     assert not any(map(space.broken, measured))
     return measured
@@ -31,8 +36,15 @@ def explored(space, function, goal, budget):
 
 def test_the_opening_pairs_each_option_wise_setting_with_a_point_of_the_design():
     first = opening(read_options(["a", "b", "c", "x=1..9", "y=1..9"]).space, 100, 0)
-    assert {(each["a"], each["b"], each["c"]) for each in first} == {(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)}
-    assert sorted((each["x"], each["y"]) for each in first) == list(itertools.product((1, 5, 9), repeat=2))
+    assert {(each["a"], each["b"], each["c"]) for each in first} == {
+        (0, 0, 0),
+        (1, 0, 0),
+        (0, 1, 0),
+        (0, 0, 1),
+    }
+    assert sorted((each["x"], each["y"]) for each in first) == list(
+        itertools.product((1, 5, 9), repeat=2)
+    )
 
 
 def test_the_best_of_a_million_is_found_past_constraints_and_failures():
@@ -47,7 +59,9 @@ def test_the_best_of_a_million_is_found_past_constraints_and_failures():
 
 def test_a_model_gets_all_combinations_of_the_options_that_matter():
     space = read_options([*"abcdefghijkl"]).space
-    measured = explored(space, lambda a, b, c, d, **_: 10 + 5 * a + 6 * b + 7 * c + 8 * d + 9 * a * b, "model", 30)
+    measured = explored(
+        space, lambda a, b, c, d, **_: 10 + 5 * a + 6 * b + 7 * c + 8 * d + 9 * a * b, "model", 30
+    )
     assert len({(each["a"], each["b"], each["c"], each["d"]) for each in measured}) == 16
 
 
@@ -62,7 +76,9 @@ def test_equal_results_spread_the_choice_in_the_same_way_each_time(goal):
 def test_the_kernels_gradient_is_that_of_its_likelihood(monkeypatch):
     def minimize(loss, start, **_):
         at = start + np.linspace(-1, 1, len(start))
-        assert loss(at)[1] == pytest.approx(optimize.approx_fprime(at, lambda x: loss(x)[0]), rel=1e-3, abs=1e-3)
+        assert loss(at)[1] == pytest.approx(
+            optimize.approx_fprime(at, lambda x: loss(x)[0]), rel=1e-3, abs=1e-3
+        )
         return optimize.OptimizeResult(x=at)
 
     monkeypatch.setattr(optimize, "minimize", minimize)
@@ -72,9 +88,18 @@ def test_the_kernels_gradient_is_that_of_its_likelihood(monkeypatch):
 
 def test_a_budget_is_kept_resumed_and_spent_in_the_criterions_direction(measure, lines, runs):
     script = "echo $1 >> calls; [ $1 -gt 5 ] && echo $((9000 - ($1 - 70) * ($1 - 70)))"
-    settings = {"options": ["x=1..99"], "metrics": [r"v=\d+"], "using": "maximize(v)", "goal": "best", "repeat": 2}
+    settings = {
+        "options": ["x=1..99"],
+        "metrics": [r"v=\d+"],
+        "using": "maximize(v)",
+        "goal": "best",
+        "repeat": 2,
+    }
     dry = measure(script, "{x}", budget=11, dry_run=True, **settings)
-    assert (len(dry.rows), dry.context["notes"][1]) == (4, "The results will decide on 6 more runs.")
+    assert (len(dry.rows), dry.context["notes"][1]) == (
+        4,
+        "The results will decide on 6 more runs.",
+    )
     for budget, calls in [(11, 10), (18, 18)]:
         answer = measure(script, "{x}", budget=budget, **settings)
         assert len(lines("calls")) == len(runs("*")) == calls
@@ -87,7 +112,16 @@ def test_a_budget_leads_to_the_planted_model(kb, measure):
     options = ["a", "b", "c", "d", "x=1..9"]
     script = "echo $((100 + 30 * $1 + 7 * $5 + 20 * $1 * $2))"
     measure(
-        script, "{a}", "{b}", "{c}", "{d}", "{x}", options=options, metrics=[r"v=\d+"], using="minimize(v)", budget=20
+        script,
+        "{a}",
+        "{b}",
+        "{c}",
+        "{d}",
+        "{x}",
+        options=options,
+        metrics=[r"v=\d+"],
+        using="minimize(v)",
+        budget=20,
     )
     terms = {row["term"]: row["coefficient"] for row in kb.query("learn").rows}
     assert terms == pytest.approx({"1": 100, "a": 30, "x": 7, "a*b": 20})

@@ -20,7 +20,9 @@ def test_a_small_competition_is_one_command(kb, measure, runs, write, caplog):
     script = 'case $1 in good) exit $(cat "$2");; shy) exit 0;; slow) sleep 300;; esac; seq 5000; echo oops >&2; exit 3'
     with caplog.at_level(logging.INFO, "perfkb"):
         settings = {"instances": files, "cutoff": 1, "ok_exits": ["10=sat", "20=unsat"], "jobs": 2}
-        measure(script, "{solver}", "{instance}", options=["solver=good,shy,slow,broken"], **settings)
+        measure(
+            script, "{solver}", "{instance}", options=["solver=good,shy,slow,broken"], **settings
+        )
     assert caplog.messages[0] == "8 runs: 4 configurations (all) x 2 instances x 1 repetition."
     assert sum("exited with 3" in message for message in caplog.messages) == 1
     assert runs("distinct algorithm, status, answer, exit, right(output, 9), machine") == [
@@ -30,7 +32,10 @@ def test_a_small_competition_is_one_command(kb, measure, runs, write, caplog):
         ("solver=shy", "unknown", None, 0, "", platform.node()),
         ("solver=slow", "timeout", None, None, "", platform.node()),
     ]
-    assert [(row["solved"], row["score"] == 2) for row in kb.query("rank").rows] == [(2, False), *[(0, True)] * 3]
+    assert [(row["solved"], row["score"] == 2) for row in kb.query("rank").rows] == [
+        (2, False),
+        *[(0, True)] * 3,
+    ]
 
 
 def test_runs_take_turns_unless_jobs_says_otherwise(measure, runs):
@@ -72,7 +77,9 @@ def test_ctrl_c_ends_the_whole_tree_and_saves_what_is_finished(hanging, runs, un
     assert until(lambda: is_gone(child))
 
 
-def test_questions_work_meanwhile_and_a_kill_loses_one_run(hanging, kb, measure, runs, until, lines, is_gone):
+def test_questions_work_meanwhile_and_a_kill_loses_one_run(
+    hanging, kb, measure, runs, until, lines, is_gone
+):
     process, child = hanging
     assert kb.query("rank").rows
     with pytest.raises(PerfkbError, match="another perfkb is measuring 'd'"):
@@ -106,7 +113,13 @@ def test_retry_repeats_only_the_crashes(measure, runs, lines, write):
 
 def test_runs_that_were_made_in_another_way_are_not_mixed(kb, runs, write):
     script, instance = write("echo 1", "p.sh"), write("", "a.cnf")
-    same = {"command": "sh p.sh {x} {instance}", "name": "d", "options": ["x"], "instances": instance, "repeat": 1}
+    same = {
+        "command": "sh p.sh {x} {instance}",
+        "name": "d",
+        "options": ["x"],
+        "instances": instance,
+        "repeat": 1,
+    }
     kb.measure(**same)
     for change, message in [
         ({"command": "sh -e p.sh {x} {instance}"}, "command: another one then, sh -e p.sh .* now"),

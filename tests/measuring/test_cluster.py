@@ -15,7 +15,9 @@ distributed = pytest.importorskip("distributed")
 
 # Without these, each would serve its HTTP pages on every interface.
 LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-WORKER = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --nthreads 2 --memory-limit 0"
+WORKER = (
+    "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --nthreads 2 --memory-limit 0"
+)
 
 
 @pytest.fixture
@@ -23,7 +25,9 @@ def scheduler(tmp_path, monkeypatch):
     """In a thread of this process."""
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
     settings = {"dashboard_address": LOOPBACK["dashboard_address"], "scheduler_kwargs": LOOPBACK}
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp://", **settings) as local:
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", protocol="tcp://", **settings
+    ) as local:
         yield local
 
 
@@ -33,14 +37,20 @@ def worker(scheduler, start, until):
         known = len(scheduler.scheduler.workers)
         process = start("dask", "worker", scheduler.scheduler_address, nanny, *WORKER.split())
         until(lambda: len(scheduler.scheduler.workers) > known)
-        sockets = [each for pid in (None, process.pid) for each in psutil.Process(pid).net_connections()]
-        assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+        sockets = [
+            each for pid in (None, process.pid) for each in psutil.Process(pid).net_connections()
+        ]
+        assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {
+            "127.0.0.1"
+        }
         return process
 
     return worker
 
 
-def test_a_killed_worker_loses_no_run_and_doubles_none(scheduler, worker, measure, runs, until, lines, is_gone):
+def test_a_killed_worker_loses_no_run_and_doubles_none(
+    scheduler, worker, measure, runs, until, lines, is_gone
+):
     workers = {process.pid: process for process in (worker(), worker())}
     # A run fails if its worker, which has two threads, is making another.
     script = """busy=busy$(ps -o ppid= -p $PPID | tr -d ' '); mkdir $busy || exit 1
@@ -58,11 +68,15 @@ def test_a_killed_worker_loses_no_run_and_doubles_none(scheduler, worker, measur
         answer = measure(script, "{x}", scheduler=scheduler.scheduler_address, **settings)
     assert until(lambda: is_gone(killed.result()))
     assert answer.rows[0] == {"property": "measured now", "value": "10 runs"}
-    expected = [(x * x, f"x={x}", repetition, "solved") for x in range(1, 6) for repetition in (1, 2)]
+    expected = [
+        (x * x, f"x={x}", repetition, "solved") for x in range(1, 6) for repetition in (1, 2)
+    ]
     assert runs("square, algorithm, repetition, status") == expected
 
 
-def test_runs_end_with_their_caller_or_scheduler(scheduler, worker, start, write, tmp_path, until, lines, is_gone):
+def test_runs_end_with_their_caller_or_scheduler(
+    scheduler, worker, start, write, tmp_path, until, lines, is_gone
+):
     address, hang = scheduler.scheduler_address, ("sh", "-c", "echo $$ >> pid; exec sleep 300")
     file = write(f'{{"address": "{address}"}}', "scheduler.json")
     caller = start("perfkb", "measure", "--as", "d", "--scheduler", file, "--", *hang)
@@ -74,7 +88,10 @@ def test_runs_end_with_their_caller_or_scheduler(scheduler, worker, start, write
     assert until(lambda: is_gone(program))
 
     def run(*words):
-        return [ended for _, ended in cluster.Cluster(address, 1).run([(None, Job(words, str(tmp_path)))])]
+        return [
+            ended
+            for _, ended in cluster.Cluster(address, 1).run([(None, Job(words, str(tmp_path)))])
+        ]
 
     with pytest.raises(PerfkbError, match="cannot start 'no-such-program'"):
         run("no-such-program")
@@ -85,14 +102,25 @@ def test_runs_end_with_their_caller_or_scheduler(scheduler, worker, start, write
     assert len(lines("attempts")) == 2
 
     with distributed.Client(address, set_as_default=False) as client:
-        distributed.fire_and_forget(client.submit(cluster.perform, Job(hang, str(tmp_path))._asdict(), 1, "k", key="k"))
+        distributed.fire_and_forget(
+            client.submit(cluster.perform, Job(hang, str(tmp_path))._asdict(), 1, "k", key="k")
+        )
         [program] = until(lambda: lines("pid")[1:])
     scheduler.close()
     assert until(lambda: is_gone(program))
 
 
-def test_runs_get_the_environment_that_the_worker_was_started_in(scheduler, worker, measure, lines, monkeypatch):
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONHASHSEED", "LC_ALL", "LC_CTYPE", "LANG"):
+def test_runs_get_the_environment_that_the_worker_was_started_in(
+    scheduler, worker, measure, lines, monkeypatch
+):
+    for name in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "PYTHONHASHSEED",
+        "LC_ALL",
+        "LC_CTYPE",
+        "LANG",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("MKL_NUM_THREADS", "1")
     process = worker("--nanny")

@@ -97,12 +97,20 @@ def test_a_small_space_is_measured_whole_and_a_large_one_by_the_papers_trade_off
     assert (len(small), strategy) == (20, "all")
     large, strategy = design(read_options(["a", "b", "x=1..100", "y=1..100"]).space, [], None, 0)
     assert strategy == "option-wise, pair-wise, plackett-burman:49,7"
-    assert Counter((each["a"], each["b"]) for each in large) == {(0, 0): 49, (0, 1): 49, (1, 0): 49, (1, 1): 49}
+    assert Counter((each["a"], each["b"]) for each in large) == {
+        (0, 0): 49,
+        (0, 1): 49,
+        (1, 0): 49,
+        (1, 1): 49,
+    }
 
 
 def test_each_round_is_shuffled_anew_by_the_seed():
     def order(seed):
-        return [run.configuration["x"] for run in plan([{"x": x} for x in range(10)], ["i"], 2, set(), seed)]
+        return [
+            run.configuration["x"]
+            for run in plan([{"x": x} for x in range(10)], ["i"], 2, set(), seed)
+        ]
 
     first, second = order(0)[:10], order(0)[10:]
     assert sorted(first) == sorted(second) == list(range(10))
@@ -119,9 +127,26 @@ def test_an_instance_has_one_spelling(write, tmp_path):
 
 def test_a_dry_run_prints_the_commands_and_makes_nothing(cli, write, kb, tmp_path):
     files = [write("", name).name for name in ("a.cnf", "b c.cnf")]
-    flags = ["--as", "d", "--option", "new", "--instances", *files, "--repeat", 1, "--dry-run", "--format", "json"]
+    flags = [
+        "--as",
+        "d",
+        "--option",
+        "new",
+        "--instances",
+        *files,
+        "--repeat",
+        1,
+        "--dry-run",
+        "--format",
+        "json",
+    ]
     rows = cli("measure", *flags, "--", "rm", "{new?-f}", "{instance}").rows()
-    assert sorted(row["command"] for row in rows) == ["rm 'b c.cnf'", "rm -f 'b c.cnf'", "rm -f a.cnf", "rm a.cnf"]
+    assert sorted(row["command"] for row in rows) == [
+        "rm 'b c.cnf'",
+        "rm -f 'b c.cnf'",
+        "rm -f a.cnf",
+        "rm a.cnf",
+    ]
     assert sorted(each.name for each in tmp_path.iterdir()) == files
 
 
@@ -132,6 +157,8 @@ def test_a_stored_space_keeps_its_constraints_and_drops_absent_options(kb, write
     codec = { values = ["none", "zstd"] }
     level = { min = 1, max = 2, step = 1, when = "codec = 'zstd'" }"""
     kb.space.add(write(text, "s.toml"), "s")
-    rows = kb.measure("echo {codec} -{level} {check?-C}", name="d", space="s", repeat=1, dry_run=True).rows
+    rows = kb.measure(
+        "echo {codec} -{level} {check?-C}", name="d", space="s", repeat=1, dry_run=True
+    ).rows
     expected = ["none", "zstd -1", "zstd -1 -C", "zstd -2", "zstd -2 -C"]
     assert sorted(row["command"].removeprefix("echo ") for row in rows) == expected

@@ -21,12 +21,27 @@ def is_stored(text=SECRET):
     return any(text.encode() in file.read_bytes() for file in Path().glob("kb.duckdb*"))
 
 
-@pytest.mark.parametrize("own", [{}, {"LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8", "OMP_NUM_THREADS": "1"}])
+@pytest.mark.parametrize(
+    "own", [{}, {"LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8", "OMP_NUM_THREADS": "1"}]
+)
 def test_a_program_gets_exactly_the_users_environment(kb, write, lines, own):
     """With a budget, so that the libraries for learning are loaded between the runs."""
     given = {"PATH": "/usr/bin:/bin", "PYTHONPATH": ":".join(sys.path), **own}
     flags = ["--as", "d", "--option", "x=1..40", "--repeat", "1", "--budget", "5"]
-    command = ["-m", "perfkb", "--kb", kb.path, "measure", *flags, "--", "sh", "-c", "env >> seen", "sh", "{x}"]
+    command = [
+        "-m",
+        "perfkb",
+        "--kb",
+        kb.path,
+        "measure",
+        *flags,
+        "--",
+        "sh",
+        "-c",
+        "env >> seen",
+        "sh",
+        "{x}",
+    ]
     subprocess.run([sys.executable, *command], env=given, check=True, capture_output=True)
     subprocess.run(["sh", "-c", "env > plain"], env=given, check=True)
     assert sorted(lines("seen")) == sorted(lines("plain") * 5)
@@ -61,7 +76,9 @@ def test_a_command_that_was_stored_as_plain_text_is_hashed_when_it_resumes(kb, m
         assert not is_stored()
 
 
-def test_a_failed_runs_output_reaches_neither_journal_nor_file_with_a_secret(measure, runs, monkeypatch):
+def test_a_failed_runs_output_reaches_neither_journal_nor_file_with_a_secret(
+    measure, runs, monkeypatch
+):
     def save(recorder):
         assert not is_stored()
         original(recorder)
@@ -82,8 +99,18 @@ def test_a_failed_runs_output_reaches_neither_journal_nor_file_with_a_secret(mea
         (["curl", "-H", "Authorization: Bearer abcd"], {}, "abcd", "[hidden]"),
         (["run"], {"DATABASE": "db://ada:abcd@host"}, "abcd", "[hidden]"),
         (["run"], {"GH": "x1" * 12}, "x1" * 12, "[hidden]"),
-        (["run"], {}, 'a {"access_token": "abcd"} ?key=efgh&n=1', 'a {"access_token": "[hidden]"} ?key=[hidden]&n=1'),
-        (["run", "--max-tokens", "1024", "--author", "Ada L"], {"PWD": "/home"}, "1024 Ada /home", "1024 Ada /home"),
+        (
+            ["run"],
+            {},
+            'a {"access_token": "abcd"} ?key=efgh&n=1',
+            'a {"access_token": "[hidden]"} ?key=[hidden]&n=1',
+        ),
+        (
+            ["run", "--max-tokens", "1024", "--author", "Ada L"],
+            {"PWD": "/home"},
+            "1024 Ada /home",
+            "1024 Ada /home",
+        ),
         (["run"], {}, "unexpected token: comma", "unexpected token: comma"),
     ],
 )
@@ -106,9 +133,13 @@ def test_dropping_takes_the_journal_and_the_space_along(kb, measure):
 
 def test_describe_shows_all_that_the_dataset_holds(kb, measure):
     metrics = [f"m{n}=x" for n in range(12)]
-    measure("echo oops; exit $1", "{x}", options=["x"], metrics=metrics, ok_exits=["0=sat"], repeat=2)
+    measure(
+        "echo oops; exit $1", "{x}", options=["x"], metrics=metrics, ok_exits=["0=sat"], repeat=2
+    )
     shown = {row["property"]: row["value"] for row in kb.describe().rows}
-    assert shown["measures"].endswith("m10, m11") and "hashes of the command" in shown["measured with"]
+    assert (
+        shown["measures"].endswith("m10, m11") and "hashes of the command" in shown["measured with"]
+    )
     assert [shown[name] for name in ("host names", "raw output", "answers", "repetitions")] == [
         platform.node(),
         "4 runs in 'output'",

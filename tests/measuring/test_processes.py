@@ -12,7 +12,9 @@ from perfkb import PerfkbError
 from perfkb.measuring.outcomes import Judge
 from perfkb.measuring.process import Ended, Job, Launcher, Machine
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the launcher")
+linux = pytest.mark.skipif(
+    sys.platform != "linux", reason="only Linux hands orphans to the launcher"
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,9 @@ def test_cpu_and_memory_agree_with_what_a_child_of_the_program_saw(run):
     assert 60e6 < ended.memory < 90e6
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="elsewhere the launcher's memory is a floor")
+@pytest.mark.skipif(
+    platform.libc_ver()[0] != "glibc", reason="elsewhere the launcher's memory is a floor"
+)
 def test_pythons_memory_does_not_show_in_a_small_program(run):
     assert run("true").memory < 3e6
 
@@ -50,13 +54,20 @@ def test_pythons_memory_does_not_show_in_a_small_program(run):
 def test_a_program_inherits_nothing_of_the_launcher(run):
     assert run("cat").stdout == b""
     assert run("sh", "-c", "kill -PIPE $$").exit == -signal.SIGPIPE
-    assert run("sh", "-c", "echo $PYTHONMALLOC").stdout.decode().strip() == os.environ.get("PYTHONMALLOC", "")
+    assert run("sh", "-c", "echo $PYTHONMALLOC").stdout.decode().strip() == os.environ.get(
+        "PYTHONMALLOC", ""
+    )
     assert run("ls", "/dev/fd").stdout.split()[:-1] == [b"0", b"1", b"2"] or sys.platform != "linux"
 
 
 def test_long_output_keeps_whole_lines_from_both_ends(run):
     ended = run("seq", "300000", keep=20)
-    assert ended.stdout.split() == [*(b"%d" % n for n in range(1, 10)), b"...", b"299999", b"300000"]
+    assert ended.stdout.split() == [
+        *(b"%d" % n for n in range(1, 10)),
+        b"...",
+        b"299999",
+        b"300000",
+    ]
     assert ended.written == sum(len(f"{n}\n") for n in range(1, 300001))
 
 
@@ -73,7 +84,11 @@ def test_the_cutoff_ends_a_tree_that_ignores_signals(run, until, is_gone):
 @linux
 @pytest.mark.skipif(not shutil.which("setsid"), reason="needs setsid")
 def test_a_daemon_does_not_outlive_its_run(run, is_gone, lines):
-    ended = run("sh", "-c", "setsid sh -c 'echo $$ > pid; exec sleep 300' & until [ -s pid ]; do sleep 0.02; done")
+    ended = run(
+        "sh",
+        "-c",
+        "setsid sh -c 'echo $$ > pid; exec sleep 300' & until [ -s pid ]; do sleep 0.02; done",
+    )
     assert ended.exit == 0
     assert is_gone(*lines("pid"))
 
@@ -95,7 +110,9 @@ def test_a_program_that_cannot_start_says_why(run, write, text, mode, word, reas
 
 
 def judged(code=0, stdout=b"", stderr=b"", metrics=(), exits=()):
-    return Judge(metrics, exits, False)(Ended(1, 1, 1, code, stdout, stderr, 0, Machine("host", "chip", "system")))
+    return Judge(metrics, exits, False)(
+        Ended(1, 1, 1, code, stdout, stderr, 0, Machine("host", "chip", "system"))
+    )
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,9 @@ def test_questions(load, seed, policy):
         return 2 * CUTOFF - time if status == "solved" and time <= CUTOFF else 0
 
     def instances(algorithms):
-        return [i for i in INSTANCES if policy == "worst" or all((a, i) in runs for a in algorithms)]
+        return [
+            i for i in INSTANCES if policy == "worst" or all((a, i) in runs for a in algorithms)
+        ]
 
     kept = instances(ALGORITHMS)
     total = {a: sum(q(a, i) for i in kept) for a in ALGORITHMS}
@@ -45,9 +47,14 @@ def test_questions(load, seed, policy):
         for i, top in best.items()
     }
     assert vbs[0]["score"] == pytest.approx(2 * CUTOFF - sum(best.values()) / len(kept))
-    assert sbs[0]["algorithms"] + sbs[0]["tied"] == [a for a in ALGORITHMS if total[a] == max(total.values())]
+    assert sbs[0]["algorithms"] + sbs[0]["tied"] == [
+        a for a in ALGORITHMS if total[a] == max(total.values())
+    ]
     assert diff[0]["diff"] == sum(max(q("a", i), q("b", i)) - q("c", i) for i in instances("abc"))
-    assert (better[0]["better"], better[0]["difference"]) == (q("a", "i") > q("b", "i"), q("a", "i") - q("b", "i"))
+    assert (better[0]["better"], better[0]["difference"]) == (
+        q("a", "i") > q("b", "i"),
+        q("a", "i") - q("b", "i"),
+    )
 
 
 def test_a_tie_does_not_depend_on_the_last_digit(load):

@@ -12,7 +12,11 @@ OWN = """-- name = "within"
 -- parameters = { a = "algorithm", factor = "number" }
 select count(*) as n from a join best using (instance) where a.score <= $factor * best.score;
 """
-NAMES = sorted(f.name.split(".")[0] for f in files("perfkb.queries").iterdir() if f.name.endswith((".sql", ".toml")))
+NAMES = sorted(
+    f.name.split(".")[0]
+    for f in files("perfkb.queries").iterdir()
+    if f.name.endswith((".sql", ".toml"))
+)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +39,9 @@ def test_every_question_answers_its_example_with_a_caption_and_twice_alike(demo,
 
 
 def test_an_own_question_takes_the_clauses_and_the_rule_for_missing_runs(load, write):
-    kb = load(RUNS + "a,i,solved,3\nb,i,solved,2\na,j,solved,9\nb,j,solved,1\na,k,solved,1\n", cutoff=10)
+    kb = load(
+        RUNS + "a,i,solved,3\nb,i,solved,2\na,j,solved,9\nb,j,solved,1\na,k,solved,1\n", cutoff=10
+    )
     kb.question.add(write(OWN))
     with pytest.raises(PerfkbError, match="missing worst"):
         kb.query("within(a, 2)")
@@ -44,7 +50,11 @@ def test_an_own_question_takes_the_clauses_and_the_rule_for_missing_runs(load, w
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("within", "rank", "built-in"), ("$factor", "$facter", "Did you mean"), (";", "; drop view a", "one SELECT")],
+    [
+        ("within", "rank", "built-in"),
+        ("$factor", "$facter", "Did you mean"),
+        (";", "; drop view a", "one SELECT"),
+    ],
 )
 def test_faults_in_an_own_question(kb, write, old, new, message):
     with pytest.raises(PerfkbError, match=message):

@@ -14,7 +14,15 @@ REVISIONS = ("9.6", "10.0", "11.0")
 
 def planted(sync, cache, codec, threads, revision="9.6", workload="read"):
     slower = 30 * sync * (revision != "9.6") * (workload == "write")
-    return 100 + 20 * sync - 8 * cache + 6 * sync * cache + 15 * (codec == "zstd") + 5 * threads + slower
+    return (
+        100
+        + 20 * sync
+        - 8 * cache
+        + 6 * sync * cache
+        + 15 * (codec == "zstd")
+        + 5 * threads
+        + slower
+    )
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +32,19 @@ def db(tmp_path_factory):
     kb = perfkb.open(folder / "kb.duckdb")
     rows = itertools.product(GRID, REVISIONS, ("read", "write"))
     tables = {
-        "db": ["revision,workload", *((*c, r, w, planted(*c, r, w) + noise.gauss(0, 0.3)) for c, r, w in rows)],
+        "db": [
+            "revision,workload",
+            *((*c, r, w, planted(*c, r, w) + noise.gauss(0, 0.3)) for c, r, w in rows),
+        ],
         "exact": ["workload", *((*c, "read", planted(*c)) for c in GRID if c[1] or c[2] != "zstd")],
     }
     for name, (labels, *lines) in tables.items():
-        text = "\n".join([f"sync,cache,codec,threads,{labels},time", *(",".join(map(str, line)) for line in lines)])
+        text = "\n".join(
+            [
+                f"sync,cache,codec,threads,{labels},time",
+                *(",".join(map(str, line)) for line in lines),
+            ]
+        )
         (folder / "table.csv").write_text(text)
         kb.import_(folder / "table.csv", name=name)
     kb.model.learn("v", "from db by revision")
@@ -50,7 +66,10 @@ def test_learning_from_par10_on_one_family(kb, write):
         for n, c in enumerate(grid)
         for i in ("m1", "m2", "x")
     ]
-    options = write("algorithm,a,b,c,d\n" + "".join(f"c{n},{','.join(map(str, c))}\n" for n, c in enumerate(grid)))
+    options = write(
+        "algorithm,a,b,c,d\n"
+        + "".join(f"c{n},{','.join(map(str, c))}\n" for n, c in enumerate(grid))
+    )
     families = write("instance,family\nm1,miter\nm2,miter\nx,other\n")
     table = write("\n".join(["algorithm,instance,status,time", *runs]))
     kb.import_(table, name="d", cutoff=100, attributes=[options, families])
@@ -79,7 +98,9 @@ def test_changes_between_two_models(db):
 
 def test_changes_along_revisions_in_natural_order(db):
     (row,) = db.query("changes(along = revision) from db where workload = 'write'").rows
-    assert (row["before"], row["after"], row["term"]) == ("9.6", "10.0", "sync") and row["low"] < 30 < row["high"]
+    assert (row["before"], row["after"], row["term"]) == ("9.6", "10.0", "sync") and row[
+        "low"
+    ] < 30 < row["high"]
 
 
 def test_among_and_by_narrow_the_changes_between_stored_models(db):
@@ -99,14 +120,20 @@ def test_evaluate_tells_training_data_from_unseen(db):
 
 
 def test_a_models_scope_lasts_until_the_question_mentions_it(db):
-    unseen = {row["revision"]: row["unseen"] for row in db.query("evaluate(v_10_0) by revision").rows}
+    unseen = {
+        row["revision"]: row["unseen"] for row in db.query("evaluate(v_10_0) by revision").rows
+    }
     assert unseen == {"9.6": len(GRID), "10.0": 0, "11.0": len(GRID)}
     assert [row["unseen"] for row in db.query("evaluate(v_10_0) by workload").rows] == [0, 0]
 
 
 def test_optimize_keeps_to_what_the_data_supports(db):
     (row,) = db.model.optimize("m", require="not sync", goal="highest").rows
-    assert row["configuration"] == {"sync": 0, "cache": 1, "codec": "zstd", "threads": 8} == row["best_measured"]
+    assert (
+        row["configuration"]
+        == {"sync": 0, "cache": 1, "codec": "zstd", "threads": 8}
+        == row["best_measured"]
+    )
     assert (row["prediction"], row["measured"], row["proven"]) == (pytest.approx(147), 147, True)
 
 
@@ -126,7 +153,10 @@ def test_predict_marks_what_was_not_measured(db, settings, outside):
     ("text", "encoding"),
     [
         ("sync,cache,codec,threads\n1,1,zstd,2.5\n0,1,lz4,16\n", "utf-8"),
-        ("My plan\r\n\r\nThreads; Codec ;SYNC;cache\r\n2,5;zstd;yes;TRUE\r\n\r\n16;lz4;no;TRUE\r\n;;;\r\n", "utf-16"),
+        (
+            "My plan\r\n\r\nThreads; Codec ;SYNC;cache\r\n2,5;zstd;yes;TRUE\r\n\r\n16;lz4;no;TRUE\r\n;;;\r\n",
+            "utf-16",
+        ),
         (",sync,cache,codec,threads,note\n0,1,1,zstd,2.5,caf\xe9\n1,0,1,lz4,16,\n", "cp1252"),
         ("sync,cache,codec,threads\n1,1,zstd,2.5\n0,1,lz4,16\nTotal,2,,18.5\n", "utf-8-sig"),
         (
@@ -137,7 +167,9 @@ def test_predict_marks_what_was_not_measured(db, settings, outside):
 )
 def test_predict_reads_files_as_people_save_them(db, write, text, encoding):
     rows = db.model.predict("m", write(text, encoding=encoding)).rows
-    assert [row["prediction"] for row in rows] == pytest.approx([planted(1, 1, "zstd", 2.5), planted(0, 1, "lz4", 16)])
+    assert [row["prediction"] for row in rows] == pytest.approx(
+        [planted(1, 1, "zstd", 2.5), planted(0, 1, "lz4", 16)]
+    )
     assert [row["outside"] for row in rows] == [None, "threads"]
 
 

@@ -28,7 +28,18 @@ RULES = {
     "d -> codec != 'none'": lambda c: not c["d"] or c["codec"] != "none",
     "x != 3": lambda c: c["x"] != 3,
 }
-ATOMS = [*"abcd", "(not a)", "x", "x^2", "log(x)", "1/x", "(x > 2)", "sqrt(x + b)", "(codec = 'lz4')", "level"]
+ATOMS = [
+    *"abcd",
+    "(not a)",
+    "x",
+    "x^2",
+    "log(x)",
+    "1/x",
+    "(x > 2)",
+    "sqrt(x + b)",
+    "(codec = 'lz4')",
+    "level",
+]
 EVERY = [
     dict(zip(OPTIONS, (*values, codec, level), strict=True))
     for values in itertools.product(*(OPTIONS[name].values for name in "abcdx"))
@@ -44,7 +55,10 @@ def test_each_method_finds_the_best_valid_configuration(seed, method, monkeypatc
     chance = random.Random(seed)
     rules, sign = chance.sample(list(RULES), 3), chance.choice([1, -1])
     space = Space(OPTIONS, tuple(map(Constraint, rules)))
-    terms = ["*".join([f"{chance.uniform(-1, 1):.2f}", *chance.sample(ATOMS, chance.randint(1, 3))]) for _ in range(9)]
+    terms = [
+        "*".join([f"{chance.uniform(-1, 1):.2f}", *chance.sample(ATOMS, chance.randint(1, 3))])
+        for _ in range(9)
+    ]
     formula = " + ".join(terms) if seed % 4 else f"exp(({' + '.join(terms)}) / 50)"
     model = Model.from_formula(parse_expression(formula), options_of(space))
     valid = [each for each in EVERY if all(RULES[rule](each) for rule in rules)]
@@ -67,7 +81,9 @@ def test_a_space_too_large_to_list_is_proven(kb, write):
     assert (row["prediction"], row["proven"]) == (best, True)
 
 
-@pytest.mark.parametrize(("formula", "x", "proven"), [("-x", 777_777, True), ("(x - 40)^2", 40, False)])
+@pytest.mark.parametrize(
+    ("formula", "x", "proven"), [("-x", 777_777, True), ("(x - 40)^2", 40, False)]
+)
 def test_a_long_range_is_proven_only_where_the_model_is_linear(kb, write, formula, x, proven):
     kb.space.add(write("[options]\nx = { min = 1, max = 1000000000 }", "s.toml"), "s")
     kb.model.add("m", formula, space="s")
@@ -76,7 +92,11 @@ def test_a_long_range_is_proven_only_where_the_model_is_linear(kb, write, formul
 
 
 def test_without_a_space_one_member_of_a_group_is_on_and_the_direction_is_not_guessed(load):
-    rows = [f"{g == 0:d},{g == 1:d},{g == 2:d},{x},{50 + 9 * g + x}" for g in range(3) for x in (2, 4, 8, 16)]
+    rows = [
+        f"{g == 0:d},{g == 1:d},{g == 2:d},{x},{50 + 9 * g + x}"
+        for g in range(3)
+        for x in (2, 4, 8, 16)
+    ]
     kb = load("\n".join(["mode_a,mode_b,mode_c,x,performance", *rows]))
     (row,) = kb.query("optimize(learn) using maximize(performance)").rows
     assert row["configuration"] == {"mode_a": 0, "mode_b": 0, "mode_c": 1, "x": 16}
@@ -86,8 +106,14 @@ def test_without_a_space_one_member_of_a_group_is_on_and_the_direction_is_not_gu
 
 def test_without_a_space_an_option_stays_at_the_default_that_another_forces(load):
     chance = random.Random(0)
-    rows = {(n < 12, 0 if n < 12 else chance.randrange(16), chance.randrange(50)) for n in range(120)}
-    kb = load("\n".join(["array,padding,x,time", *(f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows)]))
+    rows = {
+        (n < 12, 0 if n < 12 else chance.randrange(16), chance.randrange(50)) for n in range(120)
+    }
+    kb = load(
+        "\n".join(
+            ["array,padding,x,time", *(f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows)]
+        )
+    )
     best = kb.query("optimize(learn)").rows[0]["configuration"]
     assert (best["array"], best["padding"]) == (1, 0)
 
@@ -104,12 +130,15 @@ def test_a_group_under_an_optional_parent_is_one_option(load):
     assert row["configuration"] == {"pack": 1, "a": 0, "b": 0, "c": 1, "d": 0, "x": 3}
     assert kb.query("optimize(learn, require = pack)").rows[0]["prediction"] == pytest.approx(16)
     found = [
-        (row["option"], row["influence"], row["lowest"], row["highest"]) for row in kb.query("influence(learn)").rows
+        (row["option"], row["influence"], row["lowest"], row["highest"])
+        for row in kb.query("influence(learn)").rows
     ]
     assert found == [("pack", pytest.approx(70), "(off)", "c"), ("x", pytest.approx(2), 1, 3)]
 
 
 def test_an_impossible_prediction_is_pointed_out(load):
     kb = load("a,b,time\n0,0,10\n1,0,2\n0,1,3")
-    notes = kb.query("optimize(formula(10 - 8*a - 7*b, binary = [a, b])) using minimize(time)").context["notes"]
+    notes = kb.query(
+        "optimize(formula(10 - 8*a - 7*b, binary = [a, b])) using minimize(time)"
+    ).context["notes"]
     assert any("the model is wrong here" in note for note in notes)

@@ -33,17 +33,26 @@ def flaky(load):
 def test_no_question_hides_failed_repetitions(flaky):
     ranking = [("steady", 2, 6), ("flaky", pytest.approx(80.6), 3.6)]
     assert cells(flaky, "rank", "algorithm", "score", "solved") == ranking
-    assert "6 mixed outcomes" in flaky.query("rank").caption and "6 mixed" in flaky.query("rank by instance").caption
+    assert (
+        "6 mixed outcomes" in flaky.query("rank").caption
+        and "6 mixed" in flaky.query("rank by instance").caption
+    )
     for query in ("sbs", "vbs", "portfolio(1)", "portfolio(2)"):
         assert cells(flaky, query, "score", "solved") == [(2, 6)]
     for query in ("sbs", "vbs", "portfolio(1)"):
         assert cells(flaky, f"{query} among [flaky]", "solved") == [(3.6,)]
     assert cells(flaky, "rank using solved", "score") == [(1,), (pytest.approx(0.6),)]
     assert cells(flaky, "schedule", "algorithm", "solved") == [("steady", 6)]
-    assert cells(flaky, "compare(flaky, steady)", "losses", "difference") == [(6, pytest.approx(-78.6))]
-    assert cells(flaky, "regressions(flaky, steady)", "a") == [("1 (3 of 5), TIMEOUT (2 of 5)",)] * 6
+    assert cells(flaky, "compare(flaky, steady)", "losses", "difference") == [
+        (6, pytest.approx(-78.6))
+    ]
+    assert (
+        cells(flaky, "regressions(flaky, steady)", "a") == [("1 (3 of 5), TIMEOUT (2 of 5)",)] * 6
+    )
     assert cells(flaky, "contribution", "algorithm", "marginal", "unique")[1] == ("flaky", 0, 0)
-    assert cells(flaky, "stability where name = 'i0'", "algorithm", "first")[1][1] == pytest.approx(0.6**5, abs=0.03)
+    assert cells(flaky, "stability where name = 'i0'", "algorithm", "first")[1][1] == pytest.approx(
+        0.6**5, abs=0.03
+    )
 
 
 @pytest.mark.parametrize("by", ["", "by name"])
@@ -55,7 +64,13 @@ def test_the_gate_stays_shut(flaky, by):
 
 
 def test_without_a_penalty_fewer_failures_are_better_and_then_the_faster(load):
-    times = {"a": [9, 9, 9], "b": [1, 1, None], "c": [2, 2, None], "d": [1, None, None], "e": [None] * 3}
+    times = {
+        "a": [9, 9, 9],
+        "b": [1, 1, None],
+        "c": [2, 2, None],
+        "d": [1, None, None],
+        "e": [None] * 3,
+    }
     kb = load(table({(a, "i"): each for a, each in times.items()}), using="minimize(time)")
     for a, b in product(times, times):
         assert kb.query(f"better({a}, {b}, i)").rows[0]["better"] == (a < b)
@@ -77,31 +92,48 @@ def test_a_score_that_is_no_line_is_that_of_the_weighted_quantification(load, wr
 
 def test_a_model_learns_the_cost_of_failing(load):
     runs = ((a, b, c, n) for a, b, c, n in product((0, 1), (0, 1), (0, 1), range(4)))
-    lines = (f"{a},{b},{c},{n},{'timeout,100' if a and not n else 'solved,8'}\n" for a, b, c, n in runs)
+    lines = (
+        f"{a},{b},{c},{n},{'timeout,100' if a and not n else 'solved,8'}\n" for a, b, c, n in runs
+    )
     kb = load("a,b,c,repetition,status,time\n" + "".join(lines), cutoff=CUTOFF)
     assert dict(cells(kb, "learn", "term", "coefficient")) == pytest.approx({"1": 8, "a": 48})
 
 
 def test_a_selector_pays_for_failed_repetitions_after_feature_costs(load, write):
     fast = {"a": range(10), "b": range(10, 20)}
-    times = {(a, f"i{n}"): [1, 1, 1, None] if n in fast[a] else [None] * 4 for a in fast for n in range(20)}
+    times = {
+        (a, f"i{n}"): [1, 1, 1, None] if n in fast[a] else [None] * 4
+        for a in fast
+        for n in range(20)
+    }
     features = write("instance,size,price\n" + "".join(f"i{n},{n // 10},0.5\n" for n in range(20)))
     kb = load(table(times), cutoff=CUTOFF, attributes=features)
-    found = cells(kb, "selector(features = [size], cost = price, slices = false)", "score", "solved", "vbs")
+    found = cells(
+        kb, "selector(features = [size], cost = price, slices = false)", "score", "solved", "vbs"
+    )
     assert found == [(0.75 * 1.5 + 50, 15, 50.75)]
 
 
 @pytest.mark.parametrize("policy", ["worst", "drop"])
-@pytest.mark.parametrize(("criterion", "cost"), [("par(2", float), ("logpar(2", lambda time: math.log10(1 + time))])
+@pytest.mark.parametrize(
+    ("criterion", "cost"), [("par(2", float), ("logpar(2", lambda time: math.log10(1 + time))]
+)
 @pytest.mark.parametrize("rule", ["median", "mean"])
 def test_against_the_definition(load, rule, criterion, cost, policy):
-    chance, algorithms, instances = random.Random(rule + criterion), "abc", [f"i{n}" for n in range(12)]
+    chance, algorithms, instances = (
+        random.Random(rule + criterion),
+        "abc",
+        [f"i{n}" for n in range(12)],
+    )
     times = {
         pair: [chance.choice([None, 1, 2, 7, 30, 90]) for _ in range(chance.randint(1, 5))]
         for pair in product(algorithms, instances)
         if chance.random() < 0.9
     }
-    kb, using = load(table(times), cutoff=CUTOFF, missing=policy), f"using {criterion}, repetitions = {rule})"
+    kb, using = (
+        load(table(times), cutoff=CUTOFF, missing=policy),
+        f"using {criterion}, repetitions = {rule})",
+    )
     kept = [i for i in instances if policy == "worst" or all((a, i) in times for a in algorithms)]
 
     def share(a, i):
@@ -113,7 +145,9 @@ def test_against_the_definition(load, rule, criterion, cost, policy):
         return share(a, i) * typical + (1 - share(a, i)) * cost(2 * CUTOFF)
 
     for a, found, solved in cells(kb, f"rank {using}", "algorithm", "score", "solved"):
-        assert (found, solved) == pytest.approx((mean(score(a, i) for i in kept), sum(share(a, i) for i in kept)))
+        assert (found, solved) == pytest.approx(
+            (mean(score(a, i) for i in kept), sum(share(a, i) for i in kept))
+        )
     best = mean(min(score(a, i) for a in algorithms) for i in kept)
     assert cells(kb, f"vbs {using}", "score") == [(pytest.approx(best),)]
     assert cells(kb, f"portfolio(3) {using}", "score") == [(pytest.approx(best),)]

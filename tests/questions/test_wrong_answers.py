@@ -21,19 +21,32 @@ def cells(answer, *columns):
 def test_an_outvoted_answer_is_wrong_in_every_question(load):
     kb = load(LIAR, cutoff=10)
     ranking = kb.query("rank")
-    assert cells(ranking, "algorithm", "solved", "wrong") == [("B", 2, 0), ("C", 2, 0), ("liar", 1, 1)]
+    assert cells(ranking, "algorithm", "solved", "wrong") == [
+        ("B", 2, 0),
+        ("C", 2, 0),
+        ("liar", 1, 1),
+    ]
     assert "1 wrong answer" in ranking.caption
     assert cells(kb.query("bestPerformance(i)"), "algorithms") == [(["B"],)]
     assert cells(kb.query("vbs"), "score") == cells(kb.query("portfolio(2)"), "score") == [(1.55,)]
     assert cells(kb.query("schedule(1)"), "algorithm", "solved") == [("B", 2)]
     assert cells(kb.query("compare(liar, B)"), "wins", "losses") == [(1, 1)]
-    assert [row["problem"] for row in kb.query("check where name = 'i'").rows] == ["conflict", "wrong"]
+    assert [row["problem"] for row in kb.query("check where name = 'i'").rows] == [
+        "conflict",
+        "wrong",
+    ]
     assert cells(kb.sql("select distinct status from runs"), "status") == [("solved",)]
 
 
 def test_no_clause_lets_a_liar_escape_the_vote(load):
     kb = load(LIAR, cutoff=10)
-    for clauses in ("among [liar]", "among [liar, B]", "where name = 'i'", "cutoff 1", "by algorithm"):
+    for clauses in (
+        "among [liar]",
+        "among [liar, B]",
+        "where name = 'i'",
+        "cutoff 1",
+        "by algorithm",
+    ):
         assert ("liar", 1) in cells(kb.query(f"rank {clauses}"), "algorithm", "wrong")
 
 
@@ -43,7 +56,10 @@ def test_the_column_is_there_only_where_a_run_in_scope_is_wrong(load):
         answer = kb.query(f"rank {clauses}")
         assert "wrong" not in answer.columns and "wrong" not in answer.caption
     grouped = kb.query("rank among [liar] by instance")
-    assert cells(grouped, "instance", "wrong") == [("i", 1), ("j", 0)] and "1 wrong answer" in grouped.caption
+    assert (
+        cells(grouped, "instance", "wrong") == [("i", 1), ("j", 0)]
+        and "1 wrong answer" in grouped.caption
+    )
     assert kb.query("assert (rank among [B]).wrong = 0").holds
 
 
@@ -55,7 +71,11 @@ def test_an_even_split_counts_for_nobody_however_often_it_is_repeated(load):
 
 def test_a_run_that_its_source_calls_wrong_stays_so_and_has_no_vote(load):
     kb = load(HEADER + "a,i,SAT-INCORRECT,1\nb,i,SAT-INCORRECT,1\nc,i,UNSAT,2\n", cutoff=10)
-    assert cells(kb.query("rank"), "algorithm", "solved", "wrong") == [("c", 1, 0), ("a", 0, 1), ("b", 0, 1)]
+    assert cells(kb.query("rank"), "algorithm", "solved", "wrong") == [
+        ("c", 1, 0),
+        ("a", 0, 1),
+        ("b", 0, 1),
+    ]
 
 
 def test_a_known_answer_beats_a_majority_and_can_be_corrected(load, write):
@@ -76,7 +96,11 @@ def test_feature_costs_do_not_make_a_wrong_run_solved(load, write):
     said = {"liar": "SAT,0.1", "b": "UNSAT,3", "c": "UNSAT,4"}
     runs = HEADER + "".join(f"{a},i{n},{said[a]}\n" for a, n in product(said, range(12)))
     features = write("instance,size,price\n" + "".join(f"i{n},{n},0.5\n" for n in range(12)))
-    (row,) = load(runs, cutoff=10, attributes=features).query("selector(features = [size], cost = price)").rows
+    (row,) = (
+        load(runs, cutoff=10, attributes=features)
+        .query("selector(features = [size], cost = price)")
+        .rows
+    )
     assert row["score"] >= row["vbs"] == 3
 
 
@@ -85,8 +109,12 @@ def test_against_counting_by_hand(load, write, seed):
     chance, instances = random.Random(seed), [f"i{n}" for n in range(40)]
     known = {i: chance.choice(["sat", "unsat", "unknown", "unknown", "unknown"]) for i in instances}
     words = ["sat", "unsat", "timeout", "wrongsat"]
-    runs = {key: chance.choices(words, [3, 2, 5, 1])[0] for key in product("abcd", instances, (1, 2))}
-    lines = "".join(f"{a},{i},{n},{word},{10 if word == 'timeout' else 1}\n" for (a, i, n), word in runs.items())
+    runs = {
+        key: chance.choices(words, [3, 2, 5, 1])[0] for key in product("abcd", instances, (1, 2))
+    }
+    lines = "".join(
+        f"{a},{i},{n},{word},{10 if word == 'timeout' else 1}\n" for (a, i, n), word in runs.items()
+    )
     answers = write("instance,answer\n" + "".join(f"{i},{answer}\n" for i, answer in known.items()))
     kb = load("algorithm,instance,repetition,result,time\n" + lines, cutoff=10, attributes=answers)
     kb.question.add(write(STATUSES, "statuses.sql"))

@@ -19,7 +19,9 @@ def read():
         ).batches
         names = ["algorithm", "instance", "status", *(field.name for field in batch.fields)]
         values = "".join(f", v{number}" for number in range(len(batch.fields)))
-        rows = workspace.rows(f"select algorithm, instance, status {values} from ({batch.runs}) order by all")
+        rows = workspace.rows(
+            f"select algorithm, instance, status {values} from ({batch.runs}) order by all"
+        )
         return replace(batch, runs=[dict(zip(names, row, strict=True)) for row in rows], origins=[])
 
     with Workspace() as workspace:

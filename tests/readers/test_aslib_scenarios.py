@@ -63,7 +63,10 @@ def test_runs_cutoff_features_costs_and_folds(kb, scenario, pattern):
 
 def test_a_quality_counts_what_a_run_had_reached_at_its_limit(kb, scenario):
     kb.import_(
-        scenario(("runtime", "solution_quality"), ("maximize: no", "maximize: [true]"), (",crash", ",ok")), name="d"
+        scenario(
+            ("runtime", "solution_quality"), ("maximize: no", "maximize: [true]"), (",crash", ",ok")
+        ),
+        name="d",
     )
     assert list(scores(kb.query("rank")).items()) == [("b", 515), ("1.10", 5.25)]
 
@@ -86,7 +89,9 @@ def test_an_unknown_cutoff(kb, scenario, unknown):
         ("minimize(time)", (2, 3), 6),
     ],
 )
-def test_exported_failures_get_the_worst_value_which_an_import_drops(load, tmp_path, using, values, stand_in):
+def test_exported_failures_get_the_worst_value_which_an_import_drops(
+    load, tmp_path, using, values, stand_in
+):
     measure = using[len("maximize(") : -1]
     runs = f"a,i,solved,{values[0]}\na,j,solved,{values[1]}\nb,i,timeout,\nb,j,solved,{values[1]}\n"
     kb, folder = load(f"algorithm,instance,status,{measure}\n{runs}", using=using), tmp_path / "out"
@@ -124,6 +129,8 @@ def test_faults_name_their_file(kb, scenario, old, new, message):
 
 def test_a_published_scenario_with_two_measures(kb, data):
     kb.import_(data / "aslib/CSP-Minizinc-Obj-2016", name="d")
-    mean = kb.sql("select min(m) as m from (select avg(obj) as m from runs group by algorithm)").rows[0]["m"]
+    mean = kb.sql(
+        "select min(m) as m from (select avg(obj) as m from runs group by algorithm)"
+    ).rows[0]["m"]
     assert kb.query("sbs").rows[0]["score"] == pytest.approx(mean)
     assert kb.query("sbs using par10").context["cutoff"] == 1200

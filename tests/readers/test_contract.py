@@ -68,4 +68,7 @@ def test_a_plain_table_loads_no_parser_of_another_format(kb):
     code = f"""import perfkb, sys
 perfkb.open({str(kb.path)!r}).import_({str(SAMPLES / "long/runs.csv")!r}, name="d", cutoff=10)
 print([name for name in ("yaml", "arff", "pyexpat", "xml.etree", "python_calamine") if name in sys.modules])"""
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "[]\n"
+    )

@@ -20,8 +20,33 @@ STORED_ONE_IN = 4
 """Storing costs several times as much as reading."""
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
 ODD = [
-    *(b"", b"0", b"-1", b"1e999", b"1e-999", b"NaN", b"9" * 400, b"1,5", b"null", b"true", b"[]", b"{}", b"[[1]]"),
-    *(b'""', b'" "', b'"\\ud800"', b'"\\u0000"', b'"time"', b'"status"', b"time", b"name", b"instance", b"timeout"),
+    *(
+        b"",
+        b"0",
+        b"-1",
+        b"1e999",
+        b"1e-999",
+        b"NaN",
+        b"9" * 400,
+        b"1,5",
+        b"null",
+        b"true",
+        b"[]",
+        b"{}",
+        b"[[1]]",
+    ),
+    *(
+        b'""',
+        b'" "',
+        b'"\\ud800"',
+        b'"\\u0000"',
+        b'"time"',
+        b'"status"',
+        b"time",
+        b"name",
+        b"instance",
+        b"timeout",
+    ),
     *(
         b"'",
         b'"',
@@ -45,7 +70,11 @@ def mutated(data, chance):
     tokens, lines = list(TOKEN.finditer(data)), data.splitlines(keepends=True)
     if not tokens:
         return data
-    token, at, line = chance.choice(tokens), chance.randrange(len(data)), chance.randrange(len(lines))
+    token, at, line = (
+        chance.choice(tokens),
+        chance.randrange(len(data)),
+        chance.randrange(len(lines)),
+    )
     before, after = data[: token.start()], data[token.end() :]
     changes = [
         *[before + chance.choice(ODD) + after] * 5,
@@ -75,7 +104,12 @@ def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_pat
                 read(folder, stated)
             else:
                 files, cutoff = sorted(folder.iterdir()), chance.choice([10, 10, None])
-                assert kb.import_(*files, name="d", reader=stated, cutoff=cutoff, dry_run=True).context["runs"] > 0
+                assert (
+                    kb.import_(
+                        *files, name="d", reader=stated, cutoff=cutoff, dry_run=True
+                    ).context["runs"]
+                    > 0
+                )
         except PerfkbError as error:
             assert not isinstance(error, DatabaseError), (seed, file.read_bytes())
             assert error.place, "the message names no file"

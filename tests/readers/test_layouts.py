@@ -6,7 +6,9 @@ RUNS = "algorithm,instance,status,time\n"
 
 
 def runs(kb):
-    rows = kb.sql("select algorithm, instance, status, time from runs order by algorithm, instance, repetition").rows
+    rows = kb.sql(
+        "select algorithm, instance, status, time from runs order by algorithm, instance, repetition"
+    ).rows
     return [tuple(row.values()) for row in rows]
 
 
@@ -25,13 +27,20 @@ def runs(kb):
 )
 def test_starexec_statuses(load, status, result, checker, expected):
     header = "benchmark,solver,configuration,solver time,status,result,verifier result\r"
-    kb = load(f"{header}i, s, fast, 3, {status}, {result}, {checker}\ri,VBS,default,3,complete,SAT,--\r", cutoff=9)
+    kb = load(
+        f"{header}i, s, fast, 3, {status}, {result}, {checker}\ri,VBS,default,3,complete,SAT,--\r",
+        cutoff=9,
+    )
     assert runs(kb) == [("s/fast", "i", expected, 3)]
 
 
 def test_wide_with_words_and_gaps(load):
     kb = load("cnf,solution,a,b\ni,SATISFIABLE,1.5,TIMEOUT\nj,UNKNOWN,,memout\n", cutoff=9)
-    assert runs(kb) == [("a", "i", "solved", 1.5), ("b", "i", "timeout", None), ("b", "j", "memout", None)]
+    assert runs(kb) == [
+        ("a", "i", "solved", 1.5),
+        ("b", "i", "timeout", None),
+        ("b", "j", "memout", None),
+    ]
     assert kb.query("rank where answer = 'sat'").rows[0]["score"] == 1.5
 
 
@@ -49,7 +58,10 @@ def test_wide_numbers_have_no_direction(load):
 
 def test_the_2014_pair_with_attempts_gives_its_cutoff(kb, write):
     head = "Experiment: x\nInstance,MD5,a,b\n"
-    answers = write(head + "i attempt #1,0,SAT,time limit exceeded\ni attempt #2,0,SAT,solver SIGSEGV\nj,1,UNSAT,\n")
+    answers = write(
+        head
+        + "i attempt #1,0,SAT,time limit exceeded\ni attempt #2,0,SAT,solver SIGSEGV\nj,1,UNSAT,\n"
+    )
     times = write(head + "i attempt #1,0,60,100\ni attempt #2,0,70,err\nj,1,5,\n")
     with pytest.raises(PerfkbError, match="its answers too"):
         kb.import_(times, name="d")
@@ -86,8 +98,14 @@ def test_configurations_keep_versions_as_text_and_measures_out_of_the_options(lo
 
 @pytest.mark.parametrize("instances", [["Load"], ["A", "B"]])
 def test_a_one_hot_group_names_the_instance(load, instances):
-    kb = load("Load,A,B,x,version,time\n1,1,0,0,1,5\n1,0,1,0,1,7\n1,1,0,1,1,6\n1,0,1,1,1,2\n", instances=instances)
-    assert [(row["workload"], row["score"]) for row in kb.query("rank by workload top 1").rows] == [("A", 5), ("B", 2)]
+    kb = load(
+        "Load,A,B,x,version,time\n1,1,0,0,1,5\n1,0,1,0,1,7\n1,1,0,1,1,6\n1,0,1,1,1,2\n",
+        instances=instances,
+    )
+    assert [(row["workload"], row["score"]) for row in kb.query("rank by workload top 1").rows] == [
+        ("A", 5),
+        ("B", 2),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +116,10 @@ def test_a_one_hot_group_names_the_instance(load, instances):
         (RUNS + "a,i,,1\na,j,solved,1\n", "line 2.*an empty cell"),
         (RUNS + "a,,solved,1\na,j,solved,1\n", "line 2, column 'instance'.*empty"),
         (RUNS + "a,i,solved,-1\n", "line 2, column 'time'.*'-1'"),
-        (RUNS + "".join(f"a,i{n},solved,-{n}.5\n" for n in range(5)), "line 2, column 'time'.*negative"),
+        (
+            RUNS + "".join(f"a,i{n},solved,-{n}.5\n" for n in range(5)),
+            "line 2, column 'time'.*negative",
+        ),
         (RUNS + "a,i,solved,1\na,j,solved,1,5\n", "line 3: this row has more"),
         (RUNS + "a,i,solved,1\na,j,solved,1,5,6,7\n", "line 3: this row has more"),
         (RUNS + 'a,"i,solved,1\na,j,solved,1\n', "line 2: a quote"),
@@ -115,11 +136,16 @@ def test_bad_files_are_refused_with_cause_and_place(kb, load, text, message):
 
 
 def test_a_setting_beside_the_algorithm_makes_no_repetitions(load):
-    kb = load("solver,threads,instance,time\na,1,i,8\na,2,i,4\na,1,j,9\na,2,j,5\n", columns={"threads": "algorithm"})
+    kb = load(
+        "solver,threads,instance,time\na,1,i,8\na,2,i,4\na,1,j,9\na,2,j,5\n",
+        columns={"threads": "algorithm"},
+    )
     assert [row["algorithm"] for row in kb.query("rank").rows] == ["a/2", "a/1"]
 
 
 def test_a_misplaced_header_and_contradicting_runs(kb, data):
     kb.import_(data / "sat/2018-parallel.csv", name="d", cutoff=5000)
-    conflicts = [row["detail"] for row in kb.query("check").rows if "in only 1 of 2 runs" in row["detail"]]
+    conflicts = [
+        row["detail"] for row in kb.query("check").rows if "in only 1 of 2 runs" in row["detail"]
+    ]
     assert (kb.describe().context["runs"], len(conflicts)) == (8403, 3)

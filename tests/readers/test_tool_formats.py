@@ -23,7 +23,9 @@ def runs(kb, columns="algorithm, instance, status, time"):
 
 
 def cells(batch, columns="algorithm, instance, status, time"):
-    return [tuple(run.get(name) for name in columns.split(", ")) for run in batch.runs if run["status"]]
+    return [
+        tuple(run.get(name) for name in columns.split(", ")) for run in batch.runs if run["status"]
+    ]
 
 
 @pytest.fixture
@@ -66,12 +68,17 @@ def test_benchexec_statuses_and_a_task_in_two_sets(load):
         ("e", "TIMEOUT", "missing"): "timeout",
     }
     kb = load(benchexec(*tasks, ("f", "", "")))
-    assert runs(kb, "instance, status") == [*zip(["a", "a #2", "b", "c", "d", "e"], tasks.values(), strict=True)]
+    assert runs(kb, "instance, status") == [
+        *zip(["a", "a #2", "b", "c", "d", "e"], tasks.values(), strict=True)
+    ]
     assert (kb.describe().context["gaps"], kb.describe().context["cutoff"]) == (1, 120)
 
 
 def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
-    blocks = [benchexec((name, "true", "correct"), head=f'name="fast.{name}" block="{name}"') for name in "PQ"]
+    blocks = [
+        benchexec((name, "true", "correct"), head=f'name="fast.{name}" block="{name}"')
+        for name in "PQ"
+    ]
     kb.import_(*map(write, blocks), name="d")
     assert runs(kb, "algorithm, instance") == [("T/b.fast", "P"), ("T/b.fast", "Q")]
 
@@ -79,7 +86,9 @@ def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
 def test_benchexec_tools_that_disagree_on_a_verdict_are_reported(load):
     load(benchexec(("a", "true", "missing")))
     problems = load(benchexec(("a", "false(x)", "missing")), algorithm="U").query("check").rows
-    assert "a is true according to T/b, but false according to U" in [row["detail"] for row in problems]
+    assert "a is true according to T/b, but false according to U" in [
+        row["detail"] for row in problems
+    ]
 
 
 def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, read_text):
@@ -102,31 +111,57 @@ def test_hyperfine_parameters_are_options_and_failures_are_crashes(kb):
 
 def test_hyperfine_1_does_not_measure_the_memory_of_a_run(load):
     """The small command inherits the peak of the large one before it."""
-    results = [{"command": name, "times": [1], "memory_usage_byte": [2e8]} for name in ("large", "small")]
+    results = [
+        {"command": name, "times": [1], "memory_usage_byte": [2e8]} for name in ("large", "small")
+    ]
     kb = load(json.dumps({"results": results}))
     with pytest.raises(PerfkbError, match="memory"):
         kb.query("rank using minimize(memory)")
 
 
 def test_hyperfine_2(load):
-    run = {"time_wall_clock": {"value": 0.5, "unit": "second"}, "instructions": {"value": 7}, "exit_code": 0}
-    result = {"command": "./a 3", "name": "a", "parameters": {"n": {"value": "3"}}, "measurements": [run]}
+    run = {
+        "time_wall_clock": {"value": 0.5, "unit": "second"},
+        "instructions": {"value": 7},
+        "exit_code": 0,
+    }
+    result = {
+        "command": "./a 3",
+        "name": "a",
+        "parameters": {"n": {"value": "3"}},
+        "measurements": [run],
+    }
     kb = load(json.dumps({"schema_version": 2, "results": [result]}))
     assert runs(kb, "algorithm, status, time, instructions") == [("a", "solved", 0.5, 7)]
     assert rows(kb, "algorithms") == [{"algorithm": "a", "n": 3}]
 
 
 def sweep(*commands):
-    return json.dumps({"results": [{"command": text, "times": [1], "parameters": given} for text, given in commands]})
+    return json.dumps(
+        {
+            "results": [
+                {"command": text, "times": [1], "parameters": given} for text, given in commands
+            ]
+        }
+    )
 
 
 def test_hyperfine_keeps_apart_what_has_the_same_text(read_text):
-    found = read_text(sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"}), ("grep", {}), ("grep", {})))
-    assert cells(found, "algorithm") == [("grep",), ("grep #2",), ("make (cc=clang)",), ("make (cc=gcc)",)]
+    found = read_text(
+        sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"}), ("grep", {}), ("grep", {}))
+    )
+    assert cells(found, "algorithm") == [
+        ("grep",),
+        ("grep #2",),
+        ("make (cc=clang)",),
+        ("make (cc=gcc)",),
+    ]
 
 
 def test_hyperfine_with_instances_or_as_one_build(read_text):
-    text = sweep(*((f"{tool} {file}.txt", {"file": file}) for file in ("a", "t") for tool in ("cat", "tac")))
+    text = sweep(
+        *((f"{tool} {file}.txt", {"file": file}) for file in ("a", "t") for tool in ("cat", "tac"))
+    )
     batches = read_text(text, instances=("file",)), read_text(text, algorithm="v2")
     assert [run for batch in batches for run in cells(batch, "algorithm, instance")] == [
         *((f"{tool} {{file}}.txt", file) for tool in ("cat", "tac") for file in ("a", "t")),
@@ -150,7 +185,18 @@ def test_the_reference_of_a_sweep_is_none_of_its_configurations(load, read_text)
 @pytest.mark.skipif(not shutil.which("hyperfine"), reason="hyperfine is not installed")
 def test_fresh_output_of_hyperfine(kb, tmp_path):
     file = tmp_path / "out.json"
-    command = ["hyperfine", "-r", "3", "-i", "-L", "code", "0,1", "exit {code}", "--export-json", file]
+    command = [
+        "hyperfine",
+        "-r",
+        "3",
+        "-i",
+        "-L",
+        "code",
+        "0,1",
+        "exit {code}",
+        "--export-json",
+        file,
+    ]
     subprocess.run(command, check=True, capture_output=True)
     assert kb.import_(file, name="d").context["statuses"] == {"solved": 3, "crash": 3}
 
@@ -171,12 +217,23 @@ def test_google_benchmark_csv_marks_aggregates_by_name_only(read_text):
 name,iterations,real_time,cpu_time,time_unit,label,error_occurred
 "f",5,1,1,s,,\n"f",5,3,3,s,,\n"f_mean",2,2,2,s,,\n"f_stddev",2,1,1,s,,\n"BM_mean",5,7,7,s,,\n"g",,,,,,true\n"""
     found = cells(read_text(text), "instance, status, time")
-    assert found == [("BM_mean", "solved", 7), ("f", "solved", 1), ("f", "solved", 3), ("g", "crash", None)]
+    assert found == [
+        ("BM_mean", "solved", 7),
+        ("f", "solved", 1),
+        ("f", "solved", 3),
+        ("g", "crash", None),
+    ]
 
 
 def test_google_benchmarks_of_one_name_stay_apart_in_any_order(read_text):
     entries = [
-        {"name": "f/8", "run_type": "iteration", "family_index": family, "real_time": time, "cpu_time": 1}
+        {
+            "name": "f/8",
+            "run_type": "iteration",
+            "family_index": family,
+            "real_time": time,
+            "cpu_time": 1,
+        }
         | {"time_unit": "s", "time": 9}
         for family, time in [(10, 3), (10, 4), (2, 1), (2, 2)]
     ]
@@ -207,8 +264,14 @@ def statistics(name, *own):
         ("f:9:1 f:9:2" + statistics("f", "max", "p_99"), "f=1 f=2"),
         (statistics("f", "max"), "f=5"),
         ("f:9:1 f:9:2" + statistics("f") + "f_max:7:3", "f=1 f=2 f_max=3"),
-        ("f:9:1" + statistics("f") + "f_mean:7:3 f_mean:7:4" + statistics("f_mean"), "f=1 f_mean=3 f_mean=4"),
-        ("f:9:1" + statistics("f", "max") + "f_max:7:3 f_max:7:4" + statistics("f_max"), "f=1 f_max=3 f_max=4"),
+        (
+            "f:9:1" + statistics("f") + "f_mean:7:3 f_mean:7:4" + statistics("f_mean"),
+            "f=1 f_mean=3 f_mean=4",
+        ),
+        (
+            "f:9:1" + statistics("f", "max") + "f_max:7:3 f_max:7:4" + statistics("f_max"),
+            "f=1 f_max=3 f_max=4",
+        ),
         ("BM_mean:9:1 BM_stddev:7:2 BM_RMS:5:3", "BM_RMS=3 BM_mean=1 BM_stddev=2"),
         ("f/8:9:1 f_BigO,,1,1,N,, f_RMS,,1,1,,,", "f/8=1"),
         ('f:9:1 g,,,,,false,"" h,,,,,false,"busy"', "f=1"),
@@ -217,13 +280,18 @@ def statistics(name, *own):
         ("f:9:1 g:9:3 f:7:2 g:9:4", "f=1 f=2 g=3 g=4"),
     ],
 )
-def test_google_benchmark_csv_tells_runs_from_statistics_skips_and_namesakes(read_text, text, expected):
+def test_google_benchmark_csv_tells_runs_from_statistics_skips_and_namesakes(
+    read_text, text, expected
+):
     found = cells(read_text(google_csv(text)), "instance, time")
     assert [f"{name.replace(' ', '')}={time:g}" for name, time in found] == expected.split()
 
 
 def junit(**outcomes):
-    cases = "".join(f'<testcase classname="t" name="{name}">{inner}</testcase>' for name, inner in outcomes.items())
+    cases = "".join(
+        f'<testcase classname="t" name="{name}">{inner}</testcase>'
+        for name, inner in outcomes.items()
+    )
     return f'<?xml version="1.0"?><testsuites><testsuite name="pytest">{cases}</testsuite></testsuites>'
 
 
@@ -239,18 +307,31 @@ def junit(**outcomes):
 def test_the_report_of_pytest_says_which_benchmarks_failed(kb, write, outcome, status):
     report = junit(test_saved=outcome, test_other="<failure/>", **{"test_sum[10]": ""})
     kb.import_(write(report, "junit.xml"), *sample("pytest_benchmark"), name="d")
-    assert set(runs(kb, "instance, status")) == {("t.py::test_saved", status), ("t.py::test_sum[10]", "solved")}
+    assert set(runs(kb, "instance, status")) == {
+        ("t.py::test_saved", status),
+        ("t.py::test_sum[10]", "solved"),
+    }
 
 
 def test_reports_of_pytest_go_with_the_build_of_their_name_or_folder(kb, write):
     text = sample("pytest_benchmark")[0].read_text()
-    passed, failed = (junit(test_saved=outcome, **{"test_sum[10]": ""}) for outcome in ("", "<failure/>"))
+    passed, failed = (
+        junit(test_saved=outcome, **{"test_sum[10]": ""}) for outcome in ("", "<failure/>")
+    )
     builds = [write(text, name) for name in ("a.json", "b.json", "c/out.json")]
-    kb.import_(*builds, write(failed, "b.xml"), write(passed, "a.xml"), write(failed, "c/junit.xml"), name="d")
+    kb.import_(
+        *builds,
+        write(failed, "b.xml"),
+        write(passed, "a.xml"),
+        write(failed, "c/junit.xml"),
+        name="d",
+    )
     assert [run[0] for run in runs(kb, "algorithm, status") if run[1] == "wrong"] == ["b", "out"]
     with pytest.raises(PerfkbError, match=r"z\.xml: it is not clear which file"):
         kb.import_(*builds, write(failed, "z.xml"), name="e")
-    with pytest.raises(PerfkbError, match=r"z\.xml: the report has no test 't\.py::test_sum\[10\]'"):
+    with pytest.raises(
+        PerfkbError, match=r"z\.xml: the report has no test 't\.py::test_sum\[10\]'"
+    ):
         kb.import_(builds[0], write(junit(test_saved=""), "z.xml"), name="e")
 
 
@@ -263,14 +344,25 @@ def test_a_parameter_of_pytest_may_be_called_group(read_text):
 def test_pytest_benchmark_takes_all_rounds_or_the_median(kb):
     kb.import_(*sample("pytest_benchmark"), name="d", algorithm="v1")
     found = runs(kb, "instance, time")
-    assert found == [("t.py::test_saved", 2), ("t.py::test_sum[10]", 0.25), ("t.py::test_sum[10]", 0.75)]
+    assert found == [
+        ("t.py::test_saved", 2),
+        ("t.py::test_sum[10]", 0.25),
+        ("t.py::test_sum[10]", 0.75),
+    ]
     assert kb.query("rank where n = 10 among commit = 'abc123'").rows[0]["score"] == 0.5
 
 
 def test_summaries_in_csv_are_not_taken_for_wide_tables(read_text):
-    timed = read_text("Command;Median;Mean;Stddev;User;System;Min;Max;Parameter n\nsleep 1;1,5;9;9;9;9;9;9;1\n")
-    tested = read_text("name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", algorithm="v1")
-    assert cells(timed) + cells(tested) == [("sleep 1", "all", "solved", 1.5), ("v1", "t", "solved", 2.5)]
+    timed = read_text(
+        "Command;Median;Mean;Stddev;User;System;Min;Max;Parameter n\nsleep 1;1,5;9;9;9;9;9;9;1\n"
+    )
+    tested = read_text(
+        "name,param:n,min,max,mean,stddev,median,iqr,rounds\nt,1,9,9,9,9,2.5,9,9\n", algorithm="v1"
+    )
+    assert cells(timed) + cells(tested) == [
+        ("sleep 1", "all", "solved", 1.5),
+        ("v1", "t", "solved", 2.5),
+    ]
 
 
 def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read_text):
@@ -279,7 +371,10 @@ def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read_tex
 
 
 def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb, read):
-    assert kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"]).context["criterion"] == "minimize(cpu)"
+    assert (
+        kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"]).context["criterion"]
+        == "minimize(cpu)"
+    )
     for options, message in (
         ({"measures": ["cpus"]}, "Did you mean 'cpu'"),
         ({"algorithm": "x"}, "several"),
@@ -303,8 +398,14 @@ def test_the_sat_competition_of_2026_gives_its_cutoff_and_its_own_scores(kb):
 
 def test_smt_comp_on_starexec_joins_spaces_and_heeds_the_expected_answer(kb):
     notes = kb.import_(*sample("starexec"), name="d", cutoff=10).context["notes"]
-    assert runs(kb) == [("a", "QF_BV/f/i.smt2", "solved", 1.5), ("b", "QF_BV/f/i.smt2", "solved", 0.5)]
-    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows] == [("a", 0), ("b", 1)]
+    assert runs(kb) == [
+        ("a", "QF_BV/f/i.smt2", "solved", 1.5),
+        ("b", "QF_BV/f/i.smt2", "solved", 0.5),
+    ]
+    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows] == [
+        ("a", 0),
+        ("b", 1),
+    ]
     assert notes == ["Left out 1 row that StarExec had not finished."]
     assert (rows(kb, "instances")[0]["logic"], rows(kb, "instances")[0]["family"]) == ("QF_BV", "f")
 
@@ -316,12 +417,17 @@ def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(read_text):
 
 def test_smt_comp_json_is_judged_by_wall_time(read):
     found = cells(read(SAMPLES / "smtcomp"))
-    assert found == [("a", "QF_BV/f/g/i.smt2", "solved", 1.5), ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5)]
+    assert found == [
+        ("a", "QF_BV/f/g/i.smt2", "solved", 1.5),
+        ("b", "QF_BV/f/g/i.smt2", "timeout", 10.5),
+    ]
 
 
 def test_the_cloud_track_of_smt_comp_measures_only_wall_time(read_text):
     text = re.sub(r'"(cpu_time|memory_usage)": \d+', r'"\1": 0', sample("smtcomp")[0].read_text())
-    assert [field.name for field in read_text(text.replace("SingleQuery", "Cloud")).fields] == ["time"]
+    assert [field.name for field in read_text(text.replace("SingleQuery", "Cloud")).fields] == [
+        "time"
+    ]
 
 
 def test_smt_comp_answers_against_their_track_are_wrong(read_text):
@@ -345,7 +451,14 @@ def test_spl_conqueror_in_both_dialects(kb):
         ("A,B,x=2,y=4", "solved", 4),
         ("A,x=1,y=0.5", "solved", 2.5),
     ]
-    assert rows(kb, "algorithms")[1] == {"algorithm": "A,x=1,y=0.5", "A": 1, "B": 0, "root": 1, "x": 1, "y": 0.5}
+    assert rows(kb, "algorithms")[1] == {
+        "algorithm": "A,x=1,y=0.5",
+        "A": 1,
+        "B": 0,
+        "root": 1,
+        "x": 1,
+        "y": 0.5,
+    }
     assert kb.describe().context["criterion"] is None
 
 
@@ -363,7 +476,12 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("benchexec", "<environment>", "<a>" * 200, "nested more than 100"),
         ("benchexec_table", "\t0.5\t", "\t0.5\t1\t2", "line 5: this row has more"),
         ("splconqueror", "2,5", "slow", "row 1: 'Performance' must be a number"),
-        ("splconqueror", '"Configuration"', '"ProgramName"/><data column="ProgramName"', "comes twice"),
+        (
+            "splconqueror",
+            '"Configuration"',
+            '"ProgramName"/><data column="ProgramName"',
+            "comes twice",
+        ),
         ("hyperfine", "[1, 2]", '[1, "fast"]', r"results\[0\]: 'times' must be a number"),
         ("hyperfine", "[0, 0]", "[0]", "differ in length"),
         ("hyperfine", "\n]}", "", "line .*not valid JSON(?s:.*)unfinished"),

@@ -6,7 +6,14 @@ import pytest
 
 import perfkb
 
-NAMES = ["<img src=x onerror=alert(1)>", "</script><!--", 'a\\"+b+"\\', "it's_5%&$#{}~^", "constructor", "[x]* é日本"]
+NAMES = [
+    "<img src=x onerror=alert(1)>",
+    "</script><!--",
+    'a\\"+b+"\\',
+    "it's_5%&$#{}~^",
+    "constructor",
+    "[x]* é日本",
+]
 
 
 @pytest.fixture(scope="session")
@@ -21,9 +28,19 @@ def shown(tmp_path_factory):
     folder, demo = tmp_path_factory.mktemp("shown"), files("perfkb.demo")
     kb = perfkb.open(folder / "kb.duckdb")
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
-    odd = [(a, i, "solved", 1 + m + n) for m, a in enumerate(NAMES) for n, i in enumerate(NAMES[:4])]
+    odd = [
+        (a, i, "solved", 1 + m + n) for m, a in enumerate(NAMES) for n, i in enumerate(NAMES[:4])
+    ]
     tool = [
-        (revision, *bits, 100 + bits[0] * (10 + 30 * (revision > 1)) - 20 * bits[1] + 5 * bits[2] + n * 7 % 5 / 10)
+        (
+            revision,
+            *bits,
+            100
+            + bits[0] * (10 + 30 * (revision > 1))
+            - 20 * bits[1]
+            + 5 * bits[2]
+            + n * 7 % 5 / 10,
+        )
         for revision in (1, 2, 3)
         for n in range(32)
         for bits in [[n >> at & 1 for at in range(5)]]
@@ -42,7 +59,9 @@ def shown(tmp_path_factory):
 def solver_times():
     """Each of the demo's solvers with its time on the instances that it solved, straight from the file."""
     times = {}
-    for row in csv.DictReader(files("perfkb.demo").joinpath("solvers.csv").read_text().splitlines()):
+    for row in csv.DictReader(
+        files("perfkb.demo").joinpath("solvers.csv").read_text().splitlines()
+    ):
         if row["result"] in ("sat", "unsat"):
             times.setdefault(row["solver"], {})[row["instance"]] = float(row["time"])
     return times

@@ -18,16 +18,23 @@ def chart(kb, query, kind=None):
 
 
 def curves(kb, query, kind=None):
-    return {line["algorithm"]: line for line in chart(kb, query, kind).spec["layer"][1]["data"]["values"]}
+    return {
+        line["algorithm"]: line
+        for line in chart(kb, query, kind).spec["layer"][1]["data"]["values"]
+    }
 
 
 def texts(picture):
-    return [node.text for node in ElementTree.fromstring(picture.as_bytes(".svg")).iter() if node.text]
+    return [
+        node.text for node in ElementTree.fromstring(picture.as_bytes(".svg")).iter() if node.text
+    ]
 
 
 def fastest(solver_times):
     instances = {instance for times in solver_times.values() for instance in times}
-    return {each: min(times.get(each, np.inf) for times in solver_times.values()) for each in instances}
+    return {
+        each: min(times.get(each, np.inf) for times in solver_times.values()) for each in instances
+    }
 
 
 def test_a_cactus_holds_the_sorted_times_and_the_virtual_best_of_all(shown, solver_times):
@@ -35,7 +42,9 @@ def test_a_cactus_holds_the_sorted_times_and_the_virtual_best_of_all(shown, solv
     assert drawn.pop("virtual best of 7")["y"] == sorted(fastest(solver_times).values())
     assert drawn.keys() == {"kissat404", "cadical195"}
     for name, line in drawn.items():
-        assert list(zip(line["x"], line["y"], strict=True)) == list(enumerate(sorted(solver_times[name].values()), 1))
+        assert list(zip(line["x"], line["y"], strict=True)) == list(
+            enumerate(sorted(solver_times[name].values()), 1)
+        )
 
 
 def test_a_cdf_and_a_profile_count_what_their_definitions_say(shown, solver_times):
@@ -58,12 +67,17 @@ def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_time
     assert all((p["a"], p["b"]) == (a.get(p["instance"]), b.get(p["instance"])) for p in points)
     assert all(p["instance"].startswith(p["family"]) for p in points)
     counts = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
-    assert "Unsolved: {} by the first only, {} by the second only, {} by both.".format(*counts) in drawn.notes
+    assert (
+        "Unsolved: {} by the first only, {} by the second only, {} by both.".format(*counts)
+        in drawn.notes
+    )
 
 
 def test_a_planted_change_is_drawn_at_its_revision(shown):
     points = chart(shown, "changes(along = revision) from tool").spec["data"]["values"]
-    assert [p["value"] for p in points if p["series"] == "cache"] == pytest.approx([0, 30, 30], abs=0.1)
+    assert [p["value"] for p in points if p["series"] == "cache"] == pytest.approx(
+        [0, 30, 30], abs=0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,8 +109,13 @@ def test_names_stay_text(shown, names, query):
 
 
 def test_of_sixty_long_names_ten_are_told_apart(load):
-    name = "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags".format
-    kb = load(RUNS + "".join(f"{name(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2)), cutoff=100)
+    name = (
+        "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags".format
+    )
+    kb = load(
+        RUNS + "".join(f"{name(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2)),
+        cutoff=100,
+    )
     channels = chart(kb, "rank").spec["layer"][-1]["encoding"]
     best, *named, rest = channels["color"]["scale"]["domain"]
     assert (best, rest, len(named)) == ("virtual best of 60", "50 others", 10)
@@ -114,7 +133,9 @@ def test_no_two_series_look_alike():
     assert all(a != b for a, b in itertools.combinations(map(style.look, range(70)), 2))
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("html", b"<!DOCTYPE")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("html", b"<!DOCTYPE")]
+)
 def test_files(shown, tmp_path, suffix, start):
     shown.plot(shown.query("schedule from odd"), file := tmp_path / f"picture.{suffix}")
     assert file.read_bytes().lstrip().startswith(start) and list(tmp_path.iterdir()) == [file]

@@ -28,8 +28,12 @@ def test_missing_runs_come_first_and_rank_nobody_until_a_clause_settles_them(loa
     found = findings(kb, "d", tmp_path / "r.html")
     assert next(iter(found)) == "Data" and "1 missing" in found["Data"]
     assert "not ranked" in found["Ranking"] and "missing worst" in found["Ranking"]
-    assert findings(kb, "d", tmp_path / "r.html", "missing worst")["Ranking"].startswith("a ranks first")
-    assert findings(kb, "d", tmp_path / "r.html", "missing drop")["Ranking"].startswith("b ranks first")
+    assert findings(kb, "d", tmp_path / "r.html", "missing worst")["Ranking"].startswith(
+        "a ranks first"
+    )
+    assert findings(kb, "d", tmp_path / "r.html", "missing drop")["Ranking"].startswith(
+        "b ranks first"
+    )
 
 
 def test_a_report_is_the_same_every_time(shown, tmp_path):

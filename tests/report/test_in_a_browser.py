@@ -24,7 +24,10 @@ def visit(browser, shown, tmp_path):
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url),
+    )
 
     def visit(dataset, size):
         shown.report(dataset, file := tmp_path / "report.html")
@@ -45,7 +48,15 @@ def settled(page):
 def test_clicking_through_a_competition(visit, solver_times):
     page = visit("solvers", LAPTOP)
     assert page.locator("#findings li").first.inner_text().startswith("kissat404 ranks first of 7")
-    sections = ["Cactus plot", "Ranking", "Families", "Portfolios", "Contributions", "Any two algorithms", "Data"]
+    sections = [
+        "Cactus plot",
+        "Ranking",
+        "Families",
+        "Portfolios",
+        "Contributions",
+        "Any two algorithms",
+        "Data",
+    ]
     assert set(sections) <= set(page.locator("nav a").all_inner_texts())
     assert page.locator("section:not(#findings):not(:has(.query))").count() == 0
 
@@ -55,10 +66,15 @@ def test_clicking_through_a_competition(visit, solver_times):
     page.locator("nav").get_by_text("Ranking").click()
     table = page.locator("#ranking .table").first
     table.get_by_role("button", name="solved").click()
-    assert table.locator("td:nth-child(4)").all_inner_texts() == [*map(str, sorted(map(len, solver_times.values())))]
+    assert table.locator("td:nth-child(4)").all_inner_texts() == [
+        *map(str, sorted(map(len, solver_times.values())))
+    ]
     table.get_by_role("button", name="algorithm").click(click_count=2)
     table.get_by_label("Filter rows").fill("GLUC")
-    assert table.locator("tr:visible td:nth-child(2)").all_inner_texts() == ["glucose42", "glucose3"]
+    assert table.locator("tr:visible td:nth-child(2)").all_inner_texts() == [
+        "glucose42",
+        "glucose3",
+    ]
     assert table.locator("output").inner_text() == "2 of 7 rows"
 
     pair = page.locator("#any-two-algorithms")
@@ -76,11 +92,15 @@ def test_clicking_through_a_competition(visit, solver_times):
 
 def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     page = visit("odd", PHONE)
-    assert page.locator("#ranking .table").first.locator("td:nth-child(2)").all_inner_texts() == names
+    assert (
+        page.locator("#ranking .table").first.locator("td:nth-child(2)").all_inner_texts() == names
+    )
     assert set(names) <= set(page.locator("#cactus-plot svg text").all_text_contents())
     pair = page.locator("#any-two-algorithms")
     pair.get_by_label("Vertical").select_option(label=names[2])
-    assert f"{names[2]}: time (s)" in settled(page).locator("#any-two-algorithms svg").text_content()
+    assert (
+        f"{names[2]}: time (s)" in settled(page).locator("#any-two-algorithms svg").text_content()
+    )
     pair.locator(".mark-symbol.role-mark path").first.hover()
     assert names[1] in page.locator("#vg-tooltip-element").inner_text()
     assert page.locator("img").count() == 0

@@ -101,10 +101,17 @@ def read_until(terminal, wanted):
 
 
 @on_a_terminal
-def test_typing_with_completion_and_history_while_another_process_writes(load, tmp_path, monkeypatch):
+def test_typing_with_completion_and_history_while_another_process_writes(
+    load, tmp_path, monkeypatch
+):
     kb, (terminal, end), history = load(RUNS, cutoff=10), os.openpty(), tmp_path / "history"
     history.write_text("+diff('slow-1', 'fast-1');\n")
-    env = {**os.environ, "PERFKB_HISTORY": str(history), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    env = {
+        **os.environ,
+        "PERFKB_HISTORY": str(history),
+        "TERM": "xterm",
+        "PROMPT_TOOLKIT_NO_CPR": "1",
+    }
     command = [sys.executable, "-m", "perfkb", "shell", "--kb", kb.path, "--format", "csv"]
     shell = subprocess.Popen(command, stdin=end, stdout=end, stderr=end, env=env)
 
@@ -154,7 +161,25 @@ def test_a_pipe_gets_no_progress(monkeypatch, capsys):
 
 
 def test_a_plain_question_imports_nothing_of_charts_reports_or_the_shell(load):
-    command = [sys.executable, "-X", "importtime", "-m", "perfkb", "query", "rank", "--kb", load(RUNS, cutoff=10).path]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "perfkb",
+        "query",
+        "rank",
+        "--kb",
+        load(RUNS, cutoff=10).path,
+    ]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    spared = ("perfkb.report", "cli.session", "cli.prompt", "prompt_toolkit", "vl_convert", "jinja2", "numpy")
+    spared = (
+        "perfkb.report",
+        "cli.session",
+        "cli.prompt",
+        "prompt_toolkit",
+        "vl_convert",
+        "jinja2",
+        "numpy",
+    )
     assert "perfkb.questions" in imported and [name for name in spared if name in imported] == []

@@ -32,17 +32,28 @@ def test_a_notebook_is_spared_a_long_table():
     assert page.count("<td") == 100 and "100 of 5,000 rows" in page
 
 
-@given(st.lists(st.sampled_from([NUMBERS, st.text("ab _日", max_size=120)]), min_size=1, max_size=12), st.data())
+@given(
+    st.lists(st.sampled_from([NUMBERS, st.text("ab _日", max_size=120)]), min_size=1, max_size=12),
+    st.data(),
+)
 def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
     rows = data.draw(st.lists(st.tuples(*kinds), min_size=1, max_size=3))
     answer = Answer.of([f"column{at}" for at in range(len(kinds))], rows, {})
     text = table_text(answer, 80)
     assert max(map(cell_len, text.splitlines())) <= 80
-    numbers = {cell for column in text_columns(answer.columns, answer.rows) if column.numeric for cell in column.cells}
+    numbers = {
+        cell
+        for column in text_columns(answer.columns, answer.rows)
+        if column.numeric
+        for cell in column.cells
+    }
     assert numbers <= set(text.split())
 
 
 @given(st.lists(NUMBERS, min_size=1, max_size=5))
 def test_no_number_is_rounded_beyond_recognition(numbers):
     spelled = number_format(numbers)
-    assert all(abs(float(spelled(number)) - number) <= abs(number) * 0.051 or abs(number) > 1e308 for number in numbers)
+    assert all(
+        abs(float(spelled(number)) - number) <= abs(number) * 0.051 or abs(number) > 1e308
+        for number in numbers
+    )

@@ -27,10 +27,14 @@ def rows(space, design, binary=(), seed=0):
 
 def test_plackett_burman_is_figure_1_of_the_paper():
     figure = "01120221 10112022 21011202 22101120 02210112 20221011 12022101 11202210 00000000"
-    assert ["".join(map(str, row)) for row in rows(numbers(8), "plackett-burman:9,3")] == figure.split()
+    assert [
+        "".join(map(str, row)) for row in rows(numbers(8), "plackett-burman:9,3")
+    ] == figure.split()
 
 
-@pytest.mark.parametrize(("runs", "levels"), [(9, 3), (27, 3), (81, 3), (25, 5), (125, 5), (49, 7), (16, 2)])
+@pytest.mark.parametrize(
+    ("runs", "levels"), [(9, 3), (27, 3), (81, 3), (25, 5), (125, 5), (49, 7), (16, 2)]
+)
 def test_plackett_burman_is_orthogonal_and_has_full_rank(runs, levels):
     design = rows(numbers((runs - 1) // (levels - 1), levels), f"plackett-burman:{runs},{levels}")
     for first, second in itertools.combinations(zip(*design, strict=True), 2):
@@ -42,7 +46,14 @@ def test_plackett_burman_is_orthogonal_and_has_full_rank(runs, levels):
 
 def test_levels_spread_over_the_values_that_are_left():
     space = numbers(1, 101, "a", ["a -> x0 >= 60"])
-    assert set(rows(space, "plackett-burman:9,3")) == {(0, 0), (0, 50), (0, 100), (1, 60), (1, 80), (1, 100)}
+    assert set(rows(space, "plackett-burman:9,3")) == {
+        (0, 0),
+        (0, 50),
+        (0, 100),
+        (1, 60),
+        (1, 80),
+        (1, 100),
+    }
 
 
 def test_points_that_break_a_constraint_move_and_say_so():
@@ -59,11 +70,14 @@ def test_points_that_break_a_constraint_move_and_say_so():
 
 
 @pytest.mark.parametrize(
-    ("design", "off_centre"), [("central-composite", {0, 1, 4}), ("box-behnken", {0, 2}), ("one-factor:3", {0, 1})]
+    ("design", "off_centre"),
+    [("central-composite", {0, 1, 4}), ("box-behnken", {0, 2}), ("one-factor:3", {0, 1})],
 )
 def test_classic_designs(design, off_centre):
     grid = itertools.product(range(3), repeat=4)
-    assert sorted(rows(numbers(4), design)) == [point for point in grid if 4 - point.count(1) in off_centre]
+    assert sorted(rows(numbers(4), design)) == [
+        point for point in grid if 4 - point.count(1) in off_centre
+    ]
 
 
 def test_d_optimal_finds_the_best_determinant():
@@ -91,9 +105,15 @@ def test_a_design_that_does_not_fit_names_one_that_does(options, design):
 
 
 def test_each_partial_configuration_gets_the_whole_design():
-    partials, design = rows(numbers(0, switches="abc"), None, ["pair-wise"]), rows(numbers(2, 9), "random:5")
+    partials, design = (
+        rows(numbers(0, switches="abc"), None, ["pair-wise"]),
+        rows(numbers(2, 9), "random:5"),
+    )
     crossed = rows(numbers(2, 9, "abc"), "random:5", ["pair-wise"])
-    assert (len(crossed), crossed) == (15, [partial + point for partial in partials for point in design])
+    assert (len(crossed), crossed) == (
+        15,
+        [partial + point for partial in partials for point in design],
+    )
     assert crossed != rows(numbers(2, 9, "abc"), "random:5", ["pair-wise"], seed=1)
 
 
@@ -111,7 +131,9 @@ def test_a_sample_that_is_too_large_is_refused_with_its_size(binary, design, siz
         rows(numbers(3, 100, "abcdefghijklmnopqrstuvwxyz"), design, [binary])
 
 
-@pytest.mark.parametrize("strategy", ["pairwise", "random", "random:0", "random:-1", "t-wise:x", "all:3", ""])
+@pytest.mark.parametrize(
+    "strategy", ["pairwise", "random", "random:0", "random:-1", "t-wise:x", "all:3", ""]
+)
 def test_unreadable_strategies(strategy):
     with pytest.raises(PerfkbError, match="binary strategy"):
         rows(numbers(1), None, [strategy])
@@ -123,9 +145,13 @@ LOPSIDED = numbers(0, switches="abcde", constraints=["b or c or d or e -> a"])
 
 def test_random_samples_are_uniform():
     diagram, chance = Search(LOPSIDED).diagram(), Random(0)
-    seen = Counter(frozenset(each.items()) for _ in range(1700) for each in uniform(diagram, 2, chance))
+    seen = Counter(
+        frozenset(each.items()) for _ in range(1700) for each in uniform(diagram, 2, chance)
+    )
     assert len(seen) == 17
-    assert sum((times - 200) ** 2 / 200 for times in seen.values()) < 39.25  # chi-squared with 16 degrees, at 0.1%
+    assert (
+        sum((times - 200) ** 2 / 200 for times in seen.values()) < 39.25
+    )  # chi-squared with 16 degrees, at 0.1%
 
 
 def test_distances_take_turns_and_are_uniform_within():
@@ -135,4 +161,6 @@ def test_distances_take_turns_and_are_uniform_within():
         drawn = distances.draw(6, chance)
         assert sorted(sum(each.values()) for each in drawn) == list(range(6))
         seen.update(frozenset(each.items()) for each in drawn if sum(each.values()) == 3)
-    assert len(seen) == 6 and sum((times - 100) ** 2 / 100 for times in seen.values()) < 20.52  # 5 degrees
+    assert (
+        len(seen) == 6 and sum((times - 100) ** 2 / 100 for times in seen.values()) < 20.52
+    )  # 5 degrees

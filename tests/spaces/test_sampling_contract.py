@@ -32,13 +32,31 @@ def generated(seed):
     kinds |= {"k": "categorical"} if seed % 3 else {}
     kinds |= dict.fromkeys("xyz" * (seed % 2 == 0), "numeric")
     for name in chance.sample(list(kinds), len(kinds)):
-        values = {"binary": (0, 1), "categorical": ("p", "q", "r"), "numeric": (1, 2, 4)}[kinds[name]]
-        options[name] = Option(kinds[name], values, chance.choice(atoms) if atoms and chance.random() < 0.2 else None)
-        tests = {"binary": ["{}", "{}", "not {}"], "categorical": ["{} = 'q'", "{} != 'p'"], "numeric": ["{} > 1"]}
+        values = {"binary": (0, 1), "categorical": ("p", "q", "r"), "numeric": (1, 2, 4)}[
+            kinds[name]
+        ]
+        options[name] = Option(
+            kinds[name], values, chance.choice(atoms) if atoms and chance.random() < 0.2 else None
+        )
+        tests = {
+            "binary": ["{}", "{}", "not {}"],
+            "categorical": ["{} = 'q'", "{} != 'p'"],
+            "numeric": ["{} > 1"],
+        }
         atoms += [f"({test.format(name)})" for test in tests[kinds[name]]]
     atoms += ["(x * y <= 4)", "(x + a < z)"] * (seed % 2 == 0)
-    shapes = ["{} -> {}", "{} -> {} and {}", "{} or {} or {}", "{} -> {} or {}", "{} + {} + {} = 1", "{} = {}", "{}"]
-    texts = [chance.choice(shapes).format(*chance.sample(atoms, 3)) for _ in range(chance.randrange(5))]
+    shapes = [
+        "{} -> {}",
+        "{} -> {} and {}",
+        "{} or {} or {}",
+        "{} -> {} or {}",
+        "{} + {} + {} = 1",
+        "{} = {}",
+        "{}",
+    ]
+    texts = [
+        chance.choice(shapes).format(*chance.sample(atoms, 3)) for _ in range(chance.randrange(5))
+    ]
     space = Space(options, tuple(map(Constraint, texts)))
     valid = list(brute_force(space))
     return (space, valid) if valid else generated(seed + 600)
@@ -48,7 +66,10 @@ def brute_force(space):
     constraints = [parse_expression(each.text) for each in space.constraints]
 
     def known(partial):
-        return {name: value or 0 if space.options[name].kind == "binary" else value for name, value in partial.items()}
+        return {
+            name: value or 0 if space.options[name].kind == "binary" else value
+            for name, value in partial.items()
+        }
 
     partials = [{}]
     for name, option in space.options.items():
@@ -58,7 +79,11 @@ def brute_force(space):
             for partial in partials
             for value in (option.values if value_of(when, known(partial)) else [None])
         ]
-    return (each for each in partials if all(value_of(rule, known(each)) not in (False, 0) for rule in constraints))
+    return (
+        each
+        for each in partials
+        if all(value_of(rule, known(each)) not in (False, 0) for rule in constraints)
+    )
 
 
 def enabled(space, configuration):
@@ -66,7 +91,9 @@ def enabled(space, configuration):
 
 
 def features(space):
-    values = [(name, value) for name in space.names("categorical") for value in space.options[name].values]
+    values = [
+        (name, value) for name in space.names("categorical") for value in space.options[name].values
+    ]
     return [(name, 1) for name in space.names("binary")] + values
 
 
@@ -80,7 +107,10 @@ def keys(configurations):
 
 @pytest.mark.parametrize(
     ("binary", "numeric"),
-    [*((filled(each), None) for each in STRATEGIES), *(("pair-wise", filled(each)) for each in DESIGNS)]
+    [
+        *((filled(each), None) for each in STRATEGIES),
+        *(("pair-wise", filled(each)) for each in DESIGNS),
+    ]
     + [(each, "plackett-burman") for each in ("all", "random:4", "distance:4")],
 )
 def test_samples_are_valid_distinct_and_reproducible(binary, numeric):
@@ -101,7 +131,9 @@ def test_each_set_of_options_has_a_least_configuration_and_there_are_no_others(s
             for wanted in itertools.combinations(features(space), size):
                 if possible := having(valid, wanted):
                     least = min(enabled(space, each) for each in possible)
-                    found = [each for each in having(chosen, wanted) if enabled(space, each) == least]
+                    found = [
+                        each for each in having(chosen, wanted) if enabled(space, each) == least
+                    ]
                     assert found if size == t else having(chosen, wanted), (seed, wanted)
                     explained += found
         assert set(keys(explained)) == set(keys(chosen)), seed
@@ -115,7 +147,11 @@ def test_each_option_has_a_greatest_configuration_without_it_and_there_are_no_ot
             on = space.options[name].kind == "categorical"
             if possible := [each for each in valid if (each[name] == value) == on]:
                 most = max(enabled(space, each) for each in possible)
-                found = [each for each in chosen if (each[name] == value) == on and enabled(space, each) == most]
+                found = [
+                    each
+                    for each in chosen
+                    if (each[name] == value) == on and enabled(space, each) == most
+                ]
                 assert found, (seed, name)
                 explained += found
         assert set(keys(explained)) == set(keys(chosen)), seed
@@ -125,11 +161,24 @@ def test_counts_lists_and_possible_values():
     for seed in SEEDS:
         space, valid = generated(seed)
         assert count(space) == (len(valid), len(valid))
-        for arguments in (["all"], None), (["all"], "all"), (["random:9999"], None), (["distance:9999"], None):
-            assert sorted(keys(sample(space, *arguments)), key=str) == sorted(keys(valid), key=str), (seed, arguments)
+        for arguments in (
+            (["all"], None),
+            (["all"], "all"),
+            (["random:9999"], None),
+            (["distance:9999"], None),
+        ):
+            assert sorted(keys(sample(space, *arguments)), key=str) == sorted(
+                keys(valid), key=str
+            ), (seed, arguments)
         for name, runs in possible_positions(space).items():
-            positions = {at for start, stop in zip(runs[::2], runs[1::2], strict=True) for at in range(start, stop)}
-            assert {space.domains[name].at(at) for at in positions} == {each[name] for each in valid}
+            positions = {
+                at
+                for start, stop in zip(runs[::2], runs[1::2], strict=True)
+                for at in range(start, stop)
+            }
+            assert {space.domains[name].at(at) for at in positions} == {
+                each[name] for each in valid
+            }
 
 
 def test_bounds_hold_and_samples_are_valid_when_counting_gives_up(monkeypatch):
@@ -149,14 +198,19 @@ def test_bounds_hold_and_samples_are_valid_when_counting_gives_up(monkeypatch):
 def test_several_strategies_give_their_union():
     space, _ = generated(7)
     strategies = ["option-wise", "negative-option-wise", "random:5"]
-    assert set(keys(sample(space, strategies))) == {key for each in strategies for key in keys(sample(space, [each]))}
+    assert set(keys(sample(space, strategies))) == {
+        key for each in strategies for key in keys(sample(space, [each]))
+    }
 
 
 def test_the_constraints_named_in_a_conflict_are_all_needed():
     refused = 0
     for seed in SEEDS[1::2]:
         chance = Random(seed)
-        clauses = (" or ".join(chance.choice(["", "not "]) + v for v in chance.sample("abcd", 2)) for _ in range(14))
+        clauses = (
+            " or ".join(chance.choice(["", "not "]) + v for v in chance.sample("abcd", 2))
+            for _ in range(14)
+        )
         options, texts = dict.fromkeys("abcd", Option()), list(dict.fromkeys(clauses))
 
         def satisfiable(texts, options=options):
@@ -165,7 +219,10 @@ def test_the_constraints_named_in_a_conflict_are_all_needed():
         if not satisfiable(texts):
             with pytest.raises(PerfkbError, match="no valid configuration") as error:
                 refuse_unsound(Space(options, tuple(map(Constraint, texts))))
-            named, refused = [line.strip() for line in str(error.value).splitlines()[1:]], refused + 1
+            named, refused = (
+                [line.strip() for line in str(error.value).splitlines()[1:]],
+                refused + 1,
+            )
             assert not satisfiable(named)
             assert all(satisfiable(rest) for rest in itertools.combinations(named, len(named) - 1))
     assert refused > 5

@@ -26,7 +26,9 @@ def binary(name, parent="", optional=True, excludes=(), implies=(), tag="options
 
 
 def numeric(name, low, high, step, off=""):
-    ends = f"<minValue>{low}</minValue><maxValue>{high}</maxValue><stepFunction>{step}</stepFunction>"
+    ends = (
+        f"<minValue>{low}</minValue><maxValue>{high}</maxValue><stepFunction>{step}</stepFunction>"
+    )
     ends += f"<deselectedFlag>{off}</deselectedFlag>"
     return f"<configurationOption><name>{name}</name>{ends}</configurationOption>\n"
 
@@ -48,14 +50,14 @@ def toml(*constraints, **options):
 
 def uvl(group="optional", constraint=""):
     features = "".join(f"\t\t\t{name} {{cost {cost}}}\n" for cost, name in enumerate("abc", 1))
-    return f"features\n\tr\n\t\t{group}\n{features}" + f"constraints\n\t{constraint}\n" * bool(constraint)
+    return f"features\n\tr\n\t\t{group}\n{features}" + f"constraints\n\t{constraint}\n" * bool(
+        constraint
+    )
 
 
 X = numeric("x", 1, 4, "x + 1")
 TENS = numeric("x", 1, 1000, "x * 10", off=0)
-NESTED = (
-    "features\n r {cost 8}\n  optional\n   p {cost 1}\n    optional\n     q {cost 2}\n   s {cost 4}\nconstraints\n "
-)
+NESTED = "features\n r {cost 8}\n  optional\n   p {cost 1}\n    optional\n     q {cost 2}\n   s {cost 4}\nconstraints\n "
 FILES = {
     "toml": toml(
         "a -> codec != 'none'",
@@ -66,24 +68,35 @@ FILES = {
         x='min = 1, max = 8, step = "n * 2"',
     ),
     "xml": vm(
-        binary("größe") + binary("a", "größe", False, ["b"]) + binary("b", "größe", False, ["a"], ["a | größe"]),
+        binary("größe")
+        + binary("a", "größe", False, ["b"])
+        + binary("b", "größe", False, ["a"], ["a | größe"]),
         X + numeric("y", "0,5", 2, "n * 2"),
-        section("boolean", "!a | -b") + section("nonBoolean", "x * y &gt;= 1") + section("mixed", "a * x = 2"),
+        section("boolean", "!a | -b")
+        + section("nonBoolean", "x * y &gt;= 1")
+        + section("mixed", "a * x = 2"),
     ),
-    "uvl": uvl("[1..2]", '!(a & "größe") | (b <=> c)\n\tsum(cost) < 5').replace("\tr\n", '\t"größe" {abstract}\n'),
+    "uvl": uvl("[1..2]", '!(a & "größe") | (b <=> c)\n\tsum(cost) < 5').replace(
+        "\tr\n", '\t"größe" {abstract}\n'
+    ),
     "cnf": "c 1 größe\nc 2 b\np cnf 3 3\n1 -2 0\n-1 2\n3 0\n2 3 0\n",
 }
 
 
 @pytest.fixture
 def read(write):
-    return lambda text, ending="txt", **options: read_space(write(text, f"space.{ending}", **options))
+    return lambda text, ending="txt", **options: read_space(
+        write(text, f"space.{ending}", **options)
+    )
 
 
 def settings(space):
     """Each configuration as the binary options that are on, and the other values."""
     return {
-        "".join(name * value if space.options[name].kind == "binary" else str(value) for name, value in each.items())
+        "".join(
+            name * value if space.options[name].kind == "binary" else str(value)
+            for name, value in each.items()
+        )
         for each in sample(space, ["all"])
     }
 
@@ -91,17 +104,36 @@ def settings(space):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (vm(binary("root", optional=False) + binary("a", "root") + binary("b", "a")), "root roota rootab"),
+        (
+            vm(binary("root", optional=False) + binary("a", "root") + binary("b", "a")),
+            "root roota rootab",
+        ),
         (vm(binary("a") + binary("b", "a", False)), "- ab"),
-        (vm(binary("p") + binary("a", "p", False, "b") + binary("b", "p", False, "a", tag="option")), "- pa pb"),
+        (
+            vm(
+                binary("p")
+                + binary("a", "p", False, "b")
+                + binary("b", "p", False, "a", tag="option")
+            ),
+            "- pa pb",
+        ),
         (vm(binary("a", excludes="b") + binary("b")), "- a b"),
-        (vm(binary("a", implies=["b | c", "c"], tag="option") + binary("b") + binary("c")), "- b c bc ac abc"),
+        (
+            vm(binary("a", implies=["b | c", "c"], tag="option") + binary("b") + binary("c")),
+            "- b c bc ac abc",
+        ),
         (vm(rest=section("boolean", "!a | b")), "- b ab"),
         (vm(rest=section("boolean", "-a &amp; b")), "b"),
         (vm(binary("7") + binary("O-2"), rest=section("boolean", "7 | -O-2")), "- 7 7O-2"),
         (vm("", numeric("x", 1, 9, "n * 2")), "1 2 4 8"),
         (vm("", numeric("x", "0,1", "0,3", "x + 0,1")), "0.1 0.2 0.3"),
-        (vm("", "<configurationOption><name>x</name><values>5;1;2,5</values></configurationOption>"), "1 2.5 5"),
+        (
+            vm(
+                "",
+                "<configurationOption><name>x</name><values>5;1;2,5</values></configurationOption>",
+            ),
+            "1 2.5 5",
+        ),
         (vm("", numeric("x", 1, 8, "n * 1,5")), "1 1.5 2.25 3.375 5.062 7.593"),
         (vm("", numeric("x", 0, 1, "n + 1 / 3")), "0 0.333 0.666 0.999"),
         (vm("", numeric("x", "0,0001", 2.5, "n + 1")), "0.0001 1 2"),
@@ -116,7 +148,10 @@ def settings(space):
         (vm("", X, section("numeric", "x * x &gt; 5")), "3 4"),
         (vm(binary("a"), X, section("mixed", "a * x = 2", 'req="all"')), "1 2 3 4 a2"),
         (vm(binary("a"), X, section("mixed", "a * x = 2", 'req="none"')), "a2"),
-        (vm(binary("a"), X, section("mixed", "a * x &gt; 1", 'req="all" exprKind="neg"')), "1 2 3 4 a1"),
+        (
+            vm(binary("a"), X, section("mixed", "a * x &gt; 1", 'req="all" exprKind="neg"')),
+            "1 2 3 4 a1",
+        ),
         ('<?xml version="1.0"?>\n<!DOCTYPE vm SYSTEM "vm.dtd">\n' + vm(), "- a b ab"),
         (uvl("mandatory"), "rabc"),
         (uvl("alternative"), "ra rb rc"),
@@ -132,14 +167,22 @@ def settings(space):
         (uvl("or /* one */", "!a /* two */"), "rb rc rbc"),
         (uvl("or", "/* x */ !a /* and\n\n*/ & /**/ !b\n\t/* !c */"), "rc"),
         (uvl("or // no /* start", "!a // no */ end\n\t/* // */ !b"), "rc"),
-        (uvl("or", "!a\n/* c\n\tc\n*/\n\t!c").replace("features", "/* it's\n*/\nfeatures /* all */"), "rb"),
+        (
+            uvl("or", "!a\n/* c\n\tc\n*/\n\t!c").replace(
+                "features", "/* it's\n*/\nfeatures /* all */"
+            ),
+            "rb",
+        ),
         (uvl("or", "!a & !c").replace("b {", "\"/*b\" {url 'http://x/*', "), "r/*b"),
         (uvl("or", "!a' /* it's */ & !c").replace("a {", "a' {"), "rb"),
         (uvl(constraint="a.cost + c.cost > 3"), "rac rabc"),
         ("// a model\n" + uvl("alternative").replace("\t", "    ") + "\n// the end\n", "ra rb rc"),
         ("c 1 a\nc 2$ b\np cnf 2 1\n-1\n2 0\n", "- b ab"),
         ("c 2 variables in all\np cnf 2 1\n1 0\n%\n0\n", "x1 x1x2"),
-        (toml("x < 3", a="values = [true, false]", x="values = [3, 1, 2], when = 'a'"), "None a1 a2"),
+        (
+            toml("x < 3", a="values = [true, false]", x="values = [3, 1, 2], when = 'a'"),
+            "None a1 a2",
+        ),
         (toml("x + 0.2 <= 0.3", x="min = 0, max = 1, step = 0.1"), "0 0.1"),
         (toml(x='type = "categorical", values = [1, 10]'), "1 10"),
         (toml("2 ^ x <= 8", x="min = 1, max = 900"), "1 2 3"),
@@ -175,11 +218,19 @@ REFUSALS = [
     ("toml", toml(x="vaules = [1]"), "Did you mean 'values'"),
     ("toml", toml(x="values = [1], when = 'y = 1'", y="values = [1], when = 'x = 1'"), "circle"),
     ("toml", toml("2 ^ x <= 64", x="min = 1, max = 9999"), "too large"),
-    ("toml", toml("x * y * z = 7", **dict.fromkeys("xyz", "min = 1, max = 999")), "too many values"),
+    (
+        "toml",
+        toml("x * y * z = 7", **dict.fromkeys("xyz", "min = 1, max = 999")),
+        "too many values",
+    ),
     ("toml", toml("(not " * 99 + "a" + ")" * 99), "nested"),
     ("toml", "a." * 9999 + "b = 1", "nested"),
     ("toml", "a = " + "[" * 9999, "nested"),
-    ("toml", toml(**{f"x{n}": "min = 1, max = 1e200, step = 1" for n in range(30)}), "4,000 digits"),
+    (
+        "toml",
+        toml(**{f"x{n}": "min = 1, max = 1e200, step = 1" for n in range(30)}),
+        "4,000 digits",
+    ),
     ("toml", toml(x=f"values = {list(range(100_001))}"), "100,000 listed values"),
     ("xml", "", "not valid XML"),
     ("xml", vm()[:-9], "not valid XML"),
@@ -219,7 +270,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("ending", "text", "message"), REFUSALS, ids=[f"{each[0]}: {each[2]}" for each in REFUSALS])
+@pytest.mark.parametrize(
+    ("ending", "text", "message"), REFUSALS, ids=[f"{each[0]}: {each[2]}" for each in REFUSALS]
+)
 def test_refusals_name_the_file_and_the_cause(read, ending, text, message):
     with pytest.raises(PerfkbError, match=rf"space\.{ending}(?s:.*){message}"):
         read(text, ending)
@@ -228,7 +281,11 @@ def test_refusals_name_the_file_and_the_cause(read, ending, text, message):
 def test_what_is_no_small_file_is_refused(tmp_path):
     with (tmp_path / "large.xml").open("wb") as file:
         file.truncate(20_000_001)
-    for name, message in ("large.xml", "the limit"), (".", "not from a folder"), ("absent.toml", "cannot read"):
+    for name, message in (
+        ("large.xml", "the limit"),
+        (".", "not from a folder"),
+        ("absent.toml", "cannot read"),
+    ):
         with pytest.raises(PerfkbError, match=message):
             read_space(tmp_path / name)
 
@@ -237,12 +294,36 @@ def test_hard_constraints_are_given_up_on(read, monkeypatch):
     """Nine pigeons in eight holes."""
     monkeypatch.setattr("perfkb.spaces.encoding.MAX_CONFLICTS", 200)
     clauses = [" ".join(str(8 * pigeon + hole) for hole in range(1, 9)) for pigeon in range(9)]
-    clauses += [f"-{8 * p + hole} -{8 * q + hole}" for hole in range(1, 9) for p in range(9) for q in range(p)]
+    clauses += [
+        f"-{8 * p + hole} -{8 * q + hole}"
+        for hole in range(1, 9)
+        for p in range(9)
+        for q in range(p)
+    ]
     with pytest.raises(PerfkbError, match="too hard"):
         read(f"p cnf 72 {len(clauses)}\n" + " 0\n".join(clauses))
 
 
-ODD = ["", "0", "-1", "1e400", "9" * 30, "nan", "null", "root", "a", "x", "\0", "\n", "\t", "é", "''", '""', "[]", "{}"]
+ODD = [
+    "",
+    "0",
+    "-1",
+    "1e400",
+    "9" * 30,
+    "nan",
+    "null",
+    "root",
+    "a",
+    "x",
+    "\0",
+    "\n",
+    "\t",
+    "é",
+    "''",
+    '""',
+    "[]",
+    "{}",
+]
 ODD += [
     *"\"'()[]{}<>=!&|*/^%,.;-",
     "..",
@@ -264,7 +345,9 @@ def mutated(text, chance):
     for _ in range(chance.choice([1, 1, 1, 2, 4])):
         at = chance.randrange(len(words))
         same_kind = [word for word in words if word.isalnum() == words[at].isalnum()]
-        words[at] = chance.choice([chance.choice(ODD), words[at] + chance.choice(ODD), chance.choice(same_kind)])
+        words[at] = chance.choice(
+            [chance.choice(ODD), words[at] + chance.choice(ODD), chance.choice(same_kind)]
+        )
     return "".join(words if chance.random() < 0.95 else words[: chance.randrange(len(words))])
 
 
@@ -287,7 +370,14 @@ def test_a_damaged_file_is_refused_or_works(read, ending):
 def test_public_spaces_load_and_count_as_many_as_were_measured(data):
     counts = {path.stem: count(read_space(path)) for path in (data / "spaces").iterdir()}
     assert all(each.exact for each in counts.values())
-    measured = {"berkeleydb": 2560, "dune": 2304, "hsmgp": 3456, "hipacc": 13485, "z3": 1024, "brotli": 180}
+    measured = {
+        "berkeleydb": 2560,
+        "dune": 2304,
+        "hsmgp": 3456,
+        "hipacc": 13485,
+        "z3": 1024,
+        "brotli": 180,
+    }
     assert {name: counts[name].high for name in measured} == measured
 
 

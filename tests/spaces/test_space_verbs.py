@@ -46,28 +46,42 @@ def test_a_count_says_whether_it_is_exact(store, monkeypatch):
     assert store.space.count("store").rows == [{"count": (1 + 2 + 2 * 9) * 3, "exact": True}]
     monkeypatch.setattr("perfkb.spaces.counting.MAX_STEPS", 0)
     answer = store.space.count("store")
-    assert not answer.rows[0]["exact"] and answer.rows[0]["at_least"] <= 63 <= answer.rows[0]["count"]
+    assert (
+        not answer.rows[0]["exact"] and answer.rows[0]["at_least"] <= 63 <= answer.rows[0]["count"]
+    )
     assert "upper bound" in answer.context["notes"][-1]
 
 
 @pytest.mark.parametrize(
-    ("text", "flags"), [(STORE, {}), (STORE, {"space": "s"}), (AWKWARD, {"space": "s"})], ids=range(3)
+    ("text", "flags"),
+    [(STORE, {}), (STORE, {"space": "s"}), (AWKWARD, {"space": "s"})],
+    ids=range(3),
 )
 def test_a_filled_in_sample_imports_as_it_is(kb, cli, write, text, flags):
     kb.space.add(write(text, "s.toml"), "s")
-    header, *lines = cli("space", "sample", "s", "--binary", "pair-wise", "--format", "csv").stdout.splitlines()
+    header, *lines = cli(
+        "space", "sample", "s", "--binary", "pair-wise", "--format", "csv"
+    ).stdout.splitlines()
     filled = [f"{header},time", *(f"{line},{number}" for number, line in enumerate(lines, 1))]
     kb.import_(write("\n".join(filled)), name="d", **flags)
     assert [row["score"] for row in kb.query("rank").rows] == list(range(1, len(lines) + 1))
-    assert len(list(csv.reader(io.StringIO("\n".join(lines))))) == len(kb.space.sample("s", "pair-wise").rows)
+    assert len(list(csv.reader(io.StringIO("\n".join(lines))))) == len(
+        kb.space.sample("s", "pair-wise").rows
+    )
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
         ("encrypt,legacy,codec,level,ratio,time\n1,0,none,,0.1,5", "encrypt -> codec != 'none'"),
-        ("encrypt,legacy,codec,level,ratio,time\n1,0,lz4,3,0.1,5", "level has a value exactly when codec = 'zstd'"),
-        ("encrypt,legacy,codec,level,ratio,time\n1,0,lz4,,0.2,5", "ratio is one of .* but here it is 0.2"),
+        (
+            "encrypt,legacy,codec,level,ratio,time\n1,0,lz4,3,0.1,5",
+            "level has a value exactly when codec = 'zstd'",
+        ),
+        (
+            "encrypt,legacy,codec,level,ratio,time\n1,0,lz4,,0.2,5",
+            "ratio is one of .* but here it is 0.2",
+        ),
         ("legacy,ratio,time\n1,0.1,5", "these rules together"),
         ("codex,encrypt,time\nlz4,1,5", "no option 'codex'"),
     ],
@@ -103,7 +117,12 @@ def test_a_misspelled_last_option_is_refused(store, load, header):
 
 @pytest.mark.parametrize("option", ["algorithm", "name"])
 def test_an_option_may_be_called_algorithm(kb, load, write, tmp_path, option):
-    kb.space.add(write(f'[options]\n{option} = {{ values = ["a", "b"] }}\nx = {{ min = 1, max = 3 }}', "s.toml"), "s")
+    kb.space.add(
+        write(
+            f'[options]\n{option} = {{ values = ["a", "b"] }}\nx = {{ min = 1, max = 3 }}', "s.toml"
+        ),
+        "s",
+    )
     rows = "".join(f"{word},{x},{x + 5 * (word == 'b')}\n" for word in "ab" for x in (1, 2, 3))
     kb.import_(write(f"{option},x,time\n{rows}", "m.csv"), name="d", space="s")
     kb.export("d", tmp_path / "out.csv")

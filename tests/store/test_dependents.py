@@ -22,7 +22,12 @@ def user(request, kb, load, write):
         kb.criterion.add(write('name = "x"\nis = "mine"'))
     elif request.param == "question":
         kb.question.add(write('-- name = "x"\n-- example = "x using mine"\nselect 1'))
-    return request.param, lambda: kb.drop("d") if request.param == "dataset" else getattr(kb, request.param).drop("x")
+    return (
+        request.param,
+        lambda: (
+            kb.drop("d") if request.param == "dataset" else getattr(kb, request.param).drop("x")
+        ),
+    )
 
 
 def test_a_criterion_in_use_is_neither_dropped_nor_changed(kb, write, user):
@@ -40,7 +45,11 @@ def test_a_criterion_in_use_is_neither_dropped_nor_changed(kb, write, user):
 @pytest.fixture
 def space(kb, write):
     def space(*constraints, options="abc", where=kb):
-        lines = [f"constraints = {list(constraints)}", "[options]", *(f'{n} = {{ type = "binary" }}' for n in options)]
+        lines = [
+            f"constraints = {list(constraints)}",
+            "[options]",
+            *(f'{n} = {{ type = "binary" }}' for n in options),
+        ]
         where.space.add(write("\n".join(lines), "s.toml"), "s", replace=True)
 
     return space
@@ -54,7 +63,10 @@ def test_an_export_changes_no_definition_under_another_dataset(kb, load, write, 
     other = perfkb.open(tmp_path / "other")
     other.criterion.add(write('name = "mine"\nis = "maximize(time)"'))
     space("not a", where=other)
-    for flags, message in (({"using": "mine"}, "in use by the dataset 'd'"), ({"space": "s"}, "the dataset 'd'")):
+    for flags, message in (
+        ({"using": "mine"}, "in use by the dataset 'd'"),
+        ({"space": "s"}, "the dataset 'd'"),
+    ):
         other.import_(write("a,b,c,time\n0,0,0,1\n0,1,0,2\n"), name="e", **flags)
         other.export("e", tmp_path / "e.csv", replace=True)
         other.drop("e")
@@ -73,11 +85,15 @@ def best(kb, model="m"):
 def test_a_model_outlasts_its_dataset_and_its_space(kb, load, space, tmp_path, is_written, fate):
     space("not (a and b)")
     load(CUBE, space="s")
-    kb.model.add("m", "100 - 20*a - 30*b + c", space="s") if is_written else kb.model.learn("m", "from d")
+    kb.model.add("m", "100 - 20*a - 30*b + c", space="s") if is_written else kb.model.learn(
+        "m", "from d"
+    )
     kb.drop("d")
-    {"dropped": lambda: kb.space.drop("s"), "loosened": space, "unrelated": lambda: space(options="xy")}.get(
-        fate, str
-    )()
+    {
+        "dropped": lambda: kb.space.drop("s"),
+        "loosened": space,
+        "unrelated": lambda: space(options="xy"),
+    }.get(fate, str)()
     assert best(kb) == best(kb, "project(m, a, b, c)") == best(kb, "m + m") == "b"
     assert [row["option"] for row in kb.query("influence(m)").rows] == ["b", "a", "c"]
     other = perfkb.open(tmp_path / "other")
@@ -107,4 +123,7 @@ def test_values_that_a_changed_space_lacks_are_not_proposed(kb, write):
     kb.model.add("m", "n + 2*(codec = 'y') + 5*(codec = 'z')", space="s")
     kb.space.add(write(text.format(13, 3, ["w", "y", "x"]), "s.toml"), "s", replace=True)
     n, codec = max(itertools.product({*range(1, 10)} & {*range(1, 14, 3)}, "xy"))
-    assert kb.query("optimize(m, goal = highest)").rows[0]["configuration"] == {"n": n, "codec": codec}
+    assert kb.query("optimize(m, goal = highest)").rows[0]["configuration"] == {
+        "n": n,
+        "codec": codec,
+    }

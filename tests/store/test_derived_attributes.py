@@ -18,10 +18,17 @@ def add(kb, rows, name="d", replace=False):
 
     def change(store):
         kinds = {"algorithm": "text", "instance": "text", "v0": "text" if is_text else "double"}
-        staged = store.workspace.stage_columns({k: (t, [r[n] for r in rows]) for n, (k, t) in enumerate(kinds.items())})
-        select = f"select *, 1 as repetition, 'solved' as status, null::text as answer from {staged}"
+        staged = store.workspace.stage_columns(
+            {k: (t, [r[n] for r in rows]) for n, (k, t) in enumerate(kinds.items())}
+        )
+        select = (
+            f"select *, 1 as repetition, 'solved' as status, null::text as answer from {staged}"
+        )
         loader = Loader(store, name, Merging(replace=replace))
-        loader.add(Batch("made", select, [Field("family", "text" if is_text else "number", "source")]), False)
+        loader.add(
+            Batch("made", select, [Field("family", "text" if is_text else "number", "source")]),
+            False,
+        )
         loader.finish()
         return " ".join(loader.notes)
 
@@ -38,7 +45,9 @@ def test_another_spelling_or_a_slip_is_outvoted_and_stays_in_its_run(kb, later):
     add(kb, TWO)
     assert "disagree on 'family'" in add(kb, [("c", "i", later[0]), ("c", "j", later[1])])
     assert families(kb) == {"i": "miter", "j": "graph"}
-    assert kb.sql("select family from runs where (algorithm, instance) = ('c', 'i')").rows == [{"family": later[0]}]
+    assert kb.sql("select family from runs where (algorithm, instance) = ('c', 'i')").rows == [
+        {"family": later[0]}
+    ]
 
 
 def test_numbers_too_and_a_tie_gives_no_value(kb):

@@ -30,11 +30,16 @@ HOLD = "import sys, duckdb; db = duckdb.connect(sys.argv[1]); print(flush=True);
 @pytest.fixture
 def large(write):
     rng = random.Random(0)
-    return write("algorithm,instance,time\n" + "".join(f"a{n % 20},i{n // 20},{rng.random()}\n" for n in range(RUNS)))
+    return write(
+        "algorithm,instance,time\n"
+        + "".join(f"a{n % 20},i{n // 20},{rng.random()}\n" for n in range(RUNS))
+    )
 
 
 def python(code, *args):
-    process = subprocess.Popen([sys.executable, "-c", code, *args], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [sys.executable, "-c", code, *args], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     assert process.stdout.readline()
     return process
 
@@ -42,7 +47,9 @@ def python(code, *args):
 def whole(kb):
     """The names of the datasets, after checking that none is partial."""
     rows = kb.list().rows
-    assert [(row["algorithms"], row["runs"]) for row in rows] == [(1, 1)] + [(20, RUNS)] * (len(rows) - 1)
+    assert [(row["algorithms"], row["runs"]) for row in rows] == [(1, 1)] + [(20, RUNS)] * (
+        len(rows) - 1
+    )
     return [row["dataset"] for row in rows]
 
 
@@ -66,7 +73,11 @@ def test_a_full_disk(load, large, cli, room):
     kb = load(SMALL)
     limit = max(kb.path.stat().st_size, large.stat().st_size + 1) + room
     done = cli(
-        "import", large, "--as", "e", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+        "import",
+        large,
+        "--as",
+        "e",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert (done.returncode, whole(kb)) in ((0, ["d", "e"]), (2, ["d"]))
     assert whole(load(large.read_text(), name="e")) == ["d", "e"]

@@ -25,7 +25,9 @@ SETTING = {"encrypt": 1, "codec": "zstd", "level": 2, "cache": 4}
 
 @pytest.fixture(params=["as it was written", "built anew"])
 def old(kb, request):
-    kb.path.write_bytes(lzma.decompress((Path(__file__).with_name("format_1") / "kb.duckdb.xz").read_bytes()))
+    kb.path.write_bytes(
+        lzma.decompress((Path(__file__).with_name("format_1") / "kb.duckdb.xz").read_bytes())
+    )
     if request.param == "built anew":
         kb.model.add("passing", "1")
         kb.model.drop("passing")
@@ -48,9 +50,9 @@ def test_datasets(old):
     assert cells(old.sql(f"select {columns} from runs where dataset = 'race' order by all")) == RACE
     sources = old.sql("select file, length(sha256), layout from sources where dataset = 'race'")
     assert ("race.csv", 64, "long table") in cells(sources)
-    assert cells(old.query("rank from race where family = 'x' and size < 2 among author = 'first team'")) == [
-        (1, "a", 2, 1)
-    ]
+    assert cells(
+        old.query("rank from race where family = 'x' and size < 2 among author = 'first team'")
+    ) == [(1, "a", 2, 1)]
 
 
 def test_a_scenarios_features_costs_and_folds(old):
@@ -60,32 +62,54 @@ def test_a_scenarios_features_costs_and_folds(old):
 
 
 def test_criteria_and_questions(old):
-    assert cells(old.query("rank from race"), "score") == [((2 + 40 + 7 + 40) / 4,), ((3 + 3 * 40) / 4,), (40,)]
-    assert old.query("diff(a, b) from race using frugal(2)").rows[0]["diff"] == pytest.approx(1 / 4 + 1 / 9 - 1 / 5)
+    assert cells(old.query("rank from race"), "score") == [
+        ((2 + 40 + 7 + 40) / 4,),
+        ((3 + 3 * 40) / 4,),
+        (40,),
+    ]
+    assert old.query("diff(a, b) from race using frugal(2)").rows[0]["diff"] == pytest.approx(
+        1 / 4 + 1 / 9 - 1 / 5
+    )
     assert old.query("faster(a, 5) from race").rows == [{"n": 1}]
 
 
 def test_spaces(old):
-    assert [old.space.count(name).rows[0]["count"] for name in ("store", "car", "measured:echo")] == [44, 3, 2]
+    assert [
+        old.space.count(name).rows[0]["count"] for name in ("store", "car", "measured:echo")
+    ] == [44, 3, 2]
 
 
 def test_models(old):
-    predicted = {name: old.model.get(name).predict(SETTING) for name in ("old", "classic", "new", "part")}
+    predicted = {
+        name: old.model.get(name).predict(SETTING) for name in ("old", "classic", "new", "part")
+    }
     assert predicted == pytest.approx({"old": 80, "classic": 80, "new": 90, "part": 20})
-    assert old.model.get("hand").predict({"a": 1, "x": 9}) == pytest.approx(0.1 + 2 * math.log(9) - 1 + 4 + 81)
+    assert old.model.get("hand").predict({"a": 1, "x": 9}) == pytest.approx(
+        0.1 + 2 * math.log(9) - 1 + 4 + 81
+    )
     assert old.model.get("fuel").predict({"Car": 1, "Petrol": 0, "Electric": 1, "Radio": 1}) == 6
     factors = old.model.get("factors")
-    assert (factors.scale, factors.predict(dict.fromkeys("abcde", 1))) == ("log", pytest.approx(37.802165919))
-    assert ("encrypt", pytest.approx(20), pytest.approx(20)) in cells(old.model.show("old"), "term", "low", "high")
+    assert (factors.scale, factors.predict(dict.fromkeys("abcde", 1))) == (
+        "log",
+        pytest.approx(37.802165919),
+    )
+    assert ("encrypt", pytest.approx(20), pytest.approx(20)) in cells(
+        old.model.show("old"), "term", "low", "high"
+    )
 
 
 def test_models_still_find_their_samples(old):
-    assert cells(old.query("changes(old, new)"), "term", "change") == [("encrypt", pytest.approx(10))]
+    assert cells(old.query("changes(old, new)"), "term", "change") == [
+        ("encrypt", pytest.approx(10))
+    ]
     assert old.query("optimize(old, require = encrypt)").rows[0]["prediction"] == pytest.approx(75)
 
 
 def test_a_campaign_is_remembered(old):
-    assert sorted(cells(old.sql("select algorithm, said from runs where dataset = 'echo'"))) == [("n=1", 1), ("n=2", 2)]
+    assert sorted(cells(old.sql("select algorithm, said from runs where dataset = 'echo'"))) == [
+        ("n=1", 1),
+        ("n=2", 2),
+    ]
     with pytest.raises(PerfkbError, match=r"echo '\{n\}' then"):
         old.measure(["echo", "-n", "{n}"], name="echo", options=["n=1..2"])
 

@@ -12,17 +12,24 @@ HEAD = "solver,version,domain,problem,time\n"
 ROWS = [
     f"{solver},{version},{domain},p{number},{time + 1.5}\n"
     for time, ((solver, version), domain, number) in enumerate(
-        itertools.product([("ash", "3.1"), ("ash", "3.10"), ("elm", "1")], ["depots", "gripper"], [1, 2])
+        itertools.product(
+            [("ash", "3.1"), ("ash", "3.10"), ("elm", "1")], ["depots", "gripper"], [1, 2]
+        )
     )
 ]
 
 
 def contents(kb):
     tables = ("runs", "instances", "algorithms")
-    return [sorted(sorted(row.items(), key=str) for row in kb.sql(f"from {table}").rows) for table in tables]
+    return [
+        sorted(sorted(row.items(), key=str) for row in kb.sql(f"from {table}").rows)
+        for table in tables
+    ]
 
 
-@pytest.mark.parametrize("columns", [(1,), (2,), (1, 2), (0, 3)], ids=["version", "domain", "both", "the others"])
+@pytest.mark.parametrize(
+    "columns", [(1,), (2,), (1, 2), (0, 3)], ids=["version", "domain", "both", "the others"]
+)
 def test_in_any_split_and_order(load, write, tmp_path, columns):
     files = {}
     for row in ROWS:
@@ -34,32 +41,55 @@ def test_in_any_split_and_order(load, write, tmp_path, columns):
         split.import_(write(HEAD + "".join(rows)), name="d")
     whole = load(HEAD + "".join(ROWS))
     assert contents(split) == contents(whole)
-    assert [row["algorithm"] for row in whole.query("rank").rows] == ["ash/3.1", "ash/3.10", "elm/1"]
+    assert [row["algorithm"] for row in whole.query("rank").rows] == [
+        "ash/3.1",
+        "ash/3.10",
+        "elm/1",
+    ]
     assert len(whole.query("rank among solver = 'ash' where domain = 'depots'").rows) == 2
 
 
 def test_renaming_is_pointed_out(kb, load, write):
     load(HEAD + "ash,3.1,depots,p1,1\n")
     notes = kb.import_(write(HEAD + "ash,4.0,depots,p1,2\n"), name="d").context["notes"]
-    assert notes == ["Renamed 1 stored algorithm to tell them from new ones: 'ash' is now 'ash/3.1'."]
+    assert notes == [
+        "Renamed 1 stored algorithm to tell them from new ones: 'ash' is now 'ash/3.1'."
+    ]
 
 
 def test_two_versions_on_different_instances_are_two_algorithms(load):
     kb = load("solver,version,problem,time\nash,3.1,i,1\nash,4.0,j,2\n")
-    assert [row["algorithm"] for row in kb.sql("from algorithms order by 2").rows] == ["ash/3.1", "ash/4.0"]
+    assert [row["algorithm"] for row in kb.sql("from algorithms order by 2").rows] == [
+        "ash/3.1",
+        "ash/4.0",
+    ]
 
 
 def test_a_family_of_algorithms_names_no_instance(load):
-    kb = load("method,family,instance,time\nash,trees,i,1\nash,trees,j,2\nivy,vines,i,3\nivy,vines,j,4\n")
-    assert [row["algorithm"] for row in kb.query("rank among family = 'vines' where name = 'i'").rows] == ["ivy"]
+    kb = load(
+        "method,family,instance,time\nash,trees,i,1\nash,trees,j,2\nivy,vines,i,3\nivy,vines,j,4\n"
+    )
+    assert [
+        row["algorithm"] for row in kb.query("rank among family = 'vines' where name = 'i'").rows
+    ] == ["ivy"]
 
 
 def test_a_few_other_labels_may_be_a_correction(load):
     text = "solver,family,instance,time\nash,miter,i,1\nash,graph,j,2\nash,graph,k,3\n"
     load(text)
-    with pytest.raises(PerfkbError, match=r"(?s)'i' has family 'miter' in the dataset, but 'crypto'.*family=instance"):
+    with pytest.raises(
+        PerfkbError,
+        match=r"(?s)'i' has family 'miter' in the dataset, but 'crypto'.*family=instance",
+    ):
         load(text.replace("miter", "crypto"))
     kb = load(text.replace("miter", "crypto"), replace=True)
-    assert kb.sql("select family from instances where instance = 'i'").rows == [{"family": "crypto"}]
+    assert kb.sql("select family from instances where instance = 'i'").rows == [
+        {"family": "crypto"}
+    ]
     kb = load(text, columns={"family": "instance"})
-    assert {row["instance"] for row in kb.sql("from instances").rows} == {"crypto/i", "miter/i", "graph/j", "graph/k"}
+    assert {row["instance"] for row in kb.sql("from instances").rows} == {
+        "crypto/i",
+        "miter/i",
+        "graph/j",
+        "graph/k",
+    }

@@ -23,18 +23,25 @@ SPACE = '[options]\n{} = {{ type = "binary" }}'
 
 
 def is_readable(kb, text=SECRET):
-    files = [file for file in kb.path.parent.glob("*") if file.name.startswith((kb.path.name, ".perfkb"))]
+    files = [
+        file for file in kb.path.parent.glob("*") if file.name.startswith((kb.path.name, ".perfkb"))
+    ]
     return any(file.is_dir() or text.encode() in file.read_bytes() for file in files)
 
 
 def runs(kb):
-    return [tuple(row.values()) for row in kb.sql("select dataset, algorithm, time from runs order by all").rows]
+    return [
+        tuple(row.values())
+        for row in kb.sql("select dataset, algorithm, time from runs order by all").rows
+    ]
 
 
 def test_a_dropped_dataset_with_its_file_name_and_plan(kb, load, write):
     load(PUBLIC)
     kb.import_(write(f"{HEAD}{SECRET},{SECRET},solved,1,{SECRET}\n", f"{SECRET}.csv"), name=SECRET)
-    database.write(kb.path, lambda store: store.define("plan", SECRET, f"header = '{SECRET}'", replace=True))
+    database.write(
+        kb.path, lambda store: store.define("plan", SECRET, f"header = '{SECRET}'", replace=True)
+    )
     assert is_readable(kb)
     kb.drop(SECRET)
     assert not is_readable(kb) and runs(kb) == [("d", "a", 1), ("d", "b", 2)]
@@ -64,8 +71,12 @@ def test_a_definition(kb, write, kind, is_dropped):
     add = {
         "model": lambda word: kb.model.add("x", f"2*{word}", replace=True),
         "space": lambda word: kb.space.add(write(SPACE.format(word), "s.toml"), "x", replace=True),
-        "criterion": lambda word: kb.criterion.add(write(f'name = "x"\nis = "minimize({word})"'), replace=True),
-        "question": lambda word: kb.question.add(write(f'-- name = "x"\nselect 1 as {word}'), replace=True),
+        "criterion": lambda word: kb.criterion.add(
+            write(f'name = "x"\nis = "minimize({word})"'), replace=True
+        ),
+        "question": lambda word: kb.question.add(
+            write(f'-- name = "x"\nselect 1 as {word}'), replace=True
+        ),
     }[kind]
     add(SECRET)
     assert is_readable(kb)
@@ -97,7 +108,9 @@ os._exit(0)"""
     subprocess.run([sys.executable, "-c", dies, kb.path], check=True)
     assert SECRET.encode() in kb.path.with_suffix(".duckdb.wal").read_bytes()
     kb.model.drop("m")
-    assert not is_readable(kb) and kb.sql("select definition from questions").rows == [{"definition": "kept"}]
+    assert not is_readable(kb) and kb.sql("select definition from questions").rows == [
+        {"definition": "kept"}
+    ]
 
 
 @posix
@@ -110,7 +123,9 @@ def test_links_permissions_and_the_users_own_tables_stay(load, tmp_path):
     link.parent.mkdir()
     link.symlink_to(kb.path)
     perfkb.open(link).drop("e")
-    assert link.is_symlink() and stat.S_IMODE(kb.path.stat().st_mode) == 0o640 and not is_readable(kb)
+    assert (
+        link.is_symlink() and stat.S_IMODE(kb.path.stat().st_mode) == 0o640 and not is_readable(kb)
+    )
     with duckdb.connect(kb.path) as db:
         assert db.sql('from mine."a b"').fetchall() == [([1, 2],)]
 

@@ -19,13 +19,16 @@ def without_statuses(kb, measure, *rows, replace=True):
     """Loads rows of instance, status and value, from a file that has no statuses of its own."""
 
     def change(store):
-        values = ", ".join(f"('{row[0]}', {n}, '{row[1]}', {row[2] or 'null'}::double)" for n, row in enumerate(rows))
-        select = (
-            f"select 'a' as algorithm, null as answer, * from (values {values}) t(instance, repetition, status, v0)"
+        values = ", ".join(
+            f"('{row[0]}', {n}, '{row[1]}', {row[2] or 'null'}::double)"
+            for n, row in enumerate(rows)
         )
+        select = f"select 'a' as algorithm, null as answer, * from (values {values}) t(instance, repetition, status, v0)"
         loader = Loader(store, "d", Merging(replace=replace))
         fields = [Field(measure, "number", "measure")]
-        loader.add(Batch("made", select, fields, origins=[Origin("made.csv", "")], states_status=False))
+        loader.add(
+            Batch("made", select, fields, origins=[Origin("made.csv", "")], states_status=False)
+        )
         loader.finish()
         return " ".join(loader.notes)
 
@@ -37,14 +40,20 @@ def test_replacing_one_measure(load):
     memory = "algorithm,instance,memory\na,i,111\na,j,222\n"
     with pytest.raises(PerfkbError, match="has memory 100 there, and 111 here"):
         load(memory)
-    assert runs(load(memory, replace=True)) == [("i", "solved", "sat", 1, 111), ("j", "timeout", None, 10, 222)]
+    assert runs(load(memory, replace=True)) == [
+        ("i", "solved", "sat", 1, 111),
+        ("j", "timeout", None, 10, 222),
+    ]
 
 
 def test_a_further_measure_needs_no_flag_and_the_first_file_still_fits(load):
     load(FULL, cutoff=10)
     load("algorithm,instance,energy\na,j,7\na,i,5\n")
     for replace in (False, True):
-        assert runs(load(FULL, replace=replace), "status, time, energy") == [("solved", 1, 5), ("timeout", 10, 7)]
+        assert runs(load(FULL, replace=replace), "status, time, energy") == [
+            ("solved", 1, 5),
+            ("timeout", 10, 7),
+        ]
 
 
 def test_a_further_measure_in_the_same_import(kb, write):
@@ -63,7 +72,9 @@ def test_a_run_without_a_time_is_never_added(load, flags, measure):
 
 def test_times_without_statuses_solve_no_timeout(load):
     kb = load(FULL, cutoff=10)
-    assert "states no status: 1 run" in without_statuses(kb, "time", ("i", "solved", 2), ("j", "solved", 9))
+    assert "states no status: 1 run" in without_statuses(
+        kb, "time", ("i", "solved", 2), ("j", "solved", 9)
+    )
     assert runs(kb) == [("i", "solved", "sat", 2, 100), ("j", "timeout", None, 9, 200)]
 
 

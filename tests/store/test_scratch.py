@@ -18,12 +18,17 @@ with scratch_folder(pathlib.Path(sys.argv[1])) as folder:
 
 
 @pytest.mark.parametrize("command", [("model", "add", "n", "1"), ("list",)])
-def test_any_command_clears_those_of_the_dead_and_leaves_those_of_the_living(cli, tmp_path, monkeypatch, command):
+def test_any_command_clears_those_of_the_dead_and_leaves_those_of_the_living(
+    cli, tmp_path, monkeypatch, command
+):
     temporary = tmp_path / "tmp"
     (temporary / "perfkb-mine").mkdir(parents=True)
     monkeypatch.setenv("TMPDIR", str(temporary))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    holders = [subprocess.Popen([sys.executable, "-c", HOLD, parent], **pipes) for parent in (temporary, tmp_path)]
+    holders = [
+        subprocess.Popen([sys.executable, "-c", HOLD, parent], **pipes)
+        for parent in (temporary, tmp_path)
+    ]
     for holder in holders:
         holder.stdout.readline()
     cli("model", "add", "m", "1")

@@ -8,7 +8,10 @@ FIRST = RUNS + "a,i,solved,1\nb,i,solved,2\n"
 
 
 def runs(kb):
-    return [tuple(row.values()) for row in kb.sql("select algorithm, repetition, time from runs order by all").rows]
+    return [
+        tuple(row.values())
+        for row in kb.sql("select algorithm, repetition, time from runs order by all").rows
+    ]
 
 
 def test_reading_and_refused_writes_create_nothing(kb, load, tmp_path):
@@ -25,9 +28,13 @@ def test_another_file_is_refused_and_left_alone(kb, load, content):
         kb.path.write_text("a,b\n" * 5000 if content == "text" else "")
     else:
         with duckdb.connect(kb.path) as db:
-            db.execute(f"create table {'perfkb' if content == 'newer' else 'other'} as select 2 as format")
+            db.execute(
+                f"create table {'perfkb' if content == 'newer' else 'other'} as select 2 as format"
+            )
     before = kb.path.read_bytes()
-    with pytest.raises(PerfkbError, match="has format 2" if content == "newer" else "not a perfkb knowledge base"):
+    with pytest.raises(
+        PerfkbError, match="has format 2" if content == "newer" else "not a perfkb knowledge base"
+    ):
         load(FIRST)
     assert kb.path.read_bytes() == before
 
@@ -36,7 +43,10 @@ def test_another_file_is_refused_and_left_alone(kb, load, content):
     ("options", "expected"),
     [
         ({"replace": True}, [("a", 1, 1), ("b", 1, 3), ("c", 1, 4)]),
-        ({"as_repetitions": True}, [("a", 1, 1), ("a", 2, 1), ("b", 1, 2), ("b", 2, 3), ("c", 1, 4)]),
+        (
+            {"as_repetitions": True},
+            [("a", 1, 1), ("a", 2, 1), ("b", 1, 2), ("b", 2, 3), ("c", 1, 4)],
+        ),
     ],
 )
 def test_differing_runs_need_a_decision(load, options, expected):
@@ -49,7 +59,8 @@ def test_differing_runs_need_a_decision(load, options, expected):
 
 
 @pytest.mark.parametrize(
-    ("text", "cutoff", "message"), [(RUNS + "c,j,solved,1\n", 9, "--match"), (RUNS + "c,i,solved,1\n", 8, "cutoff 9")]
+    ("text", "cutoff", "message"),
+    [(RUNS + "c,j,solved,1\n", 9, "--match"), (RUNS + "c,i,solved,1\n", 8, "cutoff 9")],
 )
 def test_a_file_that_does_not_belong_is_refused(load, text, cutoff, message):
     kb = load(FIRST, cutoff=9)
@@ -60,7 +71,9 @@ def test_a_file_that_does_not_belong_is_refused(load, text, cutoff, message):
 
 def test_instances_are_matched_by_an_attribute(load, write):
     load(FIRST, attributes=write("instance,filename\ni,one.cnf\n"))
-    assert load(RUNS + "c,one.cnf,solved,0.5\n", match="filename").query("sbs").rows[0]["algorithms"] == ["c"]
+    assert load(RUNS + "c,one.cnf,solved,0.5\n", match="filename").query("sbs").rows[0][
+        "algorithms"
+    ] == ["c"]
 
 
 def test_a_configuration_is_the_same_in_any_column_order(load):
@@ -79,7 +92,11 @@ def test_a_known_answer_changes_no_run_and_can_be_corrected_or_taken_back(kb, lo
     assert stored() == (["solved", "solved"], "unsat")
     with pytest.raises(PerfkbError, match="--replace"):
         kb.import_(name="d", attributes=write("instance,answer\ni,sat\n"))
-    for given, replace, known in (("sat", True, "sat"), ("unknown", False, "sat"), ("unknown", True, "unknown")):
+    for given, replace, known in (
+        ("sat", True, "sat"),
+        ("unknown", False, "sat"),
+        ("unknown", True, "unknown"),
+    ):
         kb.import_(name="d", attributes=write(f"instance,answer\ni,{given}\n"), replace=replace)
         assert stored() == (["solved", "solved"], known)
 
@@ -91,7 +108,9 @@ def test_drop_leaves_the_other_datasets(load):
     assert runs(kb) == [("z", 1, 7)]
 
 
-@pytest.mark.parametrize("sql", ["drop view runs", "select 1; select 2", "from read_text('{}')", "set threads = 1"])
+@pytest.mark.parametrize(
+    "sql", ["drop view runs", "select 1; select 2", "from read_text('{}')", "set threads = 1"]
+)
 def test_sql_is_one_select_without_files(load, write, sql):
     with pytest.raises(PerfkbError, match=r"one SELECT|no access to files"):
         load(FIRST).sql(sql.format(write("secret")))

@@ -27,7 +27,9 @@ def read(workspace, tmp_path):
         request = checked(Request(**{"cutoff": 5000, **options}, columns=columns))
         source = Source(path, workspace, request)
         (batch,) = read_all([source], request).batches
-        values = "".join(f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure")
+        values = "".join(
+            f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure"
+        )
         runs = workspace.rows(
             f"select algorithm, instance, status {values} from ({batch.runs}) where status is not null order by all"
         )
@@ -46,6 +48,8 @@ def stored(kb):
     """The stored runs as tuples of the given columns."""
 
     def stored(columns="algorithm, instance, status, time"):
-        return [tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows]
+        return [
+            tuple(row.values()) for row in kb.sql(f"select {columns} from runs order by all").rows
+        ]
 
     return stored

@@ -41,17 +41,30 @@ def workbook(**sheets):
 def open_document(rows, repeats=1):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     head, *body = ("".join(map(cell.format, row)) for row in rows)
-    body = "".join(f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>' for row in body)
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>'
+        for row in body
+    )
     sheet = f'<table:table table:name="runs"><table:table-row>{head}</table:table-row>{body}</table:table>'
-    parts = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+    }
     return zipped({**parts, "content.xml": f"<office:spreadsheet>{sheet}</office:spreadsheet>"})
 
 
-SHEET = [["March"], [], ["instance", "a", "b"], ["1.10", datetime.timedelta(seconds=1.5), "timeout"]]
+SHEET = [
+    ["March"],
+    [],
+    ["instance", "a", "b"],
+    ["1.10", datetime.timedelta(seconds=1.5), "timeout"],
+]
 SAME = {
     "gzip": lambda: gzip.compress(TEXT),
     "bzip2": lambda: bz2.compress(TEXT),
-    "xz in a zip from macOS": lambda: zipped({"x/r.xz": lzma.compress(TEXT), "__MACOSX/x/._r.xz": b"\0"}),
+    "xz in a zip from macOS": lambda: zipped(
+        {"x/r.xz": lzma.compress(TEXT), "__MACOSX/x/._r.xz": b"\0"}
+    ),
     "workbook with notes": lambda: workbook(notes=[["Read me"]], runs=SHEET),
     "OpenDocument": lambda: open_document([["instance", "a", "b"], ["1.10", "1.5", "timeout"]]),
     "Parquet": FRAME.to_parquet,
@@ -66,7 +79,9 @@ def test_a_table_is_recognised_by_its_content(read, form):
     assert read(SAME[form]()).runs == RUNS
 
 
-@pytest.mark.parametrize("frame", [FRAME, FRAME.set_index(["algorithm", "instance"])], ids=["plain", "indexed"])
+@pytest.mark.parametrize(
+    "frame", [FRAME, FRAME.set_index(["algorithm", "instance"])], ids=["plain", "indexed"]
+)
 def test_a_dataframe(kb, stored, frame):
     kb.import_(frame, name="d", cutoff=9)
     assert stored() == RUNS
@@ -74,15 +89,32 @@ def test_a_dataframe(kb, stored, frame):
 
 def test_standard_input_and_the_flags_that_map_words(cli, stored):
     text = "Program;Datei;Ende;Dauer\na;1.10;gut;1,5\nb;1.10;DNF;\n"
-    flags = ["--column=Program=algorithm", "--instance=Datei", "--column=Ende=status", "--column=Dauer=time"]
-    done = cli("import", "-", "--as=d", "--cutoff=9", *flags, "--status=gut=solved", "--status=DNF=timeout", input=text)
+    flags = [
+        "--column=Program=algorithm",
+        "--instance=Datei",
+        "--column=Ende=status",
+        "--column=Dauer=time",
+    ]
+    done = cli(
+        "import",
+        "-",
+        "--as=d",
+        "--cutoff=9",
+        *flags,
+        "--status=gut=solved",
+        "--status=DNF=timeout",
+        input=text,
+    )
     assert (done.returncode, stored()) == (0, RUNS)
 
 
 @pytest.mark.parametrize(
     ("content", "listed"),
     [
-        (lambda: zipped({"t/main.csv": TEXT, "t/other.csv": b"x"}), "2 files: t/main.csv, t/other.csv"),
+        (
+            lambda: zipped({"t/main.csv": TEXT, "t/other.csv": b"x"}),
+            "2 files: t/main.csv, t/other.csv",
+        ),
         (lambda: workbook(other=[["x", "y"]], **{"main.csv": SHEET}), "2 sheets: other, main.csv"),
     ],
 )
@@ -107,7 +139,12 @@ def test_the_error_of_a_formula_is_no_empty_cell(read):
 
 def test_a_merged_cell_holds_for_all_its_rows(read):
     book, content = openpyxl.Workbook(), io.BytesIO()
-    for row in [[], [None, "family", "instance", "a"], [None, "miter", "i", 1], [None, None, "j", 2]]:
+    for row in [
+        [],
+        [None, "family", "instance", "a"],
+        [None, "miter", "i", 1],
+        [None, None, "j", 2],
+    ]:
         book.active.append(row)
     book.active.merge_cells("B3:B4")
     book.save(content)
@@ -116,7 +153,10 @@ def test_a_merged_cell_holds_for_all_its_rows(read):
 
 def test_a_dry_run_shows_the_reading_and_stores_nothing(kb, write):
     text = "tool,problem,host,time (ms)\na,i,big,1500\n"
-    shown = {row["property"]: row["value"] for row in kb.import_(write(text), name="d", dry_run=True).rows}
+    shown = {
+        row["property"]: row["value"]
+        for row in kb.import_(write(text), name="d", dry_run=True).rows
+    }
     assert shown["role algorithm"] == "'tool'"
     assert shown["measure"] == "time in seconds, from 'time (ms)' in ms"
     assert shown["a run"] == "a on i: solved, time 1.5 s"

@@ -17,8 +17,14 @@ FORMS = {
     "a stated header": ("x,y,z\ntool,file,time\n" + ROWS, {"header": "2"}),
     "a time under any name": ("wer,was,lang\n" + ROWS, {}),
     "short rows": ("tool,file,time,remark\n" + ROWS, {}),
-    "units by row": ("tool,file,took,unit\n" + ROWS.replace("\n", ",s\n").replace("0.004,s", "4,ms"), {}),
-    "names in their first row only": ("tool,file,time\n" + ROWS.replace("ash,b", ",b").replace("elm,b", ",b"), {}),
+    "units by row": (
+        "tool,file,took,unit\n" + ROWS.replace("\n", ",s\n").replace("0.004,s", "4,ms"),
+        {},
+    ),
+    "names in their first row only": (
+        "tool,file,time\n" + ROWS.replace("ash,b", ",b").replace("elm,b", ",b"),
+        {},
+    ),
     "a unit after the name": ("file,time_ash_ms,time_elm_ms\na.cnf,1500,3750\nb.cnf,2250,4\n", {}),
     "a row for each algorithm": ("tool,a.cnf,b.cnf\nash,1.5,2.25\nelm,3.75,0.004\n", {}),
     "stated owners": (
@@ -50,7 +56,12 @@ def test_a_member_of_a_tar_archive(read):
 
 def test_each_run_is_held_to_its_instances_limit(read):
     text = "tool,file,time limit,time\nash,a,10,12.5\nelm,a,10,8.5\nash,b,60,12.5\nelm,b,60,61.5\n"
-    assert [run[2] for run in read(text, cutoff=None).runs] == ["timeout", "solved", "solved", "timeout"]
+    assert [run[2] for run in read(text, cutoff=None).runs] == [
+        "timeout",
+        "solved",
+        "solved",
+        "timeout",
+    ]
     with pytest.raises(PerfkbError, match="which differ on one instance"):
         read(text.replace("elm,a,10", "elm,a,20"), cutoff=None)
 
@@ -65,13 +76,21 @@ def test_one_run_far_beyond_the_cutoff_casts_no_doubt_on_the_unit(read):
 @pytest.mark.parametrize("cells", ["04/03/2023 30/11/2022", "3/4/2023 11/30/2022"])
 def test_dates_compare_as_dates(load, write, cells):
     first, second = cells.split()
-    kb = load("instance,a\ni,1\nj,2\n", attributes=write(f"instance,added\ni,{first}\nj,{second}\n"))
-    assert [row["added"] for row in kb.sql("from instances order by 2").rows] == ["2023-03-04", "2022-11-30"]
+    kb = load(
+        "instance,a\ni,1\nj,2\n", attributes=write(f"instance,added\ni,{first}\nj,{second}\n")
+    )
+    assert [row["added"] for row in kb.sql("from instances order by 2").rows] == [
+        "2023-03-04",
+        "2022-11-30",
+    ]
 
 
 def test_dates_that_do_not_show_their_order_are_asked_about(load, write):
     with pytest.raises(PerfkbError, match=r"(?s)--dates day-first.*--dates month-first"):
-        load("instance,a\ni,1\nj,2\n", attributes=write("instance,added\ni,04/03/2023\nj,01/02/2022\n"))
+        load(
+            "instance,a\ni,1\nj,2\n",
+            attributes=write("instance,added\ni,04/03/2023\nj,01/02/2022\n"),
+        )
 
 
 def test_timeouts_at_a_shorter_limit_do_not_join(load):
@@ -85,8 +104,14 @@ def test_two_columns_of_answers_before_the_solvers(load):
     chance, solvers = random.Random(0), [f"kissat_{letter}" for letter in "abcdef"]
     times = [[round(chance.uniform(1, 9000), 2) for _ in solvers] for _ in range(30)]
     times = [[time if time < 5000 else 10000.0 for time in row] for row in times]
-    lines = [f"{n:032x},f{n}.cnf,unknown,{'un' * (n % 2)}sat,{','.join(map(str, row))}" for n, row in enumerate(times)]
-    kb = load("\n".join([f"hash,benchmark,verified-result,claimed-result,{','.join(solvers)}", *lines]), cutoff=5000)
+    lines = [
+        f"{n:032x},f{n}.cnf,unknown,{'un' * (n % 2)}sat,{','.join(map(str, row))}"
+        for n, row in enumerate(times)
+    ]
+    kb = load(
+        "\n".join([f"hash,benchmark,verified-result,claimed-result,{','.join(solvers)}", *lines]),
+        cutoff=5000,
+    )
 
     def par2(members):
         return sum(min(row[at] for at in members) for row in times) / len(times)

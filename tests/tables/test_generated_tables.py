@@ -15,14 +15,20 @@ from perfkb import PerfkbError
 from perfkb.store.records import STATUSES
 from perfkb.store.workspace import DatabaseError
 
-NAMES = st.text("abü字0123.,;'\"\\%*{}$ \t|", max_size=5).map("x{}z".format) | st.sampled_from(["1.1", "1.10", "007"])
+NAMES = st.text("abü字0123.,;'\"\\%*{}$ \t|", max_size=5).map("x{}z".format) | st.sampled_from(
+    ["1.1", "1.10", "007"]
+)
 TIMES = st.floats(0, 4000, allow_subnormal=False) | st.integers(0, 4000).map(float)
 
 
 @st.composite
 def tables(draw):
-    algorithms, instances = (draw(st.lists(NAMES, min_size=1, max_size=3, unique=True)) for _ in range(2))
-    outcome = st.tuples(st.just("solved"), TIMES) | st.tuples(st.sampled_from(STATUSES[1:]), st.none())
+    algorithms, instances = (
+        draw(st.lists(NAMES, min_size=1, max_size=3, unique=True)) for _ in range(2)
+    )
+    outcome = st.tuples(st.just("solved"), TIMES) | st.tuples(
+        st.sampled_from(STATUSES[1:]), st.none()
+    )
     return [(a, i, *draw(outcome)) for a in algorithms for i in instances]
 
 
@@ -31,17 +37,25 @@ def saved(runs, wide, form, comma):
     if wide:
         cells = {(a, i): status if time is None else time for a, i, status, time in runs}
         algorithms, instances = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-        rows = [["instance", *algorithms], *([i, *(cells[a, i] for a in algorithms)] for i in instances)]
+        rows = [
+            ["instance", *algorithms],
+            *([i, *(cells[a, i] for a in algorithms)] for i in instances),
+        ]
     if form == "json":
         return "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
     text = io.StringIO()
-    spelled = ([repr(c).replace(".", ",") if comma and isinstance(c, float) else c for c in row] for row in rows)
+    spelled = (
+        [repr(c).replace(".", ",") if comma and isinstance(c, float) else c for c in row]
+        for row in rows
+    )
     csv.writer(text, delimiter=form).writerows(spelled)
     return text.getvalue()
 
 
 @settings(max_examples=60)
-@given(tables(), st.booleans(), st.sampled_from([",", ";", "\t", "json"]), st.booleans(), st.booleans())
+@given(
+    tables(), st.booleans(), st.sampled_from([",", ";", "\t", "json"]), st.booleans(), st.booleans()
+)
 def test_a_table_comes_back_as_it_was(read, runs, wide, form, comma, utf16):
     content = saved(runs, wide, form, comma).encode("utf-16" if utf16 else "utf-8")
     across = "algorithm" if wide else None  # a header such as 1.1 could as well be a size

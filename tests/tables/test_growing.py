@@ -25,7 +25,10 @@ def test_a_file_of_one_build_is_named_by_the_user_or_after_the_file(kb, write, s
 
 def test_matching_overlooks_folders_and_compression_but_never_guesses(load, stored):
     load(COMPETITION, cutoff=9)
-    for name, message in (("two.cnf", "several instances: h2, h3"), ("onw.cnf.xz", "Did you mean 'one.cnf.xz'")):
+    for name, message in (
+        ("two.cnf", "several instances: h2, h3"),
+        ("onw.cnf.xz", "Did you mean 'one.cnf.xz'"),
+    ):
         with pytest.raises(PerfkbError, match=message):
             load(f"{HEAD}mine,{name},ok,1\n", match="filename")
     load(HEAD + "mine,/data/one.cnf,ok,7\nmine,h3,ok,8\n", match="filename")
@@ -56,15 +59,21 @@ def test_the_same_file_twice_is_no_further_repetition(load, stored):
 
 def test_one_bad_file_among_several_stores_none(kb, load, write, stored):
     load(HEAD + "a,i,ok,1\n")
-    with pytest.raises(PerfkbError, match="this measures accuracy, but the dataset 'd' measures time"):
-        kb.import_(write(HEAD + "b,i,ok,1\n"), write("algorithm,instance,accuracy\nc,i,0.5\n"), name="d")
+    with pytest.raises(
+        PerfkbError, match="this measures accuracy, but the dataset 'd' measures time"
+    ):
+        kb.import_(
+            write(HEAD + "b,i,ok,1\n"), write("algorithm,instance,accuracy\nc,i,0.5\n"), name="d"
+        )
     assert stored("algorithm") == [("a",)]
 
 
 def test_a_space_names_the_rule_that_a_configuration_breaks(kb, load, write, stored):
     kb.space.add(write(SPACE, "s.toml"), name="s")
     head = "encrypt,codec,level,speed\n"
-    with pytest.raises(PerfkbError, match=r"(?s)'encrypt,codec=none' breaks.*encrypt -> codec != 'none'.*1 of 2"):
+    with pytest.raises(
+        PerfkbError, match=r"(?s)'encrypt,codec=none' breaks.*encrypt -> codec != 'none'.*1 of 2"
+    ):
         load(head + "0,none,,1\n1,none,,2\n", space="s")
     load(head + "yes,zstd,3,1\nno,lz4,,2\n", space="s")
     with pytest.raises(PerfkbError, match=r"(?s)breaks.*level"):  # the dataset remembers its space

@@ -37,17 +37,27 @@ def test_a_penalty_beside_the_time_is_asked_about(read):
     text = "solver,instance,time,PAR-2\na,i,9,9\nb,i,1,200\n"
     with pytest.raises(PerfkbError, match="line 3, column 'PAR-2': this looks like a penalty"):
         read(text, cutoff=100)
-    assert [run[2] for run in read(text, cutoff=100, columns={"PAR-2": "time"}).runs] == ["solved", "timeout"]
+    assert [run[2] for run in read(text, cutoff=100, columns={"PAR-2": "time"}).runs] == [
+        "solved",
+        "timeout",
+    ]
 
 
 def test_versions_of_a_solver_are_no_repetitions(read):
     rows = "".join(f"s{n},{n}.{minor},i,1\n" for n in range(5) for minor in (1, 10))
-    assert [run[0] for run in read("solver,version,instance,time\n" + rows).runs[:2]] == ["s0/0.1", "s0/0.10"]
+    assert [run[0] for run in read("solver,version,instance,time\n" + rows).runs[:2]] == [
+        "s0/0.1",
+        "s0/0.10",
+    ]
 
 
 def test_instances_of_one_name_in_two_families_are_no_repetitions(load):
     rows = "".join(f"a,f{n},p{n % 8},1\n" for n in range(9))
-    instances = load("solver,family,instance,time\n" + rows).sql("select instance, family from instances").rows
+    instances = (
+        load("solver,family,instance,time\n" + rows)
+        .sql("select instance, family from instances")
+        .rows
+    )
     assert len(instances) == 9
     assert {"instance": "f8/p0", "family": "f8"} in instances
 
@@ -82,7 +92,10 @@ def test_expected_answers_judge_later_runs(load, stored):
     assert kb.query("assert regressions(a, a).rows = 0").holds
     load("solver,instance,result,time\nb,i,UNSAT,1\n")
     assert stored("status") == [("solved",), ("solved",)]
-    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank using solved").rows] == [("a", 0), ("b", 1)]
+    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank using solved").rows] == [
+        ("a", 0),
+        ("b", 1),
+    ]
     with pytest.raises(AssertionError):
         kb.query("assert check.rows = 0")
 
@@ -98,4 +111,7 @@ def test_a_category_of_verdicts_is_the_status(read):
 
 
 def test_a_lone_coverage_is_the_measure(read):
-    assert read("tool,task,coverage\na,i,0\na,j,1\n").runs == [("a", "i", "solved", 0), ("a", "j", "solved", 1)]
+    assert read("tool,task,coverage\na,i,0\na,j,1\n").runs == [
+        ("a", "i", "solved", 0),
+        ("a", "j", "solved", 1),
+    ]

@@ -6,7 +6,12 @@ import pytest
 from perfkb import PerfkbError
 
 WIDE = pandas.DataFrame({"instance": ["i", "j"], "a": [1.5, 2.5], "b": [3.5, 4.5]})
-RUNS = [("a", "i", "solved", 1.5), ("a", "j", "solved", 2.5), ("b", "i", "solved", 3.5), ("b", "j", "solved", 4.5)]
+RUNS = [
+    ("a", "i", "solved", 1.5),
+    ("a", "j", "solved", 2.5),
+    ("b", "i", "solved", 3.5),
+    ("b", "j", "solved", 4.5),
+]
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])

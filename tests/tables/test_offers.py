@@ -12,15 +12,22 @@ from perfkb import PerfkbError
 
 SWEEP = "codec,effort,time\nlz,1,1.5\nlz,5,5.5\nlz,9,9.5\nxz,1,2.5\nxz,5,6.5\nxz,9,10.5\n"
 GERMAN = "Programm;Datei;Ende;Dauer\nalt;{0}.cnf;fertig;1520,5\nneu;{0}.cnf;weg;12,5\n"
-FLAGS = {"columns": {"Ende": "status", "Dauer": "time (ms)"}, "statuses": {"fertig": "solved", "weg": "crash"}}
+FLAGS = {
+    "columns": {"Ende": "status", "Dauer": "time (ms)"},
+    "statuses": {"fertig": "solved", "weg": "crash"},
+}
 
 
 def commands(message):
-    return [shlex.split(line)[1:] for line in message.splitlines() if line.startswith("perfkb import ")]
+    return [
+        shlex.split(line)[1:] for line in message.splitlines() if line.startswith("perfkb import ")
+    ]
 
 
 def test_one_round_settles_every_point_and_each_command_works(cli, write, tmp_path):
-    text = "tool,file,status,time\nash,a,fine,1\nash,b,stop,60\nelm,a,fine,2\nelm,b,fine,9\nMean,,,7\n"
+    text = (
+        "tool,file,status,time\nash,a,fine,1\nash,b,stop,60\nelm,a,fine,2\nelm,b,fine,9\nMean,,,7\n"
+    )
     write(text, "my runs.csv")
     refused = cli("import", "my runs.csv", "--as", "d", "--cutoff", 60, "--kb", "other.duckdb")
     assert refused.returncode == 2 and not (tmp_path / "other.duckdb").exists()
@@ -34,7 +41,10 @@ def test_one_round_settles_every_point_and_each_command_works(cli, write, tmp_pa
 
 def test_a_word_is_no_timeout_without_evidence(load):
     with pytest.raises(perfkb.Unclear) as refused:
-        load("tool,file,result,time\nash,a,True,1\nash,b,False,2\nelm,a,True,3\nelm,b,True,4\n", cutoff=60)
+        load(
+            "tool,file,result,time\nash,a,True,1\nash,b,False,2\nelm,a,True,3\nelm,b,True,4\n",
+            cutoff=60,
+        )
     assert "=timeout" not in str(refused.value)
 
 
@@ -44,7 +54,9 @@ def test_a_terminal_asks_for_a_number(kb, write, typed, algorithms):
     keyboard, terminal = os.openpty()
     os.write(keyboard, typed.encode())
     command = [sys.executable, "-m", "perfkb", "import", write(SWEEP), "--as", "d", "--kb", kb.path]
-    done = subprocess.run(command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60)
+    done = subprocess.run(
+        command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60
+    )
     os.close(keyboard), os.close(terminal)
     assert done.returncode == (0 if algorithms else 2)
     assert [row["algorithms"] for row in kb.list().rows] == algorithms
@@ -54,7 +66,10 @@ def test_a_plan_is_saved_used_and_remembered(kb, write, tmp_path, stored):
     kb.import_(write(GERMAN.format("a")), name="d", save_plan=tmp_path / "plan.toml", **FLAGS)
     kb.import_(write(GERMAN.format("b")), name="d")
     kb.import_(write(GERMAN.format("c")), name="e", plan=tmp_path / "plan.toml")
-    assert set(stored("algorithm, status, time")) == {("alt", "solved", 1.5205), ("neu", "crash", 0.0125)}
+    assert set(stored("algorithm, status, time")) == {
+        ("alt", "solved", 1.5205),
+        ("neu", "crash", 0.0125),
+    }
     assert len(stored()) == 6
 
 
@@ -63,7 +78,10 @@ def test_a_plan_is_saved_used_and_remembered(kb, write, tmp_path, stored):
     [
         ("[[plan]]\nlayout = 'tall'", "unknown layout 'tall'"),
         ("[[plan]]\nlayout = 'long'\ncutoff = 'soon'", "'cutoff' must be a number"),
-        ("[[plan]]\nlayout = 'long'\n[plan.columns]\nwho = 'algorithm'", "the plan is for the columns who"),
+        (
+            "[[plan]]\nlayout = 'long'\n[plan.columns]\nwho = 'algorithm'",
+            "the plan is for the columns who",
+        ),
         ("layout,", "not a plan in TOML"),
     ],
 )

@@ -28,20 +28,28 @@ SAME = {
     "mark and mixed line ends": "\ufeff" + LONG.replace("\n", "\r\n", 2).replace("90\n", "90\r"),
     "titles": "Results of March,,,\nMachine:,big,,\n,,,\n" + LONG,
     "empty rows and columns": re.sub(r"(?m)^(.+)$", r",\1,,", LONG).replace("\n,b", "\n\n,,,\n,b"),
-    "comments and a footer": "# by make\n" + LONG + "# c,1.1,solved,3\n\nMeasured by the night job\n",
+    "comments and a footer": "# by make\n"
+    + LONG
+    + "# c,1.1,solved,3\n\nMeasured by the night job\n",
     "stray spaces": LONG.replace(",", " ,\xa0"),
     "quotes after spaces": LONG.replace(",solved", ', "solved"'),
-    "letter case": LONG.replace(HEAD, "SOLVER,Benchmark,Status,Run_Time\n").replace("timeout", "Timed out"),
+    "letter case": LONG.replace(HEAD, "SOLVER,Benchmark,Status,Run_Time\n").replace(
+        "timeout", "Timed out"
+    ),
     "deviations": WIDE.replace("1.5", "1.5 ± 0.2").replace("90", "90(3)"),
     "infinity": WIDE.replace("timeout", "inf"),
     "colours": LONG.replace("timeout", "\x1b[31mtimeout\x1b[0m"),
     "units in cells": LONG.replace("1.5", "1500 ms").replace("90", "1m30s").replace(".25", ".25s"),
-    "unit in the header": WIDE.replace(",b", ",b (min)").replace("90", "1.5").replace("zoë", "zoë [s]"),
+    "unit in the header": WIDE.replace(",b", ",b (min)")
+    .replace("90", "1.5")
+    .replace("zoë", "zoë [s]"),
     "row of units": LONG.replace(HEAD, HEAD + ",,,[s]\n"),
     "row of dashes": LONG.replace(HEAD, HEAD + "-,-,-,-\n"),
     "joined files": LONG.replace("b,1.1,", HEAD + "b,1.1,"),
     "sorted with its header": "\n".join(sorted(LONG.splitlines(), reverse=True)),
-    "pandas' index": "\n".join(f"{n - 1 if n else ''},{line}" for n, line in enumerate(LONG.splitlines())),
+    "pandas' index": "\n".join(
+        f"{n - 1 if n else ''},{line}" for n, line in enumerate(LONG.splitlines())
+    ),
     "R's row names": 'zoë b\n"1.1" 1.5 90\n"1.10" 2345.25 timeout\n',
     "totals": WIDE + "Total,2346.75,90\n",
     "virtual best": "instance,zoë,b,VBS\n1.1,1.5,90,1.5\n1.10,2345.25,timeout,2345.25\n",
@@ -49,7 +57,9 @@ SAME = {
     "lined up": WIDE.replace(",", "    "),
     "Markdown": "```\n| instance | zoë | b |\n|---|--:|--:|\n| 1.1 | 1.5 | 90 |\n| 1.10 | 2345.25 | TO |\n```\n",
     "two header rows": ",zoë,,b,\ninstance,time,status,time,status\n1.1,1.5,ok,90,ok\n1.10,2345.25,ok,,timeout\n",
-    "a flag for the status": LONG.replace("status", "timed_out").replace("solved", "no").replace("timeout", "YES"),
+    "a flag for the status": LONG.replace("status", "timed_out")
+    .replace("solved", "no")
+    .replace("timeout", "YES"),
     "status under another name": LONG.replace("status", "ending"),
 }
 
@@ -77,24 +87,81 @@ def test_nothing_is_dropped_or_retyped_in_silence(read, form, note):
 @pytest.mark.parametrize(
     ("text", "message", "options", "last"),
     [
-        ('instance,a\ni,"1,234"\n', "line 2, column 'a': '1,234' is ambiguous", {"decimal": ","}, 1.234),
-        ("instance;a\nh;300\ni;1.234\n", "line 3, column 'a': '1.234' is ambiguous", {"decimal": ","}, 1234),
-        ("instance,a,b\ni,1,DNF\n", "'b' may hold something else", {"statuses": {"DNF": "crash"}}, None),
-        ("instance,a\nh,1\ni,DNF\n", "line 3, column 'a'.*'DNF'", {"statuses": {"DNF": "crash"}}, None),
-        (HEAD + "b,h,ok,1\nB,i,ok,2\n", "line 3, column 'algorithm'.*spelling", {"spellings": "merge"}, 2),
-        (HEAD + "a,i,ok,1\nb,i,ok,n/a\n", "line 3, column 'time'.*has no value", {"statuses": {"": "crash"}}, None),
+        (
+            'instance,a\ni,"1,234"\n',
+            "line 2, column 'a': '1,234' is ambiguous",
+            {"decimal": ","},
+            1.234,
+        ),
+        (
+            "instance;a\nh;300\ni;1.234\n",
+            "line 3, column 'a': '1.234' is ambiguous",
+            {"decimal": ","},
+            1234,
+        ),
+        (
+            "instance,a,b\ni,1,DNF\n",
+            "'b' may hold something else",
+            {"statuses": {"DNF": "crash"}},
+            None,
+        ),
+        (
+            "instance,a\nh,1\ni,DNF\n",
+            "line 3, column 'a'.*'DNF'",
+            {"statuses": {"DNF": "crash"}},
+            None,
+        ),
+        (
+            HEAD + "b,h,ok,1\nB,i,ok,2\n",
+            "line 3, column 'algorithm'.*spelling",
+            {"spellings": "merge"},
+            2,
+        ),
+        (
+            HEAD + "a,i,ok,1\nb,i,ok,n/a\n",
+            "line 3, column 'time'.*has no value",
+            {"statuses": {"": "crash"}},
+            None,
+        ),
         ("instance,a\ni,-1\n", "line 2, column 'a'.*'-1'", {"statuses": {"-1": "crash"}}, None),
-        (HEAD + "a,i,fine,1\n", "line 2, column 'status'.*'fine'", {"statuses": {"fine": "solved"}}, 1),
-        ("tool,file,time,solved\na,i,2,JA\n", "line 2, column 'solved'.*'JA'", {"statuses": {"ja": "solved"}}, 2),
-        ("tool,file,time,exit code\na,i,2,10\n", "line 2, column 'exit code'", {"statuses": {"10": "sat"}}, 2),
+        (
+            HEAD + "a,i,fine,1\n",
+            "line 2, column 'status'.*'fine'",
+            {"statuses": {"fine": "solved"}},
+            1,
+        ),
+        (
+            "tool,file,time,solved\na,i,2,JA\n",
+            "line 2, column 'solved'.*'JA'",
+            {"statuses": {"ja": "solved"}},
+            2,
+        ),
+        (
+            "tool,file,time,exit code\na,i,2,10\n",
+            "line 2, column 'exit code'",
+            {"statuses": {"10": "sat"}},
+            2,
+        ),
         ("instance,a\ni,1\nj,2\nmean,7\n", "line 4.*'mean' may be a total", {"totals": "keep"}, 7),
-        (HEAD + "a,Total,ok,9\na,i,ok,1\n", "line 2.*'Total' may be a total", {"totals": "drop"}, 1),
-        ("instance,a\n求解亜,1\n".encode("shift_jis"), "(?s)not text in UTF-8.*--encoding", {"encoding": "sjis"}, 1),
+        (
+            HEAD + "a,Total,ok,9\na,i,ok,1\n",
+            "line 2.*'Total' may be a total",
+            {"totals": "drop"},
+            1,
+        ),
+        (
+            "instance,a\n求解亜,1\n".encode("shift_jis"),
+            "(?s)not text in UTF-8.*--encoding",
+            {"encoding": "sjis"},
+            1,
+        ),
         ("instance,a\ni,1\n".encode("utf-16-le"), "line 1.*NUL", {"encoding": "utf-16-le"}, 1),
     ],
 )
 def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(read, text, message, options, last):
-    with pytest.raises(PerfkbError, match=f"r.csv.*{message.removeprefix('(?s)')}".replace(".*", "(?s:.*)")):
+    with pytest.raises(
+        PerfkbError, match=f"r.csv.*{message.removeprefix('(?s)')}".replace(".*", "(?s:.*)")
+    ):
         read(text)
     assert read(text, **options).runs[-1][-1] == last
 
@@ -108,12 +175,21 @@ def test_what_is_ambiguous_is_refused_until_a_flag_settles_it(read, text, messag
         ("instance,a\ni,1_000\nj,1\n", "line 2, column 'a': '1_000'"),
         ("instance,a\ni,1:30\nj,1\n", "line 2, column 'a': '1:30'"),
         ("instance,a\ni,5 ms\nj,1\n", "line 2, column 'a': '5 ms' has a unit, but other"),
-        ("tool,file,ending,time\na,i,ok,1\nb,i,timeout,5\nc,i,,2\n", "line 4, column 'ending'.*an empty cell"),
+        (
+            "tool,file,ending,time\na,i,ok,1\nb,i,timeout,5\nc,i,,2\n",
+            "line 4, column 'ending'.*an empty cell",
+        ),
         (HEAD + "a,i,ok,5 MB\n", "line 2, column 'time': the unit of '5 MB' does not fit"),
         (HEAD + 'a,"two\nlines",ok,1\n\na,j,ok,x\n', "line 5, column 'time'"),
         (HEAD + 'a,"i,ok,1\na,j,ok,1\na,k",ok,1\n', "line 2: a quote opens here and swallows"),
-        ("instance,size,a\ni,1O0,1\nj,200,1\nk,300,1\n", "line 2, column 'size': '1O0' is not a number"),
-        ('{"instance": "i", "a": 1}\n{"instance": "j", "a": 1,}\n', "line 2: this is not a table in JSON"),
+        (
+            "instance,size,a\ni,1O0,1\nj,200,1\nk,300,1\n",
+            "line 2, column 'size': '1O0' is not a number",
+        ),
+        (
+            '{"instance": "i", "a": 1}\n{"instance": "j", "a": 1,}\n',
+            "line 2: this is not a table in JSON",
+        ),
         ('{"instance": "i", "a": 1, "a": 2}\n', "the key 'a' twice"),
     ],
 )
@@ -134,7 +210,10 @@ def test_names_that_met_on_an_instance_stay_apart(read):
 
 
 def test_the_parts_of_a_name_keep_their_spelling(read):
-    found = read("tool,mode,file,time\na,main,i,1\nb,MAIN,i,2\n", columns={"tool": "algorithm", "mode": "algorithm"})
+    found = read(
+        "tool,mode,file,time\na,main,i,1\nb,MAIN,i,2\n",
+        columns={"tool": "algorithm", "mode": "algorithm"},
+    )
     assert found.attributes["mode"] == {"a/main": "main", "b/MAIN": "MAIN"}
 
 
@@ -165,7 +244,10 @@ def test_a_run_that_answered_without_a_time_is_pointed_out(read):
 def test_attributes_as_people_save_them(load, write, text):
     kb = load("instance,a\ni,1\nbig one,2\n", attributes=write(text), spellings="merge")
     rows = kb.sql("select instance, family, ratio from instances order by 1").rows
-    assert [tuple(row.values()) for row in rows] == [("big one", "miter", 1234.5), ("i", "miter", 4.25)]
+    assert [tuple(row.values()) for row in rows] == [
+        ("big one", "miter", 1234.5),
+        ("i", "miter", 4.25),
+    ]
 
 
 def test_attributes_of_strangers_are_refused(load, write):
@@ -183,7 +265,12 @@ def test_a_table_of_nothing_but_times_numbers_its_instances(read):
 def test_a_very_wide_table_reads_like_a_narrow_one(read):
     names = [f"a{n:02}" for n in range(40)]
     text = f"instance;family;{';'.join(names)};min\n" + "".join(
-        f"{name};x;{';'.join(f'{n + first},5' for n in range(40))};{first},5\n" for name, first in (("i", 1), ("j", 2))
+        f"{name};x;{';'.join(f'{n + first},5' for n in range(40))};{first},5\n"
+        for name, first in (("i", 1), ("j", 2))
     )
-    expected = [(a, i, "solved", n + first + 0.5) for n, a in enumerate(names) for i, first in (("i", 1), ("j", 2))]
+    expected = [
+        (a, i, "solved", n + first + 0.5)
+        for n, a in enumerate(names)
+        for i, first in (("i", 1), ("j", 2))
+    ]
     assert read(text).runs == expected

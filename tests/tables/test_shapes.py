@@ -18,7 +18,13 @@ CUTOFF = 100
 
 
 def word(chance):
-    return "".join(chance.choice("bdfgjkpqvwxz") + chance.choice("aeiouy") for _ in range(chance.randint(2, 3))) + "q"
+    return (
+        "".join(
+            chance.choice("bdfgjkpqvwxz") + chance.choice("aeiouy")
+            for _ in range(chance.randint(2, 3))
+        )
+        + "q"
+    )
 
 
 def words(chance, count):
@@ -87,8 +93,15 @@ def wide(chance):
     made = Experiment(chance)
     sized = chance.random() < 0.5
     header = [chance.choice(["", word(chance)]), *[word(chance)] * sized, *made.algorithms]
-    rows = [[i, *[made.sizes[i]] * sized, *(made.cell(a, i, 0) for a in made.algorithms)] for i in made.instances]
-    if made.failure in (CUTOFF, 2 * CUTOFF) and not made.instances[0].isdigit() and chance.random() < 0.6:
+    rows = [
+        [i, *[made.sizes[i]] * sized, *(made.cell(a, i, 0) for a in made.algorithms)]
+        for i in made.instances
+    ]
+    if (
+        made.failure in (CUTOFF, 2 * CUTOFF)
+        and not made.instances[0].isdigit()
+        and chance.random() < 0.6
+    ):
         rows.append(
             [
                 word(chance),
@@ -117,7 +130,10 @@ def grouped(chance, two_rows=False):
     if two_rows:
         above = [a if field == next(iter(fields)) else "" for a, field in columns]
         header = [["", *above], [word(chance), *(field for _, field in columns)]]
-    return made, [*header, *([i, *(fields[field](a, i, 0) for a, field in columns)] for i in made.instances)]
+    return made, [
+        *header,
+        *([i, *(fields[field](a, i, 0) for a, field in columns)] for i in made.instances),
+    ]
 
 
 def two_header_rows(chance):
@@ -147,12 +163,16 @@ def readings(kb, path, **options):
 def stored_times(kb):
     if "time" not in kb.sql("from runs limit 0").columns:
         return None
-    rows = kb.sql("select algorithm, instance, if(status = 'solved' and time < 100, time, 0) as time from runs").rows
+    rows = kb.sql(
+        "select algorithm, instance, if(status = 'solved' and time < 100, time, 0) as time from runs"
+    ).rows
     return sorted((row["algorithm"].lower(), row["instance"], row["time"]) for row in rows)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-@pytest.mark.parametrize("layout", [long, repeated, headless, wide, turned, grouped, two_header_rows])
+@pytest.mark.parametrize(
+    "layout", [long, repeated, headless, wide, turned, grouped, two_header_rows]
+)
 def test_runs_of_algorithms(kb, write, layout, seed):
     chance = random.Random(f"{layout.__name__} {seed}")
     made, rows = layout(chance)
@@ -173,7 +193,9 @@ def test_a_sweep_is_no_question(kb, write, seed):
     settings = list(itertools.product(*levels))
     settings = chance.sample(settings, min(len(settings), 40))
     repetitions, header = chance.choice([1, 3]), words(chance, len(levels) + 1)
-    rows = [[*each, round(chance.uniform(1, 99), 3)] for each in settings for _ in range(repetitions)]
+    rows = [
+        [*each, round(chance.uniform(1, 99), 3)] for each in settings for _ in range(repetitions)
+    ]
     text = saved([header, *rows], chance)
     summary = kb.import_(write(text), name="d")
     assert (summary.context["algorithms"], summary.context["instances"]) == (len(settings), 1), text

@@ -6,7 +6,9 @@ import pytest
 
 
 def table(header, *values):
-    rows = [",".join(map(str, [*row, 1.5 + at])) for at, row in enumerate(itertools.product(*values))]
+    rows = [
+        ",".join(map(str, [*row, 1.5 + at])) for at, row in enumerate(itertools.product(*values))
+    ]
     return "\n".join([header, *rows])
 
 
@@ -49,7 +51,13 @@ def test_the_dollar_may_come_first(kb, load, prefix, best):
 
 @pytest.mark.parametrize("label", ["{}", "run-{}.log"])
 def test_a_column_that_names_the_rows_is_no_option(read, label):
-    header, *rows = table("a,b,c,Performance (ops)", ("Y", "N"), ("enabled", "disabled"), (1, 2, 4)).splitlines()
-    found = read("\n".join([f"sample,{header}", *(f"{label.format(at)},{row}" for at, row in enumerate(rows))]))
+    header, *rows = table(
+        "a,b,c,Performance (ops)", ("Y", "N"), ("enabled", "disabled"), (1, 2, 4)
+    ).splitlines()
+    found = read(
+        "\n".join(
+            [f"sample,{header}", *(f"{label.format(at)},{row}" for at, row in enumerate(rows))]
+        )
+    )
     assert [*found.attributes] == ["a", "b", "c"]
     assert ("a,b,c=1", "all", "solved", 1.5) in found.runs

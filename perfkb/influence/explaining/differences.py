@@ -66,7 +66,11 @@ class _Estimate(NamedTuple):
 
 
 def changes_between(
-    options: Options, columns: Mapping[str, Column], before: Column, after: Column, alpha: float = ALPHA
+    options: Options,
+    columns: Mapping[str, Column],
+    before: Column,
+    after: Column,
+    alpha: float = ALPHA,
 ) -> list[Change]:
     """Largest effect first. Where nothing changed, the chance of any result is at most `alpha`."""
     if len(before) < 2 or (before == after).all():
@@ -84,7 +88,16 @@ def changes_between(
         spread, base = np.ptp(values) or 1.0, np.abs(before[values != 0]).mean()
         relative = float(change * spread / base) if base else None
         term = sympy.Mul(ONE, *(terms[atom] for atom in product))
-        found.append(Change(term, change, change - margin, change + margin, float(abs(change) * spread), relative))
+        found.append(
+            Change(
+                term,
+                change,
+                change - margin,
+                change + margin,
+                float(abs(change) * spread),
+                relative,
+            )
+        )
     return sorted(found, key=lambda each: -float(f"{each.effect:.9g}"))
 
 
@@ -102,10 +115,19 @@ def _atoms(options: Options, columns: Mapping[str, Column], rows: int) -> tuple[
         (others if group and group.members[0] == name else plain).append(symbol)
         values = np.unique(column[~np.isnan(column)])
         if len(values) > 2:
-            thresholds = values[np.unique(np.linspace(0, len(values) - 2, _MOST_STEPS).round().astype(int))]
-            others += [*(step(name, float(each)) for each in thresholds), symbol**2, sympy.log(symbol), 1 / symbol]
+            thresholds = values[
+                np.unique(np.linspace(0, len(values) - 2, _MOST_STEPS).round().astype(int))
+            ]
+            others += [
+                *(step(name, float(each)) for each in thresholds),
+                symbol**2,
+                sympy.log(symbol),
+                1 / symbol,
+            ]
     evaluate = Evaluator(columns, rows)
-    usable = {t: v for t in (*plain, *others) if np.isfinite(v := evaluate(t)).all() and np.ptp(v) > 0}
+    usable = {
+        t: v for t in (*plain, *others) if np.isfinite(v := evaluate(t)).all() and np.ptp(v) > 0
+    }
     return list(usable), np.array(list(usable.values())).reshape(len(usable), rows).T
 
 
@@ -129,7 +151,12 @@ class _Search:
     """Products are tuples of columns of `atoms`; the empty one is the constant."""
 
     def __init__(
-        self, terms: list[Term], atoms: Column, differences: _Differences, weights: Column, alpha: float
+        self,
+        terms: list[Term],
+        atoms: Column,
+        differences: _Differences,
+        weights: Column,
+        alpha: float,
     ) -> None:
         self._atoms, self._weights, self._target = atoms, weights, differences.values * weights
         self._floor, self._alpha = float(np.mean(differences.rounding * weights)), alpha
@@ -154,16 +181,31 @@ class _Search:
             products = self._with_constant()
             estimate = self._estimate(products)
             strength = estimate.strength(self._level)
-            weak = [(strength[at], product) for at, product in enumerate(products) if product and strength[at] <= 1]
+            weak = [
+                (strength[at], product)
+                for at, product in enumerate(products)
+                if product and strength[at] <= 1
+            ]
             if not weak:
-                found = zip(products, estimate.coefficients.tolist(), estimate.margins(self._level), strict=True)
-                return [(product, value, float(margin)) for product, value, margin in found if abs(value) > margin]
+                found = zip(
+                    products,
+                    estimate.coefficients.tolist(),
+                    estimate.margins(self._level),
+                    strict=True,
+                )
+                return [
+                    (product, value, float(margin))
+                    for product, value, margin in found
+                    if abs(value) > margin
+                ]
             self._chosen.remove(min(weak)[1])
 
     def _with_constant(self) -> list[_Product]:
         products = list(dict.fromkeys([*self._chosen, ()]))
         design = self._design(products)
-        independent = np.linalg.matrix_rank(design / np.linalg.norm(design, axis=0), 1e-7) == len(products)
+        independent = np.linalg.matrix_rank(design / np.linalg.norm(design, axis=0), 1e-7) == len(
+            products
+        )
         return products if independent and len(products) < len(design) else self._chosen
 
     def _forward(self) -> list[_Product]:
@@ -184,7 +226,9 @@ class _Search:
     def _best(self, chosen: list[_Product], residual: Column) -> _Product | None:
         """The product that explains most of the residual, of those that add one factor to a part of a chosen one."""
         parts = [(), *chosen, *(p[:at] + p[at + 1 :] for p in chosen for at in range(len(p)))]
-        parents = sorted({part for part in parts if len(part) < MAX_FACTORS}, key=lambda part: (len(part), part))
+        parents = sorted(
+            {part for part in parts if len(part) < MAX_FACTORS}, key=lambda part: (len(part), part)
+        )
         basis = np.linalg.qr(self._design(chosen))[0]
         factors = np.column_stack([np.ones(len(residual)), self._atoms])
         gains: dict[_Product, float] = {}

@@ -53,7 +53,11 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
                 if settings[mine.option] in mine.values:
                     allowed[at] &= ~other.holds(columns[other.option])
         with np.errstate(over="ignore"):
-            found.append(_effect(label, list(choices), np.exp(sums) if model.scale == "log" else sums, allowed))
+            found.append(
+                _effect(
+                    label, list(choices), np.exp(sums) if model.scale == "log" else sums, allowed
+                )
+            )
     return sorted(found, key=lambda effect: -effect.influence)
 
 
@@ -62,19 +66,36 @@ def _choices(model: Model, columns: Mapping[str, Column]) -> dict[str, dict[Any,
     choices: dict[str, dict[Any, dict[str, Any]]] = {}
     groups = model.options.groups_in(columns)
     group_of = {member: group for group in groups for member in group.members}
-    varying = {g.parent for g in groups if g.parent and g.parent in columns and (columns[g.parent] == 0).any()}
-    switches = {parent for parent in varying - group_of.keys() if _only_switches(parent, groups, columns)}
-    for name in (name for name in model.options.by_name if name in columns and name not in switches):
+    varying = {
+        g.parent
+        for g in groups
+        if g.parent and g.parent in columns and (columns[g.parent] == 0).any()
+    }
+    switches = {
+        parent for parent in varying - group_of.keys() if _only_switches(parent, groups, columns)
+    }
+    for name in (
+        name for name in model.options.by_name if name in columns and name not in switches
+    ):
         if group := group_of.get(name):
             members = [member for member in group.members if member in columns]
-            settings = {on: {each: float(each == on) for each in members} for on in members if (columns[on] == 1).any()}
+            settings = {
+                on: {each: float(each == on) for each in members}
+                for on in members
+                if (columns[on] == 1).any()
+            }
             if group.parent in switches:
                 settings = {on: {**each, group.parent: 1.0} for on, each in settings.items()}
                 settings[OFF] = dict.fromkeys([*members, group.parent], 0.0)
-            choices[label_of(None if group.name in varying - switches else group.name, group.members)] = settings
+            choices[
+                label_of(None if group.name in varying - switches else group.name, group.members)
+            ] = settings
         elif len(values := [value for value in values_in(columns[name]) if value is not None]) > 1:
             if len(values) > MOST_VALUES and columns[name].dtype != object:
-                values = [values[at] for at in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)]
+                values = [
+                    values[at]
+                    for at in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)
+                ]
             choices[name] = {value: {name: value} for value in values}
     return {label: each for label, each in choices.items() if len(each) > 1}
 
@@ -91,7 +112,9 @@ def _effect(label: str, values: list[Any], predictions: Column, allowed: Column)
     free = bool(((allowed & defined).sum(axis=0) > 1).any())
     usable = allowed & defined if free else defined
     table = np.ma.masked_array(predictions, ~usable)[:, usable.sum(axis=0) > 1]
-    influence = float(f"{(table.max(axis=0) - table.min(axis=0)).mean():.12g}") if table.size else 0.0
+    influence = (
+        float(f"{(table.max(axis=0) - table.min(axis=0)).mean():.12g}") if table.size else 0.0
+    )
     if not influence:
         return Effect(label, 0.0, None, None, True)
     means = (table - table.mean(axis=0)).mean(axis=1)

@@ -57,7 +57,9 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     rows, random = len(sample.target), np.random.default_rng(0)
     columns = surroundings(sample, POINTS - rows + CHECKS, random)
     space = coordinates(sample.options, columns, rows, knowledge)
-    usable = np.isfinite(space.values).all(axis=1)  # domain knowledge may have no value at a new point
+    usable = np.isfinite(space.values).all(
+        axis=1
+    )  # domain knowledge may have no value at a new point
     columns = {name: column[usable] for name, column in columns.items()}
     space = space._replace(values=space.values[usable])
 
@@ -67,7 +69,9 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     tested = ~np.isnan(unseen)
     missed = (unseen - (warped - centre) / spread)[tested]
     scale, weights = "log" if (sample.target > 0).all() else "linear", np.ones(len(functions))
-    if sample.is_relative and scale == "linear":  # a sum of negative measurements, fitted to relative errors
+    if (
+        sample.is_relative and scale == "linear"
+    ):  # a sum of negative measurements, fitted to relative errors
         functions = -np.exp(spread * functions) / spread
         weights, centre, spread = -1 / spread / functions[:, 0], 0, spread * np.exp(centre)
 
@@ -76,9 +80,13 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     atoms = Atoms(points, piecewise(points, knowledge))
     checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
     fitted = np.sort(
-        np.unique(atoms.values[:, : checks[0]].T @ random.normal(size=len(atoms.terms)), return_index=True)[1]
+        np.unique(
+            atoms.values[:, : checks[0]].T @ random.normal(size=len(atoms.terms)), return_index=True
+        )[1]
     )
-    total, gaps = distil(atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * usual_error(np.abs(missed)))
+    total, gaps = distil(
+        atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * usual_error(np.abs(missed))
+    )
 
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
@@ -92,14 +100,18 @@ def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     return Learned(terms, scale, errors, margins)
 
 
-def _committee(space: Coordinates, target: Column, units: Column, random: np.random.Generator) -> tuple[Column, Column]:
+def _committee(
+    space: Coordinates, target: Column, units: Column, random: np.random.Generator
+) -> tuple[Column, Column]:
     """At each point the mean and then draws from the posteriors; and for each tested row, its prediction."""
     rows, folds = len(target), folds_of(units)
     functions, unseen = [], np.full(rows, np.nan)
     for fold in range(FOLDS if rows <= FEW_ROWS else 3):
         _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
         order = random.permutation(rows)
-        settings = gaussian_process.tune(space, order[folds[order] != fold][:MAX_TUNED], target, random)
+        settings = gaussian_process.tune(
+            space, order[folds[order] != fold][:MAX_TUNED], target, random
+        )
         known = settings, space.values[:rows], target
         posterior = gaussian_process.Posterior(*known, gaussian_process.doubts(*known))
         functions.append(posterior.at(space.values, _DRAWS, random))

@@ -89,7 +89,9 @@ def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
         spans = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
         for first, last in spans:
             low, high = float(cuts[first]), float(cuts[last])
-            yield Atom(step(name, low) if whole and high == low + 1 else _ramp(name, low, high), name)
+            yield Atom(
+                step(name, low) if whole and high == low + 1 else _ramp(name, low, high), name
+            )
             if last > first + 1:
                 spans += [(first, (first + last) // 2), ((first + last) // 2, last)]
 
@@ -103,14 +105,19 @@ def knots(seen: Column) -> Column:
 
 
 def _ramp(name: str, low: float, high: float) -> Term:
-    return inert(sympy.Min, inert(sympy.Max, sympy.Symbol(name) - number(low), number(0)), number(high - low))
+    return inert(
+        sympy.Min, inert(sympy.Max, sympy.Symbol(name) - number(low), number(0)), number(high - low)
+    )
 
 
 def switches(sample: Sample) -> Iterator[Atom]:
     for name in sorted(sample.columns, key=natural):
         option, group = sample.options.by_name[name], sample.options.group_of.get(name)
         if option.kind == "categorical":
-            yield from (Atom(level(name, v), name) for v in option.values[0 if option.may_be_absent else 1 :])
+            yield from (
+                Atom(level(name, v), name)
+                for v in option.values[0 if option.may_be_absent else 1 :]
+            )
         elif option.kind == "binary":
             if not group or group.members[0] != name:
                 yield Atom(sympy.Symbol(name), group or name)

@@ -39,7 +39,11 @@ def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> F
     rough = np.sort(np.random.default_rng(0).permutation(len(target))[:_ROUGH_ROWS])
     fitted, everywhere = _pilot(sample, atoms, prices, rough), np.arange(len(target))
     # Plain options go first: two odd functions that mimic one are a trap that no single move leaves.
-    rounds = [(np.where(atoms.costs > 0, np.inf, prices), rough), (prices, rough), (prices, everywhere)]
+    rounds = [
+        (np.where(atoms.costs > 0, np.inf, prices), rough),
+        (prices, rough),
+        (prices, everywhere),
+    ]
     if brief and len(rough) == len(target):
         del rounds[1]
     features: list[Feature] = [()]
@@ -53,28 +57,42 @@ def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> F
         features = selection.chosen
         design = atoms.design(features)
         coefficients = robust.fit(design, target, scale, weights)
-        if number or not atoms.costs.any():  # without its curves, a fit would take their ends for outliers
+        if (
+            number or not atoms.costs.any()
+        ):  # without its curves, a fit would take their ends for outliers
             fitted = design @ coefficients
     terms = [
         (atoms.term(each), value / atoms.size(each))
         for each, value in zip(features, coefficients.tolist(), strict=True)
     ]
-    return Fit(terms, robust.weights(fitted, target, scale, _REACH), len(search.parents) * len(prices) + 1)
+    return Fit(
+        terms, robust.weights(fitted, target, scale, _REACH), len(search.parents) * len(prices) + 1
+    )
 
 
 def _prices(sample: Sample, atoms: Atoms) -> Column:
     """Functions of numeric options easily fit a few settings, and each repetition of those adds to their gain."""
     units = sample.units.max() + 1
-    repeated = 1 + (len(sample.target) / units - 1) * min(1, np.count_nonzero(atoms.costs) / units) ** 4
-    numeric = [any(sample.options.by_name[n].kind == "numeric" for n in mentioned(term)) for term in atoms.terms]
+    repeated = (
+        1 + (len(sample.target) / units - 1) * min(1, np.count_nonzero(atoms.costs) / units) ** 4
+    )
+    numeric = [
+        any(sample.options.by_name[n].kind == "numeric" for n in mentioned(term))
+        for term in atoms.terms
+    ]
     surcharge = (repeated - 1) * (atoms.costs + numeric)
     return np.asarray(1.2 * math.log(len(set(atoms.slots)) + 1) + atoms.costs + surcharge)
 
 
 def _pilot(sample: Sample, atoms: Atoms, prices: Column, rows: Column) -> Column:
     """A rough fit that shows the outliers. It is on the log scale, where one that is far too low cannot dominate."""
-    target, ones = np.log(np.abs(sample.target)) if sample.is_relative else sample.target, np.ones(len(sample.target))
-    selection = _Selection(Search(atoms.take(rows), target[rows], ones[rows], prices, 2, [()]), _PILOT_TERMS)
+    target, ones = (
+        np.log(np.abs(sample.target)) if sample.is_relative else sample.target,
+        np.ones(len(sample.target)),
+    )
+    selection = _Selection(
+        Search(atoms.take(rows), target[rows], ones[rows], prices, 2, [()]), _PILOT_TERMS
+    )
     selection.swing()
     design = atoms.design(selection.chosen)
     fitted: Column = design @ robust.fit(design, target, ones, ones)
@@ -96,10 +114,15 @@ class _Selection:
     def swing(self) -> None:
         """Adds terms until many have not helped, and takes the weakest out again."""
         search = self.search
-        while len(search.features) < min(len(self.chosen) + _AHEAD, self._rows * 3 // 4 + 1) and self._add():
+        while (
+            len(search.features) < min(len(self.chosen) + _AHEAD, self._rows * 3 // 4 + 1)
+            and self._add()
+        ):
             pass
         while len(search.features) > max(1, len(self.chosen) - 1):
-            scores = np.log(search.loss + search.losses() + self._floor) - self._prices() / self._freedom
+            scores = (
+                np.log(search.loss + search.losses() + self._floor) - self._prices() / self._freedom
+            )
             search.remove(int(scores[1:].argmin()) + 1)
             self._note()
 
@@ -124,7 +147,9 @@ class _Selection:
         if loss <= self._floor or not gains.size:
             return False
         prices[search.parents.index(())] -= self._discount
-        scores = np.log(np.maximum(loss - gains, 0) + self._floor + 1e-9 * loss) + prices / self._freedom
+        scores = (
+            np.log(np.maximum(loss - gains, 0) + self._floor + 1e-9 * loss) + prices / self._freedom
+        )
         number = int(scores.argmin())
         if not np.isfinite(scores.flat[number]) or not search.add(search.candidate(number)):
             return False

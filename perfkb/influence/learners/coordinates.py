@@ -29,10 +29,14 @@ class Coordinates(NamedTuple):
 def variables(options: Options) -> list[tuple[str, ...]]:
     """The options that are set together: a one-hot group, or any other option alone."""
     names = sorted(options.by_name, key=natural)
-    return list(dict.fromkeys(options.group_of[n].members if n in options.group_of else (n,) for n in names))
+    return list(
+        dict.fromkeys(options.group_of[n].members if n in options.group_of else (n,) for n in names)
+    )
 
 
-def coordinates(options: Options, columns: Mapping[str, Column], rows: int, knowledge: Sequence[Term]) -> Coordinates:
+def coordinates(
+    options: Options, columns: Mapping[str, Column], rows: int, knowledge: Sequence[Term]
+) -> Coordinates:
     """Of points of which the first `rows` are measured. Coordinates that these do not tell apart count once."""
     evaluate = Evaluator(columns, len(next(iter(columns.values()))))
     described = [list(_families(names, columns, rows)) for names in variables(options)]
@@ -53,17 +57,23 @@ def coordinates(options: Options, columns: Mapping[str, Column], rows: int, know
             size = np.sqrt(max(1, 4 * sum(each[:rows].var() for each in own)))
             labels += [(variable, len(kept))] * len(own)
             kept += [each / size for each in own]
-    owner, group = (np.unique([label[at] for label in labels], return_inverse=True)[1] for at in (0, 1))
+    owner, group = (
+        np.unique([label[at] for label in labels], return_inverse=True)[1] for at in (0, 1)
+    )
     shared = np.bincount(owner[np.unique(group, return_index=True)[1]])[owner]
     return Coordinates(np.array(kept).T / np.sqrt(shared), owner, group)
 
 
-def _families(names: Sequence[str], columns: Mapping[str, Column], rows: int) -> Iterator[list[Column]]:
+def _families(
+    names: Sequence[str], columns: Mapping[str, Column], rows: int
+) -> Iterator[list[Column]]:
     column = columns[names[0]]
     if len(names) > 1:
         yield from _alternatives({name: columns[name] == 1 for name in names}, rows)
     elif column.dtype == object:
-        yield from _alternatives({value: column == value for value in values_in(column) if value is not None}, rows)
+        yield from _alternatives(
+            {value: column == value for value in values_in(column) if value is not None}, rows
+        )
     elif not (absent := np.isnan(column)).all():
         yield [absent]
         yield from _numeric(np.where(absent, np.nanmin(column[:rows]), column), rows)

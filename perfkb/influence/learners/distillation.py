@@ -27,7 +27,10 @@ class Sum:
     def __init__(self, atoms: Atoms, rows: Column, weights: Column) -> None:
         self.features: list[Feature] = [()]
         self._slots = atoms.slots
-        self._atoms, self._weights = np.ascontiguousarray(atoms.values[:, rows], np.float32), weights
+        self._atoms, self._weights = (
+            np.ascontiguousarray(atoms.values[:, rows], np.float32),
+            weights,
+        )
         self._columns = np.empty((MAX_TERMS, len(rows)), np.float32)
         self._columns[0] = weights
         self._factor = np.array([[np.linalg.norm(weights)]])
@@ -43,7 +46,9 @@ class Sum:
         coefficients = np.zeros((len(columns), *target.shape[1:]))
         for _ in range(2):
             residual = self.residual(target, coefficients)
-            coefficients += cho_solve((self._factor.T, False), columns @ residual, check_finite=False)
+            coefficients += cho_solve(
+                (self._factor.T, False), columns @ residual, check_finite=False
+            )
         return coefficients
 
     def grow(self, target: Column, coefficients: Column, least: float) -> bool:
@@ -51,20 +56,30 @@ class Sum:
         count = len(self.features)
         columns, batch = self._columns[:count], min(4 + count // 8, MAX_TERMS - count)
         residual = self.residual(target, coefficients)
-        listed = self._shortlist((columns @ (self._atoms * residual).T) ** 2 / self._fresh, 40 + 2 * batch)
+        listed = self._shortlist(
+            (columns @ (self._atoms * residual).T) ** 2 / self._fresh, 40 + 2 * batch
+        )
         if not listed or not batch:
             return False
-        offered = np.array([columns[parent] * self._atoms[atom] for parent, atom in listed.values()])
-        inside = solve_triangular(self._factor, (offered @ columns.T).T, lower=True, check_finite=False)
+        offered = np.array(
+            [columns[parent] * self._atoms[atom] for parent, atom in listed.values()]
+        )
+        inside = solve_triangular(
+            self._factor, (offered @ columns.T).T, lower=True, check_finite=False
+        )
         gram = (offered @ offered.T).astype(float)
         floor = 2 * _RIDGE + 1e-5 * gram.diagonal()
         gram.flat[:: len(gram) + 1] += floor / 2
         # Of terms that fit alike, the shorter says less about configurations that are not among the points.
         favour = 0.9 ** np.array([len(feature) for feature in listed])
-        chosen, factor = _forward(gram - inside.T @ inside, offered @ residual, favour, floor, batch, least)
+        chosen, factor = _forward(
+            gram - inside.T @ inside, offered @ residual, favour, floor, batch, least
+        )
         if not chosen:
             return False
-        self._factor = np.block([[self._factor, np.zeros((count, len(chosen)))], [inside[:, chosen].T, factor]])
+        self._factor = np.block(
+            [[self._factor, np.zeros((count, len(chosen)))], [inside[:, chosen].T, factor]]
+        )
         self._columns[count : count + len(chosen)] = offered[chosen]
         features = list(listed)
         self.features += [features[number] for number in chosen]
@@ -90,7 +105,10 @@ class Sum:
         fresh = whole - (squares @ self._atoms.T) ** 2 / squares.sum(axis=1, keepdims=True)
         fresh[fresh <= _RIDGE + 1e-4 * whole] = np.inf
         for row, feature in zip(fresh, self.features[start:], strict=True):
-            row[(self._slots == self._slots[feature, None]).any(axis=0) | (len(feature) == MAX_FACTORS)] = np.inf
+            row[
+                (self._slots == self._slots[feature, None]).any(axis=0)
+                | (len(feature) == MAX_FACTORS)
+            ] = np.inf
         return np.asarray(fresh)
 
 
@@ -102,11 +120,17 @@ def distil(
     values, checked = np.ascontiguousarray(atoms.values[:, checks]), list[Column]()
     while True:
         coefficients = total.solve(target[rows])
-        checked += [values[list(feature)].prod(axis=0) for feature in total.features[len(checked) :]]
+        checked += [
+            values[list(feature)].prod(axis=0) for feature in total.features[len(checked) :]
+        ]
         gaps = (coefficients @ np.array(checked) - target[checks]) * weights[checks]
         errors.append(np.abs(gaps).mean())
         stalled = len(errors) > 4 * _PATIENCE and errors[-1] > 0.97 * errors[-1 - _PATIENCE]
-        if errors[-1] <= tolerance or stalled or not total.grow(target[rows], coefficients, tolerance**2):
+        if (
+            errors[-1] <= tolerance
+            or stalled
+            or not total.grow(target[rows], coefficients, tolerance**2)
+        ):
             return total, gaps
 
 
@@ -118,7 +142,10 @@ def spelled_out(
     for feature, values in zip(features, coefficients, strict=True):
         for term, share in rounded(algebra.expand(atoms.term(feature))).items():
             terms[term] = terms.get(term, 0) + share * values / atoms.size(feature)
-    margins = {term: reach * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2))) for term, each in terms.items()}
+    margins = {
+        term: reach * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2)))
+        for term, each in terms.items()
+    }
     return {term: float(each[0]) for term, each in terms.items()}, margins
 
 
@@ -126,7 +153,11 @@ def _forward(
     gram: Column, overlap: Column, favour: Column, floor: Column, most: int, least: float
 ) -> tuple[list[int], Column]:
     """Forward selection from a Gram matrix: the chosen columns, and their Cholesky factor."""
-    fresh, overlap, factor = gram.diagonal().copy(), overlap.astype(float), np.zeros((most, len(gram)))
+    fresh, overlap, factor = (
+        gram.diagonal().copy(),
+        overlap.astype(float),
+        np.zeros((most, len(gram))),
+    )
     chosen: list[int] = []
     for count in range(most):
         gains = np.where(fresh > 1.5 * floor, overlap**2 / np.maximum(fresh, floor), 0)

@@ -39,8 +39,12 @@ class Settings(NamedTuple):
     def curved(self, first: Column, second: Column) -> list[Column]:
         parts = []
         for weights, height in zip(self.weights, self.heights, strict=False):
-            left = np.column_stack([2 * weights * first, height - first**2 @ weights, np.ones(len(first))])
-            exponent = left @ np.column_stack([second, np.ones(len(second)), -(second**2) @ weights]).T
+            left = np.column_stack(
+                [2 * weights * first, height - first**2 @ weights, np.ones(len(first))]
+            )
+            exponent = (
+                left @ np.column_stack([second, np.ones(len(second)), -(second**2) @ weights]).T
+            )
             # Smaller covariances would only slow the arithmetic down, as subnormal numbers.
             parts.append(np.exp(np.maximum(exponent, -50, out=exponent), out=exponent))
         return parts
@@ -55,7 +59,9 @@ class Settings(NamedTuple):
 class Posterior:
     """The process, given a target of variance 1 at some points. `doubt` multiplies the noise of each."""
 
-    def __init__(self, settings: Settings, points: Column, target: Column, doubt: Column | float = 1.0) -> None:
+    def __init__(
+        self, settings: Settings, points: Column, target: Column, doubt: Column | float = 1.0
+    ) -> None:
         self.settings, self.points, self.target = settings, points, target
         self.usual = np.exp(np.minimum(settings.noise_level + points @ settings.noise_slopes, 10))
         self.noise = self.usual * doubt
@@ -80,7 +86,9 @@ class Posterior:
     @property
     def doubt(self) -> Column:
         """One step of expectation-maximisation for Student's noise."""
-        square = (self.noise * self.pull) ** 2 + np.maximum(self.noise - self.noise**2 * self.inverse.diagonal(), 0)
+        square = (self.noise * self.pull) ** 2 + np.maximum(
+            self.noise - self.noise**2 * self.inverse.diagonal(), 0
+        )
         return np.asarray((FREEDOM + square / self.usual) / (FREEDOM + 1))
 
     def at(self, points: Column, draws: int, random: np.random.Generator) -> Column:
@@ -89,21 +97,33 @@ class Posterior:
         A draw is one from the prior, made of random waves, corrected by the data (Matheron's rule).
         """
         settings, size = self.settings, points.shape[1]
-        waves = np.hstack([np.sqrt(2 * w)[:, None] * random.normal(size=(size, _WAVES)) for w in settings.weights[:-1]])
+        waves = np.hstack(
+            [
+                np.sqrt(2 * w)[:, None] * random.normal(size=(size, _WAVES))
+                for w in settings.weights[:-1]
+            ]
+        )
         heights = np.sqrt(np.tile(np.repeat(np.exp(settings.heights), _WAVES), 2) / _WAVES)
         shares = np.concatenate([heights, np.sqrt(settings.weights[-1]), [1]])
         shares = shares[:, None] * random.normal(size=(len(shares), draws))
 
         def prior(block: Column) -> Column:
             angles = (block @ waves).astype(np.float32)
-            return np.asarray(np.column_stack([np.cos(angles), np.sin(angles), block, np.ones(len(block))]) @ shares)
+            return np.asarray(
+                np.column_stack([np.cos(angles), np.sin(angles), block, np.ones(len(block))])
+                @ shares
+            )
 
         noise = np.sqrt(self.noise)[:, None] * random.normal(size=(len(self.points), draws))
-        pulls = np.column_stack([self.pull, self.pull[:, None] - self.inverse @ (prior(self.points) + noise)])
+        pulls = np.column_stack(
+            [self.pull, self.pull[:, None] - self.inverse @ (prior(self.points) + noise)]
+        )
         found = []
         for start in range(0, len(points), _BLOCK):
             block = points[start : start + _BLOCK]
-            found.append(settings.covariance(block, self.points, settings.curved(block, self.points)) @ pulls)
+            found.append(
+                settings.covariance(block, self.points, settings.curved(block, self.points)) @ pulls
+            )
             found[-1][:, 1:] += prior(block)
         return np.vstack(found)
 
@@ -120,8 +140,12 @@ def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Gen
     points, target, size = space.values[rows], target[rows], len(space.families)
     own = sparse.eye_array(size, format="csr")
     shared = np.flatnonzero(np.bincount(space.families)[space.families] > 1)
-    by_variable, by_family = (own[each][:, : each.max() + 1] for each in (space.variables, space.families))
-    prior = sparse.hstack([np.ones((size, 1)), by_variable, 1.5 * by_family, own[:, shared]], format="csr")
+    by_variable, by_family = (
+        own[each][:, : each.max() + 1] for each in (space.variables, space.families)
+    )
+    prior = sparse.hstack(
+        [np.ones((size, 1)), by_variable, 1.5 * by_family, own[:, shared]], format="csr"
+    )
     cuts = np.cumsum([len(_WEIGHTS) * prior.shape[1], len(_HEIGHTS), 1])
 
     def settings_of(parameters: Column) -> Settings:
@@ -143,8 +167,12 @@ def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Gen
         weights.append(np.einsum("ij,ij->j", points, slope @ points) / 2)
         noise = slope.diagonal() * fit.noise / 2
         by_weight = (prior.T @ (np.array(weights) * fit.settings.weights).T).T.ravel()
-        gradient = np.concatenate([by_weight, heights, [_NOISE_LEVEL * noise.sum()], _NOISE_SLOPE * noise @ points])
-        return fit.log_size + (target @ fit.pull + parameters @ parameters) / 2, gradient + parameters
+        gradient = np.concatenate(
+            [by_weight, heights, [_NOISE_LEVEL * noise.sum()], _NOISE_SLOPE * noise @ points]
+        )
+        return fit.log_size + (
+            target @ fit.pull + parameters @ parameters
+        ) / 2, gradient + parameters
 
     parameters = 0.3 * random.normal(size=cuts[-1] + size)
     limits = {"maxfun": STEPS, "maxiter": STEPS, "ftol": 1e-5, "maxcor": STEPS}

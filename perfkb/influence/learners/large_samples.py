@@ -21,7 +21,11 @@ def learn(sample: Sample, atoms: Atoms, pilot: Column) -> Learned:
     logarithmic, held = bool((sample.target > 0).all()), folds_of(sample.units) == 0
     target, scale = sample.target, sample.scale / sample.scale.mean()
     if logarithmic:
-        target, scale, pilot = np.log(target), np.ones(len(target)), np.log(np.maximum(pilot, target / 10))
+        target, scale, pilot = (
+            np.log(target),
+            np.ones(len(target)),
+            np.log(np.maximum(pilot, target / 10)),
+        )
     centre = np.median(target)
     spread = np.abs(target - centre).mean()
     target, fitted = (target - centre) / spread, (pilot - centre) / spread
@@ -34,13 +38,20 @@ def learn(sample: Sample, atoms: Atoms, pilot: Column) -> Learned:
             square = np.mean(total.residual(target[rows], coefficients) ** 2)
             if not total.grow(target[rows], coefficients, PRICE * square + 1e-6):
                 break
-        fitted = sum(c * atoms.column(feature) for feature, c in zip(total.features, coefficients, strict=True))
+        fitted = sum(
+            c * atoms.column(feature)
+            for feature, c in zip(total.features, coefficients, strict=True)
+        )
         if len(rows) < len(target):
-            predicted = np.exp(centre + spread * fitted) if logarithmic else centre + spread * fitted
+            predicted = (
+                np.exp(centre + spread * fitted) if logarithmic else centre + spread * fitted
+            )
             errors[held] = (np.abs(predicted - sample.target) * sample.scale)[held]
 
     # A wild bootstrap, at a level that is shared among all candidates.
-    noise = (target - fitted)[:, None] * np.random.default_rng(0).choice([-1, 1], (len(target), _DRAWS))
+    noise = (target - fitted)[:, None] * np.random.default_rng(0).choice(
+        [-1, 1], (len(target), _DRAWS)
+    )
     coefficients = spread * total.solve(np.column_stack([target, fitted[:, None] + noise]))
     coefficients[0] += centre
     reach = -ndtri(ALPHA / 2 / (len(total.features) * len(atoms.terms)))

@@ -31,10 +31,14 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
         raise PerfkbError("a model needs at least two measured configurations")
     sizes = np.abs(sample.target)
     if (extreme := sample.target[(sizes != 0) & ~((sizes >= 1 / LIMIT) & (sizes <= LIMIT))]).size:
-        raise PerfkbError(f"a model needs measurements of size {1 / LIMIT:g} to {LIMIT:g}, or 0; one is {extreme[0]:g}")
+        raise PerfkbError(
+            f"a model needs measurements of size {1 / LIMIT:g} to {LIMIT:g}, or 0; one is {extreme[0]:g}"
+        )
     for term in knowledge:
         if not np.isfinite(Evaluator(sample.columns, rows)(term)).all():
-            raise PerfkbError(f"the term {spell(term, sample.options)} has no value in some measured configurations")
+            raise PerfkbError(
+                f"the term {spell(term, sample.options)} has no value in some measured configurations"
+            )
     learner = _learner(method)
     # Threads would make rounding, and with it the model, depend on the number of cores.
     with threadpool_limits(1):
@@ -43,7 +47,9 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
         found = through_measurements(found, ordered, MAX_TERMS if method == "compact" else rows)
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}
     intervals = {
-        t: (_tidy(c - found.margins[t]), _tidy(c + found.margins[t])) for t, c in terms.items() if t in found.margins
+        t: (_tidy(c - found.margins[t]), _tidy(c + found.margins[t]))
+        for t, c in terms.items()
+        if t in found.margins
     }
     origin = Basis(
         method=method,
@@ -60,13 +66,18 @@ def _twins(sample: Sample, used: set[str]) -> list[str]:
     alike: dict[bytes, list[str]] = {}
     for name in sorted(sample.columns, key=natural):
         numbers: dict[object, int] = {}
-        pattern = np.array([numbers.setdefault(value, len(numbers)) for value in listed(sample.columns[name])])
-        if len(numbers) <= max(2, len(pattern) // 2):  # any two columns without repetitions would look alike
+        pattern = np.array(
+            [numbers.setdefault(value, len(numbers)) for value in listed(sample.columns[name])]
+        )
+        if len(numbers) <= max(
+            2, len(pattern) // 2
+        ):  # any two columns without repetitions would look alike
             alike.setdefault(pattern.tobytes(), []).append(name)
     return [
         f"{some(names[:-1])} and {names[-1]} only ever changed together, so a term of one may be owed to another."
         for names in alike.values()
-        if used & set(names) and len({sample.options.group_of.get(name, name) for name in names}) > 1
+        if used & set(names)
+        and len({sample.options.group_of.get(name, name) for name in names}) > 1
     ]
 
 
@@ -87,4 +98,6 @@ def _tidy(value: float) -> float:
 def _row_order(sample: Sample) -> Column:
     """An order that depends on the configurations alone, not on how the file listed them."""
     columns = (sample.columns[name] for name in sorted(sample.columns, key=natural))
-    return np.lexsort([sample.target, *(c.astype(str) if c.dtype == object else c for c in columns)])
+    return np.lexsort(
+        [sample.target, *(c.astype(str) if c.dtype == object else c for c in columns)]
+    )

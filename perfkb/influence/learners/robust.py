@@ -13,7 +13,10 @@ def weights(fitted: Column, target: Column, scale: Column, reach: float = 1.0) -
     """Errors are multiplied by `scale`. Up to `reach` usual errors, their loss is their square."""
     errors = np.abs(fitted - target) * scale
     usual = usual_error(errors) + 1e-9 * np.abs(target * scale).mean() + 1e-300
-    return np.asarray(scale / np.sqrt(np.maximum(errors / usual / reach, 1) * np.maximum(errors / usual / WILD, 1)))
+    return np.asarray(
+        scale
+        / np.sqrt(np.maximum(errors / usual / reach, 1) * np.maximum(errors / usual / WILD, 1))
+    )
 
 
 def usual_error(errors: Column) -> float:

@@ -18,7 +18,11 @@ class Sample(NamedTuple):
     target: Column
 
     def take(self, rows: Column) -> "Sample":
-        return Sample(self.options, {name: column[rows] for name, column in self.columns.items()}, self.target[rows])
+        return Sample(
+            self.options,
+            {name: column[rows] for name, column in self.columns.items()},
+            self.target[rows],
+        )
 
     @property
     def is_relative(self) -> bool:
@@ -28,7 +32,9 @@ class Sample(NamedTuple):
     @property
     def scale(self) -> Column:
         """What turns each row's error into a relative one, where it can be."""
-        return np.asarray(1 / np.abs(self.target) if self.is_relative else np.ones(len(self.target)))
+        return np.asarray(
+            1 / np.abs(self.target) if self.is_relative else np.ones(len(self.target))
+        )
 
     @property
     def units(self) -> Column:
@@ -37,11 +43,17 @@ class Sample(NamedTuple):
         A design repeats a few settings of the numeric options for every binary configuration. Most configurations
         that a model is asked about have another setting, so rows with the same one must be held out together.
         """
-        numeric = [name for name in sorted(self.columns) if self.options.by_name[name].kind == "numeric"]
+        numeric = [
+            name for name in sorted(self.columns) if self.options.by_name[name].kind == "numeric"
+        ]
         codes = [np.unique(self.columns[name], return_inverse=True)[1] for name in numeric]
         if codes:
             settings, units = np.unique(np.array(codes).T, axis=0, return_inverse=True)
-            if 5 <= len(settings) <= min(len(units), math.prod(int(each.max()) + 1 for each in codes)) // 2:
+            if (
+                5
+                <= len(settings)
+                <= min(len(units), math.prod(int(each.max()) + 1 for each in codes)) // 2
+            ):
                 return np.asarray(units)
         return np.arange(len(self.target))
 

@@ -27,7 +27,11 @@ def through_measurements(found: Learned, sample: Sample, most_terms: float) -> L
             terms.setdefault(values.tobytes(), atom.term)
     design = np.column_stack([np.frombuffer(values) for values in terms])
     # A random sample may be square by chance, but has many options on in each row.
-    if design.shape[1] != rows or design[:, 1:].sum() > 1.5 * rows or np.linalg.matrix_rank(design) < rows:
+    if (
+        design.shape[1] != rows
+        or design[:, 1:].sum() > 1.5 * rows
+        or np.linalg.matrix_rank(design) < rows
+    ):
         return found
     fitted = predicted_by(found.terms.items(), sample)
     missed = np.abs((np.exp(fitted) if found.scale == "log" else fitted) - sample.target)

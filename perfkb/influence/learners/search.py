@@ -26,7 +26,13 @@ class Search:
     """
 
     def __init__(
-        self, atoms: Atoms, target: Column, weights: Column, prices: Column, order: int, start: Sequence[Feature]
+        self,
+        atoms: Atoms,
+        target: Column,
+        weights: Column,
+        prices: Column,
+        order: int,
+        start: Sequence[Feature],
     ) -> None:
         self.atoms, self.weights, self.prices, self.order = atoms, weights, prices, order
         self.price = cache(lambda feature: float(prices[list(feature)].sum()))
@@ -82,7 +88,9 @@ class Search:
         column = self.atoms.column(feature) * self.weights
         inside = self.basis @ column
         outside = column - inside @ self.basis
-        again = self.basis @ outside  # once is not enough for a column that nearly lies in the basis
+        again = (
+            self.basis @ outside
+        )  # once is not enough for a column that nearly lies in the basis
         outside, made_of = outside - again @ self.basis, self.inverse @ (inside + again)
         square = outside @ outside
         if square <= _NEW / 2 * (column @ column):
@@ -90,7 +98,11 @@ class Search:
         size, count = np.sqrt(square), len(self.features)
         direction, along = outside / size, column @ self.residual / size
         inverse = np.zeros((count + 1, count + 1))
-        inverse[:count, :count], inverse[:count, count], inverse[count, count] = self.inverse, -made_of / size, 1 / size
+        inverse[:count, :count], inverse[:count, count], inverse[count, count] = (
+            self.inverse,
+            -made_of / size,
+            1 / size,
+        )
         self.inverse, self.basis = inverse, np.vstack([self.basis, direction])
         self._along = np.append(self._along, along)
         self.features.append(feature)
@@ -105,7 +117,11 @@ class Search:
         basis = self.basis - mirror[:, None] * (mirror @ self.basis)
         along = self._along - mirror * (mirror @ self._along)
         inverse = self.inverse - (self.inverse @ mirror)[:, None] * mirror
-        self.basis, self._along, self.inverse = basis[:-1], along[:-1], np.delete(inverse[:, :-1], number, axis=0)
+        self.basis, self._along, self.inverse = (
+            basis[:-1],
+            along[:-1],
+            np.delete(inverse[:, :-1], number, axis=0),
+        )
         for parent in _family(self.features.pop(number), self.order):
             self._release(parent)
         self._turn(basis[-1], along[-1], -1)

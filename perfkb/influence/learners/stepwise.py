@@ -35,12 +35,18 @@ def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     # With rows weighted by 1/y, least squares minimises the relative error that the paper reports.
     weights = sample.scale
     target = sample.target * weights
-    matrix = np.column_stack([atom.values for atom in atoms]) if atoms else np.empty((len(target), 0))
+    matrix = (
+        np.column_stack([atom.values for atom in atoms]) if atoms else np.empty((len(target), 0))
+    )
     features, design = _forward(matrix, weights, target)
     kept = _backward(design, target)
     coefficients = least_squares(design[:, kept], target)
     terms = [sympy.Mul(ONE, *(atoms[atom].term for atom in features[number])) for number in kept]
-    return Fit(list(zip(terms, coefficients.tolist(), strict=True)), weights, len(features) * len(atoms) + 1)
+    return Fit(
+        list(zip(terms, coefficients.tolist(), strict=True)),
+        weights,
+        len(features) * len(atoms) + 1,
+    )
 
 
 def _atoms(sample: Sample, knowledge: Sequence[Term]) -> list[_Atom]:
@@ -64,7 +70,9 @@ def _atoms(sample: Sample, knowledge: Sequence[Term]) -> list[_Atom]:
     return [atom for atom in atoms if np.isfinite(atom.values).all() and np.ptp(atom.values) > 0]
 
 
-def _forward(atoms: Column, weights: Column, target: Column) -> tuple[list[tuple[int, ...]], Column]:
+def _forward(
+    atoms: Column, weights: Column, target: Column
+) -> tuple[list[tuple[int, ...]], Column]:
     """Features as products of atoms (rows by atoms), and their weighted values.
 
     The candidates are each atom, and each chosen feature times each atom: the paper's hierarchy.
@@ -76,18 +84,27 @@ def _forward(atoms: Column, weights: Column, target: Column) -> tuple[list[tuple
     norms = design.T**2 @ squares
     explained = ((design * basis).T @ atoms) ** 2
     floor = THRESHOLD * np.abs(target).mean()
-    while len(features) < min(MAX_TERMS, max(2, len(target) * 3 // 4)) and (error := np.abs(residual).mean()) > floor:
+    while (
+        len(features) < min(MAX_TERMS, max(2, len(target) * 3 // 4))
+        and (error := np.abs(residual).mean()) > floor
+    ):
         fresh = norms - explained
-        usable = (fresh > _NEW * norms) & (np.array([len(feature) for feature in features]) < MAX_FACTORS)[:, None]
+        usable = (fresh > _NEW * norms) & (
+            np.array([len(feature) for feature in features]) < MAX_FACTORS
+        )[:, None]
         if not usable.any():
             break
-        gains = np.where(usable, ((design * residual[:, None]).T @ atoms) ** 2 / np.where(usable, fresh, 1), -1)
+        gains = np.where(
+            usable, ((design * residual[:, None]).T @ atoms) ** 2 / np.where(usable, fresh, 1), -1
+        )
         shortlist = np.argsort(-gains, axis=None, kind="stable")[: min(_SHORTLIST, usable.sum())]
         parents, factors = np.unravel_index(np.sort(shortlist), gains.shape)
         candidates = design[:, parents] * atoms[:, factors]
         directions = _unit(_orthogonal(candidates, basis))
         errors = np.abs(residual[:, None] - directions * (residual @ directions)).mean(axis=0)
-        best = int(np.argmax(errors <= errors.min() + 1e-9 * error))  # of equals, the one with the earliest parent
+        best = int(
+            np.argmax(errors <= errors.min() + 1e-9 * error)
+        )  # of equals, the one with the earliest parent
         if error - errors[best] < MARGIN * error:
             break
         direction, column = directions[:, best], candidates[:, best]

@@ -18,4 +18,6 @@ def critical_value(freedom: int, alpha: float) -> float:
     grid = np.linspace(math.acosh(math.exp(_DEPTH / freedom)), 0, _POINTS)
     density = np.cosh(grid) ** -freedom
     tails = np.cumsum(density[1:] + density[:-1])
-    return math.sqrt(freedom) * math.sinh(np.interp(math.log(alpha), np.log(tails / tails[-1]), grid[1:]))
+    return math.sqrt(freedom) * math.sinh(
+        np.interp(math.log(alpha), np.log(tails / tails[-1]), grid[1:])
+    )

@@ -27,7 +27,10 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
     units = int(sample.units.max()) + 1
     owner = {name: number for number, names in enumerate(groups) for name in names}
     # A point is, for each variable, the row that lends it its value. Values that were not measured get further rows.
-    columns = {name: np.append(column, _unmeasured(sample, name, units)) for name, column in sample.columns.items()}
+    columns = {
+        name: np.append(column, _unmeasured(sample, name, units))
+        for name, column in sample.columns.items()
+    }
     lenders = np.tile(np.resize(random.permutation(rows), count), (len(groups), 1))
     examples = [_examples([columns[name] for name in names]) for names in groups]
     barred: list[list[tuple[Column, int, Column]]] = [[] for _ in groups]
@@ -45,12 +48,17 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
             for mine, other, theirs in barred[variable]:
                 moves &= ~(mine[offered] & theirs[lenders[other]])
             lenders[variable, moves] = offered[moves]
-    return {name: np.append(column[:rows], column[lenders[owner[name]]]) for name, column in columns.items()}
+    return {
+        name: np.append(column[:rows], column[lenders[owner[name]]])
+        for name, column in columns.items()
+    }
 
 
 def _examples(columns: list[Column]) -> Column:
     """One row for each value of a variable."""
-    return np.asarray(np.unique(np.array([each.astype(str) for each in columns]).T, axis=0, return_index=True)[1])
+    return np.asarray(
+        np.unique(np.array([each.astype(str) for each in columns]).T, axis=0, return_index=True)[1]
+    )
 
 
 def _unmeasured(sample: Sample, name: str, units: int) -> Column:
@@ -59,12 +67,23 @@ def _unmeasured(sample: Sample, name: str, units: int) -> Column:
     A whole number stays whole, and no value crosses zero.
     """
     option, column = sample.options.by_name[name], sample.columns[name]
-    seen = np.array([value for value in values_in(column) if value is not None] if option.kind == "numeric" else [])
+    seen = np.array(
+        [value for value in values_in(column) if value is not None]
+        if option.kind == "numeric"
+        else []
+    )
     if len(seen) < 2:
         return column[:0]
     near = []
     if len(seen) <= _FEW and units < _OFTEN * len(seen):
         gaps = np.diff(seen)
         near += [*(seen[:-1] + gaps / 2), seen[-1] + gaps[-1], seen[-1] + 2 * gaps[-1]]
-        near += [low for low in (seen[0] - gaps[0], seen[0] - 2 * gaps[0], seen[0] / 2) if low >= 0 or seen[0] < 0]
-    return np.setdiff1d([*knots(np.array(option.values)), *(np.floor(near) if (seen % 1 == 0).all() else near)], seen)
+        near += [
+            low
+            for low in (seen[0] - gaps[0], seen[0] - 2 * gaps[0], seen[0] / 2)
+            if low >= 0 or seen[0] < 0
+        ]
+    return np.setdiff1d(
+        [*knots(np.array(option.values)), *(np.floor(near) if (seen % 1 == 0).all() else near)],
+        seen,
+    )

@@ -22,15 +22,22 @@ def folds_of(units: Column) -> Column:
     return np.asarray(np.random.default_rng(0).permutation(units.max() + 1)[units] % FOLDS)
 
 
-def validated(search: Searcher, sample: Sample, knowledge: Sequence[Term], in_folds: Searcher | None = None) -> Learned:
+def validated(
+    search: Searcher, sample: Sample, knowledge: Sequence[Term], in_folds: Searcher | None = None
+) -> Learned:
     """The search, or a quicker one `in_folds`, starts afresh in each fold, until enough rows are tested."""
     rows, fit = len(sample.target), search(sample, knowledge)
     folds, count = folds_of(sample.units), min(FOLDS, rows, math.ceil(FOLDS * ENOUGH / rows))
-    unseen = predicted_by(fit.terms, sample)  # the rows that stay untested are so many that none of them has much say
+    unseen = predicted_by(
+        fit.terms, sample
+    )  # the rows that stay untested are so many that none of them has much say
     others = [(in_folds or search)(sample.take(folds != fold), knowledge) for fold in range(count)]
     for fold, other in enumerate(others):
         unseen[folds == fold] = predicted_by(other.terms, sample.take(folds == fold))
-    evaluate, dust = Evaluator(sample.columns, rows), _DUST * np.abs(sample.target * sample.scale).max()
+    evaluate, dust = (
+        Evaluator(sample.columns, rows),
+        _DUST * np.abs(sample.target * sample.scale).max(),
+    )
     terms = {
         term: coefficient
         for term, coefficient in canonical(fit.terms, sample.options).items()
@@ -42,4 +49,6 @@ def validated(search: Searcher, sample: Sample, knowledge: Sequence[Term], in_fo
 
 def predicted_by(terms: Iterable[tuple[Term, float]], sample: Sample) -> Column:
     evaluate = Evaluator(sample.columns, len(sample.target))
-    return sum((coefficient * evaluate(term) for term, coefficient in terms), np.zeros(len(sample.target)))
+    return sum(
+        (coefficient * evaluate(term) for term, coefficient in terms), np.zeros(len(sample.target))
+    )

@@ -39,7 +39,9 @@ def rounded(terms: Sum) -> dict[Term, float]:
 
 def as_expression(terms: Mapping[Term, float]) -> Any:
     def summand(term: Term, coefficient: float) -> Any:
-        return inert(sympy.Mul, *([] if coefficient == 1 else [number(coefficient)]), *factors(term))
+        return inert(
+            sympy.Mul, *([] if coefficient == 1 else [number(coefficient)]), *factors(term)
+        )
 
     return inert(sympy.Add, *(summand(*each) for each in terms.items()))
 
@@ -47,7 +49,9 @@ def as_expression(terms: Mapping[Term, float]) -> Any:
 def canonical(terms: Iterable[tuple[Term, float]], options: Options) -> dict[Term, float]:
     """The canonical form of a weighted sum of any expressions."""
     algebra = Algebra(options)
-    return rounded(algebra.add(algebra.scale(algebra.expand(term), exact(weight)) for term, weight in terms))
+    return rounded(
+        algebra.add(algebra.scale(algebra.expand(term), exact(weight)) for term, weight in terms)
+    )
 
 
 class Algebra:
@@ -86,7 +90,9 @@ class Algebra:
         for each in sums:
             self.spend(len(each))
             for product, coefficient in each.items():
-                total[product] = _bounded(total[product] + coefficient) if product in total else coefficient
+                total[product] = (
+                    _bounded(total[product] + coefficient) if product in total else coefficient
+                )
             if len(total) > MAX_TERMS:
                 raise _explosion()
         return {product: coefficient for product, coefficient in total.items() if coefficient}
@@ -100,7 +106,9 @@ class Algebra:
         for each in sums:
             if len(total) * len(each) > 5 * MAX_TERMS:
                 raise _explosion()
-            total = self.add(self._times(a, b, x * y) for a, x in total.items() for b, y in each.items())
+            total = self.add(
+                self._times(a, b, x * y) for a, x in total.items() for b, y in each.items()
+            )
         return total
 
     def power(self, base: Sum, power: int) -> Sum:
@@ -113,18 +121,36 @@ class Algebra:
         return self.multiply([base] * abs(power))
 
     def _without_reference(self, factor: Term) -> Sum:
-        if factor.is_Symbol and (group := self._options.group_of.get(factor.name)) and group.members[0] == factor.name:
+        if (
+            factor.is_Symbol
+            and (group := self._options.group_of.get(factor.name))
+            and group.members[0] == factor.name
+        ):
             whole = self.expand(sympy.Symbol(group.parent)) if group.parent else constant(1)
-            return self.add([whole, {_alone(sympy.Symbol(member)): Fraction(-1) for member in group.members[1:]}])
+            return self.add(
+                [
+                    whole,
+                    {_alone(sympy.Symbol(member)): Fraction(-1) for member in group.members[1:]},
+                ]
+            )
         if isinstance(factor, Is | Above) and factor.args[0].is_Symbol:
             symbol = factor.args[0]
             option = self._options.by_name.get(symbol.name)
             if option and option.kind == "binary" and not option.may_be_absent:
-                off, on = (Fraction(int(factor.xreplace({symbol: sympy.Integer(value)}))) for value in (0, 1))
+                off, on = (
+                    Fraction(int(factor.xreplace({symbol: sympy.Integer(value)})))
+                    for value in (0, 1)
+                )
                 return self.add([constant(off), self.scale(self.expand(symbol), on - off)])
-            levels = option.values if option and option.kind == "categorical" and not option.may_be_absent else ()
+            levels = (
+                option.values
+                if option and option.kind == "categorical" and not option.may_be_absent
+                else ()
+            )
             if levels and factor == level(symbol.name, levels[0]):
-                return constant(1) | {_alone(level(symbol.name, each)): Fraction(-1) for each in levels[1:]}
+                return constant(1) | {
+                    _alone(level(symbol.name, each)): Fraction(-1) for each in levels[1:]
+                }
         return {_alone(factor): Fraction(1)}
 
     def _times(self, first: Product, second: Product, coefficient: Fraction) -> Sum:
@@ -146,14 +172,20 @@ class Algebra:
             elif power:
                 kept.append((base, power))
         implied = {getattr(key, "parent", None) for key in switches}
-        kept += [(base, 1) for base in switches.values() if not (base.is_Symbol and base.name in implied)]
+        kept += [
+            (base, 1) for base in switches.values() if not (base.is_Symbol and base.name in implied)
+        ]
         product = {frozenset(kept): _bounded(coefficient)}
         return self.multiply([product, *whole]) if whole else product
 
     def _switch(self, base: Term) -> object:
         """For a factor that is 0 or 1, what it is about: a term keeps one such factor for each. Else None."""
         if base.is_Symbol:
-            return (self._options.group_of.get(base.name) or base.name) if self._options.is_binary(base.name) else None
+            return (
+                (self._options.group_of.get(base.name) or base.name)
+                if self._options.is_binary(base.name)
+                else None
+            )
         return base.args[0] if type(base) in (Is, Above) else None
 
 
@@ -163,7 +195,9 @@ def _both(first: Term, second: Term) -> Term | None:
         return first
     if not (isinstance(first, Above) or isinstance(second, Above)):
         return None
-    lower, higher = sorted((first, second), key=lambda each: (float(each.args[1]), isinstance(each, Above)))
+    lower, higher = sorted(
+        (first, second), key=lambda each: (float(each.args[1]), isinstance(each, Above))
+    )
     return higher if isinstance(lower, Above) else None
 
 
@@ -184,7 +218,9 @@ def _checked(power: int | Fraction) -> int | Fraction:
 def raised(base: Any, power: int | Fraction) -> Any:
     if power == 1:
         return base
-    return inert(sympy.Pow, base, sympy.Rational(power) if power.denominator <= 100 else number(float(power)))
+    return inert(
+        sympy.Pow, base, sympy.Rational(power) if power.denominator <= 100 else number(float(power))
+    )
 
 
 def _term(product: Product) -> Term:
@@ -206,4 +242,6 @@ def _bounded(coefficient: Fraction) -> Fraction:
 
 
 def _explosion() -> PerfkbError:
-    return PerfkbError(f"this formula expands to more than {MAX_TERMS:,} terms, or needs over {MAX_WORK:,} steps")
+    return PerfkbError(
+        f"this formula expands to more than {MAX_TERMS:,} terms, or needs over {MAX_WORK:,} steps"
+    )

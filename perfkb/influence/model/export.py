@@ -12,7 +12,13 @@ from perfkb.influence.model.storage import to_document
 from perfkb.influence.model.terms import Above, Is, Term, mentioned, ordered_factors
 from perfkb.influence.model.typesetting import display
 
-_FUNCTIONS = {sympy.Abs: "abs", sympy.Min: "min", sympy.Max: "max", sympy.ceiling: "math.ceil", sympy.Pow: "math.pow"}
+_FUNCTIONS = {
+    sympy.Abs: "abs",
+    sympy.Min: "min",
+    sympy.Max: "max",
+    sympy.ceiling: "math.ceil",
+    sympy.Pow: "math.pow",
+}
 _MODULE = '''"""A performance-influence model, exported by perfkb."""
 
 import math
@@ -42,7 +48,12 @@ def as_python(model: Model) -> str:
         if option.kind == "categorical" and option.values
     }
     lines = (
-        " * ".join([repr(model.terms[term]), *(_factor(model, each) for each in ordered_factors(term, model.options))])
+        " * ".join(
+            [
+                repr(model.terms[term]),
+                *(_factor(model, each) for each in ordered_factors(term, model.options)),
+            ]
+        )
         for term in model.ordered_terms
     )
     return _MODULE.format(
@@ -55,7 +66,9 @@ def as_python(model: Model) -> str:
 
 
 def _factor(model: Model, factor: Term) -> str:
-    optional = sorted(name for name in mentioned(factor) if model.options.by_name[name].may_be_absent)
+    optional = sorted(
+        name for name in mentioned(factor) if model.options.by_name[name].may_be_absent
+    )
     absent = " or ".join(f"c.get({name!r}) is None" for name in optional)
     return f"(0 if {absent} else {_python(factor)})" if absent else _python(factor)
 
@@ -77,7 +90,12 @@ def as_json(model: Model) -> str:
     """Each term in the language and as a tree, which a program can evaluate without a parser."""
     document = to_document(model)
     terms = [
-        {"term": spelled, "coefficient": coefficient, "interval": model.intervals.get(term), "tree": tree}
+        {
+            "term": spelled,
+            "coefficient": coefficient,
+            "interval": model.intervals.get(term),
+            "tree": tree,
+        }
         for term, (spelled, coefficient), (tree, _) in zip(
             model.ordered_terms, model.spelled_terms(), document.pop("terms"), strict=True
         )
@@ -86,4 +104,8 @@ def as_json(model: Model) -> str:
     return json.dumps({"expression": str(model), "terms": terms, **document}) + "\n"
 
 
-FORMATS: dict[str, Callable[[Model], str]] = {"latex": display, "python": as_python, "json": as_json}
+FORMATS: dict[str, Callable[[Model], str]] = {
+    "latex": display,
+    "python": as_python,
+    "json": as_json,
+}

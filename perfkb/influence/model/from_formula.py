@@ -13,9 +13,26 @@ from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.functions import function_of
 from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, walk, word
 from perfkb.expressions.values import unsupported, value_of
-from perfkb.influence.model.canonical import Algebra, Sum, as_expression, constant, exact, raised, rounded
+from perfkb.influence.model.canonical import (
+    Algebra,
+    Sum,
+    as_expression,
+    constant,
+    exact,
+    raised,
+    rounded,
+)
 from perfkb.influence.model.options import Option, Options
-from perfkb.influence.model.terms import MAX_POWER, MAX_SIZE, ONE, Term, check_size, inert, level, step
+from perfkb.influence.model.terms import (
+    MAX_POWER,
+    MAX_SIZE,
+    ONE,
+    Term,
+    check_size,
+    inert,
+    level,
+    step,
+)
 
 ROOT = "root"
 """SPL Conqueror's name for the option that is always on."""
@@ -69,12 +86,16 @@ class _Reader:
             case Name():
                 if self._option(node).kind == "categorical":
                     hint = f"Compare it with a value: ({node.span.text} = 'value')."
-                    raise PerfkbError(f"'{node.name}' is categorical, not a number", span=node.span, hint=hint)
+                    raise PerfkbError(
+                        f"'{node.name}' is categorical, not a number", span=node.span, hint=hint
+                    )
                 return algebra.expand(sympy.Symbol(node.name))
             case Operation("+", operands):
                 return algebra.add(map(self.read, operands))
             case Operation("*" | "and", operands):
-                return algebra.multiply(map(self.read if node.operator == "*" else self._truth, operands))
+                return algebra.multiply(
+                    map(self.read if node.operator == "*" else self._truth, operands)
+                )
             case Operation("negate", (operand,)):
                 return algebra.scale(self.read(operand), Fraction(-1))
             case Operation("/", (above, below)):
@@ -84,17 +105,25 @@ class _Reader:
             case Operation("^", (base, power)) if not names(power):
                 return self._power(node, self.read(base), self._constant(power))
             case Operation("^", (base, power)):
-                return self._opaque(node, partial(inert, sympy.Pow), self.read(base), self.read(power))
+                return self._opaque(
+                    node, partial(inert, sympy.Pow), self.read(base), self.read(power)
+                )
             case Operation("not", (operand,)):
                 return self._not(self._truth(operand))
             case Operation("or", operands):
-                return self._not(algebra.multiply(self._not(self._truth(operand)) for operand in operands))
-            case Operation(operator, (Name() as subject, *values)) if values and not any(map(names, values)):
+                return self._not(
+                    algebra.multiply(self._not(self._truth(operand)) for operand in operands)
+                )
+            case Operation(operator, (Name() as subject, *values)) if values and not any(
+                map(names, values)
+            ):
                 return self._comparison(node, operator, subject, values)
             case Call():
                 return self._call(node)
             case Operation():
-                raise PerfkbError("a formula can only compare an option with a value", span=node.span)
+                raise PerfkbError(
+                    "a formula can only compare an option with a value", span=node.span
+                )
         raise unsupported(node)
 
     def _option(self, node: Name) -> Option:
@@ -119,7 +148,9 @@ class _Reader:
         terms = self.read(node)
         if self._algebra.multiply([terms, terms]) != terms:
             raise PerfkbError(
-                "expected a binary option or a comparison", span=node.span, hint="Declare it with --binary."
+                "expected a binary option or a comparison",
+                span=node.span,
+                hint="Declare it with --binary.",
             )
         return terms
 
@@ -142,7 +173,8 @@ class _Reader:
             return self._power(node, arguments[0], 0.5)
         if node.name in ("log2", "log10"):
             return self._algebra.scale(
-                self._opaque(node, partial(inert, sympy.log), *arguments), exact(1 / math.log(int(node.name[3:])))
+                self._opaque(node, partial(inert, sympy.log), *arguments),
+                exact(1 / math.log(int(node.name[3:]))),
             )
         return self._opaque(node, partial(inert, _FUNCTIONS[node.name]), *arguments)
 
@@ -150,7 +182,9 @@ class _Reader:
         """A factor that is not expanded further. Its arguments are canonical themselves."""
         inner = [rounded(dict(islice(argument.items(), MAX_SIZE))) for argument in arguments]
         if all(argument.keys() <= {ONE} for argument in inner):
-            raise PerfkbError("the options cancel out here; write the number itself", span=node.span)
+            raise PerfkbError(
+                "the options cancel out here; write the number itself", span=node.span
+            )
         factor = build(*map(as_expression, inner))
         try:
             self._algebra.spend(100 + 20 * check_size(factor))
@@ -165,15 +199,28 @@ class _Reader:
             for text in texts:
                 if option.values and text not in option.values:
                     hint = suggestion(text, option.values)
-                    raise PerfkbError(f"{subject.name} is never '{text}'", span=node.span, hint=hint)
+                    raise PerfkbError(
+                        f"{subject.name} is never '{text}'", span=node.span, hint=hint
+                    )
             equal = algebra.add(algebra.expand(level(subject.name, text)) for text in set(texts))
             forms = {"=": equal, "in": equal, "!=": self._not(equal)}
         else:
             values = [self._constant(operand) for operand in operands]
             equal = algebra.add(algebra.expand(level(subject.name, value)) for value in set(values))
             above = algebra.expand(step(subject.name, values[0]))
-            forms = {"=": equal, "in": equal, "!=": self._not(equal), ">": above, "<=": self._not(above)}
-            forms |= {">=": algebra.add([above, equal]), "<": self._not(algebra.add([above, equal]))}
+            forms = {
+                "=": equal,
+                "in": equal,
+                "!=": self._not(equal),
+                ">": above,
+                "<=": self._not(above),
+            }
+            forms |= {
+                ">=": algebra.add([above, equal]),
+                "<": self._not(algebra.add([above, equal])),
+            }
         if operator not in forms:
-            raise PerfkbError(f"a formula cannot apply '{operator}' to a {option.kind} option", span=node.span)
+            raise PerfkbError(
+                f"a formula cannot apply '{operator}' to a {option.kind} option", span=node.span
+            )
         return forms[operator]

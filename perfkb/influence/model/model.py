@@ -53,8 +53,18 @@ class Model:
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
-        if isinstance(formula, Call) and formula.name == "exp" and len(formula.arguments) == 1 and not formula.keywords:
-            return cls(read_formula(formula.arguments[0], options), options, "log", origin=Basis(method="written"))
+        if (
+            isinstance(formula, Call)
+            and formula.name == "exp"
+            and len(formula.arguments) == 1
+            and not formula.keywords
+        ):
+            return cls(
+                read_formula(formula.arguments[0], options),
+                options,
+                "log",
+                origin=Basis(method="written"),
+            )
         return cls(read_formula(formula, options), options, origin=Basis(method="written"))
 
     @property
@@ -81,7 +91,10 @@ class Model:
         return [spell(term, self.options) for term in self.ordered_terms]
 
     def spelled_terms(self) -> list[tuple[str, float]]:
-        return [(text, self.terms[term]) for text, term in zip(self._spellings, self.ordered_terms, strict=True)]
+        return [
+            (text, self.terms[term])
+            for text, term in zip(self._spellings, self.ordered_terms, strict=True)
+        ]
 
     def __str__(self) -> str:
         """The formula in the language, at full precision."""
@@ -102,7 +115,11 @@ class Model:
         return f"${self.latex()}$" if len(self.terms) <= _TYPESET else None
 
     def __repr__(self) -> str:
-        return f"Model({str(self)!r})" if len(self.terms) <= _TYPESET else f"Model({len(self.terms):,} terms)"
+        return (
+            f"Model({str(self)!r})"
+            if len(self.terms) <= _TYPESET
+            else f"Model({len(self.terms):,} terms)"
+        )
 
     def __sub__(self, other: "Model") -> "Model":
         return combine([(1, self), (-1, other)])
@@ -110,7 +127,11 @@ class Model:
     def project(self, *names: str) -> "Model":
         """The terms that mention any of the options; a group's name means all its members."""
         wanted = self.options.expand(names)
-        terms = {term: coefficient for term, coefficient in self.terms.items() if mentioned(term) & wanted}
+        terms = {
+            term: coefficient
+            for term, coefficient in self.terms.items()
+            if mentioned(term) & wanted
+        }
         origin = Basis(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
         return replace(self, terms=terms, origin=origin, intervals=intervals)
@@ -119,10 +140,16 @@ class Model:
         """The prediction for one configuration (a mapping), or an array for a list of them or a DataFrame."""
         if isinstance(configurations, Mapping):
             return float(self.predict([configurations])[0])
-        rows = configurations.to_dict("records") if hasattr(configurations, "columns") else list(configurations)
+        rows = (
+            configurations.to_dict("records")
+            if hasattr(configurations, "columns")
+            else list(configurations)
+        )
         return self.evaluate(self.columns_of(rows, self.used_options), len(rows))
 
-    def columns_of(self, rows: Sequence[Mapping[str, Any]], names: Iterable[str]) -> dict[str, Column]:
+    def columns_of(
+        self, rows: Sequence[Mapping[str, Any]], names: Iterable[str]
+    ) -> dict[str, Column]:
         """The checked values of the named options."""
         return {name: self._column(name, rows) for name in names}
 
@@ -140,7 +167,9 @@ class Model:
             try:
                 values.append(self.setting(name, row.get(name)))
             except PerfkbError as error:
-                raise error.at(place=f"configuration {number + 1}" if len(rows) > 1 else "") from None
+                raise error.at(
+                    place=f"configuration {number + 1}" if len(rows) > 1 else ""
+                ) from None
         return np.array(values, object if option.kind == "categorical" else float)
 
     def setting(self, name: str, value: Any) -> float | str | None:
@@ -153,10 +182,18 @@ class Model:
         if option.kind == "categorical":
             text = value if isinstance(value, str) else spell_number(value)
             if option.values and text not in option.values:
-                raise PerfkbError(f"the model knows no {name} '{text}'", hint=suggestion(text, option.values))
+                raise PerfkbError(
+                    f"the model knows no {name} '{text}'", hint=suggestion(text, option.values)
+                )
             return text
-        if isinstance(value, str) or not math.isfinite(value) or (option.kind == "binary" and value not in (0, 1)):
-            raise PerfkbError(f"'{name}' must be {'0 or 1' if option.kind == 'binary' else 'a number'}, not {value!r}")
+        if (
+            isinstance(value, str)
+            or not math.isfinite(value)
+            or (option.kind == "binary" and value not in (0, 1))
+        ):
+            raise PerfkbError(
+                f"'{name}' must be {'0 or 1' if option.kind == 'binary' else 'a number'}, not {value!r}"
+            )
         return float(value)
 
 
@@ -164,7 +201,9 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     """A weighted sum of models. On the log scale it is their product, so a difference is a ratio."""
     weights, models = zip(*weighted, strict=True)
     if len({model.scale for model in models}) > 1:
-        raise PerfkbError("one model is on the log scale and the other is not, so they cannot be combined")
+        raise PerfkbError(
+            "one model is on the log scale and the other is not, so they cannot be combined"
+        )
     measures = sorted({model.measure for model in models if model.measure})
     if len(measures) > 1:
         raise PerfkbError(f"the models predict different measures: {some(measures)}")
@@ -174,7 +213,9 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     for model in models[1:]:
         options = options.merged(model.options)
     parts = [
-        (term, weight * c) for weight, model in zip(weights, models, strict=True) for term, c in model.terms.items()
+        (term, weight * c)
+        for weight, model in zip(weights, models, strict=True)
+        for term, c in model.terms.items()
     ]
     method = "combination"
     if weights == (1, -1) and not constant:
@@ -187,7 +228,16 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     measure = next(iter(measures), None)
     spaces = tuple(dict.fromkeys(space for model in models for space in model.spaces))
     measured = _measured_by_all(models)
-    return Model(terms, options, models[0].scale, measure, origin, measured=measured, avoided=avoided, spaces=spaces)
+    return Model(
+        terms,
+        options,
+        models[0].scale,
+        measure,
+        origin,
+        measured=measured,
+        avoided=avoided,
+        spaces=spaces,
+    )
 
 
 def _measured_by_all(models: Sequence[Model]) -> dict[str, tuple[Any, ...]]:

@@ -10,7 +10,9 @@ from perfkb.names import common_prefix, natural
 _STEPS = 20_000
 
 
-def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tuple[str, ...], str | None]]:
+def one_hot_groups(
+    columns: Mapping[str, np.ndarray[Any, Any]],
+) -> list[tuple[tuple[str, ...], str | None]]:
     """Sets of columns of which exactly one is on in every row, each with its name if it has one.
 
     Members are in natural order, so the result does not depend on the order of rows or columns.
@@ -23,7 +25,9 @@ def one_hot_groups(columns: Mapping[str, np.ndarray[Any, Any]]) -> list[tuple[tu
     covers = [tuple(sorted(cover, key=natural)) for cover in _exact_covers(everywhere, varying)]
     groups: list[tuple[tuple[str, ...], str | None]] = []
     taken: set[str] = set()
-    for members in sorted(covers, key=lambda cover: (-len(common_prefix(cover)), -len(cover), cover)):
+    for members in sorted(
+        covers, key=lambda cover: (-len(common_prefix(cover)), -len(cover), cover)
+    ):
         # In a handful of rows, columns complement each other by chance.
         if rows >= 2 * len(members) + 2 and taken.isdisjoint(members):
             taken.update(members)
@@ -44,11 +48,15 @@ def nested_groups(
         (tuple(sorted(cover, key=natural)), parent)
         for parent, on in masks.items()
         if 0 < on.bit_count() < rows
-        for cover in _exact_covers(on, {n: m for n, m in free.items() if m != on and not m & ~on}, _STEPS // 20)
+        for cover in _exact_covers(
+            on, {n: m for n, m in free.items() if m != on and not m & ~on}, _STEPS // 20
+        )
         if on.bit_count() >= 2 * len(cover) + 2
     ]
     # The narrowest parent first, so that a grandparent does not claim its members.
-    covers.sort(key=lambda each: (masks[each[1]].bit_count(), -len(common_prefix([*each[0], each[1]]))))
+    covers.sort(
+        key=lambda each: (masks[each[1]].bit_count(), -len(common_prefix([*each[0], each[1]])))
+    )
     groups, taken = [], set[str]()
     for members, parent in covers:
         if taken.isdisjoint(members):
@@ -58,10 +66,15 @@ def nested_groups(
 
 
 def _masks(columns: Mapping[str, np.ndarray[Any, Any]]) -> dict[str, int]:
-    return {name: int.from_bytes(np.packbits(columns[name]).tobytes()) for name in sorted(columns, key=natural)}
+    return {
+        name: int.from_bytes(np.packbits(columns[name]).tobytes())
+        for name in sorted(columns, key=natural)
+    }
 
 
-def _exact_covers(rows: int, masks: Mapping[str, int], steps: int = _STEPS) -> Iterator[tuple[str, ...]]:
+def _exact_covers(
+    rows: int, masks: Mapping[str, int], steps: int = _STEPS
+) -> Iterator[tuple[str, ...]]:
     stack: list[tuple[int, tuple[str, ...], list[str]]] = [(rows, (), list(masks))]
     for _ in range(steps):
         if not stack:
@@ -75,7 +88,13 @@ def _exact_covers(rows: int, masks: Mapping[str, int], steps: int = _STEPS) -> I
         elif reachable == left:
             first, *rest = candidates
             stack.append((left, chosen, rest))
-            stack.append((left & ~masks[first], (*chosen, first), [n for n in rest if not masks[n] & masks[first]]))
+            stack.append(
+                (
+                    left & ~masks[first],
+                    (*chosen, first),
+                    [n for n in rest if not masks[n] & masks[first]],
+                )
+            )
 
 
 def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:

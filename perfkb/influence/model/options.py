@@ -71,7 +71,9 @@ class Options:
         for name, theirs in other.by_name.items():
             mine = by_name.setdefault(name, theirs)
             if (mine.kind == "categorical") != (theirs.kind == "categorical"):
-                raise PerfkbError(f"'{name}' is {mine.kind} in one model and {theirs.kind} in the other")
+                raise PerfkbError(
+                    f"'{name}' is {mine.kind} in one model and {theirs.kind} in the other"
+                )
             if mine.values and theirs.values:
                 values = tuple(dict.fromkeys((*mine.values, *theirs.values)))
                 kind = mine.kind if mine.kind == theirs.kind else "numeric"
@@ -81,7 +83,9 @@ class Options:
                 by_name[name] = theirs
         # A group must hold for both models, unless one of them has nothing to say about its members.
         groups = [g for g in self.groups if other._admits(g)]
-        groups += [g for g in other.groups if self._admits(g) and not self.group_of.keys() & set(g.members)]
+        groups += [
+            g for g in other.groups if self._admits(g) and not self.group_of.keys() & set(g.members)
+        ]
         return Options(by_name, tuple(groups))
 
     def _admits(self, group: Group) -> bool:
@@ -95,11 +99,15 @@ def describe(columns: Mapping[str, Column]) -> Options:
     for name, column in columns.items():
         if column.dtype == object:
             taken = set(column)
-            by_name[name] = Option("categorical", tuple(sorted(taken - {None}, key=natural)), None in taken)
+            by_name[name] = Option(
+                "categorical", tuple(sorted(taken - {None}, key=natural)), None in taken
+            )
         else:
             absent = np.isnan(column)
             values = tuple(np.unique(column[~absent]).tolist())
             binary = set(values) <= {0, 1}
             by_name[name] = Option("binary" if binary else "numeric", values, bool(absent.any()))
-    binaries = {name: columns[name] == 1 for name, option in by_name.items() if option.kind == "binary"}
+    binaries = {
+        name: columns[name] == 1 for name, option in by_name.items() if option.kind == "binary"
+    }
     return Options(by_name, tuple(Group(*found) for found in one_hot_groups(binaries)))

@@ -14,7 +14,18 @@ from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Group, Option, Options
 from perfkb.influence.model.support import Setting
-from perfkb.influence.model.terms import MAX_POWER, NUMPY, ONE, Above, Is, Term, check_size, factors, inert, number
+from perfkb.influence.model.terms import (
+    MAX_POWER,
+    NUMPY,
+    ONE,
+    Above,
+    Is,
+    Term,
+    check_size,
+    factors,
+    inert,
+    number,
+)
 
 _CONSTRUCTORS = {constructor.__name__: constructor for constructor in NUMPY}
 _ARITY = {"Add": None, "Mul": None, "Min": None, "Max": None, "Pow": 2}
@@ -35,7 +46,11 @@ def to_document(model: Model) -> dict[str, Any]:
 
     return {
         "terms": [[tree(term), model.terms[term]] for term in model.ordered_terms],
-        "intervals": [[tree(term), *model.intervals[term]] for term in model.ordered_terms if term in model.intervals],
+        "intervals": [
+            [tree(term), *model.intervals[term]]
+            for term in model.ordered_terms
+            if term in model.intervals
+        ],
         "measured": model.measured,
         "avoided": model.avoided,
         "scale": model.scale,
@@ -59,17 +74,31 @@ def from_json(text: str) -> Model:
             data["scale"],
             data["measure"],
             Basis.of_stored_model(data["origin"]),
-            {terms.read(tree): (float(low), float(high)) for tree, low, high in data.get("intervals", ())},
-            {name: _values(options.by_name[name].kind, each, True) for name, each in data.get("measured", {}).items()},
-            tuple((_setting(options, *first), _setting(options, *second)) for first, second in data.get("avoided", ())),
-            tuple(KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())),
+            {
+                terms.read(tree): (float(low), float(high))
+                for tree, low, high in data.get("intervals", ())
+            },
+            {
+                name: _values(options.by_name[name].kind, each, True)
+                for name, each in data.get("measured", {}).items()
+            },
+            tuple(
+                (_setting(options, *first), _setting(options, *second))
+                for first, second in data.get("avoided", ())
+            ),
+            tuple(
+                KeptSpace(str(each["name"]), json.dumps(each["space"]))
+                for each in data.get("spaces", ())
+            ),
         )
     except (PerfkbError, *MALFORMED):
         raise damaged() from None
 
 
 def damaged() -> PerfkbError:
-    return PerfkbError("the stored model is damaged", hint="Learn or add it again with --replace, or drop it.")
+    return PerfkbError(
+        "the stored model is damaged", hint="Learn or add it again with --replace, or drop it."
+    )
 
 
 def _require(condition: object) -> None:
@@ -85,7 +114,12 @@ def _finite(value: Any) -> float:
 def _values(kind: str, values: Any, with_none: bool = False) -> tuple[Any, ...]:
     present = [value for value in values if value is not None or not with_none]
     _require(isinstance(values, list) and kind in ("binary", "numeric", "categorical"))
-    _require(all(isinstance(value, str) if kind == "categorical" else math.isfinite(value) for value in present))
+    _require(
+        all(
+            isinstance(value, str) if kind == "categorical" else math.isfinite(value)
+            for value in present
+        )
+    )
     _require(len(set(values)) == len(values) and (kind != "binary" or set(present) <= {0, 1}))
     return tuple(values)
 
@@ -96,15 +130,25 @@ def _setting(options: Options, name: str, values: Any) -> Setting:
 
 def _options(data: Any) -> Options:
     by_name = {
-        name: Option(each["kind"], _values(each["kind"], each["values"]), bool(each["may_be_absent"]))
+        name: Option(
+            each["kind"], _values(each["kind"], each["values"]), bool(each["may_be_absent"])
+        )
         for name, each in data["options"].items()
     }
-    groups = tuple(Group(tuple(group["members"]), group["name"], group["parent"]) for group in data["groups"])
+    groups = tuple(
+        Group(tuple(group["members"]), group["name"], group["parent"]) for group in data["groups"]
+    )
     options = Options(by_name, groups)
     for group in groups:
-        _require(group.members and isinstance(group.name, str | None) and all(map(options.is_binary, group.members)))
+        _require(
+            group.members
+            and isinstance(group.name, str | None)
+            and all(map(options.is_binary, group.members))
+        )
         _require(group.parent is None or options.is_binary(group.parent))
-    TopologicalSorter({member: [group.parent] for group in groups for member in group.members}).prepare()
+    TopologicalSorter(
+        {member: [group.parent] for group in groups for member in group.members}
+    ).prepare()
     return options
 
 
@@ -140,8 +184,13 @@ class _Terms:
                 return Is(sympy.Symbol(name), Str(text))
             case ["Is" | "Above" as test, ["Symbol", _] as option, float() | int() as value]:
                 return _CONSTRUCTORS[test](self._expression(option), self._expression(value))
-        constructor, arguments = _CONSTRUCTORS[tree[0]], [self._expression(argument) for argument in tree[1:]]
-        _require(constructor not in (Is, Above) and _ARITY.get(tree[0], 1) in (None, len(arguments)))
+        constructor, arguments = (
+            _CONSTRUCTORS[tree[0]],
+            [self._expression(argument) for argument in tree[1:]],
+        )
+        _require(
+            constructor not in (Is, Above) and _ARITY.get(tree[0], 1) in (None, len(arguments))
+        )
         _require(not all(argument.is_number for argument in arguments))
         if constructor is sympy.Pow and arguments[1].is_number:
             _require(abs(arguments[1]) <= MAX_POWER)

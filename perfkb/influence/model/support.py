@@ -61,7 +61,9 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
     report each pair that is unlikely by itself, for when a missed constraint costs more than an imagined one.
     """
     taken = {name: values_in(column) for name, column in columns.items()}
-    found = [each for name, values in taken.items() for each in _settings(name, values, columns[name])]
+    found = [
+        each for name, values in taken.items() for each in _settings(name, values, columns[name])
+    ]
     if not found:
         return []
     settings, structural = zip(*found, strict=True)
@@ -74,8 +76,12 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
     chance = factorial[rows - a] + factorial[rows - b] - factorial[rows] - factorial[rows - a - b]
     if rows < (grid := math.prod(map(len, taken.values()))) <= 2 * rows:
         # A sample that has most of the whole grid would hardly miss all the points of one pair.
-        shares = np.array([len(setting.values) / len(taken[setting.option]) for setting in settings])
-        chance = np.minimum(chance, grid * shares[first] * shares[second] * math.log1p(-rows / grid))
+        shares = np.array(
+            [len(setting.values) / len(taken[setting.option]) for setting in settings]
+        )
+        chance = np.minimum(
+            chance, grid * shares[first] * shares[second] * math.log1p(-rows / grid)
+        )
     limit = WARY_CHANCE if wary else CHANCE / math.comb(len(settings), 2)
     plain = (chance < math.log(limit)) | np.take(structural, [first, second]).any(axis=0)
     pairs = ((settings[i], settings[j]) for i, j in zip(first[plain], second[plain], strict=True))
@@ -94,11 +100,19 @@ def _settings(name: str, values: tuple[Any, ...], column: Column) -> list[tuple[
     return [(Setting(name, each), each in presence) for each in (*sets, *presence)]
 
 
-def unmet_pairs(columns: Mapping[str, Column], configuration: Mapping[str, Any]) -> list[tuple[str, str]]:
+def unmet_pairs(
+    columns: Mapping[str, Column], configuration: Mapping[str, Any]
+) -> list[tuple[str, str]]:
     """The pairs of options whose values in the configuration were each measured, but never together."""
-    holds = {name: among(columns[name], [value]) for name, value in configuration.items() if name in columns}
+    holds = {
+        name: among(columns[name], [value])
+        for name, value in configuration.items()
+        if name in columns
+    }
     met = {name: rows for name, rows in holds.items() if rows.any()}
-    return [(one, other) for one, other in combinations(met, 2) if not (met[one] & met[other]).any()]
+    return [
+        (one, other) for one, other in combinations(met, 2) if not (met[one] & met[other]).any()
+    ]
 
 
 def label_of(name: str | None, members: Sequence[str]) -> str:

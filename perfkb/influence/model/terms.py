@@ -30,7 +30,11 @@ class Is(sympy.Function):
     def eval(cls, option: Any, value: Any) -> Any:
         if isinstance(option, Str):
             return sympy.Integer(option == value)
-        return sympy.Integer(float(option) == float(value)) if option.is_Number and value.is_Number else None
+        return (
+            sympy.Integer(float(option) == float(value))
+            if option.is_Number and value.is_Number
+            else None
+        )
 
 
 class Above(sympy.Function):
@@ -60,7 +64,11 @@ _SPELLED = {sympy.Abs: "abs", sympy.ceiling: "ceil", sympy.Min: "min", sympy.Max
 
 
 def number(value: float) -> Any:
-    return sympy.Integer(int(value)) if float(value).is_integer() and abs(value) < 2**53 else sympy.Float(value)
+    return (
+        sympy.Integer(int(value))
+        if float(value).is_integer() and abs(value) < 2**53
+        else sympy.Float(value)
+    )
 
 
 def inert(constructor: Any, *arguments: Any) -> Any:
@@ -84,10 +92,14 @@ def check_size(factor: Term) -> int:
         size += len(level)
         level = [argument for part in level for argument in part.args]
         if size + len(level) > MAX_SIZE:
-            raise PerfkbError(f"this expands to more than {MAX_SIZE:,} names, numbers and operations inside a function")
+            raise PerfkbError(
+                f"this expands to more than {MAX_SIZE:,} names, numbers and operations inside a function"
+            )
         if not level:
             return size
-    raise PerfkbError(f"functions, sums and products are nested more than {MAX_DEPTH} levels deep here")
+    raise PerfkbError(
+        f"functions, sums and products are nested more than {MAX_DEPTH} levels deep here"
+    )
 
 
 def level(option: str, value: float | str) -> Term:
@@ -123,7 +135,10 @@ def spell(term: Term, options: Options) -> str:
 
 
 def ordered_factors(term: Term, options: Options) -> list[Term]:
-    return sorted(factors(term), key=lambda f: (sorted(options.position.get(n, 0) for n in _names(f)), _spell(f)))
+    return sorted(
+        factors(term),
+        key=lambda f: (sorted(options.position.get(n, 0) for n in _names(f)), _spell(f)),
+    )
 
 
 @lru_cache(_CACHED, typed=True)
@@ -136,11 +151,18 @@ def _spell(part: Any) -> str:
         return spell_number(float(part))
     inner = [_spell(argument) for argument in part.args]
     if part.is_Add:
-        return "(" + inner[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in inner[1:]) + ")"
+        return (
+            "("
+            + inner[0]
+            + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in inner[1:])
+            + ")"
+        )
     if part.is_Mul:
         return "-" + "*".join(inner[1:]) if inner[0] == "-1" else "*".join(inner)
     if part.is_Pow:
-        base, power = (f"({t})" if a.is_Mul or a.is_Pow else t for t, a in zip(inner, part.args, strict=True))
+        base, power = (
+            f"({t})" if a.is_Mul or a.is_Pow else t for t, a in zip(inner, part.args, strict=True)
+        )
         return f"({base})^{power}" if base.startswith("-") else f"{base}^{power}"
     if isinstance(part, Is | Above):
         return f"({inner[0]} {'=' if isinstance(part, Is) else '>'} {inner[1]})"

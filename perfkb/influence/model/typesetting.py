@@ -14,18 +14,36 @@ if TYPE_CHECKING:
 DIGITS = 6
 _WIDTH = 70
 """About so many visible characters fit on a line."""
-_ESCAPED = {"\\": r"\backslash{}", "^": r"\hat{\ }", "~": r"{\sim}", "-": r"\text{-}", "'": r"\text{'}"}
-_ESCAPED |= {"`": r"\text{'}", '"': r"\text{''}", "<": "{<}", ">": "{>}"} | {each: "\\" + each for each in "#$%&_{} "}
-_FENCES = {sympy.Abs: ("|", "|"), sympy.floor: (r"\lfloor ", r"\rfloor "), sympy.ceiling: (r"\lceil ", r"\rceil ")}
+_ESCAPED = {
+    "\\": r"\backslash{}",
+    "^": r"\hat{\ }",
+    "~": r"{\sim}",
+    "-": r"\text{-}",
+    "'": r"\text{'}",
+}
+_ESCAPED |= {"`": r"\text{'}", '"': r"\text{''}", "<": "{<}", ">": "{>}"} | {
+    each: "\\" + each for each in "#$%&_{} "
+}
+_FENCES = {
+    sympy.Abs: ("|", "|"),
+    sympy.floor: (r"\lfloor ", r"\rfloor "),
+    sympy.ceiling: (r"\lceil ", r"\rceil "),
+}
 
 
 def summands(model: "Model") -> list[str]:
     """The terms of the sum, each with its sign; the first has no plus. On the log scale, the sum is an exponent."""
     texts: list[str] = []
     for term in model.ordered_terms:
-        coefficient, factors = model.terms[term], [*map(_factor, ordered_factors(term, model.options))]
+        coefficient, factors = (
+            model.terms[term],
+            [*map(_factor, ordered_factors(term, model.options))],
+        )
         size = [] if factors and abs(coefficient) == 1 else [_number(abs(coefficient))]
-        texts.append(("- " if coefficient < 0 else "+ " if texts else "") + r" \cdot ".join([*size, *factors]))
+        texts.append(
+            ("- " if coefficient < 0 else "+ " if texts else "")
+            + r" \cdot ".join([*size, *factors])
+        )
     return texts or ["0"]
 
 
@@ -56,7 +74,9 @@ def _length(latex: str) -> int:
 def _name(text: str, font: str = "mathit") -> str:
     def escaped(character: str) -> str:
         character = character if character.isprintable() else " "
-        return _ESCAPED.get(character, character if character.isascii() else rf"\text{{{character}}}")
+        return _ESCAPED.get(
+            character, character if character.isascii() else rf"\text{{{character}}}"
+        )
 
     return rf"\{font}{{{''.join(map(escaped, text))}}}"
 
@@ -67,7 +87,11 @@ def _number(value: float) -> str:
 
 
 def _factor(part: Any) -> str:
-    return rf"\left({_latex(part)}\right)" if not isinstance(part, Str) and part.is_Add else _latex(part)
+    return (
+        rf"\left({_latex(part)}\right)"
+        if not isinstance(part, Str) and part.is_Add
+        else _latex(part)
+    )
 
 
 def _latex(part: Any) -> str:
@@ -81,7 +105,9 @@ def _latex(part: Any) -> str:
         return re.sub(r"^-1 \\cdot ", "-", r" \cdot ".join(map(_factor, part.args)))
     inner = [_latex(argument) for argument in part.args]
     if part.is_Add:
-        return inner[0] + "".join(f" - {each[1:]}" if each.startswith("-") else f" + {each}" for each in inner[1:])
+        return inner[0] + "".join(
+            f" - {each[1:]}" if each.startswith("-") else f" + {each}" for each in inner[1:]
+        )
     if part.is_Pow:
         bare = part.base.is_Symbol or inner[0].isdigit()
         return f"{inner[0]}^{{{inner[1]}}}" if bare else rf"\left({inner[0]}\right)^{{{inner[1]}}}"

@@ -79,8 +79,15 @@ class _Search:
         stack = [_Nodes(np.zeros((1, 0), np.int32), coefficients[None], np.array([-math.inf]), 0)]
         while stack and self._work > 0:
             nodes = stack.pop()
-            nodes, depth = nodes.take(slice(np.searchsorted(nodes.bounds, self._value))), nodes.states.shape[1]
-            count = max(1, _BATCH // levels[depth].factors.size) if depth < len(levels) else len(nodes.bounds)
+            nodes, depth = (
+                nodes.take(slice(np.searchsorted(nodes.bounds, self._value))),
+                nodes.states.shape[1],
+            )
+            count = (
+                max(1, _BATCH // levels[depth].factors.size)
+                if depth < len(levels)
+                else len(nodes.bounds)
+            )
             if count < len(nodes.bounds):
                 stack.append(nodes.take(slice(count, None)))
             nodes = nodes.take(slice(count))
@@ -92,21 +99,34 @@ class _Search:
         return Optimum(self._best, not stack)
 
     def _children(self, nodes: _Nodes, level: _Level) -> _Nodes:
-        parents, own = np.divmod(np.arange(len(nodes.bounds) * len(level.factors)), len(level.factors))
+        parents, own = np.divmod(
+            np.arange(len(nodes.bounds) * len(level.factors)), len(level.factors)
+        )
         states = np.column_stack([nodes.states[parents], own])
         kept = self._keeps(states, self._ending[nodes.states.shape[1]])
         products = nodes.coefficients[parents[kept]] * level.factors[own[kept]]
         coefficients = np.add.reduceat(products, level.starts, axis=1)
         lowest = coefficients @ level.middle - np.abs(coefficients) @ level.radius
         bounds = np.minimum.reduceat(lowest, level.offsets, axis=1).sum(axis=1)
-        self._work -= _CALL + products.size + states.size + lowest.size + len(bounds) * level.middle.size // 32
+        self._work -= (
+            _CALL
+            + products.size
+            + states.size
+            + lowest.size
+            + len(bounds) * level.middle.size // 32
+        )
         children = _Nodes(states[kept], coefficients, bounds, len(self._conflicts))
-        return children.take(np.argsort(bounds, kind="stable")[: np.count_nonzero(bounds < self._value)])
+        return children.take(
+            np.argsort(bounds, kind="stable")[: np.count_nonzero(bounds < self._value)]
+        )
 
     def _settle(self, leaves: _Nodes) -> list[_Nodes]:
         """Takes the best leaf if it is valid. Otherwise learns why not, and returns the leaves to look at again."""
         objective, states = self._objective, leaves.states[0].tolist()
-        literals = {name: objective.choices[name].literals[at] for name, at in objective.settings(states).items()}
+        literals = {
+            name: objective.choices[name].literals[at]
+            for name, at in objective.settings(states).items()
+        }
         core = self._conflict(list(literals.values()))
         self._work -= _CALL * (4 + len(literals) // 2)
         if core is None:
@@ -146,7 +166,11 @@ def _levels(objective: Objective) -> tuple[list[_Level], Column]:
         distinct, rest = np.unique(rest * len(variable.parts) + own, return_inverse=True)
         successors, parts = np.divmod(distinct, len(variable.parts))
         factors, starts = variable.parts[parts], np.searchsorted(successors, np.arange(len(least)))
-        levels.append(_Level(np.ascontiguousarray(factors.T), starts, (low + high) / 2, (high - low) / 2, offsets))
+        levels.append(
+            _Level(
+                np.ascontiguousarray(factors.T), starts, (low + high) / 2, (high - low) / 2, offsets
+            )
+        )
         ends = factors * least[successors, None], factors * most[successors, None]
         under, over, here = np.minimum(*ends), np.maximum(*ends), (parts > 0)[:, None]
         offsets = np.append(offsets, low.shape[1])

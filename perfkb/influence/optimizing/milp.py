@@ -26,7 +26,9 @@ def solve_programme(objective: Objective, clauses: Sequence[Sequence[int]]) -> O
     programme = _Programme(objective, clauses)
     costs: dict[int, float] = defaultdict(float)
     for parts, coefficient in zip(objective.terms, objective.coefficients, strict=True):
-        column, scale = programme.product(tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts)))
+        column, scale = programme.product(
+            tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
+        )
         costs[column] += coefficient * scale
         if programme.shares > MAX_PRODUCTS:
             return Optimum(None, False)
@@ -39,13 +41,21 @@ class _Programme:
     def __init__(self, objective: Objective, clauses: Sequence[Sequence[int]]) -> None:
         self._objective, self.shares = objective, 0
         literals = [*clauses, *(each.literals for each in objective.choices.values())]
-        self._columns = [(0.0, 1.0, True)] * (1 + max((abs(each) for some in literals for each in some), default=0))
+        self._columns = [(0.0, 1.0, True)] * (
+            1 + max((abs(each) for some in literals for each in some), default=0)
+        )
         self._cells: list[tuple[int, int, float]] = []
         self._rows: list[tuple[float, float]] = []
         self._products: dict[_Rest, tuple[int, float]] = {}
         for clause in clauses:
-            self._row(((abs(each), np.sign(each)) for each in clause), 1 - sum(each < 0 for each in clause), np.inf)
-        self._states = [np.array([self._column(0, 1, True) for _ in range(v.size)]) for v in objective.variables]
+            self._row(
+                ((abs(each), np.sign(each)) for each in clause),
+                1 - sum(each < 0 for each in clause),
+                np.inf,
+            )
+        self._states = [
+            np.array([self._column(0, 1, True) for _ in range(v.size)]) for v in objective.variables
+        ]
         for variable, states in zip(objective.variables, self._states, strict=True):
             self._row(((state, 1) for state in states), 1, 1)
             for name, positions in variable.positions.items():
@@ -68,8 +78,16 @@ class _Programme:
                 (low, high, _), scale, cells = self._columns[others], scale * their_scale, []
                 for value in np.unique(values):
                     share, self.shares = self._column(min(low, 0), max(high, 0)), self.shares + 1
-                    self._row([(share, 1), *((state, -low) for state in states[values == value])], 0, np.inf)
-                    self._row([(share, 1), *((state, -high) for state in states[values == value])], -np.inf, 0)
+                    self._row(
+                        [(share, 1), *((state, -low) for state in states[values == value])],
+                        0,
+                        np.inf,
+                    )
+                    self._row(
+                        [(share, 1), *((state, -high) for state in states[values == value])],
+                        -np.inf,
+                        0,
+                    )
                     cells.append((share, value))
                 self._row([(others, -1), *((share, 1) for share, _ in cells)], 0, 0)
             ends = np.outer([values.min(), values.max()], [low, high])
@@ -93,7 +111,9 @@ class _Programme:
         )
         if result.x is None:
             return Optimum(None, result.status == _INFEASIBLE)
-        return Optimum([int(result.x[states].argmax()) for states in self._states], bool(result.success))
+        return Optimum(
+            [int(result.x[states].argmax()) for states in self._states], bool(result.success)
+        )
 
     def _column(self, low: float, high: float, whole: bool = False) -> int:
         self._columns.append((low, high, whole))

@@ -49,14 +49,22 @@ class Objective(NamedTuple):
     def settings(self, states: Sequence[int]) -> dict[str, int]:
         """The position of each option's value."""
         chosen = zip(self.variables, states, strict=True)
-        return {name: int(at[state]) for variable, state in chosen for name, at in variable.positions.items()}
+        return {
+            name: int(at[state])
+            for variable, state in chosen
+            for name, at in variable.positions.items()
+        }
 
     def value(self, states: Sequence[int]) -> float:
-        parts = [each.parts[self.terms[:, at], states[at]] for at, each in enumerate(self.variables)]
+        parts = [
+            each.parts[self.terms[:, at], states[at]] for at, each in enumerate(self.variables)
+        ]
         return float(self.coefficients @ np.prod([np.ones(len(self.terms)), *parts], axis=0))
 
 
-def objective_of(model: Model, sign: int, choices: Mapping[str, Choices], groups: Iterable[Sequence[str]]) -> Objective:
+def objective_of(
+    model: Model, sign: int, choices: Mapping[str, Choices], groups: Iterable[Sequence[str]]
+) -> Objective:
     """`sign` times the model's sum, without its constant. Of each of the `groups`, at most one member is on."""
     terms = [term for term in model.ordered_terms if factors(term)]
     tables = _tables(choices, groups, {factor for term in terms for factor in factors(term)})
@@ -79,7 +87,10 @@ def objective_of(model: Model, sign: int, choices: Mapping[str, Choices], groups
         if not np.isfinite(sizes.sum()):
             raise PerfkbError("the formula's values are too large to compare")
     # What matters most is decided first, but long ranges last: they would multiply the work below them.
-    order = sorted(range(len(tables)), key=lambda at: (variables[at].size > _LARGE, -sizes[indices[:, at] > 0].sum()))
+    order = sorted(
+        range(len(tables)),
+        key=lambda at: (variables[at].size > _LARGE, -sizes[indices[:, at] > 0].sum()),
+    )
     return Objective([variables[at] for at in order], indices[:, order], coefficients, choices)
 
 
@@ -93,7 +104,10 @@ def _tables(
         joint: dict[str, Column] = {}
         for member in members:
             joint = _product([joint, table_of[member]] if joint else [table_of[member]])
-            on = sum(np.array([value == 1 for value in choices[name].values])[at] for name, at in joint.items())
+            on = sum(
+                np.array([value == 1 for value in choices[name].values])[at]
+                for name, at in joint.items()
+            )
             joint = {name: at[on <= 1] for name, at in joint.items()}
         table_of |= dict.fromkeys(members, joint)
     for names in sorted(sorted(mentioned(factor)) for factor in used):
@@ -106,13 +120,20 @@ def _product(tables: list[dict[str, Column]]) -> dict[str, Column]:
     sizes = [len(next(iter(table.values()))) for table in tables]
     if math.prod(sizes) > MAX_STATES:
         names = some(name for table in tables for name in table)
-        raise PerfkbError(f"{names} stand inside one function, and have over {MAX_STATES:,} combinations of values")
+        raise PerfkbError(
+            f"{names} stand inside one function, and have over {MAX_STATES:,} combinations of values"
+        )
     rows = np.indices(sizes).reshape(len(sizes), -1)
-    return {name: at[row] for table, row in zip(tables, rows, strict=True) for name, at in table.items()}
+    return {
+        name: at[row] for table, row in zip(tables, rows, strict=True) for name, at in table.items()
+    }
 
 
 def _variable(
-    model: Model, choices: Mapping[str, Choices], table: dict[str, Column], parts: Iterable[tuple[Term, ...]]
+    model: Model,
+    choices: Mapping[str, Choices],
+    table: dict[str, Column],
+    parts: Iterable[tuple[Term, ...]],
 ) -> Variable:
     """Without the states in which the formula has no value."""
     columns = {

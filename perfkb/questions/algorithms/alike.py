@@ -19,21 +19,39 @@ def alike(scope: Scope, a: AlgorithmSet | None = None) -> Answer:
     matrix, basis = matrix_of(performances, "name"), performances.basis
     if a:
         members = matrix.rows_of(a.names)
-        others, cells = (at for at in range(len(matrix.algorithms)) if at not in members), matrix.best_of(members)
+        others, cells = (
+            (at for at in range(len(matrix.algorithms)) if at not in members),
+            matrix.best_of(members),
+        )
         rows = [(matrix.algorithms[at], *_likeness(matrix, at, cells)) for at in others]
         basis = basis.noting(f"Nearest to {a.label} first.")
         return Answer.of(("algorithm", *_MEASURES), sorted(rows, key=lambda row: row[1]), basis)
     if len(matrix.algorithms) < 2:
-        raise PerfkbError(f"'{matrix.algorithms[0]}' is the only algorithm in scope, so none can be like it")
+        raise PerfkbError(
+            f"'{matrix.algorithms[0]}' is the only algorithm in scope, so none can be like it"
+        )
     neighbours = nearest(matrix.q)
     likeness = [_likeness(matrix, at, other) for at, other in enumerate(neighbours)]
-    closest_first, groups = sorted(range(len(likeness)), key=lambda at: likeness[at][0]), linked_groups(neighbours)
-    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups[at] for at in closest_first), 1)}
+    closest_first, groups = (
+        sorted(range(len(likeness)), key=lambda at: likeness[at][0]),
+        linked_groups(neighbours),
+    )
+    numbers = {
+        group: number
+        for number, group in enumerate(dict.fromkeys(groups[at] for at in closest_first), 1)
+    }
     rows = [
-        (numbers[groups[at]], matrix.algorithms[at], matrix.algorithms[neighbours[at]], *likeness[at])
+        (
+            numbers[groups[at]],
+            matrix.algorithms[at],
+            matrix.algorithms[neighbours[at]],
+            *likeness[at],
+        )
         for at in closest_first
     ]
-    return Answer.of(("group", "algorithm", "nearest", *_MEASURES), sorted(rows, key=lambda row: row[0]), basis)
+    return Answer.of(
+        ("group", "algorithm", "nearest", *_MEASURES), sorted(rows, key=lambda row: row[0]), basis
+    )
 
 
 def _likeness(matrix: Matrix, row: int, cells: Any) -> tuple[Any, ...]:

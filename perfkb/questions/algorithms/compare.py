@@ -34,7 +34,10 @@ class _Comparison(NamedTuple):
 def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None) -> Answer:
     performances = Performances(scope, [a, b])
     matrix, basis = matrix_of(performances, "name"), performances.basis
-    groups, sides = groups_of(performances, cluster), [sorted(matrix.rows_of(each.names)) for each in (a, b)]
+    groups, sides = (
+        groups_of(performances, cluster),
+        [sorted(matrix.rows_of(each.names)) for each in (a, b)],
+    )
     if len(matrix.instances) > 1 or not scope.dataset.repeated:
         found = _over_instances(performances, matrix, sides, groups)
     else:
@@ -47,21 +50,38 @@ def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | Non
         "losses": int((found.signs < 0).sum()),
         **{"difference": found.difference, "low": low, "high": high, "p": p},
     }
-    base, (least, most) = abs(found.scores[1].mean()), _relative_limits(performances.criterion, found.scores)
-    for name, value in (("relative", found.difference), ("relative_low", low), ("relative_high", high)):
-        row[name] = float(np.clip(value / base, least, most)) if base and value is not None else None
+    base, (least, most) = (
+        abs(found.scores[1].mean()),
+        _relative_limits(performances.criterion, found.scores),
+    )
+    for name, value in (
+        ("relative", found.difference),
+        ("relative_low", low),
+        ("relative_high", high),
+    ):
+        row[name] = (
+            float(np.clip(value / base, least, most)) if base and value is not None else None
+        )
     note = f"There is no interval from only {found.resampled}."
     if found.interval:
         note = f"A 95% interval, from resampling {found.resampled}."
-    return Answer.one(row, basis.noting(f"Positive where {a.label} is better than {b.label}. {note}"))
+    return Answer.one(
+        row, basis.noting(f"Positive where {a.label} is better than {b.label}. {note}")
+    )
 
 
-def _over_instances(performances: Performances, matrix: Matrix, sides: list[list[int]], groups: Groups) -> _Comparison:
+def _over_instances(
+    performances: Performances, matrix: Matrix, sides: list[list[int]], groups: Groups
+) -> _Comparison:
     criterion, (first, second) = performances.criterion, map(matrix.best_of, sides)
-    mine, theirs = (_worth(criterion, matrix.q[cells], matrix.score[cells]) for cells in (first, second))
+    mine, theirs = (
+        _worth(criterion, matrix.q[cells], matrix.score[cells]) for cells in (first, second)
+    )
     step = _step_between(performances, matrix, first, second)
     if criterion.classes[0].value and sides[0] != sides[1]:
-        interval = intervals.over_instances(mine, theirs, groups.numbers, step, _is_timed(criterion))
+        interval = intervals.over_instances(
+            mine, theirs, groups.numbers, step, _is_timed(criterion)
+        )
     else:
         interval = intervals.paired(mine - theirs, groups.numbers, step)
     if performances.blended:
@@ -80,10 +100,14 @@ def _order(criterion: CompiledCriterion, matrix: Matrix, first: Cells, second: C
     return np.where(between == 0, inside, between)
 
 
-def _over_repetitions(performances: Performances, matrix: Matrix, sides: list[list[int]]) -> _Comparison:
+def _over_repetitions(
+    performances: Performances, matrix: Matrix, sides: list[list[int]]
+) -> _Comparison:
     """The means decide all of it: which member stands for a set, who wins, and by how much."""
     criterion, runs = performances.criterion, runs_on_one_instance(performances, matrix)
-    first, second = (max((runs[at] for at in side), key=lambda each: each.q.mean()) for side in sides)
+    first, second = (
+        max((runs[at] for at in side), key=lambda each: each.q.mean()) for side in sides
+    )
     mine, theirs = (_worth(criterion, each.q, each.score) for each in (first, second))
     difference = float(mine.mean() - theirs.mean())
     if abs(difference) <= TIE * size_of(theirs):
@@ -91,11 +115,15 @@ def _over_repetitions(performances: Performances, matrix: Matrix, sides: list[li
     if first is second:
         interval: Interval | None = Interval(0, 0, 1)
     elif criterion.classes[0].value:
-        interval = intervals.over_repetitions(mine, theirs, _is_timed(criterion), criterion.classes[0].sign < 0)
+        interval = intervals.over_repetitions(
+            mine, theirs, _is_timed(criterion), criterion.classes[0].sign < 0
+        )
     else:
         interval = intervals.unpaired(mine, theirs, _step(performances) / 2)
     basis = f"{len(mine):,} and {counted(len(theirs), 'repetition')}"
-    return _Comparison(np.sign([difference]), difference, interval, (first.score, second.score), basis)
+    return _Comparison(
+        np.sign([difference]), difference, interval, (first.score, second.score), basis
+    )
 
 
 def _worth(criterion: CompiledCriterion, q: Array, score: Array) -> Array:
@@ -112,13 +140,27 @@ def _possible(interval: Interval, performances: Performances) -> Interval:
     """No mean differs by more than the best outcome does from the worst, where the criterion has both."""
     criterion, span = performances.criterion, _step(performances)
     best, worst = criterion.quantifications[0], criterion.quantifications[-1]
-    timed = _is_timed(criterion) and criterion.criterion.heeds_cutoff and criterion.classes[0].sign < 0
-    if timed and best and worst and not criterion.classes[-1].value and (instant := best.at(0.0)) is not None:
+    timed = (
+        _is_timed(criterion) and criterion.criterion.heeds_cutoff and criterion.classes[0].sign < 0
+    )
+    if (
+        timed
+        and best
+        and worst
+        and not criterion.classes[-1].value
+        and (instant := best.at(0.0)) is not None
+    ):
         span = instant - (worst.at(None) or 0)
-    return interval._replace(low=max(interval.low, -span), high=min(interval.high, span)) if span > 0 else interval
+    return (
+        interval._replace(low=max(interval.low, -span), high=min(interval.high, span))
+        if span > 0
+        else interval
+    )
 
 
-def _relative_limits(criterion: CompiledCriterion, scores: tuple[Array, Array]) -> tuple[float, float]:
+def _relative_limits(
+    criterion: CompiledCriterion, scores: tuple[Array, Array]
+) -> tuple[float, float]:
     """A score that is never negative cannot fall by more than all of it: a gain for times, a loss for throughputs."""
     line = criterion.score_line
     if not (line and line.slope) or any(each.min() < 0 for each in scores):

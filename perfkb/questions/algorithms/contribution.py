@@ -9,9 +9,7 @@ from perfkb.questions.matrix import matrix_blocks, solved_count
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
-_NO_PENALTY = (
-    "The criterion has no penalty below these runs, so gains count from the worst performance on each instance."
-)
+_NO_PENALTY = "The criterion has no penalty below these runs, so gains count from the worst performance on each instance."
 
 
 def contribution(scope: Scope) -> Answer:
@@ -23,9 +21,14 @@ def contribution(scope: Scope) -> Answer:
         totals = total_contributions(matrix.q, floor)
         marginal += totals.marginal / basis.instances
         shapley += totals.shapley / basis.instances
-        unique += matrix.solved_share[:, np.count_nonzero(matrix.solved_share, axis=0) == 1].sum(axis=1)
+        unique += matrix.solved_share[:, np.count_nonzero(matrix.solved_share, axis=0) == 1].sum(
+            axis=1
+        )
     order = np.argsort(-np.round(shapley / (TIE * shapley.max() or 1)), kind="stable")
-    rows = [(matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at])) for at in order]
+    rows = [
+        (matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at]))
+        for at in order
+    ]
     if penalty is None:
         basis = basis.noting(_NO_PENALTY)
     return Answer.of(("algorithm", "marginal", "shapley", "unique"), rows, basis)
@@ -33,6 +36,13 @@ def contribution(scope: Scope) -> Answer:
 
 def _penalty(performances: Performances) -> float | None:
     """What running no algorithm is worth, if the criterion says so and no run is worth less."""
-    worst, quantification = performances.criterion.classes[-1], performances.criterion.quantifications[-1]
+    worst, quantification = (
+        performances.criterion.classes[-1],
+        performances.criterion.quantifications[-1],
+    )
     penalty = quantification.at(None) if quantification and not worst.value else None
-    return penalty if penalty is not None and penalty <= performances.classes.lowest_quantification() else None
+    return (
+        penalty
+        if penalty is not None and penalty <= performances.classes.lowest_quantification()
+        else None
+    )

@@ -30,11 +30,19 @@ def groups_of(performances: Performances, cluster: Named | None) -> Groups:
     if cluster is None:
         return Groups(np.arange(count), counted(count, "instance"))
     if scope.owner_of(cluster) != "instance":
-        raise PerfkbError(f"'{cluster.name}' describes algorithms, but `cluster` groups instances", span=cluster.span)
+        raise PerfkbError(
+            f"'{cluster.name}' describes algorithms, but `cluster` groups instances",
+            span=cluster.span,
+        )
     column = scope.columns("instance")[cluster.name].text
-    values = scope.workspace.column(f"select {column} from {performances.chosen('instance')} order by name")
+    values = scope.workspace.column(
+        f"select {column} from {performances.chosen('instance')} order by name"
+    )
     seen: dict[object, int] = {}
-    numbers = [seen.setdefault((at,) if value is None else value, len(seen)) for at, value in enumerate(values)]
+    numbers = [
+        seen.setdefault((at,) if value is None else value, len(seen))
+        for at, value in enumerate(values)
+    ]
     alone = f", {values.count(None):,} of them an instance without one" if None in values else ""
     return Groups(np.array(numbers), f"{counted(len(seen), 'group')} by {cluster.name}{alone}")
 
@@ -42,7 +50,9 @@ def groups_of(performances: Performances, cluster: Named | None) -> Groups:
 def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Repetitions]:
     """For each of the matrix's algorithms. One that has no run has the one that `missing worst` gave it."""
     scope, criterion = performances.scope, performances.criterion
-    lists = ", ".join(f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class"))
+    lists = ", ".join(
+        f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class")
+    )
     rows = scope.workspace.rows(
         f"""select name, {lists} from ({criterion.judged(scope.runs_of(performances.members))}) r
         join {scope.dataset.table("algorithm")} on id = r.algorithm group by 1 order by 1"""

@@ -4,7 +4,13 @@ from perfkb.analysis.arrays import blocks, size_of
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, counted
-from perfkb.questions.algorithms.search_arguments import BUDGET, checked_budget, checked_size, checked_switch, unproven
+from perfkb.questions.algorithms.search_arguments import (
+    BUDGET,
+    checked_budget,
+    checked_size,
+    checked_switch,
+    unproven,
+)
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
@@ -12,12 +18,22 @@ from perfkb.questions.scope import Scope
 
 
 def portfolio(
-    scope: Scope, k: float, including: AlgorithmSet | None = None, all: object = False, budget: float = BUDGET
+    scope: Scope,
+    k: float,
+    including: AlgorithmSet | None = None,
+    all: object = False,
+    budget: float = BUDGET,
 ) -> Answer:
-    k, budget, required = checked_size(k), checked_budget(budget), including.members if including else ()
+    k, budget, required = (
+        checked_size(k),
+        checked_budget(budget),
+        including.members if including else (),
+    )
     all = checked_switch("all", all)
     if len(required) > k:
-        raise PerfkbError(f"a portfolio of {k} cannot include {counted(len(required), 'algorithm')}")
+        raise PerfkbError(
+            f"a portfolio of {k} cannot include {counted(len(required), 'algorithm')}"
+        )
     scope.ids("algorithm", required)
     performances = Performances(scope)
     matrix = matrix_of(performances, "name")
@@ -25,9 +41,14 @@ def portfolio(
     if largest < k:
         notes.append(f"No portfolio is larger than the {counted(largest, 'algorithm')} in scope.")
     sizes, rows = range(max(1, len(required)) if all else largest, largest + 1), []
-    for found in best_portfolios(matrix.q, sizes, matrix.rows_of(each.name for each in required), budget):
+    for found in best_portfolios(
+        matrix.q, sizes, matrix.rows_of(each.name for each in required), budget
+    ):
         cells = matrix.best_of(found.members)
-        names, score = [matrix.algorithms[at] for at in found.members], float(matrix.score[cells].mean())
+        names, score = (
+            [matrix.algorithms[at] for at in found.members],
+            float(matrix.score[cells].mean()),
+        )
         slope = 0.0 if found.proven else _score_per_quantification(matrix)
         bound = None if slope is None else score + slope * found.slack
         solved = solved_count(matrix.solved_share[cells])

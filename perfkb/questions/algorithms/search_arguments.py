@@ -21,9 +21,7 @@ def checked_budget(seconds: float) -> float:
 
 
 def unproven(budget: float) -> str:
-    return (
-        f"The search used up `budget = {spell_number(budget)}`: this is the best it found, and none is beyond `bound`."
-    )
+    return f"The search used up `budget = {spell_number(budget)}`: this is the best it found, and none is beyond `bound`."
 
 
 def checked_switch(name: str, value: object) -> bool:

@@ -39,8 +39,15 @@ def selections(selection: Selection, column: Column, count: int) -> Answer:
         given = column(name, name in described.texts)
         values[:, at] = described.encoded(name, given)
         if name in described.texts:
-            strange += [f"{name} {spell_value(each)}" for each, n in zip(given, values[:, at], strict=True) if n < 0]
-    names, lengths = [selection.matrix.algorithms[at] for at in trained.algorithms], trained.lengths.tolist()
+            strange += [
+                f"{name} {spell_value(each)}"
+                for each, n in zip(given, values[:, at], strict=True)
+                if n < 0
+            ]
+    names, lengths = (
+        [selection.matrix.algorithms[at] for at in trained.algorithms],
+        trained.lengths.tolist(),
+    )
 
     def slices(first: Sequence[int]) -> list[tuple[str, float]]:
         return [(names[at], length) for at, length in zip(first, lengths, strict=True) if at >= 0]
@@ -48,12 +55,24 @@ def selections(selection: Selection, column: Column, count: int) -> Answer:
     plans, presolving, rows = trained.plans(values), slices(trained.fixed.first[0].tolist()), []
     for first, main in zip(plans.first.tolist(), plans.main.tolist(), strict=True):
         before = [*presolving, *slices(first)]
-        rows.append((names[main], [name for name, _ in before], [plain(float(f"{s:.15g}")) for _, s in before]))
-    selection.notes.append(f"Trained on all these instances, it chose {selection.strategy(trained)}.")
+        rows.append(
+            (
+                names[main],
+                [name for name, _ in before],
+                [plain(float(f"{s:.15g}")) for _, s in before],
+            )
+        )
+    selection.notes.append(
+        f"Trained on all these instances, it chose {selection.strategy(trained)}."
+    )
     if any(before for _, before, _ in rows):
-        selection.notes.append("Run each of `before` for its `seconds`, then `algorithm` for the rest of the time.")
+        selection.notes.append(
+            "Run each of `before` for its `seconds`, then `algorithm` for the rest of the time."
+        )
     if presolving and used:
-        selection.notes.append(f"Every plan begins with the same {counted(len(presolving), 'slice')}, before features.")
+        selection.notes.append(
+            f"Every plan begins with the same {counted(len(presolving), 'slice')}, before features."
+        )
     if strange:
         selection.notes.append(f"No known instance has {some(dict.fromkeys(strange))}.")
     return Answer.of(("algorithm", "before", "seconds"), rows, selection.basis(features=used))

@@ -38,25 +38,49 @@ def selector(
     folds, label = _folds(selection, cluster)
     ends, strategies = Ends.of(np.zeros(len(folds), int)), Counter[str]()
     for number, fold in enumerate(numbers := np.unique(folds), 1):
-        logging.getLogger("perfkb.progress").debug("Training the selector on fold %d of %d", number, len(numbers))
-        trained, tested = selection.trained(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
-        for whole, part in zip(ends, trained.ends(selection.runs, selection.described.features, tested), strict=True):
+        logging.getLogger("perfkb.progress").debug(
+            "Training the selector on fold %d of %d", number, len(numbers)
+        )
+        trained, tested = (
+            selection.trained(np.flatnonzero(folds != fold)),
+            np.flatnonzero(folds == fold),
+        )
+        for whole, part in zip(
+            ends, trained.ends(selection.runs, selection.described.features, tested), strict=True
+        ):
             whole[tested] = part
         strategies[selection.strategy(trained)] += 1
     q, score, solved = _judged(selection, ends)
     single, best = first_best(matrix.q.sum(axis=1)), matrix.best_of(range(len(matrix.algorithms)))
     chosen = "; ".join(f"{strategy} in {count}" for strategy, count in strategies.most_common())
-    selection.notes += [f"Scored on {label}, each unseen in training. It chose {chosen}.", *_charges(selection, ends)]
+    selection.notes += [
+        f"Scored on {label}, each unseen in training. It chose {chosen}.",
+        *_charges(selection, ends),
+    ]
     basis = selection.basis(folds=len(numbers), features=selection.described.names)
     if each:
-        names = np.array([*matrix.algorithms, None])[np.where(ends.presolved, -1, ends.algorithm)].tolist()
+        names = np.array([*matrix.algorithms, None])[
+            np.where(ends.presolved, -1, ends.algorithm)
+        ].tolist()
         numeric = (score, matrix.score[single], matrix.score[best], solved == 1, ends.delay)
-        rows = zip(matrix.instances, map(plain, folds.tolist()), names, *(c.tolist() for c in numeric), strict=True)
-        return Answer.of(("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, basis)
+        rows = zip(
+            matrix.instances,
+            map(plain, folds.tolist()),
+            names,
+            *(c.tolist() for c in numeric),
+            strict=True,
+        )
+        return Answer.of(
+            ("instance", "fold", "algorithm", "score", "sbs", "vbs", "solved", "delay"), rows, basis
+        )
     row: dict[str, Any] = {"score": score, "sbs": matrix.score[single], "vbs": matrix.score[best]}
     row = {name: float(values.mean()) for name, values in row.items()}
     row |= _gap_closed(q, matrix.q[single], matrix.q[best], selection.groups.numbers)
-    counts = {"solved": solved, "sbs_solved": matrix.solved_share[single], "vbs_solved": matrix.solved_share[best]}
+    counts = {
+        "solved": solved,
+        "sbs_solved": matrix.solved_share[single],
+        "vbs_solved": matrix.solved_share[best],
+    }
     return Answer.one(row | {name: solved_count(shares) for name, shares in counts.items()}, basis)
 
 
@@ -67,11 +91,17 @@ def _folds(selection: Selection, cluster: Named | None) -> tuple[Array, str]:
         given = values_of(performances, FOLD)
         if None not in given and 1 < len(set(given)) <= _MOST_FOLDS:
             return np.array(given), f"the dataset's {len(set(given))} folds"
-        reason = "some instances have none" if None in given else f"it takes from 2 to {_MOST_FOLDS} values to be one"
+        reason = (
+            "some instances have none"
+            if None in given
+            else f"it takes from 2 to {_MOST_FOLDS} values to be one"
+        )
         selection.notes.append(f"The attribute '{FOLD}' is not used as the fold: {reason}.")
     count = int(groups.numbers.max()) + 1
     if count < 2:
-        raise PerfkbError(f"a selector is scored on what it was not trained on, but there is only {groups.label}")
+        raise PerfkbError(
+            f"a selector is scored on what it was not trained on, but there is only {groups.label}"
+        )
     folds = (np.random.default_rng(0).permutation(count) % FOLDS + 1)[groups.numbers]
     return folds, f"{min(count, FOLDS)} seeded folds" + (f" of {groups.label}" if cluster else "")
 
@@ -109,7 +139,9 @@ def _judged(selection: Selection, ends: Ends) -> tuple[Array, Array, Array]:
     )
     for at in np.flatnonzero(np.ma.getmaskarray(found["q"])):
         name, instance = criterion.criterion.name, matrix.instances[at]
-        raise PerfkbError(f"{name} gives no quantification to the run on '{instance}' once feature costs are added")
+        raise PerfkbError(
+            f"{name} gives no quantification to the run on '{instance}' once feature costs are added"
+        )
     return found["q"], found["score"], found["solved_share"]
 
 
@@ -121,7 +153,11 @@ def _gap_closed(q: Array, single: Array, best: Array, groups: Array) -> dict[str
     closed = float((q - single).mean()) / gap
     interval = paired((q - single - closed * (best - single)) / gap, groups)
     assert interval
-    return {"gap_closed": closed, "low": closed + interval.low, "high": min(closed + interval.high, max(closed, 1.0))}
+    return {
+        "gap_closed": closed,
+        "low": closed + interval.low,
+        "high": min(closed + interval.high, max(closed, 1.0)),
+    }
 
 
 def _charges(selection: Selection, ends: Ends) -> list[str]:
@@ -129,5 +165,12 @@ def _charges(selection: Selection, ends: Ends) -> list[str]:
         return ["No feature costs are recorded, so none are charged."]
     if not selection.reads_time:
         return ["The criterion does not read the time, so feature costs do not count."]
-    solved = f", and solved {counted(int(ends.presolved.sum()), 'instance')}" if ends.presolved.any() else ""
-    return [f"Features cost {ends.cost.mean():.3g} s on average, which is charged{solved}.", *selection.described.notes]
+    solved = (
+        f", and solved {counted(int(ends.presolved.sum()), 'instance')}"
+        if ends.presolved.any()
+        else ""
+    )
+    return [
+        f"Features cost {ends.cost.mean():.3g} s on average, which is charged{solved}.",
+        *selection.described.notes,
+    ]

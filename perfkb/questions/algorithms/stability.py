@@ -27,7 +27,9 @@ def stability(scope: Scope, cluster: Named | None = None) -> Answer:
     ranked = ask(Catalogue(scope.store)["rank"], scope, {}).rows
     ranking = [(row["algorithm"], row["rank"], row["score"]) for row in ranked]
     rows: list[tuple[Any, ...]] = []
-    for at, (name, rank, score) in zip(matrix.rows_of(row[0] for row in ranking), ranking, strict=True):
+    for at, (name, rank, score) in zip(
+        matrix.rows_of(row[0] for row in ranking), ranking, strict=True
+    ):
         if found:
             low, high, first = (each[at].item() for each in found)
             rows.append((name, rank, min(low, rank), max(high, rank), first, score))
@@ -36,4 +38,8 @@ def stability(scope: Scope, cluster: Named | None = None) -> Answer:
     note = f"The middle 95% of the ranks, and the share of first places, in {RESAMPLES:,} resamples of {basis}."
     if not found:
         note = f"There is only {basis} to resample."
-    return Answer.of(("algorithm", "rank", "low", "high", "first", "score"), rows, performances.basis.noting(note))
+    return Answer.of(
+        ("algorithm", "rank", "low", "high", "first", "score"),
+        rows,
+        performances.basis.noting(note),
+    )

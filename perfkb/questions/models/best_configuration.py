@@ -25,28 +25,45 @@ class Best(NamedTuple):
     doubts: list[str]
 
 
-def best_configuration(model: Model, sign: int, encoding: Encoding, preferred: Mapping[str, Any]) -> Best:
+def best_configuration(
+    model: Model, sign: int, encoding: Encoding, preferred: Mapping[str, Any]
+) -> Best:
     """Minimises `sign` times the model over an encoding that has a solution.
 
     Where the model is indifferent, an option keeps its `preferred` value.
     """
     solver, domains = Solver(encoding), encoding.domains
     choices = {name: _choices(encoding, name, preferred.get(name)) for name in model.used_options}
-    objective = objective_of(model, sign, choices, [group.members for group in encoding.space.groups])
+    objective = objective_of(
+        model, sign, choices, [group.members for group in encoding.space.groups]
+    )
     states, proven = _least(objective, solver)
     if states is None:
-        cause = "the formula has no finite value for any" if proven else "the search ended before it found a"
-        raise PerfkbError(f"{cause} valid configuration", hint="" if proven else "Fix some options with `require`.")
+        cause = (
+            "the formula has no finite value for any"
+            if proven
+            else "the search ended before it found a"
+        )
+        raise PerfkbError(
+            f"{cause} valid configuration",
+            hint="" if proven else "Fix some options with `require`.",
+        )
     chosen = objective.settings(states)
     required = [choices[name].literals[at] for name, at in chosen.items()]
     free = (name for name in domains if name not in chosen)
-    wishes = [encoding.literal(n, preferred[n]) if n in preferred else encoding.at(n, 0) for n in free]
+    wishes = [
+        encoding.literal(n, preferred[n]) if n in preferred else encoding.at(n, 0) for n in free
+    ]
     configuration = encoding.decode(solver.prefer(required, wishes))
     configuration |= {name: choices[name].values[at] for name, at in chosen.items()}
-    doubts = [] if proven else ["the search reached its limit, and a better configuration may exist"]
+    doubts = (
+        [] if proven else ["the search reached its limit, and a better configuration may exist"]
+    )
     for name, each in choices.items():
         if len(each.values) < domains[name].positions and not _is_linear(model, name):
-            doubts.append(f"{len(each.values):,} of the {domains[name].size:,} values of {name} were tried")
+            doubts.append(
+                f"{len(each.values):,} of the {domains[name].size:,} values of {name} were tried"
+            )
     return Best(configuration, doubts)
 
 
@@ -70,20 +87,35 @@ def _least(objective: Objective, solver: Solver) -> Optimum:
 def _choices(encoding: Encoding, name: str, preferred: Any) -> Choices:
     """The preferred value comes first, and wins ties. Values that no constraint tells apart share a literal."""
     domain = encoding.domains[name]
-    tested = (border for test in encoding.tests.values() if test.name == name for border in test.runs)
+    tested = (
+        border for test in encoding.tests.values() if test.name == name for border in test.runs
+    )
     borders = sorted({0, domain.size, domain.positions, *tested})
-    positions = set(range(min(domain.positions, MAX_VALUES // 4 if domain.size > MAX_VALUES else MAX_VALUES + 1)))
+    positions = set(
+        range(
+            min(domain.positions, MAX_VALUES // 4 if domain.size > MAX_VALUES else MAX_VALUES + 1)
+        )
+    )
     if domain.size > MAX_VALUES:
-        spread = np.concatenate([np.linspace(0, 1, MAX_VALUES // 2), np.geomspace(1 / domain.size, 1, MAX_VALUES // 4)])
+        spread = np.concatenate(
+            [np.linspace(0, 1, MAX_VALUES // 2), np.geomspace(1 / domain.size, 1, MAX_VALUES // 4)]
+        )
         positions |= {min(int(share * domain.size), domain.size - 1) for share in spread.tolist()}
         positions |= {*borders[:-1], *(border - 1 for border in borders[1:])}
     first = domain.position(preferred)
     ordered = sorted(positions | ({first} if first else set()), key=lambda at: (at != first, at))
     cells = [bisect_right(borders, at) for at in ordered]
-    literals = {cell: encoding.test(name, (borders[cell - 1], borders[cell])) for cell in sorted(set(cells))}
+    literals = {
+        cell: encoding.test(name, (borders[cell - 1], borders[cell])) for cell in sorted(set(cells))
+    }
     return Choices([domain.at(at) for at in ordered], [literals[cell] for cell in cells])
 
 
 def _is_linear(model: Model, name: str) -> bool:
     """Then the best value is at an end of a stretch that the constraints allow, and all those ends are tried."""
-    return all(factor.is_Symbol for term in model.terms for factor in factors(term) if name in mentioned(factor))
+    return all(
+        factor.is_Symbol
+        for term in model.terms
+        for factor in factors(term)
+        if name in mentioned(factor)
+    )

@@ -35,7 +35,9 @@ class _Pairs(NamedTuple):
     after: Column
 
 
-def changes(scope: Scope, m: Model | None = None, n: Model | None = None, along: Named | None = None) -> Answer:
+def changes(
+    scope: Scope, m: Model | None = None, n: Model | None = None, along: Named | None = None
+) -> Answer:
     if along and not (m or n):
         return _along(scope, along)
     if along or not (m and n):
@@ -51,7 +53,10 @@ def changes(scope: Scope, m: Model | None = None, n: Model | None = None, along:
             hint="Measure the same configurations for both. `n - m` subtracts the formulas, without intervals.",
         )
     rows = [_row(change, pairs.options) for change in changes_between(*pairs)]
-    note = _summary(f"The second minus the first, on {counted(len(pairs.before), 'shared configuration')}", bool(rows))
+    note = _summary(
+        f"The second minus the first, on {counted(len(pairs.before), 'shared configuration')}",
+        bool(rows),
+    )
     basis = replace(shared([before, after]), measure=m.measure, notes=(note,))
     return Answer.of(_COLUMNS, rows, basis.with_details(shared=len(pairs.before)))
 
@@ -59,7 +64,9 @@ def changes(scope: Scope, m: Model | None = None, n: Model | None = None, along:
 def _along(scope: Scope, along: Named) -> Answer:
     samples, bases = {}, []
     for value in scope.values_of(along):
-        narrowed = Scope(scope.store, scope.clauses._replace(group=(*scope.clauses.group, (along, value))))
+        narrowed = Scope(
+            scope.store, scope.clauses._replace(group=(*scope.clauses.group, (along, value)))
+        )
         if value is not None and scope.workspace.value(f"select 1 from {narrowed.runs()} limit 1"):
             logging.getLogger("perfkb.progress").info("Reading %s %s", along.name, value)
             try:
@@ -68,19 +75,33 @@ def _along(scope: Scope, along: Named) -> Answer:
                 raise error.at(place=f"for {along.name} {value}") from None
             bases.append(basis)
     if len(samples) < 2:
-        raise PerfkbError(f"the runs have {counted(len(samples), 'value')} of {along.name}", span=along.span)
-    steps = {(old, new): _paired(samples[old], samples[new], along.name) for old, new in pairwise(samples)}
-    skipped = [f"{old} to {new}" for (old, new), pairs in steps.items() if len(pairs.before) < _FEWEST]
+        raise PerfkbError(
+            f"the runs have {counted(len(samples), 'value')} of {along.name}", span=along.span
+        )
+    steps = {
+        (old, new): _paired(samples[old], samples[new], along.name)
+        for old, new in pairwise(samples)
+    }
+    skipped = [
+        f"{old} to {new}" for (old, new), pairs in steps.items() if len(pairs.before) < _FEWEST
+    ]
     steps = {ends: pairs for ends, pairs in steps.items() if len(pairs.before) >= _FEWEST}
     if not steps:
-        raise PerfkbError(f"no two successive values of {along.name} share {_FEWEST} configurations", span=along.span)
+        raise PerfkbError(
+            f"no two successive values of {along.name} share {_FEWEST} configurations",
+            span=along.span,
+        )
     found = [
         (change.effect, (*ends, *_row(change, pairs.options)))
         for ends, pairs in steps.items()
         for change in changes_between(*pairs, alpha=ALPHA / len(steps))
     ]
     rows = [row for _, row in sorted(found, key=lambda each: -each[0])]
-    notes = [_summary(f"After minus before, in {counted(len(steps), 'step')} along {along.name}", bool(rows))]
+    notes = [
+        _summary(
+            f"After minus before, in {counted(len(steps), 'step')} along {along.name}", bool(rows)
+        )
+    ]
     notes += [f"Too few shared configurations to compare: {some(skipped)}."] if skipped else []
     basis = replace(added_up(bases, [scope.owner_of(along)]), measure=measure_of(scope))
     basis = basis.with_details(along=along.name, steps=len(steps)).noting(*notes)
@@ -89,7 +110,9 @@ def _along(scope: Scope, along: Named) -> Answer:
 
 def _row(change: Change, options: Options) -> tuple[Any, ...]:
     numbers = (change.change, change.low, change.high, change.relative)
-    return spell(change.term, options), *(None if each is None else float(f"{each:.12g}") for each in numbers)
+    return spell(change.term, options), *(
+        None if each is None else float(f"{each:.12g}") for each in numbers
+    )
 
 
 def _summary(basis: str, found: bool) -> str:
@@ -111,7 +134,9 @@ def _paired(first: Sample, second: Sample, ignored: str | None = None) -> _Pairs
     return _Pairs(options, columns, before, after)
 
 
-def _by_configuration(sample: Sample, names: list[str], ignored: str | None) -> dict[tuple[Any, ...], list[float]]:
+def _by_configuration(
+    sample: Sample, names: list[str], ignored: str | None
+) -> dict[tuple[Any, ...], list[float]]:
     """Of an option that the other sample lacks, only the configurations that leave it off can be compared."""
     comparable = np.ones(len(sample.target), bool)
     for name in sample.columns.keys() - {*names, ignored}:
@@ -119,7 +144,9 @@ def _by_configuration(sample: Sample, names: list[str], ignored: str | None) -> 
             comparable &= [not value for value in listed(sample.columns[name])]
     scores = defaultdict(list)
     for target, *key in zip(
-        sample.target[comparable].tolist(), *(listed(sample.columns[name][comparable]) for name in names), strict=True
+        sample.target[comparable].tolist(),
+        *(listed(sample.columns[name][comparable]) for name in names),
+        strict=True,
     ):
         scores[tuple(key)].append(target)
     return scores

@@ -23,7 +23,9 @@ def goal_of(scope: Scope, model: Model, data: Scope | None, stated: Named | None
         return stated.name
     using = scope_for(scope, model).clauses.using
     if data and model.measure and (measure := measure_of(data)) != model.measure:
-        raise PerfkbError(f"the model predicts {model.measure}, but the criterion is about {measure}")
+        raise PerfkbError(
+            f"the model predicts {model.measure}, but the criterion is about {measure}"
+        )
     if using:
         return _better(apply(using, criterion_texts(scope.store)))
     if data and data.is_directed and (model.measure or scope.clauses.dataset):
@@ -32,7 +34,10 @@ def goal_of(scope: Scope, model: Model, data: Scope | None, stated: Named | None
     if model.measure:
         measure = spell_name(model.measure)
         hint = f"Add `using minimize({measure})` or `using maximize({measure})`, or import with --using."
-    raise PerfkbError(f"nothing says whether a lower or a higher {model.measure or 'prediction'} is better", hint=hint)
+    raise PerfkbError(
+        f"nothing says whether a lower or a higher {model.measure or 'prediction'} is better",
+        hint=hint,
+    )
 
 
 def _better(criterion: Criterion) -> str:
@@ -43,12 +48,16 @@ def _better(criterion: Criterion) -> str:
     rises = set()
     for q in (-1e4, -100, -2, -0.5, 0.25, 1, 100, 1e4):
         try:
-            low, high = (value_of(criterion.score, {**cutoffs, "q": at}) for at in (q, q + abs(q) / 2))
+            low, high = (
+                value_of(criterion.score, {**cutoffs, "q": at}) for at in (q, q + abs(q) / 2)
+            )
         except PerfkbError:
             continue
         if isinstance(low, float) and isinstance(high, float) and low != high:
             rises.add(high > low)
     if len(rises) != 1:
-        message = f"it is not evident whether a lower or a higher score of {criterion.name} is better"
+        message = (
+            f"it is not evident whether a lower or a higher score of {criterion.name} is better"
+        )
         raise PerfkbError(message, hint="Add `goal = lowest` or `goal = highest`.")
     return "highest" if True in rises else "lowest"

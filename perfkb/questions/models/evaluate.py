@@ -36,7 +36,9 @@ class Predictions(NamedTuple):
     def errors(self) -> Column:
         """Predicted minus measured; over the measurement unless the `error_kind` is absolute."""
         relative = self.basis.error_kind == "relative"
-        return np.asarray((self.predicted - self.measured) / (np.abs(self.measured) if relative else 1))
+        return np.asarray(
+            (self.predicted - self.measured) / (np.abs(self.measured) if relative else 1)
+        )
 
 
 def evaluate(scope: Scope, m: Model) -> Answer:
@@ -49,7 +51,9 @@ def evaluate(scope: Scope, m: Model) -> Answer:
         "error": float(errors.mean()),
         "median": float(np.median(errors)),
         "worst": float(errors.max()),
-        "r2": float(1 - np.sum((found.predicted - found.measured) ** 2) / spread) if spread else None,
+        "r2": float(1 - np.sum((found.predicted - found.measured) ** 2) / spread)
+        if spread
+        else None,
         "unseen": None if found.seen is None else len(unseen),
         "unseen_error": float(unseen.mean()) if len(unseen) else None,
     }
@@ -67,15 +71,23 @@ def residuals(scope: Scope, m: Model) -> Answer:
 
 def predictions(scope: Scope, m: Model) -> Predictions:
     if not m.is_whole:
-        raise PerfkbError(f"a {m.origin.method} predicts no measurement, so it cannot be compared with one")
+        raise PerfkbError(
+            f"a {m.origin.method} predicts no measurement, so it cannot be compared with one"
+        )
     data = scope_for(scope, m)
     algorithms, sample, basis = measured_in(data)
     measure, notes = measure_of(data), []
     if m.measure not in (None, measure):
         # Another dataset may have another name for the same thing, if the user says so.
         if not scope.clauses.using or data.dataset.name == m.origin.dataset:
-            hint = "Name the measure, as in `using minimize(MEASURE)`." if not scope.clauses.using else ""
-            raise PerfkbError(f"the model predicts {m.measure}, but these scores are {measure}", hint=hint)
+            hint = (
+                "Name the measure, as in `using minimize(MEASURE)`."
+                if not scope.clauses.using
+                else ""
+            )
+            raise PerfkbError(
+                f"the model predicts {m.measure}, but these scores are {measure}", hint=hint
+            )
         notes.append(f"The model predicts {m.measure}, and is compared with {measure}.")
     columns = checked_columns(m, sample.columns, f"the dataset '{data.dataset.name}'")
     predicted = m.evaluate(columns, len(algorithms))
@@ -83,12 +95,22 @@ def predictions(scope: Scope, m: Model) -> Predictions:
         raise PerfkbError(f"the formula has no finite value for '{algorithms[at]}'")
     seen, remarks = _seen(data, m, sample, basis)
     if strays := sum(map(bool, outside(m, columns, len(algorithms)))):
-        remarks.append(f"Outside what the model's sample measured: {counted(strays, 'configuration')}.")
+        remarks.append(
+            f"Outside what the model's sample measured: {counted(strays, 'configuration')}."
+        )
     kind = "relative" if sample.is_relative else "absolute"
-    unit = "shares of the measurement" if sample.is_relative else "absolute, since the scores reach zero"
+    unit = (
+        "shares of the measurement"
+        if sample.is_relative
+        else "absolute, since the scores reach zero"
+    )
     notes += [f"Errors in {measure} are {unit}.", *remarks]
     training = None if seen is None else bool(seen.all())
-    basis = replace(basis, measure=measure, error_kind=kind).with_details(training=training).noting(*notes)
+    basis = (
+        replace(basis, measure=measure, error_kind=kind)
+        .with_details(training=training)
+        .noting(*notes)
+    )
     return Predictions(algorithms, sample.target, predicted, seen, basis)
 
 
@@ -116,7 +138,9 @@ def _seen(scope: Scope, m: Model, sample: Sample, basis: Basis) -> tuple[Column 
             remark += f" Its estimate for unseen configurations is {spelled_error(m.origin)}."
         return seen, [remark]
     if lost:
-        return None, ["The model's own data has changed or is gone, so some of these may be training data."]
+        return None, [
+            "The model's own data has changed or is gone, so some of these may be training data."
+        ]
     overlap = f"Training data{group}, which `unseen_error` leaves out: {counted(int(seen.sum()), 'configuration')}."
     return seen, [overlap] if seen.any() else []
 
@@ -126,4 +150,8 @@ def _instances(scope: Scope) -> set[int]:
 
 
 def _rows(sample: Sample, names: list[str], scored: bool) -> Iterator[tuple[Any, ...]]:
-    return zip((sample.target * scored).tolist(), *(listed(sample.columns[name]) for name in names), strict=True)
+    return zip(
+        (sample.target * scored).tolist(),
+        *(listed(sample.columns[name]) for name in names),
+        strict=True,
+    )

@@ -61,9 +61,15 @@ def _with_inherited(origin: Basis) -> Basis:
 
 
 def model_answer(model: Model, *notes: str) -> Answer:
-    basis = replace(basis_of(model), scale=model.scale).with_details(expression=str(model)).noting(*notes)
+    basis = (
+        replace(basis_of(model), scale=model.scale)
+        .with_details(expression=str(model))
+        .noting(*notes)
+    )
     if model.scale == "log":
-        basis = basis.noting("Log scale: each term multiplies the prediction by exp(coefficient * term).")
+        basis = basis.noting(
+            "Log scale: each term multiplies the prediction by exp(coefficient * term)."
+        )
     columns, rows = ["term", "coefficient"], [list(row) for row in model.spelled_terms()]
     if model.intervals:
         columns += ["low", "high"]
@@ -72,11 +78,17 @@ def model_answer(model: Model, *notes: str) -> Answer:
     return replace(Answer.of(columns, rows, basis), model=model)
 
 
-def formula(scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Named | None = None) -> Answer:
+def formula(
+    scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Named | None = None
+) -> Answer:
     if not space:
-        return model_answer(Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary])))
+        return model_answer(
+            Model.from_formula(formula, options_of_formula(formula, [each.name for each in binary]))
+        )
     if binary:
-        raise PerfkbError("a space says which options are binary, so give either it or a list of them")
+        raise PerfkbError(
+            "a space says which options are binary, so give either it or a list of them"
+        )
     from perfkb.questions.stored_spaces import keeping_space, options_of, stored_space
 
     model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
@@ -107,7 +119,9 @@ def predict(scope: Scope, m: Model, settings: Mapping[str, Any]) -> Answer:
     prediction, columns = m.predict(settings), m.columns_of([settings], settings)
     if prediction != prediction:
         raise PerfkbError("the formula has no finite value for this configuration")
-    return predictions_answer(m, list(settings), [list(settings.values())], [prediction], outside(m, columns, 1))
+    return predictions_answer(
+        m, list(settings), [list(settings.values())], [prediction], outside(m, columns, 1)
+    )
 
 
 def predictions_answer(
@@ -125,7 +139,9 @@ def predictions_answer(
     if count := sum(map(bool, strays)):
         many = counted(count, "configuration")
         notes = [*notes, f"Outside what was measured, where the model's error is unknown: {many}."]
-    header = [f"source {name}" if name.rpartition("source ")[2] in added else name for name in header]
+    header = [
+        f"source {name}" if name.rpartition("source ")[2] in added else name for name in header
+    ]
     answered = ([*row, *(each[at] for each in added.values())] for at, row in enumerate(rows))
     return Answer.of([*header, *added], answered, basis_of(model).noting(*notes))
 
@@ -136,7 +152,9 @@ def listing(scope: Scope) -> Answer:
     for name, text in scope.store.definitions("model").items():
         try:
             m = _checked(from_json(text))
-            rows.append((name, len(m.terms), m.measure, m.origin.method, m.origin.dataset, m.origin.error))
+            rows.append(
+                (name, len(m.terms), m.measure, m.origin.method, m.origin.dataset, m.origin.error)
+            )
         except PerfkbError:
             rows.append((name, None, None, "damaged", None, None))
     return Answer.of(

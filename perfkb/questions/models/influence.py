@@ -34,17 +34,29 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
     found = effects(m, columns, avoided) if columns else []
     total = sum(effect.influence for effect in found)
     rows = [
-        (each.option, each.influence, total and each.influence / total, plain(each.lowest), plain(each.highest))
+        (
+            each.option,
+            each.influence,
+            total and each.influence / total,
+            plain(each.lowest),
+            plain(each.highest),
+        )
         for each in found
     ]
     notes = ["The model is a constant."]
     if columns:
         over = counted(len(next(iter(columns.values()))), "configuration")
-        notes = [f"Influence is the range of the prediction as one option changes, averaged over {over} {basis}."]
+        notes = [
+            f"Influence is the range of the prediction as one option changes, averaged over {over} {basis}."
+        ]
     if tied := [effect.option for effect in found if not effect.free]:
-        notes.append(f"The data cannot tell these from the options that they always change with: {some(tied, 8)}.")
+        notes.append(
+            f"The data cannot tell these from the options that they always change with: {some(tied, 8)}."
+        )
     return Answer.of(
-        ("option", "influence", "share", "lowest", "highest"), rows, replace(basis_of(m), notes=tuple(notes))
+        ("option", "influence", "share", "lowest", "highest"),
+        rows,
+        replace(basis_of(m), notes=tuple(notes)),
     )
 
 
@@ -66,14 +78,27 @@ def _without_data(scope: Scope, m: Model, named: Named | None) -> tuple[dict[str
         for name, option in m.options.by_name.items()
         if name in rows[0]
     }
-    return checked_columns(m, columns, "the space"), basis + ", drawn at random" * (len(rows) == MAX_DRAWN)
+    return checked_columns(m, columns, "the space"), basis + ", drawn at random" * (
+        len(rows) == MAX_DRAWN
+    )
 
 
 def _combinations(m: Model, values: dict[str, tuple[Any, ...]]) -> list[dict[str, Any]]:
-    axes = [[{name: value} for value in each] for name, each in values.items() if name not in m.options.group_of]
-    axes += [[{name: float(name == on) for name in g.members} for on in g.members] for g in m.options.groups]
+    axes = [
+        [{name: value} for value in each]
+        for name, each in values.items()
+        if name not in m.options.group_of
+    ]
+    axes += [
+        [{name: float(name == on) for name in g.members} for on in g.members]
+        for g in m.options.groups
+    ]
     chance = random.Random(0)
     drawn = ([chance.choice(axis) for axis in axes] for _ in range(MAX_DRAWN))
     chosen = itertools.product(*axes) if math.prod(map(len, axes)) < MAX_DRAWN else drawn
     rows = [{name: value for part in parts for name, value in part.items()} for parts in chosen]
-    return [row for row in rows if not any(all(row.get(s.option) in s.values for s in pair) for pair in m.avoided)]
+    return [
+        row
+        for row in rows
+        if not any(all(row.get(s.option) in s.values for s in pair) for pair in m.avoided)
+    ]

@@ -16,7 +16,11 @@ from perfkb.questions.stored_spaces import keeping_space
 
 def learn(scope: Scope, method: Named | None = None, terms: Sequence[Node] = ()) -> Answer:
     _, sample, basis = measured_in(scope)
-    knowledge = [term for node in terms for term in read_formula(node, sample.options) if term != ONE]
-    model = methods.learn(sample, method.name if method else methods.DEFAULT, list(dict.fromkeys(knowledge)))
+    knowledge = [
+        term for node in terms for term in read_formula(node, sample.options) if term != ONE
+    ]
+    model = methods.learn(
+        sample, method.name if method else methods.DEFAULT, list(dict.fromkeys(knowledge))
+    )
     model = keeping_space(scope.store, scope.dataset.space, model)
     return model_answer(with_origin(model, scope, sample, basis))

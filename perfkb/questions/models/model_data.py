@@ -94,11 +94,17 @@ def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
             continue
         if clause != "among":
             message = f"`{clause}` cannot apply here: each model brings the measurements that it was learned from"
-            raise PerfkbError(message, hint=f"Learn the models with this `{clause}`, or narrow them with `by`.")
+            raise PerfkbError(
+                message, hint=f"Learn the models with this `{clause}`, or narrow them with `by`."
+            )
         among = given.among
     for at, own in enumerate(owns):
         known = {(attribute.name, value) for attribute, value in own.group}
-        group = [(attribute, value) for attribute, value in given.group if (attribute.name, value) not in known]
+        group = [
+            (attribute, value)
+            for attribute, value in given.group
+            if (attribute.name, value) not in known
+        ]
         if among or group:
             narrowed = own._replace(among=among or own.among, group=(*own.group, *group))
             ran = set(samples[at].algorithms) & set(ran_in(Scope(scope.store, narrowed)))
@@ -119,7 +125,9 @@ def checked_columns(model: Model, columns: Mapping[str, Column], owner: str) -> 
     checked = dict(columns)
     for name in model.used_options:
         if name not in columns:
-            raise PerfkbError(f"{owner} lacks the model's option '{name}'", hint=suggestion(name, columns))
+            raise PerfkbError(
+                f"{owner} lacks the model's option '{name}'", hint=suggestion(name, columns)
+            )
         try:
             settings = {value: model.setting(name, value) for value in values_in(columns[name])}
         except PerfkbError as error:

@@ -34,7 +34,11 @@ class _Measurement(NamedTuple):
 
 
 def optimize(
-    scope: Scope, m: Model, require: Node | None = None, space: Named | None = None, goal: Named | None = None
+    scope: Scope,
+    m: Model,
+    require: Node | None = None,
+    space: Named | None = None,
+    goal: Named | None = None,
 ) -> Answer:
     data = data_for(scope, m)
     wanted = goal_of(scope, m, data, goal)
@@ -44,9 +48,15 @@ def optimize(
     measurements = _measurements(m, data, notes) if data else []
     measurements.sort(key=lambda each: (GOALS[wanted] * each.score, repr(each.configuration)))
     best = _first_allowed(measurements, encoding, require)
-    configuration, doubts = best_configuration(m, GOALS[wanted], encoding, best.configuration if best else {})
+    configuration, doubts = best_configuration(
+        m, GOALS[wanted], encoding, best.configuration if best else {}
+    )
     prediction = m.predict(configuration)
-    if doubts and best and GOALS[wanted] * (known := m.predict(best.configuration)) < GOALS[wanted] * prediction:
+    if (
+        doubts
+        and best
+        and GOALS[wanted] * (known := m.predict(best.configuration)) < GOALS[wanted] * prediction
+    ):
         configuration, prediction = best.configuration, known
     if prediction != prediction:
         raise PerfkbError("the formula's values are too large to compare")
@@ -61,13 +71,20 @@ def optimize(
             "Every measurement is above 0, so the model is wrong here. Measure this configuration, "
             "or learn with method = accurate."
         )
-    columns = {name: column_of([value], isinstance(value, str)) for name, value in configuration.items()}
+    columns = {
+        name: column_of([value], isinstance(value, str)) for name, value in configuration.items()
+    }
     if strays := outside(m, columns, 1)[0]:
         notes.append(f"The prediction goes outside what was measured, in {some(strays, 8)}.")
     if sampled is not None:
         unmet = unmet_pairs(sampled, configuration)
-        if named := [" with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair) for pair in unmet]:
-            notes.append(f"Never measured together, so only a space can say if they are valid: {some(named, 4)}.")
+        if named := [
+            " with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair)
+            for pair in unmet
+        ]:
+            notes.append(
+                f"Never measured together, so only a space can say if they are valid: {some(named, 4)}."
+            )
     return Answer.one(row, replace(basis_of(m), notes=tuple(notes)).with_details(goal=wanted))
 
 
@@ -76,10 +93,18 @@ def _region(
 ) -> tuple[Encoding, list[str]]:
     """The configurations to choose from, and notes of which the first ends a sentence that says what they are."""
     if found.whole:
-        encoding, region, hint = Encoding(found.whole.space), f"in the space {found.whole.label}", ""
+        encoding, region, hint = (
+            Encoding(found.whole.space),
+            f"in the space {found.whole.label}",
+            "",
+        )
     else:
         encoding = supported(m, sampled)
-        region = "that the data supports" if sampled is not None or m.measured else "of the options' values"
+        region = (
+            "that the data supports"
+            if sampled is not None or m.measured
+            else "of the options' values"
+        )
         hint = "Without a space, only measured values are tried, in combinations that the sample does not avoid."
     for further in found.further:
         keep_within(encoding, further)
@@ -91,9 +116,14 @@ def _region(
     if require:
         encoding.require(require)
         if not solver.solve():
-            raise PerfkbError(f"no configuration {region} meets this condition", span=require.span, hint=hint)
+            raise PerfkbError(
+                f"no configuration {region} meets this condition", span=require.span, hint=hint
+            )
     stated = f", with {' '.join(require.span.text.split())}" if require else ""
-    return encoding, [f"among the configurations {region}{stated}.", *_leave_out_unmeasured(m, solver)]
+    return encoding, [
+        f"among the configurations {region}{stated}.",
+        *_leave_out_unmeasured(m, solver),
+    ]
 
 
 def _leave_out_unmeasured(m: Model, solver: Solver) -> list[str]:
@@ -106,7 +136,9 @@ def _leave_out_unmeasured(m: Model, solver: Solver) -> list[str]:
         for value in option.values
         if value not in m.measured[name]
     }
-    unmeasured = {literal: label for literal, label in unmeasured.items() if solver.solve([literal])}
+    unmeasured = {
+        literal: label for literal, label in unmeasured.items() if solver.solve([literal])
+    }
     avoided = [-literal for literal in unmeasured]
     if not solver.solve(avoided):
         needed = " or ".join(unmeasured[-literal] for literal in solver.conflict(avoided))
@@ -114,7 +146,11 @@ def _leave_out_unmeasured(m: Model, solver: Solver) -> list[str]:
         raise PerfkbError(message, hint="Measure such configurations, and learn the model again.")
     for literal in avoided:
         encoding.add(literal)
-    return [f"Left out, because they were never measured: {some(unmeasured.values(), 8)}."] if unmeasured else []
+    return (
+        [f"Left out, because they were never measured: {some(unmeasured.values(), 8)}."]
+        if unmeasured
+        else []
+    )
 
 
 def _measurements(m: Model, data: Scope, notes: list[str]) -> list[_Measurement]:
@@ -129,17 +165,23 @@ def _measurements(m: Model, data: Scope, notes: list[str]) -> list[_Measurement]
         notes.append(f"No measurement stands beside it: {error.message}.")
         return []
     if m.origin.data not in (None, basis.data):
-        notes.append(f"The measurements in {data.dataset.name} are not those that the model was learned from.")
+        notes.append(
+            f"The measurements in {data.dataset.name} are not those that the model was learned from."
+        )
     columns = {name: [*map(plain, listed(column))] for name, column in sample.columns.items()}
     rows = zip(sample.target.tolist(), *columns.values(), strict=True)
     return [_Measurement(dict(zip(columns, values, strict=True)), score) for score, *values in rows]
 
 
-def _first_allowed(measurements: list[_Measurement], encoding: Encoding, require: Node | None) -> _Measurement | None:
+def _first_allowed(
+    measurements: list[_Measurement], encoding: Encoding, require: Node | None
+) -> _Measurement | None:
     """The first that is in the encoding's space and meets the requirement."""
     solver, condition = Solver(encoding), require and encoding.space.resolve(require)
     for each in measurements:
-        values = {name: value for name, value in each.configuration.items() if name in encoding.domains}
+        values = {
+            name: value for name, value in each.configuration.items() if name in encoding.domains
+        }
         if condition and names(condition) <= values.keys() and not exact_value(condition, values):
             continue
         if solver.solve([encoding.literal(name, value) for name, value in values.items()]):

@@ -47,13 +47,19 @@ def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | No
     must_fit = named or not model.origin.of  # a part's space need not have the other parts' options
     if found and must_fit and not whole:
         raise next(filter(None, (_misfit(each, model) for each in found)))
-    return Spaces(whole, [each for each in found if each is not whole and _overlaps(each.space, model)])
+    return Spaces(
+        whole, [each for each in found if each is not whole and _overlaps(each.space, model)]
+    )
 
 
 def keep_within(encoding: Encoding, further: Labelled) -> None:
     """Adds what another space says about the encoding's options: their values, and the rules among them."""
     mine, theirs = encoding.space.options, further.space.options
-    shared = {n for n in mine if n in theirs and (mine[n].kind == "categorical") == (theirs[n].kind == "categorical")}
+    shared = {
+        n
+        for n in mine
+        if n in theirs and (mine[n].kind == "categorical") == (theirs[n].kind == "categorical")
+    }
     for name in filter(shared.__contains__, mine):
         _keep_values(encoding, name, further)
     for rule in further.space.rules:
@@ -67,7 +73,9 @@ def _keep_values(encoding: Encoding, name: str, further: Labelled) -> None:
         return
     fewer = min(mine, theirs, key=lambda domain: domain.positions)
     if fewer.positions > _MOST_COMPARED:
-        message = f"the space {further.label} gives '{name}' another long range than the model's own"
+        message = (
+            f"the space {further.label} gives '{name}' another long range than the model's own"
+        )
         raise PerfkbError(message, hint="Name the one that counts with `space = NAME`.")
     values = (fewer.at(position) for position in range(fewer.positions))
     positions = {mine.position(value) for value in values if theirs.position(value) is not None}
@@ -81,9 +89,15 @@ def _own_spaces(scope: Scope, model: Model, reached: str | None) -> list[Labelle
     if reached and not model.spaces:
         return [Labelled(reached, stored_space(scope.store, reached))]
     current = [*(each.name for each in model.spaces), reached]
-    copies = [*model.spaces, *(KeptSpace(name, stored[name]) for name in current if name and name in stored)]
+    copies = [
+        *model.spaces,
+        *(KeptSpace(name, stored[name]) for name in current if name and name in stored),
+    ]
     return [
-        Labelled(name if stored.get(name) == text else f"{name} as the model keeps it", Space.from_json(text))
+        Labelled(
+            name if stored.get(name) == text else f"{name} as the model keeps it",
+            Space.from_json(text),
+        )
         for name, text in dict.fromkeys(copies)
     ]
 
@@ -101,5 +115,7 @@ def _misfit(found: Labelled, model: Model) -> PerfkbError | None:
             return PerfkbError(f"the space '{label}' lacks the model's option '{used}'", hint=hint)
         theirs, mine = space.options[used].kind, model.options.by_name[used].kind
         if (theirs == "categorical") != (mine == "categorical"):
-            return PerfkbError(f"'{used}' is {theirs} in the space '{label}', but {mine} in the model")
+            return PerfkbError(
+                f"'{used}' is {theirs} in the space '{label}', but {mine} in the model"
+            )
     return None

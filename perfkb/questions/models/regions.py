@@ -18,7 +18,11 @@ def supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
 
     Without data, the values that the model itself knows.
     """
-    values = known_values(model) if columns is None else {name: values_in(each) for name, each in columns.items()}
+    values = (
+        known_values(model)
+        if columns is None
+        else {name: values_in(each) for name, each in columns.items()}
+    )
     options = {}
     for name, taken in values.items():
         present = tuple(plain(value) for value in taken if value is not None)

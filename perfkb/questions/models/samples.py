@@ -38,9 +38,13 @@ def configurations(scope: Scope) -> tuple[list[str], dict[str, Column]]:
     for role in ("option", "attribute", "derived"):
         fields = dataset.fields_of("algorithm", role)
         listed = ", ".join(["name", *(each.column for each in fields.values())])
-        arrays = scope.workspace.arrays(f"select {listed} from {dataset.table('algorithm')} order by id")
+        arrays = scope.workspace.arrays(
+            f"select {listed} from {dataset.table('algorithm')} order by id"
+        )
         columns = {
-            name: np.array(arrays[each.column].tolist(), object if each.field.type == "text" else float)
+            name: np.array(
+                arrays[each.column].tolist(), object if each.field.type == "text" else float
+            )
             for name, each in fields.items()
         }
         if role != "option":
@@ -63,15 +67,25 @@ def measured_in(scope: Scope) -> Measured:
     algorithms, columns = configurations(scope)
     _refuse_pooled_revisions(scope)
     performances = _performances(scope)
-    matrix, position = matrix_of(performances), {name: number for number, name in enumerate(algorithms)}
+    matrix, position = (
+        matrix_of(performances),
+        {name: number for number, name in enumerate(algorithms)},
+    )
     rows = np.array([position[name] for name in matrix.algorithms])
     target = np.sort(matrix.score, axis=1).mean(axis=1)
-    sample = Sample(_options(scope, columns), {name: column[rows] for name, column in columns.items()}, target)
+    sample = Sample(
+        _options(scope, columns), {name: column[rows] for name, column in columns.items()}, target
+    )
     stated = scope.clauses.stated()
     stated = replace(
-        stated, dataset=scope.dataset.name, using=stated.using or scope.dataset.criterion, missing=scope.policy
+        stated,
+        dataset=scope.dataset.name,
+        using=stated.using or scope.dataset.criterion,
+        missing=scope.policy,
     )
-    basis = replace(performances.basis, sets={}, group=stated.by, scope=stated, data=_digest(sample))
+    basis = replace(
+        performances.basis, sets={}, group=stated.by, scope=stated, data=_digest(sample)
+    )
     return Measured(matrix.algorithms, sample, basis)
 
 
@@ -87,7 +101,9 @@ def _options(scope: Scope, columns: Mapping[str, Column]) -> Options:
         option = stated.by_name.get(name, shown)
         values = option.values if option.kind == shown.kind == "categorical" else shown.values
         by_name[name] = Option(option.kind, values, option.may_be_absent or shown.may_be_absent)
-    groups = (group for group in stated.groups if {*group.members, group.parent} <= {*columns, None})
+    groups = (
+        group for group in stated.groups if {*group.members, group.parent} <= {*columns, None}
+    )
     return Options(by_name, tuple(groups))
 
 
@@ -96,17 +112,29 @@ def with_origin(model: Model, scope: Scope, sample: Sample, basis: Basis) -> Mod
     measured = {name: values_in(column) for name, column in sample.columns.items()}
     group = sample.options.group_of.get
     pairs = avoided_pairs(sample.columns)
-    avoided = tuple((a, b) for a, b in pairs if not group(a.option) or group(a.option) != group(b.option))
+    avoided = tuple(
+        (a, b) for a, b in pairs if not group(a.option) or group(a.option) != group(b.option)
+    )
     found = model.origin
-    origin = replace(basis, method=found.method, error=found.error, error_kind=found.error_kind, details=found.details)
+    origin = replace(
+        basis,
+        method=found.method,
+        error=found.error,
+        error_kind=found.error_kind,
+        details=found.details,
+    )
     origin = origin.noting(*found.notes)
-    return replace(model, measure=measure_of(scope), origin=origin, measured=measured, avoided=avoided)
+    return replace(
+        model, measure=measure_of(scope), origin=origin, measured=measured, avoided=avoided
+    )
 
 
 def measure_of(scope: Scope) -> str:
     """What a model learned in this scope predicts: under minimize(time) the time, under PAR10 a measure of its own."""
     compiled = scope.criterion
-    return (not any(compiled.quantifications[1:]) and compiled.criterion.measure) or compiled.criterion.name
+    return (
+        not any(compiled.quantifications[1:]) and compiled.criterion.measure
+    ) or compiled.criterion.name
 
 
 def configurations_in(scope: Scope) -> dict[str, Column]:
@@ -131,7 +159,9 @@ def _performances(scope: Scope) -> Performances:
     ran = ran_in(scope)
     try:
         policy = "drop" if scope.policy == "drop" else "refuse"
-        return Performances(scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False)
+        return Performances(
+            scope, [AlgorithmSet(tuple(map(Named, ran)), "")], policy=policy, directed=False
+        )
     except MissingRuns as error:
         error.hint = "A model never fills in missing runs. Add `missing drop`, or choose instances with `where`."
         raise
@@ -140,7 +170,9 @@ def _performances(scope: Scope) -> Performances:
 def _digest(sample: Sample) -> str:
     """Of the configurations and their scores, whatever their names and order."""
     options = sorted(sample.columns)
-    rows = zip(*(sample.columns[name].tolist() for name in options), sample.target.tolist(), strict=True)
+    rows = zip(
+        *(sample.columns[name].tolist() for name in options), sample.target.tolist(), strict=True
+    )
     return hashlib.sha256("\n".join([repr(options), *sorted(map(repr, rows))]).encode()).hexdigest()
 
 
@@ -148,7 +180,9 @@ def _refuse_pooled_revisions(scope: Scope) -> None:
     stated = names(scope.clauses.where) if scope.clauses.where else set()
     for attribute in VERSIONS:
         if attribute in scope.columns("instance") and attribute not in stated:
-            values = sorted((str(value) for value in scope.values_of(Named(attribute))), key=natural)
+            values = sorted(
+                (str(value) for value in scope.values_of(Named(attribute))), key=natural
+            )
             if len(values) > 1:
                 raise PerfkbError(
                     f"the runs span {len(values)} values of {attribute} ({some(values)}), "

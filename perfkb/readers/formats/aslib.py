@@ -9,7 +9,12 @@ from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.names import spell_name, spell_number
 from perfkb.readers import vocabulary
 from perfkb.readers.formats import aslib_instances
-from perfkb.readers.formats.aslib_files import Description, Relation, read_description, read_relation
+from perfkb.readers.formats.aslib_files import (
+    Description,
+    Relation,
+    read_description,
+    read_relation,
+)
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Attribute, Batch, Field
@@ -29,7 +34,11 @@ class _Measure(NamedTuple):
 def recognises(source: Source, request: Request) -> bool:
     """The folder, or any of its files, which stands for it."""
     path = source.path
-    belongs = path.is_dir() or path.suffix == ".arff" or path.name in (DESCRIPTION, "readme.txt", "citation.bib")
+    belongs = (
+        path.is_dir()
+        or path.suffix == ".arff"
+        or path.name in (DESCRIPTION, "readme.txt", "citation.bib")
+    )
     return belongs and (_folder(source) / RUNS).exists()
 
 
@@ -63,12 +72,21 @@ def _batch(source: Source, description: Description, runs: Relation, request: Re
     for at, each in enumerate(measures):
         if each.field.name == "time" and cutoff:
             penalties, given = [k * cutoff for k in _PENALTIES], values[at]
-            baked = [status != "solved" and time in penalties for status, time in zip(statuses, given, strict=True)]
-            values[at] = [None if is_penalty else time for is_penalty, time in zip(baked, given, strict=True)]
+            baked = [
+                status != "solved" and time in penalties
+                for status, time in zip(statuses, given, strict=True)
+            ]
+            values[at] = [
+                None if is_penalty else time for is_penalty, time in zip(baked, given, strict=True)
+            ]
             if any(baked):
-                notes.append(f"{counted(sum(baked), 'unsolved run')} had a penalty for a time: stored without one.")
+                notes.append(
+                    f"{counted(sum(baked), 'unsolved run')} had a penalty for a time: stored without one."
+                )
     if cutoff and cutoff > _LONGEST_CUTOFF:
-        notes.append(f"The cutoff {spell_number(cutoff)} suggests milliseconds. All times keep the scenario's unit.")
+        notes.append(
+            f"The cutoff {spell_number(cutoff)} suggests milliseconds. All times keep the scenario's unit."
+        )
     table = source.workspace.stage_columns(
         {
             "algorithm": ("text", runs.names("algorithm")),
@@ -79,26 +97,42 @@ def _batch(source: Source, description: Description, runs: Relation, request: Re
         }
     )
     criterion = _criterion(measures[0].field, cutoff, statuses, values[0])
-    select, fields = f"select *, null::text as answer from {table}", [each.field for each in measures]
-    return Batch("ASlib", select, fields, numbered=True, cutoff=cutoff, criterion=criterion, notes=notes)
+    select, fields = (
+        f"select *, null::text as answer from {table}",
+        [each.field for each in measures],
+    )
+    return Batch(
+        "ASlib", select, fields, numbered=True, cutoff=cutoff, criterion=criterion, notes=notes
+    )
 
 
 def _measures(description: Description, wanted: Sequence[str]) -> list[_Measure]:
     """The first runtime is called `time`, which is what criteria and cutoffs apply to."""
-    names, maximize, kinds = map(description.words, ("performance_measures", "maximize", "performance_type"))
+    names, maximize, kinds = map(
+        description.words, ("performance_measures", "maximize", "performance_type")
+    )
     if not names:
         raise description.error("'performance_measures' names no measure")
     if len(maximize) != len(names) or any(word.lower() not in _DIRECTIONS for word in maximize):
-        raise description.error("'maximize' must say true or false for each of the 'performance_measures'")
+        raise description.error(
+            "'maximize' must say true or false for each of the 'performance_measures'"
+        )
     for name in wanted:
         if name not in names:
             raise unknown("measure", name, names)
     better = {name: _DIRECTIONS[word.lower()] for name, word in zip(names, maximize, strict=True)}
-    runtimes = {name for name, kind in zip(names, kinds, strict=False) if kind == "runtime" and better[name] == "lower"}
+    runtimes = {
+        name
+        for name, kind in zip(names, kinds, strict=False)
+        if kind == "runtime" and better[name] == "lower"
+    }
     chosen = list(dict.fromkeys(wanted or names))
     time = next((name for name in chosen if name in runtimes), None)
     renamed = {} if time is None else {"time": "source time", time: "time"}
-    return [_Measure(name, Field(renamed.get(name, name), "number", "measure", better[name])) for name in chosen]
+    return [
+        _Measure(name, Field(renamed.get(name, name), "number", "measure", better[name]))
+        for name in chosen
+    ]
 
 
 def _cutoff(description: Description) -> float | None:
@@ -107,7 +141,9 @@ def _cutoff(description: Description) -> float | None:
         try:
             return float(word) if 0 < float(word) < math.inf else None
         except ValueError:
-            raise description.error(f"'algorithm_cutoff_time' must be a number or ?, not '{word}'") from None
+            raise description.error(
+                f"'algorithm_cutoff_time' must be a number or ?, not '{word}'"
+            ) from None
     return None
 
 
@@ -125,12 +161,23 @@ def _statuses(runs: Relation) -> list[str]:
     return [known[word] for word in words]
 
 
-def _criterion(measure: Field, cutoff: float | None, statuses: list[str], values: Sequence[float | None]) -> str:
+def _criterion(
+    measure: Field, cutoff: float | None, statuses: list[str], values: Sequence[float | None]
+) -> str:
     """ASlib's own rule: PAR10 for runtimes, and for a quality the value that a run had reached when it ended."""
     if measure.name == "time":
-        return "par10" if cutoff and measure.better == "lower" else _verb(measure, "minimize", "maximize")
-    stopped = any(s in ("timeout", "memout") and value is not None for s, value in zip(statuses, values, strict=True))
-    return _verb(measure, "lowest", "highest") if stopped else _verb(measure, "minimize", "maximize")
+        return (
+            "par10"
+            if cutoff and measure.better == "lower"
+            else _verb(measure, "minimize", "maximize")
+        )
+    stopped = any(
+        s in ("timeout", "memout") and value is not None
+        for s, value in zip(statuses, values, strict=True)
+    )
+    return (
+        _verb(measure, "lowest", "highest") if stopped else _verb(measure, "minimize", "maximize")
+    )
 
 
 def _verb(measure: Field, lower: str, higher: str) -> str:

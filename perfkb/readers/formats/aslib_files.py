@@ -33,9 +33,17 @@ class Relation(NamedTuple):
         return self.columns[self.spelled(name)]
 
     def spelled(self, name: str) -> str:
-        found = name if name in self.columns else {each.lower(): each for each in self.columns}.get(name.lower())
+        found = (
+            name
+            if name in self.columns
+            else {each.lower(): each for each in self.columns}.get(name.lower())
+        )
         if found is None:
-            raise PerfkbError(f"there is no attribute '{name}'", place=self.name, hint=suggestion(name, self.columns))
+            raise PerfkbError(
+                f"there is no attribute '{name}'",
+                place=self.name,
+                hint=suggestion(name, self.columns),
+            )
         return found
 
     def numbers(self, name: str) -> Sequence[float | None]:
@@ -63,14 +71,22 @@ def read_relation(source: Source) -> Relation:
     except (arff.ArffException, ValueError) as error:
         # An error's own text is a format string, which a % in the offending line breaks.
         cause = _FAULTS.get(type(error).__name__, "this is not valid ARFF")
-        raise PerfkbError(cause, place=f"{source.name}, line {getattr(error, 'line', '?')}") from None
+        raise PerfkbError(
+            cause, place=f"{source.name}, line {getattr(error, 'line', '?')}"
+        ) from None
     names = [name for name, _ in document["attributes"]]
-    numeric = {name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")}
-    columns: dict[str, Sequence[Any]] = {name: [row[at] for row in document["data"]] for at, name in enumerate(names)}
+    numeric = {
+        name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")
+    }
+    columns: dict[str, Sequence[Any]] = {
+        name: [row[at] for row in document["data"]] for at, name in enumerate(names)
+    }
     imputed = _imputed(document["description"], source.name)
     for name in numeric:
         absent = (None, imputed.get(name))
-        columns[name] = [None if cell in absent or not math.isfinite(cell) else cell for cell in columns[name]]
+        columns[name] = [
+            None if cell in absent or not math.isfinite(cell) else cell for cell in columns[name]
+        ]
     return Relation(source.name, columns, numeric)
 
 
@@ -80,7 +96,9 @@ def _imputed(comment: str, name: str) -> Mapping[str, Any]:
             try:
                 return parse_json(line.removeprefix(IMPUTED), name).values
             except PerfkbError:
-                raise PerfkbError("the comment that lists imputed values is damaged", place=name) from None
+                raise PerfkbError(
+                    "the comment that lists imputed values is damaged", place=name
+                ) from None
     return {}
 
 
@@ -104,7 +122,10 @@ class Description(NamedTuple):
     def sections(self, key: str) -> dict[str, "Description"]:
         value = self.entries.get(key)
         parts = value.items() if isinstance(value, dict) else ()
-        return {name: Description(self.name, part if isinstance(part, dict) else {}) for name, part in parts}
+        return {
+            name: Description(self.name, part if isinstance(part, dict) else {})
+            for name, part in parts
+        }
 
 
 def read_description(source: Source) -> Description:
@@ -113,7 +134,12 @@ def read_description(source: Source) -> Description:
     try:
         entries = yaml.load(_BARE_UNKNOWN.sub(r"\1 '?'", source.text()), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
-        raise PerfkbError(f"this is not valid YAML: {' '.join(str(error).split())}", place=source.name) from None
+        raise PerfkbError(
+            f"this is not valid YAML: {' '.join(str(error).split())}", place=source.name
+        ) from None
     if not isinstance(entries, dict):
-        raise PerfkbError("this is not a scenario's description, which has lines of `key: value`", place=source.name)
+        raise PerfkbError(
+            "this is not a scenario's description, which has lines of `key: value`",
+            place=source.name,
+        )
     return Description(source.name, entries)

@@ -13,7 +13,9 @@ FILES = ("feature_values", "feature_costs", "feature_runstatus", "cv", "ground_t
 _TAKEN = ("name", "instance", "algorithm", "fold", "answer")
 
 
-def instance_attributes(description: Description, tables: Mapping[str, Relation]) -> Iterator[Attribute]:
+def instance_attributes(
+    description: Description, tables: Mapping[str, Relation]
+) -> Iterator[Attribute]:
     """A step S becomes the attributes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
     if values := tables.get("feature_values"):
         yield from feature_attributes(values)
@@ -50,23 +52,34 @@ def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
     """Repetitions of a number are averaged."""
     numeric = table.spelled(column) in table.numeric
     values: dict[str, Value] = {
-        instance: fmean(cells) if numeric else cells[0] for instance, cells in _by_instance(table, column).items()
+        instance: fmean(cells) if numeric else cells[0]
+        for instance, cells in _by_instance(table, column).items()
     }
     return Attribute(Field(name, "number" if numeric else "text", role), values)
 
 
-def _steps(description: Description, values: Relation, statuses: Relation | None) -> Iterator[Attribute]:
+def _steps(
+    description: Description, values: Relation, statuses: Relation | None
+) -> Iterator[Attribute]:
     steps, defaults = description.sections("feature_steps"), description.words("default_steps")
     for name, step in steps.items():
         # A list that lacks its first dash is one scalar to YAML: `a - b - c`.
         listed = (part for word in step.words("provides") for part in (word, *word.split(" - ")))
         definition = {
-            "provides": [_feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns],
+            "provides": [
+                _feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns
+            ],
             "requires": [required for required in step.words("requires") if required in steps],
             "default": name in defaults,
         }
-        ended = _attribute(statuses, name, name, "step").values if statuses and name in statuses.columns else {}
-        yield Attribute(Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended)
+        ended = (
+            _attribute(statuses, name, name, "step").values
+            if statuses and name in statuses.columns
+            else {}
+        )
+        yield Attribute(
+            Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended
+        )
 
 
 def _truth(attribute: Attribute) -> Attribute:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def recognises(source: Source, request: Request) -> bool:
-    return root_tag(source.head) in ("result", "test") and b"benchmarkname" in source.head.replace(b"\0", b"")
+    return root_tag(source.head) in ("result", "test") and b"benchmarkname" in source.head.replace(
+        b"\0", b""
+    )
 
 
 def read(source: Source, request: Request) -> list[Batch]:
@@ -22,7 +24,9 @@ def read(source: Source, request: Request) -> list[Batch]:
     root, results = read_xml(source), Results(source, "BenchExec")
     tool, version = root.get("tool", ""), root.get("version", "")
     algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
-    results.runs.describe("algorithm", algorithm, {"tool": tool or None, "version": version or None})
+    results.runs.describe(
+        "algorithm", algorithm, {"tool": tool or None, "version": version or None}
+    )
     runs = [*root.findall("run"), *root.findall("sourcefile")]
     if not all(run.get("name") for run in runs):
         raise PerfkbError("a run has no name")
@@ -30,9 +34,13 @@ def read(source: Source, request: Request) -> list[Batch]:
     for task, run in zip(tasks, runs, strict=True):
         expected = run.get("expectedVerdict")
         results.add(algorithm, task, _columns(run), expected, f"{source.name}, run '{task}'")
-        results.runs.describe("instance", task, {"property": run.get("properties"), "expected": expected})
+        results.runs.describe(
+            "instance", task, {"property": run.get("properties"), "expected": expected}
+        )
     if error := root.get("error"):
-        results.runs.notes.append(f"BenchExec marked {source.name} as '{error}'. Runs without a status are missing.")
+        results.runs.notes.append(
+            f"BenchExec marked {source.name} as '{error}'. Runs without a status are missing."
+        )
     limit = root.get("timelimit", "-")
     return [results.batch(request, None if limit.startswith("-") else quantity("timelimit", limit))]
 
@@ -46,5 +54,9 @@ def _run_set(root: "Element") -> str:
 
 def _columns(run: "Element") -> dict[str, str]:
     """Those that BenchExec's own table shows, and the category."""
-    shown = (each for each in run.findall("column") if each.get("hidden") != "true" or each.get("title") == "category")
+    shown = (
+        each
+        for each in run.findall("column")
+        if each.get("hidden") != "true" or each.get("title") == "category"
+    )
     return {column.get("title", "untitled"): column.get("value", "") for column in shown}

@@ -11,8 +11,26 @@ from perfkb.readers.source import Source
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch, Value
 
-MEASURES = {"cputime": "time", "walltime": "walltime", "memory": "memory", "memUsage": "memory", "cpuenergy": "energy"}
-_UNITS = {"": 1, "s": 1, "ms": 1e-3, "min": 60, "h": 3600, "J": 1, "kJ": 1e3, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+MEASURES = {
+    "cputime": "time",
+    "walltime": "walltime",
+    "memory": "memory",
+    "memUsage": "memory",
+    "cpuenergy": "energy",
+}
+_UNITS = {
+    "": 1,
+    "s": 1,
+    "ms": 1e-3,
+    "min": 60,
+    "h": 3600,
+    "J": 1,
+    "kJ": 1e3,
+    "B": 1,
+    "kB": 1e3,
+    "MB": 1e6,
+    "GB": 1e9,
+}
 _QUANTITY = re.compile(r"(\d{1,30}\.?\d*(?:[eE][-+]?\d{1,2})?) ?([a-zA-Z]*)")
 _VERDICT = re.compile(r"(true|false|sat|unsat)(?:\(.*\))?")
 _CATEGORIES = {
@@ -29,19 +47,33 @@ class Results:
     """Collects runs from their columns as BenchExec spells them."""
 
     def __init__(self, source: Source, layout: str) -> None:
-        self._source, self.runs = source, Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower"))
+        self._source, self.runs = (
+            source,
+            Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower")),
+        )
         self._runs: list[tuple[str, str, str | None, str | None, dict[str, Value]]] = []
         self._others: list[dict[str, str]] = []
 
-    def add(self, algorithm: str, task: str, columns: Mapping[str, str], expected: str | None, place: str) -> None:
+    def add(
+        self,
+        algorithm: str,
+        task: str,
+        columns: Mapping[str, str],
+        expected: str | None,
+        place: str,
+    ) -> None:
         given = {title: text for title, text in columns.items() if text}
         try:
             status, answer = _outcome(given.get("status"), given.get("category"), expected)
-            values: dict[str, Value] = {MEASURES[t]: quantity(t, given.pop(t)) for t in MEASURES if t in given}
+            values: dict[str, Value] = {
+                MEASURES[t]: quantity(t, given.pop(t)) for t in MEASURES if t in given
+            }
         except PerfkbError as error:
             raise error.at(place=place) from None
         self._runs.append((algorithm, task, status, answer, values))
-        self._others.append({f"source {t}" if t in self.runs.measures else t: text for t, text in given.items()})
+        self._others.append(
+            {f"source {t}" if t in self.runs.measures else t: text for t, text in given.items()}
+        )
 
     def batch(self, request: Request, cutoff: float | None = None) -> Batch:
         by_wall = not any("time" in values for *_, values in self._runs)
@@ -79,7 +111,9 @@ def task_names(tasks: Sequence[tuple[str, str]]) -> list[str]:
     for file, checked in tasks:
         name = re.sub(r"^(\.\.?/)+", "", file)  # the way up from wherever the results were written
         names.append(
-            f"{name} [{checked}]" if checked and (file.endswith(".yml") or len(properties[file]) > 1) else name
+            f"{name} [{checked}]"
+            if checked and (file.endswith(".yml") or len(properties[file]) > 1)
+            else name
         )
     return numbered(names)
 
@@ -89,14 +123,18 @@ def algorithm_name(tool: str, version: str, run_set: str) -> str:
     return name if run_set.lower() in ("", name.lower().partition(" ")[0]) else f"{name}/{run_set}"
 
 
-def _outcome(said: str | None, category: str | None, expected: str | None) -> tuple[str | None, str | None]:
+def _outcome(
+    said: str | None, category: str | None, expected: str | None
+) -> tuple[str | None, str | None]:
     if said is None:
         return None, None
     verdict = _VERDICT.fullmatch(said)
     # table-generator says `missing` of any run whose file states no category, even of a timeout.
     category = _category(said, expected) if category is None or category == "missing" else category
     if category == "error":
-        return next((status for start, status in _ERRORS.items() if re.match(start, said.lower())), "crash"), None
+        return next(
+            (status for start, status in _ERRORS.items() if re.match(start, said.lower())), "crash"
+        ), None
     if category not in _CATEGORIES:
         raise unknown("category", category, [*_CATEGORIES, "error"])
     return _CATEGORIES[category], verdict and verdict[1]

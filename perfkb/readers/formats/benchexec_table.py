@@ -29,14 +29,25 @@ def read(source: Source, request: Request) -> list[Batch]:
     strays = [group for group in groups if "status" not in (titles[column] for column in group)]
     groups = [group for group in groups if group not in strays]
     if not groups:
-        raise PerfkbError("no run set has a column 'status'", hint="Import BenchExec's XML files instead.")
+        raise PerfkbError(
+            "no run set has a column 'status'", hint="Import BenchExec's XML files instead."
+        )
     if left := [titles[column] for group in strays for column in group if titles[column]]:
         results.runs.notes.append(f"Left out columns of no run set with a status: {some(left)}.")
     algorithms = numbered([algorithm_name(tools[g[0]], "", run_sets[g[0]]) for g in groups])
     # The columns that tell tasks apart have no titles, and each is there only if its values differ.
     keys = range(1, first)
-    verdicts = next((k for k in keys if all(not row[k] or _EXPECTED.fullmatch(row[k]) for row in rows.values())), None)
-    checked = [" ".join(row[key] for key in keys if key != verdicts and row[key]) for row in rows.values()]
+    verdicts = next(
+        (
+            k
+            for k in keys
+            if all(not row[k] or _EXPECTED.fullmatch(row[k]) for row in rows.values())
+        ),
+        None,
+    )
+    checked = [
+        " ".join(row[key] for key in keys if key != verdicts and row[key]) for row in rows.values()
+    ]
     tasks = task_names([(row[0], each) for row, each in zip(rows.values(), checked, strict=True)])
     for (line, row), task, each in zip(rows.items(), tasks, checked, strict=True):
         expected = None if verdicts is None else row[verdicts] or None
@@ -55,11 +66,15 @@ def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
     """The header rows, and the others by their line, all of one width."""
     start = _START.search(start_of(source.head))
     if not start:
-        raise PerfkbError("this is no table of BenchExec, whose first lines start with 'tool' and 'run set'")
+        raise PerfkbError(
+            "this is no table of BenchExec, whose first lines start with 'tool' and 'run set'"
+        )
     # BenchExec quotes nothing; a spreadsheet that saved the table may.
     delimiter, rows = start[2].decode(), dict[int, list[str]]()
     lines, quoted = io.StringIO(source.text(), newline=None), start[1] or delimiter != "\t"
-    reader = csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+    reader = csv.reader(
+        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    )
     try:
         for row in reader:
             cells = [_as_written(cell, delimiter) for cell in row]
@@ -72,7 +87,11 @@ def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
     width = len(next(iter(rows.values())))
     for number, (line, row) in enumerate(rows.items()):
         if any(row[width:]) or (number >= _HEADERS and not row[0]):
-            fault = f"this row has more than the header's {width} cells" if row[0] else "this row names no task"
+            fault = (
+                f"this row has more than the header's {width} cells"
+                if row[0]
+                else "this row names no task"
+            )
             raise PerfkbError(fault, place=f"{source.name}, line {line}")
         row += [""] * (width - len(row))
     return [rows.pop(line) for line in [*rows][:_HEADERS]], rows
@@ -86,11 +105,16 @@ def _as_written(cell: str, delimiter: str) -> str:
     return cell.lower() if cell.lower() in ("true", "false") else cell
 
 
-def _groups(tools: list[str], run_sets: list[str], titles: list[str], first: int) -> list[list[int]]:
+def _groups(
+    tools: list[str], run_sets: list[str], titles: list[str], first: int
+) -> list[list[int]]:
     """The columns of each run set. Two that have the same name differ in that the titles start again."""
     groups: list[list[int]] = []
     for column in range(first, len(tools)):
-        same = groups and (tools[column], run_sets[column]) == (tools[column - 1], run_sets[column - 1])
+        same = groups and (tools[column], run_sets[column]) == (
+            tools[column - 1],
+            run_sets[column - 1],
+        )
         if not same or titles[column] in (titles[earlier] for earlier in groups[-1]):
             groups.append([])
         groups[-1].append(column)

@@ -37,10 +37,16 @@ def read(source: Source, request: Request) -> list[Batch]:
                 raise PerfkbError(f"'{word}' is not a number", place=times.place_of(column, word))
         for (word,) in answers.select(f"distinct c{column}", "order by 1"):
             if word and word.lower() not in _UNFINISHED and answers.outcome(word) is None:
-                raise PerfkbError(f"unknown answer '{word}'", place=answers.place_of(column, word), hint=advice(word))
+                raise PerfkbError(
+                    f"unknown answer '{word}'",
+                    place=answers.place_of(column, word),
+                    hint=advice(word),
+                )
     said, took = _cells(answers, numbers=False), _cells(times, numbers=True)
     if odd := sorted({instance for _, instance, _ in said.keys() ^ took.keys()}):
-        raise PerfkbError(f"{answers.name} has other instances or solvers than this file: see {some(odd)}")
+        raise PerfkbError(
+            f"{answers.name} has other instances or solvers than this file: see {some(odd)}"
+        )
     outcomes = [answers.outcome(str(said[key])) if said[key] else None for key in took]
     runs = source.workspace.stage_columns(
         {
@@ -52,7 +58,9 @@ def read(source: Source, request: Request) -> list[Batch]:
             "v0": ("double", took.values()),
         }
     )
-    batch = Batch("EDACC answers and runtimes", f"from {runs}", [Field("time", "number", "measure", "lower")])
+    batch = Batch(
+        "EDACC answers and runtimes", f"from {runs}", [Field("time", "number", "measure", "lower")]
+    )
     batch.origins, batch.instance_attributes = [source.origin, partner.origin], _hashes(times)
     return [cutoffs.settle(source.workspace, batch, request, baked=False)]
 
@@ -66,11 +74,16 @@ def _partner(source: Source, request: Request) -> Source:
     table, timed = source.table, _holds_times(source.table)
     for other in source.siblings:
         same = recognises(other, request) and other.table.titles == table.titles
-        if same and sorted(other.table.header) == sorted(table.header) and _holds_times(other.table) != timed:
+        if (
+            same
+            and sorted(other.table.header) == sorted(table.header)
+            and _holds_times(other.table) != timed
+        ):
             return other
     this, that = ("runtimes", "answers") if timed else ("answers", "runtimes")
     raise PerfkbError(
-        f"these are an experiment's {this}", hint=f"Name the file of its {that} too, with the same solvers."
+        f"these are an experiment's {this}",
+        hint=f"Name the file of its {that} too, with the same solvers.",
     )
 
 
@@ -97,7 +110,12 @@ def _cells(table: Table, numbers: bool) -> dict[Key, object]:
 
 
 def _hashes(table: Table) -> list[Attribute]:
-    return [Attribute(Field("md5", "text", "attribute"), {name: md5 for (_, md5), name in _instances(table).items()})]
+    return [
+        Attribute(
+            Field("md5", "text", "attribute"),
+            {name: md5 for (_, md5), name in _instances(table).items()},
+        )
+    ]
 
 
 def _instances(table: Table) -> dict[tuple[str, str], str]:
@@ -105,4 +123,7 @@ def _instances(table: Table) -> dict[tuple[str, str], str]:
     table.require_filled(0)
     named = {(cell, md5): _attempt(cell)[0] for cell, md5 in table.select("distinct c0, c1")}
     hashes = Counter(name for name, _ in {(name, md5) for (_, md5), name in named.items()})
-    return {(cell, md5): f"{name} ({md5})" if hashes[name] > 1 else name for (cell, md5), name in named.items()}
+    return {
+        (cell, md5): f"{name} ({md5})" if hashes[name] > 1 else name
+        for (cell, md5), name in named.items()
+    }

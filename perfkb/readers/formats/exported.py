@@ -28,7 +28,9 @@ def read(source: Source, request: Request) -> list[Batch]:
     keys, last = [table.named(key) for key in KEYS], table.named(MANIFEST)
     manifest = _manifest(table, last)
     if manifest is None:
-        source.table.note(f"the column '{MANIFEST}' has lost its first cell, so this is read as a plain table.")
+        source.table.note(
+            f"the column '{MANIFEST}' has lost its first cell, so this is read as a plain table."
+        )
         return [read_table(source.table, layout_of([source.table]), None)[0]]
     columns: dict[str, list[tuple[Field, str]]] = {owner: [] for owner in OWNERS}
     for column in range(len(table.header)):
@@ -37,12 +39,21 @@ def read(source: Source, request: Request) -> list[Batch]:
             if any(field.name == other.name for other, _ in columns[owner]):
                 raise PerfkbError(f"two columns stand for '{field.name}'")
             columns[owner].append((field, cell))
-    batch = Batch("perfkb export", _runs(table, keys, columns["run"]), [field for field, _ in columns["run"]], True)
+    batch = Batch(
+        "perfkb export",
+        _runs(table, keys, columns["run"]),
+        [field for field, _ in columns["run"]],
+        True,
+    )
     batch.algorithm_attributes = _attributes(table, keys[0], columns["algorithm"])
     batch.instance_attributes = _attributes(table, keys[1], columns["instance"])
     batch.cutoff, batch.criterion = manifest.number("cutoff"), manifest.text("criterion")
     batch.missing, batch.space = manifest.text("missing"), manifest.text("space")
-    if not 0 < (1 if batch.cutoff is None else batch.cutoff) < math.inf or batch.missing not in (None, "worst", "drop"):
+    if not 0 < (1 if batch.cutoff is None else batch.cutoff) < math.inf or batch.missing not in (
+        None,
+        "worst",
+        "drop",
+    ):
         raise manifest.error("the cutoff or the policy for missing runs is damaged")
     batch.definitions = _definitions(manifest)
     return [batch]
@@ -74,12 +85,16 @@ def _exact_table(source: Source) -> Table:
     try:
         names, rows = stage_cells(source.workspace, file, header)
     except DatabaseError:
-        return source.table  # it was edited after all; the reader of tables copes, or names the fault
+        return (
+            source.table
+        )  # it was edited after all; the reader of tables copes, or names the fault
     return Table(source.name, names, rows, source.workspace, lambda row: row + (2 if header else 1))
 
 
 def _manifest(table: Table, column: int) -> Entry | None:
-    found = table.select(f"c{column}, min(row)", f"where c{column} is not null group by 1 order by 2 limit 2")
+    found = table.select(
+        f"c{column}, min(row)", f"where c{column} is not null group by 1 order by 2 limit 2"
+    )
     if not found:
         return None
     place = table.place(found[-1][1], column)
@@ -91,7 +106,9 @@ def _manifest(table: Table, column: int) -> Entry | None:
         hint = "Empty it to read the file as a plain table."
         raise PerfkbError("this cell is damaged", place=place, hint=hint) from None
     if manifest.values.get("export") != VERSION:
-        raise PerfkbError("another version of perfkb wrote this", place=place, hint="Upgrade perfkb to read it.")
+        raise PerfkbError(
+            "another version of perfkb wrote this", place=place, hint="Upgrade perfkb to read it."
+        )
     return manifest
 
 
@@ -104,7 +121,9 @@ def _column(table: Table, column: int, described: Entry) -> tuple[str, Field, st
     owner, kind, better = entry.name("owner"), entry.name("type"), entry.text("better")
     if owner not in OWNERS or kind not in SQL_TYPES or better not in (None, "lower", "higher"):
         raise entry.error("this description is damaged")
-    field = Field(entry.text("name") or heading, kind, entry.name("role"), better, entry.text("detail"))
+    field = Field(
+        entry.text("name") or heading, kind, entry.name("role"), better, entry.text("detail")
+    )
     if kind == "text":
         return owner, field, f"c{column}"
     require_numbers(table, column)
@@ -115,12 +134,18 @@ def _runs(table: Table, keys: list[int], columns: list[tuple[Field, str]]) -> st
     algorithm, instance, repetition, status, answer = keys
     table.require_filled(algorithm)
     table.require_filled(instance)
-    table.refuse_where(f"not {one_of(f'c{status}', STATUSES)}", status, f"a status is one of {', '.join(STATUSES)}")
+    table.refuse_where(
+        f"not {one_of(f'c{status}', STATUSES)}", status, f"a status is one of {', '.join(STATUSES)}"
+    )
     number = number_sql(table, repetition)
     whole = f"({number} = round({number}) and abs({number}) < 1e15) is true"
-    table.refuse_where(f"c{status} is not null and not {whole}", repetition, "a repetition must be a whole number")
+    table.refuse_where(
+        f"c{status} is not null and not {whole}", repetition, "a repetition must be a whole number"
+    )
     measured = ", ".join([f"c{repetition}", *(f"{cell}::text" for _, cell in columns)])
-    table.refuse_where(f"c{status} is null and coalesce({measured}) is not null", status, "this run has no status")
+    table.refuse_where(
+        f"c{status} is null and coalesce({measured}) is not null", status, "this run has no status"
+    )
     values = "".join(f", {cell} as v{at}" for at, (_, cell) in enumerate(columns))
     return f"""select c{algorithm} as algorithm, c{instance} as instance, {number} as repetition, c{status} as status,
         c{answer} as answer {values} from {table.rows}"""
@@ -130,10 +155,14 @@ def _attributes(table: Table, key: int, columns: list[tuple[Field, str]]) -> lis
     """Every row repeats them. A row that someone added may leave them empty."""
     found: list[dict[str, Value]] = [{} for _ in columns]
     listed = "".join(f", {cell}" for _, cell in columns)
-    for row, name, *cells in table.select(f"min(row), c{key} {listed}", "group by all order by 1") if columns else ():
+    for row, name, *cells in (
+        table.select(f"min(row), c{key} {listed}", "group by all order by 1") if columns else ()
+    ):
         for (field, _), values, cell in zip(columns, found, cells, strict=True):
             if cell is not None and values.setdefault(name, cell) != cell:
-                raise PerfkbError(f"'{name}' has another {field.name} on an earlier line", place=table.place(row))
+                raise PerfkbError(
+                    f"'{name}' has another {field.name} on an earlier line", place=table.place(row)
+                )
     return [Attribute(field, values) for (field, _), values in zip(columns, found, strict=True)]
 
 

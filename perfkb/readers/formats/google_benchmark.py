@@ -2,7 +2,15 @@
 
 from perfkb.errors import counted, some
 from perfkb.readers.collected import Runs, build_name
-from perfkb.readers.entries import Entry, entries_of, has_header, is_json, is_json_with, number_in, read_json
+from perfkb.readers.entries import (
+    Entry,
+    entries_of,
+    has_header,
+    is_json,
+    is_json_with,
+    number_in,
+    read_json,
+)
 from perfkb.readers.formats.google_benchmark_entries import RUN, STATISTICS, benchmarks_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
@@ -12,7 +20,15 @@ from perfkb.store.records import Batch, Value
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 _RATES = ("bytes_per_second", "items_per_second")
 _NO_COUNTERS = (
-    *("name", "run_name", "label", "family_index", "per_family_instance_index", "repetitions", "repetition_index"),
+    *(
+        "name",
+        "run_name",
+        "label",
+        "family_index",
+        "per_family_instance_index",
+        "repetitions",
+        "repetition_index",
+    ),
     *("threads", "iterations", "real_time", "cpu_time", "error_message"),
 )
 
@@ -43,14 +59,22 @@ def read(source: Source, request: Request) -> list[Batch]:
             values = {"error": entry.text("error_message")} if failed else _measured(entry, runs)
             runs.add(algorithm, name, "crash" if failed else "solved", {**values, **facts})
             runs.describe("instance", name, {"family": benchmark.name.partition("/")[0]})
-    if namesakes := [name for name, each in zip(names, benchmarks, strict=True) if name != each.name]:
+    if namesakes := [
+        name for name, each in zip(names, benchmarks, strict=True) if name != each.name
+    ]:
         runs.notes.append(f"Benchmarks that share a name are numbered: {some(namesakes)}.")
-    if own := sorted({kind for each in benchmarks for kind, _ in each.entries} - {RUN, *STATISTICS}):
+    if own := sorted(
+        {kind for each in benchmarks for kind, _ in each.entries} - {RUN, *STATISTICS}
+    ):
         runs.notes.append(f"Left out the program's own statistics, which are no runs: {some(own)}.")
     if summarised:
-        runs.notes.append(f"Only aggregates are given for {some(summarised)}: the median, or mean, is the one run.")
+        runs.notes.append(
+            f"Only aggregates are given for {some(summarised)}: the median, or mean, is the one run."
+        )
     if skipped := [*dict.fromkeys(skipped)]:
-        runs.notes.append(f"Left out {counted(len(skipped), 'skipped benchmark')}: {some(skipped)}.")
+        runs.notes.append(
+            f"Left out {counted(len(skipped), 'skipped benchmark')}: {some(skipped)}."
+        )
     return [runs.batch(request, repeats=True)]
 
 

@@ -38,7 +38,9 @@ def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
             kind = entry.text("aggregate_name") or "aggregate"
         elif not entry.text("run_type"):
             name, kind = suffixes.split(entry)
-        if kind not in _OF_COMPLEXITY:  # these describe a family, whose name a benchmark may have too
+        if (
+            kind not in _OF_COMPLEXITY
+        ):  # these describe a family, whose name a benchmark may have too
             by_name.setdefault(name, Benchmark(name, [])).entries.append((kind, entry))
     named = list(by_name.values())
     if any("family_index" in entry.values for entry in entries):
@@ -55,7 +57,9 @@ class _Suffixes:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._iterations: dict[str, Counter[float | None]] = {}
         for entry in entries:
-            self._iterations.setdefault(entry.name("name"), Counter())[entry.number("iterations")] += 1
+            self._iterations.setdefault(entry.name("name"), Counter())[
+                entry.number("iterations")
+            ] += 1
 
     def split(self, entry: Entry) -> tuple[str, str]:
         """The entry's benchmark and kind."""
@@ -72,7 +76,10 @@ class _Suffixes:
 
     def _is_statistic(self, stem: str, suffix: str, iterations: float | None) -> bool:
         """Each statistic of a benchmark comes once, as its `stddev` does, and with the same iterations."""
-        means, deviations = self._iterations.get(f"{stem}_mean"), self._iterations.get(f"{stem}_stddev")
+        means, deviations = (
+            self._iterations.get(f"{stem}_mean"),
+            self._iterations.get(f"{stem}_stddev"),
+        )
         if not means or not deviations:
             return False
         if stem not in self._iterations and means.keys().isdisjoint(deviations):

@@ -17,7 +17,9 @@ _PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)
 _RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}
 _MEMORY_SO_FAR = "peak_memory_so_far"
 """Version 1 reports the most that any process has used since hyperfine started, so this is no measure of a run."""
-_ONLY_MEDIANS = "Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."
+_ONLY_MEDIANS = (
+    "Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."
+)
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -32,13 +34,17 @@ def read(source: Source, request: Request) -> list[Batch]:
     Where the user names the algorithm, the file is one build and the commands are its instances.
     """
     results = (
-        read_json(source).parts("results") if is_json(source) else entries_of(source.table, ["command"], ["median"])
+        read_json(source).parts("results")
+        if is_json(source)
+        else entries_of(source.table, ["command"], ["median"])
     )
     runs = Runs(source, "hyperfine", {"time": "lower"})
     workloads = () if request.algorithm else request.instances
     if workloads and _starts_with_reference(results):
         reference, *results = results
-        runs.notes.append(f"Left out the reference '{reference.name('name', 'command')}', which ran on no instance.")
+        runs.notes.append(
+            f"Left out the reference '{reference.name('name', 'command')}', which ran on no instance."
+        )
     spelled = [_parameters(result) for result in results]
     for name in workloads:
         if not all(name in each for each in spelled):
@@ -47,7 +53,9 @@ def read(source: Source, request: Request) -> list[Batch]:
     positions = _positions(spelled)
     labels = _command_labels(results, positions)
     names = _names(commands, spelled, positions, workloads)
-    for result, name, label, texts, settings in zip(results, names, labels, spelled, settings_of(spelled), strict=True):
+    for result, name, label, texts, settings in zip(
+        results, names, labels, spelled, settings_of(spelled), strict=True
+    ):
         if request.algorithm:
             algorithm, instance = request.algorithm, name
             runs.describe("instance", instance, settings)
@@ -61,8 +69,16 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _parameters(result: Entry) -> dict[str, str]:
-    prefixed = {found[1]: value for key, value in result.values.items() if (found := _PARAMETER.fullmatch(key))}
-    given = result.part("parameters") if "parameters" in result.values else Entry(prefixed, result.place)
+    prefixed = {
+        found[1]: value
+        for key, value in result.values.items()
+        if (found := _PARAMETER.fullmatch(key))
+    }
+    given = (
+        result.part("parameters")
+        if "parameters" in result.values
+        else Entry(prefixed, result.place)
+    )
     return {
         key: (given.part(key).text("value") if isinstance(value, dict) else given.text(key)) or ""
         for key, value in given.values.items()
@@ -95,7 +111,10 @@ def _positions(spelled: Sequence[Mapping[str, str]]) -> list[int]:
 
 
 def _names(
-    commands: Sequence[str], spelled: Sequence[Mapping[str, str]], positions: Sequence[int], workloads: Sequence[str]
+    commands: Sequence[str],
+    spelled: Sequence[Mapping[str, str]],
+    positions: Sequence[int],
+    workloads: Sequence[str],
 ) -> list[str]:
     """One name for each command and setting. The text alone may not tell them apart, as under `--prepare`."""
     keys = [
@@ -106,13 +125,17 @@ def _names(
     for key, command, parameters in zip(keys, commands, spelled, strict=True):
         placeholders = {parameters[name]: f"{{{name}}}" for name in workloads if parameters[name]}
         if placeholders:
-            parts = re.split(rf"(?<![^\W_])({'|'.join(map(re.escape, placeholders))})(?![^\W_])", command)
+            parts = re.split(
+                rf"(?<![^\W_])({'|'.join(map(re.escape, placeholders))})(?![^\W_])", command
+            )
             command = "".join(placeholders.get(part, part) for part in parts)
         texts[key] = command
     uses = Counter(texts.values())
     for key, text in texts.items():
         if uses[text] > 1 and key[1]:
-            texts[key] = f"{text} ({', '.join(f'{name}={value}' for name, value in sorted(key[1]))})"
+            texts[key] = (
+                f"{text} ({', '.join(f'{name}={value}' for name, value in sorted(key[1]))})"
+            )
     names = dict(zip(texts, numbered([*texts.values()]), strict=True))
     return [names[key] for key in keys]
 
@@ -123,12 +146,20 @@ def _runs(result: Entry, runs: Runs) -> Iterator[tuple[str, dict[str, Value]]]:
         for measurement in result.parts("measurements"):
             yield _status(measurement), _metrics(measurement, runs)
     elif times := result.array("times"):
-        codes, memory = result.array("exit_codes") or [0.0] * len(times), result.array("memory_usage_byte")
+        codes, memory = (
+            result.array("exit_codes") or [0.0] * len(times),
+            result.array("memory_usage_byte"),
+        )
         if len(codes) != len(times) or len(memory) not in (0, len(times)):
             raise result.error("'times', 'exit_codes' and 'memory_usage_byte' differ in length")
         for cells in zip_longest(times, codes, memory):
-            run = Entry(dict(zip(("times", "exit_code", "memory"), cells, strict=True)), result.place)
-            yield _status(run), {"time": run.seconds("times"), _MEMORY_SO_FAR: run.number("memory") or None}
+            run = Entry(
+                dict(zip(("times", "exit_code", "memory"), cells, strict=True)), result.place
+            )
+            yield (
+                _status(run),
+                {"time": run.seconds("times"), _MEMORY_SO_FAR: run.number("memory") or None},
+            )
     else:
         if _ONLY_MEDIANS not in runs.notes:
             runs.notes.append(_ONLY_MEDIANS)
@@ -144,6 +175,8 @@ def _metrics(measurement: Entry, runs: Runs) -> dict[str, Value]:
     if wall.text("unit") != "second":
         raise wall.error("the unit must be 'second'")
     keys = [key for key, value in measurement.values.items() if isinstance(value, dict)]
-    values: dict[str, Value] = {_RENAMED.get(key, key): measurement.part(key).number("value") for key in keys}
+    values: dict[str, Value] = {
+        _RENAMED.get(key, key): measurement.part(key).number("value") for key in keys
+    }
     runs.measures |= dict.fromkeys(values, "lower")
     return values | {"time": wall.seconds("value")}

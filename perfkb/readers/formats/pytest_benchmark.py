@@ -21,7 +21,9 @@ _NO_OUTCOMES = (
 
 def recognises(source: Source, request: Request) -> bool:
     """A file of benchmarks, or pytest's report of outcomes in the same import as one."""
-    return _has_benchmarks(source) or (is_report(source) and any(map(_has_benchmarks, source.siblings)))
+    return _has_benchmarks(source) or (
+        is_report(source) and any(map(_has_benchmarks, source.siblings))
+    )
 
 
 def _has_benchmarks(source: Source) -> bool:
@@ -32,13 +34,23 @@ def _has_benchmarks(source: Source) -> bool:
 def read(source: Source, request: Request) -> list[Batch]:
     if is_report(source):
         if not any(map(_has_benchmarks, source.siblings)):
-            raise PerfkbError("this is pytest's report of outcomes", hint="Import it with what --benchmark-json wrote.")
+            raise PerfkbError(
+                "this is pytest's report of outcomes",
+                hint="Import it with what --benchmark-json wrote.",
+            )
         return []
     document = read_json(source) if is_json(source) else Entry({}, source.name)
-    entries = document.parts("benchmarks") if is_json(source) else entries_of(source.table, ["name"], ["median"])
+    entries = (
+        document.parts("benchmarks")
+        if is_json(source)
+        else entries_of(source.table, ["name"], ["median"])
+    )
     algorithm, commit = _build_name(source, request), document.part("commit_info")
     runs = Runs(source, "pytest-benchmark", {"time": "lower"})
-    facts: dict[str, Value] = {"date": document.text("datetime"), "host": document.part("machine_info").text("node")}
+    facts: dict[str, Value] = {
+        "date": document.text("datetime"),
+        "host": document.part("machine_info").text("node"),
+    }
     if commit.text("id") != "unversioned":
         facts |= {"commit": commit.text("id"), "branch": commit.text("branch")}
     names, summarised = [entry.name("fullname", "name") for entry in entries], []
@@ -58,7 +70,9 @@ def read(source: Source, request: Request) -> list[Batch]:
             runs.add(algorithm, name, status, {"time": time, **facts})
         runs.describe("instance", name, _attributes(name, entry))
     if summarised:
-        runs.notes.append(f"The rounds of {some(summarised)} are not all in the file: the median is the one run.")
+        runs.notes.append(
+            f"The rounds of {some(summarised)} are not all in the file: the median is the one run."
+        )
     batch = runs.batch(request, repeats=True)
     batch.origins = [each.origin for each in (source, *reports)]
     return [batch]
@@ -92,7 +106,9 @@ def _attributes(name: str, entry: Entry) -> dict[str, Value]:
 def _rounds(stats: Entry) -> list[float]:
     """The seconds per iteration of every round. Saved runs leave them out, and a part of them would be biased."""
     times = stats.array("data")
-    whole = len(times) == stats.number("rounds") and all(isinstance(t, float) and 0 <= t < math.inf for t in times)
+    whole = len(times) == stats.number("rounds") and all(
+        isinstance(t, float) and 0 <= t < math.inf for t in times
+    )
     return times if whole else []
 
 

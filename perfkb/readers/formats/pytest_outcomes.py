@@ -57,7 +57,9 @@ def statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
         module, name = _address(test)
         alike = cases.get(name, [])
         exact = [case for case in alike if case.get("classname", "") == module]
-        prefixed = [case for case in alike if case.get("classname", "").endswith(f".{module}")]  # --junit-prefix
+        prefixed = [
+            case for case in alike if case.get("classname", "").endswith(f".{module}")
+        ]  # --junit-prefix
         if not exact and not prefixed:
             hint = "Both files must come from one run of pytest."
             raise PerfkbError(f"the report has no test '{test}'", place=reports[0].name, hint=hint)

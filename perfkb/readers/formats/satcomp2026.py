@@ -36,8 +36,12 @@ def read(source: Source, request: Request) -> list[Batch]:
     for name, formula, seconds, word, scored, answer in table.select(listed, "order by row"):
         outcome = outcomes[word]
         if outcome is None and (scored is None or seconds is None or scored <= seconds):
-            raise PerfkbError(f"unknown status '{word}'", place=table.place_of(status, word), hint=advice(word))
-        outcome = outcome or Outcome("unknown")  # whatever the word means, the score shows that the run failed
+            raise PerfkbError(
+                f"unknown status '{word}'", place=table.place_of(status, word), hint=advice(word)
+            )
+        outcome = outcome or Outcome(
+            "unknown"
+        )  # whatever the word means, the score shows that the run failed
         if outcome.status != "solved" and scored is not None:
             penalties.add(scored)
         runs.add(name, formula, outcome.status, {"time": seconds, "status": word}, outcome.answer)
@@ -46,7 +50,9 @@ def read(source: Source, request: Request) -> list[Batch]:
         runs.describe("algorithm", name, {"track": track and track[1]})
     if request.cutoff is None and len(penalties) == 1 and min(penalties) > 0:
         request = replace(request, cutoff=min(penalties) / 2)
-        runs.notes.append(f"The cutoff is {spell_number(min(penalties) / 2)} s: every failure scores twice that.")
+        runs.notes.append(
+            f"The cutoff is {spell_number(min(penalties) / 2)} s: every failure scores twice that."
+        )
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
 
 

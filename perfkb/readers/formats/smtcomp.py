@@ -14,8 +14,13 @@ _STATUSES = {
     "Timeout": "timeout",
     "OutOfMemory": "memout",
     **dict.fromkeys(("ModelUnsat", "UnsatCoreNotValidated"), "wrong"),
-    **dict.fromkeys(("ModelNotValidated", "ModelParsingError", "ModelPartialFunctionMissing"), "unverified"),
-    **{f"ModelValidator{fault}": "unverified" for fault in ("Exception", "BenchmarkStrictTyping", "Timeout")},
+    **dict.fromkeys(
+        ("ModelNotValidated", "ModelParsingError", "ModelPartialFunctionMissing"), "unverified"
+    ),
+    **{
+        f"ModelValidator{fault}": "unverified"
+        for fault in ("Exception", "BenchmarkStrictTyping", "Timeout")
+    },
 }
 _REFUTED = {("UnsatCore", "sat"), ("ModelValidation", "unsat")}
 """These tracks have only benchmarks of the other answer."""
@@ -33,15 +38,27 @@ def read(source: Source, request: Request) -> list[Batch]:
     for result in results:
         track, word, file = result.name("track"), result.name("result"), result.part("file")
         if track == "Incremental":
-            raise result.error("the incremental track counts answers, so it has no solved runs to rank")
+            raise result.error(
+                "the incremental track counts answers, so it has no solved runs to rank"
+            )
         if word not in _STATUSES:
             raise unknown("result", word, _STATUSES).at(place=result.place)
         logic, folders = file.name("logic"), _folders(file)
         instance = "/".join([*[track] * (len(tracks) > 1), logic, *folders, file.name("name")])
         values = _measured(result)
         status = "wrong" if (track, word) in _REFUTED else _STATUSES[word]
-        runs.add(result.name("solver"), instance, status, values, word if word in ("sat", "unsat") else None)
-        runs.describe("instance", instance, {"logic": logic, "family": next(iter(folders), None), "track": track})
+        runs.add(
+            result.name("solver"),
+            instance,
+            status,
+            values,
+            word if word in ("sat", "unsat") else None,
+        )
+        runs.describe(
+            "instance",
+            instance,
+            {"logic": logic, "family": next(iter(folders), None), "track": track},
+        )
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
 
 

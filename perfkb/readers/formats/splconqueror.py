@@ -51,7 +51,9 @@ def read(source: Source, request: Request) -> list[Batch]:
     if not measures or not (binary or numeric):
         raise PerfkbError("no row holds options and a measure")
     if twice := [name for name, count in Counter(header).items() if count > 1]:
-        raise PerfkbError(f"'{twice[0]}' is more than one of a binary option, a numeric option and a measure")
+        raise PerfkbError(
+            f"'{twice[0]}' is more than one of a binary option, a numeric option and a measure"
+        )
     cells, numbers = [], []
     for number, row in enumerate(rows, 1):
         on = {"root", *row.selected}
@@ -64,7 +66,10 @@ def read(source: Source, request: Request) -> list[Batch]:
     # Without its role, an option called `seed` or `status` would be taken for something else.
     roles = {} if request.instances else dict.fromkeys([*binary, *numeric], Role("option"))
     stated = replace(
-        request, reader="configurations", measures=(*request.measures, *measures), columns={**roles, **request.columns}
+        request,
+        reader="configurations",
+        measures=(*request.measures, *measures),
+        columns={**roles, **request.columns},
     )
     table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}")
     table = replace(table, request=stated, notes=source.notes)
@@ -80,21 +85,31 @@ def _row(row: "Element", root: "Element") -> _Row:
     for data in row.findall("data"):
         key = next(iter(data.attrib.values()), "").strip()
         if not key or key in cells:
-            raise PerfkbError(f"'{key}' comes twice" if key else "a <data> has no attribute that names it")
+            raise PerfkbError(
+                f"'{key}' comes twice" if key else "a <data> has no attribute that names it"
+            )
         cells[key] = (data.text or "").strip()
     if not any(key in cells for key in (*_BINARY, *_NUMERIC)):
         raise PerfkbError(f"there is neither a '{_BINARY[0]}' nor '{_BINARY[1]}'")
-    selected = [name.strip() for key in _BINARY for name in cells.pop(key, "").split(",") if name.strip()]
+    selected = [
+        name.strip() for key in _BINARY for name in cells.pop(key, "").split(",") if name.strip()
+    ]
     numeric = _settings(",".join(cells.pop(key, "") for key in _NUMERIC))
     listed = "separator" in root.attrib or next(iter(row.attrib.values()), "").lower() == "true"
-    measured = {key: _values(key, text, root, listed) for key, text in cells.items() if key not in _NO_MEASURES}
+    measured = {
+        key: _values(key, text, root, listed)
+        for key, text in cells.items()
+        if key not in _NO_MEASURES
+    }
     return _Row(selected, numeric, measured)
 
 
 def _settings(text: str) -> dict[str, str]:
     """From `x;1,y;2`. A comma before a digit that starts no option is a decimal one."""
     settings = {}
-    for setting in filter(None, (each.strip(", \t\r\n") for each in re.split(r",(?!\d+\s*(?:,|$))", text))):
+    for setting in filter(
+        None, (each.strip(", \t\r\n") for each in re.split(r",(?!\d+\s*(?:,|$))", text))
+    ):
         name, _, value = setting.partition(";") if ";" in setting else setting.rpartition(" ")
         settings[name.strip()] = _number(name.strip() or setting, value.replace(",", "."))
     return settings
@@ -103,8 +118,14 @@ def _settings(text: str) -> dict[str, str]:
 def _values(key: str, text: str, root: "Element", listed: bool) -> list[str]:
     """One measurement, or a list of repetitions in which -1 stands for a failure."""
     separator, point = root.get("separator") or ",", root.get("decimalDelimiter") or ","
-    if listed or text.count(separator) > 1 or (separator in text and (point != separator or "." in text)):
-        values = [_number(key, each.replace(point, ".")) for each in text.split(separator) if each.strip()]
+    if (
+        listed
+        or text.count(separator) > 1
+        or (separator in text and (point != separator or "." in text))
+    ):
+        values = [
+            _number(key, each.replace(point, ".")) for each in text.split(separator) if each.strip()
+        ]
         return ["crash" if value == _FAILED else value for value in values]
     return [_number(key, text.replace(point, "."))] if text else []
 

@@ -23,7 +23,9 @@ def read(text: str) -> Space:
     refuse_long(line for line in lines if not line.startswith("c"))
     names, clauses = _names(lines, variables), _clauses(lines, variables)
     if len(clauses) != stated:
-        raise PerfkbError(f"the header states {counted(stated, 'clause')}, but the file has {len(clauses):,}")
+        raise PerfkbError(
+            f"the header states {counted(stated, 'clause')}, but the file has {len(clauses):,}"
+        )
     spelled = {number: spell_name(name) for number, name in names.items()}
     spelled |= {-number: f"not {name}" for number, name in spelled.items()}
     texts = (" or ".join(spelled[literal] for literal in clause) or "false" for clause in clauses)
@@ -32,14 +34,20 @@ def read(text: str) -> Space:
 
 def _names(lines: list[str], variables: int) -> dict[int, str]:
     names = {number: f"x{number}" for number in range(1, variables + 1)}
-    given = [(int(found[1]), found[2]) for found in map(_NAMING.fullmatch, lines) if found and int(found[1]) in names]
+    given = [
+        (int(found[1]), found[2])
+        for found in map(_NAMING.fullmatch, lines)
+        if found and int(found[1]) in names
+    ]
     # A comment such as `c 20 variables in all` only happens to start with a number.
     if len(dict(given)) > variables / 2 or not any(" " in name for _, name in given):
         names |= given
     numbers: dict[str, int] = {}
     for number, name in names.items():
         if numbers.setdefault(name, number) != number:
-            raise PerfkbError(f"the variables {numbers[name]} and {number} are both called '{name}'")
+            raise PerfkbError(
+                f"the variables {numbers[name]} and {number} are both called '{name}'"
+            )
     return names
 
 

@@ -21,7 +21,9 @@ def read_space(path: Path) -> Space:
         if path.exists() and not path.is_file():
             raise PerfkbError("a space is read from a file, not from a folder, a pipe or a device")
         if path.is_file() and path.stat().st_size > MAX_BYTES:
-            raise PerfkbError(f"the file has {path.stat().st_size:,} bytes; the limit for a space is {MAX_BYTES:,}")
+            raise PerfkbError(
+                f"the file has {path.stat().st_size:,} bytes; the limit for a space is {MAX_BYTES:,}"
+            )
         text, ending = "\n".join(read_text(path).splitlines()), path.suffix.lower()
         if root_tag(text[:65536].encode()) or ending == ".xml":
             space = xml.read(path.read_bytes())

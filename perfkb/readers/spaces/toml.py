@@ -10,16 +10,30 @@ from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import Constraint, Option, Space, spell
 
 _KINDS = ("binary", "categorical", "numeric")
-_KEYS = {"type": str, "values": list, "min": object, "max": object, "step": object, "when": str, "description": str}
+_KEYS = {
+    "type": str,
+    "values": list,
+    "min": object,
+    "max": object,
+    "step": object,
+    "when": str,
+    "description": str,
+}
 
 
 def read(text: str) -> Space:
     document = read_toml(text)
-    check_keys(document, {"name": str, "description": str, "options": dict, "constraints": list}, ("options",))
+    check_keys(
+        document,
+        {"name": str, "description": str, "options": dict, "constraints": list},
+        ("options",),
+    )
     tree = FeatureTree()
     for name, table in document["options"].items():
         if isinstance(table, list) and name == "constraints":
-            raise PerfkbError("`constraints` stands among the options", hint="Move it above the line [options].")
+            raise PerfkbError(
+                "`constraints` stands among the options", hint="Move it above the line [options]."
+            )
         try:
             option = _option(name, table)
         except PerfkbError as error:
@@ -37,7 +51,9 @@ def _option(name: str, table: Any) -> Option:
         hint = 'Write { type = "binary" }, { values = [...] } or { min = 1, max = 9 }.'
         raise PerfkbError("an option is described by a table", hint=hint)
     if "constraints" in table:
-        raise PerfkbError("`constraints` stands inside an option", hint="Move it to the top of the file.")
+        raise PerfkbError(
+            "`constraints` stands inside an option", hint="Move it to the top of the file."
+        )
     check_keys(table, _KEYS)
     stated, ranged = table.get("type"), bool(table.keys() & {"min", "max", "step"})
     if stated not in (None, *_KINDS):
@@ -79,7 +95,9 @@ def _values(values: list[Any], stated: str | None) -> tuple[str, Sequence[Any]]:
     for text in texts:
         if not text or text != text.strip():
             hint = "A table could not hold it. Use a word, such as 'none'."
-            raise PerfkbError(f"the value {spell(text)} is empty, or starts or ends with a space", hint=hint)
+            raise PerfkbError(
+                f"the value {spell(text)} is empty, or starts or ends with a space", hint=hint
+            )
     return "categorical", tuple(dict.fromkeys(texts))
 
 

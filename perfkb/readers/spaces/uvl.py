@@ -46,23 +46,32 @@ class _Reader:
 
     def space(self, model: Any) -> Space:
         if model.imports():
-            raise _refusal(model.imports(), "this model imports others", "Put their features into this file.")
+            raise _refusal(
+                model.imports(), "this model imports others", "Put their features into this file."
+            )
         if not model.features():
             raise PerfkbError("this UVL has no section `features`")
         self.tree.choose(None, [self.feature(model.features().feature(), None)], 1, 1)
         lines = model.constraints().constraintLine() if model.constraints() else []
         for constraint in (*self.constraints, *(line.constraint() for line in lines)):
             self.tree.constrain(
-                self.condition(constraint), self.text[constraint.start.start : constraint.stop.stop + 1]
+                self.condition(constraint),
+                self.text[constraint.start.start : constraint.stop.stop + 1],
             )
         return self.tree.space()
 
     def feature(self, feature: Any, parent: str | None) -> str:
         name = _name(feature.reference())
         if feature.featureType() and feature.featureType().getText() != "Boolean":
-            raise _refusal(feature, f"UVL states no finite values for the typed feature '{name}'", _IN_TOML)
+            raise _refusal(
+                feature, f"UVL states no finite values for the typed feature '{name}'", _IN_TOML
+            )
         if feature.featureCardinality():
-            raise _refusal(feature, f"the feature '{name}' has a cardinality, but an option exists only once", _IN_TOML)
+            raise _refusal(
+                feature,
+                f"the feature '{name}' has a cardinality, but an option exists only once",
+                _IN_TOML,
+            )
         self.tree.add(name, Option())
         self.parents[name] = parent
         if parent is not None:
@@ -79,9 +88,13 @@ class _Reader:
     def attribute(self, name: str, attribute: Any) -> None:
         if stated := attribute.constraintAttribute():
             several = _kind(stated) == "ListConstraintAttribute"
-            self.constraints += stated.constraintList().constraint() if several else [stated.constraint()]
+            self.constraints += (
+                stated.constraintList().constraint() if several else [stated.constraint()]
+            )
         elif (value := attribute.valueAttribute().value()) and (value.INTEGER() or value.FLOAT()):
-            self.numbers[name, attribute.valueAttribute().key().getText().strip('"')] = value.getText()
+            self.numbers[name, attribute.valueAttribute().key().getText().strip('"')] = (
+                value.getText()
+            )
 
     def condition(self, context: Any) -> str:
         match kind := _kind(context):
@@ -95,9 +108,16 @@ class _Reader:
                 return f"({' '.join(self.arithmetic(context))})"
         # A chain such as `a | b | c` leans left, and is flattened so that its length does not count as depth.
         operands = [context.constraint(1)]
-        while _kind(context := context.constraint(0)) == kind and kind in ("AndConstraint", "OrConstraint"):
+        while _kind(context := context.constraint(0)) == kind and kind in (
+            "AndConstraint",
+            "OrConstraint",
+        ):
             operands.append(context.constraint(1))
-        word = {"AndConstraint": " and ", "OrConstraint": " or ", "ImplicationConstraint": " -> "}.get(kind, " = ")
+        word = {
+            "AndConstraint": " and ",
+            "OrConstraint": " or ",
+            "ImplicationConstraint": " -> ",
+        }.get(kind, " = ")
         return f"({word.join(map(self.condition, [context, *reversed(operands)]))})"
 
     def arithmetic(self, context: Any) -> Iterator[str]:
@@ -107,7 +127,11 @@ class _Reader:
                 yield context.getText()
             case "Reference":
                 feature, _, key = _name(context).rpartition(".")
-                yield self.weighted(feature, key) if (feature, key) in self.numbers else self.option(context)
+                yield (
+                    self.weighted(feature, key)
+                    if (feature, key) in self.numbers
+                    else self.option(context)
+                )
             case "SumAggregateFunction" | "AvgAggregateFunction":
                 key, holders = self.aggregated(context)
                 total = f"({' + '.join(self.weighted(name, key) for name in holders)})"

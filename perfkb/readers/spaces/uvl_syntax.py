@@ -55,7 +55,9 @@ def without_comments(text: str) -> str:
 def parse(text: str) -> Any:
     """The syntax tree of a text without comments."""
     if len(re.findall(r'"[^"\n]*"|\w+|\n|\S', text)) > MAX_TOKENS:
-        raise PerfkbError(f"this UVL has more than {MAX_TOKENS:,} words, signs and lines, which is the limit")
+        raise PerfkbError(
+            f"this UVL has more than {MAX_TOKENS:,} words, signs and lines, which is the limit"
+        )
     lexer = _Lexer(text.rstrip())
     parser = UVLPythonParser(CommonTokenStream(lexer))
     for recogniser in (lexer, parser):
@@ -83,7 +85,9 @@ class _Lexer(UVLCustomLexer):
 
     def nextToken(self) -> Any:
         if self.opened > MAX_DEPTH:
-            raise PerfkbError(f"this is nested more than {MAX_DEPTH} levels deep", place=f"line {self.line}")
+            raise PerfkbError(
+                f"this is nested more than {MAX_DEPTH} levels deep", place=f"line {self.line}"
+            )
         return super().nextToken()
 
 

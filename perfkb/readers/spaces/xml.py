@@ -28,12 +28,19 @@ def read(data: bytes) -> Space:
     model, tree = parse_xml(data), FeatureTree()
     if model.tag != "vm":
         hint = "Measurements are read by: perfkb import" if model.tag == "results" else ""
-        raise PerfkbError(f"a variability model of SPL Conqueror starts with <vm>, not <{model.tag}>", hint=hint)
+        raise PerfkbError(
+            f"a variability model of SPL Conqueror starts with <vm>, not <{model.tag}>", hint=hint
+        )
     for section in model:
         if section.tag not in _SECTIONS and len(section):
             raise unknown("section", section.tag, _SECTIONS)
     binary = model.findall("binaryOptions/*")
-    stated = [(section.tag, each) for section in model if section.tag.endswith("Constraints") for each in section]
+    stated = [
+        (section.tag, each)
+        for section in model
+        if section.tag.endswith("Constraints")
+        for each in section
+    ]
     refuse_oversized("constraints", len(stated))
     refuse_long(_text(element) for _, element in stated)
     for element in binary:
@@ -63,11 +70,15 @@ def _text(element: Element, tag: str = ".") -> str:
 def _relate(elements: Mapping[str, Element], tree: FeatureTree) -> None:
     """The constraints that the options themselves state: parents, implications, exclusions and alternatives."""
     parents = {name: _text(element, "parent") for name, element in elements.items()}
-    parent_of = {name: None if parent in ("", "root") else parent for name, parent in parents.items()}
+    parent_of = {
+        name: None if parent in ("", "root") else parent for name, parent in parents.items()
+    }
     required = {name for name, element in elements.items() if not _is_optional(name, element)}
     excluded: dict[str, set[str]] = defaultdict(set)
     for name, element in elements.items():
-        others = [other for each in _lists(element, "excludedOptions") for other in each if other != name]
+        others = [
+            other for each in _lists(element, "excludedOptions") for other in each if other != name
+        ]
         for other in (*others, *filter(None, [parent_of[name]])):
             if other not in elements:
                 raise unknown("binary option", other, elements).at(place=f"option '{name}'")
@@ -83,7 +94,11 @@ def _relate(elements: Mapping[str, Element], tree: FeatureTree) -> None:
         parent = parent_of[name]
         if parent:
             tree.imply(name, spell_name(parent))
-        rivals = {other for other in excluded[name] if {name, other} <= required and parent_of[other] == parent}
+        rivals = {
+            other
+            for other in excluded[name]
+            if {name, other} <= required and parent_of[other] == parent
+        }
         members = tuple(sorted({name, *rivals}, key=order))
         if name in required and members not in chosen:
             chosen.add(members)
@@ -122,7 +137,9 @@ def _values(name: str, element: Element) -> Sequence[float]:
         return listed(values)
     low, high, step = (_text(element, tag) for tag in ("minValue", "maxValue", "stepFunction"))
     if not (low and high and step):
-        raise PerfkbError("a numeric option needs <values>, or <minValue>, <maxValue> and <stepFunction>")
+        raise PerfkbError(
+            "a numeric option needs <values>, or <minValue>, <maxValue> and <stepFunction>"
+        )
     formula = parse_expression(respelled(step, [name]))
     return stepped(_number(low), _number(high), formula, name, _STEP_DECIMALS)
 
@@ -149,15 +166,23 @@ def _boolean(written: str, options: Collection[str]) -> str:
             words.append(spell_name(word))
         elif word:
             if word != "root" and word not in _CONNECTIVES:
-                raise unknown("option", word[:200], options).at(place=f"in the constraint {written[:200]}")
+                raise unknown("option", word[:200], options).at(
+                    place=f"in the constraint {written[:200]}"
+                )
             words.append(_CONNECTIVES.get(word, "true"))
     return " ".join(words)
 
 
 def _arithmetic(element: Element, tree: FeatureTree) -> str:
     """Unless `req` is none, the constraint applies only where the binary options that it names are on."""
-    text, place = respelled(_text(element), tree.options), f"in the constraint {_text(element)[:200]}"
-    req, kind = element.get("req", "all").strip().lower(), element.get("exprKind", "pos").strip().lower()
+    text, place = (
+        respelled(_text(element), tree.options),
+        f"in the constraint {_text(element)[:200]}",
+    )
+    req, kind = (
+        element.get("req", "all").strip().lower(),
+        element.get("exprKind", "pos").strip().lower(),
+    )
     if req not in ("all", "none") or kind not in ("pos", "neg"):
         raise PerfkbError("`req` is all or none, and `exprKind` is pos or neg", place=place)
     try:
@@ -165,6 +190,10 @@ def _arithmetic(element: Element, tree: FeatureTree) -> str:
         named, text = names(condition), with_zero_for_undefined(condition)
     except PerfkbError as error:
         raise error.at(place="in a constraint") from None
-    guards = [spell_name(name) for name in sorted(named) if req == "all" and tree.options.get(name) == Option()]
+    guards = [
+        spell_name(name)
+        for name in sorted(named)
+        if req == "all" and tree.options.get(name) == Option()
+    ]
     text = f"not ({text})" if kind == "neg" else text
     return f"{' and '.join(guards)} -> {text}" if guards else text

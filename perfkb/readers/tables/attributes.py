@@ -21,7 +21,11 @@ _MOST_LABELS = 1000
 def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple[Field, str]:
     """The field that a column holds, and the SQL for its values. The parts of a name keep their spelling `verbatim`."""
     name, cell, request = table.header[column], f"c{column}", table.request
-    given = (each.kind for header, each in request.columns.items() if vocabulary.position(header, [name]) is not None)
+    given = (
+        each.kind
+        for header, each in request.columns.items()
+        if vocabulary.position(header, [name]) is not None
+    )
     stated = next((kind for kind in given if kind in ("text", "number")), None)
     if role == "option" and name in request.options:
         stated = "text" if request.options[name] == "categorical" else "number"
@@ -31,34 +35,59 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
     if stated == "text":
         return Field(name, "text", role), cell
     words = notation.words(table, column)
-    if role == "option" and name not in request.texts and words and {*map(str.lower, words)} <= {*vocabulary.SWITCHES}:
-        cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
-        return Field(name, "number", role), f"(case lower({cell}) {cases} else try_cast({cell} as double) end)"
+    if (
+        role == "option"
+        and name not in request.texts
+        and words
+        and {*map(str.lower, words)} <= {*vocabulary.SWITCHES}
+    ):
+        cases = " ".join(
+            f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items()
+        )
+        return Field(
+            name, "number", role
+        ), f"(case lower({cell}) {cases} else try_cast({cell} as double) end)"
     if stated:
         notation.require_numbers(table, column)
     elif name in request.texts or not _holds_numbers(table, column, role, words):
         few = len(table.first_cells(column)) <= _MOST_LABELS and role != "source" and not verbatim
-        return Field(name, "text", role), date_sql(table, column) or (spelled_alike(table, column) if few else cell)
+        return Field(name, "text", role), date_sql(table, column) or (
+            spelled_alike(table, column) if few else cell
+        )
     return Field(name, "number", role), notation.number_sql(table, column)
 
 
 def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bool:
     """Whether the cells lose nothing as numbers. A slip among numbers must not turn the column into text."""
-    name, first, written = table.header[column], table.first_cells(column), notation.spellings(table, column)
-    numbers = [cell for cell in first if cell in written or plain_value(cell.replace(",", ".")) is not None]
+    name, first, written = (
+        table.header[column],
+        table.first_cells(column),
+        notation.spellings(table, column),
+    )
+    numbers = [
+        cell for cell in first if cell in written or plain_value(cell.replace(",", ".")) is not None
+    ]
     if not numbers:
         return not words and not (first and role == "option")
     if words:
         if 2 * sum(first[cell] for cell in numbers) >= first.total():
             for word in (word for word in words if role != "source" and re.search(r"\d|^#", word)):
                 message = f"'{word}' is not a number, but most of the column is"
-                raise Doubt(message, [as_role([name], "text", f"'{name}' is text")], table.place_of(column, word))
-            table.note(f"the column '{name}' is text, since it holds '{words[0]}' among its numbers.")
+                raise Doubt(
+                    message,
+                    [as_role([name], "text", f"'{name}' is text")],
+                    table.place_of(column, word),
+                )
+            table.note(
+                f"the column '{name}' is text, since it holds '{words[0]}' among its numbers."
+            )
         return False
     if any(each.foreign or each.footnote for each in written.values()):
         return False
     if odd := next(filter(is_code, written), None) or _version_among(numbers):
-        table.note(f"the column '{name}' is text, to keep '{odd}' as it is. --column '{name}=number' changes that.")
+        table.note(
+            f"the column '{name}' is text, to keep '{odd}' as it is. --column '{name}=number' changes that."
+        )
     return not odd
 
 
@@ -82,33 +111,58 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
         if partner or (len(name) > 2 and name[0].isalpha()):
             groups[folded(name)].append(name)
     twins = [
-        sorted(names, key=lambda name: (-counts[name], name.swapcase())) for names in groups.values() if len(names) > 1
+        sorted(names, key=lambda name: (-counts[name], name.swapcase()))
+        for names in groups.values()
+        if len(names) > 1
     ]
     met = f"group by hash({partner}) having count(distinct {cell}) > 1 limit 1"
     if len(twins) > _MOST_LABELS or (
-        partner and any(table.select("1", f"where {one_of(cell, each)} {met}") for each in twins[:9])
+        partner
+        and any(table.select("1", f"where {one_of(cell, each)} {met}") for each in twins[:9])
     ):
         return cell
     if twins and table.request.spellings is None:
-        choices = [Choice("they are the same", {"spellings": "merge"}, 0), Choice("they differ", {"spellings": "keep"})]
+        choices = [
+            Choice("they are the same", {"spellings": "merge"}, 0),
+            Choice("they differ", {"spellings": "keep"}),
+        ]
         listed = some(" and ".join(f"'{name}'" for name in names) for names in twins)
-        raise Doubt(f"these differ only in their spelling: {listed}", choices, table.place_of(column, twins[0][1]))
-    cases = " ".join(f"when {one_of(cell, others)} then {literal(usual)}" for usual, *others in twins)
+        raise Doubt(
+            f"these differ only in their spelling: {listed}",
+            choices,
+            table.place_of(column, twins[0][1]),
+        )
+    cases = " ".join(
+        f"when {one_of(cell, others)} then {literal(usual)}" for usual, *others in twins
+    )
     return f"(case {cases} else {cell} end)" if twins else cell
 
 
 def attributes_of(
-    table: Table, key: str, columns: Iterable[int], renamed: Mapping[str, str] | None = None, verbatim: bool = False
+    table: Table,
+    key: str,
+    columns: Iterable[int],
+    renamed: Mapping[str, str] | None = None,
+    verbatim: bool = False,
 ) -> list[Attribute]:
     """The columns' values by the SQL expression `key`, which must determine them, or by what that is `renamed` to."""
     fields = {column: typed(table, column, "attribute", verbatim) for column in columns}
     if not fields:
         return []
-    named = {vocabulary.key(table.header[column]): column for column in fields if fields[column][0].type == "text"}
-    answer, attributes = next((named[name] for name in vocabulary.KNOWN_ANSWER if name in named), None), []
+    named = {
+        vocabulary.key(table.header[column]): column
+        for column in fields
+        if fields[column][0].type == "text"
+    }
+    answer, attributes = (
+        next((named[name] for name in vocabulary.KNOWN_ANSWER if name in named), None),
+        [],
+    )
     listed = ", ".join(f"{cell} as v{column}" for column, (_, cell) in fields.items())
     inner = f"select row, {key} as name, {listed} from {table.rows_for(f'{key} {listed}')}"
-    found = table.workspace.rows(f"select min(row), * exclude (row) from ({inner}) group by all order by 1")
+    found = table.workspace.rows(
+        f"select min(row), * exclude (row) from ({inner}) group by all order by 1"
+    )
     rows, names, *cells = zip(*found, strict=True)
     names = tuple(renamed.get(name, name) for name in names) if renamed else names
     for (column, (field, _)), column_cells in zip(fields.items(), cells, strict=True):

@@ -32,7 +32,9 @@ def check_whole_rows(table: Table) -> None:
         return
     if table.short < _HABIT or table.delimiter == " ":
         message = f"this row has fewer than the header's {len(table.header)} cells"
-        raise Doubt(message, [Choice("the last cells of a short row are empty", {"ragged": True})], place)
+        raise Doubt(
+            message, [Choice("the last cells of a short row are empty", {"ragged": True})], place
+        )
     table.note(f"{counted(table.short, 'row')} end early; their last cells are empty.")
 
 
@@ -48,7 +50,9 @@ def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
     for time in runs.having("time"):
         _check_clock(runs.table, time)
         _check_penalties(runs, time, cutoff)
-        has_unit = runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit")
+        has_unit = (
+            runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit")
+        )
         if cutoff is not None and not has_unit:
             _check_unit(runs, time, cutoff)
 
@@ -57,11 +61,17 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
     """An option of the space has no column, and a column that could be it is not in the space."""
     table, request = runs.table, runs.table.request
     lacking = [name for name in request.options if name not in table.header and name != "root"]
-    spare = [table.header[at] for at in runs.having("option", "measure")] + [each.header for each in kept]
+    spare = [table.header[at] for at in runs.having("option", "measure")] + [
+        each.header for each in kept
+    ]
     for name in spare:
         is_open = name not in request.options and name not in request.columns
-        if is_open and difflib.get_close_matches(name.lower(), [each.lower() for each in lacking], cutoff=MOST):
-            hint = f"{suggestion(name, lacking)} If it is no option, say --column '{name}=attribute'."
+        if is_open and difflib.get_close_matches(
+            name.lower(), [each.lower() for each in lacking], cutoff=MOST
+        ):
+            hint = (
+                f"{suggestion(name, lacking)} If it is no option, say --column '{name}=attribute'."
+            )
             raise PerfkbError(f"the space has no option '{name}'", hint=hint)
 
 
@@ -71,7 +81,9 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     if not suspects:
         return
     workspace = runs.table.workspace
-    run = ", ".join([runs.algorithms.sql, runs.instances.sql, *(f"c{at}" for at in runs.having("repetition"))])
+    run = ", ".join(
+        [runs.algorithms.sql, runs.instances.sql, *(f"c{at}" for at in runs.having("repetition"))]
+    )
     if not workspace.value(runs.select(f"count(*) > count(distinct hash({run}))")):
         return
     for column in suspects:
@@ -85,9 +97,17 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
 
 
 def _could_be_a_setting(column: Column) -> bool:
-    if not column.varies or column.is_truth or column.is_stamp or column.is_outcome or is_measured(column):
+    if (
+        not column.varies
+        or column.is_truth
+        or column.is_stamp
+        or column.is_outcome
+        or is_measured(column)
+    ):
         return False
-    return not hints.says(column.header, hints.CIRCUMSTANCE) and not hints.mentions(column.header, hints.REPETITION)
+    return not hints.says(column.header, hints.CIRCUMSTANCE) and not hints.mentions(
+        column.header, hints.REPETITION
+    )
 
 
 def _may_be_a_key(runs: Runs, column: Column) -> Doubt:
@@ -108,7 +128,9 @@ def _check_explained(runs: Runs, column: Column) -> None:
     if not _could_mark_failures(column) or (column.is_numeric and runs.outcomes.stated):
         return
     table, solved = runs.table, f"{runs.outcomes.status} = 'solved'"
-    counts = dict(table.select(f"c{column.at}, count(*)", f"where {solved} group by 1 order by 2 desc, 1"))
+    counts = dict(
+        table.select(f"c{column.at}, count(*)", f"where {solved} group by 1 order by 2 desc, 1")
+    )
     words = counts.keys() - {None}
     if len(counts) < 2 or len(words) > MOST * sum(counts.values()) > _FEW_WORDS:
         return
@@ -138,15 +160,34 @@ def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
     header = column.header
     choices = [as_role([header], "attribute", f"'{header}' marks no failure", cost=0.5)]
     if column.is_truth:
-        trues = sum(count for word, count in counts.items() if word and vocabulary.TRUTH.get(word.lower()))
+        trues = sum(
+            count for word, count in counts.items() if word and vocabulary.TRUTH.get(word.lower())
+        )
         mostly_true = 2 * trues >= sum(counts.values())
-        choices.append(as_role([header], "solved", f"a run failed unless '{header}'", cost=0 if mostly_true else 1.5))
-        choices.append(as_role([header], "failed", f"a run failed if '{header}'", cost=1.5 if mostly_true else 0))
+        choices.append(
+            as_role(
+                [header],
+                "solved",
+                f"a run failed unless '{header}'",
+                cost=0 if mostly_true else 1.5,
+            )
+        )
+        choices.append(
+            as_role(
+                [header], "failed", f"a run failed if '{header}'", cost=1.5 if mostly_true else 0
+            )
+        )
     else:
         role = "error" if None in counts else "status"
         choices.append(as_role([header], role, f"'{header}' says how a run ended", cost=0.75))
-    listed = [f"{repr(word) if word else 'empty'} ({counted(count, 'run')})" for word, count in counts.items()]
-    return Doubt(f"'{header}' varies among runs that would count as solved: {some(listed, _FEW_WORDS)}", choices)
+    listed = [
+        f"{repr(word) if word else 'empty'} ({counted(count, 'run')})"
+        for word, count in counts.items()
+    ]
+    return Doubt(
+        f"'{header}' varies among runs that would count as solved: {some(listed, _FEW_WORDS)}",
+        choices,
+    )
 
 
 def _check_values(runs: Runs) -> None:
@@ -165,7 +206,9 @@ def _check_values(runs: Runs) -> None:
         ]
         raise Doubt("this run would count as solved, but has no value", choices, place)
     ((count,),) = table.select("count(*)", f"where {lacking}")
-    table.note(f"{counted(count, 'run')} gave an answer, but no value under '{table.header[column]}'.")
+    table.note(
+        f"{counted(count, 'run')} gave an answer, but no value under '{table.header[column]}'."
+    )
 
 
 def _check_clock(table: Table, column: int) -> None:
@@ -185,7 +228,11 @@ def _check_penalties(runs: Runs, time: int, cutoff: float | None) -> None:
         solved += f" and {seconds} < {cutoff}"
     for column in Sample.of(table).columns:
         header = column.header
-        if not column.is_numeric or header in table.request.columns or not hints.says(header, r"par ?\d+( score)?"):
+        if (
+            not column.is_numeric
+            or header in table.request.columns
+            or not hints.says(header, r"par ?\d+( score)?")
+        ):
             continue
         penalised = f"{notation.number_sql(table, column.at)} > {_PENALISED} * {seconds} + 1"
         if place := table.place_where(f"{penalised} and {solved}", column.at):
@@ -193,7 +240,9 @@ def _check_penalties(runs: Runs, time: int, cutoff: float | None) -> None:
                 as_role([header], "time", f"'{header}' is the time, with penalties", cost=0),
                 as_role([header], "attribute", f"'{header}' marks no failure"),
             ]
-            raise Doubt("this looks like a penalty, but the run would count as solved", choices, place)
+            raise Doubt(
+                "this looks like a penalty, but the run would count as solved", choices, place
+            )
 
 
 def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
@@ -201,15 +250,24 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
     table, time = runs.table, runs.measures[column]
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
     judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
-    ((count, low, high),) = table.select(f"count(*), min({time}), max({time})", f"where {beyond} and {judged}")
+    ((count, low, high),) = table.select(
+        f"count(*), min({time}), max({time})", f"where {beyond} and {judged}"
+    )
     is_scaled_cutoff = high in (_MILLI * cutoff, _MILLI**2 * cutoff)
     is_mark = low == high and count > 1
     if not is_scaled_cutoff and (is_mark or count <= _STRAYS * table.size):
         return
     header = table.header[column]
-    fitting = [word for word in ("ms", "us", "ns") if high * (unit_of(word) or SECONDS).size <= _FAR_BEYOND * cutoff]
+    fitting = [
+        word
+        for word in ("ms", "us", "ns")
+        if high * (unit_of(word) or SECONDS).size <= _FAR_BEYOND * cutoff
+    ]
     units = [*fitting[:1], "s", *fitting[1:2]]
-    choices = [as_role([header], f"time ({word})", f"'{header}' is in {word}", at) for at, word in enumerate(units)]
+    choices = [
+        as_role([header], f"time ({word})", f"'{header}' is in {word}", at)
+        for at, word in enumerate(units)
+    ]
     message = f"{counted(count, 'run')} took up to {high:g}, far beyond the cutoff of {spell_number(cutoff)} s"
     raise Doubt(message, choices, table.place_where(f"{time} = {high!r}::double", column))
 
@@ -222,11 +280,16 @@ def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     column = runs.having("cutoff")[0]
     header = table.header[column]
     limit = notation.number_sql(table, column, SECONDS, runs.roles[column].unit)
-    limits = [each for (each,) in table.select(f"distinct {limit}", f"where {limit} is not null order by 1")]
+    limits = [
+        each
+        for (each,) in table.select(f"distinct {limit}", f"where {limit} is not null order by 1")
+    ]
     is_fair = len(limits) == 1 or runs.depends_on(runs.instances.sql, column)
     if limits and is_fair and limits[0] > 0 and cutoff in (None, limits[-1]):
         if len(limits) > 1:
-            table.note("each run is held to its instance's limit. The largest is the cutoff, on which penalties rest.")
+            table.note(
+                "each run is held to its instance's limit. The largest is the cutoff, on which penalties rest."
+            )
             for time in runs.having("time"):
                 runs = runs.within(limit, runs.measures[time])
         return runs, limits[-1]
@@ -238,4 +301,6 @@ def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     if not is_fair:
         choices.append(as_role([header], "instance", f"'{header}' is part of the instance"))
         reason = "which differ on one instance"
-    raise Doubt(f"the column '{header}' has the limits {some(map(spell_number, limits))}, {reason}", choices)
+    raise Doubt(
+        f"the column '{header}' has the limits {some(map(spell_number, limits))}, {reason}", choices
+    )

@@ -81,7 +81,9 @@ def says(header: str, *patterns: str) -> bool:
     """Whether the header is one of these words, but for fillers such as `name`."""
     words = words_of(header)
     telling = [word for word in words if not re.fullmatch(_FILLER, word)] or words[:1]
-    return any(re.fullmatch(pattern, gap.join(telling)) for pattern in patterns for gap in (" ", ""))
+    return any(
+        re.fullmatch(pattern, gap.join(telling)) for pattern in patterns for gap in (" ", "")
+    )
 
 
 @lru_cache(2**16)
@@ -104,11 +106,15 @@ def names_a_quantity(header: str) -> bool:
     known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
     words = words_of(header)
     plain = bool(words) and all(says(word, *known) or is_time_unit(word) for word in words)
-    return plain or says(header, *known) or vocabulary.is_marked(header) or time_unit(header) == header
+    return (
+        plain or says(header, *known) or vocabulary.is_marked(header) or time_unit(header) == header
+    )
 
 
 def is_limit(header: str, varies: bool) -> bool:
-    return vocabulary.key(header) in vocabulary.CUTOFF or (mentions(header, "limit|cutoff") and not varies)
+    return vocabulary.key(header) in vocabulary.CUTOFF or (
+        mentions(header, "limit|cutoff") and not varies
+    )
 
 
 def rate_in(header: str) -> str | None:
@@ -123,7 +129,9 @@ def time_unit(header: str) -> str | None:
     inner = (word for word in re.findall(r"[^\W\d_]+", header) if word.lower() not in _SHORT_UNITS)
     bracketed = re.findall(r"[(\[](\w+)[)\]]", header)
     alone = header if header not in ("min", "h") else ""
-    return next(filter(is_time_unit, [alone, split_unit(header)[1] or "", *bracketed, *inner]), None)
+    return next(
+        filter(is_time_unit, [alone, split_unit(header)[1] or "", *bracketed, *inner]), None
+    )
 
 
 def names_a_time(header: str) -> bool:

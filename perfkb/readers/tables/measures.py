@@ -16,7 +16,11 @@ def measures_of(table: Table, roles: Roles) -> dict[int, str]:
     """SQL for each measure's numbers. Those that the user named come first, and then the time."""
     measures = having(roles, *MEASURES)
     named = [vocabulary.position(name, table.header) for name in table.request.measures]
-    ordered = [*(at for at in named if at is not None and at in measures), *having(roles, "time"), *measures]
+    ordered = [
+        *(at for at in named if at is not None and at in measures),
+        *having(roles, "time"),
+        *measures,
+    ]
     return {at: _numbers(table, at, roles) for at in dict.fromkeys(ordered)}
 
 
@@ -27,7 +31,9 @@ def field_of(header: str, role: Role) -> Field:
         return Field(header[2:].strip(), "number", "measure", better)
     if vocabulary.key(header) in vocabulary.TIME:
         name = split_unit(header)[0]
-        return Field("source time" if name.lower() == "time" else name, "number", "measure", "lower")
+        return Field(
+            "source time" if name.lower() == "time" else name, "number", "measure", "lower"
+        )
     return Field(header, "number", "measure")
 
 
@@ -64,13 +70,19 @@ def _in_units(table: Table, column: int, number: str, is_time: bool) -> str:
     comparable = bases <= {"s", PER_SECOND} if is_time else len(bases) == 1
     if not comparable:
         choice = as_role([header], "metric", "each unit is a measure")
-        raise Doubt(f"the rows have units that cannot be compared: {some(units, 6)}", [choice], table.name)
-    table.refuse_where(f"c{column} is null and {number} is not null", column, "this number has no unit")
+        raise Doubt(
+            f"the rows have units that cannot be compared: {some(units, 6)}", [choice], table.name
+        )
+    table.refuse_where(
+        f"c{column} is null and {number} is not null", column, "this number has no unit"
+    )
     cases = []
     for word, unit in units.items():
         value = notation.scaled(number, unit.size) if unit else number
         if is_time and unit and unit.base == PER_SECOND:
             value = f"1 / nullif({value}, 0)"
         cases.append(f"when {literal(word)} then {value}")
-    table.note(f"the units under '{header}' are converted to {'seconds' if is_time else min(bases)}.")
+    table.note(
+        f"the units under '{header}' are converted to {'seconds' if is_time else min(bases)}."
+    )
     return f"(case c{column} {' '.join(cases)} end)"

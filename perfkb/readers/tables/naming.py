@@ -31,7 +31,9 @@ def joined(table: Table, columns: Sequence[int]) -> str:
     """SQL for a name made of these columns, none of which may be empty."""
     for column in columns:
         table.require_filled(column)
-    return " || '/' || ".join(f"c{column}" for column in columns) or literal(vocabulary.ONLY_INSTANCE)
+    return " || '/' || ".join(f"c{column}" for column in columns) or literal(
+        vocabulary.ONLY_INSTANCE
+    )
 
 
 def names_of(table: Table, columns: Sequence[int]) -> Names:
@@ -44,7 +46,9 @@ def names_of(table: Table, columns: Sequence[int]) -> Names:
         known = list(table.counts(plain[0]))
         sql = joined(table, plain)
         is_workload = vocabulary.key(table.header[plain[0]]) in vocabulary.WORKLOAD
-        return Names(sql, attributes_of(table, sql, plain, verbatim=True) if is_workload else (), known)
+        return Names(
+            sql, attributes_of(table, sql, plain, verbatim=True) if is_workload else (), known
+        )
 
     for column in plain:
         if not table.counts(column):
@@ -72,7 +76,9 @@ def _one_hot_group(table: Table, columns: Sequence[int]) -> list[int]:
 
 def _member(table: Table, group: list[int]) -> str:
     members = [column for column in group if len(table.counts(column)) > 1]
-    cases = " ".join(f"when c{column} in {_ON} then {literal(table.header[column])}" for column in members)
+    cases = " ".join(
+        f"when c{column} in {_ON} then {literal(table.header[column])}" for column in members
+    )
     return f"(case {cases} end)"
 
 
@@ -82,7 +88,9 @@ def members_after(parent: Column, columns: Sequence[Column]) -> list[Column]:
         return []
     totals, members = [0.0] * len(parent.cells), []
     for column in columns[parent.at + 1 :]:
-        totals = [total + (number or 0) for total, number in zip(totals, column.numbers, strict=True)]
+        totals = [
+            total + (number or 0) for total, number in zip(totals, column.numbers, strict=True)
+        ]
         members.append(column)
         if min(totals) >= 1:
             break
@@ -95,17 +103,23 @@ def one_build(table: Table, found: Names | None, file_name: str | None) -> Names
     if found:
         names = [name for (name,) in table.select(f"distinct {found.sql}", "order by 1")]
         if len(names) > 1:
-            raise PerfkbError(f"this holds several algorithms, so --algorithm cannot name it: {some(names)}")
+            raise PerfkbError(
+                f"this holds several algorithms, so --algorithm cannot name it: {some(names)}"
+            )
     if not stated and not file_name:
         raise PerfkbError("no column names the algorithm", hint="Name it with --algorithm NAME.")
     if not stated:
-        table.note(f"no column names the algorithm, so it is called '{file_name}'. --algorithm gives another name.")
+        table.note(
+            f"no column names the algorithm, so it is called '{file_name}'. --algorithm gives another name."
+        )
     return Names(literal(stated or file_name))
 
 
 def after_rows(table: Table, file_name: str | None, runs_in_a_row: int) -> Names:
     """Nothing says that two files without a key have the same rows, so the file's name is part of the row's."""
-    table.note("no column names the instances, so they are named after their rows. --instance names one.")
+    table.note(
+        "no column names the instances, so they are named after their rows. --instance names one."
+    )
     return Names(f"{literal(file_name or 'table')} || ' row ' || (row // {runs_in_a_row} + 1)")
 
 
@@ -116,7 +130,12 @@ def spelled(table: Table, columns: Sequence[int], names: Names, partners: Names)
 
 
 def with_parts(
-    table: Table, base: Names, base_header: str | None, parts: Sequence[int], keys: Collection[int], leading: bool
+    table: Table,
+    base: Names,
+    base_header: str | None,
+    parts: Sequence[int],
+    keys: Collection[int],
+    leading: bool,
 ) -> Names:
     """The names beside columns such as `domain` or `version`, which join them where they tell two apart.
 
@@ -137,7 +156,11 @@ def with_parts(
 
     joining = [column for column in parts if column in keys]
     sql, rows = grouped(joining)
-    further = [each for each in parts if each not in keys and _tells_apart(table.header[each], ranges(rows, each))]
+    further = [
+        each
+        for each in parts
+        if each not in keys and _tells_apart(table.header[each], ranges(rows, each))
+    ]
     if further:
         joining = sorted([*joining, *further])
         sql, rows = grouped(joining)
@@ -145,11 +168,19 @@ def with_parts(
     bases = {row[0]: row[1] for row in rows}
     values = []
     for column, (field, _) in fields.items():
-        agreed = [low if _meaning(low) == _meaning(high) else None for _, low, high in ranges(rows, column)]
+        agreed = [
+            low if _meaning(low) == _meaning(high) else None
+            for _, low, high in ranges(rows, column)
+        ]
         values.append(Attribute(field, dict(zip(bases, agreed, strict=True))))
-    attributes = [Attribute(field, {name: own.get(bases[name]) for name in bases}) for field, own in base.attributes]
+    attributes = [
+        Attribute(field, {name: own.get(bases[name]) for name in bases})
+        for field, own in base.attributes
+    ]
     required = [fields[column][0].name for column in joining]
-    return Names(sql, attributes, list(bases), parts=NameParts(bases, base_header, values, required))
+    return Names(
+        sql, attributes, list(bases), parts=NameParts(bases, base_header, values, required)
+    )
 
 
 def _meaning(value: Value) -> Value:
@@ -172,12 +203,15 @@ def _tells_apart(header: str, ranges: list[tuple[Any, ...]]) -> bool:
 def configurations(table: Table, options: Sequence[int]) -> Names:
     """A configuration is named after the binary options that are on, and the values of the others."""
     if table.request.algorithm:
-        raise PerfkbError("a configuration is named after its settings, so --algorithm cannot name it")
+        raise PerfkbError(
+            "a configuration is named after its settings, so --algorithm cannot name it"
+        )
     fields, cells = zip(*(typed(table, column, "option") for column in options), strict=True)
     key = "concat(" + ", chr(31), ".join(f"c{column}" for column in options) + ")"
     firsts = f"where row in (select min(row) from {table.rows_for(key)} group by {key})"
     listed = ", ".join(
-        f"{cell}::double" if field.type == "number" else cell for field, cell in zip(fields, cells, strict=True)
+        f"{cell}::double" if field.type == "number" else cell
+        for field, cell in zip(fields, cells, strict=True)
     )
     found = table.select(f"row, {key}, {listed}", firsts)
     for row, _, *settings in found:
@@ -185,13 +219,23 @@ def configurations(table: Table, options: Sequence[int]) -> Names:
             raise PerfkbError("this row has no option's value", place=table.place(row))
 
     _, keys, *columns = zip(*found, strict=True)
-    pieces = [_in_name(field.name, values, table) for field, values in zip(fields, columns, strict=True)]
-    names = [",".join(filter(None, each)) or "(none)" for each in zip(*pieces, strict=True)]
-    lookup = table.workspace.stage_columns({"settings": ("text", keys), "configuration": ("text", names)})
-    attributes = [
-        Attribute(field, dict(zip(names, values, strict=True))) for field, values in zip(fields, columns, strict=True)
+    pieces = [
+        _in_name(field.name, values, table) for field, values in zip(fields, columns, strict=True)
     ]
-    return Names("configuration", attributes, list(dict.fromkeys(names)), f"join {lookup} on settings = {key}")
+    names = [",".join(filter(None, each)) or "(none)" for each in zip(*pieces, strict=True)]
+    lookup = table.workspace.stage_columns(
+        {"settings": ("text", keys), "configuration": ("text", names)}
+    )
+    attributes = [
+        Attribute(field, dict(zip(names, values, strict=True)))
+        for field, values in zip(fields, columns, strict=True)
+    ]
+    return Names(
+        "configuration",
+        attributes,
+        list(dict.fromkeys(names)),
+        f"join {lookup} on settings = {key}",
+    )
 
 
 def _in_name(option: str, values: Sequence[Value], table: Table) -> list[str | None]:
@@ -199,5 +243,9 @@ def _in_name(option: str, values: Sequence[Value], table: Table) -> list[str | N
     if distinct <= {0, 1} and table.request.options.get(option, "binary") == "binary":
         shown = 0 if option == "root" else 1
         return [option if value == shown else None for value in values]
-    texts = {each: each if isinstance(each, str) else spell_number(each) for each in distinct if each is not None}
+    texts = {
+        each: each if isinstance(each, str) else spell_number(each)
+        for each in distinct
+        if each is not None
+    }
     return [None if value is None else f"{option}={texts[value]}" for value in values]

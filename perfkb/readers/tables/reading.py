@@ -71,9 +71,13 @@ def layout_of(tables: Sequence[Table]) -> Layout:
     roles = stated_roles(table)
     for name in table.request.instances:
         parent = sample.columns[table.named(name)]
-        roles |= {each.at: Role("instance") for each in naming.members_after(parent, sample.columns)}
+        roles |= {
+            each.at: Role("instance") for each in naming.members_after(parent, sample.columns)
+        }
     roles |= empty_columns(sample, roles)
-    best = choose_layout(sample, {sample.columns[at]: role for at, role in roles.items()}, table.request)
+    best = choose_layout(
+        sample, {sample.columns[at]: role for at, role in roles.items()}, table.request
+    )
     roles |= {column.at: Role(role) for column, role in best.keys.items()}
     if best.spread:
         roles |= {column.at: role for column, role in best.spread.members.items()}
@@ -114,10 +118,14 @@ def read_table(table: Table, layout: Layout, file_name: str | None) -> tuple[Bat
     return batch, Plan.of(layout.name, columns, holds, replace(request, cutoff=batch.cutoff))
 
 
-def _by_header(table: Table, layout: Layout, long: _Long, roles: Roles) -> tuple[dict[str, Role], dict[str, Role]]:
+def _by_header(
+    table: Table, layout: Layout, long: _Long, roles: Roles
+) -> tuple[dict[str, Role], dict[str, Role]]:
     """The roles of the file's columns, and those of the columns that reshaping made."""
     of_file = {column: roles[at] for at, column in enumerate(long.shared)}
-    of_file |= {column: role for column, role in layout.roles.items() if role.kind != "measure" or role.of}
+    of_file |= {
+        column: role for column, role in layout.roles.items() if role.kind != "measure" or role.of
+    }
     made = {long.table.header[at]: roles[at] for at in long.table.columns[len(long.shared) :]}
     made.pop(reshaping.HEADERS, None)
     return {table.header[column]: of_file[column] for column in table.columns}, made
@@ -127,7 +135,9 @@ def _one_run_per_row(table: Table, layout: Layout) -> _Long:
     members = {at: role for at, role in layout.roles.items() if role.of}
     if not members or layout.across is None:
         return _Long(table, dict(layout.roles), list(table.columns))
-    shared = [at for at in table.columns if at not in members and layout.roles.get(at) != Role("ignore")]
+    shared = [
+        at for at in table.columns if at not in members and layout.roles.get(at) != Role("ignore")
+    ]
     long = reshaping.melted(table, members, shared)
     headers_at = len(shared)
     given = {at: role for at, role in stated_roles(long).items() if at > headers_at and not role.of}
@@ -135,22 +145,34 @@ def _one_run_per_row(table: Table, layout: Layout) -> _Long:
     holders = Counter(role.kind for role in members.values())
     for at, count in enumerate(holders.values(), headers_at + 1):
         if 2 * count <= max(holders.values()) and hints.names_a_time(long.header[at]):
-            given.setdefault(at, Role("number"))  # runs cannot be judged by a time that most algorithms lack
+            given.setdefault(
+                at, Role("number")
+            )  # runs cannot be judged by a time that most algorithms lack
     for at, column in enumerate(shared):
         own, role = Sample.of(table).columns[column], layout.roles.get(column, Role("keep"))
         if role.kind not in KEPT:
             given[at] = role
-        elif not (holds_units(own) or holds_metrics(own) or vocabulary.key(own.header) in vocabulary.CUTOFF):
+        elif not (
+            holds_units(own)
+            or holds_metrics(own)
+            or vocabulary.key(own.header) in vocabulary.CUTOFF
+        ):
             given[at] = Role("attribute")
     return _Long(long, given, shared)
 
 
 def _one_measure_per_column(long: _Long, roles: Roles) -> _Long:
     table = long.table
-    metrics, units, values = having(roles, "metric"), having(roles, "unit"), having(roles, *MEASURES)
+    metrics, units, values = (
+        having(roles, "metric"),
+        having(roles, "unit"),
+        having(roles, *MEASURES),
+    )
     if not values:
         raise PerfkbError(f"no column holds the values for '{table.header[metrics[0]]}'")
-    pivoted = reshaping.pivoted(table, metrics[0], values[0], next(iter(units), None), having(roles, *KEYS))
+    pivoted = reshaping.pivoted(
+        table, metrics[0], values[0], next(iter(units), None), having(roles, *KEYS)
+    )
     stated = {at: role for at, role in stated_roles(pivoted).items() if at >= len(table.header)}
     stated = dict.fromkeys(pivoted.columns[len(table.header) :], Role("measure")) | stated
     used = dict.fromkeys([*metrics, *units, *values], Role("ignore"))
@@ -170,7 +192,9 @@ def _names(
             return base
         first, *others = bases[owner]
         header = None if others or table.header[first] == reshaping.HEADERS else table.header[first]
-        return naming.with_parts(table, base, header, parts[owner], keys[owner], leading=owner == "instance")
+        return naming.with_parts(
+            table, base, header, parts[owner], keys[owner], leading=owner == "instance"
+        )
 
     instances = naming.names_of(table, bases["instance"])
     if options := having(roles, "option"):
@@ -201,7 +225,9 @@ def _parts(table: Table, roles: Roles, unstated: Collection[int], owner: str) ->
     if owner == "algorithm" and sample.distinct(bases) == 1:
         return parts
     # A `family` may be that of the algorithms, and a `version` that of the instances.
-    partners = [sample.columns[at] for at in having(roles, *{"algorithm", "instance", "option"} - {owner})]
+    partners = [
+        sample.columns[at] for at in having(roles, *{"algorithm", "instance", "option"} - {owner})
+    ]
     varying = [at for at in parts if sample.columns[at].varies]
     foreign = [at for at in varying if sample.determines(partners, sample.columns[at])]
     return [at for at in parts if at in keys or at not in foreign]

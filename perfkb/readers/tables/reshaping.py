@@ -30,7 +30,9 @@ def filled_down(table: Table) -> Table:
         if not holds_names or not 2 <= named <= _MOSTLY_EMPTY * sample.size:
             break
         table.note(f"an empty cell under '{column.header}' has the name above it.")
-        table = table.with_cells(column.at, f"last_value(c{column.at} ignore nulls) over (order by row)")
+        table = table.with_cells(
+            column.at, f"last_value(c{column.at} ignore nulls) over (order by row)"
+        )
     return table
 
 
@@ -45,30 +47,49 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
     def cell_of(name: str | None, held: str) -> str:
         if (column := places.get((name, held))) is None:
             return "null"
-        cell, unit = f"cells[{column + 1}]" if table.packed else f"c{column}", members[column].unit or "s"
+        cell, unit = (
+            f"cells[{column + 1}]" if table.packed else f"c{column}",
+            members[column].unit or "s",
+        )
         if len(units[held]) == 1:
             return cell
         return f"if(regexp_matches({cell}, '^[0-9.,eE+-]*[0-9]$'), {cell} || {literal(' ' + unit)}, {cell})"
 
     cells = [f"c{column}" for column in shared]
     cells.append(f"unnest([{', '.join(literal(name) for name in names)}])")
-    cells += [f"unnest([{', '.join(cell_of(name, held) for name in names)}]::text[])" for held in fields]
+    cells += [
+        f"unnest([{', '.join(cell_of(name, held) for name in names)}]::text[])" for held in fields
+    ]
     listed = ", ".join(f"{cell} as c{at}" for at, cell in enumerate(cells))
     rows = table.rows_for(" ".join(cells[: len(shared)]))
     staged = table.workspace.stage(
         f"select row * {len(names)} + unnest(range({len(names)})) as row, {listed} from {rows}"
     )
-    titles = [str(Role(held, next(iter(each)) if len(each) == 1 else None)) for held, each in units.items()]
+    titles = [
+        str(Role(held, next(iter(each)) if len(each) == 1 else None))
+        for held, each in units.items()
+    ]
 
     def where_in_file(row: int, column: int | None) -> str:
         line, name = row // len(names), names[row % len(names)]
         if column is not None and column < len(shared):
             return table.where(line, shared[column])
-        held = fields[0] if column is None or column == len(shared) else fields[column - len(shared) - 1]
+        held = (
+            fields[0]
+            if column is None or column == len(shared)
+            else fields[column - len(shared) - 1]
+        )
         return table.where(line, places.get((name, held)))
 
     header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])
-    return replace(table, header=header, staged=f"(from {staged})", where_in_file=where_in_file, packed=False, short=0)
+    return replace(
+        table,
+        header=header,
+        staged=f"(from {staged})",
+        where_in_file=where_in_file,
+        packed=False,
+        short=0,
+    )
 
 
 def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Sequence[int]) -> Table:
@@ -76,9 +97,13 @@ def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Seque
     table.require_filled(metric)
     metrics = list(table.counts(metric))
     if len(metrics) > FEW_VALUES:
-        raise PerfkbError(f"'{table.header[metric]}' names more than {FEW_VALUES} measures: {some(metrics)}")
+        raise PerfkbError(
+            f"'{table.header[metric]}' names more than {FEW_VALUES} measures: {some(metrics)}"
+        )
     cell = f"c{value}" if unit is None else f"c{value} || coalesce(' ' || c{unit}, '')"
-    cells = ["null::text" if n in (metric, value, unit) else f"arg_min(c{n}, row)" for n in table.columns]
+    cells = [
+        "null::text" if n in (metric, value, unit) else f"arg_min(c{n}, row)" for n in table.columns
+    ]
     cells += [f"any_value({cell}) filter (c{metric} = {literal(name)})" for name in metrics]
     run = "".join(f"c{key}, " for key in keys)
     turn = f"row_number() over (partition by {run} c{metric} order by row)"

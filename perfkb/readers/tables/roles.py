@@ -33,15 +33,27 @@ def under_options_names(table: Table) -> Table:
     One with a unit of its own does not count: `cache (MB)` may not be what a space or model calls `cache`.
     """
     options = table.request.options
-    keys, wanted = Counter(map(vocabulary.normal, table.header)), Counter(map(vocabulary.normal, options))
-    meant = {key: name for name in options if keys[key := vocabulary.normal(name)] == 1 == wanted[key]}
-    header = [name if name in options else meant.get(vocabulary.normal(name), name) for name in table.header]
+    keys, wanted = (
+        Counter(map(vocabulary.normal, table.header)),
+        Counter(map(vocabulary.normal, options)),
+    )
+    meant = {
+        key: name for name in options if keys[key := vocabulary.normal(name)] == 1 == wanted[key]
+    }
+    header = [
+        name if name in options else meant.get(vocabulary.normal(name), name)
+        for name in table.header
+    ]
     return table if header == table.header else replace(table, header=header)
 
 
 def stated_roles(table: Table) -> Roles:
     request = table.request
-    roles = {column: Role("option") for column, name in enumerate(table.header) if name in request.options}
+    roles = {
+        column: Role("option")
+        for column, name in enumerate(table.header)
+        if name in request.options
+    }
     if request.algorithm in table.header:
         roles[table.header.index(request.algorithm)] = Role("algorithm")
     stated = [
@@ -51,7 +63,9 @@ def stated_roles(table: Table) -> Roles:
     ]
     for name, role in stated:
         column = vocabulary.position(name, table.header)
-        if column is not None and not (role.kind in ("text", "number") and roles.get(column) == Role("option")):
+        if column is not None and not (
+            role.kind in ("text", "number") and roles.get(column) == Role("option")
+        ):
             roles[column] = role
     return roles
 
@@ -70,7 +84,9 @@ def empty_columns(sample: Sample, stated: Mapping[int, Role]) -> Roles:
         if not column.is_numeric or column.words or not all(map(str.isdigit, column.counts)):
             continue
         is_counter = column.header.lower() in _COUNTERS and len(column.counts) == sample.size > 2
-        later_keys = [each for each in free if each.at > column.at and (each.is_text or not each.is_unique)]
+        later_keys = [
+            each for each in free if each.at > column.at and (each.is_text or not each.is_unique)
+        ]
         if (is_counter or (column.is_unnamed and has_header)) and (has_names or later_keys):
             sample.table.note(f"left out '{column.header}', which only numbers the rows.")
             ignored.append(column)
@@ -92,8 +108,13 @@ def complete_roles(sample: Sample, given: Roles, configured: bool) -> Roles:
         roles[numbering.at] = Role("repetition")
     roles |= _measures(sample, roles, instances, configured)
     if not having(roles, *MEASURES, *VERDICTS):
-        raise PerfkbError("no column holds a status or a measure", hint="Name the measure with --measure COLUMN.")
-    return {at: _with_unit(roles.get(at, Role("keep")), header) for at, header in enumerate(sample.table.header)}
+        raise PerfkbError(
+            "no column holds a status or a measure", hint="Name the measure with --measure COLUMN."
+        )
+    return {
+        at: _with_unit(roles.get(at, Role("keep")), header)
+        for at, header in enumerate(sample.table.header)
+    }
 
 
 def _with_unit(role: Role, header: str) -> Role:
@@ -131,7 +152,11 @@ def _evident_role(sample: Sample, column: Column, instances: list[Column]) -> st
         return None if instances and sample.determines(instances, column) else "metric"
     if column.is_truth and (flag := _flag(sample, column)):
         return flag
-    return _verdict_in_numbers(sample, column) if column.is_numeric else _verdict_in_words(sample, column, instances)
+    return (
+        _verdict_in_numbers(sample, column)
+        if column.is_numeric
+        else _verdict_in_words(sample, column, instances)
+    )
 
 
 def _has_few_values(column: Column) -> bool:
@@ -147,7 +172,9 @@ def _flag(sample: Sample, column: Column) -> str | None:
     key = vocabulary.key(column.header)
     if (key == "coverage" and not _has_a_time(sample)) or (key == "status" and column.is_numeric):
         return None
-    return next((role for role, words in hints.FLAGS.items() if hints.says(column.header, words)), None)
+    return next(
+        (role for role, words in hints.FLAGS.items() if hints.says(column.header, words)), None
+    )
 
 
 def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
@@ -158,7 +185,11 @@ def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
         return "exit code"
     if not column.varies or not _has_few_values(column):
         return None
-    if key in vocabulary.RESULT and _has_a_time(sample) and any(column.counts.keys() <= each for each in _CODES):
+    if (
+        key in vocabulary.RESULT
+        and _has_a_time(sample)
+        and any(column.counts.keys() <= each for each in _CODES)
+    ):
         return "result"
     return "status" if key in vocabulary.STATUS else None
 
@@ -174,14 +205,18 @@ def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -
 
     has_rivals = bool(instances) and sample.size > sample.distinct(instances)
     is_of_instance = has_rivals and sample.determines(instances, column)
-    only_answers = all(vocabulary.answer_of(word) in ("sat", "unsat", "unknown") for word in column.words)
+    only_answers = all(
+        vocabulary.answer_of(word) in ("sat", "unsat", "unknown") for word in column.words
+    )
     if column.is_outcome and not (is_of_instance and only_answers):
         if hints.names_a_time(header):
             return None
         return "answer" if _are_answers(column, instances) else "status"
     if is_of_instance or column.is_truth or not _has_few_values(column):
         return None
-    is_named = hints.says(header, *hints.FLAGS.values()) or (column.varies and hints.mentions(header, hints.STATUS))
+    is_named = hints.says(header, *hints.FLAGS.values()) or (
+        column.varies and hints.mentions(header, hints.STATUS)
+    )
     return "status" if is_named else None
 
 
@@ -205,20 +240,30 @@ def _are_answers(column: Column, instances: list[Column]) -> bool:
 def _measures(sample: Sample, roles: Roles, instances: list[Column], configured: bool) -> Roles:
     """Beside a time, further numbers are measures only if their names say so. The others are kept with the runs."""
     free = [each for each in sample.columns if each.at not in roles and not each.is_stamp]
-    numeric = [each for each in free if each.is_numeric or (each.failures and hints.names_a_time(each.header))]
+    numeric = [
+        each
+        for each in free
+        if each.is_numeric or (each.failures and hints.names_a_time(each.header))
+    ]
     stated = [each for each in sample.columns if roles.get(each.at) == Role("measure")]
     found: Roles = {}
     if not having(roles, "time") and (time := _time(sample, roles, stated, numeric, free)):
         found[time.at] = Role("time")
-    memories = [each for each in [*stated, *numeric] if vocabulary.key(each.header) in vocabulary.MEMORY]
+    memories = [
+        each for each in [*stated, *numeric] if vocabulary.key(each.header) in vocabulary.MEMORY
+    ]
     if memories and not having(roles, "memory"):
         found.setdefault(memories[0].at, Role("memory"))
 
-    numeric = [each for each in numeric if each.at not in found and len(each.words) == len(each.failures)]
+    numeric = [
+        each for each in numeric if each.at not in found and len(each.words) == len(each.failures)
+    ]
     has_rivals = sample.size > sample.distinct(instances)
     by_run = [each for each in numeric if not (has_rivals and sample.determines(instances, each))]
     named = [
-        each for each in numeric if vocabulary.is_marked(each.header) or vocabulary.key(each.header) in vocabulary.TIME
+        each
+        for each in numeric
+        if vocabulary.is_marked(each.header) or vocabulary.key(each.header) in vocabulary.TIME
     ]
     has_main = bool(stated or named or having(roles | found, "time"))
     if configured:
@@ -248,11 +293,19 @@ def _time(
     if not columns:
         timed = [each for each in free if hints.names_a_time(each.header)][:1]
     is_limited = request.cutoff is not None and request.needs_cutoff
-    if is_limited and not (timed or stated or any(vocabulary.is_marked(each.header) for each in numeric)):
+    if is_limited and not (
+        timed or stated or any(vocabulary.is_marked(each.header) for each in numeric)
+    ):
         timed = _could_be_times(numeric)
     if is_limited and len(timed) > 1:
-        choices = [as_role([each.header], "time", f"the time is '{each.header}'", at) for at, each in enumerate(timed)]
-        raise Doubt(f"it is not clear which column the cutoff is for: {some(each.header for each in timed)}", choices)
+        choices = [
+            as_role([each.header], "time", f"the time is '{each.header}'", at)
+            for at, each in enumerate(timed)
+        ]
+        raise Doubt(
+            f"it is not clear which column the cutoff is for: {some(each.header for each in timed)}",
+            choices,
+        )
     return timed[0] if len(timed) == 1 else None
 
 
@@ -272,14 +325,20 @@ def _named_as_times(columns: list[Column]) -> list[Column]:
 def _before_units_of_time(sample: Sample, roles: Roles, columns: list[Column]) -> list[Column]:
     for at in having(roles, "unit")[:1]:
         if any(map(is_time_unit, sample.columns[at].counts)):
-            before = [each for each in columns if each.at < at and not hints.mentions(each.header, hints.SPREAD)]
+            before = [
+                each
+                for each in columns
+                if each.at < at and not hints.mentions(each.header, hints.SPREAD)
+            ]
             return (before or columns)[-1:]
     return []
 
 
 def _could_be_times(numeric: list[Column]) -> list[Column]:
     """A cutoff says that one is. Fractions are likelier than whole numbers."""
-    unnamed = [each for each in numeric if not hints.mentions(each.header, hints.QUANTITY, hints.SIZE)]
+    unnamed = [
+        each for each in numeric if not hints.mentions(each.header, hints.QUANTITY, hints.SIZE)
+    ]
     vague = [each for each in numeric if hints.says(each.header, r"cpu|value|result|par ?\d*")]
     fractional = [each for each in [*unnamed, *vague] if each.fractions > 1 - MOST]
     if len(fractional) == 1:

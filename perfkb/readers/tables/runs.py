@@ -32,7 +32,9 @@ class Runs:
     @classmethod
     def of(cls, table: Table, roles: Roles, algorithms: Names, instances: Names) -> "Runs":
         measures = measures_of(table, roles)
-        return cls(table, roles, algorithms, instances, measures, outcomes_of(table, roles, measures))
+        return cls(
+            table, roles, algorithms, instances, measures, outcomes_of(table, roles, measures)
+        )
 
     def having(self, *kinds: str) -> list[int]:
         return having(self.roles, *kinds)
@@ -40,11 +42,15 @@ class Runs:
     def select(self, columns: str, rest: str = "") -> str:
         """SQL over the rows, in which the names can be used."""
         join = self.algorithms.join
-        return f"select {columns} from {self.table.rows_for(f'{columns} {join} {rest}')} {join} {rest}"
+        return (
+            f"select {columns} from {self.table.rows_for(f'{columns} {join} {rest}')} {join} {rest}"
+        )
 
     def depends_on(self, name: str, column: int, condition: str = "true") -> bool:
         """Whether the column has one value for each of these names, in the rows for which the condition holds."""
-        groups = self.select(f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}")
+        groups = self.select(
+            f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}"
+        )
         return self.table.workspace.value(f"select bool_and(same) from ({groups})") is not False
 
     def within(self, limit: str, time: str) -> "Runs":
@@ -59,13 +65,22 @@ class Runs:
         order, numbering = self._repetitions()
         described = self._described()
         parts = [at for names in owners.values() for at in self._parts(names)]
-        used = {*self.measures, *numbering, *self.having("algorithm", "instance", "option", "ignore", "metric")}
+        used = {
+            *self.measures,
+            *numbering,
+            *self.having("algorithm", "instance", "option", "ignore", "metric"),
+        }
         if describes_parts:
             for owner, columns in described.items():
                 columns += [at for at in self.having(owner) if at in parts]
         else:
             used.difference_update(parts)
-        used.update(at for columns in described.values() for at in columns if self.roles[at].kind == "attribute")
+        used.update(
+            at
+            for columns in described.values()
+            for at in columns
+            if self.roles[at].kind == "attribute"
+        )
         if len(self.having("status", "result", "answer", "checker")) == 1:
             used.update(self.having("status"))
 
@@ -75,7 +90,9 @@ class Runs:
             {self.outcomes.status} as status, {self.outcomes.answer} as answer
             {"".join(f", {cell} as v{number}" for number, cell in enumerate(cells))}"""
         )
-        if self.algorithms.join or "(select" in " ".join(cells):  # the store reads the runs several times
+        if self.algorithms.join or "(select" in " ".join(
+            cells
+        ):  # the store reads the runs several times
             runs = f"from {table.workspace.stage(runs)}"
         return Batch(
             layout,
@@ -91,7 +108,9 @@ class Runs:
         )
 
     def _parts(self, names: Names) -> list[int]:
-        wanted = {each.field.name.lower() for each in names.parts.attributes} if names.parts else set()
+        wanted = (
+            {each.field.name.lower() for each in names.parts.attributes} if names.parts else set()
+        )
         return [at for at in self.table.columns if self.table.header[at].lower() in wanted]
 
     def _columns(self, kept: list[int]) -> tuple[list[Field], list[str]]:

@@ -17,7 +17,9 @@ from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 MOST = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
 _FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*")
+_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*"
+)
 _MOST_CELLS = 10 * FEW_VALUES
 """Of a column's distinct cells, so many are looked at for words and patterns."""
 _STRAY_WORDS = 3
@@ -41,7 +43,11 @@ class Column:
 
     @cached_property
     def _values(self) -> dict[str, float]:
-        grouping = "." if self.table.evidence.decimal_commas and "." not in self.table.evidence.decimal else ","
+        grouping = (
+            "."
+            if self.table.evidence.decimal_commas and "." not in self.table.evidence.decimal
+            else ","
+        )
         values = {}
         for cell in self.counts:
             value = plain_value(cell)
@@ -62,7 +68,11 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        return [cell for cell in self.counts if cell not in self._values and not vocabulary.is_blank(cell)]
+        return [
+            cell
+            for cell in self.counts
+            if cell not in self._values and not vocabulary.is_blank(cell)
+        ]
 
     @cached_property
     def failures(self) -> list[str]:
@@ -79,7 +89,9 @@ class Column:
         if not self._values or vocabulary.is_text(self.header):
             return False
         others = set(self.words) - set(self.failures)
-        outnumbered = sum(self.counts[word] for word in others) <= sum(self.counts[cell] for cell in self._values)
+        outnumbered = sum(self.counts[word] for word in others) <= sum(
+            self.counts[cell] for cell in self._values
+        )
         return len(others) <= len(self._values) and (
             outnumbered or (len(others) <= _STRAY_WORDS and self.fractions > 0)
         )
@@ -122,7 +134,10 @@ class Column:
             return False
         known = {word: outcome for word in self.words if (outcome := self.table.outcome(word))}
         # `TO` or `MLE` alone could as well be a name.
-        if any(each.status in ("timeout", "memout") and len(word) > len("MLE") for word, each in known.items()):
+        if any(
+            each.status in ("timeout", "memout") and len(word) > len("MLE")
+            for word, each in known.items()
+        ):
             return True
         understood = sum(self.counts[word] for word in known)
         others = sum(self.counts[word] for word in self.words) - understood
@@ -136,14 +151,20 @@ class Column:
         if not self.is_numeric:
             return self.share(_DATE) > MOST
         low, high = min(self._values.values()), max(self._values.values())
-        recent = any(start < low and high < min(end, _LONGEST_CAMPAIGN * low) for start, end in _EPOCHS)
+        recent = any(
+            start < low and high < min(end, _LONGEST_CAMPAIGN * low) for start, end in _EPOCHS
+        )
         return recent and not is_time_unit(split_unit(self.header)[1])
 
     @cached_property
     def counts_up(self) -> bool:
         """Whether its numbers are 0, 1, 2, ... or 1, 2, 3, ... in any order."""
         values = sorted(set(self._values.values()))
-        return self.is_numeric and values[0] in (0, 1) and values == [values[0] + n for n in range(len(values))]
+        return (
+            self.is_numeric
+            and values[0] in (0, 1)
+            and values == [values[0] + n for n in range(len(values))]
+        )
 
     @cached_property
     def has_time_units(self) -> bool:
@@ -199,7 +220,9 @@ class Sample:
         """How many rows each combination of these columns' cells has."""
         key = frozenset(columns)
         if key not in self._groups:
-            self._groups[key] = Counter(zip(*(each.cells for each in key), strict=True) if key else [()] * self.size)
+            self._groups[key] = Counter(
+                zip(*(each.cells for each in key), strict=True) if key else [()] * self.size
+            )
         return self._groups[key]
 
     def distinct(self, columns: Iterable[Column]) -> int:
@@ -232,7 +255,9 @@ def _rows(table: Table) -> list[tuple[Any, ...]]:
     named.sort(key=lambda column: -len(cells[column]))
     numbered = [column for column in repeating if _are_whole(cells[column])]
     for instance in [*named, *numbered][:1]:
-        drawn = table.fetch(f"where hash(c{instance}) % {step} = 0 limit {_LARGEST_DRAW * len(drawn)}")
+        drawn = table.fetch(
+            f"where hash(c{instance}) % {step} = 0 limit {_LARGEST_DRAW * len(drawn)}"
+        )
     return sorted(drawn or table.head, key=lambda row: row[0])
 
 

@@ -31,13 +31,20 @@ class Outcomes(NamedTuple):
 
 def outcomes_of(table: Table, roles: Mapping[int, Role], measures: Mapping[int, str]) -> Outcomes:
     """`measures` has the SQL for each measure's numbers, the main one first."""
-    verdicts = Verdicts(table, {at: role.kind for at, role in roles.items() if role.kind in (*VERDICTS, "expected")})
-    main, time = next(iter(measures), None), next((at for at in measures if roles[at].kind == "time"), None)
+    verdicts = Verdicts(
+        table, {at: role.kind for at, role in roles.items() if role.kind in (*VERDICTS, "expected")}
+    )
+    main, time = (
+        next(iter(measures), None),
+        next((at for at in measures if roles[at].kind == "time"), None),
+    )
     value = "null" if main is None else measures[main]
     cases: list[str] = []
     unknown: list[OpenWord] = []
     for column in measures:
-        cases += _failures_among_numbers(table, column, column in (main, time), column == time, unknown)
+        cases += _failures_among_numbers(
+            table, column, column in (main, time), column == time, unknown
+        )
     if time is not None:
         unknown += _negative_times(table, time, measures[time])
         if not cases and not verdicts.kinds:
@@ -72,13 +79,17 @@ def _failures_among_numbers(
             conditions[word] = one_of(f"try_cast({cell} as double)", [mark])
     clauses = []
     for word, condition in conditions.items():
-        outcome = table.outcome(word) or (Outcome("timeout") if timed and _BEYOND.fullmatch(word) else None)
+        outcome = table.outcome(word) or (
+            Outcome("timeout") if timed and _BEYOND.fullmatch(word) else None
+        )
         if outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
             if decides or outcome.status in ("timeout", "memout"):
                 clauses.append(f"when {condition} then '{outcome.status}'")
         elif outcome or re.search(r"\d|^#", word) or len(words) > MOST_WORDS:
             message = f"'{word}' is neither a number nor a known way to fail, like 'timeout'"
-            raise PerfkbError(message, place=table.place_of(column, word), hint="" if outcome else advice(word))
+            raise PerfkbError(
+                message, place=table.place_of(column, word), hint="" if outcome else advice(word)
+            )
         else:
             unknown.append(OpenWord(word, column, condition, None))
     noted = defaultdict(list)
@@ -102,7 +113,11 @@ def _negative_times(table: Table, column: int, time: str) -> list[OpenWord]:
 
 def _dashes(table: Table, column: int) -> list[str]:
     """Under a time limit, in a table that has no other way to show a failure, a dash is one."""
-    dashes = [cell for cell in table.odd_cells(column) if vocabulary.is_dash(cell)] if table.request.cutoff else []
+    dashes = (
+        [cell for cell in table.odd_cells(column) if vocabulary.is_dash(cell)]
+        if table.request.cutoff
+        else []
+    )
     if not dashes or table.outcome(""):
         return []
     table.note(f"a time of '{dashes[0]}' is an unsolved run.")

@@ -50,10 +50,14 @@ _FEWEST = 3
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
     label = label.partition(" (")[0]
-    words = [word for word in hints.words_of(label) if not re.fullmatch(_QUALIFIER, word)] or hints.words_of(label)
+    words = [
+        word for word in hints.words_of(label) if not re.fullmatch(_QUALIFIER, word)
+    ] or hints.words_of(label)
     if not words:
         return False
-    return hints.says(" ".join(words), _SUMMARY) or all(re.fullmatch(_SUMMARY, word) for word in words)
+    return hints.says(" ".join(words), _SUMMARY) or all(
+        re.fullmatch(_SUMMARY, word) for word in words
+    )
 
 
 def is_in_doubt(label: str) -> bool:
@@ -66,8 +70,14 @@ def without_total_rows(table: Table) -> Table:
         return table
     sample = Sample.of(table)
     names = [each for each in sample.columns if each.is_text or (each.at < 2 and each.words)]
-    names = [each for each in names if not each.is_outcome and not each.is_truth and each.counts.keys() - each.failures]
-    dropped, doubtful = _among_all(sample, names) if sample.is_whole else ({}, _labelled(table, names))
+    names = [
+        each
+        for each in names
+        if not each.is_outcome and not each.is_truth and each.counts.keys() - each.failures
+    ]
+    dropped, doubtful = (
+        _among_all(sample, names) if sample.is_whole else ({}, _labelled(table, names))
+    )
     if table.request.totals == "drop":
         dropped |= doubtful
     elif doubtful:
@@ -76,10 +86,14 @@ def without_total_rows(table: Table) -> Table:
             Choice(f"with {some(dict.fromkeys(doubtful.values()))} as data", {"totals": "keep"}, 2),
         ]
         row, label = next(iter(doubtful.items()))
-        raise Doubt(f"the row '{label}' may be a total or a heading, and no data", choices, table.place(row))
+        raise Doubt(
+            f"the row '{label}' may be a total or a heading, and no data", choices, table.place(row)
+        )
     if not dropped:
         return table
-    table.note(f"left out the rows that are totals or remarks: {some(dict.fromkeys(dropped.values()), 8)}.")
+    table.note(
+        f"left out the rows that are totals or remarks: {some(dict.fromkeys(dropped.values()), 8)}."
+    )
     return table.without(f"row in ({', '.join(map(str, dropped))})")
 
 
@@ -90,7 +104,9 @@ def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
     for column in names:
         labels = {row[column.at + 1] for row in last} - {None}
         if found := sorted(filter(is_in_doubt, labels)):
-            rows |= dict(table.select(f"row, c{column.at}", f"where {one_of(f'c{column.at}', found)}"))
+            rows |= dict(
+                table.select(f"row, c{column.at}", f"where {one_of(f'c{column.at}', found)}")
+            )
     return rows if len(rows) < table.size / 2 else {}
 
 
@@ -117,10 +133,16 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
             dropped[at] = row[0]
         elif is_lone and has_headings and not is_summary(row[0]):
             doubtful[at] = row[0]
-        elif column and not _ranks_among_names(column, label) and _sums_up(at, label, data, section, numeric):
+        elif (
+            column
+            and not _ranks_among_names(column, label)
+            and _sums_up(at, label, data, section, numeric)
+        ):
             dropped[at], section = label, len(data)
         elif column and is_summary(label):
-            lacks_a_key = any(row[each.at] is None and each.cells.count(None) <= _LAST_ROWS for each in names)
+            lacks_a_key = any(
+                row[each.at] is None and each.cells.count(None) <= _LAST_ROWS for each in names
+            )
             is_misplaced = column.is_numeric or (lacks_a_key and is_late)
             if at - 1 in dropped or (is_misplaced and is_in_doubt(label)):
                 dropped[at] = label
@@ -134,7 +156,9 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
     if not data:
         return {}, {}
     numbers = sample.row_numbers
-    return {numbers[at]: dropped[at] for at in sorted(dropped)}, {numbers[at]: doubtful[at] for at in doubtful}
+    return {numbers[at]: dropped[at] for at in sorted(dropped)}, {
+        numbers[at]: doubtful[at] for at in doubtful
+    }
 
 
 def _ranks_among_names(column: Column, label: str) -> bool:
@@ -156,7 +180,9 @@ def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[C
     if not named and at < size - _LAST_ROWS:
         return False
     present = [each for each in numeric if each.numbers[at] is not None]
-    if (not named and sum(each.varies for each in present) < _FEWEST) or (not is_telling and len(present) < 2):
+    if (not named and sum(each.varies for each in present) < _FEWEST) or (
+        not is_telling and len(present) < 2
+    ):
         return False
     spans = [data, data[section:]] if data else [list(range(at + 1, size))]
     spans = [span for span in spans if len(span) >= (1 if is_telling else _FEWEST)]
@@ -166,7 +192,14 @@ def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[C
         agreeing = [
             each
             for each in present
-            if _agrees(each, at, function, [each.numbers[row] for row in span], near, exactly=not is_telling)
+            if _agrees(
+                each,
+                at,
+                function,
+                [each.numbers[row] for row in span],
+                near,
+                exactly=not is_telling,
+            )
         ]
         if len(agreeing) >= needed and any(each.varies for each in agreeing):
             return True
@@ -174,7 +207,12 @@ def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[C
 
 
 def _agrees(
-    column: Column, row: int, function: Statistic, of: Sequence[float | None], near: float = 0, exactly: bool = False
+    column: Column,
+    row: int,
+    function: Statistic,
+    of: Sequence[float | None],
+    near: float = 0,
+    exactly: bool = False,
 ) -> bool:
     """Whether a cell is that function of some numbers, as far as its digits go.
 
@@ -189,7 +227,9 @@ def _agrees(
         return False
     decimals = re.search(r"[.,](\d+)", column.cells[row] or "")
     rounding = 10.0 ** -len(decimals[1]) if decimals else 1
-    if exactly and (_THREE_DIGITS * rounding > abs(value) or max(numbers) - min(numbers) < 10 * rounding):
+    if exactly and (
+        _THREE_DIGITS * rounding > abs(value) or max(numbers) - min(numbers) < 10 * rounding
+    ):
         return False
     return math.isclose(value, expected, abs_tol=_HALF_A_DIGIT * rounding + near * abs(value))
 
@@ -210,7 +250,9 @@ def is_function(column: Column, others: Sequence[Column]) -> bool:
         pairs = itertools.permutations([each for each in others if each.at < column.at], 2)
         ways += [(function, pair) for pair in pairs for function in (_ratio, _difference)]
     for function, sources in ways:
-        fits = all(_agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows)
+        fits = all(
+            _agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows
+        )
         if fits and (named or all(each.numbers != column.numbers for each in sources)):
             return True
     return False

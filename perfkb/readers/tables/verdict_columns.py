@@ -14,7 +14,12 @@ _RAN = ("ok", "success", "successful", "completed", "done", "finished")
 """Beside a column of answers, these may say no more than that the process ended."""
 _ENDED = "complete"
 """This never says more, and leaves the verdict to the result."""
-_ONLY_FAILURES = ("error", "expected", "checker", *(role for role, (failing, _) in FLAGS.items() if failing))
+_ONLY_FAILURES = (
+    "error",
+    "expected",
+    "checker",
+    *(role for role, (failing, _) in FLAGS.items() if failing),
+)
 """Columns with these roles never say that a run was solved."""
 
 
@@ -26,7 +31,9 @@ class Verdicts:
         self.decide = any(kind not in _ONLY_FAILURES for kind in kinds.values())
         self.unknown: list[OpenWord] = []
         self._results = [at for at, kind in kinds.items() if kind in ("result", "answer")]
-        self._answered = any(answer_of(word) in ("sat", "unsat") for at in self._results for word in self._words(at))
+        self._answered = any(
+            answer_of(word) in ("sat", "unsat") for at in self._results for word in self._words(at)
+        )
 
     def _words(self, column: int) -> list[str]:
         return list(self._table.counts(column))[: MOST_WORDS + 1]
@@ -38,7 +45,8 @@ class Verdicts:
         for combination in self._combinations(cells):
             pairs = list(zip(cells, combination, strict=True))
             same = " and ".join(
-                f"{cells[at]} is null" if word is None else one_of(cells[at], [word]) for at, word in pairs
+                f"{cells[at]} is null" if word is None else one_of(cells[at], [word])
+                for at, word in pairs
             )
             words = {at: word for at, word in pairs if word and not self._is_blank(word)}
             outcome = self._judge(words) or table.outcome("")
@@ -79,20 +87,30 @@ class Verdicts:
         known = {word for word in words if table.outcome(word) or vocabulary.is_blank(word)}
         other = next((word for word in words if word not in known), None)
         is_known = one_of(cell, sorted(known))
-        return f"(case when {is_known} then {cell} when {cell} is not null then {literal(other)} end)"
+        return (
+            f"(case when {is_known} then {cell} when {cell} is not null then {literal(other)} end)"
+        )
 
     def _judge(self, words: dict[int, str]) -> Outcome | None:
         """A run is solved when no column says that it failed, and one says that it did not. None if none says."""
         said = {self.kinds[at]: word for at, word in words.items()}
         status = normal(said.get("status", ""))
         has_verdict = status not in ("", _ENDED)
-        meanings = [self._meaning(at, word, has_verdict) for at, word in words.items() if self.kinds[at] in VERDICTS]
+        meanings = [
+            self._meaning(at, word, has_verdict)
+            for at, word in words.items()
+            if self.kinds[at] in VERDICTS
+        ]
         answer = next((each.answer for each in meanings if each.answer), None)
         failures = [each.status for each in meanings if each.status != "solved"]
         # With an answer and a checker's word on it, it is the checker that ran out of time or memory.
-        checker_failed = answer is not None and "checker" in said and set(failures) <= {"timeout", "memout"}
+        checker_failed = (
+            answer is not None and "checker" in said and set(failures) <= {"timeout", "memout"}
+        )
         if failures and not checker_failed:
-            return Outcome(next((each for each in failures if each != "unknown"), "unknown"), answer)
+            return Outcome(
+                next((each for each in failures if each != "unknown"), "unknown"), answer
+            )
         if not self.decide:
             return Outcome("solved")
         if self._results and not answer and words.keys().isdisjoint(self._results):
@@ -103,12 +121,21 @@ class Verdicts:
         if all(kind in _ONLY_FAILURES for kind in said):
             return None
         if answer and "checker" in self.kinds.values():
-            return Outcome(_checked(answer, said.get("result", ""), said.get("checker", "")), answer)
-        return Outcome("wrong" if self._contradicts(answer, said.get("expected")) else "solved", answer)
+            return Outcome(
+                _checked(answer, said.get("result", ""), said.get("checker", "")), answer
+            )
+        return Outcome(
+            "wrong" if self._contradicts(answer, said.get("expected")) else "solved", answer
+        )
 
     def _contradicts(self, answer: str | None, expected: str | None) -> bool:
         """An answer of sat or unsat is held against the expected one only when a question is asked."""
-        if answer is None or answer in ("sat", "unsat") or not expected or self._table.outcome(expected):
+        if (
+            answer is None
+            or answer in ("sat", "unsat")
+            or not expected
+            or self._table.outcome(expected)
+        ):
             return False
         return expected.lower() != answer.lower()
 
@@ -126,7 +153,9 @@ class Verdicts:
         if outcome is None and kind == "exit code" and plain_value(word) == 0:
             # A solver that exits with 10 for SAT and 20 for UNSAT exits with 0 when it has no answer.
             return Outcome("unknown" if any(map(table.outcome, ANSWER_CODES)) else "solved")
-        is_answer = kind == "answer" or (kind == "result" and has_verdict and plain_value(word) is None)
+        is_answer = kind == "answer" or (
+            kind == "result" and has_verdict and plain_value(word) is None
+        )
         if outcome is None and is_answer:
             return Outcome("solved", word)
         if outcome is None or self._is_unproven(column, word, outcome):
@@ -142,13 +171,17 @@ class Verdicts:
         commonest = max(unknown, key=table.counts(column).__getitem__, default=None)
         is_likely = word == commonest and not others_solve and self.kinds[column] != "exit code"
         if_solved = (outcome and outcome.answer) or ANSWER_CODES.get(word, "solved")
-        return OpenWord(word, column, one_of(f"c{column}", [word]), if_solved, is_likely or word in ANSWER_CODES)
+        return OpenWord(
+            word, column, one_of(f"c{column}", [word]), if_solved, is_likely or word in ANSWER_CODES
+        )
 
     def _is_unproven(self, column: int, word: str, outcome: Outcome) -> bool:
         """Beside `optimum`, `sat` is a solved decision problem to some, and an unfinished optimisation to others."""
         if word.lower() in map(str.lower, self._table.request.statuses):
             return False
-        optimal = any(re.fullmatch(vocabulary.OPTIMAL, normal(each)) for each in self._words(column))
+        optimal = any(
+            re.fullmatch(vocabulary.OPTIMAL, normal(each)) for each in self._words(column)
+        )
         return optimal and (outcome == Outcome("solved", "sat") or normal(word) == "feasible")
 
 
@@ -156,6 +189,8 @@ def _checked(answer: str, result: str, checker: str) -> str:
     verdict = vocabulary.outcome_of(checker)
     if verdict and verdict.status == "wrong":
         return "wrong"
-    confirmed = any(normal(word) in (f"{answer} verified", "verified") for word in (result, checker))
+    confirmed = any(
+        normal(word) in (f"{answer} verified", "verified") for word in (result, checker)
+    )
     # A proof checker has nothing to say about a satisfiable formula.
     return "solved" if confirmed or (answer == "sat" and not normal(checker)) else "unverified"

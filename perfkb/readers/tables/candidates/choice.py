@@ -19,7 +19,9 @@ _HALF_CROSSED = 0.5
 
 
 def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate:
-    columns = [each for each in sample.columns if each not in stated or stated[each].kind != "ignore"]
+    columns = [
+        each for each in sample.columns if each not in stated or stated[each].kind != "ignore"
+    ]
     if not columns:
         raise PerfkbError("every column is left out")
     candidates = candidates_of(sample, columns, stated, request)
@@ -29,7 +31,9 @@ def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate
     for candidate in sorted(candidates, key=lambda each: -each.points):
         ranked.setdefault(candidate.effect, candidate)
     best, *others = ranked.values()
-    if others and (best.points - others[0].points < LEAD or _lacks_a_side(best, sample, stated, request)):
+    if others and (
+        best.points - others[0].points < LEAD or _lacks_a_side(best, sample, stated, request)
+    ):
         choices = []
         for place, rival in enumerate(_worth_offering(best, others)):
             cost = min(best.points - rival.points, LEAD) + _COST_A_PLACE * place
@@ -43,9 +47,17 @@ def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate
 def _worth_offering(best: Candidate, others: list[Candidate]) -> list[Candidate]:
     """Variants of one layout must not crowd out the best of another."""
     runner_up, *rest = others
-    rivals = [best, runner_up, *(each for each in rest if best.points - each.points < _OUT_OF_SIGHT)]
+    rivals = [
+        best,
+        runner_up,
+        *(each for each in rest if best.points - each.points < _OUT_OF_SIGHT),
+    ]
     sweeps = [each for each in rivals if each.layout == "configurations"]
-    wide = [each for each in rivals if each.across == "algorithm" and each.spread and len(each.spread.names) > 1]
+    wide = [
+        each
+        for each in rivals
+        if each.across == "algorithm" and each.spread and len(each.spread.names) > 1
+    ]
     chosen = list(dict.fromkeys([best, runner_up, *sweeps, *wide[:1], *rivals]))[:MOST_OFFERS]
     return sorted(chosen, key=rivals.index)
 
@@ -71,7 +83,9 @@ def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Requ
     keys = [each for each in best.having("instance") if each.varies]
     if len(keys) < 2 or all(each in stated for each in keys):
         return False
-    return sample.crossing(keys[:1], keys[1:]) >= (_HALF_CROSSED if all(each.is_text for each in keys) else MOST)
+    return sample.crossing(keys[:1], keys[1:]) >= (
+        _HALF_CROSSED if all(each.is_text for each in keys) else MOST
+    )
 
 
 def _flags(candidate: Candidate, candidates: Sequence[Candidate]) -> dict[str, Any]:
@@ -101,7 +115,9 @@ def _about_odd_columns(best: Candidate) -> Doubt:
             as_role(headers, "measure", f"{listed} is a measure"),
             as_role(headers, "option", f"{listed} is an option"),
         ]
-        return Doubt(f"{listed} differs in nearly every row, so it may be a measure and no option", choices)
+        return Doubt(
+            f"{listed} differs in nearly every row, so it may be a measure and no option", choices
+        )
 
     ranked: dict[str, Any] = {"totals": "keep"}
     if not best.spread.field:
@@ -111,5 +127,8 @@ def _about_odd_columns(best: Candidate) -> Doubt:
         Choice(f"{listed} is ranked", ranked, cost=0.75),
     ]
     if 1 < len(headers) <= MOST_OFFERS and not best.spread.field:
-        choices += [as_role([header], "attribute", f"'{header}' is not ranked", cost=1.5) for header in headers]
+        choices += [
+            as_role([header], "attribute", f"'{header}' is not ranked", cost=1.5)
+            for header in headers
+        ]
     return Doubt(f"{listed} may hold something else than the results beside it", choices)

@@ -47,7 +47,13 @@ def groups_of(free: list[Column], names_first: bool, request: Request) -> Spread
 
     def how_telling(held: str) -> tuple[bool, bool, int, bool, int]:
         is_wanted = vocabulary.position(wanted, [held]) is not None
-        return is_wanted, _named(held) == _QUANTITY, len(holders[held]), hints.names_a_time(held), len(held)
+        return (
+            is_wanted,
+            _named(held) == _QUANTITY,
+            len(holders[held]),
+            hints.names_a_time(held),
+            len(held),
+        )
 
     anchor = max(holders, key=how_telling)
     names = holders[anchor]
@@ -130,7 +136,10 @@ def _points(members: dict[Column, Role], anchor: str, free: list[Column]) -> flo
         return 0
 
     points = _FACTORING + _named(anchor)
-    looks = [{_look(each) for each in columns if each.values or each.words} for columns in fields.values()]
+    looks = [
+        {_look(each) for each in columns if each.values or each.words}
+        for columns in fields.values()
+    ]
     if len(fields) > 1 and len(set().union(*looks)) > 1:
         if sum(len(each) <= 1 for each in looks) >= MOST * len(looks):
             points += _FIELDS_ALIKE
@@ -149,7 +158,9 @@ def _points(members: dict[Column, Role], anchor: str, free: list[Column]) -> flo
     return points
 
 
-def _accounts_for_results(fields: dict[str, list[Column]], names: int, anchor: str, left: list[Column]) -> bool:
+def _accounts_for_results(
+    fields: dict[str, list[Column]], names: int, anchor: str, left: list[Column]
+) -> bool:
     """The less the anchor's name says, the fewer numeric columns may be `left` over."""
     members = sum(map(len, fields.values()))
     results = [each for each in left if each.fractions or each.failures]
@@ -164,7 +175,11 @@ def _accounts_for_results(fields: dict[str, list[Column]], names: int, anchor: s
 
 def _is_no_name(name: str) -> bool:
     """In `user time, system time`, the first words name no algorithms."""
-    return hints.names_a_quantity(name) or hints.mentions(name, hints.TIME) or bool(hints.rate_in(name))
+    return (
+        hints.names_a_quantity(name)
+        or hints.mentions(name, hints.TIME)
+        or bool(hints.rate_in(name))
+    )
 
 
 def _look(column: Column) -> str:
@@ -181,9 +196,13 @@ def _without_totals(spread: Spread, anchors: dict[str, Column], request: Request
     for name, column in anchors.items():
         own = [each for each, role in spread.members.items() if role.of == name]
         is_virtual = name.lower() in vocabulary.VIRTUAL
-        if is_summary(name) and (is_virtual or request.totals == "drop" or is_function(column, others)):
+        if is_summary(name) and (
+            is_virtual or request.totals == "drop" or is_function(column, others)
+        ):
             spread.totals += own
-            spread.members = {each: role for each, role in spread.members.items() if each not in own}
+            spread.members = {
+                each: role for each, role in spread.members.items() if each not in own
+            }
         elif is_in_doubt(name) or hints.says(name, hints.PROPERTY, hints.DERIVED):
             spread.doubtful += own
     return spread

@@ -61,7 +61,9 @@ def sweep_of(
     labels = [each for each in unstated if _is_label(sample, each, options)]
     properties = []
     if not all(map(_is_workload, instances)):
-        properties = [each for each in unstated if each.varies and sample.determines(instances, each)]
+        properties = [
+            each for each in unstated if each.varies and sample.determines(instances, each)
+        ]
     for column in {*labels, *properties}:
         del keys[column]
 
@@ -89,7 +91,11 @@ def _having(keys: dict[Column, str], role: str) -> list[Column]:
 def _roles(
     sample: Sample, columns: list[Column], found: list[Column], stated: Stated, request: Request
 ) -> dict[Column, str]:
-    keys = {each: role.kind for each, role in stated.items() if role.kind in ("option", "instance", "repetition")}
+    keys = {
+        each: role.kind
+        for each, role in stated.items()
+        if role.kind in ("option", "instance", "repetition")
+    }
     first_measure = _first_measure(sample, columns, found, stated)
     for column in open_columns(columns, stated):
         is_early = column.at < first_measure
@@ -107,7 +113,9 @@ def _roles(
 
 
 def _numbers_runs(column: Column) -> bool:
-    may_do = column.counts_up and not column.is_truth and hints.says(column.header, hints.REPETITION_TOO)
+    may_do = (
+        column.counts_up and not column.is_truth and hints.says(column.header, hints.REPETITION_TOO)
+    )
     return may_do or hints.says(column.header, hints.REPETITION)
 
 
@@ -117,7 +125,11 @@ def _is_switch(column: Column) -> bool:
 
 def _is_parameter(column: Column) -> bool:
     first, *rest = hints.words_of(column.header) or ("",)
-    return bool(rest) and hints.says(first, _PARAMETER) and not hints.says(" ".join(rest), "count|size|m")
+    return (
+        bool(rest)
+        and hints.says(first, _PARAMETER)
+        and not hints.says(" ".join(rest), "count|size|m")
+    )
 
 
 def _is_workload(column: Column) -> bool:
@@ -136,16 +148,24 @@ def _is_loose(sample: Sample, column: Column) -> bool:
 def _names_instances(column: Column, found: list[Column]) -> bool:
     if _is_workload(column) or named_as(column, "instance") == USUAL_WORD:
         return not column.is_numeric or (column in found and not column.is_truth)
-    if not column.is_text or column.is_truth or hints.mentions(column.header, hints.SIZE, hints.OPTION):
+    if (
+        not column.is_text
+        or column.is_truth
+        or hints.mentions(column.header, hints.SIZE, hints.OPTION)
+    ):
         return False
     # Among many options, one called `input` or `map` is just another.
     stands_out = len(found) <= _SEVERAL or column.style == "files"
     return column in found and stands_out and named_as(column, "instance") >= LIKELY_WORD
 
 
-def _first_measure(sample: Sample, columns: list[Column], found: list[Column], stated: Stated) -> int:
+def _first_measure(
+    sample: Sample, columns: list[Column], found: list[Column], stated: Stated
+) -> int:
     """Its place: as stated or named, or where the columns begin that look measured and tell no rows apart."""
-    numeric = [each for each in columns if each.is_numeric and not each.is_stamp and each not in stated]
+    numeric = [
+        each for each in columns if each.is_numeric and not each.is_stamp and each not in stated
+    ]
     numeric = [each for each in numeric if not _is_parameter(each)] or numeric
     named = [each for each in numeric if vocabulary.is_marked(each.header)]
     if given := [each for each in columns if each in stated and stated[each].kind in MEASURES]:
@@ -158,9 +178,13 @@ def _first_measure(sample: Sample, columns: list[Column], found: list[Column], s
     first = min((each.at for each in named or numeric[-1:]), default=0)
     if sample.table.request.options.keys() - {"root", *sample.table.header}:
         return first  # a column before it may be the option that the file lacks
-    for column in reversed([each for each in columns[1:] if each.at < first and not is_about_runs(each)]):
+    for column in reversed(
+        [each for each in columns[1:] if each.at < first and not is_about_runs(each)]
+    ):
         settings = [each for each in columns if each.at < column.at and not each.is_unique]
-        if column not in numeric or not _looks_measured(sample, column, settings, found, bool(named)):
+        if column not in numeric or not _looks_measured(
+            sample, column, settings, found, bool(named)
+        ):
             break
         first = column.at
     return min([first, *(each.at for each in _after_a_full_grid(sample, numeric, found))])
@@ -172,7 +196,11 @@ def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column
     if len(keys) < 2 or sample.distinct(keys) < math.prod(sample.distinct([each]) for each in keys):
         return []
     later = [each for each in numeric if each.at > keys[-1].at and not each.is_truth]
-    later = [each for each in later if not hints.mentions(each.header, hints.OPTION) and None not in each.cells]
+    later = [
+        each
+        for each in later
+        if not hints.mentions(each.header, hints.OPTION) and None not in each.cells
+    ]
     return [each for each in later if not any(sample.determines([key], each) for key in keys)]
 
 
@@ -204,12 +232,18 @@ def _is_label(sample: Sample, column: Column, options: list[Column]) -> bool:
         return sample.determines(others, column)
     if len(column.counts) < sample.size or sample.size < _SEVERAL or settings <= 2:
         return False
-    numbers_rows = column.style in ("serial", "files") or column.counts_up or column.typical > _ADDRESS
+    numbers_rows = (
+        column.style in ("serial", "files") or column.counts_up or column.typical > _ADDRESS
+    )
     return numbers_rows or (column.is_text and settings == sample.size)
 
 
 def _points(
-    columns: list[Column], keys: dict[Column, str], found: list[Column], labels: list[Column], loose: list[Column]
+    columns: list[Column],
+    keys: dict[Column, str],
+    found: list[Column],
+    labels: list[Column],
+    loose: list[Column],
 ) -> float:
     """An option counts if it tells rows apart. Others may only describe an algorithm."""
     options = [each for each in _having(keys, "option") if each.varies]
@@ -217,7 +251,9 @@ def _points(
     chosen = [each for each in options if each not in loose]
     telling = [each for each in chosen if (each in found or (labels and not each.is_unique))]
 
-    points = sum(affinity(each, role) for each, role in keys.items() if role != "option" and each in found)
+    points = sum(
+        affinity(each, role) for each, role in keys.items() if role != "option" and each in found
+    )
     for column in telling:
         points += _BY_STYLE[column.style]
         if hints.mentions(column.header, hints.OPTION):
@@ -228,10 +264,13 @@ def _points(
         points -= VAGUE_WORD
 
     has_workloads = any(map(_is_workload, instances))
-    only_numbers = all(each.is_numeric for each in options) and not any(each.is_text for each in labels)
+    only_numbers = all(each.is_numeric for each in options) and not any(
+        each.is_text for each in labels
+    )
     worded = [each for each in options if hints.mentions(each.header, hints.OPTION)]
     signs = [
-        any(each.is_truth for each in telling) or sum(each.is_truth for each in options) >= _SEVERAL_SWITCHES,
+        any(each.is_truth for each in telling)
+        or sum(each.is_truth for each in options) >= _SEVERAL_SWITCHES,
         any(_is_conditional(each, options) for each in chosen),
         has_workloads and any(each not in instances for each in found),
         any(vocabulary.is_marked(each.header) for each in columns),
@@ -251,7 +290,10 @@ def _is_conditional(column: Column, options: list[Column]) -> bool:
         return False
     for parent in options:
         if parent is not column and not parent.is_unique:
-            states = {(value, cell is None) for value, cell in zip(parent.cells, column.cells, strict=True)}
+            states = {
+                (value, cell is None)
+                for value, cell in zip(parent.cells, column.cells, strict=True)
+            }
             if len(states) == len(set(parent.cells)):
                 return True
     return False

@@ -91,7 +91,9 @@ def is_about_runs(column: Column) -> bool:
     if hints.says(header, hints.ALGORITHM, hints.INSTANCE):
         return False
     return (
-        hints.says(header, hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?")
+        hints.says(
+            header, hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?"
+        )
         or (column.is_truth and hints.says(header, *hints.FLAGS.values()))
         or column.is_outcome
         or column.is_stamp

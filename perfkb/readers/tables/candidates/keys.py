@@ -24,7 +24,9 @@ _ROUND_DIGITS = 2
 
 def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Column]:
     """The fewest columns whose values cross, once or evenly often."""
-    free = [each for each in open_columns(columns, stated) if each.counts and not is_about_runs(each)]
+    free = [
+        each for each in open_columns(columns, stated) if each.counts and not is_about_runs(each)
+    ]
     certain = _certain_keys(sample, columns, free, stated)
     others = [each for each in free if each not in certain]
     results = _results_among(others)
@@ -38,7 +40,9 @@ def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Colum
         if not aimless and not sample.determines(keys, column):
             keys.append(column)
 
-    least_likely_first = sorted(keys[len(certain) :], key=lambda each: (each.is_text, len(each.counts), -each.at))
+    least_likely_first = sorted(
+        keys[len(certain) :], key=lambda each: (each.is_text, len(each.counts), -each.at)
+    )
     for column in least_likely_first:
         rest = [each for each in keys if each is not column]
         is_early = column.at < first_result
@@ -47,7 +51,11 @@ def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Colum
     if not keys and columns[0] in free and columns[0].is_text:
         keys = [columns[0]]
     # The results on one file are of that instance, though it tells no rows apart.
-    only_file = [each for each in others if each.at < first_result and each.style == "files" and not each.varies]
+    only_file = [
+        each
+        for each in others
+        if each.at < first_result and each.style == "files" and not each.varies
+    ]
     if len(keys) == 1 and keys[0].style == "words" and named_as(keys[0], "instance") < LIKELY_WORD:
         keys += only_file[:1]
     return sorted(keys, key=lambda each: each.at)
@@ -55,10 +63,16 @@ def keys_of(sample: Sample, columns: list[Column], stated: Stated) -> list[Colum
 
 def open_columns(columns: list[Column], stated: Stated) -> list[Column]:
     """Those whose role the user has left open. A type is no role."""
-    return [each for each in columns if each not in stated or stated[each].kind in ("text", "number", "keep")]
+    return [
+        each
+        for each in columns
+        if each not in stated or stated[each].kind in ("text", "number", "keep")
+    ]
 
 
-def _certain_keys(sample: Sample, columns: list[Column], free: list[Column], stated: Stated) -> list[Column]:
+def _certain_keys(
+    sample: Sample, columns: list[Column], free: list[Column], stated: Stated
+) -> list[Column]:
     """Those that the user named, those with the usual names, and the names of a pivot table's rows."""
     keys = [each for each in columns if each in stated and stated[each].kind in KEYS]
     given = {stated[each].kind for each in keys if not _only_completes(each)}
@@ -108,7 +122,9 @@ def _is_hinted(column: Column) -> bool:
     return named_as(column, "algorithm") > 0 or named_as(column, "instance") > 0
 
 
-def _likely_first(sample: Sample, free: list[Column], results: list[Column], first_result: int) -> list[Column]:
+def _likely_first(
+    sample: Sample, free: list[Column], results: list[Column], first_result: int
+) -> list[Column]:
     """Those that could be keys. Text is likelier than numbers, and a column before the results than one after."""
     early = [each for each in free if each.at < first_result]
     late = [each for each in free if each.at > first_result]
@@ -117,7 +133,9 @@ def _likely_first(sample: Sample, free: list[Column], results: list[Column], fir
     settings = [
         each
         for each in numeric
-        if not each.is_unique and each is not results[-1] and not (each in results and each.fractions)
+        if not each.is_unique
+        and each is not results[-1]
+        and not (each in results and each.fractions)
     ]
     hinted_settings = [each for each in settings if _is_hinted(each) and each not in results]
     tiers = [
@@ -143,7 +161,11 @@ def _names_of_rows(sample: Sample, early: list[Column], numeric: list[Column]) -
     if any(named_as(each, "algorithm") >= LIKELY_WORD for each in repeating):
         return []
     looks_wide = len(numeric) > 1 and not any(hints.names_a_time(each.header) for each in numeric)
-    names = [each for each in early if each.is_unique and each.is_text and (looks_wide or _is_hinted(each))]
+    names = [
+        each
+        for each in early
+        if each.is_unique and each.is_text and (looks_wide or _is_hinted(each))
+    ]
     has_labels = any(each.is_text and each.varies for each in early)
     sizes = [each for each in early[:1] if each.is_unique and _is_hinted(each) and not has_labels]
     return names or sizes
@@ -156,9 +178,15 @@ def _is_designed(sample: Sample, column: Column, others: list[Column], is_early:
     together = [*others, column]
     if _numbers_runs(column):
         return sample.distinct(together) >= MOST * sample.size
-    if column.is_text and (hints.names_a_part(column.header) or named_as(column, "instance") >= LIKELY_WORD):
+    if column.is_text and (
+        hints.names_a_part(column.header) or named_as(column, "instance") >= LIKELY_WORD
+    ):
         return True
-    if is_early and hints.mentions(column.header, hints.SIZE) and all(each.is_numeric for each in others):
+    if (
+        is_early
+        and hints.mentions(column.header, hints.SIZE)
+        and all(each.is_numeric for each in others)
+    ):
         return True
 
     before, after = sample.evenness(others), sample.evenness(together)
@@ -168,7 +196,9 @@ def _is_designed(sample: Sample, column: Column, others: list[Column], is_early:
     if column.is_text:
         return True
     # A sample of a space does not cross, but each of its configurations comes equally often.
-    has_levels = len(column.counts) <= FEW_VALUES and not column.is_unique and not is_measured(column)
+    has_levels = (
+        len(column.counts) <= FEW_VALUES and not column.is_unique and not is_measured(column)
+    )
     if before < after == 1 and has_levels and len(others) > 1:
         return True
     return _best_crossing(sample, column, others) >= (1 if is_measured(column) else _SOME_CROSSING)

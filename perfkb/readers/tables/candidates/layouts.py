@@ -29,7 +29,9 @@ _ROW_IS_ONE_RUN = -3
 _TIE_BREAK = 0.1
 
 
-def candidates_of(sample: Sample, columns: list[Column], stated: Stated, request: Request) -> list[Candidate]:
+def candidates_of(
+    sample: Sample, columns: list[Column], stated: Stated, request: Request
+) -> list[Candidate]:
     keys = keys_of(sample, columns, stated)
     spreads = _spreads(sample, columns, keys, stated, request)
     candidates = []
@@ -72,7 +74,9 @@ def _long_and_wide(
         if len(spread.names) > 1 or any(role.of for role in stated.values()):
             for across in NAMING:
                 wide = Candidate("wide", roles, 0, spread, across, spread.doubtful)
-                wide.points = points_of_keys(sample, wide, stated) + points_of_headers(sample, wide, spread)
+                wide.points = points_of_keys(sample, wide, stated) + points_of_headers(
+                    sample, wide, spread
+                )
                 yield wide
 
 
@@ -83,7 +87,9 @@ def _spreads(
     described = {column: role for column, role in stated.items() if role.of}
     if len(described) > 1:
         return [Spread(described)]
-    forced = [each for each in columns if request.reader == "wide" and stated.get(each) == Role("measure")]
+    forced = [
+        each for each in columns if request.reader == "wide" and stated.get(each) == Role("measure")
+    ]
     allowed = {*forced, *described, *(each for each in stated if stated[each].kind == "keep")}
     free = [each for each in columns if each not in stated or each in allowed]
     if len(free) < MOST_COMPARED:
@@ -92,9 +98,13 @@ def _spreads(
 
     groups = []
     if not forced:
-        groups = [each for names_first in (True, False) if (each := groups_of(free, names_first, request))]
+        groups = [
+            each for names_first in (True, False) if (each := groups_of(free, names_first, request))
+        ]
     for column, role in described.items():
-        fitting = [each for each in groups if column in each.members and each.members[column].of == role.of]
+        fitting = [
+            each for each in groups if column in each.members and each.members[column].of == role.of
+        ]
         return fitting[:1] or [Spread(described)]
     if wanted := [each for each in groups if each.field in request.measures]:
         return wanted
@@ -109,7 +119,9 @@ def _spreads(
 def _describes_a_key(sample: Sample, column: Column, keys: list[Column]) -> bool:
     """A result depends on all the keys. It shows only for a key that has several values, each in several rows."""
     varying = [each for each in keys if each.varies]
-    telling = [each for each in varying if 2 < sample.distinct([each]) <= sample.distinct(varying) / 2]
+    telling = [
+        each for each in varying if 2 < sample.distinct([each]) <= sample.distinct(varying) / 2
+    ]
     return column.varies and any(sample.determines([key], column) for key in telling)
 
 
@@ -143,12 +155,20 @@ def _roles_open_to(column: Column, stated: Stated) -> list[str]:
 
 def _fits(candidate: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
     """Whether it agrees with all that the user has said."""
-    if request.reader not in (None, candidate.layout) or request.across not in (None, candidate.across):
+    if request.reader not in (None, candidate.layout) or request.across not in (
+        None,
+        candidate.across,
+    ):
         return False
-    if any(role.kind in KEYS and candidate.keys.get(column) != role.kind for column, role in stated.items()):
+    if any(
+        role.kind in KEYS and candidate.keys.get(column) != role.kind
+        for column, role in stated.items()
+    ):
         return False
     if request.algorithm:
-        guessed = [each for each in candidate.having("algorithm") if not named_as(each, "algorithm")]
+        guessed = [
+            each for each in candidate.having("algorithm") if not named_as(each, "algorithm")
+        ]
         if candidate.layout == "configurations" or any(each.varies for each in guessed):
             return False
 
@@ -157,7 +177,9 @@ def _fits(candidate: Candidate, sample: Sample, stated: Stated, request: Request
         has_results = any(each not in candidate.keys for each in sample.columns)
         has_measures = _has_all(sample.table.header, request.measures)
         return has_results and has_measures and not any(role.of for role in stated.values())
-    if spread.field and not _has_all([role.kind for role in spread.members.values()], request.measures):
+    if spread.field and not _has_all(
+        [role.kind for role in spread.members.values()], request.measures
+    ):
         return False
     has_one_measure = any(role.kind in MEASURES and not role.of for role in stated.values())
     return request.reader is not None or not has_one_measure

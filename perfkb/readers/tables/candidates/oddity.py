@@ -28,7 +28,9 @@ def has_levels(column: Column) -> bool:
     return _LEVELS * len(column.counts) <= len(column.cells)
 
 
-def oddity(column: Column, peers: Sequence[Column], at_edge: bool, first: bool, request: Request) -> int:
+def oddity(
+    column: Column, peers: Sequence[Column], at_edge: bool, first: bool, request: Request
+) -> int:
     """`first` says that it stands before all the results, where properties usually do."""
     points = _of_header(column, peers, request)
     if not peers or not column.values:
@@ -56,7 +58,11 @@ def _of_header(column: Column, peers: Sequence[Column], request: Request) -> int
     header = column.header
     if is_summary(header):
         return _SIGN if is_in_doubt(header) and request.totals != "keep" else 0
-    lacks_unit = len(peers) > 1 and not bracketed_unit(header) and all(bracketed_unit(each.header) for each in peers)
+    lacks_unit = (
+        len(peers) > 1
+        and not bracketed_unit(header)
+        and all(bracketed_unit(each.header) for each in peers)
+    )
     points = _SIGN if lacks_unit else 0
     if hints.names_a_quantity(header):
         return points + _SIGN
@@ -74,7 +80,9 @@ def _of_digits(column: Column, peers: Sequence[Column], suspected: bool) -> int:
     """Whole numbers among fractions, or the other way round."""
     fractions = median(each.fractions for each in peers)
     if not column.fractions and column.varies:
-        chance = (1 - fractions) ** len(column.values)  # that all are whole, if it is like its peers
+        chance = (1 - fractions) ** len(
+            column.values
+        )  # that all are whole, if it is like its peers
         if chance < _RARE and len(column.values) > 2:
             return _SIGN
         return _HINT if chance < _UNLIKELY and suspected else 0
@@ -84,7 +92,8 @@ def _of_digits(column: Column, peers: Sequence[Column], suspected: bool) -> int:
 def _of_values(column: Column, peers: Sequence[Column], cutoff: float | None) -> int:
     signs = [
         column.varies and has_levels(column) and all(each.is_unique for each in peers),
-        cutoff is not None and column.typical > _LARGEST_PENALTY * cutoff >= max(each.typical for each in peers),
+        cutoff is not None
+        and column.typical > _LARGEST_PENALTY * cutoff >= max(each.typical for each in peers),
         all(each.has_time_units for each in peers),
     ]
     return _SIGN * sum(signs)
@@ -129,7 +138,9 @@ def _beside_peers(column: Column, peers: Sequence[Column]) -> list[tuple[float, 
 
 
 def _is_bound(rows: list[tuple[float, list[float]]]) -> bool:
-    return all(own <= min(others) for own, others in rows) or all(own >= max(others) for own, others in rows)
+    return all(own <= min(others) for own, others in rows) or all(
+        own >= max(others) for own, others in rows
+    )
 
 
 def _looks_chosen(column: Column) -> bool:

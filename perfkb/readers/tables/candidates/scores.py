@@ -91,7 +91,9 @@ def points_of_keys(sample: Sample, candidate: Candidate, stated: Stated) -> floa
 
 def _as_part_of_algorithm(column: Column, instances: list[Column]) -> float:
     """It is less unusual where another column plainly names the instances."""
-    are_plain = any(each.is_text and affinity(each, "instance") >= LIKELY_WORD + 1 for each in instances)
+    are_plain = any(
+        each.is_text and affinity(each, "instance") >= LIKELY_WORD + 1 for each in instances
+    )
     points = _LACKING if are_plain else UNUSUAL
     if column.is_truth or hints.mentions(column.header, hints.OPTION):
         points += _NUMERIC_SETTING if column.is_numeric else _SETTING
@@ -146,8 +148,15 @@ def _as_algorithms(sample: Sample, candidate: Candidate, spread: Spread) -> floa
     instances = candidate.having("instance")
     points = _HEADERS_AS_ALGORITHMS + _fewer(len(spread.names), sample.distinct(instances))
     if all(each.is_text and affinity(each, "instance") < LIKELY_WORD for each in instances):
-        texts = [each for each in sample.columns if each.is_text and each not in (*instances, *spread.members)]
-        signs = [spread.columns_differ_more, any(named_as(each, "algorithm") >= LIKELY_WORD for each in texts)]
+        texts = [
+            each
+            for each in sample.columns
+            if each.is_text and each not in (*instances, *spread.members)
+        ]
+        signs = [
+            spread.columns_differ_more,
+            any(named_as(each, "algorithm") >= LIKELY_WORD for each in texts),
+        ]
         points -= sum(signs)
     # Plain words that cross with the other keys are likelier the algorithms.
     for column in instances:

@@ -48,7 +48,9 @@ class Spread:
     def columns_differ_more(self) -> bool:
         """Whether the columns differ much more than the rows do, as instances do beside algorithms."""
         columns = [each.numbers[:MOST_COMPARED] for each in list(self.members)[:MOST_COMPARED]]
-        positive = [row for row in zip(*columns, strict=True) if all(each and each > 0 for each in row)]
+        positive = [
+            row for row in zip(*columns, strict=True) if all(each and each > 0 for each in row)
+        ]
         if self.field or len(positive) < 2:
             return False
         logs = [[math.log(value) for value in row] for row in positive]
@@ -60,7 +62,11 @@ def block_of(free: list[Column], forced: list[Column], request: Request) -> Spre
     """The columns that hold one quantity. The user has said that those which are `forced` do."""
     results = [each for each in free if _holds_results(each)]
     if not any(each.is_numeric for each in results):
-        results = [each for each in free if each.is_outcome and not hints.says(each.header, hints.STATUS, "result")]
+        results = [
+            each
+            for each in free
+            if each.is_outcome and not hints.says(each.header, hints.STATUS, "result")
+        ]
     peers = _peers(results, forced)
     if not peers:
         return None
@@ -98,17 +104,25 @@ def _peers(results: list[Column], forced: list[Column]) -> list[Column]:
     return [each for each in named if each not in fractional]
 
 
-def _sorted_out(results: list[Column], peers: list[Column], forced: list[Column], request: Request) -> Spread:
+def _sorted_out(
+    results: list[Column], peers: list[Column], forced: list[Column], request: Request
+) -> Spread:
     spread, edges = Spread({}), {*results[:_EDGE], *results[-_EDGE:]}
     for column in results:
         if column in forced:
             spread.members[column] = _role(column)
             continue
-        if (column in edges or is_summary(column.header)) and _is_total(column, results, peers, request):
+        if (column in edges or is_summary(column.header)) and _is_total(
+            column, results, peers, request
+        ):
             spread.totals.append(column)
             continue
         others = [each for each in peers[: MOST_COMPARED + 1] if each is not column]
-        first = bool(others) and column.at < others[0].at and len(spread.members) == len(spread.doubtful)
+        first = (
+            bool(others)
+            and column.at < others[0].at
+            and len(spread.members) == len(spread.doubtful)
+        )
         points = oddity(column, others, column in edges, first, request)
         if points < OUT:
             spread.members[column] = _role(column)
@@ -124,7 +138,9 @@ def _add_unreadable(spread: Spread, others: list[Column], forced: list[Column]) 
         if min(places) < column.at < max(places):
             may_be_results = _has_digits(column) or _is_one_unknown_word(column)
         else:
-            may_be_results = column.at == max(places) + 1 and (_mixes(column) or _is_one_unknown_word(column))
+            may_be_results = column.at == max(places) + 1 and (
+                _mixes(column) or _is_one_unknown_word(column)
+            )
         if may_be_results and not hints.is_limit(column.header, column.varies):
             spread.members[column] = _role(column)
             if column not in forced:
@@ -132,7 +148,12 @@ def _add_unreadable(spread: Spread, others: list[Column], forced: list[Column]) 
 
 
 def _mixes(column: Column) -> bool:
-    return column.is_text and bool(column.values) and bool(column.words) and not vocabulary.is_text(column.header)
+    return (
+        column.is_text
+        and bool(column.values)
+        and bool(column.words)
+        and not vocabulary.is_text(column.header)
+    )
 
 
 def _has_digits(column: Column) -> bool:
@@ -141,7 +162,12 @@ def _has_digits(column: Column) -> bool:
 
 def _is_one_unknown_word(column: Column) -> bool:
     """As an algorithm has that failed everywhere, in a script's own word."""
-    if len(column.words) != 1 or not column.words[0].isalpha() or is_about_runs(column) or column.is_truth:
+    if (
+        len(column.words) != 1
+        or not column.words[0].isalpha()
+        or is_about_runs(column)
+        or column.is_truth
+    ):
         return False
     return not hints.names_a_key(column.header) and not hints.names_a_quantity(column.header)
 
@@ -149,10 +175,15 @@ def _is_one_unknown_word(column: Column) -> bool:
 def _is_total(column: Column, results: list[Column], peers: list[Column], request: Request) -> bool:
     if request.totals == "keep":
         return False
-    if vocabulary.key(column.header) in vocabulary.VIRTUAL or (request.totals and is_in_doubt(column.header)):
+    if vocabulary.key(column.header) in vocabulary.VIRTUAL or (
+        request.totals and is_in_doubt(column.header)
+    ):
         return True
     for candidates in (peers, results):
-        if is_function(column, [each for each in candidates if each is not column and not is_summary(each.header)]):
+        if is_function(
+            column,
+            [each for each in candidates if each is not column and not is_summary(each.header)],
+        ):
             return True
     return False
 
@@ -176,7 +207,9 @@ def _name_the_cells(spread: Spread, request: Request) -> None:
         name, unit = (bare, stated_unit or unit) if bare == "time" else (request.measures[0], None)
     if all(each.is_outcome and each.failures != each.words for each in spread.members):
         name = "status"
-    spread.members = {each: Role(name, role.unit or unit, role.of) for each, role in spread.members.items()}
+    spread.members = {
+        each: Role(name, role.unit or unit, role.of) for each, role in spread.members.items()
+    }
 
 
 def _hold_times(spread: Spread) -> bool:
@@ -195,19 +228,29 @@ def _hold_times(spread: Spread) -> bool:
 def _points(spread: Spread, free: list[Column], request: Request) -> float:
     members = list(spread.members)
     for column in free:
-        if column.is_numeric and column not in spread.totals and _is_main_measure(column, column in spread.members):
+        if (
+            column.is_numeric
+            and column not in spread.totals
+            and _is_main_measure(column, column in spread.members)
+        ):
             return _BESIDE_A_TIME
     if _named_as_quantities(members) or 2 * len(spread.doubtful) > len(members):
         return _NAMED_AS_QUANTITIES
     if any(each.is_unnamed for each in members):
         return _UNNAMED
-    if request.cutoff is not None or spread.totals or sum(bool(each.failures) for each in members) > 1:
+    if (
+        request.cutoff is not None
+        or spread.totals
+        or sum(bool(each.failures) for each in members) > 1
+    ):
         return _RACING
     units = {bracketed_unit(each.header) or hints.rate_in(each.header) for each in members}
     if len(units) == 1 and None not in units:
         return _SAME_UNIT
     typical = [each.typical for each in members if each.typical]
-    unrelated = bool(typical) and max(typical) > _UNRELATED * min(typical) and len(members) <= 2 * _EDGE
+    unrelated = (
+        bool(typical) and max(typical) > _UNRELATED * min(typical) and len(members) <= 2 * _EDGE
+    )
     return _OTHER_SCALES if unrelated or len(units) > 2 else _ALIKE
 
 
@@ -222,5 +265,10 @@ def _named_as_quantities(members: list[Column]) -> bool:
     """Whether most headers name a quantity, and not all the same one."""
     quantities = (hints.QUANTITY, hints.SIZE, hints.STATISTIC, hints.DERIVED)
     named = [each for each in members if hints.mentions(each.header, *quantities)]
-    words = {word for each in members for word in hints.words_of(each.header) if hints.says(word, *quantities)}
+    words = {
+        word
+        for each in members
+        for word in hints.words_of(each.header)
+        if hints.says(word, *quantities)
+    }
     return 2 * len(named) >= len(members) and len(words) > 1

@@ -25,17 +25,33 @@ def date_sql(table: Table, column: int) -> str | None:
         order = "day-first"
     elif order is None and any(int(each[3]) > _MONTHS for each in dates.values()):
         order = "month-first"
-    for cell in (cell for cell, each in dates.items() if order is None and int(each[1]) != int(each[3])):
-        choices = [Choice(f"'{cell}' has the {part} first", {"dates": f"{part}-first"}) for part in ("day", "month")]
-        raise Doubt(f"'{cell}' may start with the day or with the month", choices, table.place_of(column, cell))
+    for cell in (
+        cell for cell, each in dates.items() if order is None and int(each[1]) != int(each[3])
+    ):
+        choices = [
+            Choice(f"'{cell}' has the {part} first", {"dates": f"{part}-first"})
+            for part in ("day", "month")
+        ]
+        raise Doubt(
+            f"'{cell}' may start with the day or with the month",
+            choices,
+            table.place_of(column, cell),
+        )
     meant = []
     for cell, each in dates.items():
         day, month = (each[3], each[1]) if order == "month-first" else (each[1], each[3])
         try:
-            meant.append(datetime.date(int(each[4]), int(month), int(day)).isoformat() + _time_of_day(each[5]))
+            meant.append(
+                datetime.date(int(each[4]), int(month), int(day)).isoformat()
+                + _time_of_day(each[5])
+            )
         except ValueError:
-            raise PerfkbError(f"'{cell}' is no date like the others", place=table.place_of(column, cell)) from None
-    table.note(f"the dates under '{table.header[column]}' are stored as {meant[0]}, so that they compare by time.")
+            raise PerfkbError(
+                f"'{cell}' is no date like the others", place=table.place_of(column, cell)
+            ) from None
+    table.note(
+        f"the dates under '{table.header[column]}' are stored as {meant[0]}, so that they compare by time."
+    )
     lookup = table.workspace.stage_columns({"written": ("text", dates), "meant": ("text", meant)})
     return f"coalesce((select meant from {lookup} where written = c{column}), c{column})"
 

@@ -23,7 +23,9 @@ _MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()
 """Bold text, code and links."""
 
 
-def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, request: Request) -> Table:
+def read_delimited(
+    blocks: Iterator[str], name: str, workspace: Workspace, request: Request
+) -> Table:
     """`blocks` are the text in pieces of whole lines, so that a large file is never copied whole."""
     start, path, delimiter = next(blocks, ""), workspace.scratch_file(), request.delimiter
     if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
@@ -37,14 +39,20 @@ def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, reque
     try:
         staged = stage_text(workspace, text, header.names)
     except DatabaseError:
-        staged = stage_text(workspace, text._replace(width=_checked_width(text, width, name, request)), header.names)
+        staged = stage_text(
+            workspace, text._replace(width=_checked_width(text, width, name, request)), header.names
+        )
     # DuckDB lets a stray quote swallow the rows after it.
     ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
     if fit == 1 or (quotes and (quotes % 2 or rows != lines - header.skip)):
         _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
-        lines = (each.line for each in _read(path, text.delimiter) if each.line > header.skip and each.cells)
+        lines = (
+            each.line
+            for each in _read(path, text.delimiter)
+            if each.line > header.skip and each.cells
+        )
         return next(itertools.islice(lines, row, None), 0)
 
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
@@ -53,7 +61,11 @@ def read_delimited(blocks: Iterator[str], name: str, workspace: Workspace, reque
 
 def _has_row_names(records: Iterable[Record], header: Header) -> bool:
     """R's write.table gives the first column no cell in the header."""
-    rows = list(itertools.islice((each for each in records if each.line > header.skip and each.cells), LOOKED_AT))
+    rows = list(
+        itertools.islice(
+            (each for each in records if each.line > header.skip and each.cells), LOOKED_AT
+        )
+    )
     longer = all(len(each.cells) == len(header.names) + 1 and each.cells[-1] for each in rows)
     return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
 
@@ -66,15 +78,30 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple
         for block in blocks:
             if "\0" in block:
                 line = lines + block.count("\n", 0, block.index("\0")) + 1
-                hint = "If it is text in UTF-16 without a byte order mark, say --encoding utf-16-le."
-                raise PerfkbError("this is not text: it holds a NUL character", place=f"{name}, line {line}", hint=hint)
+                hint = (
+                    "If it is text in UTF-16 without a byte order mark, say --encoding utf-16-le."
+                )
+                raise PerfkbError(
+                    "this is not text: it holds a NUL character",
+                    place=f"{name}, line {line}",
+                    hint=hint,
+                )
             if delimiter == " ":  # columns that were lined up with spaces
-                block = re.sub(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', _squeezed, block, flags=re.MULTILINE)
+                block = re.sub(
+                    r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*',
+                    _squeezed,
+                    block,
+                    flags=re.MULTILINE,
+                )
             if delimiter == "|":
                 block = _MARKDOWN.sub(lambda found: found[1] or found[2] or found[3], block)
             if '"' in block:
                 quotes += block.count('"')
-                block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block) if ' "' in block else block
+                block = (
+                    re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block)
+                    if ' "' in block
+                    else block
+                )
             marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
             lines += block.count("\n") + (not block.endswith("\n"))
             file.write(block)
@@ -92,7 +119,12 @@ def _read(path: Path, delimiter: str, strict_for: str = "") -> Iterator[Record]:
 
 def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iterator[Record]:
     """With the name of a file to be strict for, a stray quote is refused."""
-    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)), 1
+    reader, line = (
+        csv.reader(
+            lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)
+        ),
+        1,
+    )
     try:
         for cells in reader:
             yield record(line, reader.line_num, cells)
@@ -100,7 +132,9 @@ def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iter
     except csv.Error:
         if strict_for:
             place = f"{strict_for}, line {line}"
-            raise PerfkbError("a quote is not closed where its cell ends", place=place, hint=_QUOTE_HINT) from None
+            raise PerfkbError(
+                "a quote is not closed where its cell ends", place=place, hint=_QUOTE_HINT
+            ) from None
 
 
 def _delimiter(text: str) -> str:
@@ -108,7 +142,11 @@ def _delimiter(text: str) -> str:
     lines = list(itertools.islice(io.StringIO(text), 4 * LOOKED_AT))
 
     def evenness(delimiter: str) -> tuple[int, int]:
-        rows = list(itertools.islice((each.cells for each in _records(lines, delimiter) if any(each.cells)), LOOKED_AT))
+        rows = list(
+            itertools.islice(
+                (each.cells for each in _records(lines, delimiter) if any(each.cells)), LOOKED_AT
+            )
+        )
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return widths.total(), max(widths.values(), default=0)
 
@@ -117,7 +155,9 @@ def _delimiter(text: str) -> str:
         return best
     # Spaces in a single column of names do not make it two columns.
     widths = Counter(len(line.split()) for line in lines if line.strip())
-    even = max(widths.values(), default=0) > 0.7 * widths.total() or any(map(spelling_of, " ".join(lines).split()))
+    even = max(widths.values(), default=0) > 0.7 * widths.total() or any(
+        map(spelling_of, " ".join(lines).split())
+    )
     return " " if evenness(" ")[0] >= 2 and even and len(lines[-1].split()) != 1 else best
 
 
@@ -129,7 +169,11 @@ def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
         if each.line <= text.skip or not each.cells or each.cells[0].startswith("# "):
             continue
         swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
-        if each.last > each.line and width > 1 and (len(each.cells) < width or swallowed >= width - 1):
+        if (
+            each.last > each.line
+            and width > 1
+            and (len(each.cells) < width or swallowed >= width - 1)
+        ):
             message = f"a quote opens here and swallows the rows up to line {each.last}"
             raise PerfkbError(message, place=place, hint=_QUOTE_HINT)
         if any(each.cells[width:]) and not request.ragged:

@@ -16,7 +16,13 @@ from perfkb.readers.tables.cells.units import unit_of
 
 LOOKED_AT = 50
 _SEARCHED = 20_000
-_ROLES = {*vocabulary.ALGORITHM, *vocabulary.INSTANCE, *vocabulary.STATUS, *vocabulary.TIME, *vocabulary.UNDIRECTED}
+_ROLES = {
+    *vocabulary.ALGORITHM,
+    *vocabulary.INSTANCE,
+    *vocabulary.STATUS,
+    *vocabulary.TIME,
+    *vocabulary.UNDIRECTED,
+}
 
 
 class Record(NamedTuple):
@@ -52,26 +58,41 @@ def find_header(records: Iterable[Record], stated: str | None) -> Header:
     rest = itertools.chain((each for each in titles if each.line >= int(start)), rest)
     first = list(itertools.islice(rest, LOOKED_AT))
     if not first:
-        raise PerfkbError("the file is empty" if start == "0" else f"the file ends before line {start}")
+        raise PerfkbError(
+            "the file is empty" if start == "0" else f"the file ends before line {start}"
+        )
     if start == "0":
         names, above, skip = _found(first, rest, stated == "none")
     else:
         own = [each for each in first if each.line <= int(end or start)] or first[:1]
-        names, above, skip = own[-1].cells, [each for each in titles if each.line < int(start)], own[-1].last
+        names, above, skip = (
+            own[-1].cells,
+            [each for each in titles if each.line < int(start)],
+            own[-1].last,
+        )
         for groups in reversed(own[:-1]):
             names = _grouped(groups.cells, names, everywhere=True)
     names = [" ".join(word.split()) if "\n" in word else word for word in names]
-    names[0] = re.sub(r"^# (?=\w)|^#(?=[a-z]+$)", "", names[0])  # a header in a comment, as NumPy writes it
+    names[0] = re.sub(
+        r"^# (?=\w)|^#(?=[a-z]+$)", "", names[0]
+    )  # a header in a comment, as NumPy writes it
     while len(names) > 1 and not names[-1] and not _is_used(first, len(names) - 1):
         names.pop()
-    return Header(names, [" ".join(each.filled) for each in above], skip, max(len(each.cells) for each in first))
+    return Header(
+        names,
+        [" ".join(each.filled) for each in above],
+        skip,
+        max(len(each.cells) for each in first),
+    )
 
 
 def _is_used(rows: list[Record], column: int) -> bool:
     return 2 * sum(any(row.cells[column : column + 1]) for row in rows) > len(rows)
 
 
-def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> tuple[list[str], list[Record], int]:
+def _found(
+    first: list[Record], rest: Iterable[Record], headless: bool
+) -> tuple[list[str], list[Record], int]:
     """The names, the titles, and the last line before the rows."""
     fullest = max(len(each.filled) for each in first)
     full = [n for n, each in enumerate(first) if len(each.filled) > fullest / 2 or _roles(each) > 1]
@@ -109,17 +130,27 @@ def _after_neighbours(names: list[str]) -> list[str]:
     counts = Counter(names)
     owners = _carried(["" if counts[name] > 1 else name for name in names])
     joined = [
-        f"{owner} {name}" if name and counts[name] > 1 else name for owner, name in zip(owners, names, strict=True)
+        f"{owner} {name}" if name and counts[name] > 1 else name
+        for owner, name in zip(owners, names, strict=True)
     ]
     return names if _repeats(joined) else joined
 
 
 def _is_data(row: Record, below: list[Record]) -> bool:
     """Whether a row has numbers wherever those below have. Sizes or years may head columns too."""
-    columns = [[each.cells[n] for each in below if any(each.cells[n : n + 1])] for n in range(len(row.cells))]
-    numeric = [n for n, cells in enumerate(columns) if 2 * sum(map(bool, map(spelling_of, cells))) > len(cells)]
+    columns = [
+        [each.cells[n] for each in below if any(each.cells[n : n + 1])]
+        for n in range(len(row.cells))
+    ]
+    numeric = [
+        n
+        for n, cells in enumerate(columns)
+        if 2 * sum(map(bool, map(spelling_of, cells))) > len(cells)
+    ]
     texts = [n for n, cells in enumerate(columns) if cells and n not in numeric]
-    numbers = [row.cells[n] for n in numeric if row.cells[n] and not vocabulary.outcome_of(row.cells[n])]
+    numbers = [
+        row.cells[n] for n in numeric if row.cells[n] and not vocabulary.outcome_of(row.cells[n])
+    ]
     if not numbers or not all(map(spelling_of, numbers)):
         return False
     if any(row.cells[n] in columns[n] or vocabulary.outcome_of(row.cells[n]) for n in texts):
@@ -127,7 +158,10 @@ def _is_data(row: Record, below: list[Record]) -> bool:
     if any(not row.cells[n] or hints.names_a_key(row.cells[n]) for n in texts) or not row.cells[0]:
         return False
     values = [value for value in map(plain_value, numbers) if value is not None]
-    ordered = len(set(values)) == len(numbers) > 1 and values in (sorted(values), sorted(values, reverse=True))
+    ordered = len(set(values)) == len(numbers) > 1 and values in (
+        sorted(values),
+        sorted(values, reverse=True),
+    )
     if not ordered and any(len(cell.partition(".")[2]) > 1 for cell in numbers):
         return True
     choices = [
@@ -139,15 +173,21 @@ def _is_data(row: Record, below: list[Record]) -> bool:
 
 def _header_among(first: list[Record], full: list[int]) -> int:
     """The row with most of the usual column names. Without one, the first that is neither a remark nor a group."""
-    best = max(full, key=lambda n: (_roles(first[n]), len(first[n].filled) * bool(_roles(first[n])), -n))
+    best = max(
+        full, key=lambda n: (_roles(first[n]), len(first[n].filled) * bool(_roles(first[n])), -n)
+    )
     earlier = [n for n in full if n < best and len(first[n].filled) >= len(first[best].filled)]
-    if _roles(first[best]) > 1 or (_roles(first[best]) and not any(_has_number(first[n]) for n in earlier)):
+    if _roles(first[best]) > 1 or (
+        _roles(first[best]) and not any(_has_number(first[n]) for n in earlier)
+    ):
         return best
     for at, following in itertools.pairwise(full):
         this, below = first[at], first[following]
         remark = this.cells[0].endswith(":") or this.cells[0].startswith("# ")
         gappy = len(set(this.filled)) + (not this.cells[0]) < len(set(below.filled))
-        if not (_is_labels(below) and (remark or gappy)) and not (remark and len(this.filled) <= 2 < len(below.cells)):
+        if not (_is_labels(below) and (remark or gappy)) and not (
+            remark and len(this.filled) <= 2 < len(below.cells)
+        ):
             return at
     return full[-1]
 
@@ -157,13 +197,18 @@ def _has_number(row: Record) -> bool:
 
 
 def _is_labels(row: Record) -> bool:
-    values = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {"y", "n"}  # these two also head columns
+    values = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {
+        "y",
+        "n",
+    }  # these two also head columns
     return not _has_number(row) and not any(cell.lower() in values for cell in row.filled)
 
 
 def _roles(row: Record) -> int:
     """How many usual column names a row has. One with a number is data, unless it has several."""
-    count = len({vocabulary.key(cell.lstrip("#")) for cell in row.filled[:200] if len(cell) < 40} & _ROLES)
+    count = len(
+        {vocabulary.key(cell.lstrip("#")) for cell in row.filled[:200] if len(cell) < 40} & _ROLES
+    )
     return count if count > 1 or (count and not _has_number(row)) else 0
 
 
@@ -185,14 +230,21 @@ def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> l
     counts, joined = Counter(names), []
     own = [*groups, *[""] * len(names)][: len(names)]
     filled = _carried(own)
-    for group, members in itertools.groupby(zip(filled, own, names, strict=True), key=lambda column: column[0]):
+    for group, members in itertools.groupby(
+        zip(filled, own, names, strict=True), key=lambda column: column[0]
+    ):
         columns = list(members)
         shared = everywhere or any(word and counts[word] > 1 for _, _, word in columns)
-        joined += [f"{group} {word}".strip() if word and shared else word or above for _, above, word in columns]
+        joined += [
+            f"{group} {word}".strip() if word and shared else word or above
+            for _, above, word in columns
+        ]
     return joined
 
 
-def _continued(names: list[str], below: Record, later: list[Record], grouped: bool) -> list[str] | None:
+def _continued(
+    names: list[str], below: Record, later: list[Record], grouped: bool
+) -> list[str] | None:
     """The header with the row below it, if that is a rule, a row of units, or the name that pandas gives its index."""
     cells = [*below.cells, *[""] * len(names)][: len(names)]
     if all(re.fullmatch(r"[-=:+]+", cell) for cell in below.filled):
@@ -211,4 +263,7 @@ def _continued(names: list[str], below: Record, later: list[Record], grouped: bo
     labelled = others == 0 or (others == 1 and units[0].lower() in ("unit", "units"))
     if not any(over_numbers) or not labelled:
         return None
-    return [f"{word} ({unit})" if unit_of(unit) else word for word, unit in zip(names, units, strict=True)]
+    return [
+        f"{word} ({unit})" if unit_of(unit) else word
+        for word, unit in zip(names, units, strict=True)
+    ]

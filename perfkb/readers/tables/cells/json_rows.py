@@ -35,7 +35,10 @@ def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: 
                 raise PerfkbError("this is not a JSON object", place=f"{name}, {unit} {number}")
             cells = {keys.setdefault(path, len(keys)): text for path, text in _flat(entry, ())}
             if len(keys) > MOST_COLUMNS:
-                raise PerfkbError(f"the objects have more than {MOST_COLUMNS:,} different keys, the limit", place=name)
+                raise PerfkbError(
+                    f"the objects have more than {MOST_COLUMNS:,} different keys, the limit",
+                    place=name,
+                )
             yield [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
         last = Counter(path[-1] for path in keys)
         header.extend(path[-1] if last[path[-1]] == 1 else ".".join(path) for path in keys)
@@ -52,11 +55,15 @@ def _lines(blocks: Iterable[str], name: str) -> Iterator[Any]:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entry = dict(pairs)
     if len(entry) < len(pairs):
-        raise ValueError(f"an object has the key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}' twice")
+        raise ValueError(
+            f"an object has the key '{Counter(key for key, _ in pairs).most_common(1)[0][0]}' twice"
+        )
     return entry
 
 
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_unique)
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_unique
+)
 
 
 def _parsed(text: str, name: str, line: int) -> Any:
@@ -65,7 +72,9 @@ def _parsed(text: str, name: str, line: int) -> Any:
     except json.JSONDecodeError as error:
         hint = "A table in JSON is one object on each line, or one array of objects."
         place = f"{name}, line {line + error.lineno - 1}"
-        raise PerfkbError(f"this is not a table in JSON: {error.msg.lower()}", place=place, hint=hint) from None
+        raise PerfkbError(
+            f"this is not a table in JSON: {error.msg.lower()}", place=place, hint=hint
+        ) from None
     except (ValueError, RecursionError) as error:
         message = "this is nested too deeply" if isinstance(error, RecursionError) else str(error)
         raise PerfkbError(message, place=name if "\n" in text else f"{name}, line {line}") from None
@@ -76,5 +85,11 @@ def _flat(entry: dict[str, Any], path: tuple[str, ...]) -> Iterator[tuple[tuple[
         if isinstance(value, dict) and len(path) < 3:
             yield from _flat(value, (*path, key.strip()))
         else:
-            text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            text = (
+                ""
+                if value is None
+                else value
+                if isinstance(value, str)
+                else json.dumps(value, ensure_ascii=False)
+            )
             yield (*path, key.strip()), text

@@ -7,7 +7,13 @@ from perfkb.errors import PerfkbError, some
 from perfkb.readers import vocabulary
 
 _INDEX = "column 1"
-_HEADERS = {*vocabulary.ALGORITHM, *vocabulary.INSTANCE, *vocabulary.TIME, *vocabulary.STATUS, *vocabulary.RESULT}
+_HEADERS = {
+    *vocabulary.ALGORITHM,
+    *vocabulary.INSTANCE,
+    *vocabulary.TIME,
+    *vocabulary.STATUS,
+    *vocabulary.RESULT,
+}
 
 
 def rows_in(document: Any, name: str) -> Iterable[Any]:
@@ -17,7 +23,9 @@ def rows_in(document: Any, name: str) -> Iterable[Any]:
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     tables = [rows for rows in lists.values() if isinstance(rows[0], dict)]
     if len(tables) == 1:
-        shared = {key: value for key, value in document.items() if not isinstance(value, list | dict)}
+        shared = {
+            key: value for key, value in document.items() if not isinstance(value, list | dict)
+        }
         return (shared | row if isinstance(row, dict) else row for row in tables[0])
     if {"columns", "data"} <= lists.keys() and all(isinstance(row, list) for row in lists["data"]):
         index = [(_INDEX, lists["index"])] if "index" in lists else []
@@ -26,7 +34,11 @@ def rows_in(document: Any, name: str) -> Iterable[Any]:
     if lists and len(lists) == len(document) and not tables:
         return _by_columns(list(lists.items()), name)
     parts = list(document.values())
-    if len(parts) > 1 and all(isinstance(part, dict) for part in parts) and parts[0].keys() & parts[1].keys():
+    if (
+        len(parts) > 1
+        and all(isinstance(part, dict) for part in parts)
+        and parts[0].keys() & parts[1].keys()
+    ):
         return _nested(document, name)
     return [document]
 

@@ -37,7 +37,9 @@ def words(table: Table, column: int) -> list[str]:
     """The distinct cells that are neither numbers nor stand for a blank, in the file's order."""
     odd, numbers = table.odd_cells(column, _has_commas(table, column)), spellings(table, column)
     others = (cell for cell in odd if cell not in numbers)
-    return [cell for cell in others if cell in table.request.statuses or not vocabulary.is_blank(cell)]
+    return [
+        cell for cell in others if cell in table.request.statuses or not vocabulary.is_blank(cell)
+    ]
 
 
 def require_numbers(table: Table, column: int) -> None:
@@ -58,12 +60,18 @@ def number_sql(table: Table, column: int, base: Unit | None = None, unit: str | 
 
 def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) -> str:
     cell, commas, written = f"c{column}", _has_commas(table, column), spellings(table, column)
-    grouping, sizes = _grouping_marks(table, column, written), _sizes(table, column, written, base, unit)
+    grouping, sizes = (
+        _grouping_marks(table, column, written),
+        _sizes(table, column, written, base, unit),
+    )
     text = f"replace({cell}, ',', '.')" if commas else cell
     if "." in grouping:
         text = f"if(regexp_full_match({cell}, {literal(AMBIGUOUS_POINT)}), replace({cell}, '.', ''), {text})"
     number = f"try_cast({text} as double)"
-    if any("_" in each or each[-1].isalpha() or "e" in each.lower() for each in table.odd_cells(column, commas)):
+    if any(
+        "_" in each or each[-1].isalpha() or "e" in each.lower()
+        for each in table.odd_cells(column, commas)
+    ):
         number = f"if({plain_sql(text)}, {number}, null)"
     number = scaled(number, sizes[""])
     if not written:
@@ -71,14 +79,24 @@ def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) 
     if noted := next((each for each, spelling in written.items() if spelling.deviation), None):
         table.note(f"of a cell such as '{noted}', the first number is read.")
     values = [each.value(grouping, sizes[each.unit]) for each in written.values()]
-    lookup = table.workspace.stage_columns({"written": ("text", written), "meant": ("double", values)})
+    lookup = table.workspace.stage_columns(
+        {"written": ("text", written), "meant": ("double", values)}
+    )
     return f"coalesce((select meant from {lookup} where written = {cell}), {number})"
 
 
 def without_marks(table: Table, column: int, number: str) -> str:
     """Without the negative numbers, such as -1, that the user has called failures."""
-    marks = [value for word in table.request.statuses if (value := plain_value(word)) is not None and value < 0]
-    return f"if({one_of(f'try_cast(c{column} as double)', marks)}, null, {number})" if marks else number
+    marks = [
+        value
+        for word in table.request.statuses
+        if (value := plain_value(word)) is not None and value < 0
+    ]
+    return (
+        f"if({one_of(f'try_cast(c{column} as double)', marks)}, null, {number})"
+        if marks
+        else number
+    )
 
 
 def scaled(number: str, size: Fraction) -> str:
@@ -90,7 +108,10 @@ def _has_commas(table: Table, column: int) -> bool:
     """Whether it is plain from the start that a single comma sets off decimals."""
     if table.request.decimal:
         return table.request.decimal == ","
-    return table.evidence.groups(",") is False and Evidence.of(table.first_cells(column)).groups(",") is False
+    return (
+        table.evidence.groups(",") is False
+        and Evidence.of(table.first_cells(column)).groups(",") is False
+    )
 
 
 def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> set[str]:
@@ -114,12 +135,20 @@ def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> 
         # Without any comma, only a spreadsheet's way of writing 300 beside 1.200 casts doubt on a point.
         whole_numbers = [int(cell) for cell in first if re.fullmatch(r"[0-9]{1,9}", cell)]
         like_thousands = table.delimiter == ";" and 0 < max(whole_numbers, default=0) < 1000
-        if groups is None and (mark == "," or own.decimal_commas or whole.decimal_commas or like_thousands):
+        if groups is None and (
+            mark == "," or own.decimal_commas or whole.decimal_commas or like_thousands
+        ):
             raise Doubt(
                 f"'{example}' is ambiguous: its {_MARKS[mark]} may set off decimals or thousands",
                 [
-                    Choice(f"'{example}' has decimals", {"decimal": _MARKS[mark]}, float(table.delimiter != ";")),
-                    Choice(f"'{example}' has thousands", {"decimal": _MARKS[OTHER_MARK[mark]]}, 0.5),
+                    Choice(
+                        f"'{example}' has decimals",
+                        {"decimal": _MARKS[mark]},
+                        float(table.delimiter != ";"),
+                    ),
+                    Choice(
+                        f"'{example}' has thousands", {"decimal": _MARKS[OTHER_MARK[mark]]}, 0.5
+                    ),
                 ],
                 table.place_of(column, example),
             )
@@ -134,21 +163,31 @@ def _sizes(
     """What to multiply a number by, for each unit in the column; '' is a number without one."""
     name, usual = table.header[column], unit_of(stated)
     examples = {each.unit: cell for cell, each in reversed(written.items())}
-    bare = examples.pop("", None) or any(plain_value(cell) is not None for cell in table.first_cells(column))
+    bare = examples.pop("", None) or any(
+        plain_value(cell) is not None for cell in table.first_cells(column)
+    )
     if (example := examples.pop(SIXTIETHS, None)) and base == SECONDS and not usual:
         ways = {"s": "minutes and seconds", "min": "hours and minutes"}
         choices = [as_role([name], f"time ({unit})", meaning) for unit, meaning in ways.items()]
-        raise Doubt(f"'{example}' may be hours or minutes", choices, table.place_of(column, example))
+        raise Doubt(
+            f"'{example}' may be hours or minutes", choices, table.place_of(column, example)
+        )
     units = {word: unit_of(word) or Unit(word, Fraction(1)) for word in examples}
     kind = (base or usual or next(iter(units.values()), SECONDS)).base
     if usual and usual.base != kind:
-        raise PerfkbError(f"the unit of the column '{name}' does not fit its name", place=table.name)
+        raise PerfkbError(
+            f"the unit of the column '{name}' does not fit its name", place=table.name
+        )
     for word, unit in units.items():
         place = table.place_of(column, examples[word])
         if unit.base != kind:
-            raise PerfkbError(f"the unit of '{examples[word]}' does not fit this column", place=place)
+            raise PerfkbError(
+                f"the unit of '{examples[word]}' does not fit this column", place=place
+            )
         if bare and not usual and unit.size != 1:
-            choices = [as_role([name], f"time ({each})", f"they are in {each}") for each in (word, "s")]
+            choices = [
+                as_role([name], f"time ({each})", f"they are in {each}") for each in (word, "s")
+            ]
             message = f"'{examples[word]}' has a unit, but other numbers in this column have none"
             raise Doubt(message, choices if base == SECONDS else [], place)
     result = Fraction(1)
@@ -157,5 +196,7 @@ def _sizes(
     sizes = {word: unit.size / result for word, unit in units.items()}
     sizes[""] = sizes[SIXTIETHS] = usual.size / result if usual else Fraction(1)
     if any(size != 1 for size in sizes.values()):
-        table.note(f"the column '{name}' is converted to {stated if result != 1 else spelled_base(kind)}.")
+        table.note(
+            f"the column '{name}' is converted to {stated if result != 1 else spelled_base(kind)}."
+        )
     return sizes

@@ -25,10 +25,14 @@ _BY_MARK = {
     for mark, other in OTHER_MARK.items()
 }
 _EMPHASIS = re.compile(r"\*\*|__|`|\$|\\(?:textbf|mathbf|underline|emph|bf)\b|[{}]")
-_DEVIATION = re.compile(r" ?(?:(?:\xb1|\+/?-|\\pm) ?[\d.,]+(?:e-?\d+)?%?|[(\[] ?[-+\xb1]? ?\d[^()\[\]]*[)\]])")
+_DEVIATION = re.compile(
+    r" ?(?:(?:\xb1|\+/?-|\\pm) ?[\d.,]+(?:e-?\d+)?%?|[(\[] ?[-+\xb1]? ?\d[^()\[\]]*[)\]])"
+)
 _FOOTNOTE = re.compile(r"(.*?) ?(?:([*\u2020\u2021!]+)|\(([^\W\d][\w ./]*)\))")
 _WITH_UNIT = re.compile(r"(.*[0-9]\.?)(\s*)([^0-9]*)")
-_CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+)(?::|h ?))??(\d+)(?::|m[: ]?|min ?)(\d+(?:[.,]\d+)?)s?", re.ASCII)
+_CLOCK = re.compile(
+    r"(?:(\d+) days?,? )?(?:(\d+)(?::|h ?))??(\d+)(?::|m[: ]?|min ?)(\d+(?:[.,]\d+)?)s?", re.ASCII
+)
 
 
 class Spelling(NamedTuple):
@@ -51,7 +55,11 @@ class Spelling(NamedTuple):
     @property
     def ambiguous(self) -> str | None:
         """The mark that may as well set off decimals as thousands, as in 1,234."""
-        return next((mark for mark in self.marks if mark in self.digits), None) if len(self.marks) == 2 else None
+        return (
+            next((mark for mark in self.marks if mark in self.digits), None)
+            if len(self.marks) == 2
+            else None
+        )
 
     def value(self, grouping: Collection[str] = ",", size: Fraction = Fraction(1)) -> float:
         """`grouping` are the marks that set off thousands where that is ambiguous."""
@@ -83,7 +91,9 @@ def spelling_of(cell: str) -> Spelling | None:
 def _clock_time(text: str) -> Spelling | None:
     if not (found := _CLOCK.fullmatch(text)):
         return None
-    days, hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in found.groups())
+    days, hours, minutes, seconds = (
+        float((part or "0").replace(",", ".")) for part in found.groups()
+    )
     total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     return Spelling(f"{total:.17e}", ".", SIXTIETHS if re.fullmatch(r"\d+:\d+", text) else "s")
 
@@ -127,7 +137,9 @@ class Evidence(NamedTuple):
         telling = [each for each in map(spelling_of, shapes) if each and len(each.marks) == 1]
         return cls(
             frozenset(each.marks for each in telling if each.marks in each.digits),
-            frozenset(OTHER_MARK[each.marks] for each in telling if OTHER_MARK[each.marks] in each.digits),
+            frozenset(
+                OTHER_MARK[each.marks] for each in telling if OTHER_MARK[each.marks] in each.digits
+            ),
         )
 
     def groups(self, mark: str) -> bool | None:

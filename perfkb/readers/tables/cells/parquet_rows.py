@@ -20,9 +20,13 @@ def read_parquet(path: Path, name: str, workspace: Workspace) -> Table:
     read = f"read_parquet({literal(str(copy))}, hive_partitioning = false)"
     try:
         columns = [(column, kind) for column, kind, *_ in workspace.rows(f"describe from {read}")]
-        rows = workspace.value(f"select sum(num_rows) from parquet_file_metadata({literal(str(copy))})")
+        rows = workspace.value(
+            f"select sum(num_rows) from parquet_file_metadata({literal(str(copy))})"
+        )
         if rows * len(columns) > (most := archives.limit_for(path) // _BYTES_PER_CELL):
-            raise PerfkbError(f"this unpacks to more than {most:,} cells, the limit for a Parquet file of its size")
+            raise PerfkbError(
+                f"this unpacks to more than {most:,} cells, the limit for a Parquet file of its size"
+            )
         cells = [_text(f"r{number}", kind) for number, (_, kind) in enumerate(columns)]
         aliases = ", ".join(f"r{number}" for number in range(len(columns)))
         staged = stage_cells(workspace, f"{read} t({aliases})", cells, " ")

@@ -37,23 +37,33 @@ def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
         columns = {{{", ".join(f"{column}: 'text'" for column in raw)}}}, delim = {literal(text.delimiter)},
         quote = '"', escape = '"', new_line = '\\n', skip = {text.skip}, null_padding = true, nullstr = '\x01',
         compression = 'none', max_line_size = 8000000, buffer_size = 16000000, parallel = {'"' not in text.marks})"""
-    beyond = " or ".join(f"{_cleaned(column, text.marks)} is not null" for column in raw[len(header) :])
+    beyond = " or ".join(
+        f"{_cleaned(column, text.marks)} is not null" for column in raw[len(header) :]
+    )
     fit = f"(case when {beyond} then 1 when {raw[len(header) - 1]} is null then -1 else 0 end)::tinyint"
     return stage_cells(workspace, read, raw[: len(header)], text.marks, fit)
 
 
-def stage_cells(workspace: Workspace, relation: str, cells: Sequence[str], marks: str, fit: str = "0") -> str:
+def stage_cells(
+    workspace: Workspace, relation: str, cells: Sequence[str], marks: str, fit: str = "0"
+) -> str:
     if len(cells) > MOST_PLAIN_COLUMNS:
-        listed = f"list_transform([{', '.join(cells)}], lambda cell: {_cleaned('cell', marks)}) as cells"
+        listed = (
+            f"list_transform([{', '.join(cells)}], lambda cell: {_cleaned('cell', marks)}) as cells"
+        )
     else:
-        listed = ", ".join(f"{_cleaned(cell, marks)} as c{number}" for number, cell in enumerate(cells))
+        listed = ", ".join(
+            f"{_cleaned(cell, marks)} as c{number}" for number, cell in enumerate(cells)
+        )
     return workspace.stage(f"select {fit} as fit, {listed} from {relation}")
 
 
 def _cleaned(cell: str, marks: str) -> str:
     """Without padding, and without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     if padding := [mark for mark in PADDING if mark in marks]:
-        padded = " or ".join(f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix"))
+        padded = " or ".join(
+            f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix")
+        )
         cell = f"if({padded}, trim({cell}, '{''.join(padding)}'), {cell})"
     if "'" in marks:
         cell = rf"if(prefix({cell}, ''''), regexp_replace({cell}, '^''(''*[-+=@])', '\1'), {cell})"
@@ -71,12 +81,18 @@ def table_of_staged(
     """The staged rows, without empty ones and without the header where joining files has repeated it."""
     packed = len(header) > MOST_PLAIN_COLUMNS
     named = numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
-    table = Table(name, named, f"(select rowid as row, * from {staged})", workspace, locate, packed=packed)
+    table = Table(
+        name, named, f"(select rowid as row, * from {staged})", workspace, locate, packed=packed
+    )
     cells = [f"cells[{n + 1}]" if packed else f"c{n}" for n in range(len(header))]
     empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
-    again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word][:MOST_PLAIN_COLUMNS]
+    again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word][
+        :MOST_PLAIN_COLUMNS
+    ]
     repeated = " and ".join(again) or "false"
-    if comments and (count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")):
+    if comments and (
+        count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")
+    ):
         table.note(f"left out {counted(count, 'comment')}: a line that starts with '# ' is no row.")
     workspace.run(f"delete from {staged} where {empty}")
     if headers := workspace.value(f"delete from {staged} where {repeated}"):

@@ -55,7 +55,9 @@ class Table:
         if not self.packed:
             return self.staged
         named = sorted(set(map(int, re.findall(r"\bc(\d{1,9})\b", sql))))
-        return f"(select * {''.join(f', cells[{n + 1}] as c{n}' for n in named)} from {self.staged})"
+        return (
+            f"(select * {''.join(f', cells[{n + 1}] as c{n}' for n in named)} from {self.staged})"
+        )
 
     def cells(self, columns: Sequence[int]) -> str:
         """A subquery with the columns row, col and cell."""
@@ -67,7 +69,9 @@ class Table:
         return f"(select row, unnest({listed}) as col, unnest({picked}) as cell from {self.staged})"
 
     def select(self, columns: str, rest: str = "") -> list[tuple[Any, ...]]:
-        return self.workspace.rows(f"select {columns} from {self.rows_for(f'{columns} {rest}')} {rest}")
+        return self.workspace.rows(
+            f"select {columns} from {self.rows_for(f'{columns} {rest}')} {rest}"
+        )
 
     def fetch(self, rest: str) -> list[tuple[Any, ...]]:
         """Whole rows, each led by its number."""
@@ -113,7 +117,9 @@ class Table:
         With `commas`, a plain number may have a decimal comma.
         """
         if len(self.head) == self.size or ("true", column) in self.remembered:
-            return {cell: count for cell, count in self.counts(column).items() if _is_odd(cell, commas)}
+            return {
+                cell: count for cell, count in self.counts(column).items() if _is_odd(cell, commas)
+            }
         plain = plain_sql("replace(cell, ',', '.')" if commas else "cell")
         code = "(cell >= '00' and cell < '0:') or (strlen(cell) > 15 and not contains(cell, '.'))"
         return self._counted(column, f"not {plain} or {code}")
@@ -154,7 +160,10 @@ class Table:
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column with the first of these normalised names that the table has. `solverName` is `solver name`."""
-        keys = {vocabulary.key(self.header[column]).replace(" ", ""): column for column in reversed(self.columns)}
+        keys = {
+            vocabulary.key(self.header[column]).replace(" ", ""): column
+            for column in reversed(self.columns)
+        }
         return next((keys[key] for name in names if (key := name.replace(" ", "")) in keys), None)
 
     def named(self, name: str) -> int:
@@ -203,7 +212,9 @@ class Table:
 def is_code(cell: str) -> bool:
     """Whether the cell would lose something as a number: a leading zero, or digits that a double cannot hold."""
     digits = cell.isascii() and cell.isdigit()
-    return bool(re.match(r"0\d", cell)) or (digits and len(cell) > 15 and f"{float(cell):.0f}" != cell)
+    return bool(re.match(r"0\d", cell)) or (
+        digits and len(cell) > 15 and f"{float(cell):.0f}" != cell
+    )
 
 
 def _is_odd(cell: str, commas: bool) -> bool:

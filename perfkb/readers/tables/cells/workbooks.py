@@ -25,28 +25,38 @@ MOST_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
 
 
-def read_workbook(path: Path, sheet: str | None, name: str, workspace: Workspace, lines: str | None) -> Table:
+def read_workbook(
+    path: Path, sheet: str | None, name: str, workspace: Workspace, lines: str | None
+) -> Table:
     """Without a stated `sheet`, the only one that is visible and more than a column of notes.
 
     `lines` are the header's, if stated.
     """
     sheets, merged = _sheets(path, sheet)
-    notes = [each.name for each in sheets if each.width < 2 and any(other.width > 1 for other in sheets)]
+    notes = [
+        each.name for each in sheets if each.width < 2 and any(other.width > 1 for other in sheets)
+    ]
     sheets = [each for each in sheets if each.name not in notes]
     if not sheets:
         raise PerfkbError("the workbook is empty")
     if len(sheets) > 1:
-        message = f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
+        message = (
+            f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
+        )
         raise archives.which_part(message, [each.name for each in sheets])
     rows = [[_text(cell) for cell in row] for row in sheets[0].to_python(preserve_errors=True)]
     top, left = sheets[0].start or (0, 0)
     header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), lines)
     body = rows[max(header.skip - top, 0) :]
     for (first, column), (last, _) in sheets[0].merged_cell_ranges if merged else ():
-        if first >= header.skip and 0 <= column - left < len(rows[0]):  # only the first of merged cells has the text
+        if first >= header.skip and 0 <= column - left < len(
+            rows[0]
+        ):  # only the first of merged cells has the text
             for row in body[first - header.skip + 1 : last - header.skip + 1]:
                 row[column - left] = body[first - header.skip][column - left]
-    table = table_of_rows(name, header.names, body, workspace, lambda row: f"row {header.skip + 1 + row}")
+    table = table_of_rows(
+        name, header.names, body, workspace, lambda row: f"row {header.skip + 1 + row}"
+    )
     for each in notes:
         table.note(f"left out the sheet '{each}', which holds no table.")
     return replace(table, titles=header.titles)
@@ -59,16 +69,24 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
     merged = True
     if zipfile.is_zipfile(path):
         with archives.readable(), zipfile.ZipFile(path) as archive:
-            merged = "mimetype" not in archive.namelist()  # the library cannot tell for OpenDocument
+            merged = (
+                "mimetype" not in archive.namelist()
+            )  # the library cannot tell for OpenDocument
             for part in archive.namelist():
                 _refuse_vast(archive.read(part) if part.lower().endswith(".xml") else b"")
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        visible = {s.name: s.visible for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
+        visible = {
+            s.name: s.visible for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet
+        }
         if sheet is not None and sheet not in visible:
             raise unknown("sheet", sheet, visible)
-        names = [sheet] if sheet else [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
+        names = (
+            [sheet]
+            if sheet
+            else [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
+        )
         sheets = [book.get_sheet_by_name(each, load_merged_cells=merged) for each in names]
     except CalamineError as error:
         raise PerfkbError(f"this workbook cannot be read: {error}") from None
@@ -79,10 +97,18 @@ def _refuse_vast(xml: bytes) -> None:
     """The library sets memory aside for the whole rectangle around a sheet's cells, however few they are."""
     letters, height = b"", 0
     for found in _FILLED_CELL.finditer(xml):
-        letters, height = max(letters, found[1].upper(), key=lambda each: (len(each), each)), max(height, int(found[2]))
-    if height * reduce(lambda width, letter: 26 * width + letter - ord("A") + 1, letters, 0) > MOST_CELLS:
+        letters, height = (
+            max(letters, found[1].upper(), key=lambda each: (len(each), each)),
+            max(height, int(found[2])),
+        )
+    if (
+        height * reduce(lambda width, letter: 26 * width + letter - ord("A") + 1, letters, 0)
+        > MOST_CELLS
+    ):
         message = f"a sheet reaches to {letters.decode()}{height}, which is more than {MOST_CELLS:,} cells, the limit"
-        raise PerfkbError(message, hint="Delete any stray cell far from the table, or save the sheet as CSV.")
+        raise PerfkbError(
+            message, hint="Delete any stray cell far from the table, or save the sheet as CSV."
+        )
 
 
 def _text(cell: object) -> str:

@@ -162,7 +162,9 @@ def test_many_algorithms_missing_runs_and_repetitions(kb, write):
     )
     with pytest.raises(PerfkbError, match="missing worst"):
         kb.query("selector")
-    assert one(kb, "selector(cost = seconds) missing worst")["score"] == 62
+    # With 2 s for the features, the slowest repetition passes the cutoff.
+    score = one(kb, "selector(cost = seconds) missing worst")["score"]
+    assert score == pytest.approx((57 + 62 + 200) / 3)
 
 
 def test_a_scenario_pays_for_the_steps_that_it_needs_and_no_others(kb, write):

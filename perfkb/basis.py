@@ -169,7 +169,9 @@ def agreed(first: T, *others: T) -> T:
 
 
 def shared(bases: Iterable[Basis]) -> Basis:
-    """One basis for an answer that rests on several: what they agree on, and each of them as a part."""
+    """One basis for an answer that rests on several: what they agree on, and each of them as a
+    part.
+    """
     distinct: list[Basis] = []
     for basis in bases:
         if basis != Basis() and basis not in distinct:
@@ -180,7 +182,10 @@ def shared(bases: Iterable[Basis]) -> Basis:
 
 
 def added_up(bases: Sequence[Basis], owners: Iterable[str] = ()) -> Basis:
-    """The basis of several groups together. Their `owners`, instances or algorithms, are not shared."""
+    """The basis of several groups together.
+
+    Their `owners`, instances or algorithms, are not shared.
+    """
     names = (*COUNTS, *(f"{owner}s" for owner in owners))
     totals: dict[str, Any] = {name: sum(getattr(each, name) for each in bases) for name in names}
     return replace(agreed(*bases), **totals)

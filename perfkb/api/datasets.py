@@ -46,11 +46,13 @@ class DatasetVerbs(ExportVerbs):
         as_repetitions: bool = False,
         dry_run: bool = False,
     ) -> Answer:
-        """Adds the runs of files or DataFrames to the dataset `name`, all or nothing, and says what it understood.
+        """Adds the runs of files or DataFrames to the dataset `name`, all or nothing, and says what
+        it understood.
 
-        The arguments are the flags of `perfkb import`. `columns` gives roles by header, `statuses` statuses by word,
-        and `members` names an archive's members or a workbook's sheets. Where the data leaves a point open, this
-        raises `Unclear`, each of whose `offers` has the further arguments that settle it.
+        The arguments are the flags of `perfkb import`. `columns` gives roles by header, `statuses`
+        statuses by word, and `members` names an archive's members or a workbook's sheets. Where the
+        data leaves a point open, this raises `Unclear`, each of whose `offers` has the further
+        arguments that settle it.
         """
         options = {key: value for key, value in locals().items() if key not in ("self", "files")}
         options |= {key: _listed(options[key]) for key in ("measures", "instances", "members")}
@@ -70,7 +72,10 @@ class DatasetVerbs(ExportVerbs):
             return inventory(store, store.dataset(dataset))
 
     def drop(self, dataset: str) -> None:
-        """Removes a dataset, and leaves no trace of it in the file. Models that were learned from it stay."""
+        """Removes a dataset, and leaves no trace of it in the file.
+
+        Models that were learned from it stay.
+        """
         from perfkb.measuring.journal import discard_journal
 
         write(self.path, lambda store: store.drop_dataset(dataset))

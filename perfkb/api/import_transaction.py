@@ -19,7 +19,7 @@ from perfkb.readers.tables.plan import Plan
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
-from perfkb.store.records import Batch, Dataset
+from perfkb.store.records import OTHER_LIMIT, Batch, Dataset
 from perfkb.store.store import Store
 
 
@@ -119,7 +119,7 @@ class Load:
             raise PerfkbError(
                 f"the dataset '{self.name}' has the cutoff {spell_number(cutoffs[0])} s, but these runs have "
                 f"{spell_number(cutoffs[1])} s",
-                hint="Runs under different limits cannot be compared: import them under another name.",
+                hint=OTHER_LIMIT,
             )
         if self.using:
             parse_expression(self.using)

@@ -28,7 +28,9 @@ _FRAME = Path("the DataFrame")
 
 
 class _Input(NamedTuple):
-    """A file, or the `copy` of a pipe or a DataFrame, which can be read as often as the offers need."""
+    """A file, or the `copy` of a pipe or a DataFrame, which can be read as often as the offers
+    need.
+    """
 
     path: Path
     copy: Path | None = None
@@ -138,7 +140,9 @@ def _request(options: Options) -> Request:
 def _for_dataset(
     request: Request, path: Path, load: Load, needs_dataset: bool
 ) -> tuple[Request, list[Plan]]:
-    """The request, with what the dataset that it adds to says about reading, and the plans that this remembers."""
+    """The request, with what the dataset that it adds to says about reading, and the plans that
+    this remembers.
+    """
     options, texts = {}, frozenset[str]()
     with reading(path) as store:
         dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)

@@ -1,4 +1,7 @@
-"""Turns a doubt into complete commands. Each way to settle it is tried, as a dry run, until no point is left open."""
+"""Turns a doubt into complete commands.
+
+Each way to settle it is tried, as a dry run, until no point is left open.
+"""
 
 import heapq
 import itertools
@@ -13,7 +16,10 @@ _MOST_ATTEMPTS = 30
 
 
 class _Way(NamedTuple):
-    """Choices that were made so far. Of two that are as likely, the one that was found first comes first."""
+    """Choices that were made so far.
+
+    Of two that are as likely, the one that was found first comes first.
+    """
 
     cost: float
     number: int

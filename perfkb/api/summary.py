@@ -21,7 +21,10 @@ def summary(
     changed: str,
     dry_run: bool,
 ) -> Answer:
-    """The dataset's `description`, with how the first file was read. A dry run shows its whole plan."""
+    """The dataset's `description`, with how the first file was read.
+
+    A dry run shows its whole plan.
+    """
     described = [(row["property"], row["value"]) for row in description.rows]
     rows = [row for row in described if row[0] in _LEADING]
     if batches:

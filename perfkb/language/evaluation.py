@@ -86,7 +86,9 @@ class Evaluator:
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _computed(self, node: Node, clauses: Clauses) -> tuple[Value, dict[str, Any]]:
-        """The value of a literal, operation or function, and those of its operands that came from answers."""
+        """The value of a literal, operation or function, and those of its operands that came from
+        answers.
+        """
         parts = list(tree.children(node))
         signs = [1.0] * len(parts)
         if isinstance(node, Operation) and node.operator == "+":
@@ -164,7 +166,9 @@ class Evaluator:
         )
 
     def _dataset_of_model(self, question: Node) -> Named | None:
-        """In `evaluate(m) by family`, the groups are those of the dataset that the model was learned from."""
+        """In `evaluate(m) by family`, the groups are those of the dataset that the model was
+        learned from.
+        """
         first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
         if isinstance(first, Name) and (
             first.name in self.bound or first.name in self._store.definitions("model")

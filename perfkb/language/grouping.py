@@ -25,7 +25,9 @@ Key = tuple[Value, ...]
 def per_group(
     store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]
 ) -> Answer:
-    """The first group's question reads the runs of all groups, and the others take their share of that."""
+    """The first group's question reads the runs of all groups, and the others take their share of
+    that.
+    """
     scope = Scope(store, clauses) if clauses.group else whole_scope(store, clauses)
     names, keys = tuple(attribute.name for attribute in by), scope.groups_by(by)
     groups: dict[Key, Answer] = {}

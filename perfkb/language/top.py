@@ -1,4 +1,6 @@
-"""The clause `top`, which keeps an answer's first rows and names those that only the alphabet puts behind them."""
+"""The clause `top`, which keeps an answer's first rows and names those that only the alphabet puts
+behind them.
+"""
 
 import math
 from collections.abc import Mapping

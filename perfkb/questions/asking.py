@@ -12,7 +12,9 @@ from perfkb.questions.scope import Scope
 
 
 def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answer:
-    """A Python question's module is imported only now, so that its libraries slow down no other question."""
+    """A Python question's module is imported only now, so that its libraries slow down no other
+    question.
+    """
     if question.function:
         module, name = question.function.split(":")
         answer: Answer = getattr(import_module(f"perfkb.questions.{module}"), name)(

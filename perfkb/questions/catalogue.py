@@ -12,7 +12,9 @@ from perfkb.store.dependents import question_header
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
-"""A Python question may also take: algorithms, attribute, model, word, words, value, expression, expressions."""
+"""A Python question may also take: algorithms, attribute, model, word, words, value, expression,
+expressions.
+"""
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")
 _KEYS: dict[str, type] = {
@@ -29,7 +31,9 @@ _KEYS: dict[str, type] = {
 
 
 class Parameter(NamedTuple):
-    """`mark` is `?` for an optional one, `...` for the remaining arguments, `=...` for the remaining keywords."""
+    """`mark` is `?` for an optional one, `...` for the remaining arguments, `=...` for the
+    remaining keywords.
+    """
 
     name: str
     kind: str
@@ -39,8 +43,9 @@ class Parameter(NamedTuple):
 class Question(NamedTuple):
     """Its `text` is SQL, unless it has a `function`: `module:name` in this package.
 
-    A column in `omit` is left out while every row has the value given there. Rows tie if equal in `sorted_by`.
-    A `grouped` query answers for all the groups of `by` at once, and says in the column `group_id` whose row it is.
+    A column in `omit` is left out while every row has the value given there. Rows tie if equal in
+    `sorted_by`. A `grouped` query answers for all the groups of `by` at once, and says in the
+    column `group_id` whose row it is.
     """
 
     name: str

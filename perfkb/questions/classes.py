@@ -84,7 +84,9 @@ class Classes:
         ]
 
     def check(self, adds_up: bool) -> None:
-        """Refuses what breaks the laws; and for a question that `adds_up`, what has no quantification."""
+        """Refuses what breaks the laws; and for a question that `adds_up`, what has no
+        quantification.
+        """
         name, points = self._criterion.criterion.name, []
         for summary in self.summaries:
             kind = self._criterion.classes[summary.number - 1]
@@ -112,7 +114,9 @@ class Classes:
         check_points(self._criterion.criterion, points)
 
     def _suspects(self, here: str) -> list[float]:
-        """Of a class's values, best first: the two ends, and the neighbours whose quantifications are out of order."""
+        """Of a class's values, best first: the two ends, and the neighbours whose quantifications
+        are out of order.
+        """
         return self._db.column(
             f"""select value from (
                 select value, {self._criterion.merit} as merit, {self._criterion.q} as q

@@ -19,7 +19,10 @@ class Named(NamedTuple):
 
 
 class AlgorithmSet(NamedTuple):
-    """One algorithm, or several that act as their virtual best. `label` is how the user wrote it."""
+    """One algorithm, or several that act as their virtual best.
+
+    `label` is how the user wrote it.
+    """
 
     members: tuple[Named, ...]
     label: str

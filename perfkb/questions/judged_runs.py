@@ -11,7 +11,8 @@ from perfkb.questions.scope import Scope
 class Merged(NamedTuple):
     """`table` has one performance for each algorithm and instance that has runs.
 
-    Where some are `blends` of several outcomes, `parts` has those outcomes, which the laws must hold for too.
+    Where some are `blends` of several outcomes, `parts` has those outcomes, which the laws must
+    hold for too.
     """
 
     table: str

@@ -21,9 +21,9 @@ Cells = dict[str, Array]
 class Matrix(NamedTuple):
     """Each array has a row per algorithm and a column per instance.
 
-    `q` is the quantification (higher is better), `classes` counts from 1 (best), and `value` is NaN where a class
-    has none. Repetitions that fell in several classes have the class and value of the worst, are `solved` only if
-    all are, and count in `solved_share` by the share that is.
+    `q` is the quantification (higher is better), `classes` counts from 1 (best), and `value` is NaN
+    where a class has none. Repetitions that fell in several classes have the class and value of the
+    worst, are `solved` only if all are, and count in `solved_share` by the share that is.
     """
 
     algorithms: list[str]
@@ -57,7 +57,10 @@ def solved_count(shares: Array) -> float:
 
 
 def matrix_of(performances: Performances, order: str = "id") -> Matrix:
-    """The arrays of performances without gaps. In the `order` "name", they do not depend on how the runs came in."""
+    """The arrays of performances without gaps.
+
+    In the `order` "name", they do not depend on how the runs came in.
+    """
     instances, algorithms = (_axis(performances, owner, order) for owner in OWNERS)
     return _matrix(
         performances,
@@ -68,7 +71,9 @@ def matrix_of(performances: Performances, order: str = "id") -> Matrix:
 
 
 def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
-    """The matrix in the order of names, some instances at a time, for a method that adds up over them."""
+    """The matrix in the order of names, some instances at a time, for a method that adds up over
+    them.
+    """
     basis, scope = performances.basis, performances.scope
     if basis.instances * basis.algorithms <= MOST_CELLS:
         yield matrix_of(performances, "name")

@@ -71,7 +71,10 @@ class _Query:
         )
 
     def result(self, partition: Partition, performances: PerformanceTable | None) -> Result:
-        """For all groups if the query is grouped. Any other sees the rows of its own group, without their key."""
+        """For all groups if the query is grouped.
+
+        Any other sees the rows of its own group, without their key.
+        """
         workspace, views = self._scope.workspace, self._views(partition, performances)
         for name, select in views.items():
             if not self._question.grouped:

@@ -17,7 +17,8 @@ class Partition:
     """Each group is one part of the instances with one part of the algorithms.
 
     `parts` has a table of `id` and `part` for each of the two that `by` splits. Without any, there
-    is the one group 0. `kept` has the `group_id` and `id` of the instances that `missing drop` left.
+    is the one group 0. `kept` has the `group_id` and `id` of the instances that `missing drop`
+    left.
     """
 
     workspace: Workspace

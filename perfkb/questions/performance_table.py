@@ -14,17 +14,20 @@ from perfkb.questions.partition import Partition, restricted
 from perfkb.questions.scope import Scope
 
 SHARE_DIGITS = 6
-"""A sum of the shares of solved repetitions is rounded to these decimals, so that three thirds make one."""
+"""A sum of the shares of solved repetitions is rounded to these decimals, so that three thirds make
+one.
+"""
 
 
 class PerformanceTable:
     """`table` is a subquery of group_id, algorithm, instance (ids), class and value.
 
-    Where repetitions fell in several classes, `class` and `value` are those of the worst, and the table is `blended`.
-    So quantifications, scores and the order are read through `columns`.
+    Where repetitions fell in several classes, `class` and `value` are those of the worst, and the
+    table is `blended`. So quantifications, scores and the order are read through `columns`.
 
-    Nothing is refused here, since each group is refused for its own faults: see `Performances`. `measured` is the
-    table before the `policy` was applied to the `missing` runs of each group. `results` is for those who share it.
+    Nothing is refused here, since each group is refused for its own faults: see `Performances`.
+    `measured` is the table before the `policy` was applied to the `missing` runs of each group.
+    `results` is for those who share it.
     """
 
     def __init__(self, scope: Scope, partition: Partition, policy: str | None) -> None:

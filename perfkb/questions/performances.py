@@ -1,4 +1,6 @@
-"""The performances that a question reads in one group, once they are known to be complete and lawful."""
+"""The performances that a question reads in one group, once they are known to be complete and
+lawful.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -12,7 +14,9 @@ from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.scope import Scope
 
 READS = ("runs", "performances", "order", "quantifications")
-"""What a question needs, each more than the last: raw runs; a criterion; its direction; a number for every run."""
+"""What a question needs, each more than the last: raw runs; a criterion; its direction; a number
+for every run.
+"""
 _MOST_NAMED = 3
 
 
@@ -29,9 +33,10 @@ class NothingLeft(PerfkbError):
 class Performances:
     """One group's share of the `whole` table. Without `by`, that is all of it.
 
-    `sets` and `instances` narrow it to what the question names. With `gaps`, missing runs are no reason to refuse.
-    `policy` stands in for the scope's. A question that is not `directed` does not care which way is better.
-    Groups share the whole table where they were `asked` the same question with the same arguments.
+    `sets` and `instances` narrow it to what the question names. With `gaps`, missing runs are no
+    reason to refuse. `policy` stands in for the scope's. A question that is not `directed` does not
+    care which way is better. Groups share the whole table where they were `asked` the same question
+    with the same arguments.
     """
 
     def __init__(
@@ -70,7 +75,9 @@ class Performances:
 
     @property
     def table(self) -> str:
-        """A subquery of algorithm, instance (ids), class and value, from which the `columns` can be read."""
+        """A subquery of algorithm, instance (ids), class and value, from which the `columns` can be
+        read.
+        """
         return self._own(self.whole.table)
 
     @property

@@ -66,7 +66,9 @@ def ranking(performances: PerformanceTable) -> str:
 
 
 def virtual_best(performances: PerformanceTable, algorithms: str | None = None) -> str:
-    """One row per instance, with the best performance of the algorithms in this table of ids, or of all."""
+    """One row per instance, with the best performance of the algorithms in this table of ids, or of
+    all.
+    """
     table, columns = restricted(performances.table, algorithm=algorithms), performances.columns
     if performances.blended:
         best_first = f"{columns.standing} desc, {columns.solved_share} desc, algorithm"

@@ -32,7 +32,9 @@ def criterion_texts(store: Store) -> dict[str, str]:
 
 
 class _Split(NamedTuple):
-    """A partition by some attributes, each group's id by its values, and what was worked out for all groups."""
+    """A partition by some attributes, each group's id by its values, and what was worked out for
+    all groups.
+    """
 
     partition: Partition
     group_ids: dict[tuple[Value, ...], int]

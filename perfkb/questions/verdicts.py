@@ -1,7 +1,9 @@
-"""Finds the answers that cannot be believed. Nothing is stored, so a corrected known answer restores its runs.
+"""Finds the answers that cannot be believed.
 
-An answer is wrong against the instance's known `answer`, or else against more algorithms, at least two. Where as
-many algorithms give one answer as the other, both are unverified.
+Nothing is stored, so a corrected known answer restores its runs.
+
+An answer is wrong against the instance's known `answer`, or else against more algorithms, at least
+two. Where as many algorithms give one answer as the other, both are unverified.
 """
 
 from typing import NamedTuple
@@ -17,7 +19,8 @@ LEAST_MAJORITY = 2
 
 
 class Verdicts(NamedTuple):
-    """`table` has a row of instance, answer and `wrong` for each answer that is wrong or disputed; None if none is.
+    """`table` has a row of instance, answer and `wrong` for each answer that is wrong or disputed;
+    None if none is.
 
     `any_doubted` is also true if a source has marked a run as wrong.
     """
@@ -26,7 +29,9 @@ class Verdicts(NamedTuple):
     any_doubted: bool
 
     def applied(self, runs: str) -> str:
-        """A subquery of the runs with their `status` judged, and the one that was imported as `stored_status`."""
+        """A subquery of the runs with their `status` judged, and the one that was imported as
+        `stored_status`.
+        """
         if self.table is None:
             return f"(select *, status as stored_status from {runs})"
         return f"""(
@@ -54,7 +59,10 @@ def verdicts_of(store: Store, dataset: Dataset) -> Verdicts:
 
 
 def overruled(store: Store, dataset: Dataset) -> str:
-    """Counts the runs that are stored as solved but judged otherwise, in words. Empty if there are none."""
+    """Counts the runs that are stored as solved but judged otherwise, in words.
+
+    Empty if there are none.
+    """
     verdicts = verdicts_of(store, dataset)
     if verdicts.table is None:
         return ""
@@ -67,7 +75,9 @@ def overruled(store: Store, dataset: Dataset) -> str:
 
 
 def _doubted_answers(dataset: Dataset) -> str:
-    """Only solved runs vote, and an algorithm has one vote for an answer, however often it gives it."""
+    """Only solved runs vote, and an algorithm has one vote for an answer, however often it gives
+    it.
+    """
     runs, attribute = dataset.table("run"), dataset.fields_of("instance").get("answer")
     known = (
         f"lower({attribute.column})"

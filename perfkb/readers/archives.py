@@ -17,7 +17,10 @@ from perfkb.readers.doubts import Choice, Doubt
 
 FREE_BYTES = 256 * 2**20
 MOST_EXPANSION = 200
-"""Content may be `FREE_BYTES` long, or so many times as long as the file that holds it. Real results reach 50."""
+"""Content may be `FREE_BYTES` long, or so many times as long as the file that holds it.
+
+Real results reach 50.
+"""
 MOST_LAYERS = 3
 MOST_MEMBERS = 1_000_000
 _OFFERED_PARTS = 8
@@ -34,7 +37,10 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 class Unpacked(NamedTuple):
-    """A `file` with the plain content, and the archive's `member` that it is. A part that no archive had is left."""
+    """A `file` with the plain content, and the archive's `member` that it is.
+
+    A part that no archive had is left.
+    """
 
     file: Path
     member: str | None
@@ -80,7 +86,8 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
 
 
 def members(path: Path, pattern: str) -> list[str]:
-    """The members of an archive that have this name, with or without their folder, or that fit it as a pattern.
+    """The members of an archive that have this name, with or without their folder, or that fit it
+    as a pattern.
 
     For a workbook, the name is that of a sheet.
     """
@@ -103,7 +110,10 @@ def _files(archive: zipfile.ZipFile) -> list[str]:
 
 
 def _tar_files(tar: tarfile.TarFile, limit: int) -> dict[str, tarfile.TarInfo]:
-    """The plain files by name. Links are never followed, and nothing is written under a member's name."""
+    """The plain files by name.
+
+    Links are never followed, and nothing is written under a member's name.
+    """
     files = {}
     for number, entry in enumerate(tar):
         _within(entry.offset_data + entry.size, limit)

@@ -26,7 +26,9 @@ class Descriptions(NamedTuple):
 def read_descriptions(
     table: Table, known: Mapping[str, Collection[str]], resolve: Resolver
 ) -> Descriptions:
-    """The key is the first likely column that holds some of the names that are `known` for its owner."""
+    """The key is the first likely column that holds some of the names that are `known` for its
+    owner.
+    """
     table, columns = plain_columns(table)
     if len(columns) < 2:
         raise PerfkbError("there is only one column, so there are no attributes", place=table.name)

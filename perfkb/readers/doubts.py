@@ -28,7 +28,10 @@ class Choice(NamedTuple):
 
 
 class Doubt(PerfkbError):
-    """`choices` come likeliest first. An import tries each, and offers those that lead to the end."""
+    """`choices` come likeliest first.
+
+    An import tries each, and offers those that lead to the end.
+    """
 
     def __init__(self, message: str, choices: Sequence[Choice], place: str = "") -> None:
         ways = [shlex.join(flags_of(choice.options)) for choice in choices]

@@ -33,7 +33,10 @@ READERS = (
     "satcomp2026",
     "starexec",
 )
-"""Modules of the package `formats`, tried in order. A file that none recognises is read as a table, by its shape."""
+"""Modules of the package `formats`, tried in order.
+
+A file that none recognises is read as a table, by its shape.
+"""
 _FIRST_TABLE = "exported"
 
 
@@ -59,7 +62,10 @@ def reader_named(name: str) -> Reader:
 def read_all(
     sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False
 ) -> Reading:
-    """A table is read by the one of the `plans` that fits it. To `insist` refuses a table that none fits."""
+    """A table is read by the one of the `plans` that fits it.
+
+    To `insist` refuses a table that none fits.
+    """
     ways: dict[Source, Reader | Table] = {}
     for source in sources:
         source.siblings = list(sources)
@@ -104,6 +110,8 @@ def _recognised(
 ) -> Reader | Table:
     if request.reader not in (None, *LAYOUTS):
         return reader_named(request.reader or "")
+    if not insist:
+        plans = [plan for plan in plans if not plan.is_overruled_by(request)]
     for name in READERS:
         if name == _FIRST_TABLE:
             refuse_unreadable(source)
@@ -111,40 +119,40 @@ def _recognised(
                 return table
         if not request.reader and not insist and reader_named(name).recognises(source, request):
             return reader_named(name)
+    # A script that has gained a column still writes the others as it did.
+    header = source.table.header
+    for plan in reversed(plans):
+        narrowed = plan.narrowed_to(header)
+        if narrowed and plan.resembles(header) and not plan.changes_cells:
+            return replace(source.table, request=narrowed.under(request))
     return source.table
 
 
 def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Table | None:
-    """The table under the plan for its headers. One that was asked for may have other columns of results."""
+    """The table under the plan for its headers. To `insist` allows other columns of results."""
     tables = []
-    for plan in (each for each in plans if insist or not each.is_overruled_by(request)):
+    for plan in plans:
         with suppress(PerfkbError):  # under this plan it is no table
-            if plan.settings.get("header") == "none" and not insist and _has_header(source):
-                continue
-            tables.append(
-                (
-                    plan,
-                    source.table_under(plan.under(request)) if plan.changes_cells else source.table,
-                )
-            )
+            if not plan.changes_cells:
+                tables.append((plan, source.table))
+            elif insist or plan.settings.get("header") != "none" or not _has_header(source):
+                tables.append((plan, source.table_under(plan.under(request))))
     for plan, table in tables:
         if plan.fits(under_options_names(table).header):
             return replace(table, request=plan.under(request))
-    for plan, table in tables if insist else ():
+    if not insist:
+        return None
+    for plan, table in tables:
         if narrowed := plan.narrowed_to(table.header):
             return replace(table, request=narrowed.under(request))
-    if insist:
-        message = f"the plan is for the columns {some(plans[0].columns, 8)}, but here are {some(source.table.header, 8)}"
-        raise PerfkbError(message)
-    return None
+    planned, found = some(plans[0].columns, 8), some(source.table.header, 8)
+    raise PerfkbError(f"the plan is for the columns {planned}, but here are {found}")
 
 
 def _has_header(source: Source) -> bool:
     with suppress(Doubt):
-        return (
-            source.table.header[0] != "column 1"
-            or source.table.header[-1] != f"column {len(source.table.header)}"
-        )
+        header = source.table.header
+        return (header[0], header[-1]) != ("column 1", f"column {len(header)}")
     return False
 
 

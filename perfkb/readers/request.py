@@ -24,7 +24,9 @@ FLAGS = {
     "failed": (True, "unknown"),
     "solved": (False, "unknown"),
 }
-"""The roles of a column of true and false: the value that means failure, and the status that it gives."""
+"""The roles of a column of true and false: the value that means failure, and the status that it
+gives.
+"""
 VERDICTS = ("status", "result", "answer", "checker", "exit code", "error", *FLAGS)
 KEPT = ("attribute", "text", "number", "keep")
 ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
@@ -33,8 +35,11 @@ _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon"
 
 
 class Role(NamedTuple):
-    """What a column is. One that belongs to a single algorithm is `of` that, and its `kind` is then a name for what
-    it holds, which all algorithms' columns of that kind share."""
+    """What a column is.
+
+    One that belongs to a single algorithm is `of` that, and its `kind` is then a name for what it
+    holds, which all algorithms' columns of that kind share.
+    """
 
     kind: str
     unit: str | None = None
@@ -56,10 +61,13 @@ class Role(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    """The flags of an import. `cutoff` is the stated one, or that of the dataset which the runs are `joining`.
+    """The flags of an import.
 
-    With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of the dataset's
-    space, and `texts` are the names that hold text in the dataset. `apart` are its measures beside `time`.
+    `cutoff` is the stated one, or that of the dataset which the runs are `joining`.
+
+    With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of
+    the dataset's space, and `texts` are the names that hold text in the dataset. `apart` are its
+    measures beside `time`.
     """
 
     cutoff: float | None = None

@@ -1,6 +1,7 @@
 """A file or folder that the user named, in the forms that readers ask for."""
 
 import hashlib
+import io
 import itertools
 import logging
 import re
@@ -12,7 +13,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import archives
@@ -28,22 +29,24 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _BLOCK = 2**22
+_MOST_AT_ONCE = 2**25
 _DECORATION = re.compile(
     r"\x1b\[[\d;]*m|^```\w*$|^[-=+|: ]*(---|===)[-=+|: ]*$|"
     r"^ *\\(begin|end)\{tab.*|( *\\\\)?( *\\(hline|(top|mid|bottom)rule))+ *$|(?<=[ \d}$])\\\\ *$",
     re.MULTILINE,
 )
-"""A terminal's colours, and the fences and rules of a table that was copied from Markdown, a terminal or LaTeX."""
+"""A terminal's colours, and the fences and rules of a table that was copied from Markdown, a
+terminal or LaTeX.
+"""
 _SIGNS_OF_DECORATION = ("\x1b", "```", "---", "===", "\\\\")
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Source:
     """A file, a folder, `-` for standard input, `ARCHIVE.zip/MEMBER` or `BOOK.xlsx/SHEET`.
 
-    `file` holds the unpacked content, and `stem` is its name without suffixes. `siblings` are all the sources of the
-    same import. `request` says how to decode it, and how to read it as a table. A `copy` stands in for a pipe or a
-    DataFrame, which then has no name to give to an algorithm.
+    `file` holds the unpacked content, and `stem` is its name without suffixes. `siblings` are all
+    the sources of the same import. `request` says how to decode it, and how to read it as a table.
+    A `copy` stands in for a pipe or a DataFrame, which then has no name to give to an algorithm.
     """
 
     def __init__(
@@ -136,15 +139,25 @@ class Source:
         return read_delimited(blocks, self.name, self.workspace, request)
 
     def _blocks(self) -> Iterator[str]:
-        """The text in pieces of whole lines, with one kind of line end and one way to write an accent."""
-        text, start = self.text(), 0
-        while start < len(text):
-            end = found.end() if (found := _LINE_END.search(text, start + _BLOCK)) else len(text)
-            block, start = text[start:end], end
-            block = block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
-            if any(sign[0] in block and sign in block for sign in _SIGNS_OF_DECORATION):
-                block = _DECORATION.sub("", block)
-            yield unicodedata.normalize("NFC", block)
+        """The text in pieces of whole lines, with one kind of line end and of accent."""
+        with self._opened() as file:
+            try:
+                while block := file.read(_BLOCK) + file.readline():
+                    if any(sign[0] in block and sign in block for sign in _SIGNS_OF_DECORATION):
+                        block = _DECORATION.sub("", block)
+                    yield unicodedata.normalize("NFC", block)
+            except UnicodeError:
+                raise self._not_text(self.request.encoding or "UTF-8") from None
+
+    def _opened(self) -> TextIO:
+        """A large file is not held in memory, so its encoding cannot be recognised."""
+        if self.file.stat().st_size > _MOST_AT_ONCE:
+            return self.file.open(encoding=self.request.encoding or "utf-8-sig")
+        return io.StringIO(self.text(), newline=None)
+
+    def _not_text(self, encodings: str) -> PerfkbError:
+        hint = "Name its encoding with --encoding."
+        return PerfkbError(f"this is not text in {encodings}", place=self.name, hint=hint)
 
     def data(self) -> bytes:
         return self.file.read_bytes()
@@ -153,19 +166,14 @@ class Source:
         stated = self.request.encoding
         decoded = _decoded(self.data(), stated)
         used = decoded.original_encoding or "utf-8"
-        if (
-            decoded.markup and decoded.unicode_markup is None
-        ):  # the library hides that it ran out of memory
-            raise MemoryError
-        if decoded.markup and (
-            decoded.contains_replacement_characters or used != (stated or used).lower()
-        ):
-            message = f"this is not text in {stated or 'UTF-8, UTF-16 or Windows-1252'}"
-            raise PerfkbError(message, place=self.name, hint="Name its encoding with --encoding.")
+        if decoded.markup and decoded.unicode_markup is None:
+            raise MemoryError  # the library hides that it ran out of memory
+        is_other = stated is not None and used != stated.lower()
+        if decoded.markup and (decoded.contains_replacement_characters or is_other):
+            raise self._not_text(stated or "UTF-8, UTF-16 or Windows-1252")
         if not stated and not used.startswith("utf"):
-            self.notes.append(
-                f"{self.name}: read as {used}, since it is not UTF-8. --encoding names another."
-            )
+            note = f"read as {used}, since it is not UTF-8. --encoding names another."
+            self.notes.append(f"{self.name}: {note}")
         return decoded.unicode_markup or ""
 
 
@@ -184,7 +192,9 @@ def copy_of_pipe(path: Path, copy: Path) -> Path:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The text of a file in the given encoding, else in that of its byte order mark, UTF-8 or Windows-1252."""
+    """The text of a file in the given encoding, else in that of its byte order mark, UTF-8 or
+    Windows-1252.
+    """
     try:
         return _decoded(path.read_bytes(), encoding).unicode_markup or ""
     except OSError as error:

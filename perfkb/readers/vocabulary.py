@@ -159,7 +159,9 @@ def _outcome(word: str) -> Outcome | None:
 
 
 def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | None:
-    """What a word says about a run; None if it is neither `stated` nor known, so that nothing is guessed."""
+    """What a word says about a run; None if it is neither `stated` nor known, so that nothing is
+    guessed.
+    """
     if stated:
         alike = (status for each, status in stated.items() if each.lower() == word.lower())
         word = stated.get(word) or next(alike, word)
@@ -180,6 +182,10 @@ def answer_of(word: str) -> str:
 
 def is_dash(cell: str) -> bool:
     return not cell.strip("-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
+
+
+def is_bracketed_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\([<>]? ?\d[^()]{0,20}\)", cell))
 
 
 def is_blank(cell: str) -> bool:

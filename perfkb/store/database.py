@@ -51,8 +51,9 @@ def write(
 ) -> T:
     """Makes a change in one transaction, which is rolled back unless `keep`.
 
-    A new knowledge base is built beside its path and linked into place, so it never exists half made.
-    One from which the change removes something is built anew, so that it holds no trace of that.
+    A new knowledge base is built beside its path and linked into place, so it never exists half
+    made. One from which the change removes something is built anew, so that it holds no trace of
+    that.
     """
     if workspace is None:
         with Workspace() as fresh:

@@ -24,7 +24,8 @@ def refuse_if_in_use(
     defaults: Mapping[str, str | None],
     definitions: Callable[[str], Mapping[str, str]],
 ) -> None:
-    """Refuses to drop a criterion that is in use, or to give it a `successor` that judges otherwise.
+    """Refuses to drop a criterion that is in use, or to give it a `successor` that judges
+    otherwise.
 
     `defaults` are the datasets' criteria, and `definitions` gives the stored ones of a kind.
     """
@@ -64,7 +65,9 @@ def datasets_of(model: str) -> set[str]:
 def with_space(
     model: str, space: str, body: str, datasets: Collection[str], only_if_none: bool
 ) -> str:
-    """The stored model with a copy of the space, if it was written for that or learned from the `datasets`."""
+    """The stored model with a copy of the space, if it was written for that or learned from the
+    `datasets`.
+    """
     with suppress(*_UNREADABLE):
         is_written_for = any(each.get("space") == space for each in _origins(model))
         document, copy = json.loads(model), {"name": space, "space": json.loads(body)}

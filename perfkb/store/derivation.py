@@ -16,7 +16,9 @@ from perfkb.store.workspace import Workspace
 _OUTCOMES = ("result", "source answer", "source status")
 """These are about a run, even where only one algorithm has them."""
 _SLIPS_ONE_IN = 10
-"""Runs may disagree on one entity in so many, rounded up, before the column is taken to vary by run."""
+"""Runs may disagree on one entity in so many, rounded up, before the column is taken to vary by
+run.
+"""
 _PARTNER = {"instance": "algorithm", "algorithm": "instance"}
 
 Votes = Counter[Value]
@@ -62,7 +64,9 @@ class Derivation:
             )
 
     def refuse_losing_labels(self, earlier_partners: int) -> None:
-        """Refuses to lose an attribute of text that told entities apart, and that several partners agreed on."""
+        """Refuses to lose an attribute of text that told entities apart, and that several partners
+        agreed on.
+        """
         owner, partner = self._owner, _PARTNER[self._owner]
         for each, values in self._lost.items():
             agreed = f"""select 1 from {self._runs} where {partner} < {earlier_partners} and {each.column} is not null
@@ -131,7 +135,8 @@ class Derivation:
         return values
 
     def _are_slips(self, disputed: Mapping[str, Votes], meanings: Mapping[str, Votes]) -> bool:
-        """They are few beside the entities on which several partners agree, and none is a free-for-all.
+        """They are few beside the entities on which several partners agree, and none is a
+        free-for-all.
 
         A value that every entity has, such as an exit code of 0, is rather a run's usual outcome.
         """

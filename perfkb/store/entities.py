@@ -41,7 +41,10 @@ class Entities:
             self.values[field] = {names[name]: value for name, value in values.items()}
 
     def describe(self, attribute: Attribute, replace: bool) -> None:
-        """Sets an attribute of those entities that exist. Only `replace` takes a known answer back."""
+        """Sets an attribute of those entities that exist.
+
+        Only `replace` takes a known answer back.
+        """
         field = attribute.field
         if field.name in RESERVED and field.role != "option":
             field = field._replace(name=f"source {field.name}")
@@ -86,7 +89,10 @@ class Entities:
         return list(itertools.islice(self.ids, self.earlier))
 
     def notes(self) -> list[str]:
-        """About names and values that differ only in their spelling. They stay apart, but may well be a slip."""
+        """About names and values that differ only in their spelling.
+
+        They stay apart, but may well be a slip.
+        """
         texts = {
             f"values of {n}": set(self.values[n].values())
             for n, f in self.fields.items()

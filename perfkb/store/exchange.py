@@ -1,4 +1,6 @@
-"""A dataset as one flat table in a CSV or Parquet file, and such a file's cells exactly as they were written."""
+"""A dataset as one flat table in a CSV or Parquet file, and such a file's cells exactly as they
+were written.
+"""
 
 import json
 from collections.abc import Mapping
@@ -24,7 +26,10 @@ def write_table(
     definitions: Mapping[str, Mapping[str, str]],
     parquet: bool,
 ) -> Path:
-    """Writes a file that lives as long as the workspace. A name that has no run gets a row without a status."""
+    """Writes a file that lives as long as the workspace.
+
+    A name that has no run gets a row without a status.
+    """
     columns, (runs, instances, algorithms) = _columns(dataset), map(dataset.table, OWNERS)
     guarded = (lambda cell: cell) if parquet else _guarded
     cells = {"algorithm": guarded("algorithm.name"), "instance": guarded("instance.name")}
@@ -63,7 +68,9 @@ def write_table(
 def stage_cells(
     workspace: Workspace, file: Path, header: list[str] | None
 ) -> tuple[list[str], str]:
-    """The header, and a subquery with `row` and the text columns c0, c1, ... Without a `header` it is Parquet."""
+    """The header, and a subquery with `row` and the text columns c0, c1, ... Without a `header` it
+    is Parquet.
+    """
     path = literal(str(file))
     if header is None:
         read = f"read_parquet({path}, hive_partitioning = false)"
@@ -97,7 +104,10 @@ def _unguarded(cell: str) -> str:
 
 
 def _columns(dataset: Dataset) -> dict[str, StoredField]:
-    """The fields by their headings, which differ even without case. Derived attributes are derived again."""
+    """The fields by their headings, which differ even without case.
+
+    Derived attributes are derived again.
+    """
     used, columns = {*KEYS, MANIFEST}, {}
     for owner in OWNERS:
         for name, stored in dataset.fields_of(owner).items():

@@ -23,7 +23,10 @@ def foreign(path: Path) -> PerfkbError:
 
 
 def inspect(workspace: Workspace, path: Path) -> None:
-    """Nothing is read from a file that holds code. Its macros are harmless: only such code could call them."""
+    """Nothing is read from a file that holds code.
+
+    Its macros are harmless: only such code could call them.
+    """
     tables = workspace.column(
         "select table_name from duckdb_tables() where database_name = 'kb' and schema_name = 'main'"
     )

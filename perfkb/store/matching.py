@@ -9,64 +9,96 @@ from perfkb.names import folded, spell_number, spell_value
 from perfkb.store.entities import RESERVED, Entities
 from perfkb.store.records import Attribute, Value
 
+Settings = Mapping[str, Sequence[Value]]
+"""For each option, its value in each of some configurations."""
+
 
 def meant_by(entities: Entities, names: Collection[str], attribute: str | None) -> dict[str, str]:
-    """For those names that can mean only one entity, that one: by name, by the attribute, or spelled otherwise."""
+    """For each name that can mean only one entity, that one.
+
+    It has that name, or that value of the attribute, or a name that is only spelled otherwise.
+    """
     meant = {name: name for name in names if name in entities.ids}
-    holders, loosely = (
-        _holders(entities, attribute) if attribute else {},
-        defaultdict[str, list[str]](list),
-    )
+    holders = _holders(entities, attribute) if attribute else {}
+    loosely = defaultdict(list)
     for name in entities.ids.keys() - meant.keys():
         loosely[folded(name)].append(name)
-    found = {
-        name: holders.get(name) or loosely[folded(name)] for name in names if name not in meant
-    }
-    return meant | {name: held[0] for name, held in found.items() if len(held) == 1}
+    for name in names:
+        held = holders.get(name) or loosely[folded(name)]
+        if name not in meant and len(held) == 1:
+            meant[name] = held[0]
+    return meant
 
 
 def _holders(entities: Entities, attribute: str) -> dict[str, list[str]]:
     if attribute not in (*entities.fields, *RESERVED):
-        hint = suggestion(attribute, [*entities.fields, "name"])
         raise PerfkbError(
-            f"the dataset's {entities.owner}s have no attribute '{attribute}' to match", hint=hint
+            f"the dataset's {entities.owner}s have no attribute '{attribute}' to match",
+            hint=suggestion(attribute, [*entities.fields, "name"]),
         )
+    values: Mapping[str, Value] = {name: name for name in entities.stored_names()}
     holders: dict[str, list[str]] = {}
-    for name, value in entities.values.get(
-        attribute, {name: name for name in entities.stored_names()}
-    ).items():
+    for name, value in entities.values.get(attribute, values).items():
         holders.setdefault(value if isinstance(value, str) else spell_value(value), []).append(name)
     return holders
 
 
 def matching(entities: Entities, names: Sequence[str], attribute: str) -> dict[str, str]:
-    """The entity whose attribute has each of these values, if need be without folder and compression suffix."""
+    """The entity whose attribute has each of these values, if need be as a bare file name."""
+    owner = entities.owner
     if not entities.earlier:
-        raise PerfkbError(
-            "--match joins a file to a dataset that exists, and there is none of this name"
-        )
-    holders, loosely = _holders(entities, attribute), defaultdict[str, list[str]](list)
+        message = "--match joins a file to a dataset that exists, and there is none of this name"
+        raise PerfkbError(message)
+    holders = _holders(entities, attribute)
+    loosely = defaultdict(list)
     for value, held in holders.items():
-        loosely[_bare_file_name(value)] += held
-    found = {
-        n: holders.get(n) or ([n] if n in entities.ids else loosely.get(_bare_file_name(n), []))
-        for n in names
-    }
-    if absent := [name for name in names if not found[name]]:
-        message = f"no {entities.owner} of the dataset has the {attribute} {some(absent)}"
+        loosely[_bare_file_name(value)].extend(held)
+
+    def candidates(name: str) -> list[str]:
+        if name in holders:
+            return holders[name]
+        return [name] if name in entities.ids else loosely[_bare_file_name(name)]
+
+    if absent := [name for name in names if not candidates(name)]:
+        message = f"no {owner} of the dataset has the {attribute} {some(absent)}"
         raise PerfkbError(message, hint=suggestion(absent[0], holders))
     matched: dict[str, str] = {}
-    for name, held in found.items():
-        if len(held) > 1:
-            message = f"'{name}' is the {attribute} of several {entities.owner}s: {some(held)}"
+    for name in names:
+        entity, *others = held = candidates(name)
+        if others:
             raise PerfkbError(
-                message, hint="Write one of these names in its place; the two kinds can be mixed."
+                f"'{name}' is the {attribute} of several {owner}s: {some(held)}",
+                hint="Write one of these names in its place; the two kinds can be mixed.",
             )
-        if matched.setdefault(held[0], name) != name:
-            raise PerfkbError(
-                f"'{matched[held[0]]}' and '{name}' both match the {entities.owner} '{held[0]}'"
-            )
+        if matched.setdefault(entity, name) != name:
+            raise PerfkbError(f"'{matched[entity]}' and '{name}' both match the {owner} '{entity}'")
     return {name: entity for entity, name in matched.items()}
+
+
+def _bare_file_name(path: str) -> str:
+    return re.sub(r"^.*[/\\]|\.(xz|gz|bz2|lzma|zst)$", "", path)
+
+
+def configuration_names(settings: Settings, numeric: Collection[str] = ()) -> list[str]:
+    """Each is named after its binary options that are on, and the values of the others.
+
+    An option that has only 0 and 1 is binary, unless it is known to be `numeric`.
+    """
+    pieces = []
+    for option, values in settings.items():
+        distinct = set(values) - {None}
+        if set(values) <= {0, 1} and option not in numeric:
+            texts: dict[Value, str] = {0 if option == "root" else 1: option}
+        else:
+            texts = {value: f"{option}={_text(value)}" for value in distinct}
+        pieces.append(map(texts.get, values))
+    return [",".join(filter(None, each)) or "(none)" for each in zip(*pieces, strict=True)]
+
+
+def names_from_options(entities: Entities) -> list[str]:
+    """What a dataset's configurations would be called if they had come in one table."""
+    options = _options(entities)
+    return configuration_names({name: [*map(options[name].get, entities.ids)] for name in options})
 
 
 def configured_as(
@@ -74,47 +106,44 @@ def configured_as(
 ) -> dict[str, str]:
     """For each of these configurations that the dataset already has, its name there.
 
-    A new one whose name is taken, since an option looked binary in its file, gets all its settings as a name.
+    A new one whose name is taken, since an option looked binary in its file, is named after all
+    its settings.
     """
-    mine = {
-        name: entities.values[name]
-        for name, field in entities.fields.items()
-        if field.role == "option"
-    }
-    theirs = {each.field.name: each.values for each in attributes if each.field.role == "option"}
+    mine = _options(entities)
+    theirs = {field.name: values for field, values in attributes if field.role == "option"}
     if not mine:
         return {}
     if differing := sorted(mine.keys() ^ theirs.keys()):
-        message = f"the file and the dataset have different options: {some(differing, 8)}"
         raise PerfkbError(
-            message, hint="Add the missing columns, or import it as a dataset of its own."
+            f"the file and the dataset have different options: {some(differing, 8)}",
+            hint="Add the missing columns, or import it as a dataset of its own.",
         )
 
-    def settings(
+    def rows(
         names: Iterable[str], options: Mapping[str, Mapping[str, Value]]
-    ) -> dict[str, tuple[Value, ...]]:
+    ) -> Iterable[tuple[Value, ...]]:
         columns = []
         for option in mine:
             values = list(map(options[option].get, names))
-            columns.append(
-                [_text(v) for v in values] if entities.fields[option].type == "text" else values
-            )
-        return dict(zip(names, zip(*columns, strict=True), strict=True))
+            is_text = entities.fields[option].type == "text"
+            columns.append(list(map(_text, values)) if is_text else values)
+        return zip(*columns, strict=True)
 
-    known, renamed = {values: name for name, values in settings(entities.ids, mine).items()}, {}
-    for name, values in settings(names, theirs).items():
+    known = dict(zip(rows(entities.ids, mine), entities.ids, strict=True))
+    renamed = {}
+    for name, values in zip(names, rows(names, theirs), strict=True):
         if values in known:
             renamed[name] = known[values]
         elif name in entities.ids:
-            renamed[name] = ",".join(
-                f"{o}={_text(v)}" for o, v in zip(mine, values, strict=True) if v is not None
-            )
+            settings = {option: [value] for option, value in zip(mine, values, strict=True)}
+            (renamed[name],) = configuration_names(settings, numeric=mine)
     return renamed
+
+
+def _options(entities: Entities) -> dict[str, dict[str, Value]]:
+    options = [name for name, field in entities.fields.items() if field.role == "option"]
+    return {name: entities.values[name] for name in options}
 
 
 def _text(value: Value) -> str | None:
     return value if value is None or isinstance(value, str) else spell_number(value)
-
-
-def _bare_file_name(path: str) -> str:
-    return re.sub(r"^.*[/\\]|\.(xz|gz|bz2|lzma|zst)$", "", path)

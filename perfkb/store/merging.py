@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import spell_value
-from perfkb.store.records import StoredField
+from perfkb.store.records import StoredField, Value
 from perfkb.store.workspace import Workspace
 
 PAIR = "algorithm, instance"
@@ -15,7 +15,10 @@ _ANSWERED = "('solved', 'wrong', 'unverified')"
 
 
 class Merging(NamedTuple):
-    """What the user has said about that. `match` is the attribute by which a file names its instances."""
+    """What the user has said about that.
+
+    `match` is the attribute by which a file names its instances.
+    """
 
     replace: bool = False
     as_repetitions: bool = False
@@ -36,15 +39,23 @@ class Coverage(NamedTuple):
 
 
 class Merger:
-    """Writes to the table `runs`, and counts. `pair` spells an algorithm and an instance, given their ids.
+    """Writes to the table `runs`, and counts.
 
-    In its SQL, `n` is a new run and `o` the old one with the same key.
+    `pair` spells an algorithm and an instance, given their ids. `settings` are the columns that
+    have been the same for all runs of an algorithm. In the SQL, `n` is a new run and `o` the old
+    one with the same key.
     """
 
     def __init__(
-        self, workspace: Workspace, runs: str, merging: Merging, pair: Callable[[int, int], str]
+        self,
+        workspace: Workspace,
+        runs: str,
+        merging: Merging,
+        pair: Callable[[int, int], str],
+        settings: Collection[str],
     ) -> None:
-        self._db, self._runs, self._merging, self._pair = workspace, runs, merging, pair
+        self._db, self._runs, self._merging = workspace, runs, merging
+        self._pair, self._settings = pair, settings
         self.added = self.skipped = self.replaced = self.removed = 0
         self.notes: list[str] = []
 
@@ -74,7 +85,9 @@ class Merger:
         self.append(f"select n.* from {new} n anti join {self._runs} using ({KEY})")
 
     def _lined_up(self, new: str) -> str:
-        """The runs with the numbers of the stored repetitions, in their order, and then further ones."""
+        """The runs with the numbers of the stored repetitions, in their order, and then further
+        ones.
+        """
         stored = (
             f"select {KEY}, {NUMBERING} as place from {self._runs} semi join {new} using ({PAIR})"
         )
@@ -88,7 +101,10 @@ class Merger:
         )
 
     def _refuse_strangers(self, new: str, coverage: Coverage) -> None:
-        """New runs would be stored with nothing to judge them by. Too few leave open which are meant."""
+        """New runs would be stored with nothing to judge them by.
+
+        Too few leave open which are meant.
+        """
         strangers = (
             f"{new} n"
             if self._merging.as_repetitions
@@ -195,17 +211,29 @@ class Merger:
         self, clashing: str, columns: Mapping[str, str], merged: Mapping[str, str], count: int
     ) -> PerfkbError:
         listed = ", ".join(f"o.{column}, {merged[column]}" for column in columns.values())
-        a, i, *cells = self._db.rows(
-            f"select {PAIR}, {listed} from {clashing} order by {KEY} limit 1"
-        )[0]
-        changes = zip(columns, cells[::2], cells[1::2], strict=True)
-        name, *values = next(change for change in changes if change[1] not in (None, change[2]))
-        old, new = ("none" if value is None else spell_value(value).strip("'") for value in values)
+        first = f"select {PAIR}, {listed} from {clashing} order by {KEY} limit 1"
+        ((algorithm, instance, *cells),) = self._db.rows(first)
+        changes = [
+            (name, old, new)
+            for name, old, new in zip(columns, cells[::2], cells[1::2], strict=True)
+            if old not in (None, new)
+        ]
+        name, old, new = next((each for each in changes if each[0] in self._settings), changes[0])
+        hint = "Overwrite them with --replace, or keep both with --as-repetitions."
+        if name in self._settings:
+            hint = (
+                "If that makes another algorithm, import all the files at once under a new name. "
+                "Otherwise overwrite the runs with --replace, or keep both with --as-repetitions."
+            )
         return PerfkbError(
-            f"this differs from the dataset in {counted(count, 'run')}: {self._pair(a, i)} has {name} "
-            f"{old} there, and {new} here",
-            hint="Overwrite them with --replace, or keep both with --as-repetitions.",
+            f"this differs from the dataset in {counted(count, 'run')}: "
+            f"{self._pair(algorithm, instance)} has {name} {_cell(old)} there, and {_cell(new)} here",
+            hint=hint,
         )
+
+
+def _cell(value: Value) -> str:
+    return "none" if value is None else spell_value(value).strip("'")
 
 
 def _changes(merged: Mapping[str, str]) -> str:

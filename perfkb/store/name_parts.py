@@ -13,6 +13,9 @@ from perfkb.names import folded, spell_number
 from perfkb.store.entities import Entities
 from perfkb.store.records import Attribute, Field, NameParts, Value
 
+Labels = dict[str, set[str | None]]
+"""For each base of a name, the values that one part has beside it."""
+
 
 class _Entity(NamedTuple):
     """`base` is its name without any part. `shown` are the parts that its name has already."""
@@ -20,6 +23,12 @@ class _Entity(NamedTuple):
     base: str
     parts: Mapping[str, str]
     shown: Collection[str]
+
+    def label(self, part: str) -> str | None:
+        return folded(self.parts[part]) if part in self.parts else None
+
+    def identity(self, joined: Sequence[str]) -> tuple[str | None, ...]:
+        return (self.base, *map(self.label, joined))
 
 
 class Naming:
@@ -31,12 +40,16 @@ class Naming:
         # Attributes that derive from runs are not known before the import ends.
         self._seen: dict[str, dict[int, Value]] = defaultdict(dict)
         self._bases: dict[str, Value] = {}
+        self.has_renamed = False
         self.notes: list[str] = []
 
-    def settle(self, names: Sequence[str], given: NameParts, reruns: bool) -> dict[str, str]:
-        """Renames the stored entities if need be, and returns the dataset's name for those of `names` that differ.
+    def settle(
+        self, names: Sequence[str], given: NameParts, reruns: bool, columns: Collection[str]
+    ) -> dict[str, str]:
+        """Renames stored entities if need be, and gives the dataset's names for the batch's.
 
-        `reruns` says that the batch has algorithms which the dataset has too.
+        `reruns` says that the batch has algorithms which the dataset has too. `columns` are those
+        of the dataset's runs, in which an empty part is a value of its own.
         """
         self._bases = {}
         if not self._entities.ids and not given.required:
@@ -45,65 +58,70 @@ class Naming:
         mine = {part: self._stored_values(part) for part in theirs}
         stored = {name: self._split(name, name, mine) for name in self._entities.ids}
         incoming = {name: self._split(name, given.bases[name], theirs) for name in names}
-        joined = [
-            part
-            for part in theirs
-            if part in given.required
-            or self._tells_apart(part, stored.values(), incoming.values(), reruns)
-        ]
+
+        joined = []
+        for part in theirs:
+            sides = _labels(part, stored.values()), _labels(part, incoming.values())
+            empty_differs = part in columns and not self._leads
+            disputed = _disputed(*sides, empty_differs)
+            if (
+                part in given.required
+                or any(len(each) > 1 for s in sides for each in s.values())
+                or (
+                    disputed
+                    and (part not in given.labels or self._are_others(part, *sides, reruns))
+                )
+            ):
+                joined.append(part)
         if not joined:
             return {}
-        renamed = {name: self._name(each, joined) for name, each in stored.items()}
-        self._rename(renamed)
 
-        known = {_identity(each, joined): renamed[name] for name, each in stored.items()}
+        renamed = {name: self._name(each, joined) for name, each in stored.items()}
+        self.rename(renamed)
+        known = {each.identity(joined): renamed[name] for name, each in stored.items()}
         meant = {name: self._name(each, joined) for name, each in incoming.items()}
         for name, each in incoming.items():
             if meant[name] not in self._entities.ids:  # it may be spelled otherwise
-                meant[name] = known.get(_identity(each, joined), meant[name])
+                meant[name] = known.get(each.identity(joined), meant[name])
         self._bases = {renamed[name]: each.base for name, each in stored.items()}
         self._bases |= {meant[name]: each.base for name, each in incoming.items()}
         return meant
 
     def record(self, given: NameParts, meant: Mapping[str, str]) -> None:
-        """Keeps the parts of the entities that were just added. What is left of a joined name is an attribute."""
+        """Keeps the parts of the entities that were just added, and the bases of joined names."""
         entities = self._entities
         for field, values in given.attributes:
-            own = {
-                meant.get(name, name): value for name, value in values.items() if value is not None
-            }
-            self._seen[field.name] = {entities.ids[name]: own[name] for name in own} | self._seen[
-                field.name
-            ]
+            own = {meant.get(name, name): each for name, each in values.items() if each is not None}
+            for name, value in own.items():
+                self._seen[field.name].setdefault(entities.ids[name], value)
             if field.name in entities.fields and entities.fields[field.name].role != "derived":
                 self._complete(field, own)
         if self._bases and given.base_header:
             self._complete(Field(given.base_header, "text", "attribute"), self._bases)
+
+    def rename(self, renamed: Mapping[str, str]) -> None:
+        if changed := [name for name in self._entities.stored_names() if renamed[name] != name]:
+            self.has_renamed = True
+            count = counted(len(changed), f"stored {self._entities.owner}")
+            example = f"'{changed[0]}' is now '{renamed[changed[0]]}'"
+            self.notes.append(f"Renamed {count} to tell them from new ones: {example}.")
+        self._entities.rename(renamed)
 
     def _complete(self, field: Field, values: Mapping[str, Value]) -> None:
         described = self._entities.values.get(field.name, {})
         lacking = {name: value for name, value in values.items() if name not in described}
         self._entities.describe(Attribute(field, lacking), replace=False)
 
-    def _rename(self, renamed: Mapping[str, str]) -> None:
-        changed = [name for name in self._entities.stored_names() if renamed[name] != name]
-        if changed:
-            count, example = counted(len(changed), f"stored {self._entities.owner}"), changed[0]
-            self.notes.append(
-                f"Renamed {count} to tell them from new ones: '{example}' is now '{renamed[example]}'."
-            )
-        self._entities.rename(renamed)
-
     def _stored_values(self, part: str) -> dict[str, Value]:
         seen, described = self._seen[part], self._entities.values.get(part, {})
-        return {
-            name: described.get(name, seen.get(id_)) for name, id_ in self._entities.ids.items()
-        }
+        ids = self._entities.ids
+        return {name: described.get(name, seen.get(ids[name])) for name in ids}
 
     def _split(self, key: str, name: str, values: Mapping[str, Mapping[str, Value]]) -> _Entity:
-        parts = {
-            part: _text(value) for part in values if (value := values[part].get(key)) is not None
-        }
+        parts = {}
+        for part, by_name in values.items():
+            if (value := by_name.get(key)) is not None:
+                parts[part] = value if isinstance(value, str) else spell_number(value)
         shown = []
         for part in parts if self._leads else reversed(parts):
             text = parts[part]
@@ -114,39 +132,25 @@ class Naming:
         return _Entity(name, parts, shown)
 
     def _name(self, entity: _Entity, joined: Collection[str]) -> str:
-        parts = [
-            text for part, text in entity.parts.items() if part in joined or part in entity.shown
-        ]
+        parts = [entity.parts[part] for part in entity.parts if part in (*joined, *entity.shown)]
         return "/".join([*parts, entity.base] if self._leads else [entity.base, *parts])
 
-    def _tells_apart(
-        self, part: str, stored: Collection[_Entity], incoming: Collection[_Entity], reruns: bool
-    ) -> bool:
-        """Whether two entities with one base differ in this part. A few relabelled instances are rather slips."""
-        mine, theirs = _labels(part, stored), _labels(part, incoming)
-        if any(len(labels) > 1 for labels in (*mine.values(), *theirs.values())):
-            return True
-        shared = [
-            base for base in theirs if base in mine and None not in (*mine[base], *theirs[base])
-        ]
-        disputed = [base for base in shared if mine[base] != theirs[base]]
-        if not disputed:
+    def _are_others(self, part: str, mine: Labels, theirs: Labels, reruns: bool) -> bool:
+        """Whether instances with another label, such as a family, are other instances.
+
+        A few of them are rather slips, and one label for a whole file may be the algorithm's.
+        """
+        disputed = _disputed(mine, theirs, empty_differs=False)
+        agreed = [base for base in theirs if mine.get(base) == theirs[base] != {None}]
+        are_few = len(disputed) <= len(agreed)
+        if are_few and (self._replace or not reruns):
             return False
-        if not self._leads:
-            return True
-        is_rare = 2 * len(disputed) <= len(shared)
-        is_uniform = len({_label(each, part) for each in incoming}) == 1
-        if is_rare and (self._replace or not reruns):
-            return False
-        if not is_rare and (reruns or not is_uniform):
+        if not are_few and (reruns or len(set().union(*theirs.values())) > 1):
             return True
         base = disputed[0]
-        old, new = (
-            next(each.parts[part] for each in side if each.base == base)
-            for side in (stored, incoming)
-        )
+        (old,), (new,) = mine[base], theirs[base]
         otherwise = f"If it describes the algorithm, say --column '{part}=attribute'."
-        if is_rare:
+        if are_few:
             otherwise = "If this is a correction, add --replace."
         raise PerfkbError(
             f"the instance '{base}' has {part} '{old}' in the dataset, but '{new}' here",
@@ -154,20 +158,13 @@ class Naming:
         )
 
 
-def _labels(part: str, entities: Collection[_Entity]) -> dict[str, set[str | None]]:
-    labels = defaultdict(set)
+def _labels(part: str, entities: Collection[_Entity]) -> Labels:
+    labels: Labels = {}
     for entity in entities:
-        labels[entity.base].add(_label(entity, part))
+        labels.setdefault(entity.base, set()).add(entity.label(part))
     return labels
 
 
-def _label(entity: _Entity, part: str) -> str | None:
-    return folded(entity.parts[part]) if part in entity.parts else None
-
-
-def _identity(entity: _Entity, joined: Sequence[str]) -> tuple[str | None, ...]:
-    return (entity.base, *(_label(entity, part) for part in joined))
-
-
-def _text(value: float | str) -> str:
-    return value if isinstance(value, str) else spell_number(value)
+def _disputed(mine: Labels, theirs: Labels, empty_differs: bool) -> list[str]:
+    differing = [base for base in theirs if base in mine and mine[base] != theirs[base]]
+    return [base for base in differing if empty_differs or None not in mine[base] | theirs[base]]

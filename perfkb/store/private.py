@@ -28,7 +28,10 @@ _NAMES = {
 
 
 def private_content(stored: StoredField) -> str | None:
-    """What a field holds that is published only on request. Options and measures are the data itself."""
+    """What a field holds that is published only on request.
+
+    Options and measures are the data itself.
+    """
     field = stored.field
     if field.type != "text" or field.role not in ("source", "attribute", "derived"):
         return None

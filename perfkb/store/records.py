@@ -6,15 +6,17 @@ from typing import NamedTuple, TypeAlias
 
 STATUSES = ("solved", "timeout", "memout", "crash", "wrong", "unverified", "unknown")
 SQL_TYPES = {"number": "double", "text": "text"}
+OTHER_LIMIT = "Runs under different limits cannot be compared: import them under another name."
 Value: TypeAlias = float | str | None
 
 
 class Field(NamedTuple):
     """A column of runs, instances or algorithms, of the type `number` or `text`.
 
-    Roles of a run's field: `measure`, or `source` for the file's other columns. Of an instance's or algorithm's:
-    `attribute`, `option`, or `derived` from a source column that depends on it alone. ASlib's instances also have
-    `feature`, `cost` and `step`; a step's `detail` is its definition as JSON.
+    Roles of a run's field: `measure`, or `source` for the file's other columns. Of an instance's or
+    algorithm's: `attribute`, `option`, or `derived` from a source column that depends on it alone.
+    ASlib's instances also have `feature`, `cost` and `step`; a step's `detail` is its definition as
+    JSON.
     """
 
     name: str
@@ -35,13 +37,14 @@ class NameParts(NamedTuple):
     """Columns such as `domain` or `version`, which join a name where they tell two entities apart.
 
     `bases` has each of a batch's names without them, as the column `base_header` gave it.
-    The `required` ones join in any case.
+    The `required` ones join in any case. `labels`, such as a family, may differ by a slip.
     """
 
     bases: Mapping[str, str]
     base_header: str | None
     attributes: Sequence[Attribute]
     required: Collection[str]
+    labels: Collection[str]
 
 
 class Origin(NamedTuple):
@@ -53,13 +56,17 @@ class Origin(NamedTuple):
 class Batch:
     """The runs of one file, staged in a workspace.
 
-    `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0, v1, ... for the
-    `fields`. A row with a null status is no run, but makes its names known. Where `numbered` is false, the
-    repetition only puts the runs of a pair in order. `configured` algorithms are identified by their options.
-    `repeats` says that the format has repetitions, so that a pair which comes again is no surprise.
-    Unless `states_status`, the file has no statuses, and `solved` only means that the run has a value.
-    `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or `instance`s.
-    `name_parts` are by owner too. `definitions`, by kind and name, come with an export.
+    `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0,
+    v1, ... for the `fields`. A row with a null status is no run, but makes its names known.
+
+    Unless the runs are `numbered`, the repetition only puts those of a pair in order. `repeats`
+    says that the format has repetitions, so that a pair which comes again is no surprise. Unless
+    `states_status`, the file has no statuses, and `solved` only means that the run has a value.
+
+    `configured` algorithms are identified by their options, and may be `named_by_options` too.
+    `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
+    `instance`s; `name_parts` are by owner likewise. `definitions`, by kind and name, come with an
+    export.
     """
 
     layout: str
@@ -67,6 +74,7 @@ class Batch:
     fields: list[Field]
     numbered: bool = False
     configured: bool = False
+    named_by_options: bool = False
     repeats: bool = False
     instance_attributes: list[Attribute] = field(default_factory=list)
     algorithm_attributes: list[Attribute] = field(default_factory=list)

@@ -9,7 +9,9 @@ from perfkb.expressions.parser import check_text
 from perfkb.store.workspace import Workspace
 
 TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "repeat", "unnest")
-"""The others reach files or raw memory, run SQL from a string, or change the state of the connection."""
+"""The others reach files or raw memory, run SQL from a string, or change the state of the
+connection.
+"""
 
 
 class Select(NamedTuple):

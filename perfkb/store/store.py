@@ -16,7 +16,8 @@ MEASURED = "measured:"
 
 
 class Store:
-    """A change that removes or overwrites anything sets `has_removed`, so that the file is built anew.
+    """A change that removes or overwrites anything sets `has_removed`, so that the file is built
+    anew.
 
     `changed_tables` must then name those tables of datasets that the change has written to.
     """
@@ -27,7 +28,10 @@ class Store:
         self._remembered: dict[Hashable, Any] = {}
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` gives, once for as long as the store is open. Only for asking, when nothing changes."""
+        """What `make` gives, once for as long as the store is open.
+
+        Only for asking, when nothing changes.
+        """
         if key not in self._remembered:
             self._remembered[key] = make()
         return cast(T, self._remembered[key])

@@ -10,7 +10,10 @@ RUN_COLUMNS = ("dataset", "algorithm", "instance", "repetition", "status", "answ
 
 
 def named_fields(dataset: Dataset, owner: str, taken: Iterable[str]) -> str:
-    """The owner's fields under their own names, each after a comma. SQL ignores case, so a clash gets a `_`."""
+    """The owner's fields under their own names, each after a comma.
+
+    SQL ignores case, so a clash gets a `_`.
+    """
     used, columns = {name.lower() for name in taken}, []
     for name, stored in dataset.fields_of(owner).items():
         while name.lower() in used:

@@ -1,4 +1,6 @@
-"""An in-memory DuckDB connection, in which files are staged and to which a knowledge base is attached."""
+"""An in-memory DuckDB connection, in which files are staged and to which a knowledge base is
+attached.
+"""
 
 import itertools
 import json
@@ -59,7 +61,9 @@ class Workspace:
         return self._folder / f"file_{next(self._numbers)}"
 
     def writable_file(self) -> Path:
-        """A scratch file that SQL can write even when sealed: it is in the folder where DuckDB spills."""
+        """A scratch file that SQL can write even when sealed: it is in the folder where DuckDB
+        spills.
+        """
         (self._folder / "spill").mkdir(exist_ok=True)
         return self._folder / "spill" / self.scratch_file().name
 
@@ -100,7 +104,8 @@ class Workspace:
     def select(self, sql: str, values: Mapping[str, object]) -> Result:
         """Runs a user's SELECT with those `values` that it names.
 
-        It may never end, and DuckDB can be deaf to Ctrl-C. So another thread runs it, while this one listens.
+        It may never end, and DuckDB can be deaf to Ctrl-C. So another thread runs it, while this
+        one listens.
         """
         wanted = self.parameters_of(sql)
         with ThreadPoolExecutor(1) as thread:

@@ -93,3 +93,33 @@ def test_a_few_other_labels_may_be_a_correction(load):
         "graph/j",
         "graph/k",
     }
+
+
+@pytest.mark.parametrize(
+    ("header", "files", "names"),
+    [
+        ("threads,batch,time", ["1,16,1\n1,32,2", "2,16,3"], {"threads=1,batch=16"}),
+        ("solver,config,file,time", ["ash,,i,1", "ash,fast,i,2"], {"ash", "ash/fast"}),
+        ("solver,commit,file,time", ["ash,ab12f,i,1", "ash,cd34e,i,2"], {"ash/ab12f", "ash/cd34e"}),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_what_one_file_cannot_show(kb, load, header, files, names, step):
+    for rows in files[::step]:
+        load(f"{header}\n{rows}\n")
+    assert names <= {row["algorithm"] for row in kb.sql("from algorithms").rows}
+
+
+def test_domains_stay_apart_where_runs_are_sparse(load):
+    kb = load(
+        "planner,domain,problem,time\na,depots,p1,1\na,depots,p2,3\nb,depots,p2,4\nb,rovers,p1,6\n"
+    )
+    assert len(kb.sql("from instances").rows) == 3
+
+
+def test_a_clash_names_the_setting_that_differs(load):
+    load("solver,threads,file,time\nash,1,i,4\n")
+    with pytest.raises(
+        PerfkbError, match=r"(?s)has threads 1 there, and 8 here.*another algorithm"
+    ):
+        load("solver,threads,file,time\nash,8,i,1\n")

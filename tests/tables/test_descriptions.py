@@ -119,3 +119,45 @@ def test_two_columns_of_answers_before_the_solvers(load):
     assert kb.query("rank").rows[0]["score"] == pytest.approx(min(par2([at]) for at in range(6)))
     best = min(map(par2, itertools.combinations(range(6), 3)))
     assert kb.query("portfolio(3)").rows[-1]["score"] == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("время (мс)", 0.012), ("Zeit in Minuten", 720), ("tiempo (milisegundos)", 0.012)],
+)
+def test_units_in_other_languages(read, header, seconds):
+    assert read(f"tool,file,{header}\nash,a,12\n").runs == [("ash", "a", "solved", seconds)]
+
+
+def test_an_unknown_unit_is_asked_about(read):
+    with pytest.raises(PerfkbError, match=r"'Std' in the header 'Zeit \(Std.\)' may be a unit"):
+        read("tool,file,Zeit (Std.)\nash,a,12\n")
+
+
+def test_a_pivot_table_of_two_measures(read):
+    text = ",time,time,mem,mem\ntool,ash,elm,ash,elm\nfile,,,,\n"
+    text += "a.cnf,1.5,3.75,7,8\nb.cnf,2.25,0.004,9,6\n"
+    assert [run[:4] for run in read(text).runs] == RUNS
+
+
+def test_a_gain_in_percent_is_no_algorithm(read):
+    found = read("file,ash,elm,Gewinn\na,7.82,46.69,83.3\nb,42.13,14.4,-192.6\nc,27.5,25.0,-10.0\n")
+    assert {run[0] for run in found.runs} == {"ash", "elm"}
+
+
+def test_gaps_in_brackets_are_one_word(read):
+    text = "file,ash,elm\na,1.5,(3.2%)\nb,(0.4%),2.5\nc,3.5,4.5\n"
+    with pytest.raises(PerfkbError, match=r"'\(...\)' \(2 runs\)"):
+        read(text)
+    assert [run[2] for run in read(text, statuses={"(...)": "timeout"}).runs].count("timeout") == 2
+
+
+def test_a_preset_may_be_called_sat(read):
+    found = read("solver,config,file,time\nash,sat,a,1\nash,unsat,a,2\nash,plain,a,3\n")
+    assert [run[0] for run in found.runs] == ["ash/plain", "ash/sat", "ash/unsat"]
+
+
+def test_a_bound_shows_a_shorter_limit(load):
+    load("file,ash\na,1.5\nb,>60\n", cutoff=60)
+    with pytest.raises(PerfkbError, match="the timeouts took about 10 s, but the cutoff is 60 s"):
+        load("file,elm\na,2.5\nb,>10\n")

@@ -115,3 +115,24 @@ def test_a_lone_coverage_is_the_measure(read):
         ("a", "i", "solved", 0),
         ("a", "j", "solved", 1),
     ]
+
+
+def test_exit_codes_under_any_name_are_asked_about(read):
+    text = "solver,instance,time,zork\na,i,9.5,0\nb,i,0.3,139\na,j,7.5,0\nb,j,8.5,0\n"
+    with pytest.raises(PerfkbError, match="'zork' looks like exit codes"):
+        read(text)
+    found = read(text, columns={"zork": "exit code"}, statuses={"139": "crash"})
+    assert [run[2] for run in found.runs] == ["solved", "solved", "crash", "solved"]
+
+
+def test_zeros_among_long_times_are_asked_about(read):
+    text = "instance,a,b\ni,0,4.5\nj,7.25,12.5\n"
+    with pytest.raises(PerfkbError, match=r"line 2, column 'a'.*'0'"):
+        read(text)
+    assert read(text, statuses={"0": "crash"}).runs[0] == ("a", "i", "crash", None)
+    assert read(text, statuses={"0": "solved"}).runs[0] == ("a", "i", "solved", 0)
+
+
+def test_a_time_at_the_cutoff_is_a_timeout_beside_other_failures(read):
+    found = read("instance,a,b\ni,60,4.5\nj,7.25,MO\n", cutoff=60)
+    assert [run[2] for run in found.runs] == ["timeout", "solved", "solved", "memout"]

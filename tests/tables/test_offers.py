@@ -95,3 +95,21 @@ def test_saving_a_plan_overwrites_nothing_else(kb, write):
     with pytest.raises(PerfkbError, match="exists and is no plan"):
         kb.import_(results, name="d", reader="configurations", save_plan=results)
     assert results.read_text() == SWEEP and not kb.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("first", "flags", "later"),
+    [
+        (
+            "tool,file,time\nash,a,5\n",
+            {"columns": {"time": "time (ms)"}},
+            "tool,file,time,host\nelm,a,5,n1\n",
+        ),
+        ("file,ash\na,5\n", {"measures": "time (ms)"}, "file,ash,elm\na,5,5\n"),
+        ("file,ash\na,5\n", {"measures": "time (ms)"}, "file,elm\na,5\n"),
+    ],
+)
+def test_a_unit_is_remembered_when_the_columns_change(load, stored, first, flags, later):
+    load(first, **flags)
+    load(later)
+    assert stored("algorithm, time") == [("ash", 0.005), ("elm", 0.005)]

@@ -1,1 +1,4 @@
-"""Reading anybody's table, in four stages: cells, candidates, checks, plan. `reading.py` leads through them."""
+"""Reading anybody's table, in four stages: cells, candidates, checks, plan.
+
+`reading.py` leads through them.
+"""

@@ -19,7 +19,10 @@ _MOST_LABELS = 1000
 
 
 def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple[Field, str]:
-    """The field that a column holds, and the SQL for its values. The parts of a name keep their spelling `verbatim`."""
+    """The field that a column holds, and the SQL for its values.
+
+    The parts of a name keep their spelling `verbatim`.
+    """
     name, cell, request = table.header[column], f"c{column}", table.request
     given = (
         each.kind
@@ -58,7 +61,10 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
 
 
 def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bool:
-    """Whether the cells lose nothing as numbers. A slip among numbers must not turn the column into text."""
+    """Whether the cells lose nothing as numbers.
+
+    A slip among numbers must not turn the column into text.
+    """
     name, first, written = (
         table.header[column],
         table.first_cells(column),
@@ -102,7 +108,9 @@ def _version_among(cells: list[str]) -> str | None:
 
 
 def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
-    """SQL for a column of names. Those that differ only in case or spacing, as `miter` and `Miter`, are asked about.
+    """SQL for a column of names.
+
+    Those that differ only in case or spacing, as `miter` and `Miter`, are asked about.
 
     Two that both ran with some `partner` are two names, and so are short ones such as -O and -o.
     """
@@ -145,7 +153,9 @@ def attributes_of(
     renamed: Mapping[str, str] | None = None,
     verbatim: bool = False,
 ) -> list[Attribute]:
-    """The columns' values by the SQL expression `key`, which must determine them, or by what that is `renamed` to."""
+    """The columns' values by the SQL expression `key`, which must determine them, or by what that
+    is `renamed` to.
+    """
     fields = {column: typed(table, column, "attribute", verbatim) for column in columns}
     if not fields:
         return []

@@ -7,11 +7,13 @@ from perfkb.names import spell_number
 from perfkb.readers import vocabulary
 from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.doubts import Choice, Doubt, as_role
+from perfkb.readers.request import Request
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.evidence import is_measured
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
+from perfkb.readers.tables.open_words import ANSWER_CODES, CRASH_CODES, KILL_CODES
 from perfkb.readers.tables.runs import Runs
 from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
@@ -46,6 +48,7 @@ def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
     _check_repetitions(runs, kept)
     for column in kept:
         _check_explained(runs, column)
+        _check_exit_codes(runs, column)
     _check_values(runs)
     for time in runs.having("time"):
         _check_clock(runs.table, time)
@@ -53,6 +56,8 @@ def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
         has_unit = (
             runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit")
         )
+        if not has_unit:
+            _check_named_unit(runs.table.header[time], runs.table.request)
         if cutoff is not None and not has_unit:
             _check_unit(runs, time, cutoff)
 
@@ -124,7 +129,9 @@ def _may_be_a_key(runs: Runs, column: Column) -> Doubt:
 
 
 def _check_explained(runs: Runs, column: Column) -> None:
-    """A column of true and false, or of a few words, that varies among the solved runs may mark failures."""
+    """A column of true and false, or of a few words, that varies among the solved runs may mark
+    failures.
+    """
     if not _could_mark_failures(column) or (column.is_numeric and runs.outcomes.stated):
         return
     table, solved = runs.table, f"{runs.outcomes.status} = 'solved'"
@@ -191,7 +198,10 @@ def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
 
 
 def _check_values(runs: Runs) -> None:
-    """A run without a value, where others have one, may not have been solved. One that gave an answer was."""
+    """A run without a value, where others have one, may not have been solved.
+
+    One that gave an answer was.
+    """
     table = runs.table
     if not runs.measures or table.outcome(""):
         return
@@ -245,8 +255,34 @@ def _check_penalties(runs: Runs, time: int, cutoff: float | None) -> None:
             )
 
 
+def _check_named_unit(header: str, request: Request) -> None:
+    if header not in request.columns and (word := hints.unknown_unit(header)):
+        choices = [
+            as_role([header], f"time ({unit})", f"'{header}' is in {unit}")
+            for unit in ("s", "ms", "min", "h")
+        ]
+        raise Doubt(f"'{word}' in the header '{header}' may be a unit", choices)
+
+
+def _check_exit_codes(runs: Runs, column: Column) -> None:
+    """Zeros beside the codes of signals are exit codes, whatever the column is called."""
+    codes = column.counts.keys() - {"0", "1", "2", "255", "-1", *ANSWER_CODES}
+    if runs.outcomes.stated or codes == column.counts.keys():
+        return
+    if codes and codes <= {*CRASH_CODES, *KILL_CODES}:
+        header = column.header
+        choices = [
+            as_role([header], "exit code", f"'{header}' is the exit code", cost=0),
+            as_role([header], "attribute", f"'{header}' marks no failure", cost=2),
+        ]
+        raise Doubt(f"'{header}' looks like exit codes: {some(column.counts, 6)}", choices)
+
+
 def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
-    """Many runs far beyond the cutoff suggest a smaller unit than seconds. One large value may stand for failure."""
+    """Many runs far beyond the cutoff suggest a smaller unit than seconds.
+
+    One large value may stand for failure.
+    """
     table, time = runs.table, runs.measures[column]
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
     judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
@@ -273,7 +309,10 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
 
 
 def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
-    """A column of limits gives the cutoff. Where they differ by instance, each run is held to its own."""
+    """A column of limits gives the cutoff.
+
+    Where they differ by instance, each run is held to its own.
+    """
     table, cutoff = runs.table, runs.table.request.cutoff
     if not runs.having("cutoff"):
         return runs, cutoff

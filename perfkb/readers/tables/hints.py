@@ -1,4 +1,7 @@
-"""What the words in a header suggest. They rank the readings of a table, and never decide one alone."""
+"""What the words in a header suggest.
+
+They rank the readings of a table, and never decide one alone.
+"""
 
 import re
 from functools import lru_cache
@@ -8,51 +11,62 @@ from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 
 ALGORITHM = r"algo(r[iy]t\w*)?|alg|solver|tool|алгоритм|算法"
 ALGORITHM_TOO = (
-    r"method\w*|m[eé]todo|approach|impl|implementation|planner|prover|build|commit|library|lib|framework|engine|"
-    r"language|lang|compiler|backend|strategy|heuristic|technique|competitor|variable|database|db"
+    r"method\w*|m[eé]todo|approach|impl|implementation|planner|prover|build|commit|library|lib|"
+    r"framework|engine|language|lang|compiler|backend|strategy|heuristic|technique|competitor|"
+    r"variable|database|db"
 )
-ALGORITHM_PART = r"((solver|tool) )?version|config(uration)?|variant|preset"
+ALGORITHM_PART = r"((solver|tool) )?version|(git )?commit( hash)?|config(uration)?|variant|preset"
 INSTANCE = r"instan[czst]\w*|inst|benchmark|problem\w?|cnf|file(name)?|task"
 INSTANCE_PART = r"suite|(benchmark )?set|category|family|domain|folder|dir(ectory)?"
 INSTANCE_TOO = (
-    r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|matrix|image|circuit|"
-    rf"network|distribution|path|bench|{INSTANCE_PART}"
+    r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|"
+    rf"matrix|image|circuit|network|distribution|path|bench|{INSTANCE_PART}"
 )
 EITHER = r"model\w?|program\w*|system|name"
 """As often an algorithm as an instance."""
 REPETITION = r"repetition|rep|repeat|replicate|run|trial|attempt|seed"
 REPETITION_TOO = r"iteration|iter|fold|round|sample"
 OPTION = (
-    r"n?threads?|cores|procs|processes|workers|level|batch|block|chunk|buffer|cache|mode|flags?|depth|lr|alpha|beta|"
-    r"gamma|epsilon|tolerance|window|tile|params?|options?"
+    r"n?threads?|cores|procs|processes|workers|level|batch|block|chunk|buffer|cache|mode|flags?|"
+    r"depth|lr|alpha|beta|gamma|epsilon|tolerance|window|tile|params?|options?"
 )
 SIZE = (
-    r"n|size|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|vertices|edges|arcs|"
-    r"rows|columns|cols|nonzeros|nnz|jobs|machines)"
+    r"n|size|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|"
+    r"vertices|edges|arcs|rows|columns|cols|nonzeros|nnz|jobs|machines)"
 )
-TIME = r"\w*times?|elapsed|duration|latency|wall(clock)?|\w*zeit|dauer|tiempo|tempo|temps|czas|время|\w*时间|\w*時間"
+TIME = (
+    r"\w*times?|elapsed|duration|latency|wall(clock)?|"
+    r"\w*zeit|dauer|tiempo|tempo|temps|czas|время|\w*时间|\w*時間"
+)
 MEMORY = r"memory|mem|(max)?rss|ram"
 QUANTITY = (
-    r"cost|objective|obj|value|score|acc(uracy)?|precision|recall|f1|auc|errors?|loss|rmse|mae|mse|r2|gap|quality|"
-    r"throughput|speed|rate|energy|power|cycles|instructions|ops|g?flops|bandwidth|conflicts|decisions|propagations|"
-    r"expansions|expanded|evaluations|iterations|steps|comparisons|swaps|makespan|distance|coverage|fitness|bytes|"
-    rf"count|perf(ormance)?|result|cpu|par ?\d*|{MEMORY}|{TIME}"
+    r"cost|objective|obj|value|score|acc(uracy)?|precision|recall|f1|auc|errors?|loss|rmse|mae|"
+    r"mse|r2|gap|quality|throughput|speed|rate|energy|power|cycles|instructions|ops|g?flops|"
+    r"bandwidth|conflicts|decisions|propagations|expansions|expanded|evaluations|iterations|steps|"
+    r"comparisons|swaps|makespan|distance|coverage|fitness|bytes|count|perf(ormance)?|result|cpu|"
+    rf"par ?\d*|{MEMORY}|{TIME}"
 )
 CENTRE = ("median", "mean", "average", "avg", "total", "real")
 """Of several times, these mark the main one."""
-SPREAD = r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)?|max(imum)?|best|worst|p\d+|q\d"
+SPREAD = (
+    r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)?|max(imum)?|best|"
+    r"worst|p\d+|q\d"
+)
 STATISTIC = "|".join([*CENTRE, SPREAD, "sum|peak"])
 PHASE = (
-    r"wall|user|sys(tem)?|elapsed|(de)?compress\w*|(de)?comp|(en|de)cod\w+|enc|dec|train\w*|test\w*|fit|predict\w*|"
-    r"build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|pre ?process\w*|setup|init|"
-    r"load|run|exec\w*|compil\w+"
+    r"wall|user|sys(tem)?|elapsed|(de)?compress\w*|(de)?comp|(en|de)cod\w+|enc|dec|train\w*|"
+    r"test\w*|fit|predict\w*|build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|"
+    r"pre ?process\w*|setup|init|load|run|exec\w*|compil\w+"
 )
 DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency"
 PROPERTY = rf"opt(imum)?|(best )?known|bks|lb|ub|(lower |upper )?bound|density|year|id|index|{SIZE}"
 STATUS = r"(run)?status|state|outcome|verdict|termination|reason"
 EXIT_CODE = r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval"
 METRIC = r"metric|measure|quantity|stat(istic)?|counter"
-CIRCUMSTANCE = r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|notes?|remarks?"
+CIRCUMSTANCE = (
+    r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|"
+    r"notes?|remarks?"
+)
 FLAGS = {
     "timeout": r"timed? ?out",
     "memout": r"mem(ory)? ?out|oom|out memory",
@@ -81,9 +95,8 @@ def says(header: str, *patterns: str) -> bool:
     """Whether the header is one of these words, but for fillers such as `name`."""
     words = words_of(header)
     telling = [word for word in words if not re.fullmatch(_FILLER, word)] or words[:1]
-    return any(
-        re.fullmatch(pattern, gap.join(telling)) for pattern in patterns for gap in (" ", "")
-    )
+    spellings = " ".join(telling), "".join(telling)
+    return any(re.fullmatch(pattern, each) for pattern in patterns for each in spellings)
 
 
 @lru_cache(2**16)
@@ -102,19 +115,20 @@ def names_a_part(header: str) -> bool:
 
 
 def names_a_quantity(header: str) -> bool:
-    """Whether every word is about what is measured or counted, so that none is left to name an algorithm."""
+    """Whether every word is about what is measured or counted, so that none is left to name an
+    algorithm.
+    """
     known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
     words = words_of(header)
     plain = bool(words) and all(says(word, *known) or is_time_unit(word) for word in words)
-    return (
-        plain or says(header, *known) or vocabulary.is_marked(header) or time_unit(header) == header
-    )
+    is_unit = time_unit(header) == header
+    return plain or is_unit or says(header, *known) or vocabulary.is_marked(header)
 
 
 def is_limit(header: str, varies: bool) -> bool:
-    return vocabulary.key(header) in vocabulary.CUTOFF or (
-        mentions(header, "limit|cutoff") and not varies
-    )
+    if vocabulary.key(header) in vocabulary.CUTOFF:
+        return True
+    return not varies and mentions(header, "limit|cutoff")
 
 
 def rate_in(header: str) -> str | None:
@@ -132,6 +146,14 @@ def time_unit(header: str) -> str | None:
     return next(
         filter(is_time_unit, [alone, split_unit(header)[1] or "", *bracketed, *inner]), None
     )
+
+
+def unknown_unit(header: str) -> str | None:
+    """A word in brackets after a time, which is neither a unit nor says what was timed."""
+    found = re.search(r"[(\[\uff08]([^\W\d_]+)\.?[)\]\uff09]$", header)
+    if not found or says(found[1], *CENTRE, PHASE, QUANTITY, "clock|min|max|best"):
+        return None
+    return found[1]
 
 
 def names_a_time(header: str) -> bool:

@@ -1,4 +1,4 @@
-"""Words whose meaning for a run is not known, asked about all at once, each with what its runs suggest."""
+"""Words whose meaning for a run is not known. They are asked about all at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,11 +10,20 @@ from perfkb.store.records import STATUSES
 
 MOST_WORDS = 100
 ANSWER_CODES = {"10": "sat", "20": "unsat"}
+CRASH_CODES = ("134", "136", "139", "-6", "-8", "-11")
+"""The signals ABRT, FPE and SEGV, as a shell and as Python report them."""
+KILL_CODES = ("124", "137", "143", "-9", "-15")
+"""Those of the program `timeout`, and of the signals KILL and TERM."""
 _AT_THE_LIMIT = 0.9
+_COST_A_PLACE = 0.25
 
 
 class OpenWord(NamedTuple):
-    """`condition` is SQL for its rows. `if_solved` is None where they cannot be, and `likely` says that they are."""
+    """`condition` is SQL for its rows.
+
+    `if_solved` is its meaning if those runs were solved, and None where they cannot have been.
+    `likely` says that they were.
+    """
 
     word: str
     column: int
@@ -24,42 +33,44 @@ class OpenWord(NamedTuple):
 
 
 def advice(word: str) -> str:
-    return f"Say what it means with --status '{word}=STATUS': one of {', '.join(STATUSES)}, sat and unsat."
+    known = ", ".join(STATUSES)
+    return f"Say what it means with --status '{word}=STATUS': one of {known}, sat and unsat."
 
 
 def doubt_about(table: Table, found: Sequence[OpenWord], value: str, timed: bool) -> Doubt:
-    """A word is proposed as a timeout only if its runs reach the cutoff, and as solved only if they have values."""
-    words, cutoff = (
-        list({each.word: each for each in found}.values())[:MOST_WORDS],
-        table.request.cutoff,
-    )
+    """A timeout is proposed only for runs that reach the cutoff, and success only with values."""
+    words = list({each.word: each for each in found}.values())[:MOST_WORDS]
+    cutoff = table.request.cutoff
     likeliest, otherwise, lines = {}, {}, []
     for word, column, condition, if_solved, likely in words:
         ((count, typical),) = table.select(
             f"count(*), median({value}::double)", f"where {condition}"
         )
-        took = (
-            f", typically {typical:.3g} s" if timed and typical is not None and typical >= 0 else ""
-        )
-        called = f"'{word}'" if word else "an empty cell"
-        lines.append(f"{called} under '{table.header[column]}' ({counted(count, 'run')}{took})")
-        likeliest[word] = "unknown"
-        if took and cutoff and typical >= _AT_THE_LIMIT * cutoff:
+        took = typical if timed and typical is not None and typical >= 0 else None
+        lines.append(_described(table, word, column, count, took))
+        likeliest[word] = "crash" if word in CRASH_CODES else "unknown"
+        if took and cutoff and took >= _AT_THE_LIMIT * cutoff:
             likeliest[word] = "timeout"
         elif if_solved and (typical is not None or value == "null"):
-            likeliest[word], otherwise[word] = (
-                (if_solved, "unknown") if likely else ("unknown", if_solved)
-            )
+            otherwise[word] = if_solved
+            if likely:
+                likeliest[word], otherwise[word] = otherwise[word], likeliest[word]
+
     solving = {each.word: each.if_solved for each in words if each.word in otherwise}
-    ways = [
-        likeliest,
-        likeliest | solving,
-        *(likeliest | {word: other} for word, other in otherwise.items()),
-    ]
+    ways = [likeliest, likeliest | solving]
+    ways += [likeliest | {word: other} for word, other in otherwise.items()]
     choices = [
-        Choice("", {"statuses": way}, min(at, 1) + at / 4)
+        Choice("", {"statuses": way}, min(at, 1) + _COST_A_PLACE * at)
         for at, way in enumerate(ways)
         if way not in ways[:at]
     ]
     place = table.place_where(words[0].condition, words[0].column)
     return Doubt(f"it is not clear how these runs ended: {some(lines, MOST_WORDS)}", choices, place)
+
+
+def _described(table: Table, word: str, column: int, count: int, took: float | None) -> str:
+    called = f"'{word}'" if word else "an empty cell"
+    if not table.where_in_file:  # the file of a reshaped table has other headers
+        called += f" under '{table.header[column]}'"
+    typically = "" if took is None else f", typically {float(f'{took:.3g}'):g} s"
+    return f"{called} ({counted(count, 'run')}{typically})"

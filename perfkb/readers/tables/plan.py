@@ -3,31 +3,38 @@
 import json
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import vocabulary
-from perfkb.readers.request import KEYS, Request, Role, checked
+from perfkb.readers.request import KEYS, MEASURES, Request, Role, checked
+from perfkb.readers.tables import hints
 
 LAYOUTS = ("long", "wide", "configurations")
 _SETTINGS = {
-    **dict.fromkeys(
-        ("across", "header", "delimiter", "encoding", "decimal", "dates", "totals", "spellings"),
-        str,
-    ),
+    "across": str,
+    "header": str,
+    "delimiter": str,
+    "encoding": str,
+    "decimal": str,
+    "dates": str,
+    "totals": str,
+    "spellings": str,
     "ragged": bool,
     "cutoff": float,
 }
 _OF_CELLS = ("header", "delimiter", "encoding", "ragged")
+_TABLES = ("columns", "holds", "statuses")
+_KINDS = {str: "text", float: "a number", bool: "true or false", list: "a list", dict: "a table"}
 
 
 @dataclass(frozen=True)
 class Plan:
     """Each part is also a flag of `perfkb import`.
 
-    `columns` has the role of each of the file's columns. `holds` has that of each thing that a wide table's columns
-    hold, or that a column of metrics names. `measures` are those that come first.
+    `columns` has the role of each of the file's columns. `holds` has that of each thing that a wide
+    table's columns hold, or that a column of metrics names. `measures` are those that come first.
     """
 
     layout: str
@@ -54,10 +61,30 @@ class Plan:
     def narrowed_to(self, header: Sequence[str]) -> "Plan | None":
         """What holds for a table with the same keys. Its columns of results are found anew."""
         keys = [name for name, role in self.columns.items() if role.kind in KEYS]
-        columns = {
-            name: role for name, role in self.columns.items() if name in header and not role.of
-        }
-        return replace(self, columns=columns) if keys and set(keys) <= columns.keys() else None
+        if not keys or not set(keys) <= set(header):
+            return None
+        shared = {name: role for name, role in self.columns.items() if name in header}
+        measures = self.measures
+        if self.layout != "wide":
+            measures = [name for name in measures if vocabulary.position(name, header) is not None]
+        columns = {name: role for name, role in shared.items() if not role.of}
+        return replace(self, columns=columns, measures=measures)
+
+    def resembles(self, header: Sequence[str]) -> bool:
+        """Whether a table with the same keys seems to come from the same script.
+
+        It shares a column of results, or its further headers can only be other algorithms.
+        """
+        shared = [role for name, role in self.columns.items() if name in header]
+        further = [name for name in header if name not in self.columns]
+        if self.layout == "configurations" and further:
+            return False  # they may be options
+        if any(map(hints.names_a_key, further)):
+            return False
+        if any(role.of or role.kind in MEASURES for role in shared):
+            return True
+        named = [name for name in further if hints.mentions(name, hints.QUANTITY, hints.STATUS)]
+        return self.layout == "wide" and len(self.holds) == 1 and not named
 
     def is_overruled_by(self, request: Request) -> bool:
         """Whether the flags speak of other keys, or of another layout."""
@@ -65,75 +92,69 @@ class Plan:
         header = list(self.columns)
         for name, role in stated.items():
             at = vocabulary.position(name, header)
-            if (
-                at is not None
-                and role.kind in KEYS
-                and self.columns[header[at]].kind not in (role.kind, "keep")
-            ):
+            planned = "keep" if at is None else self.columns[header[at]].kind
+            if role.kind in KEYS and planned not in (role.kind, "keep"):
                 return True
-        return request.reader not in (None, self.layout) or request.across not in (
-            None,
-            self.settings.get("across"),
-        )
+        if request.reader not in (None, self.layout):
+            return True
+        return request.across not in (None, self.settings.get("across"))
 
     def under(self, request: Request) -> Request:
-        """The request with all that the plan says and it does not. A column that was only kept is looked at anew."""
-        roles = {
-            name: role
-            for name, role in {**self.holds, **self.columns}.items()
-            if role.kind != "keep"
-        }
-        if any(role.kind == "time" for role in request.columns.values()):
-            roles = {name: role for name, role in roles.items() if role.kind != "time" or role.of}
+        """The request with all that the plan says and it does not.
+
+        A column that was only kept is looked at anew.
+        """
+        names_the_time = any(role.kind == "time" for role in request.columns.values())
+        roles = {}
+        for name, role in {**self.holds, **self.columns}.items():
+            is_overruled = names_the_time and role.kind == "time" and not role.of
+            if role.kind != "keep" and not is_overruled and name not in request.columns:
+                roles[name] = role
+        settings = {name: getattr(request, name) or value for name, value in self.settings.items()}
         return replace(
             request,
             reader=request.reader or self.layout,
-            columns={
-                **{name: role for name, role in roles.items() if name not in request.columns},
-                **request.columns,
-            },
+            columns={**roles, **request.columns},
             statuses={**self.statuses, **request.statuses},
             measures=request.measures or tuple(self.measures),
-            **{name: getattr(request, name) or value for name, value in self.settings.items()},
+            **settings,
         )
 
     def to_toml(self) -> str:
         lines = ["[[plan]]", f"layout = {_value(self.layout)}"]
         lines += [f"{name} = {_value(value)}" for name, value in self.settings.items()]
-        lines += [f"measures = {_value(list(self.measures))}"] if self.measures else []
-        for part in ("columns", "holds", "statuses"):
-            entries = [
-                f"{_value(name)} = {_value(meaning)}"
-                for name, meaning in getattr(self, part).items()
-            ]
-            lines += ["", f"[plan.{part}]", *entries] if entries else []
+        if self.measures:
+            lines.append(f"measures = {_value(list(self.measures))}")
+        for table in _TABLES:
+            if entries := getattr(self, table):
+                lines += ["", f"[plan.{table}]"]
+                lines += [f"{_value(name)} = {_value(each)}" for name, each in entries.items()]
         return "\n".join([*lines, ""])
 
 
 def _value(value: Any) -> str:
     """JSON writes these as TOML does, but for one character."""
-    if isinstance(value, Role) and Role.parse(str(value)) != value:
-        return (
-            "{ "
-            + ", ".join(f"{key} = {_value(each)}" for key, each in value._asdict().items() if each)
-            + " }"
-        )
-    return json.dumps(str(value) if isinstance(value, Role) else value, ensure_ascii=False).replace(
-        "\x7f", "\\u007f"
-    )
+    if isinstance(value, Role):
+        if Role.parse(str(value)) == value:
+            return _value(str(value))
+        parts = [f"{key} = {_value(each)}" for key, each in value._asdict().items() if each]
+        return "{ " + ", ".join(parts) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def plans_to_toml(plans: Sequence[Plan]) -> str:
     """The last one for each header."""
-    return "\n".join(
-        plan.to_toml() for plan in {frozenset(each.columns): each for each in plans}.values()
-    )
+    latest = {frozenset(plan.columns): plan for plan in plans}
+    return "\n".join(plan.to_toml() for plan in latest.values())
 
 
 def parse_plans(text: str, name: str) -> list[Plan]:
     try:
-        document = tomllib.loads(text)
-        return [_plan(entry) for entry in _typed(document.get("plan"), list, "[[plan]]")]
+        entries = tomllib.loads(text).get("plan")
+        if not entries or not isinstance(entries, list):
+            hint = "--save-plan writes one that you can edit."
+            raise PerfkbError("a plan starts with the line [[plan]]", hint=hint)
+        return [_plan(entry) for entry in entries]
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PerfkbError(f"this is not a plan in TOML: {error}", place=name) from None
     except PerfkbError as error:
@@ -141,33 +162,26 @@ def parse_plans(text: str, name: str) -> list[Plan]:
 
 
 def _plan(entry: Any) -> Plan:
-    parts = [each.name for each in fields(Plan) if each.name != "settings"]
-    for key in _typed(entry, dict, "[[plan]]").keys() - {*parts, *_SETTINGS}:
-        raise unknown("key", key, [*parts, *_SETTINGS])
+    known = ["layout", "measures", *_TABLES, *_SETTINGS]
+    if strays := sorted(_typed(entry, dict, "[[plan]]").keys() - set(known)):
+        raise unknown("key", strays[0], known)
     if entry.get("layout") not in LAYOUTS:
         raise unknown("layout", str(entry.get("layout")), LAYOUTS)
-    columns, holds, statuses = (
-        _typed(entry.get(part, {}), dict, part) for part in ("columns", "holds", "statuses")
-    )
     if isinstance(entry.get("cutoff"), int):
         entry["cutoff"] = float(entry["cutoff"])
+    columns, holds, statuses = (_typed(entry.get(name, {}), dict, name) for name in _TABLES)
+    measures = _typed(entry.get("measures", []), list, "measures")
+    settings = [name for name in _SETTINGS if name in entry]
     plan = Plan(
         entry["layout"],
         {name: _role(role, name) for name, role in columns.items()},
         {name: _role(role, name) for name, role in holds.items()},
         {word: _typed(status, str, word) for word, status in statuses.items()},
-        [
-            _typed(each, str, "measures")
-            for each in _typed(entry.get("measures", []), list, "measures")
-        ],
-        {
-            name: _typed(entry[name], kind, name)
-            for name, kind in _SETTINGS.items()
-            if name in entry
-        },
+        [_typed(each, str, "measures") for each in measures],
+        {name: _typed(entry[name], _SETTINGS[name], name) for name in settings},
     )
     resolved = checked(plan.under(Request()))
-    return replace(plan, settings={name: getattr(resolved, name) for name in plan.settings})
+    return replace(plan, settings={name: getattr(resolved, name) for name in settings})
 
 
 def _role(given: Any, name: str) -> Role:
@@ -178,12 +192,5 @@ def _role(given: Any, name: str) -> Role:
 
 def _typed(value: Any, kind: type, name: str) -> Any:
     if not isinstance(value, kind):
-        wanted = {
-            str: "text",
-            float: "a number",
-            bool: "true or false",
-            list: "a list",
-            dict: "a table",
-        }[kind]
-        raise PerfkbError(f"'{name}' must be {wanted}")
+        raise PerfkbError(f"'{name}' must be {_KINDS[kind]}")
     return value

@@ -1,4 +1,6 @@
-"""From a table's cells to its runs: find the layout, give each column its role, check, and record the plan."""
+"""From a table's cells to its runs: find the layout, give each column its role, check, and record
+the plan.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -14,6 +16,7 @@ from perfkb.readers.tables.candidates.evidence import holds_metrics, holds_units
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.naming import Names
 from perfkb.readers.tables.plan import Plan
+from perfkb.readers.tables.qualified_names import parts_among, qualified
 from perfkb.readers.tables.roles import (
     Roles,
     complete_roles,
@@ -28,11 +31,12 @@ from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.records import Batch
 
 _LAYOUTS = {"long": "long table", "wide": "wide table", "configurations": "configurations"}
-_PARTS = {"instance": hints.INSTANCE_PART, "algorithm": hints.ALGORITHM_PART}
 
 
 class Layout(NamedTuple):
-    """`roles` are those of the keys, of the columns whose headers are names, and those that the user stated."""
+    """`roles` are those of the keys, of the columns whose headers are names, and those that the
+    user stated.
+    """
 
     name: str
     roles: Roles
@@ -56,7 +60,9 @@ def tidy(table: Table) -> Table:
 
 
 def plain_columns(table: Table) -> tuple[Table, list[int]]:
-    """A table that holds no runs, such as one of attributes, and its columns without those that hold no data."""
+    """A table that holds no runs, such as one of attributes, and its columns without those that
+    hold no data.
+    """
     table = tidy(table)
     checks.check_whole_rows(table)
     roles = stated_roles(table)
@@ -65,7 +71,9 @@ def plain_columns(table: Table) -> tuple[Table, list[int]]:
 
 
 def layout_of(tables: Sequence[Table]) -> Layout:
-    """Files with one header are looked at together, so that it does not matter how the rows are split over them."""
+    """Files with one header are looked at together, so that it does not matter how the rows are
+    split over them.
+    """
     table = tables[0]
     sample = Sample(*tables) if len(tables) > 1 else Sample.of(table)
     roles = stated_roles(table)
@@ -183,27 +191,24 @@ def _names(
     table: Table, roles: Roles, unstated: Collection[int], layout: Layout, file_name: str | None
 ) -> tuple[Names, Names]:
     """Those of the algorithms and of the instances."""
-    keys = {owner: having(roles, owner) for owner in _PARTS}
-    parts = {owner: _parts(table, roles, unstated, owner) for owner in _PARTS}
-    bases = {owner: [at for at in keys[owner] if at not in parts[owner]] for owner in _PARTS}
-
-    def completed(owner: str, base: Names) -> Names:
-        if not parts[owner]:
-            return base
-        first, *others = bases[owner]
-        header = None if others or table.header[first] == reshaping.HEADERS else table.header[first]
-        return naming.with_parts(
-            table, base, header, parts[owner], keys[owner], leading=owner == "instance"
-        )
+    owners = ("algorithm", "instance")
+    keys = {owner: having(roles, owner) for owner in owners}
+    parts = {owner: parts_among(table, roles, unstated, owner) for owner in owners}
+    bases = {owner: [at for at in keys[owner] if at not in parts[owner]] for owner in owners}
+    options = having(roles, "option")
 
     instances = naming.names_of(table, bases["instance"])
-    if options := having(roles, "option"):
-        return naming.configurations(table, options), completed("instance", instances)
-    algorithms = naming.names_of(table, bases["algorithm"])
+    if options:
+        algorithms = naming.configurations(table, options)
+    else:
+        algorithms = naming.names_of(table, bases["algorithm"])
     if layout.name == "long":
         algorithms = naming.spelled(table, bases["algorithm"], algorithms, instances)
         instances = naming.spelled(table, bases["instance"], instances, algorithms)
-    algorithms, instances = completed("algorithm", algorithms), completed("instance", instances)
+    instances = qualified(table, instances, "instance", keys["instance"], parts["instance"])
+    if options:
+        return algorithms, instances
+    algorithms = qualified(table, algorithms, "algorithm", keys["algorithm"], parts["algorithm"])
 
     if not keys["algorithm"]:
         algorithms = naming.one_build(table, None, file_name)
@@ -213,21 +218,3 @@ def _names(
         runs_in_a_row = len({role.of for role in layout.roles.values() if role.of})
         instances = naming.after_rows(table, file_name, runs_in_a_row)
     return algorithms, instances
-
-
-def _parts(table: Table, roles: Roles, unstated: Collection[int], owner: str) -> list[int]:
-    """The columns that may complete a name, if another column gives one."""
-    sample, keys = Sample.of(table), having(roles, owner)
-    parts = [at for at in sorted({*keys, *unstated}) if hints.says(table.header[at], _PARTS[owner])]
-    bases = [sample.columns[at] for at in keys if at not in parts]
-    if not bases:
-        return []
-    if owner == "algorithm" and sample.distinct(bases) == 1:
-        return parts
-    # A `family` may be that of the algorithms, and a `version` that of the instances.
-    partners = [
-        sample.columns[at] for at in having(roles, *{"algorithm", "instance", "option"} - {owner})
-    ]
-    varying = [at for at in parts if sample.columns[at].varies]
-    foreign = [at for at in varying if sample.determines(partners, sample.columns[at])]
-    return [at for at in parts if at in keys or at not in foreign]

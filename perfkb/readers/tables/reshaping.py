@@ -17,7 +17,9 @@ _MOSTLY_EMPTY = 0.6
 
 
 def filled_down(table: Table) -> Table:
-    """Names that stand only in the first of their rows, as merged cells and pivot tables leave them."""
+    """Names that stand only in the first of their rows, as merged cells and pivot tables leave
+    them.
+    """
     sample = Sample.of(table)
     leading = list(itertools.takewhile(lambda column: None in column.cells, sample.columns[:-1]))
     following = sample.columns[len(leading)]
@@ -37,7 +39,10 @@ def filled_down(table: Table) -> Table:
 
 
 def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> Table:
-    """A row for each name that the `members` are of. Its columns are the `shared` ones, the name, and the fields."""
+    """A row for each name that the `members` are of.
+
+    Its columns are the `shared` ones, the name, and the fields.
+    """
     names = list(dict.fromkeys(role.of for role in members.values()))
     units: dict[str, set[str | None]] = {}
     for role in members.values():
@@ -93,7 +98,10 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
 
 
 def pivoted(table: Table, metric: int, value: int, unit: int | None, keys: Sequence[int]) -> Table:
-    """A column for each cell of `metric`, after the table's own. Those of `metric`, `value` and `unit` are empty."""
+    """A column for each cell of `metric`, after the table's own.
+
+    Those of `metric`, `value` and `unit` are empty.
+    """
     table.require_filled(metric)
     metrics = list(table.counts(metric))
     if len(metrics) > FEW_VALUES:

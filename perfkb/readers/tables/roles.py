@@ -1,4 +1,6 @@
-"""The roles of the columns that are no keys: as the user states them, or as their cells and headers show."""
+"""The roles of the columns that are no keys: as the user states them, or as their cells and headers
+show.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -28,9 +30,11 @@ def having(roles: Mapping[int, Role], *kinds: str) -> list[int]:
 
 
 def under_options_names(table: Table) -> Table:
-    """A header may differ from its option in case and spacing, unless it could be another option's too.
+    """A header may differ from its option in case and spacing, unless it could be another option's
+    too.
 
-    One with a unit of its own does not count: `cache (MB)` may not be what a space or model calls `cache`.
+    One with a unit of its own does not count: `cache (MB)` may not be what a space or model calls
+    `cache`.
     """
     options = table.request.options
     keys, wanted = (
@@ -196,6 +200,8 @@ def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
 
 def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -> str | None:
     header, key = column.header, vocabulary.key(column.header)
+    if hints.says(header, hints.ALGORITHM_PART):  # a preset may be called sat
+        return None
     if key == "error" and column.is_text and not column.is_outcome:
         return "error"
     if key in vocabulary.RESULT and column.is_text and _has_few_values(column):
@@ -221,7 +227,9 @@ def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -
 
 
 def _are_answers(column: Column, instances: list[Column]) -> bool:
-    """Whether the unknown words are answers: the algorithms that give one on an instance give the same."""
+    """Whether the unknown words are answers: the algorithms that give one on an instance give the
+    same.
+    """
     outcomes = {word: column.table.outcome(word) for word in column.words}
     if any(each and each.status == "solved" for each in outcomes.values()):
         return False
@@ -238,7 +246,10 @@ def _are_answers(column: Column, instances: list[Column]) -> bool:
 
 
 def _measures(sample: Sample, roles: Roles, instances: list[Column], configured: bool) -> Roles:
-    """Beside a time, further numbers are measures only if their names say so. The others are kept with the runs."""
+    """Beside a time, further numbers are measures only if their names say so.
+
+    The others are kept with the runs.
+    """
     free = [each for each in sample.columns if each.at not in roles and not each.is_stamp]
     numeric = [
         each
@@ -271,7 +282,8 @@ def _measures(sample: Sample, roles: Roles, instances: list[Column], configured:
     elif has_main:
         chosen = [*named, *(each for each in by_run if is_measured(each) and not each.is_truth)]
     else:
-        chosen = by_run or numeric or [each for each in free if each.is_numeric][-1:]
+        varying = [each for each in by_run if each.varies]  # a version is no measure
+        chosen = varying or by_run or numeric or [each for each in free if each.is_numeric][-1:]
     return found | {each.at: Role("measure") for each in chosen}
 
 

@@ -47,7 +47,9 @@ class Runs:
         )
 
     def depends_on(self, name: str, column: int, condition: str = "true") -> bool:
-        """Whether the column has one value for each of these names, in the rows for which the condition holds."""
+        """Whether the column has one value for each of these names, in the rows for which the
+        condition holds.
+        """
         groups = self.select(
             f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}"
         )
@@ -60,7 +62,9 @@ class Runs:
         return replace(self, outcomes=self.outcomes._replace(status=status, stated=True))
 
     def batch(self, layout: str, describes_parts: bool = False) -> Batch:
-        """A part of a name, such as `family`, stays with the runs unless the table `describes_parts` once a row."""
+        """A part of a name, such as `family`, stays with the runs unless the table
+        `describes_parts` once a row.
+        """
         table, owners = self.table, {"instance": self.instances, "algorithm": self.algorithms}
         order, numbering = self._repetitions()
         described = self._described()
@@ -100,6 +104,7 @@ class Runs:
             fields,
             numbered=bool(numbering),
             configured=bool(self.having("option")),
+            named_by_options=bool(self.having("option")) and not table.request.options,
             states_status=self.outcomes.stated,
             instance_attributes=self._attributes(self.instances, described["instance"]),
             algorithm_attributes=self._attributes(self.algorithms, described["algorithm"]),
@@ -132,7 +137,10 @@ class Runs:
         return fields, cells
 
     def _repetitions(self) -> tuple[str, list[int]]:
-        """SQL for their order, and the column that numbers them. Without one, they count in the file's order."""
+        """SQL for their order, and the column that numbers them.
+
+        Without one, they count in the file's order.
+        """
         table, columns = self.table, self.having("repetition")
         if len(columns) != 1 or notation.words(table, columns[0]):
             return "row", []

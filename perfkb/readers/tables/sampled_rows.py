@@ -1,4 +1,6 @@
-"""Some of a table's rows, on which its readings are found: what each column holds, and how columns cross."""
+"""Some of a table's rows, on which its readings are found: what each column holds, and how columns
+cross.
+"""
 
 import re
 from collections import Counter
@@ -33,7 +35,9 @@ _EPOCHS = [(0.9e9 * 1000**n, 2.5e9 * 1000**n) for n in range(4)]
 
 @dataclass(eq=False)
 class Column:
-    """`at` is its place in the table, and `counts` has its distinct cells: from all rows, if they are few."""
+    """`at` is its place in the table, and `counts` has its distinct cells: from all rows, if they
+    are few.
+    """
 
     at: int
     header: str
@@ -81,7 +85,9 @@ class Column:
 
     def _is_failure(self, word: str) -> bool:
         outcome = self.table.outcome(word)
-        return outcome.status != "solved" if outcome else word.startswith((">", "\u2265"))
+        if outcome:
+            return outcome.status != "solved"
+        return word.startswith((">", "\u2265")) or vocabulary.is_bracketed_number(word)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -193,7 +199,10 @@ class Column:
 
 
 class Sample:
-    """The rows of tables with one header. A large table gives all the rows of some of its instances."""
+    """The rows of tables with one header.
+
+    A large table gives all the rows of some of its instances.
+    """
 
     def __init__(self, *tables: Table) -> None:
         table, rows = tables[0], [row for each in tables for row in _rows(each)]
@@ -232,7 +241,9 @@ class Sample:
         return self.distinct([*keys, column]) == self.distinct(keys)
 
     def crossing(self, these: Sequence[Column], those: Sequence[Column]) -> float:
-        """1 if every value of these occurs with every value of those, and 0 if one side determines the other."""
+        """1 if every value of these occurs with every value of those, and 0 if one side determines
+        the other.
+        """
         sizes = self.distinct(these), self.distinct(those)
         fewest, most = max(sizes), sizes[0] * sizes[1]
         return 1 if most == fewest else (self.distinct([*these, *those]) - fewest) / (most - fewest)
@@ -244,7 +255,9 @@ class Sample:
 
 
 def _rows(table: Table) -> list[tuple[Any, ...]]:
-    """Rows drawn one by one would not show which columns cross, so they are drawn by the likeliest instance."""
+    """Rows drawn one by one would not show which columns cross, so they are drawn by the likeliest
+    instance.
+    """
     if len(table.head) == table.size:
         return table.head
     step = table.size // len(table.head) + 1

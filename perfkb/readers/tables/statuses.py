@@ -1,4 +1,4 @@
-"""How each run of a table ended, from whatever columns say so. An unknown word is asked about, and never solved."""
+"""How each run of a table ended. An unknown word is asked about, and never counts as solved."""
 
 import re
 from collections import defaultdict
@@ -7,54 +7,57 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
-from perfkb.readers import vocabulary
-from perfkb.readers.request import VERDICTS, Role
+from perfkb.readers import cutoffs, vocabulary
+from perfkb.readers.request import VERDICTS
 from perfkb.readers.tables.cells import notation
-from perfkb.readers.tables.cells.numbers import plain_value
+from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.cells.units import SECONDS, unit_of
+from perfkb.readers.tables.measures import marks_of_failure
 from perfkb.readers.tables.open_words import MOST_WORDS, OpenWord, advice, doubt_about
+from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.verdict_columns import Verdicts
 from perfkb.readers.vocabulary import Outcome
 
-_BEYOND = re.compile(r"(?i)[>\u2265]=? ?\d[\d.,]* ?\w*|\+?inf(inity)?|\u221e")
+_BEYOND = re.compile(r"(?i)[>\u2265]=? ?(\d[\d.,]* ?\w*)|\+?inf(?:inity)?|\u221e")
+_BRACKETED = "(...)"
+"""The one word for all cells such as `(3.2%)`, with which papers give an unsolved run's gap."""
 _MOST_MARKS = 3
 """So many negative times may each mark a kind of failure."""
+_MEASURABLE = 0.1
+"""Seconds. Where every other run took longer than this, a time of 0 was hardly measured."""
 
 
 class Outcomes(NamedTuple):
-    """SQL for a run's status and answer. They are `stated` if the table says more than that a run has a value."""
+    """SQL for a run's status and answer.
+
+    They are `stated` if the table says more than that a run has a value.
+    """
 
     status: str
     answer: str
     stated: bool
 
 
-def outcomes_of(table: Table, roles: Mapping[int, Role], measures: Mapping[int, str]) -> Outcomes:
+def outcomes_of(table: Table, roles: Roles, measures: Mapping[int, str]) -> Outcomes:
     """`measures` has the SQL for each measure's numbers, the main one first."""
-    verdicts = Verdicts(
-        table, {at: role.kind for at, role in roles.items() if role.kind in (*VERDICTS, "expected")}
-    )
-    main, time = (
-        next(iter(measures), None),
-        next((at for at in measures if roles[at].kind == "time"), None),
-    )
+    verdicts = Verdicts(table, {at: roles[at].kind for at in having(roles, *VERDICTS, "expected")})
+    main = next(iter(measures), None)
+    time = next(iter(having(roles, "time")), None)
     value = "null" if main is None else measures[main]
-    cases: list[str] = []
-    unknown: list[OpenWord] = []
+
+    among_numbers = _Failures(table, roles)
     for column in measures:
-        cases += _failures_among_numbers(
-            table, column, column in (main, time), column == time, unknown
-        )
+        among_numbers.add_words(column, decides=column in (main, time))
     if time is not None:
-        unknown += _negative_times(table, time, measures[time])
-        if not cases and not verdicts.kinds:
-            cases += _dashes(table, time)
+        among_numbers.add_odd_times(time, measures[time], bool(verdicts.kinds))
     failures, successes, answers = verdicts.clauses(f"{value} is not null")
-    if unknown or verdicts.unknown:
+    if unknown := [*among_numbers.unknown, *verdicts.unknown]:
         shown = value if time is None else measures[time]
-        raise doubt_about(table, [*unknown, *verdicts.unknown], shown, timed=time is not None)
-    cases += failures
-    stated = bool(cases or verdicts.decide)
+        raise doubt_about(table, unknown, shown, timed=time is not None)
+
+    cases = [*among_numbers.clauses, *failures]
+    stated = bool(cases) or verdicts.decide
     if (empty := table.outcome("")) and measures:
         cases.append(f"when {value} is null then '{empty.status}'")
     if verdicts.decide or not measures:
@@ -68,57 +71,102 @@ def _case(clauses: list[str]) -> str:
     return f"(case {' '.join(clauses)} end)" if clauses else "null::text"
 
 
-def _failures_among_numbers(
-    table: Table, column: int, decides: bool, timed: bool, unknown: list[OpenWord]
-) -> list[str]:
-    """WHEN clauses for a measure's words, footnotes and marks. A further measure may lack a value in a solved run."""
-    cell, words = f"c{column}", notation.words(table, column)
-    conditions = {word: one_of(cell, [word]) for word in words[: MOST_WORDS + 1]}
-    for word in table.request.statuses if decides else ():
-        if (mark := plain_value(word)) is not None and mark < 0:
-            conditions[word] = one_of(f"try_cast({cell} as double)", [mark])
-    clauses = []
-    for word, condition in conditions.items():
-        outcome = table.outcome(word) or (
-            Outcome("timeout") if timed and _BEYOND.fullmatch(word) else None
-        )
-        if outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
-            if decides or outcome.status in ("timeout", "memout"):
-                clauses.append(f"when {condition} then '{outcome.status}'")
-        elif outcome or re.search(r"\d|^#", word) or len(words) > MOST_WORDS:
-            message = f"'{word}' is neither a number nor a known way to fail, like 'timeout'"
-            raise PerfkbError(
-                message, place=table.place_of(column, word), hint="" if outcome else advice(word)
-            )
-        else:
-            unknown.append(OpenWord(word, column, condition, None))
-    noted = defaultdict(list)
-    for text, spelling in notation.spellings(table, column).items() if decides else ():
-        noted[spelling.footnote].append(text)
-    for footnote in sorted(noted.keys() - {""}):
-        if (outcome := table.outcome(footnote)) is None:
-            unknown.append(OpenWord(footnote, column, one_of(cell, noted[footnote]), likely=True))
-        elif outcome.status != "solved":
-            clauses.append(f"when {one_of(cell, noted[footnote])} then '{outcome.status}'")
-    return clauses
+class _Failures:
+    """Those that stand among a measure's numbers: WHEN `clauses`, and the `unknown` words."""
 
+    def __init__(self, table: Table, roles: Roles) -> None:
+        self._table, self._roles = table, roles
+        self.clauses: list[str] = []
+        self.unknown: list[OpenWord] = []
 
-def _negative_times(table: Table, column: int, time: str) -> list[OpenWord]:
-    negative = f"where prefix(c{column}, '-') and {time} < 0 group by 1 order by min(row) limit {_MOST_MARKS + 1}"
-    cells = [cell for (cell,) in table.select(f"c{column}", negative)]
-    if len(cells) > _MOST_MARKS or any(plain_value(cell) is None for cell in cells):
-        raise PerfkbError("a time cannot be negative", place=table.place_of(column, cells[0]))
-    return [OpenWord(cell, column, one_of(f"c{column}", [cell]), None) for cell in cells]
+    def _fails(self, condition: str, status: str) -> None:
+        self.clauses.append(f"when {condition} then '{status}'")
 
+    def add_words(self, column: int, decides: bool) -> None:
+        """A measure that does not `decide` may lack its value in a solved run."""
+        table = self._table
+        words = notation.words(table, column)
+        timed = self._roles[column].kind == "time"
+        for word, condition in self._conditions(column, words, decides).items():
+            outcome = table.outcome(word)
+            if outcome is None and timed and _BEYOND.fullmatch(word):
+                outcome = Outcome("timeout")
+            if outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
+                if decides or outcome.status in ("timeout", "memout"):
+                    self._fails(condition, outcome.status)
+            elif outcome or re.search(r"\d|^#", word) or len(words) > MOST_WORDS:
+                raise PerfkbError(
+                    f"'{word}' is neither a number nor a known way to fail, like 'timeout'",
+                    place=table.place_where(condition, column),
+                    hint="" if outcome else advice(word),
+                )
+            else:
+                self.unknown.append(OpenWord(word, column, condition, None))
+        if timed:
+            self._check_bounds(column, words)
+        if decides:
+            self._add_footnotes(column)
 
-def _dashes(table: Table, column: int) -> list[str]:
-    """Under a time limit, in a table that has no other way to show a failure, a dash is one."""
-    dashes = (
-        [cell for cell in table.odd_cells(column) if vocabulary.is_dash(cell)]
-        if table.request.cutoff
-        else []
-    )
-    if not dashes or table.outcome(""):
-        return []
-    table.note(f"a time of '{dashes[0]}' is an unsolved run.")
-    return [f"when {one_of(f'c{column}', dashes)} then 'unknown'"]
+    def _conditions(self, column: int, words: list[str], decides: bool) -> dict[str, str]:
+        """SQL for the rows of each word, and of each number that the user has called a failure."""
+        cell, bracketed = f"c{column}", []
+        conditions = {}
+        for word in words[: MOST_WORDS + 1]:
+            if vocabulary.is_bracketed_number(word) and not self._table.outcome(word):
+                bracketed.append(word)
+            else:
+                conditions[word] = one_of(cell, [word])
+        if bracketed:
+            conditions[_BRACKETED] = one_of(cell, bracketed)
+        if decides:
+            for word, mark in marks_of_failure(self._table, self._roles).items():
+                conditions[word] = one_of(f"try_cast({cell} as double)", [mark])
+        return conditions
+
+    def _check_bounds(self, column: int, words: list[str]) -> None:
+        """A cell such as `>10` says what limit the run had."""
+        limits = []
+        for found in filter(None, map(_BEYOND.fullmatch, words)):
+            spelling = spelling_of(found[1] or "")
+            if spelling and not spelling.foreign and not spelling.ambiguous:
+                unit = unit_of(spelling.unit or self._roles[column].unit) or SECONDS
+                limits.append(spelling.value(size=unit.size))
+        if limits:
+            cutoffs.refuse_if_shorter(max(limits), self._table.request)
+
+    def _add_footnotes(self, column: int) -> None:
+        noted = defaultdict(list)
+        for text, spelling in notation.spellings(self._table, column).items():
+            if spelling.footnote:
+                noted[spelling.footnote].append(text)
+        for footnote, cells in sorted(noted.items()):
+            condition, outcome = one_of(f"c{column}", cells), self._table.outcome(footnote)
+            if outcome is None:
+                self.unknown.append(OpenWord(footnote, column, condition, likely=True))
+            elif outcome.status != "solved":
+                self._fails(condition, outcome.status)
+
+    def add_odd_times(self, column: int, time: str, beside_verdicts: bool) -> None:
+        """Negative times; and zeros and dashes, if nothing else tells of failure under a cutoff."""
+        table, cell = self._table, f"c{column}"
+        negative = f"where prefix({cell}, '-') and {time} < 0 group by 1 order by min(row)"
+        marks = [mark for (mark,) in table.select(cell, f"{negative} limit {_MOST_MARKS + 1}")]
+        if len(marks) > _MOST_MARKS or any(plain_value(mark) is None for mark in marks):
+            raise PerfkbError("a time cannot be negative", place=table.place_of(column, marks[0]))
+        self.unknown += [OpenWord(mark, column, one_of(cell, [mark]), None) for mark in marks]
+        if self.clauses or beside_verdicts or not table.request.cutoff:
+            return
+
+        dashes = [each for each in table.odd_cells(column) if vocabulary.is_dash(each)]
+        if dashes and not table.outcome(""):
+            table.note(f"a time of '{dashes[0]}' is an unsolved run.")
+            self._fails(one_of(cell, dashes), "unknown")
+        elif not table.outcome("0") and self._has_stray_zeros(column, time):
+            self.unknown.append(OpenWord("0", column, f"{time} = 0"))
+
+    def _has_stray_zeros(self, column: int, time: str) -> bool:
+        first = [plain_value(cell) for cell in self._table.first_cells(column)]
+        if 0 not in first or not any(value % 1 for value in first if value):
+            return False  # in whole seconds, 0 is an ordinary time
+        ((shortest,),) = self._table.select(f"min({time})", f"where {time} > 0")
+        return bool(shortest > _MEASURABLE)

@@ -22,7 +22,7 @@ Statistic = Callable[[Sequence[float]], float]
 _STATISTICS: dict[str, Statistic] = {
     r"(sub)?totals?|summe|gesamt|sum|suma|soma|overall": math.fsum,
     r"mean|average|avg|mittelwert|m[eé]dia|moyenne|promedio|overall": statistics.fmean,
-    r"geo(metric)? ?mean|gmean": statistics.geometric_mean,
+    r"geo(m|metric)? ?mean|gmean|sgm": statistics.geometric_mean,
     r"median": statistics.median,
     r"min(imum)?|best|vbs|oracle": min,
     r"max(imum)?|worst|best|vbs|oracle": max,
@@ -31,7 +31,7 @@ _STATISTICS: dict[str, Statistic] = {
 }
 _USUAL: list[Statistic] = [math.fsum, statistics.fmean]
 _SUMMARY = "|".join([*_STATISTICS, r"par ?\d+|timeouts|wins|unsolved|score|rank|summary"])
-_QUALIFIER = r"grand|all|arithmetic|standard|virtual|time|runtime|results?|instances|score"
+_QUALIFIER = r"grand|all|shifted|arithmetic|standard|virtual|time|runtime|results?|instances|score"
 _NAMES_TOO = r"min(imum)?|max(imum)?|count|rank|score|oracle"
 """As likely the name of an algorithm or instance, or an option's value."""
 _REMARK = re.compile(r"\S+\s+\S+\s+\S.*|\w+: .*|\*.*", re.DOTALL)
@@ -41,9 +41,13 @@ _MOST_PAIRED = 12
 _THREE_DIGITS = 100
 _HALF_A_DIGIT = 0.51
 _NEAR = 0.05
-"""A row that is called a mean may be off by this much: people leave out a row, or count one too many."""
+"""A row that is called a mean may be off by this much: people leave out a row, or count one too
+many.
+"""
 _FEWEST = 3
-"""So many numbers must agree before something without a telling name is taken for a function of others."""
+"""So many numbers must agree before something without a telling name is taken for a function of
+others.
+"""
 
 
 @lru_cache(2**16)
@@ -171,7 +175,8 @@ def _statistics_in(label: str) -> list[Statistic]:
 
 
 def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[Column]) -> bool:
-    """Whether a row is a statistic of all the `data` before it, or of that from the start of its `section` on.
+    """Whether a row is a statistic of all the `data` before it, or of that from the start of its
+    `section` on.
 
     The less its label says, the more of its numbers must agree.
     """
@@ -216,7 +221,8 @@ def _agrees(
 ) -> bool:
     """Whether a cell is that function of some numbers, as far as its digits go.
 
-    Without a name to go by, it must agree `exactly`: in three digits at least, and with numbers that differ in those.
+    Without a name to go by, it must agree `exactly`: in three digits at least, and with numbers
+    that differ in those.
     """
     value, numbers = column.numbers[row], [number for number in of if number is not None]
     try:
@@ -235,7 +241,9 @@ def _agrees(
 
 
 def is_function(column: Column, others: Sequence[Column]) -> bool:
-    """Whether a column is a statistic of the others in each row, or the ratio or difference of two of them."""
+    """Whether a column is a statistic of the others in each row, or the ratio or difference of two
+    of them.
+    """
     rows = [row for row, number in enumerate(column.numbers) if number is not None][:_MOST_ROWS]
     named: list[Statistic] = _statistics_in(column.header)
     if vocabulary.key(column.header) in vocabulary.VIRTUAL:
@@ -248,7 +256,11 @@ def is_function(column: Column, others: Sequence[Column]) -> bool:
     ways: list[tuple[Statistic, Sequence[Column]]] = [(each, others) for each in named or _USUAL]
     if len(others) <= _MOST_PAIRED:
         pairs = itertools.permutations([each for each in others if each.at < column.at], 2)
-        ways += [(function, pair) for pair in pairs for function in (_ratio, _difference)]
+        ways += [
+            (function, pair)
+            for pair in pairs
+            for function in (_ratio, _difference, _gain, _percent)
+        ]
     for function, sources in ways:
         fits = all(
             _agrees(column, row, function, [each.numbers[row] for each in sources]) for row in rows
@@ -266,3 +278,11 @@ def _ratio(pair: Sequence[float]) -> float:
 def _difference(pair: Sequence[float]) -> float:
     first, second = pair
     return first - second
+
+
+def _gain(pair: Sequence[float]) -> float:
+    return _difference(pair) / pair[0]
+
+
+def _percent(pair: Sequence[float]) -> float:
+    return 100 * _gain(pair)

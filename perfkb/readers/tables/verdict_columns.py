@@ -39,7 +39,9 @@ class Verdicts:
         return list(self._table.counts(column))[: MOST_WORDS + 1]
 
     def clauses(self, measured: str) -> tuple[list[str], list[str], list[str]]:
-        """WHEN clauses for failures, successes and answers: one for each combination of words that occurs."""
+        """WHEN clauses for failures, successes and answers: one for each combination of words that
+        occurs.
+        """
         table, cells = self._table, {column: self._few(column) for column in self.kinds}
         failures, successes, answers = list[str](), list[str](), list[str]()
         for combination in self._combinations(cells):
@@ -79,7 +81,10 @@ class Verdicts:
         return [(word,) for word in ([*counts, None] if has_empty else counts)]
 
     def _few(self, column: int) -> str:
-        """SQL for the words. Of messages and answers there may be one for each run, so the first stands for all."""
+        """SQL for the words.
+
+        Of messages and answers there may be one for each run, so the first stands for all.
+        """
         table, cell = self._table, f"c{column}"
         words = table.counts(column)
         if len(words) <= MOST_WORDS:
@@ -92,7 +97,10 @@ class Verdicts:
         )
 
     def _judge(self, words: dict[int, str]) -> Outcome | None:
-        """A run is solved when no column says that it failed, and one says that it did not. None if none says."""
+        """A run is solved when no column says that it failed, and one says that it did not.
+
+        None if none says.
+        """
         said = {self.kinds[at]: word for at, word in words.items()}
         status = normal(said.get("status", ""))
         has_verdict = status not in ("", _ENDED)
@@ -176,7 +184,9 @@ class Verdicts:
         )
 
     def _is_unproven(self, column: int, word: str, outcome: Outcome) -> bool:
-        """Beside `optimum`, `sat` is a solved decision problem to some, and an unfinished optimisation to others."""
+        """Beside `optimum`, `sat` is a solved decision problem to some, and an unfinished
+        optimisation to others.
+        """
         if word.lower() in map(str.lower, self._table.request.statuses):
             return False
         optimal = any(

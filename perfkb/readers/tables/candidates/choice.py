@@ -74,7 +74,9 @@ def _unreadable(header: list[str], request: Request) -> PerfkbError:
 
 
 def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
-    """Whether it has one algorithm although two columns cross, or one instance although each row may be another."""
+    """Whether it has one algorithm although two columns cross, or one instance although each row
+    may be another.
+    """
     in_headers = best.spread.names if best.spread and best.across == "algorithm" else []
     if in_headers and not best.having("instance"):
         return any(each not in stated for each in best.having("repetition"))

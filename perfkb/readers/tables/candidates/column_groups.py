@@ -1,4 +1,6 @@
-"""Several columns for each algorithm, whose headers factor into names and fields: `ashTime, ashCost, elmTime`."""
+"""Several columns for each algorithm, whose headers factor into names and fields: `ashTime,
+ashCost, elmTime`.
+"""
 
 import re
 from collections import defaultdict
@@ -94,7 +96,10 @@ def _under_bare_name(column: Column, anchor: str, request: Request) -> str:
 
 
 def _splits(header: str, names_first: bool) -> Iterator[tuple[str, str]]:
-    """The ways to take a header as a name and a field. A unit belongs to the field, as in `time_ash_ms`."""
+    """The ways to take a header as a name and a field.
+
+    A unit belongs to the field, as in `time_ash_ms`.
+    """
     bare, unit = split_unit(header[:_LONGEST])
     if not (is_time_unit(unit) and hints.mentions(bare, hints.TIME)):
         bare, unit = split_unit(header[:_LONGEST], bracketed=True)
@@ -124,7 +129,9 @@ def _named(held: str) -> float:
 
 
 def _points(members: dict[Column, Role], anchor: str, free: list[Column]) -> float:
-    """From the anchor's name, and from columns that look alike within a field and differ between fields."""
+    """From the anchor's name, and from columns that look alike within a field and differ between
+    fields.
+    """
     fields: dict[str, list[Column]] = defaultdict(list)
     for column, role in members.items():
         fields[role.kind].append(column)

@@ -21,11 +21,15 @@ from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _SIGN = 3
-"""The points for each thing that only sweeps have: switches, a revision, a marked measure, numbers alone."""
+"""The points for each thing that only sweeps have: switches, a revision, a marked measure, numbers
+alone.
+"""
 _STATED = 3 * _SIGN
 """Those for an option that the user or a space names."""
 _OPTION_WORD = 1.25
 _LOOSE = -1
+_ONLY_WORDS = -1
+"""Columns of words that cross are rather algorithms and instances."""
 _BY_STYLE = {"words": 1, "numbers": 1, "serial": 0, "files": -3}
 _SEVERAL = 4
 _SEVERAL_SWITCHES = 3
@@ -54,7 +58,10 @@ class Sweep:
 def sweep_of(
     sample: Sample, columns: list[Column], found: list[Column], stated: Stated, request: Request
 ) -> Sweep | None:
-    """`found` are the columns that tell the rows apart. A sample of a space has more options than those."""
+    """`found` are the columns that tell the rows apart.
+
+    A sample of a space has more options than those.
+    """
     keys = _roles(sample, columns, found, stated, request)
     options, instances = _having(keys, "option"), _having(keys, "instance")
     unstated = [each for each in options if each not in stated]
@@ -162,7 +169,9 @@ def _names_instances(column: Column, found: list[Column]) -> bool:
 def _first_measure(
     sample: Sample, columns: list[Column], found: list[Column], stated: Stated
 ) -> int:
-    """Its place: as stated or named, or where the columns begin that look measured and tell no rows apart."""
+    """Its place: as stated or named, or where the columns begin that look measured and tell no rows
+    apart.
+    """
     numeric = [
         each for each in columns if each.is_numeric and not each.is_stamp and each not in stated
     ]
@@ -191,7 +200,9 @@ def _first_measure(
 
 
 def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column]) -> list[Column]:
-    """Where the keys come in every combination, a later number that depends on several of them was not set."""
+    """Where the keys come in every combination, a later number that depends on several of them was
+    not set.
+    """
     keys = [each for each in found if each.varies]
     if len(keys) < 2 or sample.distinct(keys) < math.prod(sample.distinct([each]) for each in keys):
         return []
@@ -207,7 +218,10 @@ def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column
 def _looks_measured(
     sample: Sample, column: Column, settings: list[Column], found: list[Column], beside_named: bool
 ) -> bool:
-    """For a column just before a measure. `settings` are those before it whose values come again."""
+    """For a column just before a measure.
+
+    `settings` are those before it whose values come again.
+    """
     if hints.mentions(column.header, hints.OPTION, "rate"):
         return False
     if column.is_fractional and _is_loose(sample, column):
@@ -223,7 +237,9 @@ def _looks_measured(
 
 
 def _is_label(sample: Sample, column: Column, options: list[Column]) -> bool:
-    """A name that only stands for the other options' values would explain everything, and predict nothing."""
+    """A name that only stands for the other options' values would explain everything, and predict
+    nothing.
+    """
     others = [each for each in options if each is not column]
     if not others or len(column.counts) <= 2 or named_as(column, "algorithm") == USUAL_WORD:
         return False
@@ -278,6 +294,8 @@ def _points(
         len(telling) >= _SEVERAL or len(worded) >= _SEVERAL_SWITCHES,
     ]
     points += _SIGN * sum(signs)
+    if not any(signs) and all(each.is_text for each in options):
+        points += _ONLY_WORDS
     sizes = [_is_input_size(each) for each in options]
     if (labels and any(sizes)) or (instances and not has_workloads and all(sizes)):
         points -= _SIGN
@@ -285,7 +303,9 @@ def _points(
 
 
 def _is_conditional(column: Column, options: list[Column]) -> bool:
-    """Whether it has several values, but only under some values of another option, as a codec's level has."""
+    """Whether it has several values, but only under some values of another option, as a codec's
+    level has.
+    """
     if None not in column.cells or len(column.counts) < 2 or not has_levels(column):
         return False
     for parent in options:

@@ -88,7 +88,7 @@ def _is_hash(column: Column) -> bool:
 def is_about_runs(column: Column) -> bool:
     """Whether it tells how, when or in what unit a run was measured, and so names nothing."""
     header = column.header
-    if hints.says(header, hints.ALGORITHM, hints.INSTANCE):
+    if hints.says(header, hints.ALGORITHM, hints.INSTANCE, hints.ALGORITHM_PART):
         return False
     return (
         hints.says(

@@ -125,7 +125,10 @@ def _is_hinted(column: Column) -> bool:
 def _likely_first(
     sample: Sample, free: list[Column], results: list[Column], first_result: int
 ) -> list[Column]:
-    """Those that could be keys. Text is likelier than numbers, and a column before the results than one after."""
+    """Those that could be keys.
+
+    Text is likelier than numbers, and a column before the results than one after.
+    """
     early = [each for each in free if each.at < first_result]
     late = [each for each in free if each.at > first_result]
     numeric = [each for each in free if each.is_numeric]
@@ -172,7 +175,10 @@ def _names_of_rows(sample: Sample, early: list[Column], numeric: list[Column]) -
 
 
 def _is_designed(sample: Sample, column: Column, others: list[Column], is_early: bool) -> bool:
-    """Whether an experimenter set this column's values. A result splits repetitions too, but not evenly."""
+    """Whether an experimenter set this column's values.
+
+    A result splits repetitions too, but not evenly.
+    """
     if not others:
         return True
     together = [*others, column]

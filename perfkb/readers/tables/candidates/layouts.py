@@ -117,16 +117,24 @@ def _spreads(
 
 
 def _describes_a_key(sample: Sample, column: Column, keys: list[Column]) -> bool:
-    """A result depends on all the keys. It shows only for a key that has several values, each in several rows."""
+    """A result depends on all the keys.
+
+    It shows only for a key that has several values, each in several rows.
+    """
     varying = [each for each in keys if each.varies]
     telling = [
         each for each in varying if 2 < sample.distinct([each]) <= sample.distinct(varying) / 2
     ]
-    return column.varies and any(sample.determines([key], column) for key in telling)
+    if not column.varies or hints.names_a_time(column.header):
+        return False
+    return any(sample.determines([key], column) for key in telling)
 
 
 def _tells_how_runs_ended(column: Column) -> bool:
-    """One such column for a whole row says that the row is one run. An instance's answer says nothing of that."""
+    """One such column for a whole row says that the row is one run.
+
+    An instance's answer says nothing of that.
+    """
     has_answers = any(vocabulary.answer_of(word) in ("sat", "unsat") for word in column.words)
     if has_answers and all(vocabulary.answer_of(word) == "unknown" for word in column.failures):
         return False

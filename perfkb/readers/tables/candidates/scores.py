@@ -30,7 +30,10 @@ _HEADERS_NUMBER_RUNS = 3 * LEAD
 
 @dataclass(eq=False)
 class Candidate:
-    """`keys` has the role of each column that tells rows apart. The headers of a `spread` name what is `across`."""
+    """`keys` has the role of each column that tells rows apart.
+
+    The headers of a `spread` name what is `across`.
+    """
 
     layout: str
     keys: dict[Column, str]

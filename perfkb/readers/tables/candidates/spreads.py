@@ -32,7 +32,10 @@ _RACING = 3
 
 @dataclass
 class Spread:
-    """`members` has, for each column, what it holds and whose it is. `field` is one that all groups have."""
+    """`members` has, for each column, what it holds and whose it is.
+
+    `field` is one that all groups have.
+    """
 
     members: dict[Column, Role]
     points: float = 0

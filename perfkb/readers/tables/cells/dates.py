@@ -2,14 +2,20 @@
 
 import datetime
 import re
+from collections.abc import Mapping
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 
-_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(,? .*)?", re.ASCII)
+_DATE = re.compile(
+    r"(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4})(?P<rest>,? .*)?",
+    re.ASCII,
+)
+_CLOCK = re.compile(r"(?i),? (?P<hour>\d\d?)(?P<rest>:[\d:.]+) ?(?P<half>[ap]m)?")
 _MONTHS = 12
+_HALF_A_DAY = 12
 
 
 def date_sql(table: Table, column: int) -> str | None:
@@ -20,45 +26,46 @@ def date_sql(table: Table, column: int) -> str | None:
     dates = {cell: found for cell in cells if (found := _DATE.fullmatch(cell))}
     if 2 * len(dates) <= len(cells):
         return None
-    order = table.request.dates
-    if order is None and any(int(each[1]) > _MONTHS or each[2] == "." for each in dates.values()):
-        order = "day-first"
-    elif order is None and any(int(each[3]) > _MONTHS for each in dates.values()):
-        order = "month-first"
-    for cell in (
-        cell for cell, each in dates.items() if order is None and int(each[1]) != int(each[3])
-    ):
-        choices = [
-            Choice(f"'{cell}' has the {part} first", {"dates": f"{part}-first"})
-            for part in ("day", "month")
-        ]
-        raise Doubt(
-            f"'{cell}' may start with the day or with the month",
-            choices,
-            table.place_of(column, cell),
-        )
+    order = table.request.dates or _order(table, column, dates)
     meant = []
-    for cell, each in dates.items():
-        day, month = (each[3], each[1]) if order == "month-first" else (each[1], each[3])
+    for cell, found in dates.items():
+        day, month = int(found["first"]), int(found["second"])
+        if order == "month-first":
+            day, month = month, day
         try:
-            meant.append(
-                datetime.date(int(each[4]), int(month), int(day)).isoformat()
-                + _time_of_day(each[5])
-            )
+            date = datetime.date(int(found["year"]), month, day)
         except ValueError:
-            raise PerfkbError(
-                f"'{cell}' is no date like the others", place=table.place_of(column, cell)
-            ) from None
+            place = table.place_of(column, cell)
+            raise PerfkbError(f"'{cell}' is no date like the others", place=place) from None
+        meant.append(date.isoformat() + _time_of_day(found["rest"] or ""))
+    header = table.header[column]
     table.note(
-        f"the dates under '{table.header[column]}' are stored as {meant[0]}, so that they compare by time."
+        f"the dates under '{header}' are stored as {meant[0]}, so that they compare by time."
     )
     lookup = table.workspace.stage_columns({"written": ("text", dates), "meant": ("text", meant)})
     return f"coalesce((select meant from {lookup} where written = c{column}), c{column})"
 
 
-def _time_of_day(text: str | None) -> str:
-    found = re.fullmatch(r"(?i),? (\d\d?)(:[\d:.]+) ?([ap]m)?", text or "")
-    if not found:
-        return text or ""
-    hour = int(found[1]) % 12 + 12 * (found[3].lower() == "pm") if found[3] else int(found[1])
-    return f" {hour:02}{found[2]}"
+def _order(table: Table, column: int, dates: Mapping[str, re.Match[str]]) -> str:
+    """Those who write points between the numbers start with the day."""
+    if any(int(each["first"]) > _MONTHS or each["mark"] == "." for each in dates.values()):
+        return "day-first"
+    unclear = [cell for cell, each in dates.items() if int(each["first"]) != int(each["second"])]
+    if not unclear or any(int(each["second"]) > _MONTHS for each in dates.values()):
+        return "month-first"
+    cell = unclear[0]
+    choices = [
+        Choice(f"'{cell}' has the day first", {"dates": "day-first"}),
+        Choice(f"'{cell}' has the month first", {"dates": "month-first"}),
+    ]
+    message = f"'{cell}' may start with the day or with the month"
+    raise Doubt(message, choices, table.place_of(column, cell))
+
+
+def _time_of_day(text: str) -> str:
+    if not (found := _CLOCK.fullmatch(text)):
+        return text
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % _HALF_A_DAY + (_HALF_A_DAY if found["half"].lower() == "pm" else 0)
+    return f" {hour:02}{found['rest']}"

@@ -71,7 +71,9 @@ def _has_row_names(records: Iterable[Record], header: Header) -> bool:
 
 
 def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple[str, int, int]:
-    """Writes the text for DuckDB. Returns the marks in it that call for cleaning, and its lines and quotes."""
+    """Writes the text for DuckDB. Returns the marks in it that call for cleaning, and its lines and
+    quotes.
+    """
     marks: set[str] = set()
     lines = quotes = 0
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -162,7 +164,10 @@ def _delimiter(text: str) -> str:
 
 
 def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
-    """The most cells in a row, empty ones included. Refuses what DuckDB cannot read or would misread."""
+    """The most cells in a row, empty ones included.
+
+    Refuses what DuckDB cannot read or would misread.
+    """
     widest = width
     for each in _read(text.path, text.delimiter, strict_for=name):
         place, widest = f"{name}, line {each.line}", max(widest, len(each.cells))

@@ -1,4 +1,6 @@
-"""Finds the header among a table's first rows, under titles and over a row of units, or finds that there is none."""
+"""Finds the header among a table's first rows, under titles and over a row of units, or finds that
+there is none.
+"""
 
 import itertools
 import re
@@ -172,7 +174,10 @@ def _is_data(row: Record, below: list[Record]) -> bool:
 
 
 def _header_among(first: list[Record], full: list[int]) -> int:
-    """The row with most of the usual column names. Without one, the first that is neither a remark nor a group."""
+    """The row with most of the usual column names.
+
+    Without one, the first that is neither a remark nor a group.
+    """
     best = max(
         full, key=lambda n: (_roles(first[n]), len(first[n].filled) * bool(_roles(first[n])), -n)
     )
@@ -226,7 +231,10 @@ def _repeats(names: list[str]) -> bool:
 
 
 def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> list[str]:
-    """The names after those of their groups. A merged cell holds its text in the first of its columns only."""
+    """The names after those of their groups.
+
+    A merged cell holds its text in the first of its columns only.
+    """
     counts, joined = Counter(names), []
     own = [*groups, *[""] * len(names)][: len(names)]
     filled = _carried(own)
@@ -245,13 +253,15 @@ def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> l
 def _continued(
     names: list[str], below: Record, later: list[Record], grouped: bool
 ) -> list[str] | None:
-    """The header with the row below it, if that is a rule, a row of units, or the name that pandas gives its index."""
+    """The header with the row below it, if that is a rule, a row of units, or the name that pandas
+    gives its index.
+    """
     cells = [*below.cells, *[""] * len(names)][: len(names)]
     if all(re.fullmatch(r"[-=:+]+", cell) for cell in below.filled):
         return names
     if _has_number(below):
         return None
-    if grouped and not names[0] and below.filled == cells[:1]:
+    if grouped and below.filled == cells[:1]:
         return [cells[0], *names[1:]]
     units = ["" if vocabulary.is_blank(cell) else cell.strip("()[]") for cell in cells]
     over_numbers = [

@@ -17,7 +17,10 @@ START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 
 
 def read_json_rows(blocks: Iterable[str], is_array: bool, name: str, workspace: Workspace) -> Table:
-    """The keys are the columns. Those of a nested object get their parent's key in front only where they clash."""
+    """The keys are the columns.
+
+    Those of a nested object get their parent's key in front only where they clash.
+    """
     keys: dict[tuple[str, ...], int] = {}
     header: list[str] = []
     blocks = iter(blocks)

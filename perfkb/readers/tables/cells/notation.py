@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import literal, one_of
+from perfkb.expressions.sql import literal
 from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt, as_role
 from perfkb.readers.tables.cells.numbers import (
@@ -24,7 +24,10 @@ _MARKS = {".": "point", ",": "comma"}
 
 
 def spellings(table: Table, column: int) -> dict[str, Spelling]:
-    """The cells that are numbers, but not plain ones. An unknown unit counts only if every number has it."""
+    """The cells that are numbers, but not plain ones.
+
+    An unknown unit counts only if every number has it.
+    """
     odd = table.odd_cells(column, _has_commas(table, column))
     found = {cell: spelling for cell in odd if (spelling := spelling_of(cell))}
     plain = any(plain_value(cell) is not None for cell in table.first_cells(column))
@@ -50,7 +53,8 @@ def require_numbers(table: Table, column: int) -> None:
 def number_sql(table: Table, column: int, base: Unit | None = None, unit: str | None = None) -> str:
     """SQL for the cells as numbers; null for one that is none.
 
-    With a `base`, they are converted to it, and those without a unit of their own have the given `unit`.
+    With a `base`, they are converted to it, and those without a unit of their own have the given
+    `unit`.
     """
     key = ("number", column, base, unit)
     if key not in table.remembered:
@@ -85,22 +89,10 @@ def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) 
     return f"coalesce((select meant from {lookup} where written = {cell}), {number})"
 
 
-def without_marks(table: Table, column: int, number: str) -> str:
-    """Without the negative numbers, such as -1, that the user has called failures."""
-    marks = [
-        value
-        for word in table.request.statuses
-        if (value := plain_value(word)) is not None and value < 0
-    ]
-    return (
-        f"if({one_of(f'try_cast(c{column} as double)', marks)}, null, {number})"
-        if marks
-        else number
-    )
-
-
 def scaled(number: str, size: Fraction) -> str:
-    """Dividing by 1000 gives the double that the user would have typed; multiplying by 0.001 does not."""
+    """Dividing by 1000 gives the double that the user would have typed; multiplying by 0.001 does
+    not.
+    """
     return number if size == 1 else f"({number} * {size.numerator} / {size.denominator})"
 
 
@@ -115,7 +107,9 @@ def _has_commas(table: Table, column: int) -> bool:
 
 
 def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> set[str]:
-    """The marks that set off thousands in a cell such as 1,234: as the column shows, else as the table does."""
+    """The marks that set off thousands in a cell such as 1,234: as the column shows, else as the
+    table does.
+    """
     if table.request.decimal:
         return {OTHER_MARK[table.request.decimal]}
     first, whole = table.first_cells(column), table.evidence

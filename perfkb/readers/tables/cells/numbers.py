@@ -1,4 +1,6 @@
-"""How people write numbers: decimal commas, grouped digits, units, clock times, deviations and footnotes."""
+"""How people write numbers: decimal commas, grouped digits, units, clock times, deviations and
+footnotes.
+"""
 
 import math
 import re
@@ -38,7 +40,8 @@ _CLOCK = re.compile(
 class Spelling(NamedTuple):
     """A cell that is a number. `marks` are the decimal marks under which its `digits` make sense.
 
-    A `footnote` is a star, or a word beside it as in `SAT 1.5`. `deviation` says that one followed, as in 93.3(0.5).
+    A `footnote` is a star, or a word beside it as in `SAT 1.5`. `deviation` says that one followed,
+    as in 93.3(0.5).
     """
 
     digits: str
@@ -126,7 +129,9 @@ def plain_sql(cell: str) -> str:
 
 
 class Evidence(NamedTuple):
-    """The marks that some cells show to set off decimals, and those that they show to set off thousands."""
+    """The marks that some cells show to set off decimals, and those that they show to set off
+    thousands.
+    """
 
     decimal: frozenset[str]
     grouping: frozenset[str]

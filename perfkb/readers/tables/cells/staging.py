@@ -1,4 +1,7 @@
-"""Brings rows of text into the workspace. DuckDB's sniffer stays off, since it misreads files silently."""
+"""Brings rows of text into the workspace.
+
+DuckDB's sniffer stays off, since it misreads files silently.
+"""
 
 import csv
 from collections.abc import Callable, Iterable, Sequence
@@ -18,7 +21,9 @@ PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
 class Text(NamedTuple):
-    """A scratch file in UTF-8 with rows of up to `width` cells, and the `marks` in it that call for cleaning."""
+    """A scratch file in UTF-8 with rows of up to `width` cells, and the `marks` in it that call for
+    cleaning.
+    """
 
     path: Path
     width: int
@@ -28,7 +33,10 @@ class Text(NamedTuple):
 
 
 def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
-    """A new table with the cleaned cells. Its `fit` is -1 for a row that ends early, and 1 for one with more cells."""
+    """A new table with the cleaned cells.
+
+    Its `fit` is -1 for a row that ends early, and 1 for one with more cells.
+    """
     if max(text.width, len(header)) > MOST_COLUMNS:
         raise PerfkbError(f"a row has more than {MOST_COLUMNS:,} cells, the limit")
     # One column more than any known row has shows whether a row is too long.
@@ -59,7 +67,9 @@ def stage_cells(
 
 
 def _cleaned(cell: str, marks: str) -> str:
-    """Without padding, and without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    """Without padding, and without the apostrophe that keeps a spreadsheet from running a cell as a
+    formula.
+    """
     if padding := [mark for mark in PADDING if mark in marks]:
         padded = " or ".join(
             f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix")
@@ -78,7 +88,9 @@ def table_of_staged(
     locate: Callable[[int], int | str],
     comments: bool = False,
 ) -> Table:
-    """The staged rows, without empty ones and without the header where joining files has repeated it."""
+    """The staged rows, without empty ones and without the header where joining files has repeated
+    it.
+    """
     packed = len(header) > MOST_PLAIN_COLUMNS
     named = numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
     table = Table(
@@ -109,7 +121,10 @@ def table_of_rows(
     workspace: Workspace,
     locate: Callable[[int], int | str],
 ) -> Table:
-    """A table from rows of Python strings, which may add to the `header` as they come. `locate` counts from 0."""
+    """A table from rows of Python strings, which may add to the `header` as they come.
+
+    `locate` counts from 0.
+    """
     path, width = workspace.scratch_file(), 0
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)

@@ -1,4 +1,6 @@
-"""A table of text cells in the workspace, with the means to look at its columns and to name a cell's place."""
+"""A table of text cells in the workspace, with the means to look at its columns and to name a
+cell's place.
+"""
 
 import re
 from collections import Counter
@@ -21,12 +23,14 @@ _FEWEST_HEAD_ROWS, _MOST_HEAD_ROWS = 50, 5000
 
 @dataclass(frozen=True)
 class Table:
-    """`staged` is a subquery with the column `row`, and c0, c1, ... for the `header`; an empty cell is null.
+    """`staged` is a subquery with the column `row`, and c0, c1, ... for the `header`; an empty cell
+    is null.
 
-    DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their place. `rows` is
-    the same for both. `locate` gives a row's line, or words for its place. `titles` are the texts above the header.
-    `delimiter` is None where the cells had types. `short` counts the rows that end early. A table that was
-    reshaped knows `where_in_file` a cell came from.
+    DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their
+    place. `rows` is the same for both. `locate` gives a row's line, or words for its place.
+    `titles` are the texts above the header. `delimiter` is None where the cells had types. `short`
+    counts the rows that end early. A table that was reshaped knows `where_in_file` a cell came
+    from.
     """
 
     name: str
@@ -159,7 +163,10 @@ class Table:
         return replace(self, staged=f"(from {staged})")
 
     def find(self, names: Iterable[str]) -> int | None:
-        """The column with the first of these normalised names that the table has. `solverName` is `solver name`."""
+        """The column with the first of these normalised names that the table has.
+
+        `solverName` is `solver name`.
+        """
         keys = {
             vocabulary.key(self.header[column]).replace(" ", ""): column
             for column in reversed(self.columns)
@@ -210,7 +217,9 @@ class Table:
 
 
 def is_code(cell: str) -> bool:
-    """Whether the cell would lose something as a number: a leading zero, or digits that a double cannot hold."""
+    """Whether the cell would lose something as a number: a leading zero, or digits that a double
+    cannot hold.
+    """
     digits = cell.isascii() and cell.isdigit()
     return bool(re.match(r"0\d", cell)) or (
         digits and len(cell) > 15 and f"{float(cell):.0f}" != cell

@@ -94,7 +94,9 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
 
 
 def _refuse_vast(xml: bytes) -> None:
-    """The library sets memory aside for the whole rectangle around a sheet's cells, however few they are."""
+    """The library sets memory aside for the whole rectangle around a sheet's cells, however few
+    they are.
+    """
     letters, height = b"", 0
     for found in _FILLED_CELL.finditer(xml):
         letters, height = (

@@ -128,7 +128,7 @@ def _started(workspace: Workspace, path: Path, scratch: Path) -> Path:
         )
     first = scratch / "first.duckdb"
     try:
-        workspace.run(f"attach {file_literal(first)} as kb (type duckdb)")
+        workspace.create_database(first, "kb")
         _create(workspace)
     except DatabaseError as error:
         raise PerfkbError(f"cannot create {path}: {error.message}") from None

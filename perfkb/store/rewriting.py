@@ -36,7 +36,7 @@ def commit_as_new_file(store: Store, file: Path, draft: Path) -> None:
     workspace.run("rollback")
     workspace.run("checkpoint kb")  # a log that a killed command left must not meet the new file
 
-    workspace.run(f"attach {file_literal(draft)} as draft (type duckdb)")
+    workspace.create_database(draft, "draft")
     workspace.run("copy from database kb to draft (schema)")
     for table in _tables(workspace, "draft"):
         if table in saved or table not in tables:

@@ -17,6 +17,11 @@ from perfkb.expressions.sql import literal
 from perfkb.store.memory import settings_under_cap
 from perfkb.store.scratch import scratch_folder
 
+_SMALL_BLOCK, _LARGE_BLOCK = 2**14, 2**18
+"""Each table takes a block at least. But many rows compress less than half as well in small ones."""
+_MANY_ROWS = 500_000
+_LEAST_BYTES_A_THREAD = 256 << 20
+
 
 class DatabaseError(PerfkbError):
     """DuckDB refused a statement."""
@@ -72,6 +77,20 @@ class Workspace:
         if allowed:
             self.run(f"set allowed_directories = [{file_literal(allowed)}]")
         self.run("set enable_external_access = false; set lock_configuration = true")
+
+    def create_database(self, file: Path, name: str) -> None:
+        """Attaches a new file, whose blocks suit the size of what is staged or attached."""
+        rows = self.value("select sum(estimated_size) from duckdb_tables()") or 0
+        block = _SMALL_BLOCK if rows < _MANY_ROWS else _LARGE_BLOCK
+        self.run(f"attach {file_literal(file)} as {name} (type duckdb, block_size {block})")
+
+    def spill_beyond(self, size: int) -> None:
+        """Holds about so many bytes in memory, and the rest of the staged tables on the disk."""
+        ((threads, limit),) = self.rows(
+            "select current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+        )
+        size = max(size, threads * _LEAST_BYTES_A_THREAD)
+        self.run(f"set memory_limit = '{min(size, limit)} bytes'")
 
     def run(self, sql: str, *parameters: object) -> None:
         with _translated():

@@ -82,7 +82,7 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
 
 def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     """Runs that differ in a column such as `threads` must not pass for repetitions of one another."""
-    suspects = [each for each in kept if _could_be_a_setting(each)]
+    suspects = [each for each in kept if _could_be_a_setting(each) and not runs.describes(each)]
     if not suspects:
         return
     workspace = runs.table.workspace
@@ -206,6 +206,10 @@ def _check_values(runs: Runs) -> None:
     if not runs.measures or table.outcome(""):
         return
     column, number = next(iter(runs.measures.items()))
+    if not notation.odd_cells(table, column) and not table.select(
+        "1", f"where c{column} is null limit 1"
+    ):
+        return
     lacking = f"{number} is null and {runs.outcomes.status} = 'solved'"
     if not table.place_where(lacking) or not table.place_where(f"{number} is not null"):
         return

@@ -32,8 +32,10 @@ class _Named(NamedTuple):
     parts: dict[int, tuple[Value, Value]]
 
     def agrees_on(self, part: int) -> bool:
-        low, high = (folded(each) if isinstance(each, str) else each for each in self.parts[part])
-        return low == high
+        low, high = self.parts[part]
+        if low == high or not isinstance(low, str) or not isinstance(high, str):
+            return low == high
+        return folded(low) == folded(high)
 
 
 def parts_among(table: Table, roles: Roles, unstated: Collection[int], owner: str) -> list[int]:

@@ -11,8 +11,9 @@ from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.measures import field_of, measures_of
 from perfkb.readers.tables.naming import Names
 from perfkb.readers.tables.roles import Roles, having
+from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.statuses import Outcomes, outcomes_of
-from perfkb.store.records import Attribute, Batch, Field
+from perfkb.store.records import Attribute, Batch, Field, NameParts
 
 _TAKEN = ("status", "answer", "cutoff", "measured_cutoff", "time")
 _LARGEST_REPETITION = 1e15
@@ -54,6 +55,17 @@ class Runs:
             f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}"
         )
         return self.table.workspace.value(f"select bool_and(same) from ({groups})") is not False
+
+    def describes(self, column: Column) -> bool:
+        """Whether it is the same in all runs on an instance, or in all of an algorithm."""
+        sample = Sample.of(self.table)
+        for owner, names in (("instance", self.instances), ("algorithm", self.algorithms)):
+            keys = [sample.columns[at] for at in self.having(owner)]
+            if names.parts and column.at in self._parts(names) and _are_complete(names.parts):
+                return True
+            if keys and sample.determines(keys, column) and self.depends_on(names.sql, column.at):
+                return True
+        return False
 
     def within(self, limit: str, time: str) -> "Runs":
         """The runs with those as timeouts that took longer than their own limit."""
@@ -167,3 +179,8 @@ class Runs:
 
     def _attributes(self, names: Names, columns: list[int]) -> list[Attribute]:
         return [*names.attributes, *attributes_of(self.table, names.sql, columns)]
+
+
+def _are_complete(parts: NameParts) -> bool:
+    """Whether each name has one value of each part."""
+    return all(len(each.values) == len(parts.bases) for each in parts.attributes)

@@ -23,12 +23,17 @@ from perfkb.readers.tables.cells.units import SECONDS, Unit, spelled_base, unit_
 _MARKS = {".": "point", ",": "comma"}
 
 
+def odd_cells(table: Table, column: int) -> dict[str, int]:
+    """The cells that are no plain numbers, under the column's decimal mark."""
+    return table.odd_cells(column, _has_commas(table, column))
+
+
 def spellings(table: Table, column: int) -> dict[str, Spelling]:
     """The cells that are numbers, but not plain ones.
 
     An unknown unit counts only if every number has it.
     """
-    odd = table.odd_cells(column, _has_commas(table, column))
+    odd = odd_cells(table, column)
     found = {cell: spelling for cell in odd if (spelling := spelling_of(cell))}
     plain = any(plain_value(cell) is not None for cell in table.first_cells(column))
     if plain or len({each.unit for each in found.values()}) > 1:
@@ -38,7 +43,7 @@ def spellings(table: Table, column: int) -> dict[str, Spelling]:
 
 def words(table: Table, column: int) -> list[str]:
     """The distinct cells that are neither numbers nor stand for a blank, in the file's order."""
-    odd, numbers = table.odd_cells(column, _has_commas(table, column)), spellings(table, column)
+    odd, numbers = odd_cells(table, column), spellings(table, column)
     others = (cell for cell in odd if cell not in numbers)
     return [
         cell for cell in others if cell in table.request.statuses or not vocabulary.is_blank(cell)

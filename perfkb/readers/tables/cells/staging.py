@@ -17,6 +17,8 @@ from perfkb.store.workspace import Workspace
 
 MOST_COLUMNS = 20_000
 MOST_PLAIN_COLUMNS = 24
+_LARGE = 512 << 20
+"""Bytes of text. Staged, it takes twice as much, so beyond this it goes to the disk."""
 PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -39,6 +41,9 @@ def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
     """
     if max(text.width, len(header)) > MOST_COLUMNS:
         raise PerfkbError(f"a row has more than {MOST_COLUMNS:,} cells, the limit")
+    size = text.path.stat().st_size
+    if size > _LARGE and len(header) <= MOST_PLAIN_COLUMNS:
+        workspace.spill_beyond(size // 2)
     # One column more than any known row has shows whether a row is too long.
     raw = [f"r{number}" for number in range(max(text.width, len(header)) + 1)]
     read = f"""read_csv({literal(str(text.path))}, auto_detect = false, hive_partitioning = false, header = false,

@@ -169,9 +169,7 @@ def agreed(first: T, *others: T) -> T:
 
 
 def shared(bases: Iterable[Basis]) -> Basis:
-    """One basis for an answer that rests on several: what they agree on, and each of them as a
-    part.
-    """
+    """One basis for an answer that rests on several: what they agree on, with each as a part."""
     distinct: list[Basis] = []
     for basis in bases:
         if basis != Basis() and basis not in distinct:

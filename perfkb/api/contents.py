@@ -1,6 +1,7 @@
 """What a knowledge base holds."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis
@@ -11,70 +12,65 @@ from perfkb.store.store import Store
 
 _MOST_NAMES = {"algorithm": 12, "instance": 3}
 _ROOM_FOR_NAMES = 90
+_MOST_SOURCES = 5
+
+
+class _Listing(NamedTuple):
+    """A row that names at `most` so many of the fields with this owner and these roles."""
+
+    owner: str
+    roles: tuple[str, ...]
+    most: int = 12
+
+
+_LISTINGS = {
+    "measures": _Listing("run", ("measure",)),
+    "other columns": _Listing("run", ("source",)),
+    "options": _Listing("algorithm", ("option",), most=40),
+    "algorithm attributes": _Listing("algorithm", ("attribute", "derived")),
+    "instance attributes": _Listing("instance", ("attribute", "derived")),
+    "features": _Listing("instance", ("feature",)),
+}
 
 
 def datasets(store: Store) -> Answer:
-    found = map(store.dataset, store.dataset_names())
-    rows = [(d.name, *_sizes(store, d).values(), plain(d.cutoff), d.criterion) for d in found]
-    note = f"Datasets in {store.path}" + (
-        "" if store.path.exists() else ", which does not exist yet"
-    )
-    return Answer.of(
-        ("dataset", "algorithms", "instances", "runs", "cutoff", "criterion"),
-        rows,
-        Basis().noting(note),
-    )
+    rows = []
+    for dataset in map(store.dataset, store.dataset_names()):
+        sizes = _sizes(store, dataset).values()
+        rows.append((dataset.name, *sizes, plain(dataset.cutoff), dataset.criterion))
+    note = f"Datasets in {store.path}"
+    if not store.path.exists():
+        note += ", which does not exist yet"
+    columns = ("dataset", "algorithms", "instances", "runs", "cutoff", "criterion")
+    return Answer.of(columns, rows, Basis().noting(note))
 
 
 def description(
     store: Store, dataset: Dataset, first: Sequence[tuple[str, str]] = (), notes: Sequence[str] = ()
 ) -> Answer:
-    workspace, sizes, runs = store.workspace, _sizes(store, dataset), dataset.table("run")
+    workspace, runs = store.workspace, dataset.table("run")
+    sizes = _sizes(store, dataset)
     statuses = dict(workspace.rows(f"select status, count(*) from {runs} group by 1 order by 1"))
-    pairs = (
-        workspace.value(f"select count(distinct (algorithm, instance)) from {runs}")
-        if dataset.repeated
-        else sizes["runs"]
-    )
+    pairs = sizes["runs"]
+    if dataset.repeated:
+        pairs = workspace.value(f"select count(distinct (algorithm, instance)) from {runs}")
     gaps = sizes["algorithms"] * sizes["instances"] - pairs
-    rows = [*first]
-    for owner in ("algorithm", "instance"):
-        names = workspace.column(
-            f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}"
-        )
-        while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
-            names.pop()
-        count = sizes[f"{owner}s"]
-        rows.append(
-            (f"{owner}s", f"{count:,}: {', '.join(names)}{', ...' if count > len(names) else ''}")
-        )
+
+    by_status = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     policy = f"`missing {dataset.missing}` applies" if dataset.missing else "`check` lists them"
-    rows += [
-        (
-            "runs",
-            f"{sizes['runs']:,}: "
-            + ", ".join(f"{count:,} {status}" for status, count in statuses.items()),
-        ),
+    rows = [
+        *first,
+        ("algorithms", _first_names(store, dataset, "algorithm", sizes["algorithms"])),
+        ("instances", _first_names(store, dataset, "instance", sizes["instances"])),
+        ("runs", f"{sizes['runs']:,}: {by_status}"),
         ("missing runs", f"{gaps:,}; {policy}" if gaps else "none"),
         ("cutoff", f"{spell_number(dataset.cutoff)} s" if dataset.cutoff else "none"),
         ("criterion", dataset.criterion or "none: say which way is better with `using`"),
         ("space", dataset.space or ""),
     ]
-    for label, owner, roles in (
-        ("measures", "run", ("measure",)),
-        ("other columns", "run", ("source",)),
-        ("options", "algorithm", ("option",)),
-        ("algorithm attributes", "algorithm", ("attribute", "derived")),
-        ("instance attributes", "instance", ("attribute", "derived")),
-        ("features", "instance", ("feature",)),
-    ):
-        rows.append(
-            (label, some(dataset.fields_of(owner, *roles), 40 if label == "options" else 12))
-        )
-    files = workspace.column(
-        "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
-    )
-    rows.append(("sources", some(files, 5)))
+    for label, (owner, roles, most) in _LISTINGS.items():
+        rows.append((label, some(dataset.fields_of(owner, *roles), most)))
+    rows.append(("sources", some(store.source_names(dataset), _MOST_SOURCES)))
     basis = Basis(
         dataset.name,
         dataset.criterion,
@@ -90,6 +86,17 @@ def description(
         },
     )
     return Answer.of(("property", "value"), [row for row in rows if row[1]], basis)
+
+
+def _first_names(store: Store, dataset: Dataset, owner: str, count: int) -> str:
+    names = store.workspace.column(
+        f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}"
+    )
+    while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
+        names.pop()
+    if count > len(names):
+        names.append("...")
+    return f"{count:,}: {', '.join(names)}"
 
 
 def _sizes(store: Store, dataset: Dataset) -> dict[str, int]:

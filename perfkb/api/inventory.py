@@ -33,12 +33,9 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
     rows = {row["property"]: row["value"] for row in summary.rows}
     lists: dict[str, list[str]] = {}
     for _, owner, field in dataset.fields:
-        lists.setdefault(_FIELDS.get((owner, field.role), f"{owner} attributes"), []).append(
-            field.name
-        )
-    lists["sources"] = store.workspace.column(
-        "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
-    )
+        label = _FIELDS.get((owner, field.role), f"{owner} attributes")
+        lists.setdefault(label, []).append(field.name)
+    lists["sources"] = store.source_names(dataset)
     lists |= _private(store, dataset)
     lists["models"] = [
         name
@@ -60,16 +57,16 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
 def _plain_command(store: Store, dataset: Dataset) -> str | None:
     """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
     with suppress(*MALFORMED):
-        command = str(
-            json.loads(store.definitions("campaign")[dataset.name])["settings"]["command"]
-        )
+        campaign = json.loads(store.definitions("campaign")[dataset.name])
+        command = str(campaign["settings"]["command"])
         return None if command.startswith(HASHED) else command
     return None
 
 
 def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:
     """Every host name, and how much output there is."""
-    hosts, outputs = set[str](), []
+    hosts: set[str] = set()
+    outputs = []
     for each in dataset.fields:
         content = private_content(each) if each.field.role != "derived" else None
         filled = f"from {dataset.table(each.owner)} where {each.column} != ''"
@@ -83,7 +80,8 @@ def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:
 def _about_runs(store: Store, dataset: Dataset) -> dict[str, str]:
     runs = dataset.table("run")
     answers = store.workspace.rows(
-        f"select answer, count(*) from {runs} where answer is not null group by 1 order by 2 desc, 1"
+        f"""select answer, count(*) from {runs} where answer is not null
+        group by 1 order by 2 desc, 1"""
     )
     rows = {"answers": some((f"{count:,} {answer}" for answer, count in answers), 8)}
     if doubted := overruled(store, dataset):

@@ -8,17 +8,9 @@ from perfkb.questions.catalogue import Parameter, Question
 
 
 def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
-    """The node for each given parameter; a list or a mapping of nodes for one that takes the rest."""
-    single = {
-        parameter.name: parameter
-        for parameter in question.parameters
-        if parameter.mark in ("", "?")
-    }
-    rest = {
-        parameter.mark: parameter
-        for parameter in question.parameters
-        if parameter.name not in single
-    }
+    """The node for each given parameter. One that takes the rest gets a list or a mapping."""
+    single = {each.name: each for each in question.parameters if each.mark in ("", "?")}
+    rest = {each.mark: each for each in question.parameters if each.name not in single}
     usage = f"Usage: {question.signature}"
     matched: dict[Parameter, Any] = dict(zip(single.values(), call.arguments, strict=False))
     surplus = list(call.arguments[len(single) :])

@@ -36,12 +36,9 @@ class Evaluator:
         if isinstance(statement, tree.Let):
             self.bound[statement.name.name] = self._value(statement.value, Clauses())
             return None
-        node, finish = (
-            (statement[0], self._assertion)
-            if isinstance(statement, tree.Assert)
-            else (statement, self._value)
-        )
-        return _as_answer(self._scoped(node, Clauses(), finish))
+        if isinstance(statement, tree.Assert):
+            return self._assertion(statement.condition, Clauses())
+        return _as_answer(self._scoped(statement, Clauses(), self._value))
 
     def _value(self, node: Node, clauses: Clauses) -> Value:
         try:
@@ -53,22 +50,20 @@ class Evaluator:
                 case Column():
                     return cell(self._value(node.subject, clauses), node.name)
                 case Items():
-                    values = [self._value(item, clauses) for item in node.items]
-                    listed = [
-                        scalar(value, item.span)
-                        for value, item in zip(values, node.items, strict=True)
-                    ]
-                    return Datum(
-                        listed, tuple(basis for value in values for basis in bases_of(value))
-                    )
+                    return self._listed(node, clauses)
                 case Call() if not is_computed(node):
                     return self._ask(node, clauses)
             return self._computed(node, clauses)[0]
         except PerfkbError as error:
-            # A refusal of the data has its own place; the position helps only inside a longer text.
-            raise error.at(
-                node.span if ";" in node.span.source.rstrip("; \n") and not error.place else None
-            ) from None
+            # A refusal of the data has its own place. A position helps only in a longer text.
+            has_several_statements = ";" in node.span.source.rstrip("; \n")
+            span = node.span if has_several_statements and not error.place else None
+            raise error.at(span) from None
+
+    def _listed(self, node: Items, clauses: Clauses) -> Datum:
+        values = [self._value(item, clauses) for item in node.items]
+        listed = [scalar(value, item.span) for value, item in zip(values, node.items, strict=True)]
+        return Datum(listed, bases_of(*values))
 
     def _word(self, node: Name, clauses: Clauses) -> Value:
         if node.name in self.bound:
@@ -80,15 +75,12 @@ class Evaluator:
             from perfkb.questions.models.formulas import model_answer, stored_model
 
             return model_answer(stored_model(self._store, node.name, node.span))
-        hint = quoting_advice(node.span) or suggestion(
-            node.name, [*self.bound, *self._catalogue.names(), *models]
-        )
+        known = [*self.bound, *self._catalogue.names(), *models]
+        hint = quoting_advice(node.span) or suggestion(node.name, known)
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _computed(self, node: Node, clauses: Clauses) -> tuple[Value, dict[str, Any]]:
-        """The value of a literal, operation or function, and those of its operands that came from
-        answers.
-        """
+        """The value of a literal, operation or function, and its operands that are answers."""
         parts = list(tree.children(node))
         signs = [1.0] * len(parts)
         if isinstance(node, Operation) and node.operator == "+":
@@ -112,12 +104,10 @@ class Evaluator:
             for part, value in zip(parts, values, strict=True)
             if bases_of(value)
         }
-        return Datum(
-            compute(node, visit), tuple(basis for value in values for basis in bases_of(value))
-        ), seen
+        return Datum(compute(node, visit), bases_of(*values)), seen
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> Value:
-        """In `sbs.algorithms = kissat`, a word that is nothing else is the name of an algorithm."""
+        """In `sbs.algorithms = kissat`, a word that is nothing else names an algorithm."""
         compared = isinstance(whole, Operation) and whole.operator in ("=", "!=", "in")
         if compared and isinstance(part, Name) and not self._is_defined(part):
             Scope(self._store, clauses).ids("algorithm", [Named(part.name, part.span)])
@@ -127,21 +117,20 @@ class Evaluator:
     def _assertion(self, node: Node, clauses: Clauses) -> Answer:
         if isinstance(node, Scoped):
             return _as_answer(self._scoped(node, clauses, self._assertion))
-        value, seen = (
-            self._computed(node, clauses) if is_computed(node) else (self._value(node, clauses), {})
-        )
+        seen: dict[str, Any] = {}
+        if is_computed(node):
+            value, seen = self._computed(node, clauses)
+        else:
+            value = self._value(node, clauses)
         truth = scalar(value, node.span)
         if not isinstance(truth, bool | None):
             raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
-        row = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
-        found = (
-            {"value": next(iter(seen.values()))}
-            if len(seen) == 1
-            else {"values": [*seen.values()]}
-            if seen
-            else {}
-        )
-        return replace(Answer.one(row | found, shared(bases_of(value))), holds=bool(truth))
+        row: dict[str, Any] = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
+        if len(seen) == 1:
+            (row["value"],) = seen.values()
+        elif seen:
+            row["values"] = list(seen.values())
+        return replace(Answer.one(row, shared(bases_of(value))), holds=bool(truth))
 
     def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
         if not isinstance(node, Scoped):
@@ -149,36 +138,31 @@ class Evaluator:
         clauses = self.clauses(node.clauses, outer)
         if not node.clauses.keys() & {"by", "top"}:
             return finish(node.subject, clauses)
-        top = (
-            self._positive(node.clauses["top"], outer, whole=True)
-            if "top" in node.clauses
-            else None
-        )
+        top = None
+        if "top" in node.clauses:
+            top = int(self._positive(node.clauses["top"], outer, whole=True))
 
         def one(narrowed: Clauses) -> Answer:
-            return first_rows(_as_answer(finish(node.subject, narrowed)), int(top) if top else None)
+            return first_rows(_as_answer(finish(node.subject, narrowed)), top)
 
         if "by" not in node.clauses:
             return one(clauses)
         clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
-        return per_group(
-            self._store, clauses, [_named(part) for part in tree.children(node.clauses["by"])], one
-        )
+        attributes = [_named(part) for part in tree.children(node.clauses["by"])]
+        return per_group(self._store, clauses, attributes, one)
 
     def _dataset_of_model(self, question: Node) -> Named | None:
-        """In `evaluate(m) by family`, the groups are those of the dataset that the model was
-        learned from.
-        """
+        """In `evaluate(m) by family`, the groups are those of the model's own dataset."""
         first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
-        if isinstance(first, Name) and (
-            first.name in self.bound or first.name in self._store.definitions("model")
-        ):
-            value = self._word(first, Clauses())
-            dataset = (
-                value.model.origin.dataset if isinstance(value, Answer) and value.model else None
-            )
-            return Named(dataset) if dataset and dataset in self._store.dataset_names() else None
-        return None
+        if not isinstance(first, Name):
+            return None
+        if first.name not in self.bound and first.name not in self._store.definitions("model"):
+            return None
+        value = self._word(first, Clauses())
+        if not isinstance(value, Answer) or not value.model:
+            return None
+        dataset = value.model.origin.dataset
+        return Named(dataset) if dataset and dataset in self._store.dataset_names() else None
 
     def clauses(self, given: Mapping[str, Node], outer: Clauses) -> Clauses:
         """An inner clause replaces the outer one of its kind."""
@@ -197,14 +181,18 @@ class Evaluator:
             clauses = clauses._replace(missing=policy.name.lower())
         if "among" in given:
             among = given["among"]
-            asked = isinstance(among, Call) and not is_computed(among)
-            listed = (
-                asked
-                or isinstance(among, Items | Scoped | Column)
-                or (isinstance(among, Name) and among.name in self.bound)
-            )
-            clauses = clauses._replace(among=self._algorithms(among, clauses) if listed else among)
+            if self._lists_algorithms(among):
+                return clauses._replace(among=self._algorithms(among, clauses))
+            return clauses._replace(among=among)
         return clauses
+
+    def _lists_algorithms(self, among: Node) -> bool:
+        """Otherwise it is a condition on their attributes."""
+        if isinstance(among, Call):
+            return not is_computed(among)
+        if isinstance(among, Name):
+            return among.name in self.bound
+        return isinstance(among, Items | Scoped | Column)
 
     def _positive(self, node: Node, clauses: Clauses, whole: bool) -> float:
         number = scalar(self._value(node, clauses), node.span)
@@ -217,7 +205,8 @@ class Evaluator:
     def _ask(self, call: Call, clauses: Clauses) -> Answer:
         if call.name not in self._catalogue:
             raise unknown("question", call.name, self._catalogue.names(), call.span)
-        question, arguments = self._catalogue[call.name], {}
+        question = self._catalogue[call.name]
+        arguments = {}
         for parameter, given in match_arguments(question, call).items():
             if parameter.mark == "=...":
                 value: Any = {
@@ -267,25 +256,26 @@ class Evaluator:
         members = {named.name: named for named in self._data(node, "algorithm", clauses)}
         if not members and not may_be_empty:
             raise PerfkbError("this names no algorithm", span=node.span)
-        return AlgorithmSet(
-            tuple(members.values()), tree.word(node) or " ".join(node.span.text.split())
-        )
+        label = tree.word(node) or " ".join(node.span.text.split())
+        return AlgorithmSet(tuple(members.values()), label)
 
     def _data(self, node: Node, owner: str, clauses: Clauses) -> list[Named]:
+        """The instances or algorithms that the node spells, or that its value names."""
         if isinstance(node, Items):
             return [named for item in node.items for named in self._data(item, owner, clauses)]
-        defined = isinstance(node, Name) and (
-            node.name in self.bound if owner == "instance" else self._is_defined(node)
-        )
-        if isinstance(node, Literal | Name | Operation) and not defined:
-            return [_named(node)]
-        if (
-            isinstance(node, Column)
-            and isinstance(node.subject, Name)
-            and not self._is_defined(node.subject)
-        ):
+        if self._spells_name(node, owner):
             return [_named(node)]
         return names_in(self._value(node, clauses), owner, node.span)
+
+    def _spells_name(self, node: Node, owner: str) -> bool:
+        match node:
+            case Name() if owner == "instance":
+                return node.name not in self.bound
+            case Name():
+                return not self._is_defined(node)
+            case Column(subject=Name() as subject):  # such as `glucose.simp`
+                return not self._is_defined(subject)
+        return isinstance(node, Literal | Operation)
 
     def _is_defined(self, node: Name) -> bool:
         return node.name in self.bound or node.name in self._catalogue
@@ -299,8 +289,6 @@ def _named(node: Node) -> Named:
 
 
 def _as_answer(value: Value) -> Answer:
-    return (
-        value
-        if isinstance(value, Answer)
-        else Answer.one({"value": value.value}, shared(value.bases))
-    )
+    if isinstance(value, Answer):
+        return value
+    return Answer.one({"value": value.value}, shared(value.bases))

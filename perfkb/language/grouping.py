@@ -13,23 +13,20 @@ from perfkb.names import spell_value
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
 from perfkb.questions.scope import Scope, whole_scope
-from perfkb.store.records import Value
+from perfkb.questions.splitting import Key
 from perfkb.store.store import Store
 
 MAX_NOTES = 5
 _PROGRESS = logging.getLogger("perfkb.progress")
 
-Key = tuple[Value, ...]
-
 
 def per_group(
     store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]
 ) -> Answer:
-    """The first group's question reads the runs of all groups, and the others take their share of
-    that.
-    """
+    """The first group's question reads the runs of all groups. The others take their share."""
     scope = Scope(store, clauses) if clauses.group else whole_scope(store, clauses)
-    names, keys = tuple(attribute.name for attribute in by), scope.groups_by(by)
+    names = tuple(attribute.name for attribute in by)
+    keys = scope.groups_by(by)
     groups: dict[Key, Answer] = {}
     emptied: dict[Key, NothingLeft] = {}
     for number, key in enumerate(keys, 1):
@@ -47,12 +44,10 @@ def per_group(
     owners = {scope.owner_of(attribute) for attribute in by}
     basis = _basis(groups, names, owners if len(owners) == 1 else set())
     if emptied:
-        basis = replace(
-            basis, dropped=basis.dropped + sum(error.dropped for error in emptied.values())
-        )
-        basis = basis.noting(
-            f"`missing drop` leaves nothing for {some(_label(names, key) for key in emptied)}."
-        )
+        dropped = basis.dropped + sum(error.dropped for error in emptied.values())
+        labels = some(_label(names, key) for key in emptied)
+        note = f"`missing drop` leaves nothing for {labels}."
+        basis = replace(basis, dropped=dropped).noting(note)
     return _stacked(groups, names, basis, clauses)
 
 
@@ -68,12 +63,8 @@ def _stacked(
     """The groups' rows one after another, each led by its group's values."""
     first = next(iter(groups.values()))
     labels = [f"by {name}" if name in first.columns else name for name in names]
-    columns = list(
-        dict.fromkeys(
-            [*labels, *(column for answer in groups.values() for column in answer.columns)]
-        )
-    )
-    columns.sort(key=lambda column: column == TIED)
+    theirs = [column for answer in groups.values() for column in answer.columns]
+    columns = sorted(dict.fromkeys([*labels, *theirs]), key=lambda column: column == TIED)
     rows = []
     for key, answer in groups.items():
         shared = {**dict(zip(labels, key, strict=True)), **answer.omitted}
@@ -114,7 +105,7 @@ def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...
         f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if note not in general
     ]
     if len(partial) > MAX_NOTES:
-        partial[MAX_NOTES - 1 :] = [
-            f"--format json has {len(partial) - MAX_NOTES + 1} more notes on single groups."
-        ]
+        shown = partial[: MAX_NOTES - 1]
+        more = len(partial) - len(shown)
+        partial = [*shown, f"--format json has {more} more notes on single groups."]
     return (*general, *partial)

@@ -20,8 +20,11 @@ class Datum(NamedTuple):
 Value: TypeAlias = Answer | Datum
 
 
-def bases_of(value: Value) -> tuple[Basis, ...]:
-    return (value.basis,) if isinstance(value, Answer) else value.bases
+def bases_of(*values: Value) -> tuple[Basis, ...]:
+    bases: list[Basis] = []
+    for value in values:
+        bases += [value.basis] if isinstance(value, Answer) else value.bases
+    return tuple(bases)
 
 
 def is_model(value: Value) -> bool:
@@ -38,9 +41,11 @@ def cell(value: Value, column: Name) -> Datum:
     if column.name not in (*value.columns, *value.omitted):
         raise unknown("column", column.name, value.columns, column.span)
     if len(value.rows) != 1:
-        message = f"`.{column.name}` reads an answer of one row, but this one has {counted(len(value.rows), 'row')}"
         raise PerfkbError(
-            message, span=column.span, hint="Take the first with (... top 1)." if value.rows else ""
+            f"`.{column.name}` reads an answer of one row, "
+            f"but this one has {counted(len(value.rows), 'row')}",
+            span=column.span,
+            hint="Take the first with (... top 1)." if value.rows else "",
         )
     return Datum({**value.omitted, **value.rows[0]}[column.name], (value.basis,))
 
@@ -49,8 +54,12 @@ def scalar(value: Value, span: Span) -> Scalar:
     """A value for arithmetic or comparison. An answer of one cell is that cell."""
     if isinstance(value, Answer):
         if len(value.columns) != 1:
-            hint = f"Pick a column, as in `{span.text}.{value.columns[0]}`, or count with `{span.text}.rows`."
-            raise PerfkbError("this is a table, not a single value", span=span, hint=hint)
+            raise PerfkbError(
+                "this is a table, not a single value",
+                span=span,
+                hint=f"Pick a column, as in `{span.text}.{value.columns[0]}`, "
+                f"or count with `{span.text}.rows`.",
+            )
         value = cell(value, Name(value.columns[0], span))
     match value.value:
         case [str(only)]:

@@ -1,6 +1,4 @@
-"""The clause `top`, which keeps an answer's first rows and names those that only the alphabet puts
-behind them.
-"""
+"""The clause `top`: an answer's first rows, with the names of the tied rows that it cuts."""
 
 import math
 from collections.abc import Mapping
@@ -28,7 +26,8 @@ def first_rows(answer: Answer, count: int | None) -> Answer:
     rivals = [row[name] for row in takewhile(lambda row: _tie(answer, kept[-1], row), cut)]
     rows = []
     for row in kept:
-        cut_now, cut_earlier = rivals if _tie(answer, row, kept[-1]) else [], row.get(TIED, [])
+        cut_now = rivals if _tie(answer, row, kept[-1]) else []
+        cut_earlier = row.get(TIED, [])
         rows.append({**row, TIED: [*cut_now, *cut_earlier]})
     columns = list(dict.fromkeys([*answer.columns, TIED]))
     return replace(shortened, columns=columns, rows=rows).without({TIED: []})

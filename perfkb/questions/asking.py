@@ -12,17 +12,13 @@ from perfkb.questions.scope import Scope
 
 
 def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answer:
-    """A Python question's module is imported only now, so that its libraries slow down no other
-    question.
-    """
+    """A Python question's module is imported only now, so its libraries slow down no other."""
     if question.function:
         module, name = question.function.split(":")
-        answer: Answer = getattr(import_module(f"perfkb.questions.{module}"), name)(
-            scope, **arguments
-        )
+        function = getattr(import_module(f"perfkb.questions.{module}"), name)
+        answer: Answer = function(scope, **arguments)
     else:
         answer = run_named(question, scope, arguments)
+    asked = Asked(question.name, arguments, scope.clauses.stated())
     sorted_by = (question.sorted_by,) if question.sorted_by in answer.columns else ()
-    return replace(
-        answer, asked=Asked(question.name, arguments, scope.clauses.stated()), sorted_by=sorted_by
-    )
+    return replace(answer, asked=asked, sorted_by=sorted_by)

@@ -12,8 +12,8 @@ from perfkb.store.dependents import question_header
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
-"""A Python question may also take: algorithms, attribute, model, word, words, value, expression,
-expressions.
+"""A Python question may also take these kinds: algorithms, attribute, model, word, words, value,
+expression and expressions.
 """
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")
@@ -31,9 +31,7 @@ _KEYS: dict[str, type] = {
 
 
 class Parameter(NamedTuple):
-    """`mark` is `?` for an optional one, `...` for the remaining arguments, `=...` for the
-    remaining keywords.
-    """
+    """`mark` is `?` if it is optional, `...` for the other arguments, `=...` for the keywords."""
 
     name: str
     kind: str
@@ -88,14 +86,11 @@ def parse_question(text: str) -> Question:
 
 
 def _question(header: Mapping[str, Any], text: str) -> Question:
-    kinds = {name: str(kind) for name, kind in header.get("parameters", {}).items()}
+    stated = header.get("parameters", {})
     return Question(
         header["name"],
         header.get("description", ""),
-        tuple(
-            Parameter(name, kind.rstrip("?.="), kind[len(kind.rstrip("?.=")) :])
-            for name, kind in kinds.items()
-        ),
+        tuple(_parameter(name, str(kind)) for name, kind in stated.items()),
         header.get("example", ""),
         header.get("reads", "quantifications"),
         header.get("gaps", False),
@@ -107,17 +102,21 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
     )
 
 
+def _parameter(name: str, marked_kind: str) -> Parameter:
+    kind = marked_kind.rstrip("?.=")
+    return Parameter(name, kind, marked_kind.removeprefix(kind))
+
+
 class Catalogue:
     """A stored question never hides a built-in one."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        found = (
-            file
+        self.built_in = {
+            file.name.partition(".")[0]: file
             for file in files("perfkb.queries").iterdir()
             if file.name.endswith((".sql", ".toml"))
-        )
-        self.built_in = {file.name.partition(".")[0]: file for file in found}
+        }
 
     @cached_property
     def stored(self) -> dict[str, str]:

@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.questions.scope import Scope
 from perfkb.store.workspace import Workspace
+
+_MOST_EXAMPLES = 3
 
 
 class Summary(NamedTuple):
@@ -24,10 +26,9 @@ class Summary(NamedTuple):
 
 def summaries_by_group(workspace: Workspace, table: str) -> defaultdict[int, list[Summary]]:
     columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
+    rows = workspace.rows(f"select group_id, {columns} from {table} group by 1, 2 order by 2")
     summaries = defaultdict(list)
-    for group, *row in workspace.rows(
-        f"select group_id, {columns} from {table} group by 1, 2 order by 2"
-    ):
+    for group, *row in rows:
         summaries[group].append(Summary(*row))
     return summaries
 
@@ -41,9 +42,7 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
     totals = []
     for number, parts in sorted(by_class.items()):
         ends = [end for each in parts for end in (each.low, each.high) if end is not None]
-        ends.sort(
-            key=lambda end: (math.isnan(end), end)
-        )  # as in DuckDB, NaN is greater than everything
+        ends.sort(key=lambda end: (math.isnan(end), end))  # as in DuckDB, NaN comes last
         totals.append(
             Summary(
                 number,
@@ -58,7 +57,7 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
 
 
 class Classes:
-    """`table` has the columns of `CompiledCriterion.judged`, and the `summaries` are of its rows."""
+    """`table` has the columns of `CompiledCriterion.judged`. The `summaries` are of its rows."""
 
     def __init__(self, scope: Scope, table: str, summaries: list[Summary]) -> None:
         self._scope, self._db, self._criterion = scope, scope.workspace, scope.criterion
@@ -84,47 +83,49 @@ class Classes:
         ]
 
     def check(self, adds_up: bool) -> None:
-        """Refuses what breaks the laws; and for a question that `adds_up`, what has no
-        quantification.
-        """
-        name, points = self._criterion.criterion.name, []
+        """Refuses what breaks the laws. A question that `adds_up` needs quantifications too."""
+        points = []
         for summary in self.summaries:
             kind = self._criterion.classes[summary.number - 1]
             quantification = self._criterion.quantifications[summary.number - 1]
-            here = f"class = {summary.number}"
             is_finite = math.isfinite((summary.low or 0) + (summary.high or 0))
             if kind.value and (summary.valued < summary.rows or not is_finite):
-                runs = self._examples(f"{here} and isfinite(value) is not true")
-                raise PerfkbError(
-                    f"{name} orders the class '{kind.name}' by a value that these runs lack: {runs}",
-                    hint="Exclude such runs from the class with its `when`.",
-                )
+                raise self._unvalued(kind.name, summary)
             if quantification is None:
                 if adds_up:
                     raise self._unquantified(kind.name, summary)
-            elif not kind.value or quantification.line:
-                ends = sorted(
-                    {summary.low, summary.high}, key=lambda value: -kind.sign * (value or 0)
-                )
-                points += [Point(kind, value, quantification.at(value)) for value in ends]
+                continue
+            values: Sequence[float | None]
+            if kind.value and not quantification.line:
+                values = self._suspects(summary)
             else:
-                points += [
-                    Point(kind, value, quantification.at(value)) for value in self._suspects(here)
-                ]
+                ends = {summary.low, summary.high}
+                values = sorted(ends, key=lambda value: -kind.sign * (value or 0))
+            points += [Point(kind, value, quantification.at(value)) for value in values]
         check_points(self._criterion.criterion, points)
 
-    def _suspects(self, here: str) -> list[float]:
-        """Of a class's values, best first: the two ends, and the neighbours whose quantifications
-        are out of order.
-        """
+    def _suspects(self, summary: Summary) -> list[float]:
+        """The class's two ends and neighbours with quantifications out of order, best first."""
         return self._db.column(
             f"""select value from (
                 select value, {self._criterion.merit} as merit, {self._criterion.q} as q
-                from (select distinct class, value from {self._table} where {here})
+                from (
+                    select distinct class, value from {self._table} where class = {summary.number}
+                )
             )
             window best_first as (order by merit desc)
-            qualify (lag(q) over best_first > q and q > lead(q) over best_first and isfinite(q)) is not true
+            qualify (
+                lag(q) over best_first > q and q > lead(q) over best_first and isfinite(q)
+            ) is not true
             order by merit desc"""
+        )
+
+    def _unvalued(self, kind: str, summary: Summary) -> PerfkbError:
+        runs = self._examples(f"class = {summary.number} and isfinite(value) is not true")
+        return PerfkbError(
+            f"{self._criterion.criterion.name} orders the class '{kind}' "
+            f"by a value that these runs lack: {runs}",
+            hint="Exclude such runs from the class with its `when`.",
         )
 
     def _unquantified(self, kind: str, summary: Summary) -> PerfkbError:
@@ -133,11 +134,13 @@ class Classes:
         if criterion.classes[summary.number - 1].quantify:
             word = "minimize" if criterion.classes[0].sign < 0 else "maximize"
             ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
-        runs = self._db.value(f"select sum(runs) from {self._table} where class = {summary.number}")
+        here = f"class = {summary.number}"
+        runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
         return PerfkbError(
-            f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, since {criterion.name} gives it "
-            f"no quantification: {self._examples(f'class = {summary.number}')}",
-            hint=f"{ways}, use a criterion such as `solved` or `par2`, or leave them out with `where` or `among`.",
+            f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
+            f"since {criterion.name} gives it no quantification: {self._examples(here)}",
+            hint=f"{ways}, use a criterion such as `solved` or `par2`, "
+            "or leave them out with `where` or `among`.",
         )
 
     def _examples(self, condition: str) -> str:
@@ -146,6 +149,7 @@ class Classes:
             f"""select distinct a.name, i.name from (from {self._table} where {condition}) p
             join {dataset.table("algorithm")} a on a.id = p.algorithm
             join {dataset.table("instance")} i on i.id = p.instance
-            order by all limit 4"""
+            order by all limit {_MOST_EXAMPLES + 1}"""
         )
-        return some([f"'{a}' on '{i}'" for a, i in rows[:3]]) + (", ..." if len(rows) > 3 else "")
+        pairs = [f"'{algorithm}' on '{instance}'" for algorithm, instance in rows]
+        return some(pairs[:_MOST_EXAMPLES]) + (", ..." if len(pairs) > _MOST_EXAMPLES else "")

@@ -1,4 +1,4 @@
-"""The clauses that a question is asked under, and the arguments that name algorithms or instances."""
+"""The clauses of a question, and the arguments that name algorithms or instances."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from perfkb.expressions.tree import Node
 from perfkb.store.records import Value
 
 POLICIES = ("worst", "drop")
+CLAUSE_OF = {"instance": "where", "algorithm": "among"}
 
 
 class Named(NamedTuple):
@@ -43,7 +44,7 @@ class Clauses(NamedTuple):
     missing: str | None = None
     group: tuple[tuple[Named, Value], ...] = ()
 
-    def stated(self, with_group: bool = True) -> StatedScope:
+    def stated(self) -> StatedScope:
         """As the user wrote them, which is how a model keeps them."""
         among = self.among
         return StatedScope(
@@ -53,9 +54,7 @@ class Clauses(NamedTuple):
             among=tuple(among.names) if isinstance(among, AlgorithmSet) else _text(among),
             cutoff=self.cutoff,
             missing=self.missing,
-            by=tuple((attribute.name, value) for attribute, value in self.group)
-            if with_group
-            else (),
+            by=tuple((attribute.name, value) for attribute, value in self.group),
         )
 
     @classmethod

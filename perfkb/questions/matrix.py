@@ -62,18 +62,13 @@ def matrix_of(performances: Performances, order: str = "id") -> Matrix:
     In the `order` "name", they do not depend on how the runs came in.
     """
     instances, algorithms = (_axis(performances, owner, order) for owner in OWNERS)
-    return _matrix(
-        performances,
-        algorithms,
-        instances,
-        _cells_of_group(performances.whole, performances.group_id),
-    )
+    whole = performances.whole
+    cells = whole.remembered("cells", lambda: _GroupCells(whole)).take(performances.group_id)
+    return _matrix(performances, algorithms, instances, cells)
 
 
 def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
-    """The matrix in the order of names, some instances at a time, for a method that adds up over
-    them.
-    """
+    """The matrix in the order of names, some instances at a time, for a sum over instances."""
     basis, scope = performances.basis, performances.scope
     if basis.instances * basis.algorithms <= MOST_CELLS:
         yield matrix_of(performances, "name")
@@ -81,61 +76,69 @@ def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
     instances, algorithms = (_axis(performances, owner, "name") for owner in OWNERS)
     for block in blocks(basis.instances, basis.algorithms, MOST_CELLS):
         some = _Axis(instances.ids[block], instances.names[block])
-        condition = (
-            f"group_id = {performances.group_id} and instance in (from {scope.table_of(some.ids)})"
-        )
+        ids = scope.table_of(some.ids)
+        condition = f"group_id = {performances.group_id} and instance in (from {ids})"
         yield _matrix(performances, algorithms, some, _fetch(performances.whole, condition))
 
 
 def _axis(performances: Performances, owner: str, order: str) -> _Axis:
-    whole, key = performances.whole, ("axis", owner, order)
-    if key not in whole.results:
-        axes: dict[int, _Axis] = {}
-        for group, number, name in whole.scope.workspace.rows(
-            f"""select group_id, id, name from {whole.scope.dataset.table(owner)}
-            join {whole.partition.member_rows(owner)} using (id) order by {order}"""
-        ):
-            axis = axes.setdefault(group, _Axis([], []))
-            axis.ids.append(number)
-            axis.names.append(name)
-        whole.results[key] = axes
-    found: _Axis = whole.results[key][performances.group_id]
-    return found
+    whole = performances.whole
+    axes = whole.remembered(("axes", owner, order), lambda: _axes(whole, owner, order))
+    return axes[performances.group_id]
 
 
-def _cells_of_group(whole: PerformanceTable, group: int) -> Cells:
-    """One fetch serves this group and as many further ones as fit beside it."""
-    if group not in whole.results.get("cells", ()):
-        groups = _batch(whole, group)
-        cells = _fetch(
-            whole, f"group_id in (from {whole.scope.table_of(groups)})", tagged=len(groups) > 1
-        )
-        if len(groups) == 1:
-            return cells
-        order = np.argsort(cells["group_id"], kind="stable")
-        starts = np.searchsorted(cells.pop("group_id")[order], sorted(groups))
-        whole.results["cells"] = {
-            each: {name: column[rows] for name, column in cells.items()}
-            for each, rows in zip(sorted(groups), np.split(order, starts[1:]), strict=True)
-        }
-    return dict(whole.results["cells"][group])
+def _axes(whole: PerformanceTable, owner: str, order: str) -> dict[int, _Axis]:
+    rows = whole.scope.workspace.rows(
+        f"""select group_id, id, name from {whole.scope.dataset.table(owner)}
+        join {whole.partition.member_rows(owner)} using (id) order by {order}"""
+    )
+    axes: dict[int, _Axis] = {}
+    for group, number, name in rows:
+        axis = axes.setdefault(group, _Axis([], []))
+        axis.ids.append(number)
+        axis.names.append(name)
+    return axes
 
 
-def _batch(whole: PerformanceTable, first: int) -> list[int]:
-    """That group, and others that have not been fetched yet."""
-    fetched = whole.results.setdefault("fetched", set())
-    groups: list[int] = []
-    room = MOST_CELLS
-    for group in [
-        first,
-        *(each for each in whole.missing if each != first and each not in fetched),
-    ]:
-        room -= whole.partition.size("instance", group) * whole.partition.size("algorithm", group)
-        if groups and room < 0:
-            break
-        groups.append(group)
-    fetched.update(groups)
-    return groups
+class _GroupCells:
+    """One fetch serves a group, and as many further ones as fit beside it."""
+
+    def __init__(self, whole: PerformanceTable) -> None:
+        self._whole = whole
+        self._held: dict[int, Cells] = {}
+        self._unfetched = dict.fromkeys(whole.missing)
+
+    def take(self, group: int) -> Cells:
+        if group not in self._held:
+            groups = sorted(self._batch(group))
+            condition = f"group_id in (from {self._whole.scope.table_of(groups)})"
+            if len(groups) == 1:
+                return _fetch(self._whole, condition)
+            self._held = _by_group(_fetch(self._whole, condition, tagged=True), groups)
+        return dict(self._held[group])
+
+    def _batch(self, first: int) -> list[int]:
+        partition = self._whole.partition
+        self._unfetched.pop(first, None)
+        groups: list[int] = []
+        room = MOST_CELLS
+        for group in [first, *self._unfetched]:
+            room -= partition.size("instance", group) * partition.size("algorithm", group)
+            if groups and room < 0:
+                break
+            groups.append(group)
+            self._unfetched.pop(group, None)
+        return groups
+
+
+def _by_group(cells: Cells, groups: list[int]) -> dict[int, Cells]:
+    group_ids = cells.pop("group_id")
+    order = np.argsort(group_ids, kind="stable")
+    starts = np.searchsorted(group_ids[order], groups)
+    return {
+        group: {name: column[rows] for name, column in cells.items()}
+        for group, rows in zip(groups, np.split(order, starts[1:]), strict=True)
+    }
 
 
 def _fetch(whole: PerformanceTable, condition: str, tagged: bool = False) -> Cells:
@@ -166,9 +169,8 @@ def _matrix(
         return filled
 
     classes = grid("c")
-    solved = share = np.array([False, *(each.solved for each in performances.criterion.classes)])[
-        classes
-    ]
+    solved_by_class = np.array([False, *(each.solved for each in performances.criterion.classes)])
+    solved = share = solved_by_class[classes]
     if performances.blended:
         share = grid("share")
         solved = share == 1

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import identifier
 from perfkb.questions.catalogue import Question
@@ -15,6 +16,7 @@ from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import NamedMembers, Performances
 from perfkb.questions.query_views import PERFORMANCE_VIEWS, data_views, virtual_best
 from perfkb.questions.scope import Scope
+from perfkb.store.memo import Memo
 from perfkb.store.selects import check_select
 from perfkb.store.workspace import DatabaseError, Result
 
@@ -22,42 +24,51 @@ GROUP_ID = "group_id"
 _OF_ALL_ALGORITHMS = {*PERFORMANCE_VIEWS, "runs", "algorithms"}
 
 
+class _Source(NamedTuple):
+    """What a query reads for all groups, with the `basis` of this group."""
+
+    partition: Partition
+    performances: PerformanceTable | None
+    remembered: Memo
+    basis: Basis
+
+
 def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answer:
-    """A question that reads only the views of its parameters is judged on those algorithms alone."""
+    """A question that reads only its parameters' views is judged on those algorithms alone."""
     query = _Query(question, scope, arguments)
     read = [] if query.select.tables & _OF_ALL_ALGORITHMS else list(query.sets.values())
     instances = [value for value in arguments.values() if isinstance(value, Named)]
     given = tuple((name, _key(value)) for name, value in arguments.items())
-    performances = None
     if question.reads == "runs":
-        named = NamedMembers(read, instances)
-        partition, results = scope.for_all_groups(
-            question.name,
-            given,
-            lambda whole: (named.narrow(scope.whole, whole), dict[Hashable, Any]()),
-        )
-        named.require_in(scope, partition)
-        counts = {
-            owner: partition.size(owner, scope.group_id) for owner in ("instance", "algorithm")
-        }
-        basis = replace(scope.basis, instances=counts["instance"], algorithms=counts["algorithm"])
+        source = _runs(scope, NamedMembers(read, instances), question.name, given)
     else:
-        own = Performances(
-            scope, read, instances, question.reads, question.gaps, asked=(question.name, given)
-        )
-        performances, basis = own.whole, own.basis
-        partition, results = performances.partition, performances.results
-        if "algorithm" in partition.parts and not read:
-            scope.ids(
-                "algorithm", [member for each in query.sets.values() for member in each.members]
-            )
+        asked = (question.name, given)
+        own = Performances(scope, read, instances, question.reads, question.gaps, asked=asked)
+        source = _Source(own.whole.partition, own.whole, own.whole.remembered, own.basis)
+        if "algorithm" in source.partition.parts and not read:
+            for each in query.sets.values():
+                scope.ids("algorithm", each.members)  # refuses a group that lacks one of them
+
+    def result() -> Result:
+        return query.result(source.partition, source.performances)
 
     if not question.grouped:
-        return Answer.of(*query.result(partition, performances), basis).without(question.omit)
-    if "rows" not in results:
-        results["rows"] = _by_group(question, query.result(partition, performances))
-    columns, rows = results["rows"]
-    return Answer.of(columns, rows[scope.group_id], basis).without(question.omit)
+        return Answer.of(*result(), source.basis).without(question.omit)
+    columns, rows = source.remembered("rows", lambda: _by_group(question, result()))
+    return Answer.of(columns, rows[scope.group_id], source.basis).without(question.omit)
+
+
+def _runs(scope: Scope, named: NamedMembers, question: str, arguments: Hashable) -> _Source:
+    partition, remembered = scope.for_all_groups(
+        question, arguments, lambda whole: (named.narrow(scope.whole, whole), Memo())
+    )
+    named.require_in(scope, partition)
+    basis = replace(
+        scope.basis,
+        instances=partition.size("instance", scope.group_id),
+        algorithms=partition.size("algorithm", scope.group_id),
+    )
+    return _Source(partition, None, remembered, basis)
 
 
 class _Query:
@@ -82,18 +93,15 @@ class _Query:
                 select = f"select * exclude ({GROUP_ID}) from ({select}) where {own}"
             workspace.run(f"create or replace temp view {identifier(name)} as {select}")
         if performances:
-            for name, aggregate in (
-                ("steady_sum", performances.sum),
-                ("steady_mean", performances.mean),
-            ):
+            macros = {"steady_sum": performances.sum, "steady_mean": performances.mean}
+            for name, aggregate in macros.items():
                 if name in self.select.functions:
                     workspace.run(f"create or replace temp macro {name}(x) as {aggregate('x')}")
         try:
             return workspace.select(self._question.text, self._values(partition))
         except DatabaseError as error:
-            raise PerfkbError(
-                f"the question {self._question.name} failed: {error.message}"
-            ) from None
+            message = f"the question {self._question.name} failed: {error.message}"
+            raise PerfkbError(message) from None
         finally:
             for name in views:
                 workspace.run(f"drop view if exists {identifier(name)}")
@@ -134,7 +142,8 @@ def _by_group(
 ) -> tuple[list[str], Mapping[int, list[list[Any]]]]:
     if result.columns[0] != GROUP_ID or len(result.columns) == 1:
         raise PerfkbError(
-            f"the question {question.name} is grouped, so its columns must follow one called {GROUP_ID}"
+            f"the question {question.name} is grouped, "
+            f"so its columns must follow one called {GROUP_ID}"
         )
     rows = defaultdict(list)
     for group, *row in result.rows:

@@ -1,4 +1,4 @@
-"""The groups of `by`, as a column `group_id` that any table of runs or performances can be given."""
+"""The groups of `by`, as a column `group_id` for any table of runs or performances."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,8 +17,7 @@ class Partition:
     """Each group is one part of the instances with one part of the algorithms.
 
     `parts` has a table of `id` and `part` for each of the two that `by` splits. Without any, there
-    is the one group 0. `kept` has the `group_id` and `id` of the instances that `missing drop`
-    left.
+    is the one group 0. After `missing drop`, `kept` has the instances' `group_id` and `id`.
     """
 
     workspace: Workspace
@@ -62,16 +61,14 @@ class Partition:
         return f"(select {key} as group_id, own.id from {self._ids(owner)} own {others})"
 
     def _ids(self, owner: str) -> str:
-        return restricted(
-            self.parts.get(owner) or self.dataset.table(owner), id=self.members[owner]
-        )
+        table = self.parts.get(owner) or self.dataset.table(owner)
+        return restricted(table, id=self.members[owner])
 
     def members_of(self, group: int) -> Members:
         members = dict(self.members)
         for owner in self.parts:
-            members[owner] = (
-                f"(select id from {self._ids(owner)} where part = {self._part(owner, group)})"
-            )
+            part = self._part(owner, group)
+            members[owner] = f"(select id from {self._ids(owner)} where part = {part})"
         if self.kept:
             members["instance"] = f"(select id from {self.kept} where group_id = {group})"
         return members

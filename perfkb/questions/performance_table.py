@@ -1,10 +1,8 @@
-"""One performance for each algorithm and instance, with the gaps settled, for all groups at once."""
+"""One performance for each algorithm and instance, with the gaps settled, for all groups."""
 
 from collections import Counter
-from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.rounding import steady_mean, steady_sum
@@ -12,11 +10,10 @@ from perfkb.questions.classes import Classes, Summary, combined, summaries_by_gr
 from perfkb.questions.judged_runs import merged
 from perfkb.questions.partition import Partition, restricted
 from perfkb.questions.scope import Scope
+from perfkb.store.memo import Memo
 
 SHARE_DIGITS = 6
-"""A sum of the shares of solved repetitions is rounded to these decimals, so that three thirds make
-one.
-"""
+"""Summed shares of solved repetitions are rounded to these decimals, so three thirds make one."""
 
 
 class PerformanceTable:
@@ -27,13 +24,13 @@ class PerformanceTable:
 
     Nothing is refused here, since each group is refused for its own faults: see `Performances`.
     `measured` is the table before the `policy` was applied to the `missing` runs of each group.
-    `results` is for those who share it.
+    The groups keep what they work out from it together in `remembered`.
     """
 
     def __init__(self, scope: Scope, partition: Partition, policy: str | None) -> None:
         self.scope, self.criterion, self._db = scope, scope.criterion, scope.workspace
         self.before_policy = self.partition = partition
-        self.results: dict[Hashable, Any] = {}
+        self.remembered = Memo()
         repetitions = merged(scope, scope.runs_of(partition.members))
         self.columns, self.blended = repetitions.columns, bool(repetitions.blends)
         table = self.measured = partition.tagged(repetitions.table)
@@ -48,11 +45,9 @@ class PerformanceTable:
             self.partition = replace(partition, kept=self._complete_instances())
             table = self.partition.tagged(repetitions.table)
         self.outcomes = self._with_parts(table, repetitions.parts) if repetitions.parts else table
-        self.summaries = (
-            summaries
-            if self.outcomes == self.measured
-            else summaries_by_group(self._db, self.outcomes)
-        )
+        if self.outcomes != self.measured:
+            summaries = summaries_by_group(self._db, self.outcomes)
+        self.summaries = summaries
         self.classes = Classes(scope, self.outcomes, combined(self.summaries.values()))
         self.table = repetitions.readable(table)
 
@@ -66,13 +61,15 @@ class PerformanceTable:
             for owner in ("algorithm", "instance")
         )
         return f"""(
-            select a.id as algorithm, i.id as instance, coalesce(class, {len(self.criterion.classes)}) as class,
+            select a.id as algorithm, i.id as instance,
+                coalesce(class, {len(self.criterion.classes)}) as class,
                 value, unmeasured, coalesce(runs, 1) as runs
             from {algorithms} a cross join {instances} i
             left join {table} p on p.algorithm = a.id and p.instance = i.id)"""
 
     def _complete_instances(self) -> str:
-        sizes = f"select group_id, count(*) as algorithms from {self.partition.member_rows('algorithm')} group by 1"
+        sizes = f"""select group_id, count(*) as algorithms
+            from {self.partition.member_rows("algorithm")} group by 1"""
         return self._db.stage(
             f"""select group_id, instance as id
             from (select group_id, instance, count(*) as ran from {self.measured} group by all)
@@ -88,14 +85,14 @@ class PerformanceTable:
 
     def is_lawful(self, adds_up: bool) -> bool:
         """What holds for all the groups together holds for each."""
-        key = ("lawful", adds_up)
-        if key not in self.results:
-            try:
-                self.classes.check(adds_up)
-                self.results[key] = True
-            except PerfkbError:
-                self.results[key] = False
-        return bool(self.results[key])
+        return self.remembered(("lawful", adds_up), lambda: self._passes_check(adds_up))
+
+    def _passes_check(self, adds_up: bool) -> bool:
+        try:
+            self.classes.check(adds_up)
+        except PerfkbError:
+            return False
+        return True
 
     @cached_property
     def runs(self) -> str:
@@ -109,11 +106,9 @@ class PerformanceTable:
 
     @cached_property
     def wrong(self) -> Counter[int]:
-        return (
-            self._counts(f"{self.runs} where status = 'wrong'")
-            if self.scope.verdicts.any_doubted
-            else Counter()
-        )
+        if not self.scope.verdicts.any_doubted:
+            return Counter()
+        return self._counts(f"{self.runs} where status = 'wrong'")
 
     @cached_property
     def disputed(self) -> Counter[int]:

@@ -1,6 +1,4 @@
-"""The performances that a question reads in one group, once they are known to be complete and
-lawful.
-"""
+"""The performances that a question reads in one group, checked to be complete and lawful."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -14,8 +12,8 @@ from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.scope import Scope
 
 READS = ("runs", "performances", "order", "quantifications")
-"""What a question needs, each more than the last: raw runs; a criterion; its direction; a number
-for every run.
+"""What a question needs. Each is more than the last: raw runs, a criterion, its direction, and a
+number for every run.
 """
 _MOST_NAMED = 3
 
@@ -54,19 +52,16 @@ class Performances:
         if directed and reads != "performances":
             scope.require_direction()
         self.criterion = scope.criterion
-        named, policy = NamedMembers(sets, instances), policy or scope.policy
-        self.whole = scope.for_all_groups(
-            asked[0],
-            (asked[1], named.key, policy),
-            lambda partition: PerformanceTable(
-                scope.whole, named.narrow(scope.whole, partition), policy
-            ),
-        )
-        self.group_id, self.columns, self.blended = (
-            scope.group_id,
-            self.whole.columns,
-            self.whole.blended,
-        )
+        named = NamedMembers(sets, instances)
+        policy = policy or scope.policy
+
+        def of_all_groups(partition: Partition) -> PerformanceTable:
+            return PerformanceTable(scope.whole, named.narrow(scope.whole, partition), policy)
+
+        question, arguments = asked
+        self.whole = scope.for_all_groups(question, (arguments, named.key, policy), of_all_groups)
+        self.group_id = scope.group_id
+        self.columns, self.blended = self.whole.columns, self.whole.blended
         named.require_in(scope, self.whole.before_policy)
         self.basis = self._with_gaps(self._basis(sets), policy, gaps)
         adds_up = reads == "quantifications"
@@ -75,9 +70,7 @@ class Performances:
 
     @property
     def table(self) -> str:
-        """A subquery of algorithm, instance (ids), class and value, from which the `columns` can be
-        read.
-        """
+        """A subquery of algorithm, instance (ids), class and value, which the `columns` read."""
         return self._own(self.whole.table)
 
     @property
@@ -86,9 +79,8 @@ class Performances:
 
     @property
     def classes(self) -> Classes:
-        return Classes(
-            self.scope, self._own(self.whole.outcomes), self.whole.summaries[self.group_id]
-        )
+        summaries = self.whole.summaries[self.group_id]
+        return Classes(self.scope, self._own(self.whole.outcomes), summaries)
 
     def chosen(self, owner: str) -> str:
         """A subquery of the instances or algorithms that are read, with all their columns."""
@@ -98,22 +90,16 @@ class Performances:
         return f"(select * exclude (group_id) from {table} where group_id = {self.group_id})"
 
     def _basis(self, sets: Sequence[AlgorithmSet]) -> Basis:
-        scope, whole, group, criterion = (
-            self.scope,
-            self.whole,
-            self.group_id,
-            self.criterion.criterion,
-        )
+        scope, whole, group = self.scope, self.whole, self.group_id
+        criterion = self.criterion.criterion
         notes = []
         if unmeasured := sum(summary.unmeasured for summary in whole.summaries[group]):
-            notes.append(
-                f"{counted(unmeasured, 'solved run')} without a {criterion.measure} counted as unsolved."
-            )
+            runs = counted(unmeasured, "solved run")
+            notes.append(f"{runs} without a {criterion.measure} counted as unsolved.")
+        name = criterion.name if scope.is_directed else f"{criterion.measure} (no direction)"
         return replace(
             scope.basis,
-            criterion=criterion.name
-            if scope.is_directed
-            else f"{criterion.measure} (no direction)",
+            criterion=name,
             instances=whole.partition.size("instance", group),
             algorithms=whole.partition.size("algorithm", group),
             sets={each.label: each.names for each in sets if each.names != [each.label]},
@@ -131,14 +117,19 @@ class Performances:
         if policy == "worst":
             worst = self.criterion.classes[-1]
             if worst.value:
-                message = f"a missing run has no {worst.value.span.text}, which the worst class '{worst.name}' needs"
-                raise PerfkbError(message, hint="Use `missing drop`.")
+                raise PerfkbError(
+                    f"a missing run has no {worst.value.span.text}, "
+                    f"which the worst class '{worst.name}' needs",
+                    hint="Use `missing drop`.",
+                )
             return replace(basis, filled=missing)
         if policy == "drop":
             dropped = self.whole.before_policy.size("instance", self.group_id) - basis.instances
             if not basis.instances:
-                hint = "Choose fewer algorithms with `among`."
-                error = NothingLeft(f"`missing drop` leaves no instance: {self._gaps()}", hint=hint)
+                error = NothingLeft(
+                    f"`missing drop` leaves no instance: {self._gaps()}",
+                    hint="Choose fewer algorithms with `among`.",
+                )
                 error.dropped = dropped
                 raise error
             return replace(basis, dropped=dropped)
@@ -146,33 +137,32 @@ class Performances:
             return replace(basis, absent=missing)
         raise MissingRuns(
             f"{counted(missing, 'run')} {'is' if missing == 1 else 'are'} missing: {self._gaps()}",
-            hint="Add `missing worst` to count them as the worst class, or `missing drop` to keep only the "
-            "instances that every algorithm ran.",
+            hint="Add `missing worst` to count them as the worst class, "
+            "or `missing drop` to keep only the instances that every algorithm ran.",
         )
 
     def _gaps(self) -> str:
         """The algorithms that lack most runs, each with the first instance that it lacks."""
         partition, table = self.whole.before_policy, self._own(self.whole.measured)
-        members = partition.members_of(self.group_id)
         chosen = {
             owner: restricted(self.scope.dataset.table(owner), id=ids)
-            for owner, ids in members.items()
+            for owner, ids in partition.members_of(self.group_id).items()
         }
+        instances = partition.size("instance", self.group_id)
         lacking = self._db.rows(
-            f"""select id, name, {partition.size("instance", self.group_id)} - coalesce(ran, 0) as absent
+            f"""select id, name, {instances} - coalesce(ran, 0) as absent
             from {chosen["algorithm"]}
             left join (select algorithm as id, count(*) as ran from {table} group by 1) using (id)
             where absent > 0 order by absent desc, name"""
         )
         texts = []
         for number, name, absent in lacking[:_MOST_NAMED]:
-            ran = f"select instance from {table} where algorithm = {number}"
             first = self._db.value(
-                f"select min(name) from {chosen['instance']} where id not in ({ran})"
+                f"""select min(name) from {chosen["instance"]}
+                where id not in (select instance from {table} where algorithm = {number})"""
             )
-            texts.append(
-                f"'{name}' on '{first}'" + (f" and {absent - 1:,} more" if absent > 1 else "")
-            )
+            others = f" and {absent - 1:,} more" if absent > 1 else ""
+            texts.append(f"'{name}' on '{first}'{others}")
         if len(lacking) > _MOST_NAMED:
             texts.append(f"and {counted(len(lacking) - _MOST_NAMED, 'more algorithm')}")
         return "; ".join(texts)
@@ -192,12 +182,11 @@ class NamedMembers:
         self.key = tuple(self._names.values())
 
     def narrow(self, scope: Scope, partition: Partition) -> Partition:
-        return partition.narrowed(
-            {
-                owner: scope.table_of(scope.ids(owner, named)) if named else None
-                for owner, named in self._named.items()
-            }
-        )
+        tables = {
+            owner: scope.table_of(scope.ids(owner, named)) if named else None
+            for owner, named in self._named.items()
+        }
+        return partition.narrowed(tables)
 
     def require_in(self, scope: Scope, narrowed: Partition) -> None:
         """Refuses a group that lacks any of them."""

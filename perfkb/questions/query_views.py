@@ -12,7 +12,8 @@ _RUN_COLUMNS = (*RUN_COLUMNS, "group_id", "algorithm_id", "instance_id", "stored
 
 def data_views(scope: Scope, partition: Partition) -> dict[str, str]:
     """`instances`, `algorithms` and `runs`."""
-    dataset, views = scope.dataset, {}
+    dataset = scope.dataset
+    views = {}
     for owner in OWNERS:
         fields = named_fields(dataset, owner, (owner, f"{owner}_id", "group_id"))
         views[f"{owner}s"] = f"""
@@ -21,9 +22,8 @@ def data_views(scope: Scope, partition: Partition) -> dict[str, str]:
     fields = named_fields(dataset, "run", _RUN_COLUMNS)
     time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
     runs = partition.tagged(scope.runs_of(partition.members))
-    views["runs"] = _with_names(
-        dataset, runs, f"repetition, status, answer {fields} {time}, stored_status"
-    )
+    columns = f"repetition, status, answer {fields} {time}, stored_status"
+    views["runs"] = _with_names(dataset, runs, columns)
     return views
 
 
@@ -32,9 +32,8 @@ def ordered(performances: PerformanceTable) -> str:
 
 
 def quantified(performances: PerformanceTable) -> str:
-    return _with_names(
-        performances.scope.dataset, performances.table, _columns(performances, "q", "score")
-    )
+    columns = _columns(performances, "q", "score")
+    return _with_names(performances.scope.dataset, performances.table, columns)
 
 
 def ranking(performances: PerformanceTable) -> str:
@@ -44,7 +43,8 @@ def ranking(performances: PerformanceTable) -> str:
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
     read = performances.columns.listed("q", "score", "solved", "solved_share")
     totals = f"""
-        select group_id, algorithm as id, {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
+        select group_id, algorithm as id,
+            {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
             max(abs(p.q)) as size, {solved} as solved
         from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
     placed = f"""
@@ -58,24 +58,28 @@ def ranking(performances: PerformanceTable) -> str:
             select group_id, algorithm as id, count(*) as wrong
             from {performances.runs} where status = 'wrong' group by 1, 2
         ) using (group_id, id)"""
+    algorithms = performances.scope.dataset.table("algorithm")
     return f"""
-        select group_id, max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
+        select group_id,
+            max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
             name as algorithm, id as algorithm_id, q, score, solved, {wrong} as wrong
-        from ({placed}) join (select id, name from {performances.scope.dataset.table("algorithm")}) using (id)
+        from ({placed}) join (select id, name from {algorithms}) using (id)
         {wrong_answers}"""
 
 
 def virtual_best(performances: PerformanceTable, algorithms: str | None = None) -> str:
-    """One row per instance, with the best performance of the algorithms in this table of ids, or of
-    all.
-    """
-    table, columns = restricted(performances.table, algorithm=algorithms), performances.columns
+    """Each instance's best performance among the algorithms in this table of ids, or among all."""
+    table = restricted(performances.table, algorithm=algorithms)
+    columns = performances.columns
     if performances.blended:
         best_first = f"{columns.standing} desc, {columns.solved_share} desc, algorithm"
-        best = f"from {table} qualify row_number() over (partition by group_id, instance order by {best_first}) = 1"
+        best = f"""
+            from {table}
+            qualify row_number() over (partition by group_id, instance order by {best_first}) = 1"""
     else:
         best = f"""
-            select group_id, instance, class, arg_max_null(value, {performances.criterion.merit}) as value
+            select group_id, instance, class,
+                arg_max_null(value, {performances.criterion.merit}) as value
             from {table} group by group_id, instance, class
             qualify class = min(class) over (partition by group_id, instance)"""
     return f"""

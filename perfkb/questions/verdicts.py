@@ -19,8 +19,7 @@ LEAST_MAJORITY = 2
 
 
 class Verdicts(NamedTuple):
-    """`table` has a row of instance, answer and `wrong` for each answer that is wrong or disputed;
-    None if none is.
+    """`table` has the instance, answer and `wrong` of each wrong or disputed answer, if any is.
 
     `any_doubted` is also true if a source has marked a run as wrong.
     """
@@ -29,21 +28,21 @@ class Verdicts(NamedTuple):
     any_doubted: bool
 
     def applied(self, runs: str) -> str:
-        """A subquery of the runs with their `status` judged, and the one that was imported as
-        `stored_status`.
-        """
+        """A subquery of the runs with their `status` judged, beside their `stored_status`."""
         if self.table is None:
             return f"(select *, status as stored_status from {runs})"
         return f"""(
             select r.* replace (
-                case when v.wrong then 'wrong' when not v.wrong and r.status = 'solved' then 'unverified'
+                case when v.wrong then 'wrong'
+                    when not v.wrong and r.status = 'solved' then 'unverified'
                     else r.status end as status
             ), r.status as stored_status
-            from {runs} r left join {self.table} v on v.instance = r.instance and v.answer = r.answer)"""
+            from {runs} r
+            left join {self.table} v on v.instance = r.instance and v.answer = r.answer)"""
 
 
 def verdicts_of(store: Store, dataset: Dataset) -> Verdicts:
-    """All the dataset's runs have their say, so that no choice of algorithms hides a contradiction."""
+    """All runs have their say, so that no choice of algorithms hides a contradiction."""
     workspace, runs = store.workspace, dataset.table("run")
 
     def judge() -> Verdicts:
@@ -51,9 +50,8 @@ def verdicts_of(store: Store, dataset: Dataset) -> Verdicts:
             table = workspace.stage(_doubted_answers(dataset))
             if workspace.rows(f"from {table} limit 1"):
                 return Verdicts(table, True)
-        return Verdicts(
-            None, bool(workspace.rows(f"select 1 from {runs} where status = 'wrong' limit 1"))
-        )
+        marked_wrong = workspace.rows(f"select 1 from {runs} where status = 'wrong' limit 1")
+        return Verdicts(None, bool(marked_wrong))
 
     return store.remembered(("verdicts", dataset.id), judge)
 
@@ -75,15 +73,13 @@ def overruled(store: Store, dataset: Dataset) -> str:
 
 
 def _doubted_answers(dataset: Dataset) -> str:
-    """Only solved runs vote, and an algorithm has one vote for an answer, however often it gives
-    it.
-    """
-    runs, attribute = dataset.table("run"), dataset.fields_of("instance").get("answer")
-    known = (
-        f"lower({attribute.column})"
-        if attribute and attribute.field.type == "text"
-        else "null::text"
-    )
+    """Only solved runs vote, and an algorithm has one vote for an answer however often given."""
+    runs = dataset.table("run")
+    attribute = dataset.fields_of("instance").get("answer")
+    known = "null::text"
+    if attribute and attribute.field.type == "text":
+        known = f"lower({attribute.column})"
+    known_answers = f"select id as instance, {known} as known from {dataset.table('instance')}"
     opposites = ", ".join(
         f"({literal(answer)}, {literal(other)})" for answer, other in OPPOSITES.items()
     )
@@ -92,7 +88,7 @@ def _doubted_answers(dataset: Dataset) -> str:
             select instance, answer, opposite, known
             from (select distinct instance, answer from {runs})
             join (values {opposites}) opposites(answer, opposite) using (answer)
-            join (select id as instance, {known} as known from {dataset.table("instance")}) using (instance)
+            join ({known_answers}) using (instance)
         ), contested as (
             select one.instance from given one
             join given other on other.instance = one.instance and other.answer = one.opposite
@@ -102,7 +98,8 @@ def _doubted_answers(dataset: Dataset) -> str:
         )
         select given.instance, given.answer,
             case when known in (given.answer, opposite) then if(known = opposite, true, null)
-                when others.votes >= {LEAST_MAJORITY} and others.votes > coalesce(own.votes, 0) then true
+                when others.votes >= {LEAST_MAJORITY}
+                    and others.votes > coalesce(own.votes, 0) then true
                 when others.votes = own.votes then false end as wrong
         from given
         left join votes own on own.instance = given.instance and own.answer = given.answer

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import random
 import re
 import threading
 import time
@@ -20,6 +21,9 @@ from perfkb.store.workspace import DatabaseError, Workspace, file_literal
 
 PATIENCE = 120.0
 """Seconds to wait for another process."""
+_QUIET_WAIT = 1.0
+_LEAST_PAUSE, _LONGEST_PAUSE = 0.02, 0.08
+"""Seconds between two tries. They vary, so that two waiting processes do not keep meeting."""
 
 T = TypeVar("T")
 _LOG = logging.getLogger("perfkb")
@@ -52,8 +56,7 @@ def write(
     """Makes a change in one transaction, which is rolled back unless `keep`.
 
     A new knowledge base is built beside its path and linked into place, so it never exists half
-    made. One from which the change removes something is built anew, so that it holds no trace of
-    that.
+    made. If the change removes something, the file is built anew and holds no trace of it.
     """
     if workspace is None:
         with Workspace() as fresh:
@@ -122,9 +125,9 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 def _started(workspace: Workspace, path: Path, scratch: Path) -> Path:
     """Attaches an empty knowledge base that is to become `path`."""
     if Path(f"{path}.wal").exists() and not path.exists():
-        hint = "Put its knowledge base back, or delete it."
         raise PerfkbError(
-            f"{path}.wal is the log of a knowledge base that is no longer there", hint=hint
+            f"{path}.wal is the log of a knowledge base that is no longer there",
+            hint="Put its knowledge base back, or delete it.",
         )
     first = scratch / "first.duckdb"
     try:
@@ -159,12 +162,13 @@ def _attach(workspace: Workspace, path: Path, writable: bool) -> None:
         waited = time.monotonic() - started
         if waited > PATIENCE:
             raise PerfkbError(
-                f"another process has been using {path} for {PATIENCE:.0f} s; try again when it is done"
+                f"another process has been using {path} for {PATIENCE:.0f} s; "
+                "try again when it is done"
             )
-        if waited > 1 and not told:
+        if waited > _QUIET_WAIT and not told:
             _LOG.warning("Waiting up to %.0f s for another process to leave %s.", PATIENCE, path)
             told = True
-        time.sleep(0.02 + os.urandom(1)[0] / 4000)
+        time.sleep(random.uniform(_LEAST_PAUSE, _LONGEST_PAUSE))
     inspect(workspace, path)
 
 

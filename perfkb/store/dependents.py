@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from perfkb.basis import Basis, StatedScope
 from perfkb.criteria.definition import built_in, parse_criterion
 from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.expressions.documents import read_toml
@@ -24,8 +25,7 @@ def refuse_if_in_use(
     defaults: Mapping[str, str | None],
     definitions: Callable[[str], Mapping[str, str]],
 ) -> None:
-    """Refuses to drop a criterion that is in use, or to give it a `successor` that judges
-    otherwise.
+    """Refuses to drop a criterion in use, or to give it a `successor` that judges otherwise.
 
     `defaults` are the datasets' criteria, and `definitions` gives the stored ones of a kind.
     """
@@ -40,14 +40,16 @@ def refuse_if_in_use(
         for user, body in named.items()
         if body and name in _criteria_in(kind, body) and (kind, user) != ("criterion", name)
     ]
-    if users:
-        first = (
-            "Drop or change those first."
-            if successor is None
-            else "Add the new one under another name."
-        )
-        hint = f"{first} A dataset gets another criterion with: perfkb import --as DATASET --using CRITERION"
-        raise PerfkbError(f"the criterion '{name}' is in use by {some(users, 8)}", hint=hint)
+    if not users:
+        return
+    advice = "Drop or change those first."
+    if successor is not None:
+        advice = "Add the new one under another name."
+    raise PerfkbError(
+        f"the criterion '{name}' is in use by {some(users, 8)}",
+        hint=f"{advice} A dataset gets another criterion with: "
+        "perfkb import --as DATASET --using CRITERION",
+    )
 
 
 def criterion_called(using: Node) -> str | None:
@@ -58,19 +60,18 @@ def criterion_called(using: Node) -> str | None:
 def datasets_of(model: str) -> set[str]:
     """The datasets that a stored model, or a part of it, was learned from."""
     with suppress(*_UNREADABLE):
-        return {each["scope"]["from"] for each in _origins(model) if "scope" in each}
+        return {scope.dataset for scope in _scopes(model) if scope.dataset}
     return set()
 
 
 def with_space(
     model: str, space: str, body: str, datasets: Collection[str], only_if_none: bool
 ) -> str:
-    """The stored model with a copy of the space, if it was written for that or learned from the
-    `datasets`.
-    """
+    """The model with a copy of the space, if it was written for it or learned from `datasets`."""
     with suppress(*_UNREADABLE):
-        is_written_for = any(each.get("space") == space for each in _origins(model))
-        document, copy = json.loads(model), {"name": space, "space": json.loads(body)}
+        is_written_for = any(each.space == space for each in _origins(model))
+        document = json.loads(model)
+        copy = {"name": space, "space": json.loads(body)}
         kept = document.get("spaces", [])
         has_enough = copy in kept or (kept and only_if_none)
         if not has_enough and (is_written_for or datasets_of(model).intersection(datasets)):
@@ -91,11 +92,17 @@ def _criteria_in(kind: str, body: str) -> set[str | None]:
     return set()
 
 
-def _origins(model: str) -> Iterator[Mapping[str, Any]]:
-    waiting = [json.loads(model)["origin"]]
+def _origins(model: str) -> Iterator[Basis]:
+    """Those of the stored model, and of all the models that it was derived from."""
+    waiting = [Basis.of_stored_model(json.loads(model)["origin"])]
     while waiting:
-        yield (origin := waiting.pop())
-        waiting += origin.get("of", [])
+        origin = waiting.pop()
+        yield origin
+        waiting += origin.of
+
+
+def _scopes(model: str) -> list[StatedScope]:
+    return [origin.scope for origin in _origins(model) if origin.scope]
 
 
 def _of_dataset(default: str) -> list[Node]:
@@ -103,8 +110,7 @@ def _of_dataset(default: str) -> list[Node]:
 
 
 def _of_model(model: str) -> list[Node]:
-    scopes = [origin.get("scope", {}) for origin in _origins(model)]
-    return [parse_expression(scope["using"]) for scope in scopes if scope.get("using")]
+    return [parse_expression(scope.using) for scope in _scopes(model) if scope.using]
 
 
 def _of_criterion(criterion: str) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Which of the runs' own columns, such as `family`, are also attributes of instances or algorithms.
+"""Which of the runs' columns, such as `family`, are also attributes of instances or algorithms.
 
 That depends on the stored runs alone, so it is the same however they were split over files.
 """
@@ -16,9 +16,9 @@ from perfkb.store.workspace import Workspace
 _OUTCOMES = ("result", "source answer", "source status")
 """These are about a run, even where only one algorithm has them."""
 _SLIPS_ONE_IN = 10
-"""Runs may disagree on one entity in so many, rounded up, before the column is taken to vary by
-run.
-"""
+"""Runs may disagree on one entity in so many, rounded up. Beyond that the column varies by run."""
+_SPARE_ENTITIES = 3
+"""A first look at a column takes so many more entities than may have slips."""
 _PARTNER = {"instance": "algorithm", "algorithm": "instance"}
 
 Votes = Counter[Value]
@@ -52,9 +52,8 @@ class Derivation:
         for each in columns:
             name = each.field.name
             if each in found:
-                entities.describe(
-                    Attribute(Field(name, each.field.type, "derived"), found[each]), True
-                )
+                derived = Attribute(Field(name, each.field.type, "derived"), found[each])
+                entities.describe(derived, replace=True)
             elif name in earlier:
                 self._lost[each] = set(earlier[name].values())
         if telling := [each.field.name for each, values in self._lost.items() if len(values) > 1]:
@@ -64,28 +63,31 @@ class Derivation:
             )
 
     def refuse_losing_labels(self, earlier_partners: int) -> None:
-        """Refuses to lose an attribute of text that told entities apart, and that several partners
-        agreed on.
-        """
+        """Refuses to lose a label that told entities apart, and that several partners agreed on."""
         owner, partner = self._owner, _PARTNER[self._owner]
         for each, values in self._lost.items():
-            agreed = f"""select 1 from {self._runs} where {partner} < {earlier_partners} and {each.column} is not null
+            agreed = f"""select 1 from {self._runs}
+                where {partner} < {earlier_partners} and {each.column} is not null
                 group by {owner} having count(distinct {partner}) > 1 limit 1"""
             if each.field.type == "text" and len(values) > 1 and self._db.value(agreed):
-                name, disputed = each.field.name, _disputed(_by_meaning(self._votes(each)))
+                disputed = _disputed(_by_meaning(self._votes(each)))
                 raise PerfkbError(
-                    f"'{name}' is an attribute of {owner}s in the dataset, but with these runs {_spelled(disputed)}",
-                    hint="Correct the file, or give the right values with --attributes. "
-                    "If it does vary from run to run, add --replace, which ends it as an attribute.",
+                    f"'{each.field.name}' is an attribute of {owner}s in the dataset, "
+                    f"but with these runs {_spelled(disputed)}",
+                    hint="Correct the file, or give the right values with --attributes. If it "
+                    "does vary from run to run, add --replace, which ends it as an attribute.",
                 )
 
     def _candidates(self, columns: list[StoredField]) -> list[StoredField]:
         """The first ids rule out most columns, at a fraction of the cost."""
         if not columns:
             return []
-        first = f"(from {self._runs} where {self._owner} < {self._most_slips + 3})"
-        groups = f"(select {', '.join(map(_plainly_varies, columns))} from {first} group by {self._owner})"
-        (varying,) = self._db.rows(f"select coalesce(sum(columns(*)::int), 0) from {groups}")
+        (varying,) = self._db.rows(
+            f"""select coalesce(sum(columns(*)::int), 0) from (
+                select {", ".join(map(_plainly_varies, columns))} from {self._runs}
+                where {self._owner} < {self._most_slips + _SPARE_ENTITIES} group by {self._owner}
+            )"""
+        )
         return [
             each for each, count in zip(columns, varying, strict=True) if count <= self._most_slips
         ]
@@ -135,8 +137,7 @@ class Derivation:
         return values
 
     def _are_slips(self, disputed: Mapping[str, Votes], meanings: Mapping[str, Votes]) -> bool:
-        """They are few beside the entities on which several partners agree, and none is a
-        free-for-all.
+        """Slips are few beside the entities that partners agree on, and each has a leading value.
 
         A value that every entity has, such as an exit code of 0, is rather a run's usual outcome.
         """

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import folded, spell_value
@@ -21,7 +21,8 @@ class Entities:
         columns = ", ".join(["name", *(each.column for each in stored.values())])
         rows = store.workspace.rows(f"select {columns} from {dataset.table(owner)} order by id")
         self.ids: dict[str, int] = {row[0]: number for number, row in enumerate(rows)}
-        self.earlier, self.has_overwritten = len(rows), False
+        self.earlier = len(rows)
+        self.has_overwritten = False
         self.fields = {name: each.field for name, each in stored.items()}
         self.values: dict[str, dict[str, Value]] = {
             name: {row[0]: row[at] for row in rows if row[at] is not None}
@@ -55,18 +56,17 @@ class Entities:
         }
         if field.name in self.fields and self.fields[field.name].role == "derived":
             self.forget(field.name)
-        known, values = (
-            self.fields.setdefault(field.name, field),
-            self.values.setdefault(field.name, {}),
-        )
+        known = self.fields.setdefault(field.name, field)
+        values = self.values.setdefault(field.name, {})
         if known.type != field.type and given:
             if not values:
                 self.fields[field.name] = field
             elif known.type == "text":
                 given = {name: spell_value(value) for name, value in given.items()}
             else:
+                words = some(dict.fromkeys(given.values()))
                 raise PerfkbError(
-                    f"'{field.name}' holds numbers in the dataset, but text here: {some(dict.fromkeys(given.values()))}"
+                    f"'{field.name}' holds numbers in the dataset, but text here: {words}"
                 )
         for name, value in given.items():
             old = values.get(name, value)
@@ -75,8 +75,8 @@ class Entities:
             is_overwritten = old != value and (field.name, old) != ("answer", "unknown")
             if is_overwritten and not replace:
                 raise PerfkbError(
-                    f"the {self.owner} '{name}' has {field.name} {spell_value(old)} in the dataset, "
-                    f"but {spell_value(value)} here",
+                    f"the {self.owner} '{name}' has {field.name} {spell_value(old)} "
+                    f"in the dataset, but {spell_value(value)} here",
                     hint="Overwrite it with --replace.",
                 )
             values[name] = value
@@ -93,32 +93,31 @@ class Entities:
 
         They stay apart, but may well be a slip.
         """
-        texts = {
-            f"values of {n}": set(self.values[n].values())
-            for n, f in self.fields.items()
-            if f.type == "text"
-        }
+        texts: dict[str, Collection[Value]] = {f"{self.owner}s": self.ids.keys()}
+        for name, field in self.fields.items():
+            if field.type == "text":
+                texts[f"values of {name}"] = set(self.values[name].values())
         notes = []
-        for what, spellings in {f"{self.owner}s": self.ids.keys(), **texts}.items():
+        for what, spellings in texts.items():
             counts = Counter(map(folded, map(str, spellings)))
             if len(counts) < len(spellings):
                 twins = sorted(f"'{each}'" for each in spellings if counts[folded(str(each))] > 1)
                 notes.append(
-                    f"These {what} differ only in case or spacing, and stay apart: {some(twins, 4)}."
+                    f"These {what} differ only in case or spacing, "
+                    f"and stay apart: {some(twins, 4)}."
                 )
         return notes
 
     def save(self, table: str, first_position: int) -> dict[int, Field]:
         """Rewrites the table, and returns its fields by their new positions."""
         placed = dict(enumerate(self.fields.values(), first_position))
-        columns: dict[str, tuple[str, Iterable[object]]] = {"id": ("integer", self.ids.values())}
-        columns["name"] = ("text", self.ids)
+        columns: dict[str, tuple[str, Iterable[object]]] = {
+            "id": ("integer", self.ids.values()),
+            "name": ("text", self.ids),
+        }
         for position, field in placed.items():
-            columns[f"f{position}"] = (
-                SQL_TYPES[field.type],
-                map(self.values[field.name].get, self.ids),
-            )
-        self._workspace.run(
-            f"create or replace table {table} as from {self._workspace.stage_columns(columns)}"
-        )
+            values = map(self.values[field.name].get, self.ids)
+            columns[f"f{position}"] = (SQL_TYPES[field.type], values)
+        staged = self._workspace.stage_columns(columns)
+        self._workspace.run(f"create or replace table {table} as from {staged}")
         return placed

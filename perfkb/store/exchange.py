@@ -1,9 +1,7 @@
-"""A dataset as one flat table in a CSV or Parquet file, and such a file's cells exactly as they
-were written.
-"""
+"""A dataset as one flat table in a CSV or Parquet file, and such a file's cells as written."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from perfkb.expressions.sql import identifier, literal
@@ -30,10 +28,22 @@ def write_table(
 
     A name that has no run gets a row without a status.
     """
-    columns, (runs, instances, algorithms) = _columns(dataset), map(dataset.table, OWNERS)
+    columns = _columns(dataset)
+    runs, instances, algorithms = map(dataset.table, OWNERS)
+    rows = f"""(
+        from {runs} union all by name (
+            select 0 as algorithm, id as instance from {instances}
+            where id not in (select instance from {runs})
+            union select id, 0 from {algorithms} where id not in (select algorithm from {runs})
+        ))"""
+    order = "run.algorithm, run.instance, run.repetition"
+    (first_key,) = workspace.rows(f"select {order} from {rows} run order by {order} limit 1")
+    is_first = f"({order}) is not distinct from ({', '.join(map(literal, first_key))})"
+
     guarded = (lambda cell: cell) if parquet else _guarded
-    cells = {"algorithm": guarded("algorithm.name"), "instance": guarded("instance.name")}
-    cells |= {
+    cells = {
+        "algorithm": guarded("algorithm.name"),
+        "instance": guarded("instance.name"),
         "repetition": "run.repetition",
         "status": "run.status::text",
         "answer": guarded("run.answer"),
@@ -41,16 +51,8 @@ def write_table(
     for name, each in columns.items():
         cell = f"{each.owner}.{each.column}"
         cells[name] = guarded(cell) if each.field.type == "text" else cell
-    unused = f"""select 0 as algorithm, id as instance from {instances} where id not in (select instance from {runs})
-        union select id, 0 from {algorithms} where id not in (select algorithm from {runs})"""
-    rows = f"(from {runs} union all by name ({unused}))"
-    order = "run.algorithm, run.instance, run.repetition"
-    first = ", ".join(
-        map(literal, workspace.rows(f"select {order} from {rows} run order by {order} limit 1")[0])
-    )
-    manifest = literal(_manifest(dataset, columns, definitions))
-    cells[MANIFEST] = f"if(({order}) is not distinct from ({first}), {manifest}, null)"
-    headings = workspace.rows(f"select {', '.join(guarded(literal(name)) for name in cells)}")[0]
+    cells[MANIFEST] = f"if({is_first}, {literal(_manifest(dataset, columns, definitions))}, null)"
+    headings = _applied(workspace, guarded, cells)
     listed = ", ".join(
         f"{cell} as {identifier(name)}" for name, cell in zip(headings, cells.values(), strict=True)
     )
@@ -68,8 +70,9 @@ def write_table(
 def stage_cells(
     workspace: Workspace, file: Path, header: list[str] | None
 ) -> tuple[list[str], str]:
-    """The header, and a subquery with `row` and the text columns c0, c1, ... Without a `header` it
-    is Parquet.
+    """The header, and a subquery with `row` and the text columns c0, c1, ...
+
+    A file without a given `header` is Parquet.
     """
     path = literal(str(file))
     if header is None:
@@ -78,17 +81,22 @@ def stage_cells(
         cells = [f"#{number + 1}::text" for number in range(len(header))]
     else:
         types = ", ".join(f"t{number}: 'text'" for number in range(len(header)))
-        read = f"""read_csv({path}, auto_detect = false, hive_partitioning = false, header = true,
-            columns = {{{types}}}, delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false,
-            max_line_size = {_LONGEST_ROW}, buffer_size = {_LONGEST_ROW}, compression = 'none', parallel = false)"""
-        header = [
-            *workspace.rows(f"select {', '.join(_unguarded(literal(name)) for name in header)}")[0]
-        ]
+        read = f"""read_csv({path}, auto_detect = false, hive_partitioning = false,
+            header = true, columns = {{{types}}},
+            delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false,
+            max_line_size = {_LONGEST_ROW}, buffer_size = {_LONGEST_ROW},
+            compression = 'none', parallel = false)"""
+        header = _applied(workspace, _unguarded, header)
         cells = [_unguarded(f"t{number}") for number in range(len(header))]
-    staged = workspace.stage(
-        f"select {', '.join(f'{cell} as c{n}' for n, cell in enumerate(cells))} from {read}"
-    )
+    listed = ", ".join(f"{cell} as c{number}" for number, cell in enumerate(cells))
+    staged = workspace.stage(f"select {listed} from {read}")
     return header, f"(select rowid as row, * from {staged})"
+
+
+def _applied(workspace: Workspace, change: Callable[[str], str], texts: Iterable[str]) -> list[str]:
+    """The texts after the same `change`, in SQL, that the cells get."""
+    (changed,) = workspace.rows(f"select {', '.join(change(literal(text)) for text in texts)}")
+    return list(changed)
 
 
 def _guarded(cell: str) -> str:
@@ -98,9 +106,8 @@ def _guarded(cell: str) -> str:
 
 def _unguarded(cell: str) -> str:
     pattern = literal("^'" + _FORMULA)
-    return (
-        f"if(starts_with({cell}, '''') and regexp_matches({cell}, {pattern}), {cell}[2:], {cell})"
-    )
+    is_guarded = f"starts_with({cell}, '''') and regexp_matches({cell}, {pattern})"
+    return f"if({is_guarded}, {cell}[2:], {cell})"
 
 
 def _columns(dataset: Dataset) -> dict[str, StoredField]:
@@ -108,7 +115,8 @@ def _columns(dataset: Dataset) -> dict[str, StoredField]:
 
     Derived attributes are derived again.
     """
-    used, columns = {*KEYS, MANIFEST}, {}
+    used = {*KEYS, MANIFEST}
+    columns = {}
     for owner in OWNERS:
         for name, stored in dataset.fields_of(owner).items():
             if stored.field.role != "derived":
@@ -131,6 +139,5 @@ def _manifest(
             **{key: value for key, value in stated._asdict().items() if value},
         }
     settings = {key: getattr(dataset, key) for key in ("cutoff", "criterion", "missing", "space")}
-    return json.dumps(
-        {"export": VERSION, **settings, "columns": described, **definitions}, separators=(",", ":")
-    )
+    manifest = {"export": VERSION, **settings, "columns": described, **definitions}
+    return json.dumps(manifest, separators=(",", ":"))

@@ -73,7 +73,7 @@ class Loader:
         self._incoming.append(Incoming(batch, select, apart, coverage))
 
     def _enter(self, entities: Entities, batch: Batch, attributes: list[Attribute]) -> _Entered:
-        """Adds the batch's instances or algorithms under the dataset's names, and describes them."""
+        """Adds and describes the batch's instances or algorithms, under the dataset's names."""
         owner, known = entities.owner, len(entities.ids)
         names = batch.names.get(owner)
         names = sorted(names or self._db.column(f"select distinct {owner} from ({batch.runs})"))

@@ -1,4 +1,4 @@
-"""Which of a dataset's instances or algorithms a file means, where it calls them something else."""
+"""Which of a dataset's instances or algorithms a file means, where it calls them otherwise."""
 
 import re
 from collections import defaultdict

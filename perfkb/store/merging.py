@@ -1,4 +1,4 @@
-"""How new runs meet the stored ones: they are the same, complete them, replace them or repeat them."""
+"""How new runs meet stored ones: they equal, complete, replace or repeat them."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
@@ -65,12 +65,11 @@ class Merger:
     def merge(
         self, select: str, fields: Mapping[str, StoredField], coverage: Coverage, seen_before: bool
     ) -> None:
-        """Unless the runs are numbered, they replace all the runs of their pair, not just as many."""
+        """Runs that are not numbered replace all the runs of their pair, not just as many."""
         new = self._db.stage(f"from {self._runs} limit 0")
         self._db.run(f"insert into {new} by name {select}")
-        columns = {"status": "status", "answer": "answer"} | {
-            name: each.column for name, each in fields.items()
-        }
+        columns = {"status": "status", "answer": "answer"}
+        columns |= {name: each.column for name, each in fields.items()}
         if not coverage.numbered and (self._merging.replace or coverage.supplement):
             new = self._lined_up(new)
         if coverage.supplement:
@@ -85,40 +84,40 @@ class Merger:
         self.append(f"select n.* from {new} n anti join {self._runs} using ({KEY})")
 
     def _lined_up(self, new: str) -> str:
-        """The runs with the numbers of the stored repetitions, in their order, and then further
-        ones.
-        """
-        stored = (
-            f"select {KEY}, {NUMBERING} as place from {self._runs} semi join {new} using ({PAIR})"
-        )
+        """The runs with the numbers of the stored repetitions in order, then with further ones."""
         return self._db.stage(
-            f"""with stored as ({stored})
-            select n.* replace (coalesce(o.repetition, last + n.repetition - places, n.repetition) as repetition)
+            f"""with stored as (
+                select {KEY}, {NUMBERING} as place from {self._runs} semi join {new} using ({PAIR})
+            ), sizes as (
+                select {PAIR}, max(repetition) as last, count(*) as places from stored group by all
+            )
+            select n.* replace (
+                coalesce(o.repetition, last + n.repetition - places, n.repetition) as repetition
+            )
             from {new} n
-            left join (select {PAIR}, max(repetition) as last, count(*) as places from stored group by all) s
-                on (s.algorithm, s.instance) = (n.algorithm, n.instance)
+            left join sizes s on (s.algorithm, s.instance) = (n.algorithm, n.instance)
             left join stored o on {_same(PAIR)} and o.place = n.repetition"""
         )
 
     def _refuse_strangers(self, new: str, coverage: Coverage) -> None:
-        """New runs would be stored with nothing to judge them by.
+        """A supplement must meet the stored runs one to one.
 
-        Too few leave open which are meant.
+        New runs would have nothing to be judged by, and too few leave open which are meant.
         """
-        strangers = (
-            f"{new} n"
-            if self._merging.as_repetitions
-            else f"{new} n anti join {self._runs} using ({KEY})"
-        )
+        strangers = f"{new} n"
+        if not self._merging.as_repetitions:
+            strangers += f" anti join {self._runs} using ({KEY})"
         if pair := self._first_pair(strangers):
             raise PerfkbError(
-                f"{coverage.supplement}, so it can only add to stored runs, and that of {pair} is new",
+                f"{coverage.supplement}, so it can only add to stored runs, "
+                f"and that of {pair} is new",
                 hint="If it is the same measure, give the column the dataset's name; "
                 "for a wide table, name its cells with --measure.",
             )
         if not coverage.numbered and (pair := self._first_pair(self._surplus(new))):
             raise PerfkbError(
-                f"{pair} has more repetitions in the dataset than here, and nothing says which are meant",
+                f"{pair} has more repetitions in the dataset than here, "
+                "and nothing says which are meant",
                 hint="Number them in a column called repetition.",
             )
 
@@ -135,9 +134,8 @@ class Merger:
             if column == "status":
                 merged[column] = f"if({states_status}, n.status, o.status)"
             elif column == "answer" and not has_answers:
-                merged[column] = (
-                    f"if(n.status = o.status or n.status in {_ANSWERED}, o.answer, null)"
-                )
+                still_stands = f"n.status = o.status or n.status in {_ANSWERED}"
+                merged[column] = f"if({still_stands}, o.answer, null)"
             elif column == "answer" or name in coverage.fields:
                 merged[column] = f"if({erases}, n.{column}, coalesce(n.{column}, o.{column}))"
             else:
@@ -146,13 +144,13 @@ class Merger:
 
     def _repeat(self, new: str, merged: Mapping[str, str], seen_before: bool) -> None:
         stored = f"from {self._runs} o where {_same(PAIR)} and not ({_changes(merged)})"
+        differing = f"from {new} n where not exists ({stored}) limit 1"
         # The same file twice is no new measurement, and would narrow every interval.
-        if seen_before and not self._db.value(
-            f"select 1 from {new} n where not exists ({stored}) limit 1"
-        ):
+        if seen_before and not self._db.rows(differing):
             self.skipped += self._db.value(f"select count(*) from {new}")
             return
-        last = f"select {PAIR}, max(repetition) as last from {self._runs} semi join {new} using ({PAIR}) group by all"
+        last = f"""select {PAIR}, max(repetition) as last
+            from {self._runs} semi join {new} using ({PAIR}) group by all"""
         self.append(
             f"""select n.* replace (coalesce(last, 0) + {NUMBERING} as repetition)
             from {new} n left join ({last}) using ({PAIR})"""
@@ -183,15 +181,13 @@ class Merger:
         if changed > replaced:
             self.notes.append(f"{counted(changed - replaced, 'stored run')} gained further values.")
         if still_failed and not coverage.supplement:
-            self.notes.append(
-                f"Still not solved, since the file states no status: {counted(still_failed, 'run')}."
-            )
+            runs = counted(still_failed, "run")
+            self.notes.append(f"Still not solved, since the file states no status: {runs}.")
 
     def _remove_surplus(self, new: str, coverage: Coverage) -> None:
         surplus = self._surplus(new)
-        if not coverage.states_status and (
-            pair := self._first_pair(f"{surplus} and o.status != 'solved'")
-        ):
+        failures = f"{surplus} and o.status != 'solved'"
+        if not coverage.states_status and (pair := self._first_pair(failures)):
             raise PerfkbError(
                 f"this states no status, and would remove a failed repetition of {pair}",
                 hint="Add a column called status, or number the runs in one called repetition.",
@@ -227,7 +223,8 @@ class Merger:
             )
         return PerfkbError(
             f"this differs from the dataset in {counted(count, 'run')}: "
-            f"{self._pair(algorithm, instance)} has {name} {_cell(old)} there, and {_cell(new)} here",
+            f"{self._pair(algorithm, instance)} has {name} {_cell(old)} there, "
+            f"and {_cell(new)} here",
             hint=hint,
         )
 

@@ -63,16 +63,13 @@ class Naming:
         for part in theirs:
             sides = _labels(part, stored.values()), _labels(part, incoming.values())
             empty_differs = part in columns and not self._leads
-            disputed = _disputed(*sides, empty_differs)
-            if (
-                part in given.required
-                or any(len(each) > 1 for s in sides for each in s.values())
-                or (
-                    disputed
-                    and (part not in given.labels or self._are_others(part, *sides, reruns))
-                )
-            ):
+            varies = any(len(labels) > 1 for side in sides for labels in side.values())
+            if part in given.required or varies:
                 joined.append(part)
+            elif _disputed(*sides, empty_differs):
+                may_be_slips = part in given.labels
+                if not may_be_slips or self._are_others(part, *sides, reruns):
+                    joined.append(part)
         if not joined:
             return {}
 

@@ -9,9 +9,7 @@ from perfkb.expressions.parser import check_text
 from perfkb.store.workspace import Workspace
 
 TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "repeat", "unnest")
-"""The others reach files or raw memory, run SQL from a string, or change the state of the
-connection.
-"""
+"""The others reach files or raw memory, run SQL from a string, or change the connection."""
 
 
 class Select(NamedTuple):
@@ -34,19 +32,22 @@ def check_select(workspace: Workspace, sql: str) -> Select:
         raise PerfkbError("only one SELECT statement is allowed")
     select = Select(parameters, set(), set())
     for node in _nodes(parsed):
-        if node.get("type") == "BASE_TABLE":
-            select.tables.add(node["table_name"].lower())
-        if node.get("type") == "FUNCTION":
-            select.functions.add(node["function_name"].lower())
-        if (
-            node.get("type") == "TABLE_FUNCTION"
-            and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS
-        ):
-            message = f"SQL has no access to files or settings, so it cannot call {name}"
-            raise PerfkbError(
-                message, hint=f"The table functions are {', '.join(TABLE_FUNCTIONS)}."
-            )
+        match node:
+            case {"type": "BASE_TABLE", "table_name": name}:
+                select.tables.add(name.lower())
+            case {"type": "FUNCTION", "function_name": name}:
+                select.functions.add(name.lower())
+            case {"type": "TABLE_FUNCTION", "function": {"function_name": name}}:
+                _check_table_function(name)
     return select
+
+
+def _check_table_function(name: str) -> None:
+    if name not in TABLE_FUNCTIONS:
+        raise PerfkbError(
+            f"SQL has no access to files or settings, so it cannot call {name}",
+            hint=f"The table functions are {', '.join(TABLE_FUNCTIONS)}.",
+        )
 
 
 def _nodes(root: Any) -> Iterator[dict[str, Any]]:

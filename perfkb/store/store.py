@@ -1,58 +1,53 @@
 """An attached knowledge base: its datasets, their fields, and its definitions."""
 
-from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from perfkb.errors import PerfkbError, Span, some, unknown
 from perfkb.store.dependents import refuse_if_in_use, with_space
+from perfkb.store.memo import Memo
 from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
 from perfkb.store.workspace import Workspace
 
-T = TypeVar("T")
 OWNERS = ("run", "instance", "algorithm")
 MEASURED = "measured:"
 """How the names of the spaces begin that `measure` makes from its options."""
 
 
 class Store:
-    """A change that removes or overwrites anything sets `has_removed`, so that the file is built
-    anew.
+    """A change that removes or overwrites anything sets `has_removed`.
 
-    `changed_tables` must then name those tables of datasets that the change has written to.
+    The file is then built anew, and `changed_tables` must name those tables of datasets that the
+    change has written to.
     """
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
         self.workspace, self.path = workspace, path
-        self.has_removed, self.changed_tables = False, set[str]()
-        self._remembered: dict[Hashable, Any] = {}
-
-    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` gives, once for as long as the store is open.
-
-        Only for asking, when nothing changes.
-        """
-        if key not in self._remembered:
-            self._remembered[key] = make()
-        return cast(T, self._remembered[key])
+        self.has_removed = False
+        self.changed_tables: set[str] = set()
+        self.remembered = Memo()
+        """For as long as the store is open. Only for asking, when nothing changes."""
 
     def dataset_names(self) -> list[str]:
         return self.workspace.column("select name from kb.main.datasets order by id")
 
     def find_dataset(self, name: str) -> Dataset | None:
-        for row in self.workspace.rows(
-            "select id, name, cutoff, criterion, missing, space, repeated from kb.main.datasets where name = ?",
+        found = self.workspace.rows(
+            """select id, name, cutoff, criterion, missing, space, repeated
+            from kb.main.datasets where name = ?""",
             name,
-        ):
-            fields = self.workspace.rows(
-                "select position, owner, name, type, role, better, detail from kb.main.fields "
-                "where dataset = ? order by 1",
-                row[0],
-            )
-            return Dataset._make(
-                (*row, tuple(StoredField(at, owner, Field(*rest)) for at, owner, *rest in fields))
-            )
-        return None
+        )
+        if not found:
+            return None
+        (settings,) = found
+        rows = self.workspace.rows(
+            """select position, owner, name, type, role, better, detail
+            from kb.main.fields where dataset = ? order by position""",
+            settings[0],
+        )
+        fields = tuple(
+            StoredField(position, owner, Field(*rest)) for position, owner, *rest in rows
+        )
+        return Dataset._make((*settings, fields))
 
     def dataset(self, name: str | None, span: Span | None = None) -> Dataset:
         """The dataset of that name, or the only one."""
@@ -87,8 +82,13 @@ class Store:
 
     def update_dataset(self, dataset: Dataset) -> None:
         self.workspace.run(
-            "update kb.main.datasets set cutoff = ?, criterion = ?, missing = ?, space = ?, repeated = ? where id = ?",
-            *dataset[2:7],
+            """update kb.main.datasets
+            set cutoff = ?, criterion = ?, missing = ?, space = ?, repeated = ? where id = ?""",
+            dataset.cutoff,
+            dataset.criterion,
+            dataset.missing,
+            dataset.space,
+            dataset.repeated,
             dataset.id,
         )
 
@@ -110,6 +110,11 @@ class Store:
             if is_own and not self.datasets_in(space):
                 self.undefine("space", space)
 
+    def source_names(self, dataset: Dataset) -> list[str]:
+        return self.workspace.column(
+            "select distinct name from kb.main.sources where dataset = ? order by 1", dataset.id
+        )
+
     def datasets_in(self, space: str) -> list[str]:
         return self.workspace.column(
             "select name from kb.main.datasets where space = ? order by id", space
@@ -117,11 +122,13 @@ class Store:
 
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""
-        kinds = ("integer", "text", "text", "text", "text", "text", "text")
-        rows = [(each.position, each.owner, *each.field) for each in fields]
-        staged = self.workspace.stage_columns(
-            {f"c{n}": (kind, [r[n] for r in rows]) for n, kind in enumerate(kinds)}
-        )
+        columns: dict[str, tuple[str, list[object]]] = {
+            "position": ("integer", [each.position for each in fields]),
+            "owner": ("text", [each.owner for each in fields]),
+        }
+        for name in Field._fields:
+            columns[name] = ("text", [getattr(each.field, name) for each in fields])
+        staged = self.workspace.stage_columns(columns)
         self.workspace.run("delete from kb.main.fields where dataset = ?", dataset.id)
         self.workspace.run(f"insert into kb.main.fields select ?, * from {staged}", dataset.id)
         return dataset._replace(fields=tuple(fields))
@@ -134,11 +141,8 @@ class Store:
 
     def definitions(self, kind: str) -> dict[str, str]:
         """The stored definitions of a kind, such as criteria: the text of each, by name."""
-        return dict(
-            self.workspace.rows(
-                "select name, body from kb.main.definitions where kind = ? order by 1", kind
-            )
-        )
+        listing = "select name, body from kb.main.definitions where kind = ? order by name"
+        return dict(self.workspace.rows(listing, kind))
 
     def definition(self, kind: str, name: str, span: Span | None = None) -> str:
         stored = self.definitions(kind)
@@ -147,7 +151,7 @@ class Store:
         return stored[name]
 
     def define(self, kind: str, name: str, body: str, replace: bool = False) -> None:
-        """Stores a definition. One that differs from the stored one of its name needs `replace`."""
+        """Stores a definition. To change a stored one takes `replace`."""
         earlier = self.definitions(kind).get(name)
         if earlier == body:
             return
@@ -179,15 +183,13 @@ class Store:
         if kind == "space":
             self._leave_space_with_models(name, only_if_none=successor is not None)
         if kind == "criterion":
-            defaults = dict(
-                self.workspace.rows("select name, criterion from kb.main.datasets order by id")
-            )
-            refuse_if_in_use(name, successor, defaults, self.definitions)
+            rows = self.workspace.rows("select name, criterion from kb.main.datasets order by id")
+            refuse_if_in_use(name, successor, dict(rows), self.definitions)
 
     def _leave_space_with_models(
         self, space: str, dataset: str | None = None, only_if_none: bool = False
     ) -> None:
-        """Gives a copy of the space to the models that reach it by its name or through a dataset."""
+        """Copies the space into the models that reach it by its name or through a dataset."""
         body = self.definitions("space").get(space)
         datasets = [dataset] if dataset else self.datasets_in(space)
         for name, model in self.definitions("model").items():

@@ -1,12 +1,18 @@
 """The documented views that `perfkb sql` reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from perfkb.expressions.sql import identifier, literal
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
 RUN_COLUMNS = ("dataset", "algorithm", "instance", "repetition", "status", "answer")
+_DEFINITION_VIEWS = {
+    "criteria": "criterion",
+    "questions": "question",
+    "spaces": "space",
+    "models": "model",
+}
 
 
 def named_fields(dataset: Dataset, owner: str, taken: Iterable[str]) -> str:
@@ -14,7 +20,8 @@ def named_fields(dataset: Dataset, owner: str, taken: Iterable[str]) -> str:
 
     SQL ignores case, so a clash gets a `_`.
     """
-    used, columns = {name.lower() for name in taken}, []
+    used = {name.lower() for name in taken}
+    columns = []
     for name, stored in dataset.fields_of(owner).items():
         while name.lower() in used:
             name += "_"
@@ -36,37 +43,32 @@ def named_runs(dataset: Dataset) -> str:
 def create_views(store: Store) -> None:
     datasets = [store.dataset(name) for name in store.dataset_names()]
     views = {
-        "datasets": "select name as dataset, cutoff, criterion, missing, space from kb.main.datasets",
+        "datasets": """select name as dataset, cutoff, criterion, missing, space
+            from kb.main.datasets""",
         "sources": """select d.name as dataset, s.name as file, sha256, layout
             from kb.main.sources s join kb.main.datasets d on d.id = s.dataset""",
-        "runs": _union(RUN_COLUMNS, ((dataset, named_runs(dataset)) for dataset in datasets)),
+        "runs": _union(RUN_COLUMNS, {each.name: named_runs(each) for each in datasets}),
     }
     for owner in ("instance", "algorithm"):
-        keys = ("dataset", owner)
-        selects = (
-            (d, f"select name as {owner} {named_fields(d, owner, keys)} from {d.table(owner)} t")
-            for d in datasets
-        )
-        views[f"{owner}s"] = _union(keys, selects)
-    for kind, view in (
-        ("criterion", "criteria"),
-        ("question", "questions"),
-        ("space", "spaces"),
-        ("model", "models"),
-    ):
-        views[view] = (
-            f"select name, body as definition from kb.main.definitions where kind = '{kind}'"
-        )
+        selects = {each.name: _named_entities(each, owner) for each in datasets}
+        views[f"{owner}s"] = _union(("dataset", owner), selects)
+    for view, kind in _DEFINITION_VIEWS.items():
+        views[view] = f"""select name, body as definition from kb.main.definitions
+            where kind = '{kind}'"""
     for name, select in views.items():
         store.workspace.run(f"create or replace temp view {name} as {select}")
 
 
-def _union(keys: Iterable[str], selects: Iterable[tuple[Dataset, str]]) -> str:
-    parts = [
-        f"select {literal(dataset.name)} as dataset, * from ({select})"
-        for dataset, select in selects
-    ]
-    return (
-        " union all by name ".join(parts)
-        or f"select {', '.join(f'null::text as {key}' for key in keys)} limit 0"
+def _named_entities(dataset: Dataset, owner: str) -> str:
+    fields = named_fields(dataset, owner, ("dataset", owner))
+    return f"select name as {owner} {fields} from {dataset.table(owner)} t"
+
+
+def _union(keys: Iterable[str], selects: Mapping[str, str]) -> str:
+    """The rows of each dataset's SELECT. Without any dataset, it still has the `keys`."""
+    if not selects:
+        return f"select {', '.join(f'null::text as {key}' for key in keys)} limit 0"
+    return " union all by name ".join(
+        f"select {literal(dataset)} as dataset, * from ({select})"
+        for dataset, select in selects.items()
     )

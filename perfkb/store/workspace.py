@@ -1,6 +1,4 @@
-"""An in-memory DuckDB connection, in which files are staged and to which a knowledge base is
-attached.
-"""
+"""An in-memory DuckDB connection, which stages files and attaches a knowledge base."""
 
 import itertools
 import json
@@ -18,9 +16,10 @@ from perfkb.store.memory import settings_under_cap
 from perfkb.store.scratch import scratch_folder
 
 _SMALL_BLOCK, _LARGE_BLOCK = 2**14, 2**18
-"""Each table takes a block at least. But many rows compress less than half as well in small ones."""
+"""Each table takes a block at least, but many rows compress half as well in small blocks."""
 _MANY_ROWS = 500_000
 _LEAST_BYTES_A_THREAD = 256 << 20
+_SECONDS_BETWEEN_INTERRUPTS = 0.05
 
 
 class DatabaseError(PerfkbError):
@@ -66,14 +65,12 @@ class Workspace:
         return self._folder / f"file_{next(self._numbers)}"
 
     def writable_file(self) -> Path:
-        """A scratch file that SQL can write even when sealed: it is in the folder where DuckDB
-        spills.
-        """
+        """A scratch file that SQL can write even when sealed, since DuckDB spills beside it."""
         (self._folder / "spill").mkdir(exist_ok=True)
         return self._folder / "spill" / self.scratch_file().name
 
     def seal(self, allowed: Path | None = None) -> None:
-        """From now on no statement can reach a file outside the `allowed` folder, or change that."""
+        """From now on, and for good, no statement reaches a file outside the `allowed` folder."""
         if allowed:
             self.run(f"set allowed_directories = [{file_literal(allowed)}]")
         self.run("set enable_external_access = false; set lock_configuration = true")
@@ -87,7 +84,8 @@ class Workspace:
     def spill_beyond(self, size: int) -> None:
         """Holds about so many bytes in memory, and the rest of the staged tables on the disk."""
         ((threads, limit),) = self.rows(
-            "select current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+            """select current_setting('threads'),
+                parse_formatted_bytes(current_setting('memory_limit'))"""
         )
         size = max(size, threads * _LEAST_BYTES_A_THREAD)
         self.run(f"set memory_limit = '{min(size, limit)} bytes'")
@@ -127,16 +125,15 @@ class Workspace:
         one listens.
         """
         wanted = self.parameters_of(sql)
+        given = {name: value for name, value in values.items() if name in wanted}
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(
-                self._select, sql, {name: values[name] for name in values if name in wanted}
-            )
+            running = thread.submit(self._select, sql, given)
             try:
                 return running.result()
             finally:
                 while not running.done():
                     self._connection.interrupt()
-                    wait([running], 0.05)
+                    wait([running], _SECONDS_BETWEEN_INTERRUPTS)
 
     def _select(self, sql: str, values: Mapping[str, object]) -> Result:
         with _translated():
@@ -163,10 +160,8 @@ class Workspace:
         listed = ", ".join(
             f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items()
         )
-        self.run(
-            f"create temp table {name} as select {listed}",
-            *(json.dumps([*v]) for _, v in columns.values()),
-        )
+        documents = [json.dumps(list(values)) for _, values in columns.values()]
+        self.run(f"create temp table {name} as select {listed}", *documents)
         return name
 
 
@@ -181,10 +176,8 @@ def _translated() -> Iterator[None]:
         yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
-    except duckdb.OutOfMemoryException as error:
-        raise MemoryError(
-            str(error).partition("\n")[0]
-        ) from None  # no fault of the statement or its input
+    except duckdb.OutOfMemoryException as error:  # no fault of the statement or its input
+        raise MemoryError(str(error).partition("\n")[0]) from None
     except duckdb.Error as error:
         raise DatabaseError(str(error)) from None
     except RuntimeError as error:

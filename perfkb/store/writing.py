@@ -1,4 +1,4 @@
-"""Writes a batch's runs, once they have the dataset's ids: numbers their repetitions, and merges."""
+"""Writes a batch's runs under the dataset's ids: numbers their repetitions, and merges them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -13,7 +13,7 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample, mean_error
 from perfkb.influence.model.model import Model
-from perfkb.questions.stored_spaces import options_of
+from perfkb.influence.model.options import options_of
 from perfkb.spaces.sampling import sample
 from perfkb.spaces.space import Constraint, Option, Space
 

@@ -1,4 +1,4 @@
-"""Counting and sampling on public spaces: how uniform `random:N` is, and CPU time beside a MaxSAT call each.
+"""Counting and sampling on public spaces: uniformity, and CPU time beside a MaxSAT call each.
 
 python benchmarks/spaces.py [DATA] [--only uniformity|speed]
 """
@@ -43,15 +43,15 @@ def solver_draws(space, draws):
     encoding, chance = Encoding(space), Random(0)
     solver = Solver(encoding)
     for _ in range(draws):
-        solver.sat.set_phases(
-            [encoding.at(name, chance.randrange(d.positions)) for name, d in space.domains.items()]
-        )
+        domains = space.domains.items()
+        phases = [encoding.at(name, chance.randrange(each.positions)) for name, each in domains]
+        solver.sat.set_phases(phases)
         solver.solve()
         yield encoding.positions(solver.model())
 
 
 def evenness(space, total, drawn):
-    """The share of the configurations that was seen, and the p-value of Pearson's test against equal chances."""
+    """The share of configurations that was seen, and Pearson's p-value against equal chances."""
     seen = Counter(tuple(each[name] for name in space.options) for each in drawn)
     p = chisquare([*seen.values(), *[0] * (total - len(seen))]).pvalue
     return f"{len(seen) / total:.2%}", f"{p:.3f}" if p >= 0.001 else "< 0.001"
@@ -61,11 +61,10 @@ def uniformity(folder: Path) -> None:
     rows = []
     for path in sorted(folder.iterdir()):
         space = read_space(path)
-        if (total := count(space).high) <= ENUMERABLE:
-            ours, theirs = (
-                evenness(space, total, way(space, DRAWS_EACH * total))
-                for way in (perfkb_draws, solver_draws)
-            )
+        total = count(space).high
+        if total <= ENUMERABLE:
+            ours = evenness(space, total, perfkb_draws(space, DRAWS_EACH * total))
+            theirs = evenness(space, total, solver_draws(space, DRAWS_EACH * total))
             rows.append([path.name, f"{total:,}", *ours, *theirs])
     print_table(["Space", "Configurations", "perfkb: seen", "p", "SAT solver: seen", "p"], rows)
 
@@ -90,56 +89,42 @@ def timed(function, *arguments):
     return function(*arguments), time.process_time() - start
 
 
+def matched_optima(chosen, optima, value):
+    """How many of the optima some chosen configuration reaches, with the options at that value."""
+    sized = [(sum(each.values()), each) for each in chosen]
+    return sum(
+        any(size == best and all(each[name] == value for name in names) for size, each in sized)
+        for names, best in optima.items()
+    )
+
+
+def command_cpu(path: Path, strategy: str) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        cost(Path(scratch), PERFKB, "space", "add", path, "--as", "s")
+        arguments = ["space", "sample", "s", "--binary", strategy, "--format", "csv"]
+        return cost(Path(scratch), PERFKB, *arguments, repeat=3).cpu
+
+
 def speed(folder: Path) -> None:
     rows = []
     for file, strategy in CASES:
         space = read_space(folder / file)
         chosen, ours = timed(sample, space, [strategy])
         optima, theirs = timed(fresh_maxsat, space, strategy)
-        sized, value = (
-            [(sum(each.values()), each) for each in chosen],
-            strategy != "negative-option-wise",
-        )
-        matched = sum(
-            any(size == best and all(each[name] == value for name in names) for size, each in sized)
-            for names, best in optima.items()
-        )
-        with tempfile.TemporaryDirectory() as scratch:
-            cost(Path(scratch), PERFKB, "space", "add", folder / file, "--as", "s")
-            whole = cost(
-                Path(scratch),
-                PERFKB,
-                "space",
-                "sample",
-                "s",
-                "--binary",
-                strategy,
-                "--format",
-                "csv",
-                repeat=3,
-            )
-        times = [f"{whole.cpu:.2f}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.0f}"]
+        matched = matched_optima(chosen, optima, 0 if strategy == "negative-option-wise" else 1)
+        whole = command_cpu(folder / file, strategy)
+        times = [f"{whole:.2f}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.0f}"]
         rows.append([file, strategy, f"{len(chosen):,}", *times, f"{matched:,} of {len(optima):,}"])
-    header = [
-        "Space",
-        "Strategy",
-        "Rows",
-        "Whole command, s",
-        "Sampling, s",
-        "Fresh RC2, s",
-        "Ratio",
-        "Same optimum",
-    ]
-    print_table(header, rows)
-    spaces = {path.name: read_space(path) for path in sorted(folder.iterdir())}
-    counts = [(name, len(space.options), *timed(count, space)) for name, space in spaces.items()]
-    print_table(
-        ["Space", "Options", "Configurations", "Exact", "Counting, s"],
-        [
-            [name, size, f"{n.high:.5g}", "yes" if n.exact else "no", f"{cpu:.2f}"]
-            for name, size, n, cpu in counts
-        ],
-    )
+    seconds = ["Whole command, s", "Sampling, s", "Fresh RC2, s"]
+    print_table(["Space", "Strategy", "Rows", *seconds, "Ratio", "Same optimum"], rows)
+
+    rows = []
+    for path in sorted(folder.iterdir()):
+        space = read_space(path)
+        found, cpu = timed(count, space)
+        exact = "yes" if found.exact else "no"
+        rows.append([path.name, len(space.options), f"{found.high:.5g}", exact, f"{cpu:.2f}"])
+    print_table(["Space", "Options", "Configurations", "Exact", "Counting, s"], rows)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
+from perfkb.influence.model.options import options_of
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.planned_runs import restored, stored_settings
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 from perfkb.store.store import Store

@@ -45,12 +45,13 @@ class Models(Verbs):
         replace: bool = False,
         space: str | None = None,
     ) -> Answer:
-        """Stores a formula written by hand. Its options are those of the `space`, or else numeric unless `binary`."""
+        """Stores a formula. Its options are the `space`'s, or else numeric unless `binary`."""
         from perfkb.questions.models.formulas import formula as written
 
+        switches = [Named(each) for each in binary]
+        named = None if space is None else Named(space)
         with reading(self.path) as store:
-            listed, named = [*map(Named, binary)], None if space is None else Named(space)
-            answer = written(Scope(store, Clauses()), parse_expression(formula), listed, named)
+            answer = written(Scope(store, Clauses()), parse_expression(formula), switches, named)
         self.save(name, answer.as_model(), replace)
         return answer
 
@@ -66,12 +67,10 @@ class Models(Verbs):
 
         With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
         """
-        listed = (
-            f"[{', '.join(parse_expression(term).span.text for term in terms)}]" if terms else None
-        )
-        statement = _statement(
-            "learn", [], {"method": method and spell_value(method), "terms": listed}, clauses
-        )
+        keywords = {"method": method and spell_value(method)}
+        if terms:
+            keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
+        statement = _statement("learn", [], keywords, clauses)
         if isinstance(statement, Scoped) and "top" in statement.clauses:
             raise PerfkbError("`top` would cut the model short", span=statement.clauses["top"].span)
         with reading(self.path) as store:
@@ -81,9 +80,8 @@ class Models(Verbs):
             self.save(name, answer.as_model(), replace)
             return answer
         names = _group_names(name, answer.groups)
-        self._save(
-            {names[values]: group.as_model() for values, group in answer.groups.items()}, replace
-        )
+        models = {names[values]: group.as_model() for values, group in answer.groups.items()}
+        self._save(models, replace)
         stored = [names[values] for values, group in answer.groups.items() for _ in group.rows]
         label = "stored as" if "model" in answer.columns else "model"
         rows = [{label: each, **row} for each, row in zip(stored, answer.rows, strict=True)]
@@ -104,9 +102,8 @@ class Models(Verbs):
         from perfkb.questions.models.formulas import project, stored_model
 
         with reading(self.path) as store:
-            return project(
-                Scope(store, Clauses()), stored_model(store, name), [*map(Named, options)]
-            )
+            model = stored_model(store, name)
+            return project(Scope(store, Clauses()), model, [Named(each) for each in options])
 
     def diff(self, first: str, second: str) -> Answer:
         """The first model minus the second."""
@@ -123,7 +120,10 @@ class Models(Verbs):
         decimal: str | None = None,
         totals: str | None = None,
     ) -> Answer:
-        """The rows of a table of configurations, in order, each with its prediction. The rest is as for an import."""
+        """The rows of a table of configurations, in order, each with its prediction.
+
+        The other arguments are those of an import.
+        """
         from perfkb.api.predicting import predict_file
         from perfkb.readers.request import Request
 
@@ -142,14 +142,12 @@ class Models(Verbs):
         space: str | None = None,
         goal: str | None = None,
     ) -> Answer:
-        """The configuration that the model predicts to be best, of those that meet the required conditions."""
-        conditions = [
-            parse_expression(each).span.text
-            for each in ([require] if isinstance(require, str) else require)
-        ]
-        joined = " and ".join(f"({each})" if len(conditions) > 1 else each for each in conditions)
+        """The configuration that the model predicts to be best, of those that meet `require`."""
+        conditions = list(map(_checked, [require] if isinstance(require, str) else require))
+        if len(conditions) > 1:
+            conditions = [f"({each})" for each in conditions]
         keywords = {
-            "require": joined,
+            "require": " and ".join(conditions),
             "space": space and spell_value(space),
             "goal": goal and spell_value(goal),
         }
@@ -186,18 +184,21 @@ class Models(Verbs):
 
         with reading(self.path) as store:
             bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}
-            return _run(
-                Evaluator(store, bound), _statement(question, [spell_name(name)], keywords, clauses)
-            )
+            statement = _statement(question, [spell_name(name)], keywords, clauses)
+            return _run(Evaluator(store, bound), statement)
+
+
+def _checked(expression: str) -> str:
+    """The text of exactly one expression, so that it can stand in a longer one."""
+    return parse_expression(expression).span.text
 
 
 def _statement(
     question: str, arguments: list[str], keywords: Mapping[str, str | None], clauses: str
 ) -> Statement:
     """A question with the user's clauses, which may be nothing else."""
-    listed = ", ".join(
-        [*arguments, *(f"{keyword} = {text}" for keyword, text in keywords.items() if text)]
-    )
+    named = [f"{keyword} = {text}" for keyword, text in keywords.items() if text]
+    listed = ", ".join([*arguments, *named])
     head = f"{question}({listed})" if listed else question
     statement = parse_script(f"{head} {clauses}")[0]
     parse_clauses(clauses)
@@ -214,15 +215,10 @@ def _group_names(name: str, groups: Iterable[tuple[Any, ...]]) -> dict[tuple[Any
     """A name that can be written bare, for the values of each group."""
     names: dict[tuple[Any, ...], str] = {}
     for values in groups:
-        stem = re.sub(
-            r"\W+",
-            "_",
-            "_".join([name, *("null" if each is None else str(each) for each in values)]),
-        )
+        words = [name, *("null" if each is None else str(each) for each in values)]
+        stem = re.sub(r"\W+", "_", "_".join(words))
         candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-        names[values] = next(
-            candidate for candidate in candidates if candidate not in names.values()
-        )
+        names[values] = next(each for each in candidates if each not in names.values())
     return names
 
 

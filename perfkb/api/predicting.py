@@ -9,7 +9,6 @@ import numpy as np
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import column_of
 from perfkb.names import plain
@@ -23,46 +22,44 @@ from perfkb.store.workspace import Workspace
 
 
 def predict_file(model: Model, file: Path, request: Request) -> Answer:
-    request = replace(
-        checked(request), options={name: each.kind for name, each in model.options.by_name.items()}
-    )
+    kinds = {name: option.kind for name, option in model.options.by_name.items()}
+    request = replace(checked(request), options=kinds)
     with Workspace() as workspace:
         table, kept = plain_columns(Source(file, workspace, request).table)
-        for name in (name for name in model.used_options if name not in table.header):
-            hint = suggestion(name, table.header)
-            raise PerfkbError(f"the model needs the column '{name}'", place=table.name, hint=hint)
-        options = [column for column in kept if table.header[column] in request.options]
-        cells = (
-            typed(table, column, "option" if column in options else "source")[1] for column in kept
-        )
-        rows = table.select(", ".join([*cells, "row"]), "order by row")
-        columns = {
-            table.header[column]: _column(model, table, column, kept.index(column), rows)
-            for column in options
-        }
+        for name in model.used_options:
+            if name not in table.header:
+                message = f"the model needs the column '{name}'"
+                raise PerfkbError(message, place=table.name, hint=suggestion(name, table.header))
+        header = [table.header[column] for column in kept]
+        roles = ["option" if name in kinds else "source" for name in header]
+        cells = [typed(table, column, role)[1] for column, role in zip(kept, roles, strict=True)]
+        selected = table.select(", ".join(["row", *cells]), "order by row")
+        numbers = [row[0] for row in selected]
+        rows = [row[1:] for row in selected]
+
+        columns = {}
+        for at, name in enumerate(header):
+            if name in kinds:
+                values = [row[at] for row in rows]
+                _check(model, table, kept[at], values, numbers)
+                columns[name] = column_of(values, model.options.is_categorical(name))
         predictions = model.evaluate(columns, len(rows))
-        for at in np.flatnonzero(np.isnan(predictions)):
-            raise PerfkbError(
-                "the formula has no finite value for this configuration",
-                place=table.place(rows[at][-1]),
-            )
-    header, shown = (
-        [table.header[column] for column in kept],
-        [[*map(plain, row[:-1])] for row in rows],
-    )
+        undefined = np.flatnonzero(np.isnan(predictions))
+        if undefined.size:
+            place = table.place(numbers[undefined[0]])
+            raise PerfkbError("the formula has no finite value for this configuration", place=place)
+    shown = [list(map(plain, row)) for row in rows]
     strays = outside(model, columns, len(rows))
     return predictions_answer(model, header, shown, predictions.tolist(), strays, table.notes)
 
 
-def _column(
-    model: Model, table: Table, column: int, at: int, rows: list[tuple[Any, ...]]
-) -> Column:
-    """An option that the formula does not use may have any value, which is then marked as outside the sample."""
+def _check(model: Model, table: Table, column: int, values: list[Any], rows: list[int]) -> None:
+    """An option that the formula does not use may have any value. It is marked as outside."""
     name = table.header[column]
-    values = [row[at] for row in rows]
-    for value in dict.fromkeys(values) if name in model.used_options else ():
+    if name not in model.used_options:
+        return
+    for value in dict.fromkeys(values):
         try:
             model.setting(name, value)
         except PerfkbError as error:
-            raise error.at(place=table.place(rows[values.index(value)][-1], column)) from None
-    return column_of(values, model.options.by_name[name].kind == "categorical")
+            raise error.at(place=table.place(rows[values.index(value)], column)) from None

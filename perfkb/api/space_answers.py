@@ -12,90 +12,84 @@ from perfkb.spaces.counting import count
 from perfkb.spaces.limits import spell_count
 from perfkb.spaces.sampling import Sampling
 from perfkb.spaces.soundness import Reasons, indented, possible_positions
-from perfkb.spaces.space import Option, Space, spell
+from perfkb.spaces.space import KINDS, Option, Space, spell
 
-_KINDS = ("binary", "categorical", "numeric")
-_LISTED, _EXPLAINED, _CAUSES = 20, 10, 3
+_LISTED = 20
+"""Constraints, or dead options, that a note names."""
+_EXPLAINED = 10
+"""Dead options whose cause is looked for."""
+_CAUSES = 3
+_DEAD = "dead"
 
 
 def listing(spaces: dict[str, Space]) -> Answer:
     rows = [
-        (name, *(len(each.names(kind)) for kind in _KINDS), len(each.constraints))
-        for name, each in spaces.items()
+        (name, *(len(space.names(kind)) for kind in KINDS), len(space.constraints))
+        for name, space in spaces.items()
     ]
-    return Answer.of(
-        ("space", *_KINDS, "constraints"),
-        rows,
-        Basis().noting("Spaces, with their numbers of options"),
-    )
+    basis = Basis().noting("Spaces, with their numbers of options")
+    return Answer.of(("space", *KINDS, "constraints"), rows, basis)
 
 
 def summary(name: str, space: Space) -> str:
-    kinds = ", ".join(f"{len(space.names(kind)):,} {kind}" for kind in _KINDS if space.names(kind))
-    return f"{name}: {counted(len(space.options), 'option')} ({kinds}), {counted(len(space.constraints), 'constraint')}"
+    options = counted(len(space.options), "option")
+    kinds = ", ".join(f"{len(space.names(kind)):,} {kind}" for kind in KINDS if space.names(kind))
+    return f"{name}: {options} ({kinds}), {counted(len(space.constraints), 'constraint')}"
 
 
 def description(name: str, space: Space) -> Answer:
     """One row per option. A dead one is never on, or never has a value."""
     possible = possible_positions(space)
+    remarks = {each: _remark(option, possible[each]) for each, option in space.options.items()}
     groups = {
         member: group.name or group.members[0] for group in space.groups for member in group.members
     }
     rows = [
-        (
-            each,
-            option.kind,
-            option.spell_values(),
-            option.when,
-            groups.get(each),
-            _remark(option, possible[each]),
-        )
+        (each, option.kind, option.spell_values(), option.when, groups.get(each), remarks[each])
         for each, option in space.options.items()
     ]
-    dead = [row[0] for row in rows if row[-1] == "dead"]
+    dead = [each for each, remark in remarks.items() if remark == _DEAD]
     constraints = [str(each) for each in space.constraints]
-    notes = [summary(name, space) + ":" * bool(constraints) + indented(constraints, _LISTED)]
-    notes += ["All constraints are listed by --constraints."] * (len(constraints) > _LISTED)
+    heading = summary(name, space)
+    notes = [f"{heading}:{indented(constraints, _LISTED)}" if constraints else heading]
+    if len(constraints) > _LISTED:
+        notes.append("All constraints are listed by --constraints.")
     if dead:
-        notes += [
-            f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.",
-            *_causes(space, dead),
-        ]
+        notes.append(f"Dead, since no valid configuration uses them: {some(dead, _LISTED)}.")
+        notes += _causes(space, dead)
     basis = _basis(name, notes, dead=dead, constraints=constraints)
     return Answer.of(("option", "kind", "values", "when", "group", "remark"), rows, basis)
 
 
 def constraints_of(name: str, space: Space) -> Answer:
-    return Answer.of(
-        ["constraint"],
-        ([str(each)] for each in space.constraints),
-        _basis(name, [summary(name, space)]),
-    )
+    rows = [[str(each)] for each in space.constraints]
+    return Answer.of(["constraint"], rows, _basis(name, [summary(name, space)]))
 
 
 def counted_space(name: str, space: Space) -> Answer:
-    low, high = count(space)
-    if low == high:
-        return Answer.one({"count": high, "exact": True}, _basis(name, [summary(name, space)]))
-    note = f"The count is an upper bound: the constraints are too hard to count. There are at least {spell_count(low)}."
-    return Answer.one(
-        {"count": high, "exact": False, "at_least": low}, _basis(name, [summary(name, space), note])
-    )
+    found = count(space)
+    row = {"count": found.high, "exact": found.exact}
+    notes = [summary(name, space)]
+    if not found.exact:
+        row["at_least"] = found.low
+        notes.append(
+            "The count is an upper bound: the constraints are too hard to count. "
+            f"There are at least {spell_count(found.low)}."
+        )
+    return Answer.one(row, _basis(name, notes))
 
 
 def sample_of_space(
     name: str, space: Space, binary: Sequence[str], numeric: str | None, seed: int
 ) -> Answer:
     sampling = Sampling(space, binary, numeric, seed)
-    strategies, design = (
-        [str(each) for each in sampling.strategies],
-        sampling.design and str(sampling.design),
-    )
-    method = " + ".join(strategies) + (f", crossed with {design}" if design else "")
-    notes = [
-        f"{name}: {counted(len(sampling.configurations), 'configuration')}; {method}; seed {seed}",
-        *sampling.notes,
-    ]
+    strategies = [str(each) for each in sampling.strategies]
+    design = str(sampling.design) if sampling.design else None
+    method = " + ".join(strategies)
+    if design:
+        method += f", crossed with {design}"
+    size = counted(len(sampling.configurations), "configuration")
+    notes = [f"{name}: {size}; {method}; seed {seed}", *sampling.notes]
     basis = _basis(name, notes, binary=strategies, numeric=design, seed=seed)
     return Answer(list(space.options), sampling.configurations, basis, exact=True)
 
@@ -105,21 +99,19 @@ def _basis(name: str, notes: list[str], **details: Any) -> Basis:
 
 
 def _remark(option: Option, possible: Runs) -> str | None:
+    """What the constraints take from an option's values."""
     never = [
         (start, min(stop, option.size))
         for start, stop in pairs(complement(possible, option.size + 1))
+        if start < option.size
     ]
-    never = [(start, stop) for start, stop in never if start < stop]
     if never == [(0, option.size)] or (option.kind == "binary" and not holds(possible, 1)):
-        return "dead"
+        return _DEAD
     if not never:
         return None
     if size_of(possible) == 1:
-        return (
-            "always on"
-            if option.kind == "binary"
-            else f"always {spell(option.values[possible[0]])}"
-        )
+        value = "on" if option.kind == "binary" else spell(option.values[possible[0]])
+        return f"always {value}"
     spelled = []
     for start, stop in never:
         if option.kind == "numeric" and stop - start > 2:
@@ -130,12 +122,15 @@ def _remark(option: Option, possible: Runs) -> str | None:
 
 
 def _causes(space: Space, dead: list[str]) -> list[str]:
-    reasons, killed = Reasons(space), defaultdict[tuple[str, ...], list[str]](list)
+    reasons = Reasons(space)
+    killed_by: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name in dead[:_EXPLAINED]:
         option = space.options[name]
-        used = reasons.encoding.test(name, (int(option.kind == "binary"), option.size))
-        killed[tuple(reasons.against([used]))].append(name)
-    return [
-        f"{some(names, 8)} {'is' if len(names) == 1 else 'are'} dead because of:{indented(rules, 12)}"
-        for rules, names in killed.items()
-    ][:_CAUSES]
+        first_in_use = 1 if option.kind == "binary" else 0
+        used = reasons.encoding.test(name, (first_in_use, option.size))
+        killed_by[tuple(reasons.against([used]))].append(name)
+    causes = []
+    for rules, names in killed_by.items():
+        verb = "is" if len(names) == 1 else "are"
+        causes.append(f"{some(names, 8)} {verb} dead because of:{indented(rules, 12)}")
+    return causes[:_CAUSES]

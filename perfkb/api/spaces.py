@@ -17,14 +17,13 @@ if TYPE_CHECKING:
 
 class Spaces(Verbs):
     def add(self, file: File, name: str, replace: bool = False) -> str:
-        """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a line that sums it up."""
+        """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a summary."""
         from perfkb.api.space_answers import summary
         from perfkb.readers.spaces.files import read_space
 
         if not name.strip():
             raise PerfkbError("a space needs a name")
         space = read_space(Path(file))
-
         write(self.path, lambda store: define(store, "space", name, space.to_json(), replace))
         return summary(name, space)
 
@@ -32,7 +31,8 @@ class Spaces(Verbs):
         """The options, with what the constraints leave of them; or all the constraints."""
         from perfkb.api.space_answers import constraints_of, description
 
-        return (constraints_of if constraints else description)(name, self._stored(name))
+        space = self._stored(name)
+        return constraints_of(name, space) if constraints else description(name, space)
 
     def count(self, name: str) -> Answer:
         """The number of valid configurations. Unless `exact`, it is an upper bound."""
@@ -43,21 +43,20 @@ class Spaces(Verbs):
     def sample(
         self, name: str, binary: str | Sequence[str] = (), numeric: str | None = None, seed: int = 0
     ) -> Answer:
-        """One row per configuration: the union of the binary strategies, crossed with the numeric design."""
+        """A row per configuration: the union of the binary strategies, crossed with the design."""
         from perfkb.api.space_answers import sample_of_space
 
-        return sample_of_space(
-            name, self._stored(name), [binary] if isinstance(binary, str) else binary, numeric, seed
-        )
+        strategies = [binary] if isinstance(binary, str) else binary
+        return sample_of_space(name, self._stored(name), strategies, numeric, seed)
 
     def drop(self, name: str) -> None:
         """Removes a space that no dataset uses. Models keep their copies of it."""
 
         def change(store: Store) -> None:
             if users := store.datasets_in(name):
-                hint = "Drop those first, or change the space with: perfkb space add --replace"
                 raise PerfkbError(
-                    f"the space '{name}' is in use by these datasets: {some(users, 8)}", hint=hint
+                    f"the space '{name}' is in use by these datasets: {some(users, 8)}",
+                    hint="Drop those first, or change the space with: perfkb space add --replace",
                 )
             store.undefine("space", name)
 
@@ -68,9 +67,8 @@ class Spaces(Verbs):
         from perfkb.spaces.space import Space
 
         with reading(self.path) as store:
-            return listing(
-                {name: Space.from_json(text) for name, text in store.definitions("space").items()}
-            )
+            texts = store.definitions("space")
+        return listing({name: Space.from_json(text) for name, text in texts.items()})
 
     def _stored(self, name: str) -> "Space":
         from perfkb.questions.stored_spaces import stored_space

@@ -1,4 +1,4 @@
-"""Counts configurations by taking the space apart into independent parts, and deciding options within each."""
+"""Counts configurations: splits the space into independent parts, and branches within each."""
 
 import itertools
 import math
@@ -13,6 +13,8 @@ from perfkb.spaces.encoding import rule_literals
 from perfkb.spaces.space import Space
 
 MAX_STEPS = 4_000_000
+_OPTIONS_PER_STEP = 2000
+"""A step takes longer where the masks are wider: it counts once more for each so many options."""
 
 
 class Count(NamedTuple):
@@ -34,19 +36,22 @@ _Search: TypeAlias = Generator[_Part, Choice, Product]
 def count(space: Space) -> Count:
     """The count of a space that has a valid configuration."""
     whole = Search(space).diagram()
-    return Count(
-        math.prod(max(1, factor.low) for factor in whole.factors) if whole.high else 0, whole.high
-    )
+    if not whole.high:
+        return Count(0, 0)
+    return Count(math.prod(max(1, factor.low) for factor in whole.factors), whole.high)
 
 
 class Search:
-    """Sets of options are bit masks. The `hidden` options must have valid values, but do not tell paths apart."""
+    """Builds diagrams. Sets of options are bit masks.
+
+    The `hidden` options must have valid values, but do not tell paths apart.
+    """
 
     def __init__(self, space: Space, hidden: Iterable[str] = ()) -> None:
         self.circuit = Circuit(space.domains)
         self.rules = frozenset(self.circuit.conjuncts(rule_literals(space, self.circuit)))
-        # A step takes longer where the masks are wider.
-        self.steps, self._limit = 0, MAX_STEPS // (1 + len(space.options) // 2000)
+        self.steps = 0
+        self._limit = MAX_STEPS // (1 + len(space.options) // _OPTIONS_PER_STEP)
         self._names = list(space.options)
         self._bit = {name: 1 << number for number, name in enumerate(self._names)}
         self._hidden = self._mask(hidden)
@@ -80,7 +85,8 @@ class Search:
 
     def given(self, rules: Iterable[int], positions: Mapping[str, int]) -> frozenset[int]:
         """What is left of the rules once these options are set."""
-        mask, tests, gates = self._mask(positions), self.circuit.tests, self.circuit.gates
+        mask = self._mask(positions)
+        tests, gates = self.circuit.tests, self.circuit.gates
         done: dict[int, int] = {}
 
         def restrict(literal: int) -> int:
@@ -89,9 +95,8 @@ class Search:
                 if not self._support(node) & mask:
                     return literal
                 if node in tests:
-                    done[node] = (
-                        TRUE if holds(tests[node].runs, positions[tests[node].name]) else FALSE
-                    )
+                    name, runs = tests[node]
+                    done[node] = TRUE if holds(runs, positions[name]) else FALSE
                 else:
                     self.steps += len(gates[node])
                     done[node] = self.circuit.all([restrict(each) for each in gates[node]])
@@ -104,12 +109,17 @@ class Search:
     def segments(self, rules: Iterable[int], name: str) -> list[tuple[int, int]]:
         """The option's positions, in runs within which the rules make no difference."""
         end = self.circuit.domains[name].positions
-        borders, seen, waiting = {0, end, *[1] * (end == 2)}, set(), list(rules) if end > 2 else []
+        if end <= 2:
+            return [(position, position + 1) for position in range(end)]
+        borders = {0, end}
+        seen = set()
+        waiting = list(rules)
         while waiting:
             node = abs(waiting.pop())
             if node not in seen and self._support(node) & self._bit[name]:
                 seen.add(node)
-                borders.update(self.circuit.tests[node].runs if node in self.circuit.tests else ())
+                if node in self.circuit.tests:
+                    borders.update(self.circuit.tests[node].runs)
                 waiting += self.circuit.gates.get(node, ())
         self.steps += len(seen)
         return list(itertools.pairwise(sorted(borders)))
@@ -119,14 +129,17 @@ class Search:
         return [(part, list(self._options(mask))) for part, mask in self._split(rules)]
 
     def _product(self, rules: Iterable[int], scope: int, factors: list[Free | Choice]) -> _Search:
+        """Unit propagation, then a choice for each independent part. Yields those not yet known."""
         rules = frozenset(rules)
-        while FALSE not in rules and self.steps <= self._limit and (forced := self._forced(rules)):
-            rules, scope = self.given(rules, forced), scope & ~self._mask(forced)
-            factors += [
-                self._free(name, (at, at + 1))
-                for name, at in forced.items()
-                if not self._is_hidden(name)
-            ]
+        while FALSE not in rules and self.steps <= self._limit:
+            forced = self._forced(rules)
+            if not forced:
+                break
+            rules = self.given(rules, forced)
+            scope &= ~self._mask(forced)
+            for name, at in forced.items():
+                if not self._is_hidden(name):
+                    factors.append(self._free(name, (at, at + 1)))
         if FALSE in rules:
             return _NONE
         for part, mask in self._split(rules):
@@ -135,47 +148,50 @@ class Search:
                 return _NONE
             scope &= ~mask
             factors.append(choice)
-        factors += [
-            self._free(name, (0, self._size(name))) for name in self._options(scope & ~self._hidden)
-        ]
+        for name in self._options(scope & ~self._hidden):
+            factors.append(self._free(name, (0, self._size(name))))
         self.steps += len(factors)
-        return Product(
-            tuple(factors), math.prod(f.low for f in factors), math.prod(f.high for f in factors)
-        )
+        low = math.prod(factor.low for factor in factors)
+        high = math.prod(factor.high for factor in factors)
+        return Product(tuple(factors), low, high)
 
     def _choice(self, rules: frozenset[int], scope: int) -> Generator[_Part, Choice, Choice]:
-        visible, branches = scope & ~self._hidden, []
+        """Branches on one option. Where all are hidden, it only matters whether a path exists."""
+        visible = scope & ~self._hidden
         if self.steps > self._limit:
             return Choice((), 0, math.prod(map(self._size, self._options(visible))))
         name = self._most_constrained(rules, visible or scope)
         rest = scope & ~self._bit[name]
+        branches = []
         for start, stop in self.segments(rules, name):
             # Past the limit, the other branches are bounded as if they had no constraints.
             late = self.steps > self._limit
             left = frozenset() if late else self.given(rules, {name: start})
-            branch = yield from self._product(
-                left, rest, [self._free(name, (start, stop))] if visible else []
-            )
+            own: list[Free | Choice] = [self._free(name, (start, stop))] if visible else []
+            branch = yield from self._product(left, rest, own)
             if branch.high:
                 branches.append(Product((), 0, branch.high) if late else branch)
             if branch.low and not visible:
                 break
-        low, high = sum(each.low for each in branches), sum(each.high for each in branches)
-        choice = (
-            Choice(tuple(branches), low, high)
-            if visible
-            else Choice((Product((), 1, 1),), low, min(high, 1))
-        )
+        low = sum(branch.low for branch in branches)
+        high = sum(branch.high for branch in branches)
+        if visible:
+            choice = Choice(tuple(branches), low, high)
+        else:
+            choice = Choice((Product((), 1, 1),), low, min(high, 1))
         if choice.low == choice.high:
             self._parts[rules] = choice
         return choice
 
     def _forced(self, rules: Iterable[int]) -> Positions:
+        """The options that a rule by itself leaves only one position."""
         forced = {}
         for rule in sorted(rule for rule in rules if abs(rule) in self.circuit.tests):
             name, runs = self.circuit.tests[abs(rule)]
-            if (size_of(runs) if rule > 0 else self._size(name) - size_of(runs)) == 1:
-                forced[name] = runs[0] if rule > 0 else 0
+            if rule > 0 and size_of(runs) == 1:
+                forced[name] = runs[0]
+            elif rule < 0 and size_of(runs) == self._size(name) - 1:
+                forced[name] = 0
         return forced
 
     def _split(self, rules: Iterable[int]) -> list[_Part]:
@@ -183,20 +199,20 @@ class Search:
         parts: dict[int, list[int]] = defaultdict(list)
         covered = 0
         for rule in rules:
-            mask, members = self._support(abs(rule)), [rule]
+            mask = self._support(abs(rule))
+            members = [rule]
             if mask & covered:
                 self.steps += 1 + len(parts) // 8
                 for other in [other for other in parts if other & mask]:
                     more = parts.pop(other)
-                    members, more = (members, more) if len(members) > len(more) else (more, members)
+                    if len(members) <= len(more):  # extending the longer list copies less
+                        members, more = more, members
                     members += more
                     mask |= other
             parts[mask] += members
             covered |= mask
-        return [
-            (frozenset(parts[mask]), mask)
-            for mask in sorted(parts, key=lambda mask: (mask.bit_count(), mask))
-        ]
+        masks = sorted(parts, key=lambda mask: (mask.bit_count(), mask))
+        return [(frozenset(parts[mask]), mask) for mask in masks]
 
     def _most_constrained(self, rules: Iterable[int], among: int) -> str:
         mentions = Counter(
@@ -206,6 +222,7 @@ class Search:
         return max(self._options(among), key=lambda name: (mentions[name], -self._size(name)))
 
     def _support(self, node: int) -> int:
+        """The options that it mentions."""
         if node not in self._supports:
             mask = self._bit[self.circuit.tests[node].name] if node in self.circuit.tests else 0
             for literal in self.circuit.gates.get(node, ()):

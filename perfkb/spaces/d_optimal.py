@@ -1,6 +1,7 @@
-"""Chooses the runs that determine a polynomial best: Fedorov's exchange, with Cook and Nachtsheim's (1980) order.
+"""Chooses the runs that determine a polynomial best.
 
-All exchanges for a run are scored by one matrix product, where pydoe takes a determinant for each.
+This is Fedorov's exchange, in Cook and Nachtsheim's (1980) order. All exchanges for a run are
+scored by one matrix product, not by a determinant each.
 """
 
 import itertools
@@ -11,7 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_STARTS, _ROUNDS, _RIDGE = 4, 10, 1e-6
+_STARTS = 4
+_ROUNDS = 10
+_RIDGE = 1e-6
+"""Keeps a singular starting design invertible."""
+_NEAR_TIE = 1e-6
+"""Near ties go to the first, so that the last digits of the arithmetic do not decide."""
+_LEAST_GAIN = 1e-4
+"""An exchange must raise the determinant by this share."""
 
 
 def d_optimal(candidates: Sequence[Sequence[float]], runs: int, chance: Random) -> list[int]:
@@ -20,13 +28,15 @@ def d_optimal(candidates: Sequence[Sequence[float]], runs: int, chance: Random) 
         return list(range(len(candidates)))
     terms = _terms(np.array(candidates, float), runs)
     designs = [_improved(terms, chance.sample(range(len(terms)), runs)) for _ in range(_STARTS)]
-    return sorted(
-        max(designs, key=lambda design: round(np.linalg.slogdet(_information(terms[design]))[1], 6))
-    )
+
+    def log_determinant(design: list[int]) -> float:
+        return float(round(np.linalg.slogdet(_information(terms[design]))[1], 6))
+
+    return sorted(max(designs, key=log_determinant))
 
 
 def _terms(points: NDArray[Any], runs: int) -> NDArray[Any]:
-    """The richest model that so many runs determine: straight lines, then squares, then products of two options."""
+    """The richest model that so many runs determine: lines, then squares, then products of two."""
     varying = points[:, np.ptp(points, axis=0) > 0]
     coded = list((2 * (varying - varying.min(axis=0)) / np.ptp(varying, axis=0) - 1).T)
     terms = [np.ones(len(points)), *coded]
@@ -48,13 +58,14 @@ def _improved(terms: NDArray[Any], design: list[int]) -> list[int]:
         before = list(design)
         solved = terms @ np.linalg.inv(_information(terms[design]))
         for at, leaving in enumerate(before):
-            variance, covariance = np.einsum("ij,ij->i", solved, terms), solved @ terms[leaving]
+            variance = np.einsum("ij,ij->i", solved, terms)
+            covariance = solved @ terms[leaving]
             ratio = (1 + variance) * (1 - variance[leaving]) + covariance**2
             ratio[design] = 0
-            # Near ties go to the first, so that the last digits of the arithmetic do not decide.
-            entering = int(np.argmax(ratio >= ratio.max() * (1 - 1e-6)))
-            if ratio[entering] > 1 + 1e-4:
+            entering = int(np.argmax(ratio >= ratio.max() * (1 - _NEAR_TIE)))
+            if ratio[entering] > 1 + _LEAST_GAIN:
                 design[at] = entering
+                # Sherman-Morrison updates of the inverse, for one row more and one row less.
                 for row, sign in ((entering, 1), (leaving, -1)):
                     shared = solved @ terms[row]
                     solved -= np.outer(shared, solved[row] * (sign / (1 + sign * shared[row])))

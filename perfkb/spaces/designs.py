@@ -1,4 +1,4 @@
-"""Experimental designs, as points whose coordinates run from 0 (an option's least value) to 1 (its greatest)."""
+"""Experimental designs, as points from 0 (an option's least value) to 1 (its greatest)."""
 
 import itertools
 from collections.abc import Iterable
@@ -14,10 +14,14 @@ from perfkb.spaces.strategies import Strategy
 Point: TypeAlias = tuple[Fraction, ...]
 MAX_D_OPTIMAL = 500
 _CANDIDATES = 3**7
+"""A D-optimal design chooses from a full grid of up to twice this, or from so many drawn points."""
+_CANDIDATES_PER_RUN = 8
+_MAX_COORDINATES = 20 * MAX_CONFIGURATIONS
+_LOW, _CENTRE, _HIGH = Fraction(0), Fraction(1, 2), Fraction(1)
 
 
 def points_of(design: Strategy, options: int, chance: Random) -> list[Point]:
-    """The design's points for so many options. Those of `d-optimal` are the candidates that it chooses from."""
+    """The design's points for so many options. Those of `d-optimal` are its candidates."""
     match design:
         case Strategy("plackett-burman", (runs, levels)):
             return _scaled(plackett_burman.rows(runs, levels, options), levels)
@@ -26,22 +30,66 @@ def points_of(design: Strategy, options: int, chance: Random) -> list[Point]:
         case Strategy("d-optimal", (runs,)):
             return _candidates(options, runs, chance)
         case Strategy("box-behnken"):
-            if options < 3:
-                message = f"box-behnken needs at least 3 numeric options, not {options}"
-                raise PerfkbError(message, hint="This one fits: central-composite")
-            _refuse_large(design, options, 2 * options * (options - 1) + 1)
-            from pydoe import bbdesign
+            return _box_behnken(options)
+    return _central_composite(options)
 
-            return _scaled((bbdesign(options, center=1) + 1).round().astype(int).tolist(), 3)
-    _refuse_large(design, options, 2**options + 2 * options + 1)
-    if options == 1:
-        return _scaled([[0], [2], [1]], 3)
-    from pydoe import ccdesign
 
-    # The star points lie on the faces of the cube, since there are no values beyond it.
-    return _scaled(
-        (ccdesign(options, center=(0, 1), face="faced") + 1).round().astype(int).tolist(), 3
-    )
+def _box_behnken(options: int) -> list[Point]:
+    """The four corners of each pair of options, with the others at the centre. Then the centre."""
+    if options < 3:
+        message = f"box-behnken needs at least 3 numeric options, not {options}"
+        raise PerfkbError(message, hint="This one fits: central-composite")
+    _refuse_large(Strategy("box-behnken"), options, 2 * options * (options - 1) + 1)
+    edges = [
+        _off_centre(options, {first: a, second: b})
+        for first, second in itertools.combinations(range(options), 2)
+        for a, b in itertools.product((_LOW, _HIGH), repeat=2)
+    ]
+    return [*edges, _off_centre(options, {})]
+
+
+def _central_composite(options: int) -> list[Point]:
+    """The cube's corners, the star points and the centre.
+
+    The star points lie on the faces of the cube, since there are no values beyond it.
+    """
+    _refuse_large(Strategy("central-composite"), options, 2**options + 2 * options + 1)
+    corners = itertools.product((_LOW, _HIGH), repeat=options)
+    star = [_off_centre(options, {at: end}) for at in range(options) for end in (_LOW, _HIGH)]
+    # With one option, the star points are the corners.
+    return list(dict.fromkeys([*corners, *star, _off_centre(options, {})]))
+
+
+def _one_factor(options: int, levels: int = 5) -> list[Point]:
+    _refuse_large(Strategy("one-factor", (levels,)), options, 1 + options * levels)
+    steps = [Fraction(level, levels - 1) for level in range(levels)]
+    varied = [_off_centre(options, {at: step}) for at in range(options) for step in steps]
+    return [_off_centre(options, {}), *varied]
+
+
+def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
+    if runs <= options:
+        message = f"d-optimal:{runs} takes at most {runs - 1} numeric options, not {options}"
+        raise PerfkbError(message, hint=f"This one fits: d-optimal:{options + 1}")
+    if runs > MAX_D_OPTIMAL:
+        message = f"d-optimal takes at most {MAX_D_OPTIMAL} runs"
+        raise PerfkbError(message, hint=f"This one fits: random:{runs}")
+    levels = 3
+    while levels**options < _CANDIDATES_PER_RUN * runs:
+        levels += 2  # an odd number has the centre
+    if levels**options <= 2 * _CANDIDATES:
+        return _scaled(itertools.product(range(levels), repeat=options), levels)
+    # A model with no squares is best determined at the corners.
+    chosen = range(levels) if runs > 2 * options else (0, levels - 1)
+    drawn = ([chance.choice(chosen) for _ in range(options)] for _ in range(_CANDIDATES))
+    return _scaled(drawn, levels)
+
+
+def _off_centre(options: int, moved: dict[int, Fraction]) -> Point:
+    point = [_CENTRE] * options
+    for at, coordinate in moved.items():
+        point[at] = coordinate
+    return tuple(point)
 
 
 def _scaled(rows: Iterable[Iterable[int]], levels: int) -> list[Point]:
@@ -50,36 +98,7 @@ def _scaled(rows: Iterable[Iterable[int]], levels: int) -> list[Point]:
 
 
 def _refuse_large(design: Strategy, options: int, runs: int) -> None:
-    if runs > MAX_CONFIGURATIONS or runs * options > 20 * MAX_CONFIGURATIONS:
-        hint = "This one fits: plackett-burman:{},{}".format(*plackett_burman.fitting(options))
-        raise PerfkbError(
-            f"{design} would have {spell_count(runs)} runs for {options} numeric options", hint=hint
-        )
-
-
-def _one_factor(options: int, levels: int = 5) -> list[Point]:
-    _refuse_large(Strategy("one-factor", (levels,)), options, 1 + options * levels)
-    centre = (Fraction(1, 2),) * options
-    steps = [Fraction(level, levels - 1) for level in range(levels)]
-    return [
-        centre,
-        *((*centre[:at], step, *centre[at + 1 :]) for at in range(options) for step in steps),
-    ]
-
-
-def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
-    if runs <= options:
-        message = f"d-optimal:{runs} takes at most {runs - 1} numeric options, not {options}"
-        raise PerfkbError(message, hint=f"This one fits: d-optimal:{options + 1}")
-    if runs > MAX_D_OPTIMAL:
-        raise PerfkbError(
-            f"d-optimal takes at most {MAX_D_OPTIMAL} runs", hint=f"This one fits: random:{runs}"
-        )
-    levels = next(levels for levels in itertools.count(3, 2) if levels**options >= 8 * runs)
-    if levels**options <= 2 * _CANDIDATES:
-        return _scaled(itertools.product(range(levels), repeat=options), levels)
-    # A model with no squares is best determined at the corners.
-    chosen = range(levels) if runs > 2 * options else (0, levels - 1)
-    return _scaled(
-        ([chance.choice(chosen) for _ in range(options)] for _ in range(_CANDIDATES)), levels
-    )
+    if runs > MAX_CONFIGURATIONS or runs * options > _MAX_COORDINATES:
+        smaller = Strategy("plackett-burman", plackett_burman.fitting(options))
+        message = f"{design} would have {spell_count(runs)} runs for {options} numeric options"
+        raise PerfkbError(message, hint=f"This one fits: {smaller}")

@@ -1,7 +1,7 @@
-"""What counting leaves: a diagram of products and choices, in which each configuration has one path.
+"""What counting leaves: a diagram of products and choices, with one path for each configuration.
 
-`low` and `high` bound a node's number of paths. Where they agree, numbering the paths lists the configurations, and
-drawing numbers samples them uniformly.
+`low` and `high` bound a node's number of paths. Where they agree, numbering the paths lists the
+configurations, and drawing numbers samples them uniformly.
 """
 
 from dataclasses import dataclass
@@ -35,6 +35,12 @@ class Choice:
     branches: tuple[Product, ...]
     low: int
     high: int
+
+
+def every(diagram: Product, names: list[str]) -> list[Positions]:
+    """All the configurations, sorted by these options."""
+    found = (numbered(diagram, number) for number in range(diagram.low))
+    return sorted(found, key=lambda positions: [positions[name] for name in names])
 
 
 def numbered(diagram: Product, number: int) -> Positions:

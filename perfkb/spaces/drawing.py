@@ -1,4 +1,4 @@
-"""Random and distance-based samples. Both draw numbers of configurations, so neither has a solver's bias."""
+"""Random and distance-based samples. They draw configurations by number, with no solver's bias."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,15 +11,15 @@ from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Space
 
 _PINNED = 300
+"""Of a random target, so many settings are insisted on. The solver only leans to the others."""
 _ATTEMPTS = 20
+"""For each configuration that is asked for."""
 
 
 def uniform(diagram: Product, size: int, chance: Random) -> list[Positions]:
     """So many distinct configurations, or all if there are fewer. Each is equally likely."""
-    return [
-        numbered(diagram, number)
-        for number in itertools.islice(_shuffled(diagram.low, chance), size)
-    ]
+    numbers = itertools.islice(_shuffled(diagram.low, chance), size)
+    return [numbered(diagram, number) for number in numbers]
 
 
 def _shuffled(count: int, chance: Random) -> Iterator[int]:
@@ -32,22 +32,23 @@ def _shuffled(count: int, chance: Random) -> Iterator[int]:
 
 
 class Distances:
-    """Counts configurations by their distance: how many binary options are on, and categorical ones not at their
-    first value. A list of counts by distance is a polynomial, so independent parts multiply.
+    """Counts configurations by their distance from the origin.
+
+    That is how many binary options are on, and categorical ones not at their first value. A list
+    of counts by distance is a polynomial, so independent parts multiply.
     """
 
     def __init__(self, space: Space, search: Search, diagram: Product) -> None:
-        self._space, self._diagram = space, diagram
+        self._space = space
+        self._diagram = diagram
         self._choices: dict[Choice, list[int]] = {}
         self._prefixes: dict[Product, list[list[int]]] = {}
         for choice in search.choices:
             counts = (self._products(branch)[-1] for branch in choice.branches)
-            self._choices[choice] = [
-                sum(each) for each in itertools.zip_longest(*counts, fillvalue=0)
-            ]
+            self._choices[choice] = list(map(sum, itertools.zip_longest(*counts, fillvalue=0)))
 
     def draw(self, size: int, chance: Random) -> list[Positions]:
-        """The distances take turns, in random order. At each, every configuration is equally likely."""
+        """The distances take turns, in random order. At each, all configurations are as likely."""
         counts = self._products(self._diagram)[-1]
         numbers = {
             distance: _shuffled(count, chance) for distance, count in enumerate(counts) if count
@@ -67,30 +68,27 @@ class Distances:
         waiting = [(self._diagram, distance, number)]
         while waiting:
             product, distance, number = waiting.pop()
-            for factor, before in zip(
-                product.factors[::-1], self._products(product)[-2::-1], strict=True
-            ):
+            with_earlier = zip(product.factors, self._products(product)[:-1], strict=True)
+            for factor, earlier in reversed(list(with_earlier)):
+                # First the factor's share of the distance, then its rank among those with that.
                 counts = self._counts(factor)
-                share, number = _locate(
-                    [n * _at(before, distance - own) for own, n in enumerate(counts)], number
-                )
+                ways = [count * _at(earlier, distance - own) for own, count in enumerate(counts)]
+                share, number = _locate(ways, number)
                 number, rank = divmod(number, counts[share])
                 distance -= share
                 if isinstance(factor, Free):
                     positions[factor.name] = nth(self._near_and_far(factor)[share], rank)
                 else:
-                    branch, rank = _locate(
-                        [_at(self._products(each)[-1], share) for each in factor.branches], rank
-                    )
+                    ways = [_at(self._products(each)[-1], share) for each in factor.branches]
+                    branch, rank = _locate(ways, rank)
                     waiting.append((factor.branches[branch], share, rank))
         return positions
 
     def _products(self, product: Product) -> list[list[int]]:
         """The counts of its first 0, 1, 2, ... factors together."""
         if product not in self._prefixes:
-            self._prefixes[product] = list(
-                itertools.accumulate(map(self._counts, product.factors), _times, initial=[1])
-            )
+            counts = map(self._counts, product.factors)
+            self._prefixes[product] = list(itertools.accumulate(counts, _times, initial=[1]))
         return self._prefixes[product]
 
     def _counts(self, factor: Free | Choice) -> list[int]:
@@ -100,23 +98,26 @@ class Distances:
         return [near, far] if far else [near]
 
     def _near_and_far(self, free: Free) -> tuple[Runs, Runs]:
+        """The positions at distance 0, and those at distance 1."""
         option = self._space.options[free.name]
-        end, runs = 1 if option.kind == "numeric" else option.size, list(pairs(free.runs))
-        near = [
-            *((start, min(stop, 1)) for start, stop in runs),
-            *((max(start, end), stop) for start, stop in runs),
-        ]
-        far = [(max(start, 1), min(stop, end)) for start, stop in runs]
-        return joined(run for run in near if run[0] < run[1]), joined(
-            run for run in far if run[0] < run[1]
-        )
+        far_end = 1 if option.kind == "numeric" else option.size
+        runs = list(pairs(free.runs))
+        first = [(start, min(stop, 1)) for start, stop in runs]
+        far = [(max(start, 1), min(stop, far_end)) for start, stop in runs]
+        beyond = [(max(start, far_end), stop) for start, stop in runs]
+        return _non_empty(first + beyond), _non_empty(far)
+
+
+def _non_empty(runs: list[tuple[int, int]]) -> Runs:
+    return joined((start, stop) for start, stop in runs if start < stop)
 
 
 def _times(left: list[int], right: list[int]) -> list[int]:
     product = [0] * (len(left) + len(right) - 1)
     for shift, factor in enumerate(right):
-        for at, count in enumerate(left if factor else (), shift):
-            product[at] += factor * count
+        if factor:
+            for at, count in enumerate(left, shift):
+                product[at] += factor * count
     return product
 
 
@@ -128,24 +129,27 @@ def _locate(sizes: list[int], number: int) -> tuple[int, int]:
     """The block that holds the number, and its rank there."""
     block = 0
     while number >= sizes[block]:
-        number, block = number - sizes[block], block + 1
+        number -= sizes[block]
+        block += 1
     return block, number
 
 
 def scattered(
     space: Space, names: list[str], size: int, chance: Random, by_distance: bool
 ) -> list[Positions]:
-    """For a space too hard to count: valid configurations near random ones. They are spread out, but not uniform."""
+    """For a space too hard to count: valid configurations near random ones. Not uniform."""
     encoding = Encoding(space)
-    solver, found = Solver(encoding), dict[tuple[int, ...], Positions]()
+    solver = Solver(encoding)
+    found: dict[tuple[int, ...], Positions] = {}
     for _ in range(size * _ATTEMPTS):
-        share = chance.random() if by_distance else 0.5
-        targets = [
-            encoding.at(name, int(chance.random() < share))
-            if space.options[name].kind == "binary"
-            else encoding.at(name, chance.randrange(space.domains[name].positions))
-            for name in chance.sample(names, len(names))
-        ]
+        share_on = chance.random() if by_distance else 0.5
+        targets = []
+        for name in chance.sample(names, len(names)):
+            if space.options[name].kind == "binary":
+                position = int(chance.random() < share_on)
+            else:
+                position = chance.randrange(space.domains[name].positions)
+            targets.append(encoding.at(name, position))
         solver.sat.set_phases(targets)
         positions = encoding.positions(solver.prefer([], targets[:_PINNED]))
         found[tuple(positions[name] for name in names)] = {name: positions[name] for name in names}

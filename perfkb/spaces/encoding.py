@@ -14,6 +14,7 @@ MAX_CONFLICTS = 50_000
 MAX_PROPAGATIONS = 20_000_000
 _CONFLICTS_PER_CALL = 100
 _MAX_NEEDED = 200
+"""A conflict with more literals is not made minimal."""
 
 
 class TooHard(PerfkbError):
@@ -31,17 +32,18 @@ def rule_literals(space: Space, circuit: Circuit) -> list[int]:
 class Encoding(Cnf):
     """The models of `clauses` are the valid configurations.
 
-    `literal(option, value)` is true exactly when the option has the value, `all` and `any` combine literals,
-    `variable()` is a fresh one, `top` is the highest, and `decode(model)` is a solver's model as a configuration.
-    Unless `enforced`, the `rules` hold only where they are assumed.
+    `literal(option, value)` is true exactly when the option has the value. `all` and `any` combine
+    literals, `variable()` is a fresh one, and `top` is the highest. `decode(model)` is a solver's
+    model as a configuration. Unless `enforced`, the `rules` hold only where they are assumed.
     """
 
     def __init__(self, space: Space, enforced: bool = True) -> None:
         super().__init__(space.domains)
         self.space = space
         self.rules = rule_literals(space, self)
-        for literal in self.rules if enforced else ():
-            self.add(literal)
+        if enforced:
+            for literal in self.rules:
+                self.add(literal)
 
     def condition(self, node: Node) -> int:
         """The literal for a further condition being true, not false or null."""
@@ -52,17 +54,20 @@ class Encoding(Cnf):
 
 
 class Solver:
-    """One incremental solver, which follows the encoding as it grows and gives up rather than hang.
+    """One incremental solver, which follows the encoding as it grows, and never hangs.
 
-    Its calls share an allowance of conflicts, to which each adds a little. So easy calls are never too many, and hard
-    ones soon are. No clock is read: the outcome is the same on every machine.
+    Its calls share an allowance of conflicts, to which each adds a little. So easy calls are never
+    too many, and hard ones soon are. No clock is read: the outcome is the same on every machine.
     """
 
     def __init__(self, encoding: Encoding) -> None:
         from pysat.solvers import Glucose4
 
-        self.encoding, self.sat, self._given = encoding, Glucose4(), 0
-        self._conflicts, self._limit = 0, MAX_CONFLICTS
+        self.encoding = encoding
+        self.sat = Glucose4()
+        self._given = 0
+        self._conflicts = 0
+        self._limit = MAX_CONFLICTS
 
     def solve(self, assumptions: Sequence[int] = ()) -> bool:
         self._follow()
@@ -75,12 +80,13 @@ class Solver:
         self._conflicts = self.sat.accum_stats()["conflicts"]
         if outcome is None:
             raise TooHard(
-                f"the constraints are too hard: the SAT solver gave up after {self._conflicts:,} conflicts"
+                "the constraints are too hard: "
+                f"the SAT solver gave up after {self._conflicts:,} conflicts"
             )
         return outcome
 
     def implied(self, assumptions: Sequence[int]) -> set[int]:
-        """Some literals that follow from assumptions that have a model: those that unit propagation finds."""
+        """What unit propagation derives from the assumptions, which must have a model."""
         self._follow()
         return set(self.sat.propagate(assumptions)[1])
 
@@ -92,7 +98,7 @@ class Solver:
         return self.sat.get_core() or []
 
     def prefer(self, required: Sequence[int], wishes: Iterable[int]) -> list[int]:
-        """A model of the required literals, which must have one. Of wishes that conflict, the last gives way."""
+        """A model of satisfiable `required` literals. Of wishes in conflict, the last gives way."""
         implied = self.implied(required)
         rank = {wish: number for number, wish in enumerate(wishes) if -wish not in implied}
         while not self.solve([*required, *rank]):

@@ -23,7 +23,8 @@ class FeatureTree:
         if name in self.options:
             raise PerfkbError(f"the option '{name}' is declared twice")
         self.options[name] = option
-        self._listed += len(option.values) if isinstance(option.values, tuple) else 0
+        if isinstance(option.values, tuple):
+            self._listed += len(option.values)
         refuse_oversized("options", len(self.options))
         refuse_oversized("listed values", self._listed)
 
@@ -37,6 +38,7 @@ class FeatureTree:
     def choose(self, parent: str | None, members: Sequence[str], least: int, most: int) -> None:
         """Where the parent is on, so many of the members are."""
         spelled = [spell_name(member) for member in members]
+        total = " + ".join(spelled)
         if least == len(members) <= most:
             for member in members:
                 self._mandatory[member] = parent
@@ -44,19 +46,23 @@ class FeatureTree:
         elif least == 1 and most >= len(members):
             self.imply(parent, " or ".join(spelled))
         elif least == most:
-            self.imply(parent, f"{' + '.join(spelled)} = {least}")
-            self._alternatives += [(parent, tuple(members))] * (least == 1)
+            self.imply(parent, f"{total} = {least}")
+            if least == 1:
+                self._alternatives.append((parent, tuple(members)))
         else:
-            for bound in [f">= {least}"] * (least > 0) + [f"<= {most}"] * (most < len(members)):
-                self.imply(parent, f"{' + '.join(spelled)} {bound}")
+            if least > 0:
+                self.imply(parent, f"{total} >= {least}")
+            if most < len(members):
+                self.imply(parent, f"{total} <= {most}")
 
     def space(self) -> Space:
-        groups, taken = [], set[str]()
-        under = Counter(parent for parent, _ in self._alternatives)
+        groups = []
+        taken: set[str] = set()
+        groups_under = Counter(parent for parent, _ in self._alternatives)
         for parent, members in self._alternatives:
             if taken.isdisjoint(members):
                 taken.update(members)
-                name = parent if under[parent] == 1 and parent != "root" else None
+                name = parent if groups_under[parent] == 1 and parent != "root" else None
                 groups.append(Group(name, members, None if self._is_always_on(parent) else parent))
         return Space(self.options, tuple(self._constraints.values()), tuple(groups))
 

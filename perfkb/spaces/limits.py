@@ -15,8 +15,10 @@ MAX_SIZES = {
     "constraints": 50_000,
     "listed values": 100_000,
     "words and signs in its conditions": 400_000,
-    "digits in its number of settings": 4_000,  # Python prints and reads no whole number of more than 4,300
+    # Python prints and reads no whole number of more than 4,300 digits.
+    "digits in its number of settings": 4_000,
 }
+_LARGEST_IN_FULL = 10**40
 _WORD = re.compile(r""" "[^"]*" | '[^']*' | [\w.]+ | [<>=!-]{1,2} | \S """, re.VERBOSE)
 
 
@@ -27,10 +29,8 @@ def refuse_oversized(what: str, size: int) -> None:
 
 def refuse_long(conditions: Iterable[str]) -> None:
     """Parsing takes time by the word, however long the names are."""
-    what, words = (
-        "words and signs in its conditions",
-        (word for text in conditions for word in _WORD.finditer(text)),
-    )
+    what = "words and signs in its conditions"
+    words = (word for text in conditions for word in _WORD.finditer(text))
     refuse_oversized(what, sum(1 for _ in itertools.islice(words, MAX_SIZES[what] + 1)))
 
 
@@ -39,12 +39,11 @@ def largest_sample(space: Space) -> int:
 
 
 def refuse_too_many(space: Space, size: int, what: str, hint: str, qualifier: str = "") -> None:
-    if size > largest_sample(space):
+    limit = largest_sample(space)
+    if size > limit:
         message = f"{what} would have {qualifier}{spell_count(size)} configurations"
-        raise PerfkbError(
-            f"{message}; the limit for this space is {largest_sample(space):,}", hint=hint
-        )
+        raise PerfkbError(f"{message}; the limit for this space is {limit:,}", hint=hint)
 
 
 def spell_count(count: int) -> str:
-    return f"{count:,}" if count < 10**40 else f"{Decimal(count):.3e}"
+    return f"{count:,}" if count < _LARGEST_IN_FULL else f"{Decimal(count):.3e}"

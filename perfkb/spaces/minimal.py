@@ -1,29 +1,39 @@
 """Models in which as many wishes as possible come true, for one set of assumptions after another.
 
-This is the core-guided MaxSAT algorithm OLL (Morgado, Dodaro and Marques-Silva, 2014) on one incremental solver.
-What the constraints alone cost is worked out once, and each query goes on from there.
+This is the core-guided MaxSAT algorithm OLL (Morgado, Dodaro and Marques-Silva, 2014) on one
+incremental solver. What the constraints alone cost is worked out once, and each query goes on from
+there.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from perfkb.spaces.encoding import Solver
 
-_Goals: TypeAlias = dict[int, tuple[tuple[int, ...], int] | None]
-"""Literals to assume. One that says "at most k of these fail" has those literals and k."""
+
+class _AtMost(NamedTuple):
+    """At most so many of the literals fail."""
+
+    literals: tuple[int, ...]
+    failures: int
+
+
+_Goals: TypeAlias = dict[int, _AtMost | None]
+"""Literals to assume, each with what it says. An original wish has None."""
 
 
 class Optimiser:
-    """Among equally good models it leans to the `ties`, and then to the `base`: the best with no assumptions."""
+    """`base` is the best model without assumptions. Ties lean to the `ties`, then to the base."""
 
-    def __init__(self, solver: Solver, wishes: Iterable[int], ties: Sequence[int]) -> None:
+    def __init__(self, solver: Solver, wishes: Sequence[int], ties: Sequence[int]) -> None:
         self._solver = solver
-        self._limits: dict[tuple[tuple[int, ...], int], int] = {}
-        self._goals: _Goals = dict.fromkeys(wishes := list(wishes))
+        self._literals: dict[_AtMost, int] = {}
+        self._goals: _Goals = dict.fromkeys(wishes)
         self._relax(self._goals, [])
         model = solver.prefer(list(self._goals), [*ties, *(-wish for wish in wishes)])
-        self.base, base = solver.encoding.positions(model), set(model)
-        self._ties = [*ties, *(wish if wish in base else -wish for wish in wishes)]
+        self.base = solver.encoding.positions(model)
+        true = set(model)
+        self._ties = [*ties, *(wish if wish in true else -wish for wish in wishes)]
 
     def best(self, assumptions: Sequence[int]) -> dict[str, int] | None:
         """The positions in an optimal model of the assumptions, or None if they have no model."""
@@ -31,9 +41,8 @@ class Optimiser:
             return None
         goals = dict(self._goals)
         self._relax(goals, assumptions)
-        return self._solver.encoding.positions(
-            self._solver.prefer([*assumptions, *goals], self._ties)
-        )
+        model = self._solver.prefer([*assumptions, *goals], self._ties)
+        return self._solver.encoding.positions(model)
 
     def _relax(self, goals: _Goals, assumptions: Sequence[int]) -> None:
         """Weakens the goals until they can hold. Their models are then exactly the optimal ones."""
@@ -41,25 +50,24 @@ class Optimiser:
         for goal in [goal for goal in goals if -goal in implied]:
             self._weaken(goals, (goal,))
         while not self._solver.solve([*assumptions, *goals]):
-            self._weaken(
-                goals, tuple(sorted(goal for goal in self._solver.core() if goal in goals))
-            )
+            core = sorted(goal for goal in self._solver.core() if goal in goals)
+            self._weaken(goals, tuple(core))
 
     def _weaken(self, goals: _Goals, core: tuple[int, ...]) -> None:
         """Lets one of these goals fail, which cannot all hold."""
-        weaker = [(limit[0], limit[1] + 1) for goal in core if (limit := goals.pop(goal))]
-        for limit in (*weaker, (core, 1)):
-            if limit[1] < len(limit[0]):
-                goals[self._at_most(*limit)] = limit
+        dropped = [goals.pop(goal) for goal in core]
+        weaker = [_AtMost(limit.literals, limit.failures + 1) for limit in dropped if limit]
+        for limit in (*weaker, _AtMost(core, 1)):
+            if limit.failures < len(limit.literals):
+                goals[self._literal(limit)] = limit
 
-    def _at_most(self, literals: tuple[int, ...], failures: int) -> int:
+    def _literal(self, limit: _AtMost) -> int:
         """A variable of its own, since each goal counts by itself even where two mean the same."""
         encoding = self._solver.encoding
-        if (literals, failures) not in self._limits:
-            goal, exceeded = (
-                encoding.variable(),
-                encoding.at_least([-each for each in literals], failures + 1)[-1],
-            )
+        if limit not in self._literals:
+            goal = encoding.variable()
+            failed = [-literal for literal in limit.literals]
+            exceeded = encoding.at_least(failed, limit.failures + 1)[-1]
             encoding.add(encoding.any([-goal, -exceeded]))
-            self._limits[literals, failures] = goal
-        return self._limits[literals, failures]
+            self._literals[limit] = goal
+        return self._literals[limit]

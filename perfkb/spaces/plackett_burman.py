@@ -1,4 +1,4 @@
-"""Plackett and Burman's (1946) designs with a prime number of levels, and a power of it as the number of runs."""
+"""Plackett and Burman's (1946) designs: a prime number of levels, and a power of it as the runs."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,65 +11,65 @@ _MAX_RUNS = 2500
 
 
 def rows(runs: int, levels: int, options: int) -> list[list[int]]:
-    """As Figure 1 of Siegmund et al. (2015): the seed, each of its right shifts, and a row of zeros."""
+    """As Figure 1 of Siegmund et al. (2015): the seed, its right shifts, and a row of zeros."""
     check(runs, levels)
-    if options > capacity(runs, levels):
+    most = capacity(runs, levels)
+    if options > most:
         raise PerfkbError(
-            f"plackett-burman:{runs},{levels} takes at most {capacity(runs, levels)} numeric options, not {options}",
+            f"plackett-burman:{runs},{levels} takes at most {most} numeric options, not {options}",
             hint="This one fits: plackett-burman:{},{}".format(*fitting(options, levels)),
         )
     seed = _seed(runs, levels)
-    return [
-        *([seed[column - shift] for column in range(options)] for shift in range(runs - 1)),
-        [0] * options,
-    ]
+    shifts = [[seed[column - shift] for column in range(options)] for shift in range(runs - 1)]
+    return [*shifts, [0] * options]
 
 
 def check(runs: int, levels: int) -> None:
     if levels not in _LEVELS or runs not in _sizes(levels):
-        hint = f"The usual ones are {'; '.join(f'{runs},{levels}' for runs, levels in STANDARD)}."
-        raise PerfkbError(
-            f"there is no Plackett-Burman design with {runs} runs at {levels} levels", hint=hint
-        )
+        usual = "; ".join("{},{}".format(*design) for design in STANDARD)
+        message = f"there is no Plackett-Burman design with {runs} runs at {levels} levels"
+        raise PerfkbError(message, hint=f"The usual ones are {usual}.")
 
 
 def orthogonal(runs: int, levels: int) -> int:
-    """In so many columns, any two show each pair of levels equally often. Later ones are multiples of these."""
+    """In so many columns, any two show each pair of levels equally often.
+
+    Later columns are multiples of these.
+    """
     return (runs - 1) // (levels - 1)
 
 
 def capacity(runs: int, levels: int) -> int:
-    """So many columns are linearly independent. With more, even straight effects could not be told apart."""
+    """So many columns are linearly independent. With more, even straight effects are confounded."""
     return orthogonal(runs, levels) * ((levels + 1) // 2)
 
 
 def fitting(options: int, levels: int = 3) -> tuple[int, int]:
-    """The smallest design that is orthogonal for so many options, at these levels if there is one."""
+    """The smallest design that is orthogonal for so many options, at these levels if possible."""
     for each in (levels, 3, 2):
         for runs in _sizes(each):
             if orthogonal(runs, each) >= options:
                 return runs, each
-    raise PerfkbError(
-        f"no Plackett-Burman design takes {options:,} numeric options", hint="Choose random:N."
-    )
+    message = f"no Plackett-Burman design takes {options:,} numeric options"
+    raise PerfkbError(message, hint="Choose random:N.")
 
 
 def _sizes(levels: int) -> Iterator[int]:
-    return itertools.takewhile(
-        lambda runs: runs <= _MAX_RUNS, (levels**power for power in itertools.count(2))
-    )
+    runs = levels**2
+    while runs <= _MAX_RUNS:
+        yield runs
+        runs *= levels
 
 
 def _seed(runs: int, levels: int) -> list[int]:
-    """The first linear recurrence modulo `levels` that passes through every state but zero, from 0 ... 0 1."""
+    """The first linear recurrence modulo `levels` that passes through every state but zero."""
     degree = 2 + list(_sizes(levels)).index(runs)
     start = [0] * (degree - 1) + [1]
     for weights in itertools.product(range(1, levels), *[range(levels)] * (degree - 1)):
         sequence = list(start)
         while len(sequence) == degree or sequence[-degree:] != start:
-            sequence.append(
-                sum(w * each for w, each in zip(weights, sequence[-degree:], strict=True)) % levels
-            )
+            weighted = zip(weights, sequence[-degree:], strict=True)
+            sequence.append(sum(weight * value for weight, value in weighted) % levels)
         if len(sequence) - degree == runs - 1:
             return sequence[:-degree]
     raise AssertionError("every finite field has a primitive polynomial")

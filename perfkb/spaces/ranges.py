@@ -27,33 +27,36 @@ def stepped(
     if low > high:
         raise PerfkbError(f"the minimum {low} is above the maximum {high}")
     if isinstance(step, int | float):
-        if step <= 0:
-            raise PerfkbError(f"the step must be positive, not {step}")
-        first, distance = exact(low), exact(step)
-        whole = isinstance(first, int) and isinstance(distance, int)
-        if not whole and step < math.ulp(max(abs(low), abs(high))):
-            raise PerfkbError(f"the step {step} is too small to tell numbers of this size apart")
-        return Steps(first, distance, int((exact(high) - first) // distance) + 1)
+        return _evenly(low, high, step)
     if sum(1 for _ in walk(step)) > MAX_PARTS:
         raise PerfkbError(f"this step has more than {MAX_PARTS} parts", span=step.span)
-    for stranger in sorted(names(step) - {"n", name}):
-        raise unknown("name", stranger, ["n", name], step.span)
+    if strangers := names(step) - {"n", name}:
+        raise unknown("name", min(strangers), ["n", name], step.span)
     match [as_line(step, variable, {}) for variable in names(step)]:
         case [Line(1, intercept)] if _has_at_most(decimals, low, intercept):
-            return stepped(low, high, intercept, name)
+            return _evenly(low, high, intercept)
     values = [inexact(exact(low))]
     while values[-1] < high:
         following = _following(step, {"n": values[-1], name: values[-1]}, decimals)
         if following is None or isinstance(following, str) or following <= exact(values[-1]):
-            raise PerfkbError(
-                f"this step does not lead from {values[-1]} to a larger number", span=step.span
-            )
+            message = f"this step does not lead from {values[-1]} to a larger number"
+            raise PerfkbError(message, span=step.span)
         if following > exact(high):
             break
         if len(values) == MAX_LISTED:
             raise PerfkbError(f"this step gives more than {MAX_LISTED:,} values", span=step.span)
         values.append(inexact(following))
     return tuple(values)
+
+
+def _evenly(low: float, high: float, step: float) -> Steps:
+    if step <= 0:
+        raise PerfkbError(f"the step must be positive, not {step}")
+    first, distance = exact(low), exact(step)
+    is_whole = isinstance(first, int) and isinstance(distance, int)
+    if not is_whole and step < math.ulp(max(abs(low), abs(high))):
+        raise PerfkbError(f"the step {step} is too small to tell numbers of this size apart")
+    return Steps(first, distance, int((exact(high) - first) // distance) + 1)
 
 
 def _has_at_most(decimals: int | None, *numbers: float) -> bool:

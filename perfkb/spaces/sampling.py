@@ -8,7 +8,7 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.spaces import plackett_burman
 from perfkb.spaces.counting import Search
 from perfkb.spaces.crossing import Crossing, varying_numbers
-from perfkb.spaces.diagram import Positions, numbered
+from perfkb.spaces.diagram import Positions, Product, every
 from perfkb.spaces.drawing import Distances, scattered, uniform
 from perfkb.spaces.heuristics import Heuristics
 from perfkb.spaces.limits import refuse_too_many
@@ -16,76 +16,88 @@ from perfkb.spaces.space import Configuration, Space
 from perfkb.spaces.strategies import Strategy, parse_design, parse_strategy
 
 _WHOLE = ("all", "random", "distance")
+"""The strategies that can choose numeric values too."""
 
 
 def sample(
     space: Space, binary: Sequence[str] = (), numeric: str | None = None, seed: int = 0
 ) -> list[Configuration]:
-    """Valid, distinct configurations, the same for the same seed. See `Sampling` for the defaults."""
+    """Valid, distinct configurations, the same for the same seed. `Sampling` has the defaults."""
     return Sampling(space, binary, numeric, seed).configurations
 
 
 class Sampling:
-    """A sample, with the `strategies` and the `design` that it used, and `notes` on where it is not what they promise.
+    """A sample, with the `strategies` and the `design` that it used.
 
-    The default strategy is option-wise. With no design, `all`, `random` and `distance` choose among whole
-    configurations, and the others take the smallest orthogonal Plackett-Burman design with three levels.
+    `notes` say where it is not what they promise. The default strategy is option-wise. With no
+    design, `all`, `random` and `distance` choose among whole configurations, and the others take
+    the smallest orthogonal Plackett-Burman design with three levels.
     """
 
     def __init__(
         self, space: Space, binary: Sequence[str] = (), numeric: str | None = None, seed: int = 0
     ) -> None:
-        self._space, self._seed, self.notes = space, seed, list[str]()
+        self._space = space
+        self._seed = seed
+        self.notes: list[str] = []
         self.strategies = list(dict.fromkeys(map(parse_strategy, binary or ["option-wise"])))
+        self.design: Strategy | None = None
         whole = [each for each in self.strategies if each.name in _WHOLE and numeric is None]
         crossed = [each for each in self.strategies if each not in whole]
-        self.design = (
-            self._design("plackett-burman" if numeric is None else numeric) if crossed else None
-        )
-        crossing = (
-            Crossing(space, self.design, seed) if self.design and space.names("numeric") else None
-        )
-        discrete = space.names("binary", "categorical")
-        chosen = _distinct(
-            [each for strategy in crossed for each in self._choose(strategy, discrete)], discrete
-        )
-        if crossing:
-            chosen = crossing.cross(chosen)
-            self.notes += [
-                "Points of the design that broke a constraint went to the nearest valid values."
-            ] * crossing.moved
+
+        chosen = []
+        if crossed:
+            self.design = self._design("plackett-burman" if numeric is None else numeric)
+            chosen = self._crossed(crossed, self.design)
         if not varying_numbers(space):
-            self.notes += [
-                "The space has no numeric option to vary, so the design had no effect."
-            ] * bool(numeric)
             self.design = None
+            if numeric:
+                self.notes.append(
+                    "The space has no numeric option to vary, so the design had no effect."
+                )
         names = list(space.options)
-        chosen = _distinct(
-            [*chosen, *(each for strategy in whole for each in self._choose(strategy, names))],
-            names,
-        )
-        refuse_too_many(
-            space, len(chosen), "the sample", "Choose fewer strategies, or smaller ones."
-        )
+        for strategy in whole:
+            chosen += self._choose(strategy, names)
+        chosen = _distinct(chosen, names)
+        hint = "Choose fewer strategies, or smaller ones."
+        refuse_too_many(space, len(chosen), "the sample", hint)
         self.configurations: list[Configuration] = [
             {name: domain.at(positions[name]) for name, domain in space.domains.items()}
             for positions in chosen
         ]
 
     def _design(self, text: str) -> Strategy:
-        design, options = parse_design(text), len(varying_numbers(self._space))
+        design = parse_design(text)
+        options = len(varying_numbers(self._space))
         if not options:
             return Strategy("all")
-        if design.name == "plackett-burman":
-            runs, levels = design.numbers or plackett_burman.fitting(options)
-            if options > (orthogonal := plackett_burman.orthogonal(runs, levels)):
-                better = Strategy(design.name, plackett_burman.fitting(options, levels))
-                self.notes.append(
-                    f"This design is orthogonal for {orthogonal} numeric options, not {options}: it tells straight "
-                    f"effects apart, but not curved ones. {better} does."
-                )
-            return Strategy(design.name, (runs, levels))
-        return design
+        if design.name != "plackett-burman":
+            return design
+        runs, levels = design.numbers or plackett_burman.fitting(options)
+        orthogonal = plackett_burman.orthogonal(runs, levels)
+        if options > orthogonal:
+            better = Strategy(design.name, plackett_burman.fitting(options, levels))
+            self.notes.append(
+                f"This design is orthogonal for {orthogonal} numeric options, not {options}: "
+                f"it tells straight effects apart, but not curved ones. {better} does."
+            )
+        return Strategy(design.name, (runs, levels))
+
+    def _crossed(self, strategies: list[Strategy], design: Strategy) -> list[Positions]:
+        # A design that does not fit is refused here, before the strategies take their time.
+        has_numbers = self._space.names("numeric")
+        crossing = Crossing(self._space, design, self._seed) if has_numbers else None
+        names = self._space.names("binary", "categorical")
+        partials = [each for strategy in strategies for each in self._choose(strategy, names)]
+        partials = _distinct(partials, names)
+        if not crossing:
+            return partials
+        chosen = crossing.cross(partials)
+        if crossing.moved:
+            self.notes.append(
+                "Points of the design that broke a constraint went to the nearest valid values."
+            )
+        return chosen
 
     def _choose(self, strategy: Strategy, names: list[str]) -> list[Positions]:
         """Settings of the named options: all of them, or those that are not numeric."""
@@ -94,43 +106,41 @@ class Sampling:
                 return self._heuristics.option_wise()
             case "negative-option-wise":
                 return self._heuristics.negative_option_wise()
-            case "pair-wise" | "t-wise":
-                return self._heuristics.t_wise(*strategy.numbers or [2])
+            case "pair-wise":
+                return self._heuristics.t_wise(2)
+            case "t-wise":
+                return self._heuristics.t_wise(strategy.numbers[0])
         search = Search(self._space, self._space.options.keys() - set(names))
-        diagram, chance = search.diagram(), Random(f"{self._seed} {strategy.name}")
         if strategy.name == "all":
-            exact, hint = (
-                diagram.low == diagram.high,
-                "Choose option-wise, pair-wise, random:N or distance:N.",
-            )
-            refuse_too_many(
-                self._space, diagram.high, "the sample", hint, "" if exact else "up to "
-            )
-            if not exact:
-                raise PerfkbError(
-                    "the constraints are too hard to list all configurations", hint=hint
-                )
-            every = (numbered(diagram, number) for number in range(diagram.low))
-            return sorted(every, key=lambda positions: [positions[name] for name in names])
+            return self._all(search.diagram(), names)
+        return self._drawn(strategy, search, names)
+
+    def _all(self, diagram: Product, names: list[str]) -> list[Positions]:
+        is_exact = diagram.low == diagram.high
+        hint = "Choose option-wise, pair-wise, random:N or distance:N."
+        refuse_too_many(self._space, diagram.high, "the sample", hint, "" if is_exact else "up to ")
+        if not is_exact:
+            raise PerfkbError("the constraints are too hard to list all configurations", hint=hint)
+        return every(diagram, names)
+
+    def _drawn(self, strategy: Strategy, search: Search, names: list[str]) -> list[Positions]:
+        diagram = search.diagram()
+        chance = Random(f"{self._seed} {strategy.name}")
+        by_distance = strategy.name == "distance"
         size = min(strategy.numbers[0], diagram.high)
         refuse_too_many(self._space, size, "the sample", "Ask for fewer.")
         if diagram.low != diagram.high:
             self.notes.append(
                 f"The space is too hard to count, so {strategy} is spread out but not uniform."
             )
-            drawn = scattered(
-                self._space, names, size, chance, by_distance=strategy.name == "distance"
-            )
-        elif strategy.name == "random":
-            drawn = uniform(diagram, size, chance)
-        else:
+            drawn = scattered(self._space, names, size, chance, by_distance)
+        elif by_distance:
             drawn = Distances(self._space, search, diagram).draw(size, chance)
+        else:
+            drawn = uniform(diagram, size, chance)
         if len(drawn) < strategy.numbers[0]:
-            noun = (
-                "configuration"
-                if len(names) == len(self._space.options)
-                else "partial configuration"
-            )
+            is_whole = len(names) == len(self._space.options)
+            noun = "configuration" if is_whole else "partial configuration"
             self.notes.append(f"{strategy} found only {counted(len(drawn), noun)}.")
         return drawn
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError
@@ -16,16 +15,10 @@ def refuse_unsound(space: Space) -> None:
     """Refuses a space that is too large, has a faulty condition, or has no valid configuration."""
     refuse_oversized("options", len(space.options))
     refuse_oversized("constraints", len(space.constraints))
-    refuse_long(
-        [
-            *(each.text for each in space.constraints),
-            *(each.when or "" for each in space.options.values()),
-        ]
-    )
-    refuse_oversized(
-        "digits in its number of settings",
-        math.ceil(sum(math.log10(d.positions) for d in space.domains.values())),
-    )
+    whens = [option.when for option in space.options.values() if option.when]
+    refuse_long([*(each.text for each in space.constraints), *whens])
+    digits = sum(math.log10(domain.positions) for domain in space.domains.values())
+    refuse_oversized("digits in its number of settings", math.ceil(digits))
     if not space.options:
         raise PerfkbError("the space has no options")
     for name in space.options:
@@ -50,10 +43,8 @@ class Reasons:
     def __init__(self, space: Space) -> None:
         self.encoding = Encoding(space, enforced=False)
         self._solver = Solver(self.encoding)
-        self._labels = {
-            literal: rule.label
-            for literal, rule in zip(self.encoding.rules, space.rules, strict=True)
-        }
+        labels = (rule.label for rule in space.rules)
+        self._labels = dict(zip(self.encoding.rules, labels, strict=True))
 
     def against(self, literals: Sequence[int]) -> list[str]:
         """Rules that together forbid the literals, none of which can be spared."""
@@ -63,16 +54,15 @@ class Reasons:
 def possible_positions(space: Space) -> dict[str, Runs]:
     """For each option, the positions in its domain that some valid configuration has."""
     encoding = Encoding(space)
-    solver, borders = Solver(encoding), defaultdict[str, set[int]](set)
+    solver = Solver(encoding)
+    borders = {name: {0, domain.positions} for name, domain in space.domains.items()}
     for name, runs in encoding.tests.values():
         borders[name].update(runs)
-    segments = {
-        name: {
-            run: encoding.test(name, run)
-            for run in itertools.pairwise(sorted({0, domain.positions, *borders[name]}))
-        }
-        for name, domain in space.domains.items()
-    }
+    # Within a segment, no constraint tells the positions apart.
+    segments = {}
+    for name in borders:
+        stretches = itertools.pairwise(sorted(borders[name]))
+        segments[name] = {stretch: encoding.test(name, stretch) for stretch in stretches}
     unseen = dict.fromkeys(literal for each in segments.values() for literal in each.values())
     impossible = set()
     while unseen:
@@ -85,6 +75,6 @@ def possible_positions(space: Space) -> dict[str, Runs]:
         else:
             impossible.add(literal)
     return {
-        name: joined(run for run, it in each.items() if it not in impossible)
+        name: joined(stretch for stretch, literal in each.items() if literal not in impossible)
         for name, each in segments.items()
     }

@@ -1,12 +1,11 @@
 """A configuration space: options, and the constraints among them."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
-from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from perfkb.errors import MALFORMED, PerfkbError, some, suggestion, unknown
@@ -18,21 +17,36 @@ from perfkb.names import spell_name, spell_value
 
 Configuration: TypeAlias = dict[str, Value]
 """Each option's value: 0 or 1 for a binary one, and None for one that is absent."""
+KINDS = ("binary", "categorical", "numeric")
+_REMEMBERED_VERDICTS = 4096
 
 
 class Option(NamedTuple):
-    """`kind` is binary, numeric or categorical. The option exists only where the condition `when` is true.
+    """An option of a space, a sample or a model. Its `kind` is one of `KINDS`.
 
     Numeric `values` ascend, and may be `Steps` that are too many to list: look at `size` first.
+
+    A stated space says with the condition `when` where the option exists. Samples and models know
+    no conditions, only whether the option `has_gaps`: configurations in which it is absent.
     """
 
     kind: str = "binary"
     values: Sequence[Any] = (0, 1)
     when: str | None = None
+    has_gaps: bool = False
+
+    @property
+    def may_be_absent(self) -> bool:
+        return self.has_gaps or self.when is not None
 
     @property
     def size(self) -> int:
         return Domain(self.values).size
+
+    @property
+    def settings(self) -> tuple[Any, ...]:
+        """The values, and None if it may be absent."""
+        return (*self.values, None) if self.may_be_absent else tuple(self.values)
 
     def spell_values(self) -> str:
         if isinstance(self.values, Steps) and self.size > 3:
@@ -41,7 +55,7 @@ class Option(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """A condition that no configuration makes false. `written` is how its file put it, if in other words."""
+    """A condition that no configuration makes false. `written` is its file's own wording."""
 
     text: str
     written: str = ""
@@ -51,7 +65,7 @@ class Constraint(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Binary options of which the constraints allow exactly one if the `parent` is on, and otherwise none.
+    """Binary options of which exactly one is on if the `parent` is, and otherwise none.
 
     The parent is None where it is always on.
     """
@@ -77,8 +91,7 @@ class Space:
     @cached_property
     def domains(self) -> dict[str, Domain]:
         return {
-            name: Domain(option.values, option.when is not None)
-            for name, option in self.options.items()
+            name: Domain(each.values, each.may_be_absent) for name, each in self.options.items()
         }
 
     def names(self, *kinds: str) -> list[str]:
@@ -88,45 +101,31 @@ class Space:
     def conditions(self) -> dict[str, Node]:
         """The `when` of each option that has one, after those of the options that it names."""
         parsed = {
-            name: self._parse(o.when, f"the `when` of '{name}'")
-            for name, o in self.options.items()
-            if o.when
+            name: self._parse(option.when, f"the `when` of '{name}'")
+            for name, option in self.options.items()
+            if option.when
         }
+        needs = {name: sorted(names(node)) for name, node in parsed.items()}
         try:
-            order = list(
-                TopologicalSorter(
-                    {name: sorted(names(node)) for name, node in parsed.items()}
-                ).static_order()
-            )
+            order = list(TopologicalSorter(needs).static_order())
         except CycleError as error:
-            raise PerfkbError(
-                f"the `when` conditions form a circle: {' -> '.join(error.args[1])}"
-            ) from None
+            circle = " -> ".join(error.args[1])
+            raise PerfkbError(f"the `when` conditions form a circle: {circle}") from None
         return {name: parsed[name] for name in order if name in parsed}
 
     @cached_property
     def rules(self) -> list[Rule]:
         rules = []
         for name, when in self.conditions.items():
-            span = when.span
-            true = Operation(
-                "and", (when, Operation("not", (Operation("is null", (when,), span),), span)), span
-            )
-            condition = Operation(
-                "!=", (true, Operation("is null", (Name(name, span),), span)), span
-            )
-            rules.append(
-                Rule(
-                    f"{spell_name(name)} has a value exactly when {self.options[name].when}",
-                    condition,
-                )
-            )
-        return rules + [
-            Rule(str(each), self._parse(each.text, "in a constraint")) for each in self.constraints
-        ]
+            label = f"{spell_name(name)} has a value exactly when {self.options[name].when}"
+            is_absent = _is_null(Name(name, when.span))
+            rules.append(Rule(label, Operation("!=", (_is_true(when), is_absent), when.span)))
+        for each in self.constraints:
+            rules.append(Rule(str(each), self._parse(each.text, "in a constraint")))
+        return rules
 
     def resolve(self, condition: Node) -> Node:
-        """A condition over the options, checked for unknown names and values. An absent binary option is off."""
+        """A condition, checked for unknown names and values. An absent binary option is off."""
         for node in walk(condition):
             match node:
                 case Name(name) if name not in self.options:
@@ -139,63 +138,44 @@ class Space:
 
     def broken(self, configuration: Mapping[str, Value]) -> str | None:
         """The first rule that a configuration breaks, in words, or None if it is valid."""
-        rules = (label for label, key, breaks in self._checks if breaks(key(configuration)))
-        return self.stray(configuration) or next(rules, None)
+        labels = (check.rule.label for check in self._checks if check.fails(configuration))
+        return self.stray(configuration) or next(labels, None)
 
     def stray(self, configuration: Mapping[str, Value]) -> str | None:
         """The first value that its option never takes, in words."""
         for name, value in configuration.items():
             if self.domains[name].position(value) is None:
+                allowed = self.options[name].spell_values()
                 found = "has no value" if value is None else f"is {spell(value)}"
-                return f"{spell_name(name)} is one of {self.options[name].spell_values()}, but here it {found}"
+                return f"{spell_name(name)} is one of {allowed}, but here it {found}"
         return None
 
     def to_json(self) -> str:
-        def values(listed: Sequence[Any]) -> Any:
-            steps = isinstance(listed, Steps) and {
-                "first": str(listed.first),
-                "step": str(listed.step),
-            }
-            return {**steps, "size": Domain(listed).size} if steps else list(listed)
-
         options = {
-            name: (option.kind, values(option.values), option.when)
+            name: (option.kind, _stored_values(option.values), option.when)
             for name, option in self.options.items()
         }
-        return json.dumps(
-            {"options": options, "constraints": self.constraints, "groups": self.groups}
-        )
+        document = {"options": options, "constraints": self.constraints, "groups": self.groups}
+        return json.dumps(document)
 
     @classmethod
     def from_json(cls, text: str) -> "Space":
-        def values(stored: Any) -> Sequence[Any]:
-            if isinstance(stored, list):
-                return tuple(stored)
-            return Steps(
-                exact(Fraction(stored["first"])), exact(Fraction(stored["step"])), stored["size"]
-            )
-
         try:
             stored = json.loads(text)
-            return cls(
-                {
-                    name: Option(kind, values(listed), when)
-                    for name, (kind, listed, when) in stored["options"].items()
-                },
-                tuple(Constraint(*each) for each in stored["constraints"]),
-                tuple(
-                    Group(name, tuple(members), parent)
-                    for name, members, parent in stored["groups"]
-                ),
-            )
+            options = {
+                name: Option(kind, _read_values(values), when)
+                for name, (kind, values, when) in stored["options"].items()
+            }
+            constraints = [Constraint(*each) for each in stored["constraints"]]
+            groups = [Group(name, tuple(each), parent) for name, each, parent in stored["groups"]]
         except MALFORMED:
-            raise PerfkbError(
-                "a stored space is damaged", hint="Add it again with --replace, or drop it."
-            ) from None
+            hint = "Add it again with --replace, or drop it."
+            raise PerfkbError("a stored space is damaged", hint=hint) from None
+        return cls(options, tuple(constraints), tuple(groups))
 
     @cached_property
-    def _checks(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:
-        return list(_remembering(self.rules))
+    def _checks(self) -> list["_Check"]:
+        return [_Check(rule) for rule in self.rules]
 
     def _parse(self, text: str, place: str) -> Node:
         try:
@@ -205,27 +185,20 @@ class Space:
 
     def _refuse_unknown_text(self, name: str, compared: Sequence[Node]) -> None:
         option = self.options[name]
-        for node in compared if option.kind == "categorical" else ():
-            if (
-                isinstance(node, Literal)
-                and isinstance(node.value, str)
-                and node.value not in option.values
-            ):
-                hint = suggestion(node.value, option.values)
-                raise PerfkbError(
-                    f"'{name}' is never {spell(node.value)}", span=node.span, hint=hint
-                )
+        if option.kind != "categorical":
+            return
+        for node in compared:
+            match node:
+                case Literal(str(text)) if text not in option.values:
+                    message = f"'{name}' is never {spell(text)}"
+                    raise PerfkbError(message, span=node.span, hint=suggestion(text, option.values))
 
     def _absent_as_off(self, node: Node) -> Node:
         match node:
-            case Name(name, span) if (
-                self.options[name].kind == "binary" and self.options[name].when
-            ):
-                return Operation(
-                    "and",
-                    (node, Operation("not", (Operation("is null", (node,), span),), span)),
-                    span,
-                )
+            case Name(name):
+                option = self.options[name]
+                if option.kind == "binary" and (option.when or option.has_gaps):
+                    return _is_true(node)
             case Operation(operator, operands) if operator != "is null":
                 return node._replace(operands=tuple(map(self._absent_as_off, operands)))
             case Call():
@@ -233,23 +206,43 @@ class Space:
         return node
 
 
+class _Check:
+    """A rule names few options, so its verdict on their values serves many configurations."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self._names = sorted(names(rule.condition))
+        self._is_false = lru_cache(_REMEMBERED_VERDICTS)(self._evaluate)
+
+    def fails(self, configuration: Mapping[str, Value]) -> bool:
+        return self._is_false(tuple(map(configuration.__getitem__, self._names)))
+
+    def _evaluate(self, values: tuple[Value, ...]) -> bool:
+        known = dict(zip(self._names, values, strict=True))
+        return bool(exact_value(self.rule.condition, known) == 0)
+
+
 def spell(value: Value) -> str:
     return str(value) if isinstance(value, int) else spell_value(value)
 
 
-def _remembering(
-    rules: list[Rule],
-) -> Iterator[tuple[str, Callable[[Any], Any], Callable[[Any], bool]]]:
-    """A rule names few options, so its verdict on their values serves many configurations."""
-    for label, condition in rules:
-        named = sorted(names(condition))
+def _is_null(node: Node) -> Node:
+    return Operation("is null", (node,), node.span)
 
-        def breaks(values: Any, condition: Node = condition, named: list[str] = named) -> bool:
-            return bool(exact_value(condition, dict(zip(named, values, strict=False))) == 0)
 
-        # With a name repeated, `itemgetter` gives a tuple even for one option.
-        yield (
-            label,
-            itemgetter(*named, named[0]) if named else lambda _: (),
-            lru_cache(4096)(breaks),
-        )
+def _is_true(node: Node) -> Node:
+    """False where the node is null."""
+    is_known = Operation("not", (_is_null(node),), node.span)
+    return Operation("and", (node, is_known), node.span)
+
+
+def _stored_values(values: Sequence[Any]) -> Any:
+    if isinstance(values, Steps):
+        return {"first": str(values.first), "step": str(values.step), "size": values.size}
+    return list(values)
+
+
+def _read_values(stored: Any) -> Sequence[Any]:
+    if isinstance(stored, list):
+        return tuple(stored)
+    return Steps(exact(Fraction(stored["first"])), exact(Fraction(stored["step"])), stored["size"])

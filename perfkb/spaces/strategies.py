@@ -26,6 +26,7 @@ DESIGNS = (
     "d-optimal:N",
     "all",
 )
+_POSITIVE = re.compile("[1-9][0-9]{0,17}")
 
 
 class Strategy(NamedTuple):
@@ -58,9 +59,8 @@ def _parse(text: str, known: tuple[str, ...], kind: str) -> Strategy:
         raise PerfkbError(f"unknown {kind} '{text}'", hint=hint)
     words = [word.strip() for word in rest.split(",")] if colon else []
     fits = any(len(words) == form.count(":") + form.count(",") for form in forms)
-    if not fits or not all(re.fullmatch("[1-9][0-9]{0,17}", word) for word in words):
+    if not fits or not all(map(_POSITIVE.fullmatch, words)):
         numbers = ", with whole numbers from 1" if ":" in forms[-1] else ""
-        raise PerfkbError(
-            f"cannot read the {kind} '{text}'", hint=f"Write {' or '.join(forms)}{numbers}."
-        )
+        hint = f"Write {' or '.join(forms)}{numbers}."
+        raise PerfkbError(f"cannot read the {kind} '{text}'", hint=hint)
     return Strategy(name, tuple(map(int, words)))

@@ -9,16 +9,17 @@ from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.values import value_of
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Group, Option, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.storage import from_json, to_json
+from perfkb.spaces.space import Group, Option
 
 OPTIONS = Options(
     {
         **dict.fromkeys(["a", "g1", "g2", "g3"], Option("binary", (0, 1))),
-        "x": Option("numeric"),
+        "x": Option("numeric", ()),
         "codec": Option("categorical", ("lz4", "zstd")),
     },
-    (Group(("g1", "g2", "g3"), "g"),),
+    (Group("g", ("g1", "g2", "g3")),),
 )
 VALID = [
     {"a": a, "g1": g == 1, "g2": g == 2, "g3": g == 3, "x": x, "codec": codec}
@@ -53,9 +54,8 @@ def model(text):
 @given(FORMULAS)
 def test_the_canonical_form_predicts_what_the_formula_says_and_survives_storage_and_print(text):
     canonical = model(text)
-    assert canonical.predict(VALID) == pytest.approx(
-        [float(value_of(parse_expression(text), c)) for c in VALID], abs=1e-9
-    )
+    expected = [float(value_of(parse_expression(text), each)) for each in VALID]
+    assert canonical.predict(VALID) == pytest.approx(expected, abs=1e-9)
     assert from_json(to_json(canonical)) == canonical
     assert model(str(canonical)).terms == canonical.terms
 
@@ -92,12 +92,9 @@ def test_log_minus_log_is_a_ratio():
 
 def test_options_keep_their_names_and_floats_their_digits(kb):
     kb.model.add("m", '0.1234567890123456*E + I*"page size"')
-    assert str(kb.model.get("m")) == '0.1234567890123456*E + I*"page size"'
-    assert {symbol.name for symbol in kb.model.get("m").expression.free_symbols} == {
-        "E",
-        "I",
-        "page size",
-    }
+    stored = kb.model.get("m")
+    assert str(stored) == '0.1234567890123456*E + I*"page size"'
+    assert {symbol.name for symbol in stored.expression.free_symbols} == {"E", "I", "page size"}
 
 
 @pytest.mark.parametrize(
@@ -115,15 +112,13 @@ def test_refused_formulas(kb, name, formula, message):
         kb.model.add(name, formula)
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("a\n1\n", "needs the column 'x'"),
-        ("a,x\n1,1\n2,1\n", "line 3.*0 or 1"),
-        ("a,x\n1,0\n", "line 2.*no finite value"),
-    ],
-)
-def test_predictions_that_cannot_be_made(kb, write, text, message):
+def test_predictions_that_cannot_be_made(kb, write):
     kb.model.add("m", "a + log(x)", binary=["a"])
-    with pytest.raises(PerfkbError, match=message):
-        kb.model.predict("m", write(text))
+    refusals = {
+        "a\n1\n": "needs the column 'x'",
+        "a,x\n1,1\n2,1\n": "line 3.*0 or 1",
+        "a,x\n1,0\n": "line 2.*no finite value",
+    }
+    for text, message in refusals.items():
+        with pytest.raises(PerfkbError, match=message):
+            kb.model.predict("m", write(text))

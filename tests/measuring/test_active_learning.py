@@ -7,11 +7,11 @@ import pytest
 from scipy import optimize
 
 from perfkb import PerfkbError
+from perfkb.influence.model.options import options_of
 from perfkb.measuring import active, surrogate
 from perfkb.measuring.choosing import round_size
 from perfkb.measuring.design import opening
 from perfkb.measuring.option_flags import read_options
-from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.space import Constraint, Space
 
 

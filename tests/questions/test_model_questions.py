@@ -7,6 +7,8 @@ import pytest
 
 import perfkb
 from perfkb import PerfkbError
+from perfkb.questions.matrix import matrix_of
+from perfkb.questions.models import samples
 
 GRID = list(itertools.product((0, 1), (0, 1), ("lz4", "none", "zstd"), (1, 2, 4, 8)))
 REVISIONS = ("9.6", "10.0", "11.0")
@@ -14,15 +16,12 @@ REVISIONS = ("9.6", "10.0", "11.0")
 
 def planted(sync, cache, codec, threads, revision="9.6", workload="read"):
     slower = 30 * sync * (revision != "9.6") * (workload == "write")
-    return (
-        100
-        + 20 * sync
-        - 8 * cache
-        + 6 * sync * cache
-        + 15 * (codec == "zstd")
-        + 5 * threads
-        + slower
-    )
+    switches = 20 * sync - 8 * cache + 6 * sync * cache
+    return 100 + switches + 15 * (codec == "zstd") + 5 * threads + slower
+
+
+def joined(cells):
+    return ",".join(map(str, cells))
 
 
 @pytest.fixture(scope="module")
@@ -31,21 +30,11 @@ def db(tmp_path_factory):
     folder, noise = tmp_path_factory.mktemp("db"), random.Random(0)
     kb = perfkb.open(folder / "kb.duckdb")
     rows = itertools.product(GRID, REVISIONS, ("read", "write"))
-    tables = {
-        "db": [
-            "revision,workload",
-            *((*c, r, w, planted(*c, r, w) + noise.gauss(0, 0.3)) for c, r, w in rows),
-        ],
-        "exact": ["workload", *((*c, "read", planted(*c)) for c in GRID if c[1] or c[2] != "zstd")],
-    }
-    for name, (labels, *lines) in tables.items():
-        text = "\n".join(
-            [
-                f"sync,cache,codec,threads,{labels},time",
-                *(",".join(map(str, line)) for line in lines),
-            ]
-        )
-        (folder / "table.csv").write_text(text)
+    noisy = [(*c, r, w, planted(*c, r, w) + noise.gauss(0, 0.3)) for c, r, w in rows]
+    exact = [(*c, "read", planted(*c)) for c in GRID if c[1] or c[2] != "zstd"]
+    for name, labels, table in (("db", "revision,workload", noisy), ("exact", "workload", exact)):
+        lines = [f"sync,cache,codec,threads,{labels},time", *(joined(row) for row in table)]
+        (folder / "table.csv").write_text("\n".join(lines))
         kb.import_(folder / "table.csv", name=name)
     kb.model.learn("v", "from db by revision")
     kb.model.learn("m", "from exact")
@@ -61,15 +50,13 @@ def test_by_stores_a_model_per_group(db):
 
 def test_learning_from_par10_on_one_family(kb, write):
     grid = list(itertools.product((0, 1), repeat=4))
-    runs = [
-        f"c{n},{i},{'timeout' if c[0] and i == 'm2' else 'solved'},{10 + 4 * c[1] + 50 * (i == 'x')}"
-        for n, c in enumerate(grid)
-        for i in ("m1", "m2", "x")
-    ]
-    options = write(
-        "algorithm,a,b,c,d\n"
-        + "".join(f"c{n},{','.join(map(str, c))}\n" for n, c in enumerate(grid))
-    )
+    runs, configurations = [], ["algorithm,a,b,c,d"]
+    for n, c in enumerate(grid):
+        configurations.append(f"c{n},{joined(c)}")
+        for instance in ("m1", "m2", "x"):
+            status = "timeout" if c[0] and instance == "m2" else "solved"
+            runs.append(f"c{n},{instance},{status},{10 + 4 * c[1] + 50 * (instance == 'x')}")
+    options = write("\n".join(configurations))
     families = write("instance,family\nm1,miter\nm2,miter\nx,other\n")
     table = write("\n".join(["algorithm,instance,status,time", *runs]))
     kb.import_(table, name="d", cutoff=100, attributes=[options, families])
@@ -79,8 +66,8 @@ def test_learning_from_par10_on_one_family(kb, write):
 
 
 def test_influence_is_the_mean_range_of_each_option(db):
-    formula = "formula(20*sync - 8*cache + 6*sync*cache + 15*(codec = 'zstd') + 5*threads, binary = [sync, cache])"
-    rows = db.query(f"influence({formula}) from db").rows
+    formula = "20*sync - 8*cache + 6*sync*cache + 15*(codec = 'zstd') + 5*threads"
+    rows = db.query(f"influence(formula({formula}, binary = [sync, cache])) from db").rows
     assert [(r["option"], r["influence"], r["highest"]) for r in rows] == [
         ("threads", 35, 8),
         ("sync", 23, 1),
@@ -98,9 +85,8 @@ def test_changes_between_two_models(db):
 
 def test_changes_along_revisions_in_natural_order(db):
     (row,) = db.query("changes(along = revision) from db where workload = 'write'").rows
-    assert (row["before"], row["after"], row["term"]) == ("9.6", "10.0", "sync") and row[
-        "low"
-    ] < 30 < row["high"]
+    assert (row["before"], row["after"], row["term"]) == ("9.6", "10.0", "sync")
+    assert row["low"] < 30 < row["high"]
 
 
 def test_among_and_by_narrow_the_changes_between_stored_models(db):
@@ -129,11 +115,8 @@ def test_a_models_scope_lasts_until_the_question_mentions_it(db):
 
 def test_optimize_keeps_to_what_the_data_supports(db):
     (row,) = db.model.optimize("m", require="not sync", goal="highest").rows
-    assert (
-        row["configuration"]
-        == {"sync": 0, "cache": 1, "codec": "zstd", "threads": 8}
-        == row["best_measured"]
-    )
+    best = {"sync": 0, "cache": 1, "codec": "zstd", "threads": 8}
+    assert row["configuration"] == best == row["best_measured"]
     assert (row["prediction"], row["measured"], row["proven"]) == (pytest.approx(147), 147, True)
 
 
@@ -154,13 +137,15 @@ def test_predict_marks_what_was_not_measured(db, settings, outside):
     [
         ("sync,cache,codec,threads\n1,1,zstd,2.5\n0,1,lz4,16\n", "utf-8"),
         (
-            "My plan\r\n\r\nThreads; Codec ;SYNC;cache\r\n2,5;zstd;yes;TRUE\r\n\r\n16;lz4;no;TRUE\r\n;;;\r\n",
+            "My plan\r\n\r\nThreads; Codec ;SYNC;cache\r\n"
+            "2,5;zstd;yes;TRUE\r\n\r\n16;lz4;no;TRUE\r\n;;;\r\n",
             "utf-16",
         ),
         (",sync,cache,codec,threads,note\n0,1,1,zstd,2.5,caf\xe9\n1,0,1,lz4,16,\n", "cp1252"),
         ("sync,cache,codec,threads\n1,1,zstd,2.5\n0,1,lz4,16\nTotal,2,,18.5\n", "utf-8-sig"),
         (
-            '[{"sync":true,"cache":1,"codec":"zstd","threads":2.5},{"sync":0,"cache":1,"codec":"lz4","threads":16}]',
+            '[{"sync":true,"cache":1,"codec":"zstd","threads":2.5},'
+            '{"sync":0,"cache":1,"codec":"lz4","threads":16}]',
             "utf-8",
         ),
     ],
@@ -191,6 +176,14 @@ def test_predict_reads_files_as_people_save_them(db, write, text, encoding):
 def test_refusals(db, query, message):
     with pytest.raises(PerfkbError, match=message):
         db.query(query)
+
+
+@pytest.mark.parametrize("query", ["optimize(learn)", "evaluate(learn) among threads < 4"])
+def test_a_question_and_the_learn_inside_it_fetch_the_sample_once(db, monkeypatch, query):
+    fetched = []
+    monkeypatch.setattr(samples, "matrix_of", lambda read: fetched.append(1) or matrix_of(read))
+    assert db.query(f"{query} from exact").rows
+    assert len(fetched) == 1
 
 
 def test_changes_refuses_a_model_whose_data_has_changed(load, write):

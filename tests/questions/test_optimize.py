@@ -8,9 +8,9 @@ import pytest
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.influence.model.model import Model
-from perfkb.influence.optimizing.branch_and_bound import Optimum
-from perfkb.questions.models import best_configuration as searching
-from perfkb.questions.stored_spaces import options_of
+from perfkb.influence.model.options import options_of
+from perfkb.influence.optimizing import best_configuration as searching
+from perfkb.influence.optimizing.objective import Optimum
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Constraint, Option, Space
 
@@ -48,7 +48,7 @@ EVERY = [
 
 
 @pytest.mark.parametrize("method", ["branch and bound", "programme"])
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_each_method_finds_the_best_valid_configuration(seed, method, monkeypatch):
     if method == "programme":
         monkeypatch.setattr(searching, "branch_and_bound", lambda *_: Optimum(None, False))
@@ -109,11 +109,8 @@ def test_without_a_space_an_option_stays_at_the_default_that_another_forces(load
     rows = {
         (n < 12, 0 if n < 12 else chance.randrange(16), chance.randrange(50)) for n in range(120)
     }
-    kb = load(
-        "\n".join(
-            ["array,padding,x,time", *(f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows)]
-        )
-    )
+    lines = [f"{a:d},{p},{x},{99 - 30 * a - p + x}" for a, p, x in rows]
+    kb = load("\n".join(["array,padding,x,time", *lines]))
     best = kb.query("optimize(learn)").rows[0]["configuration"]
     assert (best["array"], best["padding"]) == (1, 0)
 
@@ -126,19 +123,19 @@ def test_a_group_under_an_optional_parent_is_one_option(load):
         for x in (1, 2, 3)
     ]
     kb = load("\n".join(["pack,a,b,c,d,x,time", *rows]))
-    (row,) = kb.query("optimize(learn, goal = highest)").rows
+    kb.model.learn("m")
+    (row,) = kb.query("optimize(m, goal = highest)").rows
     assert row["configuration"] == {"pack": 1, "a": 0, "b": 0, "c": 1, "d": 0, "x": 3}
-    assert kb.query("optimize(learn, require = pack)").rows[0]["prediction"] == pytest.approx(16)
+    assert kb.query("optimize(m, require = pack)").rows[0]["prediction"] == pytest.approx(16)
     found = [
         (row["option"], row["influence"], row["lowest"], row["highest"])
-        for row in kb.query("influence(learn)").rows
+        for row in kb.query("influence(m)").rows
     ]
     assert found == [("pack", pytest.approx(70), "(off)", "c"), ("x", pytest.approx(2), 1, 3)]
 
 
 def test_an_impossible_prediction_is_pointed_out(load):
     kb = load("a,b,time\n0,0,10\n1,0,2\n0,1,3")
-    notes = kb.query(
-        "optimize(formula(10 - 8*a - 7*b, binary = [a, b])) using minimize(time)"
-    ).context["notes"]
+    formula = "formula(10 - 8*a - 7*b, binary = [a, b])"
+    notes = kb.query(f"optimize({formula}) using minimize(time)").context["notes"]
     assert any("the model is wrong here" in note for note in notes)

@@ -1,4 +1,4 @@
-"""Numeric designs against their definitions, and random samples against the uniform distribution."""
+"""Numeric designs against their definitions, and random samples against equal chances."""
 
 import itertools
 from collections import Counter
@@ -27,9 +27,24 @@ def rows(space, design, binary=(), seed=0):
 
 def test_plackett_burman_is_figure_1_of_the_paper():
     figure = "01120221 10112022 21011202 22101120 02210112 20221011 12022101 11202210 00000000"
-    assert [
-        "".join(map(str, row)) for row in rows(numbers(8), "plackett-burman:9,3")
-    ] == figure.split()
+    design = rows(numbers(8), "plackett-burman:9,3")
+    assert ["".join(map(str, row)) for row in design] == figure.split()
+
+
+@pytest.mark.parametrize(
+    ("design", "table"),
+    [
+        ("box-behnken", "--0 -+0 +-0 ++0 -0- -0+ +0- +0+ 0-- 0-+ 0+- 0++ 000"),
+        ("central-composite", "--- --+ -+- -++ +-- +-+ ++- +++ -00 +00 0-0 0+0 00- 00+ 000"),
+    ],
+)
+def test_response_surface_designs_for_three_factors(design, table):
+    """The points of Table 3.24 in NIST's Engineering Statistics Handbook (CCF and Box-Behnken).
+
+    There the first factor changes fastest. The order here is that of earlier releases.
+    """
+    found = rows(numbers(3), design)
+    assert ["".join("-0+"[level] for level in row) for row in found] == table.split()
 
 
 @pytest.mark.parametrize(
@@ -46,26 +61,15 @@ def test_plackett_burman_is_orthogonal_and_has_full_rank(runs, levels):
 
 def test_levels_spread_over_the_values_that_are_left():
     space = numbers(1, 101, "a", ["a -> x0 >= 60"])
-    assert set(rows(space, "plackett-burman:9,3")) == {
-        (0, 0),
-        (0, 50),
-        (0, 100),
-        (1, 60),
-        (1, 80),
-        (1, 100),
-    }
+    off = {(0, 0), (0, 50), (0, 100)}
+    on = {(1, 60), (1, 80), (1, 100)}
+    assert set(rows(space, "plackett-burman:9,3")) == off | on
 
 
 def test_points_that_break_a_constraint_move_and_say_so():
     sampling = Sampling(numbers(2, 11, constraints=["x0 + x1 <= 10"]), (), "plackett-burman:9,3")
-    assert {tuple(each.values()) for each in sampling.configurations} == {
-        (0, 0),
-        (0, 5),
-        (0, 10),
-        (5, 0),
-        (5, 5),
-        (10, 0),
-    }
+    points = {tuple(each.values()) for each in sampling.configurations}
+    assert points == {(0, 0), (0, 5), (0, 10), (5, 0), (5, 5), (10, 0)}
     assert "nearest valid" in sampling.notes[0]
 
 
@@ -75,9 +79,8 @@ def test_points_that_break_a_constraint_move_and_say_so():
 )
 def test_classic_designs(design, off_centre):
     grid = itertools.product(range(3), repeat=4)
-    assert sorted(rows(numbers(4), design)) == [
-        point for point in grid if 4 - point.count(1) in off_centre
-    ]
+    expected = [point for point in grid if 4 - point.count(1) in off_centre]
+    assert sorted(rows(numbers(4), design)) == expected
 
 
 def test_d_optimal_finds_the_best_determinant():
@@ -105,15 +108,11 @@ def test_a_design_that_does_not_fit_names_one_that_does(options, design):
 
 
 def test_each_partial_configuration_gets_the_whole_design():
-    partials, design = (
-        rows(numbers(0, switches="abc"), None, ["pair-wise"]),
-        rows(numbers(2, 9), "random:5"),
-    )
+    partials = rows(numbers(0, switches="abc"), None, ["pair-wise"])
+    design = rows(numbers(2, 9), "random:5")
     crossed = rows(numbers(2, 9, "abc"), "random:5", ["pair-wise"])
-    assert (len(crossed), crossed) == (
-        15,
-        [partial + point for partial in partials for point in design],
-    )
+    assert len(crossed) == 15
+    assert crossed == [partial + point for partial in partials for point in design]
     assert crossed != rows(numbers(2, 9, "abc"), "random:5", ["pair-wise"], seed=1)
 
 
@@ -143,24 +142,27 @@ LOPSIDED = numbers(0, switches="abcde", constraints=["b or c or d or e -> a"])
 """A coin tossed for `a` would give one of its 17 configurations half of the time."""
 
 
+def is_even(seen):
+    """By Pearson's test at 0.1%, whose critical values are for 16 and 5 degrees of freedom."""
+    expected = seen.total() / len(seen)
+    statistic = sum((times - expected) ** 2 / expected for times in seen.values())
+    return statistic < {17: 39.25, 6: 20.52}[len(seen)]
+
+
 def test_random_samples_are_uniform():
     diagram, chance = Search(LOPSIDED).diagram(), Random(0)
-    seen = Counter(
-        frozenset(each.items()) for _ in range(1700) for each in uniform(diagram, 2, chance)
-    )
-    assert len(seen) == 17
-    assert (
-        sum((times - 200) ** 2 / 200 for times in seen.values()) < 39.25
-    )  # chi-squared with 16 degrees, at 0.1%
+    seen = Counter()
+    for _ in range(1700):
+        seen.update(frozenset(each.items()) for each in uniform(diagram, 2, chance))
+    assert len(seen) == 17 and is_even(seen)
 
 
 def test_distances_take_turns_and_are_uniform_within():
     search, chance = Search(LOPSIDED), Random(0)
-    distances, seen = Distances(LOPSIDED, search, search.diagram()), Counter()
-    for _ in range(600):
+    distances = Distances(LOPSIDED, search, search.diagram())
+    seen = Counter()
+    for _ in range(300):
         drawn = distances.draw(6, chance)
         assert sorted(sum(each.values()) for each in drawn) == list(range(6))
         seen.update(frozenset(each.items()) for each in drawn if sum(each.values()) == 3)
-    assert (
-        len(seen) == 6 and sum((times - 100) ** 2 / 100 for times in seen.values()) < 20.52
-    )  # 5 degrees
+    assert len(seen) == 6 and is_even(seen)

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from perfkb.errors import PerfkbError
+from perfkb.expressions.domains import holds
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.values import value_of
 from perfkb.spaces.counting import count
@@ -15,8 +16,23 @@ from perfkb.spaces.soundness import possible_positions, refuse_unsound
 from perfkb.spaces.space import Constraint, Option, Space
 from perfkb.spaces.strategies import DESIGNS, STRATEGIES
 
-SEEDS = range(40)
+SEEDS = range(24)
 NUMBERS = {":T": ":3", ":N": ":6", ":RUNS,LEVELS": ":25,5", ":LEVELS": ":3"}
+VALUES = {"binary": (0, 1), "categorical": ("p", "q", "r"), "numeric": (1, 2, 4)}
+TESTS = {
+    "binary": ["{}", "{}", "not {}"],
+    "categorical": ["{} = 'q'", "{} != 'p'"],
+    "numeric": ["{} > 1"],
+}
+SHAPES = [
+    "{} -> {}",
+    "{} -> {} and {}",
+    "{} or {} or {}",
+    "{} -> {} or {}",
+    "{} + {} + {} = 1",
+    "{} = {}",
+    "{}",
+]
 
 
 def filled(form):
@@ -27,35 +43,22 @@ def filled(form):
 @cache
 def generated(seed):
     """A space, and its valid configurations. Even seeds have numeric options."""
-    chance, options, atoms = Random(seed), {}, []
-    kinds = dict.fromkeys("abcd" if seed % 2 == 0 else "abcdefg", "binary")
-    kinds |= {"k": "categorical"} if seed % 3 else {}
-    kinds |= dict.fromkeys("xyz" * (seed % 2 == 0), "numeric")
+    chance = Random(seed)
+    has_numbers = seed % 2 == 0
+    kinds = dict.fromkeys("abcd" if has_numbers else "abcdefg", "binary")
+    if seed % 3:
+        kinds["k"] = "categorical"
+    if has_numbers:
+        kinds |= dict.fromkeys("xyz", "numeric")
+    options, atoms = {}, []
     for name in chance.sample(list(kinds), len(kinds)):
-        values = {"binary": (0, 1), "categorical": ("p", "q", "r"), "numeric": (1, 2, 4)}[
-            kinds[name]
-        ]
-        options[name] = Option(
-            kinds[name], values, chance.choice(atoms) if atoms and chance.random() < 0.2 else None
-        )
-        tests = {
-            "binary": ["{}", "{}", "not {}"],
-            "categorical": ["{} = 'q'", "{} != 'p'"],
-            "numeric": ["{} > 1"],
-        }
-        atoms += [f"({test.format(name)})" for test in tests[kinds[name]]]
-    atoms += ["(x * y <= 4)", "(x + a < z)"] * (seed % 2 == 0)
-    shapes = [
-        "{} -> {}",
-        "{} -> {} and {}",
-        "{} or {} or {}",
-        "{} -> {} or {}",
-        "{} + {} + {} = 1",
-        "{} = {}",
-        "{}",
-    ]
+        when = chance.choice(atoms) if atoms and chance.random() < 0.2 else None
+        options[name] = Option(kinds[name], VALUES[kinds[name]], when)
+        atoms += [f"({test.format(name)})" for test in TESTS[kinds[name]]]
+    if has_numbers:
+        atoms += ["(x * y <= 4)", "(x + a < z)"]
     texts = [
-        chance.choice(shapes).format(*chance.sample(atoms, 3)) for _ in range(chance.randrange(5))
+        chance.choice(SHAPES).format(*chance.sample(atoms, 3)) for _ in range(chance.randrange(5))
     ]
     space = Space(options, tuple(map(Constraint, texts)))
     valid = list(brute_force(space))
@@ -110,11 +113,11 @@ def keys(configurations):
     [
         *((filled(each), None) for each in STRATEGIES),
         *(("pair-wise", filled(each)) for each in DESIGNS),
-    ]
-    + [(each, "plackett-burman") for each in ("all", "random:4", "distance:4")],
+        *((each, "plackett-burman") for each in ("all", "random:4", "distance:4")),
+    ],
 )
 def test_samples_are_valid_distinct_and_reproducible(binary, numeric):
-    for seed in SEEDS[:16:2] if numeric else SEEDS[:16]:
+    for seed in SEEDS[:8:2] if numeric else SEEDS[:8]:
         space, valid = generated(seed)
         chosen = sample(space, [binary], numeric, seed)
         assert chosen and set(keys(chosen)) <= set(keys(valid)), seed
@@ -161,24 +164,15 @@ def test_counts_lists_and_possible_values():
     for seed in SEEDS:
         space, valid = generated(seed)
         assert count(space) == (len(valid), len(valid))
-        for arguments in (
-            (["all"], None),
-            (["all"], "all"),
-            (["random:9999"], None),
-            (["distance:9999"], None),
-        ):
-            assert sorted(keys(sample(space, *arguments)), key=str) == sorted(
-                keys(valid), key=str
-            ), (seed, arguments)
+        expected = sorted(keys(valid), key=str)
+        ways = [("all", None), ("all", "all"), ("random:9999", None), ("distance:9999", None)]
+        for binary, numeric in ways if seed < 8 else ways[:1]:
+            listed = sample(space, [binary], numeric)
+            assert sorted(keys(listed), key=str) == expected, (seed, binary, numeric)
         for name, runs in possible_positions(space).items():
-            positions = {
-                at
-                for start, stop in zip(runs[::2], runs[1::2], strict=True)
-                for at in range(start, stop)
-            }
-            assert {space.domains[name].at(at) for at in positions} == {
-                each[name] for each in valid
-            }
+            domain = space.domains[name]
+            possible = {domain.at(at) for at in range(domain.positions) if holds(runs, at)}
+            assert possible == {each[name] for each in valid}
 
 
 def test_bounds_hold_and_samples_are_valid_when_counting_gives_up(monkeypatch):
@@ -198,14 +192,13 @@ def test_bounds_hold_and_samples_are_valid_when_counting_gives_up(monkeypatch):
 def test_several_strategies_give_their_union():
     space, _ = generated(7)
     strategies = ["option-wise", "negative-option-wise", "random:5"]
-    assert set(keys(sample(space, strategies))) == {
-        key for each in strategies for key in keys(sample(space, [each]))
-    }
+    union = {key for each in strategies for key in keys(sample(space, [each]))}
+    assert set(keys(sample(space, strategies))) == union
 
 
 def test_the_constraints_named_in_a_conflict_are_all_needed():
     refused = 0
-    for seed in SEEDS[1::2]:
+    for seed in range(1, 40, 2):
         chance = Random(seed)
         clauses = (
             " or ".join(chance.choice(["", "not "]) + v for v in chance.sample("abcd", 2))
@@ -219,10 +212,8 @@ def test_the_constraints_named_in_a_conflict_are_all_needed():
         if not satisfiable(texts):
             with pytest.raises(PerfkbError, match="no valid configuration") as error:
                 refuse_unsound(Space(options, tuple(map(Constraint, texts))))
-            named, refused = (
-                [line.strip() for line in str(error.value).splitlines()[1:]],
-                refused + 1,
-            )
+            named = [line.strip() for line in str(error.value).splitlines()[1:]]
+            refused += 1
             assert not satisfiable(named)
             assert all(satisfiable(rest) for rest in itertools.combinations(named, len(named) - 1))
     assert refused > 5

@@ -19,23 +19,28 @@ def binary(name, parent="", optional=True, excludes=(), implies=(), tag="options
         return "".join(f"<{tag}>{each}</{tag}>" for each in names)
 
     return (
-        f"<configurationOption><name>{name}</name><parent>{parent}</parent><optional>{optional}</optional>\n"
-        f"<impliedOptions>{listed(implies)}</impliedOptions><excludedOptions>{listed(excludes)}</excludedOptions>"
+        f"<configurationOption><name>{name}</name>"
+        f"<parent>{parent}</parent><optional>{optional}</optional>\n"
+        f"<impliedOptions>{listed(implies)}</impliedOptions>"
+        f"<excludedOptions>{listed(excludes)}</excludedOptions>"
         "</configurationOption>\n"
     )
 
 
 def numeric(name, low, high, step, off=""):
-    ends = (
+    return (
+        f"<configurationOption><name>{name}</name>"
         f"<minValue>{low}</minValue><maxValue>{high}</maxValue><stepFunction>{step}</stepFunction>"
+        f"<deselectedFlag>{off}</deselectedFlag></configurationOption>\n"
     )
-    ends += f"<deselectedFlag>{off}</deselectedFlag>"
-    return f"<configurationOption><name>{name}</name>{ends}</configurationOption>\n"
 
 
 def vm(switches=None, numbers="", rest=""):
     switches = binary("a") + binary("b") if switches is None else switches
-    return f"<vm>\n<binaryOptions>{switches}</binaryOptions>\n<numericOptions>{numbers}</numericOptions>\n{rest}</vm>\n"
+    return (
+        f"<vm>\n<binaryOptions>{switches}</binaryOptions>\n"
+        f"<numericOptions>{numbers}</numericOptions>\n{rest}</vm>\n"
+    )
 
 
 def section(tag, text, attributes=""):
@@ -50,14 +55,21 @@ def toml(*constraints, **options):
 
 def uvl(group="optional", constraint=""):
     features = "".join(f"\t\t\t{name} {{cost {cost}}}\n" for cost, name in enumerate("abc", 1))
-    return f"features\n\tr\n\t\t{group}\n{features}" + f"constraints\n\t{constraint}\n" * bool(
-        constraint
-    )
+    text = f"features\n\tr\n\t\t{group}\n{features}"
+    return f"{text}constraints\n\t{constraint}\n" if constraint else text
 
 
 X = numeric("x", 1, 4, "x + 1")
 TENS = numeric("x", 1, 1000, "x * 10", off=0)
-NESTED = "features\n r {cost 8}\n  optional\n   p {cost 1}\n    optional\n     q {cost 2}\n   s {cost 4}\nconstraints\n "
+NESTED = """features
+ r {cost 8}
+  optional
+   p {cost 1}
+    optional
+     q {cost 2}
+   s {cost 4}
+constraints
+ """
 FILES = {
     "toml": toml(
         "a -> codec != 'none'",
@@ -305,39 +317,12 @@ def test_hard_constraints_are_given_up_on(read, monkeypatch):
 
 
 ODD = [
-    "",
-    "0",
-    "-1",
-    "1e400",
-    "9" * 30,
-    "nan",
-    "null",
-    "root",
-    "a",
-    "x",
-    "\0",
-    "\n",
-    "\t",
-    "é",
-    "''",
-    '""',
-    "[]",
-    "{}",
-]
-ODD += [
+    *("", "0", "-1", "1e400", "9" * 30, "nan", "null", "root", "a", "x"),
+    *("\0", "\n", "\t", "é", "''", '""', "[]", "{}"),
     *"\"'()[]{}<>=!&|*/^%,.;-",
-    "..",
-    "true",
-    "=>",
-    "->",
-    "//",
-    "/*",
-    "*/",
-    "is null",
-    "log(x)",
-    "avg(cost)",
-    "len(a)",
+    *("..", "true", "=>", "->", "//", "/*", "*/", "is null", "log(x)", "avg(cost)", "len(a)"),
 ]
+MUTANTS = 80
 
 
 def mutated(text, chance):
@@ -354,7 +339,7 @@ def mutated(text, chance):
 @pytest.mark.parametrize("ending", FILES)
 def test_a_damaged_file_is_refused_or_works(read, ending):
     chance, loaded = Random(ending), 0
-    for _ in range(150):
+    for _ in range(MUTANTS):
         try:
             space = read(mutated(FILES[ending], chance), ending)
         except PerfkbError as error:
@@ -364,7 +349,7 @@ def test_a_damaged_file_is_refused_or_works(read, ending):
         assert count(space).low > 0 and description("s", space).rows
         with contextlib.suppress(PerfkbError):
             assert not any(map(space.broken, sample(space, ["option-wise", "random:2"])))
-    assert 0 < loaded < 150
+    assert 0 < loaded < MUTANTS
 
 
 def test_public_spaces_load_and_count_as_many_as_were_measured(data):

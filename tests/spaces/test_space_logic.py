@@ -45,21 +45,18 @@ def test_every_back_end_agrees_with_brute_force(text):
     space = Space.from_json(Space(OPTIONS, (Constraint(text),)).to_json())
     encoding, condition, valid = Encoding(space), parse_expression(text), []
     solver = Solver(encoding)
-    for values in itertools.product(
-        *([*o.values, *[None] * bool(o.when)] for o in OPTIONS.values())
-    ):
+    for values in itertools.product(*(option.settings for option in OPTIONS.values())):
         each = dict(zip(OPTIONS, values, strict=True))
-        expected = (each["level"] is not None) == (each["codec"] == "zstd") and value_of(
-            condition, each
-        ) is not False
-        valid += [values] * expected
+        keeps_when = (each["level"] is not None) == (each["codec"] == "zstd")
+        expected = keeps_when and value_of(condition, each) is not False
         assert (space.broken(each) is None) == expected
         assert solver.solve([encoding.literal(*item) for item in each.items()]) == expected
-        assert not expected or encoding.decode(solver.model()) == each
+        if expected:
+            assert encoding.decode(solver.model()) == each
+            valid.append(values)
     assert count(space) == (len(valid), len(valid))
-    assert sorted((tuple(each.values()) for each in sample(space, ["all"])), key=str) == sorted(
-        valid, key=str
-    )
+    listed = [tuple(each.values()) for each in sample(space, ["all"])]
+    assert sorted(listed, key=str) == sorted(valid, key=str)
 
 
 def switches(number, constraint):
@@ -67,28 +64,21 @@ def switches(number, constraint):
 
 
 def test_choices_and_budgets_are_counted_exactly():
-    assert count(switches(100, " + ".join(f"b{n}" for n in range(100)) + " = 5")).low == math.comb(
-        100, 5
-    )
+    chosen = " + ".join(f"b{n}" for n in range(100))
+    assert count(switches(100, f"{chosen} = 5")).low == math.comb(100, 5)
     ways = [1] + [0] * 100
     for weight in range(1, 41):
-        ways = [
-            number + (ways[total - weight] if total >= weight else 0)
-            for total, number in enumerate(ways)
-        ]
-    assert count(
-        switches(40, " + ".join(f"{n + 1} * b{n}" for n in range(40)) + " <= 100")
-    ).low == sum(ways)
+        for total in range(100, weight - 1, -1):
+            ways[total] += ways[total - weight]
+    spent = " + ".join(f"{n + 1} * b{n}" for n in range(40))
+    assert count(switches(40, f"{spent} <= 100")).low == sum(ways)
 
 
 def test_a_space_of_the_papers_kind_is_counted_exactly():
     """Like its garbage collector: 12 binary and 23 numeric options, and few constraints."""
-    options = {f"b{n}": Option() for n in range(12)} | {
-        f"x{n}": Option("numeric", Steps(1, 1, 20)) for n in range(23)
-    }
-    space = Space(
-        options,
-        tuple(map(Constraint, ["b0 -> b1", "b2 + b3 + b4 = 1", "x0 <= x1", "b5 -> x2 > 15"])),
-    )
+    options = {f"b{n}": Option() for n in range(12)}
+    options |= {f"x{n}": Option("numeric", Steps(1, 1, 20)) for n in range(23)}
+    constraints = ["b0 -> b1", "b2 + b3 + b4 = 1", "x0 <= x1", "b5 -> x2 > 15"]
+    space = Space(options, tuple(map(Constraint, constraints)))
     expected = 3 * 3 * 210 * 25 * 2**6 * 20**20
     assert count(space) == (expected, expected)

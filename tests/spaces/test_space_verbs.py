@@ -2,12 +2,16 @@
 
 import csv
 import io
+import shutil
 
 import pytest
 
+import perfkb
 from perfkb.errors import PerfkbError
 
-STORE = """constraints = ["encrypt -> codec != 'none'", "legacy -> encrypt", "legacy -> codec = 'none'", "ratio < 1"]
+STORE = """constraints = [
+    "encrypt -> codec != 'none'", "legacy -> encrypt", "legacy -> codec = 'none'", "ratio < 1",
+]
 [options]
 encrypt = { type = "binary" }
 legacy = { type = "binary" }
@@ -25,9 +29,17 @@ timeout = { type = "binary", when = '"7"' }
 """
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    (folder / "store.toml").write_text(STORE)
+    perfkb.open(folder / "kb.duckdb").space.add(folder / "store.toml", "store")
+    return folder / "kb.duckdb"
+
+
 @pytest.fixture
-def store(kb, write):
-    kb.space.add(write(STORE, "store.toml"), "store")
+def store(kb, template):
+    shutil.copy(template, kb.path)
     return kb
 
 
@@ -46,28 +58,25 @@ def test_a_count_says_whether_it_is_exact(store, monkeypatch):
     assert store.space.count("store").rows == [{"count": (1 + 2 + 2 * 9) * 3, "exact": True}]
     monkeypatch.setattr("perfkb.spaces.counting.MAX_STEPS", 0)
     answer = store.space.count("store")
-    assert (
-        not answer.rows[0]["exact"] and answer.rows[0]["at_least"] <= 63 <= answer.rows[0]["count"]
-    )
+    (row,) = answer.rows
+    assert not row["exact"] and row["at_least"] <= 63 <= row["count"]
     assert "upper bound" in answer.context["notes"][-1]
 
 
 @pytest.mark.parametrize(
-    ("text", "flags"),
-    [(STORE, {}), (STORE, {"space": "s"}), (AWKWARD, {"space": "s"})],
-    ids=range(3),
+    ("text", "spaces"), [(STORE, [None, "s"]), (AWKWARD, ["s"])], ids=["plain", "awkward"]
 )
-def test_a_filled_in_sample_imports_as_it_is(kb, cli, write, text, flags):
+def test_a_filled_in_sample_imports_as_it_is(kb, cli, write, text, spaces):
     kb.space.add(write(text, "s.toml"), "s")
-    header, *lines = cli(
-        "space", "sample", "s", "--binary", "pair-wise", "--format", "csv"
-    ).stdout.splitlines()
+    printed = cli("space", "sample", "s", "--binary", "pair-wise", "--format", "csv").stdout
+    header, *lines = printed.splitlines()
+    cells = list(csv.reader(io.StringIO("\n".join(lines))))
+    assert len(cells) == len(kb.space.sample("s", "pair-wise").rows)
     filled = [f"{header},time", *(f"{line},{number}" for number, line in enumerate(lines, 1))]
-    kb.import_(write("\n".join(filled)), name="d", **flags)
-    assert [row["score"] for row in kb.query("rank").rows] == list(range(1, len(lines) + 1))
-    assert len(list(csv.reader(io.StringIO("\n".join(lines))))) == len(
-        kb.space.sample("s", "pair-wise").rows
-    )
+    for space in spaces:
+        kb.import_(write("\n".join(filled)), name=f"in_{space}", space=space)
+        scores = [row["score"] for row in kb.query(f"rank from in_{space}").rows]
+        assert scores == list(range(1, len(lines) + 1))
 
 
 @pytest.mark.parametrize(
@@ -117,12 +126,8 @@ def test_a_misspelled_last_option_is_refused(store, load, header):
 
 @pytest.mark.parametrize("option", ["algorithm", "name"])
 def test_an_option_may_be_called_algorithm(kb, load, write, tmp_path, option):
-    kb.space.add(
-        write(
-            f'[options]\n{option} = {{ values = ["a", "b"] }}\nx = {{ min = 1, max = 3 }}', "s.toml"
-        ),
-        "s",
-    )
+    text = f'[options]\n{option} = {{ values = ["a", "b"] }}\nx = {{ min = 1, max = 3 }}'
+    kb.space.add(write(text, "s.toml"), "s")
     rows = "".join(f"{word},{x},{x + 5 * (word == 'b')}\n" for word in "ab" for x in (1, 2, 3))
     kb.import_(write(f"{option},x,time\n{rows}", "m.csv"), name="d", space="s")
     kb.export("d", tmp_path / "out.csv")

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column, Group
+from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair, column_of, label_of, values_in
 from perfkb.influence.model.terms import mentioned
+from perfkb.spaces.space import Group
 
 MOST_VALUES = 33
 """A numeric option with more values is tried at so many of them, evenly spread."""

@@ -9,9 +9,10 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column, Option
+from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.names import natural
+from perfkb.spaces.space import Option
 
 Feature: TypeAlias = tuple[int, ...]
 """A product of atoms, as their sorted numbers; `()` is the constant."""

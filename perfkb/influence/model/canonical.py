@@ -1,9 +1,11 @@
 """The canonical form of a sum of terms, in which spelling never matters.
 
-Products and negations are expanded, `x*x` is `x` for a binary option, and the reference of each alternative group
-and categorical option is written in terms of the others. Coefficients are exact decimals, so 0.1 + 0.2 - 0.3 is 0.
+Products and negations are expanded, `x*x` is `x` for a binary option, and the reference of each
+alternative group and categorical option is written in terms of the others. Coefficients are exact
+decimals, so 0.1 + 0.2 - 0.3 is 0.
 
-All the algebra is done here, with a limit on the work. SymPy only holds the results: its own rewriting has no limit.
+All the algebra is done here, with a limit on the work. SymPy only holds the results: its own
+rewriting has no limit.
 """
 
 from collections.abc import Iterable, Mapping
@@ -15,10 +17,18 @@ import sympy
 from perfkb.errors import PerfkbError
 from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import MAX_POWER, Above, Is, Term, factors, inert, level, number
+from perfkb.spaces.space import Group
 
 MAX_TERMS = 20_000
 MAX_WORK = 2_000_000
 """About the number of factors that one expansion may multiply."""
+_MAX_PAIRS = 5 * MAX_TERMS
+"""Pairs of terms in one multiplication. Many of their products coincide or vanish."""
+_MAX_EXACT_BITS = 4096
+_MAX_ROOT = 100
+"""A power with a larger denominator is kept as a float."""
+_WORD_BITS = 64
+
 Product: TypeAlias = frozenset[tuple[Any, int | Fraction]]
 """Bases with their powers."""
 Sum: TypeAlias = dict[Product, Fraction]
@@ -30,18 +40,22 @@ def exact(value: float) -> Fraction:
 
 
 def constant(value: float | Fraction) -> Sum:
-    return {UNIT: value if isinstance(value, Fraction) else exact(value)} if value else {}
+    if not value:
+        return {}
+    return {UNIT: value if isinstance(value, Fraction) else exact(value)}
 
 
 def rounded(terms: Sum) -> dict[Term, float]:
-    return {_term(product): value for product, each in terms.items() if (value := _float(each))}
+    """With floats as coefficients. One that is too small for a float is dropped."""
+    floats = {product: _float(coefficient) for product, coefficient in terms.items()}
+    return {_term(product): value for product, value in floats.items() if value}
 
 
 def as_expression(terms: Mapping[Term, float]) -> Any:
     def summand(term: Term, coefficient: float) -> Any:
-        return inert(
-            sympy.Mul, *([] if coefficient == 1 else [number(coefficient)]), *factors(term)
-        )
+        if coefficient == 1:
+            return inert(sympy.Mul, *factors(term))
+        return inert(sympy.Mul, number(coefficient), *factors(term))
 
     return inert(sympy.Add, *(summand(*each) for each in terms.items()))
 
@@ -49,16 +63,16 @@ def as_expression(terms: Mapping[Term, float]) -> Any:
 def canonical(terms: Iterable[tuple[Term, float]], options: Options) -> dict[Term, float]:
     """The canonical form of a weighted sum of any expressions."""
     algebra = Algebra(options)
-    return rounded(
-        algebra.add(algebra.scale(algebra.expand(term), exact(weight)) for term, weight in terms)
-    )
+    summands = (algebra.scale(algebra.expand(term), exact(weight)) for term, weight in terms)
+    return rounded(algebra.add(summands))
 
 
 class Algebra:
     """Arithmetic on canonical sums."""
 
     def __init__(self, options: Options) -> None:
-        self._options, self._work = options, 0
+        self._options = options
+        self._work = 0
         self._expanded: dict[Any, Sum] = {}
 
     def spend(self, work: int) -> None:
@@ -90,9 +104,10 @@ class Algebra:
         for each in sums:
             self.spend(len(each))
             for product, coefficient in each.items():
-                total[product] = (
-                    _bounded(total[product] + coefficient) if product in total else coefficient
-                )
+                if product in total:
+                    total[product] = _bounded(total[product] + coefficient)
+                else:
+                    total[product] = coefficient
             if len(total) > MAX_TERMS:
                 raise _explosion()
         return {product: coefficient for product, coefficient in total.items() if coefficient}
@@ -104,7 +119,7 @@ class Algebra:
     def multiply(self, sums: Iterable[Sum]) -> Sum:
         total = constant(1)
         for each in sums:
-            if len(total) * len(each) > 5 * MAX_TERMS:
+            if len(total) * len(each) > _MAX_PAIRS:
                 raise _explosion()
             total = self.add(
                 self._times(a, b, x * y) for a, x in total.items() for b, y in each.items()
@@ -121,84 +136,84 @@ class Algebra:
         return self.multiply([base] * abs(power))
 
     def _without_reference(self, factor: Term) -> Sum:
-        if (
-            factor.is_Symbol
-            and (group := self._options.group_of.get(factor.name))
-            and group.members[0] == factor.name
-        ):
-            whole = self.expand(sympy.Symbol(group.parent)) if group.parent else constant(1)
-            return self.add(
-                [
-                    whole,
-                    {_alone(sympy.Symbol(member)): Fraction(-1) for member in group.members[1:]},
-                ]
-            )
-        if isinstance(factor, Is | Above) and factor.args[0].is_Symbol:
-            symbol = factor.args[0]
-            option = self._options.by_name.get(symbol.name)
-            if option and option.kind == "binary" and not option.may_be_absent:
-                off, on = (
-                    Fraction(int(factor.xreplace({symbol: sympy.Integer(value)})))
-                    for value in (0, 1)
-                )
+        """The factor, or if it is a reference, what its alternatives leave."""
+        if factor.is_Symbol:
+            group = self._options.group_of.get(factor.name)
+            if group and group.members[0] == factor.name:
+                whole = self.expand(sympy.Symbol(group.parent)) if group.parent else constant(1)
+                return self.add([whole, _negated(map(sympy.Symbol, group.members[1:]))])
+        elif isinstance(factor, Is | Above) and factor.args[0].is_Symbol:
+            return self._comparison(factor)
+        return {_alone(factor): Fraction(1)}
+
+    def _comparison(self, factor: Term) -> Sum:
+        symbol = factor.args[0]
+        option = self._options.by_name.get(symbol.name)
+        if option and not option.may_be_absent:
+            if option.kind == "binary":
+                off = Fraction(int(factor.xreplace({symbol: sympy.Integer(0)})))
+                on = Fraction(int(factor.xreplace({symbol: sympy.Integer(1)})))
                 return self.add([constant(off), self.scale(self.expand(symbol), on - off)])
-            levels = (
-                option.values
-                if option and option.kind == "categorical" and not option.may_be_absent
-                else ()
-            )
+            levels = option.values if option.kind == "categorical" else ()
             if levels and factor == level(symbol.name, levels[0]):
-                return constant(1) | {
-                    _alone(level(symbol.name, each)): Fraction(-1) for each in levels[1:]
-                }
+                return constant(1) | _negated(level(symbol.name, each) for each in levels[1:])
         return {_alone(factor): Fraction(1)}
 
     def _times(self, first: Product, second: Product, coefficient: Fraction) -> Sum:
         """The product of two canonical terms, which is empty where no configuration has both."""
-        self.spend(2 + len(first) + len(second) + coefficient.denominator.bit_length() // 64)
+        words = coefficient.denominator.bit_length() // _WORD_BITS
+        self.spend(2 + len(first) + len(second) + words)
         powers = dict(first)
         for base, power in second:
             powers[base] = _checked(powers[base] + power) if base in powers else power
-        kept, whole = [], []
-        switches: dict[object, Term] = {}
+        kept, expanded = [], []
+        indicators: dict[object, Term] = {}
         for base, power in powers.items():
-            key = self._switch(base) if power > 0 else None
-            if key is not None:
-                switches[key] = _both(switches.get(key, base), base)
-                if switches[key] is None:
+            subject = self._indicated(base) if power > 0 else None
+            if subject is not None:
+                indicators[subject] = _both(indicators.get(subject, base), base)
+                if indicators[subject] is None:
                     return {}
             elif power > 0 and power.denominator == 1 and _is_compound(base):  # as in sqrt(a + b)^2
-                whole.append(self.power(self.expand(base), int(power)))
+                expanded.append(self.power(self.expand(base), int(power)))
             elif power:
                 kept.append((base, power))
-        implied = {getattr(key, "parent", None) for key in switches}
-        kept += [
-            (base, 1) for base in switches.values() if not (base.is_Symbol and base.name in implied)
-        ]
+        # A member of a group is on only where its parent is, so the parent is redundant.
+        parents = {subject.parent for subject in indicators if isinstance(subject, Group)}
+        for base in indicators.values():
+            if not (base.is_Symbol and base.name in parents):
+                kept.append((base, 1))
         product = {frozenset(kept): _bounded(coefficient)}
-        return self.multiply([product, *whole]) if whole else product
+        return self.multiply([product, *expanded]) if expanded else product
 
-    def _switch(self, base: Term) -> object:
-        """For a factor that is 0 or 1, what it is about: a term keeps one such factor for each. Else None."""
-        if base.is_Symbol:
-            return (
-                (self._options.group_of.get(base.name) or base.name)
-                if self._options.is_binary(base.name)
-                else None
-            )
-        return base.args[0] if type(base) in (Is, Above) else None
+    def _indicated(self, base: Term) -> object:
+        """The option or group that a factor of 0 or 1 is about; None for any other factor.
+
+        A term keeps one such indicator for each.
+        """
+        if not base.is_Symbol:
+            return base.args[0] if type(base) in (Is, Above) else None
+        if self._options.is_binary(base.name):
+            return self._options.group_of.get(base.name) or base.name
+        return None
 
 
 def _both(first: Term, second: Term) -> Term | None:
-    """The product of two switches that are about the same option or group; None for 0."""
+    """The product of two indicators that are about the same option or group; None for 0."""
     if first is second or first == second:
         return first
     if not (isinstance(first, Above) or isinstance(second, Above)):
         return None
-    lower, higher = sorted(
-        (first, second), key=lambda each: (float(each.args[1]), isinstance(each, Above))
-    )
+
+    def threshold(indicator: Term) -> tuple[float, bool]:
+        return float(indicator.args[1]), isinstance(indicator, Above)
+
+    lower, higher = sorted((first, second), key=threshold)
     return higher if isinstance(lower, Above) else None
+
+
+def _negated(summands: Iterable[Term]) -> Sum:
+    return {_alone(factor): Fraction(-1) for factor in summands}
 
 
 def _is_compound(base: Any) -> bool:
@@ -218,9 +233,8 @@ def _checked(power: int | Fraction) -> int | Fraction:
 def raised(base: Any, power: int | Fraction) -> Any:
     if power == 1:
         return base
-    return inert(
-        sympy.Pow, base, sympy.Rational(power) if power.denominator <= 100 else number(float(power))
-    )
+    exponent = sympy.Rational(power) if power.denominator <= _MAX_ROOT else number(float(power))
+    return inert(sympy.Pow, base, exponent)
 
 
 def _term(product: Product) -> Term:
@@ -236,7 +250,7 @@ def _float(coefficient: Fraction) -> float:
 
 def _bounded(coefficient: Fraction) -> Fraction:
     """Exact while that is cheap: repeated products would otherwise grow digits without end."""
-    if coefficient.denominator.bit_length() + coefficient.numerator.bit_length() < 4096:
+    if coefficient.denominator.bit_length() + coefficient.numerator.bit_length() < _MAX_EXACT_BITS:
         return coefficient
     return exact(_float(coefficient))
 

@@ -19,6 +19,7 @@ _FUNCTIONS = {
     sympy.ceiling: "math.ceil",
     sympy.Pow: "math.pow",
 }
+_OPERATORS = {sympy.Add: " + ", sympy.Mul: " * ", Is: " == ", Above: " > "}
 _MODULE = '''"""A performance-influence model, exported by perfkb."""
 
 import math
@@ -40,37 +41,33 @@ def predict(c):
 
 
 def as_python(model: Model) -> str:
-    """A module that needs only the standard library. Names and values appear in it as string literals only."""
+    """A module for the standard library alone. Names and values are only ever string literals."""
     used = {name: model.options.by_name[name] for name in model.used_options}
     levels = {
-        name: [*option.values, *[None] * option.may_be_absent]
+        name: list(option.settings)
         for name, option in used.items()
         if option.kind == "categorical" and option.values
     }
-    lines = (
-        " * ".join(
-            [
-                repr(model.terms[term]),
-                *(_factor(model, each) for each in ordered_factors(term, model.options)),
-            ]
-        )
-        for term in model.ordered_terms
-    )
     return _MODULE.format(
         measure=model.measure,
         options=list(used),
         levels=levels,
-        terms="".join(f"        {line},\n" for line in lines),
+        terms="".join(f"        {_summand(model, term)},\n" for term in model.ordered_terms),
         total="math.exp(math.fsum(terms))" if model.scale == "log" else "math.fsum(terms)",
     )
 
 
+def _summand(model: Model, term: Term) -> str:
+    factors = [_factor(model, factor) for factor in ordered_factors(term, model.options)]
+    return " * ".join([repr(model.terms[term]), *factors])
+
+
 def _factor(model: Model, factor: Term) -> str:
-    optional = sorted(
-        name for name in mentioned(factor) if model.options.by_name[name].may_be_absent
-    )
-    absent = " or ".join(f"c.get({name!r}) is None" for name in optional)
-    return f"(0 if {absent} else {_python(factor)})" if absent else _python(factor)
+    optional = [name for name in mentioned(factor) if model.options.by_name[name].may_be_absent]
+    if not optional:
+        return _python(factor)
+    absent = " or ".join(f"c.get({name!r}) is None" for name in sorted(optional))
+    return f"(0 if {absent} else {_python(factor)})"
 
 
 def _python(part: Any) -> str:
@@ -81,25 +78,20 @@ def _python(part: Any) -> str:
     if part.is_number:
         return repr(float(part))
     inner = [_python(argument) for argument in part.args]
-    if operator := {sympy.Add: " + ", sympy.Mul: " * ", Is: " == ", Above: " > "}.get(part.func):
-        return f"({operator.join(inner)})"
-    return f"{_FUNCTIONS.get(part.func, f'math.{part.func.__name__}')}({', '.join(inner)})"
+    if part.func in _OPERATORS:
+        return f"({_OPERATORS[part.func].join(inner)})"
+    function = _FUNCTIONS.get(part.func, f"math.{part.func.__name__}")
+    return f"{function}({', '.join(inner)})"
 
 
 def as_json(model: Model) -> str:
     """Each term in the language and as a tree, which a program can evaluate without a parser."""
     document = to_document(model)
-    terms = [
-        {
-            "term": spelled,
-            "coefficient": coefficient,
-            "interval": model.intervals.get(term),
-            "tree": tree,
-        }
-        for term, (spelled, coefficient), (tree, _) in zip(
-            model.ordered_terms, model.spelled_terms(), document.pop("terms"), strict=True
-        )
-    ]
+    forms = zip(model.ordered_terms, model.spelled_terms(), document.pop("terms"), strict=True)
+    terms = []
+    for term, (text, coefficient), (tree, _) in forms:
+        interval = model.intervals.get(term)
+        terms.append({"term": text, "coefficient": coefficient, "interval": interval, "tree": tree})
     del document["intervals"]
     return json.dumps({"expression": str(model), "terms": terms, **document}) + "\n"
 

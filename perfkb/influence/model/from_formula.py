@@ -22,7 +22,7 @@ from perfkb.influence.model.canonical import (
     raised,
     rounded,
 )
-from perfkb.influence.model.options import Option, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import (
     MAX_POWER,
     MAX_SIZE,
@@ -33,6 +33,7 @@ from perfkb.influence.model.terms import (
     level,
     step,
 )
+from perfkb.spaces.space import Option
 
 ROOT = "root"
 """SPL Conqueror's name for the option that is always on."""
@@ -45,16 +46,21 @@ _FUNCTIONS = {
     "max": sympy.Max,
     "min": sympy.Min,
 }
+_LOGARITHM_BASES = {"log2": 2, "log10": 10}
+_WORK_PER_FUNCTION = 100
+_WORK_PER_PART = 20
+"""What building a function costs, in the algebra's steps: once, and for each part inside it."""
+_NUMERIC = Option("numeric", ())
 
 
 def options_of_formula(formula: Node, binary: Iterable[str]) -> Options:
     """An option is numeric, unless it is declared binary or is compared with text."""
-    by_name = {part.name: Option("numeric") for part in walk(formula) if isinstance(part, Name)}
+    by_name = {part.name: _NUMERIC for part in walk(formula) if isinstance(part, Name)}
     for part in walk(formula):
         match part:
             case Operation("=" | "!=" | "in", (Name(name), Literal(str()), *_)):
-                by_name[name] = Option("categorical")
-    if by_name.get(ROOT) == Option("numeric"):
+                by_name[name] = Option("categorical", ())
+    if by_name.get(ROOT) == _NUMERIC:
         by_name[ROOT] = Option("binary", (1.0,))
     for name in binary:
         if name not in by_name:
@@ -75,7 +81,8 @@ def read_formula(formula: Node, options: Options) -> dict[Term, float]:
 
 class _Reader:
     def __init__(self, options: Options) -> None:
-        self._options, self._algebra = options, Algebra(options)
+        self._options = options
+        self._algebra = Algebra(options)
         self._has_root = ROOT not in options.by_name or options.by_name[ROOT].values == (1,)
 
     def read(self, node: Node) -> Sum:
@@ -84,18 +91,13 @@ class _Reader:
             case Name(name) if name == ROOT and self._has_root:
                 return constant(1)
             case Name():
-                if self._option(node).kind == "categorical":
-                    hint = f"Compare it with a value: ({node.span.text} = 'value')."
-                    raise PerfkbError(
-                        f"'{node.name}' is categorical, not a number", span=node.span, hint=hint
-                    )
-                return algebra.expand(sympy.Symbol(node.name))
+                return self._number(node)
             case Operation("+", operands):
                 return algebra.add(map(self.read, operands))
-            case Operation("*" | "and", operands):
-                return algebra.multiply(
-                    map(self.read if node.operator == "*" else self._truth, operands)
-                )
+            case Operation("*", operands):
+                return algebra.multiply(map(self.read, operands))
+            case Operation("and", operands):
+                return algebra.multiply(map(self._truth, operands))
             case Operation("negate", (operand,)):
                 return algebra.scale(self.read(operand), Fraction(-1))
             case Operation("/", (above, below)):
@@ -105,26 +107,30 @@ class _Reader:
             case Operation("^", (base, power)) if not names(power):
                 return self._power(node, self.read(base), self._constant(power))
             case Operation("^", (base, power)):
-                return self._opaque(
-                    node, partial(inert, sympy.Pow), self.read(base), self.read(power)
-                )
+                build = partial(inert, sympy.Pow)
+                return self._opaque(node, build, self.read(base), self.read(power))
             case Operation("not", (operand,)):
                 return self._not(self._truth(operand))
             case Operation("or", operands):
-                return self._not(
-                    algebra.multiply(self._not(self._truth(operand)) for operand in operands)
-                )
-            case Operation(operator, (Name() as subject, *values)) if values and not any(
-                map(names, values)
-            ):
+                none_holds = algebra.multiply(self._not(self._truth(each)) for each in operands)
+                return self._not(none_holds)
+            case Operation(operator, (Name() as subject, *values)) if _are_constants(values):
                 return self._comparison(node, operator, subject, values)
             case Call():
                 return self._call(node)
             case Operation():
-                raise PerfkbError(
-                    "a formula can only compare an option with a value", span=node.span
-                )
+                message = "a formula can only compare an option with a value"
+                raise PerfkbError(message, span=node.span)
         raise unsupported(node)
+
+    def _number(self, node: Name) -> Sum:
+        if self._option(node).kind == "categorical":
+            raise PerfkbError(
+                f"'{node.name}' is categorical, not a number",
+                span=node.span,
+                hint=f"Compare it with a value: ({node.span.text} = 'value').",
+            )
+        return self._algebra.expand(sympy.Symbol(node.name))
 
     def _option(self, node: Name) -> Option:
         if node.name not in self._options.by_name:
@@ -145,6 +151,7 @@ class _Reader:
         return text
 
     def _truth(self, node: Node) -> Sum:
+        """A sum that is 0 or 1, which is one that equals its square."""
         terms = self.read(node)
         if self._algebra.multiply([terms, terms]) != terms:
             raise PerfkbError(
@@ -171,56 +178,49 @@ class _Reader:
         arguments = [self.read(argument) for argument in node.arguments]
         if node.name == "sqrt":
             return self._power(node, arguments[0], 0.5)
-        if node.name in ("log2", "log10"):
-            return self._algebra.scale(
-                self._opaque(node, partial(inert, sympy.log), *arguments),
-                exact(1 / math.log(int(node.name[3:]))),
-            )
+        if node.name in _LOGARITHM_BASES:
+            natural = self._opaque(node, partial(inert, sympy.log), *arguments)
+            return self._algebra.scale(natural, exact(1 / math.log(_LOGARITHM_BASES[node.name])))
         return self._opaque(node, partial(inert, _FUNCTIONS[node.name]), *arguments)
 
     def _opaque(self, node: Node, build: Callable[..., Any], *arguments: Sum) -> Sum:
         """A factor that is not expanded further. Its arguments are canonical themselves."""
         inner = [rounded(dict(islice(argument.items(), MAX_SIZE))) for argument in arguments]
         if all(argument.keys() <= {ONE} for argument in inner):
-            raise PerfkbError(
-                "the options cancel out here; write the number itself", span=node.span
-            )
+            message = "the options cancel out here; write the number itself"
+            raise PerfkbError(message, span=node.span)
         factor = build(*map(as_expression, inner))
         try:
-            self._algebra.spend(100 + 20 * check_size(factor))
+            self._algebra.spend(_WORK_PER_FUNCTION + _WORK_PER_PART * check_size(factor))
         except PerfkbError as error:
             raise error.at(node.span) from None
         return self._algebra.expand(factor)
 
     def _comparison(self, node: Node, operator: str, subject: Name, operands: list[Node]) -> Sum:
-        option, algebra = self._option(subject), self._algebra
+        option = self._option(subject)
         if option.kind == "categorical":
             texts = [self._text(operand) for operand in operands]
             for text in texts:
                 if option.values and text not in option.values:
-                    hint = suggestion(text, option.values)
-                    raise PerfkbError(
-                        f"{subject.name} is never '{text}'", span=node.span, hint=hint
-                    )
-            equal = algebra.add(algebra.expand(level(subject.name, text)) for text in set(texts))
-            forms = {"=": equal, "in": equal, "!=": self._not(equal)}
+                    message = f"{subject.name} is never '{text}'"
+                    raise PerfkbError(message, span=node.span, hint=suggestion(text, option.values))
+            meanings = self._equalities(subject.name, texts)
         else:
             values = [self._constant(operand) for operand in operands]
-            equal = algebra.add(algebra.expand(level(subject.name, value)) for value in set(values))
-            above = algebra.expand(step(subject.name, values[0]))
-            forms = {
-                "=": equal,
-                "in": equal,
-                "!=": self._not(equal),
-                ">": above,
-                "<=": self._not(above),
-            }
-            forms |= {
-                ">=": algebra.add([above, equal]),
-                "<": self._not(algebra.add([above, equal])),
-            }
-        if operator not in forms:
-            raise PerfkbError(
-                f"a formula cannot apply '{operator}' to a {option.kind} option", span=node.span
-            )
-        return forms[operator]
+            meanings = self._equalities(subject.name, values)
+            above = self._algebra.expand(step(subject.name, values[0]))
+            at_least = self._algebra.add([above, meanings["="]])
+            meanings[">"], meanings["<="] = above, self._not(above)
+            meanings[">="], meanings["<"] = at_least, self._not(at_least)
+        if operator not in meanings:
+            message = f"a formula cannot apply '{operator}' to a {option.kind} option"
+            raise PerfkbError(message, span=node.span)
+        return meanings[operator]
+
+    def _equalities(self, name: str, values: Iterable[float | str]) -> dict[str, Sum]:
+        equal = self._algebra.add(self._algebra.expand(level(name, each)) for each in set(values))
+        return {"=": equal, "in": equal, "!=": self._not(equal)}
+
+
+def _are_constants(nodes: list[Node]) -> bool:
+    return bool(nodes) and not any(map(names, nodes))

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from perfkb.basis import Basis
+from perfkb.basis import Basis, StatedScope, agreed
 from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
 from perfkb.influence.model.canonical import as_expression, canonical
 from perfkb.influence.model.from_formula import read_formula
+from perfkb.influence.model.latex_terms import latex_summands
 from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import Pair
+from perfkb.influence.model.support import Pair, column_of, listed, values_in
 from perfkb.influence.model.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
-from perfkb.influence.model.typesetting import inline
 from perfkb.names import spell_number
 
 _TYPESET = 100
@@ -35,10 +35,11 @@ class KeptSpace(NamedTuple):
 class Model:
     """A canonical sum of `terms`; on the log `scale`, the exponential of that sum.
 
-    `origin` says what it was learned from and how, with its estimated `error`, or how it was derived. `intervals`
-    holds the low and high end for each coefficient that a learner could give one for. `measured` holds the values
-    that each option took in the sample, and `avoided` the pairs of them that it plainly keeps apart. `spaces` are
-    those that it was made for, which outlast the stored ones.
+    `origin` says what it was learned from and how, with its estimated `error`, or how it was
+    derived. `intervals` holds the low and high end of each coefficient that a learner could give
+    them for. `measured` holds the values that each option took in the sample, and `avoided` the
+    pairs of them that it plainly keeps apart. `spaces` are those that it was made for, which
+    outlast the stored ones.
     """
 
     terms: Mapping[Term, float]
@@ -53,19 +54,16 @@ class Model:
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
-        if (
-            isinstance(formula, Call)
-            and formula.name == "exp"
-            and len(formula.arguments) == 1
-            and not formula.keywords
-        ):
-            return cls(
-                read_formula(formula.arguments[0], options),
-                options,
-                "log",
-                origin=Basis(method="written"),
-            )
-        return cls(read_formula(formula, options), options, origin=Basis(method="written"))
+        scale = "linear"
+        match formula:
+            case Call("exp", (exponent,)) if not formula.keywords:
+                formula, scale = exponent, "log"
+        return cls(read_formula(formula, options), options, scale, origin=Basis(method="written"))
+
+    @property
+    def basis(self) -> Basis:
+        """What any answer about the model rests on."""
+        return replace(_with_inherited(self.origin), measure=self.measure)
 
     @property
     def expression(self) -> Any:
@@ -74,7 +72,7 @@ class Model:
 
     @property
     def is_whole(self) -> bool:
-        """Whether it predicts a measurement, and not a part of one or a difference between two."""
+        """Whether it predicts a measurement, not a part of one or a difference between two."""
         return self.origin.method not in ("projection", "difference", "ratio")
 
     @cached_property
@@ -91,35 +89,39 @@ class Model:
         return [spell(term, self.options) for term in self.ordered_terms]
 
     def spelled_terms(self) -> list[tuple[str, float]]:
-        return [
-            (text, self.terms[term])
-            for text, term in zip(self._spellings, self.ordered_terms, strict=True)
-        ]
+        coefficients = (self.terms[term] for term in self.ordered_terms)
+        return list(zip(self._spellings, coefficients, strict=True))
 
     def __str__(self) -> str:
         """The formula in the language, at full precision."""
-        text = ""
+        pieces: list[str] = []
         for term, coefficient in self.spelled_terms():
+            if pieces:
+                pieces.append(" - " if coefficient < 0 else " + ")
+            elif coefficient < 0:
+                pieces.append("-")
             size = spell_number(abs(coefficient))
-            text += (" - " if coefficient < 0 else " + ") + (
-                size if term == "1" else f"{size}*{term}".removeprefix("1*")
-            )
-        text = ("-" if text.startswith(" -") else "") + text[3:] or "0"
+            pieces.append(size if term == "1" else f"{size}*{term}".removeprefix("1*"))
+        text = "".join(pieces) or "0"
         return f"exp({text})" if self.scale == "log" else text
 
+    def latex_summands(self) -> list[str]:
+        """The terms in LaTeX, each with its sign. On the log scale, their sum is an exponent."""
+        weighted = ((term, self.terms[term]) for term in self.ordered_terms)
+        return latex_summands(weighted, self.options)
+
     def latex(self) -> str:
-        """The formula without dollar signs, to six digits."""
-        return inline(self)
+        """The formula on one line, without dollar signs, to six digits."""
+        total = " ".join(self.latex_summands())
+        return rf"\exp\left({total}\right)" if self.scale == "log" else total
 
     def _repr_latex_(self) -> str | None:
         return f"${self.latex()}$" if len(self.terms) <= _TYPESET else None
 
     def __repr__(self) -> str:
-        return (
-            f"Model({str(self)!r})"
-            if len(self.terms) <= _TYPESET
-            else f"Model({len(self.terms):,} terms)"
-        )
+        if len(self.terms) > _TYPESET:
+            return f"Model({len(self.terms):,} terms)"
+        return f"Model({str(self)!r})"
 
     def __sub__(self, other: "Model") -> "Model":
         return combine([(1, self), (-1, other)])
@@ -127,24 +129,18 @@ class Model:
     def project(self, *names: str) -> "Model":
         """The terms that mention any of the options; a group's name means all its members."""
         wanted = self.options.expand(names)
-        terms = {
-            term: coefficient
-            for term, coefficient in self.terms.items()
-            if mentioned(term) & wanted
-        }
+        terms = {term: value for term, value in self.terms.items() if mentioned(term) & wanted}
         origin = Basis(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
         return replace(self, terms=terms, origin=origin, intervals=intervals)
 
     def predict(self, configurations: Any) -> Any:
-        """The prediction for one configuration (a mapping), or an array for a list of them or a DataFrame."""
+        """The prediction for one configuration (a mapping); an array for a list or a DataFrame."""
         if isinstance(configurations, Mapping):
             return float(self.predict([configurations])[0])
-        rows = (
-            configurations.to_dict("records")
-            if hasattr(configurations, "columns")
-            else list(configurations)
-        )
+        if hasattr(configurations, "columns"):
+            configurations = configurations.to_dict("records")
+        rows = list(configurations)
         return self.evaluate(self.columns_of(rows, self.used_options), len(rows))
 
     def columns_of(
@@ -152,6 +148,35 @@ class Model:
     ) -> dict[str, Column]:
         """The checked values of the named options."""
         return {name: self._column(name, rows) for name in names}
+
+    def checked_columns(self, columns: Mapping[str, Column], owner: str) -> dict[str, Column]:
+        """All the columns, with those that it uses checked. `owner` says where they come from."""
+        checked = dict(columns)
+        for name in self.used_options:
+            if name not in columns:
+                message = f"{owner} lacks the model's option '{name}'"
+                raise PerfkbError(message, hint=suggestion(name, columns))
+            try:
+                settings = {value: self.setting(name, value) for value in values_in(columns[name])}
+            except PerfkbError as error:
+                raise error.at(place=owner) from None
+            values = [settings[value] for value in listed(columns[name])]
+            checked[name] = column_of(values, self.options.is_categorical(name))
+        return checked
+
+    def known_values(self) -> dict[str, tuple[Any, ...]]:
+        """The values of each option, as far as it knows them without data or a space."""
+        values = {
+            name: self.measured.get(name) or option.settings
+            for name, option in self.options.by_name.items()
+        }
+        if unknown := [name for name in self.used_options if not values[name]]:
+            raise PerfkbError(
+                f"nothing says which values {some(unknown, 8)} can take",
+                hint="Name a space with `space = NAME`, or a dataset with `from`. "
+                "Declare binary options with --binary.",
+            )
+        return {name: each for name, each in values.items() if each}
 
     def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
         """Predictions from checked columns; NaN where the formula has no value."""
@@ -162,18 +187,16 @@ class Model:
         return np.where(np.isfinite(total), total, np.nan)
 
     def _column(self, name: str, rows: Sequence[Mapping[str, Any]]) -> Column:
-        option, values = self.options.by_name[name], []
-        for number, row in enumerate(rows):
+        values = []
+        for number, row in enumerate(rows, 1):
             try:
                 values.append(self.setting(name, row.get(name)))
             except PerfkbError as error:
-                raise error.at(
-                    place=f"configuration {number + 1}" if len(rows) > 1 else ""
-                ) from None
-        return np.array(values, object if option.kind == "categorical" else float)
+                raise error.at(place=f"configuration {number}" if len(rows) > 1 else "") from None
+        return column_of(values, self.options.is_categorical(name))
 
     def setting(self, name: str, value: Any) -> float | str | None:
-        """A value for an option, checked against its kind."""
+        """A value for an option, checked against its kind. None and NaN mean that it is absent."""
         option = self.options.by_name[name]
         if value is None or value != value:
             if not option.may_be_absent:
@@ -182,61 +205,73 @@ class Model:
         if option.kind == "categorical":
             text = value if isinstance(value, str) else spell_number(value)
             if option.values and text not in option.values:
-                raise PerfkbError(
-                    f"the model knows no {name} '{text}'", hint=suggestion(text, option.values)
-                )
+                hint = suggestion(text, option.values)
+                raise PerfkbError(f"the model knows no {name} '{text}'", hint=hint)
             return text
-        if (
-            isinstance(value, str)
-            or not math.isfinite(value)
-            or (option.kind == "binary" and value not in (0, 1))
-        ):
-            raise PerfkbError(
-                f"'{name}' must be {'0 or 1' if option.kind == 'binary' else 'a number'}, not {value!r}"
-            )
+        is_number = not isinstance(value, str) and math.isfinite(value)
+        if option.kind == "binary" and not (is_number and value in (0, 1)):
+            raise PerfkbError(f"'{name}' must be 0 or 1, not {value!r}")
+        if not is_number:
+            raise PerfkbError(f"'{name}' must be a number, not {value!r}")
         return float(value)
 
 
 def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> Model:
-    """A weighted sum of models. On the log scale it is their product, so a difference is a ratio."""
+    """A weighted sum of models. On the log scale it is a product, so a difference is a ratio."""
     weights, models = zip(*weighted, strict=True)
-    if len({model.scale for model in models}) > 1:
+    scale = models[0].scale
+    if any(model.scale != scale for model in models):
         raise PerfkbError(
             "one model is on the log scale and the other is not, so they cannot be combined"
         )
     measures = sorted({model.measure for model in models if model.measure})
     if len(measures) > 1:
         raise PerfkbError(f"the models predict different measures: {some(measures)}")
-    if models[0].scale == "log" and (constant or set(weights) - {1, -1}):
+    if scale == "log" and (constant or set(weights) - {1, -1}):
         raise PerfkbError("a model on the log scale cannot be combined with a number")
     options = models[0].options
     for model in models[1:]:
         options = options.merged(model.options)
-    parts = [
-        (term, weight * c)
+    summands = [
+        (term, weight * coefficient)
         for weight, model in zip(weights, models, strict=True)
-        for term, c in model.terms.items()
+        for term, coefficient in model.terms.items()
     ]
+    summands.append((ONE, constant))
+    if not all(math.isfinite(coefficient) for _, coefficient in summands):
+        raise PerfkbError("a coefficient of this formula is too large")
     method = "combination"
     if weights == (1, -1) and not constant:
-        method = "ratio" if models[0].scale == "log" else "difference"
-    origin = Basis(method=method, of=tuple(model.origin for model in models))
-    if not all(math.isfinite(value) for _, value in [*parts, (ONE, constant)]):
-        raise PerfkbError("a coefficient of this formula is too large")
-    terms = canonical([*parts, (ONE, constant)], options)
-    avoided = tuple(dict.fromkeys(pair for model in models for pair in model.avoided))
-    measure = next(iter(measures), None)
-    spaces = tuple(dict.fromkeys(space for model in models for space in model.spaces))
-    measured = _measured_by_all(models)
+        method = "ratio" if scale == "log" else "difference"
     return Model(
-        terms,
+        canonical(summands, options),
         options,
-        models[0].scale,
-        measure,
+        scale,
+        measure=measures[0] if measures else None,
+        origin=Basis(method=method, of=tuple(model.origin for model in models)),
+        measured=_measured_by_all(models),
+        avoided=tuple(dict.fromkeys(pair for model in models for pair in model.avoided)),
+        spaces=tuple(dict.fromkeys(space for model in models for space in model.spaces)),
+    )
+
+
+def _with_inherited(origin: Basis) -> Basis:
+    """A derived model rests on whatever its parts agree on."""
+    if not origin.of:
+        return origin
+    parts = [_with_inherited(part) for part in origin.of]
+    common = agreed(*parts)
+    scopes = [part.scope for part in parts if part.scope]
+    scope = agreed(*scopes) if scopes else StatedScope()
+    return replace(
         origin,
-        measured=measured,
-        avoided=avoided,
-        spaces=spaces,
+        dataset=common.dataset,
+        criterion=common.criterion,
+        cutoff=common.cutoff,
+        instances=common.instances,
+        algorithms=common.algorithms,
+        space=common.space,
+        scope=scope if scope.dataset else None,
     )
 
 

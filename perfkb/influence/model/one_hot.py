@@ -1,80 +1,89 @@
-"""Finds the one-hot groups among binary columns."""
+"""Finds the one-hot groups among binary columns, as exact covers of the rows.
+
+A set of rows is a bit mask.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from perfkb.names import common_prefix, natural
+from perfkb.spaces.space import Group
 
+_Switches: TypeAlias = Mapping[str, np.ndarray[Any, Any]]
 _STEPS = 20_000
+_STEPS_PER_PARENT = 1000
 
 
-def one_hot_groups(
-    columns: Mapping[str, np.ndarray[Any, Any]],
-) -> list[tuple[tuple[str, ...], str | None]]:
-    """Sets of columns of which exactly one is on in every row, each with its name if it has one.
+def one_hot_groups(columns: _Switches) -> list[Group]:
+    """Sets of columns of which exactly one is on in every row.
 
     Members are in natural order, so the result does not depend on the order of rows or columns.
     """
     rows = len(next(iter(columns.values()), ()))
     masks = _masks(columns)
-    everywhere = int.from_bytes(np.packbits(np.ones(rows, bool)).tobytes())
+    everywhere = _mask(np.ones(rows, bool))
     varying = {name: mask for name, mask in masks.items() if 0 < mask < everywhere}
     constant = [name for name in columns if masks[name] == everywhere]
-    covers = [tuple(sorted(cover, key=natural)) for cover in _exact_covers(everywhere, varying)]
-    groups: list[tuple[tuple[str, ...], str | None]] = []
-    taken: set[str] = set()
-    for members in sorted(
-        covers, key=lambda cover: (-len(common_prefix(cover)), -len(cover), cover)
-    ):
-        # In a handful of rows, columns complement each other by chance.
-        if rows >= 2 * len(members) + 2 and taken.isdisjoint(members):
-            taken.update(members)
-            groups.append((members, _name(members, constant, list(columns))))
-    return groups
-
-
-def nested_groups(
-    columns: Mapping[str, np.ndarray[Any, Any]], grouped: Collection[str]
-) -> list[tuple[tuple[str, ...], str]]:
-    """Sets of columns, not yet `grouped`, of which one is on where another column is and none elsewhere.
-
-    Each comes with that other column, its parent.
-    """
-    rows, masks = len(next(iter(columns.values()), ())), _masks(columns)
-    free = {name: mask for name, mask in masks.items() if mask and name not in grouped}
-    covers = [
-        (tuple(sorted(cover, key=natural)), parent)
-        for parent, on in masks.items()
-        if 0 < on.bit_count() < rows
-        for cover in _exact_covers(
-            on, {n: m for n, m in free.items() if m != on and not m & ~on}, _STEPS // 20
-        )
-        if on.bit_count() >= 2 * len(cover) + 2
+    covers = list(_exact_covers(everywhere, varying, _STEPS))
+    # Where covers overlap, names that look alike are the best sign of a real group.
+    covers.sort(key=lambda cover: (-len(common_prefix(cover)), -len(cover), cover))
+    groups = [
+        Group(_name(members, constant, list(columns)), members)
+        for members in covers
+        if _is_beyond_chance(members, rows)
     ]
-    # The narrowest parent first, so that a grandparent does not claim its members.
-    covers.sort(
-        key=lambda each: (masks[each[1]].bit_count(), -len(common_prefix([*each[0], each[1]])))
-    )
-    groups, taken = [], set[str]()
-    for members, parent in covers:
-        if taken.isdisjoint(members):
-            taken.update(members)
-            groups.append((members, parent))
-    return groups
+    return _without_overlaps(groups)
 
 
-def _masks(columns: Mapping[str, np.ndarray[Any, Any]]) -> dict[str, int]:
-    return {
-        name: int.from_bytes(np.packbits(columns[name]).tobytes())
-        for name in sorted(columns, key=natural)
-    }
+def nested_groups(columns: _Switches, grouped: Collection[str]) -> list[Group]:
+    """Sets of columns, not yet `grouped`, of which one is on exactly where a parent column is."""
+    rows = len(next(iter(columns.values()), ()))
+    masks = _masks(columns)
+    free = {name: mask for name, mask in masks.items() if mask and name not in grouped}
+    covers = []
+    for parent, on in masks.items():
+        if 0 < on.bit_count() < rows:
+            inside = {name: mask for name, mask in free.items() if mask != on and not mask & ~on}
+            for members in _exact_covers(on, inside, _STEPS_PER_PARENT):
+                if _is_beyond_chance(members, on.bit_count()):
+                    covers.append((parent, members))
+
+    def precedence(cover: tuple[str, tuple[str, ...]]) -> tuple[int, int]:
+        """The narrowest parent first, so that a grandparent does not claim its members."""
+        parent, members = cover
+        return masks[parent].bit_count(), -len(common_prefix([*members, parent]))
+
+    covers.sort(key=precedence)
+    return _without_overlaps([Group(parent, members, parent) for parent, members in covers])
 
 
-def _exact_covers(
-    rows: int, masks: Mapping[str, int], steps: int = _STEPS
-) -> Iterator[tuple[str, ...]]:
+def _is_beyond_chance(members: tuple[str, ...], rows: int) -> bool:
+    """In a handful of rows, columns complement each other by chance."""
+    return rows >= 2 * len(members) + 2
+
+
+def _without_overlaps(groups: list[Group]) -> list[Group]:
+    kept = []
+    taken: set[str] = set()
+    for group in groups:
+        if taken.isdisjoint(group.members):
+            taken.update(group.members)
+            kept.append(group)
+    return kept
+
+
+def _mask(column: np.ndarray[Any, Any]) -> int:
+    return int.from_bytes(np.packbits(column).tobytes())
+
+
+def _masks(columns: _Switches) -> dict[str, int]:
+    return {name: _mask(columns[name]) for name in sorted(columns, key=natural)}
+
+
+def _exact_covers(rows: int, masks: Mapping[str, int], steps: int) -> Iterator[tuple[str, ...]]:
+    """The covers that a depth-first search finds in so many steps, each in the masks' order."""
     stack: list[tuple[int, tuple[str, ...], list[str]]] = [(rows, (), list(masks))]
     for _ in range(steps):
         if not stack:
@@ -87,18 +96,13 @@ def _exact_covers(
             yield chosen
         elif reachable == left:
             first, *rest = candidates
+            disjoint = [name for name in rest if not masks[name] & masks[first]]
             stack.append((left, chosen, rest))
-            stack.append(
-                (
-                    left & ~masks[first],
-                    (*chosen, first),
-                    [n for n in rest if not masks[n] & masks[first]],
-                )
-            )
+            stack.append((left & ~masks[first], (*chosen, first), disjoint))
 
 
 def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:
-    """What the members' names start or end with, or else the constant column that stands just before them all."""
+    """What the members' names start or end with, or else the constant column just before them."""
     prefix = common_prefix(members)
     stem = prefix.rpartition("_")[0] or prefix.rstrip("0123456789")
     if stem in constant or ("_" in prefix and stem and stem not in order):
@@ -106,6 +110,8 @@ def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> st
     for name in constant:
         if all(member.endswith(name) for member in members):
             return name
-    first, last = min(map(order.index, members)), max(map(order.index, members))
-    parent = order[first - 1] if first and last - first < len(members) else None
+    positions = [order.index(member) for member in members]
+    first = min(positions)
+    are_adjacent = max(positions) - first < len(members)
+    parent = order[first - 1] if first and are_adjacent else None
     return parent if parent in constant and parent != "root" else None

@@ -3,38 +3,28 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.influence.model.one_hot import nested_groups, one_hot_groups
 from perfkb.names import natural
+from perfkb.spaces.space import Group, Option, Space
 
 Column: TypeAlias = np.ndarray[Any, Any]
-"""An option's value per configuration: floats with NaN, or objects with None, where it is absent."""
-
-
-class Option(NamedTuple):
-    """`kind` is binary, numeric or categorical. `values` are those it is known to take, in order; the first of a
-    categorical option is its reference. An option that `may_be_absent` exists only in some configurations.
-    """
-
-    kind: str
-    values: tuple[Any, ...] = ()
-    may_be_absent: bool = False
-
-
-class Group(NamedTuple):
-    """Binary options of which exactly one is on, if the `parent` is. The first member is the reference."""
-
-    members: tuple[str, ...]
-    name: str | None = None
-    parent: str | None = None
+"""An option's values: floats with NaN where it is absent, or objects with None."""
+MAX_LISTED = 1000
+"""Of a longer range, a model keeps so many values, evenly spread."""
 
 
 @dataclass(frozen=True)
 class Options:
+    """Each option lists the values that it is known to take, which may be none.
+
+    The first value of a categorical option is its reference, as is the first member of a group.
+    """
+
     by_name: Mapping[str, Option] = field(default_factory=dict)
     groups: tuple[Group, ...] = ()
 
@@ -49,6 +39,9 @@ class Options:
     def is_binary(self, name: str) -> bool:
         return name in self.by_name and self.by_name[name].kind == "binary"
 
+    def is_categorical(self, name: str) -> bool:
+        return name in self.by_name and self.by_name[name].kind == "categorical"
+
     def expand(self, names: Iterable[str]) -> set[str]:
         """The named options, where a group's name stands for its members too."""
         groups = {group.name: group.members for group in self.groups if group.name}
@@ -60,54 +53,88 @@ class Options:
         return expanded
 
     def groups_in(self, columns: Mapping[str, Column]) -> tuple[Group, ...]:
-        """The known groups, and those that these configurations show under a parent that is sometimes off."""
+        """The known groups, and those that the columns show under a parent that is at times off."""
         binaries = {name: column == 1 for name, column in columns.items() if self.is_binary(name)}
-        found = nested_groups(binaries, self.group_of)
-        return (*self.groups, *(Group(members, parent, parent) for members, parent in found))
+        return (*self.groups, *nested_groups(binaries, self.group_of))
 
     def merged(self, other: "Options") -> "Options":
-        """What two models know together. An option of a formula is numeric only for want of knowing better."""
+        """What two models know together."""
         by_name = dict(self.by_name)
         for name, theirs in other.by_name.items():
-            mine = by_name.setdefault(name, theirs)
-            if (mine.kind == "categorical") != (theirs.kind == "categorical"):
-                raise PerfkbError(
-                    f"'{name}' is {mine.kind} in one model and {theirs.kind} in the other"
-                )
-            if mine.values and theirs.values:
-                values = tuple(dict.fromkeys((*mine.values, *theirs.values)))
-                kind = mine.kind if mine.kind == theirs.kind else "numeric"
-                values = values if kind == "categorical" else tuple(sorted(values))
-                by_name[name] = Option(kind, values, mine.may_be_absent or theirs.may_be_absent)
-            elif theirs.values:
-                by_name[name] = theirs
-        # A group must hold for both models, unless one of them has nothing to say about its members.
-        groups = [g for g in self.groups if other._admits(g)]
-        groups += [
-            g for g in other.groups if self._admits(g) and not self.group_of.keys() & set(g.members)
-        ]
+            by_name[name] = _merged(name, by_name.get(name, theirs), theirs)
+        # A group must hold for both models, unless one has nothing to say about its members.
+        groups = [group for group in self.groups if other._admits(group)]
+        for group in other.groups:
+            if self._admits(group) and self.group_of.keys().isdisjoint(group.members):
+                groups.append(group)
         return Options(by_name, tuple(groups))
 
     def _admits(self, group: Group) -> bool:
-        mine = {self.group_of.get(member) for member in group.members} - {None}
-        return all(g and set(g.members) == set(group.members) for g in mine)
+        mine = {self.group_of[member] for member in group.members if member in self.group_of}
+        return all(set(each.members) == set(group.members) for each in mine)
+
+
+def _merged(name: str, mine: Option, theirs: Option) -> Option:
+    """An option without values comes from a formula, and is numeric for want of knowing better."""
+    if (mine.kind == "categorical") != (theirs.kind == "categorical"):
+        raise PerfkbError(f"'{name}' is {mine.kind} in one model and {theirs.kind} in the other")
+    if not theirs.values:
+        return mine
+    if not mine.values:
+        return theirs
+    kind = mine.kind if mine.kind == theirs.kind else "numeric"
+    values = list(dict.fromkeys((*mine.values, *theirs.values)))
+    if kind != "categorical":
+        values.sort()
+    return Option(kind, tuple(values), has_gaps=mine.may_be_absent or theirs.may_be_absent)
 
 
 def describe(columns: Mapping[str, Column]) -> Options:
     """The options that a table of configurations shows."""
+    by_name = {name: _shown(column) for name, column in columns.items()}
+    binaries = {name: columns[name] == 1 for name in by_name if by_name[name].kind == "binary"}
+    return Options(by_name, tuple(one_hot_groups(binaries)))
+
+
+def describe_in(space: Space, columns: Mapping[str, Column]) -> Options:
+    """Like `describe`, but kinds, references and groups are the space's."""
     by_name = {}
     for name, column in columns.items():
-        if column.dtype == object:
-            taken = set(column)
-            by_name[name] = Option(
-                "categorical", tuple(sorted(taken - {None}, key=natural)), None in taken
-            )
-        else:
-            absent = np.isnan(column)
-            values = tuple(np.unique(column[~absent]).tolist())
-            binary = set(values) <= {0, 1}
-            by_name[name] = Option("binary" if binary else "numeric", values, bool(absent.any()))
-    binaries = {
-        name: columns[name] == 1 for name, option in by_name.items() if option.kind == "binary"
+        shown = _shown(column)
+        stated = space.options.get(name, shown)
+        values = tuple(
+            stated.values if stated.kind == shown.kind == "categorical" else shown.values
+        )
+        has_gaps = stated.may_be_absent or shown.may_be_absent
+        by_name[name] = Option(stated.kind, values, has_gaps=has_gaps)
+    groups = [group for group in space.groups if {*group.members, group.parent} <= {*columns, None}]
+    return Options(by_name, tuple(groups))
+
+
+def options_of(space: Space) -> Options:
+    """A space without its conditions, and with its ranges listed, which is what a model stores."""
+    by_name = {
+        name: Option(option.kind, _listed(option), has_gaps=option.may_be_absent)
+        for name, option in space.options.items()
     }
-    return Options(by_name, tuple(Group(*found) for found in one_hot_groups(binaries)))
+    return Options(by_name, space.groups)
+
+
+def _shown(column: Column) -> Option:
+    if column.dtype == object:
+        taken = set(column)
+        texts = tuple(sorted(taken - {None}, key=natural))
+        return Option("categorical", texts, has_gaps=None in taken)
+    absent = np.isnan(column)
+    numbers = tuple(np.unique(column[~absent]).tolist())
+    kind = "binary" if set(numbers) <= {0, 1} else "numeric"
+    return Option(kind, numbers, has_gaps=bool(absent.any()))
+
+
+def _listed(option: Option) -> tuple[float | str, ...]:
+    if option.kind == "categorical":
+        return tuple(option.values)
+    size = option.size
+    count = min(size, MAX_LISTED)
+    positions = (at * (size - 1) // max(1, count - 1) for at in range(count))
+    return tuple(float(option.values[position]) for position in positions)

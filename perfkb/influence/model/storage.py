@@ -1,4 +1,4 @@
-"""A model as JSON. Its expression is a tree that is rebuilt through SymPy's constructors, never parsed as Python."""
+"""A model as JSON. A term is a tree that SymPy's constructors rebuild; it is never evaluated."""
 
 import json
 import math
@@ -12,7 +12,7 @@ from sympy.core.symbol import Str
 from perfkb.basis import Basis
 from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.influence.model.model import KeptSpace, Model
-from perfkb.influence.model.options import Group, Option, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.support import Setting
 from perfkb.influence.model.terms import (
     MAX_POWER,
@@ -26,9 +26,11 @@ from perfkb.influence.model.terms import (
     inert,
     number,
 )
+from perfkb.spaces.space import KINDS, Group, Option
 
 _CONSTRUCTORS = {constructor.__name__: constructor for constructor in NUMPY}
 _ARITY = {"Add": None, "Mul": None, "Min": None, "Max": None, "Pow": 2}
+"""None is any number of arguments. The other constructors take one."""
 
 
 def to_json(model: Model) -> str:
@@ -55,8 +57,14 @@ def to_document(model: Model) -> dict[str, Any]:
         "avoided": model.avoided,
         "scale": model.scale,
         "measure": model.measure,
-        "options": {name: option._asdict() for name, option in model.options.by_name.items()},
-        "groups": [group._asdict() for group in model.options.groups],
+        "options": {
+            name: {"kind": each.kind, "values": each.values, "may_be_absent": each.may_be_absent}
+            for name, each in model.options.by_name.items()
+        },
+        "groups": [
+            {"members": group.members, "name": group.name, "parent": group.parent}
+            for group in model.options.groups
+        ],
         "origin": model.origin.as_dict(),
         "spaces": [{"name": name, "space": json.loads(text)} for name, text in model.spaces],
     }
@@ -64,41 +72,40 @@ def to_document(model: Model) -> dict[str, Any]:
 
 def from_json(text: str) -> Model:
     try:
-        data = json.loads(text)
-        options = _options(data)
-        terms = _Terms(options)
-        _require(data["scale"] in ("linear", "log") and isinstance(data["measure"], str | None))
-        return Model(
-            {terms.read(tree): _finite(coefficient) for tree, coefficient in data["terms"]},
-            options,
-            data["scale"],
-            data["measure"],
-            Basis.of_stored_model(data["origin"]),
-            {
-                terms.read(tree): (float(low), float(high))
-                for tree, low, high in data.get("intervals", ())
-            },
-            {
-                name: _values(options.by_name[name].kind, each, True)
-                for name, each in data.get("measured", {}).items()
-            },
-            tuple(
-                (_setting(options, *first), _setting(options, *second))
-                for first, second in data.get("avoided", ())
-            ),
-            tuple(
-                KeptSpace(str(each["name"]), json.dumps(each["space"]))
-                for each in data.get("spaces", ())
-            ),
-        )
+        return _from_document(json.loads(text))
     except (PerfkbError, *MALFORMED):
         raise damaged() from None
 
 
-def damaged() -> PerfkbError:
-    return PerfkbError(
-        "the stored model is damaged", hint="Learn or add it again with --replace, or drop it."
+def _from_document(data: Any) -> Model:
+    options = _options(data)
+    reader = _Terms(options)
+    _require(data["scale"] in ("linear", "log") and isinstance(data["measure"], str | None))
+    terms = {reader.read(tree): _finite(coefficient) for tree, coefficient in data["terms"]}
+    intervals = {
+        reader.read(tree): (float(low), float(high))
+        for tree, low, high in data.get("intervals", ())
+    }
+    measured = {
+        name: _setting(options, name, values).values
+        for name, values in data.get("measured", {}).items()
+    }
+    avoided = tuple(
+        (_setting(options, *first), _setting(options, *second))
+        for first, second in data.get("avoided", ())
     )
+    spaces = tuple(
+        KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())
+    )
+    origin = Basis.of_stored_model(data["origin"])
+    return Model(
+        terms, options, data["scale"], data["measure"], origin, intervals, measured, avoided, spaces
+    )
+
+
+def damaged() -> PerfkbError:
+    hint = "Learn or add it again with --replace, or drop it."
+    return PerfkbError("the stored model is damaged", hint=hint)
 
 
 def _require(condition: object) -> None:
@@ -112,43 +119,37 @@ def _finite(value: Any) -> float:
 
 
 def _values(kind: str, values: Any, with_none: bool = False) -> tuple[Any, ...]:
-    present = [value for value in values if value is not None or not with_none]
-    _require(isinstance(values, list) and kind in ("binary", "numeric", "categorical"))
-    _require(
-        all(
-            isinstance(value, str) if kind == "categorical" else math.isfinite(value)
-            for value in present
-        )
-    )
-    _require(len(set(values)) == len(values) and (kind != "binary" or set(present) <= {0, 1}))
+    _require(isinstance(values, list) and kind in KINDS)
+    _require(len(set(values)) == len(values))
+    for value in values:
+        if value is None:
+            _require(with_none)
+        elif kind == "categorical":
+            _require(isinstance(value, str))
+        else:
+            _require(value in (0, 1) if kind == "binary" else math.isfinite(value))
     return tuple(values)
 
 
 def _setting(options: Options, name: str, values: Any) -> Setting:
-    return Setting(name, _values(options.by_name[name].kind, values, True))
+    return Setting(name, _values(options.by_name[name].kind, values, with_none=True))
 
 
 def _options(data: Any) -> Options:
-    by_name = {
-        name: Option(
-            each["kind"], _values(each["kind"], each["values"]), bool(each["may_be_absent"])
-        )
-        for name, each in data["options"].items()
-    }
-    groups = tuple(
-        Group(tuple(group["members"]), group["name"], group["parent"]) for group in data["groups"]
-    )
-    options = Options(by_name, groups)
+    by_name = {}
+    for name, each in data["options"].items():
+        values = _values(each["kind"], each["values"])
+        by_name[name] = Option(each["kind"], values, has_gaps=bool(each["may_be_absent"]))
+    groups = [
+        Group(each["name"], tuple(each["members"]), each["parent"]) for each in data["groups"]
+    ]
+    options = Options(by_name, tuple(groups))
     for group in groups:
-        _require(
-            group.members
-            and isinstance(group.name, str | None)
-            and all(map(options.is_binary, group.members))
-        )
+        _require(isinstance(group.name, str | None))
+        _require(group.members and all(map(options.is_binary, group.members)))
         _require(group.parent is None or options.is_binary(group.parent))
-    TopologicalSorter(
-        {member: [group.parent] for group in groups for member in group.members}
-    ).prepare()
+    parents = {member: [group.parent] for group in groups for member in group.members}
+    TopologicalSorter(parents).prepare()  # raises a ValueError if they form a circle
     return options
 
 
@@ -165,9 +166,10 @@ class _Terms:
         parts = tree[1:] if tree[0] == "Mul" else [tree]
         for part in parts:
             if repr(part) not in self._factors:
-                factor = self._factors[repr(part)] = self._expression(part)
+                factor = self._expression(part)
                 _require(factors(factor) == (factor,) and not factor.is_number)
                 check_size(factor)
+                self._factors[repr(part)] = factor
         return inert(sympy.Mul, *(self._factors[repr(part)] for part in parts))
 
     def _expression(self, tree: Any) -> Any:
@@ -184,13 +186,10 @@ class _Terms:
                 return Is(sympy.Symbol(name), Str(text))
             case ["Is" | "Above" as test, ["Symbol", _] as option, float() | int() as value]:
                 return _CONSTRUCTORS[test](self._expression(option), self._expression(value))
-        constructor, arguments = (
-            _CONSTRUCTORS[tree[0]],
-            [self._expression(argument) for argument in tree[1:]],
-        )
-        _require(
-            constructor not in (Is, Above) and _ARITY.get(tree[0], 1) in (None, len(arguments))
-        )
+        constructor = _CONSTRUCTORS[tree[0]]
+        arguments = [self._expression(argument) for argument in tree[1:]]
+        _require(constructor not in (Is, Above))
+        _require(_ARITY.get(tree[0], 1) in (None, len(arguments)))
         _require(not all(argument.is_number for argument in arguments))
         if constructor is sympy.Pow and arguments[1].is_number:
             _require(abs(arguments[1]) <= MAX_POWER)

@@ -1,4 +1,4 @@
-"""Terms: products of factors over options, as SymPy expressions. How they are built, spelled and evaluated."""
+"""Terms are products of factors, as SymPy expressions. How they are built, spelled and computed."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache, reduce
@@ -17,10 +17,12 @@ Term: TypeAlias = Any
 ONE = sympy.S.One
 MAX_POWER = 32
 MAX_SIZE = 1000
-"""The most names, numbers and operations in one factor, such as a logarithm with its argument expanded."""
+"""The most names, numbers and operations in one factor, such as a logarithm with its argument."""
 MAX_DEPTH = 40
 _CACHED = 8192
 """A long model has thousands of terms, but few distinct factors."""
+_EXACT_INTEGERS = 2**53
+"""Up to here, a double holds every whole number."""
 
 
 class Is(sympy.Function):
@@ -30,11 +32,9 @@ class Is(sympy.Function):
     def eval(cls, option: Any, value: Any) -> Any:
         if isinstance(option, Str):
             return sympy.Integer(option == value)
-        return (
-            sympy.Integer(float(option) == float(value))
-            if option.is_Number and value.is_Number
-            else None
-        )
+        if option.is_Number and value.is_Number:
+            return sympy.Integer(float(option) == float(value))
+        return None
 
 
 class Above(sympy.Function):
@@ -64,15 +64,13 @@ _SPELLED = {sympy.Abs: "abs", sympy.ceiling: "ceil", sympy.Min: "min", sympy.Max
 
 
 def number(value: float) -> Any:
-    return (
-        sympy.Integer(int(value))
-        if float(value).is_integer() and abs(value) < 2**53
-        else sympy.Float(value)
-    )
+    if float(value).is_integer() and abs(value) < _EXACT_INTEGERS:
+        return sympy.Integer(int(value))
+    return sympy.Float(value)
 
 
 def inert(constructor: Any, *arguments: Any) -> Any:
-    """An expression in SymPy's order of arguments, but without its rewriting, which can take any amount of time."""
+    """An expression in SymPy's order, but without its rewriting, which can take any time."""
     if constructor in (sympy.Add, sympy.Mul):
         arguments = tuple(sorted(arguments, key=cmp_to_key(_compare)))
     elif constructor in (sympy.Min, sympy.Max) and len(set(arguments)) == 1:
@@ -82,6 +80,7 @@ def inert(constructor: Any, *arguments: Any) -> Any:
 
 @lru_cache(8 * _CACHED, typed=True)
 def _compare(first: Any, second: Any) -> int:
+    """Numbers come first."""
     return int(second.is_Number - first.is_Number or first.compare(second))
 
 
@@ -93,7 +92,8 @@ def check_size(factor: Term) -> int:
         level = [argument for part in level for argument in part.args]
         if size + len(level) > MAX_SIZE:
             raise PerfkbError(
-                f"this expands to more than {MAX_SIZE:,} names, numbers and operations inside a function"
+                f"this expands to more than {MAX_SIZE:,} names, numbers and operations "
+                "inside a function"
             )
         if not level:
             return size
@@ -135,10 +135,10 @@ def spell(term: Term, options: Options) -> str:
 
 
 def ordered_factors(term: Term, options: Options) -> list[Term]:
-    return sorted(
-        factors(term),
-        key=lambda f: (sorted(options.position.get(n, 0) for n in _names(f)), _spell(f)),
-    )
+    def place(factor: Term) -> tuple[list[int], str]:
+        return sorted(options.position.get(name, 0) for name in _names(factor)), _spell(factor)
+
+    return sorted(factors(term), key=place)
 
 
 @lru_cache(_CACHED, typed=True)
@@ -151,33 +151,38 @@ def _spell(part: Any) -> str:
         return spell_number(float(part))
     inner = [_spell(argument) for argument in part.args]
     if part.is_Add:
-        return (
-            "("
-            + inner[0]
-            + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in inner[1:])
-            + ")"
-        )
+        return f"({signed_sum(inner)})"
     if part.is_Mul:
         return "-" + "*".join(inner[1:]) if inner[0] == "-1" else "*".join(inner)
     if part.is_Pow:
-        base, power = (
-            f"({t})" if a.is_Mul or a.is_Pow else t for t, a in zip(inner, part.args, strict=True)
-        )
+        base, power = map(_spell_operand, part.args)
         return f"({base})^{power}" if base.startswith("-") else f"{base}^{power}"
     if isinstance(part, Is | Above):
         return f"({inner[0]} {'=' if isinstance(part, Is) else '>'} {inner[1]})"
     name = _SPELLED.get(part.func, part.func.__name__)
-    inner = inner[::-1] if part.args[0].is_Number else inner  # max(x, 4), not max(4, x)
     if len(inner) == 1:
         return name + (inner[0] if part.args[0].is_Add else f"({inner[0]})")
+    if part.args[0].is_Number:
+        inner.reverse()  # max(x, 4), not max(4, x)
     return reduce(lambda first, second: f"{name}({first}, {second})", inner)
+
+
+def _spell_operand(part: Any) -> str:
+    return f"({_spell(part)})" if part.is_Mul or part.is_Pow else _spell(part)
+
+
+def signed_sum(summands: list[str]) -> str:
+    """Written as `a - b`, not as `a + -b`."""
+    first, *rest = summands
+    return first + "".join(f" - {each[1:]}" if each[0] == "-" else f" + {each}" for each in rest)
 
 
 class Evaluator:
     """The values of terms on a table of configurations. A factor over an absent option is 0."""
 
     def __init__(self, columns: Mapping[str, Column], rows: int) -> None:
-        self._columns, self._rows = columns, rows
+        self._columns = columns
+        self._rows = rows
         self._factors: dict[Term, Column] = {}
 
     def __call__(self, term: Term) -> Column:

@@ -1,43 +1,47 @@
 """The least value of an objective under constraints, by branch and bound on many nodes at once.
 
-A node fixes the first variables. What is left of the polynomial is a vector of coefficients, one for each distinct
-rest of a term, so terms that cancel do so before they are bounded. Constraints are learned as they are met: a
-complete configuration goes to a SAT solver, whose conflict then cuts off every node that shares it.
+A node fixes the first variables. What is left of the polynomial is a vector of coefficients, one
+for each distinct rest of a term, so terms that cancel do so before they are bounded. Constraints
+are learned as they are met: a complete configuration goes to a SAT solver, whose conflict then cuts
+off every node that shares it.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from perfkb.influence.model.options import Column
-from perfkb.influence.optimizing.objective import Objective
+from perfkb.influence.optimizing.objective import Objective, Optimum
 
 MAX_WORK = 400_000_000
 """Counted in array elements, not in seconds, so that the answer never depends on the machine."""
 _MAX_TABLES = 400_000_000
 _BATCH = 1 << 17
+"""The elements of the nodes that are expanded together."""
 _CALL = 10_000
 """What a round of NumPy calls costs, in elements."""
+_MASK_CALL = 300
+"""What looking up one mask of a conflict costs, beside its rows."""
+_MATRIX_SPEEDUP = 32
+"""So many elements of a matrix product count as one."""
+_IMPROVEMENT = 1e-12
+"""Bounds are rounded, so what is better by a smaller share is not better."""
 
 Conflict = Callable[[list[int]], Sequence[int] | None]
 """Given literals: None if they can hold together, else some of them that cannot."""
-
-
-class Optimum(NamedTuple):
-    """A state for each variable, or None if none was found. If that is `proven`, there is none."""
-
-    states: list[int] | None
-    proven: bool
+_Nogood: TypeAlias = dict[int, Column]
+"""A learned conflict: for some variables, a mask of states. Not all may be in those at once."""
 
 
 class _Level(NamedTuple):
     """The distinct rests of the terms from one variable on.
 
-    `factors` (states by rests) are their values at this variable, and `starts` where each run of rests begins that is
-    the same from the next variable on. A rest is bounded for each state of its first variable, by `middle` plus or
-    minus `radius` (rests by states of those variables, whose columns begin at `offsets`).
+    `factors` (states by rests) are their values at this variable, and `starts` is where each run
+    of rests begins that is the same from the next variable on. A rest is bounded for each state of
+    its first variable, by `middle` plus or minus `radius` (rests by states of those variables,
+    whose columns begin at `offsets`).
     """
 
     factors: Column
@@ -48,7 +52,7 @@ class _Level(NamedTuple):
 
 
 class _Nodes(NamedTuple):
-    """In ascending order of `bounds`. They keep the first `checked` conflicts."""
+    """In ascending order of `bounds`. None has any of the first `checked` nogoods."""
 
     states: Column
     coefficients: Column
@@ -68,113 +72,106 @@ def branch_and_bound(objective: Objective, conflict: Conflict, work: int = MAX_W
 
 class _Search:
     def __init__(self, objective: Objective, conflict: Conflict, work: int) -> None:
-        self._objective, self._conflict, self._work = objective, conflict, work
+        self._objective = objective
+        self._conflict = conflict
+        self._work = work
         self._best: list[int] | None = None
         self._value = math.inf
-        self._conflicts: list[dict[int, Column]] = []
-        self._ending: list[list[dict[int, Column]]] = [[] for _ in objective.variables]
+        self._nogoods: list[_Nogood] = []
+        self._nogoods_ending_at: list[list[_Nogood]] = [[] for _ in objective.variables]
 
     def run(self) -> Optimum:
         levels, coefficients = _levels(self._objective)
         stack = [_Nodes(np.zeros((1, 0), np.int32), coefficients[None], np.array([-math.inf]), 0)]
         while stack and self._work > 0:
             nodes = stack.pop()
-            nodes, depth = (
-                nodes.take(slice(np.searchsorted(nodes.bounds, self._value))),
-                nodes.states.shape[1],
-            )
-            count = (
-                max(1, _BATCH // levels[depth].factors.size)
-                if depth < len(levels)
-                else len(nodes.bounds)
-            )
-            if count < len(nodes.bounds):
-                stack.append(nodes.take(slice(count, None)))
-            nodes = nodes.take(slice(count))
-            nodes = nodes.take(self._keeps(nodes.states, self._conflicts[nodes.checked :]))
-            if len(nodes.bounds) and depth < len(levels):
-                stack.append(self._children(nodes, levels[depth]))
-            elif len(nodes.bounds):
+            nodes = nodes.take(slice(np.searchsorted(nodes.bounds, self._value)))
+            depth = nodes.states.shape[1]
+            are_leaves = depth == len(levels)
+            if not are_leaves:
+                batch = max(1, _BATCH // levels[depth].factors.size)
+                if batch < len(nodes.bounds):
+                    stack.append(nodes.take(slice(batch, None)))
+                    nodes = nodes.take(slice(batch))
+            nodes = nodes.take(self._keeps(nodes.states, self._nogoods[nodes.checked :]))
+            if not len(nodes.bounds):
+                continue
+            if are_leaves:
                 stack += self._settle(nodes)
-        return Optimum(self._best, not stack)
+            else:
+                stack.append(self._children(nodes, levels[depth]))
+        return Optimum(self._best, proven=not stack)
 
     def _children(self, nodes: _Nodes, level: _Level) -> _Nodes:
-        parents, own = np.divmod(
-            np.arange(len(nodes.bounds) * len(level.factors)), len(level.factors)
-        )
+        branches = len(level.factors)
+        parents, own = np.divmod(np.arange(len(nodes.bounds) * branches), branches)
         states = np.column_stack([nodes.states[parents], own])
-        kept = self._keeps(states, self._ending[nodes.states.shape[1]])
+        kept = self._keeps(states, self._nogoods_ending_at[nodes.states.shape[1]])
         products = nodes.coefficients[parents[kept]] * level.factors[own[kept]]
         coefficients = np.add.reduceat(products, level.starts, axis=1)
         lowest = coefficients @ level.middle - np.abs(coefficients) @ level.radius
         bounds = np.minimum.reduceat(lowest, level.offsets, axis=1).sum(axis=1)
-        self._work -= (
-            _CALL
-            + products.size
-            + states.size
-            + lowest.size
-            + len(bounds) * level.middle.size // 32
-        )
-        children = _Nodes(states[kept], coefficients, bounds, len(self._conflicts))
-        return children.take(
-            np.argsort(bounds, kind="stable")[: np.count_nonzero(bounds < self._value)]
-        )
+        multiplied = len(bounds) * level.middle.size // _MATRIX_SPEEDUP
+        self._work -= _CALL + products.size + states.size + lowest.size + multiplied
+        children = _Nodes(states[kept], coefficients, bounds, len(self._nogoods))
+        promising = np.count_nonzero(bounds < self._value)
+        return children.take(np.argsort(bounds, kind="stable")[:promising])
 
     def _settle(self, leaves: _Nodes) -> list[_Nodes]:
-        """Takes the best leaf if it is valid. Otherwise learns why not, and returns the leaves to look at again."""
-        objective, states = self._objective, leaves.states[0].tolist()
-        literals = {
-            name: objective.choices[name].literals[at]
-            for name, at in objective.settings(states).items()
-        }
+        """Takes the best leaf if it is valid. Else learns why not, and gives the leaves back."""
+        choices = self._objective.choices
+        states = leaves.states[0].tolist()
+        settings = self._objective.settings(states)
+        literals = {name: choices[name].literals[at] for name, at in settings.items()}
         core = self._conflict(list(literals.values()))
         self._work -= _CALL * (4 + len(literals) // 2)
         if core is None:
-            # Bounds are rounded, so what is better only in the last digits is not better.
-            self._best, self._value = states, leaves.bounds[0] - 1e-12 * abs(leaves.bounds[0])
+            self._best = states
+            self._value = leaves.bounds[0] - _IMPROVEMENT * abs(leaves.bounds[0])
             return []
-        learned: dict[int, Column] = {}
-        for at, variable in enumerate(objective.variables):
+        nogood: _Nogood = {}
+        for at, variable in enumerate(self._objective.variables):
             for name, positions in variable.positions.items():
                 if literals[name] in core:
-                    same = np.array(objective.choices[name].literals)[positions] == literals[name]
-                    learned[at] = learned.get(at, True) & same
-        self._conflicts.append(learned)
-        if learned:
-            self._ending[max(learned)].append(learned)
-        return [leaves._replace(checked=len(self._conflicts) - 1)]
+                    same = np.array(choices[name].literals)[positions] == literals[name]
+                    nogood[at] = nogood.get(at, True) & same
+        self._nogoods.append(nogood)
+        if nogood:
+            self._nogoods_ending_at[max(nogood)].append(nogood)
+        return [leaves._replace(checked=len(self._nogoods) - 1)]
 
-    def _keeps(self, states: Column, conflicts: list[dict[int, Column]]) -> Column:
-        """Which nodes have none of the conflicts."""
+    def _keeps(self, states: Column, nogoods: list[_Nogood]) -> Column:
+        """Which nodes have none of the nogoods."""
         kept = np.ones(len(states), bool)
-        for conflict in conflicts:
-            if max(conflict, default=-1) < states.shape[1]:
-                kept &= ~np.all([masks[states[:, at]] for at, masks in conflict.items()], axis=0)
-                self._work -= len(conflict) * (len(states) // 4 + 300)
+        for nogood in nogoods:
+            if max(nogood, default=-1) < states.shape[1]:
+                kept &= ~np.all([mask[states[:, at]] for at, mask in nogood.items()], axis=0)
+                self._work -= len(nogood) * (len(states) // 4 + _MASK_CALL)
         return kept
 
 
 def _levels(objective: Objective) -> tuple[list[_Level], Column]:
-    """One level per variable, each with the bounds for its children, and the coefficients of the first."""
+    """A level per variable, each with the bounds for its children, and the root's coefficients."""
     levels: list[_Level] = []
     # From the last variable up. Rest 0 is always the constant, which has a column of its own.
     rest = np.zeros(len(objective.terms) + 1, np.int64)
-    low, high, offsets = np.ones((1, 1)), np.ones((1, 1)), np.array([0])
-    least, most = np.ones(1), np.ones(1)
+    offsets = np.array([0])
+    low, high = np.ones((1, 1)), np.ones((1, 1))  # of each rest, by its first variable's state
+    least, most = np.ones(1), np.ones(1)  # of each rest, over all states
     for at, variable in reversed(list(enumerate(objective.variables))):
         own = np.pad(objective.terms[:, at], (0, 1))
         distinct, rest = np.unique(rest * len(variable.parts) + own, return_inverse=True)
         successors, parts = np.divmod(distinct, len(variable.parts))
-        factors, starts = variable.parts[parts], np.searchsorted(successors, np.arange(len(least)))
-        levels.append(
-            _Level(
-                np.ascontiguousarray(factors.T), starts, (low + high) / 2, (high - low) / 2, offsets
-            )
-        )
+        factors = variable.parts[parts]
+        starts = np.searchsorted(successors, np.arange(len(least)))
+        middle, radius = (low + high) / 2, (high - low) / 2
+        levels.append(_Level(np.ascontiguousarray(factors.T), starts, middle, radius, offsets))
+
         ends = factors * least[successors, None], factors * most[successors, None]
-        under, over, here = np.minimum(*ends), np.maximum(*ends), (parts > 0)[:, None]
+        under, over = np.minimum(*ends), np.maximum(*ends)
+        starts_here = (parts > 0)[:, None]
         offsets = np.append(offsets, low.shape[1])
-        low = np.hstack([low[successors] * ~here, under * here])
-        high = np.hstack([high[successors] * ~here, over * here])
+        low = np.hstack([low[successors] * ~starts_here, under * starts_here])
+        high = np.hstack([high[successors] * ~starts_here, over * starts_here])
         least, most = under.min(axis=1), over.max(axis=1)
     return levels[::-1], np.bincount(rest[:-1], objective.coefficients, len(least)).astype(float)

@@ -1,34 +1,51 @@
 """The least value of an objective as a mixed-integer linear programme, solved by HiGHS.
 
-Its bounds know the constraints, so it proves what branch and bound cannot: sparse models over many options.
+Its bounds know the constraints, so it proves what branch and bound cannot: sparse models over many
+options.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import coo_array
 
-from perfkb.influence.optimizing.branch_and_bound import Optimum
-from perfkb.influence.optimizing.objective import Objective
+from perfkb.influence.model.options import Column
+from perfkb.influence.optimizing.objective import Objective, Optimum, Variable
 
 MAX_PRODUCTS = 6000
 MAX_NODES = 2000
+"""This limit is the one that counts, being the same on every machine."""
 MAX_SECONDS = 60
-"""The limit on nodes is the one that counts, being the same on every machine. This one only prevents a hang."""
+"""This one only prevents a hang."""
+_LARGEST_COST = 1e4
+"""Costs are scaled to this, because HiGHS' tolerances are absolute."""
 _INFEASIBLE = 2
+"""SciPy's status."""
 
-_Rest = tuple[tuple[int, int], ...]
+_Factors: TypeAlias = tuple[tuple[int, int], ...]
+"""Variables, each with the number of one of its parts."""
+_Cell: TypeAlias = tuple[int, float]
+"""A column, with its coefficient in a row."""
 
 
-def solve_programme(objective: Objective, clauses: Sequence[Sequence[int]]) -> Optimum:
+class _Bounds(NamedTuple):
+    low: float
+    high: float
+    is_integer: bool = False
+
+
+_BINARY = _Bounds(0.0, 1.0, is_integer=True)
+
+
+def solve_milp(objective: Objective, clauses: Sequence[Sequence[int]]) -> Optimum:
     programme = _Programme(objective, clauses)
     costs: dict[int, float] = defaultdict(float)
     for parts, coefficient in zip(objective.terms, objective.coefficients, strict=True):
-        column, scale = programme.product(
-            tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
-        )
+        factors = tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
+        column, scale = programme.product(factors)
         costs[column] += coefficient * scale
         if programme.shares > MAX_PRODUCTS:
             return Optimum(None, False)
@@ -36,89 +53,94 @@ def solve_programme(objective: Objective, clauses: Sequence[Sequence[int]]) -> O
 
 
 class _Programme:
-    """Column v stands for the clauses' variable v. Each state of a variable has a column that is 1 where it holds."""
+    """Column v is the clauses' variable v. Each state has a column that is 1 where it holds."""
 
     def __init__(self, objective: Objective, clauses: Sequence[Sequence[int]]) -> None:
-        self._objective, self.shares = objective, 0
+        self._objective = objective
+        self.shares = 0
         literals = [*clauses, *(each.literals for each in objective.choices.values())]
-        self._columns = [(0.0, 1.0, True)] * (
-            1 + max((abs(each) for some in literals for each in some), default=0)
-        )
+        highest = max((abs(literal) for some in literals for literal in some), default=0)
+        self._columns = [_BINARY] * (1 + highest)
         self._cells: list[tuple[int, int, float]] = []
         self._rows: list[tuple[float, float]] = []
-        self._products: dict[_Rest, tuple[int, float]] = {}
+        self._products: dict[_Factors, tuple[int, float]] = {}
         for clause in clauses:
-            self._row(
-                ((abs(each), np.sign(each)) for each in clause),
-                1 - sum(each < 0 for each in clause),
-                np.inf,
-            )
-        self._states = [
-            np.array([self._column(0, 1, True) for _ in range(v.size)]) for v in objective.variables
-        ]
+            negated = sum(literal < 0 for literal in clause)
+            self._row(((abs(literal), np.sign(literal)) for literal in clause), 1 - negated, np.inf)
+        self._states = [self._state_columns(variable) for variable in objective.variables]
         for variable, states in zip(objective.variables, self._states, strict=True):
-            self._row(((state, 1) for state in states), 1, 1)
-            for name, positions in variable.positions.items():
-                meant = np.array(objective.choices[name].literals)[positions]
-                for literal in np.unique(meant).tolist():
-                    cells = [(state, 1.0) for state in states[meant == literal]]
-                    self._row([*cells, (abs(literal), -np.sign(literal))], literal < 0, literal < 0)
+            self._tie_to_literals(variable, states)
 
-    def product(self, rest: _Rest) -> tuple[int, float]:
-        """A column within -1 and 1, and the scale by which it is the product of these parts of these variables."""
-        if rest not in self._products:
-            at, part = rest[0]
-            values, states = self._objective.variables[at].parts[part], self._states[at]
+    def _state_columns(self, variable: Variable) -> Column:
+        return np.array([self._column(_BINARY) for _ in range(variable.size)])
+
+    def _tie_to_literals(self, variable: Variable, states: Column) -> None:
+        """Exactly one state holds, and a literal is true exactly in the states that mean it."""
+        self._row(((state, 1) for state in states), 1, 1)
+        for name, positions in variable.positions.items():
+            meant = np.array(self._objective.choices[name].literals)[positions]
+            for literal in np.unique(meant).tolist():
+                cells = [(state, 1.0) for state in states[meant == literal]]
+                total = 1 if literal < 0 else 0
+                self._row([*cells, (abs(literal), -np.sign(literal))], total, total)
+
+    def product(self, factors: _Factors) -> tuple[int, float]:
+        """A column between -1 and 1, and the scale that makes it the product of the factors."""
+        if factors not in self._products:
+            at, part = factors[0]
+            values = self._objective.variables[at].parts[part]
             scale = float(np.abs(values).max()) or 1.0
-            values, low, high = values / scale, 1.0, 1.0
-            cells = list(zip(states, values, strict=True))
-            if len(rest) > 1:
-                # The other factors' product is split into a share for each value here. Only one share is not zero.
-                others, their_scale = self.product(rest[1:])
-                (low, high, _), scale, cells = self._columns[others], scale * their_scale, []
-                for value in np.unique(values):
-                    share, self.shares = self._column(min(low, 0), max(high, 0)), self.shares + 1
-                    self._row(
-                        [(share, 1), *((state, -low) for state in states[values == value])],
-                        0,
-                        np.inf,
-                    )
-                    self._row(
-                        [(share, 1), *((state, -high) for state in states[values == value])],
-                        -np.inf,
-                        0,
-                    )
-                    cells.append((share, value))
-                self._row([(others, -1), *((share, 1) for share, _ in cells)], 0, 0)
-            ends = np.outer([values.min(), values.max()], [low, high])
-            column = self._column(ends.min(), ends.max())
+            values = values / scale
+            if len(factors) == 1:
+                bounds = _Bounds(1.0, 1.0)
+                cells = list(zip(self._states[at], values, strict=True))
+            else:
+                others, their_scale = self.product(factors[1:])
+                scale *= their_scale
+                bounds = self._columns[others]
+                cells = self._shares_of(others, self._states[at], values)
+            ends = np.outer([values.min(), values.max()], [bounds.low, bounds.high])
+            column = self._column(_Bounds(ends.min(), ends.max()))
             self._row([(column, -1), *cells], 0, 0)
-            self._products[rest] = column, scale
-        return self._products[rest]
+            self._products[factors] = column, scale
+        return self._products[factors]
+
+    def _shares_of(self, column: int, states: Column, values: Column) -> list[_Cell]:
+        """Splits a column into a share for each value, which is 0 unless a state has that value."""
+        low, high, _ = self._columns[column]
+        cells = []
+        for value in np.unique(values):
+            share = self._column(_Bounds(min(low, 0), max(high, 0)))
+            having = states[values == value]
+            self._row([(share, 1), *((state, -low) for state in having)], 0, np.inf)
+            self._row([(share, 1), *((state, -high) for state in having)], -np.inf, 0)
+            cells.append((share, value))
+        self._row([(column, -1), *((share, 1) for share, _ in cells)], 0, 0)
+        self.shares += len(cells)
+        return cells
 
     def solve(self, costs: Mapping[int, float]) -> Optimum:
         cost = np.zeros(len(self._columns))
         cost[list(costs)] = list(costs.values())
         rows, columns, values = zip(*self._cells, strict=True)
-        low, high, whole = np.array(self._columns).T
+        low, high, is_integer = np.array(self._columns).T
         matrix = coo_array((values, (rows, columns)), (len(self._rows), len(cost)))
         result = milp(
-            cost * 1e4 / (np.abs(cost).max() or 1),  # HiGHS' tolerances are absolute
+            cost * _LARGEST_COST / (np.abs(cost).max() or 1),
             constraints=LinearConstraint(matrix, *np.array(self._rows, float).T),
-            integrality=whole,
+            integrality=is_integer,
             bounds=(low, high),
             options={"mip_rel_gap": 0, "node_limit": MAX_NODES, "time_limit": MAX_SECONDS},
         )
         if result.x is None:
-            return Optimum(None, result.status == _INFEASIBLE)
-        return Optimum(
-            [int(result.x[states].argmax()) for states in self._states], bool(result.success)
-        )
+            return Optimum(None, proven=result.status == _INFEASIBLE)
+        states = [int(result.x[columns].argmax()) for columns in self._states]
+        return Optimum(states, proven=bool(result.success))
 
-    def _column(self, low: float, high: float, whole: bool = False) -> int:
-        self._columns.append((low, high, whole))
+    def _column(self, bounds: _Bounds) -> int:
+        self._columns.append(bounds)
         return len(self._columns) - 1
 
-    def _row(self, cells: Iterable[tuple[int, float]], low: float, high: float) -> None:
+    def _row(self, cells: Iterable[_Cell], low: float, high: float) -> None:
         self._cells += [(len(self._rows), column, float(value)) for column, value in cells if value]
         self._rows.append((low, high))

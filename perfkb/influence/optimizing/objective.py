@@ -1,8 +1,8 @@
-"""A model's sum as a polynomial over independent finite variables, which is what the optimisers search."""
+"""A model's sum as a polynomial over independent finite variables, which the optimisers search."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,24 +13,33 @@ from perfkb.influence.model.support import column_of
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 
 MAX_STATES = 1_000_000
-_LARGE = 64
+_LONG_RANGE = 64
+_Table: TypeAlias = dict[str, Column]
+"""For each option of a variable, the position of its value in each state."""
 
 
 class Choices(NamedTuple):
-    """The values that an option may take, each with a literal that says it does. Values may share a literal."""
+    """The values that an option may take, each with a literal for it. Values may share one."""
 
     values: Sequence[Any]
     literals: Sequence[int]
 
 
-class Variable(NamedTuple):
-    """One option, or several that must be chosen together: a one-hot group, or those inside one function.
+class Optimum(NamedTuple):
+    """A state for each variable, or None if none was found. If that is `proven`, there is none."""
 
-    `positions` holds, for each option, its value's position in each state. `parts` has a row for each function of the
-    variable that a term uses, with a column per state; row 0 is all ones.
+    states: list[int] | None
+    proven: bool
+
+
+class Variable(NamedTuple):
+    """One option, or several that are chosen together: a one-hot group, or those in one function.
+
+    `parts` has a row for each function of the variable that a term uses, with a column per state.
+    Row 0 is all ones.
     """
 
-    positions: dict[str, Column]
+    positions: _Table
     parts: Column
 
     @property
@@ -39,7 +48,10 @@ class Variable(NamedTuple):
 
 
 class Objective(NamedTuple):
-    """To be minimised: the sum over `terms` (terms by variables) of a coefficient times one part of each variable."""
+    """To be minimised: a sum of coefficients, each times one part of every variable.
+
+    `terms` (terms by variables) says which parts those are.
+    """
 
     variables: list[Variable]
     terms: Column
@@ -48,24 +60,23 @@ class Objective(NamedTuple):
 
     def settings(self, states: Sequence[int]) -> dict[str, int]:
         """The position of each option's value."""
-        chosen = zip(self.variables, states, strict=True)
-        return {
-            name: int(at[state])
-            for variable, state in chosen
-            for name, at in variable.positions.items()
-        }
+        settings = {}
+        for variable, state in zip(self.variables, states, strict=True):
+            for name, positions in variable.positions.items():
+                settings[name] = int(positions[state])
+        return settings
 
     def value(self, states: Sequence[int]) -> float:
-        parts = [
-            each.parts[self.terms[:, at], states[at]] for at, each in enumerate(self.variables)
-        ]
-        return float(self.coefficients @ np.prod([np.ones(len(self.terms)), *parts], axis=0))
+        products = np.ones(len(self.terms))
+        for at, variable in enumerate(self.variables):
+            products *= variable.parts[self.terms[:, at], states[at]]
+        return float(self.coefficients @ products)
 
 
 def objective_of(
     model: Model, sign: int, choices: Mapping[str, Choices], groups: Iterable[Sequence[str]]
 ) -> Objective:
-    """`sign` times the model's sum, without its constant. Of each of the `groups`, at most one member is on."""
+    """`sign` times the model's sum, less its constant. At most one member of each group is on."""
     terms = [term for term in model.ordered_terms if factors(term)]
     tables = _tables(choices, groups, {factor for term in terms for factor in factors(term)})
     place = {name: at for at, table in enumerate(tables) for name in table}
@@ -86,61 +97,70 @@ def objective_of(
             sizes = sizes * np.abs(variable.parts).max(axis=1)[indices[:, at]]
         if not np.isfinite(sizes.sum()):
             raise PerfkbError("the formula's values are too large to compare")
-    # What matters most is decided first, but long ranges last: they would multiply the work below them.
-    order = sorted(
-        range(len(tables)),
-        key=lambda at: (variables[at].size > _LARGE, -sizes[indices[:, at] > 0].sum()),
-    )
+
+    def precedence(at: int) -> tuple[bool, float]:
+        """What matters most comes first, but long ranges last: they multiply the work below."""
+        return variables[at].size > _LONG_RANGE, -sizes[indices[:, at] > 0].sum()
+
+    order = sorted(range(len(tables)), key=precedence)
     return Objective([variables[at] for at in order], indices[:, order], coefficients, choices)
 
 
 def _tables(
     choices: Mapping[str, Choices], groups: Iterable[Sequence[str]], used: set[Term]
-) -> list[dict[str, Column]]:
-    """The `positions` of each variable."""
+) -> list[_Table]:
+    """The `positions` of each variable, given the factors that are `used`."""
     table_of = {name: {name: np.arange(len(each.values))} for name, each in choices.items()}
     for group in groups:
         members = [name for name in group if name in table_of and len(table_of[name]) == 1]
-        joint: dict[str, Column] = {}
+        joint: _Table = {}
         for member in members:
             joint = _product([joint, table_of[member]] if joint else [table_of[member]])
-            on = sum(
-                np.array([value == 1 for value in choices[name].values])[at]
-                for name, at in joint.items()
-            )
+            on = sum(_is_on(choices[name])[at] for name, at in joint.items())
             joint = {name: at[on <= 1] for name, at in joint.items()}
         table_of |= dict.fromkeys(members, joint)
     for names in sorted(sorted(mentioned(factor)) for factor in used):
-        joint = _product(list({id(table_of[name]): table_of[name] for name in names}.values()))
+        joint = _product(_distinct(table_of[name] for name in names))
         table_of |= dict.fromkeys(joint, joint)
-    return list({id(table): table for table in table_of.values()}.values())
+    return _distinct(table_of.values())
 
 
-def _product(tables: list[dict[str, Column]]) -> dict[str, Column]:
-    sizes = [len(next(iter(table.values()))) for table in tables]
+def _is_on(choices: Choices) -> Column:
+    return np.array([value == 1 for value in choices.values])
+
+
+def _distinct(tables: Iterable[_Table]) -> list[_Table]:
+    return list({id(table): table for table in tables}.values())
+
+
+def _states_in(table: _Table) -> int:
+    return len(next(iter(table.values())))
+
+
+def _product(tables: list[_Table]) -> _Table:
+    """Every combination of their states."""
+    sizes = [_states_in(table) for table in tables]
     if math.prod(sizes) > MAX_STATES:
         names = some(name for table in tables for name in table)
         raise PerfkbError(
-            f"{names} stand inside one function, and have over {MAX_STATES:,} combinations of values"
+            f"{names} stand inside one function, "
+            f"and have over {MAX_STATES:,} combinations of values"
         )
-    rows = np.indices(sizes).reshape(len(sizes), -1)
-    return {
-        name: at[row] for table, row in zip(tables, rows, strict=True) for name, at in table.items()
-    }
+    product: _Table = {}
+    for table, states in zip(tables, np.indices(sizes).reshape(len(sizes), -1), strict=True):
+        product |= {name: positions[states] for name, positions in table.items()}
+    return product
 
 
 def _variable(
-    model: Model,
-    choices: Mapping[str, Choices],
-    table: dict[str, Column],
-    parts: Iterable[tuple[Term, ...]],
+    model: Model, choices: Mapping[str, Choices], table: _Table, parts: Iterable[tuple[Term, ...]]
 ) -> Variable:
     """Without the states in which the formula has no value."""
     columns = {
-        name: column_of(choices[name].values, model.options.by_name[name].kind == "categorical")[at]
-        for name, at in table.items()
+        name: column_of(choices[name].values, model.options.is_categorical(name))[positions]
+        for name, positions in table.items()
     }
-    evaluate = Evaluator(columns, len(next(iter(table.values()))))
+    evaluate = Evaluator(columns, _states_in(table))
     values = np.array([evaluate.product(part) for part in parts])
     defined = np.isfinite(values).all(axis=0)
     if not defined.any():

@@ -1,31 +1,31 @@
-"""The data that a question about a model reads: by default, what the model was learned from."""
-
-from collections.abc import Mapping
+"""The data and the spaces that a question about a model reads: by default, the model's own."""
 
 from perfkb.basis import Basis
-from perfkb.errors import PerfkbError, suggestion
+from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Node, names
-from perfkb.influence.model.model import Model
+from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import column_of, listed, values_in
+from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces, fitted
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
-from perfkb.questions.models.formulas import basis_of
 from perfkb.questions.models.samples import Measured, configurations_in, measured_in, ran_in
 from perfkb.questions.scope import Scope
+from perfkb.questions.stored_spaces import stored_space
+from perfkb.spaces.space import Space
 from perfkb.store.store import Store
 
 
 def scope_for(scope: Scope, model: Model) -> Scope:
     """The question's clauses over the model's own."""
-    stated = basis_of(model).scope
+    stated = model.basis.scope
     return Scope(scope.store, _inherited(scope.clauses, Clauses.of(stated))) if stated else scope
 
 
 def _inherited(given: Clauses, own: Clauses) -> Clauses:
     """The model's `own` clauses, of which the `given` ones replace their kind.
 
-    A `by` replaces the condition that mentions its attribute, and the model's own group lasts until the question
-    mentions the group's attribute. Of another dataset, only the criterion carries over.
+    A `by` replaces the condition that mentions its attribute, and the model's own group lasts until
+    the question mentions the group's attribute. Of another dataset, only the criterion carries
+    over.
     """
     assert own.dataset
     clauses = given._replace(dataset=given.dataset or own.dataset, using=given.using or own.using)
@@ -47,8 +47,9 @@ def _names(condition: Node | AlgorithmSet | None) -> set[str]:
 
 
 def data_for(scope: Scope, model: Model) -> Scope | None:
-    """Like `scope_for`, for a question that can do without data: None where there is none that is the model's."""
-    basis, datasets = basis_of(model), scope.store.dataset_names()
+    """Like `scope_for`, for a question that can do without data. None if the model has none."""
+    basis = model.basis
+    datasets = scope.store.dataset_names()
     if scope.clauses.dataset:
         return scope_for(scope, model)
     if basis.scope:
@@ -70,14 +71,17 @@ def own_clauses(origin: Basis) -> Clauses:
 def own_sample(store: Store, origin: Basis) -> Measured:
     """The sample that a model was learned from, unless it has changed since."""
     clauses = own_clauses(origin)
+
+    def changed(cause: str) -> PerfkbError:
+        message = f"the data of '{origin.dataset}' has changed since the model was learned: {cause}"
+        return PerfkbError(message, hint="Learn the model again.")
+
     try:
         measured = measured_in(Scope(store, clauses))
-        cause = "" if measured.basis.data == origin.data else "its configurations or scores differ"
     except PerfkbError as error:
-        cause = error.message
-    if cause:
-        message = f"the data of '{origin.dataset}' has changed since the model was learned: {cause}"
-        raise PerfkbError(message, hint="Learn the model again.")
+        raise changed(error.message) from None
+    if measured.basis.data != origin.data:
+        raise changed("its configurations or scores differ")
     return measured
 
 
@@ -87,51 +91,68 @@ def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
     Any other clause must be one that a model was learned under, since it would have no effect.
     """
     samples = [own_sample(scope.store, model.origin) for model in models]
-    owns, given = [own_clauses(model.origin) for model in models], scope.clauses
-    among = None
-    for clause, text in given.stated().as_dict().items():
-        if clause == "by" or any(own.stated().as_dict().get(clause) == text for own in owns):
+    owns = [own_clauses(model.origin) for model in models]
+    narrowing = Clauses(group=scope.clauses.group)
+    for clause, text in scope.clauses.stated(with_group=False).as_dict().items():
+        if any(own.stated().as_dict().get(clause) == text for own in owns):
             continue
         if clause != "among":
-            message = f"`{clause}` cannot apply here: each model brings the measurements that it was learned from"
             raise PerfkbError(
-                message, hint=f"Learn the models with this `{clause}`, or narrow them with `by`."
+                f"`{clause}` cannot apply here: "
+                "each model brings the measurements that it was learned from",
+                hint=f"Learn the models with this `{clause}`, or narrow them with `by`.",
             )
-        among = given.among
-    for at, own in enumerate(owns):
-        known = {(attribute.name, value) for attribute, value in own.group}
-        group = [
-            (attribute, value)
-            for attribute, value in given.group
-            if (attribute.name, value) not in known
-        ]
-        if among or group:
-            narrowed = own._replace(among=among or own.among, group=(*own.group, *group))
-            ran = set(samples[at].algorithms) & set(ran_in(Scope(scope.store, narrowed)))
-            if not ran:
-                raise PerfkbError("none of these configurations is in both models' samples")
-            chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
-            samples[at] = measured_in(Scope(scope.store, narrowed._replace(among=chosen)))
-    return samples
+        narrowing = narrowing._replace(among=scope.clauses.among)
+    return [
+        _narrowed(scope.store, sample, own, narrowing)
+        for sample, own in zip(samples, owns, strict=True)
+    ]
+
+
+def _narrowed(store: Store, measured: Measured, own: Clauses, narrowing: Clauses) -> Measured:
+    known = {(attribute.name, value) for attribute, value in own.group}
+    group = [(each, value) for each, value in narrowing.group if (each.name, value) not in known]
+    if not (narrowing.among or group):
+        return measured
+    clauses = own._replace(among=narrowing.among or own.among, group=(*own.group, *group))
+    ran = set(measured.algorithms) & set(ran_in(Scope(store, clauses)))
+    if not ran:
+        raise PerfkbError("none of these configurations is in both models' samples")
+    chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
+    return measured_in(Scope(store, clauses._replace(among=chosen)))
 
 
 def columns_in(scope: Scope, model: Model) -> dict[str, Column]:
     """The configurations that have a run in scope, as the model reads them."""
-    return checked_columns(model, configurations_in(scope), f"the dataset '{scope.dataset.name}'")
+    return model.checked_columns(configurations_in(scope), f"the dataset '{scope.dataset.name}'")
 
 
-def checked_columns(model: Model, columns: Mapping[str, Column], owner: str) -> dict[str, Column]:
-    """The columns, with those that the model reads as it reads them. `owner` names where they come from."""
-    checked = dict(columns)
-    for name in model.used_options:
-        if name not in columns:
-            raise PerfkbError(
-                f"{owner} lacks the model's option '{name}'", hint=suggestion(name, columns)
-            )
+def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> ModelSpaces:
+    """The space that the question names, or that of another dataset it names; else the model's."""
+    basis = model.basis
+    is_elsewhere = scope.clauses.dataset and scope.dataset.name != basis.dataset
+    if not named and is_elsewhere and scope.dataset.space and not basis.space:
+        named = Named(scope.dataset.space)
+    if named:
         try:
-            settings = {value: model.setting(name, value) for value in values_in(columns[name])}
+            space = stored_space(scope.store, named.name)
         except PerfkbError as error:
-            raise error.at(place=owner) from None
-        categorical = model.options.by_name[name].kind == "categorical"
-        checked[name] = column_of([settings[value] for value in listed(columns[name])], categorical)
-    return checked
+            raise error.at(named.span) from None
+        return fitted(model, [LabelledSpace(named.name, space)], must_fit=True)
+    reached = basis.space or (data.dataset.space if data else None)
+    # The space of one part of a derived model need not have the other parts' options.
+    return fitted(model, _own_spaces(scope.store, model, reached), must_fit=not model.origin.of)
+
+
+def _own_spaces(store: Store, model: Model, reached: str | None) -> list[LabelledSpace]:
+    """The model's copies come first. A stored space that has changed since counts beside them."""
+    if reached and not model.spaces:
+        return [LabelledSpace(reached, stored_space(store, reached))]
+    stored = store.definitions("space")
+    wanted = [*(each.name for each in model.spaces), reached]
+    current = [KeptSpace(name, stored[name]) for name in wanted if name and name in stored]
+    found = []
+    for name, text in dict.fromkeys([*model.spaces, *current]):
+        label = name if stored.get(name) == text else f"{name} as the model keeps it"
+        found.append(LabelledSpace(label, Space.from_json(text)))
+    return found

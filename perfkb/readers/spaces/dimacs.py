@@ -10,6 +10,8 @@ from perfkb.spaces.space import Constraint, Option, Space
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})")
 _NAMING = re.compile(r"c\s+([0-9]{1,18})\$?\s+(.+)")
 _LITERAL = re.compile(r"-?[0-9]{1,18}")
+_QUOTED = 40
+"""The most characters of a word that a message repeats."""
 
 
 def read(text: str) -> Space:
@@ -23,9 +25,10 @@ def read(text: str) -> Space:
     refuse_long(line for line in lines if not line.startswith("c"))
     names, clauses = _names(lines, variables), _clauses(lines, variables)
     if len(clauses) != stated:
-        raise PerfkbError(
+        message = (
             f"the header states {counted(stated, 'clause')}, but the file has {len(clauses):,}"
         )
+        raise PerfkbError(message)
     spelled = {number: spell_name(name) for number, name in names.items()}
     spelled |= {-number: f"not {name}" for number, name in spelled.items()}
     texts = (" or ".join(spelled[literal] for literal in clause) or "false" for clause in clauses)
@@ -34,20 +37,19 @@ def read(text: str) -> Space:
 
 def _names(lines: list[str], variables: int) -> dict[int, str]:
     names = {number: f"x{number}" for number in range(1, variables + 1)}
-    given = [
-        (int(found[1]), found[2])
-        for found in map(_NAMING.fullmatch, lines)
-        if found and int(found[1]) in names
-    ]
+    matches = filter(None, map(_NAMING.fullmatch, lines))
+    given = [(int(found[1]), found[2]) for found in matches if int(found[1]) in names]
     # A comment such as `c 20 variables in all` only happens to start with a number.
-    if len(dict(given)) > variables / 2 or not any(" " in name for _, name in given):
+    most_are_named = len(dict(given)) > variables / 2
+    if most_are_named or not any(" " in name for _, name in given):
         names |= given
     numbers: dict[str, int] = {}
     for number, name in names.items():
-        if numbers.setdefault(name, number) != number:
+        if name in numbers:
             raise PerfkbError(
                 f"the variables {numbers[name]} and {number} are both called '{name}'"
             )
+        numbers[name] = number
     return names
 
 
@@ -56,10 +58,14 @@ def _clauses(lines: list[str], variables: int) -> list[list[int]]:
     for number, line in enumerate(lines, 1):
         if line == "%":
             break
-        for word in [] if line.startswith("c") or _HEADER.fullmatch(line) else line.split():
+        if line.startswith("c") or _HEADER.fullmatch(line):
+            continue
+        for word in line.split():
             if not _LITERAL.fullmatch(word) or abs(int(word)) > variables:
-                message = f"expected a literal from -{variables} to {variables}, not '{word[:40]}'"
-                raise PerfkbError(message, place=f"line {number}")
+                raise PerfkbError(
+                    f"expected a literal from -{variables} to {variables}, not '{word[:_QUOTED]}'",
+                    place=f"line {number}",
+                )
             if int(word):
                 clauses[-1].append(int(word))
             else:

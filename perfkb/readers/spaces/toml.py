@@ -7,9 +7,10 @@ from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, expression_at, read_toml
 from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.ranges import listed, stepped
-from perfkb.spaces.space import Constraint, Option, Space, spell
+from perfkb.spaces.space import KINDS, Constraint, Option, Space, spell
 
-_KINDS = ("binary", "categorical", "numeric")
+_LARGEST = 1e300
+_TOP_KEYS = {"name": str, "description": str, "options": dict, "constraints": list}
 _KEYS = {
     "type": str,
     "values": list,
@@ -23,17 +24,12 @@ _KEYS = {
 
 def read(text: str) -> Space:
     document = read_toml(text)
-    check_keys(
-        document,
-        {"name": str, "description": str, "options": dict, "constraints": list},
-        ("options",),
-    )
+    check_keys(document, _TOP_KEYS, ("options",))
     tree = FeatureTree()
     for name, table in document["options"].items():
         if isinstance(table, list) and name == "constraints":
-            raise PerfkbError(
-                "`constraints` stands among the options", hint="Move it above the line [options]."
-            )
+            hint = "Move it above the line [options]."
+            raise PerfkbError("`constraints` stands among the options", hint=hint)
         try:
             option = _option(name, table)
         except PerfkbError as error:
@@ -51,13 +47,13 @@ def _option(name: str, table: Any) -> Option:
         hint = 'Write { type = "binary" }, { values = [...] } or { min = 1, max = 9 }.'
         raise PerfkbError("an option is described by a table", hint=hint)
     if "constraints" in table:
-        raise PerfkbError(
-            "`constraints` stands inside an option", hint="Move it to the top of the file."
-        )
+        hint = "Move it to the top of the file."
+        raise PerfkbError("`constraints` stands inside an option", hint=hint)
     check_keys(table, _KEYS)
-    stated, ranged = table.get("type"), bool(table.keys() & {"min", "max", "step"})
-    if stated not in (None, *_KINDS):
-        raise unknown("type", stated, _KINDS)
+    stated = table.get("type")
+    ranged = not table.keys().isdisjoint({"min", "max", "step"})
+    if stated not in (None, *KINDS):
+        raise unknown("type", stated, KINDS)
     if ranged and "values" in table:
         raise PerfkbError("give either `values`, or `min` and `max`")
     if ranged:
@@ -75,7 +71,8 @@ def _option(name: str, table: Any) -> Option:
 
 def _range(name: str, table: Mapping[str, Any]) -> Sequence[float]:
     check_keys(table, _KEYS, ("min", "max"))
-    low, high, step = _number(table["min"]), _number(table["max"]), table.get("step", 1)
+    low, high = _number(table["min"]), _number(table["max"])
+    step = table.get("step", 1)
     if "step" not in table and (isinstance(low, float) or isinstance(high, float)):
         raise PerfkbError("a range of decimal numbers needs a `step`")
     formula = expression_at(table, "step") if isinstance(step, str) else None
@@ -85,7 +82,7 @@ def _range(name: str, table: Mapping[str, Any]) -> Sequence[float]:
 def _values(values: list[Any], stated: str | None) -> tuple[str, Sequence[Any]]:
     if not values:
         raise PerfkbError("`values` is empty")
-    if len(values) == 2 and all(values.count(each) for each in (0, 1)):
+    if values in ([0, 1], [1, 0]):
         switches = any(isinstance(value, bool) for value in values)
         if stated == "binary" or (switches and not stated):
             return "binary", (0, 1)
@@ -94,14 +91,14 @@ def _values(values: list[Any], stated: str | None) -> tuple[str, Sequence[Any]]:
     texts = [value if isinstance(value, str) else spell(_number(value)) for value in values]
     for text in texts:
         if not text or text != text.strip():
-            hint = "A table could not hold it. Use a word, such as 'none'."
             raise PerfkbError(
-                f"the value {spell(text)} is empty, or starts or ends with a space", hint=hint
+                f"the value {spell(text)} is empty, or starts or ends with a space",
+                hint="A table could not hold it. Use a word, such as 'none'.",
             )
     return "categorical", tuple(dict.fromkeys(texts))
 
 
 def _number(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not -1e300 < value < 1e300:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < _LARGEST:
         raise PerfkbError(f"expected a finite number, not {value!r}")
     return value

@@ -1,6 +1,6 @@
 """A feature model in the Universal Variability Language, read by its own parser.
 
-Contexts of that parser are told apart by the names of their classes, so that it loads only for such a file.
+The parser's contexts are told apart by their classes' names, so that it loads only for such a file.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,15 @@ from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.space import Option, Space
 
 _GROUPS = {"optional": "[0..*]", "mandatory": "[*]", "or": "[1..*]", "alternative": "[1]"}
+_CONNECTIVES = {
+    "AndConstraint": " and ",
+    "OrConstraint": " or ",
+    "ImplicationConstraint": " -> ",
+    "EquivalenceConstraint": " = ",
+}
+_ASSOCIATIVE = ("AndConstraint", "OrConstraint")
+_CARDINALITY_DIGITS = 9
+"""More than any group has members, and few enough for `int` to take."""
 _IN_TOML = "Describe this space in TOML, where an option has `values`, or `min` and `max`."
 
 
@@ -39,62 +48,62 @@ def _refusal(context: Any, message: str, hint: str = "") -> PerfkbError:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.text, self.tree = text, FeatureTree()
+        self.text = text
+        self.tree = FeatureTree()
         self.parents: dict[str, str | None] = {}
         self.numbers: dict[tuple[str, str], str] = {}
         self.constraints: list[Any] = []
 
     def space(self, model: Any) -> Space:
         if model.imports():
-            raise _refusal(
-                model.imports(), "this model imports others", "Put their features into this file."
-            )
+            hint = "Put their features into this file."
+            raise _refusal(model.imports(), "this model imports others", hint)
         if not model.features():
             raise PerfkbError("this UVL has no section `features`")
-        self.tree.choose(None, [self.feature(model.features().feature(), None)], 1, 1)
+        root = self.feature(model.features().feature(), None)
+        self.tree.choose(None, [root], 1, 1)
         lines = model.constraints().constraintLine() if model.constraints() else []
         for constraint in (*self.constraints, *(line.constraint() for line in lines)):
-            self.tree.constrain(
-                self.condition(constraint),
-                self.text[constraint.start.start : constraint.stop.stop + 1],
-            )
+            written = self.text[constraint.start.start : constraint.stop.stop + 1]
+            self.tree.constrain(self.condition(constraint), written)
         return self.tree.space()
 
     def feature(self, feature: Any, parent: str | None) -> str:
         name = _name(feature.reference())
         if feature.featureType() and feature.featureType().getText() != "Boolean":
-            raise _refusal(
-                feature, f"UVL states no finite values for the typed feature '{name}'", _IN_TOML
-            )
+            message = f"UVL states no finite values for the typed feature '{name}'"
+            raise _refusal(feature, message, _IN_TOML)
         if feature.featureCardinality():
-            raise _refusal(
-                feature,
-                f"the feature '{name}' has a cardinality, but an option exists only once",
-                _IN_TOML,
-            )
+            message = f"the feature '{name}' has a cardinality, but an option exists only once"
+            raise _refusal(feature, message, _IN_TOML)
         self.tree.add(name, Option())
         self.parents[name] = parent
         if parent is not None:
             self.tree.imply(name, spell_name(parent))
-        for attribute in feature.attributes().attribute() if feature.attributes() else ():
-            self.attribute(name, attribute)
+        if feature.attributes():
+            for attribute in feature.attributes().attribute():
+                self.attribute(name, attribute)
         for group in feature.group():
             members = [self.feature(child, name) for child in group.groupSpec().feature()]
             cardinality = _GROUPS.get(group.start.text, group.start.text).strip("[]").split("..")
-            ends = [len(members) if end == "*" else int(end[:9]) for end in cardinality]
+            ends = [
+                len(members) if end == "*" else int(end[:_CARDINALITY_DIGITS])
+                for end in cardinality
+            ]
             self.tree.choose(name, members, ends[0], ends[-1])
         return name
 
     def attribute(self, name: str, attribute: Any) -> None:
-        if stated := attribute.constraintAttribute():
-            several = _kind(stated) == "ListConstraintAttribute"
-            self.constraints += (
-                stated.constraintList().constraint() if several else [stated.constraint()]
-            )
-        elif (value := attribute.valueAttribute().value()) and (value.INTEGER() or value.FLOAT()):
-            self.numbers[name, attribute.valueAttribute().key().getText().strip('"')] = (
-                value.getText()
-            )
+        stated = attribute.constraintAttribute()
+        if not stated:
+            value = attribute.valueAttribute().value()
+            if value and (value.INTEGER() or value.FLOAT()):
+                key = attribute.valueAttribute().key().getText().strip('"')
+                self.numbers[name, key] = value.getText()
+        elif _kind(stated) == "ListConstraintAttribute":
+            self.constraints += stated.constraintList().constraint()
+        else:
+            self.constraints.append(stated.constraint())
 
     def condition(self, context: Any) -> str:
         match kind := _kind(context):
@@ -106,19 +115,12 @@ class _Reader:
                 return f"(not {self.condition(context.constraint())})"
             case "EquationConstraint":
                 return f"({' '.join(self.arithmetic(context))})"
-        # A chain such as `a | b | c` leans left, and is flattened so that its length does not count as depth.
-        operands = [context.constraint(1)]
-        while _kind(context := context.constraint(0)) == kind and kind in (
-            "AndConstraint",
-            "OrConstraint",
-        ):
-            operands.append(context.constraint(1))
-        word = {
-            "AndConstraint": " and ",
-            "OrConstraint": " or ",
-            "ImplicationConstraint": " -> ",
-        }.get(kind, " = ")
-        return f"({word.join(map(self.condition, [context, *reversed(operands)]))})"
+        # A chain such as `a | b | c` leans left. It is flattened, or its length would be its depth.
+        left, rights = context.constraint(0), [context.constraint(1)]
+        while kind in _ASSOCIATIVE and _kind(left) == kind:
+            rights.append(left.constraint(1))
+            left = left.constraint(0)
+        return f"({_CONNECTIVES[kind].join(map(self.condition, [left, *reversed(rights)]))})"
 
     def arithmetic(self, context: Any) -> Iterator[str]:
         """A feature's attribute counts where the feature is on, and is 0 elsewhere."""
@@ -127,11 +129,10 @@ class _Reader:
                 yield context.getText()
             case "Reference":
                 feature, _, key = _name(context).rpartition(".")
-                yield (
-                    self.weighted(feature, key)
-                    if (feature, key) in self.numbers
-                    else self.option(context)
-                )
+                if (feature, key) in self.numbers:
+                    yield self.weighted(feature, key)
+                else:
+                    yield self.option(context)
             case "SumAggregateFunction" | "AvgAggregateFunction":
                 key, holders = self.aggregated(context)
                 total = f"({' + '.join(self.weighted(name, key) for name in holders)})"
@@ -142,7 +143,7 @@ class _Reader:
                     yield from self.arithmetic(child)
 
     def aggregated(self, call: Any) -> tuple[str, list[str]]:
-        """The attribute of `sum(attribute, Feature)`, and the features from that one down that have it.
+        """The attribute in `sum(attribute, Feature)`, and who has it from that feature down.
 
         Early versions of the language put the feature first. The names tell which order is meant.
         """

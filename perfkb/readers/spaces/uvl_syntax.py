@@ -29,12 +29,14 @@ _PIECE = re.compile(
 def without_comments(text: str) -> str:
     """The text that the parser can take, with each statement on the line where it starts.
 
-    The grammar's own rule for comments is greedy: it would drop all from the first `/*` to the last `*/`.
+    The grammar's own rule for comments is greedy: it would drop everything from the first `/*` to
+    the last `*/`.
     """
     if len(text) > MAX_LENGTH:
         raise PerfkbError(f"this UVL has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
     kept: list[str] = []
-    owed_lines, in_indentation = 0, True
+    owed_lines = 0
+    in_indentation = True
     for found in _PIECE.finditer(text):
         piece = found[0]
         if found["unclosed"]:
@@ -45,7 +47,8 @@ def without_comments(text: str) -> str:
             kept.append("" if in_indentation else " ")
         elif piece == "\n":
             kept.append("\n" * (1 + owed_lines))
-            owed_lines, in_indentation = 0, True
+            owed_lines = 0
+            in_indentation = True
         else:
             kept.append(piece)
             in_indentation = in_indentation and piece.isspace()
@@ -72,8 +75,10 @@ class _Refusal(ErrorListener):
 
 
 class _Lexer(UVLCustomLexer):
-    """The grammar asks before each token whether it is the file's first, which stops ANTLR from caching its start
-    state and makes it many times slower. Here the answer is always no: indentation of the first line is ignored.
+    """A lexer that ignores the first line's indentation, and is many times faster for it.
+
+    The grammar asks before each token whether it is the file's first, which stops ANTLR from
+    caching its start state. Here the answer is always no.
     """
 
     def __init__(self, text: str) -> None:
@@ -85,9 +90,8 @@ class _Lexer(UVLCustomLexer):
 
     def nextToken(self) -> Any:
         if self.opened > MAX_DEPTH:
-            raise PerfkbError(
-                f"this is nested more than {MAX_DEPTH} levels deep", place=f"line {self.line}"
-            )
+            message = f"this is nested more than {MAX_DEPTH} levels deep"
+            raise PerfkbError(message, place=f"line {self.line}")
         return super().nextToken()
 
 

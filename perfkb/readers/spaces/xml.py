@@ -21,16 +21,17 @@ from perfkb.spaces.space import Option, Space
 _ARITHMETIC = ("nonBooleanConstraints", "numericConstraints", "mixedConstraints")
 _SECTIONS = ("binaryOptions", "numericOptions", "booleanConstraints", *_ARITHMETIC)
 _STEP_DECIMALS = 3
+_QUOTED = 200
+"""The most characters of a constraint that a message repeats."""
 _CONNECTIVES = {"|": "or", "||": "or", "&": "and", "&&": "and", "=>": "->", "(": "(", ")": ")"}
 
 
 def read(data: bytes) -> Space:
-    model, tree = parse_xml(data), FeatureTree()
+    model = parse_xml(data)
     if model.tag != "vm":
+        message = f"a variability model of SPL Conqueror starts with <vm>, not <{model.tag}>"
         hint = "Measurements are read by: perfkb import" if model.tag == "results" else ""
-        raise PerfkbError(
-            f"a variability model of SPL Conqueror starts with <vm>, not <{model.tag}>", hint=hint
-        )
+        raise PerfkbError(message, hint=hint)
     for section in model:
         if section.tag not in _SECTIONS and len(section):
             raise unknown("section", section.tag, _SECTIONS)
@@ -43,6 +44,7 @@ def read(data: bytes) -> Space:
     ]
     refuse_oversized("constraints", len(stated))
     refuse_long(_text(element) for _, element in stated)
+    tree = FeatureTree()
     for element in binary:
         tree.add(_text(element, "name"), Option())
     _relate({_text(element, "name"): element for element in binary}, tree)
@@ -68,46 +70,52 @@ def _text(element: Element, tag: str = ".") -> str:
 
 
 def _relate(elements: Mapping[str, Element], tree: FeatureTree) -> None:
-    """The constraints that the options themselves state: parents, implications, exclusions and alternatives."""
-    parents = {name: _text(element, "parent") for name, element in elements.items()}
-    parent_of = {
-        name: None if parent in ("", "root") else parent for name, parent in parents.items()
-    }
+    """The constraints that options state: parents, implications, exclusions and alternatives."""
+    parent_of = {name: _parent(element) for name, element in elements.items()}
     required = {name for name, element in elements.items() if not _is_optional(name, element)}
-    excluded: dict[str, set[str]] = defaultdict(set)
-    for name, element in elements.items():
-        others = [
-            other for each in _lists(element, "excludedOptions") for other in each if other != name
-        ]
-        for other in (*others, *filter(None, [parent_of[name]])):
-            if other not in elements:
-                raise unknown("binary option", other, elements).at(place=f"option '{name}'")
-        for other in others:
-            excluded[name].add(other)
-            excluded[other].add(name)
+    excluded = _exclusions(elements)
     try:
         TopologicalSorter({name: [parent] for name, parent in parent_of.items()}).prepare()
     except CycleError as error:
         raise PerfkbError(f"the parents form a circle: {' -> '.join(error.args[1])}") from None
-    order, chosen = {name: number for number, name in enumerate(elements)}.__getitem__, set()
+    position = {name: number for number, name in enumerate(elements)}
+    chosen = set()
     for name, element in elements.items():
         parent = parent_of[name]
         if parent:
             tree.imply(name, spell_name(parent))
-        rivals = {
-            other
-            for other in excluded[name]
-            if {name, other} <= required and parent_of[other] == parent
-        }
-        members = tuple(sorted({name, *rivals}, key=order))
-        if name in required and members not in chosen:
-            chosen.add(members)
-            tree.choose(parent, members, 1, 1)
-        for other in sorted(excluded[name] - rivals, key=order):
-            if order(other) > order(name):
+        # Required siblings that exclude each other are alternatives.
+        rivals = set()
+        if name in required:
+            rivals = {other for other in excluded[name] & required if parent_of[other] == parent}
+            members = tuple(sorted({name, *rivals}, key=position.__getitem__))
+            if members not in chosen:
+                chosen.add(members)
+                tree.choose(parent, members, 1, 1)
+        for other in sorted(excluded[name] - rivals, key=position.__getitem__):
+            if position[other] > position[name]:
                 tree.imply(name, f"not {spell_name(other)}")
         for implied in _lists(element, "impliedOptions"):
             tree.imply(name, _boolean(" | ".join(implied), elements))
+
+
+def _parent(element: Element) -> str | None:
+    parent = _text(element, "parent")
+    return None if parent in ("", "root") else parent
+
+
+def _exclusions(elements: Mapping[str, Element]) -> dict[str, set[str]]:
+    """Both ways round. Refuses an unknown name among them, or as a parent."""
+    excluded: dict[str, set[str]] = defaultdict(set)
+    for name, element in elements.items():
+        others = [other for each in _lists(element, "excludedOptions") for other in each]
+        for other in (*others, _parent(element)):
+            if other and other not in elements:
+                raise unknown("binary option", other, elements).at(place=f"option '{name}'")
+        for other in set(others) - {name}:
+            excluded[name].add(other)
+            excluded[other].add(name)
+    return excluded
 
 
 def _is_optional(name: str, element: Element) -> bool:
@@ -124,7 +132,7 @@ def _lists(element: Element, tag: str) -> Iterator[list[str]]:
 
 
 def _numeric(name: str, element: Element) -> Option:
-    """`deselectedFlag` is one more value, which stands for off. Constraints see it as that number."""
+    """`deselectedFlag` is one more value, which means off. Constraints see it as that number."""
     option = Option("numeric", _values(name, element))
     if flag := _text(element, "deselectedFlag"):
         refuse_oversized("listed values", option.size)
@@ -166,34 +174,28 @@ def _boolean(written: str, options: Collection[str]) -> str:
             words.append(spell_name(word))
         elif word:
             if word != "root" and word not in _CONNECTIVES:
-                raise unknown("option", word[:200], options).at(
-                    place=f"in the constraint {written[:200]}"
-                )
+                place = f"in the constraint {written[:_QUOTED]}"
+                raise unknown("option", word[:_QUOTED], options).at(place=place)
             words.append(_CONNECTIVES.get(word, "true"))
     return " ".join(words)
 
 
 def _arithmetic(element: Element, tree: FeatureTree) -> str:
-    """Unless `req` is none, the constraint applies only where the binary options that it names are on."""
-    text, place = (
-        respelled(_text(element), tree.options),
-        f"in the constraint {_text(element)[:200]}",
-    )
-    req, kind = (
-        element.get("req", "all").strip().lower(),
-        element.get("exprKind", "pos").strip().lower(),
-    )
+    """Unless `req` is none, a constraint applies only where the binary options it names are on."""
+    written = _text(element)
+    req = element.get("req", "all").strip().lower()
+    kind = element.get("exprKind", "pos").strip().lower()
     if req not in ("all", "none") or kind not in ("pos", "neg"):
+        place = f"in the constraint {written[:_QUOTED]}"
         raise PerfkbError("`req` is all or none, and `exprKind` is pos or neg", place=place)
     try:
-        condition = parse_expression(text)
-        named, text = names(condition), with_zero_for_undefined(condition)
+        condition = parse_expression(respelled(written, tree.options))
+        text = with_zero_for_undefined(condition)
     except PerfkbError as error:
         raise error.at(place="in a constraint") from None
-    guards = [
-        spell_name(name)
-        for name in sorted(named)
-        if req == "all" and tree.options.get(name) == Option()
-    ]
-    text = f"not ({text})" if kind == "neg" else text
-    return f"{' and '.join(guards)} -> {text}" if guards else text
+    if kind == "neg":
+        text = f"not ({text})"
+    guards = [name for name in sorted(names(condition)) if tree.options.get(name) == Option()]
+    if req == "all" and guards:
+        return f"{' and '.join(map(spell_name, guards))} -> {text}"
+    return text

@@ -22,7 +22,7 @@ def respelled(written: str, options: Collection[str]) -> str:
 
 
 def with_zero_for_undefined(node: Node) -> str:
-    """The text of a constraint in which `log10(0)` and `x / 0` are 0, as SPL Conqueror computes them.
+    """A constraint's text, with `log10(0)` and `x / 0` as 0, which is what SPL Conqueror computes.
 
     In perfkb's grammar both are null, and a comparison with null would exclude nothing.
     """
@@ -44,7 +44,9 @@ def _one_for_zero(text: str) -> str:
 
 def _around(node: Node, parts: list[str]) -> str:
     """The node as it was written, with these texts in place of its children."""
-    source, position, pieces = node.span.source, node.span.start, []
+    source = node.span.source
+    position = node.span.start
+    pieces = []
     for child, part in zip(children(node), parts, strict=True):
         pieces += [source[position : child.span.start], part]
         position = child.span.end

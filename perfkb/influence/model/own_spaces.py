@@ -1,0 +1,49 @@
+"""The spaces that a model must keep to, and whether they fit its options."""
+
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, suggestion
+from perfkb.influence.model.model import Model
+from perfkb.spaces.space import Space
+
+
+class LabelledSpace(NamedTuple):
+    """`label` is what answers call it."""
+
+    label: str
+    space: Space
+
+
+class ModelSpaces(NamedTuple):
+    """`whole` has all the options that the model uses. The `further` ones narrow it."""
+
+    whole: LabelledSpace | None
+    further: list[LabelledSpace]
+
+
+def fitted(model: Model, spaces: list[LabelledSpace], must_fit: bool) -> ModelSpaces:
+    """The first space that fits is the whole one. Those that share no option are dropped."""
+    whole = next((each for each in spaces if not _misfit(each, model)), None)
+    if spaces and must_fit and not whole:
+        misfit = _misfit(spaces[0], model)
+        assert misfit
+        raise misfit
+    options = model.options.by_name.keys()
+    further = [
+        each for each in spaces if each is not whole and not options.isdisjoint(each.space.options)
+    ]
+    return ModelSpaces(whole, further)
+
+
+def _misfit(found: LabelledSpace, model: Model) -> PerfkbError | None:
+    """Why the space cannot stand for all that the model uses, if it cannot."""
+    label, space = found
+    for used in model.used_options:
+        if used not in space.options:
+            hint = suggestion(used, space.options)
+            return PerfkbError(f"the space '{label}' lacks the model's option '{used}'", hint=hint)
+        theirs, mine = space.options[used].kind, model.options.by_name[used].kind
+        if (theirs == "categorical") != (mine == "categorical"):
+            message = f"'{used}' is {theirs} in the space '{label}', but {mine} in the model"
+            return PerfkbError(message)
+    return None

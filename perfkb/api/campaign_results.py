@@ -11,7 +11,6 @@ from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.model.options import options_of
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.planned_runs import restored, stored_settings
 from perfkb.names import spell_name
@@ -37,6 +36,7 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
+    from perfkb.influence.model.options import options_of
     from perfkb.measuring.active import Explorer
     from perfkb.measuring.choosing import round_size
 

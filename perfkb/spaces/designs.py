@@ -7,7 +7,7 @@ from random import Random
 from typing import TypeAlias
 
 from perfkb.errors import PerfkbError
-from perfkb.spaces import plackett_burman
+from perfkb.spaces import box_behnken, plackett_burman
 from perfkb.spaces.limits import MAX_CONFIGURATIONS, spell_count
 from perfkb.spaces.strategies import Strategy
 
@@ -35,17 +35,11 @@ def points_of(design: Strategy, options: int, chance: Random) -> list[Point]:
 
 
 def _box_behnken(options: int) -> list[Point]:
-    """The four corners of each pair of options, with the others at the centre. Then the centre."""
     if options < 3:
         message = f"box-behnken needs at least 3 numeric options, not {options}"
         raise PerfkbError(message, hint="This one fits: central-composite")
     _refuse_large(Strategy("box-behnken"), options, 2 * options * (options - 1) + 1)
-    edges = [
-        _off_centre(options, {first: a, second: b})
-        for first, second in itertools.combinations(range(options), 2)
-        for a, b in itertools.product((_LOW, _HIGH), repeat=2)
-    ]
-    return [*edges, _off_centre(options, {})]
+    return _scaled(box_behnken.rows(options), 3)
 
 
 def _central_composite(options: int) -> list[Point]:
@@ -55,16 +49,16 @@ def _central_composite(options: int) -> list[Point]:
     """
     _refuse_large(Strategy("central-composite"), options, 2**options + 2 * options + 1)
     corners = itertools.product((_LOW, _HIGH), repeat=options)
-    star = [_off_centre(options, {at: end}) for at in range(options) for end in (_LOW, _HIGH)]
+    star = [_off_centre(options, at, end) for at in range(options) for end in (_LOW, _HIGH)]
     # With one option, the star points are the corners.
-    return list(dict.fromkeys([*corners, *star, _off_centre(options, {})]))
+    return list(dict.fromkeys([*corners, *star, (_CENTRE,) * options]))
 
 
 def _one_factor(options: int, levels: int = 5) -> list[Point]:
     _refuse_large(Strategy("one-factor", (levels,)), options, 1 + options * levels)
     steps = [Fraction(level, levels - 1) for level in range(levels)]
-    varied = [_off_centre(options, {at: step}) for at in range(options) for step in steps]
-    return [_off_centre(options, {}), *varied]
+    varied = [_off_centre(options, at, step) for at in range(options) for step in steps]
+    return [(_CENTRE,) * options, *varied]
 
 
 def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
@@ -85,10 +79,9 @@ def _candidates(options: int, runs: int, chance: Random) -> list[Point]:
     return _scaled(drawn, levels)
 
 
-def _off_centre(options: int, moved: dict[int, Fraction]) -> Point:
+def _off_centre(options: int, at: int, coordinate: Fraction) -> Point:
     point = [_CENTRE] * options
-    for at, coordinate in moved.items():
-        point[at] = coordinate
+    point[at] = coordinate
     return tuple(point)
 
 

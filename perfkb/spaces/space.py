@@ -1,11 +1,12 @@
 """A configuration space: options, and the constraints among them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from perfkb.errors import MALFORMED, PerfkbError, some, suggestion, unknown
@@ -138,8 +139,12 @@ class Space:
 
     def broken(self, configuration: Mapping[str, Value]) -> str | None:
         """The first rule that a configuration breaks, in words, or None if it is valid."""
-        labels = (check.rule.label for check in self._checks if check.fails(configuration))
-        return self.stray(configuration) or next(labels, None)
+        if stray := self.stray(configuration):
+            return stray
+        for check in self._checks:
+            if check.is_broken_by(check.values_in(configuration)):
+                return check.rule.label
+        return None
 
     def stray(self, configuration: Mapping[str, Value]) -> str | None:
         """The first value that its option never takes, in words."""
@@ -212,14 +217,19 @@ class _Check:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self._names = sorted(names(rule.condition))
-        self._is_false = lru_cache(_REMEMBERED_VERDICTS)(self._evaluate)
+        self.values_in = _getter(self._names)
+        self.is_broken_by = lru_cache(_REMEMBERED_VERDICTS)(self._is_false)
 
-    def fails(self, configuration: Mapping[str, Value]) -> bool:
-        return self._is_false(tuple(map(configuration.__getitem__, self._names)))
-
-    def _evaluate(self, values: tuple[Value, ...]) -> bool:
+    def _is_false(self, values: tuple[Value, ...]) -> bool:
         known = dict(zip(self._names, values, strict=True))
         return bool(exact_value(self.rule.condition, known) == 0)
+
+
+def _getter(keys: list[str]) -> Callable[[Mapping[str, Value]], tuple[Value, ...]]:
+    """`itemgetter` is the fastest, but gives a tuple only for two keys or more."""
+    if len(keys) > 1:
+        return itemgetter(*keys)
+    return lambda configuration: (configuration[keys[0]],) if keys else ()
 
 
 def spell(value: Value) -> str:

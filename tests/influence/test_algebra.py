@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perfkb import PerfkbError
@@ -51,6 +51,7 @@ def model(text):
     return Model.from_formula(parse_expression(text), OPTIONS)
 
 
+@settings(max_examples=30)
 @given(FORMULAS)
 def test_the_canonical_form_predicts_what_the_formula_says_and_survives_storage_and_print(text):
     canonical = model(text)

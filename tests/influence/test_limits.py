@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from perfkb import PerfkbError
+
 resource = pytest.importorskip("resource")
 SUM = "(" + " + ".join(f"x{n}" for n in range(30)) + ")"
 REFUSED = [
@@ -14,7 +16,6 @@ REFUSED = [
     "(((1e30*x)^30)^30)",
     f"{SUM}^32",
     f"log({SUM}^3)",
-    f"sqrt({SUM})^32",
     "*".join(f"(a{n} + b{n})" for n in range(40)),
     "log(" * 45 + "x" + ")" * 45,
 ]
@@ -38,3 +39,9 @@ def test_formulas_that_explode_are_refused_under_a_cap_on_memory(kb):
     )
     assert done.stdout.split() == [b"refused"] * len(REFUSED), done.stderr
     assert not kb.path.exists()
+
+
+def test_work_inside_a_root_counts_toward_the_limit(kb, monkeypatch):
+    monkeypatch.setattr("perfkb.influence.model.canonical.MAX_WORK", 20_000)
+    with pytest.raises(PerfkbError, match="over 20,000 steps"):
+        kb.model.add("m", f"sqrt({SUM})^32")

@@ -67,18 +67,19 @@ def test_each_method_finds_the_best_valid_configuration(seed, method, monkeypatc
     assert sign * model.predict(configuration) == pytest.approx(min(sign * model.predict(valid)))
 
 
-def test_a_space_too_large_to_list_is_proven(kb, write):
+def test_a_space_too_large_to_list_is_proven(monkeypatch):
     """No two neighbours on a path of 60 may be on, which dynamic programming solves."""
+    monkeypatch.setattr(searching, "_FIRST_ATTEMPT", 1_000_000)
     gains = [random.Random(n).randint(1, 99) for n in range(60)]
-    rules = [f"not (o{n} and o{n + 1})" for n in range(59)]
-    options = "".join(f'o{n} = {{ type = "binary" }}\n' for n in range(60))
-    kb.space.add(write(f"constraints = {rules}\n[options]\n{options}", "s.toml"), "s")
-    kb.model.add("m", " + ".join(f"{gain}*o{n}" for n, gain in enumerate(gains)), space="s")
+    rules = [Constraint(f"not (o{n} and o{n + 1})") for n in range(59)]
+    space = Space({f"o{n}": Option() for n in range(60)}, tuple(rules))
+    formula = " + ".join(f"{gain}*o{n}" for n, gain in enumerate(gains))
+    model = Model.from_formula(parse_expression(formula), options_of(space))
     without = best = 0
     for gain in gains:
         without, best = best, max(best, without + gain)
-    (row,) = kb.model.optimize("m", goal="highest").rows
-    assert (row["prediction"], row["proven"]) == (best, True)
+    configuration, doubts = searching.best_configuration(model, -1, Encoding(space), {})
+    assert (model.predict(configuration), doubts) == (best, [])
 
 
 @pytest.mark.parametrize(

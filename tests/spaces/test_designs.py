@@ -9,7 +9,7 @@ import pytest
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import Steps
-from perfkb.spaces import plackett_burman
+from perfkb.spaces import box_behnken, plackett_burman
 from perfkb.spaces.counting import Search
 from perfkb.spaces.drawing import Distances, uniform
 from perfkb.spaces.sampling import Sampling, sample
@@ -81,6 +81,20 @@ def test_classic_designs(design, off_centre):
     grid = itertools.product(range(3), repeat=4)
     expected = [point for point in grid if 4 - point.count(1) in off_centre]
     assert sorted(rows(numbers(4), design)) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "runs"),
+    [(6, 48), (7, 56), (8, 112), (9, 120), (10, 160), (11, 176), (12, 192), (16, 384)],
+)
+def test_larger_box_behnken_designs_are_balanced_and_determine_a_quadratic(options, runs):
+    design = np.array(box_behnken.rows(options)) - 1
+    assert len(design) == runs + 1
+    gram = design.T @ design
+    assert (gram == gram[0, 0] * np.eye(options)).all()
+    products = itertools.combinations_with_replacement([np.ones(len(design)), *design.T], 2)
+    terms = np.array([first * second for first, second in products])
+    assert np.linalg.matrix_rank(terms) == len(terms)
 
 
 def test_d_optimal_finds_the_best_determinant():

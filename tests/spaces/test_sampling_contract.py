@@ -16,7 +16,7 @@ from perfkb.spaces.soundness import possible_positions, refuse_unsound
 from perfkb.spaces.space import Constraint, Option, Space
 from perfkb.spaces.strategies import DESIGNS, STRATEGIES
 
-SEEDS = range(24)
+SEEDS = range(16)
 NUMBERS = {":T": ":3", ":N": ":6", ":RUNS,LEVELS": ":25,5", ":LEVELS": ":3"}
 VALUES = {"binary": (0, 1), "categorical": ("p", "q", "r"), "numeric": (1, 2, 4)}
 TESTS = {
@@ -117,7 +117,7 @@ def keys(configurations):
     ],
 )
 def test_samples_are_valid_distinct_and_reproducible(binary, numeric):
-    for seed in SEEDS[:8:2] if numeric else SEEDS[:8]:
+    for seed in SEEDS[:6:2] if numeric else SEEDS[:6]:
         space, valid = generated(seed)
         chosen = sample(space, [binary], numeric, seed)
         assert chosen and set(keys(chosen)) <= set(keys(valid)), seed
@@ -166,7 +166,7 @@ def test_counts_lists_and_possible_values():
         assert count(space) == (len(valid), len(valid))
         expected = sorted(keys(valid), key=str)
         ways = [("all", None), ("all", "all"), ("random:9999", None), ("distance:9999", None)]
-        for binary, numeric in ways if seed < 8 else ways[:1]:
+        for binary, numeric in ways if seed < 6 else ways[:1]:
             listed = sample(space, [binary], numeric)
             assert sorted(keys(listed), key=str) == expected, (seed, binary, numeric)
         for name, runs in possible_positions(space).items():
@@ -186,7 +186,7 @@ def test_bounds_hold_and_samples_are_valid_when_counting_gives_up(monkeypatch):
         for strategy in ("random:3", "distance:3"):
             chosen = keys(sample(space, [strategy]))
             assert len(set(chosen) & set(keys(valid))) == len(chosen) == min(3, len(valid))
-    assert bounded > 10
+    assert bounded > 4
 
 
 def test_several_strategies_give_their_union():

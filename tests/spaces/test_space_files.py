@@ -12,6 +12,7 @@ from perfkb.errors import PerfkbError
 from perfkb.readers.spaces.files import read_space
 from perfkb.spaces.counting import count
 from perfkb.spaces.sampling import sample
+from perfkb.spaces.space import Space
 
 
 def binary(name, parent="", optional=True, excludes=(), implies=(), tag="options"):
@@ -366,11 +367,13 @@ def test_public_spaces_load_and_count_as_many_as_were_measured(data):
     assert {name: counts[name].high for name in measured} == measured
 
 
-@pytest.mark.parametrize("body", ["{}", "[1", '{"options": {"a": 1}}'])
-def test_a_damaged_stored_space_is_refused_and_can_be_dropped(kb, write, body):
+def test_a_damaged_stored_space_is_refused_and_can_be_dropped(kb, write):
+    for body in ("{}", "[1"):
+        with pytest.raises(PerfkbError, match="a stored space is damaged"):
+            Space.from_json(body)
     kb.space.add(write('[options]\na = { type = "binary" }', "s.toml"), "s")
     with duckdb.connect(kb.path) as file:
-        file.execute("update definitions set body = ?", [body])
+        file.execute("update definitions set body = ?", ['{"options": {"a": 1}}'])
     for ask in (kb.space.list, lambda: kb.space.count("s")):
         with pytest.raises(PerfkbError, match="a stored space is damaged"):
             ask()

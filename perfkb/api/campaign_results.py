@@ -17,7 +17,6 @@ from perfkb.names import spell_name
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
-from perfkb.questions.stored_spaces import options_of
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 from perfkb.store.store import Store
@@ -37,6 +36,7 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
+    from perfkb.influence.model.options import options_of
     from perfkb.measuring.active import Explorer
     from perfkb.measuring.choosing import round_size
 

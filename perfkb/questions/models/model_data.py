@@ -93,7 +93,7 @@ def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
     samples = [own_sample(scope.store, model.origin) for model in models]
     owns = [own_clauses(model.origin) for model in models]
     narrowing = Clauses(group=scope.clauses.group)
-    for clause, text in scope.clauses.stated(with_group=False).as_dict().items():
+    for clause, text in scope.whole.clauses.stated().as_dict().items():
         if any(own.stated().as_dict().get(clause) == text for own in owns):
             continue
         if clause != "among":

@@ -1,9 +1,9 @@
-"""How often the 95% interval of `compare` holds the true difference, beside the plain percentile bootstrap.
+"""How often the 95% interval of `compare` holds the truth, beside the percentile bootstrap.
 
 python benchmarks/intervals.py [DATA] [--trials N]
 
-Instances are drawn from SAT Competition 2023, for a random pair of solvers in each trial; the difference on all 400
-is the truth. Repetitions are drawn from known distributions.
+Instances are drawn from SAT Competition 2023, for a random pair of solvers in each trial; the
+difference on all 400 is the truth. Repetitions are drawn from known distributions.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from processes import print_table
 from perfkb.analysis import intervals
 
 RANDOM = np.random.default_rng(1)
-CUTOFF, PENALTIES = 5000, {"par2": 10_000, "par10": 50_000, "solved": None}
+CUTOFF = 5000
+PENALTIES = {"par2": 10_000, "par10": 50_000, "solved": None}
 NOISES = {
     "Normal": (lambda n: RANDOM.normal(1, 0.05, n), 1),
     "Log-normal, sigma 0.5": (lambda n: RANDOM.lognormal(0, 0.5, n), np.exp(0.125)),
@@ -32,50 +33,44 @@ NOISES = {
         1.1,
     ),
 }
-OUTLIERS, TICK = NOISES["One run in ten 50% slower"], 0.01
+"""Each draws so many times, and comes with their true mean."""
+OUTLIERS = NOISES["One run in ten 50% slower"]
+TICK = 0.01
 
 
 def holds(truth: float, interval: tuple[float, ...], resampled: np.ndarray) -> list[bool]:
-    return [
-        low - 1e-9 <= truth <= high + 1e-9
-        for low, high, *_ in (interval, np.quantile(resampled, [0.025, 0.975]))
-    ]
+    """Whether perfkb's interval holds the truth, and whether the percentiles do."""
+    percentiles = np.quantile(resampled, [0.025, 0.975])
+    return [low - 1e-9 <= truth <= high + 1e-9 for low, high, *_ in (interval, percentiles)]
 
 
 def means(values: np.ndarray) -> np.ndarray:
     return RANDOM.choice(values, (1000, len(values))).mean(axis=1)
 
 
-def over_groups(
-    times: np.ndarray, penalty: int | None, groups: np.ndarray, count: int
+def over_clusters(
+    times: np.ndarray, penalty: int | None, clusters: np.ndarray, count: int
 ) -> list[bool]:
     """`times` is NaN where unsolved. Without a penalty, the criterion is `solved`."""
     pair = RANDOM.choice(times, 2, replace=False)
-    a, b = penalty - np.nan_to_num(pair, nan=penalty) if penalty else 1.0 * ~np.isnan(pair)
-    parts = [np.flatnonzero(groups == group) for group in RANDOM.choice(np.unique(groups), count)]
-    drawn, numbers = (
-        np.concatenate(parts),
-        np.repeat(np.arange(count), [len(part) for part in parts]),
-    )
-    step = (
-        intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF)
-        if penalty
-        else 1
-    )
+    parts = [np.flatnonzero(clusters == each) for each in RANDOM.choice(np.unique(clusters), count)]
+    drawn = np.concatenate(parts)
+    numbers = np.repeat(np.arange(count), [len(part) for part in parts])
     if penalty:
-        interval = intervals.over_instances(
-            a[drawn] - penalty, b[drawn] - penalty, numbers, step, timed=True
-        )
+        a, b = penalty - np.nan_to_num(pair, nan=penalty)
+        step = intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF)
+        first, second = a[drawn] - penalty, b[drawn] - penalty
+        interval = intervals.over_instances(first, second, numbers, step, timed=True)
     else:
-        interval = intervals.paired((a - b)[drawn], numbers, step)
+        a, b = np.isfinite(pair).astype(float)
+        interval = intervals.paired((a - b)[drawn], numbers, step=1)
     return holds((a - b).mean(), interval, means((a - b)[drawn]))
 
 
 def between(a: np.ndarray, b: np.ndarray, truth: float, timed: bool = True) -> list[bool]:
     """Of two samples of times, or else of throughputs."""
-    return holds(
-        truth, intervals.over_repetitions(a, b, timed, lower_is_better=timed), means(a) - means(b)
-    )
+    interval = intervals.over_repetitions(a, b, timed, lower_is_better=timed)
+    return holds(truth, interval, means(a) - means(b))
 
 
 def over_repetitions(
@@ -104,36 +99,28 @@ def tabulate(
         ours, plain = np.mean([trial(count) for _ in range(trials)], axis=0)
         return f"{ours:.1%} ({plain:.0%})"
 
-    print_table(
-        [title, *map(str, counts)],
-        [[name, *(cell(t, n) for n in counts)] for name, t in cases.items()],
-    )
+    rows = [[name, *(cell(trial, count) for count in counts)] for name, trial in cases.items()]
+    print_table([title, *map(str, counts)], rows)
 
 
 def main(data: Path, trials: int) -> None:
-    with (
-        (data / "sat/2023-main.csv").open() as runs,
-        (data / "sat/2023-instances.csv").open() as instances,
-    ):
-        rows, family = (
-            list(csv.DictReader(runs)),
-            {row["hash"]: row["family"] for row in csv.DictReader(instances)},
-        )
-    times = np.array(
-        [[row[name] for row in rows] for name in rows[0] if name not in ("hash", "vresult")], float
-    )
+    with (data / "sat/2023-main.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    with (data / "sat/2023-instances.csv").open() as file:
+        family = {row["hash"]: row["family"] for row in csv.DictReader(file)}
+    solvers = [name for name in rows[0] if name not in ("hash", "vresult")]
+    times = np.array([[row[name] for row in rows] for name in solvers], float)
     times[times > CUTOFF] = np.nan
     families = np.unique([family[row["hash"]] for row in rows], return_inverse=True)[1]
-    for title, groups, counts in (
+    for title, clusters, counts in (
         ("Instances", np.arange(len(rows)), (5, 10, 30, 100)),
         ("Families, with `cluster`", families, (5, 10, 30)),
     ):
-        tabulate(
-            title,
-            counts,
-            trials,
-            {n: partial(over_groups, times, k, groups) for n, k in PENALTIES.items()},
-        )
+        criteria = {
+            name: partial(over_clusters, times, penalty, clusters)
+            for name, penalty in PENALTIES.items()
+        }
+        tabulate(title, counts, trials, criteria)
     noises = {name: partial(over_repetitions, *noise) for name, noise in NOISES.items()}
     noises["One in ten 50% slower, equal sides"] = partial(over_repetitions, *OUTLIERS, factor=1)
     noises["Throughput, halved in one of ten"] = over_throughputs

@@ -1,4 +1,4 @@
-"""The CPU time of the search for the best portfolio, beside exhaustive NumPy search and SciPy's MILP solver.
+"""The CPU time of the search for the best portfolio, beside exhaustive search and SciPy's MILP.
 
 python benchmarks/portfolios.py [DATA]
 
@@ -39,7 +39,8 @@ def branch_and_bound(q: np.ndarray, k: int) -> float:
 def exhaustive(q: np.ndarray, k: int) -> float:
     """The last two members are tried all at once."""
     first, second = np.triu_indices(len(q), 1)
-    pairs, starts = np.maximum(q[first], q[second]), np.searchsorted(first, np.arange(len(q)))
+    pairs = np.maximum(q[first], q[second])
+    starts = np.searchsorted(first, np.arange(len(q)))
     heads = itertools.combinations(range(len(q) - 2), k - 2)
     return max(
         np.maximum(pairs[starts[head[-1] + 1] :], q[list(head)].max(axis=0)).sum(axis=1).max()
@@ -49,7 +50,8 @@ def exhaustive(q: np.ndarray, k: int) -> float:
 
 def mixed_integer(q: np.ndarray, k: int) -> float:
     """A binary for each algorithm, and a share of its instance for each solved run."""
-    (algorithm, instance), (m, n) = np.nonzero(q), q.shape
+    algorithm, instance = np.nonzero(q)
+    m, n = q.shape
     runs = np.arange(len(algorithm))
     of_algorithm = sparse.coo_array((np.ones(len(runs)), (runs, algorithm)), (len(runs), m))
     of_instance = sparse.coo_array((np.ones(len(runs)), (instance, runs)), (n, len(runs)))
@@ -60,11 +62,10 @@ def mixed_integer(q: np.ndarray, k: int) -> float:
             [sparse.coo_array(np.ones((1, m))), None],
         ]
     )
+    limits = np.concatenate([np.zeros(len(runs)), np.ones(n), [k]])
     found = milp(
         np.append(np.zeros(m), -q[algorithm, instance]),
-        constraints=LinearConstraint(
-            rows, ub=np.concatenate([np.zeros(len(runs)), np.ones(n), [k]])
-        ),
+        constraints=LinearConstraint(rows, ub=limits),
         integrality=np.arange(m + len(runs)) < m,
         bounds=Bounds(0, 1),
         options={"mip_rel_gap": 0},
@@ -91,7 +92,8 @@ def row(name: str, q: np.ndarray, k: int) -> list[object]:
 
 
 if __name__ == "__main__":
-    data, rows = Path(sys.argv[1] if sys.argv[1:] else "../shared/data"), []
+    data = Path(sys.argv[1] if sys.argv[1:] else "../shared/data")
+    rows = []
     for name, (cutoff, sizes) in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             kb = perfkb.open(Path(scratch, "kb.duckdb"))

@@ -15,10 +15,11 @@ from processes import PERFKB, cost, generate_runs, print_table
 
 SIZES = ((42, 400), (28, 5355), (60, 5355))
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+IMPORT = "import runs.csv --as d --cutoff 5000 --attributes instances.csv"
 
 
 def browser_costs(browser: Browser, file: Path) -> Iterator[float]:
-    """CPU seconds of the page's main thread: to draw every chart, to pick another pair, and to sort a table."""
+    """CPU seconds of the page's main thread: to draw all charts, to pick a pair, and to sort."""
     page = browser.new_page(offline=True)
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
@@ -30,15 +31,12 @@ def browser_costs(browser: Browser, file: Path) -> Iterator[float]:
     before = 0.0
     for step in steps:
         step()
-        page.locator("figure:not([aria-busy=false])").first.wait_for(
-            state="detached", timeout=300_000
-        )
-        metrics = {
-            each["name"]: each["value"]
-            for each in session.send("Performance.getMetrics")["metrics"]
-        }
-        yield metrics["TaskDuration"] - before
-        before = metrics["TaskDuration"]
+        drawing = page.locator("figure:not([aria-busy=false])").first
+        drawing.wait_for(state="detached", timeout=300_000)
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        (now,) = (each["value"] for each in metrics if each["name"] == "TaskDuration")
+        yield now - before
+        before = now
     page.close()
 
 
@@ -49,28 +47,17 @@ def main() -> None:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         for algorithms, instances in SIZES:
             with tempfile.TemporaryDirectory() as scratch:
-                generate_runs(folder := Path(scratch), algorithms, instances)
-                cost(
-                    folder,
-                    PERFKB,
-                    "import",
-                    "runs.csv",
-                    "--as",
-                    "d",
-                    "--cutoff",
-                    5000,
-                    "--attributes",
-                    "instances.csv",
-                )
+                folder = Path(scratch)
+                generate_runs(folder, algorithms, instances)
+                cost(folder, PERFKB, *IMPORT.split())
                 rank = cost(folder, PERFKB, "query", "rank", repeat=3).cpu
                 plot = cost(folder, PERFKB, "query", "rank", "--plot", "cactus.pdf").cpu
                 report = cost(folder, PERFKB, "report", "d").cpu
                 size = (folder / "report.html").stat().st_size / 1e6
                 seconds = [f"{each:.2f}" for each in browser_costs(browser, folder / "report.html")]
             costs = [f"{each:.1f} ({each / rank:.0f} x)" for each in (plot, report)]
-            rows.append(
-                [f"{algorithms} x {instances:,}", f"{rank:.2f}", *costs, f"{size:.1f}", *seconds]
-            )
+            shape = f"{algorithms} x {instances:,}"
+            rows.append([shape, f"{rank:.2f}", *costs, f"{size:.1f}", *seconds])
     header = [
         "Algorithms x instances",
         "`rank`",

@@ -9,14 +9,20 @@ from perfkb.expressions.rounding import TIE
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
+CACHED_CELLS = 1 << 16
+"""A temporary array of this many cells stays in the processor's cache."""
+TINY = 1e-300
+"""Stands in for a divisor of 0 where the dividend is 0 too."""
 
-def blocks(count: int, width: int, cells: int = 1 << 16) -> Iterator[slice]:
-    """Slices of `count` rows, each small enough that a temporary array of that `width` stays in the cache."""
+
+def blocks(count: int, width: int, cells: int = CACHED_CELLS) -> Iterator[slice]:
+    """Slices of `count` rows of that `width`, each with at most so many `cells`, or one row."""
     step = max(1, cells // max(1, width))
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
 def size_of(values: Array) -> float:
+    """The largest absolute value, against which rounding errors are judged."""
     return float(max(values.max(initial=0), -values.min(initial=0)))
 
 
@@ -41,7 +47,7 @@ def distinct_rows(rows: Array) -> Array:
 def resamples(
     count: int, times: int, random: "np.random.Generator", cells: int = 1 << 14
 ) -> Iterator[Array]:
-    """Blocks of resamples, each a row that says how often it holds each of `count` observations."""
+    """Bootstrap resamples, in blocks. A row counts the draws of each of `count` observations."""
     for rows in blocks(times, count, cells):
         height = rows.stop - rows.start
         drawn = random.integers(count, size=(height, count)) + count * np.arange(height)[:, None]

@@ -1,4 +1,4 @@
-"""A search budget that counts work instead of time, so that every machine gives the same answer."""
+"""A search budget that counts work, not time, so that every machine gives the same answer."""
 
 CELLS_PER_SECOND = 8e8
 _CELLS_PER_STEP = 30_000

@@ -15,10 +15,11 @@ class Contributions(NamedTuple):
 
 
 def total_contributions(q: Array, floor: Array) -> Contributions:
-    """`q` is algorithms by instances, and `floor` what no algorithm at all is worth on each instance.
+    """The marginal contributions and Shapley values. `q` is algorithms by instances.
 
-    On one instance the game is the airport game: each step up from one performance to the next is shared equally
-    by all algorithms that reach it. So one sort gives the exact Shapley values.
+    `floor` is what running no algorithm is worth on each instance. On one instance the game is the
+    airport game: each step up from one performance to the next is shared equally by all algorithms
+    that reach it. So one sort gives the exact Shapley values.
     """
     algorithms, instances = q.shape
     marginal, shapley = np.zeros(algorithms), np.zeros(algorithms)
@@ -26,11 +27,9 @@ def total_contributions(q: Array, floor: Array) -> Contributions:
     for columns in blocks(instances, algorithms):
         block = q[:, columns].T
         order = np.argsort(block, axis=1)
-        steps = np.diff(
-            np.take_along_axis(block, order, axis=1), axis=1, prepend=floor[columns, None]
-        )
-        shapley += np.bincount(
-            order.ravel(), np.cumsum(steps / sharers, axis=1).ravel(), algorithms
-        )
+        ascending = np.take_along_axis(block, order, axis=1)
+        steps = np.diff(ascending, axis=1, prepend=floor[columns, None])
+        shares = np.cumsum(steps / sharers, axis=1)
+        shapley += np.bincount(order.ravel(), shares.ravel(), algorithms)
         marginal += np.bincount(order[:, -1], steps[:, -1], algorithms)
     return Contributions(marginal, shapley)

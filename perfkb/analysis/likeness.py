@@ -5,16 +5,20 @@ import numpy as np
 from perfkb.analysis.arrays import Array, blocks
 from perfkb.expressions.rounding import TIE
 
+_BLOCK_CELLS = 1 << 20
+
 
 def nearest(q: Array) -> Array:
-    """For each row of `q`, the other row at the least distance; the first of them if several tie."""
+    """For each row of `q`, the other row at the least distance; the first if several tie."""
     centred = q - np.median(q, axis=0)
-    squares, found = np.einsum("ij,ij->i", centred, centred), np.empty(len(q), int)
-    for rows in blocks(len(q), len(q), 1 << 20):
+    squares = np.einsum("ij,ij->i", centred, centred)
+    found = np.empty(len(q), int)
+    for rows in blocks(len(q), len(q), _BLOCK_CELLS):
         own = np.arange(rows.start, rows.stop)
         apart = squares - 2 * centred[rows] @ centred.T
         apart[own - rows.start, own] = np.inf
-        found[rows] = np.argmax(apart <= (apart.min(axis=1) + TIE * squares[rows])[:, None], axis=1)
+        least = apart.min(axis=1) + TIE * squares[rows]
+        found[rows] = np.argmax(apart <= least[:, None], axis=1)
     return found
 
 
@@ -35,9 +39,11 @@ def _centred_ranks(values: Array) -> Array:
 
 
 def linked_groups(neighbours: Array) -> list[int]:
-    """A number for each row, shared by the rows that are joined when each is joined to its neighbour."""
-    # Following neighbours ends in a cycle, which names the group by its least member.
-    reached, least = neighbours, np.arange(len(neighbours))
+    """Labels the connected components of the graph that joins each row to its neighbour."""
+    # Following neighbours ends in a cycle, which names the component by its least member.
+    reached = neighbours
+    least = np.arange(len(neighbours))
     for _ in range(len(neighbours).bit_length()):
-        reached, least = reached[reached], np.minimum(least, least[reached])
+        least = np.minimum(least, least[reached])
+        reached = reached[reached]
     return list(least[reached].tolist())

@@ -1,18 +1,20 @@
-"""How coarse a measure's readings may be. Equal readings of a coarse clock do not show equal times."""
+"""How coarse a measure's readings may be: on a coarse clock, equal readings are no equal times."""
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array, size_of
 from perfkb.expressions.rounding import TIE
 
-_WINDOWS_TICK, _GNU_TIME_TICK = 0.016, 0.01
-"""In seconds. The first is printed rounded, so its readings have no common divisor."""
+_WINDOWS_TICK = 0.016
+"""In seconds. It is printed rounded, so its readings have no common divisor."""
+_GNU_TIME_TICK = 0.01
 _MOST_DIGITS = 9
 
 
 def tick(values: Array, gaps: Array, timed: bool) -> float:
     """The coarsest resolution that fits the values, and the `gaps` that were seen between them."""
-    gaps, digit = np.abs(gaps), _last_digit(values)
+    digit = _last_digit(values)
+    gaps = np.abs(gaps)
     gaps = gaps[gaps > TIE * size_of(values)]
     if not len(gaps):
         # One value is a multiple of too much. A size or a count that never changes is exact.
@@ -24,7 +26,7 @@ def tick(values: Array, gaps: Array, timed: bool) -> float:
 
 
 def _last_digit(values: Array) -> float | None:
-    """The largest of 1, 0.1, 0.01, ... of which all values are multiples; None if they are not short decimals."""
+    """The largest of 1, 0.1, 0.01, ... that divides all values, if they are short decimals."""
     size = size_of(values)
     for decimals in range(_MOST_DIGITS + 1):
         scaled = values * 10.0**decimals

@@ -1,4 +1,7 @@
-"""A selector: slices that run first, the feature steps that are worth their cost, and a plan for each instance."""
+"""A trained selector: a pre-solving schedule, feature steps, and a plan for each instance.
+
+`training` makes one, and `cross_validation` scores that on unseen instances.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,11 +12,15 @@ from perfkb.analysis.arrays import Array, blocks
 from perfkb.analysis.neighbours import Forest
 from perfkb.analysis.plans import NONE, Ends, Planner, Plans, Runs, after
 
+_CELLS_PER_INSTANCE = 50
+"""Sizes the blocks in which instances are planned."""
+
 
 class Step(NamedTuple):
-    """Computes the features in `columns`. Per instance: its seconds, and whether it `solves` the instance on the way.
+    """A feature step, which computes the features in `columns`.
 
-    `needs` has the positions of all steps that must run for it, itself included.
+    `needs` has the positions of all steps that must run for it, itself included. For each instance
+    it `costs` some seconds, and perhaps `solves` it on the way.
     """
 
     name: str
@@ -24,7 +31,7 @@ class Step(NamedTuple):
 
 
 class Features(NamedTuple):
-    """`values` is instances by features, and NaN where unknown. A feature that `is_text` has a number for each text."""
+    """`values` is instances by features, NaN where unknown. Where `is_text`, they number texts."""
 
     values: Array
     is_text: Array
@@ -38,7 +45,8 @@ class Features(NamedTuple):
 
     def spent(self, steps: Sequence[int], instances: Array) -> tuple[Array, Array]:
         """The seconds that these steps take, and whether they solve the instance."""
-        costs, solves = np.zeros(len(instances)), np.zeros(len(instances), bool)
+        costs = np.zeros(len(instances))
+        solves = np.zeros(len(instances), bool)
         for at in steps:
             costs += self.steps[at].costs[instances]
             solves |= self.steps[at].solves[instances]
@@ -46,9 +54,10 @@ class Features(NamedTuple):
 
 
 class Selector(NamedTuple):
-    """Without a `forest`, all instances get the one plan `fixed`. With one, only its slices run, before the features.
+    """Without a `forest`, all instances get the one plan `fixed`.
 
-    Its plans count `algorithms` from 0.
+    With one, the slices of `fixed` run before the features are computed, and then each instance's
+    own plan. Plans count `algorithms` from 0.
     """
 
     algorithms: Array
@@ -60,23 +69,23 @@ class Selector(NamedTuple):
     def plans(self, values: Array) -> Plans:
         """For instances with these values of the features of `steps`."""
         if self.forest is None:
-            return Plans(
-                np.full((len(values), len(self.lengths)), NONE),
-                np.repeat(self.fixed.main, len(values)),
-            )
+            no_slices = np.full((len(values), len(self.lengths)), NONE)
+            return Plans(no_slices, np.repeat(self.fixed.main, len(values)))
         forest, planner = self.forest
-        parts = (forest.weights(values[rows]) for rows in blocks(len(values), 50))
-        return Plans(*map(np.concatenate, zip(*map(planner.plans, parts), strict=True)))
+        parts = [
+            planner.plans(forest.weights(values[rows]))
+            for rows in blocks(len(values), _CELLS_PER_INSTANCE)
+        ]
+        first = np.concatenate([part.first for part in parts])
+        return Plans(first, np.concatenate([part.main for part in parts]))
 
     def ends(
         self, runs: Runs, features: Features, instances: Array, plans: Plans | None = None
     ) -> Ends:
         """What would have happened on these instances."""
         plans = plans or self.plans(features.of(self.steps, instances))
-        times, (costs, solves) = (
-            runs.part(instances, self.algorithms).times,
-            features.spent(self.steps, instances),
-        )
+        times = runs.part(instances, self.algorithms).times
+        costs, solves = features.spent(self.steps, instances)
         ends = after(plans.first, self.lengths, times, Ends.of(plans.main))
         solves &= runs.clock is not None
         ends = Ends(ends.algorithm, np.where(solves, 0, ends.delay) + costs, costs, solves)

@@ -1,4 +1,4 @@
-"""Trains a selector. Each of its parts is chosen by how it fares on training instances that it was not shown."""
+"""Trains a selector. Each part is chosen by how it fares on training instances it was not shown."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +13,15 @@ from perfkb.analysis.portfolios import best_portfolios
 from perfkb.analysis.selectors import Features, Selector
 
 MOST_ALGORITHMS = 32
-_MOST_KNOWN, _MOST_CHECKED, _INNER_FOLDS = 15_000, 2000, 5
+_SHORTLIST_SECONDS = 0.01
+_MOST_KNOWN = 15_000
+"""Of more training instances, a sample is used."""
+_MOST_CHECKED = 2000
+"""Candidates are compared on at most this many of them."""
+_INNER_FOLDS = 5
+_UNSOLVED_TIME = 3
+_INSTANT_TIME = 2e-4
+"""In cutoffs: where the trees' log scale puts an unsolved run, and one that took no time."""
 _EVIDENCE = 0.5
 """Something more complex must be ahead by this many standard errors."""
 _BOLDNESS = 2.0
@@ -30,51 +38,49 @@ class _Candidate(NamedTuple):
 
 
 def train(
-    runs: Runs, features: Features, instances: Array, groups: Array, slices: bool
+    runs: Runs, features: Features, instances: Array, clusters: Array, slices: bool
 ) -> Selector:
-    """The simplest selector that no other is ahead of: the single best, one schedule for all, or a plan for each."""
+    """The simplest that no other beats: the single best, one schedule, or a plan per instance."""
     instances = np.sort(np.random.default_rng(0).permutation(instances)[:_MOST_KNOWN])
-    training = _Training(runs, features, instances, groups[instances])
-    cutoff = runs.clock.cutoff if runs.clock and slices else np.inf
-    lengths, best = (
-        np.array(SHARES if cutoff < np.inf else ()) * cutoff,
-        training.fixed(np.empty(0)),
-    )
-    if training.groups.any():
-        best = training.preferred(best, training.fixed(lengths), _EVIDENCE)
-        step_sets = _step_sets(features, instances, costs_count=runs.clock is not None)
-        learned = (training.learned(steps, lengths) for steps in step_sets)
-        best = training.preferred(
-            best, max(learned, key=lambda candidate: candidate.worth.mean()), _EVIDENCE
-        )
-    return best.selector
+    training = _Training(runs, features, instances, clusters[instances])
+    no_slices = lengths = np.empty(0)
+    if slices and runs.clock and runs.clock.cutoff < np.inf:
+        lengths = np.array(SHARES) * runs.clock.cutoff
+    best = training.fixed(no_slices)
+    if not training.clusters.any():
+        return best.selector
+    best = training.preferred(best, training.fixed(lengths), _EVIDENCE)
+    step_sets = _step_sets(features, instances, costs_count=runs.clock is not None)
+    learned = (training.learned(steps, lengths) for steps in step_sets)
+    challenger = max(learned, key=lambda candidate: candidate.worth.mean())
+    return training.preferred(best, challenger, _EVIDENCE).selector
 
 
 class _Training:
-    def __init__(self, runs: Runs, features: Features, instances: Array, groups: Array) -> None:
-        random = np.random.default_rng(0)
-        self.groups, self.algorithms = (
-            np.unique(groups, return_inverse=True)[1],
-            _shortlist(runs.q[instances]),
-        )
-        self.runs, self.features, self.instances = runs, features, instances
+    def __init__(self, runs: Runs, features: Features, instances: Array, clusters: Array) -> None:
+        self.runs = runs
+        self.features = features
+        self.instances = instances
+        self.clusters = np.unique(clusters, return_inverse=True)[1]
+        self.algorithms = _shortlist(runs.q[instances])
         self.known = runs.part(instances, self.algorithms)
+        random = np.random.default_rng(0)
         self.checked = np.sort(random.permutation(len(instances))[:_MOST_CHECKED])
-        self.folds = (random.permutation(self.groups.max() + 1) % _INNER_FOLDS)[self.groups]
+        self.folds = (random.permutation(self.clusters.max() + 1) % _INNER_FOLDS)[self.clusters]
 
     def preferred(
         self, incumbent: _Candidate, challenger: _Candidate, standard_errors: float
     ) -> _Candidate:
+        """The challenger, if it leads by so many cluster-robust standard errors."""
         lead = challenger.worth - incumbent.worth
-        residuals = np.bincount(self.groups[self.checked], lead - lead.mean())
-        return (
-            challenger
-            if lead.sum() > standard_errors * np.sqrt(residuals @ residuals)
-            else incumbent
-        )
+        residuals = np.bincount(self.clusters[self.checked], lead - lead.mean())
+        if lead.sum() > standard_errors * np.sqrt(residuals @ residuals):
+            return challenger
+        return incumbent
 
     def fixed(self, lengths: Array) -> _Candidate:
-        """One plan for all instances. The last row of weights leaves out no fold."""
+        """One plan for all instances."""
+        # Each row of weights leaves out one fold, and the last row none.
         weights = csr_array((self.folds != np.arange(_INNER_FOLDS + 1)[:, None]).astype(float))
         plans = Planner(self.known, lengths, 0).plans(weights)
         unseen = plans.at(self.folds[self.checked])
@@ -83,43 +89,32 @@ class _Training:
         return _Candidate(selector, self.known.worth(self.checked, ends))
 
     def learned(self, steps: Sequence[int], lengths: Array) -> _Candidate:
-        features, known, checked = self.features, self.known, self.instances[self.checked]
-        columns, costs = features.columns(steps), features.spent(steps, self.instances)[0]
-        values = features.of(steps, self.instances)
-        forest = Forest(values, features.is_text[columns], _targets(known), self.groups)
-        weights, first = (
-            forest.weights(values[self.checked], self.checked),
-            np.full((1, len(lengths)), NONE),
-        )
+        """A plan for each instance, by the features of these steps."""
+        checked = self.instances[self.checked]
+        costs, _ = self.features.spent(steps, self.instances)
+        values = self.features.of(steps, self.instances)
+        is_text = self.features.is_text[self.features.columns(steps)]
+        forest = Forest(values, is_text, _targets(self.known), self.clusters)
+        weights = forest.weights(values[self.checked], self.checked)
 
         def candidate(clock: Clock | None) -> _Candidate:
-            planner = Planner(known._replace(clock=clock), lengths, float(np.median(costs)))
-            selector = Selector(
-                self.algorithms, lengths, Plans(first, np.zeros(1, int)), steps, (forest, planner)
-            )
-            ends, presolving = (
-                selector.ends(self.runs, features, checked, planner.plans(weights)),
-                first.copy(),
-            )
+            planner = Planner(self.known._replace(clock=clock), lengths, float(np.median(costs)))
+            presolving = Plans(np.full((1, len(lengths)), NONE), np.zeros(1, int))
+            selector = Selector(self.algorithms, lengths, presolving, steps, (forest, planner))
+            # Its worth is without the presolving slices, which are fitted to the checked instances.
+            ends = selector.ends(self.runs, self.features, checked, planner.plans(weights))
             if costs.any():
                 runs = self.runs.part(checked, self.algorithms)._replace(clock=clock)
-                early, everyone = (
-                    Planner(runs, lengths[:_PRESOLVING], 0),
-                    csr_array(np.ones((1, len(checked)))),
-                )
-                presolving[:, :_PRESOLVING] = early.slices(
-                    everyone, self.runs.finish(checked, ends)
-                )
-            # Its worth is without the presolving slices, which were fitted to the checked instances.
-            selector = selector._replace(fixed=selector.fixed._replace(first=presolving))
+                early = Planner(runs, lengths[:_PRESOLVING], 0)
+                everyone = csr_array(np.ones((1, len(checked))))
+                finish = self.runs.finish(checked, ends)
+                presolving.first[:, :_PRESOLVING] = early.slices(everyone, finish)
             return _Candidate(selector, self.runs.worth(checked, ends))
 
-        literal = candidate(known.clock)
-        return (
-            self.preferred(candidate(known.clock.cautious), literal, _BOLDNESS)
-            if known.clock
-            else literal
-        )
+        literal = candidate(self.known.clock)
+        if not self.known.clock:
+            return literal
+        return self.preferred(candidate(self.known.clock.cautious), literal, _BOLDNESS)
 
 
 def _shortlist(q: Array) -> Array:
@@ -128,7 +123,7 @@ def _shortlist(q: Array) -> Array:
     if len(strongest) <= MOST_ALGORITHMS:
         return strongest
     sample = q[np.random.default_rng(0).permutation(len(q))[:_MOST_CHECKED]].T
-    (found,) = best_portfolios(sample, [MOST_ALGORITHMS], [int(strongest[0])], 0.01)
+    (found,) = best_portfolios(sample, [MOST_ALGORITHMS], [int(strongest[0])], _SHORTLIST_SECONDS)
     return np.asarray(strongest[np.isin(strongest, found.members)])
 
 
@@ -137,24 +132,21 @@ def _step_sets(features: Features, instances: Array, costs_count: bool) -> Itera
     steps = features.steps
     prices = [sum(steps[at].costs[instances].sum() for at in step.needs) for step in steps]
     useful = sorted((at for at, step in enumerate(steps) if step.columns), key=prices.__getitem__)
-    cheap, every = (
-        {at for each in useful[:end] for at in steps[each].needs}
-        for end in (len(useful) // 2, None)
-    )
+    cheap = {at for each in useful[: len(useful) // 2] for at in steps[each].needs}
+    every = {at for each in useful for at in steps[each].needs}
     if costs_count and cheap and cheap != every and any(prices):
         yield sorted(cheap)
     yield sorted(every)
 
 
 def _targets(runs: Runs) -> Array:
-    """What trees should tell apart, in equal parts: who is ahead of whom, and how long things take or how they rank."""
+    """What trees should tell apart, in equal parts: who is ahead, and the log times or ranks."""
+    leads = runs.q - runs.q.mean(axis=1, keepdims=True)
     if runs.clock:
-        second = np.log(np.clip(runs.times / runs.clock.seconds[-1], 0, 3) + 2e-4)
+        in_cutoffs = np.clip(runs.times / runs.clock.seconds[-1], 0, _UNSOLVED_TIME)
+        levels = np.log(in_cutoffs + _INSTANT_TIME)
     else:
-        second = (runs.q[:, :, None] > runs.q[:, None]).sum(axis=2) - (
-            runs.q[:, :, None] < runs.q[:, None]
-        ).sum(axis=2)
-    parts = (
-        part - part.mean(axis=0) for part in (runs.q - runs.q.mean(axis=1, keepdims=True), second)
-    )
+        mine, theirs = runs.q[:, :, None], runs.q[:, None]
+        levels = (mine > theirs).sum(axis=2) - (mine < theirs).sum(axis=2)
+    parts = [part - part.mean(axis=0) for part in (leads, levels)]
     return np.hstack([part / (part.std() or 1) for part in parts])

@@ -25,21 +25,26 @@ class SelectingVerbs(Verbs):
         slices: bool = True,
         encoding: str | None = None,
     ) -> Answer:
-        """What to run on each instance in a table of features, learned from the runs that the clauses choose."""
-        from perfkb.questions.algorithms.select import selections
-        from perfkb.questions.algorithms.selection_problem import Selection
+        """What to run on each instance in a table of features, learned from the clauses' runs."""
+        from perfkb.questions.algorithms.new_instance_plans import plans_for
+        from perfkb.questions.algorithms.selection_problem import SelectionProblem
         from perfkb.readers.new_instances import read_new_instances
         from perfkb.readers.request import Request
         from perfkb.readers.source import Source
 
-        named = [Named(name) for name in ([features] if isinstance(features, str) else features)]
-        seconds, groups = (Named(name) if name else None for name in (cost, cluster))
+        names = [features] if isinstance(features, str) else features
         given = parse_clauses(clauses, ("from", "using", "where", "among", "cutoff", "missing"))
         with Workspace() as workspace:
             new = read_new_instances(Source(Path(file), workspace, Request(encoding=encoding)))
             with reading(self.path) as store:
                 scope = Scope(store, Evaluator(store).clauses(given, Clauses()))
-                selection = Selection(scope, named or None, seconds, groups, slices)
-            answer = selections(selection, new.column, len(new.keys))
+                problem = SelectionProblem(
+                    scope,
+                    features=[Named(name) for name in names] or None,
+                    cost=Named(cost) if cost else None,
+                    cluster=Named(cluster) if cluster else None,
+                    slices=slices,
+                )
+            answer = plans_for(problem, new.column, len(new.keys))
         rows = [(key, *row.values()) for key, row in zip(new.keys, answer.rows, strict=True)]
         return Answer.of((new.key, *answer.columns), rows, answer.basis)

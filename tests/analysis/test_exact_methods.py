@@ -1,5 +1,6 @@
 """Each exact method against brute force, on small tables full of ties and unsolved runs."""
 
+import functools
 import itertools
 import math
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -18,11 +20,10 @@ from perfkb.analysis.schedules import best_schedule
 
 @st.composite
 def times(draw, algorithms=6, instances=8):
-    m, n = draw(st.integers(1, algorithms)), draw(st.integers(1, instances))
-    cell = st.sampled_from([math.inf, math.inf, 0, 0.1, 1, 2, 2.5, 3, 5, 7, 10])
-    return np.array(
-        draw(st.lists(st.lists(cell, min_size=n, max_size=n), min_size=m, max_size=m)), float
-    )
+    rows = draw(st.integers(1, algorithms))
+    columns = draw(st.integers(1, instances))
+    cells = st.sampled_from([math.inf, math.inf, 0, 0.1, 1, 2, 2.5, 3, 5, 7, 10])
+    return draw(arrays(float, (rows, columns), elements=cells, fill=st.nothing()))
 
 
 def worth(q, members):
@@ -30,26 +31,20 @@ def worth(q, members):
 
 
 def optimum(q, size, including=()):
-    every = np.array(
-        [
-            each
-            for each in itertools.combinations(range(len(q)), size)
-            if set(including) <= set(each)
-        ]
-    )
+    subsets = itertools.combinations(range(len(q)), size)
+    every = np.array([each for each in subsets if set(including) <= set(each)])
     return q[every].max(axis=1).mean(axis=1).max()
 
 
 @given(times(), st.integers(0, 2), st.sampled_from([-50, 0, 20]))
 def test_portfolios_of_every_size(table, required, shift):
-    q, including = shift - np.minimum(table, 20), list(range(len(table)))[:required]
+    q = shift - np.minimum(table, 20)
+    including = list(range(len(table)))[:required]
     sizes = range(max(1, len(including)), len(q) + 1)
     for size, found in zip(sizes, best_portfolios(q, sizes, including, 10), strict=True):
-        assert (
-            found.proven
-            and len(set(found.members)) == size
-            and set(including) <= set(found.members)
-        )
+        assert found.proven
+        assert len(set(found.members)) == size
+        assert set(including) <= set(found.members)
         assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
 
 
@@ -68,14 +63,14 @@ def test_portfolios_that_need_branching_and_their_bound_when_cut_short(seed):
 def most_solved(table, cutoff, most):
     ends = [[-1, *sorted(set(row[row <= cutoff]))] for row in table]
     slices = np.array(list(itertools.product(*ends)), float)
-    slices = slices[
-        (np.maximum(slices, 0).sum(axis=1) <= cutoff + 1e-9) & ((slices >= 0).sum(axis=1) <= most)
-    ]
-    return (table <= slices[:, :, None]).any(axis=1).sum(axis=1).max()
+    in_time = np.maximum(slices, 0).sum(axis=1) <= cutoff + 1e-9
+    few_enough = (slices >= 0).sum(axis=1) <= most
+    return (table <= slices[in_time & few_enough, :, None]).any(axis=1).sum(axis=1).max()
 
 
 def check_schedule(found, table, cutoff, most):
-    assert np.maximum(found.slices, 0).sum() <= cutoff + 1e-9 and (found.slices >= 0).sum() <= most
+    assert np.maximum(found.slices, 0).sum() <= cutoff + 1e-9
+    assert (found.slices >= 0).sum() <= most
     assert (table <= found.slices[:, None]).any(axis=0).sum() == found.solved
     assert found.solved <= most_solved(table, cutoff, most) <= found.bound
 
@@ -90,9 +85,8 @@ def test_schedules(table, most, cutoff):
 @pytest.mark.parametrize("seed", range(6))
 def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
-    table = np.where(
-        random.random((6, 30)) < 0.35, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf
-    )
+    solved = random.random((6, 30)) < 0.35
+    table = np.where(solved, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf)
     found = best_schedule(table, 80, 2 + seed % 3, 10)
     assert found.solved == found.bound
     for each in (found, best_schedule(table, 80, 2 + seed % 3, 0.001)):
@@ -102,28 +96,29 @@ def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
 @given(times(algorithms=5))
 def test_contributions_against_every_order_of_joining(table):
     q = 20 - np.minimum(table, 20)
-    found, everyone = total_contributions(q, np.zeros(q.shape[1])), range(len(q))
+    found = total_contributions(q, np.zeros(q.shape[1]))
+    everyone = frozenset(range(len(q)))
 
+    @functools.cache
     def value(members):
         return q[list(members)].max(axis=0, initial=0).sum()
 
     orders = list(itertools.permutations(everyone))
     for a in everyone:
-        added = [
-            value(order[: order.index(a) + 1]) - value(order[: order.index(a)]) for order in orders
-        ]
+        earlier = [frozenset(order[: order.index(a)]) for order in orders]
+        added = [value(members | {a}) - value(members) for members in earlier]
         assert found.shapley[a] == pytest.approx(np.mean(added))
-        assert found.marginal[a] == pytest.approx(value(everyone) - value(set(everyone) - {a}))
+        assert found.marginal[a] == pytest.approx(value(everyone) - value(everyone - {a}))
 
 
 @given(times(algorithms=12, instances=3).filter(lambda table: len(table) > 1))
 def test_nearest_neighbours_and_their_groups(table):
-    q, rows = 1e6 - np.minimum(table, 20), np.arange(len(table))
+    q = 1e6 - np.minimum(table, 20)
+    rows = np.arange(len(table))
     apart = ((q[:, None] - q) ** 2).sum(axis=2) + np.diag(np.full(len(q), np.inf))
     found = nearest(q)
     assert apart[rows, found] == pytest.approx(apart.min(axis=1))
-    _, parts = connected_components(
-        coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape), directed=False
-    )
+    graph = coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape)
+    _, parts = connected_components(graph, directed=False)
     groups = np.array(linked_groups(found))
     assert ((groups[:, None] == groups) == (parts[:, None] == parts)).all()

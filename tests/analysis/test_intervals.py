@@ -10,7 +10,7 @@ TRIALS = 300
 
 @pytest.fixture
 def random(monkeypatch):
-    monkeypatch.setattr(intervals, "_resample_count", lambda _: 399)
+    monkeypatch.setattr(intervals, "_RESAMPLES", 199)
     return np.random.default_rng(0)
 
 
@@ -24,44 +24,38 @@ def check(found, truth, most=0.99):
 @pytest.mark.parametrize("sigma", [0.05, 0.5])
 def test_few_repetitions(random, count, sigma):
     samples = random.lognormal(0, sigma, (TRIALS, 2, count))
-    check(
-        [intervals.unpaired(1.2 * a, b) for a, b in samples],
-        0.2 * np.exp(sigma**2 / 2),
-        1 if count < 5 else 0.99,
-    )
+    found = [intervals.unpaired(1.2 * a, b) for a, b in samples]
+    check(found, truth=0.2 * np.exp(sigma**2 / 2), most=1 if count < 5 else 0.99)
 
 
 @pytest.mark.parametrize("count", [3, 10, 50])
 def test_skewed_differences(random, count):
-    check(
-        [
-            intervals.paired(each - 0.8, np.arange(count))
-            for each in random.gamma(2, 0.5, (TRIALS, count))
-        ],
-        0.2,
-    )
+    samples = random.gamma(2, 0.5, (TRIALS, count)) - 0.8
+    check([intervals.paired(each, np.arange(count)) for each in samples], truth=0.2)
 
 
-def test_groups_of_unequal_size(random):
-    groups = np.repeat(np.arange(8), [1, 1, 2, 3, 5, 8, 13, 21])
-    samples = random.normal(size=(TRIALS, 8))[:, groups] + random.normal(size=(TRIALS, len(groups)))
-    check([intervals.paired(each, groups) for each in samples], 0)
+def test_clusters_of_unequal_size(random):
+    clusters = np.repeat(np.arange(8), [1, 1, 2, 3, 5, 8, 13, 21])
+    shared = random.normal(size=(TRIALS, 8))[:, clusters]
+    samples = shared + random.normal(size=shared.shape)
+    check([intervals.paired(each, clusters) for each in samples], truth=0)
 
 
 @pytest.mark.parametrize("count", [5, 15, 60])
 def test_rare_timeouts_under_par10(random, count):
     def drawn(size):
+        """Two algorithms' times, NaN beyond the cutoff of 1, and their differences in PAR10."""
         times = np.exp(random.normal(-2, 2, size) + random.normal([[0], [0.5]], 1, (2, size)))
-        return np.where(times <= 1, times, np.nan), np.subtract(
-            *np.where(times <= 1, 10 - times, 0)
-        )
+        first, second = np.where(times <= 1, 10 - times, 0)
+        return np.where(times <= 1, times, np.nan), first - second
 
-    samples = [drawn(count) for _ in range(TRIALS)]
-    found = [
-        intervals.paired(d, np.arange(count), intervals.unseen_step(10, *times, 1))
-        for times, d in samples
-    ]
-    check(found, drawn(1_000_000)[1].mean(), 1)
+    found = []
+    for _ in range(TRIALS):
+        times, differences = drawn(count)
+        step = intervals.unseen_step(10, *times, cutoff=1)
+        found.append(intervals.paired(differences, np.arange(count), step))
+    _, population = drawn(1_000_000)
+    check(found, truth=population.mean(), most=1)
 
 
 @pytest.mark.parametrize("count", [3, 5, 10, 30])

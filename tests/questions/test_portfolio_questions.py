@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 HEADER = "algorithm,instance,status,time\n"
@@ -15,6 +16,7 @@ TIMES = {
     "right": [None, None, 2, 3, None],
     "twin": [None, None, 2, 3.5, None],
 }
+RANDOM_TIMES = np.random.default_rng(3).choice([1, 2, 3.5, 6, 9, np.inf, np.inf], (6, 10))
 
 
 def runs(times):
@@ -26,9 +28,23 @@ def runs(times):
     return HEADER + "".join(lines)
 
 
-@pytest.fixture
-def small(load):
-    return load(runs(TIMES), cutoff=10)
+def imported(folder, times):
+    (folder / "runs.csv").write_text(runs(times))
+    kb = perfkb.open(folder / "kb.duckdb")
+    kb.import_(folder / "runs.csv", name="d", cutoff=10)
+    return kb
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    return imported(tmp_path_factory.mktemp("small"), TIMES)
+
+
+@pytest.fixture(scope="module")
+def at_random(tmp_path_factory):
+    finite = np.where(np.isfinite(RANDOM_TIMES), RANDOM_TIMES, None)
+    times = {f"a{at}": row for at, row in enumerate(finite)}
+    return imported(tmp_path_factory.mktemp("random"), times)
 
 
 def cells(answer, *columns):
@@ -48,24 +64,21 @@ def test_potential_names_those_that_tie_with_the_single_best(load):
 
 
 def test_every_size_and_including(small):
-    assert cells(
-        small.query("portfolio(2, all = true)"), "algorithms", "score", "solved", "proven"
-    ) == [
+    every = small.query("portfolio(2, all = true)")
+    assert cells(every, "algorithms", "score", "solved", "proven") == [
         (["allrounder"], 10.4, 4, True),
         (["left", "right"], 5.6, 4, True),
     ]
-    assert cells(small.query("portfolio(2, including = [twin])"), "algorithms", "score") == [
-        (["left", "twin"], 5.7)
-    ]
+    including = small.query("portfolio(2, including = [twin])")
+    assert cells(including, "algorithms", "score") == [(["left", "twin"], 5.7)]
     assert "No portfolio is larger than the 4" in small.query("portfolio(9)").caption
 
 
 def test_a_portfolio_stands_for_an_algorithm(small):
     assert small.query("diff(portfolio(2), sbs)").rows[0]["diff"] == 24
     assert cells(small.query("compare(portfolio(2), sbs)"), "wins", "ties", "losses") == [(4, 1, 0)]
-    assert cells(small.query("regressions(sbs, portfolio(2)) top 1"), "instance", "loss") == [
-        ("i0", 7)
-    ]
+    worst = small.query("regressions(sbs, portfolio(2)) top 1")
+    assert cells(worst, "instance", "loss") == [("i0", 7)]
     assert cells(small.query("rank among portfolio(2)"), "algorithm") == [("left",), ("right",)]
 
 
@@ -80,29 +93,24 @@ def test_a_portfolio_stands_for_an_algorithm(small):
         ("where name < 'i4' among name != 'a0'", lambda t: -np.where(t <= 10, t, 20)[1:, :4]),
     ],
 )
-def test_any_criterion_and_clause_against_every_pair(load, clauses, score):
-    times = np.random.default_rng(3).choice([1, 2, 3.5, 6, 9, np.inf, np.inf], (6, 10))
-    kb = load(
-        runs({f"a{at}": [t if t <= 10 else None for t in row] for at, row in enumerate(times)}),
-        cutoff=10,
-    )
-    q = score(times)
+def test_any_criterion_and_clause_against_every_pair(at_random, clauses, score):
+    q = score(RANDOM_TIMES)
     best = max(np.maximum(a, b).mean() for a, b in itertools.combinations(q, 2))
-    assert kb.query(f"portfolio(2) {clauses}").rows[0]["score"] == pytest.approx(abs(best))
-    marginal = [
-        (q.max(axis=0) - np.delete(q, at, axis=0).max(axis=0)).mean() for at in range(len(q))
-    ]
-    rows = sorted(cells(kb.query(f"contribution {clauses}"), "algorithm", "marginal"))
+    assert at_random.query(f"portfolio(2) {clauses}").rows[0]["score"] == pytest.approx(abs(best))
+    without = [np.delete(q, at, axis=0).max(axis=0) for at in range(len(q))]
+    marginal = (q.max(axis=0) - without).mean(axis=1)
+    rows = sorted(cells(at_random.query(f"contribution {clauses}"), "algorithm", "marginal"))
     assert [value for _, value in rows] == pytest.approx(marginal)
 
 
 def test_a_search_that_runs_out_of_budget_says_so_and_gives_a_true_bound(load):
     times = np.random.default_rng(0).uniform(0.1, 10, (25, 80)).round(2)
     kb = load(runs({f"a{at}": list(row) for at, row in enumerate(times)}), cutoff=10)
-    early, (exact,) = kb.query("portfolio(5, budget = 0.0001)"), kb.query("portfolio(5)").rows
-    assert (
-        exact["proven"] and early.rows[0]["proven"] is False and "used up `budget" in early.caption
-    )
+    early = kb.query("portfolio(5, budget = 0.0001)")
+    (exact,) = kb.query("portfolio(5)").rows
+    assert exact["proven"]
+    assert early.rows[0]["proven"] is False
+    assert "used up `budget" in early.caption
     assert early.rows[0]["bound"] <= exact["score"] == exact["bound"] <= early.rows[0]["score"]
 
 
@@ -115,61 +123,51 @@ def test_shapley_values_share_out_the_gain_over_a_timeout(load):
 
 
 def test_a_schedule_fills_the_cutoff(small):
-    assert cells(
-        small.query("schedule among name != 'allrounder' cutoff 5"),
-        "algorithm",
-        "seconds",
-        "solved",
-    ) == [
-        ("left", 2, 2),
-        ("right", 3, 4),
-    ]
-    assert cells(small.query("schedule(1) using solved"), "algorithm", "seconds", "solved") == [
-        ("allrounder", 10, 4)
-    ]
+    pair = small.query("schedule among name != 'allrounder' cutoff 5")
+    assert cells(pair, "algorithm", "seconds", "solved") == [("left", 2, 2), ("right", 3, 4)]
+    single = small.query("schedule(1) using solved")
+    assert cells(single, "algorithm", "seconds", "solved") == [("allrounder", 10, 4)]
     assert "No algorithm solves" in small.query("schedule where name = 'i4'").caption
 
 
-def test_missing_runs_are_refused_or_settled(load):
-    kb = load(runs(TIMES), cutoff=10)
-    load(runs(TIMES).replace("left,i2,timeout,10\n", ""), name="gap", cutoff=10)
+def test_missing_runs_are_refused_or_settled(small, load):
+    gap = load(runs(TIMES).replace("left,i2,timeout,10\n", ""), cutoff=10)
     with pytest.raises(PerfkbError, match="1 run is missing"):
-        kb.query("portfolio(2) from gap")
-    questions = ("potential", "portfolio(2)", "contribution", "schedule", "alike")
-    filled, whole = (
-        kb.script(";".join(f"{q} from {end}" for q in questions))
-        for end in ("gap missing worst", "d")
-    )
-    assert [each.rows for each in filled] == [each.rows for each in whole]
-    dropped, fewer = kb.script(
-        "portfolio(2) from gap missing drop; portfolio(2) from d where name != 'i2'"
-    )
-    assert dropped.rows == fewer.rows
+        gap.query("portfolio(2)")
+    for question in ("potential", "portfolio(2)", "contribution", "schedule", "alike"):
+        assert gap.query(f"{question} missing worst").rows == small.query(question).rows
+    fewer = small.query("portfolio(2) where name != 'i2'")
+    assert gap.query("portfolio(2) missing drop").rows == fewer.rows
 
 
-def test_refusals(small, load):
-    load("algorithm,instance,time\na,i,1\nb,i,2\n", name="open", using="minimize(time)")
-    for text, message in [
-        ("portfolio(0) from d", "whole number above 0"),
-        ("portfolio(1.5) from d", "whole number above 0"),
-        ("portfolio(2, budget = 0) from d", "seconds above 0"),
-        ("portfolio(2, all = 1) from d", "true or false"),
-        ("portfolio(1, including = [left, right]) from d", "cannot include 2"),
-        ("portfolio(2, including = [left]) from d among name != 'left'", "leaves out"),
-        ("schedule from open", "has none"),
-        ("alike from d among [left]", "only algorithm"),
-    ]:
-        with pytest.raises(PerfkbError, match=message):
-            small.query(text)
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("portfolio(0)", "whole number above 0"),
+        ("portfolio(1.5)", "whole number above 0"),
+        ("portfolio(2, budget = 0)", "seconds above 0"),
+        ("portfolio(2, all = 1)", "true or false"),
+        ("portfolio(1, including = [left, right])", "cannot include 2"),
+        ("portfolio(2, including = [left]) among name != 'left'", "leaves out"),
+        ("alike among [left]", "only algorithm"),
+    ],
+)
+def test_refusals(small, text, message):
+    with pytest.raises(PerfkbError, match=message):
+        small.query(text)
+
+
+def test_a_schedule_needs_a_cutoff(load):
+    kb = load("algorithm,instance,time\na,i,1\nb,i,2\n", using="minimize(time)")
+    with pytest.raises(PerfkbError, match="has none"):
+        kb.query("schedule")
 
 
 def test_the_time_sliced_portfolios_of_2018(kb, data):
     """The competition's slides have 242 and 252, which is the best that equal slices do."""
     kb.import_(data / "sat/2018-main.csv", name="d", cutoff=5000)
-    found = [
-        cells(kb.query(f"schedule({k}) using satcomp2018"), "solved", "proven")[-1] for k in (2, 3)
-    ]
-    equal = [
-        kb.query(f"portfolio({k}) using solved cutoff {5000 / k}").rows[0]["solved"] for k in (2, 3)
-    ]
-    assert (equal, found) == ([242, 252], [(256, True), (262, True)])
+    for k, equal, best in [(2, 242, 256), (3, 252, 262)]:
+        sliced = kb.query(f"portfolio({k}) using solved cutoff {5000 / k}")
+        assert sliced.rows[0]["solved"] == equal
+        schedule = kb.query(f"schedule({k}) using satcomp2018")
+        assert cells(schedule, "solved", "proven")[-1] == (best, True)

@@ -1,63 +1,66 @@
 """The question `alike`: which algorithms behave alike."""
 
-from typing import Any
+from typing import NamedTuple
 
+from perfkb.analysis.arrays import Array
 from perfkb.analysis.likeness import distance, linked_groups, nearest, rank_correlation
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
-_MEASURES = ("distance", "correlation", "disagreements")
+
+class _Likeness(NamedTuple):
+    distance: float
+    correlation: float | None
+    disagreements: int
 
 
 def alike(scope: Scope, a: AlgorithmSet | None = None) -> Answer:
     scope.ids("algorithm", a.members if a else ())
     performances = Performances(scope)
-    matrix, basis = matrix_of(performances, "name"), performances.basis
+    matrix = matrix_of(performances, "name")
     if a:
-        members = matrix.rows_of(a.names)
-        others, cells = (
-            (at for at in range(len(matrix.algorithms)) if at not in members),
-            matrix.best_of(members),
-        )
-        rows = [(matrix.algorithms[at], *_likeness(matrix, at, cells)) for at in others]
-        basis = basis.noting(f"Nearest to {a.label} first.")
-        return Answer.of(("algorithm", *_MEASURES), sorted(rows, key=lambda row: row[1]), basis)
-    if len(matrix.algorithms) < 2:
-        raise PerfkbError(
-            f"'{matrix.algorithms[0]}' is the only algorithm in scope, so none can be like it"
-        )
-    neighbours = nearest(matrix.q)
-    likeness = [_likeness(matrix, at, other) for at, other in enumerate(neighbours)]
-    closest_first, groups = (
-        sorted(range(len(likeness)), key=lambda at: likeness[at][0]),
-        linked_groups(neighbours),
-    )
-    numbers = {
-        group: number
-        for number, group in enumerate(dict.fromkeys(groups[at] for at in closest_first), 1)
+        return _nearest_to(a, matrix, performances.basis)
+    return _nearest_neighbours(matrix, performances.basis)
+
+
+def _nearest_to(a: AlgorithmSet, matrix: Matrix, basis: Basis) -> Answer:
+    members = matrix.rows_of(a.names)
+    cells = matrix.best_of(members)
+    likeness = {
+        name: _likeness(matrix, at, cells)
+        for at, name in enumerate(matrix.algorithms)
+        if at not in members
     }
-    rows = [
-        (
-            numbers[groups[at]],
-            matrix.algorithms[at],
-            matrix.algorithms[neighbours[at]],
-            *likeness[at],
-        )
-        for at in closest_first
-    ]
-    return Answer.of(
-        ("group", "algorithm", "nearest", *_MEASURES), sorted(rows, key=lambda row: row[0]), basis
-    )
+    closest_first = sorted(likeness, key=lambda name: likeness[name].distance)
+    rows = [(name, *likeness[name]) for name in closest_first]
+    note = f"Nearest to {a.label} first."
+    return Answer.of(("algorithm", *_Likeness._fields), rows, basis.noting(note))
 
 
-def _likeness(matrix: Matrix, row: int, cells: Any) -> tuple[Any, ...]:
-    mine, theirs = matrix.q[row], matrix.q[cells]
-    return (
-        distance(mine, theirs),
-        rank_correlation(mine, theirs),
-        int((matrix.solved[row] != matrix.solved[cells]).sum()),
-    )
+def _nearest_neighbours(matrix: Matrix, basis: Basis) -> Answer:
+    """Groups are numbered by their closest pair."""
+    names = matrix.algorithms
+    if len(names) < 2:
+        raise PerfkbError(f"'{names[0]}' is the only algorithm in scope, so none can be like it")
+    neighbours = nearest(matrix.q)
+    groups = linked_groups(neighbours)
+    likeness = [_likeness(matrix, at, other) for at, other in enumerate(neighbours)]
+    numbers: dict[int, int] = {}
+    rows = []
+    for at in sorted(range(len(names)), key=lambda at: likeness[at].distance):
+        number = numbers.setdefault(groups[at], len(numbers) + 1)
+        rows.append((number, names[at], names[neighbours[at]], *likeness[at]))
+    rows.sort(key=lambda row: row[0])
+    return Answer.of(("group", "algorithm", "nearest", *_Likeness._fields), rows, basis)
+
+
+def _likeness(matrix: Matrix, row: int, other: int | tuple[Array, Array]) -> _Likeness:
+    """The `other` is a row, or the cells of a set's virtual best."""
+    mine, theirs = matrix.q[row], matrix.q[other]
+    disagreements = int((matrix.solved[row] != matrix.solved[other]).sum())
+    return _Likeness(distance(mine, theirs), rank_correlation(mine, theirs), disagreements)

@@ -9,22 +9,27 @@ from perfkb.questions.matrix import matrix_blocks, solved_count
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
-_NO_PENALTY = "The criterion has no penalty below these runs, so gains count from the worst performance on each instance."
+_NO_PENALTY = (
+    "The criterion has no penalty below these runs, "
+    "so gains count from the worst performance on each instance."
+)
 
 
 def contribution(scope: Scope) -> Answer:
     performances = Performances(scope)
-    basis, penalty = performances.basis, _penalty(performances)
+    basis = performances.basis
+    penalty = _penalty(performances)
     marginal, shapley, unique = np.zeros((3, basis.algorithms))
     for matrix in matrix_blocks(performances):
         floor = matrix.q.min(axis=0) if penalty is None else np.full(len(matrix.instances), penalty)
         totals = total_contributions(matrix.q, floor)
         marginal += totals.marginal / basis.instances
         shapley += totals.shapley / basis.instances
-        unique += matrix.solved_share[:, np.count_nonzero(matrix.solved_share, axis=0) == 1].sum(
-            axis=1
-        )
-    order = np.argsort(-np.round(shapley / (TIE * shapley.max() or 1)), kind="stable")
+        solved_by_one = np.count_nonzero(matrix.solved_share, axis=0) == 1
+        unique += matrix.solved_share[:, solved_by_one].sum(axis=1)
+    # Values that differ only by rounding keep the order of their names.
+    rounding = TIE * shapley.max() or 1
+    order = np.argsort(-np.round(shapley / rounding), kind="stable")
     rows = [
         (matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at]))
         for at in order
@@ -36,13 +41,11 @@ def contribution(scope: Scope) -> Answer:
 
 def _penalty(performances: Performances) -> float | None:
     """What running no algorithm is worth, if the criterion says so and no run is worth less."""
-    worst, quantification = (
-        performances.criterion.classes[-1],
-        performances.criterion.quantifications[-1],
-    )
-    penalty = quantification.at(None) if quantification and not worst.value else None
-    return (
-        penalty
-        if penalty is not None and penalty <= performances.classes.lowest_quantification()
-        else None
-    )
+    criterion = performances.criterion
+    worst = criterion.quantifications[-1]
+    if not worst or criterion.classes[-1].value:
+        return None
+    penalty = worst.at(None)
+    if penalty is not None and penalty <= performances.classes.lowest_quantification():
+        return penalty
+    return None

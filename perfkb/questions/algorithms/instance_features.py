@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from perfkb.analysis.arrays import Array
 from perfkb.analysis.selectors import Features, Step
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import spell_name
+from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
@@ -21,7 +22,10 @@ _NO_FEATURES = (FOLD, "answer")
 
 
 class Described(NamedTuple):
-    """The features of the instances in the order of their names. `texts` numbers the values of each text feature."""
+    """The features of the instances in the order of their names.
+
+    `texts` numbers the values of each text feature.
+    """
 
     names: list[str]
     features: Features
@@ -30,25 +34,24 @@ class Described(NamedTuple):
 
     def encoded(self, name: str, values: Sequence[Value]) -> Array:
         """A text that is new has a number that no known instance has."""
-        if name in self.texts:
-            values = [
-                None if value is None else self.texts[name].get(value, -1) for value in values
-            ]
-        return np.array(values, float)
+        if name not in self.texts:
+            return np.array(values, float)
+        numbers = self.texts[name]
+        return np.array([None if each is None else numbers.get(each, -1) for each in values], float)
 
 
 def describe(
     performances: Performances, named: Sequence[Named] | None, cost: Named | None
 ) -> Described:
     scope = performances.scope
-    for each in (*(named or ()), *filter(None, [cost])):
-        if each.name not in (known := scope.dataset.fields_of("instance")):
+    known = scope.dataset.fields_of("instance")
+    for each in [*(named or ()), cost]:
+        if each and each.name not in known:
             raise unknown("instance attribute", each.name, known, each.span)
-    names = (
-        _default_features(scope, cost)
-        if named is None
-        else list(dict.fromkeys(each.name for each in named))
-    )
+    if named is None:
+        names = _default_features(scope, cost)
+    else:
+        names = list(dict.fromkeys(each.name for each in named))
     if not names:
         raise PerfkbError("a selector needs at least one feature")
     is_text = np.array([scope.columns("instance")[name].type == "text" for name in names])
@@ -57,102 +60,116 @@ def describe(
     for name, text in zip(names, is_text, strict=True):
         values = values_of(performances, name)
         if text:
-            texts[name] = {
-                value: at for at, value in enumerate(dict.fromkeys(filter(None, values)))
-            }
+            distinct = dict.fromkeys(filter(None, values))
+            texts[name] = {value: at for at, value in enumerate(distinct)}
             values = [texts[name].get(value) for value in values]
         columns.append(np.array(values, float))
     if np.isnan(columns).all():
         raise PerfkbError(f"no instance in scope has a value for {some(names)}")
-    notes: list[str] = []
-    steps = _steps(performances, {name: at for at, name in enumerate(names)}, cost, notes)
-    return Described(names, Features(np.stack(columns, axis=1), is_text, steps), texts, notes)
-
-
-def values_of(performances: Performances, name: str) -> list[Value]:
-    column = performances.scope.columns("instance")[name].text
-    return performances.scope.workspace.column(
-        f"select {column} from {performances.chosen('instance')} order by name"
-    )
+    costs = _Costs(performances)
+    steps = _steps(performances, names, cost, costs)
+    features = Features(np.stack(columns, axis=1), is_text, steps)
+    return Described(names, features, texts, costs.notes())
 
 
 def _default_features(scope: Scope, cost: Named | None) -> list[str]:
     """A scenario's features, or else every number."""
     dataset = scope.dataset
-    fields = dataset.fields_of("instance", "feature") or dataset.fields_of(
-        "instance", "attribute", "derived"
-    )
-    kinds = {
-        name: each.field.type
-        for name, each in fields.items()
-        if name not in (*_NO_FEATURES, cost and cost.name)
-    }
-    if numbers := [name for name, kind in kinds.items() if kind == "number"]:
+    fields = dataset.fields_of("instance", "feature")
+    if not fields:
+        fields = dataset.fields_of("instance", "attribute", "derived")
+    excluded = (*_NO_FEATURES, cost.name) if cost else _NO_FEATURES
+    kinds = {name: each.field.type for name, each in fields.items() if name not in excluded}
+    numbers = [name for name, kind in kinds.items() if kind == "number"]
+    if numbers:
         return sorted(numbers)
     hint = f"Add some with: perfkb import --as {dataset.name} --attributes FILE"
     if kinds:
         example = spell_name("family" if "family" in kinds else min(kinds))
-        hint = (
-            f"A text counts only if you name it, as in `selector(features = [{example}])`. {hint}"
+        call = f"selector(features = [{example}])"
+        hint = f"A text counts only if you name it, as in `{call}`. {hint}"
+    message = f"the instances of '{dataset.name}' have no numeric features to select by"
+    raise PerfkbError(message, hint=hint)
+
+
+class _Costs:
+    """Reads the seconds that features took, and remembers where it had to estimate them."""
+
+    def __init__(self, performances: Performances) -> None:
+        self._performances = performances
+        self._estimated = np.zeros(performances.basis.instances, bool)
+
+    def read(self, attribute: str | None, presolved: Array) -> Array:
+        """A missing cost is the highest recorded one, or 0 where the step solved the instance."""
+        fields = self._performances.scope.dataset.fields_of("instance")
+        if attribute not in fields:
+            return np.zeros(len(presolved))
+        refusal = (
+            f"'{attribute}' must hold the seconds that the features took: numbers of 0 or more"
         )
-    raise PerfkbError(
-        f"the instances of '{dataset.name}' have no numeric features to select by", hint=hint
-    )
+        if fields[attribute].field.type != "number":
+            raise PerfkbError(refusal)
+        seconds = np.array(values_of(self._performances, attribute), float)
+        if (seconds < 0).any():
+            raise PerfkbError(refusal)
+        lacking = np.isnan(seconds) & ~presolved
+        self._estimated |= lacking
+        recorded = np.nan_to_num(seconds)
+        return np.asarray(np.where(lacking, recorded.max(), recorded))
+
+    def notes(self) -> list[str]:
+        if not self._estimated.any():
+            return []
+        count = counted(int(self._estimated.sum()), "instance")
+        return [
+            f"Where a feature cost is not recorded ({count}), the highest recorded one stands in."
+        ]
 
 
 def _steps(
-    performances: Performances, columns: Mapping[str, int], cost: Named | None, notes: list[str]
+    performances: Performances, names: list[str], cost: Named | None, costs: _Costs
 ) -> list[Step]:
     """A scenario's steps. All other features are one more step, which costs `cost` or nothing."""
-    fields, count = performances.scope.dataset.fields_of("instance"), performances.basis.instances
-    defined = {
-        name.removeprefix("status "): json.loads(each.field.detail)
-        for name, each in sorted(fields.items())
-        if each.field.role == "step" and each.field.detail
-    }
-    if cost and any(each.field.role == "cost" for each in fields.values()):
-        raise PerfkbError(
-            "the scenario says itself what its features cost",
-            span=cost.span,
-            hint="Leave out `cost`.",
-        )
-    defined, steps, estimated = {} if cost else defined, [], np.zeros(count, bool)
-
-    def costs(attribute: str | None, excused: Array) -> Array:
-        if attribute not in fields:
-            return np.zeros(count)
-        is_number = fields[attribute].field.type == "number"
-        if (
-            not is_number
-            or ((seconds := np.array(values_of(performances, attribute), float)) < 0).any()
-        ):
-            raise PerfkbError(
-                f"'{attribute}' must hold the seconds that the features took: numbers of 0 or more"
-            )
-        lacking = np.isnan(seconds) & ~excused
-        estimated[lacking] = True
-        return np.asarray(np.where(lacking, np.nan_to_num(seconds).max(), np.nan_to_num(seconds)))
-
+    columns = {name: at for at, name in enumerate(names)}
+    defined = _scenario_steps(performances.scope, cost)
+    steps = []
     for name, definition in defined.items():
-        needs = [name]
-        for each in needs:
-            needs += [required for required in defined[each]["requires"] if required not in needs]
-        solves = np.array(
-            [status == "presolved" for status in values_of(performances, f"status {name}")]
-        )
+        statuses = values_of(performances, f"status {name}")
+        solves = np.array([status == "presolved" for status in statuses])
         provided = [columns[feature] for feature in definition["provides"] if feature in columns]
-        positions = frozenset(map([*defined].index, needs))
-        steps.append(Step(name, provided, positions, costs(f"cost {name}", solves), solves))
-    if rest := sorted({*columns.values()} - {column for step in steps for column in step.columns}):
-        never = np.zeros(count, bool)
-        steps.append(
-            Step(
-                "", rest, frozenset([len(steps)]), costs(cost.name if cost else None, never), never
-            )
-        )
-    if estimated.any():
-        lacking = counted(int(estimated.sum()), "instance")
-        notes.append(
-            f"Where a feature cost is not recorded ({lacking}), the highest recorded one stands in."
-        )
+        seconds = costs.read(f"cost {name}", solves)
+        steps.append(Step(name, provided, _needs(name, defined), seconds, solves))
+    rest = set(columns.values()).difference(*(step.columns for step in steps))
+    if rest:
+        never = np.zeros(performances.basis.instances, bool)
+        seconds = costs.read(cost.name if cost else None, never)
+        steps.append(Step("", sorted(rest), frozenset([len(steps)]), seconds, never))
     return steps
+
+
+class _Definition(TypedDict):
+    requires: list[str]
+    provides: list[str]
+
+
+def _scenario_steps(scope: Scope, cost: Named | None) -> dict[str, _Definition]:
+    """The feature steps of an ASlib scenario. A `cost` replaces them, unless they have costs."""
+    fields = scope.dataset.fields_of("instance")
+    if cost is None:
+        return {
+            name.removeprefix("status "): json.loads(each.field.detail)
+            for name, each in sorted(fields.items())
+            if each.field.role == "step" and each.field.detail
+        }
+    if any(each.field.role == "cost" for each in fields.values()):
+        message = "the scenario says itself what its features cost"
+        raise PerfkbError(message, span=cost.span, hint="Leave out `cost`.")
+    return {}
+
+
+def _needs(step: str, defined: Mapping[str, _Definition]) -> frozenset[int]:
+    """The positions of a step and of all that it requires, directly or not."""
+    needs = [step]
+    for each in needs:
+        needs += [required for required in defined[each]["requires"] if required not in needs]
+    return frozenset(map(list(defined).index, needs))

@@ -1,4 +1,4 @@
-"""What a bootstrap resamples: instances, groups of instances, or the repetitions on a single instance."""
+"""What a bootstrap resamples: instances, clusters of them, or the repetitions on one instance."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,14 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import Matrix
 from perfkb.questions.performances import Performances
+from perfkb.store.records import Value
 
 
-class Groups(NamedTuple):
-    """A number from 0 for each instance, in the order of their names."""
+class Clusters(NamedTuple):
+    """Instances that are resampled or held out together, since they are not independent.
+
+    `numbers` has each instance's cluster, from 0, in the order of their names.
+    """
 
     numbers: Array
     label: str
@@ -24,31 +28,36 @@ class Repetitions(NamedTuple):
     classes: Array
 
 
-def groups_of(performances: Performances, cluster: Named | None) -> Groups:
-    """An instance without a value is a group of its own."""
-    count, scope = performances.basis.instances, performances.scope
+def values_of(performances: Performances, attribute: str) -> list[Value]:
+    """For the instances in scope, in the order of their names."""
+    scope = performances.scope
+    column = scope.columns("instance")[attribute].text
+    instances = performances.chosen("instance")
+    return scope.workspace.column(f"select {column} from {instances} order by name")
+
+
+def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
+    """An instance without a value is a cluster of its own."""
     if cluster is None:
-        return Groups(np.arange(count), counted(count, "instance"))
-    if scope.owner_of(cluster) != "instance":
-        raise PerfkbError(
-            f"'{cluster.name}' describes algorithms, but `cluster` groups instances",
-            span=cluster.span,
-        )
-    column = scope.columns("instance")[cluster.name].text
-    values = scope.workspace.column(
-        f"select {column} from {performances.chosen('instance')} order by name"
-    )
+        count = performances.basis.instances
+        return Clusters(np.arange(count), counted(count, "instance"))
+    if performances.scope.owner_of(cluster) != "instance":
+        message = f"'{cluster.name}' describes algorithms, but `cluster` groups instances"
+        raise PerfkbError(message, span=cluster.span)
+    values = values_of(performances, cluster.name)
     seen: dict[object, int] = {}
-    numbers = [
-        seen.setdefault((at,) if value is None else value, len(seen))
-        for at, value in enumerate(values)
-    ]
-    alone = f", {values.count(None):,} of them an instance without one" if None in values else ""
-    return Groups(np.array(numbers), f"{counted(len(seen), 'group')} by {cluster.name}{alone}")
+    numbers = []
+    for value in values:
+        key = object() if value is None else value
+        numbers.append(seen.setdefault(key, len(seen)))
+    label = f"{counted(len(seen), 'group')} by {cluster.name}"
+    if None in values:
+        label += f", {values.count(None):,} of them an instance without one"
+    return Clusters(np.array(numbers), label)
 
 
 def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Repetitions]:
-    """For each of the matrix's algorithms. One that has no run has the one that `missing worst` gave it."""
+    """For each of the matrix's algorithms. One without runs has that of `missing worst`."""
     scope, criterion = performances.scope, performances.criterion
     lists = ", ".join(
         f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class")
@@ -60,8 +69,10 @@ def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Rep
     for name, q, *_ in rows:
         if None in q:
             raise PerfkbError(
-                f"a repetition of '{name}' failed, and {criterion.criterion.name} gives it no quantification",
-                hint="Give failed runs a value with `penalty = NUMBER`, or use a criterion such as `solved` or `par2`.",
+                f"a repetition of '{name}' failed, "
+                f"and {criterion.criterion.name} gives it no quantification",
+                hint="Give failed runs a value with `penalty = NUMBER`, "
+                "or use a criterion such as `solved` or `par2`.",
             )
     found = {name: Repetitions(*map(np.array, columns)) for name, *columns in rows}
     return [

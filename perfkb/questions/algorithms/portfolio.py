@@ -1,7 +1,6 @@
 """The question `portfolio`: algorithms that run side by side."""
 
-from perfkb.analysis.arrays import blocks, size_of
-from perfkb.analysis.portfolios import best_portfolios
+from perfkb.analysis.portfolios import Portfolio, best_portfolios, score_slope
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.algorithms.search_arguments import (
@@ -24,45 +23,36 @@ def portfolio(
     all: object = False,
     budget: float = BUDGET,
 ) -> Answer:
-    k, budget, required = (
-        checked_size(k),
-        checked_budget(budget),
-        including.members if including else (),
-    )
-    all = checked_switch("all", all)
+    k = checked_size(k)
+    budget = checked_budget(budget)
+    every_size = checked_switch("all", all)
+    required = including.members if including else ()
     if len(required) > k:
-        raise PerfkbError(
-            f"a portfolio of {k} cannot include {counted(len(required), 'algorithm')}"
-        )
+        included = counted(len(required), "algorithm")
+        raise PerfkbError(f"a portfolio of {k} cannot include {included}")
     scope.ids("algorithm", required)
     performances = Performances(scope)
     matrix = matrix_of(performances, "name")
-    notes, largest = [], min(k, len(matrix.algorithms))
+
+    largest = min(k, len(matrix.algorithms))
+    smallest = max(1, len(required)) if every_size else largest
+    fixed = matrix.rows_of(each.name for each in required)
+    found = list(best_portfolios(matrix.q, range(smallest, largest + 1), fixed, budget))
+
+    notes = []
     if largest < k:
         notes.append(f"No portfolio is larger than the {counted(largest, 'algorithm')} in scope.")
-    sizes, rows = range(max(1, len(required)) if all else largest, largest + 1), []
-    for found in best_portfolios(
-        matrix.q, sizes, matrix.rows_of(each.name for each in required), budget
-    ):
-        cells = matrix.best_of(found.members)
-        names, score = (
-            [matrix.algorithms[at] for at in found.members],
-            float(matrix.score[cells].mean()),
-        )
-        slope = 0.0 if found.proven else _score_per_quantification(matrix)
-        bound = None if slope is None else score + slope * found.slack
-        solved = solved_count(matrix.solved_share[cells])
-        rows.append((len(names), names, score, solved, found.proven, bound))
-    if any(not proven for *_, proven, _ in rows):
+    if any(not each.proven for each in found):
         notes.append(unproven(budget))
     columns = ("size", "algorithms", "score", "solved", "proven", "bound")
+    rows = [_row(matrix, each) for each in found]
     return Answer.of(columns, rows, performances.basis.noting(*notes))
 
 
-def _score_per_quantification(matrix: Matrix) -> float | None:
-    """None where the score is no linear function of the quantification, so that its mean has no bound."""
-    q, score = matrix.q.ravel(), matrix.score.ravel()
-    low, high, rounding = q.argmin(), q.argmax(), 1e-9 * size_of(score)
-    slope = float((score[high] - score[low]) / (q[high] - q[low]))
-    errors = (score[part] - score[low] - slope * (q[part] - q[low]) for part in blocks(len(q), 1))
-    return None if any(size_of(error) > rounding for error in errors) else slope
+def _row(matrix: Matrix, found: Portfolio) -> tuple[object, ...]:
+    cells = matrix.best_of(found.members)
+    names = [matrix.algorithms[at] for at in found.members]
+    score = float(matrix.score[cells].mean())
+    slope = 0.0 if found.proven else score_slope(matrix.q, matrix.score)
+    bound = None if slope is None else score + slope * found.slack
+    return len(names), names, score, solved_count(matrix.solved_share[cells]), found.proven, bound

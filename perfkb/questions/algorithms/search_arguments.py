@@ -6,6 +6,7 @@ from perfkb.errors import PerfkbError
 from perfkb.names import spell_number
 
 BUDGET = 10.0
+"""The nominal seconds that a search may take by default."""
 
 
 def checked_size(k: float) -> int:
@@ -21,7 +22,10 @@ def checked_budget(seconds: float) -> float:
 
 
 def unproven(budget: float) -> str:
-    return f"The search used up `budget = {spell_number(budget)}`: this is the best it found, and none is beyond `bound`."
+    return (
+        f"The search used up `budget = {spell_number(budget)}`: "
+        "this is the best it found, and none is beyond `bound`."
+    )
 
 
 def checked_switch(name: str, value: object) -> bool:

@@ -1,0 +1,213 @@
+"""The question `selector`: what choosing per instance scores, by cross-validation."""
+
+import logging
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array, first_best
+from perfkb.analysis.cross_validation import gap_closed, out_of_fold, seeded_folds
+from perfkb.analysis.plans import Ends
+from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
+from perfkb.errors import PerfkbError, counted
+from perfkb.names import plain
+from perfkb.questions.algorithms.instance_features import FOLD
+from perfkb.questions.algorithms.observations import values_of
+from perfkb.questions.algorithms.search_arguments import checked_switch
+from perfkb.questions.algorithms.selection_problem import SelectionProblem
+from perfkb.questions.clauses import Named
+from perfkb.questions.judged_runs import merged
+from perfkb.questions.matrix import Matrix, solved_count
+from perfkb.questions.scope import Scope
+
+_MOST_FOLDS = 20
+
+
+class _Folds(NamedTuple):
+    """`numbers` has each instance's fold, of a `total` that the `label` describes."""
+
+    numbers: Array
+    total: int
+    label: str
+    notes: list[str]
+
+
+class _Performance(NamedTuple):
+    """Of one way to choose, on each instance."""
+
+    q: Array
+    score: Array
+    solved_share: Array
+
+    @classmethod
+    def at(cls, matrix: Matrix, cells: int | tuple[Array, Array]) -> "_Performance":
+        return cls(matrix.q[cells], matrix.score[cells], matrix.solved_share[cells])
+
+
+def selector(
+    scope: Scope,
+    features: list[Named] | None = None,
+    cost: Named | None = None,
+    cluster: Named | None = None,
+    slices: object = True,
+    each: object = False,
+) -> Answer:
+    slices = checked_switch("slices", slices)
+    each = checked_switch("each", each)
+    problem = SelectionProblem(scope, features, cost, cluster, slices)
+    folds = _folds(problem, cluster)
+    ends, strategies = _cross_validated(problem, folds)
+    chosen = "; ".join(f"{strategy} in {count}" for strategy, count in strategies.most_common())
+    basis = problem.basis.noting(
+        *folds.notes,
+        f"Scored on {folds.label}, each unseen in training. It chose {chosen}.",
+        *_charges(problem, ends),
+    ).with_details(folds=folds.total, features=problem.described.names)
+    if each:
+        return _each_instance(problem, folds, ends, basis)
+    return _summary(problem, ends, basis)
+
+
+def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
+    """The dataset's own, if it gives every instance one; else seeded ones."""
+    notes = []
+    if cluster is None and FOLD in problem.performances.scope.dataset.fields_of("instance"):
+        given = values_of(problem.performances, FOLD)
+        count = len(set(given))
+        if None in given:
+            reason = "some instances have none"
+        elif not 2 <= count <= _MOST_FOLDS:
+            reason = f"it takes from 2 to {_MOST_FOLDS} values to be one"
+        else:
+            return _Folds(np.array(given), count, f"the dataset's {count} folds", [])
+        notes.append(f"The attribute '{FOLD}' is not used as the fold: {reason}.")
+    clusters = problem.clusters
+    if not clusters.numbers.any():
+        raise PerfkbError(
+            "a selector is scored on what it was not trained on, "
+            f"but there is only {clusters.label}"
+        )
+    numbers = seeded_folds(clusters.numbers)
+    count = int(numbers.max())
+    label = f"{count} seeded folds"
+    if cluster:
+        label += f" of {clusters.label}"
+    return _Folds(numbers, count, label, notes)
+
+
+def _cross_validated(problem: SelectionProblem, folds: _Folds) -> tuple[Ends, Counter[str]]:
+    """How each instance ends, and in how many folds each strategy was chosen."""
+    strategies = Counter[str]()
+
+    def ends_of(known: Array, tested: Array) -> Ends:
+        logging.getLogger("perfkb.progress").debug(
+            "Training the selector on fold %d of %d", strategies.total() + 1, folds.total
+        )
+        trained = problem.trained(known)
+        strategies[problem.strategy(trained)] += 1
+        return trained.ends(problem.runs, problem.described.features, tested)
+
+    return out_of_fold(folds.numbers, ends_of), strategies
+
+
+def _baselines(matrix: Matrix) -> tuple[_Performance, _Performance]:
+    """The single best and the virtual best."""
+    single = first_best(matrix.q.sum(axis=1))
+    virtual = matrix.best_of(range(len(matrix.algorithms)))
+    return _Performance.at(matrix, single), _Performance.at(matrix, virtual)
+
+
+def _summary(problem: SelectionProblem, ends: Ends, basis: Basis) -> Answer:
+    selected = _judged(problem, ends)
+    single, virtual = _baselines(problem.matrix)
+    closed = gap_closed(selected.q, single.q, virtual.q, problem.clusters.numbers)
+    row = {
+        "score": float(selected.score.mean()),
+        "sbs": float(single.score.mean()),
+        "vbs": float(virtual.score.mean()),
+        "gap_closed": closed.share if closed else None,
+        "low": closed.low if closed else None,
+        "high": closed.high if closed else None,
+        "solved": solved_count(selected.solved_share),
+        "sbs_solved": solved_count(single.solved_share),
+        "vbs_solved": solved_count(virtual.solved_share),
+    }
+    return Answer.one(row, basis)
+
+
+def _each_instance(problem: SelectionProblem, folds: _Folds, ends: Ends, basis: Basis) -> Answer:
+    matrix = problem.matrix
+    selected = _judged(problem, ends)
+    single, virtual = _baselines(matrix)
+    algorithms = np.array(matrix.algorithms, object)[ends.algorithm]
+    algorithms[ends.presolved] = None
+    columns = {
+        "instance": matrix.instances,
+        "fold": [plain(fold) for fold in folds.numbers.tolist()],
+        "algorithm": algorithms.tolist(),
+        "score": selected.score.tolist(),
+        "sbs": single.score.tolist(),
+        "vbs": virtual.score.tolist(),
+        "solved": (selected.solved_share == 1).tolist(),
+        "delay": ends.delay.tolist(),
+    }
+    return Answer.of(list(columns), zip(*columns.values(), strict=True), basis)
+
+
+def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
+    """The criterion judges the deciding runs, made later by their delay."""
+    performances, matrix = problem.performances, problem.matrix
+    scope, criterion = performances.scope, performances.criterion
+    if not (problem.reads_time and (ends.delay.any() or ends.presolved.any())):
+        return _Performance.at(matrix, (ends.algorithm, np.arange(len(ends.algorithm))))
+    delayed = merged(scope, _delayed_runs(scope, matrix, ends))
+    worst = len(criterion.classes)
+    filled = f"""(
+        select name, algorithm, id as instance, coalesce(class, {worst}) as class, value
+        from (select id, name from {performances.chosen("instance")})
+        left join {delayed.table} on instance = id)"""
+    wanted = delayed.columns.listed("q", "score", "solved_share")
+    found = scope.workspace.arrays(f"select {wanted} from {delayed.readable(filled)} order by name")
+    unquantified = np.ma.getmaskarray(found["q"])
+    if unquantified.any():
+        instance = matrix.instances[unquantified.argmax()]
+        raise PerfkbError(
+            f"{criterion.criterion.name} gives no quantification to the run on '{instance}' "
+            "once feature costs are added"
+        )
+    return _Performance(found["q"], found["score"], found["solved_share"])
+
+
+def _delayed_runs(scope: Scope, matrix: Matrix, ends: Ends) -> str:
+    """SQL for the deciding runs, with their delay added to their time."""
+    staged = scope.workspace.stage_columns(
+        {
+            "name": ("text", matrix.instances),
+            "chosen": ("text", (matrix.algorithms[at] for at in ends.algorithm)),
+            "delay": ("double", ends.delay.tolist()),
+            "presolved": ("boolean", ends.presolved.tolist()),
+        }
+    )
+    time = scope.columns("run")["time"].text
+    return f"""(
+        select r.* replace (
+            a.id as algorithm, i.id as instance, if(presolved, 'solved', status) as status,
+            if(presolved, 0, {time}) + delay as {time})
+        from {staged} s join (select id, name from {scope.dataset.table("instance")}) i using (name)
+        join (select id, name from {scope.dataset.table("algorithm")}) a on a.name = chosen
+        left join {scope.runs()} r on r.algorithm = a.id and r.instance = i.id
+        where presolved or status is not null)"""
+
+
+def _charges(problem: SelectionProblem, ends: Ends) -> list[str]:
+    """Notes on what the features cost."""
+    if not any(step.costs.any() for step in problem.described.features.steps):
+        return ["No feature costs are recorded, so none are charged."]
+    if not problem.reads_time:
+        return ["The criterion does not read the time, so feature costs do not count."]
+    note = f"Features cost {ends.cost.mean():.3g} s on average, which is charged"
+    if ends.presolved.any():
+        note += f", and solved {counted(int(ends.presolved.sum()), 'instance')}"
+    return [f"{note}.", *problem.described.notes]

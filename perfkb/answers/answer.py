@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 _NOTEBOOK_ROWS = 100
+_NOTEBOOK_WIDTH = 100
 
 
 class NoModel(PerfkbError):
@@ -22,7 +23,7 @@ class NoModel(PerfkbError):
 
 
 class Asked(NamedTuple):
-    """The question behind an answer, with its arguments resolved: enough to look at the same runs again."""
+    """The question behind an answer, with resolved arguments: enough to read its runs again."""
 
     question: str
     arguments: Mapping[str, Any]
@@ -31,19 +32,21 @@ class Asked(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """`groups` holds the answer for each value of a `by` clause. `holds` is false only for a false `assert`."""
+    """Rows, and the `basis` that they rest on."""
 
     columns: Sequence[str]
     rows: list[dict[str, Any]]
     basis: Basis = field(default_factory=Basis)
     model: "Model | None" = None
     groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
+    """The answer for each value of a `by` clause."""
     asked: Asked | None = None
     holds: bool = True
+    """False only for a false `assert`."""
     exact: bool = False
     """Whether the numbers are settings, which no table may round."""
     omitted: Mapping[str, Any] = field(default_factory=dict)
-    """Columns that are left out for having nothing to tell, with the value that each row would have."""
+    """Columns left out for having nothing to tell, with the value that each row would have."""
     sorted_by: tuple[str, ...] = ()
     """Neighbouring rows that are equal in these columns tie."""
 
@@ -57,11 +60,10 @@ class Answer:
 
     def without(self, usual: Mapping[str, Any]) -> "Answer":
         """Leaves out each of these columns in which every row has the usual value."""
-        present = {name: value for name, value in usual.items() if name in self.columns}
         omitted = {
             name: value
-            for name, value in present.items()
-            if all(row[name] == value for row in self.rows)
+            for name, value in usual.items()
+            if name in self.columns and all(row[name] == value for row in self.rows)
         }
         columns = [name for name in self.columns if name not in omitted]
         if not (omitted and columns):
@@ -82,7 +84,7 @@ class Answer:
         return display.as_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(display.as_text(self._shortened(), 100))
+        printer.text(display.as_text(self._shortened(), _NOTEBOOK_WIDTH))
 
     def _repr_html_(self) -> str | None:
         """Notebooks prefer HTML to all else, so what is typeset has none."""
@@ -106,20 +108,18 @@ class Answer:
         return self.as_model().predict(configurations)
 
     def as_model(self) -> "Model":
-        if self.model is None:
-            several = any(group.model for group in self.groups.values())
-            raise NoModel(
-                "this is one model per group, not one model" if several else "this is not a model"
-            )
-        return self.model
+        if self.model is not None:
+            return self.model
+        if any(group.model for group in self.groups.values()):
+            raise NoModel("this is one model per group, not one model")
+        raise NoModel("this is not a model")
 
     def to_pandas(self) -> Any:
         try:
             import pandas
         except ImportError:
-            raise PerfkbError(
-                "to_pandas needs pandas", hint="Install it with: pip install pandas"
-            ) from None
+            hint = "Install it with: pip install pandas"
+            raise PerfkbError("to_pandas needs pandas", hint=hint) from None
         frame = pandas.DataFrame(self.rows, columns=list(self.columns))
         frame.attrs.update(self.context)
         return frame

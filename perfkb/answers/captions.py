@@ -55,4 +55,5 @@ def _runs(basis: Basis) -> str:
 def _method(basis: Basis) -> str:
     if basis.error is None:
         return _DERIVED.get(basis.method or "", basis.method or "")
-    return f"{basis.method}, {spelled_error(basis)} mean {basis.error_kind} error on unseen configurations"
+    error = f"{spelled_error(basis)} mean {basis.error_kind} error"
+    return f"{basis.method}, {error} on unseen configurations"

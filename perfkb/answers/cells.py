@@ -1,4 +1,4 @@
-"""An answer's cells as text for people. Terminals, Markdown, LaTeX and HTML all show the same digits."""
+"""An answer's cells as text. Terminals, Markdown, LaTeX and HTML all show the same digits."""
 
 import math
 import re
@@ -10,7 +10,10 @@ from perfkb.names import spell_number
 
 LISTED = 12
 """How many items of a list a table on a screen shows."""
+_USUAL_DECIMALS = 3
 _MOST_DECIMALS = 6
+_LARGEST_FIXED = 1e15
+"""From here on, a float has no decimals to show, and gets an exponent."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -30,36 +33,43 @@ def is_number(value: Any) -> bool:
 
 
 def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
-    """One count of decimals for all the numbers: none for whole ones, else three, or more for small ones.
+    """One count of decimals for all the numbers.
 
-    A number that would keep fewer than two digits that way has an exponent, so nothing is rounded to zero. Where
-    many do and none is large, all have one.
+    A number that would keep fewer than two digits that way has an exponent, so nothing is rounded
+    to zero. Where many do and none is large, all have one.
     """
     sizes = [abs(number) for number in numbers if number and math.isfinite(number)]
-    decimals = 0
-    if any(size % 1 for size in sizes):
-        first = [math.floor(math.log10(size)) for size in (max(sizes), min(sizes))]
-        decimals = min(max(3, 3 - first[0], 2 - first[1]), _MOST_DECIMALS if first[0] < 3 else 3)
-        while decimals > 3 and all(round(size, decimals - 1) == size for size in sizes):
-            decimals -= 1
+    decimals = _decimals(sizes)
     least = 10.0 ** (1 - decimals) if decimals else 0
-    if (
-        sum(size < least and round(size, decimals) != size for size in sizes) > len(sizes) / 4
-        and max(sizes) < 10
-    ):
-        least = math.inf
+    too_small = sum(size < least and round(size, decimals) != size for size in sizes)
+    all_exponents = too_small > len(sizes) / 4 and max(sizes) < 10
 
     def spelled(number: Any) -> str:
         if isinstance(number, int) and not decimals:
             return str(number)
         if not number:
             return f"{0:.{decimals}f}"
-        fixed = abs(number) < 1e15 and (
-            abs(number) >= least or (least < 1 and round(number, decimals) == number)
-        )
-        return f"{number:.{decimals}f}" if fixed else f"{float(number):.3e}"
+        keeps_digits = abs(number) >= least or round(number, decimals) == number
+        if keeps_digits and abs(number) < _LARGEST_FIXED and not all_exponents:
+            return f"{number:.{decimals}f}"
+        return f"{float(number):.3e}"
 
     return spelled
+
+
+def _decimals(sizes: Sequence[Any]) -> int:
+    """None for whole numbers; else three, or more for small ones."""
+    if not any(size % 1 for size in sizes):
+        return 0
+    largest_power = math.floor(math.log10(max(sizes)))
+    smallest_power = math.floor(math.log10(min(sizes)))
+    if largest_power >= 3:
+        return _USUAL_DECIMALS
+    # Four significant digits of the largest and three of the smallest, less trailing zeros.
+    decimals = min(max(_USUAL_DECIMALS, 3 - largest_power, 2 - smallest_power), _MOST_DECIMALS)
+    while decimals > _USUAL_DECIMALS and all(round(size, decimals - 1) == size for size in sizes):
+        decimals -= 1
+    return decimals
 
 
 def cell_text(value: Any, most: int | None = None) -> str:
@@ -92,21 +102,14 @@ def text_columns(
     most: int | None = None,
     exact: bool = False,
 ) -> list[TextColumn]:
-    columns = []
-    for name in names:
-        values = [row[name] for row in rows]
-        kinds = {
-            type(value)
-            for value in {type(value): value for value in values}.values()
-            if is_number(value)
-        }
-        spelled = (
-            _setting
-            if exact
-            else number_format([value for value in values if type(value) in kinds])
-        )
-        cells = [
-            spelled(value) if type(value) in kinds else cell_text(value, most) for value in values
-        ]
-        columns.append(TextColumn(printable(name), bool(kinds), cells))
-    return columns
+    return [_text_column(name, [row[name] for row in rows], most, exact) for name in names]
+
+
+def _text_column(name: str, values: list[Any], most: int | None, exact: bool) -> TextColumn:
+    # One test for each type is much faster than one for each value.
+    examples = {type(value): value for value in values}
+    numeric = {kind for kind, example in examples.items() if is_number(example)}
+    numbers = [value for value in values if type(value) in numeric]
+    spelled = _setting if exact else number_format(numbers)
+    cells = [spelled(each) if type(each) in numeric else cell_text(each, most) for each in values]
+    return TextColumn(printable(name), bool(numeric), cells)

@@ -27,9 +27,8 @@ class Shown(Protocol):
 def table_text(answer: Shown, room: int | None, rule: str = "─") -> str:
     if not answer.rows:
         return "(no rows)"
-    return "\n".join(
-        table_lines(text_columns(answer.columns, answer.rows, LISTED, answer.exact), room, rule)
-    )
+    columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
+    return "\n".join(table_lines(columns, room, rule))
 
 
 def as_text(answer: Shown, room: int | None = None) -> str:
@@ -42,27 +41,27 @@ def as_html(answer: Shown) -> str:
     columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
     sides = ["right" if column.numeric else "left" for column in columns]
 
-    def line(tag: str, texts: tuple[str, ...]) -> str:
+    def line(tag: str, texts: Sequence[str]) -> str:
         cells = (
-            f'<{tag} style="text-align:{s}">{escape(t)}</{tag}>'
-            for s, t in zip(sides, texts, strict=True)
+            f'<{tag} style="text-align:{side}">{escape(text)}</{tag}>'
+            for side, text in zip(sides, texts, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    head = line("th", tuple(column.name for column in columns))
-    body = "\n".join(
-        line("td", row) for row in zip(*(column.cells for column in columns), strict=True)
-    )
+    head = line("th", [column.name for column in columns])
+    rows = zip(*(column.cells for column in columns), strict=True)
+    body = "\n".join(line("td", row) for row in rows)
     caption = escape(printable(answer.caption)).replace("\n", "<br>")
     # The classes keep MathJax away from names with a dollar sign.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>'
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
         f"<small>{caption}</small></div>"
     )
 
 
 def as_mathematics(model: "Model", caption: str) -> str | None:
-    """Notebooks have no pages to break across, and want dollar signs. None for a model that is too long."""
+    """For a notebook, which has no page breaks and wants dollar signs. None if it is too long."""
     from perfkb.influence.model.typesetting import display
 
     if not model._repr_latex_():

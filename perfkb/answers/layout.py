@@ -9,10 +9,12 @@ from perfkb.answers.cells import TextColumn
 _GAP = "  "
 _NARROWEST = 20
 """Text is not wrapped to less than this."""
+_JOINT = re.compile(r"[-_/*,;=]")
+"""A sign that joins the parts of a name."""
 
 
 def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "â”€") -> Iterator[str]:
-    """A table too wide for the `room` is turned on its side if it has one row, and else continues in a second block."""
+    """A table too wide for the `room` continues in more blocks. One row lies on its side."""
     columns = [
         column._replace(cells=[cell.expandtabs(4) for cell in column.cells]) for column in columns
     ]
@@ -20,18 +22,13 @@ def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "â”
     if room is None or _total(widths) <= room:
         yield from _block(columns, widths, rule)
         return
-    least = [
-        width if c.numeric else min(width, _NARROWEST)
-        for c, width in zip(columns, widths, strict=True)
-    ]
     if len(columns[0].cells) == 1 and len(columns) > 2:
-        names, values = [column.name for column in columns], [column.cells[0] for column in columns]
-        left = min(max(map(_width, names)), room // 2)
-        numbers = [_width(column.cells[0]) for column in columns if column.numeric]
-        yield from _rows(
-            [names, values], [left, max(room - left - len(_GAP), 2, *numbers)], [False, False]
-        )
+        yield from _on_its_side(columns, room)
         return
+    least = [
+        width if column.numeric else min(width, _NARROWEST)
+        for column, width in zip(columns, widths, strict=True)
+    ]
     for number, chosen in enumerate(_blocks(columns, least, room)):
         if number:
             yield ""
@@ -39,25 +36,36 @@ def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "â”
         yield from _block([columns[at] for at in chosen], shared, rule)
 
 
+def _on_its_side(columns: Sequence[TextColumn], room: int) -> Iterator[str]:
+    names = [column.name for column in columns]
+    values = [column.cells[0] for column in columns]
+    numbers = [_width(column.cells[0]) for column in columns if column.numeric]
+    left = min(max(map(_width, names)), room // 2)
+    right = max(room - left - len(_GAP), 2, *numbers)
+    return _rows([names, values], [left, right], [False, False])
+
+
 def wrapped(text: str, room: int | None) -> list[str]:
-    """The lines of a text, broken at spaces, else after a sign that joins the parts of a name, else anywhere."""
+    """The lines of a text, none wider than the `room`."""
     lines = []
     for line in text.split("\n"):
         while room is not None and _width(line) > room:
-            fits = room
-            while fits > 1 and _width(line[:fits]) > room:
-                fits -= 1
-            space = line.rfind(" ", 1, fits + 1)
-            joints = [
-                found.end()
-                for found in re.finditer(r"[-_/*,;=]", line[:fits])
-                if found.end() > fits // 2
-            ]
-            end = space if space > 0 else joints[-1] if joints else fits
+            end = _break_in(line, room)
             lines.append(line[:end].rstrip())
             line = line[end:].lstrip(" ")
         lines.append(line)
     return lines
+
+
+def _break_in(line: str, room: int) -> int:
+    """At the last space that fits, else after a joint in the second half, else anywhere."""
+    fits = room
+    while fits > 1 and _width(line[:fits]) > room:
+        fits -= 1
+    space = line.rfind(" ", 1, fits + 1)
+    if space > 0:
+        return space
+    return max((joint.end() for joint in _JOINT.finditer(line, fits // 2, fits)), default=fits)
 
 
 def _width(text: str) -> int:
@@ -75,12 +83,13 @@ def _total(widths: Sequence[int]) -> int:
 
 
 def _blocks(columns: Sequence[TextColumn], widths: Sequence[int], room: int) -> list[list[int]]:
-    """The columns of each block. Later blocks repeat the first column of text, which says whose row it is."""
+    """The columns of each block. Each repeats the first column of text, which names the row."""
     key = next((at for at, column in enumerate(columns) if not column.numeric), 0)
     blocks = [[0]]
     for at in range(1, len(columns)):
         if _total([widths[each] for each in (*blocks[-1], at)]) > room:
-            blocks.append([key] if key < at and _total([widths[key], widths[at]]) <= room else [])
+            has_room_for_key = key < at and _total([widths[key], widths[at]]) <= room
+            blocks.append([key] if has_room_for_key else [])
         blocks[-1].append(at)
     return blocks
 
@@ -110,6 +119,7 @@ def _rows(
     total = _total(widths)
     for row in zip(*columns, strict=True):
         line = template.format(*row)
+        # Only a line that overflows or has wide characters needs the slower way below.
         if len(line) == total and line.isascii() and "\n" not in line:
             yield line.rstrip()
             continue

@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 
 class ReportingVerbs(Verbs):
     def plot(self, answer: Answer, file: File | None = None, chart: str | None = None) -> "Picture":
-        """The picture that suits an answer, or the `chart` of that name. A `file` ends in .png, .svg, .pdf or .html."""
+        """The picture that suits an answer, or the `chart` of that name.
+
+        A `file` ends in .png, .svg, .pdf or .html.
+        """
         from perfkb.report.group_charts import chart_of
         from perfkb.report.picture import Picture
 
         if not isinstance(answer, Answer):
-            raise PerfkbError(
-                "only an answer can be drawn", hint='Try: kb.plot(kb.query("rank"), "rank.png")'
-            )
+            hint = 'Try: kb.plot(kb.query("rank"), "rank.png")'
+            raise PerfkbError("only an answer can be drawn", hint=hint)
         with reading(self.path) as store:
             picture = Picture(chart_of(store, answer, chart), answer.caption)
         if file is not None:
@@ -31,9 +33,12 @@ class ReportingVerbs(Verbs):
         return picture
 
     def report(self, dataset: str | None, file: File, clauses: str = "") -> Answer:
-        """Writes a dataset's report as one HTML file, under clauses such as `missing worst`. Returns its findings."""
+        """Writes a dataset's report as one HTML file, and returns its findings.
+
+        The `clauses`, such as `missing worst`, apply to all its questions.
+        """
         from perfkb.report.outline import report
-        from perfkb.report.picture import missing_pictures
+        from perfkb.report.rendering import missing_pictures
         from perfkb.writers.destinations import check_suffix, draft_of
 
         check_suffix(Path(file), (".html", ".htm"))
@@ -41,16 +46,13 @@ class ReportingVerbs(Verbs):
             page, sections = report(store, dataset, clauses)
         with draft_of(Path(file)) as draft:
             draft.write_bytes(page.encode())
-        rows = [
-            (section.title, " ".join(section.findings)) for section in sections if section.findings
-        ]
-        notes = [note for note in (missing_pictures(), f"Wrote {file}.") if note]
-        return Answer.of(
-            ("section", "findings"), rows, Basis(notes=tuple(notes)).with_details(file=str(file))
-        )
+        rows = [(each.title, " ".join(each.findings)) for each in sections if each.findings]
+        notes = tuple(note for note in (missing_pictures(), f"Wrote {file}.") if note)
+        basis = Basis(notes=notes).with_details(file=str(file))
+        return Answer.of(("section", "findings"), rows, basis)
 
     def vocabulary(self) -> "Vocabulary":
-        """The questions, criteria, models and datasets, with the names and text values in each dataset."""
+        """The questions, criteria, models and datasets, with each dataset's names and texts."""
         from perfkb.api.known_names import vocabulary_of
 
         with reading(self.path) as store:

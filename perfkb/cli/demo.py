@@ -54,7 +54,7 @@ def demo(
     \b
       perfkb demo
     """
-    from perfkb.report.picture import missing_pictures
+    from perfkb.report.rendering import missing_pictures
 
     shipped = {
         file.name: file.read_bytes()

@@ -27,7 +27,7 @@ def _check_plot(plot: Path | None, chart: str | None) -> None:
     """Before the query, which may take long."""
     if plot:
         from perfkb.report.kinds import SUFFIXES, check_kind
-        from perfkb.report.picture import converter
+        from perfkb.report.rendering import converter
         from perfkb.writers.destinations import check_suffix
 
         check_suffix(plot, SUFFIXES)

@@ -1,118 +1,130 @@
-"""Charts with one line of the picture for each row of an answer: bars, and estimates with intervals."""
+"""Charts with a line for each row of an answer: bars, and estimates with intervals."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.errors import PerfkbError, counted
 from perfkb.report import style
-from perfkb.report.style import Chart, Spec
+from perfkb.report.style import Chart, Rows, Spec
 
 MOST_ROWS = 70
-Rows = Sequence[Mapping[str, Any]]
+_BAR_HEIGHT = 13
+_INNER_HEIGHT = 5
+_LABEL_LENGTH = 52
+
+
+class _Frame(NamedTuple):
+    """The `rows` that are drawn. `spec` holds a point for each, and lacks only its layers."""
+
+    rows: Rows
+    points: list[Spec]
+    spec: Spec
+    notes: list[str]
 
 
 def bars(
     title: str, rows: Rows, label: str, value: str, axis: str, inner: str | None = None
 ) -> Chart:
     """An `inner` column is drawn as a narrower bar inside each one."""
-    data, spec, notes = _frame(rows, label, value, axis)
-    layers = [{"mark": {"type": "bar", "height": 13, "color": style.BLUE}}]
-    if inner:
-        for point, row in zip(data, _drawn(rows, value), strict=False):
+    frame = _frame(rows, label, value, axis)
+    for point, row in zip(frame.points, frame.rows, strict=True):
+        if inner:
             point["inner"] = row[inner]
-        colours = {"domain": [value, inner], "range": [style.COLOURS[5], style.INK]}
-        legend = {"title": None, "orient": "top", "direction": "horizontal"}
-        layers = [
-            {
-                "mark": {"type": "bar", "height": height},
-                "encoding": {
-                    "x": {"field": field},
-                    "color": {"datum": name, "scale": colours, "legend": legend},
-                },
-            }
-            for field, name, height in (("value", value, 13), ("inner", inner, 5))
-        ]
-    for point in data:
         point["end"] = max(point["value"], 0)
-    return Chart(title, spec | {"layer": [*layers, _numbers()]}, notes)
+    if inner:
+        colours = {"domain": [value, inner], "range": [style.SKY_BLUE, style.INK]}
+        layers = [
+            _named_bar("value", value, _BAR_HEIGHT, colours),
+            _named_bar("inner", inner, _INNER_HEIGHT, colours),
+        ]
+    else:
+        layers = [{"mark": {"type": "bar", "height": _BAR_HEIGHT, "color": style.BLUE}}]
+    return Chart(title, frame.spec | {"layer": [*layers, _numbers()]}, frame.notes)
 
 
 def intervals(
-    title: str, rows: Rows, label: str, columns: Sequence[str], axis: str, zero: bool = True
+    title: str, rows: Rows, label: str, value: str, axis: str, zero: bool = True
 ) -> Chart:
-    """`columns` are those of the estimate and of its interval's ends, which a row may lack."""
-    data, spec, notes = _frame(rows, label, columns[0], axis)
-    for point, row in zip(data, _drawn(rows, columns[0]), strict=False):
-        low, high = (
-            row[end] if _is_finite(row.get(end)) else point["value"] for end in columns[1:]
-        )
-        point |= {"low": low, "high": high, "end": max(high, point["value"], *[0] * zero)}
-        point["text"] += "" if low == high else f"  [{_short(low)} to {_short(high)}]"
-    spec["encoding"]["y"]["axis"] = {"grid": True, "gridColor": "#F4F4F4"}
-    spec["encoding"]["x"]["scale"] = {"zero": zero, "nice": False, "padding": 10}
-    layers = [
-        {
-            "data": {"values": [{"value": 0}]},
-            "mark": {"type": "rule", "color": "#999999"},
-            "encoding": {"y": None, "tooltip": None},
-        },
-        {
-            "mark": {"type": "rule", "color": style.BLUE, "strokeWidth": 2},
-            "encoding": {"x": {"field": "low"}, "x2": {"field": "high"}},
-        },
-        {"mark": {"type": "point", "filled": True, "size": 40, "opacity": 1, "color": style.BLUE}},
-        _numbers(),
-    ]
-    return Chart(title, spec | {"layer": layers[not zero :]}, notes)
-
-
-def _drawn(rows: Rows, value: str) -> Rows:
-    return [row for row in rows if _is_finite(row[value])]
+    """Each `value` with its `low` and `high`, which a row may lack. `zero` draws a line at 0."""
+    frame = _frame(rows, label, value, axis)
+    for point, row in zip(frame.points, frame.rows, strict=True):
+        for end in ("low", "high"):
+            point[end] = row[end] if _is_finite(row.get(end)) else point["value"]
+        rightmost = max(point["high"], point["value"])
+        point["end"] = max(rightmost, 0) if zero else rightmost
+        if point["low"] != point["high"]:
+            point["text"] += f"  [{_short(point['low'])} to {_short(point['high'])}]"
+    frame.spec["encoding"]["y"]["axis"] = {"grid": True, "gridColor": "#F4F4F4"}
+    frame.spec["encoding"]["x"]["scale"] = {"zero": zero, "nice": False, "padding": 10}
+    line_at_zero = {
+        "data": {"values": [{"value": 0}]},
+        "mark": {"type": "rule", "color": style.MID_GREY},
+        "encoding": {"y": None, "tooltip": None},
+    }
+    ranges = {
+        "mark": {"type": "rule", "color": style.BLUE, "strokeWidth": 2},
+        "encoding": {"x": {"field": "low"}, "x2": {"field": "high"}},
+    }
+    estimates = {"mark": style.point_mark(40) | {"color": style.BLUE}}
+    layers: list[Spec] = [ranges, estimates, _numbers()]
+    if zero:
+        layers.insert(0, line_at_zero)
+    return Chart(title, frame.spec | {"layer": layers}, frame.notes)
 
 
 def _is_finite(value: Any) -> bool:
     return is_number(value) and math.isfinite(value)
 
 
-def _frame(rows: Rows, label: str, value: str, axis: str) -> tuple[list[Spec], Spec, list[str]]:
-    numbers = _drawn(rows, value)
+def _frame(rows: Rows, label: str, value: str, axis: str) -> _Frame:
+    numbers = [row for row in rows if _is_finite(row[value])]
     drawn = numbers[:MOST_ROWS]
     if not drawn:
         raise PerfkbError("the answer has no numbers to draw")
-    names = [cell_text(row[label], 4) for row in drawn]
-    data = [
+    names = [cell_text(row[label], most=4) for row in drawn]
+    labels = style.labels(names, _LABEL_LENGTH)
+    points = [
         {"label": short, "name": name, "value": float(row[value]), "text": _short(row[value])}
-        for row, name, short in zip(drawn, names, style.labels(names, 52), strict=True)
+        for row, name, short in zip(drawn, names, labels, strict=True)
     ]
-    encoding = {
-        "y": {
-            "field": "label",
-            "type": "nominal",
-            "title": None,
-            "scale": {"domain": [p["label"] for p in data]},
+    spec = {
+        "data": {"values": points},
+        "width": 400,
+        "height": {"step": 18},
+        "encoding": {
+            "y": {"field": "label", "type": "nominal", "title": None, "scale": {"domain": labels}},
+            "x": style.number_axis("value", printable(axis)),
+            "tooltip": [{"field": "name"}, {"field": "text", "title": "value"}],
         },
-        "x": style.number_axis("value", printable(axis)),
-        "tooltip": [{"field": "name"}, {"field": "text", "title": "value"}],
+        "usermeta": {"layout": "rows"},
     }
-    spec = {"data": {"values": data}, "width": 400, "height": {"step": 18}, "encoding": encoding}
-    notes = [f"Left out for having no number: {counted(len(rows) - len(numbers), 'row')}."] * (
-        len(numbers) < len(rows)
-    )
-    notes += [f"Only the first {len(data)} of {len(numbers):,} rows are drawn."] * (
-        len(data) < len(numbers)
-    )
-    return data, spec | {"usermeta": {"layout": "rows"}}, notes
+    notes = []
+    if len(numbers) < len(rows):
+        notes.append(f"Left out for having no number: {counted(len(rows) - len(numbers), 'row')}.")
+    if len(drawn) < len(numbers):
+        notes.append(f"Only the first {len(drawn)} of {len(numbers):,} rows are drawn.")
+    return _Frame(drawn, points, spec, notes)
+
+
+def _named_bar(field: str, name: str, height: int, colours: Spec) -> Spec:
+    legend = {"title": None, "orient": "top", "direction": "horizontal"}
+    return {
+        "mark": {"type": "bar", "height": height},
+        "encoding": {
+            "x": {"field": field},
+            "color": {"datum": name, "scale": colours, "legend": legend},
+        },
+    }
 
 
 def _numbers() -> Spec:
-    encoding = {"x": {"field": "end"}, "text": {"field": "text"}}
+    """The layer that writes each value at the `end` of its line."""
     return {
-        "mark": {"type": "text", "align": "left", "dx": 6, "color": "#555555"},
-        "encoding": encoding,
+        "mark": {"type": "text", "align": "left", "dx": 6, "color": style.DARK_GREY},
+        "encoding": {"x": {"field": "end"}, "text": {"field": "text"}},
     }
 
 
 def _short(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number + 0:.4g}"
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.4g}"

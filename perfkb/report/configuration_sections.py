@@ -8,21 +8,23 @@ from perfkb.answers.cells import cell_text
 from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.report.inquiry import Inquiry
-from perfkb.report.page import Part, Section
+from perfkb.report.sections import Part, Section
 from perfkb.report.term_charts import changed
 
 
 def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
     """`of` says which revision they are about, if there are several."""
     learned = inquiry.part("learn", charts=["terms"])
-    if not (model := learned.table):
+    model = learned.table
+    if not model:
         yield Section("Model", ["There is no model.", learned.remark], [Part(learned.query)])
         return
     inquiry.known["learn"] = model
     basis = model.basis
     finding = f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."
     if basis.error is not None:
-        finding += f" On configurations that it has not seen, it is off by {spelled_error(basis)} on average."
+        error = spelled_error(basis)
+        finding += f" On configurations that it has not seen, it is off by {error} on average."
     yield Section("Model", [finding], [learned])
     yield _influences(inquiry, basis.measure or "")
     yield Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
@@ -30,66 +32,61 @@ def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
 
 
 def _influences(inquiry: Inquiry, measure: str) -> Section:
-    part, findings = inquiry.part("influence(learn)", charts=["bars"]), []
-    if part.table:
-        moving = [row for row in part.table.rows if row["influence"]]
-        findings = [f"The model finds no option that moves {measure}."]
-        if moving:
-            most = cell_text(moving[0]["influence"])
-            first = [row["option"] for row in moving if cell_text(row["influence"]) == most]
-            findings = [
-                f"{some(first)} {'moves' if len(first) == 1 else 'each move'} {measure} most, by {most} on average."
-            ]
-            if following := moving[len(first) :][:2]:
-                findings.append(f"Next: {some(row['option'] for row in following)}.")
-    return Section("Influences", findings, [part])
+    part = inquiry.part("influence(learn)", charts=["bars"])
+    return Section("Influences", _strongest(part.table, measure) if part.table else [], [part])
+
+
+def _strongest(influences: Answer, measure: str) -> list[str]:
+    moving = [row for row in influences.rows if row["influence"]]
+    if not moving:
+        return [f"The model finds no option that moves {measure}."]
+    most = cell_text(moving[0]["influence"])
+    first = [row["option"] for row in moving if cell_text(row["influence"]) == most]
+    verb = "moves" if len(first) == 1 else "each move"
+    findings = [f"{some(first)} {verb} {measure} most, by {most} on average."]
+    following = [row["option"] for row in moving[len(first) :]]
+    if following:
+        findings.append(f"Next: {some(following[:2])}.")
+    return findings
 
 
 def _best(inquiry: Inquiry) -> Section:
+    title = "Best configuration"
     part = inquiry.part("optimize(learn)")
     if not part.table:
-        return Section(
-            "Best configuration",
-            ["No configuration is called best.", part.remark],
-            [Part(part.query)],
-        )
+        return Section(title, ["No configuration is called best.", part.remark], [Part(part.query)])
     row = part.table.rows[0]
-    finding = f"The model predicts {cell_text(row['prediction'])} for its best configuration"
-    finding += (
-        ", which was not measured."
-        if row["measured"] is None
-        else f", which measured {cell_text(row['measured'])}."
-    )
-    findings = [finding]
+    predicted = f"The model predicts {cell_text(row['prediction'])} for its best configuration"
+    if row["measured"] is None:
+        findings = [f"{predicted}, which was not measured."]
+    else:
+        findings = [f"{predicted}, which measured {cell_text(row['measured'])}."]
     if row["best_score"] is not None:
         findings.append(f"The best measurement is {cell_text(row['best_score'])}.")
-    sides = {
-        name: row[name]
-        for name in ("configuration", "best_measured")
-        if isinstance(row[name], dict)
-    }
-    options = dict.fromkeys(option for side in sides.values() for option in side)
-    settings = Answer.of(
-        ["option", *sides],
-        ([o, *(side.get(o) for side in sides.values())] for o in options),
-        Basis(),
-    )
+
+    # The two configurations get a table of their own, with a row for each option.
+    sides = [name for name in ("configuration", "best_measured") if isinstance(row[name], dict)]
+    options = dict.fromkeys(option for side in sides for option in row[side])
+    lines = [[option, *(row[side].get(option) for side in sides)] for option in options]
+    settings = Answer.of(["option", *sides], lines, Basis())
     numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, Basis())
-    return Section(
-        "Best configuration",
-        findings,
-        [Part(part.query, numbers), Part("", settings, caption=part.caption)],
-    )
+    parts = [Part(part.query, numbers), Part(table=settings, caption=part.caption)]
+    return Section(title, findings, parts)
 
 
 def changes(inquiry: Inquiry, along: str) -> Section:
     part = inquiry.part(f"changes(along = {along})", charts=["revisions", "terms"])
-    findings = [f"The data supports no change from one {along} to the next."] if part.table else []
-    if part.table and (rows := part.table.rows):
-        top = rows[0]
-        share = "" if top["relative"] is None else f" ({top['relative']:+.1%})"
-        findings = [
-            f"The data supports {counted(len(rows), 'change')} from one {along} to the next. The largest is "
-            f"{cell_text(top['change'])}{share} for {changed(top['term'])}, from {top['before']} to {top['after']}."
-        ]
-    return Section("Changes", findings, [part])
+    return Section("Changes", [_largest_change(part.table, along)] if part.table else [], [part])
+
+
+def _largest_change(found: Answer, along: str) -> str:
+    if not found.rows:
+        return f"The data supports no change from one {along} to the next."
+    top = found.rows[0]
+    size = cell_text(top["change"])
+    if top["relative"] is not None:
+        size += f" ({top['relative']:+.1%})"
+    return (
+        f"The data supports {counted(len(found.rows), 'change')} from one {along} to the next. "
+        f"The largest is {size} for {changed(top['term'])}, from {top['before']} to {top['after']}."
+    )

@@ -5,20 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.analysis.arrays import Array
 from perfkb.answers.cells import cell_text
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.matrix import Array, matrix_of
+from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
+_TIME = "time (s)"
+_CROWDED = 50
+"""A linear axis is of no use if it is this many times as long as the median."""
+
 
 class Outcomes(NamedTuple):
-    """`values` has a row per algorithm and a column per instance, and NaN where any repetition is not solved.
+    """`values` is algorithms by instances, and NaN where any repetition is not solved.
 
-    `limit` is the cutoff, if the values are times under one. `log` settles the scale of the curves.
+    `limit` is the cutoff, if the values are times under one.
     """
 
     algorithms: list[str]
@@ -29,7 +34,6 @@ class Outcomes(NamedTuple):
     lower_is_better: bool
     limit: float | None
     basis: Basis
-    log: bool | None = None
 
     def best_of(self, names: Sequence[str]) -> Array:
         wanted = set(names)
@@ -62,73 +66,78 @@ class Outcomes(NamedTuple):
     def fits_log_scale(self) -> bool:
         """A time of zero was merely too short to measure, and is drawn at the axis."""
         values = self.solved_values
-        return bool(
-            values.min() > 0 or (self.measure == "time (s)" and values.min() == 0 < values.max())
-        )
+        if self.measure == _TIME and values.min() == 0:
+            return bool(values.max() > 0)
+        return bool(values.min() > 0)
 
     @property
     def crowds_zero(self) -> bool:
         """Whether most values would be lost near the zero of a linear axis."""
-        return self.fits_log_scale and bool(
-            np.median(self.solved_values) < self.extent(False)[1] / 50
-        )
+        if not self.fits_log_scale:
+            return False
+        _, high = self.extent(log=False)
+        return bool(np.median(self.solved_values) < high / _CROWDED)
 
     def extent(self, log: bool) -> tuple[float, float]:
+        """The ends of an axis for the values, which always differ."""
         values = self.solved_values
         high = max(float(values.max()), self.limit or -np.inf)
-        low = float(values[values > 0].min() if log else values.min())
-        if not log and not (
-            low > high / 2 > 0
-        ):  # from zero, unless that would squeeze all into a thin band
+        if log:
+            low = float(values[values > 0].min())
+            return (low, high) if low < high else (low / 2, high * 2)
+        low = float(values.min())
+        # From zero, unless that would squeeze all into a thin band.
+        is_thin_band = low > high / 2 > 0
+        if not is_thin_band:
             low = min(low, 0)
-        return (low, high) if low < high else (low / 2, high * 2) if log else (low - 1, high + 1)
+        return (low, high) if low < high else (low - 1, high + 1)
 
 
 def outcomes_of(
     scope: Scope, sets: Sequence[AlgorithmSet] = (), family: str = "family"
 ) -> Outcomes:
-    """Under a criterion that only counts solved runs, their times."""
+    """The values by which the criterion orders solved runs; if it only counts them, their times."""
     if not scope.criterion.classes[0].value:
-        if "time" not in scope.columns("run"):
-            raise PerfkbError(
-                f"{scope.criterion.criterion.name} gives runs no values that could be drawn"
-            )
-        scope = Scope(scope.store, scope.clauses._replace(using=parse_expression(_timed(scope))))
-    performances, criterion = Performances(scope, sets, reads="order"), scope.criterion.criterion
+        scope = _timed(scope)
+    performances = Performances(scope, sets, reads="order")
     matrix = matrix_of(performances)
-    # A class that is ordered by another measure has no place on the same axis.
-    first = criterion.classes[0]
-    alike = [
-        c.value and first.value and c.value.span.text == first.value.span.text
-        for c in criterion.classes
-    ]
-    drawn = np.array(
-        [
-            False,
-            True,
-            *(c.solved and same for c, same in zip(criterion.classes[1:], alike[1:], strict=True)),
-        ],
-        bool,
-    )
-    values = np.where(drawn[matrix.classes], matrix.value, np.nan)
+    values = np.where(_drawn_classes(scope)[matrix.classes], matrix.value, np.nan)
     if not np.isfinite(values).any():
         raise PerfkbError("no run is solved, so there is nothing to draw")
-    families = None
-    if family in scope.columns("instance"):
-        select = f"select {scope.columns('instance')[family].text} from {performances.chosen('instance')} order by id"
-        families = [cell_text(value) or "(none)" for value in scope.workspace.column(select)]
+    criterion = scope.criterion.criterion
     timed = criterion.measure == "time"
     return Outcomes(
-        matrix.algorithms,
-        matrix.instances,
-        families,
-        values,
-        "time (s)" if timed else criterion.measure,
-        first.sign < 0,
-        scope.cutoff if timed and criterion.heeds_cutoff else None,
-        performances.basis,
+        algorithms=matrix.algorithms,
+        instances=matrix.instances,
+        families=_families(performances, family),
+        values=values,
+        measure=_TIME if timed else criterion.measure,
+        lower_is_better=criterion.classes[0].sign < 0,
+        limit=scope.cutoff if timed and criterion.heeds_cutoff else None,
+        basis=performances.basis,
     )
 
 
-def _timed(scope: Scope) -> str:
-    return "par2" if scope.cutoff else "minimize(time)"
+def _timed(scope: Scope) -> Scope:
+    if "time" not in scope.columns("run"):
+        name = scope.criterion.criterion.name
+        raise PerfkbError(f"{name} gives runs no values that could be drawn")
+    using = parse_expression("par2" if scope.cutoff else "minimize(time)")
+    return Scope(scope.store, scope.clauses._replace(using=using))
+
+
+def _drawn_classes(scope: Scope) -> Array:
+    """By their numbers, from 1: the best class, and solved ones that share its measure and axis."""
+    best, *others = scope.criterion.criterion.classes
+    measure = best.value.span.text if best.value else None
+    alike = [each.solved and each.value and each.value.span.text == measure for each in others]
+    return np.array([False, True, *alike], bool)
+
+
+def _families(performances: Performances, attribute: str) -> list[str] | None:
+    scope = performances.scope
+    column = scope.columns("instance").get(attribute)
+    if column is None:
+        return None
+    select = f"select {column.text} from {performances.chosen('instance')} order by id"
+    return [cell_text(value) or "(none)" for value in scope.workspace.column(select)]

@@ -1,124 +1,156 @@
-"""Charts of an answer that was asked `by` an attribute: a panel for each group, or one chart across them."""
+"""Charts of an answer under `by`: a panel for each group, or one chart across them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
-from perfkb.report import style, trends
-from perfkb.report.charts import CURVES, Drawing, chosen
+from perfkb.report import curves, style, trends
+from perfkb.report.charts import Drawing
+from perfkb.report.kinds import CURVES, Kind, chosen
 from perfkb.report.style import Chart, Spec
 from perfkb.store.store import Store
 
-_FEW, _MOST_PANELS, _MOST_LINES, _MOST_COLUMNS = 6, 24, 30, 20
-_TRENDS = {"influence": ("option", "influence"), "rank": ("algorithm", "score")}
+_FEW_GROUPS = 6
+"""Of more groups than this, one chart across them is the default."""
+_MOST_PANELS = 24
+_PANEL_WIDTH = 320
+_PANEL_HEIGHT = 260
+_HEATMAP_GROUPS = 30
+_HEATMAP_ALGORITHMS = 20
+
+
+class _Trend(NamedTuple):
+    """The columns that name a line and give its values."""
+
+    label: str
+    value: str
+
+
+_TRENDS = {"influence": _Trend("option", "influence"), "rank": _Trend("algorithm", "score")}
 
 
 def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
+    """The chart of any answer, with groups or without."""
     if not answer.rows:
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
-    question, by = answer.asked.question if answer.asked else "", ", ".join(answer.basis.by)
-    groups = {
-        ", ".join(cell_text(value) or "(none)" for value in key): each
-        for key, each in answer.groups.items()
-    }
+    question = answer.asked.question if answer.asked else ""
+    by = ", ".join(answer.basis.by)
+    groups = {_group_name(key): each for key, each in answer.groups.items()}
     order = _best_first(answer) if question == "rank" else []
     drawings = {name: Drawing(store, each) for name, each in groups.items() if each.rows}
-    within = min(
-        (each.kinds for each in islice(drawings.values(), _FEW)),
-        key=lambda kinds: kinds[0] == "bars",
-    )
-    across = ["revisions"] * (question in _TRENDS and by in VERSIONS) + ["heatmap"] * (
-        question == "rank"
-    )
-    kind = chosen(
-        kind,
-        [*within, *across] if len(groups) <= _FEW and by not in VERSIONS else [*across, *within],
-    )
+
+    within = _kinds_of_panels(drawings.values())
+    across: list[Kind] = []
+    if question in _TRENDS and by in VERSIONS:
+        across.append("revisions")
+    if question == "rank":
+        across.append("heatmap")
+    prefers_panels = len(groups) <= _FEW_GROUPS and by not in VERSIONS
+    kind = chosen(kind, within + across if prefers_panels else across + within)
     if kind not in across:
         return _panels(drawings, kind, by, order)
     if kind == "heatmap":
         return _heatmap(groups, order, by)
-    label, value = _TRENDS[question]
-    series: dict[str, list[Spec]] = {name: [] for name in order}
-    for step, each in groups.items():
-        for row in each.rows:
-            series.setdefault(row[label], []).append({"step": step, "value": row[value]})
-    if not order:
-        series = dict(
-            sorted(series.items(), key=lambda item: -max(point["value"] for point in item[1]))
-        )
-    return trends.trend(f"{value.capitalize()} over each {by}", by, [*groups], series, value)
+    return _trend(groups, _TRENDS[question], order, by)
+
+
+def _group_name(key: tuple[object, ...]) -> str:
+    return ", ".join(cell_text(value) or "(none)" for value in key)
+
+
+def _kinds_of_panels(drawings: Iterable[Drawing]) -> list[Kind]:
+    """Bars are the default only if none of the first few groups has a better chart."""
+    suited = [each.kinds for each in islice(drawings, _FEW_GROUPS)]
+    return next((kinds for kinds in suited if kinds[0] != "bars"), suited[0])
 
 
 def _best_first(answer: Answer) -> list[str]:
-    """The algorithms that most groups list, and of those the best on all their instances together."""
-    listed, totals = (
-        Counter(row["algorithm"] for row in answer.rows),
-        defaultdict[str, float](float),
-    )
+    """The algorithms that most groups list, and of those the best on all instances together."""
+    listed = Counter(row["algorithm"] for row in answer.rows)
+    behind = defaultdict[str, float](float)
     for group in answer.groups.values():
         for row in group.rows:
-            totals[row["algorithm"]] += (
-                abs(row["score"] - group.rows[0]["score"]) * group.basis.instances
-            )
-    return sorted(listed, key=lambda name: (-listed[name], totals[name], name))
+            gap = abs(row["score"] - group.rows[0]["score"])
+            behind[row["algorithm"]] += gap * group.basis.instances
+    return sorted(listed, key=lambda name: (-listed[name], behind[name], name))
 
 
-def _heatmap(groups: dict[str, Answer], order: list[str], by: str) -> Chart:
-    largest = sorted(groups, key=lambda name: -groups[name].basis.instances)[:_MOST_LINES]
+def _trend(groups: Mapping[str, Answer], columns: _Trend, order: list[str], by: str) -> Chart:
+    """The lines come in `order`, or else highest first."""
+    series: dict[str, list[Spec]] = {name: [] for name in order}
+    for step, group in groups.items():
+        for row in group.rows:
+            point = {"step": step, "value": row[columns.value]}
+            series.setdefault(row[columns.label], []).append(point)
+    if not order:
+        peaks = {name: max(point["value"] for point in line) for name, line in series.items()}
+        series = {name: series[name] for name in sorted(series, key=lambda name: -peaks[name])}
+    title = f"{columns.value.capitalize()} over each {by}"
+    return trends.trend(title, by, list(groups), series, columns.value)
+
+
+def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Chart:
+    largest = sorted(groups, key=lambda name: -groups[name].basis.instances)[:_HEATMAP_GROUPS]
     rows = {f"{name} ({groups[name].basis.instances:,})": groups[name].rows for name in largest}
-    chart = trends.heatmap(rows, order[:_MOST_COLUMNS], by)
-    notes = ["In brackets: instances."]
-    notes += [f"The {len(largest)} largest of {len(groups):,} groups."] * (
-        len(largest) < len(groups)
-    )
-    notes += [f"The {_MOST_COLUMNS} of {len(order):,} algorithms that do best."] * (
-        len(order) > _MOST_COLUMNS
-    )
-    return chart._replace(notes=[*chart.notes, *notes])
+    chart = trends.heatmap(rows, order[:_HEATMAP_ALGORITHMS], by)
+    notes = [*chart.notes, "In brackets: instances."]
+    if len(largest) < len(groups):
+        notes.append(f"The {len(largest)} largest of {len(groups):,} groups.")
+    if len(order) > _HEATMAP_ALGORITHMS:
+        notes.append(f"The {_HEATMAP_ALGORITHMS} of {len(order):,} algorithms that do best.")
+    return chart._replace(notes=notes)
 
 
-def _panels(drawings: dict[str, Drawing], kind: str, by: str, order: list[str]) -> Chart:
+def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[str]) -> Chart:
     if len(drawings) > _MOST_PANELS:
-        message = (
-            f"{len(drawings):,} groups are too many for a panel each; the limit is {_MOST_PANELS}"
+        raise PerfkbError(
+            f"{len(drawings):,} groups are too many for a panel each; the limit is {_MOST_PANELS}",
+            hint="Choose fewer with `where` or `among`.",
         )
-        raise PerfkbError(message, hint="Choose fewer with `where` or `among`.")
-    charts, empty = {}, {}
     log = kind in CURVES and any(
         each.has_curves and each.outcomes.crowds_zero for each in drawings.values()
     )
+    charts: dict[str, Chart] = {}
+    refusals: dict[str, PerfkbError] = {}
     for name, drawing in zip(style.labels(drawings), drawings.values(), strict=True):
         try:
-            charts[name] = drawing.chart(kind, order, log)
+            charts[name] = drawing.chart(kind, curves.Shared(order, log))
         except PerfkbError as error:
-            empty[name] = error
+            refusals[name] = error
     if not charts:
-        raise next(iter(empty.values()))
-    panels = []
+        raise next(iter(refusals.values()))
+    spec = {
+        "concat": [_panel(name, chart) for name, chart in charts.items()],
+        "columns": 2,
+        "resolve": {"scale": {"color": "independent", "shape": "independent"}},
+        "usermeta": {"layout": "fixed"},
+    }
+    notes = _panel_notes(charts)
+    notes += [f"{name}: {error.message}." for name, error in refusals.items()]
+    first = next(iter(charts.values()))
+    return Chart(f"{first.title}, by {by}", spec, list(dict.fromkeys(notes)))
+
+
+def _panel(name: str, chart: Chart) -> Spec:
+    panel = chart.spec | {"width": _PANEL_WIDTH}
+    # Bars keep the height that follows from their rows.
+    if isinstance(panel["height"], int):
+        panel["height"] = _PANEL_HEIGHT
+    return panel | {"title": {"text": name, "fontSize": 12, "frame": "group"}}
+
+
+def _panel_notes(charts: Mapping[str, Chart]) -> list[str]:
+    """Those of all panels once, then the others after their panel's name."""
+    first, *others = charts.values()
+    common = [note for note in first.notes if all(note in other.notes for other in others)]
+    notes = list(common)
     for name, chart in charts.items():
-        size = {"width": 320} | ({"height": 260} if isinstance(chart.spec["height"], int) else {})
-        panels.append(
-            chart.spec | size | {"title": {"text": name, "fontSize": 12, "frame": "group"}}
-        )
-    separate = {"scale": dict.fromkeys(("color", "shape"), "independent")}
-    notes = [
-        note
-        for chart in charts.values()
-        for note in chart.notes
-        if all(note in c.notes for c in charts.values())
-    ]
-    notes += [
-        f"{name}: {note}"
-        for name, chart in charts.items()
-        for note in chart.notes
-        if note not in notes
-    ]
-    notes += [f"{name}: {error.message}." for name, error in empty.items()]
-    spec = {"concat": panels, "columns": 2, "resolve": separate, "usermeta": {"layout": "fixed"}}
-    return Chart(f"{next(iter(charts.values())).title}, by {by}", spec, list(dict.fromkeys(notes)))
+        notes += [f"{name}: {note}" for note in chart.notes if note not in common]
+    return notes

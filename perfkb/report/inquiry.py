@@ -1,4 +1,4 @@
-"""Asks a report's questions in the language, so that the query under each heading is the one that ran."""
+"""Asks a report's questions in the language, so that the query shown is the one that ran."""
 
 import logging
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from perfkb.names import spell_name, spell_value
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.scope import Scope
 from perfkb.report.group_charts import chart_of
-from perfkb.report.page import Part
+from perfkb.report.kinds import Kind
+from perfkb.report.sections import Part
 from perfkb.store.store import Store
 
 _CLAUSES = ("using", "where", "among", "cutoff", "missing")
@@ -30,28 +31,24 @@ class Inquiry:
 
     @classmethod
     def of(cls, store: Store, dataset: str, clauses: str) -> "Inquiry":
-        given = {"from": dataset if spell_name(dataset) == dataset else spell_value(dataset)}
-        return cls(
-            store,
-            given
-            | {name: node.span.text for name, node in parse_clauses(clauses, _CLAUSES).items()},
-        )
+        texts = {"from": dataset if spell_name(dataset) == dataset else spell_value(dataset)}
+        for name, node in parse_clauses(clauses, _CLAUSES).items():
+            texts[name] = node.span.text
+        return cls(store, texts)
 
     @property
     def ending(self) -> str:
         return " ".join(f"{name} {text}" for name, text in self.clauses.items())
 
     def scope(self) -> Scope:
-        return Scope(
-            self.store, Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses())
-        )
+        clauses = Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses())
+        return Scope(self.store, clauses)
 
     def where(self, condition: str) -> "Inquiry":
         """The same, on fewer instances."""
-        both = (
-            f"({self.clauses['where']}) and {condition}" if "where" in self.clauses else condition
-        )
-        return replace(self, clauses=self.clauses | {"where": both}, known={})
+        if "where" in self.clauses:
+            condition = f"({self.clauses['where']}) and {condition}"
+        return replace(self, clauses=self.clauses | {"where": condition}, known={})
 
     def answer(self, question: str, more: str = "") -> Answer:
         text = self._text(question, more)
@@ -60,16 +57,14 @@ class Inquiry:
         assert answer is not None
         return answer
 
-    def part(self, question: str, more: str = "", charts: Sequence[str | None] = ()) -> Part:
-        """The answer as a table, with those of the `charts` that suit it; or else why it was refused."""
+    def part(self, question: str, more: str = "", charts: Sequence[Kind] = ()) -> Part:
+        """The answer as a table, with those of the `charts` that suit it; or why it was refused."""
         query = self._text(question, more)
         try:
             answer = self.answer(question, more)
         except PerfkbError as error:
-            return Part(
-                query,
-                remark="\n".join(filter(None, [f"Not answered: {error.message}.", error.hint])),
-            )
+            lines = [f"Not answered: {error.message}.", error.hint]
+            return Part(query, remark="\n".join(filter(None, lines)))
         drawn = []
         for kind in charts:
             with suppress(PerfkbError):

@@ -2,20 +2,35 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import TextColumn, cell_text, printable, text_columns
 
-_LONG = 40
+_PAGE_LINES = 40
 """More lines than this do not fit on a page."""
-_PAGE, _NARROWEST = 345, 90
-"""In points: a line of an article, and the least to which a column of text is wrapped."""
-_DIGIT, _LETTER, _CAPITAL, _GAP = 5, 5.2, 7.5, 12
+_WRAPPED_LINE = 40
+"""About how many characters a line of a wrapped cell holds."""
+
+# Widths in points.
+_PAGE = 345
+"""A line of an article."""
+_NARROWEST = 90
+"""Narrower columns of text are not wrapped."""
+_DIGIT = 5
+_LETTER = 5.2
+_CAPITAL = 7.5
+_GAP = 12
+
+_SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+_SMALL_SCALE = 0.85
+_LONG_WORD = 0.85
+"""Widths are estimates, so a word beyond this share of its column may not fit."""
+_WORD_PIECE = re.compile(r"(?:[^\W_]{1,8}|.)[\W_]{0,2}", re.S)
 _SPECIAL = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{
-        sign: f"{{{sign}}}" for sign in "[]*`"
-    },  # after \\, a bracket or star would be read as its argument
+    # After \\, a bracket or star would be read as its argument.
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -30,28 +45,37 @@ _SPECIAL = {
 }
 _BEYOND_ACCENTS = "ßæÆøØœŒłŁµ°±\u00d7·§\u2013—…"
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
+_GREEK_WITHOUT_COMMAND = "\N{GREEK SMALL LETTER OMICRON}\N{GREEK SMALL LETTER FINAL SIGMA}"
+
+
+class _Fitted(NamedTuple):
+    """A table's column types, each column's cells, and whether it needs small type."""
+
+    layout: str
+    cells: list[list[str]]
+    is_small: bool
+    wraps: bool
 
 
 def escaped(text: str) -> str:
-    """Text that pdflatex sets as it is. A character that its fonts lack is spelled as its code point."""
-    return re.sub(
-        r"-(?=-)", "-{}", "".join(map(_character, unicodedata.normalize("NFC", printable(text))))
-    )
+    """Text that pdflatex sets as it is. A character that its fonts lack shows its code point."""
+    composed = unicodedata.normalize("NFC", printable(text))
+    # Two hyphens would become a dash.
+    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, composed)))
 
 
 def _character(character: str) -> str:
-    if character in _SPECIAL or character.isascii() or character in _BEYOND_ACCENTS:
-        return _SPECIAL.get(character, character)
-    accented = (
-        "\u00c0" <= character <= "\u017e"
-        and unicodedata.normalize("NFD", character)[-1] in _ACCENTS
-    )
-    if accented:
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if character.isascii() or character in _BEYOND_ACCENTS:
         return character
-    if "\u03b1" <= character <= "\u03c9" and character not in "\u03bf\u03c2":
-        return (
-            "$\\" + unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda") + "$"
-        )
+    is_latin = "\u00c0" <= character <= "\u017e"
+    if is_latin and unicodedata.normalize("NFD", character)[-1] in _ACCENTS:
+        return character
+    is_greek = "\N{GREEK SMALL LETTER ALPHA}" <= character <= "\N{GREEK SMALL LETTER OMEGA}"
+    if is_greek and character not in _GREEK_WITHOUT_COMMAND:
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        return f"$\\{name}$"
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
@@ -69,114 +93,135 @@ def latex(answer: Answer) -> str:
 
 
 def _caption(answer: Answer) -> str:
-    return (
-        "; ".join(escaped(line.strip().removesuffix(".")) for line in answer.caption.splitlines())
-        + "."
-    )
+    lines = [line.strip().removesuffix(".") for line in answer.caption.splitlines()]
+    return "; ".join(map(escaped, lines)) + "."
 
 
 def _formula(answer: Answer) -> str:
     from perfkb.influence.model.typesetting import display
 
-    settable = re.sub(
-        r"[^\x00-\x7f]", lambda found: _character(found[0]), display(answer.as_model())
-    )
+    formula = display(answer.as_model())
+    settable = "".join(sign if sign.isascii() else _character(sign) for sign in formula)
     return settable + _caption(answer)
 
 
 def _table(columns: list[TextColumn], caption: str) -> str:
-    """One that is wider than a page lies on its side if it has one row. Else its texts wrap, then its type shrinks."""
-    head = [
-        r"\toprule",
-        " & ".join(escaped(column.name) for column in columns) + r" \\",
-        r"\midrule",
-    ]
-    if len(columns[0].cells) == 1 and len(columns) > 2 and sum(map(_width, columns)) > _PAGE:
-        names, values = [column.name for column in columns], [column.cells[0] for column in columns]
-        columns = [
-            TextColumn("", False, names),
-            TextColumn("", all(column.numeric for column in columns), values),
-        ]
+    """If too wide, one row lies on its side. Otherwise texts wrap, and then the type shrinks."""
+    is_too_wide = sum(map(_width, columns)) > _PAGE
+    if len(columns[0].cells) == 1 and len(columns) > 2 and is_too_wide:
+        columns = _on_its_side(columns)
         head = [r"\toprule"]
-    layout, cells, small = _fitted(columns)
-    end = r" \tabularnewline" if "p" in layout else r" \\"  # \raggedright takes over \\
-    rows = [" & ".join(row) + end for row in zip(*cells, strict=True)]
-    size = [r"\footnotesize\setlength{\tabcolsep}{3pt}"] * small
-    wrapped = sum(
-        max(len(cell) for cell in row) // 40
-        for row in zip(*(c.cells for c in columns), strict=True)
-    )
-    if len(rows) + wrapped > _LONG:
+    else:
+        names = " & ".join(escaped(column.name) for column in columns)
+        head = [r"\toprule", names + r" \\", r"\midrule"]
+    fitted = _fitted(columns)
+    # In a wrapped cell, \raggedright takes over \\.
+    end = r" \tabularnewline" if fitted.wraps else r" \\"
+    rows = [" & ".join(row) + end for row in zip(*fitted.cells, strict=True)]
+    size = [_SMALL_TYPE] if fitted.is_small else []
+    if _height(columns) > _PAGE_LINES:
         lines = [
             r"% Needs \usepackage{booktabs,longtable}",
             r"\begingroup",
             *size,
-            rf"\begin{{longtable}}{{{layout}}}",
+            rf"\begin{{longtable}}{{{fitted.layout}}}",
+            rf"\caption{{{caption}}} \\",
+            *head,
+            r"\endfirsthead",
+            *head,
+            r"\endhead",
+            *rows,
+            r"\bottomrule",
+            r"\end{longtable}",
+            r"\endgroup",
         ]
-        lines += [rf"\caption{{{caption}}} \\", *head, r"\endfirsthead", *head, r"\endhead"]
-        return "\n".join([*lines, *rows, r"\bottomrule", r"\end{longtable}", r"\endgroup"])
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{caption}}}",
-        *size,
-    ]
-    lines += [rf"\begin{{tabular}}{{{layout}}}", *head, *rows, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([*lines, r"\end{table}"])
+    else:
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{caption}}}",
+            *size,
+            rf"\begin{{tabular}}{{{fitted.layout}}}",
+            *head,
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    return "\n".join(lines)
+
+
+def _on_its_side(columns: list[TextColumn]) -> list[TextColumn]:
+    names = [column.name for column in columns]
+    values = [column.cells[0] for column in columns]
+    all_numeric = all(column.numeric for column in columns)
+    return [TextColumn("", False, names), TextColumn("", all_numeric, values)]
+
+
+def _height(columns: list[TextColumn]) -> int:
+    """In lines, roughly."""
+    rows = zip(*(column.cells for column in columns), strict=True)
+    return sum(1 + max(map(len, row)) // _WRAPPED_LINE for row in rows)
 
 
 def _points(text: str) -> float:
-    return sum(
-        _DIGIT if sign.isdigit() else _CAPITAL if sign.isupper() or sign in "+=" else _LETTER
-        for sign in text
-    )
+    return sum(map(_points_of_character, text))
+
+
+def _points_of_character(character: str) -> float:
+    if character.isdigit():
+        return _DIGIT
+    return _CAPITAL if character.isupper() or character in "+=" else _LETTER
 
 
 def _width(column: TextColumn) -> float:
-    cells = (
-        cell.replace("e", " x 1") if column.numeric else cell for cell in column.cells
-    )  # a power of ten is wider
+    cells = column.cells
+    if column.numeric:
+        # An exponent is set as a power of ten, which is wider.
+        cells = [cell.replace("e", " x 1") for cell in cells]
     return max(map(_points, [column.name, *cells])) + _GAP
 
 
-def _fitted(columns: list[TextColumn]) -> tuple[str, list[list[str]], bool]:
-    """The table's column types, each column's cells, and whether it needs small type."""
-    widths = [*map(_width, columns)]
+def _fitted(columns: list[TextColumn]) -> _Fitted:
+    widths = [_width(column) for column in columns]
+    is_too_wide = sum(widths) > _PAGE
     wraps = [
-        sum(widths) > _PAGE and not c.numeric and w > _NARROWEST
-        for c, w in zip(columns, widths, strict=True)
+        is_too_wide and not column.numeric and width > _NARROWEST
+        for column, width in zip(columns, widths, strict=True)
     ]
     fixed = [width for width, wrapped in zip(widths, wraps, strict=True) if not wrapped]
-    small = sum(fixed) + sum(wraps) * _NARROWEST > _PAGE
-    taken = sum((width - _GAP) * 0.85 + _GAP / 2 if small else width for width in fixed)
-    room = max((_PAGE - taken) / max(sum(wraps), 1) - _GAP, _NARROWEST / 2)
-    layout, cells = "", []
+    is_small = sum(fixed) + sum(wraps) * _NARROWEST > _PAGE
+    if is_small:
+        fixed = [(width - _GAP) * _SMALL_SCALE + _GAP / 2 for width in fixed]
+    room = max((_PAGE - sum(fixed)) / max(sum(wraps), 1) - _GAP, _NARROWEST / 2)
+    layout = ""
+    cells = []
     for column, wrapped in zip(columns, wraps, strict=True):
-        layout += (
-            rf"p{{{room / _PAGE - 0.005:.2f}\linewidth}}"
-            if wrapped
-            else "r"
-            if column.numeric
-            else "l"
-        )
-        plain = _number if column.numeric else escaped
-        cells.append([_breakable(cell, room) if wrapped else plain(cell) for cell in column.cells])
-    return layout, cells, small
+        if wrapped:
+            # The share is rounded down.
+            layout += rf"p{{{room / _PAGE - 0.005:.2f}\linewidth}}"
+            cells.append([_breakable(cell, room) for cell in column.cells])
+        elif column.numeric:
+            layout += "r"
+            cells.append([_number(cell) for cell in column.cells])
+        else:
+            layout += "l"
+            cells.append([escaped(cell) for cell in column.cells])
+    return _Fitted(layout, cells, is_small, any(wraps))
 
 
 def _breakable(cell: str, room: float) -> str:
     """A word that may not fit on a line can break after a sign, or after every few letters."""
-    words = [
-        r"\allowbreak{}".join(map(escaped, re.findall(r"(?:[^\W_]{1,8}|.)[\W_]{0,2}", word, re.S)))
-        if _points(word) > room * 0.85
-        else escaped(word)
-        for word in unicodedata.normalize("NFC", cell).split(" ")
-    ]
+    words = []
+    for word in unicodedata.normalize("NFC", cell).split(" "):
+        pieces = _WORD_PIECE.findall(word) if _points(word) > room * _LONG_WORD else [word]
+        words.append(r"\allowbreak{}".join(map(escaped, pieces)))
     return r"\raggedright " + " ".join(words)
 
 
 def _number(cell: str) -> str:
     if found := re.fullmatch(r"(-?[0-9.]+)e([-+][0-9]+)", cell):
-        return rf"${found[1]} \times 10^{{{int(found[2])}}}$" if int(found[2]) else f"${found[1]}$"
+        mantissa, power = found[1], int(found[2])
+        return rf"${mantissa} \times 10^{{{power}}}$" if power else f"${mantissa}$"
     return f"${cell}$" if re.fullmatch(r"-[0-9.]+", cell) else escaped(cell)

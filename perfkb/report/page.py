@@ -1,41 +1,33 @@
-"""The HTML page: one file with its styles, scripts and data, which asks nothing of the network."""
+"""The HTML page: one file with its styles, scripts and data, which needs no network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.cells import LISTED, is_number, printable, text_columns
-from perfkb.report.picture import caption_lines, converter, missing_pictures
-from perfkb.report.style import CONFIG, Chart
+from perfkb.answers.cells import LISTED, TextColumn, is_number, printable, text_columns
+from perfkb.report.rendering import converter, missing_pictures
+from perfkb.report.sections import Section
+from perfkb.report.style import CONFIG, caption_lines
 
 MOST_ROWS = 1000
+_MOST_LISTED = 5 * LISTED
 
 
-@dataclass
-class Part:
-    """A query with what came of it. Its reader picks one of several `charts`, or with a `picker` two algorithms."""
+class _Cell(NamedTuple):
+    """Its text and, if it is a number, the exact value that it sorts by."""
 
-    query: str = ""
-    table: Answer | None = None
-    charts: Sequence[Chart] = ()
-    caption: str = ""
-    remark: str = ""
-    picker: dict[str, Any] | None = None
+    text: str
+    number: Any
 
 
-@dataclass
-class Section:
-    """Its `findings` also open the page. A `remark` says why something is not there."""
-
-    title: str
-    findings: Sequence[str] = ()
-    parts: list[Part] = field(default_factory=list)
-    remark: str = ""
+class _Table(NamedTuple):
+    columns: list[TextColumn]
+    rows: list[list[_Cell]]
+    left_out: int
 
 
 def page(title: str, caption: str, sections: Sequence[Section]) -> str:
@@ -50,16 +42,12 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    own = {
-        name: files("perfkb.report").joinpath(f"page.{name}").read_text("utf-8")
-        for name in ("html", "css", "js")
-    }
-    return environment.from_string(own["html"]).render(
+    return environment.from_string(_asset("page.html")).render(
         title=title,
         caption=caption,
         sections=sections,
-        style=own["css"],
-        script=own["js"],
+        style=_asset("page.css"),
+        script=_asset("page.js"),
         library=_library() if drawn and not lack else "",
         lack=lack,
         config=CONFIG,
@@ -68,22 +56,23 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
     )
 
 
+def _asset(name: str) -> str:
+    return files("perfkb.report").joinpath(name).read_text("utf-8")
+
+
 @cache
 def _library() -> str:
-    return (
-        str(converter().javascript_bundle())
-        .replace("</script", r"<\/script")
-        .replace("<!--", r"\x3C!--")
-    )
+    """Vega and Vega-Lite, without the texts that would end a script element."""
+    bundle = str(converter().javascript_bundle())
+    return bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--")
 
 
-def _table(answer: Answer) -> dict[str, Any]:
-    """Each cell is its text and, of a number, the exact value that it sorts by."""
-    rows = answer.rows[:MOST_ROWS]
-    columns = text_columns(answer.columns, rows, LISTED * 5)
-    exact = [
-        [row[name] if is_number(row[name]) else None for name in answer.columns] for row in rows
-    ]
-    texts = zip(*(column.cells for column in columns), strict=True)
-    cells = [list(zip(*each, strict=True)) for each in zip(texts, exact, strict=True)]
-    return {"columns": columns, "rows": cells, "left_out": len(answer.rows) - len(rows)}
+def _table(answer: Answer) -> _Table:
+    shown = answer.rows[:MOST_ROWS]
+    columns = text_columns(answer.columns, shown, _MOST_LISTED)
+    rows = []
+    for at, row in enumerate(shown):
+        numbers = [row[name] if is_number(row[name]) else None for name in answer.columns]
+        texts = [column.cells[at] for column in columns]
+        rows.append(list(map(_Cell, texts, numbers)))
+    return _Table(columns, rows, left_out=len(answer.rows) - len(shown))

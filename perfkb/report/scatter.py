@@ -1,115 +1,164 @@
-"""Charts of one quantity against another of its kind: two algorithms, or predictions and measurements."""
+"""Scatter plots: one algorithm against another, or predictions against measurements."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.analysis.arrays import Array
 from perfkb.answers.cells import printable
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.matrix import Array
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes
-from perfkb.report.style import Chart, Spec
+from perfkb.report.style import Chart, Look, Spec
 
-_SIDE, _FAMILIES, _MARGIN = 400, 10, 0.07
+_SIDE = 400
+_MARGIN = 0.07
+_PADDING = 0.02
+"""As shares of an axis: the margin for unsolved runs, and the room at an end without one."""
+_MOST_FAMILIES = 10
 _OTHERS = "other families"
+_MOST_LARGE_POINTS = 1000
+_WORST_FITS = 500
+_SAMPLED_FITS = 5000
+_SEEN = {True: "seen in learning", False: "not seen", None: "perhaps seen"}
+
+
+class _Axis(NamedTuple):
+    """Solved runs lie from `low` to `high`.
+
+    The axis runs from `start`, at the better end, to `outer`. Unsolved runs lie in the `middle` of
+    the margin between `inner` and `outer`.
+    """
+
+    log: bool
+    low: float
+    high: float
+    has_margin: bool
+    start: float
+    inner: float
+    middle: float
+    outer: float
 
 
 def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
-    """The points are in the last layer, where the report puts the `a` and `b` that its reader picks."""
-    values = outcomes.solved_values
-    log = outcomes.fits_log_scale and bool(outcomes.limit or values.max() >= 10 * values.min())
-    low, high = outcomes.extent(log)
+    """The points are in the last layer, where the report puts the pair that its reader picks."""
+    axis = _axis(outcomes)
+    marks_tenfold = axis.log and axis.high / axis.low > 10
+    layers = _margins(axis, outcomes.lower_is_better) if axis.has_margin else []
+    layers.append(_diagonal(axis.low, axis.high))
+    if marks_tenfold:
+        layers.append(_tenfold_lines(axis.low, axis.high))
+    layers.append(_runs(outcomes, a, b, axis))
 
-    def at(share: float) -> float:
-        return float(low * (high / low) ** share if log else low + (high - low) * share)
-
-    # Unsolved runs go in a margin beyond the worse end.
-    has_margins = bool(outcomes.limit) or not outcomes.all_solved
-    shares = (1 + _MARGIN / 7, 1 + _MARGIN * 0.6, 1 + _MARGIN if has_margins else 1.02, -0.02)
-    inner, middle, outer, start = (
-        at(share if outcomes.lower_is_better else 1 - share) for share in shares
-    )
-    domain, (series, looks) = sorted((start, outer)), _families(outcomes)
-    columns = (style.rounded(outcomes.best_of(each.names)) for each in (a, b))
-    pair = [
-        {"instance": printable(name), "family": family, "series": label, "a": first, "b": second}
-        for name, family, label, first, second in zip(
-            outcomes.instances, outcomes.families or series, series, *columns, strict=True
-        )
-    ]
-    grey_below = {"calculate": f"indexof(datum.series, {_OTHERS!r}) < 0", "as": "named"}
-    points = {
-        "data": {"values": pair},
-        "transform": [
-            {
-                "calculate": f"isValid(datum.{side}) ? max(datum.{side}, {low!r}) : {middle!r}",
-                "as": axis,
-            }
-            for side, axis in ("ax", "by")
-        ]
-        + [
-            {"calculate": f"isValid(datum.{side}) ? datum.{side} : 'unsolved'", "as": side.upper()}
-            for side in "ab"
-        ]
-        + [grey_below],
-        "mark": _point(len(pair)),
-        "encoding": {
-            "order": {"field": "named"},
-            "tooltip": [
-                *style.tooltip("instance", *["family"] * bool(looks)),
-                {"field": "A", "title": "across"},
-                {"field": "B", "title": "up"},
-            ],
-            **(style.series_channels(looks, "family") if looks else {}),
-        },
-    }
-    bands = [
-        {"x": inner, "x2": outer, "y": start, "y2": outer},
-        {"x": start, "x2": inner, "y": inner, "y2": outer},
-    ]
-    words = [{"x": middle, "y": start, "angle": 270}, {"x": start, "y": middle, "angle": 0}]
-    margins = [
-        _boxes(bands, {"type": "rect", "color": "#EFEFEF"}),
-        {
-            "data": {"values": words},
-            "mark": {
-                "type": "text",
-                "text": "unsolved",
-                "color": "#666666",
-                "angle": {"expr": "datum.angle"},
-            }
-            | (
-                {"align": "left", "dx": 4}
-                if outcomes.lower_is_better
-                else {"align": "right", "dx": -4}
-            ),
-        },
-    ]
     labels = style.labels([a.label, b.label], 52)
-    names = [f"{label}: {outcomes.measure}" for label in labels]
-    spec = _square(
-        names, log, domain, [*margins * has_margins, *_diagonals(low, high, log), points]
-    )
-    for axis in spec["encoding"].values():
-        ticks = style.number_axis("", None, log, (low, high))["axis"]
-        axis["axis"] = ticks | {
-            "labelExpr": f"inrange(datum.value, [{start!r}, {inner!r}]) ? datum.label : ''"
-        }
+    titles = [f"{label}: {outcomes.measure}" for label in labels]
+    spec = _square(titles, axis.log, sorted((axis.start, axis.outer)), layers)
+    ticks = style.number_axis("", None, axis.log, (axis.low, axis.high))["axis"]
+    outside_margin = f"inrange(datum.value, [{axis.start!r}, {axis.inner!r}]) ? datum.label : ''"
+    for channel in spec["encoding"].values():
+        channel["axis"] = ticks | {"labelExpr": outside_margin}
+
     winner = "horizontal" if outcomes.lower_is_better else "vertical"
     notes = [f"Above the diagonal, the algorithm on the {winner} axis is better."]
-    notes += ["Dashed lines mark a factor of 10."] * (log and high / low > 10)
+    if marks_tenfold:
+        notes.append("Dashed lines mark a factor of 10.")
     return Chart(" against ".join(labels), spec, [*notes, *outcomes.notes])
 
 
-def unsolved(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> list[str]:
-    """Points in the margins hide each other, so they are also counted."""
-    first, second = (np.isnan(outcomes.best_of(each.names)) for each in (a, b))
-    counts = (first & ~second).sum(), (second & ~first).sum(), (first & second).sum()
+def _axis(outcomes: Outcomes) -> _Axis:
+    values = outcomes.solved_values
+    log = outcomes.fits_log_scale and bool(outcomes.limit or values.max() >= 10 * values.min())
+    low, high = outcomes.extent(log)
+    has_margin = bool(outcomes.limit) or not outcomes.all_solved
+
+    def at(share: float) -> float:
+        """That share of the way from the best value to the worst."""
+        if not outcomes.lower_is_better:
+            share = 1 - share
+        return float(low * (high / low) ** share if log else low + (high - low) * share)
+
+    return _Axis(
+        log,
+        low,
+        high,
+        has_margin,
+        start=at(-_PADDING),
+        inner=at(1 + _MARGIN / 7),
+        middle=at(1 + _MARGIN * 0.6),
+        outer=at(1 + (_MARGIN if has_margin else _PADDING)),
+    )
+
+
+def _margins(axis: _Axis, lower_is_better: bool) -> list[Spec]:
+    bands = [
+        {"x": axis.inner, "x2": axis.outer, "y": axis.start, "y2": axis.outer},
+        {"x": axis.start, "x2": axis.inner, "y": axis.inner, "y2": axis.outer},
+    ]
+    places = [
+        {"x": axis.middle, "y": axis.start, "angle": 270},
+        {"x": axis.start, "y": axis.middle, "angle": 0},
+    ]
+    word = {
+        "type": "text",
+        "text": "unsolved",
+        "color": "#666666",
+        "angle": {"expr": "datum.angle"},
+        "align": "left" if lower_is_better else "right",
+        "dx": 4 if lower_is_better else -4,
+    }
     return [
-        "Unsolved: {:,} by the first only, {:,} by the second only, {:,} by both.".format(*counts)
-    ] * any(counts)
+        _spans(bands, {"type": "rect", "color": "#EFEFEF"}),
+        {"data": {"values": places}, "mark": word},
+    ]
+
+
+def _runs(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, axis: _Axis) -> Spec:
+    """The layer with a point for each instance."""
+    series, looks = _families(outcomes)
+    families = outcomes.families or series
+    across = style.rounded(outcomes.best_of(a.names))
+    up = style.rounded(outcomes.best_of(b.names))
+    points = [
+        {"instance": printable(name), "family": family, "series": label, "a": first, "b": second}
+        for name, family, label, first, second in zip(
+            outcomes.instances, families, series, across, up, strict=True
+        )
+    ]
+    calculated = {
+        "x": f"isValid(datum.a) ? max(datum.a, {axis.low!r}) : {axis.middle!r}",
+        "y": f"isValid(datum.b) ? max(datum.b, {axis.low!r}) : {axis.middle!r}",
+        "A": "isValid(datum.a) ? datum.a : 'unsolved'",
+        "B": "isValid(datum.b) ? datum.b : 'unsolved'",
+        "named": f"indexof(datum.series, {_OTHERS!r}) < 0",
+    }
+    names = style.tooltip("instance", "family") if looks else style.tooltip("instance")
+    encoding: Spec = {
+        # The named families lie on top of the grey ones.
+        "order": {"field": "named"},
+        "tooltip": [*names, {"field": "A", "title": "across"}, {"field": "B", "title": "up"}],
+    }
+    if looks:
+        encoding |= style.series_channels(looks, "family")
+    return {
+        "data": {"values": points},
+        "transform": [{"calculate": how, "as": field} for field, how in calculated.items()],
+        "mark": _point(len(points)),
+        "encoding": encoding,
+    }
+
+
+def unsolved(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> list[str]:
+    """Points in the margins hide each other, so a note counts them."""
+    first = np.isnan(outcomes.best_of(a.names))
+    second = np.isnan(outcomes.best_of(b.names))
+    if not (first | second).any():
+        return []
+    return [
+        f"Unsolved: {(first & ~second).sum():,} by the first only, "
+        f"{(second & ~first).sum():,} by the second only, {(first & second).sum():,} by both."
+    ]
 
 
 def fit(
@@ -119,23 +168,17 @@ def fit(
     seen: Sequence[bool | None],
     measure: str,
 ) -> Chart:
-    """Predicted against measured. Of very many configurations, those with the largest errors and an even sample."""
+    """Predicted against measured. Of very many configurations, the worst and an even sample."""
     valued = np.flatnonzero(np.isfinite(predicted))
     by_error = valued[np.argsort(-abs(predicted - measured)[valued], kind="stable")]
-    kept = np.sort([*by_error[:500], *by_error[500 :: 1 + len(by_error) // 5000]]).astype(int)
-    both = np.concatenate([measured, predicted[valued]])
-    low, high = float(both.min()), float(both.max())
-    log = low > 0 and high / low > 10
-    pad = (high - low) * 0.03 or 1
-    domain = (low / 1.15, high * 1.15) if log else (low - pad, high + pad)
-    kinds = {True: "seen in learning", False: "not seen", None: "perhaps seen"}
+    stride = 1 + len(by_error) // _SAMPLED_FITS
+    kept = np.sort([*by_error[:_WORST_FITS], *by_error[_WORST_FITS::stride]]).astype(int)
+    across, up = style.rounded(measured[kept]), style.rounded(predicted[kept])
     rows = [
-        {"configuration": printable(names[at]), "x": x, "y": y, "series": kinds[seen[at]]}
-        for at, x, y in zip(
-            kept, style.rounded(measured[kept]), style.rounded(predicted[kept]), strict=True
-        )
+        {"configuration": printable(names[at]), "x": x, "y": y, "series": _SEEN[seen[at]]}
+        for at, x, y in zip(kept, across, up, strict=True)
     ]
-    looks = {kind: style.look(at) for at, (was, kind) in enumerate(kinds.items()) if was in seen}
+    looks = {label: style.look(at) for at, (was, label) in enumerate(_SEEN.items()) if was in seen}
     tips = [
         {"field": "configuration"},
         {"field": "x", "title": "measured"},
@@ -143,41 +186,44 @@ def fit(
     ]
     encoding = {"tooltip": tips, **style.series_channels(looks, "configuration")}
     points = {"data": {"values": rows}, "mark": _point(len(rows)), "encoding": encoding}
-    spec = _square(
-        [f"measured {measure}", f"predicted {measure}"],
-        log,
-        domain,
-        [*_diagonals(*domain, False), points],
-    )
+
+    both = np.concatenate([measured, predicted[valued]])
+    low, high = float(both.min()), float(both.max())
+    log = low > 0 and high / low > 10
+    pad = (high - low) * 0.03 or 1
+    domain = (low / 1.15, high * 1.15) if log else (low - pad, high + pad)
+    titles = [f"measured {measure}", f"predicted {measure}"]
+    spec = _square(titles, log, domain, [_diagonal(*domain), points])
     notes = ["On the diagonal a prediction is exact."]
-    notes += [f"{len(kept):,} of {len(names):,} are drawn, the worst among them."] * (
-        len(kept) < len(names)
-    )
+    if len(kept) < len(names):
+        notes.append(f"{len(kept):,} of {len(names):,} are drawn, the worst among them.")
     return Chart("Predicted against measured", spec, notes)
 
 
-def _families(outcomes: Outcomes) -> tuple[list[str], dict[str, tuple[str, str]]]:
+def _families(outcomes: Outcomes) -> tuple[list[str], dict[str, Look]]:
     """Each instance's series, and their looks. Only the largest families have their own."""
     if outcomes.families is None:
         return [""] * len(outcomes.instances), {}
     sizes = sorted(Counter(outcomes.families).items(), key=lambda item: (-item[1], item[0]))
-    named = dict(sizes if len(sizes) <= _FAMILIES + 1 else sizes[:_FAMILIES])
+    named = dict(sizes if len(sizes) <= _MOST_FAMILIES + 1 else sizes[:_MOST_FAMILIES])
     series = {
         name: f"{label} ({named[name]:,})"
         for name, label in zip(named, style.labels(named, 32), strict=True)
     }
     looks = {label: style.look(at) for at, label in enumerate(series.values())}
     rest = f"{len(sizes) - len(named):,} {_OTHERS}"
-    looks |= {rest: ("#999999", "diamond")} if len(named) < len(sizes) else {}
+    if len(named) < len(sizes):
+        looks[rest] = Look(style.MID_GREY, "diamond")
     return [series.get(name, rest) for name in outcomes.families], looks
 
 
 def _point(count: int) -> Spec:
-    size, opacity = (42, 0.8) if count <= 1000 else (16, 0.55)
-    return {"type": "point", "filled": True, "size": size, "opacity": opacity, "color": style.BLUE}
+    mark = style.point_mark(42, 0.8) if count <= _MOST_LARGE_POINTS else style.point_mark(16, 0.55)
+    return mark | {"color": style.BLUE}
 
 
-def _boxes(rows: list[Spec], mark: Spec) -> Spec:
+def _spans(rows: list[Spec], mark: Spec) -> Spec:
+    """A layer of marks that each reach from one point to another."""
     return {
         "data": {"values": rows},
         "mark": mark,
@@ -185,15 +231,15 @@ def _boxes(rows: list[Spec], mark: Spec) -> Spec:
     }
 
 
-def _diagonals(low: float, high: float, tenfold: bool) -> list[Spec]:
-    layers = [
-        _boxes([{"x": low, "y": low, "x2": high, "y2": high}], {"type": "rule", "color": "#555555"})
-    ]
-    if tenfold and high / low > 10:
-        rows = [{"x": low * 10, "y": low, "x2": high, "y2": high / 10}]
-        rows += [{"x": low, "y": low * 10, "x2": high / 10, "y2": high}]
-        layers.append(_boxes(rows, {"type": "rule", "color": "#999999", "strokeDash": [4, 4]}))
-    return layers
+def _diagonal(low: float, high: float) -> Spec:
+    line = {"x": low, "y": low, "x2": high, "y2": high}
+    return _spans([line], {"type": "rule", "color": style.DARK_GREY})
+
+
+def _tenfold_lines(low: float, high: float) -> Spec:
+    below = {"x": low * 10, "y": low, "x2": high, "y2": high / 10}
+    above = {"x": low, "y": low * 10, "x2": high / 10, "y2": high}
+    return _spans([below, above], {"type": "rule", "color": style.MID_GREY, "strokeDash": [4, 4]})
 
 
 def _square(titles: Sequence[str], log: bool, domain: Sequence[float], layers: list[Spec]) -> Spec:

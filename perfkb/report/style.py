@@ -1,6 +1,7 @@
-"""What all charts share. A chart is a Vega-Lite specification, which serves files and the report alike."""
+"""What all charts share. A chart is a Vega-Lite specification, for files and the report alike."""
 
-import itertools
+import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from perfkb.answers.cells import printable
 from perfkb.names import common_prefix
 
 Spec = dict[str, Any]
+"""A part of a Vega-Lite specification."""
+Rows = Sequence[Mapping[str, Any]]
 
 COLOURS = (
     "#0072B2",
@@ -22,7 +25,7 @@ COLOURS = (
     "#999933",
     "#8C510A",
 )
-"""For colour-blind readers: six of Okabe and Ito's, three of Tol's, and a brown. Series also differ in shape."""
+"""For colour-blind readers: six of Okabe and Ito's, three of Tol's, and a brown."""
 SHAPES = (
     "circle",
     "square",
@@ -32,15 +35,22 @@ SHAPES = (
     "triangle-right",
     "triangle-left",
 )
-BLUE, INK, GREY = COLOURS[0], "#222222", "#B5B5B5"
-WIDTH, HEIGHT = 520, 360
+BLUE = COLOURS[0]
+SKY_BLUE = COLOURS[5]
+INK = "#222222"
+DARK_GREY = "#555555"
+MID_GREY = "#999999"
+GREY = "#B5B5B5"
+WIDTH = 520
+HEIGHT = 360
+_CAPTION_WIDTH = 115
+_POWERS_OF_TEN = [10.0**power for power in range(-15, 19)]
 CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
     "padding": 10,
-    "mark": {
-        "aria": False
-    },  # Vega-Lite would paste the axes' titles, which hold names, into an expression
+    # Vega-Lite would paste the axes' titles, which hold names, into an expression.
+    "mark": {"aria": False},
     "view": {"stroke": None},
     "axis": {
         "labelFontSize": 11,
@@ -60,7 +70,7 @@ CONFIG: Spec = {
         "anchor": "start",
         "fontSize": 14,
         "subtitleFontSize": 11,
-        "subtitleColor": "#555555",
+        "subtitleColor": DARK_GREY,
         "offset": 12,
     },
     "text": {"fontSize": 11, "color": INK},
@@ -75,8 +85,20 @@ class Chart(NamedTuple):
     notes: Sequence[str] = ()
 
 
+class Look(NamedTuple):
+    """Series differ in both."""
+
+    colour: str
+    shape: str
+
+
+def caption_lines(caption: str) -> list[str]:
+    lines = printable(caption).splitlines()
+    return [part for line in lines for part in textwrap.wrap(line, _CAPTION_WIDTH)]
+
+
 def labels(names: Iterable[str], most: int = 44) -> list[str]:
-    """A short label for each name. A long one keeps the part in which it differs from others. No two are the same."""
+    """Distinct labels of about `most` characters. A long name keeps what tells it apart."""
     texts = [" ".join(printable(name).split()) for name in names]
     common = len(common_prefix(texts)) if len(texts) > 1 else 0
     cut = [_cut(text, common, most) for text in texts]
@@ -87,49 +109,57 @@ def labels(names: Iterable[str], most: int = 44) -> list[str]:
     for label, text in zip(cut, texts, strict=True):
         if len(alike[label]) > 1:
             label = _cut(text, len(common_prefix(alike[label])), most)
-        numbered = (label if number == 1 else f"{label} #{number}" for number in itertools.count(1))
-        short[next(each for each in numbered if each not in short)] = None
-    return [*short]
+        unique, number = label, 1
+        while unique in short:
+            number += 1
+            unique = f"{label} #{number}"
+        short[unique] = None
+    return list(short)
 
 
 def _cut(text: str, common: int, most: int) -> str:
     """At most so many characters, with those that follow the `common` ones."""
     if len(text) > most and common > most // 3 + 4:
         text = f"{text[: most // 5]}…{text[common - most // 8 :]}"
-    return (
-        text if len(text) <= most else f"{text[: most * 3 // 5]}…{text[most * 3 // 5 + 1 - most :]}"
-    )
+    if len(text) <= most:
+        return text
+    head = most * 3 // 5
+    tail = most - head - 1
+    return f"{text[:head]}…{text[-tail:]}"
 
 
-def look(number: int) -> tuple[str, str]:
-    """The colour and shape of a series. The first 70 pairs differ."""
-    return COLOURS[number % len(COLOURS)], SHAPES[number % len(SHAPES)]
+def look(number: int) -> Look:
+    """That of a series. The first 70 differ."""
+    return Look(COLOURS[number % len(COLOURS)], SHAPES[number % len(SHAPES)])
 
 
-def series_channels(looks: Mapping[str, tuple[str, str]], title: str | None) -> Spec:
+def point_mark(size: int, opacity: float = 1) -> Spec:
+    return {"type": "point", "filled": True, "size": size, "opacity": opacity}
+
+
+def series_channels(looks: Mapping[str, Look], title: str | None) -> Spec:
     """Colour and shape by the field `series`, in one legend."""
+
+    def channel(values: list[str]) -> Spec:
+        scale = {"domain": list(looks), "range": values}
+        return {"field": "series", "type": "nominal", "title": title, "scale": scale}
+
     return {
-        channel: {
-            "field": "series",
-            "type": "nominal",
-            "title": title,
-            "scale": {"domain": [*looks], "range": [each[at] for each in looks.values()]},
-        }
-        for at, channel in enumerate(("color", "shape"))
+        "color": channel([each.colour for each in looks.values()]),
+        "shape": channel([each.shape for each in looks.values()]),
     }
 
 
 def number_axis(
     field: str, title: str | None, log: bool = False, domain: Sequence[float] | None = None
 ) -> Spec:
-    scale: Spec = {"type": "log" if log else "linear"} | (
-        {"domain": [*domain], "nice": False} if domain else {}
-    )
+    scale: Spec = {"type": "log" if log else "linear"}
     axis: Spec = {"tickCount": 6, "labelOverlap": True, "labelSeparation": 6, "format": ",.6~g"}
-    if log and domain and domain[1] / domain[0] >= 100:
-        axis["values"] = [
-            10.0**power for power in range(-15, 19) if domain[0] <= 10.0**power <= domain[1]
-        ]
+    if domain:
+        low, high = domain
+        scale |= {"domain": [low, high], "nice": False}
+        if log and high / low >= 100:
+            axis["values"] = [power for power in _POWERS_OF_TEN if low <= power <= high]
     return {
         "field": field,
         "type": "quantitative",
@@ -146,4 +176,4 @@ def tooltip(*fields: str) -> list[Spec]:
 
 def rounded(numbers: Iterable[float]) -> list[float | None]:
     """Six digits are more than any picture shows, and keep a page small. NaN becomes None."""
-    return [float(f"{number:.6g}") if number == number else None for number in numbers]
+    return [None if math.isnan(number) else float(f"{number:.6g}") for number in numbers]

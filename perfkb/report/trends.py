@@ -1,20 +1,22 @@
 """Charts along an ordered axis: portfolio sizes, revisions and other groups."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 
 from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError
 from perfkb.report import style
-from perfkb.report.bars import Rows
-from perfkb.report.style import Chart, Spec
+from perfkb.report.style import Chart, Rows, Spec
 from perfkb.report.term_charts import changed
 
-_SERIES = 8
+_MOST_LINES = 8
+_MOST_TICKS = 30
+"""Of more steps, those whose labels would overlap have none."""
+_DARK_SHARE = 0.45
+"""So much of a heatmap's log scale is dark enough to need white text."""
 
 
 def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
-    """The score of the best portfolio of each size, on its way to the `bound` of the virtual best."""
+    """The score of the best portfolio of each size, on its way to the virtual best's `bound`."""
     data = [
         {
             "size": row["size"],
@@ -34,49 +36,51 @@ def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
         "title": "algorithms in the portfolio",
         "axis": {"labelAngle": 0},
     }
-    marked = style.series_channels(
-        {k: v for k, v in looks.items() if any(p["series"] == k for p in data)}, None
-    )
+    present = {point["series"] for point in data}
+    marked = style.series_channels({name: looks[name] for name in looks if name in present}, None)
     points = {"x": x, "y": y, "tooltip": style.tooltip("size", "score", "algorithms")}
+    numbers = points | {"text": {"field": "text"}}
     layers: list[Spec] = [
         {"mark": {"type": "line", "color": style.BLUE}, "encoding": points},
-        {
-            "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
-            "encoding": points | marked,
-        },
-        {
-            "mark": {"type": "text", "dx": 8, "dy": -11},
-            "encoding": points | {"text": {"field": "text"}},
-        },
+        {"mark": style.point_mark(70), "encoding": points | marked},
+        {"mark": {"type": "text", "dx": 8, "dy": -11}, "encoding": numbers},
     ]
     if bound is not None:
         level = {"data": {"values": [{"score": bound}]}, "encoding": {"y": y}}
-        layers.append(level | {"mark": {"type": "rule", "strokeDash": [5, 4], "color": style.INK}})
-        layers.append(
-            level
-            | {"mark": {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}}
-        )
+        line = {"type": "rule", "strokeDash": [5, 4], "color": style.INK}
+        label = {"type": "text", "text": "virtual best", "x": 4, "dy": -7, "align": "left"}
+        layers += [level | {"mark": line}, level | {"mark": label}]
     spec = {"data": {"values": data}, "width": style.WIDTH, "height": 280, "layer": layers}
-    largest = f"Size {rows[-1]['size']} is {cell_text(rows[-1]['algorithms'], 8)}."
-    return Chart(
-        "The best portfolio of each size", spec, ["The numbers are instances solved.", largest]
-    )
+    notes = [
+        "The numbers are instances solved.",
+        f"Size {rows[-1]['size']} is {cell_text(rows[-1]['algorithms'], most=8)}.",
+    ]
+    return Chart("The best portfolio of each size", spec, notes)
 
 
 def trend(
     title: str, along: str, steps: Sequence[str], series: Mapping[str, Sequence[Spec]], axis: str
 ) -> Chart:
-    """A line for each of the first series. Its points have a `step` and a `value`, and may have `low` and `high`."""
-    named = dict(zip(style.labels(series)[:_SERIES], series.values(), strict=False))
+    """A line for each of the first series.
+
+    Its points have a `step` and a `value`, and may have `low` and `high`.
+    """
+    named = dict(zip(style.labels(series)[:_MOST_LINES], series.values(), strict=False))
     ticks = dict(zip(steps, style.labels(steps, 20), strict=True))
     data = [
-        p | {"series": name, "step": ticks[p["step"]]}
+        point | {"series": name, "step": ticks[point["step"]]}
         for name, points in named.items()
-        for p in points
+        for point in points
     ]
     channels = style.series_channels({name: style.look(at) for at, name in enumerate(named)}, None)
-    x = {"field": "step", "type": "ordinal", "title": along, "scale": {"domain": [*ticks.values()]}}
-    x["axis"] = {"labelAngle": -60, "labelOverlap": len(steps) > 30, "ticks": True, "labelLimit": 0}
+    is_crowded = len(steps) > _MOST_TICKS
+    x = {
+        "field": "step",
+        "type": "ordinal",
+        "title": along,
+        "scale": {"domain": list(ticks.values())},
+        "axis": {"labelAngle": -60, "labelOverlap": is_crowded, "ticks": True, "labelLimit": 0},
+    }
     layers = [
         {"mark": {"type": "line", "strokeWidth": 1.6}},
         {
@@ -86,7 +90,7 @@ def trend(
         },
         {
             "transform": [{"filter": "!datum.unchanged"}],
-            "mark": {"type": "point", "filled": True, "size": 55, "opacity": 1},
+            "mark": style.point_mark(55),
             "encoding": {
                 "shape": channels["shape"],
                 "tooltip": style.tooltip("series", "step", "value"),
@@ -101,11 +105,10 @@ def trend(
         "encoding": encoding,
         "layer": layers,
     }
-    return Chart(
-        title,
-        spec,
-        [f"The first {_SERIES} of {len(series):,} are drawn."] * (len(series) > _SERIES),
-    )
+    notes = []
+    if len(series) > _MOST_LINES:
+        notes.append(f"The first {_MOST_LINES} of {len(series):,} are drawn.")
+    return Chart(title, spec, notes)
 
 
 def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Chart:
@@ -115,22 +118,29 @@ def drift(changes: Rows, along: str, steps: Sequence[str], measure: str) -> Char
     by_term: dict[str, dict[str, Spec]] = {}
     for row in changes:
         by_term.setdefault(changed(row["term"]), {})[cell_text(row["after"])] = dict(row)
-    series = {}
-    for term, at in by_term.items():
-        totals = accumulate(at[step]["change"] if step in at else 0 for step in steps)
-        series[term] = [
-            {"step": step, "value": total, "unchanged": step not in at}
-            | {
-                end: total - at[step]["change"] + at[step][end]
-                for end in ("low", "high")
-                if step in at
-            }
-            for step, total in zip(steps, totals, strict=True)
-        ]
+    series = {term: _running_totals(by_step, steps) for term, by_step in by_term.items()}
     axis = f"sum of the marked changes in {measure}"
     chart = trend(f"Influence over each {along}", along, steps, series, axis)
-    reading = "A marker is a change that the data supports, with its interval. Terms come largest change first."
+    reading = (
+        "A marker is a change that the data supports, with its interval. "
+        "Terms come largest change first."
+    )
     return chart._replace(notes=[reading, *chart.notes])
+
+
+def _running_totals(changes: Mapping[str, Spec], steps: Sequence[str]) -> list[Spec]:
+    """A point for each step. One with a change has that change's interval around it."""
+    points = []
+    total = 0
+    for step in steps:
+        row = changes.get(step)
+        if row is None:
+            points.append({"step": step, "value": total, "unchanged": True})
+            continue
+        total += row["change"]
+        interval = {end: total - row["change"] + row[end] for end in ("low", "high")}
+        points.append({"step": step, "value": total, "unchanged": False, **interval})
+    return points
 
 
 def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart:
@@ -142,8 +152,10 @@ def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart
             "group": lines[group],
             "column": columns[row["algorithm"]],
             "algorithm": cell_text(row["algorithm"]),
+            "rank": row["rank"],
+            "score": row["score"],
+            "solved": row["solved"],
         }
-        | {key: row[key] for key in ("rank", "score", "solved")}
         for group, rows in groups.items()
         for row in rows
         if row["algorithm"] in columns and row["solved"]
@@ -167,7 +179,7 @@ def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart
         "interpolate": "rgb",
     }
     ink = {
-        "condition": {"test": f"datum.rank < {last**0.45}", "value": "white"},
+        "condition": {"test": f"datum.rank < {last**_DARK_SHARE}", "value": "white"},
         "value": style.INK,
     }
     fill = {"field": "rank", "type": "quantitative", "scale": shades, "legend": None}
@@ -180,8 +192,11 @@ def heatmap(groups: Mapping[str, Rows], ranked: Sequence[str], by: str) -> Chart
         "width": {"step": 32},
         "height": {"step": 19},
         "encoding": encoding,
+        "layer": layers,
+        "usermeta": {"layout": "fixed"},
     }
-    reading = "Darker is better. A cell is blank where an algorithm solves nothing, or is not in the answer."
-    return Chart(
-        f"Rank by {by}", spec | {"layer": layers, "usermeta": {"layout": "fixed"}}, [reading]
+    reading = (
+        "Darker is better. "
+        "A cell is blank where an algorithm solves nothing, or is not in the answer."
     )
+    return Chart(f"Rank by {by}", spec, [reading])

@@ -1,4 +1,5 @@
 import csv
+import functools
 import shutil
 from importlib.resources import files
 
@@ -22,46 +23,62 @@ def names():
     return NAMES
 
 
+def odd_runs():
+    yield "algorithm", "instance", "status", "time"
+    for rank, algorithm in enumerate(NAMES, 1):
+        for hardness, instance in enumerate(NAMES[:4]):
+            yield algorithm, instance, "solved", rank + hardness
+
+
+def tool_runs():
+    """The option `cache` costs 30 more from revision 2 on."""
+    yield "revision", "cache", "index", "log", "x", "y", "time"
+    for revision, cache_cost in ((1, 10), (2, 40), (3, 40)):
+        for number in range(32):
+            cache, index, log, x, y = (number >> at & 1 for at in range(5))
+            noise = number * 7 % 5 / 10
+            time = 100 + cache_cost * cache - 20 * index + 5 * log + noise
+            yield revision, cache, index, log, x, y, time
+
+
 @pytest.fixture(scope="session")
 def shown(tmp_path_factory):
-    """The demo's `solvers`; `odd`, with odd names; and `tool`, whose option `cache` costs 30 more from revision 2."""
-    folder, demo = tmp_path_factory.mktemp("shown"), files("perfkb.demo")
+    """The demo's `solvers`, and the datasets `odd` and `tool`."""
+    folder = tmp_path_factory.mktemp("shown")
+    demo = files("perfkb.demo")
     kb = perfkb.open(folder / "kb.duckdb")
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
-    odd = [
-        (a, i, "solved", 1 + m + n) for m, a in enumerate(NAMES) for n, i in enumerate(NAMES[:4])
-    ]
-    tool = [
-        (
-            revision,
-            *bits,
-            100
-            + bits[0] * (10 + 30 * (revision > 1))
-            - 20 * bits[1]
-            + 5 * bits[2]
-            + n * 7 % 5 / 10,
-        )
-        for revision in (1, 2, 3)
-        for n in range(32)
-        for bits in [[n >> at & 1 for at in range(5)]]
-    ]
-    for name, header, rows, options in (
-        ("odd", "algorithm instance status time", odd, {"cutoff": 10}),
-        ("tool", "revision cache index log x y time", tool, {}),
-    ):
+    for name, rows, cutoff in (("odd", odd_runs(), 10), ("tool", tool_runs(), None)):
         with open(folder / f"{name}.csv", "w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([header.split(), *rows])
-        kb.import_(folder / f"{name}.csv", name=name, **options)
+            csv.writer(file).writerows(rows)
+        kb.import_(folder / f"{name}.csv", name=name, cutoff=cutoff)
     return kb
 
 
 @pytest.fixture(scope="session")
+def asked(shown):
+    """Answers each query only once."""
+    return functools.cache(shown.query)
+
+
+@pytest.fixture(scope="session")
+def reported(shown, tmp_path_factory):
+    """Writes each report only once, and gives its findings and its file."""
+
+    @functools.cache
+    def reported(dataset, clauses=""):
+        file = tmp_path_factory.mktemp("report") / "report.html"
+        return shown.report(dataset, file, clauses), file
+
+    return reported
+
+
+@pytest.fixture(scope="session")
 def solver_times():
-    """Each of the demo's solvers with its time on the instances that it solved, straight from the file."""
+    """Each of the demo's solvers with its times where it solved, straight from the file."""
     times = {}
-    for row in csv.DictReader(
-        files("perfkb.demo").joinpath("solvers.csv").read_text().splitlines()
-    ):
+    lines = files("perfkb.demo").joinpath("solvers.csv").read_text().splitlines()
+    for row in csv.DictReader(lines):
         if row["result"] in ("sat", "unsat"):
             times.setdefault(row["solver"], {})[row["instance"]] = float(row["time"])
     return times

@@ -18,16 +18,13 @@ def chart(kb, query, kind=None):
 
 
 def curves(kb, query, kind=None):
-    return {
-        line["algorithm"]: line
-        for line in chart(kb, query, kind).spec["layer"][1]["data"]["values"]
-    }
+    lines = chart(kb, query, kind).spec["layer"][1]["data"]["values"]
+    return {line["algorithm"]: line for line in lines}
 
 
 def texts(picture):
-    return [
-        node.text for node in ElementTree.fromstring(picture.as_bytes(".svg")).iter() if node.text
-    ]
+    svg = ElementTree.fromstring(picture.as_bytes(".svg"))
+    return [node.text for node in svg.iter() if node.text]
 
 
 def fastest(solver_times):
@@ -42,9 +39,8 @@ def test_a_cactus_holds_the_sorted_times_and_the_virtual_best_of_all(shown, solv
     assert drawn.pop("virtual best of 7")["y"] == sorted(fastest(solver_times).values())
     assert drawn.keys() == {"kissat404", "cadical195"}
     for name, line in drawn.items():
-        assert list(zip(line["x"], line["y"], strict=True)) == list(
-            enumerate(sorted(solver_times[name].values()), 1)
-        )
+        assert line["x"] == list(range(1, len(solver_times[name]) + 1))
+        assert line["y"] == sorted(solver_times[name].values())
 
 
 def test_a_cdf_and_a_profile_count_what_their_definitions_say(shown, solver_times):
@@ -66,35 +62,38 @@ def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_time
     assert len(points) == 42 and drawn.spec["encoding"]["x"]["scale"]["type"] == "log"
     assert all((p["a"], p["b"]) == (a.get(p["instance"]), b.get(p["instance"])) for p in points)
     assert all(p["instance"].startswith(p["family"]) for p in points)
-    counts = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
-    assert (
-        "Unsolved: {} by the first only, {} by the second only, {} by both.".format(*counts)
-        in drawn.notes
-    )
+    first, second, both = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
+    note = f"Unsolved: {first} by the first only, {second} by the second only, {both} by both."
+    assert note in drawn.notes
 
 
-def test_a_planted_change_is_drawn_at_its_revision(shown):
-    points = chart(shown, "changes(along = revision) from tool").spec["data"]["values"]
-    assert [p["value"] for p in points if p["series"] == "cache"] == pytest.approx(
-        [0, 30, 30], abs=0.1
-    )
+def test_a_planted_change_is_drawn_at_its_revision(shown, asked):
+    points = shown.plot(asked("changes(along = revision) from tool")).spec["data"]["values"]
+    totals = [point["value"] for point in points if point["series"] == "cache"]
+    assert totals == pytest.approx([0, 30, 30], abs=0.1)
 
 
 @pytest.mark.parametrize(
     ("query", "title"),
     [
-        ("rank from solvers by family", "Cactus plot, by family"),
+        (
+            "rank from solvers where family in ('parity', 'pigeons') by family top 2",
+            "Cactus plot, by family",
+        ),
         ("rank from solvers by size", "Rank by size"),
         ("portfolio(2) from solvers", "The best portfolio of each size"),
         ("stability from solvers", "How certain the ranking is"),
         ("schedule from solvers", "Schedule"),
         ("learn from tool where revision = 1", "Terms of the model"),
         ("evaluate(learn) from tool where revision = 1", "Predicted against measured"),
-        ("influence(learn) from tool by revision", "Influence over each revision"),
+        (
+            "influence(learn) from tool where revision < 3 by revision",
+            "Influence over each revision",
+        ),
     ],
 )
-def test_an_answer_gets_its_picture_with_its_caption(shown, query, title):
-    answer = shown.query(query)
+def test_an_answer_gets_its_picture_with_its_caption(shown, asked, query, title):
+    answer = asked(query)
     drawn = " ".join(texts(shown.plot(answer)))
     assert title in drawn
     assert " ".join(answer.caption.split()) in drawn
@@ -109,13 +108,9 @@ def test_names_stay_text(shown, names, query):
 
 
 def test_of_sixty_long_names_ten_are_told_apart(load):
-    name = (
-        "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags".format
-    )
-    kb = load(
-        RUNS + "".join(f"{name(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2)),
-        cutoff=100,
-    )
+    name = "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags"
+    lines = (f"{name.format(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2))
+    kb = load(RUNS + "".join(lines), cutoff=100)
     channels = chart(kb, "rank").spec["layer"][-1]["encoding"]
     best, *named, rest = channels["color"]["scale"]["domain"]
     assert (best, rest, len(named)) == ("virtual best of 60", "50 others", 10)
@@ -136,8 +131,9 @@ def test_no_two_series_look_alike():
 @pytest.mark.parametrize(
     ("suffix", "start"), [("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("html", b"<!DOCTYPE")]
 )
-def test_files(shown, tmp_path, suffix, start):
-    shown.plot(shown.query("schedule from odd"), file := tmp_path / f"picture.{suffix}")
+def test_files(shown, asked, tmp_path, suffix, start):
+    file = tmp_path / f"picture.{suffix}"
+    shown.plot(asked("schedule from odd"), file)
     assert file.read_bytes().lstrip().startswith(start) and list(tmp_path.iterdir()) == [file]
 
 
@@ -152,9 +148,9 @@ def test_files(shown, tmp_path, suffix, start):
         ("performance(glucose3, pigeons_8)", "a.png", None, "no chart suits"),
     ],
 )
-def test_a_refusal_writes_nothing(shown, tmp_path, query, file, kind, message):
+def test_a_refusal_writes_nothing(shown, asked, tmp_path, query, file, kind, message):
     with pytest.raises(PerfkbError, match=message):
-        shown.plot(shown.query(f"{query} from solvers"), tmp_path / file, kind)
+        shown.plot(asked(f"{query} from solvers"), tmp_path / file, kind)
     assert not any(tmp_path.iterdir())
 
 
@@ -170,8 +166,12 @@ def test_without_the_extra_a_report_keeps_its_tables(shown, tmp_path, monkeypatc
     monkeypatch.setitem(sys.modules, "vl_convert", None)
     with pytest.raises(PerfkbError, match="plots"):
         shown.plot(shown.query("rank from odd"), tmp_path / "a.svg")
-    assert "pictures are left out" in shown.report("odd", file := tmp_path / "a.html").caption
-    assert "<table>" in file.read_text("utf-8") and "<figure>" not in file.read_text("utf-8")
+    file = tmp_path / "a.html"
+    assert (
+        "pictures are left out" in shown.report("odd", file, "where name = '</script><!--'").caption
+    )
+    assert "<table>" in file.read_text("utf-8")
+    assert "<figure>" not in file.read_text("utf-8")
 
 
 def test_bars_say_how_many_rows_have_no_number(kb, write):

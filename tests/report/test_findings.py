@@ -8,12 +8,13 @@ from perfkb import PerfkbError
 GAP = "algorithm,instance,status,time\na,i,solved,9\nb,i,solved,2\na,j,solved,7\n"
 
 
-def findings(kb, dataset, file, clauses=""):
-    return {row["section"]: row["findings"] for row in kb.report(dataset, file, clauses).rows}
+def findings(answer):
+    return {row["section"]: row["findings"] for row in answer.rows}
 
 
-def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, tmp_path):
-    found = findings(shown, "tool", file := tmp_path / "r.html", "where revision != 2")
+def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reported):
+    answer, file = reported("tool", "where revision != 2")
+    found = findings(answer)
     assert "in revision 3" in found["Model"]
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert "The best measurement is 80" in found["Best configuration"]
@@ -25,21 +26,18 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, tmp_pat
 
 def test_missing_runs_come_first_and_rank_nobody_until_a_clause_settles_them(load, tmp_path):
     kb = load(GAP, cutoff=10)
-    found = findings(kb, "d", tmp_path / "r.html")
+    file = tmp_path / "r.html"
+    found = findings(kb.report("d", file))
     assert next(iter(found)) == "Data" and "1 missing" in found["Data"]
     assert "not ranked" in found["Ranking"] and "missing worst" in found["Ranking"]
-    assert findings(kb, "d", tmp_path / "r.html", "missing worst")["Ranking"].startswith(
-        "a ranks first"
-    )
-    assert findings(kb, "d", tmp_path / "r.html", "missing drop")["Ranking"].startswith(
-        "b ranks first"
-    )
+    for clause, winner in (("missing worst", "a"), ("missing drop", "b")):
+        assert findings(kb.report("d", file, clause))["Ranking"].startswith(f"{winner} ranks first")
 
 
-def test_a_report_is_the_same_every_time(shown, tmp_path):
-    for name in "ab":
-        shown.report("odd", tmp_path / f"{name}.html")
-    assert (tmp_path / "a.html").read_bytes() == (tmp_path / "b.html").read_bytes()
+def test_a_report_is_the_same_every_time(shown, reported, tmp_path):
+    _, first = reported("odd", "")
+    shown.report("odd", tmp_path / "second.html")
+    assert (tmp_path / "second.html").read_bytes() == first.read_bytes()
 
 
 @pytest.mark.parametrize(

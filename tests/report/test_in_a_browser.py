@@ -5,7 +5,8 @@ import pytest
 playwright = pytest.importorskip("playwright.sync_api")
 
 QUIET = "gpu quic background-networking component-update sync"
-PHONE, LAPTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
+PHONE = {"width": 375, "height": 700}
+LAPTOP = {"width": 1280, "height": 800}
 
 
 @pytest.fixture(scope="module")
@@ -16,27 +17,46 @@ def browser(program):
         yield driver.chromium.launch(executable_path=path, args=flags)
 
 
-@pytest.fixture
-def visit(browser, shown, tmp_path):
-    """Opens a dataset's report once its charts are drawn. An error, a dialog or a request fails the test."""
-    page, faults = browser.new_page(offline=True), []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One page for all tests, and its errors, dialogs and requests to the network."""
+    page = browser.new_page(offline=True)
     page.set_default_timeout(120_000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url),
-    )
+    faults = []
 
-    def visit(dataset, size):
-        shown.report(dataset, file := tmp_path / "report.html")
+    def on_console(message):
+        if message.type == "error":
+            faults.append(message.text)
+
+    def on_dialog(dialog):
+        faults.append(dialog.message)
+        dialog.dismiss()
+
+    def on_request(request):
+        if not request.url.startswith(("file:", "blob:")):
+            faults.append(request.url)
+
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", on_console)
+    page.on("dialog", on_dialog)
+    page.on("request", on_request)
+    yield page, faults
+    page.close()
+
+
+@pytest.fixture
+def visit(tab, reported):
+    """Opens a dataset's report, and waits for its charts. Any fault fails the test."""
+    page, faults = tab
+    faults.clear()
+
+    def visit(dataset, size, clauses=""):
+        _, file = reported(dataset, clauses)
         page.set_viewport_size(size)
         page.goto(file.as_uri())
         return settled(page)
 
     yield visit
-    page.close()
     assert faults == []
 
 
@@ -66,15 +86,12 @@ def test_clicking_through_a_competition(visit, solver_times):
     page.locator("nav").get_by_text("Ranking").click()
     table = page.locator("#ranking .table").first
     table.get_by_role("button", name="solved").click()
-    assert table.locator("td:nth-child(4)").all_inner_texts() == [
-        *map(str, sorted(map(len, solver_times.values())))
-    ]
+    solved = sorted(len(times) for times in solver_times.values())
+    assert table.locator("td:nth-child(4)").all_inner_texts() == [str(count) for count in solved]
     table.get_by_role("button", name="algorithm").click(click_count=2)
     table.get_by_label("Filter rows").fill("GLUC")
-    assert table.locator("tr:visible td:nth-child(2)").all_inner_texts() == [
-        "glucose42",
-        "glucose3",
-    ]
+    visible = table.locator("tr:visible td:nth-child(2)")
+    assert visible.all_inner_texts() == ["glucose42", "glucose3"]
     assert table.locator("output").inner_text() == "2 of 7 rows"
 
     pair = page.locator("#any-two-algorithms")
@@ -92,15 +109,13 @@ def test_clicking_through_a_competition(visit, solver_times):
 
 def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     page = visit("odd", PHONE)
-    assert (
-        page.locator("#ranking .table").first.locator("td:nth-child(2)").all_inner_texts() == names
-    )
+    ranking = page.locator("#ranking .table").first
+    assert ranking.locator("td:nth-child(2)").all_inner_texts() == names
     assert set(names) <= set(page.locator("#cactus-plot svg text").all_text_contents())
     pair = page.locator("#any-two-algorithms")
     pair.get_by_label("Vertical").select_option(label=names[2])
-    assert (
-        f"{names[2]}: time (s)" in settled(page).locator("#any-two-algorithms svg").text_content()
-    )
+    settled(page)
+    assert f"{names[2]}: time (s)" in pair.locator("svg").text_content()
     pair.locator(".mark-symbol.role-mark path").first.hover()
     assert names[1] in page.locator("#vg-tooltip-element").inner_text()
     assert page.locator("img").count() == 0
@@ -108,14 +123,9 @@ def test_odd_names_stay_text_and_fit_a_phone(visit, names):
 
 
 def test_a_report_on_configurations(visit):
-    page = visit("tool", PHONE)
-    assert page.locator("nav a").all_inner_texts()[:5] == [
-        "Model",
-        "Influences",
-        "Fit",
-        "Best configuration",
-        "Changes",
-    ]
+    page = visit("tool", PHONE, "where revision != 2")
+    sections = page.locator("nav a").all_inner_texts()
+    assert sections[:5] == ["Model", "Influences", "Fit", "Best configuration", "Changes"]
     page.locator("#changes").get_by_role("button", name="Changes", exact=True).click()
-    assert "cache in 2" in settled(page).locator("#changes svg").text_content()
+    assert "cache in 3" in settled(page).locator("#changes svg").text_content()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -1,10 +1,11 @@
 import subprocess
 
 from perfkb import Answer
+from perfkb.basis import Basis
 from perfkb.report.latex import latex
 
 
-def test_tables_and_formulas_compile_fit_the_page_and_keep_their_text(shown, program, tmp_path):
+def test_tables_and_formulas_compile_fit_the_page_and_keep_their_text(asked, program, tmp_path):
     queries = [
         "rank from odd",
         "compare(kissat404, glucose3) from solvers",
@@ -14,28 +15,23 @@ def test_tables_and_formulas_compile_fit_the_page_and_keep_their_text(shown, pro
         "learn from tool where revision < 3 by revision",
         'formula(3 - 0.00000002 * "a_b%"^2 + log("größe 日"))',
     ]
-    long = Answer.of(
-        ("name", "n"), [("0123456789abcdef" * 8, -1e-9), ("--flag", 5.5)], {"notes": ["50% & more"]}
-    )
-    parts = [latex(answer) for answer in [*map(shown.query, queries), long]]
-    assert (
-        r"\toprule" in parts[0]
-        and "longtable" in parts[3]
-        and parts[5].count(r"\begin{align*}") == 2
-    )
+    rows = [("0123456789abcdef" * 8, -1e-9), ("--flag", 5.5)]
+    long = Answer.of(("name", "n"), rows, Basis(notes=("50% & more",)))
+    parts = [latex(answer) for answer in [*map(asked, queries), long]]
+    assert r"\toprule" in parts[0]
+    assert "longtable" in parts[3]
+    assert parts[5].count(r"\begin{align*}") == 2
     head = r"\documentclass{article}\usepackage{amsmath,booktabs,longtable}\begin{document}"
     (tmp_path / "paper.tex").write_text("\n\n".join([head, *parts, r"\end{document}"]), "utf-8")
 
     def run(name, *arguments):
-        done = subprocess.run(
-            [program(name), *arguments], cwd=tmp_path, capture_output=True, errors="replace"
-        )
+        command = [program(name), *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
         assert done.returncode == 0, done.stdout
         return done.stdout
 
-    assert "Overfull" not in run(
-        "pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"
-    )
+    log = run("pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex")
+    assert "Overfull" not in log
     page = run("pdftotext", "-layout", "paper.pdf", "-")
     for text in (
         "<img src=x onerror=alert(1)>",

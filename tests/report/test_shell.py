@@ -93,7 +93,8 @@ def test_statuses(kb, capsys, line, status, message):
 
 
 def read_until(terminal, wanted):
-    seen, deadline = "", time.monotonic() + 120
+    seen = ""
+    deadline = time.monotonic() + 120
     while wanted not in seen:
         assert select.select([terminal], [], [], max(deadline - time.monotonic(), 0))[0], seen
         seen += os.read(terminal, 4096).decode(errors="replace")
@@ -104,7 +105,9 @@ def read_until(terminal, wanted):
 def test_typing_with_completion_and_history_while_another_process_writes(
     load, tmp_path, monkeypatch
 ):
-    kb, (terminal, end), history = load(RUNS, cutoff=10), os.openpty(), tmp_path / "history"
+    kb = load(RUNS, cutoff=10)
+    terminal, end = os.openpty()
+    history = tmp_path / "history"
     history.write_text("+diff('slow-1', 'fast-1');\n")
     env = {
         **os.environ,
@@ -160,18 +163,9 @@ def test_a_pipe_gets_no_progress(monkeypatch, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-def test_a_plain_question_imports_nothing_of_charts_reports_or_the_shell(load):
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "perfkb",
-        "query",
-        "rank",
-        "--kb",
-        load(RUNS, cutoff=10).path,
-    ]
+def test_a_plain_question_imports_nothing_of_charts_reports_or_the_shell(shown):
+    python = [sys.executable, "-X", "importtime"]
+    command = [*python, "-m", "perfkb", "query", "rank from odd", "--kb", shown.path]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     spared = (
         "perfkb.report",

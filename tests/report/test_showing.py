@@ -9,26 +9,28 @@ from rich.cells import cell_len
 from perfkb import Answer
 from perfkb.answers.cells import number_format, text_columns
 from perfkb.answers.display import table_text
+from perfkb.basis import Basis
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**12), 10**12)
 
 
-def test_a_notebook_gets_a_table_whose_names_stay_text(shown, names):
-    answer = shown.query("rank from odd")
+def test_a_notebook_gets_a_table_whose_names_stay_text(asked, names):
+    answer = asked("rank from odd")
     page = ElementTree.fromstring(answer._repr_html_())
     assert [row[1].text for row in page.findall(".//tbody/tr")] == names
     assert page.find("small").text == answer.caption and answer._repr_latex_() is None
 
 
-def test_a_notebook_gets_a_model_as_mathematics(shown):
-    answer = shown.query("learn from tool where revision = 1")
+def test_a_notebook_gets_a_model_as_mathematics(asked):
+    answer = asked("learn from tool where revision = 1")
     assert answer._repr_html_() is None
-    assert answer._repr_latex_().startswith("$$") and r"\mathit{cache}" in answer._repr_latex_()
-    assert answer._repr_latex_().endswith(answer.caption)
+    typeset = answer._repr_latex_()
+    assert typeset.startswith("$$") and r"\mathit{cache}" in typeset
+    assert typeset.endswith(answer.caption)
 
 
 def test_a_notebook_is_spared_a_long_table():
-    page = Answer.of(["n"], [[n] for n in range(5000)], {})._repr_html_()
+    page = Answer.of(["n"], [[n] for n in range(5000)], Basis())._repr_html_()
     assert page.count("<td") == 100 and "100 of 5,000 rows" in page
 
 
@@ -38,15 +40,11 @@ def test_a_notebook_is_spared_a_long_table():
 )
 def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
     rows = data.draw(st.lists(st.tuples(*kinds), min_size=1, max_size=3))
-    answer = Answer.of([f"column{at}" for at in range(len(kinds))], rows, {})
+    answer = Answer.of([f"column{at}" for at in range(len(kinds))], rows, Basis())
     text = table_text(answer, 80)
     assert max(map(cell_len, text.splitlines())) <= 80
-    numbers = {
-        cell
-        for column in text_columns(answer.columns, answer.rows)
-        if column.numeric
-        for cell in column.cells
-    }
+    columns = text_columns(answer.columns, answer.rows)
+    numbers = {cell for column in columns if column.numeric for cell in column.cells}
     assert numbers <= set(text.split())
 
 

@@ -2,7 +2,8 @@
 
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.names import spell_number
@@ -11,8 +12,16 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Field, Value
 
-_KEYS = ("algorithm", "instance", "status", "answer")
-_TAKEN = (*_KEYS, "repetition", "cutoff", "measured_cutoff")
+_TAKEN = ("algorithm", "instance", "status", "answer", "repetition", "cutoff", "measured_cutoff")
+"""A value of one of these names is stored as `source NAME`."""
+
+
+class _Run(NamedTuple):
+    algorithm: str
+    instance: str
+    status: str | None
+    answer: str | None
+    values: Mapping[str, Value]
 
 
 class Runs:
@@ -22,10 +31,12 @@ class Runs:
     """
 
     def __init__(self, source: Source, layout: str, measures: Mapping[str, str | None]) -> None:
-        self._workspace, self._layout, self.measures = source.workspace, layout, dict(measures)
-        self._rows: list[tuple[tuple[str, str, str | None, str | None], Mapping[str, Value]]] = []
-        self._described: dict[tuple[str, str, str], dict[str, Value]] = {}
+        self.measures = dict(measures)
         self.notes: list[str] = []
+        self._workspace = source.workspace
+        self._layout = layout
+        self._runs: list[_Run] = []
+        self._described: dict[tuple[str, str, str], dict[str, Value]] = {}
 
     def add(
         self,
@@ -36,7 +47,7 @@ class Runs:
         answer: str | None = None,
     ) -> None:
         """Runs of one pair are repetitions, in order. Without a status the run is a missing one."""
-        self._rows.append(((_composed(algorithm), _composed(instance), status, answer), values))
+        self._runs.append(_Run(_composed(algorithm), _composed(instance), status, answer, values))
 
     def describe(
         self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute"
@@ -47,46 +58,53 @@ class Runs:
                 self._described.setdefault((owner, attribute, role), {})[_composed(name)] = value
 
     def batch(self, request: Request, repeats: bool = False) -> Batch:
-        """The measures that the user named come first. `repeats` says that the format has repetitions."""
-        if not any(status for (_, _, status, _), _ in self._rows):
+        """`repeats` says that the format has repetitions."""
+        if not any(run.status for run in self._runs):
             raise PerfkbError(f"this {self._layout} file holds no finished run")
         columns: dict[str, tuple[str, Sequence[object]]] = {
-            key: ("text", [keys[at] for keys, _ in self._rows]) for at, key in enumerate(_KEYS)
+            "algorithm": ("text", [run.algorithm for run in self._runs]),
+            "instance": ("text", [run.instance for run in self._runs]),
+            "status": ("text", [run.status for run in self._runs]),
+            "answer": ("text", [run.answer for run in self._runs]),
+            "repetition": ("bigint", range(len(self._runs))),
         }
-        columns["repetition"], fields = ("bigint", range(len(self._rows))), list[Field]()
-        given = {
-            name: None
-            for _, values in self._rows
-            for name, value in values.items()
-            if value is not None
-        }
-        for name in request.measures:
-            if name not in given:
-                raise unknown("measure", name, given)
-        measures = dict.fromkeys(request.measures) | self.measures
-        for name in measures | given:
-            kind, cells = _typed([values.get(name) for _, values in self._rows])
-            if name in measures and kind == "text":
-                raise PerfkbError(f"'{name}' holds text, so it cannot be a measure")
-            if name in given:
-                columns[f"v{len(fields)}"] = (SQL_TYPES[kind], cells)
-                role = "measure" if name in measures else "source"
-                fields.append(
-                    Field(
-                        f"source {name}" if name in _TAKEN else name, kind, role, measures.get(name)
-                    )
-                )
+        fields = []
+        for at, (field, cells) in enumerate(self._fields(request.measures)):
+            columns[f"v{at}"] = (SQL_TYPES[field.type], cells)
+            fields.append(field)
         runs = f"from {self._workspace.stage_columns(columns)}"
         batch = Batch(self._layout, runs, fields, repeats=repeats, notes=self.notes)
-        for (owner, name, role), values in self._described.items():
-            kind, cells = _typed(list(values.values()))
-            attributes = (
-                batch.instance_attributes if owner == "instance" else batch.algorithm_attributes
-            )
-            attributes.append(
-                Attribute(Field(name, kind, role), dict(zip(values, cells, strict=True)))
-            )
+        batch.instance_attributes = self._attributes("instance")
+        batch.algorithm_attributes = self._attributes("algorithm")
         return batch
+
+    def _fields(self, wanted: Sequence[str]) -> Iterator[tuple[Field, list[Value]]]:
+        """Each with its cells: the `wanted` measures, the format's own, and the source columns."""
+        given = dict.fromkeys(
+            name for run in self._runs for name, value in run.values.items() if value is not None
+        )
+        for name in wanted:
+            if name not in given:
+                raise unknown("measure", name, given)
+        measures = dict.fromkeys(wanted) | self.measures
+        for name in measures | given:
+            if name not in given:
+                continue
+            kind, cells = _typed([run.values.get(name) for run in self._runs])
+            if name in measures and kind == "text":
+                raise PerfkbError(f"'{name}' holds text, so it cannot be a measure")
+            stored = f"source {name}" if name in _TAKEN else name
+            role = "measure" if name in measures else "source"
+            yield Field(stored, kind, role, measures.get(name)), cells
+
+    def _attributes(self, wanted: str) -> list[Attribute]:
+        attributes = []
+        for (owner, name, role), values in self._described.items():
+            if owner == wanted:
+                kind, cells = _typed(list(values.values()))
+                typed = dict(zip(values, cells, strict=True))
+                attributes.append(Attribute(Field(name, kind, role), typed))
+        return attributes
 
 
 def _composed(name: str) -> str:
@@ -95,40 +113,40 @@ def _composed(name: str) -> str:
 
 
 def _typed(values: list[Value]) -> tuple[str, list[Value]]:
+    """A column's type, and its values in that type: text if any of them is."""
     if not any(isinstance(value, str) for value in values):
         return "number", values
     return "text", [spell_number(value) if isinstance(value, float) else value for value in values]
 
 
 def settings_of(spelled: Sequence[Mapping[str, str]]) -> list[dict[str, Value]]:
-    """Parameters that a tool wrote as text. One is a number if all its values are, and none become equal by it."""
+    """Parameters that a tool wrote as text, as numbers where nothing is lost by that."""
     texts: dict[str, set[str]] = {}
-    for name, text in (item for each in spelled for item in each.items()):
-        texts.setdefault(name, set()).add(text)
-    numeric = set()
-    for name, words in texts.items():
-        numbers = {
-            number
-            for number in map(number_in, words)
-            if number is not None and math.isfinite(number)
-        }
-        if len(numbers) == len(words) and name not in ("version", "revision"):
-            numeric.add(name)
+    for parameters in spelled:
+        for name, text in parameters.items():
+            texts.setdefault(name, set()).add(text)
+    numeric = {name for name, words in texts.items() if _are_distinct_numbers(words)}
+    numeric -= {"version", "revision"}
     return [
-        {name: float(text) if name in numeric else text for name, text in each.items()}
-        for each in spelled
+        {name: float(text) if name in numeric else text for name, text in parameters.items()}
+        for parameters in spelled
     ]
 
 
+def _are_distinct_numbers(words: set[str]) -> bool:
+    """`1.1` and `1.10` are not."""
+    numbers = {number_in(word) for word in words}
+    are_finite = all(number is not None and math.isfinite(number) for number in numbers)
+    return are_finite and len(numbers) == len(words)
+
+
 def build_name(source: Source, request: Request) -> str:
-    """The algorithm of a file that is one build: the user's name for it, else the file's, else its path."""
+    """The algorithm of a file that is one build: as the user names it, else by name or path."""
     if request.algorithm:
         return request.algorithm
     if not source.has_name:
-        raise PerfkbError(
-            "these are the runs of one build, which needs a name",
-            hint="Give it with --algorithm NAME.",
-        )
+        hint = "Give it with --algorithm NAME."
+        raise PerfkbError("these are the runs of one build, which needs a name", hint=hint)
     alike = any(
         other.stem == source.stem and other.path != source.path for other in source.siblings
     )

@@ -1,4 +1,4 @@
-"""The objects of a JSON document or the rows of a small table, each with its place for messages."""
+"""The objects of a JSON document or the rows of a small table, with their places for messages."""
 
 import json
 import math
@@ -18,7 +18,10 @@ from perfkb.readers.vocabulary import WORKLOAD, normal
 
 MOST_VALUES = 50_000_000
 _MOST_PREAMBLE = 100
+"""A header is sought in this many lines."""
 _ADDED = "|".join([hints.ALGORITHM, hints.ALGORITHM_TOO, "model|program|system|variant", *WORKLOAD])
+"""The names of columns that someone adds when they join several files."""
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class Entry(NamedTuple):
@@ -41,8 +44,11 @@ class Entry(NamedTuple):
         return found
 
     def number(self, key: str) -> float | None:
+        """None if it is absent or not finite."""
         value = self.values.get(key)
-        number = math.nan if value is None else number_in(value)
+        if value is None:
+            return None
+        number = number_in(value)
         if number is None:
             raise self.error(f"'{key}' must be a number, not {json.dumps(value)[:40]}")
         return number if math.isfinite(number) else None
@@ -60,11 +66,10 @@ class Entry(NamedTuple):
         return Entry(self._typed(key, dict, "an object") or {}, f"{self.place}, {key}")
 
     def parts(self, key: str) -> list["Entry"]:
-        if not all(isinstance(each, dict) for each in self.array(key)):
+        items = self.array(key)
+        if not all(isinstance(each, dict) for each in items):
             raise self.error(f"'{key}' must be a list of objects")
-        return [
-            Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(self.array(key))
-        ]
+        return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(items)]
 
     def _typed(self, key: str, kind: type, called: str) -> Any:
         value = self.values.get(key)
@@ -82,33 +87,35 @@ def number_in(value: object) -> float | None:
 
 
 def is_json_with(source: Source, array: str, *keys: str) -> bool:
-    """Whether the file starts as a JSON object that has this array and one of these keys. Nothing is parsed."""
+    """Whether the file starts as a JSON object with this array and one of these keys, unparsed."""
+    if not is_json(source):
+        return False
     start = start_of(source.head)
     patterns = (rf'"{array}"\s*:\s*\[', rf'"(?:{"|".join(keys)})"\s*:')
-    return start.startswith(b"{") and all(
-        re.search(pattern.encode(), start) for pattern in patterns
-    )
+    return all(re.search(pattern.encode(), start) for pattern in patterns)
 
 
 def has_header(source: Source, *names: str) -> bool:
-    """Whether one of the first lines has these columns, in any order. Nothing is parsed, unless it is a workbook.
+    """Whether one of the first lines has these columns, in any order.
 
-    A table in which someone has joined several such files, and added a column for the algorithm, is their own.
+    Someone who joined several such files, and added a column for the algorithm, has a table of
+    their own, which does not count.
     """
+    wanted = {normal(name) for name in names}
+    for cells in _lines_with(source, names[0]):
+        header = {normal(cell) for cell in cells}
+        if wanted <= header and not any(hints.says(name, _ADDED) for name in header - wanted):
+            return True
+    return False
+
+
+def _lines_with(source: Source, name: str) -> list[Sequence[str]]:
+    """The cells of the lines that may be a header with that name. Only a workbook is parsed."""
     if source.head.startswith(workbooks.MAGIC):
-        lines = [source.table.header]
-    else:
-        start = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
-        lines = [
-            re.split("[,;\t|]", line.decode("latin-1"))
-            for line in start
-            if names[0].encode() in line.lower()
-        ]
-    own, headers = {*map(normal, names)}, ({*map(normal, cells)} for cells in lines)
-    return any(
-        header >= own and not any(hints.says(name, _ADDED) for name in header - own)
-        for header in headers
-    )
+        return [source.table.header]
+    lines = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
+    named = [line for line in lines if name.encode() in line.lower()]
+    return [re.split("[,;\t|]", line.decode("latin-1")) for line in named]
 
 
 def is_json(source: Source) -> bool:
@@ -118,7 +125,8 @@ def is_json(source: Source) -> bool:
 def read_json(source: Source) -> Entry:
     require_document(source)
     text = source.text()
-    if (values := text.count(",") + text.count("[")) > MOST_VALUES:
+    values = text.count(",") + text.count("[")
+    if values > MOST_VALUES:
         raise PerfkbError(f"this JSON has about {values:,} values; the limit is {MOST_VALUES:,}")
     return parse_json(text, source.name)
 
@@ -126,19 +134,16 @@ def read_json(source: Source) -> Entry:
 def parse_json(text: str, name: str) -> Entry:
     try:
         document = json.loads(text, parse_int=float)
-        if re.search(r"\\u[dD][89a-fA-F]", text):
+        if _SURROGATE.search(text):
+            # Encoding fails on a surrogate without its pair.
             json.dumps(document, ensure_ascii=False).encode()
     except UnicodeEncodeError:
-        raise PerfkbError(
-            "this JSON has half of a character: an escape \\ud... without its pair"
-        ) from None
+        message = "this JSON has half of a character: an escape \\ud... without its pair"
+        raise PerfkbError(message) from None
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
-        hint = (
-            "A tool that was stopped leaves its file unfinished."
-            if error.pos >= len(error.doc.rstrip())
-            else ""
-        )
+        is_cut_short = error.pos >= len(error.doc.rstrip())
+        hint = "A tool that was stopped leaves its file unfinished." if is_cut_short else ""
         raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
     except RecursionError:
         raise PerfkbError("this JSON is nested too deeply") from None
@@ -150,17 +155,18 @@ def parse_json(text: str, name: str) -> Entry:
 def entries_of(
     table: Table, texts: Sequence[str], numbers: Sequence[str], counters: bool = False
 ) -> list[Entry]:
-    """The rows. `texts` and `numbers` are the format's own columns; with `counters`, any others are numbers too.
+    """An entry for each row. `texts` and `numbers` are the format's own columns.
 
-    Names and numbers may be written as in any table: in capitals, or with decimal commas.
+    With `counters`, any other columns are numbers too. Names and numbers may be written as in any
+    table: in capitals, or with decimal commas.
     """
     table = without_total_rows(table)
     known = {normal(name): name for name in (*texts, *numbers)}
     keys = [known.get(normal(name), name) for name in table.header]
     numeric = set(keys) - set(texts) if counters else set(numbers)
     cells = [
-        f"coalesce({number_sql(table, n)}::text, c{n})" if key in numeric else f"c{n}"
-        for n, key in enumerate(keys)
+        f"coalesce({number_sql(table, at)}::text, c{at})" if key in numeric else f"c{at}"
+        for at, key in enumerate(keys)
     ]
     return [
         Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")

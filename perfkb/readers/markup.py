@@ -18,12 +18,12 @@ _PROLOG = re.compile(rb"<!--.*?(?:-->|\Z)|<[?!][^<>]*|<([A-Za-z_][\w:.-]*)", re.
 
 
 def start_of(head: bytes) -> bytes:
-    """A document's first bytes without a byte order mark, with its ASCII readable even if it is UTF-16."""
+    """A document's first bytes without a byte order mark. ASCII is readable even from UTF-16."""
     return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 
 def root_tag(head: bytes) -> str | None:
-    """The name of the outermost element, found without parsing; None if these bytes do not start like XML."""
+    """The name of the outermost element, found without parsing; None if this is not like XML."""
     start = start_of(head)
     tags = (found[1].decode() for found in _PROLOG.finditer(start) if found[1])
     return next(tags, None) if start.startswith(b"<") else None
@@ -33,7 +33,8 @@ def require_document(source: "Source") -> None:
     """A document is parsed whole, in memory."""
     if source.file.is_dir():
         raise PerfkbError("this is a folder", hint="Name the files in it.")
-    if (size := source.file.stat().st_size) > MOST_BYTES:
+    size = source.file.stat().st_size
+    if size > MOST_BYTES:
         raise PerfkbError(f"this document has {size:,} bytes; the limit is {MOST_BYTES:,}")
 
 
@@ -43,38 +44,42 @@ def read_xml(source: "Source") -> "Element":
 
 
 def parse_xml(data: bytes) -> "Element":
-    """Namespaces and a DOCTYPE's defaults for attributes are not applied: both would expand like entities."""
+    """Without namespaces or a DOCTYPE's defaults for attributes, which expand like entities."""
     from xml.etree.ElementTree import TreeBuilder
     from xml.parsers import expat
 
-    if (tags := data.count(b"<")) > MOST_TAGS:
+    tags = data.count(b"<")
+    if tags > MOST_TAGS:
         raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MOST_TAGS:,}")
-    parser, tree, opened = expat.ParserCreate(), TreeBuilder(), list["Element"]()
+    tree = TreeBuilder()
+    opened: list[Element] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         opened.append(tree.start(tag, attributes))
         if len(opened) > MOST_DEPTH:
             raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
 
-    parser.specified_attributes = parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = (
-        start,
-        lambda _: tree.end(opened.pop().tag),
-    )
+    def end(tag: str) -> None:
+        opened.pop()
+        tree.end(tag)
+
+    parser = expat.ParserCreate()
+    parser.specified_attributes = True
+    parser.buffer_text = True
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
         parser.Parse(data.lstrip(), True)
-    except (
-        expat.ExpatError,
-        LookupError,
-        ValueError,
-    ) as error:  # the last two: an encoding that it lacks
+    # An encoding that expat lacks raises one of the last two.
+    except (expat.ExpatError, LookupError, ValueError) as error:
         raise PerfkbError(f"this is not valid XML: {error}") from None
     return tree.close()
 
 
 def _refuse_entities(name: str, *_: object) -> NoReturn:
     raise PerfkbError(
-        f"this XML declares entities, such as '{name}', which are refused: they can expand without bound"
+        f"this XML declares entities, such as '{name}', which are refused: "
+        "they can expand without bound"
     )

@@ -14,7 +14,10 @@ from perfkb.store.records import Value
 
 
 class NewInstances(NamedTuple):
-    """`keys` are their names, or their numbers if `key` is `row`. `column` reads a feature, as text or as numbers."""
+    """`keys` are their names, or their numbers if `key` is `row`.
+
+    `column` reads a feature, given its name and whether it is a text.
+    """
 
     key: str
     keys: Sequence[Value]
@@ -36,13 +39,15 @@ def _from_table(source: Source) -> NewInstances:
         return [cell for (cell,) in table.select(sql, "order by row")]
 
     def column(name: str, is_text: bool) -> list[Value]:
-        if (at := vocabulary.position(name, table.header)) is None:
+        at = vocabulary.position(name, table.header)
+        if at is None:
             raise _lacking(source, name, table.header)
         if not is_text:
             require_numbers(table, at)
         return cells(f"c{at}" if is_text else number_sql(table, at))
 
-    if (key := table.find(vocabulary.INSTANCE)) is None:
+    key = table.find(vocabulary.INSTANCE)
+    if key is None:
         return NewInstances("row", range(1, len(cells("row")) + 1), column)
     return NewInstances("instance", cells(f"c{key}"), column)
 
@@ -56,9 +61,8 @@ def _from_arff(source: Source) -> NewInstances:
         if name not in features:
             raise _lacking(source, name, list(features))
         if (features[name].field.type == "text") != is_text:
-            raise PerfkbError(
-                f"the attribute '{name}' must {'not ' * is_text}be NUMERIC", place=source.name
-            )
+            must = "must not" if is_text else "must"
+            raise PerfkbError(f"the attribute '{name}' {must} be NUMERIC", place=source.name)
         return [features[name].values.get(key) for key in keys]
 
     return NewInstances("instance", keys, column)
@@ -66,6 +70,5 @@ def _from_arff(source: Source) -> NewInstances:
 
 def _lacking(source: Source, name: str, known: Sequence[str]) -> PerfkbError:
     hint = f"{suggestion(name, known)} To select by fewer features, name each with --feature."
-    return PerfkbError(
-        f"the selector needs the feature '{name}'", place=source.name, hint=hint.strip()
-    )
+    message = f"the selector needs the feature '{name}'"
+    return PerfkbError(message, place=source.name, hint=hint.strip())

@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import arff
 import pytest
 
 from perfkb import PerfkbError
+from perfkb.readers.recognition import read_all
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.workspace import Workspace
 
 DESCRIPTION = """scenario_id: tiny
 performance_measures: PAR10
@@ -28,10 +34,17 @@ j,1,b,30,ok
 FILES = {
     "description.txt": DESCRIPTION,
     "algorithm_runs.arff": RUNS,
-    "feature_values.arff": f"{KEYS}@attribute size real\n@attribute no real\n@data\n'i 1',1,4,?\n'i 1',2,6,?\nj,1,7,1",
-    "feature_costs.arff": f"{KEYS}@attribute base numeric\n@attribute probe numeric\n@data\n'i 1',1,1,?\nj,1,2,3",
+    "feature_values.arff": (
+        f"{KEYS}@attribute size real\n@attribute no real\n@data\n'i 1',1,4,?\n'i 1',2,6,?\nj,1,7,1"
+    ),
+    "feature_costs.arff": (
+        f"{KEYS}@attribute base numeric\n@attribute probe numeric\n@data\n'i 1',1,1,?\nj,1,2,3"
+    ),
     "cv.arff": f"{KEYS}@attribute fold numeric\n@data\n'i 1',1,2\nj,1,1\n'i 1',2,1\nj,2,2",
-    "ground_truth.arff": "@relation r\n@attribute instance_id string\n@attribute x {SAT,UNSAT}\n@data\n'i 1',SAT\nj,?",
+    "ground_truth.arff": (
+        "@relation r\n@attribute instance_id string\n@attribute x {SAT,UNSAT}\n"
+        "@data\n'i 1',SAT\nj,?"
+    ),
 }
 
 
@@ -51,9 +64,23 @@ def scores(answer):
     return {row["algorithm"]: row["score"] for row in answer.rows}
 
 
-@pytest.mark.parametrize("pattern", ["tiny", "tiny/description.txt", "tiny/*"])
-def test_runs_cutoff_features_costs_and_folds(kb, scenario, pattern):
-    kb.import_(*sorted(scenario().parent.glob(pattern)), name="d")
+def batches(*paths):
+    """What the readers make of the files. Nothing is stored."""
+    request = Request()
+    with Workspace() as workspace:
+        found = read_all([Source(path, workspace, request) for path in paths], request).batches
+        return [replace(each, runs=workspace.rows(each.runs), origins=[]) for each in found]
+
+
+@pytest.mark.parametrize("pattern", ["description.txt", "*"])
+def test_any_of_its_files_stands_for_a_scenario(scenario, pattern):
+    folder = scenario()
+    (whole,) = batches(folder)
+    assert batches(*sorted(folder.glob(pattern))) == [whole]
+
+
+def test_runs_cutoff_features_costs_and_folds(kb, scenario):
+    kb.import_(scenario(), name="d")
     assert scores(kb.query("rank")) == {"1.10": 505, "b": 515}
     assert scores(kb.query("rank using par2")) == {"1.10": 105, "b": 115}
     where = """size = 5 and "no" is null and "cost base" = 1 and fold = 2 and answer = 'sat'"""
@@ -62,20 +89,19 @@ def test_runs_cutoff_features_costs_and_folds(kb, scenario, pattern):
 
 
 def test_a_quality_counts_what_a_run_had_reached_at_its_limit(kb, scenario):
-    kb.import_(
-        scenario(
-            ("runtime", "solution_quality"), ("maximize: no", "maximize: [true]"), (",crash", ",ok")
-        ),
-        name="d",
+    changes = (
+        ("runtime", "solution_quality"),
+        ("maximize: no", "maximize: [true]"),
+        (",crash", ",ok"),
     )
+    kb.import_(scenario(*changes), name="d")
     assert list(scores(kb.query("rank")).items()) == [("b", 515), ("1.10", 5.25)]
 
 
 @pytest.mark.parametrize("unknown", ["?", "?  # none\r", "'?'", "\n  - ?"])
-def test_an_unknown_cutoff(kb, scenario, unknown):
-    changed = scenario(("1.0e+02", f"{unknown}\nalgorithm_cutoff_memory: ?"))
-    context = kb.import_(changed, name="d").context
-    assert (context["cutoff"], context["criterion"]) == (None, "minimize(time)")
+def test_an_unknown_cutoff(scenario, unknown):
+    (batch,) = batches(scenario(("1.0e+02", f"{unknown}\nalgorithm_cutoff_memory: ?")))
+    assert (batch.cutoff, batch.criterion) == (None, "minimize(time)")
 
 
 @pytest.mark.parametrize(
@@ -94,14 +120,16 @@ def test_exported_failures_get_the_worst_value_which_an_import_drops(
 ):
     measure = using[len("maximize(") : -1]
     runs = f"a,i,solved,{values[0]}\na,j,solved,{values[1]}\nb,i,timeout,\nb,j,solved,{values[1]}\n"
-    kb, folder = load(f"algorithm,instance,status,{measure}\n{runs}", using=using), tmp_path / "out"
+    kb = load(f"algorithm,instance,status,{measure}\n{runs}", using=using)
+    folder = tmp_path / "out"
     kb.export("d", folder)
     written = arff.loads((folder / "algorithm_runs.arff").read_text())["data"]
     assert [row[3] for row in written] == [values[0], stand_in, values[1], values[1]]
     assert f"got {stand_in}, which is worse" in (folder / "readme.txt").read_text()
-    assert kb.import_(folder, name="again").context["criterion"] == using
-    again = kb.sql(f"select {measure} from runs where dataset = 'again' and status = 'timeout'")
-    assert again.rows == [{measure: None}]
+    (again,) = batches(folder)
+    assert again.criterion == using
+    assert [field.name for field in again.fields] == [measure]
+    assert [value for _, _, _, status, value, _ in again.runs if status == "timeout"] == [None]
 
 
 def test_repeated_runs(kb, scenario):
@@ -122,15 +150,13 @@ def test_repeated_runs(kb, scenario):
         ("j,1,b", "?,1,b", "data row 4 has no instance_id"),
     ],
 )
-def test_faults_name_their_file(kb, scenario, old, new, message):
+def test_faults_name_their_file(scenario, old, new, message):
     with pytest.raises(PerfkbError, match=message):
-        kb.import_(scenario((old, new)), name="d")
+        batches(scenario((old, new)))
 
 
 def test_a_published_scenario_with_two_measures(kb, data):
     kb.import_(data / "aslib/CSP-Minizinc-Obj-2016", name="d")
-    mean = kb.sql(
-        "select min(m) as m from (select avg(obj) as m from runs group by algorithm)"
-    ).rows[0]["m"]
-    assert kb.query("sbs").rows[0]["score"] == pytest.approx(mean)
+    means = kb.sql("select avg(obj) as mean from runs group by algorithm").rows
+    assert kb.query("sbs").rows[0]["score"] == pytest.approx(min(row["mean"] for row in means))
     assert kb.query("sbs using par10").context["cutoff"] == 1200

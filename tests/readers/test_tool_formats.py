@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -23,9 +24,12 @@ def runs(kb, columns="algorithm, instance, status, time"):
 
 
 def cells(batch, columns="algorithm, instance, status, time"):
-    return [
-        tuple(run.get(name) for name in columns.split(", ")) for run in batch.runs if run["status"]
-    ]
+    names = columns.split(", ")
+    return [tuple(run.get(name) for name in names) for run in batch.runs if run["status"]]
+
+
+def attributes(described):
+    return {each.field.name: each.values for each in described}
 
 
 @pytest.fixture
@@ -51,7 +55,8 @@ def test_benchexec_xml_and_its_table_agree(kb, reader):
 
 def benchexec(*tasks, head=""):
     body = "".join(
-        f"""<run name="{name}"><column title="status" value="{status}"/><column title="cputime" value="1s"/>
+        f"""<run name="{name}">
+        <column title="status" value="{status}"/><column title="cputime" value="1s"/>
         <column title="category" value="{category}" hidden="true"/></run>"""
         for name, status, category in tasks
     )
@@ -68,10 +73,10 @@ def test_benchexec_statuses_and_a_task_in_two_sets(load):
         ("e", "TIMEOUT", "missing"): "timeout",
     }
     kb = load(benchexec(*tasks, ("f", "", "")))
-    assert runs(kb, "instance, status") == [
-        *zip(["a", "a #2", "b", "c", "d", "e"], tasks.values(), strict=True)
-    ]
-    assert (kb.describe().context["gaps"], kb.describe().context["cutoff"]) == (1, 120)
+    names = ["a", "a #2", "b", "c", "d", "e"]
+    assert runs(kb, "instance, status") == list(zip(names, tasks.values(), strict=True))
+    context = kb.describe().context
+    assert (context["gaps"], context["cutoff"]) == (1, 120)
 
 
 def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
@@ -86,9 +91,8 @@ def test_benchexec_files_of_task_sets_are_one_algorithm(kb, write):
 def test_benchexec_tools_that_disagree_on_a_verdict_are_reported(load):
     load(benchexec(("a", "true", "missing")))
     problems = load(benchexec(("a", "false(x)", "missing")), algorithm="U").query("check").rows
-    assert "a is true according to T/b, but false according to U" in [
-        row["detail"] for row in problems
-    ]
+    details = [row["detail"] for row in problems]
+    assert "a is true according to T/b, but false according to U" in details
 
 
 def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, read_text):
@@ -119,7 +123,7 @@ def test_hyperfine_1_does_not_measure_the_memory_of_a_run(load):
         kb.query("rank using minimize(memory)")
 
 
-def test_hyperfine_2(load):
+def test_hyperfine_2(read_text):
     run = {
         "time_wall_clock": {"value": 0.5, "unit": "second"},
         "instructions": {"value": 7},
@@ -131,51 +135,37 @@ def test_hyperfine_2(load):
         "parameters": {"n": {"value": "3"}},
         "measurements": [run],
     }
-    kb = load(json.dumps({"schema_version": 2, "results": [result]}))
-    assert runs(kb, "algorithm, status, time, instructions") == [("a", "solved", 0.5, 7)]
-    assert rows(kb, "algorithms") == [{"algorithm": "a", "n": 3}]
+    found = read_text(json.dumps({"schema_version": 2, "results": [result]}))
+    assert cells(found, "algorithm, status, time, instructions") == [("a", "solved", 0.5, 7)]
+    assert attributes(found.algorithm_attributes) == {"n": {"a": 3}}
 
 
 def sweep(*commands):
-    return json.dumps(
-        {
-            "results": [
-                {"command": text, "times": [1], "parameters": given} for text, given in commands
-            ]
-        }
-    )
+    results = [{"command": text, "times": [1], "parameters": given} for text, given in commands]
+    return json.dumps({"results": results})
 
 
 def test_hyperfine_keeps_apart_what_has_the_same_text(read_text):
-    found = read_text(
-        sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"}), ("grep", {}), ("grep", {}))
-    )
-    assert cells(found, "algorithm") == [
-        ("grep",),
-        ("grep #2",),
-        ("make (cc=clang)",),
-        ("make (cc=gcc)",),
-    ]
+    text = sweep(("make", {"cc": "gcc"}), ("make", {"cc": "clang"}), ("grep", {}), ("grep", {}))
+    names = [name for (name,) in cells(read_text(text), "algorithm")]
+    assert names == ["grep", "grep #2", "make (cc=clang)", "make (cc=gcc)"]
 
 
 def test_hyperfine_with_instances_or_as_one_build(read_text):
-    text = sweep(
-        *((f"{tool} {file}.txt", {"file": file}) for file in ("a", "t") for tool in ("cat", "tac"))
-    )
-    batches = read_text(text, instances=("file",)), read_text(text, algorithm="v2")
-    assert [run for batch in batches for run in cells(batch, "algorithm, instance")] == [
-        *((f"{tool} {{file}}.txt", file) for tool in ("cat", "tac") for file in ("a", "t")),
-        *(("v2", f"{tool} {file}.txt") for tool in ("cat", "tac") for file in ("a", "t")),
-    ]
+    pairs = [(tool, file) for file in ("a", "t") for tool in ("cat", "tac")]
+    text = sweep(*((f"{tool} {file}.txt", {"file": file}) for tool, file in pairs))
+    by_file = cells(read_text(text, instances=("file",)), "algorithm, instance")
+    assert by_file == [(f"{tool} {{file}}.txt", file) for tool, file in sorted(pairs)]
+    as_build = cells(read_text(text, algorithm="v2"), "algorithm, instance")
+    assert as_build == [("v2", f"{tool} {file}.txt") for tool, file in sorted(pairs)]
 
 
-def test_the_reference_of_a_sweep_is_none_of_its_configurations(load, read_text):
+def test_the_reference_of_a_sweep_is_none_of_its_configurations(read_text):
     text = sweep(("base", {}), ("cat a", {"file": "a"}), ("cat b", {"file": "b"}))
-    assert rows(load(text), "algorithms") == [
-        {"algorithm": "base", "command": "reference", "file": None},
-        {"algorithm": "cat a", "command": "#1", "file": "a"},
-        {"algorithm": "cat b", "command": "#1", "file": "b"},
-    ]
+    assert attributes(read_text(text).algorithm_attributes) == {
+        "command": {"base": "reference", "cat a": "#1", "cat b": "#1"},
+        "file": {"cat a": "a", "cat b": "b"},
+    }
     found = read_text(text, instances=("file",))
     assert cells(found, "algorithm, instance") == [("cat {file}", "a"), ("cat {file}", "b")]
     assert found.notes == ["Left out the reference 'base', which ran on no instance."]
@@ -185,18 +175,7 @@ def test_the_reference_of_a_sweep_is_none_of_its_configurations(load, read_text)
 @pytest.mark.skipif(not shutil.which("hyperfine"), reason="hyperfine is not installed")
 def test_fresh_output_of_hyperfine(kb, tmp_path):
     file = tmp_path / "out.json"
-    command = [
-        "hyperfine",
-        "-r",
-        "3",
-        "-i",
-        "-L",
-        "code",
-        "0,1",
-        "exit {code}",
-        "--export-json",
-        file,
-    ]
+    command = [*shlex.split("hyperfine -r 3 -i -L code 0,1 'exit {code}' --export-json"), file]
     subprocess.run(command, check=True, capture_output=True)
     assert kb.import_(file, name="d").context["statuses"] == {"solved": 3, "crash": 3}
 
@@ -215,7 +194,13 @@ def test_google_benchmark_units_aggregates_and_errors(read):
 def test_google_benchmark_csv_marks_aggregates_by_name_only(read_text):
     text = """Running ./b\nLoad Average: 1.0, 0.5, 0.2
 name,iterations,real_time,cpu_time,time_unit,label,error_occurred
-"f",5,1,1,s,,\n"f",5,3,3,s,,\n"f_mean",2,2,2,s,,\n"f_stddev",2,1,1,s,,\n"BM_mean",5,7,7,s,,\n"g",,,,,,true\n"""
+"f",5,1,1,s,,
+"f",5,3,3,s,,
+"f_mean",2,2,2,s,,
+"f_stddev",2,1,1,s,,
+"BM_mean",5,7,7,s,,
+"g",,,,,,true
+"""
     found = cells(read_text(text), "instance, status, time")
     assert found == [
         ("BM_mean", "solved", 7),
@@ -226,15 +211,9 @@ name,iterations,real_time,cpu_time,time_unit,label,error_occurred
 
 
 def test_google_benchmarks_of_one_name_stay_apart_in_any_order(read_text):
+    common = {"name": "f/8", "run_type": "iteration", "cpu_time": 1, "time_unit": "s", "time": 9}
     entries = [
-        {
-            "name": "f/8",
-            "run_type": "iteration",
-            "family_index": family,
-            "real_time": time,
-            "cpu_time": 1,
-        }
-        | {"time_unit": "s", "time": 9}
+        common | {"family_index": family, "real_time": time}
         for family, time in [(10, 3), (10, 4), (2, 1), (2, 2)]
     ]
     found = read_text(json.dumps({"benchmarks": entries}))
@@ -292,7 +271,8 @@ def junit(**outcomes):
         f'<testcase classname="t" name="{name}">{inner}</testcase>'
         for name, inner in outcomes.items()
     )
-    return f'<?xml version="1.0"?><testsuites><testsuite name="pytest">{cases}</testsuite></testsuites>'
+    suite = f'<testsuite name="pytest">{cases}</testsuite>'
+    return f'<?xml version="1.0"?><testsuites>{suite}</testsuites>'
 
 
 @pytest.mark.parametrize(
@@ -304,10 +284,11 @@ def junit(**outcomes):
         ('<error message="failed on teardown"/>', "crash"),
     ],
 )
-def test_the_report_of_pytest_says_which_benchmarks_failed(kb, write, outcome, status):
+def test_the_report_of_pytest_says_which_benchmarks_failed(read, write, outcome, status):
     report = junit(test_saved=outcome, test_other="<failure/>", **{"test_sum[10]": ""})
-    kb.import_(write(report, "junit.xml"), *sample("pytest_benchmark"), name="d")
-    assert set(runs(kb, "instance, status")) == {
+    write(sample("pytest_benchmark")[0].read_text(), "build/out.json")
+    found = read(write(report, "build/junit.xml").parent)
+    assert set(cells(found, "instance, status")) == {
         ("t.py::test_saved", status),
         ("t.py::test_sum[10]", "solved"),
     }
@@ -315,29 +296,22 @@ def test_the_report_of_pytest_says_which_benchmarks_failed(kb, write, outcome, s
 
 def test_reports_of_pytest_go_with_the_build_of_their_name_or_folder(kb, write):
     text = sample("pytest_benchmark")[0].read_text()
-    passed, failed = (
-        junit(test_saved=outcome, **{"test_sum[10]": ""}) for outcome in ("", "<failure/>")
-    )
+    passed = junit(test_saved="", **{"test_sum[10]": ""})
+    failed = junit(test_saved="<failure/>", **{"test_sum[10]": ""})
     builds = [write(text, name) for name in ("a.json", "b.json", "c/out.json")]
-    kb.import_(
-        *builds,
-        write(failed, "b.xml"),
-        write(passed, "a.xml"),
-        write(failed, "c/junit.xml"),
-        name="d",
-    )
+    reports = [write(failed, "b.xml"), write(passed, "a.xml"), write(failed, "c/junit.xml")]
+    kb.import_(*builds, *reports, name="d")
     assert [run[0] for run in runs(kb, "algorithm, status") if run[1] == "wrong"] == ["b", "out"]
     with pytest.raises(PerfkbError, match=r"z\.xml: it is not clear which file"):
         kb.import_(*builds, write(failed, "z.xml"), name="e")
-    with pytest.raises(
-        PerfkbError, match=r"z\.xml: the report has no test 't\.py::test_sum\[10\]'"
-    ):
+    lacking = r"z\.xml: the report has no test 't\.py::test_sum\[10\]'"
+    with pytest.raises(PerfkbError, match=lacking):
         kb.import_(builds[0], write(junit(test_saved=""), "z.xml"), name="e")
 
 
 def test_a_parameter_of_pytest_may_be_called_group(read_text):
     text = sample("pytest_benchmark")[0].read_text().replace('"n": 10', '"group": 10')
-    described = {each.field.name: each.values for each in read_text(text).instance_attributes}
+    described = attributes(read_text(text).instance_attributes)
     assert described["source group"] == {"t.py::test_sum[10]": 10}
 
 
@@ -371,10 +345,8 @@ def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read_tex
 
 
 def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb, read):
-    assert (
-        kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"]).context["criterion"]
-        == "minimize(cpu)"
-    )
+    imported = kb.import_(*sample("google_benchmark"), name="d", measures=["cpu"])
+    assert imported.context["criterion"] == "minimize(cpu)"
     for options, message in (
         ({"measures": ["cpus"]}, "Did you mean 'cpu'"),
         ({"algorithm": "x"}, "several"),
@@ -402,12 +374,14 @@ def test_smt_comp_on_starexec_joins_spaces_and_heeds_the_expected_answer(kb):
         ("a", "QF_BV/f/i.smt2", "solved", 1.5),
         ("b", "QF_BV/f/i.smt2", "solved", 0.5),
     ]
-    assert [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows] == [
-        ("a", 0),
-        ("b", 1),
+    wrong = [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows]
+    assert wrong == [("a", 0), ("b", 1)]
+    assert notes == [
+        "Left out 1 row that StarExec had not finished.",
+        "Stored as solved, but not believed: 1 wrong answer. `check` names the instances.",
     ]
-    assert notes == ["Left out 1 row that StarExec had not finished."]
-    assert (rows(kb, "instances")[0]["logic"], rows(kb, "instances")[0]["family"]) == ("QF_BV", "f")
+    (instance,) = rows(kb, "instances")
+    assert (instance["logic"], instance["family"]) == ("QF_BV", "f")
 
 
 def test_smt_comp_keeps_apart_two_benchmarks_with_one_path(read_text):
@@ -425,9 +399,8 @@ def test_smt_comp_json_is_judged_by_wall_time(read):
 
 def test_the_cloud_track_of_smt_comp_measures_only_wall_time(read_text):
     text = re.sub(r'"(cpu_time|memory_usage)": \d+', r'"\1": 0', sample("smtcomp")[0].read_text())
-    assert [field.name for field in read_text(text.replace("SingleQuery", "Cloud")).fields] == [
-        "time"
-    ]
+    found = read_text(text.replace("SingleQuery", "Cloud"))
+    assert [field.name for field in found.fields] == ["time"]
 
 
 def test_smt_comp_answers_against_their_track_are_wrong(read_text):

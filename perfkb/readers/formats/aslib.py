@@ -1,4 +1,4 @@
-"""A scenario of ASlib, the algorithm selection library: a folder with a description and ARFF tables."""
+"""A scenario of ASlib, the algorithm selection library: a description and ARFF tables."""
 
 import math
 from collections.abc import Sequence
@@ -19,11 +19,14 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Attribute, Batch, Field
 
-DESCRIPTION, RUNS = "description.txt", "algorithm_runs.arff"
+DESCRIPTION = "description.txt"
+RUNS = "algorithm_runs.arff"
 _STATUSES = {"other": "unknown", "not_applicable": "unknown"}
 _DIRECTIONS = {"true": "higher", "yes": "higher", "false": "lower", "no": "lower"}
-_PENALTIES = (2, 10)
+_PENALTY_FACTORS = (2, 10)
+"""Some scenarios give an unsolved run its PAR2 or PAR10 score for a time."""
 _LONGEST_CUTOFF = 1e6
+"""A longer one is probably not in seconds."""
 
 
 class _Measure(NamedTuple):
@@ -48,9 +51,12 @@ def read(source: Source, request: Request) -> list[Batch]:
     if any(_folder(each) == folder and recognises(each, request) for each in earlier):
         return []
     files = {name: Source(folder / name, source.workspace, request) for name in (DESCRIPTION, RUNS)}
-    description, runs, tables = read_description(files[DESCRIPTION]), read_relation(files[RUNS]), {}
+    description = read_description(files[DESCRIPTION])
+    runs = read_relation(files[RUNS])
+    tables = {}
     for name in aslib_instances.FILES:
-        if (path := folder / f"{name}.arff").exists():
+        path = folder / f"{name}.arff"
+        if path.exists():
             files[name] = Source(path, source.workspace, request)
             tables[name] = read_relation(files[name])
     batch = _batch(source, description, runs, request)
@@ -65,28 +71,24 @@ def _folder(source: Source) -> Path:
 
 
 def _batch(source: Source, description: Description, runs: Relation, request: Request) -> Batch:
-    measures, statuses, notes = _measures(description, request.measures), _statuses(runs), []
-    cutoff = _cutoff(description) if any(each.field.name == "time" for each in measures) else None
-    cutoff = cutoff or request.cutoff
+    measures = _measures(description, request.measures)
+    statuses = _statuses(runs)
+    fields = [each.field for each in measures]
+    timed = [at for at, field in enumerate(fields) if field.name == "time"]
+    cutoff = (_cutoff(description) if timed else None) or request.cutoff
     values = [runs.numbers(each.column) for each in measures]
-    for at, each in enumerate(measures):
-        if each.field.name == "time" and cutoff:
-            penalties, given = [k * cutoff for k in _PENALTIES], values[at]
-            baked = [
-                status != "solved" and time in penalties
-                for status, time in zip(statuses, given, strict=True)
-            ]
-            values[at] = [
-                None if is_penalty else time for is_penalty, time in zip(baked, given, strict=True)
-            ]
-            if any(baked):
-                notes.append(
-                    f"{counted(sum(baked), 'unsolved run')} had a penalty for a time: stored without one."
-                )
-    if cutoff and cutoff > _LONGEST_CUTOFF:
-        notes.append(
-            f"The cutoff {spell_number(cutoff)} suggests milliseconds. All times keep the scenario's unit."
-        )
+    notes = []
+    if cutoff:
+        for at in timed:
+            values[at], removed = _without_penalties(values[at], statuses, cutoff)
+            if removed:
+                count = counted(removed, "unsolved run")
+                notes.append(f"{count} had a penalty for a time: stored without one.")
+        if cutoff > _LONGEST_CUTOFF:
+            notes.append(
+                f"The cutoff {spell_number(cutoff)} suggests milliseconds. "
+                "All times keep the scenario's unit."
+            )
     table = source.workspace.stage_columns(
         {
             "algorithm": ("text", runs.names("algorithm")),
@@ -96,27 +98,35 @@ def _batch(source: Source, description: Description, runs: Relation, request: Re
             **{f"v{at}": ("double", column) for at, column in enumerate(values)},
         }
     )
-    criterion = _criterion(measures[0].field, cutoff, statuses, values[0])
-    select, fields = (
-        f"select *, null::text as answer from {table}",
-        [each.field for each in measures],
-    )
+    criterion = _criterion(fields[0], cutoff, statuses, values[0])
+    select = f"select *, null::text as answer from {table}"
     return Batch(
         "ASlib", select, fields, numbered=True, cutoff=cutoff, criterion=criterion, notes=notes
     )
 
 
+def _without_penalties(
+    times: Sequence[float | None], statuses: Sequence[str], cutoff: float
+) -> tuple[list[float | None], int]:
+    """The times, with None for each penalty of an unsolved run, and how many those were."""
+    penalties = [factor * cutoff for factor in _PENALTY_FACTORS]
+    kept = [
+        None if status != "solved" and time in penalties else time
+        for status, time in zip(statuses, times, strict=True)
+    ]
+    return kept, kept.count(None) - times.count(None)
+
+
 def _measures(description: Description, wanted: Sequence[str]) -> list[_Measure]:
     """The first runtime is called `time`, which is what criteria and cutoffs apply to."""
-    names, maximize, kinds = map(
-        description.words, ("performance_measures", "maximize", "performance_type")
-    )
+    names = description.words("performance_measures")
+    maximize = description.words("maximize")
+    kinds = description.words("performance_type")
     if not names:
         raise description.error("'performance_measures' names no measure")
     if len(maximize) != len(names) or any(word.lower() not in _DIRECTIONS for word in maximize):
-        raise description.error(
-            "'maximize' must say true or false for each of the 'performance_measures'"
-        )
+        message = "'maximize' must say true or false for each of the 'performance_measures'"
+        raise description.error(message)
     for name in wanted:
         if name not in names:
             raise unknown("measure", name, names)
@@ -137,18 +147,20 @@ def _measures(description: Description, wanted: Sequence[str]) -> list[_Measure]
 
 def _cutoff(description: Description) -> float | None:
     """`?` and 0 both mean that there was none."""
-    for word in description.words("algorithm_cutoff_time"):
-        try:
-            return float(word) if 0 < float(word) < math.inf else None
-        except ValueError:
-            raise description.error(
-                f"'algorithm_cutoff_time' must be a number or ?, not '{word}'"
-            ) from None
-    return None
+    words = description.words("algorithm_cutoff_time")
+    if not words:
+        return None
+    try:
+        seconds = float(words[0])
+    except ValueError:
+        message = f"'algorithm_cutoff_time' must be a number or ?, not '{words[0]}'"
+        raise description.error(message) from None
+    return seconds if 0 < seconds < math.inf else None
 
 
 def _statuses(runs: Relation) -> list[str]:
-    words, known = runs.names("runstatus"), dict(_STATUSES)
+    words = runs.names("runstatus")
+    known = dict(_STATUSES)
     for word in dict.fromkeys(words):
         if word not in known:
             outcome = vocabulary.outcome_of(word)
@@ -164,24 +176,20 @@ def _statuses(runs: Relation) -> list[str]:
 def _criterion(
     measure: Field, cutoff: float | None, statuses: list[str], values: Sequence[float | None]
 ) -> str:
-    """ASlib's own rule: PAR10 for runtimes, and for a quality the value that a run had reached when it ended."""
-    if measure.name == "time":
-        return (
-            "par10"
-            if cutoff and measure.better == "lower"
-            else _verb(measure, "minimize", "maximize")
-        )
-    stopped = any(
-        s in ("timeout", "memout") and value is not None
-        for s, value in zip(statuses, values, strict=True)
+    """ASlib's own rule: PAR10 for runtimes, and for a quality what a run had reached at its end."""
+    is_time = measure.name == "time"
+    is_lower = measure.better == "lower"
+    if is_time and cutoff and is_lower:
+        return "par10"
+    stopped_with_value = any(
+        status in ("timeout", "memout") and value is not None
+        for status, value in zip(statuses, values, strict=True)
     )
-    return (
-        _verb(measure, "lowest", "highest") if stopped else _verb(measure, "minimize", "maximize")
-    )
-
-
-def _verb(measure: Field, lower: str, higher: str) -> str:
-    return f"{lower if measure.better == 'lower' else higher}({spell_name(measure.name)})"
+    if stopped_with_value and not is_time:
+        name = "lowest" if is_lower else "highest"
+    else:
+        name = "minimize" if is_lower else "maximize"
+    return f"{name}({spell_name(measure.name)})"
 
 
 def _algorithm_attributes(description: Description) -> list[Attribute]:

@@ -16,8 +16,9 @@ _FAULTS = {
     "BadNumericalValue": "this row has text where its @ATTRIBUTE is NUMERIC",
     "BadAttributeName": "two attributes have this name",
 }
+_NUMERIC_TYPES = ("NUMERIC", "REAL", "INTEGER")
 IMPUTED = "Imputed for missing values: "
-"""Starts a comment at the top of an exported table. A JSON object follows, with each column's stand-in for `?`."""
+"""Starts a comment in an exported table. JSON follows, with each column's stand-in for `?`."""
 _BARE_UNKNOWN = re.compile(r"^([ \t]*(?:-|[^\s#][^:\n]*:))[ \t]*\?[ \t]*(?:#.*)?\r?$", re.MULTILINE)
 """ASlib writes `?` for what is unknown, but to YAML a bare one starts a key."""
 
@@ -33,22 +34,21 @@ class Relation(NamedTuple):
         return self.columns[self.spelled(name)]
 
     def spelled(self, name: str) -> str:
-        found = (
-            name
-            if name in self.columns
-            else {each.lower(): each for each in self.columns}.get(name.lower())
-        )
+        """The column of that name, in whatever case the file writes it."""
+        if name in self.columns:
+            return name
+        found = {each.lower(): each for each in self.columns}.get(name.lower())
         if found is None:
-            raise PerfkbError(
-                f"there is no attribute '{name}'",
-                place=self.name,
-                hint=suggestion(name, self.columns),
-            )
+            hint = suggestion(name, self.columns)
+            raise PerfkbError(f"there is no attribute '{name}'", place=self.name, hint=hint)
         return found
 
-    def numbers(self, name: str) -> Sequence[float | None]:
+    def require_numeric(self, name: str) -> None:
         if self.spelled(name) not in self.numeric:
             raise PerfkbError(f"the attribute '{name}' must be NUMERIC", place=self.name)
+
+    def numbers(self, name: str) -> Sequence[float | None]:
+        self.require_numeric(name)
         return self.column(name)
 
     def names(self, name: str) -> list[str]:
@@ -71,13 +71,10 @@ def read_relation(source: Source) -> Relation:
     except (arff.ArffException, ValueError) as error:
         # An error's own text is a format string, which a % in the offending line breaks.
         cause = _FAULTS.get(type(error).__name__, "this is not valid ARFF")
-        raise PerfkbError(
-            cause, place=f"{source.name}, line {getattr(error, 'line', '?')}"
-        ) from None
+        place = f"{source.name}, line {getattr(error, 'line', '?')}"
+        raise PerfkbError(cause, place=place) from None
     names = [name for name, _ in document["attributes"]]
-    numeric = {
-        name for name, kind in document["attributes"] if kind in ("NUMERIC", "REAL", "INTEGER")
-    }
+    numeric = {name for name, kind in document["attributes"] if kind in _NUMERIC_TYPES}
     columns: dict[str, Sequence[Any]] = {
         name: [row[at] for row in document["data"]] for at, name in enumerate(names)
     }
@@ -96,14 +93,13 @@ def _imputed(comment: str, name: str) -> Mapping[str, Any]:
             try:
                 return parse_json(line.removeprefix(IMPUTED), name).values
             except PerfkbError:
-                raise PerfkbError(
-                    "the comment that lists imputed values is damaged", place=name
-                ) from None
+                message = "the comment that lists imputed values is damaged"
+                raise PerfkbError(message, place=name) from None
     return {}
 
 
 class Description(NamedTuple):
-    """Every scalar stays text, so that a feature called `no` or an algorithm called `1.10` keeps its name."""
+    """Scalars stay text, so that a feature `no` or an algorithm `1.10` keeps its name."""
 
     name: str
     entries: dict[str, Any]
@@ -134,12 +130,9 @@ def read_description(source: Source) -> Description:
     try:
         entries = yaml.load(_BARE_UNKNOWN.sub(r"\1 '?'", source.text()), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
-        raise PerfkbError(
-            f"this is not valid YAML: {' '.join(str(error).split())}", place=source.name
-        ) from None
+        cause = " ".join(str(error).split())
+        raise PerfkbError(f"this is not valid YAML: {cause}", place=source.name) from None
     if not isinstance(entries, dict):
-        raise PerfkbError(
-            "this is not a scenario's description, which has lines of `key: value`",
-            place=source.name,
-        )
+        message = "this is not a scenario's description, which has lines of `key: value`"
+        raise PerfkbError(message, place=source.name)
     return Description(source.name, entries)

@@ -1,4 +1,4 @@
-"""What an ASlib scenario says about its instances: features, the steps that compute them, folds and known answers."""
+"""What an ASlib scenario says of its instances: features, their steps, folds and known answers."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -16,20 +16,21 @@ _TAKEN = ("name", "instance", "algorithm", "fold", "answer")
 def instance_attributes(
     description: Description, tables: Mapping[str, Relation]
 ) -> Iterator[Attribute]:
-    """A step S becomes the attributes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
+    """A step S becomes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
     if values := tables.get("feature_values"):
         yield from feature_attributes(values)
         yield from _steps(description, values, tables.get("feature_runstatus"))
     if costs := tables.get("feature_costs"):
         for step in costs.others:
-            costs.numbers(step)
+            costs.require_numeric(step)
             yield _attribute(costs, step, f"cost {step}", "cost")
     if folds := tables.get("cv"):
-        folds.numbers("fold")
+        folds.require_numeric("fold")
         first = {instance: cells[0] for instance, cells in _by_instance(folds, "fold").items()}
         yield Attribute(Field("fold", "number", "attribute"), first)
     if truth := tables.get("ground_truth"):
-        yield from (_truth(_attribute(truth, name, name, "attribute")) for name in truth.others)
+        for name in truth.others:
+            yield _truth(_attribute(truth, name, name, "attribute"))
 
 
 def feature_attributes(values: Relation) -> Iterator[Attribute]:
@@ -61,25 +62,22 @@ def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
 def _steps(
     description: Description, values: Relation, statuses: Relation | None
 ) -> Iterator[Attribute]:
-    steps, defaults = description.sections("feature_steps"), description.words("default_steps")
+    steps = description.sections("feature_steps")
+    defaults = description.words("default_steps")
     for name, step in steps.items():
         # A list that lacks its first dash is one scalar to YAML: `a - b - c`.
         listed = (part for word in step.words("provides") for part in (word, *word.split(" - ")))
+        provided = [feature for feature in dict.fromkeys(listed) if feature in values.columns]
         definition = {
-            "provides": [
-                _feature(feature) for feature in dict.fromkeys(listed) if feature in values.columns
-            ],
+            "provides": [_feature(feature) for feature in provided],
             "requires": [required for required in step.words("requires") if required in steps],
             "default": name in defaults,
         }
-        ended = (
-            _attribute(statuses, name, name, "step").values
-            if statuses and name in statuses.columns
-            else {}
-        )
-        yield Attribute(
-            Field(f"status {name}", "text", "step", detail=json.dumps(definition)), ended
-        )
+        field = Field(f"status {name}", "text", "step", detail=json.dumps(definition))
+        if statuses and name in statuses.columns:
+            yield Attribute(field, _attribute(statuses, name, name, "step").values)
+        else:
+            yield Attribute(field, {})
 
 
 def _truth(attribute: Attribute) -> Attribute:

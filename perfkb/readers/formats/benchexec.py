@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.formats.benchexec_runs import Results, algorithm_name, quantity, task_names
-from perfkb.readers.markup import read_xml, root_tag
+from perfkb.readers.markup import read_xml, root_tag, start_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch
@@ -14,19 +14,18 @@ if TYPE_CHECKING:
 
 
 def recognises(source: Source, request: Request) -> bool:
-    return root_tag(source.head) in ("result", "test") and b"benchmarkname" in source.head.replace(
-        b"\0", b""
-    )
+    is_result = root_tag(source.head) in ("result", "test")
+    return is_result and b"benchmarkname" in start_of(source.head)
 
 
 def read(source: Source, request: Request) -> list[Batch]:
     """The host's environment variables, which the file lists, are never stored."""
-    root, results = read_xml(source), Results(source, "BenchExec")
+    root = read_xml(source)
+    results = Results(source, "BenchExec")
     tool, version = root.get("tool", ""), root.get("version", "")
     algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
-    results.runs.describe(
-        "algorithm", algorithm, {"tool": tool or None, "version": version or None}
-    )
+    described = {"tool": tool or None, "version": version or None}
+    results.runs.describe("algorithm", algorithm, described)
     runs = [*root.findall("run"), *root.findall("sourcefile")]
     if not all(run.get("name") for run in runs):
         raise PerfkbError("a run has no name")
@@ -34,19 +33,19 @@ def read(source: Source, request: Request) -> list[Batch]:
     for task, run in zip(tasks, runs, strict=True):
         expected = run.get("expectedVerdict")
         results.add(algorithm, task, _columns(run), expected, f"{source.name}, run '{task}'")
-        results.runs.describe(
-            "instance", task, {"property": run.get("properties"), "expected": expected}
-        )
+        described = {"property": run.get("properties"), "expected": expected}
+        results.runs.describe("instance", task, described)
     if error := root.get("error"):
         results.runs.notes.append(
             f"BenchExec marked {source.name} as '{error}'. Runs without a status are missing."
         )
     limit = root.get("timelimit", "-")
-    return [results.batch(request, None if limit.startswith("-") else quantity("timelimit", limit))]
+    cutoff = None if limit.startswith("-") else quantity("timelimit", limit)
+    return [results.batch(request, cutoff)]
 
 
 def _run_set(root: "Element") -> str:
-    """The benchmark and its run definition. A file of one task set adds that `block` to the name."""
+    """The benchmark and its run definition, less the `block` that a file of one task set adds."""
     name, block = root.get("name", ""), root.get("block")
     definition = name if block is None else name.removesuffix(block).removesuffix(".")
     return ".".join(filter(None, (root.get("benchmarkname"), definition)))

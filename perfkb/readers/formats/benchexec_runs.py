@@ -1,7 +1,8 @@
-"""What BenchExec's result files and its tables have in common: statuses, units and the names of tasks."""
+"""What BenchExec's result files and tables share: statuses, units and the names of tasks."""
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import cutoffs
@@ -43,16 +44,24 @@ _CATEGORIES = {
 _ERRORS = {"timeout": "timeout", r"out of (\w+ )?memory": "memout", "witness": "unverified"}
 
 
+class _Run(NamedTuple):
+    """`others` are the columns that are no measure, still as text."""
+
+    algorithm: str
+    task: str
+    status: str | None
+    answer: str | None
+    measured: dict[str, Value]
+    others: dict[str, str]
+
+
 class Results:
     """Collects runs from their columns as BenchExec spells them."""
 
     def __init__(self, source: Source, layout: str) -> None:
-        self._source, self.runs = (
-            source,
-            Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower")),
-        )
-        self._runs: list[tuple[str, str, str | None, str | None, dict[str, Value]]] = []
-        self._others: list[dict[str, str]] = []
+        self.runs = Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower"))
+        self._source = source
+        self._added: list[_Run] = []
 
     def add(
         self,
@@ -63,30 +72,32 @@ class Results:
         place: str,
     ) -> None:
         given = {title: text for title, text in columns.items() if text}
+        measured: dict[str, Value] = {}
         try:
             status, answer = _outcome(given.get("status"), given.get("category"), expected)
-            values: dict[str, Value] = {
-                MEASURES[t]: quantity(t, given.pop(t)) for t in MEASURES if t in given
-            }
+            for title, measure in MEASURES.items():
+                if title in given:
+                    measured[measure] = quantity(title, given.pop(title))
         except PerfkbError as error:
             raise error.at(place=place) from None
-        self._runs.append((algorithm, task, status, answer, values))
-        self._others.append(
-            {f"source {t}" if t in self.runs.measures else t: text for t, text in given.items()}
-        )
+        others = {
+            f"source {title}" if title in self.runs.measures else title: text
+            for title, text in given.items()
+        }
+        self._added.append(_Run(algorithm, task, status, answer, measured, others))
 
     def batch(self, request: Request, cutoff: float | None = None) -> Batch:
-        by_wall = not any("time" in values for *_, values in self._runs)
-        for (algorithm, task, status, answer, values), others in zip(
-            self._runs, settings_of(self._others), strict=True
-        ):
-            times = {"time": values.get("walltime")} if by_wall else {}
-            self.runs.add(algorithm, task, status, values | times | others, answer)
-        if by_wall and any("walltime" in values for *_, values in self._runs):
+        by_wall = not any("time" in run.measured for run in self._added)
+        settings = settings_of([run.others for run in self._added])
+        for run, others in zip(self._added, settings, strict=True):
+            time = {"time": run.measured.get("walltime")} if by_wall else {}
+            values = run.measured | time | others
+            self.runs.add(run.algorithm, run.task, run.status, values, run.answer)
+        if by_wall and any("walltime" in run.measured for run in self._added):
             self.runs.notes.append("There are no CPU times, so the time is the wall time.")
         batch = self.runs.batch(request)
         batch.cutoff = cutoff
-        if cutoff or all(status != "timeout" for _, _, status, _, _ in self._runs):
+        if cutoff or all(run.status != "timeout" for run in self._added):
             return batch
         return cutoffs.settle(self._source.workspace, batch, request, baked=False)
 
@@ -100,41 +111,45 @@ def quantity(title: str, text: str) -> float:
 
 
 def task_names(tasks: Sequence[tuple[str, str]]) -> list[str]:
-    """An instance for each file and property. A task definition can have several properties, so it names its own.
+    """An instance for each file and property.
 
-    A task that comes again, in another task set, counts again, as it does in BenchExec's totals.
+    A task definition (.yml) can have several properties, so its name always has one. A task that
+    comes again, in another task set, counts again, as it does in BenchExec's totals.
     """
     properties: dict[str, set[str]] = {}
     for file, checked in tasks:
         properties.setdefault(file, set()).add(checked)
     names = []
     for file, checked in tasks:
-        name = re.sub(r"^(\.\.?/)+", "", file)  # the way up from wherever the results were written
-        names.append(
-            f"{name} [{checked}]"
-            if checked and (file.endswith(".yml") or len(properties[file]) > 1)
-            else name
-        )
+        # Without the way up from wherever the results were written.
+        name = re.sub(r"^(\.\.?/)+", "", file)
+        if checked and (file.endswith(".yml") or len(properties[file]) > 1):
+            name += f" [{checked}]"
+        names.append(name)
     return numbered(names)
 
 
 def algorithm_name(tool: str, version: str, run_set: str) -> str:
     name = f"{tool} {version}".strip()
-    return name if run_set.lower() in ("", name.lower().partition(" ")[0]) else f"{name}/{run_set}"
+    adds_nothing = run_set.lower() in ("", name.lower().partition(" ")[0])
+    return name if adds_nothing else f"{name}/{run_set}"
 
 
 def _outcome(
     said: str | None, category: str | None, expected: str | None
 ) -> tuple[str | None, str | None]:
+    """The status and the answer, from what BenchExec calls the status and the category."""
     if said is None:
         return None, None
     verdict = _VERDICT.fullmatch(said)
     # table-generator says `missing` of any run whose file states no category, even of a timeout.
-    category = _category(said, expected) if category is None or category == "missing" else category
+    if category is None or category == "missing":
+        category = _category(said, expected)
     if category == "error":
-        return next(
-            (status for start, status in _ERRORS.items() if re.match(start, said.lower())), "crash"
-        ), None
+        for start, status in _ERRORS.items():
+            if re.match(start, said.lower()):
+                return status, None
+        return "crash", None
     if category not in _CATEGORIES:
         raise unknown("category", category, [*_CATEGORIES, "error"])
     return _CATEGORIES[category], verdict and verdict[1]

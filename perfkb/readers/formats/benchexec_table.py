@@ -1,8 +1,9 @@
-"""The "CSV" of BenchExec's table-generator: three header rows, and a group of columns for each run set."""
+"""The "CSV" of BenchExec's table-generator: three header rows, and columns for each run set."""
 
 import csv
 import io
 import re
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers.formats.benchexec_runs import MEASURES, Results, algorithm_name, task_names
@@ -18,63 +19,112 @@ _EXPECTED = re.compile(r"true|false(\(.*\))?")
 _HEADERS = 3
 
 
+class _Header(NamedTuple):
+    tools: list[str]
+    run_sets: list[str]
+    titles: list[str]
+
+    @property
+    def first_result(self) -> int:
+        """The columns before this one tell tasks apart."""
+        columns = range(1, len(self.tools))
+        return next((column for column in columns if self.tools[column]), len(self.tools))
+
+    def groups(self) -> list[list[int]]:
+        """The columns of each run set. Two of one name differ in that the titles start again."""
+        names = list(zip(self.tools, self.run_sets, strict=True))
+        groups: list[list[int]] = []
+        for column in range(self.first_result, len(names)):
+            continues = groups and names[column] == names[column - 1]
+            if not continues or self.titles[column] in self.titles_of(groups[-1]):
+                groups.append([])
+            groups[-1].append(column)
+        return groups
+
+    def titles_of(self, columns: list[int]) -> list[str]:
+        return [self.titles[column] for column in columns]
+
+    def algorithm_of(self, group: list[int]) -> str:
+        return algorithm_name(self.tools[group[0]], "", self.run_sets[group[0]])
+
+
 def recognises(source: Source, request: Request) -> bool:
     return bool(_START.search(start_of(source.head)))
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    (tools, run_sets, titles), rows = _rows(source)
-    first = next((column for column in range(1, len(tools)) if tools[column]), len(tools))
-    groups, results = _groups(tools, run_sets, titles, first), Results(source, "BenchExec table")
-    strays = [group for group in groups if "status" not in (titles[column] for column in group)]
-    groups = [group for group in groups if group not in strays]
+    header, by_line = _header_and_rows(source)
+    rows = list(by_line.values())
+    results = Results(source, "BenchExec table")
+    groups = [group for group in header.groups() if "status" in header.titles_of(group)]
     if not groups:
-        raise PerfkbError(
-            "no run set has a column 'status'", hint="Import BenchExec's XML files instead."
-        )
-    if left := [titles[column] for group in strays for column in group if titles[column]]:
-        results.runs.notes.append(f"Left out columns of no run set with a status: {some(left)}.")
-    algorithms = numbered([algorithm_name(tools[g[0]], "", run_sets[g[0]]) for g in groups])
+        hint = "Import BenchExec's XML files instead."
+        raise PerfkbError("no run set has a column 'status'", hint=hint)
+    strays = [column for group in header.groups() if group not in groups for column in group]
+    left_out = [title for title in header.titles_of(strays) if title]
+    if left_out:
+        note = f"Left out columns of no run set with a status: {some(left_out)}."
+        results.runs.notes.append(note)
+    algorithms = numbered([header.algorithm_of(group) for group in groups])
+
     # The columns that tell tasks apart have no titles, and each is there only if its values differ.
-    keys = range(1, first)
-    verdicts = next(
-        (
-            k
-            for k in keys
-            if all(not row[k] or _EXPECTED.fullmatch(row[k]) for row in rows.values())
-        ),
-        None,
-    )
-    checked = [
-        " ".join(row[key] for key in keys if key != verdicts and row[key]) for row in rows.values()
+    keys = range(1, header.first_result)
+    verdicts = next((key for key in keys if _holds_verdicts(rows, key)), None)
+    properties = [
+        " ".join(row[key] for key in keys if key != verdicts and row[key]) for row in rows
     ]
-    tasks = task_names([(row[0], each) for row, each in zip(rows.values(), checked, strict=True)])
-    for (line, row), task, each in zip(rows.items(), tasks, checked, strict=True):
+    tasks = task_names([(row[0], checked) for row, checked in zip(rows, properties, strict=True)])
+    for (line, row), task, checked in zip(by_line.items(), tasks, properties, strict=True):
         expected = None if verdicts is None else row[verdicts] or None
-        results.runs.describe("instance", task, {"property": each or None, "expected": expected})
+        results.runs.describe("instance", task, {"property": checked or None, "expected": expected})
         for algorithm, group in zip(algorithms, groups, strict=True):
-            columns = dict(_column(titles[column], row[column]) for column in group)
+            columns = dict(_column(header.titles[column], row[column]) for column in group)
             results.add(algorithm, task, columns, expected, f"{source.name}, line {line}")
-    if verdicts is None and "category" not in titles:
+    if verdicts is None and "category" not in header.titles:
         results.runs.notes.append(
             "The table says neither what was expected nor what was right, so every answer counts."
         )
     return [results.batch(request)]
 
 
-def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
-    """The header rows, and the others by their line, all of one width."""
+def _holds_verdicts(rows: list[list[str]], column: int) -> bool:
+    return all(not row[column] or _EXPECTED.fullmatch(row[column]) for row in rows)
+
+
+def _header_and_rows(source: Source) -> tuple[_Header, dict[int, list[str]]]:
+    """The rows are keyed by their line, and all have the header's width."""
+    rows = _lines(source)
+    if len(rows) <= _HEADERS:
+        raise PerfkbError("there are no rows under the header")
+    header_lines = list(rows)[:_HEADERS]
+    width = len(rows[header_lines[0]])
+    for line, row in rows.items():
+        is_too_long = any(row[width:])
+        if not row[0] and (is_too_long or line not in header_lines):
+            raise PerfkbError("this row names no task", place=f"{source.name}, line {line}")
+        if is_too_long:
+            message = f"this row has more than the header's {width} cells"
+            raise PerfkbError(message, place=f"{source.name}, line {line}")
+        row += [""] * (width - len(row))
+    return _Header(*(rows.pop(line) for line in header_lines)), rows
+
+
+def _lines(source: Source) -> dict[int, list[str]]:
+    """The cells of each line that has any, from the header on."""
     start = _START.search(start_of(source.head))
     if not start:
         raise PerfkbError(
             "this is no table of BenchExec, whose first lines start with 'tool' and 'run set'"
         )
+    delimiter = start[2].decode()
     # BenchExec quotes nothing; a spreadsheet that saved the table may.
-    delimiter, rows = start[2].decode(), dict[int, list[str]]()
-    lines, quoted = io.StringIO(source.text(), newline=None), start[1] or delimiter != "\t"
+    is_quoted = start[1] or delimiter != "\t"
     reader = csv.reader(
-        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        io.StringIO(source.text(), newline=None),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
     )
+    rows: dict[int, list[str]] = {}
     try:
         for row in reader:
             cells = [_as_written(cell, delimiter) for cell in row]
@@ -82,19 +132,7 @@ def _rows(source: Source) -> tuple[list[list[str]], dict[int, list[str]]]:
                 rows[reader.line_num] = cells
     except csv.Error as error:
         raise PerfkbError(str(error), place=f"{source.name}, line {reader.line_num}") from None
-    if len(rows) <= _HEADERS:
-        raise PerfkbError("there are no rows under the header")
-    width = len(next(iter(rows.values())))
-    for number, (line, row) in enumerate(rows.items()):
-        if any(row[width:]) or (number >= _HEADERS and not row[0]):
-            fault = (
-                f"this row has more than the header's {width} cells"
-                if row[0]
-                else "this row names no task"
-            )
-            raise PerfkbError(fault, place=f"{source.name}, line {line}")
-        row += [""] * (width - len(row))
-    return [rows.pop(line) for line in [*rows][:_HEADERS]], rows
+    return rows
 
 
 def _as_written(cell: str, delimiter: str) -> str:
@@ -103,22 +141,6 @@ def _as_written(cell: str, delimiter: str) -> str:
     if delimiter == ";" and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cell):
         return cell.replace(",", ".")
     return cell.lower() if cell.lower() in ("true", "false") else cell
-
-
-def _groups(
-    tools: list[str], run_sets: list[str], titles: list[str], first: int
-) -> list[list[int]]:
-    """The columns of each run set. Two that have the same name differ in that the titles start again."""
-    groups: list[list[int]] = []
-    for column in range(first, len(tools)):
-        same = groups and (tools[column], run_sets[column]) == (
-            tools[column - 1],
-            run_sets[column - 1],
-        )
-        if not same or titles[column] in (titles[earlier] for earlier in groups[-1]):
-            groups.append([])
-        groups[-1].append(column)
-    return groups
 
 
 def _column(heading: str, cell: str) -> tuple[str, str]:

@@ -1,7 +1,8 @@
-"""perfkb's own export, in which one cell says what every column is, so that nothing has to be inferred."""
+"""perfkb's own export, in which one cell says what every column is, so nothing is inferred."""
 
 import csv
 import math
+from typing import NamedTuple
 
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError
@@ -18,6 +19,16 @@ from perfkb.store.records import SQL_TYPES, STATUSES, Attribute, Batch, Field, V
 from perfkb.store.store import OWNERS
 from perfkb.store.workspace import DatabaseError
 
+_PARQUET = b"PAR1"
+
+
+class _Column(NamedTuple):
+    """A field of runs, instances or algorithms, and the `sql` for its values."""
+
+    owner: str
+    field: Field
+    sql: str
+
 
 def recognises(source: Source, request: Request) -> bool:
     return _is_as_written(source) or {*KEYS, MANIFEST} <= set(source.table.header)
@@ -25,47 +36,43 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     table = _exact_table(source) if _is_as_written(source) else source.table
-    keys, last = [table.named(key) for key in KEYS], table.named(MANIFEST)
+    keys = [table.named(key) for key in KEYS]
+    last = table.named(MANIFEST)
     manifest = _manifest(table, last)
     if manifest is None:
         source.table.note(
             f"the column '{MANIFEST}' has lost its first cell, so this is read as a plain table."
         )
-        return [read_table(source.table, layout_of([source.table]), None)[0]]
-    columns: dict[str, list[tuple[Field, str]]] = {owner: [] for owner in OWNERS}
-    for column in range(len(table.header)):
-        if column not in (*keys, last):
-            owner, field, cell = _column(table, column, manifest.part("columns"))
-            if any(field.name == other.name for other, _ in columns[owner]):
-                raise PerfkbError(f"two columns stand for '{field.name}'")
-            columns[owner].append((field, cell))
-    batch = Batch(
-        "perfkb export",
-        _runs(table, keys, columns["run"]),
-        [field for field, _ in columns["run"]],
-        True,
-    )
-    batch.algorithm_attributes = _attributes(table, keys[0], columns["algorithm"])
-    batch.instance_attributes = _attributes(table, keys[1], columns["instance"])
-    batch.cutoff, batch.criterion = manifest.number("cutoff"), manifest.text("criterion")
-    batch.missing, batch.space = manifest.text("missing"), manifest.text("space")
-    if not 0 < (1 if batch.cutoff is None else batch.cutoff) < math.inf or batch.missing not in (
-        None,
-        "worst",
-        "drop",
-    ):
+        plain, _ = read_table(source.table, layout_of([source.table]), None)
+        return [plain]
+    columns: dict[str, list[_Column]] = {owner: [] for owner in OWNERS}
+    for at in range(len(table.header)):
+        if at in keys or at == last:
+            continue
+        column = _column(table, at, manifest.part("columns"))
+        if any(column.field.name == other.field.name for other in columns[column.owner]):
+            raise PerfkbError(f"two columns stand for '{column.field.name}'")
+        columns[column.owner].append(column)
+    fields = [column.field for column in columns["run"]]
+    batch = Batch("perfkb export", _runs(table, keys, columns["run"]), fields, numbered=True)
+    batch.algorithm_attributes = _attributes(table, table.named("algorithm"), columns["algorithm"])
+    batch.instance_attributes = _attributes(table, table.named("instance"), columns["instance"])
+    batch.cutoff = manifest.number("cutoff")
+    batch.criterion = manifest.text("criterion")
+    batch.missing = manifest.text("missing")
+    batch.space = manifest.text("space")
+    has_sound_cutoff = batch.cutoff is None or 0 < batch.cutoff < math.inf
+    if not has_sound_cutoff or batch.missing not in (None, "worst", "drop"):
         raise manifest.error("the cutoff or the policy for missing runs is damaged")
     batch.definitions = _definitions(manifest)
     return [batch]
 
 
 def _is_as_written(source: Source) -> bool:
-    """Whether the cells can be taken exactly, with their spaces. A spreadsheet's copy is read like any table."""
-    if source.head.startswith(b"PAR1"):
-        with source.file.open("rb") as file:
-            file.seek(max(0, source.file.stat().st_size - 8))
-            file.seek(max(0, file.tell() - int.from_bytes(file.read(4), "little")))
-            footer = file.read()
+    """Whether the cells can be taken exactly, with their spaces, unlike a spreadsheet's copy."""
+    if source.head.startswith(_PARQUET):
+        footer = _parquet_footer(source)
+        # The footer has each column's name after its length.
         return all(bytes([len(name)]) + name.encode() in footer for name in (*KEYS, MANIFEST))
     start = ",".join(KEYS).encode() + b","
     if not source.head.startswith(start):
@@ -74,9 +81,20 @@ def _is_as_written(source: Source) -> bool:
         return file.readline().endswith(f",{MANIFEST}\n".encode())
 
 
+def _parquet_footer(source: Source) -> bytes:
+    """A Parquet file ends with its footer, four bytes for the footer's length, and PAR1."""
+    with source.file.open("rb") as file:
+        file.seek(max(0, source.file.stat().st_size - 8))
+        position = file.tell()
+        length = int.from_bytes(file.read(4), "little")
+        file.seek(max(0, position - length))
+        return file.read()
+
+
 def _exact_table(source: Source) -> Table:
-    file, header = source.workspace.scratch_file(), None
-    if source.head.startswith(b"PAR1"):
+    file = source.workspace.scratch_file()
+    header = None
+    if source.head.startswith(_PARQUET):
         file.write_bytes(source.data())
     else:
         file.write_text(source.text(), "utf-8", newline="")
@@ -85,89 +103,88 @@ def _exact_table(source: Source) -> Table:
     try:
         names, rows = stage_cells(source.workspace, file, header)
     except DatabaseError:
-        return (
-            source.table
-        )  # it was edited after all; the reader of tables copes, or names the fault
-    return Table(source.name, names, rows, source.workspace, lambda row: row + (2 if header else 1))
+        # It was edited after all. The reader of tables copes, or names the fault.
+        return source.table
+    first_line = 2 if header else 1
+    return Table(source.name, names, rows, source.workspace, lambda row: first_line + row)
 
 
 def _manifest(table: Table, column: int) -> Entry | None:
-    found = table.select(
-        f"c{column}, min(row)", f"where c{column} is not null group by 1 order by 2 limit 2"
-    )
+    filled = f"where c{column} is not null group by 1 order by 2 limit 2"
+    found = table.select(f"c{column}, min(row)", filled)
     if not found:
         return None
-    place = table.place(found[-1][1], column)
+    text, row = found[-1]
+    place = table.place(row, column)
     if len(found) > 1:
         raise PerfkbError("this is a second export, of other columns or settings", place=place)
     try:
-        manifest = parse_json(found[0][0], place)
+        manifest = parse_json(text, place)
     except PerfkbError:
         hint = "Empty it to read the file as a plain table."
         raise PerfkbError("this cell is damaged", place=place, hint=hint) from None
     if manifest.values.get("export") != VERSION:
-        raise PerfkbError(
-            "another version of perfkb wrote this", place=place, hint="Upgrade perfkb to read it."
-        )
+        hint = "Upgrade perfkb to read it."
+        raise PerfkbError("another version of perfkb wrote this", place=place, hint=hint)
     return manifest
 
 
-def _column(table: Table, column: int, described: Entry) -> tuple[str, Field, str]:
-    """Its owner, its field and the SQL for its values. One that someone added is a source column."""
-    heading = table.header[column]
+def _column(table: Table, at: int, described: Entry) -> _Column:
+    """One that someone added is a source column."""
+    heading = table.header[at]
     if heading not in described.values:
-        return "run", *typed(table, column, "source")
+        return _Column("run", *typed(table, at, "source"))
     entry = described.part(heading)
-    owner, kind, better = entry.name("owner"), entry.name("type"), entry.text("better")
+    owner = entry.name("owner")
+    kind = entry.name("type")
+    better = entry.text("better")
     if owner not in OWNERS or kind not in SQL_TYPES or better not in (None, "lower", "higher"):
         raise entry.error("this description is damaged")
-    field = Field(
-        entry.text("name") or heading, kind, entry.name("role"), better, entry.text("detail")
-    )
+    name = entry.text("name") or heading
+    field = Field(name, kind, entry.name("role"), better, entry.text("detail"))
     if kind == "text":
-        return owner, field, f"c{column}"
-    require_numbers(table, column)
-    return owner, field, number_sql(table, column)
+        return _Column(owner, field, f"c{at}")
+    require_numbers(table, at)
+    return _Column(owner, field, number_sql(table, at))
 
 
-def _runs(table: Table, keys: list[int], columns: list[tuple[Field, str]]) -> str:
+def _runs(table: Table, keys: list[int], columns: list[_Column]) -> str:
+    """SQL for the runs, once they are checked."""
     algorithm, instance, repetition, status, answer = keys
     table.require_filled(algorithm)
     table.require_filled(instance)
-    table.refuse_where(
-        f"not {one_of(f'c{status}', STATUSES)}", status, f"a status is one of {', '.join(STATUSES)}"
-    )
+    is_known = one_of(f"c{status}", STATUSES)
+    table.refuse_where(f"not {is_known}", status, f"a status is one of {', '.join(STATUSES)}")
     number = number_sql(table, repetition)
-    whole = f"({number} = round({number}) and abs({number}) < 1e15) is true"
-    table.refuse_where(
-        f"c{status} is not null and not {whole}", repetition, "a repetition must be a whole number"
-    )
-    measured = ", ".join([f"c{repetition}", *(f"{cell}::text" for _, cell in columns)])
-    table.refuse_where(
-        f"c{status} is null and coalesce({measured}) is not null", status, "this run has no status"
-    )
-    values = "".join(f", {cell} as v{at}" for at, (_, cell) in enumerate(columns))
-    return f"""select c{algorithm} as algorithm, c{instance} as instance, {number} as repetition, c{status} as status,
-        c{answer} as answer {values} from {table.rows}"""
+    is_whole = f"({number} = round({number}) and abs({number}) < 1e15) is true"
+    is_misnumbered = f"c{status} is not null and not {is_whole}"
+    table.refuse_where(is_misnumbered, repetition, "a repetition must be a whole number")
+    measured = ", ".join([f"c{repetition}", *(f"{column.sql}::text" for column in columns)])
+    lacks_status = f"c{status} is null and coalesce({measured}) is not null"
+    table.refuse_where(lacks_status, status, "this run has no status")
+    values = "".join(f", {column.sql} as v{at}" for at, column in enumerate(columns))
+    return f"""
+        select c{algorithm} as algorithm, c{instance} as instance, {number} as repetition,
+            c{status} as status, c{answer} as answer {values}
+        from {table.rows}"""
 
 
-def _attributes(table: Table, key: int, columns: list[tuple[Field, str]]) -> list[Attribute]:
+def _attributes(table: Table, key: int, columns: list[_Column]) -> list[Attribute]:
     """Every row repeats them. A row that someone added may leave them empty."""
+    if not columns:
+        return []
     found: list[dict[str, Value]] = [{} for _ in columns]
-    listed = "".join(f", {cell}" for _, cell in columns)
-    for row, name, *cells in (
-        table.select(f"min(row), c{key} {listed}", "group by all order by 1") if columns else ()
-    ):
-        for (field, _), values, cell in zip(columns, found, cells, strict=True):
+    listed = ", ".join(column.sql for column in columns)
+    for row, name, *cells in table.select(f"min(row), c{key}, {listed}", "group by all order by 1"):
+        for column, values, cell in zip(columns, found, cells, strict=True):
             if cell is not None and values.setdefault(name, cell) != cell:
-                raise PerfkbError(
-                    f"'{name}' has another {field.name} on an earlier line", place=table.place(row)
-                )
-    return [Attribute(field, values) for (field, _), values in zip(columns, found, strict=True)]
+                message = f"'{name}' has another {column.field.name} on an earlier line"
+                raise PerfkbError(message, place=table.place(row))
+    return [Attribute(column.field, values) for column, values in zip(columns, found, strict=True)]
 
 
 def _definitions(manifest: Entry) -> dict[tuple[str, str], str]:
-    """The criteria and the space that came along. They are data, and are checked like any that a user adds."""
+    """The criteria and the space that came along, checked like any that a user adds."""
     criteria, spaces = manifest.part("criteria"), manifest.part("spaces")
     for name in criteria.values:
         if parse_criterion(criteria.name(name)).name != name:

@@ -11,7 +11,12 @@ from perfkb.readers.entries import (
     number_in,
     read_json,
 )
-from perfkb.readers.formats.google_benchmark_entries import RUN, STATISTICS, benchmarks_of
+from perfkb.readers.formats.google_benchmark_entries import (
+    RUN,
+    STATISTICS,
+    Benchmark,
+    benchmarks_of,
+)
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.vocabulary import numbered
@@ -20,16 +25,18 @@ from perfkb.store.records import Batch, Value
 _PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
 _RATES = ("bytes_per_second", "items_per_second")
 _NO_COUNTERS = (
-    *(
-        "name",
-        "run_name",
-        "label",
-        "family_index",
-        "per_family_instance_index",
-        "repetitions",
-        "repetition_index",
-    ),
-    *("threads", "iterations", "real_time", "cpu_time", "error_message"),
+    "name",
+    "run_name",
+    "label",
+    "family_index",
+    "per_family_instance_index",
+    "repetitions",
+    "repetition_index",
+    "threads",
+    "iterations",
+    "real_time",
+    "cpu_time",
+    "error_message",
 )
 
 
@@ -39,43 +46,57 @@ def recognises(source: Source, request: Request) -> bool:
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    document = read_json(source) if is_json(source) else Entry({}, source.name)
-    entries = document.parts("benchmarks") if is_json(source) else _csv_entries(source)
-    algorithm, context = build_name(source, request), document.part("context")
-    runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
+    if is_json(source):
+        document = read_json(source)
+        entries = document.parts("benchmarks")
+    else:
+        document = Entry({}, source.name)
+        entries = _csv_entries(source)
+    algorithm = build_name(source, request)
+    context = document.part("context")
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
-    summarised, skipped = [], []
-    benchmarks = benchmarks_of(entries)
-    names = numbered([benchmark.name for benchmark in benchmarks])
-    for name, benchmark in zip(names, benchmarks, strict=True):
-        taken = benchmark.of_kind(RUN) or benchmark.of_kind("median") or benchmark.of_kind("mean")
-        if taken and not benchmark.of_kind(RUN):
-            summarised.append(name)
-        for entry in taken:
-            failed = _is_set(entry, "error_occurred")
-            if not failed and _is_skipped(entry):
+    found = benchmarks_of(entries)
+    benchmarks = list(zip(numbered([each.name for each in found]), found, strict=True))
+
+    runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
+    skipped = []
+    for name, benchmark in benchmarks:
+        for entry in _taken(benchmark):
+            if _is_set(entry, "error_occurred"):
+                runs.add(algorithm, name, "crash", {"error": entry.text("error_message"), **facts})
+            elif _is_skipped(entry):
                 skipped.append(name)
                 continue
-            values = {"error": entry.text("error_message")} if failed else _measured(entry, runs)
-            runs.add(algorithm, name, "crash" if failed else "solved", {**values, **facts})
+            else:
+                runs.add(algorithm, name, "solved", _measured(entry, runs) | facts)
             runs.describe("instance", name, {"family": benchmark.name.partition("/")[0]})
-    if namesakes := [
-        name for name, each in zip(names, benchmarks, strict=True) if name != each.name
-    ]:
-        runs.notes.append(f"Benchmarks that share a name are numbered: {some(namesakes)}.")
-    if own := sorted(
-        {kind for each in benchmarks for kind, _ in each.entries} - {RUN, *STATISTICS}
-    ):
-        runs.notes.append(f"Left out the program's own statistics, which are no runs: {some(own)}.")
-    if summarised:
-        runs.notes.append(
-            f"Only aggregates are given for {some(summarised)}: the median, or mean, is the one run."
-        )
-    if skipped := [*dict.fromkeys(skipped)]:
-        runs.notes.append(
-            f"Left out {counted(len(skipped), 'skipped benchmark')}: {some(skipped)}."
-        )
+    runs.notes += _notes(benchmarks, list(dict.fromkeys(skipped)))
     return [runs.batch(request, repeats=True)]
+
+
+def _taken(benchmark: Benchmark) -> list[Entry]:
+    """Its runs, or else the statistic that stands for them."""
+    return benchmark.of_kind(RUN) or benchmark.of_kind("median") or benchmark.of_kind("mean")
+
+
+def _notes(benchmarks: list[tuple[str, Benchmark]], skipped: list[str]) -> list[str]:
+    renamed = [name for name, each in benchmarks if name != each.name]
+    kinds = {kind for _, each in benchmarks for kind, _ in each.entries}
+    own = sorted(kinds - {RUN, *STATISTICS})
+    summarised = [name for name, each in benchmarks if _taken(each) and not each.of_kind(RUN)]
+    notes = []
+    if renamed:
+        notes.append(f"Benchmarks that share a name are numbered: {some(renamed)}.")
+    if own:
+        notes.append(f"Left out the program's own statistics, which are no runs: {some(own)}.")
+    if summarised:
+        notes.append(
+            f"Only aggregates are given for {some(summarised)}: "
+            "the median, or mean, is the one run."
+        )
+    if skipped:
+        notes.append(f"Left out {counted(len(skipped), 'skipped benchmark')}: {some(skipped)}.")
+    return notes
 
 
 def _csv_entries(source: Source) -> list[Entry]:
@@ -100,8 +121,10 @@ def _measured(entry: Entry, runs: Runs) -> dict[str, Value]:
     unit = (entry.text("time_unit") or "ns").lower()
     if unit not in _PER_SECOND:
         raise entry.error(f"unknown time_unit '{unit}'")
-    values: dict[str, Value] = {"time": entry.seconds("real_time") / _PER_SECOND[unit]}
-    values["cpu"] = entry.seconds("cpu_time") / _PER_SECOND[unit]
+    values: dict[str, Value] = {
+        "time": entry.seconds("real_time") / _PER_SECOND[unit],
+        "cpu": entry.seconds("cpu_time") / _PER_SECOND[unit],
+    }
     for key, value in entry.values.items():
         if key not in _NO_COUNTERS and number_in(value) is not None:
             name = f"source {key}" if key in ("time", "cpu") else key

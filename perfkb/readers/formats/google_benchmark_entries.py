@@ -1,6 +1,6 @@
-"""Which benchmark each entry of a Google Benchmark file belongs to, and whether it is a run or a statistic.
+"""Which benchmark each entry of Google Benchmark belongs to, and if it is a run or a statistic.
 
-Current JSON says both. CSV and old JSON have only names, iteration counts and the order of the rows.
+Current JSON says both. CSV and old JSON have only names, iteration counts and the order of rows.
 """
 
 import math
@@ -29,7 +29,7 @@ class Benchmark(NamedTuple):
 
 
 def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
-    """A program may register one name several times. Those benchmarks come in the order of registration."""
+    """A program may register one name several times. Those come in the order of registration."""
     suffixes = _Suffixes(entries)
     by_name: dict[str, Benchmark] = {}
     for entry in entries:
@@ -38,9 +38,8 @@ def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
             kind = entry.text("aggregate_name") or "aggregate"
         elif not entry.text("run_type"):
             name, kind = suffixes.split(entry)
-        if (
-            kind not in _OF_COMPLEXITY
-        ):  # these describe a family, whose name a benchmark may have too
+        # A complexity describes a family, whose name a benchmark may have too.
+        if kind not in _OF_COMPLEXITY:
             by_name.setdefault(name, Benchmark(name, [])).entries.append((kind, entry))
     named = list(by_name.values())
     if any("family_index" in entry.values for entry in entries):
@@ -52,14 +51,13 @@ def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
 
 
 class _Suffixes:
-    """A statistic is named BENCHMARK_STATISTIC, but a benchmark too may be called `sum_max` or `BM_mean`."""
+    """A statistic is named BENCHMARK_STATISTIC, but a benchmark too may be called `sum_max`."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._iterations: dict[str, Counter[float | None]] = {}
         for entry in entries:
-            self._iterations.setdefault(entry.name("name"), Counter())[
-                entry.number("iterations")
-            ] += 1
+            counts = self._iterations.setdefault(entry.name("name"), Counter())
+            counts[entry.number("iterations")] += 1
 
     def split(self, entry: Entry) -> tuple[str, str]:
         """The entry's benchmark and kind."""
@@ -75,11 +73,9 @@ class _Suffixes:
         return name, RUN
 
     def _is_statistic(self, stem: str, suffix: str, iterations: float | None) -> bool:
-        """Each statistic of a benchmark comes once, as its `stddev` does, and with the same iterations."""
-        means, deviations = (
-            self._iterations.get(f"{stem}_mean"),
-            self._iterations.get(f"{stem}_stddev"),
-        )
+        """Each statistic comes as often as its benchmark's `stddev`, with the same iterations."""
+        means = self._iterations.get(f"{stem}_mean")
+        deviations = self._iterations.get(f"{stem}_stddev")
         if not means or not deviations:
             return False
         if stem not in self._iterations and means.keys().isdisjoint(deviations):
@@ -91,7 +87,7 @@ class _Suffixes:
 
 
 def _split_by_index(named: Benchmark) -> list[Benchmark]:
-    """Random interleaving reports benchmarks in any order, so the indices also decide which is the first."""
+    """Random interleaving reports in any order, so the indices also decide which is the first."""
     found: dict[tuple[float, float], Benchmark] = {}
     for kind, entry in named.entries:
         index = (entry.number("family_index") or 0, entry.number("per_family_instance_index") or 0)
@@ -104,7 +100,7 @@ def _times_reported(named: Benchmark) -> int:
 
 
 def _split_by_order(named: Benchmark) -> Iterator[Benchmark]:
-    """A benchmark ends with its statistics. Without any, it ends where the iterations change: repetitions keep them."""
+    """A benchmark ends with its statistics, or without any where the iteration count changes."""
     summaries = len(named.of_kind("stddev"))
     if summaries == 1:
         yield named

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from perfkb.errors import unknown
 from perfkb.readers.collected import Runs, settings_of
@@ -16,10 +17,17 @@ from perfkb.store.records import Batch, Value
 _PARAMETER = re.compile("parameter[_ ](.+)", re.IGNORECASE)
 _RENAMED = {"time_wall_clock": "time", "time_cpu": "cpu", "memory_peak_resident": "memory"}
 _MEMORY_SO_FAR = "peak_memory_so_far"
-"""Version 1 reports the most that any process has used since hyperfine started, so this is no measure of a run."""
+"""Version 1 reports the peak of all processes since it started, which is no measure of a run."""
 _ONLY_MEDIANS = (
     "Each median is one solved run, since only hyperfine's JSON has all runs and exit codes."
 )
+
+
+class _Variant(NamedTuple):
+    """Which of the user's commands, under which parameters other than the workloads."""
+
+    position: int
+    settings: tuple[tuple[str, str], ...]
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -33,18 +41,16 @@ def read(source: Source, request: Request) -> list[Batch]:
 
     Where the user names the algorithm, the file is one build and the commands are its instances.
     """
-    results = (
-        read_json(source).parts("results")
-        if is_json(source)
-        else entries_of(source.table, ["command"], ["median"])
-    )
+    if is_json(source):
+        results = read_json(source).parts("results")
+    else:
+        results = entries_of(source.table, ["command"], ["median"])
     runs = Runs(source, "hyperfine", {"time": "lower"})
     workloads = () if request.algorithm else request.instances
     if workloads and _starts_with_reference(results):
         reference, *results = results
-        runs.notes.append(
-            f"Left out the reference '{reference.name('name', 'command')}', which ran on no instance."
-        )
+        name = reference.name("name", "command")
+        runs.notes.append(f"Left out the reference '{name}', which ran on no instance.")
     spelled = [_parameters(result) for result in results]
     for name in workloads:
         if not all(name in each for each in spelled):
@@ -60,7 +66,8 @@ def read(source: Source, request: Request) -> list[Batch]:
             algorithm, instance = request.algorithm, name
             runs.describe("instance", instance, settings)
         else:
-            algorithm, instance = name, "/".join(texts[key] for key in workloads) or ONLY_INSTANCE
+            algorithm = name
+            instance = "/".join(texts[key] for key in workloads) or ONLY_INSTANCE
             runs.describe("instance", instance, {key: settings.pop(key) for key in workloads})
             runs.describe("algorithm", name, {"command": label, **settings}, "option")
         for status, values in _runs(result, runs):
@@ -69,20 +76,20 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _parameters(result: Entry) -> dict[str, str]:
-    prefixed = {
-        found[1]: value
-        for key, value in result.values.items()
-        if (found := _PARAMETER.fullmatch(key))
-    }
-    given = (
-        result.part("parameters")
-        if "parameters" in result.values
-        else Entry(prefixed, result.place)
-    )
-    return {
-        key: (given.part(key).text("value") if isinstance(value, dict) else given.text(key)) or ""
-        for key, value in given.values.items()
-    }
+    """As the user spelled them. In CSV they are columns, and in version 2 each is an object."""
+    if "parameters" in result.values:
+        given = result.part("parameters")
+    else:
+        columns = {}
+        for key, value in result.values.items():
+            if found := _PARAMETER.fullmatch(key):
+                columns[found[1]] = value
+        given = Entry(columns, result.place)
+    parameters = {}
+    for key, value in given.values.items():
+        text = given.part(key).text("value") if isinstance(value, dict) else given.text(key)
+        parameters[key] = text or ""
+    return parameters
 
 
 def _starts_with_reference(results: Sequence[Entry]) -> bool:
@@ -91,7 +98,7 @@ def _starts_with_reference(results: Sequence[Entry]) -> bool:
 
 
 def _command_labels(results: Sequence[Entry], positions: Sequence[int]) -> Sequence[str | None]:
-    """The values of the option `command`, which a sweep needs if its parameters do not say what ran."""
+    """The values of the option `command`, for a sweep whose parameters do not say what ran."""
     labels = [f"#{position + 1}" for position in positions]
     if _starts_with_reference(results):
         return ["reference", *labels[1:]]
@@ -101,12 +108,13 @@ def _command_labels(results: Sequence[Entry], positions: Sequence[int]) -> Seque
 
 
 def _positions(spelled: Sequence[Mapping[str, str]]) -> list[int]:
-    """Which of the user's commands each result belongs to: hyperfine runs them all, in order, for each setting."""
+    """Which of the user's commands each result is: hyperfine runs all, in order, per setting."""
     seen: Counter[frozenset[tuple[str, str]]] = Counter()
     positions = []
     for parameters in spelled:
-        positions.append(seen[frozenset(parameters.items())])
-        seen[frozenset(parameters.items())] += 1
+        setting = frozenset(parameters.items())
+        positions.append(seen[setting])
+        seen[setting] += 1
     return positions
 
 
@@ -116,54 +124,59 @@ def _names(
     positions: Sequence[int],
     workloads: Sequence[str],
 ) -> list[str]:
-    """One name for each command and setting. The text alone may not tell them apart, as under `--prepare`."""
-    keys = [
-        (position, frozenset(item for item in parameters.items() if item[0] not in workloads))
-        for position, parameters in zip(positions, spelled, strict=True)
-    ]
-    texts = {}
-    for key, command, parameters in zip(keys, commands, spelled, strict=True):
-        placeholders = {parameters[name]: f"{{{name}}}" for name in workloads if parameters[name]}
-        if placeholders:
-            parts = re.split(
-                rf"(?<![^\W_])({'|'.join(map(re.escape, placeholders))})(?![^\W_])", command
-            )
-            command = "".join(placeholders.get(part, part) for part in parts)
-        texts[key] = command
+    """One name for each command and setting, even where texts are equal, as under `--prepare`."""
+    variants = []
+    texts: dict[_Variant, str] = {}
+    for position, command, parameters in zip(positions, commands, spelled, strict=True):
+        settings = sorted(item for item in parameters.items() if item[0] not in workloads)
+        variant = _Variant(position, tuple(settings))
+        variants.append(variant)
+        texts[variant] = _with_placeholders(command, parameters, workloads)
     uses = Counter(texts.values())
-    for key, text in texts.items():
-        if uses[text] > 1 and key[1]:
-            texts[key] = (
-                f"{text} ({', '.join(f'{name}={value}' for name, value in sorted(key[1]))})"
-            )
-    names = dict(zip(texts, numbered([*texts.values()]), strict=True))
-    return [names[key] for key in keys]
+    for variant, text in texts.items():
+        if uses[text] > 1 and variant.settings:
+            listed = ", ".join(f"{name}={value}" for name, value in variant.settings)
+            texts[variant] = f"{text} ({listed})"
+    names = dict(zip(texts, numbered(list(texts.values())), strict=True))
+    return [names[variant] for variant in variants]
+
+
+def _with_placeholders(
+    command: str, parameters: Mapping[str, str], workloads: Sequence[str]
+) -> str:
+    """`cat a.txt` becomes `cat {file}.txt` again. A value inside a longer word stays."""
+    placeholders = {parameters[name]: f"{{{name}}}" for name in workloads if parameters[name]}
+    if not placeholders:
+        return command
+    values = "|".join(map(re.escape, placeholders))
+    parts = re.split(rf"(?<![^\W_])({values})(?![^\W_])", command)
+    return "".join(placeholders.get(part, part) for part in parts)
 
 
 def _runs(result: Entry, runs: Runs) -> Iterator[tuple[str, dict[str, Value]]]:
-    """An exit code of null stands for a signal. Old versions wrote none, and stopped at a failure."""
+    """The status and values of each."""
     if "measurements" in result.values:
         for measurement in result.parts("measurements"):
             yield _status(measurement), _metrics(measurement, runs)
-    elif times := result.array("times"):
-        codes, memory = (
-            result.array("exit_codes") or [0.0] * len(times),
-            result.array("memory_usage_byte"),
-        )
-        if len(codes) != len(times) or len(memory) not in (0, len(times)):
-            raise result.error("'times', 'exit_codes' and 'memory_usage_byte' differ in length")
-        for cells in zip_longest(times, codes, memory):
-            run = Entry(
-                dict(zip(("times", "exit_code", "memory"), cells, strict=True)), result.place
-            )
-            yield (
-                _status(run),
-                {"time": run.seconds("times"), _MEMORY_SO_FAR: run.number("memory") or None},
-            )
+    elif result.array("times"):
+        for run in _runs_of_version_1(result):
+            memory = run.number("memory") or None
+            yield _status(run), {"time": run.seconds("times"), _MEMORY_SO_FAR: memory}
     else:
         if _ONLY_MEDIANS not in runs.notes:
             runs.notes.append(_ONLY_MEDIANS)
         yield "solved", {"time": result.seconds("median")}
+
+
+def _runs_of_version_1(result: Entry) -> Iterator[Entry]:
+    """An exit code of null stands for a signal. Old versions wrote none, and stopped on failure."""
+    times = result.array("times")
+    codes = result.array("exit_codes") or [0.0] * len(times)
+    peaks = result.array("memory_usage_byte")
+    if len(codes) != len(times) or len(peaks) not in (0, len(times)):
+        raise result.error("'times', 'exit_codes' and 'memory_usage_byte' differ in length")
+    for time, code, peak in zip_longest(times, codes, peaks):
+        yield Entry({"times": time, "exit_code": code, "memory": peak}, result.place)
 
 
 def _status(run: Entry) -> str:

@@ -21,9 +21,9 @@ _NO_OUTCOMES = (
 
 def recognises(source: Source, request: Request) -> bool:
     """A file of benchmarks, or pytest's report of outcomes in the same import as one."""
-    return _has_benchmarks(source) or (
-        is_report(source) and any(map(_has_benchmarks, source.siblings))
-    )
+    if _has_benchmarks(source):
+        return True
+    return is_report(source) and any(map(_has_benchmarks, source.siblings))
 
 
 def _has_benchmarks(source: Source) -> bool:
@@ -34,39 +34,38 @@ def _has_benchmarks(source: Source) -> bool:
 def read(source: Source, request: Request) -> list[Batch]:
     if is_report(source):
         if not any(map(_has_benchmarks, source.siblings)):
-            raise PerfkbError(
-                "this is pytest's report of outcomes",
-                hint="Import it with what --benchmark-json wrote.",
-            )
+            hint = "Import it with what --benchmark-json wrote."
+            raise PerfkbError("this is pytest's report of outcomes", hint=hint)
         return []
-    document = read_json(source) if is_json(source) else Entry({}, source.name)
-    entries = (
-        document.parts("benchmarks")
-        if is_json(source)
-        else entries_of(source.table, ["name"], ["median"])
-    )
-    algorithm, commit = _build_name(source, request), document.part("commit_info")
-    runs = Runs(source, "pytest-benchmark", {"time": "lower"})
-    facts: dict[str, Value] = {
-        "date": document.text("datetime"),
-        "host": document.part("machine_info").text("node"),
-    }
-    if commit.text("id") != "unversioned":
-        facts |= {"commit": commit.text("id"), "branch": commit.text("branch")}
-    names, summarised = [entry.name("fullname", "name") for entry in entries], []
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
+    if is_json(source):
+        document = read_json(source)
+        entries = document.parts("benchmarks")
+    else:
+        document = Entry({}, source.name)
+        entries = entries_of(source.table, ["name"], ["median"])
+    algorithm = _build_name(source, request)
+    facts = _facts(document)
+    names = [entry.name("fullname", "name") for entry in entries]
+    twice = [name for name, count in Counter(names).items() if count > 1]
+    if twice:
         hint = "It seems to compare several saved runs. Import their JSON files instead."
         raise PerfkbError(f"the benchmark '{twice[0]}' comes more than once", hint=hint)
-    if reports := _reports_of(source):
+
+    runs = Runs(source, "pytest-benchmark", {"time": "lower"})
+    reports = _reports_of(source)
+    if reports:
         statuses = statuses_of(names, reports)
     else:
         statuses = ["solved"] * len(names)
         runs.notes.append(_NO_OUTCOMES)
+    summarised = []
     for name, entry, status in zip(names, entries, statuses, strict=True):
         stats = entry.part("stats") if "stats" in entry.values else entry
         times = _rounds(stats)
-        summarised += [] if times else [name]
-        for time in times or [stats.seconds("median")]:
+        if not times:
+            times = [stats.seconds("median")]
+            summarised.append(name)
+        for time in times:
             runs.add(algorithm, name, status, {"time": time, **facts})
         runs.describe("instance", name, _attributes(name, entry))
     if summarised:
@@ -76,6 +75,18 @@ def read(source: Source, request: Request) -> list[Batch]:
     batch = runs.batch(request, repeats=True)
     batch.origins = [each.origin for each in (source, *reports)]
     return [batch]
+
+
+def _facts(document: Entry) -> dict[str, Value]:
+    """What all runs of the file have in common."""
+    commit = document.part("commit_info")
+    facts: dict[str, Value] = {
+        "date": document.text("datetime"),
+        "host": document.part("machine_info").text("node"),
+    }
+    if commit.text("id") != "unversioned":
+        facts |= {"commit": commit.text("id"), "branch": commit.text("branch")}
+    return facts
 
 
 def _build_name(source: Source, request: Request) -> str:
@@ -104,16 +115,14 @@ def _attributes(name: str, entry: Entry) -> dict[str, Value]:
 
 
 def _rounds(stats: Entry) -> list[float]:
-    """The seconds per iteration of every round. Saved runs leave them out, and a part of them would be biased."""
+    """The seconds per iteration of all rounds, or of none, since a part would be biased."""
     times = stats.array("data")
-    whole = len(times) == stats.number("rounds") and all(
-        isinstance(t, float) and 0 <= t < math.inf for t in times
-    )
-    return times if whole else []
+    are_times = all(isinstance(time, float) and 0 <= time < math.inf for time in times)
+    return times if len(times) == stats.number("rounds") and are_times else []
 
 
 def _attribute(value: object) -> Value:
-    """A parameter that is a plain value. pytest-benchmark writes other objects with their address, which varies."""
+    """A parameter that is a plain value. Other objects are written with a varying address."""
     if isinstance(value, float):
         return value if math.isfinite(value) else spell_number(value)
     if isinstance(value, bool):

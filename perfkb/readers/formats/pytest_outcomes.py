@@ -22,7 +22,7 @@ def is_report(source: Source) -> bool:
 
 
 def paired(reports: Sequence[Source], files: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
-    """Each report with its file of benchmarks: the only one that has its folder and name, one of them, or neither."""
+    """Each report with the only file of benchmarks that has its folder and name, one or neither."""
     candidates: dict[tuple[Path | None, str | None], list[Source]] = {}
     for file in files:
         for key in _keys(file):
@@ -33,7 +33,8 @@ def paired(reports: Sequence[Source], files: Sequence[Source]) -> Iterator[tuple
             raise PerfkbError(
                 "it is not clear which file of benchmarks this report of pytest belongs to",
                 place=report.name,
-                hint="Give the two one name, such as main.json and main.xml, or import them by themselves.",
+                hint="Give the two one name, such as main.json and main.xml, "
+                "or import them by themselves.",
             )
         yield report, found[0]
 
@@ -44,7 +45,7 @@ def _keys(source: Source) -> list[tuple[Path | None, str | None]]:
 
 
 def statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
-    """The status of each test, which is given by its node id, as `tests/test_a.py::TestSort::test_list[8]`."""
+    """The status of each test, given by its node id, as `test_a.py::TestSort::test_list[8]`."""
     cases: dict[str, list[Element]] = {}
     for report in reports:
         try:
@@ -57,9 +58,8 @@ def statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
         module, name = _address(test)
         alike = cases.get(name, [])
         exact = [case for case in alike if case.get("classname", "") == module]
-        prefixed = [
-            case for case in alike if case.get("classname", "").endswith(f".{module}")
-        ]  # --junit-prefix
+        # --junit-prefix puts something before the module.
+        prefixed = [case for case in alike if case.get("classname", "").endswith(f".{module}")]
         if not exact and not prefixed:
             hint = "Both files must come from one run of pytest."
             raise PerfkbError(f"the report has no test '{test}'", place=reports[0].name, hint=hint)
@@ -71,7 +71,8 @@ def _address(test: str) -> tuple[str, str]:
     """The `classname` and `name` under which pytest reports a node id."""
     path, bracket, parameters = test.partition("[")
     file, *inner = path.split("::")
-    *outer, name = file.removesuffix(".py").replace("/", "."), *inner
+    module = file.removesuffix(".py").replace("/", ".")
+    *outer, name = [module, *inner]
     return ".".join(outer), name + bracket + parameters
 
 

@@ -16,6 +16,8 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal
 from perfkb.store.records import Batch
 
 _COLUMNS = ("solverid", "instanceid", "runtime", "status", "score", "vresult")
+_TRACK = re.compile(r"\[([^][]+)\]$")
+"""In brackets at the end of a solver's name."""
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -23,7 +25,8 @@ def recognises(source: Source, request: Request) -> bool:
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    table, runs = source.table, Runs(source, "SAT Competition 2026", {"time": "lower"})
+    table = source.table
+    runs = Runs(source, "SAT Competition 2026", {"time": "lower"})
     solver, instance, time, status, score, known = map(table.named, _COLUMNS)
     for column in (solver, instance, status):
         table.require_filled(column)
@@ -31,28 +34,28 @@ def read(source: Source, request: Request) -> list[Batch]:
         require_numbers(table, column)
     table.refuse_where(f"{number_sql(table, time)} < 0", time, "a time cannot be negative")
     outcomes = {word: _outcome(table, word) for (word,) in table.select(f"distinct c{status}")}
-    listed = f"c{solver}, c{instance}, {number_sql(table, time)}, c{status}, {number_sql(table, score)}, c{known}"
+    times, scores = number_sql(table, time), number_sql(table, score)
+    listed = f"c{solver}, c{instance}, {times}, c{status}, {scores}, c{known}"
     penalties = set()
     for name, formula, seconds, word, scored, answer in table.select(listed, "order by row"):
         outcome = outcomes[word]
-        if outcome is None and (scored is None or seconds is None or scored <= seconds):
-            raise PerfkbError(
-                f"unknown status '{word}'", place=table.place_of(status, word), hint=advice(word)
-            )
-        outcome = outcome or Outcome(
-            "unknown"
-        )  # whatever the word means, the score shows that the run failed
+        if outcome is None:
+            # Whatever the word means, a score above the time shows that the run failed.
+            if scored is None or seconds is None or scored <= seconds:
+                place = table.place_of(status, word)
+                raise PerfkbError(f"unknown status '{word}'", place=place, hint=advice(word))
+            outcome = Outcome("unknown")
         if outcome.status != "solved" and scored is not None:
             penalties.add(scored)
         runs.add(name, formula, outcome.status, {"time": seconds, "status": word}, outcome.answer)
         runs.describe("instance", formula, {"answer": answer_of(answer or "unknown")})
-        track = re.search(r"\[([^][]+)\]$", name)
+        track = _TRACK.search(name)
         runs.describe("algorithm", name, {"track": track and track[1]})
     if request.cutoff is None and len(penalties) == 1 and min(penalties) > 0:
-        request = replace(request, cutoff=min(penalties) / 2)
-        runs.notes.append(
-            f"The cutoff is {spell_number(min(penalties) / 2)} s: every failure scores twice that."
-        )
+        cutoff = min(penalties) / 2
+        request = replace(request, cutoff=cutoff)
+        note = f"The cutoff is {spell_number(cutoff)} s: every failure scores twice that."
+        runs.notes.append(note)
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
 
 

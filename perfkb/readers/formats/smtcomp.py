@@ -1,4 +1,4 @@
-"""SMT-COMP's `results-TRACK-YEAR.json`, as published since 2024. Its earlier tables are StarExec's."""
+"""SMT-COMP's `results-TRACK-YEAR.json`, published since 2024. Earlier tables are StarExec's."""
 
 from perfkb.errors import unknown
 from perfkb.readers import cutoffs
@@ -9,18 +9,19 @@ from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
 _STATUSES = {
-    **dict.fromkeys(("sat", "unsat"), "solved"),
+    "sat": "solved",
+    "unsat": "solved",
     "unknown": "unknown",
     "Timeout": "timeout",
     "OutOfMemory": "memout",
-    **dict.fromkeys(("ModelUnsat", "UnsatCoreNotValidated"), "wrong"),
-    **dict.fromkeys(
-        ("ModelNotValidated", "ModelParsingError", "ModelPartialFunctionMissing"), "unverified"
-    ),
-    **{
-        f"ModelValidator{fault}": "unverified"
-        for fault in ("Exception", "BenchmarkStrictTyping", "Timeout")
-    },
+    "ModelUnsat": "wrong",
+    "UnsatCoreNotValidated": "wrong",
+    "ModelNotValidated": "unverified",
+    "ModelParsingError": "unverified",
+    "ModelPartialFunctionMissing": "unverified",
+    "ModelValidatorException": "unverified",
+    "ModelValidatorBenchmarkStrictTyping": "unverified",
+    "ModelValidatorTimeout": "unverified",
 }
 _REFUTED = {("UnsatCore", "sat"), ("ModelValidation", "unsat")}
 """These tracks have only benchmarks of the other answer."""
@@ -36,34 +37,30 @@ def read(source: Source, request: Request) -> list[Batch]:
     results = read_json(source).parts("results")
     tracks = {result.name("track") for result in results}
     for result in results:
-        track, word, file = result.name("track"), result.name("result"), result.part("file")
+        track = result.name("track")
+        word = result.name("result")
+        file = result.part("file")
         if track == "Incremental":
-            raise result.error(
-                "the incremental track counts answers, so it has no solved runs to rank"
-            )
+            message = "the incremental track counts answers, so it has no solved runs to rank"
+            raise result.error(message)
         if word not in _STATUSES:
             raise unknown("result", word, _STATUSES).at(place=result.place)
-        logic, folders = file.name("logic"), _folders(file)
-        instance = "/".join([*[track] * (len(tracks) > 1), logic, *folders, file.name("name")])
+        logic = file.name("logic")
+        folders = _folders(file)
+        instance = "/".join([logic, *folders, file.name("name")])
+        if len(tracks) > 1:
+            instance = f"{track}/{instance}"
         values = _measured(result)
         status = "wrong" if (track, word) in _REFUTED else _STATUSES[word]
-        runs.add(
-            result.name("solver"),
-            instance,
-            status,
-            values,
-            word if word in ("sat", "unsat") else None,
-        )
-        runs.describe(
-            "instance",
-            instance,
-            {"logic": logic, "family": next(iter(folders), None), "track": track},
-        )
+        answer = word if word in ("sat", "unsat") else None
+        runs.add(result.name("solver"), instance, status, values, answer)
+        family = folders[0] if folders else None
+        runs.describe("instance", instance, {"logic": logic, "family": family, "track": track})
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
 
 
 def _measured(result: Entry) -> dict[str, Value]:
-    """Runs in the cloud have only a wall time, and 0 for the rest. No process runs in no memory."""
+    """Cloud runs have only a wall time, and 0 for the rest. No process runs in no memory."""
     cpu, memory = result.number("cpu_time"), result.number("memory_usage")
     if not memory:
         cpu, memory = cpu or None, None

@@ -1,4 +1,4 @@
-"""SPL Conqueror's XML measurements. They are laid out as the table of configurations that its CSV would be."""
+"""SPL Conqueror's XML measurements, read as the table of configurations that its CSV would be."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.readers.entries import number_in
-from perfkb.readers.markup import read_xml, root_tag
+from perfkb.readers.markup import read_xml, root_tag, start_of
 from perfkb.readers.request import Request, Role
 from perfkb.readers.source import Source
 from perfkb.readers.tables.cells.table import Table
@@ -19,12 +19,20 @@ from perfkb.store.records import Batch
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_BINARY, _NUMERIC = ("Configuration", "BinaryOptions"), ("Variable Features", "NumericOptions")
+_BINARY = ("Configuration", "BinaryOptions")
+_NUMERIC = ("Variable Features", "NumericOptions")
 _NO_MEASURES = (
-    *("ConfigID", "CompilerOptions", "ConfigFileOptions", "ParameterOptions", "ProgramName"),
-    *("StartupBegin", "StartupEnd"),
+    "ConfigID",
+    "CompilerOptions",
+    "ConfigFileOptions",
+    "ParameterOptions",
+    "ProgramName",
+    "StartupBegin",
+    "StartupEnd",
 )
 _FAILED = "-1.0"
+_BETWEEN_SETTINGS = re.compile(r",(?!\d+\s*(?:,|$))")
+"""A comma, unless only digits follow it: then it is a decimal one."""
 
 
 class _Row(NamedTuple):
@@ -34,11 +42,12 @@ class _Row(NamedTuple):
 
 
 def recognises(source: Source, request: Request) -> bool:
-    return root_tag(source.head) == "results" and b"<data" in source.head.replace(b"\0", b"")
+    return root_tag(source.head) == "results" and b"<data" in start_of(source.head)
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    root, rows = read_xml(source), []
+    root = read_xml(source)
+    rows = []
     for number, element in enumerate(root.findall("row"), 1):
         try:
             rows.append(_row(element, root))
@@ -50,16 +59,21 @@ def read(source: Source, request: Request) -> list[Batch]:
     header = [*binary, *numeric, *measures]
     if not measures or not (binary or numeric):
         raise PerfkbError("no row holds options and a measure")
-    if twice := [name for name, count in Counter(header).items() if count > 1]:
+    twice = [name for name, count in Counter(header).items() if count > 1]
+    if twice:
         raise PerfkbError(
             f"'{twice[0]}' is more than one of a binary option, a numeric option and a measure"
         )
-    cells, numbers = [], []
+
+    # A line of cells for each repetition, and the number of the row that it comes from.
+    cells = []
+    numbers = []
     for number, row in enumerate(rows, 1):
-        on = {"root", *row.selected}
-        options = [*(str(int(name in on)) for name in binary), *map(row.numeric.get, numeric)]
+        selected = {"root", *row.selected}
+        switches = ["1" if name in selected else "0" for name in binary]
+        settings = [row.numeric.get(name) for name in numeric]
         for values in zip_longest(*(row.measured.get(name, [None]) for name in measures)):
-            cells.append([*options, *values])
+            cells.append([*switches, *settings, *values])
             numbers.append(number)
     columns = {f"c{at}": ("text", column) for at, column in enumerate(zip(*cells, strict=True))}
     staged = f"(select rowid as row, * from {source.workspace.stage_columns(columns)})"
@@ -74,7 +88,8 @@ def read(source: Source, request: Request) -> list[Batch]:
     table = Table(source.name, header, staged, source.workspace, lambda row: f"row {numbers[row]}")
     table = replace(table, request=stated, notes=source.notes)
     batch, _ = read_table(table, layout_of([table]), None)
-    if empty := sum(not any(row.measured.values()) for row in rows):
+    empty = sum(not any(row.measured.values()) for row in rows)
+    if empty:
         batch.notes.append(f"{counted(empty, 'row')} of {source.name} have no measurement.")
     return [replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))]
 
@@ -84,16 +99,15 @@ def _row(row: "Element", root: "Element") -> _Row:
     cells: dict[str, str] = {}
     for data in row.findall("data"):
         key = next(iter(data.attrib.values()), "").strip()
-        if not key or key in cells:
-            raise PerfkbError(
-                f"'{key}' comes twice" if key else "a <data> has no attribute that names it"
-            )
+        if not key:
+            raise PerfkbError("a <data> has no attribute that names it")
+        if key in cells:
+            raise PerfkbError(f"'{key}' comes twice")
         cells[key] = (data.text or "").strip()
     if not any(key in cells for key in (*_BINARY, *_NUMERIC)):
         raise PerfkbError(f"there is neither a '{_BINARY[0]}' nor '{_BINARY[1]}'")
-    selected = [
-        name.strip() for key in _BINARY for name in cells.pop(key, "").split(",") if name.strip()
-    ]
+    switches = ",".join(cells.pop(key, "") for key in _BINARY)
+    selected = [name.strip() for name in switches.split(",") if name.strip()]
     numeric = _settings(",".join(cells.pop(key, "") for key in _NUMERIC))
     listed = "separator" in root.attrib or next(iter(row.attrib.values()), "").lower() == "true"
     measured = {
@@ -105,11 +119,12 @@ def _row(row: "Element", root: "Element") -> _Row:
 
 
 def _settings(text: str) -> dict[str, str]:
-    """From `x;1,y;2`. A comma before a digit that starts no option is a decimal one."""
+    """From `x;1,y;2`."""
     settings = {}
-    for setting in filter(
-        None, (each.strip(", \t\r\n") for each in re.split(r",(?!\d+\s*(?:,|$))", text))
-    ):
+    for part in _BETWEEN_SETTINGS.split(text):
+        setting = part.strip(", \t\r\n")
+        if not setting:
+            continue
         name, _, value = setting.partition(";") if ";" in setting else setting.rpartition(" ")
         settings[name.strip()] = _number(name.strip() or setting, value.replace(",", "."))
     return settings
@@ -117,15 +132,12 @@ def _settings(text: str) -> dict[str, str]:
 
 def _values(key: str, text: str, root: "Element", listed: bool) -> list[str]:
     """One measurement, or a list of repetitions in which -1 stands for a failure."""
-    separator, point = root.get("separator") or ",", root.get("decimalDelimiter") or ","
-    if (
-        listed
-        or text.count(separator) > 1
-        or (separator in text and (point != separator or "." in text))
-    ):
-        values = [
-            _number(key, each.replace(point, ".")) for each in text.split(separator) if each.strip()
-        ]
+    separator = root.get("separator") or ","
+    point = root.get("decimalDelimiter") or ","
+    may_be_decimal = point == separator and text.count(separator) == 1 and "." not in text
+    if listed or (separator in text and not may_be_decimal):
+        parts = [part for part in text.split(separator) if part.strip()]
+        values = [_number(key, part.replace(point, ".")) for part in parts]
         return ["crash" if value == _FAILED else value for value in values]
     return [_number(key, text.replace(point, "."))] if text else []
 

@@ -1,4 +1,4 @@
-"""StarExec's job table, as the SAT Competitions of 2016 to 2020 and SMT-COMP until 2023 published it."""
+"""StarExec's job table, as of the SAT Competitions of 2016 to 2020 and SMT-COMP until 2023."""
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import literal, one_of
@@ -16,8 +16,15 @@ from perfkb.store.records import Attribute, Batch, Field
 
 _COLUMNS = ("benchmark", "solver", "configuration", "result")
 _UNFINISHED = (
-    *("pending submission", "enqueued", "running", "paused"),
-    *("processing results", "awaiting processing", "stage not reached", "killed", "unknown"),
+    "pending submission",
+    "enqueued",
+    "running",
+    "paused",
+    "processing results",
+    "awaiting processing",
+    "stage not reached",
+    "killed",
+    "unknown",
 )
 _SMT_LIB_PATH = literal(
     r"(?:^|/)(((?:QF_)?(?:AX?|UF|BV|FP|DT|FF|S|[LN]I?R?A|[IR]DL)+)/(?:([^/]+)/)?.+)$"
@@ -35,17 +42,13 @@ def read(source: Source, request: Request) -> list[Batch]:
         raise PerfkbError("the incremental track counts answers, so it has no solved runs to rank")
     table, notes = _finished_runs(source.table, solver)
     instance, described = _instances(table, benchmark)
-    algorithm = (
-        f"if(c{configuration} = 'default', c{solver}, {joined(table, [solver, configuration])})"
-    )
-    roles = (
-        _roles(table)
-        | dict.fromkeys([solver, configuration], Role("algorithm"))
-        | {benchmark: Role("instance")}
-    )
-    algorithms = Names(
-        algorithm, attributes_of(table, algorithm, [solver, configuration], verbatim=True)
-    )
+    configured = joined(table, [solver, configuration])
+    algorithm = f"if(c{configuration} = 'default', c{solver}, {configured})"
+    roles = _roles(table)
+    roles[solver] = roles[configuration] = Role("algorithm")
+    roles[benchmark] = Role("instance")
+    parts = attributes_of(table, algorithm, [solver, configuration], verbatim=True)
+    algorithms = Names(algorithm, parts)
     instances = Names(instance, [*_known_answers(table, instance, roles), *described])
     batch = Runs.of(table, roles, algorithms, instances).batch("StarExec")
     batch.notes += notes
@@ -57,13 +60,12 @@ def read(source: Source, request: Request) -> list[Batch]:
 
 
 def _has_results(table: Table) -> bool:
-    return any(
-        answer in ("sat", "unsat")
-        for answer in map(vocabulary.answer_of, table.counts(table.named("result")))
-    )
+    words = table.counts(table.named("result"))
+    return any(vocabulary.answer_of(word) in ("sat", "unsat") for word in words)
 
 
 def _roles(table: Table) -> dict[int, Role]:
+    """Those that the user stated, and otherwise those of StarExec's usual names."""
     roles = stated_roles(table)
     usual = {
         "time": (*vocabulary.TIME, "score"),
@@ -75,35 +77,31 @@ def _roles(table: Table) -> dict[int, Role]:
     }
     for kind, names in usual.items():
         column = table.find(names)
-        if column is not None and all(role.kind != kind for role in roles.values()):
-            header = table.header[column]
-            unit = hints.time_unit(header) if kind == "time" else split_unit(header)[1]
-            roles[column] = (
-                Role(kind, unit)
-                if roles.get(column, Role("measure")) == Role("measure")
-                else roles[column]
-            )
+        if column is None or any(role.kind == kind for role in roles.values()):
+            continue
+        header = table.header[column]
+        unit = hints.time_unit(header) if kind == "time" else split_unit(header)[1]
+        if column not in roles or roles[column] == Role("measure"):
+            roles[column] = Role(kind, unit)
     if not any(role.kind in ("time", "measure") for role in roles.values()):
         raise PerfkbError("no column holds a time", hint="Name the measure with --measure COLUMN.")
     for column, header in enumerate(table.header):
-        roles.setdefault(
-            column, Role("measure" if vocabulary.key(header) in vocabulary.TIME else "keep")
-        )
+        is_time = vocabulary.key(header) in vocabulary.TIME
+        roles.setdefault(column, Role("measure" if is_time else "keep"))
     return roles
 
 
 def _finished_runs(table: Table, solver: int) -> tuple[Table, list[str]]:
     """The table without the rows that are no runs, and a note on each kind of them."""
-    reasons = {
-        "of the virtual best solver, which is no algorithm": one_of(
-            f"lower(c{solver})", vocabulary.VIRTUAL
-        )
-    }
-    if (status := table.find(["status"])) is not None:
+    is_virtual = one_of(f"lower(c{solver})", vocabulary.VIRTUAL)
+    reasons = {"of the virtual best solver, which is no algorithm": is_virtual}
+    status = table.find(["status"])
+    if status is not None:
         reasons["that StarExec had not finished"] = one_of(f"lower(c{status})", _UNFINISHED)
     notes = []
     for reason, condition in reasons.items():
-        if count := table.select("count(*)", f"where {condition}")[0][0]:
+        ((count,),) = table.select("count(*)", f"where {condition}")
+        if count:
             table = table.without(condition)
             notes.append(f"Left out {counted(count, 'row')} {reason}.")
     if not table.select("1", "limit 1"):
@@ -112,24 +110,29 @@ def _finished_runs(table: Table, solver: int) -> tuple[Table, list[str]]:
 
 
 def _instances(table: Table, benchmark: int) -> tuple[str, list[Attribute]]:
-    """SQL for the instance's name. In SMT-COMP a path starts with the job's space, so one benchmark has several."""
-    whole, key = joined(table, [benchmark]), table.find(["benchmark id"])
+    """SQL for the instance's name, and the attributes that follow from it.
+
+    In SMT-COMP a path starts with the job's space, so one benchmark has several paths.
+    """
+    whole = joined(table, [benchmark])
+    key = table.find(["benchmark id"])
     if key is None or table.find(["expected"]) is None:
         return whole, []
     path, logic, family = (
         f"nullif(regexp_extract({whole}, {_SMT_LIB_PATH}, {group}), '')" for group in (1, 2, 3)
     )
-    rows = table.select(
-        f"{path}, min({logic}), min({family}), count(distinct c{key})", "group by 1"
-    )
+    listed = f"{path}, min({logic}), min({family}), count(distinct c{key})"
+    rows = table.select(listed, "group by 1")
     if any(name is None or benchmarks > 1 for name, _, _, benchmarks in rows):
         return whole, []
-    absent = [
-        (at, name) for at, name in enumerate(("logic", "family"), 1) if table.find([name]) is None
-    ]
+    derived = {
+        "logic": {name: value for name, value, _, _ in rows},
+        "family": {name: value for name, _, value, _ in rows},
+    }
     return path, [
-        Attribute(Field(name, "text", "attribute"), {row[0]: row[at] for row in rows})
-        for at, name in absent
+        Attribute(Field(attribute, "text", "attribute"), values)
+        for attribute, values in derived.items()
+        if table.find([attribute]) is None
     ]
 
 
@@ -140,6 +143,9 @@ def _known_answers(table: Table, instance: str, roles: dict[int, Role]) -> list[
         for at, role in roles.items()
         if role.kind in ("result", "checker", "expected")
     }
+    # Answers of one kind alone mean that the other kind went unchecked, not that it does not occur.
+    if "checker" not in columns and "expected" not in columns:
+        return []
     found: dict[str, set[str]] = {name: set() for (name,) in table.select(f"distinct {instance}")}
     for kind, column in columns.items():
         for name, word in table.select(f"distinct {instance}, c{column}"):
@@ -148,6 +154,4 @@ def _known_answers(table: Table, instance: str, roles: dict[int, Role]) -> list[
     values = {
         name: answers.pop() if len(answers) == 1 else "unknown" for name, answers in found.items()
     }
-    # Answers of one kind alone mean that the other kind went unchecked, not that it does not occur.
-    trusted = "checker" in columns or "expected" in columns
-    return [Attribute(Field("answer", "text", "attribute"), values)] if trusted else []
+    return [Attribute(Field("answer", "text", "attribute"), values)]

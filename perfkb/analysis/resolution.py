@@ -9,6 +9,7 @@ _WINDOWS_TICK = 0.016
 """In seconds. It is printed rounded, so its readings have no common divisor."""
 _GNU_TIME_TICK = 0.01
 _MOST_DIGITS = 9
+_WHOLE_TOLERANCE = TIE / 100
 
 
 def tick(values: Array, gaps: Array, timed: bool) -> float:
@@ -32,6 +33,7 @@ def _last_digit(values: Array) -> float | None:
         scaled = values * 10.0**decimals
         if size * 10.0**decimals > 1 / TIE:
             break
-        if np.allclose(scaled, np.round(scaled), rtol=TIE / 100, atol=0):
+        whole = np.round(scaled)
+        if (np.abs(scaled - whole) <= _WHOLE_TOLERANCE * np.abs(whole)).all():
             return 10.0**-decimals
     return None

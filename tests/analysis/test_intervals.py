@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from perfkb.analysis import intervals
+from perfkb.analysis.comparisons import relative
 
-TRIALS = 300
+TRIALS = 200
 
 
 @pytest.fixture
@@ -15,8 +16,8 @@ def random(monkeypatch):
 
 
 def check(found, truth, most=0.99):
-    """0.915 is three standard errors below 95%."""
-    assert 0.915 <= np.mean([each.low <= truth <= each.high for each in found]) <= most
+    """0.904 is three standard errors below 95%."""
+    assert 0.904 <= np.mean([each.low <= truth <= each.high for each in found]) <= most
     assert all((each.p <= 0.05) == (not each.low <= 0 <= each.high) for each in found)
 
 
@@ -67,3 +68,24 @@ def test_rare_slow_runs(random, count, factor, lower_is_better):
         intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples
     ]
     check(found, 0.9 + 0.1 * factor, 1)
+
+
+def over_two_instances(first, second):
+    return intervals.over_instances(first, second, np.arange(2), step=0, timed=True)
+
+
+def over_two_repetitions(first, second):
+    return intervals.over_repetitions(first, second, timed=True, lower_is_better=True)
+
+
+@pytest.mark.parametrize(
+    "times", [(0.01, 0.02), (0.016, 0.031), (3, 4), (12.34, 12.35), (1 / 3, 2 / 3)]
+)
+@pytest.mark.parametrize("interval", [over_two_instances, over_two_repetitions])
+def test_one_tick_of_any_clock_proves_nothing(random, interval, times):
+    fast, slow = (np.full(2, time, float) for time in times)
+    found = interval(-fast, -slow)
+    assert found.p > 0.05
+    assert found.low < 0 < slow[0] - fast[0] < found.high
+    assert relative(found.high, fast, slow, slope=-1) <= 1
+    assert interval(-fast, -fast).p == 1

@@ -82,8 +82,8 @@ def test_a_planted_change_is_drawn_at_its_revision(shown, asked):
         ),
         ("rank from solvers by size", "Rank by size"),
         ("portfolio(2) from solvers", "The best portfolio of each size"),
-        ("stability from solvers", "How certain the ranking is"),
-        ("schedule from solvers", "Schedule"),
+        ("stability from odd", "How certain the ranking is"),
+        ("schedule from odd", "Schedule"),
         ("learn from tool where revision = 1", "Terms of the model"),
         ("evaluate(learn) from tool where revision = 1", "Predicted against measured"),
         (

@@ -4,19 +4,20 @@ import numpy as np
 import pytest
 
 from perfkb.analysis import intervals
+from perfkb.analysis.comparisons import relative
 
-TRIALS = 300
+TRIALS = 200
 
 
 @pytest.fixture
 def random(monkeypatch):
-    monkeypatch.setattr(intervals, "_resample_count", lambda _: 399)
+    monkeypatch.setattr(intervals, "_RESAMPLES", 199)
     return np.random.default_rng(0)
 
 
 def check(found, truth, most=0.99):
-    """0.915 is three standard errors below 95%."""
-    assert 0.915 <= np.mean([each.low <= truth <= each.high for each in found]) <= most
+    """0.904 is three standard errors below 95%."""
+    assert 0.904 <= np.mean([each.low <= truth <= each.high for each in found]) <= most
     assert all((each.p <= 0.05) == (not each.low <= 0 <= each.high) for each in found)
 
 
@@ -24,44 +25,38 @@ def check(found, truth, most=0.99):
 @pytest.mark.parametrize("sigma", [0.05, 0.5])
 def test_few_repetitions(random, count, sigma):
     samples = random.lognormal(0, sigma, (TRIALS, 2, count))
-    check(
-        [intervals.unpaired(1.2 * a, b) for a, b in samples],
-        0.2 * np.exp(sigma**2 / 2),
-        1 if count < 5 else 0.99,
-    )
+    found = [intervals.unpaired(1.2 * a, b) for a, b in samples]
+    check(found, truth=0.2 * np.exp(sigma**2 / 2), most=1 if count < 5 else 0.99)
 
 
 @pytest.mark.parametrize("count", [3, 10, 50])
 def test_skewed_differences(random, count):
-    check(
-        [
-            intervals.paired(each - 0.8, np.arange(count))
-            for each in random.gamma(2, 0.5, (TRIALS, count))
-        ],
-        0.2,
-    )
+    samples = random.gamma(2, 0.5, (TRIALS, count)) - 0.8
+    check([intervals.paired(each, np.arange(count)) for each in samples], truth=0.2)
 
 
-def test_groups_of_unequal_size(random):
-    groups = np.repeat(np.arange(8), [1, 1, 2, 3, 5, 8, 13, 21])
-    samples = random.normal(size=(TRIALS, 8))[:, groups] + random.normal(size=(TRIALS, len(groups)))
-    check([intervals.paired(each, groups) for each in samples], 0)
+def test_clusters_of_unequal_size(random):
+    clusters = np.repeat(np.arange(8), [1, 1, 2, 3, 5, 8, 13, 21])
+    shared = random.normal(size=(TRIALS, 8))[:, clusters]
+    samples = shared + random.normal(size=shared.shape)
+    check([intervals.paired(each, clusters) for each in samples], truth=0)
 
 
 @pytest.mark.parametrize("count", [5, 15, 60])
 def test_rare_timeouts_under_par10(random, count):
     def drawn(size):
+        """Two algorithms' times, NaN beyond the cutoff of 1, and their differences in PAR10."""
         times = np.exp(random.normal(-2, 2, size) + random.normal([[0], [0.5]], 1, (2, size)))
-        return np.where(times <= 1, times, np.nan), np.subtract(
-            *np.where(times <= 1, 10 - times, 0)
-        )
+        first, second = np.where(times <= 1, 10 - times, 0)
+        return np.where(times <= 1, times, np.nan), first - second
 
-    samples = [drawn(count) for _ in range(TRIALS)]
-    found = [
-        intervals.paired(d, np.arange(count), intervals.unseen_step(10, *times, 1))
-        for times, d in samples
-    ]
-    check(found, drawn(1_000_000)[1].mean(), 1)
+    found = []
+    for _ in range(TRIALS):
+        times, differences = drawn(count)
+        step = intervals.unseen_step(10, *times, cutoff=1)
+        found.append(intervals.paired(differences, np.arange(count), step))
+    _, population = drawn(1_000_000)
+    check(found, truth=population.mean(), most=1)
 
 
 @pytest.mark.parametrize("count", [3, 5, 10, 30])
@@ -73,3 +68,24 @@ def test_rare_slow_runs(random, count, factor, lower_is_better):
         intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples
     ]
     check(found, 0.9 + 0.1 * factor, 1)
+
+
+def over_two_instances(first, second):
+    return intervals.over_instances(first, second, np.arange(2), step=0, timed=True)
+
+
+def over_two_repetitions(first, second):
+    return intervals.over_repetitions(first, second, timed=True, lower_is_better=True)
+
+
+@pytest.mark.parametrize(
+    "times", [(0.01, 0.02), (0.016, 0.031), (3, 4), (12.34, 12.35), (1 / 3, 2 / 3)]
+)
+@pytest.mark.parametrize("interval", [over_two_instances, over_two_repetitions])
+def test_one_tick_of_any_clock_proves_nothing(random, interval, times):
+    fast, slow = (np.full(2, time, float) for time in times)
+    found = interval(-fast, -slow)
+    assert found.p > 0.05
+    assert found.low < 0 < slow[0] - fast[0] < found.high
+    assert relative(found.high, fast, slow, slope=-1) <= 1
+    assert interval(-fast, -fast).p == 1

@@ -3,6 +3,8 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -51,16 +53,59 @@ def load(kb, write):
     return load
 
 
+@pytest.fixture(scope="session")
+def fork_server():
+    """Starts fork_server.py with these modules, and gives a function that runs a command there."""
+
+    def fork_server(*modules):
+        server = subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("fork_server.py"), *modules],
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        servers.enter_context(server)
+
+        def run(args, cwd, env):
+            with (
+                tempfile.NamedTemporaryFile("r") as out,
+                tempfile.NamedTemporaryFile("r") as err,
+            ):
+                streams = [os.devnull, out.name, err.name]
+                command = {"args": args, "cwd": str(cwd), "env": env, "streams": streams}
+                print(json.dumps(command), file=server.stdin, flush=True)
+                status = int(server.stdout.readline())
+                return subprocess.CompletedProcess(args, status, out.read(), err.read())
+
+        return run
+
+    with ExitStack() as servers:
+        yield fork_server
+
+
+@pytest.fixture(scope="session")
+def forked(fork_server):
+    return fork_server("perfkb.api")
+
+
 @pytest.fixture
-def cli(kb, tmp_path):
-    """Runs the command on `kb`. The result's `.rows()` reads the last line of JSON output."""
+def cli(kb, tmp_path, forked):
+    """Runs the command on `kb`. The result's `.rows()` reads the last line of JSON output.
+
+    The command is a fork. With any option of `subprocess.run`, it is a new Python with real pipes.
+    """
 
     def cli(*args, **options):
+        args = [str(each) for each in args]
         env = {**os.environ, "PERFKB_KB": str(kb.path)}
-        command = [sys.executable, "-m", "perfkb", *map(str, args)]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=env, text=True, capture_output=True, **options
-        )
+        if options or sys.platform != "linux":
+            command = [sys.executable, "-m", "perfkb", *args]
+            done = subprocess.run(
+                command, cwd=tmp_path, env=env, text=True, capture_output=True, **options
+            )
+        else:
+            done = forked(args, tmp_path, env)
         assert "Traceback" not in done.stderr, done.stderr
         done.rows = lambda: json.loads(done.stdout.splitlines()[-1])["rows"]
         return done

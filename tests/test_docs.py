@@ -1,7 +1,8 @@
 """Runs the examples of the manual, one page at a time, in a folder that holds the demo's data.
 
-- A `console` block's `$ ` lines run in a shell. Each line shown under one must be in its output; `...` is skipped.
-  A command that is meant to fail ends in `# exit N`.
+- A `console` block's `$ ` lines run. Each line shown under one must be in its output; `...` is
+  skipped. A command that is meant to fail ends in `# exit N`. A plain perfkb command runs in a
+  fork of a process that has the libraries loaded, and any other in a shell.
 - A block with `title="NAME"` is written to that file.
 - A `python` block runs. Other blocks, such as `sh`, do not.
 """
@@ -9,6 +10,7 @@
 import os
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,10 +25,39 @@ BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S)
 RUNNING = [
     page for page in PAGES if re.search(r"^```(console|python)", page.read_text("utf-8"), re.M)
 ]
+QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
+"""What a shell leaves as it is."""
+LIBRARIES = (
+    "jinja2",
+    "perfkb.api",
+    "scipy.optimize",
+    "scipy.special",
+    "sklearn.tree",
+    "sympy",
+)
+
+
+@pytest.fixture(scope="module")
+def forked_with_libraries(fork_server):
+    return fork_server(*LIBRARIES)
+
+
+def is_plain_perfkb(command):
+    """Whether a shell would do no more than split it into words."""
+    return re.fullmatch(r"perfkb [\w ,.:/=+-]*(?: #.*)?", QUOTED.sub("", command))
+
+
+def check(command, shown, done):
+    status = re.search(r"# exit (\d)$", command)
+    assert done.returncode == int(status[1] if status else 0), (command, done.stderr)
+    printed = " ".join((done.stdout + done.stderr).split())
+    for line in shown:
+        if line.strip() != "...":
+            assert " ".join(line.split()) in printed, (command, done.stdout)
 
 
 @pytest.mark.parametrize("page", RUNNING, ids=lambda page: page.stem)
-def test_examples(page, tmp_path):
+def test_examples(page, tmp_path, forked_with_libraries):
     for file in files("perfkb.demo").iterdir():
         if file.name.endswith(".csv"):
             shutil.copy(file, tmp_path)
@@ -35,6 +66,11 @@ def test_examples(page, tmp_path):
 
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, env=env, text=True, capture_output=True)
+
+    def run_line(command):
+        if is_plain_perfkb(command) and sys.platform == "linux":
+            return forked_with_libraries(shlex.split(command, comments=True)[1:], tmp_path, env)
+        return run("bash", "-c", command)
 
     for language, title, body in BLOCK.findall(page.read_text("utf-8")):
         if title:
@@ -45,14 +81,7 @@ def test_examples(page, tmp_path):
         elif language == "console":
             for example in re.split(r"^\$ ", body.replace("\\\n", ""), flags=re.M)[1:]:
                 command, *shown = example.splitlines()
-                done, status = run("bash", "-c", command), re.search(r"# exit (\d)$", command)
-                assert done.returncode == int(status[1] if status else 0), (command, done.stderr)
-                printed = " ".join((done.stdout + done.stderr).split())
-                for line in shown:
-                    assert " ".join(line.split()) in printed or line.strip() == "...", (
-                        command,
-                        done.stdout,
-                    )
+                check(command, shown, run_line(command))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -70,6 +99,6 @@ def test_the_references_are_current(name):
 
 
 def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"/{page.name})" not in PAGES[0].read_text("utf-8")
-    ] == []
+    readme, *others = PAGES
+    text = readme.read_text("utf-8")
+    assert [page.name for page in others if f"/{page.name})" not in text] == []

@@ -1,7 +1,8 @@
 """The small process that runs programs for perfkb, one at a time, and holds the stopwatch.
 
-It reads requests from standard input and answers on standard output, both with `marshal`. The end of its input means
-that perfkb is gone, for whatever reason, and ends the run in flight. It imports nothing else of perfkb.
+It reads requests from standard input and answers on standard output, both with `marshal`. The end
+of its input means that perfkb is gone, and ends the run in flight. Its own size is the floor of the
+measure `memory`, so it imports as little as it can.
 """
 
 import fcntl
@@ -13,32 +14,37 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from perfkb.measuring.starting import Starter, best_starter, now
+from perfkb.measuring.process_tree import ProcessTree, adopt_orphans
 
-_CHUNK = 1 << 20
-_TRICKLE, _NAP = 16384, 0.001
-"""After a read of fewer bytes the pipes rest for so many seconds, so that a chatty program wakes nobody per line."""
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_REQUESTS = 0  # standard input
+_PIPE_BYTES = 1 << 20
+_READ_BYTES = 1 << 17
+# After a read of only a trickle the pipes rest, so that a chatty program wakes nobody per line.
+_TRICKLE_BYTES = 16384
+_REST_SECONDS = 0.001
+_LONGEST_WAIT_SECONDS = 3600  # `select` takes no infinity
 
 
 class Stream:
-    """A pipe from the program. Of what comes through, the first and the last `keep` bytes are kept."""
+    """A pipe from the program, of which the first and the last `keep` bytes are kept."""
 
     def __init__(self, keep: int) -> None:
         self.reader, self.writer = os.pipe()
         os.set_blocking(self.reader, False)
         if sys.platform == "linux":
             with suppress(OSError):
-                fcntl.fcntl(self.reader, fcntl.F_SETPIPE_SZ, _CHUNK)
-        self.size, self._keep = 0, keep
-        self._head, self._tail = bytearray(), bytearray()
+                fcntl.fcntl(self.reader, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self.size = 0
+        self._keep = keep
+        self._head = bytearray()
+        self._tail = bytearray()
 
     def fileno(self) -> int:
         return self.reader
 
     def read(self) -> int:
         try:
-            chunk = os.read(self.reader, _CHUNK)
+            chunk = os.read(self.reader, _READ_BYTES)
         except BlockingIOError:
             return 0
         self.size += len(chunk)
@@ -54,115 +60,74 @@ class Stream:
             pass
         if self.size == len(self._head) + len(self._tail):
             return bytes(self._head + self._tail)
-        return bytes(
-            self._head[: self._head.rfind(b"\n") + 1]
-            + b"...\n"
-            + self._tail[self._tail.find(b"\n") + 1 :]
-        )
+        head = self._head[: self._head.rfind(b"\n") + 1]
+        tail = self._tail[self._tail.find(b"\n") + 1 :]
+        return bytes(head + b"...\n" + tail)
 
     def close(self) -> None:
         os.close(self.reader)
         os.close(self.writer)
 
 
-class Tree:
-    """A program's process with all that it starts, and what they used."""
-
-    def __init__(self, pid: int) -> None:
-        self.pid, self.cpu, self.memory = pid, 0.0, 0
-        self.exit: int | None = None
-
-    def reap(self, flags: int = os.WNOHANG) -> bool:
-        """Collects the processes that have ended, and says whether any are left."""
-        try:
-            while (ended := os.wait4(-1, flags))[0]:
-                pid, status, usage = ended
-                self.cpu += usage.ru_utime + usage.ru_stime
-                self.memory = max(self.memory, usage.ru_maxrss * _RSS_UNIT)
-                self.exit = os.waitstatus_to_exitcode(status) if pid == self.pid else self.exit
-                flags = os.WNOHANG
-        except ChildProcessError:
-            return False
-        return True
-
-    def end(self) -> None:
-        """Those that left the group become this process's children as their parents die."""
-        _kill(-self.pid)
-        while self.reap():
-            killed = [
-                _kill(child) for child in (_children() if sys.platform == "linux" else [self.pid])
-            ]
-            if not any(killed):
-                return
-            self.reap(0)
-
-
-def _kill(pid: int) -> bool:
-    with suppress(ProcessLookupError, PermissionError):
-        os.kill(pid, signal.SIGKILL)
-        return True
-    return False
-
-
-def _children() -> list[int]:
-    found = []
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(pid))
-    return found
-
-
-def _run(request: dict[str, Any], starter: Starter, signals: int, nothing: int) -> dict[str, Any]:
-    out, err = streams = [Stream(request["keep"]), Stream(request["keep"])]
+def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[str, Any]:
+    out, err = Stream(keep), Stream(keep)
     try:
-        ends = [nothing, nothing if request["discard"] else out.writer, err.writer]
-        tree = Tree(starter.start(request["path"], request["words"], request["environment"], ends))
+        ends = [null, null if request["discard"] else out.writer, err.writer]
+        tree = ProcessTree(request["path"], request["words"], request["environment"], ends)
         try:
-            time = _watch(tree, streams, starter, request["cutoff"], signals)
+            time = _watch(tree, [out, err], request["cutoff"], signals)
             code = tree.exit if time <= request["cutoff"] else None
         finally:
             tree.end()
-        starter.check()
-        figures = {
+        return {
             "time": time,
-            "cpu": max(0.0, tree.cpu - starter.own_cpu()),
+            "cpu": tree.cpu,
             "memory": tree.memory,
             "exit": code,
+            "stdout": out.kept(),
+            "stderr": err.kept(),
+            "written": out.size,
         }
-        return {**figures, "stdout": out.kept(), "stderr": err.kept(), "written": out.size}
     finally:
         out.close()
         err.close()
 
 
-def _watch(
-    tree: Tree, streams: list[Stream], starter: Starter, cutoff: float, signals: int
-) -> float:
+def _watch(tree: ProcessTree, streams: list[Stream], cutoff: float, signals: int) -> float:
     """The seconds until the program ended or passed the cutoff."""
     resting = False
     while True:
-        left = max(0.0, starter.began() + cutoff - now())
-        watched: list[Any] = [0, signals] if resting else [0, signals, *streams]
-        ready = select.select(watched, [], [], min(left, _NAP if resting else 3600))[0]
-        if 0 in ready or (signals in ready and set(os.read(signals, 4096)) != {signal.SIGCHLD}):
+        left = max(0.0, cutoff - tree.elapsed())
+        watched: list[Any] = [_REQUESTS, signals] if resting else [_REQUESTS, signals, *streams]
+        wait = _REST_SECONDS if resting else _LONGEST_WAIT_SECONDS
+        ready = select.select(watched, [], [], min(left, wait))[0]
+        is_told_to_stop = signals in ready and set(os.read(signals, 4096)) != {signal.SIGCHLD}
+        if _REQUESTS in ready or is_told_to_stop:
             sys.exit()
         tree.reap()
-        time = now() - starter.began()
+        time = tree.elapsed()
         if tree.exit is not None or time > cutoff:
             return time
-        resting = 0 < sum(stream.read() for stream in streams if stream in ready) < _TRICKLE
+        received = sum(stream.read() for stream in streams if stream in ready)
+        resting = 0 < received < _TRICKLE_BYTES
 
 
-def serve() -> None:
-    starter, nothing = best_starter(), os.open(os.devnull, os.O_RDWR)
+def _signal_pipe() -> int:
+    """A descriptor from which the numbers of arriving signals can be read."""
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for each in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(each, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    answer: dict[str, Any] = {}
+    return signals
+
+
+def serve() -> None:
+    adopt_orphans()
+    null = os.open(os.devnull, os.O_RDWR)
+    signals = _signal_pipe()
+    answer: dict[str, Any] = {}  # the first says only that the launcher is ready
     with suppress(EOFError, BrokenPipeError), open(1, "wb") as answers:
         while True:
             answers.write(marshal.dumps(answer))
@@ -170,7 +135,8 @@ def serve() -> None:
             request = marshal.load(sys.stdin.buffer)
             try:
                 os.chdir(request["folder"])
-                for _ in range(request["warmups"] + 1):
-                    answer = _run(request, starter, signals, nothing)
+                for _ in range(request["warmups"]):
+                    _run(request, 1, signals, null)  # output that is kept would raise the floor
+                answer = _run(request, request["keep"], signals, null)
             except OSError as error:
                 answer = {"error": error.errno}

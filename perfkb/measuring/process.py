@@ -17,12 +17,15 @@ from perfkb.errors import PerfkbError
 from perfkb.measuring.credentials import credentials_in
 from perfkb.measuring.environment import users_environment
 
-# The launcher loads its two modules from an empty stand-in for the package, whose real start imports DuckDB.
+# The launcher runs without site-packages, so it finds its two modules through an empty stand-in for
+# the package.
 _BOOT = """import sys
 package = sys.modules["perfkb"] = type(sys)("perfkb")
 package.__path__ = sys.argv[1:]
 from perfkb.measuring.launcher import serve
 serve()"""
+_MOST_OUTPUT_HELD = 1 << 17
+"""A launcher that held more bytes is replaced, since its peak would show in later runs' memory."""
 _REASONS = {
     errno.ENOENT: "the interpreter or loader that it names does not exist",
     errno.ENOEXEC: "it is no program for this machine, and no script that begins with #!",
@@ -30,7 +33,10 @@ _REASONS = {
 
 
 class Job(NamedTuple):
-    """A command to run in `folder`, after so many unrecorded runs. `keep` bytes stay from each end of its output."""
+    """A command to run in `folder`, after `warmups` unrecorded runs.
+
+    Of its output, `keep` bytes are kept from each end.
+    """
 
     words: tuple[str, ...]
     folder: str
@@ -47,9 +53,10 @@ class Machine(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """Seconds and bytes. `exit` is minus the signal that killed the program, or None where the cutoff did.
+    """What a run cost, in seconds and bytes.
 
-    `credentials` are the secrets of its command and environment that it printed.
+    `exit` is minus the signal that killed the program, or None where the cutoff did. `credentials`
+    are the secrets of its command and environment that it printed.
     """
 
     time: float
@@ -68,27 +75,33 @@ class LauncherEnded(PerfkbError):
 
 
 class Launcher:
-    """A launcher process. Closing it, or the death of this process, ends the run in flight with all its children."""
+    """A launcher process. Closing it, or the death of this process, ends the run in flight."""
 
     def __init__(self) -> None:
         require_support()
-        # With plain malloc all of Python's objects are on the heap, where the starter finds them.
+        self._program = ""
+        self._credentials: set[str] = set()
+        self._open()
+
+    def _open(self) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-S", "-P", "-c", _BOOT, str(Path(__file__).parents[1])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONMALLOC": "malloc"},
             start_new_session=True,
         )
         assert self._process.stdin and self._process.stdout
-        self._requests, self._answers, self._program = self._process.stdin, self._process.stdout, ""
-        self._credentials = set[str]()
+        self._requests, self._answers = self._process.stdin, self._process.stdout
+        self._has_grown = False
         self._answer()
 
     def __enter__(self) -> "Launcher":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def _close(self) -> None:
         self._answers.close()
         with suppress(BrokenPipeError):
             self._requests.close()
@@ -99,7 +112,11 @@ class Launcher:
         return self._answers.fileno()
 
     def start(self, job: Job) -> None:
-        self._program, environment = job.words[0], users_environment()
+        if self._has_grown:
+            self._close()
+            self._open()
+        self._program = job.words[0]
+        environment = users_environment()
         self._credentials = credentials_in(job.words, environment)
         request = {
             "path": os.fsencode(locate(job.words[0], job.folder)),
@@ -120,10 +137,10 @@ class Launcher:
     def result(self) -> Ended:
         answer = self._answer()
         if code := answer.get("error"):
-            raise PerfkbError(
-                f"cannot start '{self._program}': {_REASONS.get(code) or os.strerror(code).lower()}"
-            )
+            reason = _REASONS.get(code) or os.strerror(code).lower()
+            raise PerfkbError(f"cannot start '{self._program}': {reason}")
         printed = answer["stdout"] + answer["stderr"]
+        self._has_grown = len(printed) > _MOST_OUTPUT_HELD
         credentials = tuple(each for each in self._credentials if os.fsencode(each) in printed)
         return Ended(**answer, machine=this_machine(), credentials=credentials)
 
@@ -150,16 +167,18 @@ def locate(program: str, folder: str) -> str:
     search = os.pathsep.join(os.path.join(folder, each) for each in os.get_exec_path())
     if found := shutil.which(here if os.sep in program else program, path=search):
         return found
-    reason, hint = "there is no such file" if os.sep in program else "it is not on the PATH", ""
+    reason = "there is no such file" if os.sep in program else "it is not on the PATH"
+    hint = ""
     if os.path.isfile(here) and os.sep in program:
-        reason, hint = (
-            "it is not executable",
-            "Allow it with chmod +x, or put its interpreter first.",
-        )
+        reason = "it is not executable"
+        hint = "Allow it with chmod +x, or put its interpreter first."
     elif os.path.isfile(here):
         hint = f"For the file in this folder, write ./{program}"
     elif " " in program:
-        hint = "No shell splits the command: give its words one by one, without quotes around the whole."
+        hint = (
+            "No shell splits the command: "
+            "give its words one by one, without quotes around the whole."
+        )
     raise PerfkbError(f"cannot start '{program}': {reason}", hint=hint)
 
 

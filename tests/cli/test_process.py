@@ -21,9 +21,8 @@ def start(kb, *args, **env):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # a background job inherits SIG_IGN
+        # A background job inherits SIG_IGN.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -48,7 +47,8 @@ def test_ctrl_c_is_quiet(kb, delay):
 
 
 def test_a_pipe_gets_no_progress(write, cli):
-    assert cli("import", write("algorithm,instance,time\na,i,1\n"), "--as", "d").stderr == ""
+    table = write("algorithm,instance,time\na,i,1\n")
+    assert cli("import", table, "--as", "d", stdin=subprocess.DEVNULL).stderr == ""
 
 
 def test_the_same_questions_print_the_same_in_every_process(kb, write):
@@ -56,12 +56,12 @@ def test_the_same_questions_print_the_same_in_every_process(kb, write):
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
     kb.import_(demo / "lzma.csv", name="lzma")
     many = "".join(f"a{n % 3},i{n // 3},{rng.lognormvariate(0, 4)}\n" for n in range(270_000))
-    kb.import_(
-        write("algorithm,instance,time\n" + many), name="many"
-    )  # enough for DuckDB's threads
+    # Enough runs for DuckDB to use several threads.
+    kb.import_(write("algorithm,instance,time\n" + many), name="many")
     asked = {
         "many": "rank; vbs; potential; diff(a0, a1); contribution",
-        "solvers": "check; portfolio(3); schedule(2); stability; alike; compare(sbs, vbs, cluster = family)",
+        "solvers": "check; portfolio(3); schedule(2); stability; alike; "
+        "compare(sbs, vbs, cluster = family)",
         "lzma": "learn; influence(learn); optimize(learn)",
     }
     script = ";".join(

@@ -1,7 +1,6 @@
 """One run: its figures, its output, and the end of all that it started."""
 
 import os
-import platform
 import shutil
 import signal
 import sys
@@ -10,7 +9,7 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.measuring.outcomes import Judge
-from perfkb.measuring.process import Ended, Job, Launcher, Machine
+from perfkb.measuring.process import Ended, Job, Launcher, LauncherEnded, Machine
 
 linux = pytest.mark.skipif(
     sys.platform != "linux", reason="only Linux hands orphans to the launcher"
@@ -44,19 +43,27 @@ def test_cpu_and_memory_agree_with_what_a_child_of_the_program_saw(run):
     assert 60e6 < ended.memory < 90e6
 
 
-@pytest.mark.skipif(
-    platform.libc_ver()[0] != "glibc", reason="elsewhere the launcher's memory is a floor"
-)
-def test_pythons_memory_does_not_show_in_a_small_program(run):
-    assert run("true").memory < 3e6
+@linux
+def test_the_floor_of_memory_is_low_and_does_not_rise_with_earlier_output(run):
+    floor = run("true").memory
+    assert floor < 20e6
+    for _ in range(2):
+        assert run("seq", "1000000", keep=8 << 20, warmups=1).memory < floor + 1.5e6
+
+
+@linux
+def test_a_run_dies_with_a_killed_launcher(tmp_path, until, lines, is_gone):
+    with Launcher() as launcher:
+        script = "sleep 300 & sleep 0.1; echo $! > pid; kill -KILL $PPID; wait"
+        launcher.start(Job(("sh", "-c", script), str(tmp_path)))
+        with pytest.raises(LauncherEnded):
+            launcher.result()
+    assert until(lambda: is_gone(*lines("pid")))
 
 
 def test_a_program_inherits_nothing_of_the_launcher(run):
     assert run("cat").stdout == b""
     assert run("sh", "-c", "kill -PIPE $$").exit == -signal.SIGPIPE
-    assert run("sh", "-c", "echo $PYTHONMALLOC").stdout.decode().strip() == os.environ.get(
-        "PYTHONMALLOC", ""
-    )
     assert run("ls", "/dev/fd").stdout.split()[:-1] == [b"0", b"1", b"2"] or sys.platform != "linux"
 
 

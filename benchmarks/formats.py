@@ -1,4 +1,4 @@
-"""The CPU time and memory of whole commands that export a dataset, or import a large or a runaway document.
+"""The CPU time and memory of exporting a dataset, and of importing large or runaway documents.
 
 python benchmarks/formats.py [RUNS]
 """
@@ -61,9 +61,8 @@ def main(runs: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         generate_runs(folder, 100, runs // 100)
-        cost(
-            folder, sys.executable, __file__, "--documents"
-        )  # here, this process's memory would count for all others
+        # In another process, since this one's peak memory would count for all its children.
+        cost(folder, sys.executable, __file__, "--documents")
         commands = [
             "import runs.csv --as d --cutoff 5000 --attributes instances.csv",
             *(f"export d {file}" for file in ("out.csv", "out.parquet", "scenario/")),

@@ -2,7 +2,7 @@
 
 python benchmarks/overhead.py [--rounds N]
 
-The two tools take turns, so that both meet the same load. Each figure is over all the rounds' runs.
+The two tools take turns, so that both meet the same load. Each figure is over all rounds' runs.
 """
 
 import argparse
@@ -25,19 +25,22 @@ COMMANDS = ("true", "sleep 0.01", "seq 100000", "xz -kc -1 numbers")
 
 
 def compared(command: str, rounds: int) -> list[str]:
-    kb, theirs = perfkb.open("kb.duckdb"), []
+    kb = perfkb.open("kb.duckdb")
+    theirs = []
     for number in range(1, rounds + 1):
         flags = ["-N", "--output=pipe", "--runs", str(RUNS), "--export-json", "hyperfine.json"]
-        # In a session of its own, as perfkb's runs are: Linux shares out a busy processor by sessions.
+        # In a session of its own, like perfkb's runs: Linux shares out a busy processor by session.
         subprocess.run(
             ["hyperfine", *flags, command], check=True, capture_output=True, start_new_session=True
         )
         theirs += json.loads(Path("hyperfine.json").read_text())["results"]
         kb.measure(command, name="d", repeat=number * RUNS, replace=number == 1)
     ours = kb.sql(
-        "select min(time) as least, median(time) as median, avg(cpu) as cpu, max(memory) as m from runs"
+        "select min(time) as least, median(time) as median, avg(cpu) as cpu, "
+        "max(memory) as m from runs"
     )
-    times, [row] = [time for each in theirs for time in each["times"]], ours.rows
+    [row] = ours.rows
+    times = [time for each in theirs for time in each["times"]]
     pairs = [
         (row["least"], min(times)),
         (row["median"], median(times)),

@@ -46,12 +46,13 @@ def plain_sql(folder: Path, sql: str, repeat: int = 1) -> Cost:
 
 
 def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
-    """Writes runs.csv, a quarter of them timeouts at 5000 s, and instances.csv with 50 families and a size."""
+    """Writes runs.csv, a quarter timeouts at 5000 s, and instances.csv with 50 families."""
     plain_sql(
         folder,
         f"""copy (
             select 'a' || a as algorithm, 'instance' || i as instance,
-                if(hash(a, i) % 4 = 0, 'timeout', 'solved') as status, hash(i, a) % 500000 / 100 as time
+                if(hash(a, i) % 4 = 0, 'timeout', 'solved') as status,
+                hash(i, a) % 500000 / 100 as time
             from range({algorithms}) x(a), range({instances}) y(i)
         ) to 'runs.csv';
         copy (
@@ -62,13 +63,15 @@ def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
 
 
 def generate_sweep(folder: Path, configurations: int, instances: int) -> None:
-    """Writes sweep.csv: 14 binary options in four revisions, of which the last makes one option slower."""
+    """Writes sweep.csv: 14 binary options in four revisions. The last makes one option slower."""
     options = ", ".join(f"(a * 7919 >> {n}) & 1 as o{n}" for n in range(14))
-    time = "(50 + 9 * o0 + 20 * o1 * o2 - 7 * o3 + if(i % 4 = 3, 5 * o4, 0)) * (1 + hash(a, i) % 100 / 5000)"
+    model = "50 + 9 * o0 + 20 * o1 * o2 - 7 * o3 + if(i % 4 = 3, 5 * o4, 0)"
+    time = f"({model}) * (1 + hash(a, i) % 100 / 5000)"
     plain_sql(
         folder,
         f"""copy (
-            select {options}, i % 4 as revision, 'w' || i // 4 as workload, round({time}, 3) as time
+            select {options}, i % 4 as revision, 'w' || i // 4 as workload,
+                round({time}, 3) as time
             from range({configurations}) x(a), range({instances}) y(i)
         ) to 'sweep.csv'""",
     )

@@ -55,26 +55,33 @@ def command_lines(path: str, command: Any) -> list[str]:
     usage = " ".join([path, *(argument_usage(p) for p in arguments)])
     lines = [f"## {usage}", ""]
     for paragraph in inspect.cleandoc(command.help).split("\n\n"):
-        examples = paragraph.startswith("\b")
-        lines += (
-            ["```sh", inspect.cleandoc(paragraph[1:]), "```", ""] if examples else [paragraph, ""]
-        )
+        if paragraph.startswith("\b"):  # Click's mark for lines that it must not wrap
+            lines += ["```sh", inspect.cleandoc(paragraph[1:]), "```", ""]
+        else:
+            lines += [paragraph, ""]
     rows = [[f"`{argument_usage(p)}`", p.help] for p in arguments if p.help]
     for option in command.params:
         if option not in arguments and not COMMON & set(option.opts):
-            value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-            default = (
-                f" Default: {option.default}." if option.default and not option.is_flag else ""
-            )
-            remarks = " Repeatable." * option.multiple + " Required." * option.required + default
-            rows.append(
-                [f"`{', '.join(option.opts)}{value}`", f"{option.help or ''}{remarks}".strip()]
-            )
+            rows.append(option_row(option))
     return lines + table(["Parameter", "Meaning"], rows)
 
 
+def option_row(option: Any) -> list[str]:
+    value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
+    meaning = option.help or ""
+    if option.multiple:
+        meaning += " Repeatable."
+    if option.required:
+        meaning += " Required."
+    if option.default and not option.is_flag:
+        meaning += f" Default: {option.default}."
+    return [f"`{', '.join(option.opts)}{value}`", meaning.strip()]
+
+
 def argument_usage(argument: Any) -> str:
-    name = (argument.metavar or argument.name.upper()).strip("[].") + "..." * (argument.nargs == -1)
+    name = (argument.metavar or argument.name.upper()).strip("[].")
+    if argument.nargs == -1:
+        name += "..."
     return name if argument.required else f"[{name}]"
 
 
@@ -84,7 +91,8 @@ def commands() -> str:
         "",
         GENERATED,
         "",
-        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, else `perfkb.duckdb`",
+        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, "
+        "else `perfkb.duckdb`",
         "in the current folder. Whatever prints rows takes [`--format`](language.md#output).",
         "",
     ]
@@ -112,7 +120,8 @@ def questions() -> str:
         "",
         GENERATED,
         "",
-        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets are optional, and any",
+        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets "
+        "are optional, and any",
         "can be given by name. The examples run on the knowledge base that `perfkb demo` makes.",
         "",
     ]

@@ -1,4 +1,4 @@
-"""The entry point of `perfkb` and `python -m perfkb`: what only a process that is all perfkb's may do."""
+"""The entry point of `perfkb`: what only a process that is all perfkb's may do."""
 
 import atexit
 import gc
@@ -8,6 +8,9 @@ import sys
 from contextlib import suppress
 
 from perfkb.cli import failures
+
+_OBJECTS_BEFORE_COLLECTING = 500_000
+"""The libraries make nearly so many objects as they load, and no garbage."""
 
 
 def start() -> None:
@@ -19,7 +22,7 @@ def start() -> None:
     except SystemExit as leaving:
         status = int(leaving.code or 0)
     except KeyboardInterrupt:
-        status = 130
+        status = failures.INTERRUPTED
     except Exception as error:
         status = failures.report(error)
     sys.exit(status)
@@ -27,11 +30,9 @@ def start() -> None:
 
 def _run() -> None:
     failures.prepare_for_cap()
-    gc.set_threshold(
-        500_000
-    )  # the libraries make nearly so many objects as they load, and no garbage
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     if "OPENBLAS_NUM_THREADS" not in os.environ:
-        # Its idle threads spin. This leaves `os.environ` alone, which is what measured programs get.
+        # Its idle threads spin. `putenv` leaves `os.environ` alone, which measured programs get.
         os.putenv("OPENBLAS_NUM_THREADS", "1")
     # While the libraries load there is nothing to clean up, so Ctrl-C simply ends the process.
     handler = signal.getsignal(signal.SIGINT)
@@ -44,7 +45,7 @@ def _run() -> None:
 
 
 def _leave(status: int) -> None:
-    """When all is closed, skips freeing the libraries' objects: a tenth of a short command's time."""
+    """Exits without freeing the libraries' objects, which is a tenth of a short command's time."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):  # it is closed, or there is none
             stream.flush()

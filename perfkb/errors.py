@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-"""What code raises that follows a stored JSON document which has another shape than perfkb gave it."""
+"""What reading a stored JSON document raises if it has another shape than perfkb gave it."""
+_LONGEST_COMPARED = 200
 
 
 class Span(NamedTuple):
@@ -32,21 +33,27 @@ class Span(NamedTuple):
         """The part of the line around the span, with carets under it."""
         line = self.source.split("\n")[self.line - 1].replace("\t", " ")
         first = max(0, min(self.column - 1 - width // 2, len(line) - width))
-        shown, offset = line[first : first + width], self.column - 1 - first
-        return f"{shown}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(shown) - offset))}"
+        shown = line[first : first + width]
+        offset = self.column - 1 - first
+        carets = max(1, min(self.end - self.start, len(shown) - offset))
+        return f"{shown}\n{' ' * offset}{'^' * carets}"
 
 
 class PerfkbError(Exception):
     """The input was refused, and nothing was changed.
 
-    `place` names a file or a part of one, `span` a stretch of a query or formula, and `hint` the way on.
+    `place` names a file or a part of one, `span` a stretch of a query or formula, and `hint` the
+    way on.
     """
 
     def __init__(
         self, message: str, *, span: Span | None = None, place: str = "", hint: str = ""
     ) -> None:
         super().__init__(message)
-        self.message, self.span, self.place, self.hint = message, span, place, hint
+        self.message = message
+        self.span = span
+        self.place = place
+        self.hint = hint
 
     def __str__(self) -> str:
         position = f"line {self.span.line}, column {self.span.column}" if self.span else ""
@@ -58,14 +65,16 @@ class PerfkbError(Exception):
 
     def at(self, span: Span | None = None, place: str = "") -> "PerfkbError":
         """This error, with whatever it did not yet know of its position."""
-        self.span, self.place = self.span or span, self.place or place
+        self.span = self.span or span
+        self.place = self.place or place
         return self
 
 
 class Offer(NamedTuple):
     """One reading of an import's files: what it means, and how to ask for it.
 
-    `arguments` follow `perfkb import`, and `options` are the keyword arguments of `import_` that differ.
+    `arguments` follow `perfkb import`, and `options` are the keyword arguments of `import_` that
+    differ.
     """
 
     meaning: str
@@ -74,13 +83,17 @@ class Offer(NamedTuple):
 
 
 class Unclear(PerfkbError):
-    """The data leaves points open. Each of the `offers` settles them all. A pipe that was read cannot `repeat`."""
+    """The data leaves points open, and each of the `offers` settles them all.
+
+    `can_repeat` is false where the data came from a pipe, which cannot be read again.
+    """
 
     def __init__(
         self, message: str, offers: Sequence[Offer], place: str = "", can_repeat: bool = True
     ) -> None:
         super().__init__(message, place=place)
-        self.offers, self.can_repeat = offers, can_repeat
+        self.offers = offers
+        self.can_repeat = can_repeat
         self.further_flags: Sequence[str] = ()
 
     def __str__(self) -> str:
@@ -101,25 +114,31 @@ def unknown(kind: str, name: str, known: Iterable[str], span: Span | None = None
     return PerfkbError(f"unknown {kind} '{name}'", span=span, hint=suggestion(name, known))
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def nearest_name(name: str, known: Iterable[str]) -> str | None:
+    """The shortest known name that begins with this one, else the most similar, ignoring case."""
     import difflib
 
-    names, sought = {candidate.lower(): candidate for candidate in known}, name.lower()[:200]
-    near = sorted(
-        (candidate for candidate in names if sought and candidate.startswith(sought)), key=len
-    )
-    near = near or difflib.get_close_matches(sought, names, n=1)
-    if near:
-        return f"Did you mean '{names[near[0]]}'?"
-    return f"Known: {some(names.values(), 8)}." if names else ""
+    names = {candidate.lower(): candidate for candidate in known}
+    sought = name.lower()[:_LONGEST_COMPARED]
+    longer = [candidate for candidate in names if sought and candidate.startswith(sought)]
+    near = sorted(longer, key=len) or difflib.get_close_matches(sought, names, n=1)
+    return names[near[0]] if near else None
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A hint with the nearest known name, or else with the first few."""
+    names = {candidate.lower(): candidate for candidate in known}.values()
+    near = nearest_name(name, names)
+    if near is not None:
+        return f"Did you mean '{near}'?"
+    return f"Known: {some(names, 8)}." if names else ""
 
 
 def some(items: Iterable[object], most: int = 3) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (
-        f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    )
+    shown = ", ".join(texts[:most])
+    return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
 
 
 def counted(number: int, noun: str) -> str:
@@ -132,7 +151,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        message = f"{purpose} needs the extra '{extra}', but {error.name or 'a part of it'} is not installed"
+        missing = error.name or "a part of it"
+        message = f"{purpose} needs the extra '{extra}', but {missing} is not installed"
         raise PerfkbError(
             message, hint=f'In a clone of perfkb, run: pip install ".[{extra}]"'
         ) from None

@@ -9,6 +9,7 @@ VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
 
 _RESERVED = {"not", "true", "false", "null", "let", "assert"}
+_LARGEST_WRITTEN_WHOLE = 1e15
 
 
 def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
@@ -53,8 +54,6 @@ def plain(value: float | None) -> float | None: ...
 def plain(value: float | str | None) -> float | str | None: ...
 def plain(value: float | str | None) -> float | str | None:
     """An attribute's or option's value as people write it: 4, not 4.0."""
-    return (
-        int(value)
-        if isinstance(value, float) and value.is_integer() and abs(value) < 1e15
-        else value
-    )
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WRITTEN_WHOLE:
+        return int(value)
+    return value

@@ -17,7 +17,12 @@ from perfkb.store.loading import Loader
 from perfkb.store.merging import Merging
 from perfkb.store.records import STATUSES, Attribute, Batch, Field
 
-RUNS = "algorithm,instance,status,time,family\na,i,solved,1.5,x\na,j,timeout,10,y\nb,i,wrong,0.5,x\nb,j,solved,12,y\n"
+RUNS = """algorithm,instance,status,time,family
+a,i,solved,1.5,x
+a,j,timeout,10,y
+b,i,wrong,0.5,x
+b,j,solved,12,y
+"""
 ODD = [
     "=1+1",
     "'=x",
@@ -69,7 +74,8 @@ def contents(kb, name):
             columns = "".join(f", t.{each.column}" for _, each in sorted(fields.items()))
             select = f"select name {columns} from {dataset.table(owner)} t"
             if owner == "run":
-                select = f"""select a.name, i.name, repetition, status, answer {columns} from {dataset.table(owner)} t
+                select = f"""select a.name, i.name, repetition, status, answer {columns}
+                    from {dataset.table(owner)} t
                     join {dataset.table("algorithm")} a on a.id = t.algorithm
                     join {dataset.table("instance")} i on i.id = t.instance"""
             found += [
@@ -322,11 +328,8 @@ def test_a_scenario_has_a_run_for_every_pair_judged_by_the_criterion(load, write
     assert (description["algorithm_cutoff_time"], description["default_steps"]) == (10, ["all"])
     kb.import_(folder, name="again")
     again, original = (kb.query(f"rank from {name} using par10").rows for name in ("again", "d"))
-    assert [row.pop("wrong") for row in original] == [
-        0,
-        0,
-        1,
-    ]  # ASlib has no status for a wrong answer
+    # ASlib has no status for a wrong answer.
+    assert [row.pop("wrong") for row in original] == [0, 0, 1]
     assert again == original
     kb.import_(name="d", missing="drop")
     kb.export("d", folder, replace=True)

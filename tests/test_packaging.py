@@ -10,8 +10,6 @@ def test_the_wheel_takes_every_file():
     for package, folder in SETUPTOOLS["package-dir"].items():
         for file in (ROOT / folder).rglob("[!.]*"):
             if file.is_file() and "__pycache__" not in file.parts:
-                assert (
-                    ".".join([package, *file.parent.relative_to(ROOT / folder).parts])
-                    in SETUPTOOLS["packages"]
-                )
+                folders = file.parent.relative_to(ROOT / folder).parts
+                assert ".".join([package, *folders]) in SETUPTOOLS["packages"]
                 assert any(map(file.match, patterns)), file

@@ -123,7 +123,7 @@ def test_a_selector_is_scored_on_pooled_folds_against_a_baseline_from_training_d
 
 
 def test_the_reported_error_is_on_data_that_the_search_did_not_see(load):
-    """No model predicts noise better than the best constant does, however well it fits what it saw."""
+    """No model predicts noise better than the best constant, however well it fits what it saw."""
     chance, settings = random.Random(0), list(product((0, 1), repeat=5))
     times = [chance.uniform(5, 15) for _ in settings]
     rows = (",".join(map(str, (*each, time))) for each, time in zip(settings, times, strict=True))

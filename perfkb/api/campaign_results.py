@@ -1,4 +1,4 @@
-"""What a campaign's stored runs say: which configurations to measure next, and what to tell the user at the end."""
+"""What a campaign's stored runs say: what to measure next, and what to tell the user last."""
 
 import logging
 import math
@@ -24,7 +24,7 @@ from perfkb.store.store import Store
 
 
 class _Scored(NamedTuple):
-    """Means over the campaign's instances, or NaN where the criterion has no number for one of them."""
+    """Means over the campaign's instances, or NaN if the criterion has no number for one."""
 
     name: str
     configuration: Configuration
@@ -40,18 +40,17 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     from perfkb.measuring.active import Explorer
     from perfkb.measuring.choosing import round_size
 
-    request, most, goal = (
-        campaign.request,
-        campaign.affordable or 0,
-        campaign.request.goal or "model",
-    )
+    request = campaign.request
+    most = campaign.affordable or 0
+    goal = request.goal or "model"
     explorer = Explorer(campaign.space, options_of(campaign.space), goal, most, request.seed)
     while True:
         with reading(path) as store:
             scored = _scores(store, campaign)
         if len(scored) >= most:
             return
-        if not (ranked := _best_first(scored)):
+        ranked = _best_first(scored)
+        if not ranked:
             hint = "Mend the command, the metric or the cutoff, and start again with --replace."
             raise PerfkbError(
                 f"none of {counted(len(scored), 'configuration')} has a score to learn from",
@@ -60,15 +59,11 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
         logging.getLogger("perfkb.progress").debug(
             "Learning from %s", counted(len(scored), "configuration")
         )
-        size = min(
-            most - len(scored),
-            max(round_size(goal, len(scored)), math.ceil(request.jobs / campaign.cost)),
-        )
-        sign, scores = (
-            1 if ranked[0].score <= ranked[-1].score else -1,
-            np.array([each.score for each in scored]),
-        )
-        # More threads would change the rounding, and would still be spinning when the next run starts.
+        enough_for_all_jobs = math.ceil(request.jobs / campaign.cost)
+        size = min(most - len(scored), max(round_size(goal, len(scored)), enough_for_all_jobs))
+        sign = 1 if ranked[0].score <= ranked[-1].score else -1
+        scores = np.array([each.score for each in scored])
+        # More threads would change the rounding, and still spin when the next run starts.
         with threadpool_limits(1):
             chosen = explorer.choose([each.configuration for each in scored], scores, sign, size)
         if not chosen:
@@ -93,11 +88,12 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         ("machine", f"{some(sorted(distinct('machine')))} ({'; '.join(processors)})"),
     ]
     if request.goal == "best":
-        first += [
-            ("best measured", f"{b.name} ({b.score:,.7g})")
-            for b in _best_first(_scores(store, campaign))[:1]
-        ]
-    notes = ["The runs were made on different processors."] * (len(processors) > 1)
+        ranked = _best_first(_scores(store, campaign))
+        if ranked:
+            first.append(("best measured", f"{ranked[0].name} ({ranked[0].score:,.7g})"))
+    notes = []
+    if len(processors) > 1:
+        notes.append("The runs were made on different processors.")
     for name in campaign.judge.metrics:
         lacking = (
             f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
@@ -108,10 +104,11 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         failures = "select dataset, algorithm, exit, output from runs where output is not null"
         notes.append(f"What went wrong: perfkb sql {shlex.quote(failures)}")
     scope = f"from {spell_name(dataset.name)}"
-    questions = f"rank {scope} top 5" + f"; learn {scope}" * bool(campaign.space.options)
-    whole = contents.description(
-        store, dataset, first, [*notes, f"Next: perfkb query {shlex.quote(questions)}"]
-    )
+    questions = f"rank {scope} top 5"
+    if campaign.space.options:
+        questions += f"; learn {scope}"
+    notes.append(f"Next: perfkb query {shlex.quote(questions)}")
+    whole = contents.description(store, dataset, first, notes)
     rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]
     return Answer.of(whole.columns, rows, whole.basis)
 
@@ -127,16 +124,19 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     q, score = performances.columns.q, performances.columns.score
     settings = stored_settings(store, scope.dataset)
     rows = store.workspace.rows(
-        f"""select name, count(score) = count(*), {performances.whole.mean("score")}, {performances.whole.mean("q")}
+        f"""select name, count(score) = count(*),
+            {performances.whole.mean("score")}, {performances.whole.mean("q")}
         from (select algorithm as id, {score} as score, {q} as q from {performances.table})
         join {scope.dataset.table("algorithm")} using (id)
         group by name having count(*) = {len(campaign.instances)} order by name"""
     )
-    return [
-        _Scored(name, configuration, *(means if whole else (math.nan, math.nan)))
-        for name, whole, *means in rows
-        if (configuration := restored(settings[name], campaign.space)) is not None
-    ]
+    scored = []
+    for name, is_complete, *means in rows:
+        configuration = restored(settings[name], campaign.space)
+        if configuration is not None:
+            mean_score, mean_q = means if is_complete else (math.nan, math.nan)
+            scored.append(_Scored(name, configuration, mean_score, mean_q))
+    return scored
 
 
 def _best_first(scored: list[_Scored]) -> list[_Scored]:

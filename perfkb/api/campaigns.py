@@ -39,6 +39,7 @@ from perfkb.store.database import reading
 
 _LOG = logging.getLogger("perfkb")
 _MANY = 1000
+"""Above so many runs, the user is told of --budget."""
 
 
 class Conductor:
@@ -50,7 +51,9 @@ class Conductor:
         if request.space:
             with reading(path) as store:
                 space = stored_space(store, request.space)
-        self._path, self._request, self._campaign = path, request, Campaign(request, space)
+        self._path = path
+        self._request = request
+        self._campaign = Campaign(request, space)
         self._executor = _executor(request)
 
     def commands(self) -> Answer:
@@ -58,19 +61,15 @@ class Conductor:
         with reading(self._path) as store:
             continues = agreed(store, self._campaign)[1]
         runs, later = self._first_runs(continues)
-        rows = [
-            (
-                name_of(run.configuration, self._campaign.space),
-                *run[1:],
-                shlex.join(self._campaign.words(run)),
-            )
-            for run in runs
-        ]
-        notes = [
-            self._announcement(len(runs) + later),
-            "This was a dry run: nothing was run or stored.",
-        ]
-        notes[1:1] = [f"The results will decide on {counted(later, 'more run')}."] * bool(later)
+        rows = []
+        for run in runs:
+            algorithm = name_of(run.configuration, self._campaign.space)
+            command = shlex.join(self._campaign.words(run))
+            rows.append((algorithm, run.instance, run.repetition, command))
+        notes = [self._announcement(len(runs) + later)]
+        if later:
+            notes.append(f"The results will decide on {counted(later, 'more run')}.")
+        notes.append("This was a dry run: nothing was run or stored.")
         return Answer.of(
             ("algorithm", "instance", "repetition", "command"), rows, Basis().noting(*notes)
         )
@@ -82,13 +81,7 @@ class Conductor:
                 identity, continues = agreed(store, campaign)
             recorder = Recorder(self._path, campaign, identity, journal, continues)
             if self._request.using:
-                trial = Run(
-                    Planned(campaign.configurations[0], campaign.instances[0], 1),
-                    Outcome("solved", None, {}),
-                )
-                recorder.rehearse(
-                    trial, lambda store: Scope(store, Clauses(Named(self._request.name))).criterion
-                )
+                self._check_criterion(recorder)
             recorder.recover()
             runs, later = self._first_runs(continues)
             _LOG.info("%s", self._announcement(len(runs) + later))
@@ -96,45 +89,50 @@ class Conductor:
             try:
                 if runs:
                     self._run(runs, recorder, progress)
-                for chosen in rounds(self._path, campaign) if later else ():
-                    self._run(self._plan(chosen, set()), recorder, progress)
+                if later:
+                    for chosen in rounds(self._path, campaign):
+                        self._run(self._plan(chosen, set()), recorder, progress)
             except (KeyboardInterrupt, PerfkbError):
                 recorder.save()
-                if progress.done:
-                    again = "The same command" + ", without --replace," * self._request.replace
-                    _LOG.info(
-                        "Stopped with %s of %s runs saved. %s goes on.",
-                        progress.done,
-                        progress.total,
-                        again,
-                    )
+                self._say_how_to_go_on(progress)
                 raise
         with reading(self._path) as store:
             return summary(store, campaign, progress.done)
 
+    def _check_criterion(self, recorder: Recorder) -> None:
+        """Compiles it against a made-up run, so that a mistake shows before anything runs."""
+        first = Planned(self._campaign.configurations[0], self._campaign.instances[0], 1)
+        clauses = Clauses(Named(self._request.name))
+        trial = Run(first, Outcome("solved", None, {}))
+        recorder.rehearse(trial, lambda store: Scope(store, clauses).criterion)
+
+    def _say_how_to_go_on(self, progress: Progress) -> None:
+        if not progress.done:
+            return
+        again = "The same command"
+        if self._request.replace:
+            again += ", without --replace,"
+        message = "Stopped with %s of %s runs saved. %s goes on."
+        _LOG.info(message, progress.done, progress.total, again)
+
     def _first_runs(self, continues: bool) -> tuple[list[Planned], int]:
         """The runs that are known to be left, and how many more a budget allows."""
-        campaign, statuses = self._campaign, {}
+        campaign = self._campaign
+        statuses: dict[Key, str] = {}
         if continues:
             with reading(self._path) as store:
                 statuses = stored_runs(store, store.dataset(self._request.name))
-        done = {
-            key
-            for key, status in statuses.items()
-            if not (self._request.retry and status == "crash")
-        }
+        done = set(statuses)
+        if self._request.retry:
+            done = {key for key, status in statuses.items() if status != "crash"}
         if campaign.affordable is None:
             return self._plan(campaign.configurations, done), 0
-        begun = filter(
-            None,
-            (restored(each, campaign.space) for each in dict.fromkeys(key[0] for key in statuses)),
-        )
-        configurations = [*keyed([*begun, *campaign.configurations]).values()][
-            : campaign.affordable
-        ]
-        return self._plan(configurations, done), (
-            campaign.affordable - len(configurations)
-        ) * campaign.cost
+        stored = dict.fromkeys(settings for settings, _, _ in statuses)
+        begun = filter(None, (restored(settings, campaign.space) for settings in stored))
+        distinct = list(keyed([*begun, *campaign.configurations]).values())
+        configurations = distinct[: campaign.affordable]
+        later = (campaign.affordable - len(configurations)) * campaign.cost
+        return self._plan(configurations, done), later
 
     def _plan(self, configurations: Sequence[Configuration], done: set[Key]) -> list[Planned]:
         return plan(
@@ -150,23 +148,24 @@ class Conductor:
         recorder.save()
 
     def _announcement(self, left: int) -> str:
-        campaign, strategy = self._campaign, self._campaign.strategy
+        campaign, request = self._campaign, self._request
+        strategy = campaign.strategy
         if campaign.affordable:
-            strategy += ", then chosen " + (
-                "to find the best" if self._request.goal == "best" else "for the model"
-            )
+            purpose = "to find the best" if request.goal == "best" else "for the model"
+            strategy += f", then chosen {purpose}"
         configurations = campaign.affordable or len(campaign.configurations)
         total = configurations * campaign.cost
-        factors = [counted(configurations, "configuration") + f" ({strategy})" * bool(strategy)]
-        factors += [
+        factors = [
+            counted(configurations, "configuration") + (f" ({strategy})" if strategy else ""),
             counted(len(campaign.instances), "instance"),
-            counted(self._request.repeat, "repetition"),
+            counted(request.repeat, "repetition"),
         ]
-        done = f" {total - left:,} are done, {left:,} to go." if left < total else ""
-        advice = " For fewer, give a --budget." * (
-            left > _MANY and configurations > SMALL and not self._request.budget
-        )
-        return f"{counted(total, 'run')}: {' x '.join(factors)}.{done}{advice}"
+        text = f"{counted(total, 'run')}: {' x '.join(factors)}."
+        if left < total:
+            text += f" {total - left:,} are done, {left:,} to go."
+        if left > _MANY and configurations > SMALL and not request.budget:
+            text += " For fewer, give a --budget."
+        return text
 
 
 def _executor(request: Request) -> Executor:

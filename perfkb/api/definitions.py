@@ -88,17 +88,15 @@ class Questions(Verbs):
 
         def change(store: Store) -> str:
             question = parse_question(text)
-            if question.name in (
-                *Catalogue(store).built_in,
-                *FUNCTIONS,
-                *store.definitions("model"),
-            ):
+            taken = (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model"))
+            if question.name in taken:
                 raise PerfkbError(
                     f"'{question.name}' already names a built-in question, a function or a model"
                 )
             known = [*(parameter.name for parameter in question.parameters), *VALUES]
-            for name in check_select(store.workspace, text).parameters.difference(known):
-                raise unknown("parameter", name, known)
+            undeclared = check_select(store.workspace, text).parameters.difference(known)
+            if undeclared:
+                raise unknown("parameter", min(undeclared), known)
             store.define("question", question.name, text, replace)
             return question.name
 

@@ -33,42 +33,43 @@ class ExportVerbs(Verbs):
     ) -> Answer:
         """Writes a dataset as `csv`, `parquet` or `aslib`, whole or not at all.
 
-        Without `to`, the file's suffix decides, and a name without one is the folder of an ASlib scenario.
-        Host names and the programs' raw output are left out, unless `private`.
+        Without `to`, the file's suffix decides, and a name without one is the folder of an ASlib
+        scenario. Host names and the programs' raw output are left out, unless `private`.
         """
         import shutil
 
         from perfkb.store.exchange import write_table
         from perfkb.writers import destinations, scenario
 
-        target, kind = Path(file), _kind(os.fspath(file), to)
+        target = Path(file)
+        kind = _kind(os.fspath(file), to)
         destinations.check_export(target, kind == "aslib", replace)
         with reading(self.path) as whole, destinations.draft_of(target) as draft:
             _check_criterion(
                 whole, dataset, "Give it another with: perfkb import --as DATASET --using CRITERION"
             )
             store, withheld = (whole, []) if private else _public(whole, dataset)
-            found, notes = store.dataset(dataset), list[str]()
+            found = store.dataset(dataset)
+            notes: list[str] = []
             runs = store.workspace.value(f"select count(*) from {found.table('run')}")
             if not runs:
                 raise PerfkbError(f"the dataset '{dataset}' has no runs")
             if kind == "aslib":
                 runs, notes = scenario.write(store, found, draft)
             else:
-                shutil.move(
-                    write_table(
-                        store.workspace, found, _definitions(store, found), kind == "parquet"
-                    ),
-                    draft,
-                )
+                definitions = _definitions(store, found)
+                table = write_table(store.workspace, found, definitions, kind == "parquet")
+                shutil.move(table, draft)
                 if doubted := overruled(store, found):
                     notes.append(
-                        f"The statuses are raw: `solved` includes {doubted}, which an import finds again."
+                        f"The statuses are raw: `solved` includes {doubted}, "
+                        "which an import finds again."
                     )
         done = f"Wrote {counted(runs, 'run')} of {dataset} to {target}, as {KINDS[kind]}."
         if withheld:
             notes.append(
-                f"Left out, as host names or raw output: {some(withheld, 8)}. --private includes them."
+                f"Left out, as host names or raw output: {some(withheld, 8)}. "
+                "--private includes them."
             )
         return Answer.one(
             {"file": str(target), "format": kind, "runs": runs}, Basis().noting(done, *notes)
@@ -109,16 +110,23 @@ def _kind(file: str, to: str | None) -> str:
     suffix = Path(file).suffix.lower().removeprefix(".")
     kind = to or ("aslib" if not suffix or file.endswith(("/", os.sep)) else suffix)
     if kind not in KINDS:
-        hint = "End it in .csv or .parquet, or in / for an ASlib scenario, or say --to csv|parquet|aslib."
+        hint = (
+            "End it in .csv or .parquet, or in / for an ASlib scenario, "
+            "or say --to csv|parquet|aslib."
+        )
         raise PerfkbError(f"the name {file} does not say what to write", hint=hint)
     return kind
 
 
 def _definitions(store: Store, dataset: Dataset) -> dict[str, dict[str, str]]:
     """The dataset's space, and the user's criteria that its default rests on."""
-    criteria, stored = {}, store.definitions("criterion")
+    criteria = {}
+    stored = store.definitions("criterion")
     using = parse_expression(dataset.criterion) if dataset.criterion else None
-    while using and (name := criterion_called(using) or "") in stored:
+    while using:
+        name = criterion_called(using) or ""
+        if name not in stored:
+            break
         criteria[name] = stored.pop(name)
         using = parse_criterion(criteria[name]).alias
     spaces = {

@@ -22,7 +22,7 @@ from perfkb.store.views import create_views
 
 
 class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs):
-    """Holds only a path. Each verb opens the file for as long as it takes, so nothing needs closing."""
+    """Holds only a path. Each verb opens the file while it works, so nothing needs closing."""
 
     def __init__(self, path: File) -> None:
         super().__init__(path)
@@ -50,24 +50,22 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
     ) -> Sequence[Answer]:
         """The answer of each statement but `let`, from a text or a file.
 
-        `save` stores the last answer as a model. Pass the same `bound` again to keep the `let` names.
+        `save` stores the last answer as a model. Pass the same `bound` again to keep the `let`
+        names.
         """
         if (text is None) == (file is None):
             raise PerfkbError(
                 "give either the text of a query or --file", hint='Try: perfkb query "rank"'
             )
         try:
-            statements = parse_script(text or "" if file is None else text_of(file))
+            statements = parse_script((text or "") if file is None else text_of(file))
             if not statements:
                 raise PerfkbError(
                     "the query is empty", hint="Try `rank`, or see: perfkb question list"
                 )
             with reading(self.path) as store:
-                answers = [
-                    answer
-                    for answer in map(Evaluator(store, bound).run, statements)
-                    if answer is not None
-                ]
+                results = map(Evaluator(store, bound).run, statements)
+                answers = [answer for answer in results if answer is not None]
         except PerfkbError as error:
             raise error.at(place=str(file) if file and error.span else "") from None
         if save is not None:

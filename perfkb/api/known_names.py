@@ -11,7 +11,7 @@ from perfkb.store.store import Store
 Names = dict[str, dict[str, list[str]]]
 """For runs, instances and algorithms: each field, with the values of one that holds text."""
 
-_MOST = 20_000
+_MOST_VALUES = 20_000
 
 
 class Vocabulary(NamedTuple):
@@ -33,8 +33,11 @@ def vocabulary_of(store: Store) -> Vocabulary:
 
 def _names(store: Store, dataset: Dataset) -> Names:
     def values(owner: str, column: str) -> list[str]:
-        select = f"select distinct {column} from {dataset.table(owner)} where {column} is not null order by 1"
-        return sorted(store.workspace.column(f"{select} limit {_MOST}"), key=natural)
+        found = store.workspace.column(
+            f"""select distinct {column} from {dataset.table(owner)}
+            where {column} is not null order by 1 limit {_MOST_VALUES}"""
+        )
+        return sorted(found, key=natural)
 
     names: Names = {"run": {name: [] for name in dataset.fields_of("run", "measure")}}
     for owner in ("instance", "algorithm"):

@@ -37,10 +37,10 @@ class MeasuringVerbs(Verbs):
         allow_changes: bool = False,
         dry_run: bool = False,
     ) -> Answer:
-        """Runs the command in the configurations that the dataset `name` still lacks, and describes the dataset.
+        """Makes the runs that the dataset `name` still lacks, and describes the dataset.
 
-        The command is a list of words, or a text that is split at spaces outside quotes. The other arguments are
-        written as on the command line. A dry run answers with the commands instead.
+        The command is a list of words, or a text that is split at spaces outside quotes. The other
+        arguments are written as on the command line. A dry run answers with the commands instead.
         """
         from perfkb.api.campaigns import Conductor
         from perfkb.measuring.settings import Request
@@ -52,30 +52,28 @@ class MeasuringVerbs(Verbs):
                 f"cannot split the command into words: {str(error).lower()}"
             ) from None
         request = Request(
-            *(
-                name,
-                words,
-                _texts(options),
-                space,
-                _texts(binary),
-                numeric,
-                _texts(instances),
-                repeat,
-                warmup,
-                cutoff,
-            ),
-            *(
-                _texts(metrics),
-                _texts(ok_exits),
-                discard_stdout,
-                using,
-                budget,
-                goal,
-                jobs,
-                scheduler,
-                seed,
-            ),
-            *(retry, replace, allow_changes),
+            name=name,
+            command=words,
+            options=_texts(options),
+            space=space,
+            binary=_texts(binary),
+            numeric=numeric,
+            instances=_texts(instances),
+            repeat=repeat,
+            warmup=warmup,
+            cutoff=cutoff,
+            metrics=_texts(metrics),
+            ok_exits=_texts(ok_exits),
+            discard_stdout=discard_stdout,
+            using=using,
+            budget=budget,
+            goal=goal,
+            jobs=jobs,
+            scheduler=scheduler,
+            seed=seed,
+            retry=retry,
+            replace=replace,
+            allow_changes=allow_changes,
         )
         conductor = Conductor(self.path, request)
         return conductor.commands() if dry_run else conductor.measure()

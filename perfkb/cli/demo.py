@@ -42,20 +42,10 @@ TOUR = (
     ("All this and more, in one file to share.", "report solvers --output report.html"),
 )
 
+Folder = Annotated[Path, typer.Argument(help="Where its files and knowledge base go.")]
 
-def demo(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(help="Where its files and knowledge base go.")] = Path(
-        "perfkb-demo"
-    ),
-) -> None:
-    """Take a tour on small, real data. Your own knowledge base is not touched.
 
-    \b
-      perfkb demo
-    """
-    from perfkb.report.picture import missing_pictures
-
+def _copy_data(folder: Path) -> None:
     shipped = {
         file.name: file.read_bytes()
         for file in files("perfkb.demo").iterdir()
@@ -72,6 +62,20 @@ def demo(
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in shipped.items():
         (folder / name).write_bytes(data)
+
+
+def demo(
+    context: typer.Context,
+    folder: Folder = Path("perfkb-demo"),
+) -> None:
+    """Take a tour on small, real data. Your own knowledge base is not touched.
+
+    \b
+      perfkb demo
+    """
+    from perfkb.report.picture import missing_pictures
+
+    _copy_data(folder)
     chosen = os.environ.pop("PERFKB_KB", None)
     print(f"$ cd {shlex.quote(str(folder))}" + ("\n$ unset PERFKB_KB" if chosen else ""))
     lack = missing_pictures()
@@ -82,9 +86,8 @@ def demo(
                 command, _, picture = command.partition(" --plot ")
                 print(f"# Skipped: --plot {picture}, which needs the extra 'plots'.")
             typer.secho(f"$ perfkb {command}", bold=True)
-            if status := context.find_root().command.main(
-                shlex.split(command), standalone_mode=False
-            ):
+            root = context.find_root().command
+            if status := root.main(shlex.split(command), standalone_mode=False):
                 raise typer.Exit(status)
             sys.stdout.flush()
     print(f"\nOpen {folder / 'report.html'} in a browser.")

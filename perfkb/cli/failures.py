@@ -13,26 +13,34 @@ from contextlib import suppress
 from perfkb.errors import PerfkbError
 from perfkb.store.memory import memory_cap
 
-REFUSED, FAULT = 2, 70
-_LEAST_ADDRESS_SPACE, _LEAST_DATA = 200 << 20, 80 << 20
-"""Under lower caps the system's loader ends the process as DuckDB starts."""
+# Exit statuses. The last two are what a shell reports for SIGINT and SIGPIPE.
+REFUSED = 2
+FAULT = 70  # EX_SOFTWARE of <sysexits.h>
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+# Under lower caps the system's loader ends the process as DuckDB starts.
+_LEAST_ADDRESS_SPACE = 200 << 20
+_LEAST_DATA = 80 << 20
 _SYMPTOMS = re.compile(
-    "failed to map segment|cannot map zero-fill|cannot allocate|failed to allocate|out of memory|bad_alloc"
-    "|can't start new thread|resource temporarily unavailable",
+    "failed to map segment|cannot map zero-fill|cannot allocate|failed to allocate|out of memory"
+    "|bad_alloc|can't start new thread|resource temporarily unavailable",
     re.IGNORECASE,
 )
 """How the loader, C++ and threads say that they got no memory."""
 _NEARLY_FULL = 32 << 20
-_SCIPY_NEEDS, _BUFFER_NEEDS = 128 << 20, 48 << 20
+_SCIPY_NEEDS = 128 << 20
+_BUFFER_NEEDS = 48 << 20
 _BUFFERED_SIZE = 200
 """OpenBLAS multiplies smaller matrices without its buffer."""
-_M_ARENA_MAX = -8
+_M_ARENA_MAX = -8  # from <malloc.h>
 
 
 class _RoomForScipy:
     """An import hook. Where SciPy's OpenBLAS cannot map a buffer, it tries again for ever.
 
-    It maps one as it loads and one at its first product, so both are made to happen while there is room.
+    It maps one as it loads and one at its first product, so both are made to happen while there is
+    room.
     """
 
     def __init__(self) -> None:
@@ -57,7 +65,7 @@ def _require_room(size: int) -> None:
 
 
 def prepare_for_cap() -> None:
-    """Makes the most of a cap on memory, and keeps a library that gives up from ending with status 1."""
+    """Makes the most of a cap on memory, and keeps a library from giving up with status 1."""
     cap = memory_cap()
     if cap is None or sys.platform != "linux":
         return
@@ -79,9 +87,9 @@ def lacks_memory(error: BaseException | None) -> bool:
     """Whether that is what caused the error, whatever it has been turned into since."""
     is_capped = memory_cap() is not None
     while error is not None:
-        if isinstance(error, MemoryError) or (
-            isinstance(error, OSError) and error.errno == errno.ENOMEM
-        ):
+        if isinstance(error, MemoryError):
+            return True
+        if isinstance(error, OSError) and error.errno == errno.ENOMEM:
             return True
         if is_capped and not isinstance(error, PerfkbError) and _SYMPTOMS.search(str(error)):
             return True
@@ -112,7 +120,7 @@ def report(error: BaseException) -> int:
 
 
 def _peak() -> int:
-    """The most address space that the process has had. Near the cap, any call can fail in any way."""
+    """The most address space that the process has had. Near the cap, any call can fail."""
     with suppress(OSError), open("/proc/self/status") as status:
         return next((int(line.split()[1]) << 10 for line in status if line.startswith("VmPeak")), 0)
     return 0

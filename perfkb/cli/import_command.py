@@ -63,8 +63,8 @@ def import_(
         Texts,
         _meaning(
             "COLUMN=ROLE",
-            "What a column is: algorithm, instance, repetition, option, time (UNIT), measure, status, attribute, "
-            "ignore, or another of the manual's roles.",
+            "What a column is: algorithm, instance, repetition, option, time (UNIT), measure, "
+            "status, attribute, ignore, or another of the manual's roles.",
         ),
     ] = None,
     status: Annotated[
@@ -124,7 +124,8 @@ def import_(
 
     \b
       perfkb import main.csv --as sat2023 --cutoff 5000 --attributes instances.csv
-      perfkb import results.xlsx --sheet March --as march --column Program=algorithm --status DNF=timeout
+      perfkb import results.xlsx --sheet March --as march \\
+          --column Program=algorithm --status DNF=timeout
       perfkb import mine.csv --as sat2023 --algorithm mine --match filename
       perfkb import postgresql.csv --as pg --using "minimize(performance)"
     """
@@ -174,12 +175,8 @@ def _picked(unclear: Unclear) -> Offer:
     note(str(unclear))
     numbers = {str(number): offer for number, offer in enumerate(unclear.offers, 1)}
     while True:
-        print(
-            f"\nImport which ({', '.join(numbers)})? Enter alone imports nothing: ",
-            end="",
-            file=sys.stderr,
-            flush=True,
-        )
+        question = f"\nImport which ({', '.join(numbers)})? Enter alone imports nothing: "
+        print(question, end="", file=sys.stderr, flush=True)
         reply = sys.stdin.readline().strip()
         if not reply:
             raise PerfkbError("no reading was chosen, so nothing was imported")
@@ -188,10 +185,10 @@ def _picked(unclear: Unclear) -> Offer:
 
 
 def _pairs(texts: Texts, form: str) -> dict[str, str]:
+    pairs = {}
     for text in texts or ():
-        if "=" not in text:
+        key, equals, value = text.rpartition("=")
+        if not equals:
             raise PerfkbError(f"{form}, but '{text}' has no =")
-    return {
-        key.strip(): value.strip()
-        for key, _, value in (text.rpartition("=") for text in texts or ())
-    }
+        pairs[key.strip()] = value.strip()
+    return pairs

@@ -23,7 +23,7 @@ from perfkb.cli import (
     shell,
     space_commands,
 )
-from perfkb.cli.failures import lacks_memory
+from perfkb.cli.failures import INTERRUPTED, PIPE_CLOSED, REFUSED, lacks_memory
 from perfkb.cli.parameters import Kb, group
 from perfkb.cli.render import note
 from perfkb.cli.status_line import status_line
@@ -85,22 +85,21 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(handlers=[_Notes()], level=logging.ERROR)
     logging.getLogger("perfkb").setLevel(logging.INFO)
-    logging.getLogger(
-        "perfkb.progress"
-    ).propagate = False  # only the status line shows it, so never a pipe
+    # Only the status line shows progress, so a pipe never gets it.
+    logging.getLogger("perfkb.progress").propagate = False
     try:
         _run()
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except BrokenPipeError:
         # Python flushes once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+        sys.exit(PIPE_CLOSED)
     except (PerfkbError, OSError) as error:
         if lacks_memory(error):
             raise MemoryError from error
         note(f"error: {_spelled(error)}")
-        sys.exit(2)
+        sys.exit(REFUSED)
 
 
 def _spelled(error: PerfkbError | OSError) -> str:
@@ -113,7 +112,8 @@ def _run() -> None:
     try:
         app(prog_name="perfkb")
     except SystemExit as leaving:
-        # Typer answers a closed pipe or an early end of input with status 1, which here means a false assert.
+        # Typer answers a closed pipe or an early end of input with status 1, which here means a
+        # false assert.
         if isinstance(leaving.__context__, typer.Abort):
             raise PerfkbError("the input ended too early") from leaving.__context__
         if isinstance(leaving.__context__, BrokenPipeError):

@@ -13,28 +13,35 @@ from perfkb.cli.render import show
 app = group("")
 
 
+def _with_instances_flagged(words: list[str]) -> list[str]:
+    """Repeats the flag for each further file of `--instances *.cnf`."""
+    flags: list[str] = []
+    for word in words:
+        previous = flags[-1] if flags else ""
+        follows_instance = flags[-2:-1] == ["--instances"] or previous.startswith("--instances=")
+        if follows_instance and not word.startswith("-"):
+            flags.append("--instances")
+        flags.append(word)
+    return flags
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """All the files of `--instances *.cnf` are instances, and only what follows `--` is the command."""
-        end = args.index("--") if "--" in args else 0
-        flags: list[str] = []
-        for word in args[:end]:
-            follows_instance = flags[-2:-1] == ["--instances"] or "".join(flags[-1:]).startswith(
-                "--instances="
-            )
-            flags += (
-                ["--instances", word] if follows_instance and not word.startswith("-") else [word]
-            )
-        command = args[end + 1 :] if "--" in args else []
-        if "--" not in args and args and not {"--help", "-h"} & set(args):
+        """Only what follows `--` is the command."""
+        command: list[str] = []
+        if "--" in args:
+            end = args.index("--")
+            command = args[end + 1 :]
+            args = [*_with_instances_flagged(args[:end]), "--", *command]
+        elif args and not {"--help", "-h"} & set(args):
             raise perfkb.PerfkbError(
                 "there is no command to measure", hint="Put it last, after --."
             )
-        rest = super().parse_args(ctx, flags + args[end:])
-        if stray := list(ctx.params["command"] or ())[: -len(command) or None]:
-            raise perfkb.PerfkbError(
-                f"'{stray[0]}' belongs to no flag", hint="Repeat a flag for each of its values."
-            )
+        rest = super().parse_args(ctx, list(args))
+        positional = list(ctx.params["command"] or ())
+        if len(positional) > len(command):
+            hint = "Repeat a flag for each of its values."
+            raise perfkb.PerfkbError(f"'{positional[0]}' belongs to no flag", hint=hint)
         return rest
 
 

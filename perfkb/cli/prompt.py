@@ -24,7 +24,8 @@ class _Names(Completer):
     """Completes from a copy of the names, so that typing never opens the knowledge base."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self.vocabulary = session, session.kb.vocabulary()
+        self._session = session
+        self.vocabulary = session.kb.vocabulary()
         self._seen = self._stamp()
 
     def _stamp(self) -> list[int]:
@@ -41,11 +42,8 @@ class _Names(Completer):
             document.text_before_cursor, self.vocabulary, self._session.bound
         )
         # Text after the cursor may already close the quote.
-        closer = (
-            document.current_char
-            if typed[:1] in ("'", '"') and document.current_char == typed[0]
-            else ""
-        )
+        is_closed = typed[:1] in ("'", '"') and document.current_char == typed[0]
+        closer = document.current_char if is_closed else ""
         for text, meaning in offers.items():
             yield Completion(
                 text.removesuffix(closer), -len(typed), printable(text), printable(meaning)
@@ -53,7 +51,8 @@ class _Names(Completer):
 
 
 def converse(session: Session) -> None:
-    names, keys = _Names(session), KeyBindings()
+    names = _Names(session)
+    keys = KeyBindings()
 
     @keys.add("enter", filter=~is_searching)
     def _(event: KeyPressEvent) -> None:

@@ -90,7 +90,8 @@ def sql(
 ) -> None:
     """Read the raw data with SQL.
 
-    The views are datasets, sources, runs, instances, algorithms, criteria, questions, spaces and models.
+    The views are datasets, sources, runs, instances, algorithms, criteria, questions, spaces and
+    models.
 
     \b
       perfkb sql "select status, count(*) from runs where dataset = 'sat2023' group by 1"

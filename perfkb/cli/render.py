@@ -19,21 +19,16 @@ from perfkb.answers.layout import wrapped
 from perfkb.cli.parameters import Format
 from perfkb.names import spell_number
 
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)")
+"""What Markdown would interpret. A single underscore inside a word is safe."""
+
 
 def show(answer: Answer, output: Format) -> None:
     if output == Format.json:
-        print(
-            json.dumps(_finite({"rows": answer.rows, "context": answer.context}), default=_jsonable)
-        )
+        document = _finite({"rows": answer.rows, "context": answer.context})
+        print(json.dumps(document, default=_jsonable))
     elif output == Format.csv:
-        if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(
-                encoding="utf-8"
-            )  # a file of data keeps every name, whatever the locale
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(_for_spreadsheet, answer.columns))
-        writer.writerows(map(_for_spreadsheet, row.values()) for row in answer.rows)
-        note(answer.caption)
+        _csv(answer)
     elif output == Format.markdown:
         print(_markdown(answer))
     elif output == Format.latex:
@@ -47,6 +42,16 @@ def show(answer: Answer, output: Format) -> None:
 def note(text: str) -> None:
     if text:
         print(printable(text), file=sys.stderr)
+
+
+def _csv(answer: Answer) -> None:
+    if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
+        # A file of data keeps every name, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_for_spreadsheet, answer.columns))
+    writer.writerows(map(_for_spreadsheet, row.values()) for row in answer.rows)
+    note(answer.caption)
 
 
 def _finite(value: Any) -> Any:
@@ -64,25 +69,19 @@ def _jsonable(value: Any) -> Any:
 
 
 def _for_spreadsheet(value: Any) -> str:
-    """A leading apostrophe keeps text from running as a formula; perfkb's readers take it off again."""
+    """A leading apostrophe keeps text from running as a formula. An import takes it off again."""
     if isinstance(value, str):
         return f"'{value}" if re.match(r"'*[-+=@\t\r]", value) else value
     if isinstance(value, list | dict):
         return json.dumps(_finite(value), ensure_ascii=False, default=_jsonable)
-    return (
-        spell_number(value)
-        if isinstance(value, float)
-        else str(value)
-        if is_number(value)
-        else cell_text(value)
-    )
+    if isinstance(value, float):
+        return spell_number(value)
+    return str(value) if is_number(value) else cell_text(value)
 
 
 def _markdown(answer: Answer) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)", r"\\\g<0>", text).replace(
-            "\n", "<br>"
-        )
+        return _MARKUP.sub(r"\\\g<0>", text).replace("\n", "<br>")
 
     columns = [
         [escaped(name), "---:" if numeric else "---", *map(escaped, cells)]
@@ -94,20 +93,17 @@ def _markdown(answer: Answer) -> str:
 
 def _table(answer: Answer) -> None:
     room = screen_width()
-    print(table_text(answer, room, "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"))
+    rule = "─" if "utf" in (sys.stdout.encoding or "utf").lower() else "-"
+    print(table_text(answer, room, rule))
     if answer.caption:
         caption = "\n".join(wrapped(printable(answer.caption), room))
-        print(
-            typer.style(caption, dim=True)
-            if sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-            else caption
-        )
+        if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+            caption = typer.style(caption, dim=True)
+        print(caption)
 
 
 def screen_width() -> int | None:
     """In a pipe a row stays on one line, for grep, unless COLUMNS says otherwise."""
-    return (
-        shutil.get_terminal_size().columns
-        if sys.stdout.isatty() or os.environ.get("COLUMNS")
-        else None
-    )
+    if sys.stdout.isatty() or os.environ.get("COLUMNS"):
+        return shutil.get_terminal_size().columns
+    return None

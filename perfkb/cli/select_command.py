@@ -39,7 +39,9 @@ def select(
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
-    """Choose an algorithm for each new instance, by its features. The question `selector` says how well that works.
+    """Choose an algorithm for each new instance, by its features.
+
+    The question `selector` says how well that works.
 
     \b
       perfkb select new.csv "from sat using par10" --feature family --feature size

@@ -1,4 +1,4 @@
-"""What the shell does with a statement or a command. It opens the knowledge base only while it answers."""
+"""What the shell does with a statement or a command. The file is open only while it answers."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from pathlib import Path
 from perfkb import Answer, KnowledgeBase, PerfkbError
 from perfkb.answers.cells import printable
 from perfkb.answers.layout import wrapped
-from perfkb.cli.failures import lacks_memory, report
+from perfkb.cli.failures import REFUSED, lacks_memory, report
 from perfkb.cli.parameters import Format
 from perfkb.cli.render import note, screen_width, show
 from perfkb.cli.status_line import status_line
@@ -41,34 +41,42 @@ _QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#[^\n]*""")
 
 
 def is_complete(text: str) -> bool:
-    """A command ends with its line; statements end with a semicolon outside quotes, or with an empty line."""
+    """A command ends with its line, and a statement with a semicolon or an empty line."""
     code = _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else "q", text).strip()
     closed = code.endswith(";") and not {"'", '"'} & set(code)
     return bool(closed or not code or _COMMAND.match(text) or re.search(r"\n[ \t]*$(?!\n)", text))
+
+
+def _has_statement(text: str) -> bool:
+    """Whether there is more than comments and semicolons."""
+    shortened = _QUOTED_OR_COMMENT.sub(lambda found: found[0][0], text)
+    return bool(shortened.strip(" \t\r\n;#"))
 
 
 class Session:
     """`status` is the exit status that the inputs so far deserve."""
 
     def __init__(self, kb: KnowledgeBase, output: Format) -> None:
-        self.kb, self.output = kb, output
+        self.kb = kb
+        self.output = output
         self.bound: dict[str, Value] = {}
-        self.status, self.is_open = 0, True
+        self.status = 0
+        self.is_open = True
         self._last: Answer | None = None
 
     def run_lines(self, lines: Iterable[str]) -> int:
-        """Input that nobody types stops at the first refusal, and an empty line in it ends nothing."""
-        text, passed = "", 0
+        """Runs piped input. It stops at the first refusal, and an empty line ends nothing."""
+        text = ""
+        padding = ""  # so that a message names the line of the whole input
         for number, line in enumerate(lines, 1):
             text += line
             if is_complete(text.rstrip()):
-                self.run(
-                    "\n" * passed + text.rstrip()
-                )  # so that a message names the line of the whole input
-                text, passed = "", number
-            if self.status == 2 or not self.is_open:
+                self.run(padding + text.rstrip())
+                text = ""
+                padding = "\n" * number
+            if self.status == REFUSED or not self.is_open:
                 return self.status
-        self.run("\n" * passed + text.rstrip())
+        self.run(padding + text.rstrip())
         return self.status
 
     def run(self, text: str) -> None:
@@ -76,7 +84,7 @@ class Session:
             with status_line():
                 if found := _COMMAND.match(text):
                     self._command(found[1] or found[2], found[3].strip().removesuffix(";").strip())
-                elif _QUOTED_OR_COMMENT.sub(lambda found: found[0][0], text).strip(" \t\r\n;#"):
+                elif _has_statement(text):
                     self._show(*self.kb.script(text, bound=self.bound))
         except Exception as error:
             if lacks_memory(error):
@@ -85,7 +93,7 @@ class Session:
                 note(f"error: {error}")
             else:
                 raise
-            self.status = 2
+            self.status = REFUSED
 
     def _show(self, *answers: Answer) -> None:
         for answer in answers:
@@ -153,7 +161,8 @@ class Session:
             raise unknown("question or clause", name, [*questions, *entries])
         return "\n".join(
             [
-                "End a statement with ; or an empty line. Tab completes. `let NAME = ...` keeps an answer.",
+                "End a statement with ; or an empty line. Tab completes. "
+                "`let NAME = ...` keeps an answer.",
                 f"\nQuestions: {', '.join(questions)}",
                 "\nClauses:",
                 *(lines[clause] for clause in CLAUSES),

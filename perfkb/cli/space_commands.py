@@ -88,11 +88,12 @@ def sample(
 ) -> None:
     """Choose configurations to measure: a binary strategy, crossed with a numeric design.
 
-    By default, option-wise and the smallest Plackett-Burman design that fits. With no design, all, random:N and
-    distance:N choose among whole configurations.
+    By default, option-wise and the smallest Plackett-Burman design that fits. With no design,
+    all, random:N and distance:N choose among whole configurations.
 
     \b
-      perfkb space sample store --binary pair-wise --numeric plackett-burman:49,7 --format csv > plan.csv
+      perfkb space sample store --binary pair-wise --numeric plackett-burman:49,7 \\
+          --format csv > plan.csv
       perfkb space sample store --binary random:20 --seed 1
     """
     show(perfkb.open(kb).space.sample(name, binary or (), numeric, seed), output)

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from perfkb.answers.cells import printable
 
 PATIENCE = 1.0
+_FRAME_SECONDS = 0.2
 _ERASE = "\r\x1b[K"
 
 
@@ -22,8 +23,12 @@ class _Status(logging.Handler):
 
     def __init__(self, terminal: TextIO) -> None:
         super().__init__()
-        self._terminal, self._turn, self.done = terminal, threading.RLock(), threading.Event()
-        self._text, self._shown, self._line_is_free = "Working", False, True
+        self.done = threading.Event()
+        self._terminal = terminal
+        self._turn = threading.RLock()
+        self._text = "Working"
+        self._shown = False
+        self._line_is_free = True
         self._started = self._last_output = time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -31,7 +36,7 @@ class _Status(logging.Handler):
 
     def spin(self) -> None:
         for frame in itertools.cycle("|/-\\"):
-            if self.done.wait(0.2):
+            if self.done.wait(_FRAME_SECONDS):
                 return
             with self._turn:
                 now = time.monotonic()
@@ -46,7 +51,8 @@ class _Status(logging.Handler):
             written = stream.write(text)
             if text:
                 self._last_output = time.monotonic()
-                self._line_is_free = text.endswith("\n") if stream.isatty() else self._line_is_free
+                if stream.isatty():
+                    self._line_is_free = text.endswith("\n")
             return written
 
     def erase(self) -> None:
@@ -77,7 +83,8 @@ def status_line() -> Iterator[None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
         return
-    status, logger = _Status(sys.stderr), logging.getLogger("perfkb.progress")
+    status = _Status(sys.stderr)
+    logger = logging.getLogger("perfkb.progress")
     logger.propagate = False
     logger.setLevel(logging.DEBUG)
     logger.addHandler(status)

@@ -15,10 +15,12 @@ from perfkb.questions.clauses import POLICIES
 Offers = dict[str, str]
 """What to insert, and what it is."""
 
-_MOST = 500
+_MOST_OFFERS = 500
 _TOKEN = re.compile(r"""#[^\n]*|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\w[\w.]*|[<>!=]=|<>|\S""")
 _CLAUSES = {name: meaning for name, (_, meaning) in CLAUSE_HELP.items()}
-_CONNECTIVES = ("and", "or", "not", "in", "like", "between", "let", "assert")
+_OPERATORS = ("and", "or", "not", "in", "like", "between")
+_KEYWORDS = (*_CLAUSES, *_OPERATORS, "let", "assert")
+_COMPARATORS = ("=", "!=", "<>", "==", "<", "<=", ">", ">=", "in", "like")
 
 
 class _Level(NamedTuple):
@@ -48,24 +50,17 @@ def completions(text: str, vocabulary: Vocabulary, bound: Iterable[str] = ()) ->
     fitting = starting or {
         offer: meaning for offer, meaning in offers.items() if sought in offer.lower()
     }
-    return typed, dict(list(fitting.items())[:_MOST])
+    return typed, dict(list(fitting.items())[:_MOST_OFFERS])
 
 
 def hint(text: str, vocabulary: Vocabulary) -> str:
     """One line of help on the innermost question that is being typed."""
-    words = [
-        opener if opener in vocabulary.questions else "".join(tokens[:1])
-        for opener, tokens in _levels(text)
-    ]
-    question = next(
-        (vocabulary.questions[word] for word in reversed(words) if word in vocabulary.questions),
-        None,
-    )
-    return (
-        f"{question.signature}: {question.description}"
-        if question
-        else "End a statement with ; and press Enter."
-    )
+    for opener, tokens in reversed(_levels(text)):
+        for word in (opener, *tokens[:1]):
+            if word in vocabulary.questions:
+                question = vocabulary.questions[word]
+                return f"{question.signature}: {question.description}"
+    return "End a statement with ; and press Enter."
 
 
 def _after_command(command: str, vocabulary: Vocabulary) -> Offers:
@@ -83,15 +78,18 @@ def _levels(text: str) -> list[_Level]:
         if token == ";":
             levels = [_Level("", [])]
         elif token in ("(", "["):
-            levels.append(
-                _Level(levels[-1].tokens[-1] if levels[-1].tokens and token == "(" else token, [])
-            )
+            is_call = token == "(" and levels[-1].tokens
+            levels.append(_Level(levels[-1].tokens[-1] if is_call else token, []))
         elif token in (")", "]") and len(levels) > 1:
             levels.pop()
             levels[-1].tokens.append(token)
         elif not token.startswith("#"):
             levels[-1].tokens.append(token)
     return levels
+
+
+def _ends_a_value(token: str) -> bool:
+    return token.lower() not in _KEYWORDS and bool(re.match(r"""[\w'")\]]""", token))
 
 
 def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -> Offers:
@@ -104,14 +102,9 @@ def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -
     ]
     clause = next((token.lower() for token in reversed(tokens) if token.lower() in _CLAUSES), None)
     opener, own = levels[-1]
-    if (
-        own
-        and own[-1].lower() not in (*_CLAUSES, *_CONNECTIVES)
-        and re.match(r"""[\w'")\]]""", own[-1])
-    ):
-        return _CLAUSES | dict.fromkeys(
-            _CONNECTIVES[:6] if clause in ("where", "among") else (), ""
-        )
+    if own and _ends_a_value(own[-1]):
+        operators = _OPERATORS if clause in ("where", "among") else ()
+        return _CLAUSES | dict.fromkeys(operators, "")
     values = {name: question.description for name, question in vocabulary.questions.items()}
     values |= bound | dict.fromkeys(vocabulary.models, "model")
     call = next((level for level in reversed(levels) if level.opener != "["), levels[0])
@@ -120,12 +113,10 @@ def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -
     match clause:
         case "from":
             return _spelled(vocabulary.datasets, "dataset")
+        case "using" if len(levels) > 1 and not own:
+            return _fields(datasets, "run")
         case "using":
-            return (
-                _fields(datasets, "run")
-                if len(levels) > 1 and not own
-                else dict.fromkeys(vocabulary.criteria, "")
-            )
+            return dict.fromkeys(vocabulary.criteria, "")
         case "missing":
             return dict.fromkeys(POLICIES, "")
         case "by":
@@ -141,12 +132,9 @@ def _in_statement(levels: list[_Level], vocabulary: Vocabulary, bound: Offers) -
 
 def _in_condition(levels: list[_Level], datasets: list[Names], owner: str) -> Offers:
     listed = len(levels) > 1 and levels[-2].tokens[-1:] == ["in"]
-    *_, field, operator = [
-        "",
-        "",
-        *(token for token in levels[-2 if listed else -1].tokens if token != "not"),
-    ]
-    if operator not in ("=", "!=", "<>", "==", "<", "<=", ">", ">=", "in", "like"):
+    tokens = [token for token in levels[-2 if listed else -1].tokens if token != "not"]
+    field, operator = ["", "", *tokens][-2:]
+    if operator not in _COMPARATORS:
         return _fields(datasets, owner)
     return {
         spell_value(value): ""
@@ -160,10 +148,12 @@ def _argument(
 ) -> Offers:
     """The parameter's kind picks the names."""
     named = tokens[-2] if tokens[-1:] == ["="] and len(tokens) > 1 else None
-    parameters = [p for p in question.parameters if p.name == named] or question.parameters[
-        tokens.count(",") :
-    ]
-    kind = next((p.kind for p in parameters or question.parameters[-1:]), None)
+    parameters = (
+        [p for p in question.parameters if p.name == named]
+        or question.parameters[tokens.count(",") :]
+        or question.parameters[-1:]
+    )
+    kind = parameters[0].kind if parameters else None
     keywords = {
         f"{p.name} = ": "parameter" for p in question.parameters if p.mark == "?" and not named
     }

@@ -1,4 +1,4 @@
-"""A criterion as SQL: from runs to one ordered performance per algorithm and instance, and on to quantifications."""
+"""A criterion as SQL: from runs to ordered performances, and on to their quantifications."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -15,7 +15,8 @@ from perfkb.expressions.tree import Node, Operation, names, walk
 class Columns(NamedTuple):
     """What can be read from a table of performances, each as an SQL expression.
 
-    A performance is `solved` if all its repetitions are. `standing` compares greater where it is better.
+    A performance is `solved` if all its repetitions are. `standing` compares greater where it is
+    better.
     """
 
     q: str
@@ -30,7 +31,7 @@ class Columns(NamedTuple):
 
 
 class CompiledCriterion:
-    """Classes are numbered from 1, the best. `columns` are those of a run, by the names that users know."""
+    """Classes are numbered from 1, the best. `columns` are a run's, by the users' names."""
 
     def __init__(
         self,
@@ -39,40 +40,42 @@ class CompiledCriterion:
         cutoff: float | None,
         measured_cutoff: float | None,
     ) -> None:
-        self.criterion, self.classes = criterion, criterion.classes
-        self._cutoffs = cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
-        arithmetic = [
-            criterion.score,
-            *(node for c in self.classes for node in (c.value, c.quantify) if node),
-        ]
-        if cutoff is None and (
-            any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")
-        ):
+        self.criterion = criterion
+        self.classes = criterion.classes
+        self._cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
+        if cutoff is None and self._needs_cutoff():
             hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
             raise PerfkbError(
                 f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint
             )
-        known = {**columns, **{name: constant(value) for name, value in cutoffs.items()}}
+        known = {**columns, **{name: constant(value) for name, value in self._cutoffs.items()}}
         try:
-            self._values = [
-                c.value and Translator(known, "column").number(c.value) for c in self.classes
-            ]
-            conditions = Translator(
-                {"time": constant(None), **known} if self._may_lack("time") else known, "column"
-            )
+            numbers = Translator(known, "column")
+            self._values = [c.value and numbers.number(c.value) for c in self.classes]
+            if self._may_lack("time"):
+                known = {"time": constant(None), **known}
+            conditions = Translator(known, "column")
             self._whens = [conditions.condition(c.when) for c in self.classes if c.when]
-            quantified = (
-                c.quantify and Quantification(c.quantify, criterion.score, cutoffs)
-                for c in self.classes
-            )
-            self.quantifications = [
-                None if each is None or each.is_null else each for each in quantified
-            ]
+            self.quantifications = [self._quantification(c.quantify) for c in self.classes]
         except PerfkbError as error:
             raise error.at(place=f"in {criterion.name}") from None
 
+    def _quantification(self, quantify: Node | None) -> Quantification | None:
+        if quantify is None:
+            return None
+        quantification = Quantification(quantify, self.criterion.score, self._cutoffs)
+        return None if quantification.is_null else quantification
+
+    def _needs_cutoff(self) -> bool:
+        arithmetic = [self.criterion.score]
+        arithmetic += [node for c in self.classes for node in (c.value, c.quantify) if node]
+        return any("cutoff" in names(node) for node in arithmetic) or not self._may_lack("cutoff")
+
     def _may_lack(self, name: str) -> bool:
-        """Whether each `when` that uses the name also asks if it is null. Any other would be false for every run."""
+        """Whether each `when` that uses the name also asks if it is null.
+
+        Without the name, any other would be false for every run.
+        """
 
         def asks(when: Node) -> bool:
             tests = (
@@ -90,17 +93,19 @@ class CompiledCriterion:
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
     def judged(self, runs: str) -> str:
-        """Each run as algorithm, instance, class, value, unmeasured, and the number of `runs` that it stands for."""
+        """Each run as algorithm, instance, class, value, unmeasured, and a count of `runs`."""
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
+        class_number = f"case {cases} else {len(self.classes)} end" if cases else "1"
         return f"""
             select algorithm, instance, class, {by_class(self._values)}::double as value,
                 {self.unmeasured} as unmeasured, 1 as runs
-            from (select *, {f"case {cases} else {len(self.classes)} end" if cases else "1"} as class from {runs})"""
+            from (select *, {class_number} as class from {runs})"""
 
     @cached_property
     def merit(self) -> str:
         """Orders performances inside a class: higher is better."""
-        return f"coalesce({by_class(f'{c.sign} * value' if c.sign else None for c in self.classes)}, 0)::double"
+        signed = by_class(f"{c.sign} * value" if c.sign else None for c in self.classes)
+        return f"coalesce({signed}, 0)::double"
 
     @cached_property
     def class_name(self) -> str:
@@ -129,9 +134,8 @@ class CompiledCriterion:
 
     @cached_property
     def score(self) -> str:
-        return (
-            by_class(each.score_sql if each else None for each in self.quantifications) + "::double"
-        )
+        scores = by_class(each.score_sql if each else None for each in self.quantifications)
+        return f"{scores}::double"
 
     @cached_property
     def score_line(self) -> Line | None:
@@ -145,6 +149,7 @@ class CompiledCriterion:
 
 
 def by_class(pieces: Iterable[str | None]) -> str:
+    """The SQL that picks the piece of a row's class, or null where the class has none."""
     cases = " ".join(
         f"when {number} then {piece}" for number, piece in enumerate(pieces, 1) if piece
     )

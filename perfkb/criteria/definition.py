@@ -34,7 +34,7 @@ _CLASS_KEYS: dict[str, type] = {
 
 
 class PerformanceClass(NamedTuple):
-    """`sign` is 1 where higher values are better, -1 where lower ones are, and 0 for a class without values."""
+    """`sign` is 1 where higher values are better, -1 where lower ones are, and 0 without values."""
 
     name: str
     solved: bool
@@ -45,7 +45,7 @@ class PerformanceClass(NamedTuple):
 
 
 class Criterion(NamedTuple):
-    """A parameter without a default maps to None. An `alias` stands for another criterion with its arguments."""
+    """A parameter without a default maps to None. An `alias` is a call of another criterion."""
 
     name: str
     description: str
@@ -69,12 +69,12 @@ class Criterion(NamedTuple):
 @cache
 def built_in() -> dict[str, str]:
     """The text of each built-in criterion, by name."""
-    found = (
-        file for file in files("perfkb.schemas.criteria").iterdir() if file.name.endswith(".toml")
-    )
-    return dict(
-        sorted((file.name.removesuffix(".toml"), file.read_text("utf-8")) for file in found)
-    )
+    texts = {
+        file.name.removesuffix(".toml"): file.read_text("utf-8")
+        for file in files("perfkb.schemas.criteria").iterdir()
+        if file.name.endswith(".toml")
+    }
+    return dict(sorted(texts.items()))
 
 
 @lru_cache(64)
@@ -95,28 +95,31 @@ def parse_criterion(text: str) -> Criterion:
     defaults = document.get("parameters", {})
     if reserved := defaults.keys() & {*CUTOFFS, "value", "q", "status", "repetitions"}:
         raise PerfkbError(f"'{min(reserved)}' cannot name a parameter")
+    parameters = {
+        name: None if default == "" else expression_at(defaults, name)
+        for name, default in defaults.items()
+    }
     return Criterion(
-        document["name"],
-        document.get("description", ""),
-        {
-            name: None if default == "" else expression_at(defaults, name)
-            for name, default in defaults.items()
-        },
-        classes,
-        expression_at(document, "score") or parse_expression("q"),
-        _repetitions(document.get("repetitions", "median")),
-        expression_at(document, "is"),
+        name=document["name"],
+        description=document.get("description", ""),
+        parameters=parameters,
+        classes=classes,
+        score=expression_at(document, "score") or parse_expression("q"),
+        repetitions=_repetitions(document.get("repetitions", "median")),
+        alias=expression_at(document, "is"),
     )
 
 
 def _parse_class(table: Any, number: int, count: int) -> PerformanceClass:
     try:
         check_keys(table, _CLASS_KEYS, ("name",))
-        if ("when" in table) == (number == count):
+        is_last = number == count
+        if ("when" in table) == is_last:
             raise PerfkbError(
                 "every class but the last has a 'when'; the last takes all other runs"
             )
-        if table.get("better") not in (("lower", "higher") if "value" in table else (None,)):
+        directions = ("lower", "higher") if "value" in table else (None,)
+        if table.get("better") not in directions:
             raise PerfkbError('\'value\' goes with better = "lower" or better = "higher"')
         when, value, quantify = (expression_at(table, key) for key in ("when", "value", "quantify"))
         if quantify and not value and "value" in names(quantify):
@@ -135,21 +138,22 @@ def _repetitions(rule: str) -> str:
 
 
 def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
-    """The criterion that a clause such as `par(2)` names among the `texts`, with its arguments filled in."""
-    call = (
-        using
-        if isinstance(using, Call)
-        else Call(word(using) or using.span.text, (), {}, using.span)
-    )
+    """The criterion among the `texts` that a clause such as `par(2)` names, with its arguments."""
+    if isinstance(using, Call):
+        call = using
+    else:
+        call = Call(word(using) or using.span.text, (), {}, using.span)
     if call.name not in texts:
         raise unknown("criterion", call.name, texts, using.span)
-    criterion, keywords = parse_criterion(texts[call.name]), dict(call.keywords)
+    criterion = parse_criterion(texts[call.name])
+    keywords = dict(call.keywords)
     rule = keywords.pop("repetitions", None)
     values = _arguments(criterion, call, keywords)
     if criterion.alias:
         if aliases == MAX_ALIASES:
             raise PerfkbError(
-                f"'{call.name}' stands for itself, or for a chain of more than {MAX_ALIASES} criteria"
+                f"'{call.name}' stands for itself, "
+                f"or for a chain of more than {MAX_ALIASES} criteria"
             )
         criterion = apply(criterion.alias, texts, aliases + 1)
 
@@ -175,12 +179,8 @@ def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -
     given = dict(zip(criterion.parameters, call.arguments, strict=False))
     for name, node in keywords.items():
         if name not in criterion.parameters:
-            raise unknown(
-                f"parameter of {criterion.name}",
-                name,
-                [*criterion.parameters, "repetitions"],
-                node.span,
-            )
+            known = [*criterion.parameters, "repetitions"]
+            raise unknown(f"parameter of {criterion.name}", name, known, node.span)
         if name in given:
             raise PerfkbError(f"'{name}' is given twice", span=node.span)
         given[name] = node

@@ -15,6 +15,8 @@ from perfkb.expressions.tree import names
 from perfkb.names import spell_number
 
 _PROBES = [digit * 10.0**power for power in range(-6, 10) for digit in (1, 2, 5)]
+"""The values at which a quantification is tried without data, each with both signs."""
+_ANY_CUTOFFS = dict.fromkeys(CUTOFFS, 1000.0)
 
 
 class Point(NamedTuple):
@@ -41,7 +43,7 @@ def lawful(better: Point, worse: Point) -> bool:
 
 
 def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
-    """Refuses the criterion with a counterexample among the `points`, which are ordered best first."""
+    """Refuses the criterion if the `points`, ordered best first, hold a counterexample."""
     for point in points:
         if point.q is None:
             raise PerfkbError(
@@ -50,36 +52,36 @@ def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
     for better, worse in pairwise(points):
         if not lawful(better, worse):
             raise PerfkbError(
-                f"{criterion.name} breaks the laws of quantification: {better} is better than {worse}, "
+                f"{criterion.name} breaks the laws of quantification: "
+                f"{better} is better than {worse}, "
                 f"but they are quantified as {better.q:.12g} and {worse.q:.12g}",
                 hint="A better performance must get a strictly higher quantification.",
             )
 
 
+def _probed(of: PerformanceClass, quantification: Quantification) -> list[Point]:
+    """The probes that have a quantification, best first."""
+    values = [sign * probe for probe in _PROBES for sign in (1, -1)]
+    values.sort(reverse=of.sign > 0)
+    points = [Point(of, value, quantification.at(value)) for value in values]
+    return [point for point in points if point.q is not None]
+
+
 def check_without_data(criterion: Criterion) -> None:
-    """Refuses what no data could make lawful. All else is checked when the criterion meets the data."""
+    """Refuses what no data could make lawful. The rest is checked when the criterion meets data."""
     constants = []
     for each in criterion.classes:
         if each.quantify is None:
             continue
-        quantification = Quantification(
-            each.quantify, criterion.score, dict.fromkeys(CUTOFFS, 1000.0)
-        )
+        quantification = Quantification(each.quantify, criterion.score, _ANY_CUTOFFS)
         if quantification.is_null:
             continue
         if each.value is None and not names(each.quantify):
             constants.append(Point(each, None, quantification.at(None)))
         elif each.value is not None:
-            values = sorted(
-                (sign * probe for probe in _PROBES for sign in (1, -1)),
-                key=lambda v: -each.sign * v,
-            )
-            points = [
-                Point(each, value, q)
-                for value in values
-                if (q := quantification.at(value)) is not None
-            ]
+            points = _probed(each, quantification)
             if len(points) > 1 and not any(lawful(*pair) for pair in pairwise(points)):
+                # 1 and 2 make the plainest counterexample, so they are tried first.
                 check_points(criterion, [point for point in points if point.value in (1, 2)])
                 check_points(criterion, points)
     check_points(criterion, constants)

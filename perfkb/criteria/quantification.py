@@ -17,11 +17,9 @@ class Quantification:
             for part in walk(node):
                 if isinstance(part, Name) and part.name not in (variable, *cutoffs):
                     raise unknown("name", part.name, (variable, *cutoffs), part.span)
-        self._quantify, self._score, self._cutoffs = (
-            quantify,
-            substitute(score, {"q": quantify}),
-            cutoffs,
-        )
+        self._quantify = quantify
+        self._score = substitute(score, {"q": quantify})
+        self._cutoffs = cutoffs
         self.line: Line | None = as_line(quantify, "value", cutoffs)
         self.is_null = "value" not in names(quantify) and value_of(quantify, cutoffs) is None
 

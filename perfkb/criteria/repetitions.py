@@ -1,7 +1,8 @@
 """Repetitions as one performance for each algorithm and instance, in SQL.
 
-The runs of each class become one *part*. Most pairs have a single part, which is then their performance. Any other
-pair is a *blend*: its quantification is that of its parts, weighted by their share of its runs.
+The runs of each class become one *part*. Most pairs have a single part, which is then their
+performance. Any other pair is a *blend*: its quantification is that of its parts, weighted by their
+share of its runs.
 """
 
 from collections.abc import Callable
@@ -13,15 +14,15 @@ _PAIR = "algorithm, instance"
 
 
 def averages_quantifications(criterion: CompiledCriterion) -> bool:
-    """Whether a part's quantification is not that of its value, as for the mean under `logpar`."""
+    """Whether a part's quantification is not that of its value, as for a mean under `logpar`."""
     curved = any(each and not each.line for each in criterion.quantifications)
     return curved and criterion.criterion.repetitions == "mean"
 
 
 def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str]) -> str:
-    """Rows of algorithm, instance, class, value, unmeasured and runs. A value is null if any run lacks it.
+    """Rows of algorithm, instance, class, value, unmeasured and runs.
 
-    `mean` gives the aggregate for the mean of a number.
+    A value is null if any run lacks it. `mean` gives the aggregate for the mean of a number.
     """
     rule = criterion.criterion.repetitions
     if rule in ("best", "worst"):
@@ -33,11 +34,12 @@ def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str])
     if rule == "median":
         # Sorting can spill to disk, where DuckDB's median holds all values in memory.
         return f"""
-            select {_PAIR}, class, if(bool_and(valued), (min(value) + max(value)) / 2, null) as value,
+            select {_PAIR}, class,
+                if(bool_and(valued), (min(value) + max(value)) / 2, null) as value,
                 bool_or(unmeasured) as unmeasured, max(n) as runs
             from (
-                select {_PAIR}, class, value, row_number() over part as place, count(*) over whole as n,
-                    count(value) over whole = n as valued, unmeasured
+                select {_PAIR}, class, value, row_number() over part as place,
+                    count(*) over whole as n, count(value) over whole = n as valued, unmeasured
                 from {judged}
                 window part as (partition by {_PAIR}, class order by value, unmeasured),
                     whole as (part rows between unbounded preceding and unbounded following)
@@ -55,8 +57,9 @@ def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str])
 
 
 def blends(criterion: CompiledCriterion, parts: str) -> str:
-    """A row for each blend. Its `worst` class stands for it wherever a run is either solved or not."""
-    plain, averaged = criterion.columns, averages_quantifications(criterion)
+    """A row for each blend. Its `worst` class stands for it wherever a run is solved or not."""
+    plain = criterion.columns
+    averaged = averages_quantifications(criterion)
     pairs = f"select {_PAIR}, sum(runs) as total from {parts} group by all having count(*) > 1"
     if averaged:
         pairs += " or total > 1"
@@ -78,19 +81,18 @@ def blends(criterion: CompiledCriterion, parts: str) -> str:
     return f"""
         select {_PAIR}, max(class) as worst, count(*) > 1 as mixed,
             {weighted(q)} as blend_q, {blend_score} as blend_score,
-            sum(runs * {plain.solved}::int) / sum(runs) as blend_solved, bool_and({plain.solved}) as all_solved,
-            sum(runs * {_tier(criterion)}) / sum(runs) as blend_tier, {weighted(criterion.merit)} as blend_merit,
+            sum(runs * {plain.solved}::int) / sum(runs) as blend_solved,
+            bool_and({plain.solved}) as all_solved,
+            sum(runs * {_tier(criterion)}) / sum(runs) as blend_tier,
+            {weighted(criterion.merit)} as blend_merit,
             max(total) as all_runs, {each_class}
         from {parts} join ({pairs}) using ({_PAIR}) group by {_PAIR}"""
 
 
 def one_per_pair(parts: str, blends: str) -> str:
     """A subquery with the worst part of each pair."""
-    return f"(from {parts} p anti join {blends} b on {_same_pair('p', 'b')} and p.class != b.worst)"
-
-
-def _same_pair(one: str, other: str) -> str:
-    return f"{one}.algorithm = {other}.algorithm and {one}.instance = {other}.instance"
+    return f"""(from {parts} p anti join {blends} b
+        on p.algorithm = b.algorithm and p.instance = b.instance and p.class != b.worst)"""
 
 
 def with_blends(table: str, blends: str) -> str:
@@ -99,32 +101,36 @@ def with_blends(table: str, blends: str) -> str:
 
 
 def blended_columns(criterion: CompiledCriterion) -> Columns:
-    """Performances compare by their quantifications, and without those by how often they fell in a worse class."""
+    """Performances compare by quantification, or else by how often they fell in a worse class."""
     plain = criterion.columns
     q = f"if(worst is null, {plain.q}, blend_q)"
     tier = f"coalesce(blend_tier, {_tier(criterion)})"
+    merit = f"coalesce({q}, blend_merit, {criterion.merit})"
+    outcomes = f"{_outcomes(criterion)}::union(number double, word text)"
     return Columns(
         q=q,
         score=f"if(worst is null, {plain.score}, blend_score)",
         solved=f"coalesce(all_solved, {plain.solved})",
         solved_share=f"coalesce(blend_solved, {plain.solved_share})",
-        standing=f"struct_pack(class := -{tier}, merit := coalesce({q}, blend_merit, {criterion.merit}))",
-        performance=f"if(mixed, {_outcomes(criterion)}::union(number double, word text), {plain.performance})",
+        standing=f"struct_pack(class := -{tier}, merit := {merit})",
+        performance=f"if(mixed, {outcomes}, {plain.performance})",
     )
 
 
 def _outcomes(criterion: CompiledCriterion) -> str:
     """A blend in words, such as `1.5 (3 of 4), TIMEOUT (1 of 4)`."""
     outcomes = (
-        f"coalesce(format('{{:g}}', value_{n}), {literal(each.name)}) || format(' ({{}} of {{}})', runs_{n}, all_runs)"
+        f"coalesce(format('{{:g}}', value_{n}), {literal(each.name)})"
+        f" || format(' ({{}} of {{}})', runs_{n}, all_runs)"
         for n, each in enumerate(criterion.classes, 1)
     )
     return f"concat_ws(', ', {', '.join(outcomes)})"
 
 
 def _tier(criterion: CompiledCriterion) -> str:
-    """Numbers the classes, best first. Neighbours that both have a quantification share a number."""
-    tiers, quantified_before = [0], False
+    """Numbers the classes, best first. Neighbours with quantifications share a number."""
+    tiers = [0]
+    quantified_before = False
     for quantification in criterion.quantifications:
         joins = quantified_before and quantification is not None
         tiers.append(tiers[-1] if joins else tiers[-1] + 1)

@@ -16,10 +16,10 @@ class Test(NamedTuple):
 
 
 class Circuit:
-    """Each node is a positive number, and its negation is minus that: a literal. Equal nodes are made once.
+    """Each node is a positive number, and a literal is a node or its negative.
 
-    A node is one of the `tests`, one of the `gates` (a conjunction of literals), or a free variable. `cases`
-    counts the work of compiling conditions into it.
+    A node is one of the `tests`, one of the `gates` (a conjunction of literals), or a free
+    variable. Equal nodes are made once. `cases` counts the work of compiling conditions into it.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
@@ -74,24 +74,19 @@ class Circuit:
         if len(literals) < 2:
             return [TRUE, *literals, *[FALSE] * most][: most + 1]
         half = len(literals) // 2
-        left, right = (
-            self.at_least(literals[:half], min(most, half)),
-            self.at_least(literals[half:], min(most, half + 1)),
-        )
-        return [
-            self.any(
-                [
-                    self.all((left[i], right[k - i]))
-                    for i in range(len(left))
-                    if 0 <= k - i < len(right)
-                ]
-            )
-            for k in range(most + 1)
-        ]
+        left = self.at_least(literals[:half], min(most, half))
+        right = self.at_least(literals[half:], min(most, half + 1))
+
+        def reaches(k: int) -> int:
+            splits = [i for i in range(len(left)) if 0 <= k - i < len(right)]
+            return self.any([self.all((left[i], right[k - i])) for i in splits])
+
+        return [reaches(k) for k in range(most + 1)]
 
     def conjuncts(self, literals: Iterable[int]) -> set[int]:
         """The same conjunction, with those inside it taken apart."""
-        found, waiting = set(), list(literals)
+        found = set()
+        waiting = list(literals)
         while waiting:
             literal = waiting.pop()
             if literal in self.gates:

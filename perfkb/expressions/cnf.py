@@ -8,11 +8,11 @@ from perfkb.expressions.domains import Domain, Value, pairs
 
 
 class Cnf(Circuit):
-    """Every node is a variable, with clauses that define it in both directions, so a literal can be assumed, negated
-    or weighed.
+    """A circuit whose nodes are the variables of a SAT problem.
 
-    A name is encoded by its order: one variable for each threshold "at this position or later" that a test needs.
-    So a range of 2^63 values costs no more than the constraints on it.
+    Clauses define each in both directions, so a literal can be assumed, negated or weighed. Names
+    have the order encoding: one variable for each threshold "at this position or later" that a test
+    needs. So a range of 2^63 values costs no more than the constraints on it.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
@@ -35,19 +35,15 @@ class Cnf(Circuit):
             self._clauses.append([conjunct])
 
     def positions(self, model: Sequence[int]) -> dict[str, int]:
-        """Where each name stands in a solver's model. Of values that no test tells apart, it takes the first."""
+        """Where each name stands in a solver's model: the first of values that test alike."""
         known = len(model)
-        return {
-            name: next(
-                (
-                    at
-                    for at, variable in reversed(ladder)
-                    if variable <= known and model[variable - 1] > 0
-                ),
-                0,
-            )
-            for name, ladder in self._thresholds.items()
-        }
+        positions = dict.fromkeys(self._thresholds, 0)
+        for name, ladder in self._thresholds.items():
+            for at, variable in reversed(ladder):
+                if variable <= known and model[variable - 1] > 0:
+                    positions[name] = at
+                    break
+        return positions
 
     def decode(self, model: Sequence[int]) -> dict[str, Value]:
         return {
@@ -74,7 +70,9 @@ class Cnf(Circuit):
         return self.test(name, (position, end)) if position < end else FALSE
 
     def _order(self, node: int, threshold: Test) -> None:
-        ladder, step = self._thresholds[threshold.name], (threshold.runs[0], node)
+        """Ties a new threshold to its neighbours: it implies the lower, and the higher it."""
+        ladder = self._thresholds[threshold.name]
+        step = (threshold.runs[0], node)
         at = bisect_left(ladder, step)
         self._clauses += [[-node, lower] for _, lower in ladder[max(at - 1, 0) : at]]
         self._clauses += [[-higher, node] for _, higher in ladder[at : at + 1]]

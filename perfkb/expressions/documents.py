@@ -30,7 +30,7 @@ def read_toml(text: str) -> dict[str, Any]:
 
 
 def check_keys(table: object, types: Mapping[str, type], required: tuple[str, ...] = ()) -> None:
-    """Refuses unknown keys, missing keys and values of the wrong type. The type `object` admits anything."""
+    """Refuses unknown keys, missing keys and values of the wrong type. `object` admits any."""
     if not isinstance(table, dict):
         raise PerfkbError(f"expected a table with the keys {', '.join(types)}")
     for key, value in table.items():

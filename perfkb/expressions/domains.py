@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 Value: TypeAlias = int | float | str | None
 Exact: TypeAlias = int | Fraction
 Runs: TypeAlias = tuple[int, ...]
-"""A set of positions in a domain, as the ascending borders of half-open runs: (0, 2, 5, 6) holds 0, 1 and 5."""
+"""Positions in a domain, as the borders of half-open intervals: (0, 2, 5, 6) holds 0, 1 and 5."""
 
 
 def exact(number: float | Exact) -> Exact:
@@ -44,16 +44,14 @@ class Steps(Sequence[Any]):
 
     def __getitem__(self, position: Any) -> Any:
         chosen = range(self.size)[position]
-        return (
-            tuple(self[at] for at in chosen)
-            if isinstance(chosen, range)
-            else inexact(self.first + chosen * self.step)
-        )
+        if isinstance(chosen, range):
+            return tuple(self[at] for at in chosen)
+        return inexact(self.first + chosen * self.step)
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Numbers in ascending order, or texts. Where the name `may_be_absent`, None has the position after the last."""
+    """Numbers in ascending order, or texts. If the name `may_be_absent`, None comes last."""
 
     values: Sequence[Any]
     may_be_absent: bool = False
@@ -79,7 +77,7 @@ class Domain:
             return self.size if self.may_be_absent else None
         if not isinstance(self.values, Steps):
             return self._position.get(value)
-        if isinstance(value, str) or value - value != 0:
+        if isinstance(value, str) or value - value != 0:  # infinite or NaN
             return None
         position = round(Fraction(exact(value) - self.values.first) / self.values.step)
         # A stored value is a double, which rounds whole numbers past 2^53.
@@ -126,5 +124,9 @@ def nearest(runs: Runs, position: int) -> int:
     if holds(runs, position):
         return position
     after = bisect_left(runs, position + 1)
-    candidates = [runs[after - 1] - 1] * (after > 0) + list(runs[after : after + 1])
+    candidates = []
+    if after > 0:
+        candidates.append(runs[after - 1] - 1)
+    if after < len(runs):
+        candidates.append(runs[after])
     return min(candidates, key=lambda candidate: abs(candidate - position))

@@ -1,9 +1,8 @@
-"""Values without rounding, so that `0.1 + 0.2 <= 0.3` holds, and bounds on them over a range of one name."""
+"""Values without rounding, so that `0.1 + 0.2 <= 0.3` holds, and interval arithmetic on them."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -27,11 +26,9 @@ def _product(*factors: Any) -> Any:
 
 def _power(base: Any, exponent: Any) -> Any:
     bits = abs(exponent) * _bits(base)
-    return (
-        Fraction(base) ** exponent
-        if exponent.denominator == 1 and bits < _MAX_BITS
-        else math.pow(base, exponent)
-    )
+    if exponent.denominator == 1 and bits < _MAX_BITS:
+        return Fraction(base) ** exponent
+    return math.pow(base, exponent)
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -92,52 +89,57 @@ UNDECIDED = Between(-math.inf, math.inf)
 
 
 def bound(node: Node, operands: Sequence[Any]) -> Any:
-    """As `apply`, where operands may be `Between` two numbers. So may the result, unless it is the same for all."""
+    """As `apply`, where operands may be `Between` two numbers. So may the result."""
     if not any(isinstance(operand, Between) for operand in operands):
         return apply(node, operands)
-    name = (
-        node.operator
-        if isinstance(node, Operation)
-        else node.name
-        if isinstance(node, Call)
-        else ""
-    )
+    name = _name_of(node)
     if any(operand is UNDECIDED or isinstance(operand, str) for operand in operands):
         return UNDECIDED
     if name == "is null":
         return False
     if None in operands:
-        return (
-            None
-            if name in COMPARATORS or name in _ARITHMETIC or isinstance(node, Call)
-            else UNDECIDED
-        )
+        passes_null_on = name in COMPARATORS or name in _ARITHMETIC or isinstance(node, Call)
+        return None if passes_null_on else UNDECIDED
     ranges = [
         operand if isinstance(operand, Between) else Between(operand, operand)
         for operand in operands
     ]
     if name in COMPARATORS:
-        left, right = ranges
-        signs = [-1] * (left.low < right.high) + [1] * (left.high > right.low)
-        signs += [0] * (left.low <= right.high and right.low <= left.high)
-        outcomes = {COMPARATORS[name](sign, 0) for sign in signs}
-        return outcomes.pop() if len(outcomes) == 1 else UNDECIDED
+        return _compared(name, *ranges)
     return _spanning(_extremes(node, name, ranges))
 
 
+def _name_of(node: Node) -> str:
+    if isinstance(node, Operation):
+        return node.operator
+    return node.name if isinstance(node, Call) else ""
+
+
+def _compared(comparator: str, left: Between, right: Between) -> bool | Between:
+    """The outcome, if it is the same for every sign that `left - right` can have."""
+    is_possible = {
+        -1: left.low < right.high,
+        0: left.low <= right.high and right.low <= left.high,
+        1: left.high > right.low,
+    }
+    outcomes = {COMPARATORS[comparator](sign, 0) for sign in is_possible if is_possible[sign]}
+    return outcomes.pop() if len(outcomes) == 1 else UNDECIDED
+
+
 def _extremes(node: Node, name: str, ranges: list[Between]) -> list[Any]:
-    """Values among which are the least and the greatest result, or a null where that is not known."""
+    """Values that include the least and the greatest result, or a null if those are not known."""
     first, last = ranges[0], ranges[-1]
     if name in _RISING or name == "negate":
         return [apply(node, ends) for ends in zip(*ranges, strict=True)]
     if name == "abs":
-        return [abs(first.low), abs(first.high), *[0] * (first.low < 0 < first.high)]
+        sizes = [abs(first.low), abs(first.high)]
+        return [*sizes, 0] if first.low < 0 < first.high else sizes
     if name == "*":
-        return reduce(
-            lambda ends, each: [apply(node, (a, b)) for a in (min(ends), max(ends)) for b in each],
-            ranges,
-            [1],
-        )
+        products: list[Any] = [1]
+        for factor in ranges:
+            ends = (min(products), max(products))
+            products = [apply(node, (a, b)) for a in ends for b in factor]
+        return products
     if (name == "/" and not last.low <= 0 <= last.high) or (name == "^" and first.low > 0):
         return [apply(node, (left, right)) for left in first for right in last]
     return [None]

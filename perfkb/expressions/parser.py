@@ -3,21 +3,24 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer_NonRecursive, UnexpectedInput, v_args
 
-from perfkb.errors import PerfkbError, Span, suggestion
+from perfkb.errors import PerfkbError, Span, nearest_name
 from perfkb.expressions import tree
 from perfkb.expressions.tree import Node
 
 MAX_LENGTH = 1_000_000
 MAX_DEPTH = 64
 CLAUSES = ("from", "using", "where", "among", "cutoff", "missing", "by", "top")
+_COMPOUND_NAME = re.compile(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+")
+_NAME_REACH = 200
+"""Characters on each side of an error in which such a name is sought."""
 
 
 def check_text(text: str) -> None:
@@ -63,10 +66,8 @@ def parse_clauses(text: str, allowed: Sequence[str] = CLAUSES) -> dict[str, Node
 
 def quoting_advice(span: Span) -> str:
     """Advice to quote, if the span touches something like `kissat-3.1.0`."""
-    start = max(0, span.start - 200)
-    for found in re.finditer(
-        r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+", span.source[start : span.start + 200]
-    ):
+    start = max(0, span.start - _NAME_REACH)
+    for found in _COMPOUND_NAME.finditer(span.source[start : span.start + _NAME_REACH]):
         if found.start() <= span.start - start <= found.end():
             return f"If {found[0]} is one name, quote it: '{found[0]}'."
     return ""
@@ -74,11 +75,9 @@ def quoting_advice(span: Span) -> str:
 
 @cache
 def _parser() -> Lark:
-    """Building the tables takes longer than most questions, so they are kept beside Python's own compiled files."""
-    grammar, kept = (
-        Path(__file__).with_name("grammar.lark"),
-        Path(__file__).with_name("__pycache__"),
-    )
+    """Building the tables takes longer than most questions, so they are kept in __pycache__."""
+    grammar = Path(__file__).with_name("grammar.lark")
+    kept = Path(__file__).with_name("__pycache__")
     with suppress(OSError):
         kept.mkdir(exist_ok=True)
     cache = str(kept / "grammar.cache") if os.access(kept, os.W_OK) else False
@@ -107,14 +106,15 @@ def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
     if found in ("&", "|", "!"):
         hint = "Conditions are written with the words and, or and not."
     elif found.lower() in CLAUSES:
-        hint = "Clauses end a statement or a parenthesis of their own, as in: diff((sbs where size > 9), vbs)."
-    elif not hint and found.isidentifier():
-        near = suggestion(found, (*CLAUSES, "and", "or", "like", "between"))
         hint = (
-            near
-            if near.startswith("Did")
-            else f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."
+            "Clauses end a statement or a parenthesis of their own, "
+            "as in: diff((sbs where size > 9), vbs)."
         )
+    elif not hint and found.isidentifier():
+        if near := nearest_name(found, (*CLAUSES, "and", "or", "like", "between")):
+            hint = f"Did you mean '{near}'?"
+        else:
+            hint = f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."
     return PerfkbError(f"unexpected '{found}'", span=span, hint=hint)
 
 
@@ -122,9 +122,17 @@ def _unquote(text: str) -> str:
     return text[1:-1].replace(text[0] * 2, text[0]) if text[0] in "'\"" else str(text)
 
 
+class _Keyed(NamedTuple):
+    """A clause, or an argument that is given by name."""
+
+    token: Token
+    key: str
+    value: Node
+
+
 @v_args(inline=True)
 class _Builder(Transformer_NonRecursive[Token, Any]):
-    """One method per rule of the grammar. Errors are collected, since lark would wrap any that was raised."""
+    """One method per rule of the grammar. Errors are collected, since lark wraps raised ones."""
 
     def __init__(self, source: str) -> None:
         super().__init__(visit_tokens=False)
@@ -141,7 +149,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         operands = tuple(part for part in parts if not isinstance(part, Token))
         return tree.Operation(operator, operands, self._span(*parts))
 
-    def _once(self, kind: str, pairs: Any) -> dict[str, Node]:
+    def _once(self, kind: str, pairs: Iterable[_Keyed]) -> dict[str, Node]:
         result: dict[str, Node] = {}
         for token, key, value in pairs:
             if key in result:
@@ -160,14 +168,14 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def assertion(self, condition: Node) -> tree.Assert:
         return tree.Assert(condition)
 
-    def scoped(self, subject: Node, *clauses: Any) -> Node:
+    def scoped(self, subject: Node, *clauses: _Keyed) -> Node:
         return tree.Scoped(
-            subject, self._once("clause", clauses), self._span(subject, clauses[-1][-1])
+            subject, self._once("clause", clauses), self._span(subject, clauses[-1].value)
         )
 
-    def clause(self, keyword: Token, *values: Node) -> list[Any]:
+    def clause(self, keyword: Token, *values: Node) -> _Keyed:
         value = tree.Items(values, self._span(*values)) if keyword.type == "BY" else values[0]
-        return [keyword, keyword.lower(), value]
+        return _Keyed(keyword, keyword.lower(), value)
 
     def implication(self, *parts: Node) -> Node:
         return self._operation("->", *parts)
@@ -232,12 +240,13 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def items(self, *parts: Any) -> Node:
         return tree.Items(parts[1:-1], self._span(*parts))
 
-    def keyword(self, token: Token, value: Node) -> list[Any]:
-        return [token, _unquote(token[:-1].rstrip()), value]
+    def keyword(self, token: Token, value: Node) -> _Keyed:
+        return _Keyed(token, _unquote(token[:-1].rstrip()), value)
 
     def call(self, name: Token, *parts: Any) -> Node:
-        arguments = tuple(part for part in parts[1:-1] if not isinstance(part, list))
-        keywords = self._once("argument", [part for part in parts[1:-1] if isinstance(part, list)])
+        inside = parts[1:-1]  # without the parentheses
+        arguments = tuple(part for part in inside if not isinstance(part, _Keyed))
+        keywords = self._once("argument", (part for part in inside if isinstance(part, _Keyed)))
         return tree.Call(str(name), arguments, keywords, self._span(name, *parts))
 
     def parenthesis(self, left: Token, inner: Node, right: Token) -> Node:

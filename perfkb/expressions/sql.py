@@ -1,4 +1,4 @@
-"""The SQL back end: a typed translation, and the one place where names and values are quoted."""
+"""The SQL back end: a typed translation, and the one place that quotes names and values."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -11,13 +11,14 @@ from perfkb.expressions.values import COMPARATORS, unsupported
 from perfkb.names import natural
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_LONGEST_FLAT = 8
 
 
 class Sql(NamedTuple):
     """A piece of SQL and its type: number, text, boolean or null.
 
-    A column may tell the `values` that it takes, against which the user's are checked, and whether text sorts
-    in `natural` order.
+    A column may tell the `values` that it takes, against which the user's are checked, and whether
+    text sorts in `natural` order.
     """
 
     text: str
@@ -55,7 +56,8 @@ class Translator:
     """Translates expressions over the given columns, which errors call by the name `kind`."""
 
     def __init__(self, columns: Mapping[str, Sql], kind: str) -> None:
-        self.columns, self.kind = columns, kind
+        self.columns = columns
+        self.kind = kind
 
     def condition(self, node: Node) -> str:
         piece = self._translate(node)
@@ -81,14 +83,11 @@ class Translator:
             case Name():
                 return self._column(node)
             case Call():
-                return Sql(
-                    function_of(node).sql.format(*map(self.number, node.arguments)), "number"
-                )
+                template = function_of(node).sql
+                return Sql(template.format(*map(self.number, node.arguments)), "number")
             case Operation(operator="+" | "*" | "/" | "%" | "^"):
-                return Sql(
-                    _balanced(node.operator, [self.number(part) for part in node.operands]),
-                    "number",
-                )
+                operands = [self.number(part) for part in node.operands]
+                return Sql(_balanced(node.operator, operands), "number")
             case Operation(operator="negate"):
                 return Sql(f"(- {self.number(node.operands[0])})", "number")
             case Operation():
@@ -125,8 +124,9 @@ class Translator:
                 return f"{subject.text} in ({listed})" if rest else "false"
             case "between":
                 if not isinstance(first, Name):
-                    return f"{self.number(first)} between {self.number(rest[0])} and {self.number(rest[1])}"
-                return f"{self._compare('>=', first, rest[0])} and {self._compare('<=', first, rest[1])}"
+                    return "{} between {} and {}".format(*map(self.number, node.operands))
+                low, high = rest
+                return f"{self._compare('>=', first, low)} and {self._compare('<=', first, high)}"
             case "like":
                 text, pattern = map(self._translate, node.operands)
                 if {text.type, pattern.type} != {"text"}:
@@ -136,11 +136,14 @@ class Translator:
 
     def _compare(self, comparator: str, left: Node, right: Node) -> str:
         if isinstance(left, Literal):
-            left, right, comparator = right, left, _MIRRORED.get(comparator, comparator)
-        subject, exact = self._comparable(left), comparator not in _MIRRORED
+            left, right = right, left
+            comparator = _MIRRORED.get(comparator, comparator)
+        subject = self._comparable(left)
+        exact = comparator not in _MIRRORED
         other = self._counterpart(left, subject, right, exact)
         if subject.natural and subject.values and not exact and isinstance(right, Literal):
-            bound, holds = natural(word(right) or "")[0], COMPARATORS[comparator]
+            bound = natural(word(right) or "")[0]
+            holds = COMPARATORS[comparator]
             taken = (value for value in subject.values() if isinstance(value, str))
             return one_of(
                 subject.text, [value for value in taken if holds(natural(value)[0], bound)]
@@ -148,7 +151,7 @@ class Translator:
         return f"{subject.text} {comparator} {other.text}"
 
     def _counterpart(self, left: Node, subject: Sql, node: Node, exact: bool) -> Sql:
-        """What `subject` is compared with, in its type. An `exact` text must be one that it takes."""
+        """What `subject` is compared with, in its type. An `exact` text must be a value of it."""
         if subject.type == "text":
             if isinstance(node, Name) and node.name not in self.columns and subject.values:
                 hint = quoting_advice(node.span) or f"If it is a value, quote it: '{node.name}'."
@@ -166,13 +169,14 @@ class Translator:
         other = self._comparable(node)
         types = {subject.type, other.type} - {"null"}
         if "text" in types and len(types) > 1:
-            message = f"{left.span.text} is {_a(subject.type)}, and cannot be compared with {_a(other.type)}"
+            message = (
+                f"{left.span.text} is {_a(subject.type)}, "
+                f"and cannot be compared with {_a(other.type)}"
+            )
             raise PerfkbError(message, span=node.span)
-        if (
-            other.type == "null"
-            and isinstance(node, Literal)
-            and node.span.source is left.span.source
-        ):
+        # A null from another text is a criterion's argument, which may well be compared.
+        is_written_here = isinstance(node, Literal) and node.span.source is left.span.source
+        if other.type == "null" and is_written_here:
             raise PerfkbError(
                 "nothing equals null", span=node.span, hint=f"Write: {left.span.text} is null."
             )
@@ -181,10 +185,12 @@ class Translator:
 
 def _balanced(operator: str, operands: list[str]) -> str:
     """A long sum as a shallow tree, since DuckDB limits the depth of an expression."""
-    if len(operands) <= 8:
+    if len(operands) <= _LONGEST_FLAT:
         return "(" + f" {operator} ".join(operands) + ")"
     half = len(operands) // 2
-    return f"({_balanced(operator, operands[:half])} {operator} {_balanced(operator, operands[half:])})"
+    left = _balanced(operator, operands[:half])
+    right = _balanced(operator, operands[half:])
+    return f"({left} {operator} {right})"
 
 
 def _a(kind: str) -> str:

@@ -1,7 +1,7 @@
 """A comparison of a sum with a number, as an ordered decision diagram.
 
-Once some terms are set, what is left of it depends only on their total. So counting meets few distinct cases, where
-a totalizer would remember which terms made up that total.
+Once some terms are set, what is left of it depends only on their total. So counting meets few
+distinct cases, where a totalizer would remember which terms made up that total.
 """
 
 import itertools
@@ -16,6 +16,11 @@ MAX_TERMS = 100
 """The diagram is as deep as the sum is long, and is walked recursively."""
 
 
+def _suffix_sums(numbers: Sequence[Exact]) -> list[Exact]:
+    """For each position, and for the end, the sum of the numbers from there on."""
+    return list(itertools.accumulate(reversed(numbers), initial=0))[::-1]
+
+
 def compared_sum(
     circuit: Circuit,
     terms: Sequence[Mapping[Exact, int]],
@@ -24,9 +29,8 @@ def compared_sum(
     spend: Callable[[int], None],
 ) -> int:
     """Each term gives, for each of its values, the literal that says it has that value."""
-    least, most = (
-        [*itertools.accumulate(map(end, terms[::-1]), initial=0)][::-1] for end in (min, max)
-    )
+    least = _suffix_sums([min(term) for term in terms])
+    most = _suffix_sums([max(term) for term in terms])
 
     @cache
     def rest(at: int, left: Exact) -> int:
@@ -35,11 +39,10 @@ def compared_sum(
         if len(outcomes) == 1:
             return TRUE if outcomes.pop() else FALSE
         spend(len(terms[at]))
-        return circuit.any(
-            [
-                circuit.all((literal, rest(at + 1, left - value)))
-                for value, literal in terms[at].items()
-            ]
-        )
+        branches = [
+            circuit.all((literal, rest(at + 1, left - value)))
+            for value, literal in terms[at].items()
+        ]
+        return circuit.any(branches)
 
     return rest(0, limit)

@@ -22,8 +22,8 @@ class Name(NamedTuple):
 class Operation(NamedTuple):
     """`+`, `*`, `and` and `or` take any number of operands; `a - b` is `a + negate(b)`.
 
-    The others are `negate`, `/`, `%`, `^`, `not`, `->`, `=`, `!=`, `<`, `<=`, `>`, `>=`, `like`, `between`,
-    `is null`, and `in`, whose first operand is sought among the rest.
+    The others are `negate`, `/`, `%`, `^`, `not`, `->`, `=`, `!=`, `<`, `<=`, `>`, `>=`, `like`,
+    `between`, `is null`, and `in`, whose first operand is sought among the rest.
     """
 
     operator: str
@@ -100,10 +100,8 @@ def names(node: Node) -> set[str]:
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     """The expression with names replaced by expressions."""
     sizes = {name: sum(1 for _ in walk(value)) for name, value in values.items()}
-    if (
-        sum(sizes.get(part.name, 1) if isinstance(part, Name) else 1 for part in walk(node))
-        > MAX_PARTS
-    ):
+    size = sum(sizes.get(part.name, 1) if isinstance(part, Name) else 1 for part in walk(node))
+    if size > MAX_PARTS:
         raise PerfkbError(
             f"with its names filled in, this has more than {MAX_PARTS:,} parts", span=node.span
         )

@@ -53,9 +53,9 @@ def unsupported(node: Node) -> PerfkbError:
 
 
 def is_computed(node: Node) -> bool:
-    return isinstance(node, Literal | Operation) or (
-        isinstance(node, Call) and node.name in FUNCTIONS
-    )
+    if isinstance(node, Call):
+        return node.name in FUNCTIONS
+    return isinstance(node, Literal | Operation)
 
 
 def compute(node: Node, visit: Callable[[Node], Scalar]) -> Scalar:
@@ -87,9 +87,9 @@ def _operate(node: Operation, values: list[Scalar]) -> Scalar:
         case "in":
             return _any([_compare(node, "=", values[0], value) for value in values[1:]])
         case "between":
-            return _not(
-                _any([_compare(node, "<", *values[:2]), _compare(node, ">", values[0], values[2])])
-            )
+            subject, low, high = values
+            outside = [_compare(node, "<", subject, low), _compare(node, ">", subject, high)]
+            return _not(_any(outside))
         case "like":
             return _like(node, *values)
         case comparator if comparator in COMPARATORS:
@@ -108,7 +108,9 @@ def _not(value: bool | None) -> bool | None:
 
 
 def _any(values: list[bool | None]) -> bool | None:
-    return True in values or (None if None in values else False)
+    if True in values:
+        return True
+    return None if None in values else False
 
 
 def _compare(node: Node, comparator: str, *pair: Scalar) -> bool | None:
@@ -124,9 +126,8 @@ def _like(node: Node, text: Scalar, pattern: Scalar) -> bool | None:
         return None
     if not (isinstance(text, str) and isinstance(pattern, str)):
         raise PerfkbError("'like' compares text", span=node.span)
-    return fnmatchcase(
-        text, re.sub(r"[*?[]", r"[\g<0>]", pattern).replace("%", "*").replace("_", "?")
-    )
+    escaped = re.sub(r"[*?[]", r"[\g<0>]", pattern)
+    return fnmatchcase(text, escaped.replace("%", "*").replace("_", "?"))
 
 
 def _arithmetic(node: Node, function: Callable[..., float], values: list[Scalar]) -> float | None:

@@ -1,8 +1,9 @@
-"""A request, resolved: the space, the files and the commands. Nothing here runs or stores anything."""
+"""A request, resolved: the space, the files and the commands. It runs and stores nothing."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
@@ -19,20 +20,37 @@ from perfkb.readers.vocabulary import ONLY_INSTANCE
 from perfkb.spaces.counting import count
 from perfkb.spaces.space import Configuration, Space
 
-_FEWEST, _MOST = 4, 2000
-"""Configurations that a budget may be for. The time to choose them grows with the cube of their number."""
+# The configurations that a budget may be for. The time to choose them grows with their cube.
+_FEWEST = 4
+_MOST = 2000
+
+
+class _Design(NamedTuple):
+    """The first configurations, how they were chosen, and the number of all if more will follow."""
+
+    configurations: list[Configuration]
+    strategy: str
+    affordable: int | None = None
 
 
 class Campaign:
     """`stored` is the space that the request names, if it names one."""
 
     def __init__(self, request: Request, stored: Space | None) -> None:
-        self.request, self.folder = request, os.getcwd()
+        self.request = request
+        self.folder = os.getcwd()
         self.space, spellings = Inline(stored, {}) if stored else read_options(request.options)
         self.template = Template(request.command, self.space, spellings)
         self.judge = Judge(request.metrics, request.ok_exits, request.discard_stdout)
         self._files = find_instances(request.instances)
         self.instances = self._files or [ONLY_INSTANCE]
+        self._check_placeholders()
+        self.cost = len(self.instances) * request.repeat
+        """The runs that one configuration takes."""
+        self.configurations, self.strategy, self.affordable = self._design()
+        self.files = self._watched_files()
+
+    def _check_placeholders(self) -> None:
         if self._files and "instance" not in self.template.named:
             raise PerfkbError(
                 "the command does not use the instances", hint="Put {instance} where the file goes."
@@ -45,10 +63,6 @@ class Campaign:
         used = self.template.named.union(*(names(rule.condition) for rule in self.space.rules))
         if unused := [name for name in varying if name not in used]:
             logging.getLogger("perfkb").warning("The command does not use: %s.", some(unused, 8))
-        self.cost = len(self.instances) * request.repeat
-        """The runs that one configuration takes."""
-        self.configurations, self.strategy, self.affordable = self._design()
-        self.files = self._survey()
 
     def words(self, run: Planned) -> tuple[str, ...]:
         return self.template.fill(
@@ -57,22 +71,21 @@ class Campaign:
 
     def jobs(self, runs: Iterable[Planned]) -> Iterator[tuple[Planned, Job]]:
         """A configuration warms up before its first run on each instance."""
-        request, warm = self.request, set[tuple[Settings, str]]()
+        request = self.request
+        warm: set[tuple[Settings, str]] = set()
         for run in runs:
             pair = (settings_of(run.configuration), run.instance)
             warmups = 0 if pair in warm else request.warmup
             warm.add(pair)
-            yield (
-                run,
-                Job(
-                    self.words(run),
-                    self.folder,
-                    request.cutoff,
-                    warmups,
-                    self.judge.keep,
-                    request.discard_stdout,
-                ),
+            job = Job(
+                words=self.words(run),
+                folder=self.folder,
+                cutoff=request.cutoff,
+                warmups=warmups,
+                keep=self.judge.keep,
+                discard_stdout=request.discard_stdout,
             )
+            yield run, job
 
     def outcome(self, run: Planned, ended: Ended) -> Outcome:
         """Refuses a run whose program or input was rebuilt, edited or removed meanwhile."""
@@ -83,23 +96,17 @@ class Campaign:
             raise PerfkbError(f"{some(changed)} changed while it was being measured", hint=hint)
         return outcome
 
-    def _design(self) -> tuple[list[Configuration], str, int | None]:
-        """The first configurations and how they were chosen. If more are to be chosen later, the number of all."""
+    def _design(self) -> _Design:
         request, space = self.request, self.space
         if request.budget is None:
-            return *design(space, request.binary, request.numeric, request.seed), None
-        most, each = (
-            request.budget // self.cost,
-            f"each configuration takes {counted(self.cost, 'run')}",
-        )
+            return _Design(*design(space, request.binary, request.numeric, request.seed))
+        most = request.budget // self.cost
         if count(space).high <= most:
-            return *design(space, ["all"], "all", request.seed), None
+            return _Design(*design(space, ["all"], "all", request.seed))
+        each = f"each configuration takes {counted(self.cost, 'run')}"
         if most < _FEWEST:
-            hint = (
-                f"Give it {_FEWEST * self.cost:,} or more"
-                + ", or lower --repeat" * (request.repeat > 1)
-                + "."
-            )
+            otherwise = ", or lower --repeat" if request.repeat > 1 else ""
+            hint = f"Give it {_FEWEST * self.cost:,} or more{otherwise}."
             raise PerfkbError(f"the budget is too small to learn from: {each}", hint=hint)
         if most > _MOST:
             hint = f"Give it {_MOST * self.cost:,} or less, or sample with --binary random:N."
@@ -107,14 +114,14 @@ class Campaign:
                 f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint
             )
         if not (request.binary or request.numeric):
-            return opening(space, most // 2, request.seed), "option-wise", most
+            return _Design(opening(space, most // 2, request.seed), "option-wise", most)
         first, strategy = design(space, request.binary, request.numeric, request.seed)
         if len(first) > most:
             hint = "Raise the budget, or start with a smaller sample."
             raise PerfkbError(f"{strategy} alone takes {len(first) * self.cost:,} runs", hint=hint)
-        return first, strategy, most
+        return _Design(first, strategy, most)
 
-    def _survey(self) -> Files:
+    def _watched_files(self) -> Files:
         """Refuses a program that is not there, unless only the workers of a cluster need it."""
         inputs = {file: file for file in self._files}
         commands = [self.words(Planned(each, self.instances[0], 1)) for each in self.configurations]

@@ -1,4 +1,4 @@
-"""Runs jobs on the workers of a Dask scheduler. They only report: the caller alone writes the knowledge base."""
+"""Runs jobs on the workers of a Dask scheduler. Only the caller writes the knowledge base."""
 
 import itertools
 import logging
@@ -18,12 +18,14 @@ from perfkb.errors import PerfkbError, needs_extra
 from perfkb.measuring.process import Ended, Job, Launcher, LauncherEnded
 
 T = TypeVar("T")
+_LOG = logging.getLogger("perfkb")
 _PATIENCE = 15
 """Seconds to wait for the scheduler to answer."""
 _GLANCE = 0.5
 """Seconds between looks at whether there are new workers, and whether a run is still wanted."""
 _ATTEMPTS = 3
 _SIGNALLED = (-signal.SIGTERM, -signal.SIGKILL, 128 + signal.SIGTERM, 128 + signal.SIGKILL)
+"""The exit codes of a program that was told to stop, directly or behind a shell."""
 _TURNS = threading.Lock()
 
 
@@ -50,11 +52,9 @@ class Cluster:
         with self._connect() as client:
             try:
                 if not client.nthreads():
-                    logging.getLogger("perfkb").info(
-                        "Waiting for a worker to join %s.", self._address
-                    )
+                    _LOG.info("Waiting for a worker to join %s.", self._address)
                 while True:
-                    # Twice the places hides the network, and lets a cluster that adapts to its load grow.
+                    # Twice the places hides the network, and lets an adaptive cluster grow.
                     room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
                     for label, job in itertools.islice(waiting, max(0, room)):
                         submit(label, job)
@@ -80,7 +80,10 @@ class Cluster:
                 )
             return self._dask.Client(self._address, timeout=_PATIENCE, set_as_default=False)
         except (OSError, ValueError, TypeError, KeyError) as error:
-            hint = "Give what `dask scheduler` prints, such as tcp://HOST:8786, or its --scheduler-file."
+            hint = (
+                "Give what `dask scheduler` prints, such as tcp://HOST:8786, "
+                "or its --scheduler-file."
+            )
             raise PerfkbError(
                 f"cannot reach a scheduler at {self._address}: {error}", hint=hint
             ) from None
@@ -107,7 +110,10 @@ class Cluster:
 
 
 def perform(job: dict[str, Any], places: int, key: str) -> Ended:
-    """The task. Dask cannot stop a thread, so it looks for itself whether its caller or its worker has gone."""
+    """The task on a worker.
+
+    Dask cannot stop a thread, so the task itself looks whether its caller or its worker has gone.
+    """
     from distributed import Reschedule, get_worker
 
     worker = get_worker()
@@ -125,7 +131,8 @@ def perform(job: dict[str, Any], places: int, key: str) -> Ended:
         while is_wanted():
             if select.select([launcher], [], [], _GLANCE)[0]:
                 ended = launcher.result()
-                # A batch system signals all of a job's processes, and may get to the program first. That is no crash.
+                # A batch system signals all of a job's processes, and may get to the program
+                # first. That is no crash.
                 if ended.exit in _SIGNALLED and select.select([launcher], [], [], _GLANCE)[0]:
                     launcher.result()  # raises, since only its end can have made it readable again
                 return ended

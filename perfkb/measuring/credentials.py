@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 HIDDEN = "[hidden]"
 _SECRET_NAME = re.compile(
-    r"token|secret|passw|passphrase|credential|cookie|authoriz|api.?key|(?<![a-z])(key|pass|auth|pat)(?![a-z])",
+    r"token|secret|passw|passphrase|credential|cookie|authoriz|api.?key"
+    r"|(?<![a-z])(key|pass|auth|pat)(?![a-z])",
     re.IGNORECASE,
 )
 _HARMLESS = re.compile(r".{0,3}|\d{1,5}|true|false|none", re.IGNORECASE)
@@ -33,11 +34,9 @@ def credentials_in(words: Sequence[str], environment: Mapping[str, str]) -> set[
         if re.fullmatch(r"-[\w-]+", flag)
     ]
     assignments = [word.partition("=")[::2] for word in words if re.match(r"[\w-]+=", word)]
-    found.update(
-        value
-        for name, value in (*environment.items(), *flags, *assignments)
-        if _SECRET_NAME.search(name)
-    )
+    for name, value in (*environment.items(), *flags, *assignments):
+        if _SECRET_NAME.search(name):
+            found.add(value)
     for word in words:
         found.update(_VARIABLE.findall(word), _labelled(word))
     for value in environment.values():

@@ -10,6 +10,7 @@ from perfkb.spaces.space import Configuration, Space
 
 SMALL = 200
 """A space of at most so many configurations is measured whole."""
+_COLUMNS_OF_49_RUNS = 8
 
 
 def design(
@@ -28,15 +29,22 @@ def design(
 
 
 def opening(space: Space, most: int, seed: int) -> list[Configuration]:
-    """Where active learning starts, with at most so many: each option-wise setting and each point of the smallest
-    Plackett-Burman design once, paired up instead of crossed.
+    """Where active learning starts, with at most `most` configurations.
+
+    Each option-wise setting and each point of the smallest Plackett-Burman design occurs once: they
+    are paired up instead of crossed.
     """
-    crossed, uses = sample(space, ["option-wise"], "plackett-burman", seed), Counter[object]()
+    crossed = sample(space, ["option-wise"], "plackett-burman", seed)
+    uses = Counter[object]()
     parts = (space.names("binary", "categorical"), space.names("numeric"))
-    waiting = {
-        tuple((side, *(each[name] for name in names)) for side, names in enumerate(parts)): each
-        for each in Random(seed).sample(crossed, len(crossed))
-    }
+
+    def halves(configuration: Configuration) -> tuple[object, ...]:
+        """Its option-wise setting and its numeric point, tagged so that they never look alike."""
+        return tuple(
+            (side, *(configuration[name] for name in names)) for side, names in enumerate(parts)
+        )
+
+    waiting = {halves(each): each for each in Random(seed).sample(crossed, len(crossed))}
     chosen: list[Configuration] = []
     while waiting and len(chosen) < most:
         pair = min(waiting, key=lambda pair: sorted(uses[part] for part in pair))
@@ -48,7 +56,7 @@ def opening(space: Space, most: int, seed: int) -> list[Configuration]:
 
 
 def _trade_off(space: Space) -> tuple[list[str], str | None]:
-    """What Siegmund et al. found best, or their larger design where that one has too few columns."""
+    """What Siegmund et al. found best, or their larger design where that has too few columns."""
     numbers = len(space.names("numeric"))
-    runs = "49,7" if numbers <= 8 else "125,5"
+    runs = "49,7" if numbers <= _COLUMNS_OF_49_RUNS else "125,5"
     return ["option-wise", "pair-wise"], f"plackett-burman:{runs}" if numbers else None

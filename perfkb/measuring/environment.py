@@ -57,6 +57,6 @@ def _at_start() -> Mapping[str, str]:
             return dict(psutil.Process(pid).environ())
     # Python turns on its UTF-8 mode under the same locales that it replaces.
     was_coerced = sys.flags.utf8_mode and "PYTHONUTF8" not in os.environ
-    return (
-        {"LC_CTYPE": os.environ["LC_CTYPE"]} if "LC_CTYPE" in os.environ and not was_coerced else {}
-    )
+    if "LC_CTYPE" in os.environ and not was_coerced:
+        return {"LC_CTYPE": os.environ["LC_CTYPE"]}
+    return {}

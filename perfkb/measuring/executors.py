@@ -13,11 +13,15 @@ T = TypeVar("T")
 
 class Executor(Protocol):
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
-        """Each job's label with its end, exactly once. Closing the generator ends those in flight."""
+        """Each job's label with its end, exactly once. Closing this ends the jobs in flight."""
 
 
 class Local:
-    """A place that has come free stays free while the caller holds its result: that is where it saves."""
+    """Makes `places` runs at a time on this machine.
+
+    A place that has come free stays free while the caller holds its result, so that saving disturbs
+    no run.
+    """
 
     def __init__(self, places: int) -> None:
         self._places = places
@@ -34,6 +38,7 @@ class Local:
                 for ready, _ in busy.select():
                     launcher, label = busy.unregister(ready.fileobj).data
                     yield label, launcher.result()
-                    for label, job in itertools.islice(waiting, 1):
+                    if following := next(waiting, None):
+                        label, job = following
                         launcher.start(job)
                         busy.register(launcher, selectors.EVENT_READ, (launcher, label))

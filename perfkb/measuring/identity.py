@@ -54,22 +54,23 @@ class Identity(NamedTuple):
 
     def with_files(self, hashes: Mapping[str, str]) -> "Identity":
         """`hashes` are of the files' contents, by their names."""
-        return self._replace(
-            files=self.files | {self.key_of(name): each for name, each in hashes.items()}
-        )
+        keyed = {self.key_of(name): digest for name, digest in hashes.items()}
+        return self._replace(files=self.files | keyed)
 
     def key_of(self, file: str) -> str:
         return hashlib.sha256(os.fsencode(f"{self.token}:{file}")).hexdigest()[:32]
 
 
 def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
-    """The campaign's identity, and whether it continues a dataset. Refuses to mix what does not belong together."""
+    """The campaign's identity, and whether it continues a dataset.
+
+    Refuses to mix runs that do not belong together.
+    """
     request, settings = campaign.request, _settings(campaign)
     if request.replace or store.find_dataset(request.name) is None:
         token = os.urandom(8).hex()
-        return Identity(
-            settings | {"command": _hashed(settings["command"], token)}, {}, token
-        ), False
+        hashed = settings | {"command": _hashed(settings["command"], token)}
+        return Identity(hashed, {}, token), False
     earlier = Identity.stored(store, request.name)
     hint = "Choose another name with --as, or start again with --replace."
     if earlier is None:
@@ -89,13 +90,13 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
         for name, each in campaign.files.hashes.items()
         if earlier.key_of(name) in earlier.files
     }
-    if files := [
-        name for name, digest in known.items() if earlier.files[earlier.key_of(name)] != digest
-    ]:
+    files = [name for name in known if earlier.files[earlier.key_of(name)] != known[name]]
+    if files:
         changes.append(f"the content of {some(files)}")
     may_mix = set(changed).isdisjoint(_FIXED)
     if changes and not (may_mix and request.allow_changes):
-        hint += " If old and new runs can be compared, add --allow-changes." * may_mix
+        if may_mix:
+            hint += " If old and new runs can be compared, add --allow-changes."
         raise PerfkbError(
             "\n  ".join([f"'{request.name}' was measured in another way:", *changes]), hint=hint
         )
@@ -103,9 +104,8 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
 
 
 def _hashed(command: str, salt: str) -> str:
-    return (
-        HASHED + hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS).hex()
-    )
+    digest = hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS)
+    return HASHED + digest.hex()
 
 
 def _shown(setting: str | None) -> str:
@@ -113,12 +113,14 @@ def _shown(setting: str | None) -> str:
 
 
 def _settings(campaign: Campaign) -> dict[str, str]:
-    request, options = campaign.request, campaign.space.options.items()
+    request = campaign.request
+    options = [
+        f"{name} (text)" if option.kind == "categorical" else name
+        for name, option in campaign.space.options.items()
+    ]
     return {
         "command": shlex.join(request.command),
-        "options": ", ".join(
-            sorted(name + " (text)" * (option.kind == "categorical") for name, option in options)
-        ),
+        "options": ", ".join(sorted(options)),
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
         "metrics": _flags((name, each.pattern) for name, each in campaign.judge.metrics.items()),
         "exit codes": _flags(campaign.judge.exits.items()),

@@ -11,7 +11,7 @@ from perfkb.names import natural
 
 
 def find_instances(given: Iterable[str]) -> list[str]:
-    """Paths of files, with one spelling for each. A folder or a pattern stands for its files, but for hidden ones."""
+    """Paths of files, each spelled one way. A folder or pattern stands for its visible files."""
     found: list[str] = []
     for each in given:
         if os.path.isfile(each):

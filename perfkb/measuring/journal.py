@@ -1,4 +1,7 @@
-"""The file beside a knowledge base that holds finished runs until they are stored, and keeps other campaigns out."""
+"""A file beside the knowledge base that holds finished runs until they are stored.
+
+Its lock keeps other campaigns off the dataset.
+"""
 
 import hashlib
 import json

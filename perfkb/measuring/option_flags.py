@@ -18,6 +18,7 @@ _FORMS = (
     "Write fast, codec=lz4,zstd, level=1..9, level=0..1:0.25 (a step) or block=1..64*2 (a factor)."
 )
 _MOST_LISTED = 100_000
+_MOST_POWERS = 200
 
 
 class Inline(NamedTuple):
@@ -39,24 +40,19 @@ def read_options(texts: Sequence[str]) -> Inline:
                 raise PerfkbError(
                     f"'{name}' is given twice", hint=f"List its values once, as in {name}=a,b."
                 )
-            words = (
-                [word for part in values.split(",") for word in _words(part.strip())]
-                if "," in values
-                else []
-            )
-            options[name] = (
-                _single(name, values)
-                if equals and not words
-                else _listed(name, words or ["0", "1"])
-            )
+            words = _listed_words(values)
+            if words:
+                options[name] = _listed(name, words)
+            elif equals:
+                options[name] = _single(name, values)
+            else:
+                options[name] = _listed(name, ["0", "1"])
         except PerfkbError as error:
             raise error.at(place=f"--option {text}") from None
         if options[name].kind != "categorical":
-            spellings |= {
-                (name, float(word)): word
-                for word in words or [values]
-                if re.fullmatch(r"-?\d+\.0", word)
-            }
+            for word in words or [values]:
+                if re.fullmatch(r"-?\d+\.0", word):
+                    spellings[name, float(word)] = word
     return Inline(Space(options), spellings)
 
 
@@ -69,12 +65,18 @@ def widened(space: Space, earlier: Space) -> Space:
         values = tuple(dict.fromkeys((*old.values, *new.values)))
         return Option(new.kind, values) if new.kind == "categorical" else _numbers(values)
 
-    return Space(
-        {
-            name: both(option, earlier.options.get(name, option))
-            for name, option in space.options.items()
-        }
-    )
+    options = {
+        name: both(option, earlier.options.get(name, option))
+        for name, option in space.options.items()
+    }
+    return Space(options)
+
+
+def _listed_words(values: str) -> list[str]:
+    """The values of a list, with its ranges written out. A text without a comma is no list."""
+    if "," not in values:
+        return []
+    return [word for part in values.split(",") for word in _words(part.strip())]
 
 
 def _single(name: str, text: str) -> Option:
@@ -120,14 +122,20 @@ def _range(text: str) -> Sequence[float] | None:
     if first > last:
         raise PerfkbError("a range goes from the lower number to the higher")
     if found[3] == "*":
-        if first <= 0 or step <= 1 or math.log(last / first) > 200 * math.log(step):
-            raise PerfkbError(
-                "a range with a factor starts above 0, has a factor above 1, and at most 200 values"
-            )
-        return [inexact(value) for power in range(201) if (value := first * step**power) <= last]
+        return _geometric(first, last, step)
     if step <= 0 or not (found[3] or (last - first).denominator == 1):
         raise PerfkbError("this range needs a step above 0", hint=_FORMS)
     return Steps(exact(first), exact(step), (last - first) // step + 1)
+
+
+def _geometric(first: Fraction, last: Fraction, factor: Fraction) -> list[float]:
+    if first <= 0 or factor <= 1 or math.log(last / first) > _MOST_POWERS * math.log(factor):
+        raise PerfkbError(
+            "a range with a factor starts above 0, has a factor above 1, "
+            f"and at most {_MOST_POWERS} values"
+        )
+    values = (first * factor**power for power in range(_MOST_POWERS + 1))
+    return [inexact(value) for value in values if value <= last]
 
 
 def positional(number: float) -> str:

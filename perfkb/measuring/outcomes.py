@@ -22,8 +22,11 @@ DETAILS = (
     Field("exit", "number", "source"),
     *(Field(n, "text", "source") for n in ("machine", "processor", "output")),
 )
-_SEARCHED, _SHOWN = 8 << 20, 2000
-"""Bytes of each end of a stream in which metrics are sought, and characters of a failed run's that are stored."""
+_SEARCHED = 8 << 20
+"""Bytes of each end of a stream in which metrics are sought."""
+_SHOWN = 2000
+"""Characters of each stream that are stored with a failed run."""
+_WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 class Outcome(NamedTuple):
@@ -81,9 +84,8 @@ class Judge:
         if code is None:
             return "timeout", None
         if code in self.exits:
-            return (
-                ("unknown", None) if self.exits[code] == "unknown" else ("solved", self.exits[code])
-            )
+            answer = self.exits[code]
+            return ("unknown", None) if answer == "unknown" else ("solved", answer)
         if code:
             return "crash", None
         # A solver that answers by its exit code ends with 0 when it gives up.
@@ -95,12 +97,8 @@ class Judge:
             raise PerfkbError(
                 "a metric is NAME=REGEX", hint=r"For example: --metric 'size=size: (\d+)'"
             )
-        if name in (
-            *RUN_COLUMNS,
-            "cutoff",
-            *self.metrics,
-            *(field.name for field in (*MEASURES, *DETAILS)),
-        ):
+        own = (field.name for field in (*MEASURES, *DETAILS))
+        if name in (*RUN_COLUMNS, "cutoff", *self.metrics, *own):
             raise PerfkbError(
                 f"a run already has a column called '{name}'", hint="Choose another name."
             )
@@ -134,14 +132,13 @@ def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
 
 
 def _last_number(pattern: re.Pattern[str], streams: Sequence[str]) -> float | None:
-    """From the last match in standard output, or else in standard error. Commas may part thousands."""
-    found = next(filter(None, map(pattern.findall, streams)), [""])[-1].strip()
+    """The last match in standard output, or else in standard error. Commas may part thousands."""
+    matches = next(filter(None, map(pattern.findall, streams)), [""])
+    found = matches[-1].strip()
+    if _WITH_THOUSANDS.fullmatch(found):
+        found = found.replace(",", "")
     try:
-        number = float(
-            found.replace(",", "")
-            if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", found)
-            else found
-        )
+        number = float(found)
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -37,7 +37,7 @@ def keyed(configurations: Iterable[Configuration]) -> dict[Settings, Configurati
 
 
 def restored(settings: Settings, space: Space) -> Configuration | None:
-    """The space's own configuration, which has 3 where the store has 3.0. None if the space has no such."""
+    """The space's own configuration, with 3 where the store has 3.0, or None if it has none."""
     stored = dict(settings)
     if space.broken(stored):
         return None
@@ -54,8 +54,9 @@ def plan(
     done: Container[Key],
     seed: int,
 ) -> list[Planned]:
-    """The runs that are not done. Each round of repetitions is shuffled, so that drift favours nobody."""
-    if (total := len(configurations) * len(instances) * repeat) > MOST_RUNS:
+    """The runs that are not done. Each round is shuffled, so that drift favours nobody."""
+    total = len(configurations) * len(instances) * repeat
+    if total > MOST_RUNS:
         hint = "Sample with --binary and --numeric, or give a --budget."
         raise PerfkbError(
             f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint
@@ -97,7 +98,8 @@ def name_of(configuration: Configuration, space: Space) -> str:
     for name, option in space.options.items():
         value = configuration[name]
         if option.kind == "binary" and not option.when:
-            parts += [name] if value else []
+            if value:
+                parts.append(name)
         elif value is not None:
             parts.append(f"{name}={value if isinstance(value, str) else spell(value)}")
     return ",".join(parts) or "(none)"
@@ -106,7 +108,8 @@ def name_of(configuration: Configuration, space: Space) -> str:
 def batch_of(
     workspace: Workspace, runs: Sequence[Run], space: Space, fields: Iterable[Field]
 ) -> Batch:
-    names, fields = [name_of(run.planned.configuration, space) for run in runs], list(fields)
+    names = [name_of(run.planned.configuration, space) for run in runs]
+    fields = list(fields)
     columns: dict[str, tuple[str, Iterable[object]]] = {
         "algorithm": ("text", names),
         "instance": ("text", [run.planned.instance for run in runs]),
@@ -115,20 +118,13 @@ def batch_of(
         "answer": ("text", [run.outcome.answer for run in runs]),
     }
     for number, field in enumerate(fields):
-        columns[f"v{number}"] = (
-            SQL_TYPES[field.type],
-            [run.outcome.values.get(field.name) for run in runs],
-        )
-    options = [
-        Attribute(
-            Field(option, "text" if each.kind == "categorical" else "number", "option"),
-            {
-                name: _stored(run.planned.configuration[option])
-                for name, run in zip(names, runs, strict=True)
-            },
-        )
-        for option, each in space.options.items()
-    ]
+        values = [run.outcome.values.get(field.name) for run in runs]
+        columns[f"v{number}"] = (SQL_TYPES[field.type], values)
+    options = []
+    for option, each in space.options.items():
+        field = Field(option, "text" if each.kind == "categorical" else "number", "option")
+        settings = [_stored(run.planned.configuration[option]) for run in runs]
+        options.append(Attribute(field, dict(zip(names, settings, strict=True))))
     table = workspace.stage_columns(columns)
     return Batch(
         "measured",

@@ -1,4 +1,4 @@
-"""Saves a campaign's runs: each at once to the journal, and from there to the knowledge base as often as is cheap."""
+"""Saves a campaign's runs: each at once to the journal, and in batches to the knowledge base."""
 
 import itertools
 import logging
@@ -19,8 +19,12 @@ from perfkb.store.loading import Loader, Merging
 from perfkb.store.records import Dataset
 from perfkb.store.store import MEASURED, Store
 
-_FRESH, _ALLOWANCE, _SHARE = 0.2, 2.0, 0.1
-"""Runs are stored once they took so many seconds, while storing stays within so many seconds and a share of all."""
+_LOG = logging.getLogger("perfkb")
+_FRESH = 0.2
+"""The least seconds between two saves."""
+# All saves together may take so many seconds, plus this share of the campaign's time.
+_ALLOWANCE = 2.0
+_SHARE = 0.1
 
 
 class Recorder:
@@ -29,19 +33,17 @@ class Recorder:
     def __init__(
         self, path: Path, campaign: Campaign, identity: Identity, journal: Journal, continues: bool
     ) -> None:
-        self._path, self._campaign, self._identity, self._journal = (
-            path,
-            campaign,
-            identity,
-            journal,
-        )
+        self._path = path
+        self._campaign = campaign
+        self._identity = identity
+        self._journal = journal
         self._continues = continues
         self._waiting: list[Run] = []
         self._started = self._saved = time.monotonic()
         self._spent = 0.0
 
     def recover(self) -> None:
-        """Stores what a killed campaign left in the journal, if that was for this dataset, and a new criterion."""
+        """Stores the runs that a killed campaign left in the journal, and a new criterion."""
         entries = self._journal.entries() if self._continues else []
         self._waiting = [
             Run(Planned(*planned), Outcome(*outcome))
@@ -54,10 +56,8 @@ class Recorder:
 
     def _update_settings(self, store: Store) -> None:
         """They count even if no run is left to make."""
-        request, stored = (
-            self._campaign.request,
-            Identity.stored(store, self._campaign.request.name),
-        )
+        request = self._campaign.request
+        stored = Identity.stored(store, request.name)
         if stored and stored.token == self._identity.token:
             dataset = store.dataset(request.name)
             store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
@@ -73,16 +73,16 @@ class Recorder:
             # The journal means something only beside the stored identity.
             return self.save()
         self._journal.append([self._identity.token, *run])
-        now = time.monotonic()
-        if now - self._saved >= _FRESH and self._spent <= _ALLOWANCE + _SHARE * (
-            now - self._started
-        ):
+        if self._is_time_to_save():
             try:
                 self.save()
             except PerfkbError as error:
-                logging.getLogger("perfkb").warning(
-                    "The latest runs are kept, to be stored later: %s", error
-                )
+                _LOG.warning("The latest runs are kept, to be stored later: %s", error)
+
+    def _is_time_to_save(self) -> bool:
+        now = time.monotonic()
+        allowed = _ALLOWANCE + _SHARE * (now - self._started)
+        return now - self._saved >= _FRESH and self._spent <= allowed
 
     def save(self) -> None:
         if self._waiting:
@@ -92,29 +92,26 @@ class Recorder:
             finally:
                 self._saved = time.monotonic()
                 self._spent += self._saved - began
-            self._waiting, self._continues = [], True
+            self._waiting = []
+            self._continues = True
             self._journal.clear()
 
     def _load(self, store: Store, runs: list[Run]) -> Store:
         campaign, request = self._campaign, self._campaign.request
         stored = Identity.stored(store, request.name)
-        if store.find_dataset(request.name) and not (
-            stored and stored.token == self._identity.token
-        ):
+        is_ours = stored and stored.token == self._identity.token
+        if store.find_dataset(request.name) and not is_ours:
             if self._continues or not request.replace:
                 raise PerfkbError(
                     f"another dataset has taken the name '{request.name}' while this was measuring"
                 )
             store.drop_dataset(request.name)
         loader = Loader(store, request.name, Merging(replace=True))
-        loader.add(
-            batch_of(store.workspace, runs, campaign.space, campaign.judge.fields),
-            must_overlap=False,
-        )
+        batch = batch_of(store.workspace, runs, campaign.space, campaign.judge.fields)
+        loader.add(batch, must_overlap=False)
         dataset = loader.finish()
-        criterion = (
-            request.using or dataset.criterion or ("par2" if request.cutoff else "minimize(time)")
-        )
+        default = "par2" if request.cutoff else "minimize(time)"
+        criterion = request.using or dataset.criterion or default
         space = request.space or self._own_space(store, dataset)
         store.update_dataset(
             dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space)
@@ -123,13 +120,12 @@ class Recorder:
         return store
 
     def _own_space(self, store: Store, dataset: Dataset) -> str | None:
-        """Options from the command line become a space, so that `optimize` knows what was not measured."""
+        """Stores the command line's options as a space, so `optimize` knows the unmeasured."""
         space = self._campaign.space
-        if not space.options or (
-            dataset.space and not dataset.space.startswith(MEASURED + dataset.name)
-        ):
+        has_users_space = dataset.space and not dataset.space.startswith(MEASURED + dataset.name)
+        if has_users_space or not space.options:
             return dataset.space
-        # An imported copy of an earlier dataset of this name may still be using that one's space.
+        # An imported copy of an earlier dataset of this name may still use that one's space.
         numbered = (f"{MEASURED}{dataset.name}:{number}" for number in itertools.count(2))
         candidates = itertools.chain([MEASURED + dataset.name], numbered)
         name = dataset.space or next(each for each in candidates if not store.datasets_in(each))

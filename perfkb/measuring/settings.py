@@ -9,7 +9,7 @@ GOALS = ("model", "best")
 _MOST_JOBS = 256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     """The arguments of `KnowledgeBase.measure`, checked each by itself."""
 
@@ -40,9 +40,9 @@ class Request:
         if not self.name.strip():
             raise PerfkbError("a dataset needs a name")
         numbers = [("repeat", self.repeat, 1), ("warmup", self.warmup, 0), ("jobs", self.jobs, 1)]
-        for flag, value, least in numbers + (
-            [] if self.budget is None else [("budget", self.budget, 1)]
-        ):
+        if self.budget is not None:
+            numbers.append(("budget", self.budget, 1))
+        for flag, value, least in numbers:
             if not isinstance(value, int) or value < least:
                 raise PerfkbError(f"--{flag} must be a whole number, {least} or more")
         if self.jobs > _MOST_JOBS:

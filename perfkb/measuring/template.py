@@ -1,4 +1,4 @@
-"""A command with placeholders. Each word stays one word whatever goes into it, and no shell sees it."""
+"""A command with placeholders. Each word stays one word, and no shell sees it."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ _DEEPEST = 8
 
 
 class Placeholder(NamedTuple):
-    """`{name}`, or with a `text` a condition: `{name?text}`, `{!name?text}` or `{name=value?text}`."""
+    """`{name}`, or a condition with a `text`: `{name?text}`, `{!name?text}`, `{name=x?text}`."""
 
     name: str
     text: "Parts | None" = None
@@ -25,8 +25,15 @@ class Placeholder(NamedTuple):
 Parts: TypeAlias = list[str | Placeholder]
 
 
+def _opening_pattern(known: Iterable[str]) -> re.Pattern[str]:
+    """Matches `{name}`, or a condition up to its `?`. A known name may have any characters."""
+    names = "|".join([*map(re.escape, known), r"[^\W\d][\w.-]*"])
+    condition = r"(?:=(?P<value>[^{}?]*))?(?P<question>\?)"
+    return re.compile(rf"\{{(?P<negation>!?)(?P<name>{names})(?:{condition}|\}})")
+
+
 class Template:
-    """`named` holds the options, `instance` and `repetition`, as far as the command mentions them."""
+    """`named` holds those of the options, `instance` and `repetition` that the command mentions."""
 
     def __init__(
         self, words: Sequence[str], space: Space, spellings: Mapping[tuple[str, Value], str]
@@ -36,15 +43,18 @@ class Template:
         for name in RESERVED:
             if name in space.options:
                 raise PerfkbError(f"an option cannot be called '{name}'")
-        self._space, self._spellings = space, spellings
-        self._known = [*space.options, "instance", "repetition"]
-        odd = "".join(f"{re.escape(name)}|" for name in self._known)
-        self._opening = re.compile(rf"\{{(!?)({odd}[^\W\d][\w.-]*)(?:(?:=([^{{}}?]*))?(\?)|\}})")
+        self._space = space
+        self._spellings = spellings
+        self._known = [*space.options, *RESERVED]
+        self._opening = _opening_pattern(self._known)
         self.named: set[str] = set()
         self._words = [self._parse(word, 0, 0)[0] for word in words]
 
     def fill(self, values: Mapping[str, Value]) -> tuple[str, ...]:
-        """The command. A word is left out if it holds an absent option, or only conditions that came to nothing."""
+        """The command.
+
+        A word is left out if it holds an absent option, or only conditions that came to nothing.
+        """
         filled = [(parts, self._join(parts, values)) for parts in self._words]
         words = tuple(word for parts, word in filled if word is not None and (word or not parts))
         if not words:
@@ -58,30 +68,28 @@ class Template:
         for part in parts:
             if isinstance(part, str):
                 word += part
-            elif part.text is not None:
-                word += (
-                    (self._join(part.text, values) or "")
-                    if self._holds(part, values[part.name])
-                    else ""
-                )
-            elif (value := values[part.name]) is None:
+                continue
+            value = values[part.name]
+            if part.text is not None:
+                if self._holds(part, value):
+                    word += self._join(part.text, values) or ""
+            elif value is None:
                 return None
+            elif isinstance(value, str):
+                word += value
             else:
-                word += (
-                    value
-                    if isinstance(value, str)
-                    else self._spellings.get((part.name, value), positional(value))
-                )
+                word += self._spellings.get((part.name, value), positional(value))
         return word
 
     def _holds(self, condition: Placeholder, value: Value) -> bool:
+        option = self._space.options.get(condition.name)
         if condition.value is not None:
-            return (value == self._meant(condition.name, condition.value)) != condition.negated
-        is_switch = (
-            condition.name in self._space.options
-            and self._space.options[condition.name].kind == "binary"
-        )
-        return (value == 1 if is_switch else value is not None) != condition.negated
+            holds = value == self._meant(condition.name, condition.value)
+        elif option and option.kind == "binary":
+            holds = value == 1
+        else:
+            holds = value is not None
+        return holds != condition.negated
 
     def _meant(self, name: str, text: str) -> Value:
         option = self._space.options.get(name)
@@ -94,7 +102,7 @@ class Template:
         return value
 
     def _parse(self, word: str, at: int, depth: int) -> tuple[Parts, int]:
-        """The parts from `at` to the end of the word, or inside a condition to its closing brace."""
+        """The parts from `at` to the end of the word, or of the condition that `at` is in."""
         if depth > _DEEPEST:
             raise PerfkbError(f"conditions in a command nest at most {_DEEPEST} deep")
         parts: Parts = []
@@ -104,14 +112,14 @@ class Template:
                 return parts, at + 1
             doubled = word[at] == "{" and self._opening.match(word, at + 1)
             found = self._opening.match(word, at)
-            if doubled and not doubled[4] and word.startswith("}", doubled.end()):
-                parts.append(doubled[0])
+            if doubled and not doubled["question"] and word.startswith("}", doubled.end()):
+                parts.append(doubled[0])  # {{name}} stands for the text {name}
                 at = doubled.end() + 1
-            elif found and (found[2] in self._known or not word.endswith("$", 0, at)):
+            elif found and (found["name"] in self._known or not word.endswith("$", 0, at)):
                 placeholder, at = self._placeholder(word, found, depth)
                 parts.append(placeholder)
             else:
-                braces += (word[at] == "{") - (word[at] == "}")
+                braces += {"{": 1, "}": -1}.get(word[at], 0)
                 parts.append(word[at])
                 at += 1
         if depth:
@@ -122,11 +130,10 @@ class Template:
         return parts, at
 
     def _placeholder(self, word: str, found: re.Match[str], depth: int) -> tuple[Placeholder, int]:
-        negation, name, value, question = found.groups()
+        negation, name, value, question = found.group("negation", "name", "value", "question")
         if name not in self._known:
-            hint = (
-                f"{suggestion(name, self._known)} For the braces themselves, write {{{{{name}}}}}."
-            )
+            escape = f"For the braces themselves, write {{{{{name}}}}}."
+            hint = f"{suggestion(name, self._known)} {escape}"
             raise PerfkbError(f"the command has {{{name}}}, but no option has that name", hint=hint)
         if negation and not question:
             raise PerfkbError(f"{found[0]} needs a text, as in {{!{name}?TEXT}}")

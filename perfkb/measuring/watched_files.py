@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 class Files:
     """`inputs` are the paths of programs and instances, by their words in the command.
 
-    Any other file among the `words` may be a script or an output. It is taken for an input once a solved run has left
-    it alone, and for an output if it changes before that.
+    Any other file among the `words` may be a script or an output. It is taken for an input once a
+    solved run has left it alone, and for an output if it changes before that.
     """
 
     def __init__(self, inputs: Mapping[str, str], words: Iterable[str]) -> None:
@@ -29,7 +29,8 @@ class Files:
             path, before = self._paths[name], self._stamps[name]
             self._stamps[name] = _stamp(path)
             if self._stamps[name] == before:
-                self._read |= {name} if solved else set()
+                if solved:
+                    self._read.add(name)
             elif name not in self._read:
                 del self.hashes[name]
             elif _hash(path) != self.hashes[name]:
@@ -43,9 +44,8 @@ def _names(words: Iterable[str]) -> Iterator[str]:
 
 
 def _is_plain_file(path: str) -> bool:
-    return os.path.isfile(path) and not os.path.abspath(path).startswith(
-        ("/dev/", "/proc/", "/sys/")
-    )
+    is_the_systems = os.path.abspath(path).startswith(("/dev/", "/proc/", "/sys/"))
+    return os.path.isfile(path) and not is_the_systems
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

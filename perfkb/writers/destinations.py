@@ -1,4 +1,4 @@
-"""Where an export or a picture goes: what it may overwrite, and that it appears whole or not at all."""
+"""Where an export or a picture goes: what it may overwrite, and that it appears only whole."""
 
 import shutil
 from collections.abc import Iterator
@@ -9,13 +9,19 @@ from perfkb.errors import PerfkbError, some
 from perfkb.store.scratch import scratch_folder
 
 SCENARIO_FILES = {
-    *("readme.txt", "description.txt", "algorithm_runs.arff", "cv.arff", "ground_truth.arff"),
-    *("feature_values.arff", "feature_runstatus.arff", "feature_costs.arff"),
+    "readme.txt",
+    "description.txt",
+    "algorithm_runs.arff",
+    "cv.arff",
+    "ground_truth.arff",
+    "feature_values.arff",
+    "feature_runstatus.arff",
+    "feature_costs.arff",
 }
 
 
 def check_export(target: Path, folder: bool, replace: bool) -> None:
-    """Even `replace` never takes a knowledge base, or a folder with other files than a scenario's."""
+    """Even `replace` never takes a knowledge base, or a folder that is more than a scenario."""
     _check_folder(target)
     if _is_database(target) or (target.suffix == ".wal" and _is_database(target.with_suffix(""))):
         raise PerfkbError(f"{target} belongs to a knowledge base, which an export never overwrites")
@@ -38,11 +44,10 @@ def check_export(target: Path, folder: bool, replace: bool) -> None:
 
 
 def check_suffix(file: Path, suffixes: tuple[str, ...]) -> None:
-    """For a picture or report, before any long work. The suffix keeps a slip of the hand from overwriting data."""
+    """Checks a picture's or report's file. The suffix keeps a slip from overwriting data."""
     if file.suffix.lower() not in suffixes:
-        raise PerfkbError(
-            f"cannot write {file}: its name must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}"
-        )
+        endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        raise PerfkbError(f"cannot write {file}: its name must end in {endings}")
     _check_folder(file)
     if file.is_dir():
         raise PerfkbError(f"{file} is a folder")
@@ -57,12 +62,12 @@ def _is_database(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(12)[8:] == b"DUCK"
+        return file.read(12)[8:] == b"DUCK"  # DuckDB's magic bytes follow a checksum
 
 
 @contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
-    """A path beside the target, to make a file or a folder at. It takes the target's place if nothing fails."""
+    """A path beside the target for a file or a folder, which takes its place if nothing fails."""
     place = target.resolve()
     try:
         with scratch_folder(place.parent) as scratch:

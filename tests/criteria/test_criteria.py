@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 RUNS = "algorithm,instance,status,time\n"
@@ -17,6 +18,16 @@ quantify = "{}"
 name = "TIMEOUT"
 quantify = "{}"
 """
+
+
+@pytest.fixture(scope="module")
+def two(tmp_path_factory):
+    """A knowledge base with TWO, for the tests that only read."""
+    folder = tmp_path_factory.mktemp("two")
+    (folder / "runs.csv").write_text(TWO)
+    kb = perfkb.open(folder / "kb.duckdb")
+    kb.import_(folder / "runs.csv", name="d", cutoff=100)
+    return kb
 
 
 def scores(kb, clauses):
@@ -42,8 +53,8 @@ def test_par10_is_the_quantification_of_the_paper(load):
         ("maximize(2 * time, penalty = -1)", [18, 100, -1]),
     ],
 )
-def test_built_in_scores(load, criterion, expected):
-    assert scores(load(TWO, cutoff=100), f"using {criterion}") == pytest.approx(
+def test_built_in_scores(two, criterion, expected):
+    assert scores(two, f"using {criterion}") == pytest.approx(
         dict(zip("abc", expected, strict=True))
     )
 
@@ -67,9 +78,9 @@ def test_a_small_time_loses_no_digits_to_a_large_cutoff(load):
         ("cutoff 101", "cut off at 100"),
     ],
 )
-def test_refusals(load, clauses, message):
+def test_refusals(two, clauses, message):
     with pytest.raises(PerfkbError, match=message):
-        scores(load(TWO, cutoff=100), clauses)
+        scores(two, clauses)
 
 
 @pytest.mark.parametrize(

@@ -11,14 +11,14 @@ from perfkb.measuring import recording
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
-    """Commands run in the test's folder, and a slow machine does not make campaigns in this process save more often."""
+    """Commands run in the test's folder, and a slow machine makes no campaign save more often."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(recording, "_FRESH", 60)
 
 
 @pytest.fixture
 def measure(kb):
-    """Measures a shell script as the dataset `d`, once per configuration. The words after it are its $1, $2, ..."""
+    """Measures a shell script as the dataset `d`. The words after it are its $1, $2, ..."""
 
     def measure(script, *words, **settings):
         return kb.measure(
@@ -87,6 +87,5 @@ def start(kb):
     yield start
     for process in started:
         process.kill()
-        print(
-            *process.args[2:4], process.stderr.closed or process.communicate()[1]
-        )  # shown if the test failed
+        if not process.stderr.closed:
+            print(*process.args[2:4], process.communicate()[1])  # shown if the test failed

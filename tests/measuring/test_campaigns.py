@@ -17,7 +17,8 @@ if [ $(wc -l < calls) = 5 ]; then sleep 300 & echo $! > hanging; wait; fi"""
 
 def test_a_small_competition_is_one_command(kb, measure, runs, write, caplog):
     files = [write(code, f"{code}.cnf") for code in ("10", "20")]
-    script = 'case $1 in good) exit $(cat "$2");; shy) exit 0;; slow) sleep 300;; esac; seq 5000; echo oops >&2; exit 3'
+    script = """case $1 in good) exit $(cat "$2");; shy) exit 0;; slow) sleep 300;; esac
+    seq 5000; echo oops >&2; exit 3"""
     with caplog.at_level(logging.INFO, "perfkb"):
         settings = {"instances": files, "cutoff": 1, "ok_exits": ["10=sat", "20=unsat"], "jobs": 2}
         measure(

@@ -127,20 +127,8 @@ def test_an_instance_has_one_spelling(write, tmp_path):
 
 def test_a_dry_run_prints_the_commands_and_makes_nothing(cli, write, kb, tmp_path):
     files = [write("", name).name for name in ("a.cnf", "b c.cnf")]
-    flags = [
-        "--as",
-        "d",
-        "--option",
-        "new",
-        "--instances",
-        *files,
-        "--repeat",
-        1,
-        "--dry-run",
-        "--format",
-        "json",
-    ]
-    rows = cli("measure", *flags, "--", "rm", "{new?-f}", "{instance}").rows()
+    flags = ["--as=d", "--option=new", "--instances", *files, "--repeat=1", "--dry-run"]
+    rows = cli("measure", *flags, "--format=json", "--", "rm", "{new?-f}", "{instance}").rows()
     assert sorted(row["command"] for row in rows) == [
         "rm 'b c.cnf'",
         "rm -f 'b c.cnf'",

@@ -28,20 +28,8 @@ def test_a_program_gets_exactly_the_users_environment(kb, write, lines, own):
     """With a budget, so that the libraries for learning are loaded between the runs."""
     given = {"PATH": "/usr/bin:/bin", "PYTHONPATH": ":".join(sys.path), **own}
     flags = ["--as", "d", "--option", "x=1..40", "--repeat", "1", "--budget", "5"]
-    command = [
-        "-m",
-        "perfkb",
-        "--kb",
-        kb.path,
-        "measure",
-        *flags,
-        "--",
-        "sh",
-        "-c",
-        "env >> seen",
-        "sh",
-        "{x}",
-    ]
+    program = ["sh", "-c", "env >> seen", "sh", "{x}"]
+    command = ["-m", "perfkb", "--kb", kb.path, "measure", *flags, "--", *program]
     subprocess.run([sys.executable, *command], env=given, check=True, capture_output=True)
     subprocess.run(["sh", "-c", "env > plain"], env=given, check=True)
     assert sorted(lines("seen")) == sorted(lines("plain") * 5)

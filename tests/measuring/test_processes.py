@@ -1,6 +1,5 @@
 """One run: its figures, its output, and the end of all that it started."""
 
-import os
 import shutil
 import signal
 import sys

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -54,39 +53,25 @@ def load(kb, write):
 
 
 @pytest.fixture(scope="session")
-def fork_server():
-    """Starts fork_server.py with these modules, and gives a function that runs a command there."""
+def forked():
+    """Runs a perfkb command in a fork of fork_server.py, with files for its output."""
 
-    def fork_server(*modules):
-        server = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("fork_server.py"), *modules],
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        servers.enter_context(server)
+    def forked(args, cwd, env):
+        with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as err:
+            streams = [os.devnull, out.name, err.name]
+            command = {"args": args, "cwd": str(cwd), "env": env, "streams": streams}
+            print(json.dumps(command), file=server.stdin, flush=True)
+            status = int(server.stdout.readline())
+            return subprocess.CompletedProcess(args, status, out.read(), err.read())
 
-        def run(args, cwd, env):
-            with (
-                tempfile.NamedTemporaryFile("r") as out,
-                tempfile.NamedTemporaryFile("r") as err,
-            ):
-                streams = [os.devnull, out.name, err.name]
-                command = {"args": args, "cwd": str(cwd), "env": env, "streams": streams}
-                print(json.dumps(command), file=server.stdin, flush=True)
-                status = int(server.stdout.readline())
-                return subprocess.CompletedProcess(args, status, out.read(), err.read())
-
-        return run
-
-    with ExitStack() as servers:
-        yield fork_server
-
-
-@pytest.fixture(scope="session")
-def forked(fork_server):
-    return fork_server("perfkb.api")
+    with subprocess.Popen(
+        [sys.executable, Path(__file__).with_name("fork_server.py")],
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        yield forked
 
 
 @pytest.fixture

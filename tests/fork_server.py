@@ -1,18 +1,29 @@
 """Runs perfkb commands in forks of one process, which spares each the import of the libraries.
 
-    python tests/fork_server.py MODULE...
-
-It imports the modules. Then each line of standard input is a command as JSON, and is answered with
-the command's exit status. The fixture `fork_server` in conftest.py is the other side.
+Each line of standard input is a command as JSON, and is answered with the command's exit status.
+The fixture `forked` in conftest.py is the other side.
 """
 
 import gc
 import importlib
 import json
 import os
+import pkgutil
 import sys
 
+import perfkb
 from perfkb.__main__ import start
+from perfkb.expressions.parser import parse_script
+
+LIBRARIES = ("scipy.optimize", "scipy.special", "sklearn.tree", "sympy")
+"""Those that perfkb imports inside functions."""
+
+
+def load_everything():
+    own = [module.name for module in pkgutil.walk_packages(perfkb.__path__, "perfkb.")]
+    for name in (*own, *LIBRARIES):
+        importlib.import_module(name)
+    parse_script("rank")  # loads the grammar
 
 
 def become(command):
@@ -28,8 +39,7 @@ def become(command):
 
 def serve():
     gc.disable()
-    for module in ("perfkb.cli.main", *sys.argv[1:]):
-        importlib.import_module(module)
+    load_everything()
     gc.freeze()  # or each fork's collector would copy all pages by touching them
     gc.enable()
     # Not through sys.stdin and sys.stdout, which the forks must find unused.

@@ -27,19 +27,6 @@ RUNNING = [
 ]
 QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 """What a shell leaves as it is."""
-LIBRARIES = (
-    "jinja2",
-    "perfkb.api",
-    "scipy.optimize",
-    "scipy.special",
-    "sklearn.tree",
-    "sympy",
-)
-
-
-@pytest.fixture(scope="module")
-def forked_with_libraries(fork_server):
-    return fork_server(*LIBRARIES)
 
 
 def is_plain_perfkb(command):
@@ -57,7 +44,7 @@ def check(command, shown, done):
 
 
 @pytest.mark.parametrize("page", RUNNING, ids=lambda page: page.stem)
-def test_examples(page, tmp_path, forked_with_libraries):
+def test_examples(page, tmp_path, forked):
     for file in files("perfkb.demo").iterdir():
         if file.name.endswith(".csv"):
             shutil.copy(file, tmp_path)
@@ -69,7 +56,7 @@ def test_examples(page, tmp_path, forked_with_libraries):
 
     def run_line(command):
         if is_plain_perfkb(command) and sys.platform == "linux":
-            return forked_with_libraries(shlex.split(command, comments=True)[1:], tmp_path, env)
+            return forked(shlex.split(command, comments=True)[1:], tmp_path, env)
         return run("bash", "-c", command)
 
     for language, title, body in BLOCK.findall(page.read_text("utf-8")):

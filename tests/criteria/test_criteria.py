@@ -83,9 +83,8 @@ def test_refusals(two, clauses, message):
         scores(two, clauses)
 
 
-@pytest.mark.parametrize(
-    ("rule", "times", "expected"),
-    [
+def test_repetitions(load):
+    cases = [
         ("median", "1 9 2", 2),
         ("median", "1 2 4 timeout", "2 (3 of 4), TIMEOUT (1 of 4)"),
         ("median", "1 2 4 9", 3),
@@ -94,16 +93,15 @@ def test_refusals(two, clauses, message):
         ("best", "timeout 3 5", 3),
         ("worst", "1 3", 3),
         ("worst", "1 timeout 3", "TIMEOUT"),
-    ],
-)
-def test_repetitions(load, rule, times, expected):
-    kb = load(
-        "algorithm,instance,time\n" + "".join(f"a,i,{time}\n" for time in times.split()), cutoff=100
-    )
-    assert (
-        kb.query(f"performance(a, i) using par2(repetitions = {rule})").rows[0]["performance"]
-        == expected
-    )
+    ]
+    runs = [f"a,i{n},{time}\n" for n, (_, times, _) in enumerate(cases) for time in times.split()]
+    kb = load("algorithm,instance,time\n" + "".join(runs), cutoff=100)
+    script = [
+        f"performance(a, i{n}) using par2(repetitions = {rule})"
+        for n, (rule, _, _) in enumerate(cases)
+    ]
+    found = [answer.rows[0]["performance"] for answer in kb.script(";".join(script))]
+    assert found == [expected for _, _, expected in cases]
 
 
 @pytest.mark.parametrize("quantify", ["1 + value", "7", "log(value)"])

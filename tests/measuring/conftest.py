@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from perfkb.measuring import recording
+from perfkb.measuring import identity, recording
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,13 @@ def here(tmp_path, monkeypatch):
     """Commands run in the test's folder, and a slow machine makes no campaign save more often."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(recording, "_FRESH", 60)
+
+
+@pytest.fixture(autouse=True)
+def quick_hashes(request, monkeypatch):
+    """A command's hash is slow on purpose. It stays so where another process must agree on it."""
+    if "start" not in request.fixturenames:
+        monkeypatch.setattr(identity, "_ROUNDS", 1)
 
 
 @pytest.fixture

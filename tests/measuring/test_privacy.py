@@ -22,12 +22,17 @@ def is_stored(text=SECRET):
 
 
 @pytest.mark.parametrize(
-    "own", [{}, {"LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8", "OMP_NUM_THREADS": "1"}]
+    ("own", "five_runs"),
+    [
+        ({}, ["--option=x=1..40", "--budget=5"]),
+        ({"LC_CTYPE": "C"}, ["--option=x=1..5"]),
+        ({"LC_CTYPE": "C.UTF-8", "OMP_NUM_THREADS": "1"}, ["--option=x=1..5"]),
+    ],
 )
-def test_a_program_gets_exactly_the_users_environment(kb, write, lines, own):
-    """With a budget, so that the libraries for learning are loaded between the runs."""
+def test_a_program_gets_exactly_the_users_environment(kb, lines, own, five_runs):
+    """With a budget, the libraries for learning are loaded between the runs."""
     given = {"PATH": "/usr/bin:/bin", "PYTHONPATH": ":".join(sys.path), **own}
-    flags = ["--as", "d", "--option", "x=1..40", "--repeat", "1", "--budget", "5"]
+    flags = ["--as", "d", "--repeat", "1", *five_runs]
     program = ["sh", "-c", "env >> seen", "sh", "{x}"]
     command = ["-m", "perfkb", "--kb", kb.path, "measure", *flags, "--", *program]
     subprocess.run([sys.executable, *command], env=given, check=True, capture_output=True)

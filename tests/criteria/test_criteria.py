@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 RUNS = "algorithm,instance,status,time\n"
@@ -17,6 +18,16 @@ quantify = "{}"
 name = "TIMEOUT"
 quantify = "{}"
 """
+
+
+@pytest.fixture(scope="module")
+def two(tmp_path_factory):
+    """A knowledge base with TWO, for the tests that only read."""
+    folder = tmp_path_factory.mktemp("two")
+    (folder / "runs.csv").write_text(TWO)
+    kb = perfkb.open(folder / "kb.duckdb")
+    kb.import_(folder / "runs.csv", name="d", cutoff=100)
+    return kb
 
 
 def scores(kb, clauses):
@@ -42,8 +53,8 @@ def test_par10_is_the_quantification_of_the_paper(load):
         ("maximize(2 * time, penalty = -1)", [18, 100, -1]),
     ],
 )
-def test_built_in_scores(load, criterion, expected):
-    assert scores(load(TWO, cutoff=100), f"using {criterion}") == pytest.approx(
+def test_built_in_scores(two, criterion, expected):
+    assert scores(two, f"using {criterion}") == pytest.approx(
         dict(zip("abc", expected, strict=True))
     )
 
@@ -67,14 +78,13 @@ def test_a_small_time_loses_no_digits_to_a_large_cutoff(load):
         ("cutoff 101", "cut off at 100"),
     ],
 )
-def test_refusals(load, clauses, message):
+def test_refusals(two, clauses, message):
     with pytest.raises(PerfkbError, match=message):
-        scores(load(TWO, cutoff=100), clauses)
+        scores(two, clauses)
 
 
-@pytest.mark.parametrize(
-    ("rule", "times", "expected"),
-    [
+def test_repetitions(load):
+    cases = [
         ("median", "1 9 2", 2),
         ("median", "1 2 4 timeout", "2 (3 of 4), TIMEOUT (1 of 4)"),
         ("median", "1 2 4 9", 3),
@@ -83,16 +93,15 @@ def test_refusals(load, clauses, message):
         ("best", "timeout 3 5", 3),
         ("worst", "1 3", 3),
         ("worst", "1 timeout 3", "TIMEOUT"),
-    ],
-)
-def test_repetitions(load, rule, times, expected):
-    kb = load(
-        "algorithm,instance,time\n" + "".join(f"a,i,{time}\n" for time in times.split()), cutoff=100
-    )
-    assert (
-        kb.query(f"performance(a, i) using par2(repetitions = {rule})").rows[0]["performance"]
-        == expected
-    )
+    ]
+    runs = [f"a,i{n},{time}\n" for n, (_, times, _) in enumerate(cases) for time in times.split()]
+    kb = load("algorithm,instance,time\n" + "".join(runs), cutoff=100)
+    script = [
+        f"performance(a, i{n}) using par2(repetitions = {rule})"
+        for n, (rule, _, _) in enumerate(cases)
+    ]
+    found = [answer.rows[0]["performance"] for answer in kb.script(";".join(script))]
+    assert found == [expected for _, _, expected in cases]
 
 
 @pytest.mark.parametrize("quantify", ["1 + value", "7", "log(value)"])

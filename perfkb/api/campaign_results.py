@@ -37,8 +37,8 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     import numpy as np
     from threadpoolctl import threadpool_limits
 
+    from perfkb.influence.learners.active_learning import round_size
     from perfkb.measuring.active import Explorer
-    from perfkb.measuring.choosing import round_size
 
     request, most, goal = (
         campaign.request,

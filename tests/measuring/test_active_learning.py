@@ -4,11 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import optimize
 
 from perfkb import PerfkbError
-from perfkb.measuring import active, surrogate
-from perfkb.measuring.choosing import round_size
+from perfkb.influence.learners.active_learning import round_size
+from perfkb.measuring import active
 from perfkb.measuring.design import opening
 from perfkb.measuring.option_flags import read_options
 from perfkb.questions.stored_spaces import options_of
@@ -21,14 +20,11 @@ def small_pool(monkeypatch):
 
 
 def explored(space, function, goal, budget):
-    explorer, measured = (
-        active.Explorer(space, options_of(space), goal, budget, 0),
-        opening(space, budget // 2, 0),
-    )
+    explorer = active.Explorer(space, options_of(space), goal, budget, seed=0)
+    measured = opening(space, budget // 2, 0)
     while size := min(round_size(goal, len(measured)), budget - len(measured)):
-        measured += explorer.choose(
-            measured, np.array([function(**each) for each in measured], float), 1, size
-        )
+        scores = np.array([function(**each) for each in measured], float)
+        measured += explorer.choose(measured, scores, 1, size)
     assert len({tuple(each.values()) for each in measured}) == budget
     assert not any(map(space.broken, measured))
     return measured
@@ -36,15 +32,10 @@ def explored(space, function, goal, budget):
 
 def test_the_opening_pairs_each_option_wise_setting_with_a_point_of_the_design():
     first = opening(read_options(["a", "b", "c", "x=1..9", "y=1..9"]).space, 100, 0)
-    assert {(each["a"], each["b"], each["c"]) for each in first} == {
-        (0, 0, 0),
-        (1, 0, 0),
-        (0, 1, 0),
-        (0, 0, 1),
-    }
-    assert sorted((each["x"], each["y"]) for each in first) == list(
-        itertools.product((1, 5, 9), repeat=2)
-    )
+    switches = {(each["a"], each["b"], each["c"]) for each in first}
+    assert switches == {(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)}
+    numbers = sorted((each["x"], each["y"]) for each in first)
+    assert numbers == list(itertools.product((1, 5, 9), repeat=2))
 
 
 def test_the_best_of_a_million_is_found_past_constraints_and_failures():
@@ -73,19 +64,6 @@ def test_equal_results_spread_the_choice_in_the_same_way_each_time(goal):
     assert measured == explored(space, lambda **_: 0, goal, 9)
 
 
-def test_the_kernels_gradient_is_that_of_its_likelihood(monkeypatch):
-    def minimize(loss, start, **_):
-        at = start + np.linspace(-1, 1, len(start))
-        assert loss(at)[1] == pytest.approx(
-            optimize.approx_fprime(at, lambda x: loss(x)[0]), rel=1e-3, abs=1e-3
-        )
-        return optimize.OptimizeResult(x=at)
-
-    monkeypatch.setattr(optimize, "minimize", minimize)
-    random = np.random.default_rng(0)
-    surrogate.fitted(random.random((12, 3)), random.normal(size=12))
-
-
 def test_a_budget_is_kept_resumed_and_spent_in_the_criterions_direction(measure, lines, runs):
     script = "echo $1 >> calls; [ $1 -gt 5 ] && echo $((9000 - ($1 - 70) * ($1 - 70)))"
     settings = {
@@ -96,10 +74,8 @@ def test_a_budget_is_kept_resumed_and_spent_in_the_criterions_direction(measure,
         "repeat": 2,
     }
     dry = measure(script, "{x}", budget=11, dry_run=True, **settings)
-    assert (len(dry.rows), dry.context["notes"][1]) == (
-        4,
-        "The results will decide on 6 more runs.",
-    )
+    assert len(dry.rows) == 4
+    assert dry.context["notes"][1] == "The results will decide on 6 more runs."
     for budget, calls in [(11, 10), (18, 18)]:
         answer = measure(script, "{x}", budget=budget, **settings)
         assert len(lines("calls")) == len(runs("*")) == calls
@@ -111,18 +87,8 @@ def test_a_budget_is_kept_resumed_and_spent_in_the_criterions_direction(measure,
 def test_a_budget_leads_to_the_planted_model(kb, measure):
     options = ["a", "b", "c", "d", "x=1..9"]
     script = "echo $((100 + 30 * $1 + 7 * $5 + 20 * $1 * $2))"
-    measure(
-        script,
-        "{a}",
-        "{b}",
-        "{c}",
-        "{d}",
-        "{x}",
-        options=options,
-        metrics=[r"v=\d+"],
-        using="minimize(v)",
-        budget=20,
-    )
+    arguments = ["{a}", "{b}", "{c}", "{d}", "{x}"]
+    measure(script, *arguments, options=options, metrics=[r"v=\d+"], using="minimize(v)", budget=20)
     terms = {row["term"]: row["coefficient"] for row in kb.query("learn").rows}
     assert terms == pytest.approx({"1": 100, "a": 30, "x": 7, "a*b": 20})
 

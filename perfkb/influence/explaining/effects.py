@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,111 +11,140 @@ from perfkb.influence.model.options import Column, Group
 from perfkb.influence.model.support import Pair, column_of, label_of, values_in
 from perfkb.influence.model.terms import mentioned
 
-MOST_VALUES = 33
+MAX_VALUES = 33
 """A numeric option with more values is tried at so many of them, evenly spread."""
 OFF = "(off)"
 
+_Value: TypeAlias = float | str
+_Settings: TypeAlias = dict[str, _Value]
+_Choices: TypeAlias = dict[_Value, _Settings]
+"""The values of an option or a group, each with the settings that it stands for."""
+
 
 class Effect(NamedTuple):
-    """`lowest` and `highest` are the values that give the lowest and the highest prediction on average.
+    """`lowest` and `highest` are the values with the lowest and the highest mean prediction.
 
     An option that is not `free` can change in no configuration unless another does too.
     """
 
     option: str
     influence: float
-    lowest: Any
-    highest: Any
+    lowest: _Value | None
+    highest: _Value | None
     free: bool
 
 
 def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) -> list[Effect]:
-    """For each option, the range of the prediction as it alone goes through its values, averaged over the columns'
-    configurations; largest first. A one-hot group is one option, and no change leads into an `avoided` pair.
+    """For each option, the range of the prediction as it alone changes; largest first.
+
+    The range is averaged over the columns' configurations. A one-hot group is one option, and no
+    change leads into an `avoided` pair.
     """
     rows = len(next(iter(columns.values())))
     total = replace(model, scale="linear").evaluate(columns, rows)
     found = []
     for label, choices in _choices(model, columns).items():
-        names = {name for settings in choices.values() for name in settings}
-        terms = {term: value for term, value in model.terms.items() if mentioned(term) & names}
-        part = replace(model, terms=terms, scale="linear")
-        others = total - part.evaluate(columns, rows)
-        pairs = [pair for pair in avoided if (pair[0].option in names) != (pair[1].option in names)]
-        sums, allowed = np.empty((len(choices), rows)), np.ones((len(choices), rows), bool)
-        for at, settings in enumerate(choices.values()):
-            changed = {**columns}
-            for name, value in settings.items():
-                changed[name] = np.repeat(column_of([value], columns[name].dtype == object), rows)
-            sums[at] = others + part.evaluate(changed, rows)
-            for pair in pairs:
-                mine, other = pair if pair[0].option in names else pair[::-1]
-                if settings[mine.option] in mine.values:
-                    allowed[at] &= ~other.holds(columns[other.option])
-        with np.errstate(over="ignore"):
-            found.append(
-                _effect(
-                    label, list(choices), np.exp(sums) if model.scale == "log" else sums, allowed
-                )
-            )
+        predictions = _predictions(model, columns, total, choices)
+        allowed = np.array([_allowed(each, columns, avoided) for each in choices.values()])
+        found.append(_effect(label, list(choices), predictions, allowed))
     return sorted(found, key=lambda effect: -effect.influence)
 
 
-def _choices(model: Model, columns: Mapping[str, Column]) -> dict[str, dict[Any, dict[str, Any]]]:
-    """For each option or group that varies, the settings that each of its values stands for."""
-    choices: dict[str, dict[Any, dict[str, Any]]] = {}
+def _predictions(
+    model: Model, columns: Mapping[str, Column], total: Column, choices: _Choices
+) -> Column:
+    """Choices by configurations. Of the `total` of all terms, only those that change are redone."""
+    rows = len(total)
+    names = {name for settings in choices.values() for name in settings}
+    terms = {term: value for term, value in model.terms.items() if mentioned(term) & names}
+    affected = replace(model, terms=terms, scale="linear")
+    unaffected = total - affected.evaluate(columns, rows)
+    sums = np.empty((len(choices), rows))
+    for number, settings in enumerate(choices.values()):
+        changed = dict(columns)
+        for name, value in settings.items():
+            changed[name] = np.repeat(column_of([value], columns[name].dtype == object), rows)
+        sums[number] = unaffected + affected.evaluate(changed, rows)
+    with np.errstate(over="ignore"):
+        return np.exp(sums) if model.scale == "log" else sums
+
+
+def _allowed(settings: _Settings, columns: Mapping[str, Column], avoided: list[Pair]) -> Column:
+    """The configurations in which these settings make no avoided pair with another option."""
+    allowed = np.ones(len(next(iter(columns.values()))), bool)
+    for first, second in avoided:
+        if (first.option in settings) == (second.option in settings):
+            continue
+        mine, other = (first, second) if first.option in settings else (second, first)
+        if settings[mine.option] in mine.values:
+            allowed &= ~other.holds(columns[other.option])
+    return allowed
+
+
+def _choices(model: Model, columns: Mapping[str, Column]) -> dict[str, _Choices]:
+    """For each option or group that varies, by its label."""
     groups = model.options.groups_in(columns)
     group_of = {member: group for group in groups for member in group.members}
-    varying = {
-        g.parent
-        for g in groups
-        if g.parent and g.parent in columns and (columns[g.parent] == 0).any()
+    parents = {group.parent for group in groups if group.parent and group.parent in columns}
+    optional = {parent for parent in parents if (columns[parent] == 0).any()}
+    # Such a parent has no row of its own: being off is one more value of its group.
+    absorbed = {
+        parent for parent in optional - group_of.keys() if _only_switches(parent, groups, columns)
     }
-    switches = {
-        parent for parent in varying - group_of.keys() if _only_switches(parent, groups, columns)
-    }
-    for name in (
-        name for name in model.options.by_name if name in columns and name not in switches
-    ):
+    found: dict[str, _Choices] = {}
+    for name in model.options.by_name:
+        if name not in columns or name in absorbed:
+            continue
         if group := group_of.get(name):
-            members = [member for member in group.members if member in columns]
-            settings = {
-                on: {each: float(each == on) for each in members}
-                for on in members
-                if (columns[on] == 1).any()
-            }
-            if group.parent in switches:
-                settings = {on: {**each, group.parent: 1.0} for on, each in settings.items()}
-                settings[OFF] = dict.fromkeys([*members, group.parent], 0.0)
-            choices[
-                label_of(None if group.name in varying - switches else group.name, group.members)
-            ] = settings
-        elif len(values := [value for value in values_in(columns[name]) if value is not None]) > 1:
-            if len(values) > MOST_VALUES and columns[name].dtype != object:
-                values = [
-                    values[at]
-                    for at in np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)
-                ]
-            choices[name] = {value: {name: value} for value in values}
-    return {label: each for label, each in choices.items() if len(each) > 1}
+            name_is_taken = group.name in optional - absorbed
+            label = label_of(None if name_is_taken else group.name, group.members)
+            switch = group.parent if group.parent in absorbed else None
+            found[label] = _group_choices(group, switch, columns)
+        elif len(values := _tried_values(columns[name])) > 1:
+            found[name] = {value: {name: value} for value in values}
+    return {label: choices for label, choices in found.items() if len(choices) > 1}
+
+
+def _group_choices(group: Group, switch: str | None, columns: Mapping[str, Column]) -> _Choices:
+    """Each member that is ever on, and `OFF` if the group has a `switch`."""
+    members = [member for member in group.members if member in columns]
+    all_off: _Settings = dict.fromkeys(members, 0.0)
+    choices: _Choices = {
+        member: {**all_off, member: 1.0} for member in members if (columns[member] == 1).any()
+    }
+    if switch:
+        for settings in choices.values():
+            settings[switch] = 1.0
+        choices[OFF] = {**all_off, switch: 0.0}
+    return choices
+
+
+def _tried_values(column: Column) -> list[_Value]:
+    values = [value for value in values_in(column) if value is not None]
+    if len(values) <= MAX_VALUES or column.dtype == object:
+        return values
+    places = np.linspace(0, len(values) - 1, MAX_VALUES).round().astype(int)
+    return [values[place] for place in places]
 
 
 def _only_switches(parent: str, groups: tuple[Group, ...], columns: Mapping[str, Column]) -> bool:
-    """Whether the parent does nothing but switch one group on, so that being off is one more value of that group."""
-    twins = sum(np.array_equal(column, columns[parent]) for column in columns.values())
-    return twins == 1 == sum(group.parent == parent for group in groups)
+    """Whether the parent does nothing but switch one group on."""
+    equal_columns = sum(np.array_equal(column, columns[parent]) for column in columns.values())
+    children = sum(group.parent == parent for group in groups)
+    return equal_columns == 1 and children == 1
 
 
-def _effect(label: str, values: list[Any], predictions: Column, allowed: Column) -> Effect:
+def _effect(label: str, values: list[_Value], predictions: Column, allowed: Column) -> Effect:
     """`predictions` and `allowed` are values by configurations."""
     defined = np.isfinite(predictions)
     free = bool(((allowed & defined).sum(axis=0) > 1).any())
     usable = allowed & defined if free else defined
-    table = np.ma.masked_array(predictions, ~usable)[:, usable.sum(axis=0) > 1]
-    influence = (
-        float(f"{(table.max(axis=0) - table.min(axis=0)).mean():.12g}") if table.size else 0.0
-    )
-    if not influence:
-        return Effect(label, 0.0, None, None, True)
-    means = (table - table.mean(axis=0)).mean(axis=1)
+    has_choice = usable.sum(axis=0) > 1
+    table = np.ma.masked_array(predictions, ~usable)[:, has_choice]
+    with np.errstate(over="ignore"):
+        mean_range = (table.max(axis=0) - table.min(axis=0)).mean() if table.size else 0.0
+        if not mean_range:
+            return Effect(label, 0.0, lowest=None, highest=None, free=True)
+        means = (table - table.mean(axis=0)).mean(axis=1)
+    influence = float(f"{mean_range:.12g}")  # so that rounding does not order equal ones
     return Effect(label, influence, values[means.argmin()], values[means.argmax()], free)

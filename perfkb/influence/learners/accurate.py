@@ -1,19 +1,23 @@
-"""The `accurate` learner: a few Gaussian processes predict around the sample, and a formula copies their mean.
+"""The `accurate` learner: Gaussian processes predict around the sample, and a formula copies them.
 
-Each process is tuned without one fifth of the rows and then given all rows. What it predicts for a row of that fifth,
-from the other rows, has in no way seen that row: the error on unseen data comes at no further cost.
+Each process is tuned without one fold of the rows and then given all rows. What it predicts for a
+row of that fold, from the other rows, has in no way seen that row. So the error on unseen data
+comes at no further cost.
 """
 
 import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.learners import compact, gaussian_process, large_samples
+from perfkb.influence.learners import compact, large_samples
 from perfkb.influence.learners.atoms import Atoms, piecewise
 from perfkb.influence.learners.coordinates import Coordinates, coordinates
 from perfkb.influence.learners.distillation import distil, spelled_out
-from perfkb.influence.learners.robust import WILD, usual_error
+from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
+from perfkb.influence.learners.hyperparameters import tune_hierarchical
+from perfkb.influence.learners.robust import LOSS_CAP, typical_error
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.surroundings import surroundings
 from perfkb.influence.learners.validation import FOLDS, folds_of, predicted_by
@@ -23,98 +27,134 @@ from perfkb.influence.model.terms import Term
 MIN_ROWS = 10
 FEW_ROWS = 400
 """On more rows, three processes agree so well that two more are not worth their time."""
+FEWER_PROCESSES = 3
 MAX_ROWS = 3000
 MAX_TUNED = 800
 """Of more rows, each process is tuned on its own random choice."""
-POINTS, CHECKS = 9000, 1000
+POINTS = 9000
+"""The formula is fitted at so many configurations, the measured ones included."""
+CHECKS = 1000
+"""The formula is compared with the processes at so many further configurations."""
 TOLERANCE = 0.07
 """How far the formula may be from the processes, as a share of their own error."""
-PLAINLY = 1.5
+CLEAR_LEAD = 1.5
 """The compact model is returned if its errors are smaller by so many standard errors."""
-_PROGRESS = logging.getLogger("perfkb.progress")
+_EXACT = 1e-9
 _DRAWS = 16
-_T = 2.0
-"""The 97.5% point of Student's distribution, for a deviation that is estimated from 50 to 80 draws."""
+"""Functions drawn from each posterior, for the intervals."""
+_CRITICAL_VALUE = 2.0
+"""The 97.5% point of Student's t, for a deviation that is estimated from 48 or 80 draws."""
+_PROGRESS = logging.getLogger("perfkb.progress")
+
+
+class _Ensemble(NamedTuple):
+    """`functions` is points by functions: the mean of the processes, and then their draws.
+
+    `unseen` is each measured row's prediction from the other rows, or NaN if it was not tested.
+    """
+
+    functions: Column
+    unseen: Column
 
 
 def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     short = compact.learn(sample, knowledge)
-    exact = np.nanmax(short.errors) <= 1e-9 * np.abs(sample.target * sample.scale).max()
+    exact = np.nanmax(short.errors) <= _EXACT * np.abs(sample.target * sample.scale).max()
     atoms = Atoms(sample, piecewise(sample, knowledge))
     if exact or len(sample.target) < MIN_ROWS or not atoms.terms:
         return short
     if len(sample.target) > MAX_ROWS:
         long = large_samples.learn(sample, atoms, predicted_by(short.terms.items(), sample))
     else:
-        long = _long(sample, knowledge)
-    errors = np.array([long.errors, short.errors])
+        long = _distilled(sample, knowledge)
+    return short if _clearly_beats(short, long) else long
+
+
+def _clearly_beats(winner: Learned, loser: Learned) -> bool:
+    """A paired test on the rows that both were tested on, where outliers have limited effect."""
+    errors = np.array([loser.errors, winner.errors])
     errors = errors[:, ~np.isnan(errors).any(axis=0)]
-    gains = np.subtract(*np.minimum(errors, WILD * usual_error(errors)))
-    return short if gains.mean() > PLAINLY * gains.std() / np.sqrt(len(gains)) else long
+    capped = np.minimum(errors, LOSS_CAP * typical_error(errors))
+    gains = capped[0] - capped[1]
+    return bool(gains.mean() > CLEAR_LEAD * gains.std() / np.sqrt(len(gains)))
 
 
-def _long(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    rows, random = len(sample.target), np.random.default_rng(0)
-    columns = surroundings(sample, POINTS - rows + CHECKS, random)
-    space = coordinates(sample.options, columns, rows, knowledge)
-    usable = np.isfinite(space.values).all(
-        axis=1
-    )  # domain knowledge may have no value at a new point
-    columns = {name: column[usable] for name, column in columns.items()}
-    space = space._replace(values=space.values[usable])
+def _distilled(sample: Sample, knowledge: Sequence[Term]) -> Learned:
+    rows = len(sample.target)
+    random = np.random.default_rng(0)
+    columns, space = _points_around(sample, knowledge, random)
 
-    warped = np.log(np.abs(sample.target)) if sample.is_relative else sample.target
+    warped = sample.log_target
     centre, spread = warped.mean(), warped.std()
-    functions, unseen = _committee(space, (warped - centre) / spread, sample.units, random)
+    standardised = (warped - centre) / spread
+    functions, unseen = _ensemble(space, standardised, sample.units, random)
     tested = ~np.isnan(unseen)
-    missed = (unseen - (warped - centre) / spread)[tested]
-    scale, weights = "log" if (sample.target > 0).all() else "linear", np.ones(len(functions))
-    if (
-        sample.is_relative and scale == "linear"
-    ):  # a sum of negative measurements, fitted to relative errors
+    residuals = (unseen - standardised)[tested]
+
+    weights = np.ones(len(functions))
+    if (sample.target < 0).all():
+        # No formula on the log scale is negative, so this one is a sum, fitted to relative errors.
         functions = -np.exp(spread * functions) / spread
-        weights, centre, spread = -1 / spread / functions[:, 0], 0, spread * np.exp(centre)
+        weights = -1 / spread / functions[:, 0]
+        spread *= np.exp(centre)
+        centre = 0
 
     _PROGRESS.debug("Fitting the formula")
     points = Sample(sample.options, columns, functions[:, 0])
     atoms = Atoms(points, piecewise(points, knowledge))
     checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
-    fitted = np.sort(
-        np.unique(
-            atoms.values[:, : checks[0]].T @ random.normal(size=len(atoms.terms)), return_index=True
-        )[1]
-    )
-    total, gaps = distil(
-        atoms, functions[:, 0], weights, fitted, checks, TOLERANCE * usual_error(np.abs(missed))
-    )
+    fitted = _distinct_points(atoms.values[:, : checks[0]], random)
+    tolerance = TOLERANCE * typical_error(np.abs(residuals))
+    total, gaps = distil(atoms, points.target, weights, fitted, checks, tolerance)
 
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
-    terms, margins = spelled_out(atoms, total.features, coefficients, sample.options, _T)
+    terms, margins = spelled_out(
+        atoms, total.features, coefficients, sample.options, _CRITICAL_VALUE
+    )
     # The formula's own distance from the processes is part of its error.
-    predicted = warped[tested] + warped.std() * (missed + random.choice(gaps, len(missed)))
-    if sample.is_relative:
-        predicted = np.sign(sample.target[0]) * np.exp(predicted)
-    errors = np.full(rows, np.nan)
-    errors[tested] = np.abs(predicted - sample.target[tested]) * sample.scale[tested]
-    return Learned(terms, scale, errors, margins)
+    residuals += random.choice(gaps, len(residuals))
+    predicted = np.full(rows, np.nan)
+    predicted[tested] = warped[tested] + warped.std() * residuals
+    errors = np.abs(sample.from_log(predicted) - sample.target) * sample.scale
+    return Learned(terms, "log" if (sample.target > 0).all() else "linear", errors, margins)
 
 
-def _committee(
+def _points_around(
+    sample: Sample, knowledge: Sequence[Term], random: np.random.Generator
+) -> tuple[dict[str, Column], Coordinates]:
+    """The measured configurations and then others, as columns and as coordinates."""
+    rows = len(sample.target)
+    columns = surroundings(sample, POINTS - rows + CHECKS, random)
+    space = coordinates(sample.options, columns, rows, knowledge)
+    # Domain knowledge may have no value at a new point.
+    usable = np.flatnonzero(np.isfinite(space.values).all(axis=1))
+    return {name: column[usable] for name, column in columns.items()}, space.take(usable)
+
+
+def _distinct_points(values: Column, random: np.random.Generator) -> Column:
+    """The first of each kind of point, in atoms by points. A random projection tells them apart."""
+    fingerprints = values.T @ random.normal(size=len(values))
+    _, firsts = np.unique(fingerprints, return_index=True)
+    return np.sort(firsts)
+
+
+def _ensemble(
     space: Coordinates, target: Column, units: Column, random: np.random.Generator
-) -> tuple[Column, Column]:
-    """At each point the mean and then draws from the posteriors; and for each tested row, its prediction."""
-    rows, folds = len(target), folds_of(units)
-    functions, unseen = [], np.full(rows, np.nan)
-    for fold in range(FOLDS if rows <= FEW_ROWS else 3):
+) -> _Ensemble:
+    rows = len(target)
+    measured = space.values[:rows]
+    folds = folds_of(units)
+    functions = []
+    unseen = np.full(rows, np.nan)
+    for fold in range(FOLDS if rows <= FEW_ROWS else FEWER_PROCESSES):
         _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
         order = random.permutation(rows)
-        settings = gaussian_process.tune(
-            space, order[folds[order] != fold][:MAX_TUNED], target, random
-        )
-        known = settings, space.values[:rows], target
-        posterior = gaussian_process.Posterior(*known, gaussian_process.doubts(*known))
-        functions.append(posterior.at(space.values, _DRAWS, random))
+        tuning = order[folds[order] != fold][:MAX_TUNED]
+        kernel = tune_hierarchical(space.take(tuning), target[tuning], random)
+        posterior = Posterior(kernel, measured, target, noise_inflation(kernel, measured, target))
+        functions.append(posterior.mean_and_draws(space.values, _DRAWS, random))
         unseen[folds == fold] = posterior.left_out(units)[folds == fold]
     mean = np.mean([each[:, 0] for each in functions], axis=0)
-    return np.column_stack([mean, *(each[:, 1:] for each in functions)]), unseen
+    draws = [each[:, 1:] for each in functions]
+    return _Ensemble(np.column_stack([mean, *draws]), unseen)

@@ -1,7 +1,7 @@
-"""The factors that a search multiplies into terms: functions of one option each, with their values in a sample."""
+"""Atoms: the functions of single options that a search multiplies into terms."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, TypeAlias
 
@@ -17,21 +17,26 @@ Feature: TypeAlias = tuple[int, ...]
 """A product of atoms, as their sorted numbers; `()` is the constant."""
 MAX_STEPS = 16
 MAX_KNOTS = 24
+_CURVE_COST = 2
 _HUGE = 1e100
 
 
 class Atom(NamedTuple):
-    """A term has at most one atom of each `slot`. `cost` is -2 log of the atom's share among those of its option."""
+    """A term has at most one atom of each `slot`.
+
+    `cost` makes a search prefer plain options to curves and steps. It is -2 log of the atom's share
+    among those of its option.
+    """
 
     term: Term
-    slot: object
+    slot: Hashable
     cost: float = 0.0
 
 
 class Atoms:
     """The atoms that vary in a sample. Of those with equal values, the first stands for all.
 
-    `values` are scaled to about 1, so that their products cannot overflow.
+    `values` is atoms by rows, scaled to about 1 so that their products cannot overflow.
     """
 
     def __init__(self, sample: Sample, atoms: Iterable[Atom]) -> None:
@@ -39,17 +44,17 @@ class Atoms:
         evaluate = Evaluator(sample.columns, rows)
         distinct: dict[bytes, tuple[Atom, Column]] = {}
         for atom in atoms:
-            values = evaluate(atom.term) + 0.0
+            values = evaluate(atom.term) + 0.0  # -0.0 has other bytes than 0.0
             if 1 / _HUGE < np.abs(values).max() < _HUGE and np.ptp(values) > 0:
                 distinct.setdefault(values.tobytes(), (atom, values))
         kept = [atom for atom, _ in distinct.values()]
         self.terms = [atom.term for atom in kept]
         self.costs = np.array([atom.cost for atom in kept])
+        self.slots = numbered(atom.slot for atom in kept)
         self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
+        # Dividing by a power of two does not round.
         self._sizes = 2 ** np.ceil(np.log2(np.abs(self.values).max(axis=1)))
         self.values /= self._sizes[:, None]
-        numbers: dict[object, int] = {}
-        self.slots = np.array([numbers.setdefault(atom.slot, len(numbers)) for atom in kept], int)
 
     def take(self, rows: Column) -> "Atoms":
         taken = copy(self)
@@ -63,89 +68,120 @@ class Atoms:
         return np.column_stack([self.column(feature) for feature in features])
 
     def size(self, feature: Feature) -> float:
-        """Its term is so many times its column."""
+        """The feature's term is so many times its column."""
         return float(self._sizes[list(feature)].prod())
 
     def term(self, feature: Feature) -> Term:
         return inert(sympy.Mul, *(self.terms[atom] for atom in feature))
 
 
+def numbered(values: Iterable[Hashable]) -> Column:
+    """A number for each value, counted from 0 in order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)
+
+
+def without_one_factor(feature: Feature) -> list[Feature]:
+    return [feature[:place] + feature[place + 1 :] for place in range(len(feature))]
+
+
+def described_by(knowledge: Sequence[Term]) -> set[str]:
+    """The options whose standard functions are replaced by a term of domain knowledge."""
+    return {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
+
+
 def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
-    """Atoms whose products are canonical terms. Domain knowledge replaces the functions of the option it is about."""
-    known = {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
+    """Atoms for a short sum. Their products are canonical terms."""
     yield from (Atom(term, term) for term in knowledge)
     yield from switches(sample)
+    described = described_by(knowledge)
     for name, seen in _numeric(sample):
-        if name not in known:
-            yield from _functions(name, sample.options.by_name[name], seen)
+        if name in described or len(seen) < 2:
+            continue
+        yield Atom(sympy.Symbol(name), name)
+        if len(seen) > 2:
+            yield from _curves(name, sample.options.by_name[name], seen)
+            yield from _steps(name, seen)
 
 
 def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
-    """Atoms for a long sum. It is linear between the measured values of a numeric option, and level beyond them."""
+    """Atoms for a long sum, which is linear between measured values and level beyond them."""
     yield from (Atom(term, term) for term in knowledge)
     yield from switches(sample)
     for name, seen in _numeric(sample):
-        cuts, whole = knots(seen), bool((seen % 1 == 0).all())
-        spans = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
-        for first, last in spans:
-            low, high = float(cuts[first]), float(cuts[last])
-            yield Atom(
-                step(name, low) if whole and high == low + 1 else _ramp(name, low, high), name
-            )
-            if last > first + 1:
-                spans += [(first, (first + last) // 2), ((first + last) // 2, last)]
-
-
-def knots(seen: Column) -> Column:
-    """An option's sorted values, or as many as may be: half spread evenly among them, half crowding at the low end."""
-    if len(seen) <= MAX_KNOTS:
-        return seen
-    places = np.linspace(1, len(seen), MAX_KNOTS // 2), np.geomspace(1, len(seen), MAX_KNOTS // 2)
-    return np.asarray(seen[np.unique(np.concatenate(places).round().astype(int)) - 1])
-
-
-def _ramp(name: str, low: float, high: float) -> Term:
-    return inert(
-        sympy.Min, inert(sympy.Max, sympy.Symbol(name) - number(low), number(0)), number(high - low)
-    )
+        whole_numbers = bool((seen % 1 == 0).all())
+        for low, high in _nested_spans(knots(seen)):
+            is_step = whole_numbers and high == low + 1
+            yield Atom(step(name, low) if is_step else _ramp(name, low, high), name)
 
 
 def switches(sample: Sample) -> Iterator[Atom]:
+    """The atoms that are 0 or 1: all but the reference of each choice, and being present."""
     for name in sorted(sample.columns, key=natural):
-        option, group = sample.options.by_name[name], sample.options.group_of.get(name)
+        option = sample.options.by_name[name]
         if option.kind == "categorical":
-            yield from (
-                Atom(level(name, v), name)
-                for v in option.values[0 if option.may_be_absent else 1 :]
-            )
+            values = option.values if option.may_be_absent else option.values[1:]
+            yield from (Atom(level(name, value), name) for value in values)
         elif option.kind == "binary":
+            group = sample.options.group_of.get(name)
             if not group or group.members[0] != name:
                 yield Atom(sympy.Symbol(name), group or name)
             if option.may_be_absent:
                 yield Atom(level(name, 0), name)
         elif option.may_be_absent and option.values:
-            yield Atom(step(name, math.ceil(min(option.values)) - 1), (name, "step"))
+            is_present = step(name, math.ceil(min(option.values)) - 1)
+            yield Atom(is_present, (name, "step"))
+
+
+def knots(seen: Column) -> Column:
+    """At most `MAX_KNOTS` of the sorted values: half spread evenly, half crowded at the low end."""
+    if len(seen) <= MAX_KNOTS:
+        return seen
+    even = np.linspace(1, len(seen), MAX_KNOTS // 2)
+    geometric = np.geomspace(1, len(seen), MAX_KNOTS // 2)
+    ranks = np.unique(np.concatenate([even, geometric]).round().astype(int))
+    return np.asarray(seen[ranks - 1])
+
+
+def _nested_spans(cuts: Column) -> Iterator[tuple[float, float]]:
+    """The whole range, then its halves, then theirs, down to neighbouring cuts."""
+    queue = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
+    while queue:
+        first, last = queue.pop(0)
+        yield float(cuts[first]), float(cuts[last])
+        if last > first + 1:
+            middle = (first + last) // 2
+            queue += [(first, middle), (middle, last)]
+
+
+def _ramp(name: str, low: float, high: float) -> Term:
+    above = inert(sympy.Max, sympy.Symbol(name) - number(low), number(0))
+    return inert(sympy.Min, above, number(high - low))
 
 
 def _numeric(sample: Sample) -> Iterator[tuple[str, Column]]:
     """Each numeric option, with its sorted values in the sample."""
     for name in sorted(sample.columns, key=natural):
         if sample.options.by_name[name].kind == "numeric":
-            yield name, np.unique(sample.columns[name][~np.isnan(sample.columns[name])])
+            column = sample.columns[name]
+            yield name, np.unique(column[~np.isnan(column)])
 
 
-def _functions(name: str, option: Option, seen: Column) -> Iterator[Atom]:
+def _curves(name: str, option: Option, seen: Column) -> Iterator[Atom]:
     symbol = sympy.Symbol(name)
-    if len(seen) > 1:
-        yield Atom(symbol, name)
-    if len(seen) > 2:
-        yield Atom(symbol**2, name, 2)
-        # A function must exist at every value of its option, also at those that this sample lacks.
-        if min((seen[0], *option.values)) > 0:
-            yield Atom(sympy.log(symbol), (name, "log"), 2)
-            yield Atom(1 / symbol, name, 2)
-        places = np.linspace(-1, len(seen) - 1, min(MAX_STEPS + 2, len(seen) + 1))[1:-1]
-        cuts = seen[places.round().astype(int)].tolist()
-        yield from (Atom(step(name, cut), (name, "step"), 2 + math.log(len(cuts))) for cut in cuts)
-        if len(seen) <= MAX_STEPS:  # the lowest value often switches a feature off
-            yield Atom(level(name, float(seen[0])), (name, "step"), 2 + math.log(len(cuts)))
+    yield Atom(symbol**2, name, _CURVE_COST)
+    # A function must exist at every value of its option, also at those that this sample lacks.
+    if min((seen[0], *option.values)) > 0:
+        yield Atom(sympy.log(symbol), (name, "log"), _CURVE_COST)
+        yield Atom(1 / symbol, name, _CURVE_COST)
+
+
+def _steps(name: str, seen: Column) -> Iterator[Atom]:
+    count = min(MAX_STEPS, len(seen) - 1)
+    places = np.linspace(-1, len(seen) - 1, count + 2)[1:-1]
+    slot = (name, "step")
+    cost = _CURVE_COST + math.log(count)
+    for threshold in seen[places.round().astype(int)].tolist():
+        yield Atom(step(name, threshold), slot, cost)
+    if len(seen) <= MAX_STEPS:  # the lowest value often switches a feature off
+        yield Atom(level(name, float(seen[0])), slot, cost)

@@ -1,8 +1,11 @@
-"""Intervals for the coefficients of terms that a search chose. A search flatters itself in three ways.
+"""Intervals for the coefficients of terms that a search chose.
 
-It picks the luckiest of its candidates, so the level is shared among all of them (Bonferroni). Its residuals are too
-small, so those of cross-validation take their place. And it may have passed over the true term for a similar one, so
-an interval also covers the plain interval that the coefficient would have if any one rival term were added.
+They are wider than those of a plain regression, because a search flatters itself in three ways:
+
+- It picks the luckiest of its candidates. So the level is shared among all of them (Bonferroni).
+- Its residuals are too small. So those of cross-validation take their place.
+- It may have passed over the true term for a similar one. So an interval also covers the plain
+  interval that the coefficient would have if any one rival term were added.
 """
 
 import math
@@ -10,55 +13,79 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sympy
+from scipy.special import stdtrit
 
-from perfkb.influence.learners.robust import usual_error
+from perfkb.influence.learners.robust import TINY, typical_error
 from perfkb.influence.learners.sample import Fit, Sample
-from perfkb.influence.learners.student import critical_value
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 
 ALPHA = 0.05
-_NEW = 1e-9
+_COLLINEAR = 1e-9
+"""A rival adds nothing if less than this share of its square lies outside the chosen terms."""
+_RANK_TOLERANCE = 1e-10
+_DETERMINED = 1 - 1e-6
+"""A term's dual times its own column is 1, unless other terms can stand in for it."""
+_VARIANCE_PER_SQUARED_MEAN = math.pi / 2
+"""A normal error's variance is so many times the square of its mean size."""
 
 
 def margins(
-    terms: Sequence[Term], fit: Fit, others: Sequence[Fit], sample: Sample, unseen: Column
+    terms: Sequence[Term], fit: Fit, fold_fits: Sequence[Fit], sample: Sample, unseen: Column
 ) -> dict[Term, float]:
-    """Half of the interval, for each coefficient that the sample determines. `others` are the fits of the folds."""
-    rows, evaluate = len(unseen), Evaluator(sample.columns, len(unseen))
+    """Half of the interval, for each coefficient that the sample determines.
+
+    `unseen` is each row's prediction in cross-validation.
+    """
+    rows = len(unseen)
     if not terms or rows <= len(terms):
         return {}
+    evaluate = Evaluator(sample.columns, rows)
     design = np.array([evaluate(term) * fit.weights for term in terms])
-    sizes = np.maximum(np.abs(design).max(axis=1), 1e-300)
+    sizes = np.maximum(np.abs(design).max(axis=1), TINY)
     design /= sizes[:, None]
-    duals = np.linalg.pinv(design, rcond=1e-10).T
-    determined = np.einsum("ij,ij->i", duals, design) > 1 - 1e-6
-    errors, target = np.abs(unseen - sample.target) * fit.weights, sample.target * fit.weights
-    squares, usual = errors**2, math.pi / 2 * usual_error(errors) ** 2
+    # Each coefficient is its term's dual times the target.
+    duals = np.linalg.pinv(design, rcond=_RANK_TOLERANCE).T
+    determined = np.einsum("ij,ij->i", duals, design) > _DETERMINED
+    target = sample.target * fit.weights
+    errors = np.abs(unseen - sample.target) * fit.weights
+    variance = _VARIANCE_PER_SQUARED_MEAN * typical_error(errors) ** 2
 
-    def margin(directions: Column, level: float) -> Column:
-        """By the larger of the sandwich and the classical estimate."""
-        variances = np.maximum(directions**2 @ squares, (directions**2).sum(axis=1) * usual)
-        return np.asarray(critical_value(rows - len(terms), level) * np.sqrt(variances))
+    def margin(directions: Column, alpha: float) -> Column:
+        squares = directions**2
+        sandwich = squares @ errors**2
+        classical = squares.sum(axis=1) * variance
+        critical_value = -stdtrit(rows - len(terms), alpha / 2)
+        return np.asarray(critical_value * np.sqrt(np.maximum(sandwich, classical)))
 
     widths = margin(duals, ALPHA / fit.candidates)
-    rivals = {rival for term in terms for rival in _simpler(term, sample)}
-    for rival in rivals | {frozenset(factors(term)) for other in others for term, _ in other.terms}:
+    for rival in _rivals(terms, fold_fits, sample):
         column = evaluate.product(sorted(rival, key=sympy.default_sort_key)) * fit.weights
         column /= np.abs(column).max() or 1
         shares = duals @ column
         outside = column - shares @ design
-        if outside @ outside > _NEW * (column @ column):
+        if outside @ outside > _COLLINEAR * (column @ column):
             change = np.outer(shares, outside / (outside @ outside))
             widths = np.maximum(widths, np.abs(change @ target) + margin(duals - change, ALPHA))
     found = zip(terms, (widths / sizes).tolist(), determined, strict=True)
     return {term: width for term, width, known in found if known and math.isfinite(width)}
 
 
+def _rivals(
+    terms: Sequence[Term], fold_fits: Sequence[Fit], sample: Sample
+) -> set[frozenset[Term]]:
+    """Terms that the search might as well have chosen, each as the set of its factors."""
+    simpler = {rival for term in terms for rival in _simpler(term, sample)}
+    in_folds = {frozenset(factors(term)) for fit in fold_fits for term, _ in fit.terms}
+    return simpler | in_folds
+
+
 def _simpler(term: Term, sample: Sample) -> Iterator[frozenset[Term]]:
-    """The term without one of its factors, or with a plain numeric option in that factor's place."""
-    for factor in (whole := frozenset(factors(term))):
-        yield whole - {factor}
+    """The term without one of its factors, or with a plain numeric option in its place."""
+    whole = frozenset(factors(term))
+    for factor in whole:
+        rest = whole - {factor}
+        yield rest
         for name in mentioned(factor):
             if sample.options.by_name[name].kind == "numeric":
-                yield whole - {factor} | {sympy.Symbol(name)}
+                yield rest | {sympy.Symbol(name)}

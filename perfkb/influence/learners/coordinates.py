@@ -1,9 +1,9 @@
-"""Configurations as points in a space, in which a Gaussian process can tell how alike two of them are."""
+"""Configurations as points, so that a Gaussian process can tell how alike two of them are."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,89 +13,135 @@ from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Evaluator, Term
 from perfkb.names import natural
 
+_Family: TypeAlias = list[Column]
 _NUMBER = re.compile(r"[0-9]{1,15}")
+_SWITCH_VARIANCE = 0.25
+"""That of a binary option that is on half of the time. No family varies more."""
+_COMPARED_DECIMALS = 9
 
 
 class Coordinates(NamedTuple):
-    """`values` is points by coordinates. Each coordinate has the number of its variable, and of its family: the steps
-    of one option are a family, and so are the members of a group.
+    """`values` is points by coordinates.
+
+    Each coordinate has the number of its variable, and of its family: the steps of one option are a
+    family, and so are the members of a group.
     """
 
     values: Column
     variables: Column
     families: Column
 
+    def take(self, rows: Column) -> "Coordinates":
+        return self._replace(values=self.values[rows])
+
 
 def variables(options: Options) -> list[tuple[str, ...]]:
     """The options that are set together: a one-hot group, or any other option alone."""
-    names = sorted(options.by_name, key=natural)
-    return list(
-        dict.fromkeys(options.group_of[n].members if n in options.group_of else (n,) for n in names)
-    )
+    found = []
+    for name in sorted(options.by_name, key=natural):
+        group = options.group_of.get(name)
+        found.append(group.members if group else (name,))
+    return list(dict.fromkeys(found))
+
+
+def rank_coordinates(options: Options, columns: Mapping[str, Column]) -> Coordinates:
+    """Few coordinates, which do not depend on what was measured. Each option is a variable.
+
+    A number goes by its rank among the option's values, so that 1, 2, 4, 8 are evenly spaced. An
+    option's extremes lie 1 apart, and so do any two categories.
+    """
+    blocks = []
+    for name, option in options.by_name.items():
+        column = columns[name]
+        if option.kind == "categorical":
+            axes = [(column == value) / np.sqrt(2) for value in option.values]
+        else:
+            ranks = np.interp(column, option.values, np.linspace(0, 1, len(option.values)))
+            axes = [np.nan_to_num(ranks)]
+            if option.may_be_absent:
+                axes.append(np.isnan(column))
+        blocks.append(np.column_stack(axes))
+    owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+    return Coordinates(np.hstack(blocks), owners, owners)
 
 
 def coordinates(
     options: Options, columns: Mapping[str, Column], rows: int, knowledge: Sequence[Term]
 ) -> Coordinates:
-    """Of points of which the first `rows` are measured. Coordinates that these do not tell apart count once."""
+    """Many coordinates, for points of which the first `rows` are measured.
+
+    Coordinates that the measured points do not tell apart count once.
+    """
     evaluate = Evaluator(columns, len(next(iter(columns.values()))))
-    described = [list(_families(names, columns, rows)) for names in variables(options)]
-    described += [[[evaluate(term)]] for term in knowledge]
+    by_variable = [list(_families(names, columns, rows)) for names in variables(options)]
+    by_variable += [[[evaluate(term)]] for term in knowledge]
     seen: set[bytes] = set()
-    kept: list[Column] = []
-    labels: list[tuple[int, int]] = []
-    for variable, families in enumerate(described):
+    kept: list[_Family] = []
+    owners: list[int] = []
+    for variable, families in enumerate(by_variable):
         for family in families:
-            own = []
-            for values in (np.asarray(each, float) for each in family):
-                if 0 < (spread := np.ptp(values[:rows])) < np.inf:
-                    key = (np.abs(values[:rows] - values[0]) / spread).round(9).tobytes()
-                    if key not in seen:
-                        seen.add(key)
-                        own.append((values - values[:rows].mean()) / spread)
-            # A variable starts out with the same weight, however many coordinates describe it.
-            size = np.sqrt(max(1, 4 * sum(each[:rows].var() for each in own)))
-            labels += [(variable, len(kept))] * len(own)
-            kept += [each / size for each in own]
-    owner, group = (
-        np.unique([label[at] for label in labels], return_inverse=True)[1] for at in (0, 1)
-    )
-    shared = np.bincount(owner[np.unique(group, return_index=True)[1]])[owner]
-    return Coordinates(np.array(kept).T / np.sqrt(shared), owner, group)
+            if new := _standardised(family, rows, seen):
+                kept.append(new)
+                owners.append(variable)
+    family_of = np.repeat(np.arange(len(kept)), [len(family) for family in kept])
+    _, renumbered, family_counts = np.unique(owners, return_inverse=True, return_counts=True)
+    variable_of = renumbered[family_of]
+    values = np.array([coordinate for family in kept for coordinate in family]).T
+    # A variable starts out with the same weight, however many families describe it.
+    return Coordinates(values / np.sqrt(family_counts[variable_of]), variable_of, family_of)
 
 
-def _families(
-    names: Sequence[str], columns: Mapping[str, Column], rows: int
-) -> Iterator[list[Column]]:
+def _standardised(family: _Family, rows: int, seen: set[bytes]) -> _Family:
+    """The coordinates that vary and are not yet `seen`, centred and scaled. Adds them to `seen`."""
+    new = []
+    for coordinate in family:
+        values = np.asarray(coordinate, float)
+        measured = values[:rows]
+        spread = np.ptp(measured)
+        if not 0 < spread < np.inf:
+            continue
+        pattern = (np.abs(measured - measured[0]) / spread).round(_COMPARED_DECIMALS).tobytes()
+        if pattern not in seen:
+            seen.add(pattern)
+            new.append((values - measured.mean()) / spread)
+    variance = sum(values[:rows].var() for values in new)
+    size = np.sqrt(max(1, variance / _SWITCH_VARIANCE))
+    return [values / size for values in new]
+
+
+def _families(names: Sequence[str], columns: Mapping[str, Column], rows: int) -> Iterator[_Family]:
     column = columns[names[0]]
     if len(names) > 1:
         yield from _alternatives({name: columns[name] == 1 for name in names}, rows)
     elif column.dtype == object:
-        yield from _alternatives(
-            {value: column == value for value in values_in(column) if value is not None}, rows
-        )
+        members = {value: column == value for value in values_in(column) if value is not None}
+        yield from _alternatives(members, rows)
     elif not (absent := np.isnan(column)).all():
         yield [absent]
         yield from _numeric(np.where(absent, np.nanmin(column[:rows]), column), rows)
 
 
-def _alternatives(members: Mapping[str, Column], rows: int) -> Iterator[list[Column]]:
-    """Names that differ only in their numbers, such as `block_32x4` and `block_64x2`, are also read as numbers."""
-    yield list(members.values())
-    if len(members) > 2 and len({_NUMBER.sub("0", name) for name in members}) == 1:
+def _alternatives(members: Mapping[str, Column], rows: int) -> Iterator[_Family]:
+    """Names that differ only in numbers, like `block_32x4` and `block_64x2`, count as those too."""
+    indicators = list(members.values())
+    yield indicators
+    patterns = {_NUMBER.sub("0", name) for name in members}
+    if len(members) > 2 and len(patterns) == 1:
         for numbers in np.array([_NUMBER.findall(name) for name in members], float).T:
-            yield from _numeric(numbers @ np.array(list(members.values())), rows)
+            yield from _numeric(numbers @ np.array(indicators), rows)
 
 
-def _numeric(column: Column, rows: int) -> Iterator[list[Column]]:
-    """Steps and peaks are level beyond the measured values; the three smooth functions carry a trend on."""
-    seen = np.unique(column[:rows])
-    cuts = knots(seen)
+def _numeric(column: Column, rows: int) -> Iterator[_Family]:
+    """Steps and peaks are level beyond the measured values; `x`, `log(x)` and `1/x` extrapolate."""
     yield [column]
-    if len(seen) > 2:
-        yield [np.clip(column, low, high) for low, high in pairwise(cuts)]
-        if len(cuts) == len(seen):
-            yield [np.interp(column, seen, peak) for peak in np.eye(len(seen))]
-        shift = 0 if seen[0] > 0 else seen[1] - 2 * seen[0]
-        positive = np.maximum(column + shift, (seen[0] + shift) / 2)
-        yield from ([np.log(positive)], [positive.min() / positive])
+    seen = np.unique(column[:rows])
+    if len(seen) <= 2:
+        return
+    cuts = knots(seen)
+    yield [np.clip(column, low, high) for low, high in pairwise(cuts)]
+    if len(cuts) == len(seen):
+        yield [np.interp(column, seen, peak) for peak in np.eye(len(seen))]
+    shift = 0 if seen[0] > 0 else seen[1] - 2 * seen[0]
+    positive = np.maximum(column + shift, (seen[0] + shift) / 2)
+    yield [np.log(positive)]
+    yield [positive.min() / positive]

@@ -1,11 +1,13 @@
 """Fits a long sum of products of atoms to many points.
 
-A sum has up to thousands of terms, so they enter in batches. Each round scores all `term * atom` roughly, and chooses
-among the best of them exactly, by extending a Cholesky factor. Columns are single precision, which halves time and
-memory; coefficients are corrected from the residual, so rounding does not add up.
+A sum has up to thousands of terms, so they enter in batches. Each round scores all `term * atom`
+roughly, and chooses among the best of them exactly, by extending a Cholesky factor. Columns are
+single precision, which halves time and memory. Coefficients are corrected from the residual, so
+rounding does not add up.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
@@ -17,24 +19,46 @@ from perfkb.influence.model.terms import Term
 
 MAX_TERMS = 2000
 MAX_FACTORS = 8
+_MIN_BATCH = 4
+_TERMS_PER_NEW = 8
+"""A batch is larger by one for so many terms that the sum has."""
+_SPARE_CANDIDATES = 40
+"""So many more than twice the batch are compared exactly."""
 _RIDGE = 0.01
+_RELATIVE_RIDGE = 5e-6
+"""Of a column's square. It outweighs the rounding of single precision."""
+_COLLINEAR = 1e-4
+"""A candidate adds nothing if less than this share of its square lies outside its parent."""
+_MIN_OUTSIDE = 3
+"""A column may enter if its square outside the sum is so many times its ridge."""
+_FAVOUR_PER_FACTOR = 0.9
+"""Of terms that fit alike, the shorter says less about configurations outside the points."""
+_REFINEMENTS = 2
+_MIN_ROUNDS = 24
 _PATIENCE = 6
+_STALLED = 0.97
+"""A fit has stalled if `_PATIENCE` rounds leave more than this share of its error."""
 
 
-class Sum:
+class _Extension(NamedTuple):
+    """A candidate: the numbers of a term of the sum, and of the atom that multiplies it."""
+
+    parent: int
+    atom: int
+
+
+class LongSum:
     """A least-squares fit at the points `rows`, with `weights` of about 1."""
 
     def __init__(self, atoms: Atoms, rows: Column, weights: Column) -> None:
         self.features: list[Feature] = [()]
         self._slots = atoms.slots
-        self._atoms, self._weights = (
-            np.ascontiguousarray(atoms.values[:, rows], np.float32),
-            weights,
-        )
+        self._atoms = np.ascontiguousarray(atoms.values[:, rows], np.float32)
+        self._weights = weights
         self._columns = np.empty((MAX_TERMS, len(rows)), np.float32)
         self._columns[0] = weights
-        self._factor = np.array([[np.linalg.norm(weights)]])
-        self._fresh = self._freshness(0)
+        self._cholesky = np.array([[np.linalg.norm(weights)]])
+        self._outside = self._outside_parents(0)
 
     def residual(self, target: Column, coefficients: Column) -> Column:
         fitted = self._columns[: len(coefficients)].T @ coefficients.astype(np.float32)
@@ -44,129 +68,142 @@ class Sum:
         """The coefficients for a target, or for each of its columns."""
         columns = self._columns[: len(self.features)]
         coefficients = np.zeros((len(columns), *target.shape[1:]))
-        for _ in range(2):
-            residual = self.residual(target, coefficients)
-            coefficients += cho_solve(
-                (self._factor.T, False), columns @ residual, check_finite=False
-            )
+        for _ in range(_REFINEMENTS):
+            overlap = columns @ self.residual(target, coefficients)
+            coefficients += cho_solve((self._cholesky.T, False), overlap, check_finite=False)
         return coefficients
 
-    def grow(self, target: Column, coefficients: Column, least: float) -> bool:
-        """Adds a batch of terms that each gain at least `least`. Whether there was any."""
+    def grow(self, target: Column, coefficients: Column, min_gain: float) -> bool:
+        """Adds a batch of terms that each gain at least so much. Whether there was any."""
         count = len(self.features)
-        columns, batch = self._columns[:count], min(4 + count // 8, MAX_TERMS - count)
+        columns = self._columns[:count]
+        batch = min(_MIN_BATCH + count // _TERMS_PER_NEW, MAX_TERMS - count)
         residual = self.residual(target, coefficients)
-        listed = self._shortlist(
-            (columns @ (self._atoms * residual).T) ** 2 / self._fresh, 40 + 2 * batch
-        )
-        if not listed or not batch:
+        rough_gains = (columns @ (self._atoms * residual).T) ** 2 / self._outside
+        shortlist = self._shortlist(rough_gains, _SPARE_CANDIDATES + 2 * batch)
+        if not shortlist or not batch:
             return False
-        offered = np.array(
-            [columns[parent] * self._atoms[atom] for parent, atom in listed.values()]
-        )
-        inside = solve_triangular(
-            self._factor, (offered @ columns.T).T, lower=True, check_finite=False
-        )
+        features = list(shortlist)
+        extensions = list(shortlist.values())
+
+        offered = np.array([columns[parent] * self._atoms[atom] for parent, atom in extensions])
+        with_sum = (offered @ columns.T).T
+        inside = solve_triangular(self._cholesky, with_sum, lower=True, check_finite=False)
         gram = (offered @ offered.T).astype(float)
-        floor = 2 * _RIDGE + 1e-5 * gram.diagonal()
-        gram.flat[:: len(gram) + 1] += floor / 2
-        # Of terms that fit alike, the shorter says less about configurations that are not among the points.
-        favour = 0.9 ** np.array([len(feature) for feature in listed])
-        chosen, factor = _forward(
-            gram - inside.T @ inside, offered @ residual, favour, floor, batch, least
+        ridge = _RIDGE + _RELATIVE_RIDGE * gram.diagonal()
+        gram[np.diag_indices_from(gram)] += ridge
+        favour = _FAVOUR_PER_FACTOR ** np.array([len(feature) for feature in features])
+        chosen, corner = _forward_selection(
+            gram - inside.T @ inside, offered @ residual, favour, ridge, batch, min_gain
         )
         if not chosen:
             return False
-        self._factor = np.block(
-            [[self._factor, np.zeros((count, len(chosen)))], [inside[:, chosen].T, factor]]
-        )
+
+        zeros = np.zeros((count, len(chosen)))
+        self._cholesky = np.block([[self._cholesky, zeros], [inside[:, chosen].T, corner]])
         self._columns[count : count + len(chosen)] = offered[chosen]
-        features = list(listed)
         self.features += [features[number] for number in chosen]
-        self._fresh = np.vstack([self._fresh, self._freshness(count)])
-        self._fresh[tuple(np.array(list(listed.values()))[chosen].T)] = np.inf
+        self._outside = np.vstack([self._outside, self._outside_parents(count)])
+        for number in chosen:
+            self._outside[extensions[number]] = np.inf
         return True
 
-    def _shortlist(self, scores: Column, size: int) -> dict[Feature, tuple[int, int]]:
-        """The best new terms, each with the numbers of its parent and atom."""
-        known, listed = set(self.features), dict[Feature, tuple[int, int]]()
+    def _shortlist(self, scores: Column, size: int) -> dict[Feature, _Extension]:
+        """The best new terms, from scores by parent and atom."""
+        known = set(self.features)
+        shortlist: dict[Feature, _Extension] = {}
         for number in np.argsort(-scores, axis=None, kind="stable").tolist():
             parent, atom = divmod(number, scores.shape[1])
-            if len(listed) == size or not scores[parent, atom] > 0:
+            if len(shortlist) == size or not scores[parent, atom] > 0:
                 break
-            if (feature := tuple(sorted((*self.features[parent], atom)))) not in known:
-                listed.setdefault(feature, (parent, atom))
-        return listed
+            feature = tuple(sorted((*self.features[parent], atom)))
+            if feature not in known:
+                shortlist.setdefault(feature, _Extension(parent, atom))
+        return shortlist
 
-    def _freshness(self, start: int) -> Column:
-        """For the terms from `start` on: the square of each `term * atom` outside its term; infinite if barred."""
+    def _outside_parents(self, start: int) -> Column:
+        """The square of each `term * atom` outside its term, for the terms from `start` on.
+
+        It is infinite for a candidate that is barred.
+        """
         squares = self._columns[start : len(self.features)] ** 2
         whole = squares @ self._atoms.T**2
-        fresh = whole - (squares @ self._atoms.T) ** 2 / squares.sum(axis=1, keepdims=True)
-        fresh[fresh <= _RIDGE + 1e-4 * whole] = np.inf
-        for row, feature in zip(fresh, self.features[start:], strict=True):
-            row[
-                (self._slots == self._slots[feature, None]).any(axis=0)
-                | (len(feature) == MAX_FACTORS)
-            ] = np.inf
-        return np.asarray(fresh)
+        outside = whole - (squares @ self._atoms.T) ** 2 / squares.sum(axis=1, keepdims=True)
+        outside[outside <= _RIDGE + _COLLINEAR * whole] = np.inf
+        for row, feature in zip(outside, self.features[start:], strict=True):
+            if len(feature) == MAX_FACTORS:
+                row[:] = np.inf
+            for atom in feature:
+                row[self._slots == self._slots[atom]] = np.inf
+        return np.asarray(outside)
 
 
 def distil(
     atoms: Atoms, target: Column, weights: Column, rows: Column, checks: Column, tolerance: float
-) -> tuple[Sum, Column]:
-    """A sum fitted at the points `rows`, and its weighted errors at the points `checks`, whose mean is to be small."""
-    total, errors = Sum(atoms, rows, weights[rows]), list[float]()
-    values, checked = np.ascontiguousarray(atoms.values[:, checks]), list[Column]()
+) -> tuple[LongSum, Column]:
+    """A sum fitted at the points `rows`, and its weighted errors at the points `checks`.
+
+    The sum grows until the mean size of those errors is within the `tolerance`, or stops falling.
+    """
+    total = LongSum(atoms, rows, weights[rows])
+    at_checks = atoms.take(checks)
+    checked: list[Column] = []
+    errors: list[float] = []
     while True:
         coefficients = total.solve(target[rows])
-        checked += [
-            values[list(feature)].prod(axis=0) for feature in total.features[len(checked) :]
-        ]
+        checked += [at_checks.column(feature) for feature in total.features[len(checked) :]]
         gaps = (coefficients @ np.array(checked) - target[checks]) * weights[checks]
         errors.append(np.abs(gaps).mean())
-        stalled = len(errors) > 4 * _PATIENCE and errors[-1] > 0.97 * errors[-1 - _PATIENCE]
-        if (
-            errors[-1] <= tolerance
-            or stalled
-            or not total.grow(target[rows], coefficients, tolerance**2)
-        ):
+        stalled = len(errors) > _MIN_ROUNDS and errors[-1] > _STALLED * errors[-1 - _PATIENCE]
+        if errors[-1] <= tolerance or stalled:
+            return total, gaps
+        if not total.grow(target[rows], coefficients, tolerance**2):
             return total, gaps
 
 
 def spelled_out(
-    atoms: Atoms, features: Sequence[Feature], coefficients: Column, options: Options, reach: float
+    atoms: Atoms,
+    features: Sequence[Feature],
+    coefficients: Column,
+    options: Options,
+    critical_value: float,
 ) -> tuple[dict[Term, float], dict[Term, float]]:
-    """Canonical terms with the first column's coefficients, and `reach` times the deviation of the other columns."""
-    algebra, terms = Algebra(options), dict[Term, Column]()
+    """Canonical terms with their coefficients, and with half of their intervals.
+
+    `coefficients` is features by fits: first the estimate, then replicates that scatter around it.
+    """
+    algebra = Algebra(options)
+    fits: dict[Term, Column] = {}
     for feature, values in zip(features, coefficients, strict=True):
         for term, share in rounded(algebra.expand(atoms.term(feature))).items():
-            terms[term] = terms.get(term, 0) + share * values / atoms.size(feature)
-    margins = {
-        term: reach * float(np.sqrt(np.mean((each[1:] - each[0]) ** 2)))
-        for term, each in terms.items()
-    }
-    return {term: float(each[0]) for term, each in terms.items()}, margins
+            fits[term] = fits.get(term, 0) + share * values / atoms.size(feature)
+    estimates = {}
+    margins = {}
+    for term, values in fits.items():
+        estimates[term] = float(values[0])
+        margins[term] = critical_value * float(np.sqrt(np.mean((values[1:] - values[0]) ** 2)))
+    return estimates, margins
 
 
-def _forward(
-    gram: Column, overlap: Column, favour: Column, floor: Column, most: int, least: float
+def _forward_selection(
+    gram: Column, overlap: Column, favour: Column, ridge: Column, most: int, min_gain: float
 ) -> tuple[list[int], Column]:
-    """Forward selection from a Gram matrix: the chosen columns, and their Cholesky factor."""
-    fresh, overlap, factor = (
-        gram.diagonal().copy(),
-        overlap.astype(float),
-        np.zeros((most, len(gram))),
-    )
+    """The chosen columns of a Gram matrix, and their Cholesky factor.
+
+    `overlap` is each column's product with the residual.
+    """
+    outside = gram.diagonal().copy()
+    overlap = overlap.astype(float)
+    factor = np.zeros((most, len(gram)))
     chosen: list[int] = []
     for count in range(most):
-        gains = np.where(fresh > 1.5 * floor, overlap**2 / np.maximum(fresh, floor), 0)
+        gains = overlap**2 / np.where(outside > _MIN_OUTSIDE * ridge, outside, np.inf)
         best = int((gains * favour).argmax())
-        if gains[best] <= least:
+        if gains[best] <= min_gain:
             break
-        size = np.sqrt(fresh[best])
-        factor[count] = (gram[best] - factor[:count, best] @ factor[:count]) / size
-        overlap -= factor[count] * overlap[best] / size
-        fresh -= factor[count] ** 2
+        length = np.sqrt(outside[best])
+        factor[count] = (gram[best] - factor[:count, best] @ factor[:count]) / length
+        overlap -= factor[count] * overlap[best] / length
+        outside -= factor[count] ** 2
         chosen.append(best)
     return chosen, np.tril(factor[: len(chosen), chosen].T)

@@ -1,182 +1,245 @@
-"""A Gaussian process that learns which coordinates matter, how they interact, and where measurements are noisy.
+"""Gaussian process regression, for the `accurate` learner and for active learning.
 
-The covariance is a linear part plus two squared-exponential parts, a broad and a narrow one, each with a weight per
-coordinate. The logarithm of a weight is a sum of standard normal parameters: one for all coordinates, one for the
-variable, one for the family and one of its own. A small sample thus sets few weights and a large one many. Parameters
-maximise the marginal likelihood times that prior (Rasmussen and Williams 2006, chapter 5).
+The covariance is a constant, a linear part and two squared-exponential parts, a broad and a narrow
+one. Each part has a weight per coordinate, which says how much that coordinate matters. The method
+is that of Rasmussen and Williams, "Gaussian Processes for Machine Learning" (2006).
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import lapack
-from scipy.optimize import minimize
+from scipy.linalg import lapack, solve_triangular
 
-from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.model.options import Column
 
-STEPS = 20
-"""Evaluations of the likelihood in each of two rounds. Outliers are weighed down before each."""
-FREEDOM = 4
-"""Noise has Student's distribution with so many degrees of freedom."""
-_WEIGHTS = np.array([[-2.5], [-1.0], [-3.0]])
-"""Where the logarithms of the weights start: in the broad, the narrow and the linear part."""
-_HEIGHTS = np.array([0.0, -3.0])
-_NOISE, _NOISE_LEVEL, _NOISE_SLOPE = -4.0, 3.0, 0.7
-_WAVES = 256
+_NOISE_FREEDOM = 4
+"""Noise follows Student's t with so many degrees of freedom, which allows for outliers."""
+_EM_STEPS = 3
+_JITTER = 1e-8
+"""This share is added to each variance, so that the covariance stays positive definite."""
+_MAX_LOG_NOISE = 10
+_MIN_LOG_COVARIANCE = -50
+"""Smaller covariances would only slow the arithmetic down, as subnormal numbers."""
+_MIN_VARIANCE = 1e-12
+_MATERN_RATES = np.array([0.36, 1.34])
+_MATERN_SHARES = np.array([0.59, 0.41])
+"""Two squared exponentials, fitted to the Matérn 5/2 kernel by least squares up to distance 3."""
+_FREQUENCIES = 256
+"""Random Fourier features for each squared-exponential part, in a draw from the prior."""
 _BLOCK = 512
+"""Points that are predicted at a time, which bounds the memory."""
 
 
-class Settings(NamedTuple):
-    """`weights` is parts by coordinates. The logarithm of the noise's variance is linear in the coordinates."""
+class Kernel(NamedTuple):
+    """The hyperparameters, for a target of variance 1. Points are arrays of rows by coordinates.
+
+    `weights` is parts by coordinates: the squared-exponential parts, and then the linear one.
+    `log_amplitudes` has the log variance of each squared-exponential part. The log variance of the
+    noise is linear in the coordinates.
+    """
 
     weights: Column
-    heights: Column
-    noise_level: float
+    log_amplitudes: Column
+    log_noise: float
     noise_slopes: Column
+    constant: float = 1.0
 
-    def curved(self, first: Column, second: Column) -> list[Column]:
+    @classmethod
+    def matern(cls, weights: Column, signal: float, noise: float) -> "Kernel":
+        """A stationary kernel with even noise, within 1% of the `signal` of Matérn's 5/2.
+
+        `weights` are the inverse squares of the length scales. The other two are variances.
+        """
+        zeros = np.zeros(len(weights))
+        return cls(
+            weights=np.vstack([np.outer(_MATERN_RATES, weights), zeros]),
+            log_amplitudes=np.log(signal * _MATERN_SHARES),
+            log_noise=np.log(noise),
+            noise_slopes=zeros,
+            constant=0,
+        )
+
+    def __call__(self, first: Column, second: Column) -> Column:
+        """The covariance of each of the first points with each of the second, without noise."""
+        return self.total(first, second, self.exponential_parts(first, second))
+
+    def exponential_parts(self, first: Column, second: Column) -> list[Column]:
+        """Each part is `exp(log_amplitude - sum(weights * (x - y)^2))`."""
         parts = []
-        for weights, height in zip(self.weights, self.heights, strict=False):
-            left = np.column_stack(
-                [2 * weights * first, height - first**2 @ weights, np.ones(len(first))]
-            )
-            exponent = (
-                left @ np.column_stack([second, np.ones(len(second)), -(second**2) @ weights]).T
-            )
-            # Smaller covariances would only slow the arithmetic down, as subnormal numbers.
-            parts.append(np.exp(np.maximum(exponent, -50, out=exponent), out=exponent))
+        for weights, log_amplitude in zip(self.weights[:-1], self.log_amplitudes, strict=True):
+            # With the square multiplied out, all exponents are one matrix product.
+            own = log_amplitude - first**2 @ weights
+            left = np.column_stack([2 * weights * first, own, np.ones(len(first))])
+            right = np.column_stack([second, np.ones(len(second)), -(second**2) @ weights])
+            exponent = left @ right.T
+            np.maximum(exponent, _MIN_LOG_COVARIANCE, out=exponent)
+            parts.append(np.exp(exponent, out=exponent))
         return parts
 
-    def covariance(self, first: Column, second: Column, curved: list[Column]) -> Column:
+    def total(self, first: Column, second: Column, exponential_parts: list[Column]) -> Column:
         total: Column = (first * self.weights[-1]) @ second.T
-        for part in (1, *curved):
+        total += self.constant
+        for part in exponential_parts:
             total += part
         return total
 
+    def variance(self, points: Column) -> Column:
+        linear = points**2 @ self.weights[-1]
+        return np.asarray(self.constant + linear + np.exp(self.log_amplitudes).sum())
+
+    def noise(self, points: Column) -> Column:
+        """The variance of a measurement's noise at each point."""
+        logs = self.log_noise + points @ self.noise_slopes
+        return np.asarray(np.exp(np.minimum(logs, _MAX_LOG_NOISE)))
+
+
+class Gradient(NamedTuple):
+    """Derivatives by the logarithms of a kernel's weights and amplitudes, and of each noise."""
+
+    weights: Column
+    amplitudes: Column
+    noises: Column
+
 
 class Posterior:
-    """The process, given a target of variance 1 at some points. `doubt` multiplies the noise of each."""
+    """The process, given its `target` at some points. `inflation` multiplies the noise of each."""
 
     def __init__(
-        self, settings: Settings, points: Column, target: Column, doubt: Column | float = 1.0
+        self, kernel: Kernel, points: Column, target: Column, inflation: Column | float = 1.0
     ) -> None:
-        self.settings, self.points, self.target = settings, points, target
-        self.usual = np.exp(np.minimum(settings.noise_level + points @ settings.noise_slopes, 10))
-        self.noise = self.usual * doubt
-        self.curved = settings.curved(points, points)
-        covariance = settings.covariance(points, points, self.curved)
-        covariance.flat[:: len(points) + 1] += self.noise + 1e-8 * covariance.diagonal()
-        factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-        self.log_size = np.log(factor.diagonal()).sum()
-        half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-        self.inverse = half + half.T
-        self.inverse.flat[:: len(points) + 1] /= 2
-        self.pull = self.inverse @ target
+        self.kernel = kernel
+        self.points = points
+        self.target = target
+        self.noise = kernel.noise(points) * inflation
+        self._parts = kernel.exponential_parts(points, points)
+        cholesky = _cholesky(kernel.total(points, points, self._parts), self.noise)
+        self._half_log_determinant = np.log(cholesky.diagonal()).sum()
+        triangle, _ = lapack.dpotri(cholesky, lower=True, overwrite_c=True)
+        self.precision = triangle + triangle.T
+        """The inverse of the measurements' covariance."""
+        self.precision[np.diag_indices(len(points))] /= 2
+        self.alpha = self.precision @ target
+        """The mean at a new point is its covariance with the measured ones times this."""
+
+    def loss(self, penalty: float) -> float:
+        """The negative log likelihood, up to a constant, plus half of a prior's `penalty`."""
+        return float(self._half_log_determinant + (self.target @ self.alpha + penalty) / 2)
+
+    def into_gradient(self) -> Gradient:
+        """Of the negative log likelihood. To save copies, this uses the posterior up."""
+        points = self.points
+        by_covariance = self.precision  # becomes twice the derivative by each covariance
+        by_covariance -= np.outer(self.alpha, self.alpha)
+        by_weight = []
+        by_amplitude = []
+        for part in self._parts:
+            part *= by_covariance
+            sums = part.sum(axis=1)
+            by_weight.append(np.einsum("ij,ij->j", points, part @ points) - sums @ points**2)
+            by_amplitude.append(sums.sum() / 2)
+        by_weight.append(np.einsum("ij,ij->j", points, by_covariance @ points) / 2)
+        del self.precision, self._parts
+        return Gradient(
+            weights=np.array(by_weight) * self.kernel.weights,
+            amplitudes=np.array(by_amplitude),
+            noises=by_covariance.diagonal() * self.noise / 2,
+        )
 
     def left_out(self, units: Column) -> Column:
         """For each point, what the points of the other units predict."""
         predicted = self.target.copy()
         for unit in np.unique(units):
             own = np.flatnonzero(units == unit)
-            predicted[own] -= np.linalg.solve(self.inverse[np.ix_(own, own)], self.pull[own])
+            predicted[own] -= np.linalg.solve(self.precision[np.ix_(own, own)], self.alpha[own])
         return predicted
 
-    @property
-    def doubt(self) -> Column:
-        """One step of expectation-maximisation for Student's noise."""
-        square = (self.noise * self.pull) ** 2 + np.maximum(
-            self.noise - self.noise**2 * self.inverse.diagonal(), 0
-        )
-        return np.asarray((FREEDOM + square / self.usual) / (FREEDOM + 1))
+    def next_inflation(self) -> Column:
+        """One step of expectation-maximisation for noise that follows Student's t."""
+        residual = self.noise * self.alpha
+        variance = np.maximum(self.noise - self.noise**2 * self.precision.diagonal(), 0)
+        surprise = (residual**2 + variance) / self.kernel.noise(self.points)
+        return np.asarray((_NOISE_FREEDOM + surprise) / (_NOISE_FREEDOM + 1))
 
-    def at(self, points: Column, draws: int, random: np.random.Generator) -> Column:
-        """Points by 1 + `draws`: the mean, then functions drawn from the posterior.
+    def mean_and_draws(self, points: Column, draws: int, random: np.random.Generator) -> Column:
+        """Points by 1 + `draws`: the mean, and then functions drawn from the posterior.
 
-        A draw is one from the prior, made of random waves, corrected by the data (Matheron's rule).
+        Each is a draw from the prior, corrected by the data (Matheron's rule).
         """
-        settings, size = self.settings, points.shape[1]
-        waves = np.hstack(
-            [
-                np.sqrt(2 * w)[:, None] * random.normal(size=(size, _WAVES))
-                for w in settings.weights[:-1]
-            ]
-        )
-        heights = np.sqrt(np.tile(np.repeat(np.exp(settings.heights), _WAVES), 2) / _WAVES)
-        shares = np.concatenate([heights, np.sqrt(settings.weights[-1]), [1]])
-        shares = shares[:, None] * random.normal(size=(len(shares), draws))
-
-        def prior(block: Column) -> Column:
-            angles = (block @ waves).astype(np.float32)
-            return np.asarray(
-                np.column_stack([np.cos(angles), np.sin(angles), block, np.ones(len(block))])
-                @ shares
-            )
-
+        prior = _PriorDraws(self.kernel, draws, random)
         noise = np.sqrt(self.noise)[:, None] * random.normal(size=(len(self.points), draws))
-        pulls = np.column_stack(
-            [self.pull, self.pull[:, None] - self.inverse @ (prior(self.points) + noise)]
-        )
-        found = []
+        corrections = self.alpha[:, None] - self.precision @ (prior.at(self.points) + noise)
+        alphas = np.column_stack([self.alpha, corrections])
+        blocks = []
         for start in range(0, len(points), _BLOCK):
             block = points[start : start + _BLOCK]
-            found.append(
-                settings.covariance(block, self.points, settings.curved(block, self.points)) @ pulls
-            )
-            found[-1][:, 1:] += prior(block)
-        return np.vstack(found)
+            values = self.kernel(block, self.points) @ alphas
+            values[:, 1:] += prior.at(block)
+            blocks.append(values)
+        return np.vstack(blocks)
 
 
-def doubts(settings: Settings, points: Column, target: Column) -> Column:
-    """How many times the usual noise each point seems to have: much for an outlier."""
-    doubt = np.ones(len(target))
-    for _ in range(3):
-        doubt = Posterior(settings, points, target, doubt).doubt
-    return doubt
+def noise_inflation(kernel: Kernel, points: Column, target: Column) -> Column:
+    """How many times the usual noise each measurement seems to have: much for an outlier."""
+    inflation = np.ones(len(target))
+    for _ in range(_EM_STEPS):
+        inflation = Posterior(kernel, points, target, inflation).next_inflation()
+    return inflation
 
 
-def tune(space: Coordinates, rows: Column, target: Column, random: np.random.Generator) -> Settings:
-    points, target, size = space.values[rows], target[rows], len(space.families)
-    own = sparse.eye_array(size, format="csr")
-    shared = np.flatnonzero(np.bincount(space.families)[space.families] > 1)
-    by_variable, by_family = (
-        own[each][:, : each.max() + 1] for each in (space.variables, space.families)
-    )
-    prior = sparse.hstack(
-        [np.ones((size, 1)), by_variable, 1.5 * by_family, own[:, shared]], format="csr"
-    )
-    cuts = np.cumsum([len(_WEIGHTS) * prior.shape[1], len(_HEIGHTS), 1])
+class Forecast:
+    """The joint distribution at new points, and how it narrows as some of them are measured."""
 
-    def settings_of(parameters: Column) -> Settings:
-        weights, heights, level, slopes = np.split(parameters, cuts)
-        weights = np.exp(np.minimum(_WEIGHTS + (prior @ weights.reshape(len(_WEIGHTS), -1).T).T, 5))
-        heights = np.minimum(_HEIGHTS + 2 * heights, 15)
-        return Settings(weights, heights, _NOISE + _NOISE_LEVEL * level[0], _NOISE_SLOPE * slopes)
+    def __init__(self, kernel: Kernel, measured: Column, target: Column, points: Column) -> None:
+        self._kernel = kernel
+        self._points = points
+        # Small variances are differences of large ones, and would drown in an inverse's rounding.
+        cholesky = _cholesky(kernel(measured, measured), kernel.noise(measured))
+        self._explained = solve_triangular(cholesky, kernel(measured, points), lower=True)
+        self.mean = solve_triangular(cholesky, target, lower=True) @ self._explained
+        self.noise = kernel.noise(points)
+        remaining = kernel.variance(points) - (self._explained**2).sum(axis=0)
+        self.variance = np.maximum(remaining, _MIN_VARIANCE)
 
-    def cost(parameters: Column, doubt: Column) -> tuple[float, Column]:
-        fit = Posterior(settings_of(parameters), points, target, doubt)
-        slope = fit.inverse
-        slope -= np.outer(fit.pull, fit.pull)
-        weights, heights = [], []
-        for part in fit.curved:
-            part *= slope
-            sums = part.sum(axis=1)
-            weights.append(np.einsum("ij,ij->j", points, part @ points) - sums @ points**2)
-            heights.append(sums.sum())
-        weights.append(np.einsum("ij,ij->j", points, slope @ points) / 2)
-        noise = slope.diagonal() * fit.noise / 2
-        by_weight = (prior.T @ (np.array(weights) * fit.settings.weights).T).T.ravel()
-        gradient = np.concatenate(
-            [by_weight, heights, [_NOISE_LEVEL * noise.sum()], _NOISE_SLOPE * noise @ points]
-        )
-        return fit.log_size + (
-            target @ fit.pull + parameters @ parameters
-        ) / 2, gradient + parameters
+    def covariance(self, rows: slice) -> Column:
+        """Of these points with all."""
+        prior = self._kernel(self._points[rows], self._points)
+        return np.asarray(prior - self._explained[:, rows].T @ self._explained)
 
-    parameters = 0.3 * random.normal(size=cuts[-1] + size)
-    limits = {"maxfun": STEPS, "maxiter": STEPS, "ftol": 1e-5, "maxcor": STEPS}
-    for _ in range(2):
-        doubt = doubts(settings_of(parameters), points, target)
-        parameters = minimize(cost, parameters, (doubt,), "L-BFGS-B", True, options=limits).x
-    return settings_of(parameters)
+    def assume(self, row: int) -> Column:
+        """Acts as if this point had been measured at its mean.
+
+        The covariance falls by the outer product of the result with itself.
+        """
+        deviation = np.sqrt(self.variance[row] + self.noise[row])
+        explained: Column = self.covariance(slice(row, row + 1))[0] / deviation
+        self._explained = np.vstack([self._explained, explained])
+        self.variance = np.maximum(self.variance - explained**2, _MIN_VARIANCE)
+        return explained
+
+
+def _cholesky(covariance: Column, noise: Column) -> Column:
+    """The lower factor of the measurements' covariance. It takes the place of `covariance`."""
+    covariance[np.diag_indices(len(noise))] += noise + _JITTER * covariance.diagonal()
+    factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    return np.asarray(factor)
+
+
+class _PriorDraws:
+    """Functions drawn from the prior, as sums of random Fourier features."""
+
+    def __init__(self, kernel: Kernel, draws: int, random: np.random.Generator) -> None:
+        frequencies = [
+            np.sqrt(2 * weights)[:, None] * random.normal(size=(len(weights), _FREQUENCIES))
+            for weights in kernel.weights[:-1]
+        ]
+        self._frequencies = np.hstack(frequencies)
+        waves = np.repeat(np.exp(kernel.log_amplitudes), _FREQUENCIES) / _FREQUENCIES
+        variances = np.concatenate([waves, waves, kernel.weights[-1], [kernel.constant]])
+        normal = random.normal(size=(len(variances), draws))
+        self._coefficients = np.sqrt(variances)[:, None] * normal
+
+    def at(self, points: Column) -> Column:
+        """Points by draws."""
+        angles = (points @ self._frequencies).astype(np.float32)
+        features = np.column_stack([np.cos(angles), np.sin(angles), points, np.ones(len(points))])
+        return np.asarray(features @ self._coefficients)

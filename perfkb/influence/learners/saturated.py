@@ -1,6 +1,7 @@
-"""Samples with one measurement for each effect, such as an option-wise one or a sweep over one categorical option.
+"""Saturated samples: one measurement for each effect, as in an option-wise sample or a sweep.
 
-Nothing is left over to tell an effect from noise, so a search drops the smallest ones however large they are.
+Nothing is left over to tell an effect from noise, so a search drops the smallest effects however
+large they are.
 """
 
 import numpy as np
@@ -9,35 +10,51 @@ from perfkb.influence.learners.atoms import switches
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.validation import predicted_by
 from perfkb.influence.model.canonical import canonical
+from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator, Term
 
 TOLERANCE = 0.05
 """A model may miss a measurement by this share, which could be noise."""
-_MOST_ROWS = 1000
+_MAX_ROWS = 1000
+_MAX_SWITCHES_ON = 1.5
+"""On average in a row. A random sample may be square by chance, but has many more on."""
+_ROUNDING = 1e-12
 
 
-def through_measurements(found: Learned, sample: Sample, most_terms: float) -> Learned:
-    """For such a sample, the sum that meets every measurement, if the search's result misses one. Else that result."""
-    rows = len(sample.target)
-    if rows > min(most_terms, _MOST_ROWS):
+def through_measurements(found: Learned, sample: Sample, max_terms: int) -> Learned:
+    """The sum that meets all of a saturated sample, if what was `found` does not. Else `found`."""
+    if len(sample.target) > min(max_terms, _MAX_ROWS):
         return found
-    evaluate, terms = Evaluator(sample.columns, rows), {np.ones(rows).tobytes(): ONE}
-    for atom in switches(sample):
-        if (values := evaluate(atom.term) + 0.0).any():
-            terms.setdefault(values.tobytes(), atom.term)
-    design = np.column_stack([np.frombuffer(values) for values in terms])
-    # A random sample may be square by chance, but has many options on in each row.
-    if (
-        design.shape[1] != rows
-        or design[:, 1:].sum() > 1.5 * rows
-        or np.linalg.matrix_rank(design) < rows
-    ):
-        return found
-    fitted = predicted_by(found.terms.items(), sample)
-    missed = np.abs((np.exp(fitted) if found.scale == "log" else fitted) - sample.target)
-    if (missed <= TOLERANCE * np.abs(sample.target)).all():
+    terms, design = _main_effects(sample)
+    if not _is_saturated(design) or _meets_all(found, sample):
         return found
     coefficients = np.linalg.solve(design, sample.target)
-    coefficients[np.abs(coefficients) < 1e-12 * np.abs(sample.target).max()] = 0
-    exact: list[tuple[Term, float]] = list(zip(terms.values(), coefficients.tolist(), strict=True))
-    return Learned(canonical(exact, sample.options), "linear", found.errors, {})
+    coefficients[np.abs(coefficients) < _ROUNDING * np.abs(sample.target).max()] = 0
+    exact = canonical(list(zip(terms, coefficients.tolist(), strict=True)), sample.options)
+    return Learned(exact, "linear", found.errors, margins={})
+
+
+def _main_effects(sample: Sample) -> tuple[list[Term], Column]:
+    """The constant and the distinct switches, and their values as rows by terms."""
+    rows = len(sample.target)
+    evaluate = Evaluator(sample.columns, rows)
+    by_values = {np.ones(rows).tobytes(): ONE}
+    for atom in switches(sample):
+        values = evaluate(atom.term) + 0.0  # -0.0 has other bytes than 0.0
+        if values.any():
+            by_values.setdefault(values.tobytes(), atom.term)
+    design = np.column_stack([np.frombuffer(values) for values in by_values])
+    return list(by_values.values()), design
+
+
+def _is_saturated(design: Column) -> bool:
+    rows, terms = design.shape
+    is_sparse = design[:, 1:].sum() <= _MAX_SWITCHES_ON * rows
+    return bool(terms == rows and is_sparse and np.linalg.matrix_rank(design) == rows)
+
+
+def _meets_all(found: Learned, sample: Sample) -> bool:
+    fitted = predicted_by(found.terms.items(), sample)
+    if found.scale == "log":
+        fitted = np.exp(fitted)
+    return bool((np.abs(fitted - sample.target) <= TOLERANCE * np.abs(sample.target)).all())

@@ -1,73 +1,83 @@
-"""Stepwise feature selection: Algorithm 1 of Siegmund, Grebhahn, Apel and Kästner (2015), vectorised.
+"""Stepwise feature selection: Algorithm 1 of Siegmund, Grebhahn, Apel and Kästner (2015).
 
-The chosen terms are kept as an orthonormal basis. Adding a candidate then changes the residual by one projection, so
-the error of every candidate's refitted model comes from matrix products, without a refit.
+The chosen terms are kept as an orthonormal basis. Adding a candidate then changes the residual by
+one projection, so the error of every candidate's model comes from matrix products, without a refit.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import sympy
 
-from perfkb.influence.learners.robust import least_squares
-from perfkb.influence.learners.sample import Fit, Sample
+from perfkb.influence.learners.atoms import described_by
+from perfkb.influence.learners.robust import TINY, least_squares
+from perfkb.influence.learners.sample import Fit, Learned, Sample
+from perfkb.influence.learners.validation import validated
 from perfkb.influence.model.options import Column
-from perfkb.influence.model.terms import ONE, Evaluator, Term, level, mentioned
+from perfkb.influence.model.terms import ONE, Evaluator, Term, level
 from perfkb.names import natural
 
 MARGIN = 0.01
 """A term must remove this share of the remaining error."""
 THRESHOLD = 1e-9
+"""A fit is exact once its error is this share of the mean measurement."""
 MAX_TERMS = 70
 MAX_FACTORS = 5
 _SHORTLIST = 48
-_NEW = 1e-10
+"""So many candidates, those that lower the squared error most, are compared by absolute error."""
+_COLLINEAR = 1e-10
+"""A candidate adds nothing if less than this share of its square lies outside the chosen terms."""
+_AS_GOOD = 1e-9
+"""Candidates whose errors differ by this share fit alike, and the earliest is chosen."""
 
 
-class _Atom(NamedTuple):
-    term: Term
-    values: Column
+def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
+    return validated(_search, sample, knowledge)
 
 
-def learn(sample: Sample, knowledge: Sequence[Term]) -> Fit:
-    atoms = _atoms(sample, knowledge)
+def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
+    atoms, values = _atoms(sample, knowledge)
     # With rows weighted by 1/y, least squares minimises the relative error that the paper reports.
     weights = sample.scale
     target = sample.target * weights
-    matrix = (
-        np.column_stack([atom.values for atom in atoms]) if atoms else np.empty((len(target), 0))
-    )
-    features, design = _forward(matrix, weights, target)
+    features, design = _forward(values, weights, target)
     kept = _backward(design, target)
     coefficients = least_squares(design[:, kept], target)
-    terms = [sympy.Mul(ONE, *(atoms[atom].term for atom in features[number])) for number in kept]
-    return Fit(
-        list(zip(terms, coefficients.tolist(), strict=True)),
-        weights,
-        len(features) * len(atoms) + 1,
-    )
+    terms = [
+        (sympy.Mul(ONE, *(atoms[atom] for atom in features[number])), coefficient)
+        for number, coefficient in zip(kept, coefficients.tolist(), strict=True)
+    ]
+    return Fit(terms, weights, candidates=len(features) * len(atoms) + 1)
 
 
-def _atoms(sample: Sample, knowledge: Sequence[Term]) -> list[_Atom]:
-    """The terms over single options. Domain knowledge replaces the standard functions of the option it is about."""
-    known = {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
+def _atoms(sample: Sample, knowledge: Sequence[Term]) -> tuple[list[Term], Column]:
+    """The terms over single options that vary, and their values as rows by terms."""
     terms = list(knowledge)
-    for name in sorted(sample.columns.keys() - known, key=natural):
-        option, symbol = sample.options.by_name[name], sympy.Symbol(name)
+    for name in sorted(sample.columns.keys() - described_by(knowledge), key=natural):
+        option = sample.options.by_name[name]
+        symbol = sympy.Symbol(name)
         if option.kind == "categorical":
             terms += [level(name, value) for value in option.values]
+        elif len(option.values) <= 2:
+            terms.append(symbol)
         else:
-            terms += [symbol] if len(option.values) <= 2 else [symbol, symbol**2, sympy.log(symbol)]
-    evaluate = Evaluator(sample.columns, len(sample.target))
+            terms += [symbol, symbol**2, sympy.log(symbol)]
     # A function must exist at every value of its option, also at those that this sample lacks.
     undefined = {
-        sympy.log(sympy.Symbol(n))
-        for n, o in sample.options.by_name.items()
-        if o.kind == "numeric" and o.values[0] <= 0
+        sympy.log(sympy.Symbol(name))
+        for name, option in sample.options.by_name.items()
+        if option.kind == "numeric" and option.values[0] <= 0
     }
-    atoms = (_Atom(term, evaluate(term)) for term in terms if term not in undefined)
-    return [atom for atom in atoms if np.isfinite(atom.values).all() and np.ptp(atom.values) > 0]
+    rows = len(sample.target)
+    evaluate = Evaluator(sample.columns, rows)
+    atoms = []
+    columns = []
+    for term in terms:
+        values = evaluate(term)
+        if term not in undefined and np.isfinite(values).all() and np.ptp(values) > 0:
+            atoms.append(term)
+            columns.append(values)
+    return atoms, np.column_stack(columns) if columns else np.empty((rows, 0))
 
 
 def _forward(
@@ -78,55 +88,64 @@ def _forward(
     The candidates are each atom, and each chosen feature times each atom: the paper's hierarchy.
     """
     features: list[tuple[int, ...]] = [()]
-    design, basis = weights[:, None], _unit(weights)[:, None]
+    design = weights[:, None]
+    basis = _unit(weights)[:, None]
     residual = target - basis @ (basis.T @ target)
-    squares = atoms**2
-    norms = design.T**2 @ squares
-    explained = ((design * basis).T @ atoms) ** 2
-    floor = THRESHOLD * np.abs(target).mean()
-    while (
-        len(features) < min(MAX_TERMS, max(2, len(target) * 3 // 4))
-        and (error := np.abs(residual).mean()) > floor
-    ):
-        fresh = norms - explained
-        usable = (fresh > _NEW * norms) & (
-            np.array([len(feature) for feature in features]) < MAX_FACTORS
-        )[:, None]
-        if not usable.any():
+    atom_squares = atoms**2
+    # By feature and atom: the candidate's square, and the part of it that lies in the basis.
+    squares = design.T**2 @ atom_squares
+    inside = ((design * basis).T @ atoms) ** 2
+    exact = THRESHOLD * np.abs(target).mean()
+    max_terms = min(MAX_TERMS, max(2, len(target) * 3 // 4))
+    while len(features) < max_terms:
+        error = np.abs(residual).mean()
+        outside = squares - inside
+        may_grow = np.array([len(feature) < MAX_FACTORS for feature in features])
+        usable = (outside > _COLLINEAR * squares) & may_grow[:, None]
+        if error <= exact or not usable.any():
             break
-        gains = np.where(
-            usable, ((design * residual[:, None]).T @ atoms) ** 2 / np.where(usable, fresh, 1), -1
-        )
-        shortlist = np.argsort(-gains, axis=None, kind="stable")[: min(_SHORTLIST, usable.sum())]
-        parents, factors = np.unravel_index(np.sort(shortlist), gains.shape)
+
+        overlap = (design * residual[:, None]).T @ atoms
+        parents, factors = _shortlist(overlap, outside, usable)
         candidates = design[:, parents] * atoms[:, factors]
         directions = _unit(_orthogonal(candidates, basis))
         errors = np.abs(residual[:, None] - directions * (residual @ directions)).mean(axis=0)
-        best = int(
-            np.argmax(errors <= errors.min() + 1e-9 * error)
-        )  # of equals, the one with the earliest parent
+        best = int(np.argmax(errors <= errors.min() + _AS_GOOD * error))
         if error - errors[best] < MARGIN * error:
             break
-        direction, column = directions[:, best], candidates[:, best]
+
         features.append((*features[parents[best]], int(factors[best])))
+        column = candidates[:, best]
+        direction = directions[:, best]
         residual = residual - direction * (residual @ direction)
-        explained += ((design * direction[:, None]).T @ atoms) ** 2
-        design, basis = np.column_stack([design, column]), np.column_stack([basis, direction])
-        norms = np.vstack([norms, column**2 @ squares])
-        explained = np.vstack([explained, (((basis * column[:, None]).T @ atoms) ** 2).sum(axis=0)])
+        inside += ((design * direction[:, None]).T @ atoms) ** 2
+        design = np.column_stack([design, column])
+        basis = np.column_stack([basis, direction])
+        squares = np.vstack([squares, column**2 @ atom_squares])
+        inside = np.vstack([inside, (((basis * column[:, None]).T @ atoms) ** 2).sum(axis=0)])
     return features, design
+
+
+def _shortlist(overlap: Column, outside: Column, usable: Column) -> tuple[Column, ...]:
+    """The numbers of the best candidates' features and of their atoms, earliest first."""
+    gains = np.where(usable, overlap**2 / np.where(usable, outside, 1), -1)
+    best = np.argsort(-gains, axis=None, kind="stable")[: min(_SHORTLIST, usable.sum())]
+    return np.unravel_index(np.sort(best), gains.shape)
 
 
 def _backward(design: Column, target: Column) -> list[int]:
     """The features that stay once those are removed that later ones made obsolete."""
-    kept, design = list(range(design.shape[1])), _unit(design)
+    kept = list(range(design.shape[1]))
+    design = _unit(design)
     allowed = None
     while len(kept) > 1:
-        # Row j of the pseudo-inverse is the direction that feature j alone contributes.
         inverse = np.linalg.pinv(design[:, kept])
-        residual, own = target - design[:, kept] @ (inverse @ target), _unit(inverse.T)
-        error = np.abs(residual).mean()
-        allowed = allowed or max(error * (1 + MARGIN), THRESHOLD * np.abs(target).mean())
+        residual = target - design[:, kept] @ (inverse @ target)
+        if allowed is None:
+            error = np.abs(residual).mean()
+            allowed = max(error * (1 + MARGIN), THRESHOLD * np.abs(target).mean())
+        # Row j of the pseudo-inverse is the direction that feature j alone contributes.
+        own = _unit(inverse.T)
         errors = np.abs(residual[:, None] + own * (target @ own)).mean(axis=0)
         weakest = int(np.argmin(errors))
         if errors[weakest] > allowed:
@@ -142,4 +161,4 @@ def _orthogonal(columns: Column, basis: Column) -> Column:
 
 
 def _unit(columns: Column) -> Column:
-    return np.asarray(columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300))
+    return np.asarray(columns / np.maximum(np.linalg.norm(columns, axis=0), TINY))

@@ -1,4 +1,8 @@
-"""Configurations that were not measured but could have been, found by random walks from those that were."""
+"""Configurations that could have been measured, found by random walks from those that were."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +13,7 @@ from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import avoided_pairs, values_in
 
 _SWEEPS = 3
-_FEW = 8
+_FEW_VALUES = 8
 """Between more measured values than this, straight lines will do."""
 _OFTEN = 40
 """A sample that has each value of an option so many times is unlikely to have missed another."""
@@ -17,73 +21,91 @@ _UNMEASURED = 0.3
 """How much less often a walk takes a value that was not measured."""
 
 
+class _Conflict(NamedTuple):
+    """A variable may not take the donors `mine` while the `other` has one of `theirs`."""
+
+    mine: Column
+    other: int
+    theirs: Column
+
+
 def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dict[str, Column]:
     """The columns of the measured configurations, followed by `count` others, which may repeat.
 
-    A step gives one variable a new value, unless that makes a pair which the sample avoids. Walks have all lengths,
-    so they cover the sample's neighbourhood as well as the rest of the space.
+    A step gives one variable a new value, unless that makes a pair which the sample avoids. Walks
+    have all lengths, so they cover the sample's neighbourhood as well as the rest of the space.
     """
-    rows, groups = len(sample.target), variables(sample.options)
+    rows = len(sample.target)
     units = int(sample.units.max()) + 1
-    owner = {name: number for number, names in enumerate(groups) for name in names}
-    # A point is, for each variable, the row that lends it its value. Values that were not measured get further rows.
+    groups = variables(sample.options)
+    variable_of = {name: number for number, names in enumerate(groups) for name in names}
+    # A point has a donor for each variable: the row whose value it takes. Values that were not
+    # measured get further rows.
     columns = {
         name: np.append(column, _unmeasured(sample, name, units))
         for name, column in sample.columns.items()
     }
-    lenders = np.tile(np.resize(random.permutation(rows), count), (len(groups), 1))
+    starts = np.resize(random.permutation(rows), count)
+    donors = np.tile(starts, (len(groups), 1))
     examples = [_examples([columns[name] for name in names]) for names in groups]
-    barred: list[list[tuple[Column, int, Column]]] = [[] for _ in groups]
-    for pair in avoided_pairs(sample.columns):
-        holds = [setting.holds(columns[setting.option]) for setting in pair]
-        first, second = (owner[setting.option] for setting in pair)
-        if first != second:
-            barred[first].append((holds[0], second, holds[1]))
-            barred[second].append((holds[1], first, holds[0]))
+    conflicts = _conflicts(sample, columns, variable_of)
     pace = random.random(count)
     for _ in range(_SWEEPS):
         for variable in random.permutation(len(groups)):
             offered = random.choice(examples[variable], count)
             moves = random.random(count) < pace * np.where(offered < rows, 1, _UNMEASURED)
-            for mine, other, theirs in barred[variable]:
-                moves &= ~(mine[offered] & theirs[lenders[other]])
-            lenders[variable, moves] = offered[moves]
+            for mine, other, theirs in conflicts[variable]:
+                moves &= ~(mine[offered] & theirs[donors[other]])
+            donors[variable, moves] = offered[moves]
     return {
-        name: np.append(column[:rows], column[lenders[owner[name]]])
+        name: np.append(column[:rows], column[donors[variable_of[name]]])
         for name, column in columns.items()
     }
 
 
+def _conflicts(
+    sample: Sample, columns: Mapping[str, Column], variable_of: Mapping[str, int]
+) -> defaultdict[int, list[_Conflict]]:
+    """For each variable, the pairs that the sample avoids, as masks over the `columns`."""
+    conflicts = defaultdict(list)
+    for pair in avoided_pairs(sample.columns):
+        first, second = (variable_of[setting.option] for setting in pair)
+        if first != second:
+            of_first, of_second = (setting.holds(columns[setting.option]) for setting in pair)
+            conflicts[first].append(_Conflict(of_first, second, of_second))
+            conflicts[second].append(_Conflict(of_second, first, of_first))
+    return conflicts
+
+
 def _examples(columns: list[Column]) -> Column:
     """One row for each value of a variable."""
-    return np.asarray(
-        np.unique(np.array([each.astype(str) for each in columns]).T, axis=0, return_index=True)[1]
-    )
+    table = np.array([column.astype(str) for column in columns]).T
+    _, firsts = np.unique(table, axis=0, return_index=True)
+    return firsts
 
 
 def _unmeasured(sample: Sample, name: str, units: int) -> Column:
-    """Further values of a numeric option: those that it is known to take, and some between and beside the others.
-
-    A whole number stays whole, and no value crosses zero.
-    """
-    option, column = sample.options.by_name[name], sample.columns[name]
-    seen = np.array(
-        [value for value in values_in(column) if value is not None]
-        if option.kind == "numeric"
-        else []
-    )
+    """Further values of a numeric option: those that it is known to take, and some nearby."""
+    option = sample.options.by_name[name]
+    column = sample.columns[name]
+    if option.kind != "numeric":
+        return column[:0]
+    seen = np.array([value for value in values_in(column) if value is not None])
     if len(seen) < 2:
         return column[:0]
-    near = []
-    if len(seen) <= _FEW and units < _OFTEN * len(seen):
-        gaps = np.diff(seen)
-        near += [*(seen[:-1] + gaps / 2), seen[-1] + gaps[-1], seen[-1] + 2 * gaps[-1]]
-        near += [
-            low
-            for low in (seen[0] - gaps[0], seen[0] - 2 * gaps[0], seen[0] / 2)
-            if low >= 0 or seen[0] < 0
-        ]
-    return np.setdiff1d(
-        [*knots(np.array(option.values)), *(np.floor(near) if (seen % 1 == 0).all() else near)],
-        seen,
-    )
+    further = knots(np.array(option.values))
+    if len(seen) <= _FEW_VALUES and units < _OFTEN * len(seen):
+        further = np.append(further, _nearby(seen))
+    return np.setdiff1d(further, seen)
+
+
+def _nearby(seen: Column) -> Column:
+    """Values between and beside these. Whole numbers stay whole, and no value crosses zero."""
+    gaps = np.diff(seen)
+    between = seen[:-1] + gaps / 2
+    above = [seen[-1] + gaps[-1], seen[-1] + 2 * gaps[-1]]
+    below = [seen[0] - gaps[0], seen[0] - 2 * gaps[0], seen[0] / 2]
+    if seen[0] >= 0:
+        below = [value for value in below if value >= 0]
+    nearby = np.array([*between, *above, *below])
+    return np.floor(nearby) if (seen % 1 == 0).all() else nearby

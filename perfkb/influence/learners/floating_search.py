@@ -1,0 +1,99 @@
+"""Floating search: terms enter and leave a fit, and the best sum on the way is kept.
+
+The criterion is `log(loss) + price / freedom`. It resembles the Bayesian information criterion, but
+a term's price also charges for the number of candidates that it was picked from.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from perfkb.influence.learners.atoms import Feature
+from perfkb.influence.learners.incremental_fit import IncrementalFit
+from perfkb.influence.learners.robust import TINY
+from perfkb.influence.model.options import Column
+
+_LOOKAHEAD = 15
+"""Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
+_DISCOUNT = 3.0
+"""A term of one factor is cheaper in a small sample, where most options matter but few show it."""
+_FEW_ROWS = 50
+"""Beyond so many rows, the discount fades."""
+_EXACT = 1e-20
+"""A fit is exact once its loss is this share of the target's square."""
+_NEGLIGIBLE = 1e-9
+
+
+class FloatingSearch:
+    """Moves a fit about. `best` is the best sum of at most `max_terms` terms that it has passed."""
+
+    def __init__(self, fit: IncrementalFit, max_terms: int) -> None:
+        self._fit = fit
+        self._max_terms = max_terms
+        self._rows = len(fit.residual)
+        self._floor = _EXACT * fit.total_squares + TINY
+        self._base_price = max(math.log(self._rows) - 2, 2)
+        self._discount = discount = _DISCOUNT * min(1, _FEW_ROWS / self._rows)
+
+        @cache
+        def price(feature: Feature) -> float:
+            return fit.price(feature) - discount if len(feature) == 1 else fit.price(feature)
+
+        self._price = price
+        self.best = list(fit.features)
+        self._best_score = math.inf
+        self._keep_if_best()
+
+    def grow_and_prune(self) -> None:
+        """Adds terms until many have not helped, and takes the weakest out again."""
+        fit = self._fit
+        supported_by_rows = self._rows * 3 // 4 + 1
+        while len(fit.features) < min(len(self.best) + _LOOKAHEAD, supported_by_rows):
+            if not self._add_best():
+                break
+        while len(fit.features) > max(1, len(self.best) - 1):
+            losses = fit.loss + fit.removal_costs()
+            scores = np.log(losses + self._floor) - self._prices() / self._freedom
+            self._remove(int(scores[1:].argmin()) + 1)  # the constant stays
+
+    def swap(self) -> None:
+        """Replaces each term by the best candidate, which may be itself."""
+        self._add_best()
+        for _ in range(len(self._fit.features) - 1):
+            self._remove(1)  # the oldest beside the constant
+            self._add_best()
+
+    @property
+    def _freedom(self) -> float:
+        return max(self._rows - len(self._fit.features) / 2 - 1, 0.5)
+
+    def _prices(self) -> Column:
+        return np.array([self._price(feature) for feature in self._fit.features])
+
+    def _add_best(self) -> bool:
+        """Whether any term entered."""
+        fit = self._fit
+        loss = fit.loss
+        gains, prices = fit.candidates()
+        if loss <= self._floor or not gains.size:
+            return False
+        prices[fit.parents.index(())] -= self._discount
+        losses = np.maximum(loss - gains, 0) + self._floor + _NEGLIGIBLE * loss
+        scores = np.log(losses) + prices / self._freedom
+        number = int(scores.argmin())
+        if not np.isfinite(scores.flat[number]) or not fit.add(fit.candidate(number)):
+            return False
+        self._keep_if_best()
+        return True
+
+    def _remove(self, number: int) -> None:
+        self._fit.remove(number)
+        self._keep_if_best()
+
+    def _keep_if_best(self) -> None:
+        price = np.sum(self._prices()[1:] + self._base_price)
+        score = math.log(self._fit.loss + self._floor) + price / self._freedom
+        if len(self._fit.features) <= self._max_terms and score < self._best_score - _NEGLIGIBLE:
+            self._best_score = score
+            self.best = list(self._fit.features)

@@ -7,11 +7,11 @@ standard error (the bootstrap-t), which follows skewed data, and no side is ever
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from perfkb.analysis.arrays import Array, resamples, size_of
 from perfkb.analysis.resolution import tick
 from perfkb.expressions.rounding import TIE
+from perfkb.expressions.student import critical_value, p_value
 
 LEVEL = 0.95
 _DAMPING = 0.1
@@ -175,9 +175,9 @@ def _interval(mean: _Mean, size: float) -> Interval:
             1.0 if abs(mean.estimate) <= TIE * size else 2 / (times + 1),
         )
     pivots, observed = np.sort(mean.deviations / np.sqrt(mean.variances)), mean.estimate / error
-    tail, student = round((1 - LEVEL) / 2 * (times + 1)), stdtrit(mean.freedom, (1 + LEVEL) / 2)
+    tail, student = round((1 - LEVEL) / 2 * (times + 1)), critical_value(mean.freedom, 1 - LEVEL)
     low = mean.estimate - error * max(student, pivots[-tail])
     high = mean.estimate + error * max(student, -pivots[tail - 1])
     beyond = np.count_nonzero(pivots >= observed if observed > 0 else pivots <= observed)
-    p = 2 * max(stdtr(mean.freedom, -abs(observed)), (beyond + 1) / (times + 1))
+    p = max(p_value(mean.freedom, observed), 2 * (beyond + 1) / (times + 1))
     return Interval(float(low), float(high), min(float(p), 1.0))

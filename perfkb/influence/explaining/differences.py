@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
-from scipy.special import stdtrit
 
+from perfkb.expressions.student import critical_value
 from perfkb.influence.learners.atoms import Feature, without_one_factor
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.terms import ONE, Evaluator, Term, level, mentioned, step
@@ -76,7 +76,8 @@ class _Estimate(NamedTuple):
     residual: Column
 
     def margins(self, alpha: float) -> Column:
-        return np.asarray(-stdtrit(self.freedom, alpha / 2) * self.standard_errors)
+        critical = [critical_value(freedom, alpha) for freedom in self.freedom.tolist()]
+        return np.asarray(critical * self.standard_errors)
 
     def strength(self, alpha: float) -> Column:
         """Above 1 where the interval excludes zero."""

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sympy
-from scipy.special import stdtrit
 
+from perfkb.expressions.student import critical_value
 from perfkb.influence.learners.robust import TINY, typical_error
 from perfkb.influence.learners.sample import Fit, Sample
 from perfkb.influence.model.options import Column
@@ -55,8 +55,8 @@ def margins(
         squares = directions**2
         sandwich = squares @ errors**2
         classical = squares.sum(axis=1) * variance
-        critical_value = -stdtrit(rows - len(terms), alpha / 2)
-        return np.asarray(critical_value * np.sqrt(np.maximum(sandwich, classical)))
+        standard_errors = np.sqrt(np.maximum(sandwich, classical))
+        return np.asarray(critical_value(rows - len(terms), alpha) * standard_errors)
 
     widths = margin(duals, ALPHA / fit.candidates)
     for rival in _rivals(terms, fold_fits, sample):

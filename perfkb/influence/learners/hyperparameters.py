@@ -115,7 +115,7 @@ class HierarchicalObjective:
     def __call__(self, parameters: Column, inflation: Column) -> tuple[float, Column]:
         """The value and its gradient."""
         fit = Posterior(self.kernel(parameters), self._points, self._target, inflation)
-        loss = fit.loss(penalty=parameters @ parameters)
+        loss = fit.loss(penalty=float(parameters @ parameters))
         by = fit.into_gradient()
         sections = [
             (self._hierarchy.T @ by.weights.T).T.ravel(),

@@ -76,7 +76,7 @@ def _check(sample: Sample, knowledge: Sequence[Term]) -> None:
 
 def _learner(method: str) -> Callable[[Sample, Sequence[Term]], Learned]:
     if method == "accurate":
-        from perfkb.influence.learners import accurate  # SciPy's optimisers are slow to load
+        from perfkb.influence.learners import accurate  # SciPy is slow to load
 
         return accurate.learn
     return compact.learn if method == "compact" else stepwise.learn

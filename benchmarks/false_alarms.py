@@ -28,11 +28,13 @@ NOISES: dict[str, Noise] = {
 }
 SIZES = (16, 64, 256)
 REVISIONS = 6
-PLANTED, CHANGE = sympy.Symbol("a") * sympy.Symbol("b"), 20
+ROWS_PER_REVISION = 64
+PLANTED = sympy.Symbol("a") * sympy.Symbol("b")
+CHANGE = 20
 
 
 def system(rng: np.random.Generator, rows: int) -> tuple[Columns, Column]:
-    """Random configurations of eight binary options, a numeric and a categorical one, with their true times."""
+    """Random settings of eight binary options, a numeric and a categorical one, and true times."""
     c = {name: rng.integers(0, 2, rows).astype(float) for name in "abcdefgh"}
     c["x"] = rng.choice([1.0, 2, 4, 8, 16], rows)
     c["codec"] = rng.choice(np.array(["lz4", "none", "zstd"], object), rows)
@@ -42,46 +44,41 @@ def system(rng: np.random.Generator, rows: int) -> tuple[Columns, Column]:
 def alarms(rng: np.random.Generator, noise: Noise, rows: int, revisions: int = 2) -> bool:
     """Whether any change is reported among revisions that are all the same."""
     columns, truth = system(rng, rows)
-    options, measured = describe(columns), [noise(rng, truth, columns) for _ in range(revisions)]
-    return any(
-        changes_between(options, columns, *pair, ALPHA / (revisions - 1))
-        for pair in pairwise(measured)
-    )
+    options = describe(columns)
+    measured = [noise(rng, truth, columns) for _ in range(revisions)]
+    alpha = ALPHA / (revisions - 1)
+    return any(changes_between(options, columns, *pair, alpha) for pair in pairwise(measured))
 
 
 def verdicts(rng: np.random.Generator, noise: Noise, rows: int) -> tuple[bool, bool]:
-    """Whether the planted change is the first row, and whether any reported interval misses the truth."""
+    """Whether the planted change is the first row, and whether any interval misses the truth."""
     columns, truth = system(rng, rows)
-    after = truth + CHANGE * columns["a"] * columns["b"]
-    found = changes_between(
-        describe(columns), columns, noise(rng, truth, columns), noise(rng, after, columns)
-    )
-    wrong = any(not each.low <= CHANGE * (each.term == PLANTED) <= each.high for each in found)
-    return bool(found) and found[0].term == PLANTED, wrong
+    before = noise(rng, truth, columns)
+    after = noise(rng, truth + CHANGE * columns["a"] * columns["b"], columns)
+    found = changes_between(describe(columns), columns, before, after)
+    covered = [each.low <= (CHANGE if each.term == PLANTED else 0) <= each.high for each in found]
+    return bool(found) and found[0].term == PLANTED, not all(covered)
 
 
 def main(trials: int) -> None:
     rng = np.random.default_rng(0)
-
-    def shares(trial: Callable[..., object], *arguments: object, count: int = trials) -> list[str]:
-        means = np.mean([trial(rng, *arguments) for _ in range(count)], axis=0)
-        return [f"{share:.1%}" for share in np.atleast_1d(means)]
-
-    rows: list[list[object]] = []
+    rows = []
     for name, noise in NOISES.items():
-        rows.append([name, *(shares(alarms, noise, size)[0] for size in SIZES)])
-        rows[-1] += shares(alarms, noise, 64, REVISIONS, count=trials // 2)
-        rows[-1] += [
-            each for size in SIZES[1:] for each in shares(verdicts, noise, size, count=trials // 2)
-        ]
+        shares = []
+        for size in SIZES:
+            shares.append(np.mean([alarms(rng, noise, size) for _ in range(trials)]))
+        histories = [alarms(rng, noise, ROWS_PER_REVISION, REVISIONS) for _ in range(trials // 2)]
+        shares.append(np.mean(histories))
+        for size in SIZES[1:]:
+            shares.extend(np.mean([verdicts(rng, noise, size) for _ in range(trials // 2)], axis=0))
+        rows.append([name, *(f"{share:.1%}" for share in shares)])
     header = [
         "Noise",
         *(f"False alarms, {size}" for size in SIZES),
-        f"Along {REVISIONS} revisions, 64",
+        f"Along {REVISIONS} revisions, {ROWS_PER_REVISION}",
+        *(f"{what}, {size}" for size in SIZES[1:] for what in ("Found", "Wrong")),
     ]
-    print_table(
-        header + [f"{what}, {size}" for size in SIZES[1:] for what in ("Found", "Wrong")], rows
-    )
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

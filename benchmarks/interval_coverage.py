@@ -2,8 +2,9 @@
 
 python benchmarks/interval_coverage.py [SAMPLES]
 
-A term that was not planted has the coefficient 0, even where it stands in for one that was. For `accurate`, a
-tenth of the sum is planted on the log scale, and `x` is binary, so that the learner spells the same terms.
+A term that was not planted has the coefficient 0, even where it stands in for one that was. For
+`accurate`, a tenth of the sum is planted on the log scale, and `x` is binary, so that the learner
+spells the same terms.
 """
 
 import math
@@ -23,8 +24,11 @@ CASES = [
     ("compact", 100, 0.02),
     ("compact", 400, 0.02),
     ("compact", 100, 0.08),
+    ("stepwise", 100, 0.02),
+    ("accurate", 100, 0.02),
 ]
-CASES += [("stepwise", 100, 0.02), ("accurate", 100, 0.02)]
+"""The method, the number of rows, and the relative noise."""
+FIRST_SEED = 100
 
 
 def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], int]:
@@ -34,15 +38,13 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
     columns |= {"x": random.integers(1, 9, rows) * 1.0, "y": 2.0 ** random.integers(0, 5, rows)}
     if method == "accurate":
         columns["x"] %= 2
-    truth = sum(
-        c * math.prod(columns.get(name, 1) for name in term.split("*"))
-        for term, c in PLANTED.items()
-    )
-    unit = 0.1 if method == "accurate" else 1
-    truth = np.exp(unit * truth) if method == "accurate" else truth
-    model = learn(
-        Sample(describe(columns), columns, truth * (1 + noise * random.normal(size=rows))), method
-    )
+        unit = 0.1
+        truth = np.exp(unit * planted_sum(columns))
+    else:
+        unit = 1
+        truth = planted_sum(columns)
+    measured = truth * (1 + noise * random.normal(size=rows))
+    model = learn(Sample(describe(columns), columns, measured), method)
     covers = [
         low <= unit * PLANTED.get(spell(term, model.options), 0) <= high
         for term, (low, high) in model.intervals.items()
@@ -50,34 +52,24 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
     return covers, sum(low * high > 0 for low, high in model.intervals.values())
 
 
+def planted_sum(columns: dict[str, np.ndarray]) -> np.ndarray:
+    total = 0
+    for term, coefficient in PLANTED.items():
+        total = total + coefficient * math.prod(columns.get(name, 1) for name in term.split("*"))
+    return total
+
+
 def main(samples: int) -> None:
     table: list[list[object]] = []
     for method, rows, noise in CASES:
-        covers, found = zip(
-            *(trial(method, rows, noise, 100 + seed) for seed in range(samples)), strict=True
-        )
-        each, every = np.concatenate(covers).mean(), np.mean([all(one) for one in covers])
-        table.append(
-            [
-                f"`{method}`",
-                rows,
-                f"{noise:.0%}",
-                f"{each:.1%}",
-                f"{every:.0%}",
-                f"{np.mean(found):.1f}",
-            ]
-        )
-    print_table(
-        [
-            "Method",
-            "Rows",
-            "Noise",
-            "Intervals that cover",
-            "Models where all do",
-            "Intervals without 0",
-        ],
-        table,
-    )
+        trials = [trial(method, rows, noise, FIRST_SEED + seed) for seed in range(samples)]
+        covers, found = zip(*trials, strict=True)
+        each = np.concatenate(covers).mean()
+        every = np.mean([all(one) for one in covers])
+        figures = [f"{each:.1%}", f"{every:.0%}", f"{np.mean(found):.1f}"]
+        table.append([f"`{method}`", rows, f"{noise:.0%}", *figures])
+    titles = ["Intervals that cover", "Models where all do", "Intervals without 0"]
+    print_table(["Method", "Rows", "Noise", *titles], table)
 
 
 if __name__ == "__main__":

@@ -26,36 +26,41 @@ STRATEGIES = {
 }
 DESIGN = "plackett-burman:49,7"
 EVALUATED = 2000
+TOLERANCE = 0.01
+"""A term counts as found if its coefficient is within this share of the planted one."""
 
 
 def planted(binaries: int, numerics: int, chance: Random) -> tuple[Space, Model]:
-    """A third of the binary options matter alone, and three pairs interact. Each numeric option is linear, quadratic
-    or both, and one to three interactions have a numeric factor.
+    """A space and a random model over it.
+
+    A third of the binary options matter alone, and three pairs interact. Each numeric option is
+    linear, quadratic or both, and one to three interactions have a numeric factor.
     """
-    switches, numbers = [f"b{n}" for n in range(binaries)], [f"x{n}" for n in range(numerics)]
+    switches = [f"b{n}" for n in range(binaries)]
+    numbers = [f"x{n}" for n in range(numerics)]
     tops = {name: 100 * chance.randint(1, 10) for name in numbers}
-    options = dict.fromkeys(switches, Option()) | {
-        x: Option("numeric", tuple(range(1, tops[x] + 1))) for x in numbers
-    }
-    space = Space(
-        options, tuple(Constraint(f"not (b{n} and b{n + 1})") for n in range(0, binaries - 4, 4))
-    )
+    options = dict.fromkeys(switches, Option())
+    for name, top in tops.items():
+        options[name] = Option("numeric", tuple(range(1, top + 1)))
+    exclusions = [Constraint(f"not (b{n} and b{n + 1})") for n in range(0, binaries - 4, 4)]
+    space = Space(options, tuple(exclusions))
+
     terms = [[name] for name in chance.sample(switches, binaries // 3)]
     terms += [chance.sample(switches[::2], 2) for _ in range(3)]
-    terms += [term for x in numbers for term in chance.choice([[[x]], [[x, x]], [[x], [x, x]]])]
+    for name in numbers:
+        linear, quadratic = [name], [name, name]
+        terms += chance.choice([[linear], [quadratic], [linear, quadratic]])
     for _ in range(chance.randint(1, 3)):
-        paired = numerics > 1 and chance.random() < 0.5
-        terms.append(
-            chance.sample(numbers, 2)
-            if paired
-            else [chance.choice(switches), chance.choice(numbers)]
-        )
+        if numerics > 1 and chance.random() < 0.5:
+            terms.append(chance.sample(numbers, 2))
+        else:
+            terms.append([chance.choice(switches), chance.choice(numbers)])
+
     formula = "200"
     for term in terms:
         effect = chance.choice([-1, 1, 1, 1]) * chance.uniform(5, 40)
-        formula += (
-            f" + {effect / np.prod([tops.get(name, 1) for name in term]):.3g} * {'*'.join(term)}"
-        )
+        largest = np.prod([tops.get(name, 1) for name in term])
+        formula += f" + {effect / largest:.3g} * {'*'.join(term)}"
     return space, Model.from_formula(parse_expression(formula), options_of(space))
 
 
@@ -75,11 +80,10 @@ def main(method: str) -> None:
         for name, strategies in STRATEGIES.items():
             seen = measured(space, truth, strategies, DESIGN)
             model = learn(seen, method)
-            errors[name].append(
-                mean_error(model.evaluate(unseen.columns, EVALUATED), unseen.target, relative=True)
-            )
+            predicted = model.evaluate(unseen.columns, EVALUATED)
+            errors[name].append(mean_error(predicted, unseen.target, relative=True))
             found = sum(
-                abs(model.terms.get(term, 0) / value - 1) < 0.01
+                abs(model.terms.get(term, 0) / value - 1) < TOLERANCE
                 for term, value in truth.terms.items()
             )
             extra = len(model.terms.keys() - truth.terms.keys())

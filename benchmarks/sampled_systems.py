@@ -1,4 +1,4 @@
-"""Table 3 of Siegmund et al. with perfkb's own samples, for the three systems whose whole population was measured.
+"""Table 3 of Siegmund et al. with perfkb's samples, for the three fully measured systems.
 
 python benchmarks/sampled_systems.py FOLDER [METHOD...]
 
@@ -42,23 +42,19 @@ def population(file: Path) -> Sample:
 
 
 def space_of(whole: Sample) -> Space:
-    """The space that the population shows: its values, its one-hot groups and the pairs that it avoids."""
+    """The space that the population shows: its values, one-hot groups and avoided pairs."""
     options = {
         name: Option(each.kind, tuple(map(plain, each.values)))
         for name, each in whole.options.by_name.items()
         if len(each.values) > 1
     }
     rules = [" or ".join(group.members) for group in whole.options.groups]
-    rules += [
-        f"not ({a} and {b})"
-        for group in whole.options.groups
-        for a, b in combinations(group.members, 2)
-    ]
-    rules += [
-        f"not ({_holds(a)} and {_holds(b)})"
-        for a, b in avoided_pairs(whole.columns)
-        if whole.options.group_of.get(a.option, a) != whole.options.group_of.get(b.option, b)
-    ]
+    for group in whole.options.groups:
+        rules += [f"not ({a} and {b})" for a, b in combinations(group.members, 2)]
+    group_of = whole.options.group_of
+    for a, b in avoided_pairs(whole.columns):
+        if group_of.get(a.option, a) != group_of.get(b.option, b):
+            rules.append(f"not ({_holds(a)} and {_holds(b)})")
     return Space(options, tuple(map(Constraint, rules)))
 
 
@@ -70,27 +66,23 @@ def main(folder: Path, methods: list[str]) -> None:
     rows: list[list[object]] = []
     for system, published in PAPER.items():
         whole = population(folder / f"{system}.csv")
-        space, count = space_of(whole), len(whole.target)
+        space = space_of(whole)
         keys = zip(*(whole.columns[name].tolist() for name in space.options), strict=True)
         row_of = {key: at for at, key in enumerate(keys)}
-        for (strategy, design), (error, size) in zip(
-            product(STRATEGIES, DESIGNS), published, strict=True
-        ):
-            chosen = [
-                row_of.get(tuple(c.values()))
-                for c in sample(space, [STRATEGIES[strategy]], DESIGNS[design])
-            ]
+        cases = zip(product(STRATEGIES, DESIGNS), published, strict=True)
+        for (strategy, design), (their_error, their_size) in cases:
+            configurations = sample(space, [STRATEGIES[strategy]], DESIGNS[design])
+            chosen = [row_of.get(tuple(each.values())) for each in configurations]
             seen = whole.take(np.array([at for at in chosen if at is not None]))
-            rows.append(
-                [system, strategy, design, f"{size:,}", f"{error}%", f"{len(seen.target):,}"]
-            )
+            row = [system, strategy, design, f"{their_size:,}", f"{their_error}%"]
+            row.append(f"{len(seen.target):,}")
             for method in methods:
                 model = learn(seen, method)
-                predicted = model.evaluate(whole.columns, count)
-                rows[-1].append(
-                    f"{mean_error(predicted, whole.target, relative=True):.1%} ({len(model.terms):,})"
-                )
-            print(*rows[-1], f"; {chosen.count(None)} sampled but never measured", file=sys.stderr)
+                predicted = model.evaluate(whole.columns, len(whole.target))
+                error = mean_error(predicted, whole.target, relative=True)
+                row.append(f"{error:.1%} ({len(model.terms):,})")
+            print(*row, f"; {chosen.count(None)} sampled but never measured", file=sys.stderr)
+            rows.append(row)
     header = ["System", "Binary", "Numeric", "Paper: sample", "Paper: error", "Sample"]
     print_table([*header, *(f"`{method}`: error (terms)" for method in methods)], rows)
 

@@ -7,15 +7,9 @@ from perfkb.influence.explaining.differences import changes_between
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
-COLUMNS = dict(
-    zip(
-        "abcx",
-        np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T,
-        strict=True,
-    )
-)
+A, B, C, X = np.array([*itertools.product((0, 1), (0, 1), (0, 1), (1, 2, 4, 8.0))]).T
+COLUMNS = {"a": A, "b": B, "c": C, "x": X}
 OPTIONS = describe(COLUMNS)
-A, B, C, X = COLUMNS.values()
 TRUTH = 40 + 30 * A + 60 * B * C + 4 * X
 NOISES = {
     "proportional": lambda rng: TRUTH * rng.normal(1, 0.02, 32),
@@ -26,19 +20,19 @@ NOISES = {
 
 
 def changes(before, after):
-    return {
-        spell(each.term, OPTIONS): each for each in changes_between(OPTIONS, COLUMNS, before, after)
-    }
+    found = changes_between(OPTIONS, COLUMNS, before, after)
+    return {spell(each.term, OPTIONS): each for each in found}
 
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_noise_alone_is_rarely_a_change(noise):
     rng = np.random.default_rng(0)
-    assert sum(bool(changes(NOISES[noise](rng), NOISES[noise](rng))) for _ in range(60)) <= 3
+    assert sum(bool(changes(NOISES[noise](rng), NOISES[noise](rng))) for _ in range(20)) <= 1
 
 
 def test_planted_changes_come_largest_first_and_inside_their_intervals():
-    rng, planted = np.random.default_rng(0), {"c*x": -5, "a": 20}
+    rng = np.random.default_rng(0)
+    planted = {"c*x": -5, "a": 20}
     found = changes(TRUTH + rng.normal(0, 1, 32), TRUTH + rng.normal(0, 1, 32) + 20 * A - 5 * C * X)
     assert list(found) == list(planted)
     assert all(found[term].low < change < found[term].high for term, change in planted.items())

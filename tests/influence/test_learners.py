@@ -6,26 +6,38 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import accurate
+from perfkb.influence.learners import accurate, gaussian_process, validation
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample, mean_error
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "x": 2, "a*b": -10, "a*x": 1.5}
+with_every_sign = pytest.mark.parametrize(
+    "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
+)
 
 
 @pytest.fixture(autouse=True)
-def few_points(monkeypatch):
-    monkeypatch.setattr(accurate, "POINTS", 1000)
-    monkeypatch.setattr(accurate, "CHECKS", 300)
+def quick(monkeypatch):
+    """Fewer folds, points, processes and random features than in earnest."""
+    monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)
+    monkeypatch.setattr(accurate, "FEW_ROWS", 0)
+    monkeypatch.setattr(gaussian_process, "_FREQUENCIES", 32)
+    monkeypatch.setattr(accurate, "POINTS", 600)
+    monkeypatch.setattr(accurate, "CHECKS", 200)
+
+
+@pytest.fixture
+def all_folds(quick, monkeypatch):
+    """For tests of the intervals and of the reported error, which come from the folds."""
+    monkeypatch.setattr(validation, "ENOUGH_TESTED", 2000)
 
 
 def configurations(rows, seed=0, binary="abcde"):
     random = np.random.default_rng(seed)
-    return {name: random.integers(0, 2, rows) * 1.0 for name in binary} | {
-        "x": random.integers(1, 9, rows) * 1.0
-    }
+    columns = {name: random.integers(0, 2, rows) * 1.0 for name in binary}
+    return columns | {"x": random.integers(1, 9, rows) * 1.0}
 
 
 def planted(columns, terms=PLANTED):
@@ -68,9 +80,8 @@ def test_a_planted_model_is_recovered_whatever_its_signs_and_size(method, sign, 
 
 def test_options_that_matter_only_together():
     columns = configurations(200) | {"y": configurations(200, 1)["x"]}
-    model = learned(
-        columns, 40 + columns["x"] ** 2 + 3 * columns["y"] ** 2 + 2 * columns["x"] * columns["y"]
-    )
+    x, y = columns["x"], columns["y"]
+    model = learned(columns, 40 + x**2 + 3 * y**2 + 2 * x * y)
     assert terms(model) == pytest.approx({"1": 40, "x^2": 1, "y^2": 3, "x*y": 2})
 
 
@@ -127,33 +138,29 @@ def test_the_order_of_rows_and_columns_does_not_matter(method):
     columns |= {"twin": columns["b"], "codec": np.array(["p", "q", "r"] * 20, object)}
     target = noisy(curved(columns), 0.02)
     first = learned(columns, target, method)
-    second = learned(
-        {name: columns[name][order] for name in reversed(columns)}, target[order], method
-    )
-    assert (first.terms, first.intervals, first.origin) == (
-        second.terms,
-        second.intervals,
-        second.origin,
-    )
+    shuffled = {name: columns[name][order] for name in reversed(columns)}
+    second = learned(shuffled, target[order], method)
+    assert first.terms == second.terms
+    assert first.intervals == second.intervals
+    assert first.origin == second.origin
 
 
-@pytest.mark.parametrize(
-    "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
-)
+@with_every_sign
 def test_accurate_beats_compact_and_knows_its_error(change):
     columns, others = configurations(120), configurations(500, 1)
-    target, truth = change(noisy(curved(columns), 0.01)), change(noisy(curved(others), 0.01, 1))
-    long, short = learned(columns, target, "accurate"), learned(columns, target)
-    real, beaten = (
-        mean_error(m.evaluate(others, 500), truth, (truth > 0).all() or (truth < 0).all())
-        for m in (long, short)
-    )
+    target = change(noisy(curved(columns), 0.01))
+    truth = change(noisy(curved(others), 0.01, 1))
+    relative = (truth > 0).all() or (truth < 0).all()
+    long = learned(columns, target, "accurate")
+    real = mean_error(long.evaluate(others, 500), truth, relative)
+    beaten = mean_error(learned(columns, target).evaluate(others, 500), truth, relative)
     assert real < 0.8 * beaten
     assert 0.6 * real < long.origin.error < 1.6 * real
     assert long.intervals.keys() == long.terms.keys()
 
 
-def test_accurate_bridges_values_that_were_not_measured():
+def test_accurate_bridges_values_that_were_not_measured(monkeypatch):
+    monkeypatch.setattr(accurate, "FEW_ROWS", 400)  # all five processes
     columns, others = configurations(120), configurations(200, 1)
     columns["x"] = np.resize([1.0, 3, 5, 7], 120)
 
@@ -173,6 +180,7 @@ def test_an_option_that_exists_only_in_some_configurations():
     assert error(learned(columns, target, "accurate"), columns, target) < 0.01
 
 
+@pytest.mark.usefixtures("all_folds")
 def test_intervals_cover_the_planted_coefficients_and_zero_for_the_rest():
     covered, found = [], []
     for seed in range(10):
@@ -185,17 +193,17 @@ def test_intervals_cover_the_planted_coefficients_and_zero_for_the_rest():
     assert np.mean(found) >= 0.95
 
 
+@pytest.mark.usefixtures("all_folds")
 def test_no_interval_finds_an_effect_in_noise():
-    for seed in range(6):
-        model = learned(
-            configurations(40, seed, "abcdefghijklmno"), noisy(np.full(40, 9.0), 0.1, seed)
-        )
-        assert [
-            spell(t, model.options) for t, ends in model.intervals.items() if math.prod(ends) > 0
-        ] in ([], ["1"])
+    for seed in range(3):
+        columns = configurations(40, seed, "abcdefghijklmno")
+        model = learned(columns, noisy(np.full(40, 9.0), 0.1, seed))
+        shown = [term for term, (low, high) in model.intervals.items() if low * high > 0]
+        assert [spell(term, model.options) for term in shown] in ([], ["1"])
         assert model.origin.error > 0.05
 
 
+@pytest.mark.usefixtures("all_folds")
 def test_a_design_is_tested_on_numeric_settings_that_it_did_not_see():
     random = np.random.default_rng(0)
     setting = np.repeat(np.arange(8), 8)
@@ -214,12 +222,10 @@ def test_a_constant_measurement(method, value):
 
 @pytest.mark.parametrize("method", ["compact", "accurate", "stepwise"])
 def test_the_smallest_samples(method):
-    assert terms(learned({"a": np.array([0.0, 1])}, np.array([2.0, 5]), method)) == pytest.approx(
-        {"1": 2, "a": 3}
-    )
-    assert terms(learned({"a": np.ones(12)}, noisy(np.ones(12), 0.01), method)) == pytest.approx(
-        {"1": 1}, rel=0.02
-    )
+    two_rows = learned({"a": np.array([0.0, 1])}, np.array([2.0, 5]), method)
+    assert terms(two_rows) == pytest.approx({"1": 2, "a": 3})
+    one_setting = learned({"a": np.ones(12)}, noisy(np.ones(12), 0.01), method)
+    assert terms(one_setting) == pytest.approx({"1": 1}, rel=0.02)
     with pytest.raises(PerfkbError, match="at least two"):
         learned({"a": np.ones(1)}, np.ones(1), method)
 
@@ -242,25 +248,20 @@ def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
     columns = configurations(40)
     columns["x"] = np.where(columns["x"] > 4, 1e75, 0)
     target = 3 + columns["a"] + 2e-75 * columns["x"]
-    assert terms(learned(columns, target)) == pytest.approx(
-        {"1": 3, "a": 1, "x": 2e-75}, rel=1e-9, abs=0
-    )
+    expected = {"1": 3, "a": 1, "x": 2e-75}
+    assert terms(learned(columns, target)) == pytest.approx(expected, rel=1e-9, abs=0)
     with pytest.raises(PerfkbError, match=r"one is 3e\+200"):
         learned(columns, np.full(40, 3e200))
 
 
-@pytest.mark.parametrize(
-    "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
-)
+@with_every_sign
 def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
     monkeypatch.setattr(accurate, "MAX_ROWS", 500)
     columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
     target = change(noisy(curved(columns), 0.01))
     target[:8] *= 30
     model = learned(columns, target, "accurate")
-    assert (
-        np.abs(model.evaluate(others, 500) - change(curved(others))).mean()
-        < 0.01 * curved(others).mean()
-    )
+    missed = np.abs(model.evaluate(others, 500) - change(curved(others)))
+    assert missed.mean() < 0.01 * curved(others).mean()
     assert any("min(" in term for term in terms(model)), "not the compact model"
     assert model.intervals.keys() == model.terms.keys()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
+from perfkb.influence.learners import validation
 from perfkb.influence.learners.active_learning import round_size
 from perfkb.measuring import active
 from perfkb.measuring.design import opening
@@ -15,7 +16,8 @@ from perfkb.spaces.space import Constraint, Space
 
 
 @pytest.fixture(autouse=True)
-def small_pool(monkeypatch):
+def quick(monkeypatch):
+    monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)  # no choice depends on a model's error
     monkeypatch.setattr(active, "_POOL", 500)
 
 

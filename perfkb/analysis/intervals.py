@@ -8,11 +8,11 @@ shorter than Student's interval.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from perfkb.analysis.arrays import TINY, Array, resamples, size_of
 from perfkb.analysis.resolution import tick
 from perfkb.expressions.rounding import TIE
+from perfkb.expressions.student import critical_value, p_value
 
 LEVEL = 0.95
 _RESAMPLES = 9999
@@ -181,9 +181,9 @@ def _interval(mean: _Mean, size: float) -> Interval:
     pivots = np.sort(mean.deviations / np.sqrt(mean.variances))
     observed = mean.estimate / error
     tail = round((1 - LEVEL) / 2 * (times + 1))
-    student = stdtrit(mean.freedom, (1 + LEVEL) / 2)
+    student = critical_value(mean.freedom, 1 - LEVEL)
     low = mean.estimate - error * max(student, pivots[-tail])
     high = mean.estimate + error * max(student, -pivots[tail - 1])
     beyond = np.count_nonzero(pivots >= observed if observed > 0 else pivots <= observed)
-    p = 2 * max(stdtr(mean.freedom, -abs(observed)), (beyond + 1) / (times + 1))
+    p = max(p_value(mean.freedom, observed), 2 * (beyond + 1) / (times + 1))
     return Interval(float(low), float(high), min(float(p), 1.0))

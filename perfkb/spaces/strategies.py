@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError, suggestion
+from perfkb.errors import PerfkbError, nearest_name
 from perfkb.spaces import plackett_burman
 
 STRATEGIES = (
@@ -54,8 +54,8 @@ def _parse(text: str, known: tuple[str, ...], kind: str) -> Strategy:
     name, colon, rest = text.strip().lower().partition(":")
     forms = [form for form in known if form.partition(":")[0] == name]
     if not forms:
-        near = suggestion(name, known)
-        hint = near if near.startswith("Did") else f"Known: {', '.join(known)}."
+        near = nearest_name(name, known)
+        hint = f"Did you mean '{near}'?" if near else f"Known: {', '.join(known)}."
         raise PerfkbError(f"unknown {kind} '{text}'", hint=hint)
     words = [word.strip() for word in rest.split(",")] if colon else []
     fits = any(len(words) == form.count(":") + form.count(",") for form in forms)

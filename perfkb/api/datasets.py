@@ -46,20 +46,20 @@ class DatasetVerbs(ExportVerbs):
         as_repetitions: bool = False,
         dry_run: bool = False,
     ) -> Answer:
-        """Adds the runs of files or DataFrames to the dataset `name`, all or nothing, and says what
-        it understood.
+        """Adds the runs of files or DataFrames to the dataset `name`, all or nothing.
 
         The arguments are the flags of `perfkb import`. `columns` gives roles by header, `statuses`
         statuses by word, and `members` names an archive's members or a workbook's sheets. Where the
         data leaves a point open, this raises `Unclear`, each of whose `offers` has the further
-        arguments that settle it.
+        arguments that settle it. The answer says what was understood.
         """
         options = {key: value for key, value in locals().items() if key not in ("self", "files")}
         options |= {key: _listed(options[key]) for key in ("measures", "instances", "members")}
         options["attributes"] = attributes if isinstance(attributes, list | tuple) else [attributes]
+        from perfkb.api.import_options import ImportOptions
         from perfkb.api.importing import run_import
 
-        return run_import(self.path, files, options)
+        return run_import(self.path, files, ImportOptions(**options))
 
     def list(self) -> Answer:
         with reading(self.path) as store:

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.api.definitions import define
-from perfkb.api.summary import summary
+from perfkb.api.summary import Summary, summary
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
@@ -41,9 +40,10 @@ class Load:
         batches: list[Batch],
         attributes: Sequence[Table],
         plans: Sequence[Plan] = (),
-    ) -> Answer:
+    ) -> Summary:
         """Loads the batches, inside the caller's transaction, and describes the result."""
-        loader, notes = Loader(store, self.name, self.merging, self.missing), []
+        loader = Loader(store, self.name, self.merging, self.missing)
+        notes: list[str] = []
         for batch in batches:
             try:
                 for (kind, name), body in batch.definitions.items():
@@ -55,27 +55,17 @@ class Load:
             notes += batch.notes
         for table in attributes:
             self._describe(loader, table)
-        earlier, dataset = loader.dataset, self._settled(loader.finish(), batches)
+        earlier_space = loader.dataset.space
+        dataset = self._settled(loader.finish(), batches)
         store.update_dataset(dataset)
-        if (
-            self.space
-            and self.space != earlier.space
-            and (loader.algorithms.earlier or not batches)
-        ):
+        has_new_space = self.space != earlier_space
+        if self.space and has_new_space and (loader.algorithms.earlier or not batches):
             from perfkb.questions.stored_spaces import refuse_stranding
 
             refuse_stranding(store, self.name, self.space)
         if dataset.criterion:
-            Scope(store, Clauses(Named(self.name))).criterion  # noqa: B018 - refuses one that does not fit the data
-        merger = loader.merger
-        counts = {
-            "already there": merger.skipped,
-            "replaced": merger.replaced,
-            "removed": merger.removed,
-        }
-        changed = ", ".join(
-            [f"{merger.added:,} added", *(f"{n:,} {fate}" for fate, n in counts.items() if n)]
-        )
+            # Resolving the criterion refuses one that does not fit the data.
+            _ = Scope(store, Clauses(Named(self.name))).criterion
         notes += loader.notes
         if doubted := overruled(store, dataset):
             notes.append(
@@ -84,7 +74,8 @@ class Load:
         if self.dry_run:
             notes.append("This was a dry run: nothing was stored.")
         description = contents.description(store, dataset, notes=list(dict.fromkeys(notes)))
-        return summary(store, description, batches, plans, changed, self.dry_run)
+        changed = _changes(loader)
+        return summary(store, dataset, description, batches, plans, changed, self.dry_run)
 
     def _in_space(self, store: Store, batch: Batch, dataset: Dataset) -> Batch:
         has_options = any(each.field.role == "option" for each in batch.algorithm_attributes)
@@ -98,13 +89,11 @@ class Load:
         owners = {"instance": loader.instances, "algorithm": loader.algorithms}
 
         def resolve(owner: str, names: Collection[str]) -> dict[str, str]:
-            return meant_by(
-                owners[owner], names, self.merging.match if owner == "instance" else None
-            )
+            match = self.merging.match if owner == "instance" else None
+            return meant_by(owners[owner], names, match)
 
-        found = read_descriptions(
-            table, {owner: each.ids for owner, each in owners.items()}, resolve
-        )
+        known = {owner: each.ids for owner, each in owners.items()}
+        found = read_descriptions(table, known, resolve)
         try:
             for attribute in found.attributes:
                 owners[found.owner].describe(attribute, self.merging.replace)
@@ -117,8 +106,8 @@ class Load:
         cutoffs = [*dict.fromkeys(value for value in stated if value is not None)]
         if len(cutoffs) > 1:
             raise PerfkbError(
-                f"the dataset '{self.name}' has the cutoff {spell_number(cutoffs[0])} s, but these runs have "
-                f"{spell_number(cutoffs[1])} s",
+                f"the dataset '{self.name}' has the cutoff {spell_number(cutoffs[0])} s, "
+                f"but these runs have {spell_number(cutoffs[1])} s",
                 hint=OTHER_LIMIT,
             )
         if self.using:
@@ -130,6 +119,18 @@ class Load:
         )
         criterion = _first(self.using, dataset.criterion, *(batch.criterion for batch in batches))
         return dataset._replace(criterion=criterion or _evident_criterion(dataset))
+
+
+def _changes(loader: Loader) -> str:
+    """Such as `12 added, 3 already there`."""
+    merger = loader.merger
+    fates = {
+        "already there": merger.skipped,
+        "replaced": merger.replaced,
+        "removed": merger.removed,
+    }
+    others = [f"{count:,} {fate}" for fate, count in fates.items() if count]
+    return ", ".join([f"{merger.added:,} added", *others])
 
 
 def _first(*values: str | None) -> str | None:

@@ -4,18 +4,20 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
+from perfkb.api.import_options import ImportOptions
 from perfkb.api.import_transaction import Load
 from perfkb.api.offers import unclear
+from perfkb.api.summary import Summary
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import archives, vocabulary
-from perfkb.readers.doubts import Doubt, Options, flags_of
+from perfkb.readers.doubts import Doubt
 from perfkb.readers.recognition import Reading, read_all
-from perfkb.readers.request import Request, Role, checked
+from perfkb.readers.request import Request
 from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
 from perfkb.readers.tables.plan import Plan, parse_plans, plans_to_toml
 from perfkb.store.database import reading, write
@@ -28,43 +30,38 @@ _FRAME = Path("the DataFrame")
 
 
 class _Input(NamedTuple):
-    """A file, or the `copy` of a pipe or a DataFrame, which can be read as often as the offers
-    need.
-    """
+    """A file. A pipe or a DataFrame has a `copy`, since each offer reads it again."""
 
     path: Path
     copy: Path | None = None
 
 
-def run_import(path: Path, files: Sequence[Any], options: Options) -> Answer:
-    """`options` are the keyword arguments of `import_`."""
-    if not (files or any(options[key] for key in ("attributes", "using", "missing", "space"))):
+def run_import(path: Path, files: Sequence[Any], options: ImportOptions) -> Answer:
+    if not (files or options.attributes or options.using or options.missing or options.space):
         raise PerfkbError("name a file to import")
     with ExitStack() as stack:
-        inputs, attributes = (
-            [_input(file, stack) for file in each] for each in (files, options["attributes"])
-        )
+        inputs = [_input(file, stack) for file in files]
+        attributes = [_input(file, stack) for file in options.attributes]
+        everything = [*inputs, *attributes]
 
-        def attempt(stated: Options) -> Answer:
+        def attempt(stated: ImportOptions) -> Summary:
             return _import(path, inputs, attributes, stated)
 
-        def arguments(stated: Options) -> list[str]:
-            if any(each.path == _FRAME for each in (*inputs, *attributes)):
+        def arguments(stated: ImportOptions) -> list[str]:
+            if any(each.path == _FRAME for each in everything):
                 return []
-            names = (str(each.path) for each in inputs)
-            flags = flags_of(
-                {"as": stated["name"], **{key: stated[key] for key in stated if key != "name"}}
-            )
-            return [
-                *(f"./{name}" if name.startswith("-") and name != "-" else name for name in names),
-                *flags,
-            ]
+            return [*(_argument(each.path) for each in inputs), *stated.flags()]
 
         try:
-            return attempt(options)
+            return attempt(options).answer
         except Doubt as doubt:
-            piped = any(each.copy and each.path != _FRAME for each in (*inputs, *attributes))
+            piped = any(each.copy and each.path != _FRAME for each in everything)
             raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
+
+
+def _argument(path: Path) -> str:
+    """The path, spelled so that it cannot be taken for a flag."""
+    return f"./{path}" if str(path).startswith("-") and path != STANDARD_INPUT else str(path)
 
 
 def _input(file: Any, stack: ExitStack) -> _Input:
@@ -82,68 +79,57 @@ def _input(file: Any, stack: ExitStack) -> _Input:
     return _Input(_FRAME, copy)
 
 
-def _import(path: Path, inputs: list[_Input], attributes: list[_Input], options: Options) -> Answer:
+def _import(
+    path: Path, inputs: list[_Input], attributes: list[_Input], options: ImportOptions
+) -> Summary:
     load = Load(
-        options["name"],
-        Merging(options["replace"], options["as_repetitions"], options["match"]),
-        *(options[key] for key in ("cutoff", "using", "missing", "space", "dry_run")),
+        options.name,
+        Merging(options.replace, options.as_repetitions, options.match),
+        cutoff=options.cutoff,
+        using=options.using,
+        missing=options.missing,
+        space=options.space,
+        dry_run=options.dry_run,
     )
-    request, remembered = _for_dataset(_request(options), path, load, needs_dataset=not inputs)
-    stated = (
-        parse_plans(read_text(Path(options["plan"])), str(options["plan"]))
-        if options["plan"]
-        else []
-    )
+    request, remembered = _for_dataset(options.request(), path, load, needs_dataset=not inputs)
+    stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
     with Workspace() as workspace:
-        sources = [
-            each
-            for file in inputs
-            for each in _sources(file, options["members"], workspace, request)
-        ]
-        described = [each for file in attributes for each in _sources(file, (), workspace, request)]
+        sources: list[Source] = []
+        described: list[Source] = []
+        for file in inputs:
+            sources += _sources(file, options.members, workspace, request)
+        for file in attributes:
+            described += _sources(file, (), workspace, request)
         _PROGRESS.info("Reading %s", some(source.name for source in sources))
         found = read_all(sources, request, stated or remembered, insist=bool(stated))
         _check_columns(request, found, [*described, *sources])
-        if options["save_plan"]:
-            _check_plan_file(Path(options["save_plan"]), found)
+        if options.save_plan:
+            _check_plan_file(Path(options.save_plan), found)
         tables = [source.table for source in described]
 
-        def change(store: Store) -> Answer:
-            answer = load.into(store, found.batches, tables, found.plans)
+        def change(store: Store) -> Summary:
+            summary = load.into(store, found.batches, tables, found.plans)
             if found.plans:
                 plans = plans_to_toml([*_plans_of(store, load.name), *found.plans])
                 store.define("plan", load.name, plans, replace=True)
-            return answer
+            return summary
 
         _PROGRESS.info("Storing the runs")
-        answer = write(path, change, workspace, keep=not load.dry_run)
-    if options["save_plan"]:
-        Path(options["save_plan"]).write_text(plans_to_toml(found.plans), "utf-8")
+        summary = write(path, change, workspace, keep=not load.dry_run)
+    if options.save_plan:
+        Path(options.save_plan).write_text(plans_to_toml(found.plans), "utf-8")
     notes = dict.fromkeys(note for source in (*sources, *described) for note in source.notes)
-    return replace(answer, basis=replace(answer.basis, notes=(*notes, *answer.basis.notes)))
-
-
-def _request(options: Options) -> Request:
-    stated = {
-        each.name: options[each.name]
-        for each in fields(Request)
-        if options.get(each.name) is not None
-    }
-    stated["columns"] = {
-        name: Role.parse(role) for name, role in (options["columns"] or {}).items()
-    }
-    stated["statuses"] = {str(word): status for word, status in (options["statuses"] or {}).items()}
-    stated["header"] = None if options["header"] is None else str(options["header"])
-    return checked(Request(**stated))
+    basis = summary.answer.basis
+    basis = replace(basis, notes=(*notes, *basis.notes))
+    return summary._replace(answer=replace(summary.answer, basis=basis))
 
 
 def _for_dataset(
     request: Request, path: Path, load: Load, needs_dataset: bool
 ) -> tuple[Request, list[Plan]]:
-    """The request, with what the dataset that it adds to says about reading, and the plans that
-    this remembers.
-    """
-    options, texts = {}, frozenset[str]()
+    """The request, completed from the dataset that it adds to, and that dataset's plans."""
+    options: dict[str, str] = {}
+    texts: frozenset[str] = frozenset()
     with reading(path) as store:
         dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)
         plans = _plans_of(store, load.name) if dataset else []
@@ -176,11 +162,8 @@ def _sources(
     file: _Input, members: Sequence[str], workspace: Workspace, request: Request
 ) -> list[Source]:
     if file.path == _FRAME:
-        return [
-            Source(
-                file.path, workspace, replace(request, encoding="utf-8", delimiter=","), file.copy
-            )
-        ]
+        as_written = replace(request, encoding="utf-8", delimiter=",")
+        return [Source(file.path, workspace, as_written, file.copy)]
     if members and file.path == STANDARD_INPUT:
         raise PerfkbError("--member and --sheet need a file, not standard input")
     paths = [file.path]
@@ -210,7 +193,8 @@ def _check_plan_file(path: Path, found: Reading) -> None:
     """Before anything is stored. Only a plan is overwritten."""
     if not found.plans:
         raise PerfkbError(
-            "there is no plan to save: only tables of your own have one, and a tool's format needs none"
+            "there is no plan to save: "
+            "only tables of your own have one, and a tool's format needs none"
         )
     if not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise PerfkbError(f"cannot write {path}")

@@ -1,58 +1,86 @@
 """What an import prints. It leads with what a person can check at a glance."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.errors import some
 from perfkb.names import plain
 from perfkb.readers.tables.plan import Plan
-from perfkb.store.records import Batch
+from perfkb.store.records import Batch, Dataset
 from perfkb.store.store import Store
 
 _LEADING = ("algorithms", "instances")
+_FIRST_ALGORITHMS = 3
+_ROOM_FOR_NAMES = 90
+
+
+class Summary(NamedTuple):
+    """The `answer` to print, and the facts by which an offer describes the import.
+
+    `statuses` counts the dataset's runs. Imports that store the same have the same `effect`.
+    """
+
+    answer: Answer
+    first_algorithms: list[str]
+    measure: str
+    statuses: Mapping[str, int]
+    effect: tuple[tuple[str, str], ...]
 
 
 def summary(
     store: Store,
+    dataset: Dataset,
     description: Answer,
     batches: list[Batch],
     plans: Sequence[Plan],
     changed: str,
     dry_run: bool,
-) -> Answer:
-    """The dataset's `description`, with how the first file was read.
-
-    A dry run shows its whole plan.
-    """
+) -> Summary:
+    """The dataset's `description`, with how the first file was read. A dry run shows its plan."""
     described = [(row["property"], row["value"]) for row in description.rows]
-    rows = [row for row in described if row[0] in _LEADING]
+    above = [row for row in described if row[0] in _LEADING]
+    below = [("this import", changed), *(row for row in described if row[0] not in _LEADING)]
+    measure = ""
     if batches:
-        rows.append(("measure", _measure(batches[0], plans)))
-        rows.append(("a run", _run(store, batches[0])))
-        rows.append(("read as", some(dict.fromkeys(batch.layout for batch in batches))))
-    if dry_run and plans:
-        rows += _roles(plans[0])
-    rows.append(("this import", changed))
-    rows += [row for row in described if row[0] not in _LEADING]
-    return Answer.of(description.columns, [row for row in rows if row[1]], description.basis)
+        name = next((field.name for field in batches[0].fields if field.role == "measure"), None)
+        measure = "time in seconds" if name == "time" else name or "none, only statuses"
+        origin = _origin_of_time(plans[0]) if name == "time" and plans else ""
+        above.append(("measure", f"{measure}, from {origin}" if origin else measure))
+        above.append(("a run", _run(store, batches[0])))
+        above.append(("read as", some(dict.fromkeys(batch.layout for batch in batches))))
+    roles = _roles(plans[0]) if dry_run and plans else []
+    rows = [row for row in (*above, *roles, *below) if row[1]]
+    return Summary(
+        answer=Answer.of(description.columns, rows, description.basis),
+        first_algorithms=_first_algorithms(store, dataset),
+        measure=measure,
+        statuses=description.basis.details["statuses"],
+        effect=(*above, *below),
+    )
 
 
-def _measure(batch: Batch, plans: Sequence[Plan]) -> str:
-    """The main measure and, for a time, the column and the unit that it came from."""
-    name = next((field.name for field in batch.fields if field.role == "measure"), None)
-    if name != "time":
-        return name or "none, only statuses"
+def _first_algorithms(store: Store, dataset: Dataset) -> list[str]:
+    names = store.workspace.column(
+        f"select name from {dataset.table('algorithm')} order by id limit {_FIRST_ALGORITHMS}"
+    )
+    while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
+        names.pop()
+    return names
+
+
+def _origin_of_time(plan: Plan) -> str:
+    """The column and the unit that the time came from, unless they are `time` and seconds."""
     origin = []
-    for plan in plans[:1]:
-        for header, role in {**plan.columns, **plan.holds}.items():
-            if role.kind == "time" and not role.of:
-                is_converted = role.unit not in (None, "s")
-                if header in plan.columns and (header != "time" or is_converted):
-                    origin.append(f"'{header}'")
-                if is_converted:
-                    origin.append(str(role.unit))
-    return f"time in seconds, from {' in '.join(origin)}" if origin else "time in seconds"
+    for header, role in {**plan.columns, **plan.holds}.items():
+        if role.kind == "time" and not role.of:
+            is_converted = role.unit not in (None, "s")
+            if header in plan.columns and (header != "time" or is_converted):
+                origin.append(f"'{header}'")
+            if is_converted:
+                origin.append(str(role.unit))
+    return " in ".join(origin)
 
 
 def _run(store: Store, batch: Batch) -> str:

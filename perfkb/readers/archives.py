@@ -33,13 +33,15 @@ _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ\0": lzma.open,
 }
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE)
+"""zipfile raises RuntimeError for a password or an unknown method, ValueError for some damage."""
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 class Unpacked(NamedTuple):
     """A `file` with the plain content, and the archive's `member` that it is.
 
-    A part that no archive had is left.
+    If there was no archive to take the part that was asked for, it is `left`: it may be a sheet.
     """
 
     file: Path
@@ -53,14 +55,14 @@ def limit_for(path: Path) -> int:
 
 
 def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unpacked:
-    limit, taken = limit_for(path), None
+    """Takes off one layer of packing after another. The first archive uses up the `member`."""
+    limit = limit_for(path)
+    taken = None
     with readable():
         for _ in range(MOST_LAYERS + 1):
             with path.open("rb") as file:
                 start = file.read(tarfile.BLOCKSIZE)
-            if opener := next(
-                (opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None
-            ):
+            if opener := _opener_for(start):
                 path = _copied(opener(path), scratch(), limit)
             elif start.startswith(_TAR_MAGIC, _TAR_MAGIC_AT) and b"\0" in start:
                 with tarfile.open(path) as tar:
@@ -69,10 +71,9 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
                     path = _copied(tar.extractfile(files[taken]), scratch(), limit)
             elif start.startswith(b"PK\x03\x04"):
                 with zipfile.ZipFile(path) as archive:
-                    if _WORKBOOK_PARTS.intersection(archive.namelist()):
-                        for part in (
-                            archive.infolist()
-                        ):  # the workbook's reader would unpack these without a limit
+                    if _is_workbook(archive):
+                        # The workbook's reader would unpack these without a limit.
+                        for part in archive.infolist():
                             limit -= _within(part.file_size, limit)
                         break
                     taken, member = _chosen(_files(archive), member), None
@@ -86,23 +87,27 @@ def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unp
 
 
 def members(path: Path, pattern: str) -> list[str]:
-    """The members of an archive that have this name, with or without their folder, or that fit it
-    as a pattern.
+    """An archive's members with this name, with or without their folder, or that fit this glob.
 
     For a workbook, the name is that of a sheet.
     """
     with readable():
-        if not zipfile.is_zipfile(path):
-            if tarfile.is_tarfile(path):
-                with tarfile.open(path) as tar:
-                    return _fitting(_visible(_tar_files(tar, limit_for(path))), pattern)
-            return [pattern]
-        with zipfile.ZipFile(path) as archive:
-            return (
-                [pattern]
-                if _WORKBOOK_PARTS.intersection(archive.namelist())
-                else _fitting(_files(archive), pattern)
-            )
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                if not _is_workbook(archive):
+                    return _fitting(_files(archive), pattern)
+        elif tarfile.is_tarfile(path):
+            with tarfile.open(path) as tar:
+                return _fitting(_visible(_tar_files(tar, limit_for(path))), pattern)
+    return [pattern]
+
+
+def _opener_for(start: bytes) -> Callable[[Path], Any] | None:
+    return next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
+
+
+def _is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
 
 
 def _files(archive: zipfile.ZipFile) -> list[str]:
@@ -138,12 +143,14 @@ def which_part(message: str, names: Sequence[str]) -> Doubt:
 
 
 def _fitting(names: list[str], pattern: str) -> list[str]:
-    found = [name for name in names if name == pattern] or [
-        name for name in names if name.endswith(f"/{pattern}")
-    ]
-    if found := found or [name for name in names if fnmatch.fnmatchcase(name, pattern)]:
-        return found
-    raise PerfkbError(f"the archive has no member '{pattern}'", hint=suggestion(pattern, names))
+    found = (
+        [name for name in names if name == pattern]
+        or [name for name in names if name.endswith(f"/{pattern}")]
+        or [name for name in names if fnmatch.fnmatchcase(name, pattern)]
+    )
+    if not found:
+        raise PerfkbError(f"the archive has no member '{pattern}'", hint=suggestion(pattern, names))
+    return found
 
 
 def _chosen(names: list[str], member: str | None) -> str:
@@ -156,7 +163,8 @@ def _chosen(names: list[str], member: str | None) -> str:
 def _within(size: int, limit: int) -> int:
     if size > limit:
         raise PerfkbError(
-            f"this unpacks to more than {FREE_BYTES // 2**20} MiB and {MOST_EXPANSION} times its size, the limit",
+            f"this unpacks to more than {FREE_BYTES // 2**20} MiB "
+            f"and {MOST_EXPANSION} times its size, the limit",
             hint="If you trust it, unpack it yourself first.",
         )
     return size
@@ -174,8 +182,6 @@ def _copied(packed: Any, target: Path, limit: int) -> Path:
 def readable() -> Iterator[None]:
     try:
         yield
-    # zipfile reports a password or an unknown method as a RuntimeError, and some damage as a ValueError.
-    except (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE) as error:
-        raise PerfkbError(
-            f"this cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+    except _UNREADABLE as error:
+        reason = getattr(error, "strerror", None) or error
+        raise PerfkbError(f"this cannot be read: {reason}") from None

@@ -26,23 +26,26 @@ class Descriptions(NamedTuple):
 def read_descriptions(
     table: Table, known: Mapping[str, Collection[str]], resolve: Resolver
 ) -> Descriptions:
-    """The key is the first likely column that holds some of the names that are `known` for its
-    owner.
-    """
+    """The attributes, by the first likely column that holds some of its owner's `known` names."""
     table, columns = plain_columns(table)
     if len(columns) < 2:
         raise PerfkbError("there is only one column, so there are no attributes", place=table.name)
     keys = _keys(table, columns[0])
-    resolved = ((owner, key, resolve(owner, table.counts(key))) for owner, key in keys)
-    owner, key, meant = next((each for each in resolved if each[2]), (*keys[0], {}))
+    for owner, key in keys:
+        if meant := resolve(owner, table.counts(key)):
+            break
+    else:
+        owner, key = keys[0]
     table.require_filled(key)
     strangers = sorted(table.counts(key).keys() - meant.keys())
     if not meant:
-        message = f"this describes {some(strangers, 1)}, but the {owner}s are called {some(known[owner], 1)}"
-        hint = (
-            f"Its key is the column '{table.header[key]}'. Name another with --column NAME={owner}."
+        raise PerfkbError(
+            f"this describes {some(strangers, 1)}, "
+            f"but the {owner}s are called {some(known[owner], 1)}",
+            place=table.name,
+            hint=f"Its key is the column '{table.header[key]}'. "
+            f"Name another with --column NAME={owner}.",
         )
-        raise PerfkbError(message, place=table.name, hint=hint)
     others = [column for column in columns if column != key]
     if strangers:
         table.note(f"describes {counted(len(strangers), owner)} without runs: {some(strangers)}.")
@@ -52,18 +55,16 @@ def read_descriptions(
 
 
 def _keys(table: Table, first: int) -> list[tuple[str, int]]:
+    """The columns that may be the key, each with its owner, likeliest first."""
     owners = {"instance": vocabulary.INSTANCE, "algorithm": vocabulary.ALGORITHM}
     stated = [
         (role.kind, column) for column, role in stated_roles(table).items() if role.kind in owners
     ]
+    if stated:
+        return stated
     usual = [(owner, table.find([name])) for owner, names in owners.items() for name in names]
-    named = [
-        n
-        for n in table.columns
-        if hints.says(table.header[n], f"name|id|version|{hints.INSTANCE_TOO}")
-    ]
+    naming_words = f"name|id|version|{hints.INSTANCE_TOO}"
+    named = [n for n in table.columns if hints.says(table.header[n], naming_words)]
     vague = (*named, first)
     found = [*usual, *((owner, column) for column in vague for owner in owners)]
-    return stated or list(
-        dict.fromkeys((owner, column) for owner, column in found if column is not None)
-    )
+    return [(owner, column) for owner, column in dict.fromkeys(found) if column is not None]

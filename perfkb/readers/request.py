@@ -24,12 +24,11 @@ FLAGS = {
     "failed": (True, "unknown"),
     "solved": (False, "unknown"),
 }
-"""The roles of a column of true and false: the value that means failure, and the status that it
-gives.
-"""
+"""For each role of a column of true and false: the value that means failure, and its status."""
 VERDICTS = ("status", "result", "answer", "checker", "exit code", "error", *FLAGS)
 KEPT = ("attribute", "text", "number", "keep")
 ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
+_HEADER_LINES = re.compile(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?")
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -52,11 +51,9 @@ class Role(NamedTuple):
         return cls(*split_unit(held, bracketed=True), owner) if found else cls(*split_unit(text))
 
     def __str__(self) -> str:
-        return (
-            self.kind
-            + (f" ({self.unit})" if self.unit else "")
-            + (f" of {self.of}" if self.of else "")
-        )
+        unit = f" ({self.unit})" if self.unit else ""
+        owner = f" of {self.of}" if self.of else ""
+        return self.kind + unit + owner
 
 
 @dataclass(frozen=True)
@@ -116,9 +113,7 @@ def checked(request: Request) -> Request:
                 raise PerfkbError(
                     f"unknown {kind} '{value}'", hint=f"Known: {some(words, len(known))}."
                 )
-    if request.header is not None and not re.fullmatch(
-        r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?", request.header
-    ):
+    if request.header is not None and not _HEADER_LINES.fullmatch(request.header):
         raise PerfkbError("--header takes a line such as 3, lines such as 1-2, or the word none")
     delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):

@@ -28,16 +28,16 @@ if TYPE_CHECKING:
     from bs4 import UnicodeDammit
 
 STANDARD_INPUT = Path("-")
+_HEAD = 2**16
 _BLOCK = 2**22
 _MOST_AT_ONCE = 2**25
+"""The size in bytes up to which a file is decoded in memory."""
 _DECORATION = re.compile(
     r"\x1b\[[\d;]*m|^```\w*$|^[-=+|: ]*(---|===)[-=+|: ]*$|"
     r"^ *\\(begin|end)\{tab.*|( *\\\\)?( *\\(hline|(top|mid|bottom)rule))+ *$|(?<=[ \d}$])\\\\ *$",
     re.MULTILINE,
 )
-"""A terminal's colours, and the fences and rules of a table that was copied from Markdown, a
-terminal or LaTeX.
-"""
+"""A terminal's colours, and the fences and rules of Markdown, terminals and LaTeX."""
 _SIGNS_OF_DECORATION = ("\x1b", "```", "---", "===", "\\\\")
 
 
@@ -56,11 +56,13 @@ class Source:
         request: Request | None = None,
         copy: Path | None = None,
     ) -> None:
-        self.path, self.workspace, self.request = path, workspace, request or Request()
+        self.path = path
+        self.workspace = workspace
+        self.request = request or Request()
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
-        self._copy = copy or (
-            copy_of_pipe(path, workspace.scratch_file()) if is_pipe(path) else None
-        )
+        if copy is None and is_pipe(path):
+            copy = copy_of_pipe(path, workspace.scratch_file())
+        self._copy = copy
         self.has_name = self._copy is None
         self.siblings: list[Source] = [self]
         self.notes: list[str] = []
@@ -69,7 +71,8 @@ class Source:
             self.file, self._member, self._sheet = found
             if self._sheet is not None and not self.head.startswith(workbooks.MAGIC):
                 raise PerfkbError(
-                    f"this is neither a zip archive nor a workbook, so it has no part '{self._sheet}'"
+                    f"this is neither a zip archive nor a workbook, "
+                    f"so it has no part '{self._sheet}'"
                 )
         except OSError as error:
             raise PerfkbError(f"cannot read {self.name}: {error.strerror}") from None
@@ -77,22 +80,23 @@ class Source:
             raise error.at(place=self.name) from None
 
     def _unpacked(self) -> archives.Unpacked:
-        path, scratch = self._copy or self.path, self.workspace.scratch_file
-        if not path.exists():
-            for archive in filter(Path.is_file, path.parents):
-                return archives.unpacked(archive, path.relative_to(archive).as_posix(), scratch)
+        path = self._copy or self.path
+        if path.exists():
+            return archives.unpacked(path, None, self.workspace.scratch_file)
+        archive = next(filter(Path.is_file, path.parents), None)
+        if archive is None:
             raise PerfkbError("this file does not exist")
-        return archives.unpacked(path, None, scratch)
+        member = path.relative_to(archive).as_posix()
+        return archives.unpacked(archive, member, self.workspace.scratch_file)
 
     @property
     def stem(self) -> str:
+        if self._sheet:
+            return self._sheet
         called = Path(self._member or self.name)
-        return (
-            self._sheet
-            or (
-                called.with_suffix("") if called.suffix.lower() in archives.SUFFIXES else called
-            ).stem
-        )
+        if called.suffix.lower() in archives.SUFFIXES:
+            called = called.with_suffix("")
+        return called.stem
 
     @cached_property
     def head(self) -> bytes:
@@ -100,13 +104,13 @@ class Source:
         if self.file.is_dir():
             return b""
         with self.file.open("rb") as file:
-            return file.read(65536)
+            return file.read(_HEAD)
 
     @cached_property
     def origin(self) -> Origin:
-        name = (
-            "/".join(self.path.parts[-2:]) if self._sheet else Path(self._member or self.name).name
-        )
+        name = Path(self._member or self.name).name
+        if self._sheet:
+            name = "/".join(self.path.parts[-2:])
         with self.file.open("rb") as file:
             return Origin(name, hashlib.file_digest(file, "sha256").hexdigest())
 
@@ -183,18 +187,14 @@ def is_pipe(path: Path) -> bool:
 
 def copy_of_pipe(path: Path, copy: Path) -> Path:
     """A pipe can be read only once."""
-    with (
-        nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe,
-        copy.open("wb") as file,
-    ):
+    opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+    with opened as pipe, copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
     return copy
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The text of a file in the given encoding, else in that of its byte order mark, UTF-8 or
-    Windows-1252.
-    """
+    """A file's text. Without an `encoding`: by its byte order mark, or UTF-8, or Windows-1252."""
     try:
         return _decoded(path.read_bytes(), encoding).unicode_markup or ""
     except OSError as error:

@@ -103,9 +103,8 @@ _OUTCOMES = {
     rf"{_QUALIFIED}(timed? ?out|out of time)( \w+)?",
     Outcome("memout"): r"mo|m/o|m\.o|mle|oom|mem(ory)? ?limit( exceeded| reached)?|.*outofmemory.*|"
     f"{_QUALIFIED}(mem(ory)? ?out|out of memory)",
-    Outcome(
-        "crash"
-    ): f"crash|crashed|err|abort|aborted|segfault|segmentation fault|killed|{_QUALIFIED}(errors?|exception)|"
+    Outcome("crash"): "crash|crashed|err|abort|aborted|segfault|segmentation fault|killed|"
+    f"{_QUALIFIED}(errors?|exception)|"
     "run script error|submit failed|rejected|file write exceeded|"
     r"solver binary not executable|terminated by user|(solver |watcher )?sig(?!n)[a-z]{3,6}\d?",
     Outcome("wrong"): "wrong|incorrect|wrong solution|wrong answer",
@@ -159,9 +158,7 @@ def _outcome(word: str) -> Outcome | None:
 
 
 def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | None:
-    """What a word says about a run; None if it is neither `stated` nor known, so that nothing is
-    guessed.
-    """
+    """What a word says about a run, or None if it is neither `stated` nor known."""
     if stated:
         alike = (status for each, status in stated.items() if each.lower() == word.lower())
         word = stated.get(word) or next(alike, word)

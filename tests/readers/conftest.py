@@ -10,7 +10,7 @@ from perfkb.store.workspace import Workspace
 
 @pytest.fixture(scope="module")
 def read():
-    """The batch that the readers make of a folder's files, with its runs as dictionaries. Nothing is stored."""
+    """The batch read from a folder's files, with its runs as dictionaries. Nothing is stored."""
 
     def read(folder, reader=None, **options):
         request = Request(cutoff=10, reader=reader, **options)

@@ -67,7 +67,8 @@ def test_forcing_it_on_another_format_never_crashes(read, reader):
 def test_a_plain_table_loads_no_parser_of_another_format(kb):
     code = f"""import perfkb, sys
 perfkb.open({str(kb.path)!r}).import_({str(SAMPLES / "long/runs.csv")!r}, name="d", cutoff=10)
-print([name for name in ("yaml", "arff", "pyexpat", "xml.etree", "python_calamine") if name in sys.modules])"""
+parsers = ("yaml", "arff", "pyexpat", "xml.etree", "python_calamine")
+print([name for name in parsers if name in sys.modules])"""
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "[]\n"

@@ -1,4 +1,4 @@
-"""A damaged file is imported, or refused in perfkb's own words. With PERFKB_FUZZ=500, more are tried."""
+"""A damaged file is imported, or refused in perfkb's own words. PERFKB_FUZZ=500 tries more."""
 
 import gzip
 import os
@@ -19,50 +19,12 @@ ROUNDS = int(os.environ.get("PERFKB_FUZZ", 8))
 STORED_ONE_IN = 4
 """Storing costs several times as much as reading."""
 TOKEN = re.compile(rb'"[^"\n]*"|[\w.+-]+')
-ODD = [
-    *(
-        b"",
-        b"0",
-        b"-1",
-        b"1e999",
-        b"1e-999",
-        b"NaN",
-        b"9" * 400,
-        b"1,5",
-        b"null",
-        b"true",
-        b"[]",
-        b"{}",
-        b"[[1]]",
-    ),
-    *(
-        b'""',
-        b'" "',
-        b'"\\ud800"',
-        b'"\\u0000"',
-        b'"time"',
-        b'"status"',
-        b"time",
-        b"name",
-        b"instance",
-        b"timeout",
-    ),
-    *(
-        b"'",
-        b'"',
-        b"\xff",
-        b"\0",
-        b"\n",
-        b",",
-        b";",
-        b"\t",
-        b"&x;",
-        b"<a/>",
-        b"?",
-        b"%s{0}",
-        "\N{SUPERSCRIPT TWO}".encode(),
-    ),
-]
+NUMBERS = [b"0", b"-1", b"1e999", b"1e-999", b"NaN", b"9" * 400, b"1,5"]
+VALUES = [*NUMBERS, b"null", b"true", b"[]", b"{}", b"[[1]]"]
+STRINGS = [b'""', b'" "', b'"\\ud800"', b'"\\u0000"', b'"time"', b'"status"']
+WORDS = [b"time", b"name", b"instance", b"timeout"]
+MARKS = [b"'", b'"', b"\xff", b"\0", b"\n", b",", b";", b"\t", b"&x;", b"<a/>", b"?", b"%s{0}"]
+ODD = [b"", *VALUES, *STRINGS, *WORDS, *MARKS, "\N{SUPERSCRIPT TWO}".encode()]
 
 
 def mutated(data, chance):
@@ -70,11 +32,9 @@ def mutated(data, chance):
     tokens, lines = list(TOKEN.finditer(data)), data.splitlines(keepends=True)
     if not tokens:
         return data
-    token, at, line = (
-        chance.choice(tokens),
-        chance.randrange(len(data)),
-        chance.randrange(len(lines)),
-    )
+    token = chance.choice(tokens)
+    at = chance.randrange(len(data))
+    line = chance.randrange(len(lines))
     before, after = data[: token.start()], data[token.end() :]
     changes = [
         *[before + chance.choice(ODD) + after] * 5,
@@ -103,13 +63,10 @@ def test_the_only_outcomes_are_an_import_and_a_refusal(kb, read, reader, tmp_pat
             if seed % STORED_ONE_IN:
                 read(folder, stated)
             else:
-                files, cutoff = sorted(folder.iterdir()), chance.choice([10, 10, None])
-                assert (
-                    kb.import_(
-                        *files, name="d", reader=stated, cutoff=cutoff, dry_run=True
-                    ).context["runs"]
-                    > 0
-                )
+                files = sorted(folder.iterdir())
+                cutoff = chance.choice([10, 10, None])
+                answer = kb.import_(*files, name="d", reader=stated, cutoff=cutoff, dry_run=True)
+                assert answer.context["runs"] > 0
         except PerfkbError as error:
             assert not isinstance(error, DatabaseError), (seed, file.read_bytes())
             assert error.place, "the message names no file"

@@ -7,7 +7,8 @@ RUNS = "algorithm,instance,status,time\n"
 
 def runs(kb):
     rows = kb.sql(
-        "select algorithm, instance, status, time from runs order by algorithm, instance, repetition"
+        "select algorithm, instance, status, time from runs "
+        "order by algorithm, instance, repetition"
     ).rows
     return [tuple(row.values()) for row in rows]
 

@@ -16,7 +16,7 @@ def workspace():
 
 @pytest.fixture
 def read(workspace, tmp_path):
-    """Reads text, bytes or a path without storing it, which is several times quicker than an import."""
+    """Reads text, bytes or a path without storing it, which is much quicker than an import."""
 
     def read(content, **options):
         path = content
@@ -31,7 +31,8 @@ def read(workspace, tmp_path):
             f", v{n}" for n, field in enumerate(batch.fields) if field.role == "measure"
         )
         runs = workspace.rows(
-            f"select algorithm, instance, status {values} from ({batch.runs}) where status is not null order by all"
+            f"select algorithm, instance, status {values} from ({batch.runs}) "
+            "where status is not null order by all"
         )
         attributes = batch.instance_attributes + batch.algorithm_attributes
         return SimpleNamespace(

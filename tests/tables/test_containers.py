@@ -1,4 +1,4 @@
-"""Workbooks, Parquet, JSON and DataFrames; compressed, archived and piped; and the limits on unpacking."""
+"""Workbooks, Parquet, JSON and DataFrames; compressed, archived and piped; limits on unpacking."""
 
 import bz2
 import datetime
@@ -45,7 +45,8 @@ def open_document(rows, repeats=1):
         f'<table:table-row table:number-rows-repeated="{repeats}">{row}</table:table-row>'
         for row in body
     )
-    sheet = f'<table:table table:name="runs"><table:table-row>{head}</table:table-row>{body}</table:table>'
+    content = f"<table:table-row>{head}</table:table-row>{body}"
+    sheet = f'<table:table table:name="runs">{content}</table:table>'
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest/>",

@@ -68,11 +68,13 @@ def test_a_table_comes_back_as_it_was(read, runs, wide, form, comma, utf16):
 
 
 SEEDS = [
-    "algorithm,instance,repetition,status,time,memory (MB)\na,i,1,sat,1.5,12\na,i,2,sat,2 s,13\nb,i,1,timeout,9,\n",
+    "algorithm,instance,repetition,status,time,memory (MB)\n"
+    "a,i,1,sat,1.5,12\na,i,2,sat,2 s,13\nb,i,1,timeout,9,\n",
     "Title;;\ninstance;family;a;b\ni;x;1,5;TO\nj;y;2;3\nTotal;;3,5;3\n",
     ',a,,b,\ninstance,time,status,time,status\n"i",1,ok,9,timeout\n',
     "fast,codec,level,revision,time\n1,lz4,3,1.9,5\n0,none,,1.10,6\n",
-    '{"solver": "a", "file": "i", "solved": true, "more": {"time": 1.5}}\n{"solver": "b", "file": "i", "time": 2}\n',
+    '{"solver": "a", "file": "i", "solved": true, "more": {"time": 1.5}}\n'
+    '{"solver": "b", "file": "i", "time": 2}\n',
 ]
 SCRAPS = [
     *"\n,;\t\"' -#{}[]\0\x01",

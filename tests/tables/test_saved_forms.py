@@ -1,4 +1,4 @@
-"""A table as people save it gives the clean file's runs, or a message with the place and the cause."""
+"""A table as people save it gives the clean file's runs, or a message with place and cause."""
 
 import re
 
@@ -55,8 +55,10 @@ SAME = {
     "virtual best": "instance,zoë,b,VBS\n1.1,1.5,90,1.5\n1.10,2345.25,timeout,2345.25\n",
     "above the limit": WIDE.replace("timeout", ">5000"),
     "lined up": WIDE.replace(",", "    "),
-    "Markdown": "```\n| instance | zoë | b |\n|---|--:|--:|\n| 1.1 | 1.5 | 90 |\n| 1.10 | 2345.25 | TO |\n```\n",
-    "two header rows": ",zoë,,b,\ninstance,time,status,time,status\n1.1,1.5,ok,90,ok\n1.10,2345.25,ok,,timeout\n",
+    "Markdown": "```\n| instance | zoë | b |\n|---|--:|--:|\n"
+    "| 1.1 | 1.5 | 90 |\n| 1.10 | 2345.25 | TO |\n```\n",
+    "two header rows": ",zoë,,b,\ninstance,time,status,time,status\n"
+    "1.1,1.5,ok,90,ok\n1.10,2345.25,ok,,timeout\n",
     "a flag for the status": LONG.replace("status", "timed_out")
     .replace("solved", "no")
     .replace("timeout", "YES"),
@@ -238,7 +240,8 @@ def test_a_run_that_answered_without_a_time_is_pointed_out(read):
     [
         "Formulas;;\n\nInstance;Family;ratio\n i ;miter;4,25\nbig\xa0one;MITER;1.234,5\n",
         'ratio instance family\n4.25 i miter\n1234.5 "big one" miter\n',
-        '{"name": "i", "family": "miter", "ratio": 4.25}\n{"name": "big one", "family": "miter", "ratio": 1234.5}\n',
+        '{"name": "i", "family": "miter", "ratio": 4.25}\n'
+        '{"name": "big one", "family": "miter", "ratio": 1234.5}\n',
     ],
 )
 def test_attributes_as_people_save_them(load, write, text):

@@ -1,4 +1,4 @@
-"""Tables of each layout, under headers that mean nothing, are read rightly, or the right reading is offered.
+"""Under headers that mean nothing, each layout is read rightly, or the right reading is offered.
 
 The truth is the runs from which a table was made. With PERFKB_FUZZ=200, more tables are tried.
 """
@@ -164,7 +164,8 @@ def stored_times(kb):
     if "time" not in kb.sql("from runs limit 0").columns:
         return None
     rows = kb.sql(
-        "select algorithm, instance, if(status = 'solved' and time < 100, time, 0) as time from runs"
+        "select algorithm, instance, if(status = 'solved' and time < 100, time, 0) as time "
+        "from runs"
     ).rows
     return sorted((row["algorithm"].lower(), row["instance"], row["time"]) for row in rows)
 

@@ -16,6 +16,7 @@ from perfkb.readers.tables.cells.table import Table, is_code
 from perfkb.store.records import Attribute, Field, Value
 
 _MOST_LABELS = 1000
+_TWINS_TRIED = 9
 
 
 def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple[Field, str]:
@@ -23,53 +24,51 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
 
     The parts of a name keep their spelling `verbatim`.
     """
-    name, cell, request = table.header[column], f"c{column}", table.request
-    given = (
-        each.kind
-        for header, each in request.columns.items()
-        if vocabulary.position(header, [name]) is not None
-    )
-    stated = next((kind for kind in given if kind in ("text", "number")), None)
-    if role == "option" and name in request.options:
-        stated = "text" if request.options[name] == "categorical" else "number"
+    name = table.header[column]
+    cell = f"c{column}"
+    stated = _stated_type(table, name, role)
     if role != "option" and (vocabulary.is_text(name) or name.lower() == "family"):
         stated = stated or ("text" if vocabulary.is_text(name) else None)
         name = name.lower() if name.isalpha() else name
     if stated == "text":
         return Field(name, "text", role), cell
     words = notation.words(table, column)
-    if (
-        role == "option"
-        and name not in request.texts
-        and words
-        and {*map(str.lower, words)} <= {*vocabulary.SWITCHES}
-    ):
-        cases = " ".join(
-            f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items()
-        )
-        return Field(
-            name, "number", role
-        ), f"(case lower({cell}) {cases} else try_cast({cell} as double) end)"
+    is_stored_as_text = name in table.request.texts
+    are_switches = bool(words) and all(word.lower() in vocabulary.SWITCHES for word in words)
+    if role == "option" and are_switches and not is_stored_as_text:
+        return Field(name, "number", role), _switch_sql(cell)
     if stated:
         notation.require_numbers(table, column)
-    elif name in request.texts or not _holds_numbers(table, column, role, words):
-        few = len(table.first_cells(column)) <= _MOST_LABELS and role != "source" and not verbatim
-        return Field(name, "text", role), date_sql(table, column) or (
-            spelled_alike(table, column) if few else cell
-        )
+    elif is_stored_as_text or not _holds_numbers(table, column, role, words):
+        if date := date_sql(table, column):
+            cell = date
+        elif len(table.first_cells(column)) <= _MOST_LABELS and role != "source" and not verbatim:
+            cell = spelled_alike(table, column)
+        return Field(name, "text", role), cell
     return Field(name, "number", role), notation.number_sql(table, column)
 
 
-def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bool:
-    """Whether the cells lose nothing as numbers.
+def _stated_type(table: Table, name: str, role: str) -> str | None:
+    """`text` or `number`, if the dataset's space or the user says which a column is."""
+    request = table.request
+    if role == "option" and name in request.options:
+        return "text" if request.options[name] == "categorical" else "number"
+    for header, given in request.columns.items():
+        if given.kind in ("text", "number") and vocabulary.position(header, [name]) is not None:
+            return given.kind
+    return None
 
-    A slip among numbers must not turn the column into text.
-    """
-    name, first, written = (
-        table.header[column],
-        table.first_cells(column),
-        notation.spellings(table, column),
-    )
+
+def _switch_sql(cell: str) -> str:
+    cases = " ".join(f"when '{word}' then {value}.0" for word, value in vocabulary.SWITCHES.items())
+    return f"(case lower({cell}) {cases} else try_cast({cell} as double) end)"
+
+
+def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bool:
+    """Whether the cells lose nothing as numbers."""
+    name = table.header[column]
+    first = table.first_cells(column)
+    written = notation.spellings(table, column)
     numbers = [
         cell for cell in first if cell in written or plain_value(cell.replace(",", ".")) is not None
     ]
@@ -77,24 +76,32 @@ def _holds_numbers(table: Table, column: int, role: str, words: list[str]) -> bo
         return not words and not (first and role == "option")
     if words:
         if 2 * sum(first[cell] for cell in numbers) >= first.total():
-            for word in (word for word in words if role != "source" and re.search(r"\d|^#", word)):
-                message = f"'{word}' is not a number, but most of the column is"
-                raise Doubt(
-                    message,
-                    [as_role([name], "text", f"'{name}' is text")],
-                    table.place_of(column, word),
-                )
+            if role != "source":
+                _refuse_slips(table, column, words)
             table.note(
                 f"the column '{name}' is text, since it holds '{words[0]}' among its numbers."
             )
         return False
     if any(each.foreign or each.footnote for each in written.values()):
         return False
-    if odd := next(filter(is_code, written), None) or _version_among(numbers):
+    odd = next(filter(is_code, written), None) or _version_among(numbers)
+    if odd:
         table.note(
-            f"the column '{name}' is text, to keep '{odd}' as it is. --column '{name}=number' changes that."
+            f"the column '{name}' is text, to keep '{odd}' as it is. "
+            f"--column '{name}=number' changes that."
         )
     return not odd
+
+
+def _refuse_slips(table: Table, column: int, words: list[str]) -> None:
+    """A mistyped number or a formula's error must not turn a column of numbers into text."""
+    name = table.header[column]
+    if slip := next((word for word in words if re.search(r"\d|^#", word)), None):
+        raise Doubt(
+            f"'{slip}' is not a number, but most of the column is",
+            [as_role([name], "text", f"'{name}' is text")],
+            table.place_of(column, slip),
+        )
 
 
 def _version_among(cells: list[str]) -> str | None:
@@ -114,8 +121,12 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
 
     Two that both ran with some `partner` are two names, and so are short ones such as -O and -o.
     """
-    cell, counts, groups = f"c{column}", table.counts(column), defaultdict(list)
-    for name in counts if table.request.spellings != "keep" else ():
+    cell = f"c{column}"
+    counts = table.counts(column)
+    if table.request.spellings == "keep":
+        return cell
+    groups = defaultdict(list)
+    for name in counts:
         if partner or (len(name) > 2 and name[0].isalpha()):
             groups[folded(name)].append(name)
     twins = [
@@ -123,11 +134,12 @@ def spelled_alike(table: Table, column: int, partner: str | None = None) -> str:
         for names in groups.values()
         if len(names) > 1
     ]
-    met = f"group by hash({partner}) having count(distinct {cell}) > 1 limit 1"
-    if len(twins) > _MOST_LABELS or (
-        partner
-        and any(table.select("1", f"where {one_of(cell, each)} {met}") for each in twins[:9])
-    ):
+
+    def share_a_partner(names: list[str]) -> bool:
+        met = f"group by hash({partner}) having count(distinct {cell}) > 1 limit 1"
+        return bool(table.select("1", f"where {one_of(cell, names)} {met}"))
+
+    if len(twins) > _MOST_LABELS or (partner and any(map(share_a_partner, twins[:_TWINS_TRIED]))):
         return cell
     if twins and table.request.spellings is None:
         choices = [
@@ -153,9 +165,7 @@ def attributes_of(
     renamed: Mapping[str, str] | None = None,
     verbatim: bool = False,
 ) -> list[Attribute]:
-    """The columns' values by the SQL expression `key`, which must determine them, or by what that
-    is `renamed` to.
-    """
+    """The columns' values by the SQL `key`, which must determine them, and may be `renamed`."""
     fields = {column: typed(table, column, "attribute", verbatim) for column in columns}
     if not fields:
         return []
@@ -164,10 +174,7 @@ def attributes_of(
         for column in fields
         if fields[column][0].type == "text"
     }
-    answer, attributes = (
-        next((named[name] for name in vocabulary.KNOWN_ANSWER if name in named), None),
-        [],
-    )
+    answer = next((named[name] for name in vocabulary.KNOWN_ANSWER if name in named), None)
     listed = ", ".join(f"{cell} as v{column}" for column, (_, cell) in fields.items())
     inner = f"select row, {key} as name, {listed} from {table.rows_for(f'{key} {listed}')}"
     found = table.workspace.rows(
@@ -175,6 +182,7 @@ def attributes_of(
     )
     rows, names, *cells = zip(*found, strict=True)
     names = tuple(renamed.get(name, name) for name in names) if renamed else names
+    attributes = []
     for (column, (field, _)), column_cells in zip(fields.items(), cells, strict=True):
         if column == answer:
             field = field._replace(name="answer")
@@ -182,7 +190,10 @@ def attributes_of(
         values: dict[str, Value] = {}
         for name, row, value in zip(names, rows, column_cells, strict=True):
             if value is not None and values.setdefault(name, value) != value:
-                message = f"'{name}' has {spell_value(value)} here, but {spell_value(values[name])} on an earlier line"
-                raise PerfkbError(message, place=table.place(row, column))
+                raise PerfkbError(
+                    f"'{name}' has {spell_value(value)} here, "
+                    f"but {spell_value(values[name])} on an earlier line",
+                    place=table.place(row, column),
+                )
         attributes.append(Attribute(field, values))
     return attributes

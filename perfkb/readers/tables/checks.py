@@ -81,7 +81,7 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
 
 
 def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
-    """Runs that differ in a column such as `threads` must not pass for repetitions of one another."""
+    """Runs that differ in a column such as `threads` must not pass for repetitions."""
     suspects = [each for each in kept if _could_be_a_setting(each) and not runs.describes(each)]
     if not suspects:
         return
@@ -124,14 +124,15 @@ def _may_be_a_key(runs: Runs, column: Column) -> Doubt:
         as_role([header], "instance", f"'{header}' is part of the instance", cost=0),
         as_role([header], own, f"'{header}' is part of the algorithm", cost=1),
     ]
-    message = f"runs of one algorithm on one instance differ in '{header}', so they may not be repetitions"
+    message = (
+        f"runs of one algorithm on one instance differ in '{header}', "
+        "so they may not be repetitions"
+    )
     return Doubt(message, choices)
 
 
 def _check_explained(runs: Runs, column: Column) -> None:
-    """A column of true and false, or of a few words, that varies among the solved runs may mark
-    failures.
-    """
+    """A column of truth values or a few words that varies among solved runs may mark failures."""
     if not _could_mark_failures(column) or (column.is_numeric and runs.outcomes.stated):
         return
     table, solved = runs.table, f"{runs.outcomes.status} = 'solved'"
@@ -226,11 +227,14 @@ def _check_values(runs: Runs) -> None:
 
 
 def _check_clock(table: Table, column: int) -> None:
-    """A file with wall times alone must not add them to the CPU times of a dataset that has both."""
+    """A file with only wall times must not add them to the CPU times of a dataset with both."""
     name, request = table.header[column], table.request
     other_clocks = set(map(vocabulary.key, request.apart)) - {"time"}
     if name not in request.columns and vocabulary.key(name) in other_clocks:
-        message = f"the only time here is '{name}', but the dataset keeps that beside the time by which it judges"
+        message = (
+            f"the only time here is '{name}', "
+            "but the dataset keeps that beside the time by which it judges"
+        )
         raise Doubt(message, [as_role([name], "time", "these runs are judged by it")])
 
 
@@ -308,7 +312,10 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
         as_role([header], f"time ({word})", f"'{header}' is in {word}", at)
         for at, word in enumerate(units)
     ]
-    message = f"{counted(count, 'run')} took up to {high:g}, far beyond the cutoff of {spell_number(cutoff)} s"
+    message = (
+        f"{counted(count, 'run')} took up to {high:g}, "
+        f"far beyond the cutoff of {spell_number(cutoff)} s"
+    )
     raise Doubt(message, choices, table.place_where(f"{time} = {high!r}::double", column))
 
 
@@ -331,7 +338,8 @@ def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     if limits and is_fair and limits[0] > 0 and cutoff in (None, limits[-1]):
         if len(limits) > 1:
             table.note(
-                "each run is held to its instance's limit. The largest is the cutoff, on which penalties rest."
+                "each run is held to its instance's limit. "
+                "The largest is the cutoff, on which penalties rest."
             )
             for time in runs.having("time"):
                 runs = runs.within(limit, runs.measures[time])

@@ -115,9 +115,7 @@ def names_a_part(header: str) -> bool:
 
 
 def names_a_quantity(header: str) -> bool:
-    """Whether every word is about what is measured or counted, so that none is left to name an
-    algorithm.
-    """
+    """Whether every word is about what is measured or counted, and none can name an algorithm."""
     known = (QUANTITY, STATISTIC, PHASE, DERIVED, PROPERTY, _FILLER)
     words = words_of(header)
     plain = bool(words) and all(says(word, *known) or is_time_unit(word) for word in words)

@@ -1,4 +1,4 @@
-"""A table's measures as numbers: times in seconds, memory in bytes, and anything else in one unit."""
+"""A table's measures as numbers: times in seconds, memory in bytes, and any other in one unit."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""The names of a table's algorithms and instances, made of one column, of several, or of options."""
+"""The names of a table's algorithms and instances, made of columns or of options."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -120,9 +120,7 @@ def one_build(table: Table, found: Names | None, file_name: str | None) -> Names
 
 
 def after_rows(table: Table, file_name: str | None, runs_in_a_row: int) -> Names:
-    """Nothing says that two files without a key have the same rows, so the file's name is part of
-    the row's.
-    """
+    """Files without a key need not have the same rows, so a row's name includes its file's."""
     table.note(
         "no column names the instances, so they are named after their rows. --instance names one."
     )

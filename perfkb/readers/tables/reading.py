@@ -1,6 +1,4 @@
-"""From a table's cells to its runs: find the layout, give each column its role, check, and record
-the plan.
-"""
+"""From cells to runs: find the layout, give each column its role, check, and record the plan."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -34,9 +32,7 @@ _LAYOUTS = {"long": "long table", "wide": "wide table", "configurations": "confi
 
 
 class Layout(NamedTuple):
-    """`roles` are those of the keys, of the columns whose headers are names, and those that the
-    user stated.
-    """
+    """`roles` has the keys, the columns whose headers are names, and what the user stated."""
 
     name: str
     roles: Roles
@@ -60,9 +56,7 @@ def tidy(table: Table) -> Table:
 
 
 def plain_columns(table: Table) -> tuple[Table, list[int]]:
-    """A table that holds no runs, such as one of attributes, and its columns without those that
-    hold no data.
-    """
+    """A table without runs, such as one of attributes, and those of its columns that hold data."""
     table = tidy(table)
     checks.check_whole_rows(table)
     roles = stated_roles(table)
@@ -71,9 +65,7 @@ def plain_columns(table: Table) -> tuple[Table, list[int]]:
 
 
 def layout_of(tables: Sequence[Table]) -> Layout:
-    """Files with one header are looked at together, so that it does not matter how the rows are
-    split over them.
-    """
+    """Files with one header are looked at together, so that the split of the rows is immaterial."""
     table = tables[0]
     sample = Sample(*tables) if len(tables) > 1 else Sample.of(table)
     roles = stated_roles(table)

@@ -17,9 +17,7 @@ _MOSTLY_EMPTY = 0.6
 
 
 def filled_down(table: Table) -> Table:
-    """Names that stand only in the first of their rows, as merged cells and pivot tables leave
-    them.
-    """
+    """Repeats names that stand only in their first row, as in merged cells and pivot tables."""
     sample = Sample.of(table)
     leading = list(itertools.takewhile(lambda column: None in column.cells, sample.columns[:-1]))
     following = sample.columns[len(leading)]
@@ -47,18 +45,19 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
     units: dict[str, set[str | None]] = {}
     for role in members.values():
         units.setdefault(role.kind, set()).add(role.unit)
-    fields, places = list(units), {(role.of, role.kind): column for column, role in members.items()}
+    fields = list(units)
+    places = {(role.of, role.kind): column for column, role in members.items()}
 
     def cell_of(name: str | None, held: str) -> str:
         if (column := places.get((name, held))) is None:
             return "null"
-        cell, unit = (
-            f"cells[{column + 1}]" if table.packed else f"c{column}",
-            members[column].unit or "s",
-        )
+        cell = f"cells[{column + 1}]" if table.packed else f"c{column}"
         if len(units[held]) == 1:
             return cell
-        return f"if(regexp_matches({cell}, '^[0-9.,eE+-]*[0-9]$'), {cell} || {literal(' ' + unit)}, {cell})"
+        # Columns in different units become one, so each bare number gets its column's unit.
+        is_bare = f"regexp_matches({cell}, '^[0-9.,eE+-]*[0-9]$')"
+        unit = literal(" " + (members[column].unit or "s"))
+        return f"if({is_bare}, {cell} || {unit}, {cell})"
 
     cells = [f"c{column}" for column in shared]
     cells.append(f"unnest([{', '.join(literal(name) for name in names)}])")
@@ -76,14 +75,13 @@ def melted(table: Table, members: Mapping[int, Role], shared: Sequence[int]) -> 
     ]
 
     def where_in_file(row: int, column: int | None) -> str:
-        line, name = row // len(names), names[row % len(names)]
+        line, turn = divmod(row, len(names))
+        name = names[turn]
         if column is not None and column < len(shared):
             return table.where(line, shared[column])
-        held = (
-            fields[0]
-            if column is None or column == len(shared)
-            else fields[column - len(shared) - 1]
-        )
+        held = fields[0]
+        if column is not None and column > len(shared):
+            held = fields[column - len(shared) - 1]
         return table.where(line, places.get((name, held)))
 
     header = _distinct([*(table.header[column] for column in shared), HEADERS, *titles])

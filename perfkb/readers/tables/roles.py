@@ -1,6 +1,4 @@
-"""The roles of the columns that are no keys: as the user states them, or as their cells and headers
-show.
-"""
+"""The roles of the columns that are no keys: as stated, or as their cells and headers show."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -227,9 +225,7 @@ def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -
 
 
 def _are_answers(column: Column, instances: list[Column]) -> bool:
-    """Whether the unknown words are answers: the algorithms that give one on an instance give the
-    same.
-    """
+    """Whether the unknown words are answers, on which the algorithms agree for each instance."""
     outcomes = {word: column.table.outcome(word) for word in column.words}
     if any(each and each.status == "solved" for each in outcomes.values()):
         return False
@@ -315,7 +311,8 @@ def _time(
             for at, each in enumerate(timed)
         ]
         raise Doubt(
-            f"it is not clear which column the cutoff is for: {some(each.header for each in timed)}",
+            f"it is not clear which column the cutoff is for: "
+            f"{some(each.header for each in timed)}",
             choices,
         )
     return timed[0] if len(timed) == 1 else None

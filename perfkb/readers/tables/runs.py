@@ -48,9 +48,7 @@ class Runs:
         )
 
     def depends_on(self, name: str, column: int, condition: str = "true") -> bool:
-        """Whether the column has one value for each of these names, in the rows for which the
-        condition holds.
-        """
+        """Whether the column has one value for each of these names, where the condition holds."""
         groups = self.select(
             f"min(c{column}) = max(c{column}) as same", f"where {condition} group by {name}"
         )
@@ -74,9 +72,7 @@ class Runs:
         return replace(self, outcomes=self.outcomes._replace(status=status, stated=True))
 
     def batch(self, layout: str, describes_parts: bool = False) -> Batch:
-        """A part of a name, such as `family`, stays with the runs unless the table
-        `describes_parts` once a row.
-        """
+        """A name's part, like `family`, stays with the runs unless the table `describes_parts`."""
         table, owners = self.table, {"instance": self.instances, "algorithm": self.algorithms}
         order, numbering = self._repetitions()
         described = self._described()
@@ -102,7 +98,8 @@ class Runs:
 
         fields, cells = self._columns([at for at in table.columns if at not in used])
         runs = self.select(
-            f"""{self.algorithms.sql} as algorithm, {self.instances.sql} as instance, {order} as repetition,
+            f"""{self.algorithms.sql} as algorithm, {self.instances.sql} as instance,
+            {order} as repetition,
             {self.outcomes.status} as status, {self.outcomes.answer} as answer
             {"".join(f", {cell} as v{number}" for number, cell in enumerate(cells))}"""
         )

@@ -1,6 +1,4 @@
-"""Some of a table's rows, on which its readings are found: what each column holds, and how columns
-cross.
-"""
+"""The rows on which a table's readings are found: what columns hold, and how they cross."""
 
 import re
 from collections import Counter
@@ -35,9 +33,7 @@ _EPOCHS = [(0.9e9 * 1000**n, 2.5e9 * 1000**n) for n in range(4)]
 
 @dataclass(eq=False)
 class Column:
-    """`at` is its place in the table, and `counts` has its distinct cells: from all rows, if they
-    are few.
-    """
+    """The column at place `at`. `counts` has its distinct cells, from all rows if they are few."""
 
     at: int
     header: str
@@ -220,10 +216,7 @@ class Sample:
     @classmethod
     def of(cls, table: Table) -> "Sample":
         """That of one table, which is drawn only once."""
-        if ("sample",) not in table.remembered:
-            table.remembered["sample",] = cls(table)
-        sample: Sample = table.remembered["sample",]
-        return sample
+        return table.view(cls)
 
     def groups(self, columns: Iterable[Column]) -> Counter[Any]:
         """How many rows each combination of these columns' cells has."""
@@ -241,9 +234,7 @@ class Sample:
         return self.distinct([*keys, column]) == self.distinct(keys)
 
     def crossing(self, these: Sequence[Column], those: Sequence[Column]) -> float:
-        """1 if every value of these occurs with every value of those, and 0 if one side determines
-        the other.
-        """
+        """1 if these and those occur in every combination; 0 if one side determines the other."""
         sizes = self.distinct(these), self.distinct(those)
         fewest, most = max(sizes), sizes[0] * sizes[1]
         return 1 if most == fewest else (self.distinct([*these, *those]) - fewest) / (most - fewest)
@@ -255,9 +246,7 @@ class Sample:
 
 
 def _rows(table: Table) -> list[tuple[Any, ...]]:
-    """Rows drawn one by one would not show which columns cross, so they are drawn by the likeliest
-    instance.
-    """
+    """Rows are drawn by the likeliest instance: single ones would not show which columns cross."""
     if len(table.head) == table.size:
         return table.head
     step = table.size // len(table.head) + 1

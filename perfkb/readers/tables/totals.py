@@ -41,27 +41,21 @@ _MOST_PAIRED = 12
 _THREE_DIGITS = 100
 _HALF_A_DIGIT = 0.51
 _NEAR = 0.05
-"""A row that is called a mean may be off by this much: people leave out a row, or count one too
-many.
-"""
+"""A row that is called a mean may be off by this share: people miscount by a row."""
 _FEWEST = 3
-"""So many numbers must agree before something without a telling name is taken for a function of
-others.
-"""
+"""Without a telling name, so many numbers must agree to make a function of others."""
 
 
 @lru_cache(2**16)
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
-    label = label.partition(" (")[0]
-    words = [
-        word for word in hints.words_of(label) if not re.fullmatch(_QUALIFIER, word)
-    ] or hints.words_of(label)
+    words = hints.words_of(label.partition(" (")[0])
+    words = [word for word in words if not re.fullmatch(_QUALIFIER, word)] or words
     if not words:
         return False
-    return hints.says(" ".join(words), _SUMMARY) or all(
-        re.fullmatch(_SUMMARY, word) for word in words
-    )
+    if hints.says(" ".join(words), _SUMMARY):
+        return True
+    return all(re.fullmatch(_SUMMARY, word) for word in words)
 
 
 def is_in_doubt(label: str) -> bool:
@@ -73,15 +67,11 @@ def without_total_rows(table: Table) -> Table:
     if table.request.totals == "keep" or table.size < 2:
         return table
     sample = Sample.of(table)
-    names = [each for each in sample.columns if each.is_text or (each.at < 2 and each.words)]
-    names = [
-        each
-        for each in names
-        if not each.is_outcome and not each.is_truth and each.counts.keys() - each.failures
-    ]
-    dropped, doubtful = (
-        _among_all(sample, names) if sample.is_whole else ({}, _labelled(table, names))
-    )
+    names = [each for each in sample.columns if _holds_labels(each)]
+    if sample.is_whole:
+        dropped, doubtful = _among_all(sample, names)
+    else:
+        dropped, doubtful = {}, _labelled(table, names)
     if table.request.totals == "drop":
         dropped |= doubtful
     elif doubtful:
@@ -99,6 +89,13 @@ def without_total_rows(table: Table) -> Table:
         f"left out the rows that are totals or remarks: {some(dict.fromkeys(dropped.values()), 8)}."
     )
     return table.without(f"row in ({', '.join(map(str, dropped))})")
+
+
+def _holds_labels(column: Column) -> bool:
+    has_words = column.is_text or (column.at < 2 and column.words)
+    if not has_words or column.is_outcome or column.is_truth:
+        return False
+    return bool(column.counts.keys() - column.failures)
 
 
 def _labelled(table: Table, names: list[Column]) -> dict[int, str]:
@@ -160,9 +157,9 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
     if not data:
         return {}, {}
     numbers = sample.row_numbers
-    return {numbers[at]: dropped[at] for at in sorted(dropped)}, {
-        numbers[at]: doubtful[at] for at in doubtful
-    }
+    dropped_rows = {numbers[at]: dropped[at] for at in sorted(dropped)}
+    doubtful_rows = {numbers[at]: doubtful[at] for at in doubtful}
+    return dropped_rows, doubtful_rows
 
 
 def _ranks_among_names(column: Column, label: str) -> bool:
@@ -175,37 +172,30 @@ def _statistics_in(label: str) -> list[Statistic]:
 
 
 def _sums_up(at: int, label: str, data: list[int], section: int, numeric: list[Column]) -> bool:
-    """Whether a row is a statistic of all the `data` before it, or of that from the start of its
-    `section` on.
+    """Whether a row is a statistic of all the `data` before it, or of its `section` of that.
 
     The less its label says, the more of its numbers must agree.
     """
-    named, is_telling = _statistics_in(label), is_in_doubt(label)
+    named = _statistics_in(label)
+    is_telling = is_in_doubt(label)
     size = len(numeric[0].cells) if numeric else 0
     if not named and at < size - _LAST_ROWS:
         return False
     present = [each for each in numeric if each.numbers[at] is not None]
-    if (not named and sum(each.varies for each in present) < _FEWEST) or (
-        not is_telling and len(present) < 2
-    ):
+    if not named and sum(each.varies for each in present) < _FEWEST:
+        return False
+    if not is_telling and len(present) < 2:
         return False
     spans = [data, data[section:]] if data else [list(range(at + 1, size))]
     spans = [span for span in spans if len(span) >= (1 if is_telling else _FEWEST)]
     needed = len(present) / 2 if is_telling else MOST * len(present)
     for function, span in itertools.product(named or _USUAL, spans):
         near = _NEAR if named and len(present) >= _FEWEST and len(span) > _FEWEST else 0
-        agreeing = [
-            each
-            for each in present
-            if _agrees(
-                each,
-                at,
-                function,
-                [each.numbers[row] for row in span],
-                near,
-                exactly=not is_telling,
-            )
-        ]
+        agreeing = []
+        for column in present:
+            numbers = [column.numbers[row] for row in span]
+            if _agrees(column, at, function, numbers, near, exactly=not is_telling):
+                agreeing.append(column)
         if len(agreeing) >= needed and any(each.varies for each in agreeing):
             return True
     return False
@@ -224,7 +214,8 @@ def _agrees(
     Without a name to go by, it must agree `exactly`: in three digits at least, and with numbers
     that differ in those.
     """
-    value, numbers = column.numbers[row], [number for number in of if number is not None]
+    value = column.numbers[row]
+    numbers = [number for number in of if number is not None]
     try:
         expected = function(numbers)
     except (ValueError, ArithmeticError):
@@ -233,17 +224,14 @@ def _agrees(
         return False
     decimals = re.search(r"[.,](\d+)", column.cells[row] or "")
     rounding = 10.0 ** -len(decimals[1]) if decimals else 1
-    if exactly and (
-        _THREE_DIGITS * rounding > abs(value) or max(numbers) - min(numbers) < 10 * rounding
-    ):
+    has_few_digits = abs(value) < _THREE_DIGITS * rounding
+    if exactly and (has_few_digits or max(numbers) - min(numbers) < 10 * rounding):
         return False
     return math.isclose(value, expected, abs_tol=_HALF_A_DIGIT * rounding + near * abs(value))
 
 
 def is_function(column: Column, others: Sequence[Column]) -> bool:
-    """Whether a column is a statistic of the others in each row, or the ratio or difference of two
-    of them.
-    """
+    """Whether a column is a statistic of the others, or the ratio or difference of two."""
     rows = [row for row, number in enumerate(column.numbers) if number is not None][:_MOST_ROWS]
     named: list[Statistic] = _statistics_in(column.header)
     if vocabulary.key(column.header) in vocabulary.VIRTUAL:

@@ -39,9 +39,7 @@ class Verdicts:
         return list(self._table.counts(column))[: MOST_WORDS + 1]
 
     def clauses(self, measured: str) -> tuple[list[str], list[str], list[str]]:
-        """WHEN clauses for failures, successes and answers: one for each combination of words that
-        occurs.
-        """
+        """WHEN clauses for failures, successes and answers: one per combination of words found."""
         table, cells = self._table, {column: self._few(column) for column in self.kinds}
         failures, successes, answers = list[str](), list[str](), list[str]()
         for combination in self._combinations(cells):
@@ -111,7 +109,7 @@ class Verdicts:
         ]
         answer = next((each.answer for each in meanings if each.answer), None)
         failures = [each.status for each in meanings if each.status != "solved"]
-        # With an answer and a checker's word on it, it is the checker that ran out of time or memory.
+        # Beside an answer and a checker's word, it is the checker that ran out of time or memory.
         checker_failed = (
             answer is not None and "checker" in said and set(failures) <= {"timeout", "memout"}
         )
@@ -137,7 +135,7 @@ class Verdicts:
         )
 
     def _contradicts(self, answer: str | None, expected: str | None) -> bool:
-        """An answer of sat or unsat is held against the expected one only when a question is asked."""
+        """An answer of sat or unsat is held against the expected one only when asking."""
         if (
             answer is None
             or answer in ("sat", "unsat")
@@ -159,7 +157,7 @@ class Verdicts:
         if kind == "error":
             return outcome or Outcome("crash")
         if outcome is None and kind == "exit code" and plain_value(word) == 0:
-            # A solver that exits with 10 for SAT and 20 for UNSAT exits with 0 when it has no answer.
+            # Where 10 is SAT and 20 is UNSAT, 0 means that there is no answer.
             return Outcome("unknown" if any(map(table.outcome, ANSWER_CODES)) else "solved")
         is_answer = kind == "answer" or (
             kind == "result" and has_verdict and plain_value(word) is None
@@ -184,9 +182,7 @@ class Verdicts:
         )
 
     def _is_unproven(self, column: int, word: str, outcome: Outcome) -> bool:
-        """Beside `optimum`, `sat` is a solved decision problem to some, and an unfinished
-        optimisation to others.
-        """
+        """Beside `optimum`, `sat` may be a solved decision or an unfinished optimisation."""
         if word.lower() in map(str.lower, self._table.request.statuses):
             return False
         optimal = any(

@@ -69,14 +69,13 @@ def _unreadable(header: list[str], request: Request) -> PerfkbError:
     wanted = f"a {request.reader} table" if request.reader else "a table of results"
     return PerfkbError(
         f"this cannot be read as {wanted}: {some(header, 8)}",
-        hint="Say what its columns are with --column. A file that describes instances goes with --attributes.",
+        hint="Say what its columns are with --column. "
+        "A file that describes instances goes with --attributes.",
     )
 
 
 def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
-    """Whether it has one algorithm although two columns cross, or one instance although each row
-    may be another.
-    """
+    """Whether it has one algorithm though two columns cross, or one instance for unlike rows."""
     in_headers = best.spread.names if best.spread and best.across == "algorithm" else []
     if in_headers and not best.having("instance"):
         return any(each not in stated for each in best.having("repetition"))

@@ -1,6 +1,4 @@
-"""Several columns for each algorithm, whose headers factor into names and fields: `ashTime,
-ashCost, elmTime`.
-"""
+"""Several columns per algorithm, headed by name and field: `ashTime, ashCost, elmTime`."""
 
 import re
 from collections import defaultdict
@@ -129,9 +127,7 @@ def _named(held: str) -> float:
 
 
 def _points(members: dict[Column, Role], anchor: str, free: list[Column]) -> float:
-    """From the anchor's name, and from columns that look alike within a field and differ between
-    fields.
-    """
+    """From the anchor's name, and from columns that look alike only within their field."""
     fields: dict[str, list[Column]] = defaultdict(list)
     for column, role in members.items():
         fields[role.kind].append(column)

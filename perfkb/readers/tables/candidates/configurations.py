@@ -21,9 +21,7 @@ from perfkb.readers.tables.cells.table import FEW_VALUES
 from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
 
 _SIGN = 3
-"""The points for each thing that only sweeps have: switches, a revision, a marked measure, numbers
-alone.
-"""
+"""The points for each sign of a sweep: switches, a revision, a marked measure, numbers alone."""
 _STATED = 3 * _SIGN
 """Those for an option that the user or a space names."""
 _OPTION_WORD = 1.25
@@ -169,9 +167,7 @@ def _names_instances(column: Column, found: list[Column]) -> bool:
 def _first_measure(
     sample: Sample, columns: list[Column], found: list[Column], stated: Stated
 ) -> int:
-    """Its place: as stated or named, or where the columns begin that look measured and tell no rows
-    apart.
-    """
+    """Its place: as stated or named, or where columns start to look measured and not like keys."""
     numeric = [
         each for each in columns if each.is_numeric and not each.is_stamp and each not in stated
     ]
@@ -200,9 +196,7 @@ def _first_measure(
 
 
 def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column]) -> list[Column]:
-    """Where the keys come in every combination, a later number that depends on several of them was
-    not set.
-    """
+    """Where the keys cross fully, a later number that depends on several of them was not set."""
     keys = [each for each in found if each.varies]
     if len(keys) < 2 or sample.distinct(keys) < math.prod(sample.distinct([each]) for each in keys):
         return []
@@ -237,9 +231,7 @@ def _looks_measured(
 
 
 def _is_label(sample: Sample, column: Column, options: list[Column]) -> bool:
-    """A name that only stands for the other options' values would explain everything, and predict
-    nothing.
-    """
+    """A name that stands for the other options' values would explain all and predict nothing."""
     others = [each for each in options if each is not column]
     if not others or len(column.counts) <= 2 or named_as(column, "algorithm") == USUAL_WORD:
         return False
@@ -303,9 +295,7 @@ def _points(
 
 
 def _is_conditional(column: Column, options: list[Column]) -> bool:
-    """Whether it has several values, but only under some values of another option, as a codec's
-    level has.
-    """
+    """Whether it varies only under some values of another option, as a codec's level does."""
     if None not in column.cells or len(column.counts) < 2 or not has_levels(column):
         return False
     for parent in options:

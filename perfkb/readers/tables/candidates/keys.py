@@ -73,7 +73,7 @@ def open_columns(columns: list[Column], stated: Stated) -> list[Column]:
 def _certain_keys(
     sample: Sample, columns: list[Column], free: list[Column], stated: Stated
 ) -> list[Column]:
-    """Those that the user named, those with the usual names, and the names of a pivot table's rows."""
+    """Those that the user named, those with the usual names, and a pivot table's row names."""
     keys = [each for each in columns if each in stated and stated[each].kind in KEYS]
     given = {stated[each].kind for each in keys if not _only_completes(each)}
     for role, usual in (("algorithm", vocabulary.ALGORITHM), ("instance", vocabulary.INSTANCE)):
@@ -159,7 +159,7 @@ def _likely_first(
 
 
 def _names_of_rows(sample: Sample, early: list[Column], numeric: list[Column]) -> list[Column]:
-    """A column that names every row is the key, unless algorithms have to be found among the rows."""
+    """A column that names every row is the key, unless the algorithms are among the rows."""
     repeating = [each for each in sample.columns if not each.is_unique]
     if any(named_as(each, "algorithm") >= LIKELY_WORD for each in repeating):
         return []

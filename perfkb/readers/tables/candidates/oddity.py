@@ -1,4 +1,4 @@
-"""The suspicion that a column holds another quantity than its peers: a size, a bound, a parameter."""
+"""The suspicion that a column holds another quantity than its peers, such as a size or bound."""
 
 from collections.abc import Sequence
 from statistics import median

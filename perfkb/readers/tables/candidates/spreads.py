@@ -49,7 +49,7 @@ class Spread:
 
     @property
     def columns_differ_more(self) -> bool:
-        """Whether the columns differ much more than the rows do, as instances do beside algorithms."""
+        """Whether the columns differ much more than the rows, as instances beside algorithms do."""
         columns = [each.numbers[:MOST_COMPARED] for each in list(self.members)[:MOST_COMPARED]]
         positive = [
             row for row in zip(*columns, strict=True) if all(each and each > 0 for each in row)

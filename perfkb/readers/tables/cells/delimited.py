@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.doubts import Choice, Doubt
@@ -21,93 +22,94 @@ from perfkb.store.workspace import DatabaseError, Workspace
 _QUOTE_HINT = 'A quote inside a quoted cell is written twice: "5"" disk".'
 _MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()|\n]*\)")
 """Bold text, code and links."""
+_ALIGNMENT = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
+"""A quoted cell, or the spaces that line up columns."""
+_EVEN_SHARE = 0.7
+"""Spaces are the delimiter if more than this share of the lines have the same number of words."""
+
+
+class _Copied(NamedTuple):
+    """The marks in a text that call for cleaning, and how many lines and quotes it has."""
+
+    marks: str
+    lines: int
+    quotes: int
 
 
 def read_delimited(
     blocks: Iterator[str], name: str, workspace: Workspace, request: Request
 ) -> Table:
-    """`blocks` are the text in pieces of whole lines, so that a large file is never copied whole."""
-    start, path, delimiter = next(blocks, ""), workspace.scratch_file(), request.delimiter
+    """`blocks` are the text in pieces of whole lines, so that a large file is never held whole."""
+    start = next(blocks, "")
+    path = workspace.scratch_file()
+    delimiter = request.delimiter
     if said := re.match(r'"?sep=(.)"?[,;\t]*\n', start):  # a line that tells Excel the delimiter
-        start, delimiter = "\n" + start[said.end() :], delimiter or said[1]
+        start = "\n" + start[said.end() :]
+        delimiter = delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
     marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
     header = find_header(_read(path, delimiter), request.header)
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
-    text, width = Text(path, header.width, delimiter, header.skip, marks), len(header.names)
+    text = Text(path, header.width, delimiter, header.skip, marks)
+    width = len(header.names)
     try:
         staged = stage_text(workspace, text, header.names)
     except DatabaseError:
-        staged = stage_text(
-            workspace, text._replace(width=_checked_width(text, width, name, request)), header.names
-        )
+        widest = _checked_width(text, width, name, request)
+        staged = stage_text(workspace, text._replace(width=widest), header.names)
     # DuckDB lets a stray quote swallow the rows after it.
     ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
     if fit == 1 or (quotes and (quotes % 2 or rows != lines - header.skip)):
         _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
-        lines = (
-            each.line
-            for each in _read(path, text.delimiter)
-            if each.line > header.skip and each.cells
-        )
-        return next(itertools.islice(lines, row, None), 0)
+        starts = (each.line for each in _body(_read(path, text.delimiter), header))
+        return next(itertools.islice(starts, row, None), 0)
 
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
     return replace(table, titles=header.titles, delimiter=delimiter)
 
 
+def _body(records: Iterable[Record], header: Header) -> Iterator[Record]:
+    return (each for each in records if each.line > header.skip and each.cells)
+
+
 def _has_row_names(records: Iterable[Record], header: Header) -> bool:
     """R's write.table gives the first column no cell in the header."""
-    rows = list(
-        itertools.islice(
-            (each for each in records if each.line > header.skip and each.cells), LOOKED_AT
-        )
-    )
+    rows = list(itertools.islice(_body(records, header), LOOKED_AT))
     longer = all(len(each.cells) == len(header.names) + 1 and each.cells[-1] for each in rows)
     return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
 
 
-def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> tuple[str, int, int]:
-    """Writes the text for DuckDB. Returns the marks in it that call for cleaning, and its lines and
-    quotes.
-    """
+def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copied:
+    """Writes the text in the form that DuckDB reads."""
     marks: set[str] = set()
     lines = quotes = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         for block in blocks:
             if "\0" in block:
                 line = lines + block.count("\n", 0, block.index("\0")) + 1
-                hint = (
-                    "If it is text in UTF-16 without a byte order mark, say --encoding utf-16-le."
-                )
                 raise PerfkbError(
                     "this is not text: it holds a NUL character",
                     place=f"{name}, line {line}",
-                    hint=hint,
+                    hint="If it is text in UTF-16 without a byte order mark, "
+                    "say --encoding utf-16-le.",
                 )
-            if delimiter == " ":  # columns that were lined up with spaces
-                block = re.sub(
-                    r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*',
-                    _squeezed,
-                    block,
-                    flags=re.MULTILINE,
-                )
+            if delimiter == " ":
+                block = _ALIGNMENT.sub(_squeezed, block)
             if delimiter == "|":
                 block = _MARKDOWN.sub(lambda found: found[1] or found[2] or found[3], block)
             if '"' in block:
                 quotes += block.count('"')
-                block = (
-                    re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block)
-                    if ' "' in block
-                    else block
-                )
+                if ' "' in block:
+                    block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block)
             marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
             lines += block.count("\n") + (not block.endswith("\n"))
             file.write(block)
-    return "".join(marks) + (delimiter if quotes and delimiter in PADDING else ""), lines, quotes
+    if quotes and delimiter in PADDING:
+        marks.add(delimiter)
+    return _Copied("".join(marks), lines, quotes)
 
 
 def _squeezed(found: re.Match[str]) -> str:
@@ -121,12 +123,10 @@ def _read(path: Path, delimiter: str, strict_for: str = "") -> Iterator[Record]:
 
 def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iterator[Record]:
     """With the name of a file to be strict for, a stray quote is refused."""
-    reader, line = (
-        csv.reader(
-            lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)
-        ),
-        1,
+    reader = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)
     )
+    line = 1
     try:
         for cells in reader:
             yield record(line, reader.line_num, cells)
@@ -144,11 +144,8 @@ def _delimiter(text: str) -> str:
     lines = list(itertools.islice(io.StringIO(text), 4 * LOOKED_AT))
 
     def evenness(delimiter: str) -> tuple[int, int]:
-        rows = list(
-            itertools.islice(
-                (each.cells for each in _records(lines, delimiter) if any(each.cells)), LOOKED_AT
-            )
-        )
+        filled = (each.cells for each in _records(lines, delimiter) if any(each.cells))
+        rows = itertools.islice(filled, LOOKED_AT)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return widths.total(), max(widths.values(), default=0)
 
@@ -157,10 +154,9 @@ def _delimiter(text: str) -> str:
         return best
     # Spaces in a single column of names do not make it two columns.
     widths = Counter(len(line.split()) for line in lines if line.strip())
-    even = max(widths.values(), default=0) > 0.7 * widths.total() or any(
-        map(spelling_of, " ".join(lines).split())
-    )
-    return " " if evenness(" ")[0] >= 2 and even and len(lines[-1].split()) != 1 else best
+    is_even = max(widths.values(), default=0) > _EVEN_SHARE * widths.total()
+    has_columns = is_even or any(map(spelling_of, " ".join(lines).split()))
+    return " " if evenness(" ")[0] >= 2 and has_columns and len(lines[-1].split()) != 1 else best
 
 
 def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
@@ -170,21 +166,22 @@ def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
     """
     widest = width
     for each in _read(text.path, text.delimiter, strict_for=name):
-        place, widest = f"{name}, line {each.line}", max(widest, len(each.cells))
+        place = f"{name}, line {each.line}"
+        widest = max(widest, len(each.cells))
         if each.line <= text.skip or not each.cells or each.cells[0].startswith("# "):
             continue
         swallowed = sum(cell.count(text.delimiter) for cell in each.cells if "\n" in cell)
-        if (
-            each.last > each.line
-            and width > 1
-            and (len(each.cells) < width or swallowed >= width - 1)
-        ):
+        lacks_cells = len(each.cells) < width or swallowed >= width - 1
+        if each.last > each.line and width > 1 and lacks_cells:
             message = f"a quote opens here and swallows the rows up to line {each.last}"
             raise PerfkbError(message, place=place, hint=_QUOTE_HINT)
         if any(each.cells[width:]) and not request.ragged:
             message = f"this row has more than the header's {width} cells"
             if not any(map(spelling_of, each.cells[width:])):
                 raise Doubt(message, [Choice("further cells are remarks", {"ragged": True})], place)
-            hint = "A cell that holds the separator needs quotes. --ragged leaves out the further cells."
+            hint = (
+                "A cell that holds the separator needs quotes. "
+                "--ragged leaves out the further cells."
+            )
             raise PerfkbError(message, place=place, hint=hint)
     return widest

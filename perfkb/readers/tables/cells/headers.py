@@ -1,11 +1,9 @@
-"""Finds the header among a table's first rows, under titles and over a row of units, or finds that
-there is none.
-"""
+"""Finds a table's header, if it has one: under titles, in several rows, over a row of units."""
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
@@ -18,6 +16,11 @@ from perfkb.readers.tables.cells.units import unit_of
 
 LOOKED_AT = 50
 _SEARCHED = 20_000
+"""So many rows are searched for a header that was stated, or that sorting has moved."""
+_COMMENT_SIGN = re.compile(r"^# (?=\w)|^#(?=[a-z]+$)")
+"""NumPy writes the header in a comment."""
+_NO_LABELS = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {"y", "n"}
+"""Words that are values. `y` and `n` also head columns."""
 _ROLES = {
     *vocabulary.ALGORITHM,
     *vocabulary.INSTANCE,
@@ -48,54 +51,57 @@ class Header(NamedTuple):
     width: int
 
 
+class _Found(NamedTuple):
+    """The names of the columns, the rows above them, and the last line before the data."""
+
+    names: list[str]
+    titles: list[Record]
+    skip: int
+
+
 def record(line: int, last: int, cells: Iterable[str]) -> Record:
     return Record(line, last, [cell.strip(PADDING + "\n") for cell in cells])
 
 
 def find_header(records: Iterable[Record], stated: str | None) -> Header:
     """`stated` are the header's lines, or `none`."""
-    rest: Iterable[Record] = (each for each in records if any(each.cells))
-    start, _, end = stated.partition("-") if stated and stated != "none" else ("0", "", "")
-    titles = [] if start == "0" else list(itertools.islice(rest, _SEARCHED))
-    rest = itertools.chain((each for each in titles if each.line >= int(start)), rest)
-    first = list(itertools.islice(rest, LOOKED_AT))
-    if not first:
-        raise PerfkbError(
-            "the file is empty" if start == "0" else f"the file ends before line {start}"
-        )
-    if start == "0":
-        names, above, skip = _found(first, rest, stated == "none")
+    rest = (each for each in records if any(each.cells))
+    if stated and stated != "none":
+        first, found = _at_stated_lines(rest, stated)
     else:
-        own = [each for each in first if each.line <= int(end or start)] or first[:1]
-        names, above, skip = (
-            own[-1].cells,
-            [each for each in titles if each.line < int(start)],
-            own[-1].last,
-        )
-        for groups in reversed(own[:-1]):
-            names = _grouped(groups.cells, names, everywhere=True)
-    names = [" ".join(word.split()) if "\n" in word else word for word in names]
-    names[0] = re.sub(
-        r"^# (?=\w)|^#(?=[a-z]+$)", "", names[0]
-    )  # a header in a comment, as NumPy writes it
+        first = list(itertools.islice(rest, LOOKED_AT))
+        if not first:
+            raise PerfkbError("the file is empty")
+        found = _found(first, rest, headless=stated == "none")
+    names = [" ".join(word.split()) if "\n" in word else word for word in found.names]
+    names[0] = _COMMENT_SIGN.sub("", names[0])
     while len(names) > 1 and not names[-1] and not _is_used(first, len(names) - 1):
         names.pop()
-    return Header(
-        names,
-        [" ".join(each.filled) for each in above],
-        skip,
-        max(len(each.cells) for each in first),
-    )
+    titles = [" ".join(each.filled) for each in found.titles]
+    return Header(names, titles, found.skip, max(len(each.cells) for each in first))
+
+
+def _at_stated_lines(records: Iterator[Record], lines: str) -> tuple[list[Record], _Found]:
+    """The first rows from the header on, and the header in `lines` such as `3` or `1-2`."""
+    start, _, end = lines.partition("-")
+    searched = list(itertools.islice(records, _SEARCHED))
+    titles = [each for each in searched if each.line < int(start)]
+    rest = itertools.chain(searched[len(titles) :], records)
+    first = list(itertools.islice(rest, LOOKED_AT))
+    if not first:
+        raise PerfkbError(f"the file ends before line {start}")
+    own = [each for each in first if each.line <= int(end or start)] or first[:1]
+    names = own[-1].cells
+    for groups in reversed(own[:-1]):
+        names = _grouped(groups.cells, names, everywhere=True)
+    return first, _Found(names, titles, own[-1].last)
 
 
 def _is_used(rows: list[Record], column: int) -> bool:
     return 2 * sum(any(row.cells[column : column + 1]) for row in rows) > len(rows)
 
 
-def _found(
-    first: list[Record], rest: Iterable[Record], headless: bool
-) -> tuple[list[str], list[Record], int]:
-    """The names, the titles, and the last line before the rows."""
+def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> _Found:
     fullest = max(len(each.filled) for each in first)
     full = [n for n, each in enumerate(first) if len(each.filled) > fullest / 2 or _roles(each) > 1]
     at = full[0] if headless else _header_among(first, full)
@@ -104,11 +110,17 @@ def _found(
     if not headless and _has_number(first[at]) and not _roles(first[at]):
         for moved in itertools.chain(first, itertools.islice(rest, _SEARCHED)):
             if _roles(moved) > 1:
-                return moved.cells, first[:at], first[at].line - 1
+                return _Found(moved.cells, first[:at], first[at].line - 1)
     if headless or _is_data(first[at], first[at + 1 :]):
-        return [""] * max(len(each.cells) for each in first), first[:at], first[at].line - 1
+        width = max(len(each.cells) for each in first)
+        return _Found([""] * width, first[:at], first[at].line - 1)
     if data < at and _roles(first[at]) > 1 and fullest > 2:
-        return first[at].cells, first[:data], first[data].line - 1
+        return _Found(first[at].cells, first[:data], first[data].line - 1)
+    return _with_adjoining_rows(first, at)
+
+
+def _with_adjoining_rows(first: list[Record], at: int) -> _Found:
+    """The header in the row `at`, with the groups above it and the units below it."""
     while (
         _repeats(first[at].cells)
         and at + 2 < len(first)
@@ -116,7 +128,9 @@ def _found(
         and _repeats(first[at + 1].cells)
     ):
         at += 1
-    top, names, skip = at, first[at].cells, first[at].last
+    top = at
+    names = first[at].cells
+    skip = first[at].last
     while top and _repeats(names) and len(set(first[top - 1].filled)) > 1:
         top -= 1
         names = _grouped(first[top].cells, names)
@@ -124,7 +138,7 @@ def _found(
         if (merged := _continued(names, below, first[at + 2 :], grouped=top < at)) is None:
             break
         names, skip = merged, below.last
-    return _after_neighbours(names), first[:top], skip
+    return _Found(_after_neighbours(names), first[:top], skip)
 
 
 def _after_neighbours(names: list[str]) -> list[str]:
@@ -144,11 +158,7 @@ def _is_data(row: Record, below: list[Record]) -> bool:
         [each.cells[n] for each in below if any(each.cells[n : n + 1])]
         for n in range(len(row.cells))
     ]
-    numeric = [
-        n
-        for n, cells in enumerate(columns)
-        if 2 * sum(map(bool, map(spelling_of, cells))) > len(cells)
-    ]
+    numeric = [n for n, cells in enumerate(columns) if _are_mostly_numbers(cells)]
     texts = [n for n, cells in enumerate(columns) if cells and n not in numeric]
     numbers = [
         row.cells[n] for n in numeric if row.cells[n] and not vocabulary.outcome_of(row.cells[n])
@@ -160,10 +170,8 @@ def _is_data(row: Record, below: list[Record]) -> bool:
     if any(not row.cells[n] or hints.names_a_key(row.cells[n]) for n in texts) or not row.cells[0]:
         return False
     values = [value for value in map(plain_value, numbers) if value is not None]
-    ordered = len(set(values)) == len(numbers) > 1 and values in (
-        sorted(values),
-        sorted(values, reverse=True),
-    )
+    are_distinct = len(set(values)) == len(numbers) > 1
+    ordered = are_distinct and sorted(values) in (values, values[::-1])
     if not ordered and any(len(cell.partition(".")[2]) > 1 for cell in numbers):
         return True
     choices = [
@@ -173,26 +181,32 @@ def _is_data(row: Record, below: list[Record]) -> bool:
     raise Doubt(f"the first row may be data, not names of columns: {some(row.filled, 8)}", choices)
 
 
+def _are_mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(1 for cell in cells if spelling_of(cell)) > len(cells)
+
+
 def _header_among(first: list[Record], full: list[int]) -> int:
     """The row with most of the usual column names.
 
     Without one, the first that is neither a remark nor a group.
     """
-    best = max(
-        full, key=lambda n: (_roles(first[n]), len(first[n].filled) * bool(_roles(first[n])), -n)
-    )
+
+    def likelihood(at: int) -> tuple[int, int]:
+        roles = _roles(first[at])
+        return roles, len(first[at].filled) if roles else 0
+
+    best = max(full, key=likelihood)
+    roles = _roles(first[best])
     earlier = [n for n in full if n < best and len(first[n].filled) >= len(first[best].filled)]
-    if _roles(first[best]) > 1 or (
-        _roles(first[best]) and not any(_has_number(first[n]) for n in earlier)
-    ):
+    if roles > 1 or (roles and not any(_has_number(first[n]) for n in earlier)):
         return best
     for at, following in itertools.pairwise(full):
         this, below = first[at], first[following]
         remark = this.cells[0].endswith(":") or this.cells[0].startswith("# ")
         gappy = len(set(this.filled)) + (not this.cells[0]) < len(set(below.filled))
-        if not (_is_labels(below) and (remark or gappy)) and not (
-            remark and len(this.filled) <= 2 < len(below.cells)
-        ):
+        is_above_header = _is_labels(below) and (remark or gappy)
+        is_short_remark = remark and len(this.filled) <= 2 < len(below.cells)
+        if not is_above_header and not is_short_remark:
             return at
     return full[-1]
 
@@ -202,18 +216,13 @@ def _has_number(row: Record) -> bool:
 
 
 def _is_labels(row: Record) -> bool:
-    values = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {
-        "y",
-        "n",
-    }  # these two also head columns
-    return not _has_number(row) and not any(cell.lower() in values for cell in row.filled)
+    return not _has_number(row) and not any(cell.lower() in _NO_LABELS for cell in row.filled)
 
 
 def _roles(row: Record) -> int:
     """How many usual column names a row has. One with a number is data, unless it has several."""
-    count = len(
-        {vocabulary.key(cell.lstrip("#")) for cell in row.filled[:200] if len(cell) < 40} & _ROLES
-    )
+    keys = {vocabulary.key(cell.lstrip("#")) for cell in row.filled[:200] if len(cell) < 40}
+    count = len(keys & _ROLES)
     return count if count > 1 or (count and not _has_number(row)) else 0
 
 
@@ -223,6 +232,10 @@ def _carried(cells: list[str]) -> list[str]:
     for cell in cells:
         carried.append(cell or (carried[-1] if carried else ""))
     return carried
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))
 
 
 def _repeats(names: list[str]) -> bool:
@@ -235,8 +248,9 @@ def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> l
 
     A merged cell holds its text in the first of its columns only.
     """
-    counts, joined = Counter(names), []
-    own = [*groups, *[""] * len(names)][: len(names)]
+    counts = Counter(names)
+    joined = []
+    own = _fitted(groups, len(names))
     filled = _carried(own)
     for group, members in itertools.groupby(
         zip(filled, own, names, strict=True), key=lambda column: column[0]
@@ -253,10 +267,8 @@ def _grouped(groups: list[str], names: list[str], everywhere: bool = False) -> l
 def _continued(
     names: list[str], below: Record, later: list[Record], grouped: bool
 ) -> list[str] | None:
-    """The header with the row below it, if that is a rule, a row of units, or the name that pandas
-    gives its index.
-    """
-    cells = [*below.cells, *[""] * len(names)][: len(names)]
+    """The header with the row below, if that is a rule, units, or the name of pandas' index."""
+    cells = _fitted(below.cells, len(names))
     if all(re.fullmatch(r"[-=:+]+", cell) for cell in below.filled):
         return names
     if _has_number(below):

@@ -68,9 +68,11 @@ def _nested(outer: dict[str, dict[str, Any]], name: str) -> Iterable[dict[str, A
     deeper = any(isinstance(cell, dict) for part in outer.values() for cell in part.values())
     if by_rows == by_columns or (by_columns and deeper):
         raise PerfkbError(
-            f"it is not clear whether the outer keys ({some(outer, 2)}) or the inner ones ({some(inner, 2)}) are rows",
+            f"it is not clear whether the outer keys ({some(outer, 2)}) "
+            f"or the inner ones ({some(inner, 2)}) are rows",
             place=name,
-            hint='Write an array with one object per run: [{"algorithm": "a", "instance": "i", "time": 1.5}, ...].',
+            hint="Write an array with one object per run: "
+            '[{"algorithm": "a", "instance": "i", "time": 1.5}, ...].',
         )
     if by_rows:
         return ({_INDEX: key, **row} for key, row in outer.items())

@@ -35,10 +35,13 @@ def spellings(table: Table, column: int) -> dict[str, Spelling]:
     """
     odd = odd_cells(table, column)
     found = {cell: spelling for cell in odd if (spelling := spelling_of(cell))}
-    plain = any(plain_value(cell) is not None for cell in table.first_cells(column))
-    if plain or len({each.unit for each in found.values()}) > 1:
+    if _has_plain_number(table, column) or len({each.unit for each in found.values()}) > 1:
         return {cell: each for cell, each in found.items() if not each.foreign}
     return found
+
+
+def _has_plain_number(table: Table, column: int) -> bool:
+    return any(plain_value(cell) is not None for cell in table.first_cells(column))
 
 
 def words(table: Table, column: int) -> list[str]:
@@ -51,8 +54,8 @@ def words(table: Table, column: int) -> list[str]:
 
 
 def require_numbers(table: Table, column: int) -> None:
-    for word in words(table, column):
-        raise PerfkbError(f"'{word}' is not a number", place=table.place_of(column, word))
+    if found := words(table, column):
+        raise PerfkbError(f"'{found[0]}' is not a number", place=table.place_of(column, found[0]))
 
 
 def number_sql(table: Table, column: int, base: Unit | None = None, unit: str | None = None) -> str:
@@ -61,26 +64,24 @@ def number_sql(table: Table, column: int, base: Unit | None = None, unit: str | 
     With a `base`, they are converted to it, and those without a unit of their own have the given
     `unit`.
     """
-    key = ("number", column, base, unit)
-    if key not in table.remembered:
-        table.remembered[key] = _number_sql(table, column, base, unit)
-    return str(table.remembered[key])
+    key = (column, base, unit)
+    if key not in table.number_sql:
+        table.number_sql[key] = _number_sql(table, column, base, unit)
+    return table.number_sql[key]
 
 
 def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) -> str:
-    cell, commas, written = f"c{column}", _has_commas(table, column), spellings(table, column)
-    grouping, sizes = (
-        _grouping_marks(table, column, written),
-        _sizes(table, column, written, base, unit),
-    )
+    cell = f"c{column}"
+    commas = _has_commas(table, column)
+    written = spellings(table, column)
+    grouping = _grouping_marks(table, column, written)
+    sizes = _sizes(table, column, written, base, unit)
     text = f"replace({cell}, ',', '.')" if commas else cell
     if "." in grouping:
-        text = f"if(regexp_full_match({cell}, {literal(AMBIGUOUS_POINT)}), replace({cell}, '.', ''), {text})"
+        is_grouped = f"regexp_full_match({cell}, {literal(AMBIGUOUS_POINT)})"
+        text = f"if({is_grouped}, replace({cell}, '.', ''), {text})"
     number = f"try_cast({text} as double)"
-    if any(
-        "_" in each or each[-1].isalpha() or "e" in each.lower()
-        for each in table.odd_cells(column, commas)
-    ):
+    if any(map(_may_fool_cast, table.odd_cells(column, commas))):
         number = f"if({plain_sql(text)}, {number}, null)"
     number = scaled(number, sizes[""])
     if not written:
@@ -94,10 +95,13 @@ def _number_sql(table: Table, column: int, base: Unit | None, unit: str | None) 
     return f"coalesce((select meant from {lookup} where written = {cell}), {number})"
 
 
+def _may_fool_cast(cell: str) -> bool:
+    """DuckDB's cast also takes cells such as `1_000` and `inf`."""
+    return "_" in cell or cell[-1].isalpha() or "e" in cell.lower()
+
+
 def scaled(number: str, size: Fraction) -> str:
-    """Dividing by 1000 gives the double that the user would have typed; multiplying by 0.001 does
-    not.
-    """
+    """Dividing by 1000 gives the double that the user would have typed, unlike a factor 0.001."""
     return number if size == 1 else f"({number} * {size.numerator} / {size.denominator})"
 
 
@@ -112,9 +116,7 @@ def _has_commas(table: Table, column: int) -> bool:
 
 
 def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> set[str]:
-    """The marks that set off thousands in a cell such as 1,234: as the column shows, else as the
-    table does.
-    """
+    """The marks that set off thousands in a cell such as 1,234, by the column or else the table."""
     if table.request.decimal:
         return {OTHER_MARK[table.request.decimal]}
     first, whole = table.first_cells(column), table.evidence
@@ -131,40 +133,40 @@ def _grouping_marks(table: Table, column: int, written: dict[str, Spelling]) -> 
             groups = whole.groups(mark)
         if groups is None and mark == "," and not own.decimal and whole.decimal == {"."}:
             groups = True
-        # Without any comma, only a spreadsheet's way of writing 300 beside 1.200 casts doubt on a point.
-        whole_numbers = [int(cell) for cell in first if re.fullmatch(r"[0-9]{1,9}", cell)]
-        like_thousands = table.delimiter == ";" and 0 < max(whole_numbers, default=0) < 1000
-        if groups is None and (
-            mark == "," or own.decimal_commas or whole.decimal_commas or like_thousands
-        ):
-            raise Doubt(
-                f"'{example}' is ambiguous: its {_MARKS[mark]} may set off decimals or thousands",
-                [
-                    Choice(
-                        f"'{example}' has decimals",
-                        {"decimal": _MARKS[mark]},
-                        float(table.delimiter != ";"),
-                    ),
-                    Choice(
-                        f"'{example}' has thousands", {"decimal": _MARKS[OTHER_MARK[mark]]}, 0.5
-                    ),
-                ],
-                table.place_of(column, example),
-            )
+        if groups is None:
+            has_commas = mark == "," or own.decimal_commas or whole.decimal_commas
+            if has_commas or _looks_like_thousands(table, column):
+                raise _ambiguity(table, column, mark, example)
         if groups:
             grouping.add(mark)
     return grouping
+
+
+def _looks_like_thousands(table: Table, column: int) -> bool:
+    """Whether a spreadsheet may have written 300 beside 1.200, which casts doubt on the point."""
+    cells = table.first_cells(column)
+    whole_numbers = [int(cell) for cell in cells if re.fullmatch(r"[0-9]{1,9}", cell)]
+    return table.delimiter == ";" and 0 < max(whole_numbers, default=0) < 1000
+
+
+def _ambiguity(table: Table, column: int, mark: str, example: str) -> Doubt:
+    cost_of_decimals = 0.0 if table.delimiter == ";" else 1.0
+    choices = [
+        Choice(f"'{example}' has decimals", {"decimal": _MARKS[mark]}, cost_of_decimals),
+        Choice(f"'{example}' has thousands", {"decimal": _MARKS[OTHER_MARK[mark]]}, 0.5),
+    ]
+    message = f"'{example}' is ambiguous: its {_MARKS[mark]} may set off decimals or thousands"
+    return Doubt(message, choices, table.place_of(column, example))
 
 
 def _sizes(
     table: Table, column: int, written: dict[str, Spelling], base: Unit | None, stated: str | None
 ) -> dict[str, Fraction]:
     """What to multiply a number by, for each unit in the column; '' is a number without one."""
-    name, usual = table.header[column], unit_of(stated)
+    name = table.header[column]
+    usual = unit_of(stated)
     examples = {each.unit: cell for cell, each in reversed(written.items())}
-    bare = examples.pop("", None) or any(
-        plain_value(cell) is not None for cell in table.first_cells(column)
-    )
+    bare = examples.pop("", None) or _has_plain_number(table, column)
     if (example := examples.pop(SIXTIETHS, None)) and base == SECONDS and not usual:
         ways = {"s": "minutes and seconds", "min": "hours and minutes"}
         choices = [as_role([name], f"time ({unit})", meaning) for unit, meaning in ways.items()]

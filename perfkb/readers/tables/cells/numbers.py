@@ -1,6 +1,4 @@
-"""How people write numbers: decimal commas, grouped digits, units, clock times, deviations and
-footnotes.
-"""
+"""How people write numbers: decimal commas, groups, units, clock times, deviations, footnotes."""
 
 import math
 import re
@@ -129,9 +127,7 @@ def plain_sql(cell: str) -> str:
 
 
 class Evidence(NamedTuple):
-    """The marks that some cells show to set off decimals, and those that they show to set off
-    thousands.
-    """
+    """The marks that some cells show to set off decimals, and those for thousands."""
 
     decimal: frozenset[str]
     grouping: frozenset[str]

@@ -25,7 +25,8 @@ def read_parquet(path: Path, name: str, workspace: Workspace) -> Table:
         )
         if rows * len(columns) > (most := archives.limit_for(path) // _BYTES_PER_CELL):
             raise PerfkbError(
-                f"this unpacks to more than {most:,} cells, the limit for a Parquet file of its size"
+                f"this unpacks to more than {most:,} cells, "
+                "the limit for a Parquet file of its size"
             )
         cells = [_text(f"r{number}", kind) for number, (_, kind) in enumerate(columns)]
         aliases = ", ".join(f"r{number}" for number in range(len(columns)))
@@ -41,7 +42,6 @@ def _text(cell: str, kind: str) -> str:
     """pandas writes NaN for an empty cell, and whole numbers as doubles once a column has one."""
     if kind not in ("FLOAT", "DOUBLE"):
         return f"{cell}::text"
-    return (
-        f"(case when isnan({cell}) then null when {cell} % 1 = 0 and abs({cell}) < 1e15 then {cell}::bigint::text "
-        f"else {cell}::text end)"
-    )
+    is_whole = f"{cell} % 1 = 0 and abs({cell}) < 1e15"
+    return f"""(case when isnan({cell}) then null when {is_whole} then {cell}::bigint::text
+        else {cell}::text end)"""

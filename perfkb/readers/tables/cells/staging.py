@@ -23,9 +23,7 @@ PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
 class Text(NamedTuple):
-    """A scratch file in UTF-8 with rows of up to `width` cells, and the `marks` in it that call for
-    cleaning.
-    """
+    """A scratch file in UTF-8, with rows of up to `width` cells. Its `marks` call for cleaning."""
 
     path: Path
     width: int
@@ -46,15 +44,21 @@ def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
         workspace.spill_beyond(size // 2)
     # One column more than any known row has shows whether a row is too long.
     raw = [f"r{number}" for number in range(max(text.width, len(header)) + 1)]
-    read = f"""read_csv({literal(str(text.path))}, auto_detect = false, hive_partitioning = false, header = false,
-        columns = {{{", ".join(f"{column}: 'text'" for column in raw)}}}, delim = {literal(text.delimiter)},
-        quote = '"', escape = '"', new_line = '\\n', skip = {text.skip}, null_padding = true, nullstr = '\x01',
-        compression = 'none', max_line_size = 8000000, buffer_size = 16000000, parallel = {'"' not in text.marks})"""
-    beyond = " or ".join(
-        f"{_cleaned(column, text.marks)} is not null" for column in raw[len(header) :]
-    )
-    fit = f"(case when {beyond} then 1 when {raw[len(header) - 1]} is null then -1 else 0 end)::tinyint"
-    return stage_cells(workspace, read, raw[: len(header)], text.marks, fit)
+    own, further = raw[: len(header)], raw[len(header) :]
+    is_long = " or ".join(f"{_cleaned(column, text.marks)} is not null" for column in further)
+    is_short = f"{raw[len(header) - 1]} is null"
+    fit = f"(case when {is_long} then 1 when {is_short} then -1 else 0 end)::tinyint"
+    return stage_cells(workspace, _read_csv(text, raw), own, text.marks, fit)
+
+
+def _read_csv(text: Text, columns: Sequence[str]) -> str:
+    types = ", ".join(f"{column}: 'text'" for column in columns)
+    is_unquoted = '"' not in text.marks
+    return f"""read_csv({literal(str(text.path))}, columns = {{{types}}},
+        auto_detect = false, hive_partitioning = false, header = false, compression = 'none',
+        delim = {literal(text.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
+        skip = {text.skip}, null_padding = true, nullstr = '\x01',
+        max_line_size = 8000000, buffer_size = 16000000, parallel = {is_unquoted})"""
 
 
 def stage_cells(
@@ -72,9 +76,7 @@ def stage_cells(
 
 
 def _cleaned(cell: str, marks: str) -> str:
-    """Without padding, and without the apostrophe that keeps a spreadsheet from running a cell as a
-    formula.
-    """
+    """Without padding, or the apostrophe that keeps a spreadsheet from seeing a formula."""
     if padding := [mark for mark in PADDING if mark in marks]:
         padded = " or ".join(
             f"{end}({cell}, '{mark}')" for mark in padding for end in ("prefix", "suffix")
@@ -93,9 +95,7 @@ def table_of_staged(
     locate: Callable[[int], int | str],
     comments: bool = False,
 ) -> Table:
-    """The staged rows, without empty ones and without the header where joining files has repeated
-    it.
-    """
+    """The staged rows, without empty ones and repeated headers, as joined files have them."""
     packed = len(header) > MOST_PLAIN_COLUMNS
     named = numbered([word or f"column {number}" for number, word in enumerate(header, 1)])
     table = Table(
@@ -103,13 +103,10 @@ def table_of_staged(
     )
     cells = [f"cells[{n + 1}]" if packed else f"c{n}" for n in range(len(header))]
     empty = "list_count(cells) = 0" if packed else " and ".join(f"{cell} is null" for cell in cells)
-    again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word][
-        :MOST_PLAIN_COLUMNS
-    ]
-    repeated = " and ".join(again) or "false"
-    if comments and (
-        count := workspace.value(f"delete from {staged} where prefix({cells[0]}, '# ')")
-    ):
+    again = [f"{cell} = {literal(word)}" for cell, word in zip(cells, header, strict=True) if word]
+    repeated = " and ".join(again[:MOST_PLAIN_COLUMNS]) or "false"
+    is_comment = f"prefix({cells[0]}, '# ')"
+    if comments and (count := workspace.value(f"delete from {staged} where {is_comment}")):
         table.note(f"left out {counted(count, 'comment')}: a line that starts with '# ' is no row.")
     workspace.run(f"delete from {staged} where {empty}")
     if headers := workspace.value(f"delete from {staged} where {repeated}"):
@@ -130,7 +127,8 @@ def table_of_rows(
 
     `locate` counts from 0.
     """
-    path, width = workspace.scratch_file(), 0
+    path = workspace.scratch_file()
+    width = 0
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for row in rows:

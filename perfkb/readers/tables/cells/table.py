@@ -1,30 +1,33 @@
-"""A table of text cells in the workspace, with the means to look at its columns and to name a
-cell's place.
-"""
+"""A table of text cells in the workspace: what its columns hold, and where each cell came from."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.sql import one_of
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells.numbers import Evidence, plain_sql, plain_value
+from perfkb.readers.tables.cells.units import Unit
 from perfkb.store.workspace import Workspace
 
 HEAD_CELLS = 100_000
 FEW_VALUES = 30
-_FEWEST_HEAD_ROWS, _MOST_HEAD_ROWS = 50, 5000
+_FEWEST_HEAD_ROWS = 50
+_MOST_HEAD_ROWS = 5000
+_EXACT_DIGITS = 15
+"""A double holds any whole number of so many digits."""
+_EVERY_CELL = "true"
+_View = TypeVar("_View")
 
 
 @dataclass(frozen=True)
 class Table:
-    """`staged` is a subquery with the column `row`, and c0, c1, ... for the `header`; an empty cell
-    is null.
+    """`staged` is a subquery with `row`, and c0, c1, ... for the `header`. Empty cells are null.
 
     DuckDB is slow with thousands of columns, so a `packed` table has one list, `cells`, in their
     place. `rows` is the same for both. `locate` gives a row's line, or words for its place.
@@ -59,9 +62,8 @@ class Table:
         if not self.packed:
             return self.staged
         named = sorted(set(map(int, re.findall(r"\bc(\d{1,9})\b", sql))))
-        return (
-            f"(select * {''.join(f', cells[{n + 1}] as c{n}' for n in named)} from {self.staged})"
-        )
+        unpacked = "".join(f", cells[{n + 1}] as c{n}" for n in named)
+        return f"(select * {unpacked} from {self.staged})"
 
     def cells(self, columns: Sequence[int]) -> str:
         """A subquery with the columns row, col and cell."""
@@ -108,42 +110,67 @@ class Table:
         return Evidence.of(cell for column in columns for cell in self.first_cells(column))
 
     @cached_property
-    def remembered(self) -> dict[tuple[Any, ...], Any]:
+    def _counts(self) -> dict[tuple[str, int], dict[str, int]]:
+        """The counts made so far, by the SQL condition on the cells and the column."""
         return {}
+
+    @cached_property
+    def _views(self) -> dict[object, object]:
+        return {}
+
+    @cached_property
+    def number_sql(self) -> dict[tuple[int, Unit | None, str | None], str]:
+        """What `notation.number_sql` has made so far, by column, base and unit."""
+        return {}
+
+    def view(self, kind: Callable[["Table"], _View]) -> _View:
+        """The result of `kind(table)`, which is computed only once."""
+        if kind not in self._views:
+            self._views[kind] = kind(self)
+        return cast(_View, self._views[kind])
 
     def counts(self, column: int) -> dict[str, int]:
         """How often each cell occurs, in the file's order."""
-        return self._counted(column, "true")
+        return self._counted(column, _EVERY_CELL)
 
     def odd_cells(self, column: int, commas: bool = False) -> dict[str, int]:
         """The same for the cells that a cast would not read, or would lose something of, as of 007.
 
         With `commas`, a plain number may have a decimal comma.
         """
-        if len(self.head) == self.size or ("true", column) in self.remembered:
+        if len(self.head) == self.size or self._is_counted(column):
             return {
                 cell: count for cell, count in self.counts(column).items() if _is_odd(cell, commas)
             }
         plain = plain_sql("replace(cell, ',', '.')" if commas else "cell")
-        code = "(cell >= '00' and cell < '0:') or (strlen(cell) > 15 and not contains(cell, '.'))"
-        return self._counted(column, f"not {plain} or {code}")
+        leading_zero = "cell >= '00' and cell < '0:'"
+        too_long = f"strlen(cell) > {_EXACT_DIGITS} and not contains(cell, '.')"
+        return self._counted(column, f"not {plain} or ({leading_zero}) or ({too_long})")
+
+    def _is_counted(self, column: int) -> bool:
+        return (_EVERY_CELL, column) in self._counts
 
     def _counted(self, column: int, condition: str) -> dict[str, int]:
-        """A packed table answers for all columns of a kind at once."""
-        if (condition, column) not in self.remembered:
-            if len(self.head) == self.size:
-                return self.first_cells(column)
-            columns = [column]
-            if self.packed and (condition != "true" or column in self._narrow):
-                columns = self._narrow if condition == "true" else list(self.columns)
-            self.remembered.update({(condition, each): {} for each in columns})
+        if len(self.head) == self.size:
+            return self.first_cells(column)
+        counts = self._counts
+        if (condition, column) not in counts:
+            columns = self._counted_with(column, condition)
+            counts.update({(condition, each): {} for each in columns})
             for each, cell, count in self.workspace.rows(
-                f"""select col, cell, count(*) from {self.cells(columns)} where cell is not null and ({condition})
-                group by all order by min(row)"""
+                f"""select col, cell, count(*) from {self.cells(columns)}
+                where cell is not null and ({condition}) group by all order by min(row)"""
             ):
-                self.remembered[condition, each][cell] = count
-        counts: dict[str, int] = self.remembered[condition, column]
-        return counts
+                counts[condition, each][cell] = count
+        return counts[condition, column]
+
+    def _counted_with(self, column: int, condition: str) -> list[int]:
+        """A packed table answers for all columns of a kind at once."""
+        if not self.packed:
+            return [column]
+        if condition != _EVERY_CELL:
+            return list(self.columns)
+        return self._narrow if column in self._narrow else [column]
 
     @cached_property
     def _narrow(self) -> list[int]:
@@ -185,7 +212,7 @@ class Table:
         return vocabulary.outcome_of(word, self.request.statuses)
 
     def require_filled(self, column: int) -> None:
-        if ("true", column) not in self.remembered or sum(self.counts(column).values()) < self.size:
+        if not self._is_counted(column) or sum(self.counts(column).values()) < self.size:
             self.refuse_where(f"c{column} is null", column, "this cell is empty")
 
     def refuse_where(self, condition: str, column: int | None, message: str) -> None:
@@ -217,13 +244,11 @@ class Table:
 
 
 def is_code(cell: str) -> bool:
-    """Whether the cell would lose something as a number: a leading zero, or digits that a double
-    cannot hold.
-    """
-    digits = cell.isascii() and cell.isdigit()
-    return bool(re.match(r"0\d", cell)) or (
-        digits and len(cell) > 15 and f"{float(cell):.0f}" != cell
-    )
+    """Whether a number would lose something of the cell: a leading zero, or its last digits."""
+    if re.match(r"0\d", cell):
+        return True
+    is_long = cell.isascii() and cell.isdigit() and len(cell) > _EXACT_DIGITS
+    return is_long and f"{float(cell):.0f}" != cell
 
 
 def _is_odd(cell: str, commas: bool) -> bool:

@@ -5,7 +5,6 @@ import re
 import unicodedata
 import zipfile
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,27 +32,26 @@ def read_workbook(
     `lines` are the header's, if stated.
     """
     sheets, merged = _sheets(path, sheet)
-    notes = [
-        each.name for each in sheets if each.width < 2 and any(other.width > 1 for other in sheets)
-    ]
+    notes = []
+    if any(each.width > 1 for each in sheets):
+        notes = [each.name for each in sheets if each.width < 2]
     sheets = [each for each in sheets if each.name not in notes]
     if not sheets:
         raise PerfkbError("the workbook is empty")
     if len(sheets) > 1:
-        message = (
-            f"the workbook has {len(sheets)} sheets: {some((each.name for each in sheets), 20)}"
-        )
-        raise archives.which_part(message, [each.name for each in sheets])
-    rows = [[_text(cell) for cell in row] for row in sheets[0].to_python(preserve_errors=True)]
-    top, left = sheets[0].start or (0, 0)
+        names = [each.name for each in sheets]
+        raise archives.which_part(f"the workbook has {len(names)} sheets: {some(names, 20)}", names)
+    (chosen,) = sheets
+    rows = [[_text(cell) for cell in row] for row in chosen.to_python(preserve_errors=True)]
+    top, left = chosen.start or (0, 0)
     header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), lines)
     body = rows[max(header.skip - top, 0) :]
-    for (first, column), (last, _) in sheets[0].merged_cell_ranges if merged else ():
-        if first >= header.skip and 0 <= column - left < len(
-            rows[0]
-        ):  # only the first of merged cells has the text
-            for row in body[first - header.skip + 1 : last - header.skip + 1]:
-                row[column - left] = body[first - header.skip][column - left]
+    # Only the first of merged cells has the text.
+    for (first, column), (last, _) in chosen.merged_cell_ranges if merged else ():
+        start, end, at = first - header.skip, last - header.skip, column - left
+        if start >= 0 and 0 <= at < len(rows[0]):
+            for row in body[start + 1 : end + 1]:
+                row[at] = body[start][at]
     table = table_of_rows(
         name, header.names, body, workspace, lambda row: f"row {header.skip + 1 + row}"
     )
@@ -69,9 +67,8 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
     merged = True
     if zipfile.is_zipfile(path):
         with archives.readable(), zipfile.ZipFile(path) as archive:
-            merged = (
-                "mimetype" not in archive.namelist()
-            )  # the library cannot tell for OpenDocument
+            # The library cannot tell the merged cells of an OpenDocument file.
+            merged = "mimetype" not in archive.namelist()
             for part in archive.namelist():
                 _refuse_vast(archive.read(part) if part.lower().endswith(".xml") else b"")
     try:
@@ -82,11 +79,8 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
         }
         if sheet is not None and sheet not in visible:
             raise unknown("sheet", sheet, visible)
-        names = (
-            [sheet]
-            if sheet
-            else [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
-        )
+        shown = [each for each in visible if visible[each] == SheetVisibleEnum.Visible]
+        names = [sheet] if sheet else shown
         sheets = [book.get_sheet_by_name(each, load_merged_cells=merged) for each in names]
     except CalamineError as error:
         raise PerfkbError(f"this workbook cannot be read: {error}") from None
@@ -94,22 +88,20 @@ def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]
 
 
 def _refuse_vast(xml: bytes) -> None:
-    """The library sets memory aside for the whole rectangle around a sheet's cells, however few
-    they are.
-    """
-    letters, height = b"", 0
+    """The library allocates the whole rectangle around a sheet's cells, however few they are."""
+    letters = b""
+    height = 0
     for found in _FILLED_CELL.finditer(xml):
-        letters, height = (
-            max(letters, found[1].upper(), key=lambda each: (len(each), each)),
-            max(height, int(found[2])),
-        )
-    if (
-        height * reduce(lambda width, letter: 26 * width + letter - ord("A") + 1, letters, 0)
-        > MOST_CELLS
-    ):
-        message = f"a sheet reaches to {letters.decode()}{height}, which is more than {MOST_CELLS:,} cells, the limit"
+        letters = max(letters, found[1].upper(), key=lambda each: (len(each), each))
+        height = max(height, int(found[2]))
+    width = 0
+    for letter in letters:
+        width = 26 * width + letter - ord("A") + 1
+    if height * width > MOST_CELLS:
         raise PerfkbError(
-            message, hint="Delete any stray cell far from the table, or save the sheet as CSV."
+            f"a sheet reaches to {letters.decode()}{height}, "
+            f"which is more than {MOST_CELLS:,} cells, the limit",
+            hint="Delete any stray cell far from the table, or save the sheet as CSV.",
         )
 
 

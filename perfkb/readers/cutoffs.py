@@ -19,8 +19,9 @@ _JITTER = 1.05
 _ROUND_SECONDS = 5
 """Limits and penalties are multiples of this."""
 _USUAL_LIMITS = (15, 60, 120, 150, 180, 240, 1200, 1800, 3600, 7200, 14400, 86400)
-_MANY_RUNS, _SOME_SHARE = 10, 0.01
-"""So many runs do not share their largest time by chance."""
+_MANY_RUNS = 10
+_SOME_SHARE = 0.01
+"""So many runs, and such a share of them, do not share their largest time by chance."""
 _NEARLY_ALL = 0.995
 
 
@@ -29,7 +30,8 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
     names = [field.name for field in batch.fields]
     if "time" not in names:
         return replace(batch, cutoff=request.cutoff)
-    time, cutoff = f"v{names.index('time')}", request.cutoff
+    time = f"v{names.index('time')}"
+    cutoff = request.cutoff
     times = f"(select {time} as t, status, answer from ({batch.runs}))"
     if baked:
         _check_largest_time(workspace, times, request)

@@ -38,6 +38,7 @@ READERS = (
 A file that none recognises is read as a table, by its shape.
 """
 _FIRST_TABLE = "exported"
+"""The formats from this one on are tables, so a plan takes precedence over them."""
 
 
 class Reader(Protocol):
@@ -80,9 +81,8 @@ def read_all(
             if isinstance(way, Table):
                 header = tuple(way.header)
                 if header not in layouts:
-                    layouts[header] = layout_of(
-                        [each for each in tables if each.header == way.header]
-                    )
+                    alike = [each for each in tables if each.header == way.header]
+                    layouts[header] = layout_of(alike)
                 file_name = build_name(source, Request()) if source.has_name else None
                 batch, plan = read_table(way, layouts[header], file_name)
                 batches = [batch]

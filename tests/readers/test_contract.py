@@ -69,7 +69,5 @@ def test_a_plain_table_loads_no_parser_of_another_format(kb):
 perfkb.open({str(kb.path)!r}).import_({str(SAMPLES / "long/runs.csv")!r}, name="d", cutoff=10)
 parsers = ("yaml", "arff", "pyexpat", "xml.etree", "python_calamine")
 print([name for name in parsers if name in sys.modules])"""
-    assert (
-        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-        == "[]\n"
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "[]\n"

@@ -23,6 +23,7 @@ _FAR_BEYOND = 3
 _STRAYS = 0.01
 """In any unit but seconds, more than this share of the runs would be far beyond the cutoff."""
 _PENALISED = 1.5
+"""A score of so many times the run's time, and a second more, looks like a penalty."""
 _HABIT = 3
 """So many rows that end early are a script's habit, and no slip."""
 _MILLI = 1000
@@ -53,12 +54,10 @@ def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:
     for time in runs.having("time"):
         _check_clock(runs.table, time)
         _check_penalties(runs, time, cutoff)
-        has_unit = (
-            runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit")
-        )
-        if not has_unit:
-            _check_named_unit(runs.table.header[time], runs.table.request)
-        if cutoff is not None and not has_unit:
+        if runs.roles[time].unit or sample.columns[time].has_time_units or runs.having("unit"):
+            continue
+        _check_named_unit(runs.table.header[time], runs.table.request)
+        if cutoff is not None:
             _check_unit(runs, time, cutoff)
 
 
@@ -66,14 +65,12 @@ def _check_space(runs: Runs, kept: list[Column]) -> None:
     """An option of the space has no column, and a column that could be it is not in the space."""
     table, request = runs.table, runs.table.request
     lacking = [name for name in request.options if name not in table.header and name != "root"]
-    spare = [table.header[at] for at in runs.having("option", "measure")] + [
-        each.header for each in kept
-    ]
+    lowered = [name.lower() for name in lacking]
+    spare = [table.header[at] for at in runs.having("option", "measure")]
+    spare += [each.header for each in kept]
     for name in spare:
         is_open = name not in request.options and name not in request.columns
-        if is_open and difflib.get_close_matches(
-            name.lower(), [each.lower() for each in lacking], cutoff=MOST
-        ):
+        if is_open and difflib.get_close_matches(name.lower(), lowered, cutoff=MOST):
             hint = (
                 f"{suggestion(name, lacking)} If it is no option, say --column '{name}=attribute'."
             )
@@ -86,9 +83,8 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
     if not suspects:
         return
     workspace = runs.table.workspace
-    run = ", ".join(
-        [runs.algorithms.sql, runs.instances.sql, *(f"c{at}" for at in runs.having("repetition"))]
-    )
+    numbering = [f"c{at}" for at in runs.having("repetition")]
+    run = ", ".join([runs.algorithms.sql, runs.instances.sql, *numbering])
     if not workspace.value(runs.select(f"count(*) > count(distinct hash({run}))")):
         return
     for column in suspects:
@@ -102,17 +98,11 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
 
 
 def _could_be_a_setting(column: Column) -> bool:
-    if (
-        not column.varies
-        or column.is_truth
-        or column.is_stamp
-        or column.is_outcome
-        or is_measured(column)
-    ):
+    if not column.varies or column.is_truth or column.is_stamp or column.is_outcome:
         return False
-    return not hints.says(column.header, hints.CIRCUMSTANCE) and not hints.mentions(
-        column.header, hints.REPETITION
-    )
+    if is_measured(column) or hints.says(column.header, hints.CIRCUMSTANCE):
+        return False
+    return not hints.mentions(column.header, hints.REPETITION)
 
 
 def _may_be_a_key(runs: Runs, column: Column) -> Doubt:
@@ -135,7 +125,8 @@ def _check_explained(runs: Runs, column: Column) -> None:
     """A column of truth values or a few words that varies among solved runs may mark failures."""
     if not _could_mark_failures(column) or (column.is_numeric and runs.outcomes.stated):
         return
-    table, solved = runs.table, f"{runs.outcomes.status} = 'solved'"
+    table = runs.table
+    solved = f"{runs.outcomes.status} = 'solved'"
     counts = dict(
         table.select(f"c{column.at}, count(*)", f"where {solved} group by 1 order by 2 desc, 1")
     )
@@ -172,19 +163,9 @@ def _may_mark_failures(column: Column, counts: dict[str | None, int]) -> Doubt:
             count for word, count in counts.items() if word and vocabulary.TRUTH.get(word.lower())
         )
         mostly_true = 2 * trues >= sum(counts.values())
-        choices.append(
-            as_role(
-                [header],
-                "solved",
-                f"a run failed unless '{header}'",
-                cost=0 if mostly_true else 1.5,
-            )
-        )
-        choices.append(
-            as_role(
-                [header], "failed", f"a run failed if '{header}'", cost=1.5 if mostly_true else 0
-            )
-        )
+        solved_cost, failed_cost = (0.0, 1.5) if mostly_true else (1.5, 0.0)
+        choices.append(as_role([header], "solved", f"a run failed unless '{header}'", solved_cost))
+        choices.append(as_role([header], "failed", f"a run failed if '{header}'", failed_cost))
     else:
         role = "error" if None in counts else "status"
         choices.append(as_role([header], role, f"'{header}' says how a run ended", cost=0.75))
@@ -207,9 +188,8 @@ def _check_values(runs: Runs) -> None:
     if not runs.measures or table.outcome(""):
         return
     column, number = next(iter(runs.measures.items()))
-    if not notation.odd_cells(table, column) and not table.select(
-        "1", f"where c{column} is null limit 1"
-    ):
+    first_gap = f"where c{column} is null limit 1"
+    if not notation.odd_cells(table, column) and not table.select("1", first_gap):
         return
     lacking = f"{number} is null and {runs.outcomes.status} = 'solved'"
     if not table.place_where(lacking) or not table.place_where(f"{number} is not null"):
@@ -246,11 +226,8 @@ def _check_penalties(runs: Runs, time: int, cutoff: float | None) -> None:
         solved += f" and {seconds} < {cutoff}"
     for column in Sample.of(table).columns:
         header = column.header
-        if (
-            not column.is_numeric
-            or header in table.request.columns
-            or not hints.says(header, r"par ?\d+( score)?")
-        ):
+        is_penalised = column.is_numeric and hints.says(header, r"par ?\d+( score)?")
+        if not is_penalised or header in table.request.columns:
             continue
         penalised = f"{notation.number_sql(table, column.at)} > {_PENALISED} * {seconds} + 1"
         if place := table.place_where(f"{penalised} and {solved}", column.at):
@@ -330,10 +307,8 @@ def stated_cutoff(runs: Runs) -> tuple[Runs, float | None]:
     column = runs.having("cutoff")[0]
     header = table.header[column]
     limit = notation.number_sql(table, column, SECONDS, runs.roles[column].unit)
-    limits = [
-        each
-        for (each,) in table.select(f"distinct {limit}", f"where {limit} is not null order by 1")
-    ]
+    rows = table.select(f"distinct {limit}", f"where {limit} is not null order by 1")
+    limits = [each for (each,) in rows]
     is_fair = len(limits) == 1 or runs.depends_on(runs.instances.sql, column)
     if limits and is_fair and limits[0] > 0 and cutoff in (None, limits[-1]):
         if len(limits) > 1:

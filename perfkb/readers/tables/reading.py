@@ -24,7 +24,7 @@ from perfkb.readers.tables.roles import (
     under_options_names,
 )
 from perfkb.readers.tables.runs import Runs
-from perfkb.readers.tables.sampled_rows import Sample
+from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.store.records import Batch
 
@@ -70,14 +70,11 @@ def layout_of(tables: Sequence[Table]) -> Layout:
     sample = Sample(*tables) if len(tables) > 1 else Sample.of(table)
     roles = stated_roles(table)
     for name in table.request.instances:
-        parent = sample.columns[table.named(name)]
-        roles |= {
-            each.at: Role("instance") for each in naming.members_after(parent, sample.columns)
-        }
+        members = naming.members_after(sample.columns[table.named(name)], sample.columns)
+        roles |= {each.at: Role("instance") for each in members}
     roles |= empty_columns(sample, roles)
-    best = choose_layout(
-        sample, {sample.columns[at]: role for at, role in roles.items()}, table.request
-    )
+    given = {sample.columns[at]: role for at, role in roles.items()}
+    best = choose_layout(sample, given, table.request)
     roles |= {column.at: Role(role) for column, role in best.keys.items()}
     if best.spread:
         roles |= {column.at: role for column, role in best.spread.members.items()}
@@ -144,30 +141,29 @@ def _one_run_per_row(table: Table, layout: Layout) -> _Long:
     given[headers_at] = Role(layout.across)
     holders = Counter(role.kind for role in members.values())
     for at, count in enumerate(holders.values(), headers_at + 1):
+        # Runs cannot be judged by a time that most algorithms lack.
         if 2 * count <= max(holders.values()) and hints.names_a_time(long.header[at]):
-            given.setdefault(
-                at, Role("number")
-            )  # runs cannot be judged by a time that most algorithms lack
+            given.setdefault(at, Role("number"))
     for at, column in enumerate(shared):
-        own, role = Sample.of(table).columns[column], layout.roles.get(column, Role("keep"))
+        role = layout.roles.get(column, Role("keep"))
         if role.kind not in KEPT:
             given[at] = role
-        elif not (
-            holds_units(own)
-            or holds_metrics(own)
-            or vocabulary.key(own.header) in vocabulary.CUTOFF
-        ):
+        elif not _qualifies_values(Sample.of(table).columns[column]):
             given[at] = Role("attribute")
     return _Long(long, given, shared)
 
 
+def _qualifies_values(column: Column) -> bool:
+    """Whether it says of a row's values what they measure, in which unit, or under which limit."""
+    is_cutoff = vocabulary.key(column.header) in vocabulary.CUTOFF
+    return holds_units(column) or holds_metrics(column) or is_cutoff
+
+
 def _one_measure_per_column(long: _Long, roles: Roles) -> _Long:
     table = long.table
-    metrics, units, values = (
-        having(roles, "metric"),
-        having(roles, "unit"),
-        having(roles, *MEASURES),
-    )
+    metrics = having(roles, "metric")
+    units = having(roles, "unit")
+    values = having(roles, *MEASURES)
     if not values:
         raise PerfkbError(f"no column holds the values for '{table.header[metrics[0]]}'")
     pivoted = reshaping.pivoted(

@@ -28,20 +28,18 @@ def having(roles: Mapping[int, Role], *kinds: str) -> list[int]:
 
 
 def under_options_names(table: Table) -> Table:
-    """A header may differ from its option in case and spacing, unless it could be another option's
-    too.
+    """Respells each header that differs from exactly one option only in case and spacing.
 
-    One with a unit of its own does not count: `cache (MB)` may not be what a space or model calls
-    `cache`.
+    A header with a unit is left alone: `cache (MB)` may not be what a space calls `cache`.
     """
     options = table.request.options
-    keys, wanted = (
-        Counter(map(vocabulary.normal, table.header)),
-        Counter(map(vocabulary.normal, options)),
-    )
-    meant = {
-        key: name for name in options if keys[key := vocabulary.normal(name)] == 1 == wanted[key]
-    }
+    in_header = Counter(map(vocabulary.normal, table.header))
+    in_options = Counter(map(vocabulary.normal, options))
+    meant = {}
+    for name in options:
+        key = vocabulary.normal(name)
+        if in_header[key] == 1 and in_options[key] == 1:
+            meant[key] = name
     header = [
         name if name in options else meant.get(vocabulary.normal(name), name)
         for name in table.header
@@ -65,9 +63,10 @@ def stated_roles(table: Table) -> Roles:
     ]
     for name, role in stated:
         column = vocabulary.position(name, table.header)
-        if column is not None and not (
-            role.kind in ("text", "number") and roles.get(column) == Role("option")
-        ):
+        if column is None:
+            continue
+        types_an_option = role.kind in ("text", "number") and roles.get(column) == Role("option")
+        if not types_an_option:
             roles[column] = role
     return roles
 
@@ -154,11 +153,9 @@ def _evident_role(sample: Sample, column: Column, instances: list[Column]) -> st
         return None if instances and sample.determines(instances, column) else "metric"
     if column.is_truth and (flag := _flag(sample, column)):
         return flag
-    return (
-        _verdict_in_numbers(sample, column)
-        if column.is_numeric
-        else _verdict_in_words(sample, column, instances)
-    )
+    if column.is_numeric:
+        return _verdict_in_numbers(sample, column)
+    return _verdict_in_words(sample, column, instances)
 
 
 def _has_few_values(column: Column) -> bool:
@@ -187,11 +184,8 @@ def _verdict_in_numbers(sample: Sample, column: Column) -> str | None:
         return "exit code"
     if not column.varies or not _has_few_values(column):
         return None
-    if (
-        key in vocabulary.RESULT
-        and _has_a_time(sample)
-        and any(column.counts.keys() <= each for each in _CODES)
-    ):
+    are_codes = any(column.counts.keys() <= each for each in _CODES)
+    if key in vocabulary.RESULT and are_codes and _has_a_time(sample):
         return "result"
     return "status" if key in vocabulary.STATUS else None
 
@@ -218,10 +212,9 @@ def _verdict_in_words(sample: Sample, column: Column, instances: list[Column]) -
         return "answer" if _are_answers(column, instances) else "status"
     if is_of_instance or column.is_truth or not _has_few_values(column):
         return None
-    is_named = hints.says(header, *hints.FLAGS.values()) or (
-        column.varies and hints.mentions(header, hints.STATUS)
-    )
-    return "status" if is_named else None
+    if hints.says(header, *hints.FLAGS.values()):
+        return "status"
+    return "status" if column.varies and hints.mentions(header, hints.STATUS) else None
 
 
 def _are_answers(column: Column, instances: list[Column]) -> bool:
@@ -292,7 +285,8 @@ def _time(
     sample: Sample, roles: Roles, stated: list[Column], numeric: list[Column], free: list[Column]
 ) -> Column | None:
     """The column by which runs are judged under a time limit."""
-    request, columns = sample.table.request, [*stated, *numeric]
+    request = sample.table.request
+    columns = [*stated, *numeric]
     for name in vocabulary.TIME:
         for column in columns:
             if vocabulary.key(column.header).replace(" ", "") == name.replace(" ", ""):
@@ -301,9 +295,8 @@ def _time(
     if not columns:
         timed = [each for each in free if hints.names_a_time(each.header)][:1]
     is_limited = request.cutoff is not None and request.needs_cutoff
-    if is_limited and not (
-        timed or stated or any(vocabulary.is_marked(each.header) for each in numeric)
-    ):
+    has_marked = any(vocabulary.is_marked(each.header) for each in numeric)
+    if is_limited and not (timed or stated or has_marked):
         timed = _could_be_times(numeric)
     if is_limited and len(timed) > 1:
         choices = [
@@ -332,15 +325,12 @@ def _named_as_times(columns: list[Column]) -> list[Column]:
 
 
 def _before_units_of_time(sample: Sample, roles: Roles, columns: list[Column]) -> list[Column]:
-    for at in having(roles, "unit")[:1]:
-        if any(map(is_time_unit, sample.columns[at].counts)):
-            before = [
-                each
-                for each in columns
-                if each.at < at and not hints.mentions(each.header, hints.SPREAD)
-            ]
-            return (before or columns)[-1:]
-    return []
+    units = having(roles, "unit")
+    if not units or not any(map(is_time_unit, sample.columns[units[0]].counts)):
+        return []
+    before = [each for each in columns if each.at < units[0]]
+    before = [each for each in before if not hints.mentions(each.header, hints.SPREAD)]
+    return (before or columns)[-1:]
 
 
 def _could_be_times(numeric: list[Column]) -> list[Column]:

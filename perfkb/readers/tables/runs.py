@@ -33,9 +33,8 @@ class Runs:
     @classmethod
     def of(cls, table: Table, roles: Roles, algorithms: Names, instances: Names) -> "Runs":
         measures = measures_of(table, roles)
-        return cls(
-            table, roles, algorithms, instances, measures, outcomes_of(table, roles, measures)
-        )
+        outcomes = outcomes_of(table, roles, measures)
+        return cls(table, roles, algorithms, instances, measures, outcomes)
 
     def having(self, *kinds: str) -> list[int]:
         return having(self.roles, *kinds)
@@ -43,9 +42,8 @@ class Runs:
     def select(self, columns: str, rest: str = "") -> str:
         """SQL over the rows, in which the names can be used."""
         join = self.algorithms.join
-        return (
-            f"select {columns} from {self.table.rows_for(f'{columns} {join} {rest}')} {join} {rest}"
-        )
+        rows = self.table.rows_for(f"{columns} {join} {rest}")
+        return f"select {columns} from {rows} {join} {rest}"
 
     def depends_on(self, name: str, column: int, condition: str = "true") -> bool:
         """Whether the column has one value for each of these names, where the condition holds."""
@@ -73,7 +71,8 @@ class Runs:
 
     def batch(self, layout: str, describes_parts: bool = False) -> Batch:
         """A name's part, like `family`, stays with the runs unless the table `describes_parts`."""
-        table, owners = self.table, {"instance": self.instances, "algorithm": self.algorithms}
+        table = self.table
+        owners = {"instance": self.instances, "algorithm": self.algorithms}
         order, numbering = self._repetitions()
         described = self._described()
         parts = [at for names in owners.values() for at in self._parts(names)]
@@ -87,25 +86,20 @@ class Runs:
                 columns += [at for at in self.having(owner) if at in parts]
         else:
             used.difference_update(parts)
-        used.update(
-            at
-            for columns in described.values()
-            for at in columns
-            if self.roles[at].kind == "attribute"
-        )
+        for columns in described.values():
+            used.update(at for at in columns if self.roles[at].kind == "attribute")
         if len(self.having("status", "result", "answer", "checker")) == 1:
             used.update(self.having("status"))
 
         fields, cells = self._columns([at for at in table.columns if at not in used])
+        values = "".join(f", {cell} as v{number}" for number, cell in enumerate(cells))
         runs = self.select(
             f"""{self.algorithms.sql} as algorithm, {self.instances.sql} as instance,
-            {order} as repetition,
-            {self.outcomes.status} as status, {self.outcomes.answer} as answer
-            {"".join(f", {cell} as v{number}" for number, cell in enumerate(cells))}"""
+            {order} as repetition, {self.outcomes.status} as status,
+            {self.outcomes.answer} as answer {values}"""
         )
-        if self.algorithms.join or "(select" in " ".join(
-            cells
-        ):  # the store reads the runs several times
+        # The store reads the runs several times, so joins and look-ups are done once.
+        if self.algorithms.join or "(select" in values:
             runs = f"from {table.workspace.stage(runs)}"
         return Batch(
             layout,
@@ -122,16 +116,17 @@ class Runs:
         )
 
     def _parts(self, names: Names) -> list[int]:
-        wanted = (
-            {each.field.name.lower() for each in names.parts.attributes} if names.parts else set()
-        )
+        if not names.parts:
+            return []
+        wanted = {each.field.name.lower() for each in names.parts.attributes}
         return [at for at in self.table.columns if self.table.header[at].lower() in wanted]
 
     def _columns(self, kept: list[int]) -> tuple[list[Field], list[str]]:
         """The measures and then the `kept` columns, as fields and as SQL."""
         table = self.table
         fields = [field_of(table.header[at], self.roles[at]) for at in self.measures]
-        cells, taken = list(self.measures.values()), {field.name for field in fields}
+        cells = list(self.measures.values())
+        taken = {field.name for field in fields}
         if len(taken) < len(fields):
             raise PerfkbError("two columns stand for the same measure", place=table.name)
         for column in kept:

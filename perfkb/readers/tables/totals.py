@@ -49,8 +49,8 @@ _FEWEST = 3
 @lru_cache(2**16)
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
-    words = hints.words_of(label.partition(" (")[0])
-    words = [word for word in words if not re.fullmatch(_QUALIFIER, word)] or words
+    written = hints.words_of(label.partition(" (")[0])
+    words = [word for word in written if not re.fullmatch(_QUALIFIER, word)] or written
     if not words:
         return False
     if hints.says(" ".join(words), _SUMMARY):

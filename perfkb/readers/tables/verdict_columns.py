@@ -1,6 +1,7 @@
 """The columns that say how runs ended: statuses, results, flags, exit codes and checkers."""
 
 import re
+from typing import NamedTuple
 
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import vocabulary
@@ -23,11 +24,20 @@ _ONLY_FAILURES = (
 """Columns with these roles never say that a run was solved."""
 
 
+class WhenClauses(NamedTuple):
+    """Parts of SQL's CASE, which give a run's status or its answer."""
+
+    failures: list[str]
+    successes: list[str]
+    answers: list[str]
+
+
 class Verdicts:
     """`kinds` are the columns' roles. They `decide` if one of them can say `solved`."""
 
     def __init__(self, table: Table, kinds: dict[int, str]) -> None:
-        self._table, self.kinds = table, kinds
+        self._table = table
+        self.kinds = kinds
         self.decide = any(kind not in _ONLY_FAILURES for kind in kinds.values())
         self.unknown: list[OpenWord] = []
         self._results = [at for at, kind in kinds.items() if kind in ("result", "answer")]
@@ -38,10 +48,11 @@ class Verdicts:
     def _words(self, column: int) -> list[str]:
         return list(self._table.counts(column))[: MOST_WORDS + 1]
 
-    def clauses(self, measured: str) -> tuple[list[str], list[str], list[str]]:
-        """WHEN clauses for failures, successes and answers: one per combination of words found."""
-        table, cells = self._table, {column: self._few(column) for column in self.kinds}
-        failures, successes, answers = list[str](), list[str](), list[str]()
+    def clauses(self, measured: str) -> WhenClauses:
+        """One for each combination of words that occurs."""
+        table = self._table
+        cells = {column: self._few(column) for column in self.kinds}
+        found = WhenClauses([], [], [])
         for combination in self._combinations(cells):
             pairs = list(zip(cells, combination, strict=True))
             same = " and ".join(
@@ -57,12 +68,12 @@ class Verdicts:
                 if table.place_where(silent):
                     self.unknown.append(OpenWord("", empty, silent))
                 continue
-            clauses = successes if outcome.status == "solved" else failures
+            clauses = found.successes if outcome.status == "solved" else found.failures
             clauses.append(f"when {same} then '{outcome.status}'")
             if outcome.answer:
                 own = next((f"c{at}" for at, word in words.items() if word == outcome.answer), None)
-                answers.append(f"when {same} then {own or literal(outcome.answer)}")
-        return failures, successes, answers
+                found.answers.append(f"when {same} then {own or literal(outcome.answer)}")
+        return found
 
     def _is_blank(self, word: str) -> bool:
         return vocabulary.is_blank(word) and word not in self._table.request.statuses
@@ -114,9 +125,8 @@ class Verdicts:
             answer is not None and "checker" in said and set(failures) <= {"timeout", "memout"}
         )
         if failures and not checker_failed:
-            return Outcome(
-                next((each for each in failures if each != "unknown"), "unknown"), answer
-            )
+            cause = next((each for each in failures if each != "unknown"), "unknown")
+            return Outcome(cause, answer)
         if not self.decide:
             return Outcome("solved")
         if self._results and not answer and words.keys().isdisjoint(self._results):
@@ -127,21 +137,16 @@ class Verdicts:
         if all(kind in _ONLY_FAILURES for kind in said):
             return None
         if answer and "checker" in self.kinds.values():
-            return Outcome(
-                _checked(answer, said.get("result", ""), said.get("checker", "")), answer
-            )
-        return Outcome(
-            "wrong" if self._contradicts(answer, said.get("expected")) else "solved", answer
-        )
+            checked = _checked(answer, said.get("result", ""), said.get("checker", ""))
+            return Outcome(checked, answer)
+        is_wrong = self._contradicts(answer, said.get("expected"))
+        return Outcome("wrong" if is_wrong else "solved", answer)
 
     def _contradicts(self, answer: str | None, expected: str | None) -> bool:
         """An answer of sat or unsat is held against the expected one only when asking."""
-        if (
-            answer is None
-            or answer in ("sat", "unsat")
-            or not expected
-            or self._table.outcome(expected)
-        ):
+        if answer is None or answer in ("sat", "unsat"):
+            return False
+        if not expected or self._table.outcome(expected):
             return False
         return expected.lower() != answer.lower()
 
@@ -159,10 +164,8 @@ class Verdicts:
         if outcome is None and kind == "exit code" and plain_value(word) == 0:
             # Where 10 is SAT and 20 is UNSAT, 0 means that there is no answer.
             return Outcome("unknown" if any(map(table.outcome, ANSWER_CODES)) else "solved")
-        is_answer = kind == "answer" or (
-            kind == "result" and has_verdict and plain_value(word) is None
-        )
-        if outcome is None and is_answer:
+        is_worded_result = kind == "result" and has_verdict and plain_value(word) is None
+        if outcome is None and (kind == "answer" or is_worded_result):
             return Outcome("solved", word)
         if outcome is None or self._is_unproven(column, word, outcome):
             self.unknown.append(self._open(column, word, outcome))

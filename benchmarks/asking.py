@@ -10,29 +10,38 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import PERFKB, cost, generate_runs, plain_sql, print_costs, print_table
+from processes import PERFKB, Cost, cost, generate_runs, plain_sql, print_costs, print_table
 
-RANK = "select algorithm, favg(if(status = 'solved', time, 10000)) as score from runs group by 1 order by 2"
+RANK = """select algorithm, favg(if(status = 'solved', time, 10000)) as score
+from runs group by 1 order by 2"""
 PANDAS_LONG = """import pandas
 runs = pandas.read_csv("runs.csv")
-print(runs.time.where(runs.status == "solved", 10000).groupby(runs.algorithm).mean().sort_values())"""
+scores = runs.time.where(runs.status == "solved", 10000)
+print(scores.groupby(runs.algorithm).mean().sort_values())"""
 WIDE = """import pandas, sys
 times = pandas.read_csv(sys.argv[1], index_col="hash").drop(columns="vresult")
 """
 PANDAS_WIDE = WIDE + "print(times.mean().sort_values())"
-ASF_VBS = (
-    WIDE
-    + "from asf.metrics.baselines import virtual_best_solver as vbs\nprint(vbs(times, par=2) / len(times))"
-)
+ASF_VBS = f"""{WIDE}from asf.metrics.baselines import virtual_best_solver
+print(virtual_best_solver(times, par=2) / len(times))"""
 ASF_THREE = f"""{WIDE}from asf.pre_selector.brute_force_pre_selection import BruteForcePreSelector
 best = BruteForcePreSelector(lambda chosen: chosen.min(axis=1).mean(), 3).fit_transform(times)
 print(best.min(axis=1).mean())"""
 GBD = """import sys
 from gbd_core.api import GBD
 with GBD(sys.argv[1:]) as gbd:
-    solvers = [name for name in gbd.get_features() if name not in ("vresult", "author", "family", "filename")]
+    others = ("vresult", "author", "family", "filename")
+    solvers = [name for name in gbd.get_features() if name not in others]
     times = gbd.query("family = miter", resolve=solvers)
 print(min(times[solver].cast(float).mean() for solver in solvers))"""
+
+
+def beside_the_start(folder: Path, question: str) -> tuple[Cost, Cost]:
+    """The least costs of the question and of the start. Taking turns, both meet the same load."""
+    turns = [
+        (cost(folder, PERFKB, "query", question), plain_sql(folder, "select 1")) for _ in range(9)
+    ]
+    return min(ours for ours, _ in turns), min(start for _, start in turns)
 
 
 def competition(folder: Path, data: Path, peers: str | None) -> None:
@@ -48,12 +57,7 @@ def competition(folder: Path, data: Path, peers: str | None) -> None:
         ("portfolio(3)", "asf, exhaustive", peers, ASF_THREE),
         ("rank by family", "", None, ""),
     ):
-        # Taking turns, both meet the same load.
-        turns = [
-            (cost(folder, PERFKB, "query", question), plain_sql(folder, "select 1"))
-            for _ in range(9)
-        ]
-        ours, start = map(min, zip(*turns, strict=True))
+        ours, start = beside_the_start(folder, question)
         rows.append([f"`{question}`", f"{ours.cpu:.2f}", f"{ours.cpu / start.cpu:.1f}", "", ""])
         if python:
             theirs = cost(folder, python, "-c", script, results, instances, repeat=3)
@@ -64,6 +68,17 @@ def competition(folder: Path, data: Path, peers: str | None) -> None:
         ["SAT Competition 2023", "CPU s", "Ratio to the start", "The same answer from", "CPU s"],
         rows,
     )
+
+
+def thousand_groups(folder: Path) -> None:
+    generate_runs(folder, 10, 5000, families=1000)
+    options = ("--as", "d", "--cutoff", 5000, "--attributes", "instances.csv")
+    cost(folder, PERFKB, "import", "runs.csv", *options)
+    rows: list[list[object]] = []
+    for question in ("rank top 1", "vbs", "diff(a1, a2)", "diff(vbs, sbs)", "contribution"):
+        ours, start = beside_the_start(folder, f"{question} by family")
+        rows.append([f"`{question} by family`", f"{ours.cpu:.2f}", f"{ours.cpu / start.cpu:.1f}"])
+    print_table(["1,000 groups of 50 runs", "CPU s", "Ratio to the start"], rows)
 
 
 def ten_million(folder: Path) -> None:
@@ -83,6 +98,8 @@ if __name__ == "__main__":
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--peers")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        competition(Path(first), arguments.data, arguments.peers)
-        ten_million(Path(second))
+    with tempfile.TemporaryDirectory() as scratch:
+        competition(Path(scratch), arguments.data, arguments.peers)
+    for part in (thousand_groups, ten_million):
+        with tempfile.TemporaryDirectory() as scratch:
+            part(Path(scratch))

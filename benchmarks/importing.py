@@ -14,7 +14,8 @@ from processes import PERFKB, Cost, cost, generate_runs, generate_sweep, plain_s
 ALGORITHMS = 200
 BARE = "DuckDB's bare load"
 PANDAS = """import pandas
-runs = pandas.read_csv("runs.csv", dtype={"algorithm": "category", "instance": "category", "status": "category"})
+categories = dict.fromkeys(["algorithm", "instance", "status"], "category")
+runs = pandas.read_csv("runs.csv", dtype=categories)
 assert not runs.duplicated(["algorithm", "instance"]).any()
 runs.to_parquet("runs.parquet")"""
 
@@ -50,9 +51,18 @@ def compare_configurations(folder: Path, millions: int) -> None:
     print_costs(f"{millions} million runs of configurations", {BARE: bare, "`perfkb import`": ours})
 
 
+def small_datasets(folder: Path) -> None:
+    generate_runs(folder, 5, 20)
+    for number in range(20):
+        cost(folder, PERFKB, "import", "runs.csv", "--as", f"d{number}", "--cutoff", 5000)
+    print(f"Twenty datasets of 100 runs take {(folder / 'kb.duckdb').stat().st_size / 1e6:.1f} MB.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("millions", nargs="?", type=int, default=10)
     for part in (compare, compare_configurations):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch), parser.parse_args().millions)
+    with tempfile.TemporaryDirectory() as scratch:
+        small_datasets(Path(scratch))

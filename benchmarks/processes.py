@@ -45,8 +45,8 @@ def plain_sql(folder: Path, sql: str, repeat: int = 1) -> Cost:
     return cost(folder, sys.executable, "-c", code, sql, repeat=repeat)
 
 
-def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
-    """Writes runs.csv, a quarter timeouts at 5000 s, and instances.csv with 50 families."""
+def generate_runs(folder: Path, algorithms: int, instances: int, families: int = 50) -> None:
+    """Writes runs.csv, a quarter timeouts at 5000 s, and instances.csv with their families."""
     plain_sql(
         folder,
         f"""copy (
@@ -56,7 +56,8 @@ def generate_runs(folder: Path, algorithms: int, instances: int) -> None:
             from range({algorithms}) x(a), range({instances}) y(i)
         ) to 'runs.csv';
         copy (
-            select 'instance' || i as instance, 'f' || i % 50 as family, hash(i) % 1000 as size
+            select 'instance' || i as instance, 'f' || i % {families} as family,
+                hash(i) % 1000 as size
             from range({instances}) y(i)
         ) to 'instances.csv'""",
     )

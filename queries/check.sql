@@ -8,14 +8,18 @@ with sizes as (
 ), pairs as (
     select group_id, algorithm_id, count(*) as ran from runs where not $repeated group by all
     union all
-    select group_id, algorithm_id, count(distinct instance_id) from runs where $repeated group by all
+    select group_id, algorithm_id, count(distinct instance_id)
+    from runs where $repeated group by all
 ), gaps as (
     select group_id, algorithm_id, algorithm, instances, instances - coalesce(ran, 0) as absent
     from algorithms join sizes using (group_id) left join pairs using (group_id, algorithm_id)
     where absent > 0
 ), first_gaps as (
     select group_id, algorithm_id, min(instance) as instance
-    from (from gaps qualify row_number() over (partition by group_id order by absent desc, algorithm) <= 20)
+    from (
+        from gaps
+        qualify row_number() over (partition by group_id order by absent desc, algorithm) <= 20
+    )
     join (select group_id, instance_id, instance from instances) using (group_id)
     anti join runs using (algorithm_id, instance_id)
     group by all
@@ -34,8 +38,10 @@ from gaps left join first_gaps using (group_id, algorithm_id)
 
 union all
 select group_id, 'conflict', format('{} is {} according to {}, but {} according to {}', instance,
-    min(answer) filter (answer in ('sat', 'true')), min(algorithm) filter (answer in ('sat', 'true')),
-    min(answer) filter (answer in ('unsat', 'false')), min(algorithm) filter (answer in ('unsat', 'false')))
+    min(answer) filter (answer in ('sat', 'true')),
+    min(algorithm) filter (answer in ('sat', 'true')),
+    min(answer) filter (answer in ('unsat', 'false')),
+    min(algorithm) filter (answer in ('unsat', 'false')))
 from runs
 where answer in ('sat', 'unsat', 'true', 'false') and stored_status != 'wrong'
 group by group_id, instance, answer in ('sat', 'unsat')
@@ -51,14 +57,16 @@ having bool_or(status = 'solved') and bool_or(status != 'solved')
 
 union all
 select group_id, 'wrong',
-    format('{} answered wrongly in {} of its runs, such as on {}', algorithm, count(*), min(instance))
+    format('{} answered wrongly in {} of its runs, such as on {}',
+        algorithm, count(*), min(instance))
 from runs
 where status = 'wrong'
 group by group_id, algorithm
 
 union all
 select group_id, 'time',
-    format('{} has no time for {} of its solved runs, such as on {}', algorithm, count(*), min(instance))
+    format('{} has no time for {} of its solved runs, such as on {}',
+        algorithm, count(*), min(instance))
 from runs semi join (from times where slowest is not null) using (group_id)
 where status = 'solved' and time is null
 group by group_id, algorithm
@@ -66,10 +74,14 @@ group by group_id, algorithm
 union all
 select group_id, 'cutoff', unnest(list_filter([
     if(slowest * 2.5 <= $measured_cutoff and not $narrowed,
-        format('the cutoff is {:g} s, but the slowest solved run took only {:g} s', $measured_cutoff, slowest), null),
+        format('the cutoff is {:g} s, but the slowest solved run took only {:g} s',
+            $measured_cutoff, slowest), null),
     if(early > timeouts / 2,
-        format('the cutoff is {:g} s, but {} timeouts took less than half of that', $measured_cutoff, early), null),
-    if(late > 0, format('the cutoff is {:g} s, but {} of the solved runs took longer', $measured_cutoff, late), null)
+        format('the cutoff is {:g} s, but {} timeouts took less than half of that',
+            $measured_cutoff, early), null),
+    if(late > 0,
+        format('the cutoff is {:g} s, but {} of the solved runs took longer',
+            $measured_cutoff, late), null)
 ], lambda detail: detail is not null))
 from times
 

@@ -1,4 +1,5 @@
--- Format 1. Definitions are data: a knowledge base holds tables only, never views, macros or triggers.
+-- Format 1. Definitions are data: a knowledge base holds tables only,
+-- never views, macros or triggers.
 -- No table has a key, since an index on ten million runs would make the file four times larger.
 
 create table perfkb (format integer not null);
@@ -14,9 +15,15 @@ create table datasets (
     repeated boolean not null   -- whether some algorithm ran more than once on some instance
 );
 
-create table sources (dataset integer not null, name text not null, sha256 text not null, layout text not null);
+create table sources (
+    dataset integer not null,
+    name text not null,
+    sha256 text not null,
+    layout text not null
+);
 
--- A dataset's own columns. Each is the column f<position> of its owner's table, so that no user's name is ever SQL.
+-- A dataset's own columns. Each is the column f<position> of its owner's table,
+-- so that no user's name is ever SQL.
 create table fields (
     dataset integer not null,
     position integer not null,
@@ -28,7 +35,8 @@ create table fields (
     detail text                 -- JSON that the role defines, or null
 );
 
--- Criteria and each dataset's reading plans (TOML), questions (SQL), and spaces, models and campaigns (JSON).
+-- Criteria and each dataset's reading plans (TOML), questions (SQL),
+-- and spaces, models and campaigns (JSON).
 create table definitions (kind text not null, name text not null, body text not null);
 
 -- Each dataset has these three tables, with its id in place of N. Ids count from 0 without gaps.

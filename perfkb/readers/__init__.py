@@ -1,1 +1,1 @@
-"""Reading files. The modules here are what several formats share: sources, outcomes, cutoffs and attributes."""
+"""Reading files. The modules here are what several formats share, such as sources and cutoffs."""

@@ -15,14 +15,19 @@ from perfkb.store.database import reading
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))
 SCRIPTS = [
-    "rank using par(k = 3, repetitions = mean) where not n between 1 and 2 or family like 'x%' cutoff 5 top 2",
-    "let s = sbs among [a, b] missing drop; assert diff(s, c).diff / 2 >= -1 missing worst by family",
+    "rank using par(k = 3, repetitions = mean) "
+    "where not n between 1 and 2 or family like 'x%' cutoff 5 top 2",
+    "let s = sbs among [a, b] missing drop; "
+    "assert diff(s, c).diff / 2 >= -1 missing worst by family",
     "rank using minimize(log(time) * 2, penalty = 99) among x -> level in (1, 2) missing worst",
     "predict(2 * formula(x^2 * (c = 'u') + 1 / y, binary = [x]) - formula(y), x = 1, y = 2, c = u)",
     "project(learn(method = stepwise, terms = [log(level)]), level) using par2 where name = 'i'",
     "[(rank top 1).algorithm, vbs.score] missing worst",
 ]
-WORDS = "0 -1 1e308 0.5 '' 'a' null true [] [a,b] ( ) , ; . = + * ^ / % not by top a b i x level family time rank vbs"
+WORDS = (
+    "0 -1 1e308 0.5 '' 'a' null true [] [a,b] ( ) , ; . = + * ^ / % not by top "
+    "a b i x level family time rank vbs"
+)
 RENAMED = {
     "kissat404": "a",
     "cadical195": "b",

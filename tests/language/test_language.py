@@ -85,8 +85,8 @@ def test_errors(kb, text, message):
 def test_the_context_says_what_an_answer_rests_on(kb):
     answer = kb.query("rank using par10 missing worst cutoff 5 where size > 5")
     assert (
-        answer.caption
-        == "d, par10, cutoff 5 s, where size > 5, 2 instances, 4 algorithms, 1 missing run counted as worst"
+        answer.caption == "d, par10, cutoff 5 s, where size > 5, 2 instances, 4 algorithms, "
+        "1 missing run counted as worst"
     )
     assert kb.query("rank missing drop").context["dropped"] == 1
     assert list(answer.to_pandas().columns) == ["rank", "algorithm", "score", "solved"]

@@ -1,4 +1,4 @@
-"""Each SQL question beside the paper's definition, written out in Python, on tables with ties, failures and gaps."""
+"""Each SQL question beside the paper's definition in Python, with ties, failures and gaps."""
 
 import random
 

@@ -84,8 +84,10 @@ def test_the_laws_hold_for_the_solved_part_of_a_mixed_outcome(load):
 
 def test_a_score_that_is_no_line_is_that_of_the_weighted_quantification(load, write):
     kb = load(table({("a", "i"): [2, None], ("b", "i"): [4, 4]}), cutoff=CUTOFF)
-    solved = 'name = "s"\nsolved = true\nwhen = "status = \'solved\'"\nvalue = "time"\nbetter = "lower"\n'
-    classes = f'[[class]]\n{solved}quantify = "-log(value)"\n[[class]]\nname = "f"\nquantify = "-log(200)"\n'
+    solved = 'name = "s"\nsolved = true\nwhen = "status = \'solved\'"\n'
+    solved += 'value = "time"\nbetter = "lower"\n'
+    failed = '[[class]]\nname = "f"\nquantify = "-log(200)"\n'
+    classes = f'[[class]]\n{solved}quantify = "-log(value)"\n{failed}'
     kb.criterion.add(write(f'name = "own"\nscore = "exp(-q)"\n{classes}', "own.toml"))
     assert [score for (score,) in cells(kb, "rank using own", "score")] == pytest.approx([4, 20])
 

@@ -13,7 +13,7 @@ MINE = 'name = "mine"\nis = "minimize(time)"\n'
 
 @pytest.fixture(params=["dataset", "model", "criterion", "question"])
 def user(request, kb, load, write):
-    """Makes one thing use the criterion `mine`, and returns its kind with a function that removes it."""
+    """Makes one thing use the criterion `mine`. Returns its kind, and what removes it."""
     kb.criterion.add(write(MINE))
     load(CUBE, using="mine(repetitions = best)" if request.param == "dataset" else None)
     if request.param == "model":

@@ -1,4 +1,4 @@
-"""A knowledge base as format 1 stored it, with every kind of thing in it. Every later perfkb must pass this."""
+"""A knowledge base of format 1, with every kind of thing in it. Every later perfkb must open it."""
 
 import lzma
 import math
@@ -56,7 +56,8 @@ def test_datasets(old):
 
 
 def test_a_scenarios_features_costs_and_folds(old):
-    asked = """select instance, width, "cost basic", "status basic", fold from instances where dataset = 'scenario'"""
+    asked = """select instance, width, "cost basic", "status basic", fold
+        from instances where dataset = 'scenario'"""
     assert sorted(cells(old.sql(asked))) == [("i", 5, 0.5, "ok", 1), ("j", None, 2, "timeout", 2)]
     assert cells(old.query("potential from scenario"), "sbs", "vbs") == [(20, 15)]
 

@@ -1,4 +1,4 @@
-"""What is dropped, replaced or refused cannot be read in the file, and building it anew loses nothing."""
+"""What is dropped, replaced or refused cannot be read in the file, and nothing else is lost."""
 
 import os
 import stat
@@ -86,7 +86,8 @@ def test_a_definition(kb, write, kind, is_dropped):
 
 def test_a_large_import_that_is_rolled_back(load):
     def change(store):
-        select = f"""select 'a' as algorithm, 'i' as instance, range as repetition, 'solved' as status,
+        select = f"""select 'a' as algorithm, 'i' as instance, range as repetition,
+            'solved' as status,
             '{SECRET}' as answer, 1 as v0 from range(1300000)"""
         loader = Loader(store, "large", Merging())
         loader.add(Batch("made", select, [Field("time", "number", "measure")], numbered=True))

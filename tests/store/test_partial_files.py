@@ -23,7 +23,8 @@ def without_statuses(kb, measure, *rows, replace=True):
             f"('{row[0]}', {n}, '{row[1]}', {row[2] or 'null'}::double)"
             for n, row in enumerate(rows)
         )
-        select = f"select 'a' as algorithm, null as answer, * from (values {values}) t(instance, repetition, status, v0)"
+        select = f"""select 'a' as algorithm, null as answer, *
+            from (values {values}) t(instance, repetition, status, v0)"""
         loader = Loader(store, "d", Merging(replace=replace))
         fields = [Field(measure, "number", "measure")]
         loader.add(

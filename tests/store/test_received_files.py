@@ -1,4 +1,4 @@
-"""A knowledge base, criterion or question from someone else cannot read files, run code or redefine anything."""
+"""What comes from someone else cannot read files, run code or redefine anything."""
 
 import duckdb
 import pytest
@@ -69,7 +69,8 @@ def test_a_question_cannot_name_a_python_function(kb, write):
 
 def test_a_criterion_cannot_grow_without_bound(kb, write):
     many = " + ".join(["k"] * 900)
-    text = f'name = "c"\nparameters = {{ k = "{many.replace("k", "1")}" }}\n[[class]]\nname = "a"\nquantify = "{many}"'
+    head = f'name = "c"\nparameters = {{ k = "{many.replace("k", "1")}" }}\n'
+    text = f'{head}[[class]]\nname = "a"\nquantify = "{many}"'
     with pytest.raises(PerfkbError, match="more than 2,000 parts"):
         kb.criterion.add(write(text))
     with pytest.raises(PerfkbError, match="stands for itself"):

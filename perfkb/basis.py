@@ -76,7 +76,8 @@ class Basis:
     group: tuple[Setting, ...] = ()
     parts: tuple["Basis", ...] = ()
 
-    # A model was learned by a `method` in a `scope`, whose sample had the digest `data`.
+    # A model was learned by a `method` in a `scope`, whose sample had the digest `data`,
+    # and took these `attributes` of instances as options.
     # Or it was derived `of` other models, such as by a projection `onto` some options.
     method: str | None = None
     measure: str | None = None
@@ -86,6 +87,7 @@ class Basis:
     space: str | None = None
     scope: StatedScope | None = None
     data: str | None = None
+    attributes: tuple[str, ...] = ()
     onto: tuple[str, ...] = ()
     of: tuple["Basis", ...] = ()
 
@@ -102,6 +104,11 @@ class Basis:
     def learned_parts(self) -> list["Basis"]:
         """Of a model's origin: itself, or those of the learned models that it was derived from."""
         return [self] if self.scope else [each for part in self.of for each in part.learned_parts()]
+
+    @property
+    def spelled_error(self) -> str:
+        """A model's error on unseen configurations."""
+        return f"{self.error:.2%}" if self.error_kind == "relative" else f"{self.error:.3g}"
 
     def count_of(self, owner: str) -> int:
         return self.instances if owner == "instance" else self.algorithms
@@ -134,6 +141,7 @@ class Basis:
             **values,
             group=_settings(stored.get("group", {}).items()),
             scope=StatedScope.from_dict(stored["scope"]) if "scope" in stored else None,
+            attributes=_texts(stored.get("attributes", [])),
             onto=_texts(stored.get("onto", [])),
             of=tuple(map(cls.of_stored_model, stored.get("of", ()))),
             notes=_texts(stored.get("notes", [])),

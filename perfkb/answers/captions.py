@@ -18,11 +18,6 @@ def caption(basis: Basis) -> str:
     return "\n".join(dict.fromkeys(filter(None, [*lines, *basis.notes])))
 
 
-def spelled_error(basis: Basis) -> str:
-    """A model's error on unseen configurations."""
-    return f"{basis.error:.2%}" if basis.error_kind == "relative" else f"{basis.error:.3g}"
-
-
 def _lines(basis: Basis) -> list[str]:
     if basis.of:
         head = f"projected onto {some(basis.onto, 8)}" if basis.onto else _method(basis)
@@ -55,5 +50,5 @@ def _runs(basis: Basis) -> str:
 def _method(basis: Basis) -> str:
     if basis.error is None:
         return _DERIVED.get(basis.method or "", basis.method or "")
-    error = f"{spelled_error(basis)} mean {basis.error_kind} error"
+    error = f"{basis.spelled_error} mean {basis.error_kind} error"
     return f"{basis.method}, {error} on unseen configurations"

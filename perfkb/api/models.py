@@ -62,12 +62,16 @@ class Models(Verbs):
         method: str | None = None,
         terms: Sequence[str] = (),
         replace: bool = False,
+        scale: str | None = None,
+        attributes: Sequence[str] = (),
     ) -> Answer:
         """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
 
         With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
         """
-        keywords = {"method": method and spell_value(method)}
+        keywords = {"method": method and spell_value(method), "scale": scale and spell_value(scale)}
+        if attributes:
+            keywords["attributes"] = f"[{', '.join(map(spell_value, attributes))}]"
         if terms:
             keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
         statement = _statement("learn", [], keywords, clauses)

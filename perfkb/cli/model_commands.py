@@ -27,6 +27,13 @@ def learn(
     term: Annotated[
         list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")
     ] = None,
+    scale: Annotated[
+        str | None, Option(metavar="linear|log", help="A sum or a product. Else the data decides.")
+    ] = None,
+    attribute: Annotated[
+        list[str] | None,
+        Option("--attribute", metavar="NAME", help="One of the instances, to take as an option."),
+    ] = None,
     replace: Replace = False,
     kb: Kb = None,
     output: Output = Format.table,
@@ -38,10 +45,9 @@ def learn(
       perfkb model learn size "from lzma using minimize(size)" --term "log(nice)"
       perfkb model learn pg "from pg by revision"      stores pg_9_0_0, pg_9_0_4, ...
     """
-    show(
-        perfkb.open(kb).model.learn(name, " ".join(clauses or ()), method, term or (), replace),
-        output,
-    )
+    models = perfkb.open(kb).model
+    stated = " ".join(clauses or ())
+    show(models.learn(name, stated, method, term or (), replace, scale, attribute or ()), output)
 
 
 # A formula may begin with a minus sign.

@@ -13,6 +13,12 @@ from perfkb.store.workspace import Workspace
 _MOST_EXAMPLES = 3
 
 
+class Unquantified(PerfkbError):
+    """Some runs have no number under the criterion. `valuing` says how to give them one."""
+
+    valuing = ""
+
+
 class Summary(NamedTuple):
     """The rows of one class."""
 
@@ -136,12 +142,14 @@ class Classes:
             ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
-        return PerfkbError(
+        error = Unquantified(
             f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
             f"since {criterion.name} gives it no quantification: {self._examples(here)}",
             hint=f"{ways}, use a criterion such as `solved` or `par2`, "
             "or leave them out with `where` or `among`.",
         )
+        error.valuing = ways
+        return error
 
     def _examples(self, condition: str) -> str:
         dataset = self._scope.dataset

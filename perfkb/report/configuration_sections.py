@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.captions import spelled_error
 from perfkb.answers.cells import cell_text
 from perfkb.basis import Basis
 from perfkb.errors import counted, some
@@ -23,7 +22,7 @@ def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
     basis = model.basis
     finding = f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."
     if basis.error is not None:
-        error = spelled_error(basis)
+        error = basis.spelled_error
         finding += f" On configurations that it has not seen, it is off by {error} on average."
     yield Section("Model", [finding], [learned])
     yield _influences(inquiry, basis.measure or "")

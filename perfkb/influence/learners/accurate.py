@@ -20,7 +20,7 @@ from perfkb.influence.learners.hyperparameters import tune_hierarchical
 from perfkb.influence.learners.robust import LOSS_CAP, typical_error
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.surroundings import surroundings
-from perfkb.influence.learners.validation import FOLDS, folds_of, predicted_by
+from perfkb.influence.learners.validation import FOLDS, fitted_by, folds_of
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term
 
@@ -57,14 +57,14 @@ class _Ensemble(NamedTuple):
     unseen: Column
 
 
-def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    short = compact.learn(sample, knowledge)
+def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
+    short = compact.learn(sample, knowledge, scale)
     exact = np.nanmax(short.errors) <= _EXACT * np.abs(sample.target * sample.scale).max()
     atoms = Atoms(sample, piecewise(sample, knowledge))
     if exact or len(sample.target) < MIN_ROWS or not atoms.terms:
         return short
     if len(sample.target) > MAX_ROWS:
-        long = large_samples.learn(sample, atoms, predicted_by(short.terms.items(), sample))
+        long = large_samples.learn(sample, atoms, fitted_by(short, sample))
     else:
         long = _distilled(sample, knowledge)
     return short if _clearly_beats(short, long) else long

@@ -1,7 +1,7 @@
 """Atoms: the functions of single options that a search multiplies into terms."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, TypeAlias
 
@@ -9,16 +9,24 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.canonical import exact
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
+from perfkb.influence.model.thresholds import is_plain, roundest, thresholds
 from perfkb.names import natural
-from perfkb.spaces.space import Option
 
 Feature: TypeAlias = tuple[int, ...]
 """A product of atoms, as their sorted numbers; `()` is the constant."""
 MAX_STEPS = 16
 MAX_KNOTS = 24
+_KNOT_LEEWAY = 0.05
+"""A knot may move by this share of the way to the next."""
 _CURVE_COST = 2
+_GROWTH_COST = 4
+_GROWTH_POWERS = (sympy.Rational(1, 2), sympy.Rational(3, 2), 3)
+_WIDE_RANGE = 16
+"""An option whose values span this factor is a size, with which things grow by powers."""
+_MIN_GROWTH_LEVELS = 5
 _HUGE = 1e100
 
 
@@ -26,12 +34,13 @@ class Atom(NamedTuple):
     """A term has at most one atom of each `slot`.
 
     `cost` makes a search prefer plain options to curves and steps. It is -2 log of the atom's share
-    among those of its option.
+    among those of its option. `summands` is the number of canonical terms that it expands to.
     """
 
     term: Term
     slot: Hashable
     cost: float = 0.0
+    summands: int = 1
 
 
 class Atoms:
@@ -51,6 +60,7 @@ class Atoms:
         kept = [atom for atom, _ in distinct.values()]
         self.terms = [atom.term for atom in kept]
         self.costs = np.array([atom.cost for atom in kept])
+        self.summands = [atom.summands for atom in kept]
         self.slots = numbered(atom.slot for atom in kept)
         self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
         # Dividing by a power of two does not round.
@@ -91,17 +101,21 @@ def described_by(knowledge: Sequence[Term]) -> set[str]:
     return {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
 
 
-def readable(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
-    """Atoms for a short sum. Their products are canonical terms."""
+def readable(
+    sample: Sample, knowledge: Sequence[Term], straight: Collection[str] = ()
+) -> Iterator[Atom]:
+    """Atoms for a short sum. It is linear between the values of the options that are `straight`."""
     yield from (Atom(term, term) for term in knowledge)
     yield from switches(sample)
     described = described_by(knowledge)
-    for name, seen in _numeric(sample):
+    for name, seen in sample.numeric_values.items():
         if name in described or len(seen) < 2:
             continue
-        yield Atom(sympy.Symbol(name), name)
-        if len(seen) > 2:
-            yield from _curves(name, sample.options.by_name[name], seen)
+        if name in straight or len(seen) == 2:
+            yield Atom(sympy.Symbol(name), name)
+            yield from _hinges(name, seen)
+        else:
+            yield from _curves(name, sample, seen)
             yield from _steps(name, seen)
 
 
@@ -109,9 +123,9 @@ def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
     """Atoms for a long sum, which is linear between measured values and level beyond them."""
     yield from (Atom(term, term) for term in knowledge)
     yield from switches(sample)
-    for name, seen in _numeric(sample):
+    for name, seen in sample.numeric_values.items():
         whole_numbers = bool((seen % 1 == 0).all())
-        for low, high in _nested_spans(knots(seen)):
+        for low, high in _nested_spans(_round_knots(seen)):
             is_step = whole_numbers and high == low + 1
             yield Atom(step(name, low) if is_step else _ramp(name, low, high), name)
 
@@ -144,6 +158,18 @@ def knots(seen: Column) -> Column:
     return np.asarray(seen[ranks - 1])
 
 
+def _round_knots(seen: Column) -> Column:
+    """A knot with many digits moves to a round number nearby, and those at the ends outwards."""
+    cuts = knots(seen)
+    if len(cuts) < 2:
+        return cuts
+    gaps = np.diff(cuts) * _KNOT_LEEWAY
+    lows = cuts - np.concatenate([gaps[:1], gaps[:-1], [0]])
+    highs = cuts + np.concatenate([[0], gaps[1:], gaps[-1:]])
+    places = zip(cuts.tolist(), lows.tolist(), highs.tolist(), strict=True)
+    return np.array([cut if is_plain(cut) else roundest(low, high) for cut, low, high in places])
+
+
 def _nested_spans(cuts: Column) -> Iterator[tuple[float, float]]:
     """The whole range, then its halves, then theirs, down to neighbouring cuts."""
     queue = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
@@ -157,32 +183,40 @@ def _nested_spans(cuts: Column) -> Iterator[tuple[float, float]]:
 
 def _ramp(name: str, low: float, high: float) -> Term:
     above = inert(sympy.Max, sympy.Symbol(name) - number(low), number(0))
-    return inert(sympy.Min, above, number(high - low))
+    return inert(sympy.Min, above, number(float(exact(high) - exact(low))))
 
 
-def _numeric(sample: Sample) -> Iterator[tuple[str, Column]]:
-    """Each numeric option, with its sorted values in the sample."""
-    for name in sorted(sample.columns, key=natural):
-        if sample.options.by_name[name].kind == "numeric":
-            column = sample.columns[name]
-            yield name, np.unique(column[~np.isnan(column)])
-
-
-def _curves(name: str, option: Option, seen: Column) -> Iterator[Atom]:
+def _curves(name: str, sample: Sample, seen: Column) -> Iterator[Atom]:
     symbol = sympy.Symbol(name)
-    yield Atom(symbol**2, name, _CURVE_COST)
     # A function must exist at every value of its option, also at those that this sample lacks.
-    if min((seen[0], *option.values)) > 0:
+    is_positive = min((seen[0], *sample.options.by_name[name].values)) > 0
+    is_size = is_positive and seen[-1] >= _WIDE_RANGE * seen[0]
+    if is_size and sample.is_logarithm:
+        # In a product, log(x) is a power of x, and x itself would grow exponentially.
+        yield Atom(sympy.log(symbol), name)
+        curves = (symbol, sympy.log(symbol) ** 2, 1 / symbol)
+        yield from (Atom(curve, name, _CURVE_COST) for curve in curves)
+        return
+    yield Atom(symbol, name)
+    yield Atom(symbol**2, name, _CURVE_COST)
+    if is_positive:
         yield Atom(sympy.log(symbol), (name, "log"), _CURVE_COST)
         yield Atom(1 / symbol, name, _CURVE_COST)
+    if is_size and len(seen) >= _MIN_GROWTH_LEVELS:
+        yield from (Atom(symbol**power, name, _GROWTH_COST) for power in _GROWTH_POWERS)
 
 
 def _steps(name: str, seen: Column) -> Iterator[Atom]:
-    count = min(MAX_STEPS, len(seen) - 1)
-    places = np.linspace(-1, len(seen) - 1, count + 2)[1:-1]
+    cuts = thresholds(seen, MAX_STEPS)
     slot = (name, "step")
-    cost = _CURVE_COST + math.log(count)
-    for threshold in seen[places.round().astype(int)].tolist():
-        yield Atom(step(name, threshold), slot, cost)
-    if len(seen) <= MAX_STEPS:  # the lowest value often switches a feature off
+    cost = _CURVE_COST + math.log(len(cuts))
+    yield from (Atom(step(name, cut), slot, cost) for cut in cuts)
+    if len(seen) <= MAX_STEPS and is_plain(seen[0]):  # the lowest often switches a feature off
         yield Atom(level(name, float(seen[0])), slot, cost)
+
+
+def _hinges(name: str, seen: Column) -> Iterator[Atom]:
+    """They share a slot with the plain option, so no product of them is curved."""
+    for knot in _round_knots(seen)[1:-1].tolist():
+        hinge = inert(sympy.Min, sympy.Symbol(name), number(knot))
+        yield Atom(hinge, name, _CURVE_COST)

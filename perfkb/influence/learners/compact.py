@@ -1,18 +1,24 @@
-"""The `compact` learner: a short sum, found in rounds of floating search and robust fitting."""
+"""The `compact` learner: a short sum or product, found in rounds of floating search and robust fitting."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.influence.learners import robust
-from perfkb.influence.learners.atoms import Atoms, Feature, readable
+from perfkb.influence.learners.atoms import Atom, Atoms, Feature, described_by, readable
+from perfkb.influence.learners.between_levels import swinging
+from perfkb.influence.learners.chance_terms import evident_terms
+from perfkb.influence.learners.corners import corners_in
 from perfkb.influence.learners.floating_search import FloatingSearch
 from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.sample import Fit, Learned, Sample
-from perfkb.influence.learners.validation import validated
+from perfkb.influence.learners.scales import on_best_scale
+from perfkb.influence.learners.spikes import stray_spikes
+from perfkb.influence.learners.sweeps import is_sweep, law_or
+from perfkb.influence.learners.validation import Validation
+from perfkb.influence.model.canonical import canonical
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term, mentioned
 
@@ -26,56 +32,139 @@ _HUBER_THRESHOLD = 1.5
 """Weights for absolute errors cling to the last fit, so the search squares all typical errors."""
 _PRICE_PER_LOG_OPTION = 1.2
 """A factor costs so many times the log of the number of options that it was picked from."""
+_CORNER_COST = 2
+"""For each of its conditions."""
 _REPETITION_POWER = 4
 """How fast the surcharge for repetitions fades once settings outnumber the curves and steps."""
 
 
-class _Round(NamedTuple):
-    prices: Column
-    rows: Column
-    only_plain: bool = False
+def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
+    def validation(on_scale: Sample) -> Validation:
+        return Validation(_search, on_scale, knowledge, in_folds=partial(_search, brief=True))
 
-
-def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    return validated(_search, sample, knowledge, in_folds=partial(_search, brief=True))
+    found = on_best_scale(validation, sample, scale)
+    if is_sweep(sample) and scale != "log" and not knowledge:
+        return law_or(found, sample)
+    return found
 
 
 def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
     """A `brief` search skips a round that sees the same rows as the last, and errs a bit more."""
-    target, scale = sample.target, sample.scale
-    atoms = Atoms(sample, readable(sample, knowledge))
-    prices = _prices(sample, atoms)
-    rough = np.sort(np.random.default_rng(0).permutation(len(target))[:_ROUGH_ROWS])
-    # Plain options go first: two odd functions that mimic one are a trap that no one move leaves.
-    rounds = [_Round(np.where(atoms.costs > 0, np.inf, prices), rough, only_plain=True)]
-    if not brief or len(rough) < len(target):
-        rounds.append(_Round(prices, rough))
-    rounds.append(_Round(prices, np.arange(len(target))))
+    is_kept = ~stray_spikes(sample)
+    fit = _search_in(sample.take(is_kept), knowledge, brief)
+    weights = np.zeros(len(is_kept))
+    weights[is_kept] = fit.weights
+    return fit._replace(weights=weights)
 
-    fitted = _pilot(sample, atoms, prices, rough)
-    features: list[Feature] = [()]
-    for asked, rows, only_plain in rounds:
-        weights = robust.weights(fitted, target, scale, _HUBER_THRESHOLD)
+
+def _search_in(sample: Sample, knowledge: Sequence[Term], brief: bool) -> Fit:
+    every_row = np.arange(len(sample.target))
+    rough = np.sort(np.random.default_rng(0).permutation(every_row)[:_ROUGH_ROWS])
+    rounds = _Rounds(sample, knowledge, rough)
+    # Plain options go first: two odd functions that mimic one are a trap that no one move leaves.
+    rounds.run(rough, only_plain=True)
+    if not brief or len(rough) < len(every_row):
+        rounds.run(rough)
+    rounds.offer_corners()
+    rounds.run(every_row)
+    straight: set[str] = set()
+    while more := swinging(sample, rounds.terms) - straight - described_by(knowledge):
+        straight |= more
+        rounds.straighten(straight)
+        rounds.run(every_row)
+    rounds.drop_chance_terms()
+    return Fit(rounds.terms, rounds.weights, rounds.candidates)
+
+
+class _Rounds:
+    """The best sum so far. Each round starts from it, and weighs the rows by how it fits them."""
+
+    def __init__(self, sample: Sample, knowledge: Sequence[Term], rough: Column) -> None:
+        self._sample = sample
+        self._knowledge = knowledge
+        self._corners: list[Atom] = []
+        self._atoms = Atoms(sample, readable(sample, knowledge))
+        self._prices = _prices(sample, self._atoms)
+        self._features: list[Feature] = [()]
+        self._coefficients = np.zeros(1)
+        self._fitted = _pilot(sample, self._atoms, self._prices, rough)
+        self._summed = self._fitted
+        self.candidates = 1
+
+    @property
+    def terms(self) -> list[tuple[Term, float]]:
+        atoms = self._atoms
+        return [
+            (atoms.term(feature), coefficient / atoms.size(feature))
+            for feature, coefficient in zip(
+                self._features, self._coefficients.tolist(), strict=True
+            )
+        ]
+
+    @property
+    def weights(self) -> Column:
+        sample = self._sample
+        return robust.weights(self._fitted, sample.target, sample.scale, _HUBER_THRESHOLD)
+
+    def run(self, rows: Column, only_plain: bool = False) -> None:
+        atoms, target, weights = self._atoms, self._sample.target, self.weights
+        prices = np.where(atoms.costs > 0, np.inf, self._prices) if only_plain else self._prices
         fit = IncrementalFit(
-            atoms.take(rows), target[rows], weights[rows], asked, MAX_FACTORS, features
+            atoms.take(rows), target[rows], weights[rows], prices, MAX_FACTORS, self._features
         )
         search = FloatingSearch(fit, MAX_TERMS)
         search.grow_and_prune()
-        if not only_plain and len(rows) == len(rough):
+        if not only_plain and len(rows) <= _ROUGH_ROWS:
             search.swap()
-        features = search.best
-        design = atoms.design(features)
-        coefficients = robust.fit(design, target, scale, weights)
+        self._features = search.best
+        self.candidates = len(fit.parents) * len(prices) + 1
+        self._refit(weights)
         # Without its curves, a fit would take their ends for outliers.
         if not (only_plain and atoms.costs.any()):
-            fitted = design @ coefficients
+            self._fitted = self._summed
 
-    terms = [
-        (atoms.term(feature), coefficient / atoms.size(feature))
-        for feature, coefficient in zip(features, coefficients.tolist(), strict=True)
-    ]
-    weights = robust.weights(fitted, target, scale, _HUBER_THRESHOLD)
-    return Fit(terms, weights, candidates=len(fit.parents) * len(prices) + 1)
+    def _refit(self, weights: Column) -> None:
+        design = self._atoms.design(self._features)
+        self._coefficients = robust.fit(design, self._sample.target, self._sample.scale, weights)
+        self._summed = design @ self._coefficients
+
+    def drop_chance_terms(self) -> None:
+        weights = self.weights
+        design = self._atoms.design(self._features) * weights[:, None]
+        kept = evident_terms(design, self._sample.target * weights, self.candidates)
+        if len(kept) < len(self._features):
+            self._features = [self._features[number] for number in kept]
+            self._refit(weights)
+            self._fitted = self._summed
+
+    def offer_corners(self) -> None:
+        """Each corner that the sum misses becomes an atom, and its rows are no outliers."""
+        sample = self._sample
+        for corner in corners_in(sample, sample.log_residuals(self._summed)):
+            summands = len(canonical([(corner.term, 1)], sample.options))
+            if summands <= MAX_TERMS // 2:
+                cost = _CORNER_COST * len(corner.conditions)
+                self._corners.append(Atom(corner.term, corner.term, cost, summands))
+                self._fitted = np.where(corner.rows, sample.target, self._fitted)
+        if self._corners:
+            self._choose_atoms(straight=())
+
+    def straighten(self, names: Collection[str]) -> None:
+        """Replaces the curves and steps of these options by straight lines between their values."""
+        self._choose_atoms(straight=names)
+
+    def _choose_atoms(self, straight: Collection[str]) -> None:
+        """The sum keeps the terms whose atoms remain."""
+        earlier = self._atoms.terms
+        offered = [*readable(self._sample, self._knowledge, straight), *self._corners]
+        self._atoms = Atoms(self._sample, offered)
+        self._prices = _prices(self._sample, self._atoms)
+        numbers = {term: number for number, term in enumerate(self._atoms.terms)}
+        self._features = [
+            tuple(sorted(numbers[earlier[atom]] for atom in feature))
+            for feature in self._features
+            if all(earlier[atom] in numbers for atom in feature)
+        ]
 
 
 def _prices(sample: Sample, atoms: Atoms) -> Column:

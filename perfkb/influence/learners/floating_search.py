@@ -20,6 +20,8 @@ _DISCOUNT = 3.0
 """A term of one factor is cheaper in a small sample, where most options matter but few show it."""
 _FEW_ROWS = 50
 """Beyond so many rows, the discount fades."""
+_ROWS_PER_BEND = 4
+"""Curves and steps are so many that some would meet any few rows. Each needs so many."""
 _EXACT = 1e-20
 """A fit is exact once its loss is this share of the target's square."""
 _NEGLIGIBLE = 1e-9
@@ -41,6 +43,8 @@ class FloatingSearch:
             return fit.price(feature) - discount if len(feature) == 1 else fit.price(feature)
 
         self._price = price
+        self._summands = cache(fit.summands)
+        self._is_bent = cache(fit.is_bent)
         self.best = list(fit.features)
         self._best_score = math.inf
         self._keep_if_best()
@@ -94,6 +98,12 @@ class FloatingSearch:
     def _keep_if_best(self) -> None:
         price = np.sum(self._prices()[1:] + self._base_price)
         score = math.log(self._fit.loss + self._floor) + price / self._freedom
-        if len(self._fit.features) <= self._max_terms and score < self._best_score - _NEGLIGIBLE:
+        if score < self._best_score - _NEGLIGIBLE and self._is_short_enough():
             self._best_score = score
             self.best = list(self._fit.features)
+
+    def _is_short_enough(self) -> bool:
+        features = self._fit.features
+        bent = sum(map(self._is_bent, features))
+        has_room = bent <= max(1, self._rows // _ROWS_PER_BEND)
+        return has_room and sum(map(self._summands, features)) <= self._max_terms

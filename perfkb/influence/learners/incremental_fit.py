@@ -6,6 +6,7 @@ term that enters or leaves changes the basis by one direction, so one matrix pro
 exact gain of all candidates, with no refit and no candidate matrix.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -76,6 +77,14 @@ class IncrementalFit:
     @property
     def loss(self) -> float:
         return float(self.residual @ self.residual)
+
+    def summands(self, feature: Feature) -> int:
+        """The most canonical terms that the feature expands to."""
+        return math.prod(self._atoms.summands[atom] for atom in feature)
+
+    def is_bent(self, feature: Feature) -> bool:
+        """Whether it has a curve or a step."""
+        return any(self._atoms.costs[atom] for atom in feature)
 
     def candidates(self) -> tuple[Column, Column]:
         """By parent and atom: the fall in loss, and the price (infinite if barred)."""

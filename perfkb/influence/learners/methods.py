@@ -1,6 +1,7 @@
 """Learns a model with any of the methods."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,7 +12,8 @@ from perfkb.influence.learners import compact, stepwise
 from perfkb.influence.learners.atoms import numbered
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.saturated import through_measurements
-from perfkb.influence.model.model import Model
+from perfkb.influence.learners.scales import SCALES
+from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import listed
 from perfkb.influence.model.terms import Evaluator, Term, mentioned, spell
@@ -21,23 +23,31 @@ METHODS = ("compact", "accurate", "stepwise")
 DEFAULT = "compact"
 LIMIT = 1e60
 """The largest measurement. Squares of errors and of weights must stay finite."""
+_NOTABLY_WORSE = 1.25
+_NEGLIGIBLE_ERROR = 1e-6
+_WHOLE_GRID = 0.9
+"""A sample with this share of all combinations of its values leaves few of them unseen."""
 _DIGITS = 12
 """Further digits of a coefficient are rounding errors."""
 
 
-def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ()) -> Model:
+def learn(
+    sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = (), scale: str | None = None
+) -> Model:
+    """Without a `scale`, the method chooses between a sum and a product."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     _check(sample, knowledge)
+    _check_scale(sample, scale)
     rows = len(sample.target)
     # The limit on threads reaches only the libraries that are loaded by then.
     learner = _learner(method)
     # Threads would make rounding, and with it the model, depend on the number of cores.
     with threadpool_limits(1):
         ordered = sample.take(_row_order(sample))
-        found = learner(ordered, sorted(knowledge, key=str))
+        found = learner(ordered, sorted(knowledge, key=str), scale)
         max_terms = compact.MAX_TERMS if method == "compact" else rows
-        found = through_measurements(found, ordered, max_terms)
+        found = through_measurements(found, ordered, max_terms, scale)
 
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}
     intervals = {
@@ -53,7 +63,40 @@ def learn(sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = ())
         notes=tuple(_notes_on_confounding(sample, used)),
         details={"configurations": rows},
     )
-    return Model(terms, sample.options, found.scale, origin=origin, intervals=intervals)
+    origin = _with_errors_between(origin, found, sample)
+    floor = None
+    if sample.is_positive and found.scale == "linear":
+        floor = floor_under(float(sample.target.min()))
+    return Model(terms, sample.options, found.scale, None, origin, intervals, floor=floor)
+
+
+def _with_errors_between(origin: Basis, found: Learned, sample: Sample) -> Basis:
+    """Of a whole grid, the only unseen configurations are those between its values."""
+    assert origin.error is not None
+    worse = {
+        name: error
+        for name, error in found.errors_between.items()
+        if error > _NOTABLY_WORSE * origin.error + _NEGLIGIBLE_ERROR
+    }
+    if not worse:
+        return origin
+    between = replace(origin, error=max(worse.values()))
+    names = some(sorted(worse, key=natural))
+    if sample.share_of_grid < _WHOLE_GRID:
+        error = between.spelled_error
+        return origin.noting(f"Between the measured values of {names}, expect up to {error}.")
+    error = origin.spelled_error
+    return between.noting(f"That is between the measured values of {names}; at them, {error}.")
+
+
+def _check_scale(sample: Sample, scale: str | None) -> None:
+    if scale is not None and scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    if scale == "log" and not sample.is_positive:
+        raise PerfkbError(
+            f"the log scale needs measurements above 0, and one is {sample.target.min():g}",
+            hint="Leave `scale` out.",
+        )
 
 
 def _check(sample: Sample, knowledge: Sequence[Term]) -> None:
@@ -74,7 +117,7 @@ def _check(sample: Sample, knowledge: Sequence[Term]) -> None:
             raise PerfkbError(f"the term {spelled} has no value in some measured configurations")
 
 
-def _learner(method: str) -> Callable[[Sample, Sequence[Term]], Learned]:
+def _learner(method: str) -> Callable[[Sample, Sequence[Term], str | None], Learned]:
     if method == "accurate":
         from perfkb.influence.learners import accurate  # SciPy is slow to load
 

@@ -7,27 +7,56 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Term
+from perfkb.names import natural
 
 _MIN_SETTINGS = 5
 """Fewer settings of the numeric options would leave a fold of the cross-validation empty."""
+_LOWEST_SHARE = 1e-3
+"""A fitted value of the wrong sign counts as this share of the measurement."""
+
+
+class Repetitions(NamedTuple):
+    """The standard error of each row's target, and its degrees of freedom. NaN and 0 without."""
+
+    errors: Column
+    freedom: Column
 
 
 class Sample(NamedTuple):
-    """One row per configuration, with its measured `target`."""
+    """One row per configuration, with its measured `target`, or the logarithm of that."""
 
     options: Options
     columns: Mapping[str, Column]
     target: Column
+    repetitions: Repetitions | None = None
+    is_logarithm: bool = False
 
     def take(self, rows: Column) -> "Sample":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return Sample(self.options, columns, self.target[rows])
+        repetitions = self.repetitions and Repetitions(*(each[rows] for each in self.repetitions))
+        return self._replace(columns=columns, target=self.target[rows], repetitions=repetitions)
+
+    def logarithms(self) -> "Sample":
+        """Of a positive target. A sum that is fitted to them is a product of the measurements."""
+        repetitions = self.repetitions
+        if repetitions:
+            repetitions = repetitions._replace(errors=repetitions.errors / self.target)
+        return self._replace(target=self.log_target, repetitions=repetitions, is_logarithm=True)
+
+    @property
+    def is_positive(self) -> bool:
+        return bool((self.target > 0).all())
 
     @property
     def is_relative(self) -> bool:
-        """Whether errors can be relative, which needs targets of one sign and no zero."""
-        return bool((self.target > 0).all() or (self.target < 0).all())
+        """Whether errors are taken as shares, which needs targets of one sign and no zero."""
+        return not self.is_logarithm and (self.is_positive or bool((self.target < 0).all()))
+
+    @property
+    def has_log_target(self) -> bool:
+        return self.is_logarithm or self.is_relative
 
     @property
     def scale(self) -> Column:
@@ -42,6 +71,32 @@ class Sample(NamedTuple):
     def from_log(self, values: Column) -> Column:
         """Takes a value for each row from the scale of `log_target` back to that of the target."""
         return np.sign(self.target) * np.exp(values) if self.is_relative else values
+
+    def log_residuals(self, fitted: Column) -> Column:
+        """The target less what was fitted to it, on the scale of `log_target`."""
+        if not self.is_relative:
+            return np.asarray(self.target - fitted)
+        return np.asarray(-np.log(np.maximum(fitted / self.target, _LOWEST_SHARE)))
+
+    @property
+    def numeric_values(self) -> dict[str, Column]:
+        """Each numeric option, with its sorted values in the sample."""
+        return {
+            name: np.unique(self.columns[name][~np.isnan(self.columns[name])])
+            for name in sorted(self.columns, key=natural)
+            if self.options.by_name[name].kind == "numeric"
+        }
+
+    @property
+    def share_of_grid(self) -> float:
+        """How many of all the combinations of the measured values it has."""
+        sizes = [
+            len(values_in(column))
+            for name, column in self.columns.items()
+            if name not in self.options.group_of
+        ]
+        sizes += [len(group.members) for group in self.options.groups]
+        return len(self.target) / math.prod(sizes)
 
     @property
     def units(self) -> Column:
@@ -86,6 +141,8 @@ class Learned(NamedTuple):
     """The error on each row when it was unseen; NaN if it was not tested."""
     margins: dict[Term, float]
     """Half of each coefficient's interval."""
+    errors_between: Mapping[str, float] = {}
+    """The mean error on values of a numeric option that were held out as a whole."""
 
 
 def mean_error(predicted: Column, measured: Column, relative: bool) -> float:

@@ -7,8 +7,9 @@ large they are.
 import numpy as np
 
 from perfkb.influence.learners.atoms import switches
+from perfkb.influence.learners.lowest_sum import reaches_zero
 from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.validation import predicted_by
+from perfkb.influence.learners.validation import fitted_by
 from perfkb.influence.model.canonical import canonical
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator, Term
@@ -21,17 +22,31 @@ _MAX_SWITCHES_ON = 1.5
 _ROUNDING = 1e-12
 
 
-def through_measurements(found: Learned, sample: Sample, max_terms: int) -> Learned:
-    """The sum that meets all of a saturated sample, if what was `found` does not. Else `found`."""
+def through_measurements(
+    found: Learned, sample: Sample, max_terms: int, scale: str | None
+) -> Learned:
+    """The model that meets all of a saturated sample, if what was `found` does not. Else `found`.
+
+    Unless the `scale` is given, it is the sum, or the product where the sum can reach zero.
+    """
     if len(sample.target) > min(max_terms, _MAX_ROWS):
         return found
     terms, design = _main_effects(sample)
-    if not _is_saturated(design) or _meets_all(found, sample):
+    if not _is_saturated(design):
         return found
-    coefficients = np.linalg.solve(design, sample.target)
-    coefficients[np.abs(coefficients) < _ROUNDING * np.abs(sample.target).max()] = 0
-    exact = canonical(list(zip(terms, coefficients.tolist(), strict=True)), sample.options)
-    return Learned(exact, "linear", found.errors, margins={})
+    missed = np.abs(fitted_by(found, sample) - sample.target)
+    if (missed <= TOLERANCE * np.abs(sample.target)).all():
+        return found
+
+    def through(target: Column) -> dict[Term, float]:
+        coefficients = np.linalg.solve(design, target)
+        coefficients[np.abs(coefficients) < _ROUNDING * np.abs(target).max()] = 0
+        return canonical(list(zip(terms, coefficients.tolist(), strict=True)), sample.options)
+
+    total = through(sample.target)
+    if scale == "log" or (not scale and sample.is_positive and reaches_zero(total, sample)):
+        return Learned(through(sample.log_target), "log", found.errors, margins={})
+    return Learned(total, "linear", found.errors, margins={})
 
 
 def _main_effects(sample: Sample) -> tuple[list[Term], Column]:
@@ -51,10 +66,3 @@ def _is_saturated(design: Column) -> bool:
     rows, terms = design.shape
     is_sparse = design[:, 1:].sum() <= _MAX_SWITCHES_ON * rows
     return bool(terms == rows and is_sparse and np.linalg.matrix_rank(design) == rows)
-
-
-def _meets_all(found: Learned, sample: Sample) -> bool:
-    fitted = predicted_by(found.terms.items(), sample)
-    if found.scale == "log":
-        fitted = np.exp(fitted)
-    return bool((np.abs(fitted - sample.target) <= TOLERANCE * np.abs(sample.target)).all())

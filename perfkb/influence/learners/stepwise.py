@@ -12,7 +12,7 @@ import sympy
 from perfkb.influence.learners.atoms import described_by
 from perfkb.influence.learners.robust import TINY, least_squares
 from perfkb.influence.learners.sample import Fit, Learned, Sample
-from perfkb.influence.learners.validation import validated
+from perfkb.influence.learners.validation import Validation
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator, Term, level
 from perfkb.names import natural
@@ -31,8 +31,10 @@ _AS_GOOD = 1e-9
 """Candidates whose errors differ by this share fit alike, and the earliest is chosen."""
 
 
-def learn(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    return validated(_search, sample, knowledge)
+def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
+    """The paper's models are sums, so only the `scale` log gives a product."""
+    fitted = sample.logarithms() if scale == "log" else sample
+    return Validation(_search, fitted, knowledge).learned()
 
 
 def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:

@@ -48,12 +48,13 @@ def as_python(model: Model) -> str:
         for name, option in used.items()
         if option.kind == "categorical" and option.values
     }
+    total = "math.exp(math.fsum(terms))" if model.scale == "log" else "math.fsum(terms)"
     return _MODULE.format(
         measure=model.measure,
         options=list(used),
         levels=levels,
         terms="".join(f"        {_summand(model, term)},\n" for term in model.ordered_terms),
-        total="math.exp(math.fsum(terms))" if model.scale == "log" else "math.fsum(terms)",
+        total=total if model.floor is None else f"max({total}, {model.floor!r})",
     )
 
 

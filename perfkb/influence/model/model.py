@@ -16,12 +16,15 @@ from perfkb.influence.model.canonical import as_expression, canonical
 from perfkb.influence.model.from_formula import read_formula
 from perfkb.influence.model.latex_terms import latex_summands
 from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.products import as_sum
 from perfkb.influence.model.support import Pair, column_of, listed, values_in
 from perfkb.influence.model.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
 from perfkb.names import spell_number
 
 _TYPESET = 100
 """The most terms that a notebook is shown."""
+_FLOOR_SHARE = 1e-3
+"""Of the lowest measurement. It is far below, so that a sum may still extrapolate downwards."""
 
 
 class KeptSpace(NamedTuple):
@@ -39,7 +42,8 @@ class Model:
     derived. `intervals` holds the low and high end of each coefficient that a learner could give
     them for. `measured` holds the values that each option took in the sample, and `avoided` the
     pairs of them that it plainly keeps apart. `spaces` are those that it was made for, which
-    outlast the stored ones.
+    outlast the stored ones. A sum that was learned from positive measurements has a `floor`, below
+    which it predicts nothing.
     """
 
     terms: Mapping[Term, float]
@@ -51,6 +55,7 @@ class Model:
     measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     avoided: tuple[Pair, ...] = ()
     spaces: tuple[KeptSpace, ...] = ()
+    floor: float | None = None
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
@@ -132,7 +137,7 @@ class Model:
         terms = {term: value for term, value in self.terms.items() if mentioned(term) & wanted}
         origin = Basis(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
-        return replace(self, terms=terms, origin=origin, intervals=intervals)
+        return replace(self, terms=terms, origin=origin, intervals=intervals, floor=None)
 
     def predict(self, configurations: Any) -> Any:
         """The prediction for one configuration (a mapping); an array for a list or a DataFrame."""
@@ -180,11 +185,25 @@ class Model:
 
     def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
         """Predictions from checked columns; NaN where the formula has no value."""
+        return self.from_total(self.total(columns, rows))
+
+    def total(self, columns: Mapping[str, Column], rows: int, of: Iterable[str] = ()) -> Column:
+        """The sum of all terms, or `of` those that mention any of some options."""
+        wanted = set(of)
         values = Evaluator(columns, rows)
+        total = np.zeros(rows)
         with np.errstate(all="ignore"):
-            total = sum((self.terms[t] * values(t) for t in self.ordered_terms), np.zeros(rows))
-            total = np.exp(total) if self.scale == "log" else total
-        return np.where(np.isfinite(total), total, np.nan)
+            for term in self.ordered_terms:
+                if not wanted or mentioned(term) & wanted:
+                    total += self.terms[term] * values(term)
+        return total
+
+    def from_total(self, total: Column) -> Column:
+        """The predictions for these sums of all terms; NaN where they have no value."""
+        with np.errstate(all="ignore"):
+            predicted = np.exp(total) if self.scale == "log" else total
+        predicted = np.where(np.isfinite(predicted), predicted, np.nan)
+        return predicted if self.floor is None else np.maximum(predicted, self.floor)
 
     def _column(self, name: str, rows: Sequence[Mapping[str, Any]]) -> Column:
         values = []
@@ -216,26 +235,25 @@ class Model:
         return float(value)
 
 
+def floor_under(lowest: float) -> float:
+    """For a sum whose measurements were all positive."""
+    return float(f"{_FLOOR_SHARE * lowest:.1g}")
+
+
 def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> Model:
-    """A weighted sum of models. On the log scale it is a product, so a difference is a ratio."""
+    """A weighted sum of models. If it stays on the log scale, a difference is a ratio."""
     weights, models = zip(*weighted, strict=True)
-    scale = models[0].scale
-    if any(model.scale != scale for model in models):
-        raise PerfkbError(
-            "one model is on the log scale and the other is not, so they cannot be combined"
-        )
     measures = sorted({model.measure for model in models if model.measure})
     if len(measures) > 1:
         raise PerfkbError(f"the models predict different measures: {some(measures)}")
-    if scale == "log" and (constant or set(weights) - {1, -1}):
-        raise PerfkbError("a model on the log scale cannot be combined with a number")
+    scale = "log" if _stays_product(weights, models, constant) else "linear"
     options = models[0].options
     for model in models[1:]:
         options = options.merged(model.options)
     summands = [
         (term, weight * coefficient)
         for weight, model in zip(weights, models, strict=True)
-        for term, coefficient in model.terms.items()
+        for term, coefficient in _terms_on(scale, model).items()
     ]
     summands.append((ONE, constant))
     if not all(math.isfinite(coefficient) for _, coefficient in summands):
@@ -255,6 +273,26 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
     )
 
 
+def _stays_product(weights: Sequence[float], models: Sequence[Model], constant: float) -> bool:
+    """Products that are only added, or only negated, stand for measurements, which add up."""
+    if constant or set(weights) - {1, -1} or any(model.scale != "log" for model in models):
+        return False
+    are_measurements = all(model.measure and model.is_whole for model in models)
+    return len(set(weights)) > 1 or not are_measurements
+
+
+def _terms_on(scale: str, model: Model) -> Mapping[Term, float]:
+    if model.scale == scale:
+        return model.terms
+    if not model.is_whole:
+        raise PerfkbError(
+            f"a {model.origin.method} on the log scale is a factor, "
+            "and cannot be combined with a sum or a number",
+            hint="Combine the models first, or learn them with the same `scale`.",
+        )
+    return as_sum(model.terms, model.options)
+
+
 def _with_inherited(origin: Basis) -> Basis:
     """A derived model rests on whatever its parts agree on."""
     if not origin.of:
@@ -271,6 +309,7 @@ def _with_inherited(origin: Basis) -> Basis:
         instances=common.instances,
         algorithms=common.algorithms,
         space=common.space,
+        attributes=tuple(dict.fromkeys(name for part in parts for name in part.attributes)),
         scope=scope if scope.dataset else None,
     )
 

@@ -56,6 +56,7 @@ def to_document(model: Model) -> dict[str, Any]:
         "measured": model.measured,
         "avoided": model.avoided,
         "scale": model.scale,
+        "floor": model.floor,
         "measure": model.measure,
         "options": {
             name: {"kind": each.kind, "values": each.values, "may_be_absent": each.may_be_absent}
@@ -98,8 +99,10 @@ def _from_document(data: Any) -> Model:
         KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())
     )
     origin = Basis.of_stored_model(data["origin"])
+    floor = None if data.get("floor") is None else _finite(data["floor"])
+    scale, measure = data["scale"], data["measure"]
     return Model(
-        terms, options, data["scale"], data["measure"], origin, intervals, measured, avoided, spaces
+        terms, options, scale, measure, origin, intervals, measured, avoided, spaces, floor
     )
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.captions import spelled_error
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
 from perfkb.influence.learners.sample import Sample
@@ -14,7 +13,7 @@ from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import listed
-from perfkb.questions.models.model_data import own_clauses, own_sample, scope_for
+from perfkb.questions.models.model_data import attributes_for, own_clauses, own_sample, scope_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
 from perfkb.questions.scope import Scope
 
@@ -78,8 +77,8 @@ def predictions(scope: Scope, m: Model) -> Predictions:
             f"a {m.origin.method} predicts no measurement, so it cannot be compared with one"
         )
     data = scope_for(scope, m)
-    measured = measured_in(data)
-    algorithms, sample, basis = measured
+    measured = measured_in(data, attributes_for(data, m))
+    _, sample, basis, algorithms = measured
     measure = measure_of(data)
     notes = []
     if m.measure not in (None, measure):
@@ -147,7 +146,7 @@ def _notes_on_training(m: Model, seen: Column | None, basis: Basis) -> list[str]
     if seen.all():
         note = f"These errors{group} flatter the model, which was learned from the same runs."
         if m.origin.error is not None:
-            note += f" Its estimate for unseen configurations is {spelled_error(m.origin)}."
+            note += f" Its estimate for unseen configurations is {m.origin.spelled_error}."
         return [note]
     if seen.any():
         overlap = counted(int(seen.sum()), "configuration")

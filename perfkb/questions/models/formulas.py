@@ -120,12 +120,22 @@ def predictions_answer(
     if count := sum(map(bool, strays)):
         many = counted(count, "configuration")
         notes = [*notes, f"Outside what was measured, where the model's error is unknown: {many}."]
+    notes = [*notes, *notes_on_floor(model, predictions)]
     # A file of earlier predictions keeps them, as `source prediction`, and so on with each round.
     header = [
         f"source {name}" if name.rpartition("source ")[2] in added else name for name in header
     ]
     answered = ([*row, *(each[at] for each in added.values())] for at, row in enumerate(rows))
     return Answer.of([*header, *added], answered, model.basis.noting(*notes))
+
+
+def notes_on_floor(model: Model, predictions: list[float]) -> list[str]:
+    if model.floor not in predictions:
+        return []
+    return [
+        f"The sum reaches zero beyond what was measured, so it is held at {model.floor:g}, "
+        "which is no estimate. A model learned with `scale = log` levels off instead."
+    ]
 
 
 def listing(scope: Scope) -> Answer:

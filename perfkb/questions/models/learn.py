@@ -4,22 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from perfkb.answers.answer import Answer
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Node, names
 from perfkb.influence.learners import methods
 from perfkb.influence.model.from_formula import read_formula
 from perfkb.influence.model.support import avoided_beyond_groups, values_in
 from perfkb.influence.model.terms import ONE
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.formulas import keeping_space, model_answer
+from perfkb.questions.models.instance_options import check_attribute
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope
 
 
-def learn(scope: Scope, method: Named | None = None, terms: Sequence[Node] = ()) -> Answer:
-    _, sample, basis = measured_in(scope)
+def learn(
+    scope: Scope,
+    method: Named | None = None,
+    terms: Sequence[Node] = (),
+    scale: Named | None = None,
+    attributes: Sequence[Named] = (),
+) -> Answer:
+    _, sample, basis, _ = measured_in(scope, _attributes(scope, attributes, terms))
     given = (term for node in terms for term in read_formula(node, sample.options))
     knowledge = [term for term in dict.fromkeys(given) if term != ONE]
-    model = methods.learn(sample, method.name if method else methods.DEFAULT, knowledge)
+    method_name = method.name if method else methods.DEFAULT
+    model = methods.learn(sample, method_name, knowledge, scale.name if scale else None)
 
     # The learner knows how the model was made, and the scope knows from what.
     made = model.origin
@@ -38,3 +46,13 @@ def learn(scope: Scope, method: Named | None = None, terms: Sequence[Node] = ())
         avoided=avoided_beyond_groups(sample.columns, sample.options),
     )
     return model_answer(keeping_space(scope.store, scope.dataset.space, model))
+
+
+def _attributes(scope: Scope, named: Sequence[Named], terms: Sequence[Node]) -> tuple[str, ...]:
+    """Those of instances that are named, or that a term mentions."""
+    for attribute in named:
+        check_attribute(scope, attribute)
+    mentioned = {name for term in terms for name in names(term)}
+    mentioned &= scope.dataset.fields_of("instance").keys()
+    mentioned -= scope.dataset.fields_of("algorithm").keys()
+    return tuple(sorted({*(attribute.name for attribute in named), *mentioned}))

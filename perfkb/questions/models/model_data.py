@@ -77,7 +77,7 @@ def own_sample(store: Store, origin: Basis) -> Measured:
         return PerfkbError(message, hint="Learn the model again.")
 
     try:
-        measured = measured_in(Scope(store, clauses))
+        measured = measured_in(Scope(store, clauses), origin.attributes)
     except PerfkbError as error:
         raise changed(error.message) from None
     if measured.basis.data != origin.data:
@@ -119,12 +119,21 @@ def _narrowed(store: Store, measured: Measured, own: Clauses, narrowing: Clauses
     if not ran:
         raise PerfkbError("none of these configurations is in both models' samples")
     chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
-    return measured_in(Scope(store, clauses._replace(among=chosen)))
+    return measured_in(Scope(store, clauses._replace(among=chosen)), measured.basis.attributes)
 
 
 def columns_in(scope: Scope, model: Model) -> dict[str, Column]:
     """The configurations that have a run in scope, as the model reads them."""
-    return model.checked_columns(configurations_in(scope), f"the dataset '{scope.dataset.name}'")
+    columns = configurations_in(scope, attributes_for(scope, model))
+    return model.checked_columns(columns, f"the dataset '{scope.dataset.name}'")
+
+
+def attributes_for(scope: Scope, model: Model) -> tuple[str, ...]:
+    """The model's options that this dataset has as attributes of its instances."""
+    of_instances = scope.dataset.fields_of("instance").keys()
+    of_algorithms = scope.dataset.fields_of("algorithm").keys()
+    wanted = dict.fromkeys([*model.basis.attributes, *model.used_options])
+    return tuple(name for name in wanted if name in of_instances and name not in of_algorithms)
 
 
 def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> ModelSpaces:

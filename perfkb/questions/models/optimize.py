@@ -6,7 +6,7 @@ from dataclasses import replace
 from perfkb.answers.answer import Answer
 from perfkb.criteria.definition import Criterion, apply
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Node, names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
@@ -16,7 +16,8 @@ from perfkb.influence.optimizing.direction import GOALS, goal_of_score
 from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.model_data import columns_in, data_for, scope_for, spaces_for
+from perfkb.questions.models.formulas import notes_on_floor
+from perfkb.questions.models.model_data import attributes_for, columns_in, data_for, scope_for, spaces_for
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope, criterion_texts
 from perfkb.spaces.space import Configuration
@@ -55,11 +56,11 @@ def optimize(
         notes.append(f"Left out, because they were never measured: {some(region.left_out, 8)}.")
     notes += remarks
     notes += [f"Not proven: {doubt}." for doubt in found.doubts]
+    notes += notes_on_floor(m, [found.prediction])
     if measurements and found.prediction <= 0 < min(each.score for each in measurements):
-        notes.append(
-            "Every measurement is above 0, so the model is wrong here. Measure this configuration, "
-            "or learn with method = accurate."
-        )
+        notes.append("Every measurement is above 0, so the model is wrong here. Learn it again.")
+    if chosen := [name for name in m.basis.attributes if not require or name not in names(require)]:
+        notes.append(f"It chose the instances' {some(chosen)} too; fix that with `require`.")
     notes += _notes_on_support(m, found.configuration, sampled or {})
     return Answer.one(row, replace(m.basis, notes=tuple(notes)).with_details(goal=wanted))
 
@@ -101,7 +102,7 @@ def _measurements(m: Model, data: Scope) -> tuple[list[Measurement], list[str]]:
     try:
         if m.measure not in (None, measure_of(data)):
             return [], []
-        _, sample, basis = measured_in(data)
+        _, sample, basis, _ = measured_in(data, attributes_for(data, m))
     except PerfkbError as error:
         return [], [f"No measurement stands beside it: {error.message}."]
     notes = []

@@ -16,19 +16,23 @@ from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column, Options, describe, describe_in
 from perfkb.influence.model.support import column_of
 from perfkb.names import VERSIONS, natural, spell_value
+from perfkb.questions.classes import Unquantified
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
+from perfkb.questions.models.instance_options import groups_of
+from perfkb.questions.models.repetition_noise import repetitions_of
 from perfkb.questions.performances import MissingRuns, Performances
 from perfkb.questions.scope import Scope
 from perfkb.questions.stored_spaces import stored_space
 
 
 class Measured(NamedTuple):
-    """A sample, with the name of the algorithm in each of its rows."""
+    """A sample, with the name of the algorithm in each of its rows, and a label for each row."""
 
     algorithms: list[str]
     sample: Sample
     basis: Basis
+    labels: list[str]
 
 
 class _Configurations(NamedTuple):
@@ -41,8 +45,10 @@ class _Configurations(NamedTuple):
         return {name: column[rows] for name, column in self.columns.items()}
 
 
-def measured_in(scope: Scope) -> Measured:
-    measured = scope.store.remembered(("sample", _stated(scope)), lambda: _fetch_sample(scope))
+def measured_in(scope: Scope, attributes: tuple[str, ...] = ()) -> Measured:
+    """With `attributes` of instances, a configuration has a row for each of their settings."""
+    key = ("sample", stated_in(scope), attributes)
+    measured = scope.store.remembered(key, lambda: _fetch_sample(scope, attributes))
     # The same algorithms may have been asked for in other words.
     return measured._replace(basis=replace(measured.basis, among=scope.basis.among))
 
@@ -54,8 +60,10 @@ def measure_of(scope: Scope) -> str:
     return criterion.measure if criterion.measure and not has_penalties else criterion.name
 
 
-def configurations_in(scope: Scope) -> dict[str, Column]:
+def configurations_in(scope: Scope, attributes: tuple[str, ...] = ()) -> dict[str, Column]:
     """Each option's column, for the configurations that have a run in scope."""
+    if attributes:
+        return dict(measured_in(scope, attributes).sample.columns)
     configurations = _configurations(scope)
     ran = set(ran_in(scope))
     return configurations.rows(np.array([name in ran for name in configurations.algorithms]))
@@ -70,39 +78,69 @@ def ran_in(scope: Scope) -> list[str]:
             f"where id in (select algorithm from {scope.runs()})"
         )
 
-    ran = scope.store.remembered(("ran", _stated(scope)), fetch)
+    ran = scope.store.remembered(("ran", stated_in(scope)), fetch)
     if not ran:
         raise PerfkbError("no configuration has a run in this scope")
     return ran
 
 
-def _stated(scope: Scope) -> StatedScope:
+def stated_in(scope: Scope) -> StatedScope:
     """The clauses with the dataset's defaults filled in, which is how a model keeps them."""
     stated = scope.clauses.stated()
     using = stated.using or scope.dataset.criterion
     return replace(stated, dataset=scope.dataset.name, using=using, missing=scope.policy)
 
 
-def _fetch_sample(scope: Scope) -> Measured:
-    configurations = _configurations(scope)
-    _refuse_pooled_revisions(scope)
+def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
+    configurations = _configurations(scope, may_lack_options=bool(attributes))
+    refuse_pooled_revisions(scope, attributes)
     performances = _performances(scope)
     matrix = matrix_of(performances)
+    groups = groups_of(scope, matrix.instances, attributes)
     position = {name: number for number, name in enumerate(configurations.algorithms)}
-    rows = np.array([position[name] for name in matrix.algorithms])
+    algorithms = matrix.algorithms * len(groups.positions)
+    columns = configurations.rows(np.array([position[name] for name in algorithms]))
+    options = _options(scope, configurations)
+    if shared := columns.keys() & groups.columns.keys():
+        raise PerfkbError(f"'{min(shared)}' is both an option and an attribute of instances")
+    for name, column in groups.columns.items():
+        columns[name] = np.repeat(column, len(matrix.algorithms))
+    if attributes:
+        options = Options({**options.by_name, **describe(groups.columns).by_name}, options.groups)
     # Sorted, so that the order of the instances leaves no trace in the last digits.
-    target = np.sort(matrix.score, axis=1).mean(axis=1)
-    sample = Sample(_options(scope), configurations.rows(rows), target)
-    stated = _stated(scope)
+    means = [np.sort(matrix.score[:, each], axis=1).mean(axis=1) for each in groups.positions]
+    repetitions = repetitions_of(performances, matrix, groups.positions)
+    sample = Sample(options, columns, np.concatenate(means), repetitions)
+    stated = stated_in(scope)
     basis = replace(
-        performances.basis, sets={}, group=stated.by, scope=stated, data=_digest(sample)
+        performances.basis,
+        sets={},
+        group=stated.by,
+        scope=stated,
+        data=_digest(sample),
+        attributes=attributes,
     )
-    return Measured(matrix.algorithms, sample, basis)
+    labels = [
+        f"{name} at {label}" if label else name
+        for label in groups.labels
+        for name in matrix.algorithms
+    ]
+    return Measured(algorithms, sample, basis, labels)
 
 
-def _configurations(scope: Scope) -> _Configurations:
+def _configurations(scope: Scope, may_lack_options: bool = False) -> _Configurations:
+    """Algorithms that `may_lack_options` have their name as the one option."""
     key = ("configurations", scope.dataset.name)
-    return scope.store.remembered(key, lambda: _fetch_configurations(scope))
+    found = scope.store.remembered(key, lambda: _fetch_configurations(scope))
+    if found.columns:
+        return found
+    if may_lack_options:
+        return found._replace(columns={"algorithm": column_of(found.algorithms, categorical=True)})
+    hint = "Import a table of configurations, or give each algorithm its options with --attributes."
+    if scope.dataset.fields_of("instance"):
+        hint += " To learn from attributes of the instances, ask learn(attributes = [NAME])."
+    message = f"the algorithms of '{scope.dataset.name}' have no options to learn from"
+    raise PerfkbError(message, hint=hint)
 
 
 def _fetch_configurations(scope: Scope) -> _Configurations:
@@ -120,12 +158,8 @@ def _fetch_configurations(scope: Scope) -> _Configurations:
         if role != "option":
             columns = {name: column for name, column in columns.items() if not _is_label(column)}
         if columns:
-            return _Configurations(arrays["name"].tolist(), columns)
-    raise PerfkbError(
-        f"the algorithms of '{dataset.name}' have no options to learn from",
-        hint="Import a table of configurations, "
-        "or give each algorithm its options with --attributes.",
-    )
+            break
+    return _Configurations(arrays["name"].tolist(), columns)
 
 
 def _is_label(column: Column) -> bool:
@@ -133,11 +167,11 @@ def _is_label(column: Column) -> bool:
     return column.dtype == object and len(set(column)) == len(column)
 
 
-def _options(scope: Scope) -> Options:
+def _options(scope: Scope, configurations: _Configurations) -> Options:
     """They are described from the whole dataset, so that all its models agree on them."""
 
     def described() -> Options:
-        columns = _configurations(scope).columns
+        columns = configurations.columns
         if scope.dataset.space:
             return describe_in(stored_space(scope.store, scope.dataset.space), columns)
         return describe(columns)
@@ -156,6 +190,20 @@ def _performances(scope: Scope) -> Performances:
             "Add `missing drop`, or choose instances with `where`."
         )
         raise
+    except Unquantified as error:
+        valuing = error.valuing[0].lower() + error.valuing[1:]
+        error.hint = f"Leave out the configurations with `{_solved_all(scope)}`, or {valuing}."
+        raise
+
+
+def _solved_all(scope: Scope) -> str:
+    """The scope's `among`, narrowed to the configurations that have no failed run."""
+    instances = scope.workspace.value(f"select count(distinct instance) from {scope.runs()}")
+    condition = f"solved = {instances}"
+    among = scope.clauses.among
+    if among is None or isinstance(among, AlgorithmSet):
+        return f"among {condition}"
+    return f"among ({among.span.text}) and {condition}"
 
 
 def _digest(sample: Sample) -> str:
@@ -167,8 +215,8 @@ def _digest(sample: Sample) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _refuse_pooled_revisions(scope: Scope) -> None:
-    stated = names(scope.clauses.where) if scope.clauses.where else set()
+def refuse_pooled_revisions(scope: Scope, attributes: tuple[str, ...] = ()) -> None:
+    stated = {*attributes, *(names(scope.clauses.where) if scope.clauses.where else ())}
     for attribute in VERSIONS:
         if attribute not in scope.columns("instance") or attribute in stated:
             continue

@@ -1,0 +1,1 @@
+"""Laws of growth: how a measure depends on one size."""

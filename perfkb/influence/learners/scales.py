@@ -1,0 +1,61 @@
+"""A sum or a product: which scale a short model is learned on."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from perfkb.influence.learners.lowest_sum import lifted, reaches_zero
+from perfkb.influence.learners.sample import Learned, Sample
+from perfkb.influence.learners.validation import CLEAR_LEAD, DECISIVE_LEAD, Validation, fitted_by, lead
+
+SCALES = ("linear", "log")
+_ENOUGH_ROWS = 40
+"""No fewer tested rows can settle the matter early."""
+
+
+def on_best_scale(
+    validation: Callable[[Sample], Validation], sample: Sample, scale: str | None
+) -> Learned:
+    """Unless the `scale` is given: the sum, or the product if it is clearly better on unseen rows.
+
+    A sum that can reach zero is no model of a positive measure, unless it is exact.
+    """
+    if scale == "log":
+        return validation(sample.logarithms()).learned()
+    total = validation(sample)
+    if scale == "linear" or not sample.is_positive:
+        return total.learned()
+    product = validation(sample.logarithms())
+    if _product_wins(total, product):
+        return product.learned()
+    if total.is_exact or not reaches_zero(total.terms, sample):
+        return total.learned()
+    return _above_zero(total, product, sample)
+
+
+def _above_zero(total: Validation, product: Validation, sample: Sample) -> Learned:
+    """The product, unless the sum predicts better even when it is lifted above zero."""
+    terms = lifted(total.terms, total.weights, sample)
+    if terms is None or len(sample.target) < _ENOUGH_ROWS:
+        return product.learned()
+    unlifted = total.learned()
+    found = unlifted._replace(terms=terms)
+    before, after = (np.abs(fitted_by(each, sample) / sample.target - 1) for each in (unlifted, found))
+    # What the lift costs on the measured rows, it will cost on others too.
+    found = found._replace(errors=found.errors + max(0, np.mean(after - before)))
+    rival = product.learned()
+    return found if np.nanmean(found.errors) < np.nanmean(rival.errors) else rival
+
+
+def _product_wins(total: Validation, product: Validation) -> bool:
+    ahead = 0.0
+    while total.test_next_fold():
+        if total.is_exact:
+            return False
+        product.test_next_fold()
+        ahead = lead(product.errors, total.errors)
+        if np.isfinite(total.errors).sum() >= _ENOUGH_ROWS:
+            is_hopeless = ahead < -CLEAR_LEAD
+            if is_hopeless or ahead > DECISIVE_LEAD:
+                break
+    return ahead > CLEAR_LEAD

@@ -1,0 +1,48 @@
+"""How far each configuration's score would vary if its runs were repeated."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from perfkb.influence.learners.sample import Repetitions
+from perfkb.questions.matrix import Matrix
+from perfkb.questions.performances import Performances
+
+_MEDIAN_VARIANCE = 1.4
+"""The median of a few runs varies about so many times as much as their mean."""
+_DIGITS = 6
+"""Further digits of a variance depend on the order in which the database adds up."""
+
+
+def repetitions_of(
+    performances: Performances, matrix: Matrix, groups: Sequence[list[int]]
+) -> Repetitions | None:
+    """For each algorithm's mean over each group of the matrix's instances, group by group."""
+    scope, criterion = performances.scope, performances.criterion
+    if not scope.dataset.repeated:
+        return None
+    judged = criterion.judged(scope.runs_of(performances.members))
+    groups_table = scope.workspace.stage_columns(
+        {
+            "name": ("text", [matrix.instances[at] for group in groups for at in group]),
+            "part": ("integer", [number for number, group in enumerate(groups) for _ in group]),
+        }
+    )
+    rows = scope.workspace.rows(
+        f"""select part, a.name, avg(variance), sum(freedom) from (
+            select algorithm, instance, count(*) - 1 as freedom,
+                var_samp({criterion.score}) / count(*) as variance
+            from ({judged}) group by all having count({criterion.score}) > 1
+        ) p
+        join {scope.dataset.table("algorithm")} a on a.id = p.algorithm
+        join {scope.dataset.table("instance")} i on i.id = p.instance
+        join {groups_table} g on g.name = i.name group by all"""
+    )
+    errors = np.full((len(groups), len(matrix.algorithms)), np.nan)
+    freedoms = np.zeros(errors.shape)
+    position = {name: number for number, name in enumerate(matrix.algorithms)}
+    for part, algorithm, variance, freedom in rows:
+        error = (_MEDIAN_VARIANCE * variance / len(groups[part])) ** 0.5
+        errors[part, position[algorithm]] = float(f"{error:.{_DIGITS}g}")
+        freedoms[part, position[algorithm]] = freedom
+    return Repetitions(errors.ravel(), freedoms.ravel()) if rows else None

@@ -10,9 +10,13 @@ Setting = tuple[str, float | str | None]
 
 @dataclass(frozen=True)
 class StatedScope:
-    """A question's clauses as the user wrote them. `among` is a condition, or names."""
+    """A question's clauses as the user wrote them. `among` is a condition, or names.
+
+    `others` are the datasets that follow the first in `from`.
+    """
 
     dataset: str | None = None
+    others: tuple[str, ...] = ()
     using: str | None = None
     where: str | None = None
     among: str | tuple[str, ...] | None = None
@@ -23,7 +27,7 @@ class StatedScope:
     def as_dict(self) -> dict[str, Any]:
         """The clauses that are given, by their keywords."""
         clauses = {
-            "from": self.dataset,
+            "from": [self.dataset, *self.others] if self.others else self.dataset,
             "using": self.using,
             "where": self.where,
             "among": _as_json(self.among),
@@ -36,8 +40,10 @@ class StatedScope:
     @classmethod
     def from_dict(cls, clauses: Mapping[str, Any]) -> "StatedScope":
         among = clauses.get("among")
+        datasets = clauses["from"] if isinstance(clauses["from"], list) else [clauses["from"]]
         return cls(
-            dataset=_checked(clauses["from"], str),
+            dataset=_checked(datasets[0], str),
+            others=_texts(datasets[1:]),
             using=_checked(clauses.get("using"), str),
             where=_checked(clauses.get("where"), str),
             among=_texts(among) if isinstance(among, list) else _checked(among, str),

@@ -45,6 +45,8 @@ def spell_value(value: float | str | None) -> str:
     """A value as the language reads it."""
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
+    if isinstance(value, bool):
+        return str(value).lower()
     return "null" if value is None else spell_number(value)
 
 

@@ -2,6 +2,7 @@
 -- description = "The sum of a's quantifications minus the sum of b's: positive when a is better."
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "diff(cadical195, minisat22) using par10"
+-- units = { diff = "q" }
 -- grouped = true
 select group_id, steady_sum(a.q - b.q) as diff
 from a join b using (group_id, instance_id)

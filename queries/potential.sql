@@ -2,6 +2,7 @@
 -- description = "The scores of the single best and the virtual best, and the gap that selecting per instance could close."
 -- example = "potential using par10"
 -- omit = { tied = [] }
+-- units = { sbs = "score", vbs = "score", gap = "score" }
 -- grouped = true
 with single as (
     select group_id, min(algorithm) as algorithm, arg_min(score, algorithm) as score,
@@ -10,11 +11,10 @@ with single as (
     where rank = 1
     group by group_id
 )
-select group_id, any_value(single.score) as sbs, steady_mean(best.score) as vbs,
-    abs(steady_mean(own.score - best.score)) as gap, any_value(algorithm) as single_best,
+select group_id, any_value(single.score) as sbs, mean_score(best.q, best.score) as vbs,
+    abs(sbs - vbs) as gap, any_value(algorithm) as single_best,
     any_value(single.solved) as sbs_solved, round(sum(best.solved_share), 6) as vbs_solved,
     any_value(tied) as tied
 from single
-join quantified own using (group_id, algorithm)
-join best using (group_id, instance_id)
+join best using (group_id)
 group by group_id

@@ -1,6 +1,9 @@
 -- name = "rank"
--- description = "All algorithms, best first, with their mean score, how many instances they solve, and any wrong answers. Ties share a rank."
+-- description = "All algorithms, best first, with their score, how many instances they solve, the total of their scores, and any wrong answers. Ties share a rank."
 -- example = "rank using par2 by family top 3"
 -- omit = { wrong = 0 }
+-- units = { score = "score", total = "score" }
+-- options = true
 -- grouped = true
-select group_id, rank, algorithm, score, solved, wrong from ranking order by rank, algorithm
+select group_id, rank, algorithm, score, solved, total, wrong
+from ranking order by rank, algorithm

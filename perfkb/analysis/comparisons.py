@@ -1,5 +1,6 @@
 """Who wins on each instance, and by what share one algorithm is better than another."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,12 +34,10 @@ def difference_of_means(first: Array, second: Array) -> float:
     return 0.0 if abs(difference) <= TIE * size_of(second) else difference
 
 
-def relative(
-    difference: float | None, first: Array, second: Array, slope: float | None
-) -> float | None:
+def relative(difference: float | None, first: Array, second: Array, slope: float) -> float | None:
     """A difference in quantification as a share of the second's mean score, unless that is 0.
 
-    `slope` is the score per unit of quantification, if they are on a line. A score that is never
+    `slope` is the score per unit of quantification. A score that is never
     negative cannot fall by more than all of it: that limits a gain in time or a loss in throughput.
     """
     base = abs(second.mean())
@@ -48,3 +47,32 @@ def relative(
     if not slope or first.min() < 0 or second.min() < 0:
         return share
     return min(share, -1 / slope) if slope < 0 else max(share, -1 / slope)
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted so that the chance of any false finding keeps its level (Holm 1979)."""
+    adjusted = list(p_values)
+    tested = sorted((p, at) for at, p in enumerate(p_values) if p is not None)
+    least = 0.0
+    for place, (p, at) in enumerate(tested):
+        least = adjusted[at] = min(max(least, (len(tested) - place) * p), 1.0)
+    return adjusted
+
+
+def borda_points(placings: Placings, has_result: Array, times: Array) -> Array:
+    """Each algorithm's points against all others. The arrays are algorithms by instances.
+
+    Within a class, higher `values` are better. Equal results share a point in inverse proportion
+    to their times, or evenly where those are 0 or unknown. Without a result there is no point.
+    """
+    classes, values = placings
+    points = np.zeros(len(classes))
+    for at in range(len(classes)):
+        same_class = classes[at] == classes
+        better = (classes[at] < classes) | (same_class & (values[at] > values))
+        equal = same_class & (values[at] == values)
+        equal[at] = False
+        together = times[at] + times
+        shares = np.divide(times, together, out=np.full(times.shape, 0.5), where=together > 0)
+        points[at] = (better + equal * shares)[:, has_result[at]].sum()
+    return points

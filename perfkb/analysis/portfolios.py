@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, blocks, distinct_rows, first_best, size_of
+from perfkb.analysis.arrays import Array, blocks, distinct_rows, first_best
 from perfkb.analysis.budget import Budget
 from perfkb.expressions.rounding import TIE
 
@@ -23,7 +23,6 @@ _SLOWING = 0.9
 _MOMENTUM = 0.6
 _ALMOST_ONE = 0.999
 """Where all gains are whole, a better portfolio is better by 1, less some room for rounding."""
-_LINE_TOLERANCE = 1e-9
 
 
 class Portfolio(NamedTuple):
@@ -67,21 +66,6 @@ def best_portfolios(
         # Where fewer algorithms already reach the virtual best, the strongest others fill it up.
         members = list(dict.fromkeys([*including, *found, *strongest]))[:size]
         yield Portfolio(sorted(members), float(slack) / q.shape[1])
-
-
-def score_slope(q: Array, score: Array) -> float | None:
-    """The score per unit of quantification, which turns a `slack` into a bound on the score.
-
-    None where the score is no linear function of the quantification.
-    """
-    q, score = q.ravel(), score.ravel()
-    low, high = q.argmin(), q.argmax()
-    slope = float((score[high] - score[low]) / (q[high] - q[low]))
-    rounding = _LINE_TOLERANCE * size_of(score)
-    for part in blocks(len(q), 1):
-        if size_of(score[part] - score[low] - slope * (q[part] - q[low])) > rounding:
-            return None
-    return slope
 
 
 class _Search:

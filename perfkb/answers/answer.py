@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.answers import display
 from perfkb.answers.captions import caption
+from perfkb.answers.grid import Grid
+from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError
 
@@ -49,6 +51,12 @@ class Answer:
     """Columns left out for having nothing to tell, with the value that each row would have."""
     sorted_by: tuple[str, ...] = ()
     """Neighbouring rows that are equal in these columns tie."""
+    seconds: frozenset[str] = frozenset()
+    """The columns whose unit is the second."""
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Those of each algorithm that is a configuration."""
+    grid: Grid | None = None
+    presentation: Presentation = PLAIN
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis) -> "Answer":
@@ -70,6 +78,36 @@ class Answer:
             return self
         rows = [{name: row[name] for name in columns} for row in self.rows]
         return replace(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
+
+    @property
+    def body(self) -> list[dict[str, Any]]:
+        """The rows above any total."""
+        return self.rows[: -self.grid.footer] if self.grid and self.grid.footer else self.rows
+
+    def picked(self, positions: Sequence[int]) -> "Answer":
+        """These rows of the body, and any total. A model that lost terms is only a table."""
+        kept = [*positions, *range(len(self.body), len(self.rows))]
+        grid = self.grid and self.grid._replace(lines=[self.grid.lines[at] for at in kept])
+        model = self.model if len(kept) == len(self.rows) else None
+        return replace(self, rows=[self.rows[at] for at in kept], grid=grid, model=model)
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """The rows, each followed by its configuration's options. A taken name gets a `_`."""
+        if not (self.options and "algorithm" in self.columns):
+            return self.rows
+        labels: dict[str, str] = {}
+        for option in next(iter(self.options.values())):
+            label = option
+            while label in self.columns or label in labels:
+                label += "_"
+            if option not in self.basis.by:
+                labels[label] = option
+        records = []
+        for row in self.rows:
+            options = self.options.get(row["algorithm"], {})
+            records.append(row | {label: options.get(option) for label, option in labels.items()})
+        return records
 
     @cached_property
     def context(self) -> dict[str, Any]:
@@ -94,10 +132,10 @@ class Answer:
         return None if self.model is None else display.as_mathematics(self.model, self.caption)
 
     def _shortened(self) -> "Answer":
-        if len(self.rows) <= _NOTEBOOK_ROWS:
+        if len(self.body) <= _NOTEBOOK_ROWS:
             return self
         note = f"The first {_NOTEBOOK_ROWS} of {len(self.rows):,} rows; see .rows."
-        return replace(self, rows=self.rows[:_NOTEBOOK_ROWS], basis=self.basis.noting(note))
+        return replace(self.picked(range(_NOTEBOOK_ROWS)), basis=self.basis.noting(note))
 
     @property
     def expression(self) -> Any:
@@ -120,6 +158,8 @@ class Answer:
         except ImportError:
             hint = "Install it with: pip install pandas"
             raise PerfkbError("to_pandas needs pandas", hint=hint) from None
-        frame = pandas.DataFrame(self.rows, columns=list(self.columns))
+        records = self.records
+        columns = dict.fromkeys([*self.columns, *(records[0] if records else ())])
+        frame = pandas.DataFrame(records, columns=list(columns))
         frame.attrs.update(self.context)
         return frame

@@ -18,9 +18,17 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 class TextColumn(NamedTuple):
+    """`bold` has the positions of some cells. Neighbouring columns may stand `under` one head."""
+
     name: str
     numeric: bool
     cells: list[str]
+    bold: frozenset[int] = frozenset()
+    under: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.under} {self.name}" if self.under else self.name
 
 
 def printable(text: str) -> str:
@@ -32,29 +40,37 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def number_format(numbers: Sequence[Any]) -> Callable[[Any], str]:
-    """One count of decimals for all the numbers.
+def number_format(numbers: Sequence[Any], digits: int | None = None) -> Callable[[Any], str]:
+    """One notation for all the numbers, in which none but 0 reads as zero.
 
-    A number that would keep fewer than two digits that way has an exponent, so nothing is rounded
-    to zero. Where many do and none is large, all have one.
+    That is the fewest decimals that leave each two digits, or else an exponent for all. With a
+    count of `digits`, a number that is too small for those reads as `<0.01`.
     """
     sizes = [abs(number) for number in numbers if number and math.isfinite(number)]
     decimals = _decimals(sizes)
-    least = 10.0 ** (1 - decimals) if decimals else 0
-    too_small = sum(size < least and round(size, decimals) != size for size in sizes)
-    all_exponents = too_small > len(sizes) / 4 and max(sizes) < 10
+    if decimals and digits is not None:
+        decimals = digits
+    while digits is None and decimals <= _MOST_DECIMALS and not _keep_digits(sizes, decimals):
+        decimals += 1
+    is_too_small = digits is None and decimals > _MOST_DECIMALS
+    are_counts = all(isinstance(size, int) for size in sizes)
+    has_exponents = is_too_small or (max(sizes, default=0) >= _LARGEST_FIXED and not are_counts)
 
     def spelled(number: Any) -> str:
-        if isinstance(number, int) and not decimals:
-            return str(number)
-        if not number:
-            return f"{0:.{decimals}f}"
-        keeps_digits = abs(number) >= least or round(number, decimals) == number
-        if keeps_digits and abs(number) < _LARGEST_FIXED and not all_exponents:
-            return f"{number:.{decimals}f}"
-        return f"{float(number):.3e}"
+        if has_exponents and number:
+            return f"{float(number):.{_USUAL_DECIMALS if digits is None else digits}e}"
+        if has_exponents or (isinstance(number, int) and not decimals):
+            return str(int(number))
+        if number and not round(number, decimals):
+            return f"{'<' if number > 0 else '>-'}{10.0**-decimals:.{decimals}f}"
+        return f"{number or 0:.{decimals}f}"
 
     return spelled
+
+
+def _keep_digits(sizes: Sequence[Any], decimals: int) -> bool:
+    least = 10.0 ** (1 - decimals)
+    return all(size >= least or round(size, decimals) == size for size in sizes)
 
 
 def _decimals(sizes: Sequence[Any]) -> int:
@@ -84,32 +100,35 @@ def cell_text(value: Any, most: int | None = None) -> str:
         case int() | float() | Decimal():
             return number_format([value])(value)
         case dict():
-            return ", ".join(f"{cell_text(key)}={_setting(each)}" for key, each in value.items())
+            return ", ".join(
+                f"{cell_text(key)}={setting_text(each)}" for key, each in value.items()
+            )
         case list() | tuple():
             more = f" and {len(value) - most} more" if most and len(value) > most else ""
             return ", ".join(map(cell_text, value[:most])) + more
     return printable(str(value))
 
 
-def _setting(value: Any) -> str:
+def setting_text(value: Any) -> str:
     """An option's value is never rounded: the rounded one is another setting."""
     return spell_number(value) if isinstance(value, float) else cell_text(value)
 
 
-def text_columns(
-    names: Sequence[str],
-    rows: Sequence[dict[str, Any]],
-    most: int | None = None,
-    exact: bool = False,
-) -> list[TextColumn]:
-    return [_text_column(name, [row[name] for row in rows], most, exact) for name in names]
-
-
-def _text_column(name: str, values: list[Any], most: int | None, exact: bool) -> TextColumn:
-    # One test for each type is much faster than one for each value.
-    examples = {type(value): value for value in values}
-    numeric = {kind for kind, example in examples.items() if is_number(example)}
-    numbers = [value for value in values if type(value) in numeric]
-    spelled = _setting if exact else number_format(numbers)
+def text_column(
+    name: str, values: list[Any], spelled: Callable[[Any], str], most: int | None = None
+) -> TextColumn:
+    """Numbers are `spelled`, and a list shows at `most` so many items."""
+    numeric = _numeric_types(values)
     cells = [spelled(each) if type(each) in numeric else cell_text(each, most) for each in values]
     return TextColumn(printable(name), bool(numeric), cells)
+
+
+def numbers_in(values: list[Any]) -> list[Any]:
+    numeric = _numeric_types(values)
+    return [value for value in values if type(value) in numeric]
+
+
+def _numeric_types(values: list[Any]) -> set[type]:
+    # One test for each type is much faster than one for each value.
+    examples = {type(value): value for value in values}
+    return {kind for kind, example in examples.items() if is_number(example)}

@@ -2,33 +2,31 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
-from perfkb.answers.cells import LISTED, printable, text_columns
-from perfkb.answers.layout import table_lines, wrapped
+from perfkb.answers.cells import LISTED, TextColumn, printable
+from perfkb.answers.layout import BOLD, table_lines, wrapped
+from perfkb.answers.shown_columns import Shown, text_columns
 
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
 
 
-class Shown(Protocol):
-    """What is shown of an answer."""
-
-    @property
-    def columns(self) -> Sequence[str]: ...
-    @property
-    def rows(self) -> list[dict[str, Any]]: ...
-    @property
-    def exact(self) -> bool: ...
-    @property
-    def caption(self) -> str: ...
-
-
-def table_text(answer: Shown, room: int | None, rule: str = "─") -> str:
+def table_text(answer: Shown, room: int | None, rule: str = "─", bold: bool = False) -> str:
+    """With `bold`, it has a terminal's codes for that."""
     if not answer.rows:
         return "(no rows)"
-    columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
+    columns = [column._replace(name=column.title) for column in text_columns(answer, LISTED)]
+    if bold:
+        columns = [emphasised(column, BOLD) for column in columns]
     return "\n".join(table_lines(columns, room, rule))
+
+
+def emphasised(column: TextColumn, template: str) -> TextColumn:
+    cells = [
+        template.format(cell) if at in column.bold else cell for at, cell in enumerate(column.cells)
+    ]
+    return column._replace(cells=cells)
 
 
 def as_text(answer: Shown, room: int | None = None) -> str:
@@ -38,17 +36,20 @@ def as_text(answer: Shown, room: int | None = None) -> str:
 def as_html(answer: Shown) -> str:
     from html import escape
 
-    columns = text_columns(answer.columns, answer.rows, LISTED, answer.exact)
+    columns = [
+        emphasised(column._replace(cells=list(map(escape, column.cells))), "<b>{}</b>")
+        for column in text_columns(answer, LISTED)
+    ]
     sides = ["right" if column.numeric else "left" for column in columns]
 
     def line(tag: str, texts: Sequence[str]) -> str:
         cells = (
-            f'<{tag} style="text-align:{side}">{escape(text)}</{tag}>'
+            f'<{tag} style="text-align:{side}">{text}</{tag}>'
             for side, text in zip(sides, texts, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    head = line("th", [column.name for column in columns])
+    head = line("th", [escape(column.title) for column in columns])
     rows = zip(*(column.cells for column in columns), strict=True)
     body = "\n".join(line("td", row) for row in rows)
     caption = escape(printable(answer.caption)).replace("\n", "<br>")

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from perfkb.answers.cells import TextColumn
 
+BOLD = "\x1b[1m{}\x1b[22m"
+_CODE = re.compile(r"\x1b\[\d+m")
+"""Only perfkb's own reach a table, since a user's text is made printable."""
 _GAP = "  "
 _NARROWEST = 20
 """Text is not wrapped to less than this."""
@@ -71,6 +74,8 @@ def _break_in(line: str, room: int) -> int:
 def _width(text: str) -> int:
     if "\n" in text:
         return max(map(_width, text.split("\n")))
+    if "\x1b" in text:
+        return _width(_CODE.sub("", text))
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -119,8 +124,8 @@ def _rows(
     total = _total(widths)
     for row in zip(*columns, strict=True):
         line = template.format(*row)
-        # Only a line that overflows or has wide characters needs the slower way below.
-        if len(line) == total and line.isascii() and "\n" not in line:
+        # Only a line that overflows or has special characters needs the slower way below.
+        if len(line) == total and line.isascii() and line.isprintable():
             yield line.rstrip()
             continue
         for parts in itertools.zip_longest(*map(wrapped, row, widths), fillvalue=""):

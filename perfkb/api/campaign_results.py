@@ -125,7 +125,7 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     settings = stored_settings(store, scope.dataset)
     rows = store.workspace.rows(
         f"""select name, count(score) = count(*),
-            {performances.whole.mean("score")}, {performances.whole.mean("q")}
+            {performances.whole.mean_score("q", "score")}, {performances.whole.mean("q")}
         from (select algorithm as id, {score} as score, {q} as q from {performances.table})
         join {scope.dataset.table("algorithm")} using (id)
         group by name having count(*) = {len(campaign.instances)} order by name"""

@@ -1,8 +1,10 @@
 """The knowledge base as users hold it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.presentation import PLAIN
 from perfkb.api.datasets import DatasetVerbs
 from perfkb.api.definitions import Criteria, Questions, text_of
 from perfkb.api.measuring import MeasuringVerbs
@@ -47,11 +49,13 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         file: File | None = None,
         save: str | None = None,
         bound: dict[str, Value] | None = None,
+        **settings: Any,
     ) -> Sequence[Answer]:
         """The answer of each statement but `let`, from a text or a file.
 
         `save` stores the last answer as a model. Pass the same `bound` again to keep the `let`
-        names.
+        names. The `settings` are those of `with`, for all statements. The files of `into` are
+        written once every statement has run.
         """
         if (text is None) == (file is None):
             raise PerfkbError(
@@ -64,19 +68,28 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
                     "the query is empty", hint="Try `rank`, or see: perfkb question list"
                 )
             with reading(self.path) as store:
-                results = map(Evaluator(store, bound).run, statements)
+                results = map(Evaluator(store, bound, PLAIN.updated(settings)).run, statements)
                 answers = [answer for answer in results if answer is not None]
+                files = {}
+                if any(answer.presentation.file is not None for answer in answers):
+                    from perfkb.report.script_files import contents
+
+                    files = contents(store, answers)
         except PerfkbError as error:
             raise error.at(place=str(file) if file and error.span else "") from None
         if save is not None:
             if not answers:
                 raise PerfkbError("the query asks nothing that could be saved")
             self.model.save(save, answers[-1].as_model())
+        if files:
+            from perfkb.report.script_files import write_all
+
+            write_all(files)
         return answers
 
-    def query(self, text: str) -> Answer:
+    def query(self, text: str, **settings: Any) -> Answer:
         """The answer of the last statement. A false `assert` raises AssertionError."""
-        answers = self.script(text)
+        answers = self.script(text, **settings)
         for answer in answers:
             if not answer.holds:
                 raise AssertionError([row for row in answer.rows if not row["holds"]])

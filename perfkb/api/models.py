@@ -71,8 +71,9 @@ class Models(Verbs):
         if terms:
             keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
         statement = _statement("learn", [], keywords, clauses)
-        if isinstance(statement, Scoped) and "top" in statement.clauses:
-            raise PerfkbError("`top` would cut the model short", span=statement.clauses["top"].span)
+        given = statement.clauses if isinstance(statement, Scoped) else {}
+        for clause in sorted(given.keys() & {"having", "top"}):
+            raise PerfkbError(f"`{clause}` would cut the model short", span=given[clause].span)
         with reading(self.path) as store:
             _check_free(store, name)
             answer = _run(Evaluator(store), statement)

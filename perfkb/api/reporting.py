@@ -1,9 +1,10 @@
 """The verbs that draw and report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.display_names import with_presentation
 from perfkb.api.verbs import File, Verbs
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
@@ -15,10 +16,12 @@ if TYPE_CHECKING:
 
 
 class ReportingVerbs(Verbs):
-    def plot(self, answer: Answer, file: File | None = None, chart: str | None = None) -> "Picture":
+    def plot(
+        self, answer: Answer, file: File | None = None, chart: str | None = None, **settings: Any
+    ) -> "Picture":
         """The picture that suits an answer, or the `chart` of that name.
 
-        A `file` ends in .png, .svg, .pdf or .html.
+        A `file` ends in .png, .svg, .pdf, .html or .tex. The `settings` are those of `with`.
         """
         from perfkb.report.group_charts import chart_of
         from perfkb.report.picture import Picture
@@ -26,8 +29,9 @@ class ReportingVerbs(Verbs):
         if not isinstance(answer, Answer):
             hint = 'Try: kb.plot(kb.query("rank"), "rank.png")'
             raise PerfkbError("only an answer can be drawn", hint=hint)
+        answer = with_presentation(answer, answer.presentation.updated(settings))
         with reading(self.path) as store:
-            picture = Picture(chart_of(store, answer, chart), answer.caption)
+            picture = Picture(chart_of(store, answer, chart), answer.caption, answer.presentation)
         if file is not None:
             picture.save(file)
         return picture

@@ -11,7 +11,9 @@ from perfkb.cli.render import note, show
 
 Plot = Annotated[
     Path | None,
-    typer.Option("--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf or .html."),
+    typer.Option(
+        "--plot", metavar="FILE", help="Draw the last answer: .png, .svg, .pdf, .html or .tex."
+    ),
 ]
 ChartKind = Annotated[
     str | None,
@@ -20,6 +22,16 @@ ChartKind = Annotated[
         metavar="KIND",
         help="Another chart than the usual one, such as cdf, profile or bars.",
     ),
+]
+Digits = Annotated[int | None, typer.Option(metavar="N", help="Round to N decimals.")]
+Bare = Annotated[bool, typer.Option("--bare", help="Leave out the title and the caption.")]
+Width = Annotated[
+    str | None, typer.Option(metavar="LENGTH", help="For print: column, page, or such as 8.5cm.")
+]
+XRange = Annotated[str | None, typer.Option("--x", metavar="LOW,HIGH", help="The x axis's range.")]
+YRange = Annotated[str | None, typer.Option("--y", metavar="LOW,HIGH", help="The y axis's range.")]
+Mark = Annotated[
+    str | None, typer.Option(metavar="ATTRIBUTE", help="What marks a scatter plot's points.")
 ]
 
 
@@ -32,7 +44,8 @@ def _check_plot(plot: Path | None, chart: str | None) -> None:
 
         check_suffix(plot, SUFFIXES)
         check_kind(chart)
-        converter()
+        if plot.suffix.lower() != ".tex":
+            converter()
     elif chart:
         raise perfkb.PerfkbError("--chart needs a file to draw in", hint="Add --plot FILE.")
 
@@ -49,23 +62,40 @@ def query(
     ] = None,
     plot: Plot = None,
     chart: ChartKind = None,
+    digits: Digits = None,
+    bare: Bare = False,
+    width: Width = None,
+    x: XRange = None,
+    y: YRange = None,
+    mark: Mark = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
     """Ask questions. `perfkb question list` shows them all.
 
-    Each takes the clauses from, using, where, among, cutoff, missing, by and top.
+    Each takes the clauses from, using, where, among, cutoff, missing, by, having, order by and top.
 
     \b
       perfkb query "rank using par2 where answer = 'unsat' by family top 3"
       perfkb query "rank top 10" --plot cactus.pdf
+      perfkb query "table(solved) by family into 'families.tex'"
       perfkb query "diff('kissat-3.1.0', sbs) using par10"
       perfkb query "project(learn, fsync) from pg where revision = '9.0.4'"
       perfkb query "assert diff(candidate, baseline) >= 0 from nightly"
     """
     knowledge = perfkb.open(kb)
     _check_plot(plot, chart)
-    answers = knowledge.script(text, file=file, save=None if plot else save)
+    answers = knowledge.script(
+        text,
+        file=file,
+        save=None if plot else save,
+        digits=digits,
+        bare=bare,
+        width=width,
+        x=x,
+        y=y,
+        mark=mark,
+    )
     if plot:
         if not answers:
             raise perfkb.PerfkbError("the query asks nothing that could be drawn")
@@ -73,9 +103,12 @@ def query(
         if save is not None:
             knowledge.model.save(save, answers[-1].as_model())
         picture.save(plot)
-    for number, answer in enumerate(answers):
-        if number and output in (Format.table, Format.csv, Format.latex):
-            print()
+    has_printed = False
+    for answer in answers:
+        if answer.presentation.file is None:
+            if has_printed and output in (Format.table, Format.csv, Format.latex):
+                print()
+            has_printed = True
         show(answer, output)
     if plot:
         note(f"Wrote {plot}.")

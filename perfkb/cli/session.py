@@ -27,13 +27,15 @@ COMMANDS = {
     ".quit": ("", "Leave; so does Ctrl-D"),
 }
 CLAUSE_HELP = {
-    "from": ("DATASET", "Which runs"),
+    "from": ("DATASET, ...", "Which runs"),
     "using": ("CRITERION", "How they are judged"),
     "where": ("CONDITION", "Which instances"),
     "among": ("CONDITION or [a, b]", "Which algorithms"),
     "cutoff": ("SECONDS", "Judge as if the limit had been lower"),
     "missing": ("worst or drop", "What to do about missing runs"),
     "by": ("ATTRIBUTE", "Ask once per value"),
+    "having": ("CONDITION", "Which rows of the answer"),
+    "order by": ("COLUMN [desc]", "In which order"),
     "top": ("N", "Only the first rows"),
 }
 _COMMAND = re.compile(r"\s*(?:\.([a-z]+)|(help|quit|exit))(?![^\s;])(.*)", re.S)

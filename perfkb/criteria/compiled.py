@@ -1,15 +1,20 @@
 """A criterion as SQL: from runs to ordered performances, and on to their quantifications."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from perfkb.criteria.definition import Criterion
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
 from perfkb.expressions.linear import Line, as_line
 from perfkb.expressions.sql import Sql, Translator, constant, literal
-from perfkb.expressions.tree import Node, Operation, names, walk
+from perfkb.expressions.tree import Call, Name, Node, Operation, names, rewritten, walk
+from perfkb.expressions.values import value_of
+
+_SOME_VALUES = (2.0, 30.0)
+"""At which a score is tried, to learn its direction and its unit."""
 
 
 class Columns(NamedTuple):
@@ -31,7 +36,10 @@ class Columns(NamedTuple):
 
 
 class CompiledCriterion:
-    """Classes are numbered from 1, the best. `columns` are a run's, by the users' names."""
+    """Classes are numbered from 1, the best. `columns` are a run's, by the users' names.
+
+    `best_of` gives the SQL for `best(x)`: the best value of an expression on the run's instance.
+    """
 
     def __init__(
         self,
@@ -39,6 +47,7 @@ class CompiledCriterion:
         columns: Mapping[str, Sql],
         cutoff: float | None,
         measured_cutoff: float | None,
+        best_of: Callable[[Node], Sql],
     ) -> None:
         self.criterion = criterion
         self.classes = criterion.classes
@@ -49,13 +58,23 @@ class CompiledCriterion:
                 f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint
             )
         known = {**columns, **{name: constant(value) for name, value in self._cutoffs.items()}}
+
+        def as_column(part: Node) -> Node | None:
+            if not (isinstance(part, Call) and part.name == "best" and len(part.arguments) == 1):
+                return None
+            name = f"best({part.arguments[0].span.text})"
+            if name not in known:
+                known[name] = best_of(part.arguments[0])
+            return Name(name, part.span)
+
         try:
+            values = [c.value and rewritten(c.value, as_column) for c in self.classes]
+            whens = [rewritten(c.when, as_column) for c in self.classes if c.when]
             numbers = Translator(known, "column")
-            self._values = [c.value and numbers.number(c.value) for c in self.classes]
+            self._values = [value and numbers.number(value) for value in values]
             if self._may_lack("time"):
                 known = {"time": constant(None), **known}
-            conditions = Translator(known, "column")
-            self._whens = [conditions.condition(c.when) for c in self.classes if c.when]
+            self._whens = [Translator(known, "column").condition(when) for when in whens]
             self.quantifications = [self._quantification(c.quantify) for c in self.classes]
         except PerfkbError as error:
             raise error.at(place=f"in {criterion.name}") from None
@@ -146,6 +165,39 @@ class CompiledCriterion:
         """The score of any quantification."""
         known = {name: constant(value) for name, value in self._cutoffs.items()}
         return Translator({**known, "q": Sql(q, "number")}, "name").number(self.criterion.score)
+
+    def score_at(self, q: float) -> float:
+        score = value_of(self.criterion.score, {**self._cutoffs, "q": float(q)})
+        assert isinstance(score, float)
+        return score
+
+    def mean_score(self, q: Any, score: Any) -> float:
+        """The score of the mean quantification, from arrays of both.
+
+        On a line that is the mean score, which keeps digits that a large penalty takes from `q`.
+        """
+        return float(score.mean()) if self.score_line else self.score_at(q.mean())
+
+    @cached_property
+    def score_rises(self) -> bool:
+        """Whether a higher score is the better one."""
+        if self.score_line:
+            return self.score_line.slope > 0
+        ends = [
+            (each.at(value), each.score_at(value))
+            for each in filter(None, self.quantifications)
+            for value in _SOME_VALUES
+        ]
+        known = sorted((q, score) for q, score in ends if q is not None and score is not None)
+        return not known or known[-1][1] >= known[0][1]
+
+    @cached_property
+    def scores_seconds(self) -> bool:
+        """Whether a solved run's score is its time."""
+        best = self.quantifications[0]
+        if self.criterion.measure != "time" or best is None:
+            return False
+        return all(math.isclose(best.score_at(time) or 0, time) for time in _SOME_VALUES)
 
 
 def by_class(pieces: Iterable[str | None]) -> str:

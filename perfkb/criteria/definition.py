@@ -1,6 +1,6 @@
 """A criterion as its TOML file defines it, and as a `using` clause applies it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,18 +8,21 @@ from typing import Any, NamedTuple
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, expression_at, read_toml
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, Name, Node, names, substitute, word
+from perfkb.expressions.tree import Call, Literal, Name, Node, names, rewritten, substitute, word
 
 REPETITIONS = ("median", "mean", "best", "worst")
 CUTOFFS = {"cutoff", "measured_cutoff"}
 MAX_CLASSES = 50
 MAX_ALIASES = 8
+_AS_MEASURED = "as measured"
+_SIGNS = {"lower": -1, "higher": 1, _AS_MEASURED: 0, None: 0}
 _KEYS: dict[str, type] = {
     "name": str,
     "description": str,
     "parameters": dict,
     "score": str,
     "repetitions": str,
+    "ties": bool,
     "class": list,
     "is": str,
 }
@@ -28,13 +31,17 @@ _CLASS_KEYS: dict[str, type] = {
     "solved": bool,
     "when": str,
     "value": str,
+    "called": str,
     "better": str,
     "quantify": object,
 }
 
 
 class PerformanceClass(NamedTuple):
-    """`sign` is 1 where higher values are better, -1 where lower ones are, and 0 without values."""
+    """`sign` is 1 where higher values are better, -1 where lower ones are, and 0 without values.
+
+    Values that are better "as measured" have their sign only once the criterion is applied.
+    """
 
     name: str
     solved: bool
@@ -42,10 +49,14 @@ class PerformanceClass(NamedTuple):
     value: Node | None
     sign: int
     quantify: Node | None
+    called: str
 
 
 class Criterion(NamedTuple):
-    """A parameter without a default maps to None. An `alias` is a call of another criterion."""
+    """A parameter without a default maps to None. An `alias` is a call of another criterion.
+
+    With `ties`, different performances may have the same quantification.
+    """
 
     name: str
     description: str
@@ -54,6 +65,7 @@ class Criterion(NamedTuple):
     score: Node
     repetitions: str
     alias: Node | None
+    ties: bool
 
     @property
     def heeds_cutoff(self) -> bool:
@@ -62,8 +74,10 @@ class Criterion(NamedTuple):
     @property
     def measure(self) -> str:
         """What the best class orders its runs by."""
-        value = self.classes[0].value
-        return "" if value is None else word(value) or value.span.text
+        best = self.classes[0]
+        if best.value is None:
+            return ""
+        return best.called or word(best.value) or best.value.span.text
 
 
 @cache
@@ -107,6 +121,7 @@ def parse_criterion(text: str) -> Criterion:
         score=expression_at(document, "score") or parse_expression("q"),
         repetitions=_repetitions(document.get("repetitions", "median")),
         alias=expression_at(document, "is"),
+        ties=document.get("ties", False),
     )
 
 
@@ -118,7 +133,7 @@ def _parse_class(table: Any, number: int, count: int) -> PerformanceClass:
             raise PerfkbError(
                 "every class but the last has a 'when'; the last takes all other runs"
             )
-        directions = ("lower", "higher") if "value" in table else (None,)
+        directions = ("lower", "higher", _AS_MEASURED) if "value" in table else (None,)
         if table.get("better") not in directions:
             raise PerfkbError('\'value\' goes with better = "lower" or better = "higher"')
         when, value, quantify = (expression_at(table, key) for key in ("when", "value", "quantify"))
@@ -127,8 +142,9 @@ def _parse_class(table: Any, number: int, count: int) -> PerformanceClass:
     except PerfkbError as error:
         error.place = f"class {number} {error.place}".strip()
         raise
-    sign = {"lower": -1, "higher": 1, None: 0}[table.get("better")]
-    return PerformanceClass(table["name"], table.get("solved", False), when, value, sign, quantify)
+    solved, sign = table.get("solved", False), _SIGNS[table.get("better")]
+    called = table.get("called", "")
+    return PerformanceClass(table["name"], solved, when, value, sign, quantify, called)
 
 
 def _repetitions(rule: str) -> str:
@@ -137,8 +153,13 @@ def _repetitions(rule: str) -> str:
     return rule
 
 
-def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
-    """The criterion among the `texts` that a clause such as `par(2)` names, with its arguments."""
+def apply(
+    using: Node, texts: Mapping[str, str], higher: Collection[str] = (), aliases: int = 0
+) -> Criterion:
+    """The criterion among the `texts` that a clause such as `par(2)` names, with its arguments.
+
+    The measures in `higher` are known to be better when higher.
+    """
     if isinstance(using, Call):
         call = using
     else:
@@ -155,21 +176,34 @@ def apply(using: Node, texts: Mapping[str, str], aliases: int = 0) -> Criterion:
                 f"'{call.name}' stands for itself, "
                 f"or for a chain of more than {MAX_ALIASES} criteria"
             )
-        criterion = apply(criterion.alias, texts, aliases + 1)
+        criterion = apply(criterion.alias, texts, higher, aliases + 1)
 
-    def filled(node: Node | None) -> Node | None:
-        return node and substitute(node, values)
+    def with_direction(part: Node) -> Node | None:
+        if isinstance(part, Call) and part.name == "direction" and len(part.arguments) == 1:
+            return Literal(float(direction(part.arguments[0], higher)), part.span)
+        return None
+
+    def filled(node: Node) -> Node:
+        return rewritten(substitute(node, values), with_direction)
+
+    def applied(each: PerformanceClass) -> PerformanceClass:
+        when, value, quantify = (
+            node and filled(node) for node in (each.when, each.value, each.quantify)
+        )
+        sign = each.sign or (direction(value, higher) if value else 0)
+        return each._replace(when=when, value=value, sign=sign, quantify=quantify)
 
     return criterion._replace(
         name=" ".join(using.span.text.split()),
         parameters={},
-        classes=tuple(
-            c._replace(when=filled(c.when), value=filled(c.value), quantify=filled(c.quantify))
-            for c in criterion.classes
-        ),
-        score=substitute(criterion.score, values),
+        classes=tuple(map(applied, criterion.classes)),
+        score=filled(criterion.score),
         repetitions=_repetitions(word(rule) or rule.span.text) if rule else criterion.repetitions,
     )
+
+
+def direction(measure: Node, higher: Collection[str]) -> int:
+    return 1 if isinstance(measure, Name) and measure.name in higher else -1
 
 
 def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -> dict[str, Node]:

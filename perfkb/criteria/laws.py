@@ -1,6 +1,7 @@
 """The two laws of a quantification function (Degroote and De Causmaecker 2015, section 2.2).
 
-Quantifications are equal exactly where performances are, and lie in the same order.
+Quantifications are equal exactly where performances are, and lie in the same order. A criterion
+with `ties`, as some competitions have them, keeps only the order.
 """
 
 from collections.abc import Sequence
@@ -32,9 +33,9 @@ class Point(NamedTuple):
         )
 
 
-def lawful(better: Point, worse: Point) -> bool:
+def lawful(criterion: Criterion, better: Point, worse: Point) -> bool:
     assert better.q is not None and worse.q is not None
-    if better.q > worse.q:
+    if better.q > worse.q or (criterion.ties and better.q == worse.q):
         return True
     if better.of is not worse.of or better.value is None or worse.value is None:
         return False
@@ -46,11 +47,15 @@ def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
     """Refuses the criterion if the `points`, ordered best first, hold a counterexample."""
     for point in points:
         if point.q is None:
+            hint = (
+                "A logarithm needs values above 0; `sgm` shifts them." if point.value == 0 else ""
+            )
             raise PerfkbError(
-                f"{criterion.name} gives the performance {point} no finite quantification"
+                f"{criterion.name} gives the performance {point} no finite quantification",
+                hint=hint,
             )
     for better, worse in pairwise(points):
-        if not lawful(better, worse):
+        if not lawful(criterion, better, worse):
             raise PerfkbError(
                 f"{criterion.name} breaks the laws of quantification: "
                 f"{better} is better than {worse}, "
@@ -80,7 +85,7 @@ def check_without_data(criterion: Criterion) -> None:
             constants.append(Point(each, None, quantification.at(None)))
         elif each.value is not None:
             points = _probed(each, quantification)
-            if len(points) > 1 and not any(lawful(*pair) for pair in pairwise(points)):
+            if len(points) > 1 and not any(lawful(criterion, *pair) for pair in pairwise(points)):
                 # 1 and 2 make the plainest counterexample, so they are tried first.
                 check_points(criterion, [point for point in points if point.value in (1, 2)])
                 check_points(criterion, points)

@@ -17,7 +17,18 @@ from perfkb.expressions.tree import Node
 
 MAX_LENGTH = 1_000_000
 MAX_DEPTH = 64
-CLAUSES = ("from", "using", "where", "among", "cutoff", "missing", "by", "top")
+CLAUSES = (
+    "from",
+    "using",
+    "where",
+    "among",
+    "cutoff",
+    "missing",
+    "by",
+    "having",
+    "order by",
+    "top",
+)
 _COMPOUND_NAME = re.compile(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+")
 _NAME_REACH = 200
 """Characters on each side of an error in which such a name is sought."""
@@ -42,14 +53,15 @@ def parse_script(text: str) -> list[tree.Statement]:
     if builder.errors:
         raise builder.errors[0]
     for statement in statements:
-        _limit_depth(statement[-1] if isinstance(statement, tree.Let | tree.Assert) else statement)
+        for expression in tree.expressions_of(statement):
+            _limit_depth(expression)
     return statements
 
 
 def parse_expression(text: str) -> Node:
     """One expression without clauses: a condition, constraint or formula."""
     match parse_script(text):
-        case [node] if not isinstance(node, tree.Let | tree.Assert | tree.Scoped):
+        case [node] if isinstance(node, Node) and not isinstance(node, tree.Scoped):
             return node
     raise PerfkbError("expected one expression", span=Span(text, 0, len(text)))
 
@@ -105,6 +117,8 @@ def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
     hint = quoting_advice(span)
     if found in ("&", "|", "!"):
         hint = "Conditions are written with the words and, or and not."
+    elif found.lower() in ("into", "with"):
+        hint = "A statement ends in its clauses, then into 'FILE', then with NAME = VALUE, ..."
     elif found.lower() in CLAUSES:
         hint = (
             "Clauses end a statement or a parenthesis of their own, "
@@ -168,14 +182,36 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def assertion(self, condition: Node) -> tree.Assert:
         return tree.Assert(condition)
 
+    def output(self, value: Node, *parts: tree.Literal | tree.Styling) -> tree.Output:
+        file = parts[0] if isinstance(parts[0], tree.Literal) else None
+        settings = parts[-1].settings if isinstance(parts[-1], tree.Styling) else {}
+        return tree.Output(value, file, settings)
+
+    def styling(self, *settings: _Keyed) -> tree.Styling:
+        return tree.Styling(self._once("setting", settings))
+
+    def show(self, *pairs: tuple[Node, Node]) -> tree.Show:
+        return tree.Show(pairs)
+
+    def renaming(self, algorithm: Node, shown: Node) -> tuple[Node, Node]:
+        return algorithm, shown
+
     def scoped(self, subject: Node, *clauses: _Keyed) -> Node:
         return tree.Scoped(
             subject, self._once("clause", clauses), self._span(subject, clauses[-1].value)
         )
 
     def clause(self, keyword: Token, *values: Node) -> _Keyed:
-        value = tree.Items(values, self._span(*values)) if keyword.type == "BY" else values[0]
-        return _Keyed(keyword, keyword.lower(), value)
+        value = values[0] if keyword.type == "CLAUSE" else tree.Items(values, self._span(*values))
+        return _Keyed(keyword, " ".join(keyword.lower().split()), value)
+
+    def labelled(self, group: Node, label: tree.Name) -> Node:
+        return self._operation("as", group, label)
+
+    def directed(self, key: Node, direction: Token) -> Node:
+        if direction.lower() == "asc":
+            return key
+        return self._operation("desc", key, direction)
 
     def implication(self, *parts: Node) -> Node:
         return self._operation("->", *parts)

@@ -1,5 +1,6 @@
 """The SQL back end: a typed translation, and the one place that quotes names and values."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -60,14 +61,14 @@ class Translator:
         self.kind = kind
 
     def condition(self, node: Node) -> str:
-        piece = self._translate(node)
+        piece = self.translate(node)
         binary = piece.type == "number" and piece.values and set(piece.values()) <= {0, 1, None}
         if not binary and piece.type not in ("boolean", "null"):
             raise PerfkbError(f"expected a condition, but this is {_a(piece.type)}", span=node.span)
         return f"({piece.text} = 1)" if binary else piece.text
 
     def number(self, node: Node) -> str:
-        piece = self._translate(node)
+        piece = self.translate(node)
         if piece.type == "text":
             raise PerfkbError(
                 "expected a number, but this is text",
@@ -76,15 +77,18 @@ class Translator:
             )
         return piece.text if piece.type == "number" else f"({piece.text}::double)"
 
-    def _translate(self, node: Node) -> Sql:
+    def translate(self, node: Node) -> Sql:
         match node:
             case Literal():
                 return constant(node.value)
             case Name():
                 return self._column(node)
+            case Call(name="extract"):
+                return self._extracted(node)
+            case Call(name="number", arguments=[text]) if not node.keywords:
+                return Sql(f"try_cast({self.translate(text).text} as double)", "number")
             case Call():
-                template = function_of(node).sql
-                return Sql(template.format(*map(self.number, node.arguments)), "number")
+                return Sql(self._called(node), "number")
             case Operation(operator="+" | "*" | "/" | "%" | "^"):
                 operands = [self.number(part) for part in node.operands]
                 return Sql(_balanced(node.operator, operands), "number")
@@ -94,8 +98,34 @@ class Translator:
                 return Sql(f"({self._test(node)})", "boolean")
         raise unsupported(node)
 
+    def _called(self, call: Call) -> str:
+        template = function_of(call).sql
+        arguments = [self.number(each) for each in call.arguments]
+        if template.startswith("try") and "(select " in arguments[0]:
+            # DuckDB's `try` takes no subquery, which is what a column of another table is.
+            return f"list_transform([{arguments[0]}], lambda x: {template.format('x')})[1]"
+        return template.format(*arguments)
+
+    def _extracted(self, call: Call) -> Sql:
+        """What the pattern's first group matches, or the whole pattern. Null without a match."""
+        match call.arguments:
+            case [subject, Literal(value=str(pattern)) as given] if not call.keywords:
+                text = self.translate(subject)
+            case _:
+                hint = r"As in: extract(name, '^(\w+)-')"
+                raise PerfkbError("extract takes a text and a pattern", span=call.span, hint=hint)
+        if text.type != "text":
+            raise PerfkbError(f"expected text, but this is {_a(text.type)}", span=subject.span)
+        try:
+            group = min(re.compile(pattern).groups, 1)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise PerfkbError(f"this is no regular expression: {error}", span=given.span) from None
+        operands = f"{text.text}, {literal(pattern)}"
+        matched = f"regexp_extract({operands}, {group})"
+        return Sql(f"if(regexp_matches({operands}), {matched}, null)", "text")
+
     def _comparable(self, node: Node) -> Sql:
-        piece = self._translate(node)
+        piece = self.translate(node)
         return Sql(f"({piece.text}::double)", "number") if piece.type == "boolean" else piece
 
     def _column(self, node: Name) -> Sql:
@@ -115,7 +145,7 @@ class Translator:
             case "->":
                 return f"not {self.condition(first)} or {self.condition(rest[0])}"
             case "is null":
-                return f"{self._translate(first).text} is null"
+                return f"{self.translate(first).text} is null"
             case "in":
                 subject = self._comparable(first)
                 listed = ", ".join(
@@ -128,7 +158,7 @@ class Translator:
                 low, high = rest
                 return f"{self._compare('>=', first, low)} and {self._compare('<=', first, high)}"
             case "like":
-                text, pattern = map(self._translate, node.operands)
+                text, pattern = map(self.translate, node.operands)
                 if {text.type, pattern.type} != {"text"}:
                     raise PerfkbError("'like' compares text", span=node.span)
                 return f"{text.text} like {pattern.text}"

@@ -1,6 +1,6 @@
 """The syntax tree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from perfkb.errors import PerfkbError, Span
@@ -23,7 +23,8 @@ class Operation(NamedTuple):
     """`+`, `*`, `and` and `or` take any number of operands; `a - b` is `a + negate(b)`.
 
     The others are `negate`, `/`, `%`, `^`, `not`, `->`, `=`, `!=`, `<`, `<=`, `>`, `>=`, `like`,
-    `between`, `is null`, and `in`, whose first operand is sought among the rest.
+    `between`, `is null`, and `in`, whose first operand is sought among the rest. The clause `by`
+    has `as` for a label, and `order by` has `desc`.
     """
 
     operator: str
@@ -50,7 +51,7 @@ class Column(NamedTuple):
 
 
 class Scoped(NamedTuple):
-    """An expression with clauses, by keyword. `by` holds `Items` of names."""
+    """An expression with clauses, by keyword. `from`, `by` and `order by` hold `Items`."""
 
     subject: "Node"
     clauses: Mapping[str, "Node"]
@@ -69,7 +70,42 @@ class Assert(NamedTuple):
     condition: Node
 
 
-Statement: TypeAlias = Node | Let | Assert
+class Output(NamedTuple):
+    """A statement with `into FILE`, or with the settings that follow `with`."""
+
+    value: Node
+    file: Literal | None
+    settings: Mapping[str, Node]
+
+
+class Styling(NamedTuple):
+    """A `with` of its own, whose settings hold for all later statements."""
+
+    settings: Mapping[str, Node]
+
+
+class Show(NamedTuple):
+    """Algorithms, each with its display name."""
+
+    pairs: tuple[tuple[Node, Node], ...]
+
+
+Statement: TypeAlias = Node | Let | Assert | Output | Styling | Show
+
+
+def expressions_of(statement: Statement) -> list[Node]:
+    match statement:
+        case Let():
+            return [statement.value]
+        case Assert():
+            return [statement.condition]
+        case Output():
+            return [statement.value, *statement.settings.values()]
+        case Styling():
+            return list(statement.settings.values())
+        case Show():
+            return []
+    return [statement]
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -105,22 +141,34 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
         raise PerfkbError(
             f"with its names filled in, this has more than {MAX_PARTS:,} parts", span=node.span
         )
-    return _substitute(node, values)
+    return rewritten(node, lambda part: values.get(part.name) if isinstance(part, Name) else None)
 
 
-def _substitute(node: Node, values: Mapping[str, Node]) -> Node:
-    match node:
-        case Name():
-            return values.get(node.name, node)
-        case Operation():
-            return node._replace(
-                operands=tuple(_substitute(part, values) for part in node.operands)
-            )
-        case Call():
-            return node._replace(
-                arguments=tuple(_substitute(part, values) for part in node.arguments)
-            )
+def rewritten(node: Node, rewrite: Callable[[Node], Node | None]) -> Node:
+    """The expression with its outermost parts replaced, for which `rewrite` gives another."""
+    replacement = rewrite(node)
+    if replacement is not None:
+        return replacement
+    if isinstance(node, Operation):
+        return node._replace(operands=tuple(rewritten(part, rewrite) for part in node.operands))
+    if isinstance(node, Call):
+        return node._replace(arguments=tuple(rewritten(part, rewrite) for part in node.arguments))
     return node
+
+
+def conjuncts(condition: Node) -> list[Node]:
+    """The conditions that `and` joins."""
+    if isinstance(condition, Operation) and condition.operator == "and":
+        return [each for part in condition.operands for each in conjuncts(part)]
+    return [condition]
+
+
+def conjunction(*conditions: Node) -> Node:
+    """All of the conditions, with a text that reads as the same."""
+    if len(conditions) == 1:
+        return conditions[0]
+    text = " and ".join(f"({each.span.text})" for each in conditions)
+    return Operation("and", conditions, Span(text, 0, len(text)))
 
 
 def word(node: Node) -> str | None:

@@ -8,9 +8,15 @@ from perfkb.questions.catalogue import Parameter, Question
 
 
 def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
-    """The node for each given parameter. One that takes the rest gets a list or a mapping."""
+    """The node for each given parameter. One that takes the rest gets a list or a mapping.
+
+    One that takes all gets pairs of a name, or None, and a node.
+    """
     single = {each.name: each for each in question.parameters if each.mark in ("", "?")}
     rest = {each.mark: each for each in question.parameters if each.name not in single}
+    if "*" in rest:
+        given = [*((None, node) for node in call.arguments), *call.keywords.items()]
+        return {rest["*"]: sorted(given, key=lambda pair: pair[1].span.start)}
     usage = f"Usage: {question.signature}"
     matched: dict[Parameter, Any] = dict(zip(single.values(), call.arguments, strict=False))
     surplus = list(call.arguments[len(single) :])

@@ -1,10 +1,13 @@
 """Evaluates statements: resolves names, applies clauses and asks the questions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from perfkb.answers.answer import Answer, NoModel
+from perfkb.answers.display_names import presented
+from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.basis import shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree
@@ -12,33 +15,77 @@ from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Operation, Scoped
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import match_arguments
-from perfkb.language.grouping import per_group
+from perfkb.language.grouping import Grouping, as_attribute, groupings, per_group
+from perfkb.language.presenting import with_names, with_settings
+from perfkb.language.refining import Refinement
 from perfkb.language.results import Datum, Value, bases_of, cell, is_model, names_in, scalar
-from perfkb.language.top import first_rows
 from perfkb.names import plain
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue, Parameter
-from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Figure, Named
+from perfkb.questions.scope import Scope, shared_scope
+from perfkb.store.memo import Memo
 from perfkb.store.store import Store
+
+PRESENTATION = ""
+"""Its key among the bound names, which no `let` can have."""
+_ON_ANSWERS = {"by", "having", "order by", "top"}
 
 Finish = Callable[[Node, Clauses], Value]
 
 
 class Evaluator:
-    """`bound` holds the `let` names, and can be carried from one script to the next."""
+    """`bound` holds the `let` names, and can be carried from one script to the next.
 
-    def __init__(self, store: Store, bound: dict[str, Value] | None = None) -> None:
+    So it also keeps what `show` and `with` have made of the `defaults`.
+    """
+
+    def __init__(
+        self, store: Store, bound: dict[str, Value] | None = None, defaults: Presentation = PLAIN
+    ) -> None:
+        self._defaults = defaults
         self._store, self._catalogue = store, Catalogue(store)
         self.bound = {} if bound is None else bound
 
     def run(self, statement: tree.Statement) -> Answer | None:
-        if isinstance(statement, tree.Let):
-            self.bound[statement.name.name] = self._value(statement.value, Clauses())
-            return None
-        if isinstance(statement, tree.Assert):
-            return self._assertion(statement.condition, Clauses())
-        return _as_answer(self._scoped(statement, Clauses(), self._value))
+        presentation = self._presentation
+        match statement:
+            case tree.Let():
+                self.bound[statement.name.name] = self._value(statement.value, Clauses())
+                return None
+            case tree.Show():
+                self._presentation = with_names(self._store, presentation, statement)
+                return None
+            case tree.Styling():
+                self._presentation = with_settings(presentation, statement.settings, self._setting)
+                return None
+            case tree.Assert():
+                answer = self._assertion(statement.condition, Clauses())
+            case tree.Output():
+                presentation = with_settings(presentation, statement.settings, self._setting)
+                presentation = replace(
+                    presentation, file=statement.file and tree.word(statement.file)
+                )
+                answer = _as_answer(self._scoped(statement.value, Clauses(), self._value))
+            case _:
+                answer = _as_answer(self._scoped(statement, Clauses(), self._value))
+        return answer if presentation == PLAIN else presented(answer, presentation)
+
+    @property
+    def _presentation(self) -> Presentation:
+        kept = self.bound.get(PRESENTATION)
+        presentation: Presentation = kept.value if isinstance(kept, Datum) else self._defaults
+        return presentation
+
+    @_presentation.setter
+    def _presentation(self, presentation: Presentation) -> None:
+        self.bound[PRESENTATION] = Datum(presentation)
+
+    def _setting(self, node: Node) -> Any:
+        if isinstance(node, Name) and node.name not in self.bound:
+            return node.name
+        value = self._value(node, Clauses())
+        return value.value if isinstance(value, Datum) else scalar(value, node.span)
 
     def _value(self, node: Node, clauses: Clauses) -> Value:
         try:
@@ -136,20 +183,68 @@ class Evaluator:
         if not isinstance(node, Scoped):
             return finish(node, outer)
         clauses = self.clauses(node.clauses, outer)
-        if not node.clauses.keys() & {"by", "top"}:
+        if not node.clauses.keys() & _ON_ANSWERS:
             return finish(node.subject, clauses)
-        top = None
-        if "top" in node.clauses:
-            top = int(self._positive(node.clauses["top"], outer, whole=True))
-
-        def one(narrowed: Clauses) -> Answer:
-            return first_rows(_as_answer(finish(node.subject, narrowed)), top)
-
+        refinement = self._refinement(node.clauses, outer, clauses)
         if "by" not in node.clauses:
-            return one(clauses)
+            return refinement.applied(_as_answer(finish(node.subject, clauses)), {})
         clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
-        attributes = [_named(part) for part in tree.children(node.clauses["by"])]
-        return per_group(self._store, clauses, attributes, one)
+        by = groupings(node.clauses["by"])
+        if self._is_table(node.subject):
+            return refinement.applied(self._table_by(node.subject, clauses, by), {})
+
+        def one(narrowed: Clauses, group: Mapping[str, Any]) -> Answer:
+            return refinement.applied(_as_answer(finish(node.subject, narrowed)), group)
+
+        return refinement.sorted(per_group(self._store, clauses, by, one), {})
+
+    def _refinement(
+        self, given: Mapping[str, Node], outer: Clauses, clauses: Clauses
+    ) -> Refinement:
+        known = Memo()
+
+        def outside(node: Node) -> Literal | None:
+            if isinstance(node, Name) and node.name not in self.bound:
+                return None
+            value = known(node.span, lambda: scalar(self._value(node, clauses), node.span))
+            return Literal(value, node.span)
+
+        order = tree.children(given["order by"]) if "order by" in given else ()
+        top = int(self._positive(given["top"], outer, whole=True)) if "top" in given else None
+        return Refinement(given.get("having"), order, top, outside)
+
+    def _is_table(self, node: Node) -> bool:
+        if isinstance(node, Name):
+            return node.name == "table" and node.name not in self.bound
+        return isinstance(node, Call) and node.name == "table"
+
+    def _table_by(self, table: Node, clauses: Clauses, by: Sequence[Grouping]) -> Answer:
+        from perfkb.questions.algorithms.results_table import across_groups
+
+        def one(narrowed: Clauses, *_: object) -> Answer:
+            return _as_answer(self._value(table, narrowed))
+
+        stacked = per_group(self._store, clauses, by, one)
+        scope = shared_scope(self._store, clauses)
+        splits_instances = all(scope.owner_of(each.attribute) == "instance" for each in by)
+        members = {
+            frozenset(row["algorithm"] for row in each.rows) for each in stacked.groups.values()
+        }
+        whole = None if splits_instances and len(members) > 1 else one(clauses)
+        return across_groups(stacked, whole, scope)
+
+    def _figure(self, name: str | None, node: Node, clauses: Clauses) -> Figure:
+        """A figure's own `where` narrows the table's."""
+        given = node.clauses if isinstance(node, Scoped) else {}
+        for clause in sorted(given.keys() & _ON_ANSWERS):
+            message = f"`{clause}` can follow a table, but not one of its figures"
+            raise PerfkbError(message, span=given[clause].span)
+        column = _named(node.subject if isinstance(node, Scoped) else node)
+        own = self.clauses(given, clauses)
+        if clauses.where and "where" in given:
+            own = own._replace(where=tree.conjunction(clauses.where, given["where"]))
+        text = " ".join(node.span.text[1:-1].split()) if given else column.name
+        return Figure(name or text, column, own, text)
 
     def _dataset_of_model(self, question: Node) -> Named | None:
         """In `evaluate(m) by family`, the groups are those of the model's own dataset."""
@@ -170,8 +265,10 @@ class Evaluator:
             using=given.get("using", outer.using), where=given.get("where", outer.where)
         )
         if "from" in given:
-            clauses = clauses._replace(dataset=_named(given["from"]))
-            self._store.dataset(*_named(given["from"]))
+            first, *others = map(_named, tree.children(given["from"]))
+            clauses = clauses._replace(dataset=first, others=tuple(others))
+            for each in (first, *others):
+                self._store.remembered(("exists", each.name), partial(self._store.dataset, *each))
         if "cutoff" in given:
             clauses = clauses._replace(cutoff=self._positive(given["cutoff"], outer, whole=False))
         if "missing" in given:
@@ -212,12 +309,14 @@ class Evaluator:
                 value: Any = {
                     name: self._argument(parameter, node, clauses) for name, node in given.items()
                 }
+            elif parameter.mark == "*":
+                value = [self._figure(name, node, clauses) for name, node in given]
             elif parameter.mark == "...":
                 value = [self._argument(parameter, node, clauses) for node in given]
             else:
                 value = self._argument(parameter, given, clauses)
             arguments[parameter.name] = value
-        return ask(question, Scope(self._store, clauses), arguments)
+        return ask(question, shared_scope(self._store, clauses), arguments)
 
     def _argument(self, parameter: Parameter, node: Node, clauses: Clauses) -> Any:
         """The parameter's kind picks the namespace."""
@@ -235,8 +334,10 @@ class Evaluator:
                     return _as_answer(self._value(node, clauses)).as_model()
                 except NoModel as error:
                     raise error.at(node.span) from None
-            case "word" | "attribute":
+            case "word":
                 return _named(node)
+            case "attribute":
+                return as_attribute(node)
             case "words":
                 return [_named(item) for item in listed]
             case "expression":
@@ -265,7 +366,12 @@ class Evaluator:
             return [named for item in node.items for named in self._data(item, owner, clauses)]
         if self._spells_name(node, owner):
             return [_named(node)]
-        return names_in(self._value(node, clauses), owner, node.span)
+        named = names_in(self._value(node, clauses), owner, node.span)
+        is_question = isinstance(node, Name) and node.name not in (*self.bound, "sbs", "vbs")
+        if is_question and node.span.text in (each.name for each in named):
+            hint = f"For the {owner}, write '{node.span.text}' in quotes."
+            raise PerfkbError(f"this is both a question and an {owner}", span=node.span, hint=hint)
+        return named
 
     def _spells_name(self, node: Node, owner: str) -> bool:
         match node:

@@ -4,51 +4,102 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis, added_up
 from perfkb.errors import PerfkbError, some
+from perfkb.expressions.tree import Node, Operation, children, word
 from perfkb.language.top import TIED
 from perfkb.names import spell_value
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.performances import NothingLeft
-from perfkb.questions.scope import Scope, whole_scope
+from perfkb.questions.scope import NoneMeets, Scope, shared_scope
 from perfkb.questions.splitting import Key
+from perfkb.store.records import Value
 from perfkb.store.store import Store
 
 MAX_NOTES = 5
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
+class Grouping(NamedTuple):
+    """One attribute of `by`, and the name of its column."""
+
+    attribute: Named
+    label: str
+
+
+def groupings(by: Node) -> list[Grouping]:
+    found = []
+    for part in children(by):
+        label = None
+        if isinstance(part, Operation) and part.operator == "as":
+            part, named = part.operands
+            label = word(named)
+        attribute = as_attribute(part)
+        found.append(Grouping(attribute, label or word(part) or " ".join(part.span.text.split())))
+    return found
+
+
+def as_attribute(node: Node) -> Named:
+    return Named(word(node) or f"({node.span.text})", node.span)
+
+
 def per_group(
-    store: Store, clauses: Clauses, by: Sequence[Named], ask: Callable[[Clauses], Answer]
+    store: Store,
+    clauses: Clauses,
+    by: Sequence[Grouping],
+    ask: Callable[[Clauses, Mapping[str, Value]], Answer],
 ) -> Answer:
-    """The first group's question reads the runs of all groups. The others take their share."""
-    scope = Scope(store, clauses) if clauses.group else whole_scope(store, clauses)
-    names = tuple(attribute.name for attribute in by)
-    keys = scope.groups_by(by)
+    """The first group's question reads the runs of all groups. The others take their share.
+
+    `ask` gets a group's clauses, and its values by their labels.
+    """
+    scope = shared_scope(store, clauses)
+    attributes = [each.attribute for each in by]
+    names = tuple(each.label for each in by)
+    keys = scope.groups_by(attributes)
+    may_be_empty = scope.sets_apart(attributes)
     groups: dict[Key, Answer] = {}
     emptied: dict[Key, NothingLeft] = {}
+    unmet: dict[Key, NoneMeets] = {}
     for number, key in enumerate(keys, 1):
-        _PROGRESS.debug("Group %d of %d: %s", number, len(keys), _label(names, key))
+        if _PROGRESS.isEnabledFor(logging.DEBUG):
+            _PROGRESS.debug("Group %d of %d: %s", number, len(keys), _label(names, key))
+        own = clauses._replace(group=(*clauses.group, *zip(attributes, key, strict=True)))
         try:
-            groups[key] = ask(clauses._replace(group=(*clauses.group, *zip(by, key, strict=True))))
+            if may_be_empty and (reason := _why_empty(shared_scope(store, own))):
+                unmet[key] = reason
+            else:
+                groups[key] = ask(own, dict(zip(names, key, strict=True)))
         except NothingLeft as error:
             emptied[key] = error
             error.at(place=f"for {_label(names, key)}")
         except PerfkbError as error:
             raise error.at(place=f"for {_label(names, key)}") from None
     if not groups:
-        raise next(iter(emptied.values()))
+        raise next(iter((emptied or unmet).values()))
 
-    owners = {scope.owner_of(attribute) for attribute in by}
-    basis = _basis(groups, names, owners if len(owners) == 1 else set())
+    owners = {scope.owner_of(attribute) for attribute in attributes}
+    basis = _basis(groups, names, owners - {"run"} if len(owners) == 1 else set())
     if emptied:
         dropped = basis.dropped + sum(error.dropped for error in emptied.values())
         labels = some(_label(names, key) for key in emptied)
         note = f"`missing drop` leaves nothing for {labels}."
         basis = replace(basis, dropped=dropped).noting(note)
+    if unmet:
+        labels = some(_label(names, key) for key in unmet)
+        basis = basis.noting(f"`where` and `among` leave nothing for {labels}.")
     return _stacked(groups, names, basis, clauses)
+
+
+def _why_empty(scope: Scope) -> NoneMeets | None:
+    try:
+        _ = scope.members
+    except NoneMeets as error:
+        return error
+    return None
 
 
 def _label(names: Sequence[str], key: Key) -> str:
@@ -81,6 +132,8 @@ def _stacked(
         holds=all(answer.holds for answer in groups.values()),
         omitted={name: value for name, value in first.omitted.items() if name not in columns},
         sorted_by=(*labels, *first.sorted_by) if first.sorted_by else (),
+        seconds=first.seconds,
+        options=first.options,
     )
 
 

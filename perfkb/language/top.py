@@ -1,7 +1,7 @@
 """The clause `top`: an answer's first rows, with the names of the tied rows that it cuts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -11,42 +11,59 @@ from perfkb.expressions.rounding import TIE
 
 TIED = "tied"
 
-Row = Mapping[str, Any]
-
 
 def first_rows(answer: Answer, count: int | None) -> Answer:
-    """A model that lost terms is only a table."""
-    if count is None or not answer.rows:
+    """Even where it is not shown, `tied` can be read."""
+    if count is None:
         return answer
-    kept, cut = answer.rows[:count], answer.rows[count:]
-    shortened = replace(answer, rows=kept, model=None) if cut else answer
-    name = _naming_column(answer)
-    if name is None:
+    shortened = _cut(answer, count)
+    if TIED in shortened.columns:
         return shortened
-    rivals = [row[name] for row in takewhile(lambda row: _tie(answer, kept[-1], row), cut)]
+    return replace(shortened, omitted={**shortened.omitted, TIED: []})
+
+
+def _cut(answer: Answer, count: int) -> Answer:
+    body = answer.body
+    if len(body) <= count:
+        return answer
+    shortened = answer.picked(range(count))
+    name = _naming_column(answer)
+    keys = _sort_keys(answer)
+    if name is None or not keys:
+        return shortened
+    cut = takewhile(lambda at: _tie(keys[count - 1], keys[at]), range(count, len(body)))
+    rivals = [body[at][name] for at in cut]
+    if not rivals:
+        return shortened
     rows = []
-    for row in kept:
-        cut_now = rivals if _tie(answer, row, kept[-1]) else []
+    for at, row in enumerate(shortened.rows):
+        cut_now = rivals if at < count and _tie(keys[at], keys[count - 1]) else []
         cut_earlier = row.get(TIED, [])
         rows.append({**row, TIED: [*cut_now, *cut_earlier]})
-    columns = list(dict.fromkeys([*answer.columns, TIED]))
-    return replace(shortened, columns=columns, rows=rows).without({TIED: []})
+    return replace(shortened, columns=list(dict.fromkeys([*answer.columns, TIED])), rows=rows)
 
 
 def _naming_column(answer: Answer) -> str | None:
     """The first column of text, which says whose row it is. None if the rows cannot tie."""
     first = answer.rows[0]
-    if not answer.sorted_by or not isinstance(first.get(TIED, []), list):
+    if not isinstance(first.get(TIED, []), list):
         return None
     others = (column for column in answer.columns if column not in answer.sorted_by)
     return next((column for column in others if isinstance(first[column], str)), None)
 
 
-def _tie(answer: Answer, one: Row, other: Row) -> bool:
-    """The last column is the one that is sorted by. Those before it name the group."""
-    *groups, column = answer.sorted_by
-    if one[column] is None or any(one[group] != other[group] for group in groups):
-        return False
-    if isinstance(one[column], float) and isinstance(other[column], float):
-        return math.isclose(one[column], other[column], rel_tol=TIE)
-    return bool(one[column] == other[column])
+def _sort_keys(answer: Answer) -> list[Sequence[Any]]:
+    """What each row was sorted by, if that is known."""
+    if answer.sorted_by:
+        return [[row[column] for column in answer.sorted_by] for row in answer.rows]
+    return [[line.rank] for line in answer.grid.lines] if answer.grid else []
+
+
+def _tie(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    return one[-1] is not None and all(map(_equal, one, other))
+
+
+def _equal(one: Any, other: Any) -> bool:
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=TIE)
+    return bool(one == other)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
@@ -13,7 +14,7 @@ from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
 """A Python question may also take these kinds: algorithms, attribute, model, word, words, value,
-expression and expressions.
+expression, expressions and figure.
 """
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")
@@ -26,12 +27,17 @@ _KEYS: dict[str, type] = {
     "gaps": bool,
     "grouped": bool,
     "omit": dict,
-    "sorted_by": str,
+    "sorted_by": object,
+    "units": dict,
+    "options": bool,
 }
 
 
 class Parameter(NamedTuple):
-    """`mark` is `?` if it is optional, `...` for the other arguments, `=...` for the keywords."""
+    """`mark` is `?` if it is optional, `...` for the other arguments, `=...` for the keywords.
+
+    With `*`, it takes all arguments, whether they have a name or not.
+    """
 
     name: str
     kind: str
@@ -43,7 +49,8 @@ class Question(NamedTuple):
 
     A column in `omit` is left out while every row has the value given there. Rows tie if equal in
     `sorted_by`. A `grouped` query answers for all the groups of `by` at once, and says in the
-    column `group_id` whose row it is.
+    column `group_id` whose row it is. `units` says which columns hold a `score` or a `q`. With
+    `options`, the data of a row includes those of its algorithm.
     """
 
     name: str
@@ -54,13 +61,15 @@ class Question(NamedTuple):
     gaps: bool
     grouped: bool
     omit: Mapping[str, Any]
-    sorted_by: str
+    sorted_by: tuple[str, ...]
+    units: Mapping[str, str]
+    options: bool
     text: str
     function: str | None
 
     @property
     def signature(self) -> str:
-        shown = {"": "{}", "?": "[{}]", "...": "{}...", "=...": "NAME = VALUE, ..."}
+        shown = {"": "{}", "?": "[{}]", "...": "{}...", "*": "{}...", "=...": "NAME = VALUE, ..."}
         listed = ", ".join(
             shown[parameter.mark].format(parameter.name) for parameter in self.parameters
         )
@@ -87,6 +96,7 @@ def parse_question(text: str) -> Question:
 
 def _question(header: Mapping[str, Any], text: str) -> Question:
     stated = header.get("parameters", {})
+    sorted_by = header.get("sorted_by", "rank")
     return Question(
         header["name"],
         header.get("description", ""),
@@ -96,14 +106,16 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
         header.get("gaps", False),
         header.get("grouped", False),
         header.get("omit", {}),
-        header.get("sorted_by", "rank"),
+        tuple(map(str, sorted_by)) if isinstance(sorted_by, list) else (str(sorted_by),),
+        header.get("units", {}),
+        header.get("options", False),
         text,
         header.get("function"),
     )
 
 
 def _parameter(name: str, marked_kind: str) -> Parameter:
-    kind = marked_kind.rstrip("?.=")
+    kind = marked_kind.rstrip("?.=*")
     return Parameter(name, kind, marked_kind.removeprefix(kind))
 
 
@@ -112,11 +124,7 @@ class Catalogue:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.built_in = {
-            file.name.partition(".")[0]: file
-            for file in files("perfkb.queries").iterdir()
-            if file.name.endswith((".sql", ".toml"))
-        }
+        self.built_in = _built_in_files()
 
     @cached_property
     def stored(self) -> dict[str, str]:
@@ -133,10 +141,20 @@ class Catalogue:
             raise unknown("question", name, self.names())
         if name not in self.built_in:
             return parse_question(self.stored[name])
-        return _built_in(self.built_in[name].name)
+        return built_in_question(name)
 
 
 @cache
-def _built_in(file: str) -> Question:
-    text = files("perfkb.queries").joinpath(file).read_text("utf-8")
-    return parse_question(text) if file.endswith(".sql") else _question(read_toml(text), text)
+def _built_in_files() -> dict[str, Traversable]:
+    return {
+        file.name.partition(".")[0]: file
+        for file in files("perfkb.queries").iterdir()
+        if file.name.endswith((".sql", ".toml"))
+    }
+
+
+@cache
+def built_in_question(name: str) -> Question:
+    file = _built_in_files()[name]
+    text = file.read_text("utf-8")
+    return parse_question(text) if file.name.endswith(".sql") else _question(read_toml(text), text)

@@ -8,12 +8,13 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Node
 from perfkb.store.records import Value
 
+VIRTUAL_BEST = "virtual best"
 POLICIES = ("worst", "drop")
 CLAUSE_OF = {"instance": "where", "algorithm": "among"}
 
 
 class Named(NamedTuple):
-    """A name of data, and where the user wrote it."""
+    """A name of data, and where the user wrote it. In `by`, also an expression in parentheses."""
 
     name: str
     span: Span | None = None
@@ -34,7 +35,10 @@ class AlgorithmSet(NamedTuple):
 
 
 class Clauses(NamedTuple):
-    """`group` holds the attributes and values to which `by` has narrowed the scope."""
+    """`group` holds the attributes and values to which `by` has narrowed the scope.
+
+    `others` are the datasets that follow the first in `from`.
+    """
 
     dataset: Named | None = None
     using: Node | None = None
@@ -43,12 +47,19 @@ class Clauses(NamedTuple):
     cutoff: float | None = None
     missing: str | None = None
     group: tuple[tuple[Named, Value], ...] = ()
+    others: tuple[Named, ...] = ()
+
+    @property
+    def key(self) -> tuple[StatedScope, str | None]:
+        """Equal for clauses that give the same scope."""
+        return self.stated(), self.among.label if isinstance(self.among, AlgorithmSet) else None
 
     def stated(self) -> StatedScope:
         """As the user wrote them, which is how a model keeps them."""
         among = self.among
         return StatedScope(
             dataset=self.dataset.name if self.dataset else None,
+            others=tuple(each.name for each in self.others),
             using=_text(self.using),
             where=_text(self.where),
             among=tuple(among.names) if isinstance(among, AlgorithmSet) else _text(among),
@@ -66,6 +77,7 @@ class Clauses(NamedTuple):
             among = _parsed(stated.among)
         return cls(
             dataset=Named(stated.dataset) if stated.dataset else None,
+            others=tuple(map(Named, stated.others)),
             using=_parsed(stated.using),
             where=_parsed(stated.where),
             among=among,
@@ -73,6 +85,19 @@ class Clauses(NamedTuple):
             missing=stated.missing,
             group=tuple((Named(name), value) for name, value in stated.by),
         )
+
+
+class Figure(NamedTuple):
+    """Of a `table`: some question's `column` under these clauses. `text` is how it was asked."""
+
+    name: str
+    column: Named
+    clauses: Clauses
+    text: str
+
+    @classmethod
+    def plain(cls, column: str, clauses: Clauses) -> "Figure":
+        return cls(column, Named(column), clauses, column)
 
 
 def _text(node: Node | None) -> str | None:

@@ -1,11 +1,31 @@
 """Judges runs by a criterion, and merges their repetitions."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from perfkb.criteria import repetitions
-from perfkb.criteria.compiled import Columns
+from perfkb.criteria.compiled import Columns, CompiledCriterion
 from perfkb.expressions.rounding import steady_mean
-from perfkb.questions.scope import Scope
+from perfkb.questions.partition import Members
+from perfkb.questions.verdicts import Verdicts
+from perfkb.store.records import Dataset
+from perfkb.store.workspace import Workspace
+
+SHARE_DIGITS = 6
+"""Summed shares of solved repetitions are rounded to these decimals, so three thirds make one."""
+
+
+class Judge(Protocol):
+    """What a scope knows before it has chosen its instances and algorithms."""
+
+    workspace: Workspace
+
+    @property
+    def dataset(self) -> Dataset: ...
+    @property
+    def criterion(self) -> CompiledCriterion: ...
+    @property
+    def verdicts(self) -> Verdicts: ...
+    def runs_of(self, members: Members) -> str: ...
 
 
 class Merged(NamedTuple):
@@ -25,7 +45,7 @@ class Merged(NamedTuple):
         return repetitions.with_blends(table, self.blends) if self.blends else table
 
 
-def merged(scope: Scope, runs: str) -> Merged:
+def merged(scope: Judge, runs: str) -> Merged:
     criterion, workspace = scope.criterion, scope.workspace
     judged = f"({criterion.judged(runs)})"
     if not scope.dataset.repeated:
@@ -45,7 +65,7 @@ def merged(scope: Scope, runs: str) -> Merged:
     )
 
 
-def _mean(scope: Scope, judged: str, number: str) -> str:
+def _mean(scope: Judge, judged: str, number: str) -> str:
     """The aggregate for the mean of a number over a pair's repetitions."""
     ((rows, *sizes),) = scope.workspace.rows(
         f"select count(*), min(nullif(abs({number}), 0)), max(abs({number})) from {judged}"

@@ -7,8 +7,9 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array as Array
 from perfkb.analysis.arrays import blocks
+from perfkb.questions.judged_runs import SHARE_DIGITS
 from perfkb.questions.partition import OWNERS
-from perfkb.questions.performance_table import SHARE_DIGITS, PerformanceTable
+from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 
 MOST_CELLS = 4_000_000

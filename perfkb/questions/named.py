@@ -1,7 +1,7 @@
 """Runs a named query over the views of its scope."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -93,10 +93,7 @@ class _Query:
                 select = f"select * exclude ({GROUP_ID}) from ({select}) where {own}"
             workspace.run(f"create or replace temp view {identifier(name)} as {select}")
         if performances:
-            macros = {"steady_sum": performances.sum, "steady_mean": performances.mean}
-            for name, aggregate in macros.items():
-                if name in self.select.functions:
-                    workspace.run(f"create or replace temp macro {name}(x) as {aggregate('x')}")
+            self._define_aggregates(performances)
         try:
             return workspace.select(self._question.text, self._values(partition))
         except DatabaseError as error:
@@ -105,6 +102,19 @@ class _Query:
         finally:
             for name in views:
                 workspace.run(f"drop view if exists {identifier(name)}")
+
+    def _define_aggregates(self, performances: PerformanceTable) -> None:
+        macros: dict[str, tuple[Callable[..., str], list[str]]] = {
+            "steady_sum": (performances.sum, ["x"]),
+            "steady_mean": (performances.mean, ["x"]),
+            "mean_score": (performances.mean_score, ["x", "y"]),
+        }
+        for name, (aggregate, parameters) in macros.items():
+            if name in self.select.functions:
+                head = f"{name}({', '.join(parameters)})"
+                self._scope.workspace.run(
+                    f"create or replace temp macro {head} as {aggregate(*parameters)}"
+                )
 
     def _views(self, partition: Partition, performances: PerformanceTable | None) -> dict[str, str]:
         """Those that the query names."""
@@ -129,6 +139,8 @@ class _Query:
         values = {
             each.name: _bound(self._arguments.get(each.name)) for each in self._question.parameters
         }
+        if self._question.reads != "runs" and "linear" not in values:
+            values["linear"] = all(each.line for each in scope.criterion.quantifications if each)
         return values | {
             "cutoff": scope.cutoff,
             "measured_cutoff": scope.dataset.cutoff,

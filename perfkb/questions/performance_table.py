@@ -12,9 +12,6 @@ from perfkb.questions.partition import Partition, restricted
 from perfkb.questions.scope import Scope
 from perfkb.store.memo import Memo
 
-SHARE_DIGITS = 6
-"""Summed shares of solved repetitions are rounded to these decimals, so three thirds make one."""
-
 
 class PerformanceTable:
     """`table` is a subquery of group_id, algorithm, instance (ids), class and value.
@@ -125,6 +122,12 @@ class PerformanceTable:
 
     def mean(self, column: str) -> str:
         return steady_mean(column, self._most_instances, self.classes.sizes())
+
+    def mean_score(self, q: str, score: str) -> str:
+        """The score of the mean quantification. On a line, that is the mean score."""
+        if self.criterion.score_line:
+            return self.mean(score)
+        return self.criterion.score_of(f"({self.mean(q)})")
 
     @property
     def _most_instances(self) -> int:

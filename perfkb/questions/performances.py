@@ -92,7 +92,7 @@ class Performances:
     def _basis(self, sets: Sequence[AlgorithmSet]) -> Basis:
         scope, whole, group = self.scope, self.whole, self.group_id
         criterion = self.criterion.criterion
-        notes = []
+        notes = list(scope.basis.notes)
         if unmeasured := sum(summary.unmeasured for summary in whole.summaries[group]):
             runs = counted(unmeasured, "solved run")
             notes.append(f"{runs} without a {criterion.measure} counted as unsolved.")

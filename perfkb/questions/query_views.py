@@ -1,8 +1,9 @@
 """The views that a named query reads. Each has the column `group_id`."""
 
 from perfkb.expressions.rounding import TIE
+from perfkb.questions.judged_runs import SHARE_DIGITS
 from perfkb.questions.partition import OWNERS, Partition, restricted
-from perfkb.questions.performance_table import SHARE_DIGITS, PerformanceTable
+from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.scope import Scope
 from perfkb.store.records import Dataset
 from perfkb.store.views import RUN_COLUMNS, named_fields
@@ -44,7 +45,8 @@ def ranking(performances: PerformanceTable) -> str:
     read = performances.columns.listed("q", "score", "solved", "solved_share")
     totals = f"""
         select group_id, algorithm as id,
-            {performances.mean("p.q")} as q, {performances.mean("p.score")} as score,
+            {performances.mean("p.q")} as q, {performances.mean_score("p.q", "p.score")} as score,
+            {performances.sum("p.score")} as total,
             max(abs(p.q)) as size, {solved} as solved
         from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
     placed = f"""
@@ -62,7 +64,7 @@ def ranking(performances: PerformanceTable) -> str:
     return f"""
         select group_id,
             max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
-            name as algorithm, id as algorithm_id, q, score, solved, {wrong} as wrong
+            name as algorithm, id as algorithm_id, q, score, solved, total, {wrong} as wrong
         from ({placed}) join (select id, name from {algorithms}) using (id)
         {wrong_answers}"""
 

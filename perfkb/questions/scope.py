@@ -7,18 +7,22 @@ from typing import TypeVar
 from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.definition import Criterion, apply, built_in
-from perfkb.errors import PerfkbError, Span, suggestion
+from perfkb.errors import PerfkbError, Span, some, suggestion
 from perfkb.expressions.parser import parse_expression, quoting_advice
 from perfkb.expressions.sql import Sql
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Node, conjunction
 from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import CLAUSE_OF, AlgorithmSet, Clauses, Named
 from perfkb.questions.columns import NamedColumns
+from perfkb.questions.facts import best_on_instance, higher_measures
 from perfkb.questions.partition import OWNERS, Members, Partition, restricted
-from perfkb.questions.splitting import Key, Split
+from perfkb.questions.several_datasets import Joined, joined
+from perfkb.questions.splitting import Attribute, Key, Split
 from perfkb.questions.verdicts import Verdicts, verdicts_of
+from perfkb.store.memo import Memo
 from perfkb.store.records import Dataset, Value
 from perfkb.store.store import Store
+from perfkb.store.workspace import DatabaseError
 
 T = TypeVar("T")
 _MOST_VARIANTS = 16
@@ -30,23 +34,64 @@ def criterion_texts(store: Store) -> dict[str, str]:
     return store.definitions("criterion") | built_in()
 
 
+class NoneMeets(PerfkbError):
+    """`where` or `among` leaves no instance or no algorithm, which is the `owner`."""
+
+    def __init__(self, owner: str, dataset: str, span: Span | None) -> None:
+        super().__init__(f"no {owner} of '{dataset}' meets this condition", span=span)
+        self.owner = owner
+
+
 class Scope:
     """Everything is resolved when first needed, so a question about models alone needs no dataset.
 
-    The scopes of the groups of `by` share one `whole` scope, in which that happens once for all.
+    The scopes of the groups of `by` share the `ungrouped` one, in which that happens once for all.
     """
 
     def __init__(self, store: Store, clauses: Clauses) -> None:
         self.store, self.workspace, self.clauses = store, store.workspace, clauses
         self._splits: dict[tuple[str, ...], Split] = {}
-        self.whole: Scope = whole_scope(store, clauses) if clauses.group else self
+        self._decided = Memo()
+        self.ungrouped: Scope = whole_scope(store, clauses) if clauses.group else self
+
+    @cached_property
+    def whole(self) -> "Scope":
+        """The scope whose runs are judged at once. Usually that is for all the groups."""
+        if self.clauses.group and self.sets_apart([]):
+            return self
+        return self.ungrouped
+
+    def sets_apart(self, further: Sequence[Named]) -> bool:
+        """Whether each group, by these attributes too, must choose its runs and members itself."""
+        ungrouped, attributes = self.ungrouped, [*self._group_attributes, *further]
+
+        def decide() -> bool:
+            owners = {self.owner_of(attribute) for attribute in attributes}
+            dependent = {owner for owner, (parts, _) in ungrouped._conditions.items() if parts}
+            if "instance" in dependent and "algorithm" in owners:
+                return True
+            return "run" in owners or "algorithm" in dependent
+
+        return ungrouped._decided(tuple(attribute.name for attribute in attributes), decide)
+
+    @cached_property
+    def _joined(self) -> Joined:
+        first, others = self.clauses.dataset, self.clauses.others
+        if first and others:
+            return joined(self.store, [first, *others])
+        name, span = first or (None, None)
+        return Joined(self.store.dataset(name, span))
 
     @cached_property
     def dataset(self) -> Dataset:
-        if self.whole is not self:
-            return self.whole.dataset
-        name, span = self.clauses.dataset or (None, None)
-        return self.store.dataset(name, span)
+        dataset = self.ungrouped._joined.dataset
+        return dataset if self._repetition is None else dataset._replace(repeated=False)
+
+    @cached_property
+    def _repetition(self) -> Value:
+        """The one to which `by repetition` has narrowed the runs."""
+        group = self.clauses.group if self.clauses.group and self.whole is self else ()
+        return next((value for each, value in group if self.owner_of(each) == "run"), None)
 
     @property
     def policy(self) -> str | None:
@@ -62,6 +107,7 @@ class Scope:
         return bool(self.clauses.using or self.dataset.criterion)
 
     def require_direction(self) -> None:
+        self._require_one_criterion()
         if not self.is_directed:
             measure = self._first_measure
             raise PerfkbError(
@@ -70,18 +116,28 @@ class Scope:
                 "or import with --using.",
             )
 
+    def _require_one_criterion(self) -> None:
+        criteria = self.ungrouped._joined.criteria
+        if len(criteria) > 1 and not self.clauses.using:
+            raise PerfkbError(
+                f"the datasets have different criteria: {some(criteria)}",
+                hint=f"Choose one, as in `using {criteria[0]}`.",
+            )
+
     @cached_property
     def criterion(self) -> CompiledCriterion:
         """Without a direction, the first measure as it is."""
-        if self.whole is not self:
-            return self.whole.criterion
+        if self.ungrouped is not self:
+            return self.ungrouped.criterion
+        self._require_one_criterion()
         default = self.dataset.criterion or f"minimize({self._first_measure})"
         using = self.clauses.using or parse_expression(default)
-        criterion = apply(using, criterion_texts(self.store))
+        criterion = apply(using, criterion_texts(self.store), higher_measures(self.dataset))
         if self.clauses.cutoff is not None:
             self._check_cutoff(self.clauses.cutoff, criterion)
         columns = self._columns.for_criteria()
-        return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff)
+        best_of = best_on_instance(self, columns, self.cutoff)
+        return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff, best_of)
 
     @property
     def _first_measure(self) -> str:
@@ -110,9 +166,7 @@ class Scope:
 
     @cached_property
     def _columns(self) -> NamedColumns:
-        if self.whole is not self:
-            return self.whole._columns
-        return NamedColumns(self.workspace, self.dataset)
+        return NamedColumns(self) if self.ungrouped is self else self.ungrouped._columns
 
     def columns(self, owner: str) -> dict[str, Sql]:
         """The columns of runs, instances or algorithms, by the names that users know."""
@@ -121,34 +175,76 @@ class Scope:
     def owner_of(self, attribute: Named) -> str:
         return self._columns.owner_of(attribute)
 
+    def attribute(self, attribute: Named) -> Attribute:
+        """An attribute, a fact or an expression over those, as SQL."""
+        owner = self.owner_of(attribute)
+        if owner == "run":
+            return Attribute(attribute.name, owner, "repetition")
+        node = self._columns.expression(attribute)
+        translator = self._columns.translator(owner, node, self, lambda: self.members)
+        return Attribute(attribute.name, owner, translator.translate(node).text)
+
     @cached_property
     def members(self) -> Members:
+        """Conditions on outcomes come last: first those of `among`, and then those of `where`."""
         if self.whole is not self:
             return self._split.partition.members_of(self.group_id)
-        return {owner: self._meeting_condition(owner) for owner in OWNERS}
+        members = dict(self._before_outcomes)
+        for owner in ("algorithm", "instance"):
+            if dependent := self._conditions[owner][0]:
+                members[owner] = self._meeting(owner, conjunction(*dependent), members)
+        return members
 
-    def _meeting_condition(self, owner: str) -> str | None:
-        stated = self.clauses.where if owner == "instance" else self.clauses.among
-        if stated is None:
-            return None
-        if isinstance(stated, AlgorithmSet):
-            return self.table_of(self._find(owner, stated.members))
-        condition = self._columns.condition(owner, stated)
-        meeting = f"select id from {self.dataset.table(owner)} where {condition}"
-        table = self.workspace.stage(meeting)
+    @cached_property
+    def _conditions(self) -> dict[str, tuple[list[Node], list[Node]]]:
+        """Of `where` and `among`: the parts that depend on outcomes, and the others."""
+        conditions: dict[str, tuple[list[Node], list[Node]]] = {}
+        for owner, stated in (("instance", self.clauses.where), ("algorithm", self.clauses.among)):
+            if stated is None or isinstance(stated, AlgorithmSet):
+                conditions[owner] = [], []
+            else:
+                dependent, others = self._columns.on_outcomes(owner, stated)
+                conditions[owner] = dependent, others if dependent else [stated]
+        return conditions
+
+    @cached_property
+    def _before_outcomes(self) -> Members:
+        if self.ungrouped is not self:
+            split = self.ungrouped._split_by(self._group_attributes)
+            return split.partition.members_of(self._id_in(split))
+        members: dict[str, str | None] = dict.fromkeys(OWNERS)
+        if isinstance(self.clauses.among, AlgorithmSet):
+            members["algorithm"] = self.table_of(
+                self._find("algorithm", self.clauses.among.members)
+            )
+        for owner, (_, others) in self._conditions.items():
+            if others:
+                members[owner] = self._meeting(owner, conjunction(*others), members)
+        return members
+
+    def _meeting(self, owner: str, condition: Node, members: Members) -> str:
+        """A table of those of the members that meet the condition."""
+        test = self._columns.translator(owner, condition, self, lambda: members).condition(
+            condition
+        )
+        candidates = restricted(self.dataset.table(owner), id=members[owner])
+        try:
+            table = self.workspace.stage(f"select id from {candidates} where {test}")
+        except DatabaseError as error:  # such as for a pattern of `extract`
+            raise PerfkbError(error.message, span=condition.span) from None
         if not self.workspace.rows(f"from {table} limit 1"):
-            raise self._none_left(owner, stated.span)
+            raise self._none_left(owner, condition.span)
         return table
 
     def _none_left(self, owner: str, span: Span | None = None) -> PerfkbError:
-        return PerfkbError(f"no {owner} of '{self.dataset.name}' meets this condition", span=span)
+        return NoneMeets(owner, self.dataset.name, span)
 
     def groups_by(self, attributes: Sequence[Named]) -> list[Key]:
         """The combinations of values that they take in scope, in natural order, with None last."""
-        split = self.whole._split_by([*self._group_attributes, *attributes])
-        keys = split.keys_after(self._group_key)
+        every = [*self._group_attributes, *attributes]
+        keys = self.ungrouped._split_by(every).keys_after(self._group_key)
         if not keys:
-            raise self._none_left(self.owner_of(self._group_attributes[0]))
+            raise self._none_left(self.owner_of(every[0]))
         return keys
 
     def values_of(self, attribute: Named) -> list[Value]:
@@ -164,21 +260,25 @@ class Scope:
 
     @cached_property
     def _split(self) -> Split:
-        return self.whole._split_by(self._group_attributes)
+        return self.whole._split_by([] if self.whole is self else self._group_attributes)
 
     def _split_by(self, attributes: Sequence[Named]) -> Split:
         names = tuple(attribute.name for attribute in attributes)
         if names not in self._splits:
-            self._splits[names] = Split(
-                self.workspace, self.dataset, self._columns, self.members, attributes
-            )
+            is_apart = attributes and self.sets_apart(attributes)
+            members = self._before_outcomes if is_apart else self.members
+            resolved = [self.attribute(each) for each in attributes]
+            self._splits[names] = Split(self.workspace, self.dataset, members, resolved)
         return self._splits[names]
 
     @cached_property
     def group_id(self) -> int:
-        if self._group_key not in self._split.group_ids:
+        return 0 if self.whole is self else self._id_in(self._split)
+
+    def _id_in(self, split: Split) -> int:
+        if self._group_key not in split.group_ids:
             raise self._none_left(self.owner_of(self._group_attributes[0]))
-        return self._split.group_ids[self._group_key]
+        return split.group_ids[self._group_key]
 
     def for_all_groups(
         self, question: str, arguments: Hashable, make: Callable[[Partition], T]
@@ -205,7 +305,10 @@ class Scope:
 
     def runs_of(self, members: Members) -> str:
         """A subquery of the runs of these instances and algorithms, which are in scope."""
-        return self.verdicts.applied(restricted(self.dataset.table("run"), **members))
+        runs = restricted(self.dataset.table("run"), **members)
+        if self._repetition is not None:
+            runs = f"(from {runs} where repetition = {int(self._repetition)})"
+        return self.verdicts.applied(runs)
 
     def ids(self, owner: str, named: Sequence[Named]) -> list[int]:
         """The ids of instances or algorithms that the user named, which must be in scope."""
@@ -240,17 +343,20 @@ class Scope:
     @cached_property
     def basis(self) -> Basis:
         """The dataset and the conditions, which every answer in this scope rests on."""
-        if self.whole is not self:
-            return self.whole.basis
+        if self.ungrouped is not self:
+            return self.ungrouped.basis
         where, among = map(_spelled, (self.clauses.where, self.clauses.among))
-        return Basis(self.dataset.name, cutoff=plain(self.cutoff), where=where, among=among)
+        basis = Basis(self.dataset.name, cutoff=plain(self.cutoff), where=where, among=among)
+        return basis.noting(*self._joined.notes)
+
+
+def shared_scope(store: Store, clauses: Clauses) -> Scope:
+    """The same object for the same clauses, so that what it has resolved serves again."""
+    return store.remembered(("scope", clauses.key), lambda: Scope(store, clauses))
 
 
 def whole_scope(store: Store, clauses: Clauses) -> Scope:
-    """The scope without its group, which is the same object for each group."""
-    whole = clauses._replace(group=())
-    label = clauses.among.label if isinstance(clauses.among, AlgorithmSet) else None
-    return store.remembered(("scope", whole.stated(), label), lambda: Scope(store, whole))
+    return shared_scope(store, clauses._replace(group=()))
 
 
 def _spelled(condition: Node | AlgorithmSet | None) -> str | None:

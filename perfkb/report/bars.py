@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.errors import PerfkbError, counted
 from perfkb.report import style
-from perfkb.report.style import Chart, Rows, Spec
+from perfkb.report.style import Chart, Rows, Spec, Trace
 
 MOST_ROWS = 70
 _BAR_HEIGHT = 13
@@ -40,7 +40,9 @@ def bars(
         ]
     else:
         layers = [{"mark": {"type": "bar", "height": _BAR_HEIGHT, "color": style.BLUE}}]
-    return Chart(title, frame.spec | {"layer": [*layers, _numbers()]}, frame.notes)
+    values, names = ([point[field] for point in frame.points] for field in ("value", "label"))
+    traces = [] if inner else [Trace("bars", values, names)]
+    return Chart(title, frame.spec | {"layer": [*layers, _numbers()]}, frame.notes, traces)
 
 
 def intervals(

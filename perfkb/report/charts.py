@@ -8,11 +8,13 @@ import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
 from perfkb.answers.cells import cell_text, is_number
+from perfkb.answers.display_names import presented
+from perfkb.answers.presentation import Presentation
 from perfkb.basis import StatedScope
 from perfkb.errors import PerfkbError
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
-from perfkb.questions.clauses import AlgorithmSet, Clauses
+from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.report import bars, curves, scatter, term_charts, trends
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
@@ -27,6 +29,7 @@ class Drawing:
     def __init__(self, store: Store, answer: Answer) -> None:
         asked = answer.asked or Asked("", {}, StatedScope())
         self.answer = answer
+        self.shown = answer.presentation
         self.question = asked.question
         self.arguments = asked.arguments
         self.scope = Scope(store, Clauses.of(asked.scope))
@@ -52,6 +55,10 @@ class Drawing:
                 return {**every_curve, "bars": _ranking}
             case "rank":
                 return {"bars": _ranking, **every_curve}
+            case "table" | "borda" if "algorithm" in self.answer.columns:
+                return {"bars": _any_rows, **every_curve}
+            case "versus":
+                return {"bars": _gains}
             case "vbs" | "sbs" | "potential":
                 return every_curve
             case "compare" | "diff" | "regressions":
@@ -76,7 +83,10 @@ class Drawing:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return outcomes_of(self.scope)
+        return self.renamed(outcomes_of(self.scope))
+
+    def renamed(self, outcomes: Outcomes) -> Outcomes:
+        return outcomes._replace(algorithms=self.shown.display_names(outcomes.algorithms))
 
     @property
     def has_curves(self) -> bool:
@@ -89,14 +99,15 @@ class Drawing:
         """The runs are read again, and must still be those that the answer's caption describes."""
         now, then = outcomes.basis, self.answer.basis
         same_size = now.instances == then.instances and now.algorithms == then.algorithms
-        named = {row["algorithm"] for row in self.answer.rows if "algorithm" in row}
+        named = {row["algorithm"] for row in self.answer.body if "algorithm" in row}
         if not (same_size and named.issubset(outcomes.algorithms)):
             message = "the dataset has changed since this answer was given"
             raise PerfkbError(message, hint="Ask the question again.")
 
     def ask(self, question: str, **arguments: object) -> Answer:
         """Another question in the same scope."""
-        return ask(Catalogue(self.scope.store)[question], self.scope, arguments)
+        answer = ask(Catalogue(self.scope.store)[question], self.scope, arguments)
+        return presented(answer, self.shown)
 
     @property
     def score(self) -> str:
@@ -113,13 +124,16 @@ Charts = Mapping[Kind, Callable[[Drawing], Chart]]
 
 def _curves(kind: Kind, look: curves.Shared, drawing: Drawing) -> Chart:
     drawing.check_unchanged(drawing.outcomes)
-    return curves.curves(kind, drawing.outcomes, _best_first(drawing), look)
+    if drawing.shown.log is not None:
+        look = look._replace(log=drawing.shown.log)
+    best = drawing.shown.names.get(VIRTUAL_BEST, "")
+    return curves.curves(kind, drawing.outcomes, _best_first(drawing), look, best)
 
 
 def _best_first(drawing: Drawing) -> Sequence[str]:
     """The algorithms that the answer names, or else all."""
-    if drawing.question == "rank":
-        return [row["algorithm"] for row in drawing.answer.rows]
+    if "algorithm" in drawing.answer.columns:
+        return [row["algorithm"] for row in drawing.answer.body]
     named = set(drawing.answer.rows[-1].get("algorithms") or drawing.outcomes.algorithms)
     return [row["algorithm"] for row in drawing.ask("rank").rows if row["algorithm"] in named]
 
@@ -127,11 +141,26 @@ def _best_first(drawing: Drawing) -> Sequence[str]:
 def _scatter(drawing: Drawing) -> Chart:
     a, b = (each for each in drawing.arguments.values() if isinstance(each, AlgorithmSet))
     cluster = drawing.arguments.get("cluster")
-    outcomes = outcomes_of(drawing.scope, (a, b), cluster.name if cluster else "family")
+    mark = drawing.shown.mark or (cluster.name if cluster else None)
+    outcomes = drawing.renamed(outcomes_of(drawing.scope, (a, b), mark))
     drawing.check_unchanged(outcomes)
-    chart = scatter.scatter(outcomes, a, b)
+    a, b = (_shown_set(each, drawing.shown) for each in (a, b))
+    chart = scatter.scatter(outcomes, a, b, drawing.shown)
     found = [_comparison(drawing.answer.rows[0])] if drawing.question == "compare" else []
     return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
+
+
+def _shown_set(algorithms: AlgorithmSet, shown: Presentation) -> AlgorithmSet:
+    members = tuple(map(Named, shown.display_names(algorithms.names)))
+    return AlgorithmSet(members, shown.names.get(algorithms.label, algorithms.label))
+
+
+def _gains(drawing: Drawing) -> Chart:
+    baseline = _shown_set(drawing.arguments["baseline"], drawing.shown).label
+    axis = f"gain over {baseline}"
+    return bars.intervals(
+        "Beside the baseline", drawing.answer.rows, "algorithm", "difference", axis
+    )
 
 
 def _comparison(row: Mapping[str, Any]) -> str:
@@ -217,6 +246,9 @@ def _any_rows(drawing: Drawing) -> Chart:
     columns, rows = drawing.answer.columns, drawing.answer.rows
     numbers = [name for name in columns if any(is_number(row[name]) for row in rows)]
     texts = [name for name in columns if name not in numbers]
+    if drawing.answer.grid and drawing.answer.grid.heads:
+        hint = "`rank` with the same `by` has a heatmap."
+        raise PerfkbError("no chart suits a table with a column per algorithm", hint=hint)
     if not (numbers and texts and len(rows) > 1):
         raise PerfkbError(
             "no chart suits this answer: bars need several rows with a name and a number",

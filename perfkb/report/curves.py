@@ -1,7 +1,7 @@
 """Cactus plots, CDF plots and performance profiles, of algorithms and their virtual best."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.kinds import Kind
-from perfkb.report.style import Chart, Look, Spec
+from perfkb.report.style import Chart, Look, Spec, Trace
 
 _ALL_NAMED = 15
 _NAMED = 10
@@ -53,12 +53,14 @@ class _Frame(NamedTuple):
     steps: bool = True
 
 
-def curves(kind: Kind, every: Outcomes, ranked: Sequence[str], shared: Shared = ALONE) -> Chart:
-    """Draws the `ranked` algorithms, best first, and the virtual best of `every` one."""
+def curves(
+    kind: Kind, every: Outcomes, ranked: Sequence[str], shared: Shared = ALONE, best: str = ""
+) -> Chart:
+    """Draws the `ranked` algorithms, best first, and the virtual `best` of `every` one."""
     named = ranked if len(ranked) <= _ALL_NAMED else ranked[:_NAMED]
     others = ranked[len(named) :]
     grey = _evenly_spaced(others, _MOST_GREY)
-    best = f"virtual best of {len(every.algorithms):,}"
+    best = best or f"virtual best of {len(every.algorithms):,}"
     outcomes = every.only([*named, *grey], best)
     frame = _frame(kind, outcomes, shared.log)
     values = dict(zip(outcomes.algorithms[1:], outcomes.values[1:], strict=True))
@@ -91,7 +93,12 @@ def curves(kind: Kind, every: Outcomes, ranked: Sequence[str], shared: Shared = 
     notes = [frame.reading, *every.notes]
     if len(grey) < len(others):
         notes.append(f"{len(grey)} of the {counted(len(others), 'other')} are drawn.")
-    return Chart(frame.title, spec, notes)
+    shape: Literal["steps", "line"] = "steps" if frame.steps else "line"
+    traces = [
+        Trace(shape, line["x"], line["y"], looks[line["series"]], line["series"])
+        for line in (*lines, *grey_lines)
+    ]
+    return Chart(frame.title, spec, notes, traces)
 
 
 def _evenly_spaced(names: Sequence[str], most: int) -> list[str]:

@@ -10,11 +10,13 @@ from perfkb.answers.cells import cell_text
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.questions.clauses import AlgorithmSet
+from perfkb.names import plain
+from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 
+FAMILY = "family"
 _TIME = "time (s)"
 _CROWDED = 50
 """A linear axis is of no use if it is this many times as long as the median."""
@@ -23,7 +25,8 @@ _CROWDED = 50
 class Outcomes(NamedTuple):
     """`values` is algorithms by instances, and NaN where any repetition is not solved.
 
-    `limit` is the cutoff, if the values are times under one.
+    `limit` is the cutoff, if the values are times under one. `families` has each instance's value
+    of the attribute that they are `marked_by`.
     """
 
     algorithms: list[str]
@@ -34,6 +37,7 @@ class Outcomes(NamedTuple):
     lower_is_better: bool
     limit: float | None
     basis: Basis
+    marked_by: str = FAMILY
 
     def best_of(self, names: Sequence[str]) -> Array:
         wanted = set(names)
@@ -94,9 +98,12 @@ class Outcomes(NamedTuple):
 
 
 def outcomes_of(
-    scope: Scope, sets: Sequence[AlgorithmSet] = (), family: str = "family"
+    scope: Scope, sets: Sequence[AlgorithmSet] = (), mark: str | None = None
 ) -> Outcomes:
-    """The values by which the criterion orders solved runs; if it only counts them, their times."""
+    """The values by which the criterion orders solved runs; if it only counts them, their times.
+
+    Instances are marked by their family, unless `mark` is another attribute or `none`.
+    """
     if not scope.criterion.classes[0].value:
         scope = _timed(scope)
     performances = Performances(scope, sets, reads="order")
@@ -109,12 +116,13 @@ def outcomes_of(
     return Outcomes(
         algorithms=matrix.algorithms,
         instances=matrix.instances,
-        families=_families(performances, family),
+        families=_families(performances, mark),
         values=values,
         measure=_TIME if timed else criterion.measure,
         lower_is_better=criterion.classes[0].sign < 0,
         limit=scope.cutoff if timed and criterion.heeds_cutoff else None,
         basis=performances.basis,
+        marked_by=mark or FAMILY,
     )
 
 
@@ -134,10 +142,12 @@ def _drawn_classes(scope: Scope) -> Array:
     return np.array([False, True, *alike], bool)
 
 
-def _families(performances: Performances, attribute: str) -> list[str] | None:
+def _families(performances: Performances, mark: str | None) -> list[str] | None:
     scope = performances.scope
-    column = scope.columns("instance").get(attribute)
-    if column is None:
+    if (mark or FAMILY) not in scope.columns("instance") and mark in (None, "none"):
         return None
-    select = f"select {column.text} from {performances.chosen('instance')} order by id"
-    return [cell_text(value) or "(none)" for value in scope.workspace.column(select)]
+    attribute = scope.attribute(Named(mark or FAMILY))
+    if attribute.owner != "instance":
+        raise PerfkbError(f"'{mark}' describes {attribute.owner}s, but the points are instances")
+    select = f"select {attribute.column} from {performances.chosen('instance')} order by id"
+    return [cell_text(plain(value)) or "(none)" for value in scope.workspace.column(select)]

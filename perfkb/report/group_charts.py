@@ -12,6 +12,7 @@ from perfkb.names import VERSIONS
 from perfkb.report import curves, style, trends
 from perfkb.report.charts import Drawing
 from perfkb.report.kinds import CURVES, Kind, chosen
+from perfkb.report.sizing import with_ranges
 from perfkb.report.style import Chart, Spec
 from perfkb.store.store import Store
 
@@ -35,16 +36,21 @@ _TRENDS = {"influence": _Trend("option", "influence"), "rank": _Trend("algorithm
 
 
 def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
-    """The chart of any answer, with groups or without."""
+    """The chart of any answer, with groups or without, and with the ranges that it asks for."""
+    chart = _unranged(store, answer, kind or answer.presentation.chart)
+    return with_ranges(chart, answer.presentation)
+
+
+def _unranged(store: Store, answer: Answer, kind: str | None) -> Chart:
     if not answer.rows:
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
     question = answer.asked.question if answer.asked else ""
     by = ", ".join(answer.basis.by)
-    groups = {_group_name(key): each for key, each in answer.groups.items()}
+    groups = {_group_name(key): each for key, each in answer.groups.items() if each.rows}
     order = _best_first(answer) if question == "rank" else []
-    drawings = {name: Drawing(store, each) for name, each in groups.items() if each.rows}
+    drawings = {name: Drawing(store, each) for name, each in groups.items()}
 
     within = _kinds_of_panels(drawings.values())
     across: list[Kind] = []

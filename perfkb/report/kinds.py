@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from perfkb.errors import PerfkbError, some, unknown
 
-SUFFIXES = (".png", ".svg", ".pdf", ".html")
+SUFFIXES = (".png", ".svg", ".pdf", ".html", ".tex")
 Kind = Literal[
     "cactus",
     "cdf",

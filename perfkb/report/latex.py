@@ -1,82 +1,20 @@
 """Answers as LaTeX: booktabs tables, and models as formulas."""
 
-import re
-import unicodedata
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.cells import TextColumn, cell_text, printable, text_columns
+from perfkb.answers.cells import TextColumn, cell_text
+from perfkb.answers.presentation import COLUMN_WIDTH, PAGE_WIDTH
+from perfkb.answers.shown_columns import text_columns
+from perfkb.report.latex_fitting import ARTICLE_WIDTH, Fitted, fitted, lines_of
+from perfkb.report.latex_text import comment, escaped, settable
 
 _PAGE_LINES = 40
-"""More lines than this do not fit on a page."""
-_WRAPPED_LINE = 40
-"""About how many characters a line of a wrapped cell holds."""
-
-# Widths in points.
-_PAGE = 345
-"""A line of an article."""
-_NARROWEST = 90
-"""Narrower columns of text are not wrapped."""
-_DIGIT = 5
-_LETTER = 5.2
-_CAPITAL = 7.5
-_GAP = 12
-
+"""More lines than this do not fit on a page of an article."""
+_COLUMN_LINES = 45
+_SMALL_COLUMN_LINES = 56
+"""What fits into a column of a two-column paper, in the usual type and in small type."""
 _SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
-_SMALL_SCALE = 0.85
-_LONG_WORD = 0.85
-"""Widths are estimates, so a word beyond this share of its column may not fit."""
-_WORD_PIECE = re.compile(r"(?:[^\W_]{1,8}|.)[\W_]{0,2}", re.S)
-_SPECIAL = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    # After \\, a bracket or star would be read as its argument.
-    **{sign: f"{{{sign}}}" for sign in "[]*`"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "\n": " ",
-    "\t": " ",
-}
-_BEYOND_ACCENTS = "ßæÆøØœŒłŁµ°±\u00d7·§\u2013—…"
-_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
-_GREEK_WITHOUT_COMMAND = "\N{GREEK SMALL LETTER OMICRON}\N{GREEK SMALL LETTER FINAL SIGMA}"
-
-
-class _Fitted(NamedTuple):
-    """A table's column types, each column's cells, and whether it needs small type."""
-
-    layout: str
-    cells: list[list[str]]
-    is_small: bool
-    wraps: bool
-
-
-def escaped(text: str) -> str:
-    """Text that pdflatex sets as it is. A character that its fonts lack shows its code point."""
-    composed = unicodedata.normalize("NFC", printable(text))
-    # Two hyphens would become a dash.
-    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, composed)))
-
-
-def _character(character: str) -> str:
-    if character in _SPECIAL:
-        return _SPECIAL[character]
-    if character.isascii() or character in _BEYOND_ACCENTS:
-        return character
-    is_latin = "\u00c0" <= character <= "\u017e"
-    if is_latin and unicodedata.normalize("NFD", character)[-1] in _ACCENTS:
-        return character
-    is_greek = "\N{GREEK SMALL LETTER ALPHA}" <= character <= "\N{GREEK SMALL LETTER OMEGA}"
-    if is_greek and character not in _GREEK_WITHOUT_COMMAND:
-        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
-        return f"$\\{name}$"
-    return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
 def latex(answer: Answer) -> str:
@@ -89,11 +27,14 @@ def latex(answer: Answer) -> str:
             for key, group in answer.groups.items()
         ]
         return "% Needs \\usepackage{amsmath}\n" + "\n\n".join(parts)
-    return _table(text_columns(answer.columns, answer.rows, exact=answer.exact), _caption(answer))
+    return _table(answer)
 
 
 def _caption(answer: Answer) -> str:
-    lines = [line.strip().removesuffix(".") for line in answer.caption.splitlines()]
+    if answer.presentation.caption is not None:
+        return escaped(answer.presentation.caption)
+    text = answer.caption.replace("`", "")
+    lines = [line.strip().removesuffix(".") for line in text.splitlines()]
     return "; ".join(map(escaped, lines)) + "."
 
 
@@ -101,127 +42,96 @@ def _formula(answer: Answer) -> str:
     from perfkb.influence.model.typesetting import display
 
     formula = display(answer.as_model())
-    settable = "".join(sign if sign.isascii() else _character(sign) for sign in formula)
-    return settable + _caption(answer)
+    text = "".join(sign if sign.isascii() else settable(sign) for sign in formula)
+    return text if answer.presentation.bare else text + _caption(answer)
 
 
-def _table(columns: list[TextColumn], caption: str) -> str:
-    """If too wide, one row lies on its side. Otherwise texts wrap, and then the type shrinks."""
-    is_too_wide = sum(map(_width, columns)) > _PAGE
-    if len(columns[0].cells) == 1 and len(columns) > 2 and is_too_wide:
-        columns = _on_its_side(columns)
-        head = [r"\toprule"]
-    else:
-        names = " & ".join(escaped(column.name) for column in columns)
-        head = [r"\toprule", names + r" \\", r"\midrule"]
-    fitted = _fitted(columns)
-    # In a wrapped cell, \raggedright takes over \\.
-    end = r" \tabularnewline" if fitted.wraps else r" \\"
-    rows = [" & ".join(row) + end for row in zip(*fitted.cells, strict=True)]
-    size = [_SMALL_TYPE] if fitted.is_small else []
-    if _height(columns) > _PAGE_LINES:
-        lines = [
-            r"% Needs \usepackage{booktabs,longtable}",
-            r"\begingroup",
-            *size,
-            rf"\begin{{longtable}}{{{fitted.layout}}}",
-            rf"\caption{{{caption}}} \\",
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-            *rows,
-            r"\bottomrule",
-            r"\end{longtable}",
-            r"\endgroup",
-        ]
-    else:
-        lines = [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{caption}}}",
-            *size,
-            rf"\begin{{tabular}}{{{fitted.layout}}}",
-            *head,
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
+def _table(answer: Answer) -> str:
+    """A table that is too wide or too long for its place continues in further ones."""
+    shown = answer.presentation
+    columns = text_columns(answer)
+    height = lines_of(columns)
+    is_long = height > _PAGE_LINES and shown.width is None and not shown.bare
+    is_crowded = height > _COLUMN_LINES and shown.width is not None
+    keys = _key_count(answer, columns)
+    blocks = fitted(columns, keys, shown.width or ARTICLE_WIDTH, small=is_crowded)
+    footer = answer.grid.footer if answer.grid else 0
+
+    packages = ["booktabs"]
+    if any(block.is_rotated for block in blocks):
+        packages.append("graphicx")
+    if is_long:
+        packages.append("longtable")
+    lines = [rf"% Needs \usepackage{{{','.join(packages)}}}"]
+    if shown.bare or shown.caption is not None:
+        lines += comment(answer.caption)
+
+    pages = -(-height // _SMALL_COLUMN_LINES) if is_crowded and not shown.bare else 1
+    pieces = [(block, rows) for block in blocks for rows in _paged(block.rows(footer), pages)]
+    for number, (block, rows) in enumerate(pieces):
+        caption = _caption_lines(answer, continues=number > 0)
+        if shown.bare:
+            lines += [r"\par\medskip"] if number else []
+            lines += _grouped(block, _tabular(block, rows))
+        elif is_long:
+            lines += [r"\addtocounter{table}{-1}"] if number else []
+            lines += _grouped(block, _longtable(block, rows, caption))
+        else:
+            lines += _float(block, rows, caption, number > 0, shown.width)
     return "\n".join(lines)
 
 
-def _on_its_side(columns: list[TextColumn]) -> list[TextColumn]:
-    names = [column.name for column in columns]
-    values = [column.cells[0] for column in columns]
-    all_numeric = all(column.numeric for column in columns)
-    return [TextColumn("", False, names), TextColumn("", all_numeric, values)]
+def _key_count(answer: Answer, columns: Sequence[TextColumn]) -> int:
+    """How many of the first columns say whose row it is."""
+    if answer.grid and answer.grid.heads:
+        return min(answer.grid.heads)
+    return next((at + 1 for at, column in enumerate(columns[:3]) if not column.numeric), 1)
 
 
-def _height(columns: list[TextColumn]) -> int:
-    """In lines, roughly."""
-    rows = zip(*(column.cells for column in columns), strict=True)
-    return sum(1 + max(map(len, row)) // _WRAPPED_LINE for row in rows)
+def _paged(rows: list[str], pages: int) -> list[list[str]]:
+    size = max(-(-len(rows) // pages), 1)
+    return [rows[start : start + size] for start in range(0, len(rows) or 1, size)]
 
 
-def _points(text: str) -> float:
-    return sum(map(_points_of_character, text))
+def _caption_lines(answer: Answer, continues: bool) -> str:
+    if continues:
+        return r"\caption[]{Continued.}"
+    label = answer.presentation.label
+    return rf"\caption{{{_caption(answer)}}}" + (rf"\label{{{label}}}" if label else "")
 
 
-def _points_of_character(character: str) -> float:
-    if character.isdigit():
-        return _DIGIT
-    return _CAPITAL if character.isupper() or character in "+=" else _LETTER
+def _tabular(block: Fitted, rows: list[str]) -> list[str]:
+    begin = rf"\begin{{tabular}}{{{block.layout}}}"
+    return [begin, *block.head, *rows, r"\bottomrule", r"\end{tabular}"]
 
 
-def _width(column: TextColumn) -> float:
-    cells = column.cells
-    if column.numeric:
-        # An exponent is set as a power of ten, which is wider.
-        cells = [cell.replace("e", " x 1") for cell in cells]
-    return max(map(_points, [column.name, *cells])) + _GAP
+def _grouped(block: Fitted, lines: list[str]) -> list[str]:
+    return [r"\begingroup", _SMALL_TYPE, *lines, r"\endgroup"] if block.is_small else lines
 
 
-def _fitted(columns: list[TextColumn]) -> _Fitted:
-    widths = [_width(column) for column in columns]
-    is_too_wide = sum(widths) > _PAGE
-    wraps = [
-        is_too_wide and not column.numeric and width > _NARROWEST
-        for column, width in zip(columns, widths, strict=True)
+def _longtable(block: Fitted, rows: list[str], caption: str) -> list[str]:
+    return [
+        rf"\begin{{longtable}}{{{block.layout}}}",
+        rf"{caption} \\",
+        *block.head,
+        r"\endfirsthead",
+        *block.head,
+        r"\endhead",
+        *rows,
+        r"\bottomrule",
+        r"\end{longtable}",
     ]
-    fixed = [width for width, wrapped in zip(widths, wraps, strict=True) if not wrapped]
-    is_small = sum(fixed) + sum(wraps) * _NARROWEST > _PAGE
-    if is_small:
-        fixed = [(width - _GAP) * _SMALL_SCALE + _GAP / 2 for width in fixed]
-    room = max((_PAGE - sum(fixed)) / max(sum(wraps), 1) - _GAP, _NARROWEST / 2)
-    layout = ""
-    cells = []
-    for column, wrapped in zip(columns, wraps, strict=True):
-        if wrapped:
-            # The share is rounded down.
-            layout += rf"p{{{room / _PAGE - 0.005:.2f}\linewidth}}"
-            cells.append([_breakable(cell, room) for cell in column.cells])
-        elif column.numeric:
-            layout += "r"
-            cells.append([_number(cell) for cell in column.cells])
-        else:
-            layout += "l"
-            cells.append([escaped(cell) for cell in column.cells])
-    return _Fitted(layout, cells, is_small, any(wraps))
 
 
-def _breakable(cell: str, room: float) -> str:
-    """A word that may not fit on a line can break after a sign, or after every few letters."""
-    words = []
-    for word in unicodedata.normalize("NFC", cell).split(" "):
-        pieces = _WORD_PIECE.findall(word) if _points(word) > room * _LONG_WORD else [word]
-        words.append(r"\allowbreak{}".join(map(escaped, pieces)))
-    return r"\raggedright " + " ".join(words)
-
-
-def _number(cell: str) -> str:
-    if found := re.fullmatch(r"(-?[0-9.]+)e([-+][0-9]+)", cell):
-        mantissa, power = found[1], int(found[2])
-        return rf"${mantissa} \times 10^{{{power}}}$" if power else f"${mantissa}$"
-    return f"${cell}$" if re.fullmatch(r"-[0-9.]+", cell) else escaped(cell)
+def _float(
+    block: Fitted, rows: list[str], caption: str, continues: bool, width: float | None
+) -> list[str]:
+    spans_columns = (width or 0) > (COLUMN_WIDTH + PAGE_WIDTH) / 2
+    name = "table*" if spans_columns else "table"
+    lines = [rf"\begin{{{name}}}", r"\centering"]
+    if continues:
+        lines.append(r"\addtocounter{table}{-1}")
+    lines.append(caption)
+    if block.is_small:
+        lines.append(_SMALL_TYPE)
+    return [*lines, *_tabular(block, rows), rf"\end{{{name}}}"]

@@ -1,6 +1,7 @@
 """The HTML page: one file with its styles, scripts and data, which needs no network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 import jinja2
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.cells import LISTED, TextColumn, is_number, printable, text_columns
+from perfkb.answers.cells import LISTED, TextColumn, is_number, printable
+from perfkb.answers.shown_columns import text_columns
 from perfkb.report.rendering import converter, missing_pictures
 from perfkb.report.sections import Section
 from perfkb.report.style import CONFIG, caption_lines
@@ -69,7 +71,7 @@ def _library() -> str:
 
 def _table(answer: Answer) -> _Table:
     shown = answer.rows[:MOST_ROWS]
-    columns = text_columns(answer.columns, shown, _MOST_LISTED)
+    columns = text_columns(replace(answer, rows=shown), _MOST_LISTED)
     rows = []
     for at, row in enumerate(shown):
         numbers = [row[name] if is_number(row[name]) else None for name in answer.columns]

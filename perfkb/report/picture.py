@@ -4,32 +4,50 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.report.kinds import SUFFIXES
+from perfkb.report.pgfplots import pgfplots
 from perfkb.report.rendering import converter, rendered
 from perfkb.report.sections import Part, Section
+from perfkb.report.sizing import caption_length, for_print
 from perfkb.report.style import CONFIG, Chart, Spec, caption_lines
 from perfkb.writers.destinations import check_suffix, draft_of
+from perfkb.writers.own_files import check_own, signed
 
 
 @dataclass(frozen=True, repr=False)
 class Picture:
     chart: Chart
     caption: str
+    shown: Presentation = PLAIN
 
     @property
     def spec(self) -> Spec:
         """The Vega-Lite specification, with its data."""
-        subtitle = caption_lines(f"{self.caption}\n{' '.join(self.chart.notes)}")
-        title = {"text": self.chart.title, "subtitle": subtitle}
-        return self.chart.spec | {"title": title, "config": CONFIG}
+        shown = self.shown
+        spec = self.chart.spec | {"config": CONFIG}
+        if shown.width:
+            spec = for_print(spec, shown.width, shown.height)
+        elif shown.height and "concat" not in spec:
+            spec["height"] = shown.height
+        if shown.bare:
+            return spec
+        caption = shown.caption or f"{self.caption}\n{' '.join(self.chart.notes)}"
+        lines = caption_lines(caption)
+        if shown.width:
+            lines = caption_lines(caption, caption_length(shown.width))
+        return spec | {"title": {"text": self.chart.title, "subtitle": lines}}
 
     def save(self, file: str | os.PathLike[str]) -> None:
         path = Path(file)
         check_suffix(path, SUFFIXES)
+        check_own(path)
         with draft_of(path) as draft:
             draft.write_bytes(self.as_bytes(path.suffix.lower()))
 
     def as_bytes(self, suffix: str) -> bytes:
+        if suffix == ".tex":
+            return signed(pgfplots(self.chart, self.caption, self.shown), suffix).encode()
         if suffix != ".html":
             return rendered(self.spec, suffix)
         from perfkb.report.page import page

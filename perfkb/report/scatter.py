@@ -8,17 +8,19 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.answers.cells import printable
+from perfkb.answers.presentation import PLAIN, Presentation
+from perfkb.errors import PerfkbError
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes
-from perfkb.report.style import Chart, Look, Spec
+from perfkb.report.style import Chart, Look, Spec, Trace
 
 _SIDE = 400
 _MARGIN = 0.07
 _PADDING = 0.02
 """As shares of an axis: the margin for unsolved runs, and the room at an end without one."""
 _MOST_FAMILIES = 10
-_OTHERS = "other families"
+_OTHERS = "others"
 _MOST_LARGE_POINTS = 1000
 _WORST_FITS = 500
 _SAMPLED_FITS = 5000
@@ -42,9 +44,11 @@ class _Axis(NamedTuple):
     outer: float
 
 
-def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
+def scatter(
+    outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, shown: Presentation = PLAIN
+) -> Chart:
     """The points are in the last layer, where the report puts the pair that its reader picks."""
-    axis = _axis(outcomes)
+    axis = _axis(outcomes, shown)
     marks_tenfold = axis.log and axis.high / axis.low > 10
     layers = _margins(axis, outcomes.lower_is_better) if axis.has_margin else []
     layers.append(_diagonal(axis.low, axis.high))
@@ -64,13 +68,44 @@ def scatter(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet) -> Chart:
     notes = [f"Above the diagonal, the algorithm on the {winner} axis is better."]
     if marks_tenfold:
         notes.append("Dashed lines mark a factor of 10.")
-    return Chart(" against ".join(labels), spec, [*notes, *outcomes.notes])
+    if shown.x or shown.y:
+        notes.append("A value beyond the range is drawn at its end.")
+    traces = _traces(outcomes, a, b, axis, marks_tenfold)
+    return Chart(" against ".join(labels), spec, [*notes, *outcomes.notes], traces)
 
 
-def _axis(outcomes: Outcomes) -> _Axis:
+def _traces(
+    outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, axis: _Axis, marks_tenfold: bool
+) -> list[Trace]:
+    low, high = axis.low, axis.high
+    traces = [Trace("guide", [low, high], [low, high])]
+    if axis.has_margin:
+        margin, across = [axis.inner, axis.outer], [axis.start, axis.outer]
+        traces += [Trace("band", margin, across), Trace("band", across, margin)]
+    if marks_tenfold:
+        near, far = [low, high / 10], [low * 10, high]
+        traces += [Trace("dashed", near, far), Trace("dashed", far, near)]
+    x, y = (
+        np.nan_to_num(outcomes.best_of(each.names).clip(low, high), nan=axis.middle)
+        for each in (a, b)
+    )
+    series, looks = _families(outcomes)
+    for label, look in (looks or {"": style.look(0)}).items():
+        own = np.array(series) == label
+        traces.append(Trace("points", x[own].tolist(), y[own].tolist(), look, label))
+    return traces
+
+
+def _axis(outcomes: Outcomes, shown: Presentation) -> _Axis:
+    """Both axes are alike. The margin stays beyond any range, so that no range hides a failure."""
     values = outcomes.solved_values
-    log = outcomes.fits_log_scale and bool(outcomes.limit or values.max() >= 10 * values.min())
-    low, high = outcomes.extent(log)
+    is_wide = bool(outcomes.limit or values.max() >= 10 * values.min())
+    log = outcomes.fits_log_scale and (is_wide if shown.log is None else shown.log)
+    if shown.x and shown.y and shown.x != shown.y:
+        raise PerfkbError("a scatter plot has one range for both axes")
+    low, high = shown.x or shown.y or outcomes.extent(log)
+    if log and low <= 0:
+        raise style.not_on_log_axis()
     has_margin = bool(outcomes.limit) or not outcomes.all_solved
 
     def at(share: float) -> float:
@@ -126,21 +161,24 @@ def _runs(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, axis: _Axis) -> 
             outcomes.instances, families, series, across, up, strict=True
         )
     ]
+    ends = f"{axis.low!r}, {axis.high!r}"
     calculated = {
-        "x": f"isValid(datum.a) ? max(datum.a, {axis.low!r}) : {axis.middle!r}",
-        "y": f"isValid(datum.b) ? max(datum.b, {axis.low!r}) : {axis.middle!r}",
+        "x": f"isValid(datum.a) ? clamp(datum.a, {ends}) : {axis.middle!r}",
+        "y": f"isValid(datum.b) ? clamp(datum.b, {ends}) : {axis.middle!r}",
         "A": "isValid(datum.a) ? datum.a : 'unsolved'",
         "B": "isValid(datum.b) ? datum.b : 'unsolved'",
-        "named": f"indexof(datum.series, {_OTHERS!r}) < 0",
+        "named": f"!test(/^[0-9,]+ {_OTHERS}$/, datum.series)",
     }
-    names = style.tooltip("instance", "family") if looks else style.tooltip("instance")
+    names = style.tooltip("instance")
+    if looks:
+        names.append({"field": "family", "title": printable(outcomes.marked_by)})
     encoding: Spec = {
         # The named families lie on top of the grey ones.
         "order": {"field": "named"},
         "tooltip": [*names, {"field": "A", "title": "across"}, {"field": "B", "title": "up"}],
     }
     if looks:
-        encoding |= style.series_channels(looks, "family")
+        encoding |= style.series_channels(looks, printable(outcomes.marked_by))
     return {
         "data": {"values": points},
         "transform": [{"calculate": how, "as": field} for field, how in calculated.items()],

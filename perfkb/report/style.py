@@ -4,9 +4,10 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from perfkb.answers.cells import printable
+from perfkb.errors import PerfkbError
 from perfkb.names import common_prefix
 
 Spec = dict[str, Any]
@@ -77,14 +78,6 @@ CONFIG: Spec = {
 }
 
 
-class Chart(NamedTuple):
-    """`notes` say how to read it, and what it leaves out."""
-
-    title: str
-    spec: Spec
-    notes: Sequence[str] = ()
-
-
 class Look(NamedTuple):
     """Series differ in both."""
 
@@ -92,9 +85,31 @@ class Look(NamedTuple):
     shape: str
 
 
-def caption_lines(caption: str) -> list[str]:
+class Trace(NamedTuple):
+    """One series by itself, for pgfplots. One without a `label` is not in the legend.
+
+    A `band` is the rectangle between its two points, and `bars` have names as their `y`.
+    """
+
+    kind: Literal["line", "steps", "points", "guide", "dashed", "band", "bars"]
+    x: Sequence[float]
+    y: Sequence[Any]
+    look: Look = Look(BLUE, "circle")
+    label: str = ""
+
+
+class Chart(NamedTuple):
+    """`notes` say how to read it, and what it leaves out. Some can be drawn from `traces` too."""
+
+    title: str
+    spec: Spec
+    notes: Sequence[str] = ()
+    traces: Sequence[Trace] = ()
+
+
+def caption_lines(caption: str, length: int = _CAPTION_WIDTH) -> list[str]:
     lines = printable(caption).splitlines()
-    return [part for line in lines for part in textwrap.wrap(line, _CAPTION_WIDTH)]
+    return [part for line in lines for part in textwrap.wrap(line, length)]
 
 
 def labels(names: Iterable[str], most: int = 44) -> list[str]:
@@ -168,6 +183,11 @@ def number_axis(
         "axis": axis,
         "stack": None,
     }
+
+
+def not_on_log_axis() -> PerfkbError:
+    hint = "Start the range above 0, or add the setting log = false."
+    return PerfkbError("this axis is logarithmic, so its range must lie above 0", hint=hint)
 
 
 def tooltip(*fields: str) -> list[Spec]:

@@ -14,7 +14,7 @@ from perfkb.criteria.definition import built_in, parse_criterion
 from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.expressions.documents import read_toml
 from perfkb.expressions.parser import parse_expression, parse_script
-from perfkb.expressions.tree import Assert, Call, Let, Node, Scoped, walk, word
+from perfkb.expressions.tree import Call, Node, Scoped, expressions_of, walk, word
 
 _UNREADABLE = (PerfkbError, *MALFORMED)
 
@@ -60,7 +60,7 @@ def criterion_called(using: Node) -> str | None:
 def datasets_of(model: str) -> set[str]:
     """The datasets that a stored model, or a part of it, was learned from."""
     with suppress(*_UNREADABLE):
-        return {scope.dataset for scope in _scopes(model) if scope.dataset}
+        return {name for scope in _scopes(model) for name in (scope.dataset, *scope.others) if name}
     return set()
 
 
@@ -121,11 +121,10 @@ def _of_criterion(criterion: str) -> list[Node]:
 def _of_question(question: str) -> Iterator[Node]:
     """A named question is SQL, and can name a criterion only in its example."""
     for statement in parse_script(question_header(question).get("example", "")):
-        if isinstance(statement, Let | Assert):
-            statement = statement.value if isinstance(statement, Let) else statement.condition
-        for node in walk(statement):
-            if isinstance(node, Scoped) and "using" in node.clauses:
-                yield node.clauses["using"]
+        for expression in expressions_of(statement):
+            for node in walk(expression):
+                if isinstance(node, Scoped) and "using" in node.clauses:
+                    yield node.clauses["using"]
 
 
 def question_header(question: str) -> dict[str, Any]:

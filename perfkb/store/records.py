@@ -101,6 +101,8 @@ class StoredField(NamedTuple):
 
 
 class Dataset(NamedTuple):
+    """One that a question has put together from several has `staged` tables, by their owner."""
+
     id: int
     name: str
     cutoff: float | None
@@ -109,10 +111,11 @@ class Dataset(NamedTuple):
     space: str | None
     repeated: bool
     fields: tuple[StoredField, ...]
+    staged: Mapping[str, str] | None = None
 
     def table(self, owner: str) -> str:
         """The table of its runs, instances or algorithms."""
-        return f"kb.main.{owner}s_{int(self.id)}"
+        return self.staged[owner] if self.staged else f"kb.main.{owner}s_{int(self.id)}"
 
     def fields_of(self, owner: str, *roles: str) -> dict[str, StoredField]:
         mine = (each for each in self.fields if each.owner == owner)

@@ -47,7 +47,7 @@ class Store:
         fields = tuple(
             StoredField(position, owner, Field(*rest)) for position, owner, *rest in rows
         )
-        return Dataset._make((*settings, fields))
+        return Dataset._make((*settings, fields, None))
 
     def dataset(self, name: str | None, span: Span | None = None) -> Dataset:
         """The dataset of that name, or the only one."""

@@ -221,9 +221,10 @@ def test_the_parts_of_a_name_keep_their_spelling(read):
 
 def test_merged_labels_take_their_commonest_spelling_but_flags_keep_their_case(read):
     text = "codec,flag,time\nlz4,-O,1\nLZ4,-o,2\nlz4,-x,3\n"
-    settings = read(text, spellings="merge").attributes
+    settings = read(text, spellings="merge", reader="configurations").attributes
     assert (set(settings["codec"].values()), len(set(settings["flag"].values()))) == ({"lz4"}, 3)
-    assert set(read(text, columns={"codec": "text"}).attributes["codec"].values()) == {"lz4", "LZ4"}
+    kept = read(text, columns={"codec": "text"}, reader="configurations").attributes
+    assert set(kept["codec"].values()) == {"lz4", "LZ4"}
 
 
 def test_a_message_in_a_column_of_errors_is_a_crash(read):

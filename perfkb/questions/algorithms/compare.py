@@ -1,18 +1,25 @@
-"""The question `compare`: how much better one algorithm is than another, and how sure that is."""
+"""`compare` and `versus`: how much better one algorithm is than another, and how sure that is."""
 
+import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from perfkb.analysis import intervals
 from perfkb.analysis.arrays import Array, size_of
-from perfkb.analysis.comparisons import Placings, difference_of_means, relative, winners
+from perfkb.analysis.comparisons import Placings, difference_of_means, holm, relative, winners
 from perfkb.analysis.intervals import Interval
 from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
-from perfkb.errors import counted
-from perfkb.questions.algorithms.observations import Clusters, clusters_of, runs_on_one_instance
+from perfkb.errors import PerfkbError, counted
+from perfkb.questions.algorithms.observations import (
+    Clusters,
+    Repetitions,
+    clusters_of,
+    runs_on_one_instance,
+)
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
@@ -22,41 +29,86 @@ Cells = tuple[Array, Array]
 
 
 class _Comparison(NamedTuple):
-    """`signs` is positive for each instance that a wins. `scores` are those of a and of b."""
+    """`signs` is positive for each instance that a wins. `scores` are those of a and of b.
+
+    `base` is b's mean quantification.
+    """
 
     signs: Array
     difference: float
     interval: Interval | None
     scores: tuple[Array, Array]
+    base: float
     resampled: str
 
 
 def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None) -> Answer:
     performances = Performances(scope, [a, b])
-    matrix, basis = matrix_of(performances, "name"), performances.basis
+    matrix = matrix_of(performances, "name")
+    pair = [sorted(matrix.rows_of(each.names)) for each in (a, b)]
+    (found,), basis = _compared(performances, matrix, [pair], cluster)
+    note = f"Positive where {a.label} is better than {b.label}. {_on_intervals([found])}"
+    return Answer.one(_row(found, performances.criterion), _noted(basis, performances, note))
+
+
+def versus(scope: Scope, baseline: AlgorithmSet, cluster: Named | None = None) -> Answer:
+    scope.ids("algorithm", baseline.members)
+    performances = Performances(scope)
+    matrix = matrix_of(performances, "name")
+    base = sorted(matrix.rows_of(baseline.names))
+    others = [at for at in range(len(matrix.algorithms)) if [at] != base]
+    if not others:
+        raise PerfkbError(f"{baseline.label} is the only algorithm in scope")
+    found, basis = _compared(performances, matrix, [[[at], base] for at in others], cluster)
+    rows = [
+        {"algorithm": matrix.algorithms[at], **_row(each, performances.criterion)}
+        for at, each in zip(others, found, strict=True)
+    ]
+    for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
+        row["p"] = p
+    rows.sort(key=lambda row: -row["difference"])
+    note = (
+        f"Positive where an algorithm is better than {baseline.label}. {_on_intervals(found)} "
+        f"Only p is adjusted for the {counted(len(rows), 'comparison')}, by Holm's method."
+    )
+    return Answer(list(rows[0]), rows, _noted(basis, performances, note))
+
+
+def _compared(
+    performances: Performances, matrix: Matrix, pairs: list[list[list[int]]], cluster: Named | None
+) -> tuple[list[_Comparison], Basis]:
+    """Each pair has two sides, and each side the matrix's rows of its algorithms."""
     clusters = clusters_of(performances, cluster)
-    sides = [sorted(matrix.rows_of(each.names)) for each in (a, b)]
-    if len(matrix.instances) > 1 or not scope.dataset.repeated:
-        found = _over_instances(performances, matrix, sides, clusters)
-    else:
-        found = _over_repetitions(performances, matrix, sides)
-        basis = replace(basis, repetitions="mean")
-    if found.interval:
-        note = f"A 95% interval, from resampling {found.resampled}."
-    else:
-        note = f"There is no interval from only {found.resampled}."
-    basis = basis.noting(f"Positive where {a.label} is better than {b.label}. {note}")
-    return Answer.one(_row(found, performances.criterion), basis)
+    if len(matrix.instances) > 1 or not performances.scope.dataset.repeated:
+        found = [_over_instances(performances, matrix, sides, clusters) for sides in pairs]
+        return found, performances.basis
+    runs = runs_on_one_instance(performances, matrix)
+    found = [_over_repetitions(performances.criterion, runs, sides) for sides in pairs]
+    return found, replace(performances.basis, repetitions="mean")
 
 
-def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, float | None]:
+def _on_intervals(found: list[_Comparison]) -> str:
+    resampled = {each.resampled for each in found}
+    what = resampled.pop() if len(resampled) == 1 else "the repetitions"
+    if any(each.interval for each in found):
+        return f"A 95% interval, from resampling {what}."
+    return f"There is no interval from only {what}."
+
+
+def _noted(basis: Basis, performances: Performances, note: str) -> Basis:
+    if performances.criterion.score_line:
+        return basis.noting(note)
+    scales = "`difference` is one of quantifications, and `relative` one of scores."
+    return basis.noting(note, scales)
+
+
+def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, Any]:
     low = high = p = None
     if found.interval:
         widest = _widest_difference(criterion)
         low = max(found.interval.low, -widest)
         high = min(found.interval.high, widest)
         p = found.interval.p
-    slope = criterion.score_line.slope if criterion.score_line else None
     return {
         "wins": int((found.signs > 0).sum()),
         "ties": int((found.signs == 0).sum()),
@@ -65,10 +117,27 @@ def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, float | 
         "low": low,
         "high": high,
         "p": p,
-        "relative": relative(found.difference, *found.scores, slope),
-        "relative_low": relative(low, *found.scores, slope),
-        "relative_high": relative(high, *found.scores, slope),
+        "relative": _relative(found.difference, found, criterion),
+        "relative_low": _relative(low, found, criterion),
+        "relative_high": _relative(high, found, criterion),
+        "direction": {1: "better", -1: "worse", 0: None}[int(np.sign(found.difference))],
     }
+
+
+def _relative(
+    difference: float | None, found: _Comparison, criterion: CompiledCriterion
+) -> float | None:
+    """By what share of b's score the difference changes it. A gain is positive."""
+    if criterion.score_line:
+        return relative(difference, *found.scores, criterion.score_line.slope)
+    base = criterion.score_at(found.base)
+    if difference is None or not base:
+        return None
+    try:
+        change = criterion.score_at(found.base + difference) - base
+    except PerfkbError:  # the end of an interval may lie where the score has no value
+        return None
+    return math.copysign(change / base, difference)
 
 
 def _over_instances(
@@ -93,15 +162,14 @@ def _over_instances(
             [each.sign for each in criterion.classes],
         )
     scores = matrix.score[first], matrix.score[second]
-    return _Comparison(signs, float((mine - theirs).mean()), interval, scores, clusters.label)
+    difference, base = float((mine - theirs).mean()), float(matrix.q[second].mean())
+    return _Comparison(signs, difference, interval, scores, base, clusters.label)
 
 
 def _over_repetitions(
-    performances: Performances, matrix: Matrix, sides: list[list[int]]
+    criterion: CompiledCriterion, runs: list[Repetitions], sides: list[list[int]]
 ) -> _Comparison:
     """The means decide all of it: which member stands for a set, who wins, and by how much."""
-    criterion = performances.criterion
-    runs = runs_on_one_instance(performances, matrix)
     first, second = (runs[max(side, key=lambda at: runs[at].q.mean())] for side in sides)
     mine = _worth(criterion, first.q, first.score)
     theirs = _worth(criterion, second.q, second.score)
@@ -115,7 +183,8 @@ def _over_repetitions(
         interval = intervals.unpaired(mine, theirs, _range_of_outcomes(criterion) / 2)
     resampled = f"{len(mine):,} and {counted(len(theirs), 'repetition')}"
     scores = first.score, second.score
-    return _Comparison(np.sign([difference]), difference, interval, scores, resampled)
+    base = float(second.q.mean())
+    return _Comparison(np.sign([difference]), difference, interval, scores, base, resampled)
 
 
 def _worth(criterion: CompiledCriterion, q: Array, score: Array) -> Array:

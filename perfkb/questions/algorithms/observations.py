@@ -31,7 +31,7 @@ class Repetitions(NamedTuple):
 def values_of(performances: Performances, attribute: str) -> list[Value]:
     """For the instances in scope, in the order of their names."""
     scope = performances.scope
-    column = scope.columns("instance")[attribute].text
+    column = scope.attribute(Named(attribute)).column
     instances = performances.chosen("instance")
     return scope.workspace.column(f"select {column} from {instances} order by name")
 
@@ -41,8 +41,9 @@ def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
     if cluster is None:
         count = performances.basis.instances
         return Clusters(np.arange(count), counted(count, "instance"))
-    if performances.scope.owner_of(cluster) != "instance":
-        message = f"'{cluster.name}' describes algorithms, but `cluster` groups instances"
+    owner = performances.scope.owner_of(cluster)
+    if owner != "instance":
+        message = f"'{cluster.name}' describes {owner}s, but `cluster` groups instances"
         raise PerfkbError(message, span=cluster.span)
     values = values_of(performances, cluster.name)
     seen: dict[object, int] = {}

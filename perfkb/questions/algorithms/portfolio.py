@@ -1,7 +1,8 @@
 """The question `portfolio`: algorithms that run side by side."""
 
-from perfkb.analysis.portfolios import Portfolio, best_portfolios, score_slope
+from perfkb.analysis.portfolios import Portfolio, best_portfolios
 from perfkb.answers.answer import Answer
+from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.algorithms.search_arguments import (
     BUDGET,
@@ -45,14 +46,14 @@ def portfolio(
     if any(not each.proven for each in found):
         notes.append(unproven(budget))
     columns = ("size", "algorithms", "score", "solved", "proven", "bound")
-    rows = [_row(matrix, each) for each in found]
+    rows = [_row(performances.criterion, matrix, each) for each in found]
     return Answer.of(columns, rows, performances.basis.noting(*notes))
 
 
-def _row(matrix: Matrix, found: Portfolio) -> tuple[object, ...]:
+def _row(criterion: CompiledCriterion, matrix: Matrix, found: Portfolio) -> tuple[object, ...]:
     cells = matrix.best_of(found.members)
     names = [matrix.algorithms[at] for at in found.members]
-    score = float(matrix.score[cells].mean())
-    slope = 0.0 if found.proven else score_slope(matrix.q, matrix.score)
-    bound = None if slope is None else score + slope * found.slack
+    score = bound = criterion.mean_score(matrix.q[cells], matrix.score[cells])
+    if not found.proven:
+        bound = criterion.score_at(matrix.q[cells].mean() + found.slack)
     return len(names), names, score, solved_count(matrix.solved_share[cells]), found.proven, bound

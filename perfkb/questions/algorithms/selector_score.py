@@ -122,11 +122,12 @@ def _baselines(matrix: Matrix) -> tuple[_Performance, _Performance]:
 def _summary(problem: SelectionProblem, ends: Ends, basis: Basis) -> Answer:
     selected = _judged(problem, ends)
     single, virtual = _baselines(problem.matrix)
+    criterion = problem.performances.criterion
     closed = gap_closed(selected.q, single.q, virtual.q, problem.clusters.numbers)
     row = {
-        "score": float(selected.score.mean()),
-        "sbs": float(single.score.mean()),
-        "vbs": float(virtual.score.mean()),
+        "score": criterion.mean_score(selected.q, selected.score),
+        "sbs": criterion.mean_score(single.q, single.score),
+        "vbs": criterion.mean_score(virtual.q, virtual.score),
         "gap_closed": closed.share if closed else None,
         "low": closed.low if closed else None,
         "high": closed.high if closed else None,

@@ -29,7 +29,9 @@ def _inherited(given: Clauses, own: Clauses) -> Clauses:
     """
     assert own.dataset
     clauses = given._replace(dataset=given.dataset or own.dataset, using=given.using or own.using)
-    if given.dataset and given.dataset.name != own.dataset.name:
+    if not given.dataset:
+        clauses = clauses._replace(others=own.others)
+    elif given.dataset.name != own.dataset.name:
         return clauses._replace(cutoff=given.cutoff or (None if given.using else own.cutoff))
     split = {attribute.name for attribute, _ in given.group}
     named = split | _names(given.where) | _names(given.among)
@@ -93,7 +95,7 @@ def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
     samples = [own_sample(scope.store, model.origin) for model in models]
     owns = [own_clauses(model.origin) for model in models]
     narrowing = Clauses(group=scope.clauses.group)
-    for clause, text in scope.whole.clauses.stated().as_dict().items():
+    for clause, text in scope.ungrouped.clauses.stated().as_dict().items():
         if any(own.stated().as_dict().get(clause) == text for own in owns):
             continue
         if clause != "among":

@@ -80,7 +80,8 @@ def _stated(scope: Scope) -> StatedScope:
     """The clauses with the dataset's defaults filled in, which is how a model keeps them."""
     stated = scope.clauses.stated()
     using = stated.using or scope.dataset.criterion
-    return replace(stated, dataset=scope.dataset.name, using=using, missing=scope.policy)
+    dataset = stated.dataset or scope.dataset.name
+    return replace(stated, dataset=dataset, using=using, missing=scope.policy)
 
 
 def _fetch_sample(scope: Scope) -> Measured:
@@ -92,6 +93,8 @@ def _fetch_sample(scope: Scope) -> Measured:
     rows = np.array([position[name] for name in matrix.algorithms])
     # Sorted, so that the order of the instances leaves no trace in the last digits.
     target = np.sort(matrix.score, axis=1).mean(axis=1)
+    if not scope.criterion.score_line:
+        target = np.array([scope.criterion.score_at(q) for q in np.sort(matrix.q).mean(axis=1)])
     sample = Sample(_options(scope), configurations.rows(rows), target)
     stated = _stated(scope)
     basis = replace(

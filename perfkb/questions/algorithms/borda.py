@@ -1,0 +1,63 @@
+"""The question `borda`: the MiniZinc Challenge's pairwise points."""
+
+import math
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array
+from perfkb.analysis.comparisons import Placings, borda_points
+from perfkb.answers.answer import Answer
+from perfkb.expressions.rounding import TIE
+from perfkb.expressions.tree import word
+from perfkb.questions.matrix import Matrix, matrix_of, solved_count
+from perfkb.questions.performances import Performances
+from perfkb.questions.scope import Scope
+
+
+def borda(scope: Scope) -> Answer:
+    """The criterion says which result is better. Time only shares out a point between equals."""
+    performances = Performances(scope, reads="order")
+    matrix = matrix_of(performances, "name")
+    classes = performances.criterion.classes
+    is_result = np.array([False, *(each.solved or each.value is not None for each in classes)])
+    is_timed = [each.value is not None and word(each.value) == "time" for each in classes]
+    signs = np.array([0, *(each.sign for each in classes)]) * ~np.array([False, *is_timed])
+    placings = Placings(matrix.classes, signs[matrix.classes] * np.nan_to_num(matrix.value))
+    timed = np.array([False, *is_timed])[matrix.classes]
+    times = (
+        matrix.value if timed.all() else np.where(timed, matrix.value, _times(performances, matrix))
+    )
+    points = borda_points(placings, is_result[matrix.classes], times)
+
+    rows: list[tuple[int, str, float, float]] = []
+    for place, at in enumerate(np.argsort(-points, kind="stable"), 1):
+        is_tied = rows and math.isclose(points[at], rows[-1][2], rel_tol=TIE)
+        solved = solved_count(matrix.solved_share[at])
+        rows.append(
+            (rows[-1][0] if is_tied else place, matrix.algorithms[at], float(points[at]), solved)
+        )
+    basis = performances.basis
+    if basis.mixed:
+        basis = basis.noting("For the points, a mixed outcome counts as its worst class.")
+    return Answer.of(("rank", "algorithm", "points", "solved"), rows, basis)
+
+
+def _times(performances: Performances, matrix: Matrix) -> Array:
+    """The median time of each pair's runs, or NaN."""
+    scope = performances.scope
+    times = np.full(matrix.value.shape, np.nan)
+    if "time" not in scope.columns("run"):
+        return times
+
+    def places(owner: str) -> str:
+        return f"""(select id as {owner}, row_number() over (order by name) - 1 as at_{owner}
+            from {performances.chosen(owner)})"""
+
+    found = scope.workspace.arrays(
+        f"""select at_algorithm, at_instance, median({scope.columns("run")["time"].text}) as time
+        from {scope.runs_of(performances.members)}
+        join {places("algorithm")} using (algorithm) join {places("instance")} using (instance)
+        group by 1, 2 having time is not null"""
+    )
+    times[found["at_algorithm"], found["at_instance"]] = found["time"]
+    return times

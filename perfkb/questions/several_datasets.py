@@ -1,0 +1,210 @@
+"""Several datasets as one, for `from a, b`. Instances join by name, at the lowest cutoff."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.sql import literal
+from perfkb.names import spell_number
+from perfkb.questions.clauses import Named
+from perfkb.questions.verdicts import verdicts_of
+from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
+from perfkb.store.store import OWNERS, Store
+from perfkb.store.workspace import Workspace
+
+_SOURCE = "dataset"
+"""The attribute that says where an algorithm comes from."""
+
+
+class Joined(NamedTuple):
+    """`criteria` are the datasets' own. If they differ, the `dataset` has none."""
+
+    dataset: Dataset
+    criteria: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+
+def joined(store: Store, named: Sequence[Named]) -> Joined:
+    names = [each.name for each in named]
+    for at, (name, span) in enumerate(named):
+        if name in names[:at]:
+            raise PerfkbError(f"the dataset '{name}' is named twice", span=span)
+    return store.remembered(("joined", *names), lambda: _joined(store, named))
+
+
+def _joined(store: Store, named: Sequence[Named]) -> Joined:
+    workspace = store.workspace
+    parts = [store.dataset(*each) for each in named]
+    cutoff = _lowest_cutoff(workspace, parts)
+    fields = _fields(parts)
+    of = {owner: [each for each in fields if each.owner == owner] for owner in OWNERS}
+    tables = {
+        "instance": _instances(workspace, parts, of["instance"]),
+        "algorithm": _algorithms(workspace, parts, of["algorithm"]),
+    }
+    tables["run"] = _runs(parts, of["run"], tables)
+    criteria = list(dict.fromkeys(each.criterion for each in parts if each.criterion))
+    policies = {each.missing for each in parts}
+    whole = Dataset(
+        id=-1 - len(store.remembered),  # no stored dataset's, and no other joined one's
+        name=" + ".join(each.name for each in parts),
+        cutoff=cutoff,
+        criterion=criteria[0] if len(criteria) == 1 else None,
+        missing=policies.pop() if len(policies) == 1 else None,
+        space=None,
+        repeated=any(each.repeated for each in parts),
+        fields=tuple(fields),
+        staged=tables,
+    )
+    # Answers are judged now, while those that came after the cutoff still have their say.
+    verdicts_of(store, whole)
+    runs = workspace.stage(_cut_off(tables["run"], of["run"], cutoff))
+    notes = _cutoff_notes(parts, cutoff) + _conflict_notes(workspace, parts, of["instance"])
+    return Joined(whole._replace(staged=tables | {"run": runs}), criteria, tuple(notes))
+
+
+def _lowest_cutoff(workspace: Workspace, parts: Sequence[Dataset]) -> float | None:
+    for part in parts:
+        timeouts = f"from {part.table('run')} where status = 'timeout' limit 1"
+        if part.cutoff is None and workspace.rows(timeouts):
+            raise PerfkbError(
+                f"the dataset '{part.name}' has timeouts, but no record of their limit",
+                hint="Import its file again with --cutoff.",
+            )
+    return min((part.cutoff for part in parts if part.cutoff), default=None)
+
+
+def _fields(parts: Sequence[Dataset]) -> list[StoredField]:
+    """Fields of one name are one. It holds text if any of them does."""
+    found: dict[tuple[str, str], Field] = {}
+    for part in parts:
+        for _, owner, field in part.fields:
+            first = found.setdefault((owner, field.name), field)
+            if first.type != field.type:
+                found[owner, field.name] = first._replace(type="text")
+    found.setdefault(("algorithm", _SOURCE), Field(_SOURCE, "text", "attribute"))
+    return [StoredField(at, owner, field) for at, ((owner, _), field) in enumerate(found.items())]
+
+
+def _columns(part: Dataset, fields: Sequence[StoredField]) -> str:
+    """The part's columns in the places of the `fields`, each after a comma."""
+    columns = []
+    for each in fields:
+        own = part.fields_of(each.owner).get(each.field.name)
+        if own is None:
+            is_source = (each.owner, each.field.name) == ("algorithm", _SOURCE)
+            value = literal(part.name if is_source else None)
+        elif own.field.type != each.field.type:
+            value = rf"regexp_replace(t.{own.column}::text, '\.0$', '')"
+        else:
+            value = f"t.{own.column}"
+        columns.append(f", {value}::{SQL_TYPES[each.field.type]} as {each.column}")
+    return "".join(columns)
+
+
+def _stacked(parts: Sequence[Dataset], owner: str, fields: Sequence[StoredField]) -> str:
+    """A subquery of all parts' instances or algorithms, with their `part` and their `own` id."""
+    selects = (
+        f"""select {at} as part, {literal(part.name)} as source, id as own, name
+            {_columns(part, fields)} from {part.table(owner)} t"""
+        for at, part in enumerate(parts)
+    )
+    return f"({' union all '.join(selects)})"
+
+
+def _instances(
+    workspace: Workspace, parts: Sequence[Dataset], fields: Sequence[StoredField]
+) -> str:
+    """An attribute comes from the first dataset that has it."""
+    firsts = "".join(f", arg_min({each.column}, part) as {each.column}" for each in fields)
+    return workspace.stage(
+        f"""select (row_number() over (order by min([part, own])))::int - 1 as id, name {firsts}
+        from {_stacked(parts, "instance", fields)} group by name"""
+    )
+
+
+def _algorithms(
+    workspace: Workspace, parts: Sequence[Dataset], fields: Sequence[StoredField]
+) -> str:
+    table = workspace.stage(
+        f"""select (row_number() over (order by part, own))::int - 1 as id,
+            * replace (
+                if(count(*) over (partition by name) > 1, source || '/' || name, name) as name
+            )
+        from {_stacked(parts, "algorithm", fields)}"""
+    )
+    name, count = Counter(workspace.column(f"select name from {table}")).most_common(1)[0]
+    if count > 1:
+        raise PerfkbError(f"two algorithms of these datasets would both be called '{name}'")
+    return table
+
+
+def _runs(parts: Sequence[Dataset], fields: Sequence[StoredField], tables: dict[str, str]) -> str:
+    """A subquery of all runs as they are stored, each with the `allowed` seconds of its dataset."""
+    selects = (
+        f"""select a.id as algorithm, i.id as instance, repetition, status, answer,
+            {literal(part.cutoff or float("inf"))} as allowed {_columns(part, fields)}
+        from {part.table("run")} t
+        join {tables["algorithm"]} a on a.part = {at} and a.own = t.algorithm
+        join {part.table("instance")} own on own.id = t.instance
+        join {tables["instance"]} i on i.name = own.name"""
+        for at, part in enumerate(parts)
+    )
+    return f"({' union all '.join(selects)})"
+
+
+def _cut_off(runs: str, fields: Sequence[StoredField], cutoff: float | None) -> str:
+    """A run that used more than the cutoff is a timeout, and what it had found by then is unknown.
+
+    So is how a run without a time would have ended.
+    """
+    if cutoff is None:
+        return f"from {runs}"
+    limit = literal(cutoff)
+    time = next((each.column for each in fields if each.field.name == "time"), "null::double")
+    late = f"allowed > {limit} and (status = 'timeout' or {time} > {limit})"
+    untimed = f"allowed > {limit} and status = 'solved' and {time} is null"
+    columns = [
+        f"case when {late} then 'timeout' when {untimed} then 'unknown' else status end as status",
+        f"if({late}, null, answer) as answer",
+    ]
+    for each in fields:
+        instead = limit if each.column == time else "null"
+        columns.append(f"if({late}, {instead}, {each.column}) as {each.column}")
+    return f"select * replace ({', '.join(columns)}) from {runs}"
+
+
+def _cutoff_notes(parts: Sequence[Dataset], cutoff: float | None) -> list[str]:
+    longer = [f"'{part.name}'" for part in parts if part.cutoff != cutoff]
+    if cutoff is None or not longer:
+        return []
+    return [f"Runs of {some(longer)} beyond {spell_number(cutoff)} s count as timeouts."]
+
+
+def _conflict_notes(
+    workspace: Workspace, parts: Sequence[Dataset], fields: Sequence[StoredField]
+) -> list[str]:
+    shared = [
+        each
+        for each in fields
+        if sum(each.field.name in part.fields_of("instance") for part in parts) > 1
+    ]
+    if not shared:
+        return []
+    differs = ", ".join(
+        f"min({each.column}) != max({each.column}) as {each.column}" for each in shared
+    )
+    counts = ", ".join(f"count(*) filter ({each.column})" for each in shared)
+    (found,) = workspace.rows(
+        f"""select {counts}
+        from (select {differs} from {_stacked(parts, "instance", shared)} group by name)"""
+    )
+    conflicts = [
+        f"{each.field.name} of {counted(count, 'instance')}"
+        for each, count in zip(shared, found, strict=True)
+        if count
+    ]
+    if not conflicts:
+        return []
+    return [f"The datasets differ in the {some(conflicts)}; the first one named decides."]

@@ -1,0 +1,64 @@
+"""Users' text and numbers, as pdflatex sets them."""
+
+import re
+import unicodedata
+
+from perfkb.answers.cells import printable
+
+_SPECIAL = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    # After \\, a bracket or star would be read as its argument.
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "µ": r"\ensuremath{\mu}",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "\n": " ",
+    "\t": " ",
+}
+_BEYOND_ACCENTS = "ßæÆøØœŒłŁ°±\u00d7·§\u2013—…"
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
+_GREEK_WITHOUT_COMMAND = "\N{GREEK SMALL LETTER OMICRON}\N{GREEK SMALL LETTER FINAL SIGMA}"
+
+
+def escaped(text: str) -> str:
+    """Text that pdflatex sets as it is. A character that its fonts lack shows its code point."""
+    composed = unicodedata.normalize("NFC", printable(text))
+    # Two hyphens would become a dash.
+    return re.sub(r"-(?=-)", "-{}", "".join(map(settable, composed)))
+
+
+def settable(character: str) -> str:
+    if character in _SPECIAL:
+        return _SPECIAL[character]
+    if character.isascii() or character in _BEYOND_ACCENTS:
+        return character
+    is_latin = "\u00c0" <= character <= "\u017e"
+    if is_latin and unicodedata.normalize("NFD", character)[-1] in _ACCENTS:
+        return character
+    is_greek = "\N{GREEK SMALL LETTER ALPHA}" <= character <= "\N{GREEK SMALL LETTER OMEGA}"
+    if is_greek and character not in _GREEK_WITHOUT_COMMAND:
+        name = unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")
+        return f"$\\{name}$"
+    return f"{{[}}U+{ord(character):04X}{{]}}"
+
+
+def number(cell: str) -> str:
+    if found := re.fullmatch(r"(-?[0-9.]+)e([-+][0-9]+)", cell):
+        mantissa, power = found[1], int(found[2])
+        return rf"${mantissa} \times 10^{{{power}}}$" if power else f"${mantissa}$"
+    return f"${cell}$" if re.fullmatch(r"(-|<|>-)[0-9.]+", cell) else escaped(cell)
+
+
+def bold(source: str) -> str:
+    return rf"\textbf{{\boldmath {source}}}" if "$" in source else rf"\textbf{{{source}}}"
+
+
+def comment(text: str) -> list[str]:
+    return [f"% {line}" for line in printable(text).splitlines()]

@@ -162,6 +162,14 @@ _STORED_TEXTS = (
     "data",
 )
 T = TypeVar("T", Basis, StatedScope)
+Frozen = TypeVar("Frozen")
+
+
+def changed(frozen: Frozen, **changes: Any) -> Frozen:
+    """`dataclasses.replace` in a tenth of the time, for what is done for each of many groups."""
+    copy = object.__new__(type(frozen))
+    vars(copy).update(vars(frozen), **changes)
+    return copy
 
 
 def agreed(first: T, *others: T) -> T:

@@ -1,16 +1,15 @@
 """An answer: rows, and what they rest on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.answers import display
 from perfkb.answers.captions import caption
 from perfkb.answers.grid import Grid
 from perfkb.answers.presentation import PLAIN, Presentation
-from perfkb.basis import Basis, StatedScope
-from perfkb.errors import PerfkbError
+from perfkb.basis import Basis, StatedScope, changed
+from perfkb.errors import PerfkbError, unknown
 
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
@@ -77,7 +76,7 @@ class Answer:
         if not (omitted and columns):
             return self
         rows = [{name: row[name] for name in columns} for row in self.rows]
-        return replace(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
+        return changed(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
 
     @property
     def body(self) -> list[dict[str, Any]]:
@@ -89,7 +88,19 @@ class Answer:
         kept = [*positions, *range(len(self.body), len(self.rows))]
         grid = self.grid and self.grid._replace(lines=[self.grid.lines[at] for at in kept])
         model = self.model if len(kept) == len(self.rows) else None
-        return replace(self, rows=[self.rows[at] for at in kept], grid=grid, model=model)
+        return changed(self, rows=[self.rows[at] for at in kept], grid=grid, model=model)
+
+    def only(self, columns: Sequence[str]) -> "Answer":
+        """These columns, in this order."""
+        for name in columns:
+            if name not in (*self.columns, *self.omitted):
+                raise unknown("column", name, self.columns)
+        rows = [{name: {**self.omitted, **row}[name] for name in columns} for row in self.rows]
+        places = {
+            at: columns.index(name) for at, name in enumerate(self.columns) if name in columns
+        }
+        grid = self.grid and self.grid.with_columns_at(places)
+        return changed(self, columns=list(columns), rows=rows, grid=grid, model=None, groups={})
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -109,7 +120,7 @@ class Answer:
             records.append(row | {label: options.get(option) for label, option in labels.items()})
         return records
 
-    @cached_property
+    @property
     def context(self) -> dict[str, Any]:
         """What it rests on, as plain data."""
         return self.basis.as_dict()
@@ -135,7 +146,7 @@ class Answer:
         if len(self.body) <= _NOTEBOOK_ROWS:
             return self
         note = f"The first {_NOTEBOOK_ROWS} of {len(self.rows):,} rows; see .rows."
-        return replace(self.picked(range(_NOTEBOOK_ROWS)), basis=self.basis.noting(note))
+        return changed(self.picked(range(_NOTEBOOK_ROWS)), basis=self.basis.noting(note))
 
     @property
     def expression(self) -> Any:

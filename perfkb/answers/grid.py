@@ -31,3 +31,12 @@ class Grid(NamedTuple):
     lines: Sequence[Line]
     footer: int
     heads: Mapping[int, Head]
+
+    def with_columns_at(self, places: Mapping[int, int]) -> "Grid":
+        """After some columns have moved to these places, and the others are gone."""
+        lines = [
+            line._replace(best=frozenset(places[at] for at in line.best if at in places))
+            for line in self.lines
+        ]
+        heads = {places[at]: head for at, head in self.heads.items() if at in places}
+        return Grid(lines, self.footer, heads)

@@ -24,6 +24,7 @@ class Presentation:
     """Lengths are in points. `file` is that of `into`."""
 
     digits: int | None = None
+    columns: tuple[str, ...] = ()
     bare: bool = False
     caption: str | None = None
     label: str | None = None
@@ -77,6 +78,12 @@ def _text(name: str, value: Any) -> str:
     return value
 
 
+def _texts(name: str, value: Any) -> tuple[str, ...]:
+    if not (isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)):
+        raise PerfkbError(f"'{name}' must be a list of names, such as [algorithm, score]")
+    return tuple(dict.fromkeys(value))
+
+
 def _label(name: str, value: Any) -> str:
     if not re.fullmatch(r"[-\w:.]+", _text(name, value), re.ASCII):
         raise PerfkbError(f"a '{name}' has only letters, digits and the signs - _ : .")
@@ -110,6 +117,7 @@ def _range(name: str, value: Any) -> Range:
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "digits": _digits,
+    "columns": _texts,
     "bare": _switch,
     "caption": _text,
     "label": _label,

@@ -62,6 +62,8 @@ def text_columns(answer: Shown, most: int | None = None) -> list[TextColumn]:
 
     columns = []
     for at, (name, cells) in enumerate(values.items()):
+        if heads and at < min(heads):
+            cells = ["(none)" if cell is None else cell for cell in cells[:-1]] + cells[-1:]
         head = heads.get(at, Head("", ""))
         title = head.figure or name
         if name in timed and numbers[alike[at]]:

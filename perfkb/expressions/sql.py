@@ -13,6 +13,8 @@ from perfkb.names import natural
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LONGEST_FLAT = 8
+_TRUE_WORDS = ("true", "yes", "on", "t", "y")
+_FALSE_WORDS = ("false", "no", "off", "f", "n")
 
 
 class Sql(NamedTuple):
@@ -61,7 +63,7 @@ class Translator:
         self.kind = kind
 
     def condition(self, node: Node) -> str:
-        piece = self.translate(node)
+        piece = _as_truth(self.translate(node))
         binary = piece.type == "number" and piece.values and set(piece.values()) <= {0, 1, None}
         if not binary and piece.type not in ("boolean", "null"):
             raise PerfkbError(f"expected a condition, but this is {_a(piece.type)}", span=node.span)
@@ -125,8 +127,7 @@ class Translator:
         return Sql(f"if(regexp_matches({operands}), {matched}, null)", "text")
 
     def _comparable(self, node: Node) -> Sql:
-        piece = self.translate(node)
-        return Sql(f"({piece.text}::double)", "number") if piece.type == "boolean" else piece
+        return _as_number(self.translate(node))
 
     def _column(self, node: Name) -> Sql:
         if node.name in self.columns:
@@ -169,6 +170,8 @@ class Translator:
             left, right = right, left
             comparator = _MIRRORED.get(comparator, comparator)
         subject = self._comparable(left)
+        if isinstance(right, Literal) and isinstance(right.value, bool):
+            subject = _as_number(_as_truth(subject))
         exact = comparator not in _MIRRORED
         other = self._counterpart(left, subject, right, exact)
         if subject.natural and subject.values and not exact and isinstance(right, Literal):
@@ -211,6 +214,20 @@ class Translator:
                 "nothing equals null", span=node.span, hint=f"Write: {left.span.text} is null."
             )
         return other
+
+
+def _as_truth(piece: Sql) -> Sql:
+    """A column of text that holds only true and false, as a file spells them, is a condition."""
+    if piece.type != "text" or not piece.values:
+        return piece
+    words = {str(value).lower() for value in piece.values() if value is not None}
+    if not words or not words <= {*_TRUE_WORDS, *_FALSE_WORDS}:
+        return piece
+    return Sql(one_of(f"lower({piece.text})", _TRUE_WORDS), "boolean")
+
+
+def _as_number(piece: Sql) -> Sql:
+    return Sql(f"({piece.text}::double)", "number") if piece.type == "boolean" else piece
 
 
 def _balanced(operator: str, operands: list[str]) -> str:

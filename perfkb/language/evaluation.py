@@ -69,6 +69,8 @@ class Evaluator:
                 answer = _as_answer(self._scoped(statement.value, Clauses(), self._value))
             case _:
                 answer = _as_answer(self._scoped(statement, Clauses(), self._value))
+        if presentation.columns:
+            answer = answer.only(presentation.columns)
         return answer if presentation == PLAIN else presented(answer, presentation)
 
     @property
@@ -191,7 +193,11 @@ class Evaluator:
         clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
         by = groupings(node.clauses["by"])
         if self._is_table(node.subject):
-            return refinement.applied(self._table_by(node.subject, clauses, by), {})
+            whole = self._table_by(node.subject, clauses, by)
+            refined = refinement.applied(whole, {})
+            if len(refined.rows) == len(whole.rows):
+                return refined
+            return replace(refined, basis=refined.basis.noting("The total is over all groups."))
 
         def one(narrowed: Clauses, group: Mapping[str, Any]) -> Answer:
             return refinement.applied(_as_answer(finish(node.subject, narrowed)), group)

@@ -3,11 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
-from perfkb.basis import Basis, added_up
+from perfkb.basis import Basis, added_up, changed
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import Node, Operation, children, word
 from perfkb.language.top import TIED
@@ -87,7 +86,7 @@ def per_group(
         dropped = basis.dropped + sum(error.dropped for error in emptied.values())
         labels = some(_label(names, key) for key in emptied)
         note = f"`missing drop` leaves nothing for {labels}."
-        basis = replace(basis, dropped=dropped).noting(note)
+        basis = changed(basis, dropped=dropped).noting(note)
     if unmet:
         labels = some(_label(names, key) for key in unmet)
         basis = basis.noting(f"`where` and `among` leave nothing for {labels}.")
@@ -140,11 +139,11 @@ def _stacked(
 def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], split: set[str]) -> Basis:
     """The groups share out the instances or algorithms that are `split`, so those add up."""
     each = [
-        replace(answer.basis, group=tuple(zip(names, key, strict=True)))
+        changed(answer.basis, group=tuple(zip(names, key, strict=True)))
         for key, answer in groups.items()
     ]
     whole = added_up([answer.basis for answer in groups.values()], split)
-    return replace(whole, by=names, each=tuple(each), notes=_notes(groups, names))
+    return changed(whole, by=names, each=tuple(each), notes=_notes(groups, names))
 
 
 def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfkb.answers.presentation import Presentation
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.tree import Node, Show, word
+from perfkb.expressions.tree import Items, Node, Show, word
 from perfkb.language.grouping import as_attribute
 from perfkb.questions.clauses import VIRTUAL_BEST
 from perfkb.store.store import Store
@@ -17,7 +17,12 @@ def with_settings(
 ) -> Presentation:
     for name, node in settings.items():
         try:
-            value = as_attribute(node).name if name == "mark" else value_of(node)
+            if name == "mark":
+                value: Any = as_attribute(node).name
+            elif name == "columns" and isinstance(node, Items):
+                value = [word(item) for item in node.items]
+            else:
+                value = value_of(node)
             presentation = presentation.updated({name: value})
         except PerfkbError as error:
             raise error.at(node.span) from None

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.basis import changed
 from perfkb.expressions.rounding import TIE
 
 TIED = "tied"
@@ -19,7 +19,7 @@ def first_rows(answer: Answer, count: int | None) -> Answer:
     shortened = _cut(answer, count)
     if TIED in shortened.columns:
         return shortened
-    return replace(shortened, omitted={**shortened.omitted, TIED: []})
+    return changed(shortened, omitted={**shortened.omitted, TIED: []})
 
 
 def _cut(answer: Answer, count: int) -> Answer:
@@ -28,19 +28,19 @@ def _cut(answer: Answer, count: int) -> Answer:
         return answer
     shortened = answer.picked(range(count))
     name = _naming_column(answer)
-    keys = _sort_keys(answer)
-    if name is None or not keys:
+    if name is None:
         return shortened
-    cut = takewhile(lambda at: _tie(keys[count - 1], keys[at]), range(count, len(body)))
+    last = _sort_key(answer, count - 1)
+    cut = takewhile(lambda at: _tie(last, _sort_key(answer, at)), range(count, len(body)))
     rivals = [body[at][name] for at in cut]
     if not rivals:
         return shortened
     rows = []
     for at, row in enumerate(shortened.rows):
-        cut_now = rivals if at < count and _tie(keys[at], keys[count - 1]) else []
+        cut_now = rivals if at < count and _tie(_sort_key(answer, at), last) else []
         cut_earlier = row.get(TIED, [])
         rows.append({**row, TIED: [*cut_now, *cut_earlier]})
-    return replace(shortened, columns=list(dict.fromkeys([*answer.columns, TIED])), rows=rows)
+    return changed(shortened, columns=list(dict.fromkeys([*answer.columns, TIED])), rows=rows)
 
 
 def _naming_column(answer: Answer) -> str | None:
@@ -52,11 +52,11 @@ def _naming_column(answer: Answer) -> str | None:
     return next((column for column in others if isinstance(first[column], str)), None)
 
 
-def _sort_keys(answer: Answer) -> list[Sequence[Any]]:
-    """What each row was sorted by, if that is known."""
+def _sort_key(answer: Answer, at: int) -> Sequence[Any]:
+    """What that row was sorted by, or None if that is not known."""
     if answer.sorted_by:
-        return [[row[column] for column in answer.sorted_by] for row in answer.rows]
-    return [[line.rank] for line in answer.grid.lines] if answer.grid else []
+        return [answer.rows[at][column] for column in answer.sorted_by]
+    return [answer.grid.lines[at].rank if answer.grid else None]
 
 
 def _tie(one: Sequence[Any], other: Sequence[Any]) -> bool:

@@ -1,11 +1,11 @@
 """Asks one question of the catalogue."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from perfkb.answers.answer import Answer, Asked
+from perfkb.basis import changed
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.names import plain
 from perfkb.questions.catalogue import Question
@@ -28,7 +28,7 @@ def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answe
     if question.units and answer.basis.criterion:
         seconds = _in_seconds(question.units, scope.criterion)
     options = _options(scope) if question.options else {}
-    return replace(answer, asked=asked, sorted_by=sorted_by, seconds=seconds, options=options)
+    return changed(answer, asked=asked, sorted_by=sorted_by, seconds=seconds, options=options)
 
 
 def _in_seconds(units: Mapping[str, str], criterion: CompiledCriterion) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """The clauses of a question, and the arguments that name algorithms or instances."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from perfkb.basis import StatedScope
@@ -50,9 +51,18 @@ class Clauses(NamedTuple):
     others: tuple[Named, ...] = ()
 
     @property
-    def key(self) -> tuple[StatedScope, str | None]:
+    def key(self) -> Hashable:
         """Equal for clauses that give the same scope."""
-        return self.stated(), self.among.label if isinstance(self.among, AlgorithmSet) else None
+        among = self.among
+        return (
+            tuple(each.name for each in (self.dataset, *self.others) if each),
+            _text(self.using),
+            _text(self.where),
+            (among.label, *among.names) if isinstance(among, AlgorithmSet) else _text(among),
+            self.cutoff,
+            self.missing,
+            tuple((attribute.name, value) for attribute, value in self.group),
+        )
 
     def stated(self) -> StatedScope:
         """As the user wrote them, which is how a model keeps them."""

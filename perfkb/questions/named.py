@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
-from perfkb.basis import Basis
+from perfkb.basis import Basis, changed
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import identifier
 from perfkb.questions.catalogue import Question
@@ -63,7 +62,7 @@ def _runs(scope: Scope, named: NamedMembers, question: str, arguments: Hashable)
         question, arguments, lambda whole: (named.narrow(scope.whole, whole), Memo())
     )
     named.require_in(scope, partition)
-    basis = replace(
+    basis = changed(
         scope.basis,
         instances=partition.size("instance", scope.group_id),
         algorithms=partition.size("algorithm", scope.group_id),

@@ -1,9 +1,8 @@
 """The performances that a question reads in one group, checked to be complete and lawful."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
-from perfkb.basis import Basis
+from perfkb.basis import Basis, changed
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.classes import Classes
 from perfkb.questions.clauses import AlgorithmSet, Named
@@ -97,7 +96,7 @@ class Performances:
             runs = counted(unmeasured, "solved run")
             notes.append(f"{runs} without a {criterion.measure} counted as unsolved.")
         name = criterion.name if scope.is_directed else f"{criterion.measure} (no direction)"
-        return replace(
+        return changed(
             scope.basis,
             criterion=name,
             instances=whole.partition.size("instance", group),
@@ -122,7 +121,7 @@ class Performances:
                     f"which the worst class '{worst.name}' needs",
                     hint="Use `missing drop`.",
                 )
-            return replace(basis, filled=missing)
+            return changed(basis, filled=missing)
         if policy == "drop":
             dropped = self.whole.before_policy.size("instance", self.group_id) - basis.instances
             if not basis.instances:
@@ -132,9 +131,9 @@ class Performances:
                 )
                 error.dropped = dropped
                 raise error
-            return replace(basis, dropped=dropped)
+            return changed(basis, dropped=dropped)
         if tolerated:
-            return replace(basis, absent=missing)
+            return changed(basis, absent=missing)
         raise MissingRuns(
             f"{counted(missing, 'run')} {'is' if missing == 1 else 'are'} missing: {self._gaps()}",
             hint="Add `missing worst` to count them as the worst class, "

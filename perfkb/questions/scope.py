@@ -52,14 +52,15 @@ class Scope:
         self.store, self.workspace, self.clauses = store, store.workspace, clauses
         self._splits: dict[tuple[str, ...], Split] = {}
         self._decided = Memo()
+        self._group_attributes = [attribute for attribute, _ in clauses.group]
+        self._group_key: Key = tuple(value for _, value in clauses.group)
         self.ungrouped: Scope = whole_scope(store, clauses) if clauses.group else self
-
-    @cached_property
-    def whole(self) -> "Scope":
+        self.whole: Scope = self if clauses.group and self.sets_apart([]) else self.ungrouped
         """The scope whose runs are judged at once. Usually that is for all the groups."""
-        if self.clauses.group and self.sets_apart([]):
-            return self
-        return self.ungrouped
+        self._repetition: Value = None
+        for attribute, value in clauses.group if self.whole is self else ():
+            if self.owner_of(attribute) == "run":
+                self._repetition = value
 
     def sets_apart(self, further: Sequence[Named]) -> bool:
         """Whether each group, by these attributes too, must choose its runs and members itself."""
@@ -82,16 +83,10 @@ class Scope:
         name, span = first or (None, None)
         return Joined(self.store.dataset(name, span))
 
-    @cached_property
+    @property
     def dataset(self) -> Dataset:
         dataset = self.ungrouped._joined.dataset
         return dataset if self._repetition is None else dataset._replace(repeated=False)
-
-    @cached_property
-    def _repetition(self) -> Value:
-        """The one to which `by repetition` has narrowed the runs."""
-        group = self.clauses.group if self.clauses.group and self.whole is self else ()
-        return next((value for each, value in group if self.owner_of(each) == "run"), None)
 
     @property
     def policy(self) -> str | None:
@@ -124,11 +119,13 @@ class Scope:
                 hint=f"Choose one, as in `using {criteria[0]}`.",
             )
 
-    @cached_property
+    @property
     def criterion(self) -> CompiledCriterion:
         """Without a direction, the first measure as it is."""
-        if self.ungrouped is not self:
-            return self.ungrouped.criterion
+        return self.ungrouped._criterion
+
+    @cached_property
+    def _criterion(self) -> CompiledCriterion:
         self._require_one_criterion()
         default = self.dataset.criterion or f"minimize({self._first_measure})"
         using = self.clauses.using or parse_expression(default)
@@ -251,14 +248,6 @@ class Scope:
         return [value for (value,) in self.groups_by([attribute])]
 
     @property
-    def _group_attributes(self) -> list[Named]:
-        return [attribute for attribute, _ in self.clauses.group]
-
-    @property
-    def _group_key(self) -> Key:
-        return tuple(value for _, value in self.clauses.group)
-
-    @cached_property
     def _split(self) -> Split:
         return self.whole._split_by([] if self.whole is self else self._group_attributes)
 
@@ -271,7 +260,7 @@ class Scope:
             self._splits[names] = Split(self.workspace, self.dataset, members, resolved)
         return self._splits[names]
 
-    @cached_property
+    @property
     def group_id(self) -> int:
         return 0 if self.whole is self else self._id_in(self._split)
 
@@ -340,11 +329,13 @@ class Scope:
     def table_of(self, ids: Iterable[int]) -> str:
         return self.workspace.stage_columns({"id": ("integer", sorted(set(ids)))})
 
-    @cached_property
+    @property
     def basis(self) -> Basis:
         """The dataset and the conditions, which every answer in this scope rests on."""
-        if self.ungrouped is not self:
-            return self.ungrouped.basis
+        return self.ungrouped._basis
+
+    @cached_property
+    def _basis(self) -> Basis:
         where, among = map(_spelled, (self.clauses.where, self.clauses.among))
         basis = Basis(self.dataset.name, cutoff=plain(self.cutoff), where=where, among=among)
         return basis.noting(*self._joined.notes)
@@ -352,11 +343,15 @@ class Scope:
 
 def shared_scope(store: Store, clauses: Clauses) -> Scope:
     """The same object for the same clauses, so that what it has resolved serves again."""
-    return store.remembered(("scope", clauses.key), lambda: Scope(store, clauses))
+    scope = Scope(store, clauses)
+    return (
+        store.remembered(("scope", clauses.key), lambda: scope) if scope.whole is scope else scope
+    )
 
 
 def whole_scope(store: Store, clauses: Clauses) -> Scope:
-    return shared_scope(store, clauses._replace(group=()))
+    whole = clauses._replace(group=())
+    return store.remembered(("scope", whole.key), lambda: Scope(store, whole))
 
 
 def _spelled(condition: Node | AlgorithmSet | None) -> str | None:

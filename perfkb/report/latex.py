@@ -7,7 +7,7 @@ from perfkb.answers.cells import TextColumn, cell_text
 from perfkb.answers.presentation import COLUMN_WIDTH, PAGE_WIDTH
 from perfkb.answers.shown_columns import text_columns
 from perfkb.report.latex_fitting import ARTICLE_WIDTH, Fitted, fitted, lines_of
-from perfkb.report.latex_text import comment, escaped, settable
+from perfkb.report.latex_text import comment, escaped, in_one_line, settable
 
 _PAGE_LINES = 40
 """More lines than this do not fit on a page of an article."""
@@ -33,9 +33,7 @@ def latex(answer: Answer) -> str:
 def _caption(answer: Answer) -> str:
     if answer.presentation.caption is not None:
         return escaped(answer.presentation.caption)
-    text = answer.caption.replace("`", "")
-    lines = [line.strip().removesuffix(".") for line in text.splitlines()]
-    return "; ".join(map(escaped, lines)) + "."
+    return escaped(in_one_line(answer.caption))
 
 
 def _formula(answer: Answer) -> str:
@@ -131,7 +129,7 @@ def _float(
     lines = [rf"\begin{{{name}}}", r"\centering"]
     if continues:
         lines.append(r"\addtocounter{table}{-1}")
-    lines.append(caption)
+    lines += [caption, r"\smallskip"]
     if block.is_small:
         lines.append(_SMALL_TYPE)
     return [*lines, *_tabular(block, rows), rf"\end{{{name}}}"]

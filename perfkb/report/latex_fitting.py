@@ -24,7 +24,7 @@ _WRAPPED_LINE = 40
 """About how many characters a line of a wrapped cell holds."""
 _LONG_WORD = 0.85
 """A word beyond this share of its column may not fit."""
-_WORD_PIECE = re.compile(r"(?:[^\W_]{1,8}|.)[\W_]{0,2}", re.S)
+_WORD_PIECE = re.compile(r"(?:[^\W_]{1,11}|.)[\W_]{0,2}", re.S)
 
 
 class Fitted(NamedTuple):

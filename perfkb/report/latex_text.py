@@ -62,3 +62,8 @@ def bold(source: str) -> str:
 
 def comment(text: str) -> list[str]:
     return [f"% {line}" for line in printable(text).splitlines()]
+
+
+def in_one_line(caption: str) -> str:
+    lines = [line.strip().removesuffix(".") for line in caption.replace("`", "").splitlines()]
+    return "; ".join(lines) + "."

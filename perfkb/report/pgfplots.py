@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
-from perfkb.report.latex_text import comment, escaped
+from perfkb.report.latex_text import comment, escaped, in_one_line
 from perfkb.report.sizing import ASPECT, legend_columns
 from perfkb.report.style import Chart, Spec, Trace
 
@@ -37,7 +37,7 @@ def pgfplots(chart: Chart, caption: str, shown: Presentation) -> str:
     if sum(len(trace.x) for trace in chart.traces) > _MOST_POINTS:
         message = f"pgfplots cannot draw more than {_MOST_POINTS:,} points"
         raise PerfkbError(message, hint="Write a .pdf file.")
-    explained = " ".join([f"{chart.title}: {caption}.", *chart.notes]).replace("..", ".")
+    explained = " ".join([f"{chart.title}: {in_one_line(caption)}", *chart.notes])
     lines = [r"% Needs \usepackage{pgfplots}"]
     if shown.bare or shown.caption is not None:
         lines += comment(explained)
@@ -79,7 +79,14 @@ def _options(chart: Chart, shown: Presentation) -> list[str]:
         width = max(width + _AXIS_ROOM / 2 - max(map(len, names)) * _CHARACTER, width / 3)
         height = float(len(names) * _BAR_STEP)
         labels = ",".join(f"{{{escaped(name)}}}" for name in names)
-        options += ["xbar", "bar width=6pt", "y dir=reverse", "ymajorgrids=false"]
+        options += [
+            "xbar",
+            "bar width=6pt",
+            "y dir=reverse",
+            "max space between ticks=60pt",
+            "try min ticks=2",
+            "ymajorgrids=false",
+        ]
         options += [
             f"ymin=-0.6, ymax={len(names) - 0.4:g}",
             "ytick=data",

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from perfkb import Answer
-from perfkb.answers.cells import number_format, text_columns
+from perfkb.answers.cells import number_format
+from perfkb.answers.shown_columns import text_columns
 from perfkb.answers.display import table_text
 from perfkb.basis import Basis
 
@@ -43,7 +44,7 @@ def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
     answer = Answer.of([f"column{at}" for at in range(len(kinds))], rows, Basis())
     text = table_text(answer, 80)
     assert max(map(cell_len, text.splitlines())) <= 80
-    columns = text_columns(answer.columns, answer.rows)
+    columns = text_columns(answer)
     numbers = {cell for column in columns if column.numeric for cell in column.cells}
     assert numbers <= set(text.split())
 

@@ -51,12 +51,12 @@ def table(scope: Scope, figures: Sequence[Figure]) -> Answer:
             row[figure.name] = cell
         for row in footer:
             row[figure.name] = _of_virtual_best(scope, figure) if answer else _on_nothing(column)
-        if answer:
+        if answer and column in answer.seconds:
+            seconds.add(figure.name)
+        if answer and any(row.get("solved", True) for row in answer.rows):
             for place in _best_places(cells, column, _is_higher_better(scope, figure)):
                 best[place].add(at)
-            if column in answer.seconds:
-                seconds.add(figure.name)
-        if figure.text != figure.name:
+        if figure.text != column:
             notes.append(_explained(figure, answer, scope))
     lines = [
         Line(frozenset(each), row["rank"]) for each, row in zip(best, ranking.rows, strict=True)
@@ -139,10 +139,10 @@ def _best_places(cells: Sequence[Any], column: str, higher: bool) -> list[int]:
 
 def _explained(figure: Figure, answer: Answer | None, scope: Scope) -> str:
     """Under `by`, the note is the same for all groups."""
+    text = figure.text if figure.name == figure.text else f"{figure.name} = {figure.text}"
     if scope.clauses.group:
-        return f"{figure.name} = {figure.text}."
-    instances = counted(answer.basis.instances if answer else 0, "instance")
-    return f"{figure.name} = {figure.text}, on {instances}."
+        return f"{text}."
+    return f"{text}, on {counted(answer.basis.instances if answer else 0, 'instance')}."
 
 
 def across_groups(stacked: Answer, whole: Answer | None, scope: Scope) -> Answer:
@@ -176,8 +176,8 @@ def across_groups(stacked: Answer, whole: Answer | None, scope: Scope) -> Answer
     )
     timed = {name for _, each in tables for name in each.seconds}
     basis = stacked.basis
-    if len(figures) == 1 and figures[0].text == figures[0].name:
-        basis = basis.noting(f"Each cell is the figure `{figures[0].name}`.")
+    if len(figures) == 1:
+        basis = basis.noting(f"Each cell is the figure {figures[0].name}.")
     if whole is None:
         basis = basis.noting("An empty cell is of an algorithm that is not in that group.")
     return replace(

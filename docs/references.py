@@ -25,6 +25,7 @@ KINDS = {
     "attribute": "an attribute",
     "expression": "an expression",
     "expressions": "a list of expressions",
+    "figure": "figures, each with a name or without",
     "instance": "an instance",
     "model": "a model",
     "number": "a number",

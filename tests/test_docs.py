@@ -29,6 +29,10 @@ QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 """What a shell leaves as it is."""
 
 
+PUBLIC_FILES = {"writing-a-paper": ["sat/2023-main.csv", "sat/2023-instances.csv"]}
+"""A page that needs these also needs LaTeX, and is skipped without either."""
+
+
 def is_plain_perfkb(command):
     """Whether a shell would do no more than split it into words."""
     return re.fullmatch(r"perfkb [\w ,.:/=+-]*(?: #.*)?", QUOTED.sub("", command))
@@ -44,7 +48,11 @@ def check(command, shown, done):
 
 
 @pytest.mark.parametrize("page", RUNNING, ids=lambda page: page.stem)
-def test_examples(page, tmp_path, forked):
+def test_examples(page, tmp_path, forked, request):
+    for name in PUBLIC_FILES.get(page.stem, ()):
+        shutil.copy(request.getfixturevalue("data") / name, tmp_path)
+        if subprocess.run("kpsewhich pgfplots.sty", shell=True, capture_output=True).returncode:
+            pytest.skip("LaTeX with pgfplots is not installed")
     for file in files("perfkb.demo").iterdir():
         if file.name.endswith(".csv"):
             shutil.copy(file, tmp_path)

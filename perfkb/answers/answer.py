@@ -65,19 +65,6 @@ class Answer:
     def one(cls, row: Mapping[str, Any], basis: Basis) -> "Answer":
         return cls(list(row), [dict(row)], basis)
 
-    def without(self, usual: Mapping[str, Any]) -> "Answer":
-        """Leaves out each of these columns in which every row has the usual value."""
-        omitted = {
-            name: value
-            for name, value in usual.items()
-            if name in self.columns and all(row[name] == value for row in self.rows)
-        }
-        columns = [name for name in self.columns if name not in omitted]
-        if not (omitted and columns):
-            return self
-        rows = [{name: row[name] for name in columns} for row in self.rows]
-        return changed(self, columns=columns, rows=rows, omitted={**self.omitted, **omitted})
-
     @property
     def body(self) -> list[dict[str, Any]]:
         """The rows above any total."""

@@ -41,7 +41,7 @@ def _csv(answer: Answer) -> None:
     if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
         # A file of data keeps every name, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")
-    print(as_csv(answer), end="")
+    sys.stdout.writelines(as_csv(answer).splitlines(keepends=True))
     note(answer.caption)
 
 

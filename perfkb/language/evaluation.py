@@ -1,6 +1,6 @@
 """Evaluates statements: resolves names, applies clauses and asks the questions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,21 +15,30 @@ from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Operation, Scoped
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import match_arguments
-from perfkb.language.grouping import Grouping, as_attribute, groupings, per_group
+from perfkb.language.grouping import as_attribute, groupings, per_group
 from perfkb.language.presenting import with_names, with_settings
-from perfkb.language.refining import Refinement
-from perfkb.language.results import Datum, Value, bases_of, cell, is_model, names_in, scalar
+from perfkb.language.refining import ON_ANSWERS, Refinement
+from perfkb.language.results import (
+    Datum,
+    Value,
+    bases_of,
+    cell,
+    is_model,
+    named_by,
+    names_in,
+    scalar,
+)
+from perfkb.language.table_figures import figure_of, is_table, table_by
 from perfkb.names import plain
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue, Parameter
-from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Figure, Named
+from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
 from perfkb.questions.scope import Scope, shared_scope
 from perfkb.store.memo import Memo
 from perfkb.store.store import Store
 
 PRESENTATION = ""
 """Its key among the bound names, which no `let` can have."""
-_ON_ANSWERS = {"by", "having", "order by", "top"}
 
 Finish = Callable[[Node, Clauses], Value]
 
@@ -185,19 +194,19 @@ class Evaluator:
         if not isinstance(node, Scoped):
             return finish(node, outer)
         clauses = self.clauses(node.clauses, outer)
-        if not node.clauses.keys() & _ON_ANSWERS:
+        if not node.clauses.keys() & ON_ANSWERS:
             return finish(node.subject, clauses)
         refinement = self._refinement(node.clauses, outer, clauses)
         if "by" not in node.clauses:
             return refinement.applied(_as_answer(finish(node.subject, clauses)), {})
         clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
         by = groupings(node.clauses["by"])
-        if self._is_table(node.subject):
-            whole = self._table_by(node.subject, clauses, by)
-            refined = refinement.applied(whole, {})
-            if len(refined.rows) == len(whole.rows):
-                return refined
-            return replace(refined, basis=refined.basis.noting("The total is over all groups."))
+        if is_table(node.subject, self.bound):
+
+            def table(narrowed: Clauses) -> Answer:
+                return _as_answer(self._value(node.subject, narrowed))
+
+            return table_by(self._store, clauses, by, table, refinement)
 
         def one(narrowed: Clauses, group: Mapping[str, Any]) -> Answer:
             return refinement.applied(_as_answer(finish(node.subject, narrowed)), group)
@@ -219,39 +228,6 @@ class Evaluator:
         top = int(self._positive(given["top"], outer, whole=True)) if "top" in given else None
         return Refinement(given.get("having"), order, top, outside)
 
-    def _is_table(self, node: Node) -> bool:
-        if isinstance(node, Name):
-            return node.name == "table" and node.name not in self.bound
-        return isinstance(node, Call) and node.name == "table"
-
-    def _table_by(self, table: Node, clauses: Clauses, by: Sequence[Grouping]) -> Answer:
-        from perfkb.questions.algorithms.results_table import across_groups
-
-        def one(narrowed: Clauses, *_: object) -> Answer:
-            return _as_answer(self._value(table, narrowed))
-
-        stacked = per_group(self._store, clauses, by, one)
-        scope = shared_scope(self._store, clauses)
-        splits_instances = all(scope.owner_of(each.attribute) == "instance" for each in by)
-        members = {
-            frozenset(row["algorithm"] for row in each.rows) for each in stacked.groups.values()
-        }
-        whole = None if splits_instances and len(members) > 1 else one(clauses)
-        return across_groups(stacked, whole, scope)
-
-    def _figure(self, name: str | None, node: Node, clauses: Clauses) -> Figure:
-        """A figure's own `where` narrows the table's."""
-        given = node.clauses if isinstance(node, Scoped) else {}
-        for clause in sorted(given.keys() & _ON_ANSWERS):
-            message = f"`{clause}` can follow a table, but not one of its figures"
-            raise PerfkbError(message, span=given[clause].span)
-        column = _named(node.subject if isinstance(node, Scoped) else node)
-        own = self.clauses(given, clauses)
-        if clauses.where and "where" in given:
-            own = own._replace(where=tree.conjunction(clauses.where, given["where"]))
-        text = " ".join(node.span.text[1:-1].split()) if given else column.name
-        return Figure(name or text, column, own, text)
-
     def _dataset_of_model(self, question: Node) -> Named | None:
         """In `evaluate(m) by family`, the groups are those of the model's own dataset."""
         first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
@@ -271,14 +247,14 @@ class Evaluator:
             using=given.get("using", outer.using), where=given.get("where", outer.where)
         )
         if "from" in given:
-            first, *others = map(_named, tree.children(given["from"]))
+            first, *others = map(named_by, tree.children(given["from"]))
             clauses = clauses._replace(dataset=first, others=tuple(others))
             for each in (first, *others):
                 self._store.remembered(("exists", each.name), partial(self._store.dataset, *each))
         if "cutoff" in given:
             clauses = clauses._replace(cutoff=self._positive(given["cutoff"], outer, whole=False))
         if "missing" in given:
-            policy = _named(given["missing"])
+            policy = named_by(given["missing"])
             if policy.name.lower() not in POLICIES:
                 raise unknown("policy for missing runs", policy.name, POLICIES, policy.span)
             clauses = clauses._replace(missing=policy.name.lower())
@@ -316,13 +292,17 @@ class Evaluator:
                     name: self._argument(parameter, node, clauses) for name, node in given.items()
                 }
             elif parameter.mark == "*":
-                value = [self._figure(name, node, clauses) for name, node in given]
+                value = [figure_of(name, node, clauses, self.clauses) for name, node in given]
             elif parameter.mark == "...":
                 value = [self._argument(parameter, node, clauses) for node in given]
             else:
                 value = self._argument(parameter, given, clauses)
             arguments[parameter.name] = value
-        return ask(question, shared_scope(self._store, clauses), arguments)
+        answer = ask(question, shared_scope(self._store, clauses), arguments)
+        if call.name in self._catalogue.built_in and call.name in self._catalogue.stored:
+            note = f"The built-in question {call.name} hides a stored one of that name."
+            return replace(answer, basis=answer.basis.noting(note))
+        return answer
 
     def _argument(self, parameter: Parameter, node: Node, clauses: Clauses) -> Any:
         """The parameter's kind picks the namespace."""
@@ -341,11 +321,11 @@ class Evaluator:
                 except NoModel as error:
                     raise error.at(node.span) from None
             case "word":
-                return _named(node)
+                return named_by(node)
             case "attribute":
                 return as_attribute(node)
             case "words":
-                return [_named(item) for item in listed]
+                return [named_by(item) for item in listed]
             case "expression":
                 return node
             case "expressions":
@@ -354,7 +334,7 @@ class Evaluator:
             return node.name
         value = scalar(self._value(node, clauses), node.span)
         if parameter.kind == "text":
-            return value if isinstance(value, str) else _named(node).name
+            return value if isinstance(value, str) else named_by(node).name
         if parameter.kind == "number" and not isinstance(value, float):
             raise PerfkbError(f"'{parameter.name}' must be a number", span=node.span)
         return plain(value)
@@ -371,7 +351,7 @@ class Evaluator:
         if isinstance(node, Items):
             return [named for item in node.items for named in self._data(item, owner, clauses)]
         if self._spells_name(node, owner):
-            return [_named(node)]
+            return [named_by(node)]
         named = names_in(self._value(node, clauses), owner, node.span)
         is_question = isinstance(node, Name) and node.name not in (*self.bound, "sbs", "vbs")
         if is_question and node.span.text in (each.name for each in named):
@@ -391,13 +371,6 @@ class Evaluator:
 
     def _is_defined(self, node: Name) -> bool:
         return node.name in self.bound or node.name in self._catalogue
-
-
-def _named(node: Node) -> Named:
-    name = tree.word(node)
-    if name is None:
-        raise PerfkbError("expected a name", span=node.span, hint=quoting_advice(node.span))
-    return Named(name, node.span)
 
 
 def _as_answer(value: Value) -> Answer:

@@ -13,6 +13,9 @@ from perfkb.expressions.values import compute, is_computed
 from perfkb.language.top import first_rows
 from perfkb.names import natural
 
+ON_ANSWERS = {"by", "having", "order by", "top"}
+"""The clauses that work on an answer, where the others choose and judge runs."""
+
 Row = Mapping[str, Any]
 
 

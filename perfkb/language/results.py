@@ -6,7 +6,7 @@ from perfkb.answers.answer import Answer
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.parser import quoting_advice
-from perfkb.expressions.tree import Name, Scalar
+from perfkb.expressions.tree import Name, Node, Scalar, word
 from perfkb.questions.clauses import Named
 
 
@@ -87,3 +87,10 @@ def names_in(value: Value, owner: str, span: Span) -> list[Named]:
     if not isinstance(value.value, list):
         raise PerfkbError(f"expected the name of an {owner}", span=span, hint=quoting_advice(span))
     return [named for item in value.value for named in names_in(Datum(item), owner, span)]
+
+
+def named_by(node: Node) -> Named:
+    name = word(node)
+    if name is None:
+        raise PerfkbError("expected a name", span=node.span, hint=quoting_advice(node.span))
+    return Named(name, node.span)

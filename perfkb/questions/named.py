@@ -1,7 +1,7 @@
 """Runs a named query over the views of its scope."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
@@ -52,9 +52,25 @@ def run_named(question: Question, scope: Scope, arguments: Mapping[str, Any]) ->
         return query.result(source.partition, source.performances)
 
     if not question.grouped:
-        return Answer.of(*result(), source.basis).without(question.omit)
+        return _answer(question, *result(), source.basis)
     columns, rows = source.remembered("rows", lambda: _by_group(question, result()))
-    return Answer.of(columns, rows[scope.group_id], source.basis).without(question.omit)
+    return _answer(question, columns, rows[scope.group_id], source.basis)
+
+
+def _answer(
+    question: Question, columns: list[str], rows: Sequence[Sequence[Any]], basis: Basis
+) -> Answer:
+    """Without each column of `omit` in which every row has the usual value, unless that is all."""
+    omitted = {
+        name: question.omit[name]
+        for at, name in enumerate(columns)
+        if name in question.omit and all(row[at] == question.omit[name] for row in rows)
+    }
+    if len(omitted) == len(columns):
+        omitted = {}
+    shown = [(at, name) for at, name in enumerate(columns) if name not in omitted]
+    cells = [{name: row[at] for at, name in shown} for row in rows]
+    return Answer([name for _, name in shown], cells, basis, omitted=omitted)
 
 
 def _runs(scope: Scope, named: NamedMembers, question: str, arguments: Hashable) -> _Source:

@@ -19,6 +19,7 @@ from perfkb.questions.partition import OWNERS, Members, Partition, restricted
 from perfkb.questions.several_datasets import Joined, joined
 from perfkb.questions.splitting import Attribute, Key, Split
 from perfkb.questions.verdicts import Verdicts, verdicts_of
+from perfkb.store.dependents import criterion_called
 from perfkb.store.memo import Memo
 from perfkb.store.records import Dataset, Value
 from perfkb.store.store import Store
@@ -247,7 +248,7 @@ class Scope:
     def values_of(self, attribute: Named) -> list[Value]:
         return [value for (value,) in self.groups_by([attribute])]
 
-    @property
+    @cached_property
     def _split(self) -> Split:
         return self.whole._split_by([] if self.whole is self else self._group_attributes)
 
@@ -260,7 +261,7 @@ class Scope:
             self._splits[names] = Split(self.workspace, self.dataset, members, resolved)
         return self._splits[names]
 
-    @property
+    @cached_property
     def group_id(self) -> int:
         return 0 if self.whole is self else self._id_in(self._split)
 
@@ -338,6 +339,11 @@ class Scope:
     def _basis(self) -> Basis:
         where, among = map(_spelled, (self.clauses.where, self.clauses.among))
         basis = Basis(self.dataset.name, cutoff=plain(self.cutoff), where=where, among=among)
+        default = self.dataset.criterion
+        using = self.clauses.using or (parse_expression(default) if default else None)
+        name = using and criterion_called(using)
+        if name in built_in() and name in self.store.definitions("criterion"):
+            basis = basis.noting(f"The built-in criterion {name} hides a stored one of that name.")
         return basis.noting(*self._joined.notes)
 
 

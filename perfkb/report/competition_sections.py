@@ -132,7 +132,10 @@ def _winners(families: Answer) -> Answer:
         first = first_rows(group, 1)
         row = {"family": family, TIED: [], **first.omitted, **first.rows[0]}
         rows.append([row[name] for name in columns])
-    return Answer.of(columns, rows, families.basis).without({TIED: []})
+    winners = Answer.of(columns, rows, families.basis)
+    if any(row[TIED] for row in winners.rows):
+        return winners
+    return winners.only([column for column in columns if column != TIED])
 
 
 def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:

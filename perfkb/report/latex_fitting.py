@@ -53,8 +53,8 @@ class _Type(NamedTuple):
     def width(self, column: TextColumn) -> float:
         cells = column.cells
         if column.numeric:
-            # An exponent is set as a power of ten, which is wider.
-            cells = [cell.replace("e", " x 1") for cell in cells]
+            # An exponent is set as a power of ten, which is wider, as is a minus.
+            cells = [cell.replace("-", "+").replace("e", " + 1") for cell in cells]
         widths = [
             _points(cell) * (_BOLD_SCALE if at in column.bold else 1)
             for at, cell in enumerate(cells)
@@ -128,7 +128,7 @@ def _points(text: str) -> float:
 def _points_of_character(character: str) -> float:
     if character.isdigit():
         return _DIGIT
-    if character in " .,()-il":
+    if character in " .,il":
         return _NARROW_SIGN
     return _CAPITAL if character.isupper() or character in "+=<mw" else _LETTER
 

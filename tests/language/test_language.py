@@ -89,7 +89,7 @@ def test_the_context_says_what_an_answer_rests_on(kb):
         "1 missing run counted as worst"
     )
     assert kb.query("rank missing drop").context["dropped"] == 1
-    assert list(answer.to_pandas().columns) == ["rank", "algorithm", "score", "solved"]
+    assert list(answer.to_pandas().columns) == ["rank", "algorithm", "score", "solved", "total"]
 
 
 def test_a_false_assertion_raises_in_the_library(kb):

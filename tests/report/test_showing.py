@@ -8,8 +8,8 @@ from rich.cells import cell_len
 
 from perfkb import Answer
 from perfkb.answers.cells import number_format
-from perfkb.answers.shown_columns import text_columns
 from perfkb.answers.display import table_text
+from perfkb.answers.shown_columns import text_columns
 from perfkb.basis import Basis
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**12), 10**12)

@@ -13,6 +13,7 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal
 
 _RAN = ("ok", "success", "successful", "completed", "done", "finished")
 """Beside a column of answers, these may say no more than that the process ended."""
+_PROPERTY_ANSWERS = {"true", "false"}
 _ENDED = "complete"
 """This never says more, and leaves the verdict to the result."""
 _ONLY_FAILURES = (
@@ -159,6 +160,8 @@ class Verdicts:
         if kind in FLAGS and word.lower() in vocabulary.TRUTH:
             failing, status = FLAGS[kind]
             return Outcome(status if vocabulary.TRUTH[word.lower()] == failing else "solved")
+        if word.lower() in _PROPERTY_ANSWERS and self._answers_in_truths(column):
+            return Outcome("solved", word.lower())
         if kind == "error":
             return outcome or Outcome("crash")
         if outcome is None and kind == "exit code" and plain_value(word) == 0:
@@ -170,6 +173,20 @@ class Verdicts:
         if outcome is None or self._is_unproven(column, word, outcome):
             self.unknown.append(self._open(column, word, outcome))
         return outcome or Outcome("unknown")
+
+    def _answers_in_truths(self, column: int) -> bool:
+        """Whether true and false are a verifier's answers: both are expected, or both solve."""
+        table = self._table
+        if self.kinds[column] not in ("result", "status"):
+            return False
+        for at, kind in self.kinds.items():
+            words = [each for each in self._words(at) if each.lower() in _PROPERTY_ANSWERS]
+            if {each.lower() for each in words} != _PROPERTY_ANSWERS:
+                continue
+            both_solve = all(table.outcome(each) == Outcome("solved") for each in words)
+            if kind == "expected" or (at == column and both_solve):
+                return True
+        return False
 
     def _open(self, column: int, word: str, outcome: Outcome | None) -> OpenWord:
         """The commonest unknown word is likely to mean success, unless another one does."""

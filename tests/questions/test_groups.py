@@ -1,0 +1,82 @@
+"""`by` works out all groups at once. Each must get what it would get alone."""
+
+import itertools
+import random
+
+import pytest
+
+from perfkb.questions import matrix, scope
+
+USERS = """-- name = "{name}"
+-- parameters = {{ a = "algorithm" }}
+-- grouped = {grouped}
+select {key} steady_sum(a.q - best.q) as behind from a join best using ({key} instance) {groups}
+"""
+QUESTIONS = ["rank", "vbs", "potential", "contribution", "check", "diff(vbs, sbs)", "borda"]
+
+
+@pytest.fixture
+def runs(load):
+    rng = random.Random(0)
+    lines = ["algorithm,instance,family,team,status,time"]
+    for algorithm, instance in itertools.product(range(4), range(40)):
+        if instance < 20 or rng.random() < 0.85:
+            outcome = rng.choice(["timeout,100", f"solved,{rng.randrange(1, 99)}.5"])
+            lines.append(f"a{algorithm},i{instance},f{instance % 20},t{algorithm % 2},{outcome}")
+    return load("\n".join(lines), cutoff=100)
+
+
+def group_of(answer, **values):
+    rows = [row for row in answer.rows if values.items() <= row.items()]
+    return [{name: cell for name, cell in row.items() if name not in values} for row in rows]
+
+
+def same(grouped, alone):
+    """A column that only some groups show is left out where the group is alone."""
+    return [{name: row[name] for name in alone.columns} for row in grouped] == alone.rows
+
+
+@pytest.mark.parametrize("policy", ["worst", "drop"])
+def test_a_group_gets_what_it_gets_alone(runs, policy):
+    def script(clauses):
+        return runs.script(";".join(f"{each} {clauses} missing {policy}" for each in QUESTIONS))
+
+    by_both = script("by team, family where family in ('f3', 'f7', 'f9')")
+    for grouped, alone in zip(
+        by_both, script("where family = 'f7' among team = 't1'"), strict=True
+    ):
+        assert same(group_of(grouped, family="f7", team="t1"), alone)
+
+
+def test_many_different_arguments(runs, monkeypatch):
+    monkeypatch.setattr(scope, "_MOST_VARIANTS", 2)
+    question = "diff((rank top 2), (rank order by rank desc top 1)) missing worst"
+    grouped = runs.query(f"{question} by family")
+    for family in ("f0", "f19"):
+        alone = runs.query(f"{question} where family = '{family}'")
+        assert group_of(grouped, family=family) == alone.rows
+
+
+def test_a_users_query_with_and_without_the_groups_key(runs, write):
+    texts = {
+        "plain": USERS.format(name="plain", grouped="false", key="", groups=""),
+        "keyed": USERS.format(name="keyed", grouped="true", key="group_id,", groups="group by 1"),
+    }
+    for name, text in texts.items():
+        runs.question.add(write(text, f"{name}.sql"))
+    plain, keyed, built_in = runs.script(
+        ";".join(
+            f"{each} by family where family like 'f1%' missing worst"
+            for each in ("plain(a1)", "keyed(a1)", "diff(a1, vbs)")
+        )
+    )
+    assert plain.rows == keyed.rows
+    assert [row["behind"] for row in plain.rows] == [row["diff"] for row in built_in.rows]
+
+
+def test_arrays_that_come_in_blocks_give_the_same(runs, monkeypatch):
+    script = "contribution missing worst; contribution by family missing worst"
+    at_once = runs.script(script)
+    monkeypatch.setattr(matrix, "MOST_CELLS", 20)
+    for whole, in_blocks in zip(at_once, runs.script(script), strict=True):
+        assert in_blocks.rows == [pytest.approx(row) for row in whole.rows]

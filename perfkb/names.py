@@ -7,6 +7,9 @@ from typing import overload
 
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
+SWITCHED = "off to on"
+DOUBLED = "doubled"
+"""What `explain` calls these changes of an option."""
 
 _RESERVED = {"not", "true", "false", "null", "let", "assert"}
 _LARGEST_WRITTEN_WHOLE = 1e15
@@ -45,6 +48,8 @@ def spell_value(value: float | str | None) -> str:
     """A value as the language reads it."""
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
+    if isinstance(value, bool):
+        return str(value).lower()
     return "null" if value is None else spell_number(value)
 
 

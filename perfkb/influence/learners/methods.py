@@ -10,6 +10,7 @@ from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.influence.learners import compact, stepwise
 from perfkb.influence.learners.atoms import numbered
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.saturated import through_measurements
 from perfkb.influence.learners.scales import SCALES
@@ -67,7 +68,15 @@ def learn(
     floor = None
     if sample.is_positive and found.scale == "linear":
         floor = floor_under(float(sample.target.min()))
-    return Model(terms, sample.options, found.scale, None, origin, intervals, floor=floor)
+    return Model(
+        terms,
+        sample.options,
+        found.scale,
+        origin=origin,
+        intervals=intervals,
+        floor=floor,
+        typical_error=typical_error(found.errors[~np.isnan(found.errors)]),
+    )
 
 
 def _with_errors_between(origin: Basis, found: Learned, sample: Sample) -> Basis:

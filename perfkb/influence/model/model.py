@@ -43,7 +43,7 @@ class Model:
     them for. `measured` holds the values that each option took in the sample, and `avoided` the
     pairs of them that it plainly keeps apart. `spaces` are those that it was made for, which
     outlast the stored ones. A sum that was learned from positive measurements has a `floor`, below
-    which it predicts nothing.
+    which it predicts nothing. `typical_error` is like `error`, but outliers have limited effect.
     """
 
     terms: Mapping[Term, float]
@@ -56,6 +56,7 @@ class Model:
     avoided: tuple[Pair, ...] = ()
     spaces: tuple[KeptSpace, ...] = ()
     floor: float | None = None
+    typical_error: float | None = None
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":

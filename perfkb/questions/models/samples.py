@@ -18,7 +18,7 @@ from perfkb.influence.model.support import column_of
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.classes import Unquantified
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.matrix import matrix_of
+from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.models.instance_options import groups_of
 from perfkb.questions.models.repetition_noise import repetitions_of
 from perfkb.questions.performances import MissingRuns, Performances
@@ -88,7 +88,8 @@ def stated_in(scope: Scope) -> StatedScope:
     """The clauses with the dataset's defaults filled in, which is how a model keeps them."""
     stated = scope.clauses.stated()
     using = stated.using or scope.dataset.criterion
-    return replace(stated, dataset=scope.dataset.name, using=using, missing=scope.policy)
+    dataset = stated.dataset or scope.dataset.name
+    return replace(stated, dataset=dataset, using=using, missing=scope.policy)
 
 
 def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
@@ -107,8 +108,7 @@ def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
         columns[name] = np.repeat(column, len(matrix.algorithms))
     if attributes:
         options = Options({**options.by_name, **describe(groups.columns).by_name}, options.groups)
-    # Sorted, so that the order of the instances leaves no trace in the last digits.
-    means = [np.sort(matrix.score[:, each], axis=1).mean(axis=1) for each in groups.positions]
+    means = [_mean_scores(scope, matrix, instances) for instances in groups.positions]
     repetitions = repetitions_of(performances, matrix, groups.positions)
     sample = Sample(options, columns, np.concatenate(means), repetitions)
     stated = stated_in(scope)
@@ -126,6 +126,14 @@ def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
         for name in matrix.algorithms
     ]
     return Measured(algorithms, sample, basis, labels)
+
+
+def _mean_scores(scope: Scope, matrix: Matrix, instances: list[int]) -> Column:
+    """Sorted first, so that the order of the instances leaves no trace in the last digits."""
+    if scope.criterion.score_line:
+        return np.asarray(np.sort(matrix.score[:, instances]).mean(axis=1))
+    means = np.sort(matrix.q[:, instances]).mean(axis=1)
+    return np.array([scope.criterion.score_at(q) for q in means])
 
 
 def _configurations(scope: Scope, may_lack_options: bool = False) -> _Configurations:

@@ -47,7 +47,7 @@ def alarms(rng: np.random.Generator, noise: Noise, rows: int, revisions: int = 2
     options = describe(columns)
     measured = [noise(rng, truth, columns) for _ in range(revisions)]
     alpha = ALPHA / (revisions - 1)
-    return any(changes_between(options, columns, *pair, alpha) for pair in pairwise(measured))
+    return any(changes_between(options, columns, *pair, alpha=alpha) for pair in pairwise(measured))
 
 
 def verdicts(rng: np.random.Generator, noise: Noise, rows: int) -> tuple[bool, bool]:

@@ -10,6 +10,8 @@ VERSIONS = ("revision", "version")
 SWITCHED = "off to on"
 DOUBLED = "doubled"
 """What `explain` calls these changes of an option."""
+OFF = "(off)"
+"""The value of a group whose parent is off."""
 
 _RESERVED = {"not", "true", "false", "null", "let", "assert"}
 _LARGEST_WRITTEN_WHOLE = 1e15

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from perfkb.names import DOUBLED, SWITCHED
+from perfkb.names import DOUBLED, OFF, SWITCHED
 
 _PARTS = ("option", "change", "when")
 _SIZES = ("ratio", "difference")
@@ -49,6 +49,8 @@ def _subject(option: str, change: str) -> str:
         return option
     if change == DOUBLED:
         return f"doubling {option}"
+    if change.startswith(f"{OFF} to "):
+        return change.removeprefix(f"{OFF} to ")
     # The members of a group of columns name it themselves.
     if "|" in option or f" to {option}" in change:
         return f"going from {change}"

@@ -8,11 +8,11 @@ import numpy as np
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair, column_of, label_of, values_in
+from perfkb.names import OFF
 from perfkb.spaces.space import Group
 
 MAX_VALUES = 33
 """A numeric option with more values is tried at so many of them, evenly spread."""
-OFF = "(off)"
 
 Value: TypeAlias = float | str
 Settings: TypeAlias = dict[str, Value]

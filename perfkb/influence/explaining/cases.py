@@ -2,6 +2,7 @@
 
 A small regression tree splits the contexts by conditions on the other options. A split stays only if
 its sides differ by enough to matter, and by more than noise. Leaves that are alike are joined.
+Where the effect varies gradually instead of switching, only the strongest splits are told.
 """
 
 import math
@@ -21,6 +22,12 @@ _SPLIT_SHARE = 0.22
 """Two effects differ if they are apart by this share of the larger, as 2 and 1.7 times are."""
 _LEAST_SPLIT = 2.5
 """They must also be apart by so many times the least effect that is worth telling."""
+_CRISP = 0.25
+"""Cases are crisp if at most this share of the effect's variance is left within them."""
+_MAX_CRISP_CASES = 2
+_GRADED_DEPTH = 2
+_PRICE = 0.04
+"""Where an effect varies gradually, a split must explain this share of its mean square."""
 _AS_GOOD = 1e-9
 
 Conjunction: TypeAlias = tuple[Condition, ...]
@@ -55,7 +62,10 @@ class Splitter:
         whole = self._case(((),))
         if whole is None:
             return []
-        cases = [self._shortened(case) for case in self._joined(self._leaves(whole))]
+        cases = self._joined(self._leaves(whole, MAX_DEPTH, price=0))
+        if not self._are_crisp(cases, whole):
+            price = _PRICE * self._squares(whole, around=0)
+            cases = self._joined(self._leaves(whole, _GRADED_DEPTH, price))
         return [case for case in cases if self._is_effect(case)]
 
     def margin(self, case: Case) -> float | None:
@@ -81,16 +91,29 @@ class Splitter:
         met = np.any([all_hold(each, columns) for each in alternatives], axis=0)
         return np.asarray(met & self._possible)
 
-    def _leaves(self, case: Case) -> list[Case]:
-        """A split that does not matter by itself stays if one below it does."""
+    def _squares(self, case: Case, around: float | None = None) -> float:
+        effects = self._change.effects[case.contexts]
+        return float(np.sum((effects - (effects.mean() if around is None else around)) ** 2))
+
+    def _are_crisp(self, cases: list[Case], whole: Case) -> bool:
+        """Whether they are few, and leave little to say."""
+        left = sum(map(self._squares, cases))
+        is_small = left <= _CRISP * self._squares(whole) or len(cases) == 1
+        with_effect = sum(map(self._is_effect, cases))
+        return is_small and with_effect <= _MAX_CRISP_CASES
+
+    def _leaves(self, case: Case, depth: int, price: float) -> list[Case]:
+        """Each split must explain its `price` in squares, by itself or with those below it."""
         (path,) = case.alternatives
-        condition = self._best_split(case.contexts) if len(path) < MAX_DEPTH else None
+        condition = self._best_split(case.contexts) if len(path) < depth else None
         if condition is None:
             return [case]
         first, second = (self._case(((*path, each),)) for each in (condition, condition.opposite))
         if first is None or second is None:
             return [case]
-        leaves = [*self._leaves(first), *self._leaves(second)]
+        leaves = [*self._leaves(first, depth, price), *self._leaves(second, depth, price)]
+        if self._squares(case) - sum(map(self._squares, leaves)) < price * (len(leaves) - 1):
+            return [case]
         return leaves if len(leaves) > 2 or self._differ(first, second) else [case]
 
     def _best_split(self, contexts: Column) -> Condition | None:
@@ -114,14 +137,23 @@ class Splitter:
         depth = max(len(each) for case in (first, second) for each in case.alternatives)
         return abs(gap.value) > (self._margin(gap, depth) or 0)
 
-    def _joined(self, cases: list[Case]) -> list[Case]:
-        """The closest two become one, while any two do not differ."""
-        while alike := [pair for pair in combinations(cases, 2) if not self._differ(*pair)]:
-            first, second = min(alike, key=_distance)
-            both = self._case(first.alternatives + second.alternatives)
-            assert both
-            cases = [both, *(case for case in cases if case is not first and case is not second)]
+    def _joined(self, leaves: list[Case]) -> list[Case]:
+        """Two cases become one if they do not differ, and few conditions describe them both."""
+        cases = [self._shortened(leaf) for leaf in leaves]
+        while len(cases) > 1:
+            pairs = sorted(combinations(cases, 2), key=_distance)
+            unions = ((pair, self._union(*pair)) for pair in pairs if not self._differ(*pair))
+            joined = next(((pair, union) for pair, union in unions if union), None)
+            if joined is None:
+                break
+            (first, second), union = joined
+            cases = [union, *(case for case in cases if case is not first and case is not second)]
         return cases
+
+    def _union(self, first: Case, second: Case) -> Case | None:
+        both = self._case(first.alternatives + second.alternatives)
+        both = both and self._shortened(both)
+        return both if both and sum(map(len, both.alternatives)) <= MAX_DEPTH else None
 
     def _shortened(self, case: Case) -> Case:
         """Without the conditions and the alternatives that make no difference to its contexts."""

@@ -1,13 +1,14 @@
 """The changes of an option that are worth a sentence: off to on, one value to another, doubled."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import OFF, Value
+from perfkb.influence.explaining.alternatives import Value
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.thresholds import is_plain
-from perfkb.names import DOUBLED, SWITCHED, spell_number
+from perfkb.names import DOUBLED, OFF, SWITCHED, spell_number
 
 _MIN_DOUBLINGS = 2
 _STRAIGHT = 0.08
@@ -16,8 +17,10 @@ _TURN = 0.15
 """A profile turns if it comes back by this share of its range."""
 _FLAT = 0.06
 """So much of a stretch's change may lie beyond each of the values that are named as its ends."""
+_NUMBERED = re.compile(r"([^0-9]*)([0-9]{1,15})")
+_MIN_NUMBERED = 6
 _MIN_FOR_BASELINE = 4
-_ALIKE = 0.2
+_ALIKE = 0.06
 """Values are alike if they differ by less than this share of the range."""
 
 
@@ -38,7 +41,16 @@ def of_switch() -> list[Contrast]:
 
 
 def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
-    """From one value to each other. `table` is values by contexts, with NaN for those left out."""
+    """From one value to each other. `table` is values by contexts, with NaN for those left out.
+
+    Many names that differ only in a number, such as `level_1` to `level_9`, count as those numbers.
+    """
+    names = list(map(str, values))
+    parts = [_NUMBERED.fullmatch(name) for name in names]
+    if len(names) >= _MIN_NUMBERED and all(parts) and len({part[1] for part in parts if part}) == 1:
+        numbers = np.array([float(part[2]) for part in parts if part])
+        if (np.diff(numbers) > 0).all():
+            return of_numbers(numbers, table, names)
     baseline = values.index(OFF) if OFF in values else _baseline(_profile(table))
     unit = np.eye(len(values))
     return [
@@ -48,7 +60,7 @@ def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
     ]
 
 
-def of_numbers(values: Column, table: Column) -> list[Contrast]:
+def of_numbers(values: Column, table: Column, names: list[str] | None = None) -> list[Contrast]:
     """One for a power law. Else one for each stretch in which the measure rises or falls."""
     steps = np.ma.masked_invalid(np.diff(table, axis=0))
     profile = np.append(0, np.cumsum(steps.mean(axis=1).filled(0)))
@@ -60,7 +72,8 @@ def of_numbers(values: Column, table: Column) -> list[Contrast]:
     activity = typical if typical.sum() > sizes.sum() / 2 else sizes
     ends = [0, *_turns(profile), len(values) - 1]
     stretches = zip(ends[:-1], ends[1:], strict=True)
-    return [_stretch(values, *_trimmed(activity, *each)) for each in stretches]
+    names = names or _spelled(values.tolist())
+    return [_stretch(names, *_trimmed(activity, *each)) for each in stretches]
 
 
 def _profile(table: Column) -> Column:
@@ -111,11 +124,13 @@ def _trimmed(activity: Column, first: int, last: int) -> tuple[int, int]:
     return start, end
 
 
-def _stretch(values: Column, first: int, last: int) -> Contrast:
-    unit = np.eye(len(values))
-    doses = np.clip((np.arange(len(values)) - first) / (last - first), 0, 1)
-    low, high = values[first], values[last]
-    ends = [spell_number(end) if is_plain(end) else f"{end:.3g}" for end in (low, high)]
-    if ends[0] == ends[1]:
-        ends = [spell_number(low), spell_number(high)]
-    return Contrast(" to ".join(ends), unit[last] - unit[first], doses)
+def _spelled(values: list[float]) -> list[str]:
+    """To three digits, if that tells them apart."""
+    short = [spell_number(value) if is_plain(value) else f"{value:.3g}" for value in values]
+    return short if len(set(short)) == len(short) else list(map(spell_number, values))
+
+
+def _stretch(names: list[str], first: int, last: int) -> Contrast:
+    unit = np.eye(len(names))
+    doses = np.clip((np.arange(len(names)) - first) / (last - first), 0, 1)
+    return Contrast(f"{names[first]} to {names[last]}", unit[last] - unit[first], doses)

@@ -1,7 +1,6 @@
 """A model in a few statements, each the effect of one change under a condition."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,9 @@ MAX_STATEMENTS = 10
 _LEAST_RATIO = 1.02
 _LEAST_SHARE = 0.05
 """Of the measure's standard deviation. An effect below this and the ratio above is not told."""
-_REPETITION = 0.6
-"""Each further statement on one option counts so much less than the one before."""
+_TIE_BREAK = 1e-3
+"""The weight of a statement's own importance, beside what it adds to the others."""
+_COLLINEAR = 1e-9
 
 
 class Statement(NamedTuple):
@@ -72,7 +72,7 @@ def explanation_of(background: Background) -> Explanation:
         splitter = Splitter(change, conditions, least, len(changes))
         for case in splitter.cases():
             found.append(_statement(option, change, case, splitter.margin(case), model.options))
-    told = sorted(_most_important(found), key=lambda each: -_rounded(abs(each.effect)))
+    told = sorted(_most_important(found, values), key=lambda each: -_rounded(abs(each.effect)))
     tied = [option for option in dict.fromkeys(each.option for each in told)]
     tied = [option for option in tied if not by_option[option].free]
     return Explanation(told, _covered(told, values), len(found) - len(told), tied)
@@ -91,15 +91,28 @@ def _statement(
     return Statement(option, change.contrast.change, when, effect, margin, importance, feature)
 
 
-def _most_important(statements: list[Statement]) -> list[Statement]:
-    earlier: Counter[str] = Counter()
-    merits = {}
-    for number in sorted(range(len(statements)), key=lambda at: -statements[at].importance):
-        option = statements[number].option
-        merits[number] = _rounded(statements[number].importance * _REPETITION ** earlier[option])
-        earlier[option] += 1
-    best = sorted(sorted(merits), key=lambda number: -merits[number])[:MAX_STATEMENTS]
-    return [statements[number] for number in sorted(best)]
+def _most_important(statements: list[Statement], values: Column) -> list[Statement]:
+    """Each is the one that adds most to the variance that those before it cover.
+
+    Two options that act together have a statement each, of which the second adds nothing.
+    """
+    if len(statements) <= MAX_STATEMENTS:
+        return statements
+    known = np.isfinite(values)
+    features = np.array([each.feature[known] for each in statements], float)
+    features -= features.mean(axis=1, keepdims=True)
+    squares = (features**2).sum(axis=1)
+    ties = _TIE_BREAK * known.sum() * np.array([each.importance for each in statements]) ** 2
+    chosen: list[int] = []
+    for _ in range(MAX_STATEMENTS):
+        outside = (features**2).sum(axis=1)
+        outside[outside <= _COLLINEAR * squares] = np.inf
+        merits = (features @ values[known]) ** 2 / outside + ties
+        merits[chosen] = -1
+        best = int(np.argmax([*map(_rounded, merits)]))
+        chosen.append(best)
+        features -= np.outer(features @ features[best] / outside[best], features[best])
+    return [statements[number] for number in sorted(chosen)]
 
 
 def _covered(statements: list[Statement], values: Column) -> float:

@@ -223,10 +223,12 @@ def _apply_bounds(residuals: Column, deviations: Column, levels: Levels) -> Colu
 
 
 def _price(law: Candidate, coefficients: list[float]) -> float:
-    """A law must stay positive as the size grows. Only a term that does not grow may be negative."""
+    """A law must stay positive as the size grows. Only the lesser of two terms may be negative,
+    if it does not grow.
+    """
     *slower, fastest = zip(law.shapes, coefficients, strict=False)
     negative = [shape for shape, coefficient in slower if coefficient < 0]
-    if fastest[1] <= 0 or any(shape > CONSTANT for shape in negative):
+    if fastest[1] <= 0 or any(shape > CONSTANT or len(slower) > 1 for shape in negative):
         return math.inf
     return law.price + _TERM_PRICE * _coefficients_in(law) + _NEGATIVE_PRICE * len(negative)
 

@@ -23,6 +23,8 @@ _PRICE_BY_LOGS = (0.0, 0.5, 4.0)
 _ODD_LOG_PRICE = 3.0
 """A logarithm is rare beside a power that is not whole."""
 _UNUSUAL_POWER_PRICE = 2.0
+"""For each whole power beyond the usual ones."""
+_MOST_UNUSUAL = 3
 _EXPONENTIAL_PRICE = 7.0
 _GROWTHS = np.geomspace(1, 40, 40)
 """By how many factors of e an exponential law may grow over the measured sizes."""
@@ -102,7 +104,8 @@ def _powers(with_logs: bool) -> dict[Shape, float]:
         for numerator in range(_LOWEST_POWER * denominator, _HIGHEST_POWER * denominator + 1):
             power = Fraction(numerator, denominator)
             is_usual = _USUAL_POWERS[0] <= power <= _USUAL_POWERS[1]
-            plain = price if is_usual else price + _UNUSUAL_POWER_PRICE
+            beyond = max(_USUAL_POWERS[0] - power, power - _USUAL_POWERS[1], 0)
+            plain = price + _UNUSUAL_POWER_PRICE * min(math.ceil(beyond), _MOST_UNUSUAL)
             prices.setdefault(Shape(power=power), plain)
             if with_logs and is_usual and denominator <= 2:
                 odd = 0 if denominator == 1 and power >= 0 else _ODD_LOG_PRICE

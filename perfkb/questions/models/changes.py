@@ -13,13 +13,14 @@ from perfkb.influence.explaining.pairing import paired
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import spell
+from perfkb.influence.optimizing.direction import GOALS, goal_of_score
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.model_data import compared_samples
+from perfkb.questions.models.model_data import compared_samples, own_clauses
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
 from perfkb.questions.scope import Scope
 from perfkb.store.records import Value
 
-_COLUMNS = ("term", "change", "low", "high", "relative")
+_COLUMNS = ("term", "change", "low", "high", "relative", "direction")
 _FEWEST = 3
 """Shared configurations that a comparison needs."""
 _DIGITS = 12
@@ -49,7 +50,8 @@ def _between(scope: Scope, m: Model, n: Model) -> Answer:
             hint="Measure the same configurations for both. "
             "`n - m` subtracts the formulas, without intervals.",
         )
-    rows = [_row(change, pairs.options) for change in changes_between(*pairs)]
+    better = _better(Scope(scope.store, own_clauses(n.origin)))
+    rows = [_row(change, pairs.options, better) for change in changes_between(*pairs)]
     compared = counted(pairs.size, "shared configuration")
     note = f"The second minus the first, on {compared}; {_verdict(rows)}."
     basis = replace(shared([old.basis, new.basis]), measure=m.measure, notes=(note,))
@@ -75,7 +77,8 @@ def _along(scope: Scope, along: Named) -> Answer:
         for change in changes_between(*pairs, alpha=ALPHA / len(steps))
     ]
     found.sort(key=lambda each: -each[0].effect)
-    rows = [(*step, *_row(change, steps[step].options)) for change, step in found]
+    better = _better(scope)
+    rows = [(*step, *_row(change, steps[step].options, better)) for change, step in found]
 
     compared = f"{counted(len(steps), 'step')} along {along.name}"
     notes = [f"After minus before, in {compared}; {_verdict(rows)}."]
@@ -106,10 +109,17 @@ def _samples_along(scope: Scope, along: Named) -> dict[Value, Measured]:
     return measured
 
 
-def _row(change: Change, options: Options) -> tuple[Any, ...]:
+def _better(scope: Scope) -> int | None:
+    """The sign of a change for the better, if anything says which way that is."""
+    goal = goal_of_score(scope.criterion.criterion.score) if scope.is_directed else None
+    return -GOALS[goal] if goal else None
+
+
+def _row(change: Change, options: Options, better: int | None) -> tuple[Any, ...]:
     numbers = (change.change, change.low, change.high, change.relative)
     rounded = [None if each is None else float(f"{each:.{_DIGITS}g}") for each in numbers]
-    return spell(change.term, options), *rounded
+    direction = better and ("better" if change.change * better > 0 else "worse")
+    return spell(change.term, options), *rounded, direction
 
 
 def _verdict(rows: list[tuple[Any, ...]]) -> str:

@@ -108,7 +108,7 @@ def _notes(runs: GrowthRuns, laws: dict[str, Law], name: str, at: float | None) 
     notes = [f"Measured at {spell_name(name)} from {span}."]
     if at is not None:
         notes[0] += (
-            f" At {plain(at)}, a typical run is between low and high with {1 - ALPHA:.0%}, "
+            f" Low and high are a {1 - ALPHA:.0%} interval for the typical run at {plain(at)}, "
             "unless something sets in that these sizes do not show, such as a full cache."
         )
     notes += runs.notes

@@ -1,0 +1,241 @@
+"""A search for the terms that paired differences support.
+
+A forward search proposes terms. A term stays only if its interval excludes zero, and intervals are
+widened for every candidate that was looked at (Bonferroni). Standard errors are the larger of the
+classical and the HC3 estimate, with Satterthwaite's degrees of freedom, so neither uneven noise nor
+an outlier passes for a change. Where repetitions explain the residuals, they tell the noise instead.
+It is never below what rounding to the measurements' last digit would cause.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.expressions.student import critical_value
+from perfkb.influence.learners.atoms import Feature, without_one_factor
+from perfkb.influence.learners.sample import Repetitions
+from perfkb.influence.model.options import Column
+
+MAX_TERMS = 24
+MAX_FACTORS = 3
+_PATIENCE = 5
+"""Large changes hide each other, so the search goes on for so many steps without support."""
+_COLLINEAR = 1e-9
+"""A candidate adds nothing if less than this share of its square lies outside the chosen terms."""
+_AS_GOOD = 1e-9
+"""Candidates whose gains differ by this share fit alike, and the shortest is chosen."""
+_RANK_TOLERANCE = 1e-7
+_MIN_FREE_SHARE = 1e-6
+"""HC3 divides by one minus a row's leverage, which is 0 for a row with a term of its own."""
+_EXPLAINED = 2.0
+"""Repetitions explain residuals whose variance is at most so many times theirs."""
+
+
+class Differences(NamedTuple):
+    """Each has the error of floating point `rounding`, and the clock's resolution `tick`."""
+
+    values: Column
+    rounding: Column
+    tick: Column
+    repetitions: Repetitions | None
+
+
+class Supported(NamedTuple):
+    feature: Feature
+    coefficient: float
+    margin: float
+
+
+class _Noise(NamedTuple):
+    """The standard error of each coefficient, with its degrees of freedom."""
+
+    errors: Column
+    freedom: Column
+
+    def margins(self, alpha: float) -> Column:
+        critical = [critical_value(freedom, alpha) for freedom in self.freedom.tolist()]
+        return np.asarray(critical * self.errors)
+
+
+class _Estimate(NamedTuple):
+    """It has the `noises` that the residuals and the repetitions tell, if they do."""
+
+    coefficients: Column
+    noises: list[_Noise]
+    residual: Column
+
+    def margins(self, alpha: float) -> Column:
+        margins = [noise.margins(alpha / len(self.noises)) for noise in self.noises]
+        return np.asarray(np.min(margins, axis=0))
+
+    def strength(self, alpha: float) -> Column:
+        """Above 1 where the interval excludes zero."""
+        return np.asarray(np.abs(self.coefficients) / self.margins(alpha))
+
+
+class DifferenceSearch:
+    """Forward selection and backward elimination, among products of the columns of `atoms`.
+
+    A product has one atom of each option, whose number is in `option_of`.
+    """
+
+    def __init__(
+        self,
+        atoms: Column,
+        option_of: Column,
+        differences: Differences,
+        weights: Column,
+        alpha: float,
+    ) -> None:
+        self._atoms = atoms
+        self._weights = weights
+        self._alpha = alpha
+        self._target = differences.values * weights
+        self._floor = float(np.mean(differences.rounding * weights))
+        self._tick_variance = (differences.tick * weights) ** 2 / 6  # of two uniform errors
+        self._option_of = option_of
+        self._repeated = _repeated_noise(differences.repetitions, weights)
+        self._compared: set[Feature] = {()}
+        self._chosen = self._backward(self._forward())
+
+    @property
+    def _corrected_alpha(self) -> float:
+        return self._alpha / len(self._compared)
+
+    def residual(self) -> Column:
+        return np.asarray(self._estimate(self._with_constant()).residual / self._weights)
+
+    def cost(self) -> float:
+        """Twice the negative log likelihood, plus what it took to pick the terms, up to a constant."""
+        squares = np.mean(self._estimate(self._with_constant()).residual ** 2)
+        floor = self._floor**2 + self._tick_variance.mean()
+        fit = len(self._weights) * math.log(squares + floor) - 2 * np.log(self._weights).sum()
+        price = 2 * math.log(len(self._atoms.T) + 1)
+        return float(fit + price * sum(max(1, len(feature)) for feature in self._chosen))
+
+    def supported(self) -> list[Supported]:
+        """The features whose intervals exclude zero.
+
+        A drift of all configurations is fitted even where it has no support, so that it is not laid
+        on a term.
+        """
+        while True:
+            features = self._with_constant()
+            estimate = self._estimate(features)
+            strengths = zip(estimate.strength(self._corrected_alpha), features, strict=True)
+            weak = [(strength, each) for strength, each in strengths if each and strength <= 1]
+            if not weak:
+                break
+            _, weakest = min(weak)
+            self._chosen.remove(weakest)
+        margins = estimate.margins(self._corrected_alpha).tolist()
+        found = map(Supported, features, estimate.coefficients.tolist(), margins)
+        return [each for each in found if abs(each.coefficient) > each.margin]
+
+    def _with_constant(self) -> list[Feature]:
+        """The chosen features, and the constant if the rows can tell it from them."""
+        features = list(dict.fromkeys([*self._chosen, ()]))
+        design = self._design(features)
+        rank = np.linalg.matrix_rank(design / np.linalg.norm(design, axis=0), _RANK_TOLERANCE)
+        has_room = rank == len(features) and rank < len(design) + bool(self._repeated)
+        return features if has_room else self._chosen
+
+    def _forward(self) -> list[Feature]:
+        chosen: list[Feature] = []
+        supported = 0
+        residual = self._target
+        most = len(residual) if self._repeated else len(residual) // 2
+        while len(chosen) < min(MAX_TERMS, most, supported + _PATIENCE):
+            if np.abs(residual).mean() <= self._floor:
+                break
+            best = self._best(chosen, residual)
+            if best is None:
+                break
+            chosen.append(best)
+            estimate = self._estimate(chosen)
+            residual = estimate.residual
+            # Each step past the last supported one is a further chance to be wrong, so it has half
+            # as much to spend.
+            alpha = self._corrected_alpha / 2 ** (len(chosen) - supported)
+            if estimate.strength(alpha)[-1] > 1:
+                supported = len(chosen)
+        return chosen[:supported]
+
+    def _best(self, chosen: list[Feature], residual: Column) -> Feature | None:
+        """The candidate that explains most of the residual: a parent, alone or times an atom."""
+        basis = np.linalg.qr(self._design(chosen)).Q
+        factors = np.column_stack([np.ones(len(residual)), self._atoms])
+        gains: dict[Feature, float] = {}
+        for parent in _parents(chosen):
+            candidates = self._design([parent]) * factors
+            squares = (candidates**2).sum(axis=0)
+            outside = squares - ((basis.T @ candidates) ** 2).sum(axis=0)
+            usable = outside > _COLLINEAR * squares
+            if not self._repeated:
+                usable &= np.count_nonzero(candidates, axis=0) > 1
+            usable[1:] &= ~np.isin(self._option_of, self._option_of[list(parent)])
+            found = (residual @ candidates)[usable] ** 2 / outside[usable]
+            for factor, gain in zip(np.flatnonzero(usable).tolist(), found.tolist(), strict=True):
+                feature = tuple(sorted((*parent, factor - 1))) if factor else parent
+                gains.setdefault(feature, gain)
+        self._compared |= gains.keys()
+        most = max(gains.values(), default=0)
+        ties = [feature for feature, gain in gains.items() if gain >= most * (1 - _AS_GOOD)]
+        return min(ties, key=_shortest_first, default=None)
+
+    def _backward(self, chosen: list[Feature]) -> list[Feature]:
+        while chosen:
+            strength = self._estimate(chosen).strength(self._corrected_alpha)
+            if not strength.min() <= 1:
+                break
+            del chosen[int(strength.argmin())]
+        return chosen
+
+    def _design(self, features: list[Feature]) -> Column:
+        columns = [self._atoms[:, feature].prod(axis=1) * self._weights for feature in features]
+        return np.array(columns).reshape(len(features), len(self._weights)).T
+
+    def _estimate(self, features: list[Feature]) -> _Estimate:
+        basis, triangle = np.linalg.qr(self._design(features))
+        shares = np.linalg.solve(triangle, basis.T)  # of each row in each coefficient
+        squares = shares**2
+        residual = self._target - basis @ (basis.T @ self._target)
+        freedom = len(residual) - len(features)
+        leverage = (basis**2).sum(axis=1)
+        from_ticks = squares @ self._tick_variance
+        satterthwaite = squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)
+
+        noises = []
+        if freedom:
+            classical = max(residual @ residual / freedom, self._floor**2) * squares.sum(axis=1)
+            hc3 = squares @ (residual / np.maximum(1 - leverage, _MIN_FREE_SHARE)) ** 2
+            errors = np.sqrt(np.max([classical, hc3, from_ticks], axis=0))
+            noises.append(_Noise(errors, np.minimum(satterthwaite, freedom)))
+        if self._repeated:
+            variances = self._repeated.errors**2
+            excess = residual @ residual / (variances @ (1 - leverage)) if freedom else 1
+            if excess <= _EXPLAINED:
+                errors = np.sqrt(np.maximum(max(excess, 1) * squares @ variances, from_ticks))
+                noises.append(_Noise(errors, satterthwaite * self._repeated.freedom.mean()))
+        return _Estimate(shares @ self._target, noises, residual)
+
+
+def _repeated_noise(repetitions: Repetitions | None, weights: Column) -> Repetitions | None:
+    """Weighted, and for no row less than the mean: a few runs may agree by chance."""
+    if repetitions is None or not repetitions.freedom.all() or not repetitions.errors.any():
+        return None
+    errors = repetitions.errors * weights
+    return repetitions._replace(errors=np.maximum(errors, np.sqrt(np.mean(errors**2))))
+
+
+def _parents(chosen: list[Feature]) -> list[Feature]:
+    """The constant, the chosen features, and what is left of those without one factor."""
+    parents = {(), *chosen}
+    for feature in chosen:
+        parents.update(without_one_factor(feature))
+    return sorted((each for each in parents if len(each) < MAX_FACTORS), key=_shortest_first)
+
+
+def _shortest_first(feature: Feature) -> tuple[int, Feature]:
+    return len(feature), feature

@@ -11,6 +11,7 @@ from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.identity import Identity
 from perfkb.measuring.journal import Journal
 from perfkb.measuring.option_flags import widened
+from perfkb.measuring.instance_sizes import size_attributes
 from perfkb.measuring.outcomes import Outcome
 from perfkb.measuring.planned_runs import Planned, Run, batch_of
 from perfkb.spaces.space import Space
@@ -108,6 +109,9 @@ class Recorder:
             store.drop_dataset(request.name)
         loader = Loader(store, request.name, Merging(replace=True))
         batch = batch_of(store.workspace, runs, campaign.space, campaign.judge.fields)
+        taken = {*campaign.space.options, *(field.name for field in campaign.judge.fields)}
+        files = campaign.instances if request.instances else ()
+        batch.instance_attributes = size_attributes(store, request.name, files, taken)
         loader.add(batch, must_overlap=False)
         dataset = loader.finish()
         default = "par2" if request.cutoff else "minimize(time)"

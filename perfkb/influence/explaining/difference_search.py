@@ -1,10 +1,11 @@
 """A search for the terms that paired differences support.
 
 A forward search proposes terms. A term stays only if its interval excludes zero, and intervals are
-widened for every candidate that was looked at (Bonferroni). Standard errors are the larger of the
-classical and the HC3 estimate, with Satterthwaite's degrees of freedom, so neither uneven noise nor
-an outlier passes for a change. Where repetitions explain the residuals, they tell the noise instead.
-It is never below what rounding to the measurements' last digit would cause.
+widened for every candidate that was looked at (Bonferroni). Coefficients are Huber's, and a
+standard error is the larger of the classical and the HC3 estimate, with Satterthwaite's degrees of
+freedom, so neither uneven noise nor an outlier passes for a change. Where repetitions explain the
+residuals, they may tell the noise instead. It is never below what rounding to the measurements' last
+digit would cause.
 """
 
 import math
@@ -28,6 +29,10 @@ _AS_GOOD = 1e-9
 _RANK_TOLERANCE = 1e-7
 _MIN_FREE_SHARE = 1e-6
 """HC3 divides by one minus a row's leverage, which is 0 for a row with a term of its own."""
+_HUBER = 1.5
+"""A residual counts as at most so many times their root mean square."""
+_HUBER_ROUNDS = 6
+_LEAST_CURVATURE = 0.01
 _EXPLAINED = 2.0
 """Repetitions explain residuals whose variance is at most so many times theirs."""
 
@@ -59,11 +64,11 @@ class _Noise(NamedTuple):
 
 
 class _Estimate(NamedTuple):
-    """It has the `noises` that the residuals and the repetitions tell, if they do."""
+    """`residual` is that of least squares. The residuals may tell the noise, and so may repetitions."""
 
     coefficients: Column
-    noises: list[_Noise]
     residual: Column
+    noises: list[_Noise]
 
     def margins(self, alpha: float) -> Column:
         margins = [noise.margins(alpha / len(self.noises)) for noise in self.noises]
@@ -198,27 +203,43 @@ class DifferenceSearch:
 
     def _estimate(self, features: list[Feature]) -> _Estimate:
         basis, triangle = np.linalg.qr(self._design(features))
-        shares = np.linalg.solve(triangle, basis.T)  # of each row in each coefficient
-        squares = shares**2
+        inverse = np.linalg.inv(triangle)
         residual = self._target - basis @ (basis.T @ self._target)
         freedom = len(residual) - len(features)
-        leverage = (basis**2).sum(axis=1)
+        free_share = np.maximum(1 - (basis**2).sum(axis=1), _MIN_FREE_SHARE)
+        squares = (inverse @ basis.T) ** 2  # of each row's share in each coefficient
         from_ticks = squares @ self._tick_variance
         satterthwaite = squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1)
+        variance = max(residual @ residual / max(freedom, 1), self._floor**2)
+        projection, clipped, bread = _huber(basis, self._target, _HUBER * math.sqrt(variance))
 
         noises = []
         if freedom:
-            classical = max(residual @ residual / freedom, self._floor**2) * squares.sum(axis=1)
-            hc3 = squares @ (residual / np.maximum(1 - leverage, _MIN_FREE_SHARE)) ** 2
-            errors = np.sqrt(np.max([classical, hc3, from_ticks], axis=0))
+            curvature = np.trace(bread) / len(features) if features else 1
+            variance = max(clipped @ clipped / freedom / curvature**2, self._floor**2)
+            shares = inverse @ np.linalg.solve(bread, basis.T)
+            sandwich = shares**2 @ (clipped / free_share) ** 2
+            errors = np.sqrt(np.max([variance * squares.sum(axis=1), sandwich, from_ticks], axis=0))
             noises.append(_Noise(errors, np.minimum(satterthwaite, freedom)))
         if self._repeated:
             variances = self._repeated.errors**2
-            excess = residual @ residual / (variances @ (1 - leverage)) if freedom else 1
+            excess = residual @ residual / (variances @ free_share) if freedom else 1
             if excess <= _EXPLAINED:
                 errors = np.sqrt(np.maximum(max(excess, 1) * squares @ variances, from_ticks))
                 noises.append(_Noise(errors, satterthwaite * self._repeated.freedom.mean()))
-        return _Estimate(shares @ self._target, noises, residual)
+        return _Estimate(inverse @ projection, residual, noises)
+
+
+def _huber(basis: Column, target: Column, limit: float) -> tuple[Column, Column, Column]:
+    """Huber's fit in an orthonormal basis, its clipped residuals, and the curvature of its loss."""
+    projection = basis.T @ target
+    for _ in range(_HUBER_ROUNDS):
+        weights = limit / np.maximum(np.abs(target - basis @ projection), limit)
+        weighted = basis.T * weights
+        projection = np.linalg.solve(weighted @ basis, weighted @ target)
+    residual = target - basis @ projection
+    curvatures = np.where(np.abs(residual) <= limit, 1, _LEAST_CURVATURE)
+    return projection, np.clip(residual, -limit, limit), (basis.T * curvatures) @ basis
 
 
 def _repeated_noise(repetitions: Repetitions | None, weights: Column) -> Repetitions | None:

@@ -60,6 +60,8 @@ class Answer:
     sentences: Sentences | None = None
     models: "Mapping[str, Model]" = field(default_factory=dict)
     """Where each row is a model, those of the algorithms."""
+    cut_model: "Model | None" = None
+    """The model of which the rows are some of the terms."""
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis) -> "Answer":
@@ -79,7 +81,9 @@ class Answer:
         kept = [*positions, *range(len(self.body), len(self.rows))]
         grid = self.grid and self.grid._replace(lines=[self.grid.lines[at] for at in kept])
         model = self.model if len(kept) == len(self.rows) else None
-        return changed(self, rows=[self.rows[at] for at in kept], grid=grid, model=model)
+        rows = [self.rows[at] for at in kept]
+        whole = self.model or self.cut_model
+        return changed(self, rows=rows, grid=grid, model=model, cut_model=whole)
 
     def only(self, columns: Sequence[str]) -> "Answer":
         """These columns, in this order."""

@@ -25,7 +25,9 @@ class Sentences(NamedTuple):
         """With the sentences in the place of their parts, unless a part has been left out."""
         if not (values.keys() >= set(_PARTS) and values.keys() & set(_SIZES)):
             return dict(values)
-        rows = (dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True))
+        rows = (
+            dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True)
+        )
         worded = {}
         for name, cells in values.items():
             if name == _PARTS[0]:
@@ -41,10 +43,10 @@ class Sentences(NamedTuple):
             effect = f"{verb} {self.measure} by {_two_digits(abs(row['difference']))}"
         else:
             effect = _by_ratio(row["ratio"], self.measure)
-        return f"{_subject(row['option'], row['change'])} {effect}{_clause(row['when'])}"
+        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}"
 
 
-def _subject(option: str, change: str) -> str:
+def subject_of(option: str, change: str) -> str:
     if change == SWITCHED:
         return option
     if change == DOUBLED:

@@ -35,4 +35,6 @@ def _differs(store: Store, dataset: str, name: str, sizes: dict[str, float]) -> 
     rows = store.workspace.rows(
         f"select name, {column} from {found.table('instance')} where {column} is not null"
     )
-    return stored.field.type != "number" or any(sizes.get(each, size) != size for each, size in rows)
+    return stored.field.type != "number" or any(
+        sizes.get(each, size) != size for each, size in rows
+    )

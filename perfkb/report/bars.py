@@ -46,10 +46,16 @@ def bars(
 
 
 def intervals(
-    title: str, rows: Rows, label: str, value: str, axis: str, zero: bool = True
+    title: str,
+    rows: Rows,
+    label: str,
+    value: str,
+    axis: str,
+    zero: bool = True,
+    label_length: int = _LABEL_LENGTH,
 ) -> Chart:
     """Each `value` with its `low` and `high`, which a row may lack. `zero` draws a line at 0."""
-    frame = _frame(rows, label, value, axis)
+    frame = _frame(rows, label, value, axis, label_length)
     for point, row in zip(frame.points, frame.rows, strict=True):
         for end in ("low", "high"):
             point[end] = row[end] if _is_finite(row.get(end)) else point["value"]
@@ -79,13 +85,15 @@ def _is_finite(value: Any) -> bool:
     return is_number(value) and math.isfinite(value)
 
 
-def _frame(rows: Rows, label: str, value: str, axis: str) -> _Frame:
+def _frame(
+    rows: Rows, label: str, value: str, axis: str, label_length: int = _LABEL_LENGTH
+) -> _Frame:
     numbers = [row for row in rows if _is_finite(row[value])]
     drawn = numbers[:MOST_ROWS]
     if not drawn:
         raise PerfkbError("the answer has no numbers to draw")
     names = [cell_text(row[label], most=4) for row in drawn]
-    labels = style.labels(names, _LABEL_LENGTH)
+    labels = style.labels(names, label_length)
     points = [
         {"label": short, "name": name, "value": float(row[value]), "text": _short(row[value])}
         for row, name, short in zip(drawn, names, labels, strict=True)

@@ -16,7 +16,7 @@ from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
 from perfkb.questions.scope import Scope
-from perfkb.report import bars, curves, scatter, term_charts, trends
+from perfkb.report import bars, curves, effect_charts, growth_chart, scatter, term_charts, trends
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.kinds import CURVES, Kind, chosen
 from perfkb.report.style import Chart
@@ -46,7 +46,7 @@ class Drawing:
 
     def _charts(self, look: curves.Shared) -> "Charts":
         if "coefficient" in self.answer.columns:
-            return {"terms": _terms}
+            return {"terms": _terms, "effects": _effects}
         if "along" in self.arguments:
             return {"revisions": _revisions, "terms": _terms}
         every_curve: Charts = {kind: partial(_curves, kind, look) for kind in CURVES}
@@ -74,7 +74,13 @@ class Drawing:
             case "contribution":
                 return {"bars": _contributions}
             case "influence":
-                return {"bars": _influences}
+                return {"bars": _influences, "effects": _effects}
+            case "explain":
+                return {"ratios": _statements, "effects": _effects}
+            case "interactions":
+                return {"bars": _interactions, "effects": _effects}
+            case "scaling":
+                return {"growth": _growth}
             case "schedule":
                 return {"bars": _schedule}
             case "selector" if "gap_closed" in self.answer.columns:
@@ -187,9 +193,43 @@ def _terms(drawing: Drawing) -> Chart:
     answer, measure = drawing.answer, drawing.measure
     if "change" in answer.columns:
         return term_charts.changes(answer.rows, measure)
-    if answer.basis.scale == "log":
-        measure = f"log {measure}"
-    return term_charts.coefficients(answer.rows, measure)
+    model = answer.model or answer.cut_model
+    return term_charts.whole_effects(answer.rows, model, measure, answer.basis.scale == "log")
+
+
+def _statements(drawing: Drawing) -> Chart:
+    return effect_charts.statements(drawing.answer.rows, drawing.measure)
+
+
+def _effects(drawing: Drawing) -> Chart:
+    from perfkb.influence.explaining.profiles import SPREAD, profiles_of
+    from perfkb.questions.models.model_background import averaged_over
+
+    model = drawing.answer.model or drawing.answer.cut_model or drawing.arguments["m"]
+    averaged = averaged_over(drawing.scope, model, drawing.arguments.get("space"))
+    background = averaged.background_of(model)
+    profiles = profiles_of(background)
+    return effect_charts.panels(profiles, drawing.measure, background.is_relative, SPREAD)
+
+
+def _interactions(drawing: Drawing) -> Chart:
+    rows = [{**row, "pair": f"{row['option']} with {row['other']}"} for row in drawing.answer.rows]
+    return bars.bars("Pairs of options that interact", rows, "pair", "strength", axis="strength")
+
+
+def _growth(drawing: Drawing) -> Chart:
+    from perfkb.questions.models.growth_runs import growth_runs
+
+    size, models = drawing.arguments["n"], drawing.answer.models
+    series = growth_runs(drawing.scope, size).series
+    own_names = dict(zip(drawing.shown.display_names(list(series)), series, strict=True))
+    laws = {}
+    for row in drawing.answer.rows:
+        name = own_names.get(row["algorithm"])
+        if name in models:
+            _, sizes, values, is_bound = series[name]
+            laws[row["algorithm"]] = growth_chart.Drawn(sizes, values, is_bound, models[name], row)
+    return growth_chart.growth(laws, size.name, drawing.measure, drawing.arguments.get("at"))
 
 
 def _revisions(drawing: Drawing) -> Chart:

@@ -10,6 +10,10 @@ from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
 from perfkb.report.term_charts import changed
 
+_LEADING = 3
+"""So many sentences of `explain` open the report."""
+_PAIRS = 5
+
 
 def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
     """`of` says which revision they are about, if there are several."""
@@ -24,15 +28,31 @@ def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
     if basis.error is not None:
         error = basis.spelled_error
         finding += f" On configurations that it has not seen, it is off by {error} on average."
+    yield _explanation(inquiry, of)
     yield Section("Model", [finding], [learned])
     yield _influences(inquiry, basis.measure or "")
     yield Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
     yield _best(inquiry)
 
 
+def _explanation(inquiry: Inquiry, of: str) -> Section:
+    title = "What the options do"
+    part = inquiry.part("explain(learn)", charts=["ratios", "effects"])
+    if not (part.table and part.table.sentences):
+        return Section(title, parts=[part])
+    sentences = [part.table.sentences.of(row) for row in part.table.rows[:_LEADING]]
+    findings = [f"The largest effects{of}: {'; '.join(sentences)}."]
+    if not sentences:
+        findings = [f"No option has an effect beyond noise{of}."]
+    return Section(title, findings, [part])
+
+
 def _influences(inquiry: Inquiry, measure: str) -> Section:
     part = inquiry.part("influence(learn)", charts=["bars"])
-    return Section("Influences", _strongest(part.table, measure) if part.table else [], [part])
+    pairs = inquiry.part("interactions(learn)", more=f"top {_PAIRS}")
+    return Section(
+        "Influences", _strongest(part.table, measure) if part.table else [], [part, pairs]
+    )
 
 
 def _strongest(influences: Answer, measure: str) -> list[str]:

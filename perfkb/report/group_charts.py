@@ -132,6 +132,8 @@ def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[st
             refusals[name] = error
     if not charts:
         raise next(iter(refusals.values()))
+    if any("concat" in chart.spec for chart in charts.values()):
+        raise PerfkbError(f"the chart '{kind}' has panels of its own", hint="Ask without `by`.")
     spec = {
         "concat": [_panel(name, chart) for name, chart in charts.items()],
         "columns": 2,

@@ -1,44 +1,68 @@
 """Charts of terms: those of a model, and those that changed."""
 
 import math
+from typing import TYPE_CHECKING
 
 from perfkb.answers.cells import cell_text
-from perfkb.report import bars
-from perfkb.report.style import Chart, Rows, Spec
+from perfkb.errors import counted
+from perfkb.report import bars, effect_charts
+from perfkb.report.style import Chart, Rows
+
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
 
 _CONSTANT = "1"
 _LARGEST = 30
 """How many terms are drawn of a model with too many."""
-_WIDE_SPREAD = 100
-"""The axis is logarithmic if the largest coefficient is this many times the lower quartile."""
+_MAX_LOG = 300
+_NUMBERS = ("coefficient", "low", "high")
 
 
-def coefficients(rows: Rows, measure: str) -> Chart:
-    """The constant would dwarf the rest, so it is only named."""
+def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: bool) -> Chart:
+    """Each coefficient times its term's range, so that terms of any unit compare.
+
+    The constant would dwarf the rest, so it is only named.
+    """
+    spans = _spans(model)
     terms = [row for row in rows if row["term"] != _CONSTANT] or rows
-    constants = [row["coefficient"] for row in rows if row["term"] == _CONSTANT]
-    notes = [f"The constant is {cell_text(constant)}." for constant in constants]
-    if len(terms) > bars.MOST_ROWS:
-        notes.append(f"Of {len(terms):,} terms, the {_LARGEST} with the largest coefficients.")
-        terms = sorted(terms, key=lambda row: -abs(row["coefficient"]))[:_LARGEST]
-    axis = f"coefficient: {measure} per unit of the term"
-    chart = bars.intervals("Terms of the model", terms, "term", "coefficient", axis)
-    sizes = sorted(abs(row["coefficient"]) for row in terms if row["coefficient"])
-    if sizes and sizes[-1] > _WIDE_SPREAD * sizes[len(sizes) // 4]:
-        # Terms over numeric options have units of their own, and would all lie on the line at 0.
-        _make_symlog(chart.spec["encoding"]["x"], sizes[0], sizes[-1])
-        notes.append("The axis is logarithmic on both sides of 0.")
+    scaled = []
+    for row in terms:
+        span = spans.get(row["term"]) or 1
+        numbers = {name: row[name] * span for name in _NUMBERS if row.get(name) is not None}
+        scaled.append({"term": row["term"], **numbers})
+    scaled.sort(key=lambda row: -abs(row["coefficient"]))
+
+    notes = ["A term's whole effect is its coefficient times its range."]
+    for constant in (row["coefficient"] for row in rows if row["term"] == _CONSTANT):
+        notes[0] += f" The constant is {cell_text(_factor(constant) if is_product else constant)}."
+    if unknown := sum(spans.get(row["term"]) is None for row in terms):
+        notes.append(f"Drawn per unit, since no range is known: {counted(unknown, 'term')}.")
+    if len(scaled) > bars.MOST_ROWS:
+        notes.append(f"Of {len(scaled):,} terms, the {_LARGEST} with the largest effects.")
+        scaled = scaled[:_LARGEST]
+    title = "Terms of the model"
+    if is_product:
+        for point in scaled:
+            point |= {name: _factor(point[name]) for name in _NUMBERS if name in point}
+        axis = f"whole effect: factor on {measure}"
+        chart = effect_charts.factors(title, scaled, "term", "coefficient", axis)
+    else:
+        chart = bars.intervals(title, scaled, "term", "coefficient", f"whole effect on {measure}")
     return chart._replace(notes=notes)
 
 
-def _make_symlog(axis: Spec, smallest: float, largest: float) -> None:
-    """With up to three ticks on each side."""
-    lowest = math.floor(math.log10(smallest))
-    highest = math.floor(math.log10(largest))
-    stride = math.ceil((highest - lowest) / 3)
-    ticks = [10.0**power for power in range(highest, lowest, -stride)]
-    axis["scale"] |= {"type": "symlog", "constant": 10.0**lowest}
-    axis["axis"] = {"values": [0, *ticks, *(-tick for tick in ticks)], "format": "~g"}
+def _spans(model: "Model | None") -> dict[str, float | None]:
+    """By the terms' spellings."""
+    from perfkb.influence.explaining.profiles import span_of
+
+    if model is None:
+        return {}
+    spelled = zip(model.spelled_terms(), model.ordered_terms, strict=True)
+    return {text: span_of(model, term) for (text, _), term in spelled}
+
+
+def _factor(logarithm: float) -> float:
+    return math.exp(max(-_MAX_LOG, min(logarithm, _MAX_LOG)))
 
 
 def changes(rows: Rows, measure: str) -> Chart:

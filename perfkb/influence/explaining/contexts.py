@@ -102,7 +102,11 @@ class Contexts:
         """The contexts in which a group's members can be on at all."""
         for group in self.background.model.options.groups:
             parent = group.parent
-            if parent in self.columns and parent not in self.names and self.names & {*group.members}:
+            if (
+                parent in self.columns
+                and parent not in self.names
+                and self.names & {*group.members}
+            ):
                 return np.asarray(self.columns[parent] == 1)
         return np.ones(row_count(self.columns), bool)
 

@@ -81,7 +81,9 @@ def changes_between(
         ratios = Differences(np.log(after / before), np.full(rows, _ROUNDING), ticks / size, shares)
         rival = searched(ratios, np.ones(rows))
         # This is how far a difference moves with its log ratio.
-        stretch = np.divide(after - before, ratios.values, out=size.copy(), where=ratios.values != 0)
+        stretch = np.divide(
+            after - before, ratios.values, out=size.copy(), where=ratios.values != 0
+        )
         if rival.cost() + 2 * np.log(np.abs(stretch)).sum() < search.cost() - _CLEARLY_BETTER:
             search, spelled = rival, _multiplied
 
@@ -174,5 +176,3 @@ def _noise_power(residual: Column, size: Column, rounding: Column) -> float:
         return 0.0
     slope = np.polyfit(log_sizes, np.log(np.abs(residual[noisy])), 1)[0]
     return float(np.clip(np.round(2 * slope) / 2, 0, 1))
-
-

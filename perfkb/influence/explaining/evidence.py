@@ -71,7 +71,10 @@ class Evidence:
         self._scatter = np.clip(scatter, -limit, limit)
         self.residuals = shifts + self._scatter
         """Outliers have limited effect, unless they form a corner."""
-        plain = [*(atom.term for atom in switches(sample)), *map(sympy.Symbol, sample.numeric_values)]
+        plain = [
+            *(atom.term for atom in switches(sample)),
+            *map(sympy.Symbol, sample.numeric_values),
+        ]
         self._terms = list(dict.fromkeys([ONE, *(model.terms if self._is_short else plain)]))
         self._slopes = self.slopes_at(sample.columns)
         self._noise = {is_paired: self._noise_of(is_paired) for is_paired in (False, True)}

@@ -17,6 +17,7 @@ from perfkb.influence.explaining.alternatives import (
     row_count,
     with_settings,
 )
+from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair
@@ -36,28 +37,27 @@ class Interaction(NamedTuple):
     strength: float
 
 
-def interactions_in(
-    model: Model, columns: Mapping[str, Column], avoided: list[Pair], is_relative: bool
-) -> list[Interaction]:
+def interactions_in(background: Background) -> list[Interaction]:
     """Strongest first.
 
     In each context, the strength is the most that a change of both options departs from the sum of
     the two changes alone, or on the log scale from their product.
     """
+    model, columns, avoided, is_relative, _ = background
     rows = np.random.default_rng(0).permutation(row_count(columns))[:_CONTEXTS]
     contexts = {name: column[rows] for name, column in columns.items()}
-    predicted = np.abs(model.evaluate(contexts, len(rows)))
+    unit = np.nanmean(np.abs(model.evaluate(contexts, len(rows)))) if is_relative else 1
     choices = {label: _fewer(each, model) for label, each in choices_of(model, columns).items()}
     found = []
     for (first, second), terms in _shared_terms(model, choices).items():
-        table = _table(replace(model, terms=terms), contexts, avoided, choices[first], choices[second])
+        table = _table(
+            replace(model, terms=terms), contexts, avoided, choices[first], choices[second]
+        )
         # For two values of the first option, the range of their difference over the second.
         differences = table[:, None] - table[None, :]
         departures = (differences.max(axis=2) - differences.min(axis=2)).max(axis=(0, 1))
-        if model.scale == "log":
-            strength = np.expm1(min(np.ma.filled(departures.mean(), 0), _MAX_LOG))
-        else:
-            strength = np.ma.filled(departures.mean(), 0) / (np.nanmean(predicted) if is_relative else 1)
+        mean = float(np.ma.filled(departures.mean(), 0))
+        strength = np.expm1(min(mean, _MAX_LOG)) if model.scale == "log" else mean / unit
         if strength := float(f"{strength:.9g}"):
             found.append(Interaction(first, second, strength))
     return sorted(found, key=lambda interaction: -interaction.strength)
@@ -87,7 +87,11 @@ def _shared_terms(
 
 
 def _table(
-    model: Model, contexts: Mapping[str, Column], avoided: list[Pair], first: Choices, second: Choices
+    model: Model,
+    contexts: Mapping[str, Column],
+    avoided: list[Pair],
+    first: Choices,
+    second: Choices,
 ) -> Column:
     """The sum of the terms, by the first option's values, the second's and contexts.
 
@@ -99,7 +103,9 @@ def _table(
         allowed_in(one, columns, avoided) & allowed_in(other, columns, avoided)
         for (one, other), columns in zip(settings, changed, strict=True)
     ]
-    stacked = {name: np.concatenate([each[name] for each in changed]) for name in model.used_options}
+    stacked = {
+        name: np.concatenate([each[name] for each in changed]) for name in model.used_options
+    }
     totals = model.total(stacked, len(changed) * row_count(contexts))
     masked = np.ma.masked_array(totals, ~np.concatenate(allowed) | ~np.isfinite(totals))
     return masked.reshape(len(first), len(second), -1)

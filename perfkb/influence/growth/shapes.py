@@ -91,11 +91,16 @@ def finer_than(shape: Shape, sizes: Column) -> list[Candidate]:
     else:
         middle = exact(round(float(shape.power), 2))
         shapes = {Shape(power=middle + _FINER_POWER * step) for step in steps}
-    return _with_constants([Candidate((each,), _FINE_PRICE) for each in sorted(shapes - {CONSTANT})])
+    return _with_constants(
+        [Candidate((each,), _FINE_PRICE) for each in sorted(shapes - {CONSTANT})]
+    )
 
 
 def _with_constants(sums: list[Candidate]) -> list[Candidate]:
-    return [*sums, *(each._replace(shapes=tuple(sorted((CONSTANT, *each.shapes)))) for each in sums)]
+    return [
+        *sums,
+        *(each._replace(shapes=tuple(sorted((CONSTANT, *each.shapes)))) for each in sums),
+    ]
 
 
 def _powers(with_logs: bool) -> dict[Shape, float]:

@@ -26,7 +26,9 @@ def reaches_zero(terms: Mapping[Term, float], sample: Sample) -> bool:
     return bool(_lowest_points(terms, sample).target.min() <= 0)
 
 
-def lifted(terms: Mapping[Term, float], weights: Column, sample: Sample) -> dict[Term, float] | None:
+def lifted(
+    terms: Mapping[Term, float], weights: Column, sample: Sample
+) -> dict[Term, float] | None:
     """The same terms, with coefficients that keep the sum above zero. None if none are found.
 
     Each round finds where the sum is too low, and fits again as if those had been measured.

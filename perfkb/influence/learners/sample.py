@@ -143,6 +143,8 @@ class Learned(NamedTuple):
     """Half of each coefficient's interval."""
     errors_between: Mapping[str, float] = {}
     """The mean error on values of a numeric option that were held out as a whole."""
+    unseen: Column | None = None
+    """The prediction for each row when it was unseen, if the learner kept them."""
 
 
 def mean_error(predicted: Column, measured: Column, relative: bool) -> float:

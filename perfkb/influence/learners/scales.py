@@ -6,7 +6,13 @@ import numpy as np
 
 from perfkb.influence.learners.lowest_sum import lifted, reaches_zero
 from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.validation import CLEAR_LEAD, DECISIVE_LEAD, Validation, fitted_by, lead
+from perfkb.influence.learners.validation import (
+    CLEAR_LEAD,
+    DECISIVE_LEAD,
+    Validation,
+    fitted_by,
+    lead,
+)
 
 SCALES = ("linear", "log")
 _ENOUGH_ROWS = 40
@@ -40,7 +46,9 @@ def _above_zero(total: Validation, product: Validation, sample: Sample) -> Learn
         return product.learned()
     unlifted = total.learned()
     found = unlifted._replace(terms=terms)
-    before, after = (np.abs(fitted_by(each, sample) / sample.target - 1) for each in (unlifted, found))
+    before, after = (
+        np.abs(fitted_by(each, sample) / sample.target - 1) for each in (unlifted, found)
+    )
     # What the lift costs on the measured rows, it will cost on others too.
     found = found._replace(errors=found.errors + max(0, np.mean(after - before)))
     rival = product.learned()

@@ -25,6 +25,7 @@ _EXACT = 1e-9
 _ROUNDING = 1e-11
 """A term that never adds this share of a measurement is left over from rounding."""
 _MAX_LOG_ERROR = 50
+_MAX_LOG = 700
 _MAX_ROWS_BETWEEN = 2000
 """So many rows are enough to tell the error between an option's values."""
 
@@ -117,6 +118,7 @@ class Validation:
             self.errors,
             margins(terms, self._fit, self._fold_fits, sample, unseen),
             {name: self._error_on(rows) for name, rows in held_out_levels(sample, terms).items()},
+            np.exp(np.minimum(self._unseen, _MAX_LOG)) if sample.is_logarithm else self._unseen,
         )
 
     def _error_on(self, held_out: Column) -> float:

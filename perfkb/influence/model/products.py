@@ -44,9 +44,7 @@ def as_sum(exponent: Mapping[Term, float], options: Options) -> dict[Term, float
     }
 
 
-def _multiplied_out(
-    exponent: Mapping[Term, float], options: Options
-) -> dict[Term, float] | None:
+def _multiplied_out(exponent: Mapping[Term, float], options: Options) -> dict[Term, float] | None:
     """None if it has too many terms, or one that is not just 0 or 1."""
     algebra = Algebra(options)
     total = constant(1)

@@ -18,7 +18,7 @@ from perfkb.influence.model.conditions import spelled_conjunction
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import avoided_pairs
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.influence import notes_on_ties
+from perfkb.questions.models.influence import CONSTANT, notes_on_ties
 from perfkb.questions.models.model_background import averaged_over
 from perfkb.questions.models.model_data import attributes_for, data_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
@@ -32,23 +32,23 @@ _MAX_LOG = 700
 def explain(scope: Scope, m: Model, space: Named | None = None) -> Answer:
     measured = None if space else _measurements(scope, m)
     if not (measured or m.used_options):
-        return _answer(m, [], True, ["The model is a constant."])
+        return _answer(m, [], True, [CONSTANT])
     # Threads would make rounding, and with it a close choice, depend on the number of cores.
     with threadpool_limits(1):
         if measured:
             sample = measured.sample
-            evidence = Evidence(m, sample)
-            columns, is_relative = sample.columns, sample.is_relative
+            avoided, evidence = avoided_pairs(sample.columns), Evidence(m, sample)
+            background = Background(m, sample.columns, avoided, sample.is_relative, evidence)
             source = f"in {counted(len(sample.target), 'measured configuration')}"
         else:
             averaged = averaged_over(scope, m, space)
-            columns, is_relative, evidence = averaged.columns, averaged.are_of_one_sign(m), None
+            background = averaged.background_of(m)
             source = f"that the formula has over {averaged.words}"
-        found = explanation_of(Background(m, columns, avoided_pairs(columns), is_relative, evidence))
-    notes = [*_summary(found, source, bool(evidence)), *notes_on_ties(found.tied)]
-    if measured and evidence:
+        found = explanation_of(background)
+    notes = [*_summary(found, source, bool(measured)), *notes_on_ties(found.tied)]
+    if measured:
         notes += _notes_on_misses(evidence, measured.labels)
-    return _answer(m, found.statements, is_relative, notes)
+    return _answer(m, found.statements, background.is_relative, notes)
 
 
 def _answer(m: Model, statements: list[Statement], is_relative: bool, notes: list[str]) -> Answer:

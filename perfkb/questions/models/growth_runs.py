@@ -78,7 +78,10 @@ def _fetch(scope: Scope) -> dict[str, Column]:
         f"""select algorithm, instance, if({criterion.solved}, {criterion.score}, 'nan') as score,
             {may_be_timeout} and not ({criterion.solved} or unmeasured) as is_timeout
         from ({criterion.judged(f"(from {scope.runs()} where {condition})")})"""
-        for condition, may_be_timeout in ((finished_or_cut, True), (f"not {finished_or_cut}", False))
+        for condition, may_be_timeout in (
+            (finished_or_cut, True),
+            (f"not {finished_or_cut}", False),
+        )
     ]
     return scope.workspace.arrays(
         "select * replace (coalesce(score, 'nan')::double as score, is_timeout is true as is_timeout) "
@@ -124,7 +127,9 @@ def _by_instance(series: Series, instances: Column) -> Series:
     starts = np.cumsum(counts) - counts
     lower, upper = order[starts + (counts - 1) // 2], order[starts + counts // 2]
     medians = np.sqrt(series.values[lower] * series.values[upper])
-    return series._replace(sizes=series.sizes[upper], values=medians, is_bound=series.is_bound[upper])
+    return series._replace(
+        sizes=series.sizes[upper], values=medians, is_bound=series.is_bound[upper]
+    )
 
 
 def _across_instances(series: Series, instances: Column) -> Series:

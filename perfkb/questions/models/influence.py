@@ -39,10 +39,10 @@ def interactions(scope: Scope, m: Model, space: Named | None = None) -> Answer:
     if not m.used_options:
         return Answer.of(Interaction._fields, [], replace(m.basis, notes=(CONSTANT,)))
     averaged = averaged_over(scope, m, space)
-    columns, is_relative = averaged.columns, averaged.are_of_one_sign(m)
-    found = interactions_in(m, columns, avoided_pairs(columns), is_relative)
+    background = averaged.background_of(m)
+    found = interactions_in(background)
     alone = "product" if m.scale == "log" else "sum"
-    unit = "as a share of the prediction, " if is_relative else ""
+    unit = "as a share of the prediction, " if background.is_relative else ""
     note = (
         f"Strength is how far two options together depart from the {alone} of their own effects, "
         f"{unit}averaged over {averaged.words}."

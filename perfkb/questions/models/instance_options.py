@@ -48,7 +48,9 @@ def groups_of(scope: Scope, instances: Sequence[str], attributes: Sequence[str])
         for at, name in enumerate(attributes)
     }
     labels = [
-        ", ".join(f"{name} = {spell_value(value)}" for name, value in zip(attributes, each, strict=True))
+        ", ".join(
+            f"{name} = {spell_value(value)}" for name, value in zip(attributes, each, strict=True)
+        )
         for each in settings
     ]
     return InstanceGroups([positions[each] for each in settings], by_name, labels)

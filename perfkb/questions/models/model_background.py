@@ -7,8 +7,10 @@ import numpy as np
 from perfkb.errors import counted
 from perfkb.influence.explaining.alternatives import row_count
 from perfkb.influence.explaining.backgrounds import MAX_DRAWN, background
+from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
+from perfkb.influence.model.support import avoided_pairs
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.model_data import columns_in, data_for, spaces_for
 from perfkb.questions.scope import Scope
@@ -20,7 +22,12 @@ class Averaged(NamedTuple):
     columns: dict[str, Column]
     words: str
 
-    def are_of_one_sign(self, model: Model) -> bool:
+    def background_of(self, model: Model) -> Background:
+        """For the model by itself, without measurements."""
+        avoided = avoided_pairs(self.columns)
+        return Background(model, self.columns, avoided, self._are_of_one_sign(model), None)
+
+    def _are_of_one_sign(self, model: Model) -> bool:
         """Whether the predictions for them are, so that effects can be shares of those."""
         predicted = model.evaluate(self.columns, row_count(self.columns))
         signs = set(np.sign(predicted[~np.isnan(predicted)]))

@@ -18,7 +18,13 @@ from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.facts import higher_measures
 from perfkb.questions.models.formulas import notes_on_floor
-from perfkb.questions.models.model_data import attributes_for, columns_in, data_for, scope_for, spaces_for
+from perfkb.questions.models.model_data import (
+    attributes_for,
+    columns_in,
+    data_for,
+    scope_for,
+    spaces_for,
+)
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope, criterion_texts
 from perfkb.spaces.space import Configuration

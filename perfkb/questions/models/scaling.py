@@ -46,7 +46,9 @@ def scaling(scope: Scope, n: Named, at: float | None = None) -> Answer:
         algorithms=sum(len(series.algorithms) for series in runs.series.values()),
         measure=scope.criterion.criterion.measure or measure_of(scope),
     )
-    models = {label: _model(scope, n, law, runs.series[label], basis) for label, law in laws.items()}
+    models = {
+        label: _model(scope, n, law, runs.series[label], basis) for label, law in laws.items()
+    }
     rows = [_row(label, models.get(label), laws.get(label), at) for label in runs.series]
     columns = ["algorithm", "formula"]
     if at is not None:
@@ -98,7 +100,9 @@ def _row(label: str, model: Model | None, law: Law | None, at: float | None) -> 
     row: list[Any] = [label, model and str(_rounded(model, _SHOWN_DIGITS))]
     if at is not None:
         estimate = law.at(at) if law else [math.nan] * 3
-        row += [None if math.isnan(each) else float(f"{each:.{_KEPT_DIGITS}g}") for each in estimate]
+        row += [
+            None if math.isnan(each) else float(f"{each:.{_KEPT_DIGITS}g}") for each in estimate
+        ]
     return row
 
 
@@ -113,7 +117,9 @@ def _notes(runs: GrowthRuns, laws: dict[str, Law], name: str, at: float | None) 
         )
     notes += runs.notes
     if failed := [f"{label} ({count:,})" for label, count in runs.failed.items() if count]:
-        notes.append(f"Failed runs tell no score and are left out, which may flatter {some(failed)}.")
+        notes.append(
+            f"Failed runs tell no score and are left out, which may flatter {some(failed)}."
+        )
     if lawless := [label for label in runs.series if label not in laws]:
         notes.append(f"Solved at fewer than {MIN_SIZES} sizes: {some(lawless)}.")
     if rough := [label for label, law in laws.items() if law.misfit > _NOTABLE_MISFIT]:

@@ -1,0 +1,94 @@
+"""The chart of `scaling`: runs and their laws, on logarithmic axes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perfkb.answers.cells import printable
+from perfkb.errors import PerfkbError
+from perfkb.report import style
+from perfkb.report.style import Chart, Spec
+
+MOST_LAWS = 10
+_MOST_RUNS = 300
+"""Of each law."""
+_STEPS = 24
+_MARGIN = 1.15
+
+
+class Drawn(NamedTuple):
+    """One algorithm's runs, its law as a model, and its row of the answer."""
+
+    sizes: Any
+    values: Any
+    is_bound: Any
+    model: Any
+    row: Mapping[str, Any]
+
+
+def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None) -> Chart:
+    if not laws:
+        raise PerfkbError("the answer has no law to draw")
+    labels = style.labels(laws)[:MOST_LAWS]
+    looks = {label: style.look(number) for number, label in enumerate(labels)}
+    runs, bounds, lines, beyond, predicted = [], [], [], [], []
+    for label, law in zip(labels, laws.values(), strict=False):
+        kept = np.unique(np.linspace(0, len(law.sizes) - 1, _MOST_RUNS).astype(int))
+        solved, cut_off = kept[~law.is_bound[kept]], kept[law.is_bound[kept]]
+        runs += _points(label, law.sizes[solved], law.values[solved])
+        bounds += _points(label, law.sizes[cut_off], law.values[cut_off])
+        measured = law.sizes[~law.is_bound]
+        first, last = measured.min(), measured.max()
+        lines += _curve(label, law, size, first, last)
+        if at is not None and law.row.get("prediction"):
+            ends = {end: law.row.get(end, law.row["prediction"]) for end in ("low", "high")}
+            predicted.append({"series": label, "x": at, "y": law.row["prediction"], **ends})
+            if not first <= at <= last:
+                beyond += _curve(label, law, size, last if at > last else first, at)
+
+    every = [*runs, *bounds, *lines, *beyond, *predicted]
+    heights = [point[key] for point in every for key in ("y", "low", "high") if key in point]
+    channels = style.series_channels(looks, None)
+    encoding = {
+        "x": _axis("x", size, [point["x"] for point in every]),
+        "y": _axis("y", measure, heights),
+        "color": channels["color"],
+    }
+    marked = {"shape": channels["shape"], "tooltip": style.tooltip("series", "x", "y")}
+    ranges = {"y": {"field": "low"}, "y2": {"field": "high"}}
+    layers = [
+        _layer(lines, {"type": "line", "strokeWidth": 1.6}),
+        _layer(beyond, {"type": "line", "strokeWidth": 1.6, "strokeDash": [5, 4]}),
+        _layer(predicted, {"type": "rule", "strokeWidth": 3, "opacity": 0.6}, ranges),
+        _layer(bounds, {"type": "text", "text": "↑", "fontSize": 14, "dy": -5}),
+        _layer([*runs, *predicted], style.point_mark(36, 0.8), marked),
+    ]
+    spec = {"width": style.WIDTH, "height": style.HEIGHT, "encoding": encoding, "layer": layers}
+    notes = ["Both axes are logarithmic, so a power is a straight line."]
+    if predicted:
+        notes[0] += " A bar is the interval of a prediction."
+    if bounds:
+        notes[0] += " An arrow is a timeout."
+    if len(laws) > MOST_LAWS:
+        notes.append(f"The first {MOST_LAWS} of {len(laws):,} are drawn.")
+    return Chart(f"Growth with {printable(size)}", spec, notes)
+
+
+def _points(label: str, sizes: Any, values: Any) -> list[Spec]:
+    pairs = zip(style.rounded(sizes), style.rounded(values), strict=True)
+    return [{"series": label, "x": x, "y": y} for x, y in pairs if y]
+
+
+def _curve(label: str, law: Drawn, size: str, start: float, end: float) -> list[Spec]:
+    sizes = np.geomspace(start, end, _STEPS)
+    return _points(label, sizes, law.model.evaluate({size: sizes}, _STEPS))
+
+
+def _axis(field: str, title: str, values: Sequence[float]) -> Spec:
+    domain = (min(values) / _MARGIN, max(values) * _MARGIN)
+    return style.number_axis(field, printable(title), log=True, domain=domain)
+
+
+def _layer(points: list[Spec], mark: Spec, encoding: Spec | None = None) -> Spec:
+    return {"data": {"values": points}, "mark": mark, "encoding": encoding or {}}

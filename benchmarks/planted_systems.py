@@ -94,7 +94,7 @@ CASES: dict[str, tuple[Shape, float, float]] = {
     "heavy noise": (product, 0.25, 0),
     "slow outliers": (stages, 0.03, 0.05),
 }
-"""The shape, the deviation of the noise, and the share of runs that are up to five times as slow."""
+"""The shape, the size of the noise, and the share of runs that are up to five times as slow."""
 
 
 def system(case: str, seed: int) -> tuple[Sample, Columns, Column]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from perfkb.errors import PerfkbError
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.identity import Identity
+from perfkb.measuring.instance_sizes import size_attributes
 from perfkb.measuring.journal import Journal
 from perfkb.measuring.option_flags import widened
-from perfkb.measuring.instance_sizes import size_attributes
 from perfkb.measuring.outcomes import Outcome
 from perfkb.measuring.planned_runs import Planned, Run, batch_of
 from perfkb.spaces.space import Space

@@ -225,7 +225,7 @@ def _growth(drawing: Drawing) -> Chart:
     own_names = dict(zip(drawing.shown.display_names(list(series)), series, strict=True))
     laws = {}
     for row in drawing.answer.rows:
-        name = own_names.get(row["algorithm"])
+        name = own_names.get(row["algorithm"], "")
         if name in models:
             _, sizes, values, is_bound = series[name]
             laws[row["algorithm"]] = growth_chart.Drawn(sizes, values, is_bound, models[name], row)

@@ -15,6 +15,8 @@ _MOST_RUNS = 300
 """Of each law."""
 _STEPS = 24
 _MARGIN = 1.15
+_BAR_GAP = 4
+"""In pixels. The intervals stand side by side, to the right of the predictions."""
 
 
 class Drawn(NamedTuple):
@@ -55,19 +57,23 @@ def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None)
         "y": _axis("y", measure, heights),
         "color": channels["color"],
     }
+    encoding["x"]["scale"]["range"] = [0, {"expr": f"width - {_BAR_GAP * (len(predicted) + 2)}"}]
     marked = {"shape": channels["shape"], "tooltip": style.tooltip("series", "x", "y")}
     ranges = {"y": {"field": "low"}, "y2": {"field": "high"}}
     layers = [
         _layer(lines, {"type": "line", "strokeWidth": 1.6}),
         _layer(beyond, {"type": "line", "strokeWidth": 1.6, "strokeDash": [5, 4]}),
-        _layer(predicted, {"type": "rule", "strokeWidth": 3, "opacity": 0.6}, ranges),
+        *(
+            _layer([point], {"type": "rule", "strokeWidth": 2, "xOffset": _BAR_GAP * place}, ranges)
+            for place, point in enumerate(predicted, 2)
+        ),
         _layer(bounds, {"type": "text", "text": "↑", "fontSize": 14, "dy": -5}),
         _layer([*runs, *predicted], style.point_mark(36, 0.8), marked),
     ]
     spec = {"width": style.WIDTH, "height": style.HEIGHT, "encoding": encoding, "layer": layers}
     notes = ["Both axes are logarithmic, so a power is a straight line."]
     if predicted:
-        notes[0] += " A bar is the interval of a prediction."
+        notes[0] += " The bars are the predictions' intervals."
     if bounds:
         notes[0] += " An arrow is a timeout."
     if len(laws) > MOST_LAWS:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from perfkb.answers.cells import cell_text
 from perfkb.errors import counted
 from perfkb.report import bars, effect_charts
-from perfkb.report.style import Chart, Rows
+from perfkb.report.style import Chart, Rows, Spec
 
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _CONSTANT = "1"
 _LARGEST = 30
 """How many terms are drawn of a model with too many."""
+_WIDEST = 2
+"""No interval is drawn beyond so many times the largest effect."""
 _MAX_LOG = 300
 _NUMBERS = ("coefficient", "low", "high")
 
@@ -40,6 +42,8 @@ def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: b
     if len(scaled) > bars.MOST_ROWS:
         notes.append(f"Of {len(scaled):,} terms, the {_LARGEST} with the largest effects.")
         scaled = scaled[:_LARGEST]
+    if _drop_wide_intervals(scaled):
+        notes.append("A term with ? has an interval too wide to draw: others can stand in for it.")
     title = "Terms of the model"
     if is_product:
         for point in scaled:
@@ -49,6 +53,18 @@ def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: b
     else:
         chart = bars.intervals(title, scaled, "term", "coefficient", f"whole effect on {measure}")
     return chart._replace(notes=notes)
+
+
+def _drop_wide_intervals(points: list[Spec]) -> bool:
+    """Keeps long intervals from crowding all effects into the middle. Whether there were any."""
+    limit = _WIDEST * max(abs(point["coefficient"]) for point in points)
+    any_dropped = False
+    for point in points:
+        if "low" in point and max(-point["low"], point["high"]) > limit:
+            del point["low"], point["high"]
+            point["term"] += " ?"
+            any_dropped = True
+    return any_dropped
 
 
 def _spans(model: "Model | None") -> dict[str, float | None]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import accurate, gaussian_process, validation
+from perfkb.influence.learners import accurate, ensemble, gaussian_process, validation
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample, mean_error
 from perfkb.influence.model.options import describe
@@ -22,7 +22,7 @@ with_every_sign = pytest.mark.parametrize(
 def quick(monkeypatch):
     """Fewer folds, points, processes and random features than in earnest."""
     monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)
-    monkeypatch.setattr(accurate, "FEW_ROWS", 0)
+    monkeypatch.setattr(ensemble, "FEW_ROWS", 0)
     monkeypatch.setattr(gaussian_process, "_FREQUENCIES", 32)
     monkeypatch.setattr(accurate, "POINTS", 600)
     monkeypatch.setattr(accurate, "CHECKS", 200)
@@ -160,7 +160,7 @@ def test_accurate_beats_compact_and_knows_its_error(change):
 
 
 def test_accurate_bridges_values_that_were_not_measured(monkeypatch):
-    monkeypatch.setattr(accurate, "FEW_ROWS", 400)  # all five processes
+    monkeypatch.setattr(ensemble, "FEW_ROWS", 400)  # all five processes
     columns, others = configurations(120), configurations(200, 1)
     columns["x"] = np.resize([1.0, 3, 5, 7], 120)
 

@@ -1,7 +1,7 @@
 """The cases in which a change of one option has clearly different effects.
 
-A small regression tree splits the contexts by conditions on the other options. A split stays only if
-its sides differ by enough to matter, and by more than noise. Leaves that are alike are joined.
+A small regression tree splits the contexts by conditions on the other options. A split stays only
+if its sides differ by enough to matter, and by more than noise. Leaves that are alike are joined.
 Where the effect varies gradually instead of switching, only the strongest splits are told.
 """
 

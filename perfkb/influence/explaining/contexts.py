@@ -96,7 +96,8 @@ class Contexts:
         if not self.is_number:
             return np.where(self._value_of >= 0, contrast.doses[self._value_of], 0)
         column = self.background.columns[min(self.names)]
-        return np.nan_to_num(np.interp(column, np.array(list(self.choices)), contrast.doses))
+        doses: Column = np.interp(column, np.array(list(self.choices)), contrast.doses)
+        return np.where(np.isnan(doses), 0, doses)
 
     def _has_parent(self) -> Column:
         """The contexts in which a group's members can be on at all."""
@@ -127,7 +128,7 @@ class Change:
         self._slopes: Column | None = None
 
     def estimate(self, contexts: Column, rows: Column) -> Estimate | None:
-        """Its mean in these contexts, which those rows share. None if they never make the change."""
+        """Its mean in these contexts, which those rows share. None if no row shows it."""
         evidence = self.contexts.background.evidence
         if evidence is None:
             return Estimate(float(self._predicted[contexts].mean()))

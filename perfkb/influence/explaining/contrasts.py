@@ -1,6 +1,7 @@
 """The changes of an option that are worth a sentence: off to on, one value to another, doubled."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -71,9 +72,8 @@ def of_numbers(values: Column, table: Column, names: list[str] | None = None) ->
     typical = np.abs(np.diff(profile))
     activity = typical if typical.sum() > sizes.sum() / 2 else sizes
     ends = [0, *_turns(profile), len(values) - 1]
-    stretches = zip(ends[:-1], ends[1:], strict=True)
     names = names or _spelled(values.tolist())
-    return [_stretch(names, *_trimmed(activity, *each)) for each in stretches]
+    return [_stretch(names, *_trimmed(activity, *each)) for each in pairwise(ends)]
 
 
 def _profile(table: Column) -> Column:

@@ -4,8 +4,8 @@ A forward search proposes terms. A term stays only if its interval excludes zero
 widened for every candidate that was looked at (Bonferroni). Coefficients are Huber's, and a
 standard error is the larger of the classical and the HC3 estimate, with Satterthwaite's degrees of
 freedom, so neither uneven noise nor an outlier passes for a change. Where repetitions explain the
-residuals, they may tell the noise instead. It is never below what rounding to the measurements' last
-digit would cause.
+residuals, they may tell the noise instead. It is never below what rounding to the measurements'
+last digit would cause.
 """
 
 import math
@@ -64,7 +64,7 @@ class _Noise(NamedTuple):
 
 
 class _Estimate(NamedTuple):
-    """`residual` is that of least squares. The residuals may tell the noise, and so may repetitions."""
+    """`residual` is that of least squares. `noises` are told by residuals or by repetitions."""
 
     coefficients: Column
     residual: Column
@@ -112,7 +112,7 @@ class DifferenceSearch:
         return np.asarray(self._estimate(self._with_constant()).residual / self._weights)
 
     def cost(self) -> float:
-        """Twice the negative log likelihood, plus what it took to pick the terms, up to a constant."""
+        """Twice the negative log likelihood, plus the terms' price, up to a constant."""
         squares = np.mean(self._estimate(self._with_constant()).residual ** 2)
         floor = self._floor**2 + self._tick_variance.mean()
         fit = len(self._weights) * math.log(squares + floor) - 2 * np.log(self._weights).sum()

@@ -86,7 +86,7 @@ class Evidence:
         slopes = np.column_stack([evaluate(term) for term in self._terms])
         if self._is_short and self.sample.is_relative and self._model.scale == "linear":
             slopes /= self._model.evaluate(columns, rows)[:, None]
-        return np.nan_to_num(slopes, posinf=0, neginf=0)
+        return np.where(np.isfinite(slopes), slopes, 0)
 
     def corrected(self, predicted: float, slopes: Column, among: Column, dose: Column) -> Estimate:
         """An effect that the model has `predicted`, for the rows `among` which it holds.

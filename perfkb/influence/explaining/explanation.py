@@ -73,8 +73,8 @@ def explanation_of(background: Background) -> Explanation:
         for case in splitter.cases():
             found.append(_statement(option, change, case, splitter.margin(case), model.options))
     told = sorted(_most_important(found, values), key=lambda each: -_rounded(abs(each.effect)))
-    tied = [option for option in dict.fromkeys(each.option for each in told)]
-    tied = [option for option in tied if not by_option[option].free]
+    named = dict.fromkeys(each.option for each in told)
+    tied = [option for option in named if not by_option[option].free]
     return Explanation(told, _covered(told, values), len(found) - len(told), tied)
 
 

@@ -53,7 +53,7 @@ def paired(first: Sample, second: Sample, ignored: str | None = None) -> Pairs:
 def _by_configuration(
     sample: Sample, names: list[str], ignored: str | None
 ) -> dict[tuple[Any, ...], list[int]]:
-    """The rows of each. An option that the other sample lacks must be off, or the same throughout."""
+    """The rows of each. An option that the other sample lacks must be off, or never vary."""
     comparable = np.ones(len(sample.target), bool)
     for name in sample.columns.keys() - {*names, ignored}:
         if len(values_in(sample.columns[name])) > 1:

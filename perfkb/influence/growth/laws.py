@@ -136,7 +136,7 @@ def _most_central(
     """Of the laws that are nearly the most probable, the one nearest to all at a far size."""
     likely = np.flatnonzero(probabilities > _NEGLIGIBLE * probabilities.max())
     far = np.array([_FAR * levels.sizes.max()])
-    values = _design([laws[number] for number in likely], far)[:, 0]
+    values = _design([laws[number] for number in likely.tolist()], far)[:, 0]
     with np.errstate(all="ignore"):
         logs = np.log((values * fits.coefficients[likely]).sum(axis=1))
     logs = np.nan_to_num(logs, nan=_MAX_LOG, posinf=_MAX_LOG)

@@ -70,7 +70,7 @@ def _by_size(sizes: Column, logs: Column) -> tuple[Column, list[Column]]:
 
 
 def _without_outliers(runs: list[Column]) -> list[Column]:
-    """The limit is in deviations of all sizes together, or of the size itself if that is noisier."""
+    """The limit is in deviations of all sizes together, or of a noisier size by itself."""
     # The run nearest to a median is nearer than noise would have it.
     deviations = {
         at: np.sort(np.abs(each - np.median(each)))[1:]

@@ -109,7 +109,7 @@ def _powers(with_logs: bool) -> dict[Shape, float]:
         for numerator in range(_LOWEST_POWER * denominator, _HIGHEST_POWER * denominator + 1):
             power = Fraction(numerator, denominator)
             is_usual = _USUAL_POWERS[0] <= power <= _USUAL_POWERS[1]
-            beyond = max(_USUAL_POWERS[0] - power, power - _USUAL_POWERS[1], 0)
+            beyond = max(_USUAL_POWERS[0] - power, power - _USUAL_POWERS[1], Fraction(0))
             plain = price + _UNUSUAL_POWER_PRICE * min(math.ceil(beyond), _MOST_UNUSUAL)
             prices.setdefault(Shape(power=power), plain)
             if with_logs and is_usual and denominator <= 2:

@@ -1,123 +1,127 @@
-"""The `accurate` learner: Gaussian processes predict around the sample, and a formula copies them.
-
-Each process is tuned without one fold of the rows and then given all rows. What it predicts for a
-row of that fold, from the other rows, has in no way seen that row. So the error on unseen data
-comes at no further cost.
-"""
+"""The `accurate` learner: an ensemble predicts around the sample, and a formula copies it."""
 
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.influence.learners import compact, large_samples
 from perfkb.influence.learners.atoms import Atoms, piecewise
 from perfkb.influence.learners.coordinates import Coordinates, coordinates
+from perfkb.influence.learners.corners import Corner, corners_in
 from perfkb.influence.learners.distillation import distil, spelled_out
-from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
-from perfkb.influence.learners.hyperparameters import tune_hierarchical
-from perfkb.influence.learners.robust import LOSS_CAP, typical_error
+from perfkb.influence.learners.ensemble import Blend, Member, blend_of
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Learned, Sample
+from perfkb.influence.learners.spikes import stray_spikes
 from perfkb.influence.learners.surroundings import surroundings
-from perfkb.influence.learners.validation import FOLDS, fitted_by, folds_of
+from perfkb.influence.learners.validation import CLEAR_LEAD, are_exact, fitted_by, lead
+from perfkb.influence.model.conditions import all_hold
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term
 
 MIN_ROWS = 10
-FEW_ROWS = 400
-"""On more rows, three processes agree so well that two more are not worth their time."""
-FEWER_PROCESSES = 3
 MAX_ROWS = 3000
-MAX_TUNED = 800
-"""Of more rows, each process is tuned on its own random choice."""
 POINTS = 9000
 """The formula is fitted at so many configurations, the measured ones included."""
 CHECKS = 1000
-"""The formula is compared with the processes at so many further configurations."""
+"""The formula is compared with the ensemble at so many further configurations."""
 TOLERANCE = 0.07
-"""How far the formula may be from the processes, as a share of their own error."""
-CLEAR_LEAD = 1.5
-"""The compact model is returned if its errors are smaller by so many standard errors."""
-_EXACT = 1e-9
-_DRAWS = 16
-"""Functions drawn from each posterior, for the intervals."""
+"""How far the formula may be from the ensemble, as a share of its own error."""
+_NEARLY_ALL = 0.85
+"""The compact model is returned if it has this weight in the ensemble."""
+_REACH = 3
+"""The compact model's predictions count within this factor of the measured range."""
 _CRITICAL_VALUE = 2.0
-"""The 97.5% point of Student's t, for a deviation that is estimated from 48 or 80 draws."""
+"""The 97.5% point of Student's t, for a deviation that is estimated from 32 to 80 draws."""
 _PROGRESS = logging.getLogger("perfkb.progress")
-
-
-class _Ensemble(NamedTuple):
-    """`functions` is points by functions: the mean of the processes, and then their draws.
-
-    `unseen` is each measured row's prediction from the other rows, or NaN if it was not tested.
-    """
-
-    functions: Column
-    unseen: Column
 
 
 def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
     short = compact.learn(sample, knowledge, scale)
-    exact = np.nanmax(short.errors) <= _EXACT * np.abs(sample.target * sample.scale).max()
     atoms = Atoms(sample, piecewise(sample, knowledge))
-    if exact or len(sample.target) < MIN_ROWS or not atoms.terms:
+    if are_exact(short.errors, sample) or len(sample.target) < MIN_ROWS or not atoms.terms:
         return short
+    scale = scale or ("log" if sample.is_positive else "linear")
     if len(sample.target) > MAX_ROWS:
-        long = large_samples.learn(sample, atoms, fitted_by(short, sample))
+        long = large_samples.learn(sample, atoms, fitted_by(short, sample), scale)
+        long = long._replace(errors_between=short.errors_between)
     else:
-        long = _distilled(sample, knowledge)
-    return short if _clearly_beats(short, long) else long
+        long = _blended(sample, knowledge, short, scale)
+    return short if long is short or lead(short.errors, long.errors) > CLEAR_LEAD else long
 
 
-def _clearly_beats(winner: Learned, loser: Learned) -> bool:
-    """A paired test on the rows that both were tested on, where outliers have limited effect."""
-    errors = np.array([loser.errors, winner.errors])
-    errors = errors[:, ~np.isnan(errors).any(axis=0)]
-    capped = np.minimum(errors, LOSS_CAP * typical_error(errors))
-    gains = capped[0] - capped[1]
-    return bool(gains.mean() > CLEAR_LEAD * gains.std() / np.sqrt(len(gains)))
-
-
-def _distilled(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    rows = len(sample.target)
+def _blended(sample: Sample, knowledge: Sequence[Term], short: Learned, scale: str) -> Learned:
     random = np.random.default_rng(0)
     columns, space = _points_around(sample, knowledge, random)
+    points = Sample(sample.options, columns, np.zeros(len(space.values)))
+    assert short.unseen is not None
+    member = Member(*(_warped(each, sample) for each in (fitted_by(short, points), short.unseen)))
+    blend = blend_of(sample, space, member, random)
+    if blend.compact_weight >= _NEARLY_ALL:
+        return short
+    # The processes take a corner for outliers.
+    corners = _missed_corners(sample, blend)
+    for corner in corners:
+        blend.functions[all_hold(corner.conditions, columns)] += corner.residual
+    _PROGRESS.debug("Fitting the formula")
+    atoms = Atoms(points, piecewise(points, [*knowledge, *(corner.term for corner in corners)]))
+    return _distilled(sample, atoms, blend, scale, random)
 
+
+def _warped(predicted: Column, sample: Sample) -> Column:
+    """On the scale of `log_target`, and not far outside its range."""
+    if not sample.is_relative:
+        return predicted
+    sizes = np.abs(sample.target)
+    signed = predicted * np.sign(sample.target[0])
+    return np.asarray(np.log(np.clip(signed, sizes.min() / _REACH, sizes.max() * _REACH)))
+
+
+def _missed_corners(sample: Sample, blend: Blend) -> list[Corner]:
+    residuals = sample.log_target - blend.functions[: len(sample.target), 0]
+    return corners_in(sample, np.where(stray_spikes(sample), 0, residuals))
+
+
+def _distilled(
+    sample: Sample, atoms: Atoms, blend: Blend, scale: str, random: np.random.Generator
+) -> Learned:
     warped = sample.log_target
     centre, spread = warped.mean(), warped.std()
-    standardised = (warped - centre) / spread
-    functions, unseen = _ensemble(space, standardised, sample.units, random)
-    tested = ~np.isnan(unseen)
-    residuals = (unseen - standardised)[tested]
+    functions = (blend.functions - centre) / spread
+    tested = ~np.isnan(blend.unseen)
+    residuals = (blend.unseen - warped)[tested] / spread
 
     weights = np.ones(len(functions))
-    if (sample.target < 0).all():
-        # No formula on the log scale is negative, so this one is a sum, fitted to relative errors.
-        functions = -np.exp(spread * functions) / spread
-        weights = -1 / spread / functions[:, 0]
+    if sample.is_relative and scale == "linear":
+        # A sum is fitted to relative errors.
+        functions = np.exp(spread * functions) / spread
+        weights = 1 / spread / functions[:, 0]
+        functions *= np.sign(sample.target[0])
         spread *= np.exp(centre)
         centre = 0
 
-    _PROGRESS.debug("Fitting the formula")
-    points = Sample(sample.options, columns, functions[:, 0])
-    atoms = Atoms(points, piecewise(points, knowledge))
-    checks = np.arange(len(functions))[-min(CHECKS, len(functions) - rows) :]
+    checks = np.arange(len(functions))[-min(CHECKS, len(functions) - len(warped)) :]
     fitted = _distinct_points(atoms.values[:, : checks[0]], random)
     tolerance = TOLERANCE * typical_error(np.abs(residuals))
-    total, gaps = distil(atoms, points.target, weights, fitted, checks, tolerance)
+    total, gaps = distil(atoms, functions[:, 0], weights, fitted, checks, tolerance)
 
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
     terms, margins = spelled_out(
         atoms, total.features, coefficients, sample.options, _CRITICAL_VALUE
     )
-    # The formula's own distance from the processes is part of its error.
-    residuals += random.choice(gaps, len(residuals))
-    predicted = np.full(rows, np.nan)
-    predicted[tested] = warped[tested] + warped.std() * residuals
-    errors = np.abs(sample.from_log(predicted) - sample.target) * sample.scale
-    return Learned(terms, "log" if (sample.target > 0).all() else "linear", errors, margins)
+    # The formula's own distance from the ensemble is part of its error.
+    predicted = blend.unseen.copy()
+    predicted[tested] += warped.std() * random.choice(gaps, len(residuals))
+    between = {
+        name: float(np.nanmean(_errors(each, sample))) for name, each in blend.between.items()
+    }
+    return Learned(terms, scale, _errors(predicted, sample), margins, between)
+
+
+def _errors(predicted: Column, sample: Sample) -> Column:
+    return np.asarray(np.abs(sample.from_log(predicted) - sample.target) * sample.scale)
 
 
 def _points_around(
@@ -137,24 +141,3 @@ def _distinct_points(values: Column, random: np.random.Generator) -> Column:
     fingerprints = values.T @ random.normal(size=len(values))
     _, firsts = np.unique(fingerprints, return_index=True)
     return np.sort(firsts)
-
-
-def _ensemble(
-    space: Coordinates, target: Column, units: Column, random: np.random.Generator
-) -> _Ensemble:
-    rows = len(target)
-    measured = space.values[:rows]
-    folds = folds_of(units)
-    functions = []
-    unseen = np.full(rows, np.nan)
-    for fold in range(FOLDS if rows <= FEW_ROWS else FEWER_PROCESSES):
-        _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
-        order = random.permutation(rows)
-        tuning = order[folds[order] != fold][:MAX_TUNED]
-        kernel = tune_hierarchical(space.take(tuning), target[tuning], random)
-        posterior = Posterior(kernel, measured, target, noise_inflation(kernel, measured, target))
-        functions.append(posterior.mean_and_draws(space.values, _DRAWS, random))
-        unseen[folds == fold] = posterior.left_out(units)[folds == fold]
-    mean = np.mean([each[:, 0] for each in functions], axis=0)
-    draws = [each[:, 1:] for each in functions]
-    return _Ensemble(np.column_stack([mean, *draws]), unseen)

@@ -1,7 +1,7 @@
 """Drops the terms that a search owes to chance, where the data leaves no doubt which they are.
 
-The search is lenient with weak terms. In most systems effects fade gradually, and many weak ones are
-real. Where instead all other terms are far beyond doubt, the few weak ones are noise.
+The search is lenient with weak terms. In most systems effects fade gradually, and many weak ones
+are real. Where instead all other terms are far beyond doubt, the few weak ones are noise.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The `compact` learner: a short sum or product, found in rounds of floating search and robust fitting."""
+"""The `compact` learner: a short sum or product, from rounds of search and robust fitting."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -99,7 +99,7 @@ def corners_in(sample: Sample, residuals: Column) -> list[Corner]:
 
 def _markings(missed: Column, residuals: Column) -> list[Column]:
     """The rows missed in each direction, and those of them that are missed most."""
-    distinct = {}
+    distinct: dict[bytes, Column] = {}
     for signed in (residuals, -residuals):
         marked = missed & (signed > 0)
         if marked.any():

@@ -28,13 +28,13 @@ class _Grown(NamedTuple):
     fitted: Column
 
 
-def learn(sample: Sample, atoms: Atoms, pilot: Column) -> Learned:
+def learn(sample: Sample, atoms: Atoms, pilot: Column, on_scale: str) -> Learned:
     """The formula is found without one fold, to test it, and then anew from all rows.
 
     `pilot` holds a robust model's predictions, which show the outliers.
     """
     rows = len(sample.target)
-    logarithmic = bool((sample.target > 0).all())
+    logarithmic = on_scale == "log"
     if logarithmic:
         target = np.log(sample.target)
         scale = np.ones(rows)
@@ -61,7 +61,7 @@ def learn(sample: Sample, atoms: Atoms, pilot: Column) -> Learned:
     coefficients[0] += centre
     critical = -ndtri(ALPHA / 2 / (len(total.features) * len(atoms.terms)))
     terms, margins = spelled_out(atoms, total.features, coefficients, sample.options, critical)
-    return Learned(terms, "log" if logarithmic else "linear", errors, margins)
+    return Learned(terms, on_scale, errors, margins)
 
 
 def _grow(atoms: Atoms, target: Column, scale: Column, pilot: Column, used: Column) -> _Grown:

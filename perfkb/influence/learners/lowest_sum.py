@@ -1,4 +1,4 @@
-"""Whether a sum can reach zero, among the combinations of what was measured, and how to prevent it."""
+"""Whether a sum reaches zero in some combination of the measured values, and how to lift it."""
 
 from collections.abc import Mapping
 

@@ -62,8 +62,6 @@ def _product_wins(total: Validation, product: Validation) -> bool:
             return False
         product.test_next_fold()
         ahead = lead(product.errors, total.errors)
-        if np.isfinite(total.errors).sum() >= _ENOUGH_ROWS:
-            is_hopeless = ahead < -CLEAR_LEAD
-            if is_hopeless or ahead > DECISIVE_LEAD:
-                break
+        if np.isfinite(total.errors).sum() >= _ENOUGH_ROWS and not 0 < ahead < DECISIVE_LEAD:
+            break
     return ahead > CLEAR_LEAD

@@ -1,6 +1,7 @@
 """Where to cut the range of a numeric option: at round numbers, since people read them."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,10 +16,10 @@ def thresholds(seen: Column, most: int) -> list[float]:
     """At `most` so many numbers that divide the sorted values, about evenly."""
     gaps = len(seen) - 1
     if gaps <= most:
-        pairs = zip(seen[:-1].tolist(), seen[1:].tolist(), strict=True)
+        pairs = pairwise(seen.tolist())
         return [low if is_plain(low) else roundest(low, high) for low, high in pairs]
     borders = seen[np.linspace(0, gaps, most + 1).round().astype(int)].tolist()
-    return [roundest(low, high) for low, high in zip(borders[:-1], borders[1:], strict=True)]
+    return [roundest(low, high) for low, high in pairwise(borders)]
 
 
 def is_plain(value: float) -> bool:

@@ -54,9 +54,9 @@ def growth_runs(scope: Scope, size: Named) -> GrowthRuns:
     is_usable = (sizes > 0) & (values > 0)
 
     notes = []
-    if count := np.count_nonzero(~has_failed & ~is_usable):
+    if count := int(np.sum(~has_failed & ~is_usable)):
         notes.append(f"Left out: {counted(count, 'run')} without a positive {size.name} and score.")
-    if count := np.count_nonzero(is_bound & is_usable):
+    if count := int(np.sum(is_bound & is_usable)):
         notes.append(f"Taken as lower bounds: {counted(count, 'timeout')}.")
     series, failed = {}, {}
     for label, members in _algorithms_by_series(scope, size, owner).items():
@@ -84,8 +84,9 @@ def _fetch(scope: Scope) -> dict[str, Column]:
         )
     ]
     return scope.workspace.arrays(
-        "select * replace (coalesce(score, 'nan')::double as score, is_timeout is true as is_timeout) "
-        f"from ({' union all '.join(parts)}) order by all"
+        f"""select algorithm, instance, coalesce(score, 'nan')::double as score,
+            is_timeout is true as is_timeout
+        from ({" union all ".join(parts)}) order by all"""
     )
 
 

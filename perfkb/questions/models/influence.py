@@ -55,6 +55,5 @@ def interactions(scope: Scope, m: Model, space: Named | None = None) -> Answer:
 def notes_on_ties(tied: list[str]) -> list[str]:
     if not tied:
         return []
-    return [
-        f"The data cannot tell these from the options that they always change with: {some(tied, 8)}."
-    ]
+    names = some(tied, 8)
+    return [f"The data cannot tell these from the options that they always change with: {names}."]

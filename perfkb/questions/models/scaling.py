@@ -36,7 +36,7 @@ def scaling(scope: Scope, n: Named, at: float | None = None) -> Answer:
     laws = {label: law for label, each in runs.series.items() if (law := law_of(each, label))}
     if not laws:
         raise PerfkbError(
-            f"a law needs solved runs at {MIN_SIZES} values of {n.name}, and no algorithm has those",
+            f"a law needs solved runs at {MIN_SIZES} values of {n.name}, and none has those",
             span=n.span,
         )
     basis = replace(

@@ -79,15 +79,21 @@ class Answer:
 
     def only(self, columns: Sequence[str]) -> "Answer":
         """These columns, in this order."""
+        records = [{**self.omitted, **each} for each in self.records]
+        known = list(
+            dict.fromkeys([*self.columns, *self.omitted, *(records[0] if records else ())])
+        )
         for name in columns:
-            if name not in (*self.columns, *self.omitted):
-                raise unknown("column", name, self.columns)
-        rows = [{name: {**self.omitted, **row}[name] for name in columns} for row in self.rows]
+            if name not in known:
+                raise unknown("column", name, known)
+        rows = [{name: each[name] for name in columns} for each in records]
         places = {
             at: columns.index(name) for at, name in enumerate(self.columns) if name in columns
         }
         grid = self.grid and self.grid.with_columns_at(places)
-        return changed(self, columns=list(columns), rows=rows, grid=grid, model=None, groups={})
+        return changed(
+            self, columns=list(columns), rows=rows, grid=grid, model=None, groups={}, options={}
+        )
 
     @property
     def records(self) -> list[dict[str, Any]]:

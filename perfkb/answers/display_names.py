@@ -7,7 +7,7 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.presentation import Presentation
 from perfkb.errors import PerfkbError
 
-_OF_ALGORITHMS = ("algorithm", "algorithms", "single_best", "nearest", "before")
+_OF_ALGORITHMS = ("algorithm", "algorithms", "single_best", "nearest", "before", "after")
 """The columns that name algorithms. So does `tied`, beside one of them."""
 
 

@@ -1,6 +1,6 @@
 """A criterion as its TOML file defines it, and as a `using` clause applies it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,12 +8,24 @@ from typing import Any, NamedTuple
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, expression_at, read_toml
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, Literal, Name, Node, names, rewritten, substitute, word
+from perfkb.expressions.tree import (
+    Call,
+    Literal,
+    Name,
+    Node,
+    Operation,
+    children,
+    names,
+    rewritten,
+    substitute,
+    word,
+)
 
 REPETITIONS = ("median", "mean", "best", "worst")
 CUTOFFS = {"cutoff", "measured_cutoff"}
 MAX_CLASSES = 50
 MAX_ALIASES = 8
+_NO_SIGNS: Mapping[str, int] = {}
 _AS_MEASURED = "as measured"
 _SIGNS = {"lower": -1, "higher": 1, _AS_MEASURED: 0, None: 0}
 _KEYS: dict[str, type] = {
@@ -154,11 +166,11 @@ def _repetitions(rule: str) -> str:
 
 
 def apply(
-    using: Node, texts: Mapping[str, str], higher: Collection[str] = (), aliases: int = 0
+    using: Node, texts: Mapping[str, str], signs: Mapping[str, int] = _NO_SIGNS, aliases: int = 0
 ) -> Criterion:
     """The criterion among the `texts` that a clause such as `par(2)` names, with its arguments.
 
-    The measures in `higher` are known to be better when higher.
+    `signs` has 1 for each measure that is known to be better when higher, and -1 for the others.
     """
     if isinstance(using, Call):
         call = using
@@ -176,11 +188,11 @@ def apply(
                 f"'{call.name}' stands for itself, "
                 f"or for a chain of more than {MAX_ALIASES} criteria"
             )
-        criterion = apply(criterion.alias, texts, higher, aliases + 1)
+        criterion = apply(criterion.alias, texts, signs, aliases + 1)
 
     def with_direction(part: Node) -> Node | None:
         if isinstance(part, Call) and part.name == "direction" and len(part.arguments) == 1:
-            return Literal(float(direction(part.arguments[0], higher)), part.span)
+            return Literal(float(direction(part.arguments[0], signs)), part.span)
         return None
 
     def filled(node: Node) -> Node:
@@ -190,7 +202,7 @@ def apply(
         when, value, quantify = (
             node and filled(node) for node in (each.when, each.value, each.quantify)
         )
-        sign = each.sign or (direction(value, higher) if value else 0)
+        sign = each.sign or (direction(value, signs) if value else 0)
         return each._replace(when=when, value=value, sign=sign, quantify=quantify)
 
     return criterion._replace(
@@ -202,8 +214,21 @@ def apply(
     )
 
 
-def direction(measure: Node, higher: Collection[str]) -> int:
-    return 1 if isinstance(measure, Name) and measure.name in higher else -1
+def direction(measure: Node, signs: Mapping[str, int]) -> int:
+    """1 if a better run has a higher value, as it has of `ops / 1000` or `1 / time`; else -1."""
+    return 1 if _trends(measure, signs) == {1} else -1
+
+
+def _trends(node: Node, signs: Mapping[str, int]) -> set[int]:
+    """The ways in which better measures move it. Measures and factors are taken to be positive."""
+    if isinstance(node, Name):
+        return {signs[node.name]} if node.name in signs else set()
+    if isinstance(node, Call) and node.name == "best":
+        return set()
+    parts = [_trends(part, signs) for part in children(node)]
+    if isinstance(node, Operation) and node.operator in ("negate", "/"):
+        parts[-1] = {-trend for trend in parts[-1]}
+    return set().union(*parts)
 
 
 def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -> dict[str, Node]:

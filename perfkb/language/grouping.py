@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
@@ -19,6 +20,7 @@ from perfkb.store.records import Value
 from perfkb.store.store import Store
 
 MAX_NOTES = 5
+_COUNTED = {"instances": "instance", "dropped": "instance", "algorithms": "algorithm"}
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
@@ -80,8 +82,7 @@ def per_group(
     if not groups:
         raise next(iter((emptied or unmet).values()))
 
-    owners = {scope.owner_of(attribute) for attribute in attributes}
-    basis = _basis(groups, names, owners - {"run"} if len(owners) == 1 else set())
+    basis = _basis(groups, names, [scope.owner_of(attribute) for attribute in attributes])
     if emptied:
         dropped = basis.dropped + sum(error.dropped for error in emptied.values())
         labels = some(_label(names, key) for key in emptied)
@@ -136,14 +137,23 @@ def _stacked(
     )
 
 
-def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], split: set[str]) -> Basis:
-    """The groups share out the instances or algorithms that are `split`, so those add up."""
+def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], owners: list[str]) -> Basis:
+    """`owners` says whom each of the attributes describes."""
     each = [
         changed(answer.basis, group=tuple(zip(names, key, strict=True)))
         for key, answer in groups.items()
     ]
-    whole = added_up([answer.basis for answer in groups.values()], split)
-    return changed(whole, by=names, each=tuple(each), notes=_notes(groups, names))
+    totals = {}
+    for count, owner in _COUNTED.items():
+        # Groups with the same part of the instances or algorithms count it once.
+        parts = defaultdict(set)
+        is_owners = [each == owner for each in owners]
+        for key, answer in groups.items():
+            parts[tuple(compress(key, is_owners))].add(getattr(answer.basis, count))
+        is_known = count == "dropped" or all(len(sizes) == 1 for sizes in parts.values())
+        totals[count] = sum(map(max, parts.values())) if is_known else 0
+    whole = added_up([answer.basis for answer in groups.values()])
+    return changed(whole, **totals, by=names, each=tuple(each), notes=_notes(groups, names))
 
 
 def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...]:

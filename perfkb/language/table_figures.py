@@ -26,15 +26,18 @@ def figure_of(
     clauses: Clauses,
     resolved: Callable[[Mapping[str, Node], Clauses], Clauses],
 ) -> Figure:
-    """A figure's own `where` narrows the table's. Any other clause replaces that of its kind."""
+    """A figure's `where` and `among` narrow the table's. Other clauses replace their kind."""
     given = node.clauses if isinstance(node, Scoped) else {}
     for clause in sorted(given.keys() & ON_ANSWERS):
         message = f"`{clause}` can follow a table, but not one of its figures"
         raise PerfkbError(message, span=given[clause].span)
     column = named_by(node.subject if isinstance(node, Scoped) else node)
     own = resolved(given, clauses)
-    if clauses.where and "where" in given:
+    if "from" in given and clauses.where and "where" in given:
         own = own._replace(where=conjunction(clauses.where, given["where"]))
+    elif given and "from" not in given:
+        among = own.among if "among" in given else None
+        own = own._replace(where=given.get("where"), among=among, within=clauses._replace(group=()))
     text = " ".join(node.span.text[1:-1].split()) if given else column.name
     return Figure(name or text, column, own, text)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.basis import changed
+from perfkb.errors import some
 from perfkb.expressions.rounding import TIE
 
 TIED = "tied"
@@ -35,6 +36,9 @@ def _cut(answer: Answer, count: int) -> Answer:
     rivals = [body[at][name] for at in cut]
     if not rivals:
         return shortened
+    if answer.grid and answer.grid.heads:  # where a further column would pass for an algorithm
+        note = f"`top` cuts a tie, and leaves out {some(rivals)}."
+        return changed(shortened, basis=answer.basis.noting(note))
     rows = []
     for at, row in enumerate(shortened.rows):
         cut_now = rivals if at < count and _tie(_sort_key(answer, at), last) else []

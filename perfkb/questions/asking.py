@@ -27,7 +27,7 @@ def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answe
     seconds = answer.seconds
     if question.units and answer.basis.criterion:
         seconds = _in_seconds(question.units, scope.criterion)
-    options = _options(scope) if question.options else {}
+    options = options_in(scope) if question.options else {}
     return changed(answer, asked=asked, sorted_by=sorted_by, seconds=seconds, options=options)
 
 
@@ -40,7 +40,7 @@ def _in_seconds(units: Mapping[str, str], criterion: CompiledCriterion) -> froze
     return frozenset(column for column, kind in units.items() if str(kind) in kinds)
 
 
-def _options(scope: Scope) -> dict[str, dict[str, Value]]:
+def options_in(scope: Scope) -> dict[str, dict[str, Value]]:
     """Each configuration's options. Empty if the algorithms are no configurations."""
     dataset = scope.dataset
     fields = dataset.fields_of("algorithm", "option")

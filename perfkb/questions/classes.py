@@ -125,14 +125,15 @@ class Classes:
         return PerfkbError(
             f"{self._criterion.criterion.name} orders the class '{kind}' "
             f"by a value that these runs lack: {runs}",
-            hint="Exclude such runs from the class with its `when`.",
+            hint="It is empty there, or no finite number. Leave those instances out with `where`, "
+            "or such runs out of the class with its `when`.",
         )
 
     def _unquantified(self, kind: str, summary: Summary) -> PerfkbError:
         criterion = self._criterion.criterion
         ways = f"Give the class a `quantify` in {criterion.name}"
         if criterion.classes[summary.number - 1].quantify:
-            word = "minimize" if criterion.classes[0].sign < 0 else "maximize"
+            word = criterion.name.partition("(")[0]
             ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")

@@ -38,7 +38,8 @@ class AlgorithmSet(NamedTuple):
 class Clauses(NamedTuple):
     """`group` holds the attributes and values to which `by` has narrowed the scope.
 
-    `others` are the datasets that follow the first in `from`.
+    `others` are the datasets that follow the first in `from`. A table's figure chooses its members
+    `within` those that the table's clauses have chosen, however it judges their runs.
     """
 
     dataset: Named | None = None
@@ -49,6 +50,7 @@ class Clauses(NamedTuple):
     missing: str | None = None
     group: tuple[tuple[Named, Value], ...] = ()
     others: tuple[Named, ...] = ()
+    within: "Clauses | None" = None
 
     @property
     def key(self) -> Hashable:
@@ -62,6 +64,7 @@ class Clauses(NamedTuple):
             self.cutoff,
             self.missing,
             tuple((attribute.name, value) for attribute, value in self.group),
+            self.within and self.within.key,
         )
 
     def stated(self) -> StatedScope:

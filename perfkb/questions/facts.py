@@ -103,7 +103,7 @@ def best_on_instance(
 
     def best_of(measure: Node) -> Sql:
         value = Translator(columns, "column").number(measure)
-        best = "max" if direction(measure, higher_measures(scope.dataset)) > 0 else "min"
+        best = "max" if direction(measure, measure_signs(scope.dataset)) > 0 else "min"
         counts = "status = 'solved'"
         if cutoff is not None and "time" in columns:
             counts += f" and ({columns['time'].text} > {literal(cutoff)}) is not true"
@@ -116,11 +116,11 @@ def best_on_instance(
     return best_of
 
 
-def higher_measures(dataset: Dataset) -> set[str]:
-    """Those that the file or the dataset's criterion says are better when higher."""
+def measure_signs(dataset: Dataset) -> dict[str, int]:
+    """1 for those that the file or the dataset's criterion says are better when higher, else -1."""
     fields = dataset.fields_of("run").items()
-    higher = {name for name, each in fields if each.field.better == "higher"}
+    signs = {name: 1 if each.field.better == "higher" else -1 for name, each in fields}
     default = parse_expression(dataset.criterion) if dataset.criterion else None
     if isinstance(default, Call) and default.name in ("maximize", "highest"):
-        higher |= {word(measure) or "" for measure in default.arguments[:1]}
-    return higher
+        signs |= {name: 1 for name in map(word, default.arguments[:1]) if name}
+    return signs

@@ -94,7 +94,8 @@ class Performances:
         notes = list(scope.basis.notes)
         if unmeasured := sum(summary.unmeasured for summary in whole.summaries[group]):
             runs = counted(unmeasured, "solved run")
-            notes.append(f"{runs} without a {criterion.measure} counted as unsolved.")
+            lacked = "value" if criterion.classes[0].called else criterion.measure
+            notes.append(f"{runs} without a {lacked} counted as unsolved.")
         name = criterion.name if scope.is_directed else f"{criterion.measure} (no direction)"
         return changed(
             scope.basis,

@@ -14,7 +14,7 @@ from perfkb.expressions.tree import Node, conjunction
 from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import CLAUSE_OF, AlgorithmSet, Clauses, Named
 from perfkb.questions.columns import NamedColumns
-from perfkb.questions.facts import best_on_instance, higher_measures
+from perfkb.questions.facts import best_on_instance, measure_signs
 from perfkb.questions.partition import OWNERS, Members, Partition, restricted
 from perfkb.questions.several_datasets import Joined, joined
 from perfkb.questions.splitting import Attribute, Key, Split
@@ -68,6 +68,10 @@ class Scope:
         ungrouped, attributes = self.ungrouped, [*self._group_attributes, *further]
 
         def decide() -> bool:
+            if self.clauses.within and whole_scope(self.store, self.clauses.within).sets_apart(
+                attributes
+            ):
+                return True
             owners = {self.owner_of(attribute) for attribute in attributes}
             dependent = {owner for owner, (parts, _) in ungrouped._conditions.items() if parts}
             if "instance" in dependent and "algorithm" in owners:
@@ -130,7 +134,7 @@ class Scope:
         self._require_one_criterion()
         default = self.dataset.criterion or f"minimize({self._first_measure})"
         using = self.clauses.using or parse_expression(default)
-        criterion = apply(using, criterion_texts(self.store), higher_measures(self.dataset))
+        criterion = apply(using, criterion_texts(self.store), measure_signs(self.dataset))
         if self.clauses.cutoff is not None:
             self._check_cutoff(self.clauses.cutoff, criterion)
         columns = self._columns.for_criteria()
@@ -175,12 +179,18 @@ class Scope:
 
     def attribute(self, attribute: Named) -> Attribute:
         """An attribute, a fact or an expression over those, as SQL."""
+        if self.clauses.within:
+            return whole_scope(self.store, self.clauses.within).attribute(attribute)
         owner = self.owner_of(attribute)
         if owner == "run":
             return Attribute(attribute.name, owner, "repetition")
         node = self._columns.expression(attribute)
         translator = self._columns.translator(owner, node, self, lambda: self.members)
-        return Attribute(attribute.name, owner, translator.translate(node).text)
+        try:
+            return Attribute(attribute.name, owner, translator.translate(node).text)
+        except PerfkbError as error:
+            error.span = attribute.span  # the expression was read again from its text
+            raise
 
     @cached_property
     def members(self) -> Members:
@@ -207,13 +217,18 @@ class Scope:
 
     @cached_property
     def _before_outcomes(self) -> Members:
-        if self.ungrouped is not self:
+        clauses = self.clauses
+        members: dict[str, str | None] = dict.fromkeys(OWNERS)
+        if clauses.within:
+            table = clauses.within._replace(group=clauses.group)
+            members = dict(shared_scope(self.store, table).members)
+        elif self.ungrouped is not self:
             split = self.ungrouped._split_by(self._group_attributes)
             return split.partition.members_of(self._id_in(split))
-        members: dict[str, str | None] = dict.fromkeys(OWNERS)
-        if isinstance(self.clauses.among, AlgorithmSet):
-            members["algorithm"] = self.table_of(
-                self._find("algorithm", self.clauses.among.members)
+        if isinstance(clauses.among, AlgorithmSet):
+            listed = self.table_of(self._find("algorithm", clauses.among.members))
+            members["algorithm"] = (
+                restricted(listed, id=members["algorithm"]) if clauses.within else listed
             )
         for owner, (_, others) in self._conditions.items():
             if others:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
-from perfkb.answers.cells import cell_text, is_number
+from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.answers.display_names import presented
 from perfkb.answers.presentation import Presentation
-from perfkb.basis import StatedScope
+from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue
@@ -47,6 +47,8 @@ class Drawing:
     def _charts(self, look: curves.Shared) -> "Charts":
         if "coefficient" in self.answer.columns:
             return {"terms": _terms}
+        if self.question == "steps":
+            return {"history": _history}
         if "along" in self.arguments:
             return {"revisions": _revisions, "terms": _terms}
         every_curve: Charts = {kind: partial(_curves, kind, look) for kind in CURVES}
@@ -57,6 +59,8 @@ class Drawing:
                 return {"bars": _ranking, **every_curve}
             case "table" | "borda" if "algorithm" in self.answer.columns:
                 return {"bars": _any_rows, **every_curve}
+            case "pareto":
+                return {"front": _front}
             case "versus":
                 return {"bars": _gains}
             case "vbs" | "sbs" | "potential":
@@ -97,12 +101,15 @@ class Drawing:
 
     def check_unchanged(self, outcomes: Outcomes) -> None:
         """The runs are read again, and must still be those that the answer's caption describes."""
-        now, then = outcomes.basis, self.answer.basis
-        same_size = now.instances == then.instances and now.algorithms == then.algorithms
+        self.check_size(outcomes.basis)
         named = {row["algorithm"] for row in self.answer.body if "algorithm" in row}
-        if not (same_size and named.issubset(outcomes.algorithms)):
-            message = "the dataset has changed since this answer was given"
-            raise PerfkbError(message, hint="Ask the question again.")
+        if not named.issubset(outcomes.algorithms):
+            raise _outdated()
+
+    def check_size(self, now: Basis) -> None:
+        then = self.answer.basis
+        if (now.instances, now.algorithms) != (then.instances, then.algorithms):
+            raise _outdated()
 
     def ask(self, question: str, **arguments: object) -> Answer:
         """Another question in the same scope."""
@@ -116,6 +123,11 @@ class Drawing:
     @property
     def measure(self) -> str:
         return cell_text(self.answer.basis.measure or "the prediction")
+
+
+def _outdated() -> PerfkbError:
+    message = "the dataset has changed since this answer was given"
+    return PerfkbError(message, hint="Ask the question again.")
 
 
 Charts = Mapping[Kind, Callable[[Drawing], Chart]]
@@ -152,7 +164,28 @@ def _scatter(drawing: Drawing) -> Chart:
 
 def _shown_set(algorithms: AlgorithmSet, shown: Presentation) -> AlgorithmSet:
     members = tuple(map(Named, shown.display_names(algorithms.names)))
-    return AlgorithmSet(members, shown.names.get(algorithms.label, algorithms.label))
+    return AlgorithmSet(members, members[0].name if len(members) == 1 else algorithms.label)
+
+
+def _history(drawing: Drawing) -> Chart:
+    from perfkb.questions.algorithms.timelines import timelines_of
+    from perfkb.report.history_charts import history
+
+    found = timelines_of(drawing.scope, drawing.arguments.get("along"))
+    drawing.check_size(found.basis)
+    commits = drawing.shown.display_names(found.commits)
+    measure = "time (s)" if found.measure == "time" else printable(found.measure)
+    return history(found, drawing.answer.rows, commits, measure)
+
+
+def _front(drawing: Drawing) -> Chart:
+    from perfkb.questions.algorithms.pareto import trade_offs
+    from perfkb.report.front_chart import front
+
+    found = trade_offs(drawing.scope, drawing.arguments["criteria"])
+    drawing.check_size(found.basis)
+    chosen = {row["algorithm"] for row in drawing.answer.rows}
+    return front(found, drawing.shown.display_names(found.algorithms), chosen)
 
 
 def _gains(drawing: Drawing) -> Chart:

@@ -143,7 +143,7 @@ def _line(frame: _Frame, name: str, series: str, row: Array, most: int) -> Spec:
     """A curve of more than `most` points keeps some that are evenly spaced along it on screen."""
     x, y = frame.curve(row)
     if len(x) > most:
-        moves = np.hypot(np.diff(_on_screen(x, frame.x)), np.diff(_on_screen(y, frame.y)))
+        moves = np.hypot(np.diff(on_screen(x, frame.x)), np.diff(on_screen(y, frame.y)))
         way = np.concatenate([[0], np.cumsum(moves)])
         after = np.searchsorted(way, np.linspace(0, way[-1], most // 2)).clip(0, len(x) - 1)
         kept = np.unique([*after, *(after - 1).clip(0), len(x) - 1])
@@ -156,7 +156,7 @@ def _line(frame: _Frame, name: str, series: str, row: Array, most: int) -> Spec:
     }
 
 
-def _on_screen(numbers: Array, axis: Spec) -> Array:
+def on_screen(numbers: Array, axis: Spec) -> Array:
     placed = np.log if axis["scale"]["type"] == "log" else np.asarray
     low, high = placed(axis["scale"]["domain"])
     shares: Array = (placed(numbers) - low) / (high - low)

@@ -42,11 +42,11 @@ def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
 
 
 def _unranged(store: Store, answer: Answer, kind: str | None) -> Chart:
-    if not answer.rows:
+    question = answer.asked.question if answer.asked else ""
+    if not answer.rows and (question != "steps" or answer.groups):
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
-    question = answer.asked.question if answer.asked else ""
     by = ", ".join(answer.basis.by)
     groups = {_group_name(key): each for key, each in answer.groups.items() if each.rows}
     order = _best_first(answer) if question == "rank" else []
@@ -145,11 +145,14 @@ def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[st
 
 
 def _panel(name: str, chart: Chart) -> Spec:
+    title = {"title": {"text": name, "fontSize": 12, "frame": "group"}}
+    if "concat" in chart.spec:
+        return chart.spec | title
     panel = chart.spec | {"width": _PANEL_WIDTH}
     # Bars keep the height that follows from their rows.
     if isinstance(panel["height"], int):
         panel["height"] = _PANEL_HEIGHT
-    return panel | {"title": {"text": name, "fontSize": 12, "frame": "group"}}
+    return panel | title
 
 
 def _panel_notes(charts: Mapping[str, Chart]) -> list[str]:

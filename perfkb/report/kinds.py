@@ -18,6 +18,8 @@ Kind = Literal[
     "fit",
     "revisions",
     "heatmap",
+    "history",
+    "front",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CURVES: tuple[Kind, ...] = ("cactus", "cdf", "profile")

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
+from perfkb.report.curves import on_screen
 from perfkb.report.latex_text import comment, escaped, in_one_line
 from perfkb.report.sizing import ASPECT, legend_columns
 from perfkb.report.style import Chart, Spec, Trace
@@ -32,7 +35,7 @@ _POINTS_ON_A_LINE = 5
 def pgfplots(chart: Chart, caption: str, shown: Presentation) -> str:
     """A `figure` with its caption, or if `bare` only the `tikzpicture`."""
     if not chart.traces:
-        hint = "That is for cactus, cdf, profile, scatter and plain bars. Write a .pdf file."
+        hint = "That is for curves, scatter plots and plain bars, without `by`. Write a .pdf file."
         raise PerfkbError("this chart cannot be written as pgfplots", hint=hint)
     if sum(len(trace.x) for trace in chart.traces) > _MOST_POINTS:
         message = f"pgfplots cannot draw more than {_MOST_POINTS:,} points"
@@ -61,7 +64,7 @@ def _picture(chart: Chart, shown: Presentation) -> list[str]:
         lines.append(rf"\addlegendimage{{{_look(trace)}}}\addlegendentry{{{escaped(label)}}}")
     beneath = [trace for trace in chart.traces if trace.kind in ("band", "guide", "dashed")]
     for trace in [*beneath, *(each for each in reversed(chart.traces) if each not in beneath)]:
-        lines += _drawn(trace)
+        lines += _drawn(trace, chart.spec["encoding"])
     return [*lines, r"\end{axis}", r"\end{tikzpicture}"]
 
 
@@ -81,7 +84,7 @@ def _options(chart: Chart, shown: Presentation) -> list[str]:
         labels = ",".join(f"{{{escaped(name)}}}" for name in names)
         options += [
             "xbar",
-            "bar width=6pt",
+            "bar width=6pt, bar shift=0pt",
             "y dir=reverse",
             "max space between ticks=60pt",
             "try min ticks=2",
@@ -98,11 +101,10 @@ def _options(chart: Chart, shown: Presentation) -> list[str]:
         is_square = any(trace.kind == "points" for trace in chart.traces)
         height = width if is_square else (width + _AXIS_ROOM) * ASPECT
         options += _axis("y", axes["y"], chart.traces)
-        columns = legend_columns([trace.label for trace in chart.traces], width)
+        columns = legend_columns([trace.label for trace in chart.traces], width + _AXIS_ROOM)
         options += [f"legend columns={columns}", "legend cell align=left"]
-        options.append(
-            r"legend style={at={(0.5,0)}, yshift=-28pt, anchor=north, draw=none, font=\scriptsize}"
-        )
+        options.append(r"legend style={font=\scriptsize}")
+        options.append(r"legend style={at={(1,0)}, yshift=-28pt, anchor=north east, draw=none}")
     return [*options, f"width={width:.0f}pt", f"height={shown.height or height:.0f}pt"]
 
 
@@ -159,7 +161,7 @@ def _look(trace: Trace) -> str:
     return f"{colour}, semithick, {mark}, mark size=1.3pt"
 
 
-def _drawn(trace: Trace) -> list[str]:
+def _drawn(trace: Trace, axes: Spec) -> list[str]:
     if not trace.x:
         return []
     if trace.kind == "band":
@@ -171,13 +173,22 @@ def _drawn(trace: Trace) -> list[str]:
         "bars": f"fill={_colour(trace.look.colour)}, draw=none",
     }.get(trace.kind) or _look(trace)
     if trace.kind in ("line", "steps"):
-        options += f", mark repeat={max(len(trace.x) // _MARKS_ON_A_LINE, 1)}"
+        options += f", mark indices={{{','.join(map(str, _marked(trace, axes)))}}}"
     if trace.kind == "steps":
         options += ", const plot"
     points = [f"({across:.6g},{up:.6g})" for across, up in zip(trace.x, y, strict=True)]
     starts = range(0, len(points), _POINTS_ON_A_LINE)
     lines = ["  " + " ".join(points[start : start + _POINTS_ON_A_LINE]) for start in starts]
     return [rf"\addplot[{options}, forget plot] coordinates {{", *lines, "};"]
+
+
+def _marked(trace: Trace, axes: Spec) -> list[int]:
+    """Some points, counted from 1, that are evenly spaced along the visible part of a line."""
+    x = on_screen(np.array(trace.x), axes["x"]).clip(0, 1)
+    y = on_screen(np.array(trace.y), axes["y"]).clip(0, 1)
+    way = np.concatenate([[0], np.cumsum(np.hypot(np.diff(x), np.diff(y)))])
+    places = np.linspace(0, way[-1], _MARKS_ON_A_LINE + 1)[1:]
+    return sorted({int(at) + 1 for at in np.searchsorted(way, places)})
 
 
 def _band(trace: Trace) -> list[str]:

@@ -108,7 +108,7 @@ def _config(spec: Spec, width: float) -> Spec:
         "title": {"fontSize": _FONT_SIZE + 1, "subtitleFontSize": _FONT_SIZE - 1, "offset": 5},
     }
     changed = {name: style.CONFIG[name] | each for name, each in changes.items()}
-    return style.CONFIG | changed | {"padding": 2}
+    return style.CONFIG | changed | {"padding": {"left": 2, "top": 2, "right": 8, "bottom": 2}}
 
 
 def legend_columns(labels: list[str], width: float) -> int:

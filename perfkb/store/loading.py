@@ -75,8 +75,14 @@ class Loader:
     def _enter(self, entities: Entities, batch: Batch, attributes: list[Attribute]) -> _Entered:
         """Adds and describes the batch's instances or algorithms, under the dataset's names."""
         owner, known = entities.owner, len(entities.ids)
-        names = batch.names.get(owner)
-        names = sorted(names or self._db.column(f"select distinct {owner} from ({batch.runs})"))
+        # Ids keep the file's order, in which a history has its commits. Configurations have none.
+        names = batch.names.get(owner) or self._db.column(
+            f"""select {owner}
+            from (select {owner}, row_number() over () as place from ({batch.runs}))
+            group by 1 order by min(place)"""
+        )
+        if owner == "algorithm" and batch.configured:
+            names = sorted(names)
         naming, parts = self._naming[owner], batch.name_parts.get(owner)
         meant: dict[str, str] = {}
         follows_options = False

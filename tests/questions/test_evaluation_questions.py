@@ -193,6 +193,8 @@ def test_scores_follow_a_measure_that_is_better_when_higher(load):
     ranked = kb.query("table(score) using geomean(profit)")
     assert list(by_algorithm(ranked, "score").items()) == [("elm", approx(16)), ("ash", approx(10))]
     assert [bool(line.best) for line in ranked.grid.lines] == [True, False]
+    for expression in ("profit / best(profit)", "sqrt(profit / 1000)", "1 / profit"):
+        assert kb.query(f"sbs using geomean({expression})").rows[0]["algorithms"] == ["elm"]
     totals = by_algorithm(kb.query("rank using quality(profit)"), "total")
     assert totals == {"elm": approx(1.64), "ash": approx(1.25)}
     with pytest.raises(PerfkbError, match="lack"):
@@ -205,6 +207,7 @@ def test_svcomps_points_and_leaving_out_the_unsound(load):
     lines = "".join(f"{each},{known[each[2]]},1\n" for each in runs)
     kb = load("tool,task,verdict,expected,time\n" + lines, cutoff=900)
     assert by_algorithm(kb.query("rank using svcomp"), "total") == {"a": 3, "b": 2 - 16 - 32}
+    assert [row["instances"] for row in kb.query("table by answer").rows] == [1, 2, 3]
     assert by_algorithm(kb.query("rank among wrong = 0"), "rank") == {"a": 1}
     sound = kb.query("rank among wrong = 0 by name").rows
     assert [row["name"] for row in sound if row["algorithm"] == "b"] == ["k"]
@@ -289,3 +292,23 @@ def test_datasets_join_at_the_lower_cutoff(years):
 def test_refusals(years, question, message):
     with pytest.raises(PerfkbError, match=message):
         years.query(question)
+
+
+def test_a_figure_stays_within_the_tables_instances_and_algorithms(planted):
+    kb, times = planted
+    common = [each for each in INSTANCES if ("ash", each) in times and ("elm", each) in times]
+    *groups, _ = kb.query("table(fast = (solved cutoff 7)) by solved_by_all among [ash, elm]").rows
+    for row in groups:
+        own = [each for each in INSTANCES if (each in common) == row["solved_by_all"]]
+        assert row["ash"] == solved(times, "ash", own, 7)
+    least = solved(times, "elm", INSTANCES)
+    found = kb.query(
+        f"table(n = (solved where folder = 'grid')) among solved >= {least} missing worst"
+    )
+    assert by_algorithm(found, "n")["elm"] == solved(times, "elm", INSTANCES[:5])
+
+
+def test_a_caption_counts_an_instance_once_however_many_groups_have_it(planted):
+    kb, _ = planted
+    basis = kb.query("rank by folder, algorithm missing worst").basis
+    assert (basis.instances, basis.algorithms) == (len(INSTANCES), len(ALGORITHMS))

@@ -1,6 +1,7 @@
 """The question `table`: several figures for each algorithm, and the same across groups."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -216,6 +217,12 @@ def _added_up(groups: Sequence[Answer], figures: Sequence[Figure]) -> Answer:
             if figure.column.name in _ADDING_UP and row[figure.name] is not None:
                 total[figure.name] = (total[figure.name] or 0) + row[figure.name]
     footer = [totals.pop(VIRTUAL_BEST)] if first.grid.footer else []
-    rows = [totals[name] for name in sorted(totals)] + footer
+    beaten = Counter[str]()
+    for group in groups:
+        for behind, row in enumerate(reversed(group.body)):
+            beaten[row["algorithm"]] += behind * group.basis.instances
+    rows = [
+        totals[name] for name in sorted(totals, key=lambda name: (-beaten[name], name))
+    ] + footer
     basis = replace(first.basis, instances=sum(group.basis.instances for group in groups))
     return Answer(first.columns, rows, basis, grid=Grid([Line()] * len(rows), len(footer), {}))

@@ -16,7 +16,7 @@ from perfkb.influence.optimizing.direction import GOALS, goal_of_score
 from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
-from perfkb.questions.facts import higher_measures
+from perfkb.questions.facts import measure_signs
 from perfkb.questions.models.model_data import columns_in, data_for, scope_for, spaces_for
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.scope import Scope, criterion_texts
@@ -77,8 +77,8 @@ def _goal(scope: Scope, m: Model, data: Scope | None, stated: Named | None) -> s
             f"the model predicts {m.measure}, but the criterion is about {measure_of(data)}"
         )
     if using:
-        higher = higher_measures(data.dataset) if data else ()
-        return _goal_of(apply(using, criterion_texts(scope.store), higher))
+        signs = measure_signs(data.dataset) if data else {}
+        return _goal_of(apply(using, criterion_texts(scope.store), signs))
     if data and data.is_directed and (m.measure or scope.clauses.dataset):
         return _goal_of(data.criterion.criterion)
     hint = _STATE_GOAL

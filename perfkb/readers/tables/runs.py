@@ -111,9 +111,14 @@ class Runs:
             states_status=self.outcomes.stated,
             instance_attributes=self._attributes(self.instances, described["instance"]),
             algorithm_attributes=self._attributes(self.algorithms, described["algorithm"]),
-            names={owner: list(names.all) for owner, names in owners.items()},
+            names={owner: self._in_order(names) for owner, names in owners.items()},
             name_parts={owner: names.parts for owner, names in owners.items() if names.parts},
         )
+
+    def _in_order(self, names: Names) -> list[str]:
+        if names.all:
+            return list(names.all)
+        return self.table.workspace.column(self.select(names.sql, "group by 1 order by min(row)"))
 
     def _parts(self, names: Names) -> list[int]:
         if not names.parts:
@@ -165,7 +170,8 @@ class Runs:
                 described["algorithm"].append(column)
         for column in self.having("expected") if self.having("instance") else ():
             answers = set(map(vocabulary.answer_of, self.table.counts(column)))
-            if answers & {"sat", "unsat"} and self.depends_on(self.instances.sql, column):
+            are_decided = {each.lower() for each in answers} & {"sat", "unsat", "true", "false"}
+            if are_decided and self.depends_on(self.instances.sql, column):
                 described["instance"].append(column)
         return described
 

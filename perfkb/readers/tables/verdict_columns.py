@@ -144,8 +144,8 @@ class Verdicts:
         return Outcome("wrong" if is_wrong else "solved", answer)
 
     def _contradicts(self, answer: str | None, expected: str | None) -> bool:
-        """An answer of sat or unsat is held against the expected one only when asking."""
-        if answer is None or answer in ("sat", "unsat"):
+        """An answer such as sat or true is held against the expected one only when asking."""
+        if answer is None or answer in ("sat", "unsat", *_PROPERTY_ANSWERS):
             return False
         if not expected or self._table.outcome(expected):
             return False

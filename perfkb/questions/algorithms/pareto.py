@@ -1,0 +1,134 @@
+"""The question `pareto`: what is the best trade-off?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array
+from perfkb.analysis.fronts import front_of
+from perfkb.answers.answer import Answer
+from perfkb.basis import Basis
+from perfkb.criteria.compiled import CompiledCriterion
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tree import Name, Node
+from perfkb.names import spell_name
+from perfkb.questions.asking import options_in
+from perfkb.questions.facts import measure_signs
+from perfkb.questions.matrix import matrix_of
+from perfkb.questions.performances import Performances
+from perfkb.questions.scope import Scope, criterion_texts, shared_scope
+
+
+class TradeOffs(NamedTuple):
+    """`scores` has a row for each algorithm that has all of them, and a column per criterion."""
+
+    algorithms: list[str]
+    columns: list[str]
+    scores: Array
+    rises: list[bool]
+    seconds: frozenset[str]
+    front: list[int]
+    basis: Basis
+
+
+class _Judged(NamedTuple):
+    """Each algorithm's mean quantification and score, which are NaN if some run has none."""
+
+    criterion: CompiledCriterion
+    members: tuple[list[str], list[str]]
+    merits: Array
+    scores: Array
+    basis: Basis
+
+
+def pareto(scope: Scope, criteria: Sequence[Node]) -> Answer:
+    found = trade_offs(scope, criteria)
+    rows = [(found.algorithms[at], *found.scores[at].tolist()) for at in found.front]
+    answer = Answer.of(("algorithm", *found.columns), rows, found.basis)
+    records = replace(answer, options=options_in(scope)).records
+    return Answer(list(records[0]), records, found.basis, seconds=found.seconds)
+
+
+def trade_offs(scope: Scope, criteria: Sequence[Node]) -> TradeOffs:
+    if len(criteria) < 2:
+        hint = "As in: pareto(minimize(time), minimize(size))"
+        raise PerfkbError("a trade-off needs two criteria or more", hint=hint)
+    if scope.clauses.using:
+        message = "`pareto` judges by its own criteria, so `using` cannot apply"
+        raise PerfkbError(message, span=scope.clauses.using.span)
+    judged = [_judged(scope, node) for node in criteria]
+    names = [each.criterion.criterion.name for each in judged]
+    if len(set(names)) < len(names):
+        raise PerfkbError("a criterion is given twice")
+    first = judged[0]
+    if any(each.members != first.members for each in judged):
+        message = "under these criteria, `where` and `among` choose different runs"
+        raise PerfkbError(message, hint="Choose them by names or attributes.")
+
+    merits = np.column_stack([each.merits for each in judged])
+    complete = np.isfinite(merits).all(axis=1)
+    if not complete.any():
+        hint = "Give failed runs a value with `penalty = NUMBER`, or choose instances with `where`."
+        raise PerfkbError("every algorithm has a failed run, which has no score", hint=hint)
+    algorithms = np.array(first.members[0], object)
+    front = front_of(merits[complete])
+    notes = [note for each in judged for note in each.basis.notes]
+    if failed := algorithms[~complete].tolist():
+        notes.append(f"Left out for failed runs: {some(failed)}.")
+    notes.append(f"On the front: {len(front):,} of {counted(len(algorithms), 'algorithm')}.")
+    basis = replace(first.basis, criterion=" and ".join(names), notes=tuple(dict.fromkeys(notes)))
+    columns = _columns([each.criterion for each in judged])
+    timed = [each.criterion.scores_seconds for each in judged]
+    return TradeOffs(
+        algorithms[complete].tolist(),
+        columns,
+        np.column_stack([each.scores for each in judged])[complete],
+        [each.criterion.score_rises for each in judged],
+        frozenset(compress(columns, timed)),
+        front,
+        basis,
+    )
+
+
+def _columns(criteria: Sequence[CompiledCriterion]) -> list[str]:
+    """A plain mean has its measure's name, and any other score that of its criterion."""
+    columns = ["algorithm"]
+    for each in criteria:
+        is_plain = each.score_line and not any(each.quantifications[1:])
+        measure = each.criterion.measure
+        columns.append(
+            measure if is_plain and measure not in ("", *columns) else each.criterion.name
+        )
+    return columns[1:]
+
+
+def _judged(scope: Scope, node: Node) -> _Judged:
+    own = shared_scope(scope.store, scope.clauses._replace(using=_criterion(scope, node)))
+    performances = Performances(own, reads="order")
+    criterion, matrix = performances.criterion, matrix_of(performances, "name")
+    merits = matrix.q.mean(axis=1)
+    scores = matrix.score.mean(axis=1)
+    if not criterion.score_line:
+        scores = np.array([criterion.score_at(q) if np.isfinite(q) else np.nan for q in merits])
+    members = matrix.algorithms, matrix.instances
+    return _Judged(criterion, members, merits, scores, performances.basis)
+
+
+def _criterion(scope: Scope, node: Node) -> Node:
+    """A measure stands for itself, if the dataset knows which way it is better."""
+    if not isinstance(node, Name) or node.name in criterion_texts(scope.store):
+        return node
+    measure = scope.dataset.fields_of("run").get(node.name)
+    if measure is None:
+        return node
+    name = spell_name(node.name)
+    if measure_signs(scope.dataset)[node.name] > 0:
+        return parse_expression(f"maximize({name})")
+    if measure.field.better == "lower" or scope.dataset.criterion == f"minimize({name})":
+        return parse_expression(f"minimize({name})")
+    message = f"nothing says whether a lower or a higher {node.name} is better"
+    raise PerfkbError(message, span=node.span, hint=f"Write minimize({name}) or maximize({name}).")

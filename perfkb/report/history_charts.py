@@ -1,0 +1,118 @@
+"""A history: each benchmark's values over the commits, with its steps marked."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array
+from perfkb.answers.cells import printable
+from perfkb.errors import PerfkbError
+from perfkb.questions.algorithms.steps import Judged, judge, name_of
+from perfkb.questions.algorithms.timelines import Timelines
+from perfkb.report import style
+from perfkb.report.style import Chart, Rows, Spec
+
+_MOST_PANELS = 8
+_PANEL_HEIGHT = 110
+_TICKS = 7
+_LABELLED_STEPS = 6
+_LABEL_LENGTH = 14
+_COLOURS = {"worse": style.COLOURS[1], "better": style.COLOURS[2]}
+_LOG_SPAN = 10
+
+
+def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Chart:
+    """The benchmarks of the first `rows`, or without any the first ones. `commits` are as shown."""
+    judged = {tuple(each.timeline.names.values()): each for each in judge(found.timelines)}
+    steps: dict[tuple[str, ...], list[Spec]] = {}
+    for row in rows:
+        key = tuple(row.get(name, "") for name in found.timelines[0].names)
+        steps.setdefault(key, []).append(dict(row))
+    drawable = [key for key in steps or judged if key in judged]
+    if not drawable:
+        raise PerfkbError("no benchmark has enough successful runs to be drawn")
+    labels = style.labels(commits, _LABEL_LENGTH)
+    panels = [
+        _panel(judged[key], steps.get(key, []), labels, measure) for key in drawable[:_MOST_PANELS]
+    ]
+    panels[-1]["encoding"]["x"]["title"] = printable(found.along)
+    notes = ["A dashed step is not yet certain."] if any(not row["certain"] for row in rows) else []
+    if any(np.isnan(judged[key].timeline.values).any() for key in drawable[:_MOST_PANELS]):
+        notes.append("A cross at the top is a failed run.")
+    if len(drawable) > _MOST_PANELS:
+        notes.append(f"The first {_MOST_PANELS} of {len(drawable):,} benchmarks are drawn.")
+    spec = {"concat": panels, "columns": 1, "usermeta": {"layout": "fixed"}}
+    return Chart("Steps in the history" if rows else "A history without steps", spec, notes)
+
+
+def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -> Spec:
+    last = len(labels) - 1
+    x = style.number_axis("x", None, domain=(-0.01 * last, 1.01 * last))
+    ticks = np.unique(np.linspace(0, last, _TICKS).round().astype(int)).tolist()
+    named = json.dumps({str(at): labels[at] for at in ticks})
+    x["axis"] |= {"values": ticks, "labelExpr": f"{named}[datum.value]", "grid": False}
+    values = judged.values
+    y = style.number_axis(
+        "y", measure, log=judged.is_log and values.max() > _LOG_SPAN * values.min()
+    )
+    y["scale"] |= {"zero": False, "padding": 14, "nice": False}
+    y["axis"]["tickCount"] = 4
+
+    def points(heights: Array) -> list[Spec]:
+        pairs = zip(judged.places.tolist(), style.rounded(heights), strict=True)
+        return [{"x": at, "y": height, "commit": labels[at]} for at, height in pairs]
+
+    failed = judged.timeline.places[np.isnan(judged.timeline.values)].tolist()
+    marks = [
+        {"x": last - step["age"] - 0.5, "text": _label(step, labels[last - step["age"]]), **step}
+        for step in steps
+    ]
+    layers: list[Spec] = [
+        {
+            "data": {"values": points(values)},
+            "mark": style.point_mark(12, 0.7) | {"color": style.BLUE},
+            "encoding": {"tooltip": [{"field": "commit"}, {"field": "y", "title": measure}]},
+        },
+        {
+            "data": {"values": points(judged.levels)},
+            "mark": {"type": "line", "color": style.INK, "strokeWidth": 1.2, "interpolate": "step"},
+        },
+        {
+            "data": {"values": [{"x": at} for at in failed]},
+            "mark": {"type": "text", "text": "\N{MULTIPLICATION SIGN}", "color": _COLOURS["worse"]},
+            "encoding": {"y": {"value": 4}},
+        },
+    ]
+    for number, mark in enumerate(marks):
+        layers += _marked(mark, last, number if number < _LABELLED_STEPS else None)
+    return {
+        "title": {"text": printable(name_of(judged.timeline)), "fontSize": 12, "frame": "group"},
+        "width": style.WIDTH,
+        "height": _PANEL_HEIGHT,
+        "encoding": {"x": x, "y": y},
+        "layer": layers,
+    }
+
+
+def _label(step: Spec, commit: str) -> str:
+    if step["ratio"] is None:
+        return f"{commit}: {step['direction']}"
+    return f"{commit}: {step['ratio'] - 1:+.1%}"
+
+
+def _marked(step: Spec, last: int, line: int | None) -> list[Spec]:
+    """A rule, and its text on one of three lines, so that neighbours do not overlap."""
+    colour = _COLOURS[step["direction"]]
+    data = {"values": [{"x": step["x"], "text": step["text"]}]}
+    rule: Spec = {"type": "rule", "color": colour, "strokeWidth": 1.2}
+    if not step["certain"]:
+        rule["strokeDash"] = [3, 3]
+    layers: list[Spec] = [{"data": data, "mark": rule, "encoding": {"y": None}}]
+    if line is not None:
+        is_right = step["x"] > last * 0.75
+        text: Spec = {"type": "text", "color": colour, "align": "right" if is_right else "left"}
+        text |= {"dx": -4 if is_right else 4, "fontWeight": "bold"}
+        encoding = {"y": {"value": 6 + 12 * (line % 3)}, "text": {"field": "text"}}
+        layers.append({"data": data, "mark": text, "encoding": encoding})
+    return layers

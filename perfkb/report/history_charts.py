@@ -20,6 +20,9 @@ _LABELLED_STEPS = 6
 _LABEL_LENGTH = 14
 _COLOURS = {"worse": style.COLOURS[1], "better": style.COLOURS[2]}
 _LOG_SPAN = 10
+_USUAL_SHARE = 0.8
+_NOISE_SHOWN = 4
+"""An axis reaches so many times as far beyond the levels as the usual share of the values."""
 
 
 def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Chart:
@@ -37,7 +40,9 @@ def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) 
         _panel(judged[key], steps.get(key, []), labels, measure) for key in drawable[:_MOST_PANELS]
     ]
     panels[-1]["encoding"]["x"]["title"] = printable(found.along)
-    notes = ["A dashed step is not yet certain."] if any(not row["certain"] for row in rows) else []
+    notes = ["Far outliers are drawn at the edge."]
+    if any(not row["certain"] for row in rows):
+        notes.append("A dashed step is not yet certain.")
     if any(np.isnan(judged[key].timeline.values).any() for key in drawable[:_MOST_PANELS]):
         notes.append("A cross at the top is a failed run.")
     if len(drawable) > _MOST_PANELS:
@@ -53,10 +58,9 @@ def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -
     named = json.dumps({str(at): labels[at] for at in ticks})
     x["axis"] |= {"values": ticks, "labelExpr": f"{named}[datum.value]", "grid": False}
     values = judged.values
-    y = style.number_axis(
-        "y", measure, log=judged.is_log and values.max() > _LOG_SPAN * values.min()
-    )
-    y["scale"] |= {"zero": False, "padding": 14, "nice": False}
+    low, high = _range_of(judged)
+    y = style.number_axis("y", measure, judged.is_log and high > _LOG_SPAN * low, (low, high))
+    y["scale"] |= {"zero": False, "padding": 14}
     y["axis"]["tickCount"] = 4
 
     def points(heights: Array) -> list[Spec]:
@@ -70,9 +74,9 @@ def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -
     ]
     layers: list[Spec] = [
         {
-            "data": {"values": points(values)},
+            "data": {"values": points(values.clip(low, high))},
             "mark": style.point_mark(12, 0.7) | {"color": style.BLUE},
-            "encoding": {"tooltip": [{"field": "commit"}, {"field": "y", "title": measure}]},
+            "encoding": {"tooltip": style.tooltip("commit")},
         },
         {
             "data": {"values": points(judged.levels)},
@@ -93,6 +97,16 @@ def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -
         "encoding": {"x": x, "y": y},
         "layer": layers,
     }
+
+
+def _range_of(judged: Judged) -> tuple[float, float]:
+    """Without far outliers, beside which a small step could not be seen."""
+    values, levels = judged.values, judged.levels
+    room = _NOISE_SHOWN * float(np.quantile(np.abs(values - levels), _USUAL_SHARE))
+    low = max(float(levels.min()) - room, float(values.min()))
+    high = min(float(levels.max()) + room, float(values.max()))
+    spare = 0 if low < high else abs(low) / 100 or 1
+    return low - spare, high + spare
 
 
 def _label(step: Spec, commit: str) -> str:

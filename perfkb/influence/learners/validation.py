@@ -133,8 +133,9 @@ class Validation:
 def predicted_by(terms: Iterable[tuple[Term, float]], sample: Sample) -> Column:
     evaluate = Evaluator(sample.columns, len(sample.target))
     predicted = np.zeros(len(sample.target))
-    for term, coefficient in terms:
-        predicted += coefficient * evaluate(term)
+    with np.errstate(all="ignore"):
+        for term, coefficient in terms:
+            predicted += coefficient * evaluate(term)
     return predicted
 
 

@@ -16,11 +16,13 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     answer, file = reported("tool", "where revision != 2")
     found = findings(answer)
     assert "in revision 3" in found["Model"]
+    assert next(iter(found)) == "What the options do"
+    assert "in revision 3: cache raises time by 4" in found["What the options do"]
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert "The best measurement is 80" in found["Best configuration"]
     assert "for cache, from 1 to 3" in found["Changes"]
     queries = re.findall(r'<pre class="query"><code>(.*?)</code>', file.read_text("utf-8"))
-    assert len(queries) == 6
+    assert len(queries) == 8
     assert all("revision != 2" in shown.query(html.unescape(query)).caption for query in queries)
 
 

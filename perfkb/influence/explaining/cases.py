@@ -18,6 +18,8 @@ from perfkb.influence.model.options import Column
 
 MAX_DEPTH = 3
 ALPHA = 0.05
+_ROOT_SHARE = 0.4
+"""Of the level, for the effects without a condition. Each depth has a like part of the rest."""
 _SPLIT_SHARE = 0.22
 """Two effects differ if they are apart by this share of the larger, as 2 and 1.7 times are."""
 _LEAST_SPLIT = 2.5
@@ -75,7 +77,8 @@ class Splitter:
     def _margin(self, estimate: Estimate, depth: int) -> float | None:
         evidence = self._background.evidence
         compared = self._changes * math.comb(len(self._conditions), depth)
-        return evidence.margin(estimate, ALPHA / compared) if evidence else None
+        share = _ROOT_SHARE if not depth else (1 - _ROOT_SHARE) / MAX_DEPTH
+        return evidence.margin(estimate, ALPHA * share / compared) if evidence else None
 
     def _is_effect(self, case: Case) -> bool:
         return abs(case.estimate.value) > max(self._least, self.margin(case) or 0)

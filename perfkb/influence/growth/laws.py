@@ -31,8 +31,10 @@ _TERM_PRICE = 1.0
 _CONSTANT_FREEDOM = 0.3
 """Most laws have a constant, so it counts as only this share of a coefficient."""
 _NEGATIVE_PRICE = 3.0
-_LENIENCE = 0.5
+_LENIENCE = 0.7
 """An interval waives this share of each shape's price, so that it holds for odd laws too."""
+_HIDDEN_MISFIT = 0.6
+"""Noise can hide a misfit of this share of a size's standard error."""
 _FAR = 16
 _NEGLIGIBLE = 1e-3
 _NEARLY_BEST = 0.25
@@ -68,6 +70,7 @@ class Law:
 
     def __init__(self, levels: Levels) -> None:
         self._levels = levels
+        self._mean_weight = levels.weights[~levels.is_bound].mean()
         coarse = candidates(levels.sizes)
         fits = _fit(coarse, levels)
         finer = _finer(coarse, _log_posterior(coarse, fits, levels).max(axis=1), levels)
@@ -110,7 +113,8 @@ class Law:
         drawn = random.choice(chances.size, _DRAWS, p=chances.ravel() / chances.sum())
         rival, variance = np.divmod(drawn, len(_VARIANCES))
         # What the law misses among the measured sizes may go on adding up beyond them.
-        drift = self._misfits(_VARIANCES[variance]) * self._doublings_beyond(size)
+        hidden = _HIDDEN_MISFIT * np.sqrt(_VARIANCES[variance] / self._mean_weight)
+        drift = np.hypot(self._misfits(_VARIANCES[variance]), hidden) * self._doublings_beyond(size)
         deviations = np.sqrt(np.nan_to_num(leverages[rival]) * _VARIANCES[variance] + drift**2)
         logs = np.log(predictions[rival]) + deviations * random.normal(size=_DRAWS)
         low, high = np.exp(np.quantile(np.minimum(logs, _MAX_LOG), [ALPHA / 2, 1 - ALPHA / 2]))
@@ -122,8 +126,7 @@ class Law:
         if not levels.freedom:
             return np.zeros_like(variances)
         explained = levels.variance * (1 + 2 * math.sqrt(2 / levels.freedom))
-        weight = levels.weights[~levels.is_bound].mean()
-        return np.asarray(np.sqrt(np.maximum(variances - explained, 0) / weight))
+        return np.asarray(np.sqrt(np.maximum(variances - explained, 0) / self._mean_weight))
 
     def _doublings_beyond(self, size: float) -> float:
         measured = self._levels.sizes[~self._levels.is_bound]

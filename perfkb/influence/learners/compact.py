@@ -28,6 +28,9 @@ _ROUGH_ROWS = 4000
 """Of a larger sample, all but the last round see only so many rows."""
 _PILOT_TERMS = 15
 _PILOT_FACTORS = 2
+_ROWS_PER_PLAIN_TERM = 3
+_GROSS = 5
+"""So many times the typical residual of the main effects, which includes all interactions."""
 _HUBER_THRESHOLD = 1.5
 """Weights for absolute errors cling to the last fit, so the search squares all typical errors."""
 _PRICE_PER_LOG_OPTION = 1.2
@@ -190,8 +193,19 @@ def _pilot(sample: Sample, atoms: Atoms, prices: Column, rows: Column) -> Column
     """
     target = sample.log_target
     ones = np.ones(len(target))
-    fit = IncrementalFit(atoms.take(rows), target[rows], ones[rows], prices, _PILOT_FACTORS, [()])
+    weights = _first_weights(atoms.take(rows), target[rows])
+    fit = IncrementalFit(atoms.take(rows), target[rows], weights, prices, _PILOT_FACTORS, [()])
     search = FloatingSearch(fit, _PILOT_TERMS)
     search.grow_and_prune()
     design = atoms.design(search.best)
     return sample.from_log(design @ robust.fit(design, target, ones, ones))
+
+
+def _first_weights(atoms: Atoms, target: Column) -> Column:
+    """Low for the grossest outliers, which would draw a search to terms of their own."""
+    ones = np.ones(len(target))
+    design = np.column_stack([ones, *atoms.values[atoms.costs == 0]])
+    if len(target) < _ROWS_PER_PLAIN_TERM * design.shape[1]:
+        return ones
+    fitted = design @ robust.fit(design, target, ones, ones)
+    return robust.weights(fitted, target, ones, _GROSS)

@@ -126,8 +126,9 @@ def blend_of(
 
     unseen = np.full(rows, np.nan)
     for each in major:
-        blended = of_processes * each.member.left_out + weights[-1] * compact.left_out
-        unseen[each.held_out] = blended[each.held_out]
+        own = each.member.left_out
+        blended = of_processes * own + weights[-1] * compact.left_out
+        unseen[each.held_out] = np.where(np.isnan(blended), own, blended)[each.held_out]
     between = {name: _between(major[0], sample, name) for name in sparse_levels(sample)}
     return Blend(np.column_stack([mean, *draws]), unseen, between, float(weights[-1]))
 

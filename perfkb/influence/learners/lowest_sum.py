@@ -35,15 +35,16 @@ def lifted(
     """
     lowest = _LIFTED_SHARE * sample.target.min()
     design = _design(terms, sample) * weights[:, None]
-    target = design @ np.array(list(terms.values()))
+    start = np.array(list(terms.values()))
+    wanted = np.zeros(len(design))
     for _ in range(_LIFTS):
         points = _lowest_points(terms, sample)
         if points.target.min() > 0:
             return dict(terms)
         too_low = np.unique(_design(terms, points.take(points.target <= 0)), axis=0)
         design = np.vstack([design, too_low / lowest])
-        target = np.append(target, np.ones(len(too_low)))
-        terms = dict(zip(terms, least_squares(design, target).tolist(), strict=True))
+        wanted = np.append(wanted, 1 - too_low @ start / lowest)
+        terms = dict(zip(terms, (start + least_squares(design, wanted)).tolist(), strict=True))
     return None
 
 

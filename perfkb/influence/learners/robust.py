@@ -43,4 +43,5 @@ def fit(design: Column, target: Column, scale: Column, start: Column) -> Column:
 def least_squares(design: Column, target: Column) -> Column:
     """The coefficients. Columns are scaled first, so that a small one does not count as zero."""
     sizes = np.linalg.norm(design, axis=0)
+    sizes[sizes == 0] = 1
     return np.asarray(np.linalg.lstsq(design / sizes, target, rcond=None)[0] / sizes)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from perfkb.influence.learners.lowest_sum import lifted, reaches_zero
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.validation import (
     CLEAR_LEAD,
@@ -15,6 +16,10 @@ from perfkb.influence.learners.validation import (
 )
 
 SCALES = ("linear", "log")
+_MIN_ROWS = 8
+"""Fewer rows cannot show that a product is better."""
+_WORTHWHILE = 0.97
+"""A product must have less than this share of the sum's error."""
 _ENOUGH_ROWS = 40
 """No fewer tested rows can settle the matter early."""
 
@@ -64,4 +69,7 @@ def _product_wins(total: Validation, product: Validation) -> bool:
         ahead = lead(product.errors, total.errors)
         if np.isfinite(total.errors).sum() >= _ENOUGH_ROWS and not 0 < ahead < DECISIVE_LEAD:
             break
-    return ahead > CLEAR_LEAD
+    if ahead <= CLEAR_LEAD or len(total.errors) < _MIN_ROWS:
+        return False
+    tested = np.isfinite(total.errors)
+    return typical_error(product.errors[tested]) < _WORTHWHILE * typical_error(total.errors[tested])

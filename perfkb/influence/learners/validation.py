@@ -42,6 +42,8 @@ def lead(errors: Column, rival: Column) -> float:
     """
     both = np.array([rival, errors])
     both = both[:, ~np.isnan(both).any(axis=0)]
+    if not both.size:
+        return 0.0
     capped = np.minimum(both, LOSS_CAP * typical_error(both))
     gains = capped[0] - capped[1]
     return float(gains.mean() * np.sqrt(len(gains)) / (gains.std() + TINY))

@@ -25,6 +25,7 @@ class DatasetVerbs(ExportVerbs):
         algorithm: str | None = None,
         columns: Mapping[str, str] | None = None,
         statuses: Mapping[str, str] | None = None,
+        metrics: Sequence[str] = (),
         space: str | None = None,
         using: str | None = None,
         missing: str | None = None,
@@ -52,9 +53,12 @@ class DatasetVerbs(ExportVerbs):
         statuses by word, and `members` names an archive's members or a workbook's sheets. Where the
         data leaves a point open, this raises `Unclear`, each of whose `offers` has the further
         arguments that settle it. The answer says what was understood.
+
+        A path with names in braces is a pattern of logs, in which `metrics` (NAME=REGEX) are found.
         """
         options = {key: value for key, value in locals().items() if key not in ("self", "files")}
-        options |= {key: _listed(options[key]) for key in ("measures", "instances", "members")}
+        repeated = ("measures", "instances", "members", "metrics")
+        options |= {key: _listed(options[key]) for key in repeated}
         options["attributes"] = attributes if isinstance(attributes, list | tuple) else [attributes]
         from perfkb.api.import_options import ImportOptions
         from perfkb.api.importing import run_import

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from perfkb.api.verbs import File
 from perfkb.readers.doubts import Options, flags_of, merged
+from perfkb.readers.logs.metrics import parse_metrics
 from perfkb.readers.request import Request, Role, checked
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class ImportOptions:
     algorithm: str | None
     columns: Mapping[str, str] | None
     statuses: Mapping[str, str] | None
+    metrics: tuple[str, ...]
     space: str | None
     using: str | None
     missing: str | None
@@ -76,5 +78,10 @@ class ImportOptions:
             missing=self.missing,
             columns={name: Role.parse(role) for name, role in (self.columns or {}).items()},
             statuses={str(word): status for word, status in (self.statuses or {}).items()},
+            metrics=self._metrics(),
         )
         return checked(request)
+
+    def _metrics(self) -> dict[str, str]:
+        metrics = parse_metrics(self.metrics, taken=()).values()
+        return {metric.label: metric.expression.pattern for metric in metrics}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.api.import_options import ImportOptions
@@ -16,14 +16,18 @@ from perfkb.api.summary import Summary
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt
+from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern
 from perfkb.readers.recognition import Reading, read_all
 from perfkb.readers.request import Request
 from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
-from perfkb.readers.tables.plan import Plan, parse_plans, plans_to_toml
+from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
 from perfkb.store.database import reading, write
 from perfkb.store.merging import Merging
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from perfkb.readers.logs.log_runs import LogReader
 
 _PROGRESS = logging.getLogger("perfkb.progress")
 _FRAME = Path("the DataFrame")
@@ -43,9 +47,10 @@ def run_import(path: Path, files: Sequence[Any], options: ImportOptions) -> Answ
         inputs = [_input(file, stack) for file in files]
         attributes = [_input(file, stack) for file in options.attributes]
         everything = [*inputs, *attributes]
+        logs, others = _logs_among(inputs, options)
 
         def attempt(stated: ImportOptions) -> Summary:
-            return _import(path, inputs, attributes, stated)
+            return _import(path, others, logs, attributes, stated)
 
         def arguments(stated: ImportOptions) -> list[str]:
             if any(each.path == _FRAME for each in everything):
@@ -57,6 +62,26 @@ def run_import(path: Path, files: Sequence[Any], options: ImportOptions) -> Answ
         except Doubt as doubt:
             piped = any(each.copy and each.path != _FRAME for each in everything)
             raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
+
+
+def _logs_among(
+    inputs: list[_Input], options: ImportOptions
+) -> tuple["LogReader | None", list[_Input]]:
+    """A reader for the inputs that are patterns, or archives with one as --member; and the rest."""
+    patterns, others = [], []
+    for each in inputs:
+        paths = [each.path / member for member in options.members] or [each.path]
+        if not each.copy and all(map(is_pattern, paths)):
+            patterns += paths
+        else:
+            others.append(each)
+    if patterns:
+        from perfkb.readers.logs.log_runs import LogReader
+
+        return LogReader(patterns), others
+    if options.metrics:
+        raise PerfkbError("--metric is for logs", hint=PATTERN_HINT)
+    return None, others
 
 
 def _argument(path: Path) -> str:
@@ -80,7 +105,11 @@ def _input(file: Any, stack: ExitStack) -> _Input:
 
 
 def _import(
-    path: Path, inputs: list[_Input], attributes: list[_Input], options: ImportOptions
+    path: Path,
+    inputs: list[_Input],
+    logs: "LogReader | None",
+    attributes: list[_Input],
+    options: ImportOptions,
 ) -> Summary:
     load = Load(
         options.name,
@@ -91,7 +120,8 @@ def _import(
         space=options.space,
         dry_run=options.dry_run,
     )
-    request, remembered = _for_dataset(options.request(), path, load, needs_dataset=not inputs)
+    needs_dataset = not inputs and not logs
+    request, remembered = _for_dataset(options.request(), path, load, needs_dataset)
     stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
     with Workspace() as workspace:
         sources: list[Source] = []
@@ -101,8 +131,8 @@ def _import(
         for file in attributes:
             described += _sources(file, (), workspace, request)
         _PROGRESS.info("Reading %s", some(source.name for source in sources))
-        found = read_all(sources, request, stated or remembered, insist=bool(stated))
-        _check_columns(request, found, [*described, *sources])
+        found = _read(sources, logs, workspace, request, stated, remembered)
+        _check_columns(request, found, [*described, *sources], logs.names if logs else [])
         if options.save_plan:
             _check_plan_file(Path(options.save_plan), found)
         tables = [source.table for source in described]
@@ -122,6 +152,28 @@ def _import(
     basis = summary.answer.basis
     basis = replace(basis, notes=(*notes, *basis.notes))
     return summary._replace(answer=replace(summary.answer, basis=basis))
+
+
+def _read(
+    sources: list[Source],
+    logs: "LogReader | None",
+    workspace: Workspace,
+    request: Request,
+    stated: list[Plan],
+    remembered: list[Plan],
+) -> Reading:
+    """Plans that are `stated` must fit. Those that the dataset has `remembered` may."""
+    for_tables = [plan for plan in stated or remembered if plan.layout != LOGS]
+    for_logs = next((plan for plan in stated or remembered if plan.layout == LOGS), None)
+    if stated and not (for_tables and sources) and not (for_logs and logs):
+        kind = "tables" if for_tables else "logs"
+        if sources or logs:
+            raise PerfkbError(f"the plan is for {kind}, and these files are none")
+    found = read_all(sources, request, for_tables, insist=bool(stated and for_tables))
+    if logs is None:
+        return found
+    batch, plan = logs.read(workspace, request, for_logs)
+    return Reading([*found.batches, batch], [*found.plans, plan])
 
 
 def _for_dataset(
@@ -148,6 +200,7 @@ def _for_dataset(
             cutoff=request.cutoff or dataset.cutoff,
             apart=apart,
             joining=bool(dataset.cutoff),
+            inherits_cutoff=not request.cutoff,
         )
     timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
     return replace(request, needs_cutoff=timed, options=options, texts=texts), plans
@@ -179,9 +232,11 @@ def _sources(
     return [Source(each, workspace, request, file.copy) for each in dict.fromkeys(paths)]
 
 
-def _check_columns(request: Request, found: Reading, sources: list[Source]) -> None:
+def _check_columns(
+    request: Request, found: Reading, sources: list[Source], of_logs: list[str]
+) -> None:
     """Each --column must name a column in some file."""
-    known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)]
+    known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)] + of_logs
     for name in request.columns:
         if vocabulary.position(name, known) is None:
             known += [header for source in sources for header in source.table.header]
@@ -194,7 +249,7 @@ def _check_plan_file(path: Path, found: Reading) -> None:
     if not found.plans:
         raise PerfkbError(
             "there is no plan to save: "
-            "only tables of your own have one, and a tool's format needs none"
+            "only logs and tables of your own have one, and a tool's format needs none"
         )
     if not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise PerfkbError(f"cannot write {path}")

@@ -23,7 +23,7 @@ _FIELDS = {
 """The row for the fields of an owner and a role. All others are that owner's attributes."""
 _RECORDS = {
     "campaign": ("measured with", "its settings, and hashes of the command and its files"),
-    "plan": ("reading plans", "the headers of its tables, and how each is read"),
+    "plan": ("reading plans", "the headers of its tables, and how they and logs are read"),
 }
 
 

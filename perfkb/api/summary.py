@@ -7,6 +7,7 @@ from typing import NamedTuple
 from perfkb.answers.answer import Answer
 from perfkb.errors import some
 from perfkb.names import plain
+from perfkb.readers.tables.cells.units import split_unit
 from perfkb.readers.tables.plan import Plan
 from perfkb.store.records import Batch, Dataset
 from perfkb.store.store import Store
@@ -72,6 +73,8 @@ def _first_algorithms(store: Store, dataset: Dataset) -> list[str]:
 
 def _origin_of_time(plan: Plan) -> str:
     """The column and the unit that the time came from, unless they are `time` and seconds."""
+    if any(split_unit(label, bracketed=True)[0] == "time" for label in plan.metrics):
+        return "its metric"
     origin = []
     for header, role in {**plan.columns, **plan.holds}.items():
         if role.kind == "time" and not role.of:
@@ -108,4 +111,5 @@ def _roles(plan: Plan) -> list[tuple[str, str]]:
     headers = defaultdict(list)
     for header, role in {**plan.columns, **plan.holds}.items():
         headers[str(role._replace(of=role.of and "each"))].append(f"'{header}'")
-    return [(f"role {role}", some(columns, 12)) for role, columns in headers.items()]
+    roles = [(f"role {role}", some(columns, 12)) for role, columns in headers.items()]
+    return [*roles, *((f"metric {label}", text) for label, text in plan.metrics.items())]

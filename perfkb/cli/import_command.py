@@ -33,7 +33,8 @@ def import_(
         str, Option("--as", metavar="DATASET", help="The dataset to make, or to add to.")
     ],
     files: Annotated[
-        list[Path] | None, Argument(metavar="FILE", help="Result files; - is standard input.")
+        list[Path] | None,
+        Argument(metavar="FILE", help="Result files, or a pattern of logs; - is standard input."),
     ] = None,
     cutoff: Annotated[
         float | None, Option(metavar="SECONDS", help="The time limit that the runs had.")
@@ -70,6 +71,9 @@ def import_(
     status: Annotated[
         Texts, _meaning("WORD=STATUS", "What a word says about a run, as in DNF=timeout.")
     ] = None,
+    metric: Annotated[
+        Texts, _meaning("NAME=REGEX", "A measure, status or answer to find in each log.")
+    ] = None,
     reader: Annotated[
         Text,
         _meaning("NAME", "A table's layout (long, wide or configurations), or a tool's format."),
@@ -84,9 +88,11 @@ def import_(
     spellings: Annotated[
         Text, _meaning("keep|merge", "For names that differ only in case or spacing.")
     ] = None,
-    plan: Annotated[Path | None, _meaning("FILE", "Read tables as this plan says.")] = None,
+    plan: Annotated[
+        Path | None, _meaning("FILE", "Read tables and logs as this plan says.")
+    ] = None,
     save_plan: Annotated[
-        Path | None, _meaning("FILE", "Write how the tables were read, as TOML.")
+        Path | None, _meaning("FILE", "Write how the files were read, as TOML.")
     ] = None,
     member: Annotated[
         Texts,
@@ -128,6 +134,7 @@ def import_(
           --column Program=algorithm --status DNF=timeout
       perfkb import mine.csv --as sat2023 --algorithm mine --match filename
       perfkb import postgresql.csv --as pg --using "minimize(performance)"
+      perfkb import 'logs/{algorithm}/{instance}.*' --as sat --metric 'conflicts=conflicts: +(\\d+)'
     """
     options: dict[str, Any] = {
         "name": name,
@@ -138,6 +145,7 @@ def import_(
         "algorithm": algorithm,
         "columns": _pairs(column, "--column takes COLUMN=ROLE"),
         "statuses": _pairs(status, "--status takes WORD=STATUS"),
+        "metrics": metric or (),
         "space": space,
         "using": using,
         "missing": missing,

@@ -16,6 +16,7 @@ _REPEATED = {
     "measures": "--measure",
     "instances": "--instance",
     "members": "--member",
+    "metrics": "--metric",
 }
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.logs.path_patterns import PATTERN_HINT
 from perfkb.readers.markup import root_tag, start_of
 from perfkb.readers.source import Source
 
@@ -30,6 +31,11 @@ _PRINTOUTS = (
     _Printout("pytest-benchmark", rb"^Name \(time in \w+\) {2,}", "what --benchmark-json writes"),
     _Printout("BenchExec", rb"\ABENCHMARK INFORMATION\r?$", "its files *.results.*.xml.bz2"),
 )
+_LOG = (
+    rb"^\[runlim\] |^(This is )?runsolver version |^WCTIME=|^\tCommand being timed: "
+    rb"|maxresident\)k\r?$|^s (SATISFIABLE|UNSATISFIABLE|UNKNOWN|OPTIMUM FOUND)\r?$"
+    rb"|\A(c( .*)?\r?\n){5}"
+)
 _LATE_JSON = rb'\n\{\s*"(context|results|machine_info)": [\[{]\r?\n'
 _XML = rb"<([?!]|[\w:.-]+(>\s*<|\s+[\w:]+=))"
 """More than a first cell such as `<name>`."""
@@ -42,6 +48,8 @@ def refuse_unreadable(source: Source) -> None:
         if re.search(printout.pattern, start, re.MULTILINE):
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
+    if re.search(_LOG, start, re.MULTILINE):
+        raise PerfkbError("this is the log of one run, not a table", hint=PATTERN_HINT)
     if re.search(_LATE_JSON, source.head):
         line = source.head.count(b"\n", 0, source.head.index(b"\n{")) + 2
         message = f"other text comes before the JSON that starts on line {line}"

@@ -60,11 +60,12 @@ class Role(NamedTuple):
 class Request:
     """The flags of an import.
 
-    `cutoff` is the stated one, or that of the dataset which the runs are `joining`.
+    `cutoff` is the stated one, or that of the dataset which the runs are `joining`. The request
+    `inherits_cutoff` if it states none.
 
     With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of
     the dataset's space, and `texts` are the names that hold text in the dataset. `apart` are its
-    measures beside `time`.
+    measures beside `time`. `metrics` has the regular expression for each name to find in logs.
     """
 
     cutoff: float | None = None
@@ -84,8 +85,10 @@ class Request:
     missing: str | None = None
     columns: Mapping[str, Role] = field(default_factory=dict)
     statuses: Mapping[str, str] = field(default_factory=dict)
+    metrics: Mapping[str, str] = field(default_factory=dict)
     needs_cutoff: bool = True
     joining: bool = False
+    inherits_cutoff: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     texts: frozenset[str] = frozenset()
     apart: tuple[str, ...] = ()

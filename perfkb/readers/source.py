@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import archives
+from perfkb.readers.logs.pattern_hints import hint_for_folder
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells import json_rows, parquet_rows, workbooks
 from perfkb.readers.tables.cells.delimited import read_delimited
@@ -128,7 +129,7 @@ class Source:
 
     def _read_table(self, request: Request) -> Table:
         if self.file.is_dir():
-            raise PerfkbError("this is a folder", hint="Name the files in it.")
+            raise PerfkbError("this is a folder", hint=hint_for_folder(self.file))
         if self.head.startswith(workbooks.MAGIC):
             return workbooks.read_workbook(
                 self.file, self._sheet, self.name, self.workspace, request.header

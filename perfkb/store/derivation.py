@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from perfkb.errors import PerfkbError, some
 from perfkb.names import folded, spell_value
 from perfkb.store.entities import Entities
-from perfkb.store.records import Attribute, Field, StoredField, Value
+from perfkb.store.records import OF_ONE_RUN, Attribute, Field, StoredField, Value
 from perfkb.store.workspace import Workspace
 
 _OUTCOMES = ("result", "source answer", "source status")
@@ -45,8 +45,11 @@ class Derivation:
         for name in earlier:
             entities.forget(name)
         taken = {*entities.fields, *_OUTCOMES}
+        sources = (each for each in fields if each.field.role == "source")
         columns = [
-            each for each in fields if each.field.role == "source" and each.field.name not in taken
+            each
+            for each in sources
+            if each.field.name not in taken and each.field.detail != OF_ONE_RUN
         ]
         found = self._values(self._candidates(columns))
         for each in columns:

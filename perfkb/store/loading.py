@@ -177,7 +177,7 @@ class Loader:
                 f"this measures {some(theirs) or 'nothing'}, "
                 f"but the dataset '{self.dataset.name}' measures {some(measures)}"
             )
-        return Coverage(given, states_status, batch.numbered, supplement)
+        return Coverage(given, states_status, batch.numbered, supplement, batch.unfinished)
 
     def _place(self, batch: Batch, number: int) -> str:
         """The batch's field as the dataset's column for it, which is added if it is new."""

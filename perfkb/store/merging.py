@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.sql import literal
 from perfkb.names import spell_value
 from perfkb.store.records import StoredField, Value
 from perfkb.store.workspace import Workspace
@@ -29,13 +30,15 @@ class Coverage(NamedTuple):
     """What a file says about its runs. Whatever it is silent on stays as it is stored.
 
     `fields` are the names of its columns. A `supplement` lacks what the dataset's runs are judged
-    by, so it can only add to runs that exist; the text says what it lacks.
+    by, so it can only add to runs that exist; the text says what it lacks. `unfinished` is as in
+    a `Batch`.
     """
 
     fields: Collection[str]
     states_status: bool
     numbered: bool
     supplement: str = ""
+    unfinished: tuple[str, str] | None = None
 
 
 class Merger:
@@ -78,10 +81,24 @@ class Merger:
         if self._merging.as_repetitions:
             self._repeat(new, merged, seen_before)
             return
+        if coverage.unfinished:
+            self._remove_unfinished(new, columns, *coverage.unfinished)
         self._update(new, columns, merged, coverage)
         if self._merging.replace and not coverage.numbered:
             self._remove_surplus(new, coverage)
         self.append(f"select n.* from {new} n anti join {self._runs} using ({KEY})")
+
+    def _remove_unfinished(
+        self, new: str, columns: Mapping[str, str], name: str, mark: str
+    ) -> None:
+        """Those that have changed since, so that they are added anew."""
+        changes = _changes({column: f"n.{column}" for column in columns.values()})
+        count = self._db.value(
+            f"""delete from {self._runs} o using {new} n
+            where {_same(KEY)} and o.{columns[name]} = {literal(mark)} and ({changes})"""
+        )
+        if count:
+            self.notes.append(f"Read anew, since they had been {mark}: {counted(count, 'run')}.")
 
     def _lined_up(self, new: str) -> str:
         """The runs with the numbers of the stored repetitions in order, then with further ones."""

@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeAlias
 STATUSES = ("solved", "timeout", "memout", "crash", "wrong", "unverified", "unknown")
 SQL_TYPES = {"number": "double", "text": "text"}
 OTHER_LIMIT = "Runs under different limits cannot be compared: import them under another name."
+OF_ONE_RUN = '{"of": "run"}'
+"""The `detail` of a source column that never describes an instance or algorithm, as a host does."""
 Value: TypeAlias = float | str | None
 
 
@@ -67,6 +69,9 @@ class Batch:
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
     `instance`s; `name_parts` are by owner likewise. `definitions`, by kind and name, come with an
     export.
+
+    `unfinished` is a field's name, and the text in it that marks a run which may still go on. A
+    stored run with that mark gives way to a later one.
     """
 
     layout: str
@@ -88,6 +93,7 @@ class Batch:
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     states_status: bool = True
+    unfinished: tuple[str, str] | None = None
 
 
 class StoredField(NamedTuple):

@@ -1,4 +1,4 @@
-"""How a table is read: a value that can be shown, saved as TOML, and used for other files."""
+"""How a table or logs are read: a value that can be shown, saved as TOML, and used again."""
 
 import json
 import tomllib
@@ -10,8 +10,11 @@ from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import vocabulary
 from perfkb.readers.request import KEYS, MEASURES, Request, Role, checked
 from perfkb.readers.tables import hints
+from perfkb.readers.tables.cells.units import split_unit
 
 LAYOUTS = ("long", "wide", "configurations")
+LOGS = "logs"
+"""The layout of a plan for logs. Its columns are the names in the pattern, and the clocks."""
 _SETTINGS = {
     "across": str,
     "header": str,
@@ -25,7 +28,7 @@ _SETTINGS = {
     "cutoff": float,
 }
 _OF_CELLS = ("header", "delimiter", "encoding", "ragged")
-_TABLES = ("columns", "holds", "statuses")
+_TABLES = ("columns", "holds", "statuses", "metrics")
 _KINDS = {str: "text", float: "a number", bool: "true or false", list: "a list", dict: "a table"}
 
 
@@ -43,6 +46,7 @@ class Plan:
     statuses: Mapping[str, str] = field(default_factory=dict)
     measures: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -111,8 +115,15 @@ class Plan:
             if role.kind != "keep" and not is_overruled and name not in request.columns:
                 roles[name] = role
         settings = {name: getattr(request, name) or value for name, value in self.settings.items()}
+        given = {split_unit(label, bracketed=True)[0] for label in request.metrics}
+        metrics = {
+            label: expression
+            for label, expression in self.metrics.items()
+            if split_unit(label, bracketed=True)[0] not in given
+        }
         return replace(
             request,
+            metrics={**metrics, **request.metrics},
             reader=request.reader or self.layout,
             columns={**roles, **request.columns},
             statuses={**self.statuses, **request.statuses},
@@ -133,7 +144,9 @@ class Plan:
 
 
 def _value(value: Any) -> str:
-    """JSON writes these as TOML does, but for one character."""
+    """JSON writes these as TOML does, but for one character. An expression stays as typed."""
+    if isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
     if isinstance(value, Role):
         if Role.parse(str(value)) == value:
             return _value(str(value))
@@ -143,8 +156,8 @@ def _value(value: Any) -> str:
 
 
 def plans_to_toml(plans: Sequence[Plan]) -> str:
-    """The last one for each header."""
-    latest = {frozenset(plan.columns): plan for plan in plans}
+    """The last one for each header, and for logs."""
+    latest = {LOGS if plan.layout == LOGS else frozenset(plan.columns): plan for plan in plans}
     return "\n".join(plan.to_toml() for plan in latest.values())
 
 
@@ -165,11 +178,12 @@ def _plan(entry: Any) -> Plan:
     known = ["layout", "measures", *_TABLES, *_SETTINGS]
     if strays := sorted(_typed(entry, dict, "[[plan]]").keys() - set(known)):
         raise unknown("key", strays[0], known)
-    if entry.get("layout") not in LAYOUTS:
-        raise unknown("layout", str(entry.get("layout")), LAYOUTS)
+    if entry.get("layout") not in (*LAYOUTS, LOGS):
+        raise unknown("layout", str(entry.get("layout")), (*LAYOUTS, LOGS))
     if isinstance(entry.get("cutoff"), int):
         entry["cutoff"] = float(entry["cutoff"])
-    columns, holds, statuses = (_typed(entry.get(name, {}), dict, name) for name in _TABLES)
+    tables = (_typed(entry.get(name, {}), dict, name) for name in _TABLES)
+    columns, holds, statuses, metrics = tables
     measures = _typed(entry.get("measures", []), list, "measures")
     settings = [name for name in _SETTINGS if name in entry]
     plan = Plan(
@@ -179,6 +193,7 @@ def _plan(entry: Any) -> Plan:
         {word: _typed(status, str, word) for word, status in statuses.items()},
         [_typed(each, str, "measures") for each in measures],
         {name: _typed(entry[name], _SETTINGS[name], name) for name in settings},
+        {label: _typed(expression, str, label) for label, expression in metrics.items()},
     )
     resolved = checked(plan.under(Request()))
     return replace(plan, settings={name: getattr(resolved, name) for name in settings})

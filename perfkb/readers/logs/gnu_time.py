@@ -1,0 +1,73 @@
+"""GNU time in its default form, with `-v` and with `-p`, and the `time` of bash."""
+
+import re
+from collections.abc import Iterator
+
+from perfkb.readers.logs.reports import KIB, Entries, Report, Watcher, amount
+
+_CLOCK = r"(?:\d{1,9}[:m]){0,2}\d{1,9}(?:[.,]\d{1,9})?"
+"""Such as 1:02:03, 2:03.45 or 2m3,450."""
+_FORMS = {
+    "elapsed ": rf"(?<![\d.])(?P<user>{_CLOCK})user (?P<system>{_CLOCK})system "
+    rf"(?P<wall>{_CLOCK})elapsed .* (?P<memory>\d{{1,30}})maxresident\)k\n.*(?P<end>swaps)",
+    "Command being timed": r'Command being timed: "(?P<command>.*)',
+    "User time (seconds)": rf"User time \(seconds\): (?P<user>{_CLOCK})\n"
+    rf"\s*System time \(seconds\): (?P<system>{_CLOCK})\n.*\n"
+    rf"\s*Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK})\n",
+    "Maximum resident set size": r"Maximum resident set size \(kbytes\): (?P<memory>\d{1,30})\n",
+    "Page size (bytes)": r"Page size \(bytes\): \d+\n\s*(?P<end>Exit status): \d",
+    "\nuser": rf"real\s+(?P<wall>{_CLOCK})s?\nuser\s+(?P<user>{_CLOCK})s?\n"
+    rf"(?P<portable>sys)\s+(?P<system>{_CLOCK})s?$",
+    "Command exited with": r"Command exited with non-zero status (?P<exit>\d{1,3})$",
+    "Command terminated by": r"Command terminated by signal (?P<signal>\d{1,3})$",
+}
+"""Each is sought only in a block that has its key."""
+_EXPRESSIONS = {sign: re.compile(form, re.MULTILINE) for sign, form in _FORMS.items()}
+_TIMEOUT = re.compile(
+    r"(?:\S*/)?timeout(?: -[sk] \S+| --(?:signal|kill-after) \S+| -\S+)* "
+    r"(\d{1,9}(?:\.\d{1,9})?)([smhd]?) "
+)
+"""A command that begins with the program `timeout` states its limit."""
+_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_MICROSECONDS = 6
+
+
+def _entries(block: str) -> Iterator[tuple[str, str]]:
+    for sign, expression in _EXPRESSIONS.items():
+        if (at := block.find(sign)) >= 0:
+            for found in expression.finditer(block, block.rfind("\n", 0, at) + 1):
+                yield from found.groupdict().items()
+
+
+def _report(entries: Entries) -> Report:
+    """The portable form says nothing of how the program ended."""
+    if "wall" not in entries:
+        return Report(is_whole=False, wall_limit=_limit(entries))
+    code = 0 if "end" in entries else None
+    if "signal" in entries:
+        code = -int(entries["signal"])
+    elif "exit" in entries:
+        code = int(entries["exit"])
+    return Report(
+        is_whole="end" in entries or "portable" in entries,
+        exit=code,
+        wall=_seconds(entries["wall"]),
+        cpu=round(_seconds(entries["user"]) + _seconds(entries["system"]), _MICROSECONDS),
+        memory=amount(entries, "memory", KIB),
+        wall_limit=_limit(entries),
+    )
+
+
+def _seconds(clock: str) -> float:
+    seconds = 0.0
+    for part in re.split("[:m]", clock.replace(",", ".")):
+        seconds = seconds * 60 + float(part)
+    return round(seconds, _MICROSECONDS)
+
+
+def _limit(entries: Entries) -> float | None:
+    found = _TIMEOUT.match(entries.get("command", ""))
+    return (float(found[1]) * _SECONDS_IN[found[2]] or None) if found else None
+
+
+GNU_TIME = Watcher("time", _entries, _report, once=("wall",))

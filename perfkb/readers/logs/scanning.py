@@ -1,0 +1,180 @@
+"""Reads each log once, and gathers what the files of one run say."""
+
+import logging
+import os
+import time
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.readers.archives import readable
+from perfkb.readers.logs.gnu_time import GNU_TIME
+from perfkb.readers.logs.job_messages import JOB
+from perfkb.readers.logs.log_files import LogFile, files_for
+from perfkb.readers.logs.log_text import blocks_of
+from perfkb.readers.logs.metrics import Metric
+from perfkb.readers.logs.path_patterns import PathPattern
+from perfkb.readers.logs.reports import Report
+from perfkb.readers.logs.runlim import RUNLIM
+from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
+from perfkb.readers.logs.solver_lines import SolverLines
+
+WATCHERS = (RUNLIM, RUNSOLVER, VARIABLES, GNU_TIME, JOB)
+"""Where several have watched one run, the figures of the first count."""
+_PROGRESS = logging.getLogger("perfkb.progress")
+_BAR_WIDTH = 24
+_SECONDS_BETWEEN_BARS = 0.1
+_ONE_RUN = (
+    "If they are two runs, add a name such as {repetition} to the pattern. "
+    "If not, let it match only one of them."
+)
+
+
+@dataclass
+class Log:
+    """What one file says, or all those of a run. `path` is the first that says anything.
+
+    `reports` are by watcher, and `matches` by metric. `is_damaged` says that a compressed file ends
+    early, and `has_several_runs` that a watcher reports twice in one file.
+    """
+
+    path: str
+    reports: dict[str, Report] = field(default_factory=dict)
+    solver: SolverLines = field(default_factory=SolverLines)
+    matches: dict[str, str] = field(default_factory=dict)
+    ends_within_line: bool = False
+    is_damaged: bool = False
+    has_several_runs: bool = False
+
+    @property
+    def says_anything(self) -> bool:
+        return bool(self.reports or self.matches or self.solver.word)
+
+    @property
+    def is_watched(self) -> bool:
+        return any(name != JOB.name for name in self.reports)
+
+    def figure(self, name: str) -> Any:
+        """A field of `Report`, from the first watcher that has it."""
+        reports = (self.reports[each.name] for each in WATCHERS if each.name in self.reports)
+        values = (getattr(report, name) for report in reports)
+        return next((value for value in values if value is not None), None)
+
+    def add(self, other: "Log") -> None:
+        """Takes in another file of the same run."""
+        both = f"{self.path} and {other.path} are one run by the pattern"
+        for name in self.reports.keys() & other.reports.keys() - {JOB.name}:
+            raise PerfkbError(f"{both}, but each has a report of {name}", hint=_ONE_RUN)
+        for name in self.matches.keys() & other.matches.keys():
+            if self.matches[name] != other.matches[name]:
+                values = f"{self.matches[name]} in one and {other.matches[name]} in the other"
+                hint = f"Narrow the metric's expression. {_ONE_RUN}"
+                raise PerfkbError(f"{both}, but '{name}' is {values}", hint=hint)
+        if not self.says_anything and other.says_anything:
+            self.path = other.path
+        for name, report in other.reports.items():
+            if name not in self.reports or report.failure:
+                self.reports[name] = report
+        self.solver.add(other.solver)
+        self.matches |= other.matches
+        self.ends_within_line |= other.ends_within_line
+        self.is_damaged |= other.is_damaged
+        self.has_several_runs |= other.has_several_runs
+
+
+class Scan(NamedTuple):
+    """`runs` are by the values of the patterns' `names`.
+
+    `strays` match no pattern, and `ambiguous` paths could be split into names in another way.
+    """
+
+    names: Sequence[str]
+    runs: Mapping[tuple[str, ...], Log]
+    strays: Sequence[str]
+    ambiguous: Mapping[str, Mapping[str, str]]
+
+
+def scan(
+    patterns: Sequence[PathPattern], metrics: Mapping[str, Metric], encoding: str | None
+) -> Scan:
+    names = patterns[0].names
+    for pattern in patterns:
+        if set(pattern.names) != set(names):
+            message = f"{patterns[0].text} and {pattern.text} must have the same names in braces"
+            raise PerfkbError(message)
+    runs: dict[tuple[str, ...], Log] = {}
+    strays, ambiguous = [], {}
+    unused = list(patterns)
+    for file in _with_progress(files_for(patterns)):
+        for pattern in patterns:
+            if (values := pattern.values_in(file.path)) is not None:
+                break
+        else:
+            strays.append(_as_text(file.path))
+            continue
+        if pattern in unused:
+            unused.remove(pattern)
+        log = _read(file, metrics, encoding)
+        if pattern.is_ambiguous(file.path):
+            ambiguous[log.path] = values
+        key = tuple(_as_text(values[name]) for name in names)
+        if runs.setdefault(key, log) is not log:
+            runs[key].add(log)
+    if unused:
+        there = f"Others there: {some(strays)}." if strays else ""
+        raise PerfkbError("no file matches this pattern", place=unused[0].text, hint=there)
+    return Scan(names, runs, strays, ambiguous)
+
+
+def _read(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) -> Log:
+    log = Log(_as_text(file.path))
+    entries: dict[str, dict[str, str]] = {watcher.name: {} for watcher in WATCHERS}
+    try:
+        with readable(), file.open() as stream:
+            try:
+                for block in blocks_of(stream, file.path, encoding):
+                    _read_block(block, log, entries, metrics)
+            except EOFError:
+                log.is_damaged = True
+    except PerfkbError as error:
+        raise error.at(place=log.path) from None
+    for watcher in WATCHERS:
+        if entries[watcher.name] and (report := watcher.report(entries[watcher.name])):
+            log.reports[watcher.name] = report
+    log.ends_within_line &= log.says_anything  # a proof or a marker file may end anyhow
+    return log
+
+
+def _read_block(
+    block: str, log: Log, entries: dict[str, dict[str, str]], metrics: Mapping[str, Metric]
+) -> None:
+    for watcher in WATCHERS:
+        own = entries[watcher.name]
+        for key, value in watcher.entries(block):
+            log.has_several_runs |= key in own and key in watcher.once
+            own[key] = value
+    log.solver.read(block)
+    for name, metric in metrics.items():
+        if (found := metric.last_in(block)) is not None:
+            log.matches[name] = found
+    log.ends_within_line = not block.endswith("\n")
+
+
+def _as_text(name: str) -> str:
+    """A file's name may hold any bytes, and macOS has its own way to write an accent."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _with_progress(files: Iterable[LogFile]) -> Iterable[LogFile]:
+    _PROGRESS.info("Looking for logs")
+    shown = 0.0
+    for number, file in enumerate(files):
+        if (now := time.monotonic()) - shown >= _SECONDS_BETWEEN_BARS:
+            shown = now
+            bar = ("#" * round(file.share * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
+            _PROGRESS.info(
+                "Reading logs [%s] %d%%, %s", bar, 100 * file.share, counted(number, "file")
+            )
+        yield file

@@ -69,6 +69,7 @@ class Conductor:
         notes = [self._announcement(len(runs) + later)]
         if later:
             notes.append(f"The results will decide on {counted(later, 'more run')}.")
+        notes += filter(None, [self._executor.description()])
         notes.append("This was a dry run: nothing was run or stored.")
         return Answer.of(
             ("algorithm", "instance", "repetition", "command"), rows, Basis().noting(*notes)
@@ -76,7 +77,7 @@ class Conductor:
 
     def measure(self) -> Answer:
         campaign = self._campaign
-        with journal_of(self._path, self._request.name) as journal:
+        with journal_of(self._path, self._request.name) as journal, closing(self._executor):
             with reading(self._path) as store:
                 identity, continues = agreed(store, campaign)
             recorder = Recorder(self._path, campaign, identity, journal, continues)
@@ -169,6 +170,10 @@ class Conductor:
 
 
 def _executor(request: Request) -> Executor:
+    if request.slurm:
+        from perfkb.measuring.slurm import Slurm
+
+        return Slurm(request, request.slurm)
     if request.scheduler is None:
         return Local(request.jobs)
     from perfkb.measuring.cluster import Cluster

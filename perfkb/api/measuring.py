@@ -23,6 +23,7 @@ class MeasuringVerbs(Verbs):
         repeat: int = 3,
         warmup: int = 0,
         cutoff: float | None = None,
+        memory_limit: str | int | None = None,
         metrics: Sequence[str] = (),
         ok_exits: Sequence[str | int] = (),
         discard_stdout: bool = False,
@@ -31,6 +32,14 @@ class MeasuringVerbs(Verbs):
         goal: str | None = None,
         jobs: int = 1,
         scheduler: str | None = None,
+        slurm: bool = False,
+        partition: str | None = None,
+        account: str | None = None,
+        walltime: str | None = None,
+        workers: int | None = None,
+        cores: int | None = None,
+        sbatch: Sequence[str] = (),
+        interface: str | None = None,
         seed: int = 0,
         retry: bool = False,
         replace: bool = False,
@@ -43,7 +52,8 @@ class MeasuringVerbs(Verbs):
         arguments are written as on the command line. A dry run answers with the commands instead.
         """
         from perfkb.api.campaigns import Conductor
-        from perfkb.measuring.settings import Request
+        from perfkb.measuring.settings import Request, bytes_in
+        from perfkb.measuring.slurm_settings import SlurmSettings
 
         try:
             words = tuple(shlex.split(command)) if isinstance(command, str) else _texts(command)
@@ -51,6 +61,17 @@ class MeasuringVerbs(Verbs):
             raise PerfkbError(
                 f"cannot split the command into words: {str(error).lower()}"
             ) from None
+        for_slurm = SlurmSettings(
+            partition=partition,
+            account=account,
+            walltime=None if walltime is None else str(walltime),
+            workers=workers,
+            cores=cores,
+            sbatch=_texts(sbatch),
+            interface=interface,
+        )
+        if for_slurm.given() and not slurm:
+            raise PerfkbError(f"{for_slurm.given()[0]} needs --slurm")
         request = Request(
             name=name,
             command=words,
@@ -62,6 +83,7 @@ class MeasuringVerbs(Verbs):
             repeat=repeat,
             warmup=warmup,
             cutoff=cutoff,
+            memory_limit=None if memory_limit is None else bytes_in(memory_limit),
             metrics=_texts(metrics),
             ok_exits=_texts(ok_exits),
             discard_stdout=discard_stdout,
@@ -70,6 +92,7 @@ class MeasuringVerbs(Verbs):
             goal=goal,
             jobs=jobs,
             scheduler=scheduler,
+            slurm=for_slurm if slurm else None,
             seed=seed,
             retry=retry,
             replace=replace,

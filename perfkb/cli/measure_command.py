@@ -13,6 +13,10 @@ from perfkb.cli.render import show
 app = group("")
 
 
+def _on_slurm(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel="On Slurm")
+
+
 def _with_instances_flagged(words: list[str]) -> list[str]:
     """Repeats the flag for each further file of `--instances *.cnf`."""
     flags: list[str] = []
@@ -78,6 +82,9 @@ def measure(
     cutoff: Annotated[
         float | None, Option(metavar="SECONDS", help="The limit on a run's wall time.")
     ] = None,
+    memory_limit: Annotated[
+        str | None, Option(metavar="SIZE", help="The limit on a run's memory, such as 8G.")
+    ] = None,
     metric: Annotated[
         list[str] | None,
         Option(metavar="NAME=REGEX", help="A measure to read from the program's output."),
@@ -121,6 +128,20 @@ def measure(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the commands, and run nothing.")
     ] = False,
+    slurm: Annotated[bool, _on_slurm("", "Run in Slurm jobs that this starts.", "--slurm")] = False,
+    partition: Annotated[str | None, _on_slurm("NAME", "The jobs' partition.")] = None,
+    account: Annotated[str | None, _on_slurm("NAME", "The account to charge.")] = None,
+    walltime: Annotated[
+        str | None, _on_slurm("TIME", "Each job's time limit, such as 12:00:00.")
+    ] = None,
+    workers: Annotated[int | None, _on_slurm("N", "The most jobs at a time; else 10.")] = None,
+    cores: Annotated[int | None, _on_slurm("N", "CPUs for each run; else 1.")] = None,
+    sbatch: Annotated[
+        list[str] | None, _on_slurm("OPTION", "A further option, as in --sbatch=--exclusive.")
+    ] = None,
+    interface: Annotated[
+        str | None, _on_slurm("NAME", "The network that the nodes share, such as ib0.")
+    ] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -148,6 +169,7 @@ def measure(
         repeat=repeat,
         warmup=warmup,
         cutoff=cutoff,
+        memory_limit=memory_limit,
         metrics=metric or (),
         ok_exits=ok_exit or (),
         discard_stdout=discard_stdout,
@@ -156,6 +178,14 @@ def measure(
         goal=goal,
         jobs=jobs,
         scheduler=scheduler,
+        slurm=slurm,
+        partition=partition,
+        account=account,
+        walltime=walltime,
+        workers=workers,
+        cores=cores,
+        sbatch=sbatch or (),
+        interface=interface,
         seed=seed,
         retry=retry,
         replace=replace,

@@ -84,6 +84,7 @@ class Campaign:
                 warmups=warmups,
                 keep=self.judge.keep,
                 discard_stdout=request.discard_stdout,
+                memory_limit=request.memory_limit,
             )
             yield run, job
 
@@ -129,6 +130,6 @@ class Campaign:
             try:
                 inputs[program] = locate(program, self.folder)
             except PerfkbError:
-                if not self.request.scheduler:
+                if not self.request.is_remote:
                     raise
         return Files(inputs, (word for words in commands for word in words[1:]))

@@ -2,14 +2,18 @@
 
 import itertools
 import logging
+import math
 import os
 import select
 import shlex
 import signal
 import threading
+import time
 import uuid
+from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -27,52 +31,79 @@ _ATTEMPTS = 3
 _SIGNALLED = (-signal.SIGTERM, -signal.SIGKILL, 128 + signal.SIGTERM, 128 + signal.SIGKILL)
 """The exit codes of a program that was told to stop, directly or behind a shell."""
 _TURNS = threading.Lock()
+_RETIRING = threading.Lock()
 
 
 class Cluster:
-    """Each worker makes `places` runs at a time, however many threads it has."""
+    """Each worker makes `places` runs at a time, however many threads it has.
+
+    A subclass that starts the workers says how long each lives, and how many runs it wants to see
+    coming.
+    """
 
     def __init__(self, address: str, places: int) -> None:
         with needs_extra("cluster", "--scheduler"):
             import distributed
         self._dask: Any = distributed
         self._address, self._places = address, places
+        self._lifetime = math.inf
+        self._foresight = 0
+        self._made = 0
+
+    def description(self) -> str | None:
+        return None
+
+    def close(self) -> None:
+        pass
 
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
-        waiting = iter(jobs)
+        further = iter(jobs)
+        waiting: deque[tuple[T, Job]] = deque()
         flying: dict[Any, tuple[T, Job, int]] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
 
         def submit(label: T, job: Job, attempt: int = 1) -> None:
             key = f"perfkb-{uuid.uuid4().hex}"
-            future = client.submit(perform, job._asdict(), self._places, key, key=key)
+            arguments = job._asdict(), self._places, key, self._lifetime
+            future = client.submit(perform, *arguments, key=key)
             future.add_done_callback(finished.put)
             flying[future] = label, job, attempt
 
         with self._connect() as client:
             try:
-                if not client.nthreads():
-                    _LOG.info("Waiting for a worker to join %s.", self._address)
                 while True:
                     # Twice the places hides the network, and lets an adaptive cluster grow.
                     room = 2 * self._places * max(1, len(client.nthreads())) - len(flying)
-                    for label, job in itertools.islice(waiting, max(0, room)):
-                        submit(label, job)
+                    lacking = room + self._foresight - len(waiting)
+                    waiting.extend(itertools.islice(further, max(0, lacking)))
+                    for _ in range(min(room, len(waiting))):
+                        submit(*waiting.popleft())
                     if not flying:
                         return
+                    self._tend(len(flying) + len(waiting))
                     try:
                         future = finished.get(timeout=_GLANCE)
                     except Empty:
                         continue
                     label, job, attempt = flying.pop(future)
                     if ended := self._result(future, job, attempt):
+                        self._made += 1
                         yield label, ended
                     else:
                         submit(label, job, attempt + 1)
             except (OSError, CancelledError) as error:
                 raise PerfkbError(f"lost the scheduler at {self._address}: {error}") from None
 
+    def _tend(self, left: int) -> None:
+        """Is called at each glance, with the number of runs that are known to be left."""
+
     def _connect(self) -> Any:
+        client = self._client()
+        if not client.nthreads():
+            _LOG.info("Waiting for a worker to join %s.", self._address)
+        return client
+
+    def _client(self) -> Any:
         try:
             if os.path.isfile(self._address):
                 return self._dask.Client(
@@ -109,11 +140,13 @@ class Cluster:
         return ended
 
 
-def perform(job: dict[str, Any], places: int, key: str) -> Ended:
+def perform(job: dict[str, Any], places: int, key: str, lifetime: float = math.inf) -> Ended:
     """The task on a worker.
 
     Dask cannot stop a thread, so the task itself looks whether its caller or its worker has gone.
+    A worker retires instead of starting a run that might outlast its `lifetime`.
     """
+    import psutil
     from distributed import Reschedule, get_worker
 
     worker = get_worker()
@@ -125,6 +158,16 @@ def perform(job: dict[str, Any], places: int, key: str) -> Ended:
 
     with _TURNS:
         turn = _turn(worker.address, places)
+    longest = (job["cutoff"] or 0) * (1 + job["warmups"])
+    if time.time() + longest > psutil.Process().create_time() + lifetime:
+        with _RETIRING, ExitStack() as turns:
+            for _ in range(places):  # the runs in flight end first
+                turns.enter_context(turn)
+            if is_wanted():
+                worker.loop.add_callback(worker.close_gracefully)
+            while is_wanted():
+                time.sleep(_GLANCE)
+        raise Reschedule
     with turn, Launcher() as launcher:
         if is_wanted():
             launcher.start(Job(**job))

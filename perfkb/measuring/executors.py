@@ -15,6 +15,12 @@ class Executor(Protocol):
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
         """Each job's label with its end, exactly once. Closing this ends the jobs in flight."""
 
+    def description(self) -> str | None:
+        """What it will ask a batch system for."""
+
+    def close(self) -> None:
+        """Gives back what it has kept from one call of `run` to the next."""
+
 
 class Local:
     """Makes `places` runs at a time on this machine.
@@ -25,6 +31,12 @@ class Local:
 
     def __init__(self, places: int) -> None:
         self._places = places
+
+    def description(self) -> None:
+        return None
+
+    def close(self) -> None:
+        pass
 
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
         waiting = iter(jobs)

@@ -79,7 +79,7 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
     changed = [
         name
         for name in settings
-        if earlier.settings.get(name) not in (settings[name], hashed[name])
+        if earlier.settings.get(name, "") not in (settings[name], hashed[name])
     ]
     changes = [
         f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now"
@@ -118,15 +118,17 @@ def _settings(campaign: Campaign) -> dict[str, str]:
         f"{name} (text)" if option.kind == "categorical" else name
         for name, option in campaign.space.options.items()
     ]
+    metrics = campaign.judge.metrics.values()
     return {
         "command": shlex.join(request.command),
         "options": ", ".join(sorted(options)),
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
-        "metrics": _flags((name, each.pattern) for name, each in campaign.judge.metrics.items()),
+        "memory limit": f"{request.memory_limit:,} bytes" if request.memory_limit else "",
+        "metrics": _flags((each.label, each.expression.pattern) for each in metrics),
         "exit codes": _flags(campaign.judge.exits.items()),
         "standard output": "discarded" if request.discard_stdout else "read",
         "runs at a time": str(request.jobs),
-        "machine": "a cluster" if request.scheduler else this_machine().processor,
+        "machine": "a cluster" if request.is_remote else this_machine().processor,
     }
 
 

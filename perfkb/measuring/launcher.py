@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 from perfkb.measuring.process_tree import ProcessTree, adopt_orphans
+from perfkb.measuring.resident_memory import Descendants
 
 _REQUESTS = 0  # standard input
 _PIPE_BYTES = 1 << 20
@@ -23,6 +24,11 @@ _READ_BYTES = 1 << 17
 _TRICKLE_BYTES = 16384
 _REST_SECONDS = 0.001
 _LONGEST_WAIT_SECONDS = 3600  # `select` takes no infinity
+_SECONDS_BETWEEN_WEIGHINGS = 0.05
+_ANSWER_LINES = (b"\no ", b"\ns ")
+"""How a solver's cost and answer begin. The last of each is kept from the middle of its output."""
+_LONGEST_ANSWER = 80
+_START_BYTES = 4096
 
 
 class Stream:
@@ -38,6 +44,8 @@ class Stream:
         self._keep = keep
         self._head = bytearray()
         self._tail = bytearray()
+        self._answers: dict[bytes, bytes] = {}
+        self._edge = b"\n"
 
     def fileno(self) -> int:
         return self.reader
@@ -52,7 +60,22 @@ class Stream:
         self._head += chunk[:room]
         self._tail += chunk[max(room, len(chunk) - self._keep) :]
         del self._tail[: -self._keep]
+        if self._is_solvers():
+            self._note_answers(chunk)
         return len(chunk)
+
+    def _is_solvers(self) -> bool:
+        """Whether it starts with comments. Searching all output would slow a quick writer down."""
+        return b"\nc " in b"\n" + self._head[:_START_BYTES]
+
+    def _note_answers(self, chunk: bytes) -> None:
+        text = self._edge + chunk
+        end = text.rfind(b"\n")
+        for start in _ANSWER_LINES:
+            if (at := text.rfind(start, 0, max(end, 0))) >= 0:
+                line, _, _ = text[at + 1 : at + _LONGEST_ANSWER].partition(b"\n")
+                self._answers[start] = line + b"\n"
+        self._edge = text[-_LONGEST_ANSWER:]
 
     def kept(self) -> bytes:
         """Lines that were cut are left out, since half a number would be a wrong one."""
@@ -62,7 +85,7 @@ class Stream:
             return bytes(self._head + self._tail)
         head = self._head[: self._head.rfind(b"\n") + 1]
         tail = self._tail[self._tail.find(b"\n") + 1 :]
-        return bytes(head + b"...\n" + tail)
+        return bytes(head + b"...\n" + b"".join(self._answers.values()) + tail)
 
     def close(self) -> None:
         os.close(self.reader)
@@ -75,14 +98,16 @@ def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[st
         ends = [null, null if request["discard"] else out.writer, err.writer]
         tree = ProcessTree(request["path"], request["words"], request["environment"], ends)
         try:
-            time = _watch(tree, [out, err], request["cutoff"], signals)
+            time = _watch(tree, [out, err], request["cutoff"], request["memory_limit"], signals)
             code = tree.exit if time <= request["cutoff"] else None
         finally:
             tree.end()
+        limit = request["memory_limit"]
         return {
             "time": time,
             "cpu": tree.cpu,
             "memory": tree.memory,
+            "is_memout": limit is not None and tree.memory > limit,
             "exit": code,
             "stdout": out.kept(),
             "stderr": err.kept(),
@@ -93,11 +118,16 @@ def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[st
         err.close()
 
 
-def _watch(tree: ProcessTree, streams: list[Stream], cutoff: float, signals: int) -> float:
-    """The seconds until the program ended or passed the cutoff."""
+def _watch(
+    tree: ProcessTree, streams: list[Stream], cutoff: float, memory_limit: int | None, signals: int
+) -> float:
+    """The seconds until the program ended or passed a limit."""
     resting = False
+    descendants = Descendants()
+    is_weighed = memory_limit and sys.platform == "linux"
+    weighing = _SECONDS_BETWEEN_WEIGHINGS if is_weighed else float("inf")
     while True:
-        left = max(0.0, cutoff - tree.elapsed())
+        left = max(0.0, min(cutoff, weighing) - tree.elapsed())
         watched: list[Any] = [_REQUESTS, signals] if resting else [_REQUESTS, signals, *streams]
         wait = _REST_SECONDS if resting else _LONGEST_WAIT_SECONDS
         ready = select.select(watched, [], [], min(left, wait))[0]
@@ -108,6 +138,11 @@ def _watch(tree: ProcessTree, streams: list[Stream], cutoff: float, signals: int
         time = tree.elapsed()
         if tree.exit is not None or time > cutoff:
             return time
+        if memory_limit and time >= weighing:
+            if held := descendants.bytes_above(memory_limit):
+                tree.memory = max(tree.memory, held)
+                return time
+            weighing = tree.elapsed() + _SECONDS_BETWEEN_WEIGHINGS
         received = sum(stream.read() for stream in streams if stream in ready)
         resting = 0 < received < _TRICKLE_BYTES
 

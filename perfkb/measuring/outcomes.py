@@ -1,6 +1,5 @@
 """What an ended process means as a run: its status, its answer and its measures."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +7,10 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.measuring.credentials import without_credentials
 from perfkb.measuring.process import Ended
-from perfkb.readers.vocabulary import answer_of
+from perfkb.readers import vocabulary
+from perfkb.readers.logs import solver_lines
+from perfkb.readers.logs.log_text import program_lines
+from perfkb.readers.logs.metrics import Metric, parse_metrics
 from perfkb.store.records import Field, Value
 from perfkb.store.views import RUN_COLUMNS
 
@@ -26,7 +28,7 @@ _SEARCHED = 8 << 20
 """Bytes of each end of a stream in which metrics are sought."""
 _SHOWN = 2000
 """Characters of each stream that are stored with a failed run."""
-_WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_TAKEN = (*RUN_COLUMNS, "cutoff", *(field.name for field in (*MEASURES, *DETAILS)))
 
 
 class Outcome(NamedTuple):
@@ -36,22 +38,21 @@ class Outcome(NamedTuple):
 
 
 class Judge:
-    """`metrics` are NAME=REGEX, and `exits` are CODE or CODE=ANSWER."""
+    """`metrics` are NAME=REGEX, and `exits` are CODE or CODE=ANSWER.
+
+    Without `exits`, a solver's `s` line is read as it is in a log.
+    """
 
     def __init__(
         self, metrics: Sequence[str], exits: Sequence[str | int], discard_stdout: bool
     ) -> None:
-        self.metrics: dict[str, re.Pattern[str]] = {}
+        self.metrics = parse_metrics(metrics, _TAKEN)
         self.exits: dict[int, str | None] = {}
-        for flag, add, texts in (
-            ("--metric", self._add_metric, metrics),
-            ("--ok-exit", self._add_exit, exits),
-        ):
-            for text in texts:
-                try:
-                    add(str(text))
-                except PerfkbError as error:
-                    raise error.at(place=f"{flag} {text}") from None
+        for text in exits:
+            try:
+                self._add_exit(str(text))
+            except PerfkbError as error:
+                raise error.at(place=f"--ok-exit {text}") from None
         self._discarded = discard_stdout
         self.keep = _SEARCHED if metrics else 8 * _SHOWN
         self.fields = [
@@ -61,17 +62,17 @@ class Judge:
         ]
 
     def __call__(self, ended: Ended) -> Outcome:
-        status, answer = self._verdict(ended.exit)
         streams = [
             stream.decode(errors="replace").replace("\r\n", "\n")
             for stream in (ended.stdout, ended.stderr)
         ]
+        status, answer = self._verdict(ended, streams[0])
         values: dict[str, Value] = {
             "time": round(ended.time, 6),
             "cpu": round(ended.cpu, 6),
             "memory": ended.memory,
             "stdout_bytes": None if self._discarded else ended.written,
-            **{name: _last_number(pattern, streams) for name, pattern in self.metrics.items()},
+            **{name: _last_number(metric, streams) for name, metric in self.metrics.items()},
             "exit": ended.exit,
             "machine": ended.machine.host,
             "processor": ended.machine.processor,
@@ -80,9 +81,14 @@ class Judge:
         values["output"] = _excerpt(streams, ended.credentials) if explained else None
         return Outcome(status, answer, values)
 
-    def _verdict(self, code: int | None) -> tuple[str, str | None]:
+    def _verdict(self, ended: Ended, stdout: str) -> tuple[str, str | None]:
+        code = ended.exit
+        if ended.is_memout:
+            return "memout", None
         if code is None:
             return "timeout", None
+        if not self.exits and (said := _answer_in(stdout)) and solver_lines.fits(code, said):
+            return said
         if code in self.exits:
             answer = self.exits[code]
             return ("unknown", None) if answer == "unknown" else ("solved", answer)
@@ -90,26 +96,6 @@ class Judge:
             return "crash", None
         # A solver that answers by its exit code ends with 0 when it gives up.
         return "unknown" if any(self.exits.values()) else "solved", None
-
-    def _add_metric(self, text: str) -> None:
-        name, _, source = text.partition("=")
-        if not re.fullmatch(r"\w[\w.-]*", name) or not source:
-            raise PerfkbError(
-                "a metric is NAME=REGEX", hint=r"For example: --metric 'size=size: (\d+)'"
-            )
-        own = (field.name for field in (*MEASURES, *DETAILS))
-        if name in (*RUN_COLUMNS, "cutoff", *self.metrics, *own):
-            raise PerfkbError(
-                f"a run already has a column called '{name}'", hint="Choose another name."
-            )
-        try:
-            self.metrics[name] = re.compile(source, re.MULTILINE)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise PerfkbError(f"this is no regular expression: {error}") from None
-        if self.metrics[name].groups > 1:
-            raise PerfkbError(
-                "only the number may be in a group", hint="Write the other groups as (?:...)."
-            )
 
     def _add_exit(self, text: str) -> None:
         found = re.fullmatch(r"([0-9]{1,3})(?:=(.+))?", text)
@@ -119,7 +105,25 @@ class Judge:
             )
         if int(found[1]) in self.exits:
             raise PerfkbError("this code is given twice")
-        self.exits[int(found[1])] = found[2] and answer_of(found[2])
+        self.exits[int(found[1])] = found[2] and vocabulary.answer_of(found[2])
+
+
+def _answer_in(stdout: str) -> vocabulary.Outcome | None:
+    """Only an `s` line counts, since any program may print a bare word such as `unknown`."""
+    lines = solver_lines.SolverLines()
+    lines.read(program_lines(stdout))
+    word = lines.word if lines.words else None
+    if word is None:
+        return None
+    if lines.is_contradictory:
+        return solver_lines.UNKNOWN
+    return solver_lines.meaning_of(word, lines.optimises)
+
+
+def _last_number(metric: Metric, texts: Sequence[str]) -> float | None:
+    """The last match in standard output, or else in standard error."""
+    matches = (found for found in map(metric.last_in, texts) if found is not None)
+    return metric.number(next(matches, None))
 
 
 def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
@@ -129,16 +133,3 @@ def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
         without_credentials(text.strip()[-searched:], credentials)[-_SHOWN:] for text in streams
     )
     return "\n".join(filter(None, ends)).replace("\0", "\ufffd")
-
-
-def _last_number(pattern: re.Pattern[str], streams: Sequence[str]) -> float | None:
-    """The last match in standard output, or else in standard error. Commas may part thousands."""
-    matches = next(filter(None, map(pattern.findall, streams)), [""])
-    found = matches[-1].strip()
-    if _WITH_THOUSANDS.fullmatch(found):
-        found = found.replace(",", "")
-    try:
-        number = float(found)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

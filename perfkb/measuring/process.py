@@ -17,7 +17,7 @@ from perfkb.errors import PerfkbError
 from perfkb.measuring.credentials import credentials_in
 from perfkb.measuring.environment import users_environment
 
-# The launcher runs without site-packages, so it finds its two modules through an empty stand-in for
+# The launcher runs without site-packages, so it finds its few modules through an empty stand-in for
 # the package.
 _BOOT = """import sys
 package = sys.modules["perfkb"] = type(sys)("perfkb")
@@ -44,6 +44,7 @@ class Job(NamedTuple):
     warmups: int = 0
     keep: int = 4096
     discard_stdout: bool = False
+    memory_limit: int | None = None
 
 
 class Machine(NamedTuple):
@@ -55,7 +56,7 @@ class Machine(NamedTuple):
 class Ended(NamedTuple):
     """What a run cost, in seconds and bytes.
 
-    `exit` is minus the signal that killed the program, or None where the cutoff did. `credentials`
+    `exit` is minus the signal that killed the program, or None where a limit did. `credentials`
     are the secrets of its command and environment that it printed.
     """
 
@@ -68,6 +69,7 @@ class Ended(NamedTuple):
     written: int
     machine: Machine
     credentials: tuple[str, ...] = ()
+    is_memout: bool = False
 
 
 class LauncherEnded(PerfkbError):
@@ -126,6 +128,7 @@ class Launcher:
             },
             "folder": job.folder,
             "cutoff": job.cutoff or math.inf,
+            "memory_limit": job.memory_limit,
             "warmups": job.warmups,
             "keep": job.keep,
             "discard": job.discard_stdout,

@@ -110,6 +110,8 @@ class Recorder:
         batch = batch_of(store.workspace, runs, campaign.space, campaign.judge.fields)
         loader.add(batch, must_overlap=False)
         dataset = loader.finish()
+        if not request.ok_exits:
+            _demand_answers(store, dataset)
         default = "par2" if request.cutoff else "minimize(time)"
         criterion = request.using or dataset.criterion or default
         space = request.space or self._own_space(store, dataset)
@@ -133,3 +135,11 @@ class Recorder:
             space = widened(space, Space.from_json(earlier))
         store.define("space", name, space.to_json(), replace=True)
         return name
+
+
+def _demand_answers(store: Store, dataset: Dataset) -> None:
+    """Once a run has answered with an `s` line, those that end without one have given up."""
+    runs = dataset.table("run")
+    if store.workspace.rows(f"from {runs} where answer is not null limit 1"):
+        silent = "status = 'solved' and answer is null"
+        store.workspace.run(f"update {runs} set status = 'unknown' where {silent}")

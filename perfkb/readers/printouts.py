@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.logs.path_patterns import PATTERN_HINT
+from perfkb.readers.logs.pattern_hints import hint_for_log
 from perfkb.readers.markup import root_tag, start_of
 from perfkb.readers.source import Source
 
@@ -49,7 +49,7 @@ def refuse_unreadable(source: Source) -> None:
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
     if re.search(_LOG, start, re.MULTILINE):
-        raise PerfkbError("this is the log of one run, not a table", hint=PATTERN_HINT)
+        raise PerfkbError("this is the log of one run, not a table", hint=hint_for_log(source.path))
     if re.search(_LATE_JSON, source.head):
         line = source.head.count(b"\n", 0, source.head.index(b"\n{")) + 2
         message = f"other text comes before the JSON that starts on line {line}"

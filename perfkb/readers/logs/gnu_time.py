@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from perfkb.readers.logs.reports import KIB, Entries, Report, Watcher, amount
+from perfkb.readers.logs.reports import KIB, Entries, Report, Watcher, size
 
 _CLOCK = r"(?:\d{1,9}[:m]){0,2}\d{1,9}(?:[.,]\d{1,9})?"
 """Such as 1:02:03, 2:03.45 or 2m3,450."""
@@ -53,7 +53,7 @@ def _report(entries: Entries) -> Report:
         exit=code,
         wall=_seconds(entries["wall"]),
         cpu=round(_seconds(entries["user"]) + _seconds(entries["system"]), _MICROSECONDS),
-        memory=amount(entries, "memory", KIB),
+        memory=size(entries, "memory", KIB),
         wall_limit=_limit(entries),
     )
 

@@ -18,7 +18,7 @@ _ADVICE = {
     NO_ANSWER: "If they need none, add --status =solved.",
     NOT_PROVEN: "To count them, add --status SATISFIABLE=solved.",
 }
-_SELF_EVIDENT = ("out of time", "out of memory")
+_SELF_EVIDENT = ("out of time", "out of memory", "exit code 124")
 
 
 def about_files(scan: Scan) -> Iterator[str]:

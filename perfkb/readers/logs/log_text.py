@@ -19,30 +19,33 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SAMPLE = re.compile(r"\[runlim\] sample:.*\n")
 """In a file that both write to, these land in the middle of the solver's lines."""
-_LABEL = re.compile(r"\n(?:\d+\.\d+/\d+\.\d+\t| *\d+: )")
-"""What `runsolver --timestamp` and `srun --label` put before each line."""
+_TIMESTAMP = re.compile(r"\n\d+\.\d+/\d+\.\d+\t")
+_TASK = re.compile(r"\n *\d+: ")
 
 
 def blocks_of(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
-    """Each is `cleaned`. Raises EOFError at the end of a compressed log that was cut off."""
+    """Raises EOFError at the end of a compressed log that was cut off."""
     if unpacker := _UNPACKERS.get(name.rpartition(".")[2]):
         stream = unpacker(stream)
     with io.TextIOWrapper(stream, encoding or "utf-8-sig", errors="replace") as text:
         while block := text.read(_BLOCK):
-            yield cleaned(block if block.endswith("\n") else block + _rest_of_line(text))
+            if not block.endswith("\n"):
+                block += _rest_of_line(text)
+            if "\x1b" in block:
+                block = _COLOUR.sub("", block)
+            yield _SAMPLE.sub("", block)
 
 
-def cleaned(text: str) -> str:
-    """The lines as the program wrote them, with a line end before the first too.
+def program_lines(text: str) -> str:
+    """Without what `runsolver --timestamp` and `srun --label` put before each line.
 
-    A search for a line end and a word is many times faster than one for the start of a line.
+    The first gets a line end before it too, since a search for a line end and a word is many times
+    faster than one for the start of a line.
     """
     text = "\n" + text
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    if _LABEL.match(text):
-        text = _LABEL.sub("\n", text)
-    return _SAMPLE.sub("", text)
+    if _TASK.match(text):
+        text = _TASK.sub("\n", text)
+    return _TIMESTAMP.sub("\n", text) if "\t" in text else text
 
 
 def _rest_of_line(text: IO[str]) -> str:

@@ -16,10 +16,18 @@ def hint_for_folder(folder: Path) -> str:
     root = PurePosixPath(folder.as_posix())
     files = itertools.islice(files_in(root), _ENOUGH_FILES)
     below = [PurePosixPath(file).relative_to(root).as_posix() for file in files]
-    return f"Name the tables in it. {hint_for_files(root.as_posix(), below)}"
+    return f"Name the tables in it. {_hint_for_files(root.as_posix(), below)}"
 
 
-def hint_for_files(root: str, names: Iterable[str]) -> str:
+def hint_for_log(log: Path) -> str:
+    """Its folder is taken for its algorithm, unless that is an archive."""
+    if not log.parent.name or log.parent.is_file():
+        return PATTERN_HINT
+    pattern = (log.parent.parent / "{algorithm}" / "{instance}.*").as_posix()
+    return f"Name all the logs by what their paths mean, as in: {shlex.quote(pattern)}"
+
+
+def _hint_for_files(root: str, names: Iterable[str]) -> str:
     """Algorithms are usually fewer than instances, and come first."""
     paths = [PurePosixPath(name) for name in names]
     depths = Counter(len(path.parts) for path in paths)

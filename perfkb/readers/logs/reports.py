@@ -35,7 +35,7 @@ class Report(NamedTuple):
 class Watcher(NamedTuple):
     """A tool's part of a log.
 
-    `entries` finds its keys and values in a block of `log_text.cleaned` lines. `report` gets the
+    `entries` finds its keys and values in a block of `log_text.program_lines`. `report` gets the
     last value of each key, and gives None if they are not this tool's after all. It writes each key
     of `once` once for a run.
     """
@@ -46,5 +46,10 @@ class Watcher(NamedTuple):
     once: tuple[str, ...] = ()
 
 
-def amount(entries: Entries, key: str, unit: float = 1) -> float | None:
-    return float(entries[key]) * unit if key in entries else None
+def amount(entries: Entries, key: str) -> float | None:
+    return float(entries[key]) if key in entries else None
+
+
+def size(entries: Entries, key: str, unit: int) -> int | None:
+    """In bytes. A watcher says 0 if the program ended before its first look."""
+    return round(float(entries.get(key, 0)) * unit) or None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from perfkb.readers.logs.reports import MIB, NUMBER, Ending, Entries, Report, Watcher, amount
+from perfkb.readers.logs.reports import MIB, NUMBER, Ending, Entries, Report, Watcher, amount, size
 
 _LINE = re.compile(r"\[run(?:lim)?\] ([a-z ]+):[ \t]+(.*)")
 _SECONDS, _MEGABYTES = re.compile(rf"({NUMBER}) seconds"), re.compile(rf"({NUMBER}) MB")
@@ -38,10 +38,10 @@ def _report(entries: Entries) -> Report:
         exit=code if status == "ok" and (code or states_exit) else None,
         wall=amount(entries, "real"),
         cpu=amount(entries, "time"),
-        memory=amount(entries, "space", MIB),
+        memory=size(entries, "space", MIB),
         wall_limit=_limit(entries, "real time limit"),
         cpu_limit=_limit(entries, "time limit"),
-        memory_limit=amount(entries, "space limit", MIB),
+        memory_limit=size(entries, "space limit", MIB),
         machine=entries.get("host"),
     )
 

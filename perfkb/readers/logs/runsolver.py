@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from perfkb.readers.logs.reports import KIB, NUMBER, Ending, Entries, Report, Watcher, amount
+from perfkb.readers.logs.reports import KIB, NUMBER, Ending, Entries, Report, Watcher, amount, size
 
 _SOFT = r" limit \(soft limit, [^)\n]*\): (\d{1,30}) "
 _CUMULATED = r" \(cumulated for all children\) \(Ki?B\): (\d{1,30})\n"
@@ -52,10 +52,10 @@ def _watcher_report(entries: Entries) -> Report | None:
         exit=code if has_ended else None,
         wall=amount(entries, "wall"),
         cpu=amount(entries, "cpu"),
-        memory=amount(entries, "memory", KIB) or amount(entries, "resident", KIB),
+        memory=size(entries, "memory", KIB) or size(entries, "resident", KIB),
         wall_limit=_limit(entries, "wall limit"),
         cpu_limit=_limit(entries, "cpu limit"),
-        memory_limit=amount(entries, "memory limit", KIB),
+        memory_limit=size(entries, "memory limit", KIB),
     )
 
 

@@ -13,7 +13,7 @@ from perfkb.readers.archives import readable
 from perfkb.readers.logs.gnu_time import GNU_TIME
 from perfkb.readers.logs.job_messages import JOB
 from perfkb.readers.logs.log_files import LogFile, files_for
-from perfkb.readers.logs.log_text import blocks_of
+from perfkb.readers.logs.log_text import blocks_of, program_lines
 from perfkb.readers.logs.metrics import Metric
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import Report
@@ -150,12 +150,13 @@ def _read(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) ->
 def _read_block(
     block: str, log: Log, entries: dict[str, dict[str, str]], metrics: Mapping[str, Metric]
 ) -> None:
+    lines = program_lines(block)
     for watcher in WATCHERS:
         own = entries[watcher.name]
-        for key, value in watcher.entries(block):
+        for key, value in watcher.entries(lines):
             log.has_several_runs |= key in own and key in watcher.once
             own[key] = value
-    log.solver.read(block)
+    log.solver.read(lines)
     for name, metric in metrics.items():
         if (found := metric.last_in(block)) is not None:
             log.matches[name] = found

@@ -43,7 +43,7 @@ class SolverLines:
     model_is_whole: bool | None = None
 
     def read(self, block: str) -> None:
-        """Takes the next block of `log_text.cleaned` lines."""
+        """Takes the next block of `log_text.program_lines`."""
         words = [word or _QDIMACS[code] for word, code in _S_LINE.findall(block)]
         self.words = _extended(self.words, words)
         if not self.words:

@@ -1,0 +1,74 @@
+"""What each of a campaign's Slurm jobs asks for."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from perfkb.errors import PerfkbError
+
+DEFAULT_WORKERS = 10
+MARGIN = 30
+"""Seconds that a job may take to start its worker."""
+_LEAST_DEFAULT_WALLTIME = 3600
+_RUNS_IN_DEFAULT_WALLTIME = 4
+_NAME = re.compile(r"[\w.,:@+-]+")
+_WALLTIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,7})(?::(\d{1,2}))?(?::(\d{1,2}))?", re.ASCII)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlurmSettings:
+    """The flags that go with --slurm, each None or empty unless it was given."""
+
+    partition: str | None = None
+    account: str | None = None
+    walltime: str | None = None
+    workers: int | None = None
+    cores: int | None = None
+    sbatch: tuple[str, ...] = ()
+    interface: str | None = None
+
+    def __post_init__(self) -> None:
+        """They become lines of a job's script, so none may hold more than it should."""
+        for flag in ("partition", "account", "interface"):
+            if (name := getattr(self, flag)) is not None and not _NAME.fullmatch(name):
+                raise PerfkbError(f"--{flag} takes a name, without spaces or quotes")
+        for flag in ("workers", "cores"):
+            number = getattr(self, flag)
+            if number is not None and (not isinstance(number, int) or number < 1):
+                raise PerfkbError(f"--{flag} must be a whole number, 1 or more")
+        for option in self.sbatch:
+            if not option.startswith("-") or not option.isprintable():
+                hint = "For example: --sbatch=--exclusive"
+                raise PerfkbError("--sbatch takes an option of sbatch, on one line", hint=hint)
+
+    def given(self) -> list[str]:
+        return [f"--{flag}" for flag, value in vars(self).items() if value]
+
+    def seconds(self, longest_run: float) -> int:
+        """A job's time limit. `longest_run` is 0 where there is no cutoff."""
+        needed = longest_run + 2 * MARGIN
+        if self.walltime is None:
+            return max(_LEAST_DEFAULT_WALLTIME, math.ceil(_RUNS_IN_DEFAULT_WALLTIME * needed))
+        seconds = _seconds_in(self.walltime)
+        if seconds < needed:
+            hint = f"Give it {spell_walltime(needed)} or more."
+            raise PerfkbError("--walltime leaves a job no time for one whole run", hint=hint)
+        return seconds
+
+
+def _seconds_in(walltime: str) -> int:
+    """Slurm reads M, M:S and H:M:S, and after days D-H, D-H:M and D-H:M:S."""
+    found = _WALLTIME.fullmatch(walltime)
+    if not found:
+        hint = "For example: 90 (minutes), 12:00:00 or 2-00:00:00."
+        raise PerfkbError(f"--walltime takes a time as Slurm does, not '{walltime}'", hint=hint)
+    days, *parts = found.groups()
+    sizes = (3600, 60, 1) if days or parts[-1] else (60, 1, 0)
+    clock = sum(int(part or 0) * size for part, size in zip(parts, sizes, strict=True))
+    return int(days or 0) * 86400 + clock
+
+
+def spell_walltime(seconds: float) -> str:
+    """In whole minutes, as Slurm counts."""
+    hours, minutes = divmod(math.ceil(seconds / 60), 60)
+    return f"{hours}:{minutes:02}:00"

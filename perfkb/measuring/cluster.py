@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from functools import cache
@@ -86,7 +86,9 @@ class Cluster:
                     except Empty:
                         continue
                     label, job, attempt = flying.pop(future)
-                    if ended := self._result(future, job, attempt):
+                    ended = self._result(future, job, attempt)
+                    future.release()
+                    if ended:
                         self._made += 1
                         yield label, ended
                     else:
@@ -160,13 +162,7 @@ def perform(job: dict[str, Any], places: int, key: str, lifetime: float = math.i
         turn = _turn(worker.address, places)
     longest = (job["cutoff"] or 0) * (1 + job["warmups"])
     if time.time() + longest > psutil.Process().create_time() + lifetime:
-        with _RETIRING, ExitStack() as turns:
-            for _ in range(places):  # the runs in flight end first
-                turns.enter_context(turn)
-            if is_wanted():
-                worker.loop.add_callback(worker.close_gracefully)
-            while is_wanted():
-                time.sleep(_GLANCE)
+        _retire(worker, turn, places, is_wanted)
         raise Reschedule
     with turn, Launcher() as launcher:
         if is_wanted():
@@ -180,6 +176,22 @@ def perform(job: dict[str, Any], places: int, key: str, lifetime: float = math.i
                     launcher.result()  # raises, since only its end can have made it readable again
                 return ended
     raise Reschedule
+
+
+def _retire(
+    worker: Any, turn: threading.Semaphore, places: int, is_wanted: Callable[[], bool]
+) -> None:
+    """Closes the worker, once its runs in flight have ended and the caller has their results."""
+    with _RETIRING, ExitStack() as turns:
+        for _ in range(places):
+            turns.enter_context(turn)
+        while is_wanted():
+            time.sleep(_GLANCE)
+            if not worker.data:
+                worker.loop.add_callback(worker.close_gracefully)
+                break
+        while is_wanted():
+            time.sleep(_GLANCE)
 
 
 @cache

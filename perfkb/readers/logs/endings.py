@@ -55,8 +55,11 @@ class Endings:
             habits.metrics.update(log.matches)
         self.optimises = any(log.solver.optimises for _, log in runs)
         self._unclear: dict[str, list[str]] = defaultdict(list)
-        self.expects_answers = "answer" in metrics or any(
-            self._outcome(log).answer for _, log in runs if log.solver.word
+        given = (self._outcome(log) for _, log in runs if log.solver.word)
+        self.expects_answers = (
+            "answer" in metrics
+            or not {"sat", "unsat"}.isdisjoint(stated.values())
+            or any(outcome.answer for outcome in given)
         )
 
     def all(self) -> list[Ending]:
@@ -80,7 +83,7 @@ class Endings:
         is_whole = not log.is_damaged and all(report.is_whole for report in log.reports.values())
         if not is_whole or not log.says_anything or habits.is_watched != log.is_watched:
             return _UNFINISHED
-        if log.has_several_runs:
+        if log.reported_twice & log.reports.keys():
             return Ending("unknown", "several runs in one log")
         if log.solver.is_contradictory:
             return Ending("unknown", "both answers")

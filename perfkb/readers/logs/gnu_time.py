@@ -7,22 +7,24 @@ from perfkb.readers.logs.reports import KIB, Entries, Report, Watcher, size
 
 _CLOCK = r"(?:\d{1,9}[:m]){0,2}\d{1,9}(?:[.,]\d{1,9})?"
 """Such as 1:02:03, 2:03.45 or 2m3,450."""
-_FORMS = {
+_LINES = {
     "elapsed ": rf"(?<![\d.])(?P<user>{_CLOCK})user (?P<system>{_CLOCK})system "
-    rf"(?P<wall>{_CLOCK})elapsed .* (?P<memory>\d{{1,30}})maxresident\)k\n.*(?P<end>swaps)",
+    rf"(?P<wall>{_CLOCK})elapsed .* (?P<memory>\d{{1,30}})maxresident\)k",
+    "pagefaults ": r"minor\)pagefaults \d+(?P<end>swaps)",
     "Command being timed": r'Command being timed: "(?P<command>.*)',
-    "User time (seconds)": rf"User time \(seconds\): (?P<user>{_CLOCK})\n"
-    rf"\s*System time \(seconds\): (?P<system>{_CLOCK})\n.*\n"
-    rf"\s*Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK})\n",
-    "Maximum resident set size": r"Maximum resident set size \(kbytes\): (?P<memory>\d{1,30})\n",
-    "Page size (bytes)": r"Page size \(bytes\): \d+\n\s*(?P<end>Exit status): \d",
-    "\nuser": rf"real\s+(?P<wall>{_CLOCK})s?\nuser\s+(?P<user>{_CLOCK})s?\n"
-    rf"(?P<portable>sys)\s+(?P<system>{_CLOCK})s?$",
+    "User time (": rf"User time \(seconds\): (?P<user>{_CLOCK})$",
+    "System time (": rf"System time \(seconds\): (?P<system>{_CLOCK})$",
+    "Elapsed (wall": rf"Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK})$",
+    "set size (kbytes)": r"Maximum resident set size \(kbytes\): (?P<memory>\d{1,30})$",
+    "Exit status": r"(?P<end>Exit status): \d",
+    "\nreal": rf"\nreal[ \t]+(?P<real>{_CLOCK})s?$",
+    "\nuser": rf"\nuser[ \t]+(?P<user>{_CLOCK})s?$",
+    "\nsys": rf"\nsys[ \t]+(?P<system>{_CLOCK})s?$",
     "Command exited with": r"Command exited with non-zero status (?P<exit>\d{1,3})$",
     "Command terminated by": r"Command terminated by signal (?P<signal>\d{1,3})$",
 }
 """Each is sought only in a block that has its key."""
-_EXPRESSIONS = {sign: re.compile(form, re.MULTILINE) for sign, form in _FORMS.items()}
+_EXPRESSIONS = {sign: re.compile(line, re.MULTILINE) for sign, line in _LINES.items()}
 _TIMEOUT = re.compile(
     r"(?:\S*/)?timeout(?: -[sk] \S+| --(?:signal|kill-after) \S+| -\S+)* "
     r"(\d{1,9}(?:\.\d{1,9})?)([smhd]?) "
@@ -35,23 +37,25 @@ _MICROSECONDS = 6
 def _entries(block: str) -> Iterator[tuple[str, str]]:
     for sign, expression in _EXPRESSIONS.items():
         if (at := block.find(sign)) >= 0:
-            for found in expression.finditer(block, block.rfind("\n", 0, at) + 1):
+            for found in expression.finditer(block, block.rfind("\n", 0, at + 1)):
                 yield from found.groupdict().items()
 
 
-def _report(entries: Entries) -> Report:
-    """The portable form says nothing of how the program ended."""
-    if "wall" not in entries:
-        return Report(is_whole=False, wall_limit=_limit(entries))
-    code = 0 if "end" in entries else None
+def _report(entries: Entries) -> Report | None:
+    """The portable form, with `real`, says nothing of how the program ended."""
+    wall = entries.get("wall") or entries.get("real")
+    if not wall or "user" not in entries or "system" not in entries:
+        has_begun = not entries.keys().isdisjoint(("command", "exit", "signal"))
+        return Report(is_whole=False, wall_limit=_limit(entries)) if has_begun else None
+    code = 0 if "wall" in entries else None
     if "signal" in entries:
         code = -int(entries["signal"])
     elif "exit" in entries:
         code = int(entries["exit"])
     return Report(
-        is_whole="end" in entries or "portable" in entries,
+        is_whole="end" in entries or "wall" not in entries,
         exit=code,
-        wall=_seconds(entries["wall"]),
+        wall=_seconds(wall),
         cpu=round(_seconds(entries["user"]) + _seconds(entries["system"]), _MICROSECONDS),
         memory=size(entries, "memory", KIB),
         wall_limit=_limit(entries),
@@ -70,4 +74,4 @@ def _limit(entries: Entries) -> float | None:
     return (float(found[1]) * _SECONDS_IN[found[2]] or None) if found else None
 
 
-GNU_TIME = Watcher("time", _entries, _report, once=("wall",))
+GNU_TIME = Watcher("time", _entries, _report, once=("wall", "real"))

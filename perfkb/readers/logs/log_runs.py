@@ -159,10 +159,11 @@ class _Runs:
     def _columns(self) -> Columns:
         """A log that was cut off gives no figures, since its last ones are not the final ones."""
         is_whole = [ending.result != CUT_OFF for ending in self._endings]
+        expected = {*self._metrics, "time"} if self._clock else self._metrics.keys()
         measures = {
             name: [value if whole else None for value, whole in zip(values, is_whole, strict=True)]
             for name, values in self._measures.items()
-            if name in self._metrics or any(value is not None for value in values)
+            if name in expected or any(value is not None for value in values)
         }
         for name in self._request.measures:
             if name not in measures:

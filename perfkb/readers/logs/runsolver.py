@@ -8,7 +8,7 @@ from perfkb.readers.logs.reports import KIB, NUMBER, Ending, Entries, Report, Wa
 _SOFT = r" limit \(soft limit, [^)\n]*\): (\d{1,30}) "
 _CUMULATED = r" \(cumulated for all children\) \(Ki?B\): (\d{1,30})\n"
 _LINES = {
-    "start": r"\n(?:This is )?runsolver version (\S+)",
+    "start": r"runsolver version (\S+)",
     "cpu limit": rf"\nEnforcing CPUTime{_SOFT}seconds",
     "wall limit": rf"\nEnforcing wall clock{_SOFT}seconds",
     "memory limit": rf"\nEnforcing (?:VSIZE|[Mm]emory|RSS\S*){_SOFT}Ki?B",
@@ -23,7 +23,17 @@ _LINES = {
     "resident": r"\nmaximum resident set size= (\d{1,30})\n",
 }
 _EXPRESSIONS = {key: re.compile(line) for key, line in _LINES.items()}
-_SIGNS = ("runsolver", "\nChild ", "\nEnforcing ", "\nMaximum ", "\nMax. ")
+_SIGNS = (
+    "runsolver",
+    "\nChild ",
+    "\nEnforcing ",
+    " exceeded",
+    "SIGTERM",
+    " (s): ",
+    "B): ",
+    "size= ",
+)
+"""A block with none of these need not be searched."""
 _VARIABLE = re.compile(rf"\n(WCTIME|CPUTIME|TIMEOUT|MEMOUT)=({NUMBER}|true|false)$", re.M)
 _FLAGS = {"TIMEOUT": Ending("timeout", "out of time"), "MEMOUT": Ending("memout", "out of memory")}
 _NO_LIMIT = 2**31
@@ -65,7 +75,7 @@ def _limit(entries: Entries, key: str) -> float | None:
 
 
 def _variable_entries(block: str) -> Iterator[tuple[str, str]]:
-    for key, value in _VARIABLE.findall(block) if "TIME=" in block else ():
+    for key, value in _VARIABLE.findall(block):
         if (key in _FLAGS) == (value in ("true", "false")):
             yield key, value
 

@@ -37,7 +37,7 @@ class Log:
     """What one file says, or all those of a run. `path` is the first that says anything.
 
     `reports` are by watcher, and `matches` by metric. `is_damaged` says that a compressed file ends
-    early, and `has_several_runs` that a watcher reports twice in one file.
+    early, and `reported_twice` has the watchers of which one file has several reports.
     """
 
     path: str
@@ -46,7 +46,7 @@ class Log:
     matches: dict[str, str] = field(default_factory=dict)
     ends_within_line: bool = False
     is_damaged: bool = False
-    has_several_runs: bool = False
+    reported_twice: set[str] = field(default_factory=set)
 
     @property
     def says_anything(self) -> bool:
@@ -81,7 +81,7 @@ class Log:
         self.matches |= other.matches
         self.ends_within_line |= other.ends_within_line
         self.is_damaged |= other.is_damaged
-        self.has_several_runs |= other.has_several_runs
+        self.reported_twice |= other.reported_twice
 
 
 class Scan(NamedTuple):
@@ -116,7 +116,7 @@ def scan(
             continue
         if pattern in unused:
             unused.remove(pattern)
-        log = _read(file, metrics, encoding)
+        log = read_log(file, metrics, encoding)
         if pattern.is_ambiguous(file.path):
             ambiguous[log.path] = values
         key = tuple(_as_text(values[name]) for name in names)
@@ -128,7 +128,7 @@ def scan(
     return Scan(names, runs, strays, ambiguous)
 
 
-def _read(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) -> Log:
+def read_log(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) -> Log:
     log = Log(_as_text(file.path))
     entries: dict[str, dict[str, str]] = {watcher.name: {} for watcher in WATCHERS}
     try:
@@ -154,7 +154,8 @@ def _read_block(
     for watcher in WATCHERS:
         own = entries[watcher.name]
         for key, value in watcher.entries(lines):
-            log.has_several_runs |= key in own and key in watcher.once
+            if key in own and key in watcher.once:
+                log.reported_twice.add(watcher.name)
             own[key] = value
     log.solver.read(lines)
     for name, metric in metrics.items():

@@ -163,7 +163,7 @@ def test_figures_and_limits(kb, import_logs, stored, runlim):
 def test_runs_are_never_judged_at_more_than_their_limit(kb, import_logs, runlim):
     with pytest.raises(Unclear, match=r"different time limits: 30 s .*b/x.log.*60 s") as raised:
         import_logs({"a/x.log": runlim(40), "b/x.log": runlim(20, limit=30)})
-    with pytest.raises(PerfkbError, match="b/x.log: the limit was 30 s, but the cutoff is 60 s"):
+    with pytest.raises(PerfkbError, match=r"b/x.log: the limit was 30 s, but the cutoff is 60 s"):
         import_logs({}, cutoff=60)
     import_logs({}, **raised.value.offers[0].options)
     assert {row["algorithm"]: row["score"] for row in kb.query("rank").rows} == {"a": 60, "b": 20}

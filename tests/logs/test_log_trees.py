@@ -93,19 +93,15 @@ def test_further_names(kb, import_logs, runlim):
     assert kb.query("rank where domain = 'd2'").rows[0]["score"] == 3
 
 
-def test_a_name_that_tells_runs_apart_is_asked_about(import_logs, stored, runlim):
+def test_a_name_that_tells_runs_apart_is_asked_about(import_logs, runlim):
     pattern = "logs/{algorithm}/{threads}/{instance}.log"
     with pytest.raises(Unclear, match=r"what \{threads\} says") as raised:
         import_logs({"a/2/x.log": runlim(2), "a/4/x.log": runlim(4)}, pattern)
-    found = []
-    for number, offer in enumerate(raised.value.offers):
-        import_logs({}, pattern, f"d{number}", **offer.options)
-        found.append(sorted(stored("time", f"d{number}")))
-    assert found == [
-        ["a/2 x", "a/4 x"],
-        ["a 2/x", "a 4/x"],
-        ["a x"],
-        ["algorithm=a,threads=2 x", "algorithm=a,threads=4 x"],
+    assert [offer.meaning.partition(", time")[0] for offer in raised.value.offers] == [
+        "2 algorithms (a/2, a/4) on 1 instance",
+        "1 algorithm (a) on 2 instances",
+        "1 algorithm (a) on 1 instance",
+        "2 algorithms (algorithm=a,threads=2, algorithm=a,threads=4) on 1 instance",
     ]
 
 

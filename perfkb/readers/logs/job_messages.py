@@ -12,16 +12,17 @@ _MESSAGES = (
     ("memory", "kill event", r"Detected \d+ (oom[-_]kill) event"),
     ("memory", " memory limit", r"(exceeded) (?:virtual )?memory limit \(.*being killed"),
     ("memory", " memory limit", r"error: (Exceeded) (?:job|step) memory limit"),
-    ("memory", "srun: error", r"srun: error: .*: (Out Of Memory)"),
+    ("memory", "srun: ", r"srun: error: .*: (Out Of Memory)"),
     ("cancelled", " CANCELLED ", r"\*\*\* (?:JOB|STEP) .* (CANCELLED) "),
     ("cancelled", "srun: ", r"srun: (Job step aborted|Force Terminated|error: Node failure)"),
-    ("exit", "srun: error", r"srun: error: .*: Exited with exit code (\d{1,3})"),
-    ("death", "srun: error", rf"srun: error: .*: ({_DEATHS})"),
+    ("exit", "srun: ", r"srun: error: .*: Exited with exit code (\d{1,3})"),
+    ("death", "srun: ", rf"srun: error: .*: ({_DEATHS})"),
     ("death", ": line ", rf": line \d+: +\d+ ({_DEATHS})"),
     ("death", "\n", rf"\n({_DEATHS})(?: \(core dumped\))?\n"),
 )
 """A key, a sign without which a block need not be searched, and the message."""
 _EXPRESSIONS = [(key, sign, re.compile(message)) for key, sign, message in _MESSAGES]
+_SIGNS = {sign for _, sign, _ in _MESSAGES}
 _FAILURES = {
     "time": Ending("timeout", "Slurm's time limit"),
     "memory": Ending("memout", "Slurm's memory limit"),
@@ -31,8 +32,9 @@ _FAILURES = {
 
 
 def _entries(block: str) -> Iterator[tuple[str, str]]:
+    present = {sign for sign in _SIGNS if sign in block}
     for key, sign, expression in _EXPRESSIONS:
-        if sign in block and (found := expression.search(block)):
+        if sign in present and (found := expression.search(block)):
             yield key, found[1]
 
 

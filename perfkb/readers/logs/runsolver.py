@@ -28,7 +28,7 @@ _SIGNS = (
     "\nChild ",
     "\nEnforcing ",
     " exceeded",
-    "SIGTERM",
+    "Received SIG",
     " (s): ",
     "B): ",
     "size= ",

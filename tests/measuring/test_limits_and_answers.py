@@ -1,0 +1,69 @@
+"""`--memory-limit`, and the `s` line of a measured solver."""
+
+import sys
+
+import pytest
+
+from perfkb import PerfkbError
+from perfkb.measuring.settings import bytes_in
+
+MIB = 2**20
+HOLDER = """import os, sys, time
+early = b"x" * (int(sys.argv[1]) << 20)
+child = os.fork()
+late = b"x" * (int(sys.argv[2]) << 20)
+time.sleep(float(sys.argv[3]))
+child and os.wait()"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux stops a run at its memory limit")
+def test_the_limit_is_on_all_processes_and_counts_shared_pages_once(measure, runs, write):
+    script = f"""case $1 in
+        shared) set 40 0 0.2;; both) set 0 40 300;; one) set 80 0 300;;
+    esac; exec {sys.executable} -S {write(HOLDER, "holder.py")} "$@" """
+    measure(script, "{way}", options=["way=shared,both,one"], memory_limit="70M", cutoff=100)
+    assert runs(f"algorithm, status, memory > {70 * MIB}") == [
+        ("way=both", "memout", True),
+        ("way=one", "memout", True),
+        ("way=shared", "solved", False),
+    ]
+    with pytest.raises(PerfkbError, match="memory limit: 73,400,320 bytes then, none now"):
+        measure(script, "{way}", options=["way=shared,both,one"], cutoff=100)
+
+
+def test_sizes():
+    sizes = {"8G": 8192 * MIB, "500MB": 5 * 10**8, "1.5 GiB": 1536 * MIB, 4096: 4096}
+    assert {size: bytes_in(size) for size in sizes} == sizes
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"memory_limit": "8000"}, "with its unit"),
+        ({"memory_limit": "8 s"}, "takes a size"),
+        ({"partition": "main"}, "--partition needs --slurm"),
+        ({"slurm": True, "scheduler": "file"}, "exclude each other"),
+        ({"slurm": True, "partition": "a\nb"}, "takes a name"),
+        ({"slurm": True, "sbatch": ["--a\nb"]}, "on one line"),
+        ({"slurm": True, "workers": 0}, "1 or more"),
+    ],
+)
+def test_refusals(measure, settings, message):
+    with pytest.raises(PerfkbError, match=message):
+        measure("true", **settings)
+
+
+def test_a_solver_answers_by_its_s_line(measure, runs):
+    script = """case $1 in
+        sat) yes c 1 | head -n 30000; echo s SATISFIABLE; yes v 1 | head -n 30000; exit 10;;
+        unsat) echo s UNSATISFIABLE;; mismatch) echo s UNSATISFIABLE; exit 10;;
+        unproven) echo o 3; echo s SATISFIABLE; exit 10;; silent) echo c UNKNOWN;;
+    esac"""
+    measure(script, "{x}", options=["x=sat,unsat,mismatch,unproven,silent"])
+    assert runs("algorithm, status, answer") == [
+        ("x=mismatch", "crash", None),
+        ("x=sat", "solved", "sat"),
+        ("x=silent", "unknown", None),
+        ("x=unproven", "unknown", None),
+        ("x=unsat", "solved", "unsat"),
+    ]

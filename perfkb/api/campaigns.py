@@ -80,6 +80,7 @@ class Conductor:
         with journal_of(self._path, self._request.name) as journal, closing(self._executor):
             with reading(self._path) as store:
                 identity, continues = agreed(store, campaign)
+            campaign.judge.reads_answers &= identity.reads_answers
             recorder = Recorder(self._path, campaign, identity, journal, continues)
             if self._request.using:
                 self._check_criterion(recorder)

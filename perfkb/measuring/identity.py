@@ -26,11 +26,14 @@ class Identity(NamedTuple):
 
     The command may hold secrets and only has to be recognised, so its setting is a hash. `files`
     holds a hash of each file's content, by a hash of the word that names it.
+
+    A campaign that began before perfkb `reads_answers` from `s` lines goes on without.
     """
 
     settings: dict[str, str]
     files: dict[str, str]
     token: str
+    reads_answers: bool = True
 
     @classmethod
     def stored(cls, store: Store, dataset: str) -> "Identity | None":
@@ -39,7 +42,8 @@ class Identity(NamedTuple):
             return None
         try:
             fields = json.loads(text)
-            identity = cls(dict(fields["settings"]), dict(fields["files"]), fields["token"])
+            settings, files = dict(fields["settings"]), dict(fields["files"])
+            identity = cls(settings, files, fields["token"], bool(fields.get("reads_answers")))
             if not identity.settings["command"].startswith(HASHED):  # format 1 allows plain text
                 return identity._replace(files={}).with_files(identity.files)
         except MALFORMED:

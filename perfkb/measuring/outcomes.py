@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 class Judge:
     """`metrics` are NAME=REGEX, and `exits` are CODE or CODE=ANSWER.
 
-    Without `exits`, a solver's `s` line is read as it is in a log.
+    Without `exits` it `reads_answers`: a solver's `s` line, as in a log.
     """
 
     def __init__(
@@ -53,6 +53,7 @@ class Judge:
                 self._add_exit(str(text))
             except PerfkbError as error:
                 raise error.at(place=f"--ok-exit {text}") from None
+        self.reads_answers = not self.exits
         self._discarded = discard_stdout
         self.keep = _SEARCHED if metrics else 8 * _SHOWN
         self.fields = [
@@ -87,7 +88,7 @@ class Judge:
             return "memout", None
         if code is None:
             return "timeout", None
-        if not self.exits and (said := _answer_in(stdout)) and solver_lines.fits(code, said):
+        if self.reads_answers and (said := _answer_in(stdout)) and solver_lines.fits(code, said):
             return said
         if code in self.exits:
             answer = self.exits[code]

@@ -110,7 +110,7 @@ class Recorder:
         batch = batch_of(store.workspace, runs, campaign.space, campaign.judge.fields)
         loader.add(batch, must_overlap=False)
         dataset = loader.finish()
-        if not request.ok_exits:
+        if campaign.judge.reads_answers:
             _demand_answers(store, dataset)
         default = "par2" if request.cutoff else "minimize(time)"
         criterion = request.using or dataset.criterion or default

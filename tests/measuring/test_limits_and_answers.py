@@ -1,11 +1,13 @@
 """`--memory-limit`, and the `s` line of a measured solver."""
 
+import json
 import sys
 
 import pytest
 
 from perfkb import PerfkbError
 from perfkb.measuring.settings import bytes_in
+from perfkb.store import database
 
 MIB = 2**20
 HOLDER = """import os, sys, time
@@ -67,3 +69,16 @@ def test_a_solver_answers_by_its_s_line(measure, runs):
         ("x=unproven", "unknown", None),
         ("x=unsat", "solved", "unsat"),
     ]
+
+
+def test_a_campaign_that_began_without_reading_answers_goes_on_so(kb, measure, runs):
+    def forget(store):
+        record = json.loads(store.definitions("campaign")["d"])
+        del record["reads_answers"]
+        store.define("campaign", "d", json.dumps(record), replace=True)
+
+    script = "[ $1 = 1 ] || echo s SATISFIABLE"
+    measure(script, "{repetition}")
+    database.write(kb.path, forget)
+    measure(script, "{repetition}", repeat=2)
+    assert runs("status, answer") == [("solved", None)] * 2

@@ -12,16 +12,16 @@ _LINES = {
     rf"(?P<wall>{_CLOCK})elapsed .* (?P<memory>\d{{1,30}})maxresident\)k",
     "pagefaults ": r"minor\)pagefaults \d+(?P<end>swaps)",
     "Command being timed": r'Command being timed: "(?P<command>.*)',
-    "User time (": rf"User time \(seconds\): (?P<user>{_CLOCK})$",
-    "System time (": rf"System time \(seconds\): (?P<system>{_CLOCK})$",
-    "Elapsed (wall": rf"Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK})$",
-    "set size (kbytes)": r"Maximum resident set size \(kbytes\): (?P<memory>\d{1,30})$",
-    "Exit status": r"(?P<end>Exit status): \d",
-    "\nreal": rf"\nreal[ \t]+(?P<real>{_CLOCK})s?$",
-    "\nuser": rf"\nuser[ \t]+(?P<user>{_CLOCK})s?$",
-    "\nsys": rf"\nsys[ \t]+(?P<system>{_CLOCK})s?$",
-    "Command exited with": r"Command exited with non-zero status (?P<exit>\d{1,3})$",
-    "Command terminated by": r"Command terminated by signal (?P<signal>\d{1,3})$",
+    "User time (": rf"User time \(seconds\): (?P<user>{_CLOCK}) *$",
+    "System time (": rf"System time \(seconds\): (?P<system>{_CLOCK}) *$",
+    "Elapsed (wall": rf"Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK}) *$",
+    "set size (kbytes)": r"Maximum resident set size \(kbytes\): (?P<memory>\d{1,30}) *$",
+    "Exit status": r"(?P<end>Exit status): (?P<status>\d{1,3}) *$",
+    "\nreal": rf"\nreal[ \t]+(?P<real>{_CLOCK})s? *$",
+    "\nuser": rf"\nuser[ \t]+(?P<user>{_CLOCK})s? *$",
+    "\nsys": rf"\nsys[ \t]+(?P<system>{_CLOCK})s? *$",
+    "Command exited with": r"Command exited with non-zero status (?P<exit>\d{1,3}) *$",
+    "Command terminated by": r"Command terminated by signal (?P<signal>\d{1,3}) *$",
 }
 """Each is sought only in a block that has its key."""
 _EXPRESSIONS = {sign: re.compile(line, re.MULTILINE) for sign, line in _LINES.items()}
@@ -43,30 +43,33 @@ def _entries(block: str) -> Iterator[tuple[str, str]]:
 
 def _report(entries: Entries) -> Report | None:
     """The portable form, with `real`, says nothing of how the program ended."""
-    wall = entries.get("wall") or entries.get("real")
-    if not wall or "user" not in entries or "system" not in entries:
+    has_cpu = "user" in entries and "system" in entries
+    is_portable = "wall" not in entries and "real" in entries and has_cpu
+    if "wall" not in entries and not is_portable:
         has_begun = not entries.keys().isdisjoint(("command", "exit", "signal"))
         return Report(is_whole=False, wall_limit=_limit(entries)) if has_begun else None
-    code = 0 if "wall" in entries else None
+    code = None if is_portable else int(entries.get("status", 0))
     if "signal" in entries:
         code = -int(entries["signal"])
     elif "exit" in entries:
         code = int(entries["exit"])
     return Report(
-        is_whole="end" in entries or "wall" not in entries,
+        is_whole=is_portable or "end" in entries,
         exit=code,
-        wall=_seconds(wall),
-        cpu=round(_seconds(entries["user"]) + _seconds(entries["system"]), _MICROSECONDS),
+        wall=_seconds(entries["real" if is_portable else "wall"]),
+        cpu=_seconds(entries["user"], entries["system"]) if has_cpu else None,
         memory=size(entries, "memory", KIB),
         wall_limit=_limit(entries),
     )
 
 
-def _seconds(clock: str) -> float:
-    seconds = 0.0
-    for part in re.split("[:m]", clock.replace(",", ".")):
-        seconds = seconds * 60 + float(part)
-    return round(seconds, _MICROSECONDS)
+def _seconds(*clocks: str) -> float:
+    """Their sum."""
+    total = 0.0
+    for clock in clocks:
+        parts = reversed(re.split("[:m]", clock.replace(",", ".")))
+        total += sum(float(part) * 60**place for place, part in enumerate(parts))
+    return round(total, _MICROSECONDS)
 
 
 def _limit(entries: Entries) -> float | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from perfkb.readers.logs.reports import KIB, NUMBER, Ending, Entries, Report, Watcher, amount, size
 
 _SOFT = r" limit \(soft limit, [^)\n]*\): (\d{1,30}) "
-_CUMULATED = r" \(cumulated for all children\) \(Ki?B\): (\d{1,30})\n"
+_CUMULATED = r" \(cumulated for all children\) \(Ki?B\): (\d{1,30}) *\n"
 _LINES = {
     "start": r"runsolver version (\S+)",
     "cpu limit": rf"\nEnforcing CPUTime{_SOFT}seconds",
@@ -15,12 +15,12 @@ _LINES = {
     "out of time": r"\n(Maximum (?:CPU|wall clock) time exceeded)",
     "out of memory": r"\n(Maximum (?:VSize|memory) exceeded|Mem limit exceeded)",
     "stopped": r"\n(Received SIGTERM or SIGINT)",
-    "exit": r"\nChild status: (\d{1,3})\n",
+    "exit": r"\nChild status: (\d{1,3}) *\n",
     "signal": r"\nChild ended because it received signal (\d{1,3}) ",
-    "wall": rf"\nReal time \(s\): ({NUMBER})\n",
-    "cpu": rf"\nCPU time \(s\): ({NUMBER})\n",
+    "wall": rf"\nReal time \(s\): ({NUMBER}) *\n",
+    "cpu": rf"\nCPU time \(s\): ({NUMBER}) *\n",
     "memory": rf"\nMax\. memory{_CUMULATED}",
-    "resident": r"\nmaximum resident set size= (\d{1,30})\n",
+    "resident": r"\nmaximum resident set size= (\d{1,30}) *\n",
 }
 _EXPRESSIONS = {key: re.compile(line) for key, line in _LINES.items()}
 _SIGNS = (
@@ -34,7 +34,7 @@ _SIGNS = (
     "size= ",
 )
 """A block with none of these need not be searched."""
-_VARIABLE = re.compile(rf"\n(WCTIME|CPUTIME|TIMEOUT|MEMOUT)=({NUMBER}|true|false)$", re.M)
+_VARIABLE = re.compile(rf"\n(WCTIME|CPUTIME|TIMEOUT|MEMOUT)=({NUMBER}|true|false) *$", re.M)
 _FLAGS = {"TIMEOUT": Ending("timeout", "out of time"), "MEMOUT": Ending("memout", "out of memory")}
 _NO_LIMIT = 2**31
 """A negative limit is printed as a huge one."""

@@ -9,15 +9,17 @@ import socket
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError, counted, needs_extra
 from perfkb.measuring.cluster import Cluster
 from perfkb.measuring.environment import users_environment
 from perfkb.measuring.settings import Request
-from perfkb.measuring.slurm_jobs import SlurmJobs
 from perfkb.measuring.slurm_settings import DEFAULT_WORKERS, MARGIN, SlurmSettings, spell_walltime
 from perfkb.store.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from perfkb.measuring.slurm_jobs import SlurmJobs
 
 _WORKER_MIB = 400
 _HEADROOM = 1.1
@@ -69,6 +71,8 @@ class Slurm(Cluster):
         self._jobs.tend(min(self._most_workers, math.ceil(left / self._places)), self._made)
 
     def _start(self) -> None:
+        from perfkb.measuring.slurm_jobs import SlurmJobs
+
         for program in ("sbatch", "squeue", "scancel"):
             if not shutil.which(program):
                 hint = "Run this on the cluster's login node."

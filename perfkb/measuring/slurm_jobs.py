@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from distributed import SchedulerPlugin
+
 from perfkb.errors import PerfkbError, counted
 from perfkb.measuring.credentials import credentials_in, without_credentials
 
@@ -37,6 +39,16 @@ class _Job:
     busy: float | None = None
 
 
+class _Arrivals(SchedulerPlugin):
+    """The names of the workers that have ever joined. One may come and go between two looks."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+
+    def add_worker(self, scheduler: Any, worker: str) -> None:
+        self.names.add(str(scheduler.workers[worker].name))
+
+
 class SlurmJobs:
     """`make` gives dask-jobqueue's job for a worker's name, which logs to NAME.log in `folder`."""
 
@@ -44,7 +56,8 @@ class SlurmJobs:
         self._scheduler, self._name, self._folder, self._make = scheduler, name, folder, make
         self._jobs: dict[str, _Job] = {}
         self._numbers = itertools.count(1)
-        self._has_joined = False
+        self._arrivals = _Arrivals()
+        scheduler.scheduler.add_plugin(self._arrivals)
         self._made = self._endings = self._most = 0
         self._pause, self._looked = _FIRST_PAUSE, time.monotonic()
         self._told: set[str] = set()
@@ -52,14 +65,14 @@ class SlurmJobs:
     def tend(self, wanted: int, made: int) -> None:
         """`made` counts the runs that have ended so far."""
         if made != self._made:
-            self._made, self._endings, self._has_joined = made, 0, True
+            self._made, self._endings = made, 0
         now = time.monotonic()
+        joined = set(self._arrivals.names)
         workers = self._scheduler.sync(self._workers)
         for name, job in list(self._jobs.items()):
             if name in workers:
-                self._has_joined = True
                 job.busy = now if workers[name] or job.busy is None else job.busy
-            elif job.busy is not None:
+            elif name in joined:
                 self._ended(name)
         waiting = [name for name, job in self._jobs.items() if job.busy is None]
         if waiting and now - self._looked >= self._pause:
@@ -71,7 +84,7 @@ class SlurmJobs:
     def cancel_all(self) -> None:
         """By name, which also finds a job whose submission was interrupted."""
         if self._most:
-            _call("scancel", f"--name={self._name}", f"--user={os.getuid()}")
+            _cancel(f"--name={self._name}", f"--user={os.getuid()}")
 
     async def _workers(self) -> dict[str, bool]:
         """For each by its name, whether it has a run."""
@@ -98,7 +111,7 @@ class SlurmJobs:
             if job.busy is None or now - job.busy > _IDLE_SECONDS
         ]
         if ids := [self._jobs.pop(name).id for name in spare[: max(0, surplus)]]:
-            _call("scancel", *ids)
+            _cancel(*ids)
 
     def _look_at_queue(self, waiting: Collection[str]) -> None:
         listed = _call("squeue", "--all", "--noheader", f"--name={self._name}", "--format=%i %r")
@@ -113,16 +126,16 @@ class SlurmJobs:
             elif _HOPELESS.search(reason):
                 hint = "Lower --walltime, or choose another --partition."
                 raise PerfkbError(f"Slurm will never start the jobs: {reason}", hint=hint)
-            elif reason not in self._told and not (self._has_joined and reason in _PASSING):
+            elif reason not in self._told and not (self._arrivals.names and reason in _PASSING):
                 self._told.add(reason)
                 if reason != "None":
                     _LOG.info("Waiting for Slurm to start a job: %s.", reason)
 
     def _ended(self, name: str) -> None:
         job = self._jobs.pop(name)
-        _call("scancel", job.id)
+        _cancel(job.id)
         self._endings += 1
-        if not self._has_joined:
+        if not self._arrivals.names:
             message = f"Slurm's job {job.id} ended before its worker joined"
             hint = (
                 "The nodes need this Python and this folder under the same paths, "
@@ -141,6 +154,12 @@ class SlurmJobs:
             text = without_credentials(text, credentials_in((), os.environ))
             return text.strip().splitlines()[-_SHOWN_LINES:]
         return []
+
+
+def _cancel(*selection: str) -> None:
+    """A worker that is told to stop while it closes can hang, so it is killed first."""
+    _call("scancel", "--batch", "--signal=KILL", *selection)
+    _call("scancel", *selection)
 
 
 def _call(*words: str) -> str | None:

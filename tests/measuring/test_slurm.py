@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.measuring import cluster, slurm_jobs
+from perfkb.measuring import cluster
 from perfkb.measuring.process import Job
 from perfkb.measuring.slurm_settings import SlurmSettings
 
@@ -81,7 +81,7 @@ def slurm():
         user = getpass.getuser()
         file.write_text(CONFIGURATION.format(host=host, ports=ports, user=user, folder=folder))
         patch.setenv("SLURM_CONF", str(file))
-        patch.setattr(slurm_jobs, "_FIRST_PAUSE", 0.2)
+        patch.setattr("perfkb.measuring.slurm_jobs._FIRST_PAUSE", 0.2)
         try:
             files = {"socket": "munge", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
             start("munged", "-Ff", *(f"--{flag}={folder}/{name}" for flag, name in files.items()))

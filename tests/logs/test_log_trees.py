@@ -113,7 +113,7 @@ def test_a_name_that_tells_runs_apart_is_asked_about(import_logs, runlim):
         ("logs/{algorithm}/{instance.*", {}, "braces must hold a name"),
         ("logs/{what}/{instance}.1", {}, "nothing in the pattern names the algorithm"),
         ("logs/{algorithm}/{instance}.*", {}, "x.1 and logs/a/x.2 are one run"),
-        ("logs/{algorithm}/{instance}.out", {}, "no log of 2 runs has a report"),
+        ("logs/{algorithm}/{instance}.out", {}, "no log has a report.*a/y.out"),
         ("logs/{algorithm}/{instance}.1", {"metrics": ["n=("]}, "no regular expression"),
         ("logs/{algorithm}/{instance}.1", {"metrics": ["exit=1"]}, "already has a column"),
         ("logs/{algorithm}/{instance}.1", {"columns": {"wal": "time"}}, "Did you mean 'wall'"),

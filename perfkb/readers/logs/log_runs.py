@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from perfkb.errors import PerfkbError, counted, some, unknown
+from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.logs import log_notes
 from perfkb.readers.logs.endings import WORD_METRICS, Endings
@@ -67,7 +67,7 @@ class _Runs:
     ) -> None:
         self._scan, self._metrics, self._request, self._given = found, metrics, request, given
         self._logs = logs = list(found.runs.values())
-        _refuse_silence(logs, metrics)
+        _refuse_silence(found, metrics)
         texts = dict(zip(found.names, zip(*found.runs, strict=True), strict=True))
         self._names = names_of_runs(texts, [log.path for log in logs], request)
         self._clock = self._stated_clock() or clock_of(logs)
@@ -209,13 +209,15 @@ def _named(batch: Batch, names: RunNames, request: Request) -> Batch:
     )
 
 
-def _refuse_silence(logs: Sequence[Log], metrics: Mapping[str, Metric]) -> None:
-    if not any(log.says_anything for log in logs):
-        sought = "runlim, runsolver or GNU time, or a solver's answer"
-        if metrics:
-            sought += f", or a match for {some(metrics)}"
-        raise PerfkbError(
-            f"no log of {counted(len(logs), 'run')} has a report of {sought}",
-            place=logs[0].path,
-            hint=r"Say what to read, as in --metric 'time=Total time: ([\d.]+)'.",
-        )
+def _refuse_silence(found: Scan, metrics: Mapping[str, Metric]) -> None:
+    logs = found.runs.values()
+    if any(log.says_anything for log in logs):
+        return
+    sought = "a report of runlim, runsolver or GNU time, or a solver's answer"
+    if metrics:
+        sought += f", or a match for {some(metrics)}"
+    advice = r"Say what to read, as in --metric 'time=Total time: ([\d.]+)'."
+    raise PerfkbError(
+        f"no log has {sought}: {some(log.path for log in logs)}",
+        hint="\n".join([*log_notes.about_files(found), advice]),
+    )

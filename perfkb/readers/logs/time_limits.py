@@ -58,7 +58,7 @@ def cutoff_of(logs: Sequence[Log], clock: str | None, given: Cutoffs) -> float |
     ]
     message = f"the runs had different time limits: {some(limits)}"
     if given.stored:
-        message = f"the dataset's cutoff is {spell_number(cutoff)} s, but not {some(limits)}"
+        message = f"the dataset's cutoff is {spell_number(cutoff)} s, but runs had {some(limits)}"
     choice = Choice(f"all are judged at {spell_number(cutoff)} s", {"cutoff": cutoff})
     raise Doubt(message, [choice])
 

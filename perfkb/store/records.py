@@ -67,8 +67,8 @@ class Batch:
 
     `configured` algorithms are identified by their options, and may be `named_by_options` too.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
-    `instance`s, in the file's order; `name_parts` are by owner likewise. `definitions`, by kind and name, come with an
-    export.
+    `instance`s, in the file's order; `name_parts` are by owner likewise. `definitions`, by kind
+    and name, come with an export.
 
     `unfinished` is a field's name, and the text in it that marks a run which may still go on. A
     stored run with that mark gives way to a later one.

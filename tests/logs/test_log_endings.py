@@ -11,10 +11,12 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.errors import Unclear
+from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs import log_text
 from perfkb.readers.logs.endings import Endings
 from perfkb.readers.logs.log_files import LogFile
 from perfkb.readers.logs.scanning import read_log
+from perfkb.readers.logs.time_limits import Cutoffs, clock_of, cutoff_of
 
 SAT, UNSAT = "c hello\ns SATISFIABLE\nv 1 -2\nv 3 0\n", "c hello\ns UNSATISFIABLE\n"
 CANCELLED = "slurmstepd-n1: error: *** JOB 9 ON n1 CANCELLED AT 2026-03-01T10:00:00{} ***\n"
@@ -143,21 +145,15 @@ def test_figures_and_limits(kb, import_logs, stored, runlim):
     }
     assert "60 s of CPU time; 120 s of wall time; 1024, 8000 MiB" in notes
 
-    import_logs(
-        {"parallel/x.log": runlim(70, limit=80, real_limit=10)},
-        "logs/parallel/{instance}.log",
-        "p",
-        algorithm="p",
-    )
-    import_logs({"t/x.log": gnu_time(clock="1:00:01")}, "logs/{algorithm:t}/{instance}.log", "t")
-    assert stored("time", "p") == {"p x": 70.5} and stored("time, cpu", "t") == {
-        "t x": (3601, 61.25)
-    }
-    assert {row["dataset"]: row["cutoff"] for row in kb.list().rows} == {
-        "d": 60,
-        "p": 10,
-        "t": None,
-    }
+    assert kb.list().rows[0]["cutoff"] == 60
+
+
+def test_the_clock_is_that_of_the_limit(runlim):
+    texts = [runlim(1), runlim(70, limit=80, real_limit=10), gnu_time(clock="1:00:01")]
+    logs = [log_of(text) for text in texts]
+    assert [clock_of([log]) for log in logs] == ["cpu", "wall", "wall"]
+    assert cutoff_of(logs[1:], "wall", Cutoffs(None, None)) == 10
+    assert (logs[2].figure("wall"), logs[2].figure("cpu")) == (3601, 61.25)
 
 
 def test_runs_are_never_judged_at_more_than_their_limit(kb, import_logs, runlim):
@@ -185,8 +181,8 @@ def test_maxsat(import_logs, stored, runlim):
         ("timeout", 11),
         ("solved", 6),
     ]
-    import_logs({}, name="anytime", statuses={"SATISFIABLE": "solved"})
-    assert stored("status, answer", "anytime")["b x"] == ("solved", "sat")
+    [anytime] = Endings([("b", log_of(logs["b/x.log"]))], [], {"SATISFIABLE": "solved"}).all()
+    assert (anytime.status, anytime.answer) == ("solved", "sat")
 
 
 def test_metrics_alone(import_logs, stored):
@@ -216,16 +212,14 @@ def test_unknown_words_and_codes_are_asked_about(import_logs, stored, runlim):
     import_logs({}, metrics=[r"status=end: (\w+)"], **raised.value.offers[0].options)
     assert stored("status") == {"a x": "solved", "a y": "unknown", "a z": "unknown"}
 
-    quiet = "logs/{algorithm:quiet}/{instance}.err"
-    with pytest.raises(Unclear, match="exit code '20'") as raised:
-        import_logs(
-            {"quiet/x.err": runlim(1, code=20), "quiet/y.err": runlim(1, code=0)}, quiet, "q"
-        )
-    import_logs({}, quiet, "q", **raised.value.offers[0].options)
-    assert stored("status, answer", "q") == {
-        "quiet x": ("solved", "unsat"),
-        "quiet y": ("unknown", None),
-    }
+    quiet = [("a", log_of(runlim(1, code=code))) for code in (20, 0)]
+    with pytest.raises(Doubt, match="exit code '20'") as doubted:
+        Endings(quiet, [], {}).all()
+    endings = Endings(quiet, [], doubted.value.choices[0].options["statuses"]).all()
+    assert [(each.status, each.answer) for each in endings] == [
+        ("solved", "unsat"),
+        ("unknown", None),
+    ]
 
 
 def test_blocks_and_long_lines_change_nothing(monkeypatch, runlim):

@@ -13,7 +13,7 @@ from perfkb.readers.logs.metrics import Metric, parse_metrics
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.run_names import RunNames, names_of_runs, type_of
-from perfkb.readers.logs.scanning import Log, Scan, scan
+from perfkb.readers.logs.scanning import Scan, scan
 from perfkb.readers.logs.time_limits import CLOCKS, Cutoffs, clock_of, cutoff_of, limits_note
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables.plan import LOGS, Plan

@@ -64,11 +64,10 @@ class Spaces(Verbs):
 
     def list(self) -> Answer:
         from perfkb.api.space_answers import listing
-        from perfkb.spaces.space import Space
+        from perfkb.questions.stored_spaces import stored_space
 
         with reading(self.path) as store:
-            texts = store.definitions("space")
-        return listing({name: Space.from_json(text) for name, text in texts.items()})
+            return listing({name: stored_space(store, name) for name in store.definitions("space")})
 
     def _stored(self, name: str) -> "Space":
         from perfkb.questions.stored_spaces import stored_space

@@ -3,9 +3,14 @@
 import os
 from pathlib import Path
 
+from perfkb.errors import PerfkbError
+
 File = str | os.PathLike[str]
 
 
 class Verbs:
     def __init__(self, path: File) -> None:
         self.path = Path(path)
+        if str(path).startswith(":memory:"):
+            hint = "For one that is not kept, name a file in a temporary folder."
+            raise PerfkbError("a knowledge base is always a file, never :memory:", hint=hint)

@@ -29,6 +29,7 @@ CLAUSES = (
     "order by",
     "top",
 )
+_OPERATOR_WORDS = ("and", "or", "like", "between")
 _COMPOUND_NAME = re.compile(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+")
 _NAME_REACH = 200
 """Characters on each side of an error in which such a name is sought."""
@@ -124,8 +125,14 @@ def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
             "Clauses end a statement or a parenthesis of their own, "
             "as in: diff((sbs where size > 9), vbs)."
         )
+    elif found.lower() in _OPERATOR_WORDS:
+        hint = (
+            f"`{found}` needs a value before it and one after it, as in: name like 'a%' and n > 1."
+        )
+    elif found.lower() == "order":
+        hint = "Write: order by COLUMN."
     elif not hint and found.isidentifier():
-        if near := nearest_name(found, (*CLAUSES, "and", "or", "like", "between")):
+        if near := nearest_name(found, (*CLAUSES, *_OPERATOR_WORDS)):
             hint = f"Did you mean '{near}'?"
         else:
             hint = f"Statements end with ';'. The clauses are {', '.join(CLAUSES)}."

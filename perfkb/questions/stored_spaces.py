@@ -16,7 +16,11 @@ def stored_space(store: Store, name: str) -> Space:
     if not store.definitions("space"):
         hint = f"Add it with: perfkb space add FILE --as {name}"
         raise PerfkbError(f"unknown space '{name}'", hint=hint)
-    return Space.from_json(store.definition("space", name))
+    text = store.definition("space", name)
+    try:
+        return Space.from_json(text)
+    except PerfkbError as error:
+        raise error.at(place=f"the space '{name}'") from None
 
 
 def check_configurations(store: Store, space_name: str, batch: Batch) -> Batch:

@@ -84,11 +84,8 @@ def test_a_mark_changes_the_picture_and_not_the_statistics(runs):
     spec = runs.plot(marked, x=(1, 5), bare=True).spec
     assert "title" not in spec
     assert spec["encoding"]["x"]["title"] == "Ash #1: time (s)"
-    assert [point["series"] for point in spec["layer"][-1]["data"]["values"]] == [
-        "x (2)",
-        "x (2)",
-        "y (1)",
-    ]
+    marks = {point["instance"]: point["series"] for point in spec["layer"][-1]["data"]["values"]}
+    assert marks == {"x/i": "x (2)", "x/j": "x (2)", "y/k": "y (1)"}
     # The margin for unsolved runs lies beyond the range.
     assert spec["encoding"]["x"]["scale"]["domain"][1] > 5
 

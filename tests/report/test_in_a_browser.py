@@ -117,7 +117,7 @@ def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     settled(page)
     assert f"{names[2]}: time (s)" in pair.locator("svg").text_content()
     pair.locator(".mark-symbol.role-mark path").first.hover()
-    assert names[1] in page.locator("#vg-tooltip-element").inner_text()
+    assert names[0] in page.locator("#vg-tooltip-element").inner_text()
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 

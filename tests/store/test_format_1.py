@@ -50,9 +50,8 @@ def test_datasets(old):
     assert cells(old.sql(f"select {columns} from runs where dataset = 'race' order by all")) == RACE
     sources = old.sql("select file, length(sha256), layout from sources where dataset = 'race'")
     assert ("race.csv", 64, "long table") in cells(sources)
-    assert cells(
-        old.query("rank from race where family = 'x' and size < 2 among author = 'first team'")
-    ) == [(1, "a", 2, 1)]
+    asked = "rank from race where family = 'x' and size < 2 among author = 'first team'"
+    assert cells(old.query(asked), "rank", "algorithm", "score", "solved") == [(1, "a", 2, 1)]
 
 
 def test_a_scenarios_features_costs_and_folds(old):

@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 
+from perfkb import PerfkbError
+
 
 def table(header, *values):
     rows = [
@@ -61,3 +63,10 @@ def test_a_column_that_names_the_rows_is_no_option(read, label):
     )
     assert [*found.attributes] == ["a", "b", "c"]
     assert ("a,b,c=1", "all", "solved", 1.5) in found.runs
+
+
+def test_a_column_that_counts_up_never_turns_settings_into_repetitions(load):
+    rows = "".join(f"{number},{number % 3},{number}.5\n" for number in range(1, 8))
+    assert load("level,mode,time\n" + rows).query("rank").basis.algorithms == 7
+    with pytest.raises(PerfkbError, match="zeta"):
+        load("zeta,mode,time\n" + rows, name="unclear", reader="configurations")

@@ -26,6 +26,7 @@ _PENALISED = 1.5
 """A score of so many times the run's time, and a second more, looks like a penalty."""
 _HABIT = 3
 """So many rows that end early are a script's habit, and no slip."""
+_ROW_NUMBER = r"id|idx|index|no|nr|num|number|row|line|config(uration)?|sample|step|unnamed"
 _MILLI = 1000
 
 
@@ -93,7 +94,8 @@ def _check_repetitions(runs: Runs, kept: list[Column]) -> None:
         # A count that a run reports differs too, but has many more values than one pair shows.
         has_levels = len(column.counts) <= 2 * most
         describes_row = bool(runs.having("instance")) and runs.roles[column.at].kind == "attribute"
-        if most > 1 and (has_levels or describes_row or column.is_text):
+        counts_up = column.counts_up and not hints.mentions(column.header, _ROW_NUMBER)
+        if most > 1 and (has_levels or describes_row or counts_up or column.is_text):
             raise _may_be_a_key(runs, column)
 
 

@@ -240,9 +240,8 @@ def _is_label(sample: Sample, column: Column, options: list[Column]) -> bool:
         return sample.determines(others, column)
     if len(column.counts) < sample.size or sample.size < _SEVERAL or settings <= 2:
         return False
-    numbers_rows = (
-        column.style in ("serial", "files") or column.counts_up or column.typical > _ADDRESS
-    )
+    counts_rows = column.counts_up and not hints.mentions(column.header, hints.OPTION, hints.SIZE)
+    numbers_rows = column.style in ("serial", "files") or counts_rows or column.typical > _ADDRESS
     return numbers_rows or (column.is_text and settings == sample.size)
 
 

@@ -29,6 +29,7 @@ NOISES = (
     "coarse",
 )
 PEERS = """import json, sys, numpy, ruptures
+from scipy.ndimage import median_filter
 from otava.analysis import compute_change_points
 
 def otava(times):
@@ -37,6 +38,8 @@ def otava(times):
 def pelt(times):
     logs = numpy.log(times)
     deviation = numpy.median(abs(numpy.diff(logs))) / 0.954 or 1e-3
+    near = median_filter(logs, 7, mode="mirror")
+    logs = numpy.where(abs(logs - near) > 3 * deviation, near, logs)
     search = ruptures.KernelCPD("linear", min_size=4).fit(logs / deviation)
     return [int(at) for at in search.predict(pen=3 * numpy.log(len(logs)))[:-1]]
 

@@ -63,7 +63,9 @@ def main(count: int) -> None:
         errors, covers, widths = np.transpose([trial(case, number) for number in range(count)])
         shares = [f"{errors.mean():.1%}", f"{np.median(errors):.1%}", f"{covers.mean():.0%}"]
         rows.append([name, *shares, f"{np.median(widths):.2f}"])
-    print_table(["Laws", "Mean error", "Median error", "Intervals that cover", "High over low"], rows)
+    print_table(
+        ["Laws", "Mean error", "Median error", "Intervals that cover", "High over low"], rows
+    )
 
 
 if __name__ == "__main__":

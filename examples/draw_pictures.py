@@ -13,6 +13,8 @@ import perfkb
 PICTURES = {
     "cactus.png": "rank from solvers using par2",
     "scatter.png": "compare(kissat404, glucose42) from solvers",
+    "effects.png": "explain(learn) from lzma with chart = effects",
+    "growth.png": "scaling(size, at = 50) from solvers where family = 'parity' top 3",
 }
 
 
@@ -22,6 +24,7 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         kb = perfkb.open(Path(scratch, "demo.duckdb"))
         kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
+        kb.import_(demo / "lzma.csv", name="lzma")
         for name, query in PICTURES.items():
             kb.plot(kb.query(query), folder / name)
 

@@ -3,15 +3,19 @@
 python examples/measure_demo_data.py perfkb/demo
 """
 
+import contextlib
 import csv
 import itertools
 import lzma
 import multiprocessing
 import random
 import signal
+import sqlite3
 import sys
 import sysconfig
+import tempfile
 import time
+import zlib
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -19,6 +23,10 @@ from pathlib import Path
 from pysat.examples.genhard import PHP
 from pysat.solvers import Solver
 
+INSERTED = 30
+PIECE = 1000
+PAUSE = 0.15
+"""Seconds between runs. A virtual disk slows down under a long burst of writes."""
 CUTOFF = 2
 SOLVERS = [
     "cadical195",
@@ -115,6 +123,37 @@ def compressions() -> Iterator[list[object]]:
         yield [tree, normal, nice, window, depth, round(time.process_time() - started, 5), size]
 
 
+def insert_rows(file: Path, fsync: int, batch: int, wal: int, index: int, compress: int) -> float:
+    """The seconds that SQLite takes to store pieces of Python's source, into a new file."""
+    text = Path(sysconfig.get_path("stdlib"), "argparse.py").read_bytes()
+    with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.execute(f"pragma journal_mode = {'wal' if wal else 'delete'}")
+        database.execute(f"pragma synchronous = {'full' if fsync else 'off'}")
+        database.execute("create table pieces (key blob, body blob)")
+        if index:
+            database.execute("create index by_key on pieces (key)")
+        started = time.perf_counter()
+        if batch:
+            database.execute("begin")
+        for number in range(INSERTED):
+            body = text[200 * number :][:PIECE]
+            stored = zlib.compress(body) if compress else body
+            database.execute("insert into pieces values (?, ?)", (body[:32], stored))
+        database.commit()
+        seconds = time.perf_counter() - started
+    file.unlink()
+    return seconds
+
+
+def insertions() -> Iterator[list[object]]:
+    settings = list(itertools.product((0, 1), repeat=5)) * 7
+    random.Random(0).shuffle(settings)
+    with tempfile.TemporaryDirectory(dir=".") as scratch:  # /tmp may be in memory
+        for switches in settings:
+            time.sleep(PAUSE)
+            yield [*switches, round(insert_rows(Path(scratch, "pieces.db"), *switches), 6)]
+
+
 def write(path: Path, header: str, rows: list[list[object]]) -> None:
     with path.open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(
@@ -130,6 +169,7 @@ def main(folder: Path) -> None:
     ]
     write(folder / "solvers.csv", "solver,instance,result,time", runs)
     write(folder / "lzma.csv", "tree,normal,nice,window,depth,time,size", list(compressions()))
+    write(folder / "sqlite.csv", "fsync,batch,wal,index,compress,time", list(insertions()))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,11 @@ from perfkb import PerfkbError
 
 TOUR = (
     (
+        "SQLite stored 30 rows under all 32 settings of five switches, seven times each.",
+        "import sqlite.csv --as sqlite",
+    ),
+    ("What does each switch do?", 'query "explain(learn) from sqlite" --plot effects.png'),
+    (
         "Seven SAT solvers ran on 42 generated formulas, for at most 2 seconds each.",
         "import solvers.csv --as solvers --cutoff 2 --attributes formulas.csv",
     ),
@@ -27,6 +32,10 @@ TOUR = (
     ),
     ("Is that lead more than chance?", 'query "compare(kissat404, cadical195) from solvers"'),
     ("It depends on the family.", 'query "rank from solvers by family top 1"'),
+    (
+        "How does the time grow with the size of a formula?",
+        "query \"scaling(size, at = 50) from solvers where family = 'parity'\"",
+    ),
     ("Which solvers should run together?", 'query "portfolio(3, all = true) from solvers"'),
     (
         "The LZMA compressor ran in 240 configurations, three times each.",

@@ -7,16 +7,11 @@ from typing import NamedTuple
 
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.tree import Node
 from perfkb.questions.scope import Scope
 from perfkb.store.workspace import Workspace
 
 _MOST_EXAMPLES = 3
-
-
-class Unquantified(PerfkbError):
-    """Some runs have no number under the criterion. `valuing` says how to give them one."""
-
-    valuing = ""
 
 
 class Summary(NamedTuple):
@@ -143,14 +138,28 @@ class Classes:
             ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
-        error = Unquantified(
+        return PerfkbError(
             f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
             f"since {criterion.name} gives it no quantification: {self._examples(here)}",
             hint=f"{ways}, use a criterion such as `solved` or `par2`, "
-            "or leave them out with `where` or `among`.",
+            f"or leave out {self._without_failures()}.",
         )
-        error.valuing = ways
-        return error
+
+    def _without_failures(self) -> str:
+        """The clauses that keep only algorithms, or instances, without a failed run."""
+        scope = self._scope
+        instances = self._db.value(f"select count(distinct instance) from {scope.runs()}")
+
+        def narrowed(clause: str, stated: object, condition: str) -> str:
+            if isinstance(stated, Node):
+                condition = f"({' '.join(stated.span.text.split())}) and {condition}"
+            return f"`{clause} {condition}`"
+
+        among = narrowed("among", scope.clauses.among, f"solved = {instances}")
+        if instances == 1:
+            return f"those algorithms with {among}"
+        where = narrowed("where", scope.clauses.where, "solved_by_all")
+        return f"those algorithms with {among}, or those instances with {where}"
 
     def _examples(self, condition: str) -> str:
         dataset = self._scope.dataset

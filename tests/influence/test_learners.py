@@ -257,6 +257,7 @@ def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
 @with_every_sign
 def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
     monkeypatch.setattr(accurate, "MAX_ROWS", 500)
+    monkeypatch.setattr(accurate, "CLEAR_LEAD", math.inf)
     columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
     target = change(noisy(curved(columns), 0.01))
     target[:8] *= 30

@@ -167,3 +167,16 @@ def test_progress_tells_the_time_left(monkeypatch, caplog):
     with caplog.at_level(logging.INFO, "perfkb"):
         progress.Progress(5, []).count(["program"], Outcome("timeout", None, {}))
     assert caplog.messages == ["1 of 5 runs, 1 unsolved, about 4 min left"]
+
+
+def test_instances_get_their_size_unless_the_user_gave_them_another(kb, measure, write):
+    files = [str(write("x" * size, f"in{size}").name) for size in (3, 40)]
+
+    def sizes():
+        return [row["size"] for row in kb.query("rank by size").rows]
+
+    measure("true", "{instance}", instances=files)
+    assert sizes() == [3, 40]
+    kb.import_(name="d", attributes=write("instance,size\nin3,1\nin40,2\n"), replace=True)
+    measure("true", "{instance}", instances=files, repeat=2)
+    assert sizes() == [1, 2]

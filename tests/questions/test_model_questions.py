@@ -86,7 +86,7 @@ def test_changes_between_two_models(db):
 def test_changes_along_revisions_in_natural_order(db):
     (row,) = db.query("changes(along = revision) from db where workload = 'write'").rows
     assert (row["before"], row["after"], row["term"]) == ("9.6", "10.0", "sync")
-    assert row["low"] < 30 < row["high"]
+    assert row["low"] < 30 < row["high"] and row["direction"] == "worse"
 
 
 def test_among_and_by_narrow_the_changes_between_stored_models(db):

@@ -111,13 +111,24 @@ class Splitter:
         condition = self._best_split(case.contexts) if len(path) < depth else None
         if condition is None:
             return [case]
-        first, second = (self._case(((*path, each),)) for each in (condition, condition.opposite))
+        opposite = self._opposite_of(condition)
+        first, second = (self._case(((*path, each),)) for each in (condition, opposite))
         if first is None or second is None:
             return [case]
         leaves = [*self._leaves(first, depth, price), *self._leaves(second, depth, price)]
         if self._squares(case) - sum(map(self._squares, leaves)) < price * (len(leaves) - 1):
             return [case]
         return leaves if len(leaves) > 2 or self._differ(first, second) else [case]
+
+    def _opposite_of(self, condition: Condition) -> Condition:
+        """In the plainest words: of two values, the other one."""
+        unmet = ~self._met[self._conditions.index(condition)]
+        alike = (
+            each
+            for each, met in zip(self._conditions, self._met, strict=True)
+            if (met == unmet).all()
+        )
+        return next((each for each in alike if each.option == condition.option), condition.opposite)
 
     def _best_split(self, contexts: Column) -> Condition | None:
         """By the squares that it explains. None where the effects are all alike."""

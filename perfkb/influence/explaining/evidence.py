@@ -25,6 +25,8 @@ from perfkb.influence.model.terms import ONE, Evaluator
 _MAX_TERMS = 80
 """A longer model follows the noise too closely for its residuals to show it."""
 _ENOUGH_FREEDOM = 10
+_MAX_LUCK = 0.05
+"""All runs of a configuration may be off by this share together. A larger residual is real."""
 _VARIANCE_PER_SQUARED_MEAN = math.pi / 2
 """A normal error's variance is so many times the square of its mean size."""
 _RANK_TOLERANCE = 1e-8
@@ -126,8 +128,12 @@ class Evidence:
         if freedom < 1:
             return None
         squares = self._scatter**2 * rows / freedom
+        if repeated and is_paired:
+            luck = _MAX_LUCK * (1 if self.sample.is_relative else self.sample.target.std())
+            usual = max(repeated.usual, min(float(squares.mean()), luck**2))
+            return repeated._replace(usual=usual, freedom=min(freedom, repeated.freedom))
         usual = max(float(squares.mean()), repeated.usual if repeated else 0)
-        if not (is_paired and (self._is_short or repeated)):
+        if not (is_paired and self._is_short):
             usual = max(usual, unseen)
         return _Noise(usual, squares, freedom)
 
@@ -135,6 +141,7 @@ class Evidence:
         repetitions = self.sample.repetitions
         if repetitions is None or not repetitions.freedom.any():
             return None
-        variances = (repetitions.errors * self.sample.scale) ** 2
-        usual = float(np.nanmean(variances))
+        errors = repetitions.errors * self.sample.scale
+        variances = (np.log1p(errors) if self.sample.is_relative else errors) ** 2
+        usual = typical_error(variances[~np.isnan(variances)])
         return _Noise(usual, np.nan_to_num(variances, nan=usual), float(repetitions.freedom.sum()))

@@ -35,6 +35,8 @@ _LENIENCE = 0.7
 """An interval waives this share of each shape's price, so that it holds for odd laws too."""
 _HIDDEN_MISFIT = 0.6
 """Noise can hide a misfit of this share of a size's standard error."""
+_EVIDENT = 4
+"""In standard errors."""
 _FAR = 16
 _NEGLIGIBLE = 1e-3
 _NEARLY_BEST = 0.25
@@ -78,7 +80,8 @@ class Law:
         fits = _Fits(*map(np.concatenate, zip(fits, _fit(finer, levels), strict=True)))
         log_posterior = _log_posterior(offered, fits, levels)
         probabilities = np.exp(log_posterior - log_posterior.max()).sum(axis=1)
-        log_posterior += _LENIENCE * np.array([[candidate.price] for candidate in offered])
+        prices = np.array([candidate.price for candidate in offered])
+        log_posterior += (_LENIENCE * prices * _shows_growth(offered, fits, levels))[:, None]
         posterior = np.exp(log_posterior - log_posterior.max())
         best = np.argsort(-posterior.sum(axis=1), kind="stable")[:_RIVALS]
         chosen = _most_central(offered, fits, probabilities, levels)
@@ -131,6 +134,16 @@ class Law:
     def _doublings_beyond(self, size: float) -> float:
         measured = self._levels.sizes[~self._levels.is_bound]
         return math.log2(max(1, size / measured.max(), measured.min() / size))
+
+
+def _shows_growth(laws: Sequence[Candidate], fits: _Fits, levels: Levels) -> Column:
+    """Whether each law's fastest term is evident, and not just too small to be ruled out."""
+    numbers = np.arange(len(laws))
+    last = np.array([len(law.shapes) - 1 for law in laws])
+    variances = fits.squares / np.maximum(np.count_nonzero(~levels.is_bound) - last - 1, 1)
+    with np.errstate(all="ignore"):
+        squared_errors = fits.inverse[numbers, last, last] * np.maximum(variances, levels.variance)
+        return np.asarray(fits.coefficients[numbers, last] ** 2 > _EVIDENT**2 * squared_errors)
 
 
 def _most_central(

@@ -74,6 +74,8 @@ def confirmed_rows(sample: Sample, residuals: Column) -> Column:
     if sample.repetitions is None:
         return np.zeros(len(residuals), bool)
     errors = sample.repetitions.errors * sample.scale
+    if not np.isnan(errors).all():  # a few runs may agree by chance
+        errors = np.maximum(errors, np.nanmedian(errors))
     return np.asarray(np.abs(residuals) > _CONFIRMED * errors)
 
 

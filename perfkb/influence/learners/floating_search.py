@@ -17,7 +17,7 @@ from perfkb.influence.model.options import Column
 _LOOKAHEAD = 15
 """Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
 _DISCOUNT = 3.0
-"""A term of one factor is cheaper in a small sample, where most options matter but few show it."""
+"""A plain option is cheaper in a small sample, where most options matter but few show it."""
 _FEW_ROWS = 50
 """Beyond so many rows, the discount fades."""
 _ROWS_PER_BEND = 4
@@ -40,7 +40,8 @@ class FloatingSearch:
 
         @cache
         def price(feature: Feature) -> float:
-            return fit.price(feature) - discount if len(feature) == 1 else fit.price(feature)
+            is_plain = len(feature) == 1 and not fit.is_bent(feature)
+            return fit.price(feature) - discount if is_plain else fit.price(feature)
 
         self._price = price
         self._summands = cache(fit.summands)
@@ -82,7 +83,7 @@ class FloatingSearch:
         gains, prices = fit.candidates()
         if loss <= self._floor or not gains.size:
             return False
-        prices[fit.parents.index(())] -= self._discount
+        prices[fit.parents.index(()), fit.is_plain] -= self._discount
         losses = np.maximum(loss - gains, 0) + self._floor + _NEGLIGIBLE * loss
         scores = np.log(losses) + prices / self._freedom
         number = int(scores.argmin())

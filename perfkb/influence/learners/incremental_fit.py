@@ -50,6 +50,8 @@ class IncrementalFit:
         self._weights = weights
         self._prices = prices
         self._max_factors = max_factors
+        self.is_plain = atoms.costs == 0
+        """By atom: whether it is neither a curve nor a step."""
         self.price = cache(lambda feature: float(prices[list(feature)].sum()))
 
         self.features: list[Feature] = []
@@ -71,7 +73,7 @@ class IncrementalFit:
         for feature in self.features:
             for parent in self._parents_from(feature):
                 self._hold(parent)
-        for atom in np.flatnonzero(atoms.costs == 0)[:_MAX_PAIRED].tolist():
+        for atom in np.flatnonzero(self.is_plain)[:_MAX_PAIRED].tolist():
             self._hold((atom,))
 
     @property

@@ -20,6 +20,8 @@ _MIN_ROWS = 8
 """Fewer rows cannot show that a product is better."""
 _WORTHWHILE = 0.97
 """A product must have less than this share of the sum's error."""
+_FAR_BETTER = 0.7
+"""With this share it wins even where the rows are too few for a clear lead."""
 _ENOUGH_ROWS = 40
 """No fewer tested rows can settle the matter early."""
 
@@ -69,7 +71,8 @@ def _product_wins(total: Validation, product: Validation) -> bool:
         ahead = lead(product.errors, total.errors)
         if np.isfinite(total.errors).sum() >= _ENOUGH_ROWS and not 0 < ahead < DECISIVE_LEAD:
             break
-    if ahead <= CLEAR_LEAD or len(total.errors) < _MIN_ROWS:
+    if ahead <= 0 or len(total.errors) < _MIN_ROWS:
         return False
     tested = np.isfinite(total.errors)
-    return typical_error(product.errors[tested]) < _WORTHWHILE * typical_error(total.errors[tested])
+    share = _WORTHWHILE if ahead > CLEAR_LEAD else _FAR_BETTER
+    return typical_error(product.errors[tested]) < share * typical_error(total.errors[tested])

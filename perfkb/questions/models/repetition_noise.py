@@ -10,6 +10,13 @@ from perfkb.questions.performances import Performances
 
 _MEDIAN_VARIANCE = 1.4
 """The median of a few runs varies about so many times as much as their mean."""
+_FROM_MIDDLE = """if(count(*) >= 5, nullif(
+    (quantile_cont(score, 0.67) - quantile_cont(score, 0.33)) * (1 + 1.5 / count(*)) / 0.88, 0
+) ** 2, null)"""
+"""A variance that a few slow runs move as little as they move the median. It needs five runs.
+
+The middle third of a normal distribution is 0.88 deviations wide, and that of a few runs less.
+"""
 _DIGITS = 6
 """Further digits of a variance depend on the order in which the database adds up."""
 
@@ -22,6 +29,9 @@ def repetitions_of(
     if not scope.dataset.repeated:
         return None
     judged = criterion.judged(scope.runs_of(performances.members))
+    variance = "var_samp(score)"
+    if criterion.criterion.repetitions == "median":
+        variance = f"{_MEDIAN_VARIANCE} * coalesce({_FROM_MIDDLE}, {variance})"
     groups_table = scope.workspace.stage_columns(
         {
             "name": ("text", [matrix.instances[at] for group in groups for at in group]),
@@ -30,9 +40,9 @@ def repetitions_of(
     )
     rows = scope.workspace.rows(
         f"""select part, a.name, avg(variance), sum(freedom) from (
-            select algorithm, instance, count(*) - 1 as freedom,
-                var_samp({criterion.score}) / count(*) as variance
-            from ({judged}) group by all having count({criterion.score}) > 1
+            select algorithm, instance, count(*) - 1 as freedom, {variance} / count(*) as variance
+            from (select *, {criterion.score} as score from ({judged}))
+            group by all having count(score) > 1
         ) p
         join {scope.dataset.table("algorithm")} a on a.id = p.algorithm
         join {scope.dataset.table("instance")} i on i.id = p.instance
@@ -41,8 +51,8 @@ def repetitions_of(
     errors = np.full((len(groups), len(matrix.algorithms)), np.nan)
     freedoms = np.zeros(errors.shape)
     position = {name: number for number, name in enumerate(matrix.algorithms)}
-    for part, algorithm, variance, freedom in rows:
-        error = (_MEDIAN_VARIANCE * variance / len(groups[part])) ** 0.5
+    for part, algorithm, mean_variance, freedom in rows:
+        error = (mean_variance / len(groups[part])) ** 0.5
         errors[part, position[algorithm]] = float(f"{error:.{_DIGITS}g}")
         freedoms[part, position[algorithm]] = freedom
     return Repetitions(errors.ravel(), freedoms.ravel()) if rows else None

@@ -16,7 +16,6 @@ from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column, Options, describe, describe_in
 from perfkb.influence.model.support import column_of
 from perfkb.names import VERSIONS, natural, spell_value
-from perfkb.questions.classes import Unquantified
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.models.instance_options import groups_of
@@ -198,20 +197,6 @@ def _performances(scope: Scope) -> Performances:
             "Add `missing drop`, or choose instances with `where`."
         )
         raise
-    except Unquantified as error:
-        valuing = error.valuing[0].lower() + error.valuing[1:]
-        error.hint = f"Leave out the configurations with `{_solved_all(scope)}`, or {valuing}."
-        raise
-
-
-def _solved_all(scope: Scope) -> str:
-    """The scope's `among`, narrowed to the configurations that have no failed run."""
-    instances = scope.workspace.value(f"select count(distinct instance) from {scope.runs()}")
-    condition = f"solved = {instances}"
-    among = scope.clauses.among
-    if among is None or isinstance(among, AlgorithmSet):
-        return f"among {condition}"
-    return f"among ({among.span.text}) and {condition}"
 
 
 def _digest(sample: Sample) -> str:

@@ -1,0 +1,168 @@
+"""`explain` and `interactions`, on planted systems."""
+
+import itertools
+import math
+import random
+
+import pytest
+
+import perfkb
+from perfkb import PerfkbError
+from perfkb.answers.sentences import Sentences
+
+LEVELS = {
+    "sync": (0, 1),
+    "batch": (0, 1),
+    "idle": (0, 1),
+    "codec": ("lz4", "none", "zstd"),
+    "threads": (1, 2, 4, 8),
+    "cache": (10, 20, 30, 40),
+}
+PLANTED = {
+    ("sync", "off to on", "not batch"): 3,
+    ("batch", "off to on", "sync"): 1 / 3,
+    ("codec", "lz4 to zstd", ""): 1.6,
+    ("threads", "doubled", ""): 0.7,
+    ("cache", "20 to 30", ""): 0.8,
+}
+
+
+def planted(sync, batch, idle, codec, threads, cache):
+    time = 50 * (3 if sync and not batch else 1) * (1.6 if codec == "zstd" else 1)
+    return time * 0.7 ** math.log2(threads) * (0.8 if cache > 20 else 1)
+
+
+def table(levels, law, noise=0.02, rows=None, repetitions=1):
+    chance = random.Random(0)
+    grid = list(itertools.product(*levels.values()))
+    lines = [
+        ",".join(map(str, [*values, law(*values) * math.exp(chance.gauss(0, noise))]))
+        for values in (chance.sample(grid, rows) if rows else grid) * repetitions
+    ]
+    return "\n".join([",".join([*levels, "time"]), *lines])
+
+
+def effects(answer):
+    return {(row["option"], row["change"], row["when"]): row for row in answer.rows}
+
+
+@pytest.fixture(scope="module")
+def system(tmp_path_factory):
+    """The model `m` of 70 random configurations, and the dataset of `all` 384."""
+    folder = tmp_path_factory.mktemp("system")
+    kb = perfkb.open(folder / "kb.duckdb")
+    for name, rows in (("all", None), ("some", 70)):
+        (folder / "t.csv").write_text(table(LEVELS, planted, rows=rows))
+        kb.import_(folder / "t.csv", name=name)
+    kb.model.learn("m", "from some")
+    return kb
+
+
+@pytest.mark.parametrize("dataset", ["all", "some"])
+def test_the_planted_effects_are_told_with_their_conditions_and_no_others(system, dataset):
+    answer = system.query(f"explain(m) from {dataset}")
+    found = effects(answer)
+    assert found.keys() == PLANTED.keys()
+    assert all(found[key]["low"] < ratio < found[key]["high"] for key, ratio in PLANTED.items())
+    assert all(row["high"] < 1.15 * row["low"] for row in answer.rows)
+    sizes = [abs(math.log(row["ratio"])) for row in answer.rows]
+    assert sizes == sorted(sizes, reverse=True)
+    assert "cover 99%" in answer.caption and "misses" not in answer.caption
+
+
+def test_tables_show_sentences_and_rows_keep_their_parts(system):
+    answer = system.query("explain(m) from all by idle top 2")
+    assert "sync triples time, unless batch" in str(answer)
+    assert list(answer.rows[0]) == ["idle", "option", "change", "when", "ratio", "low", "high"]
+
+
+@pytest.mark.parametrize(
+    ("row", "sentence"),
+    [
+        (("a", "off to on", "not b or not c", 0.5), "a halves time, unless b and c"),
+        (("a", "off to on", "not b and c", 12.3), "a multiplies time by 12, when not b and c"),
+        (("n", "doubled", "x > 4", 1.414), "doubling n raises time by 41%, when x > 4"),
+        (("codec", "lz4 to zstd", "", 0.1), "codec from lz4 to zstd divides time by 10"),
+        (("p|q", "p to q", "", 0.93), "going from p to q lowers time by 7%"),
+        (("zip", "(off) to gzip", "", 2.01), "gzip doubles time"),
+    ],
+)
+def test_sentences(row, sentence):
+    parts = dict(zip(("option", "change", "when", "ratio"), row, strict=True))
+    assert Sentences("time").of(parts) == sentence
+
+
+def test_a_group_that_the_model_misses_is_named(system, write):
+    def slower(*values):
+        sync, _, _, codec, threads, _ = values
+        return planted(*values) * (4 if sync and codec == "none" and threads > 4 else 1)
+
+    system.import_(write(table(LEVELS, slower)), name="slower")
+    caption = system.query("explain(m) from slower").caption
+    assert "misses 16 configurations with sync and codec = 'none' and threads > 4: " in caption
+
+
+def test_repetitions_give_intervals_in_a_tiny_design(load):
+    levels = dict.fromkeys("ab", (0, 1))
+    kb = load(table(levels, lambda a, b: 4 * 2 ** (a * b), repetitions=6))
+    found = effects(kb.query("explain(learn)"))
+    assert found.keys() == {("a", "off to on", "b"), ("b", "off to on", "a")}
+    assert all(1.7 < row["low"] < 2 < row["high"] < 2.3 for row in found.values())
+
+
+def test_noise_alone_has_nothing_to_tell(load):
+    answer = load(table(dict.fromkeys("abcde", (0, 1)), lambda *_: 7, 0.1)).query("explain(learn)")
+    assert answer.rows == [] and "No option has an effect beyond noise" in answer.caption
+
+
+def test_a_formula_is_explained_exactly_and_one_that_crosses_zero_in_differences(kb):
+    product = kb.query("explain(formula(exp(a * (1 - b * c)), binary = [a, b, c]))")
+    row = effects(product)["a", "off to on", "not b or not c"]
+    assert (row["ratio"], row["low"]) == (pytest.approx(math.e), None)
+    crossing = kb.query("explain(formula(5 * a - 2, binary = [a]))")
+    assert crossing.rows[0]["difference"] == 5
+    assert "a raises the prediction by 5" in str(crossing)
+
+
+def test_at_most_ten_lines_and_those_that_cover_most(kb):
+    names = [f"o{number}" for number in range(12)]
+    exponent = " + ".join(f"{0.1 * (number + 1)} * {name}" for number, name in enumerate(names))
+    answer = kb.query(f"explain(formula(exp({exponent}), binary = [{', '.join(names)}]))")
+    assert [row["option"] for row in answer.rows] == names[:1:-1]
+    assert "2 lesser effects" in answer.caption
+
+
+def test_interactions_are_second_differences(system, kb):
+    (row,) = system.query("interactions(m)").rows
+    assert row == {"option": "sync", "other": "batch", "strength": pytest.approx(2, rel=0.05)}
+    rows = kb.query("interactions(formula(10 + 2*a*b + 8*a*b*c, binary = [a, b, c]))").rows
+    strengths = {row["option"] + row["other"]: row["strength"] * 11.5 for row in rows}
+    assert strengths == pytest.approx({"ab": 6, "ac": 4, "bc": 4})
+
+
+def test_pictures_of_effects_and_of_whole_terms(system):
+    panels = system.plot(system.query("explain(m)"), chart="effects").spec["concat"]
+    (threads,) = [panel for panel in panels if panel["title"]["text"] == "threads"]
+    means = [point["mean"] for point in threads["data"]["values"]]
+    assert means == pytest.approx([1, 0.7, 0.49, 0.343], rel=0.03)
+    terms = system.plot(system.query("m top 4")).spec["data"]["values"]
+    whole = {point["name"]: point["value"] for point in terms}
+    assert whole["sync"] == pytest.approx(3, rel=0.05)
+    with pytest.raises(PerfkbError, match="panels of its own"):
+        system.plot(system.query("explain(m) by idle"), chart="effects")
+
+
+def test_the_term_of_a_large_number_is_drawn_at_its_whole_effect(load):
+    kb = load(table({"a": (0, 1), "n": range(0, 9001, 1000)}, lambda a, n: 2 + a + n / 100, 0))
+    points = kb.plot(kb.query("learn")).spec["data"]["values"]
+    assert [(point["name"], round(point["value"], 6)) for point in points] == [("n", 90), ("a", 1)]
+
+
+def test_the_clause_that_a_failure_suggests_works(load):
+    runs = [f"{a},{b},solved,{5 + 3 * a + b}" for a in (0, 1) for b in range(6)] * 2
+    runs[3] = "0,3,crash,"
+    kb = load("\n".join(["a,b,status,time", *runs]), columns=dict.fromkeys("ab", "option"))
+    with pytest.raises(PerfkbError) as refusal:
+        kb.query("learn among b < 5")
+    clause = refusal.value.hint.split("`")[-2]
+    assert kb.query(f"learn {clause}").basis.algorithms == 9

@@ -73,7 +73,10 @@ class Atoms:
         return taken
 
     def column(self, feature: Feature) -> Column:
-        return np.asarray(self.values[list(feature)].prod(axis=0))
+        column = np.ones(self.values.shape[1])
+        for atom in feature:
+            column *= self.values[atom]
+        return column
 
     def design(self, features: Iterable[Feature]) -> Column:
         return np.column_stack([self.column(feature) for feature in features])

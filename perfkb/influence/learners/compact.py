@@ -11,7 +11,7 @@ from perfkb.influence.learners.atoms import Atom, Atoms, Feature, described_by, 
 from perfkb.influence.learners.between_levels import swinging
 from perfkb.influence.learners.chance_terms import evident_terms
 from perfkb.influence.learners.corners import corners_in
-from perfkb.influence.learners.floating_search import FloatingSearch
+from perfkb.influence.learners.floating_search import LOOKAHEAD, FloatingSearch
 from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.sample import Fit, Learned, Sample
 from perfkb.influence.learners.scales import on_best_scale
@@ -26,6 +26,10 @@ MAX_TERMS = 30
 MAX_FACTORS = 5
 _ROUGH_ROWS = 4000
 """Of a larger sample, all but the last round see only so many rows."""
+_STARTING_TERMS = 20
+"""The most that the round of plain options keeps, if there are curves to follow."""
+_SHORT_LOOKAHEAD = 4
+"""For the searches whose terms are not the final ones."""
 _PILOT_TERMS = 15
 _PILOT_FACTORS = 2
 _ROWS_PER_PLAIN_TERM = 3
@@ -52,7 +56,7 @@ def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learn
 
 
 def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
-    """A `brief` search skips a round that sees the same rows as the last, and errs a bit more."""
+    """A `brief` search skips a round and the swaps, looks less far ahead, and errs a bit more."""
     is_kept = ~stray_spikes(sample)
     fit = _search_in(sample.take(is_kept), knowledge, brief)
     weights = np.zeros(len(is_kept))
@@ -63,7 +67,7 @@ def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> F
 def _search_in(sample: Sample, knowledge: Sequence[Term], brief: bool) -> Fit:
     every_row = np.arange(len(sample.target))
     rough = np.sort(np.random.default_rng(0).permutation(every_row)[:_ROUGH_ROWS])
-    rounds = _Rounds(sample, knowledge, rough)
+    rounds = _Rounds(sample, knowledge, rough, brief)
     # Plain options go first: two odd functions that mimic one are a trap that no one move leaves.
     rounds.run(rough, only_plain=True)
     if not brief or len(rough) < len(every_row):
@@ -82,7 +86,8 @@ def _search_in(sample: Sample, knowledge: Sequence[Term], brief: bool) -> Fit:
 class _Rounds:
     """The best sum so far. Each round starts from it, and weighs the rows by how it fits them."""
 
-    def __init__(self, sample: Sample, knowledge: Sequence[Term], rough: Column) -> None:
+    def __init__(self, sample: Sample, knowledge: Sequence[Term], rough: Column, is_brief: bool) -> None:
+        self._is_brief = is_brief
         self._sample = sample
         self._knowledge = knowledge
         self._corners: list[Atom] = []
@@ -115,15 +120,16 @@ class _Rounds:
         fit = IncrementalFit(
             atoms.take(rows), target[rows], weights[rows], prices, MAX_FACTORS, self._features
         )
-        search = FloatingSearch(fit, MAX_TERMS)
-        search.grow_and_prune()
-        if not only_plain and len(rows) <= _ROUGH_ROWS:
+        is_start = only_plain and atoms.costs.any()
+        search = FloatingSearch(fit, _STARTING_TERMS if is_start else MAX_TERMS)
+        search.grow_and_prune(_SHORT_LOOKAHEAD if is_start or self._is_brief else LOOKAHEAD)
+        if not (only_plain or self._is_brief) and len(rows) <= _ROUGH_ROWS:
             search.swap()
         self._features = search.best
         self.candidates = len(fit.parents) * len(prices) + 1
         self._refit(weights)
         # Without its curves, a fit would take their ends for outliers.
-        if not (only_plain and atoms.costs.any()):
+        if not is_start:
             self._fitted = self._summed
 
     def _refit(self, weights: Column) -> None:
@@ -196,7 +202,7 @@ def _pilot(sample: Sample, atoms: Atoms, prices: Column, rows: Column) -> Column
     weights = _first_weights(atoms.take(rows), target[rows])
     fit = IncrementalFit(atoms.take(rows), target[rows], weights, prices, _PILOT_FACTORS, [()])
     search = FloatingSearch(fit, _PILOT_TERMS)
-    search.grow_and_prune()
+    search.grow_and_prune(_SHORT_LOOKAHEAD)
     design = atoms.design(search.best)
     return sample.from_log(design @ robust.fit(design, target, ones, ones))
 

@@ -14,7 +14,7 @@ from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.robust import TINY
 from perfkb.influence.model.options import Column
 
-_LOOKAHEAD = 15
+LOOKAHEAD = 15
 """Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
 _DISCOUNT = 3.0
 """A plain option is cheaper in a small sample, where most options matter but few show it."""
@@ -50,11 +50,11 @@ class FloatingSearch:
         self._best_score = math.inf
         self._keep_if_best()
 
-    def grow_and_prune(self) -> None:
+    def grow_and_prune(self, lookahead: int = LOOKAHEAD) -> None:
         """Adds terms until many have not helped, and takes the weakest out again."""
         fit = self._fit
         supported_by_rows = self._rows * 3 // 4 + 1
-        while len(fit.features) < min(len(self.best) + _LOOKAHEAD, supported_by_rows):
+        while len(fit.features) < min(len(self.best) + lookahead, supported_by_rows):
             if not self._add_best():
                 break
         while len(fit.features) > max(1, len(self.best) - 1):

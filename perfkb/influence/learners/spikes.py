@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from perfkb.influence.learners import robust
-from perfkb.influence.learners.atoms import Atoms, readable
+from perfkb.influence.learners.atoms import Atoms, readable, switches
 from perfkb.influence.learners.corners import CHANCE, DENSE, corners_in
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column
@@ -31,10 +31,11 @@ def stray_spikes(sample: Sample) -> Column:
     logs = sample.log_target
     if not sample.has_log_target or np.ptp(logs) < _LEAST_SPIKE or sample.share_of_grid >= DENSE:
         return none
+    if Atoms(sample, switches(sample)).values.sum() <= _FEW_SWITCHES_ON * rows:
+        return none
     atoms = Atoms(sample, readable(sample, ()))
     plain = atoms.values[atoms.costs == 0]
-    switches_on = plain[np.isin(plain, (0, 1)).all(axis=1)].sum() / rows
-    if switches_on <= _FEW_SWITCHES_ON or rows < _ROWS_PER_ATOM * len(plain):
+    if rows < _ROWS_PER_ATOM * len(plain):
         return none
     design = np.column_stack([np.ones(rows), *plain])
     residuals = logs - design @ robust.fit(design, logs, np.ones(rows), np.ones(rows))

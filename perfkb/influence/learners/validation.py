@@ -16,7 +16,7 @@ from perfkb.influence.model.terms import Evaluator, Term
 
 Searcher = Callable[[Sample, Sequence[Term]], Fit]
 FOLDS = 5
-ENOUGH_TESTED = 2000
+ENOUGH_TESTED = 350
 """No further folds are searched once so many rows are tested."""
 CLEAR_LEAD = 1.5
 """One model is clearly better than another if its `lead` is larger than this."""

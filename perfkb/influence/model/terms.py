@@ -197,7 +197,7 @@ class Evaluator:
 
     def _factor(self, factor: Term) -> Column:
         if factor not in self._factors:
-            values = np.broadcast_to(self._value(factor), self._rows).astype(float)
+            values = np.full(self._rows, self._value(factor), float)
             for name in mentioned(factor):
                 if self._columns[name].dtype != object:
                     values[np.isnan(self._columns[name])] = 0

@@ -182,6 +182,8 @@ def _sources(
 def _check_columns(request: Request, found: Reading, sources: list[Source]) -> None:
     """Each --column must name a column in some file."""
     known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)]
+    known += [name for names in found.parameters.values() for name in names]
+    sources = [source for source in sources if source not in found.parameters]
     for name in request.columns:
         if vocabulary.position(name, known) is None:
             known += [header for source in sources for header in source.table.header]

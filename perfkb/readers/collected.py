@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.names import spell_number
+from perfkb.names import spell_number, spell_value
 from perfkb.readers.entries import number_in
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
@@ -47,7 +47,7 @@ class Runs:
         answer: str | None = None,
     ) -> None:
         """Runs of one pair are repetitions, in order. Without a status the run is a missing one."""
-        self._runs.append(_Run(_composed(algorithm), _composed(instance), status, answer, values))
+        self._runs.append(_Run(composed(algorithm), composed(instance), status, answer, values))
 
     def describe(
         self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute"
@@ -55,7 +55,7 @@ class Runs:
         """Gives attributes to an `instance` or `algorithm`."""
         for attribute, value in values.items():
             if value is not None:
-                self._described.setdefault((owner, attribute, role), {})[_composed(name)] = value
+                self._described.setdefault((owner, attribute, role), {})[composed(name)] = value
 
     def batch(self, request: Request, repeats: bool = False) -> Batch:
         """`repeats` says that the format has repetitions."""
@@ -90,7 +90,7 @@ class Runs:
         for name in measures | given:
             if name not in given:
                 continue
-            kind, cells = _typed([run.values.get(name) for run in self._runs])
+            kind, cells = typed_values([run.values.get(name) for run in self._runs])
             if name in measures and kind == "text":
                 raise PerfkbError(f"'{name}' holds text, so it cannot be a measure")
             stored = f"source {name}" if name in _TAKEN else name
@@ -101,18 +101,18 @@ class Runs:
         attributes = []
         for (owner, name, role), values in self._described.items():
             if owner == wanted:
-                kind, cells = _typed(list(values.values()))
+                kind, cells = typed_values(list(values.values()))
                 typed = dict(zip(values, cells, strict=True))
                 attributes.append(Attribute(Field(name, kind, role), typed))
         return attributes
 
 
-def _composed(name: str) -> str:
+def composed(name: str) -> str:
     """With one way to write an accent, as in tables. macOS has another in its file names."""
     return unicodedata.normalize("NFC", name)
 
 
-def _typed(values: list[Value]) -> tuple[str, list[Value]]:
+def typed_values(values: list[Value]) -> tuple[str, list[Value]]:
     """A column's type, and its values in that type: text if any of them is."""
     if not any(isinstance(value, str) for value in values):
         return "number", values
@@ -151,3 +151,15 @@ def build_name(source: Source, request: Request) -> str:
         other.stem == source.stem and other.path != source.path for other in source.siblings
     )
     return (source.path.parent / source.stem).as_posix() if alike else source.stem
+
+
+def mixed_units(measures: Mapping[str, str]) -> list[str]:
+    """A note on how to ask, if benchmarks differ in their `unit`. Each has its measure here."""
+    if len(measures) < 2:
+        return []
+    unit = "seconds" if "seconds" in measures else next(iter(measures))
+    listed = ", ".join(f"{measure} in {each}" for each, measure in measures.items())
+    return [
+        f"The benchmarks measure different things: {listed}. "
+        f"Ask about one kind at a time, as with `where unit = {spell_value(unit)}`."
+    ]

@@ -3,14 +3,15 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.cells import workbooks
+from perfkb.readers.tables.attributes import typed
+from perfkb.readers.tables.cells import parquet_rows, workbooks
 from perfkb.readers.tables.cells.notation import number_sql
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.totals import without_total_rows
@@ -71,6 +72,28 @@ class Entry(NamedTuple):
             raise self.error(f"'{key}' must be a list of objects")
         return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(items)]
 
+    def numbers(self, key: str) -> list[float | None]:
+        return [Entry({key: each}, self.place).number(key) for each in self.array(key)]
+
+    def texts(self, key: str) -> list[str]:
+        items = self.array(key)
+        if not all(isinstance(each, str) for each in items):
+            raise self.error(f"'{key}' must be a list of texts")
+        return items
+
+    def arrays(self, key: str) -> list[list[Any]]:
+        items = self.array(key)
+        if not all(isinstance(each, list) for each in items):
+            raise self.error(f"'{key}' must be a list of lists")
+        return items
+
+    def plain(self, key: str) -> float | str | None:
+        """A value of any type as a number or a text. True is 1."""
+        value = self.values.get(key)
+        if isinstance(value, bool | float):
+            return float(value) if math.isfinite(value) else str(value)
+        return value if value is None or isinstance(value, str) else json.dumps(value)
+
     def _typed(self, key: str, kind: type, called: str) -> Any:
         value = self.values.get(key)
         if value is not None and not isinstance(value, kind):
@@ -102,16 +125,16 @@ def has_header(source: Source, *names: str) -> bool:
     their own, which does not count.
     """
     wanted = {normal(name) for name in names}
-    for cells in _lines_with(source, names[0]):
+    for cells in lines_with(source, names[0]):
         header = {normal(cell) for cell in cells}
         if wanted <= header and not any(hints.says(name, _ADDED) for name in header - wanted):
             return True
     return False
 
 
-def _lines_with(source: Source, name: str) -> list[Sequence[str]]:
-    """The cells of the lines that may be a header with that name. Only a workbook is parsed."""
-    if source.head.startswith(workbooks.MAGIC):
+def lines_with(source: Source, name: str) -> list[Sequence[str]]:
+    """The cells of the lines that may be a header with that name. Text is not parsed."""
+    if source.head.startswith(workbooks.MAGIC) or source.head.startswith(parquet_rows.MAGIC):
         return [source.table.header]
     lines = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
     named = [line for line in lines if name.encode() in line.lower()]
@@ -122,16 +145,38 @@ def is_json(source: Source) -> bool:
     return start_of(source.head).startswith(b"{")
 
 
+def is_json_array_with(source: Source, *keys: str) -> bool:
+    """Whether the file starts as a JSON array of objects with all these keys, unparsed."""
+    start = start_of(source.head)
+    patterns = (r"\A\[\s*\{", *(rf'"(?:{key})"\s*:' for key in keys))
+    return all(re.search(pattern.encode(), start) for pattern in patterns)
+
+
 def read_json(source: Source) -> Entry:
+    return _object(load_json(source), source.name)
+
+
+def read_json_array(source: Source) -> list[Entry]:
+    document = load_json(source)
+    if not isinstance(document, list) or not all(isinstance(each, dict) for each in document):
+        raise PerfkbError("this JSON is not an array of objects")
+    return [Entry(each, f"{source.name}, entry {at}") for at, each in enumerate(document, 1)]
+
+
+def load_json(source: Source) -> Any:
     require_document(source)
     text = source.text()
     values = text.count(",") + text.count("[")
     if values > MOST_VALUES:
         raise PerfkbError(f"this JSON has about {values:,} values; the limit is {MOST_VALUES:,}")
-    return parse_json(text, source.name)
+    return _parsed(text, source.name)
 
 
 def parse_json(text: str, name: str) -> Entry:
+    return _object(_parsed(text, name), name)
+
+
+def _parsed(text: str, name: str) -> Any:
     try:
         document = json.loads(text, parse_int=float)
         if _SURROGATE.search(text):
@@ -147,6 +192,10 @@ def parse_json(text: str, name: str) -> Entry:
         raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
     except RecursionError:
         raise PerfkbError("this JSON is nested too deeply") from None
+    return document
+
+
+def _object(document: Any, name: str) -> Entry:
     if not isinstance(document, dict):
         raise PerfkbError("this JSON is not an object")
     return Entry(document, name)
@@ -168,6 +217,20 @@ def entries_of(
         f"coalesce({number_sql(table, at)}::text, c{at})" if key in numeric else f"c{at}"
         for at, key in enumerate(keys)
     ]
+    return [
+        Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")
+        for number, row in enumerate(table.select(", ".join(cells), "order by row"), 1)
+    ]
+
+
+def typed_entries(table: Table, columns: Collection[int]) -> list[Entry]:
+    """An entry for each row, with these columns. One that has only numbers gives numbers."""
+    table = without_total_rows(table)
+    cells = []
+    for column in columns:
+        field, cell = typed(table, column, "source")
+        cells.append(f"({cell})::double" if field.type == "number" else cell)
+    keys = [table.header[column] for column in columns]
     return [
         Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")
         for number, row in enumerate(table.select(", ".join(cells), "order by row"), 1)

@@ -1,15 +1,17 @@
 """The known formats, and which of them a file is in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.sql import literal
+from perfkb.readers import discovery
 from perfkb.readers.collected import build_name
-from perfkb.readers.doubts import Doubt
+from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
@@ -19,7 +21,7 @@ from perfkb.readers.tables.reading import Layout, layout_of, read_table, tidy
 from perfkb.readers.tables.roles import under_options_names
 from perfkb.store.records import Attribute, Batch
 
-READERS = (
+_BATCH_READERS = (
     "aslib",
     "benchexec",
     "benchexec_table",
@@ -33,12 +35,12 @@ READERS = (
     "satcomp2026",
     "starexec",
 )
-"""Modules of the package `formats`, tried in order.
-
-A file that none recognises is read as a table, by its shape.
-"""
+"""The modules of `formats` that stage their own batches, as tables of millions of rows need."""
+_FORMATS = discovery.built_in(_BATCH_READERS)
+READERS = (*_BATCH_READERS, *_FORMATS)
+"""All that are built in. A file that no reader recognises is read as a table, by its shape."""
 _FIRST_TABLE = "exported"
-"""The formats from this one on are tables, so a plan takes precedence over them."""
+"""The batch readers from this one on read tables. Other readers, and plans, take precedence."""
 
 
 class Reader(Protocol):
@@ -48,16 +50,24 @@ class Reader(Protocol):
 
 
 class Reading(NamedTuple):
-    """There is a plan for each file that was read as a table."""
+    """There is a plan for each file that was read as a table. Others may have `parameters`."""
 
     batches: list[Batch]
     plans: list[Plan]
+    parameters: Mapping[Source, list[str]] = {}
 
 
 def reader_named(name: str) -> Reader:
-    if name not in READERS:
-        raise unknown("reader", name, (*READERS, *LAYOUTS))
-    return cast(Reader, import_module(f"perfkb.readers.formats.{name}"))
+    if name in _BATCH_READERS:
+        return cast(Reader, import_module(f"perfkb.readers.formats.{name}"))
+    if reader := _FORMATS.get(name) or _plug_ins().get(name):
+        return reader
+    raise unknown("reader", name, (*READERS, *_plug_ins(), *LAYOUTS))
+
+
+@cache
+def _plug_ins() -> Mapping[str, Reader]:
+    return discovery.plug_ins(taken=(*READERS, *LAYOUTS))
 
 
 def read_all(
@@ -75,7 +85,8 @@ def read_all(
             ways[source] = tidy(way) if isinstance(way, Table) else way
     tables = [way for way in ways.values() if isinstance(way, Table)]
     layouts: dict[tuple[str, ...], Layout] = {}
-    reading = Reading([], [])
+    parameters: dict[Source, list[str]] = {}
+    reading = Reading([], [], parameters)
     for source, way in ways.items():
         with _in(source):
             if isinstance(way, Table):
@@ -89,6 +100,8 @@ def read_all(
                 reading.plans.append(plan)
             else:
                 batches = way.read(source, request)
+                if isinstance(way, discovery.Format):
+                    parameters[source] = [name for batch in batches for name in batch.parameters]
                 if request.algorithm:
                     batches = [_named(batch, source, request.algorithm) for batch in batches]
             for batch in batches:
@@ -112,12 +125,15 @@ def _recognised(
         return reader_named(request.reader or "")
     if not insist:
         plans = [plan for plan in plans if not plan.is_overruled_by(request)]
-    for name in READERS:
+    is_open = not request.reader and not insist
+    for name in _BATCH_READERS:
         if name == _FIRST_TABLE:
+            if is_open and (reader := _discovered(source, request)):
+                return reader
             refuse_unreadable(source)
             if table := _planned(source, request, plans, insist):
                 return table
-        if not request.reader and not insist and reader_named(name).recognises(source, request):
+        if is_open and reader_named(name).recognises(source, request):
             return reader_named(name)
     # A script that has gained a column still writes the others as it did.
     header = source.table.header
@@ -126,6 +142,18 @@ def _recognised(
         if narrowed and plan.resembles(header) and not plan.changes_cells:
             return replace(source.table, request=narrowed.under(request))
     return source.table
+
+
+def _discovered(source: Source, request: Request) -> Reader | None:
+    """The built-in format that the file is in, or else that of a plug-in."""
+    for reader in _FORMATS.values():
+        if reader.recognises(source, request):
+            return reader
+    names = [name for name, each in _plug_ins().items() if each.recognises(source, request)]
+    if len(names) > 1:
+        choices = [Choice(f"read by '{name}'", {"reader": name}) for name in names]
+        raise Doubt(f"several plug-ins recognise this: {some(names)}", choices)
+    return reader_named(names[0]) if names else None
 
 
 def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Table | None:
@@ -167,4 +195,5 @@ def _named(batch: Batch, source: Source, algorithm: str) -> Batch:
         Attribute(f, {algorithm: values.get(names[0])}) for f, values in batch.algorithm_attributes
     ]
     runs = f"select * replace ({literal(algorithm)} as algorithm) from ({batch.runs})"
-    return replace(batch, runs=runs, algorithm_attributes=described)
+    names_known = batch.names | {"algorithm": [algorithm]}
+    return replace(batch, runs=runs, algorithm_attributes=described, names=names_known)

@@ -76,14 +76,15 @@ class Loader:
         """Adds and describes the batch's instances or algorithms, under the dataset's names."""
         owner, known = entities.owner, len(entities.ids)
         names = batch.names.get(owner)
-        names = sorted(names or self._db.column(f"select distinct {owner} from ({batch.runs})"))
+        if not (names and batch.ordered):
+            names = sorted(names or self._db.column(f"select distinct {owner} from ({batch.runs})"))
         naming, parts = self._naming[owner], batch.name_parts.get(owner)
         meant: dict[str, str] = {}
         follows_options = False
         if owner == "instance" and self._merging.match:
             meant, parts = matching(entities, names, self._merging.match), None
         elif owner == "algorithm" and batch.configured:
-            meant = configured_as(entities, names, attributes)
+            meant = configured_as(entities, names, attributes, batch.conditional)
             if known and batch.named_by_options:
                 follows_options = names_from_options(entities) == list(entities.ids)
         elif parts:

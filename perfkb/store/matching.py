@@ -102,17 +102,24 @@ def names_from_options(entities: Entities) -> list[str]:
 
 
 def configured_as(
-    entities: Entities, names: Sequence[str], attributes: Sequence[Attribute]
+    entities: Entities,
+    names: Sequence[str],
+    attributes: Sequence[Attribute],
+    conditional: bool = False,
 ) -> dict[str, str]:
     """For each of these configurations that the dataset already has, its name there.
 
     A new one whose name is taken, since an option looked binary in its file, is named after all
-    its settings.
+    its settings. If options are `conditional`, those of only one side are unset on the other.
     """
     mine = _options(entities)
     theirs = {field.name: values for field, values in attributes if field.role == "option"}
     if not mine:
         return {}
+    texts = {name for name, field in entities.fields.items() if field.type == "text"}
+    if conditional and not mine.keys().isdisjoint(theirs):
+        unset: dict[str, dict[str, Value]] = {name: {} for name in (*mine, *theirs)}
+        mine, theirs = unset | mine, unset | theirs
     if differing := sorted(mine.keys() ^ theirs.keys()):
         raise PerfkbError(
             f"the file and the dataset have different options: {some(differing, 8)}",
@@ -125,8 +132,7 @@ def configured_as(
         columns = []
         for option in mine:
             values = list(map(options[option].get, names))
-            is_text = entities.fields[option].type == "text"
-            columns.append(list(map(_text, values)) if is_text else values)
+            columns.append(list(map(_text, values)) if option in texts else values)
         return zip(*columns, strict=True)
 
     known = dict(zip(rows(entities.ids, mine), entities.ids, strict=True))

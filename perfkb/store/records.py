@@ -64,9 +64,11 @@ class Batch:
     `states_status`, the file has no statuses, and `solved` only means that the run has a value.
 
     `configured` algorithms are identified by their options, and may be `named_by_options` too.
+    If options are `conditional`, one that a file or the dataset lacks was just never set there.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
     `instance`s; `name_parts` are by owner likewise. `definitions`, by kind and name, come with an
-    export.
+    export. The `names` keep their order if they are `ordered`, as commits are. `parameters` are
+    what `--column` can name in a file that is no table.
     """
 
     layout: str
@@ -75,6 +77,8 @@ class Batch:
     numbered: bool = False
     configured: bool = False
     named_by_options: bool = False
+    conditional: bool = False
+    ordered: bool = False
     repeats: bool = False
     instance_attributes: list[Attribute] = field(default_factory=list)
     algorithm_attributes: list[Attribute] = field(default_factory=list)
@@ -88,6 +92,7 @@ class Batch:
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     states_status: bool = True
+    parameters: list[str] = field(default_factory=list)
 
 
 class StoredField(NamedTuple):

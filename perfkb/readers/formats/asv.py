@@ -1,0 +1,192 @@
+"""The results of asv (airspeed velocity). Commits are algorithms, in the order of their dates."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from perfkb.errors import counted, some
+from perfkb.readers.collected import mixed_units
+from perfkb.readers.entries import Entry, read_json
+from perfkb.readers.formats import asv_files
+from perfkb.readers.interface import File, Results
+from perfkb.readers.vocabulary import numbered
+from perfkb.store.records import Value
+
+_SHORT = 8
+"""So many characters of a hash make a name, as in asv's own output."""
+_UNITS = {"time": "seconds", "timeraw": "seconds", "mem": "bytes", "peakmem": "bytes"}
+_KIND = re.compile(r"(timeraw|time|mem|peakmem)_|(Timeraw|Time|Mem|PeakMem)[A-Z_]")
+"""How the name of a benchmark's function begins. Any other tracks a value in a unit of its own."""
+_MEASURES = {"seconds": "time", "bytes": "memory"}
+_QUOTED = re.compile(r"""u?'(.+)'|"(.+)"|<class '(.+)'>""", re.DOTALL)
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+_MOST_COMBINATIONS = 1_000_000
+
+
+class _Commit(NamedTuple):
+    """The file of one commit, on one machine and in one environment."""
+
+    date: datetime
+    hash: str
+    document: Entry
+    descriptions: Entry
+
+
+class _Case(NamedTuple):
+    """A benchmark under one setting of its parameters. It has `values` unless it failed."""
+
+    parameters: dict[str, Value]
+    values: Sequence[float]
+    is_skipped: bool
+
+
+def recognises(file: File) -> bool:
+    source = file.source
+    if asv_files.holds_results(source):
+        return True
+    return asv_files.is_description(source) and any(map(asv_files.holds_results, source.siblings))
+
+
+def read(file: File) -> Results | None:
+    """The first file of an import stands for all, since together they are one history."""
+    siblings = file.source.siblings
+    is_forced = file.request.reader is not None
+    sources = (
+        each
+        for each in siblings
+        if asv_files.holds_results(each) or (is_forced and not asv_files.is_description(each))
+    )
+    if next(sources, file.source) is not file.source:
+        return None
+    results = Results("asv", {"time": "lower", "memory": "lower", "value": None}, spell=_spelled)
+    results.sources = list(asv_files.results_in([file.source, *sources]))
+    descriptions = asv_files.Descriptions(siblings)
+    commits = [_commit(read_json(each), descriptions.of(each)) for each in results.sources]
+    commits.sort(key=lambda commit: (commit.date, commit.hash))
+    short_names = Counter(full[:_SHORT] for full in {commit.hash for commit in commits})
+    skipped: Counter[str] = Counter()
+    dates: dict[str, datetime] = {}
+    for commit in commits:
+        # Under --set-commit-hash each file has the date of its own run.
+        commit = commit._replace(date=dates.setdefault(commit.hash, commit.date))
+        is_distinct = short_names[commit.hash[:_SHORT]] == 1
+        skipped += _add(results, commit, commit.hash[:_SHORT] if is_distinct else commit.hash, file)
+    if skipped:
+        count = counted(skipped.total(), "skipped result")
+        results.notes.append(f"Left out {count}, of {some(skipped)}.")
+    units = dict.fromkeys(str(run.instance_attributes["unit"]) for run in results.runs)
+    results.notes += mixed_units({unit: _MEASURES.get(unit, "value") for unit in units})
+    return results
+
+
+def _commit(document: Entry, descriptions: Entry) -> _Commit:
+    try:
+        date = datetime.fromtimestamp(document.seconds("date") / 1000, UTC)
+    except (ValueError, OverflowError, OSError):
+        raise document.error("'date' must be a time in milliseconds since 1970") from None
+    return _Commit(date, document.name("commit_hash"), document, descriptions)
+
+
+def _add(results: Results, commit: _Commit, algorithm: str, file: File) -> Counter[str]:
+    """Returns how many results of each benchmark were skipped."""
+    host = commit.document.part("params").text("machine")
+    is_named = "machine" in (*file.request.columns, *file.request.instances)
+    setting: dict[str, Value] = {
+        "machine": host if is_named or not host else _pseudonym(host),
+        "environment": commit.document.text("env_name") or commit.document.text("python"),
+    }
+    date = commit.date.isoformat(timespec="seconds")
+    skipped: Counter[str] = Counter()
+    for name, entry in _benchmarks(commit.document):
+        description = commit.descriptions.part(name)
+        unit = _unit(name, description)
+        measure = _MEASURES.get(unit, "value")
+        code = (entry.text("version") or "")[:_SHORT] or None
+        for case in _cases(entry, description):
+            if case.is_skipped:
+                skipped[name] += 1
+                continue
+            if measure == "time" and min(case.values, default=0) < 0:
+                raise entry.error("a time cannot be negative")
+            values: Sequence[float | None] = case.values or [None]
+            for value in values:
+                results.add(
+                    "crash" if value is None else "solved",
+                    {measure: value, "host": host},
+                    algorithm=algorithm,
+                    instance=name,
+                    parameters=case.parameters,
+                    qualifiers=setting | {"code": code},
+                    instance_attributes={"family": name, "unit": unit},
+                    algorithm_attributes={"commit": commit.hash, "date": date},
+                )
+    return skipped
+
+
+def _pseudonym(host: str) -> str:
+    """A machine may become part of a name, and names are published."""
+    return f"machine-{hashlib.sha256(host.encode()).hexdigest()[:_SHORT]}"
+
+
+def _benchmarks(document: Entry) -> Iterator[tuple[str, Entry]]:
+    """In version 2 each is a list, which may stop early. In version 1, an object or the result."""
+    results = document.part("results")
+    columns = document.texts("result_columns")
+    for name, given in results.values.items():
+        if columns:
+            values = dict(zip(columns, results.array(name), strict=False))
+        else:
+            values = dict(given) if isinstance(given, dict) else {"result": given}
+            values["version"] = document.part("benchmark_version").text(name)
+        if not isinstance(values.get("result"), list | None):
+            values["result"] = [values["result"]]
+        yield name, Entry(values, f"{results.place}, {name}")
+
+
+def _unit(name: str, description: Entry) -> str:
+    kind = _KIND.match(name.rpartition(".")[2])
+    by_name = _UNITS[(kind[1] or kind[2]).lower()] if kind else "unit"
+    return description.text("unit") or by_name
+
+
+def _cases(entry: Entry, description: Entry) -> Iterator[_Case]:
+    """The results run over the product of the parameters. Null is a failure, and NaN a skip."""
+    axes = [_labels(Entry({"params": each}, entry.place)) for each in entry.arrays("params")]
+    size = math.prod(map(len, axes))
+    if size > _MOST_COMBINATIONS:
+        raise entry.error(f"the parameters have more than {_MOST_COMBINATIONS:,} combinations")
+    names = description.texts("param_names")
+    if len(set(names)) != len(axes) or len(names) != len(axes):
+        names = [f"param{number}" for number in range(1, len(axes) + 1)]
+    outcomes = entry.array("result") or [None] * size
+    samples = entry.array("samples") or [None] * size
+    if len(outcomes) != size or len(samples) != size:
+        raise entry.error(f"the parameters need {counted(size, 'result')}, not {len(outcomes):,}")
+    for setting, outcome, own in zip(itertools.product(*axes), outcomes, samples, strict=True):
+        case = Entry({"result": outcome, "samples": own}, entry.place)
+        result = case.number("result")
+        repeated = [sample for sample in case.numbers("samples") if sample is not None]
+        values = [] if result is None else repeated or [result]
+        is_skipped = isinstance(outcome, float) and math.isnan(outcome)
+        yield _Case(dict(zip(names, setting, strict=True)), values, is_skipped)
+
+
+def _labels(axis: Entry) -> list[str]:
+    """A parameter's values as Python prints them, without quotes unless those tell two apart."""
+    texts = [_ADDRESS.sub("", text) for text in axis.texts("params")]
+    found = [_QUOTED.fullmatch(text) for text in texts]
+    bare = [
+        "".join(each.groups("")) if each else text for each, text in zip(found, texts, strict=True)
+    ]
+    return numbered(bare if len(set(bare)) == len(set(texts)) else texts)
+
+
+def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
+    """As asv does. A result's file has no names for the parameters."""
+    listed = ", ".join(parameters.values())
+    return f"{benchmark}({listed})" if benchmark and parameters else benchmark or listed

@@ -1,0 +1,161 @@
+"""What `go test -bench` prints, plain or with -json. The file is one build."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.readers.doubts import Doubt, as_role
+from perfkb.readers.formats.go_output import NAME, SKIPPED, Outcome, Output, printed_in
+from perfkb.readers.interface import File, Results
+from perfkb.readers.parameters import meant_by
+from perfkb.store.records import Value
+
+_SIGNS = re.compile(rf"^{NAME}\s+\d+\s+\S+ +[\w-]+/(op|s)\b|^goos: \w+\r?\ngoarch: \w+", re.M)
+_EVENT = re.compile(r'^\{("Time":"[^"]*",)?"Action":"', re.M)
+_PROCESSORS = re.compile(r"(.*?)(?:-([1-9]\d*))?", re.DOTALL)
+_UNNAMED = re.compile(r"param\d+")
+_UNITS = {
+    "ns/op": ("time", 1, 1e9, "lower"),
+    "sec/op": ("time", 1, 1, "lower"),
+    "MB/s": ("bytes_per_second", 1e6, 1, "higher"),
+    "B/s": ("bytes_per_second", 1, 1, "higher"),
+    "B/op": ("bytes_per_op", 1, 1, "lower"),
+    "allocs/op": ("allocs_per_op", 1, 1, "lower"),
+}
+"""For each: the measure, a factor and a divisor, and the way that is better."""
+_KEPT = {"goos": "goos", "goarch": "goarch", "cpu": "processor", "commit": "commit"}
+"""Any line `key: value` is a setting, even one that a test has logged, so only these are stored."""
+_MOST_OFFERED_SETTINGS = 2
+
+
+def recognises(file: File) -> bool:
+    has_word = "Benchmark" in file.head or "goarch: " in file.head
+    return has_word and bool(_SIGNS.search(file.head) or _EVENT.search(file.head))
+
+
+def read(file: File) -> Results:
+    text = file.text()
+    output = Output(printed_in(text, file.name) if _EVENT.search(file.head) else text, file.name)
+    outcomes = list(_completed(output.outcomes))
+    if not outcomes:
+        raise PerfkbError("no benchmark has run here", hint="Run go test with -bench .")
+    settings = dict.fromkeys(key for each in outcomes for key in each.settings if key != "pkg")
+    named = [*file.request.columns, *file.request.instances]
+    stated = [key for name in named if (key := meant_by(name, settings))]
+    _refuse_mixing([each for each in outcomes if each.values], stated, file)
+
+    results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
+    for outcome in outcomes:
+        if outcome.status == SKIPPED:
+            continue
+        benchmark, parameters = _parts(outcome.name)
+        kept = {name: key for key, name in _KEPT.items() if key not in stated}
+        facts = {name: outcome.settings.get(key) or None for name, key in kept.items()}
+        values = _measured(outcome, output.better, results, file)
+        has_no_time = not math.isfinite(outcome.values.get("ns/op", 0))
+        results.add(
+            "unknown" if has_no_time else outcome.status,
+            facts | values,
+            instance=benchmark,
+            parameters=parameters,
+            qualifiers={key: outcome.settings.get(key) or None for key in (*stated, "pkg")},
+            instance_attributes={"family": benchmark},
+        )
+    skipped = dict.fromkeys(each.name for each in outcomes if each.status == SKIPPED)
+    if skipped:
+        count = counted(len(skipped), "skipped benchmark")
+        results.notes.append(f"Left out {count}: {some(skipped)}.")
+    return results
+
+
+def _completed(outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
+    """With the names that failures would have had, and without their parents, which fail too."""
+    processors = defaultdict(set)
+    parents = set()
+    for outcome in outcomes:
+        name, count = _without_processors(outcome.name)
+        if outcome.values:
+            processors[name].add(f"-{count}" if count else "")
+        while outcome.status == "crash" and "/" in name:
+            name = name.rpartition("/")[0]
+            parents.add((outcome.settings.get("pkg"), name))
+    usual = set.intersection(*processors.values()) if processors else set()
+    for outcome in outcomes:
+        has_suffix = outcome.name.endswith(tuple(filter(None, usual)))
+        if outcome.complete or has_suffix or outcome.status == SKIPPED:
+            yield outcome
+        elif (outcome.settings.get("pkg"), outcome.name) not in parents:
+            for suffix in sorted(usual) or [""]:
+                yield outcome._replace(name=outcome.name + suffix)
+
+
+def _without_processors(name: str) -> tuple[str, str]:
+    found = _PROCESSORS.fullmatch(name)
+    return (found[1], found[2] or "") if found else (name, "")
+
+
+def _parts(name: str) -> tuple[str, dict[str, Value]]:
+    """`BenchmarkSum/sha1/size=8-4` has the parameters `param1`, `size` and `procs`."""
+    path, processors = _without_processors(name)
+    benchmark, *steps = path.split("/")
+    parameters: dict[str, Value] = {}
+    for number, step in enumerate(steps, 1):
+        key, is_named, value = step.partition("=")
+        if not (is_named and key) or key in (*parameters, "procs") or _UNNAMED.fullmatch(key):
+            key, value = f"param{number}", step
+        parameters[key] = value
+    return benchmark, parameters | {"procs": processors or None}
+
+
+def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
+    """As Go does."""
+    steps = [
+        value if _UNNAMED.fullmatch(key) else f"{key}={value}"
+        for key, value in parameters.items()
+        if key != "procs"
+    ]
+    path = "/".join([benchmark, *steps] if benchmark else steps)
+    if "procs" not in parameters:
+        return path
+    return f"{path}-{parameters['procs']}" if path else f"procs={parameters['procs']}"
+
+
+def _measured(
+    outcome: Outcome, better: Mapping[str, str], results: Results, file: File
+) -> dict[str, Value]:
+    """A unit of the benchmark's own becomes a measure of that name."""
+    values: dict[str, Value] = {}
+    for unit, value in outcome.values.items():
+        own = f"source {unit}" if unit in ("time", *_KEPT.values()) else unit
+        name, factor, divisor, usually = _UNITS.get(unit, (own, 1, 1, None))
+        if name == "time" and value < 0:
+            raise PerfkbError(
+                "a time cannot be negative", place=f"{file.name}, line {outcome.line}"
+            )
+        results.measures[name] = usually or better.get(unit)
+        values[name] = value * factor / divisor
+    return values
+
+
+def _refuse_mixing(outcomes: Sequence[Outcome], stated: Sequence[str], file: File) -> None:
+    """Results under different settings, such as two commits, are no repetitions."""
+    first: dict[tuple[str | None, ...], Outcome] = {}
+    for outcome in outcomes:
+        own = outcome.settings
+        earlier = first.setdefault((outcome.name, *map(own.get, ("pkg", *stated))), outcome)
+        keys = [key for key in earlier.settings | own if earlier.settings.get(key) != own.get(key)]
+        if not keys:
+            continue
+        choices = [
+            as_role([key], role, meaning.format(key), cost + at)
+            for at, key in enumerate(keys[:_MOST_OFFERED_SETTINGS])
+            for role, meaning, cost in (
+                ("algorithm", "each {} is a build", 0),
+                ("instance", "each {} has instances of its own", 1),
+                ("ignore", "{} makes no difference", 2),
+            )
+        ]
+        message = f"{outcome.name} has run on line {earlier.line} too, with another {some(keys)}"
+        raise Doubt(message, choices, f"{file.name}, line {outcome.line}")

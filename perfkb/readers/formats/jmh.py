@@ -1,0 +1,177 @@
+"""JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from perfkb.errors import counted, some
+from perfkb.readers.entries import (
+    Entry,
+    entries_of,
+    has_header,
+    is_json_array_with,
+    read_json_array,
+)
+from perfkb.readers.interface import File, Results, Values
+from perfkb.readers.parameters import HEADER, describes_other_columns
+from perfkb.store.records import Value
+
+_RESULTS = ("score", "unit")
+_COLUMNS = ("benchmark", "mode", *_RESULTS)
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "hr": 3600.0, "day": 86400.0}
+_UNIT = re.compile(r"ops/(?P<rate>\w+)|(?P<time>\w+)(?:/op)?")
+"""Single shots of old versions have no `/op`."""
+_SEPARATOR = "\N{MIDDLE DOT}"
+"""Before version 1.37, it starts the names of a profiler's results and of percentiles."""
+_LOWER = ("gc.alloc.rate.norm",)
+_ONLY_SCORES = "Each score is one run: only JMH's JSON, with its raw data, has the iterations."
+
+
+class _Metric(NamedTuple):
+    """`values` has one for each iteration, or else only the score. Times are in seconds."""
+
+    values: list[float | None]
+    is_time: bool
+
+
+class _Benchmark(NamedTuple):
+    entry: Entry
+    parameters: Values
+    primary: _Metric
+    secondary: dict[str, _Metric]
+
+
+def recognises(file: File) -> bool:
+    if is_json_array_with(file.source, "benchmark", "primaryMetric"):
+        return True
+    return has_header(file.source, *_COLUMNS) and not describes_other_columns(file, _RESULTS)
+
+
+def read(file: File) -> Results:
+    is_json = file.head.startswith("[")
+    benchmarks = map(_from_json, read_json_array(file.source)) if is_json else _from_csv(file)
+    results = Results("JMH", {"time": "lower"})
+    unmeasured = []
+    for entry, parameters, primary, secondary in benchmarks:
+        name = entry.name("benchmark")
+        if not primary.is_time:
+            raise entry.error("the unit must be a time per operation, or operations per time")
+        for label, metric in secondary.items():
+            results.measures[label] = "lower" if metric.is_time or label in _LOWER else None
+        for at, time in enumerate(primary.values):
+            values: dict[str, Value] = {"time": time, "jdk": entry.text("jdkVersion")}
+            for label, metric in secondary.items():
+                # A profiler may have been silent in some iterations, which leaves only its score.
+                values[label] = metric.values[at if len(metric.values) > 1 else 0]
+            if time is None:
+                unmeasured.append(name)
+            results.add(
+                "unknown" if time is None else "solved",
+                values,
+                instance=name,
+                parameters=parameters,
+                qualifiers={"mode": entry.name("mode"), "threads": entry.number("threads")},
+                instance_attributes={"family": name},
+            )
+        if not _has_iterations(entry.part("primaryMetric")) and _ONLY_SCORES not in results.notes:
+            results.notes.append(_ONLY_SCORES)
+    if unmeasured:
+        results.notes.append(
+            f"Not solved, since the score is 0 or no number: {counted(len(unmeasured), 'run')} of "
+            f"{some(dict.fromkeys(unmeasured))}. CSV rounds to six decimals; JSON does not."
+        )
+    return results
+
+
+def _from_json(entry: Entry) -> _Benchmark:
+    primary = entry.part("primaryMetric")
+    scores = _iterations(primary) or [primary.number("score")]
+    secondary = {}
+    metrics = entry.part("secondaryMetrics")
+    for label in metrics.values:
+        metric = metrics.part(label)
+        values = _iterations(metric)
+        if len(values) != len(scores):
+            values = [metric.number("score")]
+        secondary[_measure_name(entry, label)] = _metric(values, metric.text("scoreUnit"), metric)
+    given = entry.part("params")
+    parameters = {name: given.plain(name) for name in sorted(given.values)}
+    primary_metric = _metric(scores, primary.name("scoreUnit"), primary, is_primary=True)
+    return _Benchmark(entry, parameters, primary_metric, secondary)
+
+
+def _has_iterations(metric: Entry) -> bool:
+    return any(metric.array("rawData")) or any(metric.array("rawDataHistogram"))
+
+
+def _iterations(metric: Entry) -> list[float | None]:
+    """Those of all forks. In the mode `sample` each is a histogram, whose mean is its score."""
+    scores = []
+    for fork in metric.arrays("rawData"):
+        scores += Entry({"rawData": fork}, metric.place).numbers("rawData")
+    for fork in metric.arrays("rawDataHistogram"):
+        for histogram in Entry({"rawDataHistogram": fork}, metric.place).arrays("rawDataHistogram"):
+            scores.append(_mean(Entry({"histogram": histogram}, metric.place)))
+    return scores
+
+
+def _mean(histogram: Entry) -> float | None:
+    total = samples = 0.0
+    for pair in histogram.arrays("histogram"):
+        if len(pair) != 2 or not all(isinstance(each, float) for each in pair):
+            raise histogram.error("'rawDataHistogram' must hold pairs of a value and a count")
+        total += pair[0] * pair[1]
+        samples += pair[1]
+    return total / samples if samples else None
+
+
+def _from_csv(file: File) -> Iterator[_Benchmark]:
+    """A row `BENCHMARK:LABEL` is a secondary result of the row `BENCHMARK` before it."""
+    table = file.source.table
+    columns = {found[1]: name for name in table.header if (found := HEADER.fullmatch(name))}
+    benchmarks: list[_Benchmark] = []
+    latest: dict[tuple[object, ...], _Benchmark] = {}
+    for entry in entries_of(table, ["benchmark", "mode", "unit"], ["threads", "score"]):
+        name, _, label = entry.name("benchmark").partition(":")
+        parameters = {key: entry.text(columns[key]) for key in sorted(columns)}
+        key = (name, entry.name("mode"), entry.number("threads"), *parameters.values())
+        metric = _metric([entry.number("score")], entry.text("unit"), entry, is_primary=not label)
+        if not label:
+            latest[key] = _Benchmark(entry, parameters, metric, {})
+            benchmarks.append(latest[key])
+        elif key in latest:
+            latest[key].secondary[_measure_name(latest[key].entry, label)] = metric
+        else:
+            raise entry.error(f"this is a secondary result, but no row before it is '{name}'")
+    return iter(benchmarks)
+
+
+def _measure_name(benchmark: Entry, label: str) -> str:
+    """The same in all versions: `gc.count`, or `p0.99` without the method's name."""
+    method = benchmark.name("benchmark").rpartition(".")[2]
+    name = label.removeprefix(f"{method}{_SEPARATOR}").removeprefix(_SEPARATOR)
+    name = name.replace(_SEPARATOR, ":")
+    return f"source {name}" if name in ("time", "jdk") else name
+
+
+def _metric(
+    values: list[float | None], unit: str | None, entry: Entry, is_primary: bool = False
+) -> _Metric:
+    """Times and rates become seconds per operation. No primary result of 0 has been measured."""
+    found = _UNIT.fullmatch(unit or "")
+    seconds = _SECONDS.get(found["rate"] or found["time"]) if found else None
+    if not found or seconds is None:
+        return _Metric(values, is_time=False)
+    if any(value is not None and value < 0 for value in values):
+        if is_primary:
+            raise entry.error("a score cannot be negative")
+        return _Metric(values, is_time=False)
+    if found["rate"]:
+        return _Metric([seconds / value if value else None for value in values], is_time=True)
+    times = [None if value is None else _scaled(value, seconds) for value in values]
+    return _Metric([time or None for time in times] if is_primary else times, is_time=True)
+
+
+def _scaled(value: float, seconds: float) -> float:
+    """Dividing by 1000 gives the double that the user would have typed, unlike a factor 0.001."""
+    return value * seconds if seconds >= 1 else value / round(1 / seconds)

@@ -1,0 +1,167 @@
+"""Optuna's trials: `trials_dataframe()`, `optuna trials`, or the CSV of its dashboard."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from perfkb.errors import PerfkbError
+from perfkb.readers.doubts import Doubt, as_role
+from perfkb.readers.entries import (
+    Entry,
+    is_json_array_with,
+    lines_with,
+    read_json_array,
+    typed_entries,
+)
+from perfkb.readers.interface import File, Results
+from perfkb.readers.parameters import HEADER, describes_other_columns, meant_by
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials, with_switches
+from perfkb.readers.vocabulary import normal
+from perfkb.store.records import Value
+
+_STATUSES = {
+    "COMPLETE": "solved",
+    "FAIL": "crash",
+    **dict.fromkeys(("PRUNED", "RUNNING", "WAITING"), UNFINISHED),
+}
+_OWN = ("number", "value", "state", "duration", "datetime_start", "datetime_complete")
+_OBJECTIVE = re.compile(r"value|(?:values?|objective)[ _.](.+)", re.IGNORECASE)
+_USER_ATTRIBUTE = re.compile(r"user[ _]?attr(?:s|ibute)[ _.](.+)", re.IGNORECASE)
+_INTERNAL = re.compile(
+    r"(system attrs|distributions|intermediate values|trial id|unnamed:|column \d)\b.*"
+)
+_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+_SECONDS_IN = (86400, 3600, 60, 1)
+_NO_STATES = "The file has no column 'state', so every trial with a value counts as complete."
+
+
+def recognises(file: File) -> bool:
+    if describes_other_columns(file, _OWN):
+        return False
+    if is_json_array_with(file.source, "number", "state", r"params[^\"]*", r"value[^\"]*"):
+        return True
+    return any(map(_is_header, lines_with(file.source, "param")))
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """People drop the columns that they do not need. Two header rows have a bare `params`."""
+    names = [cell.strip() for cell in cells]
+    own = {normal(name) for name in names} & {"number", "state", "datetime start"}
+    if "params" in names and "datetime start" in own:
+        return True
+    has_objective = any(map(_OBJECTIVE.fullmatch, names))
+    if any(name.lower().startswith("params_") for name in names):
+        return len(own) + has_objective > 1
+    return any(map(HEADER.fullmatch, names)) and {"number", "state"} <= own
+
+
+def read(file: File) -> Results:
+    entries = _entries(file)
+    header = list(dict.fromkeys(name for entry in entries for name in entry.values))
+    own = {normal(name).replace(" ", "_"): name for name in header}
+    options = {found[1]: name for name in header if (found := HEADER.fullmatch(name))}
+    objectives = {
+        _objective(found): name for name in header if (found := _OBJECTIVE.fullmatch(name))
+    }
+    attributes = {found[1]: name for name in header if (found := _USER_ATTRIBUTE.fullmatch(name))}
+    known = {*options.values(), *objectives.values(), *attributes.values(), *map(own.get, _OWN)}
+    added = {name: name for name in header if name not in known}
+    further = attributes | added
+    for stated in (*file.request.columns, *file.request.instances):
+        if not meant_by(stated, options) and (name := meant_by(stated, further)):
+            options[name] = further.pop(name)
+    _refuse_joined(entries, own.get("number"), list(added.values()), options.values(), file)
+    objectives |= {name: further.pop(name) for name in file.request.measures if name in further}
+    if not objectives:
+        raise PerfkbError("no column is called 'value'", hint="Name the objective with --measure.")
+
+    trials = []
+    for entry in entries:
+        others = {name: _number(entry, column) for name, column in further.items()}
+        others["trial"] = entry.number(own.get("number", "number"))
+        others["duration"] = _seconds(entry.values.get(own.get("duration", "duration")))
+        state = entry.name(own["state"]) if "state" in own else "COMPLETE"
+        trials.append(
+            Trial(
+                state.removeprefix("TrialState."),
+                {name: entry.plain(column) for name, column in options.items()},
+                {name: entry.number(column) for name, column in objectives.items()},
+                others,
+                entry.place,
+            )
+        )
+    results = Results("Optuna", {**dict.fromkeys(objectives), "duration": "lower"})
+    if "state" not in own:
+        results.notes.append(_NO_STATES)
+    return add_trials(results, file, with_switches(trials), _STATUSES, objectives)
+
+
+def _entries(file: File) -> list[Entry]:
+    """One for each trial, with the columns that `trials_dataframe()` has."""
+    if is_json_array_with(file.source):
+        return [_flat(entry) for entry in read_json_array(file.source)]
+    table = file.source.table
+    wanted = [at for at in table.columns if not _INTERNAL.fullmatch(normal(table.header[at]))]
+    if not any(HEADER.fullmatch(table.header[at]) for at in wanted):
+        hint = "If the header has two rows, add --header 1-2."
+        raise PerfkbError("no column is a parameter, such as 'params_lr'", hint=hint)
+    return typed_entries(table, wanted)
+
+
+def _flat(entry: Entry) -> Entry:
+    values: dict[str, object] = {}
+    for key, value in entry.values.items():
+        if isinstance(value, dict):
+            values |= {f"{key}_{name}": each for name, each in value.items()}
+        elif isinstance(value, list) and key == "values":
+            values |= {f"{key}_{at}": each for at, each in enumerate(value)}
+        else:
+            values[key] = value
+    kept = {key: each for key, each in values.items() if not _INTERNAL.fullmatch(normal(key))}
+    return Entry(kept, entry.place)
+
+
+def _objective(column: re.Match[str]) -> str:
+    """`value`, `values_0`, or the name that the study has given it."""
+    if column[1] is None:
+        return "value"
+    return f"values_{column[1]}" if column[1].isdigit() else column[1]
+
+
+def _number(entry: Entry, column: str) -> Value:
+    """Of what a user has attached to a trial, texts are not kept: they may be paths or hosts."""
+    value = entry.values.get(column)
+    return value if isinstance(value, float) else None
+
+
+def _seconds(duration: object) -> float | None:
+    """From `0 days 00:01:02.5`. A bare number has no unit, since pandas writes several."""
+    found = _DURATION.fullmatch(duration) if isinstance(duration, str) else None
+    if not found:
+        return None
+    return sum(
+        float(part) * size for part, size in zip(found.groups("0"), _SECONDS_IN, strict=True)
+    )
+
+
+def _refuse_joined(
+    entries: Sequence[Entry],
+    number: str | None,
+    added: Sequence[str],
+    options: Iterable[str],
+    file: File,
+) -> None:
+    """Where someone has joined several studies, a column that they added tells which is which."""
+    if not number or not set(added).isdisjoint(options):
+        return
+    numbers = Counter(entry.number(number) for entry in entries)
+    for column in added if len(numbers) < len(entries) else ():
+        pairs = {(entry.number(number), entry.plain(column)) for entry in entries}
+        labels = {label for _, label in pairs}
+        if len(pairs) == len(entries) and len(labels) == max(numbers.values()):
+            choices = [
+                as_role([column], "instance", f"each {column} is an instance", 0),
+                as_role([column], "option", f"{column} is an option"),
+                as_role([column], "repetition", "the studies repeat each other", 2),
+            ]
+            raise Doubt(f"this joins several studies, one for each '{column}'", choices, file.name)

@@ -1,0 +1,66 @@
+"""The JSON of pyperf and pyperformance. The file is one build, and each benchmark an instance."""
+
+from perfkb.errors import counted, some, unknown
+from perfkb.readers.collected import mixed_units
+from perfkb.readers.entries import Entry, is_json_with, read_json
+from perfkb.readers.interface import File, Results
+from perfkb.store.records import Value
+
+_UNITS = {"second": ("time", "seconds"), "byte": ("memory", "bytes"), "integer": ("count", "count")}
+"""For each: the measure, and the attribute `unit`."""
+_FACTS = {
+    "hostname": "host",
+    "python_version": "python",
+    "commit_id": "commit",
+    "commit_date": "commit_date",
+}
+
+
+def recognises(file: File) -> bool:
+    has_values = is_json_with(file.source, "runs", "values", "warmups", "samples")
+    return has_values and is_json_with(file.source, "benchmarks", "metadata", "common_metadata")
+
+
+def read(file: File) -> Results:
+    """Each value is a repetition. Warm-ups are not, and a run that calibrates has only those."""
+    document = read_json(file.source)
+    results = Results("pyperf", {"time": "lower", "memory": "lower", "count": None})
+    units = {}
+    empty = []
+    for benchmark in document.parts("benchmarks"):
+        shared = _metadata(benchmark, _metadata(document, Entry({}, document.place)))
+        added = len(results.runs)
+        for run in benchmark.parts("runs"):
+            metadata = _metadata(run, shared)
+            name, word = metadata.name("name"), metadata.text("unit") or "second"
+            if word not in _UNITS:
+                raise unknown("unit", word, _UNITS).at(place=run.place)
+            measure, unit = _UNITS[word]
+            facts: dict[str, Value] = {own: metadata.plain(key) for key, own in _FACTS.items()}
+            attributes: dict[str, Value] = {"unit": unit, "tags": _tags(metadata)}
+            for value in run.numbers("values") or run.numbers("samples"):
+                if value is None or value < 0:
+                    raise run.error("each of the 'values' must be a number of 0 or more")
+                values = {measure: value, **facts}
+                results.add("solved", values, instance=name, instance_attributes=attributes)
+                units[unit] = measure
+        if len(results.runs) == added:
+            empty.append(shared.text("name") or benchmark.place)
+    if empty:
+        results.notes.append(
+            f"Left out {counted(len(empty), 'benchmark')} with only warm-ups: {some(empty)}."
+        )
+    results.notes += mixed_units(units)
+    return results
+
+
+def _metadata(entry: Entry, inherited: Entry) -> Entry:
+    """A run has that of its benchmark, which has that of the file."""
+    own = {**entry.part("common_metadata").values, **entry.part("metadata").values}
+    return Entry({**inherited.values, **own}, entry.place)
+
+
+def _tags(metadata: Entry) -> str | None:
+    if isinstance(metadata.values.get("tags"), str):
+        return metadata.text("tags")
+    return ",".join(metadata.texts("tags")) or None

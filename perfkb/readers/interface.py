@@ -1,0 +1,179 @@
+"""The public interface for readers: a reader gets a `File`, and gives `Results`.
+
+A reader is a module with `recognises(file) -> bool` and `read(file) -> Results`. Another package
+registers one in the entry point group `perfkb.readers`.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from perfkb.errors import PerfkbError, unknown
+from perfkb.readers.entries import load_json, typed_entries
+from perfkb.readers.markup import require_document, start_of
+from perfkb.readers.request import Request
+from perfkb.readers.source import Source
+from perfkb.store.records import STATUSES, Value
+
+__all__ = ["File", "Results"]
+
+Values = Mapping[str, Value]
+_NOTHING: Values = MappingProxyType({})
+_DIRECTIONS = ("lower", "higher", None)
+
+
+class File:
+    """A file or folder that the user has named. It is already unpacked.
+
+    `source` and `request` are for the built-in readers, and may change.
+    """
+
+    def __init__(self, source: Source, request: Request) -> None:
+        self.source = source
+        self.request = request
+
+    @property
+    def name(self) -> str:
+        """What the user called it."""
+        return self.source.name
+
+    @property
+    def path(self) -> Path:
+        """Where its content lies during the import, which may be a temporary file."""
+        return self.source.file
+
+    @cached_property
+    def head(self) -> str:
+        """The first 64 KiB, to recognise a format by its ASCII words. Empty for a folder."""
+        return start_of(self.source.head).decode("latin-1")
+
+    def text(self) -> str:
+        require_document(self.source)
+        return self.source.text()
+
+    def json(self) -> Any:
+        """All its numbers are floats."""
+        return load_json(self.source)
+
+    def rows(self) -> list[Values]:
+        """A table's rows, by their headers. A column of numbers has floats; None is empty."""
+        table = self.source.table
+        return [entry.values for entry in typed_entries(table, table.columns)]
+
+
+class Run(NamedTuple):
+    """The arguments of `Results.add`."""
+
+    status: str
+    values: Values
+    algorithm: str | None
+    instance: str | None
+    answer: str | None
+    parameters: Values
+    qualifiers: Values
+    options: Values
+    instance_attributes: Values
+    algorithm_attributes: Values
+
+
+def _with_slashes(benchmark: str, parameters: Mapping[str, str]) -> str:
+    pieces = [benchmark, *(f"{name}={value}" for name, value in parameters.items())]
+    return "/".join(filter(None, pieces))
+
+
+class Results:
+    """The runs that a `tool` has recorded.
+
+    `measures` has the names of the measures, the main one first, each with the way that is better:
+    `lower`, `higher` or None. `cutoff` is the time limit in seconds, if the file states one.
+    `spell` makes an instance's name of a benchmark and its parameters. Each of the `notes` is a
+    sentence for the user.
+    """
+
+    def __init__(
+        self,
+        tool: str,
+        measures: Mapping[str, str | None],
+        *,
+        cutoff: float | None = None,
+        spell: Callable[[str, Mapping[str, str]], str] = _with_slashes,
+    ) -> None:
+        for name, better in measures.items():
+            if better not in _DIRECTIONS:
+                raise PerfkbError(f"'{name}' must be better 'lower', 'higher' or None")
+        if cutoff is not None and not 0 < cutoff < math.inf:
+            raise PerfkbError("the cutoff must be a number of seconds above 0")
+        self.tool = tool
+        self.measures = dict(measures)
+        self.cutoff = cutoff
+        self.spell = spell
+        self.notes: list[str] = []
+        self.runs: list[Run] = []
+        self.sources: list[Source] = []
+
+    def add(
+        self,
+        status: str,
+        values: Values,
+        *,
+        algorithm: str | None = None,
+        instance: str | None = None,
+        answer: str | None = None,
+        parameters: Values = _NOTHING,
+        qualifiers: Values = _NOTHING,
+        options: Values = _NOTHING,
+        instance_attributes: Values = _NOTHING,
+        algorithm_attributes: Values = _NOTHING,
+    ) -> None:
+        """Adds one run. Those with the same algorithm and instance are repetitions.
+
+        `values` has its measures, and whatever else is worth keeping. Without an `algorithm`, the
+        `options` name one, or else the file is one build. `parameters` join the instance's name,
+        and `qualifiers` do so where they tell two instances apart.
+        """
+        if status not in STATUSES:
+            raise unknown("status", str(status), STATUSES)
+        values = _checked(values)
+        time = values.get("time")
+        if isinstance(time, float) and time < 0:
+            raise PerfkbError("a time cannot be negative")
+        run = Run(
+            status,
+            values,
+            _name("algorithm", algorithm),
+            _name("instance", instance),
+            _name("answer", answer),
+            _checked(parameters),
+            _checked(qualifiers),
+            _checked(options),
+            _checked(instance_attributes),
+            _checked(algorithm_attributes),
+        )
+        self.runs.append(run)
+
+
+def _name(kind: str, name: object) -> str | None:
+    if name is None or (isinstance(name, str) and name.strip()):
+        return name
+    raise PerfkbError(f"an {kind} must be a text that is not empty, not {name!r}")
+
+
+def _checked(values: Values) -> Values:
+    """A copy with floats for all numbers, and None for those that are not finite."""
+    if not values:
+        return _NOTHING
+    checked: dict[str, Value] = {}
+    for name, value in values.items():
+        if not isinstance(name, str) or not name.strip():
+            raise PerfkbError(f"the name of a value must be a text that is not empty, not {name!r}")
+        if value is None or isinstance(value, str):
+            checked[name] = value
+        elif isinstance(value, float | Real):
+            checked[name] = float(value) if math.isfinite(value) else None
+        else:
+            raise PerfkbError(f"'{name}' must be a number or a text, not a {type(value).__name__}")
+    return checked

@@ -1,0 +1,122 @@
+"""Which of a run's parameters name its algorithm, and which its instance."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from perfkb.errors import PerfkbError, some, unknown
+from perfkb.names import spell_number
+from perfkb.readers.interface import File, Run, Values
+from perfkb.readers.request import Request
+from perfkb.readers.vocabulary import normal, position
+from perfkb.store.records import Value
+
+BENCHMARK = "benchmark"
+"""Under this name, the benchmark itself can be given a role."""
+HEADER = re.compile(r"param(?:s|eter)?[ _.:] ?(.+)", re.IGNORECASE | re.DOTALL)
+"""How tools write a parameter's name in a table."""
+ROLES = ("algorithm", "instance", "option", "repetition", "ignore")
+
+
+class Placed(NamedTuple):
+    """A run with each parameter where its role puts it.
+
+    `choices` name the algorithm, and `repetition` is only kept.
+    """
+
+    run: Run
+    benchmark: str | None
+    choices: dict[str, Value]
+    options: dict[str, Value]
+    parameters: dict[str, Value]
+    qualifiers: dict[str, Value]
+    repetition: dict[str, Value]
+
+
+def names_in(runs: Iterable[Run]) -> list[str]:
+    """All that can be given a role."""
+    names: dict[str, object] = {}
+    for run in runs:
+        names.update(run.options)
+        names.update(run.parameters)
+        names.update(_qualifiers(run))
+        if run.instance:
+            names[BENCHMARK] = None
+    return list(names)
+
+
+def meant_by(stated: str, names: Collection[str]) -> str | None:
+    """The parameter that the user calls so, with or without the prefix that its column has."""
+    prefixed = HEADER.fullmatch(stated)
+    listed = list(names)
+    at = position(stated, listed)
+    if at is None and prefixed:
+        at = position(prefixed[1], listed)
+    return None if at is None else listed[at]
+
+
+def roles_of(names: Collection[str], request: Request) -> dict[str, str]:
+    """What `--column` and `--instance` say. A `--column` may also be meant for another file."""
+    roles = {}
+    for stated, role in request.columns.items():
+        name = meant_by(stated, names)
+        if name is None:
+            continue
+        if str(role) not in ROLES or (name, role.kind) == (BENCHMARK, "repetition"):
+            raise PerfkbError(
+                f"the parameter '{name}' cannot have the role '{role}'",
+                hint=f"Known: {some(ROLES, len(ROLES))}.",
+            )
+        roles[name] = role.kind
+    for stated in request.instances:
+        name = meant_by(stated, names)
+        if name is None:
+            raise unknown("parameter", stated, names)
+        roles[name] = "instance"
+    return roles
+
+
+def placed(run: Run, roles: Mapping[str, str]) -> Placed:
+    found = Placed(run, run.instance, {}, {}, {}, {}, {})
+    places = {
+        "algorithm": found.choices,
+        "instance": found.parameters,
+        "option": found.options,
+        "repetition": found.repetition,
+        "ignore": {},
+    }
+    is_own_name = BENCHMARK not in run.parameters and BENCHMARK not in run.options
+    if run.instance and is_own_name and roles.get(BENCHMARK, "instance") != "instance":
+        places[roles[BENCHMARK]][BENCHMARK] = run.instance
+        found = found._replace(benchmark=None)
+    for name, value in run.options.items():
+        places[roles.get(name, "option")][name] = value
+    for name, value in run.parameters.items():
+        places[roles.get(name, "instance")][name] = value
+    for name, value in _qualifiers(run).items():
+        role = roles.get(name, "instance")
+        (found.qualifiers if role == "instance" else places[role])[name] = value
+    return found
+
+
+def _qualifiers(run: Run) -> Values:
+    """A user's parameter keeps its name, even if the tool has a `mode` or `threads` too."""
+    return {
+        f"source {name}" if name in run.parameters or name in run.options else name: value
+        for name, value in run.qualifiers.items()
+    }
+
+
+def spelled(values: Values) -> dict[str, str]:
+    """Those that are given, as text."""
+    return {
+        name: value if isinstance(value, str) else spell_number(value)
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def describes_other_columns(file: File, own: Collection[str]) -> bool:
+    """Whether the user gives roles to a format's `own` columns, and so reads it as any table."""
+    stated = {normal(name) for name in file.request.columns}
+    return not stated.isdisjoint(map(normal, own))

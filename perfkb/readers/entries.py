@@ -3,16 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import one_of
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.attributes import typed
 from perfkb.readers.tables.cells import parquet_rows, workbooks
-from perfkb.readers.tables.cells.notation import number_sql
+from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.readers.vocabulary import WORKLOAD, normal
@@ -22,6 +23,8 @@ _MOST_PREAMBLE = 100
 """A header is sought in this many lines."""
 _ADDED = "|".join([hints.ALGORITHM, hints.ALGORITHM_TOO, "model|program|system|variant", *WORKLOAD])
 """The names of columns that someone adds when they join several files."""
+PARAMETER = re.compile(r"param(?:s|eter)?[ _.:] ?(.+)", re.IGNORECASE | re.DOTALL)
+"""How tools write a parameter's name in a table's header."""
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -127,7 +130,8 @@ def has_header(source: Source, *names: str) -> bool:
     wanted = {normal(name) for name in names}
     for cells in lines_with(source, names[0]):
         header = {normal(cell) for cell in cells}
-        if wanted <= header and not any(hints.says(name, _ADDED) for name in header - wanted):
+        others = (name for name in header - wanted if not PARAMETER.fullmatch(name))
+        if wanted <= header and not any(hints.says(name, _ADDED) for name in others):
             return True
     return False
 
@@ -223,15 +227,30 @@ def entries_of(
     ]
 
 
-def typed_entries(table: Table, columns: Collection[int]) -> list[Entry]:
-    """An entry for each row, with these columns. One that has only numbers gives numbers."""
+def typed_entries(
+    table: Table, columns: Iterable[str], texts: Collection[str] = (), numbers: Collection[str] = ()
+) -> list[Entry]:
+    """An entry for each row, with these columns.
+
+    Unless one is among the `texts` or `numbers`, it gives numbers if it has nothing else. Where
+    other cells have decimal points, one such as `64,32` is a list.
+    """
     table = without_total_rows(table)
-    cells = []
-    for column in columns:
-        field, cell = typed(table, column, "source")
-        cells.append(f"({cell})::double" if field.type == "number" else cell)
-    keys = [table.header[column] for column in columns]
+    has_points = "." in table.evidence.decimal and table.request.decimal != ","
+    cells = {}
+    for name in columns:
+        at = table.header.index(name)
+        has_commas = any("," in cell and "." not in cell for cell in table.first_cells(at))
+        if name in numbers:
+            is_word = one_of(f"c{at}", words(table, at))
+            cells[name] = f"if({is_word}, c{at}, {number_sql(table, at)}::text)"
+        elif name in texts or (has_points and has_commas):
+            cells[name] = f"c{at}"
+        else:
+            field, cell = typed(table, at, "source")
+            cells[name] = f"({cell})::double" if field.type == "number" else cell
+    rows = table.select(", ".join(cells.values()), "order by row")
     return [
-        Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")
-        for number, row in enumerate(table.select(", ".join(cells), "order by row"), 1)
+        Entry(dict(zip(cells, row, strict=True)), f"{table.name}, data row {number}")
+        for number, row in enumerate(rows, 1)
     ]

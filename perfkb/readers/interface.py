@@ -62,7 +62,7 @@ class File:
     def rows(self) -> list[Values]:
         """A table's rows, by their headers. A column of numbers has floats; None is empty."""
         table = self.source.table
-        return [entry.values for entry in typed_entries(table, table.columns)]
+        return [entry.values for entry in typed_entries(table, table.header)]
 
 
 class Run(NamedTuple):

@@ -1,11 +1,11 @@
 """Which of a run's parameters name its algorithm, and which its instance."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.names import spell_number
+from perfkb.readers.entries import PARAMETER
 from perfkb.readers.interface import File, Run, Values
 from perfkb.readers.request import Request
 from perfkb.readers.vocabulary import normal, position
@@ -13,8 +13,6 @@ from perfkb.store.records import Value
 
 BENCHMARK = "benchmark"
 """Under this name, the benchmark itself can be given a role."""
-HEADER = re.compile(r"param(?:s|eter)?[ _.:] ?(.+)", re.IGNORECASE | re.DOTALL)
-"""How tools write a parameter's name in a table."""
 ROLES = ("algorithm", "instance", "option", "repetition", "ignore")
 
 
@@ -47,7 +45,7 @@ def names_in(runs: Iterable[Run]) -> list[str]:
 
 def meant_by(stated: str, names: Collection[str]) -> str | None:
     """The parameter that the user calls so, with or without the prefix that its column has."""
-    prefixed = HEADER.fullmatch(stated)
+    prefixed = PARAMETER.fullmatch(stated)
     listed = list(names)
     at = position(stated, listed)
     if at is None and prefixed:

@@ -28,6 +28,15 @@ _PRINTOUTS = (
         "what --export-json writes",
     ),
     _Printout("pytest-benchmark", rb"^Name \(time in \w+\) {2,}", "what --benchmark-json writes"),
+    _Printout(
+        "JMH",
+        rb"^# JMH version: |^Benchmark {2,}(\(\w+\) +)*Mode +(Cnt|Samples) +Score",
+        "what -rf json writes",
+    ),
+    _Printout(
+        "benchstat", rb"^name {2,}(old )?time/op|\x82 +sec/op +(\xe2|vs)", "go test's output"
+    ),
+    _Printout("pyperf", rb"^(\S+: )?Mean \+- std dev: ", "what -o FILE.json writes"),
     _Printout("BenchExec", rb"\ABENCHMARK INFORMATION\r?$", "its files *.results.*.xml.bz2"),
 )
 _LATE_JSON = rb'\n\{\s*"(context|results|machine_info)": [\[{]\r?\n'
@@ -42,6 +51,9 @@ def refuse_unreadable(source: Source) -> None:
         if re.search(printout.pattern, start, re.MULTILINE):
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
+    if source.head.startswith(b"SQLite format 3\0"):
+        hint = "Export a table, as `optuna trials -f json` and `mlflow experiments csv` do."
+        raise PerfkbError("this is an SQLite database", hint=hint)
     if re.search(_LATE_JSON, source.head):
         line = source.head.count(b"\n", 0, source.head.index(b"\n{")) + 2
         message = f"other text comes before the JSON that starts on line {line}"

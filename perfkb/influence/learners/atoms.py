@@ -120,18 +120,43 @@ def switches(sample: Sample) -> Iterator[Atom]:
     """The atoms that are 0 or 1: all but the reference of each choice, and being present."""
     for name in sorted(sample.columns, key=natural):
         option = sample.options.by_name[name]
+        has_presence = option.may_be_absent and not _is_conditional(name, sample)
         if option.kind == "categorical":
-            values = option.values if option.may_be_absent else option.values[1:]
+            values = option.values if has_presence else option.values[1:]
             yield from (Atom(level(name, value), name) for value in values)
         elif option.kind == "binary":
             group = sample.options.group_of.get(name)
             if not group or group.members[0] != name:
                 yield Atom(sympy.Symbol(name), group or name)
-            if option.may_be_absent:
+            if has_presence:
                 yield Atom(level(name, 0), name)
-        elif option.may_be_absent and option.values:
+        elif has_presence and option.values:
             is_present = step(name, math.ceil(min(option.values)) - 1)
             yield Atom(is_present, (name, "step"))
+
+
+def _is_conditional(name: str, sample: Sample) -> bool:
+    """Whether another option decides where it is set, as `optimizer` does for `momentum`.
+
+    Its presence would then take the credit for that option's effect.
+    """
+    is_set = _is_set(sample.columns[name])
+    if is_set.all():
+        return False
+    for column in sample.columns.values():
+        if _is_set(column).sum() > is_set.sum():
+            values = list(map(repr, column.tolist()))
+            count = len(set(values))
+            has_few = count <= min(MAX_STEPS, len(values) / 2)
+            if has_few and len(set(zip(values, is_set, strict=True))) == count:
+                return True
+    return False
+
+
+def _is_set(column: Column) -> Column:
+    if column.dtype == object:
+        return np.array([value is not None for value in column])
+    return np.asarray(~np.isnan(column))
 
 
 def knots(seen: Column) -> Column:

@@ -50,7 +50,7 @@ class Output:
         self._name = name
         self._settings: dict[str, str] = {}
         self._open: Outcome | None = None
-        self._is_dying = False
+        self._is_dying = self._is_verbose = False
         self._first_of_package = 0
         *lines, last = re.split(r"\r\n|\r|\n", text)
         for number, line in enumerate(lines, 1):
@@ -76,7 +76,8 @@ class Output:
 
     def _takes(self, key: str) -> bool:
         """While a benchmark runs, such a line is its own output, unless it starts a new header."""
-        return not self._open or key in ("goos", "goarch", "pkg", "cpu")
+        is_running = self._open or self._is_verbose
+        return not is_running or key in ("goos", "goarch", "pkg", "cpu")
 
     def _start(self, name: str, rest: str, number: int) -> None:
         """With -v, a name comes on a line of its own first, and so does that of a parent."""
@@ -94,6 +95,7 @@ class Output:
         if result:
             self._finish(self._open, result)
         self._is_dying = bool(_DEATH.match(rest))
+        self._is_verbose |= not rest
 
     def _finish(self, started: Outcome, result: _Result) -> None:
         """One without iterations was skipped halfway, unless a panic follows."""
@@ -116,6 +118,7 @@ class Output:
         if self._open and not (self._open.complete or has_failed):
             self._open = None  # a parent, none of whose children was chosen
         self._close()
+        self._is_verbose = False
         if not package:
             return
         for at in range(self._first_of_package, len(self.outcomes)):

@@ -1,11 +1,12 @@
 """JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import counted, some
 from perfkb.readers.entries import (
+    PARAMETER,
     Entry,
     entries_of,
     has_header,
@@ -13,11 +14,14 @@ from perfkb.readers.entries import (
     read_json_array,
 )
 from perfkb.readers.interface import File, Results, Values
-from perfkb.readers.parameters import HEADER, describes_other_columns
+from perfkb.readers.parameters import describes_other_columns
+from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
 
 _RESULTS = ("score", "unit")
 _COLUMNS = ("benchmark", "mode", *_RESULTS)
+_OWN = (*_COLUMNS, "threads", "samples", "column ")
+"""How the headers begin that JMH writes, and that of a column which has none."""
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "hr": 3600.0, "day": 86400.0}
 _UNIT = re.compile(r"ops/(?P<rate>\w+)|(?P<time>\w+)(?:/op)?")
 """Single shots of old versions have no `/op`."""
@@ -128,10 +132,12 @@ def _mean(histogram: Entry) -> float | None:
 def _from_csv(file: File) -> Iterator[_Benchmark]:
     """A row `BENCHMARK:LABEL` is a secondary result of the row `BENCHMARK` before it."""
     table = file.source.table
-    columns = {found[1]: name for name in table.header if (found := HEADER.fullmatch(name))}
+    columns = {found[1]: name for name in table.header if (found := PARAMETER.fullmatch(name))}
+    entries = entries_of(table, ["benchmark", "mode", "unit"], ["threads", "score"])
+    columns |= {name: name for name in _added(table.header, entries, columns.values())}
     benchmarks: list[_Benchmark] = []
     latest: dict[tuple[object, ...], _Benchmark] = {}
-    for entry in entries_of(table, ["benchmark", "mode", "unit"], ["threads", "score"]):
+    for entry in entries:
         name, _, label = entry.name("benchmark").partition(":")
         parameters = {key: entry.text(columns[key]) for key in sorted(columns)}
         key = (name, entry.name("mode"), entry.number("threads"), *parameters.values())
@@ -144,6 +150,17 @@ def _from_csv(file: File) -> Iterator[_Benchmark]:
         else:
             raise entry.error(f"this is a secondary result, but no row before it is '{name}'")
     return iter(benchmarks)
+
+
+def _added(header: Sequence[str], entries: Sequence[Entry], given: Collection[str]) -> list[str]:
+    """Someone who has joined several files has added a column that tells their rows apart."""
+    keys = ["benchmark", "mode", "threads", *given]
+
+    def distinct(*further: str) -> int:
+        return len({tuple(map(entry.values.get, (*keys, *further))) for entry in entries})
+
+    others = (name for name in header if not normal(name).startswith(_OWN))
+    return [name for name in others if distinct() < distinct(name) and name not in given]
 
 
 def _measure_name(benchmark: Entry, label: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import some, unknown
+from perfkb.names import spell_number
 from perfkb.readers import vocabulary
 from perfkb.readers.entries import Entry, is_json_with, read_json
 from perfkb.readers.interface import File, Results, Values
@@ -67,6 +68,10 @@ def read(file: File) -> Results:
 
     results = Results("MiniZinc Challenge", {"time": "lower", "objective": None, "cost": "lower"})
     results.notes.append(f"The file's times are {'seconds' if in_seconds else 'milliseconds'}.")
+    if file.request.cutoff is None and unfinished[limit] > max(1, unfinished.total() / 2):
+        results.cutoff = limit if in_seconds else limit / 1000
+        cutoff = spell_number(results.cutoff)
+        results.notes.append(f"The cutoff is {cutoff} s: most unfinished runs hold this value.")
     for run, ending, time in zip(runs, endings, times, strict=True):
         if time is not None and time < 0:
             raise run.entry.error("a time cannot be negative")

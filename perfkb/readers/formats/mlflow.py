@@ -1,8 +1,7 @@
 """MLflow's runs, as `mlflow experiments csv` or `search_runs()` gives them."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.readers.entries import Entry, lines_with, typed_entries
@@ -38,39 +37,60 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Results:
+    """The first metric is the one that --measure names, or else the one that most runs have."""
     table = file.source.table
     options, metrics = _columns(table, file)
     run, status, parent = (_column(table, name) for name in (*_OWN, _PARENT))
-    wanted = {*options.values(), *metrics.values(), run, status, parent}
-    entries = typed_entries(table, [at for at in table.columns if table.header[at] in wanted])
-    notes = [] if status else [_NO_STATES]
-    runs = _without_parents(entries, run, parent, list(options.values()), notes)
+    own = [name for name in (run, status, parent) if name]
+    columns = [*own, *options.values(), *metrics.values()]
+    entries = typed_entries(table, columns, own, metrics.values())
+    counts = {name: sum(_has(each, [metrics[name]]) for each in entries) for name in metrics}
+    ordered = sorted(metrics, key=lambda name: (-counts[name], name))
+    needed = file.request.measures or ordered[:1]
+    for name in needed:
+        if name not in metrics:
+            raise unknown("metric", name, metrics)
+
+    results = Results("MLflow", dict.fromkeys(ordered))
+    if not status:
+        results.notes.append(_NO_STATES)
+    if len(ordered) > 1 and not file.request.measures:
+        first = f"Of {len(ordered)} metrics, '{ordered[0]}' comes first."
+        results.notes.append(f"{first} --measure names another.")
+    # An experiment also holds runs that prepare data, evaluate a model or enclose a search.
+    needed_columns = [metrics[name] for name in needed]
+    runs = [
+        entry
+        for entry in entries
+        if _has(entry, options.values())
+        and (_has(entry, needed_columns) or not _has(entry, metrics.values()))
+    ]
+    if run and parent:
+        parents = {entry.text(parent) for entry in runs if _has(entry, needed_columns)} - {None}
+        runs = [entry for entry in runs if entry.text(run) not in parents]
+    if not runs:
+        raise PerfkbError(f"no run has both a parameter and the metric {some(needed)}")
+    if len(runs) < len(entries):
+        results.notes.append(
+            f"Left out {counted(len(entries) - len(runs), 'run')} without parameters, "
+            f"with other metrics than {some(needed)}, or with trials nested inside."
+        )
     trials = [
         Trial(
             entry.name(status) if status else "FINISHED",
             {name: entry.plain(column) for name, column in options.items()},
             {name: entry.number(column) for name, column in metrics.items()},
-            {"run_id": entry.plain(run) if run else None},
+            {"run_id": entry.text(run) if run else None},
             entry.place,
         )
         for entry in runs
     ]
-    counts = Counter(
-        name for trial in trials for name, value in trial.objectives.items() if value is not None
-    )
-    ordered = sorted(metrics, key=lambda name: (-counts[name], name))
-    for name in file.request.measures:
-        if name not in metrics:
-            raise unknown("metric", name, metrics)
-    needed = file.request.measures or ordered[:1]
-    if len(ordered) > 1 and not file.request.measures:
-        notes.append(
-            f"Of {len(ordered)} metrics, '{ordered[0]}' comes first. --measure names another."
-        )
-    results = Results("MLflow", dict.fromkeys(ordered))
-    results.notes += notes
     trials = _without_labels(with_switches(trials), file, results.notes)
     return add_trials(results, file, trials, _STATUSES, needed)
+
+
+def _has(entry: Entry, columns: Iterable[str]) -> bool:
+    return any(entry.values[column] is not None for column in columns)
 
 
 def _column(table: Table, name: str) -> str | None:
@@ -100,30 +120,10 @@ def _downloaded(table: Table, file: File) -> tuple[dict[str, str], dict[str, str
             "this does not say which columns are parameters, and which are metrics",
             hint="Import what `mlflow experiments csv` writes, or name each metric with --measure.",
         )
-    metrics = {name: table.named(name) for name in file.request.measures}
-    options = table.header[table.named("status") + 1 : min(metrics.values())]
-    return {name: name for name in options}, {
-        name: table.header[at] for name, at in metrics.items()
-    }
-
-
-def _without_parents(
-    entries: list[Entry],
-    run: str | None,
-    parent: str | None,
-    options: Sequence[str],
-    notes: list[str],
-) -> list[Entry]:
-    """A run around a whole search often logs the best trial again. One of a fold has no options."""
-    configured = [
-        entry for entry in entries if any(entry.plain(each) is not None for each in options)
-    ]
-    parents = {entry.plain(parent) for entry in configured} - {None} if parent else set()
-    kept = [entry for entry in configured if not run or entry.plain(run) not in parents]
-    if len(kept) < len(entries):
-        count = counted(len(entries) - len(kept), "run")
-        notes.append(f"Left out {count} without parameters, or with trials nested inside.")
-    return kept
+    places = {name: table.named(name) for name in file.request.measures}
+    options = table.header[table.named("status") + 1 : min(places.values())]
+    metrics = {name: table.header[at] for name, at in places.items()}
+    return {name: name for name in options}, metrics
 
 
 def _without_labels(trials: list[Trial], file: File, notes: list[str]) -> list[Trial]:
@@ -132,6 +132,7 @@ def _without_labels(trials: list[Trial], file: File, notes: list[str]) -> list[T
     values = {name: {trial.options[name] for trial in trials} for name in trials[0].options}
     varying = [name for name, each in values.items() if len(each) > 1]
     stated = {meant_by(name, values) for name in (*file.request.columns, *file.request.instances)}
+    stated |= file.request.texts  # what the dataset has as an option stays one
     labels = [
         name
         for name in varying

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import (
+    PARAMETER,
     Entry,
     is_json_array_with,
     lines_with,
@@ -14,7 +16,7 @@ from perfkb.readers.entries import (
     typed_entries,
 )
 from perfkb.readers.interface import File, Results
-from perfkb.readers.parameters import HEADER, describes_other_columns, meant_by
+from perfkb.readers.parameters import describes_other_columns, meant_by
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials, with_switches
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
@@ -44,22 +46,27 @@ def recognises(file: File) -> bool:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    """People drop the columns that they do not need. Two header rows have a bare `params`."""
+    """People drop the columns that they do not need."""
     names = [cell.strip() for cell in cells]
     own = {normal(name) for name in names} & {"number", "state", "datetime start"}
-    if "params" in names and "datetime start" in own:
+    if _has_two_rows(names):
         return True
     has_objective = any(map(_OBJECTIVE.fullmatch, names))
     if any(name.lower().startswith("params_") for name in names):
         return len(own) + has_objective > 1
-    return any(map(HEADER.fullmatch, names)) and {"number", "state"} <= own
+    return any(map(PARAMETER.fullmatch, names)) and {"number", "state"} <= own
+
+
+def _has_two_rows(cells: Sequence[str]) -> bool:
+    """With `multi_index`, the names of the parameters stand below a bare `params`."""
+    return "params" in cells and "datetime_start" in cells
 
 
 def read(file: File) -> Results:
     entries = _entries(file)
     header = list(dict.fromkeys(name for entry in entries for name in entry.values))
     own = {normal(name).replace(" ", "_"): name for name in header}
-    options = {found[1]: name for name in header if (found := HEADER.fullmatch(name))}
+    options = {found[1]: name for name in header if (found := PARAMETER.fullmatch(name))}
     objectives = {
         _objective(found): name for name in header if (found := _OBJECTIVE.fullmatch(name))
     }
@@ -70,7 +77,7 @@ def read(file: File) -> Results:
     for stated in (*file.request.columns, *file.request.instances):
         if not meant_by(stated, options) and (name := meant_by(stated, further)):
             options[name] = further.pop(name)
-    _refuse_joined(entries, own.get("number"), list(added.values()), options.values(), file)
+    _refuse_joined(entries, own.get("number"), list(added.values()), options.values(), file.name)
     objectives |= {name: further.pop(name) for name in file.request.measures if name in further}
     if not objectives:
         raise PerfkbError("no column is called 'value'", hint="Name the objective with --measure.")
@@ -101,11 +108,13 @@ def _entries(file: File) -> list[Entry]:
     if is_json_array_with(file.source):
         return [_flat(entry) for entry in read_json_array(file.source)]
     table = file.source.table
-    wanted = [at for at in table.columns if not _INTERNAL.fullmatch(normal(table.header[at]))]
-    if not any(HEADER.fullmatch(table.header[at]) for at in wanted):
-        hint = "If the header has two rows, add --header 1-2."
-        raise PerfkbError("no column is a parameter, such as 'params_lr'", hint=hint)
-    return typed_entries(table, wanted)
+    if not file.request.header and any(map(_has_two_rows, lines_with(file.source, "param"))):
+        table = file.source.table_under(replace(file.request, header="1-2"))
+    wanted = [name for name in table.header if not _INTERNAL.fullmatch(normal(name))]
+    if not any(map(PARAMETER.fullmatch, wanted)):
+        raise PerfkbError("no column is a parameter, such as 'params_lr'")
+    texts = [name for name in wanted if normal(name).startswith(("duration", "datetime"))]
+    return typed_entries(table, wanted, texts, list(filter(_OBJECTIVE.fullmatch, wanted)))
 
 
 def _flat(entry: Entry) -> Entry:
@@ -149,7 +158,7 @@ def _refuse_joined(
     number: str | None,
     added: Sequence[str],
     options: Iterable[str],
-    file: File,
+    place: str,
 ) -> None:
     """Where someone has joined several studies, a column that they added tells which is which."""
     if not number or not set(added).isdisjoint(options):
@@ -164,4 +173,4 @@ def _refuse_joined(
                 as_role([column], "option", f"{column} is an option"),
                 as_role([column], "repetition", "the studies repeat each other", 2),
             ]
-            raise Doubt(f"this joins several studies, one for each '{column}'", choices, file.name)
+            raise Doubt(f"this joins several studies, one for each '{column}'", choices, place)

@@ -1,0 +1,270 @@
+"""JMH, Go, pyperf, asv and the MiniZinc Challenge."""
+
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+import pytest
+
+from perfkb import PerfkbError, Unclear
+from perfkb.readers.request import Role
+
+SAMPLES = Path(__file__).parent / "samples"
+JMH_HEADER = '"Benchmark","Mode","Threads","Samples","Score","Score Error (99.9%)","Unit"'
+
+
+def cells(batch, *keys):
+    return [tuple(run[key] for key in keys) for run in batch.runs]
+
+
+def attribute(attributes, name):
+    return next(dict(each.values) for each in attributes if each.field.name == name)
+
+
+def as_algorithm(name):
+    return {"columns": {name: Role("algorithm")}}
+
+
+@pytest.fixture
+def text(read, write):
+    """Reads a text as the only file of a folder."""
+    return lambda text, **options: read(write(text, "one/build.txt").parent, **options)
+
+
+def test_jmh_gives_seconds_per_operation_for_each_iteration(read):
+    batch = read(SAMPLES / "jmh")
+    hashed = "org.demo.Maps.get/impl=hash/size=10"
+    assert cells(batch, "instance", "time", "gc.alloc.rate.norm", "gc.time", "p0.99") == [
+        ("org.demo.Maps.build", 2e-6, None, None, 5e-6),
+        (hashed, 0.00025, 24, 0.003, None),
+        (hashed, 0.00025, 24, 0.003, None),
+        (hashed, 0.00025, 28, 0.003, None),
+        (hashed, 0.0005, 24, 0.003, None),
+        ("org.demo.Maps.get/impl=tree/size=10", 0.002, None, None, None),
+    ]
+    assert attribute(batch.instance_attributes, "size")[hashed] == 10
+    assert "hidden" not in repr(batch)
+
+
+def test_a_parameter_or_the_benchmark_names_the_algorithm(read):
+    batch = read(SAMPLES / "jmh", **as_algorithm("impl"))
+    assert set(cells(batch, "algorithm", "instance")) == {
+        ("hash", "org.demo.Maps.get/size=10"),
+        ("tree", "org.demo.Maps.get/size=10"),
+    }
+    assert "org.demo.Maps.build" in batch.notes[-1]
+    batch = read(SAMPLES / "jmh", **as_algorithm("benchmark"))
+    assert cells(batch, "algorithm", "instance")[0] == ("org.demo.Maps.build", "all")
+
+
+def test_a_misspelt_parameter_is_refused(kb):
+    with pytest.raises(PerfkbError, match=r"unknown column 'imlp'\nDid you mean 'impl'"):
+        kb.import_(SAMPLES / "jmh/build.json", name="d", columns={"imlp": "algorithm"})
+
+
+def test_jmh_csv_with_modes_secondary_rows_and_decimal_commas(text):
+    batch = text(
+        f'{JMH_HEADER},"Param: algorithm"\n'
+        '"a.B.run","thrpt",1,5,"2,500000",NaN,"ops/s",007\n'
+        '"a.B.run:\N{MIDDLE DOT}gc.count","thrpt",1,5,"4,000000",NaN,"counts",007\n'
+        '"a.B.run","avgt",1,5,"1,500000",NaN,"min/op",007\n'
+        '"a.B.tiny","avgt",1,5,"0,000000",NaN,"s/op",\n'
+    )
+    assert cells(batch, "instance", "status", "time", "gc.count") == [
+        ("avgt/a.B.run/algorithm=007", "solved", 90, None),
+        ("avgt/a.B.tiny", "unknown", None, None),
+        ("thrpt/a.B.run/algorithm=007", "solved", 0.4, 4),
+    ]
+    assert set(attribute(batch.instance_attributes, "algorithm").values()) == {"007"}
+
+
+def test_joined_jmh_files_stay_apart(text):
+    rows = f"{JMH_HEADER},jdk\na.B.run,avgt,1,5,1,0,s/op,17\na.B.run,avgt,1,5,2,0,s/op,21\n"
+    assert cells(text(rows, **as_algorithm("jdk")), "algorithm", "time") == [("17", 1), ("21", 2)]
+    assert len(set(cells(text(rows), "instance"))) == 2
+
+
+def test_names_do_not_depend_on_how_modes_are_split_over_files(kb, write):
+    for mode, unit in (("avgt", "s/op"), ("thrpt", "ops/s")):
+        kb.import_(write(f"{JMH_HEADER}\na.B.run,{mode},1,5,2,0,{unit}\n"), name="d", algorithm="x")
+    rows = kb.sql("select instance, time from runs order by 1").rows
+    assert [tuple(row.values()) for row in rows] == [("avgt/a.B.run", 2), ("thrpt/a.B.run", 0.5)]
+
+
+def test_go_results_and_failures(read):
+    batch = read(SAMPLES / "go")
+    assert cells(batch, "instance", "status", "time", "bytes_per_second", "hits/op") == [
+        ("BenchmarkChatty-4", "solved", 9e-9, None, None),
+        ("BenchmarkJoin/impl=grow/n=8-4", "solved", 2e-8, 4e8, 4),
+        ("BenchmarkJoin/impl=plus/n=8-4", "solved", 5e-8, 1.6e8, 3),
+        ("BenchmarkJoin/impl=plus/n=8-4", "solved", 7e-8, 1.14e8, 3),
+        ("BenchmarkSplit/empty-4", "crash", None, None, None),
+    ]
+    assert {field.name: field.better for field in batch.fields}["hits/op"] == "higher"
+    by_impl = read(SAMPLES / "go", **as_algorithm("impl"))
+    assert cells(by_impl, "algorithm", "instance")[0] == ("grow", "BenchmarkJoin/n=8-4")
+
+
+def test_go_json_is_the_same_as_its_text(read, text):
+    printed = (SAMPLES / "go/build.txt").read_text()
+    pieces = [printed[at : at + 30] for at in range(0, len(printed), 30)]
+    events = [{"Action": "output", "Package": "text", "Output": each} for each in pieces]
+    lines = "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in events)
+    assert text(lines).runs == read(SAMPLES / "go").runs
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("BenchmarkB-4 \t", "unknown"),
+        ("BenchmarkB-4 \t 100\t 12", "unknown"),
+        ("BenchmarkB-4 \t 100\t 12 ns/", "unknown"),
+        ("BenchmarkB\n", "unknown"),
+        ("BenchmarkB-4 \t 100\t NaN ns/op\n", "unknown"),
+        ("BenchmarkB-4 \tpanic: no\n\ngoroutine 1:\nexit status 2\nFAIL\tp\t1s\n", "crash"),
+        ("BenchmarkB-4 \t 0\t NaN ns/op\npanic: no\nFAIL\tp\t1s\n", "crash"),
+        ("BenchmarkB-4 \tsignal: killed\nFAIL\tp\t1s\n", "crash"),
+        ("BenchmarkB-4 \t--- FAIL: BenchmarkB-4\nFAIL\n", "crash"),
+        ("BenchmarkB\n    b_test.go:1: no\n--- FAIL: BenchmarkB-4\nFAIL\n", "crash"),
+        ("BenchmarkB\n--- SKIP: BenchmarkB\nPASS\n", None),
+        ("BenchmarkB-4 \t 0\t NaN ns/op\nPASS\n", None),
+        ("Benchmarking is done\n", None),
+        ("BenchmarkB-4 \t 100\t 12 ns/op", "solved"),
+    ],
+)
+def test_how_a_go_benchmark_ends(text, ending, status):
+    found = dict(cells(text(f"BenchmarkA-4 \t 1\t 5 ns/op\n{ending}"), "instance", "status"))
+    assert found == {"BenchmarkA-4": "solved"} | ({"BenchmarkB-4": status} if status else {})
+
+
+def test_one_name_in_two_go_packages(text):
+    batch = text(
+        "pkg: m/a\nBenchmarkA 1 5 ns/op\nok  \tm/a\t1s\n"
+        "--- FAIL: BenchmarkA\npkg: m/b\nBenchmarkB 1 5 ns/op\nFAIL\tm/b\t1s\n"
+    )
+    assert cells(batch, "instance", "status") == [
+        ("m/a/BenchmarkA", "solved"),
+        ("m/b/BenchmarkA", "crash"),
+        ("m/b/BenchmarkB", "solved"),
+    ]
+
+
+def test_two_commits_in_a_go_file_are_no_repetitions(kb, write):
+    file = write("commit: zz\nBenchmarkA 1 5 ns/op\ncommit: aa\nBenchmarkA 1 9 ns/op\n")
+    with pytest.raises(Unclear, match=r"line 4: .* with another commit") as refusal:
+        kb.import_(file, name="d")
+    summary = kb.import_(file, name="d", **refusal.value.offers[0].options)
+    assert summary.context["algorithms"] == 2
+
+
+def test_pyperf_has_no_warmups_and_inherits_its_units(read):
+    batch = read(SAMPLES / "pyperf")
+    assert cells(batch, "instance", "time", "memory", "host") == [
+        ("load", None, 4096, "bench7"),
+        *(("parse", time, None, "bench7") for time in (0.5, 0.6, 0.7)),
+    ]
+    assert "where unit = 'seconds'" in batch.notes[0]
+
+
+def test_asv_tells_failed_from_skipped(read):
+    batch = read(SAMPLES / "asv")
+    assert cells(batch, "instance", "status", "time", "memory") == [
+        *(("sums.Suite.time_add(1, x)", "solved", time, None) for time in (0.4, 0.5, 0.9)),
+        ("sums.Suite.time_add(1, y)", "crash", None, None),
+        ("sums.Suite.time_add(2, x)", "solved", 0.7, None),
+        ("sums.peakmem_add", "solved", None, 4096),
+        ("sums.time_broken", "crash", None, None),
+    ]
+
+
+def asv_result(write, commit, day, time, machine="bench7", code="c1"):
+    """In the format of version 1."""
+    document = {
+        "commit_hash": commit * 40,
+        "date": day * 86_400_000,
+        "params": {"machine": machine},
+        "requirements": {},
+        "results": {"b.time_a": {"params": [["8"]], "result": [time]}, "b.track_b": 4},
+        "benchmark_version": {"b.time_a": code},
+    }
+    write("{}", f"results/{machine}/machine.json")
+    names = {"b.time_a": {"param_names": ["size"]}, "b.track_b": {"unit": "objects"}, "version": 2}
+    folder = write(json.dumps(names), "results/benchmarks.json").parent
+    write(json.dumps(document), f"results/{machine}/{commit}.json")
+    return folder
+
+
+def test_an_asv_folder_is_a_history_that_grows(kb, write, tmp_path):
+    for day, commit in enumerate("cab"):
+        folder = asv_result(write, commit, day, day + 1)
+    first = kb.import_(folder, name="d").rows[0]["value"]
+    assert first == "3: cccccccc, aaaaaaaa, bbbbbbbb"
+    assert kb.query("rank where size = 8 top 1").rows[0]["algorithm"] == "cccccccc"
+    asv_result(write, "d", 5, 9, code="c2")
+    asv_result(write, "d", 5, 9, machine="bench8")
+    archive = shutil.make_archive(tmp_path / "all", "zip", folder)
+    summary = kb.import_(archive, members=["*.json"], name="d")
+    assert {"property": "this import", "value": "4 added, 6 already there"} in summary.rows
+    names = [row["instance"] for row in kb.sql("select instance from instances where size = 8").rows]
+    assert len(names) == 3, "another machine, and other code, measure something else"
+    kb.export("d", tmp_path / "public.csv")
+    assert not any("bench7" in file.read_text() for file in tmp_path.glob("public*"))
+
+
+def test_minizinc_statuses_and_points(kb, read):
+    assert cells(read(SAMPLES / "minizinc"), "instance", "status", "time", "cost")[:3] == [
+        ("pack/8", "timeout", 10, -5),
+        ("queens/8", "solved", 1, None),
+        ("tour/small", "solved", 2, 7),
+    ]
+    kb.import_(SAMPLES / "minizinc/results.json", name="d")
+    points = {row["algorithm"]: row["points"] for row in kb.query("borda using minizinc").rows}
+    assert points == {"ash-fd": 1.75 + 0 + 2, "elm-free": 1.25 + 1.5 + 1, "oak-free": 0 + 1.5 + 0}
+
+
+def test_minizinc_2010_has_a_list_for_each_run(text):
+    rows = [
+        ["MIN", "p", "1", "ash", "SOL", "COMP", 3, 28],
+        ["MIN", "p", "1", "elm", "SOL", "UNCOMP", 10, 30],
+        ["MIN", "p", "1", "oak", "ERROR", "", None],
+    ]
+    batch = text(json.dumps({"results": rows}))
+    assert cells(batch, "status", "time") == [("solved", 3), ("timeout", 10), ("crash", None)]
+
+
+@pytest.mark.parametrize(
+    ("printed", "tool"),
+    [
+        ("Benchmark  (n)  Mode  Cnt  Score  Error  Units\nA.b  1  avgt  5  1.0  0.1  s/op", "JMH"),
+        ("name  old time/op  new time/op  delta\nA-4  5ns  4ns  -20%", "benchstat"),
+        ("parse: Mean +- std dev: 5 ms +- 1 ms\nload: Mean +- std dev: 6 ms +- 1 ms", "pyperf"),
+    ],
+)
+def test_what_they_print_is_refused(text, printed, tool):
+    with pytest.raises(PerfkbError, match=f"the summary that {tool} prints"):
+        text(printed)
+
+
+def test_go_files_give_benchstats_means(kb, data):
+    kb.import_(data / "tools/go-old.txt", data / "tools/go-new.txt", name="d")
+    scores = [row["score"] for row in kb.query("rank using geomean(time)").rows]
+    assert scores == pytest.approx([237.5e-9, 344.5e-9], rel=0.001)
+
+
+def test_jmh_medians_are_its_own(read, data, tmp_path):
+    shutil.copy(data / "tools/jmh.json", tmp_path)
+    runs = read(tmp_path).runs
+    for entry in json.loads((tmp_path / "jmh.json").read_text()):
+        rates = [1e-3 / run["time"] for run in runs if run["instance"] == entry["benchmark"]]
+        own = entry["primaryMetric"]["scorePercentiles"]["50.0"]
+        assert statistics.median(rates) == pytest.approx(own)
+
+
+def test_borda_gives_the_scores_of_the_minizinc_challenge_2012(kb, data):
+    file = data / "tools/minizinc-2012.json"
+    published = json.loads(file.read_text())["results"]
+    scores = [sum(map(sum, each)) / 2 for each in published["scores"]]  # it counts 0, 1 and 2
+    kb.import_(file, name="d")
+    points = {row["algorithm"]: row["points"] for row in kb.query("borda using minizinc2012").rows}
+    assert points == dict(zip(published["solvers"], scores, strict=True))

@@ -206,7 +206,9 @@ def test_an_asv_folder_is_a_history_that_grows(kb, write, tmp_path):
     archive = shutil.make_archive(tmp_path / "all", "zip", folder)
     summary = kb.import_(archive, members=["*.json"], name="d")
     assert {"property": "this import", "value": "4 added, 6 already there"} in summary.rows
-    names = [row["instance"] for row in kb.sql("select instance from instances where size = 8").rows]
+    names = [
+        row["instance"] for row in kb.sql("select instance from instances where size = 8").rows
+    ]
     assert len(names) == 3, "another machine, and other code, measure something else"
     kb.export("d", tmp_path / "public.csv")
     assert not any("bench7" in file.read_text() for file in tmp_path.glob("public*"))

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from perfkb.influence.model.model import Model
+from perfkb.influence.model.nested_options import below, following, nesting_in
 from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import Pair, column_of, label_of, values_in
+from perfkb.influence.model.support import Pair, Setting, column_of, label_of, values_in
 from perfkb.influence.model.terms import mentioned
 from perfkb.spaces.space import Group
 
@@ -39,24 +40,31 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
     """For each option, the range of the prediction as it alone changes; largest first.
 
     The range is averaged over the columns' configurations. A one-hot group is one option, and no
-    change leads into an `avoided` pair.
+    change leads into an `avoided` pair. Options that are set only under some of its values follow it.
     """
     rows = len(next(iter(columns.values())))
     total = replace(model, scale="linear").evaluate(columns, rows)
+    nesting = nesting_in(columns)
     found = []
     for label, choices in _choices(model, columns).items():
-        predictions = _predictions(model, columns, total, choices)
-        allowed = np.array([_allowed(each, columns, avoided) for each in choices.values()])
+        children = below({name for each in choices.values() for name in each}, nesting)
+        predictions = _predictions(model, columns, total, choices, children)
+        pairs = [pair for pair in avoided if not any(each.option in children for each in pair)]
+        allowed = np.array([_allowed(each, columns, pairs) for each in choices.values()])
         found.append(_effect(label, list(choices), predictions, allowed))
     return sorted(found, key=lambda effect: -effect.influence)
 
 
 def _predictions(
-    model: Model, columns: Mapping[str, Column], total: Column, choices: _Choices
+    model: Model,
+    columns: Mapping[str, Column],
+    total: Column,
+    choices: _Choices,
+    children: Mapping[str, Setting],
 ) -> Column:
     """Choices by configurations. Of the `total` of all terms, only those that change are redone."""
     rows = len(total)
-    names = {name for settings in choices.values() for name in settings}
+    names = {name for settings in choices.values() for name in settings} | children.keys()
     terms = {term: value for term, value in model.terms.items() if mentioned(term) & names}
     affected = replace(model, terms=terms, scale="linear")
     unaffected = total - affected.evaluate(columns, rows)
@@ -65,7 +73,7 @@ def _predictions(
         changed = dict(columns)
         for name, value in settings.items():
             changed[name] = np.repeat(column_of([value], columns[name].dtype == object), rows)
-        sums[number] = unaffected + affected.evaluate(changed, rows)
+        sums[number] = unaffected + affected.evaluate(following(changed, children), rows)
     with np.errstate(over="ignore"):
         return np.exp(sums) if model.scale == "log" else sums
 

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.nested_options import nesting_in
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.names import natural
@@ -117,10 +118,14 @@ def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
 
 
 def switches(sample: Sample) -> Iterator[Atom]:
-    """The atoms that are 0 or 1: all but the reference of each choice, and being present."""
+    """The atoms that are 0 or 1: all but the reference of each choice, and being present.
+
+    Where a parent decides whether an option is present, the effect of that is the parent's.
+    """
+    nested = nesting_in(sample.columns)
     for name in sorted(sample.columns, key=natural):
         option = sample.options.by_name[name]
-        has_presence = option.may_be_absent and not _is_conditional(name, sample)
+        has_presence = option.may_be_absent and name not in nested
         if option.kind == "categorical":
             values = option.values if has_presence else option.values[1:]
             yield from (Atom(level(name, value), name) for value in values)
@@ -133,30 +138,6 @@ def switches(sample: Sample) -> Iterator[Atom]:
         elif has_presence and option.values:
             is_present = step(name, math.ceil(min(option.values)) - 1)
             yield Atom(is_present, (name, "step"))
-
-
-def _is_conditional(name: str, sample: Sample) -> bool:
-    """Whether another option decides where it is set, as `optimizer` does for `momentum`.
-
-    Its presence would then take the credit for that option's effect.
-    """
-    is_set = _is_set(sample.columns[name])
-    if is_set.all():
-        return False
-    for column in sample.columns.values():
-        if _is_set(column).sum() > is_set.sum():
-            values = list(map(repr, column.tolist()))
-            count = len(set(values))
-            has_few = count <= min(MAX_STEPS, len(values) / 2)
-            if has_few and len(set(zip(values, is_set, strict=True))) == count:
-                return True
-    return False
-
-
-def _is_set(column: Column) -> Column:
-    if column.dtype == object:
-        return np.array([value is not None for value in column])
-    return np.asarray(~np.isnan(column))
 
 
 def knots(seen: Column) -> Column:

@@ -40,7 +40,7 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
     """For each option, the range of the prediction as it alone changes; largest first.
 
     The range is averaged over the columns' configurations. A one-hot group is one option, and no
-    change leads into an `avoided` pair. Options that are set only under some of its values follow it.
+    change leads into an `avoided` pair. The options that are nested under one follow its changes.
     """
     rows = len(next(iter(columns.values())))
     total = replace(model, scale="linear").evaluate(columns, rows)

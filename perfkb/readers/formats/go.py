@@ -12,7 +12,7 @@ from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import meant_by
 from perfkb.store.records import Value
 
-_SIGNS = re.compile(rf"^{NAME}\s+\d+\s+\S+ +[\w-]+/(op|s)\b|^goos: \w+\r?\ngoarch: \w+", re.M)
+_SIGNS = re.compile(rf"^{NAME}\s+\d+\s+\S+ +[\w-]+/(op|s)\b|^goos: \w+\n+goarch: \w+", re.M)
 _EVENT = re.compile(r'^\{("Time":"[^"]*",)?"Action":"', re.M)
 _PROCESSORS = re.compile(r"(.*?)(?:-([1-9]\d*))?", re.DOTALL)
 _UNNAMED = re.compile(r"param\d+")
@@ -32,7 +32,7 @@ _MOST_OFFERED_SETTINGS = 2
 
 def recognises(file: File) -> bool:
     has_word = "Benchmark" in file.head or "goarch: " in file.head
-    return has_word and bool(_SIGNS.search(file.head) or _EVENT.search(file.head))
+    return has_word and bool(_SIGNS.search(file.head.replace("\r", "\n")) or _EVENT.search(file.head))
 
 
 def read(file: File) -> Results:

@@ -9,7 +9,7 @@ from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, meant_by
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials, with_switches, without
-from perfkb.readers.vocabulary import normal
+from perfkb.readers.vocabulary import key, normal
 
 _STATUSES = {
     "FINISHED": "solved",
@@ -94,7 +94,8 @@ def _has(entry: Entry, columns: Iterable[str]) -> bool:
 
 
 def _column(table: Table, name: str) -> str | None:
-    return next((each for each in table.header if normal(each) == normal(name)), None)
+    at = table.find([key(name)])
+    return None if at is None else table.header[at]
 
 
 def _columns(table: Table, file: File) -> tuple[dict[str, str], dict[str, str]]:

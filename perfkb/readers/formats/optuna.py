@@ -30,9 +30,9 @@ _OWN = ("number", "value", "state", "duration", "datetime_start", "datetime_comp
 _OBJECTIVE = re.compile(r"value|(?:values?|objective)[ _.](.+)", re.IGNORECASE)
 _USER_ATTRIBUTE = re.compile(r"user[ _]?attr(?:s|ibute)[ _.](.+)", re.IGNORECASE)
 _INTERNAL = re.compile(
-    r"(system attrs|distributions|intermediate values|trial id|unnamed:|column \d)\b.*"
+    r"(system attrs|distributions|intermediate values|trial id|unnamed:|column \d+)\b.*"
 )
-_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+_DURATION = re.compile(r"(?:(\d+)\sdays?,?\s)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _SECONDS_IN = (86400, 3600, 60, 1)
 _NO_STATES = "The file has no column 'state', so every trial with a value counts as complete."
 

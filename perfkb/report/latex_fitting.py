@@ -24,7 +24,7 @@ _WRAPPED_LINE = 40
 """About how many characters a line of a wrapped cell holds."""
 _LONG_WORD = 0.85
 """A word beyond this share of its column may not fit."""
-_WORD_PIECE = re.compile(r"(?:[^\W_]{1,8}|.)[\W_]{0,2}", re.S)
+_WORD_PIECE = re.compile(r"(?:[^\W_]{1,11}|.)[\W_]{0,2}", re.S)
 
 
 class Fitted(NamedTuple):
@@ -53,8 +53,8 @@ class _Type(NamedTuple):
     def width(self, column: TextColumn) -> float:
         cells = column.cells
         if column.numeric:
-            # An exponent is set as a power of ten, which is wider.
-            cells = [cell.replace("e", " x 1") for cell in cells]
+            # An exponent is set as a power of ten, which is wider, as is a minus.
+            cells = [cell.replace("-", "+").replace("e", " + 1") for cell in cells]
         widths = [
             _points(cell) * (_BOLD_SCALE if at in column.bold else 1)
             for at, cell in enumerate(cells)
@@ -128,7 +128,7 @@ def _points(text: str) -> float:
 def _points_of_character(character: str) -> float:
     if character.isdigit():
         return _DIGIT
-    if character in " .,()-il":
+    if character in " .,il":
         return _NARROW_SIGN
     return _CAPITAL if character.isupper() or character in "+=<mw" else _LETTER
 

@@ -32,7 +32,9 @@ _MOST_OFFERED_SETTINGS = 2
 
 def recognises(file: File) -> bool:
     has_word = "Benchmark" in file.head or "goarch: " in file.head
-    return has_word and bool(_SIGNS.search(file.head.replace("\r", "\n")) or _EVENT.search(file.head))
+    return has_word and bool(
+        _SIGNS.search(file.head.replace("\r", "\n")) or _EVENT.search(file.head)
+    )
 
 
 def read(file: File) -> Results:

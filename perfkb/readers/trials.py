@@ -115,14 +115,14 @@ def _counts(trials: Iterable[Trial]) -> str:
 
 
 def _left_out(trials: Sequence[Trial], statuses: Mapping[str, str]) -> str:
-    states = {trial.state: statuses.get(trial.state.upper()) for trial in trials}
-    failures = (state for state, status in states.items() if status not in ("solved", UNFINISHED))
-    state = next(failures, trials[0].state)
-    status = states[state] if states[state] not in (UNFINISHED, None) else "unknown"
-    return (
-        f"Left out {counted(len(trials), 'trial')} without a result: {_counts(trials)}. "
-        f"To keep those of a state, add --status {state}={status}."
-    )
+    """The example is a failure's state, if there is one."""
+    meant = {trial.state: statuses.get(trial.state.upper(), UNFINISHED) for trial in trials}
+    failures = [state for state, status in meant.items() if status not in ("solved", UNFINISHED)]
+    unfinished = [state for state, status in meant.items() if status == UNFINISHED]
+    examples = [f"{each}={meant[each]}" for each in failures]
+    examples += [f"{each}=unknown" for each in unfinished]
+    note = f"Left out {counted(len(trials), 'trial')} without a result: {_counts(trials)}."
+    return f"{note} To keep those of a state, add --status {examples[0]}." if examples else note
 
 
 def _fatal_settings(failed: Sequence[Trial], kept: Sequence[Trial]) -> list[str]:

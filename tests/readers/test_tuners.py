@@ -9,7 +9,10 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.readers.doubts import Doubt
-from perfkb.readers.request import Role
+from perfkb.readers.recognition import READERS, reader_named
+from perfkb.readers.request import Request, Role
+from perfkb.readers.source import Source
+from perfkb.store.workspace import Workspace
 
 SAMPLES = Path(__file__).parent / "samples"
 HEADER = "number,value,params_x,state\n"
@@ -129,6 +132,27 @@ def test_mlflow_folds_or_their_mean(text):
     )
     assert cells(text(rows), "loss") == [(1,), (3,)]
     assert cells(text(rows, measures=("mean",)), "mean") == [(2,)]
+
+
+def test_runs_of_two_mlflow_experiments_are_asked_about(text):
+    rows = "experiment_id,metrics.loss,params.x\n1,0.5,a\n2,0.25,a\n"
+    with pytest.raises(Doubt, match=r"row 2: .* in another experiment too"):
+        text(rows)
+    assert len(set(cells(text(rows, instances=("experiment_id",)), "instance"))) == 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "solver,instance,params.seed,metrics.time\na,i,1,2\n",
+        "benchmark,mode,score,unit\ni,fast,1,ms\n",
+        "number,params,value\n1,{},2\n",
+    ],
+)
+def test_a_table_that_only_resembles_a_tools_is_not_taken_for_it(write, table):
+    with Workspace() as workspace:
+        source = Source(write(table), workspace)
+        assert not any(reader_named(name).recognises(source, Request()) for name in READERS)
 
 
 def test_a_text_that_differs_in_each_mlflow_run_is_no_option(text):

@@ -48,7 +48,10 @@ class _Benchmark(NamedTuple):
 def recognises(file: File) -> bool:
     if is_json_array_with(file.source, "benchmark", "primaryMetric"):
         return True
-    return has_header(file.source, *_COLUMNS) and not describes_other_columns(file, _RESULTS)
+    if not has_header(file.source, *_COLUMNS) or describes_other_columns(file, _RESULTS):
+        return False
+    # Anyone might use those four headers.
+    return "thrpt" in file.head or "avgt" in file.head or has_header(file.source, "samples")
 
 
 def read(file: File) -> Results:

@@ -1,9 +1,11 @@
 """MLflow's runs, as `mlflow experiments csv` or `search_runs()` gives them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some, unknown
+from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, meant_by
@@ -17,6 +19,7 @@ _STATUSES = {
     **dict.fromkeys(("RUNNING", "SCHEDULED", "KILLED"), UNFINISHED),
 }
 _OWN = ("run_id", "status")
+_USUAL = {"run id", "experiment id", "status", "start time", "end time", "unnamed: 0", "column 1"}
 _PARENT = "tags.mlflow.parentRunId"
 _PREFIXED = re.compile(r"(params|metrics|tags)\.(.+)", re.IGNORECASE | re.DOTALL)
 _DOWNLOAD = {"run id", "source type", "source name", "status"}
@@ -26,50 +29,59 @@ _FEWEST_LABELS = 10
 _NO_STATES = "The file has no column 'status', so every run with a metric counts as finished."
 
 
+class _Own(NamedTuple):
+    """The headers of MLflow's own columns, as far as the file has them."""
+
+    run: str | None
+    status: str | None
+    experiment: str | None
+    parent: str | None
+
+    def state_of(self, entry: Entry) -> str:
+        return entry.name(self.status) if self.status else "FINISHED"
+
+
 def recognises(file: File) -> bool:
     if describes_other_columns(file, _OWN):
         return False
     for cells in lines_with(file.source, "metrics."):
-        kinds = {found[1].lower() for cell in cells if (found := _PREFIXED.fullmatch(cell.strip()))}
-        if "metrics" in kinds and ("params" in kinds or "run id" in map(normal, cells)):
+        if _is_header([cell.strip() for cell in cells]):
             return not file.head.startswith(("{", "["))
     return any(set(map(normal, cells)) >= _DOWNLOAD for cells in lines_with(file.source, "run id"))
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """A table of one's own may have such prefixes too, beside columns that MLflow lacks."""
+    kinds = {found[1].lower() for found in map(_PREFIXED.fullmatch, cells) if found}
+    plain = {normal(cell) for cell in cells if cell and not _PREFIXED.fullmatch(cell)}
+    is_its_own = plain <= _USUAL or "artifact uri" in plain or "tags.mlflow." in "".join(cells)
+    return "metrics" in kinds and is_its_own and ("params" in kinds or "run id" in plain)
 
 
 def read(file: File) -> Results:
     """The first metric is the one that --measure names, or else the one that most runs have."""
     table = file.source.table
     options, metrics = _columns(table, file)
-    run, status, parent = (_column(table, name) for name in (*_OWN, _PARENT))
-    own = [name for name in (run, status, parent) if name]
-    columns = [*own, *options.values(), *metrics.values()]
-    entries = typed_entries(table, columns, own, metrics.values())
+    own = _Own(*(_column(table, name) for name in (*_OWN, "experiment_id", _PARENT)))
+    texts = list(filter(None, own))
+    columns = [*texts, *options.values(), *metrics.values()]
+    entries = typed_entries(table, columns, texts, metrics.values())
     counts = {name: sum(_has(each, [metrics[name]]) for each in entries) for name in metrics}
     ordered = sorted(metrics, key=lambda name: (-counts[name], name))
     needed = file.request.measures or ordered[:1]
     for name in needed:
         if name not in metrics:
             raise unknown("metric", name, metrics)
+    runs = _trial_runs(entries, own, options, metrics, needed)
+    if own.experiment and own.experiment not in options.values():
+        _refuse_mixing(runs, own.experiment, list(options.values()))
 
     results = Results("MLflow", dict.fromkeys(ordered))
-    if not status:
+    if not own.status:
         results.notes.append(_NO_STATES)
     if len(ordered) > 1 and not file.request.measures:
         first = f"Of {len(ordered)} metrics, '{ordered[0]}' comes first."
         results.notes.append(f"{first} --measure names another.")
-    # An experiment also holds runs that prepare data, evaluate a model or enclose a search.
-    needed_columns = [metrics[name] for name in needed]
-    runs = [
-        entry
-        for entry in entries
-        if _has(entry, options.values())
-        and (_has(entry, needed_columns) or not _has(entry, metrics.values()))
-    ]
-    if run and parent:
-        parents = {entry.text(parent) for entry in runs if _has(entry, needed_columns)} - {None}
-        runs = [entry for entry in runs if entry.text(run) not in parents]
-    if not runs:
-        raise PerfkbError(f"no run has both a parameter and the metric {some(needed)}")
     if len(runs) < len(entries):
         results.notes.append(
             f"Left out {counted(len(entries) - len(runs), 'run')} without parameters, "
@@ -77,10 +89,10 @@ def read(file: File) -> Results:
         )
     trials = [
         Trial(
-            entry.name(status) if status else "FINISHED",
+            own.state_of(entry),
             {name: entry.plain(column) for name, column in options.items()},
             {name: entry.number(column) for name, column in metrics.items()},
-            {"run_id": entry.text(run) if run else None},
+            {"run_id": entry.text(own.run) if own.run else None},
             entry.place,
         )
         for entry in runs
@@ -89,8 +101,45 @@ def read(file: File) -> Results:
     return add_trials(results, file, trials, _STATUSES, needed)
 
 
+def _trial_runs(
+    entries: Sequence[Entry],
+    own: _Own,
+    options: Mapping[str, str],
+    metrics: Mapping[str, str],
+    needed: Sequence[str],
+) -> list[Entry]:
+    """An experiment also holds runs that prepare data, evaluate a model or enclose a search."""
+    wanted = [metrics[name] for name in needed]
+
+    def measures_something_else(entry: Entry) -> bool:
+        is_finished = own.state_of(entry).upper() == "FINISHED"
+        return is_finished and _has(entry, metrics.values()) and not _has(entry, wanted)
+
+    runs = [each for each in entries if _has(each, options.values())]
+    runs = [each for each in runs if not measures_something_else(each)]
+    if own.run and own.parent:
+        parents = {each.text(own.parent) for each in runs if _has(each, wanted)} - {None}
+        runs = [each for each in runs if each.text(own.run) not in parents]
+    if not runs:
+        raise PerfkbError(f"no run has both a parameter and the metric {some(needed)}")
+    return runs
+
+
 def _has(entry: Entry, columns: Iterable[str]) -> bool:
     return any(entry.values[column] is not None for column in columns)
+
+
+def _refuse_mixing(runs: Sequence[Entry], experiment: str, options: Sequence[str]) -> None:
+    """The same settings in two experiments may have met other data."""
+    first: dict[tuple[object, ...], str | None] = {}
+    for run in runs:
+        own = run.text(experiment)
+        if first.setdefault(tuple(map(run.plain, options)), own) != own:
+            choices = [
+                as_role([experiment], "instance", "each experiment is an instance", 0),
+                as_role([experiment], "repetition", "the experiments repeat each other"),
+            ]
+            raise Doubt("these parameters have run in another experiment too", choices, run.place)
 
 
 def _column(table: Table, name: str) -> str | None:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, some
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import (
     PARAMETER,
@@ -37,6 +38,20 @@ _SECONDS_IN = (86400, 3600, 60, 1)
 _NO_STATES = "The file has no column 'state', so every trial with a value counts as complete."
 
 
+class _Columns(NamedTuple):
+    """Headers by their names in perfkb.
+
+    `further` are the user attributes, and the columns that someone has `added`, unless they have
+    been given a role.
+    """
+
+    own: dict[str, str]
+    options: dict[str, str]
+    objectives: dict[str, str]
+    further: dict[str, str]
+    added: list[str]
+
+
 def recognises(file: File) -> bool:
     if describes_other_columns(file, _OWN):
         return False
@@ -64,43 +79,58 @@ def _has_two_rows(cells: Sequence[str]) -> bool:
 
 def read(file: File) -> Results:
     entries = _entries(file)
-    header = list(dict.fromkeys(name for entry in entries for name in entry.values))
+    columns = _columns(dict.fromkeys(name for entry in entries for name in entry.values), file)
+    _refuse_joined(entries, columns, file.name)
+    if not columns.objectives:
+        raise PerfkbError("no column is called 'value'", hint="Name the objective with --measure.")
+    results = Results("Optuna", {**dict.fromkeys(columns.objectives), "duration": "lower"})
+    if "state" not in columns.own:
+        results.notes.append(_NO_STATES)
+    unused = [name for name in columns.added if name in columns.further]
+    if texts := [name for name in unused if _holds_text(entries, name)]:
+        results.notes.append(
+            f"Left out columns that Optuna does not write: {some(texts)}. "
+            "--column NAME=option or NAME=instance keeps one."
+        )
+    trials = with_switches([_trial(entry, columns) for entry in entries])
+    return add_trials(results, file, trials, _STATUSES, columns.objectives)
+
+
+def _columns(header: Collection[str], file: File) -> _Columns:
+    """The user may make an option or an objective of any further column."""
     own = {normal(name).replace(" ", "_"): name for name in header}
     options = {found[1]: name for name in header if (found := PARAMETER.fullmatch(name))}
     objectives = {
-        _objective(found): name for name in header if (found := _OBJECTIVE.fullmatch(name))
+        _objective(found): found[0] for found in map(_OBJECTIVE.fullmatch, header) if found
     }
     attributes = {found[1]: name for name in header if (found := _USER_ATTRIBUTE.fullmatch(name))}
     known = {*options.values(), *objectives.values(), *attributes.values(), *map(own.get, _OWN)}
-    added = {name: name for name in header if name not in known}
-    further = attributes | added
+    added = [name for name in header if name not in known]
+    further = attributes | {name: name for name in added}
     for stated in (*file.request.columns, *file.request.instances):
         if not meant_by(stated, options) and (name := meant_by(stated, further)):
             options[name] = further.pop(name)
-    _refuse_joined(entries, own.get("number"), list(added.values()), options.values(), file.name)
     objectives |= {name: further.pop(name) for name in file.request.measures if name in further}
-    if not objectives:
-        raise PerfkbError("no column is called 'value'", hint="Name the objective with --measure.")
+    return _Columns(own, options, objectives, further, added)
 
-    trials = []
-    for entry in entries:
-        others = {name: _number(entry, column) for name, column in further.items()}
-        others["trial"] = entry.number(own.get("number", "number"))
-        others["duration"] = _seconds(entry.values.get(own.get("duration", "duration")))
-        state = entry.name(own["state"]) if "state" in own else "COMPLETE"
-        trials.append(
-            Trial(
-                state.removeprefix("TrialState."),
-                {name: entry.plain(column) for name, column in options.items()},
-                {name: entry.number(column) for name, column in objectives.items()},
-                others,
-                entry.place,
-            )
-        )
-    results = Results("Optuna", {**dict.fromkeys(objectives), "duration": "lower"})
-    if "state" not in own:
-        results.notes.append(_NO_STATES)
-    return add_trials(results, file, with_switches(trials), _STATUSES, objectives)
+
+def _trial(entry: Entry, columns: _Columns) -> Trial:
+    own = columns.own
+    others = {name: _number(entry, column) for name, column in columns.further.items()}
+    others["trial"] = entry.number(own.get("number", "number"))
+    others["duration"] = _seconds(entry.values.get(own.get("duration", "duration")))
+    state = entry.name(own["state"]) if "state" in own else "COMPLETE"
+    return Trial(
+        state.removeprefix("TrialState."),
+        {name: entry.plain(column) for name, column in columns.options.items()},
+        {name: entry.number(column) for name, column in columns.objectives.items()},
+        others,
+        entry.place,
+    )
+
+
+def _holds_text(entries: Sequence[Entry], column: str) -> bool:
+    return any(isinstance(entry.values.get(column), str) for entry in entries)
 
 
 def _entries(file: File) -> list[Entry]:
@@ -153,18 +183,15 @@ def _seconds(duration: object) -> float | None:
     )
 
 
-def _refuse_joined(
-    entries: Sequence[Entry],
-    number: str | None,
-    added: Sequence[str],
-    options: Iterable[str],
-    place: str,
-) -> None:
+def _refuse_joined(entries: Sequence[Entry], columns: _Columns, place: str) -> None:
     """Where someone has joined several studies, a column that they added tells which is which."""
-    if not number or not set(added).isdisjoint(options):
+    number = columns.own.get("number")
+    if not number or not set(columns.added).isdisjoint(columns.options.values()):
         return
     numbers = Counter(entry.number(number) for entry in entries)
-    for column in added if len(numbers) < len(entries) else ():
+    if len(numbers) == len(entries):
+        return
+    for column in columns.added:
         pairs = {(entry.number(number), entry.plain(column)) for entry in entries}
         labels = {label for _, label in pairs}
         if len(pairs) == len(entries) and len(labels) == max(numbers.values()):

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.nested_options import below, following, nesting_in
+from perfkb.influence.model.nested_options import following, nested_under
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair, Setting, column_of, label_of, values_in
 from perfkb.influence.model.terms import mentioned
@@ -44,10 +44,9 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
     """
     rows = len(next(iter(columns.values())))
     total = replace(model, scale="linear").evaluate(columns, rows)
-    nesting = nesting_in(columns)
     found = []
     for label, choices in _choices(model, columns).items():
-        children = below({name for each in choices.values() for name in each}, nesting)
+        children = nested_under({name for each in choices.values() for name in each}, columns)
         predictions = _predictions(model, columns, total, choices, children)
         pairs = [pair for pair in avoided if not any(each.option in children for each in pair)]
         allowed = np.array([_allowed(each, columns, pairs) for each in choices.values()])

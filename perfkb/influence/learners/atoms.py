@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.nested_options import nesting_in
+from perfkb.influence.model.nested_options import nested_under
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.names import natural
@@ -122,7 +122,7 @@ def switches(sample: Sample) -> Iterator[Atom]:
 
     Where a parent decides whether an option is present, the effect of that is the parent's.
     """
-    nested = nesting_in(sample.columns)
+    nested = nested_under(sample.columns, sample.columns)
     for name in sorted(sample.columns, key=natural):
         option = sample.options.by_name[name]
         has_presence = option.may_be_absent and name not in nested

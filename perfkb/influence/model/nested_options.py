@@ -1,56 +1,46 @@
 """Options that are set only under some values of a parent, as `momentum` is under `sgd`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import Setting, among, column_of, listed, values_in
-
-_MOST_PARENT_VALUES = 16
+from perfkb.influence.model.support import MOST_PARENT_VALUES, Setting, column_of, values_in
 
 
-def nesting_in(columns: Mapping[str, Column]) -> dict[str, Setting]:
-    """For each such option, the setting under which it is set. Parents come before children."""
-    is_set = {name: ~among(column, [None]) for name, column in columns.items()}
-    partial = [name for name, rows in is_set.items() if rows.any() and not rows.all()]
-    if not partial:
-        return {}
-    sizes = {name: len(values_in(column)) for name, column in columns.items()}
-    # An option with hardly two equal values would seem to decide everything.
-    most = min(_MOST_PARENT_VALUES, len(is_set[partial[0]]) / 2)
-    parents = sorted((name for name in columns if sizes[name] <= most), key=lambda n: (sizes[n], n))
-    nesting = {}
-    for child in sorted(partial, key=lambda name: (-is_set[name].sum(), name)):
-        for parent in parents:
-            if is_set[parent].sum() > is_set[child].sum():
-                setting = Setting(parent, values_in(columns[parent][is_set[child]]))
-                if np.array_equal(setting.holds(columns[parent]), is_set[child]):
+def nested_under(names: Iterable[str], columns: Mapping[str, Column]) -> dict[str, Setting]:
+    """The children of these options, then theirs, each with the setting under which it is set."""
+    is_set = {name: _is_set(column) for name, column in columns.items()}
+    partial = [name for name in sorted(columns) if is_set[name].any() and not is_set[name].all()]
+    nesting: dict[str, Setting] = {}
+    parents = sorted(names) if partial else []
+    for parent in parents:
+        column = columns[parent]
+        # An option with hardly two equal values would seem to decide everything.
+        if len(values_in(column)) > min(MOST_PARENT_VALUES, len(column) / 2):
+            continue
+        for child in partial:
+            if child not in nesting and is_set[child].sum() < is_set[parent].sum():
+                setting = Setting(parent, values_in(column[is_set[child]]))
+                if np.array_equal(setting.holds(column), is_set[child]):
                     nesting[child] = setting
-                    break
+                    parents.append(child)
     return nesting
 
 
-def below(names: Collection[str], nesting: Mapping[str, Setting]) -> dict[str, Setting]:
-    """The part of the nesting that depends on these options."""
-    found: dict[str, Setting] = {}
-    for child, setting in nesting.items():
-        if setting.option in names or setting.option in found:
-            found[child] = setting
-    return found
-
-
 def following(columns: Mapping[str, Column], nesting: Mapping[str, Setting]) -> dict[str, Column]:
-    """The columns after a change of parents: children are unset, or take their measured values."""
+    """The columns after a change of parents: children are unset, or take their median."""
     changed = dict(columns)
     for child, setting in nesting.items():
         column = columns[child].copy()
-        was_set, is_set = ~among(column, [None]), setting.holds(changed[setting.option])
-        measured = column_of(sorted(listed(column[was_set])), column.dtype == object)
-        newly = is_set & ~was_set
-        # Evenly spread over the measured values, so that their mean is kept.
-        places = (np.arange(newly.sum()) + 0.5) * len(measured) / max(newly.sum(), 1)
-        column[newly] = measured[places.astype(int)]
+        was_set, is_set = _is_set(column), setting.holds(changed[setting.option])
+        measured = np.sort(column[was_set])
+        column[is_set & ~was_set] = measured[len(measured) // 2]
         column[~is_set] = column_of([None], column.dtype == object)[0]
         changed[child] = column
     return changed
+
+
+def _is_set(column: Column) -> Column:
+    absent = column_of([None], categorical=True)
+    return np.asarray(column != absent if column.dtype == object else ~np.isnan(column))

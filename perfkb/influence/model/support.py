@@ -17,6 +17,8 @@ WARY_CHANCE = 0.05
 """The same for each pair by itself."""
 _MOST_VALUES = 64
 """The single values of an option that has more are too rare to show a constraint."""
+MOST_PARENT_VALUES = 16
+"""An option with more, such as a learning rate, does not decide whether another is present."""
 
 
 class Setting(NamedTuple):
@@ -60,7 +62,8 @@ def among(column: Column, values: Sequence[Any]) -> Column:
 def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pair]:
     """Settings that are never measured together, and not by chance: the trace of a constraint.
 
-    Whether an option is present is never left to chance, so any pair that is about that counts.
+    Whether an option is present is never left to chance, so any pair that is about that counts,
+    unless its other half is one value among many.
     To be `wary` is to report each pair that is unlikely by itself, for when a missed constraint
     costs more than an imagined one.
     """
@@ -81,7 +84,11 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
         points = grid * shares[first] * shares[second]
         log_chance = np.minimum(log_chance, points * math.log1p(-rows / grid))
     limit = WARY_CHANCE if wary else CHANCE / math.comb(len(settings), 2)
-    avoided = (log_chance < math.log(limit)) | np.take(about_presence, [first, second]).any(axis=0)
+    is_presence = np.array(about_presence)
+    may_decide = is_presence | [len(taken[each.option]) <= MOST_PARENT_VALUES for each in settings]
+    pair = np.array([first, second])
+    is_certain = is_presence[pair].any(axis=0) & may_decide[pair].all(axis=0)
+    avoided = (log_chance < math.log(limit)) | is_certain
     pairs = zip(first[avoided], second[avoided], strict=True)
     return [
         (settings[i], settings[j]) for i, j in pairs if settings[i].option != settings[j].option

@@ -47,7 +47,6 @@ def batch_of(results: Results, file: File) -> Batch:
         batch.name_parts["instance"] = NameParts(by_name, None, parts, joining, labels=())
     batch.configured = batch.conditional = bool(options) and not runs[0].run.algorithm
     batch.names["algorithm"] = list(dict.fromkeys(algorithms))
-    batch.ordered = True
     batch.parameters = [*names, *(each for each in request.columns if meant_by(each, names))]
     batch.origins = [source.origin for source in results.sources]
     return _with_cutoff(batch, results, file)

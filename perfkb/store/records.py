@@ -66,9 +66,8 @@ class Batch:
     `configured` algorithms are identified by their options, and may be `named_by_options` too.
     If options are `conditional`, one that a file or the dataset lacks was just never set there.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
-    `instance`s; `name_parts` are by owner likewise. `definitions`, by kind and name, come with an
-    export. The `names` keep their order if they are `ordered`, as commits are. `parameters` are
-    what `--column` can name in a file that is no table.
+    `instance`s, in the file's order; `name_parts` are by owner likewise. `definitions`, by kind
+    and name, come with an export. `parameters` are what `--column` can name in a tool's file.
     """
 
     layout: str
@@ -78,7 +77,6 @@ class Batch:
     configured: bool = False
     named_by_options: bool = False
     conditional: bool = False
-    ordered: bool = False
     repeats: bool = False
     instance_attributes: list[Attribute] = field(default_factory=list)
     algorithm_attributes: list[Attribute] = field(default_factory=list)

@@ -196,16 +196,16 @@ def asv_result(write, commit, day, time, machine="bench7", code="c1"):
 
 
 def test_an_asv_folder_is_a_history_that_grows(kb, write, tmp_path):
-    for day, commit in enumerate("cab"):
-        folder = asv_result(write, commit, day, day + 1)
-    first = kb.import_(folder, name="d").rows[0]["value"]
-    assert first == "3: cccccccc, aaaaaaaa, bbbbbbbb"
-    assert kb.query("rank where size = 8 top 1").rows[0]["algorithm"] == "cccccccc"
-    asv_result(write, "d", 5, 9, code="c2")
-    asv_result(write, "d", 5, 9, machine="bench8")
+    for day, commit in enumerate("c9a8b7e6f514"):
+        folder = asv_result(write, commit, day, (1 + day % 3 / 100) * (2 if day >= 6 else 1))
+    kb.import_(folder, name="d")
+    (step,) = kb.query("steps").rows
+    assert (step["instance"], step["before"], step["after"]) == ("b.time_a(8)", "7" * 8, "e" * 8)
+    asv_result(write, "d", 20, 9, code="c2")
+    asv_result(write, "d", 20, 9, machine="bench8")
     archive = shutil.make_archive(tmp_path / "all", "zip", folder)
     summary = kb.import_(archive, members=["*.json"], name="d")
-    assert {"property": "this import", "value": "4 added, 6 already there"} in summary.rows
+    assert {"property": "this import", "value": "4 added, 24 already there"} in summary.rows
     names = [
         row["instance"] for row in kb.sql("select instance from instances where size = 8").rows
     ]

@@ -26,11 +26,14 @@ class Identity(NamedTuple):
 
     The command may hold secrets and only has to be recognised, so its setting is a hash. `files`
     holds a hash of each file's content, by a hash of the word that names it.
+
+    A campaign that began before perfkb `reads_answers` from `s` lines goes on without.
     """
 
     settings: dict[str, str]
     files: dict[str, str]
     token: str
+    reads_answers: bool = True
 
     @classmethod
     def stored(cls, store: Store, dataset: str) -> "Identity | None":
@@ -39,7 +42,8 @@ class Identity(NamedTuple):
             return None
         try:
             fields = json.loads(text)
-            identity = cls(dict(fields["settings"]), dict(fields["files"]), fields["token"])
+            settings, files = dict(fields["settings"]), dict(fields["files"])
+            identity = cls(settings, files, fields["token"], bool(fields.get("reads_answers")))
             if not identity.settings["command"].startswith(HASHED):  # format 1 allows plain text
                 return identity._replace(files={}).with_files(identity.files)
         except MALFORMED:
@@ -79,7 +83,7 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
     changed = [
         name
         for name in settings
-        if earlier.settings.get(name) not in (settings[name], hashed[name])
+        if earlier.settings.get(name, "") not in (settings[name], hashed[name])
     ]
     changes = [
         f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now"
@@ -118,15 +122,17 @@ def _settings(campaign: Campaign) -> dict[str, str]:
         f"{name} (text)" if option.kind == "categorical" else name
         for name, option in campaign.space.options.items()
     ]
+    metrics = campaign.judge.metrics.values()
     return {
         "command": shlex.join(request.command),
         "options": ", ".join(sorted(options)),
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
-        "metrics": _flags((name, each.pattern) for name, each in campaign.judge.metrics.items()),
+        "memory limit": f"{request.memory_limit:,} bytes" if request.memory_limit else "",
+        "metrics": _flags((each.label, each.expression.pattern) for each in metrics),
         "exit codes": _flags(campaign.judge.exits.items()),
         "standard output": "discarded" if request.discard_stdout else "read",
         "runs at a time": str(request.jobs),
-        "machine": "a cluster" if request.scheduler else this_machine().processor,
+        "machine": "a cluster" if request.is_remote else this_machine().processor,
     }
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.logs.pattern_hints import hint_for_log
 from perfkb.readers.markup import root_tag, start_of
 from perfkb.readers.source import Source
 
@@ -39,6 +40,11 @@ _PRINTOUTS = (
     _Printout("pyperf", rb"^(\S+: )?Mean \+- std dev: ", "what -o FILE.json writes"),
     _Printout("BenchExec", rb"\ABENCHMARK INFORMATION\r?$", "its files *.results.*.xml.bz2"),
 )
+_LOG = (
+    rb"^\[runlim\] |^(This is )?runsolver version |^WCTIME=|^\tCommand being timed: "
+    rb"|maxresident\)k\r?$|^s (SATISFIABLE|UNSATISFIABLE|UNKNOWN|OPTIMUM FOUND)\r?$"
+    rb"|\A(c( .*)?\r?\n){5}"
+)
 _LATE_JSON = rb'\n\{\s*"(context|results|machine_info)": [\[{]\r?\n'
 _XML = rb"<([?!]|[\w:.-]+(>\s*<|\s+[\w:]+=))"
 """More than a first cell such as `<name>`."""
@@ -51,6 +57,8 @@ def refuse_unreadable(source: Source) -> None:
         if re.search(printout.pattern, start, re.MULTILINE):
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
+    if re.search(_LOG, start, re.MULTILINE):
+        raise PerfkbError("this is the log of one run, not a table", hint=hint_for_log(source.path))
     if source.head.startswith(b"SQLite format 3\0"):
         hint = "Export a table, as `optuna trials -f json` and `mlflow experiments csv` do."
         raise PerfkbError("this is an SQLite database", hint=hint)

@@ -98,11 +98,10 @@ def timelines_of(scope: Scope, along: Named | None) -> Timelines:
 
 
 def _values(performances: Performances, owner: str, attribute: Named) -> list[Value]:
-    """In the order of import."""
+    """In the order of import. Instances and algorithms may both have an attribute of this name."""
     scope = performances.scope
-    select = (
-        f"select {scope.attribute(attribute).column} from {performances.chosen(owner)} order by id"
-    )
+    stored = scope.dataset.fields_of(owner).get(attribute.name) or scope.attribute(attribute)
+    select = f"select {stored.column} from {performances.chosen(owner)} order by id"
     return [plain(value) for value in scope.workspace.column(select)]
 
 

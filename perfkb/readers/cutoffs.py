@@ -130,8 +130,8 @@ def _cutoff_behind_timeouts(workspace: Workspace, times: str) -> float | None:
     if middle:
         evidence = f"timeouts took about {float(f'{middle:.3g}'):g} s"
         raise _doubt(f"{message}: {evidence}", _round_up(middle / _JITTER))
-    if slowest is None:
-        raise _doubt(f"{message}, and no run has a time")
+    if not slow:
+        raise _doubt(f"{message}, and the times do not show it")
     limit = _round_up(slow)
     evidence = f"nearly all solved runs took at most {slow:g} s, which suggests about {limit:g} s"
     raise _doubt(f"{message}: {evidence}", limit)

@@ -17,6 +17,8 @@ _MOST_PANELS = 8
 _PANEL_HEIGHT = 110
 _TICKS = 7
 _LABELLED_STEPS = 6
+_LINES = 3
+_LINE_HEIGHT = 12
 _LABEL_LENGTH = 14
 _COLOURS = {"worse": style.COLOURS[1], "better": style.COLOURS[2]}
 _LOG_SPAN = 10
@@ -116,7 +118,7 @@ def _label(step: Spec, commit: str) -> str:
 
 
 def _marked(step: Spec, last: int, line: int | None) -> list[Spec]:
-    """A rule, and its text on one of three lines, so that neighbours do not overlap."""
+    """A rule, and its text above the panel. Neighbours take turns on some lines."""
     colour = _COLOURS[step["direction"]]
     data = {"values": [{"x": step["x"], "text": step["text"]}]}
     rule: Spec = {"type": "rule", "color": colour, "strokeWidth": 1.2}
@@ -126,7 +128,7 @@ def _marked(step: Spec, last: int, line: int | None) -> list[Spec]:
     if line is not None:
         is_right = step["x"] > last * 0.75
         text: Spec = {"type": "text", "color": colour, "align": "right" if is_right else "left"}
-        text |= {"dx": -4 if is_right else 4, "fontWeight": "bold"}
-        encoding = {"y": {"value": 6 + 12 * (line % 3)}, "text": {"field": "text"}}
+        text |= {"dx": 2 if is_right else -2, "fontWeight": "bold"}
+        encoding = {"y": {"value": -7 - _LINE_HEIGHT * (line % _LINES)}, "text": {"field": "text"}}
         layers.append({"data": data, "mark": text, "encoding": encoding})
     return layers

@@ -127,3 +127,13 @@ def test_refusals(kb, import_logs, runlim, path, options, message):
     with pytest.raises(PerfkbError, match=message):
         import_logs(logs, path, **options)
     assert not kb.path.exists()
+
+
+def test_words_for_giving_up_and_companions_with_two_endings(write, kb):
+    report = "1.00user 0.00system 0:01.00elapsed 99%CPU (0avgtext+0avgdata 3000maxresident)k\n"
+    report += "0inputs+0outputs (0major+100minor)pagefaults 0swaps\n"
+    write(f"timeout\n{report}", "tree/z3/p.log")
+    write(f"c UNKNOWN\n{report}", "tree/z3/p.stats.log")
+    summary = kb.import_(kb.path.parent / "tree/{algorithm}/{instance}.*", name="d", cutoff=1)
+    assert {row["status"] for row in kb.sql("from runs").rows} == {"timeout", "unknown"}
+    assert "'p' and 'p.stats' are two instances" in summary.caption

@@ -107,3 +107,59 @@ def test_the_front_is_that_of_brute_force(load, seed):
     assert legend[0] == found.rows[0]["algorithm"]
     with pytest.raises(PerfkbError, match="lower or a higher size"):
         kb.query("pareto(time, size)")
+
+
+def doubling(names, dates=None):
+    """Oldest first, with a step before the eighth."""
+    return [
+        f"{name},{date},b,{(2 if at >= 7 else 1) * wobble(at)}"
+        for at, (name, date) in enumerate(zip(names, dates or names, strict=True))
+    ]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        [f"Mon Mar {day} 00:00:00 2025 +0100" for day in range(3, 17)],
+        [f"{day} Mar 2025" for day in range(3, 17)],
+        [f"2025-03-01T{9 + at + 8 * (at % 2):02}:00:00+0{8 * (at % 2)}:00" for at in range(-8, 6)],
+        [1740000000 + 900 * at for at in range(14)],
+        [f"2025-03-{1 + at // 3:02}" for at in range(14)],
+        [
+            *(f"1.{minor}.0" for minor in range(5, 12)),
+            "2.0.0-rc1",
+            *(f"2.0.{at}" for at in range(6)),
+        ],
+    ],
+)
+def test_dates_and_versions_of_any_form_with_the_newest_first(load, dates):
+    lines = doubling(COMMITS[:14], dates)[::-1]
+    kb = load("\n".join(["commit,date,benchmark,time", *lines]), columns=ROLES)
+    with pytest.raises(PerfkbError, match="along = date"):
+        kb.query("steps")
+    assert changes(kb.query("steps(along = date)")) == [("b", 7, "worse")]
+
+
+def test_names_that_were_sorted_as_text_are_no_history(load):
+    lines = sorted(
+        doubling([f"r{number}" for number in range(14)]), key=lambda line: line.split(",")
+    )
+    kb = load(
+        "\n".join(["commit,x,benchmark,time", *lines]),
+        columns={"commit": "algorithm", "x": "ignore"},
+    )
+    with pytest.raises(PerfkbError, match="no order of time"):
+        kb.query("steps")
+    assert [row["after"] for row in kb.query("steps(along = algorithm)").rows] == ["r7"]
+
+
+def test_each_build_has_its_own_history(load):
+    lines = [
+        f"{commit},a,{(2 if at >= 20 and build == 'gcc' else 1) * wobble(at, build)},{build}"
+        for at, commit in enumerate(COMMITS)
+        for build in ("gcc", "clang")
+    ]
+    kb = load("\n".join(["commit,benchmark,time,build", *lines]))
+    with pytest.raises(PerfkbError, match="by build"):
+        kb.query("steps")
+    assert [(row["build"], row["age"]) for row in kb.query("steps by build").rows] == [("gcc", 9)]

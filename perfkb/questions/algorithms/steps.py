@@ -84,7 +84,8 @@ def _change(judged: Judged, step: Step, sign: int) -> _Change:
     if judged.is_log:
         ratio, low, high = map(math.exp, ends)
     elif level > 0:
-        ratio, low, high = (1 + end / level for end in ends)
+        least = 0 if judged.values.min() >= 0 else -math.inf
+        ratio, low, high = (max(1 + end / level, least) for end in ends)
     before, after = judged.places[step.at - 1 : step.at + 1].tolist()
     is_better = step.change * sign > 0
     return _Change(before, after, (ratio, low, high), is_better, step.certain, step.leeway)
@@ -140,8 +141,11 @@ def _notes(found: Timelines, judged: list[Judged], rows: list[dict[str, Any]]) -
         yield "A change without a ratio is one to or from failed runs, or from a level of 0."
     if odd := [name_of(each.timeline) for each in judged if each.history.ends_oddly]:
         yield f"The last value stands out, but no more than earlier outliers, for {some(odd)}."
+    valued = [each for each in found.timelines if np.isfinite(each.values).any()]
+    if never := [name_of(each) for each in found.timelines if np.isnan(each.values).all()]:
+        yield f"No run has a {found.measure or 'result'} for {some(never)}."
     named = {name_of(each.timeline) for each in judged}
-    if short := [name_of(each) for each in found.timelines if name_of(each) not in named]:
+    if short := [name_of(each) for each in valued if name_of(each) not in named]:
         yield f"Fewer than {SHORTEST} successful runs, so only failures count, for {some(short)}."
-    if failed := sum(int(np.isnan(each.values).sum()) for each in found.timelines):
+    if failed := sum(int(np.isnan(each.values).sum()) for each in valued):
         yield f"The levels leave out {counted(failed, 'failed run')}."

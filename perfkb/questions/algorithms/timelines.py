@@ -1,27 +1,26 @@
 """The runs in scope as histories: a timeline for each benchmark, over commits or revisions."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.analysis.chronology import are_out_of_order, contradicts_order, oldest_first
+from perfkb.analysis.histories import SHORTEST
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
-from perfkb.names import VERSIONS, natural, plain, spell_name, spell_value
+from perfkb.names import VERSIONS, plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
 from perfkb.store.records import Value
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_MOST_OUT_OF_ORDER = 0.3
-"""Commits are often merged in another order than they were written, but not most of them."""
+_NEARLY_ALL = 0.9
 
 
 class Timeline(NamedTuple):
@@ -52,49 +51,56 @@ def timelines_of(scope: Scope, along: Named | None) -> Timelines:
     ran = matrix.classes > 0
     values = np.where(matrix.classes == 1, np.nan_to_num(matrix.value, nan=1), np.nan)
 
-    revision = next((name for name in VERSIONS if name in scope.columns("instance")), None)
-    owner = scope.owner_of(along) if along else "instance" if revision else "algorithm"
-    if owner == "run":
-        raise PerfkbError("a history runs along algorithms or instances, not repetitions")
-    attribute = along or (Named(revision) if revision else None)
-    keys = _values(performances, owner, attribute) if attribute else [*matrix.algorithms]
+    attribute, owner = _axis(scope, along)
     names = matrix.algorithms if owner == "algorithm" else matrix.instances
+    keys = _values(performances, owner, attribute) if attribute else [*names]
     for name, key in zip(names, keys, strict=True):
         if key is None and attribute:
             raise PerfkbError(f"the {owner} '{name}' has no {attribute.name}, so it has no place")
-    order = list(range(len(keys)))
-    if along:
-        order.sort(
-            key=[natural(key) if isinstance(key, str) else key or 0 for key in keys].__getitem__
-        )
-    else:
-        _refuse_other_dates(performances, owner)
+    if owner == "algorithm":
+        _refuse_parallel_histories(performances)
+    if along is None:
+        _refuse_another_order(performances, owner, attribute, keys)
+    order = oldest_first(keys) if along else list(range(len(keys)))
 
     if owner == "algorithm":
-        if along:
-            _refuse_parallel_histories(performances, keys, along)
         commits = [names[at] for at in order]
-        ran, values = ran[order].T, values[order].T
         timelines = [
             Timeline({"instance": name}, np.flatnonzero(own), row[own])
-            for name, own, row in zip(matrix.instances, ran, values, strict=True)
+            for name, own, row in zip(matrix.instances, ran[order].T, values[order].T, strict=True)
         ]
     else:
         place_of = {key: at for at, key in enumerate(dict.fromkeys(keys[at] for at in order))}
-        commits = [key if isinstance(key, str) else spell_value(key) for key in place_of]
+        commits = list(map(_spelled, place_of))
         timelines = []
         for workload, columns in _workloads(performances, keys, order).items():
             places = np.array([place_of[keys[at]] for at in columns])
-            for name, own, row in zip(
-                matrix.algorithms, ran[:, columns], values[:, columns], strict=True
-            ):
-                timelines.append(
-                    Timeline({"instance": workload, "algorithm": name}, places[own], row[own])
-                )
-    label = attribute.name if attribute else "commit"
+            for at, name in enumerate(matrix.algorithms):
+                own, row = ran[at, columns], values[at, columns]
+                named = {"instance": workload, "algorithm": name}
+                timelines.append(Timeline(named, places[own], row[own]))
+    label = attribute.name if attribute and attribute.name != owner else "commit"
     basis = replace(performances.basis, absent=0)
     sign = criterion.classes[0].sign
     return Timelines(commits, timelines, label, criterion.measure, sign, basis)
+
+
+def _axis(scope: Scope, along: Named | None) -> tuple[Named | None, str]:
+    """The attribute that tells the commits apart, if not their names, and whose it is."""
+    revision = next((name for name in VERSIONS if name in scope.columns("instance")), None)
+    if along is None and revision is None and scope.dataset.fields_of("algorithm", "option"):
+        hint = "If one of the options is the commit, name it: steps(along = OPTION)."
+        raise PerfkbError("these algorithms are configurations, and no history", hint=hint)
+    if along is None:
+        return (Named(revision), "instance") if revision else (None, "algorithm")
+    owner = scope.owner_of(along)
+    if owner == "run":
+        raise PerfkbError("a history runs along algorithms or instances, not repetitions")
+    return along, owner
+
+
+def _spelled(key: Value) -> str:
+    return key if isinstance(key, str) else spell_value(key)
 
 
 def _values(performances: Performances, owner: str, attribute: Named) -> list[Value]:
@@ -105,20 +111,27 @@ def _values(performances: Performances, owner: str, attribute: Named) -> list[Va
     return [plain(value) for value in scope.workspace.column(select)]
 
 
-def _refuse_other_dates(performances: Performances, owner: str) -> None:
+def _refuse_another_order(
+    performances: Performances, owner: str, attribute: Named | None, keys: Sequence[Value]
+) -> None:
     """A file may list the newest first, as `git log` does, and would turn each loss into a gain."""
-    for name, each in performances.scope.dataset.fields_of(owner).items():
-        if each.field.type != "text":
-            continue
-        dates = [str(value) for value in _values(performances, owner, Named(name)) if value]
-        if not all(map(_DATE.match, dates)):
-            continue
-        moves = [later > earlier for earlier, later in pairwise(dates) if later != earlier]
-        if moves.count(False) > _MOST_OUT_OF_ORDER * len(moves):
+    firsts = {key: at for at, key in reversed(list(enumerate(keys)))}
+    places = sorted(firsts.values())
+    for name in performances.scope.dataset.fields_of(owner):
+        values = _values(performances, owner, Named(name))
+        if contradicts_order(name, [values[at] for at in places]):
             raise PerfkbError(
-                f"the {owner}s were not imported in the order of their {name}",
+                f"the history was not imported in the order of its {name}",
                 hint=f"Say which order holds, as in steps(along = {spell_name(name)}).",
             )
+    names = [_spelled(keys[at]) for at in places]
+    if len(names) >= SHORTEST and are_out_of_order(names):
+        by_name = spell_name(attribute.name if attribute else owner)
+        raise PerfkbError(
+            f"the order of import seems to be no order of time: {some(names, 5)}",
+            hint=f"Sort by their numbers with steps(along = {by_name}), or by a date with "
+            "steps(along = date), or import them oldest first.",
+        )
 
 
 def _telling_apart(
@@ -134,18 +147,20 @@ def _telling_apart(
     return found
 
 
-def _refuse_parallel_histories(
-    performances: Performances, keys: Sequence[Value], along: Named
-) -> None:
-    """Commits of one day keep their order of import. But two builds of each are two histories."""
-    shared = sum(count > 1 for count in Counter(keys).values())
-    if 2 * shared <= len(set(keys)):
-        return
-    for name, values in _telling_apart(performances, "algorithm", keys).items():
-        if len(set(zip(keys, values, strict=True))) == len(keys):
+def _refuse_parallel_histories(performances: Performances) -> None:
+    """Where each commit comes in several builds, two attributes cross. Each build is a history."""
+    attributes = {
+        name: _values(performances, "algorithm", Named(name))
+        for name in performances.scope.dataset.fields_of("algorithm")
+    }
+    sizes = {name: len(set(values)) for name, values in attributes.items()}
+    for fewer, more in combinations(sorted(sizes, key=sizes.__getitem__), 2):
+        pairs = set(zip(attributes[fewer], attributes[more], strict=True))
+        is_crossed = len(pairs) >= _NEARLY_ALL * sizes[fewer] * sizes[more]
+        if sizes[fewer] > 1 and sizes[more] >= SHORTEST and is_crossed:
             raise PerfkbError(
-                f"each {along.name} has several algorithms, which differ in {name}",
-                hint=f"Add `by {spell_name(name)}`, for a history of each.",
+                f"each {more} has several algorithms, which differ in {fewer}",
+                hint=f"Add `by {spell_name(fewer)}`, for a history of each.",
             )
 
 

@@ -54,8 +54,21 @@ def about_endings(logs: Sequence[Log], endings: Sequence[Ending]) -> Iterator[st
     ]
     if unchecked:
         yield (
-            f"{counted(len(unchecked), 'run')} count as solved although their logs have neither an "
-            "exit code nor an answer. --metric 'status=REGEX' finds a word that shows success."
+            "Solved, although the logs have neither an exit code nor an answer: "
+            f"{counted(len(unchecked), 'run')}. "
+            "--metric 'status=REGEX' finds a word that shows success."
+        )
+
+
+def about_twins(instances: Sequence[str]) -> Iterator[str]:
+    """A run's files p.out and p.runlim.log pass for the instances p and p.runlim."""
+    names = set(instances)
+    twins = sorted(name for name in names if name.rpartition(".")[0] in names)
+    if twins and 2 * len(twins) >= len(names):
+        first, _, ending = twins[0].rpartition(".")
+        yield (
+            f"'{first}' and '{twins[0]}' are two instances. If their files are of one run, give "
+            f"a pattern for each, such as one that ends in {{instance}}.{ending}.*"
         )
 
 

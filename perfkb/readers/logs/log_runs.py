@@ -191,6 +191,7 @@ class _Runs:
             if name not in WORD_METRICS:
                 notes += log_notes.about_metric(name, self._measures[name], logs, endings)
         notes += log_notes.about_optima(self._names.instances.names, logs)
+        notes += log_notes.about_twins(self._names.instances.names)
         return notes
 
 

@@ -13,8 +13,8 @@ _WORDS = {
     **dict.fromkeys((SATISFIABLE, "SAT", "sat", OPTIMUM, "OPTIMUM"), SAT),
     **dict.fromkeys(("UNSATISFIABLE", "UNSAT", "unsat"), UNSAT),
     **dict.fromkeys(("UNKNOWN", "unknown", "INDETERMINATE", "UNSUPPORTED"), UNKNOWN),
-    "TIMEOUT": Outcome("timeout"),
-    "MEMOUT": Outcome("memout"),
+    **dict.fromkeys(("TIMEOUT", "timeout"), Outcome("timeout")),
+    **dict.fromkeys(("MEMOUT", "memout"), Outcome("memout")),
 }
 _QDIMACS = {"1": SATISFIABLE, "0": "UNSATISFIABLE", "-1": "UNKNOWN"}
 _REJECTED = "NOT VERIFIED"
@@ -23,8 +23,8 @@ _ANY_WORD = "|".join(_WORDS)
 _S_LINE = re.compile(
     rf"\ns +(?:({_ANY_WORD}|{_REJECTED})|cnf (-1|0|1)(?: +\d+)*)[ \t]*$", re.MULTILINE
 )
-_BARE_WORD = re.compile(rf"\n({_ANY_WORD})[ \t]*$", re.MULTILINE)
-"""MiniSat, DepQBF, clingo and SMT solvers leave out the `s`."""
+_BARE_WORD = re.compile(rf"\n(?:c (?=UNKNOWN))?({_ANY_WORD})[ \t]*$", re.MULTILINE)
+"""MiniSat, DepQBF, clingo and SMT solvers leave out the `s`. CaDiCaL gives up in a comment."""
 _COST = re.compile(r"\no +(-?\d{1,300})[ \t]*(?=\n)")
 _LITERALS = re.compile(r"v?[-\d\s]*")
 _END_OF_MODEL = 80

@@ -99,7 +99,9 @@ def _sql(base: Names, owner: str, joining: Sequence[int]) -> str:
 
 def _names(table: Table, sql: str, base: Names, cells: dict[int, str]) -> list[_Named]:
     extremes = ", ".join(f"min({cell}), max({cell})" for cell in cells.values())
-    rows = table.select(f"{sql}, any_value({base.sql}), count(*), {extremes}", "group by 1")
+    rows = table.select(
+        f"{sql}, any_value({base.sql}), count(*), {extremes}", "group by 1 order by min(row)"
+    )
     return [
         _Named(
             name, bare, count, {at: (ends[2 * n], ends[2 * n + 1]) for n, at in enumerate(cells)}

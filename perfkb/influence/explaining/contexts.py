@@ -8,11 +8,9 @@ import numpy as np
 from perfkb.influence.explaining import contrasts
 from perfkb.influence.explaining.alternatives import (
     Choices,
-    allowed_in,
+    Varied,
     names_in,
-    predictions_for,
     row_count,
-    with_settings,
 )
 from perfkb.influence.explaining.contrasts import Contrast
 from perfkb.influence.explaining.evidence import Estimate, Evidence
@@ -55,7 +53,8 @@ class Contexts:
         firsts, context_of = _distinct(every_row, self.names)
         self.columns = {name: column[firsts] for name, column in every_row.items()}
         total = model.total(self.columns, len(firsts))
-        self.predicted = background.warped(predictions_for(model, self.columns, total, choices))
+        self.varied = Varied(self.columns, choices)
+        self.predicted = background.warped(self.varied.predictions(model, total))
 
         self._value_of = np.full(row_count(every_row), -1)
         for number, settings in enumerate(choices.values()):
@@ -66,8 +65,7 @@ class Contexts:
         known = np.flatnonzero((self._value_of >= 0) & (context_of >= 0))
         self.rows[self._value_of[known], context_of[known]] = known
 
-        allowed = [allowed_in(each, self.columns, background.avoided) for each in choices.values()]
-        usable = (np.array(allowed) | (self.rows >= 0)) & self._has_parent()
+        usable = (self.varied.allowed(background.avoided) | (self.rows >= 0)) & self._has_parent()
         self.free = bool((usable.sum(axis=0) > 1).any())
         self.predicted[~np.isfinite(self.predicted) | (self.free & ~usable)] = np.nan
         self.table = self.predicted
@@ -141,7 +139,7 @@ class Change:
         if not np.ptp(self.doses[rows]):
             return None
         if self._slopes is None:
-            changed = (with_settings(self.contexts.columns, each) for each in self._settings)
+            changed = map(self.contexts.varied.columns_with, self._settings)
             slopes = np.array([evidence.slopes_at(columns) for columns in changed])
             self._slopes = np.tensordot(self._weights, slopes, axes=1)
         predicted = float(self._predicted[contexts].mean())

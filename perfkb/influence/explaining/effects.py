@@ -7,9 +7,8 @@ import numpy as np
 
 from perfkb.influence.explaining.alternatives import (
     Value,
-    allowed_in,
+    Varied,
     choices_of,
-    predictions_for,
     row_count,
 )
 from perfkb.influence.model.model import Model
@@ -34,13 +33,13 @@ def effects(model: Model, columns: Mapping[str, Column], avoided: list[Pair]) ->
     """For each option, the range of the prediction as it alone changes; largest first.
 
     The range is averaged over the columns' configurations. A one-hot group is one option, and no
-    change leads into an `avoided` pair.
+    change leads into an `avoided` pair. The options that are nested under one follow its changes.
     """
     total = model.total(columns, row_count(columns))
     found = []
     for label, choices in choices_of(model, columns).items():
-        predictions = predictions_for(model, columns, total, choices)
-        allowed = np.array([allowed_in(each, columns, avoided) for each in choices.values()])
+        varied = Varied(columns, choices)
+        predictions, allowed = varied.predictions(model, total), varied.allowed(avoided)
         found.append(_effect(label, list(choices), predictions, allowed))
     return sorted(found, key=lambda effect: -effect.influence)
 

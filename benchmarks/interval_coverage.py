@@ -38,13 +38,13 @@ def trial(method: str, rows: int, noise: float, seed: int) -> tuple[list[bool], 
     columns |= {"x": random.integers(1, 9, rows) * 1.0, "y": 2.0 ** random.integers(0, 5, rows)}
     if method == "accurate":
         columns["x"] %= 2
-        unit = 0.1
+        unit, scale = 0.1, "log"
         truth = np.exp(unit * planted_sum(columns))
     else:
-        unit = 1
+        unit, scale = 1, "linear"
         truth = planted_sum(columns)
     measured = truth * (1 + noise * random.normal(size=rows))
-    model = learn(Sample(describe(columns), columns, measured), method)
+    model = learn(Sample(describe(columns), columns, measured), method, scale=scale)
     covers = [
         low <= unit * PLANTED.get(spell(term, model.options), 0) <= high
         for term, (low, high) in model.intervals.items()

@@ -39,7 +39,7 @@ _EVIDENT = 4
 """In standard errors."""
 _FAR = 16
 _NEGLIGIBLE = 1e-3
-_NEARLY_BEST = 0.25
+_NEARLY_BEST = 0.03
 _PREFERENCE = 0.05
 """A law that is e times as probable may be so much further from the others."""
 _RIVALS = 80

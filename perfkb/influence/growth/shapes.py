@@ -22,10 +22,9 @@ _PRICE_BY_DENOMINATOR = {1: 0.0, 2: 1.0, 3: 3.5, 4: 3.5, 5: 5.0, 10: 5.0}
 _PRICE_BY_LOGS = (0.0, 0.5, 4.0)
 _ODD_LOG_PRICE = 3.0
 """A logarithm is rare beside a power that is not whole."""
-_UNUSUAL_POWER_PRICE = 2.0
+_UNUSUAL_POWER_PRICE = 1.5
 """For each whole power beyond the usual ones."""
-_MOST_UNUSUAL = 3
-_EXPONENTIAL_PRICE = 7.0
+_EXPONENTIAL_PRICE = 6.5
 _GROWTHS = np.geomspace(1, 40, 40)
 """By how many factors of e an exponential law may grow over the measured sizes."""
 _MAX_EXPONENT = 500
@@ -110,7 +109,7 @@ def _powers(with_logs: bool) -> dict[Shape, float]:
             power = Fraction(numerator, denominator)
             is_usual = _USUAL_POWERS[0] <= power <= _USUAL_POWERS[1]
             beyond = max(_USUAL_POWERS[0] - power, power - _USUAL_POWERS[1], Fraction(0))
-            plain = price + _UNUSUAL_POWER_PRICE * min(math.ceil(beyond), _MOST_UNUSUAL)
+            plain = price + _UNUSUAL_POWER_PRICE * math.ceil(beyond)
             prices.setdefault(Shape(power=power), plain)
             if with_logs and is_usual and denominator <= 2:
                 odd = 0 if denominator == 1 and power >= 0 else _ODD_LOG_PRICE

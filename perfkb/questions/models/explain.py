@@ -110,16 +110,15 @@ def _notes_on_misses(evidence: Evidence, labels: list[str]) -> list[str]:
 
     notes = []
     others = missed_rows(sample, residuals)
-    for corner in evidence.corners:
+    for corner in (each for each in evidence.corners if each.rows.sum() > 1):
         group = spelled_conjunction(corner.conditions, sample.options)
         count = counted(int(corner.rows.sum()), "configuration")
         notes.append(f"The model misses {count} with {group}: {miss(corner.residual)}.")
         others &= ~corner.rows
     if others.any():
         worst = int(np.argmax(np.abs(residuals) * others))
-        count = counted(int(others.sum()), "scattered configuration")
-        notes.append(
-            f"The model misses {count} by far, which `residuals` lists. "
-            f"The worst, {labels[worst]}, has {miss(residuals[worst])}."
-        )
+        example = f"'{labels[worst]}', which has {miss(residuals[worst])}"
+        if others.sum() > 1:
+            example = f"{others.sum():,} scattered configurations; the worst is {example}"
+        notes.append(f"The model misses {example}. See `residuals`.")
     return notes

@@ -24,6 +24,9 @@ _SPLIT_SHARE = 0.22
 """Two effects differ if they are apart by this share of the larger, as 2 and 1.7 times are."""
 _LEAST_SPLIT = 2.5
 """They must also be apart by so many times the least effect that is worth telling."""
+_LEAST_GRADED_SPLIT = 4.5
+"""The same for two effects that are both there, which is less worth knowing."""
+_ONE_SIDED = 0.7
 _CRISP = 0.25
 """Cases are crisp if at most this share of the effect's variance is left within them."""
 _MAX_CRISP_CASES = 2
@@ -147,7 +150,9 @@ class Splitter:
     def _differ(self, first: Case, second: Case) -> bool:
         gap = first.estimate.minus(second.estimate)
         larger = max(abs(first.estimate.value), abs(second.estimate.value))
-        if abs(gap.value) < max(_LEAST_SPLIT * self._least, _SPLIT_SHARE * larger):
+        is_one_sided = abs(gap.value) > _ONE_SIDED * larger
+        least = self._least * (_LEAST_SPLIT if is_one_sided else _LEAST_GRADED_SPLIT)
+        if abs(gap.value) < max(least, _SPLIT_SHARE * larger):
             return False
         depth = max(len(each) for case in (first, second) for each in case.alternatives)
         return abs(gap.value) > (self._margin(gap, depth) or 0)

@@ -1,7 +1,8 @@
 """An option in all its contexts: the settings that the other options have in some configuration."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,8 @@ _MOSTLY_PAIRED = 0.75
 """Where this share of the contexts has a pair of measurements, the pairs alone are used."""
 
 
-class Background(NamedTuple):
+@dataclass(frozen=True)
+class Background:
     """A model on some configurations. With `evidence`, they are the rows of its sample."""
 
     model: Model
@@ -31,6 +33,18 @@ class Background(NamedTuple):
     avoided: list[Pair]
     is_relative: bool
     evidence: Evidence | None
+
+    @cached_property
+    def fingerprints(self) -> dict[str, Column]:
+        """A random number for each value of each option. Their sum tells configurations apart."""
+        random = np.random.default_rng(0)
+        found = {}
+        for name in sorted(self.columns):
+            column = self.columns[name]
+            comparable = column.astype(str) if column.dtype == object else column
+            values, ranks = np.unique(comparable, return_inverse=True)
+            found[name] = random.integers(2**64, size=len(values), dtype=np.uint64)[ranks]
+        return found
 
     def warped(self, predictions: Column) -> Column:
         """On the scale on which effects are differences."""
@@ -50,7 +64,7 @@ class Contexts:
         self.choices = choices
         self.names = names_in(choices)
         model, every_row = background.model, background.columns
-        firsts, context_of = _distinct(every_row, self.names)
+        firsts, context_of = _distinct(background.fingerprints, self.names)
         self.columns = {name: column[firsts] for name, column in every_row.items()}
         total = model.total(self.columns, len(firsts))
         self.varied = Varied(self.columns, choices)
@@ -146,15 +160,12 @@ class Change:
         return evidence.corrected(predicted, self._slopes[contexts].mean(axis=0), rows, self.doses)
 
 
-def _distinct(columns: Mapping[str, Column], ignored: set[str]) -> tuple[Column, Column]:
+def _distinct(fingerprints: Mapping[str, Column], ignored: set[str]) -> tuple[Column, Column]:
     """A row for each context, and each row's context: -1 for one that is left out, of too many."""
-    contexts = np.zeros(row_count(columns), int)
-    for name in sorted(columns.keys() - ignored):
-        column = columns[name]
-        comparable = column.astype(str) if column.dtype == object else column
-        _, ranks = np.unique(comparable, return_inverse=True)
-        _, contexts = np.unique(contexts * (ranks.max() + 1) + ranks, return_inverse=True)
-    _, firsts = np.unique(contexts, return_index=True)
+    sums = np.zeros(row_count(fingerprints), np.uint64)
+    for name in fingerprints.keys() - ignored:
+        sums += fingerprints[name]
+    _, firsts, contexts = np.unique(sums, return_index=True, return_inverse=True)
     kept = np.sort(np.random.default_rng(0).permutation(len(firsts))[:MAX_CONTEXTS])
     numbers = np.full(len(firsts), -1)
     numbers[kept] = np.arange(len(kept))

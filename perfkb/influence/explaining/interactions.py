@@ -43,10 +43,10 @@ def interactions_in(background: Background) -> list[Interaction]:
     In each context, the strength is the most that a change of both options departs from the sum of
     the two changes alone, or on the log scale from their product.
     """
-    model, columns, avoided, is_relative, _ = background
+    model, columns, avoided = background.model, background.columns, background.avoided
     rows = np.random.default_rng(0).permutation(row_count(columns))[:_CONTEXTS]
     contexts = {name: column[rows] for name, column in columns.items()}
-    unit = np.nanmean(np.abs(model.evaluate(contexts, len(rows)))) if is_relative else 1
+    unit = np.nanmean(np.abs(model.evaluate(contexts, len(rows)))) if background.is_relative else 1
     choices = {label: _fewer(each, model) for label, each in choices_of(model, columns).items()}
     found = []
     for (first, second), terms in _shared_terms(model, choices).items():

@@ -15,6 +15,7 @@ import numpy as np
 
 from perfkb.expressions.student import critical_value
 from perfkb.influence.learners.atoms import Feature, without_one_factor
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.influence.model.options import Column
 
@@ -113,7 +114,9 @@ class DifferenceSearch:
 
     def cost(self) -> float:
         """Twice the negative log likelihood, plus the terms' price, up to a constant."""
-        squares = np.mean(self._estimate(self._with_constant()).residual ** 2)
+        estimate = self._estimate(self._with_constant())
+        residual = self._target - self._design(self._with_constant()) @ estimate.coefficients
+        squares = typical_error(np.abs(residual)) ** 2
         floor = self._floor**2 + self._tick_variance.mean()
         fit = len(self._weights) * math.log(squares + floor) - 2 * np.log(self._weights).sum()
         price = 2 * math.log(len(self._atoms.T) + 1)

@@ -56,7 +56,7 @@ def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learn
 
 
 def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
-    """A `brief` search skips a round and the swaps, looks less far ahead, and errs a bit more."""
+    """A `brief` search of few rows skips a round and the swaps, and so errs a bit more."""
     is_kept = ~stray_spikes(sample)
     fit = _search_in(sample.take(is_kept), knowledge, brief)
     weights = np.zeros(len(is_kept))
@@ -67,10 +67,11 @@ def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> F
 def _search_in(sample: Sample, knowledge: Sequence[Term], brief: bool) -> Fit:
     every_row = np.arange(len(sample.target))
     rough = np.sort(np.random.default_rng(0).permutation(every_row)[:_ROUGH_ROWS])
+    brief = brief and len(rough) == len(every_row)
     rounds = _Rounds(sample, knowledge, rough, brief)
     # Plain options go first: two odd functions that mimic one are a trap that no one move leaves.
     rounds.run(rough, only_plain=True)
-    if not brief or len(rough) < len(every_row):
+    if not brief:
         rounds.run(rough)
     rounds.offer_corners()
     rounds.run(every_row)

@@ -22,6 +22,8 @@ _WORTHWHILE = 0.97
 """A product must have less than this share of the sum's error."""
 _FAR_BETTER = 0.7
 """With this share it wins even where the rows are too few for a clear lead."""
+_COMPARED_ROWS = 2000
+"""Of a much larger sample, so many rows settle the scale."""
 _ENOUGH_ROWS = 40
 """No fewer tested rows can settle the matter early."""
 
@@ -39,9 +41,14 @@ def on_best_scale(
     if scale == "linear" or not sample.is_positive:
         return total.learned()
     product = validation(sample.logarithms())
-    if _product_wins(total, product):
+    rivals = total, product
+    if len(sample.target) > 2 * _COMPARED_ROWS:
+        order = np.random.default_rng(0).permutation(len(sample.target))
+        part = sample.take(np.sort(order[:_COMPARED_ROWS]))
+        rivals = validation(part), validation(part.logarithms())
+    if _product_wins(*rivals):
         return product.learned()
-    if total.is_exact or not reaches_zero(total.terms, sample):
+    if rivals[0].is_exact or not reaches_zero(total.terms, sample):
         return total.learned()
     return _above_zero(total, product, sample)
 

@@ -135,5 +135,5 @@ def test_words_for_giving_up_and_companions_with_two_endings(write, kb):
     write(f"timeout\n{report}", "tree/z3/p.log")
     write(f"c UNKNOWN\n{report}", "tree/z3/p.stats.log")
     summary = kb.import_(kb.path.parent / "tree/{algorithm}/{instance}.*", name="d", cutoff=1)
-    assert {row["status"] for row in kb.sql("from runs").rows} == {"timeout", "unknown"}
+    assert [row["status"] for row in kb.sql("from runs").rows] == ["timeout", "timeout"]
     assert "'p' and 'p.stats' are two instances" in summary.caption

@@ -14,6 +14,8 @@ from perfkb.api.import_transaction import Load
 from perfkb.api.offers import unclear
 from perfkb.api.summary import Summary
 from perfkb.errors import PerfkbError, some, unknown
+from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tree import names
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern
@@ -203,7 +205,8 @@ def _for_dataset(
             inherits_cutoff=not request.cutoff,
         )
     timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
-    return replace(request, needs_cutoff=timed, options=options, texts=texts), plans
+    judged = frozenset(names(parse_expression(load.using)) if load.using else ())
+    return replace(request, needs_cutoff=timed, judged=judged, options=options, texts=texts), plans
 
 
 def _plans_of(store: Store, dataset: str) -> list[Plan]:

@@ -66,6 +66,7 @@ class Request:
     With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of
     the dataset's space, and `texts` are the names that hold text in the dataset. `apart` are its
     measures beside `time`. `metrics` has the regular expression for each name to find in logs.
+    `judged` are the names that the criterion uses.
     """
 
     cutoff: float | None = None
@@ -87,6 +88,7 @@ class Request:
     statuses: Mapping[str, str] = field(default_factory=dict)
     metrics: Mapping[str, str] = field(default_factory=dict)
     needs_cutoff: bool = True
+    judged: frozenset[str] = frozenset()
     joining: bool = False
     inherits_cutoff: bool = False
     options: Mapping[str, str] = field(default_factory=dict)

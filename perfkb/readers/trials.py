@@ -42,12 +42,15 @@ def add_trials(
     statuses: Mapping[str, str],
     needed: Collection[str],
 ) -> Results:
-    """`statuses` says what the tuner's states mean. A result has all the `needed` objectives.
+    """`statuses` says what the tuner's states mean. A result has all the `needed` objectives,
+    or those that the criterion uses.
 
     A configuration that failed has no score, so by default it is left out whole, lest its good
     trials flatter it. Among several instances failures are kept, as in any table of runs.
     """
     trials = _without_secrets(trials, results.notes)
+    objectives = {name for trial in trials for name in trial.objectives}
+    needed = objectives & file.request.judged or needed
     names = dict.fromkeys(name for trial in trials for name in trial.options)
     if not names:
         raise PerfkbError("no trial has a parameter")
@@ -75,8 +78,7 @@ def add_trials(
             without_result.append(trial)
         else:
             kept.append(trial)
-            objectives = trial.objectives if status == "solved" else {}
-            values = {**trial.others, **objectives}
+            values = {**trial.others, **(trial.objectives if status == "solved" else {})}
             settings = {name: trial.options.get(name) for name in names}
             results.add(status, values, instance=trial.instance, options=settings)
     if not kept:
@@ -121,7 +123,7 @@ def _left_out(trials: Sequence[Trial], statuses: Mapping[str, str]) -> str:
     unfinished = [state for state, status in meant.items() if status == UNFINISHED]
     examples = [f"{each}={meant[each]}" for each in failures]
     examples += [f"{each}=unknown" for each in unfinished]
-    note = f"Left out {counted(len(trials), 'trial')} without a result: {_counts(trials)}."
+    note = f"Left out {counted(len(trials), 'trial')} without a finite result: {_counts(trials)}."
     return f"{note} To keep those of a state, add --status {examples[0]}." if examples else note
 
 

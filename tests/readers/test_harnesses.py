@@ -270,3 +270,22 @@ def test_borda_gives_the_scores_of_the_minizinc_challenge_2012(kb, data):
     kb.import_(file, name="d")
     points = {row["algorithm"]: row["points"] for row in kb.query("borda using minizinc2012").rows}
     assert points == dict(zip(published["solvers"], scores, strict=True))
+
+
+def test_jmh_keeps_different_jvms_apart(text):
+    metric = {"score": 1, "scoreUnit": "s/op"}
+    shared = {"benchmark": "a.x", "mode": "avgt", "primaryMetric": metric}
+    versions = json.dumps([shared | {"jdkVersion": each} for each in ("11", "21")])
+    assert cells(text(versions, **as_algorithm("jdk")), "algorithm") == [("11",), ("21",)]
+    flags = json.dumps([shared | {"jvmArgs": [each]} for each in ("-Xint", "-Dkey=hidden")])
+    names = {name for (name,) in cells(text(flags), "instance")}
+    assert len(names) == 2
+    assert "hidden" not in str(names)
+
+
+def test_go_takes_neither_prose_for_a_result_nor_a_name_for_processors(text):
+    printed = "goos: linux\ngoarch: amd64\nBenchmarkA-8 \t1000 42 items\n    1000\t 70 ns/op\n"
+    assert cells(text(printed), "time") == [(7e-8,)]
+    hashes = "".join(f"BenchmarkH/{each} \t10\t5 ns/op\n" for each in ("sha-1", "sha-256", "md5"))
+    found = cells(text(hashes, **as_algorithm("param1")), "algorithm", "instance")
+    assert sorted(found) == [(each, "BenchmarkH") for each in ("md5", "sha-1", "sha-256")]

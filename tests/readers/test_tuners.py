@@ -47,7 +47,7 @@ def test_only_complete_optuna_trials_are_results(read):
         (0.5, 30, 0, 80),
     ]
     assert batch.fields[0].better is None
-    assert "3 trials without a result: 1 PRUNED, 1 FAIL, 1 COMPLETE" in batch.notes[0]
+    assert "3 trials without a finite result: 1 PRUNED, 1 FAIL, 1 COMPLETE" in batch.notes[0]
 
 
 def test_unfinished_trials_are_kept_on_request_but_never_their_values(read):
@@ -202,3 +202,8 @@ def test_smac_budgets_are_no_repetitions(text):
         ("budget=1", 1, 7),
         ("budget=4", 0.25, 7),
     ]
+
+
+def test_a_trial_needs_only_the_objectives_that_are_judged(load):
+    study = "number,values_0,values_1,params_x,state\n0,inf,2,5,COMPLETE\n1,1,3,7,COMPLETE\n"
+    assert load(study, using="minimize(values_1)").query("sbs").rows[0]["algorithms"] == ["x=5"]

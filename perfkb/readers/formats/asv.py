@@ -168,6 +168,8 @@ def _cases(entry: Entry, description: Entry) -> Iterator[_Case]:
     if len(outcomes) != size or len(samples) != size:
         raise entry.error(f"the parameters need {counted(size, 'result')}, not {len(outcomes):,}")
     for setting, outcome, own in zip(itertools.product(*axes), outcomes, samples, strict=True):
+        if isinstance(outcome, bool):  # a benchmark may track whether something holds
+            outcome = float(outcome)
         case = Entry({"result": outcome, "samples": own}, entry.place)
         result = case.number("result")
         repeated = [sample for sample in case.numbers("samples") if sample is not None]

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers.doubts import Doubt, as_role
@@ -48,11 +48,12 @@ def read(file: File) -> Results:
     stated = [key for name in named if (key := meant_by(name, settings))]
     _refuse_mixing([each for each in outcomes if each.values], stated, file)
 
+    counts = _processor_counts({each.name for each in outcomes})
     results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
     for outcome in outcomes:
         if outcome.status == SKIPPED:
             continue
-        benchmark, parameters = _parts(outcome.name)
+        benchmark, parameters = _parts(outcome.name, counts)
         kept = {name: key for key, name in _KEPT.items() if key not in stated}
         facts = {name: outcome.settings.get(key) or None for name, key in kept.items()}
         values = _measured(outcome, output.better, results, file)
@@ -98,9 +99,19 @@ def _without_processors(name: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else (name, "")
 
 
-def _parts(name: str) -> tuple[str, dict[str, Value]]:
+def _processor_counts(names: Collection[str]) -> set[str]:
+    """Go gives every benchmark each count but 1. So the 256 of `sha-256` beside `md5` is none."""
+    pairs = set(map(_without_processors, names))
+    benchmarks = len({path for path, _ in pairs})
+    seen = Counter(count for _, count in pairs if count != "1")
+    return {count for count, times in seen.items() if 2 * times > benchmarks}
+
+
+def _parts(name: str, counts: Collection[str]) -> tuple[str, dict[str, Value]]:
     """`BenchmarkSum/sha1/size=8-4` has the parameters `param1`, `size` and `procs`."""
     path, processors = _without_processors(name)
+    if processors not in counts:
+        path, processors = name, ""
     benchmark, *steps = path.split("/")
     parameters: dict[str, Value] = {}
     for number, step in enumerate(steps, 1):

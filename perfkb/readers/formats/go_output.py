@@ -139,7 +139,8 @@ def _result(text: str) -> _Result | None:
     found = _RESULT.fullmatch(text)
     if not found and (late := _LATE_RESULT.search(text)):
         found = _RESULT.fullmatch(text, late.start())
-    if not found:
+    # Go puts a tab after the iterations. If that was lost, a unit must show that this is no prose.
+    if not found or not (found[2].startswith("\t") or "/" in found[2]):
         return None
     words = found[2].split()
     values = {unit: number_in(word) for word, unit in zip(words[::2], words[1::2], strict=True)}

@@ -1,6 +1,8 @@
 """JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
 
+import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,6 +29,7 @@ _UNIT = re.compile(r"ops/(?P<rate>\w+)|(?P<time>\w+)(?:/op)?")
 """Single shots of old versions have no `/op`."""
 _SEPARATOR = "\N{MIDDLE DOT}"
 """Before version 1.37, it starts the names of a profiler's results and of percentiles."""
+_DIGEST_LENGTH = 6
 _LOWER = ("gc.alloc.rate.norm",)
 _ONLY_SCORES = "Each score is one run: only JMH's JSON, with its raw data, has the iterations."
 
@@ -56,7 +59,8 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Results:
     is_json = file.head.startswith("[")
-    benchmarks = map(_from_json, read_json_array(file.source)) if is_json else _from_csv(file)
+    benchmarks = list(map(_from_json, read_json_array(file.source)) if is_json else _from_csv(file))
+    differing = _differing_jvms(benchmarks)
     results = Results("JMH", {"time": "lower"})
     unmeasured = []
     for entry, parameters, primary, secondary in benchmarks:
@@ -65,8 +69,13 @@ def read(file: File) -> Results:
             raise entry.error("the unit must be a time per operation, or operations per time")
         for label, metric in secondary.items():
             results.measures[label] = "lower" if metric.is_time or label in _LOWER else None
+        jvm = _jvm(entry)
+        qualifiers = {"mode": entry.name("mode"), "threads": entry.number("threads")}
+        qualifiers |= {key: jvm[key] for key in differing}
         for at, time in enumerate(primary.values):
-            values: dict[str, Value] = {"time": time, "jdk": entry.text("jdkVersion")}
+            values: dict[str, Value] = {"time": time}
+            if "jdk" not in differing:
+                values["jdk"] = jvm["jdk"]
             for label, metric in secondary.items():
                 # A profiler may have been silent in some iterations, which leaves only its score.
                 values[label] = metric.values[at if len(metric.values) > 1 else 0]
@@ -77,7 +86,7 @@ def read(file: File) -> Results:
                 values,
                 instance=name,
                 parameters=parameters,
-                qualifiers={"mode": entry.name("mode"), "threads": entry.number("threads")},
+                qualifiers=qualifiers,
                 instance_attributes={"family": name},
             )
         if not _has_iterations(entry.part("primaryMetric")) and _ONLY_SCORES not in results.notes:
@@ -88,6 +97,22 @@ def read(file: File) -> Results:
             f"{some(dict.fromkeys(unmeasured))}. CSV rounds to six decimals; JSON does not."
         )
     return results
+
+
+def _jvm(entry: Entry) -> dict[str, Value]:
+    """Its version, and a digest of its arguments, which may hold secrets."""
+    digest = hashlib.sha256(repr(entry.array("jvmArgs")).encode()).hexdigest()
+    return {"jdk": entry.text("jdkVersion"), "jvm": digest[:_DIGEST_LENGTH]}
+
+
+def _differing_jvms(benchmarks: Sequence[_Benchmark]) -> list[str]:
+    """One benchmark's results on different JVMs are no repetitions."""
+    seen = defaultdict(set)
+    for entry, parameters, *_ in benchmarks:
+        run = (entry.name("benchmark"), entry.name("mode"), entry.number("threads"))
+        for key, value in _jvm(entry).items():
+            seen[key, run, *parameters.items()].add(value)
+    return sorted({key for (key, *_), values in seen.items() if len(values) > 1})
 
 
 def _from_json(entry: Entry) -> _Benchmark:

@@ -12,6 +12,8 @@ LISTED = 12
 """How many items of a list a table on a screen shows."""
 _USUAL_DECIMALS = 3
 _MOST_DECIMALS = 6
+_FEW = 0.25
+"""Such a share of tiny numbers does not give a whole column exponents."""
 _LARGEST_FIXED = 1e15
 """From here on, a float has no decimals to show, and gets an exponent."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -44,7 +46,7 @@ def number_format(numbers: Sequence[Any], digits: int | None = None) -> Callable
     """One notation for all the numbers, in which none but 0 reads as zero.
 
     That is the fewest decimals that leave each two digits, or else an exponent for all. With a
-    count of `digits`, a number that is too small for those reads as `<0.01`.
+    count of `digits`, or where only few are tiny, one that is too small reads as `<0.01`.
     """
     sizes = [abs(number) for number in numbers if number and math.isfinite(number)]
     decimals = _decimals(sizes)
@@ -53,6 +55,10 @@ def number_format(numbers: Sequence[Any], digits: int | None = None) -> Callable
     while digits is None and decimals <= _MOST_DECIMALS and not _keep_digits(sizes, decimals):
         decimals += 1
     is_too_small = digits is None and decimals > _MOST_DECIMALS
+    if is_too_small and max(sizes) >= 1:
+        tiny = sum(not _keep_digits([size], _USUAL_DECIMALS) for size in sizes)
+        if tiny <= _FEW * len(sizes):
+            decimals, is_too_small = _USUAL_DECIMALS, False
     are_counts = all(isinstance(size, int) for size in sizes)
     has_exponents = is_too_small or (max(sizes, default=0) >= _LARGEST_FIXED and not are_counts)
 

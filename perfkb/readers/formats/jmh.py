@@ -107,12 +107,12 @@ def _jvm(entry: Entry) -> dict[str, Value]:
 
 def _differing_jvms(benchmarks: Sequence[_Benchmark]) -> list[str]:
     """One benchmark's results on different JVMs are no repetitions."""
-    seen = defaultdict(set)
+    seen: defaultdict[tuple[str, object], set[Value]] = defaultdict(set)
     for entry, parameters, *_ in benchmarks:
         run = (entry.name("benchmark"), entry.name("mode"), entry.number("threads"))
         for key, value in _jvm(entry).items():
-            seen[key, run, *parameters.items()].add(value)
-    return sorted({key for (key, *_), values in seen.items() if len(values) > 1})
+            seen[key, (*run, *parameters.items())].add(value)
+    return sorted({key for (key, _), values in seen.items() if len(values) > 1})
 
 
 def _from_json(entry: Entry) -> _Benchmark:

@@ -59,7 +59,7 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def read(file: File) -> Results:
-    """The first metric is the one that --measure names, or else the one that most runs have."""
+    """A run needs the metrics of --measure or --using, or else the one that most runs have."""
     table = file.source.table
     options, metrics = _columns(table, file)
     own = _Own(*(_column(table, name) for name in (*_OWN, "experiment_id", _PARENT)))
@@ -68,7 +68,8 @@ def read(file: File) -> Results:
     entries = typed_entries(table, columns, texts, metrics.values())
     counts = {name: sum(_has(each, [metrics[name]]) for each in entries) for name in metrics}
     ordered = sorted(metrics, key=lambda name: (-counts[name], name))
-    needed = file.request.measures or ordered[:1]
+    named = file.request.measures or [name for name in ordered if name in file.request.judged]
+    needed = named or ordered[:1]
     for name in needed:
         if name not in metrics:
             raise unknown("metric", name, metrics)
@@ -79,7 +80,7 @@ def read(file: File) -> Results:
     results = Results("MLflow", dict.fromkeys(ordered))
     if not own.status:
         results.notes.append(_NO_STATES)
-    if len(ordered) > 1 and not file.request.measures:
+    if len(ordered) > 1 and not named:
         first = f"Of {len(ordered)} metrics, '{ordered[0]}' comes first."
         results.notes.append(f"{first} --measure names another.")
     if len(runs) < len(entries):

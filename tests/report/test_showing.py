@@ -52,7 +52,10 @@ def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
 @given(st.lists(NUMBERS, min_size=1, max_size=5))
 def test_no_number_is_rounded_beyond_recognition(numbers):
     spelled = number_format(numbers)
-    assert all(
-        abs(float(spelled(number)) - number) <= abs(number) * 0.051 or abs(number) > 1e308
-        for number in numbers
-    )
+    for number in numbers:
+        text = spelled(number)
+        if text[0] in "<>":
+            assert 0 < number / float(text[1:]) < 1
+        elif abs(number) < 1e308:
+            assert float(text) == pytest.approx(number, rel=0.051, abs=0.0005 * ("e" not in text))
+            assert bool(float(text)) == bool(number)

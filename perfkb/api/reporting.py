@@ -36,10 +36,13 @@ class ReportingVerbs(Verbs):
             picture.save(file)
         return picture
 
-    def report(self, dataset: str | None, file: File, clauses: str = "") -> Answer:
+    def report(
+        self, dataset: str | None, file: File, clauses: str = "", kind: str | None = None
+    ) -> Answer:
         """Writes a dataset's report as one HTML file, and returns its findings.
 
-        The `clauses`, such as `missing worst`, apply to all its questions.
+        The `clauses`, such as `missing worst`, apply to all its questions. The `kind` says whether
+        the algorithms are a `competition` or a `history`, where their names do not.
         """
         from perfkb.report.outline import report
         from perfkb.report.rendering import missing_pictures
@@ -47,7 +50,7 @@ class ReportingVerbs(Verbs):
 
         check_suffix(Path(file), (".html", ".htm"))
         with reading(self.path) as store:
-            page, sections = report(store, dataset, clauses)
+            page, sections = report(store, dataset, clauses, kind)
         with draft_of(Path(file)) as draft:
             draft.write_bytes(page.encode())
         rows = [(each.title, " ".join(each.findings)) for each in sections if each.findings]

@@ -24,6 +24,15 @@ def report(
     file: Annotated[
         Path, Option("--output", "-o", metavar="FILE.html", help="Where it goes.")
     ] = Path("report.html"),
+    kind: Annotated[
+        str | None,
+        Option(
+            "--kind",
+            metavar="KIND",
+            help="competition or history: whether the algorithms are rivals, or commits in order. "
+            "Default: as their names suggest.",
+        ),
+    ] = None,
     kb: Kb = None,
     output: Output = Format.table,
 ) -> None:
@@ -33,4 +42,4 @@ def report(
       perfkb report sat2023 --output sat2023.html
       perfkb report sat2023 "using par10 where answer = 'unsat' missing worst" --output unsat.html
     """
-    show(perfkb.open(kb).report(dataset, file, " ".join(clauses or ())), output)
+    show(perfkb.open(kb).report(dataset, file, " ".join(clauses or ()), kind), output)

@@ -54,22 +54,34 @@ class _Frame(NamedTuple):
 
 
 def curves(
-    kind: Kind, every: Outcomes, ranked: Sequence[str], shared: Shared = ALONE, best: str = ""
+    kind: Kind,
+    every: Outcomes,
+    ranked: Sequence[str],
+    shared: Shared = ALONE,
+    best: str = "",
+    offered: Sequence[str] = (),
 ) -> Chart:
-    """Draws the `ranked` algorithms, best first, and the virtual `best` of `every` one."""
+    """Draws the `ranked` algorithms, best first, and the virtual `best` of `every` one.
+
+    The curves of those that are `offered` come along even if they are not drawn, for a page to add.
+    """
     named = ranked if len(ranked) <= _ALL_NAMED else ranked[:_NAMED]
     others = ranked[len(named) :]
     grey = _evenly_spaced(others, _MOST_GREY)
     best = best or f"virtual best of {len(every.algorithms):,}"
-    outcomes = every.only([*named, *grey], best)
+    spare = sorted(set(offered).difference(named, grey))
+    outcomes = every.only([*named, *grey, *spare], best)
     frame = _frame(kind, outcomes, shared.log)
     values = dict(zip(outcomes.algorithms[1:], outcomes.values[1:], strict=True))
     shows_counts = not outcomes.all_solved
     looks: dict[str, Look] = {}
     lines: list[Spec] = []
 
+    def counted_label(label: str, row: Array) -> str:
+        return f"{label} ({np.isfinite(row).sum():,})" if shows_counts else label
+
     def add(name: str, label: str, row: Array, look: Look) -> None:
-        series = f"{label} ({np.isfinite(row).sum():,})" if shows_counts else label
+        series = counted_label(label, row)
         looks[series] = look
         lines.append(_line(frame, name, series, row, _MOST_POINTS))
 
@@ -81,7 +93,12 @@ def curves(
     rest = f"{len(others):,} others"
     if others:
         looks[rest] = _OTHERS
-    grey_lines = [_line(frame, name, rest, values[name], _MOST_GREY_POINTS) for name in grey]
+    unnamed = [
+        _line(frame, name, rest, values[name], _MOST_GREY_POINTS)
+        | {"legend": counted_label(label, values[name])}
+        for name, label in zip([*grey, *spare], style.labels([*grey, *spare]), strict=True)
+    ]
+    grey_lines = unnamed[: len(grey)]
 
     channels = style.series_channels(looks, "algorithm (solved)" if shows_counts else "algorithm")
     spec = {
@@ -89,6 +106,7 @@ def curves(
         "height": style.HEIGHT,
         "encoding": {"x": frame.x, "y": frame.y},
         "layer": _layers(frame, lines, grey_lines, channels),
+        "usermeta": {"curves": {"count": len(ranked), "spare": unnamed[len(grey) :]}},
     }
     notes = [frame.reading, *every.notes]
     if len(grey) < len(others):
@@ -240,7 +258,10 @@ def _profile(outcomes: Outcomes) -> _Frame:
         x, count = _steps(np.sort(ratios(row)[np.isfinite(row)]), 1, end)
         return x, count / len(row)
 
-    title = f"{measure.removesuffix(' (s)')} as a factor of the best"
+    quantity = measure.removesuffix(" (s)")
+    title = f"{quantity} as a factor of the best"
+    if not outcomes.lower_is_better:
+        title = f"factor by which the best {quantity} is higher"
     x = style.number_axis("x", title, log=True, domain=(1, end))
     y = style.number_axis("y", "share of instances", domain=(0, 1))
     y["axis"]["format"] = ".0%"

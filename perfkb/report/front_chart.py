@@ -33,11 +33,7 @@ def front(found: TradeOffs, names: list[str], chosen: set[str]) -> Chart:
         series[f"{len(beaten):,} beaten"] = _BEATEN, beaten[:: 1 + len(beaten) // _MOST_BEATEN]
 
     channels = style.series_channels({label: look for label, (look, _) in series.items()}, None)
-    tips = [
-        {"field": "name"},
-        {"field": "x", "title": titles[0]},
-        {"field": "y", "title": titles[1]},
-    ]
+    tips = [{"field": "name"}, style.titled_tip("x", titles[0]), style.titled_tip("y", titles[1])]
     layers: list[Spec] = []
     for label, (look, members) in reversed(series.items()):
         pairs = zip(members, style.rounded(x[members]), style.rounded(y[members]), strict=True)
@@ -53,6 +49,7 @@ def front(found: TradeOffs, names: list[str], chosen: set[str]) -> Chart:
         "height": style.HEIGHT,
         "encoding": {"x": _axis("x", titles[0], x), "y": _axis("y", titles[1], y)},
         "layer": layers,
+        "usermeta": {"points": "name"},
     }
     corner = f"{'right' if found.rises[0] else 'left'} and {'up' if found.rises[1] else 'down'}"
     notes = [f"Further {corner} is better."]

@@ -1,7 +1,8 @@
 """A history: each benchmark's values over the commits, with its steps marked."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from perfkb.report.style import Chart, Rows, Spec
 
 _MOST_PANELS = 8
 _PANEL_HEIGHT = 110
+_SINGLE_HEIGHT = 240
 _TICKS = 7
 _LABELLED_STEPS = 6
 _LABEL_LENGTH = 14
@@ -25,30 +27,54 @@ _NOISE_SHOWN = 4
 """An axis reaches so many times as far beyond the levels as the usual share of the values."""
 
 
+class _Benchmark(NamedTuple):
+    judged: Judged
+    steps: list[Spec]
+
+
 def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Chart:
     """The benchmarks of the first `rows`, or without any the first ones. `commits` are as shown."""
+    drawable = [each for each in _benchmarks(found, rows) if each.steps or not rows]
+    if not drawable:
+        raise PerfkbError("no benchmark has enough successful runs to be drawn")
+    labels = style.labels(commits, _LABEL_LENGTH)
+    drawn = drawable[:_MOST_PANELS]
+    panels = [_panel(*each, labels, measure) for each in drawn]
+    panels[-1]["encoding"]["x"]["title"] = printable(found.along)
+    notes = _notes(drawn)
+    if len(drawable) > _MOST_PANELS:
+        notes.append(f"The first {_MOST_PANELS} of {len(drawable):,} benchmarks are drawn.")
+    spec = {"concat": panels, "columns": 1, "usermeta": {"layout": "fixed"}}
+    return Chart("Steps in the history" if rows else "A history without steps", spec, notes)
+
+
+def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Chart]:
+    """A chart for each benchmark, those of the `rows` first."""
+    labels = style.labels(found.commits, _LABEL_LENGTH)
+    for benchmark in _benchmarks(found, rows):
+        spec = _panel(*benchmark, labels, measure) | {"height": _SINGLE_HEIGHT}
+        spec["encoding"]["x"]["title"] = printable(found.along)
+        yield Chart(spec.pop("title")["text"], spec, _notes([benchmark]))
+
+
+def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:
+    """Those with enough successful runs: in the order of the rows, and then the others."""
     judged = {tuple(each.timeline.names.values()): each for each in judge(found.timelines)}
     steps: dict[tuple[str, ...], list[Spec]] = {}
     for row in rows:
         key = tuple(row.get(name, "") for name in found.timelines[0].names)
         steps.setdefault(key, []).append(dict(row))
-    drawable = [key for key in steps or judged if key in judged]
-    if not drawable:
-        raise PerfkbError("no benchmark has enough successful runs to be drawn")
-    labels = style.labels(commits, _LABEL_LENGTH)
-    panels = [
-        _panel(judged[key], steps.get(key, []), labels, measure) for key in drawable[:_MOST_PANELS]
-    ]
-    panels[-1]["encoding"]["x"]["title"] = printable(found.along)
+    keys = [key for key in steps | judged if key in judged]
+    return [_Benchmark(judged[key], steps.get(key, [])) for key in keys]
+
+
+def _notes(drawn: Sequence[_Benchmark]) -> list[str]:
     notes = ["Far outliers are drawn at the edge."]
-    if any(not row["certain"] for row in rows):
+    if any(not step["certain"] for each in drawn for step in each.steps):
         notes.append("A dashed step is not yet certain.")
-    if any(np.isnan(judged[key].timeline.values).any() for key in drawable[:_MOST_PANELS]):
+    if any(np.isnan(each.judged.timeline.values).any() for each in drawn):
         notes.append("A cross at the top is a failed run.")
-    if len(drawable) > _MOST_PANELS:
-        notes.append(f"The first {_MOST_PANELS} of {len(drawable):,} benchmarks are drawn.")
-    spec = {"concat": panels, "columns": 1, "usermeta": {"layout": "fixed"}}
-    return Chart("Steps in the history" if rows else "A history without steps", spec, notes)
+    return notes
 
 
 def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -> Spec:

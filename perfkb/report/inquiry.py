@@ -16,6 +16,7 @@ from perfkb.questions.scope import Scope
 from perfkb.report.group_charts import chart_of
 from perfkb.report.kinds import Kind
 from perfkb.report.sections import Part
+from perfkb.report.wording import Nouns
 from perfkb.store.store import Store
 
 _CLAUSES = ("using", "where", "among", "cutoff", "missing")
@@ -28,6 +29,7 @@ class Inquiry:
     store: Store
     clauses: dict[str, str]
     known: dict[str, Value] = field(default_factory=dict)
+    nouns: Nouns = field(default_factory=Nouns)
 
     @classmethod
     def of(cls, store: Store, dataset: str, clauses: str) -> "Inquiry":
@@ -48,7 +50,15 @@ class Inquiry:
         """The same, on fewer instances."""
         if "where" in self.clauses:
             condition = f"({self.clauses['where']}) and {condition}"
-        return replace(self, clauses=self.clauses | {"where": condition}, known={})
+        return self.with_clause("where", condition)
+
+    def with_clause(self, name: str, text: str | None) -> "Inquiry":
+        """The same, with another clause of that kind, or with none."""
+        clauses = {each: own for each, own in (self.clauses | {name: text}).items() if own}
+        return replace(self, clauses=clauses, known={})
+
+    def calling(self, nouns: Nouns) -> "Inquiry":
+        return replace(self, nouns=nouns)
 
     def answer(self, question: str, more: str = "") -> Answer:
         text = self._text(question, more)
@@ -63,13 +73,16 @@ class Inquiry:
         try:
             answer = self.answer(question, more)
         except PerfkbError as error:
-            lines = [f"Not answered: {error.message}.", error.hint]
-            return Part(query, remark="\n".join(filter(None, lines)))
+            return Part(query, remark=refusal(error))
         drawn = []
         for kind in charts:
             with suppress(PerfkbError):
                 drawn.append(chart_of(self.store, answer, kind))
-        return Part(query, answer, drawn, answer.caption)
+        return Part(query, answer, drawn, self.nouns.put_into(answer.caption))
 
     def _text(self, question: str, more: str) -> str:
         return f"{question} {self.ending} {more}".strip()
+
+
+def refusal(error: PerfkbError) -> str:
+    return "\n".join(filter(None, [f"Not answered: {error.message}.", error.hint]))

@@ -1,26 +1,52 @@
 """Which sections a dataset's report has."""
 
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.errors import counted
+from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.names import VERSIONS, spell_value
+from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
-from perfkb.report import competition_sections, configuration_sections
+from perfkb.report import (
+    change_section,
+    competition_sections,
+    configuration_sections,
+    front_section,
+    history_evidence,
+    history_sections,
+)
+from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import page
-from perfkb.report.sections import Part, Section
+from perfkb.report.sections import Contents, Part, Section
+from perfkb.report.wording import Nouns
 from perfkb.store.store import Store
 
+_KINDS = ("competition", "history")
 
-def report(store: Store, dataset: str | None, clauses: str) -> tuple[str, list[Section]]:
+
+class _Latest(NamedTuple):
+    """The runs of the last release. `of` names it, and `along` is the attribute, if there is one."""
+
+    inquiry: Inquiry
+    scope: Scope
+    of: str
+    along: str | None
+
+
+def report(
+    store: Store, dataset: str | None, clauses: str, kind: str | None = None
+) -> tuple[str, list[Section]]:
     """The page, and its sections.
 
     A fault in the clauses is refused. A question that the data refuses says why in its section.
     """
+    if kind is not None and kind not in _KINDS:
+        raise unknown("kind of report", kind, _KINDS)
     name = store.dataset(dataset).name
     inquiry = Inquiry.of(store, name, clauses)
     check = inquiry.answer("check")
@@ -28,39 +54,100 @@ def report(store: Store, dataset: str | None, clauses: str) -> tuple[str, list[S
     if {"using", "cutoff"} & inquiry.clauses.keys():
         # Compiling it now refuses a faulty criterion once, instead of in every section.
         _ = scope.criterion
-    checked = Part(f"check {inquiry.ending}", check, caption=check.caption)
-    problems = Section("Data", [_problems(check)], [checked])
-    others = list(_sections(inquiry, scope))
-    sections = [problems, *others] if check.rows else [*others, problems]
-    return page(name, check.caption, sections), sections
+    contents, nouns = _contents(inquiry, scope, kind)
+    caption = nouns.put_into(check.caption)
+    checked = Part(f"check {inquiry.ending}", check, caption=caption)
+    has_expected_gaps = nouns.instance == "benchmark" and all(
+        row["problem"] == "missing" for row in check.rows
+    )
+    problems = Section("Data", [_problems(check, has_expected_gaps)], [checked])
+    place = 0 if check.rows and not has_expected_gaps else len(contents.sections)
+    contents.sections.insert(place, problems)
+    contents.caption = f"{caption}\n{contents.caption}".strip()
+    return page(name, contents), contents.sections
 
 
-def _sections(inquiry: Inquiry, scope: Scope) -> Iterator[Section]:
-    if not scope.dataset.fields_of("algorithm", "option"):
-        yield from competition_sections.sections(inquiry, scope)
-        return
-    # An average over revisions may be true of none, so all but the changes is about the last one.
-    latest = inquiry
+def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Contents, Nouns]:
+    """With what the algorithms and instances of the whole page are called."""
+    if kind is None and scope.dataset.fields_of("algorithm", "option"):
+        return _configurations(inquiry, scope)
+    if kind != "competition":
+        if along := history_evidence.of_instances(scope):
+            return _releases(inquiry, scope, along)
+        if order := history_evidence.of_algorithms(scope, is_known=kind == "history"):
+            nouns = Nouns(order.noun, "benchmark")
+            contents = history_sections.contents(inquiry.calling(nouns), scope, order)
+            if kind is None:
+                contents.caption = "This looks like a history. `--kind competition` ranks instead."
+            return contents, nouns
+    if kind == "history":
+        raise PerfkbError("a history needs several commits, or a revision of the instances")
+    contents = competition_sections.contents(inquiry, scope)
+    contents.sections += front_section.sections(inquiry, scope)
+    return contents, inquiry.nouns
+
+
+def _configurations(inquiry: Inquiry, scope: Scope) -> tuple[Contents, Nouns]:
+    latest = _latest(inquiry.calling(Nouns("configuration", "workload")), scope)
+    nouns = _across_releases(latest, scope)
+    sections = list(configuration_sections.sections(latest.inquiry, latest.scope, latest.of))
+    sections += front_section.sections(latest.inquiry, latest.scope, latest.of)
+    if latest.along:
+        sections.append(change_section.section(inquiry.calling(nouns), scope, latest.along))
+    if len(latest.scope.values_of(Named("instance"))) == 1:
+        return Contents(sections), nouns
+    return _with_competition(sections, latest), nouns
+
+
+def _releases(inquiry: Inquiry, scope: Scope, along: str) -> tuple[Contents, Nouns]:
+    """The same algorithms and workloads in one release after another."""
+    latest = _latest(inquiry.calling(Nouns(instance="workload")), scope)
+    nouns = _across_releases(latest, scope)
+    found = timelines_of(scope, Named(along))
+    order = Sequencing("release", along)
+    sections = history_sections.sections(inquiry.calling(nouns), scope, order, found)
+    if found.basis.algorithms == 1:
+        return Contents(sections), nouns
+    return _with_competition(sections, latest), nouns
+
+
+def _with_competition(sections: list[Section], latest: _Latest) -> Contents:
+    competition = competition_sections.contents(latest.inquiry, latest.scope)
+    for section in competition.sections:
+        if section.findings and latest.of:
+            section.findings = [f"{latest.of.strip().replace('in', 'In', 1)}:", *section.findings]
+    return replace(competition, sections=sections + competition.sections)
+
+
+def _latest(inquiry: Inquiry, scope: Scope) -> _Latest:
+    """An average over releases may be true of none, so all but the changes is about the last."""
     last_values: dict[str, str] = {}
     for name in VERSIONS:
         if name not in scope.columns("instance"):
             continue
         values = [value for value in scope.values_of(Named(name)) if value is not None]
         if len(values) > 1:
-            latest = latest.where(f"{name} = {spell_value(values[-1])}")
-            scope = latest.scope()
+            inquiry = inquiry.where(f"{name} = {spell_value(values[-1])}")
+            scope = inquiry.scope()
             last_values[name] = cell_text(values[-1])
-    of = ",".join(f" in {name} {value}" for name, value in last_values.items())
-    yield from configuration_sections.sections(latest, of)
-    if last_values:
-        yield configuration_sections.changes(inquiry, along=next(iter(last_values)))
-    if len(scope.values_of(Named("instance"))) > 1:
-        yield from competition_sections.sections(latest, scope)
+    of = f" in release {', '.join(last_values.values())}" if last_values else ""
+    return _Latest(inquiry, scope, of, next(iter(last_values), None))
 
 
-def _problems(check: Answer) -> str:
+def _across_releases(latest: _Latest, scope: Scope) -> Nouns:
+    nouns = latest.inquiry.nouns
+    if not latest.along:
+        return nouns
+    releases, instances = (scope.values_of(Named(name)) for name in (latest.along, "instance"))
+    noun = "release" if len(releases) == len(instances) else "pair of release and workload"
+    return nouns._replace(instance=noun)
+
+
+def _problems(check: Answer, has_expected_gaps: bool) -> str:
     if not check.rows:
         return "The checks of the data find no problem."
+    if has_expected_gaps:
+        return "Some benchmarks did not run every time. The checks find no other problem."
     counts = Counter(row["problem"] for row in check.rows)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     found = counted(len(check.rows), "problem")

@@ -1,42 +1,40 @@
 """The HTML page: one file with its styles, scripts and data, which needs no network."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
-from typing import Any, NamedTuple
 
 import jinja2
 
-from perfkb.answers.answer import Answer
-from perfkb.answers.cells import LISTED, TextColumn, is_number, printable
-from perfkb.answers.shown_columns import text_columns
+from perfkb.answers.cells import printable
+from perfkb.report import style
+from perfkb.report.page_tables import table_of
 from perfkb.report.rendering import converter, missing_pictures
-from perfkb.report.sections import Section
-from perfkb.report.style import CONFIG, caption_lines
+from perfkb.report.sections import Contents
+from perfkb.report.style import Chart, Spec, caption_lines
 
-MOST_ROWS = 1000
-_MOST_LISTED = 5 * LISTED
+_SCRIPTS = (
+    "page_memory.js",
+    "page_choice.js",
+    "page_sorting.js",
+    "page_scrolling.js",
+    "page_fitting.js",
+    "page_highlights.js",
+    "page_hover.js",
+    "page_pair.js",
+    "page_instances.js",
+    "page_figures.js",
+    "page.js",
+)
+"""An inline module cannot import, so these are joined into one. Each uses only earlier ones."""
 
 
-class _Cell(NamedTuple):
-    """Its text and, if it is a number, the exact value that it sorts by."""
-
-    text: str
-    number: Any
-
-
-class _Table(NamedTuple):
-    columns: list[TextColumn]
-    rows: list[list[_Cell]]
-    left_out: int
-
-
-def page(title: str, caption: str, sections: Sequence[Section]) -> str:
+def page(title: str, contents: Contents) -> str:
     """Without the extra for pictures, it has the findings and tables alone."""
-    drawn = any(part.charts for section in sections for part in section.parts)
+    drawn = any(part.charts for section in contents.sections for part in section.parts)
     lack = missing_pictures() if drawn else ""
+    places = {name: at for at, name in enumerate(contents.algorithms)}
     environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -44,18 +42,33 @@ def page(title: str, caption: str, sections: Sequence[Section]) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.from_string(_asset("page.html")).render(
+    environment.filters |= {"printable": printable, "for_the_script": _for_the_script}
+    settings = {
+        "config": style.CONFIG,
+        "algorithms": [printable(name) for name in contents.algorithms],
+        "colours": style.COLOURS,
+        "shapes": style.SHAPES,
+        "grey": style.GREY,
+        "darkGrey": style.DARK_GREY,
+    }
+    return environment.get_template("page.html").render(
         title=title,
-        caption=caption,
-        sections=sections,
+        caption=contents.caption,
+        sections=contents.sections,
+        noun=contents.noun,
+        places=places,
         style=_asset("page.css"),
-        script=_asset("page.js"),
+        script="\n".join(map(_asset, _SCRIPTS)),
         library=_library() if drawn and not lack else "",
         lack=lack,
-        config=CONFIG,
-        table_of=_table,
+        settings=settings,
+        table_of=partial(table_of, places=places),
         caption_lines=caption_lines,
     )
+
+
+def _for_the_script(chart: Chart) -> Spec:
+    return {"title": chart.title, "spec": chart.spec, "notes": list(chart.notes)}
 
 
 def _asset(name: str) -> str:
@@ -67,14 +80,3 @@ def _library() -> str:
     """Vega and Vega-Lite, without the texts that would end a script element."""
     bundle = str(converter().javascript_bundle())
     return bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--")
-
-
-def _table(answer: Answer) -> _Table:
-    shown = answer.rows[:MOST_ROWS]
-    columns = text_columns(replace(answer, rows=shown), _MOST_LISTED)
-    rows = []
-    for at, row in enumerate(shown):
-        numbers = [row[name] if is_number(row[name]) else None for name in answer.columns]
-        texts = [column.cells[at] for column in columns]
-        rows.append(list(map(_Cell, texts, numbers)))
-    return _Table(columns, rows, left_out=len(answer.rows) - len(shown))

@@ -8,7 +8,7 @@ from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.pgfplots import pgfplots
 from perfkb.report.rendering import converter, rendered
-from perfkb.report.sections import Part, Section
+from perfkb.report.sections import Contents, Part, Section
 from perfkb.report.sizing import caption_length, for_print
 from perfkb.report.style import CONFIG, Chart, Spec, caption_lines
 from perfkb.writers.destinations import check_suffix, draft_of
@@ -55,7 +55,7 @@ class Picture:
         # A report can do without its pictures, but this page is nothing else.
         converter()
         section = Section("", parts=[Part(charts=[self.chart])])
-        return page(self.chart.title, self.caption, [section]).encode()
+        return page(self.chart.title, Contents([section], self.caption)).encode()
 
     def __repr__(self) -> str:
         return f"Picture({self.chart.title!r})"

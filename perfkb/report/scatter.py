@@ -19,6 +19,9 @@ _SIDE = 400
 _MARGIN = 0.07
 _PADDING = 0.02
 """As shares of an axis: the margin for unsolved runs, and the room at an end without one."""
+_LOG_SPAN = 10
+_LOW_MEDIAN = 0.25
+"""As a share of the largest value. With a higher median, most values have room on a linear axis."""
 _MOST_FAMILIES = 10
 _OTHERS = "others"
 _MOST_LARGE_POINTS = 1000
@@ -96,11 +99,22 @@ def _traces(
     return traces
 
 
+def _needs_log(outcomes: Outcomes) -> bool:
+    """Times do. Accuracies do not: a few near 0 would press all the others into a corner."""
+    if outcomes.limit:
+        return True
+    values = outcomes.solved_values
+    if values.max() < _LOG_SPAN * values.min():
+        return False
+    if outcomes.lower_is_better:
+        return True
+    are_shares = values.max() <= 1
+    return not are_shares and bool(np.median(values) < _LOW_MEDIAN * values.max())
+
+
 def _axis(outcomes: Outcomes, shown: Presentation) -> _Axis:
     """Both axes are alike. The margin stays beyond any range, so that no range hides a failure."""
-    values = outcomes.solved_values
-    is_wide = bool(outcomes.limit or values.max() >= 10 * values.min())
-    log = outcomes.fits_log_scale and (is_wide if shown.log is None else shown.log)
+    log = outcomes.fits_log_scale and (_needs_log(outcomes) if shown.log is None else shown.log)
     if shown.x and shown.y and shown.x != shown.y:
         raise PerfkbError("a scatter plot has one range for both axes")
     low, high = shown.x or shown.y or outcomes.extent(log)
@@ -161,17 +175,19 @@ def _runs(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, axis: _Axis) -> 
             outcomes.instances, families, series, across, up, strict=True
         )
     ]
+    # The names are data, so that they never become part of an expression.
+    pair = {"first": printable(a.label), "second": printable(b.label)}
     ends = f"{axis.low!r}, {axis.high!r}"
     calculated = {
         "x": f"isValid(datum.a) ? clamp(datum.a, {ends}) : {axis.middle!r}",
         "y": f"isValid(datum.b) ? clamp(datum.b, {ends}) : {axis.middle!r}",
-        "A": "isValid(datum.a) ? datum.a : 'unsolved'",
-        "B": "isValid(datum.b) ? datum.b : 'unsolved'",
+        "A": "datum.first + ': ' + (isValid(datum.a) ? datum.a : 'unsolved')",
+        "B": "datum.second + ': ' + (isValid(datum.b) ? datum.b : 'unsolved')",
         "named": f"!test(/^[0-9,]+ {_OTHERS}$/, datum.series)",
     }
     names = style.tooltip("instance")
     if looks:
-        names.append({"field": "family", "title": printable(outcomes.marked_by)})
+        names.append(style.titled_tip("family", outcomes.marked_by))
     encoding: Spec = {
         # The named families lie on top of the grey ones.
         "order": {"field": "named"},
@@ -180,7 +196,7 @@ def _runs(outcomes: Outcomes, a: AlgorithmSet, b: AlgorithmSet, axis: _Axis) -> 
     if looks:
         encoding |= style.series_channels(looks, printable(outcomes.marked_by))
     return {
-        "data": {"values": points},
+        "data": {"values": [point | pair for point in points]},
         "transform": [{"calculate": how, "as": field} for field, how in calculated.items()],
         "mark": _point(len(points)),
         "encoding": encoding,

@@ -46,6 +46,7 @@ WIDTH = 520
 HEIGHT = 360
 _CAPTION_WIDTH = 115
 _POWERS_OF_TEN = [10.0**power for power in range(-15, 19)]
+_LOOK_ALIKES = {ord("\\"): "\N{SET MINUS}", ord('"'): "\N{RIGHT DOUBLE QUOTATION MARK}"}
 CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
@@ -192,6 +193,15 @@ def not_on_log_axis() -> PerfkbError:
 
 def tooltip(*fields: str) -> list[Spec]:
     return [{"field": field} for field in fields]
+
+
+def titled_tip(field: str, title: str) -> Spec:
+    """A line of a tooltip whose title is a user's text.
+
+    Vega-Lite pastes titles into an expression as they are, and some, such as `image`, mean more.
+    """
+    plain = printable(title).translate(_LOOK_ALIKES)
+    return {"field": field, "title": " ".join(plain.split()) + "\N{NO-BREAK SPACE}"}
 
 
 def rounded(numbers: Iterable[float]) -> list[float | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from perfkb.answers.cells import cell_text
+from perfkb.answers.cells import cell_text, number_format
 from perfkb.errors import PerfkbError
 from perfkb.report import style
 from perfkb.report.style import Chart, Rows, Spec
@@ -16,14 +16,19 @@ _DARK_SHARE = 0.45
 
 
 def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
-    """The score of the best portfolio of each size, on its way to the virtual best's `bound`."""
+    """The score of the best portfolio of each size, on its way to the virtual best's `bound`.
+
+    The points are labelled with the instances solved, or with the scores if those counts are equal.
+    """
+    shows_counts = len({row["solved"] for row in rows}) > 1
+    spelled = number_format([row["score"] for row in rows])
     data = [
         {
             "size": row["size"],
             "score": row["score"],
             "series": "proven best" if row["proven"] else "best found",
             "algorithms": cell_text(row["algorithms"]),
-            "text": f"{round(row['solved'], 2):,}",
+            "text": f"{round(row['solved'], 2):,}" if shows_counts else spelled(row["score"]),
         }
         for row in rows
     ]
@@ -52,7 +57,7 @@ def sizes(rows: Rows, axis: str, bound: float | None) -> Chart:
         layers += [level | {"mark": line}, level | {"mark": label}]
     spec = {"data": {"values": data}, "width": style.WIDTH, "height": 280, "layer": layers}
     notes = [
-        "The numbers are instances solved.",
+        f"The numbers are {'instances solved' if shows_counts else 'the scores'}.",
         f"Size {rows[-1]['size']} is {cell_text(rows[-1]['algorithms'], most=8)}.",
     ]
     return Chart("The best portfolio of each size", spec, notes)

@@ -1,0 +1,169 @@
+"""The section on families of instances: who wins which, and where each algorithm is strong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import cell_text
+from perfkb.answers.grid import Grid, Head, Line
+from perfkb.errors import counted, some
+from perfkb.questions.clauses import Named
+from perfkb.questions.scope import Scope
+from perfkb.report.inquiry import Inquiry
+from perfkb.report.sections import MOST_ROWS, Part, Section
+
+_MOST_FAMILIES = 500
+_MOST_CELLS = 30_000
+"""Of a table with a column for each algorithm. A browser lays out more only slowly."""
+_NAMED_FAMILIES = 3
+
+Families = dict[str, Answer]
+"""The ranking in each family, the largest family first."""
+
+
+class _Place(NamedTuple):
+    """Of one algorithm in one family: how many others are `ahead` of it, and `behind` it."""
+
+    family: str
+    instances: int
+    solved: float
+    ahead: int
+    level: int
+    behind: int
+
+    @property
+    def lead(self) -> float:
+        return (self.behind - self.ahead) / (self.ahead + self.level + self.behind)
+
+
+def sections(inquiry: Inquiry, scope: Scope, ranked: Sequence[str]) -> list[Section]:
+    """One, if the instances have families."""
+    if "family" not in scope.columns("instance"):
+        return []
+    if not 1 < len(scope.values_of(Named("family"))) <= _MOST_FAMILIES:
+        return []
+    part = inquiry.part("rank", "by family")
+    if not part.table:
+        return [Section("Families", parts=[part])]
+    by_size = sorted(part.table.groups.items(), key=lambda item: -item[1].basis.instances)
+    families = {cell_text(family) or "(none)": group for (family,), group in by_size}
+    shows_counts = any(
+        row["solved"] < group.basis.instances for group in families.values() for row in group.rows
+    )
+
+    parts = [_heatmap(part, families, ranked)]
+    if len(families) * len(ranked) <= _MOST_CELLS:
+        figures = {"Solved": "solved", "Scores": "score"} if shows_counts else {"Scores": "score"}
+        for title, figure in figures.items():
+            table = inquiry.part(f"table({figure})", "by family order by instances desc")
+            parts.append(replace(table, title=title))
+    parts.append(_winners(part, families))
+    standings = _standings(families, set(ranked[:MOST_ROWS]), shows_counts)
+    findings = _outright_wins(families, inquiry.nouns.algorithm)
+    return [Section("Families", findings, parts, tabbed=True, standings=standings)]
+
+
+def _leaders(family: Answer) -> list[str]:
+    """Nobody leads by solving nothing."""
+    return [row["algorithm"] for row in family.rows if row["rank"] == 1 and row["solved"]]
+
+
+def _outright_wins(families: Families, noun: str) -> list[str]:
+    leaders = [_leaders(group) for group in families.values()]
+    wins = Counter(names[0] for names in leaders if len(names) == 1)
+    findings = [f"No {noun} wins any of the {len(families):,} families outright."]
+    if wins:
+        most = max(wins.values())
+        first = sorted(name for name in wins if wins[name] == most)
+        verb = "wins" if len(wins) == 1 else "win"
+        findings = [
+            f"{counted(len(wins), noun)} {verb} at least one of the {len(families):,} families "
+            f"outright. The most wins, {most:,}, go to {some(first)}."
+        ]
+    if tied := sum(len(names) > 1 for names in leaders):
+        findings.append(f"In {tied:,}, several tie for first.")
+    if empty := leaders.count([]):
+        findings.append(f"{empty:,} {'has' if empty == 1 else 'have'} no winner that solves any.")
+    return findings
+
+
+def _heatmap(ranks: Part, families: Families, ranked: Sequence[str]) -> Part:
+    shown = ranked[: _MOST_CELLS // len(families)]
+    columns = ["family", "instances"]
+    heads = {}
+    for algorithm in shown:
+        heads[len(columns)] = Head(algorithm, "")
+        columns.append(f"{algorithm} " if algorithm in columns[:2] else algorithm)
+    rows = []
+    for family, group in families.items():
+        rank_of = {row["algorithm"]: row["rank"] for row in group.rows if row["solved"]}
+        rows.append([family, group.basis.instances, *map(rank_of.get, shown)])
+    table = Answer.of(columns, rows, next(iter(families.values())).basis)
+    reading = "Each cell is a rank: darker is better. It is blank where nothing is solved."
+    part = replace(ranks, title="Ranks", role="heatmap", caption=f"{reading}\n{ranks.caption}")
+    part.table = replace(table, grid=Grid([Line()] * len(rows), 0, heads))
+    if len(shown) < len(ranked):
+        part.remark = f"Only the best {len(shown):,} of {len(ranked):,} have a column."
+    return part
+
+
+def _winners(ranks: Part, families: Families) -> Part:
+    """A line for each family, in which none of several that tie stands for the others."""
+    assert ranks.table
+    rows = []
+    for family, group in families.items():
+        leaders, first = _leaders(group), group.rows[0]
+        if len(leaders) == 1:
+            result = [leaders[0], first["score"], first["solved"], []]
+        elif leaders:
+            result = [f"({len(leaders):,} tie)", first["score"], None, leaders]
+        else:
+            result = ["(none)", None, None, []]
+        rows.append([family, group.basis.instances, *result])
+    columns = ["family", "instances", "winner", "score", "solved", "tied"]
+    table = replace(Answer.of(columns, rows, ranks.table.basis), seconds=ranks.table.seconds)
+    if not any(row["tied"] for row in table.rows):
+        table = table.only(columns[:-1])
+    query = f"{ranks.query} having rank = 1 and solved > 0"
+    return Part(query, table, caption=ranks.caption, title="Winners")
+
+
+def _standings(families: Families, offered: set[str], shows_counts: bool) -> dict[str, list[str]]:
+    """A family in which all tie tells nothing about any of them."""
+    places = defaultdict(list)
+    for family, group in families.items():
+        sharing = Counter(row["rank"] for row in group.rows)
+        for row in group.rows:
+            if row["algorithm"] in offered and len(sharing) > 1:
+                ahead, level = row["rank"] - 1, sharing[row["rank"]]
+                behind = len(group.rows) - ahead - level
+                place = _Place(family, group.basis.instances, row["solved"], ahead, level, behind)
+                places[row["algorithm"]].append(place)
+    return {name: _strengths(own, shows_counts) for name, own in places.items()}
+
+
+def _strengths(places: list[_Place], shows_counts: bool) -> list[str]:
+    """The families where it is furthest ahead of the others, and behind. Larger ones come first."""
+    best = sorted((each for each in places if each.solved and each.behind), key=lambda p: -p.lead)
+    worst = sorted((each for each in places if each.ahead), key=lambda place: place.lead)
+    # Of few families, the better half may be called best, and the rest worst.
+    best = best[: min(_NAMED_FAMILIES, (len(places) + 1) // 2)]
+    worst = [each for each in worst if each not in best][:_NAMED_FAMILIES]
+    sentences = []
+    for word, chosen in (("Best", best), ("Worst", worst)):
+        if chosen:
+            noun = "family" if len(chosen) == 1 else "families"
+            told = ", ".join(_told(place, shows_counts) for place in chosen)
+            sentences.append(f"{word} {noun}: {told}.")
+    return sentences
+
+
+def _told(place: _Place, shows_counts: bool) -> str:
+    rank = f"rank {place.ahead + 1:,}"
+    if place.level > 1:
+        rank = f"ranks {place.ahead + 1:,} to {place.ahead + place.level:,} shared"
+    if shows_counts:
+        rank += f", {round(place.solved, 2):,} of {place.instances:,} solved"
+    return f"{place.family} ({rank})"

@@ -1,0 +1,63 @@
+"""The section on the best trade-offs, for a dataset with a second measure."""
+
+from perfkb.answers.cells import cell_text
+from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.parser import parse_expression
+from perfkb.names import spell_name
+from perfkb.questions.algorithms.pareto import TradeOffs, trade_offs
+from perfkb.questions.facts import measure_signs
+from perfkb.questions.scope import Scope
+from perfkb.report.inquiry import Inquiry
+from perfkb.report.sections import Section
+from perfkb.report.wording import listed
+
+
+def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
+    """One, if a second measure tells the algorithms apart. `of` names the release, if any.
+
+    Where nobody has said which way a measure is better, the findings name what they assume.
+    """
+    dataset = scope.dataset
+    measures = dataset.fields_of("run", "measure")
+    first = scope.criterion.criterion.measure
+    if first not in measures:
+        return []
+    using = inquiry.clauses.get("using") or dataset.criterion or f"minimize({spell_name(first)})"
+    plain = inquiry.with_clause("using", None)
+    signs = measure_signs(dataset)
+    for second in sorted(measures.keys() - {first}, key=lambda name: measures[name].position):
+        criteria = [using, f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})"]
+        try:
+            found = trade_offs(plain.scope(), [parse_expression(each) for each in criteria])
+        except PerfkbError:
+            continue
+        if len(set(found.scores[:, 1].tolist())) < 2:
+            continue
+        part = plain.part(f"pareto({', '.join(criteria)})", charts=["front"])
+        assumed = [] if scope.is_directed else [first]
+        if signs[second] < 0 and not measures[second].field.better:
+            assumed.append(second)
+        findings = _findings(found, assumed, inquiry.nouns.algorithm, of)
+        return [Section("Trade-offs", findings, [part])]
+    return []
+
+
+def _findings(found: TradeOffs, assumed: list[str], noun: str, of: str) -> list[str]:
+    first, second = found.columns
+    among = counted(len(found.algorithms), noun)
+    if len(found.algorithms) < found.basis.algorithms:
+        among += " without a failed run"
+    best, last = found.scores[found.front[0]].tolist(), found.scores[found.front[-1]].tolist()
+    count = len(found.front)
+    if best == last:
+        verb = "is" if count == 1 else "are"
+        findings = [f"{count:,} of the {among} {verb} best in both {first} and {second}{of}."]
+    else:
+        findings = [
+            f"{count:,} of the {among} are beaten by no other in both {first} and {second}{of}.",
+            f"Among them, {first} worsens from {cell_text(best[0])} to {cell_text(last[0])} "
+            f"as {second} improves from {cell_text(best[1])} to {cell_text(last[1])}.",
+        ]
+    if assumed:
+        findings[0] = f"If lower values of {listed(assumed)} are better, {findings[0]}"
+    return findings

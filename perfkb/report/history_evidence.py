@@ -1,0 +1,119 @@
+"""Whether a dataset is a history, and in which order its commits come."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from perfkb.analysis.histories import SHORTEST
+from perfkb.errors import PerfkbError
+from perfkb.names import VERSIONS, folded, natural
+from perfkb.questions.algorithms.timelines import timelines_of
+from perfkb.questions.clauses import Named
+from perfkb.questions.scope import Scope
+from perfkb.readers.tables.plan import parse_plans
+
+_HASH = re.compile(r"(?P<prefix>.*[-_@ ]g?)?(?P<digits>[0-9a-f]{7,40})(?:-dirty)?")
+_MD5_DIGITS = 32
+_ORDERED_NAMES = {
+    "commit": re.compile(r"(?:r|rev|commit)[-_ #]?\d+"),
+    "build": re.compile(r"(?:build|nightly)[-_ #]?\d+|(?:\w+[-_ ])?\d{4}-\d\d-\d\d.*"),
+    "release": re.compile(r"v\d+(?:\.\d+)*(?:[-+.]?[a-z]\w*)?|\d+(?:\.\d+){2,}(?:[-+.]?[a-z]\w*)?"),
+}
+"""Names that tell their own order, by what they name. A plain 0.5 may be any parameter."""
+_HEADERS = {
+    "commit": re.compile(r"(?:git[ _])?(?:commit|sha1?|rev|revision|changeset)(?:[ _](?:id|hash))?"),
+    "build": re.compile(r"date|day|timestamp|nightly|build[ _](?:number|no|id)"),
+    "release": re.compile(r"release|version|tag"),
+}
+_DATES = ("date", "datetime", "timestamp", "day")
+_MOST_NAMES = 0.8
+"""The share of names that must agree. A branch or a tag may stand among commits."""
+
+
+class Sequencing(NamedTuple):
+    """What one step of a history is called, and what `steps` needs as `along`, if anything."""
+
+    noun: str
+    along: str | None = None
+
+
+def of_algorithms(scope: Scope, is_known: bool = False) -> Sequencing | None:
+    """If the algorithms are commits, builds or releases of one program, or are known to be."""
+    names = scope.workspace.column(f"select name from {scope.chosen('algorithm')} order by id")
+    if len(names) < 2:
+        return None
+    for noun, pattern in _ORDERED_NAMES.items():
+        if all(pattern.fullmatch(name.lower()) for name in names):
+            return Sequencing(noun, _order_of_names(names) or _date(scope))
+    noun_by_header = _noun_of_header(scope)
+    if noun_by_header or is_known or _are_hashes(names) or _have_own_commits(scope, len(names)):
+        along = _order_of_names(names) if all(map(_is_numbered, names)) else None
+        return Sequencing(noun_by_header or "commit", along or _date(scope))
+    return None
+
+
+def of_instances(scope: Scope) -> str | None:
+    """The attribute, if the instances are the same benchmarks in one release after another."""
+    name = next((name for name in VERSIONS if name in scope.columns("instance")), None)
+    if name is None:
+        return None
+    try:
+        found = timelines_of(scope, Named(name))
+    except PerfkbError:
+        return None
+    typical = statistics.median(len(each.places) for each in found.timelines)
+    return name if typical >= SHORTEST else None
+
+
+def _is_numbered(name: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,6}(?:\.\d+)*", name))
+
+
+def _order_of_names(names: Sequence[str]) -> str | None:
+    """Needed only where the import had another. A pre-release would sort after its release."""
+    has_suffixes = any(re.search(r"\d[-+.]?(?:rc|a|b|dev|pre)", name.lower()) for name in names)
+    is_sorted = list(names) == sorted(names, key=natural)
+    return None if is_sorted or has_suffixes else "name"
+
+
+def _date(scope: Scope) -> str | None:
+    """The attribute that dates the commits, if they were not imported in its order."""
+    dates = [name for name in scope.dataset.fields_of("algorithm") if folded(name) in _DATES]
+    if not dates:
+        return None
+    try:
+        timelines_of(scope, None)
+    except PerfkbError:
+        return dates[0]
+    return None
+
+
+def _are_hashes(names: Sequence[str]) -> bool:
+    """Git's, of one program: not numbers alone, nor the MD5 sums that name configurations."""
+    matches = filter(None, map(_HASH.fullmatch, names))
+    hashes = [each for each in matches if len(each["digits"]) != _MD5_DIGITS]
+    programs = {re.sub(r"[\d.]", "", each["prefix"] or "") for each in hashes}
+    has_letters = not all(each["digits"].isdigit() for each in hashes)
+    return has_letters and len(programs) == 1 and len(hashes) >= _MOST_NAMES * len(names)
+
+
+def _have_own_commits(scope: Scope, count: int) -> bool:
+    """As pytest-benchmark records them: a commit for each build, and all on one branch."""
+    if not {"commit", "branch"} <= scope.dataset.fields_of("algorithm").keys():
+        return False
+    commits, branches = (scope.values_of(Named(name)) for name in ("commit", "branch"))
+    return len(commits) >= _MOST_NAMES * count and len(branches) == 1
+
+
+def _noun_of_header(scope: Scope) -> str | None:
+    """By the header of the column that named the algorithms."""
+    text = scope.store.definitions("plan").get(scope.dataset.name)
+    headers = {
+        folded(header)
+        for plan in (parse_plans(text, scope.dataset.name) if text else ())
+        for header, role in plan.columns.items()
+        if role.kind == "algorithm"
+    }
+    nouns = (noun for noun, pattern in _HEADERS.items() if all(map(pattern.fullmatch, headers)))
+    return next(nouns, None) if headers else None

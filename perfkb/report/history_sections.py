@@ -1,0 +1,199 @@
+"""The sections of a report on a history: one program, commit after commit."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import printable
+from perfkb.errors import PerfkbError, counted
+from perfkb.names import spell_name, spell_value
+from perfkb.questions.algorithms.timelines import Timelines, timelines_of
+from perfkb.questions.clauses import Named
+from perfkb.questions.scope import Scope
+from perfkb.report import pair_section
+from perfkb.report.drawn_runs import Outcomes, outcomes_of
+from perfkb.report.history_charts import single_histories
+from perfkb.report.history_evidence import Sequencing
+from perfkb.report.inquiry import Inquiry, refusal
+from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
+from perfkb.report.wording import better_way, moved, unknown_direction
+
+_MOST_POINTS = 60_000
+_MOST_BENCHMARKS = 300
+"""The page holds a chart for each benchmark, up to these limits."""
+_NAMED_STEPS = 5
+_LONG_HASH = 20
+_SHORT_HASH = 10
+
+Row = Mapping[str, Any]
+
+
+def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
+    """Of a dataset whose algorithms are the commits."""
+    try:
+        found = timelines_of(scope, Named(order.along) if order.along else None)
+    except PerfkbError as error:
+        return Contents([Section("Changes", ["There is no history.", refusal(error)])])
+    steps, *others = sections(inquiry, scope, order, found)
+    newest_first = found.commits[::-1]
+
+    # Benchmarks come and go, and two commits can be compared only on those that both ran.
+    has_gaps = any(len(each.places) < len(found.commits) for each in found.timelines)
+    if has_gaps and not scope.policy:
+        inquiry = inquiry.with_clause("missing", "drop")
+    if scope.is_directed:
+        others.append(_ends(inquiry, found, order.noun))
+        if len(found.timelines) > 1:
+            others.append(_pair(inquiry, newest_first))
+    offered = newest_first[:MOST_ROWS]
+    steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
+    return Contents([steps, *others], algorithms=offered, noun=order.noun)
+
+
+def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines) -> list[Section]:
+    """The lasting changes, and a chart of any one benchmark."""
+    question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
+    part = inquiry.part(question, charts=["history"])
+    if not part.table:
+        lack = part.remark if scope.is_directed else unknown_direction(found.measure)
+        return [Section("Changes", ["No lasting changes can be told.", lack], [Part(part.query)])]
+    rows = part.table.rows
+    findings = [_overview(rows, found, order), *_highlights(rows, found)]
+    changes = Section("Changes", findings, [replace(part, charts=[]), Part(charts=part.charts)])
+    return [changes, *_benchmarks(part, found)]
+
+
+def _overview(rows: list[Any], found: Timelines, order: Sequencing) -> str:
+    first, last = _short(found.commits[0]), _short(found.commits[-1])
+    basis = f"by {order.along}" if order.along else "in the order of import"
+    span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {basis}"
+    if not rows:
+        return f"In the {span}, no benchmark changes for good from one to the next."
+    counts = Counter(row["direction"] for row in rows)
+    ways = " and ".join(f"{count:,} for the {way}" for way, count in sorted(counts.items())[::-1])
+    changed = len({_benchmark(row) for row in rows})
+    sentence = (
+        f"In the {span}, {changed:,} of {counted(len(found.timelines), 'benchmark')} "
+        f"{'has' if changed == 1 else 'have'} {counted(len(rows), 'change')}: {ways}."
+    )
+    if uncertain := sum(not row["certain"] for row in rows):
+        sentence += f" Not yet certain: {uncertain:,}."
+    return sentence
+
+
+def _highlights(rows: list[Any], found: Timelines) -> list[str]:
+    """The largest change each way, and the latest loss."""
+    sentences = []
+    for way, noun in (("worse", "loss"), ("better", "gain")):
+        own = [row for row in rows if row["direction"] == way]
+        if not own:
+            continue
+        largest = max(own, key=_size)
+        told = {f"The largest {noun}" if len(own) > 1 else f"The {noun}": largest}
+        if way == "worse" and own[0]["age"] < largest["age"]:
+            told["The latest loss"] = own[0]
+        for subject, row in told.items():
+            place = f"{'near' if row['leeway'] else 'at'} {_short(row['after'])}"
+            sentences.append(f"{subject} is {place}: {_told(row, found)}.")
+    if rows:
+        sentences.append(f"For {found.measure}, {better_way(found.sign > 0)}.")
+    return sentences
+
+
+def _size(row: Row) -> float:
+    """A change to or from failure is larger than any other."""
+    ratio = row["ratio"]
+    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
+
+
+def _benchmark(row: Row) -> str:
+    names = [row["instance"], *([row["algorithm"]] if "algorithm" in row else [])]
+    return ", ".join(names[1:] if names[1:] and names[0] == "all" else names)
+
+
+def _told(row: Row, found: Timelines) -> str:
+    if row["ratio"] is None:
+        change = "changes to or from failed runs, or from a level of 0"
+    else:
+        change = f"has {moved(row['ratio'] - 1)} {found.measure}"
+    doubt = "" if row["certain"] else " (not yet certain)"
+    return f"{_benchmark(row)} {change}{doubt}"
+
+
+def _short(commit: str) -> str:
+    is_hash = len(commit) >= _LONG_HASH and set(commit) <= set("0123456789abcdef")
+    return commit[:_SHORT_HASH] if is_hash else commit
+
+
+def _benchmarks(steps: Part, found: Timelines) -> list[Section]:
+    assert steps.table
+    most = max(min(_MOST_BENCHMARKS, _MOST_POINTS // len(found.commits)), 1)
+    measure = "time (s)" if found.measure == "time" else printable(found.measure)
+    every = single_histories(found, steps.table.rows, measure)
+    charts = [chart for _, chart in zip(range(most), every, strict=False)]
+    if len(found.timelines) == 1 or not charts:
+        return []
+    part = Part(steps.query, charts=charts, title="Benchmark")
+    if len(charts) < len(found.timelines):
+        offered = f"{len(charts):,} of {len(found.timelines):,}"
+        part.remark = f"Only {offered} can be drawn, those that changed first."
+    return [Section("Any benchmark", parts=[part])]
+
+
+def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
+    """This also shows a slow drift, which is no step."""
+    first, last = found.commits[0], found.commits[-1]
+    part = inquiry.part(f"compare({spell_value(last)}, {spell_value(first)})")
+    title = "Then and now"
+    if not part.table:
+        return Section(title, parts=[part])
+    row = part.table.rows[0]
+    finding = (
+        f"Beside the first {noun}, the last one is better on {row['wins']:,} and worse on "
+        f"{row['losses']:,} of {counted(part.table.basis.instances, 'benchmark')}, "
+        "however slightly."
+    )
+    if row["low"] is not None:
+        verdict = "better" if row["low"] > 0 else "worse" if row["high"] < 0 else ""
+        overall = f"it is {verdict}" if verdict else "the difference may be chance"
+        finding += f" Over all of them, {overall}."
+    return Section(title, [finding], [part])
+
+
+def _pair(inquiry: Inquiry, newest_first: list[str]) -> Section:
+    outcomes: Outcomes | PerfkbError
+    try:
+        outcomes = outcomes_of(inquiry.scope())
+    except PerfkbError as error:
+        outcomes = error
+    return pair_section.section(inquiry, outcomes, newest_first, rival="next")
+
+
+def _standings(
+    steps: Answer | None, found: Timelines, offered: list[str], noun: str
+) -> dict[str, list[str]]:
+    """What begins with each commit, or may do so, since a step's place has some leeway."""
+    if steps is None:
+        return {}
+    near = defaultdict[int, list[Row]](list)
+    for row in sorted(steps.rows, key=_size, reverse=True):
+        for age in range(row["age"] - row["leeway"], row["age"] + row["leeway"] + 1):
+            near[age].append(row)
+    standings = {}
+    for age, commit in enumerate(offered):
+        total = len(found.commits)
+        sentences = [f"{noun.capitalize()} {total - age:,} of {total:,}."]
+        for row in near[age][:_NAMED_STEPS]:
+            place = f"Near it, at {_short(row['after'])}"
+            if row["age"] == age:
+                place = "From about here on" if row["leeway"] else "From here on"
+            sentences.append(f"{place}, {_told(row, found)}, which is {row['direction']}.")
+        if len(near[age]) > _NAMED_STEPS:
+            sentences.append(f"The table has {len(near[age]) - _NAMED_STEPS:,} more.")
+        if not near[age]:
+            sentences.append("No lasting change was found here.")
+        standings[commit] = sentences
+    return standings

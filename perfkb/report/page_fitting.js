@@ -1,0 +1,53 @@
+// Fits a chart to the room that the page has. Lengths are in pixels.
+
+const NARROW = 640;
+const WIDEST = 900;
+const SQUARE_SIDE = 440;
+const AXIS_ROOM = 80;
+const NARROW_ROW = 34;
+
+// On a phone the legend goes below the chart, and a bar's name above the bar.
+function fitted(spec, room) {
+  const config = structuredClone(settings.config);
+  const isNarrow = room < NARROW;
+  const layout = spec.usermeta?.layout;
+  if (isNarrow) Object.assign(config.legend, { orient: "bottom", direction: "vertical" });
+  if (spec.concat) return { ...fittedPanels(spec, room), config };
+  if (layout === "fixed") return { ...spec, config };
+  if (layout === "square" && !isNarrow) {
+    return { ...spec, config, width: SQUARE_SIDE, height: SQUARE_SIDE };
+  }
+  const autosize = { type: "fit-x", contains: "padding" };
+  const sized = { ...spec, config, autosize, width: Math.min(room, WIDEST) };
+  if (layout === "square") sized.height = room - AXIS_ROOM;
+  if (layout === "rows") {
+    // Vega-Lite warns if a chart that is fitted has its height in steps.
+    sized.height = spec.data.values.length * (isNarrow ? NARROW_ROW : spec.height.step);
+    if (isNarrow) putNamesAboveRows(sized, room);
+  }
+  return sized;
+}
+
+function putNamesAboveRows(spec, room) {
+  // An interval's numbers would leave the chart no room. They are also in the table.
+  for (const row of spec.data.values) row.text = row.text.split("  ")[0];
+  const above = { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1 };
+  Object.assign(spec.config.axisBand, above, { labelLimit: room - AXIS_ROOM / 2 });
+  delete spec.encoding.y.axis;
+}
+
+// As many panels stand side by side as have room, and a single one is made to fit.
+function fittedPanels(spec, room) {
+  const width = spec.concat[0].width;
+  const columns = Math.min(spec.columns, Math.floor(room / (width + AXIS_ROOM)));
+  if (columns > 1) return { ...spec, columns };
+  const fitting = Math.min(room, WIDEST) - AXIS_ROOM - 2 * settings.config.padding;
+  const widest = spec.columns === 1 ? fitting : Math.min(width, fitting);
+  const title = spec.concat[0].encoding?.y?.title;
+  for (const panel of spec.concat) {
+    panel.width = widest;
+    if (panel.title) panel.title.limit = widest;
+    if (panel.encoding?.y?.title === null) panel.encoding.y.title = title;
+  }
+  return { ...spec, columns: 1 };
+}

@@ -1,0 +1,107 @@
+// The scatter plot's points as a list, which keyboard and touch can reach.
+
+const MOST_LISTED = 200; // sorting and filtering cover all instances
+
+const wordCell = (text) => ({ text, number: NaN });
+const valueCell = (value) =>
+  (value === null ? wordCell("unsolved") : { text: String(value), number: value });
+
+// How far apart two results are: by their ratio where there is one. A lone failure is furthest.
+function distanceOf(a, b, haveRatios) {
+  if (a === b) return 0;
+  if (a === null || b === null) return Number.MAX_VALUE;
+  return haveRatios ? Math.min(Math.abs(Math.log(a / b)), Number.MAX_VALUE / 2) : Math.abs(a - b);
+}
+
+function betterOf(a, b, at, picker) {
+  const [first, second] = [a.values[at], b.values[at]];
+  if (first === second) return "";
+  if (first === null || second === null) return first === null ? b.name : a.name;
+  return (first < second) === picker.lowerIsBetter ? a.name : b.name;
+}
+
+// The names of the columns, and a line for each instance: those that differ most come first.
+function listOf(spec, picker) {
+  const [a, b] = pairOf(picker).map((algorithm) => picker.algorithms[algorithm]);
+  const points = spec.layer.at(-1).data.values;
+  const hasFamilies = points.some((point) => point.family);
+  const haveRatios = spec.encoding.x.scale.type === "log";
+  const lines = points.map((point, at) => {
+    const words = [betterOf(a, b, at, picker), ...(hasFamilies ? [point.family] : [])];
+    const values = [a.values[at], b.values[at]];
+    const cells = [wordCell(point.instance), ...values.map(valueCell), ...words.map(wordCell)];
+    const text = cells.map((cell) => cell.text).join("\n").toLowerCase();
+    return { at, cells, text, distance: distanceOf(...values, haveRatios) };
+  });
+  lines.sort((one, other) => other.distance - one.distance);
+  return { names: [picker.noun, a.axis, b.axis, "better", ...(hasFamilies ? ["family"] : [])], lines };
+}
+
+const INSTANCE_COLUMNS = ["pinned long", "number", "number", "", ""];
+
+function instanceHeader(name, column) {
+  const button = element("button", { type: "button" }, element("span", {}, name));
+  return element("th", { scope: "col", className: INSTANCE_COLUMNS[column] }, button);
+}
+
+// Only the first name is a stop for the Tab key. The arrow keys lead to the others.
+function instanceRow({ at, cells }, place) {
+  const [name, ...others] = cells.map((cell) => cell.text);
+  const button = element("button", { type: "button", value: at, tabIndex: place ? -1 : 0 }, name);
+  const cell = (content, column) => element("td", { className: INSTANCE_COLUMNS[column] }, content);
+  return element("tr", {}, ...[button, ...others].map(cell));
+}
+
+// Calls `mark` with the place of the instance that the reader turns to.
+function makeInstanceList(box, spec, picker, mark) {
+  const table = box.querySelector("table");
+  const [body] = table.tBodies;
+  let lines = [];
+  let matches = () => true;
+  let pair = "";
+
+  const fill = () => {
+    const found = lines.filter((line) => matches(line.text));
+    body.replaceChildren(...found.slice(0, MOST_LISTED).map(instanceRow));
+    const share = found.length < lines.length ? `${found.length} of ` : "";
+    const limit = found.length > MOST_LISTED ? `, the first ${MOST_LISTED} listed` : "";
+    box.querySelector("output").value = `${share}${lines.length} rows${limit}`;
+    for (const header of table.tHead.rows[0].cells) delete header.dataset.cut;
+    hideCutNumbers(table.parentElement);
+  };
+  onChoice(() => {
+    if (pair === String(pairOf(picker))) return;
+    pair = String(pairOf(picker));
+    const list = listOf(spec, picker);
+    lines = list.lines;
+    table.tHead.rows[0].replaceChildren(...list.names.map(instanceHeader));
+    fill();
+  });
+  onFilter(box.querySelector("input"), (test) => {
+    matches = test;
+    fill();
+  });
+  onSort(table, (column, sign) => {
+    lines.sort((a, b) => compareCells(a.cells[column], b.cells[column], sign));
+    fill();
+  });
+
+  const turnTo = (event) => {
+    const row = event.target.closest("tr");
+    if (!row || row.matches(".chosen")) return;
+    for (const each of body.rows) {
+      each.classList.toggle("chosen", each === row);
+      each.querySelector("button").tabIndex = each === row ? 0 : -1;
+    }
+    mark(Number(row.querySelector("button").value));
+  };
+  body.addEventListener("click", turnTo);
+  body.addEventListener("focusin", turnTo);
+  body.addEventListener("keydown", (event) => {
+    const row = event.target.closest("tr");
+    const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling };
+    if (!next[event.key]) return;
+    event.preventDefault();
+    next[event.key].querySelector("button").focus();
+  });
+}

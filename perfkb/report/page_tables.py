@@ -1,0 +1,108 @@
+"""An answer as the page's template needs it: cells with their looks, and whose they are."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from perfkb.answers.answer import Answer
+from perfkb.answers.cells import LISTED, TextColumn, is_number
+from perfkb.answers.shown_columns import text_columns
+from perfkb.report.sections import MOST_ROWS, Part
+
+_MOST_LISTED = 5 * LISTED
+_LONG_TEXT = 18
+"""A longer text may wrap."""
+_SHADES = 6
+"""Of a heatmap, as many as page.css has."""
+_MOST_LEVEL_HEADS = 5
+"""The names of more algorithms stand upright above their columns."""
+
+
+class Cell(NamedTuple):
+    """`number` is the exact value that it sorts by."""
+
+    text: str
+    classes: str
+    number: Any
+
+
+class Column(NamedTuple):
+    """`algorithm` is the place, among those that a reader can choose, of the one that it is about."""
+
+    name: str
+    classes: str
+    algorithm: int | None
+
+
+class Row(NamedTuple):
+    cells: list[Cell]
+    algorithm: int | None
+
+
+class Table(NamedTuple):
+    """The column at `pinned` names the rows, and stays in view."""
+
+    columns: list[Column]
+    rows: list[Row]
+    footer: list[Row]
+    pinned: int | None
+    left_out: int
+
+
+def table_of(part: Part, places: Mapping[str, int]) -> Table:
+    assert part.table
+    answer = part.table
+    count = min(len(answer.body), MOST_ROWS)
+    shown = answer.picked(range(count))
+    texts = text_columns(shown, _MOST_LISTED)
+    heads = shown.grid.heads if shown.grid else {}
+    # A group's name comes first even if it is a number.
+    names = (at for at, column in enumerate(texts) if heads or not column.numeric)
+    pinned = next(names, None)
+
+    columns = []
+    for at, text in enumerate(texts):
+        is_upright = at in heads and len(heads) > _MOST_LEVEL_HEADS
+        classes = _classes(number=text.numeric, pinned=at == pinned, upright=is_upright)
+        algorithm = places.get(heads[at].algorithm) if at in heads else None
+        columns.append(Column(text.title, classes, algorithm))
+    shaded = _shades(shown) if part.role == "heatmap" else {}
+    rows = []
+    for line, row in enumerate(shown.rows):
+        cells = []
+        for at, text in enumerate(texts):
+            # A sentence stands for several columns, so only a number has one of its own.
+            value = row[_key(shown, texts, at)] if text.numeric else None
+            shade = shaded.get(value, "") if at in heads else ""
+            cells.append(_cell(text, line, value, at == pinned, shade))
+        rows.append(Row(cells, places.get(row.get("algorithm") or row.get("after") or "")))
+    return Table(columns, rows[:count], rows[count:], pinned, len(answer.body) - count)
+
+
+def _key(answer: Answer, texts: list[TextColumn], at: int) -> str:
+    """Sentences replace the first columns, so the others are counted from the end."""
+    return answer.columns[at - len(texts)]
+
+
+def _cell(column: TextColumn, line: int, value: Any, is_pinned: bool, shade: str) -> Cell:
+    text = column.cells[line]
+    classes = _classes(
+        number=column.numeric,
+        long=not column.numeric and len(text) > _LONG_TEXT,
+        pinned=is_pinned,
+        best=line in column.bold,
+    )
+    return Cell(text, f"{classes} {shade}".strip(), value if is_number(value) else None)
+
+
+def _classes(**applying: bool) -> str:
+    return " ".join(name for name, applies in applying.items() if applies)
+
+
+def _shades(ranks: Answer) -> dict[Any, str]:
+    """The class of each rank. The scale is logarithmic, so that the first places differ most."""
+    assert ranks.grid
+    columns = [ranks.columns[at] for at in ranks.grid.heads]
+    taken = {row[name] for row in ranks.rows for name in columns} - {None}
+    span = math.log(max([2, *taken]))
+    return {rank: f"shade{round((_SHADES - 1) * math.log(rank) / span)}" for rank in taken}

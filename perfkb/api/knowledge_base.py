@@ -80,7 +80,7 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         if save is not None:
             if not answers:
                 raise PerfkbError("the query asks nothing that could be saved")
-            self.model.save(save, answers[-1].as_model())
+            self.model.save_answer(save, answers[-1])
         if files:
             from perfkb.report.script_files import write_all
 

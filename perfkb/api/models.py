@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.parser import parse_clauses, parse_expression, parse_script
@@ -26,6 +27,8 @@ from perfkb.store.store import Store
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
 
+_MOST_NAMED = 8
+
 
 class Models(Verbs):
     def get(self, name: str) -> "Model":
@@ -36,6 +39,16 @@ class Models(Verbs):
 
     def save(self, name: str, model: "Model", replace: bool = False) -> None:
         self._save({name: model}, replace)
+
+    def save_answer(self, name: str, answer: Answer) -> None:
+        """Its model. Of a model per algorithm, each under the name and the algorithm's."""
+        models = answer.row_models
+        if len(models) < 2:
+            self.save(name, answer.as_model())
+            return
+        names = _group_names(name, [(algorithm,) for algorithm in models])
+        self._save({names[algorithm,]: model for algorithm, model in models.items()}, False)
+        logging.getLogger("perfkb").info("Stored %s.", some(names.values(), _MOST_NAMED))
 
     def add(
         self,
@@ -62,12 +75,16 @@ class Models(Verbs):
         method: str | None = None,
         terms: Sequence[str] = (),
         replace: bool = False,
+        scale: str | None = None,
+        attributes: Sequence[str] = (),
     ) -> Answer:
         """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
 
         With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
         """
-        keywords = {"method": method and spell_value(method)}
+        keywords = {"method": method and spell_value(method), "scale": scale and spell_value(scale)}
+        if attributes:
+            keywords["attributes"] = f"[{', '.join(map(spell_value, attributes))}]"
         if terms:
             keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
         statement = _statement("learn", [], keywords, clauses)

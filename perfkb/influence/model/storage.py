@@ -56,6 +56,8 @@ def to_document(model: Model) -> dict[str, Any]:
         "measured": model.measured,
         "avoided": model.avoided,
         "scale": model.scale,
+        "floor": model.floor,
+        "typical_error": model.typical_error,
         "measure": model.measure,
         "options": {
             name: {"kind": each.kind, "values": each.values, "may_be_absent": each.may_be_absent}
@@ -98,8 +100,21 @@ def _from_document(data: Any) -> Model:
         KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())
     )
     origin = Basis.of_stored_model(data["origin"])
+    floor, typical_error = (
+        None if data.get(key) is None else _finite(data[key]) for key in ("floor", "typical_error")
+    )
     return Model(
-        terms, options, data["scale"], data["measure"], origin, intervals, measured, avoided, spaces
+        terms,
+        options,
+        data["scale"],
+        data["measure"],
+        origin,
+        intervals,
+        measured,
+        avoided,
+        spaces,
+        floor,
+        typical_error,
     )
 
 

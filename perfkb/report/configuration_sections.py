@@ -1,49 +1,88 @@
 """The sections of a report on the configurations of one system."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.basis import Basis
 from perfkb.errors import counted, some
+from perfkb.questions.models.samples import measured_in
+from perfkb.questions.scope import Scope
+from perfkb.report import best_section
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
 from perfkb.report.term_charts import changed
+from perfkb.report.wording import better_way
 
 _LEADING = 3
 """So many sentences of `explain` open the report."""
 _PAIRS = 5
+_LARGE_ERROR = 0.2
+"""A model with a larger relative error may mistake which of two configurations is better."""
+_LARGE_SHARE_OF_SPREAD = 0.5
+"""An absolute error is large beyond this share of what the median alone would be off by."""
 
 
-def sections(inquiry: Inquiry, of: str) -> Iterator[Section]:
-    """`of` says which revision they are about, if there are several."""
+def sections(inquiry: Inquiry, scope: Scope, of: str) -> Iterator[Section]:
+    """`of` says which release they are about, if there are several."""
     learned = inquiry.part("learn", charts=["terms"])
     model = learned.table
     if not model:
         yield Section("Model", ["There is no model.", learned.remark], [Part(learned.query)])
+        if scope.is_directed:
+            yield best_section.measured(inquiry, scope, of)
         return
     inquiry.known["learn"] = model
     basis = model.basis
-    finding = f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."
+    findings = [f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."]
     if basis.error is not None:
         error = basis.spelled_error
-        finding += f" On configurations that it has not seen, it is off by {error} on average."
-    yield _explanation(inquiry, of)
-    yield Section("Model", [finding], [learned])
+        findings.append(f"On configurations that it has not seen, it is off by {error} on average.")
+    fit = Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
+    terms = [{**row, "term": changed(row["term"])} for row in model.rows]
+    learned.table = replace(model, rows=terms)
+
+    if doubt := _doubt(model, scope):
+        findings[0] = f"No reliable model of {basis.measure} was found{of}."
+        findings.append(f"{doubt}, so no conclusion is drawn from it.")
+        yield best_section.measured(inquiry, scope, of)
+        unreliable = replace(learned, charts=[], title="The model's terms", folded=True)
+        yield Section("Model", findings, [unreliable])
+        yield fit
+        return
+    yield _explanation(inquiry, scope, of)
+    yield best_section.predicted(inquiry, scope, of)
     yield _influences(inquiry, basis.measure or "")
-    yield Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
-    yield _best(inquiry)
+    yield Section("Model", findings, [learned])
+    yield fit
 
 
-def _explanation(inquiry: Inquiry, of: str) -> Section:
+def _doubt(model: Answer, scope: Scope) -> str:
+    """Why the model cannot be trusted, if it cannot."""
+    basis = model.basis
+    if basis.error is None:
+        return "There are too few configurations to test it"
+    limit = _LARGE_ERROR
+    if basis.error_kind != "relative":
+        values = measured_in(scope).sample.target
+        limit = _LARGE_SHARE_OF_SPREAD * float(np.abs(values - np.median(values)).mean())
+    return "That error is large" if basis.error > limit else ""
+
+
+def _explanation(inquiry: Inquiry, scope: Scope, of: str) -> Section:
     title = "What the options do"
     part = inquiry.part("explain(learn)", charts=["ratios", "effects"])
     if not (part.table and part.table.sentences):
         return Section(title, parts=[part])
+    if not part.table.rows:
+        return Section(title, [f"No option has an effect beyond noise{of}."], [part])
     sentences = [part.table.sentences.of(row) for row in part.table.rows[:_LEADING]]
     findings = [f"The largest effects{of}: {'; '.join(sentences)}."]
-    if not sentences:
-        findings = [f"No option has an effect beyond noise{of}."]
+    if scope.is_directed:
+        measure = part.table.sentences.measure
+        findings.append(f"For {measure}, {better_way(scope.criterion.score_rises)}.")
     return Section(title, findings, [part])
 
 
@@ -67,45 +106,3 @@ def _strongest(influences: Answer, measure: str) -> list[str]:
     if following:
         findings.append(f"Next: {some(following[:2])}.")
     return findings
-
-
-def _best(inquiry: Inquiry) -> Section:
-    title = "Best configuration"
-    part = inquiry.part("optimize(learn)")
-    if not part.table:
-        return Section(title, ["No configuration is called best.", part.remark], [Part(part.query)])
-    row = part.table.rows[0]
-    predicted = f"The model predicts {cell_text(row['prediction'])} for its best configuration"
-    if row["measured"] is None:
-        findings = [f"{predicted}, which was not measured."]
-    else:
-        findings = [f"{predicted}, which measured {cell_text(row['measured'])}."]
-    if row["best_score"] is not None:
-        findings.append(f"The best measurement is {cell_text(row['best_score'])}.")
-
-    # The two configurations get a table of their own, with a row for each option.
-    sides = [name for name in ("configuration", "best_measured") if isinstance(row[name], dict)]
-    options = dict.fromkeys(option for side in sides for option in row[side])
-    lines = [[option, *(row[side].get(option) for side in sides)] for option in options]
-    settings = Answer.of(["option", *sides], lines, Basis())
-    numbers = Answer.one({name: value for name, value in row.items() if name not in sides}, Basis())
-    parts = [Part(part.query, numbers), Part(table=settings, caption=part.caption)]
-    return Section(title, findings, parts)
-
-
-def changes(inquiry: Inquiry, along: str) -> Section:
-    part = inquiry.part(f"changes(along = {along})", charts=["revisions", "terms"])
-    return Section("Changes", [_largest_change(part.table, along)] if part.table else [], [part])
-
-
-def _largest_change(found: Answer, along: str) -> str:
-    if not found.rows:
-        return f"The data supports no change from one {along} to the next."
-    top = found.rows[0]
-    size = cell_text(top["change"])
-    if top["relative"] is not None:
-        size += f" ({top['relative']:+.1%})"
-    return (
-        f"The data supports {counted(len(found.rows), 'change')} from one {along} to the next. "
-        f"The largest is {size} for {changed(top['term'])}, from {top['before']} to {top['after']}."
-    )

@@ -26,7 +26,10 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
     plain = inquiry.with_clause("using", None)
     signs = measure_signs(dataset)
     for second in sorted(measures.keys() - {first}, key=lambda name: measures[name].position):
-        criteria = [using, f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})"]
+        criteria = [
+            using,
+            f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})",
+        ]
         try:
             found = trade_offs(plain.scope(), [parse_expression(each) for each in criteria])
         except PerfkbError:

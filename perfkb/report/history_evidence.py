@@ -22,7 +22,9 @@ _ORDERED_NAMES = {
 }
 """Names that tell their own order, by what they name. A plain 0.5 may be any parameter."""
 _HEADERS = {
-    "commit": re.compile(r"(?:git[ _])?(?:commit|sha1?|rev|revision|changeset)(?:[ _](?:id|hash))?"),
+    "commit": re.compile(
+        r"(?:git[ _])?(?:commit|sha1?|rev|revision|changeset)(?:[ _](?:id|hash))?"
+    ),
     "build": re.compile(r"date|day|timestamp|nightly|build[ _](?:number|no|id)"),
     "release": re.compile(r"release|version|tag"),
 }

@@ -30,7 +30,7 @@ _KINDS = ("competition", "history")
 
 
 class _Latest(NamedTuple):
-    """The runs of the last release. `of` names it, and `along` is the attribute, if there is one."""
+    """The runs of the last release. `of` names it, and `along` is the attribute, if any."""
 
     inquiry: Inquiry
     scope: Scope

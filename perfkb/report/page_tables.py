@@ -27,7 +27,7 @@ class Cell(NamedTuple):
 
 
 class Column(NamedTuple):
-    """`algorithm` is the place, among those that a reader can choose, of the one that it is about."""
+    """`algorithm` is the one that it is about, by its place among those that can be chosen."""
 
     name: str
     classes: str

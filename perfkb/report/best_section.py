@@ -15,7 +15,7 @@ from perfkb.questions.models.samples import configurations_in, measure_of
 from perfkb.questions.scope import Scope
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
-from perfkb.report.wording import listed, unknown_direction
+from perfkb.report.wording import listed
 
 _TITLE = "Best configuration"
 _MOST_NAMED = 15
@@ -62,7 +62,6 @@ def measured(inquiry: Inquiry, scope: Scope, of: str) -> Section:
             end: inquiry.with_clause("using", f"{criterion}({spell_name(measure)})")
             for end, criterion in (("lowest", "minimize"), ("highest", "maximize"))
         }
-        findings.append(unknown_direction(measure))
     parts, sides = [], {}
     for end, asking in ends.items():
         part = asking.part("rank", "top 1")

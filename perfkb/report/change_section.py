@@ -16,7 +16,7 @@ from perfkb.questions.scope import Scope
 from perfkb.report import term_charts, trends
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
-from perfkb.report.wording import listed, moved, unknown_direction
+from perfkb.report.wording import listed, moved
 
 _TITLE = "Changes"
 _MATTERS = 0.05
@@ -53,8 +53,8 @@ def section(inquiry: Inquiry, scope: Scope, along: str) -> Section:
     if large:
         together = [row for row in in_order(large) if row["after"] == large[0]["after"]]
         findings.append(_largest(large[0], together, measure, options))
-    if not scope.is_directed:
-        findings.append(unknown_direction(measure))
+        if not large[0]["direction"]:
+            findings.append("Whether that is an improvement depends on which way is better.")
 
     drawn = large[:_MOST_LISTED] or found.rows[:_MOST_LISTED]
     charts = [
@@ -102,7 +102,9 @@ def _in_words(rows: Sequence[Row], measure: str, options: Options) -> Answer:
     lines = [
         {
             "release": f"{row['before']} to {row['after']}",
-            measure: ", ".join(filter(None, [_size(row, options), row["direction"]])),
+            f"values of {measure}": ", ".join(
+                filter(None, [_size(row, options), row["direction"]])
+            ),
             "for": _whom(row["term"], options),
         }
         for row in rows

@@ -11,7 +11,7 @@ from perfkb.names import spell_value
 from perfkb.questions.scope import Scope
 from perfkb.report import family_section, pair_section
 from perfkb.report.curves import curves
-from perfkb.report.drawn_runs import Outcomes, outcomes_of
+from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.kinds import CURVES
 from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
@@ -20,7 +20,8 @@ from perfkb.report.wording import better_way, scored
 _LARGEST_PORTFOLIO = 5
 
 
-def contents(inquiry: Inquiry, scope: Scope) -> Contents:
+def contents(inquiry: Inquiry, scope: Scope, are_rivals: bool = True) -> Contents:
+    """Only of rivals would anyone make a portfolio."""
     ranked = inquiry.part("rank")
     ranking = ranked.table
     if not ranking:
@@ -28,24 +29,25 @@ def contents(inquiry: Inquiry, scope: Scope) -> Contents:
         findings = [f"The {inquiry.nouns.algorithm}s are not ranked.", ranked.remark]
         return Contents([Section("Ranking", findings, [Part(ranked.query, caption=hint)])])
     names = [row["algorithm"] for row in ranking.rows]
-    outcomes: Outcomes | PerfkbError
-    try:
-        outcomes = outcomes_of(scope)
-    except PerfkbError as error:
-        outcomes = error
+    outcomes = pair_section.outcomes_or_refusal(scope)
 
     sections = []
     if isinstance(outcomes, Outcomes) and ranking.basis.instances > 1:
         sections.append(_curves(ranked, outcomes, names))
-    sections.append(_ranking(inquiry, scope, ranking))
+    places = _ranking(inquiry, scope, ranking)
+    sections.append(places)
     lone = [noun for noun in ("algorithm", "instance") if ranking.basis.count_of(noun) == 1]
     if lone:
         noun = getattr(inquiry.nouns, lone[0])
         lacking = "families, portfolios, contributions or pairs to compare"
         sections.append(Section("Comparisons", remark=f"With one {noun} there are no {lacking}."))
     else:
-        sections += family_section.sections(inquiry, scope, names)
-        sections += [_portfolios(inquiry, ranking), _contributions(inquiry)]
+        for families in family_section.sections(inquiry, scope, names):
+            sections.append(families)
+            for name, sentences in families.standings.items():
+                places.standings[name] += sentences
+        if are_rivals:
+            sections += [_portfolios(inquiry, ranking), _contributions(inquiry)]
         sections.append(pair_section.section(inquiry, outcomes, names))
     offered = names[:MOST_ROWS] if len(names) > 1 else []
     return Contents(sections, algorithms=offered, noun=inquiry.nouns.algorithm)

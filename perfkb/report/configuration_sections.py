@@ -31,8 +31,7 @@ def sections(inquiry: Inquiry, scope: Scope, of: str) -> Iterator[Section]:
     model = learned.table
     if not model:
         yield Section("Model", ["There is no model.", learned.remark], [Part(learned.query)])
-        if scope.is_directed:
-            yield best_section.measured(inquiry, scope, of)
+        yield best_section.measured(inquiry, scope, of)
         return
     inquiry.known["learn"] = model
     basis = model.basis

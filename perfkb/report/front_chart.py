@@ -28,7 +28,7 @@ def front(found: TradeOffs, names: list[str], chosen: set[str]) -> Chart:
     labels = style.labels([names[at] for at in named], 52)
     series = {label: (style.look(number), [named[number]]) for number, label in enumerate(labels)}
     if others:
-        series[f"{len(others):,} more on the front"] = _UNNAMED, others
+        series[f"{len(others):,} {'more ' if named else ''}on the front"] = _UNNAMED, others
     if beaten:
         series[f"{len(beaten):,} beaten"] = _BEATEN, beaten[:: 1 + len(beaten) // _MOST_BEATEN]
 

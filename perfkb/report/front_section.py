@@ -1,5 +1,7 @@
 """The section on the best trade-offs, for a dataset with a second measure."""
 
+from dataclasses import replace
+
 from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
@@ -7,9 +9,12 @@ from perfkb.names import spell_name
 from perfkb.questions.algorithms.pareto import TradeOffs, trade_offs
 from perfkb.questions.facts import measure_signs
 from perfkb.questions.scope import Scope
+from perfkb.report.front_chart import front
 from perfkb.report.inquiry import Inquiry
-from perfkb.report.sections import Section
+from perfkb.report.sections import Part, Section
 from perfkb.report.wording import listed
+
+_LONG_NAME = 40
 
 
 def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
@@ -36,13 +41,27 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
             continue
         if len(set(found.scores[:, 1].tolist())) < 2:
             continue
-        part = plain.part(f"pareto({', '.join(criteria)})", charts=["front"])
         assumed = [] if scope.is_directed else [first]
         if signs[second] < 0 and not measures[second].field.better:
             assumed.append(second)
         findings = _findings(found, assumed, inquiry.nouns.algorithm, of)
-        return [Section("Trade-offs", findings, [part])]
+        part = plain.part(f"pareto({', '.join(criteria)})")
+        return [Section("Trade-offs", findings, [_drawn(part, found, assumed)])]
     return []
+
+
+def _drawn(part: Part, found: TradeOffs, assumed: list[str]) -> Part:
+    """Names that only list the options are left out, since those have columns of their own."""
+    assert part.table
+    table = part.table
+    named = {row["algorithm"] for row in table.rows}
+    has_options = len(table.columns) > 1 + len(found.columns)
+    if has_options and max(map(len, named)) > _LONG_NAME:
+        table, named = table.only(table.columns[1:]), set()
+    chart = front(found, found.algorithms, named)
+    if assumed:
+        chart = chart._replace(notes=[*chart.notes, f"That is assumed for {listed(assumed)}."])
+    return replace(part, table=table, charts=[chart])
 
 
 def _findings(found: TradeOffs, assumed: list[str], noun: str, of: str) -> list[str]:

@@ -150,7 +150,7 @@ def _marked(step: Spec, last: int, line: int | None) -> list[Spec]:
         rule["strokeDash"] = [3, 3]
     layers: list[Spec] = [{"data": data, "mark": rule, "encoding": {"y": None}}]
     if line is not None:
-        is_right = step["x"] > last * 0.75
+        is_right = step["x"] > last / 2
         text: Spec = {"type": "text", "color": colour, "align": "right" if is_right else "left"}
         text |= {"dx": -4 if is_right else 4, "fontWeight": "bold"}
         encoding = {"y": {"value": 6 + 12 * (line % 3)}, "text": {"field": "text"}}

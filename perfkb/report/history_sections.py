@@ -13,8 +13,7 @@ from perfkb.names import spell_name, spell_value
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
-from perfkb.report import pair_section
-from perfkb.report.drawn_runs import Outcomes, outcomes_of
+from perfkb.report import competition_sections, pair_section
 from perfkb.report.history_charts import single_histories
 from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
@@ -24,6 +23,8 @@ from perfkb.report.wording import better_way, moved, unknown_direction
 _MOST_POINTS = 60_000
 _MOST_BENCHMARKS = 300
 """The page holds a chart for each benchmark, up to these limits."""
+_FEW_COMMITS = 12
+"""So few, such as the releases of a solver, are also ranked."""
 _NAMED_STEPS = 5
 _LONG_HASH = 20
 _SHORT_HASH = 10
@@ -44,13 +45,18 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
     has_gaps = any(len(each.places) < len(found.commits) for each in found.timelines)
     if has_gaps and not scope.policy:
         inquiry = inquiry.with_clause("missing", "drop")
-    if scope.is_directed:
-        others.append(_ends(inquiry, found, order.noun))
-        if len(found.timelines) > 1:
-            others.append(_pair(inquiry, newest_first))
     offered = newest_first[:MOST_ROWS]
     steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
-    return Contents([steps, *others], algorithms=offered, noun=order.noun)
+    own = [steps, *others]
+    if scope.is_directed:
+        own.append(_ends(inquiry, found, order.noun))
+    if len(found.commits) <= _FEW_COMMITS:
+        ranked = competition_sections.contents(inquiry, inquiry.scope(), are_rivals=False)
+        return replace(ranked, sections=own + ranked.sections)
+    if scope.is_directed and len(found.timelines) > 1:
+        outcomes = pair_section.outcomes_or_refusal(inquiry.scope())
+        own.append(pair_section.section(inquiry, outcomes, newest_first, rival="next"))
+    return Contents(own, algorithms=offered, noun=order.noun)
 
 
 def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines) -> list[Section]:
@@ -85,16 +91,16 @@ def _overview(rows: list[Any], found: Timelines, order: Sequencing) -> str:
 
 
 def _highlights(rows: list[Any], found: Timelines) -> list[str]:
-    """The largest change each way, and the latest loss."""
+    """The largest change each way, and the latest regression."""
     sentences = []
-    for way, noun in (("worse", "loss"), ("better", "gain")):
+    for way, noun in (("worse", "regression"), ("better", "improvement")):
         own = [row for row in rows if row["direction"] == way]
         if not own:
             continue
         largest = max(own, key=_size)
         told = {f"The largest {noun}" if len(own) > 1 else f"The {noun}": largest}
         if way == "worse" and own[0]["age"] < largest["age"]:
-            told["The latest loss"] = own[0]
+            told["The latest regression"] = own[0]
         for subject, row in told.items():
             place = f"{'near' if row['leeway'] else 'at'} {_short(row['after'])}"
             sentences.append(f"{subject} is {place}: {_told(row, found)}.")
@@ -115,12 +121,10 @@ def _benchmark(row: Row) -> str:
 
 
 def _told(row: Row, found: Timelines) -> str:
-    if row["ratio"] is None:
-        change = "changes to or from failed runs, or from a level of 0"
-    else:
-        change = f"has {moved(row['ratio'] - 1)} {found.measure}"
     doubt = "" if row["certain"] else " (not yet certain)"
-    return f"{_benchmark(row)} {change}{doubt}"
+    if row["ratio"] is None:
+        return f"{_benchmark(row)} changes to or from failed runs, or from a level of 0{doubt}"
+    return f"{found.measure} is {moved(row['ratio'] - 1)} for {_benchmark(row)}{doubt}"
 
 
 def _short(commit: str) -> str:
@@ -151,25 +155,17 @@ def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
     if not part.table:
         return Section(title, parts=[part])
     row = part.table.rows[0]
-    finding = (
+    benchmarks = counted(part.table.basis.instances, "benchmark")
+    findings = [
         f"Beside the first {noun}, the last one is better on {row['wins']:,} and worse on "
-        f"{row['losses']:,} of {counted(part.table.basis.instances, 'benchmark')}, "
-        "however slightly."
-    )
+        f"{row['losses']:,} of {benchmarks}, counting differences of any size."
+    ]
     if row["low"] is not None:
-        verdict = "better" if row["low"] > 0 else "worse" if row["high"] < 0 else ""
-        overall = f"it is {verdict}" if verdict else "the difference may be chance"
-        finding += f" Over all of them, {overall}."
-    return Section(title, [finding], [part])
-
-
-def _pair(inquiry: Inquiry, newest_first: list[str]) -> Section:
-    outcomes: Outcomes | PerfkbError
-    try:
-        outcomes = outcomes_of(inquiry.scope())
-    except PerfkbError as error:
-        outcomes = error
-    return pair_section.section(inquiry, outcomes, newest_first, rival="next")
+        verdict = "the difference may be chance"
+        if row["low"] > 0 or row["high"] < 0:
+            verdict = f"it is {'better' if row['low'] > 0 else 'worse'}"
+        findings.append(f"On the whole, {verdict}.")
+    return Section(title, findings, [part])
 
 
 def _standings(

@@ -23,10 +23,11 @@ from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import page
 from perfkb.report.sections import Contents, Part, Section
-from perfkb.report.wording import Nouns
+from perfkb.report.wording import Nouns, unknown_direction
 from perfkb.store.store import Store
 
 _KINDS = ("competition", "history")
+_GUESSED = "Read as a history, by its names. If they are rivals, add --kind competition."
 
 
 class _Latest(NamedTuple):
@@ -78,7 +79,7 @@ def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Content
             nouns = Nouns(order.noun, "benchmark")
             contents = history_sections.contents(inquiry.calling(nouns), scope, order)
             if kind is None:
-                contents.caption = "This looks like a history. `--kind competition` ranks instead."
+                contents.caption = _GUESSED
             return contents, nouns
     if kind == "history":
         raise PerfkbError("a history needs several commits, or a revision of the instances")
@@ -90,13 +91,20 @@ def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Content
 def _configurations(inquiry: Inquiry, scope: Scope) -> tuple[Contents, Nouns]:
     latest = _latest(inquiry.calling(Nouns("configuration", "workload")), scope)
     nouns = _across_releases(latest, scope)
-    sections = list(configuration_sections.sections(latest.inquiry, latest.scope, latest.of))
+    sections = [] if scope.is_directed else [_direction(scope)]
+    sections += configuration_sections.sections(latest.inquiry, latest.scope, latest.of)
     sections += front_section.sections(latest.inquiry, latest.scope, latest.of)
     if latest.along:
         sections.append(change_section.section(inquiry.calling(nouns), scope, latest.along))
     if len(latest.scope.values_of(Named("instance"))) == 1:
         return Contents(sections), nouns
     return _with_competition(sections, latest), nouns
+
+
+def _direction(scope: Scope) -> Section:
+    """A measure called `performance` may well be a time."""
+    reading = "Until then, words such as raises and lower speak of the numbers, not of quality."
+    return Section("Direction", [unknown_direction(scope.criterion.criterion.measure), reading])
 
 
 def _releases(inquiry: Inquiry, scope: Scope, along: str) -> tuple[Contents, Nouns]:
@@ -115,7 +123,7 @@ def _with_competition(sections: list[Section], latest: _Latest) -> Contents:
     competition = competition_sections.contents(latest.inquiry, latest.scope)
     for section in competition.sections:
         if section.findings and latest.of:
-            section.findings = [f"{latest.of.strip().replace('in', 'In', 1)}:", *section.findings]
+            section.findings = [*section.findings, f"That is{latest.of}."]
     return replace(competition, sections=sections + competition.sections)
 
 

@@ -1,9 +1,11 @@
 """The HTML page: one file with its styles, scripts and data, which needs no network."""
 
+import re
 from functools import cache, partial
 from importlib.resources import files
 
 import jinja2
+from jinja2.runtime import Markup
 
 from perfkb.answers.cells import printable
 from perfkb.report import style
@@ -42,7 +44,11 @@ def page(title: str, contents: Contents) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"printable": printable, "for_the_script": _for_the_script}
+    environment.filters |= {
+        "printable": printable,
+        "breakable": _breakable,
+        "for_the_script": _for_the_script,
+    }
     settings = {
         "config": style.CONFIG,
         "algorithms": [printable(name) for name in contents.algorithms],
@@ -65,6 +71,11 @@ def page(title: str, contents: Contents) -> str:
         table_of=partial(table_of, places=places),
         caption_lines=caption_lines,
     )
+
+
+def _breakable(text: str) -> Markup:
+    """A line may end after a sign that joins the parts of a name."""
+    return Markup("<wbr>").join(re.split(r"(?<=[*_,/])", text))
 
 
 def _for_the_script(chart: Chart) -> Spec:

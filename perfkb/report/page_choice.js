@@ -120,6 +120,18 @@ function followWithRows(table) {
       button?.setAttribute("aria-pressed", pinned.includes(algorithm));
     });
   }
+  onChoice(() => reveal(table.querySelector(`tr[data-algorithm="${chosen().at(-1)}"]`)));
+}
+
+// Scrolls the row's table, but not the page.
+function reveal(row) {
+  if (!row?.offsetHeight) return;
+  const scroller = row.closest(".scroll");
+  const top = row.offsetTop - row.closest("table").tHead.offsetHeight;
+  const bottom = row.offsetTop + row.offsetHeight - scroller.clientHeight;
+  if (scroller.scrollTop > top || scroller.scrollTop < bottom) {
+    scroller.scrollTop = (top + bottom) / 2;
+  }
 }
 
 // The columns of the chosen come first, next to the names of the rows.

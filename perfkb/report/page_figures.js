@@ -6,7 +6,9 @@ const LEAST_RESIZE = 20; // pixels
 const LONGEST_FILE_NAME = 120;
 
 function embed(holder, spec, renderer, tooltip = true) {
-  return vegaEmbed(holder, spec, { actions: false, logLevel: ERRORS, ast: true, renderer, tooltip });
+  const options = { actions: false, logLevel: ERRORS, ast: true, renderer, tooltip };
+  // Left to guess, it would take a chart of panels for plain Vega, and draw nothing.
+  return vegaEmbed(holder, spec, { ...options, mode: "vega-lite" });
 }
 
 // Calls `show` with the place of the tab that was pressed.

@@ -5,13 +5,17 @@ const WIDEST = 900;
 const SQUARE_SIDE = 440;
 const AXIS_ROOM = 80;
 const NARROW_ROW = 34;
+const NUMBER_ROOM = 24; // fitting moves the numbers at the ends of rows after it has measured them
 
 // On a phone the legend goes below the chart, and a bar's name above the bar.
 function fitted(spec, room) {
   const config = structuredClone(settings.config);
   const isNarrow = room < NARROW;
   const layout = spec.usermeta?.layout;
-  if (isNarrow) Object.assign(config.legend, { orient: "bottom", direction: "vertical" });
+  if (isNarrow) {
+    const labelLimit = room - AXIS_ROOM;
+    Object.assign(config.legend, { orient: "bottom", direction: "vertical", labelLimit });
+  }
   if (spec.concat) return { ...fittedPanels(spec, room), config };
   if (layout === "fixed") return { ...spec, config };
   if (layout === "square" && !isNarrow) {
@@ -23,6 +27,8 @@ function fitted(spec, room) {
   if (layout === "rows") {
     // Vega-Lite warns if a chart that is fitted has its height in steps.
     sized.height = spec.data.values.length * (isNarrow ? NARROW_ROW : spec.height.step);
+    const { padding } = config;
+    sized.padding = { left: padding, top: padding, right: NUMBER_ROOM, bottom: padding };
     if (isNarrow) putNamesAboveRows(sized, room);
   }
   return sized;

@@ -2,7 +2,7 @@
 
 const LIT_WIDTH = 3;
 const LIT_MARKERS = 6;
-const DIMMED = 0.25;
+const DIMMED = 0.45;
 const RING_SIZE = 260;
 
 const chosenNames = () => chosen().map((algorithm) => algorithms[algorithm]);
@@ -31,7 +31,7 @@ function lightCurves(spec) {
   const bestLook = { colour: color.scale.range[0], shape: shape.scale.range[0] };
   const looks = new Map([[best, bestLook]]);
   if (!chosenNames().includes(winner.algorithm)) {
-    looks.set(winner, { colour: settings.darkGrey, shape: "stroke" });
+    looks.set(winner, { colour: settings.darkGrey, shape: settings.shapes.at(-1) });
   }
   const references = [...looks.keys()];
   const lit = [];
@@ -55,7 +55,7 @@ function lightCurves(spec) {
 
   grey.data.values = others;
   named.data.values = references;
-  markers.data.values = lit.map(withFewPoints);
+  markers.data.values = [...references, ...lit].map(withFewPoints);
   const mark = { ...named.mark, strokeWidth: LIT_WIDTH };
   spec.layer = [grey, named, { ...named, name: "lit", mark, data: { values: lit } }, markers];
 }

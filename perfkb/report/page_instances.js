@@ -1,6 +1,6 @@
 // The scatter plot's points as a list, which keyboard and touch can reach.
 
-const MOST_LISTED = 200; // sorting and filtering cover all instances
+const LISTED_AT_ONCE = 400; // sorting and filtering cover all instances
 
 const wordCell = (text) => ({ text, number: NaN });
 const valueCell = (value) =>
@@ -34,7 +34,8 @@ function listOf(spec, picker) {
     return { at, cells, text, distance: distanceOf(...values, haveRatios) };
   });
   lines.sort((one, other) => other.distance - one.distance);
-  return { names: [picker.noun, a.axis, b.axis, "better", ...(hasFamilies ? ["family"] : [])], lines };
+  const names = [picker.noun, a.axis, b.axis, "better", ...(hasFamilies ? ["family"] : [])];
+  return { names, lines };
 }
 
 const INSTANCE_COLUMNS = ["pinned long", "number", "number", "", ""];
@@ -56,15 +57,18 @@ function instanceRow({ at, cells }, place) {
 function makeInstanceList(box, spec, picker, mark) {
   const table = box.querySelector("table");
   const [body] = table.tBodies;
+  const more = box.querySelector(".more");
   let lines = [];
   let matches = () => true;
   let pair = "";
+  let listed = LISTED_AT_ONCE;
 
   const fill = () => {
     const found = lines.filter((line) => matches(line.text));
-    body.replaceChildren(...found.slice(0, MOST_LISTED).map(instanceRow));
+    body.replaceChildren(...found.slice(0, listed).map(instanceRow));
     const share = found.length < lines.length ? `${found.length} of ` : "";
-    const limit = found.length > MOST_LISTED ? `, the first ${MOST_LISTED} listed` : "";
+    more.hidden = found.length <= listed;
+    const limit = more.hidden ? "" : `, the first ${listed} listed`;
     box.querySelector("output").value = `${share}${lines.length} rows${limit}`;
     for (const header of table.tHead.rows[0].cells) delete header.dataset.cut;
     hideCutNumbers(table.parentElement);
@@ -83,6 +87,11 @@ function makeInstanceList(box, spec, picker, mark) {
   });
   onSort(table, (column, sign) => {
     lines.sort((a, b) => compareCells(a.cells[column], b.cells[column], sign));
+    fill();
+  });
+
+  more.addEventListener("click", () => {
+    listed *= 2;
     fill();
   });
 

@@ -8,6 +8,7 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.cells import LISTED, TextColumn, is_number
 from perfkb.answers.shown_columns import text_columns
 from perfkb.report.sections import MOST_ROWS, Part
+from perfkb.report.style import labels
 
 _MOST_LISTED = 5 * LISTED
 _LONG_TEXT = 18
@@ -16,6 +17,7 @@ _SHADES = 6
 """Of a heatmap, as many as page.css has."""
 _MOST_LEVEL_HEADS = 5
 """The names of more algorithms stand upright above their columns."""
+_UPRIGHT_LENGTH = 26
 
 
 class Cell(NamedTuple):
@@ -30,6 +32,7 @@ class Column(NamedTuple):
     """`algorithm` is the one that it is about, by its place among those that can be chosen."""
 
     name: str
+    label: str
     classes: str
     algorithm: int | None
 
@@ -45,7 +48,7 @@ class Table(NamedTuple):
     columns: list[Column]
     rows: list[Row]
     footer: list[Row]
-    pinned: int | None
+    pinned: int
     left_out: int
 
 
@@ -56,16 +59,18 @@ def table_of(part: Part, places: Mapping[str, int]) -> Table:
     shown = answer.picked(range(count))
     texts = text_columns(shown, _MOST_LISTED)
     heads = shown.grid.heads if shown.grid else {}
-    # A group's name comes first even if it is a number.
-    names = (at for at, column in enumerate(texts) if heads or not column.numeric)
-    pinned = next(names, None)
+    follows_a_rank = not heads and len(texts) > 1 and texts[0].numeric and not texts[1].numeric
+    pinned = 1 if follows_a_rank else 0
 
     columns = []
+    short = labels([text.title for text in texts], _UPRIGHT_LENGTH)
     for at, text in enumerate(texts):
         is_upright = at in heads and len(heads) > _MOST_LEVEL_HEADS
         classes = _classes(number=text.numeric, pinned=at == pinned, upright=is_upright)
         algorithm = places.get(heads[at].algorithm) if at in heads else None
-        columns.append(Column(text.title, classes, algorithm))
+        columns.append(
+            Column(text.title, short[at] if is_upright else text.title, classes, algorithm)
+        )
     shaded = _shades(shown) if part.role == "heatmap" else {}
     rows = []
     for line, row in enumerate(shown.rows):

@@ -8,8 +8,9 @@ from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.scope import Scope
 from perfkb.report import style
-from perfkb.report.drawn_runs import Outcomes
+from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.scatter import scatter
 from perfkb.report.sections import MOST_ROWS, Part, Section
@@ -18,6 +19,13 @@ _MOST_POINTS = 50_000
 _MOST_VALUES = 1_000_000
 """The page holds the runs of all algorithms that can be picked, up to so many."""
 _FILLED_BY_THE_PAGE = ("a", "b", "first", "second")
+
+
+def outcomes_or_refusal(scope: Scope) -> Outcomes | PerfkbError:
+    try:
+        return outcomes_of(scope)
+    except PerfkbError as error:
+        return error
 
 
 def offered_of(names: Sequence[str], outcomes: Outcomes) -> Sequence[str]:
@@ -59,7 +67,6 @@ def section(
         "clauses": inquiry.ending,
         "rival": rival,
         "noun": inquiry.nouns.instance,
-        "measure": outcomes.measure,
         "lowerIsBetter": outcomes.lower_is_better,
     }
     part = Part(

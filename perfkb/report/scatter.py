@@ -68,7 +68,7 @@ def scatter(
         channel["axis"] = ticks | {"labelExpr": outside_margin}
 
     winner = "horizontal" if outcomes.lower_is_better else "vertical"
-    notes = [f"Above the diagonal, the algorithm on the {winner} axis is better."]
+    notes = [f"Above the diagonal, the one on the {winner} axis is better."]
     if marks_tenfold:
         notes.append("Dashed lines mark a factor of 10.")
     if shown.x or shown.y:

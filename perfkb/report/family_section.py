@@ -84,8 +84,8 @@ def _outright_wins(families: Families, noun: str) -> list[str]:
         ]
     if tied := sum(len(names) > 1 for names in leaders):
         findings.append(f"In {tied:,}, several tie for first.")
-    if empty := leaders.count([]):
-        findings.append(f"{empty:,} {'has' if empty == 1 else 'have'} no winner that solves any.")
+    if empty := sum(not any(row["solved"] for row in each.rows) for each in families.values()):
+        findings.append(f"In {empty:,}, nothing is solved.")
     return findings
 
 

@@ -13,6 +13,8 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
 from perfkb.readers.tables.plan import parse_plans
 
+BY_NAME = "algorithm"
+"""As `along`, this sorts the commits by their names."""
 _HASH = re.compile(r"(?P<prefix>.*[-_@ ]g?)?(?P<digits>[0-9a-f]{7,40})(?:-dirty)?")
 _MD5_DIGITS = 32
 _ORDERED_NAMES = {
@@ -43,7 +45,8 @@ class Sequencing(NamedTuple):
 def of_algorithms(scope: Scope, is_known: bool = False) -> Sequencing | None:
     """If the algorithms are commits, builds or releases of one program, or are known to be."""
     names = scope.workspace.column(f"select name from {scope.chosen('algorithm')} order by id")
-    if len(names) < 2:
+    # Where the instances have revisions, `steps` runs along those.
+    if len(names) < 2 or scope.columns("instance").keys() & set(VERSIONS):
         return None
     for noun, pattern in _ORDERED_NAMES.items():
         if all(pattern.fullmatch(name.lower()) for name in names):
@@ -76,7 +79,7 @@ def _order_of_names(names: Sequence[str]) -> str | None:
     """Needed only where the import had another. A pre-release would sort after its release."""
     has_suffixes = any(re.search(r"\d[-+.]?(?:rc|a|b|dev|pre)", name.lower()) for name in names)
     is_sorted = list(names) == sorted(names, key=natural)
-    return None if is_sorted or has_suffixes else "name"
+    return None if is_sorted or has_suffixes else BY_NAME
 
 
 def _date(scope: Scope) -> str | None:

@@ -3,7 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from perfkb.answers.answer import Answer
@@ -14,8 +16,8 @@ from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
 from perfkb.report import competition_sections, pair_section
-from perfkb.report.history_charts import single_histories
-from perfkb.report.history_evidence import Sequencing
+from perfkb.report.history_charts import history, single_histories
+from perfkb.report.history_evidence import BY_NAME, Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
 from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
 from perfkb.report.wording import better_way, moved, unknown_direction
@@ -62,29 +64,37 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
 def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines) -> list[Section]:
     """The lasting changes, and a chart of any one benchmark."""
     question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
-    part = inquiry.part(question, charts=["history"])
+    part = inquiry.part(question)
     if not part.table:
-        lack = part.remark if scope.is_directed else unknown_direction(found.measure)
+        lack = inquiry.nouns.put_into(part.remark)
+        if not scope.is_directed:
+            lack = unknown_direction(found.measure)
         return [Section("Changes", ["No lasting changes can be told.", lack], [Part(part.query)])]
     rows = part.table.rows
     findings = [_overview(rows, found, order), *_highlights(rows, found)]
-    changes = Section("Changes", findings, [replace(part, charts=[]), Part(charts=part.charts)])
-    return [changes, *_benchmarks(part, found)]
+    changes = Section("Changes", findings, [part])
+    found = found._replace(along=order.noun)
+    measure = "time (s)" if found.measure == "time" else printable(found.measure)
+    with suppress(PerfkbError):
+        changes.parts.append(Part(charts=[history(found, rows, found.commits, measure)]))
+    return [changes, *_benchmarks(part, found, measure)]
 
 
 def _overview(rows: list[Any], found: Timelines, order: Sequencing) -> str:
     first, last = _short(found.commits[0]), _short(found.commits[-1])
-    basis = f"by {order.along}" if order.along else "in the order of import"
+    basis = "in the order of import"
+    if order.along:
+        basis = f"ordered by {'name' if order.along == BY_NAME else order.along}"
     span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {basis}"
     if not rows:
-        return f"In the {span}, no benchmark changes for good from one to the next."
+        return f"In the {span}, no lasting change is found."
     counts = Counter(row["direction"] for row in rows)
     ways = " and ".join(f"{count:,} for the {way}" for way, count in sorted(counts.items())[::-1])
-    changed = len({_benchmark(row) for row in rows})
-    sentence = (
-        f"In the {span}, {changed:,} of {counted(len(found.timelines), 'benchmark')} "
-        f"{'has' if changed == 1 else 'have'} {counted(len(rows), 'change')}: {ways}."
-    )
+    sentence = f"The {span}, bring {counted(len(rows), 'change')}"
+    if len(found.timelines) > 1:
+        changed = len({_benchmark(row) for row in rows})
+        sentence += f" to {changed:,} of {len(found.timelines):,} benchmarks"
+    sentence += f": {ways}."
     if uncertain := sum(not row["certain"] for row in rows):
         sentence += f" Not yet certain: {uncertain:,}."
     return sentence
@@ -132,12 +142,10 @@ def _short(commit: str) -> str:
     return commit[:_SHORT_HASH] if is_hash else commit
 
 
-def _benchmarks(steps: Part, found: Timelines) -> list[Section]:
+def _benchmarks(steps: Part, found: Timelines, measure: str) -> list[Section]:
     assert steps.table
     most = max(min(_MOST_BENCHMARKS, _MOST_POINTS // len(found.commits)), 1)
-    measure = "time (s)" if found.measure == "time" else printable(found.measure)
-    every = single_histories(found, steps.table.rows, measure)
-    charts = [chart for _, chart in zip(range(most), every, strict=False)]
+    charts = list(islice(single_histories(found, steps.table.rows, measure), most))
     if len(found.timelines) == 1 or not charts:
         return []
     part = Part(steps.query, charts=charts, title="Benchmark")
@@ -155,16 +163,17 @@ def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
     if not part.table:
         return Section(title, parts=[part])
     row = part.table.rows[0]
-    benchmarks = counted(part.table.basis.instances, "benchmark")
-    findings = [
-        f"Beside the first {noun}, the last one is better on {row['wins']:,} and worse on "
-        f"{row['losses']:,} of {benchmarks}, counting differences of any size."
-    ]
+    findings = []
     if row["low"] is not None:
-        verdict = "the difference may be chance"
+        verdict = "differs from the first by no more than may be chance"
         if row["low"] > 0 or row["high"] < 0:
-            verdict = f"it is {'better' if row['low'] > 0 else 'worse'}"
-        findings.append(f"On the whole, {verdict}.")
+            verdict = f"is {'better' if row['low'] > 0 else 'worse'} than the first"
+        findings.append(f"On the whole, the last {noun} {verdict}.")
+    if (benchmarks := part.table.basis.instances) > 1:
+        findings.append(
+            f"Counting differences of any size, the last {noun} beats the first on "
+            f"{row['wins']:,} and loses on {row['losses']:,} of {benchmarks:,} benchmarks."
+        )
     return Section(title, findings, [part])
 
 

@@ -82,7 +82,9 @@ def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Content
                 contents.caption = _GUESSED
             return contents, nouns
     if kind == "history":
-        raise PerfkbError("a history needs several commits, or a revision of the instances")
+        raise PerfkbError(
+            "a history needs several commits, or the same benchmarks in several revisions"
+        )
     contents = competition_sections.contents(inquiry, scope)
     contents.sections += front_section.sections(inquiry, scope)
     return contents, inquiry.nouns

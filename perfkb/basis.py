@@ -90,6 +90,8 @@ class Basis:
     scale: str | None = None
     error: float | None = None
     error_kind: str | None = None
+    error_at_values: float | None = None
+    """Where the `error` is that between the measured values of an option: the one at them."""
     space: str | None = None
     scope: StatedScope | None = None
     data: str | None = None

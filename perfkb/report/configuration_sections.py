@@ -39,6 +39,9 @@ def sections(inquiry: Inquiry, scope: Scope, of: str) -> Iterator[Section]:
     if basis.error is not None:
         error = basis.spelled_error
         findings.append(f"On configurations that it has not seen, it is off by {error} on average.")
+    if basis.error_at_values is not None:
+        error = replace(basis, error=basis.error_at_values).spelled_error
+        findings.append(f"At the values of its options that were measured, it is off by {error}.")
     fit = Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
     terms = [{**row, "term": changed(row["term"])} for row in model.rows]
     learned.table = replace(model, rows=terms)
@@ -67,7 +70,9 @@ def _doubt(model: Answer, scope: Scope) -> str:
     if basis.error_kind != "relative":
         values = measured_in(scope).sample.target
         limit = _LARGE_SHARE_OF_SPREAD * float(np.abs(values - np.median(values)).mean())
-    return "That error is large" if basis.error > limit else ""
+    # The report speaks only of values that were measured.
+    error = basis.error if basis.error_at_values is None else basis.error_at_values
+    return "That error is large" if error > limit else ""
 
 
 def _explanation(inquiry: Inquiry, scope: Scope, of: str) -> Section:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from perfkb.analysis.histories import SHORTEST
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError, counted
@@ -48,7 +49,8 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
     if has_gaps and not scope.policy:
         inquiry = inquiry.with_clause("missing", "drop")
     offered = newest_first[:MOST_ROWS]
-    steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
+    if steps.parts and steps.parts[0].table:
+        steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
     own = [steps, *others]
     if scope.is_directed:
         own.append(_ends(inquiry, found, order.noun))
@@ -65,6 +67,9 @@ def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines
     """The lasting changes, and a chart of any one benchmark."""
     question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
     part = inquiry.part(question)
+    if not part.table and len(found.commits) < SHORTEST:
+        remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
+        return [Section("Changes", remark=remark)]
     if not part.table:
         lack = inquiry.nouns.put_into(part.remark)
         if not scope.is_directed:
@@ -178,11 +183,9 @@ def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
 
 
 def _standings(
-    steps: Answer | None, found: Timelines, offered: list[str], noun: str
+    steps: Answer, found: Timelines, offered: list[str], noun: str
 ) -> dict[str, list[str]]:
     """What begins with each commit, or may do so, since a step's place has some leeway."""
-    if steps is None:
-        return {}
     near = defaultdict[int, list[Row]](list)
     for row in sorted(steps.rows, key=_size, reverse=True):
         for age in range(row["age"] - row["leeway"], row["age"] + row["leeway"] + 1):

@@ -1,5 +1,6 @@
 import csv
 import functools
+import hashlib
 import shutil
 from importlib.resources import files
 
@@ -15,6 +16,7 @@ NAMES = [
     "constructor",
     "[x]* é日本",
 ]
+COMMITS = [hashlib.sha1(bytes([number])).hexdigest()[:8] for number in range(24)]
 
 
 @pytest.fixture(scope="session")
@@ -41,14 +43,48 @@ def tool_runs():
             yield revision, cache, index, log, x, y, time
 
 
+def field_runs():
+    """`s00` is best and `s29` worst, but `s20` wins `mine`. All tie in `even` and in `hard`."""
+    yield "algorithm", "instance", "family", "status", "time", "memory"
+    for solver in range(30):
+        for number in range(12):
+            family = ("mine", "theirs", "plain", "even", "hard", "plain")[number % 6]
+            time = (1 + solver) * (1 + number) / 4
+            if solver == 20 and family in ("mine", "theirs"):
+                time = 0.1 if family == "mine" else 99
+            result = {"even": ("solved", 5), "hard": ("timeout", 100)}.get(family, ("solved", time))
+            yield f"s{solver:02}", f"i{number}", family, *result, 50
+
+
+def nightly_runs():
+    """`parse` gets 25% slower with the 13th commit, and `index` is added with the 4th."""
+    yield "build", "benchmark", "time"
+    for number, commit in enumerate(COMMITS):
+        noise = 1 + number * 7 % 5 / 500
+        yield commit, "parse", noise * (2.5 if number >= 12 else 2)
+        yield commit, "search", 3 / noise
+        if number >= 3:
+            yield commit, "index", noise
+
+
+@pytest.fixture(scope="session")
+def commits():
+    return COMMITS
+
+
 @pytest.fixture(scope="session")
 def shown(tmp_path_factory):
-    """The demo's `solvers`, and the datasets `odd` and `tool`."""
+    """The demo's `solvers`, and the datasets `odd`, `tool`, `field` and `nightly`."""
     folder = tmp_path_factory.mktemp("shown")
     demo = files("perfkb.demo")
     kb = perfkb.open(folder / "kb.duckdb")
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
-    for name, rows, cutoff in (("odd", odd_runs(), 10), ("tool", tool_runs(), None)):
+    for name, rows, cutoff in (
+        ("odd", odd_runs(), 10),
+        ("tool", tool_runs(), None),
+        ("field", field_runs(), 100),
+        ("nightly", nightly_runs(), None),
+    ):
         with open(folder / f"{name}.csv", "w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(rows)
         kb.import_(folder / f"{name}.csv", name=name, cutoff=cutoff)

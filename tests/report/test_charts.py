@@ -67,6 +67,16 @@ def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_time
     assert note in drawn.notes
 
 
+def test_accuracies_get_linear_axes_a_profile_of_their_own_and_scores_as_labels(load):
+    rows = ["a,i,0.02", "a,j,0.9", "a,k,0.8", "b,i,0.5", "b,j,0.7", "b,k,0.95"]
+    kb = load("\n".join(["algorithm,instance,accuracy", *rows]), using="maximize(accuracy)")
+    assert chart(kb, "compare(a, b)").spec["encoding"]["x"]["scale"]["type"] == "linear"
+    profile = chart(kb, "rank", "profile").spec["encoding"]["x"]
+    assert profile["title"] == "factor by which the best accuracy is higher"
+    points = chart(kb, "portfolio(2)").spec["data"]["values"]
+    assert [point["text"] for point in points] == ["0.7167", "0.7833"]
+
+
 def test_a_planted_change_is_drawn_at_its_revision(shown, asked):
     points = shown.plot(asked("changes(along = revision) from tool")).spec["data"]["values"]
     totals = [point["value"] for point in points if point["series"] == "cache"]

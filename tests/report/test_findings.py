@@ -1,4 +1,6 @@
 import html
+import itertools
+import random
 import re
 
 import pytest
@@ -8,6 +10,20 @@ from perfkb import PerfkbError
 GAP = "algorithm,instance,status,time\na,i,solved,9\nb,i,solved,2\na,j,solved,7\n"
 
 
+@pytest.fixture
+def told(load, tmp_path, monkeypatch):
+    """The findings on a table, and the text of its page. That has no pictures, to save time."""
+    monkeypatch.setattr("perfkb.report.page.missing_pictures", lambda: "No pictures.")
+
+    def told(header, rows, clauses="", kind=None, **options):
+        lines = [header, *(",".join(map(str, row)) for row in rows)]
+        kb = load("\n".join(lines), **options)
+        answer = kb.report("d", tmp_path / "told.html", clauses, kind)
+        return findings(answer), (tmp_path / "told.html").read_text("utf-8")
+
+    return told
+
+
 def findings(answer):
     return {row["section"]: row["findings"] for row in answer.rows}
 
@@ -15,12 +31,17 @@ def findings(answer):
 def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reported):
     answer, file = reported("tool", "where revision != 2")
     found = findings(answer)
-    assert "in revision 3" in found["Model"]
+    assert "in release 3" in found["Model"]
     assert next(iter(found)) == "What the options do"
-    assert "in revision 3: cache raises time by 4" in found["What the options do"]
+    assert "in release 3: cache raises time by 4" in found["What the options do"]
+    assert "lower is better" in found["What the options do"]
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
-    assert "The best measurement is 80" in found["Best configuration"]
-    assert "for cache, from 1 to 3" in found["Changes"]
+    assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
+    assert (
+        "a regression, comes with 3: configurations with cache have 29% higher values of time"
+        in found["Changes"]
+    )
+    assert "tool, where revision != 2, 2 releases, 32 configurations" in file.read_text("utf-8")
     queries = re.findall(r'<pre class="query"><code>(.*?)</code>', file.read_text("utf-8"))
     assert len(queries) == 8
     assert all("revision != 2" in shown.query(html.unescape(query)).caption for query in queries)
@@ -58,3 +79,66 @@ def test_a_refusal_keeps_the_old_report(shown, write, dataset, clauses, message)
     with pytest.raises(PerfkbError, match=message):
         shown.report(dataset, file, clauses)
     assert file.read_text() == "old"
+
+
+def test_a_family_in_which_all_tie_or_fail_has_no_winner(reported):
+    found = findings(reported("field", "")[0])
+    assert found["Families"].startswith("2 algorithms win at least one of the 5 families outright.")
+    assert found["Families"].endswith("In 1, several tie for first. In 1, nothing is solved.")
+    assert "(lower is better)" in found["Ranking"]
+    assert "Trade-offs" not in found
+
+
+def test_a_history_has_its_steps_and_no_portfolios(shown, reported, commits):
+    answer, file = reported("nightly", "")
+    found = findings(answer)
+    assert list(found) == ["Changes", "Then and now", "Data"]
+    assert f"The regression is at {commits[12]}: time is 25% higher for parse." in found["Changes"]
+    page = file.read_text("utf-8")
+    assert "nightly, 3 benchmarks, 24 commits" in page and 'id="portfolios"' not in page
+    for query in re.findall(r'<pre class="query"><code>(.*?)</code>', page):
+        shown.query(html.unescape(query))
+
+
+@pytest.mark.parametrize(
+    ("header", "names", "kind", "start"),
+    [
+        ("solver", [f"v1.{minor}" for minor in range(14, 0, -1)], None, "releases from v1.1 to"),
+        ("commit", [f"fix{letter}" for letter in "abcdef"], None, "commits from fixa to"),
+        ("solver", [f"fix{letter}" for letter in "abcdef"], "history", "commits from fixa to"),
+        ("solver", [f"{name}-3f9a1c{at}" for at, name in enumerate("abcdef")], None, None),
+        ("solver", [f"3f9a1c{at}" for at in (2, 1, 3)], "competition", None),
+    ],
+)
+def test_a_history_is_told_from_a_competition(told, header, names, kind, start):
+    rows = [(name, instance, 1) for name in names for instance in "pq"]
+    columns = {header: "algorithm"}
+    found, _ = told(f"{header},instance,time", rows, kind=kind, columns=columns)
+    assert ("Portfolios" in found) == (start is None)
+    assert start is None or start in found["Changes"]
+
+
+def test_no_conclusion_is_drawn_from_a_model_with_a_large_error(told):
+    noise = random.Random(1).lognormvariate
+    rows = [(*on, noise(0, 1)) for on in itertools.product((0, 1), repeat=4)]
+    found, page = told("a,b,c,d,time", rows)
+    assert list(found) == ["Best configuration", "Model", "Data"]
+    assert "no conclusion is drawn" in found["Model"] and "explain(learn)" not in page
+    assert f"time at {min(row[-1] for row in rows):.2f}"[:-1] in found["Best configuration"]
+
+
+def test_releases_without_a_direction_are_told_in_order_and_never_judged(told):
+    levels = {"9.0": 100, "9.1": 110, "9.2": 111, "10.0": 60}
+    rows = [
+        (release, a, b, c, level + 20 * a + b, 5 - a + c)
+        for release, level in levels.items()
+        for a, b, c in itertools.product((0, 1), repeat=3)
+    ]
+    found, page = told("revision,a,b,c,performance,cpu", rows)
+    assert next(iter(found)) == "Direction"
+    assert "The lowest measured" in found["Best configuration"]
+    assert "The highest measured" in found["Best configuration"]
+    assert found["Changes"].startswith("2 changes from one release to the next reach 5%.")
+    assert "all configurations have 42% lower values of performance" in found["Changes"]
+    assert re.findall(r">([\d.]+ to [\d.]+)</td>", page) == ["9.0 to 9.1", "9.2 to 10.0"]
+    assert found["Trade-offs"].startswith("If lower values of performance and cpu are better, 2 of")

@@ -5,7 +5,7 @@ import pytest
 playwright = pytest.importorskip("playwright.sync_api")
 
 QUIET = "gpu quic background-networking component-update sync"
-PHONE = {"width": 375, "height": 700}
+PHONE = {"width": 390, "height": 700}
 LAPTOP = {"width": 1280, "height": 800}
 
 
@@ -19,13 +19,13 @@ def browser(program):
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    """One page for all tests, and its errors, dialogs and requests to the network."""
+    """One page for all tests, and its errors, warnings, dialogs and requests to the network."""
     page = browser.new_page(offline=True)
     page.set_default_timeout(120_000)
     faults = []
 
     def on_console(message):
-        if message.type == "error":
+        if message.type in ("error", "warning"):
             faults.append(message.text)
 
     def on_dialog(dialog):
@@ -53,6 +53,7 @@ def visit(tab, reported):
     def visit(dataset, size, clauses=""):
         _, file = reported(dataset, clauses)
         page.set_viewport_size(size)
+        page.goto("about:blank")  # or the same report would keep the last test's choice
         page.goto(file.as_uri())
         return settled(page)
 
@@ -93,6 +94,7 @@ def test_clicking_through_a_competition(visit, solver_times):
     visible = table.locator("tr:visible td:nth-child(2)")
     assert visible.all_inner_texts() == ["glucose42", "glucose3"]
     assert table.locator("output").inner_text() == "2 of 7 rows"
+    table.get_by_label("Filter rows").fill("")
 
     pair = page.locator("#any-two-algorithms")
     pair.get_by_label("Vertical").select_option(label="maplechrono")
@@ -117,15 +119,150 @@ def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     settled(page)
     assert f"{names[2]}: time (s)" in pair.locator("svg").text_content()
     pair.locator(".mark-symbol.role-mark path").first.hover()
-    assert names[0] in page.locator("#vg-tooltip-element").inner_text()
+    tip = page.locator("#vg-tooltip-element").inner_text()
+    assert f"{names[0]}: " in tip and f"{names[2]}: " in tip
+    assert page.locator(".chips button").all_inner_texts() == [names[0], names[2]]
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_a_report_on_configurations(visit):
+def legend(page):
+    return page.locator("#cactus-plot .role-legend-label text").all_text_contents()
+
+
+def test_filtering_the_ranking_chooses_for_the_whole_page_and_survives_back(visit):
+    page = visit("field", LAPTOP)
+    assert not any("s20" in entry for entry in legend(page))
+    page.locator(".ranking input").fill("s20")
+    settled(page)
+    assert legend(page) == ["virtual best of 30 (10)", "s00 (10)", "s20 (10)", "28 others"]
+    card = page.locator("#families .standings").inner_text()
+    assert "Best families: mine (rank 1, 2 of 2 solved)" in card
+    assert "Worst family: theirs (rank 30, 2 of 2 solved)" in card
+    assert "even" not in card and "hard" not in card
+    assert "mine (rank 1" in page.locator("#ranking .standings").inner_text()
+    heatmap = page.locator(".heatmap")
+    assert heatmap.locator("th").all_text_contents()[2:4] == ["s20", "s00"]
+    assert heatmap.locator("th").count() == 32
+    assert heatmap.locator("td.chosen").all_inner_texts() == ["21", "1", "", "1", "30"]
+    assert page.locator("#contributions tr.chosen .pinned").inner_text() == "s20"
+    assert "compare('s20', 's00')" in page.locator("#any-two-algorithms .query").inner_text()
+
+    page.get_by_label("Find your algorithm").fill("S07")
+    page.keyboard.press("Enter")
+    page.locator("nav").get_by_text("Families").click()
+    page.goto("about:blank")
+    page.go_back()
+    assert page.locator(".ranking input").input_value() == "s20"
+    assert page.locator(".ranking tbody tr:visible").count() == 1
+    assert legend(settled(page))[2:] == ["s20 (10)", "s07 (10)", "27 others"]
+
+    for name in ("s20", "s07"):
+        page.locator(".chips").get_by_text(name).click()
+    columns = heatmap.locator("th").all_text_contents()[2:]
+    assert columns == page.locator(".ranking td.pinned").all_text_contents()
+    assert legend(settled(page))[-1] == "20 others"
+
+    page.locator("#families").get_by_role("button", name="Winners").click()
+    rows = page.locator("#families tbody tr:visible")
+    winners = dict(row.split("\t")[0:3:2] for row in rows.all_inner_texts())
+    assert winners == {
+        "plain": "s00",
+        "even": "(30 tie)",
+        "hard": "(none)",
+        "mine": "s20",
+        "theirs": "s00",
+    }
+    page.locator("#families").get_by_role("button", name="Scores").click()
+    assert rows.filter(has_text="mine").locator(".best").all_inner_texts() == ["0.100"]
+
+
+def test_a_curve_is_named_between_its_points_and_each_picture_has_its_own_file(visit):
+    page = visit("field", LAPTOP)
+    figure = page.locator("#cactus-plot figure")
+    figure.scroll_into_view_if_needed()
+    # The virtual best lies lowest and on top, so it is the last line. This is off any point.
+    x, y = figure.locator(".mark-line path").last.evaluate(
+        """path => {
+            const point = path.getPointAtLength(path.getTotalLength() * 0.83);
+            const { x, y } = point.matrixTransform(path.getScreenCTM());
+            return [x, y];
+        }"""
+    )
+    page.mouse.move(x, y + 3)
+    assert figure.locator(".tip").inner_text() == "virtual best of 30"
+
+    files = []
+    for title in ("Cactus plot", "Performance profile"):
+        figure.get_by_role("button", name=title).click()
+        with page.expect_download() as saved:
+            figure.get_by_text("Save as SVG").click()
+        files.append(saved.value.suggested_filename)
+    assert files == ["field-cactus-plot.svg", "field-performance-profile.svg"]
+
+    pair = page.locator("#any-two-algorithms")
+    pair.get_by_label("Vertical").select_option(label="s20")
+    pair.get_by_label("Filter instances").fill("mine")
+    furthest = pair.locator("tbody tr").first.locator("td")
+    assert furthest.all_inner_texts() == ["i6", "1.75", "0.1", "s20", "mine"]
+    pair.locator("th button").last.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowDown")
+    assert pair.locator("tr.chosen .pinned").inner_text() == "i0"
+    assert settled(page).locator("#any-two-algorithms .marked_marks path").count() == 1
+
+
+CUT_NUMBERS = """async (scroller) => {
+    const faults = [];
+    for (const left of [0, 37, 110, 9999]) {
+        scroller.scrollLeft = left;
+        await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+        const frame = scroller.getBoundingClientRect();
+        const row = scroller.querySelector("tbody tr");
+        const name = row.querySelector(".pinned").getBoundingClientRect();
+        if (name.left < frame.left) faults.push(`the name is gone at ${left}`);
+        for (const cell of row.querySelectorAll(".pinned ~ .number")) {
+            const text = new Range();
+            text.selectNodeContents(cell);
+            const box = text.getBoundingClientRect();
+            const isCut = [name.right, frame.right].some((x) => box.left < x && x < box.right);
+            const shows = getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)";
+            if (isCut && shows) faults.push(`${cell.textContent} is cut at ${left}`);
+        }
+    }
+    return scroller.scrollLeft ? faults : ["it does not scroll"];
+}"""
+
+
+def test_a_report_on_configurations_fits_a_phone(visit):
     page = visit("tool", PHONE, "where revision != 2")
     sections = page.locator("nav a").all_inner_texts()
-    assert sections[:5] == ["Model", "Influences", "Fit", "Best configuration", "Changes"]
-    page.locator("#changes").get_by_role("button", name="Changes", exact=True).click()
-    assert "cache in 3" in settled(page).locator("#changes svg").text_content()
+    assert sections[:2] == ["What the options do", "Best configuration"]
+    assert "cache in 3" in page.locator("#changes svg").text_content()
+    page.locator("#changes summary").click()
+    assert "cache" in page.locator("#changes details").inner_text()
+    page.get_by_role("button", name="The effect of each option").click()
+    panels = settled(page).locator("#what-the-options-do svg")
+    assert "index" in panels.text_content()
+    assert panels.bounding_box()["width"] < PHONE["width"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_history_on_a_phone(visit, commits):
+    page = visit("nightly", PHONE)
+    assert f"{commits[12]}: +25" in page.locator("#changes svg").text_content()
+    page.get_by_label("Benchmark", exact=False).first.select_option(label="index")
+    assert "%" not in settled(page).locator("#any-benchmark svg").text_content()
+    page.get_by_label("Find your commit").fill(commits[12][:5])
+    page.keyboard.press("Enter")
+    assert "time is 25% higher for parse" in page.locator(".standings").inner_text()
+    query = settled(page).locator("#any-two-commits .query").inner_text()
+    assert query.startswith(f"compare('{commits[12]}', '{commits[11]}')")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_names_stay_and_no_number_is_cut_on_a_phone(visit):
+    page = visit("field", PHONE)
+    for title in ("Ranks", "Scores"):
+        page.locator("#families").get_by_role("button", name=title).click()
+        assert page.locator("#families .scroll:visible").evaluate(CUT_NUMBERS) == []

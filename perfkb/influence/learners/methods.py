@@ -95,6 +95,7 @@ def _with_errors_between(origin: Basis, found: Learned, sample: Sample) -> Basis
         error = between.spelled_error
         return origin.noting(f"Between the measured values of {names}, expect up to {error}.")
     error = origin.spelled_error
+    between = replace(between, error_at_values=origin.error)
     return between.noting(f"That is between the measured values of {names}; at them, {error}.")
 
 

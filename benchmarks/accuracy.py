@@ -40,7 +40,9 @@ RELEASES = {
     "z3": (100, "4.5.0"),
 }
 """A sample's size, and the revision that it is drawn from."""
-SIZES = {system: size for system, (size, _) in (PUBLISHED | RELEASES).items()}
+HARD = {"kanzi": 200, "jump3r": 200, "xgboost": 200}
+"""Systems with heavy tails or rare corners, and a sample's size."""
+SIZES = {system: size for system, (size, _) in (PUBLISHED | RELEASES).items()} | HARD
 NOT_OPTIONS = ["revision", "performance", "size", "memory", "energy", "cpu"]
 TREES = {
     "Random forest": RandomForestRegressor(200, random_state=0),
@@ -52,7 +54,7 @@ METHODS = ("compact", "accurate")
 
 
 def population(data: Path, system: str) -> tuple[pandas.DataFrame, np.ndarray]:
-    if system in PUBLISHED:
+    if system not in RELEASES:
         table = pandas.read_csv(data / f"configurations/{system}.csv", dtype=float)
         return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
     table = pandas.read_csv(data / f"releases/{system}.csv", sep=";", dtype={"revision": str})

@@ -173,7 +173,7 @@ def _read(
     if logs is None:
         return found
     batch, plan = logs.read(workspace, request, for_logs)
-    return Reading([*found.batches, batch], [*found.plans, plan])
+    return found._replace(batches=[*found.batches, batch], plans=[*found.plans, plan])
 
 
 def _for_dataset(
@@ -237,6 +237,8 @@ def _check_columns(
 ) -> None:
     """Each --column must name a column in some file."""
     known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)] + of_logs
+    known += [name for names in found.parameters.values() for name in names]
+    sources = [source for source in sources if source not in found.parameters]
     for name in request.columns:
         if vocabulary.position(name, known) is None:
             known += [header for source in sources for header in source.table.header]

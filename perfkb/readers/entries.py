@@ -3,15 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import one_of
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.cells import workbooks
-from perfkb.readers.tables.cells.notation import number_sql
+from perfkb.readers.tables.attributes import typed
+from perfkb.readers.tables.cells import parquet_rows, workbooks
+from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.totals import without_total_rows
 from perfkb.readers.vocabulary import WORKLOAD, normal
@@ -21,6 +23,8 @@ _MOST_PREAMBLE = 100
 """A header is sought in this many lines."""
 _ADDED = "|".join([hints.ALGORITHM, hints.ALGORITHM_TOO, "model|program|system|variant", *WORKLOAD])
 """The names of columns that someone adds when they join several files."""
+PARAMETER = re.compile(r"param(?:s|eter)?[ _.:] ?(.+)", re.IGNORECASE | re.DOTALL)
+"""How tools write a parameter's name in a table's header."""
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -71,6 +75,28 @@ class Entry(NamedTuple):
             raise self.error(f"'{key}' must be a list of objects")
         return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(items)]
 
+    def numbers(self, key: str) -> list[float | None]:
+        return [Entry({key: each}, self.place).number(key) for each in self.array(key)]
+
+    def texts(self, key: str) -> list[str]:
+        items = self.array(key)
+        if not all(isinstance(each, str) for each in items):
+            raise self.error(f"'{key}' must be a list of texts")
+        return items
+
+    def arrays(self, key: str) -> list[list[Any]]:
+        items = self.array(key)
+        if not all(isinstance(each, list) for each in items):
+            raise self.error(f"'{key}' must be a list of lists")
+        return items
+
+    def plain(self, key: str) -> float | str | None:
+        """A value of any type as a number or a text. True is 1."""
+        value = self.values.get(key)
+        if isinstance(value, bool | float):
+            return float(value) if math.isfinite(value) else str(value)
+        return value if value is None or isinstance(value, str) else json.dumps(value)
+
     def _typed(self, key: str, kind: type, called: str) -> Any:
         value = self.values.get(key)
         if value is not None and not isinstance(value, kind):
@@ -102,16 +128,17 @@ def has_header(source: Source, *names: str) -> bool:
     their own, which does not count.
     """
     wanted = {normal(name) for name in names}
-    for cells in _lines_with(source, names[0]):
+    for cells in lines_with(source, names[0]):
         header = {normal(cell) for cell in cells}
-        if wanted <= header and not any(hints.says(name, _ADDED) for name in header - wanted):
+        others = (name for name in header - wanted if not PARAMETER.fullmatch(name))
+        if wanted <= header and not any(hints.says(name, _ADDED) for name in others):
             return True
     return False
 
 
-def _lines_with(source: Source, name: str) -> list[Sequence[str]]:
-    """The cells of the lines that may be a header with that name. Only a workbook is parsed."""
-    if source.head.startswith(workbooks.MAGIC):
+def lines_with(source: Source, name: str) -> list[Sequence[str]]:
+    """The cells of the lines that may be a header with that name. Text is not parsed."""
+    if source.head.startswith(workbooks.MAGIC) or source.head.startswith(parquet_rows.MAGIC):
         return [source.table.header]
     lines = start_of(source.head).replace(b'"', b"").splitlines()[:_MOST_PREAMBLE]
     named = [line for line in lines if name.encode() in line.lower()]
@@ -122,16 +149,38 @@ def is_json(source: Source) -> bool:
     return start_of(source.head).startswith(b"{")
 
 
+def is_json_array_with(source: Source, *keys: str) -> bool:
+    """Whether the file starts as a JSON array of objects with all these keys, unparsed."""
+    start = start_of(source.head)
+    patterns = (r"\A\[\s*\{", *(rf'"(?:{key})"\s*:' for key in keys))
+    return all(re.search(pattern.encode(), start) for pattern in patterns)
+
+
 def read_json(source: Source) -> Entry:
+    return _object(load_json(source), source.name)
+
+
+def read_json_array(source: Source) -> list[Entry]:
+    document = load_json(source)
+    if not isinstance(document, list) or not all(isinstance(each, dict) for each in document):
+        raise PerfkbError("this JSON is not an array of objects")
+    return [Entry(each, f"{source.name}, entry {at}") for at, each in enumerate(document, 1)]
+
+
+def load_json(source: Source) -> Any:
     require_document(source)
     text = source.text()
     values = text.count(",") + text.count("[")
     if values > MOST_VALUES:
         raise PerfkbError(f"this JSON has about {values:,} values; the limit is {MOST_VALUES:,}")
-    return parse_json(text, source.name)
+    return _parsed(text, source.name)
 
 
 def parse_json(text: str, name: str) -> Entry:
+    return _object(_parsed(text, name), name)
+
+
+def _parsed(text: str, name: str) -> Any:
     try:
         document = json.loads(text, parse_int=float)
         if _SURROGATE.search(text):
@@ -147,6 +196,10 @@ def parse_json(text: str, name: str) -> Entry:
         raise PerfkbError(f"this is not valid JSON: {error.msg}", place=place, hint=hint) from None
     except RecursionError:
         raise PerfkbError("this JSON is nested too deeply") from None
+    return document
+
+
+def _object(document: Any, name: str) -> Entry:
     if not isinstance(document, dict):
         raise PerfkbError("this JSON is not an object")
     return Entry(document, name)
@@ -171,4 +224,33 @@ def entries_of(
     return [
         Entry(dict(zip(keys, row, strict=True)), f"{table.name}, data row {number}")
         for number, row in enumerate(table.select(", ".join(cells), "order by row"), 1)
+    ]
+
+
+def typed_entries(
+    table: Table, columns: Iterable[str], texts: Collection[str] = (), numbers: Collection[str] = ()
+) -> list[Entry]:
+    """An entry for each row, with these columns.
+
+    Unless one is among the `texts` or `numbers`, it gives numbers if it has nothing else. Where
+    other cells have decimal points, one such as `64,32` is a list.
+    """
+    table = without_total_rows(table)
+    has_points = "." in table.evidence.decimal and table.request.decimal != ","
+    cells = {}
+    for name in columns:
+        at = table.header.index(name)
+        has_commas = any("," in cell and "." not in cell for cell in table.first_cells(at))
+        if name in numbers:
+            is_word = one_of(f"c{at}", words(table, at))
+            cells[name] = f"if({is_word}, c{at}, {number_sql(table, at)}::text)"
+        elif name in texts or (has_points and has_commas):
+            cells[name] = f"c{at}"
+        else:
+            field, cell = typed(table, at, "source")
+            cells[name] = f"({cell})::double" if field.type == "number" else cell
+    rows = table.select(", ".join(cells.values()), "order by row")
+    return [
+        Entry(dict(zip(cells, row, strict=True)), f"{table.name}, data row {number}")
+        for number, row in enumerate(rows, 1)
     ]

@@ -66,9 +66,10 @@ class Batch:
     `states_status`, the file has no statuses, and `solved` only means that the run has a value.
 
     `configured` algorithms are identified by their options, and may be `named_by_options` too.
+    If options are `conditional`, one that a file or the dataset lacks was just never set there.
     `names` spares the store a pass over the runs, where the reader knows all its `algorithm`s or
     `instance`s, in the file's order; `name_parts` are by owner likewise. `definitions`, by kind
-    and name, come with an export.
+    and name, come with an export. `parameters` are what `--column` can name in a tool's file.
 
     `unfinished` is a field's name, and the text in it that marks a run which may still go on. A
     stored run with that mark gives way to a later one.
@@ -80,6 +81,7 @@ class Batch:
     numbered: bool = False
     configured: bool = False
     named_by_options: bool = False
+    conditional: bool = False
     repeats: bool = False
     instance_attributes: list[Attribute] = field(default_factory=list)
     algorithm_attributes: list[Attribute] = field(default_factory=list)
@@ -94,6 +96,7 @@ class Batch:
     notes: list[str] = field(default_factory=list)
     states_status: bool = True
     unfinished: tuple[str, str] | None = None
+    parameters: list[str] = field(default_factory=list)
 
 
 class StoredField(NamedTuple):

@@ -5,9 +5,10 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from perfkb.analysis.chronology import contradicts_order, oldest_first
 from perfkb.analysis.histories import SHORTEST
 from perfkb.errors import PerfkbError
-from perfkb.names import VERSIONS, folded, natural
+from perfkb.names import VERSIONS, folded
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.scope import Scope
@@ -30,7 +31,8 @@ _HEADERS = {
     "build": re.compile(r"date|day|timestamp|nightly|build[ _](?:number|no|id)"),
     "release": re.compile(r"release|version|tag"),
 }
-_DATES = ("date", "datetime", "timestamp", "day")
+_NUMBER = re.compile(r"\d{1,6}(?:\.\d+)*")
+"""A longer one may be a hash."""
 _MOST_NAMES = 0.8
 """The share of names that must agree. A branch or a tag may stand among commits."""
 
@@ -50,11 +52,11 @@ def of_algorithms(scope: Scope, is_known: bool = False) -> Sequencing | None:
         return None
     for noun, pattern in _ORDERED_NAMES.items():
         if all(pattern.fullmatch(name.lower()) for name in names):
-            return Sequencing(noun, _order_of_names(names) or _date(scope))
+            return Sequencing(noun, _along(scope, names, names_tell=True))
     noun_by_header = _noun_of_header(scope)
     if noun_by_header or is_known or _are_hashes(names) or _have_own_commits(scope, len(names)):
-        along = _order_of_names(names) if all(map(_is_numbered, names)) else None
-        return Sequencing(noun_by_header or "commit", along or _date(scope))
+        are_numbers = all(map(_NUMBER.fullmatch, names))
+        return Sequencing(noun_by_header or "commit", _along(scope, names, are_numbers))
     return None
 
 
@@ -71,26 +73,14 @@ def of_instances(scope: Scope) -> str | None:
     return name if typical >= SHORTEST else None
 
 
-def _is_numbered(name: str) -> bool:
-    return bool(re.fullmatch(r"\d{1,6}(?:\.\d+)*", name))
-
-
-def _order_of_names(names: Sequence[str]) -> str | None:
-    """Needed only where the import had another. A pre-release would sort after its release."""
-    has_suffixes = any(re.search(r"\d[-+.]?(?:rc|a|b|dev|pre)", name.lower()) for name in names)
-    is_sorted = list(names) == sorted(names, key=natural)
-    return None if is_sorted or has_suffixes else BY_NAME
-
-
-def _date(scope: Scope) -> str | None:
-    """The attribute that dates the commits, if they were not imported in its order."""
-    dates = [name for name in scope.dataset.fields_of("algorithm") if folded(name) in _DATES]
-    if not dates:
-        return None
-    try:
-        timelines_of(scope, None)
-    except PerfkbError:
-        return dates[0]
+def _along(scope: Scope, names: Sequence[str], names_tell: bool) -> str | None:
+    """What sorts the commits, if their names or dates contradict the order of import."""
+    if names_tell and oldest_first(names) != list(range(len(names))):
+        return BY_NAME
+    for name, stored in scope.dataset.fields_of("algorithm").items():
+        select = f"select {stored.column} from {scope.chosen('algorithm')} order by id"
+        if contradicts_order(name, scope.workspace.column(select)):
+            return name
     return None
 
 

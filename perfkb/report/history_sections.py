@@ -40,7 +40,9 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
     try:
         found = timelines_of(scope, Named(order.along) if order.along else None)
     except PerfkbError as error:
-        return Contents([Section("Changes", ["There is no history.", refusal(error)])])
+        ranked = competition_sections.contents(inquiry, scope, are_rivals=False)
+        lack = Section("Changes", ["No lasting changes can be told.", refusal(error)])
+        return replace(ranked, sections=[lack, *ranked.sections])
     steps, *others = sections(inquiry, scope, order, found)
     newest_first = found.commits[::-1]
 

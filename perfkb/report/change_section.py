@@ -46,8 +46,7 @@ def section(inquiry: Inquiry, scope: Scope, along: str) -> Section:
         """In one release, the change for all configurations comes before those on top of it."""
         return sorted(rows, key=lambda row: (releases.index(row["after"]), row["term"] != "1"))
 
-    # The rows come largest first. Where the values were 0 before, any change matters.
-    large = [row for row in found.rows if abs(row["relative"] or 1) >= _MATTERS]
+    large = sorted((row for row in found.rows if _share(row) >= _MATTERS), key=_share, reverse=True)
     short_list = in_order(large[:_MOST_LISTED])
     findings = [_overview(len(found.rows), len(large))]
     if large:
@@ -70,6 +69,11 @@ def section(inquiry: Inquiry, scope: Scope, along: str) -> Section:
     table = replace(found, rows=every).only(["after", *(c for c in columns if c != "after")])
     parts.append(Part(table=table, title=f"All {counted(len(every), 'change')}", folded=True))
     return Section(_TITLE, findings, parts)
+
+
+def _share(row: Row) -> float:
+    """Where the values were 0 before, any change matters."""
+    return 1 if row["relative"] is None else abs(float(row["relative"]))
 
 
 def _overview(supported: int, large: int) -> str:

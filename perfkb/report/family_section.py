@@ -115,6 +115,7 @@ def _winners(ranks: Part, families: Families) -> Part:
     rows = []
     for family, group in families.items():
         leaders, first = _leaders(group), group.rows[0]
+        result: list[object]
         if len(leaders) == 1:
             result = [leaders[0], first["score"], first["solved"], []]
         elif leaders:

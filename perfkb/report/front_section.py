@@ -15,6 +15,8 @@ from perfkb.report.sections import Part, Section
 from perfkb.report.wording import listed
 
 _LONG_NAME = 40
+_MOST_TRIED = 3
+"""Of the other measures. Logs may have dozens, and each try reads all runs."""
 
 
 def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
@@ -30,7 +32,7 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
     using = inquiry.clauses.get("using") or dataset.criterion or f"minimize({spell_name(first)})"
     plain = inquiry.with_clause("using", None)
     signs = measure_signs(dataset)
-    for second in sorted(measures.keys() - {first}, key=lambda name: measures[name].position):
+    for second in [name for name in measures if name != first][:_MOST_TRIED]:
         criteria = [
             using,
             f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})",

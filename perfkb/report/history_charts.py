@@ -54,7 +54,8 @@ def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Cha
     """A chart for each benchmark, those of the `rows` first."""
     labels = style.labels(found.commits, _LABEL_LENGTH)
     for benchmark in _benchmarks(found, rows):
-        spec = _panel(*benchmark, labels, measure) | {"height": _SINGLE_HEIGHT}
+        spec = _panel(*benchmark, labels, measure)
+        spec["height"] = _SINGLE_HEIGHT
         spec["encoding"]["x"]["title"] = printable(found.along)
         yield Chart(spec.pop("title")["text"], spec, _notes([benchmark]))
 

@@ -21,13 +21,14 @@ from perfkb.report.history_charts import history, single_histories
 from perfkb.report.history_evidence import BY_NAME, Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
 from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
-from perfkb.report.wording import better_way, moved, unknown_direction
+from perfkb.report.wording import better_way, moved
 
 _MOST_POINTS = 60_000
 _MOST_BENCHMARKS = 300
 """The page holds a chart for each benchmark, up to these limits."""
 _FEW_COMMITS = 12
 """So few, such as the releases of a solver, are also ranked."""
+_UNTOLD = "No lasting changes can be told."
 _NAMED_STEPS = 5
 _LONG_HASH = 20
 _SHORT_HASH = 10
@@ -41,9 +42,9 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
         found = timelines_of(scope, Named(order.along) if order.along else None)
     except PerfkbError as error:
         ranked = competition_sections.contents(inquiry, scope, are_rivals=False)
-        lack = Section("Changes", ["No lasting changes can be told.", refusal(error)])
+        lack = Section("Changes", [_UNTOLD, refusal(error)])
         return replace(ranked, sections=[lack, *ranked.sections])
-    steps, *others = sections(inquiry, scope, order, found)
+    steps, *others = sections(inquiry, order, found)
     newest_first = found.commits[::-1]
 
     # Benchmarks come and go, and two commits can be compared only on those that both ran.
@@ -53,19 +54,17 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
     offered = newest_first[:MOST_ROWS]
     if steps.parts and steps.parts[0].table:
         steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
-    own = [steps, *others]
-    if scope.is_directed:
-        own.append(_ends(inquiry, found, order.noun))
+    own = [steps, *others, _ends(inquiry, found, order.noun)]
     if len(found.commits) <= _FEW_COMMITS:
         ranked = competition_sections.contents(inquiry, inquiry.scope(), are_rivals=False)
         return replace(ranked, sections=own + ranked.sections)
-    if scope.is_directed and len(found.timelines) > 1:
+    if len(found.timelines) > 1:
         outcomes = pair_section.outcomes_or_refusal(inquiry.scope())
         own.append(pair_section.section(inquiry, outcomes, newest_first, rival="next"))
     return Contents(own, algorithms=offered, noun=order.noun)
 
 
-def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines) -> list[Section]:
+def sections(inquiry: Inquiry, order: Sequencing, found: Timelines) -> list[Section]:
     """The lasting changes, and a chart of any one benchmark."""
     question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
     part = inquiry.part(question)
@@ -73,10 +72,7 @@ def sections(inquiry: Inquiry, scope: Scope, order: Sequencing, found: Timelines
         remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
         return [Section("Changes", remark=remark)]
     if not part.table:
-        lack = inquiry.nouns.put_into(part.remark)
-        if not scope.is_directed:
-            lack = unknown_direction(found.measure)
-        return [Section("Changes", ["No lasting changes can be told.", lack], [Part(part.query)])]
+        return [Section("Changes", [_UNTOLD, part.remark], [Part(part.query)])]
     rows = part.table.rows
     findings = [_overview(rows, found, order), *_highlights(rows, found)]
     changes = Section("Changes", findings, [part])
@@ -189,9 +185,9 @@ def _standings(
 ) -> dict[str, list[str]]:
     """What begins with each commit, or may do so, since a step's place has some leeway."""
     near = defaultdict[int, list[Row]](list)
-    for row in sorted(steps.rows, key=_size, reverse=True):
-        for age in range(row["age"] - row["leeway"], row["age"] + row["leeway"] + 1):
-            near[age].append(row)
+    for step in sorted(steps.rows, key=_size, reverse=True):
+        for age in range(step["age"] - step["leeway"], step["age"] + step["leeway"] + 1):
+            near[age].append(step)
     standings = {}
     for age, commit in enumerate(offered):
         total = len(found.commits)

@@ -115,7 +115,7 @@ def _releases(inquiry: Inquiry, scope: Scope, along: str) -> tuple[Contents, Nou
     nouns = _across_releases(latest, scope)
     found = timelines_of(scope, Named(along))
     order = Sequencing("release", along)
-    sections = history_sections.sections(inquiry.calling(nouns), scope, order, found)
+    sections = history_sections.sections(inquiry.calling(nouns), order, found)
     if found.basis.algorithms == 1:
         return Contents(sections), nouns
     return _with_competition(sections, latest), nouns

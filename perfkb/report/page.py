@@ -5,7 +5,6 @@ from functools import cache, partial
 from importlib.resources import files
 
 import jinja2
-from jinja2.runtime import Markup
 
 from perfkb.answers.cells import printable
 from perfkb.report import style
@@ -46,7 +45,7 @@ def page(title: str, contents: Contents) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {
         "printable": printable,
-        "breakable": _breakable,
+        "name_parts": _name_parts,
         "for_the_script": _for_the_script,
     }
     settings = {
@@ -73,9 +72,9 @@ def page(title: str, contents: Contents) -> str:
     )
 
 
-def _breakable(text: str) -> Markup:
-    """A line may end after a sign that joins the parts of a name."""
-    return Markup("<wbr>").join(re.split(r"(?<=[*_,/])", text))
+def _name_parts(text: str) -> list[str]:
+    """A line may end after each."""
+    return re.split(r"(?<=[*_,/])", text)
 
 
 def _for_the_script(chart: Chart) -> Spec:

@@ -105,7 +105,7 @@ def _configurations(inquiry: Inquiry, scope: Scope) -> tuple[Contents, Nouns]:
 
 def _direction(scope: Scope) -> Section:
     """A measure called `performance` may well be a time."""
-    reading = "Until then, words such as raises and lower speak of the numbers, not of quality."
+    reading = "Until then, higher and lower say nothing about better or worse."
     return Section("Direction", [unknown_direction(scope.criterion.criterion.measure), reading])
 
 

@@ -38,7 +38,7 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
     assert (
-        "a regression, comes with 3: configurations with cache have 29% higher values of time"
+        "a regression, comes with 3: on average, configurations with cache have 29% higher values of time"
         in found["Changes"]
     )
     assert "tool, where revision != 2, 2 releases, 32 configurations" in file.read_text("utf-8")
@@ -142,3 +142,15 @@ def test_releases_without_a_direction_are_told_in_order_and_never_judged(told):
     assert "all configurations have 42% lower values of performance" in found["Changes"]
     assert re.findall(r">([\d.]+ to [\d.]+)</td>", page) == ["9.0 to 9.1", "9.2 to 10.0"]
     assert found["Trade-offs"].startswith("If lower values of performance and cpu are better, 2 of")
+
+
+def test_a_term_that_only_cancels_another_is_not_told_as_a_change(told):
+    rows = [
+        (release, a, b, c, 100 + c - (50 if release == 2 and a and not b else 0))
+        for release in (1, 2)
+        for a, b, c in itertools.product((0, 1), repeat=3)
+    ]
+    found, page = told("revision,a,b,c,time", rows)
+    assert found["Changes"].startswith("1 change from one release to the next reaches 5%.")
+    assert "configurations with a have 25% lower values of time" in found["Changes"]
+    assert "All supported changes (2)" in page

@@ -21,6 +21,7 @@ from perfkb.store.records import Value
 
 MATTERS = 0.05
 """A change matters from this share of the values before it."""
+_ALIKE = 0.2
 _LEVEL = re.compile(r"\(([^()]+ [=>] [^()]+)\)")
 """A factor such as `(codec = 'lz4')`."""
 
@@ -72,7 +73,19 @@ def that_matter(found: Answer, scope: Scope, along: str) -> list[Change]:
                 continue
             share = (new - old) / abs(old) if old else None
         changes.append(Change(row, conditions, share))
-    return sorted(changes, key=lambda change: -change.size)
+    distinct = [each for each in changes if not any(_repeats(each, other) for other in changes)]
+    return sorted(distinct, key=lambda change: -change.size)
+
+
+def _repeats(narrow: Change, broad: Change) -> bool:
+    """Whether a part of a group changed much as the whole group did."""
+    if narrow.conditions is None or broad.conditions is None:
+        return False
+    is_part = set(broad.conditions) < set(narrow.conditions)
+    is_same_step = narrow.row["after"] == broad.row["after"]
+    is_same_way = narrow.row["change"] * broad.row["change"] > 0
+    is_alike = math.isclose(narrow.size, broad.size, rel_tol=_ALIKE)
+    return is_part and is_same_step and is_same_way and is_alike
 
 
 def _conditions(term: str, options: Options) -> list[str] | None:

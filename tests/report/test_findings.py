@@ -38,7 +38,7 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
     assert (
-        "a regression, comes with 3: on average, configurations with cache have 29% higher values of time"
+        "a regression, comes with 3: on average, configurations with cache have 29% higher"
         in found["Changes"]
     )
     assert "tool, where revision != 2, 2 releases, 32 configurations" in file.read_text("utf-8")

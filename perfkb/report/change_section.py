@@ -47,7 +47,7 @@ def section(inquiry: Inquiry, scope: Scope, along: str) -> Section:
     drawn = [change.row for change in short_list] or sorted(found.rows[:_MOST_LISTED], key=place)
     terms = term_charts.changes(drawn, measure)
     charts = [
-        terms._replace(notes=["The terms of one release add up.", *terms.notes]),
+        terms._replace(notes=["A term comes on top of the others of its release.", *terms.notes]),
         trends.drift(found.rows, along, [cell_text(each) for each in releases], measure),
     ]
     parts.append(Part(part.query, charts=charts, caption=part.caption))

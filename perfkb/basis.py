@@ -143,7 +143,7 @@ class Basis:
     def of_stored_model(cls, stored: Mapping[str, Any]) -> "Basis":
         """From `as_dict`. A document of another shape raises one of `errors.MALFORMED`."""
         values: dict[str, Any] = {name: _checked(stored.get(name), str) for name in _STORED_TEXTS}
-        values |= {name: _checked(stored.get(name), int, float) for name in ("cutoff", "error")}
+        values |= {name: _checked(stored.get(name), int, float) for name in _STORED_NUMBERS}
         values |= {name: int(stored.get(name, 0)) for name in _STORED_COUNTS}
         return cls(
             **values,
@@ -160,6 +160,7 @@ class Basis:
 COUNTS = ("mixed", "wrong", "disputed", "filled", "dropped", "absent")
 _NAMES = tuple(each.name for each in fields(Basis))
 _STORED_COUNTS = ("instances", "algorithms", *COUNTS)
+_STORED_NUMBERS = ("cutoff", "error", "error_at_values")
 _STORED_TEXTS = (
     "dataset",
     "criterion",

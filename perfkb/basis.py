@@ -82,16 +82,20 @@ class Basis:
     group: tuple[Setting, ...] = ()
     parts: tuple["Basis", ...] = ()
 
-    # A model was learned by a `method` in a `scope`, whose sample had the digest `data`.
+    # A model was learned by a `method` in a `scope`, whose sample had the digest `data`,
+    # and took these `attributes` of instances as options.
     # Or it was derived `of` other models, such as by a projection `onto` some options.
     method: str | None = None
     measure: str | None = None
     scale: str | None = None
     error: float | None = None
     error_kind: str | None = None
+    error_at_values: float | None = None
+    """Where the `error` is that between the measured values of an option: the one at them."""
     space: str | None = None
     scope: StatedScope | None = None
     data: str | None = None
+    attributes: tuple[str, ...] = ()
     onto: tuple[str, ...] = ()
     of: tuple["Basis", ...] = ()
 
@@ -108,6 +112,11 @@ class Basis:
     def learned_parts(self) -> list["Basis"]:
         """Of a model's origin: itself, or those of the learned models that it was derived from."""
         return [self] if self.scope else [each for part in self.of for each in part.learned_parts()]
+
+    @property
+    def spelled_error(self) -> str:
+        """A model's error on unseen configurations."""
+        return f"{self.error:.2%}" if self.error_kind == "relative" else f"{self.error:.3g}"
 
     def count_of(self, owner: str) -> int:
         return self.instances if owner == "instance" else self.algorithms
@@ -134,12 +143,13 @@ class Basis:
     def of_stored_model(cls, stored: Mapping[str, Any]) -> "Basis":
         """From `as_dict`. A document of another shape raises one of `errors.MALFORMED`."""
         values: dict[str, Any] = {name: _checked(stored.get(name), str) for name in _STORED_TEXTS}
-        values |= {name: _checked(stored.get(name), int, float) for name in ("cutoff", "error")}
+        values |= {name: _checked(stored.get(name), int, float) for name in _STORED_NUMBERS}
         values |= {name: int(stored.get(name, 0)) for name in _STORED_COUNTS}
         return cls(
             **values,
             group=_settings(stored.get("group", {}).items()),
             scope=StatedScope.from_dict(stored["scope"]) if "scope" in stored else None,
+            attributes=_texts(stored.get("attributes", [])),
             onto=_texts(stored.get("onto", [])),
             of=tuple(map(cls.of_stored_model, stored.get("of", ()))),
             notes=_texts(stored.get("notes", [])),
@@ -150,6 +160,7 @@ class Basis:
 COUNTS = ("mixed", "wrong", "disputed", "filled", "dropped", "absent")
 _NAMES = tuple(each.name for each in fields(Basis))
 _STORED_COUNTS = ("instances", "algorithms", *COUNTS)
+_STORED_NUMBERS = ("cutoff", "error", "error_at_values")
 _STORED_TEXTS = (
     "dataset",
     "criterion",

@@ -7,6 +7,11 @@ from typing import overload
 
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
+SWITCHED = "off to on"
+DOUBLED = "doubled"
+"""What `explain` calls these changes of an option."""
+OFF = "(off)"
+"""The value of a group whose parent is off."""
 
 _RESERVED = {"not", "true", "false", "null", "let", "assert"}
 _LARGEST_WRITTEN_WHOLE = 1e15

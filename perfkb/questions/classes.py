@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
+from perfkb.expressions.tree import Node
 from perfkb.questions.scope import Scope
 from perfkb.store.workspace import Workspace
 
@@ -141,8 +142,24 @@ class Classes:
             f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
             f"since {criterion.name} gives it no quantification: {self._examples(here)}",
             hint=f"{ways}, use a criterion such as `solved` or `par2`, "
-            "or leave them out with `where` or `among`.",
+            f"or leave out {self._without_failures()}.",
         )
+
+    def _without_failures(self) -> str:
+        """The clauses that keep only algorithms, or instances, without a failed run."""
+        scope = self._scope
+        instances = self._db.value(f"select count(distinct instance) from {scope.runs()}")
+
+        def narrowed(clause: str, stated: object, condition: str) -> str:
+            if isinstance(stated, Node):
+                condition = f"({' '.join(stated.span.text.split())}) and {condition}"
+            return f"`{clause} {condition}`"
+
+        among = narrowed("among", scope.clauses.among, f"solved = {instances}")
+        if instances == 1:
+            return f"those algorithms with {among}"
+        where = narrowed("where", scope.clauses.where, "solved_by_all")
+        return f"those algorithms with {among}, or those instances with {where}"
 
     def _examples(self, condition: str) -> str:
         dataset = self._scope.dataset

@@ -14,12 +14,14 @@ from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.robust import TINY
 from perfkb.influence.model.options import Column
 
-_LOOKAHEAD = 15
+LOOKAHEAD = 15
 """Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
 _DISCOUNT = 3.0
-"""A term of one factor is cheaper in a small sample, where most options matter but few show it."""
+"""A plain option is cheaper in a small sample, where most options matter but few show it."""
 _FEW_ROWS = 50
 """Beyond so many rows, the discount fades."""
+_ROWS_PER_BEND = 4
+"""Curves and steps are so many that some would meet any few rows. Each needs so many."""
 _EXACT = 1e-20
 """A fit is exact once its loss is this share of the target's square."""
 _NEGLIGIBLE = 1e-9
@@ -38,18 +40,21 @@ class FloatingSearch:
 
         @cache
         def price(feature: Feature) -> float:
-            return fit.price(feature) - discount if len(feature) == 1 else fit.price(feature)
+            is_plain = len(feature) == 1 and not fit.is_bent(feature)
+            return fit.price(feature) - discount if is_plain else fit.price(feature)
 
         self._price = price
+        self._summands = cache(fit.summands)
+        self._is_bent = cache(fit.is_bent)
         self.best = list(fit.features)
         self._best_score = math.inf
         self._keep_if_best()
 
-    def grow_and_prune(self) -> None:
+    def grow_and_prune(self, lookahead: int = LOOKAHEAD) -> None:
         """Adds terms until many have not helped, and takes the weakest out again."""
         fit = self._fit
         supported_by_rows = self._rows * 3 // 4 + 1
-        while len(fit.features) < min(len(self.best) + _LOOKAHEAD, supported_by_rows):
+        while len(fit.features) < min(len(self.best) + lookahead, supported_by_rows):
             if not self._add_best():
                 break
         while len(fit.features) > max(1, len(self.best) - 1):
@@ -78,7 +83,7 @@ class FloatingSearch:
         gains, prices = fit.candidates()
         if loss <= self._floor or not gains.size:
             return False
-        prices[fit.parents.index(())] -= self._discount
+        prices[fit.parents.index(()), fit.is_plain] -= self._discount
         losses = np.maximum(loss - gains, 0) + self._floor + _NEGLIGIBLE * loss
         scores = np.log(losses) + prices / self._freedom
         number = int(scores.argmin())
@@ -94,6 +99,12 @@ class FloatingSearch:
     def _keep_if_best(self) -> None:
         price = np.sum(self._prices()[1:] + self._base_price)
         score = math.log(self._fit.loss + self._floor) + price / self._freedom
-        if len(self._fit.features) <= self._max_terms and score < self._best_score - _NEGLIGIBLE:
+        if score < self._best_score - _NEGLIGIBLE and self._is_short_enough():
             self._best_score = score
             self.best = list(self._fit.features)
+
+    def _is_short_enough(self) -> bool:
+        features = self._fit.features
+        bent = sum(map(self._is_bent, features))
+        has_room = bent <= max(1, self._rows // _ROWS_PER_BEND)
+        return has_room and sum(map(self._summands, features)) <= self._max_terms

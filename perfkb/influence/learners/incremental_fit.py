@@ -6,6 +6,7 @@ term that enters or leaves changes the basis by one direction, so one matrix pro
 exact gain of all candidates, with no refit and no candidate matrix.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
@@ -49,6 +50,8 @@ class IncrementalFit:
         self._weights = weights
         self._prices = prices
         self._max_factors = max_factors
+        self.is_plain = atoms.costs == 0
+        """By atom: whether it is neither a curve nor a step."""
         self.price = cache(lambda feature: float(prices[list(feature)].sum()))
 
         self.features: list[Feature] = []
@@ -70,12 +73,20 @@ class IncrementalFit:
         for feature in self.features:
             for parent in self._parents_from(feature):
                 self._hold(parent)
-        for atom in np.flatnonzero(atoms.costs == 0)[:_MAX_PAIRED].tolist():
+        for atom in np.flatnonzero(self.is_plain)[:_MAX_PAIRED].tolist():
             self._hold((atom,))
 
     @property
     def loss(self) -> float:
         return float(self.residual @ self.residual)
+
+    def summands(self, feature: Feature) -> int:
+        """The most canonical terms that the feature expands to."""
+        return math.prod(self._atoms.summands[atom] for atom in feature)
+
+    def is_bent(self, feature: Feature) -> bool:
+        """Whether it has a curve or a step."""
+        return any(self._atoms.costs[atom] for atom in feature)
 
     def candidates(self) -> tuple[Column, Column]:
         """By parent and atom: the fall in loss, and the price (infinite if barred)."""

@@ -1,0 +1,86 @@
+"""The rows of `explain` as sentences, for people. Files of data keep the columns."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from perfkb.names import DOUBLED, OFF, SWITCHED
+
+_PARTS = ("option", "change", "when")
+_SIZES = ("ratio", "difference")
+TITLE = "effect"
+_VERBS = {2.0: "doubles", 3.0: "triples", 0.5: "halves"}
+_NEARLY = 0.03
+"""A ratio this near to 2, 3 or a half is put in a word."""
+_LARGEST_PERCENTAGE = 2
+"""A larger ratio, and a smaller one than its inverse, is told as a factor."""
+
+
+class Sentences(NamedTuple):
+    """How the rows of an answer about this `measure` are put in words."""
+
+    measure: str
+
+    def columns(self, values: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+        """With the sentences in the place of their parts, unless a part has been left out."""
+        if not (values.keys() >= set(_PARTS) and values.keys() & set(_SIZES)):
+            return dict(values)
+        rows = (
+            dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True)
+        )
+        worded = {}
+        for name, cells in values.items():
+            if name == _PARTS[0]:
+                worded[TITLE] = [self.of(row) for row in rows]
+            elif name not in _PARTS:
+                worded[f"by {name}" if name == TITLE else name] = cells
+        return worded
+
+    def of(self, row: Mapping[str, Any]) -> str:
+        """Without a full stop."""
+        if row.get("ratio") is None:
+            verb = "raises" if row["difference"] > 0 else "lowers"
+            effect = f"{verb} {self.measure} by {_two_digits(abs(row['difference']))}"
+        else:
+            effect = _by_ratio(row["ratio"], self.measure)
+        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}"
+
+
+def subject_of(option: str, change: str) -> str:
+    if change == SWITCHED:
+        return option
+    if change == DOUBLED:
+        return f"doubling {option}"
+    if change.startswith(f"{OFF} to "):
+        return change.removeprefix(f"{OFF} to ")
+    # The members of a group of columns name it themselves.
+    if "|" in option or f" to {option}" in change:
+        return f"going from {change}"
+    return f"{option} from {change}"
+
+
+def _by_ratio(ratio: float, measure: str) -> str:
+    for whole, verb in _VERBS.items():
+        if math.isclose(ratio, whole, rel_tol=_NEARLY):
+            return f"{verb} {measure}"
+    if ratio > _LARGEST_PERCENTAGE:
+        return f"multiplies {measure} by {_two_digits(ratio)}"
+    if ratio < 1 / _LARGEST_PERCENTAGE:
+        return f"divides {measure} by {_two_digits(1 / ratio)}"
+    verb = "raises" if ratio > 1 else "lowers"
+    return f"{verb} {measure} by {_two_digits(100 * abs(ratio - 1))}%"
+
+
+def _clause(when: str | None) -> str:
+    if not when:
+        return ""
+    alternatives = when.split(" or ")
+    are_negations = all(each.startswith("not ") and " and " not in each for each in alternatives)
+    if are_negations and not set(when) & set("\"'"):
+        return ", unless " + " and ".join(each.removeprefix("not ") for each in alternatives)
+    return f", when {when}"
+
+
+def _two_digits(number: float) -> str:
+    rounded = float(f"{number:.2g}")
+    return f"{rounded:,.0f}" if 10 <= rounded < 1e9 else f"{rounded:g}"

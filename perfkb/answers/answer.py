@@ -8,6 +8,7 @@ from perfkb.answers import display
 from perfkb.answers.captions import caption
 from perfkb.answers.grid import Grid
 from perfkb.answers.presentation import PLAIN, Presentation
+from perfkb.answers.sentences import Sentences
 from perfkb.basis import Basis, StatedScope, changed
 from perfkb.errors import PerfkbError, unknown
 
@@ -56,6 +57,9 @@ class Answer:
     """Those of each algorithm that is a configuration."""
     grid: Grid | None = None
     presentation: Presentation = PLAIN
+    sentences: Sentences | None = None
+    models: "Mapping[str, Model]" = field(default_factory=dict)
+    """Where each row is a model, those of the algorithms."""
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis) -> "Answer":
@@ -143,9 +147,19 @@ class Answer:
     def predict(self, configurations: Any) -> Any:
         return self.as_model().predict(configurations)
 
+    @property
+    def row_models(self) -> "dict[str, Model]":
+        """The `models` of the rows that it still has."""
+        names = (row.get("algorithm", "") for row in self.rows) if self.models else ()
+        return {name: self.models[name] for name in names if name in self.models}
+
     def as_model(self) -> "Model":
         if self.model is not None:
             return self.model
+        if len(self.row_models) == 1:
+            return next(iter(self.row_models.values()))
+        if self.row_models:
+            raise NoModel("this is one model per algorithm", hint="Choose one with `among`.")
         if any(group.model for group in self.groups.values()):
             raise NoModel("this is one model per group, not one model")
         raise NoModel("this is not a model")

@@ -13,6 +13,7 @@ from perfkb.answers.cells import (
 )
 from perfkb.answers.grid import Grid, Head
 from perfkb.answers.presentation import Presentation
+from perfkb.answers.sentences import Sentences
 
 _TIME_UNITS = {"s": 1.0, "ms": 1e3, "µs": 1e6, "ns": 1e9}
 _LEAST_SHOWN = 0.1
@@ -36,11 +37,15 @@ class Shown(Protocol):
     def grid(self) -> Grid | None: ...
     @property
     def presentation(self) -> Presentation: ...
+    @property
+    def sentences(self) -> Sentences | None: ...
 
 
 def text_columns(answer: Shown, most: int | None = None) -> list[TextColumn]:
     """A list shows at `most` so many items."""
     values = {name: [row[name] for row in answer.rows] for name in answer.columns}
+    if answer.sentences:
+        values = answer.sentences.columns(values)
     timed = {name: cells for name, cells in values.items() if name in answer.seconds}
     unit = _time_unit(timed)
     if unit != "s":

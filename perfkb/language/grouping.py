@@ -133,6 +133,7 @@ def _stacked(
         sorted_by=(*labels, *first.sorted_by) if first.sorted_by else (),
         seconds=first.seconds,
         options=first.options,
+        sentences=first.sentences,
     )
 
 

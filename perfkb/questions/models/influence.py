@@ -1,30 +1,26 @@
-"""The question `influence`."""
+"""The questions `influence` and `interactions`."""
 
 from dataclasses import replace
 
 from perfkb.answers.answer import Answer
-from perfkb.errors import counted, some
-from perfkb.influence.explaining.backgrounds import MAX_DRAWN, background
+from perfkb.errors import some
 from perfkb.influence.explaining.effects import effects
+from perfkb.influence.explaining.interactions import Interaction, interactions_in
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import avoided_pairs
 from perfkb.names import plain
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.model_data import columns_in, data_for, spaces_for
+from perfkb.questions.models.model_background import averaged_over
 from perfkb.questions.scope import Scope
 
 _COLUMNS = ("option", "influence", "share", "lowest", "highest")
+CONSTANT = "The model is a constant."
 
 
 def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
-    data = data_for(scope, m)
     if not m.used_options:
-        return Answer.of(_COLUMNS, [], replace(m.basis, notes=("The model is a constant.",)))
-    if data and not space:
-        columns, source = columns_in(data, m), f"measured in {data.dataset.name}"
-    else:
-        columns, source = _without_data(scope, m, space)
+        return Answer.of(_COLUMNS, [], replace(m.basis, notes=(CONSTANT,)))
+    columns, words = averaged_over(scope, m, space)
     found = effects(m, columns, avoided_pairs(columns))
 
     total = sum(effect.influence for effect in found)
@@ -33,26 +29,32 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
         share = each.influence / total if total else 0.0
         rows.append((each.option, each.influence, share, plain(each.lowest), plain(each.highest)))
     notes = [
-        "Influence is the range of the prediction as one option changes, "
-        f"averaged over {counted(_size(columns), 'configuration')} {source}."
+        f"Influence is the range of the prediction as one option changes, averaged over {words}."
     ]
-    if tied := [effect.option for effect in found if not effect.free]:
-        notes.append(
-            "The data cannot tell these from the options that they always change with: "
-            f"{some(tied, 8)}."
-        )
+    notes += notes_on_ties([effect.option for effect in found if not effect.free])
     return Answer.of(_COLUMNS, rows, replace(m.basis, notes=tuple(notes)))
 
 
-def _without_data(scope: Scope, m: Model, named: Named | None) -> tuple[dict[str, Column], str]:
-    """The configurations to average over, and the words that say where they come from."""
-    whole = spaces_for(scope, m, None, named).whole
-    columns = background(m, whole.space if whole else None)
-    source = f"of the space {whole.label}" if whole else "of the options' values"
-    if _size(columns) == MAX_DRAWN:
-        source += ", drawn at random"
-    return columns, source
+def interactions(scope: Scope, m: Model, space: Named | None = None) -> Answer:
+    if not m.used_options:
+        return Answer.of(Interaction._fields, [], replace(m.basis, notes=(CONSTANT,)))
+    averaged = averaged_over(scope, m, space)
+    columns, is_relative = averaged.columns, averaged.are_of_one_sign(m)
+    found = interactions_in(m, columns, avoided_pairs(columns), is_relative)
+    alone = "product" if m.scale == "log" else "sum"
+    unit = "as a share of the prediction, " if is_relative else ""
+    note = (
+        f"Strength is how far two options together depart from the {alone} of their own effects, "
+        f"{unit}averaged over {averaged.words}."
+    )
+    if not found:
+        note = f"The model is a {alone} of the options' own effects."
+    return Answer.of(Interaction._fields, found, replace(m.basis, notes=(note,)))
 
 
-def _size(columns: dict[str, Column]) -> int:
-    return len(next(iter(columns.values())))
+def notes_on_ties(tied: list[str]) -> list[str]:
+    if not tied:
+        return []
+    return [
+        f"The data cannot tell these from the options that they always change with: {some(tied, 8)}."
+    ]

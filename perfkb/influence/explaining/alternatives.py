@@ -1,0 +1,111 @@
+"""The values that each option could have had, and what a model predicts for them."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column
+from perfkb.influence.model.support import Pair, column_of, label_of, values_in
+from perfkb.spaces.space import Group
+
+MAX_VALUES = 33
+"""A numeric option with more values is tried at so many of them, evenly spread."""
+OFF = "(off)"
+
+Value: TypeAlias = float | str
+Settings: TypeAlias = dict[str, Value]
+Choices: TypeAlias = dict[Value, Settings]
+"""The values of an option or a group, each with the settings that it stands for."""
+
+
+def row_count(columns: Mapping[str, Column]) -> int:
+    return len(next(iter(columns.values())))
+
+
+def names_in(choices: Choices) -> set[str]:
+    return {name for settings in choices.values() for name in settings}
+
+
+def with_settings(columns: Mapping[str, Column], settings: Settings) -> dict[str, Column]:
+    changed = dict(columns)
+    for name, value in settings.items():
+        one = column_of([value], columns[name].dtype == object)
+        changed[name] = np.repeat(one, row_count(columns))
+    return changed
+
+
+def predictions_for(
+    model: Model, columns: Mapping[str, Column], total: Column, choices: Choices
+) -> Column:
+    """Choices by configurations. Of the `total` of all terms, only those that change are redone."""
+    rows, names = len(total), names_in(choices)
+    unaffected = total - model.total(columns, rows, of=names)
+    affected = [model.total(with_settings(columns, each), rows, names) for each in choices.values()]
+    return model.from_total(unaffected + np.array(affected))
+
+
+def allowed_in(settings: Settings, columns: Mapping[str, Column], avoided: list[Pair]) -> Column:
+    """The configurations in which these settings make no avoided pair with another option."""
+    allowed = np.ones(row_count(columns), bool)
+    for first, second in avoided:
+        if (first.option in settings) == (second.option in settings):
+            continue
+        mine, other = (first, second) if first.option in settings else (second, first)
+        if settings[mine.option] in mine.values:
+            allowed &= ~other.holds(columns[other.option])
+    return allowed
+
+
+def choices_of(model: Model, columns: Mapping[str, Column]) -> dict[str, Choices]:
+    """For each option or group that varies, by its label."""
+    groups = model.options.groups_in(columns)
+    group_of = {member: group for group in groups for member in group.members}
+    parents = {group.parent for group in groups if group.parent and group.parent in columns}
+    optional = {parent for parent in parents if (columns[parent] == 0).any()}
+    # Such a parent has no row of its own: being off is one more value of its group.
+    absorbed = {
+        parent for parent in optional - group_of.keys() if _only_switches(parent, groups, columns)
+    }
+    found: dict[str, Choices] = {}
+    for name in model.options.by_name:
+        if name not in columns or name in absorbed:
+            continue
+        if group := group_of.get(name):
+            name_is_taken = group.name in optional - absorbed
+            label = label_of(None if name_is_taken else group.name, group.members)
+            switch = group.parent if group.parent in absorbed else None
+            found[label] = _group_choices(group, switch, columns)
+        elif len(values := _tried_values(columns[name])) > 1:
+            found[name] = {value: {name: value} for value in values}
+    return {label: choices for label, choices in found.items() if len(choices) > 1}
+
+
+def _group_choices(group: Group, switch: str | None, columns: Mapping[str, Column]) -> Choices:
+    """Each member that is ever on, and `OFF` if the group has a `switch`."""
+    members = [member for member in group.members if member in columns]
+    all_off: Settings = dict.fromkeys(members, 0.0)
+    choices: Choices = {
+        member: {**all_off, member: 1.0} for member in members if (columns[member] == 1).any()
+    }
+    if switch:
+        for settings in choices.values():
+            settings[switch] = 1.0
+        choices[OFF] = {**all_off, switch: 0.0}
+    return choices
+
+
+def _tried_values(column: Column) -> list[Value]:
+    values = [value for value in values_in(column) if value is not None]
+    if len(values) <= MAX_VALUES or column.dtype == object:
+        return values
+    places = np.linspace(0, len(values) - 1, MAX_VALUES).round().astype(int)
+    return [values[place] for place in places]
+
+
+def _only_switches(parent: str, groups: tuple[Group, ...], columns: Mapping[str, Column]) -> bool:
+    """Whether the parent does nothing but switch one group on."""
+    equal_columns = sum(np.array_equal(column, columns[parent]) for column in columns.values())
+    children = sum(group.parent == parent for group in groups)
+    return equal_columns == 1 and children == 1

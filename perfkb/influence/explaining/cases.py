@@ -1,0 +1,148 @@
+"""The cases in which a change of one option has clearly different effects.
+
+A small regression tree splits the contexts by conditions on the other options. A split stays only if
+its sides differ by enough to matter, and by more than noise. Leaves that are alike are joined.
+"""
+
+import math
+from itertools import combinations
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from perfkb.influence.explaining.contexts import Change
+from perfkb.influence.explaining.evidence import Estimate
+from perfkb.influence.model.conditions import Condition, all_hold
+from perfkb.influence.model.options import Column
+
+MAX_DEPTH = 3
+ALPHA = 0.05
+_SPLIT_SHARE = 0.22
+"""Two effects differ if they are apart by this share of the larger, as 2 and 1.7 times are."""
+_LEAST_SPLIT = 2.5
+"""They must also be apart by so many times the least effect that is worth telling."""
+_AS_GOOD = 1e-9
+
+Conjunction: TypeAlias = tuple[Condition, ...]
+
+
+class Case(NamedTuple):
+    """The `contexts` in which any of the `alternatives` holds, and the `rows` that have those."""
+
+    alternatives: tuple[Conjunction, ...]
+    contexts: Column
+    rows: Column
+    estimate: Estimate
+
+
+class Splitter:
+    """`least` is the smallest effect worth telling. The level is shared among all the `changes`."""
+
+    def __init__(
+        self, change: Change, conditions: list[Condition], least: float, changes: int
+    ) -> None:
+        self._change = change
+        self._background = change.contexts.background
+        self._conditions = [each for each in conditions if each.option not in change.contexts.names]
+        self._least = least / change.contrast.times
+        self._changes = changes
+        self._possible = np.isfinite(change.effects)
+        met = [condition.holds(change.contexts.columns) for condition in self._conditions]
+        self._met = np.array(met).reshape(len(met), len(self._possible))
+
+    def cases(self) -> list[Case]:
+        """Those with an effect that matters and is more than noise."""
+        whole = self._case(((),))
+        if whole is None:
+            return []
+        cases = [self._shortened(case) for case in self._joined(self._leaves(whole))]
+        return [case for case in cases if self._is_effect(case)]
+
+    def margin(self, case: Case) -> float | None:
+        """Half of its interval. None if nothing tells the noise."""
+        return self._margin(case.estimate, max(map(len, case.alternatives)))
+
+    def _margin(self, estimate: Estimate, depth: int) -> float | None:
+        evidence = self._background.evidence
+        compared = self._changes * math.comb(len(self._conditions), depth)
+        return evidence.margin(estimate, ALPHA / compared) if evidence else None
+
+    def _is_effect(self, case: Case) -> bool:
+        return abs(case.estimate.value) > max(self._least, self.margin(case) or 0)
+
+    def _case(self, alternatives: tuple[Conjunction, ...]) -> Case | None:
+        contexts = self._contexts_of(alternatives)
+        rows = np.any([all_hold(each, self._background.columns) for each in alternatives], axis=0)
+        estimate = self._change.estimate(contexts, rows) if contexts.any() else None
+        return Case(alternatives, contexts, rows, estimate) if estimate else None
+
+    def _contexts_of(self, alternatives: tuple[Conjunction, ...]) -> Column:
+        columns = self._change.contexts.columns
+        met = np.any([all_hold(each, columns) for each in alternatives], axis=0)
+        return np.asarray(met & self._possible)
+
+    def _leaves(self, case: Case) -> list[Case]:
+        """A split that does not matter by itself stays if one below it does."""
+        (path,) = case.alternatives
+        condition = self._best_split(case.contexts) if len(path) < MAX_DEPTH else None
+        if condition is None:
+            return [case]
+        first, second = (self._case(((*path, each),)) for each in (condition, condition.opposite))
+        if first is None or second is None:
+            return [case]
+        leaves = [*self._leaves(first), *self._leaves(second)]
+        return leaves if len(leaves) > 2 or self._differ(first, second) else [case]
+
+    def _best_split(self, contexts: Column) -> Condition | None:
+        """By the squares that it explains. None where the effects are all alike."""
+        effects = self._change.effects[contexts]
+        if not len(self._met) or np.ptp(effects) < _LEAST_SPLIT * self._least:
+            return None
+        met = self._met[:, contexts]
+        sizes = met.sum(axis=1)
+        balance = sizes * (len(effects) - sizes)
+        gains = (met @ (effects - effects.mean())) ** 2 / np.maximum(balance, 1) * (balance > 0)
+        if not gains.max() > 0:
+            return None
+        return self._conditions[int(np.argmax(gains >= gains.max() * (1 - _AS_GOOD)))]
+
+    def _differ(self, first: Case, second: Case) -> bool:
+        gap = first.estimate.minus(second.estimate)
+        larger = max(abs(first.estimate.value), abs(second.estimate.value))
+        if abs(gap.value) < max(_LEAST_SPLIT * self._least, _SPLIT_SHARE * larger):
+            return False
+        depth = max(len(each) for case in (first, second) for each in case.alternatives)
+        return abs(gap.value) > (self._margin(gap, depth) or 0)
+
+    def _joined(self, cases: list[Case]) -> list[Case]:
+        """The closest two become one, while any two do not differ."""
+        while alike := [pair for pair in combinations(cases, 2) if not self._differ(*pair)]:
+            first, second = min(alike, key=_distance)
+            both = self._case(first.alternatives + second.alternatives)
+            assert both
+            cases = [both, *(case for case in cases if case is not first and case is not second)]
+        return cases
+
+    def _shortened(self, case: Case) -> Case:
+        """Without the conditions and the alternatives that make no difference to its contexts."""
+
+        def is_same(alternatives: list[Conjunction]) -> bool:
+            return bool((self._contexts_of(tuple(alternatives)) == case.contexts).all())
+
+        kept = list(case.alternatives)
+        for place, conjunction in enumerate(case.alternatives):
+            for condition in conjunction:
+                shorter = tuple(each for each in kept[place] if each != condition)
+                if is_same([*kept[:place], shorter, *kept[place + 1 :]]):
+                    kept[place] = shorter
+        kept = list(dict.fromkeys(kept))
+        for conjunction in sorted(kept, key=len, reverse=True):
+            others = [each for each in kept if each != conjunction]
+            if others and is_same(others):
+                kept = others
+        return case._replace(alternatives=tuple(kept))
+
+
+def _distance(pair: tuple[Case, Case]) -> float:
+    first, second = pair
+    return abs(first.estimate.value - second.estimate.value)

@@ -166,7 +166,7 @@ def optimize(
     name: Stored,
     clauses: Clauses = None,
     require: Annotated[
-        list[str] | None, Option(metavar="CONDITION", help="A condition over the options.")
+        list[str] | None, Option(metavar="CONDITION", help="A condition over the options, or on stored models.")
     ] = None,
     space: Annotated[
         str | None, Option(metavar="NAME", help="The stored space to choose from.")
@@ -181,6 +181,7 @@ def optimize(
 
     \b
       perfkb model optimize speed --require "window >= 16"
+      perfkb model optimize speed --require "bytes <= 50000"
       perfkb model optimize old "using minimize(performance)" --require fsync
     """
     show(

@@ -166,7 +166,7 @@ def _argument(
             return _members(datasets, "instance") | keywords
         case "attribute":
             return _fields(datasets, "instance") | keywords
-        case "model":
+        case "model" | "models":
             return values | keywords
         case "number" | None:
             return keywords

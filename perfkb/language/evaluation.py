@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.answer import Answer, NoModel
 from perfkb.answers.display_names import presented
@@ -33,9 +33,13 @@ from perfkb.names import plain
 from perfkb.questions.asking import ask
 from perfkb.questions.catalogue import Catalogue, Parameter
 from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
+from perfkb.questions.requirement import Requirement
 from perfkb.questions.scope import Scope, shared_scope
 from perfkb.store.memo import Memo
 from perfkb.store.store import Store
+
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
 
 PRESENTATION = ""
 """Its key among the bound names, which no `let` can have."""
@@ -316,10 +320,11 @@ class Evaluator:
                     raise PerfkbError("expected one instance", span=node.span)
                 return instances[0]
             case "model":
-                try:
-                    return _as_answer(self._value(node, clauses)).as_model()
-                except NoModel as error:
-                    raise error.at(node.span) from None
+                return self._model(node, clauses)
+            case "models":
+                return {_label(item): self._model(item, clauses) for item in listed}
+            case "requirement":
+                return Requirement(node, partial(self._model_if_any, clauses=clauses))
             case "word":
                 return named_by(node)
             case "attribute":
@@ -339,12 +344,30 @@ class Evaluator:
             raise PerfkbError(f"'{parameter.name}' must be a number", span=node.span)
         return plain(value)
 
+    def _model(self, node: Node, clauses: Clauses) -> "Model":
+        try:
+            return _as_answer(self._value(node, clauses)).as_model()
+        except NoModel as error:
+            raise error.at(node.span) from None
+
+    def _model_if_any(self, node: Node, clauses: Clauses) -> "Model | None":
+        """In a condition, a name may be that of a model, and a question must give one."""
+        match node:
+            case Name(name) if name in self.bound:
+                stands_for_model = is_model(self.bound[name])
+            case Name(name):
+                stands_for_model = name in self._store.definitions("model")
+            case Call(name):
+                stands_for_model = name in self._catalogue and not is_computed(node)
+            case _:
+                stands_for_model = isinstance(node, Scoped)
+        return self._model(node, clauses) if stands_for_model else None
+
     def _algorithms(self, node: Node, clauses: Clauses, may_be_empty: bool = False) -> AlgorithmSet:
         members = {named.name: named for named in self._data(node, "algorithm", clauses)}
         if not members and not may_be_empty:
             raise PerfkbError("this names no algorithm", span=node.span)
-        label = tree.word(node) or " ".join(node.span.text.split())
-        return AlgorithmSet(tuple(members.values()), label)
+        return AlgorithmSet(tuple(members.values()), _label(node))
 
     def _data(self, node: Node, owner: str, clauses: Clauses) -> list[Named]:
         """The instances or algorithms that the node spells, or that its value names."""
@@ -371,6 +394,10 @@ class Evaluator:
 
     def _is_defined(self, node: Name) -> bool:
         return node.name in self.bound or node.name in self._catalogue
+
+
+def _label(node: Node) -> str:
+    return tree.word(node) or " ".join(node.span.text.split())
 
 
 def _as_answer(value: Value) -> Answer:

@@ -13,8 +13,8 @@ from perfkb.store.dependents import question_header
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
-"""A Python question may also take these kinds: algorithms, attribute, model, word, words, value,
-expression, expressions and figure.
+"""A Python question may also take these kinds: algorithms, attribute, model, models, word, words,
+value, expression, expressions, requirement and figure.
 """
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")

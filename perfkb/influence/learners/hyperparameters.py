@@ -39,9 +39,11 @@ _MATERN_BOUNDS = (-14, 6)
 _MATERN_STEPS = 25
 
 
-def tune_hierarchical(space: Coordinates, target: Column, random: np.random.Generator) -> Kernel:
+def tune_hierarchical(
+    space: Coordinates, target: Column, random: np.random.Generator, emphasis: Column | float = 1.0
+) -> Kernel:
     """The most probable kernel, for a standardised target at each of the space's points."""
-    objective = HierarchicalObjective(space, target)
+    objective = HierarchicalObjective(space, target, emphasis)
     parameters = _START_SPREAD * random.normal(size=objective.size)
     for _ in range(_ROUNDS):
         inflation = noise_inflation(objective.kernel(parameters), space.values, target)
@@ -90,9 +92,11 @@ class HierarchicalObjective:
     In order, they set the weights, the amplitudes, the level of the noise, and its slopes. The
     logarithm of a weight is a sum of parameters: one for all coordinates, one for the variable, one
     for the family and one of its own. A small sample thus sets few weights and a large one many.
+    `emphasis` (parts by coordinates) multiplies the weights that the prior expects.
     """
 
-    def __init__(self, space: Coordinates, target: Column) -> None:
+    def __init__(self, space: Coordinates, target: Column, emphasis: Column | float = 1.0) -> None:
+        self._emphasis = emphasis
         self._points = space.values
         self._target = target
         self._hierarchy = _hierarchy(space)
@@ -106,7 +110,7 @@ class HierarchicalObjective:
         log_weights = _WEIGHT_MEANS + (self._hierarchy @ by_part.T).T
         log_amplitudes = _AMPLITUDE_MEANS + _AMPLITUDE_SPREAD * amplitudes
         return Kernel(
-            weights=np.exp(np.minimum(log_weights, _MAX_LOG_WEIGHT)),
+            weights=self._emphasis * np.exp(np.minimum(log_weights, _MAX_LOG_WEIGHT)),
             log_amplitudes=np.minimum(log_amplitudes, _MAX_LOG_AMPLITUDE),
             log_noise=_NOISE_MEAN + _NOISE_SPREAD * noise[0],
             noise_slopes=_NOISE_SLOPE_SPREAD * slopes,

@@ -1,7 +1,8 @@
 """The valid configuration with a model's least or greatest prediction."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from perfkb.expressions.domains import Domain, Value
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.terms import factors, mentioned
 from perfkb.influence.optimizing.branch_and_bound import MAX_WORK, branch_and_bound
+from perfkb.influence.optimizing.model_bounds import ModelBounds
 from perfkb.influence.optimizing.objective import Choices, Objective, Optimum, objective_of
 from perfkb.influence.optimizing.regions import Region
 from perfkb.spaces.encoding import Encoding, Solver
@@ -18,6 +20,9 @@ from perfkb.spaces.space import Configuration
 
 MAX_VALUES = 10_000
 """Of a longer range, about so many values are tried."""
+_ZOOMS = 6
+_ZOOMED = 1000
+"""Each zoom tries so many values of a long range, so six reach any one of 2^63."""
 _FIRST_ATTEMPT = MAX_WORK // 10
 
 
@@ -43,14 +48,26 @@ class Recommendation(NamedTuple):
     best_measured: Measurement | None
 
 
+class OutOfBounds(PerfkbError):
+    """No valid configuration meets the bounds on other models."""
+
+
 def recommend(
     model: Model, sign: int, region: Region, measurements: Sequence[Measurement]
 ) -> Recommendation:
     """Minimises `sign` times the prediction. Ties go to the best measured configuration."""
     ranked = sorted(measurements, key=lambda each: (sign * each.score, repr(each.configuration)))
-    best_measured = next((each for each in ranked if region.allows(each.configuration)), None)
+    within = ranked
+    if region.bounds:
+        within = list(compress(ranked, region.bounds.hold_for([each for each, _ in ranked])))
+    best_measured = next((each for each in within if region.allows(each.configuration)), None)
     preferred = best_measured.configuration if best_measured else {}
-    configuration, doubts = best_configuration(model, sign, region.encoding, preferred)
+    try:
+        configuration, doubts = best_configuration(
+            model, sign, region.encoding, preferred, region.bounds
+        )
+    except OutOfBounds:
+        raise region.unmet(*_reach_of_bounded(region)) from None
     prediction = model.predict(configuration)
     if doubts and best_measured and sign * model.predict(preferred) < sign * prediction:
         configuration, prediction = preferred, model.predict(preferred)
@@ -61,24 +78,89 @@ def recommend(
     return Recommendation(configuration, prediction, doubts, measured, best_measured)
 
 
+def _reach_of_bounded(region: Region) -> Iterator[str]:
+    """What each bounded model predicts without the bounds, as far as that is proven."""
+    assert region.bounds
+    for name, model in region.bounds.models.items():
+        ends = [best_configuration(model, sign, region.encoding, {}) for sign in (1, -1)]
+        if not any(end.doubts for end in ends):
+            low, high = (model.predict(end.configuration) for end in ends)
+            yield f"The predictions of {name} go from {low:,.7g} to {high:,.7g}."
+
+
 def best_configuration(
-    model: Model, sign: int, encoding: Encoding, preferred: Mapping[str, Value]
+    model: Model,
+    sign: int,
+    encoding: Encoding,
+    preferred: Mapping[str, Value],
+    bounds: ModelBounds | None = None,
 ) -> Best:
-    """Minimises `sign` times the model over an encoding that has a solution.
+    """Minimises `sign` times the model over an encoding that has a solution, within the `bounds`.
 
     Where the model is indifferent, an option keeps its `preferred` value.
     """
     solver = Solver(encoding)
-    choices = {name: _choices(encoding, name, preferred.get(name)) for name in model.used_options}
+    bounded = bounds.used_options if bounds else []
+    used = dict.fromkeys([*model.used_options, *bounded])
+    choices = {name: _choices(encoding, name, preferred.get(name)) for name in used}
+    switches = bounds.switches if bounds else {}
     groups = [group.members for group in encoding.space.groups]
-    objective = objective_of(model, sign, choices, groups)
+    sampled = [
+        name
+        for name, each in choices.items()
+        if len(each.values) < encoding.domains[name].positions
+        and (name in bounded or not _is_linear(model, name))
+    ]
+    doubts = [
+        f"{len(choices[name].values):,} of the {encoding.domains[name].size:,} values of {name} "
+        "were tried"
+        for name in sampled
+    ]
+
+    objective = objective_of(model, sign, choices | switches, groups, bounds)
     states, proven = _least(objective, solver)
     if states is None:
-        if proven:
-            raise PerfkbError("the formula has no finite value for any valid configuration")
-        hint = "Fix some options with `require`."
-        raise PerfkbError("the search ended before it found a valid configuration", hint=hint)
+        raise _nothing_found(proven, doubts, bounds is not None)
+    if not proven:
+        doubts.insert(0, "the search reached its limit, and a better configuration may exist")
 
+    # A bound may be reached anywhere in a long range, so the search closes in on that place.
+    for _ in range(_ZOOMS if proven else 0):
+        chosen = objective.settings(states)
+        closer = {
+            name: _around(encoding, name, objective.choices[name], chosen[name])
+            for name in sampled
+            if name in bounded
+        }
+        if not closer:
+            break
+        narrowed = objective_of(model, sign, choices | switches | closer, groups, bounds)
+        found = _least(narrowed, solver).states
+        if found is None or narrowed.value(found) > objective.value(states):
+            break
+        objective, states = narrowed, found
+    return Best(_completed(objective, states, solver, preferred), doubts)
+
+
+def _nothing_found(proven: bool, doubts: list[str], has_bounds: bool) -> PerfkbError:
+    if not proven:
+        hint = "Fix some options with `require`."
+        return PerfkbError("the search ended before it found a valid configuration", hint=hint)
+    if not has_bounds:
+        return PerfkbError("the formula has no finite value for any valid configuration")
+    if doubts:
+        return PerfkbError(
+            f"no configuration was found within the bounds, but only {doubts[0]}",
+            hint="Widen the bounds, or give the option fewer values in the space.",
+        )
+    return OutOfBounds("no valid configuration is within the bounds")
+
+
+def _completed(
+    objective: Objective, states: Sequence[int], solver: Solver, preferred: Mapping[str, Value]
+) -> Configuration:
+    """The options that the search chose, with valid values for all others."""
+    encoding, choices = solver.encoding, objective.choices
     chosen = objective.settings(states)
     required = [choices[name].literals[at] for name, at in chosen.items()]
     wishes = [
@@ -86,19 +168,9 @@ def best_configuration(
         for name in encoding.domains
         if name not in chosen
     ]
-    configuration = encoding.decode(solver.prefer(required, wishes))
-    configuration |= {name: choices[name].values[at] for name, at in chosen.items()}
-
-    doubts = []
-    if not proven:
-        doubts.append("the search reached its limit, and a better configuration may exist")
-    for name, each in choices.items():
-        domain = encoding.domains[name]
-        if len(each.values) < domain.positions and not _is_linear(model, name):
-            doubts.append(
-                f"{len(each.values):,} of the {domain.size:,} values of {name} were tried"
-            )
-    return Best(configuration, doubts)
+    values = {name: choices[name].values[at] for name, at in chosen.items()}
+    decoded = encoding.decode(solver.prefer(required, wishes))
+    return {name: values.get(name, value) for name, value in decoded.items()}
 
 
 def _least(objective: Objective, solver: Solver) -> Optimum:
@@ -122,26 +194,44 @@ def _least(objective: Objective, solver: Solver) -> Optimum:
 
 
 def _choices(encoding: Encoding, name: str, preferred: Value) -> Choices:
-    """The preferred value comes first, and wins ties.
+    positions = _tried_positions(encoding.domains[name], _borders(encoding, name))
+    return _choices_at(encoding, name, positions, encoding.domains[name].position(preferred))
+
+
+def _around(encoding: Encoding, name: str, tried: Choices, chosen: int) -> Choices:
+    """Values near the chosen one, up to its neighbours among those that were `tried`."""
+    domain = encoding.domains[name]
+    positions = [domain.position(value) or 0 for value in tried.values]
+    centre = positions[chosen]
+    low = max((at for at in positions if at < centre), default=centre)
+    high = min((at for at in positions if at > centre), default=centre)
+    spread = {low + (high - low) * step // _ZOOMED for step in range(_ZOOMED + 1)}
+    return _choices_at(encoding, name, spread, centre)
+
+
+def _choices_at(encoding: Encoding, name: str, positions: set[int], first: int | None) -> Choices:
+    """The value at `first` comes first, and wins ties.
 
     Values that no constraint tells apart lie in one stretch, and share a literal.
     """
-    domain = encoding.domains[name]
-    tested = [
-        border for test in encoding.tests.values() if test.name == name for border in test.runs
-    ]
-    borders = sorted({0, domain.size, domain.positions, *tested})
-    positions = _tried_positions(domain, borders)
-    first = domain.position(preferred)
+    domain, borders = encoding.domains[name], _borders(encoding, name)
+    ordered = sorted(positions - {first})
     if first is not None:
-        positions.add(first)
-    ordered = sorted(positions, key=lambda at: (at != first, at))
+        ordered.insert(0, first)
     stretches = [bisect_right(borders, at) for at in ordered]
     literals = {
         stretch: encoding.test(name, (borders[stretch - 1], borders[stretch]))
         for stretch in sorted(set(stretches))
     }
     return Choices([domain.at(at) for at in ordered], [literals[each] for each in stretches])
+
+
+def _borders(encoding: Encoding, name: str) -> list[int]:
+    domain = encoding.domains[name]
+    tested = [
+        border for test in encoding.tests.values() if test.name == name for border in test.runs
+    ]
+    return sorted({0, domain.size, domain.positions, *tested})
 
 
 def _tried_positions(domain: Domain, borders: list[int]) -> set[int]:

@@ -3,7 +3,8 @@
 A node fixes the first variables. What is left of the polynomial is a vector of coefficients, one
 for each distinct rest of a term, so terms that cancel do so before they are bounded. Constraints
 are learned as they are met: a complete configuration goes to a SAT solver, whose conflict then cuts
-off every node that shares it.
+off every node that shares it. A model that is bounded has such a vector too, which gives the range
+of its predictions below the node.
 """
 
 import math
@@ -13,7 +14,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from perfkb.influence.model.options import Column
-from perfkb.influence.optimizing.objective import Objective, Optimum
+from perfkb.influence.optimizing.objective import Objective, Optimum, Polynomial, Variable
+from perfkb.influence.optimizing.prediction_ranges import Range
 
 MAX_WORK = 400_000_000
 """Counted in array elements, not in seconds, so that the answer never depends on the machine."""
@@ -50,23 +52,49 @@ class _Level(NamedTuple):
     radius: Column
     offsets: Column
 
+    def fixed(self, coefficients: Column, states: Column) -> Column:
+        """What is left of each row's coefficients once this variable is in that row's state."""
+        return np.add.reduceat(coefficients * self.factors[states], self.starts, axis=1)
+
+    def lowest(self, coefficients: Column) -> Column:
+        """A lower bound for each row of coefficients that are left."""
+        lowest = coefficients @ self.middle - np.abs(coefficients) @ self.radius
+        return np.asarray(np.minimum.reduceat(lowest, self.offsets, axis=1).sum(axis=1))
+
+    def range(self, coefficients: Column) -> Range:
+        middle, radius = coefficients @ self.middle, np.abs(coefficients) @ self.radius
+        low = np.minimum.reduceat(middle - radius, self.offsets, axis=1)
+        high = np.maximum.reduceat(middle + radius, self.offsets, axis=1)
+        return Range(low.sum(axis=1), high.sum(axis=1))
+
+    def work(self, rows: int) -> int:
+        """Of fixing and bounding so many."""
+        elements = self.factors.shape[1] + self.middle.shape[1]
+        return _CALL + rows * elements + rows * self.middle.size // _MATRIX_SPEEDUP
+
 
 class _Nodes(NamedTuple):
-    """In ascending order of `bounds`. None has any of the first `checked` nogoods."""
+    """In ascending order of `bounds`. None has any of the first `checked` nogoods.
+
+    There are `coefficients` for the cost, and then for each polynomial that is bounded.
+    """
 
     states: Column
-    coefficients: Column
+    coefficients: list[Column]
     bounds: Column
     checked: int
 
     def take(self, rows: Column | slice) -> "_Nodes":
-        return _Nodes(self.states[rows], self.coefficients[rows], self.bounds[rows], self.checked)
+        coefficients = [each[rows] for each in self.coefficients]
+        return _Nodes(self.states[rows], coefficients, self.bounds[rows], self.checked)
 
 
 def branch_and_bound(objective: Objective, conflict: Conflict, work: int = MAX_WORK) -> Optimum:
     states = sum(variable.size for variable in objective.variables)
-    if objective.terms.size * states > _MAX_TABLES:
+    if sum(each.terms.size for each in (objective.cost, *objective.bounded)) * states > _MAX_TABLES:
         return Optimum(None, False)
+    if not objective.variables and not objective.is_within_bounds([]):
+        return Optimum(None, True)
     return _Search(objective, conflict, work).run()
 
 
@@ -81,15 +109,18 @@ class _Search:
         self._nogoods_ending_at: list[list[_Nogood]] = [[] for _ in objective.variables]
 
     def run(self) -> Optimum:
-        levels, coefficients = _levels(self._objective)
-        stack = [_Nodes(np.zeros((1, 0), np.int32), coefficients[None], np.array([-math.inf]), 0)]
+        objective = self._objective
+        tables = [_levels(each, objective.variables) for each in (objective.cost, *objective.bounded)]
+        levels = list(zip(*(each for each, _ in tables), strict=True))
+        roots = [coefficients[None] for _, coefficients in tables]
+        stack = [_Nodes(np.zeros((1, 0), np.int32), roots, np.array([-math.inf]), 0)]
         while stack and self._work > 0:
             nodes = stack.pop()
             nodes = nodes.take(slice(np.searchsorted(nodes.bounds, self._value)))
             depth = nodes.states.shape[1]
             are_leaves = depth == len(levels)
             if not are_leaves:
-                batch = max(1, _BATCH // levels[depth].factors.size)
+                batch = max(1, _BATCH // sum(level.factors.size for level in levels[depth]))
                 if batch < len(nodes.bounds):
                     stack.append(nodes.take(slice(batch, None)))
                     nodes = nodes.take(slice(batch))
@@ -102,17 +133,21 @@ class _Search:
                 stack.append(self._children(nodes, levels[depth]))
         return Optimum(self._best, proven=not stack)
 
-    def _children(self, nodes: _Nodes, level: _Level) -> _Nodes:
-        branches = len(level.factors)
+    def _children(self, nodes: _Nodes, levels: Sequence[_Level]) -> _Nodes:
+        """`levels` has one for each of the nodes' polynomials."""
+        branches = len(levels[0].factors)
         parents, own = np.divmod(np.arange(len(nodes.bounds) * branches), branches)
         states = np.column_stack([nodes.states[parents], own])
         kept = self._keeps(states, self._nogoods_ending_at[nodes.states.shape[1]])
-        products = nodes.coefficients[parents[kept]] * level.factors[own[kept]]
-        coefficients = np.add.reduceat(products, level.starts, axis=1)
-        lowest = coefficients @ level.middle - np.abs(coefficients) @ level.radius
-        bounds = np.minimum.reduceat(lowest, level.offsets, axis=1).sum(axis=1)
-        multiplied = len(bounds) * level.middle.size // _MATRIX_SPEEDUP
-        self._work -= _CALL + products.size + states.size + lowest.size + multiplied
+        coefficients = [
+            level.fixed(each[parents[kept]], own[kept])
+            for level, each in zip(levels, nodes.coefficients, strict=True)
+        ]
+        bounds = levels[0].lowest(coefficients[0])
+        if self._objective.bounds:
+            sums = list(map(_Level.range, levels[1:], coefficients[1:]))
+            bounds = np.where(self._objective.bounds.may_hold(sums), bounds, np.inf)
+        self._work -= states.size + sum(level.work(len(bounds)) for level in levels)
         children = _Nodes(states[kept], coefficients, bounds, len(self._nogoods))
         promising = np.count_nonzero(bounds < self._value)
         return children.take(np.argsort(bounds, kind="stable")[:promising])
@@ -150,16 +185,16 @@ class _Search:
         return kept
 
 
-def _levels(objective: Objective) -> tuple[list[_Level], Column]:
+def _levels(polynomial: Polynomial, variables: Sequence[Variable]) -> tuple[list[_Level], Column]:
     """A level per variable, each with the bounds for its children, and the root's coefficients."""
     levels: list[_Level] = []
     # From the last variable up. Rest 0 is always the constant, which has a column of its own.
-    rest = np.zeros(len(objective.terms) + 1, np.int64)
+    rest = np.zeros(len(polynomial.terms) + 1, np.int64)
     offsets = np.array([0])
     low, high = np.ones((1, 1)), np.ones((1, 1))  # of each rest, by its first variable's state
     least, most = np.ones(1), np.ones(1)  # of each rest, over all states
-    for at, variable in reversed(list(enumerate(objective.variables))):
-        own = np.pad(objective.terms[:, at], (0, 1))
+    for at, variable in reversed(list(enumerate(variables))):
+        own = np.pad(polynomial.terms[:, at], (0, 1))
         distinct, rest = np.unique(rest * len(variable.parts) + own, return_inverse=True)
         successors, parts = np.divmod(distinct, len(variable.parts))
         factors = variable.parts[parts]
@@ -174,4 +209,4 @@ def _levels(objective: Objective) -> tuple[list[_Level], Column]:
         low = np.hstack([low[successors] * ~starts_here, under * starts_here])
         high = np.hstack([high[successors] * ~starts_here, over * starts_here])
         least, most = under.min(axis=1), over.max(axis=1)
-    return levels[::-1], np.bincount(rest[:-1], objective.coefficients, len(least)).astype(float)
+    return levels[::-1], np.bincount(rest[:-1], polynomial.coefficients, len(least)).astype(float)

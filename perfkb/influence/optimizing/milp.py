@@ -13,13 +13,15 @@ from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import coo_array
 
 from perfkb.influence.model.options import Column
-from perfkb.influence.optimizing.objective import Objective, Optimum, Variable
+from perfkb.influence.optimizing.objective import Objective, Optimum, Polynomial, Variable
 
 MAX_PRODUCTS = 6000
 MAX_NODES = 2000
 """This limit is the one that counts, being the same on every machine."""
 MAX_SECONDS = 60
 """This one only prevents a hang."""
+_MAX_ATTEMPTS = 8
+"""So many optima may turn out to break a bound, and be cut off."""
 _LARGEST_COST = 1e4
 """Costs are scaled to this, because HiGHS' tolerances are absolute."""
 _INFEASIBLE = 2
@@ -41,15 +43,24 @@ _BINARY = _Bounds(0.0, 1.0, is_integer=True)
 
 
 def solve_milp(objective: Objective, clauses: Sequence[Sequence[int]]) -> Optimum:
+    """The programme knows only the plain limits among the bounds, and those within a tolerance.
+
+    So it allows too much, and its optimum is the true one if it meets all the bounds.
+    """
     programme = _Programme(objective, clauses)
-    costs: dict[int, float] = defaultdict(float)
-    for parts, coefficient in zip(objective.terms, objective.coefficients, strict=True):
-        factors = tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
-        column, scale = programme.product(factors)
-        costs[column] += coefficient * scale
-        if programme.shares > MAX_PRODUCTS:
-            return Optimum(None, False)
-    return programme.solve(costs)
+    costs = programme.linear(objective.cost)
+    for limit in objective.bounds.limits() if objective.bounds else ():
+        programme.keep_between(objective.bounded[limit.quantity], limit.low, limit.high)
+    if programme.shares > MAX_PRODUCTS:
+        return Optimum(None, False)
+    for _ in range(_MAX_ATTEMPTS):
+        found = programme.solve(costs)
+        if found.states is None or objective.is_within_bounds(found.states):
+            return found
+        if not found.proven:
+            break
+        programme.cut_off(found.states)
+    return Optimum(None, False)
 
 
 class _Programme:
@@ -84,7 +95,31 @@ class _Programme:
                 total = 1 if literal < 0 else 0
                 self._row([*cells, (abs(literal), -np.sign(literal))], total, total)
 
-    def product(self, factors: _Factors) -> tuple[int, float]:
+    def linear(self, polynomial: Polynomial) -> dict[int, float]:
+        """Its coefficients by column, without the constant. It stops beyond `MAX_PRODUCTS`."""
+        cells: dict[int, float] = defaultdict(float)
+        for parts, coefficient in zip(*polynomial, strict=True):
+            factors = tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
+            if factors and self.shares <= MAX_PRODUCTS:
+                column, scale = self._product(factors)
+                cells[column] += coefficient * scale
+        return cells
+
+    def keep_between(self, polynomial: Polynomial, low: float, high: float) -> None:
+        cells = self.linear(polynomial)
+        constant = polynomial.coefficients[~polynomial.terms.any(axis=1)].sum()
+        scale = max(map(abs, cells.values()), default=0) or 1
+        # No column is larger than 1, so these ends say as much as any further ones.
+        reach = len(cells) + 1
+        ends = np.clip([(low - constant) / scale, (high - constant) / scale], -reach, reach)
+        scaled = ((column, _LARGEST_COST * value / scale) for column, value in cells.items())
+        self._row(scaled, *(_LARGEST_COST * ends))
+
+    def cut_off(self, states: Sequence[int]) -> None:
+        cells = [(columns[state], 1.0) for columns, state in zip(self._states, states, strict=True)]
+        self._row(cells, 0, len(cells) - 1)
+
+    def _product(self, factors: _Factors) -> tuple[int, float]:
         """A column between -1 and 1, and the scale that makes it the product of the factors."""
         if factors not in self._products:
             at, part = factors[0]
@@ -95,7 +130,7 @@ class _Programme:
                 bounds = _Bounds(1.0, 1.0)
                 cells = list(zip(self._states[at], values, strict=True))
             else:
-                others, their_scale = self.product(factors[1:])
+                others, their_scale = self._product(factors[1:])
                 scale *= their_scale
                 bounds = self._columns[others]
                 cells = self._shares_of(others, self._states[at], values)

@@ -1,8 +1,8 @@
 """A model's sum as a polynomial over independent finite variables, which the optimisers search."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import column_of
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
+from perfkb.influence.optimizing.prediction_ranges import Range
 
 MAX_STATES = 1_000_000
 _LONG_RANGE = 64
 _Table: TypeAlias = dict[str, Column]
 """For each option of a variable, the position of its value in each state."""
+_Parts: TypeAlias = dict[tuple[Term, ...], int]
+"""The products of factors over one variable, each with its number."""
 
 
 class Choices(NamedTuple):
@@ -47,16 +50,48 @@ class Variable(NamedTuple):
         return int(self.parts.shape[1])
 
 
-class Objective(NamedTuple):
-    """To be minimised: a sum of coefficients, each times one part of every variable.
+class Polynomial(NamedTuple):
+    """A sum of coefficients, each times one part of every variable.
 
     `terms` (terms by variables) says which parts those are.
     """
 
-    variables: list[Variable]
     terms: Column
     coefficients: Column
+
+    def value(self, variables: Sequence[Variable], states: Sequence[int]) -> float:
+        products = np.ones(len(self.terms))
+        for at, variable in enumerate(variables):
+            products *= variable.parts[self.terms[:, at], states[at]]
+        return float(self.coefficients @ products)
+
+
+class Limit(NamedTuple):
+    """The sum of the quantity with this number lies between `low` and `high`."""
+
+    quantity: int
+    low: float
+    high: float
+
+
+class Bounds(Protocol):
+    """A condition on the sums of further models, its `quantities`. It implies the `limits`."""
+
+    quantities: list[Model]
+
+    def may_hold(self, sums: Sequence[Range]) -> Column: ...
+
+    def limits(self) -> list[Limit]: ...
+
+
+class Objective(NamedTuple):
+    """`cost` is to be minimised where the `bounds` hold, whose quantities are the `bounded`."""
+
+    variables: list[Variable]
+    cost: Polynomial
     choices: Mapping[str, Choices]
+    bounds: Bounds | None
+    bounded: list[Polynomial]
 
     def settings(self, states: Sequence[int]) -> dict[str, int]:
         """The position of each option's value."""
@@ -67,21 +102,52 @@ class Objective(NamedTuple):
         return settings
 
     def value(self, states: Sequence[int]) -> float:
-        products = np.ones(len(self.terms))
-        for at, variable in enumerate(self.variables):
-            products *= variable.parts[self.terms[:, at], states[at]]
-        return float(self.coefficients @ products)
+        return self.cost.value(self.variables, states)
+
+    def is_within_bounds(self, states: Sequence[int]) -> bool:
+        sums = [Range.of(each.value(self.variables, states)) for each in self.bounded]
+        return self.bounds is None or bool(self.bounds.may_hold(sums))
 
 
 def objective_of(
-    model: Model, sign: int, choices: Mapping[str, Choices], groups: Iterable[Sequence[str]]
+    model: Model,
+    sign: int,
+    choices: Mapping[str, Choices],
+    groups: Iterable[Sequence[str]],
+    bounds: Bounds | None = None,
 ) -> Objective:
     """`sign` times the model's sum, less its constant. At most one member of each group is on."""
-    terms = [term for term in model.ordered_terms if factors(term)]
-    tables = _tables(choices, groups, {factor for term in terms for factor in factors(term)})
+    others = bounds.quantities if bounds else []
+    sums = [{term: sign * model.terms[term] for term in model.ordered_terms if factors(term)}]
+    sums += [{term: each.terms[term] for term in each.ordered_terms} for each in others]
+    used = {factor for terms in sums for term in terms for factor in factors(term)}
+    tables = _tables(choices, groups, used)
     place = {name: at for at, table in enumerate(tables) for name in table}
-    parts: list[dict[tuple[Term, ...], int]] = [{(): 0} for _ in tables]
-    indices = np.zeros((len(terms), len(tables)), np.int32)
+    parts: list[_Parts] = [{(): 0} for _ in tables]
+    polynomials = [_polynomial(terms, place, parts) for terms in sums]
+    worded = {
+        name
+        for each in (model, *others)
+        for name in each.used_options
+        if each.options.is_categorical(name)
+    }
+    variables = [_variable(worded, choices, *each) for each in zip(tables, parts, strict=True)]
+    weights = sum(_shares(each, variables) for each in polynomials) + np.zeros(len(variables))
+
+    def precedence(at: int) -> tuple[bool, float]:
+        """What matters most comes first, but long ranges last: they multiply the work below."""
+        return variables[at].size > _LONG_RANGE, -weights[at]
+
+    order = sorted(range(len(tables)), key=precedence)
+    cost, *bounded = (each._replace(terms=each.terms[:, order]) for each in polynomials)
+    return Objective([variables[at] for at in order], cost, choices, bounds, bounded)
+
+
+def _polynomial(
+    terms: Mapping[Term, float], place: Mapping[str, int], parts: list[_Parts]
+) -> Polynomial:
+    """`place` is each option's variable. The `parts` of the variables gain those that are new."""
+    indices = np.zeros((len(terms), len(parts)), np.int32)
     for row, term in enumerate(terms):
         split: dict[int, tuple[Term, ...]] = {}
         for factor in factors(term):
@@ -89,21 +155,20 @@ def objective_of(
             split[at] = (*split.get(at, ()), factor)
         for at, part in split.items():
             indices[row, at] = parts[at].setdefault(part, len(parts[at]))
-    variables = [_variable(model, choices, *each) for each in zip(tables, parts, strict=True)]
-    coefficients = sign * np.array([model.terms[term] for term in terms])
-    sizes = np.abs(coefficients)
-    with np.errstate(over="ignore"):
+    return Polynomial(indices, np.array(list(terms.values()), float))
+
+
+def _shares(polynomial: Polynomial, variables: Sequence[Variable]) -> Column:
+    """For each variable, the size of the terms that it is in, as a share of all that vary."""
+    sizes = np.abs(polynomial.coefficients)
+    with np.errstate(over="ignore", invalid="ignore"):
         for at, variable in enumerate(variables):
-            sizes = sizes * np.abs(variable.parts).max(axis=1)[indices[:, at]]
+            sizes = sizes * np.abs(variable.parts).max(axis=1)[polynomial.terms[:, at]]
         if not np.isfinite(sizes.sum()):
             raise PerfkbError("the formula's values are too large to compare")
-
-    def precedence(at: int) -> tuple[bool, float]:
-        """What matters most comes first, but long ranges last: they multiply the work below."""
-        return variables[at].size > _LONG_RANGE, -sizes[indices[:, at] > 0].sum()
-
-    order = sorted(range(len(tables)), key=precedence)
-    return Objective([variables[at] for at in order], indices[:, order], coefficients, choices)
+    is_in = polynomial.terms > 0
+    totals = np.array([sizes[column].sum() for column in is_in.T])
+    return np.asarray(totals / (sizes[is_in.any(axis=1)].sum() or 1))
 
 
 def _tables(
@@ -153,11 +218,11 @@ def _product(tables: list[_Table]) -> _Table:
 
 
 def _variable(
-    model: Model, choices: Mapping[str, Choices], table: _Table, parts: Iterable[tuple[Term, ...]]
+    worded: Container[str], choices: Mapping[str, Choices], table: _Table, parts: _Parts
 ) -> Variable:
-    """Without the states in which the formula has no value."""
+    """Without the states in which a formula has no value. `worded` options are categorical."""
     columns = {
-        name: column_of(choices[name].values, model.options.is_categorical(name))[positions]
+        name: column_of(choices[name].values, name in worded)[positions]
         for name, positions in table.items()
     }
     evaluate = Evaluator(columns, _states_in(table))

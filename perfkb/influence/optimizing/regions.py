@@ -1,6 +1,6 @@
 """The configurations among which a model's optimum is sought, as clauses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from perfkb.errors import PerfkbError
@@ -8,11 +8,12 @@ from perfkb.expressions.circuit import TRUE
 from perfkb.expressions.domains import joined
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.logic import truth
-from perfkb.expressions.tree import Node, names
+from perfkb.expressions.tree import Node, conjunction, conjuncts, names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces
 from perfkb.influence.model.support import avoided_pairs, values_in
+from perfkb.influence.optimizing.model_bounds import ModelBounds
 from perfkb.names import plain, spell_value
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration, Option, Space
@@ -30,7 +31,8 @@ class Region:
     """A model's space, or else what its `sampled` configurations support. It is never empty.
 
     `description` goes on from "the configurations". `left_out` names the settings that the space
-    allows, but that the model knows nothing of.
+    allows, but that the model knows nothing of. The parts of `require` that name `bounded` models
+    are no clauses but `bounds`, which may leave nothing.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Region:
         spaces: ModelSpaces,
         sampled: Mapping[str, Column] | None,
         require: Node | None,
+        bounded: Mapping[str, Model],
     ) -> None:
         if spaces.whole:
             self.encoding = Encoding(spaces.whole.space)
@@ -55,31 +58,52 @@ class Region:
         if not solver.solve():
             hint = _NAME_A_SPACE if spaces.further else ""
             raise PerfkbError(f"there is no configuration {self.description}", hint=hint)
-        self._required = self.encoding.space.resolve(require) if require else None
+        self._without_condition = self.description
+        self._hint = "" if spaces.whole else _ONLY_MEASURED
+        self._require = require
+        self._required: list[Node] = []
+        self.bounds: ModelBounds | None = None
         if require:
-            self.encoding.require(require)
+            self._keep_to(require, bounded)
             if not solver.solve():
-                raise PerfkbError(
-                    f"no configuration {self.description} meets this condition",
-                    span=require.span,
-                    hint="" if spaces.whole else _ONLY_MEASURED,
-                )
+                raise self.unmet()
             self.description += f", with {' '.join(require.span.text.split())}"
-        self.left_out = self._leave_out_unmeasured(model, solver)
+        self.left_out = self._leave_out_unknown([model, *bounded.values()], solver)
         self._checker = Solver(self.encoding)  # with an allowance of conflicts of its own
 
+    def unmet(self, *hints: str) -> PerfkbError:
+        """The refusal if nothing meets `require`."""
+        return PerfkbError(
+            f"no configuration {self._without_condition} meets this condition",
+            span=self._require.span if self._require else None,
+            hint=" ".join(filter(None, [*hints, self._hint])),
+        )
+
     def allows(self, configuration: Configuration) -> bool:
-        """It may have other options than the region, or fewer."""
-        encoding, required = self.encoding, self._required
+        """Apart from the `bounds`. It may have other options than the region, or fewer."""
+        encoding = self.encoding
         values = {name: value for name, value in configuration.items() if name in encoding.domains}
-        if required and names(required) <= values.keys() and not exact_value(required, values):
-            return False
+        for required in self._required:
+            if names(required) <= values.keys() and not exact_value(required, values):
+                return False
         return self._checker.solve([encoding.literal(*setting) for setting in values.items()])
 
-    def _leave_out_unmeasured(self, model: Model, solver: Solver) -> list[str]:
+    def _keep_to(self, require: Node, bounded: Mapping[str, Model]) -> None:
+        on_models = []
+        for part in conjuncts(require):
+            if names(part).isdisjoint(bounded):
+                self._required.append(self.encoding.space.resolve(part))
+                self.encoding.require(part)
+            else:
+                on_models.append(part)
+        if on_models:
+            self.bounds = ModelBounds(conjunction(*on_models), bounded, self.encoding)
+
+    def _leave_out_unknown(self, models: Iterable[Model], solver: Solver) -> list[str]:
         """A model can bridge numbers, but knows nothing of a switch or word that it never saw."""
         labels = {
             self.encoding.literal(name, value): f"{name} = {spell_value(value)}"
+            for model in models
             for name, option in self.encoding.space.options.items()
             if option.kind != "numeric" and model.measured.get(name)
             for value in option.values

@@ -6,10 +6,11 @@ from dataclasses import replace
 from perfkb.answers.answer import Answer
 from perfkb.criteria.definition import Criterion, apply
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.expressions.tree import Node, names
+from perfkb.expressions.tree import names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
+from perfkb.influence.model.own_spaces import ModelSpaces
 from perfkb.influence.model.support import column_of, listed, unmet_pairs
 from perfkb.influence.optimizing.best_configuration import Measurement, recommend
 from perfkb.influence.optimizing.direction import GOALS, goal_of_score
@@ -17,9 +18,11 @@ from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.facts import higher_measures
+from perfkb.questions.models.bounded_models import bounded_in, notes_on_bounds, predictions_for, with_options_of
 from perfkb.questions.models.formulas import notes_on_floor
 from perfkb.questions.models.model_data import attributes_for, columns_in, data_for, scope_for, spaces_for
 from perfkb.questions.models.samples import measure_of, measured_in
+from perfkb.questions.requirement import Requirement
 from perfkb.questions.scope import Scope, criterion_texts
 from perfkb.spaces.space import Configuration
 
@@ -29,15 +32,22 @@ _STATE_GOAL = "Add `goal = lowest` or `goal = highest`."
 def optimize(
     scope: Scope,
     m: Model,
-    require: Node | None = None,
+    require: Requirement | None = None,
     space: Named | None = None,
     goal: Named | None = None,
 ) -> Answer:
     data = data_for(scope, m)
     wanted = _goal(scope, m, data, goal)
-    spaces = spaces_for(scope, m, data, space)
-    sampled = columns_in(data, m) if data and not spaces.whole else None
-    region = Region(m, spaces, sampled, require)
+    spaces, sampled = _extent(scope, m, data, space)
+    options = spaces.whole.space.options if spaces.whole else sampled or m.options.by_name
+    condition, bounded = bounded_in(require, options.keys(), scope, data)
+    joint = with_options_of(m, bounded)
+    if bounded:
+        try:
+            spaces, sampled = _extent(scope, joint, data, space)
+        except PerfkbError as error:
+            raise error.at(place=f"for {some(bounded)}") from None
+    region = Region(joint, spaces, sampled, condition, bounded)
     measurements, remarks = _measurements(m, data) if data else ([], [])
 
     found = recommend(m, GOALS[wanted], region, measurements)
@@ -51,6 +61,8 @@ def optimize(
         "best_measured": best.configuration if best else None,
         "best_score": best.score if best else None,
     }
+    for name, prediction in predictions_for(found.configuration, bounded).items():
+        row[f"bounded {name}" if name in row else name] = prediction
     measure = m.measure or "value"
     notes = [f"The {wanted} predicted {measure} among the configurations {region.description}."]
     if region.left_out:
@@ -60,10 +72,20 @@ def optimize(
     notes += notes_on_floor(m, [found.prediction])
     if measurements and found.prediction <= 0 < min(each.score for each in measurements):
         notes.append("Every measurement is above 0, so the model is wrong here. Learn it again.")
-    if chosen := [name for name in m.basis.attributes if not require or name not in names(require)]:
+    fixed = names(condition) if condition else set()
+    if chosen := [name for name in m.basis.attributes if name not in fixed]:
         notes.append(f"It chose the instances' {some(chosen)} too; fix that with `require`.")
     notes += _notes_on_support(m, found.configuration, sampled or {})
+    notes += notes_on_bounds(found.configuration, bounded)
     return Answer.one(row, replace(m.basis, notes=tuple(notes)).with_details(goal=wanted))
+
+
+def _extent(
+    scope: Scope, m: Model, data: Scope | None, space: Named | None
+) -> tuple[ModelSpaces, dict[str, Column] | None]:
+    """The spaces that say what is valid, and else the sample that does."""
+    spaces = spaces_for(scope, m, data, space)
+    return spaces, columns_in(data, m) if data and not spaces.whole else None
 
 
 def _goal(scope: Scope, m: Model, data: Scope | None, stated: Named | None) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from perfkb.names import DOUBLED, SWITCHED
+from perfkb.names import DOUBLED, OFF, SWITCHED
 
 _PARTS = ("option", "change", "when")
 _SIZES = ("ratio", "difference")
@@ -25,7 +25,9 @@ class Sentences(NamedTuple):
         """With the sentences in the place of their parts, unless a part has been left out."""
         if not (values.keys() >= set(_PARTS) and values.keys() & set(_SIZES)):
             return dict(values)
-        rows = (dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True))
+        rows = (
+            dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True)
+        )
         worded = {}
         for name, cells in values.items():
             if name == _PARTS[0]:
@@ -41,14 +43,16 @@ class Sentences(NamedTuple):
             effect = f"{verb} {self.measure} by {_two_digits(abs(row['difference']))}"
         else:
             effect = _by_ratio(row["ratio"], self.measure)
-        return f"{_subject(row['option'], row['change'])} {effect}{_clause(row['when'])}"
+        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}"
 
 
-def _subject(option: str, change: str) -> str:
+def subject_of(option: str, change: str) -> str:
     if change == SWITCHED:
         return option
     if change == DOUBLED:
         return f"doubling {option}"
+    if change.startswith(f"{OFF} to "):
+        return change.removeprefix(f"{OFF} to ")
     # The members of a group of columns name it themselves.
     if "|" in option or f" to {option}" in change:
         return f"going from {change}"

@@ -20,7 +20,13 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.facts import higher_measures
 from perfkb.questions.models.bounded_models import bounded_in, notes_on_bounds, predictions_for, with_options_of
 from perfkb.questions.models.formulas import notes_on_floor
-from perfkb.questions.models.model_data import attributes_for, columns_in, data_for, scope_for, spaces_for
+from perfkb.questions.models.model_data import (
+    attributes_for,
+    columns_in,
+    data_for,
+    scope_for,
+    spaces_for,
+)
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.requirement import Requirement
 from perfkb.questions.scope import Scope, criterion_texts

@@ -77,6 +77,7 @@ class Models(Verbs):
         replace: bool = False,
         scale: str | None = None,
         attributes: Sequence[str] = (),
+        like: Sequence[str] | str = (),
     ) -> Answer:
         """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
 
@@ -85,6 +86,9 @@ class Models(Verbs):
         keywords = {"method": method and spell_value(method), "scale": scale and spell_value(scale)}
         if attributes:
             keywords["attributes"] = f"[{', '.join(map(spell_value, attributes))}]"
+        if like:
+            earlier = [like] if isinstance(like, str) else like
+            keywords["like"] = f"[{', '.join(map(spell_name, earlier))}]"
         if terms:
             keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
         statement = _statement("learn", [], keywords, clauses)

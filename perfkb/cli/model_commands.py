@@ -34,6 +34,10 @@ def learn(
         list[str] | None,
         Option("--attribute", metavar="NAME", help="One of the instances, to take as an option."),
     ] = None,
+    like: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="One of another release, machine or workload, to start from."),
+    ] = None,
     replace: Replace = False,
     kb: Kb = None,
     output: Output = Format.table,
@@ -44,10 +48,14 @@ def learn(
       perfkb model learn old "from pg where revision = '9.0.0'"
       perfkb model learn size "from lzma using minimize(size)" --term "log(nice)"
       perfkb model learn pg "from pg by revision"      stores pg_9_0_0, pg_9_0_4, ...
+      perfkb model learn new "from few" --like old
     """
     models = perfkb.open(kb).model
     stated = " ".join(clauses or ())
-    show(models.learn(name, stated, method, term or (), replace, scale, attribute or ()), output)
+    answer = models.learn(
+        name, stated, method, term or (), replace, scale, attribute or (), like or ()
+    )
+    show(answer, output)
 
 
 # A formula may begin with a minus sign.

@@ -6,7 +6,7 @@ comes at no further cost.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,14 +40,14 @@ TOLERANCE = 0.07
 CLEAR_LEAD = 1.5
 """The compact model is returned if its errors are smaller by so many standard errors."""
 _EXACT = 1e-9
-_DRAWS = 16
+DRAWS = 16
 """Functions drawn from each posterior, for the intervals."""
-_CRITICAL_VALUE = 2.0
+CRITICAL_VALUE = 2.0
 """The 97.5% point of Student's t, for a deviation that is estimated from 48 or 80 draws."""
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
-class _Ensemble(NamedTuple):
+class Ensemble(NamedTuple):
     """`functions` is points by functions: the mean of the processes, and then their draws.
 
     `unseen` is each measured row's prediction from the other rows, or NaN if it was not tested.
@@ -80,14 +80,42 @@ def _clearly_beats(winner: Learned, loser: Learned) -> bool:
 
 
 def _distilled(sample: Sample, knowledge: Sequence[Term]) -> Learned:
-    rows = len(sample.target)
     random = np.random.default_rng(0)
     columns, space = _points_around(sample, knowledge, random)
 
     warped = sample.log_target
     centre, spread = warped.mean(), warped.std()
     standardised = (warped - centre) / spread
-    functions, unseen = _ensemble(space, standardised, sample.units, random)
+    ensemble = _ensemble(space, standardised, sample.units, random)
+    return _copied(sample, knowledge, columns, ensemble, random)
+
+
+def long_copy(
+    sample: Sample,
+    knowledge: Sequence[Term],
+    columns: Mapping[str, Column],
+    ensemble: Ensemble,
+    random: np.random.Generator,
+) -> Learned:
+    """The formula for other processes of the `log_target`, at the points in `columns`."""
+    centre, spread = sample.log_target.mean(), sample.log_target.std()
+    standardised = Ensemble(*((each - centre) / spread for each in ensemble))
+    return _copied(sample, knowledge, columns, standardised, random)
+
+
+def _copied(
+    sample: Sample,
+    knowledge: Sequence[Term],
+    columns: Mapping[str, Column],
+    ensemble: Ensemble,
+    random: np.random.Generator,
+) -> Learned:
+    """The `ensemble` is about the standardised `log_target`."""
+    rows = len(sample.target)
+    warped = sample.log_target
+    centre, spread = warped.mean(), warped.std()
+    standardised = (warped - centre) / spread
+    functions, unseen = ensemble
     tested = ~np.isnan(unseen)
     residuals = (unseen - standardised)[tested]
 
@@ -110,7 +138,7 @@ def _distilled(sample: Sample, knowledge: Sequence[Term]) -> Learned:
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
     terms, margins = spelled_out(
-        atoms, total.features, coefficients, sample.options, _CRITICAL_VALUE
+        atoms, total.features, coefficients, sample.options, CRITICAL_VALUE
     )
     # The formula's own distance from the processes is part of its error.
     residuals += random.choice(gaps, len(residuals))
@@ -141,7 +169,7 @@ def _distinct_points(values: Column, random: np.random.Generator) -> Column:
 
 def _ensemble(
     space: Coordinates, target: Column, units: Column, random: np.random.Generator
-) -> _Ensemble:
+) -> Ensemble:
     rows = len(target)
     measured = space.values[:rows]
     folds = folds_of(units)
@@ -153,8 +181,8 @@ def _ensemble(
         tuning = order[folds[order] != fold][:MAX_TUNED]
         kernel = tune_hierarchical(space.take(tuning), target[tuning], random)
         posterior = Posterior(kernel, measured, target, noise_inflation(kernel, measured, target))
-        functions.append(posterior.mean_and_draws(space.values, _DRAWS, random))
+        functions.append(posterior.mean_and_draws(space.values, DRAWS, random))
         unseen[folds == fold] = posterior.left_out(units)[folds == fold]
     mean = np.mean([each[:, 0] for each in functions], axis=0)
     draws = [each[:, 1:] for each in functions]
-    return _Ensemble(np.column_stack([mean, *draws]), unseen)
+    return Ensemble(np.column_stack([mean, *draws]), unseen)

@@ -73,7 +73,6 @@ class Evidence:
         return chosen
 
     def _most_informative(self, candidates: Mapping[str, Column], size: int) -> list[int]:
-        """Each is the one that most lowers the variance of all (Cohn's criterion)."""
         points = self._points(candidates)
         measured = self._measured.values
         weights = self._relevance(candidates)[self._measured.variables]
@@ -83,15 +82,7 @@ class Evidence:
         kernel = Kernel.matern(weights * stretch**2, signal=1, noise=USUAL_NOISE)
         # Variances depend only on where the measurements are, so any target will do.
         forecast = Forecast(kernel, measured, np.zeros(len(measured)), points)
-        covariance = forecast.covariance(slice(None))
-        chosen: list[int] = []
-        for _ in range(size):
-            squares = np.einsum("ij,ij->i", covariance, covariance)
-            row = _highest(squares / (forecast.variance + forecast.noise), chosen)
-            chosen.append(row)
-            explained = forecast.assume(row)
-            covariance -= np.outer(explained, explained)
-        return chosen
+        return most_informative(forecast, size)
 
     def _relevance(self, candidates: Mapping[str, Column]) -> Column:
         """For each option, its share of the importance, and a floor for surprises."""
@@ -111,6 +102,19 @@ class Evidence:
 
     def _points(self, columns: Mapping[str, Column]) -> Column:
         return rank_coordinates(self._options, columns).values
+
+
+def most_informative(forecast: Forecast, size: int) -> list[int]:
+    """Points of which each is the one that most lowers the variance of all (Cohn's criterion)."""
+    covariance = forecast.covariance(slice(None))
+    chosen: list[int] = []
+    for _ in range(size):
+        squares = np.einsum("ij,ij->i", covariance, covariance)
+        row = _highest(squares / (forecast.variance + forecast.noise), chosen)
+        chosen.append(row)
+        explained = forecast.assume(row)
+        covariance -= np.outer(explained, explained)
+    return chosen
 
 
 def _permutation_importance(sample: Sample, candidates: Mapping[str, Column]) -> Column:

@@ -40,7 +40,7 @@ _REPETITION_POWER = 4
 
 def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
     def validation(on_scale: Sample) -> Validation:
-        return Validation(_search, on_scale, knowledge, in_folds=partial(_search, brief=True))
+        return Validation(search, on_scale, knowledge, in_folds=partial(search, brief=True))
 
     found = on_best_scale(validation, sample, scale)
     if is_sweep(sample) and scale != "log" and not knowledge:
@@ -48,7 +48,7 @@ def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learn
     return found
 
 
-def _search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
+def search(sample: Sample, knowledge: Sequence[Term], brief: bool = False) -> Fit:
     """A `brief` search skips a round that sees the same rows as the last, and errs a bit more."""
     is_kept = ~stray_spikes(sample)
     fit = _search_in(sample.take(is_kept), knowledge, brief)

@@ -21,6 +21,8 @@ _START_SPREAD = 0.3
 
 # The means and standard deviations of the hierarchical prior, all on the log scale.
 _WEIGHT_MEANS = np.array([[-2.5], [-1.0], [-3.0]])  # the broad, the narrow and the linear part
+USUAL_SLOPE = float(np.exp(_WEIGHT_MEANS[-1, 0]))
+"""The variance of a coordinate's slope that the prior expects."""
 _FAMILY_SPREAD = 1.5
 _AMPLITUDE_MEANS = np.array([0.0, -3.0])
 _AMPLITUDE_SPREAD = 2

@@ -15,7 +15,6 @@ from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.saturated import through_measurements
 from perfkb.influence.learners.scales import SCALES
 from perfkb.influence.model.model import Model, floor_under
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import listed
 from perfkb.influence.model.terms import Evaluator, Term, mentioned, spell
 from perfkb.names import natural
@@ -36,6 +35,11 @@ def learn(
     sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = (), scale: str | None = None
 ) -> Model:
     """Without a `scale`, the method chooses between a sum and a product."""
+    return model_of(search(sample, method, knowledge, scale), sample, method)
+
+
+def search(sample: Sample, method: str, knowledge: Sequence[Term], scale: str | None) -> Learned:
+    """Its errors are those of the rows `in_order`."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     _check(sample, knowledge)
@@ -45,11 +49,13 @@ def learn(
     learner = _learner(method)
     # Threads would make rounding, and with it the model, depend on the number of cores.
     with threadpool_limits(1):
-        ordered = sample.take(_row_order(sample))
+        ordered = in_order(sample)
         found = learner(ordered, sorted(knowledge, key=str), scale)
         max_terms = compact.MAX_TERMS if method == "compact" else rows
-        found = through_measurements(found, ordered, max_terms, scale)
+        return through_measurements(found, ordered, max_terms, scale)
 
+
+def model_of(found: Learned, sample: Sample, method: str) -> Model:
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}
     intervals = {
         term: (_tidy(value - found.margins[term]), _tidy(value + found.margins[term]))
@@ -62,7 +68,7 @@ def learn(
         error=float(np.nanmean(found.errors)),
         error_kind="relative" if sample.is_relative else "absolute",
         notes=tuple(_notes_on_confounding(sample, used)),
-        details={"configurations": rows},
+        details={"configurations": len(sample.target)},
     )
     origin = _with_errors_between(origin, found, sample)
     floor = None
@@ -158,10 +164,10 @@ def _tidy(value: float) -> float:
     return float(f"{value:.{_DIGITS}g}")
 
 
-def _row_order(sample: Sample) -> Column:
-    """An order that depends on the configurations alone, not on how the file listed them."""
+def in_order(sample: Sample) -> Sample:
+    """In an order that depends on the configurations alone, not on how the file listed them."""
     keys = [sample.target]
     for name in sorted(sample.columns, key=natural):
         column = sample.columns[name]
         keys.append(column.astype(str) if column.dtype == object else column)
-    return np.lexsort(keys)
+    return sample.take(np.lexsort(keys))

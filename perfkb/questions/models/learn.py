@@ -1,12 +1,13 @@
 """The question `learn`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from perfkb.answers.answer import Answer
 from perfkb.expressions.tree import Node, names
 from perfkb.influence.learners import methods
 from perfkb.influence.model.from_formula import read_formula
+from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import avoided_beyond_groups, values_in
 from perfkb.influence.model.terms import ONE
 from perfkb.questions.clauses import Named
@@ -22,12 +23,19 @@ def learn(
     terms: Sequence[Node] = (),
     scale: Named | None = None,
     attributes: Sequence[Named] = (),
+    like: Mapping[str, Model] | None = None,
 ) -> Answer:
     _, sample, basis, _ = measured_in(scope, _attributes(scope, attributes, terms))
     given = (term for node in terms for term in read_formula(node, sample.options))
     knowledge = [term for term in dict.fromkeys(given) if term != ONE]
     method_name = method.name if method else methods.DEFAULT
-    model = methods.learn(sample, method_name, knowledge, scale.name if scale else None)
+    scale_name = scale.name if scale else None
+    if like:
+        from perfkb.influence.transfer.beside import learn_beside  # SciPy is slow to load
+
+        model = learn_beside(sample, like, method_name, knowledge, scale_name)
+    else:
+        model = methods.learn(sample, method_name, knowledge, scale_name)
 
     # The learner knows how the model was made, and the scope knows from what.
     made = model.origin

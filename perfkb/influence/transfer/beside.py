@@ -1,0 +1,213 @@
+"""Learns a model beside earlier ones, and keeps it only if it beats the one learned alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.influence.learners import accurate, methods
+from perfkb.influence.learners.coordinates import Coordinates, coordinates, variables
+from perfkb.influence.learners.robust import typical_error
+from perfkb.influence.learners.sample import Learned, Sample
+from perfkb.influence.learners.validation import CLEAR_LEAD, are_exact, lead
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.support import values_in
+from perfkb.influence.model.terms import Evaluator, Term
+from perfkb.influence.transfer.earlier_models import (
+    Opinion,
+    check_earlier,
+    lacking_options,
+    opinion_of,
+    widened,
+)
+from perfkb.influence.transfer.informed_ensemble import InformedEnsemble
+from perfkb.influence.transfer.short_copy import short_copy
+from perfkb.influence.transfer.wider_points import wider_points
+
+MIN_ROWS = 3
+"""Of fewer, none could be held out."""
+_RELIED_ON = 1.0
+"""Predictions must owe earlier models so many typical errors. Else a gain is not theirs."""
+_BORNE_OUT = 3.0
+"""If predictions owe them so many, the measurements bear them out."""
+_LEAD = 1.0
+"""The standard errors by which one model's errors must be lower, to count as lower."""
+_NOTABLY_LOWER = 0.7
+_NEGLIGIBLE_SHARE = 0.05
+_CLOSE_ENOUGH = 1.02
+"""`accurate` gives the short formula if its error is within this factor of the processes'."""
+_EXACT = 1e-6
+_MOST_NAMED = 10
+
+
+class _Informed(NamedTuple):
+    """`shares` says how much of what it takes from the earlier models is owed to each.
+
+    `least_error` is that of the processes, which a long formula comes close to.
+    """
+
+    found: Learned
+    options: Options
+    shares: dict[str, float]
+    is_borne_out: bool
+    least_error: float
+
+
+def learn_beside(
+    sample: Sample,
+    earlier: Mapping[str, Model],
+    method: str = methods.DEFAULT,
+    knowledge: Sequence[Term] = (),
+    scale: str | None = None,
+) -> Model:
+    """As `methods.learn`. The result does not refer to the `earlier` models, which have labels."""
+    if method == "stepwise":
+        hint = "Use `compact` or `accurate`."
+        raise PerfkbError("the method stepwise cannot learn from earlier models", hint=hint)
+    check_earlier(earlier, sample.options)
+    alone = methods.search(sample, method, knowledge, scale)
+    own = methods.model_of(alone, sample, method)
+    ignored = f"Learned without {some(earlier, _MOST_NAMED)}"
+    if reason := _reason_against(len(sample.target)):
+        return _noting(own, {}, f"{ignored}: {reason}.")
+    with threadpool_limits(1):
+        ordered = methods.in_order(sample)
+        informed = _informed(ordered, earlier, method, sorted(knowledge, key=str), scale)
+    if informed is None or not _is_better(informed, alone, sample):
+        return _noting(own, {}, f"{ignored}, which did not help on unseen configurations.")
+
+    model = methods.model_of(informed.found, sample._replace(options=informed.options), method)
+    used = {label: share for label, share in informed.shares.items() if share >= _NEGLIGIBLE_SHARE}
+    used = used or informed.shares
+    named = [f"{label} ({share:.0%})" if len(used) > 1 else label for label, share in used.items()]
+    notes = [
+        f"Learned beside {some(named, _MOST_NAMED)}. "
+        f"Alone, the error would be {own.origin.spelled_error}."
+    ]
+    if idle := [label for label in earlier if label not in used]:
+        notes.append(f"Next to nothing is taken from {some(idle, _MOST_NAMED)}.")
+    for label in used:
+        if lacking := lacking_options(earlier[label], sample.options):
+            notes.append(f"{label} was averaged over {some(lacking)}, which the data lacks.")
+    if borrowed := _borrowed(model, sample):
+        notes.append(f"Never varied here, so taken on trust: {some(borrowed, 5)}.")
+    if informed.least_error + _EXACT < _NOTABLY_LOWER * np.nanmean(informed.found.errors):
+        least = replace(model.origin, error=informed.least_error).spelled_error
+        notes.append(f"A short formula loses much here: the method accurate has about {least}.")
+    return _noting(model, informed.shares, *notes)
+
+
+def _reason_against(rows: int) -> str | None:
+    if rows < MIN_ROWS:
+        return f"it takes {MIN_ROWS} configurations to tell whether a model helps"
+    if rows > accurate.MAX_ROWS:
+        return f"{counted(rows, 'configuration')} need no help"
+    return None
+
+
+def _is_better(informed: _Informed, alone: Learned, sample: Sample) -> bool:
+    """Models that are borne out win a tie: they also know what no held-out row can show."""
+    found = informed.found
+    if are_exact(alone.errors, sample) and found.terms.keys() == alone.terms.keys():
+        return False
+    rounding = _EXACT * np.abs(sample.target * sample.scale).max()
+    ahead = lead(np.maximum(found.errors, rounding), np.maximum(alone.errors, rounding))
+    return ahead > (-_LEAD if informed.is_borne_out else _LEAD)
+
+
+def _noting(model: Model, shares: Mapping[str, float], *notes: str) -> Model:
+    like = {label: round(share, 3) for label, share in shares.items()}
+    return replace(model, origin=model.origin.noting(*notes).with_details(like=like))
+
+
+def _borrowed(model: Model, sample: Sample) -> list[str]:
+    """The options in the formula that have one value in the whole sample."""
+    return [name for name in model.used_options if len(values_in(sample.columns[name])) < 2]
+
+
+def _informed(
+    sample: Sample,
+    earlier: Mapping[str, Model],
+    method: str,
+    knowledge: Sequence[Term],
+    scale: str | None,
+) -> _Informed | None:
+    """None if the earlier models say nothing that the measurements bear out."""
+    rows, models = len(sample.target), list(earlier.values())
+    random = np.random.default_rng(0)
+    sample = sample._replace(options=widened(sample.options, sample.columns, models))
+    columns = _points(sample, models, knowledge, random)
+    offered = {
+        label: opinion_of(model, sample.options, columns, rows) for label, model in earlier.items()
+    }
+    opinions = {label: each for label, each in offered.items() if each}
+    space = _coordinates(sample, columns, knowledge)
+    if not opinions or space is None:
+        return None
+
+    may_add = sample.is_relative and any(earlier[label].scale == "linear" for label in opinions)
+    processes, ensemble = _processes(sample, space, list(opinions.values()), may_add, random)
+    together, each = processes.reliance()
+    errors = processes.errors[~np.isnan(processes.errors)]
+    typical = typical_error(errors)
+    if together <= _RELIED_ON * typical:
+        return None
+    found = short_copy(sample, knowledge, scale, columns, ensemble)
+    is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * errors.mean() + _EXACT
+    if method == "accurate" and not is_close:
+        found = accurate.long_copy(sample, knowledge, columns, ensemble, random)
+    shares = sorted(zip(opinions, (each / each.sum()).tolist(), strict=True), key=lambda s: -s[1])
+    is_borne_out = together > _BORNE_OUT * typical
+    return _Informed(found, sample.options, dict(shares), is_borne_out, float(errors.mean()))
+
+
+def _points(
+    sample: Sample, models: Sequence[Model], knowledge: Sequence[Term], random: np.random.Generator
+) -> dict[str, Column]:
+    """Domain knowledge may have no value at a new point, which is then left out."""
+    count = accurate.POINTS - len(sample.target) + accurate.CHECKS
+    columns = wider_points(sample, models, count, random)
+    usable = np.ones(len(next(iter(columns.values()))), bool)
+    evaluate = Evaluator(columns, len(usable))
+    for term in knowledge:
+        usable &= np.isfinite(evaluate(term))
+    return {name: column[usable] for name, column in columns.items()}
+
+
+def _coordinates(
+    sample: Sample, columns: Mapping[str, Column], knowledge: Sequence[Term]
+) -> Coordinates | None:
+    """Of the options that vary in the sample, if any does."""
+    options = sample.options
+    varying = {
+        name: options.by_name[name]
+        for names in variables(options)
+        if any(len(values_in(sample.columns[name])) > 1 for name in names)
+        for name in names
+    }
+    if not varying:
+        return None
+    return coordinates(Options(varying, options.groups), columns, len(sample.target), knowledge)
+
+
+def _processes(
+    sample: Sample,
+    space: Coordinates,
+    opinions: Sequence[Opinion],
+    may_add: bool,
+    random: np.random.Generator,
+) -> tuple[InformedEnsemble, accurate.Ensemble]:
+    """What has changed is a factor, unless an added cost explains it clearly better."""
+    chosen = InformedEnsemble(sample, space, opinions, is_additive=False)
+    if may_add:
+        additive = InformedEnsemble(sample, space, opinions, is_additive=True)
+        is_ahead = lead(additive.errors, chosen.errors) > CLEAR_LEAD
+        if is_ahead and (ensemble := additive.functions(random)):
+            return additive, ensemble
+    ensemble = chosen.functions(random)
+    assert ensemble
+    return chosen, ensemble

@@ -1,0 +1,174 @@
+"""What earlier models say of a new sample's configurations, although their options may differ."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perfkb.errors import PerfkbError, some
+from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.model.model import Model, floor_under
+from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.support import among, column_of
+from perfkb.spaces.space import Group
+
+_STAND_INS = 8
+"""Where a model cannot be told an option's value, its predictions for so many are averaged."""
+_BELOW_LOWEST = 0.5
+"""A sum that falls below this share of its lowest measurement has left what it can tell."""
+_FLAT = 1e-9
+
+
+class Opinion(NamedTuple):
+    """A model's prediction at each point, or the logarithm of that."""
+
+    values: Column
+    is_logarithm: bool
+
+
+def shared_options(model: Model, options: Options) -> list[str]:
+    """The model's options that the new configurations have too, with words if it has words."""
+    return [
+        name
+        for name in model.options.by_name
+        if name in options.by_name
+        and options.is_categorical(name) == model.options.is_categorical(name)
+    ]
+
+
+def lacking_options(model: Model, options: Options) -> list[str]:
+    """Those that the model uses and the new configurations lack."""
+    shared = shared_options(model, options)
+    return [name for name in model.used_options if name not in shared]
+
+
+def check_earlier(models: Mapping[str, Model], options: Options) -> None:
+    """Refuses a model that is about something else, or that cannot predict without more."""
+    for label, model in models.items():
+        lacking = lacking_options(model, options)
+        if model.used_options and not shared_options(model, options):
+            raise PerfkbError(
+                f"the model '{label}' shares no option with these configurations",
+                hint=f"It has {some(lacking, 5)}, and they have {some(options.by_name, 5)}. "
+                "Options are matched by name.",
+            )
+        if unknown := [name for name in lacking if not known_values(model, name)]:
+            raise PerfkbError(
+                f"the model '{label}' needs a value for {some(unknown)}, "
+                "which these configurations lack"
+            )
+
+
+def known_values(model: Model, name: str) -> tuple[Any, ...]:
+    return model.measured.get(name) or tuple(model.options.by_name[name].values)
+
+
+def widened(options: Options, columns: Mapping[str, Column], models: Sequence[Model]) -> Options:
+    """With the values and groups that the models know: a few rows show only some of them."""
+    by_name = dict(options.by_name)
+    for model in models:
+        theirs = {name: model.options.by_name[name] for name in shared_options(model, options)}
+        by_name = dict(Options(by_name).merged(Options(theirs)).by_name)
+    wide = Options(by_name)
+    offered = [group for model in models for group in model.options.groups]
+    own = [group for group in options.groups if not any(_refutes(each, group) for each in models)]
+    groups: list[Group] = []
+    for group in [*own, *offered]:
+        is_free = all(set(group.members).isdisjoint(other.members) for other in groups)
+        if is_free and _holds(group, wide, columns):
+            groups.append(group)
+    return Options(by_name, tuple(groups))
+
+
+def _refutes(model: Model, group: Group) -> bool:
+    """Whether the model's sample had all the members, and showed them to be no such group."""
+    if not model.measured.keys() >= set(group.members):
+        return False
+    theirs = [model.options.group_of.get(member) for member in group.members]
+    if all(each and set(each.members) == set(group.members) for each in theirs):
+        return False
+    are_in_larger = all(first and first == second for first, second in combinations(theirs, 2))
+    return are_in_larger or all(len(model.measured[member]) > 1 for member in group.members)
+
+
+def _holds(group: Group, options: Options, columns: Mapping[str, Column]) -> bool:
+    if not all(map(options.is_binary, [*group.members, *filter(None, [group.parent])])):
+        return False
+    on = np.sum([columns[member] == 1 for member in group.members], axis=0)
+    return bool((on == (columns[group.parent] == 1 if group.parent else 1)).all())
+
+
+def opinion_of(
+    model: Model, options: Options, columns: Mapping[str, Column], rows: int
+) -> Opinion | None:
+    """At points of which the first `rows` are real. None if it predicts the same everywhere."""
+    points = len(next(iter(columns.values())))
+    shared = shared_options(model, options)
+    given = {
+        name: _within_reach(model, name, columns[name], rows)
+        for name in model.used_options
+        if name in shared
+    }
+    unknown = {name: _unknown_in(model, name, given, points) for name in model.used_options}
+    stand_ins = _stand_ins(model) if any(map(np.any, unknown.values())) else [{}]
+    totals = []
+    for settings in stand_ins:
+        filled = dict(given)
+        for name, value in settings.items():
+            column = column_of([value] * points, model.options.is_categorical(name))
+            filled[name] = np.where(unknown[name], column, given.get(name, column))
+        totals.append(model.total(filled, points))
+    return _as_opinion(model, np.mean(totals, axis=0))
+
+
+def _within_reach(model: Model, name: str, column: Column, rows: int) -> Column:
+    """Numbers stay in the range that either sample has, where the model's trend can be checked."""
+    known = [value for value in model.measured.get(name, ()) if value is not None]
+    if column.dtype == object or not known:
+        return column
+    reach = np.append(column[:rows], known)
+    return np.asarray(np.clip(column, np.nanmin(reach), np.nanmax(reach)))
+
+
+def _unknown_in(model: Model, name: str, given: Mapping[str, Column], points: int) -> Column:
+    """The points at which the model cannot be told this option."""
+    known = known_values(model, name)
+    if name not in given:
+        return np.ones(points, bool)
+    if not known:
+        return np.zeros(points, bool)
+    is_absent = among(given[name], [None])
+    if model.options.by_name[name].may_be_absent:
+        known, is_absent = (*known, None), np.zeros(points, bool)
+    return ~among(given[name], known) if model.options.is_categorical(name) else is_absent
+
+
+def _stand_ins(model: Model) -> list[dict[str, Any]]:
+    """Settings of the used options, in which each goes evenly through the values that it had."""
+    random = np.random.default_rng(0)
+    settings: list[dict[str, Any]] = [{} for _ in range(_STAND_INS)]
+    for names in variables(model.options):
+        values = names if len(names) > 1 else known_values(model, names[0])
+        used = [name for name in names if name in model.used_options]
+        if not values:
+            continue
+        shares = (random.permutation(_STAND_INS) + 1 / 2) / _STAND_INS
+        for each, share in zip(settings, shares, strict=True):
+            value = values[int(share * len(values))]
+            each |= {name: float(name == value) if len(names) > 1 else value for name in used}
+    return settings
+
+
+def _as_opinion(model: Model, total: Column) -> Opinion | None:
+    has_value = np.isfinite(total)
+    if not has_value.any():
+        return None
+    total = np.where(has_value, total, np.median(total[has_value]))
+    if model.floor is not None:
+        total = np.maximum(total, _BELOW_LOWEST * model.floor / floor_under(1))
+    is_logarithm = model.scale == "log"
+    if not is_logarithm and (total > 0).all():
+        total, is_logarithm = np.log(total), True
+    is_flat = np.ptp(total) <= _FLAT * np.abs(total).max()
+    return None if is_flat else Opinion(total, is_logarithm)

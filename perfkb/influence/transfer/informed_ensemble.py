@@ -1,0 +1,109 @@
+"""Informed processes, each tuned without one fold, as those of the `accurate` learner are."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.influence.learners.accurate import DRAWS, FEW_ROWS, FEWER_PROCESSES, MAX_TUNED, Ensemble
+from perfkb.influence.learners.coordinates import Coordinates
+from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.learners.validation import FOLDS, folds_of
+from perfkb.influence.model.options import Column
+from perfkb.influence.transfer.earlier_models import Opinion
+from perfkb.influence.transfer.informed_process import InformedPrior, comparable
+
+_PROBES = 300
+"""Reliance is measured at so many points."""
+_MAX_LOG_ERROR = 50
+_PROGRESS = logging.getLogger("perfkb.progress")
+
+
+class _Process(NamedTuple):
+    prior: InformedPrior
+    posterior: Posterior
+
+    def mean(self, values: Column, earlier: Column) -> Column:
+        fit = self.posterior
+        difference = fit.kernel(self.prior.points(values, earlier), fit.points) @ fit.alpha
+        return np.asarray(self.prior.mean(earlier) + self.prior.spread * difference)
+
+
+class InformedEnsemble:
+    """Of the sample's `log_target`, or if it `is_additive`, of the target itself.
+
+    The `space` and the `opinions` are about the same points, of which the sample's come first.
+    """
+
+    def __init__(
+        self, sample: Sample, space: Coordinates, opinions: Sequence[Opinion], is_additive: bool
+    ) -> None:
+        self._sample = sample
+        self._space = space
+        self._is_additive = is_additive and sample.is_relative
+        target = np.abs(sample.target) if self._is_additive else sample.log_target
+        self._earlier = comparable(opinions, target, sample.is_relative and not is_additive)
+        self._processes: list[_Process] = []
+        rows, units = len(target), sample.units
+        random = np.random.default_rng(0)
+        folds = folds_of(units)
+        unseen = np.full(rows, np.nan)
+        for fold in range(min(rows, FOLDS if rows <= FEW_ROWS else FEWER_PROCESSES)):
+            _PROGRESS.debug("Tuning informed Gaussian process %d", fold + 1)
+            order = random.permutation(rows)
+            tuning = order[folds[order] != fold][:MAX_TUNED]
+            prior = InformedPrior(space, self._earlier, target, tuning)
+            kernel = prior.tuned(random)
+            measured, differences = prior.space.values[:rows], prior.standardised
+            inflation = noise_inflation(kernel, measured, differences)
+            posterior = Posterior(kernel, measured, differences, inflation)
+            self._processes.append(_Process(prior, posterior))
+            missed = prior.spread * (posterior.left_out(units) - differences)
+            unseen[folds == fold] = (target + missed)[folds == fold]
+        if self._is_additive:
+            unseen = np.log(np.maximum(unseen, target * np.exp(-_MAX_LOG_ERROR)))
+        self.unseen = unseen
+        """Each row's prediction from the other rows, on the scale of `log_target`."""
+
+    @property
+    def errors(self) -> Column:
+        sample = self._sample
+        capped = self.unseen
+        if sample.is_relative:
+            capped = np.minimum(capped, sample.log_target + _MAX_LOG_ERROR)
+        return np.asarray(np.abs(sample.from_log(capped) - sample.target) * sample.scale)
+
+    def functions(self, random: np.random.Generator) -> Ensemble | None:
+        """On the scale of `log_target`. None if a sum for a positive measure reaches zero."""
+        each = [
+            prior.mean(self._earlier)[:, None]
+            + prior.spread * posterior.mean_and_draws(prior.space.values, DRAWS, random)
+            for prior, posterior in self._processes
+        ]
+        mean = np.mean([functions[:, 0] for functions in each], axis=0)[:, None]
+        functions = np.column_stack([mean, *(functions[:, 1:] for functions in each)])
+        if self._is_additive:
+            if mean.min() <= 0:
+                return None
+            functions = np.log(mean) + (functions - mean) / mean
+        return Ensemble(functions, self.unseen)
+
+    def reliance(self) -> tuple[float, Column]:
+        """How far predictions move if all earlier models say nothing, and if each one does not.
+
+        In the unit of the `errors`, roughly.
+        """
+        values, earlier = self._space.values[-_PROBES:], self._earlier[-_PROBES:]
+
+        def predicted(silenced: Column) -> Column:
+            said = np.where(silenced, earlier.mean(axis=0), earlier)
+            return np.asarray(np.mean([each.mean(values, said) for each in self._processes], axis=0))
+
+        count = earlier.shape[1]
+        whole = predicted(np.zeros(count, bool))
+        unit = np.abs(self._sample.target).mean() if self._is_additive else 1
+        masks = np.vstack([np.ones(count, bool), np.eye(count, dtype=bool)])
+        moves = np.array([(predicted(mask) - whole).std() for mask in masks]) / unit
+        return float(moves[0]), moves[1:]

@@ -1,0 +1,108 @@
+"""A short formula that copies Gaussian processes, as far as their own error makes that worth it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.influence.learners import compact, robust
+from perfkb.influence.learners.accurate import CHECKS, CRITICAL_VALUE, Ensemble
+from perfkb.influence.learners.sample import Learned, Sample
+from perfkb.influence.model.canonical import canonical
+from perfkb.influence.model.options import Column
+from perfkb.influence.model.terms import Evaluator, Term
+
+_SEARCHED = 800
+"""The search sees so many points."""
+_FITTED = 4000
+"""The coefficients are fitted at so many."""
+_BLUR = 1.5
+"""The searched points get noise of so many typical errors of the processes.
+
+A term is then found only if it moves predictions by about a sixth of that error.
+"""
+_LEAST_BLUR = 1e-9
+_PRODUCT_LEAD = 0.9
+"""A product is chosen if it leaves less than this share of the error of the sum."""
+_MAX_LOG_GAP = 50
+_ROUNDING = 1e-9
+"""A term that never adds this share of the processes' range is left over from rounding."""
+
+
+class _Copy(NamedTuple):
+    """`gaps` are its distances from the processes at points that it was not fitted to."""
+
+    terms: dict[Term, float]
+    scale: str
+    margins: dict[Term, float]
+    gaps: Column
+    is_possible: bool
+
+
+def short_copy(
+    sample: Sample,
+    knowledge: Sequence[Term],
+    scale: str | None,
+    columns: Mapping[str, Column],
+    ensemble: Ensemble,
+) -> Learned:
+    """The `ensemble` is on the scale of the sample's `log_target`, at the points in `columns`."""
+    residuals = ensemble.unseen - sample.log_target
+    tested = ~np.isnan(residuals)
+    blur = _BLUR * robust.typical_error(np.abs(residuals[tested]))
+    blur = max(blur, _LEAST_BLUR * sample.log_target.std())
+    scales = [scale] if scale else ["linear", "log"][: 1 + sample.is_positive]
+    copies = [_copy(sample, knowledge, each, columns, ensemble.functions, blur) for each in scales]
+    best = copies[0]
+    if len(copies) > 1:
+        total, product = (np.hypot(blur / _BLUR, np.abs(each.gaps).mean()) for each in copies)
+        if product < _PRODUCT_LEAD * total or not best.is_possible:
+            best = copies[1]
+    # The formula's own distance from the processes is part of its error.
+    errors = residuals[:, None] + best.gaps
+    if sample.is_relative:
+        errors = np.expm1(np.minimum(errors, _MAX_LOG_GAP))
+    return Learned(best.terms, best.scale, np.abs(errors).mean(axis=1), best.margins)
+
+
+def _copy(
+    sample: Sample,
+    knowledge: Sequence[Term],
+    scale: str,
+    columns: Mapping[str, Column],
+    functions: Column,
+    blur: float,
+) -> _Copy:
+    random = np.random.default_rng(0)
+    count, mean = len(functions), functions[:, 0]
+    checks = np.arange(count)[-min(CHECKS, count // 2) :]
+    fitted = random.permutation(checks[0])[:_FITTED]
+    noisy = mean + blur * random.normal(size=count)
+    weights = np.ones(count)
+    is_relative_sum = sample.is_relative and scale == "linear"
+    if is_relative_sum:
+        sizes = np.sign(sample.target[0]) * np.exp(mean)
+        noisy = sizes * np.exp(noisy - mean)
+        functions = sizes[:, None] * (1 + functions - mean[:, None])
+        weights = 1 / np.abs(sizes)
+    points = Sample(sample.options, columns, noisy, is_logarithm=scale == "log")
+    found = compact.search(points.take(np.sort(fitted[:_SEARCHED])), knowledge, brief=True)
+    terms = list(canonical(found.terms, sample.options))
+
+    evaluate = Evaluator(columns, count)
+    design = np.array([evaluate(term) * weights for term in terms]).reshape(-1, count).T
+    lengths = np.maximum(np.linalg.norm(design[fitted], axis=0), robust.TINY)
+    targets = functions * weights[:, None]
+    fits = np.linalg.lstsq(design[fitted] / lengths, targets[fitted], rcond=None)[0]
+    fits /= lengths[:, None]
+    margins = CRITICAL_VALUE * np.sqrt(np.mean((fits[:, 1:] - fits[:, :1]) ** 2, axis=1))
+    gaps = design @ fits[:, 0] - targets[:, 0]
+    is_possible = True
+    if is_relative_sum:
+        shares = 1 + gaps / targets[:, 0]
+        is_possible = bool(shares.min() > 0)
+        gaps = np.log(np.maximum(shares, np.exp(-_MAX_LOG_GAP)))
+    matters = np.abs(design * fits[:, 0]).max(axis=0) > _ROUNDING * np.abs(targets[:, 0]).max()
+    coefficients = {terms[at]: float(fits[at, 0]) for at in np.flatnonzero(matters)}
+    spelled = dict(zip(terms, margins.tolist(), strict=True))
+    return _Copy(coefficients, scale, spelled, gaps[checks], is_possible)

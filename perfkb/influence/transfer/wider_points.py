@@ -1,0 +1,108 @@
+"""The configurations at which a formula must be right: also those that only earlier models saw."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from perfkb.influence.learners.atoms import knots
+from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.learners.surroundings import surroundings
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column
+from perfkb.influence.model.support import Pair, column_of, values_in
+from perfkb.influence.transfer.earlier_models import shared_options
+
+_ROWS_PER_VALUE = 4
+"""The more rows lack a value, the less it is expected: so many count like one further value."""
+_REPAIRS = 12
+_Variable = tuple[str, ...]
+
+
+def wider_points(
+    sample: Sample, models: Sequence[Model], count: int, random: np.random.Generator
+) -> dict[str, Column]:
+    """The measured configurations, followed by up to `count` others, which may repeat."""
+    rows = len(sample.target)
+    columns = surroundings(sample, count, random)
+    is_free = np.arange(rows + count) >= rows
+    choices = {}
+    for names in variables(sample.options):
+        seen, new = _values(names, sample, models)
+        choices[names] = [*seen, *new]
+        share = len(new) / (len(choices[names]) + rows / _ROWS_PER_VALUE)
+        _draw(columns, names, new, is_free & (random.random(rows + count) < share), random)
+
+    avoided = _avoided(sample, models)
+    variable_of = {name: names for names in choices for name in names}
+    for _ in range(_REPAIRS):
+        for pair in avoided:
+            is_broken = _has(pair, columns)
+            mends_first = random.random(rows + count) < 1 / 2
+            for setting, is_mended in zip(pair, (mends_first, ~mends_first), strict=True):
+                names = variable_of[setting.option]
+                _draw(columns, names, choices[names], is_broken & is_mended, random)
+    is_valid = np.ones(rows + count, bool)
+    for pair in avoided:
+        is_valid &= ~_has(pair, columns)
+    return {name: column[is_valid] for name, column in columns.items()}
+
+
+def _values(
+    names: _Variable, sample: Sample, models: Sequence[Model]
+) -> tuple[list[Any], list[Any]]:
+    """Those that the sample has, and those that only the models had. Of a group: its members."""
+    options = sample.options
+    if len(names) > 1:
+        on = [name for name in names if (sample.columns[name] == 1).any()]
+        had = [name for name in names if any(1 in each.measured.get(name, ()) for each in models)]
+        return on, [name for name in had if name not in on]
+    (name,) = names
+    seen = values_in(sample.columns[name])
+    theirs = [
+        value
+        for model in models
+        if name in shared_options(model, options)
+        for value in model.measured.get(name) or model.options.by_name[name].values
+    ]
+    if options.by_name[name].kind == "numeric":
+        numbers = np.unique([value for value in theirs if value is not None])
+        theirs = [*knots(numbers).tolist(), *(value for value in theirs if value is None)]
+    return list(seen), [value for value in dict.fromkeys(theirs) if value not in seen]
+
+
+def _draw(
+    columns: dict[str, Column],
+    names: _Variable,
+    values: list[Any],
+    where: Column,
+    random: np.random.Generator,
+) -> None:
+    """Gives the variable one of the values at these points. A group that is off stays so."""
+    if len(names) > 1:
+        where = where & np.any([columns[name] == 1 for name in names], axis=0)
+    if not values or not where.any():
+        return
+    is_worded = len(names) > 1 or columns[names[0]].dtype == object
+    drawn = random.choice(column_of(values, is_worded), where.sum())
+    for name in names:
+        columns[name][where] = drawn == name if len(names) > 1 else drawn
+
+
+def _avoided(sample: Sample, models: Sequence[Model]) -> list[Pair]:
+    """The pairs that the sample lacks, and that each model with both options plainly avoided."""
+    learned = [(each, shared_options(each, sample.options)) for each in models if each.measured]
+    found = []
+    for pair in dict.fromkeys(pair for model in models for pair in model.avoided):
+        names = {setting.option for setting in pair}
+        judges = [model for model, shared in learned if names.issubset(shared)]
+        is_agreed = judges and all(pair in model.avoided for model in judges)
+        if is_agreed and not _has(pair, sample.columns).any():
+            found.append(pair)
+    return found
+
+
+def _has(pair: Pair, columns: Mapping[str, Column]) -> Column:
+    first, second = (setting.holds(columns[setting.option]) for setting in pair)
+    return np.asarray(first & second)

@@ -5,8 +5,10 @@ from random import Random
 
 from perfkb.influence.learners.active_learning import Evidence
 from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import column_of
+from perfkb.influence.transfer.informed_choice import MAX_MEASURED, InformedEvidence, first_choice
 from perfkb.measuring.planned_runs import keyed
 from perfkb.spaces.limits import largest_sample
 from perfkb.spaces.sampling import sample
@@ -16,6 +18,8 @@ _POOL = 20_000
 """The most candidates that are drawn from a space."""
 _CELLS = 300_000
 """The most values in all candidates together."""
+_FIRST = 4
+"""Beside earlier models, so many configurations are measured before any is learned from."""
 _CLIMBERS = 4
 _CLIMBS = 4
 _NEIGHBOURS = 100
@@ -25,10 +29,19 @@ _NEIGHBOURS = 100
 class Explorer:
     """Proposes the configurations of a space that are worth measuring, at most `most` in all.
 
-    `options` describe the space to the learner.
+    `options` describe the space to the learner. The `earlier` models say what to expect.
     """
 
-    def __init__(self, space: Space, options: Options, goal: str, most: int, seed: int) -> None:
+    def __init__(
+        self,
+        space: Space,
+        options: Options,
+        goal: str,
+        most: int,
+        seed: int,
+        earlier: Sequence[Model] = (),
+    ) -> None:
+        self._earlier = earlier
         self._space = space
         self._options = options
         self._goal = goal
@@ -38,12 +51,21 @@ class Explorer:
         self._pool = keyed(sample(space, [f"random:{size}"], None, seed))
         self._pool_is_whole_space = len(self._pool) < size
 
+    def first(self, most: int) -> list[Configuration]:
+        """Where to start beside earlier models: they stand in for an option-wise sample."""
+        candidates = Random(self._seed).sample(list(self._pool.values()), len(self._pool))
+        columns = self._columns(candidates)
+        rows = first_choice(self._options, self._earlier, columns, min(most, _FIRST))
+        return [candidates[row] for row in rows]
+
     def choose(
         self, measured: Sequence[Configuration], scores: Column, sign: int, size: int
     ) -> list[Configuration]:
         """So many new ones, or all that are left. `scores` and `sign` are as for `Evidence`."""
         chance = Random(f"{self._seed} {len(measured)}")
-        evidence = Evidence(Sample(self._options, self._columns(measured), scores), sign)
+        so_far = Sample(self._options, self._columns(measured), scores)
+        is_informed = self._earlier and len(measured) <= MAX_MEASURED
+        evidence = InformedEvidence(so_far, sign, self._earlier) if is_informed else Evidence(so_far, sign)
         known = keyed(measured)
         pool = [each for key, each in self._pool.items() if key not in known]
         if self._goal == "best" and evidence.has_direction and not self._pool_is_whole_space:

@@ -58,12 +58,11 @@ class Evidence:
 
     def expected_improvement(self, candidates: Mapping[str, Column]) -> Column:
         """Of each candidate, on the best result so far."""
-        return _expected_improvement(self._forecast(candidates), self._target.min())
+        return _expected_improvement(*self._outlook(candidates))
 
     def _most_promising(self, candidates: Mapping[str, Column], size: int) -> list[int]:
         """Each has the highest expected improvement, if those before it turn out as predicted."""
-        forecast = self._forecast(candidates)
-        best = self._target.min()
+        forecast, best = self._outlook(candidates)
         chosen: list[int] = []
         for _ in range(size):
             row = _highest(_expected_improvement(forecast, best), chosen)
@@ -89,8 +88,11 @@ class Evidence:
         importance = _permutation_importance(self._scored, candidates)
         return np.asarray(importance / (importance.sum() or 1) + _SURPRISE / len(importance))
 
-    def _forecast(self, candidates: Mapping[str, Column]) -> Forecast:
-        return Forecast(self._kernel, self._measured.values, self._target, self._points(candidates))
+    def _outlook(self, candidates: Mapping[str, Column]) -> tuple[Forecast, float]:
+        """A forecast of their losses, and the least loss so far on the same scale."""
+        points = self._points(candidates)
+        forecast = Forecast(self._kernel, self._measured.values, self._target, points)
+        return forecast, self._target.min()
 
     @cached_property
     def _target(self) -> Column:

@@ -12,7 +12,7 @@ import numpy as np
 
 from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.learners.gaussian_process import Kernel
-from perfkb.influence.learners.hyperparameters import USUAL_SLOPE, tune_hierarchical
+from perfkb.influence.learners.hyperparameters import USUAL_SLOPE, tune_hierarchical, tune_matern
 from perfkb.influence.model.options import Column
 from perfkb.influence.transfer.earlier_models import Opinion
 
@@ -22,7 +22,7 @@ _COORDINATE_SPREAD = 0.5
 """That of a switch, so that a prediction starts out as important as one option."""
 _LEAST_DIFFERENCE = 1e-9
 """As a share of the target's spread. Where nothing differs, there is nothing to standardise by."""
-_MAX_EMPHASIS = 1e6
+_MAX_SLOPE_VARIANCE = 5e4
 """More would drown the rest of the covariance in rounding."""
 
 
@@ -74,16 +74,27 @@ class InformedPrior:
         return np.column_stack([values, self._directions(earlier) / self._sizes])
 
     def tuned(self, random: np.random.Generator) -> Kernel:
+        """The kernel that predicts best."""
         added = len(self._sizes)
         emphasis = np.ones((3, len(self.space.families)))
-        slopes = _SLOPE_SPREAD * self._sizes / self.spread
-        emphasis[-1, -added:] = np.minimum(slopes**2 / USUAL_SLOPE, _MAX_EMPHASIS)
+        emphasis[-1, -added:] = self._slope_variances() / USUAL_SLOPE
         if added > 1:
             emphasis[:, 1 - added :] /= len(self._blend)  # all departures count as one
         tuning = self._tuning
         return tune_hierarchical(
             self.space.take(tuning), self.standardised[tuning], random, emphasis
         )
+
+    def tuned_matern(self) -> Kernel:
+        """A kernel that follows surprises, for choosing what to measure."""
+        added = len(self._sizes)
+        kernel = tune_matern(self.space.values[self._tuning], self.standardised[self._tuning])
+        kernel.weights[-1, -added:] = self._slope_variances() / added
+        return kernel._replace(constant=1.0)
+
+    def _slope_variances(self) -> Column:
+        slopes = _SLOPE_SPREAD * self._sizes / self.spread
+        return np.asarray(np.minimum(slopes**2, _MAX_SLOPE_VARIANCE))
 
     def _directions(self, earlier: Column) -> Column:
         """The blend, and each model's departure from it."""

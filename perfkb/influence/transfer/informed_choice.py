@@ -1,0 +1,94 @@
+"""Active learning beside earlier models: which configurations to measure, first and next."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from perfkb.influence.learners.active_learning import Evidence, most_informative
+from perfkb.influence.learners.coordinates import rank_coordinates
+from perfkb.influence.learners.gaussian_process import Forecast, Kernel
+from perfkb.influence.learners.hyperparameters import USUAL_NOISE
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import Column, Options
+from perfkb.influence.transfer.earlier_models import Opinion, opinion_of
+from perfkb.influence.transfer.informed_process import InformedPrior, comparable
+
+MAX_MEASURED = 300
+"""Beyond so many configurations, the measurements alone choose as well, and sooner."""
+_MIN_SCORED = 3
+_COMPARED = 500
+"""Candidates that are weighed against each other for a model, beyond those that are taken."""
+_WEIGHT_OF_OPTIONS = 4.5
+_WEIGHT_OF_PREDICTIONS = 0.75
+"""Before any result: the inverse squared length scales, of all options and of one deviation."""
+_FAR_AWAY = 1e3
+
+
+def first_choice(
+    options: Options, models: Sequence[Model], candidates: Mapping[str, Column], size: int
+) -> list[int]:
+    """Rows that spread over the options, and over what the models take for fast and slow."""
+    compared = {name: column[: size + _COMPARED] for name, column in candidates.items()}
+    points = rank_coordinates(options, compared).values
+    opinions = _opinions(models, options, compared)
+    weights = np.full(points.shape[1], _WEIGHT_OF_OPTIONS / points.shape[1])
+    for values, _ in opinions:
+        points = np.column_stack([points, (values - values.mean()) / values.std()])
+        weights = np.append(weights, _WEIGHT_OF_PREDICTIONS / len(opinions))
+    kernel = Kernel.matern(weights, signal=1, noise=USUAL_NOISE)
+    # A forecast needs a measurement, and one that is far from all the points says nothing of them.
+    forecast = Forecast(kernel, points[:1] + _FAR_AWAY, np.zeros(1), points)
+    return most_informative(forecast, min(size, len(points)))
+
+
+class InformedEvidence(Evidence):
+    """The measurements so far, seen by a process that starts from the earlier `models`.
+
+    Where they or the results have nothing to tell yet, it chooses as `Evidence` does.
+    """
+
+    def __init__(self, sample: Sample, sign: int, models: Sequence[Model]) -> None:
+        super().__init__(sample, sign)
+        self._sample = sample
+        self._sign = sign
+        self._models = models
+
+    def _most_informative(self, candidates: Mapping[str, Column], size: int) -> list[int]:
+        informed = self._informed(candidates, learns_from_failures=False)
+        if informed is None:
+            return super()._most_informative(candidates, size)
+        return most_informative(informed[0], size)
+
+    def _outlook(self, candidates: Mapping[str, Column]) -> tuple[Forecast, float]:
+        return self._informed(candidates, learns_from_failures=True) or super()._outlook(candidates)
+
+    def _informed(
+        self, candidates: Mapping[str, Column], learns_from_failures: bool
+    ) -> tuple[Forecast, float] | None:
+        """A forecast of losses, and the least so far. A failure is as bad as the worst result."""
+        sample, scored = self._sample, self._scored
+        rows = len(sample.target)
+        if len(scored.target) < _MIN_SCORED or not self.has_direction:
+            return None
+        columns = {name: np.append(sample.columns[name], candidates[name]) for name in candidates}
+        opinions = _opinions(self._models, sample.options, columns)
+        if not opinions:
+            return None
+        target = sample._replace(target=self._sign * self.losses).log_target
+        earlier = comparable(opinions, target, scored.is_relative)
+        tuning = np.flatnonzero(np.isfinite(sample.target) | learns_from_failures)
+        prior = InformedPrior(rank_coordinates(sample.options, columns), earlier, target, tuning)
+        measured, points = np.split(prior.space.values, [rows])
+        forecast = Forecast(prior.tuned_matern(), measured, prior.standardised, points)
+        # The logarithm is that of a score's size, which falls as a negative score rises.
+        direction = -self._sign if (scored.target < 0).all() else self._sign
+        forecast.mean = direction * (forecast.mean + prior.mean(earlier[rows:]) / prior.spread)
+        return forecast, float((direction * target).min() / prior.spread)
+
+
+def _opinions(
+    models: Sequence[Model], options: Options, columns: Mapping[str, Column]
+) -> list[Opinion]:
+    rows = len(next(iter(columns.values())))
+    return [each for model in models if (each := opinion_of(model, options, columns, rows))]

@@ -37,13 +37,11 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
     from threadpoolctl import threadpool_limits
 
     from perfkb.influence.learners.active_learning import round_size
-    from perfkb.influence.model.options import options_of
-    from perfkb.measuring.active import Explorer
 
     request = campaign.request
     most = campaign.affordable or 0
     goal = request.goal or "model"
-    explorer = Explorer(campaign.space, options_of(campaign.space), goal, most, request.seed)
+    explorer = campaign.explorer(most)
     while True:
         with reading(path) as store:
             scored = _scores(store, campaign)
@@ -106,7 +104,8 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
     scope = f"from {spell_name(dataset.name)}"
     questions = f"rank {scope} top 5"
     if campaign.space.options:
-        questions += f"; learn {scope}"
+        like = f"(like = [{', '.join(map(spell_name, request.like))}])" if request.like else ""
+        questions += f"; learn{like} {scope}"
     notes.append(f"Next: perfkb query {shlex.quote(questions)}")
     whole = contents.description(store, dataset, first, notes)
     rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from perfkb.answers.answer import Answer
 from perfkb.api.campaign_results import rounds, summary
@@ -37,6 +38,9 @@ from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
+
 _LOG = logging.getLogger("perfkb")
 _MANY = 1000
 """Above so many runs, the user is told of --budget."""
@@ -53,7 +57,7 @@ class Conductor:
                 space = stored_space(store, request.space)
         self._path = path
         self._request = request
-        self._campaign = Campaign(request, space)
+        self._campaign = Campaign(request, space, _earlier_models(path, request.like))
         self._executor = _executor(request)
 
     def commands(self) -> Answer:
@@ -166,6 +170,15 @@ class Conductor:
         if left > _MANY and configurations > SMALL and not request.budget:
             text += " For fewer, give a --budget."
         return text
+
+
+def _earlier_models(path: Path, names: Sequence[str]) -> dict[str, "Model"]:
+    if not names:
+        return {}
+    from perfkb.questions.models.formulas import stored_model
+
+    with reading(path) as store:
+        return {name: stored_model(store, name) for name in names}
 
 
 def _executor(request: Request) -> Executor:

@@ -103,6 +103,10 @@ def measure(
             help="Spend the budget on a good model, or on the best configuration.",
         ),
     ] = None,
+    like: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="Spend the budget on what differs from this stored model."),
+    ] = None,
     jobs: Annotated[int, Option(metavar="N", help="Runs at a time, here or on each worker.")] = 1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -154,6 +158,7 @@ def measure(
         using=using,
         budget=budget,
         goal=goal,
+        like=like or (),
         jobs=jobs,
         scheduler=scheduler,
         seed=seed,

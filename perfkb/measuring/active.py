@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
+from threadpoolctl import threadpool_limits
+
 from perfkb.influence.learners.active_learning import Evidence
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
@@ -55,7 +57,8 @@ class Explorer:
         """Where to start beside earlier models: they stand in for an option-wise sample."""
         candidates = Random(self._seed).sample(list(self._pool.values()), len(self._pool))
         columns = self._columns(candidates)
-        rows = first_choice(self._options, self._earlier, columns, min(most, _FIRST))
+        with threadpool_limits(1):  # more would change the rounding, and with it what is resumed
+            rows = first_choice(self._options, self._earlier, columns, min(most, _FIRST))
         return [candidates[row] for row in rows]
 
     def choose(

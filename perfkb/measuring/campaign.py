@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
@@ -20,6 +20,10 @@ from perfkb.readers.vocabulary import ONLY_INSTANCE
 from perfkb.spaces.counting import count
 from perfkb.spaces.space import Configuration, Space
 
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
+    from perfkb.measuring.active import Explorer
+
 # The configurations that a budget may be for. The time to choose them grows with their cube.
 _FEWEST = 4
 _MOST = 2000
@@ -34,10 +38,11 @@ class _Design(NamedTuple):
 
 
 class Campaign:
-    """`stored` is the space that the request names, if it names one."""
+    """`stored` is the space that the request names, if any, and `earlier` are its models."""
 
-    def __init__(self, request: Request, stored: Space | None) -> None:
+    def __init__(self, request: Request, stored: Space | None, earlier: Mapping[str, "Model"]) -> None:
         self.request = request
+        self._earlier = earlier
         self.folder = os.getcwd()
         self.space, spellings = Inline(stored, {}) if stored else read_options(request.options)
         self.template = Template(request.command, self.space, spellings)
@@ -96,6 +101,17 @@ class Campaign:
             raise PerfkbError(f"{some(changed)} changed while it was being measured", hint=hint)
         return outcome
 
+    def explorer(self, most: int) -> "Explorer":
+        """For a budget of so many configurations. SymPy and SciPy are loaded only now."""
+        from perfkb.influence.model.options import options_of
+        from perfkb.influence.transfer.earlier_models import check_earlier
+        from perfkb.measuring.active import Explorer
+
+        options, request = options_of(self.space), self.request
+        check_earlier(self._earlier, options)
+        earlier = list(self._earlier.values())
+        return Explorer(self.space, options, request.goal or "model", most, request.seed, earlier)
+
     def _design(self) -> _Design:
         request, space = self.request, self.space
         if request.budget is None:
@@ -113,6 +129,11 @@ class Campaign:
             raise PerfkbError(
                 f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint
             )
+        if self._earlier:
+            explorer = self.explorer(most)
+            if not (request.binary or request.numeric):
+                strategy = f"spread by the predictions of {some(self._earlier)}"
+                return _Design(explorer.first(most // 2), strategy, most)
         if not (request.binary or request.numeric):
             return _Design(opening(space, most // 2, request.seed), "option-wise", most)
         first, strategy = design(space, request.binary, request.numeric, request.seed)

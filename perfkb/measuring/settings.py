@@ -29,6 +29,7 @@ class Request:
     using: str | None
     budget: int | None
     goal: str | None
+    like: tuple[str, ...]
     jobs: int
     scheduler: str | None
     seed: int
@@ -60,5 +61,7 @@ class Request:
             raise PerfkbError("--replace and --allow-changes exclude each other")
         if self.goal not in (None, *GOALS):
             raise unknown("goal", str(self.goal), GOALS)
+        if self.like and self.budget is None:
+            raise PerfkbError("--like needs a --budget of runs")
         if self.goal and self.budget is None:
             raise PerfkbError("--goal needs a --budget of runs")

@@ -102,6 +102,7 @@ def test_a_budget_that_covers_the_space_takes_all_of_it(measure):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ({"like": "old"}, "--like needs a --budget"),
         ({"budget": 0}, "--budget must be"),
         ({"budget": 9, "repeat": 3}, "Give it 12 or more"),
         ({"budget": 5000}, "at most 2,000 configurations"),
@@ -113,3 +114,18 @@ def test_a_budget_that_covers_the_space_takes_all_of_it(measure):
 def test_a_budget_that_cannot_work_is_refused(measure, settings, message):
     with pytest.raises(PerfkbError, match=message):
         measure("false", "{x}", options=["x=1..9999"], **settings)
+
+
+def test_a_budget_beside_an_earlier_model_is_kept_resumed_and_enough(kb, measure, runs):
+    kb.model.add("old", "100 + 30*a + 7*x + 20*a*b + 9*c*x", binary=["a", "b", "c"])
+    script = "[ $4 -ne 9 ] && echo $((2 * (100 + 30 * $1 + 7 * $4 + 20 * $1 * $2 + 9 * $3 * $4)))"
+    arguments = ["{a}", "{b}", "{c}", "{x}"]
+    options = ["a", "b", "c", "x=1..9"]
+    settings = {"options": options, "metrics": [r"v=\d+"], "using": "minimize(v)", "like": "old"}
+    for budget in (6, 8):
+        answer = measure(script, *arguments, budget=budget, **settings)
+        assert len(runs("*")) == budget
+    assert "learn(like = [old])" in answer.context["notes"][-1]
+    rows = kb.query("learn(like = [old]) among solved > 0").rows
+    terms = {row["term"]: row["coefficient"] for row in rows}
+    assert terms == pytest.approx({"1": 200, "a": 60, "x": 14, "a*b": 40, "c*x": 18})

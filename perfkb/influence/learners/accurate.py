@@ -148,6 +148,16 @@ def _copied(
     return Learned(terms, "log" if (sample.target > 0).all() else "linear", errors, margins)
 
 
+def errors_of_processes(sample: Sample, space: Coordinates) -> Column:
+    """On each row when it was unseen, without any formula. The `space` begins with the rows."""
+    warped = sample.log_target
+    measured = space.take(np.arange(len(warped)))
+    standardised = (warped - warped.mean()) / warped.std()
+    unseen = _ensemble(measured, standardised, sample.units, np.random.default_rng(0)).unseen
+    predicted = sample.from_log(warped.mean() + warped.std() * unseen)
+    return np.asarray(np.abs(predicted - sample.target) * sample.scale)
+
+
 def _points_around(
     sample: Sample, knowledge: Sequence[Term], random: np.random.Generator
 ) -> tuple[dict[str, Column], Coordinates]:
@@ -175,7 +185,7 @@ def _ensemble(
     folds = folds_of(units)
     functions = []
     unseen = np.full(rows, np.nan)
-    for fold in range(FOLDS if rows <= FEW_ROWS else FEWER_PROCESSES):
+    for fold in range(min(rows, FOLDS if rows <= FEW_ROWS else FEWER_PROCESSES)):
         _PROGRESS.debug("Tuning Gaussian process %d", fold + 1)
         order = random.permutation(rows)
         tuning = order[folds[order] != fold][:MAX_TUNED]

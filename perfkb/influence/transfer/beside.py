@@ -1,4 +1,4 @@
-"""Learns a model beside earlier ones, and keeps it only if it beats the one learned alone."""
+"""Learns a model beside earlier ones, and keeps it only if they help on unseen rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,10 +30,10 @@ from perfkb.influence.transfer.wider_points import wider_points
 
 MIN_ROWS = 3
 """Of fewer, none could be held out."""
-_RELIED_ON = 1.0
-"""Predictions must owe earlier models so many typical errors. Else a gain is not theirs."""
+_RELIED_ON = 1.5
+"""Predictions must owe the earlier models so many typical errors. Unrelated ones seldom get there."""
 _BORNE_OUT = 3.0
-"""If predictions owe them so many, the measurements bear them out."""
+"""If predictions owe them so many, they get the benefit of the doubt."""
 _LEAD = 1.0
 """The standard errors by which one model's errors must be lower, to count as lower."""
 _NOTABLY_LOWER = 0.7
@@ -53,7 +53,6 @@ class _Informed(NamedTuple):
     found: Learned
     options: Options
     shares: dict[str, float]
-    is_borne_out: bool
     least_error: float
 
 
@@ -72,12 +71,12 @@ def learn_beside(
     alone = methods.search(sample, method, knowledge, scale)
     own = methods.model_of(alone, sample, method)
     ignored = f"Learned without {some(earlier, _MOST_NAMED)}"
-    if reason := _reason_against(len(sample.target)):
+    if reason := _reason_against(sample):
         return _noting(own, {}, f"{ignored}: {reason}.")
     with threadpool_limits(1):
         ordered = methods.in_order(sample)
         informed = _informed(ordered, earlier, method, sorted(knowledge, key=str), scale)
-    if informed is None or not _is_better(informed, alone, sample):
+    if informed is None or not _is_as_good(informed.found, alone, sample):
         return _noting(own, {}, f"{ignored}, which did not help on unseen configurations.")
 
     model = methods.model_of(informed.found, sample._replace(options=informed.options), method)
@@ -101,22 +100,34 @@ def learn_beside(
     return _noting(model, informed.shares, *notes)
 
 
-def _reason_against(rows: int) -> str | None:
+def _reason_against(sample: Sample) -> str | None:
+    rows = len(sample.target)
     if rows < MIN_ROWS:
         return f"it takes {MIN_ROWS} configurations to tell whether a model helps"
+    if not np.ptp(sample.target):
+        return "all the measurements are equal"
     if rows > accurate.MAX_ROWS:
         return f"{counted(rows, 'configuration')} need no help"
     return None
 
 
-def _is_better(informed: _Informed, alone: Learned, sample: Sample) -> bool:
-    """Models that are borne out win a tie: they also know what no held-out row can show."""
-    found = informed.found
+def _is_as_good(found: Learned, alone: Learned, sample: Sample) -> bool:
+    """Models that help win a tie: they also know what no held-out row can show."""
     if are_exact(alone.errors, sample) and found.terms.keys() == alone.terms.keys():
         return False
     rounding = _EXACT * np.abs(sample.target * sample.scale).max()
     ahead = lead(np.maximum(found.errors, rounding), np.maximum(alone.errors, rounding))
-    return ahead > (-_LEAD if informed.is_borne_out else _LEAD)
+    return ahead > -_LEAD
+
+
+def _do_help(processes: InformedEnsemble, owed: float, sample: Sample, space: Coordinates) -> bool:
+    """The yardstick is the same kind of process without earlier models, so any gain is theirs."""
+    errors = processes.errors
+    typical = typical_error(errors[~np.isnan(errors)])
+    if owed <= _RELIED_ON * typical:
+        return False
+    ahead = lead(errors, accurate.errors_of_processes(sample, space))
+    return ahead > (-_LEAD if owed > _BORNE_OUT * typical else 0)
 
 
 def _noting(model: Model, shares: Mapping[str, float], *notes: str) -> Model:
@@ -152,17 +163,15 @@ def _informed(
     may_add = sample.is_relative and any(earlier[label].scale == "linear" for label in opinions)
     processes, ensemble = _processes(sample, space, list(opinions.values()), may_add, random)
     together, each = processes.reliance()
-    errors = processes.errors[~np.isnan(processes.errors)]
-    typical = typical_error(errors)
-    if together <= _RELIED_ON * typical:
+    if not _do_help(processes, together, sample, space):
         return None
+    least_error = float(np.nanmean(processes.errors))
     found = short_copy(sample, knowledge, scale, columns, ensemble)
-    is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * errors.mean() + _EXACT
+    is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * least_error + _EXACT
     if method == "accurate" and not is_close:
         found = accurate.long_copy(sample, knowledge, columns, ensemble, random)
     shares = sorted(zip(opinions, (each / each.sum()).tolist(), strict=True), key=lambda s: -s[1])
-    is_borne_out = together > _BORNE_OUT * typical
-    return _Informed(found, sample.options, dict(shares), is_borne_out, float(errors.mean()))
+    return _Informed(found, sample.options, dict(shares), least_error)
 
 
 def _points(

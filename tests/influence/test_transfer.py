@@ -1,0 +1,158 @@
+"""Learning beside earlier models, on planted laws."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from perfkb import PerfkbError
+from perfkb.expressions.parser import parse_expression
+from perfkb.influence.learners import accurate, methods
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.from_formula import options_of_formula
+from perfkb.influence.model.model import Model
+from perfkb.influence.model.options import describe, options_of
+from perfkb.influence.model.support import Setting, values_in
+from perfkb.influence.transfer import short_copy
+from perfkb.influence.transfer.beside import learn_beside
+from perfkb.influence.transfer.earlier_models import opinion_of, widened
+from perfkb.influence.transfer.wider_points import wider_points
+from perfkb.measuring import active
+from perfkb.measuring.option_flags import read_options
+
+GRID = list(itertools.product(*[(0.0, 1.0)] * 5, (1.0, 2.0, 4.0, 8.0), ("lz4", "raw", "xz")))
+ALL = {
+    name: np.array(values, object if name == "codec" else float)
+    for name, values in zip([*"abcde", "x", "codec"], zip(*GRID, strict=True), strict=True)
+}
+OLD = "20 + 9*a + 14*b + 5*c + 12*a*d + 3*x + 7*e*b + 30*(codec = 'xz')"
+UNRELATED = "50 - 9*c + 20*e - 2*x*d + 8*(codec = 'raw')"
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(accurate, "POINTS", 500)
+    monkeypatch.setattr(accurate, "CHECKS", 150)
+    monkeypatch.setattr(short_copy, "_SEARCHED", 300)
+    monkeypatch.setattr(active, "_POOL", 300)
+
+
+def written(formula):
+    """As if it had been learned from the whole grid."""
+    model = Model.from_formula(parse_expression(formula), describe(ALL))
+    return replace(model, measured={name: values_in(column) for name, column in ALL.items()})
+
+
+def times(formula):
+    return written(formula).evaluate(ALL, len(GRID))
+
+
+def drawn(target, rows, noise=0.01, among=True):
+    random = np.random.default_rng(0)
+    chosen = random.permutation(np.flatnonzero(np.broadcast_to(among, len(GRID))))[:rows]
+    columns = {name: column[chosen] for name, column in ALL.items()}
+    measured = target[chosen] * np.exp(noise * random.normal(size=rows))
+    return Sample(describe(columns), columns, measured)
+
+
+def error_of(model, target):
+    return np.mean(np.abs(model.evaluate(ALL, len(GRID)) / target - 1))
+
+
+def test_few_runs_show_what_changed_and_the_right_model_is_picked():
+    target = 3 * times(OLD) * (1 + 0.5 * ALL["c"])
+    earlier = {"other": written(UNRELATED), "old": written(OLD)}
+    model = learn_beside(drawn(target, 12), earlier, "accurate")
+    assert error_of(model, target) < 0.02 < error_of(methods.learn(drawn(target, 12)), target) / 4
+    assert model.origin.error == pytest.approx(error_of(model, target), abs=0.015)
+    assert "Next to nothing is taken from other." in model.origin.notes
+
+
+def test_an_added_cost_and_an_unseen_word_keep_the_earlier_terms():
+    new = f"{OLD} + 25*d"
+    sample = drawn(times(new), 12, noise=0, among=ALL["codec"] != "xz")
+    model = learn_beside(sample, {"old": written(OLD)})
+    largest = {term: value for term, value in model.spelled_terms() if abs(value) > 0.5}
+    assert largest == pytest.approx(dict(written(new).spelled_terms()), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda old: 1000 / old, lambda old: -old, lambda old: 0.001 * (old - 60)]
+)
+def test_the_earlier_measure_may_be_turned_round_or_in_another_unit(change):
+    target = change(times(OLD))
+    model = learn_beside(drawn(target, 7, noise=0.001), {"old": written(OLD)})
+    missed = model.evaluate(ALL, len(GRID)) - target
+    assert np.abs(missed).mean() < 0.1 * target.std()
+
+
+def test_a_model_that_does_not_help_changes_nothing():
+    sample = drawn(times(OLD), 30)
+    model = learn_beside(sample, {"other": written(UNRELATED), "flat": written("7")})
+    assert model.terms == methods.learn(sample).terms
+    assert "Learned without other, flat" in model.origin.notes[-1]
+
+
+def test_a_model_is_averaged_over_what_it_cannot_be_told():
+    columns = {"b": np.array([0.0, 1, 1]), "codec": np.array(["xz", "lz4", "new"], object)}
+    model = written("exp(4*a + b + 8*(codec = 'xz'))")
+    values, is_logarithm = opinion_of(model, describe(columns), columns, 3)
+    assert is_logarithm
+    assert values == pytest.approx([2 + 8, 2 + 1, 2 + 1 + 8 / 3], abs=0.4)
+
+
+def test_groups_and_constraints_come_from_the_earlier_model():
+    members = np.eye(4)[np.arange(24) % 4]
+    columns = {f"mode_{n}": members[:, n] for n in range(4)} | {"fast": 1.0 * (np.arange(24) > 11)}
+    model = replace(
+        Model({}, describe(columns)),
+        measured={name: (0.0, 1.0) for name in columns},
+        avoided=((Setting("fast", (1.0,)), Setting("mode_3", (1.0,))),),
+    )
+    few = {name: column[[0, 1, 2, 12, 13, 14, 16, 17]] for name, column in columns.items()}
+    options = widened(describe(few), few, [model])
+    points = wider_points(Sample(options, few, np.ones(8)), [model], 200, np.random.default_rng(0))
+    assert (sum(points[f"mode_{n}"] for n in range(4)) == 1).all()
+    assert points["mode_3"].any() and not (points["mode_3"] * points["fast"]).any()
+
+
+@pytest.mark.parametrize(
+    ("formula", "method", "message"),
+    [
+        ("a + 1", "stepwise", "stepwise cannot"),
+        ("threads + 1", "compact", "shares no option"),
+        ("a + threads", "compact", "needs a value for threads"),
+    ],
+)
+def test_what_cannot_work_is_refused(formula, method, message):
+    node = parse_expression(formula)
+    earlier = {"old": Model.from_formula(node, options_of_formula(node, []))}
+    with pytest.raises(PerfkbError, match=message):
+        learn_beside(drawn(times(OLD), 9), earlier, method)
+
+
+def test_the_formula_outlasts_the_earlier_model(load):
+    rows = [(0, 0, 1), (1, 0, 8), (0, 1, 4), (1, 1, 2), (0, 0, 6)]
+    lines = [f"{a},{b},{x},{2 * (20 + 9 * a - 6 * b + 3 * x + 4 * a * b)}" for a, b, x in rows]
+    kb = load("\n".join(["a,b,x,time", *lines]))
+    kb.model.add("old", "20 + 9*a - 6*b + 3*x + 4*a*b", binary=["a", "b"])
+    answer = kb.model.learn("new", like="old")
+    kb.model.drop("old")
+    terms = {row["term"]: row["coefficient"] for row in answer.rows}
+    assert terms == pytest.approx({"1": 40, "a": 18, "b": -12, "x": 6, "a*b": 8})
+    assert kb.model.show("new").context["like"] == {"old": 1}
+    assert kb.model.optimize("new").rows[0]["configuration"] == {"a": 0, "b": 1, "x": 1}
+
+
+@pytest.mark.parametrize(("sign", "flip"), [(1, 1), (-1, 1), (1, -1)])
+def test_a_budget_finds_a_narrow_optimum_that_the_earlier_model_knows(sign, flip):
+    space = read_options([*"abcdef", "x=1..4"]).space
+    formula = "50 + 2*x + 3*f - 40*a*b*c*(not d)*e + 60*d*(not a)*(not b)*c*f"
+    old = Model.from_formula(parse_expression(formula), options_of(space))
+    explorer = active.Explorer(space, options_of(space), "best", 8, 0, [old])
+    measured = explorer.first(4)
+    for _ in range(2):
+        measured += explorer.choose(measured, 3 * flip * old.predict(measured), sign, 2)
+    predictions = old.predict(measured)
+    assert predictions.min() == 12 if sign == flip else predictions.max() == 121

@@ -21,6 +21,8 @@ Kind = Literal[
     "fit",
     "revisions",
     "heatmap",
+    "history",
+    "front",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CURVES: tuple[Kind, ...] = ("cactus", "cdf", "profile")

@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.influence.learners import accurate, methods
 from perfkb.influence.learners.coordinates import Coordinates, coordinates, variables
+from perfkb.influence.learners.atoms import Atoms, piecewise
+from perfkb.influence.learners.ensemble import Blend
 from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.learners.validation import CLEAR_LEAD, are_exact, lead
@@ -126,7 +128,7 @@ def _do_help(processes: InformedEnsemble, owed: float, sample: Sample, space: Co
     typical = typical_error(errors[~np.isnan(errors)])
     if owed <= _RELIED_ON * typical:
         return False
-    ahead = lead(errors, accurate.errors_of_processes(sample, space))
+    ahead = lead(errors, InformedEnsemble(sample, space, [], is_additive=False).errors)
     return ahead > (-_LEAD if owed > _BORNE_OUT * typical else 0)
 
 
@@ -161,15 +163,18 @@ def _informed(
         return None
 
     may_add = sample.is_relative and any(earlier[label].scale == "linear" for label in opinions)
-    processes, ensemble = _processes(sample, space, list(opinions.values()), may_add, random)
+    processes, blend = _processes(sample, space, list(opinions.values()), may_add, random)
     together, each = processes.reliance()
     if not _do_help(processes, together, sample, space):
         return None
     least_error = float(np.nanmean(processes.errors))
-    found = short_copy(sample, knowledge, scale, columns, ensemble)
+    found = short_copy(sample, knowledge, scale, columns, blend)
     is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * least_error + _EXACT
     if method == "accurate" and not is_close:
-        found = accurate.long_copy(sample, knowledge, columns, ensemble, random)
+        points = Sample(sample.options, columns, blend.functions[:, 0])
+        atoms = Atoms(points, piecewise(points, knowledge))
+        scale = scale or ("log" if sample.is_positive else "linear")
+        found = accurate.distilled(sample, atoms, blend, scale, random)
     shares = sorted(zip(opinions, (each / each.sum()).tolist(), strict=True), key=lambda s: -s[1])
     return _Informed(found, sample.options, dict(shares), least_error)
 
@@ -209,14 +214,14 @@ def _processes(
     opinions: Sequence[Opinion],
     may_add: bool,
     random: np.random.Generator,
-) -> tuple[InformedEnsemble, accurate.Ensemble]:
+) -> tuple[InformedEnsemble, Blend]:
     """What has changed is a factor, unless an added cost explains it clearly better."""
     chosen = InformedEnsemble(sample, space, opinions, is_additive=False)
     if may_add:
         additive = InformedEnsemble(sample, space, opinions, is_additive=True)
         is_ahead = lead(additive.errors, chosen.errors) > CLEAR_LEAD
-        if is_ahead and (ensemble := additive.functions(random)):
-            return additive, ensemble
-    ensemble = chosen.functions(random)
-    assert ensemble
-    return chosen, ensemble
+        if is_ahead and (blend := additive.blend(random)):
+            return additive, blend
+    blend = chosen.blend(random)
+    assert blend
+    return chosen, blend

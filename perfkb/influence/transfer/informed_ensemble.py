@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.learners.accurate import DRAWS, FEW_ROWS, FEWER_PROCESSES, MAX_TUNED, Ensemble
+from perfkb.influence.learners.between_levels import sparse_levels
+from perfkb.influence.learners.ensemble import DRAWS, FEW_ROWS, FEWER_PROCESSES, MAX_TUNED, Blend
 from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
 from perfkb.influence.learners.sample import Sample
@@ -35,6 +36,7 @@ class InformedEnsemble:
     """Of the sample's `log_target`, or if it `is_additive`, of the target itself.
 
     The `space` and the `opinions` are about the same points, of which the sample's come first.
+    Without opinions, it is a plain ensemble.
     """
 
     def __init__(
@@ -44,7 +46,10 @@ class InformedEnsemble:
         self._space = space
         self._is_additive = is_additive and sample.is_relative
         target = np.abs(sample.target) if self._is_additive else sample.log_target
-        self._earlier = comparable(opinions, target, sample.is_relative and not is_additive)
+        self._target = target
+        self._earlier = np.zeros((len(space.values), 1))
+        if opinions:
+            self._earlier = comparable(opinions, target, sample.is_relative and not is_additive)
         self._processes: list[_Process] = []
         rows, units = len(target), sample.units
         random = np.random.default_rng(0)
@@ -60,22 +65,16 @@ class InformedEnsemble:
             inflation = noise_inflation(kernel, measured, differences)
             posterior = Posterior(kernel, measured, differences, inflation)
             self._processes.append(_Process(prior, posterior))
-            missed = prior.spread * (posterior.left_out(units) - differences)
-            unseen[folds == fold] = (target + missed)[folds == fold]
-        if self._is_additive:
-            unseen = np.log(np.maximum(unseen, target * np.exp(-_MAX_LOG_ERROR)))
+            unseen[folds == fold] = self._left_out(self._processes[-1], units)[folds == fold]
         self.unseen = unseen
         """Each row's prediction from the other rows, on the scale of `log_target`."""
 
     @property
     def errors(self) -> Column:
         sample = self._sample
-        capped = self.unseen
-        if sample.is_relative:
-            capped = np.minimum(capped, sample.log_target + _MAX_LOG_ERROR)
-        return np.asarray(np.abs(sample.from_log(capped) - sample.target) * sample.scale)
+        return np.asarray(np.abs(sample.from_log(self.unseen) - sample.target) * sample.scale)
 
-    def functions(self, random: np.random.Generator) -> Ensemble | None:
+    def blend(self, random: np.random.Generator) -> Blend | None:
         """On the scale of `log_target`. None if a sum for a positive measure reaches zero."""
         each = [
             prior.mean(self._earlier)[:, None]
@@ -88,7 +87,8 @@ class InformedEnsemble:
             if mean.min() <= 0:
                 return None
             functions = np.log(mean) + (functions - mean) / mean
-        return Ensemble(functions, self.unseen)
+        between = {name: self._between(name) for name in sparse_levels(self._sample)}
+        return Blend(functions, self.unseen, between, compact_weight=0)
 
     def reliance(self) -> tuple[float, Column]:
         """How far predictions move if all earlier models say nothing, and if each one does not.
@@ -107,3 +107,20 @@ class InformedEnsemble:
         masks = np.vstack([np.ones(count, bool), np.eye(count, dtype=bool)])
         moves = np.array([(predicted(mask) - whole).std() for mask in masks]) / unit
         return float(moves[0]), moves[1:]
+
+    def _left_out(self, process: _Process, units: Column) -> Column:
+        """What the rows of the other units predict, on the scale of `log_target`."""
+        prior, posterior = process
+        predicted = self._target + prior.spread * (posterior.left_out(units) - prior.standardised)
+        if self._is_additive:
+            predicted = np.log(np.maximum(predicted, self._target * np.exp(-_MAX_LOG_ERROR)))
+        if self._sample.is_relative:
+            predicted = np.minimum(predicted, self._sample.log_target + _MAX_LOG_ERROR)
+        return np.asarray(predicted)
+
+    def _between(self, name: str) -> Column:
+        """The predictions for an option's inner values, when each is held out as a whole."""
+        column = self._sample.columns[name]
+        _, levels = np.unique(column, return_inverse=True)
+        is_inner = (column > np.nanmin(column)) & (column < np.nanmax(column))
+        return np.where(is_inner, self._left_out(self._processes[0], levels), np.nan)

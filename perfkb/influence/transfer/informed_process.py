@@ -57,7 +57,7 @@ class InformedPrior:
         self._centre = differences.mean()
         self.spread = max(differences.std(), _LEAST_DIFFERENCE * target.std())
         self._sizes = self._directions(earlier).std(axis=0) / _COORDINATE_SPREAD
-        self._sizes = np.maximum(self._sizes, _LEAST_DIFFERENCE * self._sizes.max())
+        self._sizes = np.maximum(self._sizes, _LEAST_DIFFERENCE * (self._sizes.max() or 1))
         new = np.arange(len(self._sizes))
         self.space = Coordinates(
             self.points(space.values, earlier),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.influence.learners import compact, robust
-from perfkb.influence.learners.accurate import CHECKS, CRITICAL_VALUE, Ensemble
+from perfkb.influence.learners.accurate import CHECKS, CRITICAL_VALUE
+from perfkb.influence.learners.ensemble import Blend
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.model.canonical import canonical
 from perfkb.influence.model.options import Column
@@ -44,25 +45,33 @@ def short_copy(
     knowledge: Sequence[Term],
     scale: str | None,
     columns: Mapping[str, Column],
-    ensemble: Ensemble,
+    blend: Blend,
 ) -> Learned:
-    """The `ensemble` is on the scale of the sample's `log_target`, at the points in `columns`."""
-    residuals = ensemble.unseen - sample.log_target
-    tested = ~np.isnan(residuals)
-    blur = _BLUR * robust.typical_error(np.abs(residuals[tested]))
+    """The `blend` is at the points in `columns`."""
+    residuals = blend.unseen - sample.log_target
+    blur = _BLUR * robust.typical_error(np.abs(residuals[~np.isnan(residuals)]))
     blur = max(blur, _LEAST_BLUR * sample.log_target.std())
     scales = [scale] if scale else ["linear", "log"][: 1 + sample.is_positive]
-    copies = [_copy(sample, knowledge, each, columns, ensemble.functions, blur) for each in scales]
+    copies = [_copy(sample, knowledge, each, columns, blend.functions, blur) for each in scales]
     best = copies[0]
     if len(copies) > 1:
         total, product = (np.hypot(blur / _BLUR, np.abs(each.gaps).mean()) for each in copies)
         if product < _PRODUCT_LEAD * total or not best.is_possible:
             best = copies[1]
-    # The formula's own distance from the processes is part of its error.
-    errors = residuals[:, None] + best.gaps
+    between = {
+        name: float(np.nanmean(_errors(each, best.gaps, sample)))
+        for name, each in blend.between.items()
+    }
+    errors = _errors(blend.unseen, best.gaps, sample)
+    return Learned(best.terms, best.scale, errors, best.margins, between)
+
+
+def _errors(unseen: Column, gaps: Column, sample: Sample) -> Column:
+    """The formula's own distance from the processes is part of its error."""
+    errors = (unseen - sample.log_target)[:, None] + gaps
     if sample.is_relative:
         errors = np.expm1(np.minimum(errors, _MAX_LOG_GAP))
-    return Learned(best.terms, best.scale, np.abs(errors).mean(axis=1), best.margins)
+    return np.asarray(np.abs(errors).mean(axis=1))
 
 
 def _copy(

@@ -159,7 +159,10 @@ def release_rows(files: list[Path]) -> Iterator[list[object]]:
             models = (learn_beside(each, {before: earlier}, "accurate") for each in samples)
             beside.append([error_of(model, whole) for model in models])
             bests = [
-                [system.measured(whole, "best", each, like).target.min() for like in ([], [earlier])]
+                [
+                    system.measured(whole, "best", each, like).target.min()
+                    for like in ([], [earlier])
+                ]
                 for each in BUDGETS
             ]
             distances.append(100 * (np.array(bests) / whole.target.min() - 1))
@@ -218,13 +221,22 @@ def planted_rows(seeds: int) -> Iterator[list[object]]:
                 beside = learn_beside(seen, earlier, method)
                 error = error_of(beside, unseen)
                 ratio = error / error_of(learn(seen, method), unseen)
-                trial = ratio, 100 * beside.origin.error / error, bool(beside.origin.details["like"])
+                trial = (
+                    ratio,
+                    100 * beside.origin.error / error,
+                    bool(beside.origin.details["like"]),
+                )
                 trials.setdefault(change, []).append(trial)
     for change, found in trials.items():
         ratios, reported, used = zip(*found, strict=True)
         worse = sum(ratio > CLEARLY_WORSE for ratio in ratios)
         figures = geometric_mean(ratios), max(ratios), geometric_mean(reported)
-        yield [change, f"{fmean(used):.0%}", *(f"{each:.2f}" for each in figures), f"{worse} of {len(ratios)}"]
+        yield [
+            change,
+            f"{fmean(used):.0%}",
+            *(f"{each:.2f}" for each in figures),
+            f"{worse} of {len(ratios)}",
+        ]
 
 
 def main() -> None:

@@ -174,7 +174,8 @@ def optimize(
     name: Stored,
     clauses: Clauses = None,
     require: Annotated[
-        list[str] | None, Option(metavar="CONDITION", help="A condition over the options, or on stored models.")
+        list[str] | None,
+        Option(metavar="CONDITION", help="A condition over the options, or on stored models."),
     ] = None,
     space: Annotated[
         str | None, Option(metavar="NAME", help="The stored space to choose from.")

@@ -68,7 +68,9 @@ class Explorer:
         chance = Random(f"{self._seed} {len(measured)}")
         so_far = Sample(self._options, self._columns(measured), scores)
         is_informed = self._earlier and len(measured) <= MAX_MEASURED
-        evidence = InformedEvidence(so_far, sign, self._earlier) if is_informed else Evidence(so_far, sign)
+        evidence = (
+            InformedEvidence(so_far, sign, self._earlier) if is_informed else Evidence(so_far, sign)
+        )
         known = keyed(measured)
         pool = [each for key, each in self._pool.items() if key not in known]
         if self._goal == "best" and evidence.has_direction and not self._pool_is_whole_space:

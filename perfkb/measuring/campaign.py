@@ -40,7 +40,9 @@ class _Design(NamedTuple):
 class Campaign:
     """`stored` is the space that the request names, if any, and `earlier` are its models."""
 
-    def __init__(self, request: Request, stored: Space | None, earlier: Mapping[str, "Model"]) -> None:
+    def __init__(
+        self, request: Request, stored: Space | None, earlier: Mapping[str, "Model"]
+    ) -> None:
         self.request = request
         self._earlier = earlier
         self.folder = os.getcwd()

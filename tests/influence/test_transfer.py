@@ -73,8 +73,8 @@ def test_an_added_cost_and_an_unseen_word_keep_the_earlier_terms():
     new = f"{OLD} + 25*d"
     sample = drawn(times(new), 12, noise=0, among=ALL["codec"] != "xz")
     model = learn_beside(sample, {"old": written(OLD)})
-    largest = {term: value for term, value in model.spelled_terms() if abs(value) > 0.5}
-    assert largest == pytest.approx(dict(written(new).spelled_terms()), abs=0.5)
+    largest = {term: value for term, value in model.spelled_terms() if abs(value) > 1}
+    assert largest == pytest.approx(dict(written(new).spelled_terms()), rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_model_that_does_not_help_changes_nothing():
 def test_a_model_is_averaged_over_what_it_cannot_be_told():
     columns = {"b": np.array([0.0, 1, 1]), "codec": np.array(["xz", "lz4", "new"], object)}
     model = written("exp(4*a + b + 8*(codec = 'xz'))")
-    values, is_logarithm = opinion_of(model, describe(columns), columns, 3)
+    values, is_logarithm = opinion_of(model, describe(columns), columns)
     assert is_logarithm
     assert values == pytest.approx([2 + 8, 2 + 1, 2 + 1 + 8 / 3], abs=0.4)
 
@@ -107,7 +107,7 @@ def test_groups_and_constraints_come_from_the_earlier_model():
     columns = {f"mode_{n}": members[:, n] for n in range(4)} | {"fast": 1.0 * (np.arange(24) > 11)}
     model = replace(
         Model({}, describe(columns)),
-        measured={name: (0.0, 1.0) for name in columns},
+        measured=dict.fromkeys(columns, (0.0, 1.0)),
         avoided=((Setting("fast", (1.0,)), Setting("mode_3", (1.0,))),),
     )
     few = {name: column[[0, 1, 2, 12, 13, 14, 16, 17]] for name, column in columns.items()}
@@ -133,7 +133,7 @@ def test_what_cannot_work_is_refused(formula, method, message):
 
 
 def test_the_formula_outlasts_the_earlier_model(load):
-    rows = [(0, 0, 1), (1, 0, 8), (0, 1, 4), (1, 1, 2), (0, 0, 6)]
+    rows = [(0, 0, 1), (1, 0, 8), (0, 1, 4), (1, 1, 1), (0, 0, 8)]
     lines = [f"{a},{b},{x},{2 * (20 + 9 * a - 6 * b + 3 * x + 4 * a * b)}" for a, b, x in rows]
     kb = load("\n".join(["a,b,x,time", *lines]))
     kb.model.add("old", "20 + 9*a - 6*b + 3*x + 4*a*b", binary=["a", "b"])

@@ -110,7 +110,9 @@ class _Search:
 
     def run(self) -> Optimum:
         objective = self._objective
-        tables = [_levels(each, objective.variables) for each in (objective.cost, *objective.bounded)]
+        tables = [
+            _levels(each, objective.variables) for each in (objective.cost, *objective.bounded)
+        ]
         levels = list(zip(*(each for each, _ in tables), strict=True))
         roots = [coefficients[None] for _, coefficients in tables]
         stack = [_Nodes(np.zeros((1, 0), np.int32), roots, np.array([-math.inf]), 0)]

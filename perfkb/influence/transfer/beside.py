@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.influence.learners import accurate, methods
-from perfkb.influence.learners.coordinates import Coordinates, coordinates, variables
 from perfkb.influence.learners.atoms import Atoms, piecewise
+from perfkb.influence.learners.coordinates import Coordinates, coordinates, variables
 from perfkb.influence.learners.ensemble import Blend
 from perfkb.influence.learners.robust import typical_error
-from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.validation import CLEAR_LEAD, are_exact, lead
+from perfkb.influence.learners.sample import Learned, Sample, mean_error
+from perfkb.influence.learners.validation import CLEAR_LEAD, are_exact, fitted_by, lead
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import values_in
@@ -33,11 +33,15 @@ from perfkb.influence.transfer.wider_points import wider_points
 MIN_ROWS = 3
 """Of fewer, none could be held out."""
 _RELIED_ON = 1.5
-"""Predictions must owe the earlier models so many typical errors. Unrelated ones seldom get there."""
+"""Predictions must owe earlier models so many typical errors. Unrelated ones seldom get there."""
 _BORNE_OUT = 3.0
 """If predictions owe them so many, they get the benefit of the doubt."""
 _LEAD = 1.0
 """The standard errors by which one model's errors must be lower, to count as lower."""
+_SPARE_ROWS = 3
+"""A formula that meets so many more measurements than it has terms does not do so by chance."""
+_CONTRADICTION = 2
+"""Two formulas disagree if they are so many errors apart."""
 _NOTABLY_LOWER = 0.7
 _NEGLIGIBLE_SHARE = 0.05
 _CLOSE_ENOUGH = 1.02
@@ -49,11 +53,12 @@ _MOST_NAMED = 10
 class _Informed(NamedTuple):
     """`shares` says how much of what it takes from the earlier models is owed to each.
 
-    `least_error` is that of the processes, which a long formula comes close to.
+    `least_error` is that of the processes, which a long formula comes close to. The `points`
+    have the options as the earlier models know them too.
     """
 
     found: Learned
-    options: Options
+    points: Sample
     shares: dict[str, float]
     least_error: float
 
@@ -78,10 +83,10 @@ def learn_beside(
     with threadpool_limits(1):
         ordered = methods.in_order(sample)
         informed = _informed(ordered, earlier, method, sorted(knowledge, key=str), scale)
-    if informed is None or not _is_as_good(informed.found, alone, sample):
+    if informed is None or not _is_as_good(informed, alone, sample):
         return _noting(own, {}, f"{ignored}, which did not help on unseen configurations.")
 
-    model = methods.model_of(informed.found, sample._replace(options=informed.options), method)
+    model = methods.model_of(informed.found, sample._replace(options=informed.points.options), method)
     used = {label: share for label, share in informed.shares.items() if share >= _NEGLIGIBLE_SHARE}
     used = used or informed.shares
     named = [f"{label} ({share:.0%})" if len(used) > 1 else label for label, share in used.items()]
@@ -113,13 +118,17 @@ def _reason_against(sample: Sample) -> str | None:
     return None
 
 
-def _is_as_good(found: Learned, alone: Learned, sample: Sample) -> bool:
+def _is_as_good(informed: _Informed, alone: Learned, sample: Sample) -> bool:
     """Models that help win a tie: they also know what no held-out row can show."""
-    if are_exact(alone.errors, sample) and found.terms.keys() == alone.terms.keys():
-        return False
-    rounding = _EXACT * np.abs(sample.target * sample.scale).max()
-    ahead = lead(np.maximum(found.errors, rounding), np.maximum(alone.errors, rounding))
-    return ahead > -_LEAD
+    found, points = informed.found, informed.points
+    missed = np.abs(fitted_by(alone, sample) - sample.target) * sample.scale
+    if len(missed) >= len(alone.terms) + _SPARE_ROWS and are_exact(missed, sample):
+        # An exact formula is the better one, unless the earlier models contradict it elsewhere.
+        mine, theirs = fitted_by(alone, points), fitted_by(found, points)
+        apart = mean_error(mine, theirs, sample.is_relative)
+        if apart <= _CONTRADICTION * np.nanmean(found.errors) + _EXACT:
+            return False
+    return lead(found.errors, alone.errors) > -_LEAD
 
 
 def _do_help(processes: InformedEnsemble, owed: float, sample: Sample, space: Coordinates) -> bool:
@@ -150,12 +159,12 @@ def _informed(
     scale: str | None,
 ) -> _Informed | None:
     """None if the earlier models say nothing that the measurements bear out."""
-    rows, models = len(sample.target), list(earlier.values())
+    models = list(earlier.values())
     random = np.random.default_rng(0)
     sample = sample._replace(options=widened(sample.options, sample.columns, models))
     columns = _points(sample, models, knowledge, random)
     offered = {
-        label: opinion_of(model, sample.options, columns, rows) for label, model in earlier.items()
+        label: opinion_of(model, sample.options, columns) for label, model in earlier.items()
     }
     opinions = {label: each for label, each in offered.items() if each}
     space = _coordinates(sample, columns, knowledge)
@@ -168,15 +177,15 @@ def _informed(
     if not _do_help(processes, together, sample, space):
         return None
     least_error = float(np.nanmean(processes.errors))
+    points = Sample(sample.options, columns, blend.functions[:, 0])
     found = short_copy(sample, knowledge, scale, columns, blend)
     is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * least_error + _EXACT
     if method == "accurate" and not is_close:
-        points = Sample(sample.options, columns, blend.functions[:, 0])
         atoms = Atoms(points, piecewise(points, knowledge))
         scale = scale or ("log" if sample.is_positive else "linear")
         found = accurate.distilled(sample, atoms, blend, scale, random)
     shares = sorted(zip(opinions, (each / each.sum()).tolist(), strict=True), key=lambda s: -s[1])
-    return _Informed(found, sample.options, dict(shares), least_error)
+    return _Informed(found, points, dict(shares), least_error)
 
 
 def _points(

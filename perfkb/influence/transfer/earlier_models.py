@@ -99,17 +99,10 @@ def _holds(group: Group, options: Options, columns: Mapping[str, Column]) -> boo
     return bool((on == (columns[group.parent] == 1 if group.parent else 1)).all())
 
 
-def opinion_of(
-    model: Model, options: Options, columns: Mapping[str, Column], rows: int
-) -> Opinion | None:
-    """At points of which the first `rows` are real. None if it predicts the same everywhere."""
+def opinion_of(model: Model, options: Options, columns: Mapping[str, Column]) -> Opinion | None:
+    """None if it predicts the same at all these points."""
     points = len(next(iter(columns.values())))
-    shared = shared_options(model, options)
-    given = {
-        name: _within_reach(model, name, columns[name], rows)
-        for name in model.used_options
-        if name in shared
-    }
+    given = {name: columns[name] for name in shared_options(model, options)}
     unknown = {name: _unknown_in(model, name, given, points) for name in model.used_options}
     stand_ins = _stand_ins(model) if any(map(np.any, unknown.values())) else [{}]
     totals = []
@@ -122,15 +115,6 @@ def opinion_of(
     return _as_opinion(model, np.mean(totals, axis=0))
 
 
-def _within_reach(model: Model, name: str, column: Column, rows: int) -> Column:
-    """Numbers stay in the range that either sample has, where the model's trend can be checked."""
-    known = [value for value in model.measured.get(name, ()) if value is not None]
-    if column.dtype == object or not known:
-        return column
-    reach = np.append(column[:rows], known)
-    return np.asarray(np.clip(column, np.nanmin(reach), np.nanmax(reach)))
-
-
 def _unknown_in(model: Model, name: str, given: Mapping[str, Column], points: int) -> Column:
     """The points at which the model cannot be told this option."""
     known = known_values(model, name)
@@ -138,10 +122,10 @@ def _unknown_in(model: Model, name: str, given: Mapping[str, Column], points: in
         return np.ones(points, bool)
     if not known:
         return np.zeros(points, bool)
-    is_absent = among(given[name], [None])
-    if model.options.by_name[name].may_be_absent:
-        known, is_absent = (*known, None), np.zeros(points, bool)
-    return ~among(given[name], known) if model.options.is_categorical(name) else is_absent
+    option = model.options.by_name[name]
+    if option.kind == "categorical":
+        return ~among(given[name], [*known, None] if option.may_be_absent else known)
+    return np.asarray(np.isnan(given[name]) & (not option.may_be_absent))
 
 
 def _stand_ins(model: Model) -> list[dict[str, Any]]:

@@ -90,5 +90,4 @@ class InformedEvidence(Evidence):
 def _opinions(
     models: Sequence[Model], options: Options, columns: Mapping[str, Column]
 ) -> list[Opinion]:
-    rows = len(next(iter(columns.values())))
-    return [each for model in models if (each := opinion_of(model, options, columns, rows))]
+    return [each for model in models if (each := opinion_of(model, options, columns))]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.influence.learners.between_levels import sparse_levels
-from perfkb.influence.learners.ensemble import DRAWS, FEW_ROWS, FEWER_PROCESSES, MAX_TUNED, Blend
 from perfkb.influence.learners.coordinates import Coordinates
+from perfkb.influence.learners.ensemble import DRAWS, FEW_ROWS, FEWER_PROCESSES, MAX_TUNED, Blend
 from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.learners.validation import FOLDS, folds_of
@@ -99,7 +99,9 @@ class InformedEnsemble:
 
         def predicted(silenced: Column) -> Column:
             said = np.where(silenced, earlier.mean(axis=0), earlier)
-            return np.asarray(np.mean([each.mean(values, said) for each in self._processes], axis=0))
+            return np.asarray(
+                np.mean([each.mean(values, said) for each in self._processes], axis=0)
+            )
 
         count = earlier.shape[1]
         whole = predicted(np.zeros(count, bool))

@@ -22,7 +22,8 @@ _BLUR = 1.5
 
 A term is then found only if it moves predictions by about a sixth of that error.
 """
-_LEAST_BLUR = 1e-9
+_LEAST_BLUR = 0.01
+"""As a share of the measurements' spread. Smaller terms would only clutter the formula."""
 _PRODUCT_LEAD = 0.9
 """A product is chosen if it leaves less than this share of the error of the sum."""
 _MAX_LOG_GAP = 50

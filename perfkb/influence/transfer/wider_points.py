@@ -12,7 +12,7 @@ from perfkb.influence.learners.surroundings import surroundings
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair, column_of, values_in
-from perfkb.influence.transfer.earlier_models import shared_options
+from perfkb.influence.transfer.earlier_models import known_values, shared_options
 
 _ROWS_PER_VALUE = 4
 """The more rows lack a value, the less it is expected: so many count like one further value."""
@@ -27,6 +27,11 @@ def wider_points(
     rows = len(sample.target)
     columns = surroundings(sample, count, random)
     is_free = np.arange(rows + count) >= rows
+    for name, seen in sample.numeric_values.items():
+        # What neither side has measured, neither can tell.
+        had = [value for value in _known(name, sample, models) if value is not None]
+        if had and len(seen):
+            columns[name] = np.clip(columns[name], min(seen[0], *had), max(seen[-1], *had))
     choices = {}
     for names in variables(sample.options):
         seen, new = _values(names, sample, models)
@@ -53,23 +58,22 @@ def _values(
     names: _Variable, sample: Sample, models: Sequence[Model]
 ) -> tuple[list[Any], list[Any]]:
     """Those that the sample has, and those that only the models had. Of a group: its members."""
-    options = sample.options
     if len(names) > 1:
         on = [name for name in names if (sample.columns[name] == 1).any()]
         had = [name for name in names if any(1 in each.measured.get(name, ()) for each in models)]
         return on, [name for name in had if name not in on]
     (name,) = names
     seen = values_in(sample.columns[name])
-    theirs = [
-        value
-        for model in models
-        if name in shared_options(model, options)
-        for value in model.measured.get(name) or model.options.by_name[name].values
-    ]
-    if options.by_name[name].kind == "numeric":
+    theirs = _known(name, sample, models)
+    if sample.options.by_name[name].kind == "numeric":
         numbers = np.unique([value for value in theirs if value is not None])
         theirs = [*knots(numbers).tolist(), *(value for value in theirs if value is None)]
     return list(seen), [value for value in dict.fromkeys(theirs) if value not in seen]
+
+
+def _known(name: str, sample: Sample, models: Sequence[Model]) -> list[Any]:
+    sharing = (each for each in models if name in shared_options(each, sample.options))
+    return [value for model in sharing for value in known_values(model, name)]
 
 
 def _draw(

@@ -18,7 +18,12 @@ from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.facts import measure_signs
-from perfkb.questions.models.bounded_models import bounded_in, notes_on_bounds, predictions_for, with_options_of
+from perfkb.questions.models.bounded_models import (
+    bounded_in,
+    notes_on_bounds,
+    predictions_for,
+    with_options_of,
+)
 from perfkb.questions.models.formulas import notes_on_floor
 from perfkb.questions.models.model_data import (
     attributes_for,

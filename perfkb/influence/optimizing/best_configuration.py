@@ -23,6 +23,7 @@ MAX_VALUES = 10_000
 _ZOOMS = 6
 _ZOOMED = 1000
 """Each zoom tries so many values of a long range, so six reach any one of 2^63."""
+_AT_LIMIT = "the search reached its limit, and a better configuration may exist"
 _FIRST_ATTEMPT = MAX_WORK // 10
 
 
@@ -52,6 +53,10 @@ class OutOfBounds(PerfkbError):
     """No valid configuration meets the bounds on other models."""
 
 
+class SearchEnded(PerfkbError):
+    """The search reached its limit before it found any valid configuration."""
+
+
 def recommend(
     model: Model, sign: int, region: Region, measurements: Sequence[Measurement]
 ) -> Recommendation:
@@ -68,6 +73,10 @@ def recommend(
         )
     except OutOfBounds:
         raise region.unmet(*_reach_of_bounded(region)) from None
+    except SearchEnded:
+        if not best_measured:
+            raise
+        configuration, doubts = preferred, [_AT_LIMIT]
     prediction = model.predict(configuration)
     if doubts and best_measured and sign * model.predict(preferred) < sign * prediction:
         configuration, prediction = preferred, model.predict(preferred)
@@ -122,7 +131,7 @@ def best_configuration(
     if states is None:
         raise _nothing_found(proven, doubts, bounds is not None)
     if not proven:
-        doubts.insert(0, "the search reached its limit, and a better configuration may exist")
+        doubts.insert(0, _AT_LIMIT)
 
     # A bound may be reached anywhere in a long range, so the search closes in on that place.
     for _ in range(_ZOOMS if proven else 0):
@@ -145,7 +154,7 @@ def best_configuration(
 def _nothing_found(proven: bool, doubts: list[str], has_bounds: bool) -> PerfkbError:
     if not proven:
         hint = "Fix some options with `require`."
-        return PerfkbError("the search ended before it found a valid configuration", hint=hint)
+        return SearchEnded("the search ended before it found a valid configuration", hint=hint)
     if not has_bounds:
         return PerfkbError("the formula has no finite value for any valid configuration")
     if doubts:

@@ -30,8 +30,8 @@ from perfkb.influence.transfer.informed_ensemble import InformedEnsemble
 from perfkb.influence.transfer.short_copy import short_copy
 from perfkb.influence.transfer.wider_points import wider_points
 
-MIN_ROWS = 3
-"""Of fewer, none could be held out."""
+MIN_ROWS = 4
+"""Fewer rows agree with some blend of models by chance."""
 _RELIED_ON = 1.5
 """Predictions must owe earlier models so many typical errors. Unrelated ones seldom get there."""
 _BORNE_OUT = 3.0

@@ -87,6 +87,15 @@ def test_the_earlier_measure_may_be_turned_round_or_in_another_unit(change):
     assert np.abs(missed).mean() < 0.1 * target.std()
 
 
+def test_a_switch_is_borrowed_if_the_data_lacks_it_but_not_if_the_scope_fixes_it():
+    sample = drawn(2 * times(OLD), 6, noise=0, among=ALL["c"] == 0)
+    borrowing = learn_beside(sample, {"old": written(OLD)})
+    assert dict(borrowing.spelled_terms())["c"] == pytest.approx(10)
+    assert "taken on trust: c." in borrowing.origin.notes[-1]
+    narrowed = learn_beside(sample._replace(options=describe(ALL)), {"old": written(OLD)})
+    assert narrowed.origin.details["like"] and "c" not in narrowed.used_options
+
+
 def test_a_model_that_does_not_help_changes_nothing():
     sample = drawn(times(OLD), 30)
     model = learn_beside(sample, {"other": written(UNRELATED), "flat": written("7")})
@@ -112,7 +121,8 @@ def test_groups_and_constraints_come_from_the_earlier_model():
     )
     few = {name: column[[0, 1, 2, 12, 13, 14, 16, 17]] for name, column in columns.items()}
     options = widened(describe(few), few, [model])
-    points = wider_points(Sample(options, few, np.ones(8)), [model], 200, np.random.default_rng(0))
+    sample = Sample(options, few, np.ones(8))
+    points = wider_points(sample, [model], (), 200, np.random.default_rng(0))
     assert (sum(points[f"mode_{n}"] for n in range(4)) == 1).all()
     assert points["mode_3"].any() and not (points["mode_3"] * points["fast"]).any()
 

@@ -86,7 +86,9 @@ def learn_beside(
     if informed is None or not _is_as_good(informed, alone, sample):
         return _noting(own, {}, f"{ignored}, which did not help on unseen configurations.")
 
-    model = methods.model_of(informed.found, sample._replace(options=informed.points.options), method)
+    model = methods.model_of(
+        informed.found, sample._replace(options=informed.points.options), method
+    )
     used = {label: share for label, share in informed.shares.items() if share >= _NEGLIGIBLE_SHARE}
     used = used or informed.shares
     named = [f"{label} ({share:.0%})" if len(used) > 1 else label for label, share in used.items()]
@@ -161,8 +163,9 @@ def _informed(
     """None if the earlier models say nothing that the measurements bear out."""
     models = list(earlier.values())
     random = np.random.default_rng(0)
+    fixed = _fixed_by_scope(sample)
     sample = sample._replace(options=widened(sample.options, sample.columns, models))
-    columns = _points(sample, models, knowledge, random)
+    columns = _points(sample, models, fixed, knowledge, random)
     offered = {
         label: opinion_of(model, sample.options, columns) for label, model in earlier.items()
     }
@@ -188,12 +191,25 @@ def _informed(
     return _Informed(found, points, dict(shares), least_error)
 
 
+def _fixed_by_scope(sample: Sample) -> set[str]:
+    """Options that vary in the dataset but not in the sample, as under `among` or `by`."""
+    return {
+        name
+        for name, option in sample.options.by_name.items()
+        if len(option.values) > len(values_in(sample.columns[name])) == 1
+    }
+
+
 def _points(
-    sample: Sample, models: Sequence[Model], knowledge: Sequence[Term], random: np.random.Generator
+    sample: Sample,
+    models: Sequence[Model],
+    fixed: set[str],
+    knowledge: Sequence[Term],
+    random: np.random.Generator,
 ) -> dict[str, Column]:
     """Domain knowledge may have no value at a new point, which is then left out."""
     count = accurate.POINTS - len(sample.target) + accurate.CHECKS
-    columns = wider_points(sample, models, count, random)
+    columns = wider_points(sample, models, fixed, count, random)
     usable = np.ones(len(next(iter(columns.values()))), bool)
     evaluate = Evaluator(columns, len(usable))
     for term in knowledge:

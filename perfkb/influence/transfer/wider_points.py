@@ -1,6 +1,6 @@
 """The configurations at which a formula must be right: also those that only earlier models saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,16 @@ _Variable = tuple[str, ...]
 
 
 def wider_points(
-    sample: Sample, models: Sequence[Model], count: int, random: np.random.Generator
+    sample: Sample,
+    models: Sequence[Model],
+    fixed: Collection[str],
+    count: int,
+    random: np.random.Generator,
 ) -> dict[str, Column]:
-    """The measured configurations, followed by up to `count` others, which may repeat."""
+    """The measured configurations, followed by up to `count` others, which may repeat.
+
+    The `fixed` options keep the one value that they have in the sample.
+    """
     rows = len(sample.target)
     columns = surroundings(sample, count, random)
     is_free = np.arange(rows + count) >= rows
@@ -34,7 +41,8 @@ def wider_points(
             columns[name] = np.clip(columns[name], min(seen[0], *had), max(seen[-1], *had))
     choices = {}
     for names in variables(sample.options):
-        seen, new = _values(names, sample, models)
+        is_fixed = all(name in fixed for name in names)
+        seen, new = _values(names, sample, [] if is_fixed else models)
         choices[names] = [*seen, *new]
         share = len(new) / (len(choices[names]) + rows / _ROWS_PER_VALUE)
         _draw(columns, names, new, is_free & (random.random(rows + count) < share), random)

@@ -163,6 +163,20 @@ def test_a_budget_finds_a_narrow_optimum_that_the_earlier_model_knows(sign, flip
     explorer = active.Explorer(space, options_of(space), "best", 8, 0, [old])
     measured = explorer.first(4)
     for _ in range(2):
-        measured += explorer.choose(measured, 3 * flip * old.predict(measured), sign, 2)
+        scores = 3 * flip * old.predict(measured)
+        measured += explorer.choose(measured, scores, sign, 2)
     predictions = old.predict(measured)
     assert predictions.min() == 12 if sign == flip else predictions.max() == 121
+
+
+@pytest.mark.parametrize("goal", ["model", "best"])
+def test_a_misleading_model_and_failures_do_not_stop_a_budget(goal):
+    space = read_options(["a", "x=1..40"]).space
+    wrong = Model.from_formula(parse_expression("9 + 5*a + (x - 3)^2"), options_of(space))
+    explorer = active.Explorer(space, options_of(space), goal, 12, 0, [wrong])
+    measured = explorer.first(4)
+    while len(measured) < 12:
+        scores = [np.nan if c["x"] < 6 else 20 - 9 * c["a"] + abs(c["x"] - 25) for c in measured]
+        measured += explorer.choose(measured, np.array(scores), 1, 2)
+    assert len({tuple(each.values()) for each in measured}) == 12
+    assert any(each["a"] and abs(each["x"] - 25) <= 5 for each in measured)

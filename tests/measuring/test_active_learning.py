@@ -116,16 +116,10 @@ def test_a_budget_that_cannot_work_is_refused(measure, settings, message):
         measure("false", "{x}", options=["x=1..9999"], **settings)
 
 
-def test_a_budget_beside_an_earlier_model_is_kept_resumed_and_enough(kb, measure, runs):
-    kb.model.add("old", "100 + 30*a + 7*x + 20*a*b + 9*c*x", binary=["a", "b", "c"])
-    script = "[ $4 -ne 9 ] && echo $((2 * (100 + 30 * $1 + 7 * $4 + 20 * $1 * $2 + 9 * $3 * $4)))"
-    arguments = ["{a}", "{b}", "{c}", "{x}"]
-    options = ["a", "b", "c", "x=1..9"]
-    settings = {"options": options, "metrics": [r"v=\d+"], "using": "minimize(v)", "like": "old"}
-    for budget in (6, 8):
-        answer = measure(script, *arguments, budget=budget, **settings)
-        assert len(runs("*")) == budget
+def test_a_budget_beside_an_earlier_model_goes_to_its_optimum(kb, measure, runs):
+    kb.model.add("old", "1000 + (x - 371)^2 - 500*a", binary=["a"])
+    script = "echo $((2 * (1000 + ($2 - 371) * ($2 - 371) - 500 * $1)))"
+    settings = {"options": ["a", "x=300..420"], "metrics": [r"v=\d+"], "using": "minimize(v)"}
+    answer = measure(script, "{a}", "{x}", budget=6, goal="best", like="old", **settings)
+    assert len(runs("*")) == 6 and min(runs("v")) == (1000,)
     assert "learn(like = [old])" in answer.context["notes"][-1]
-    rows = kb.query("learn(like = [old]) among solved > 0").rows
-    terms = {row["term"]: row["coefficient"] for row in rows}
-    assert terms == pytest.approx({"1": 200, "a": 60, "x": 14, "a*b": 40, "c*x": 18})

@@ -121,7 +121,7 @@ def levels(load):
     return kb
 
 
-def test_a_model_may_be_stored_bound_or_learned_in_place(levels):
+def test_a_model_is_stored_bound_or_learned_in_place_and_an_option_hides_it(levels):
     asked = "optimize(speed, require = {}) from d using minimize(time)"
     for query in (
         asked.format("bytes <= 60"),
@@ -133,8 +133,6 @@ def test_a_model_may_be_stored_bound_or_learned_in_place(levels):
         assert row["proven"]
     assert levels.query(asked.format("bytes <= 59")).rows[0]["bytes"] == 52
 
-
-def test_an_option_hides_a_model_of_its_name(levels):
     levels.model.add("level", "50 - slow", binary=["slow"])
     (row,) = levels.model.optimize("speed", "from d", require="level >= 3").rows
     assert row["configuration"] == {"level": 3, "slow": 0}
@@ -153,9 +151,8 @@ def test_a_word_that_the_bounded_model_never_saw_is_left_out(load):
     assert any("codec = 'raw'" in note for note in answer.context["notes"])
 
 
-@pytest.mark.parametrize(
-    ("condition", "message"),
-    [
+def test_a_bound_that_cannot_work_is_refused(levels):
+    for condition, message in [
         ("bytes < 28", "(?s)no configuration.*bytes go from 28 to 92"),
         ("bytes", "no comparison"),
         ("bytes = 'small'", "only with a number"),
@@ -164,8 +161,6 @@ def test_a_word_that_the_bounded_model_never_saw_is_left_out(load):
         ("size < 60", "'size' is a measure"),
         ("formula(2 * threads) < 9", "lacks the model's option 'threads'"),
         ("formula(7) < 3", "no configuration"),
-    ],
-)
-def test_a_bound_that_cannot_work_is_refused(levels, condition, message):
-    with pytest.raises(PerfkbError, match=message):
-        levels.model.optimize("speed", "from d", require=condition)
+    ]:
+        with pytest.raises(PerfkbError, match=message):
+            levels.model.optimize("speed", "from d", require=condition)

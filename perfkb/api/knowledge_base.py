@@ -48,14 +48,15 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         *,
         file: File | None = None,
         save: str | None = None,
+        replace: bool = False,
         bound: dict[str, Value] | None = None,
         **settings: Any,
     ) -> Sequence[Answer]:
         """The answer of each statement but `let`, from a text or a file.
 
-        `save` stores the last answer as a model. Pass the same `bound` again to keep the `let`
-        names. The `settings` are those of `with`, for all statements. The files of `into` are
-        written once every statement has run.
+        `save` stores the last answer as a model, and may `replace` one. Pass the same `bound` again
+        to keep the `let` names. The `settings` are those of `with`, for all statements. The files
+        of `into` are written once every statement has run.
         """
         if (text is None) == (file is None):
             raise PerfkbError(
@@ -80,7 +81,7 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         if save is not None:
             if not answers:
                 raise PerfkbError("the query asks nothing that could be saved")
-            self.model.save_answer(save, answers[-1])
+            self.model.save_answer(save, answers[-1], replace)
         if files:
             from perfkb.report.script_files import write_all
 

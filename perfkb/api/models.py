@@ -40,14 +40,14 @@ class Models(Verbs):
     def save(self, name: str, model: "Model", replace: bool = False) -> None:
         self._save({name: model}, replace)
 
-    def save_answer(self, name: str, answer: Answer) -> None:
+    def save_answer(self, name: str, answer: Answer, replace: bool = False) -> None:
         """Its model. Of a model per algorithm, each under the name and the algorithm's."""
         models = answer.row_models
         if len(models) < 2:
-            self.save(name, answer.as_model())
+            self.save(name, answer.as_model(), replace)
             return
         names = _group_names(name, [(algorithm,) for algorithm in models])
-        self._save({names[algorithm,]: model for algorithm, model in models.items()}, False)
+        self._save({names[algorithm,]: model for algorithm, model in models.items()}, replace)
         logging.getLogger("perfkb").info("Stored %s.", some(names.values(), _MOST_NAMED))
 
     def add(

@@ -60,6 +60,9 @@ def query(
     save: Annotated[
         str | None, typer.Option(metavar="NAME", help="Store the last answer, a model.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite the model that --save names.")
+    ] = False,
     plot: Plot = None,
     chart: ChartKind = None,
     digits: Digits = None,
@@ -85,10 +88,13 @@ def query(
     """
     knowledge = perfkb.open(kb)
     _check_plot(plot, chart)
+    if replace and save is None:
+        raise perfkb.PerfkbError("--replace needs a model to store", hint="Add --save NAME.")
     answers = knowledge.script(
         text,
         file=file,
         save=None if plot else save,
+        replace=replace,
         digits=digits,
         bare=bare,
         width=width,
@@ -101,7 +107,7 @@ def query(
             raise perfkb.PerfkbError("the query asks nothing that could be drawn")
         picture = knowledge.plot(answers[-1], chart=chart)
         if save is not None:
-            knowledge.model.save(save, answers[-1].as_model())
+            knowledge.model.save(save, answers[-1].as_model(), replace)
         picture.save(plot)
     has_printed = False
     for answer in answers:

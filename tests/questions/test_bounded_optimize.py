@@ -132,6 +132,8 @@ def test_a_model_is_stored_bound_or_learned_in_place_and_an_option_hides_it(leve
         assert row["configuration"] == row["best_measured"] == {"level": 5, "slow": 0}
         assert row["proven"]
     assert levels.query(asked.format("bytes <= 59")).rows[0]["bytes"] == 52
+    with pytest.raises(PerfkbError, match="'size' is a measure"):
+        levels.query(asked.format("size <= 60"))
 
     levels.model.add("level", "50 - slow", binary=["slow"])
     (row,) = levels.model.optimize("speed", "from d", require="level >= 3").rows
@@ -151,16 +153,17 @@ def test_a_word_that_the_bounded_model_never_saw_is_left_out(load):
     assert any("codec = 'raw'" in note for note in answer.context["notes"])
 
 
-def test_a_bound_that_cannot_work_is_refused(levels):
+def test_a_bound_that_cannot_work_is_refused(kb):
+    kb.model.add("speed", "5*slow - 3*fast", binary=["slow", "fast"])
+    kb.model.add("bytes", "92 - 64*slow", binary=["slow"])
     for condition, message in [
         ("bytes < 28", "(?s)no configuration.*bytes go from 28 to 92"),
         ("bytes", "no comparison"),
         ("bytes = 'small'", "only with a number"),
         ("log(bytes) < 4", "can only be added"),
         ("byte < 60", "Did you mean 'bytes'"),
-        ("size < 60", "'size' is a measure"),
-        ("formula(2 * threads) < 9", "lacks the model's option 'threads'"),
+        ("formula(2 * threads) < 9", "which values threads can take"),
         ("formula(7) < 3", "no configuration"),
     ]:
         with pytest.raises(PerfkbError, match=message):
-            levels.model.optimize("speed", "from d", require=condition)
+            kb.model.optimize("speed", require=condition, goal="lowest")

@@ -70,7 +70,7 @@ class _Level(NamedTuple):
     def work(self, rows: int) -> int:
         """Of fixing and bounding so many."""
         elements = self.factors.shape[1] + self.middle.shape[1]
-        return _CALL + rows * elements + rows * self.middle.size // _MATRIX_SPEEDUP
+        return int(_CALL + rows * elements + rows * self.middle.size // _MATRIX_SPEEDUP)
 
 
 class _Nodes(NamedTuple):

@@ -10,8 +10,10 @@ from perfkb.influence.learners.accurate import CHECKS, CRITICAL_VALUE
 from perfkb.influence.learners.ensemble import Blend
 from perfkb.influence.learners.sample import Learned, Sample
 from perfkb.influence.model.canonical import canonical
+from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
-from perfkb.influence.model.terms import Evaluator, Term
+from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
+from perfkb.influence.transfer.earlier_models import shared_options
 
 _SEARCHED = 800
 """The search sees so many points."""
@@ -24,8 +26,8 @@ A term is then found only if it moves predictions by about a sixth of that error
 """
 _LEAST_BLUR = 0.01
 """As a share of the measurements' spread. Smaller terms would only clutter the formula."""
-_PRODUCT_LEAD = 0.9
-"""A product is chosen if it leaves less than this share of the error of the sum."""
+_CLEARLY_LESS = 0.9
+"""A formula gives way to a less preferred one that has under this share of its error."""
 _MAX_LOG_GAP = 50
 _ROUNDING = 1e-9
 """A term that never adds this share of the processes' range is left over from rounding."""
@@ -47,24 +49,45 @@ def short_copy(
     scale: str | None,
     columns: Mapping[str, Column],
     blend: Blend,
+    closest: Model,
 ) -> Learned:
-    """The `blend` is at the points in `columns`."""
+    """The `blend` is at the points in `columns`.
+
+    It prefers the scale and curves of the `closest` earlier model, then a sum, then a product.
+    """
     residuals = blend.unseen - sample.log_target
     blur = _BLUR * robust.typical_error(np.abs(residuals[~np.isnan(residuals)]))
     blur = max(blur, _LEAST_BLUR * sample.log_target.std())
     scales = [scale] if scale else ["linear", "log"][: 1 + sample.is_positive]
-    copies = [_copy(sample, knowledge, each, columns, blend.functions, blur) for each in scales]
-    best = copies[0]
-    if len(copies) > 1:
-        total, product = (np.hypot(blur / _BLUR, np.abs(each.gaps).mean()) for each in copies)
-        if product < _PRODUCT_LEAD * total or not best.is_possible:
-            best = copies[1]
+    attempts = [(knowledge, each) for each in scales]
+    inherited = _curves_of(closest, sample, columns)
+    if inherited and closest.scale in scales:
+        attempts.insert(0, (list(dict.fromkeys([*knowledge, *inherited])), closest.scale))
+    copies = [_copy(sample, *each, columns, blend.functions, blur) for each in attempts]
+    copies = [each for each in copies if each.is_possible] or copies
+    misfits = [np.hypot(blur / _BLUR, np.abs(each.gaps).mean()) for each in copies]
+    is_good = _CLEARLY_LESS * np.array(misfits) <= min(misfits)
+    best = copies[int(is_good.argmax())]
     between = {
         name: float(np.nanmean(_errors(each, best.gaps, sample)))
         for name, each in blend.between.items()
     }
     errors = _errors(blend.unseen, best.gaps, sample)
     return Learned(best.terms, best.scale, errors, best.margins, between)
+
+
+def _curves_of(model: Model, sample: Sample, columns: Mapping[str, Column]) -> list[Term]:
+    """A short model's functions of numeric options, such as `1/threads`, that fit the points."""
+    if len(model.terms) > compact.MAX_TERMS:
+        return []
+    numeric = sample.numeric_values.keys() & set(shared_options(model, sample.options))
+    evaluate = Evaluator(columns, len(next(iter(columns.values()))))
+    used = dict.fromkeys(factor for term in model.ordered_terms for factor in factors(term))
+    return [
+        factor
+        for factor in used
+        if mentioned(factor) <= numeric and np.isfinite(evaluate(factor)).all()
+    ]
 
 
 def _errors(unseen: Column, gaps: Column, sample: Sample) -> Column:

@@ -34,11 +34,7 @@ def wider_points(
     rows = len(sample.target)
     columns = surroundings(sample, count, random)
     is_free = np.arange(rows + count) >= rows
-    for name, seen in sample.numeric_values.items():
-        # What neither side has measured, neither can tell.
-        had = [value for value in _known(name, sample, models) if value is not None]
-        if had and len(seen):
-            columns[name] = np.clip(columns[name], min(seen[0], *had), max(seen[-1], *had))
+    _keep_in_range(columns, sample, models)
     choices = {}
     for names in variables(sample.options):
         is_fixed = all(name in fixed for name in names)
@@ -60,6 +56,15 @@ def wider_points(
     for pair in avoided:
         is_valid &= ~_has(pair, columns)
     return {name: column[is_valid] for name, column in columns.items()}
+
+
+def _keep_in_range(columns: dict[str, Column], sample: Sample, models: Sequence[Model]) -> None:
+    """Beyond the numbers that either side had, an earlier model's trend cannot be trusted."""
+    shared = {name for model in models for name in shared_options(model, sample.options)}
+    for name in shared & sample.numeric_values.keys():
+        known = [*sample.options.by_name[name].values, *_known(name, sample, models)]
+        if numbers := [value for value in known if value is not None]:
+            columns[name] = np.clip(columns[name], min(numbers), max(numbers))
 
 
 def _values(

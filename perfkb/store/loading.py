@@ -89,7 +89,7 @@ class Loader:
         if owner == "instance" and self._merging.match:
             meant, parts = matching(entities, names, self._merging.match), None
         elif owner == "algorithm" and batch.configured:
-            meant = configured_as(entities, names, attributes)
+            meant = configured_as(entities, names, attributes, batch.conditional)
             if known and batch.named_by_options:
                 follows_options = names_from_options(entities) == list(entities.ids)
         elif parts:

@@ -9,7 +9,11 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
+<<<<<<< HEAD
 from perfkb.influence.model.canonical import exact
+=======
+from perfkb.influence.model.nested_options import nested_under
+>>>>>>> main
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.influence.model.thresholds import is_plain, roundest, thresholds
@@ -73,7 +77,10 @@ class Atoms:
         return taken
 
     def column(self, feature: Feature) -> Column:
-        return np.asarray(self.values[list(feature)].prod(axis=0))
+        column = np.ones(self.values.shape[1])
+        for atom in feature:
+            column *= self.values[atom]
+        return column
 
     def design(self, features: Iterable[Feature]) -> Column:
         return np.column_stack([self.column(feature) for feature in features])
@@ -131,19 +138,24 @@ def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
 
 
 def switches(sample: Sample) -> Iterator[Atom]:
-    """The atoms that are 0 or 1: all but the reference of each choice, and being present."""
+    """The atoms that are 0 or 1: all but the reference of each choice, and being present.
+
+    Where a parent decides whether an option is present, the effect of that is the parent's.
+    """
+    nested = nested_under(sample.columns, sample.columns)
     for name in sorted(sample.columns, key=natural):
         option = sample.options.by_name[name]
+        has_presence = option.may_be_absent and name not in nested
         if option.kind == "categorical":
-            values = option.values if option.may_be_absent else option.values[1:]
+            values = option.values if has_presence else option.values[1:]
             yield from (Atom(level(name, value), name) for value in values)
         elif option.kind == "binary":
             group = sample.options.group_of.get(name)
             if not group or group.members[0] != name:
                 yield Atom(sympy.Symbol(name), group or name)
-            if option.may_be_absent:
+            if has_presence:
                 yield Atom(level(name, 0), name)
-        elif option.may_be_absent and option.values:
+        elif has_presence and option.values:
             is_present = step(name, math.ceil(min(option.values)) - 1)
             yield Atom(is_present, (name, "step"))
 

@@ -224,7 +224,7 @@ def planted_rows(seeds: int) -> Iterator[list[object]]:
                 trial = (
                     ratio,
                     100 * beside.origin.error / error,
-                    bool(beside.origin.details["like"]),
+                    bool(beside.origin.like),
                 )
                 trials.setdefault(change, []).append(trial)
     for change, found in trials.items():

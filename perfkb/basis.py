@@ -83,7 +83,7 @@ class Basis:
     parts: tuple["Basis", ...] = ()
 
     # A model was learned by a `method` in a `scope`, whose sample had the digest `data`,
-    # and took these `attributes` of instances as options.
+    # and took these `attributes` of instances as options. It may rest on models that it is `like`.
     # Or it was derived `of` other models, such as by a projection `onto` some options.
     method: str | None = None
     measure: str | None = None
@@ -94,6 +94,7 @@ class Basis:
     scope: StatedScope | None = None
     data: str | None = None
     attributes: tuple[str, ...] = ()
+    like: tuple[str, ...] = ()
     onto: tuple[str, ...] = ()
     of: tuple["Basis", ...] = ()
 
@@ -148,6 +149,7 @@ class Basis:
             group=_settings(stored.get("group", {}).items()),
             scope=StatedScope.from_dict(stored["scope"]) if "scope" in stored else None,
             attributes=_texts(stored.get("attributes", [])),
+            like=_texts(stored.get("like", [])),
             onto=_texts(stored.get("onto", [])),
             of=tuple(map(cls.of_stored_model, stored.get("of", ()))),
             notes=_texts(stored.get("notes", [])),

@@ -13,10 +13,11 @@ from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import describe, options_of
+from perfkb.influence.model.storage import from_json, to_json
 from perfkb.influence.model.support import Setting, values_in
 from perfkb.influence.transfer import short_copy
 from perfkb.influence.transfer.beside import learn_beside
-from perfkb.influence.transfer.earlier_models import opinion_of, widened
+from perfkb.influence.transfer.earlier_models import known_values, opinion_of, widened
 from perfkb.influence.transfer.wider_points import wider_points
 from perfkb.measuring import active
 from perfkb.measuring.option_flags import read_options
@@ -75,6 +76,8 @@ def test_an_added_cost_and_an_unseen_word_keep_the_earlier_terms():
     model = learn_beside(sample, {"old": written(OLD)})
     largest = {term: value for term, value in model.spelled_terms() if abs(value) > 1}
     assert largest == pytest.approx(dict(written(new).spelled_terms()), rel=0.1)
+    stored = replace(model, measured={"codec": ("lz4", "raw")})
+    assert "xz" in known_values(from_json(to_json(stored)), "codec")  # for the next release
 
 
 @pytest.mark.parametrize(
@@ -93,7 +96,7 @@ def test_a_switch_is_borrowed_if_the_data_lacks_it_but_not_if_the_scope_fixes_it
     assert dict(borrowing.spelled_terms())["c"] == pytest.approx(10)
     assert "taken on trust: c." in borrowing.origin.notes[-1]
     narrowed = learn_beside(sample._replace(options=describe(ALL)), {"old": written(OLD)})
-    assert narrowed.origin.details["like"] and "c" not in narrowed.used_options
+    assert narrowed.origin.like and "c" not in narrowed.used_options
 
 
 def test_a_model_that_does_not_help_changes_nothing():

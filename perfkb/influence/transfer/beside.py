@@ -51,17 +51,19 @@ def learn_beside(
     own = methods.model_of(alone, sample, method)
     ignored = f"Learned without {some(earlier, _MOST_NAMED)}"
     if reason := _reason_against(sample):
-        return _noting(own, {}, f"{ignored}: {reason}.")
+        return _noting(own, f"{ignored}: {reason}.")
     with threadpool_limits(1):
         ordered = methods.in_order(sample)
         informed = informed_formula(ordered, earlier, method, sorted(knowledge, key=str), scale)
     if informed is None or not _is_as_good(informed, alone, sample):
-        return _noting(own, {}, f"{ignored}, which did not help on unseen configurations.")
+        return _noting(own, f"{ignored}, which did not help on unseen configurations.")
 
     wider = sample._replace(options=informed.points.options)
     model = methods.model_of(informed.found, wider, method)
     notes = [*_notes_on_shares(informed.shares, own), *_warnings(model, informed, earlier, sample)]
-    return _noting(model, informed.shares, *notes)
+    shares = {label: round(share, 3) for label, share in informed.shares.items()}
+    origin = replace(model.origin, like=tuple(_notable(informed.shares)))
+    return replace(model, origin=origin.noting(*notes).with_details(shares=shares))
 
 
 def _reason_against(sample: Sample) -> str | None:
@@ -116,6 +118,5 @@ def _notable(shares: Mapping[str, float]) -> list[str]:
     return [label for label, share in shares.items() if share >= _NEGLIGIBLE_SHARE] or list(shares)
 
 
-def _noting(model: Model, shares: Mapping[str, float], *notes: str) -> Model:
-    like = {label: round(share, 3) for label, share in shares.items()}
-    return replace(model, origin=model.origin.noting(*notes).with_details(like=like))
+def _noting(model: Model, *notes: str) -> Model:
+    return replace(model, origin=model.origin.noting(*notes))

@@ -61,7 +61,11 @@ def check_earlier(models: Mapping[str, Model], options: Options) -> None:
 
 
 def known_values(model: Model, name: str) -> tuple[Any, ...]:
-    return model.measured.get(name) or tuple(model.options.by_name[name].values)
+    """A model that rests on earlier ones also knows the values that only they had."""
+    measured, listed = model.measured.get(name, ()), model.options.by_name[name].values
+    if measured and not model.origin.like:
+        return measured
+    return tuple(dict.fromkeys([*listed, *measured]))
 
 
 def widened(options: Options, columns: Mapping[str, Column], models: Sequence[Model]) -> Options:

@@ -73,7 +73,7 @@ def _values(
     """Those that the sample has, and those that only the models had. Of a group: its members."""
     if len(names) > 1:
         on = [name for name in names if (sample.columns[name] == 1).any()]
-        had = [name for name in names if any(1 in each.measured.get(name, ()) for each in models)]
+        had = [name for name in names if 1 in _known(name, sample, models)]
         return on, [name for name in had if name not in on]
     (name,) = names
     seen = values_in(sample.columns[name])

@@ -44,6 +44,7 @@ def learn(
         method=made.method,
         error=made.error,
         error_kind=made.error_kind,
+        like=made.like,
         details=made.details,
     )
     model = replace(

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from perfkb.influence.model.model import Model
+from perfkb.influence.model.nested_options import following, nested_under
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair, column_of, label_of, values_in
 from perfkb.names import OFF
@@ -36,14 +37,32 @@ def with_settings(columns: Mapping[str, Column], settings: Settings) -> dict[str
     return changed
 
 
-def predictions_for(
-    model: Model, columns: Mapping[str, Column], total: Column, choices: Choices
-) -> Column:
-    """Choices by configurations. Of the `total` of all terms, only those that change are redone."""
-    rows, names = len(total), names_in(choices)
-    unaffected = total - model.total(columns, rows, of=names)
-    affected = [model.total(with_settings(columns, each), rows, names) for each in choices.values()]
-    return model.from_total(unaffected + np.array(affected))
+class Varied:
+    """One option or group, set to each of its `choices` in all the configurations of the `columns`.
+
+    The options that are nested under it, its `children`, follow its changes.
+    """
+
+    def __init__(self, columns: Mapping[str, Column], choices: Choices) -> None:
+        self._columns = columns
+        self._choices = choices
+        self.children = nested_under(names_in(choices), columns)
+
+    def columns_with(self, settings: Settings) -> dict[str, Column]:
+        return following(with_settings(self._columns, settings), self.children)
+
+    def predictions(self, model: Model, total: Column) -> Column:
+        """Choices by configurations. Of the `total` of all terms, only some need to be redone."""
+        rows, names = len(total), names_in(self._choices) | self.children.keys()
+        unaffected = total - model.total(self._columns, rows, of=names)
+        changed = map(self.columns_with, self._choices.values())
+        affected = [model.total(columns, rows, of=names) for columns in changed]
+        return model.from_total(unaffected + np.array(affected))
+
+    def allowed(self, avoided: list[Pair]) -> Column:
+        """Choices by configurations."""
+        pairs = [pair for pair in avoided if not any(each.option in self.children for each in pair)]
+        return np.array([allowed_in(each, self._columns, pairs) for each in self._choices.values()])
 
 
 def allowed_in(settings: Settings, columns: Mapping[str, Column], avoided: list[Pair]) -> Column:

@@ -52,7 +52,8 @@ class Splitter:
     ) -> None:
         self._change = change
         self._background = change.contexts.background
-        self._conditions = [each for each in conditions if each.option not in change.contexts.names]
+        own = change.contexts.names | change.contexts.varied.children.keys()
+        self._conditions = [each for each in conditions if each.option not in own]
         self._least = least / change.contrast.times
         self._changes = changes
         self._possible = np.isfinite(change.effects)

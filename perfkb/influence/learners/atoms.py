@@ -9,11 +9,8 @@ import numpy as np
 import sympy
 
 from perfkb.influence.learners.sample import Sample
-<<<<<<< HEAD
 from perfkb.influence.model.canonical import exact
-=======
 from perfkb.influence.model.nested_options import nested_under
->>>>>>> main
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
 from perfkb.influence.model.thresholds import is_plain, roundest, thresholds

@@ -86,7 +86,9 @@ def _search_in(sample: Sample, knowledge: Sequence[Term], brief: bool) -> Fit:
 class _Rounds:
     """The best sum so far. Each round starts from it, and weighs the rows by how it fits them."""
 
-    def __init__(self, sample: Sample, knowledge: Sequence[Term], rough: Column, is_brief: bool) -> None:
+    def __init__(
+        self, sample: Sample, knowledge: Sequence[Term], rough: Column, is_brief: bool
+    ) -> None:
         self._is_brief = is_brief
         self._sample = sample
         self._knowledge = knowledge

@@ -46,7 +46,9 @@ def lead(errors: Column, rival: Column) -> float:
         return 0.0
     capped = np.minimum(both, LOSS_CAP * typical_error(both))
     gains = capped[0] - capped[1]
-    return float(gains.mean() * np.sqrt(len(gains)) / (gains.std() + TINY))
+    # Equal gains have no spread, and a large one would overflow when divided by TINY alone.
+    spread = gains.std() + _EXACT * abs(gains.mean()) + TINY
+    return float(gains.mean() * np.sqrt(len(gains)) / spread)
 
 
 def are_exact(errors: Column, sample: Sample) -> bool:

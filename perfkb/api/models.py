@@ -40,14 +40,14 @@ class Models(Verbs):
     def save(self, name: str, model: "Model", replace: bool = False) -> None:
         self._save({name: model}, replace)
 
-    def save_answer(self, name: str, answer: Answer) -> None:
+    def save_answer(self, name: str, answer: Answer, replace: bool = False) -> None:
         """Its model. Of a model per algorithm, each under the name and the algorithm's."""
         models = answer.row_models
         if len(models) < 2:
-            self.save(name, answer.as_model())
+            self.save(name, answer.as_model(), replace)
             return
         names = _group_names(name, [(algorithm,) for algorithm in models])
-        self._save({names[algorithm,]: model for algorithm, model in models.items()}, False)
+        self._save({names[algorithm,]: model for algorithm, model in models.items()}, replace)
         logging.getLogger("perfkb").info("Stored %s.", some(names.values(), _MOST_NAMED))
 
     def add(
@@ -77,6 +77,7 @@ class Models(Verbs):
         replace: bool = False,
         scale: str | None = None,
         attributes: Sequence[str] = (),
+        like: Sequence[str] | str = (),
     ) -> Answer:
         """Learns a model under clauses such as `from pg where revision = '9.0.0'`, and stores it.
 
@@ -85,6 +86,9 @@ class Models(Verbs):
         keywords = {"method": method and spell_value(method), "scale": scale and spell_value(scale)}
         if attributes:
             keywords["attributes"] = f"[{', '.join(map(spell_value, attributes))}]"
+        if like:
+            earlier = [like] if isinstance(like, str) else like
+            keywords["like"] = f"[{', '.join(map(spell_name, earlier))}]"
         if terms:
             keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
         statement = _statement("learn", [], keywords, clauses)

@@ -96,10 +96,9 @@ class Performances:
             runs = counted(unmeasured, "solved run")
             lacked = "value" if criterion.classes[0].called else criterion.measure
             notes.append(f"{runs} without a {lacked} counted as unsolved.")
-        name = criterion.name if scope.is_directed else f"{criterion.measure} (no direction)"
         return changed(
             scope.basis,
-            criterion=name,
+            criterion=scope.criterion_label,
             instances=whole.partition.size("instance", group),
             algorithms=whole.partition.size("algorithm", group),
             sets={each.label: each.names for each in sets if each.names != [each.label]},

@@ -142,6 +142,11 @@ class Scope:
         return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff, best_of)
 
     @property
+    def criterion_label(self) -> str:
+        criterion = self.criterion.criterion
+        return criterion.name if self.is_directed else f"{criterion.measure} (no direction)"
+
+    @property
     def _first_measure(self) -> str:
         return spell_name(next(iter(self.dataset.fields_of("run", "measure")), "time"))
 

@@ -15,6 +15,8 @@ _MOST_RUNS = 300
 """Of each law."""
 _STEPS = 24
 _MARGIN = 1.15
+_REACH = 30
+"""An interval widens the axis by at most this factor."""
 _BAR_GAP = 4
 """In pixels. The intervals stand side by side, to the right of the predictions."""
 
@@ -50,7 +52,12 @@ def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None)
                 beyond += _curve(label, law, size, last if at > last else first, at)
 
     every = [*runs, *bounds, *lines, *beyond, *predicted]
-    heights = [point[key] for point in every for key in ("y", "low", "high") if key in point]
+    heights = [point["y"] for point in every]
+    floor, ceiling = min(heights) / _REACH, max(heights) * _REACH
+    is_cut = any(point["low"] < floor or point["high"] > ceiling for point in predicted)
+    for point in predicted:
+        point |= {"low": max(point["low"], floor), "high": min(point["high"], ceiling)}
+        heights += [point["low"], point["high"]]
     channels = style.series_channels(looks, None)
     encoding = {
         "x": _axis("x", size, [point["x"] for point in every]),
@@ -74,6 +81,8 @@ def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None)
     notes = ["Both axes are logarithmic, so a power is a straight line."]
     if predicted:
         notes[0] += " The bars are the predictions' intervals."
+    if is_cut:
+        notes[0] += " One that reaches the edge goes on beyond it."
     if bounds:
         notes[0] += " An arrow is a timeout."
     if len(laws) > MOST_LAWS:

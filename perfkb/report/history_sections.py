@@ -171,6 +171,8 @@ def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
         verdict = "differs from the first by no more than may be chance"
         if row["low"] > 0 or row["high"] < 0:
             verdict = f"is {'better' if row['low'] > 0 else 'worse'} than the first"
+        elif row["wins"] and row["losses"]:
+            verdict = "is neither clearly better nor worse than the first: changes go both ways"
         findings.append(f"On the whole, the last {noun} {verdict}.")
     if (benchmarks := part.table.basis.instances) > 1:
         findings.append(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.errors import PerfkbError, counted, unknown
+from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import VERSIONS, spell_value
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
@@ -94,13 +94,35 @@ def _configurations(inquiry: Inquiry, scope: Scope) -> tuple[Contents, Nouns]:
     latest = _latest(inquiry.calling(Nouns("configuration", "workload")), scope)
     nouns = _across_releases(latest, scope)
     sections = [] if scope.is_directed else [_direction(scope)]
-    sections += configuration_sections.sections(latest.inquiry, latest.scope, latest.of)
+    sound, failures = _without_failures(latest)
+    sections += failures
+    sections += configuration_sections.sections(sound.inquiry, sound.scope, sound.of)
     sections += front_section.sections(latest.inquiry, latest.scope, latest.of)
     if latest.along:
         sections.append(change_section.section(inquiry.calling(nouns), scope, latest.along))
     if len(latest.scope.values_of(Named("instance"))) == 1:
         return Contents(sections), nouns
     return _with_competition(sections, latest), nouns
+
+
+def _without_failures(latest: _Latest) -> tuple[_Latest, list[Section]]:
+    """Where a failed run has no score, the model is of the configurations that never failed."""
+    if "among" in latest.inquiry.clauses or latest.scope.criterion.quantifications[-1]:
+        return latest, []
+    instances = len(latest.scope.values_of(Named("instance")))
+    rows = latest.scope.workspace.rows(
+        f"""select name from {latest.scope.chosen("algorithm")}
+        where id in (select algorithm from {latest.scope.runs()} where status != 'solved')
+        order by name"""
+    )
+    if not rows:
+        return latest, []
+    inquiry = latest.inquiry.with_clause("among", f"solved = {instances}")
+    if not inquiry.part("check").table:
+        return latest, []
+    failed = f"{counted(len(rows), 'configuration')} failed{latest.of}"
+    finding = f"{failed}: {some(name for (name,) in rows)}. The model is of the others."
+    return latest._replace(inquiry=inquiry, scope=inquiry.scope()), [Section("Failures", [finding])]
 
 
 def _direction(scope: Scope) -> Section:

@@ -175,3 +175,13 @@ def test_an_option_that_exists_only_under_another_follows_it(load):
     found = effects(load(re.sub(r"adam,\d", "adam,", text)).query("explain(learn)"))
     assert found["momentum", "1 to 3", ""]["ratio"] == pytest.approx(3, rel=0.03)
     assert 2.6 < found["solver", "adam to sgd", ""]["ratio"] < 3.1
+
+
+def test_two_values_that_share_a_conditional_option_are_compared_with_it_set(load):
+    rows = [f"{codec},{level},{10 * level}" for codec in ("gzip", "zstd") for level in (1, 2, 4, 8)]
+    kb = load(
+        "\n".join(["codec,level,time", *rows, "none,,5"]), name="codecs", reader="configurations"
+    )
+    changes = [row["change"] for row in kb.query("explain(learn) from codecs").rows]
+    assert "doubled" in changes
+    assert "gzip to zstd" not in changes

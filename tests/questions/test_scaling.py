@@ -118,3 +118,16 @@ def test_a_cliff_among_the_sizes_widens_the_interval():
     laws = law_of(sizes, smooth), law_of(sizes, smooth * np.where(sizes > 10, 2, 1))
     narrow, wide = (law.at(2048).high / law.at(2048).low for law in laws)
     assert narrow < 1.1 and wide > 2 and laws[1].misfit > 0.05 > laws[0].misfit
+
+
+def test_many_timeouts_leave_an_exponential_law_as_it_is(load):
+    lines = ["algorithm,instance,n,status,time"]
+    for n in range(10, 60, 5):
+        for noise in (0.98, 1.0, 1.02):
+            time = 0.001 * 2 ** (n / 2) * noise
+            lines.append(f"a,i{n},{n},solved,{time}" if time < 60 else f"a,i{n},{n},timeout,60")
+    (row,) = (
+        load("\n".join(lines), name="hard", cutoff=60).query("scaling(n, at = 80) from hard").rows
+    )
+    assert "exp" in row["formula"]
+    assert row["low"] < 0.001 * 2**40 < row["high"]

@@ -154,3 +154,17 @@ def test_a_term_that_only_cancels_another_is_not_told_as_a_change(told):
     assert found["Changes"].startswith("1 change from one release to the next reaches 5%.")
     assert "configurations with a have 25% lower values of time" in found["Changes"]
     assert "All supported changes (2)" in page
+
+
+def test_a_cliff_is_told_and_failed_configurations_are_left_out(load, tmp_path):
+    lines = ["a,b,buf,status,time"]
+    for a in (0, 1):
+        for b in (0, 1):
+            for buf in (16, 32, 64, 128, 256, 512, 1024):
+                lines.append(f"{a},{b},{buf},ok,{(10 + 3 * b) * (5 if a and buf > 128 else 1)}")
+    kb = load("\n".join([*lines, "1,1,8,crash,"]), name="cliff")
+    findings = {
+        row["section"]: row["findings"] for row in kb.report("cliff", tmp_path / "r.html").rows
+    }
+    assert "1 configuration failed" in findings["Failures"]
+    assert "buf" in findings["What the options do"]

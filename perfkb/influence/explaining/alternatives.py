@@ -40,13 +40,19 @@ def with_settings(columns: Mapping[str, Column], settings: Settings) -> dict[str
 class Varied:
     """One option or group, set to each of its `choices` in all the configurations of the `columns`.
 
-    The options that are nested under it, its `children`, follow its changes.
+    The options that are nested under it, its `children`, follow its changes. If the `columns` are
+    only some of the configurations, `every` one must show which those are.
     """
 
-    def __init__(self, columns: Mapping[str, Column], choices: Choices) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, Column],
+        choices: Choices,
+        every: Mapping[str, Column] | None = None,
+    ) -> None:
         self._columns = columns
         self._choices = choices
-        self.children = nested_under(names_in(choices), columns)
+        self.children = nested_under(names_in(choices), every or columns)
 
     def columns_with(self, settings: Settings) -> dict[str, Column]:
         return following(with_settings(self._columns, settings), self.children)

@@ -67,7 +67,7 @@ class Contexts:
         firsts, context_of = _distinct(background.fingerprints, self.names)
         self.columns = {name: column[firsts] for name, column in every_row.items()}
         total = model.total(self.columns, len(firsts))
-        self.varied = Varied(self.columns, choices)
+        self.varied = Varied(self.columns, choices, every_row)
         self.predicted = background.warped(self.varied.predictions(model, total))
 
         self._value_of = np.full(row_count(every_row), -1)

@@ -21,6 +21,8 @@ ALPHA = 0.05
 _WIDTH = 3
 """The most shapes in a law, the constant included."""
 _ITERATIONS = 6
+_SLACK_AT_BOUND = 2
+"""The normal hazard at z exceeds z by at least 1 / (|z| + 2), however it is rounded."""
 _RIDGE = 1e-13
 _LOWEST_SHARE = 1e-3
 """While a fit is being improved, it counts as at least this share of the measurement."""
@@ -185,7 +187,7 @@ def _design(laws: Sequence[Candidate], sizes: Column) -> Column:
 
 
 def _fit(laws: Sequence[Candidate], levels: Levels) -> _Fits:
-    """By Gauss-Newton steps. A bound stands for the value that is expected above it."""
+    """By Gauss-Newton steps. Bounds join after the first, and weigh as much as they press."""
     measured = ~levels.is_bound
     spare = measured.sum() - np.array([len(law.shapes) for law in laws])
     observed = np.exp(levels.logs)
@@ -198,9 +200,10 @@ def _fit(laws: Sequence[Candidate], levels: Levels) -> _Fits:
         fitted = np.zeros(design.shape[:2])
         around = np.broadcast_to(observed, fitted.shape)
         residuals = np.zeros(fitted.shape)
+        weights = np.tile(levels.weights * measured, (len(laws), 1))
         for _ in range(_ITERATIONS):
             slopes = design / around[:, :, None]
-            weighted = slopes.transpose(0, 2, 1) * levels.weights
+            weighted = slopes.transpose(0, 2, 1) * weights[:, None, :]
             inverse = _inverse(weighted @ slopes)
             wanted = residuals + 1 - fitted / around
             coefficients += (inverse @ weighted @ wanted[:, :, None])[:, :, 0]
@@ -209,7 +212,7 @@ def _fit(laws: Sequence[Candidate], levels: Levels) -> _Fits:
             residuals = levels.logs - np.log(around)
             squares = residuals[:, measured] ** 2 @ levels.weights[measured]
             variance = np.maximum(squares / np.maximum(spare, 1), levels.variance + _VARIANCES[0])
-            surprise = _apply_bounds(residuals, np.sqrt(variance), levels)
+            surprise = _apply_bounds(residuals, weights, np.sqrt(variance), levels)
         inverse /= units[:, :, None] * units[:, None, :]
     surprise += [_price(law, own) for law, own in zip(laws, coefficients.tolist(), strict=True)]
     is_out = (spare < 1) | ~(fitted > 0).all(axis=1) | ~np.isfinite(squares + surprise)
@@ -225,8 +228,11 @@ def _inverse(grams: Column) -> Column:
     return np.linalg.inv(grams + ridges[:, :, None] * np.eye(_WIDTH))
 
 
-def _apply_bounds(residuals: Column, deviations: Column, levels: Levels) -> Column:
-    """Gives bounds their expected residuals, and returns their negative log likelihood."""
+def _apply_bounds(residuals: Column, weights: Column, deviations: Column, levels: Levels) -> Column:
+    """Gives bounds the residuals and weights of a Newton step.
+
+    Returns their negative log likelihood.
+    """
     if not levels.is_bound.any():
         return np.zeros(len(residuals))
     from scipy.special import log_ndtr  # slow to load
@@ -234,7 +240,10 @@ def _apply_bounds(residuals: Column, deviations: Column, levels: Levels) -> Colu
     z = residuals[:, levels.is_bound] / deviations[:, None]
     log_chances = log_ndtr(-z)
     hazard = np.exp(-(z**2) / 2 - log_chances) / math.sqrt(2 * math.pi)
-    residuals[:, levels.is_bound] = deviations[:, None] * np.clip(hazard, z, np.abs(z) + 1)
+    hazard = np.clip(hazard, np.maximum(z, 0), np.abs(z) + 1)
+    slack = np.maximum(hazard - z, 1 / (np.abs(z) + _SLACK_AT_BOUND))
+    residuals[:, levels.is_bound] = deviations[:, None] / slack
+    weights[:, levels.is_bound] = levels.weights[levels.is_bound] * np.minimum(hazard * slack, 1)
     return np.asarray(-log_chances @ levels.weights[levels.is_bound])
 
 

@@ -35,7 +35,8 @@ def following(columns: Mapping[str, Column], nesting: Mapping[str, Setting]) -> 
         column = columns[child].copy()
         was_set, is_set = _is_set(column), setting.holds(changed[setting.option])
         measured = np.sort(column[was_set])
-        column[is_set & ~was_set] = measured[len(measured) // 2]
+        if len(measured):
+            column[is_set & ~was_set] = measured[len(measured) // 2]
         column[~is_set] = column_of([None], column.dtype == object)[0]
         changed[child] = column
     return changed

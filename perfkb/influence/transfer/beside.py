@@ -28,6 +28,8 @@ MIN_ROWS = 4
 """Fewer rows agree with some blend of models by chance."""
 _SPARE_ROWS = 3
 """A formula that meets so many more measurements than it has terms does not do so by chance."""
+_FAR_WORSE = 1.2
+"""So many times the error is no tie, even where few rows leave the lead uncertain."""
 _CONTRADICTION = 2
 """Two formulas disagree if they are so many errors apart."""
 _NOTABLY_LOWER = 0.7
@@ -87,7 +89,10 @@ def _is_as_good(informed: Informed, alone: Learned, sample: Sample) -> bool:
         apart = mean_error(mine, theirs, sample.is_relative)
         if apart <= _CONTRADICTION * np.nanmean(found.errors) + NEGLIGIBLE_ERROR:
             return False
-    return lead(found.errors, alone.errors) > -LEAD
+    is_far_worse = (
+        np.nanmean(found.errors) > _FAR_WORSE * np.nanmean(alone.errors) + NEGLIGIBLE_ERROR
+    )
+    return not is_far_worse and lead(found.errors, alone.errors) > -LEAD
 
 
 def _notes_on_shares(shares: Mapping[str, float], alone: Model) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _measurements(scope: Scope, m: Model) -> Measured | None:
 def _summary(found: Explanation, source: str, is_measured: bool) -> list[str]:
     if not found.statements:
         beyond = " beyond noise" if is_measured else ""
-        return [f"No option has an effect{beyond}, among the variation {source}."]
+        return [f"No option has an effect{beyond} {source}."]
     subject = "This line covers" if len(found.statements) == 1 else "These lines cover"
     # Rounded down, so that 100% means all.
     share = math.floor(round(100 * found.covered, _DIGITS // 2))

@@ -43,6 +43,7 @@ def learn(
         basis.noting(*made.notes),
         method=made.method,
         error=made.error,
+        error_at_values=made.error_at_values,
         error_kind=made.error_kind,
         like=made.like,
         details=made.details,

@@ -41,7 +41,7 @@ def scaling(scope: Scope, n: Named, at: float | None = None) -> Answer:
         )
     basis = replace(
         scope.basis,
-        criterion=scope.criterion.criterion.name,
+        criterion=scope.criterion_label,
         instances=runs.instances,
         algorithms=sum(len(series.algorithms) for series in runs.series.values()),
         measure=scope.criterion.criterion.measure or measure_of(scope),

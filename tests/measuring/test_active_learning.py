@@ -102,6 +102,7 @@ def test_a_budget_that_covers_the_space_takes_all_of_it(measure):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ({"like": "old"}, "--like needs a --budget"),
         ({"budget": 0}, "--budget must be"),
         ({"budget": 9, "repeat": 3}, "Give it 12 or more"),
         ({"budget": 5000}, "at most 2,000 configurations"),
@@ -113,3 +114,12 @@ def test_a_budget_that_covers_the_space_takes_all_of_it(measure):
 def test_a_budget_that_cannot_work_is_refused(measure, settings, message):
     with pytest.raises(PerfkbError, match=message):
         measure("false", "{x}", options=["x=1..9999"], **settings)
+
+
+def test_a_budget_beside_an_earlier_model_goes_to_its_optimum(kb, measure, runs):
+    kb.model.add("old", "1000 + (x - 371)^2 - 500*a", binary=["a"])
+    script = "echo $((2 * (1000 + ($2 - 371) * ($2 - 371) - 500 * $1)))"
+    settings = {"options": ["a", "x=300..420"], "metrics": [r"v=\d+"], "using": "minimize(v)"}
+    answer = measure(script, "{a}", "{x}", budget=6, goal="best", like="old", **settings)
+    assert len(runs("*")) == 6 and min(runs("v")) == (1000,)
+    assert "learn(like = [old])" in answer.context["notes"][-1]

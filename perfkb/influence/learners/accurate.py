@@ -32,7 +32,7 @@ _NEARLY_ALL = 0.85
 """The compact model is returned if it has this weight in the ensemble."""
 _REACH = 3
 """The compact model's predictions count within this factor of the measured range."""
-_CRITICAL_VALUE = 2.0
+CRITICAL_VALUE = 2.0
 """The 97.5% point of Student's t, for a deviation that is estimated from 32 to 80 draws."""
 _PROGRESS = logging.getLogger("perfkb.progress")
 
@@ -66,7 +66,7 @@ def _blended(sample: Sample, knowledge: Sequence[Term], short: Learned, scale: s
         blend.functions[all_hold(corner.conditions, columns)] += corner.residual
     _PROGRESS.debug("Fitting the formula")
     atoms = Atoms(points, piecewise(points, [*knowledge, *(corner.term for corner in corners)]))
-    return _distilled(sample, atoms, blend, scale, random)
+    return distilled(sample, atoms, blend, scale, random)
 
 
 def _warped(predicted: Column, sample: Sample) -> Column:
@@ -83,7 +83,7 @@ def _missed_corners(sample: Sample, blend: Blend) -> list[Corner]:
     return corners_in(sample, np.where(stray_spikes(sample), 0, residuals))
 
 
-def _distilled(
+def distilled(
     sample: Sample, atoms: Atoms, blend: Blend, scale: str, random: np.random.Generator
 ) -> Learned:
     warped = sample.log_target
@@ -109,7 +109,7 @@ def _distilled(
     coefficients = spread * total.solve(functions[fitted])
     coefficients[0] += centre
     terms, margins = spelled_out(
-        atoms, total.features, coefficients, sample.options, _CRITICAL_VALUE
+        atoms, total.features, coefficients, sample.options, CRITICAL_VALUE
     )
     # The formula's own distance from the ensemble is part of its error.
     predicted = blend.unseen.copy()

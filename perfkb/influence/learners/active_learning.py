@@ -58,12 +58,11 @@ class Evidence:
 
     def expected_improvement(self, candidates: Mapping[str, Column]) -> Column:
         """Of each candidate, on the best result so far."""
-        return _expected_improvement(self._forecast(candidates), self._target.min())
+        return _expected_improvement(*self._outlook(candidates))
 
     def _most_promising(self, candidates: Mapping[str, Column], size: int) -> list[int]:
         """Each has the highest expected improvement, if those before it turn out as predicted."""
-        forecast = self._forecast(candidates)
-        best = self._target.min()
+        forecast, best = self._outlook(candidates)
         chosen: list[int] = []
         for _ in range(size):
             row = _highest(_expected_improvement(forecast, best), chosen)
@@ -73,7 +72,6 @@ class Evidence:
         return chosen
 
     def _most_informative(self, candidates: Mapping[str, Column], size: int) -> list[int]:
-        """Each is the one that most lowers the variance of all (Cohn's criterion)."""
         points = self._points(candidates)
         measured = self._measured.values
         weights = self._relevance(candidates)[self._measured.variables]
@@ -83,23 +81,18 @@ class Evidence:
         kernel = Kernel.matern(weights * stretch**2, signal=1, noise=USUAL_NOISE)
         # Variances depend only on where the measurements are, so any target will do.
         forecast = Forecast(kernel, measured, np.zeros(len(measured)), points)
-        covariance = forecast.covariance(slice(None))
-        chosen: list[int] = []
-        for _ in range(size):
-            squares = np.einsum("ij,ij->i", covariance, covariance)
-            row = _highest(squares / (forecast.variance + forecast.noise), chosen)
-            chosen.append(row)
-            explained = forecast.assume(row)
-            covariance -= np.outer(explained, explained)
-        return chosen
+        return most_informative(forecast, size)
 
     def _relevance(self, candidates: Mapping[str, Column]) -> Column:
         """For each option, its share of the importance, and a floor for surprises."""
         importance = _permutation_importance(self._scored, candidates)
         return np.asarray(importance / (importance.sum() or 1) + _SURPRISE / len(importance))
 
-    def _forecast(self, candidates: Mapping[str, Column]) -> Forecast:
-        return Forecast(self._kernel, self._measured.values, self._target, self._points(candidates))
+    def _outlook(self, candidates: Mapping[str, Column]) -> tuple[Forecast, float]:
+        """A forecast of their losses, and the least loss so far on the same scale."""
+        points = self._points(candidates)
+        forecast = Forecast(self._kernel, self._measured.values, self._target, points)
+        return forecast, self._target.min()
 
     @cached_property
     def _target(self) -> Column:
@@ -111,6 +104,19 @@ class Evidence:
 
     def _points(self, columns: Mapping[str, Column]) -> Column:
         return rank_coordinates(self._options, columns).values
+
+
+def most_informative(forecast: Forecast, size: int) -> list[int]:
+    """Points of which each is the one that most lowers the variance of all (Cohn's criterion)."""
+    covariance = forecast.covariance(slice(None))
+    chosen: list[int] = []
+    for _ in range(size):
+        squares = np.einsum("ij,ij->i", covariance, covariance)
+        row = _highest(squares / (forecast.variance + forecast.noise), chosen)
+        chosen.append(row)
+        explained = forecast.assume(row)
+        covariance -= np.outer(explained, explained)
+    return chosen
 
 
 def _permutation_importance(sample: Sample, candidates: Mapping[str, Column]) -> Column:

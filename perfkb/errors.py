@@ -153,6 +153,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ImportError as error:
         missing = error.name or "a part of it"
         message = f"{purpose} needs the extra '{extra}', but {missing} is not installed"
-        raise PerfkbError(
-            message, hint=f'In a clone of perfkb, run: pip install ".[{extra}]"'
-        ) from None
+        hint = (
+            f'Run pip install ".[{extra}]" in a clone of perfkb, '
+            f'or pip install "perfkb[{extra}] @ git+URL" with its address.'
+        )
+        raise PerfkbError(message, hint=hint) from None

@@ -1,6 +1,7 @@
 """What the data leaves open is offered as complete commands, and a plan keeps what was settled."""
 
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -46,6 +47,16 @@ def test_a_word_is_no_timeout_without_evidence(load):
             cutoff=60,
         )
     assert "=timeout" not in str(refused.value)
+
+
+def test_a_number_in_a_random_sample_of_few_switches_is_not_taken_for_a_measure(load):
+    draw = random.Random(1)
+    rows = [
+        f"{draw.randrange(2)},{draw.randrange(2)},{x},{10 + x / 64}\n"
+        for x in draw.sample(range(1000), 30)
+    ]
+    with pytest.raises(perfkb.Unclear, match="'x' differs in nearly every row"):
+        load("cache,sync,x,time\n" + "".join(rows))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -36,8 +36,8 @@ def test_a_size_that_a_run_reports_is_no_option(read):
 
 def test_parameters_may_follow_the_results(read):
     rows = [f"{n},{0.5 + n / 37},{2 ** (n % 3)},{0.0013 * (n + 7) % 0.01}" for n in range(8)]
-    found = read("\n".join(["number,value,params_width,params_decay", *rows]), cutoff=None)
-    assert [*found.attributes] == ["params_width", "params_decay"]
+    found = read("\n".join(["number,value,param_width,param_decay", *rows]), cutoff=None)
+    assert [*found.attributes] == ["param_width", "param_decay"]
 
 
 def test_repetitions_with_several_measures_are_read(read):

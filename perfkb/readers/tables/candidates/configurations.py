@@ -200,6 +200,8 @@ def _after_a_full_grid(sample: Sample, numeric: list[Column], found: list[Column
     keys = [each for each in found if each.varies]
     if len(keys) < 2 or sample.distinct(keys) < math.prod(sample.distinct([each]) for each in keys):
         return []
+    if sample.evenness(keys) < MOST:
+        return []  # a random sample covers a few switches fully too, but unevenly
     later = [each for each in numeric if each.at > keys[-1].at and not each.is_truth]
     later = [
         each

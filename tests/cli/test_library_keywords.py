@@ -11,7 +11,7 @@ from perfkb.store.database import write
 
 VERBS = {"import": "import_", "measure": "measure", "select": "select", "export": "export"}
 OF_THE_COMMAND_LINE = {"--kb", "--format", "--help"}
-ALREADY_COLLECTIVE = {"attributes", "instances", "binary", "sbatch"}
+ALREADY_COLLECTIVE = {"attributes", "instances", "binary", "sbatch", "like"}
 
 
 def keyword_of(option):

@@ -13,7 +13,7 @@ from typing import Any
 import typer
 
 import perfkb
-from perfkb.cli.main import app
+from perfkb.cli.main import application
 from perfkb.questions.catalogue import Catalogue, Question
 from perfkb.store.database import reading
 
@@ -99,7 +99,7 @@ def commands() -> str:
         "in the current folder. Whatever prints rows takes [`--format`](language.md#output).",
         "",
     ]
-    for path, command in leaves(typer.main.get_command(app), "perfkb"):
+    for path, command in leaves(typer.main.get_command(application()), "perfkb"):
         lines += command_lines(path, command)
     return "\n".join(lines)
 

@@ -4,45 +4,60 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from perfkb import PerfkbError
-from perfkb.cli import (
-    dataset_commands,
-    definition_commands,
-    demo,
-    export_command,
-    import_command,
-    measure_command,
-    model_commands,
-    query_commands,
-    report_command,
-    select_command,
-    shell,
-    space_commands,
-)
 from perfkb.cli.failures import INTERRUPTED, PIPE_CLOSED, REFUSED, lacks_memory
 from perfkb.cli.parameters import Kb, group
 from perfkb.cli.render import note
 from perfkb.cli.status_line import status_line
 
-app = group("perfkb")
-app.command()(demo.demo)
-app.command("import")(import_command.import_)
-app.command()(query_commands.query)
-app.command()(query_commands.sql)
-app.command()(select_command.select)
-app.command("list")(dataset_commands.list_)
-app.command()(dataset_commands.describe)
-app.command()(dataset_commands.drop)
-for module in (export_command, measure_command, report_command, shell):
-    app.add_typer(module.app)
-app.add_typer(space_commands.app, name="space")
-app.add_typer(definition_commands.criterion, name="criterion")
-app.add_typer(definition_commands.question, name="question")
-app.add_typer(model_commands.app, name="model")
+_COMMANDS = {
+    "demo": ("demo", "demo"),
+    "import": ("import_command", "import_"),
+    "query": ("query_commands", "query"),
+    "sql": ("query_commands", "sql"),
+    "select": ("select_command", "select"),
+    "list": ("dataset_commands", "list_"),
+    "describe": ("dataset_commands", "describe"),
+    "drop": ("dataset_commands", "drop"),
+    "export": ("export_command", "app"),
+    "measure": ("measure_command", "app"),
+    "report": ("report_command", "app"),
+    "shell": ("shell", "app"),
+    "space": ("space_commands", "app"),
+    "criterion": ("definition_commands", "criterion"),
+    "question": ("definition_commands", "question"),
+    "model": ("model_commands", "app"),
+}
+"""Each command's module, and its function or its own application there."""
+_HELP = """A knowledge base for performance data: who is best, what should run together, and why.
+
+\b
+  perfkb demo
+  perfkb import results.csv --as sat --cutoff 5000
+  perfkb query "rank using par2 top 5"
+
+Exit status: 0 done, 1 a false assert, 2 the input was refused and nothing changed."""
+
+
+def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """The command line with these commands."""
+    app = group("perfkb")
+    app.callback(help=_HELP)(options)
+    for name in names:
+        module, member = _COMMANDS[name]
+        command = getattr(import_module(f"perfkb.cli.{module}"), member)
+        if isinstance(command, typer.Typer):
+            has_subcommands = len(command.registered_commands) > 1
+            app.add_typer(command, name=name if has_subcommands else None)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _version(wanted: bool) -> None:
@@ -53,16 +68,6 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(
-    help="""A knowledge base for performance data: who is best, what should run together, and why.
-
-\b
-  perfkb demo
-  perfkb import results.csv --as sat --cutoff 5000
-  perfkb query "rank using par2 top 5"
-
-Exit status: 0 done, 1 a false assert, 2 the input was refused and nothing changed."""
-)
 def options(
     context: typer.Context,
     kb: Kb = None,
@@ -109,8 +114,10 @@ def _spelled(error: PerfkbError | OSError) -> str:
 
 
 def _run() -> None:
+    # Setting up all commands would be a tenth of a short question's time.
+    named = _COMMANDS.keys() & sys.argv[1:2]
     try:
-        app(prog_name="perfkb")
+        application(named or _COMMANDS)(prog_name="perfkb")
     except SystemExit as leaving:
         # Typer answers a closed pipe or an early end of input with status 1, which here means a
         # false assert.

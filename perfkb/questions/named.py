@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
@@ -61,16 +62,17 @@ def _answer(
     question: Question, columns: list[str], rows: Sequence[Sequence[Any]], basis: Basis
 ) -> Answer:
     """Without each column of `omit` in which every row has the usual value, unless that is all."""
-    omitted = {
-        name: question.omit[name]
-        for at, name in enumerate(columns)
-        if name in question.omit and all(row[at] == question.omit[name] for row in rows)
-    }
+    omitted = {}
+    for name, usual in question.omit.items():
+        if name in columns:
+            cells = list(map(itemgetter(columns.index(name)), rows))
+            if cells.count(usual) == len(cells):
+                omitted[name] = usual
     if len(omitted) == len(columns):
         omitted = {}
     shown = [(at, name) for at, name in enumerate(columns) if name not in omitted]
-    cells = [{name: row[at] for at, name in shown} for row in rows]
-    return Answer([name for _, name in shown], cells, basis, omitted=omitted)
+    records = [{name: row[at] for at, name in shown} for row in rows]
+    return Answer([name for _, name in shown], records, basis, omitted=omitted)
 
 
 def _runs(scope: Scope, named: NamedMembers, question: str, arguments: Hashable) -> _Source:

@@ -20,10 +20,7 @@ _OUTPUT = r"""
     | ((raw|solver|program|tool|console|error|run)\ ?)? (output|log) (\ (text|tail|excerpt))?
     | traceback | stack\ ?trace
 """
-_NAMES = {
-    "host names": re.compile(_HOSTS, re.VERBOSE),
-    "raw output": re.compile(_OUTPUT, re.VERBOSE),
-}
+_NAMES = {"host names": _HOSTS, "raw output": _OUTPUT}
 """They match a column's name as lower-case words with a space between them."""
 
 
@@ -37,7 +34,10 @@ def private_content(stored: StoredField) -> str | None:
         return None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field.name)
     words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-    return next((content for content, names in _NAMES.items() if names.fullmatch(words)), None)
+    for content, pattern in _NAMES.items():
+        if re.fullmatch(pattern, words, re.VERBOSE):
+            return content
+    return None
 
 
 class PublicStore(Store):

@@ -6,7 +6,7 @@ import pytest
 import typer
 
 import perfkb
-from perfkb.cli.main import app
+from perfkb.cli.main import application
 from perfkb.store.database import write
 
 VERBS = {"import": "import_", "measure": "measure", "select": "select", "export": "export"}
@@ -25,7 +25,7 @@ def keyword_of(option):
 
 @pytest.mark.parametrize(("command", "verb"), VERBS.items())
 def test_each_flag_is_a_keyword(command, verb):
-    parameters = typer.main.get_command(app).commands[command].params
+    parameters = typer.main.get_command(application()).commands[command].params
     flags = [each for each in parameters if each.param_type_name == "option"]
     wanted = {keyword_of(each) for each in flags if not OF_THE_COMMAND_LINE & set(each.opts)}
     assert (

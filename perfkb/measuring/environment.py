@@ -14,7 +14,7 @@ _PLANTED = {
     "KMP_INIT_AT_FORK": ("FALSE",),
 }
 _SIGNS_OF_A_NANNY = {"PYTHONHASHSEED": "6640", "MALLOC_TRIM_THRESHOLD_": "65536"}
-_DASKS_OWN = ("__DASK_", "DASK_INTERNAL_")
+_DASKS_OWN = ("__DASK_", "DASK_INTERNAL_", "DASK_PARENT")
 
 
 def users_environment() -> dict[str, str]:

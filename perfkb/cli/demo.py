@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from perfkb import PerfkbError
+from perfkb.cli.main import application
 
 TOUR = (
     (
@@ -73,10 +74,7 @@ def _copy_data(folder: Path) -> None:
         (folder / name).write_bytes(data)
 
 
-def demo(
-    context: typer.Context,
-    folder: Folder = Path("perfkb-demo"),
-) -> None:
+def demo(folder: Folder = Path("perfkb-demo")) -> None:
     """Take a tour on small, real data. Your own knowledge base is not touched.
 
     \b
@@ -88,6 +86,7 @@ def demo(
     chosen = os.environ.pop("PERFKB_KB", None)
     print(f"$ cd {shlex.quote(str(folder))}" + ("\n$ unset PERFKB_KB" if chosen else ""))
     lack = missing_pictures()
+    root = typer.main.get_command(application())
     with contextlib.chdir(folder):
         for story, command in TOUR:
             typer.secho(f"\n# {story}", fg="green")
@@ -95,7 +94,6 @@ def demo(
                 command, _, picture = command.partition(" --plot ")
                 print(f"# Skipped: --plot {picture}, which needs the extra 'plots'.")
             typer.secho(f"$ perfkb {command}", bold=True)
-            root = context.find_root().command
             if status := root.main(shlex.split(command), standalone_mode=False):
                 raise typer.Exit(status)
             sys.stdout.flush()

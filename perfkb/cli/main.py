@@ -114,8 +114,8 @@ def _spelled(error: PerfkbError | OSError) -> str:
 
 
 def _run() -> None:
-    # Setting up all commands would slow every short question. The demo runs the others.
-    named = (_COMMANDS.keys() - {"demo"}) & set(sys.argv[1:2])
+    # Setting up all commands would slow every short question.
+    named = _COMMANDS.keys() & set(sys.argv[1:2])
     try:
         application(named or _COMMANDS)(prog_name="perfkb")
     except SystemExit as leaving:

@@ -187,7 +187,7 @@ def _executor(request: Request) -> Executor:
     if request.slurm:
         from perfkb.measuring.slurm import Slurm
 
-        return Slurm(request, request.slurm)
+        return Slurm(request)
     if request.scheduler is None:
         return Local(request.jobs)
     from perfkb.measuring.cluster import Cluster

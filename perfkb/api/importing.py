@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from perfkb.answers.answer import Answer
-from perfkb.api.import_options import ImportOptions
 from perfkb.api.import_transaction import Load
 from perfkb.api.offers import unclear
 from perfkb.api.summary import Summary
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
+from perfkb.options import flags_of
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern
+from perfkb.readers.options import ImportOptions, Input
 from perfkb.readers.recognition import Reading, read_all
 from perfkb.readers.request import Request
 from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
@@ -42,12 +43,12 @@ class _Input(NamedTuple):
     copy: Path | None = None
 
 
-def run_import(path: Path, files: Sequence[Any], options: ImportOptions) -> Answer:
+def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> Answer:
     if not (files or options.attributes or options.using or options.missing or options.space):
         raise PerfkbError("name a file to import")
     with ExitStack() as stack:
         inputs = [_input(file, stack) for file in files]
-        attributes = [_input(file, stack) for file in options.attributes]
+        attributes = [_input(file, stack) for file in cast(Sequence[Input], options.attributes)]
         everything = [*inputs, *attributes]
         logs, others = _logs_among(inputs, options)
 
@@ -57,7 +58,10 @@ def run_import(path: Path, files: Sequence[Any], options: ImportOptions) -> Answ
         def arguments(stated: ImportOptions) -> list[str]:
             if any(each.path == _FRAME for each in everything):
                 return []
-            return [*(_argument(each.path) for each in inputs), *stated.flags()]
+            return [
+                *(_argument(each.path) for each in inputs),
+                *flags_of(ImportOptions, vars(stated)),
+            ]
 
         try:
             return attempt(options).answer
@@ -123,7 +127,7 @@ def _import(
         dry_run=options.dry_run,
     )
     needs_dataset = not inputs and not logs
-    request, remembered = _for_dataset(options.request(), path, load, needs_dataset)
+    request, remembered = _for_dataset(Request.of(options), path, load, needs_dataset)
     stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
     with Workspace() as workspace:
         sources: list[Source] = []

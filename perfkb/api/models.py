@@ -21,6 +21,7 @@ from perfkb.names import spell_name, spell_value
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
+from perfkb.readers.options import DecimalMark, Totals
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
 
@@ -139,8 +140,8 @@ class Models(Verbs):
         file: File,
         encoding: str | None = None,
         delimiter: str | None = None,
-        decimal: str | None = None,
-        totals: str | None = None,
+        decimal: DecimalMark | None = None,
+        totals: Totals | None = None,
     ) -> Answer:
         """The rows of a table of configurations, in order, each with its prediction.
 

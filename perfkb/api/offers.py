@@ -9,10 +9,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from perfkb.api.import_options import ImportOptions
 from perfkb.api.summary import Summary
 from perfkb.errors import Offer, PerfkbError, Unclear, counted
-from perfkb.readers.doubts import MOST_OFFERS, Doubt
+from perfkb.readers.doubts import MOST_OFFERS, Doubt, merged
+from perfkb.readers.options import ImportOptions
 
 _MOST_ATTEMPTS = 30
 
@@ -40,7 +40,7 @@ def unclear(
 
     def branch(way: _Way, doubt: Doubt) -> None:
         for choice in doubt.choices:
-            further = way.options.plus(choice.options)
+            further = ImportOptions(**merged(vars(way.options), choice.options))
             if further != way.options:
                 cost = way.cost + choice.cost
                 meanings = [*way.meanings, choice.meaning]
@@ -66,7 +66,11 @@ def unclear(
         # Ways with the same effect are one offer. A summary shows neither decimals nor dates.
         effect = (summary.effect, way.options.decimal, way.options.dates)
         meaning = _meaning(summary, way.meanings)
-        changes = dict(way.options.changes_since(options))
+        changes = {
+            keyword: value
+            for keyword, value in vars(way.options).items()
+            if value is not getattr(options, keyword)
+        }
         offers.setdefault(effect, Offer(meaning, arguments(way.options), changes))
         points |= {doubt.message: doubt for doubt in way.doubts}
     if not offers:

@@ -1,11 +1,9 @@
 """What every group of verbs starts from."""
 
-import os
 from pathlib import Path
 
 from perfkb.errors import PerfkbError
-
-File = str | os.PathLike[str]
+from perfkb.options import File as File
 
 
 class Verbs:

@@ -3,18 +3,16 @@
 import signal
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 from typer.core import TyperCommand
 
 import perfkb
+from perfkb.cli.flags import keywords_from, with_flags
 from perfkb.cli.parameters import Format, Kb, Output, group
 from perfkb.cli.render import show
+from perfkb.measuring.options import MeasureOptions
 
 app = group("")
-
-
-def _on_slurm(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=text, rich_help_panel="On Slurm")
 
 
 def _with_instances_flagged(words: list[str]) -> list[str]:
@@ -50,104 +48,15 @@ class _Command(TyperCommand):
 
 
 @app.command(cls=_Command, no_args_is_help=True)
+@with_flags(MeasureOptions)
 def measure(
-    name: Annotated[
-        str, Option("--as", metavar="DATASET", help="The dataset to make, or to go on with.")
-    ],
     command: Annotated[
         list[str] | None, Argument(metavar="-- COMMAND", help="The program and its words.")
     ] = None,
-    option: Annotated[
-        list[str] | None,
-        Option(metavar="NAME[=VALUES]", help="An option: fast, codec=a,b or level=1..9."),
-    ] = None,
-    space: Annotated[
-        str | None, Option(metavar="NAME", help="A stored space, in place of --option.")
-    ] = None,
-    binary: Annotated[
-        list[str] | None,
-        Option(metavar="STRATEGY", help="How to sample binary and categorical options."),
-    ] = None,
-    numeric: Annotated[
-        str | None, Option(metavar="DESIGN", help="How to sample numeric options.")
-    ] = None,
-    instances: Annotated[
-        list[str] | None,
-        Option(metavar="FILE...", help="Files for {instance}, or folders of them."),
-    ] = None,
-    repeat: Annotated[int, Option(metavar="N", help="Runs per configuration and instance.")] = 3,
-    warmup: Annotated[
-        int, Option(metavar="N", help="Unrecorded runs before the first of those.")
-    ] = 0,
-    cutoff: Annotated[
-        float | None, Option(metavar="SECONDS", help="The limit on a run's wall time.")
-    ] = None,
-    memory_limit: Annotated[
-        str | None, Option(metavar="SIZE", help="The limit on a run's memory, such as 8G.")
-    ] = None,
-    metric: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=REGEX", help="A measure to read from the program's output."),
-    ] = None,
-    ok_exit: Annotated[
-        list[str] | None,
-        Option(metavar="CODE[=ANSWER]", help="An exit code that is no failure, such as 10=sat."),
-    ] = None,
-    discard_stdout: Annotated[
-        bool, Option("--discard-stdout", help="Send standard output to /dev/null.")
-    ] = False,
-    using: Annotated[
-        str | None, Option(metavar="CRITERION", help="The dataset's default criterion.")
-    ] = None,
-    budget: Annotated[
-        int | None,
-        Option(metavar="RUNS", help="Learn while measuring, and choose so many runs in all."),
-    ] = None,
-    goal: Annotated[
-        str | None,
-        Option(
-            metavar="model|best",
-            help="Spend the budget on a good model, or on the best configuration.",
-        ),
-    ] = None,
-    like: Annotated[
-        list[str] | None,
-        Option(metavar="MODEL", help="Spend the budget on what differs from this stored model."),
-    ] = None,
-    jobs: Annotated[int, Option(metavar="N", help="Runs at a time, here or on each worker.")] = 1,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For sampling and for the order of runs.")] = 0,
-    retry: Annotated[bool, Option("--retry", help="Also run again the runs that crashed.")] = False,
-    replace: Annotated[
-        bool, Option("--replace", help="Discard the dataset's runs and start again.")
-    ] = False,
-    allow_changes: Annotated[
-        bool,
-        Option(
-            "--allow-changes", help="Go on although the command, a file or the machine changed."
-        ),
-    ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Print the commands, and run nothing.")
-    ] = False,
-    slurm: Annotated[bool, _on_slurm("", "Run in Slurm jobs that this starts.", "--slurm")] = False,
-    partition: Annotated[str | None, _on_slurm("NAME", "The jobs' partition.")] = None,
-    account: Annotated[str | None, _on_slurm("NAME", "The account to charge.")] = None,
-    walltime: Annotated[
-        str | None, _on_slurm("TIME", "Each job's time limit, such as 12:00:00.")
-    ] = None,
-    workers: Annotated[int | None, _on_slurm("N", "The most jobs at a time; else 10.")] = None,
-    cores: Annotated[int | None, _on_slurm("N", "CPUs for each run; else 1.")] = None,
-    sbatch: Annotated[
-        list[str] | None, _on_slurm("OPTION", "A further option, as in --sbatch=--exclusive.")
-    ] = None,
-    interface: Annotated[
-        str | None, _on_slurm("NAME", "The network that the nodes share, such as ib0.")
-    ] = None,
+    *,
     kb: Kb = None,
     output: Output = Format.table,
+    **flags: Any,
 ) -> None:
     """Run a program over its options, and store what each run cost.
 
@@ -162,39 +71,5 @@ def measure(
     for ending in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, ending, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    answer = perfkb.open(kb).measure(
-        command or (),
-        name=name,
-        options=option or (),
-        space=space,
-        binary=binary or (),
-        numeric=numeric,
-        instances=instances or (),
-        repeat=repeat,
-        warmup=warmup,
-        cutoff=cutoff,
-        memory_limit=memory_limit,
-        metrics=metric or (),
-        ok_exits=ok_exit or (),
-        discard_stdout=discard_stdout,
-        using=using,
-        budget=budget,
-        goal=goal,
-        like=like or (),
-        jobs=jobs,
-        scheduler=scheduler,
-        slurm=slurm,
-        partition=partition,
-        account=account,
-        walltime=walltime,
-        workers=workers,
-        cores=cores,
-        sbatch=sbatch or (),
-        interface=interface,
-        seed=seed,
-        retry=retry,
-        replace=replace,
-        allow_changes=allow_changes,
-        dry_run=dry_run,
-    )
+    answer = perfkb.open(kb).measure(command or (), **keywords_from(MeasureOptions, flags))
     show(answer, output)

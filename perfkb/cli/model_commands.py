@@ -8,6 +8,7 @@ from typer import Argument, Option
 import perfkb
 from perfkb.cli.parameters import Format, Kb, Output, Replace, group
 from perfkb.cli.render import note, show
+from perfkb.readers.options import DecimalMark, Totals
 
 app = group("Learn, store and take apart performance-influence models.")
 Stored = Annotated[str, Argument(help="A stored model.")]
@@ -140,10 +141,10 @@ def predict(
         str | None, Option(metavar="CHARACTER", help="What separates the cells.")
     ] = None,
     decimal: Annotated[
-        str | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")
+        DecimalMark | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")
     ] = None,
     totals: Annotated[
-        str | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")
+        Totals | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")
     ] = None,
     kb: Kb = None,
     output: Output = Format.table,

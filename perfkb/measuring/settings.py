@@ -1,48 +1,41 @@
 """What the user has asked to measure."""
 
 import math
+import os
 import re
+import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
-from perfkb.errors import PerfkbError, unknown
-from perfkb.measuring.slurm_settings import SlurmSettings
+from perfkb.errors import PerfkbError
+from perfkb.measuring.options import MeasureOptions
+from perfkb.measuring.slurm_settings import check_slurm_options
+from perfkb.options import File
 from perfkb.readers.tables.cells.units import BYTES, unit_of
 
-GOALS = ("model", "best")
 _MOST_JOBS = 256
 _LEAST_MEMORY_LIMIT = 20 * 10**6
 """Any program seems to need the memory of the process that starts it."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
-    """The arguments of `KnowledgeBase.measure`, checked each by itself."""
+class Request(MeasureOptions):
+    """The options of `measure`, parsed and checked."""
 
-    name: str
     command: tuple[str, ...]
-    options: tuple[str, ...]
-    space: str | None
-    binary: tuple[str, ...]
-    numeric: str | None
     instances: tuple[str, ...]
-    repeat: int
-    warmup: int
-    cutoff: float | None
     memory_limit: int | None
-    metrics: tuple[str, ...]
-    ok_exits: tuple[str, ...]
-    discard_stdout: bool
-    using: str | None
-    budget: int | None
-    goal: str | None
-    like: tuple[str, ...]
-    jobs: int
-    scheduler: str | None
-    slurm: SlurmSettings | None
-    seed: int
-    retry: bool
-    replace: bool
-    allow_changes: bool
+
+    @classmethod
+    def of(cls, options: MeasureOptions) -> "Request":
+        limit = options.memory_limit
+        parsed: dict[str, Any] = {
+            "command": _words_of(options.command),
+            "instances": tuple(map(str, cast(Iterable[File], options.instances))),
+            "memory_limit": None if limit is None else bytes_in(limit),
+        }
+        return cls(**vars(options) | parsed)
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -71,8 +64,7 @@ class Request:
             )
         if self.replace and self.allow_changes:
             raise PerfkbError("--replace and --allow-changes exclude each other")
-        if self.goal not in (None, *GOALS):
-            raise unknown("goal", str(self.goal), GOALS)
+        check_slurm_options(self)
         if self.like and self.budget is None:
             raise PerfkbError("--like needs a --budget of runs")
         if self.goal and self.budget is None:
@@ -81,6 +73,15 @@ class Request:
     @property
     def is_remote(self) -> bool:
         return bool(self.scheduler or self.slurm)
+
+
+def _words_of(command: File | Sequence[File]) -> tuple[str, ...]:
+    if isinstance(command, os.PathLike):
+        return (os.fspath(command),)
+    try:
+        return tuple(shlex.split(command) if isinstance(command, str) else map(str, command))
+    except ValueError as error:
+        raise PerfkbError(f"cannot split the command into words: {str(error).lower()}") from None
 
 
 def bytes_in(size: str | int) -> int:

@@ -15,7 +15,7 @@ from perfkb.errors import PerfkbError, counted, needs_extra
 from perfkb.measuring.cluster import Cluster
 from perfkb.measuring.environment import users_environment
 from perfkb.measuring.settings import Request
-from perfkb.measuring.slurm_settings import DEFAULT_WORKERS, MARGIN, SlurmSettings, spell_walltime
+from perfkb.measuring.slurm_settings import DEFAULT_WORKERS, MARGIN, job_seconds, spell_walltime
 from perfkb.store.scratch import scratch_folder
 
 if TYPE_CHECKING:
@@ -37,15 +37,15 @@ class Slurm(Cluster):
     exists only for this campaign.
     """
 
-    def __init__(self, request: Request, settings: SlurmSettings) -> None:
+    def __init__(self, request: Request) -> None:
         with needs_extra("cluster", "--slurm"):
             import cryptography  # noqa: F401
             import dask_jobqueue.slurm
         super().__init__("", request.jobs)
         self._job_class: Any = dask_jobqueue.slurm.SLURMJob
-        self._settings, self._memory_limit = settings, request.memory_limit
-        self._walltime = settings.seconds((request.cutoff or 0) * (1 + request.warmup))
-        self._most_workers = settings.workers or DEFAULT_WORKERS
+        self._request = request
+        self._walltime = job_seconds(request.walltime, (request.cutoff or 0) * (1 + request.warmup))
+        self._most_workers = request.workers or DEFAULT_WORKERS
         self._lifetime = self._walltime - MARGIN
         self._foresight = self._most_workers * request.jobs
         self._name = f"perfkb-{os.urandom(4).hex()}"
@@ -96,7 +96,7 @@ class Slurm(Cluster):
         logging.getLogger("perfkb").info("%s", self.description())
 
     def _new_scheduler(self, security: Any) -> Any:
-        interface = self._settings.interface
+        interface = self._request.interface
         try:
             return self._dask.LocalCluster(
                 n_workers=0,
@@ -115,28 +115,28 @@ class Slurm(Cluster):
         """dask-jobqueue joins its words into a script as they are, so paths come quoted."""
         import dask.config
 
-        settings = self._settings
+        request = self._request
         words = ["--memory-limit", "0", "--no-dashboard", "--dashboard-address", _LOOPBACK]
         for kind, path in keys.items():
             words += [f"--tls-{kind.replace('_', '-')}", shlex.quote(str(path.absolute()))]
         planted = sorted(os.environ.keys() - users_environment().keys())
         configured = dask.config.get("jobqueue.slurm")
-        directives = [*(configured.get("job-extra-directives") or ()), *settings.sbatch]
-        mebibytes = self._places * _HEADROOM * (self._memory_limit or 0) / 2**20 + _WORKER_MIB
+        directives = [*(configured.get("job-extra-directives") or ()), *request.sbatch]
+        mebibytes = self._places * _HEADROOM * (request.memory_limit or 0) / 2**20 + _WORKER_MIB
         states_memory = any(each.startswith("--mem") for each in directives)
         return self._job_class(
             scheduler=self._address,
             name=name,
             job_name=self._name,
-            queue=settings.partition,
-            account=settings.account,
+            queue=request.partition,
+            account=request.account,
             walltime=spell_walltime(self._walltime),
             cores=self._places,
             processes=1,
-            job_cpu=self._places * (settings.cores or 1),
+            job_cpu=self._places * (request.cores or 1),
             memory=f"{_WORKER_MIB} MiB",
             job_mem=f"{math.ceil(mebibytes)}M",
-            job_directives_skip=["--mem="] if states_memory or not self._memory_limit else [],
+            job_directives_skip=["--mem="] if states_memory or not request.memory_limit else [],
             job_extra_directives=[f"--output={folder}/{name}.log", "--no-requeue", *directives],
             job_script_prologue=[
                 *(configured.get("job-script-prologue") or ()),
@@ -144,7 +144,7 @@ class Slurm(Cluster):
             ],
             python=f"exec {shlex.quote(sys.executable)} -P",
             nanny=False,
-            interface=settings.interface,
+            interface=request.interface,
             protocol="tls",
             worker_extra_args=words,
         )

@@ -2,9 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from perfkb.errors import PerfkbError
+from perfkb.measuring.options import MeasureOptions
 
 DEFAULT_WORKERS = 10
 MARGIN = 30
@@ -15,45 +15,34 @@ _NAME = re.compile(r"[\w.,:@+-]+")
 _WALLTIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,7})(?::(\d{1,2}))?(?::(\d{1,2}))?", re.ASCII)
 
 
-@dataclass(frozen=True, kw_only=True)
-class SlurmSettings:
-    """The flags that go with --slurm, each None or empty unless it was given."""
+def check_slurm_options(options: MeasureOptions) -> None:
+    """They become lines of a job's script, so none may hold more than it should."""
+    for flag in ("partition", "account", "interface"):
+        if (name := getattr(options, flag)) is not None and not _NAME.fullmatch(name):
+            raise PerfkbError(f"--{flag} takes a name, without spaces or quotes")
+    for flag in ("workers", "cores"):
+        number = getattr(options, flag)
+        if number is not None and (not isinstance(number, int) or number < 1):
+            raise PerfkbError(f"--{flag} must be a whole number, 1 or more")
+    for option in options.sbatch:
+        if not option.startswith("-") or not option.isprintable():
+            hint = "For example: --sbatch=--exclusive"
+            raise PerfkbError("--sbatch takes an option of sbatch, on one line", hint=hint)
+    for flag in ("partition", "account", "walltime", "workers", "cores", "sbatch", "interface"):
+        if getattr(options, flag) and not options.slurm:
+            raise PerfkbError(f"--{flag} needs --slurm")
 
-    partition: str | None = None
-    account: str | None = None
-    walltime: str | None = None
-    workers: int | None = None
-    cores: int | None = None
-    sbatch: tuple[str, ...] = ()
-    interface: str | None = None
 
-    def __post_init__(self) -> None:
-        """They become lines of a job's script, so none may hold more than it should."""
-        for flag in ("partition", "account", "interface"):
-            if (name := getattr(self, flag)) is not None and not _NAME.fullmatch(name):
-                raise PerfkbError(f"--{flag} takes a name, without spaces or quotes")
-        for flag in ("workers", "cores"):
-            number = getattr(self, flag)
-            if number is not None and (not isinstance(number, int) or number < 1):
-                raise PerfkbError(f"--{flag} must be a whole number, 1 or more")
-        for option in self.sbatch:
-            if not option.startswith("-") or not option.isprintable():
-                hint = "For example: --sbatch=--exclusive"
-                raise PerfkbError("--sbatch takes an option of sbatch, on one line", hint=hint)
-
-    def given(self) -> list[str]:
-        return [f"--{flag}" for flag, value in vars(self).items() if value]
-
-    def seconds(self, longest_run: float) -> int:
-        """A job's time limit. `longest_run` is 0 where there is no cutoff."""
-        needed = longest_run + 2 * MARGIN
-        if self.walltime is None:
-            return max(_LEAST_DEFAULT_WALLTIME, math.ceil(_RUNS_IN_DEFAULT_WALLTIME * needed))
-        seconds = _seconds_in(self.walltime)
-        if seconds < needed:
-            hint = f"Give it {spell_walltime(needed)} or more."
-            raise PerfkbError("--walltime leaves a job no time for one whole run", hint=hint)
-        return seconds
+def job_seconds(walltime: str | int | None, longest_run: float) -> int:
+    """Return a job's time limit. `longest_run` is 0 where there is no cutoff."""
+    needed = longest_run + 2 * MARGIN
+    if walltime is None:
+        return max(_LEAST_DEFAULT_WALLTIME, math.ceil(_RUNS_IN_DEFAULT_WALLTIME * needed))
+    seconds = _seconds_in(str(walltime))
+    if seconds < needed:
+        hint = f"Give it {spell_walltime(needed)} or more."
+        raise PerfkbError("--walltime leaves a job no time for one whole run", hint=hint)
+    return seconds
 
 
 def _seconds_in(walltime: str) -> int:

@@ -5,19 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.names import spell_number
+from perfkb.options import flags_of, options_of
+from perfkb.readers.options import ImportOptions
 
 MOST_OFFERS = 4
 Options = Mapping[str, Any]
 """Keyword arguments of `import_`."""
-_REPEATED = {
-    "columns": "--column",
-    "statuses": "--status",
-    "measures": "--measure",
-    "instances": "--instance",
-    "members": "--member",
-    "metrics": "--metric",
-}
 
 
 class Choice(NamedTuple):
@@ -35,7 +28,7 @@ class Doubt(PerfkbError):
     """
 
     def __init__(self, message: str, choices: Sequence[Choice], place: str = "") -> None:
-        ways = [shlex.join(flags_of(choice.options)) for choice in choices]
+        ways = [shlex.join(flags_of(ImportOptions, choice.options)) for choice in choices]
         super().__init__(message, place=place, hint=f"Say {', or '.join(ways)}." if choices else "")
         self.choices = choices
 
@@ -47,25 +40,9 @@ def as_role(columns: Sequence[str], role: str, meaning: str, cost: float = 1) ->
 def merged(options: Options, further: Options) -> dict[str, Any]:
     """Flags that can be repeated add up; of the others, the later one holds."""
     both = {**options, **further}
-    for key in options.keys() & further.keys() & _REPEATED.keys():
+    for key in options.keys() & further.keys():
         if isinstance(further[key], Mapping):
             both[key] = {**(options[key] or {}), **further[key]}
-        else:
+        elif options_of(ImportOptions)[key].kind is list:
             both[key] = tuple(dict.fromkeys([*options[key], *further[key]]))
     return both
-
-
-def flags_of(options: Options) -> list[str]:
-    """The options as the command line has them."""
-    flags = []
-    for key, given in options.items():
-        flag = _REPEATED.get(key, "--" + key.replace("_", "-"))
-        if isinstance(given, bool):
-            flags += [flag] if given else []
-            continue
-        if isinstance(given, Mapping):
-            given = [f"{name}={meaning}" for name, meaning in given.items()]
-        for value in given if isinstance(given, list | tuple) else [given]:
-            if value is not None:
-                flags += [flag, spell_number(value) if isinstance(value, float) else str(value)]
-    return flags

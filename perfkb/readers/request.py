@@ -5,9 +5,12 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import PerfkbError
+from perfkb.options import check_word, options_of, require_known
+from perfkb.readers.logs.metrics import parse_metrics
+from perfkb.readers.options import ImportOptions
 from perfkb.readers.tables.cells.units import split_unit
 from perfkb.store.records import STATUSES
 
@@ -29,7 +32,7 @@ VERDICTS = ("status", "result", "answer", "checker", "exit code", "error", *FLAG
 KEPT = ("attribute", "text", "number", "keep")
 ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
 _HEADER_LINES = re.compile(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?")
-_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_MARKS: dict[str, Literal[".", ","]] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -56,9 +59,9 @@ class Role(NamedTuple):
         return self.kind + unit + owner
 
 
-@dataclass(frozen=True)
-class Request:
-    """The flags of an import.
+@dataclass(frozen=True, kw_only=True)
+class Request(ImportOptions):
+    """The options of an import, parsed, and what the dataset adds to them.
 
     `cutoff` is the stated one, or that of the dataset which the runs are `joining`. The request
     `inherits_cutoff` if it states none.
@@ -69,24 +72,13 @@ class Request:
     `judged` are the names that the criterion uses.
     """
 
-    cutoff: float | None = None
+    name: str = ""
     measures: tuple[str, ...] = ()
     instances: tuple[str, ...] = ()
-    algorithm: str | None = None
-    reader: str | None = None
-    across: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
+    across: str | None = None  # type: ignore[assignment]
     header: str | None = None
-    ragged: bool = False
-    totals: str | None = None
-    spellings: str | None = None
-    missing: str | None = None
-    columns: Mapping[str, Role] = field(default_factory=dict)
-    statuses: Mapping[str, str] = field(default_factory=dict)
-    metrics: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, Role] = field(default_factory=dict)  # type: ignore[assignment]
+    metrics: Mapping[str, str] = field(default_factory=dict)  # type: ignore[assignment]
     needs_cutoff: bool = True
     judged: frozenset[str] = frozenset()
     joining: bool = False
@@ -95,6 +87,17 @@ class Request:
     texts: frozenset[str] = frozenset()
     apart: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, options: ImportOptions) -> "Request":
+        metrics = parse_metrics(options.metrics, taken=()).values()
+        parsed: dict[str, Any] = {
+            "header": None if options.header is None else str(options.header),
+            "columns": {name: Role.parse(role) for name, role in options.columns.items()},
+            "statuses": {str(word): status for word, status in options.statuses.items()},
+            "metrics": {metric.label: metric.expression.pattern for metric in metrics},
+        }
+        return checked(cls(**vars(options) | parsed))
+
 
 def checked(request: Request) -> Request:
     """The request with its words for marks resolved."""
@@ -102,22 +105,13 @@ def checked(request: Request) -> Request:
         raise PerfkbError("the cutoff must be a number of seconds above 0")
     if request.algorithm is not None and not request.algorithm.strip():
         raise PerfkbError("the name that --algorithm gives is empty")
-    for kind, values, known in (
-        ("decimal mark", [request.decimal], _MARKS),
-        ("order of dates", [request.dates], ("day-first", "month-first")),
-        ("way to treat totals", [request.totals], ("keep", "drop")),
-        ("way to treat spellings", [request.spellings], ("keep", "merge")),
-        ("meaning of headers", [request.across], NAMING),
-        ("policy for missing runs", [request.missing], ("worst", "drop")),
-        ("status", request.statuses.values(), (*STATUSES, "sat", "unsat")),
-        ("role", [role.kind for role in request.columns.values() if not role.of], ROLES),
-    ):
-        for value in values:
-            if value is not None and value not in known:
-                words = (word for word in known if len(word) > 1)
-                raise PerfkbError(
-                    f"unknown {kind} '{value}'", hint=f"Known: {some(words, len(known))}."
-                )
+    for option in options_of(ImportOptions).values():
+        check_word(option, getattr(request, option.keyword))
+    for status in request.statuses.values():
+        require_known("status", status, (*STATUSES, "sat", "unsat"))
+    for role in request.columns.values():
+        if not role.of:
+            require_known("role", role.kind, ROLES)
     if request.header is not None and not _HEADER_LINES.fullmatch(request.header):
         raise PerfkbError("--header takes a line such as 3, lines such as 1-2, or the word none")
     delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)

@@ -33,6 +33,16 @@ def test_each_flag_is_a_keyword(command, verb):
     )
 
 
+@pytest.mark.parametrize("verb", ["import_", "measure"])
+def test_no_keyword_is_untyped(kb, verb):
+    assert "Any" not in str(inspect.signature(getattr(kb, verb)))
+
+
+def test_a_word_outside_its_literal_is_refused(kb):
+    with pytest.raises(perfkb.PerfkbError, match="--totals 'sum'\nKnown: keep, drop"):
+        kb.import_("runs.csv", name="d", totals="sum")
+
+
 def test_memory_is_no_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(perfkb.PerfkbError, match="always a file"):

@@ -14,7 +14,7 @@ import pytest
 from perfkb import PerfkbError
 from perfkb.measuring import cluster
 from perfkb.measuring.process import Job
-from perfkb.measuring.slurm_settings import SlurmSettings
+from perfkb.measuring.slurm_settings import job_seconds
 
 pytest.importorskip("dask_jobqueue")
 distributed = pytest.importorskip("distributed")
@@ -134,9 +134,9 @@ def test_a_dry_run_says_what_a_job_asks_for(measure):
 
 def test_walltimes():
     forms = {"90": 5400, "2:30": 150, "1:02:03": 3723, "1-2": 93600, "1-0:30": 88200}
-    assert {form: SlurmSettings(walltime=form).seconds(0) for form in forms} == forms
+    assert {form: job_seconds(form, 0) for form in forms} == forms
     with pytest.raises(PerfkbError, match=r"no time for one whole run.*\n.*1:25:00"):
-        SlurmSettings(walltime="60").seconds(5000)
+        job_seconds("60", 5000)
 
 
 def test_a_worker_near_its_end_finishes_its_runs_and_starts_none(tmp_path, monkeypatch, until):

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
+from perfkb.options import options_of
 from perfkb.readers import vocabulary
+from perfkb.readers.options import ImportOptions
 from perfkb.readers.request import KEYS, MEASURES, Request, Role, checked
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.units import split_unit
@@ -16,16 +18,7 @@ LAYOUTS = ("long", "wide", "configurations")
 LOGS = "logs"
 """The layout of a plan for logs. Its columns are the names in the pattern, and the clocks."""
 _SETTINGS = {
-    "across": str,
-    "header": str,
-    "delimiter": str,
-    "encoding": str,
-    "decimal": str,
-    "dates": str,
-    "totals": str,
-    "spellings": str,
-    "ragged": bool,
-    "cutoff": float,
+    name: option.kind for name, option in options_of(ImportOptions).items() if option.flag.in_plan
 }
 _OF_CELLS = ("header", "delimiter", "encoding", "ragged")
 _TABLES = ("columns", "holds", "statuses", "metrics")

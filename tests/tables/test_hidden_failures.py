@@ -1,5 +1,7 @@
 """A fast failure must not pass for a fast run, nor two things of one name for repetitions."""
 
+import re
+
 import pytest
 
 from perfkb import PerfkbError
@@ -136,3 +138,48 @@ def test_zeros_among_long_times_are_asked_about(read):
 def test_a_time_at_the_cutoff_is_a_timeout_beside_other_failures(read):
     found = read("instance,a,b\ni,60,4.5\nj,7.25,MO\n", cutoff=60)
     assert [run[2] for run in found.runs] == ["timeout", "solved", "solved", "memout"]
+
+
+@pytest.mark.parametrize("header", ["quicksort_ms", "quicksort (ms)", "sortMs", "sort_time_ms_avg"])
+def test_the_only_column_of_times_keeps_its_unit(read, header):
+    found = read(f"instance,{header}\nsmall,900\nlarge,1100\n", cutoff=None)
+    assert [run[-1] for run in found.runs] == [1.1, 0.9]
+
+
+@pytest.mark.parametrize("time", ["inf", ">100"])
+def test_an_endless_time_leaves_a_stated_failure_as_it_is(read, time):
+    text = (
+        f"solver,file,status,time\na,i,crash,{time}\na,j,memout,{time}\na,k,ok,{time}\na,l,ok,1\n"
+    )
+    assert [run[2] for run in read(text, cutoff=100).runs] == [
+        "crash",
+        "memout",
+        "timeout",
+        "solved",
+    ]
+
+
+@pytest.mark.parametrize("mark", ["-1", "-1.0", "-999", "2147483647", "1e+20", "1.79769e+308"])
+@pytest.mark.parametrize("columns", ["cost", "time,cost"])
+def test_a_mark_for_no_solution_is_asked_about(read, mark, columns):
+    time = "2.5," if "time" in columns else ""
+    text = f"solver,instance,{columns}\na,i,{time}100\nb,i,{time}{mark}\n"
+    with pytest.raises(PerfkbError, match=f"line 3, column 'cost'.*'{re.escape(mark)}'"):
+        read(text, cutoff=None)
+    failed = read(text, cutoff=None, statuses={mark: "unknown"}).runs[1]
+    assert (failed[2], failed[-1]) == ("unknown", None)
+    solved = read(text, cutoff=None, statuses={mark: "solved"}).runs[1]
+    assert (solved[2], solved[-1]) == ("solved", float(mark))
+
+
+def test_a_failed_run_has_no_solution_at_a_mark(read):
+    text = "solver,instance,status,time,cost\na,i,timeout,9,70\nb,i,timeout,9,-1\n"
+    assert [run[2:] for run in read(text, cutoff=9).runs] == [
+        ("timeout", 9, 70),
+        ("timeout", 9, None),
+    ]
+
+
+def test_minus_one_among_negative_costs_is_a_cost(read):
+    found = read("solver,instance,cost\na,i,-7.5\nb,i,-1\n", cutoff=None)
+    assert [run[2:] for run in found.runs] == [("solved", -7.5), ("solved", -1)]

@@ -278,3 +278,10 @@ def test_a_very_wide_table_reads_like_a_narrow_one(read):
         for i, first in (("i", 1), ("j", 2))
     ]
     assert read(text).runs == expected
+
+
+def test_a_long_row_is_read_up_to_the_limit(read):
+    text = 'algorithm,instance,time,note\na,i,1,"x"\nb,i,2,"{}"\n\n'
+    assert len(read(text.format("x" * 200_000), columns={"note": "ignore"}).runs) == 2
+    with pytest.raises(PerfkbError, match="line 3: this row has more than 8 MB"):
+        read(text.format("x" * 9_000_000))

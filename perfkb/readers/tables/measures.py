@@ -1,16 +1,14 @@
 """A table's measures as numbers: times in seconds, memory in bytes, and any other in one unit."""
 
-from collections.abc import Collection
-
 from perfkb.errors import some
-from perfkb.expressions.sql import literal, one_of
+from perfkb.expressions.sql import literal
 from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Doubt, as_role
-from perfkb.readers.request import MEASURES, VERDICTS, Role
+from perfkb.readers.request import MEASURES, Role
 from perfkb.readers.tables.cells import notation
-from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import BYTES, PER_SECOND, SECONDS, split_unit, unit_of
+from perfkb.readers.tables.marks import marks_of
 from perfkb.readers.tables.roles import Roles, having
 from perfkb.store.records import Field
 
@@ -48,26 +46,9 @@ def _numbers(table: Table, column: int, roles: Roles) -> str:
     number = notation.number_sql(table, column, base, unit)
     if not unit and (units := _column_of_units(table, column, roles)) is not None:
         number = _in_units(table, units, number, role.kind == "time")
-    if role.kind == "time" or column == having(roles, *MEASURES)[0]:
-        number = _without(marks_of_failure(table, roles).values(), column, number)
+    if marks := marks_of(table, roles, column):
+        return f"if({' or '.join(mark.condition for mark in marks)}, null, {number})"
     return number
-
-
-def marks_of_failure(table: Table, roles: Roles) -> dict[str, float]:
-    """The numbers, such as -1, that the user has called failures. Beside verdicts, 0 is a code."""
-    marks = {}
-    for word, status in table.request.statuses.items():
-        number = plain_value(word)
-        is_zero = number == 0 and status != "solved" and not having(roles, *VERDICTS)
-        if number is not None and (number < 0 or is_zero):
-            marks[word] = number
-    return marks
-
-
-def _without(marks: Collection[float], column: int, number: str) -> str:
-    if not marks:
-        return number
-    return f"if({one_of(f'try_cast(c{column} as double)', list(marks))}, null, {number})"
 
 
 def _column_of_units(table: Table, measure: int, roles: Roles) -> int | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from perfkb.errors import counted, some
 from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.store.records import STATUSES
 
@@ -51,7 +52,7 @@ def doubt_about(table: Table, found: Sequence[OpenWord], value: str, timed: bool
         likeliest[word] = "crash" if word in CRASH_CODES else "unknown"
         if took and cutoff and took >= _AT_THE_LIMIT * cutoff:
             likeliest[word] = "timeout"
-        elif if_solved and (typical is not None or value == "null"):
+        elif if_solved and (typical is not None or value == "null" or plain_value(word)):
             otherwise[word] = if_solved
             if likely:
                 likeliest[word], otherwise[word] = otherwise[word], likeliest[word]

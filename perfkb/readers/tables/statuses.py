@@ -13,17 +13,14 @@ from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.numbers import plain_value, spelling_of
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
-from perfkb.readers.tables.measures import marks_of_failure
+from perfkb.readers.tables.marks import marks_of
 from perfkb.readers.tables.open_words import MOST_WORDS, OpenWord, advice, doubt_about
 from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.verdict_columns import Verdicts
-from perfkb.readers.vocabulary import Outcome
 
 _BEYOND = re.compile(r"(?i)[>\u2265]=? ?(\d[\d.,]* ?\w*)|\+?inf(?:inity)?|\u221e")
 _BRACKETED = "(...)"
 """The one word for all cells such as `(3.2%)`, with which papers give an unsolved run's gap."""
-_MOST_MARKS = 3
-"""So many negative times may each mark a kind of failure."""
 _MEASURABLE = 0.1
 """Seconds. Where every other run took longer than this, a time of 0 was hardly measured."""
 
@@ -52,11 +49,14 @@ def outcomes_of(table: Table, roles: Roles, measures: Mapping[int, str]) -> Outc
     if time is not None:
         among_numbers.add_odd_times(time, measures[time], bool(verdicts.kinds))
     failures, successes, answers = verdicts.clauses(f"{value} is not null")
+    # A time such as `inf` says that a run failed, but a status says how.
+    cases = [*among_numbers.clauses, *failures, *among_numbers.beyond_limit]
+    for column in measures:
+        cases += among_numbers.marked_runs(column, f"{_case(cases)} is null")
     if unknown := [*among_numbers.unknown, *verdicts.unknown]:
         shown = value if time is None else measures[time]
         raise doubt_about(table, unknown, shown, timed=time is not None)
 
-    cases = [*among_numbers.clauses, *failures]
     stated = bool(cases) or verdicts.decide
     if (empty := table.outcome("")) and measures:
         cases.append(f"when {value} is null then '{empty.status}'")
@@ -77,6 +77,7 @@ class _Failures:
     def __init__(self, table: Table, roles: Roles) -> None:
         self._table, self._roles = table, roles
         self.clauses: list[str] = []
+        self.beyond_limit: list[str] = []
         self.unknown: list[OpenWord] = []
 
     def _fails(self, condition: str, status: str) -> None:
@@ -87,11 +88,11 @@ class _Failures:
         table = self._table
         words = notation.words(table, column)
         timed = self._roles[column].kind == "time"
-        for word, condition in self._conditions(column, words, decides).items():
+        for word, condition in self._conditions(column, words).items():
             outcome = table.outcome(word)
             if outcome is None and timed and _BEYOND.fullmatch(word):
-                outcome = Outcome("timeout")
-            if outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
+                self.beyond_limit.append(f"when {condition} then 'timeout'")
+            elif outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
                 if decides or outcome.status in ("timeout", "memout"):
                     self._fails(condition, outcome.status)
             elif outcome or re.search(r"\d|^#", word) or len(words) > MOST_WORDS:
@@ -107,8 +108,8 @@ class _Failures:
         if decides:
             self._add_footnotes(column)
 
-    def _conditions(self, column: int, words: list[str], decides: bool) -> dict[str, str]:
-        """SQL for the rows of each word, and of each number that the user has called a failure."""
+    def _conditions(self, column: int, words: list[str]) -> dict[str, str]:
+        """Return SQL for the rows of each word."""
         cell, bracketed = f"c{column}", []
         conditions = {}
         for word in words[: MOST_WORDS + 1]:
@@ -118,10 +119,21 @@ class _Failures:
                 conditions[word] = one_of(cell, [word])
         if bracketed:
             conditions[_BRACKETED] = one_of(cell, bracketed)
-        if decides:
-            for word, mark in marks_of_failure(self._table, self._roles).items():
-                conditions[word] = one_of(f"try_cast({cell} as double)", [mark])
         return conditions
+
+    def marked_runs(self, column: int, seems_solved: str) -> list[str]:
+        """Return clauses for the runs with a mark such as -1, and ask about an unexplained one."""
+        table, clauses = self._table, []
+        for mark in marks_of(table, self._roles, column):
+            if outcome := table.outcome(mark.word):
+                clauses.append(f"when {mark.condition} then '{outcome.status}'")
+            elif table.place_where(f"{mark.condition} and {seems_solved}"):
+                can_be_value = self._roles[column].kind != "time"
+                meaning = "solved" if can_be_value else None
+                self.unknown.append(OpenWord(mark.word, column, mark.condition, meaning))
+            else:
+                table.note(f"'{mark.word}' under '{table.header[column]}' is no value.")
+        return clauses
 
     def _check_bounds(self, column: int, words: list[str]) -> None:
         """A cell such as `>10` says what limit the run had."""
@@ -147,14 +159,10 @@ class _Failures:
                 self._fails(condition, outcome.status)
 
     def add_odd_times(self, column: int, time: str, beside_verdicts: bool) -> None:
-        """Negative times; and zeros and dashes, if nothing else tells of failure under a cutoff."""
+        """Add zeros and dashes, if nothing else tells of failure under a cutoff."""
         table, cell = self._table, f"c{column}"
-        negative = f"where prefix({cell}, '-') and {time} < 0 group by 1 order by min(row)"
-        marks = [mark for (mark,) in table.select(cell, f"{negative} limit {_MOST_MARKS + 1}")]
-        if len(marks) > _MOST_MARKS or any(plain_value(mark) is None for mark in marks):
-            raise PerfkbError("a time cannot be negative", place=table.place_of(column, marks[0]))
-        self.unknown += [OpenWord(mark, column, one_of(cell, [mark]), None) for mark in marks]
-        if self.clauses or beside_verdicts or not table.request.cutoff:
+        shows_failure = self.clauses or self.beyond_limit or marks_of(table, self._roles, column)
+        if shows_failure or beside_verdicts or not table.request.cutoff:
             return
 
         dashes = [each for each in table.odd_cells(column) if vocabulary.is_dash(each)]

@@ -192,11 +192,16 @@ def _is_total(column: Column, results: list[Column], peers: list[Column], reques
 
 
 def _role(column: Column) -> Role:
-    """`kissat (ms)` has a unit, but `model (S)` and `plan (b)` are names."""
-    name, unit = split_unit(column.header, bracketed=True)
-    if is_time_unit(unit) and unit != "S":
+    """`kissat (ms)` and `kissat_ms` have a unit, but `model (S)` and `plan_h` are names."""
+    name, unit = split_unit(column.header)
+    if (
+        is_time_unit(unit)
+        and unit != "S"
+        and (len(unit or "") > 1 or bracketed_unit(column.header))
+    ):
         return Role(_VALUE, unit, name)
-    return Role(_VALUE, None, column.header)
+    unit = hints.time_unit(column.header) if hints.mentions(column.header, hints.TIME) else None
+    return Role(_VALUE, unit, column.header)
 
 
 def _name_the_cells(spread: Spread, request: Request) -> None:

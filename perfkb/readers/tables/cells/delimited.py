@@ -15,7 +15,14 @@ from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells.headers import LOOKED_AT, Header, Record, find_header, record
 from perfkb.readers.tables.cells.numbers import spelling_of
-from perfkb.readers.tables.cells.staging import PADDING, Text, stage_text, table_of_staged
+from perfkb.readers.tables.cells.staging import (
+    MAX_ROW_BYTES,
+    PADDING,
+    Text,
+    stage_text,
+    table_of_staged,
+    too_long,
+)
 from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import DatabaseError, Workspace
 
@@ -86,7 +93,7 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copi
     """Writes the text in the form that DuckDB reads."""
     marks: set[str] = set()
     lines = quotes = 0
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("wb") as file:
         for block in blocks:
             if "\0" in block:
                 line = lines + block.count("\n", 0, block.index("\0")) + 1
@@ -105,8 +112,13 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copi
                 if ' "' in block:
                     block = re.sub(rf'(?<=[{re.escape(delimiter)}\n]) +(?="[^"])', "", block)
             marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
+            encoded = block.encode()
+            if len(encoded) > MAX_ROW_BYTES:
+                for line, row in enumerate(encoded.split(b"\n"), lines + 1):
+                    if len(row) > MAX_ROW_BYTES:
+                        raise too_long(name, line)
             lines += block.count("\n") + (not block.endswith("\n"))
-            file.write(block)
+            file.write(encoded)
     if quotes and delimiter in PADDING:
         marks.add(delimiter)
     return _Copied("".join(marks), lines, quotes)
@@ -123,6 +135,7 @@ def _read(path: Path, delimiter: str, strict_for: str = "") -> Iterator[Record]:
 
 def _records(lines: Iterable[str], delimiter: str, strict_for: str = "") -> Iterator[Record]:
     """With the name of a file to be strict for, a stray quote is refused."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
     reader = csv.reader(
         lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=bool(strict_for)
     )

@@ -17,6 +17,7 @@ from perfkb.store.workspace import Workspace
 
 MOST_COLUMNS = 20_000
 MOST_PLAIN_COLUMNS = 24
+MAX_ROW_BYTES = 8_000_000
 _LARGE = 512 << 20
 """Bytes of text. Staged, it takes twice as much, so beyond this it goes to the disk."""
 PADDING = " \t\xa0\u2009\u200b\u202f\u3000\ufeff"
@@ -51,6 +52,12 @@ def stage_text(workspace: Workspace, text: Text, header: Sequence[str]) -> str:
     return stage_cells(workspace, _read_csv(text, raw), own, text.marks, fit)
 
 
+def too_long(name: str, line: int | str) -> PerfkbError:
+    place = f"{name}, line {line}" if isinstance(line, int) else f"{name}, {line}"
+    limit = f"{MAX_ROW_BYTES // 10**6} MB"
+    return PerfkbError(f"this row has more than {limit} of text, the limit", place=place)
+
+
 def _read_csv(text: Text, columns: Sequence[str]) -> str:
     types = ", ".join(f"{column}: 'text'" for column in columns)
     is_unquoted = '"' not in text.marks
@@ -58,7 +65,8 @@ def _read_csv(text: Text, columns: Sequence[str]) -> str:
         auto_detect = false, hive_partitioning = false, header = false, compression = 'none',
         delim = {literal(text.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
         skip = {text.skip}, null_padding = true, nullstr = '\x01',
-        max_line_size = 8000000, buffer_size = 16000000, parallel = {is_unquoted})"""
+        max_line_size = {MAX_ROW_BYTES}, buffer_size = {2 * MAX_ROW_BYTES},
+        parallel = {is_unquoted})"""
 
 
 def stage_cells(
@@ -131,8 +139,9 @@ def table_of_rows(
     width = 0
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for row in rows:
-            writer.writerow(row or [""])
+        for number, row in enumerate(rows):
+            if writer.writerow(row or [""]) > MAX_ROW_BYTES:
+                raise too_long(name, locate(number))
             width = max(width, len(row))
     if not header:
         raise PerfkbError("there are no rows", place=name)

@@ -147,6 +147,13 @@ class Table:
         too_long = f"strlen(cell) > {_EXACT_DIGITS} and not contains(cell, '.')"
         return self._counted(column, f"not {plain} or ({leading_zero}) or ({too_long})")
 
+    def cells_where(self, column: int, condition: str, most: int) -> list[str]:
+        """Return the first few distinct cells for which an SQL condition holds."""
+        if (condition, column) not in self._counts:
+            rest = f"where {condition} group by 1 order by min(row) limit {most}"
+            self._counts[condition, column] = dict(self.select(f"c{column}, count(*)", rest))
+        return list(self._counts[condition, column])
+
     def _is_counted(self, column: int) -> bool:
         return (_EVERY_CELL, column) in self._counts
 

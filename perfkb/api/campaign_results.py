@@ -69,7 +69,7 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
         yield chosen
 
 
-def summary(store: Store, campaign: Campaign, added: int) -> Answer:
+def summary(store: Store, campaign: Campaign, added: int, log: Path) -> Answer:
     request, dataset = campaign.request, store.dataset(campaign.request.name)
     runs, fields = dataset.table("run"), dataset.fields_of("run")
 
@@ -82,7 +82,7 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
     processors = sorted(distinct("processor"))
     first = [
         ("measured now", counted(added, "run")),
-        ("command", shlex.join(request.command)),
+        ("program", request.command[0]),
         ("machine", f"{some(sorted(distinct('machine')))} ({'; '.join(processors)})"),
     ]
     if request.goal == "best":
@@ -98,9 +98,8 @@ def summary(store: Store, campaign: Campaign, added: int) -> Answer:
         )
         if count := store.workspace.value(lacking):
             notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
-    if distinct("output"):
-        failures = "select dataset, algorithm, exit, output from runs where output is not null"
-        notes.append(f"What went wrong: perfkb sql {shlex.quote(failures)}")
+    if log.exists():
+        notes.append(f"What failed runs printed is in {log}, which only you can read.")
     scope = f"from {spell_name(dataset.name)}"
     questions = f"rank {scope} top 5"
     if campaign.space.options:

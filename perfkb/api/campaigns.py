@@ -1,7 +1,6 @@
 """Conducts a campaign: plans its runs, has them run and saved, and says what came of it."""
 
 import logging
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +16,9 @@ from perfkb.measuring.design import SMALL
 from perfkb.measuring.executors import Executor, Local
 from perfkb.measuring.identity import agreed
 from perfkb.measuring.journal import journal_of
+from perfkb.measuring.masking import masked
 from perfkb.measuring.outcomes import Outcome
+from perfkb.measuring.output_log import OutputLog
 from perfkb.measuring.planned_runs import (
     Key,
     Planned,
@@ -58,7 +59,8 @@ class Conductor:
         self._path = path
         self._request = request
         self._campaign = Campaign(request, space, _earlier_models(path, request.like))
-        self._executor = _executor(request)
+        self._log = OutputLog(path, request.name)
+        self._executor = _executor(request, self._log)
 
     def commands(self) -> Answer:
         """The runs that are left, in their order, as far as they are known beforehand."""
@@ -68,7 +70,7 @@ class Conductor:
         rows = []
         for run in runs:
             algorithm = name_of(run.configuration, self._campaign.space)
-            command = shlex.join(self._campaign.words(run))
+            command = masked(self._campaign.words(run))
             rows.append((algorithm, run.instance, run.repetition, command))
         notes = [self._announcement(len(runs) + later)]
         if later:
@@ -88,10 +90,12 @@ class Conductor:
             recorder = Recorder(self._path, campaign, identity, journal, continues)
             if self._request.using:
                 self._check_criterion(recorder)
+            if not continues:
+                self._log.discard()
             recorder.recover()
             runs, later = self._first_runs(continues)
             _LOG.info("%s", self._announcement(len(runs) + later))
-            progress = Progress(len(runs) + later, campaign.judge.metrics)
+            progress = Progress(len(runs) + later, campaign.judge.metrics, self._log)
             try:
                 if runs:
                     self._run(runs, recorder, progress)
@@ -103,7 +107,7 @@ class Conductor:
                 self._say_how_to_go_on(progress)
                 raise
         with reading(self._path) as store:
-            return summary(store, campaign, progress.done)
+            return summary(store, campaign, progress.done, self._log.path)
 
     def _check_criterion(self, recorder: Recorder) -> None:
         """Compiles it against a made-up run, so that a mistake shows before anything runs."""
@@ -149,7 +153,9 @@ class Conductor:
         with closing(self._executor.run(self._campaign.jobs(runs))) as results:
             for planned, ended in results:
                 outcome = self._campaign.outcome(planned, ended)
-                progress.count(self._campaign.words(planned), outcome)
+                progress.count(self._campaign.name_of(planned), outcome)
+                if not self._request.keep_output:
+                    outcome = outcome.without_output()
                 recorder.add(Run(planned, outcome))
         recorder.save()
 
@@ -183,11 +189,11 @@ def _earlier_models(path: Path, names: Sequence[str]) -> dict[str, "Model"]:
         return {name: stored_model(store, name) for name in names}
 
 
-def _executor(request: Request) -> Executor:
+def _executor(request: Request, log: OutputLog) -> Executor:
     if request.slurm:
         from perfkb.measuring.slurm import Slurm
 
-        return Slurm(request)
+        return Slurm(request, log)
     if request.scheduler is None:
         return Local(request.jobs)
     from perfkb.measuring.cluster import Cluster

@@ -40,6 +40,8 @@ class DatasetVerbs(ExportVerbs):
         Models that were learned from it stay.
         """
         from perfkb.measuring.journal import discard_journal
+        from perfkb.measuring.output_log import OutputLog
 
         write(self.path, lambda store: store.drop_dataset(dataset))
         discard_journal(self.path, dataset)
+        OutputLog(self.path, dataset).discard()

@@ -49,18 +49,17 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
         for kind, (label, text) in _RECORDS.items()
         if dataset.name in store.definitions(kind)
     }
-    if command := _plain_command(store, dataset):
-        rows["measured with"] = f"its settings, and this command in plain text: {command}"
+    if _has_plain_command(store, dataset):
+        rows["measured with"] = "its settings, and the command in plain text, with any secret in it"
     return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.basis)
 
 
-def _plain_command(store: Store, dataset: Dataset) -> str | None:
+def _has_plain_command(store: Store, dataset: Dataset) -> bool:
     """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
     with suppress(*MALFORMED):
         campaign = json.loads(store.definitions("campaign")[dataset.name])
-        command = str(campaign["settings"]["command"])
-        return None if command.startswith(HASHED) else command
-    return None
+        return not campaign["settings"]["command"].startswith(HASHED)
+    return False
 
 
 def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:

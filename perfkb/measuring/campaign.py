@@ -11,7 +11,7 @@ from perfkb.measuring.design import design, opening
 from perfkb.measuring.instances import find_instances
 from perfkb.measuring.option_flags import Inline, read_options
 from perfkb.measuring.outcomes import Judge, Outcome
-from perfkb.measuring.planned_runs import Planned, Settings, settings_of
+from perfkb.measuring.planned_runs import Planned, Settings, name_of, settings_of
 from perfkb.measuring.process import Ended, Job, locate
 from perfkb.measuring.settings import Request
 from perfkb.measuring.template import Template
@@ -75,6 +75,13 @@ class Campaign:
         return self.template.fill(
             {**run.configuration, "instance": run.instance, "repetition": run.repetition}
         )
+
+    def name_of(self, run: Planned) -> str:
+        """Such as `level=3 on a.txt (repetition 2)`."""
+        configuration = name_of(run.configuration, self.space)
+        instance = f" on {run.instance}" if self._files else ""
+        repetition = f" (repetition {run.repetition})" if self.request.repeat > 1 else ""
+        return configuration + instance + repetition
 
     def jobs(self, runs: Iterable[Planned]) -> Iterator[tuple[Planned, Job]]:
         """A configuration warms up before its first run on each instance."""

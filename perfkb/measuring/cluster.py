@@ -5,7 +5,6 @@ import logging
 import math
 import os
 import select
-import shlex
 import signal
 import threading
 import time
@@ -132,7 +131,7 @@ class Cluster:
         except self._dask.KilledWorker:
             hint = "It may need more memory than they have."
             raise PerfkbError(
-                f"several workers died while they ran {shlex.join(job.words)}", hint=hint
+                f"several workers died while they ran {job.words[0]}", hint=hint
             ) from None
         except ImportError as error:
             hint = "Install the same perfkb for the scheduler and every worker."

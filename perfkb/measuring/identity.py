@@ -85,10 +85,7 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
         for name in settings
         if earlier.settings.get(name, "") not in (settings[name], hashed[name])
     ]
-    changes = [
-        f"{name}: {_shown(earlier.settings.get(name))} then, {_shown(settings[name])} now"
-        for name in changed
-    ]
+    changes = [_change(name, earlier.settings.get(name), settings[name]) for name in changed]
     known = {
         name: each
         for name, each in campaign.files.hashes.items()
@@ -112,8 +109,10 @@ def _hashed(command: str, salt: str) -> str:
     return HASHED + digest.hex()
 
 
-def _shown(setting: str | None) -> str:
-    return "another one" if setting and setting.startswith(HASHED) else setting or "none"
+def _change(name: str, earlier: str | None, now: str) -> str:
+    if name == "command":  # which may hold secrets
+        return "the command"
+    return f"{name}: {earlier or 'none'} then, {now or 'none'} now"
 
 
 def _settings(campaign: Campaign) -> dict[str, str]:

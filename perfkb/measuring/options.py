@@ -41,6 +41,9 @@ class MeasureOptions:
         Flag("An exit code that is no failure, such as 10=sat.", "CODE[=ANSWER]", "--ok-exit"),
     ] = ()
     discard_stdout: Annotated[bool, Flag("Send standard output to /dev/null.")] = False
+    keep_output: Annotated[
+        bool, Flag("Store what failed runs print in the knowledge base, secrets included.")
+    ] = False
     using: Annotated[str | None, Flag("The dataset's default criterion.", "CRITERION")] = None
     budget: Annotated[
         int | None, Flag("Learn while measuring, and choose so many runs in all.", "RUNS")

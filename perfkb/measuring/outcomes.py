@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.measuring.credentials import without_credentials
 from perfkb.measuring.process import Ended
 from perfkb.readers import vocabulary
 from perfkb.readers.logs import solver_lines
@@ -27,14 +26,19 @@ DETAILS = (
 _SEARCHED = 8 << 20
 """Bytes of each end of a stream in which metrics are sought."""
 _SHOWN = 2000
-"""Characters of each stream that are stored with a failed run."""
+"""Characters of each stream that are kept of a failed run."""
 _TAKEN = (*RUN_COLUMNS, "cutoff", *(field.name for field in (*MEASURES, *DETAILS)))
 
 
 class Outcome(NamedTuple):
+    """A run that failed or lacks a metric has the end of its `output` among the `values`."""
+
     status: str
     answer: str | None
     values: dict[str, Value]
+
+    def without_output(self) -> "Outcome":
+        return self._replace(values=self.values | {"output": None})
 
 
 class Judge:
@@ -79,7 +83,7 @@ class Judge:
             "processor": ended.machine.processor,
         }
         explained = status != "solved" or any(values[name] is None for name in self.metrics)
-        values["output"] = _excerpt(streams, ended.credentials) if explained else None
+        values["output"] = _excerpt(streams) if explained else None
         return Outcome(status, answer, values)
 
     def _verdict(self, ended: Ended, stdout: str) -> tuple[str, str | None]:
@@ -127,10 +131,7 @@ def _last_number(metric: Metric, texts: Sequence[str]) -> float | None:
     return metric.number(next(matches, None))
 
 
-def _excerpt(streams: Sequence[str], credentials: Sequence[str]) -> str:
-    """The end of each stream. Credentials go before it is cut, which could leave half of one."""
-    searched = _SHOWN * 8 + max(map(len, credentials), default=0)
-    ends = (
-        without_credentials(text.strip()[-searched:], credentials)[-_SHOWN:] for text in streams
-    )
+def _excerpt(streams: Sequence[str]) -> str:
+    """Return the end of each stream."""
+    ends = (text.strip()[-_SHOWN:] for text in streams)
     return "\n".join(filter(None, ends)).replace("\0", "\ufffd")

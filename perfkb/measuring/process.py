@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.measuring.credentials import credentials_in
 from perfkb.measuring.environment import users_environment
+from perfkb.measuring.masking import masked
 
 # The launcher runs without site-packages, so it finds its few modules through an empty stand-in for
 # the package.
@@ -56,8 +56,7 @@ class Machine(NamedTuple):
 class Ended(NamedTuple):
     """What a run cost, in seconds and bytes.
 
-    `exit` is minus the signal that killed the program, or None where a limit did. `credentials`
-    are the secrets of its command and environment that it printed.
+    `exit` is minus the signal that killed the program, or None where a limit did.
     """
 
     time: float
@@ -68,7 +67,6 @@ class Ended(NamedTuple):
     stderr: bytes
     written: int
     machine: Machine
-    credentials: tuple[str, ...] = ()
     is_memout: bool = False
 
 
@@ -82,7 +80,6 @@ class Launcher:
     def __init__(self) -> None:
         require_support()
         self._program = ""
-        self._credentials: set[str] = set()
         self._open()
 
     def _open(self) -> None:
@@ -119,7 +116,6 @@ class Launcher:
             self._open()
         self._program = job.words[0]
         environment = users_environment()
-        self._credentials = credentials_in(job.words, environment)
         request = {
             "path": os.fsencode(locate(job.words[0], job.folder)),
             "words": [*map(os.fsencode, job.words)],
@@ -142,10 +138,8 @@ class Launcher:
         if code := answer.get("error"):
             reason = _REASONS.get(code) or os.strerror(code).lower()
             raise PerfkbError(f"cannot start '{self._program}': {reason}")
-        printed = answer["stdout"] + answer["stderr"]
-        self._has_grown = len(printed) > _MOST_OUTPUT_HELD
-        credentials = tuple(each for each in self._credentials if os.fsencode(each) in printed)
-        return Ended(**answer, machine=this_machine(), credentials=credentials)
+        self._has_grown = len(answer["stdout"]) + len(answer["stderr"]) > _MOST_OUTPUT_HELD
+        return Ended(**answer, machine=this_machine())
 
     def _answer(self) -> dict[str, Any]:
         try:
@@ -178,6 +172,7 @@ def locate(program: str, folder: str) -> str:
     elif os.path.isfile(here):
         hint = f"For the file in this folder, write ./{program}"
     elif " " in program:
+        program = masked(program.split())
         hint = (
             "No shell splits the command: "
             "give its words one by one, without quotes around the whole."

@@ -1,25 +1,24 @@
 """Tells the user how far a campaign is, and about the first run that goes wrong in each way."""
 
 import logging
-import shlex
 import signal
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from perfkb.measuring.outcomes import Outcome
+from perfkb.measuring.output_log import OutputLog
 
 _LOG = logging.getLogger("perfkb")
 _STATUS = logging.getLogger("perfkb.progress")
-_SHOWN_LINES = 5
-_SHOWN_CHARACTERS = 200
 _QUIET = 10.0
 """A line that stays is logged for each tenth of the runs, but at most once in so many seconds."""
 
 
 class Progress:
-    def __init__(self, total: int, metrics: Iterable[str]) -> None:
+    def __init__(self, total: int, metrics: Iterable[str], log: OutputLog) -> None:
         self.total = total
         self.done = 0
+        self._log = log
         self._failed = 0
         self._metrics = list(metrics)
         self._told: set[str] = set()
@@ -27,11 +26,14 @@ class Progress:
         self._tenth = 0
         _STATUS.debug("0 of %s runs", f"{total:,}")
 
-    def count(self, words: Sequence[str], outcome: Outcome) -> None:
+    def count(self, run: str, outcome: Outcome) -> None:
+        """`run` names it. Its command is never quoted, since any word may be a secret."""
         self.done += 1
         if outcome.status != "solved":
             self._failed += 1
-        self._warn_once(words, outcome)
+        if output := outcome.values.get("output"):
+            self._log.add(f"{run}: {outcome.status}", str(output))
+        self._warn_once(run, outcome)
         now = time.monotonic()
         left = (now - self._started) / self.done * (self.total - self.done)
         line = f"{self.done:,} of {self.total:,} runs"
@@ -45,15 +47,13 @@ class Progress:
             self._logged = now
             _LOG.info("%s", line)
 
-    def _warn_once(self, words: Sequence[str], outcome: Outcome) -> None:
+    def _warn_once(self, run: str, outcome: Outcome) -> None:
         for problem, hint in self._problems(outcome):
             if problem in self._told:
                 continue
             self._told.add(problem)
-            lines = [f"{shlex.join(words)} {problem}.{hint}"]
-            for line in str(outcome.values["output"]).splitlines()[-_SHOWN_LINES:]:
-                lines.append(f"  | {line[-_SHOWN_CHARACTERS:]}")
-            _LOG.warning("%s", "\n".join(lines))
+            output = f" Its output is in {self._log.path}" if outcome.values["output"] else ""
+            _LOG.warning("The run of %s %s.%s%s", run, problem, hint, output)
 
     def _problems(self, outcome: Outcome) -> list[tuple[str, str]]:
         if outcome.status == "solved":

@@ -14,8 +14,15 @@ from typing import TYPE_CHECKING, Any
 from perfkb.errors import PerfkbError, counted, needs_extra
 from perfkb.measuring.cluster import Cluster
 from perfkb.measuring.environment import users_environment
+from perfkb.measuring.output_log import OutputLog
 from perfkb.measuring.settings import Request
-from perfkb.measuring.slurm_settings import DEFAULT_WORKERS, MARGIN, job_seconds, spell_walltime
+from perfkb.measuring.slurm_settings import (
+    DEFAULT_WORKERS,
+    MARGIN,
+    clusters_in,
+    job_seconds,
+    spell_walltime,
+)
 from perfkb.store.scratch import scratch_folder
 
 if TYPE_CHECKING:
@@ -37,13 +44,13 @@ class Slurm(Cluster):
     exists only for this campaign.
     """
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, log: OutputLog) -> None:
         with needs_extra("cluster", "--slurm"):
             import cryptography  # noqa: F401
             import dask_jobqueue.slurm
         super().__init__("", request.jobs)
         self._job_class: Any = dask_jobqueue.slurm.SLURMJob
-        self._request = request
+        self._request, self._log = request, log
         self._walltime = job_seconds(request.walltime, (request.cutoff or 0) * (1 + request.warmup))
         self._most_workers = request.workers or DEFAULT_WORKERS
         self._lifetime = self._walltime - MARGIN
@@ -77,7 +84,7 @@ class Slurm(Cluster):
             if not shutil.which(program):
                 hint = "Run this on the cluster's login node."
                 raise PerfkbError(f"--slurm needs {program}, which is not on the PATH", hint=hint)
-        folder = Path(self._closing.enter_context(scratch_folder(Path.cwd())).name)
+        folder = self._closing.enter_context(scratch_folder(Path.cwd()))
         security = self._dask.Security.temporary()
         keys = {}
         for kind in ("ca_file", "cert", "key"):
@@ -89,7 +96,12 @@ class Slurm(Cluster):
         self._scheduler = self._new_scheduler(security)
         self._address = self._scheduler.scheduler_address
         self._jobs = SlurmJobs(
-            self._scheduler, self._name, folder, lambda name: self._job(name, folder, keys)
+            self._scheduler,
+            self._name,
+            folder,
+            lambda name: self._job(name, folder, keys),
+            self._log,
+            clusters_in(self._directives()),
         )
         self._closing.callback(self._jobs.cancel_all)
         self._closing.enter_context(self._scheduler)  # which tells the workers first
@@ -111,6 +123,12 @@ class Slurm(Cluster):
             hint = "Name the network that the nodes share with --interface, such as ib0."
             raise PerfkbError(f"cannot start a scheduler: {error}", hint=hint) from None
 
+    def _directives(self) -> list[str]:
+        import dask.config
+
+        configured = dask.config.get("jobqueue.slurm").get("job-extra-directives")
+        return [*(configured or ()), *self._request.sbatch]
+
     def _job(self, name: str, folder: Path, keys: dict[str, Path]) -> Any:
         """dask-jobqueue joins its words into a script as they are, so paths come quoted."""
         import dask.config
@@ -121,7 +139,7 @@ class Slurm(Cluster):
             words += [f"--tls-{kind.replace('_', '-')}", shlex.quote(str(path.absolute()))]
         planted = sorted(os.environ.keys() - users_environment().keys())
         configured = dask.config.get("jobqueue.slurm")
-        directives = [*(configured.get("job-extra-directives") or ()), *request.sbatch]
+        directives = self._directives()
         mebibytes = self._places * _HEADROOM * (request.memory_limit or 0) / 2**20 + _WORKER_MIB
         states_memory = any(each.startswith("--mem") for each in directives)
         return self._job_class(
@@ -137,7 +155,11 @@ class Slurm(Cluster):
             memory=f"{_WORKER_MIB} MiB",
             job_mem=f"{math.ceil(mebibytes)}M",
             job_directives_skip=["--mem="] if states_memory or not request.memory_limit else [],
-            job_extra_directives=[f"--output={folder}/{name}.log", "--no-requeue", *directives],
+            job_extra_directives=[
+                f"--output={_file_pattern(folder / f'{name}.log')}",
+                "--no-requeue",
+                *directives,
+            ],
             job_script_prologue=[
                 *(configured.get("job-script-prologue") or ()),
                 *(f"unset {shlex.quote(variable)}" for variable in planted),
@@ -148,3 +170,8 @@ class Slurm(Cluster):
             protocol="tls",
             worker_extra_args=words,
         )
+
+
+def _file_pattern(path: Path) -> str:
+    """Return the path as one word of an #SBATCH line, where % would start a placeholder."""
+    return shlex.quote(str(path).replace("%", "%%"))

@@ -15,7 +15,7 @@ from typing import Any
 from distributed import SchedulerPlugin
 
 from perfkb.errors import PerfkbError, counted
-from perfkb.measuring.credentials import credentials_in, without_credentials
+from perfkb.measuring.output_log import OutputLog
 
 _LOG = logging.getLogger("perfkb")
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
@@ -25,7 +25,6 @@ _IDLE_SECONDS = 60
 _SPARE_ENDINGS = 2
 """All jobs may end together, and so many more, before one has to make a run."""
 _PATIENCE = 60
-_SHOWN_LINES = 8
 _HOPELESS = re.compile("PartitionTimeLimit|MaxWall")
 """A job that waits for one of these reasons never starts."""
 _PASSING = ("None", "Priority", "Resources")
@@ -50,9 +49,22 @@ class _Arrivals(SchedulerPlugin):
 
 
 class SlurmJobs:
-    """`make` gives dask-jobqueue's job for a worker's name, which logs to NAME.log in `folder`."""
+    """`make` gives dask-jobqueue's job for a worker's name, which logs to NAME.log in `folder`.
 
-    def __init__(self, scheduler: Any, name: str, folder: Path, make: Callable[[str], Any]) -> None:
+    `clusters` are those that the jobs are submitted to, unless that is the local one.
+    """
+
+    def __init__(
+        self,
+        scheduler: Any,
+        name: str,
+        folder: Path,
+        make: Callable[[str], Any],
+        log: OutputLog,
+        clusters: str | None,
+    ) -> None:
+        self._log = log
+        self._where = [f"--clusters={clusters}"] if clusters else []
         self._scheduler, self._name, self._folder, self._make = scheduler, name, folder, make
         self._jobs: dict[str, _Job] = {}
         self._numbers = itertools.count(1)
@@ -84,7 +96,7 @@ class SlurmJobs:
     def cancel_all(self) -> None:
         """By name, which also finds a job whose submission was interrupted."""
         if self._most:
-            _cancel(f"--name={self._name}", f"--user={os.getuid()}")
+            self._cancel(f"--name={self._name}", f"--user={os.getuid()}")
 
     async def _workers(self) -> dict[str, bool]:
         """For each by its name, whether it has a run."""
@@ -111,10 +123,11 @@ class SlurmJobs:
             if job.busy is None or now - job.busy > _IDLE_SECONDS
         ]
         if ids := [self._jobs.pop(name).id for name in spare[: max(0, surplus)]]:
-            _cancel(*ids)
+            self._cancel(*ids)
 
     def _look_at_queue(self, waiting: Collection[str]) -> None:
-        listed = _call("squeue", "--all", "--noheader", f"--name={self._name}", "--format=%i %r")
+        selection = [*self._where, "--all", f"--name={self._name}"]
+        listed = _call("squeue", *selection, "--noheader", "--format=%i %r")
         self._pause, self._looked = min(2 * self._pause, _LONGEST_PAUSE), time.monotonic()
         if listed is None:  # the controller is busy
             return
@@ -133,7 +146,7 @@ class SlurmJobs:
 
     def _ended(self, name: str) -> None:
         job = self._jobs.pop(name)
-        _cancel(job.id)
+        self._cancel(job.id)
         self._endings += 1
         if not self._arrivals.names:
             message = f"Slurm's job {job.id} ended before its worker joined"
@@ -146,20 +159,16 @@ class SlurmJobs:
             hint = "Give the runs a --cutoff and a --memory-limit, or the jobs more --walltime."
         else:
             return
-        raise PerfkbError("\n  | ".join([message, *self._last_lines(name)]), hint=hint)
-
-    def _last_lines(self, name: str) -> list[str]:
         with suppress(OSError):
-            text = (self._folder / f"{name}.log").read_text(errors="replace")
-            text = without_credentials(text, credentials_in((), os.environ))
-            return text.strip().splitlines()[-_SHOWN_LINES:]
-        return []
+            output = (self._folder / f"{name}.log").read_text(errors="replace")
+            self._log.add(f"Slurm's job {job.id}", output)
+            message += f". Its output is in {self._log.path}"
+        raise PerfkbError(message, hint=hint)
 
-
-def _cancel(*selection: str) -> None:
-    """A worker that is told to stop while it closes can hang, so it is killed first."""
-    _call("scancel", "--batch", "--signal=KILL", *selection)
-    _call("scancel", *selection)
+    def _cancel(self, *selection: str) -> None:
+        """A worker that is told to stop while it closes can hang, so it is killed first."""
+        _call("scancel", *self._where, "--batch", "--signal=KILL", *selection)
+        _call("scancel", *self._where, *selection)
 
 
 def _call(*words: str) -> str | None:

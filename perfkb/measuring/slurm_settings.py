@@ -1,7 +1,9 @@
 """What each of a campaign's Slurm jobs asks for."""
 
 import math
+import os
 import re
+from collections.abc import Iterable
 
 from perfkb.errors import PerfkbError
 from perfkb.measuring.options import MeasureOptions
@@ -12,6 +14,7 @@ MARGIN = 30
 _LEAST_DEFAULT_WALLTIME = 3600
 _RUNS_IN_DEFAULT_WALLTIME = 4
 _NAME = re.compile(r"[\w.,:@+-]+")
+_CLUSTERS = re.compile(r"""(?<!\S)(?:--clusters?[= ]|-M ?)["']?([\w.,-]+)""")
 _WALLTIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,7})(?::(\d{1,2}))?(?::(\d{1,2}))?", re.ASCII)
 
 
@@ -31,6 +34,12 @@ def check_slurm_options(options: MeasureOptions) -> None:
     for flag in ("partition", "account", "walltime", "workers", "cores", "sbatch", "interface"):
         if getattr(options, flag) and not options.slurm:
             raise PerfkbError(f"--{flag} needs --slurm")
+
+
+def clusters_in(directives: Iterable[str]) -> str | None:
+    """Return the clusters that sbatch is told to use. squeue and scancel must be told too."""
+    named = _CLUSTERS.findall(" ".join(directives))
+    return named[-1] if named else os.environ.get("SBATCH_CLUSTERS")
 
 
 def job_seconds(walltime: str | int | None, longest_run: float) -> int:

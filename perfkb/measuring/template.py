@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.domains import Value
+from perfkb.measuring.masking import masked
 from perfkb.measuring.option_flags import positional
 from perfkb.spaces.space import Space
 
@@ -124,7 +125,7 @@ class Template:
                 at += 1
         if depth:
             raise PerfkbError(
-                f"a brace is not closed in {word}",
+                f"a brace is not closed in {masked([word])}",
                 hint="Quote a placeholder that has a space in it.",
             )
         return parts, at

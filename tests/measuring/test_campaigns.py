@@ -21,6 +21,7 @@ def test_a_small_competition_is_one_command(kb, measure, runs, write, caplog):
     seq 5000; echo oops >&2; exit 3"""
     with caplog.at_level(logging.INFO, "perfkb"):
         settings = {"instances": files, "cutoff": 1, "ok_exits": ["10=sat", "20=unsat"], "jobs": 2}
+        settings["keep_output"] = True
         measure(
             script, "{solver}", "{instance}", options=["solver=good,shy,slow,broken"], **settings
         )
@@ -123,7 +124,7 @@ def test_runs_that_were_made_in_another_way_are_not_mixed(kb, runs, write):
     }
     kb.measure(**same)
     for change, message in [
-        ({"command": "sh -e p.sh {x} {instance}"}, "command: another one then, sh -e p.sh .* now"),
+        ({"command": "sh -e p.sh {x} {instance}"}, "way:\n  the command\n"),
         ({"cutoff": 5, "allow_changes": True}, "cutoff: none then, 5 s now"),
         ({"options": ["x", "y"], "allow_changes": True}, "options: x then, x, y now"),
         ({"ok_exits": [1]}, "exit codes"),
@@ -165,7 +166,7 @@ def test_progress_tells_the_time_left(monkeypatch, caplog):
     clock = iter([0, 60])
     monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     with caplog.at_level(logging.INFO, "perfkb"):
-        progress.Progress(5, []).count(["program"], Outcome("timeout", None, {}))
+        progress.Progress(5, [], None).count("x=1", Outcome("timeout", None, {}))
     assert caplog.messages == ["1 of 5 runs, 1 unsolved, about 4 min left"]
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.measuring import recording
-from perfkb.measuring.credentials import credentials_in, without_credentials
 from perfkb.measuring.journal import journal_of
+from perfkb.measuring.masking import masked
 from perfkb.store import database
 
 SECRET = "made-up-123"
@@ -63,52 +63,63 @@ def test_a_command_that_was_stored_as_plain_text_is_hashed_when_it_resumes(kb, m
 
     measure("true", SECRET)
     database.write(kb.path, as_plain_text)
-    assert SECRET in str(kb.describe("d").rows)
+    described = str(kb.describe("d").rows)
+    assert "in plain text" in described and SECRET not in described
     for _ in range(2):
         assert measure("true", SECRET).rows[0]["value"] == "0 runs"
         assert not is_stored()
 
 
-def test_a_failed_runs_output_reaches_neither_journal_nor_file_with_a_secret(
-    measure, runs, monkeypatch
-):
+def test_a_failed_runs_output_reaches_only_a_private_log(kb, measure, monkeypatch, caplog):
     def save(recorder):
         assert not is_stored()
         original(recorder)
 
     original = recording.Recorder.save
     monkeypatch.setattr(recording.Recorder, "save", save)
-    monkeypatch.setenv("DB_PASSWORD", f"{SECRET}-a")
-    measure('echo "$DB_PASSWORD refused; $2"; exit 1', "--token", f"{SECRET}-b", repeat=3)
-    assert runs("distinct output") == [("[hidden] refused; [hidden]",)] and not is_stored()
+    answer = measure('echo "refused $2"; exit 1', "-p", SECRET, repeat=3)
+    (log,) = Path().glob("*.log")
+    assert log.read_text().count(f"refused {SECRET}") == 3 and log.stat().st_mode & 0o777 == 0o600
+    assert log.name in caplog.text and log.name in str(answer.basis.notes)
+    assert not is_stored() and SECRET not in f"{caplog.text} {answer.rows} {answer.basis}"
+    kb.drop("d")
+    assert not log.exists()
+
+
+def test_output_is_stored_on_request(measure, runs):
+    measure("echo oops; exit 1", keep_output=True)
+    assert runs("output") == [("oops",)]
 
 
 @pytest.mark.parametrize(
-    ("words", "environment", "printed", "stored"),
+    "words",
     [
-        (["env", "LICENCE=abcd-efgh"], {}, "bad abcd-efgh", "bad [hidden]"),
-        (["sh", "-c", "API_KEY=abcd run --password 'efgh'"], {}, "abcd efgh", "[hidden] [hidden]"),
-        (["run", "--secret=two words"], {}, "two words", "[hidden]"),
-        (["curl", "-H", "Authorization: Bearer abcd"], {}, "abcd", "[hidden]"),
-        (["run"], {"DATABASE": "db://ada:abcd@host"}, "abcd", "[hidden]"),
-        (["run"], {"GH": "x1" * 12}, "x1" * 12, "[hidden]"),
-        (
-            ["run"],
-            {},
-            'a {"access_token": "abcd"} ?key=efgh&n=1',
-            'a {"access_token": "[hidden]"} ?key=[hidden]&n=1',
-        ),
-        (
-            ["run", "--max-tokens", "1024", "--author", "Ada L"],
-            {"PWD": "/home"},
-            "1024 Ada /home",
-            "1024 Ada /home",
-        ),
-        (["run"], {}, "unexpected token: comma", "unexpected token: comma"),
+        ["--password", SECRET],
+        [f"--api-key={SECRET} two"],
+        ["env", f"DB_PASS={SECRET}"],
+        ["sh", "-c", f"run --token '{SECRET}'"],
+        ["-H", f"Authorization: token {SECRET}"],
+        ["-u", f"ada:{SECRET}"],
+        [f"db://ada:{SECRET}@host"],
+        [f'{{"access_token": "{SECRET}"}}'],
     ],
 )
-def test_what_counts_as_a_credential(words, environment, printed, stored):
-    assert without_credentials(printed, credentials_in(words, environment)) == stored
+def test_a_dry_run_hides_secrets(measure, words):
+    (row,) = measure("true", *words, dry_run=True).rows
+    assert SECRET not in row["command"] and "[hidden]" in row["command"]
+
+
+def test_other_words_are_shown():
+    command = "run --max-tokens 1024 --author Ada --keyint=9 --passes 2"
+    assert masked(command.split()) == command
+
+
+@pytest.mark.parametrize("words", [[f"run --password {SECRET}"], ["true", "-p", SECRET]])
+def test_a_refusal_quotes_no_secret(kb, measure, words):
+    measure("true")
+    with pytest.raises(PerfkbError) as refusal:
+        kb.measure(words, name="d")
+    assert SECRET not in str(refusal.value)
 
 
 def test_dropping_takes_the_journal_and_the_space_along(kb, measure):
@@ -127,7 +138,13 @@ def test_dropping_takes_the_journal_and_the_space_along(kb, measure):
 def test_describe_shows_all_that_the_dataset_holds(kb, measure):
     metrics = [f"m{n}=x" for n in range(12)]
     measure(
-        "echo oops; exit $1", "{x}", options=["x"], metrics=metrics, ok_exits=["0=sat"], repeat=2
+        "echo oops; exit $1",
+        "{x}",
+        options=["x"],
+        metrics=metrics,
+        ok_exits=["0=sat"],
+        repeat=2,
+        keep_output=True,
     )
     shown = {row["property"]: row["value"] for row in kb.describe().rows}
     assert (

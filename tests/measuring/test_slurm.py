@@ -14,7 +14,7 @@ import pytest
 from perfkb import PerfkbError
 from perfkb.measuring import cluster
 from perfkb.measuring.process import Job
-from perfkb.measuring.slurm_settings import job_seconds
+from perfkb.measuring.slurm_settings import clusters_in, job_seconds
 
 pytest.importorskip("dask_jobqueue")
 distributed = pytest.importorskip("distributed")
@@ -115,7 +115,7 @@ def test_a_job_that_is_cancelled_is_replaced(slurm, measure, runs, lines, tmp_pa
     [
         ({"partition": "none"}, "Slurm refused the job:\n.*invalid partition"),
         ({"walltime": "2-0"}, "never start the jobs: PartitionTimeLimit"),
-        ({}, r"ended before its worker joined\n  \| .*no-python"),
+        ({}, r"ended before its worker joined. Its output is in .*\.log"),
     ],
 )
 def test_jobs_that_get_nowhere(slurm, kb, measure, monkeypatch, settings, message):
@@ -123,6 +123,7 @@ def test_jobs_that_get_nowhere(slurm, kb, measure, monkeypatch, settings, messag
     with pytest.raises(PerfkbError, match=message):
         measure("true", **ON_SLURM, **settings)
     assert not kb.path.exists()
+    assert all("no-python" in log.read_text() for log in Path().glob("*.log"))
 
 
 def test_a_dry_run_says_what_a_job_asks_for(measure):
@@ -130,6 +131,11 @@ def test_a_dry_run_says_what_a_job_asks_for(measure):
         "true", cutoff=5000, jobs=4, account="sat", dry_run=True, **ON_SLURM
     ).basis.notes
     assert "Up to 1 Slurm job at a time: -A sat -n 1 --cpus-per-task=4 -t 5:38:00" in notes[1]
+
+
+@pytest.mark.parametrize("option", ["--clusters=a,b", "--clusters a,b", "-M a,b", "-Ma,b"])
+def test_the_clusters_are_found_among_the_directives(option):
+    assert clusters_in(["--comment=-Mx", option, "--exclusive"]) == "a,b"
 
 
 def test_walltimes():
@@ -166,3 +172,11 @@ def test_a_worker_near_its_end_finishes_its_runs_and_starts_none(tmp_path, monke
         early.release()
         until(lambda: not pool.scheduler.workers)
         assert not late.done() and not (tmp_path / "late").exists()
+
+
+def test_a_folder_with_a_space(slurm, measure, runs, tmp_path, monkeypatch):
+    folder = tmp_path / "Ada's 100%j runs"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    measure("true", **ON_SLURM)
+    assert runs("status") == [("solved",)] and not list(folder.iterdir())

@@ -38,14 +38,23 @@ from gaps left join first_gaps using (group_id, algorithm_id)
 
 union all
 select group_id, 'conflict', format('{} is {} according to {}, but {} according to {}', instance,
-    min(answer) filter (answer in ('sat', 'true')),
-    min(algorithm) filter (answer in ('sat', 'true')),
+    min(answer) filter (answer not in ('unsat', 'false')),
+    min(algorithm) filter (answer not in ('unsat', 'false')),
     min(answer) filter (answer in ('unsat', 'false')),
     min(algorithm) filter (answer in ('unsat', 'false')))
 from runs
-where answer in ('sat', 'unsat', 'true', 'false') and stored_status != 'wrong'
-group by group_id, instance, answer in ('sat', 'unsat')
-having min(answer) != max(answer)
+where answer in ('sat', 'optimal', 'unsat', 'true', 'false') and stored_status != 'wrong'
+group by group_id, instance, answer in ('true', 'false')
+having count(distinct answer in ('unsat', 'false')) = 2
+
+union all
+select group_id, 'conflict', format('{} has the answer {}', instance,
+    string_agg(distinct answer || ' according to ' || algorithm, ', and '
+        order by answer || ' according to ' || algorithm))
+from runs
+where stored_status = 'solved' and try_cast(answer as double) is not null
+group by group_id, instance
+having bool_or(status != 'solved')
 
 union all
 select group_id, 'conflict', format('{} solved {} in only {} of {} runs', algorithm, instance,

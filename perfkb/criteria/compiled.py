@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from perfkb.criteria.definition import Criterion
+from perfkb.criteria.measures import counts
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
 from perfkb.expressions.linear import Line, as_line
@@ -38,7 +39,7 @@ class Columns(NamedTuple):
 class CompiledCriterion:
     """Classes are numbered from 1, the best. `columns` are a run's, by the users' names.
 
-    `best_of` gives the SQL for `best(x)`: the best value of an expression on the run's instance.
+    `on_instance` gives the SQL for an aggregate over all runs on a run's instance, for `best(x)`.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class CompiledCriterion:
         columns: Mapping[str, Sql],
         cutoff: float | None,
         measured_cutoff: float | None,
-        best_of: Callable[[Node], Sql],
+        on_instance: Callable[[str], Sql],
     ) -> None:
         self.criterion = criterion
         self.classes = criterion.classes
@@ -64,7 +65,7 @@ class CompiledCriterion:
                 return None
             name = f"best({part.arguments[0].span.text})"
             if name not in known:
-                known[name] = best_of(part.arguments[0])
+                known[name] = on_instance(_best(part, known))
             return Name(name, part.span)
 
         try:
@@ -198,6 +199,15 @@ class CompiledCriterion:
         if self.criterion.measure != "time" or best is None:
             return False
         return all(math.isclose(best.score_at(time) or 0, time) for time in _SOME_VALUES)
+
+
+def _best(call: Call, columns: Mapping[str, Sql]) -> str:
+    """Return the aggregate for `best(x)`."""
+    (measure,) = call.arguments
+    value = Translator(columns, "column").number(measure)
+    condition = Translator({"time": constant(None), **columns}, "column").condition(counts(measure))
+    best = "max" if value_of(call.keywords["direction"], {}) == 1 else "min"
+    return f"{best}({value}) filter ({condition})"
 
 
 def by_class(pieces: Iterable[str | None]) -> str:

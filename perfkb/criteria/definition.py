@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from perfkb.criteria.measures import SIGNS, counts, direction
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, expression_at, read_toml
 from perfkb.expressions.parser import parse_expression
@@ -13,8 +14,6 @@ from perfkb.expressions.tree import (
     Literal,
     Name,
     Node,
-    Operation,
-    children,
     names,
     rewritten,
     substitute,
@@ -25,9 +24,8 @@ REPETITIONS = ("median", "mean", "best", "worst")
 CUTOFFS = {"cutoff", "measured_cutoff"}
 MAX_CLASSES = 50
 MAX_ALIASES = 8
-_NO_SIGNS: Mapping[str, int] = {}
 _AS_MEASURED = "as measured"
-_SIGNS = {"lower": -1, "higher": 1, _AS_MEASURED: 0, None: 0}
+_SIGNS: dict[str | None, int] = {"lower": -1, "higher": 1, _AS_MEASURED: 0, None: 0}
 _KEYS: dict[str, type] = {
     "name": str,
     "description": str,
@@ -166,11 +164,12 @@ def _repetitions(rule: str) -> str:
 
 
 def apply(
-    using: Node, texts: Mapping[str, str], signs: Mapping[str, int] = _NO_SIGNS, aliases: int = 0
+    using: Node, texts: Mapping[str, str], signs: Mapping[str, int] | None = None, aliases: int = 0
 ) -> Criterion:
     """The criterion among the `texts` that a clause such as `par(2)` names, with its arguments.
 
-    `signs` has 1 for each measure that is known to be better when higher, and -1 for the others.
+    `signs` has the directions of a dataset's measures. Without a dataset the criterion judges no
+    run and can only be checked, for which lower values are taken to be better.
     """
     if isinstance(using, Call):
         call = using
@@ -181,6 +180,7 @@ def apply(
     criterion = parse_criterion(texts[call.name])
     keywords = dict(call.keywords)
     rule = keywords.pop("repetitions", None)
+    better = None if "better" in criterion.parameters else keywords.pop("better", None)
     values = _arguments(criterion, call, keywords)
     if criterion.alias:
         if aliases == MAX_ALIASES:
@@ -188,47 +188,61 @@ def apply(
                 f"'{call.name}' stands for itself, "
                 f"or for a chain of more than {MAX_ALIASES} criteria"
             )
-        criterion = apply(criterion.alias, texts, signs, aliases + 1)
-
-    def with_direction(part: Node) -> Node | None:
-        if isinstance(part, Call) and part.name == "direction" and len(part.arguments) == 1:
-            return Literal(float(direction(part.arguments[0], signs)), part.span)
-        return None
-
-    def filled(node: Node) -> Node:
-        return rewritten(substitute(node, values), with_direction)
-
-    def applied(each: PerformanceClass) -> PerformanceClass:
-        when, value, quantify = (
-            node and filled(node) for node in (each.when, each.value, each.quantify)
-        )
-        sign = each.sign or (direction(value, signs) if value else 0)
-        return each._replace(when=when, value=value, sign=sign, quantify=quantify)
-
+        alias = criterion.alias
+        if better and isinstance(alias, Call):
+            alias = alias._replace(keywords={**alias.keywords, "better": better})
+        criterion = apply(alias, texts, signs, aliases + 1)
+    else:
+        criterion = _filled(criterion, values, signs, better)
     return criterion._replace(
         name=" ".join(using.span.text.split()),
-        parameters={},
-        classes=tuple(map(applied, criterion.classes)),
-        score=filled(criterion.score),
         repetitions=_repetitions(word(rule) or rule.span.text) if rule else criterion.repetitions,
     )
 
 
-def direction(measure: Node, signs: Mapping[str, int]) -> int:
-    """1 if a better run has a higher value, as it has of `ops / 1000` or `1 / time`; else -1."""
-    return 1 if _trends(measure, signs) == {1} else -1
+def _filled(
+    criterion: Criterion,
+    values: Mapping[str, Node],
+    signs: Mapping[str, int] | None,
+    better: Node | None,
+) -> Criterion:
+    """Fill in the arguments and all that follows from a measure. `best(x)` gains x's direction."""
+    directed = []
 
+    def sign_of(measure: Node) -> int:
+        directed.append(measure)
+        if better is None:
+            return SIGNS["lower"] if signs is None else direction(measure, signs)
+        stated = word(better) or better.span.text
+        if stated not in SIGNS:
+            raise unknown("direction", stated, SIGNS, better.span)
+        return SIGNS[stated]
 
-def _trends(node: Node, signs: Mapping[str, int]) -> set[int]:
-    """The ways in which better measures move it. Measures and factors are taken to be positive."""
-    if isinstance(node, Name):
-        return {signs[node.name]} if node.name in signs else set()
-    if isinstance(node, Call) and node.name == "best":
-        return set()
-    parts = [_trends(part, signs) for part in children(node)]
-    if isinstance(node, Operation) and node.operator in ("negate", "/"):
-        parts[-1] = {-trend for trend in parts[-1]}
-    return set().union(*parts)
+    def resolved(part: Node) -> Node | None:
+        match part:
+            case Call(name="direction", arguments=[measure]):
+                return Literal(float(sign_of(measure)), part.span)
+            case Call(name="best", arguments=[measure]):
+                sign = Literal(float(sign_of(measure)), part.span)
+                return part._replace(keywords={"direction": sign})
+            case Call(name="counts", arguments=[measure]):
+                return counts(rewritten(measure, resolved))
+        return None
+
+    def filled(node: Node) -> Node:
+        return rewritten(substitute(node, values), resolved)
+
+    def applied(group: PerformanceClass) -> PerformanceClass:
+        when, value, quantify = (
+            node and filled(node) for node in (group.when, group.value, group.quantify)
+        )
+        sign = group.sign or (sign_of(value) if value else 0)
+        return group._replace(when=when, value=value, sign=sign, quantify=quantify)
+
+    classes, score = tuple(map(applied, criterion.classes)), filled(criterion.score)
+    if better and not directed:
+        raise PerfkbError(f"{criterion.name} itself says which way is better", span=better.span)
+    return criterion._replace(parameters={}, classes=classes, score=score)
 
 
 def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -> dict[str, Node]:
@@ -238,7 +252,7 @@ def _arguments(criterion: Criterion, call: Call, keywords: Mapping[str, Node]) -
     given = dict(zip(criterion.parameters, call.arguments, strict=False))
     for name, node in keywords.items():
         if name not in criterion.parameters:
-            known = [*criterion.parameters, "repetitions"]
+            known = [*criterion.parameters, "repetitions", "better"]
             raise unknown(f"parameter of {criterion.name}", name, known, node.span)
         if name in given:
             raise PerfkbError(f"'{name}' is given twice", span=node.span)

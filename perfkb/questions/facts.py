@@ -1,14 +1,10 @@
 """What the runs tell about an instance or an algorithm, as further columns of those."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from perfkb.criteria.definition import direction
-from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.sql import Sql, Translator, literal
-from perfkb.expressions.tree import Call, Node, word
+from perfkb.expressions.sql import Sql
 from perfkb.questions.judged_runs import SHARE_DIGITS, Judge, merged
 from perfkb.questions.partition import Members, restricted
-from perfkb.store.records import Dataset
 
 OUTCOMES = {
     "instance": ("solved_by", "solved_by_all", "best_score"),
@@ -93,34 +89,13 @@ def _lookup(table: str, column: str, key: str = "id") -> str:
     return f"(select facts.{column} from {table} facts where facts.key = {key})"
 
 
-def best_on_instance(
-    scope: Judge, columns: dict[str, Sql], cutoff: float | None
-) -> Callable[[Node], Sql]:
-    """What a criterion means by `best(x)`.
+def on_instance(scope: Judge, aggregate: str) -> Sql:
+    """Return an aggregate over the runs on a run's instance.
 
-    All solved runs of the dataset count, so that no choice of algorithms flatters those chosen.
+    All runs of the dataset count, so that no choice of algorithms flatters those chosen.
     """
-
-    def best_of(measure: Node) -> Sql:
-        value = Translator(columns, "column").number(measure)
-        best = "max" if direction(measure, measure_signs(scope.dataset)) > 0 else "min"
-        counts = "status = 'solved'"
-        if cutoff is not None and "time" in columns:
-            counts += f" and ({columns['time'].text} > {literal(cutoff)}) is not true"
-        table = scope.workspace.stage(
-            f"""select instance as key, {best}({value}) as best
-            from {scope.verdicts.applied(scope.dataset.table("run"))} where {counts} group by 1"""
-        )
-        return Sql(_lookup(table, "best", key="instance"), "number")
-
-    return best_of
-
-
-def measure_signs(dataset: Dataset) -> dict[str, int]:
-    """1 for those that the file or the dataset's criterion says are better when higher, else -1."""
-    fields = dataset.fields_of("run").items()
-    signs = {name: 1 if each.field.better == "higher" else -1 for name, each in fields}
-    default = parse_expression(dataset.criterion) if dataset.criterion else None
-    if isinstance(default, Call) and default.name in ("maximize", "highest"):
-        signs |= {name: 1 for name in map(word, default.arguments[:1]) if name}
-    return signs
+    table = scope.workspace.stage(
+        f"""select instance as key, {aggregate} as found
+        from {scope.verdicts.applied(scope.dataset.table("run"))} group by 1"""
+    )
+    return Sql(_lookup(table, "found", key="instance"), "number")

@@ -109,7 +109,7 @@ class PerformanceTable:
 
     @cached_property
     def disputed(self) -> Counter[int]:
-        if not self.scope.verdicts.table:
+        if not self.scope.verdicts.votes:
             return Counter()
         return self._counts(f"{self.runs} where status = 'unverified' and stored_status = 'solved'")
 

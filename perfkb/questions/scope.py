@@ -1,7 +1,7 @@
 """Clauses resolved against the store: which dataset, criterion, instances and algorithms."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from perfkb.basis import Basis
@@ -14,7 +14,8 @@ from perfkb.expressions.tree import Node, conjunction
 from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import CLAUSE_OF, AlgorithmSet, Clauses, Named
 from perfkb.questions.columns import NamedColumns
-from perfkb.questions.facts import best_on_instance, measure_signs
+from perfkb.questions.directions import measure_signs
+from perfkb.questions.facts import on_instance
 from perfkb.questions.partition import OWNERS, Members, Partition, restricted
 from perfkb.questions.several_datasets import Joined, joined
 from perfkb.questions.splitting import Attribute, Key, Split
@@ -138,8 +139,8 @@ class Scope:
         if self.clauses.cutoff is not None:
             self._check_cutoff(self.clauses.cutoff, criterion)
         columns = self._columns.for_criteria()
-        best_of = best_on_instance(self, columns, self.cutoff)
-        return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff, best_of)
+        aggregated = partial(on_instance, self)
+        return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff, aggregated)
 
     @property
     def criterion_label(self) -> str:

@@ -8,7 +8,9 @@ from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
 from perfkb.names import spell_number
 from perfkb.questions.clauses import Named
+from perfkb.questions.directions import stated_directions
 from perfkb.questions.verdicts import verdicts_of
+from perfkb.readers.vocabulary import TRUTH
 from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
 from perfkb.store.store import OWNERS, Store
 from perfkb.store.workspace import Workspace
@@ -36,6 +38,8 @@ def joined(store: Store, named: Sequence[Named]) -> Joined:
 def _joined(store: Store, named: Sequence[Named]) -> Joined:
     workspace = store.workspace
     parts = [store.dataset(*each) for each in named]
+    for owner in ("instance", "algorithm"):
+        parts = _with_switches_alike(workspace, parts, owner)
     cutoff = _lowest_cutoff(workspace, parts)
     fields = _fields(parts)
     of = {owner: [each for each in fields if each.owner == owner] for owner in OWNERS}
@@ -58,10 +62,48 @@ def _joined(store: Store, named: Sequence[Named]) -> Joined:
         staged=tables,
     )
     # Answers are judged now, while those that came after the cutoff still have their say.
-    verdicts_of(store, whole)
+    verdicts_of(store, whole, voter="own_name")
     runs = workspace.stage(_cut_off(tables["run"], of["run"], cutoff))
     notes = _cutoff_notes(parts, cutoff) + _conflict_notes(workspace, parts, of["instance"])
     return Joined(whole._replace(staged=tables | {"run": runs}), criteria, tuple(notes))
+
+
+def _with_switches_alike(workspace: Workspace, parts: list[Dataset], owner: str) -> list[Dataset]:
+    """Respell each shared attribute that only says yes or no, as the first dataset spells it."""
+    parts = list(parts)
+    holders = Counter(name for part in parts for name in part.fields_of(owner))
+    for name in [name for name, count in holders.items() if count > 1]:
+        columns = {
+            at: f"regexp_replace({stored.column}::text, '\\.0$', '')"
+            for at, part in enumerate(parts)
+            if (stored := part.fields_of(owner).get(name))
+        }
+        if all(parts[at].fields_of(owner)[name].field.type == "number" for at in columns):
+            continue
+        words = [
+            word
+            for at, column in columns.items()
+            for word in workspace.column(
+                f"""select distinct {column} as word from {parts[at].table(owner)}
+                where word is not null order by 1 limit {len(TRUTH)}"""
+            )
+        ]
+        if words and all(word.lower() in TRUTH for word in words):
+            spelling = {TRUTH[word.lower()]: word for word in reversed(words)}
+            cases = " ".join(
+                f"when {literal(word)} then {literal(spelling[TRUTH[word.lower()]])}"
+                for word in words
+            )
+            for at, column in columns.items():
+                parts[at] = _replaced(parts[at], owner, name, f"case {column} {cases} end")
+    return parts
+
+
+def _replaced(part: Dataset, owner: str, name: str, value: str) -> Dataset:
+    tables = {kind: part.table(kind) for kind in OWNERS}
+    column = part.fields_of(owner)[name].column
+    tables[owner] = f"(select * replace ({value} as {column}) from {tables[owner]})"
+    return part._replace(staged=tables)
 
 
 def _lowest_cutoff(workspace: Workspace, parts: Sequence[Dataset]) -> float | None:
@@ -76,13 +118,20 @@ def _lowest_cutoff(workspace: Workspace, parts: Sequence[Dataset]) -> float | No
 
 
 def _fields(parts: Sequence[Dataset]) -> list[StoredField]:
-    """Fields of one name are one. It holds text if any of them does."""
+    """Fields of one name are one. It holds text if any of them does.
+
+    A measure has the direction that the datasets state, unless they contradict each other.
+    """
     found: dict[tuple[str, str], Field] = {}
     for part in parts:
         for _, owner, field in part.fields:
             first = found.setdefault((owner, field.name), field)
             if first.type != field.type:
                 found[owner, field.name] = first._replace(type="text")
+    stated = [stated_directions(part) for part in parts]
+    for (owner, name), field in found.items():
+        ways = {directions[name] for directions in stated if owner == "run" and name in directions}
+        found[owner, name] = field._replace(better=ways.pop() if len(ways) == 1 else None)
     found.setdefault(("algorithm", _SOURCE), Field(_SOURCE, "text", "attribute"))
     return [StoredField(at, owner, field) for at, ((owner, _), field) in enumerate(found.items())]
 
@@ -129,6 +178,7 @@ def _algorithms(
 ) -> str:
     table = workspace.stage(
         f"""select (row_number() over (order by part, own))::int - 1 as id,
+            name as own_name,
             * replace (
                 if(count(*) over (partition by name) > 1, source || '/' || name, name) as name
             )
@@ -141,10 +191,13 @@ def _algorithms(
 
 
 def _runs(parts: Sequence[Dataset], fields: Sequence[StoredField], tables: dict[str, str]) -> str:
-    """A subquery of all runs as they are stored, each with the `allowed` seconds of its dataset."""
+    """A subquery of all runs as they are stored.
+
+    Each has the `own_name` of its algorithm in its dataset, and the `allowed` seconds there.
+    """
     selects = (
         f"""select a.id as algorithm, i.id as instance, repetition, status, answer,
-            {literal(part.cutoff or float("inf"))} as allowed {_columns(part, fields)}
+            a.own_name, {literal(part.cutoff or float("inf"))} as allowed {_columns(part, fields)}
         from {part.table("run")} t
         join {tables["algorithm"]} a on a.part = {at} and a.own = t.algorithm
         join {part.table("instance")} own on own.id = t.instance

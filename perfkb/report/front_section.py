@@ -7,7 +7,7 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name
 from perfkb.questions.algorithms.pareto import TradeOffs, trade_offs
-from perfkb.questions.facts import measure_signs
+from perfkb.questions.directions import measure_signs
 from perfkb.questions.scope import Scope
 from perfkb.report.front_chart import front
 from perfkb.report.inquiry import Inquiry
@@ -44,7 +44,7 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
         if len(set(found.scores[:, 1].tolist())) < 2:
             continue
         assumed = [] if scope.is_directed else [first]
-        if signs[second] < 0 and not measures[second].field.better:
+        if not signs[second]:
             assumed.append(second)
         findings = _findings(found, assumed, inquiry.nouns.algorithm, of)
         part = plain.part(f"pareto({', '.join(criteria)})")

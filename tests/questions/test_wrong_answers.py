@@ -146,3 +146,84 @@ def test_describe_and_a_raw_export_count_the_solved_runs_that_are_not_believed(l
     counts = "1 wrong answer and 2 disputed answers"
     assert counts in str(kb.describe("d").rows)
     assert counts in kb.export("d", tmp_path / "out.csv").caption
+
+
+def judged(kb):
+    return {row["algorithm"]: (row["solved"], row.get("wrong", 0)) for row in kb.query("rank").rows}
+
+
+RIGHT, WRONG, UNSOLVED = (1, 0), (0, 1), (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdicts"),
+    [
+        (["41", "42", "42.0000001"], [WRONG, RIGHT, RIGHT]),
+        (["10001", "10000", "10000"], [WRONG, RIGHT, RIGHT]),
+        (["41", "42", "43"], [UNSOLVED] * 3),
+        (["0", "6.72e-57", "6.72335E-57"], [WRONG, RIGHT, RIGHT]),
+        (["-2", "2", "2.0"], [WRONG, RIGHT, RIGHT]),
+        (["0", "0.0", "inf"], [RIGHT, RIGHT, WRONG]),
+        (["2" + "0" * 400, "1" + "0" * 400, "1e+400"], [WRONG, RIGHT, RIGHT]),
+        (["plan-a", "plan-b", "plan-b"], [RIGHT] * 3),
+    ],
+)
+def test_numbers_vote(load, answers, verdicts):
+    lines = "".join(f"{name},i,{answer},1\n" for name, answer in zip("abc", answers, strict=True))
+    kb = load("solver,instance,count,time\n" + lines, cutoff=10, columns={"count": "answer"})
+    assert judged(kb) == dict(zip("abc", verdicts, strict=True))
+    problems = {row["problem"] for row in kb.query("check").rows}
+    assert ("conflict" in problems) == (verdicts != [RIGHT] * 3)
+
+
+def test_a_known_count_beats_a_majority(load):
+    lines = "a,i,42.00001,42,1\nb,i,41,42,1\nc,i,41,42,1\n"
+    kb = load(
+        "solver,instance,count,expected,time\n" + lines, cutoff=9, columns={"count": "answer"}
+    )
+    assert judged(kb) == {"a": RIGHT, "b": WRONG, "c": WRONG}
+
+
+@pytest.mark.parametrize(
+    ("runs", "known", "verdicts"),
+    [
+        (["optimal,120", "optimal,100"], "", [WRONG, RIGHT]),
+        (["OPTIMUM,1000001", "timeout,1000000"], "", [WRONG, UNSOLVED]),
+        (["optimal,100", "crash,90"], "", [RIGHT, UNSOLVED]),
+        (["optimal,100.001", "optimal,100"], "", [RIGHT, RIGHT]),
+        (["solved,120", "solved,100"], "optimum", [RIGHT, RIGHT]),
+        (["optimal,80", "optimal,100"], "optimum", [WRONG, RIGHT]),
+        (["optimal,120", "optimal,120"], "best_known", [WRONG, WRONG]),
+        (["optimal,80", "optimal,80"], "best_known", [RIGHT, RIGHT]),
+    ],
+)
+def test_a_refuted_optimum_is_wrong(load, write, runs, known, verdicts):
+    lines = "".join(f"{name},i,{run},10\n" for name, run in zip("ab", runs, strict=True))
+    attributes = write(f"instance,{known or 'size'}\ni,100\n")
+    kb = load("solver,instance,status,cost,time\n" + lines, cutoff=10, attributes=attributes)
+    assert judged(kb) == dict(zip("ab", verdicts, strict=True))
+    assert ("wrong" in {row["problem"] for row in kb.query("check").rows}) == (WRONG in verdicts)
+
+
+def test_an_unproven_solution_in_a_log_refutes_an_optimum(kb, write, tmp_path):
+    write("o 120\ns OPTIMUM FOUND\nc seconds 1\n", "logs/a/i.out")
+    write("o 100\ns SATISFIABLE\nc seconds 2\n", "logs/b/i.out")
+    logs = tmp_path / "logs/{algorithm}/{instance}.out"
+    kb.import_(logs, name="d", cutoff=10, metrics=[r"time=seconds (\d+)"])
+    assert judged(kb) == {"a": WRONG, "b": UNSOLVED}
+
+
+def test_a_solver_in_two_datasets_has_one_vote(load):
+    load(HEADER + "rash,i,SAT,1\ncalm,i,UNSAT,2\n", name="a", cutoff=10)
+    answer = load(HEADER + "rash,i,SAT,1\n", name="b", cutoff=10).query("rank from a, b")
+    assert "wrong" not in answer.columns and "3 disputed answers" in answer.caption
+
+
+@pytest.mark.parametrize("words", [("true", "false"), ("Yes", "No"), ("1", "0")])
+def test_yes_is_one_value_however_joined_datasets_spell_it(load, words):
+    for name, (yes, no) in {"a": ("yes", "no"), "b": words}.items():
+        lines = "".join(f"{x},{name}1,{yes},1\n{x},{name}2,{no},2\n" for x in "xy")
+        text = "algorithm,instance,hard,time\n" + lines
+        kb = load(text, name=name, cutoff=10, columns={"hard": "attribute"})
+    groups = kb.query("vbs from a, b by hard missing worst")
+    assert cells(groups, "hard", "score") == [("no", 2), ("yes", 1)]

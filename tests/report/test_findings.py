@@ -141,7 +141,7 @@ def test_releases_without_a_direction_are_told_in_order_and_never_judged(told):
     assert found["Changes"].startswith("2 changes from one release to the next reach 5%.")
     assert "all configurations have 42% lower values of performance" in found["Changes"]
     assert re.findall(r">([\d.]+ to [\d.]+)</td>", page) == ["9.0 to 9.1", "9.2 to 10.0"]
-    assert found["Trade-offs"].startswith("If lower values of performance and cpu are better, 2 of")
+    assert found["Trade-offs"].startswith("If lower values of performance are better, 2 of")
 
 
 def test_a_term_that_only_cancels_another_is_not_told_as_a_change(told):

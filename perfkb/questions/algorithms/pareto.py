@@ -17,7 +17,7 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Name, Node
 from perfkb.names import spell_name
 from perfkb.questions.asking import options_in
-from perfkb.questions.facts import measure_signs
+from perfkb.questions.directions import measure_signs
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope, criterion_texts, shared_scope
@@ -122,13 +122,10 @@ def _criterion(scope: Scope, node: Node) -> Node:
     """A measure stands for itself, if the dataset knows which way it is better."""
     if not isinstance(node, Name) or node.name in criterion_texts(scope.store):
         return node
-    measure = scope.dataset.fields_of("run").get(node.name)
-    if measure is None:
+    if node.name not in scope.dataset.fields_of("run"):
         return node
     name = spell_name(node.name)
-    if measure_signs(scope.dataset)[node.name] > 0:
-        return parse_expression(f"maximize({name})")
-    if measure.field.better == "lower" or scope.dataset.criterion == f"minimize({name})":
-        return parse_expression(f"minimize({name})")
+    if sign := measure_signs(scope.dataset).get(node.name):
+        return parse_expression(f"{'maximize' if sign > 0 else 'minimize'}({name})")
     message = f"nothing says whether a lower or a higher {node.name} is better"
     raise PerfkbError(message, span=node.span, hint=f"Write minimize({name}) or maximize({name}).")

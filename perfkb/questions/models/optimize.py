@@ -17,7 +17,7 @@ from perfkb.influence.optimizing.direction import GOALS, goal_of_score
 from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
-from perfkb.questions.facts import measure_signs
+from perfkb.questions.directions import measure_signs
 from perfkb.questions.models.bounded_models import (
     bounded_in,
     notes_on_bounds,

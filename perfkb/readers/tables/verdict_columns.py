@@ -141,11 +141,15 @@ class Verdicts:
             checked = _checked(answer, said.get("result", ""), said.get("checker", ""))
             return Outcome(checked, answer)
         is_wrong = self._contradicts(answer, said.get("expected"))
+        if answer is None and any(map(_is_optimal, said.values())):
+            answer = "optimal"
         return Outcome("wrong" if is_wrong else "solved", answer)
 
     def _contradicts(self, answer: str | None, expected: str | None) -> bool:
-        """An answer such as sat or true is held against the expected one only when asking."""
+        """An answer such as sat, true or 42 is held against the expected one only when asking."""
         if answer is None or answer in ("sat", "unsat", *_PROPERTY_ANSWERS):
+            return False
+        if plain_value(answer) is not None:
             return False
         if not expected or self._table.outcome(expected):
             return False
@@ -205,10 +209,12 @@ class Verdicts:
         """Beside `optimum`, `sat` may be a solved decision or an unfinished optimisation."""
         if word.lower() in map(str.lower, self._table.request.statuses):
             return False
-        optimal = any(
-            re.fullmatch(vocabulary.OPTIMAL, normal(each)) for each in self._words(column)
-        )
+        optimal = any(map(_is_optimal, self._words(column)))
         return optimal and (outcome == Outcome("solved", "sat") or normal(word) == "feasible")
+
+
+def _is_optimal(word: str) -> bool:
+    return bool(re.fullmatch(vocabulary.OPTIMAL, normal(word)))
 
 
 def _checked(answer: str, result: str, checker: str) -> str:

@@ -1,0 +1,61 @@
+"""What a criterion may assume about a measure: which way it is better, and when it counts."""
+
+import re
+from collections.abc import Mapping
+
+from perfkb.errors import PerfkbError
+from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tree import Call, Name, Node, Operation, children, names, substitute
+
+SIGNS = {"lower": -1, "higher": 1}
+UNKNOWN = 0
+"""The sign of a measure of which nobody has said which way it is better."""
+_RESOURCE = re.compile(
+    r"(?!.*(\bper\b|/))(.* )?"
+    r"((run|cpu|wall)?time|seconds|elapsed|duration|latency|cpu|wall|memory|mem|(max)?rss)"
+    r"( (usage|[mun]?s|secs?|[kmg]i?b|bytes))?"
+)
+_FINISHED = "status = 'solved' and (cutoff is null or time is null or time <= cutoff)"
+_MET_THE_LIMIT = """status in ('timeout', 'memout')
+    and (cutoff is null or cutoff = measured_cutoff or time <= cutoff)"""
+
+
+def is_resource(name: str) -> bool:
+    """Whether the name is that of a time or of memory, such as `peak_memory` or `latency (ms)`."""
+    words = re.findall(r"[a-z]+|/", re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", name).lower())
+    return bool(_RESOURCE.fullmatch(" ".join(words)))
+
+
+def counts(measure: Node) -> Node:
+    """Return the condition under which a run's value of the measure is a result.
+
+    A solution counts though its run met the limit. The time and memory of such a run do not.
+    """
+    ended = _FINISHED
+    if not any(map(is_resource, names(measure))):
+        ended += f" or {_MET_THE_LIMIT}"
+    return substitute(parse_expression(f"measure is not null and ({ended})"), {"measure": measure})
+
+
+def direction(measure: Node, signs: Mapping[str, int]) -> int:
+    """Return 1 if a better run has a higher value, as of `ops / 1000` or `1 / time`, else -1."""
+    trends = _trends(measure, signs)
+    if len(trends) != 1 or UNKNOWN in trends:
+        raise PerfkbError(
+            f"nothing says whether a lower or a higher {measure.span.text} is better",
+            span=measure.span,
+            hint="Give the criterion the argument `better = lower` or `better = higher`.",
+        )
+    return trends.pop()
+
+
+def _trends(node: Node, signs: Mapping[str, int]) -> set[int]:
+    """The ways in which better measures move it. Measures and factors are taken to be positive."""
+    if isinstance(node, Name):
+        return {signs[node.name]} if node.name in signs else set()
+    if isinstance(node, Call) and node.name == "best":
+        return set()
+    parts = [_trends(part, signs) for part in children(node)]
+    if isinstance(node, Operation) and node.operator in ("negate", "/"):
+        parts[-1] = {-trend for trend in parts[-1]}
+    return set().union(*parts)

@@ -1,0 +1,31 @@
+"""Which way each of a dataset's measures is better, as far as anyone has said."""
+
+from perfkb.criteria.measures import SIGNS, UNKNOWN, is_resource
+from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tree import Call, word
+from perfkb.store.records import Dataset
+
+_STATED_BY = {"minimize": "lower", "lowest": "lower", "maximize": "higher", "highest": "higher"}
+
+
+def stated_directions(dataset: Dataset) -> dict[str, str]:
+    """Return `lower` or `higher` by measure, as the dataset's criterion or its file has it."""
+    fields = [stored.field for stored in dataset.fields_of("run").values()]
+    stated = {field.name: field.better for field in fields if field.better}
+    default = parse_expression(dataset.criterion) if dataset.criterion else None
+    if isinstance(default, Call):
+        measure = default.arguments[0] if default.arguments else default.keywords.get("measure")
+        keyword = default.keywords.get("better")
+        better = _STATED_BY.get(default.name) or (keyword and word(keyword))
+        if measure and (name := word(measure)) and better in SIGNS:
+            stated[name] = better
+    return stated
+
+
+def measure_signs(dataset: Dataset) -> dict[str, int]:
+    """Return 1 for each measure that is better when higher, -1 when lower, and else `UNKNOWN`."""
+    signs = dict.fromkeys(dataset.fields_of("run", "measure"), UNKNOWN)
+    for name in dataset.fields_of("run"):
+        if is_resource(name) or name.lower() == "cost":
+            signs[name] = SIGNS["lower"]
+    return signs | {name: SIGNS[better] for name, better in stated_directions(dataset).items()}

@@ -50,7 +50,7 @@ def description(
 ) -> Answer:
     workspace, runs = store.workspace, dataset.table("run")
     sizes = _sizes(store, dataset)
-    statuses = dict(workspace.rows(f"select status, count(*) from {runs} group by 1 order by 1"))
+    statuses = _statuses(store, dataset)
     pairs = sizes["runs"]
     if dataset.repeated:
         pairs = workspace.value(f"select count(distinct (algorithm, instance)) from {runs}")
@@ -86,6 +86,17 @@ def description(
         },
     )
     return Answer.of(("property", "value"), [row for row in rows if row[1]], basis)
+
+
+def _statuses(store: Store, dataset: Dataset) -> dict[str, int]:
+    """Count the runs of each status. One that finished after the cutoff is not solved."""
+    time = dataset.fields_of("run", "measure").get("time")
+    is_late = f"{time.column} > {float(dataset.cutoff)!r}" if time and dataset.cutoff else "false"
+    rows = store.workspace.rows(
+        f"""select status, status = 'solved' and ({is_late}) is true, count(*)
+        from {dataset.table("run")} group by all order by all"""
+    )
+    return {"over the cutoff" if late else status: count for status, late, count in rows}
 
 
 def _first_names(store: Store, dataset: Dataset, owner: str, count: int) -> str:

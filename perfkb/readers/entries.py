@@ -76,7 +76,12 @@ class Entry(NamedTuple):
         return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(items)]
 
     def numbers(self, key: str) -> list[float | None]:
-        return [Entry({key: each}, self.place).number(key) for each in self.array(key)]
+        return [
+            item
+            if type(item) is float and math.isfinite(item)
+            else Entry({key: item}, self.place).number(key)
+            for item in self.array(key)
+        ]
 
     def texts(self, key: str) -> list[str]:
         items = self.array(key)
@@ -228,12 +233,17 @@ def entries_of(
 
 
 def typed_entries(
-    table: Table, columns: Iterable[str], texts: Collection[str] = (), numbers: Collection[str] = ()
+    table: Table,
+    columns: Iterable[str],
+    texts: Collection[str] = (),
+    numbers: Collection[str] = (),
+    choices: Collection[str] = (),
 ) -> list[Entry]:
     """An entry for each row, with these columns.
 
     Unless one is among the `texts` or `numbers`, it gives numbers if it has nothing else. Where
-    other cells have decimal points, one such as `64,32` is a list.
+    other cells have decimal points, one such as `64,32` is a list. The word `None` stays in the
+    `choices`, where any other column would take it for an empty cell.
     """
     table = without_total_rows(table)
     has_points = "." in table.evidence.decimal and table.request.decimal != ","
@@ -250,7 +260,10 @@ def typed_entries(
             field, cell = typed(table, at, "source")
             cells[name] = f"({cell})::double" if field.type == "number" else cell
     rows = table.select(", ".join(cells.values()), "order by row")
-    return [
-        Entry(dict(zip(cells, row, strict=True)), f"{table.name}, data row {number}")
-        for number, row in enumerate(rows, 1)
-    ]
+    values = [dict(zip(cells, row, strict=True)) for row in rows]
+    for name in choices:
+        words_of_rows = table.select(f"c{table.header.index(name)}", "order by row")
+        for row, (word,) in zip(values, words_of_rows, strict=True):
+            if row[name] is None and word and word.lower() == "none":
+                row[name] = word
+    return [Entry(row, f"{table.name}, data row {number}") for number, row in enumerate(values, 1)]

@@ -14,7 +14,6 @@ from perfkb.store.records import Value
 
 UNFINISHED = "unfinished"
 """In place of a status: the trial was pruned or is still running, which is no failure."""
-_SWITCHES = {"true": 1.0, "false": 0.0}
 _SUSPICIOUS_TRIALS = 3
 """A setting is pointed out if so many trials with it have failed, and none has succeeded."""
 _SECRET_NAME = re.compile(
@@ -123,7 +122,7 @@ def _left_out(trials: Sequence[Trial], statuses: Mapping[str, str]) -> str:
     unfinished = [state for state, status in meant.items() if status == UNFINISHED]
     examples = [f"{each}={meant[each]}" for each in failures]
     examples += [f"{each}=unknown" for each in unfinished]
-    note = f"Left out {counted(len(trials), 'trial')} without a finite result: {_counts(trials)}."
+    note = f"Left out {counted(len(trials), 'trial')} without a valid result: {_counts(trials)}."
     return f"{note} To keep those of a state, add --status {examples[0]}." if examples else note
 
 
@@ -167,21 +166,3 @@ def _is_secret(name: str, value: str) -> bool:
 
 def without(values: Values, names: Collection[str]) -> Values:
     return {name: value for name, value in values.items() if name not in names}
-
-
-def with_switches(trials: Sequence[Trial]) -> list[Trial]:
-    """A table has `True` and `False` as text. An option that has no other value is a switch."""
-    others = {
-        name
-        for trial in trials
-        for name, value in trial.options.items()
-        if value is not None and str(value).lower() not in _SWITCHES
-    }
-
-    def switched(name: str, value: Value) -> Value:
-        return value if name in others else _SWITCHES.get(str(value).lower())
-
-    return [
-        trial._replace(options={name: switched(name, each) for name, each in trial.options.items()})
-        for trial in trials
-    ]

@@ -13,7 +13,7 @@ from perfkb import PerfkbError
 from perfkb.errors import Unclear
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs import log_text
-from perfkb.readers.logs.endings import Endings
+from perfkb.readers.logs.endings import Endings, Run
 from perfkb.readers.logs.log_files import LogFile
 from perfkb.readers.logs.scanning import read_log
 from perfkb.readers.logs.time_limits import Cutoffs, clock_of, cutoff_of
@@ -132,7 +132,7 @@ def test_a_log_that_is_cut_anywhere_is_not_solved(watcher, runlim):
         "time": gnu_time("Command exited with non-zero status 10"),
     }[watcher]
     whole = SAT + report
-    runs = [("a", log_of(whole[:size])) for size in range(len(whole) + 1)]
+    runs = [Run("a", "x", log_of(whole[:size])) for size in range(len(whole) + 1)]
     statuses = [ending.status for ending in Endings(runs, [], {}).all()]
     assert statuses == ["unknown"] * len(whole) + ["solved"]
 
@@ -141,7 +141,7 @@ def test_figures_and_limits(kb, import_logs, stored, runlim):
     notes = import_logs({"a/x.wat": runsolver(), "a/x.out": SAT, "b/x.log": SAT + runlim(2)})
     assert stored("time, cpu, wall, memory") == {
         "a x": (4.25, 4.25, 4.5, 2 * 2**20),
-        "b x": (2, 2, 2.5, 12 * 2**20),
+        "b x": (2, 2, 2, 12 * 2**20),
     }
     assert "60 s of CPU time; 120 s of wall time; 1024, 8000 MiB" in notes
 
@@ -181,8 +181,41 @@ def test_maxsat(import_logs, stored, runlim):
         ("timeout", 11),
         ("solved", 6),
     ]
-    [anytime] = Endings([("b", log_of(logs["b/x.log"]))], [], {"SATISFIABLE": "solved"}).all()
+    [anytime] = Endings(
+        [Run("b", "x", log_of(logs["b/x.log"]))], [], {"SATISFIABLE": "solved"}
+    ).all()
     assert (anytime.status, anytime.answer) == ("solved", "sat")
+
+
+def test_only_optimised_instances_need_a_proof(import_logs, stored, runlim):
+    logs = {"a/decide.log": SAT, "a/optimise.log": "o 8\n" + SAT, "b/optimise.log": SAT}
+    import_logs({path: text + runlim(1) for path, text in logs.items()})
+    import_logs({"a/later.log": SAT + runlim(1)})
+    solved = [run for run, status in stored("status").items() if status == "solved"]
+    assert sorted(solved) == ["a decide", "a later"]
+
+
+@pytest.mark.parametrize(("status", "code"), [(0, 0), (11, -11), (139, -11), (2560, 10)])
+def test_runsolvers_variables_have_a_wait_status_and_the_memory(status, code):
+    flags = "TIMEOUT=false\nMEMOUT=false\n"
+    log = log_of(f"WCTIME=1.5\nCPUTIME=1.4\nMAXRSS=1480\n{flags}EXITSTATUS={status}\n")
+    assert (log.figure("exit"), log.figure("memory")) == (code, 1480 * 1024)
+
+
+@pytest.mark.parametrize(
+    ("real", "cpu", "samples", "wall"),
+    [
+        (1.38, 0, 5, 0.5),  # asleep
+        (1.38, 0.54, 5, 0.54),  # on one core
+        (1.38, 2, 5, 0.6),  # on four
+        (90.8, 90.1, 700, 90.1),  # with samples lost
+    ],
+)
+def test_the_second_that_runlim_1_10_adds_is_taken_out(runlim, real, cpu, samples, wall):
+    text = runlim(cpu).replace(f"{cpu + 0.5:.2f} seconds", f"{real} seconds")
+    text += f"[runlim] samples:\t\t{samples}\n"
+    assert log_of(text).figure("wall") == wall
+    assert log_of(text.replace("\t1.10", "\t2.0.0")).figure("wall") == real
 
 
 def test_metrics_alone(import_logs, stored):
@@ -212,7 +245,7 @@ def test_unknown_words_and_codes_are_asked_about(import_logs, stored, runlim):
     import_logs({}, metrics=[r"status=end: (\w+)"], **raised.value.offers[0].options)
     assert stored("status") == {"a x": "solved", "a y": "unknown", "a z": "unknown"}
 
-    quiet = [("a", log_of(runlim(1, code=code))) for code in (20, 0)]
+    quiet = [Run("a", "x", log_of(runlim(1, code=code))) for code in (20, 0)]
     with pytest.raises(Doubt, match="exit code '20'") as doubted:
         Endings(quiet, [], {}).all()
     endings = Endings(quiet, [], doubted.value.choices[0].options["statuses"]).all()

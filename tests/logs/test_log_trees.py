@@ -74,7 +74,7 @@ def test_a_saved_plan_keeps_the_flags(import_logs, stored, runlim, write):
     flags = {"metrics": [r"setup (ms)=it's (\d+)", r"n=n (\d+)"], "columns": {"wall": "time"}}
     import_logs({"a/x.log": "it's 250, n 3\n" + runlim(1)}, save_plan="plan.toml", **flags)
     import_logs({}, name="again", plan="plan.toml")
-    assert stored("time, setup, n") == stored("time, setup, n", "again") == {"a x": (1.5, 0.25, 3)}
+    assert stored("time, setup, n") == stored("time, setup, n", "again") == {"a x": (1, 0.25, 3)}
     with pytest.raises(PerfkbError, match="the plan is for logs"):
         import_logs({}, write("algorithm,instance,time\na,x,1\n"), plan="plan.toml")
 

@@ -37,10 +37,10 @@ def test_jmh_gives_seconds_per_operation_for_each_iteration(read):
     hashed = "org.demo.Maps.get/impl=hash/size=10"
     assert cells(batch, "instance", "time", "gc.alloc.rate.norm", "gc.time", "p0.99") == [
         ("org.demo.Maps.build", 2e-6, None, None, 5e-6),
-        (hashed, 0.00025, 24, 0.003, None),
-        (hashed, 0.00025, 24, 0.003, None),
-        (hashed, 0.00025, 28, 0.003, None),
-        (hashed, 0.0005, 24, 0.003, None),
+        (hashed, 0.00025, 24, 0.00075, None),
+        (hashed, 0.00025, 24, 0.00075, None),
+        (hashed, 0.00025, 28, 0.00075, None),
+        (hashed, 0.0005, 24, 0.00075, None),
         ("org.demo.Maps.get/impl=tree/size=10", 0.002, None, None, None),
     ]
     assert attribute(batch.instance_attributes, "size")[hashed] == 10
@@ -74,9 +74,34 @@ def test_jmh_csv_with_modes_secondary_rows_and_decimal_commas(text):
     assert cells(batch, "instance", "status", "time", "gc.count") == [
         ("avgt/a.B.run/algorithm=007", "solved", 90, None),
         ("avgt/a.B.tiny", "unknown", None, None),
-        ("thrpt/a.B.run/algorithm=007", "solved", 0.4, 4),
+        ("thrpt/a.B.run/algorithm=007", "solved", 0.4, 0.8),
     ]
     assert set(attribute(batch.instance_attributes, "algorithm").values()) == {"007"}
+
+
+def test_jmh_gc_time_is_for_one_iteration(text):
+    def benchmark(name, counts, times):
+        metrics = {"gc.count": {"score": sum(counts), "scoreUnit": "counts", "rawData": [counts]}}
+        if times:
+            metrics["gc.time"] = {"score": sum(times), "scoreUnit": "ms", "rawData": [times]}
+        primary = {"score": 2, "scoreUnit": "s/op", "rawData": [[1, 2, 3]]}
+        return {
+            "benchmark": name,
+            "mode": "avgt",
+            "primaryMetric": primary,
+            "secondaryMetrics": metrics,
+        }
+
+    found = text(json.dumps([benchmark("a", [1, 0, 2], [4, 8]), benchmark("b", [0, 0, 0], [])]))
+    assert cells(found, "gc.time") == [(0.004,), (0,), (0.008,), (0,), (0,), (0,)]
+    rows = "a,avgt,1,3,2,0,s/op\na:gc.count,avgt,1,3,3,0,counts\na:gc.time,avgt,1,2,12,0,ms\n"
+    assert cells(text(f"{JMH_HEADER}\n{rows}"), "gc.count", "gc.time") == [(1, 0.004)]
+
+
+@pytest.mark.parametrize("header", ["", "goos: linux\n", "commit: 7cd9\n\n"])
+def test_go_lines_may_have_spaces_and_any_unit(text, header):
+    found = text(f"{header}BenchmarkSize 1 100 text-bytes\nBenchmarkSize 1 104 text-bytes")
+    assert cells(found, "text-bytes") == [(100,), (104,)]
 
 
 def test_joined_jmh_files_stay_apart(text):
@@ -229,10 +254,16 @@ def test_minizinc_2010_has_a_list_for_each_run(text):
     rows = [
         ["MIN", "p", "1", "ash", "SOL", "COMP", 3, 28],
         ["MIN", "p", "1", "elm", "SOL", "UNCOMP", 10, 30],
-        ["MIN", "p", "1", "oak", "ERROR", "", None],
+        ["MIN", "p", "1", "oak", "FLATTENING_ERROR", "", None],
+        ["MIN", "p", "1", "yew", "INCORRECT", "", None],
     ]
     batch = text(json.dumps({"results": rows}))
-    assert cells(batch, "status", "time") == [("solved", 3), ("timeout", 10), ("crash", None)]
+    assert cells(batch, "status", "time") == [
+        ("solved", 3),
+        ("timeout", 10),
+        ("crash", None),
+        ("wrong", None),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_only_complete_optuna_trials_are_results(read):
         (0.5, 30, 0, 80),
     ]
     assert batch.fields[0].better is None
-    assert "3 trials without a finite result: 1 PRUNED, 1 FAIL, 1 COMPLETE" in batch.notes[0]
+    assert "3 trials without a valid result: 1 PRUNED, 1 FAIL, 1 COMPLETE" in batch.notes[0]
 
 
 def test_unfinished_trials_are_kept_on_request_but_never_their_values(read):
@@ -78,6 +78,38 @@ def test_no_failure_flatters_a_configuration(text):
 )
 def test_the_forms_of_an_optuna_study(text, written):
     assert cells(text(written), "algorithm", "values_0", "values_1") == [("x=3", 1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("column", "met", "violated"),
+    [
+        ("system_attrs_constraints", '"(-7.5, 0.0)"', '"(-1.0, 1e-05)"'),
+        ("system_attrs_constraints", "[np.float64(-1.0)]", "[inf]"),
+        ("system_attrs_constraints:budget", "0", "2"),
+    ],
+)
+def test_an_infeasible_trial_is_no_result(text, column, met, violated):
+    rows = f"{column},{HEADER}{met},0,1,a,COMPLETE\n{violated},1,9,b,COMPLETE\n"
+    assert cells(text(rows), "value") == [(1,)] and "1 INFEASIBLE" in text(rows).notes[0]
+    assert cells(text(rows, statuses={"INFEASIBLE": "solved"}), "value") == [(1,), (9,)]
+
+
+def test_an_empty_parameter_that_no_other_decides_is_the_choice_none(text):
+    chance = random.Random(1)
+    lines = ["number,value,params_x,params_opt,params_depth,params_nesterov,params_big,state"]
+    for number in range(30):
+        x, opt = chance.random(), chance.choice(["adam", "sgd"])
+        nesterov = chance.randint(0, 1) if opt == "sgd" else ""
+        big = chance.randint(1, 2) if x > 0.5 else ""
+        lines.append(f"{number},1,{x},{opt},{chance.choice(['', 4, 8])},{nesterov},{big},COMPLETE")
+    found = {name: set(values) for name, values in options(text("\n".join(lines))).items()}
+    assert found["depth"] == {"None", "4", "8"}
+    assert (found["nesterov"], found["big"]) == ({None, 0, 1}, {None, 1, 2})
+
+
+def test_mlflow_writes_that_choice_as_a_word(text):
+    rows = "run_id,metrics.loss,params.depth,params.lr\na,1,None,1\nb,2,4,1\nc,3,,1\n"
+    assert set(options(text(rows))["depth"]) == {"None", "4", None}
 
 
 def test_joined_studies_are_asked_about(text):
@@ -114,7 +146,7 @@ def test_mlflow_keeps_trials_and_no_secrets(read):
     batch = read(SAMPLES / "mlflow")
     assert cells(batch, "algorithm", "loss", "f1", "run_id") == [
         ("depth=3,lr=0.1", 0.5, 0.5, "c3"),
-        ("lr=0.01", 0.25, 0.75, "b2"),
+        ("depth=None,lr=0.01", 0.25, 0.75, "b2"),
     ]
     assert "hidden" not in repr(batch)
     assert "kim" not in repr(batch)

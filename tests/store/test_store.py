@@ -120,3 +120,10 @@ def test_names_are_text_in_sql(load):
     kb = load('"a""; drop",A,a,time\n1,1,0,1\n0,2,1,2\n', name="d'); --")
     assert kb.query('rank among "a""; drop" and A = 1 and not a').rows[0]["score"] == 1
     assert kb.sql("from algorithms").columns == ["dataset", "algorithm", 'a"; drop', "A", "a_"]
+
+
+def test_a_run_that_ends_after_the_cutoff_is_not_counted_as_solved(kb, write):
+    runs = "algorithm,instance,status,time\na,i,solved,10\na,j,solved,11\na,k,timeout,12\n"
+    summary = kb.import_(write(runs), name="d", cutoff=10)
+    assert summary.context["statuses"] == {"solved": 1, "over the cutoff": 1, "timeout": 1}
+    assert kb.query("rank").rows[0]["solved"] == 1

@@ -12,7 +12,14 @@ from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import meant_by
 from perfkb.store.records import Value
 
-_SIGNS = re.compile(rf"^{NAME}\s+\d+\s+\S+ +[\w-]+/(op|s)\b|^goos: \w+\n+goarch: \w+", re.M)
+_RESULT = rf"{NAME}[ \t]+\d+[ \t]+[-+\d.e]+[ \t]+"
+_SIGNS = re.compile(
+    rf"""^{_RESULT}[\w-]+/(op|s)\b
+    | ^goos:[ ]\w+\n+goarch:[ ]\w+
+    | \A([a-z][^\sA-Z:]*:.*\n+)* {_RESULT}[^\d\s]""",
+    re.MULTILINE | re.VERBOSE,
+)
+"""A result in a usual unit, Go's header, or any result with nothing but settings before it."""
 _EVENT = re.compile(r'^\{("Time":"[^"]*",)?"Action":"', re.M)
 _PROCESSORS = re.compile(r"(.*?)(?:-([1-9]\d*))?", re.DOTALL)
 _UNNAMED = re.compile(r"param\d+")

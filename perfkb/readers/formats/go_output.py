@@ -81,11 +81,11 @@ class Output:
 
     def _start(self, name: str, rest: str, number: int) -> None:
         """With -v, a name comes on a line of its own first, and so does that of a parent."""
-        result = _result(rest)
+        is_padded = bool(re.match(r" *\t", rest))
+        result = _result(rest, is_plain=not is_padded)
         if result is None and re.match(r"\s*\d+\s.*/op\b", rest):
             message = "a result must be a name, the iterations, and pairs of a number and a unit"
             raise PerfkbError(message, place=f"{self._name}, line {number}")
-        is_padded = bool(re.match(r" *\t", rest))
         if result is None and rest.strip() and not is_padded:
             return  # a sentence that starts with such a word
         if self._open and not self._open.complete and not self._is_dying:
@@ -135,12 +135,13 @@ class Output:
         self._open, self._is_dying = None, False
 
 
-def _result(text: str) -> _Result | None:
+def _result(text: str, is_plain: bool = False) -> _Result | None:
+    """A line `is_plain` if it has a name and no tab after it, as tools other than Go write it."""
     found = _RESULT.fullmatch(text)
     if not found and (late := _LATE_RESULT.search(text)):
         found = _RESULT.fullmatch(text, late.start())
-    # Go puts a tab after the iterations. If that was lost, a unit must show that this is no prose.
-    if not found or not (found[2].startswith("\t") or "/" in found[2]):
+    # Go puts a tab after the iterations. Without one, this may be what the benchmark has printed.
+    if not found or not (is_plain or found[2].startswith("\t") or "/" in found[2]):
         return None
     words = found[2].split()
     values = {unit: number_in(word) for word, unit in zip(words[::2], words[1::2], strict=True)}
@@ -151,7 +152,7 @@ def _result(text: str) -> _Result | None:
 def _without_fragment(last: str, earlier: list[Outcome]) -> str:
     """A last line without its end keeps only its name, if it stops inside a value or a unit."""
     started = _STARTED.fullmatch(last)
-    result = _result((started[2] or "") if started else last)
+    result = _result(started[2] or "", is_plain=True) if started else _result(last)
     known = {"ns/op", *(unit for each in earlier for unit in each.values)}
     unusual = result.values.keys() - known if result else set()
     if result and not any(whole.startswith(unit) for unit in unusual for whole in known):

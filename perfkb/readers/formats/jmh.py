@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import counted, some
@@ -31,6 +31,8 @@ _SEPARATOR = "\N{MIDDLE DOT}"
 """Before version 1.37, it starts the names of a profiler's results and of percentiles."""
 _DIGEST_LENGTH = 6
 _LOWER = ("gc.alloc.rate.norm",)
+_SUMS = ("gc.count", "gc.time")
+"""Their score is a sum over the iterations, where others have a mean."""
 _ONLY_SCORES = "Each score is one run: only JMH's JSON, with its raw data, has the iterations."
 
 
@@ -118,18 +120,45 @@ def _differing_jvms(benchmarks: Sequence[_Benchmark]) -> list[str]:
 def _from_json(entry: Entry) -> _Benchmark:
     primary = entry.part("primaryMetric")
     scores = _iterations(primary) or [primary.number("score")]
-    secondary = {}
     metrics = entry.part("secondaryMetrics")
-    for label in metrics.values:
-        metric = metrics.part(label)
+    parts = {_measure_name(entry, label): metrics.part(label) for label in metrics.values}
+    secondary = {}
+    for name, metric in parts.items():
         values = _iterations(metric)
         if len(values) != len(scores):
             values = [metric.number("score")]
-        secondary[_measure_name(entry, label)] = _metric(values, metric.text("scoreUnit"), metric)
+        secondary[name] = _metric(values, metric.text("scoreUnit"), metric)
+    if "gc.count" in parts or "gc.time" in parts:
+        secondary |= _collections(entry, parts, len(scores))
     given = entry.part("params")
     parameters = {name: given.plain(name) for name in sorted(given.values)}
     primary_metric = _metric(scores, primary.name("scoreUnit"), primary, is_primary=True)
     return _Benchmark(entry, parameters, primary_metric, secondary)
+
+
+def _collections(entry: Entry, parts: Mapping[str, Entry], runs: int) -> dict[str, _Metric]:
+    """Return `gc.count` and `gc.time` for each iteration. JMH omits the time where none ran."""
+    absent = Entry({}, entry.place)
+    count, time = (parts.get(name, absent) for name in _SUMS)
+    counts, times = _iterations(count), _iterations(time)
+    if len(counts) == runs and len(times) == sum(map(bool, counts)):
+        unplaced = iter(times)
+        times = [next(unplaced) if collections else 0.0 for collections in counts]
+    iterations = float(runs)
+    if not _has_iterations(entry.part("primaryMetric")):
+        iterations = (entry.number("forks") or 1) * (entry.number("measurementIterations") or 1)
+    if len(counts) != runs:
+        counts = [_divided(count.number("score"), iterations)]
+    if len(times) != runs:
+        times = [_divided(time.number("score") or 0.0, iterations)]
+    return {
+        "gc.count": _Metric(counts, is_time=False),
+        "gc.time": _metric(times, time.text("scoreUnit") or "ms", time),
+    }
+
+
+def _divided(total: float | None, iterations: float) -> float | None:
+    return None if total is None else total / iterations
 
 
 def _has_iterations(metric: Entry) -> bool:
@@ -161,20 +190,28 @@ def _from_csv(file: File) -> Iterator[_Benchmark]:
     """A row `BENCHMARK:LABEL` is a secondary result of the row `BENCHMARK` before it."""
     table = file.source.table
     columns = {found[1]: name for name in table.header if (found := PARAMETER.fullmatch(name))}
-    entries = entries_of(table, ["benchmark", "mode", "unit"], ["threads", "score"])
+    entries = entries_of(table, ["benchmark", "mode", "unit"], ["threads", "score", "samples"])
     columns |= {name: name for name in _added(table.header, entries, columns.values())}
     benchmarks: list[_Benchmark] = []
     latest: dict[tuple[object, ...], _Benchmark] = {}
+    iterations = 1.0
     for entry in entries:
         name, _, label = entry.name("benchmark").partition(":")
         parameters = {key: entry.text(columns[key]) for key in sorted(columns)}
         key = (name, entry.name("mode"), entry.number("threads"), *parameters.values())
         metric = _metric([entry.number("score")], entry.text("unit"), entry, is_primary=not label)
         if not label:
+            iterations = entry.number("samples") or 1
             latest[key] = _Benchmark(entry, parameters, metric, {})
             benchmarks.append(latest[key])
         elif key in latest:
-            latest[key].secondary[_measure_name(latest[key].entry, label)] = metric
+            secondary, measure = latest[key].secondary, _measure_name(latest[key].entry, label)
+            if measure == "gc.count":  # in the mode `sample`, only this row counts iterations
+                iterations = entry.number("samples") or iterations
+                secondary.setdefault("gc.time", _Metric([0.0], is_time=True))
+            if measure in _SUMS:
+                metric = metric._replace(values=[_divided(metric.values[0], iterations)])
+            secondary[measure] = metric
         else:
             raise entry.error(f"this is a secondary result, but no row before it is '{name}'")
     return iter(benchmarks)

@@ -15,8 +15,8 @@ _ENDINGS = {
     **dict.fromkeys(("S", "SU", "SOL UNCOMP"), "S"),
     **dict.fromkeys(("C", "UC", "UNSOL COMP"), "C"),
     **dict.fromkeys(("", "UU", "UNK", "UNKNOWN", "UNSOL UNCOMP"), "UNK"),
-    **dict.fromkeys(("E", "ERR", "ERROR", "MZN"), "ERR"),
-    **dict.fromkeys(("INC", "ERROR Incorrect"), "INC"),
+    **dict.fromkeys(("E", "ERR", "ERROR", "MZN", "FLATTENING_ERROR"), "ERR"),
+    **dict.fromkeys(("INC", "INCORRECT", "ERROR Incorrect"), "INC"),
 }
 """The spellings of all years. S is a solution, and C a complete search."""
 _FAILURES = {"ERR": "crash", "INC": "wrong"}

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some, unknown
+from perfkb.readers.choices import with_switches
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, meant_by
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.trials import UNFINISHED, Trial, add_trials, with_switches, without
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials, without
 from perfkb.readers.vocabulary import key, normal
 
 _STATUSES = {
@@ -65,7 +66,7 @@ def read(file: File) -> Results:
     own = _Own(*(_column(table, name) for name in (*_OWN, "experiment_id", _PARENT)))
     texts = list(filter(None, own))
     columns = [*texts, *options.values(), *metrics.values()]
-    entries = typed_entries(table, columns, texts, metrics.values())
+    entries = typed_entries(table, columns, texts, metrics.values(), options.values())
     counts = {name: sum(_has(each, [metrics[name]]) for each in entries) for name in metrics}
     ordered = sorted(metrics, key=lambda name: (-counts[name], name))
     named = file.request.measures or [name for name in ordered if name in file.request.judged]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
+from perfkb.readers.choices import with_none_chosen, with_switches
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import (
     PARAMETER,
@@ -18,21 +19,26 @@ from perfkb.readers.entries import (
 )
 from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, meant_by
-from perfkb.readers.trials import UNFINISHED, Trial, add_trials, with_switches
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
 
 _STATUSES = {
     "COMPLETE": "solved",
     "FAIL": "crash",
+    "INFEASIBLE": "wrong",
     **dict.fromkeys(("PRUNED", "RUNNING", "WAITING"), UNFINISHED),
 }
 _OWN = ("number", "value", "state", "duration", "datetime_start", "datetime_complete")
 _OBJECTIVE = re.compile(r"value|(?:values?|objective)[ _.](.+)", re.IGNORECASE)
 _USER_ATTRIBUTE = re.compile(r"user[ _]?attr(?:s|ibute)[ _.](.+)", re.IGNORECASE)
 _INTERNAL = re.compile(
-    r"(system attrs|distributions|intermediate values|trial id|unnamed:|column \d+)\b.*"
+    r"(system attrs(?! constraints)|distributions|intermediate values|trial id|unnamed:"
+    r"|column \d+)\b.*"
 )
+_CONSTRAINT = re.compile(r"system[ _]attrs[ _.]constraints\b.*", re.IGNORECASE)
+_CONSTRAINT_VALUE = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf)", re.IGNORECASE)
+"""It passes over the 64 of `np.float64(0.5)`."""
 _DURATION = re.compile(r"(?:(\d+)\sdays?,?\s)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _SECONDS_IN = (86400, 3600, 60, 1)
 _NO_STATES = "The file has no column 'state', so every trial with a value counts as complete."
@@ -50,6 +56,7 @@ class _Columns(NamedTuple):
     objectives: dict[str, str]
     further: dict[str, str]
     added: list[str]
+    constraints: list[str]
 
 
 def recognises(file: File) -> bool:
@@ -92,7 +99,9 @@ def read(file: File) -> Results:
             f"Left out columns that Optuna does not write: {some(texts)}. "
             "--column NAME=option or NAME=instance keeps one."
         )
-    trials = with_switches([_trial(entry, columns) for entry in entries])
+    trials = [_trial(entry, columns) for entry in entries]
+    finished = [trial for trial in trials if trial.state.upper() in ("COMPLETE", "INFEASIBLE")]
+    trials = with_switches(with_none_chosen(trials, finished))
     return add_trials(results, file, trials, _STATUSES, columns.objectives)
 
 
@@ -105,13 +114,14 @@ def _columns(header: Collection[str], file: File) -> _Columns:
     }
     attributes = {found[1]: name for name in header if (found := _USER_ATTRIBUTE.fullmatch(name))}
     known = {*options.values(), *objectives.values(), *attributes.values(), *map(own.get, _OWN)}
-    added = [name for name in header if name not in known]
+    constraints = list(filter(_CONSTRAINT.fullmatch, header))
+    added = [name for name in header if name not in known and name not in constraints]
     further = attributes | {name: name for name in added}
     for stated in (*file.request.columns, *file.request.instances):
         if not meant_by(stated, options) and (name := meant_by(stated, further)):
             options[name] = further.pop(name)
     objectives |= {name: further.pop(name) for name in file.request.measures if name in further}
-    return _Columns(own, options, objectives, further, added)
+    return _Columns(own, options, objectives, further, added, constraints)
 
 
 def _trial(entry: Entry, columns: _Columns) -> Trial:
@@ -120,13 +130,26 @@ def _trial(entry: Entry, columns: _Columns) -> Trial:
     others["trial"] = entry.number(own.get("number", "number"))
     others["duration"] = _seconds(entry.values.get(own.get("duration", "duration")))
     state = entry.name(own["state"]) if "state" in own else "COMPLETE"
+    state = state.removeprefix("TrialState.")
+    if state.upper() == "COMPLETE" and any(_violates(entry, name) for name in columns.constraints):
+        state = "INFEASIBLE"
     return Trial(
-        state.removeprefix("TrialState."),
+        state,
         {name: entry.plain(column) for name, column in columns.options.items()},
         {name: entry.number(column) for name, column in columns.objectives.items()},
         others,
         entry.place,
     )
+
+
+def _violates(entry: Entry, column: str) -> bool:
+    """A cell has one constraint's value, or a list of them. One above 0 is violated."""
+    cell = entry.plain(column)
+    if not isinstance(cell, str):
+        return cell is not None and cell > 0
+    is_list = cell.startswith(("(", "["))
+    numbers = _CONSTRAINT_VALUE.findall(cell if is_list else cell.replace(",", "."))
+    return any(float(number) > 0 for number in numbers)
 
 
 def _holds_text(entries: Sequence[Entry], column: str) -> bool:
@@ -144,7 +167,11 @@ def _entries(file: File) -> list[Entry]:
     if not any(map(PARAMETER.fullmatch, wanted)):
         raise PerfkbError("no column is a parameter, such as 'params_lr'")
     texts = [name for name in wanted if normal(name).startswith(("duration", "datetime"))]
-    return typed_entries(table, wanted, texts, list(filter(_OBJECTIVE.fullmatch, wanted)))
+    texts += filter(_CONSTRAINT.fullmatch, wanted)
+    objectives = list(filter(_OBJECTIVE.fullmatch, wanted))
+    return typed_entries(
+        table, wanted, texts, objectives, list(filter(PARAMETER.fullmatch, wanted))
+    )
 
 
 def _flat(entry: Entry) -> Entry:

@@ -6,6 +6,7 @@ Whether a log lacks something is judged by what the other logs have.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from perfkb.errors import counted, some
 from perfkb.readers.doubts import Choice, Doubt
@@ -29,6 +30,12 @@ _LEAST_HABIT = 2
 _MOST_WORDS = 20
 
 
+class Run(NamedTuple):
+    algorithm: str
+    instance: str
+    log: Log
+
+
 @dataclass
 class _Habits:
     """What some runs' logs have. `open_ends` counts by kind, and by whether the end was open."""
@@ -43,19 +50,18 @@ class Endings:
     """`stated` has the user's meanings of words and exit codes. The empty word is no answer."""
 
     def __init__(
-        self, runs: Sequence[tuple[str, Log]], metrics: Sequence[str], stated: Mapping[str, str]
+        self, runs: Sequence[Run], metrics: Sequence[str], stated: Mapping[str, str]
     ) -> None:
-        """Each run comes with its algorithm."""
         self._runs, self._metrics, self._stated = runs, metrics, stated
         self._habits = defaultdict[str, _Habits](_Habits)
-        for algorithm, log in runs:
+        for algorithm, _, log in runs:
             habits = self._habits[algorithm]
             habits.is_watched |= log.is_watched
             habits.answers |= bool(log.solver.word or "answer" in log.matches)
             habits.metrics.update(log.matches)
-        self.optimises = any(log.solver.optimises for _, log in runs)
+        self._optimised = {run.instance for run in runs if run.log.solver.optimises}
         self._unclear: dict[str, list[str]] = defaultdict(list)
-        given = (self._outcome(log) for _, log in runs if log.solver.word)
+        given = (self._outcome(run) for run in runs if run.log.solver.word)
         self.expects_answers = (
             "answer" in metrics
             or not {"sat", "unsat"}.isdisjoint(stated.values())
@@ -63,21 +69,22 @@ class Endings:
         )
 
     def all(self) -> list[Ending]:
-        endings = [self._ending(log, self._habits[algorithm]) for algorithm, log in self._runs]
+        endings = [self._ending(run) for run in self._runs]
         if self._unclear:
             raise self._doubt()
         solved = [at for at, ending in enumerate(endings) if ending.status == "solved"]
         overall = _Habits()
-        for algorithm, log in (self._runs[at] for at in solved):
+        for algorithm, _, log in (self._runs[at] for at in solved):
             for habits in (overall, self._habits[algorithm]):
                 habits.open_ends.update(_ends(log))
         for at in solved:
-            algorithm, log = self._runs[at]
+            algorithm, _, log = self._runs[at]
             if _is_cut(log, self._habits[algorithm], overall):
                 endings[at] = _UNFINISHED
         return endings
 
-    def _ending(self, log: Log, habits: _Habits) -> Ending:
+    def _ending(self, run: Run) -> Ending:
+        log, habits = run.log, self._habits[run.algorithm]
         if failures := [report.failure for report in log.reports.values() if report.failure]:
             return min(failures, key=lambda failure: _BY_PRECEDENCE.index(failure.status))
         is_whole = not log.is_damaged and all(report.is_whole for report in log.reports.values())
@@ -89,13 +96,13 @@ class Endings:
             return Ending("unknown", "both answers")
 
         word = log.matches.get("answer") or log.solver.word
-        said = self._outcome(log) if word else None
+        said = self._outcome(run) if word else None
         code = log.figure("exit")
         by_code = self._by_code(code, said, log, habits)
         if by_code.status != "solved":
             return Ending(by_code.status, f"signal {-code}" if code < 0 else f"exit code {code}")
         if said and said.status != "solved":
-            is_unproven = word == solver_lines.SATISFIABLE and self.optimises
+            is_unproven = word == solver_lines.SATISFIABLE and run.instance in self._optimised
             return Ending(said.status, NOT_PROVEN if is_unproven else word, said.answer)
         answer = (said and said.answer) or by_code.answer
         if log.solver.is_rejected:
@@ -106,13 +113,14 @@ class Endings:
             return Ending("solved", word, answer)
         return self._without_answer(log, habits)
 
-    def _outcome(self, log: Log) -> Outcome:
+    def _outcome(self, run: Run) -> Outcome:
         """What its answer means. Whatever a metric finds as an answer is one, unless it fails."""
+        log = run.log
         word = log.matches.get("answer") or log.solver.word or ""
         if "answer" in log.matches:
             known = outcome_of(word, self._stated) or _SOLVED
             return known if known != _SOLVED else Outcome("solved", answer_of(word))
-        own = solver_lines.meaning_of(word, self.optimises)
+        own = solver_lines.meaning_of(word, run.instance in self._optimised)
         if any(word.lower() == each.lower() for each in self._stated):
             stated = outcome_of(word, self._stated) or own
             if stated == _SOLVED:

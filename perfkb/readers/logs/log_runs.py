@@ -8,7 +8,7 @@ from pathlib import Path
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.logs import log_notes
-from perfkb.readers.logs.endings import WORD_METRICS, Endings
+from perfkb.readers.logs.endings import WORD_METRICS, Endings, Run
 from perfkb.readers.logs.metrics import Metric, parse_metrics
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import CUT_OFF, Ending
@@ -72,7 +72,7 @@ class _Runs:
         self._names = names_of_runs(texts, [log.path for log in logs], request)
         self._clock = self._stated_clock() or clock_of(logs)
         self._cutoff = cutoff_of(logs, self._clock, given)
-        runs = list(zip(self._names.algorithms.names, logs, strict=True))
+        runs = list(map(Run, self._names.algorithms.names, self._names.instances.names, logs))
         self._judge = Endings(runs, list(metrics), request.statuses)
         self._measures = self._all_measures()
         self._endings = self._timed(self._judge.all())
@@ -109,8 +109,6 @@ class _Runs:
         if self._clock:
             columns[self._clock] = Role("time")
         statuses = {"": "unknown"} if self._judge.expects_answers else {}
-        if self._judge.optimises:
-            statuses["SATISFIABLE"] = "unknown"
         settings = {
             "cutoff": self._given.stated,
             "encoding": request.encoding,

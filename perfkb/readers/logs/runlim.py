@@ -13,10 +13,12 @@ _VALUES = {
     **dict.fromkeys(("space limit", "space"), _MEGABYTES),
     **dict.fromkeys(("version", "host", "start", "status"), _TEXT),
     "result": re.compile(r"(\d{1,3})"),
+    "samples": re.compile(r"(\d{1,12})"),
 }
 _CLOSING = {"status", "real", "time", "space"}
 _NO_LIMIT = 60 * 60 * 24 * 360
 """Without a limit, runlim states one of ten times these seconds."""
+_SAMPLE_SECONDS = 0.1
 _LIMITS = {"out of time": "timeout", "out of memory": "memout"}
 
 
@@ -36,7 +38,7 @@ def _report(entries: Entries) -> Report:
         is_whole=is_whole,
         failure=None if status in (None, "ok") else _failure(entries["status"]),
         exit=code if status == "ok" and (code or states_exit) else None,
-        wall=amount(entries, "real"),
+        wall=_wall_time(entries),
         cpu=amount(entries, "time"),
         memory=size(entries, "space", MIB),
         wall_limit=_limit(entries, "real time limit"),
@@ -44,6 +46,22 @@ def _report(entries: Entries) -> Report:
         memory_limit=size(entries, "space limit", MIB),
         machine=entries.get("host"),
     )
+
+
+def _wall_time(entries: Entries) -> float | None:
+    """runlim 1.10 keeps the start in whole seconds, so its `real` is too high by up to a second.
+
+    Its count of samples narrows that down, and within what remains the CPU time is the best guess.
+    """
+    real = amount(entries, "real")
+    if real is None or entries.get("version") != "1.10":
+        return real
+    low, high = max(real - 1, 0), real
+    if "samples" in entries:
+        sampled = int(entries["samples"]) * _SAMPLE_SECONDS
+        if low - _SAMPLE_SECONDS <= sampled <= high:  # else a busy machine has missed some
+            low, high = max(low, sampled), min(high, sampled + _SAMPLE_SECONDS)
+    return round(min(max(amount(entries, "time") or 0, low), high), 2)
 
 
 def _failure(status: str) -> Ending:

@@ -34,7 +34,8 @@ _SIGNS = (
     "size= ",
 )
 """A block with none of these need not be searched."""
-_VARIABLE = re.compile(rf"\n(WCTIME|CPUTIME|TIMEOUT|MEMOUT)=({NUMBER}|true|false) *$", re.M)
+_NAMES = "WCTIME|CPUTIME|MAXRSS|TIMEOUT|MEMOUT|EXITSTATUS"
+_VARIABLE = re.compile(rf"\n({_NAMES})=({NUMBER}|true|false) *$", re.M)
 _FLAGS = {"TIMEOUT": Ending("timeout", "out of time"), "MEMOUT": Ending("memout", "out of memory")}
 _NO_LIMIT = 2**31
 """A negative limit is printed as a huge one."""
@@ -86,9 +87,17 @@ def _variable_report(entries: Entries) -> Report | None:
     return Report(
         is_whole=entries.keys() >= {"CPUTIME", *_FLAGS},
         failure=next((_FLAGS[key] for key in _FLAGS if entries.get(key) == "true"), None),
+        exit=_exit_in(int(float(entries["EXITSTATUS"]))) if "EXITSTATUS" in entries else None,
         wall=amount(entries, "WCTIME"),
         cpu=amount(entries, "CPUTIME"),
+        memory=size(entries, "MAXRSS", KIB),
     )
+
+
+def _exit_in(wait_status: int) -> int:
+    """The low seven bits are the signal, if one ended the program, and the next byte its code."""
+    signal = wait_status & 0x7F
+    return -signal if signal else wait_status >> 8 & 0xFF
 
 
 RUNSOLVER = Watcher("runsolver", _watcher_entries, _watcher_report, once=("start", "exit"))

@@ -3,13 +3,17 @@
 python benchmarks/intervals.py [DATA] [--trials N]
 
 Instances are drawn from SAT Competition 2023, for a random pair of solvers in each trial; the
-difference on all 400 is the truth. Repetitions are drawn from known distributions.
+difference on all 400 is the truth. Repetitions are drawn from a population of runs, made up or
+measured. The truth is its median or mean, or what its best or worst of so many runs is on average.
 """
 
 import argparse
 import csv
+import json
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -20,22 +24,12 @@ from perfkb.analysis import intervals
 RANDOM = np.random.default_rng(1)
 CUTOFF = 5000
 PENALTIES = {"par2": 10_000, "par10": 50_000, "solved": None}
-NOISES = {
-    "Normal": (lambda n: RANDOM.normal(1, 0.05, n), 1),
-    "Log-normal, sigma 0.5": (lambda n: RANDOM.lognormal(0, 0.5, n), np.exp(0.125)),
-    "Exponential": (lambda n: RANDOM.exponential(1, n), 1),
-    "One run in ten 50% slower": (
-        lambda n: RANDOM.normal(1, 0.02, n) + 0.5 * (RANDOM.random(n) < 0.1),
-        1.05,
-    ),
-    "One in twenty 3 times as slow": (
-        lambda n: RANDOM.normal(1, 0.02, n) + 2 * (RANDOM.random(n) < 0.05),
-        1.1,
-    ),
-}
-"""Each draws so many times, and comes with their true mean."""
-OUTLIERS = NOISES["One run in ten 50% slower"]
+POPULATION = 20_000
 TICK = 0.01
+RULES = {"median": np.median, "mean": np.mean, "best": np.max, "worst": np.min}
+REPETITIONS = (2, 3, 5, 10, 30)
+Populations = list[tuple[np.ndarray, np.ndarray]]
+"""Pairs of all the runs that two algorithms may have. Times are negative, so higher is better."""
 
 
 def holds(truth: float, interval: tuple[float, ...], resampled: np.ndarray) -> list[bool]:
@@ -67,29 +61,66 @@ def over_clusters(
     return holds((a - b).mean(), interval, means((a - b)[drawn]))
 
 
-def between(a: np.ndarray, b: np.ndarray, truth: float, timed: bool = True) -> list[bool]:
-    """Of two samples of times, or else of throughputs."""
-    interval = intervals.over_repetitions(a, b, timed, lower_is_better=timed)
-    return holds(truth, interval, means(a) - means(b))
+def made_up_runs() -> dict[str, Populations]:
+    """One side is twice the other, and so twice as noisy, except where the name says otherwise."""
+
+    def disturbed(share: float, factor: float) -> np.ndarray:
+        is_struck = RANDOM.random(POPULATION) < share
+        return RANDOM.normal(1, 0.02, POPULATION) * np.where(is_struck, factor, 1)
+
+    runs = {
+        "Normal": -RANDOM.normal(1, 0.05, POPULATION),
+        "Log-normal, sigma 0.5": -RANDOM.lognormal(0, 0.5, POPULATION),
+        "Exponential": -RANDOM.exponential(1, POPULATION),
+        "One run in ten 50% slower": -disturbed(0.1, 1.5),
+        "One in twenty 3 times as slow": -disturbed(0.05, 3),
+        "Throughput, halved in one of ten": disturbed(0.1, 0.5),
+    }
+    cases = {name: [(2 * values, values)] for name, values in runs.items()}
+    cases["One in ten 50% slower, equal sides"] = [(runs["One run in ten 50% slower"],) * 2]
+    # A run starts anywhere between two ticks of the clock, and reads the number that pass.
+    readings = -TICK * np.floor(RANDOM.uniform(1, 3, (100, 2, 1)) + RANDOM.random((100, 2, 201)))
+    return cases | {"One to three clock ticks": [tuple(pair) for pair in readings]}
 
 
-def over_repetitions(
-    noise: Callable[[int], np.ndarray], mean: float, count: int, factor: float = 2
-) -> list[bool]:
-    """One side is slower by the factor, and so that much noisier."""
-    return between(factor * noise(count), noise(count), (factor - 1) * mean)
+def measured_runs(data: Path) -> dict[str, Populations]:
+    volumes = defaultdict(lambda: defaultdict(list))
+    with (data / "optimisers/swarm.csv").open() as file:
+        for row in csv.DictReader(file):
+            volumes[row["instance"]][row["algorithm"]].append(float(row["HV"]))
+    times = defaultdict(dict)
+    for version in ("3.10", "3.11"):
+        document = json.loads((data / f"tools/pyperf-{version}.json").read_text())
+        for benchmark in document["benchmarks"]:
+            values = [-value for run in benchmark["runs"] for value in run.get("values", ())]
+            times[benchmark["metadata"]["name"]][version] = values
+    return {
+        name: [
+            (np.array(a), np.array(b))
+            for algorithms in instances.values()
+            for a, b in combinations(algorithms.values(), 2)
+        ]
+        for name, instances in {"swarm.csv": volumes, "pyperf, 3.10 and 3.11": times}.items()
+    }
 
 
-def over_throughputs(count: int) -> list[bool]:
-    a, b = RANDOM.normal(1, 0.02, (2, count)) * np.where(RANDOM.random((2, count)) < 0.1, 0.5, 1)
-    return between(2 * a, b, 0.95, timed=False)
+def expected(population: np.ndarray, rule: str, count: int) -> float:
+    if rule in ("median", "mean"):
+        return RULES[rule](population)
+    best_last = np.sort(population)
+    chances = np.diff(np.linspace(0, 1, len(population) + 1) ** count)
+    return chances @ (best_last if rule == "best" else best_last[::-1])
 
 
-def over_ticks(count: int) -> list[bool]:
-    """A run starts anywhere between two ticks of the clock, and reads the number that pass."""
-    ticks = RANDOM.uniform(1, 3, 2)
-    a, b = TICK * np.floor(ticks[:, None] + RANDOM.random((2, count)))
-    return between(a, b, TICK * (ticks[0] - ticks[1]))
+def over_repetitions(populations: Populations, rule: str, count: int) -> list[bool]:
+    pair = populations[RANDOM.integers(len(populations))]
+    samples = [RANDOM.choice(population, count) for population in pair]
+    a, b = (intervals.Runs(runs, np.ones(count), RULES[rule](runs)) for runs in samples)
+    timed = pair[0].max() < 0
+    interval = intervals.over_repetitions(a, b, rule, timed, lower_is_better=timed)
+    first, second = (RULES[rule](RANDOM.choice(runs, (1000, count)), axis=1) for runs in samples)
+    truth = expected(pair[0], rule, count) - expected(pair[1], rule, count)
+    return holds(truth, interval, first - second)
 
 
 def tabulate(
@@ -121,11 +152,10 @@ def main(data: Path, trials: int) -> None:
             for name, penalty in PENALTIES.items()
         }
         tabulate(title, counts, trials, criteria)
-    noises = {name: partial(over_repetitions, *noise) for name, noise in NOISES.items()}
-    noises["One in ten 50% slower, equal sides"] = partial(over_repetitions, *OUTLIERS, factor=1)
-    noises["Throughput, halved in one of ten"] = over_throughputs
-    noises["One to three clock ticks"] = over_ticks
-    tabulate("Repetitions on one instance", (2, 3, 5, 10, 30), trials, noises)
+    populations = made_up_runs() | measured_runs(data)
+    for rule in RULES:
+        cases = {name: partial(over_repetitions, runs, rule) for name, runs in populations.items()}
+        tabulate(f"Repetitions, by their {rule}", REPETITIONS, trials, cases)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 -- name = "regressions"
--- description = "The instances on which a does worse than b, worst first, with the quantification that it loses. Where instances differ in scale, the relative loss decides."
+-- description = "The instances on which a does worse than b, worst first, with a's score over b's, and the quantification that it loses. Where instances differ in scale, the relative loss decides."
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "regressions(cadical195, minisat22) top 5"
 -- reads = "order"
@@ -10,7 +10,8 @@ with scales as (
     select group_id, $linear and min(score) >= 0 and max(score) > 2 * min(score) as differ
     from b where solved group by 1
 )
-select group_id, instance, b.q - a.q as loss,
+select group_id, instance,
+    if(a.score * b.score >= 0, a.score / nullif(b.score, 0), null) as ratio, b.q - a.q as loss,
     abs(a.score - b.score) / nullif(abs(b.score), 0) as relative,
     a.performance as a, b.performance as b
 from a join b using (group_id, instance) left join scales using (group_id)

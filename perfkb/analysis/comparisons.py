@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, size_of
-from perfkb.expressions.rounding import TIE
+from perfkb.analysis.arrays import Array
 
 
 class Placings(NamedTuple):
@@ -28,23 +27,25 @@ def winners(first: Placings, second: Placings, class_signs: list[int]) -> Array:
     return np.where(between == 0, within, between)
 
 
-def difference_of_means(first: Array, second: Array) -> float:
-    """Exactly 0 where they differ only by rounding."""
-    difference = float(first.mean() - second.mean())
-    return 0.0 if abs(difference) <= TIE * size_of(second) else difference
+def ratio(new: float, old: float) -> float | None:
+    """Return new over old, which is 1 for an unchanged 0. None from 0, or across it."""
+    if new == old:
+        return 1.0
+    return new / old if old and new / old >= 0 else None
 
 
-def relative(difference: float | None, first: Array, second: Array, slope: float) -> float | None:
-    """A difference in quantification as a share of the second's mean score, unless that is 0.
+def relative(difference: float | None, scores: tuple[float, float], slope: float) -> float | None:
+    """A difference in quantification as a share of the second score. From 0, only 0 is a share.
 
-    `slope` is the score per unit of quantification. A score that is never
-    negative cannot fall by more than all of it: that limits a gain in time or a loss in throughput.
+    `slope` is the score per unit of quantification. A score that is not negative cannot fall by
+    more than all of it: that limits a gain in time or a loss in throughput.
     """
-    base = abs(second.mean())
-    if difference is None or not base:
+    if not difference:
+        return difference
+    if not scores[1]:
         return None
-    share = float(difference / base)
-    if not slope or first.min() < 0 or second.min() < 0:
+    share = difference / abs(scores[1])
+    if not slope or min(scores) < 0:
         return share
     return min(share, -1 / slope) if slope < 0 else max(share, -1 / slope)
 

@@ -1,4 +1,4 @@
-"""How coarse a measure's readings may be: on a coarse clock, equal readings are no equal times."""
+"""How coarse a clock may be. Equal readings of a coarse one do not show equal times."""
 
 import numpy as np
 
@@ -12,18 +12,20 @@ _MOST_DIGITS = 9
 _WHOLE_TOLERANCE = TIE / 100
 
 
-def tick(values: Array, gaps: Array, timed: bool) -> float:
+def tick(values: Array, gaps: Array) -> float:
     """The coarsest resolution that fits the values, and the `gaps` that were seen between them."""
+    if not values.any():
+        return 0
     digit = _last_digit(values)
     gaps = np.abs(gaps)
     gaps = gaps[gaps > TIE * size_of(values)]
     if not len(gaps):
-        # One value is a multiple of too much. A size or a count that never changes is exact.
-        return min(digit or 0, _GNU_TIME_TICK) if timed else 0
+        # One value is a multiple of too much.
+        return min(digit or 0, _GNU_TIME_TICK)
     if digit is None:
         return float(min(gaps.min(), np.abs(values[values != 0]).min()))
     divisor = digit * int(np.gcd.reduce(np.round(values / digit).astype(np.int64)))
-    return max(divisor, min(float(gaps.min()), _WINDOWS_TICK)) if timed else divisor
+    return max(divisor, min(float(gaps.min()), _WINDOWS_TICK))
 
 
 def _last_digit(values: Array) -> float | None:

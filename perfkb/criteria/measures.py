@@ -10,20 +10,28 @@ from perfkb.expressions.tree import Call, Name, Node, Operation, children, names
 SIGNS = {"lower": -1, "higher": 1}
 UNKNOWN = 0
 """The sign of a measure of which nobody has said which way it is better."""
-_RESOURCE = re.compile(
-    r"(?!.*(\bper\b|/))(.* )?"
-    r"((run|cpu|wall)?time|seconds|elapsed|duration|latency|cpu|wall|memory|mem|(max)?rss)"
-    r"( (usage|[mun]?s|secs?|[kmg]i?b|bytes))?"
-)
+_TIME = r"((run|cpu|wall)?time|seconds|elapsed|duration|latency|cpu|wall)( ([mun]?s|secs?))?"
+_MEMORY = r"(memory|mem|(max)?rss)( usage)?( ([kmg]i?b|bytes))?"
 _FINISHED = "status = 'solved' and (cutoff is null or time is null or time <= cutoff)"
 _MET_THE_LIMIT = """status in ('timeout', 'memout')
     and (cutoff is null or cutoff = measured_cutoff or time <= cutoff)"""
 
 
+def is_time(name: str) -> bool:
+    """Whether the name is that of a time, such as `compile_time` or `latency (ms)`."""
+    return _ends_with(name, _TIME)
+
+
 def is_resource(name: str) -> bool:
-    """Whether the name is that of a time or of memory, such as `peak_memory` or `latency (ms)`."""
+    """Whether the name is that of a time or of memory."""
+    return is_time(name) or _ends_with(name, _MEMORY)
+
+
+def _ends_with(name: str, pattern: str) -> bool:
+    """A rate, such as `ops per cpu`, is no amount of what it ends with."""
     words = re.findall(r"[a-z]+|/", re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", name).lower())
-    return bool(_RESOURCE.fullmatch(" ".join(words)))
+    is_rate = "per" in words or "/" in words
+    return not is_rate and bool(re.fullmatch(f"(.* )?{pattern}", " ".join(words)))
 
 
 def counts(measure: Node) -> Node:

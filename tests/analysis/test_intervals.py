@@ -15,6 +15,10 @@ def random(monkeypatch):
     return np.random.default_rng(0)
 
 
+def runs(values, merge=np.mean):
+    return intervals.Runs(values, np.ones(len(values)), merge(values))
+
+
 def check(found, truth, most=0.99):
     """0.904 is three standard errors below 95%."""
     assert 0.904 <= np.mean([each.low <= truth <= each.high for each in found]) <= most
@@ -25,7 +29,7 @@ def check(found, truth, most=0.99):
 @pytest.mark.parametrize("sigma", [0.05, 0.5])
 def test_few_repetitions(random, count, sigma):
     samples = random.lognormal(0, sigma, (TRIALS, 2, count))
-    found = [intervals.unpaired(1.2 * a, b) for a, b in samples]
+    found = [intervals.unpaired(runs(1.2 * a), runs(b), "mean") for a, b in samples]
     check(found, truth=0.2 * np.exp(sigma**2 / 2), most=1 if count < 5 else 0.99)
 
 
@@ -65,9 +69,39 @@ def test_rare_slow_runs(random, count, factor, lower_is_better):
     shape = (TRIALS, 2, count)
     samples = random.normal(1, 0.02, shape) * np.where(random.random(shape) < 0.1, factor, 1)
     found = [
-        intervals.over_repetitions(2 * a, b, lower_is_better, lower_is_better) for a, b in samples
+        intervals.over_repetitions(runs(2 * a), runs(b), "mean", lower_is_better, lower_is_better)
+        for a, b in samples
     ]
     check(found, 0.9 + 0.1 * factor, 1)
+
+
+@pytest.mark.parametrize("count", [3, 10, 30])
+@pytest.mark.parametrize(
+    ("rule", "merge"), [("median", np.median), ("best", np.max), ("worst", np.min)]
+)
+def test_each_rule_for_repetitions(random, count, rule, merge):
+    def drawn(*shape):
+        slow = np.where(random.random(shape) < 0.1, 1.5, 1)
+        return -random.lognormal(0, 0.1, shape) * slow
+
+    found = [
+        intervals.over_repetitions(runs(1.2 * a, merge), runs(b, merge), rule, True, True)
+        for a, b in drawn(TRIALS, 2, count)
+    ]
+    many = drawn(10_000, count)
+    truth = np.median(many) if rule == "median" else merge(many, axis=1).mean()
+    check(found, 0.2 * truth, most=1)
+
+
+def test_medians_beside_timeouts(random):
+    def drawn(timeouts):
+        failed = random.random(30) < timeouts
+        values = np.where(failed, -20, -random.lognormal(0, 0.5, 30))
+        merged = -20 * failed.mean() + np.median(values[~failed]) * (1 - failed.mean())
+        return intervals.Runs(values, failed, merged)
+
+    found = [intervals.unpaired(drawn(0.1), drawn(0.3), "median") for _ in range(TRIALS)]
+    check(found, truth=0.2 * 19)
 
 
 def over_two_instances(first, second):
@@ -75,7 +109,9 @@ def over_two_instances(first, second):
 
 
 def over_two_repetitions(first, second):
-    return intervals.over_repetitions(first, second, timed=True, lower_is_better=True)
+    return intervals.over_repetitions(
+        runs(first), runs(second), "mean", timed=True, lower_is_better=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,5 +123,5 @@ def test_one_tick_of_any_clock_proves_nothing(random, interval, times):
     found = interval(-fast, -slow)
     assert found.p > 0.05
     assert found.low < 0 < slow[0] - fast[0] < found.high
-    assert relative(found.high, fast, slow, slope=-1) <= 1
+    assert relative(found.high, times, slope=-1) <= 1
     assert interval(-fast, -fast).p == 1

@@ -171,7 +171,40 @@ def test_no_interval_allows_the_impossible(load):
     assert one(kb, "compare(b, a)")["relative"] < -1
 
 
-def test_on_one_instance_the_means_decide_who_wins(timed):
-    row = one(timed, "compare(spiky, even) from repeated")
-    assert (row["wins"], row["losses"], row["difference"]) == (0, 1, pytest.approx(-2.8))
-    assert one(timed, "compare([spiky, even], slow) from repeated")["difference"] == 1
+@pytest.mark.parametrize(
+    ("rule", "difference"), [("median", 1), ("mean", -2.8), ("best", 1), ("worst", -18)]
+)
+def test_on_one_instance_the_rule_for_repetitions_decides(timed, rule, difference):
+    clauses = f"from repeated using minimize(time, repetitions = {rule})"
+    answer = timed.query(f"compare(spiky, even) {clauses}")
+    (row,) = answer.rows
+    assert row["difference"] == pytest.approx(difference)
+    assert row["difference"] == pytest.approx(one(timed, f"diff(spiky, even) {clauses}")["diff"])
+    assert (row["wins"], row["ratio"]) == (difference > 0, pytest.approx(1 - difference / 2))
+    assert row["low"] < difference < row["high"] and answer.basis.repetitions == rule
+
+
+def test_a_set_is_its_best_member(timed):
+    assert one(timed, "compare([spiky, even], slow) from repeated")["difference"] == 2
+
+
+@pytest.mark.parametrize("rule", ["median", "mean", "best", "worst"])
+@pytest.mark.parametrize(
+    ("base", "head", "relative", "direction"),
+    [(4096, 8192, -1, "worse"), (300, 150, 0.5, "better"), (0, 0, 0, "unclear")],
+)
+def test_counts_have_no_clock_tick(load, rule, base, head, relative, direction):
+    kb = load(repetitions({"base": [base] * 3, "head": [head] * 3}, "allocations"))
+    row = one(kb, f"compare(head, base) using minimize(allocations, repetitions = {rule})")
+    assert (row["relative_low"], row["relative_high"]) == (relative, relative)
+    assert (row["ratio"], row["direction"]) == (1 - relative, direction)
+
+
+def test_the_ratio_leads_and_chance_has_no_direction(load):
+    kb = load(runs({"new": [1, 6], "old": [2, 2]}), using="minimize(time)")
+    for question, names in [("compare(new, old)", []), ("versus(old)", ["algorithm"])]:
+        row = one(kb, question)
+        assert list(row)[: len(names) + 1] == [*names, "ratio"]
+        assert (row["ratio"], row["direction"]) == (1.75, "unclear")
+    assert list(one(kb, "regressions(new, old)").values())[:2] == ["i001", 3]
+    assert one(kb, "compare(new, old) using geomean(time)")["ratio"] == pytest.approx(6**0.5 / 2)

@@ -184,7 +184,7 @@ def test_every_question_scores_the_mean_quantification(load):
         kb.query(f"{each} using geomean(time)").rows[0] for each in script
     )
     assert [vbs["score"], sbs["score"], potential["gap"], pair["score"]] == approx([8, 10, 2, 8])
-    assert (compared["relative"], compared["direction"]) == (approx(6 / 16), "better")
+    assert (compared["relative"], compared["direction"]) == (approx(6 / 16), "unclear")
 
 
 def test_scores_follow_a_measure_that_is_better_when_higher(load):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
+from perfkb.analysis.comparisons import ratio
 from perfkb.influence.explaining.difference_search import Differences, DifferenceSearch, Supported
 from perfkb.influence.learners.atoms import numbered
 from perfkb.influence.learners.sample import Repetitions
@@ -44,6 +45,8 @@ class Change(NamedTuple):
     """The size of the change times the term's range."""
     relative: float | None
     """The signed effect as a share of the first measurement, where the term applies."""
+    ratio: float | None
+    """The second measurement over the first, where the term applies."""
 
 
 def changes_between(
@@ -99,8 +102,10 @@ def _added(term: Term, found: Supported, values: Column, before: Column) -> Chan
     _, coefficient, margin = found
     effect = float(coefficient * (np.ptp(values) or 1.0))
     base = float(np.abs(before[values != 0]).mean())
+    level = float(before[values != 0].mean())
+    relative = effect / base if base else None
     ends = (coefficient - margin, coefficient + margin)
-    return Change(term, coefficient, *ends, abs(effect), effect / base if base else None)
+    return Change(term, coefficient, *ends, abs(effect), relative, ratio(level + effect, level))
 
 
 def _multiplied(term: Term, found: Supported, values: Column, before: Column) -> Change:
@@ -114,7 +119,7 @@ def _multiplied(term: Term, found: Supported, values: Column, before: Column) ->
 
     low, high = sorted(effect(coefficient + sign * margin) / span for sign in (-1, 1))
     whole = effect(coefficient)
-    return Change(term, whole / span, low, high, abs(whole), whole / abs(base))
+    return Change(term, whole / span, low, high, abs(whole), whole / abs(base), 1 + whole / base)
 
 
 def _atoms(options: Options, columns: Mapping[str, Column], rows: int) -> tuple[list[Term], Column]:

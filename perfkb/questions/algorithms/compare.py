@@ -1,19 +1,20 @@
 """`compare` and `versus`: how much better one algorithm is than another, and how sure that is."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from perfkb.analysis import intervals
 from perfkb.analysis.arrays import Array, size_of
-from perfkb.analysis.comparisons import Placings, difference_of_means, holm, relative, winners
-from perfkb.analysis.intervals import Interval
+from perfkb.analysis.comparisons import Placings, holm, ratio, relative, winners
+from perfkb.analysis.intervals import Interval, Runs
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
+from perfkb.criteria.measures import is_time
 from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.rounding import TIE
 from perfkb.questions.algorithms.observations import (
     Clusters,
     Repetitions,
@@ -37,18 +38,21 @@ class _Comparison(NamedTuple):
     signs: Array
     difference: float
     interval: Interval | None
-    scores: tuple[Array, Array]
+    scores: tuple[float, float]
     base: float
-    resampled: str
+    observed: str
 
 
 def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None) -> Answer:
     performances = Performances(scope, [a, b])
     matrix = matrix_of(performances, "name")
     pair = [sorted(matrix.rows_of(each.names)) for each in (a, b)]
-    (found,), basis = _compared(performances, matrix, [pair], cluster)
-    note = f"Positive where {a.label} is better than {b.label}. {_on_intervals([found])}"
-    return Answer.one(_row(found, performances.criterion), _noted(basis, performances, note))
+    (found,) = _compared(performances, matrix, [pair], cluster)
+    note = (
+        f"The ratio is {a.label}'s score over {b.label}'s. "
+        f"A difference is positive where {a.label} is better. {_on_intervals([found])}"
+    )
+    return Answer.one(_row(found, performances.criterion), _noted(performances, note))
 
 
 def versus(scope: Scope, baseline: AlgorithmSet, cluster: Named | None = None) -> Answer:
@@ -59,7 +63,7 @@ def versus(scope: Scope, baseline: AlgorithmSet, cluster: Named | None = None) -
     others = [at for at in range(len(matrix.algorithms)) if [at] != base]
     if not others:
         raise PerfkbError(f"{baseline.label} is the only algorithm in scope")
-    found, basis = _compared(performances, matrix, [[[at], base] for at in others], cluster)
+    found = _compared(performances, matrix, [[[at], base] for at in others], cluster)
     rows = [
         {"algorithm": matrix.algorithms[at], **_row(each, performances.criterion)}
         for at, each in zip(others, found, strict=True)
@@ -68,34 +72,34 @@ def versus(scope: Scope, baseline: AlgorithmSet, cluster: Named | None = None) -
         row["p"] = p
     rows.sort(key=lambda row: -row["difference"])
     note = (
-        f"Positive where an algorithm is better than {baseline.label}. {_on_intervals(found)} "
+        f"A ratio is an algorithm's score over {baseline.label}'s. "
+        f"A difference is positive where the algorithm is better. {_on_intervals(found)} "
         f"Only p is adjusted for the {counted(len(rows), 'comparison')}, by Holm's method."
     )
-    return Answer(list(rows[0]), rows, _noted(basis, performances, note))
+    return Answer(list(rows[0]), rows, _noted(performances, note))
 
 
 def _compared(
     performances: Performances, matrix: Matrix, pairs: list[list[list[int]]], cluster: Named | None
-) -> tuple[list[_Comparison], Basis]:
+) -> list[_Comparison]:
     """Each pair has two sides, and each side the matrix's rows of its algorithms."""
     clusters = clusters_of(performances, cluster)
     if len(matrix.instances) > 1 or not performances.scope.dataset.repeated:
-        found = [_over_instances(performances, matrix, sides, clusters) for sides in pairs]
-        return found, performances.basis
+        return [_over_instances(performances, matrix, sides, clusters) for sides in pairs]
     runs = runs_on_one_instance(performances, matrix)
-    found = [_over_repetitions(performances.criterion, runs, sides) for sides in pairs]
-    return found, replace(performances.basis, repetitions="mean")
+    return [_over_repetitions(performances.criterion, matrix, runs, sides) for sides in pairs]
 
 
 def _on_intervals(found: list[_Comparison]) -> str:
-    resampled = {each.resampled for each in found}
-    what = resampled.pop() if len(resampled) == 1 else "the repetitions"
+    observed = {each.observed for each in found}
+    what = observed.pop() if len(observed) == 1 else "the repetitions"
     if any(each.interval for each in found):
-        return f"A 95% interval, from resampling {what}."
+        return f"A 95% interval, from {what}."
     return f"There is no interval from only {what}."
 
 
-def _noted(basis: Basis, performances: Performances, note: str) -> Basis:
+def _noted(performances: Performances, note: str) -> Basis:
+    basis = performances.basis
     if performances.criterion.score_line:
         return basis.noting(note)
     scales = "`difference` is one of quantifications, and `relative` one of scores."
@@ -110,6 +114,8 @@ def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, Any]:
         high = min(found.interval.high, widest)
         p = found.interval.p
     return {
+        "ratio": ratio(*found.scores),
+        "direction": _direction(found.interval),
         "wins": int((found.signs > 0).sum()),
         "ties": int((found.signs == 0).sum()),
         "losses": int((found.signs < 0).sum()),
@@ -120,8 +126,13 @@ def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, Any]:
         "relative": _relative(found.difference, found, criterion),
         "relative_low": _relative(low, found, criterion),
         "relative_high": _relative(high, found, criterion),
-        "direction": {1: "better", -1: "worse", 0: None}[int(np.sign(found.difference))],
     }
+
+
+def _direction(interval: Interval | None) -> str:
+    if interval is None or interval.low <= 0 <= interval.high:
+        return "unclear"
+    return "better" if interval.low > 0 else "worse"
 
 
 def _relative(
@@ -129,10 +140,10 @@ def _relative(
 ) -> float | None:
     """By what share of b's score the difference changes it. A gain is positive."""
     if criterion.score_line:
-        return relative(difference, *found.scores, criterion.score_line.slope)
+        return relative(difference, found.scores, criterion.score_line.slope)
     base = criterion.score_at(found.base)
-    if difference is None or not base:
-        return None
+    if not difference or not base:
+        return 0.0 if difference == 0 else None
     try:
         change = criterion.score_at(found.base + difference) - base
     except PerfkbError:  # the end of an interval may lie where the score has no value
@@ -161,30 +172,46 @@ def _over_instances(
             Placings(matrix.classes[second], matrix.value[second]),
             [each.sign for each in criterion.classes],
         )
-    scores = matrix.score[first], matrix.score[second]
+    scores = _scores(criterion, matrix, first, second)
     difference, base = float((mine - theirs).mean()), float(matrix.q[second].mean())
     return _Comparison(signs, difference, interval, scores, base, clusters.label)
 
 
 def _over_repetitions(
-    criterion: CompiledCriterion, runs: list[Repetitions], sides: list[list[int]]
+    criterion: CompiledCriterion, matrix: Matrix, runs: list[Repetitions], sides: list[list[int]]
 ) -> _Comparison:
-    """The means decide all of it: which member stands for a set, who wins, and by how much."""
-    first, second = (runs[max(side, key=lambda at: runs[at].q.mean())] for side in sides)
-    mine = _worth(criterion, first.q, first.score)
-    theirs = _worth(criterion, second.q, second.score)
-    difference = difference_of_means(mine, theirs)
-    if first is second:
+    """The merged performances give the difference, as in `diff`, and their runs its interval."""
+    first, second = map(matrix.best_of, sides)
+
+    def runs_of(cells: Cells) -> Runs:
+        own = runs[cells[0].item()]
+        merged = _worth(criterion, matrix.q[cells], matrix.score[cells]).item()
+        return Runs(_worth(criterion, own.q, own.score), own.classes, merged)
+
+    mine, theirs = runs_of(first), runs_of(second)
+    difference = 0.0
+    if not math.isclose(mine.merged, theirs.merged, rel_tol=TIE):
+        difference = mine.merged - theirs.merged
+    rule, best = criterion.criterion.repetitions, criterion.classes[0]
+    if first[0] == second[0]:
         interval: Interval | None = Interval(0, 0, 1)
-    elif criterion.classes[0].value:
-        lower_is_better = criterion.classes[0].sign < 0
-        interval = intervals.over_repetitions(mine, theirs, _is_timed(criterion), lower_is_better)
+    elif best.value:
+        timed = _is_timed(criterion)
+        interval = intervals.over_repetitions(mine, theirs, rule, timed, best.sign < 0)
     else:
-        interval = intervals.unpaired(mine, theirs, _range_of_outcomes(criterion) / 2)
-    resampled = f"{len(mine):,} and {counted(len(theirs), 'repetition')}"
-    scores = first.score, second.score
-    base = float(second.q.mean())
-    return _Comparison(np.sign([difference]), difference, interval, scores, base, resampled)
+        interval = intervals.unpaired(mine, theirs, rule, _range_of_outcomes(criterion) / 2)
+    observed = f"{len(mine.values):,} and {counted(len(theirs.values), 'repetition')}"
+    scores, base = _scores(criterion, matrix, first, second), matrix.q[second].item()
+    return _Comparison(np.sign([difference]), difference, interval, scores, base, observed)
+
+
+def _scores(
+    criterion: CompiledCriterion, matrix: Matrix, first: Cells, second: Cells
+) -> tuple[float, float]:
+    return (
+        criterion.mean_score(matrix.q[first], matrix.score[first]),
+        criterion.mean_score(matrix.q[second], matrix.score[second]),
+    )
 
 
 def _worth(criterion: CompiledCriterion, q: Array, score: Array) -> Array:
@@ -194,11 +221,11 @@ def _worth(criterion: CompiledCriterion, q: Array, score: Array) -> Array:
 
 
 def _is_timed(criterion: CompiledCriterion) -> bool:
-    return criterion.criterion.measure == "time"
+    return is_time(criterion.criterion.measure)
 
 
 def _is_timed_under_cutoff(criterion: CompiledCriterion) -> bool:
-    return _is_timed(criterion) and criterion.criterion.heeds_cutoff
+    return criterion.criterion.measure == "time" and criterion.criterion.heeds_cutoff
 
 
 def _widest_difference(criterion: CompiledCriterion) -> float:

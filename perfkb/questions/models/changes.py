@@ -20,7 +20,7 @@ from perfkb.questions.models.samples import Measured, measure_of, measured_in
 from perfkb.questions.scope import Scope
 from perfkb.store.records import Value
 
-_COLUMNS = ("term", "change", "low", "high", "relative", "direction")
+_COLUMNS = ("term", "ratio", "change", "low", "high", "relative", "direction")
 _FEWEST = 3
 """Shared configurations that a comparison needs."""
 _DIGITS = 12
@@ -116,7 +116,7 @@ def _better(scope: Scope) -> int | None:
 
 
 def _row(change: Change, options: Options, better: int | None) -> tuple[Any, ...]:
-    numbers = (change.change, change.low, change.high, change.relative)
+    numbers = (change.ratio, change.change, change.low, change.high, change.relative)
     rounded = [None if each is None else float(f"{each:.{_DIGITS}g}") for each in numbers]
     direction = better and ("better" if change.change * better > 0 else "worse")
     return spell(change.term, options), *rounded, direction

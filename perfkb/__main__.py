@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 from perfkb.cli import failures
+from perfkb.store.memory import memory_cap
 
 _OBJECTS_BEFORE_COLLECTING = 500_000
 """The libraries make nearly so many objects as they load, and no garbage."""
@@ -31,8 +32,9 @@ def start() -> None:
 def _run() -> None:
     failures.prepare_for_cap()
     gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
-    if "OPENBLAS_NUM_THREADS" not in os.environ:
-        # Its idle threads spin. `putenv` leaves `os.environ` alone, which measured programs get.
+    if "OPENBLAS_NUM_THREADS" not in os.environ or memory_cap():
+        # Its idle threads spin, and each maps a buffer.
+        # `putenv` leaves `os.environ` alone, which measured programs get.
         os.putenv("OPENBLAS_NUM_THREADS", "1")
     # While the libraries load there is nothing to clean up, so Ctrl-C simply ends the process.
     handler = signal.getsignal(signal.SIGINT)

@@ -29,32 +29,36 @@ _SYMPTOMS = re.compile(
 )
 """How the loader, C++ and threads say that they got no memory."""
 _NEARLY_FULL = 32 << 20
-_SCIPY_NEEDS = 128 << 20
+_WITH_OPENBLAS = {"numpy": ("numpy", "dot", ()), "scipy": ("scipy.linalg.blas", "dgemm", (1.0,))}
+"""Each library with an OpenBLAS, with a matrix product's module, name and first arguments."""
+_LIBRARY_NEEDS = 128 << 20
+"""Either maps about 80 MiB as it loads."""
 _BUFFER_NEEDS = 48 << 20
 _BUFFERED_SIZE = 200
 """OpenBLAS multiplies smaller matrices without its buffer."""
 _M_ARENA_MAX = -8  # from <malloc.h>
 
 
-class _RoomForScipy:
-    """An import hook. Where SciPy's OpenBLAS cannot map a buffer, it tries again for ever.
+class _RoomForLibraries:
+    """An import hook that refuses to load a native library for which the cap leaves no room.
 
-    It maps one as it loads and one at its first product, so both are made to happen while there is
-    room.
+    One that runs out of memory as it loads may crash. Where OpenBLAS cannot map a buffer, it may
+    try again for ever. It maps one as it loads and one at its first product, so that product is
+    made while there is room.
     """
 
     def __init__(self) -> None:
-        self._has_buffer = False
+        self._without_buffer = dict(_WITH_OPENBLAS)
 
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "scipy":
-            _require_room(_SCIPY_NEEDS)
-        multiply = getattr(sys.modules.get("scipy.linalg.blas"), "dgemm", None)
-        if multiply and not self._has_buffer:
-            _require_room(_BUFFER_NEEDS)
-            self._has_buffer = True
-            matrix = [[1.0] * _BUFFERED_SIZE] * _BUFFERED_SIZE
-            multiply(1.0, matrix, matrix)
+        if name in _WITH_OPENBLAS:
+            _require_room(_LIBRARY_NEEDS)
+        for library, (module, function, arguments) in list(self._without_buffer.items()):
+            if multiply := getattr(sys.modules.get(module), "__dict__", {}).get(function):
+                _require_room(_BUFFER_NEEDS)
+                del self._without_buffer[library]
+                matrix = [[1.0] * _BUFFERED_SIZE] * _BUFFERED_SIZE
+                multiply(*arguments, matrix, matrix)
 
 
 def _require_room(size: int) -> None:
@@ -75,7 +79,7 @@ def prepare_for_cap() -> None:
         raise MemoryError
     import ctypes
 
-    sys.meta_path.insert(0, _RoomForScipy())
+    sys.meta_path.insert(0, _RoomForLibraries())
     libc = ctypes.CDLL(None)
     if hasattr(libc, "mallopt"):
         libc.mallopt(_M_ARENA_MAX, 1)  # each further arena reserves 64 MiB

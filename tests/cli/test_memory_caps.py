@@ -1,5 +1,6 @@
 """Under a cap on memory a command succeeds, or ends with status 2 and names the cause."""
 
+import subprocess
 import sys
 from importlib.resources import files
 
@@ -31,6 +32,23 @@ def test_a_comparison_under_any_cap(kb, cli):
     assert (ended[0].returncode, ended[-1].returncode) == (2, 0)
     for done in ended:
         assert done.returncode == 0 or (done.returncode == 2 and "memory" in done.stderr.lower())
+
+
+@linux
+def test_a_library_without_room_is_refused_before_it_loads():
+    script = """
+import resource, sys
+from perfkb.cli import failures
+resource.setrlimit(resource.RLIMIT_AS, (250 << 20,) * 2)
+failures.prepare_for_cap()
+ballast = bytes(130 << 20)
+try:
+    import numpy
+except MemoryError:
+    print([name for name in sys.modules if name.startswith("numpy")])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "[]\n"
 
 
 @linux

@@ -16,6 +16,8 @@ from perfkb.expressions.values import value_of
 
 _SOME_VALUES = (2.0, 30.0)
 """At which a score is tried, to learn its direction and its unit."""
+_OPTIONAL_COLUMNS = {"time", "category"}
+"""Only some formats have these. They are null for a criterion that allows for that."""
 
 
 class Columns(NamedTuple):
@@ -73,8 +75,8 @@ class CompiledCriterion:
             whens = [rewritten(c.when, as_column) for c in self.classes if c.when]
             numbers = Translator(known, "column")
             self._values = [value and numbers.number(value) for value in values]
-            if self._may_lack("time"):
-                known = {"time": constant(None), **known}
+            optional = {name for when in whens for name in names(when) if self._may_lack(name)}
+            known = dict.fromkeys(optional & _OPTIONAL_COLUMNS, constant(None)) | known
             self._whens = [Translator(known, "column").condition(when) for when in whens]
             self.quantifications = [self._quantification(c.quantify) for c in self.classes]
         except PerfkbError as error:

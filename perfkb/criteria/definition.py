@@ -33,6 +33,7 @@ _KEYS: dict[str, type] = {
     "score": str,
     "repetitions": str,
     "ties": bool,
+    "whole_seconds": bool,
     "class": list,
     "is": str,
 }
@@ -65,7 +66,8 @@ class PerformanceClass(NamedTuple):
 class Criterion(NamedTuple):
     """A parameter without a default maps to None. An `alias` is a call of another criterion.
 
-    With `ties`, different performances may have the same quantification.
+    With `ties`, different performances may have the same quantification. With `whole_seconds`,
+    `borda` cuts times to those before it shares a point.
     """
 
     name: str
@@ -76,6 +78,7 @@ class Criterion(NamedTuple):
     repetitions: str
     alias: Node | None
     ties: bool
+    whole_seconds: bool
 
     @property
     def heeds_cutoff(self) -> bool:
@@ -132,6 +135,7 @@ def parse_criterion(text: str) -> Criterion:
         repetitions=_repetitions(document.get("repetitions", "median")),
         alias=expression_at(document, "is"),
         ties=document.get("ties", False),
+        whole_seconds=document.get("whole_seconds", False),
     )
 
 

@@ -250,6 +250,19 @@ def test_minizinc_statuses_and_points(kb, read):
     assert points == {"ash-fd": 1.75 + 0 + 2, "elm-free": 1.25 + 1.5 + 1, "oak-free": 0 + 1.5 + 0}
 
 
+@pytest.mark.parametrize(("published", "points"), [(None, 0.75), (0.75, 0.75), (0.62, 0.62)])
+def test_minizinc_shares_by_whole_seconds_unless_the_files_scores_do_not(
+    kb, write, published, points
+):
+    results = {"solvers": ["a", "b"], "fd_solvers": [True] * 2, "free_solvers": [True] * 2}
+    results |= {"problems": ["p"], "kind": ["MIN"], "instances": [[0]], "benchmarks": ["i"]}
+    results |= {"results": [["SC"], ["SC"]], "times": [[1900], [3100]], "objectives": [[5], [5]]}
+    if published:
+        results["scores"] = [[[0], [published]], [[1 - published], [0]]]
+    kb.import_(write(json.dumps({"results": results}), "results.json"), name="d", cutoff=9)
+    assert kb.query("borda using minizinc").rows[0]["points"] == pytest.approx(points)
+
+
 def test_minizinc_2010_has_a_list_for_each_run(text):
     rows = [
         ["MIN", "p", "1", "ash", "SOL", "COMP", 3, 28],

@@ -95,6 +95,12 @@ def test_benchexec_tools_that_disagree_on_a_verdict_are_reported(load):
     assert "a is true according to T/b, but false according to U" in details
 
 
+def test_svcomp_gives_no_points_where_nothing_was_expected(load):
+    for name, verdict in {"U": "true", "V": "true", "W": "false(x)"}.items():
+        kb = load(benchexec(("a", "true", "correct"), ("b", verdict, "missing")), algorithm=name)
+    assert [row["total"] for row in kb.query("rank using svcomp").rows] == [2, 2, 2]
+
+
 def test_a_benchexec_table_as_a_spreadsheet_saves_it(read, read_text):
     text = sample("benchexec_table")[0].read_text().replace("\t", ";")
     text = re.sub(r"(true|false)(?=;)", lambda found: found[0].upper(), text.replace(".5", ",5"))

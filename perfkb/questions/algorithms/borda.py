@@ -9,6 +9,7 @@ from perfkb.analysis.comparisons import Placings, borda_points
 from perfkb.answers.answer import Answer
 from perfkb.expressions.rounding import TIE
 from perfkb.expressions.tree import word
+from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
 from perfkb.questions.scope import Scope
@@ -27,6 +28,8 @@ def borda(scope: Scope) -> Answer:
     times = (
         matrix.value if timed.all() else np.where(timed, matrix.value, _times(performances, matrix))
     )
+    if performances.criterion.criterion.whole_seconds:
+        times = np.where(_keeps_fractions(performances), times, np.floor(times))
     points = borda_points(placings, is_result[matrix.classes], times)
 
     rows: list[tuple[int, str, float, float]] = []
@@ -40,6 +43,13 @@ def borda(scope: Scope) -> Answer:
     if basis.mixed:
         basis = basis.noting("For the points, a mixed outcome counts as its worst class.")
     return Answer.of(("rank", "algorithm", "points", "solved"), rows, basis)
+
+
+def _keeps_fractions(performances: Performances) -> Array:
+    """For each instance, whether its file says that the points were shared by exact times."""
+    if "exact_times" not in performances.scope.columns("instance"):
+        return np.array(False)
+    return np.array([value == 1 for value in values_of(performances, "exact_times")])
 
 
 def _times(performances: Performances, matrix: Matrix) -> Array:

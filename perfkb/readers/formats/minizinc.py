@@ -27,6 +27,7 @@ _ROW = ("kind", "problem", "instance", "solver", "solution", "search", "time", "
 _MOST_SECONDS = 1800
 """Times are seconds until 2012, under a limit of 900, and milliseconds since."""
 _NEAR_THE_LIMIT = 0.95
+_SCORE_ROUNDING = 0.01
 
 
 class _Run(NamedTuple):
@@ -50,12 +51,9 @@ def recognises(file: File) -> bool:
 def read(file: File) -> Results:
     """An objective is kept as it is, and as a `cost` that is better when lower."""
     document = read_json(file.source)
-    if "solvers" in document.values:
-        runs = list(_by_solver(document))
-    elif isinstance(document.values.get("results"), list):
-        runs = list(_by_row(document))
-    else:
-        runs = list(_by_solver(document.part("results")))
+    if isinstance(document.values.get("results"), dict):
+        document = document.part("results")
+    runs = list(_by_solver(document) if "solvers" in document.values else _by_row(document))
     times = [_number(run.entry, "time") for run in runs]
     in_seconds = max(filter(None, times), default=0) <= _MOST_SECONDS
     endings = [_ending(run) for run in runs]
@@ -65,6 +63,8 @@ def read(file: File) -> Results:
         if time and ending in ("S", "UNK") and not _finishes(ending, run.kind)
     )
     limit = max(unfinished, key=lambda time: (unfinished[time], time), default=0)
+
+    exact_times = {"exact_times": 1.0} if not in_seconds and _shares_exactly(document) else {}
 
     results = Results("MiniZinc Challenge", {"time": "lower", "objective": None, "cost": "lower"})
     results.notes.append(f"The file's times are {'seconds' if in_seconds else 'milliseconds'}.")
@@ -86,7 +86,7 @@ def read(file: File) -> Results:
             },
             algorithm=run.solver,
             instance=f"{run.problem}/{run.instance}",
-            instance_attributes={"family": run.problem, "kind": run.kind},
+            instance_attributes={"family": run.problem, "kind": run.kind, **exact_times},
             algorithm_attributes=run.classes,
         )
     results.notes += _contradictions(runs, endings)
@@ -109,6 +109,25 @@ def _by_solver(results: Entry) -> Iterator[_Run]:
             values = dict(zip(("result", "time", "objective"), cells, strict=True))
             place = f"{results.place}, '{solver}' on '{problem}/{instance}'"
             yield _Run(solver, problem, instance, kind, Entry(values, place), classes)
+
+
+def _shares_exactly(results: Entry) -> bool:
+    """Whether the file's own scores share a point by milliseconds, as they did before 2018.
+
+    The first pair of solvers for which that matters tells.
+    """
+    times, scores = results.arrays("times"), results.arrays("scores")
+    for own, against in zip(times, scores, strict=False):
+        for other, points in zip(times, against, strict=False):
+            for cells in zip(own, other, points if isinstance(points, list) else (), strict=False):
+                if not all(isinstance(cell, int | float) for cell in cells):
+                    continue
+                a, b, score = cells
+                if min(a, b) >= 1000 and 0 < score < 1 and score != 0.5:
+                    exact, whole = b / (a + b), (b // 1000) / (a // 1000 + b // 1000)
+                    if abs(exact - whole) > _SCORE_ROUNDING:
+                        return bool(abs(score - exact) < abs(score - whole))
+    return False
 
 
 def _instances(results: Entry) -> dict[int, tuple[str, str, str]]:

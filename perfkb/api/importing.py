@@ -28,10 +28,13 @@ from perfkb.store.database import reading, write
 from perfkb.store.merging import Merging
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
+from perfkb.writers.destinations import check_file, write_files
 
 if TYPE_CHECKING:
     from perfkb.readers.logs.log_runs import LogReader
 
+_PLAN = ".toml"
+"""What a plan is written as, whatever its file is called."""
 _PROGRESS = logging.getLogger("perfkb.progress")
 _FRAME = Path("the DataFrame")
 
@@ -140,7 +143,7 @@ def _import(
         found = _read(sources, logs, workspace, request, stated, remembered)
         _check_columns(request, found, [*described, *sources], logs.names if logs else [])
         if options.save_plan:
-            _check_plan_file(Path(options.save_plan), found)
+            _check_plan_file(Path(options.save_plan), path, found)
         tables = [source.table for source in described]
 
         def change(store: Store) -> Summary:
@@ -153,7 +156,7 @@ def _import(
         _PROGRESS.info("Storing the runs")
         summary = write(path, change, workspace, keep=not load.dry_run)
     if options.save_plan:
-        Path(options.save_plan).write_text(plans_to_toml(found.plans), "utf-8")
+        write_files({Path(options.save_plan): plans_to_toml(found.plans).encode()}, _PLAN)
     notes = dict.fromkeys(note for source in (*sources, *described) for note in source.notes)
     basis = summary.answer.basis
     basis = replace(basis, notes=(*notes, *basis.notes))
@@ -253,16 +256,13 @@ def _check_columns(
             raise unknown("column", name, known)
 
 
-def _check_plan_file(path: Path, found: Reading) -> None:
-    """Before anything is stored. Only a plan is overwritten."""
+def _check_plan_file(file: Path, knowledge_base: Path, found: Reading) -> None:
+    """Before anything is stored."""
     if not found.plans:
         raise PerfkbError(
             "there is no plan to save: "
             "only logs and tables of your own have one, and a tool's format needs none"
         )
-    if not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise PerfkbError(f"cannot write {path}")
-    if path.exists() and (not path.is_file() or "[[plan]]" not in read_text(path)):
-        raise PerfkbError(
-            f"{path} exists and is no plan", hint="Name another file with --save-plan."
-        )
+    if file.resolve() == knowledge_base.resolve():  # which this import may be about to create
+        raise PerfkbError(f"{file} is the knowledge base", hint="Name another file for the plan.")
+    check_file(file, _PLAN)

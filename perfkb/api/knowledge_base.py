@@ -83,9 +83,9 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
                 raise PerfkbError("the query asks nothing that could be saved")
             self.model.save_answer(save, answers[-1], replace)
         if files:
-            from perfkb.report.script_files import write_all
+            from perfkb.writers.destinations import write_files
 
-            write_all(files)
+            write_files(files)
         return answers
 
     def query(self, text: str, **settings: Any) -> Answer:

@@ -46,13 +46,12 @@ class ReportingVerbs(Verbs):
         """
         from perfkb.report.outline import report
         from perfkb.report.rendering import missing_pictures
-        from perfkb.writers.destinations import check_suffix, draft_of
+        from perfkb.writers.destinations import check_suffix, write_files
 
         check_suffix(Path(file), (".html", ".htm"))
         with reading(self.path) as store:
             page, sections = report(store, dataset, clauses, kind)
-        with draft_of(Path(file)) as draft:
-            draft.write_bytes(page.encode())
+        write_files({Path(file): page.encode()})
         rows = [(each.title, " ".join(each.findings)) for each in sections if each.findings]
         notes = tuple(note for note in (missing_pictures(), f"Wrote {file}.") if note)
         basis = Basis(notes=notes).with_details(file=str(file))

@@ -11,8 +11,7 @@ from perfkb.report.rendering import converter, rendered
 from perfkb.report.sections import Contents, Part, Section
 from perfkb.report.sizing import caption_length, for_print
 from perfkb.report.style import CONFIG, Chart, Spec, caption_lines
-from perfkb.writers.destinations import check_suffix, draft_of
-from perfkb.writers.own_files import check_own, signed
+from perfkb.writers.destinations import check_suffix, write_files
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,13 +40,13 @@ class Picture:
     def save(self, file: str | os.PathLike[str]) -> None:
         path = Path(file)
         check_suffix(path, SUFFIXES)
-        check_own(path)
-        with draft_of(path) as draft:
-            draft.write_bytes(self.as_bytes(path.suffix.lower()))
+        write_files({path: self.as_bytes(path.suffix.lower())})
 
     def as_bytes(self, suffix: str) -> bytes:
         if suffix == ".tex":
-            return signed(pgfplots(self.chart, self.caption, self.shown), suffix).encode()
+            return (
+                pgfplots(self.chart, self.caption, self.shown).removesuffix("\n") + "\n"
+            ).encode()
         if suffix != ".html":
             return rendered(self.spec, suffix)
         from perfkb.report.page import page

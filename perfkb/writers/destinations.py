@@ -1,12 +1,18 @@
-"""Where an export or a picture goes: what it may overwrite, and that it appears only whole."""
+"""Writes the files that a user names. Each appears whole or not at all.
 
+A file is replaced only if perfkb wrote it, or for an export if the user says so. A knowledge base
+never is.
+"""
+
+import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from perfkb.errors import PerfkbError, some
 from perfkb.store.scratch import scratch_folder
+from perfkb.writers.signatures import is_signed, signed
 
 SCENARIO_FILES = {
     "readme.txt",
@@ -20,15 +26,60 @@ SCENARIO_FILES = {
 }
 
 
+def write_files(files: Mapping[Path, bytes], kind: str | None = None) -> None:
+    """Write all of them or none, with their folders. The `kind` stands in for their suffixes.
+
+    A file that stays the same keeps its date, for `make`.
+    """
+    changed: dict[Path, bytes] = {}
+    for file, content in files.items():
+        with _writing(file):
+            outputs = signed(file, content, kind or file.suffix.lower())
+            if not _holds(file, outputs[file]):
+                _check_own(file, kind)
+            changed |= {path: data for path, data in outputs.items() if not _holds(path, data)}
+    with ExitStack() as drafts:
+        for file, content in changed.items():
+            with _writing(file):
+                file.parent.mkdir(parents=True, exist_ok=True)
+            drafts.enter_context(draft_of(file)).write_bytes(content)
+
+
+def check_file(file: Path, kind: str | None = None) -> None:
+    """Refuse before the work what `write_files` would refuse after it, and a missing folder."""
+    _check_folder(file)
+    with _writing(file):
+        _check_own(file, kind)
+    if not os.access(file.resolve().parent, os.W_OK):
+        raise PerfkbError(f"cannot write {file}: its folder is read-only")
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    return file.is_file() and file.stat().st_size == len(content) and file.read_bytes() == content
+
+
+def _check_own(file: Path, kind: str | None) -> None:
+    _check_replaceable(file, folder=False)
+    if file.exists() and file.stat().st_size and not is_signed(file, kind or file.suffix.lower()):
+        raise PerfkbError(
+            f"{file} exists, and does not look as if perfkb had written it",
+            hint="Choose another name, or delete the file.",
+        )
+
+
+def _check_replaceable(target: Path, folder: bool) -> None:
+    if _is_database(target) or (target.suffix == ".wal" and _is_database(target.with_suffix(""))):
+        raise PerfkbError(f"{target} belongs to a knowledge base, which perfkb never overwrites")
+    if target.exists() and not (target.is_dir() if folder else target.is_file()):
+        raise PerfkbError(f"{target} is not a {'folder' if folder else 'regular file'}")
+
+
 def check_export(target: Path, folder: bool, replace: bool) -> None:
     """Even `replace` never takes a knowledge base, or a folder that is more than a scenario."""
     _check_folder(target)
-    if _is_database(target) or (target.suffix == ".wal" and _is_database(target.with_suffix(""))):
-        raise PerfkbError(f"{target} belongs to a knowledge base, which an export never overwrites")
+    _check_replaceable(target, folder)
     if not target.exists():
         return
-    if not (target.is_dir() if folder else target.is_file()):
-        raise PerfkbError(f"{target} is not a {'folder' if folder else 'regular file'}")
     held = sorted(target.iterdir()) if folder else [target]
     others = [
         file.name
@@ -44,13 +95,11 @@ def check_export(target: Path, folder: bool, replace: bool) -> None:
 
 
 def check_suffix(file: Path, suffixes: tuple[str, ...]) -> None:
-    """Checks a picture's or report's file. The suffix keeps a slip from overwriting data."""
+    """Check the file for a picture or a report, whose suffix says what to write."""
     if file.suffix.lower() not in suffixes:
         endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
         raise PerfkbError(f"cannot write {file}: its name must end in {endings}")
-    _check_folder(file)
-    if file.is_dir():
-        raise PerfkbError(f"{file} is a folder")
+    check_file(file)
 
 
 def _check_folder(target: Path) -> None:
@@ -69,11 +118,16 @@ def _is_database(path: Path) -> bool:
 def draft_of(target: Path) -> Iterator[Path]:
     """A path beside the target for a file or a folder, which takes its place if nothing fails."""
     place = target.resolve()
+    with _writing(target), scratch_folder(place.parent) as scratch:
+        draft = scratch / "draft"
+        yield draft
+        _put_in_place(draft, place, scratch / "old")
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
     try:
-        with scratch_folder(place.parent) as scratch:
-            draft = scratch / "draft"
-            yield draft
-            _put_in_place(draft, place, scratch / "old")
+        yield
     except OSError as error:
         raise PerfkbError(f"cannot write {target}: {error.strerror or error}") from None
 

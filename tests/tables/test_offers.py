@@ -103,7 +103,7 @@ def test_a_plan_that_does_not_fit_is_refused(load, write, plan, message):
 
 def test_saving_a_plan_overwrites_nothing_else(kb, write):
     results = write(SWEEP)
-    with pytest.raises(PerfkbError, match="exists and is no plan"):
+    with pytest.raises(PerfkbError, match="does not look as if perfkb"):
         kb.import_(results, name="d", reader="configurations", save_plan=results)
     assert results.read_text() == SWEEP and not kb.path.exists()
 

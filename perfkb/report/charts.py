@@ -19,7 +19,7 @@ from perfkb.questions.scope import Scope
 from perfkb.report import bars, curves, effect_charts, growth_chart, scatter, term_charts, trends
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.kinds import CURVES, Kind, chosen
-from perfkb.report.style import Chart
+from perfkb.report.plot import Plot as Chart
 from perfkb.store.store import Store
 
 
@@ -217,9 +217,7 @@ def _sizes(drawing: Drawing) -> Chart:
 
 def _ranks(drawing: Drawing) -> Chart:
     title = "How certain the ranking is"
-    chart = bars.intervals(title, drawing.answer.rows, "algorithm", "rank", axis="rank", zero=False)
-    chart.spec["encoding"]["x"]["axis"]["tickMinStep"] = 1
-    return chart
+    return bars.intervals(title, drawing.answer.rows, "algorithm", "rank", axis="rank", zero=False)
 
 
 def _terms(drawing: Drawing) -> Chart:

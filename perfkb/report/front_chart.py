@@ -2,69 +2,45 @@
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
-from perfkb.answers.cells import printable
+from perfkb.answers.cells import cell_text
 from perfkb.questions.algorithms.pareto import TradeOffs
 from perfkb.report import style
-from perfkb.report.style import Chart, Look, Spec, Trace
+from perfkb.report.plot import Axis, Look, Panel, Plot, Points, Size, looks
 
-_MOST_NAMED = 12
-_MOST_BEATEN = 5000
+_MAX_NAMED = 12
+_MAX_BEATEN = 5000
 _LOG_SPAN = 20
-_BEATEN = Look(style.GREY, "circle")
-_UNNAMED = Look(style.INK, "diamond")
+_SIZE = Size(440, 360)
 
 
-def front(found: TradeOffs, names: list[str], chosen: set[str]) -> Chart:
+def front(found: TradeOffs, names: list[str], chosen: set[str]) -> Plot:
     """By the first two criteria. Of the front, those that are `chosen` are named in the legend."""
-    titles = [printable(f"{name} (s)" if name in found.seconds else name) for name in found.columns]
+    titles = [f"{name} (s)" if name in found.seconds else name for name in found.columns]
     x, y = found.scores[:, 0], found.scores[:, 1]
-    listed = [at for at in found.front if names[at] in chosen]
-    spread = np.linspace(0, len(listed) - 1, min(len(listed), _MOST_NAMED)).round().astype(int)
-    named = [listed[place] for place in spread]
-    beaten = np.setdiff1d(np.arange(len(names)), found.front).tolist()
-    others = [at for at in found.front if at not in named]
 
-    labels = style.labels([names[at] for at in named], 52)
-    series = {label: (style.look(number), [named[number]]) for number, label in enumerate(labels)}
-    if others:
-        series[f"{len(others):,} {'more ' if named else ''}on the front"] = _UNNAMED, others
-    if beaten:
-        series[f"{len(beaten):,} beaten"] = _BEATEN, beaten[:: 1 + len(beaten) // _MOST_BEATEN]
+    def points(members: list[int], look: Look, size: float) -> Points:
+        own = [names[at] for at in members]
+        tips = {"name": own}
+        for title, scores in zip(titles, (x, y), strict=False):
+            tips[f"{title} "] = [cell_text(score) for score in scores[members].tolist()]
+        return Points(x[members], y[members], look, size=size, opacity=0.9, name=own, tips=tips)
 
-    channels = style.series_channels({label: look for label, (look, _) in series.items()}, None)
-    tips = [{"field": "name"}, style.titled_tip("x", titles[0]), style.titled_tip("y", titles[1])]
-    layers: list[Spec] = []
-    for label, (look, members) in reversed(series.items()):
-        pairs = zip(members, style.rounded(x[members]), style.rounded(y[members]), strict=True)
-        rows = [
-            {"name": printable(names[at]), "x": a, "y": b, "series": label} for at, a, b in pairs
-        ]
-        mark = style.point_mark(70 if look not in (_BEATEN, _UNNAMED) else 22, 0.9)
-        layers.append(
-            {"data": {"values": rows}, "mark": mark, "encoding": channels | {"tooltip": tips}}
-        )
-    spec = {
-        "width": style.WIDTH - 80,
-        "height": style.HEIGHT,
-        "encoding": {"x": _axis("x", titles[0], x), "y": _axis("y", titles[1], y)},
-        "layer": layers,
-        "usermeta": {"points": "name"},
-    }
+    named = style.evenly_spaced([at for at in found.front if names[at] in chosen], _MAX_NAMED)
+    own_looks = looks(names[at] for at in named)
+    layers = [points([at], look, 70) for at, look in zip(named, own_looks, strict=True)]
+    if others := [at for at in found.front if at not in named]:
+        label = f"{len(others):,} {'more ' if named else ''}on the front"
+        layers.append(points(others, Look(style.INK, "diamond", label), 22))
+    if beaten := np.setdiff1d(np.arange(len(names)), found.front).tolist():
+        look = Look(style.GREY, "circle", f"{len(beaten):,} beaten")
+        layers.append(points(style.evenly_spaced(beaten, _MAX_BEATEN), look, 22))
+
+    across, up = (
+        Axis(title, log=bool(0 < _LOG_SPAN * scores.min() < scores.max()))
+        for title, scores in zip(titles, (x, y), strict=False)
+    )
     corner = f"{'right' if found.rises[0] else 'left'} and {'up' if found.rises[1] else 'down'}"
     notes = [f"Further {corner} is better."]
     if len(found.columns) > 2:
         notes.append(f"The front also takes account of {', '.join(titles[2:])}.")
-    traces = [
-        Trace("points", x[members].tolist(), y[members].tolist(), look, label)
-        for label, (look, members) in series.items()
-    ]
-    return Chart("The best trade-offs", spec, notes, traces)
-
-
-def _axis(field: str, title: str, values: Array) -> Spec:
-    low, high = float(values.min()), float(values.max())
-    if low > 0 and high > _LOG_SPAN * low:
-        return style.number_axis(field, title, log=True, domain=(low / 1.2, high * 1.2))
-    room = (high - low) * 0.04 or 1
-    return style.number_axis(field, title, domain=(low - room, high + room))
+    return Plot("The best trade-offs", [Panel(across, up, layers, size=_SIZE)], notes)

@@ -1,26 +1,29 @@
 """Charts of an answer under `by`: a panel for each group, or one chart across them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
+
+import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
-from perfkb.report import curves, style, trends
+from perfkb.report import axes, curves, style, trends
 from perfkb.report.charts import Drawing
 from perfkb.report.kinds import CURVES, Kind, chosen
-from perfkb.report.sizing import with_ranges
-from perfkb.report.style import Chart, Spec
+from perfkb.report.plot import Plot, Size
 from perfkb.store.store import Store
 
 _FEW_GROUPS = 6
 """Of more groups than this, one chart across them is the default."""
 _MOST_PANELS = 24
-_PANEL_WIDTH = 320
-_PANEL_HEIGHT = 260
+_PANEL = Size(320, 260)
+_SQUARE_PANEL = Size(300, 300)
 _HEATMAP_GROUPS = 30
 _HEATMAP_ALGORITHMS = 20
 
@@ -35,13 +38,23 @@ class _Trend(NamedTuple):
 _TRENDS = {"influence": _Trend("option", "influence"), "rank": _Trend("algorithm", "score")}
 
 
-def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Chart:
+def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Plot:
     """The chart of any answer, with groups or without, and with the ranges that it asks for."""
-    chart = _unranged(store, answer, kind or answer.presentation.chart)
-    return with_ranges(chart, answer.presentation)
+    shown = answer.presentation
+    plot = _unranged(store, answer, kind or shown.chart)
+    # A scatter plot of runs has its range already, with the margin for unsolved runs beyond it.
+    panels = [
+        panel
+        if panel.is_square and panel.x.ticks
+        else replace(
+            panel, x=axes.ranged(panel.x, shown.x, "x"), y=axes.ranged(panel.y, shown.y, "y")
+        )
+        for panel in plot.panels
+    ]
+    return plot._replace(panels=panels)
 
 
-def _unranged(store: Store, answer: Answer, kind: str | None) -> Chart:
+def _unranged(store: Store, answer: Answer, kind: str | None) -> Plot:
     question = answer.asked.question if answer.asked else ""
     if not answer.rows and (question != "steps" or answer.groups):
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
@@ -88,21 +101,23 @@ def _best_first(answer: Answer) -> list[str]:
     return sorted(listed, key=lambda name: (-listed[name], behind[name], name))
 
 
-def _trend(groups: Mapping[str, Answer], columns: _Trend, order: list[str], by: str) -> Chart:
+def _trend(groups: Mapping[str, Answer], columns: _Trend, order: list[str], by: str) -> Plot:
     """The lines come in `order`, or else highest first."""
-    series: dict[str, list[Spec]] = {name: [] for name in order}
-    for step, group in groups.items():
+    series = {name: [math.nan] * len(groups) for name in order}
+    for place, group in enumerate(groups.values()):
         for row in group.rows:
-            point = {"step": step, "value": row[columns.value]}
-            series.setdefault(row[columns.label], []).append(point)
+            series.setdefault(row[columns.label], [math.nan] * len(groups))[place] = row[
+                columns.value
+            ]
     if not order:
-        peaks = {name: max(point["value"] for point in line) for name, line in series.items()}
-        series = {name: series[name] for name in sorted(series, key=lambda name: -peaks[name])}
+        series = {
+            name: series[name] for name in sorted(series, key=lambda name: -np.nanmax(series[name]))
+        }
     title = f"{columns.value.capitalize()} over each {by}"
     return trends.trend(title, by, list(groups), series, columns.value)
 
 
-def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Chart:
+def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Plot:
     largest = sorted(groups, key=lambda name: -groups[name].basis.instances)[:_HEATMAP_GROUPS]
     rows = {f"{name} ({groups[name].basis.instances:,})": groups[name].rows for name in largest}
     chart = trends.heatmap(rows, order[:_HEATMAP_ALGORITHMS], by)
@@ -114,7 +129,7 @@ def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Chart:
     return chart._replace(notes=notes)
 
 
-def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[str]) -> Chart:
+def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[str]) -> Plot:
     if len(drawings) > _MOST_PANELS:
         raise PerfkbError(
             f"{len(drawings):,} groups are too many for a panel each; the limit is {_MOST_PANELS}",
@@ -123,7 +138,7 @@ def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[st
     log = kind in CURVES and any(
         each.has_curves and each.outcomes.crowds_zero for each in drawings.values()
     )
-    charts: dict[str, Chart] = {}
+    charts: dict[str, Plot] = {}
     refusals: dict[str, PerfkbError] = {}
     for name, drawing in zip(style.labels(drawings), drawings.values(), strict=True):
         try:
@@ -132,32 +147,20 @@ def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[st
             refusals[name] = error
     if not charts:
         raise next(iter(refusals.values()))
-    if any("concat" in chart.spec for chart in charts.values()):
+    if any(chart.panels[0].title for chart in charts.values()):
         raise PerfkbError(f"the chart '{kind}' has panels of its own", hint="Ask without `by`.")
-    spec = {
-        "concat": [_panel(name, chart) for name, chart in charts.items()],
-        "columns": 2,
-        "resolve": {"scale": {"color": "independent", "shape": "independent"}},
-        "usermeta": {"layout": "fixed"},
-    }
+    panels = [
+        replace(panel, title=name, size=_SQUARE_PANEL if panel.is_square else _PANEL)
+        for name, chart in charts.items()
+        for panel in chart.panels
+    ]
     notes = _panel_notes(charts)
     notes += [f"{name}: {error.message}." for name, error in refusals.items()]
     first = next(iter(charts.values()))
-    return Chart(f"{first.title}, by {by}", spec, list(dict.fromkeys(notes)))
+    return Plot(f"{first.title}, by {by}", panels, list(dict.fromkeys(notes)), columns=2)
 
 
-def _panel(name: str, chart: Chart) -> Spec:
-    title = {"title": {"text": name, "fontSize": 12, "frame": "group"}}
-    if "concat" in chart.spec:
-        return chart.spec | title
-    panel = chart.spec | {"width": _PANEL_WIDTH}
-    # Bars keep the height that follows from their rows.
-    if isinstance(panel["height"], int):
-        panel["height"] = _PANEL_HEIGHT
-    return panel | title
-
-
-def _panel_notes(charts: Mapping[str, Chart]) -> list[str]:
+def _panel_notes(charts: Mapping[str, Plot]) -> list[str]:
     """Those of all panels once, then the others after their panel's name."""
     first, *others = charts.values()
     common = [note for note in first.notes if all(note in other.notes for other in others)]

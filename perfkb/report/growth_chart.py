@@ -1,24 +1,22 @@
 """The chart of `scaling`: runs and their laws, on logarithmic axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.report import style
-from perfkb.report.style import Chart, Spec
+from perfkb.report.plot import Axis, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, looks
 
 MOST_LAWS = 10
-_MOST_RUNS = 300
+_MAX_RUNS = 300
 """Of each law."""
 _STEPS = 24
-_MARGIN = 1.15
 _REACH = 30
-"""An interval widens the axis by at most this factor."""
-_BAR_GAP = 4
-"""In pixels. The intervals stand side by side, to the right of the predictions."""
+"""An interval reaches at most this factor beyond its prediction."""
+_BAR_GAP = 0.008
+"""As a share of the axis. The intervals stand side by side, to the right of the predictions."""
 
 
 class Drawn(NamedTuple):
@@ -31,79 +29,47 @@ class Drawn(NamedTuple):
     row: Mapping[str, Any]
 
 
-def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None) -> Chart:
+def growth(laws: Mapping[str, Drawn], size: str, measure: str, at: float | None) -> Plot:
     if not laws:
         raise PerfkbError("the answer has no law to draw")
-    labels = style.labels(laws)[:MOST_LAWS]
-    looks = {label: style.look(number) for number, label in enumerate(labels)}
-    runs, bounds, lines, beyond, predicted = [], [], [], [], []
-    for label, law in zip(labels, laws.values(), strict=False):
-        kept = np.unique(np.linspace(0, len(law.sizes) - 1, _MOST_RUNS).astype(int))
-        solved, cut_off = kept[~law.is_bound[kept]], kept[law.is_bound[kept]]
-        runs += _points(label, law.sizes[solved], law.values[solved])
-        bounds += _points(label, law.sizes[cut_off], law.values[cut_off])
-        measured = law.sizes[~law.is_bound]
-        first, last = measured.min(), measured.max()
-        lines += _curve(label, law, size, first, last)
-        if at is not None and law.row.get("prediction"):
-            ends = {end: law.row.get(end, law.row["prediction"]) for end in ("low", "high")}
-            predicted.append({"series": label, "x": at, "y": law.row["prediction"], **ends})
-            if not first <= at <= last:
-                beyond += _curve(label, law, size, last if at > last else first, at)
-
-    every = [*runs, *bounds, *lines, *beyond, *predicted]
-    heights = [point["y"] for point in every]
-    floor, ceiling = min(heights) / _REACH, max(heights) * _REACH
-    is_cut = any(point["low"] < floor or point["high"] > ceiling for point in predicted)
-    for point in predicted:
-        point |= {"low": max(point["low"], floor), "high": min(point["high"], ceiling)}
-        heights += [point["low"], point["high"]]
-    channels = style.series_channels(looks, None)
-    encoding = {
-        "x": _axis("x", size, [point["x"] for point in every]),
-        "y": _axis("y", measure, heights),
-        "color": channels["color"],
-    }
-    encoding["x"]["scale"]["range"] = [0, {"expr": f"width - {_BAR_GAP * (len(predicted) + 2)}"}]
-    marked = {"shape": channels["shape"], "tooltip": style.tooltip("series", "x", "y")}
-    ranges = {"y": {"field": "low"}, "y2": {"field": "high"}}
-    layers = [
-        _layer(lines, {"type": "line", "strokeWidth": 1.6}),
-        _layer(beyond, {"type": "line", "strokeWidth": 1.6, "strokeDash": [5, 4]}),
-        *(
-            _layer([point], {"type": "rule", "strokeWidth": 2, "xOffset": _BAR_GAP * place}, ranges)
-            for place, point in enumerate(predicted, 2)
-        ),
-        _layer(bounds, {"type": "text", "text": "↑", "fontSize": 14, "dy": -5}),
-        _layer([*runs, *predicted], style.point_mark(36, 0.8), marked),
-    ]
-    spec = {"width": style.WIDTH, "height": style.HEIGHT, "encoding": encoding, "layer": layers}
+    drawn = list(zip(looks(laws)[:MOST_LAWS], laws.values(), strict=False))
+    layers = [layer for look, law in drawn for layer in _law(law, look, size, at)]
     notes = ["Both axes are logarithmic, so a power is a straight line."]
-    if predicted:
+    predicted = [(look, law.row) for look, law in drawn if law.row.get("prediction")]
+    if at is not None and predicted:
+        sizes = np.concatenate([[at], *(law.sizes for _, law in drawn)])
+        gap = (sizes.max() / sizes.min()) ** _BAR_GAP
         notes[0] += " The bars are the predictions' intervals."
-    if is_cut:
-        notes[0] += " One that reaches the edge goes on beyond it."
-    if bounds:
-        notes[0] += " An arrow is a timeout."
+        for place, (look, row) in enumerate(predicted, 2):
+            ends = [row.get(end, row["prediction"]) for end in ("low", "high")]
+            low, high = np.clip(ends, row["prediction"] / _REACH, row["prediction"] * _REACH)
+            layers.append(Segments(at * gap**place, low, look, y2=high, width=2))
+            if [low, high] != ends:
+                notes.append(f"That of {look.label} goes on beyond a factor of {_REACH}.")
+    if any(law.is_bound.any() for _, law in drawn):
+        notes[0] += " A ^ is a timeout."
     if len(laws) > MOST_LAWS:
         notes.append(f"The first {MOST_LAWS} of {len(laws):,} are drawn.")
-    return Chart(f"Growth with {printable(size)}", spec, notes)
+    panel = Panel(Axis(size, log=True), Axis(measure, log=True), layers)
+    return Plot(f"Growth with {size}", [panel], notes)
 
 
-def _points(label: str, sizes: Any, values: Any) -> list[Spec]:
-    pairs = zip(style.rounded(sizes), style.rounded(values), strict=True)
-    return [{"series": label, "x": x, "y": y} for x, y in pairs if y]
+def _law(law: Drawn, look: Look, size: str, at: float | None) -> list[Layer]:
+    def curve(start: float, end: float, dashed: bool) -> Line:
+        sizes = np.geomspace(start, end, _STEPS)
+        return Line(sizes, law.model.evaluate({size: sizes}, _STEPS), look, dashed=dashed)
 
-
-def _curve(label: str, law: Drawn, size: str, start: float, end: float) -> list[Spec]:
-    sizes = np.geomspace(start, end, _STEPS)
-    return _points(label, sizes, law.model.evaluate({size: sizes}, _STEPS))
-
-
-def _axis(field: str, title: str, values: Sequence[float]) -> Spec:
-    domain = (min(values) / _MARGIN, max(values) * _MARGIN)
-    return style.number_axis(field, printable(title), log=True, domain=domain)
-
-
-def _layer(points: list[Spec], mark: Spec, encoding: Spec | None = None) -> Spec:
-    return {"data": {"values": points}, "mark": mark, "encoding": encoding or {}}
+    kept = np.array(style.evenly_spaced(range(len(law.sizes)), _MAX_RUNS))
+    solved, cut_off = kept[~law.is_bound[kept]], kept[law.is_bound[kept]]
+    measured = law.sizes[~law.is_bound]
+    first, last = measured.min(), measured.max()
+    layers = [
+        Points(law.sizes[solved], law.values[solved], look, opacity=0.8, tips={"name": look.label}),
+        Labels(law.sizes[cut_off], law.values[cut_off], look, text="^", bold=True),
+        curve(first, last, dashed=False),
+    ]
+    if at is not None and law.row.get("prediction"):
+        layers.append(Points(at, law.row["prediction"], look))
+        if not first <= at <= last:
+            layers.append(curve(last if at > last else first, at, dashed=True))
+    return layers

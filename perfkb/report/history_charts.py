@@ -1,131 +1,115 @@
 """A history: each benchmark's values over the commits, with its steps marked."""
 
-import json
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
-from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.questions.algorithms.steps import Judged, judge, name_of
 from perfkb.questions.algorithms.timelines import Timelines
 from perfkb.report import style
-from perfkb.report.style import Chart, Rows, Spec
+from perfkb.report.plot import Axis, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Size
+from perfkb.report.style import Rows
 
-_MOST_PANELS = 8
-_PANEL_HEIGHT = 110
-_SINGLE_HEIGHT = 240
-_TICKS = 7
+_MAX_PANELS = 8
+_PANEL = Size(520, 110)
+_SINGLE = Size(520, 240)
 _LABELLED_STEPS = 6
 _LINES = 3
 _LINE_HEIGHT = 12
 _LABEL_LENGTH = 14
-_COLOURS = {"worse": style.COLOURS[1], "better": style.COLOURS[2]}
+_LOOKS = {"worse": Look(style.COLOURS[1]), "better": Look(style.COLOURS[2])}
+_TITLE_LENGTH = 44
+"""So much fits a phone."""
 _LOG_SPAN = 10
 _USUAL_SHARE = 0.8
 _NOISE_SHOWN = 4
 """An axis reaches so many times as far beyond the levels as the usual share of the values."""
 
 
+Step = Mapping[str, Any]
+
+
 class _Benchmark(NamedTuple):
     judged: Judged
-    steps: list[Spec]
+    steps: list[Step]
 
 
-def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Chart:
+def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Plot:
     """The benchmarks of the first `rows`, or without any the first ones. `commits` are as shown."""
-    drawable = [each for each in _benchmarks(found, rows) if each.steps or not rows]
+    drawable = [benchmark for benchmark in _benchmarks(found, rows) if benchmark.steps or not rows]
     if not drawable:
         raise PerfkbError("no benchmark has enough successful runs to be drawn")
-    labels = style.labels(commits, _LABEL_LENGTH)
-    drawn = drawable[:_MOST_PANELS]
-    panels = [_panel(*each, labels, measure) for each in drawn]
-    panels[-1]["encoding"]["x"]["title"] = printable(found.along)
+    x = Axis(names=style.labels(commits, _LABEL_LENGTH), sparse=True)
+    drawn = drawable[:_MAX_PANELS]
+    titles = style.labels(
+        (name_of(benchmark.judged.timeline) for benchmark in drawn), _TITLE_LENGTH
+    )
+    panels = [
+        replace(_panel(benchmark, x, measure), title=title)
+        for benchmark, title in zip(drawn, titles, strict=True)
+    ]
+    panels[-1] = replace(panels[-1], x=replace(x, title=found.along))
     notes = _notes(drawn)
-    if len(drawable) > _MOST_PANELS:
-        notes.append(f"The first {_MOST_PANELS} of {len(drawable):,} benchmarks are drawn.")
-    spec = {"concat": panels, "columns": 1, "usermeta": {"layout": "fixed"}}
-    return Chart("Steps in the history" if rows else "A history without steps", spec, notes)
+    if len(drawable) > _MAX_PANELS:
+        notes.append(f"The first {_MAX_PANELS} of {len(drawable):,} benchmarks are drawn.")
+    return Plot("Steps in the history" if rows else "A history without steps", panels, notes)
 
 
-def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Chart]:
+def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Plot]:
     """A chart for each benchmark, those of the `rows` first."""
-    labels = style.labels(found.commits, _LABEL_LENGTH)
+    x = Axis(found.along, names=style.labels(found.commits, _LABEL_LENGTH), sparse=True)
     for benchmark in _benchmarks(found, rows):
-        spec = _panel(*benchmark, labels, measure)
-        spec["height"] = _SINGLE_HEIGHT
-        spec["encoding"]["x"]["title"] = printable(found.along)
-        yield Chart(spec.pop("title")["text"], spec, _notes([benchmark]))
+        panel = replace(_panel(benchmark, x, measure), size=_SINGLE)
+        yield Plot(name_of(benchmark.judged.timeline), [panel], _notes([benchmark]))
 
 
 def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:
     """Those with enough successful runs: in the order of the rows, and then the others."""
-    judged = {tuple(each.timeline.names.values()): each for each in judge(found.timelines)}
-    steps: dict[tuple[str, ...], list[Spec]] = {}
+    judged = {tuple(own.timeline.names.values()): own for own in judge(found.timelines)}
+    steps: dict[tuple[str, ...], list[Step]] = {}
     for row in rows:
         key = tuple(row.get(name, "") for name in found.timelines[0].names)
-        steps.setdefault(key, []).append(dict(row))
+        steps.setdefault(key, []).append(row)
     keys = [key for key in steps | judged if key in judged]
     return [_Benchmark(judged[key], steps.get(key, [])) for key in keys]
 
 
 def _notes(drawn: Sequence[_Benchmark]) -> list[str]:
     notes = ["Far outliers are drawn at the edge."]
-    if any(not step["certain"] for each in drawn for step in each.steps):
+    if any(not step["certain"] for _, steps in drawn for step in steps):
         notes.append("A dashed step is not yet certain.")
-    if any(np.isnan(each.judged.timeline.values).any() for each in drawn):
+    if any(np.isnan(judged.timeline.values).any() for judged, _ in drawn):
         notes.append("A cross at the top is a failed run.")
     return notes
 
 
-def _panel(judged: Judged, steps: list[Spec], labels: list[str], measure: str) -> Spec:
-    last = len(labels) - 1
-    x = style.number_axis("x", None, domain=(-0.01 * last, 1.01 * last))
-    ticks = np.unique(np.linspace(0, last, _TICKS).round().astype(int)).tolist()
-    named = json.dumps({str(at): labels[at] for at in ticks})
-    x["axis"] |= {"values": ticks, "labelExpr": f"{named}[datum.value]", "grid": False}
-    values = judged.values
+def _panel(benchmark: _Benchmark, x: Axis, measure: str) -> Panel:
+    judged, steps = benchmark
     low, high = _range_of(judged)
-    y = style.number_axis("y", measure, judged.is_log and high > _LOG_SPAN * low, (low, high))
-    y["scale"] |= {"zero": False, "padding": 14}
-    y["axis"]["tickCount"] = 4
-
-    def points(heights: Array) -> list[Spec]:
-        pairs = zip(judged.places.tolist(), style.rounded(heights), strict=True)
-        return [{"x": at, "y": height, "commit": labels[at]} for at, height in pairs]
-
-    failed = judged.timeline.places[np.isnan(judged.timeline.values)].tolist()
-    marks = [
-        {"x": last - step["age"] - 0.5, "text": _label(step, labels[last - step["age"]]), **step}
-        for step in steps
+    layers: list[Layer] = []
+    for number, step in enumerate(steps):
+        layers += _marked(step, x.names, number)
+    failed = judged.timeline.places[np.isnan(judged.timeline.values)]
+    commits = [x.names[place] for place in judged.places]
+    edges = np.append(judged.places - 0.5, judged.places[-1] + 0.5)
+    levels = np.append(judged.levels, judged.levels[-1])
+    layers += [
+        Labels(failed, math.inf, _LOOKS["worse"], text="\N{MULTIPLICATION SIGN}"),
+        Line(edges, levels, Look(style.INK), width=1.2, steps=True),
+        Points(
+            judged.places,
+            judged.values.clip(low, high),
+            size=12,
+            opacity=0.7,
+            tips={"commit": commits},
+        ),
     ]
-    layers: list[Spec] = [
-        {
-            "data": {"values": points(values.clip(low, high))},
-            "mark": style.point_mark(12, 0.7) | {"color": style.BLUE},
-            "encoding": {"tooltip": style.tooltip("commit")},
-        },
-        {
-            "data": {"values": points(judged.levels)},
-            "mark": {"type": "line", "color": style.INK, "strokeWidth": 1.2, "interpolate": "step"},
-        },
-        {
-            "data": {"values": [{"x": at} for at in failed]},
-            "mark": {"type": "text", "text": "\N{MULTIPLICATION SIGN}", "color": _COLOURS["worse"]},
-            "encoding": {"y": {"value": 4}},
-        },
-    ]
-    for number, mark in enumerate(marks):
-        layers += _marked(mark, last, number if number < _LABELLED_STEPS else None)
-    return {
-        "title": {"text": printable(name_of(judged.timeline)), "fontSize": 12, "frame": "group"},
-        "width": style.WIDTH,
-        "height": _PANEL_HEIGHT,
-        "encoding": {"x": x, "y": y},
-        "layer": layers,
-    }
+    y = Axis(measure, log=bool(judged.is_log and high > _LOG_SPAN * low))
+    return Panel(x, y, layers, size=_PANEL)
 
 
 def _range_of(judged: Judged) -> tuple[float, float]:
@@ -138,24 +122,20 @@ def _range_of(judged: Judged) -> tuple[float, float]:
     return low - spare, high + spare
 
 
-def _label(step: Spec, commit: str) -> str:
+def _label(step: Step, commit: str) -> str:
     if step["ratio"] is None:
         return f"{commit}: {step['direction']}"
     return f"{commit}: {step['ratio'] - 1:+.1%}"
 
 
-def _marked(step: Spec, last: int, line: int | None) -> list[Spec]:
-    """A rule, and its text above the panel. Neighbours take turns on some lines."""
-    colour = _COLOURS[step["direction"]]
-    data = {"values": [{"x": step["x"], "text": step["text"]}]}
-    rule: Spec = {"type": "rule", "color": colour, "strokeWidth": 1.2}
-    if not step["certain"]:
-        rule["strokeDash"] = [3, 3]
-    layers: list[Spec] = [{"data": data, "mark": rule, "encoding": {"y": None}}]
-    if line is not None:
-        is_right = step["x"] > last / 2
-        text: Spec = {"type": "text", "color": colour, "align": "right" if is_right else "left"}
-        text |= {"dx": 2 if is_right else -2, "fontWeight": "bold"}
-        encoding = {"y": {"value": -7 - _LINE_HEIGHT * (line % _LINES)}, "text": {"field": "text"}}
-        layers.append({"data": data, "mark": text, "encoding": encoding})
-    return layers
+def _marked(step: Step, commits: Sequence[str], number: int) -> list[Layer]:
+    """A rule, and for the first few a text above the panel. Neighbours take turns on some lines."""
+    look = _LOOKS[step["direction"]]
+    place = len(commits) - 1 - step["age"]
+    x = place - 0.5
+    rule = Segments(x, -math.inf, look, y2=math.inf, width=1.2, dashed=not step["certain"])
+    if number >= _LABELLED_STEPS:
+        return [rule]
+    text = Labels(x, math.inf, look, text=_label(step, commits[place]), bold=True)
+    dy = -9 - _LINE_HEIGHT * (number % _LINES)
+    return [rule, replace(text, align="right" if place > len(commits) / 2 else "left", dy=dy)]

@@ -9,9 +9,11 @@ import jinja2
 from perfkb.answers.cells import printable
 from perfkb.report import style
 from perfkb.report.page_tables import table_of
+from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, missing_pictures
 from perfkb.report.sections import Contents
-from perfkb.report.style import Chart, Spec, caption_lines
+from perfkb.report.style import caption_lines
+from perfkb.report.vega_lite import Spec, config, vega_lite
 
 _SCRIPTS = (
     "page_memory.js",
@@ -49,12 +51,13 @@ def page(title: str, contents: Contents) -> str:
         "for_the_script": _for_the_script,
     }
     settings = {
-        "config": style.CONFIG,
+        "config": config(),
         "algorithms": [printable(name) for name in contents.algorithms],
         "colours": style.COLOURS,
         "shapes": style.SHAPES,
         "grey": style.GREY,
         "darkGrey": style.DARK_GREY,
+        "ink": style.INK,
     }
     return environment.get_template("page.html").render(
         title=title,
@@ -77,8 +80,8 @@ def _name_parts(text: str) -> list[str]:
     return re.split(r"(?<=[*_,/])", text)
 
 
-def _for_the_script(chart: Chart) -> Spec:
-    return {"title": chart.title, "spec": chart.spec, "notes": list(chart.notes)}
+def _for_the_script(chart: Plot) -> Spec:
+    return {"title": chart.title, "spec": vega_lite(chart), "notes": list(chart.notes)}
 
 
 def _asset(name: str) -> str:

@@ -38,8 +38,9 @@ async function save({ title, spec, notes }, caption) {
 // Returns what must be finalized before the figure is drawn again.
 async function show(figure, { title, spec, notes, query }, room) {
   const box = figure.querySelector(".chart");
-  const hasCurves = Boolean(spec.usermeta?.curves);
-  const isDense = !hasCurves && spec.layer?.some((each) => each.data?.values.length > MANY_POINTS);
+  const hasCurves = namesIn(layersOf(spec, "line")).length > 0;
+  const points = rowsOf(layersOf(spec, "point")).flatMap((row) => row.x);
+  const isDense = !hasCurves && points.length > MANY_POINTS;
   const holder = element("div");
   const sized = { ...fitted(spec, room), description: title };
   const drawn = await embed(holder, sized, isDense ? "canvas" : "svg", !hasCurves);
@@ -84,7 +85,7 @@ function makeDrawn(figure) {
 
   if (picker) {
     makePairMenus(figure, picker);
-    makeInstanceList(figure.querySelector(".instances"), charts[0].spec, picker, (at) => {
+    makeInstanceList(figure.querySelector(".instances"), picker, (at) => {
       marked = at;
       draw();
     });

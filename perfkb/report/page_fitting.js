@@ -25,8 +25,6 @@ function fitted(spec, room) {
   const sized = { ...spec, config, autosize, width: Math.min(room, WIDEST) };
   if (layout === "square") sized.height = room - AXIS_ROOM;
   if (layout === "rows") {
-    // Vega-Lite warns if a chart that is fitted has its height in steps.
-    sized.height = spec.data.values.length * (isNarrow ? NARROW_ROW : spec.height.step);
     const { padding } = config;
     sized.padding = { left: padding, top: padding, right: NUMBER_ROOM, bottom: padding };
     if (isNarrow) putNamesAboveRows(sized, room);
@@ -35,11 +33,13 @@ function fitted(spec, room) {
 }
 
 function putNamesAboveRows(spec, room) {
+  spec.height = spec.usermeta.rows * NARROW_ROW;
   // An interval's numbers would leave the chart no room. They are also in the table.
-  for (const row of spec.data.values) row.text = row.text.split("  ")[0];
-  const above = { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1 };
-  Object.assign(spec.config.axisBand, above, { labelLimit: room - AXIS_ROOM / 2 });
-  delete spec.encoding.y.axis;
+  for (const row of spec.layer.flatMap((layer) => layer.data.values)) {
+    if (row.brief) row.text = row.brief;
+  }
+  const above = { labelAlign: "left", labelPadding: -2, labelOffset: -14, zindex: 1, grid: false };
+  Object.assign(spec.encoding.y.axis, above, { labelLimit: room - AXIS_ROOM / 2 });
 }
 
 // As many panels stand side by side as have room, and a single one is made to fit.
@@ -49,11 +49,9 @@ function fittedPanels(spec, room) {
   if (columns > 1) return { ...spec, columns };
   const fitting = Math.min(room, WIDEST) - AXIS_ROOM - 2 * settings.config.padding;
   const widest = spec.columns === 1 ? fitting : Math.min(width, fitting);
-  const title = spec.concat[0].encoding?.y?.title;
   for (const panel of spec.concat) {
     panel.width = widest;
     if (panel.title) panel.title.limit = widest;
-    if (panel.encoding?.y?.title === null) panel.encoding.y.title = title;
   }
   return { ...spec, columns: 1 };
 }

@@ -1,44 +1,47 @@
 // Makes the chosen algorithms stand out in a chart's specification.
+// A row of its data is a whole series, with lists of coordinates: see vega_lite.py.
 
+const GREY_WIDTH = 0.7;
 const LIT_WIDTH = 3;
 const LIT_MARKERS = 6;
 const DIMMED = 0.45;
 const RING_SIZE = 260;
 
 const chosenNames = () => chosen().map((algorithm) => algorithms[algorithm]);
+const layersOf = (spec, type) => spec.layer?.filter((layer) => layer.mark.type === type) ?? [];
+const rowsOf = (layers) => layers.flatMap((layer) => layer.data.values);
+const namesIn = (layers) => rowsOf(layers).flatMap((row) => row.name ?? []);
 
 // Whether a chart has anything of the algorithms that can be chosen.
 function followsChoice(spec) {
-  const { curves, points, layout } = spec.usermeta ?? {};
-  if (layout === "rows") return spec.data.values.some((row) => algorithms.includes(row.name));
-  return Boolean(curves || points);
+  const names = new Set(namesIn(spec.layer ?? []));
+  return algorithms.some((name) => names.has(name));
 }
 
 function highlight(spec) {
   if (!chosen().length || !followsChoice(spec)) return;
   if (spec.usermeta.curves) lightCurves(spec);
-  else if (spec.usermeta.points) ringPoints(spec);
-  else dimOtherRows(spec);
+  else if (spec.usermeta.layout === "rows") dimOtherRows(spec);
+  else ringPoints(spec);
 }
 
 // The chosen get the colours. The virtual best and the winner stay, to compare them with.
 function lightCurves(spec) {
-  const [grey, named, markers] = spec.layer;
-  const { count, spare } = spec.usermeta.curves;
-  const [best, winner] = [...named.data.values].reverse();
-  const drawn = [...grey.data.values, ...named.data.values];
-  const { color, shape } = markers.encoding;
-  const bestLook = { colour: color.scale.range[0], shape: shape.scale.range[0] };
-  const looks = new Map([[best, bestLook]]);
-  if (!chosenNames().includes(winner.algorithm)) {
+  const { count, labels, spare } = spec.usermeta.curves;
+  const lines = layersOf(spec, "line");
+  const [markers] = layersOf(spec, "point");
+  const drawn = rowsOf(lines);
+  const [best, winner] = [...drawn].reverse();
+  const looks = new Map([[best, { colour: settings.ink, shape: "diamond" }]]);
+  if (!chosenNames().includes(winner.name)) {
     looks.set(winner, { colour: settings.darkGrey, shape: settings.shapes.at(-1) });
   }
   const references = [...looks.keys()];
   const lit = [];
   for (const algorithm of chosen()) {
-    const line = [...drawn, ...spare].find((each) => each.algorithm === algorithms[algorithm]);
+    const line = [...drawn, ...spare].find(({ name }) => name === algorithms[algorithm]);
     if (!line) continue;
-    line.series = line.legend ?? line.series;
+    line.series = new Map(labels).get(line.name);
     looks.set(line, { colour: colourOf(algorithm), shape: shapeOf(algorithm) });
     lit.push(line);
   }
@@ -51,13 +54,20 @@ function lightCurves(spec) {
   const domain = [...looks.keys()].map((line) => line.series);
   const scale = (key) => ({ domain, range: [...looks.values()].map((look) => look[key]) });
   for (const layer of spec.layer) layer.encoding.color.scale = scale("colour");
-  shape.scale = scale("shape");
+  markers.encoding.shape.scale = scale("shape");
 
-  grey.data.values = others;
-  named.data.values = references;
+  const top = lines.at(-1);
+  const layer = (rows, strokeWidth) => {
+    const values = rows.map((row, id) => ({ ...row, id }));
+    return { ...top, mark: { ...top.mark, strokeWidth }, data: { values } };
+  };
   markers.data.values = [...references, ...lit].map(withFewPoints);
-  const mark = { ...named.mark, strokeWidth: LIT_WIDTH };
-  spec.layer = [grey, named, { ...named, name: "lit", mark, data: { values: lit } }, markers];
+  spec.layer = [
+    layer(others, GREY_WIDTH),
+    layer(references, top.mark.strokeWidth),
+    layer(lit, LIT_WIDTH),
+    markers,
+  ];
 }
 
 function withFewPoints(line) {
@@ -72,7 +82,8 @@ function ring(values, colour) {
 }
 
 function ringPoints(spec) {
-  const points = spec.layer.flatMap((layer) => layer.data.values);
+  const points = rowsOf(layersOf(spec, "point")).flatMap((row) =>
+    row.x.map((x, at) => ({ x, y: row.y[at], name: row.name?.[at] })));
   for (const algorithm of chosen()) {
     const own = points.filter((point) => point.name === algorithms[algorithm]);
     spec.layer.push(ring(own, colourOf(algorithm)));
@@ -81,11 +92,12 @@ function ringPoints(spec) {
 
 function dimOtherRows(spec) {
   const names = chosenNames();
-  const rows = spec.data.values;
-  if (!rows.some((row) => names.includes(row.name))) return;
-  for (const row of rows) row.opacity = names.includes(row.name) ? 1 : DIMMED;
-  const opacity = { field: "opacity", type: "quantitative", scale: null, legend: null };
-  for (const layer of spec.layer.filter((each) => !each.data)) {
-    layer.encoding = { ...layer.encoding, opacity };
+  if (!namesIn(spec.layer).some((name) => names.includes(name))) return;
+  for (const layer of spec.layer.filter((candidate) => namesIn([candidate]).length)) {
+    for (const row of layer.data.values) {
+      row.opacity = row.name.map((name) => (names.includes(name) ? 1 : DIMMED));
+    }
+    layer.transform[0].flatten.push("opacity");
+    layer.encoding.opacity = { field: "opacity", type: "quantitative", scale: null, legend: null };
   }
 }

@@ -13,14 +13,14 @@ function distanceToSegment(point, [x1, y1], [x2, y2]) {
 // Each curve's corners in pixels. Those that lie on top come first.
 function cornersOf(spec, view) {
   const [x, y] = [view.scale("x"), view.scale("y")];
-  const layers = spec.layer.filter((layer) => layer.mark.type === "line");
+  const layers = layersOf(spec, "line");
   const hasSteps = layers[0].mark.interpolate !== "linear";
-  return layers.flatMap((layer) => layer.data.values).reverse().map((line) => {
+  return rowsOf(layers).filter((line) => line.name).reverse().map((line) => {
     const corners = line.x.flatMap((value, at) => {
       const heights = hasSteps && at ? [line.y[at - 1], line.y[at]] : [line.y[at]];
       return heights.map((height) => [x(value), y(height)]);
     });
-    return { name: line.algorithm, corners };
+    return { name: line.name, corners };
   });
 }
 

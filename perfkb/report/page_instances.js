@@ -3,8 +3,6 @@
 const LISTED_AT_ONCE = 400; // sorting and filtering cover all instances
 
 const wordCell = (text) => ({ text, number: NaN });
-const valueCell = (value) =>
-  (value === null ? wordCell("unsolved") : { text: String(value), number: value });
 
 // How far apart two results are: by their ratio where there is one. A lone failure is furthest.
 function distanceOf(a, b, haveRatios) {
@@ -21,20 +19,20 @@ function betterOf(a, b, at, picker) {
 }
 
 // The names of the columns, and a line for each instance: those that differ most come first.
-function listOf(spec, picker) {
+function listOf(picker) {
   const [a, b] = pairOf(picker).map((algorithm) => picker.algorithms[algorithm]);
-  const points = spec.layer.at(-1).data.values;
-  const hasFamilies = points.some((point) => point.family);
-  const haveRatios = spec.encoding.x.scale.type === "log";
-  const lines = points.map((point, at) => {
-    const words = [betterOf(a, b, at, picker), ...(hasFamilies ? [point.family] : [])];
+  const { families } = picker;
+  const lines = picker.instances.map((instance, at) => {
+    const words = [betterOf(a, b, at, picker), ...(families ? [families[at]] : [])];
     const values = [a.values[at], b.values[at]];
-    const cells = [wordCell(point.instance), ...values.map(valueCell), ...words.map(wordCell)];
+    const texts = resultTexts(values);
+    const results = values.map((value, side) => ({ text: texts[side], number: value ?? NaN }));
+    const cells = [wordCell(instance), ...results, ...words.map(wordCell)];
     const text = cells.map((cell) => cell.text).join("\n").toLowerCase();
-    return { at, cells, text, distance: distanceOf(...values, haveRatios) };
+    return { at, cells, text, distance: distanceOf(...values, picker.span.log) };
   });
   lines.sort((one, other) => other.distance - one.distance);
-  const names = [picker.noun, a.axis, b.axis, "better", ...(hasFamilies ? ["family"] : [])];
+  const names = [picker.noun, a.axis, b.axis, "better", ...(families ? ["family"] : [])];
   return { names, lines };
 }
 
@@ -54,7 +52,7 @@ function instanceRow({ at, cells }, place) {
 }
 
 // Calls `mark` with the place of the instance that the reader turns to.
-function makeInstanceList(box, spec, picker, mark) {
+function makeInstanceList(box, picker, mark) {
   const table = box.querySelector("table");
   const [body] = table.tBodies;
   const more = box.querySelector(".more");
@@ -76,7 +74,7 @@ function makeInstanceList(box, spec, picker, mark) {
   onChoice(() => {
     if (pair === String(pairOf(picker))) return;
     pair = String(pairOf(picker));
-    const list = listOf(spec, picker);
+    const list = listOf(picker);
     lines = list.lines;
     table.tHead.rows[0].replaceChildren(...list.names.map(instanceHeader));
     fill();

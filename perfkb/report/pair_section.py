@@ -7,18 +7,16 @@ from perfkb.answers.captions import caption
 from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
-from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.scope import Scope
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.inquiry import Inquiry
-from perfkb.report.scatter import scatter
+from perfkb.report.scatter import blank
 from perfkb.report.sections import MOST_ROWS, Part, Section
 
 _MOST_POINTS = 50_000
 _MOST_VALUES = 1_000_000
 """The page holds the runs of all algorithms that can be picked, up to so many."""
-_FILLED_BY_THE_PAGE = ("a", "b", "first", "second")
 
 
 def outcomes_or_refusal(scope: Scope) -> Outcomes | PerfkbError:
@@ -53,16 +51,13 @@ def section(
             "name": printable(name),
             "spelled": spell_value(name),
             "axis": f"{label}: {outcomes.measure}",
-            "values": style.rounded(values[name]),
+            "values": style.exact(values[name]),
         }
         for name, label in zip(offered, style.labels(offered), strict=True)
     ]
-    a, b = (AlgorithmSet((Named(name),), name) for name in offered[:2])
-    chart = scatter(outcomes, a, b)
-    for point in chart.spec["layer"][-1]["data"]["values"]:
-        for field in _FILLED_BY_THE_PAGE:
-            del point[field]
+    chart, places = blank(outcomes)
     picker = {
+        **places,
         "algorithms": algorithms,
         "clauses": inquiry.ending,
         "rival": rival,
@@ -70,7 +65,7 @@ def section(
         "lowerIsBetter": outcomes.lower_is_better,
     }
     part = Part(
-        f"compare({spell_value(a.label)}, {spell_value(b.label)}) {inquiry.ending}",
+        f"compare({spell_value(offered[0])}, {spell_value(offered[1])}) {inquiry.ending}",
         charts=[chart],
         caption=inquiry.nouns.put_into(caption(outcomes.basis)),
         picker=picker,

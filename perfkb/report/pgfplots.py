@@ -1,50 +1,53 @@
-"""A chart as a pgfplots picture, which takes the fonts of the paper that it stands in."""
+"""Writes a plot as a pgfplots picture, which takes the fonts of the paper that it stands in."""
 
 import math
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from perfkb.analysis.arrays import Array
 from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
-from perfkb.report.curves import on_screen
-from perfkb.report.latex_text import comment, escaped, in_one_line
-from perfkb.report.sizing import ASPECT, legend_columns
-from perfkb.report.style import Chart, Spec, Trace
+from perfkb.report import layout
+from perfkb.report.axes import Scale
+from perfkb.report.latex_text import comment, escaped, in_one_line, number
+from perfkb.report.layout import AXIS_ROOM, PRINT_SCALE, Layout, Placed
+from perfkb.report.plot import Band, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Texts
 
 _MARKS = {
     "circle": "mark=*",
     "square": "mark=square*",
     "diamond": "mark=diamond*",
     "cross": "mark=+",
+    "dash": "mark=-",
     "triangle-up": "mark=triangle*",
     "triangle-down": "mark=triangle*, every mark/.append style={rotate=180}",
     "triangle-right": "mark=triangle*, every mark/.append style={rotate=270}",
     "triangle-left": "mark=triangle*, every mark/.append style={rotate=90}",
 }
-_MARKS_ON_A_LINE = 6
-_AXIS_ROOM = 48
-_BAR_STEP = 11
-_CHARACTER = 4.4
+_ANCHORS = {"left": "west", "center": "center", "right": "east"}
+_CHARACTER = 4.6
+_LINE_HEIGHT = 9.5
+_TITLE_ROOM = 22
 """In points, for type of the size of footnotes."""
-_MOST_POINTS = 20_000
+_NAMES_SHARE = 0.45
+"""Of a panel's width. Longer names of rows are wrapped."""
+_MAX_POINTS = 20_000
 """TeX runs out of memory not far beyond."""
-_POINTS_ON_A_LINE = 5
+_MAX_OVERSHOOT = 10
+"""In lengths of the axis. TeX cannot calculate with a point that lies much further out."""
+_TEX_DIGITS = 7
+_LINE_LENGTH = 100
 
 
-def pgfplots(chart: Chart, caption: str, shown: Presentation) -> str:
-    """A `figure` with its caption, or if `bare` only the `tikzpicture`."""
-    if not chart.traces:
-        hint = "That is for curves, scatter plots and plain bars, without `by`. Write a .pdf file."
-        raise PerfkbError("this chart cannot be written as pgfplots", hint=hint)
-    if sum(len(trace.x) for trace in chart.traces) > _MOST_POINTS:
-        message = f"pgfplots cannot draw more than {_MOST_POINTS:,} points"
-        raise PerfkbError(message, hint="Write a .pdf file.")
-    explained = " ".join([f"{chart.title}: {in_one_line(caption)}", *chart.notes])
+def pgfplots(plot: Plot, caption: str, shown: Presentation) -> str:
+    """Return a `figure` with its caption, or if `bare` only the `tikzpicture`."""
+    explained = " ".join([f"{plot.title}: {in_one_line(caption)}", *plot.notes])
     lines = [r"% Needs \usepackage{pgfplots}"]
     if shown.bare or shown.caption is not None:
         lines += comment(explained)
-    picture = _picture(chart, shown)
+    picture = _picture(plot, shown)
     if shown.bare:
         return "\n".join([*lines, *picture]) + "%"
     text = escaped(explained if shown.caption is None else shown.caption)
@@ -53,147 +56,208 @@ def pgfplots(chart: Chart, caption: str, shown: Presentation) -> str:
     return "\n".join([*lines, *figure, r"\end{figure}"])
 
 
-def _picture(chart: Chart, shown: Presentation) -> list[str]:
-    colours = dict.fromkeys(trace.look.colour for trace in chart.traces)
+def _picture(plot: Plot, shown: Presentation) -> list[str]:
+    layouts = [layout.layout_of(panel) for panel in plot.panels]
+    marks = [mark for found in layouts for mark in found.marks]
+    if sum(len(mark.at["x"]) for mark in marks) > _MAX_POINTS:
+        message = f"pgfplots cannot draw more than {_MAX_POINTS:,} points"
+        raise PerfkbError(message, hint="Write a .pdf file.")
     lines = [r"\begin{tikzpicture}"]
-    lines += [rf"\definecolor{{{_colour(each)}}}{{HTML}}{{{each[1:]}}}" for each in colours]
-    lines += [r"\begin{axis}[", *(f"  {option}," for option in _options(chart, shown)), "]"]
-    # The first series, which are the best, lie on top, and still lead the legend.
-    labelled = {trace.label: trace for trace in chart.traces if trace.label}
-    for label, trace in labelled.items():
-        lines.append(rf"\addlegendimage{{{_look(trace)}}}\addlegendentry{{{escaped(label)}}}")
-    beneath = [trace for trace in chart.traces if trace.kind in ("band", "guide", "dashed")]
-    for trace in [*beneath, *(each for each in reversed(chart.traces) if each not in beneath)]:
-        lines += _drawn(trace, chart.spec["encoding"])
-    return [*lines, r"\end{axis}", r"\end{tikzpicture}"]
+    for look in {mark.layer.look.colour: mark.layer.look for mark in marks}.values():
+        lines.append(rf"\definecolor{{{_colour(look)}}}{{HTML}}{{{look.colour[1:]}}}")
+    width = shown.width or COLUMN_WIDTH
+    columns = layout.columns_in_print(plot, width)
+    for place, (panel, found) in enumerate(zip(plot.panels, layouts, strict=True)):
+        options = [f"name=panel{place}", *_options(panel, found, width / columns, shown.height)]
+        if place % columns:
+            options.append(f"at={{(panel{place - 1}.right of north east)}}")
+            options.append("anchor=left of north west")
+        elif place:
+            lines.append(r"\coordinate (row) at (panel0.west |- current bounding box.south);")
+            options.append("at={(row)}, yshift=-6pt, anchor=above north west")
+        lines += [r"\begin{axis}[", *(f"  {option}," for option in options), "]"]
+        lines += [_legend_entry(look, found) for look in panel.series]
+        for mark in found.marks:
+            lines += _drawn(mark, found, is_narrow=width / columns < layout.NARROW)
+        lines.append(r"\end{axis}")
+    return [*lines, r"\end{tikzpicture}"]
 
 
-def _colour(code: str) -> str:
-    return f"perfkb{code[1:]}"
+def _options(panel: Panel, found: Layout, room: float, height: float | None) -> list[str]:
+    """Return the options of an `axis` that is as wide as the `room`, with all its labels."""
+    options = ["scale only axis", r"font=\footnotesize", "clip mode=individual"]
+    options += ["axis y line*=left", "grid style={black!10}", "tick align=outside"]
+    options.append("major tick length=2pt")
+    left = max(map(len, found.y.ticks.values()), default=0) * _CHARACTER
+    lines_of_a_name = 1
+    if panel.y.names:
+        options += ["y dir=reverse", "ytick style={draw=none}", "y axis line style={draw=none}"]
+        if left > room * _NAMES_SHARE:
+            left = room * _NAMES_SHARE
+            length = int(left / _CHARACTER)
+            lines_of_a_name = max(len(textwrap.wrap(name, length)) for name in panel.y.names)
+    width = room - left - _TITLE_ROOM - _overhang(found, room < layout.NARROW)
+    usual = layout.height_in_print(panel, width)
+    usual = max(usual, len(panel.y.names) * lines_of_a_name * _LINE_HEIGHT, AXIS_ROOM)
+    height = height or usual
+    options.append(f"width={width:.0f}pt, height={height:.0f}pt")
 
-
-def _options(chart: Chart, shown: Presentation) -> list[str]:
-    width = (shown.width or COLUMN_WIDTH) - _AXIS_ROOM
-    axes = chart.spec["encoding"]
-    options = ["scale only axis", r"font=\footnotesize", "grid=major", "grid style={black!10}"]
-    options += _axis("x", axes["x"], chart.traces)
-    if chart.traces[0].kind == "bars":
-        names = chart.traces[0].y
-        width = max(width + _AXIS_ROOM / 2 - max(map(len, names)) * _CHARACTER, width / 3)
-        height = float(len(names) * _BAR_STEP)
-        labels = ",".join(f"{{{escaped(name)}}}" for name in names)
-        options += [
-            "xbar",
-            "bar width=6pt, bar shift=0pt",
-            "y dir=reverse",
-            "max space between ticks=60pt",
-            "try min ticks=2",
-            "ymajorgrids=false",
-        ]
-        options += [
-            f"ymin=-0.6, ymax={len(names) - 0.4:g}",
-            "ytick=data",
-            f"yticklabels={{{labels}}}",
-        ]
-        if "domain" not in axes["x"]["scale"] and min(chart.traces[0].x) >= 0:
-            options.append("xmin=0")
-    else:
-        is_square = any(trace.kind == "points" for trace in chart.traces)
-        height = width if is_square else (width + _AXIS_ROOM) * ASPECT
-        options += _axis("y", axes["y"], chart.traces)
-        columns = legend_columns([trace.label for trace in chart.traces], width + _AXIS_ROOM)
-        options += [f"legend columns={columns}", "legend cell align=left"]
-        options.append(r"legend style={font=\scriptsize}")
-        options.append(r"legend style={at={(1,0)}, yshift=-28pt, anchor=north east, draw=none}")
-    return [*options, f"width={width:.0f}pt", f"height={shown.height or height:.0f}pt"]
-
-
-def _axis(name: str, axis: Spec, traces: Sequence[Trace]) -> list[str]:
-    options = [f"{name}label={{{escaped(axis['title'])}}}", f"{name}label near ticks"]
-    options.append(f"scaled {name} ticks=false")
-    scale = axis["scale"]
-    if "domain" not in scale:
-        return options
-    low, high = scale["domain"]
-    options.append(f"{name}min={low:.8g}, {name}max={high:.8g}")
-    if scale.get("nice"):
-        options.append(f"enlarge {name} limits={{upper, value=0.03}}")
-    margins = [trace for trace in traces if trace.kind == "band"]
-    if margins:
-        # No tick stands in the margin for unsolved runs, where it would read as their value.
-        inner, outer = margins[0].x
-        low, high = (low, inner) if outer > inner else (inner, high)
-    if scale["type"] == "log":
-        ticks = _log_ticks(low, high)
-        options += [f"{name}mode=log", f"{name}tick={{{','.join(f'{each:g}' for each in ticks)}}}"]
-        options.append(f"{name}ticklabels={{{','.join(map(_tick_label, ticks))}}}")
-    elif margins:
-        options.append(f"{name}tickmin={low:.8g}, {name}tickmax={high:.8g}")
+    x = found.x
+    y = found.y if panel.y.names else found.y.thinned(int(height / _LINE_HEIGHT / 1.2))
+    fitting = x.room_for(width / _CHARACTER)
+    is_grid = bool(panel.x.names and panel.y.names)
+    options.append(f"axis x line*={'top' if is_grid else 'bottom'}")
+    if panel.x.sparse or not panel.x.names:
+        x = x.thinned(fitting)
+    elif fitting < len(x.ticks):
+        options.append(f"xticklabel style={{rotate=90, anchor={'west' if is_grid else 'east'}}}")
+    options += [*_axis("x", x, room), *_axis("y", y, left)]
+    options.append("yticklabel style={align=right}")
+    if panel.title:
+        raised = max([0, *(-mark.dy for mark in panel.layers if isinstance(mark, Labels))])
+        options.append(f"title={{{_wrapped(panel.title, width)}}}")
+        options.append(f"title style={{align=center, yshift={raised * PRINT_SCALE - 4:.0f}pt}}")
+    if panel.series:
+        options.append(f"legend columns={layout.legend_columns(panel.series, room)}")
+        options.append(r"legend cell align=left, legend style={font=\scriptsize, draw=none}")
+        options.append("legend style={/tikz/every even column/.append style={column sep=4pt}}")
+        options.append("legend style={at={(xticklabel cs:1)}, yshift=-12pt, anchor=north east}")
     return options
 
 
-def _log_ticks(low: float, high: float) -> list[float]:
-    """Powers of ten, or of those and their doubles and halves, or else the two ends."""
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for digits in ((1,), (1, 2, 5)):
-        ticks = [float(f"{digit}e{power}") for power in powers for digit in digits]
-        ticks = [tick for tick in ticks if low <= tick <= high]
-        if len(ticks) >= 3:
-            return ticks[:: 1 + len(ticks) // 8]
-    return [low, high]
+def _overhang(found: Layout, is_narrow: bool) -> float:
+    """Return how far texts may reach beyond the right edge, in points."""
+    lengths = [max(map(len, found.x.ticks.values()), default=0) / 2]
+    for layer, at in found.marks:
+        if isinstance(layer, Labels) and layer.align == "left" and found.y.axis.names:
+            lengths += [len(text) + 1 for text in _texts(layer, len(at["x"]), is_narrow)]
+    return max(lengths) * _CHARACTER
 
 
-def _tick_label(tick: float) -> str:
-    mantissa, _, power = f"{tick:.4g}".partition("e")
-    if not power:
-        return mantissa
+def _axis(name: str, scale: Scale, room: float) -> list[str]:
+    """Names that are wider than the `room` are wrapped."""
+    axis = scale.axis
+    low, high = _numbers(np.array([scale.low, scale.high]), scale)
+    labels = [_wrapped(text, room) if axis.names else _tick(text) for text in scale.ticks.values()]
+    options = [
+        f"{name}min={low}, {name}max={high}, scaled {name} ticks=false",
+        f"{name}tick={{{','.join(_numbers(np.array(list(scale.ticks)), scale))}}}",
+        f"{name}ticklabels={{{','.join(f'{{{label}}}' for label in labels)}}}",
+    ]
+    if axis.title:
+        options.append(f"{name}label={{{escaped(axis.title)}}}, {name}label near ticks")
+    if not axis.names:
+        options.append(f"{name}majorgrids")
+    if axis.log and not _is_thin(scale):
+        options.append(f"{name}mode=log")
+    return options
+
+
+def _wrapped(text: str, room: float) -> str:
+    return r"\\".join(map(escaped, textwrap.wrap(text, max(round(room / _CHARACTER), 1))))
+
+
+def _tick(label: str) -> str:
+    mantissa, _, power = label.partition("e")
+    if not power.lstrip("-").isdigit():
+        return number(label)
     factor = "" if mantissa == "1" else mantissa + r"{\cdot}"
-    return f"${factor}10^{{{int(power)}}}$"
+    return f"${factor}10^{{{power}}}$"
 
 
-def _look(trace: Trace) -> str:
-    colour = _colour(trace.look.colour)
-    mark = _MARKS.get(trace.look.shape)
-    if trace.kind == "points":
-        return f"{colour}, only marks, {mark}, mark size=1.3pt, opacity=0.8"
-    if mark is None:
-        return f"{colour}, very thin, no marks"
-    return f"{colour}, semithick, {mark}, mark size=1.3pt"
+def _is_thin(scale: Scale) -> bool:
+    """Whether the ends differ only in digits that TeX does not keep."""
+    return scale.digits > _TEX_DIGITS
 
 
-def _drawn(trace: Trace, axes: Spec) -> list[str]:
-    if not trace.x:
-        return []
-    if trace.kind == "band":
-        return _band(trace)
-    y = range(len(trace.y)) if trace.kind == "bars" else trace.y
-    options = {
-        "guide": "black!60",
-        "dashed": "black!40, dashed",
-        "bars": f"fill={_colour(trace.look.colour)}, draw=none",
-    }.get(trace.kind) or _look(trace)
-    if trace.kind in ("line", "steps"):
-        options += f", mark indices={{{','.join(map(str, _marked(trace, axes)))}}}"
-    if trace.kind == "steps":
-        options += ", const plot"
-    points = [f"({across:.6g},{up:.6g})" for across, up in zip(trace.x, y, strict=True)]
-    starts = range(0, len(points), _POINTS_ON_A_LINE)
-    lines = ["  " + " ".join(points[start : start + _POINTS_ON_A_LINE]) for start in starts]
-    return [rf"\addplot[{options}, forget plot] coordinates {{", *lines, "};"]
+def _numbers(values: Array, scale: Scale) -> list[str]:
+    """On a thin axis, they count from its start. The ticks have the true numbers as labels."""
+    if scale.axis.log:
+        reach = min(scale.high / scale.low, 1e10) ** _MAX_OVERSHOOT
+        values = values.clip(scale.low / reach, scale.high * reach)
+    else:
+        reach = _MAX_OVERSHOOT * (scale.high - scale.low)
+        values = values.clip(scale.low - reach, scale.high + reach)
+    if _is_thin(scale):
+        values = values - scale.low
+    return [f"{value:.{_TEX_DIGITS}g}" for value in values.tolist()]
 
 
-def _marked(trace: Trace, axes: Spec) -> list[int]:
-    """Some points, counted from 1, that are evenly spaced along the visible part of a line."""
-    x = on_screen(np.array(trace.x), axes["x"]).clip(0, 1)
-    y = on_screen(np.array(trace.y), axes["y"]).clip(0, 1)
-    way = np.concatenate([[0], np.cumsum(np.hypot(np.diff(x), np.diff(y)))])
-    places = np.linspace(0, way[-1], _MARKS_ON_A_LINE + 1)[1:]
-    return sorted({int(at) + 1 for at in np.searchsorted(way, places)})
+def _colour(look: Look) -> str:
+    return f"perfkb{look.colour[1:]}"
 
 
-def _band(trace: Trace) -> list[str]:
-    """Its word runs along it."""
-    first, second = (f"(axis cs:{x:.8g},{y:.8g})" for x, y in zip(trace.x, trace.y, strict=True))
-    is_upright = abs(trace.x[1] - trace.x[0]) < abs(trace.y[1] - trace.y[0])
-    word = rf"node[midway, rotate={90 if is_upright else 0}, black!50, font=\tiny] {{unsolved}}"
-    return [rf"\fill[black!7] {first} rectangle {second} {word};"]
+def _pen(layer: Layer) -> str:
+    pen = [_colour(layer.look)]
+    if layer.opacity < 1:
+        pen.append(f"opacity={layer.opacity:g}")
+    if isinstance(layer, Points):
+        radius = math.sqrt(layer.size / math.pi) * PRINT_SCALE / 1.6
+        pen.append(f"only marks, {_MARKS[layer.look.shape]}, mark size={radius:.2g}pt")
+    if isinstance(layer, Line | Segments):
+        pen.append(f"line width={layer.width * PRINT_SCALE * 0.8:.2g}pt")
+        if layer.dashed:
+            pen.append("dashed")
+    return ", ".join(pen)
+
+
+def _legend_entry(look: Look, found: Layout) -> str:
+    kinds = {type(mark.layer) for mark in found.marks if mark.layer.look == look}
+    pen = [_colour(look), "semithick" if Line in kinds else "only marks"]
+    if Points in kinds or Line not in kinds:
+        pen.append(f"{_MARKS[look.shape]}, mark size=1.5pt")
+    return rf"\addlegendimage{{{', '.join(pen)}}}\addlegendentry{{{escaped(look.label)}}}"
+
+
+def _drawn(mark: Placed, found: Layout, is_narrow: bool) -> Iterator[str]:
+    layer, at = mark
+    if isinstance(layer, Line):
+        at = _corners(layer, at)
+    shown = np.flatnonzero(np.isfinite(list(at.values())).all(axis=0))
+    starts = _pairs(at["x"][shown], at["y"][shown], found)
+    if not starts:
+        return
+    if isinstance(layer, Line | Points):
+        pen = _pen(layer) + (", fill, draw=none" if isinstance(layer, Band) else "")
+        yield rf"\addplot[{pen}, forget plot] coordinates {{"
+        yield from textwrap.wrap(
+            " ".join(f"({pair})" for pair in starts), _LINE_LENGTH, break_on_hyphens=False
+        )
+        yield "};"
+    elif isinstance(layer, Labels):
+        texts = _texts(layer, len(at["x"]), is_narrow)
+        for place, start in zip(shown.tolist(), starts, strict=True):
+            yield rf"\node[{_node(layer)}] at (axis cs:{start}) {{{escaped(texts[place])}}};"
+    else:
+        command, path = ("draw", "--") if isinstance(layer, Segments) else ("fill", "rectangle")
+        for start, end in zip(starts, _pairs(at["x2"][shown], at["y2"][shown], found), strict=True):
+            yield rf"\{command}[{_pen(layer)}] (axis cs:{start}) {path} (axis cs:{end});"
+
+
+def _corners(line: Line, at: dict[str, Array]) -> dict[str, Array]:
+    """Return the outline of a band, and both ends of every step."""
+    if line.steps:
+        at = {key: np.repeat(values, 2) for key, values in at.items()}
+        at = {key: values[1:] if key == "x" else values[:-1] for key, values in at.items()}
+    if isinstance(line, Band):
+        return {"x": np.append(at["x"], at["x"][::-1]), "y": np.append(at["y"], at["y2"][::-1])}
+    return at
+
+
+def _pairs(x: Array, y: Array, found: Layout) -> list[str]:
+    pairs = zip(_numbers(x, found.x), _numbers(y, found.y), strict=True)
+    return [",".join(pair) for pair in pairs]
+
+
+def _texts(labels: Labels, count: int, is_narrow: bool) -> Sequence[str]:
+    texts: Texts = labels.brief if is_narrow and labels.brief else labels.text
+    return [texts] * count if isinstance(texts, str) else texts
+
+
+def _node(labels: Labels) -> str:
+    font = r"\scriptsize\bfseries" if labels.bold else r"\scriptsize"
+    return (
+        f"{_colour(labels.look)}, font={font}, inner sep=0pt, anchor={_ANCHORS[labels.align]}, "
+        f"rotate={90 * labels.upright}, xshift={labels.dx * PRINT_SCALE:.3g}pt, "
+        f"yshift={-labels.dy * PRINT_SCALE:.3g}pt"
+    )

@@ -4,19 +4,24 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from perfkb.answers.cells import printable
 from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.report.kinds import SUFFIXES
 from perfkb.report.pgfplots import pgfplots
+from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, rendered
 from perfkb.report.sections import Contents, Part, Section
-from perfkb.report.sizing import caption_length, for_print
-from perfkb.report.style import CONFIG, Chart, Spec, caption_lines
+from perfkb.report.style import caption_lines
+from perfkb.report.vega_lite import Spec, config, vega_lite
 from perfkb.writers.destinations import check_suffix, write_files
+
+_CAPTION_CHARACTER = 3.8
+"""The width of a character in a printed caption, in points."""
 
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    chart: Chart
+    chart: Plot
     caption: str
     shown: Presentation = PLAIN
 
@@ -24,18 +29,16 @@ class Picture:
     def spec(self) -> Spec:
         """The Vega-Lite specification, with its data."""
         shown = self.shown
-        spec = self.chart.spec | {"config": CONFIG}
-        if shown.width:
-            spec = for_print(spec, shown.width, shown.height)
-        elif shown.height and "concat" not in spec:
-            spec["height"] = shown.height
+        spec = vega_lite(self.chart, shown.width, shown.height) | {
+            "config": config(bool(shown.width))
+        }
         if shown.bare:
             return spec
         caption = shown.caption or f"{self.caption}\n{' '.join(self.chart.notes)}"
         lines = caption_lines(caption)
         if shown.width:
-            lines = caption_lines(caption, caption_length(shown.width))
-        return spec | {"title": {"text": self.chart.title, "subtitle": lines}}
+            lines = caption_lines(caption, int(shown.width / _CAPTION_CHARACTER))
+        return spec | {"title": {"text": printable(self.chart.title), "subtitle": lines}}
 
     def save(self, file: str | os.PathLike[str]) -> None:
         path = Path(file)

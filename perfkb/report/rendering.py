@@ -5,9 +5,9 @@ import sys
 from functools import cache
 from importlib.util import find_spec
 from types import ModuleType
+from typing import Any
 
 from perfkb.errors import PerfkbError, needs_extra
-from perfkb.report.style import Spec
 from perfkb.store.memory import memory_cap
 
 _TRIAL = """
@@ -17,7 +17,7 @@ vl_convert.vegalite_to_svg({"mark": "point"}, allowed_base_urls=[])
 """
 
 
-def rendered(spec: Spec, suffix: str) -> bytes:
+def rendered(spec: dict[str, Any], suffix: str) -> bytes:
     """As .png, .pdf or .svg. Nothing is fetched from the network."""
     convert = converter()
     if suffix == ".png":

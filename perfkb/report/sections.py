@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from perfkb.answers.answer import Answer
-from perfkb.report.style import Chart
+from perfkb.report.plot import Plot
 
 MOST_ROWS = 1000
 """Of a table, and of the algorithms that a reader can choose from."""
@@ -23,7 +23,7 @@ class Part:
 
     query: str = ""
     table: Answer | None = None
-    charts: Sequence[Chart] = ()
+    charts: Sequence[Plot] = ()
     caption: str = ""
     remark: str = ""
     picker: dict[str, Any] | None = None

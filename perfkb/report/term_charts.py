@@ -1,12 +1,13 @@
 """Charts of terms: those of a model, and those that changed."""
 
-import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.cells import cell_text
 from perfkb.errors import counted
-from perfkb.report import bars, effect_charts
-from perfkb.report.style import Chart, Rows, Spec
+from perfkb.report import bars
+from perfkb.report.effect_charts import factor
+from perfkb.report.plot import Plot
+from perfkb.report.style import Rows
 
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
@@ -16,11 +17,10 @@ _LARGEST = 30
 """How many terms are drawn of a model with too many."""
 _WIDEST = 2
 """No interval is drawn beyond so many times the largest effect."""
-_MAX_LOG = 300
 _NUMBERS = ("coefficient", "low", "high")
 
 
-def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: bool) -> Chart:
+def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: bool) -> Plot:
     """Each coefficient times its term's range, so that terms of any unit compare.
 
     The constant would dwarf the rest, so it is only named.
@@ -36,10 +36,10 @@ def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: b
 
     notes = ["A term's whole effect is its coefficient times its range."]
     for constant in (row["coefficient"] for row in rows if row["term"] == _CONSTANT):
-        notes[0] += f" The constant is {cell_text(_factor(constant) if is_product else constant)}."
+        notes[0] += f" The constant is {cell_text(factor(constant) if is_product else constant)}."
     if unknown := sum(spans.get(row["term"]) is None for row in terms):
         notes.append(f"Drawn per unit, since no range is known: {counted(unknown, 'term')}.")
-    if len(scaled) > bars.MOST_ROWS:
+    if len(scaled) > bars.MAX_ROWS:
         notes.append(f"Of {len(scaled):,} terms, the {_LARGEST} with the largest effects.")
         scaled = scaled[:_LARGEST]
     if _drop_wide_intervals(scaled):
@@ -47,15 +47,15 @@ def whole_effects(rows: Rows, model: "Model | None", measure: str, is_product: b
     title = "Terms of the model"
     if is_product:
         for point in scaled:
-            point |= {name: _factor(point[name]) for name in _NUMBERS if name in point}
+            point |= {name: factor(point[name]) for name in _NUMBERS if name in point}
         axis = f"whole effect: factor on {measure}"
-        chart = effect_charts.factors(title, scaled, "term", "coefficient", axis)
+        chart = bars.intervals(title, scaled, "term", "coefficient", axis, log=True)
     else:
         chart = bars.intervals(title, scaled, "term", "coefficient", f"whole effect on {measure}")
     return chart._replace(notes=notes)
 
 
-def _drop_wide_intervals(points: list[Spec]) -> bool:
+def _drop_wide_intervals(points: list[dict[str, Any]]) -> bool:
     """Keeps long intervals from crowding all effects into the middle. Whether there were any."""
     limit = _WIDEST * max(abs(point["coefficient"]) for point in points)
     any_dropped = False
@@ -77,11 +77,7 @@ def _spans(model: "Model | None") -> dict[str, float | None]:
     return {text: span_of(model, term) for (text, _), term in spelled}
 
 
-def _factor(logarithm: float) -> float:
-    return math.exp(max(-_MAX_LOG, min(logarithm, _MAX_LOG)))
-
-
-def changes(rows: Rows, measure: str) -> Chart:
+def changes(rows: Rows, measure: str) -> Plot:
     named = []
     for row in rows:
         label = changed(row["term"])

@@ -142,12 +142,11 @@ def test_interactions_are_second_differences(system, kb):
 
 
 def test_pictures_of_effects_and_of_whole_terms(system):
-    panels = system.plot(system.query("explain(m)"), chart="effects").spec["concat"]
-    (threads,) = [panel for panel in panels if panel["title"]["text"] == "threads"]
-    means = [point["mean"] for point in threads["data"]["values"]]
-    assert means == pytest.approx([1, 0.7, 0.49, 0.343], rel=0.03)
-    terms = system.plot(system.query("m top 4")).spec["data"]["values"]
-    whole = {point["name"]: point["value"] for point in terms}
+    panels = system.plot(system.query("explain(m)"), chart="effects").chart.panels
+    (threads,) = [panel for panel in panels if panel.title == "threads"]
+    assert threads.layers[0].y == pytest.approx([1, 0.7, 0.49, 0.343], rel=0.03)
+    terms = system.plot(system.query("m top 4")).chart.panels[0].layers[0]
+    whole = dict(zip(terms.name, terms.x, strict=True))
     assert whole["sync"] == pytest.approx(3, rel=0.05)
     with pytest.raises(PerfkbError, match="panels of its own"):
         system.plot(system.query("explain(m) by idle"), chart="effects")
@@ -155,8 +154,8 @@ def test_pictures_of_effects_and_of_whole_terms(system):
 
 def test_the_term_of_a_large_number_is_drawn_at_its_whole_effect(load):
     kb = load(table({"a": (0, 1), "n": range(0, 9001, 1000)}, lambda a, n: 2 + a + n / 100, 0))
-    points = kb.plot(kb.query("learn")).spec["data"]["values"]
-    assert [(point["name"], round(point["value"], 6)) for point in points] == [("n", 90), ("a", 1)]
+    points = kb.plot(kb.query("learn")).chart.panels[0].layers[0]
+    assert points.name == ["n", "a"] and points.x == pytest.approx([90, 1])
 
 
 def test_the_clause_that_a_failure_suggests_works(load):

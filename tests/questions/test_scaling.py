@@ -47,8 +47,8 @@ def test_each_law_is_found_and_its_interval_holds_the_truth_far_away(sorts):
         assert rows[name]["low"] < law(50_000) < rows[name]["high"] < 1.5 * law(50_000)
     assert rows["broken"]["formula"] is None
     assert "4 timeouts" in answer.caption and "may flatter broken (16)" in answer.caption
-    layers = sorts.plot(answer).spec["layer"]
-    assert [point["y"] for point in layers[-2]["data"]["values"]] == [CUTOFF] * 4
+    layers = sorts.plot(answer).chart.panels[0].layers
+    assert [y for layer in layers if hasattr(layer, "text") for y in layer.y] == [CUTOFF] * 4
 
 
 def test_laws_are_stored_as_models(sorts):

@@ -103,8 +103,7 @@ def test_the_front_is_that_of_brute_force(load, seed):
     }
     assert [row["time"] for row in found.rows] == sorted(points[level][0] for level in front)
     assert "Left out for failed runs" in found.caption
-    legend = kb.plot(found).spec["layer"][0]["encoding"]["color"]["scale"]["domain"]
-    assert legend[0] == found.rows[0]["algorithm"]
+    assert kb.plot(found).chart.panels[0].series[0].label == found.rows[0]["algorithm"]
     with pytest.raises(PerfkbError, match="lower or a higher size"):
         kb.query("pareto(time, size)")
 

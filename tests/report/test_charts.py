@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from perfkb import PerfkbError
 from perfkb.report import style
+from perfkb.report.layout import layout_of
+from perfkb.report.plot import Points, look
 
 RUNS = "algorithm,instance,status,time\n"
 
@@ -17,9 +19,14 @@ def chart(kb, query, kind=None):
     return kb.plot(kb.query(query), chart=kind).chart
 
 
+def panel(kb, query, kind=None):
+    (only,) = chart(kb, query, kind).panels
+    return only
+
+
 def curves(kb, query, kind=None):
-    lines = chart(kb, query, kind).spec["layer"][1]["data"]["values"]
-    return {line["algorithm"]: line for line in lines}
+    lines = panel(kb, query, kind).layers
+    return {line.name: {"x": line.x.tolist(), "y": line.y.tolist()} for line in lines}
 
 
 def texts(picture):
@@ -58,10 +65,17 @@ def test_a_cdf_and_a_profile_count_what_their_definitions_say(shown, solver_time
 def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_times):
     drawn = chart(shown, "compare(lingeling, glucose3) from solvers")
     a, b = solver_times["lingeling"], solver_times["glucose3"]
-    points = drawn.spec["layer"][-1]["data"]["values"]
-    assert len(points) == 42 and drawn.spec["encoding"]["x"]["scale"]["type"] == "log"
-    assert all((p["a"], p["b"]) == (a.get(p["instance"]), b.get(p["instance"])) for p in points)
-    assert all(p["instance"].startswith(p["family"]) for p in points)
+    (square,) = drawn.panels
+    places = {}
+    for family in (layer for layer in square.layers if isinstance(layer, Points)):
+        assert all(
+            name.startswith(family.look.label.split()[0]) for name in family.tips["instance"]
+        )
+        places |= zip(family.tips["instance"], zip(family.x, family.y, strict=True), strict=True)
+    assert len(places) == 42 and square.x.log
+    for instance, place in places.items():
+        for times, drawn_at in zip((a, b), place, strict=True):
+            assert drawn_at == times[instance] if instance in times else drawn_at > 2
     first, second, both = len(b.keys() - a), len(a.keys() - b), 42 - len(a | b)
     note = f"Unsolved: {first} by the first only, {second} by the second only, {both} by both."
     assert note in drawn.notes
@@ -70,17 +84,27 @@ def test_a_scatter_has_every_instance_and_counts_the_unsolved(shown, solver_time
 def test_accuracies_get_linear_axes_a_profile_of_their_own_and_scores_as_labels(load):
     rows = ["a,i,0.02", "a,j,0.9", "a,k,0.8", "b,i,0.5", "b,j,0.7", "b,k,0.95"]
     kb = load("\n".join(["algorithm,instance,accuracy", *rows]), using="maximize(accuracy)")
-    assert chart(kb, "compare(a, b)").spec["encoding"]["x"]["scale"]["type"] == "linear"
-    profile = chart(kb, "rank", "profile").spec["encoding"]["x"]
-    assert profile["title"] == "factor by which the best accuracy is higher"
-    points = chart(kb, "portfolio(2)").spec["data"]["values"]
-    assert [point["text"] for point in points] == ["0.7167", "0.7833"]
+    assert not panel(kb, "compare(a, b)").x.log
+    assert panel(kb, "rank", "profile").x.title == "factor by which the best accuracy is higher"
+    assert panel(kb, "portfolio(2)").layers[3].text == ["0.7167", "0.7833"]
 
 
-def test_a_planted_change_is_drawn_at_its_revision(shown, asked):
-    points = shown.plot(asked("changes(along = revision) from tool")).spec["data"]["values"]
-    totals = [point["value"] for point in points if point["series"] == "cache"]
-    assert totals == pytest.approx([0, 30, 30], abs=0.1)
+@pytest.mark.parametrize("worst", [1_000_900, 1_500_000])
+def test_a_profile_of_ratios_near_1_uses_its_whole_axis(load, worst):
+    costs = [1_000_000 + 20 * number for number in range(1, 30)] + [worst]
+    rows = [f"a,i{cost},1000000\nb,i{cost},{cost}\n" for cost in costs]
+    kb = load("algorithm,instance,cost\n" + "".join(rows), using="minimize(cost)")
+    drawn = panel(kb, "rank", "profile")
+    behind = drawn.layers[-1].x[1:-1]
+    assert behind == pytest.approx([cost / 1e6 - 1 for cost in costs])
+    across = layout_of(drawn).x
+    assert 0.2 < np.median(across.shares(behind)) < 0.8
+    assert all(label.endswith("%") for label in across.ticks.values())
+
+
+def test_a_planted_change_is_drawn_at_its_revision(shown):
+    *_, line = panel(shown, "changes(along = revision) from tool").layers
+    assert line.look.label == "cache" and line.y == pytest.approx([0, 30, 30], abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -121,11 +145,11 @@ def test_of_sixty_long_names_ten_are_told_apart(load):
     name = "/home/someone/experiments/solvers/build-{}/bin/solver --with-a-long-list-of-flags"
     lines = (f"{name.format(a)},i{i},solved,{a + i}\n" for a in range(60) for i in (1, 2))
     kb = load(RUNS + "".join(lines), cutoff=100)
-    channels = chart(kb, "rank").spec["layer"][-1]["encoding"]
-    best, *named, rest = channels["color"]["scale"]["domain"]
+    series = panel(kb, "rank").series
+    best, *named, rest = (own.label for own in series)
     assert (best, rest, len(named)) == ("virtual best of 60", "50 others", 10)
     assert all(f"ild-{at}/" in label and len(label) <= 44 for at, label in enumerate(named))
-    assert len({*channels["color"]["scale"]["range"]}) == 12
+    assert len({own.colour for own in series}) == 12
 
 
 @given(st.lists(st.text("ab ", max_size=70), max_size=8))
@@ -135,7 +159,7 @@ def test_labels_are_short_and_differ(names):
 
 
 def test_no_two_series_look_alike():
-    assert all(a != b for a, b in itertools.combinations(map(style.look, range(70)), 2))
+    assert all(a != b for a, b in itertools.combinations(map(look, range(70)), 2))
 
 
 @pytest.mark.parametrize(

@@ -84,8 +84,8 @@ def test_a_mark_changes_the_picture_and_not_the_statistics(runs):
     spec = runs.plot(marked, x=(1, 5), bare=True).spec
     assert "title" not in spec
     assert spec["encoding"]["x"]["title"] == "Ash #1: time (s)"
-    marks = {point["instance"]: point["series"] for point in spec["layer"][-1]["data"]["values"]}
-    assert marks == {"x/i": "x (2)", "x/j": "x (2)", "y/k": "y (1)"}
+    marks = {row["series"]: row["tip0"] for row in spec["layer"][-1]["data"]["values"]}
+    assert marks == {"x (2)": ["x/i", "x/j"], "y (1)": ["y/k"]}
     # The margin for unsolved runs lies beyond the range.
     assert spec["encoding"]["x"]["scale"]["domain"][1] > 5
 
@@ -107,6 +107,9 @@ def test_tables_and_pgfplots_fit_two_columns(runs, load, program, tmp_path):
         "rank from d into '3.tex' with chart = cdf, caption = '50% & more'",
         "rank from d into '4.tex' with chart = bars, bare = true",
         "diff('a_1&', b) from d into '5.tex' with chart = scatter",
+        "rank from d by family into '6.tex' with chart = heatmap",
+        "rank from d by family into '7.tex' with chart = bars",
+        "portfolio(2) from d into '8.tex' with chart = sizes",
     ]
     runs.script(f"{NAMES} with width = column; {';'.join(statements)}")
     inputs = "".join(rf"\noindent\input{{{number}}}\clearpage" for number in range(len(statements)))

@@ -21,7 +21,7 @@ def browser(program):
 def tab(browser):
     """One page for all tests, and its errors, warnings, dialogs and requests to the network."""
     page = browser.new_page(offline=True)
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     faults = []
 
     def on_console(message):

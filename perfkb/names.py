@@ -5,8 +5,13 @@ import unicodedata
 from collections.abc import Collection
 from typing import overload
 
+from perfkb.errors import unknown
+
+HASH = re.compile(r"[0-9a-f]{7,}")
 VERSIONS = ("revision", "version")
 """Attributes that are always text, and sort naturally."""
+SETTINGS = ("machine", "host", "environment")
+"""Attributes that say where a commit was measured. Runs that differ in one are never pooled."""
 SWITCHED = "off to on"
 DOUBLED = "doubled"
 """What `explain` calls these changes of an option."""
@@ -21,6 +26,17 @@ def natural(text: str) -> tuple[list[tuple[str, int, str]], str]:
     """A sort key that puts 9.6.0 before 10.0."""
     parts = re.findall(r"([^0-9]*)0*([0-9]*)", text)
     return [(word, len(digits), digits) for word, digits in parts], text
+
+
+def named_by(kind: str, name: str, known: Collection[str]) -> str:
+    """Return the known name that is this one, or a longer or shorter form of the same hash."""
+    if name in known:
+        return name
+    hashes = [own for own in known if HASH.fullmatch(own)] if HASH.fullmatch(name) else []
+    matches = [own for own in hashes if own.startswith(name) or name.startswith(own)]
+    if len(matches) != 1:
+        raise unknown(kind, name, known)
+    return matches[0]
 
 
 def folded(text: str) -> str:

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from itertools import pairwise
 from typing import Any
 
-from perfkb.names import natural
+from perfkb.names import HASH, natural
 
 Value = float | str | None
 
@@ -17,7 +17,6 @@ _MOST_OUT_OF_ORDER = 0.3
 _OF_TIME = re.compile(r"date|time|when|epoch|version|revision|release|\bday\b", re.I)
 _VERSION = re.compile(r"(\D*\d+(?:\.\d+)+)[-._]?(dev|pre|alpha|beta|rc|a|b)?(.*)", re.I | re.S)
 _NUMBERED = re.compile(r"(\D*)\d+")
-_HASH = re.compile(r"[0-9a-f]{7,}")
 _RELEASE = "~"
 """Sorts after the words for a release's forerunners."""
 
@@ -81,7 +80,7 @@ def are_out_of_order(names: Sequence[str]) -> bool:
     Hashes then come sorted, and numbered names come backwards, or sorted as text: r1, r10, r2.
     """
     is_sorted_as_text = list(names) == sorted(names)
-    if all(map(_HASH.fullmatch, names)) and not all(map(str.isdigit, names)):
+    if all(map(HASH.fullmatch, names)) and not all(map(str.isdigit, names)):
         return is_sorted_as_text
     stems = {found and found[1] for found in map(_NUMBERED.fullmatch, names)}
     are_numbered = len(stems) == 1 and None not in stems

@@ -133,7 +133,8 @@ class Results:
 
         `values` has its measures, and whatever else is worth keeping. Without an `algorithm`, the
         `options` name one, or else the file is one build. `parameters` join the instance's name,
-        and `qualifiers` do so where they tell two instances apart.
+        and `qualifiers` do so where they tell two instances apart. Those called `machine`,
+        `host` or `environment` join the algorithm's name instead.
         """
         if status not in STATUSES:
             raise unknown("status", str(status), STATUSES)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.names import spell_number
+from perfkb.names import SETTINGS, spell_number
 from perfkb.readers.entries import PARAMETER
 from perfkb.readers.interface import File, Run, Values
 from perfkb.readers.request import Request
@@ -19,7 +19,7 @@ ROLES = ("algorithm", "instance", "option", "repetition", "ignore")
 class Placed(NamedTuple):
     """A run with each parameter where its role puts it.
 
-    `choices` name the algorithm, and `repetition` is only kept.
+    `choices` name the algorithm, `settings` say where it ran, and `repetition` is only kept.
     """
 
     run: Run
@@ -29,6 +29,7 @@ class Placed(NamedTuple):
     parameters: dict[str, Value]
     qualifiers: dict[str, Value]
     repetition: dict[str, Value]
+    settings: dict[str, Value]
 
 
 def names_in(runs: Iterable[Run]) -> list[str]:
@@ -75,7 +76,7 @@ def roles_of(names: Collection[str], request: Request) -> dict[str, str]:
 
 
 def placed(run: Run, roles: Mapping[str, str]) -> Placed:
-    found = Placed(run, run.instance, {}, {}, {}, {}, {})
+    found = Placed(run, run.instance, {}, {}, {}, {}, {}, {})
     places = {
         "algorithm": found.choices,
         "instance": found.parameters,
@@ -92,8 +93,11 @@ def placed(run: Run, roles: Mapping[str, str]) -> Placed:
     for name, value in run.parameters.items():
         places[roles.get(name, "instance")][name] = value
     for name, value in _qualifiers(run).items():
-        role = roles.get(name, "instance")
-        (found.qualifiers if role == "instance" else places[role])[name] = value
+        if name in SETTINGS and name not in roles:
+            found.settings[name] = value
+        else:
+            role = roles.get(name, "instance")
+            (found.qualifiers if role == "instance" else places[role])[name] = value
     return found
 
 

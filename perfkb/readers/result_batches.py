@@ -1,7 +1,7 @@
 """A reader's `Results` as a batch: names for algorithms and instances, and their attributes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from perfkb.errors import PerfkbError, counted, some
@@ -23,9 +23,14 @@ def batch_of(results: Results, file: File) -> Batch:
     collected.notes += results.notes
     runs = _chosen([placed(run, roles) for run in results.runs], roles, collected.notes)
     options = _options(runs)
-    algorithms = _algorithms(runs, options, file)
+    builds = _algorithms(runs, options, file)
+    differing = _varying([run.settings for run in runs], builds)
+    algorithms = [
+        "/".join([build, *spelled({name: run.settings.get(name) for name in differing}).values()])
+        for run, build in zip(runs, builds, strict=True)
+    ]
     bases = [_base(results, each) for each in runs]
-    joining = _joining(runs, bases, roles)
+    joining = _varying([run.qualifiers for run in runs], bases, roles)
     instances = [_instance(each, base, joining) for each, base in zip(runs, bases, strict=True)]
     for each, algorithm, instance in zip(runs, algorithms, instances, strict=True):
         values = {**each.repetition, **each.run.values}
@@ -45,6 +50,10 @@ def batch_of(results: Results, file: File) -> Batch:
         order = list(dict.fromkeys(name for each in runs for name in each.qualifiers))
         parts.sort(key=lambda part: order.index(part.field.name))
         batch.name_parts["instance"] = NameParts(by_name, None, parts, joining, labels=())
+    described = batch.algorithm_attributes
+    if settings := [part for part in described if part.field.name in runs[0].settings]:
+        by_name = dict(zip(algorithms, builds, strict=True))
+        batch.name_parts["algorithm"] = NameParts(by_name, None, settings, differing, labels=())
     batch.configured = batch.conditional = bool(options) and not runs[0].run.algorithm
     batch.names["algorithm"] = list(dict.fromkeys(algorithms))
     batch.parameters = [*names, *(each for each in request.columns if meant_by(each, names))]
@@ -109,14 +118,16 @@ def _base(results: Results, run: Placed) -> str:
     return composed(results.spell(run.benchmark or "", spelled(run.parameters)) or ONLY_INSTANCE)
 
 
-def _joining(runs: Sequence[Placed], bases: Sequence[str], roles: Mapping[str, str]) -> list[str]:
-    """The qualifiers that tell two of these instances apart, or that the user has named."""
+def _varying(
+    parts: Sequence[Values], bases: Sequence[str], stated: Collection[str] = ()
+) -> list[str]:
+    """Return the parts that tell runs of one base name apart, or that the user has `stated`."""
     joining = []
-    for name in dict.fromkeys(name for each in runs for name in each.qualifiers):
+    for name in dict.fromkeys(name for own in parts for name in own):
         values = defaultdict(set)
-        for each, base in zip(runs, bases, strict=True):
-            values[base].add(each.qualifiers.get(name))
-        if name in roles or any(len(each) > 1 for each in values.values()):
+        for own, base in zip(parts, bases, strict=True):
+            values[base].add(own.get(name))
+        if name in stated or any(len(seen) > 1 for seen in values.values()):
             joining.append(name)
     return joining
 
@@ -135,7 +146,7 @@ def _describe(collected: Runs, runs: Mapping[str, Placed], owner: str, configure
             facts = [each.qualifiers for each in runs.values()]  # the others are the benchmark's
     else:
         settings = [{} if configured else each.choices for each in runs.values()]
-        facts = [dict(each.run.algorithm_attributes) for each in runs.values()]
+        facts = [{**run.run.algorithm_attributes, **run.settings} for run in runs.values()]
     hidden = {name for each in settings for name in each}
     for name, own, given in zip(runs, facts, _numbers_where_lossless(settings), strict=True):
         visible = {key: value for key, value in own.items() if key not in hidden}

@@ -95,7 +95,7 @@ class Entities:
         """
         texts: dict[str, Collection[Value]] = {f"{self.owner}s": self.ids.keys()}
         for name, field in self.fields.items():
-            if field.type == "text":
+            if field.type == "text" and name != "subject":  # a commit's, which is no label
                 texts[f"values of {name}"] = set(self.values[name].values())
         notes = []
         for what, spellings in texts.items():

@@ -234,7 +234,8 @@ def test_an_asv_folder_is_a_history_that_grows(kb, write, tmp_path):
     names = [
         row["instance"] for row in kb.sql("select instance from instances where size = 8").rows
     ]
-    assert len(names) == 3, "another machine, and other code, measure something else"
+    assert names == ["c1/b.time_a(8)", "c2/b.time_a(8)"], "other code measures something else"
+    assert len(kb.sql("from algorithms").rows) == 14, "two machines are not pooled"
     kb.export("d", tmp_path / "public.csv")
     assert not any("bench7" in file.read_text() for file in tmp_path.glob("public*"))
 
@@ -333,3 +334,18 @@ def test_go_takes_neither_prose_for_a_result_nor_a_name_for_processors(text):
     hashes = "".join(f"BenchmarkH/{each} \t10\t5 ns/op\n" for each in ("sha-1", "sha-256", "md5"))
     found = cells(text(hashes, **as_algorithm("param1")), "algorithm", "instance")
     assert sorted(found) == [(each, "BenchmarkH") for each in ("md5", "sha-1", "sha-256")]
+
+
+def test_the_history_of_github_action_benchmark_goes_on_with_gos_own_output(kb, write):
+    kb.import_(Path(__file__).parent / "samples/github_action_benchmark/data.js", name="d")
+    newest = write("BenchmarkSort/n=8-4 1000 125 ns/op 32 B/op\n", "new.txt")
+    kb.import_(newest, name="d", algorithm="c3c3c3c3")
+    found = kb.sql(
+        """select instance, time * 1e9, bytes_per_op, subject
+        from runs join algorithms using (algorithm) order by algorithm"""
+    )
+    assert [tuple(row.values()) for row in found.rows] == [
+        ("BenchmarkSort/n=8-4", pytest.approx(500), None, "Start"),
+        ("BenchmarkSort/n=8-4", pytest.approx(250), 64, "Cache the index"),
+        ("BenchmarkSort/n=8-4", pytest.approx(125), 32, None),
+    ]

@@ -23,7 +23,7 @@ _SIGNS = re.compile(
 _EVENT = re.compile(r'^\{("Time":"[^"]*",)?"Action":"', re.M)
 _PROCESSORS = re.compile(r"(.*?)(?:-([1-9]\d*))?", re.DOTALL)
 _UNNAMED = re.compile(r"param\d+")
-_UNITS = {
+UNITS = {
     "ns/op": ("time", 1, 1e9, "lower"),
     "sec/op": ("time", 1, 1, "lower"),
     "MB/s": ("bytes_per_second", 1e6, 1, "higher"),
@@ -149,7 +149,7 @@ def _measured(
     values: dict[str, Value] = {}
     for unit, value in outcome.values.items():
         own = f"source {unit}" if unit in ("time", *_KEPT.values()) else unit
-        name, factor, divisor, usually = _UNITS.get(unit, (own, 1, 1, None))
+        name, factor, divisor, usually = UNITS.get(unit, (own, 1, 1, None))
         if name == "time" and value < 0:
             raise PerfkbError(
                 "a time cannot be negative", place=f"{file.name}, line {outcome.line}"

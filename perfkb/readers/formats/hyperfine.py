@@ -44,8 +44,8 @@ def read(source: Source, request: Request) -> list[Batch]:
     if is_json(source):
         results = read_json(source).parts("results")
     else:
-        results = entries_of(source.table, ["command"], ["median"])
-    runs = Runs(source, "hyperfine", {"time": "lower"})
+        results = entries_of(source.table, ["command"], ["median", "user", "system"])
+    runs = Runs(source, "hyperfine", dict.fromkeys(("time", "cpu", "user", "system"), "lower"))
     workloads = () if request.algorithm else request.instances
     if workloads and _starts_with_reference(results):
         reference, *results = results
@@ -155,17 +155,26 @@ def _with_placeholders(
 
 def _runs(result: Entry, runs: Runs) -> Iterator[tuple[str, dict[str, Value]]]:
     """The status and values of each."""
+    cpu = _cpu_times(result)
     if "measurements" in result.values:
         for measurement in result.parts("measurements"):
             yield _status(measurement), _metrics(measurement, runs)
     elif result.array("times"):
         for run in _runs_of_version_1(result):
             memory = run.number("memory") or None
-            yield _status(run), {"time": run.seconds("times"), _MEMORY_SO_FAR: memory}
+            yield _status(run), {"time": run.seconds("times"), _MEMORY_SO_FAR: memory, **cpu}
     else:
         if _ONLY_MEDIANS not in runs.notes:
             runs.notes.append(_ONLY_MEDIANS)
-        yield "solved", {"time": result.seconds("median")}
+        yield "solved", {"time": result.seconds("median"), **cpu}
+
+
+def _cpu_times(result: Entry) -> dict[str, Value]:
+    """Version 1 has only their means, which then stand for each run."""
+    user, system = result.number("user"), result.number("system")
+    if user is None or system is None:
+        return {}
+    return {"cpu": user + system, "user": user, "system": system}
 
 
 def _runs_of_version_1(result: Entry) -> Iterator[Entry]:

@@ -86,11 +86,11 @@ def normalised(options: Record) -> Record:
         if option.kind is dict:
             changes[keyword] = dict(value or {})
         elif option.kind is list:
-            changes[keyword] = _several(value)
+            changes[keyword] = several(value)
     return dataclasses.replace(options, **changes)  # type: ignore[type-var]
 
 
-def _several(value: object) -> tuple[object, ...]:
+def several(value: object) -> tuple[Any, ...]:
     """A text and a DataFrame can be iterated over, but each is one value."""
     if isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "columns"):
         return tuple(value)
@@ -120,6 +120,6 @@ def flags_of(record: type, values: Mapping[str, object]) -> list[str]:
             continue
         if isinstance(given, Mapping):
             given = [f"{name}={meaning}" for name, meaning in given.items()]
-        for value in _several(given):
+        for value in several(given):
             words += [flag, spell_number(value) if isinstance(value, float) else str(value)]
     return words

@@ -1,9 +1,12 @@
 """The verbs for datasets."""
 
+from collections.abc import Sequence
+
 from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.api.exporting import ExportVerbs
 from perfkb.api.keywords import takes_files_and
+from perfkb.options import several
 from perfkb.readers.options import ImportOptions, Input
 from perfkb.store.database import reading, write
 
@@ -18,6 +21,7 @@ class DatasetVerbs(ExportVerbs):
         data leaves a point open, this raises `Unclear`, each of whose `offers` has the further
         arguments that settle it. The answer says what was understood.
 
+        Another knowledge base is merged in, and needs no `name`.
         A path with names in braces is a pattern of logs, in which `metrics` (NAME=REGEX) are found.
         """
         from perfkb.api.importing import run_import
@@ -34,14 +38,21 @@ class DatasetVerbs(ExportVerbs):
         with reading(self.path) as store:
             return inventory(store, store.dataset(dataset))
 
-    def drop(self, dataset: str) -> None:
-        """Removes a dataset, and leaves no trace of it in the file.
+    def drop(
+        self, dataset: str, *, algorithms: Sequence[str] = (), instances: Sequence[str] = ()
+    ) -> None:
+        """Removes a dataset, or only some of it, and leaves no trace of that in the file.
 
         Models that were learned from it stay.
         """
         from perfkb.measuring.journal import discard_journal
         from perfkb.measuring.output_log import OutputLog
+        from perfkb.store.removal import remove
 
+        if algorithms or instances:
+            names = {"algorithm": several(algorithms), "instance": several(instances)}
+            write(self.path, lambda store: remove(store, store.dataset(dataset), names))
+            return
         write(self.path, lambda store: store.drop_dataset(dataset))
         discard_journal(self.path, dataset)
         OutputLog(self.path, dataset).discard()

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from perfkb.api import contents
+from perfkb.api.commits import describe_commits, under_known_names
 from perfkb.api.definitions import define
 from perfkb.api.summary import Summary, summary
 from perfkb.errors import PerfkbError, some
@@ -12,9 +14,12 @@ from perfkb.names import spell_name, spell_number
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.scope import Scope
 from perfkb.questions.verdicts import overruled
+from perfkb.readers.ancestry import Repository
 from perfkb.readers.descriptions import read_descriptions
+from perfkb.readers.options import ImportOptions
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import Plan
+from perfkb.store.copying import KNOWLEDGE_BASE
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
@@ -33,6 +38,20 @@ class Load:
     missing: str | None = None
     space: str | None = None
     dry_run: bool = False
+    repository: Repository | None = None
+
+    @classmethod
+    def of(cls, options: ImportOptions, name: str) -> "Load":
+        return cls(
+            name,
+            Merging(options.replace, options.as_repetitions, options.match),
+            cutoff=options.cutoff,
+            using=options.using,
+            missing=options.missing,
+            space=options.space,
+            dry_run=options.dry_run,
+            repository=None if options.git is None else Repository(Path(options.git)),
+        )
 
     def into(
         self,
@@ -49,12 +68,16 @@ class Load:
                 for (kind, name), body in batch.definitions.items():
                     define(store, kind, name, body, self.merging.replace)
                 batch = self._in_space(store, batch, loader.dataset)
-                loader.add(batch)
+                if self.repository:
+                    batch = under_known_names(batch, loader, self.repository)
+                loader.add(batch, must_overlap=batch.layout != KNOWLEDGE_BASE)
             except PerfkbError as error:
                 raise error.at(place=some(origin.name for origin in batch.origins)) from None
             notes += batch.notes
         for table in attributes:
             self._describe(loader, table)
+        if self.repository:
+            notes += describe_commits(loader.algorithms, self.repository)
         earlier_space = loader.dataset.space
         dataset = self._settled(loader.finish(), batches)
         store.update_dataset(dataset)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from perfkb.answers.answer import Answer
 from perfkb.api.import_transaction import Load
+from perfkb.api.merging import run_merge
 from perfkb.api.offers import unclear
 from perfkb.api.summary import Summary
 from perfkb.errors import PerfkbError, some, unknown
@@ -24,8 +25,8 @@ from perfkb.readers.recognition import Reading, read_all
 from perfkb.readers.request import Request
 from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
 from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
+from perfkb.store.copying import is_database
 from perfkb.store.database import reading, write
-from perfkb.store.merging import Merging
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 from perfkb.writers.destinations import check_file, write_files
@@ -47,8 +48,17 @@ class _Input(NamedTuple):
 
 
 def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> Answer:
-    if not (files or options.attributes or options.using or options.missing or options.space):
+    settings = (options.git, options.using, options.missing, options.space)
+    if not (files or options.attributes or any(settings)):
         raise PerfkbError("name a file to import")
+    paths = [Path(file) for file in files if isinstance(file, str | os.PathLike)]
+    if databases := list(filter(is_database, paths)):
+        if len(databases) < len(files) or options.attributes:
+            raise PerfkbError(f"import {databases[0]} apart from files that are no knowledge bases")
+        return run_merge(path, databases, options)
+    if options.name is None:
+        raise PerfkbError("the runs need a dataset", hint="Name one with --as DATASET.")
+    name = options.name
     with ExitStack() as stack:
         inputs = [_input(file, stack) for file in files]
         attributes = [_input(file, stack) for file in cast(Sequence[Input], options.attributes)]
@@ -56,7 +66,7 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
         logs, others = _logs_among(inputs, options)
 
         def attempt(stated: ImportOptions) -> Summary:
-            return _import(path, others, logs, attributes, stated)
+            return _import(path, others, logs, attributes, stated, Load.of(stated, name))
 
         def arguments(stated: ImportOptions) -> list[str]:
             if any(each.path == _FRAME for each in everything):
@@ -71,6 +81,16 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
         except Doubt as doubt:
             piped = any(each.copy and each.path != _FRAME for each in everything)
             raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
+
+
+def read_build(
+    path: Path, files: Sequence[Input], options: ImportOptions, load: Load, workspace: Workspace
+) -> Reading:
+    """Read the files as an import into the dataset would, and store nothing."""
+    with ExitStack() as stack:
+        logs, inputs = _logs_among([_input(file, stack) for file in files], options)
+        found, _, _ = _read_all(path, inputs, logs, [], options, load, workspace)
+        return found
 
 
 def _logs_among(
@@ -119,29 +139,12 @@ def _import(
     logs: "LogReader | None",
     attributes: list[_Input],
     options: ImportOptions,
+    load: Load,
 ) -> Summary:
-    load = Load(
-        options.name,
-        Merging(options.replace, options.as_repetitions, options.match),
-        cutoff=options.cutoff,
-        using=options.using,
-        missing=options.missing,
-        space=options.space,
-        dry_run=options.dry_run,
-    )
-    needs_dataset = not inputs and not logs
-    request, remembered = _for_dataset(Request.of(options), path, load, needs_dataset)
-    stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
     with Workspace() as workspace:
-        sources: list[Source] = []
-        described: list[Source] = []
-        for file in inputs:
-            sources += _sources(file, options.members, workspace, request)
-        for file in attributes:
-            described += _sources(file, (), workspace, request)
-        _PROGRESS.info("Reading %s", some(source.name for source in sources))
-        found = _read(sources, logs, workspace, request, stated, remembered)
-        _check_columns(request, found, [*described, *sources], logs.names if logs else [])
+        found, sources, described = _read_all(
+            path, inputs, logs, attributes, options, load, workspace
+        )
         if options.save_plan:
             _check_plan_file(Path(options.save_plan), path, found)
         tables = [source.table for source in described]
@@ -161,6 +164,31 @@ def _import(
     basis = summary.answer.basis
     basis = replace(basis, notes=(*notes, *basis.notes))
     return summary._replace(answer=replace(summary.answer, basis=basis))
+
+
+def _read_all(
+    path: Path,
+    inputs: list[_Input],
+    logs: "LogReader | None",
+    attributes: list[_Input],
+    options: ImportOptions,
+    load: Load,
+    workspace: Workspace,
+) -> tuple[Reading, list[Source], list[Source]]:
+    """Return what was read, the sources of its runs, and those of the attributes."""
+    needs_dataset = not inputs and not logs
+    request, remembered = _for_dataset(Request.of(options), path, load, needs_dataset)
+    stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
+    sources: list[Source] = []
+    described: list[Source] = []
+    for file in inputs:
+        sources += _sources(file, options.members, workspace, request)
+    for file in attributes:
+        described += _sources(file, (), workspace, request)
+    _PROGRESS.info("Reading %s", some(source.name for source in sources))
+    found = _read(sources, logs, workspace, request, stated, remembered)
+    _check_columns(request, found, [*described, *sources], logs.names if logs else [])
+    return found, sources, described
 
 
 def _read(

@@ -31,11 +31,24 @@ def describe(
     show(perfkb.open(kb).describe(dataset), output)
 
 
-def drop(dataset: Annotated[str, typer.Argument(metavar="DATASET")], kb: Kb = None) -> None:
-    """Remove a dataset with all its runs. Models that were learned from it stay.
+def drop(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET")],
+    algorithms: Annotated[
+        list[str] | None,
+        typer.Option("--algorithm", metavar="NAME", help="Remove only this algorithm or commit."),
+    ] = None,
+    instances: Annotated[
+        list[str] | None,
+        typer.Option("--instance", metavar="NAME", help="Remove only this instance or benchmark."),
+    ] = None,
+    kb: Kb = None,
+) -> None:
+    """Remove a dataset, or a part of it, with its runs. Models that were learned from it stay.
 
     \b
       perfkb drop sat2023
+      perfkb drop nightly --algorithm 3f9a1c2
     """
-    perfkb.open(kb).drop(dataset)
-    note(f"Dropped {dataset}.")
+    perfkb.open(kb).drop(dataset, algorithms=algorithms or (), instances=instances or ())
+    parts = ", ".join([*(algorithms or ()), *(instances or ())])
+    note(f"Dropped {parts} from {dataset}." if parts else f"Dropped {dataset}.")

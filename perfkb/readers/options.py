@@ -23,13 +23,18 @@ Totals = Literal["keep", "drop"]
 class ImportOptions:
     """Help and offers list the flags in this order."""
 
-    name: Annotated[str, Flag("The dataset to make, or to add to.", "DATASET", "--as")]
+    name: Annotated[str | None, Flag("The dataset to make, or to add to.", "DATASET", "--as")] = (
+        None
+    )
     cutoff: Annotated[
         float | None, Flag("The time limit that the runs had.", "SECONDS", in_plan=True)
     ] = None
     attributes: Annotated[
         Input | Sequence[Input], Flag("A table that describes instances or algorithms.", "FILE")
     ] = ()
+    git: Annotated[
+        File | None, Flag("The algorithms are commits of this repository.", "REPOSITORY")
+    ] = None
 
     # What the file means
     measures: Annotated[
@@ -74,7 +79,11 @@ class ImportOptions:
     # How the file was saved
     members: Annotated[
         Sequence[str],
-        Flag("A member of the archive, or a sheet of the workbook.", "NAME", "--member --sheet"),
+        Flag(
+            "An archive's member, a workbook's sheet, or a knowledge base's dataset.",
+            "NAME",
+            "--member --sheet",
+        ),
     ] = ()
     plan: Annotated[File | None, Flag("Read tables and logs as this plan says.", "FILE")] = None
     save_plan: Annotated[File | None, Flag("Write how the files were read, as TOML.", "FILE")] = (

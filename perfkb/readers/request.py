@@ -72,7 +72,6 @@ class Request(ImportOptions):
     `judged` are the names that the criterion uses.
     """
 
-    name: str = ""
     measures: tuple[str, ...] = ()
     instances: tuple[str, ...] = ()
     across: str | None = None  # type: ignore[assignment]

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from perfkb.errors import PerfkbError
-from perfkb.store.inspection import FORMAT, foreign, inspect
+from perfkb.store.inspection import FORMAT, TABLES, foreign, inspect
 from perfkb.store.rewriting import commit_as_new_file
 from perfkb.store.scratch import clear_abandoned, scratch_folder
-from perfkb.store.store import Store
+from perfkb.store.store import OWNERS, Store
 from perfkb.store.workspace import DatabaseError, Workspace, file_literal
 
 PATIENCE = 120.0
@@ -44,6 +44,34 @@ def reading(path: Path) -> Iterator[Store]:
             _create(workspace)
         workspace.seal()
         yield Store(workspace, path)
+
+
+@contextmanager
+def visiting(path: Path, workspace: Workspace) -> Iterator[Store]:
+    """Attach a knowledge base read-only, to stage some of it in a workspace that goes on."""
+    with _TURN:
+        _attach(workspace, path, writable=False)
+        try:
+            yield Store(workspace, path)
+        finally:
+            workspace.run("detach kb")
+
+
+def copy_in_memory(path: Path, dataset: str | None, workspace: Workspace) -> Store:
+    """Return a sealed knowledge base to change at will, with that dataset and the definitions."""
+    copies = {}
+    if path.exists():
+        with visiting(path, workspace) as store:
+            tables = [f"kb.main.{table}" for table in TABLES]
+            if dataset is not None:
+                tables += map(store.dataset(dataset).table, OWNERS)
+            copies = {table: workspace.stage(f"from {table}") for table in tables}
+    workspace.run("attach ':memory:' as kb")
+    _create(workspace)
+    for table, copy in copies.items():
+        workspace.run(f"create or replace table {table} as from {copy}")
+    workspace.seal()
+    return Store(workspace, path)
 
 
 def write(

@@ -72,19 +72,23 @@ class Loader:
         apart = instances.are_new or algorithms.are_new
         self._incoming.append(Incoming(batch, select, apart, coverage))
 
-    def _enter(self, entities: Entities, batch: Batch, attributes: list[Attribute]) -> _Entered:
-        """Adds and describes the batch's instances or algorithms, under the dataset's names."""
-        owner, known = entities.owner, len(entities.ids)
-        # Ids keep the file's order, in which a history has its commits. Configurations have none.
-        names = batch.names.get(owner) or self._db.column(
+    def names_in(self, batch: Batch, owner: str) -> list[str]:
+        """Return the batch's instances or algorithms, in the file's order."""
+        return batch.names.get(owner) or self._db.column(
             f"""select {owner}
             from (select {owner}, row_number() over () as place from ({batch.runs}))
             group by 1 order by min(place)"""
         )
+
+    def _enter(self, entities: Entities, batch: Batch, attributes: list[Attribute]) -> _Entered:
+        """Adds and describes the batch's instances or algorithms, under the dataset's names."""
+        owner, known = entities.owner, len(entities.ids)
+        # Ids keep the file's order, in which a history has its commits. Configurations have none.
+        names = self.names_in(batch, owner)
         if owner == "algorithm" and batch.configured:
             names = sorted(names)
         naming, parts = self._naming[owner], batch.name_parts.get(owner)
-        meant: dict[str, str] = {}
+        meant = dict(batch.aliases) if owner == "algorithm" else {}
         follows_options = False
         if owner == "instance" and self._merging.match:
             meant, parts = matching(entities, names, self._merging.match), None
@@ -94,7 +98,8 @@ class Loader:
                 follows_options = names_from_options(entities) == list(entities.ids)
         elif parts:
             reruns = any(name in self.algorithms.ids for name in batch.names.get("algorithm", ()))
-            meant = naming.settle(names, parts, reruns, self._fields)
+            bases = {name: meant.get(base, base) for name, base in parts.bases.items()}
+            meant |= naming.settle(names, parts._replace(bases=bases), reruns, self._fields)
 
         ids = entities.add([meant.get(name, name) for name in names])
         self._describe(entities, attributes, meant)

@@ -71,6 +71,8 @@ class Batch:
     `instance`s, in the file's order; `name_parts` are by owner likewise. `definitions`, by kind
     and name, come with an export. `parameters` are what `--column` can name in a tool's file.
 
+    `aliases` are the dataset's names for algorithms that the file calls otherwise.
+
     `unfinished` is a field's name, and the text in it that marks a run which may still go on. A
     stored run with that mark gives way to a later one.
     """
@@ -92,6 +94,7 @@ class Batch:
     definitions: dict[tuple[str, str], str] = field(default_factory=dict)
     names: dict[str, list[str]] = field(default_factory=dict)
     name_parts: dict[str, NameParts] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
     origins: list[Origin] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     states_status: bool = True

@@ -22,8 +22,8 @@ import perfkb
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import performances_of
+from perfkb.questions.selection import Selection
 from perfkb.store.database import reading
 
 CASES = {"sat/2023-main.csv": (5000, (3, 5)), "aslib/SAT20-MAIN": (None, (3, 5, 10))}
@@ -99,6 +99,6 @@ if __name__ == "__main__":
             kb = perfkb.open(Path(scratch, "kb.duckdb"))
             kb.import_(data / name, name="runs", cutoff=cutoff)
             with reading(kb.path) as store:
-                q = matrix_of(Performances(Scope(store, Clauses()))).q
+                q = matrix_of(performances_of(Selection(store, Clauses()))).q
         rows += [row(Path(name).stem, q, k) for k in sizes]
     print_table(["Portfolio", "perfkb, CPU s", "Exhaustive NumPy", "SciPy's MILP"], rows)

@@ -19,13 +19,13 @@ import perfkb
 from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.algorithms.selection_problem import SelectionProblem
 from perfkb.questions.clauses import Clauses
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.database import reading
 
 
 def plain_trees(kb: perfkb.KnowledgeBase, scenario: Path) -> float:
     with reading(kb.path) as store:
-        problem = SelectionProblem(Scope(store, Clauses()), features=None, slices=False)
+        problem = SelectionProblem(Selection(store, Clauses()), features=None, slices=False)
         folds = np.array(values_of(problem.performances, "fold"))
     runs, features = problem.runs, problem.described.features
     everyone = np.arange(len(folds))

@@ -20,6 +20,9 @@ from perfkb.store.database import reading
 GENERATED = "<!-- Written by docs/references.py. -->"
 COMMON = {"--kb", "--format", "--help"}
 KINDS = {
+    "attributes": "an attribute, or a list of them",
+    "criterion": "a criterion",
+    "numbers": "a number, or a list of them",
     "algorithm": "an algorithm, or a set that acts as its virtual best",
     "algorithms": "a list of algorithms",
     "attribute": "an attribute",

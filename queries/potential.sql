@@ -3,6 +3,8 @@
 -- example = "potential using par10"
 -- omit = { tied = [] }
 -- units = { sbs = "score", vbs = "score", gap = "score" }
+-- algorithms = ["single_best"]
+-- charts = ["cactus", "cdf", "profile"]
 -- grouped = true
 with single as (
     select group_id, min(algorithm) as algorithm, arg_min(score, algorithm) as score,

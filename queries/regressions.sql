@@ -5,6 +5,8 @@
 -- reads = "order"
 -- sorted_by = ["relative", "loss"]
 -- units = { loss = "q", a = "score", b = "score" }
+-- ratios = ["ratio"]
+-- charts = ["scatter"]
 -- grouped = true
 with scales as (
     select group_id, $linear and min(score) >= 0 and max(score) > 2 * min(score) as differ

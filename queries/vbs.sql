@@ -2,6 +2,7 @@
 -- description = "The virtual best: all algorithms together, each instance getting the best of their performances."
 -- example = "diff(vbs, sbs)"
 -- units = { score = "score", total = "score" }
+-- charts = ["cactus", "cdf", "profile"]
 -- grouped = true
 select group_id, algorithms, score, solved, total
 from (select group_id, list(algorithm order by algorithm) as algorithms from algorithms group by 1)

@@ -1,21 +1,22 @@
-"""An answer: rows, and what they rest on."""
+"""An answer: rows in typed columns, and what they rest on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 from perfkb.answers import display
 from perfkb.answers.captions import caption
-from perfkb.answers.grid import Grid
+from perfkb.answers.column_types import UNTYPED, ColumnType, Head
 from perfkb.answers.presentation import PLAIN, Presentation
-from perfkb.answers.sentences import Sentences
 from perfkb.basis import Basis, StatedScope, changed
 from perfkb.errors import PerfkbError, unknown
 
 if TYPE_CHECKING:
+    import pandas
+
     from perfkb.influence.model.model import Model
 
-
+Row = dict[str, Any]
 _NOTEBOOK_ROWS = 100
 _NOTEBOOK_WIDTH = 100
 
@@ -32,79 +33,79 @@ class Asked(NamedTuple):
     scope: StatedScope
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Answer:
     """Rows, and the `basis` that they rest on."""
 
     columns: Sequence[str]
-    rows: list[dict[str, Any]]
+    rows: list[Row]
     basis: Basis = field(default_factory=Basis)
-    model: "Model | None" = None
-    groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
-    """The answer for each value of a `by` clause."""
-    asked: Asked | None = None
-    holds: bool = True
-    """False only for a false `assert`."""
-    exact: bool = False
-    """Whether the numbers are settings, which no table may round."""
+    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    """Of those columns about which there is something to know."""
     omitted: Mapping[str, Any] = field(default_factory=dict)
     """Columns left out for having nothing to tell, with the value that each row would have."""
     sorted_by: tuple[str, ...] = ()
     """Neighbouring rows that are equal in these columns tie."""
-    seconds: frozenset[str] = frozenset()
-    """The columns whose unit is the second."""
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Those of each algorithm that is a configuration."""
-    grid: Grid | None = None
+    groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
+    """The answer for each value of a `by` clause."""
+    asked: Asked | None = None
     presentation: Presentation = PLAIN
-    sentences: Sentences | None = None
-    models: "Mapping[str, Model]" = field(default_factory=dict)
-    """Where each row is a model, those of the algorithms."""
-    cut_model: "Model | None" = None
-    """The model of which the rows are some of the terms."""
 
     @classmethod
-    def of(cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis) -> "Answer":
-        return cls(list(columns), [dict(zip(columns, row, strict=True)) for row in rows], basis)
+    def of(
+        cls, columns: Sequence[str], rows: Iterable[Sequence[Any]], basis: Basis, **more: Any
+    ) -> Self:
+        records = [dict(zip(columns, row, strict=True)) for row in rows]
+        return cls(list(columns), records, basis, **more)
 
     @classmethod
-    def one(cls, row: Mapping[str, Any], basis: Basis) -> "Answer":
+    def one(cls, row: Mapping[str, Any], basis: Basis) -> Self:
         return cls(list(row), [dict(row)], basis)
 
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    @overload
+    def __getitem__(self, key: str) -> list[Any]: ...
+    @overload
+    def __getitem__(self, key: int) -> Row: ...
+    def __getitem__(self, key: str | int) -> list[Any] | Row:
+        """A column by its name, or a row by its position."""
+        if not isinstance(key, str):
+            return self.rows[key]
+        if key in self.columns:
+            return [row[key] for row in self.rows]
+        records = [{**self.omitted, **record} for record in self.records]
+        known = dict.fromkeys([*self.columns, *self.omitted, *(records[0] if records else ())])
+        if key not in known:
+            raise unknown("column", key, known)
+        return [record[key] for record in records]
+
+    def type_of(self, column: str) -> ColumnType:
+        return self.types.get(column, UNTYPED)
+
     @property
-    def body(self) -> list[dict[str, Any]]:
+    def heads(self) -> dict[str, Head]:
+        """Of the columns that each belong to one algorithm."""
+        return {name: head for name in self.columns if (head := self.type_of(name).head)}
+
+    @property
+    def body(self) -> list[Row]:
         """The rows above any total."""
-        return self.rows[: -self.grid.footer] if self.grid and self.grid.footer else self.rows
-
-    def picked(self, positions: Sequence[int]) -> "Answer":
-        """These rows of the body, and any total. A model that lost terms is only a table."""
-        kept = [*positions, *range(len(self.body), len(self.rows))]
-        grid = self.grid and self.grid._replace(lines=[self.grid.lines[at] for at in kept])
-        model = self.model if len(kept) == len(self.rows) else None
-        rows = [self.rows[at] for at in kept]
-        whole = self.model or self.cut_model
-        return changed(self, rows=rows, grid=grid, model=model, cut_model=whole)
-
-    def only(self, columns: Sequence[str]) -> "Answer":
-        """These columns, in this order."""
-        records = [{**self.omitted, **each} for each in self.records]
-        known = list(
-            dict.fromkeys([*self.columns, *self.omitted, *(records[0] if records else ())])
-        )
-        for name in columns:
-            if name not in known:
-                raise unknown("column", name, known)
-        rows = [{name: each[name] for name in columns} for each in records]
-        places = {
-            at: columns.index(name) for at, name in enumerate(self.columns) if name in columns
-        }
-        grid = self.grid and self.grid.with_columns_at(places)
-        return changed(
-            self, columns=list(columns), rows=rows, grid=grid, model=None, groups={}, options={}
-        )
+        return self.rows
 
     @property
-    def records(self) -> list[dict[str, Any]]:
+    def holds(self) -> bool:
+        """False only for a false `assert`."""
+        return True
+
+    @property
+    def records(self) -> list[Row]:
         """The rows, each followed by its configuration's options. A taken name gets a `_`."""
         if not (self.options and "algorithm" in self.columns):
             return self.rows
@@ -130,11 +131,84 @@ class Answer:
     def caption(self) -> str:
         return caption(self.basis)
 
+    def picked(self, positions: Sequence[int]) -> Self:
+        """These rows of the body, and any total."""
+        return changed(self, rows=[self.rows[at] for at in positions])
+
+    def only(self, columns: Sequence[str]) -> Self:
+        """These columns, in this order."""
+        cells = zip(*(self[name] for name in columns), strict=True)
+        rows = [dict(zip(columns, row, strict=True)) for row in cells]
+        return changed(self, columns=list(columns), rows=rows, groups={}, options={})
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With other names for some columns."""
+
+        def anew(cells: Mapping[str, Any]) -> Row:
+            return {names.get(column, column): cell for column, cell in cells.items()}
+
+        columns = [names.get(column, column) for column in self.columns]
+        rows = list(map(anew, self.rows))
+        return changed(self, columns=columns, rows=rows, types=anew(self.types))
+
+    def sort_key(self, at: int) -> Sequence[Any]:
+        """What that row was sorted by, or None if that is not known."""
+        return [self.rows[at][column] for column in self.sorted_by] or [None]
+
+    def sorted_anew(self, columns: Sequence[str]) -> Self:
+        return changed(self, sorted_by=tuple(columns))
+
+    def stacking(
+        self,
+        groups: Mapping[Any, "Answer"],
+        labels: Sequence[str],
+        columns: Sequence[str],
+        rows: list[Row],
+        basis: Basis,
+    ) -> "Answer":
+        """The answer of all the `groups`, of which this is the first. `labels` lead the columns."""
+        asked = self.asked
+        if asked:
+            asked = asked._replace(scope=changed(asked.scope, by=asked.scope.by[: -len(labels)]))
+        return self._of_groups(
+            groups,
+            columns=columns,
+            rows=rows,
+            basis=basis,
+            types=self.types,
+            omitted={name: usual for name, usual in self.omitted.items() if name not in columns},
+            sorted_by=(*labels, *self.sorted_by) if self.sorted_by else (),
+            options=self.options,
+            asked=asked,
+        )
+
+    def _of_groups(self, groups: Mapping[Any, "Answer"], **parts: Any) -> "Answer":
+        return Answer(groups=groups, **parts)
+
+    @property
+    def model(self) -> "Model | None":
+        return None
+
+    def as_model(self) -> "Model":
+        if self.model is not None:
+            return self.model
+        if any(group.model for group in self.groups.values()):
+            raise NoModel("this is one model per group, not one model")
+        raise NoModel("this is not a model")
+
+    def shown_cells(self) -> dict[str, list[Any]]:
+        """The columns as people read them."""
+        return {name: self[name] for name in self.columns}
+
+    def best_in(self, column: str) -> frozenset[int]:
+        """The rows whose cell stands in bold."""
+        return frozenset()
+
     def __str__(self) -> str:
         return display.as_text(self)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(display.as_text(self._shortened(), _NOTEBOOK_WIDTH))
+    def __repr__(self) -> str:
+        return display.as_text(self._shortened(), _NOTEBOOK_WIDTH)
 
     def _repr_html_(self) -> str | None:
         """Notebooks prefer HTML to all else, so what is typeset has none."""
@@ -149,32 +223,17 @@ class Answer:
         note = f"The first {_NOTEBOOK_ROWS} of {len(self.rows):,} rows; see .rows."
         return changed(self.picked(range(_NOTEBOOK_ROWS)), basis=self.basis.noting(note))
 
-    @property
-    def expression(self) -> Any:
-        """The SymPy expression of the model that this answer is."""
-        return self.as_model().expression
+    def to_markdown(self) -> str:
+        from perfkb.answers.plain_formats import as_markdown
 
-    def predict(self, configurations: Any) -> Any:
-        return self.as_model().predict(configurations)
+        return as_markdown(self)
 
-    @property
-    def row_models(self) -> "dict[str, Model]":
-        """The `models` of the rows that it still has."""
-        names = (row.get("algorithm", "") for row in self.rows) if self.models else ()
-        return {name: self.models[name] for name in names if name in self.models}
+    def to_latex(self) -> str:
+        from perfkb.answers.latex import latex
 
-    def as_model(self) -> "Model":
-        if self.model is not None:
-            return self.model
-        if len(self.row_models) == 1:
-            return next(iter(self.row_models.values()))
-        if self.row_models:
-            raise NoModel("this is one model per algorithm", hint="Choose one with `among`.")
-        if any(group.model for group in self.groups.values()):
-            raise NoModel("this is one model per group, not one model")
-        raise NoModel("this is not a model")
+        return latex(self)
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         try:
             import pandas
         except ImportError:

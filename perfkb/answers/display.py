@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from perfkb.answers.cells import LISTED, TextColumn, printable
 from perfkb.answers.layout import BOLD, table_lines, wrapped
-from perfkb.answers.shown_columns import Shown, text_columns
+from perfkb.answers.shown_columns import text_columns
 
 if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
     from perfkb.influence.model.model import Model
 
 
-def table_text(answer: Shown, room: int | None, rule: str = "─", bold: bool = False) -> str:
+def table_text(answer: "Answer", room: int | None, rule: str = "─", bold: bool = False) -> str:
     """With `bold`, it has a terminal's codes for that."""
     if not answer.rows:
         return "(no rows)"
@@ -29,11 +30,11 @@ def emphasised(column: TextColumn, template: str) -> TextColumn:
     return column._replace(cells=cells)
 
 
-def as_text(answer: Shown, room: int | None = None) -> str:
+def as_text(answer: "Answer", room: int | None = None) -> str:
     return "\n".join([table_text(answer, room), *wrapped(printable(answer.caption), room)]).rstrip()
 
 
-def as_html(answer: Shown) -> str:
+def as_html(answer: "Answer") -> str:
     from html import escape
 
     columns = [

@@ -1,14 +1,12 @@
 """Puts display names in the place of algorithms' names."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.presentation import Presentation
 from perfkb.errors import PerfkbError
-
-_OF_ALGORITHMS = ("algorithm", "algorithms", "single_best", "nearest", "before", "after")
-"""The columns that name algorithms. So does `tied`, beside one of them."""
 
 
 def with_presentation(answer: Answer, presentation: Presentation) -> Answer:
@@ -24,7 +22,7 @@ def presented(answer: Answer, presentation: Presentation) -> Answer:
     if not presentation.names:
         return answer
     names = presentation.names
-    naming = [column for column in answer.columns if column in _OF_ALGORITHMS]
+    naming = [column for column in answer.columns if answer.type_of(column).names_algorithms]
     if naming and "tied" in answer.columns:
         naming.append("tied")
     cells = [row[column] for row in answer.rows for column in naming]
@@ -44,23 +42,14 @@ def _names_in(cell: Any) -> list[str]:
 
 
 def _with_heads(answer: Answer) -> Answer:
-    if not (answer.grid and answer.grid.heads):
-        return answer
-    shown = answer.presentation.display_names(each.algorithm for each in answer.grid.heads.values())
-    columns = list(answer.columns)
-    heads = {}
-    for (at, head), name in zip(answer.grid.heads.items(), shown, strict=True):
-        heads[at] = head._replace(algorithm=name)
+    heads = answer.heads
+    shown = answer.presentation.display_names(head.algorithm for head in heads.values())
+    types, names = dict(answer.types), {}
+    for (column, head), name in zip(heads.items(), shown, strict=True):
         if name != head.algorithm:
-            columns[at] = heads[at].column
-    for column in columns:
-        if columns.count(column) > 1:
+            types[column] = types[column]._replace(head=head._replace(algorithm=name))
+            names[column] = head._replace(algorithm=name).column
+    for column, count in Counter(names.get(name, name) for name in answer.columns).items():
+        if count > 1:
             raise PerfkbError(f"two columns would both be shown as '{column}'")
-    renamed = dict(zip(answer.columns, columns, strict=True))
-    return replace(
-        answer,
-        columns=columns,
-        rows=[{renamed[column]: cell for column, cell in row.items()} for row in answer.rows],
-        seconds=frozenset(renamed[column] for column in answer.seconds),
-        grid=answer.grid._replace(heads=heads),
-    )
+    return replace(answer, types=types).renamed(names) if names else answer

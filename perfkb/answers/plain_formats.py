@@ -5,24 +5,26 @@ import io
 import json
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.answers.display import emphasised
 from perfkb.answers.shown_columns import text_columns
 from perfkb.names import spell_number
 
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
+
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)")
 """What Markdown would interpret. A single underscore inside a word is safe."""
 
 
-def as_json(answer: Answer) -> str:
+def as_json(answer: "Answer") -> str:
     rows = _rounded(answer, answer.records)
     return json.dumps(_finite({"rows": rows, "context": answer.context}), default=_jsonable)
 
 
-def as_csv(answer: Answer) -> str:
+def as_csv(answer: "Answer") -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_for_spreadsheet, answer.columns))
@@ -30,13 +32,14 @@ def as_csv(answer: Answer) -> str:
     return text.getvalue()
 
 
-def _rounded(answer: Answer, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _rounded(answer: "Answer", rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Only where `digits` were asked for, and never a setting."""
     digits = answer.presentation.digits
-    if digits is None or answer.exact:
+    if digits is None:
         return rows
+    rounded = [name for name in answer.columns if not answer.type_of(name).setting]
     return [
-        row | {name: round(row[name], digits) for name in answer.columns if is_number(row[name])}
+        row | {name: round(row[name], digits) for name in rounded if is_number(row[name])}
         for row in rows
     ]
 
@@ -66,7 +69,7 @@ def _for_spreadsheet(value: Any) -> str:
     return str(value) if is_number(value) else cell_text(value)
 
 
-def as_markdown(answer: Answer) -> str:
+def as_markdown(answer: "Answer") -> str:
     columns = []
     for column in text_columns(answer):
         cells = emphasised(column._replace(cells=list(map(_escaped, column.cells))), "**{}**").cells

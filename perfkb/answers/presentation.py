@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 from perfkb.errors import PerfkbError, unknown
 
@@ -17,6 +17,22 @@ PAGE_WIDTH = 500.0
 _POINTS = {"pt": 1, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72}
 _SHORTEST = 70
 _LONGEST = 5000
+
+
+class Settings(TypedDict, total=False):
+    """The settings of `with`, as keywords. A length is a text such as '8.5cm'."""
+
+    digits: int | None
+    columns: Sequence[str] | None
+    bare: bool | None
+    caption: str | None
+    label: str | None
+    width: Literal["column", "page"] | str | None
+    height: str | None
+    x: Range | str | None
+    y: Range | str | None
+    log: bool | None
+    mark: str | None
 
 
 @dataclass(frozen=True)

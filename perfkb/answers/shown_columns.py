@@ -1,7 +1,7 @@
 """An answer's columns as people read them: with units, one notation each, and the best in bold."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.cells import (
     TextColumn,
@@ -11,72 +11,45 @@ from perfkb.answers.cells import (
     setting_text,
     text_column,
 )
-from perfkb.answers.grid import Grid, Head
-from perfkb.answers.presentation import Presentation
-from perfkb.answers.sentences import Sentences
+from perfkb.answers.column_types import Head
+
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
 
 _TIME_UNITS = {"s": 1.0, "ms": 1e3, "µs": 1e6, "ns": 1e9}
 _LEAST_SHOWN = 0.1
 """A smaller unit is taken while a typical column's largest time would be below this."""
 
 
-class Shown(Protocol):
-    """What is shown of an answer."""
-
-    @property
-    def columns(self) -> Sequence[str]: ...
-    @property
-    def rows(self) -> list[dict[str, Any]]: ...
-    @property
-    def exact(self) -> bool: ...
-    @property
-    def caption(self) -> str: ...
-    @property
-    def seconds(self) -> frozenset[str]: ...
-    @property
-    def grid(self) -> Grid | None: ...
-    @property
-    def presentation(self) -> Presentation: ...
-    @property
-    def sentences(self) -> Sentences | None: ...
-
-
-def text_columns(answer: Shown, most: int | None = None) -> list[TextColumn]:
+def text_columns(answer: "Answer", most: int | None = None) -> list[TextColumn]:
     """A list shows at `most` so many items."""
-    values = {name: [row[name] for row in answer.rows] for name in answer.columns}
-    if answer.sentences:
-        values = answer.sentences.columns(values)
-    timed = {name: cells for name, cells in values.items() if name in answer.seconds}
+    values = answer.shown_cells()
+    timed = {name: cells for name, cells in values.items() if answer.type_of(name).unit == "s"}
     unit = _time_unit(timed)
     if unit != "s":
         for name, cells in timed.items():
             values[name] = [cell and cell * _TIME_UNITS[unit] for cell in cells]
 
-    heads = answer.grid.heads if answer.grid else {}
-    lines = answer.grid.lines if answer.grid else ()
+    heads = answer.heads
     # One figure has the same notation for all algorithms.
-    alike = [heads[at].figure if at in heads else at for at in range(len(values))]
-    numbers: dict[str | int, list[Any]] = {}
-    for key, cells in zip(alike, values.values(), strict=True):
-        numbers.setdefault(key, []).extend(numbers_in(cells))
-    digits = answer.presentation.digits
-    formats = {
-        key: setting_text if answer.exact else number_format(each, digits)
-        for key, each in numbers.items()
-    }
+    alike = {name: (heads[name].figure,) if name in heads else name for name in values}
+    numbers: dict[Hashable, list[Any]] = {}
+    for name, cells in values.items():
+        numbers.setdefault(alike[name], []).extend(numbers_in(cells))
+    formats = {key: number_format(own, answer.presentation.digits) for key, own in numbers.items()}
 
     columns = []
-    for at, (name, cells) in enumerate(values.items()):
-        if heads and at < min(heads):
+    for name, cells in values.items():
+        if heads and name not in heads:
             cells = ["(none)" if cell is None else cell for cell in cells[:-1]] + cells[-1:]
-        head = heads.get(at, Head("", ""))
+        head = heads.get(name, Head("", ""))
         title = head.figure or name
-        if name in timed and numbers[alike[at]]:
+        if name in timed and numbers[alike[name]]:
             title += f" ({unit})"
-        column = text_column(title, cells, formats[alike[at]], most)
-        bold = frozenset(row for row, line in enumerate(lines) if at in line.best)
+        spelled = setting_text if answer.type_of(name).setting else formats[alike[name]]
         under = printable(head.algorithm) if head.figure else ""
-        columns.append(column._replace(bold=bold, under=under))
+        column = text_column(title, cells, spelled, most)
+        columns.append(column._replace(bold=answer.best_in(name), under=under))
     return columns
 
 

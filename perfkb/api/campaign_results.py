@@ -11,12 +11,13 @@ from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.spelling import literal_of, name_of, operation_of
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.planned_runs import restored, stored_settings
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import performances_of
+from perfkb.questions.selection import Selection
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
 from perfkb.store.store import Store
@@ -100,11 +101,11 @@ def summary(store: Store, campaign: Campaign, added: int, log: Path) -> Answer:
             notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
     if log.exists():
         notes.append(f"What failed runs printed is in {log}, which only you can read.")
-    scope = f"from {spell_name(dataset.name)}"
-    questions = f"rank {scope} top 5"
+    source = f"from {spell_name(dataset.name)}"
+    questions = f"rank {source} top 5"
     if campaign.space.options:
         like = f"(like = [{', '.join(map(spell_name, request.like))}])" if request.like else ""
-        questions += f"; learn{like} {scope}"
+        questions += f"; learn{like} {source}"
     notes.append(f"Next: perfkb query {shlex.quote(questions)}")
     whole = contents.description(store, dataset, first, notes)
     rows = [tuple(row.values()) for row in whole.rows if not row["property"].endswith("attributes")]
@@ -115,17 +116,16 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
     """The configurations of the space that ran on all the campaign's instances, by name."""
     request = campaign.request
     using = parse_expression(request.using) if request.using else None
-    scope = Scope(store, Clauses(Named(request.name), using))
-    performances = Performances(
-        scope, (), [*map(Named, campaign.instances)], "order", gaps=True, policy="refuse"
-    )
-    q, score = performances.columns.q, performances.columns.score
-    settings = stored_settings(store, scope.dataset)
+    where = operation_of("in", name_of("instance"), *map(literal_of, campaign.instances))
+    selection = Selection(store, Clauses((Named(request.name),), using, where))
+    performances = performances_of(selection, reads="order", gaps=True, policy="refuse")
+    q, score = performances.whole.columns.q, performances.whole.columns.score
+    settings = stored_settings(store, selection.dataset)
     rows = store.workspace.rows(
         f"""select name, count(score) = count(*),
             {performances.whole.mean_score("q", "score")}, {performances.whole.mean("q")}
         from (select algorithm as id, {score} as score, {q} as q from {performances.table})
-        join {scope.dataset.table("algorithm")} using (id)
+        join {selection.dataset.table("algorithm")} using (id)
         group by name having count(*) = {len(campaign.instances)} order by name"""
     )
     scored = []

@@ -34,7 +34,7 @@ from perfkb.measuring.progress import Progress
 from perfkb.measuring.recording import Recorder
 from perfkb.measuring.settings import Request
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.space import Configuration
 from perfkb.store.database import reading
@@ -112,9 +112,9 @@ class Conductor:
     def _check_criterion(self, recorder: Recorder) -> None:
         """Compiles it against a made-up run, so that a mistake shows before anything runs."""
         first = Planned(self._campaign.configurations[0], self._campaign.instances[0], 1)
-        clauses = Clauses(Named(self._request.name))
+        clauses = Clauses((Named(self._request.name),))
         trial = Run(first, Outcome("solved", None, {}))
-        recorder.rehearse(trial, lambda store: Scope(store, clauses).criterion)
+        recorder.rehearse(trial, lambda store: Selection(store, clauses).criterion)
 
     def _say_how_to_go_on(self, progress: Progress) -> None:
         if not progress.done:

@@ -1,5 +1,6 @@
 """The verbs for criteria and named questions."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from perfkb.answers.answer import Answer
@@ -9,10 +10,14 @@ from perfkb.criteria.definition import apply, built_in, parse_criterion
 from perfkb.criteria.laws import check_without_data
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.functions import FUNCTIONS
+from perfkb.expressions.scripts import definitions_in
 from perfkb.expressions.tree import Call
+from perfkb.language.lists import AGGREGATES
+from perfkb.language.statements import Interpreter
 from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
-from perfkb.questions.scope import criterion_texts
+from perfkb.questions.judging import criterion_texts
 from perfkb.store.database import reading, write
+from perfkb.store.dependents import is_sql
 from perfkb.store.selects import check_select
 from perfkb.store.store import Store
 
@@ -35,11 +40,11 @@ def define(store: Store, kind: str, name: str, body: str, replace: bool) -> None
 
 
 class Criteria(Verbs):
-    def add(self, file: File, replace: bool = False) -> str:
-        """Stores the criterion in a TOML file, unless it breaks the laws. Returns its name."""
+    def add(self, file: File, replace: bool = False) -> Answer:
+        """Stores the criterion in a TOML file, unless it breaks the laws, and lists it."""
         text = text_of(file)
 
-        def change(store: Store) -> str:
+        def change(store: Store) -> Answer:
             criterion = parse_criterion(text)
             if criterion.name in built_in():
                 raise PerfkbError(
@@ -50,7 +55,7 @@ class Criteria(Verbs):
                 applied = apply(call, criterion_texts(store) | {criterion.name: text})
                 check_without_data(applied._replace(name=criterion.name))
             store.define("criterion", criterion.name, text, replace)
-            return criterion.name
+            return _criteria([text])
 
         try:
             return write(self.path, change)
@@ -60,13 +65,7 @@ class Criteria(Verbs):
 
     def list(self) -> Answer:
         with reading(self.path) as store:
-            criteria = [parse_criterion(text) for _, text in sorted(criterion_texts(store).items())]
-        rows = [(c.name, [*c.parameters], c.description) for c in criteria]
-        return Answer.of(
-            ("criterion", "parameters", "description"),
-            rows,
-            Basis().noting("Criteria, for `using`"),
-        )
+            return _criteria(text for _, text in sorted(criterion_texts(store).items()))
 
     def show(self, name: str) -> str:
         """The criterion's TOML."""
@@ -82,23 +81,28 @@ class Criteria(Verbs):
 
 
 class Questions(Verbs):
-    def add(self, file: File, replace: bool = False) -> str:
-        """Stores the named query in a file. Returns its name."""
+    def add(self, file: File, replace: bool = False) -> Answer:
+        """Stores the question in a file of SQL, or those that a script defines, and lists them."""
         text = text_of(file)
 
-        def change(store: Store) -> str:
-            question = parse_question(text)
-            taken = (*Catalogue(store).built_in, *FUNCTIONS, *store.definitions("model"))
-            if question.name in taken:
-                raise PerfkbError(
-                    f"'{question.name}' already names a built-in question, a function or a model"
-                )
-            known = [*(parameter.name for parameter in question.parameters), *VALUES]
-            undeclared = check_select(store.workspace, text).parameters.difference(known)
-            if undeclared:
-                raise unknown("parameter", min(undeclared), known)
-            store.define("question", question.name, text, replace)
-            return question.name
+        def change(store: Store) -> Answer:
+            is_script = Path(file).suffix.lower() != ".sql" and not is_sql(text)
+            texts = _of_script(text) if is_script else _of_sql(store, text)
+            taken = (
+                *Catalogue(store).built_in,
+                *FUNCTIONS,
+                *AGGREGATES,
+                *store.definitions("model"),
+            )
+            for name, own in texts.items():
+                if name in taken:
+                    raise PerfkbError(
+                        f"'{name}' already names a built-in question, a function or a model"
+                    )
+                store.define("question", name, own, replace)
+            for name in texts:
+                Interpreter(store).check_stored(name)
+            return _questions(Catalogue(store), texts)
 
         try:
             return write(self.path, change)
@@ -108,11 +112,7 @@ class Questions(Verbs):
     def list(self) -> Answer:
         with reading(self.path) as store:
             catalogue = Catalogue(store)
-            questions = [catalogue[name] for name in catalogue.names()]
-        rows = [(question.signature, question.description) for question in questions]
-        return Answer.of(
-            ("question", "description"), rows, Basis().noting("Questions, for `perfkb query`")
-        )
+            return _questions(catalogue, catalogue.names())
 
     def show(self, name: str) -> str:
         """The question's file."""
@@ -121,3 +121,36 @@ class Questions(Verbs):
 
     def drop(self, name: str) -> None:
         write(self.path, lambda store: store.undefine("question", name))
+
+
+def _criteria(texts: Iterable[str]) -> Answer:
+    rows = [
+        (name, [*parameters], description)
+        for name, description, parameters, *_ in map(parse_criterion, texts)
+    ]
+    return Answer.of(
+        ("criterion", "parameters", "description"), rows, Basis().noting("Criteria, for `using`")
+    )
+
+
+def _questions(catalogue: Catalogue, names: Iterable[str]) -> Answer:
+    rows = [(catalogue[name].signature, catalogue[name].description) for name in names]
+    return Answer.of(
+        ("question", "description"), rows, Basis().noting("Questions, for `perfkb query`")
+    )
+
+
+def _of_sql(store: Store, text: str) -> dict[str, str]:
+    question = parse_question(text)
+    known = [*(parameter.name for parameter in question.parameters), *VALUES]
+    if undeclared := check_select(store.workspace, text).parameters.difference(known):
+        raise unknown("parameter", min(undeclared), known)
+    return {question.name: text}
+
+
+def _of_script(script: str) -> dict[str, str]:
+    definitions = definitions_in(script)
+    if not definitions:
+        hint = "Write one as in: let headroom(k) = diff(vbs, portfolio(k));"
+        raise PerfkbError("the script defines no question", hint=hint)
+    return {name: definition.text for name, definition in definitions.items()}

@@ -10,7 +10,7 @@ from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.questions.verdicts import overruled
 from perfkb.store.database import reading
 from perfkb.store.dependents import criterion_called
@@ -92,7 +92,7 @@ def _check_criterion(store: Store, dataset: str, hint: str) -> None:
     if not store.dataset(dataset).criterion:
         return
     try:
-        Scope(store, Clauses(Named(dataset))).criterion  # noqa: B018 - compiling it is the check
+        Selection(store, Clauses((Named(dataset),))).criterion  # noqa: B018 - compiling it is the check
     except PerfkbError as error:
         raise PerfkbError(
             f"the criterion of '{dataset}' cannot go with it: {error.message}", hint=hint

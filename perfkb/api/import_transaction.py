@@ -12,7 +12,7 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name, spell_number
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.questions.verdicts import overruled
 from perfkb.readers.ancestry import Repository
 from perfkb.readers.descriptions import read_descriptions
@@ -88,7 +88,7 @@ class Load:
             refuse_stranding(store, self.name, self.space)
         if dataset.criterion:
             # Resolving the criterion refuses one that does not fit the data.
-            _ = Scope(store, Clauses(Named(self.name))).criterion
+            _ = Selection(store, Clauses((Named(self.name),))).criterion
         notes += loader.notes
         if doubted := overruled(store, dataset):
             notes.append(

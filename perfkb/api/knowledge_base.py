@@ -1,10 +1,11 @@
 """The knowledge base as users hold it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Unpack
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.presentation import PLAIN
+from perfkb.answers.chart_kinds import Kind
+from perfkb.answers.presentation import Settings
 from perfkb.api.datasets import DatasetVerbs
 from perfkb.api.definitions import Criteria, Questions, text_of
 from perfkb.api.measuring import MeasuringVerbs
@@ -16,8 +17,9 @@ from perfkb.api.verbs import File
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_script
-from perfkb.language.evaluation import Evaluator
-from perfkb.language.results import Value
+from perfkb.language.environment import Environment
+from perfkb.language.statements import Interpreter
+from perfkb.language.values import Outside, from_outside
 from perfkb.store.database import reading
 from perfkb.store.selects import check_select
 from perfkb.store.views import create_views
@@ -49,19 +51,27 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
         file: File | None = None,
         save: str | None = None,
         replace: bool = False,
-        bound: dict[str, Value] | None = None,
-        **settings: Any,
+        let: Mapping[str, Outside] | None = None,
+        environment: Environment | None = None,
+        chart: Kind | None = None,
+        **settings: Unpack[Settings],
     ) -> Sequence[Answer]:
         """The answer of each statement but `let`, from a text or a file.
 
-        `save` stores the last answer as a model, and may `replace` one. Pass the same `bound` again
-        to keep the `let` names. The `settings` are those of `with`, for all statements. The files
-        of `into` are written once every statement has run.
+        `save` stores the last answer as a model, and may `replace` one. `let` names values,
+        which are never read as the language. Pass the same `environment` again to keep the names of
+        a script. `chart` and the `settings` are those of `with`, for all statements. The files of
+        `into` are written once every statement has run.
         """
         if (text is None) == (file is None):
             raise PerfkbError(
                 "give either the text of a query or --file", hint='Try: perfkb query "rank"'
             )
+        environment = environment or Environment()
+        environment.names |= {
+            name: from_outside(name, value) for name, value in (let or {}).items()
+        }
+        environment.presentation = environment.presentation.updated({**settings, "chart": chart})
         try:
             statements = parse_script((text or "") if file is None else text_of(file))
             if not statements:
@@ -69,7 +79,7 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
                     "the query is empty", hint="Try `rank`, or see: perfkb question list"
                 )
             with reading(self.path) as store:
-                results = map(Evaluator(store, bound, PLAIN.updated(settings)).run, statements)
+                results = map(Interpreter(store, environment).run, statements)
                 answers = [answer for answer in results if answer is not None]
                 files = {}
                 if any(answer.presentation.file is not None for answer in answers):
@@ -88,12 +98,21 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
             write_files(files)
         return answers
 
-    def query(self, text: str, **settings: Any) -> Answer:
+    def query(
+        self,
+        text: str,
+        *,
+        save: str | None = None,
+        replace: bool = False,
+        let: Mapping[str, Outside] | None = None,
+        chart: Kind | None = None,
+        **settings: Unpack[Settings],
+    ) -> Answer:
         """The answer of the last statement. A false `assert` raises AssertionError."""
-        answers = self.script(text, **settings)
+        answers = self.script(text, save=save, replace=replace, let=let, chart=chart, **settings)
         for answer in answers:
             if not answer.holds:
-                raise AssertionError([row for row in answer.rows if not row["holds"]])
+                raise AssertionError([row for row in answer.rows if not row.get("holds")])
         if not answers:
             raise PerfkbError("the query asks nothing: `let` only names a value")
         return answers[-1]

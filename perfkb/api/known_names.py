@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from perfkb.names import natural
 from perfkb.questions.catalogue import Catalogue, Question
-from perfkb.questions.scope import criterion_texts
+from perfkb.questions.judging import criterion_texts
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 

@@ -6,21 +6,21 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.models import ModelRows
 from perfkb.api.verbs import File, Verbs
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
-from perfkb.expressions.parser import parse_clauses, parse_expression, parse_script
-from perfkb.expressions.tree import Scoped, Statement
-from perfkb.language.evaluation import Evaluator
-from perfkb.language.results import Value
-from perfkb.names import spell_name, spell_value
+from perfkb.expressions.parser import parse_clauses, parse_expression
+from perfkb.expressions.spelling import call_of, items_of, literal_of, name_of
+from perfkb.expressions.tree import Call, Node, Scoped, conjunction
+from perfkb.language.statements import Interpreter
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.readers.options import DecimalMark, Totals
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
@@ -28,6 +28,10 @@ from perfkb.store.store import Store
 if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
 
+Method = Literal["compact", "accurate", "stepwise"]
+Scale = Literal["linear", "log"]
+Goal = Literal["lowest", "highest"]
+ExportFormat = Literal["python", "latex", "json"]
 _MOST_NAMED = 8
 
 
@@ -43,7 +47,7 @@ class Models(Verbs):
 
     def save_answer(self, name: str, answer: Answer, replace: bool = False) -> None:
         """Its model. Of a model per algorithm, each under the name and the algorithm's."""
-        models = answer.row_models
+        models = answer.row_models if isinstance(answer, ModelRows) else {}
         if len(models) < 2:
             self.save(name, answer.as_model(), replace)
             return
@@ -65,7 +69,9 @@ class Models(Verbs):
         switches = [Named(each) for each in binary]
         named = None if space is None else Named(space)
         with reading(self.path) as store:
-            answer = written(Scope(store, Clauses()), parse_expression(formula), switches, named)
+            answer = written(
+                Selection(store, Clauses()), parse_expression(formula), switches, named
+            )
         self.save(name, answer.as_model(), replace)
         return answer
 
@@ -73,10 +79,10 @@ class Models(Verbs):
         self,
         name: str,
         clauses: str = "",
-        method: str | None = None,
+        method: Method | None = None,
         terms: Sequence[str] = (),
         replace: bool = False,
-        scale: str | None = None,
+        scale: Scale | None = None,
         attributes: Sequence[str] = (),
         like: Sequence[str] | str = (),
     ) -> Answer:
@@ -84,21 +90,19 @@ class Models(Verbs):
 
         With `by`, each group's model is stored under the name and its values, as in `pg_9_0_0`.
         """
-        keywords = {"method": method and spell_value(method), "scale": scale and spell_value(scale)}
+        keywords = _texts(method=method, scale=scale)
         if attributes:
-            keywords["attributes"] = f"[{', '.join(map(spell_value, attributes))}]"
+            keywords["attributes"] = items_of(*map(literal_of, attributes))
         if like:
-            earlier = [like] if isinstance(like, str) else like
-            keywords["like"] = f"[{', '.join(map(spell_name, earlier))}]"
+            keywords["like"] = items_of(*map(name_of, _listed(like)))
         if terms:
-            keywords["terms"] = f"[{', '.join(map(_checked, terms))}]"
-        statement = _statement("learn", [], keywords, clauses)
-        given = statement.clauses if isinstance(statement, Scoped) else {}
+            keywords["terms"] = items_of(*map(parse_expression, terms))
+        given = parse_clauses(clauses, question="learn")
         for clause in sorted(given.keys() & {"having", "top"}):
             raise PerfkbError(f"`{clause}` would cut the model short", span=given[clause].span)
         with reading(self.path) as store:
             _check_free(store, name)
-            answer = _run(Evaluator(store), statement)
+            answer = _asked(store, call_of("learn", **keywords), given)
         if not answer.groups:
             self.save(name, answer.as_model(), replace)
             return answer
@@ -114,7 +118,7 @@ class Models(Verbs):
         from perfkb.questions.models.formulas import listing
 
         with reading(self.path) as store:
-            return listing(Scope(store, Clauses()))
+            return listing(Selection(store, Clauses()))
 
     def show(self, name: str) -> Answer:
         from perfkb.questions.models.formulas import model_answer
@@ -126,7 +130,7 @@ class Models(Verbs):
 
         with reading(self.path) as store:
             model = stored_model(store, name)
-            return project(Scope(store, Clauses()), model, [Named(each) for each in options])
+            return project(Selection(store, Clauses()), model, [Named(each) for each in options])
 
     def diff(self, first: str, second: str) -> Answer:
         """The first model minus the second."""
@@ -163,20 +167,15 @@ class Models(Verbs):
         clauses: str = "",
         require: Sequence[str] | str = (),
         space: str | None = None,
-        goal: str | None = None,
+        goal: Goal | None = None,
     ) -> Answer:
         """The configuration that the model predicts to be best, of those that meet `require`."""
-        conditions = list(map(_checked, [require] if isinstance(require, str) else require))
-        if len(conditions) > 1:
-            conditions = [f"({each})" for each in conditions]
-        keywords = {
-            "require": " and ".join(conditions),
-            "space": space and spell_value(space),
-            "goal": goal and spell_value(goal),
-        }
+        keywords = _texts(space=space, goal=goal)
+        if require:
+            keywords["require"] = conjunction(*map(parse_expression, _listed(require)))
         return self._ask("optimize", name, keywords, clauses)
 
-    def export(self, name: str, format: str = "python") -> str:
+    def export(self, name: str, format: ExportFormat = "python") -> str:
         """The model as the text of a file: `python`, `latex` or `json`."""
         from perfkb.influence.model.export import FORMATS
 
@@ -200,38 +199,23 @@ class Models(Verbs):
 
         write(self.path, change)
 
-    def _ask(
-        self, question: str, name: str, keywords: Mapping[str, str | None], clauses: str
-    ) -> Answer:
-        from perfkb.questions.models.formulas import stored_model
-
+    def _ask(self, question: str, name: str, keywords: Mapping[str, Node], clauses: str) -> Answer:
+        given = parse_clauses(clauses, question=question)
         with reading(self.path) as store:
-            bound: dict[str, Value] = {name: Answer([], [], model=stored_model(store, name))}
-            statement = _statement(question, [spell_name(name)], keywords, clauses)
-            return _run(Evaluator(store, bound), statement)
+            store.definition("model", name)
+            return _asked(store, call_of(question, name_of(name), **keywords), given)
 
 
-def _checked(expression: str) -> str:
-    """The text of exactly one expression, so that it can stand in a longer one."""
-    return parse_expression(expression).span.text
+def _asked(store: Store, call: Call, clauses: Mapping[str, Node]) -> Answer:
+    return Interpreter(store).answer(Scoped(call, clauses, call.span))
 
 
-def _statement(
-    question: str, arguments: list[str], keywords: Mapping[str, str | None], clauses: str
-) -> Statement:
-    """A question with the user's clauses, which may be nothing else."""
-    named = [f"{keyword} = {text}" for keyword, text in keywords.items() if text]
-    listed = ", ".join([*arguments, *named])
-    head = f"{question}({listed})" if listed else question
-    statement = parse_script(f"{head} {clauses}")[0]
-    parse_clauses(clauses)
-    return statement
+def _texts(**keywords: str | None) -> dict[str, Node]:
+    return {keyword: literal_of(text) for keyword, text in keywords.items() if text}
 
 
-def _run(evaluator: Evaluator, statement: Statement) -> Answer:
-    answer = evaluator.run(statement)
-    assert answer is not None
-    return answer
+def _listed(texts: Sequence[str] | str) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
 
 
 def _group_names(name: str, groups: Iterable[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:

@@ -1,10 +1,12 @@
 """The verbs that draw and report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.chart_kinds import Kind
 from perfkb.answers.display_names import with_presentation
+from perfkb.answers.presentation import Settings
 from perfkb.api.verbs import File, Verbs
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
@@ -17,7 +19,11 @@ if TYPE_CHECKING:
 
 class ReportingVerbs(Verbs):
     def plot(
-        self, answer: Answer, file: File | None = None, chart: str | None = None, **settings: Any
+        self,
+        answer: Answer,
+        file: File | None = None,
+        chart: Kind | None = None,
+        **settings: Unpack[Settings],
     ) -> "Picture":
         """The picture that suits an answer, or the `chart` of that name.
 
@@ -37,7 +43,11 @@ class ReportingVerbs(Verbs):
         return picture
 
     def report(
-        self, dataset: str | None, file: File, clauses: str = "", kind: str | None = None
+        self,
+        dataset: str | None,
+        file: File,
+        clauses: str = "",
+        kind: Literal["competition", "history"] | None = None,
     ) -> Answer:
         """Writes a dataset's report as one HTML file, and returns its findings.
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from perfkb.answers.answer import Answer
 from perfkb.api.verbs import File, Verbs
 from perfkb.expressions.parser import parse_clauses
-from perfkb.language.evaluation import Evaluator
-from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.language.scoping import ON_RUNS
+from perfkb.language.statements import Interpreter
+from perfkb.questions.clauses import Named
 from perfkb.store.database import reading
 from perfkb.store.workspace import Workspace
 
@@ -33,13 +33,13 @@ class SelectingVerbs(Verbs):
         from perfkb.readers.source import Source
 
         names = [features] if isinstance(features, str) else features
-        given = parse_clauses(clauses, ("from", "using", "where", "among", "cutoff", "missing"))
+        given = parse_clauses(clauses, ON_RUNS)
         with Workspace() as workspace:
             new = read_new_instances(Source(Path(file), workspace, Request(encoding=encoding)))
             with reading(self.path) as store:
-                scope = Scope(store, Evaluator(store).clauses(given, Clauses()))
+                selection = Interpreter(store).selection(given)
                 problem = SelectionProblem(
-                    scope,
+                    selection,
                     features=[Named(name) for name in names] or None,
                     cost=Named(cost) if cost else None,
                     cluster=Named(cluster) if cluster else None,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.column_types import SETTING
 from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.expressions.domains import Runs, complement, holds, pairs, size_of
@@ -91,7 +92,9 @@ def sample_of_space(
     size = counted(len(sampling.configurations), "configuration")
     notes = [f"{name}: {size}; {method}; seed {seed}", *sampling.notes]
     basis = _basis(name, notes, binary=strategies, numeric=design, seed=seed)
-    return Answer(list(space.options), sampling.configurations, basis, exact=True)
+    return Answer(
+        list(space.options), sampling.configurations, basis, dict.fromkeys(space.options, SETTING)
+    )
 
 
 def _basis(name: str, notes: list[str], **details: Any) -> Basis:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from perfkb.answers.answer import Answer
 from perfkb.api.definitions import define
 from perfkb.api.verbs import File, Verbs
+from perfkb.basis import Basis, changed
 from perfkb.errors import PerfkbError, some
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
@@ -16,16 +17,16 @@ if TYPE_CHECKING:
 
 
 class Spaces(Verbs):
-    def add(self, file: File, name: str, replace: bool = False) -> str:
-        """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file. Returns a summary."""
-        from perfkb.api.space_answers import summary
+    def add(self, file: File, name: str, replace: bool = False) -> Answer:
+        """Stores the space in a TOML, SPL Conqueror XML, UVL or DIMACS file."""
+        from perfkb.api.space_answers import listing, summary
         from perfkb.readers.spaces.files import read_space
 
         if not name.strip():
             raise PerfkbError("a space needs a name")
         space = read_space(Path(file))
         write(self.path, lambda store: define(store, "space", name, space.to_json(), replace))
-        return summary(name, space)
+        return changed(listing({name: space}), basis=Basis().noting(summary(name, space)))
 
     def show(self, name: str, constraints: bool = False) -> Answer:
         """The options, with what the constraints leave of them; or all the constraints."""

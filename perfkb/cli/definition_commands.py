@@ -19,7 +19,8 @@ def add_criterion(file: Path, replace: Replace = False, kb: Kb = None) -> None:
       perfkb criterion show par > mine.toml     # then edit it
       perfkb criterion add mine.toml
     """
-    note(f"Added the criterion {perfkb.open(kb).criterion.add(file, replace)}.")
+    (name,) = perfkb.open(kb).criterion.add(file, replace)["criterion"]
+    note(f"Added the criterion {name}.")
 
 
 @criterion.command("list")
@@ -55,13 +56,15 @@ def drop_criterion(name: str, kb: Kb = None) -> None:
 
 @question.command("add")
 def add_question(file: Path, replace: Replace = False, kb: Kb = None) -> None:
-    """Store a question of your own, from a SQL file with a header.
+    """Store questions of your own: the functions of a script, or a SQL file with a header.
 
     \b
+      perfkb question add mine.pkb     # with: let f(k) = diff(vbs, portfolio(k));
       perfkb question show diff > mine.sql      # then edit it
       perfkb question add mine.sql
     """
-    note(f"Added the question {perfkb.open(kb).question.add(file, replace)}.")
+    for signature in perfkb.open(kb).question.add(file, replace)["question"]:
+        note(f"Added the question {signature}.")
 
 
 @question.command("list")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import perfkb
+from perfkb.api.models import ExportFormat, Goal, Method, Scale
 from perfkb.cli.parameters import Format, Kb, Output, Replace, group
 from perfkb.cli.render import note, show
 from perfkb.readers.options import DecimalMark, Totals
@@ -23,13 +24,14 @@ def learn(
     name: New,
     clauses: Clauses = None,
     method: Annotated[
-        str | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")
+        Method | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")
     ] = None,
     term: Annotated[
         list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")
     ] = None,
     scale: Annotated[
-        str | None, Option(metavar="linear|log", help="A sum or a product. Else the data decides.")
+        Scale | None,
+        Option(metavar="linear|log", help="A sum or a product. Else the data decides."),
     ] = None,
     attribute: Annotated[
         list[str] | None,
@@ -182,7 +184,7 @@ def optimize(
         str | None, Option(metavar="NAME", help="The stored space to choose from.")
     ] = None,
     goal: Annotated[
-        str | None, Option(metavar="lowest|highest", help="Else the criterion decides.")
+        Goal | None, Option(metavar="lowest|highest", help="Else the criterion decides.")
     ] = None,
     kb: Kb = None,
     output: Output = Format.table,
@@ -204,7 +206,7 @@ def optimize(
 def export(
     name: Stored,
     form: Annotated[
-        str, Option("--format", metavar="python|latex|json", help="What to print it as.")
+        ExportFormat, Option("--format", metavar="python|latex|json", help="What to print it as.")
     ] = "python",
     kb: Kb = None,
 ) -> None:

@@ -39,7 +39,7 @@ class _Names(Completer):
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         typed, offers = completions(
-            document.text_before_cursor, self.vocabulary, self._session.bound
+            document.text_before_cursor, self.vocabulary, self._session.environment.names
         )
         # Text after the cursor may already close the quote.
         is_closed = typed[:1] in ("'", '"') and document.current_char == typed[0]

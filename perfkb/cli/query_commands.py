@@ -1,13 +1,17 @@
 """`perfkb query` and `perfkb sql`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import perfkb
+from perfkb.answers.chart_kinds import SUFFIXES, check_kind
 from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import note, show
+from perfkb.expressions.tree import Scalar
+from perfkb.language.values import Outside, value_written_as
 
 Plot = Annotated[
     Path | None,
@@ -33,12 +37,28 @@ YRange = Annotated[str | None, typer.Option("--y", metavar="LOW,HIGH", help="The
 Mark = Annotated[
     str | None, typer.Option(metavar="ATTRIBUTE", help="What marks a scatter plot's points.")
 ]
+Let = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE",
+        help="Name a number, true or false, or else a text. Repeat a name for a list.",
+    ),
+]
+
+
+def _values(settings: Sequence[str]) -> dict[str, Outside]:
+    lists: dict[str, list[Scalar]] = {}
+    for setting in settings:
+        name, has_value, text = setting.partition("=")
+        if not has_value:
+            raise perfkb.PerfkbError(f"--let takes NAME=VALUE, not: {setting}")
+        lists.setdefault(name, []).append(value_written_as(text))
+    return {name: items if len(items) > 1 else items[0] for name, items in lists.items()}
 
 
 def _check_plot(plot: Path | None, chart: str | None) -> None:
     """Before the query, which may take long."""
     if plot:
-        from perfkb.report.kinds import SUFFIXES, check_kind
         from perfkb.report.rendering import converter
         from perfkb.writers.destinations import check_suffix
 
@@ -63,6 +83,7 @@ def query(
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite the model that --save names.")
     ] = False,
+    let: Let = None,
     plot: Plot = None,
     chart: ChartKind = None,
     digits: Digits = None,
@@ -84,6 +105,7 @@ def query(
       perfkb query "table(solved) by family into 'families.tex'"
       perfkb query "diff('kissat-3.1.0', sbs) using par10"
       perfkb query "project(learn, fsync) from pg where revision = '9.0.4'"
+      perfkb query "sbs where family = f" --let f=miter
       perfkb query "assert diff(candidate, baseline) >= 0 from nightly"
     """
     knowledge = perfkb.open(kb)
@@ -95,6 +117,7 @@ def query(
         file=file,
         save=None if plot else save,
         replace=replace,
+        let=_values(let or ()),
         digits=digits,
         bare=bare,
         width=width,
@@ -105,7 +128,7 @@ def query(
     if plot:
         if not answers:
             raise perfkb.PerfkbError("the query asks nothing that could be drawn")
-        picture = knowledge.plot(answers[-1], chart=chart)
+        picture = knowledge.plot(answers[-1], chart=check_kind(chart))
         if save is not None:
             knowledge.model.save(save, answers[-1].as_model(), replace)
         picture.save(plot)

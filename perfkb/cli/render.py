@@ -25,7 +25,7 @@ def show(answer: Answer, output: Format) -> None:
     elif output == Format.markdown:
         print(as_markdown(answer))
     elif output == Format.latex:
-        from perfkb.report.latex import latex
+        from perfkb.answers.latex import latex
 
         print(latex(answer))
     else:

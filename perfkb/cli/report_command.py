@@ -1,7 +1,7 @@
 """`perfkb report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -25,7 +25,7 @@ def report(
         Path, Option("--output", "-o", metavar="FILE.html", help="Where it goes.")
     ] = Path("report.html"),
     kind: Annotated[
-        str | None,
+        Literal["competition", "history"] | None,
         Option(
             "--kind",
             metavar="KIND",

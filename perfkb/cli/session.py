@@ -6,6 +6,7 @@ from pathlib import Path
 
 from perfkb import Answer, KnowledgeBase, PerfkbError
 from perfkb.answers.cells import printable
+from perfkb.answers.chart_kinds import check_kind
 from perfkb.answers.layout import wrapped
 from perfkb.cli.failures import REFUSED, lacks_memory, report
 from perfkb.cli.parameters import Format
@@ -13,7 +14,7 @@ from perfkb.cli.render import note, screen_width, show
 from perfkb.cli.status_line import status_line
 from perfkb.errors import unknown
 from perfkb.expressions.parser import CLAUSES
-from perfkb.language.results import Value
+from perfkb.language.environment import Environment
 
 COMMANDS = {
     ".help": ("[NAME]", "This list, or the help of a question or clause"),
@@ -61,7 +62,7 @@ class Session:
     def __init__(self, kb: KnowledgeBase, output: Format) -> None:
         self.kb = kb
         self.output = output
-        self.bound: dict[str, Value] = {}
+        self.environment = Environment()
         self.status = 0
         self.is_open = True
         self._last: Answer | None = None
@@ -87,7 +88,7 @@ class Session:
                 if found := _COMMAND.match(text):
                     self._command(found[1] or found[2], found[3].strip().removesuffix(";").strip())
                 elif _has_statement(text):
-                    self._show(*self.kb.script(text, bound=self.bound))
+                    self._show(*self.kb.script(text, environment=self.environment))
         except Exception as error:
             if lacks_memory(error):
                 report(error)
@@ -129,7 +130,9 @@ class Session:
             case "plot":
                 found = re.fullmatch(r"(.*\.\S+)\s+(\w+)", rest)
                 file, chart = found.groups() if found else (rest, None)
-                self.kb.plot(self._last_answer, Path(_unquoted(file)).expanduser(), chart)
+                self.kb.plot(
+                    self._last_answer, Path(_unquoted(file)).expanduser(), check_kind(chart)
+                )
                 note(f"Wrote {_unquoted(file)}.")
             case "save":
                 self.kb.model.save(_unquoted(rest), self._last_answer.as_model())

@@ -28,7 +28,7 @@ def add(
     \b
       perfkb space add store.toml --as store
     """
-    note(f"Added the space {perfkb.open(kb).space.add(file, name, replace)}.")
+    note(f"Added the space {perfkb.open(kb).space.add(file, name, replace).caption}.")
 
 
 @app.command("list")

@@ -40,9 +40,7 @@ def completions(text: str, vocabulary: Vocabulary, bound: Iterable[str] = ()) ->
     elif command := re.fullmatch(r"\s*(?:\.(\w+)|(help))\s.*", before, re.S):
         offers = _after_command(command[1] or command[2], vocabulary)
     else:
-        offers = _in_statement(
-            _levels(before), vocabulary, dict.fromkeys(filter(None, bound), "let")
-        )
+        offers = _in_statement(_levels(before), vocabulary, dict.fromkeys(bound, "let"))
     sought = typed.strip("'\"").lower()
     starting = {
         offer: meaning

@@ -115,11 +115,11 @@ class CompiledCriterion:
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
     def judged(self, runs: str) -> str:
-        """Each run as algorithm, instance, class, value, unmeasured, and a count of `runs`."""
+        """Each run as group_id, algorithm, instance, class, value, unmeasured and runs, a count."""
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
         class_number = f"case {cases} else {len(self.classes)} end" if cases else "1"
         return f"""
-            select algorithm, instance, class, {by_class(self._values)}::double as value,
+            select group_id, algorithm, instance, class, {by_class(self._values)}::double as value,
                 {self.unmeasured} as unmeasured, 1 as runs
             from (select *, {class_number} as class from {runs})"""
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from perfkb.criteria.compiled import Columns, CompiledCriterion, by_class
 from perfkb.expressions.sql import literal
 
-_PAIR = "algorithm, instance"
+_PAIR = "group_id, algorithm, instance"
 
 
 def averages_quantifications(criterion: CompiledCriterion) -> bool:
@@ -20,7 +20,7 @@ def averages_quantifications(criterion: CompiledCriterion) -> bool:
 
 
 def parts(criterion: CompiledCriterion, judged: str, mean: Callable[[str], str]) -> str:
-    """Rows of algorithm, instance, class, value, unmeasured and runs.
+    """Rows of group_id, algorithm, instance, class, value, unmeasured and runs.
 
     A value is null if any run lacks it. `mean` gives the aggregate for the mean of a number.
     """
@@ -92,7 +92,8 @@ def blends(criterion: CompiledCriterion, parts: str) -> str:
 def one_per_pair(parts: str, blends: str) -> str:
     """A subquery with the worst part of each pair."""
     return f"""(from {parts} p anti join {blends} b
-        on p.algorithm = b.algorithm and p.instance = b.instance and p.class != b.worst)"""
+        on p.group_id = b.group_id and p.algorithm = b.algorithm and p.instance = b.instance
+        and p.class != b.worst)"""
 
 
 def with_blends(table: str, blends: str) -> str:

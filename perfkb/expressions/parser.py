@@ -55,7 +55,7 @@ def parse_script(text: str) -> list[tree.Statement]:
         raise builder.errors[0]
     for statement in statements:
         for expression in tree.expressions_of(statement):
-            _limit_depth(expression)
+            limit_depth(expression)
     return statements
 
 
@@ -67,9 +67,11 @@ def parse_expression(text: str) -> Node:
     raise PerfkbError("expected one expression", span=Span(text, 0, len(text)))
 
 
-def parse_clauses(text: str, allowed: Sequence[str] = CLAUSES) -> dict[str, Node]:
-    """Clauses without a question, as commands take them."""
-    match parse_script(f"question {text}"):
+def parse_clauses(
+    text: str, allowed: Sequence[str] = CLAUSES, question: str = "question"
+) -> dict[str, Node]:
+    """Clauses by themselves, as commands take them. A message shows them after the `question`."""
+    match parse_script(f"{question} {text}"):
         case [tree.Name()]:
             return {}
         case [tree.Scoped(subject=tree.Name()) as only] if only.clauses.keys() <= {*allowed}:
@@ -97,12 +99,13 @@ def _parser() -> Lark:
     return Lark(grammar.read_text("utf-8"), parser="lalr", start="script", cache=cache)
 
 
-def _limit_depth(root: Node) -> None:
+def limit_depth(root: Node, span: Span | None = None) -> None:
     level = [root]
     for _ in range(MAX_DEPTH):
         level = [child for node in level for child in tree.children(node)]
     if level:
-        raise PerfkbError(f"this is nested more than {MAX_DEPTH} levels deep", span=level[0].span)
+        message = f"this is nested more than {MAX_DEPTH} levels deep"
+        raise PerfkbError(message, span=span or level[0].span)
 
 
 def _syntax_error(text: str, error: UnexpectedInput) -> PerfkbError:
@@ -183,8 +186,13 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def script(self, *statements: tree.Statement) -> list[tree.Statement]:
         return list(statements)
 
-    def let(self, name: Token, value: Node) -> tree.Let:
-        return tree.Let(self.name(name), value)
+    def let(self, name: Token, *parts: Any) -> tree.Let:
+        *parameters, value = parts
+        return tree.Let(self.name(name), value, *parameters)
+
+    def parameters(self, *tokens: Token) -> tuple[str, ...]:
+        names = (_Keyed(token, str(token), self.name(token)) for token in tokens[1:-1])
+        return tuple(self._once("parameter", names))
 
     def assertion(self, condition: Node) -> tree.Assert:
         return tree.Assert(condition)
@@ -237,9 +245,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def comparison(self, left: Node, operator: Token, right: Node) -> Node:
         return self._operation({"<>": "!=", "==": "="}.get(operator, str(operator)), left, right)
 
-    def membership(self, subject: Node, operator: Token, *parts: Any) -> Node:
-        listed = parts[0].items if len(parts) == 1 else parts[1:-1]
-        return self.worded(subject, operator, *listed)._replace(span=self._span(subject, parts[-1]))
+    def membership(self, subject: Node, operator: Token, among: Node) -> Node:
+        listed = among.items if isinstance(among, tree.Items) else (among,)
+        return self.worded(subject, operator, *listed)._replace(span=self._span(subject, among))
 
     def worded(self, subject: Node, operator: Token, *parts: Node) -> Node:
         words = operator.lower().split()

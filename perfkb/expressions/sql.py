@@ -1,7 +1,7 @@
 """The SQL back end: a typed translation, and the one place that quotes names and values."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, suggestion, unknown
@@ -26,7 +26,7 @@ class Sql(NamedTuple):
 
     text: str
     type: str
-    values: Callable[[], Sequence[Scalar]] | None = None
+    values: Callable[[], Collection[Scalar]] | None = None
     natural: bool = False
 
 

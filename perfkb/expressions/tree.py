@@ -1,6 +1,6 @@
 """The syntax tree."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from perfkb.errors import PerfkbError, Span
@@ -58,12 +58,28 @@ class Scoped(NamedTuple):
     span: Span
 
 
-Node: TypeAlias = Literal | Name | Operation | Call | Items | Column | Scoped
+class Bound(NamedTuple):
+    """A name of `let`, a parameter or a call of a function, with what it stands for.
+
+    The `meaning` is an expression, or a value that is already worked out. `name` is empty for a
+    call. Captions use the `label`.
+    """
+
+    name: str
+    meaning: object
+    label: str
+    span: Span
+
+
+Node: TypeAlias = Literal | Name | Operation | Call | Items | Column | Scoped | Bound
 
 
 class Let(NamedTuple):
+    """With `parameters`, it defines a function."""
+
     name: Name
     value: Node
+    parameters: tuple[str, ...] | None = None
 
 
 class Assert(NamedTuple):
@@ -120,7 +136,36 @@ def children(node: Node) -> tuple[Node, ...]:
             return (node.subject,)
         case Scoped():
             return (node.subject, *node.clauses.values())
+        case Bound() if isinstance(node.meaning, Node):
+            return (node.meaning,)
     return ()
+
+
+def with_children(node: Node, parts: Sequence[Node]) -> Node:
+    """The same node, with these in the places of its `children`."""
+    match node:
+        case Operation():
+            return node._replace(operands=tuple(parts))
+        case Call():
+            count = len(node.arguments)
+            keywords = dict(zip(node.keywords, parts[count:], strict=True))
+            return node._replace(arguments=tuple(parts[:count]), keywords=keywords)
+        case Items():
+            return node._replace(items=tuple(parts))
+        case Column():
+            return node._replace(subject=parts[0])
+        case Scoped():
+            return Scoped(parts[0], dict(zip(node.clauses, parts[1:], strict=True)), node.span)
+        case Bound() if parts:
+            return node._replace(meaning=parts[0])
+    return node
+
+
+def unwrapped(node: Node) -> Node:
+    """The expression that a name stands for, or else the node itself."""
+    while isinstance(node, Bound) and isinstance(node.meaning, Node):
+        node = node.meaning
+    return node
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -149,11 +194,7 @@ def rewritten(node: Node, rewrite: Callable[[Node], Node | None]) -> Node:
     replacement = rewrite(node)
     if replacement is not None:
         return replacement
-    if isinstance(node, Operation):
-        return node._replace(operands=tuple(rewritten(part, rewrite) for part in node.operands))
-    if isinstance(node, Call):
-        return node._replace(arguments=tuple(rewritten(part, rewrite) for part in node.arguments))
-    return node
+    return with_children(node, [rewritten(part, rewrite) for part in children(node)])
 
 
 def conjuncts(condition: Node) -> list[Node]:

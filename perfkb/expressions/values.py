@@ -28,6 +28,10 @@ _ARITHMETIC: dict[str, Callable[..., float]] = {
 }
 
 
+class NotFinite(PerfkbError):
+    """Arithmetic gave no finite number, as a division by zero does."""
+
+
 def value_of(node: Node, known: Mapping[str, Scalar]) -> Scalar:
     """The value of an expression over the known names."""
 
@@ -54,7 +58,8 @@ def unsupported(node: Node) -> PerfkbError:
 
 def is_computed(node: Node) -> bool:
     if isinstance(node, Call):
-        return node.name in FUNCTIONS
+        is_of_a_list = node.name in ("min", "max") and len(node.arguments) == 1
+        return node.name in FUNCTIONS and not is_of_a_list
     return isinstance(node, Literal | Operation)
 
 
@@ -141,5 +146,5 @@ def _arithmetic(node: Node, function: Callable[..., float], values: list[Scalar]
     except (ArithmeticError, ValueError):
         result = math.nan
     if not math.isfinite(result):
-        raise PerfkbError("this has no finite value", span=node.span)
+        raise NotFinite("this has no finite value", span=node.span)
     return result

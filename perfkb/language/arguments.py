@@ -1,43 +1,161 @@
-"""Matches the arguments of a call with the parameters of its question."""
+"""The arguments of a question. Each parameter's kind says what its words mean."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.tree import Call
+from perfkb.answers.answer import NoModel
+from perfkb.errors import PerfkbError
+from perfkb.expressions.spelling import name_of
+from perfkb.expressions.tree import Call, Items, Name, Node, unwrapped
+from perfkb.language.context import Context
+from perfkb.language.data_names import algorithms_of, names_of
+from perfkb.language.folding import filled, folded, valued_parts
+from perfkb.language.signatures import match_arguments
+from perfkb.language.tables import figures_of
+from perfkb.language.values import (
+    Datum,
+    Value,
+    as_answer,
+    as_literal,
+    datum_of,
+    is_model,
+    items_in,
+    label_of,
+    named_by,
+    scalar,
+)
+from perfkb.names import plain
 from perfkb.questions.catalogue import Parameter, Question
+from perfkb.questions.clauses import Clauses, Named, as_attribute
+from perfkb.questions.per_group import PerGroup, mapped, only
+from perfkb.questions.requirement import Requirement
+
+if TYPE_CHECKING:
+    from perfkb.influence.model.model import Model
 
 
-def match_arguments(question: Question, call: Call) -> dict[Parameter, Any]:
-    """The node for each given parameter. One that takes the rest gets a list or a mapping.
-
-    One that takes all gets pairs of a name, or None, and a node.
-    """
-    single = {each.name: each for each in question.parameters if each.mark in ("", "?")}
-    rest = {each.mark: each for each in question.parameters if each.name not in single}
-    if "*" in rest:
-        given = [*((None, node) for node in call.arguments), *call.keywords.items()]
-        return {rest["*"]: sorted(given, key=lambda pair: pair[1].span.start)}
-    usage = f"Usage: {question.signature}"
-    matched: dict[Parameter, Any] = dict(zip(single.values(), call.arguments, strict=False))
-    surplus = list(call.arguments[len(single) :])
-    if "..." in rest:
-        matched[rest["..."]] = surplus
-    elif surplus:
-        raise PerfkbError(
-            f"too many arguments for {question.name}", span=surplus[0].span, hint=usage
-        )
-    if "=..." in rest:
-        matched[rest["=..."]] = call.keywords
-    else:
-        for name, node in call.keywords.items():
-            if name not in single:
-                raise unknown(f"parameter of {question.name}", name, single, node.span)
-            if single[name] in matched:
-                raise PerfkbError(f"'{name}' is given twice", span=node.span, hint=usage)
-            matched[single[name]] = node
-    for parameter in single.values():
-        if not parameter.mark and parameter not in matched:
-            raise PerfkbError(
-                f"{question.name} needs its argument '{parameter.name}'", span=call.span, hint=usage
+def arguments_of(
+    context: Context, question: Question, call: Call, clauses: Clauses
+) -> PerGroup[dict[str, Any]]:
+    arguments: dict[str, PerGroup[Any]] = {}
+    for parameter, given in match_arguments(call, question.parameters).items():
+        one = partial(_argument, context, parameter, clauses)
+        if parameter.mark == "*":
+            arguments[parameter.name] = figures_of(context, given, clauses)
+        elif parameter.mark == "=...":
+            arguments[parameter.name] = _mapping(
+                clauses, {name: one(given[name]) for name in given}
             )
-    return matched
+        elif parameter.mark == "...":
+            arguments[parameter.name] = _list(clauses, one, given)
+        else:
+            arguments[parameter.name] = one(given)
+    return _mapping(clauses, arguments)
+
+
+def _mapping(clauses: Clauses, named: dict[str, PerGroup[Any]]) -> PerGroup[dict[str, Any]]:
+    return mapped(clauses, lambda *values: dict(zip(named, values, strict=True)), *named.values())
+
+
+def _list(
+    clauses: Clauses, one: Callable[[Node], PerGroup[Any]], nodes: Sequence[Node]
+) -> PerGroup[list[Any]]:
+    return mapped(clauses, lambda *values: list(values), *map(one, nodes))
+
+
+def _argument(
+    context: Context, parameter: Parameter, clauses: Clauses, node: Node
+) -> PerGroup[Any]:
+    inner, listed = unwrapped(node), _items(node)
+    match parameter.kind:
+        case "algorithm" | "algorithms":
+            return algorithms_of(context, node, clauses, parameter.kind == "algorithms")
+        case "instance":
+            return mapped(
+                clauses, partial(_only, node), names_of(context, node, "instance", clauses)
+            )
+        case "model":
+            return _model(context, node, clauses)
+        case "models":
+            return _mapping(
+                clauses, {label_of(item): _model(context, item, clauses) for item in listed}
+            )
+        case "requirement":
+            return _requirement(context, node, clauses)
+        case "word":
+            return dict.fromkeys(clauses.keys, named_by(node))
+        case "words":
+            return dict.fromkeys(clauses.keys, tuple(map(named_by, listed)))
+        case "attribute":
+            return mapped(clauses, as_attribute, folded(context, node, clauses, "attribute"))
+        case "attributes" | "numbers":
+            item = parameter._replace(kind=parameter.kind.removesuffix("s"))
+            return _list(clauses, partial(_argument, context, item, clauses), listed)
+        case "criterion":
+            return folded(context, node, clauses, "criterion")
+        case "expression":
+            return folded(context, node, clauses, "attribute")
+        case "expressions":
+            return _list(clauses, lambda item: folded(context, item, clauses, "attribute"), listed)
+    if parameter.kind != "number" and isinstance(inner, Name):
+        return dict.fromkeys(clauses.keys, inner.name)
+    return mapped(clauses, partial(_plain, parameter, node), context.value(node, clauses))
+
+
+def _items(node: Node) -> Sequence[Node]:
+    """Those of a list as it is written, or of one that a name stands for. Else the node itself."""
+    inner, value = unwrapped(node), datum_of(node)
+    if isinstance(value, list):
+        return [as_literal(item) for item in items_in(Datum(value), node.span)]
+    return inner.items if isinstance(inner, Items) else (node,)
+
+
+def _only(node: Node, instances: Sequence[Named]) -> Named:
+    if len(instances) != 1:
+        raise PerfkbError("expected one instance", span=node.span)
+    return instances[0]
+
+
+def _plain(parameter: Parameter, node: Node, given: Value) -> Any:
+    value = scalar(given, node.span)
+    if parameter.kind == "text":
+        return value if isinstance(value, str) else named_by(node).name
+    if parameter.kind == "number" and not isinstance(value, float):
+        raise PerfkbError(f"'{parameter.name}' must be a number", span=node.span)
+    return plain(float(value) if isinstance(value, float) else value)
+
+
+def _model(context: Context, node: Node, clauses: Clauses) -> "PerGroup[Model]":
+    def as_model(value: Value) -> "Model":
+        try:
+            return as_answer(value).as_model()
+        except NoModel as error:
+            raise error.at(node.span) from None
+
+    return mapped(clauses, as_model, context.value(node, clauses))
+
+
+def _requirement(context: Context, node: Node, clauses: Clauses) -> PerGroup[Requirement]:
+    """In this condition, a model stands under its label, and a word may name a stored one."""
+    parts = list(valued_parts(context, node, "attribute"))
+    stored = context.store.definitions("model")
+
+    def required(*values: Value) -> Requirement:
+        known: dict[int, Value | Node] = {}
+        models = {}
+        for part, value in zip(parts, values, strict=True):
+            known[id(part)] = value
+            if is_model(value):
+                models[label_of(part)] = as_answer(value).as_model()
+                known[id(part)] = Name(label_of(part), part.span)
+
+        def model_of(part: Node) -> "Model | None":
+            name = part.name if isinstance(part, Name) else ""
+            if name in stored and name not in models:
+                return as_answer(only(context.value(name_of(name), Clauses()))).as_model()
+            return models.get(name)
+
+        return Requirement(filled(node, known), model_of)
+
+    return mapped(clauses, required, *(context.value(part, clauses) for part in parts))

@@ -1,16 +1,17 @@
 """Arithmetic on models: sums, differences and multiples."""
 
 import math
+from collections.abc import Sequence
 
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Operation
 from perfkb.influence.model.model import combine
-from perfkb.language.results import Value, is_model, scalar
+from perfkb.language.values import Value, is_model, scalar
 from perfkb.questions.models.formulas import model_answer
 
 
-def of_models(node: Operation, signs: list[float], operands: list[Value]) -> Answer:
+def of_models(node: Operation, signs: list[float], operands: Sequence[Value]) -> Answer:
     """`signs` are -1 for the operands that a sum subtracts."""
     models, numbers = [], []
     for sign, part, value in zip(signs, node.operands, operands, strict=True):

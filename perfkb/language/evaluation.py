@@ -1,406 +1,197 @@
-"""Evaluates statements: resolves names, applies clauses and asks the questions."""
+"""Evaluates expressions. Under `by`, each has a value for every group, all worked out at once."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Collection
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from perfkb.answers.answer import Answer, NoModel
-from perfkb.answers.display_names import presented
-from perfkb.answers.presentation import PLAIN, Presentation
-from perfkb.basis import shared
+from perfkb.answers.answer import Answer
+from perfkb.answers.assertion import Assertion
+from perfkb.basis import changed, shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree
 from perfkb.expressions.parser import quoting_advice
-from perfkb.expressions.tree import Call, Column, Items, Literal, Name, Node, Operation, Scoped
+from perfkb.expressions.tree import Bound, Call, Column, Items, Name, Node, Operation, Scoped
 from perfkb.expressions.values import compute, is_computed
-from perfkb.language.arguments import match_arguments
-from perfkb.language.grouping import as_attribute, groupings, per_group
-from perfkb.language.presenting import with_names, with_settings
-from perfkb.language.refining import ON_ANSWERS, Refinement
-from perfkb.language.results import (
+from perfkb.language.arguments import arguments_of
+from perfkb.language.context import Context, Evaluate
+from perfkb.language.folding import filled
+from perfkb.language.grouping import refined
+from perfkb.language.lists import AGGREGATES, aggregated, listed
+from perfkb.language.scoping import refuse_idle_clauses, under
+from perfkb.language.values import (
     Datum,
+    Numeral,
     Value,
     bases_of,
-    cell,
+    column_of,
     is_model,
-    named_by,
-    names_in,
+    items_in,
+    label_of,
     scalar,
 )
-from perfkb.language.table_figures import figure_of, is_table, table_by
-from perfkb.names import plain
 from perfkb.questions.asking import ask
-from perfkb.questions.catalogue import Catalogue, Parameter
-from perfkb.questions.clauses import POLICIES, AlgorithmSet, Clauses, Named
-from perfkb.questions.requirement import Requirement
-from perfkb.questions.scope import Scope, shared_scope
-from perfkb.store.memo import Memo
+from perfkb.questions.catalogue import Catalogue
+from perfkb.questions.clauses import Clauses, Named
+from perfkb.questions.per_group import PerGroup, mapped
+from perfkb.questions.selection import Selection
 from perfkb.store.store import Store
-
-if TYPE_CHECKING:
-    from perfkb.influence.model.model import Model
-
-PRESENTATION = ""
-"""Its key among the bound names, which no `let` can have."""
-
-Finish = Callable[[Node, Clauses], Value]
 
 
 class Evaluator:
-    """`bound` holds the `let` names, and can be carried from one script to the next.
+    """Its expressions have been through the environment, which has the `defined` names."""
 
-    So it also keeps what `show` and `with` have made of the `defaults`.
-    """
+    def __init__(self, store: Store, defined: Collection[str]) -> None:
+        self._store, self._catalogue, self._defined = store, Catalogue(store), defined
+        self.context = Context(store, self._catalogue, self.value)
 
-    def __init__(
-        self, store: Store, bound: dict[str, Value] | None = None, defaults: Presentation = PLAIN
-    ) -> None:
-        self._defaults = defaults
-        self._store, self._catalogue = store, Catalogue(store)
-        self.bound = {} if bound is None else bound
-
-    def run(self, statement: tree.Statement) -> Answer | None:
-        presentation = self._presentation
-        match statement:
-            case tree.Let():
-                self.bound[statement.name.name] = self._value(statement.value, Clauses())
-                return None
-            case tree.Show():
-                self._presentation = with_names(self._store, presentation, statement)
-                return None
-            case tree.Styling():
-                self._presentation = with_settings(presentation, statement.settings, self._setting)
-                return None
-            case tree.Assert():
-                answer = self._assertion(statement.condition, Clauses())
-            case tree.Output():
-                presentation = with_settings(presentation, statement.settings, self._setting)
-                presentation = replace(
-                    presentation, file=statement.file and tree.word(statement.file)
-                )
-                answer = _as_answer(self._scoped(statement.value, Clauses(), self._value))
-            case _:
-                answer = _as_answer(self._scoped(statement, Clauses(), self._value))
-        if presentation.columns:
-            answer = answer.only(presentation.columns)
-        return answer if presentation == PLAIN else presented(answer, presentation)
-
-    @property
-    def _presentation(self) -> Presentation:
-        kept = self.bound.get(PRESENTATION)
-        presentation: Presentation = kept.value if isinstance(kept, Datum) else self._defaults
-        return presentation
-
-    @_presentation.setter
-    def _presentation(self, presentation: Presentation) -> None:
-        self.bound[PRESENTATION] = Datum(presentation)
-
-    def _setting(self, node: Node) -> Any:
-        if isinstance(node, Name) and node.name not in self.bound:
-            return node.name
-        value = self._value(node, Clauses())
-        return value.value if isinstance(value, Datum) else scalar(value, node.span)
-
-    def _value(self, node: Node, clauses: Clauses) -> Value:
+    def value(self, node: Node, clauses: Clauses) -> PerGroup[Value]:
         try:
-            match node:
-                case Scoped():
-                    return self._scoped(node, clauses, self._value)
-                case Name():
-                    return self._word(node, clauses)
-                case Column():
-                    return cell(self._value(node.subject, clauses), node.name)
-                case Items():
-                    return self._listed(node, clauses)
-                case Call() if not is_computed(node):
-                    return self._ask(node, clauses)
-            return self._computed(node, clauses)[0]
+            return self._value(node, clauses)
         except PerfkbError as error:
             # A refusal of the data has its own place. A position helps only in a longer text.
             has_several_statements = ";" in node.span.source.rstrip("; \n")
             span = node.span if has_several_statements and not error.place else None
             raise error.at(span) from None
 
-    def _listed(self, node: Items, clauses: Clauses) -> Datum:
-        values = [self._value(item, clauses) for item in node.items]
-        listed = [scalar(value, item.span) for value, item in zip(values, node.items, strict=True)]
-        return Datum(listed, bases_of(*values))
+    def _value(self, node: Node, clauses: Clauses) -> PerGroup[Value]:
+        match node:
+            case Bound(meaning=Answer() | Datum() as known):
+                return dict.fromkeys(clauses.keys, known)
+            case Bound():
+                return self._within(node, clauses, self.value)
+            case tree.Literal(value=float(number)):
+                return dict.fromkeys(clauses.keys, Datum(Numeral.of(number, label_of(node))))
+            case Scoped():
+                return self._scoped(node, clauses, self.value)
+            case Name():
+                return self._word(node, clauses)
+            case Column():
+                subject = self.value(node.subject, clauses)
+                return mapped(clauses, partial(column_of, column=node.name), subject)
+            case Items():
+                return mapped(clauses, partial(listed, node), *self._parts(node, clauses))
+            case Call() if not is_computed(node):
+                return self._called(node, clauses)
+        parts = _operands(node)
+        operands = (self._operand(part, node, clauses) for part in parts)
+        return mapped(clauses, partial(_computed, node, parts), *operands)
 
-    def _word(self, node: Name, clauses: Clauses) -> Value:
-        if node.name in self.bound:
-            return self.bound[node.name]
+    def assertion(self, node: Node, clauses: Clauses) -> PerGroup[Value]:
+        """A row for the condition, with the values of those operands that came from answers."""
+        if isinstance(node, Scoped):
+            return self._scoped(node, clauses, self.assertion)
+        if not isinstance(node, Operation):
+            return mapped(clauses, partial(_asserted, node, []), self.value(node, clauses))
+        parts = _operands(node)
+
+        def assert_(*values: Value) -> Assertion:
+            seen = [value for value in values if bases_of(value)]
+            return _asserted(node, seen, _computed(node, parts, *values))
+
+        return mapped(clauses, assert_, *(self._operand(part, node, clauses) for part in parts))
+
+    def _parts(self, node: Node, clauses: Clauses) -> list[PerGroup[Value]]:
+        return [self.value(part, clauses) for part in tree.children(node)]
+
+    def _within(self, node: Bound, clauses: Clauses, evaluate: Evaluate) -> PerGroup[Value]:
+        """A fault in the text of a stored function names that function."""
+        try:
+            return evaluate(tree.children(node)[0], clauses)
+        except PerfkbError as error:
+            is_elsewhere = error.span and error.span.source != node.span.source
+            raise error.at(place=f"in {node.label}" if is_elsewhere else "") from None
+
+    def _scoped(self, node: Scoped, outer: Clauses, finish: Evaluate) -> PerGroup[Value]:
+        refuse_idle_clauses(self.context, node)
+        return under(
+            self.context, node.clauses, outer, partial(refined, self.context, node, finish)
+        )
+
+    def _word(self, node: Name, clauses: Clauses) -> PerGroup[Value]:
         if node.name in self._catalogue:
-            return self._ask(Call(node.name, (), {}, node.span), clauses)
+            return self._called(Call(node.name, (), {}, node.span), clauses)
+        if node.name in self._defined:
+            message = f"{node.name} needs its arguments, or is used before its `let`"
+            raise PerfkbError(message, span=node.span)
         models = self._store.definitions("model")
         if node.name in models:
             from perfkb.questions.models.formulas import model_answer, stored_model
 
-            return model_answer(stored_model(self._store, node.name, node.span))
-        known = [*self.bound, *self._catalogue.names(), *models]
+            model = stored_model(self._store, node.name, node.span)
+            return dict.fromkeys(clauses.keys, model_answer(model))
+        known = [*self._defined, *self._catalogue.names(), *models]
         hint = quoting_advice(node.span) or suggestion(node.name, known)
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
-    def _computed(self, node: Node, clauses: Clauses) -> tuple[Value, dict[str, Any]]:
-        """The value of a literal, operation or function, and its operands that are answers."""
-        parts = list(tree.children(node))
-        signs = [1.0] * len(parts)
-        if isinstance(node, Operation) and node.operator == "+":
-            for at, part in enumerate(parts):
-                if isinstance(part, Operation) and part.operator == "negate":
-                    signs[at], parts[at] = -1.0, part.operands[0]
-        values = [self._operand(part, node, clauses) for part in parts]
-        if isinstance(node, Operation) and any(map(is_model, values)):
-            from perfkb.language.arithmetic import of_models
-
-            return of_models(node, signs, values), {}
-        known = {
-            id(part): scalar(value, part.span) for part, value in zip(parts, values, strict=True)
-        }
-
-        def visit(part: Node) -> tree.Scalar:
-            return known[id(part)] if id(part) in known else compute(part, visit)
-
-        seen = {
-            part.span.text: known[id(part)]
-            for part, value in zip(parts, values, strict=True)
-            if bases_of(value)
-        }
-        return Datum(compute(node, visit), bases_of(*values)), seen
-
-    def _operand(self, part: Node, whole: Node, clauses: Clauses) -> Value:
+    def _operand(self, part: Node, whole: Node, clauses: Clauses) -> PerGroup[Value]:
         """In `sbs.algorithms = kissat`, a word that is nothing else names an algorithm."""
-        compared = isinstance(whole, Operation) and whole.operator in ("=", "!=", "in")
-        if compared and isinstance(part, Name) and not self._is_defined(part):
-            Scope(self._store, clauses).ids("algorithm", [Named(part.name, part.span)])
-            return Datum(part.name)
-        return self._value(part, clauses)
+        word = tree.unwrapped(part)
+        is_compared = isinstance(whole, Operation) and whole.operator in ("=", "!=", "in")
+        if is_compared and isinstance(word, Name) and word.name not in self._catalogue:
+            Selection(self._store, clauses).judging.ids("algorithm", [Named(word.name, word.span)])
+            return dict.fromkeys(clauses.keys, Datum(word.name))
+        return self.value(part, clauses)
 
-    def _assertion(self, node: Node, clauses: Clauses) -> Answer:
-        if isinstance(node, Scoped):
-            return _as_answer(self._scoped(node, clauses, self._assertion))
-        seen: dict[str, Any] = {}
-        if is_computed(node):
-            value, seen = self._computed(node, clauses)
-        else:
-            value = self._value(node, clauses)
-        truth = scalar(value, node.span)
-        if not isinstance(truth, bool | None):
-            raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
-        row: dict[str, Any] = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
-        if len(seen) == 1:
-            (row["value"],) = seen.values()
-        elif seen:
-            row["values"] = list(seen.values())
-        return replace(Answer.one(row, shared(bases_of(value))), holds=bool(truth))
-
-    def _scoped(self, node: Node, outer: Clauses, finish: Finish) -> Value:
-        if not isinstance(node, Scoped):
-            return finish(node, outer)
-        clauses = self.clauses(node.clauses, outer)
-        if not node.clauses.keys() & ON_ANSWERS:
-            return finish(node.subject, clauses)
-        refinement = self._refinement(node.clauses, outer, clauses)
-        if "by" not in node.clauses:
-            return refinement.applied(_as_answer(finish(node.subject, clauses)), {})
-        clauses = clauses._replace(dataset=clauses.dataset or self._dataset_of_model(node.subject))
-        by = groupings(node.clauses["by"])
-        if is_table(node.subject, self.bound):
-
-            def table(narrowed: Clauses) -> Answer:
-                return _as_answer(self._value(node.subject, narrowed))
-
-            return table_by(self._store, clauses, by, table, refinement)
-
-        def one(narrowed: Clauses, group: Mapping[str, Any]) -> Answer:
-            return refinement.applied(_as_answer(finish(node.subject, narrowed)), group)
-
-        return refinement.sorted(per_group(self._store, clauses, by, one), {})
-
-    def _refinement(
-        self, given: Mapping[str, Node], outer: Clauses, clauses: Clauses
-    ) -> Refinement:
-        known = Memo()
-
-        def outside(node: Node) -> Literal | None:
-            if isinstance(node, Name) and node.name not in self.bound:
-                return None
-            value = known(node.span, lambda: scalar(self._value(node, clauses), node.span))
-            return Literal(value, node.span)
-
-        order = tree.children(given["order by"]) if "order by" in given else ()
-        top = int(self._positive(given["top"], outer, whole=True)) if "top" in given else None
-        return Refinement(given.get("having"), order, top, outside)
-
-    def _dataset_of_model(self, question: Node) -> Named | None:
-        """In `evaluate(m) by family`, the groups are those of the model's own dataset."""
-        first = question.arguments[0] if isinstance(question, Call) and question.arguments else None
-        if not isinstance(first, Name):
-            return None
-        if first.name not in self.bound and first.name not in self._store.definitions("model"):
-            return None
-        value = self._word(first, Clauses())
-        if not isinstance(value, Answer) or not value.model:
-            return None
-        dataset = value.model.origin.dataset
-        return Named(dataset) if dataset and dataset in self._store.dataset_names() else None
-
-    def clauses(self, given: Mapping[str, Node], outer: Clauses) -> Clauses:
-        """An inner clause replaces the outer one of its kind."""
-        clauses = outer._replace(
-            using=given.get("using", outer.using), where=given.get("where", outer.where)
-        )
-        if "from" in given:
-            first, *others = map(named_by, tree.children(given["from"]))
-            clauses = clauses._replace(dataset=first, others=tuple(others))
-            for each in (first, *others):
-                self._store.remembered(("exists", each.name), partial(self._store.dataset, *each))
-        if "cutoff" in given:
-            clauses = clauses._replace(cutoff=self._positive(given["cutoff"], outer, whole=False))
-        if "missing" in given:
-            policy = named_by(given["missing"])
-            if policy.name.lower() not in POLICIES:
-                raise unknown("policy for missing runs", policy.name, POLICIES, policy.span)
-            clauses = clauses._replace(missing=policy.name.lower())
-        if "among" in given:
-            among = given["among"]
-            if self._lists_algorithms(among):
-                return clauses._replace(among=self._algorithms(among, clauses))
-            return clauses._replace(among=among)
-        return clauses
-
-    def _lists_algorithms(self, among: Node) -> bool:
-        """Otherwise it is a condition on their attributes."""
-        if isinstance(among, Call):
-            return not is_computed(among)
-        if isinstance(among, Name):
-            return among.name in self.bound
-        return isinstance(among, Items | Scoped | Column)
-
-    def _positive(self, node: Node, clauses: Clauses, whole: bool) -> float:
-        number = scalar(self._value(node, clauses), node.span)
-        if not isinstance(number, float) or number <= 0 or (whole and not number.is_integer()):
-            raise PerfkbError(
-                f"expected a {'whole ' if whole else ''}number above 0", span=node.span
-            )
-        return number
-
-    def _ask(self, call: Call, clauses: Clauses) -> Answer:
+    def _called(self, call: Call, clauses: Clauses) -> PerGroup[Value]:
         if call.name not in self._catalogue:
-            raise unknown("question", call.name, self._catalogue.names(), call.span)
+            if call.name in AGGREGATES:
+                return mapped(clauses, partial(aggregated, call), *self._parts(call, clauses))
+            known = [*self._defined, *self._catalogue.names(), *AGGREGATES]
+            raise unknown("question", call.name, known, call.span)
         question = self._catalogue[call.name]
-        arguments = {}
-        for parameter, given in match_arguments(question, call).items():
-            if parameter.mark == "=...":
-                value: Any = {
-                    name: self._argument(parameter, node, clauses) for name, node in given.items()
-                }
-            elif parameter.mark == "*":
-                value = [figure_of(name, node, clauses, self.clauses) for name, node in given]
-            elif parameter.mark == "...":
-                value = [self._argument(parameter, node, clauses) for node in given]
-            else:
-                value = self._argument(parameter, given, clauses)
-            arguments[parameter.name] = value
-        answer = ask(question, shared_scope(self._store, clauses), arguments)
-        if call.name in self._catalogue.built_in and call.name in self._catalogue.stored:
-            note = f"The built-in question {call.name} hides a stored one of that name."
-            return replace(answer, basis=answer.basis.noting(note))
-        return answer
-
-    def _argument(self, parameter: Parameter, node: Node, clauses: Clauses) -> Any:
-        """The parameter's kind picks the namespace."""
-        listed = node.items if isinstance(node, Items) else (node,)
-        match parameter.kind:
-            case "algorithm" | "algorithms":
-                return self._algorithms(node, clauses, may_be_empty=parameter.kind == "algorithms")
-            case "instance":
-                instances = self._data(node, "instance", clauses)
-                if len(instances) != 1:
-                    raise PerfkbError("expected one instance", span=node.span)
-                return instances[0]
-            case "model":
-                return self._model(node, clauses)
-            case "models":
-                return {_label(item): self._model(item, clauses) for item in listed}
-            case "requirement":
-                return Requirement(node, partial(self._model_if_any, clauses=clauses))
-            case "word":
-                return named_by(node)
-            case "attribute":
-                return as_attribute(node)
-            case "words":
-                return [named_by(item) for item in listed]
-            case "expression":
-                return node
-            case "expressions":
-                return list(listed)
-        if parameter.kind != "number" and isinstance(node, Name) and node.name not in self.bound:
-            return node.name
-        value = scalar(self._value(node, clauses), node.span)
-        if parameter.kind == "text":
-            return value if isinstance(value, str) else named_by(node).name
-        if parameter.kind == "number" and not isinstance(value, float):
-            raise PerfkbError(f"'{parameter.name}' must be a number", span=node.span)
-        return plain(value)
-
-    def _model(self, node: Node, clauses: Clauses) -> "Model":
-        try:
-            return _as_answer(self._value(node, clauses)).as_model()
-        except NoModel as error:
-            raise error.at(node.span) from None
-
-    def _model_if_any(self, node: Node, clauses: Clauses) -> "Model | None":
-        """In a condition, a name may be that of a model, and a question must give one."""
-        match node:
-            case Name(name) if name in self.bound:
-                stands_for_model = is_model(self.bound[name])
-            case Name(name):
-                stands_for_model = name in self._store.definitions("model")
-            case Call(name):
-                stands_for_model = name in self._catalogue and not is_computed(node)
-            case _:
-                stands_for_model = isinstance(node, Scoped)
-        return self._model(node, clauses) if stands_for_model else None
-
-    def _algorithms(self, node: Node, clauses: Clauses, may_be_empty: bool = False) -> AlgorithmSet:
-        members = {named.name: named for named in self._data(node, "algorithm", clauses)}
-        if not members and not may_be_empty:
-            raise PerfkbError("this names no algorithm", span=node.span)
-        return AlgorithmSet(tuple(members.values()), _label(node))
-
-    def _data(self, node: Node, owner: str, clauses: Clauses) -> list[Named]:
-        """The instances or algorithms that the node spells, or that its value names."""
-        if isinstance(node, Items):
-            return [named for item in node.items for named in self._data(item, owner, clauses)]
-        if self._spells_name(node, owner):
-            return [named_by(node)]
-        named = names_in(self._value(node, clauses), owner, node.span)
-        is_question = isinstance(node, Name) and node.name not in (*self.bound, "sbs", "vbs")
-        if is_question and node.span.text in (each.name for each in named):
-            hint = f"For the {owner}, write '{node.span.text}' in quotes."
-            raise PerfkbError(f"this is both a question and an {owner}", span=node.span, hint=hint)
-        return named
-
-    def _spells_name(self, node: Node, owner: str) -> bool:
-        match node:
-            case Name() if owner == "instance":
-                return node.name not in self.bound
-            case Name():
-                return not self._is_defined(node)
-            case Column(subject=Name() as subject):  # such as `glucose.simp`
-                return not self._is_defined(subject)
-        return isinstance(node, Literal | Operation)
-
-    def _is_defined(self, node: Name) -> bool:
-        return node.name in self.bound or node.name in self._catalogue
+        arguments = arguments_of(self.context, question, call, clauses)
+        answers = ask(question, Selection(self._store, clauses), arguments)
+        if call.name not in self._catalogue.built_in or call.name not in self._catalogue.stored:
+            return dict(answers)
+        note = f"The built-in question {call.name} hides a stored one of that name."
+        return mapped(
+            clauses, lambda answer: changed(answer, basis=answer.basis.noting(note)), answers
+        )
 
 
-def _label(node: Node) -> str:
-    return tree.word(node) or " ".join(node.span.text.split())
+def _operands(node: Node) -> list[Node]:
+    """Those of an operation or function. A sum subtracts its operands itself, as models need."""
+    return [
+        tree.children(part)[0] if _subtracts(node, part) else part for part in tree.children(node)
+    ]
 
 
-def _as_answer(value: Value) -> Answer:
-    if isinstance(value, Answer):
-        return value
-    return Answer.one({"value": value.value}, shared(value.bases))
+def _subtracts(whole: Node, part: Node) -> bool:
+    match whole, part:
+        case Operation(operator="+"), Operation(operator="negate"):
+            return True
+    return False
+
+
+def _computed(node: Node, parts: list[Node], *values: Value) -> Value:
+    """The value of a literal, an operation or a function, from those of its `parts`."""
+    if isinstance(node, Operation) and any(map(is_model, values)):
+        from perfkb.language.arithmetic import of_models
+
+        signs = [-1.0 if _subtracts(node, part) else 1.0 for part in node.operands]
+        return of_models(node, signs, values)
+    known = dict(zip(map(id, parts), values, strict=True))
+    if isinstance(node, Operation) and node.operator == "in":
+        inner = {id(tree.unwrapped(part)): known[id(part)] for part in parts[1:]}
+        node = filled(node, {id(parts[0]): Datum(scalar(values[0], parts[0].span)), **inner})
+
+    def visit(part: Node) -> tree.Scalar:
+        return scalar(known[id(part)], part.span) if id(part) in known else compute(part, visit)
+
+    return Datum(compute(node, visit), bases_of(*values))
+
+
+def _asserted(node: Node, seen: list[Value], value: Value) -> Assertion:
+    truth = scalar(value, node.span)
+    if not isinstance(truth, bool | None):
+        raise PerfkbError("`assert` needs a condition, such as a comparison", span=node.span)
+    row: dict[str, Any] = {"assertion": " ".join(node.span.text.split()), "holds": bool(truth)}
+    shown = [_shown(operand, node) for operand in seen]
+    if shown:
+        row |= {"value": shown[0]} if len(shown) == 1 else {"values": shown}
+    return Assertion(list(row), [row], shared(bases_of(value)), is_true=bool(truth))
+
+
+def _shown(value: Value, node: Node) -> Any:
+    items = items_in(value, node.span)
+    return items[0] if len(items) == 1 else items

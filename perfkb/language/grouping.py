@@ -1,174 +1,175 @@
-"""The clause `by`, which gives one answer from the answers for each group."""
+"""The clause `by`, which stacks the answers of its groups into one, and the clauses after it."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import compress
-from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis, added_up, changed
-from perfkb.errors import PerfkbError, some
-from perfkb.expressions.tree import Node, Operation, children, word
+from perfkb.errors import some
+from perfkb.expressions.tree import Bound, Call, Name, Node, Operation, Scoped, children, unwrapped
+from perfkb.language.context import Context, Evaluate
+from perfkb.language.folding import folded
+from perfkb.language.refining import ON_ANSWERS, Refinement, ordered, refinements
+from perfkb.language.tables import is_table, table_across
 from perfkb.language.top import TIED
-from perfkb.names import spell_value
-from perfkb.questions.clauses import Clauses, Named
+from perfkb.language.values import Value, as_answer, label_of, named_by
+from perfkb.questions.clauses import Clauses, Grouping, Key, Named, as_attribute, spell_group
+from perfkb.questions.per_group import Nothing, PerGroup, mapped, only, together
 from perfkb.questions.performances import NothingLeft
-from perfkb.questions.scope import NoneMeets, Scope, shared_scope
-from perfkb.questions.splitting import Key
-from perfkb.store.records import Value
-from perfkb.store.store import Store
+from perfkb.questions.selection import Selection
 
 MAX_NOTES = 5
 _COUNTED = {"instances": "instance", "dropped": "instance", "algorithms": "algorithm"}
-_PROGRESS = logging.getLogger("perfkb.progress")
 
 
-class Grouping(NamedTuple):
-    """One attribute of `by`, and the name of its column."""
-
-    attribute: Named
-    label: str
-
-
-def groupings(by: Node) -> list[Grouping]:
-    found = []
-    for part in children(by):
-        label = None
-        if isinstance(part, Operation) and part.operator == "as":
-            part, named = part.operands
-            label = word(named)
-        attribute = as_attribute(part)
-        found.append(Grouping(attribute, label or word(part) or " ".join(part.span.text.split())))
-    return found
-
-
-def as_attribute(node: Node) -> Named:
-    return Named(word(node) or f"({node.span.text})", node.span)
-
-
-def per_group(
-    store: Store,
-    clauses: Clauses,
-    by: Sequence[Grouping],
-    ask: Callable[[Clauses, Mapping[str, Value]], Answer],
-) -> Answer:
-    """The first group's question reads the runs of all groups. The others take their share.
-
-    `ask` gets a group's clauses, and its values by their labels.
-    """
-    scope = shared_scope(store, clauses)
-    attributes = [each.attribute for each in by]
-    names = tuple(each.label for each in by)
-    keys = scope.groups_by(attributes)
-    may_be_empty = scope.sets_apart(attributes)
-    groups: dict[Key, Answer] = {}
-    emptied: dict[Key, NothingLeft] = {}
-    unmet: dict[Key, NoneMeets] = {}
-    for number, key in enumerate(keys, 1):
-        if _PROGRESS.isEnabledFor(logging.DEBUG):
-            _PROGRESS.debug("Group %d of %d: %s", number, len(keys), _label(names, key))
-        own = clauses._replace(group=(*clauses.group, *zip(attributes, key, strict=True)))
-        try:
-            if may_be_empty and (reason := _why_empty(shared_scope(store, own))):
-                unmet[key] = reason
-            else:
-                groups[key] = ask(own, dict(zip(names, key, strict=True)))
-        except NothingLeft as error:
-            emptied[key] = error
-            error.at(place=f"for {_label(names, key)}")
-        except PerfkbError as error:
-            raise error.at(place=f"for {_label(names, key)}") from None
-    if not groups:
-        raise next(iter((emptied or unmet).values()))
-
-    basis = _basis(groups, names, [scope.owner_of(attribute) for attribute in attributes])
-    if emptied:
-        dropped = basis.dropped + sum(error.dropped for error in emptied.values())
-        labels = some(_label(names, key) for key in emptied)
-        note = f"`missing drop` leaves nothing for {labels}."
-        basis = changed(basis, dropped=dropped).noting(note)
-    if unmet:
-        labels = some(_label(names, key) for key in unmet)
-        basis = basis.noting(f"`where` and `among` leave nothing for {labels}.")
-    return _stacked(groups, names, basis, clauses)
-
-
-def _why_empty(scope: Scope) -> NoneMeets | None:
-    try:
-        _ = scope.members
-    except NoneMeets as error:
-        return error
-    return None
-
-
-def _label(names: Sequence[str], key: Key) -> str:
-    return ", ".join(
-        f"{name} = {spell_value(value)}" for name, value in zip(names, key, strict=True)
+def refined(context: Context, node: Scoped, finish: Evaluate, clauses: Clauses) -> PerGroup[Value]:
+    """The subject's value after `by`, `having`, `order by` and `top`."""
+    if not node.clauses.keys() & ON_ANSWERS:
+        return finish(node.subject, clauses)
+    if "by" not in node.clauses:
+        return mapped(
+            clauses,
+            lambda refinement, value: refinement.applied(as_answer(value)),
+            refinements(context, node.clauses, clauses),
+            finish(node.subject, clauses),
+        )
+    clauses = clauses._replace(
+        datasets=clauses.datasets or _dataset_of_model(context, node.subject)
+    )
+    by = (_grouping(context, part, clauses) for part in children(node.clauses["by"]))
+    return together(
+        clauses, mapped(clauses, lambda *each: each, *by), partial(_grouped, context, node, finish)
     )
 
 
-def _stacked(
-    groups: Mapping[Key, Answer], names: Sequence[str], basis: Basis, clauses: Clauses
-) -> Answer:
+def _grouping(context: Context, part: Node, clauses: Clauses) -> PerGroup[Grouping]:
+    label = label_of(part)
+    if isinstance(part, Operation) and part.operator == "as":
+        label = named_by(part.operands[1]).name
+        part = part.operands[0]
+    attributes = folded(context, part, clauses, "attribute")
+    return mapped(clauses, lambda node: Grouping(as_attribute(node), label), attributes)
+
+
+def _dataset_of_model(context: Context, subject: Node) -> tuple[Named, ...]:
+    """In `evaluate(m) by family`, the groups are those of the model's own dataset."""
+    match unwrapped(subject):
+        case Call(arguments=[first, *_]):
+            first = unwrapped(first)
+        case _:
+            return ()
+    is_stored = isinstance(first, Name) and first.name in context.store.definitions("model")
+    if not (is_stored or isinstance(first, Bound)):
+        return ()
+    model = as_answer(only(context.value(first, Clauses()))).model
+    dataset = model.origin.dataset if model else None
+    return (Named(dataset),) if dataset and dataset in context.store.dataset_names() else ()
+
+
+def _grouped(
+    context: Context, node: Scoped, finish: Evaluate, outer: Clauses, by: tuple[Grouping, ...]
+) -> PerGroup[Value]:
+    """Each of the `outer` groups is split further, and gets the answers of its own parts."""
+    selection = Selection(context.store, outer)
+    attributes = [grouping.attribute for grouping in by]
+    splits = selection.keys_by(attributes)
+    keys = [key for split in splits.values() if not isinstance(split, Nothing) for key in split]
+    if not keys:
+        return mapped(outer, as_answer, splits)
+    inner = outer._replace(by=(*outer.by, *by), keys=tuple(keys))
+    owners = list(map(selection.owner_of, attributes))
+    answers = mapped(inner, as_answer, finish(node.subject, inner))
+
+    def stacked(split: Sequence[Key]) -> Answer:
+        return _stacked({key[len(outer.by) :]: answers[key] for key in split}, by, owners)
+
+    if is_table(node.subject):
+        return table_across(context, node, outer, mapped(outer, stacked, splits), owners)
+    refining = refinements(context, node.clauses, inner)
+    answers = mapped(inner, Refinement.applied, refining, answers)
+    if "order by" not in node.clauses:
+        return mapped(outer, stacked, splits)
+    sort_keys = mapped(inner, Refinement.sort_keys, refining, answers)
+
+    def in_order(split: Sequence[Key]) -> Answer:
+        """`order by` sorts all the groups' rows together too."""
+        found = [sort_keys[key] for key in split]
+        rows = [row for group in found if not isinstance(group, Nothing) for row in group]
+        return ordered(stacked(split), rows, children(node.clauses["order by"]))
+
+    return mapped(outer, in_order, splits)
+
+
+def _stacked(parts: PerGroup[Answer], by: Sequence[Grouping], owners: Sequence[str]) -> Answer:
     """The groups' rows one after another, each led by its group's values."""
+    groups = {key: part for key, part in parts.items() if not isinstance(part, Nothing)}
+    empty = {key: part for key, part in parts.items() if isinstance(part, Nothing)}
+    if not groups:
+        key, reason = next(iter(empty.items()))
+        raise reason.at(
+            place=f"for {spell_group(by, key)}" if isinstance(reason, NothingLeft) else ""
+        )
     first = next(iter(groups.values()))
-    labels = [f"by {name}" if name in first.columns else name for name in names]
+    labels = [f"by {label}" if label in first.columns else label for _, label in by]
     theirs = [column for answer in groups.values() for column in answer.columns]
     columns = sorted(dict.fromkeys([*labels, *theirs]), key=lambda column: column == TIED)
     rows = []
     for key, answer in groups.items():
-        shared = {**dict(zip(labels, key, strict=True)), **answer.omitted}
-        rows += [
-            {column: row.get(column, shared.get(column)) for column in columns}
-            for row in answer.rows
-        ]
-    return Answer(
-        columns,
-        rows,
-        basis,
-        groups=groups,
-        asked=first.asked._replace(scope=clauses.stated()) if first.asked else None,
-        holds=all(answer.holds for answer in groups.values()),
-        omitted={name: value for name, value in first.omitted.items() if name not in columns},
-        sorted_by=(*labels, *first.sorted_by) if first.sorted_by else (),
-        seconds=first.seconds,
-        options=first.options,
-        sentences=first.sentences,
-    )
+        shared = dict.fromkeys(columns) | dict(zip(labels, key, strict=True))
+        shared |= {name: usual for name, usual in answer.omitted.items() if name in shared}
+        rows += [shared | row for row in answer.rows]
+    basis = _with_empty(_basis(groups, by, owners), empty, by)
+    return first.stacking(groups, labels, columns, rows, basis)
 
 
-def _basis(groups: Mapping[Key, Answer], names: tuple[str, ...], owners: list[str]) -> Basis:
+def _with_empty(basis: Basis, empty: Mapping[Key, Nothing], by: Sequence[Grouping]) -> Basis:
+    dropped = {key: reason for key, reason in empty.items() if isinstance(reason, NothingLeft)}
+    if dropped:
+        count = basis.dropped + sum(reason.dropped for reason in dropped.values())
+        labels = some(spell_group(by, key) for key in dropped)
+        basis = changed(basis, dropped=count).noting(f"`missing drop` leaves nothing for {labels}.")
+    if len(dropped) < len(empty):
+        labels = some(spell_group(by, key) for key in empty if key not in dropped)
+        basis = basis.noting(f"`where` and `among` leave nothing for {labels}.")
+    return basis
+
+
+def _basis(groups: Mapping[Key, Answer], by: Sequence[Grouping], owners: Sequence[str]) -> Basis:
     """`owners` says whom each of the attributes describes."""
-    each = [
-        changed(answer.basis, group=tuple(zip(names, key, strict=True)))
+    labels = tuple(label for _, label in by)
+    bases = {
+        key: changed(answer.basis, group=tuple(zip(labels, key, strict=True)))
         for key, answer in groups.items()
-    ]
+    }
     totals = {}
     for count, owner in _COUNTED.items():
         # Groups with the same part of the instances or algorithms count it once.
         parts = defaultdict(set)
-        is_owners = [each == owner for each in owners]
-        for key, answer in groups.items():
-            parts[tuple(compress(key, is_owners))].add(getattr(answer.basis, count))
+        is_owners = [other == owner for other in owners]
+        for key, basis in bases.items():
+            parts[tuple(compress(key, is_owners))].add(getattr(basis, count))
         is_known = count == "dropped" or all(len(sizes) == 1 for sizes in parts.values())
         totals[count] = sum(map(max, parts.values())) if is_known else 0
     whole = added_up([answer.basis for answer in groups.values()])
-    return changed(whole, **totals, by=names, each=tuple(each), notes=_notes(groups, names))
+    return changed(whole, **totals, by=labels, each=tuple(bases.values()), notes=_notes(bases, by))
 
 
-def _notes(groups: Mapping[Key, Answer], names: Sequence[str]) -> tuple[str, ...]:
+def _notes(bases: Mapping[Key, Basis], by: Sequence[Grouping]) -> tuple[str, ...]:
     """A note that holds for only some groups names them."""
     noted = defaultdict(list)
-    for key, answer in groups.items():
-        for note in answer.basis.notes:
-            noted[note].append(_label(names, key))
-    general = [note for note, labels in noted.items() if len(labels) >= len(groups)]
-    partial = [
-        f"For {some(labels, 2)}: {note}" for note, labels in noted.items() if note not in general
+    for key, basis in bases.items():
+        for note in basis.notes:
+            noted[note].append(key)
+    general = [note for note, keys in noted.items() if len(keys) >= len(bases)]
+    particular = [
+        f"For {some((spell_group(by, key) for key in keys), 2)}: {note}"
+        for note, keys in noted.items()
+        if note not in general
     ]
-    if len(partial) > MAX_NOTES:
-        shown = partial[: MAX_NOTES - 1]
-        more = len(partial) - len(shown)
-        partial = [*shown, f"--format json has {more} more notes on single groups."]
-    return (*general, *partial)
+    if len(particular) > MAX_NOTES:
+        shown = particular[: MAX_NOTES - 1]
+        more = len(particular) - len(shown)
+        particular = [*shown, f"--format json has {more} more notes on single groups."]
+    return (*general, *particular)

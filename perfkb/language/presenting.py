@@ -1,32 +1,12 @@
-"""The statement `show`, and the settings after `with`."""
+"""The statement `show`, which gives algorithms display names."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from perfkb.answers.presentation import Presentation
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.tree import Items, Node, Show, word
-from perfkb.language.grouping import as_attribute
+from perfkb.expressions.tree import Show, word
 from perfkb.questions.clauses import VIRTUAL_BEST
 from perfkb.store.store import Store
-
-
-def with_settings(
-    presentation: Presentation, settings: Mapping[str, Node], value_of: Callable[[Node], Any]
-) -> Presentation:
-    for name, node in settings.items():
-        try:
-            if name == "mark":
-                value: Any = as_attribute(node).name
-            elif name == "columns" and isinstance(node, Items):
-                value = [word(item) for item in node.items]
-            else:
-                value = value_of(node)
-            presentation = presentation.updated({name: value})
-        except PerfkbError as error:
-            raise error.at(node.span) from None
-    return presentation
 
 
 def with_names(store: Store, presentation: Presentation, show: Show) -> Presentation:

@@ -31,17 +31,17 @@ def _cut(answer: Answer, count: int) -> Answer:
     name = _naming_column(answer)
     if name is None:
         return shortened
-    last = _sort_key(answer, count - 1)
-    cut = takewhile(lambda at: _tie(last, _sort_key(answer, at)), range(count, len(body)))
+    last = answer.sort_key(count - 1)
+    cut = takewhile(lambda at: _tie(last, answer.sort_key(at)), range(count, len(body)))
     rivals = [body[at][name] for at in cut]
     if not rivals:
         return shortened
-    if answer.grid and answer.grid.heads:  # where a further column would pass for an algorithm
+    if answer.heads:  # where a further column would pass for an algorithm
         note = f"`top` cuts a tie, and leaves out {some(rivals)}."
         return changed(shortened, basis=answer.basis.noting(note))
     rows = []
     for at, row in enumerate(shortened.rows):
-        cut_now = rivals if at < count and _tie(_sort_key(answer, at), last) else []
+        cut_now = rivals if at < count and _tie(answer.sort_key(at), last) else []
         cut_earlier = row.get(TIED, [])
         rows.append({**row, TIED: [*cut_now, *cut_earlier]})
     return changed(shortened, columns=list(dict.fromkeys([*answer.columns, TIED])), rows=rows)
@@ -54,13 +54,6 @@ def _naming_column(answer: Answer) -> str | None:
         return None
     others = (column for column in answer.columns if column not in answer.sorted_by)
     return next((column for column in others if isinstance(first[column], str)), None)
-
-
-def _sort_key(answer: Answer, at: int) -> Sequence[Any]:
-    """What that row was sorted by, or None if that is not known."""
-    if answer.sorted_by:
-        return [answer.rows[at][column] for column in answer.sorted_by]
-    return [answer.grid.lines[at].rank if answer.grid else None]
 
 
 def _tie(one: Sequence[Any], other: Sequence[Any]) -> bool:

@@ -1,53 +1,118 @@
-"""Asks one question of the catalogue."""
+"""Asks a question of the catalogue, for all the groups of its selection."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 from perfkb.answers.answer import Answer, Asked
+from perfkb.answers.column_types import ColumnType
 from perfkb.basis import changed
-from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.names import plain
-from perfkb.questions.catalogue import Question
-from perfkb.questions.named import run_named
-from perfkb.questions.scope import Scope
+from perfkb.questions.catalogue import Question, built_in_question
+from perfkb.questions.clauses import Clauses, Key, spell_group
+from perfkb.questions.named_members import Arguments, NamedMembers
+from perfkb.questions.per_group import Nothing, PerGroup, mapped, only, together
+from perfkb.questions.performances import Performances, Reading, each_group
+from perfkb.questions.selection import Selection
+from perfkb.questions.sql_questions import ask_in_sql
 from perfkb.store.records import Value
 
-
-def ask(question: Question, scope: Scope, arguments: Mapping[str, Any]) -> Answer:
-    """A Python question's module is imported only now, so its libraries slow down no other."""
-    if question.function:
-        module, name = question.function.split(":")
-        function = getattr(import_module(f"perfkb.questions.{module}"), name)
-        answer: Answer = function(scope, **arguments)
-    else:
-        answer = run_named(question, scope, arguments)
-    asked = Asked(question.name, arguments, scope.clauses.stated())
-    sorted_by = question.sorted_by if set(question.sorted_by) <= set(answer.columns) else ()
-    seconds = answer.seconds
-    if question.units and answer.basis.criterion:
-        seconds = _in_seconds(question.units, scope.criterion)
-    options = options_in(scope) if question.options else {}
-    return changed(answer, asked=asked, sorted_by=sorted_by, seconds=seconds, options=options)
+_PROGRESS = logging.getLogger("perfkb.progress")
 
 
-def _in_seconds(units: Mapping[str, str], criterion: CompiledCriterion) -> frozenset[str]:
-    kinds = set()
-    if criterion.scores_seconds:
-        kinds.add("score")
-        if criterion.score_line and abs(criterion.score_line.slope) == 1:
-            kinds.add("q")
-    return frozenset(column for column, kind in units.items() if str(kind) in kinds)
+def ask(
+    question: Question, selection: Selection, arguments: PerGroup[Arguments]
+) -> PerGroup[Answer]:
+    clauses = selection.clauses
+
+    def of_groups(own: Clauses, _: None) -> PerGroup[Answer]:
+        way = _ask_in_python if question.function else ask_in_sql
+        try:
+            return way(question, selection.of(own), arguments)
+        except Nothing as reason:
+            return dict.fromkeys(own.keys, reason)
+
+    answers = together(clauses, mapped(clauses, lambda _: None, arguments), of_groups)
+    keys = {key: key for key in clauses.keys}
+    return mapped(clauses, _describing(question, selection), answers, arguments, keys)
 
 
-def options_in(scope: Scope) -> dict[str, dict[str, Value]]:
+def ask_one(name: str, selection: Selection, **arguments: Any) -> Answer:
+    """A built-in question, for a selection of one group."""
+    return only(ask(built_in_question(name), selection, {(): arguments}))
+
+
+def _ask_in_python(
+    question: Question, selection: Selection, arguments: PerGroup[Arguments]
+) -> PerGroup[Answer]:
+    """The one adapter for functions. A module is imported only now, so it slows down no other."""
+    module, name = str(question.function).split(":")
+    function = getattr(import_module(f"perfkb.questions.{module}"), name)
+    clauses = selection.clauses
+    if question.grouped:
+        answers: PerGroup[Answer] = function(selection, arguments)
+        return answers
+    if not question.reads and not clauses.by:
+        return mapped(clauses, lambda given: function(selection, **given), arguments)
+
+    def of_group(own: Selection | Performances, group: int, given: Arguments) -> Any:
+        if clauses.by and _PROGRESS.isEnabledFor(logging.DEBUG):
+            label = spell_group(clauses.by, clauses.keys[group])
+            _PROGRESS.debug("Group %d of %d: %s", group + 1, len(clauses.keys), label)
+        return function(own, **given)
+
+    if not question.reads:
+        slices = mapped(clauses, selection.slice, selection.group_ids)
+        return mapped(clauses, of_group, slices, selection.group_ids, arguments)
+
+    from perfkb.questions.matrix import with_matrices
+
+    named = NamedMembers(question, selection, arguments)
+    sets = named.sets if question.only_named else {}
+    found = each_group(
+        selection, named.groups(question.only_named), Reading(question.reads, question.gaps), sets
+    )
+    in_turn = with_matrices([own for own in found.values() if not isinstance(own, Nothing)])
+    return mapped(
+        clauses, lambda own, given: of_group(next(in_turn), own.group, given), found, arguments
+    )
+
+
+def _describing(question: Question, selection: Selection) -> Callable[..., Answer]:
+    """Gives the function that adds to a group's answer what the question declares."""
+    stated = selection.clauses.stated()
+    attributes = [grouping.attribute.name for grouping in selection.clauses.by]
+    options = cache(partial(options_in, selection) if question.options else dict)
+
+    @cache
+    def declared(is_judged: bool) -> dict[str, ColumnType]:
+        return question.columns.types(selection.criterion if is_judged else None)
+
+    def described(answer: Answer, arguments: Arguments, key: Key) -> Answer:
+        types = declared(bool(answer.basis.criterion and question.columns.units))
+        scope = changed(stated, by=(*stated.by, *zip(attributes, key, strict=True)))
+        is_sorted = all(column in answer.columns for column in question.sorted_by)
+        return changed(
+            answer,
+            asked=Asked(question.name, arguments, scope),
+            sorted_by=question.sorted_by if is_sorted else (),
+            types={**types, **answer.types} if answer.types else types,
+            options=options(),
+        )
+
+    return described
+
+
+def options_in(selection: Selection) -> dict[str, dict[str, Value]]:
     """Each configuration's options. Empty if the algorithms are no configurations."""
-    dataset = scope.dataset
+    dataset = selection.dataset
     fields = dataset.fields_of("algorithm", "option")
 
     def fetch() -> dict[str, dict[str, Value]]:
-        columns = ", ".join(each.column for each in fields.values())
-        rows = scope.workspace.rows(f"select name, {columns} from {dataset.table('algorithm')}")
+        columns = ", ".join(stored.column for stored in fields.values())
+        rows = selection.workspace.rows(f"select name, {columns} from {dataset.table('algorithm')}")
         return {name: dict(zip(fields, map(plain, values), strict=True)) for name, *values in rows}
 
-    return scope.store.remembered(("options", dataset.id), fetch) if fields else {}
+    return selection.store.remembered(("options", dataset.id), fetch) if fields else {}

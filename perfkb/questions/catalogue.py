@@ -1,6 +1,6 @@
 """Every question: the files in `queries/`, and those that the user has added."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, check_name, read_toml
+from perfkb.expressions.scripts import definitions_in
+from perfkb.questions.declared_columns import COLUMN_KEYS, DeclaredColumns, declared_columns
 from perfkb.questions.performances import READS
-from perfkb.store.dependents import question_header
+from perfkb.store.dependents import is_sql, question_header
 from perfkb.store.store import Store
 
 SQL_KINDS = ("algorithm", "instance", "number", "text")
-"""A Python question may also take these kinds: algorithms, attribute, model, models, word, words,
-value, expression, expressions, requirement and figure.
+"""A Python question may also take these kinds: algorithms, attribute, attributes, criterion, model,
+models, numbers, word, words, value, expression, expressions, requirement and figure.
 """
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")
+_OF_BARS = ("label", "value", "inner", "title", "axis", "note")
 _KEYS: dict[str, type] = {
     "name": str,
     "description": str,
@@ -28,8 +31,10 @@ _KEYS: dict[str, type] = {
     "grouped": bool,
     "omit": dict,
     "sorted_by": object,
-    "units": dict,
     "options": bool,
+    "charts": list,
+    "bars": dict,
+    **COLUMN_KEYS,
 }
 
 
@@ -45,46 +50,53 @@ class Parameter(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Its `text` is SQL, unless it has a `function`: `module:name` in this package.
+    """Its `text` is SQL or a script, unless it has a `function`: `module:name` in this package.
 
-    A column in `omit` is left out while every row has the value given there. Rows tie if equal in
-    `sorted_by`. A `grouped` query answers for all the groups of `by` at once, and says in the
-    column `group_id` whose row it is. `units` says which columns hold a `score` or a `q`. With
-    `options`, the data of a row includes those of its algorithm.
+    docs/sql.md has the keys of its header. A function is called for each group, with the group's
+    performances if it says what it `reads`, and else with its selection. It may read `only_named`
+    algorithms. One that is `grouped` takes the selection and the arguments of all groups.
     """
 
     name: str
     description: str
     parameters: tuple[Parameter, ...]
-    example: str
-    reads: str
-    gaps: bool
-    grouped: bool
-    omit: Mapping[str, Any]
-    sorted_by: tuple[str, ...]
-    units: Mapping[str, str]
-    options: bool
     text: str
-    function: str | None
+    example: str = ""
+    reads: str | None = None
+    gaps: bool = False
+    grouped: bool = False
+    only_named: bool = False
+    omit: Mapping[str, Any] = {}
+    sorted_by: tuple[str, ...] = ()
+    columns: DeclaredColumns = DeclaredColumns()
+    options: bool = False
+    charts: Sequence[str] = ()
+    bars: Mapping[str, Any] = {}
+    function: str | None = None
 
     @property
     def signature(self) -> str:
-        shown = {"": "{}", "?": "[{}]", "...": "{}...", "*": "{}...", "=...": "NAME = VALUE, ..."}
-        listed = ", ".join(
-            shown[parameter.mark].format(parameter.name) for parameter in self.parameters
-        )
-        return f"{self.name}({listed})" if listed else self.name
+        return signature(self.name, self.parameters)
+
+
+def signature(name: str, parameters: Sequence[Parameter]) -> str:
+    shown = {"": "{}", "?": "[{}]", "...": "{}...", "*": "{}...", "=...": "NAME = VALUE, ..."}
+    listed = ", ".join(shown[parameter.mark].format(parameter.name) for parameter in parameters)
+    return f"{name}({listed})" if listed else name
 
 
 @lru_cache(64)
 def parse_question(text: str) -> Question:
-    """A named query: a header of TOML in `--` comments, then one SELECT."""
+    """A question in SQL: a header of TOML in `--` comments, then one SELECT."""
     header = question_header(text)
     check_keys(header, _KEYS, ("name",))
     question = _question(header, text)
     check_name("question", question.name)
     if question.reads not in READS:
-        raise unknown("value of 'reads'", question.reads, READS)
+        raise unknown("value of 'reads'", str(question.reads), READS)
+    check_keys(dict(question.bars), dict.fromkeys(_OF_BARS, str))
+    if question.bars and not question.bars.keys() >= {"label", "value"}:
+        raise PerfkbError("'bars' needs a 'label' and a 'value'")
     for name, kind, mark in question.parameters:
         check_name("parameter", name)
         if kind not in SQL_KINDS or mark not in ("", "?"):
@@ -97,21 +109,25 @@ def parse_question(text: str) -> Question:
 def _question(header: Mapping[str, Any], text: str) -> Question:
     stated = header.get("parameters", {})
     sorted_by = header.get("sorted_by", "rank")
-    return Question(
-        header["name"],
-        header.get("description", ""),
-        tuple(_parameter(name, str(kind)) for name, kind in stated.items()),
-        header.get("example", ""),
-        header.get("reads", "quantifications"),
-        header.get("gaps", False),
-        header.get("grouped", False),
-        header.get("omit", {}),
-        tuple(map(str, sorted_by)) if isinstance(sorted_by, list) else (str(sorted_by),),
-        header.get("units", {}),
-        header.get("options", False),
-        text,
-        header.get("function"),
+    fields = {key: value for key, value in header.items() if key not in COLUMN_KEYS}
+    if "function" not in fields:
+        fields.setdefault("reads", "quantifications")
+    fields.setdefault("description", "")
+    fields["parameters"] = tuple(_parameter(name, str(kind)) for name, kind in stated.items())
+    fields["sorted_by"] = tuple(map(str, sorted_by if isinstance(sorted_by, list) else [sorted_by]))
+    return Question(**fields, text=text, columns=declared_columns(header))
+
+
+def _of_script(name: str, script: str) -> Question:
+    """Its last statement defines it, and the comment above that describes it."""
+    try:
+        definition = definitions_in(script)[name]
+    except KeyError:
+        raise PerfkbError(f"the stored question {name} is damaged") from None
+    parameters = tuple(
+        Parameter(parameter, "expression", "") for parameter in definition.parameters
     )
+    return Question(name, definition.comment, parameters, script)
 
 
 def _parameter(name: str, marked_kind: str) -> Parameter:
@@ -139,9 +155,15 @@ class Catalogue:
     def __getitem__(self, name: str) -> Question:
         if name not in self:
             raise unknown("question", name, self.names())
-        if name not in self.built_in:
-            return parse_question(self.stored[name])
-        return built_in_question(name)
+        if name in self.built_in:
+            return built_in_question(name)
+        script = self.script_of(name)
+        return parse_question(self.stored[name]) if script is None else _of_script(name, script)
+
+    def script_of(self, name: str) -> str | None:
+        """The text of a stored question that is written in the language."""
+        text = None if name in self.built_in else self.stored.get(name)
+        return None if text is None or is_sql(text) else text
 
 
 @cache

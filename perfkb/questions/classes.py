@@ -8,7 +8,7 @@ from typing import NamedTuple
 from perfkb.criteria.laws import Point, check_points
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import Node
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.workspace import Workspace
 
 _MOST_EXAMPLES = 3
@@ -60,8 +60,9 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
 class Classes:
     """`table` has the columns of `CompiledCriterion.judged`. The `summaries` are of its rows."""
 
-    def __init__(self, scope: Scope, table: str, summaries: list[Summary]) -> None:
-        self._scope, self._db, self._criterion = scope, scope.workspace, scope.criterion
+    def __init__(self, selection: Selection, table: str, summaries: list[Summary]) -> None:
+        self._selection, self._db = selection, selection.workspace
+        self._criterion = selection.criterion
         self._table, self.summaries = table, summaries
 
     def lowest_quantification(self) -> float:
@@ -147,22 +148,22 @@ class Classes:
 
     def _without_failures(self) -> str:
         """The clauses that keep only algorithms, or instances, without a failed run."""
-        scope = self._scope
-        instances = self._db.value(f"select count(distinct instance) from {scope.runs()}")
+        selection = self._selection
+        instances = self._db.value(f"select count(distinct instance) from {self._table}")
 
         def narrowed(clause: str, stated: object, condition: str) -> str:
             if isinstance(stated, Node):
                 condition = f"({' '.join(stated.span.text.split())}) and {condition}"
             return f"`{clause} {condition}`"
 
-        among = narrowed("among", scope.clauses.among, f"solved = {instances}")
+        among = narrowed("among", selection.clauses.among, f"solved = {instances}")
         if instances == 1:
             return f"those algorithms with {among}"
-        where = narrowed("where", scope.clauses.where, "solved_by_all")
+        where = narrowed("where", selection.clauses.where, "solved_by_all")
         return f"those algorithms with {among}, or those instances with {where}"
 
     def _examples(self, condition: str) -> str:
-        dataset = self._scope.dataset
+        dataset = self._selection.dataset
         rows = self._db.rows(
             f"""select distinct a.name, i.name from (from {self._table} where {condition}) p
             join {dataset.table("algorithm")} a on a.id = p.algorithm

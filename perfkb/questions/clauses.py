@@ -1,17 +1,22 @@
 """The clauses of a question, and the arguments that name algorithms or instances."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from perfkb.basis import StatedScope
 from perfkb.errors import Span
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Node, word
+from perfkb.names import spell_value
 from perfkb.store.records import Value
 
 VIRTUAL_BEST = "virtual best"
 POLICIES = ("worst", "drop")
+OWNERS = ("instance", "algorithm")
 CLAUSE_OF = {"instance": "where", "algorithm": "among"}
+
+Key = tuple[Value, ...]
+"""A group's value of each attribute of `by`."""
 
 
 class Named(NamedTuple):
@@ -19,6 +24,10 @@ class Named(NamedTuple):
 
     name: str
     span: Span | None = None
+
+
+def as_attribute(node: Node) -> Named:
+    return Named(word(node) or f"({node.span.text})", node.span)
 
 
 class AlgorithmSet(NamedTuple):
@@ -35,36 +44,65 @@ class AlgorithmSet(NamedTuple):
         return [member.name for member in self.members]
 
 
-class Clauses(NamedTuple):
-    """`group` holds the attributes and values to which `by` has narrowed the scope.
+class Grouping(NamedTuple):
+    """One attribute of `by`, and the name of its column."""
 
-    `others` are the datasets that follow the first in `from`. A table's figure chooses its members
+    attribute: Named
+    label: str
+
+
+def spell_group(by: Sequence[Grouping], key: Key) -> str:
+    pairs = zip(by, key, strict=True)
+    return ", ".join(f"{label} = {spell_value(value)}" for (_, label), value in pairs)
+
+
+class Clauses(NamedTuple):
+    """A question is asked for the groups with these `keys`, which are values of `by`.
+
+    Without `by`, there is one group with an empty key. A question that is asked for one of several
+    groups has that `group` as attributes with their values. A table's figure chooses its members
     `within` those that the table's clauses have chosen, however it judges their runs.
     """
 
-    dataset: Named | None = None
+    datasets: tuple[Named, ...] = ()
     using: Node | None = None
     where: Node | None = None
     among: Node | AlgorithmSet | None = None
     cutoff: float | None = None
     missing: str | None = None
+    by: tuple[Grouping, ...] = ()
+    keys: tuple[Key, ...] = ((),)
     group: tuple[tuple[Named, Value], ...] = ()
-    others: tuple[Named, ...] = ()
     within: "Clauses | None" = None
 
     @property
-    def key(self) -> Hashable:
-        """Equal for clauses that give the same scope."""
+    def dataset(self) -> Named | None:
+        """The first one that `from` names."""
+        return self.datasets[0] if self.datasets else None
+
+    @property
+    def ungrouped(self) -> "Clauses":
+        return self._replace(by=(), keys=((),), group=())
+
+    def of_group(self, key: Key) -> "Clauses":
+        own = zip((grouping.attribute for grouping in self.by), key, strict=True)
+        return self._replace(by=(), keys=((),), group=(*self.group, *own))
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for clauses that give the same selection."""
         among = self.among
         return (
-            tuple(each.name for each in (self.dataset, *self.others) if each),
-            _text(self.using),
-            _text(self.where),
-            (among.label, *among.names) if isinstance(among, AlgorithmSet) else _text(among),
+            tuple(dataset.name for dataset in self.datasets),
+            text_of(self.using),
+            text_of(self.where),
+            (among.label, *among.names) if isinstance(among, AlgorithmSet) else text_of(among),
             self.cutoff,
             self.missing,
+            tuple(grouping.attribute.name for grouping in self.by),
+            self.keys,
             tuple((attribute.name, value) for attribute, value in self.group),
-            self.within and self.within.key,
+            self.within and self.within.identity,
         )
 
     def stated(self) -> StatedScope:
@@ -72,10 +110,10 @@ class Clauses(NamedTuple):
         among = self.among
         return StatedScope(
             dataset=self.dataset.name if self.dataset else None,
-            others=tuple(each.name for each in self.others),
-            using=_text(self.using),
-            where=_text(self.where),
-            among=tuple(among.names) if isinstance(among, AlgorithmSet) else _text(among),
+            others=tuple(dataset.name for dataset in self.datasets[1:]),
+            using=text_of(self.using),
+            where=text_of(self.where),
+            among=tuple(among.names) if isinstance(among, AlgorithmSet) else text_of(among),
             cutoff=self.cutoff,
             missing=self.missing,
             by=tuple((attribute.name, value) for attribute, value in self.group),
@@ -89,8 +127,7 @@ class Clauses(NamedTuple):
         else:
             among = _parsed(stated.among)
         return cls(
-            dataset=Named(stated.dataset) if stated.dataset else None,
-            others=tuple(map(Named, stated.others)),
+            datasets=tuple(Named(name) for name in (stated.dataset, *stated.others) if name),
             using=_parsed(stated.using),
             where=_parsed(stated.where),
             among=among,
@@ -100,20 +137,7 @@ class Clauses(NamedTuple):
         )
 
 
-class Figure(NamedTuple):
-    """Of a `table`: some question's `column` under these clauses. `text` is how it was asked."""
-
-    name: str
-    column: Named
-    clauses: Clauses
-    text: str
-
-    @classmethod
-    def plain(cls, column: str, clauses: Clauses) -> "Figure":
-        return cls(column, Named(column), clauses, column)
-
-
-def _text(node: Node | None) -> str | None:
+def text_of(node: Node | None) -> str | None:
     return node.span.text if node else None
 
 

@@ -1,101 +1,112 @@
 """What the runs tell about an instance or an algorithm, as further columns of those."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from perfkb.expressions.sql import Sql
-from perfkb.questions.judged_runs import SHARE_DIGITS, Judge, merged
-from perfkb.questions.partition import Members, restricted
+from perfkb.questions.groups import Groups
+from perfkb.questions.judged_runs import SHARE_DIGITS, merged
+
+if TYPE_CHECKING:
+    from perfkb.questions.judging import Judging
 
 OUTCOMES = {
     "instance": ("solved_by", "solved_by_all", "best_score"),
     "algorithm": ("entered", "solved", "wrong"),
 }
-"""The facts that depend on which algorithms, or which instances, are in scope."""
+"""The facts that depend on which algorithms, or which instances, are in judging."""
 _FOLDER = r"nullif(regexp_extract(name, '^(.*)[/\\]', 1), '')"
 
 
-def fixed_facts(scope: Judge, names: Collection[str]) -> dict[str, Sql]:
+def fixed_facts(judging: "Judging", names: Collection[str]) -> dict[str, Sql]:
     """Those of an instance's `answer` and `folder` that are named."""
     facts = {}
     if "folder" in names:
-        facts["folder"] = _with_values(scope, _FOLDER)
+        facts["folder"] = _with_values(judging, _FOLDER)
     if "answer" in names:
-        facts["answer"] = _with_values(scope, _answer(scope))
+        facts["answer"] = _with_values(judging, _answer(judging))
     return facts
 
 
-def _with_values(scope: Judge, column: str) -> Sql:
-    listing = f"select distinct {column} from {scope.dataset.table('instance')} order by 1"
-    return Sql(column, "text", lambda: scope.workspace.column(listing))
+def _with_values(judging: "Judging", column: str) -> Sql:
+    listing = f"select distinct {column} from {judging.dataset.table('instance')} order by 1"
+    return Sql(column, "text", lambda: judging.workspace.column(listing))
 
 
-def _answer(scope: Judge) -> str:
+def _answer(judging: "Judging") -> str:
     """The known one, else the one that all solved runs of the dataset agree on."""
-    agreed = scope.workspace.stage(
+    agreed = judging.workspace.stage(
         f"""select instance as key, min(answer) as agreed
-        from {scope.verdicts.applied(scope.dataset.table("run"))} where status = 'solved'
+        from {judging.runs} where status = 'solved'
         group by 1 having min(answer) = max(answer)"""
     )
-    known = scope.dataset.fields_of("instance").get("answer")
+    known = judging.dataset.fields_of("instance").get("answer")
     lookup = _lookup(agreed, "agreed")
     return f"coalesce({known.column}, {lookup})" if known else lookup
 
 
-def outcome_facts(scope: Judge, owner: str, members: Members) -> dict[str, Sql]:
-    """The `OUTCOMES` of instances or algorithms, from the runs of the `members`."""
-    runs = scope.runs_of(members)
-    judged = merged(scope, runs)
+def outcome_facts(judging: "Judging", owner: str, groups: Groups) -> dict[str, Sql]:
+    """The `OUTCOMES` of instances or algorithms, from the runs of each group."""
+    runs = groups.tagged(judging.runs)
+    judged = merged(judging.criterion, groups, runs)
     listed = judged.columns.listed("solved", "solved_share", "standing", "score")
-    performances = f"(select algorithm, instance, {listed} from {judged.readable(judged.table)})"
+    readable = judged.readable(judged.table)
+    performances = f"(select group_id, algorithm, instance, {listed} from {readable})"
     if owner == "instance":
-        algorithms = restricted(scope.dataset.table("algorithm"), id=members["algorithm"])
-        return _of_instances(scope, performances, algorithms)
-    return _of_algorithms(scope, performances, runs)
-
-
-def _of_instances(scope: Judge, performances: str, algorithms: str) -> dict[str, Sql]:
-    table = scope.workspace.stage(
-        f"""select instance as key, count(*) filter (solved) as solvers,
-            arg_max_null(score, standing) as best
-        from {performances} group by 1"""
+        facts = _of_instances(performances, groups.rows("algorithm"))
+    else:
+        facts = _of_algorithms(performances, runs)
+    table = judging.workspace.stage(
+        f"select group_id as of_group, * exclude (group_id) from {facts}"
     )
-    everyone = scope.workspace.value(f"select count(*) from {algorithms}")
-    solvers = f"coalesce({_lookup(table, 'solvers')}, 0)::double"
-    return {
-        "solved_by": Sql(solvers, "number"),
-        "solved_by_all": Sql(f"({solvers} = {everyone})", "boolean"),
-        "best_score": Sql(_lookup(table, "best"), "number"),
-    }
+    key = "id and facts.of_group = group_id" if groups.count > 1 else "id"
+
+    def count(column: str) -> Sql:
+        return Sql(f"coalesce({_lookup(table, column, key)}, 0)::double", "number")
+
+    if owner == "instance":
+        return {
+            "solved_by": count("solvers"),
+            "solved_by_all": Sql(f"coalesce({_lookup(table, 'by_all', key)}, false)", "boolean"),
+            "best_score": Sql(_lookup(table, "best", key), "number"),
+        }
+    entered = Sql(f"({_lookup(table, 'solved', key)} is not null)", "boolean")
+    return {"entered": entered, "solved": count("solved"), "wrong": count("wrong")}
 
 
-def _of_algorithms(scope: Judge, performances: str, runs: str) -> dict[str, Sql]:
-    table = scope.workspace.stage(
-        f"""from (
-            select algorithm as key, round(fsum(solved_share), {SHARE_DIGITS}) as solved
-            from {performances} group by 1
+def _of_instances(performances: str, algorithms: str) -> str:
+    return f"""(
+        select *, solvers = everyone as by_all from (
+            select group_id, instance as key, count(*) filter (solved) as solvers,
+                arg_max_null(score, standing) as best
+            from {performances} group by 1, 2
         ) join (
-            select algorithm as key, count(*) filter (status = 'wrong') as wrong
-            from {runs} group by 1
-        ) using (key)"""
-    )
-    return {
-        "entered": Sql(f"({_lookup(table, 'solved')} is not null)", "boolean"),
-        "solved": Sql(f"coalesce({_lookup(table, 'solved')}, 0)::double", "number"),
-        "wrong": Sql(f"coalesce({_lookup(table, 'wrong')}, 0)::double", "number"),
-    }
+            select group_id, count(*) as everyone from {algorithms} group by 1
+        ) using (group_id))"""
+
+
+def _of_algorithms(performances: str, runs: str) -> str:
+    return f"""(
+        from (
+            select group_id, algorithm as key, round(fsum(solved_share), {SHARE_DIGITS}) as solved
+            from {performances} group by 1, 2
+        ) join (
+            select group_id, algorithm as key, count(*) filter (status = 'wrong') as wrong
+            from {runs} group by 1, 2
+        ) using (group_id, key))"""
 
 
 def _lookup(table: str, column: str, key: str = "id") -> str:
     return f"(select facts.{column} from {table} facts where facts.key = {key})"
 
 
-def on_instance(scope: Judge, aggregate: str) -> Sql:
+def on_instance(judging: "Judging", aggregate: str) -> Sql:
     """Return an aggregate over the runs on a run's instance.
 
     All runs of the dataset count, so that no choice of algorithms flatters those chosen.
     """
-    table = scope.workspace.stage(
+    table = judging.workspace.stage(
         f"""select instance as key, {aggregate} as found
-        from {scope.verdicts.applied(scope.dataset.table("run"))} group by 1"""
+        from {judging.runs} group by 1"""
     )
     return Sql(_lookup(table, "found", key="instance"), "number")

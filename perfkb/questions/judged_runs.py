@@ -1,31 +1,15 @@
 """Judges runs by a criterion, and merges their repetitions."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from perfkb.criteria import repetitions
 from perfkb.criteria.compiled import Columns, CompiledCriterion
 from perfkb.expressions.rounding import steady_mean
-from perfkb.questions.partition import Members
-from perfkb.questions.verdicts import Verdicts
-from perfkb.store.records import Dataset
+from perfkb.questions.groups import Groups
 from perfkb.store.workspace import Workspace
 
 SHARE_DIGITS = 6
 """Summed shares of solved repetitions are rounded to these decimals, so three thirds make one."""
-
-
-class Judge(Protocol):
-    """What a scope knows before it has chosen its instances and algorithms."""
-
-    workspace: Workspace
-
-    @property
-    def dataset(self) -> Dataset: ...
-    @property
-    def criterion(self) -> CompiledCriterion: ...
-    @property
-    def verdicts(self) -> Verdicts: ...
-    def runs_of(self, members: Members) -> str: ...
 
 
 class Merged(NamedTuple):
@@ -45,13 +29,14 @@ class Merged(NamedTuple):
         return repetitions.with_blends(table, self.blends) if self.blends else table
 
 
-def merged(scope: Judge, runs: str) -> Merged:
-    criterion, workspace = scope.criterion, scope.workspace
+def merged(criterion: CompiledCriterion, groups: Groups, runs: str) -> Merged:
+    """The `runs` have their `group_id`."""
+    workspace = groups.workspace
     judged = f"({criterion.judged(runs)})"
-    if not scope.dataset.repeated:
+    if not groups.has_repetitions:
         return Merged(judged, criterion.columns)
     parts = workspace.stage(
-        repetitions.parts(criterion, judged, lambda number: _mean(scope, judged, number))
+        repetitions.parts(criterion, judged, lambda number: _mean(workspace, judged, number))
     )
     blends = workspace.stage(repetitions.blends(criterion, parts))
     if not workspace.rows(f"from {blends} limit 1"):
@@ -65,9 +50,9 @@ def merged(scope: Judge, runs: str) -> Merged:
     )
 
 
-def _mean(scope: Judge, judged: str, number: str) -> str:
+def _mean(workspace: Workspace, judged: str, number: str) -> str:
     """The aggregate for the mean of a number over a pair's repetitions."""
-    ((rows, *sizes),) = scope.workspace.rows(
+    ((rows, *sizes),) = workspace.rows(
         f"select count(*), min(nullif(abs({number}), 0)), max(abs({number})) from {judged}"
     )
     return steady_mean(number, rows, [size for size in sizes if size])

@@ -1,22 +1,21 @@
 """Performances as arrays, for the questions that need numerics."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array as Array
 from perfkb.analysis.arrays import blocks
+from perfkb.basis import changed
 from perfkb.questions.judged_runs import SHARE_DIGITS
-from perfkb.questions.partition import OWNERS
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 
 MOST_CELLS = 4_000_000
 """So many performances are fetched at once, unless a question needs more of them together."""
 
-Cells = dict[str, Array]
-"""Columns of equal length, with a row for each performance."""
+Order = Literal["id", "name"]
 
 
 class Matrix(NamedTuple):
@@ -46,148 +45,112 @@ class Matrix(NamedTuple):
         return chosen[self.q[chosen].argmax(axis=0)], np.arange(len(self.instances))
 
 
-class _Axis(NamedTuple):
-    ids: list[int]
-    names: list[str]
-
-
 def solved_count(shares: Array) -> float:
     """How many instances are solved, given each one's `solved_share`. A whole number is an int."""
     count = round(float(shares.sum()), SHARE_DIGITS)
     return int(count) if count.is_integer() else count
 
 
-def matrix_of(performances: Performances, order: str = "id") -> Matrix:
-    """The arrays of performances without gaps.
+def matrix_of(performances: Performances, order: Order = "id") -> Matrix:
+    """The arrays of a group's performances. A missing run has the class 0.
 
     In the `order` "name", they do not depend on how the runs came in.
     """
-    instances, algorithms = (_axis(performances, owner, order) for owner in OWNERS)
-    whole = performances.whole
-    cells = whole.remembered("cells", lambda: _GroupCells(whole)).take(performances.group_id)
-    return _matrix(performances, algorithms, instances, cells)
+    if performances.matrix and order == "name":
+        return performances.matrix
+    return matrices(performances.whole, [performances.group], order)[0]
 
 
 def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
     """The matrix in the order of names, some instances at a time, for a sum over instances."""
-    basis, scope = performances.basis, performances.scope
+    basis = performances.basis
     if basis.instances * basis.algorithms <= MOST_CELLS:
         yield matrix_of(performances, "name")
         return
-    instances, algorithms = (_axis(performances, owner, "name") for owner in OWNERS)
     for block in blocks(basis.instances, basis.algorithms, MOST_CELLS):
-        some = _Axis(instances.ids[block], instances.names[block])
-        ids = scope.table_of(some.ids)
-        condition = f"group_id = {performances.group_id} and instance in (from {ids})"
-        yield _matrix(performances, algorithms, some, _fetch(performances.whole, condition))
+        yield from matrices(performances.whole, [performances.group], "name", block)
 
 
-def _axis(performances: Performances, owner: str, order: str) -> _Axis:
-    whole = performances.whole
-    axes = whole.remembered(("axes", owner, order), lambda: _axes(whole, owner, order))
-    return axes[performances.group_id]
+def with_matrices(groups: Sequence[Performances]) -> Iterator[Performances]:
+    """The performances, of which each has its matrix if it could be fetched with others."""
+    batches: list[list[Performances]] = []
+    room = 0
+    for performances in groups:
+        cells = performances.whole.groups.cells(performances.group)
+        if cells > room:
+            batches.append([])
+            room = MOST_CELLS
+        batches[-1].append(performances)
+        room -= cells
+    for batch in batches:
+        if len(batch) == 1:
+            yield from batch
+            continue
+        fetched = matrices(batch[0].whole, [performances.group for performances in batch], "name")
+        for performances, matrix in zip(batch, fetched, strict=True):
+            yield changed(performances, matrix=matrix)
 
 
-def _axes(whole: PerformanceTable, owner: str, order: str) -> dict[int, _Axis]:
-    rows = whole.scope.workspace.rows(
-        f"""select group_id, id, name from {whole.scope.dataset.table(owner)}
-        join {whole.partition.member_rows(owner)} using (id) order by {order}"""
+def matrices(
+    whole: PerformanceTable, groups: Sequence[int], order: Order, instances: slice = slice(None)
+) -> list[Matrix]:
+    """Those of the groups, from one query. Each has only these of its `instances`."""
+    workspace = whole.groups.workspace
+    wanted = workspace.stage_columns(
+        {"group_id": ("integer", groups), "slot": ("integer", range(len(groups)))}
     )
-    axes: dict[int, _Axis] = {}
-    for group, number, name in rows:
-        axis = axes.setdefault(group, _Axis([], []))
-        axis.ids.append(number)
-        axis.names.append(name)
-    return axes
+    rows, row_names = _axis(whole, "algorithm", wanted, order, slice(None))
+    columns, column_names = _axis(whole, "instance", wanted, order, instances)
+    widths = np.array([len(names) for names in column_names])
+    ends = np.cumsum(widths * [len(names) for names in row_names])
+    starts = np.concatenate([[0], ends[:-1]])
 
-
-class _GroupCells:
-    """One fetch serves a group, and as many further ones as fit beside it."""
-
-    def __init__(self, whole: PerformanceTable) -> None:
-        self._whole = whole
-        self._held: dict[int, Cells] = {}
-        self._unfetched = dict.fromkeys(whole.missing)
-
-    def take(self, group: int) -> Cells:
-        if group not in self._held:
-            groups = sorted(self._batch(group))
-            condition = f"group_id in (from {self._whole.scope.table_of(groups)})"
-            if len(groups) == 1:
-                return _fetch(self._whole, condition)
-            self._held = _by_group(_fetch(self._whole, condition, tagged=True), groups)
-        return dict(self._held[group])
-
-    def _batch(self, first: int) -> list[int]:
-        partition = self._whole.partition
-        self._unfetched.pop(first, None)
-        groups: list[int] = []
-        room = MOST_CELLS
-        for group in [first, *self._unfetched]:
-            room -= partition.size("instance", group) * partition.size("algorithm", group)
-            if groups and room < 0:
-                break
-            groups.append(group)
-            self._unfetched.pop(group, None)
-        return groups
-
-
-def _by_group(cells: Cells, groups: list[int]) -> dict[int, Cells]:
-    group_ids = cells.pop("group_id")
-    order = np.argsort(group_ids, kind="stable")
-    starts = np.searchsorted(group_ids[order], groups)
-    return {
-        group: {name: column[rows] for name, column in cells.items()}
-        for group, rows in zip(groups, np.split(order, starts[1:]), strict=True)
-    }
-
-
-def _fetch(whole: PerformanceTable, condition: str, tagged: bool = False) -> Cells:
     numbers = {"q": whole.columns.q, "score": whole.columns.score, "v": "value"}
     if whole.blended:
         numbers["share"] = whole.columns.solved_share
-    listed = ["algorithm", "instance", "class::tinyint as c"]
-    listed += [f"coalesce({sql}, 'nan'::double) as {name}" for name, sql in numbers.items()]
-    if tagged:
-        listed.append("group_id")
-    return whole.scope.workspace.arrays(
-        f"select {', '.join(listed)} from {whole.table} where {condition}"
+    listed = ", ".join(f"coalesce({sql}, 'nan'::double) as {name}" for name, sql in numbers.items())
+    cells = workspace.arrays(
+        f"""select a.slot, a.place as y, i.place as x, class::tinyint as c, {listed}
+        from {whole.table} t
+        join {rows} a on a.group_id = t.group_id and a.id = t.algorithm
+        join {columns} i on i.group_id = t.group_id and i.id = t.instance"""
     )
+    slots = cells.pop("slot")
+    places = starts[slots] + cells.pop("y") * widths[slots] + cells.pop("x")
 
-
-def _matrix(
-    performances: Performances, algorithms: _Axis, instances: _Axis, cells: Cells
-) -> Matrix:
-    """Takes the columns out of `cells`, so that each is freed once it has its place."""
-    where = (
-        _positions(algorithms.ids)[cells.pop("algorithm")],
-        _positions(instances.ids)[cells.pop("instance")],
-    )
-
-    def grid(name: str) -> Array:
-        filled = np.zeros((len(algorithms.ids), len(instances.ids)), cells[name].dtype)
-        filled[where] = cells.pop(name)
+    def in_place(name: str) -> Array:
+        """Takes the column out of `cells`, so that each is freed once it has its place."""
+        filled = np.zeros(ends[-1], cells[name].dtype)
+        filled[places] = cells.pop(name)
         return filled
 
-    classes = grid("c")
-    solved_by_class = np.array([False, *(each.solved for each in performances.criterion.classes)])
-    solved = share = solved_by_class[classes]
-    if performances.blended:
-        share = grid("share")
+    classes = in_place("c")
+    solved = share = np.array([False, *(kind.solved for kind in whole.criterion.classes)])[classes]
+    if whole.blended:
+        share = in_place("share")
         solved = share == 1
-    return Matrix(
-        algorithms.names,
-        instances.names,
-        grid("q"),
-        grid("score"),
-        solved,
-        share,
-        classes,
-        grid("v"),
+    arrays = (in_place("q"), in_place("score"), solved, share, classes, in_place("v"))
+    return [
+        Matrix(
+            algorithms, names, *(array[start:end].reshape(len(algorithms), -1) for array in arrays)
+        )
+        for algorithms, names, start, end in zip(
+            row_names, column_names, starts.tolist(), ends.tolist(), strict=True
+        )
+    ]
+
+
+def _axis(
+    whole: PerformanceTable, owner: str, wanted: str, order: Order, part: slice
+) -> tuple[str, list[list[str]]]:
+    """A table with the `place` of each instance or algorithm in its group, and their names."""
+    workspace, first = whole.groups.workspace, part.start or 0
+    table = workspace.stage(
+        f"""select group_id, slot, id, name,
+            (row_number() over (partition by group_id order by {order}) - {first + 1})::int as place
+        from (select group_id, id, name from {whole.groups.rows(owner)})
+        join {wanted} using (group_id)
+        qualify place >= 0 {f"and place < {part.stop - first}" if part.stop else ""}"""
     )
-
-
-def _positions(ids: list[int]) -> Array:
-    positions = np.zeros(max(ids) + 1, np.int32)
-    positions[ids] = np.arange(len(ids))
-    return positions
+    names = f"select list(name order by place) from {table} group by slot order by slot"
+    return table, workspace.column(names)

@@ -1,16 +1,14 @@
 """One performance for each algorithm and instance, with the gaps settled, for all groups."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.rounding import steady_mean, steady_sum
-from perfkb.questions.classes import Classes, Summary, combined, summaries_by_group
+from perfkb.questions.classes import Classes, combined, summaries_by_group
+from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judged_runs import merged
-from perfkb.questions.partition import Partition, restricted
-from perfkb.questions.scope import Scope
-from perfkb.store.memo import Memo
+from perfkb.questions.selection import Selection
 
 
 class PerformanceTable:
@@ -21,70 +19,54 @@ class PerformanceTable:
 
     Nothing is refused here, since each group is refused for its own faults: see `Performances`.
     `measured` is the table before the `policy` was applied to the `missing` runs of each group.
-    The groups keep what they work out from it together in `remembered`.
     """
 
-    def __init__(self, scope: Scope, partition: Partition, policy: str | None) -> None:
-        self.scope, self.criterion, self._db = scope, scope.criterion, scope.workspace
-        self.before_policy = self.partition = partition
-        self.remembered = Memo()
-        repetitions = merged(scope, scope.runs_of(partition.members))
+    def __init__(self, selection: Selection, groups: Groups, policy: str | None) -> None:
+        self.selection, self.criterion, self._db = selection, selection.criterion, groups.workspace
+        self.before_policy = self.groups = groups
+        repetitions = merged(self.criterion, groups, groups.tagged(selection.judging.runs))
         self.columns, self.blended = repetitions.columns, bool(repetitions.blends)
-        table = self.measured = partition.tagged(repetitions.table)
-        summaries = summaries_by_group(self._db, table)
-        self.missing = {
-            group: self._missing(group, summaries[group]) for group in partition.group_ids
-        }
+        table = self.measured = repetitions.table
+        parts = repetitions.parts
+        self.summaries = summaries_by_group(self._db, table)
+        self.missing = [
+            groups.cells(group) - sum(summary.rows for summary in self.summaries[group])
+            for group in range(groups.count)
+        ]
 
-        if any(self.missing.values()) and policy == "worst":
-            table = partition.tagged(self._filled(repetitions.table))
-        elif any(self.missing.values()) and policy == "drop":
-            self.partition = replace(partition, kept=self._complete_instances())
-            table = self.partition.tagged(repetitions.table)
-        self.outcomes = self._with_parts(table, repetitions.parts) if repetitions.parts else table
+        if any(self.missing) and policy == "worst":
+            table = self._filled(table)
+        elif any(self.missing) and policy == "drop":
+            kept = self._complete_instances()
+            self.groups = groups.having("instance", Members(kept, is_keyed=True))
+            table, parts = _on_instances(table, kept), parts and _on_instances(parts, kept)
+        self.outcomes = _with_parts(table, parts) if parts else table
         if self.outcomes != self.measured:
-            summaries = summaries_by_group(self._db, self.outcomes)
-        self.summaries = summaries
-        self.classes = Classes(scope, self.outcomes, combined(self.summaries.values()))
+            self.summaries = summaries_by_group(self._db, self.outcomes)
+        self.classes = Classes(selection, self.outcomes, combined(self.summaries.values()))
         self.table = repetitions.readable(table)
 
-    def _missing(self, group: int, summaries: list[Summary]) -> int:
-        cells = self.partition.size("instance", group) * self.partition.size("algorithm", group)
-        return cells - sum(summary.rows for summary in summaries)
-
     def _filled(self, table: str) -> str:
-        algorithms, instances = (
-            restricted(self.scope.dataset.table(owner), id=self.partition.members[owner])
-            for owner in ("algorithm", "instance")
-        )
         return f"""(
-            select a.id as algorithm, i.id as instance,
+            select group_id, algorithm, instance,
                 coalesce(class, {len(self.criterion.classes)}) as class,
                 value, unmeasured, coalesce(runs, 1) as runs
-            from {algorithms} a cross join {instances} i
-            left join {table} p on p.algorithm = a.id and p.instance = i.id)"""
+            from (select group_id, id as algorithm from {self.groups.rows("algorithm")})
+            join (select group_id, id as instance from {self.groups.rows("instance")})
+                using (group_id)
+            left join {table} using (group_id, algorithm, instance))"""
 
     def _complete_instances(self) -> str:
         sizes = f"""select group_id, count(*) as algorithms
-            from {self.partition.member_rows("algorithm")} group by 1"""
+            from {self.groups.rows("algorithm")} group by 1"""
         return self._db.stage(
             f"""select group_id, instance as id
             from (select group_id, instance, count(*) as ran from {self.measured} group by all)
             join ({sizes}) using (group_id) where ran = algorithms"""
         )
 
-    def _with_parts(self, table: str, parts: str) -> str:
-        """All outcomes of the pairs that are read, and the performances that were filled in."""
-        columns = "group_id, algorithm, instance, class, value, unmeasured, runs"
-        read = self.partition.tagged(parts)
-        return f"""(select {columns} from {read} union all
-            select {columns} from {table} anti join {read} using (algorithm, instance))"""
-
     def is_lawful(self, adds_up: bool) -> bool:
         """What holds for all the groups together holds for each."""
-        return self.remembered(("lawful", adds_up), lambda: self._passes_check(adds_up))
-
-    def _passes_check(self, adds_up: bool) -> bool:
         try:
             self.classes.check(adds_up)
         except PerfkbError:
@@ -94,7 +76,7 @@ class PerformanceTable:
     @cached_property
     def runs(self) -> str:
         """A subquery of the runs behind the table, with their `group_id`."""
-        return self.partition.tagged(self.scope.runs_of(self.partition.members))
+        return self.groups.tagged(self.selection.judging.runs)
 
     @cached_property
     def mixed(self) -> Counter[int]:
@@ -103,13 +85,13 @@ class PerformanceTable:
 
     @cached_property
     def wrong(self) -> Counter[int]:
-        if not self.scope.verdicts.any_doubted:
+        if not self.selection.judging.verdicts.any_doubted:
             return Counter()
         return self._counts(f"{self.runs} where status = 'wrong'")
 
     @cached_property
     def disputed(self) -> Counter[int]:
-        if not self.scope.verdicts.votes:
+        if not self.selection.judging.verdicts.votes:
             return Counter()
         return self._counts(f"{self.runs} where status = 'unverified' and stored_status = 'solved'")
 
@@ -131,4 +113,15 @@ class PerformanceTable:
 
     @property
     def _most_instances(self) -> int:
-        return max((self.partition.size("instance", group) for group in self.missing), default=0)
+        return max(self.groups.sizes["instance"])
+
+
+def _on_instances(table: str, kept: str) -> str:
+    return f"(from {table} t semi join {kept} k on k.group_id = t.group_id and k.id = t.instance)"
+
+
+def _with_parts(table: str, parts: str) -> str:
+    """All outcomes of the pairs that are read, and the performances that were filled in."""
+    columns = "group_id, algorithm, instance, class, value, unmeasured, runs"
+    return f"""(select {columns} from {parts} union all
+        select {columns} from {table} anti join {parts} using (group_id, algorithm, instance))"""

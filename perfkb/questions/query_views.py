@@ -1,40 +1,41 @@
 """The views that a named query reads. Each has the column `group_id`."""
 
 from perfkb.expressions.rounding import TIE
+from perfkb.questions.clauses import OWNERS
+from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judged_runs import SHARE_DIGITS
-from perfkb.questions.partition import OWNERS, Partition, restricted
+from perfkb.questions.judging import Judging
 from perfkb.questions.performance_table import PerformanceTable
-from perfkb.questions.scope import Scope
 from perfkb.store.records import Dataset
 from perfkb.store.views import RUN_COLUMNS, named_fields
 
 _RUN_COLUMNS = (*RUN_COLUMNS, "group_id", "algorithm_id", "instance_id", "stored_status")
 
 
-def data_views(scope: Scope, partition: Partition) -> dict[str, str]:
+def data_views(judging: Judging, groups: Groups) -> dict[str, str]:
     """`instances`, `algorithms` and `runs`."""
-    dataset = scope.dataset
+    dataset = judging.dataset
     views = {}
     for owner in OWNERS:
         fields = named_fields(dataset, owner, (owner, f"{owner}_id", "group_id"))
         views[f"{owner}s"] = f"""
-            select m.group_id, name as {owner}, id as {owner}_id {fields}
-            from {dataset.table(owner)} t join {partition.member_rows(owner)} m using (id)"""
+            select group_id, name as {owner}, id as {owner}_id {fields}
+            from {groups.rows(owner)} t"""
     fields = named_fields(dataset, "run", _RUN_COLUMNS)
     time = "" if "time" in dataset.fields_of("run") else ", null::double as time"
-    runs = partition.tagged(scope.runs_of(partition.members))
+    runs = groups.tagged(judging.runs)
     columns = f"repetition, status, answer {fields} {time}, stored_status"
     views["runs"] = _with_names(dataset, runs, columns)
     return views
 
 
 def ordered(performances: PerformanceTable) -> str:
-    return _with_names(performances.scope.dataset, performances.table, _columns(performances))
+    return _with_names(performances.groups.dataset, performances.table, _columns(performances))
 
 
 def quantified(performances: PerformanceTable) -> str:
     columns = _columns(performances, "q", "score")
-    return _with_names(performances.scope.dataset, performances.table, columns)
+    return _with_names(performances.groups.dataset, performances.table, columns)
 
 
 def ranking(performances: PerformanceTable) -> str:
@@ -60,7 +61,7 @@ def ranking(performances: PerformanceTable) -> str:
             select group_id, algorithm as id, count(*) as wrong
             from {performances.runs} where status = 'wrong' group by 1, 2
         ) using (group_id, id)"""
-    algorithms = performances.scope.dataset.table("algorithm")
+    algorithms = performances.groups.dataset.table("algorithm")
     return f"""
         select group_id,
             max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
@@ -69,9 +70,12 @@ def ranking(performances: PerformanceTable) -> str:
         {wrong_answers}"""
 
 
-def virtual_best(performances: PerformanceTable, algorithms: str | None = None) -> str:
-    """Each instance's best performance among the algorithms in this table of ids, or among all."""
-    table = restricted(performances.table, algorithm=algorithms)
+def virtual_best(performances: PerformanceTable, algorithms: Members | None = None) -> str:
+    """Each instance's best performance among these algorithms, or among all."""
+    table = performances.table
+    if algorithms:
+        in_group = "and m.group_id = p.group_id" if algorithms.is_keyed else ""
+        table = f"(from {table} p semi join {algorithms.table} m on m.id = p.algorithm {in_group})"
     columns = performances.columns
     if performances.blended:
         best_first = f"{columns.standing} desc, {columns.solved_share} desc, algorithm"
@@ -86,7 +90,7 @@ def virtual_best(performances: PerformanceTable, algorithms: str | None = None) 
             qualify class = min(class) over (partition by group_id, instance)"""
     return f"""
         select group_id, name as instance, id as instance_id, {_columns(performances, "q", "score")}
-        from ({best}) t join {performances.scope.dataset.table("instance")} on id = t.instance"""
+        from ({best}) t join {performances.groups.dataset.table("instance")} on id = t.instance"""
 
 
 PERFORMANCE_VIEWS = {

@@ -1,90 +1,82 @@
-"""Splits the instances and algorithms in scope by the attributes of `by`."""
+"""Splits groups by the attributes of `by`."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from perfkb.expressions.sql import Sql
 from perfkb.names import natural, plain
-from perfkb.questions.partition import OWNERS, Members, Partition, restricted
-from perfkb.store.memo import Memo
-from perfkb.store.records import Dataset, Value
-from perfkb.store.workspace import Workspace
+from perfkb.questions.clauses import Key
+from perfkb.questions.groups import REPETITION, Groups, Members
+from perfkb.store.records import Value
 
-Key = tuple[Value, ...]
-"""A group's value of each attribute."""
+_SQL_TYPES = {"number": "double", "text": "text", "boolean": "boolean", "null": "text"}
 
 
 class Attribute(NamedTuple):
-    """What `by` splits by: SQL over the `owner`'s table. That of a run is its repetition."""
+    """SQL over the table of its `owner`, which is instance, algorithm or repetition."""
 
-    name: str
     owner: str
-    column: str
+    sql: Sql
+
+    @property
+    def column(self) -> str:
+        return self.sql.text
 
 
-class Split:
-    """The `partition`, each group's id by its key, and what was worked out for all its groups.
+def keys_in(groups: Groups, attributes: Sequence[Attribute]) -> list[list[Key]]:
+    """For each group, the combinations of values that it has, in natural order with None last."""
+    places = _places(attributes)
+    parts: dict[str, list[list[Key]]] = {}
+    for owner, own in places.items():
+        columns = ", ".join(attributes[at].column for at in own)
+        parts[owner] = [[] for _ in range(groups.count)]
+        select = f"select distinct group_id, {columns} from {_rows(groups, owner)}"
+        for group, *values in groups.workspace.rows(select):
+            parts[owner][group].append(tuple(map(plain, values)))
+    listed = [at for own in places.values() for at in own]
+    order = sorted(range(len(listed)), key=listed.__getitem__)
 
-    These `results` are by question, and then by the question's arguments.
-    """
+    def combinations(group: int) -> list[Key]:
+        products = itertools.product(*(values[group] for values in parts.values()))
+        joined = (sum(product, ()) for product in products)
+        keys = [tuple(values[at] for at in order) for values in joined]
+        return sorted(keys, key=lambda key: list(map(_in_order, key)))
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        dataset: Dataset,
-        members: Members,
-        attributes: Sequence[Attribute],
-    ) -> None:
-        self.results: defaultdict[str, Memo] = defaultdict(Memo)
-        split_by: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for attribute in attributes:
-            split_by[attribute.owner][attribute.name] = attribute.column
-
-        of_runs: list[dict[str, Value]] = [{}]
-        for name, column in split_by.pop("run", {}).items():
-            runs = restricted(dataset.table("run"), **members)
-            of_runs = [
-                {name: each} for each in workspace.column(f"select distinct {column} from {runs}")
-            ]
-
-        parts: dict[str, str] = {}
-        values: dict[str, list[dict[str, Value]]] = {owner: [{}] for owner in OWNERS}
-        for owner, own in split_by.items():
-            chosen = restricted(dataset.table(owner), id=members[owner])
-            parts[owner], values[owner] = _parts(workspace, chosen, own)
-        counts = {owner: len(each) for owner, each in values.items()}
-        self.partition = Partition(workspace, dataset, members, parts, counts)
-
-        self.group_ids: dict[Key, int] = {}
-        for (instance, of_instance), (algorithm, of_algorithm), of_run in itertools.product(
-            enumerate(values["instance"]), enumerate(values["algorithm"]), of_runs
-        ):
-            of_group = of_instance | of_algorithm | of_run
-            key = tuple(of_group[attribute.name] for attribute in attributes)
-            part = {"instance": instance, "algorithm": algorithm}
-            self.group_ids[key] = self.partition.group_id(part)
-
-    def keys_after(self, start: Key) -> list[Key]:
-        """The rest of each key that has this start, in natural order, with None last."""
-        found = [key[len(start) :] for key in self.group_ids if key[: len(start)] == start]
-        return sorted(found, key=lambda key: [_in_order(value) for value in key])
+    return list(map(combinations, range(groups.count)))
 
 
-def _parts(
-    workspace: Workspace, chosen: str, columns: dict[str, str]
-) -> tuple[str, list[dict[str, Value]]]:
-    """A subquery of each `chosen` row's id and part, and the attributes' values in each part."""
-    listed = ", ".join(f"{column} as v{number}" for number, column in enumerate(columns.values()))
-    part = f"(dense_rank() over (order by {', '.join(f'v{n}' for n in range(len(columns)))}))"
-    table = workspace.stage(
-        f"select {part}::int - 1 as part, * from (select id, {listed} from {chosen})"
-    )
-    rows = workspace.rows(f"select distinct * exclude (id) from {table} order by part")
-    values: list[dict[str, Value]] = [
-        dict(zip(columns, map(plain, row), strict=True)) for _, *row in rows
-    ]
-    return f"(select id, part from {table})", values
+def split(whole: Groups, attributes: Sequence[Attribute], keys: Sequence[Key]) -> Groups:
+    """The one group of the `whole` as a group for each key."""
+    workspace, members = whole.workspace, dict(whole.members)
+    for owner, own in _places(attributes).items():
+        wanted: dict[str, tuple[str, Any]] = {"group_id": ("integer", range(len(keys)))}
+        for at in own:
+            wanted[f"v{at}"] = (_SQL_TYPES[attributes[at].sql.type], [key[at] for key in keys])
+        values = ", ".join(f"{attributes[at].column} as v{at}" for at in own)
+        equal = " and ".join(f"k.v{at} is not distinct from m.v{at}" for at in own)
+        table = workspace.stage(
+            f"""select group_id, id from (select id, {values} from {_rows(whole, owner)}) m
+            join {workspace.stage_columns(wanted)} k on {equal}"""
+        )
+        members[owner] = Members(table, is_keyed=True)
+    return replace(whole, count=len(keys), members=members)
+
+
+def _places(attributes: Sequence[Attribute]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for at, attribute in enumerate(attributes):
+        places[attribute.owner].append(at)
+    return places
+
+
+def _rows(groups: Groups, owner: str) -> str:
+    if owner != REPETITION:
+        return groups.rows(owner)
+    runs = groups.tagged(groups.dataset.table("run"))
+    return f"(select distinct group_id, repetition as id, repetition from {runs})"
 
 
 def _in_order(value: Value) -> tuple[bool, Any]:

@@ -1,18 +1,18 @@
 """The section on the best configuration, with its settings in a sentence."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text, setting_text
+from perfkb.answers.column_types import SETTING
 from perfkb.basis import Basis
 from perfkb.errors import counted
 from perfkb.influence.model.options import Options, describe
 from perfkb.language.top import TIED
 from perfkb.names import spell_name
 from perfkb.questions.models.samples import configurations_in, measure_of
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
 from perfkb.report.wording import listed
@@ -24,15 +24,15 @@ _MOST_NAMED = 15
 Settings = Mapping[str, Any]
 
 
-def predicted(inquiry: Inquiry, scope: Scope, of: str) -> Section:
+def predicted(inquiry: Inquiry, selection: Selection, of: str) -> Section:
     """By the model, beside the best that was measured."""
     part = inquiry.part("optimize(learn)")
-    if not part.table or not part.table.rows[0]["best_measured"]:
-        return measured(inquiry, scope, of)
+    if part.table is None or not part.table.rows[0]["best_measured"]:
+        return measured(inquiry, selection, of)
     row = part.table.rows[0]
-    options = describe(configurations_in(scope))
+    options = describe(configurations_in(selection))
     best, choice = row["best_measured"], row["configuration"]
-    result = _result(scope, row["best_score"])
+    result = _result(selection, row["best_score"])
     findings = [f"The best measured configuration{of}, with {result}, has {_told(best, options)}."]
     differing = {name: choice.get(name) for name in best if choice.get(name) != best[name]}
     if differing:
@@ -52,12 +52,12 @@ def predicted(inquiry: Inquiry, scope: Scope, of: str) -> Section:
     return Section(_TITLE, findings, parts)
 
 
-def measured(inquiry: Inquiry, scope: Scope, of: str) -> Section:
+def measured(inquiry: Inquiry, selection: Selection, of: str) -> Section:
     """By the measurements alone. Without a direction, both ends are named, and neither is best."""
-    measure = measure_of(scope)
+    measure = measure_of(selection)
     ends = {"best": inquiry}
     findings = []
-    if not scope.is_directed:
+    if not selection.judging.is_directed:
         ends = {
             end: inquiry.with_clause("using", f"{criterion}({spell_name(measure)})")
             for end, criterion in (("lowest", "minimize"), ("highest", "maximize"))
@@ -65,12 +65,12 @@ def measured(inquiry: Inquiry, scope: Scope, of: str) -> Section:
     parts, sides = [], {}
     for end, asking in ends.items():
         part = asking.part("rank", "top 1")
-        if not part.table:
+        if part.table is None:
             return Section(_TITLE, ["No configuration is called best.", part.remark], [part])
         row = part.table.rows[0]
         settings = sides[f"{end} measured"] = part.table.options.get(row["algorithm"], {})
-        told = _told(settings, describe(configurations_in(scope)))
-        result = _result(scope, row["score"])
+        told = _told(settings, describe(configurations_in(selection)))
+        result = _result(selection, row["score"])
         findings.append(f"The {end} measured configuration{of}, with {result}, has {told}.")
         if row.get(TIED):
             findings.append(f"It ties with {counted(len(row[TIED]), 'other')}.")
@@ -78,8 +78,8 @@ def measured(inquiry: Inquiry, scope: Scope, of: str) -> Section:
     return Section(_TITLE, findings, [*parts, _side_by_side(sides, "")])
 
 
-def _result(scope: Scope, score: float) -> str:
-    return f"{measure_of(scope)} at {cell_text(score)}"
+def _result(selection: Selection, score: float) -> str:
+    return f"{measure_of(selection)} at {cell_text(score)}"
 
 
 def _told(settings: Settings, options: Options) -> str:
@@ -126,5 +126,5 @@ def _side_by_side(sides: Mapping[str, Settings], caption: str) -> Part:
     """A row for each option. Settings are never rounded."""
     names = dict.fromkeys(name for settings in sides.values() for name in settings)
     rows = [[name, *(settings.get(name) for settings in sides.values())] for name in names]
-    table = replace(Answer.of(["option", *sides], rows, Basis()), exact=True)
+    table = Answer.of(["option", *sides], rows, Basis(), types=dict.fromkeys(sides, SETTING))
     return Part(table=table, caption=caption)

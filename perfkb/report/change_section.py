@@ -8,7 +8,7 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.errors import counted
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import term_charts, trends
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.release_changes import MATTERS, Change, that_matter
@@ -20,22 +20,22 @@ _MOST_LISTED = 10
 _KINDS = {"better": ", an improvement,", "worse": ", a regression,"}
 
 
-def section(inquiry: Inquiry, scope: Scope, along: str) -> Section:
+def section(inquiry: Inquiry, selection: Selection, along: str) -> Section:
     part = inquiry.part(f"changes(along = {along})")
     found = part.table
-    if not found:
+    if found is None:
         return Section(_TITLE, parts=[part])
     if not found.rows:
         finding = "The data supports no change from one release to the next."
         return Section(_TITLE, [finding], [part])
     measure = cell_text(found.basis.measure)
-    releases = [value for value in scope.values_of(Named(along)) if value is not None]
+    releases = [value for value in selection.values_of(Named(along)) if value is not None]
 
     def place(row: Mapping[str, Any]) -> tuple[int, int]:
         """In one release, the change for all configurations comes before the narrower ones."""
         return releases.index(row["after"]), 0 if row["term"] == "1" else 1 + row["term"].count("*")
 
-    large = that_matter(found, scope, along)
+    large = that_matter(found, selection, along)
     short_list = sorted(large[:_MOST_LISTED], key=lambda change: place(change.row))
     findings = [_overview(len(found.rows), len(large))]
     parts = []

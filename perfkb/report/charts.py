@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
+from string import Template
 from typing import Any
 
 import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
 from perfkb.answers.cells import cell_text, is_number, printable
+from perfkb.answers.chart_kinds import CURVES, KINDS, Kind, chosen
 from perfkb.answers.display_names import presented
+from perfkb.answers.models import ModelRows, ModelTerms
 from perfkb.answers.presentation import Presentation
 from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError
-from perfkb.questions.asking import ask
+from perfkb.questions.asking import ask_one
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import bars, curves, effect_charts, growth_chart, scatter, term_charts, trends
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
-from perfkb.report.kinds import CURVES, Kind, chosen
-from perfkb.report.plot import Plot as Chart
+from perfkb.report.plot import Plot
 from perfkb.store.store import Store
 
 
@@ -30,70 +32,28 @@ class Drawing:
         asked = answer.asked or Asked("", {}, StatedScope())
         self.answer = answer
         self.shown = answer.presentation
-        self.question = asked.question
         self.arguments = asked.arguments
-        self.scope = Scope(store, Clauses.of(asked.scope))
+        self.selection = Selection(store, Clauses.of(asked.scope))
+        self.declared, self.bars = declared_charts(store, answer)
 
-    def chart(self, kind: str | None = None, look: curves.Shared = curves.ALONE) -> Chart:
+    def chart(self, kind: str | None = None, look: curves.Shared = curves.ALONE) -> Plot:
         """The chart of that kind, or the default one. Panels of curves share a `look`."""
-        charts = self._charts(look)
-        return charts[chosen(kind, list(charts))](self)
+        wanted = chosen(kind, self.kinds)
+        return _curves(wanted, look, self) if wanted in CURVES else _DRAW[wanted](self)
 
-    @property
+    @cached_property
     def kinds(self) -> list[Kind]:
         """Those that suit the answer, the default first."""
-        return list(self._charts(curves.ALONE))
-
-    def _charts(self, look: curves.Shared) -> "Charts":
-        if "coefficient" in self.answer.columns:
-            return {"terms": _terms, "effects": _effects}
-        if self.question == "steps":
-            return {"history": _history}
-        if "along" in self.arguments:
-            return {"revisions": _revisions, "terms": _terms}
-        every_curve: Charts = {kind: partial(_curves, kind, look) for kind in CURVES}
-        match self.question:
-            case "rank" if self.has_curves:
-                return {**every_curve, "bars": _ranking}
-            case "rank":
-                return {"bars": _ranking, **every_curve}
-            case "table" | "borda" if "algorithm" in self.answer.columns:
-                return {"bars": _any_rows, **every_curve}
-            case "pareto":
-                return {"front": _front}
-            case "versus":
-                return {"bars": _gains}
-            case "vbs" | "sbs" | "potential":
-                return every_curve
-            case "compare" | "diff" | "regressions":
-                return {"scatter": _scatter}
-            case "portfolio":
-                return {"sizes": _sizes, **every_curve}
-            case "stability":
-                return {"ranks": _ranks}
-            case "evaluate" | "residuals":
-                return {"fit": _fit}
-            case "changes":
-                return {"terms": _terms}
-            case "contribution":
-                return {"bars": _contributions}
-            case "influence":
-                return {"bars": _influences, "effects": _effects}
-            case "explain":
-                return {"ratios": _statements, "effects": _effects}
-            case "interactions":
-                return {"bars": _interactions, "effects": _effects}
-            case "scaling":
-                return {"growth": _growth}
-            case "schedule":
-                return {"bars": _schedule}
-            case "selector" if "gap_closed" in self.answer.columns:
-                return {"bars": _selector}
-        return {"bars": _any_rows}
+        kinds = [kind for kind in self.declared if kind in (*CURVES, *_DRAW)]
+        if "along" not in self.arguments:
+            kinds = [kind for kind in kinds if kind != "revisions"]
+        if "bars" in kinds and kinds[0] in CURVES and not self.has_curves:
+            kinds.sort(key=lambda kind: kind != "bars")
+        return kinds or ["bars"]
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return self.renamed(outcomes_of(self.scope))
+        return self.renamed(outcomes_of(self.selection))
 
     def renamed(self, outcomes: Outcomes) -> Outcomes:
         return outcomes._replace(algorithms=self.shown.display_names(outcomes.algorithms))
@@ -119,7 +79,7 @@ class Drawing:
 
     def ask(self, question: str, **arguments: object) -> Answer:
         """Another question in the same scope."""
-        answer = ask(Catalogue(self.scope.store)[question], self.scope, arguments)
+        answer = ask_one(question, self.selection, **arguments)
         return presented(answer, self.shown)
 
     @property
@@ -136,11 +96,18 @@ def _outdated() -> PerfkbError:
     return PerfkbError(message, hint="Ask the question again.")
 
 
-Charts = Mapping[Kind, Callable[[Drawing], Chart]]
-"""The kinds that suit an answer, the default first, each with what draws it."""
+def declared_charts(store: Store, answer: Answer) -> tuple[list[Kind], Mapping[str, Any]]:
+    """The kinds that the answer's question declares, and what it says of its bars."""
+    if isinstance(answer, ModelTerms):
+        return ["terms", "effects"], {}
+    catalogue = Catalogue(store)
+    if answer.heads or not answer.asked or answer.asked.question not in catalogue:
+        return [], {}
+    question = catalogue[answer.asked.question]
+    return [chosen(str(kind), KINDS) for kind in question.charts], question.bars
 
 
-def _curves(kind: Kind, look: curves.Shared, drawing: Drawing) -> Chart:
+def _curves(kind: Kind, look: curves.Shared, drawing: Drawing) -> Plot:
     drawing.check_unchanged(drawing.outcomes)
     if drawing.shown.log is not None:
         look = look._replace(log=drawing.shown.log)
@@ -156,15 +123,19 @@ def _best_first(drawing: Drawing) -> Sequence[str]:
     return [row["algorithm"] for row in drawing.ask("rank").rows if row["algorithm"] in named]
 
 
-def _scatter(drawing: Drawing) -> Chart:
+def _scatter(drawing: Drawing) -> Plot:
     a, b = (each for each in drawing.arguments.values() if isinstance(each, AlgorithmSet))
     cluster = drawing.arguments.get("cluster")
     mark = drawing.shown.mark or (cluster.name if cluster else None)
-    outcomes = drawing.renamed(outcomes_of(drawing.scope, (a, b), mark))
+    outcomes = drawing.renamed(outcomes_of(drawing.selection, (a, b), mark))
     drawing.check_unchanged(outcomes)
     a, b = (_shown_set(each, drawing.shown) for each in (a, b))
     chart = scatter.scatter(outcomes, a, b, drawing.shown)
-    found = [_comparison(drawing.answer.rows[0])] if drawing.question == "compare" else []
+    found = (
+        [_comparison(drawing.answer.rows[0])]
+        if drawing.answer.type_of("difference").interval
+        else []
+    )
     return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
 
 
@@ -173,33 +144,25 @@ def _shown_set(algorithms: AlgorithmSet, shown: Presentation) -> AlgorithmSet:
     return AlgorithmSet(members, members[0].name if len(members) == 1 else algorithms.label)
 
 
-def _history(drawing: Drawing) -> Chart:
+def _history(drawing: Drawing) -> Plot:
     from perfkb.questions.algorithms.timelines import timelines_of
     from perfkb.report.history_charts import history
 
-    found = timelines_of(drawing.scope, drawing.arguments.get("along"))
+    found = timelines_of(drawing.selection, drawing.arguments.get("along"))
     drawing.check_size(found.basis)
     commits = drawing.shown.display_names(found.commits)
     measure = "time (s)" if found.measure == "time" else printable(found.measure)
     return history(found, drawing.answer.rows, commits, measure)
 
 
-def _front(drawing: Drawing) -> Chart:
+def _front(drawing: Drawing) -> Plot:
     from perfkb.questions.algorithms.pareto import trade_offs
     from perfkb.report.front_chart import front
 
-    found = trade_offs(drawing.scope, drawing.arguments["criteria"])
+    found = trade_offs(drawing.selection, drawing.arguments["criteria"])
     drawing.check_size(found.basis)
     chosen = {row["algorithm"] for row in drawing.answer.rows}
     return front(found, drawing.shown.display_names(found.algorithms), chosen)
-
-
-def _gains(drawing: Drawing) -> Chart:
-    baseline = _shown_set(drawing.arguments["baseline"], drawing.shown).label
-    axis = f"gain over {baseline}"
-    return bars.intervals(
-        "Beside the baseline", drawing.answer.rows, "algorithm", "difference", axis
-    )
 
 
 def _comparison(row: Mapping[str, Any]) -> str:
@@ -208,51 +171,45 @@ def _comparison(row: Mapping[str, Any]) -> str:
     return f"Difference {cell_text(row['difference'])}{interval}; {counts}."
 
 
-def _sizes(drawing: Drawing) -> Chart:
+def _sizes(drawing: Drawing) -> Plot:
     every_size = drawing.answer
     if not drawing.arguments.get("all"):
         every_size = drawing.ask("portfolio", **{**drawing.arguments, "all": True})
     return trends.sizes(every_size.rows, drawing.score, drawing.ask("vbs").rows[0]["score"])
 
 
-def _ranks(drawing: Drawing) -> Chart:
-    title = "How certain the ranking is"
-    return bars.intervals(title, drawing.answer.rows, "algorithm", "rank", axis="rank", zero=False)
-
-
-def _terms(drawing: Drawing) -> Chart:
+def _terms(drawing: Drawing) -> Plot:
     answer, measure = drawing.answer, drawing.measure
-    if "change" in answer.columns:
+    if not isinstance(answer, ModelTerms):
         return term_charts.changes(answer.rows, measure)
-    model = answer.model or answer.cut_model
-    return term_charts.whole_effects(answer.rows, model, measure, answer.basis.scale == "log")
+    return term_charts.whole_effects(
+        answer.rows, answer.whole, measure, answer.basis.scale == "log"
+    )
 
 
-def _statements(drawing: Drawing) -> Chart:
+def _statements(drawing: Drawing) -> Plot:
     return effect_charts.statements(drawing.answer.rows, drawing.measure)
 
 
-def _effects(drawing: Drawing) -> Chart:
+def _effects(drawing: Drawing) -> Plot:
     from perfkb.influence.explaining.profiles import SPREAD, profiles_of
     from perfkb.questions.models.model_background import averaged_over
 
-    model = drawing.answer.model or drawing.answer.cut_model or drawing.arguments["m"]
-    averaged = averaged_over(drawing.scope, model, drawing.arguments.get("space"))
+    model = (
+        drawing.answer.whole if isinstance(drawing.answer, ModelTerms) else drawing.arguments["m"]
+    )
+    averaged = averaged_over(drawing.selection, model, drawing.arguments.get("space"))
     background = averaged.background_of(model)
     profiles = profiles_of(background)
     return effect_charts.panels(profiles, drawing.measure, background.is_relative, SPREAD)
 
 
-def _interactions(drawing: Drawing) -> Chart:
-    rows = [{**row, "pair": f"{row['option']} with {row['other']}"} for row in drawing.answer.rows]
-    return bars.bars("Pairs of options that interact", rows, "pair", "strength", axis="strength")
-
-
-def _growth(drawing: Drawing) -> Chart:
+def _growth(drawing: Drawing) -> Plot:
     from perfkb.questions.models.growth_runs import growth_runs
 
+    assert isinstance(drawing.answer, ModelRows)
     size, models = drawing.arguments["n"], drawing.answer.models
-    series = growth_runs(drawing.scope, size).series
+    series = growth_runs(drawing.selection, size).series
     own_names = dict(zip(drawing.shown.display_names(list(series)), series, strict=True))
     laws = {}
     for row in drawing.answer.rows:
@@ -263,61 +220,74 @@ def _growth(drawing: Drawing) -> Chart:
     return growth_chart.growth(laws, size.name, drawing.measure, drawing.arguments.get("at"))
 
 
-def _revisions(drawing: Drawing) -> Chart:
+def _revisions(drawing: Drawing) -> Plot:
     along = drawing.arguments["along"]
-    steps = [cell_text(value) for value in drawing.scope.values_of(along) if value is not None]
+    steps = [cell_text(value) for value in drawing.selection.values_of(along) if value is not None]
     return trends.drift(drawing.answer.rows, along.name, steps, drawing.measure)
 
 
-def _fit(drawing: Drawing) -> Chart:
+def _fit(drawing: Drawing) -> Plot:
     from perfkb.questions.models.evaluate import predictions
 
-    found = predictions(drawing.scope, drawing.arguments["m"])
+    found = predictions(drawing.selection, drawing.arguments["m"])
     seen = np.broadcast_to(np.array(found.seen), len(found.measured)).tolist()
     return scatter.fit(found.algorithms, found.measured, found.predicted, seen, drawing.measure)
 
 
-def _ranking(drawing: Drawing) -> Chart:
-    return bars.bars("Ranking", drawing.answer.rows, "algorithm", "score", axis=drawing.score)
+def _bars(drawing: Drawing, from_zero: bool = True) -> Plot:
+    """A bar for each row, or a point with its interval, as the question declares them."""
+    answer, declared = drawing.answer, drawing.bars
+    names = {"score": drawing.score, "measure": drawing.measure}
+    for parameter, given in drawing.arguments.items():
+        if isinstance(given, AlgorithmSet):
+            names[parameter] = _shown_set(given, drawing.shown).label
+
+    def text(key: str, default: str) -> str:
+        return cell_text(Template(declared.get(key, default)).safe_substitute(names))
+
+    rows = _labelled_rows(answer, declared)
+    if rows is None:
+        label, value = _any_columns(answer)
+        declared = {"value": value, "title": f"{value} by {label}".replace("$", "$$")}
+        rows = [row | {_LABEL: row[label]} for row in answer.rows]
+    value = declared["value"]
+    title, axis = text("title", value), text("axis", value)
+    if ends := answer.type_of(value).interval:
+        rows = [row | {"low": row.get(ends[0]), "high": row.get(ends[1])} for row in rows]
+        chart = bars.intervals(title, rows, _LABEL, value, axis, zero=from_zero)
+    else:
+        chart = bars.bars(title, rows, _LABEL, value, axis, declared.get("inner"))
+    return chart._replace(notes=[*filter(None, [text("note", "")]), *chart.notes])
 
 
-def _contributions(drawing: Drawing) -> Chart:
-    title = "Contributions to the virtual best"
-    rows = drawing.answer.rows
-    chart = bars.bars(title, rows, "algorithm", "shapley", axis="contribution", inner="marginal")
-    reading = (
-        "Shapley: an algorithm's fair share of the virtual best. "
-        "Marginal: what would be lost without it."
-    )
-    return chart._replace(notes=[reading, *chart.notes])
-
-
-def _influences(drawing: Drawing) -> Chart:
-    axis = f"influence on {drawing.measure}"
-    return bars.bars("Influence of each option", drawing.answer.rows, "option", "influence", axis)
-
-
-def _schedule(drawing: Drawing) -> Chart:
-    return bars.bars("Schedule", drawing.answer.rows, "algorithm", "seconds", axis="seconds")
-
-
-def _selector(drawing: Drawing) -> Chart:
-    found = drawing.answer.rows[0]
-    rows = [
-        {"choice": "single best", "score": found["sbs"]},
-        {"choice": "selector", "score": found["score"]},
-        {"choice": "virtual best", "score": found["vbs"]},
+def _labelled_rows(answer: Answer, declared: Mapping[str, Any]) -> list[dict[str, Any]] | None:
+    """None unless the answer has the declared columns. `across` makes bars of one row's columns."""
+    across = declared.get("across", {})
+    label = Template(declared.get("label", ""))
+    needed = across or [
+        *label.get_identifiers(),
+        declared.get("value"),
+        *filter(None, [declared.get("inner")]),
     ]
-    title = "Choosing an algorithm for each instance"
-    return bars.bars(title, rows, "choice", "score", axis=drawing.score)
+    if not set(answer.columns).issuperset(needed):
+        return None
+    if across:
+        return [
+            {_LABEL: name, declared["value"]: answer[0][column]} for column, name in across.items()
+        ]
+    return [
+        row
+        | {_LABEL: label.safe_substitute({name: cell_text(cell, 4) for name, cell in row.items()})}
+        for row in answer.rows
+    ]
 
 
-def _any_rows(drawing: Drawing) -> Chart:
-    """The first column of floats, or else of any numbers, by the first column of texts."""
-    columns, rows = drawing.answer.columns, drawing.answer.rows
+def _any_columns(answer: Answer) -> tuple[str, str]:
+    """The first column of texts, and the first of floats or else of any numbers."""
+    columns, rows = answer.columns, answer.rows
     numbers = [name for name in columns if any(is_number(row[name]) for row in rows)]
     texts = [name for name in columns if name not in numbers]
-    if drawing.answer.grid and drawing.answer.grid.heads:
+    if answer.heads:
         hint = "`rank` with the same `by` has a heatmap."
         raise PerfkbError("no chart suits a table with a column per algorithm", hint=hint)
     if not (numbers and texts and len(rows) > 1):
@@ -326,5 +296,24 @@ def _any_rows(drawing: Drawing) -> Chart:
             hint="Try rank, compare, portfolio, contribution, stability, learn, influence, "
             "evaluate or changes.",
         )
-    value = next((name for name in numbers if isinstance(rows[0][name], float)), numbers[0])
-    return bars.bars(cell_text(f"{value} by {texts[0]}"), rows, texts[0], value, axis=value)
+    return texts[0], next(
+        (name for name in numbers if isinstance(rows[0][name], float)), numbers[0]
+    )
+
+
+_LABEL = ""
+"""The key of a bar's name in its row, which no column has."""
+_DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
+    "bars": _bars,
+    "ranks": partial(_bars, from_zero=False),
+    "scatter": _scatter,
+    "sizes": _sizes,
+    "history": _history,
+    "front": _front,
+    "terms": _terms,
+    "ratios": _statements,
+    "effects": _effects,
+    "growth": _growth,
+    "revisions": _revisions,
+    "fit": _fit,
+}

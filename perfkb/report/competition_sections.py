@@ -6,35 +6,35 @@ from dataclasses import replace
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
+from perfkb.answers.chart_kinds import CURVES
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.names import spell_value
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import family_section, pair_section
 from perfkb.report.curves import curves
 from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.inquiry import Inquiry
-from perfkb.report.kinds import CURVES
 from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
 from perfkb.report.wording import better_way, scored
 
 _LARGEST_PORTFOLIO = 5
 
 
-def contents(inquiry: Inquiry, scope: Scope, are_rivals: bool = True) -> Contents:
+def contents(inquiry: Inquiry, selection: Selection, are_rivals: bool = True) -> Contents:
     """Only of rivals would anyone make a portfolio."""
     ranked = inquiry.part("rank")
     ranking = ranked.table
-    if not ranking:
+    if ranking is None:
         hint = "Give `perfkb report` the clause that settles it, after the dataset's name."
         findings = [f"The {inquiry.nouns.algorithm}s are not ranked.", ranked.remark]
         return Contents([Section("Ranking", findings, [Part(ranked.query, caption=hint)])])
     names = [row["algorithm"] for row in ranking.rows]
-    outcomes = pair_section.outcomes_or_refusal(scope)
+    outcomes = pair_section.outcomes_or_refusal(selection)
 
     sections = []
     if isinstance(outcomes, Outcomes) and ranking.basis.instances > 1:
         sections.append(_curves(ranked, outcomes, names))
-    places = _ranking(inquiry, scope, ranking)
+    places = _ranking(inquiry, selection, ranking)
     sections.append(places)
     lone = [noun for noun in ("algorithm", "instance") if ranking.basis.count_of(noun) == 1]
     if lone:
@@ -42,7 +42,7 @@ def contents(inquiry: Inquiry, scope: Scope, are_rivals: bool = True) -> Content
         lacking = "families, portfolios, contributions or pairs to compare"
         sections.append(Section("Comparisons", remark=f"With one {noun} there are no {lacking}."))
     else:
-        for families in family_section.sections(inquiry, scope, names):
+        for families in family_section.sections(inquiry, selection, names):
             sections.append(families)
             for name, sentences in families.standings.items():
                 places.standings[name] += sentences
@@ -62,10 +62,10 @@ def _curves(ranked: Part, outcomes: Outcomes, names: list[str]) -> Section:
     return Section("Cactus plot", parts=[replace(ranked, table=None, charts=charts)])
 
 
-def _ranking(inquiry: Inquiry, scope: Scope, ranking: Answer) -> Section:
+def _ranking(inquiry: Inquiry, selection: Selection, ranking: Answer) -> Section:
     rows, basis = ranking.rows, ranking.basis
     winners = [row["algorithm"] for row in rows if row["rank"] == 1]
-    findings = [_first_place(inquiry, scope, ranking, winners)]
+    findings = [_first_place(inquiry, selection, ranking, winners)]
     unsound = [row["algorithm"] for row in rows if row.get("wrong")]
     if unsound:
         findings.append(f"{some(unsound)} gave {counted(basis.wrong, 'wrong answer')}.")
@@ -73,9 +73,9 @@ def _ranking(inquiry: Inquiry, scope: Scope, ranking: Answer) -> Section:
         return Section("Ranking", findings, [inquiry.part("rank")])
     table = inquiry.part("rank", charts=["bars"] if basis.instances == 1 else [])
     section = Section("Ranking", findings, [replace(table, role="ranking")])
-    section.standings = _standings(scope, ranking)
+    section.standings = _standings(selection, ranking)
     stability = inquiry.part("stability", charts=["ranks"])
-    if not stability.table or stability.table.rows[0]["first"] is None:
+    if stability.table is None or stability.table.rows[0]["first"] is None:
         section.remark = "Nothing can be resampled, so it is not known how certain this is."
         return section
     first, second = rows[0]["algorithm"], rows[1]["algorithm"]
@@ -83,14 +83,16 @@ def _ranking(inquiry: Inquiry, scope: Scope, ranking: Answer) -> Section:
     if len(winners) == 1:
         share = stability.table.rows[0]["first"]
         findings.append(f"{first} comes first in {share:.1%} of resamples.")
-        if lead.table and lead.table.rows[0]["low"] is not None:
+        if lead.table is not None and lead.table.rows[0]["low"] is not None:
             verdict = _verdict(lead.table.rows[0]["low"], lead.table.rows[0]["high"])
             findings.append(f"The 95% interval of its lead over {second} {verdict}.")
     section.parts += [stability, lead]
     return section
 
 
-def _first_place(inquiry: Inquiry, scope: Scope, ranking: Answer, winners: list[str]) -> str:
+def _first_place(
+    inquiry: Inquiry, selection: Selection, ranking: Answer, winners: list[str]
+) -> str:
     rows = ranking.rows
     if not any(row["solved"] for row in rows):
         return f"No {inquiry.nouns.algorithm} solves anything."
@@ -100,7 +102,9 @@ def _first_place(inquiry: Inquiry, scope: Scope, ranking: Answer, winners: list[
         place = f"tie for first of {len(rows):,}"
     else:
         place = f"ranks first of {len(rows):,}"
-    result = f"{scored(scope, rows[0]['score'])} ({better_way(scope.criterion.score_rises)})"
+    result = (
+        f"{scored(selection, rows[0]['score'])} ({better_way(selection.criterion.score_rises)})"
+    )
     if len(winners) == 1 and _counts_tell(ranking):
         result += _solved(rows[0]["solved"], ranking)
     return f"{some(winners)} {place}, with {result}."
@@ -115,13 +119,13 @@ def _solved(count: float, ranking: Answer) -> str:
     return f" and {round(count, 2):,} of {ranking.basis.instances:,} instances solved"
 
 
-def _standings(scope: Scope, ranking: Answer) -> dict[str, list[str]]:
+def _standings(selection: Selection, ranking: Answer) -> dict[str, list[str]]:
     sharing = Counter(row["rank"] for row in ranking.rows)
     shows_counts = _counts_tell(ranking)
     standings = {}
     for row in ranking.rows[:MOST_ROWS]:
         rank = "Shares rank" if sharing[row["rank"]] > 1 else "Rank"
-        result = scored(scope, row["score"])
+        result = scored(selection, row["score"])
         if shows_counts:
             result += _solved(row["solved"], ranking)
         sentence = f"{rank} {row['rank']:,} of {len(ranking.rows):,}, with {result}."
@@ -142,7 +146,7 @@ def _portfolios(inquiry: Inquiry, ranking: Answer) -> Section:
     size = min(_LARGEST_PORTFOLIO, len(ranking.rows))
     best = inquiry.part(f"portfolio({size}, all = true, budget = 2)", charts=["sizes"])
     findings = []
-    if potential.table and best.table:
+    if potential.table is not None and best.table is not None:
         findings.append(_gap(inquiry, potential.table, best.table))
     return Section("Portfolios", findings, [potential, best])
 
@@ -166,7 +170,7 @@ def _gap(inquiry: Inquiry, potential: Answer, portfolios: Answer) -> str:
 def _contributions(inquiry: Inquiry) -> Section:
     algorithm, instance = inquiry.nouns
     part = inquiry.part("contribution", charts=["bars"])
-    most = max(part.table.rows, key=lambda row: row["marginal"]) if part.table else None
+    most = max(part.table.rows, key=lambda row: row["marginal"]) if part.table is not None else None
     if not (most and most["marginal"]):
         return Section("Contributions", parts=[part])
     finding = f"No {algorithm} would be missed more from the virtual best than {most['algorithm']}"

@@ -7,9 +7,10 @@ import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
+from perfkb.answers.models import Effects
 from perfkb.errors import counted, some
 from perfkb.questions.models.samples import measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import best_section
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
@@ -25,15 +26,15 @@ _LARGE_SHARE_OF_SPREAD = 0.5
 """An absolute error is large beyond this share of what the median alone would be off by."""
 
 
-def sections(inquiry: Inquiry, scope: Scope, of: str) -> Iterator[Section]:
+def sections(inquiry: Inquiry, selection: Selection, of: str) -> Iterator[Section]:
     """`of` says which release they are about, if there are several."""
     learned = inquiry.part("learn", charts=["terms"])
     model = learned.table
-    if not model:
+    if model is None:
         yield Section("Model", ["There is no model.", learned.remark], [Part(learned.query)])
-        yield best_section.measured(inquiry, scope, of)
+        yield best_section.measured(inquiry, selection, of)
         return
-    inquiry.known["learn"] = model
+    inquiry.known.names["learn"] = model
     basis = model.basis
     findings = [f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."]
     if basis.error is not None:
@@ -46,47 +47,47 @@ def sections(inquiry: Inquiry, scope: Scope, of: str) -> Iterator[Section]:
     terms = [{**row, "term": changed(row["term"])} for row in model.rows]
     learned.table = replace(model, rows=terms)
 
-    if doubt := _doubt(model, scope):
+    if doubt := _doubt(model, selection):
         findings[0] = f"No reliable model of {basis.measure} was found{of}."
         findings.append(f"{doubt}, so no conclusion is drawn from it.")
-        yield best_section.measured(inquiry, scope, of)
+        yield best_section.measured(inquiry, selection, of)
         unreliable = replace(learned, charts=[], title="The model's terms", folded=True)
         yield Section("Model", findings, [unreliable])
         yield fit
         return
-    yield _explanation(inquiry, scope, of)
-    yield best_section.predicted(inquiry, scope, of)
+    yield _explanation(inquiry, selection, of)
+    yield best_section.predicted(inquiry, selection, of)
     yield _influences(inquiry, basis.measure or "")
     yield Section("Model", findings, [learned])
     yield fit
 
 
-def _doubt(model: Answer, scope: Scope) -> str:
+def _doubt(model: Answer, selection: Selection) -> str:
     """Why the model cannot be trusted, if it cannot."""
     basis = model.basis
     if basis.error is None:
         return "There are too few configurations to test it"
     limit = _LARGE_ERROR
     if basis.error_kind != "relative":
-        values = measured_in(scope).sample.target
+        values = measured_in(selection).sample.target
         limit = _LARGE_SHARE_OF_SPREAD * float(np.abs(values - np.median(values)).mean())
     # The report speaks only of values that were measured.
     error = basis.error if basis.error_at_values is None else basis.error_at_values
     return "That error is large" if error > limit else ""
 
 
-def _explanation(inquiry: Inquiry, scope: Scope, of: str) -> Section:
+def _explanation(inquiry: Inquiry, selection: Selection, of: str) -> Section:
     title = "What the options do"
     part = inquiry.part("explain(learn)", charts=["ratios", "effects"])
-    if not (part.table and part.table.sentences):
+    if not isinstance(part.table, Effects):
         return Section(title, parts=[part])
     if not part.table.rows:
         return Section(title, [f"No option has an effect beyond noise{of}."], [part])
     sentences = [part.table.sentences.of(row) for row in part.table.rows[:_LEADING]]
     findings = [f"The largest effects{of}: {'; '.join(sentences)}."]
-    if scope.is_directed:
+    if selection.judging.is_directed:
         measure = part.table.sentences.measure
-        findings.append(f"For {measure}, {better_way(scope.criterion.score_rises)}.")
+        findings.append(f"For {measure}, {better_way(selection.criterion.score_rises)}.")
     return Section(title, findings, [part])
 
 
@@ -94,7 +95,9 @@ def _influences(inquiry: Inquiry, measure: str) -> Section:
     part = inquiry.part("influence(learn)", charts=["bars"])
     pairs = inquiry.part("interactions(learn)", more=f"top {_PAIRS}")
     return Section(
-        "Influences", _strongest(part.table, measure) if part.table else [], [part, pairs]
+        "Influences",
+        _strongest(part.table, measure) if part.table is not None else [],
+        [part, pairs],
     )
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.answers.chart_kinds import Kind
 from perfkb.errors import PerfkbError, counted
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes
-from perfkb.report.kinds import Kind
 from perfkb.report.plot import Axis, Line, Look, Offer, Panel, Plot, look
 
 _ALL_NAMED = 15

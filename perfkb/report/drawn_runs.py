@@ -13,8 +13,8 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.names import plain
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import Performances, performances_of
+from perfkb.questions.selection import Selection
 
 FAMILY = "family"
 _TIME = "time (s)"
@@ -98,20 +98,20 @@ class Outcomes(NamedTuple):
 
 
 def outcomes_of(
-    scope: Scope, sets: Sequence[AlgorithmSet] = (), mark: str | None = None
+    selection: Selection, sets: Sequence[AlgorithmSet] = (), mark: str | None = None
 ) -> Outcomes:
     """The values by which the criterion orders solved runs; if it only counts them, their times.
 
     Instances are marked by their family, unless `mark` is another attribute or `none`.
     """
-    if not scope.criterion.classes[0].value:
-        scope = _timed(scope)
-    performances = Performances(scope, sets, reads="order")
+    if not selection.criterion.classes[0].value:
+        selection = _timed(selection)
+    performances = performances_of(selection, sets, reads="order")
     matrix = matrix_of(performances)
-    values = np.where(_drawn_classes(scope)[matrix.classes], matrix.value, np.nan)
+    values = np.where(_drawn_classes(selection)[matrix.classes], matrix.value, np.nan)
     if not np.isfinite(values).any():
         raise PerfkbError("no run is solved, so there is nothing to draw")
-    criterion = scope.criterion.criterion
+    criterion = selection.criterion.criterion
     timed = criterion.measure == "time"
     return Outcomes(
         algorithms=matrix.algorithms,
@@ -120,34 +120,34 @@ def outcomes_of(
         values=values,
         measure=_TIME if timed else criterion.measure,
         lower_is_better=criterion.classes[0].sign < 0,
-        limit=scope.cutoff if timed and criterion.heeds_cutoff else None,
+        limit=selection.judging.cutoff if timed and criterion.heeds_cutoff else None,
         basis=performances.basis,
         marked_by=mark or FAMILY,
     )
 
 
-def _timed(scope: Scope) -> Scope:
-    if "time" not in scope.columns("run"):
-        name = scope.criterion.criterion.name
+def _timed(selection: Selection) -> Selection:
+    if "time" not in selection.columns("run"):
+        name = selection.criterion.criterion.name
         raise PerfkbError(f"{name} gives runs no values that could be drawn")
-    using = parse_expression("par2" if scope.cutoff else "minimize(time)")
-    return Scope(scope.store, scope.clauses._replace(using=using))
+    using = parse_expression("par2" if selection.judging.cutoff else "minimize(time)")
+    return Selection(selection.store, selection.clauses._replace(using=using))
 
 
-def _drawn_classes(scope: Scope) -> Array:
+def _drawn_classes(selection: Selection) -> Array:
     """By their numbers, from 1: the best class, and solved ones that share its measure and axis."""
-    best, *others = scope.criterion.criterion.classes
+    best, *others = selection.criterion.criterion.classes
     measure = best.value.span.text if best.value else None
     alike = [each.solved and each.value and each.value.span.text == measure for each in others]
     return np.array([False, True, *alike], bool)
 
 
 def _families(performances: Performances, mark: str | None) -> list[str] | None:
-    scope = performances.scope
-    if (mark or FAMILY) not in scope.columns("instance") and mark in (None, "none"):
+    selection = performances.selection
+    if (mark or FAMILY) not in selection.columns("instance") and mark in (None, "none"):
         return None
-    attribute = scope.attribute(Named(mark or FAMILY))
+    attribute = selection.attribute(Named(mark or FAMILY))
     if attribute.owner != "instance":
         raise PerfkbError(f"'{mark}' describes {attribute.owner}s, but the points are instances")
     select = f"select {attribute.column} from {performances.chosen('instance')} order by id"
-    return [cell_text(plain(value)) or "(none)" for value in scope.workspace.column(select)]
+    return [cell_text(plain(value)) or "(none)" for value in selection.workspace.column(select)]

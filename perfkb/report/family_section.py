@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.answers.grid import Grid, Head, Line
+from perfkb.answers.column_types import ColumnType, Head
 from perfkb.errors import counted, some
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import MOST_ROWS, Part, Section
 
@@ -38,14 +38,14 @@ class _Place(NamedTuple):
         return (self.behind - self.ahead) / (self.ahead + self.level + self.behind)
 
 
-def sections(inquiry: Inquiry, scope: Scope, ranked: Sequence[str]) -> list[Section]:
+def sections(inquiry: Inquiry, selection: Selection, ranked: Sequence[str]) -> list[Section]:
     """One, if the instances have families."""
-    if "family" not in scope.columns("instance"):
+    if "family" not in selection.columns("instance"):
         return []
-    if not 1 < len(scope.values_of(Named("family"))) <= _MOST_FAMILIES:
+    if not 1 < len(selection.values_of(Named("family"))) <= _MOST_FAMILIES:
         return []
     part = inquiry.part("rank", "by family")
-    if not part.table:
+    if part.table is None:
         return [Section("Families", parts=[part])]
     by_size = sorted(part.table.groups.items(), key=lambda item: -item[1].basis.instances)
     families = {cell_text(family) or "(none)": group for (family,), group in by_size}
@@ -103,7 +103,9 @@ def _heatmap(ranks: Part, families: Families, ranked: Sequence[str]) -> Part:
     table = Answer.of(columns, rows, next(iter(families.values())).basis)
     reading = "Each cell is a rank: darker is better. It is blank where nothing is solved."
     part = replace(ranks, title="Ranks", role="heatmap", caption=f"{reading}\n{ranks.caption}")
-    part.table = replace(table, grid=Grid([Line()] * len(rows), 0, heads))
+    part.table = replace(
+        table, types={columns[at]: ColumnType(head=head) for at, head in heads.items()}
+    )
     if len(shown) < len(ranked):
         part.remark = f"Only the best {len(shown):,} of {len(ranked):,} have a column."
     return part
@@ -111,7 +113,7 @@ def _heatmap(ranks: Part, families: Families, ranked: Sequence[str]) -> Part:
 
 def _winners(ranks: Part, families: Families) -> Part:
     """A line for each family, in which none of several that tie stands for the others."""
-    assert ranks.table
+    assert ranks.table is not None
     rows = []
     for family, group in families.items():
         leaders, first = _leaders(group), group.rows[0]
@@ -124,7 +126,7 @@ def _winners(ranks: Part, families: Families) -> Part:
             result = ["(none)", None, None, []]
         rows.append([family, group.basis.instances, *result])
     columns = ["family", "instances", "winner", "score", "solved", "tied"]
-    table = replace(Answer.of(columns, rows, ranks.table.basis), seconds=ranks.table.seconds)
+    table = Answer.of(columns, rows, ranks.table.basis, types=ranks.table.types)
     if not any(row["tied"] for row in table.rows):
         table = table.only(columns[:-1])
     query = f"{ranks.query} having rank = 1 and solved > 0"

@@ -8,7 +8,7 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name
 from perfkb.questions.algorithms.pareto import TradeOffs, trade_offs
 from perfkb.questions.directions import measure_signs
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report.front_chart import front
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
@@ -19,14 +19,14 @@ _MOST_TRIED = 3
 """Of the other measures. Logs may have dozens, and each try reads all runs."""
 
 
-def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
+def sections(inquiry: Inquiry, selection: Selection, of: str = "") -> list[Section]:
     """One, if a second measure tells the algorithms apart. `of` names the release, if any.
 
     Where nobody has said which way a measure is better, the findings name what they assume.
     """
-    dataset = scope.dataset
+    dataset = selection.dataset
     measures = dataset.fields_of("run", "measure")
-    first = scope.criterion.criterion.measure
+    first = selection.criterion.criterion.measure
     if first not in measures:
         return []
     using = inquiry.clauses.get("using") or dataset.criterion or f"minimize({spell_name(first)})"
@@ -38,12 +38,12 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
             f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})",
         ]
         try:
-            found = trade_offs(plain.scope(), [parse_expression(each) for each in criteria])
+            found = trade_offs(plain.selection(), [parse_expression(each) for each in criteria])
         except PerfkbError:
             continue
         if len(set(found.scores[:, 1].tolist())) < 2:
             continue
-        assumed = [] if scope.is_directed else [first]
+        assumed = [] if selection.judging.is_directed else [first]
         if not signs[second]:
             assumed.append(second)
         findings = _findings(found, assumed, inquiry.nouns.algorithm, of)
@@ -54,7 +54,7 @@ def sections(inquiry: Inquiry, scope: Scope, of: str = "") -> list[Section]:
 
 def _drawn(part: Part, found: TradeOffs, assumed: list[str]) -> Part:
     """Names that only list the options are left out, since those have columns of their own."""
-    assert part.table
+    assert part.table is not None
     table = part.table
     named = {row["algorithm"] for row in table.rows}
     has_options = len(table.columns) > 1 + len(found.columns)

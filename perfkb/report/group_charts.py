@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from string import Template
 
 import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
+from perfkb.answers.chart_kinds import CURVES, Kind, chosen
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
 from perfkb.report import axes, curves, style, trends
-from perfkb.report.charts import Drawing
-from perfkb.report.kinds import CURVES, Kind, chosen
+from perfkb.report.charts import Drawing, declared_charts
 from perfkb.report.plot import Plot, Size
 from perfkb.store.store import Store
 
@@ -26,16 +26,6 @@ _PANEL = Size(320, 260)
 _SQUARE_PANEL = Size(300, 300)
 _HEATMAP_GROUPS = 30
 _HEATMAP_ALGORITHMS = 20
-
-
-class _Trend(NamedTuple):
-    """The columns that name a line and give its values."""
-
-    label: str
-    value: str
-
-
-_TRENDS = {"influence": _Trend("option", "influence"), "rank": _Trend("algorithm", "score")}
 
 
 def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Plot:
@@ -55,21 +45,21 @@ def chart_of(store: Store, answer: Answer, kind: str | None = None) -> Plot:
 
 
 def _unranged(store: Store, answer: Answer, kind: str | None) -> Plot:
-    question = answer.asked.question if answer.asked else ""
-    if not answer.rows and (question != "steps" or answer.groups):
+    declared, bars = declared_charts(store, answer)
+    if not answer.rows and ("history" not in declared or answer.groups):
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
     by = ", ".join(answer.basis.by)
     groups = {_group_name(key): each for key, each in answer.groups.items() if each.rows}
-    order = _best_first(answer) if question == "rank" else []
+    order = _best_first(answer) if "heatmap" in declared else []
     drawings = {name: Drawing(store, each) for name, each in groups.items()}
 
     within = _kinds_of_panels(drawings.values())
     across: list[Kind] = []
-    if question in _TRENDS and by in VERSIONS:
+    if "revisions" in declared and bars and by in VERSIONS:
         across.append("revisions")
-    if question == "rank":
+    if "heatmap" in declared:
         across.append("heatmap")
     prefers_panels = len(groups) <= _FEW_GROUPS and by not in VERSIONS
     kind = chosen(kind, within + across if prefers_panels else across + within)
@@ -77,7 +67,7 @@ def _unranged(store: Store, answer: Answer, kind: str | None) -> Plot:
         return _panels(drawings, kind, by, order)
     if kind == "heatmap":
         return _heatmap(groups, order, by)
-    return _trend(groups, _TRENDS[question], order, by)
+    return _trend(groups, bars, order, by)
 
 
 def _group_name(key: tuple[object, ...]) -> str:
@@ -101,20 +91,21 @@ def _best_first(answer: Answer) -> list[str]:
     return sorted(listed, key=lambda name: (-listed[name], behind[name], name))
 
 
-def _trend(groups: Mapping[str, Answer], columns: _Trend, order: list[str], by: str) -> Plot:
+def _trend(
+    groups: Mapping[str, Answer], bars: Mapping[str, str], order: list[str], by: str
+) -> Plot:
     """The lines come in `order`, or else highest first."""
+    (label,), value = Template(bars["label"]).get_identifiers(), bars["value"]
     series = {name: [math.nan] * len(groups) for name in order}
     for place, group in enumerate(groups.values()):
         for row in group.rows:
-            series.setdefault(row[columns.label], [math.nan] * len(groups))[place] = row[
-                columns.value
-            ]
+            series.setdefault(row[label], [math.nan] * len(groups))[place] = row[value]
     if not order:
         series = {
             name: series[name] for name in sorted(series, key=lambda name: -np.nanmax(series[name]))
         }
-    title = f"{columns.value.capitalize()} over each {by}"
-    return trends.trend(title, by, list(groups), series, columns.value)
+    title = f"{value.capitalize()} over each {by}"
+    return trends.trend(title, by, list(groups), series, value)
 
 
 def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Plot:

@@ -11,7 +11,7 @@ from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS, folded
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.readers.tables.plan import parse_plans
 
 BY_NAME = "algorithm"
@@ -44,42 +44,44 @@ class Sequencing(NamedTuple):
     along: str | None = None
 
 
-def of_algorithms(scope: Scope, is_known: bool = False) -> Sequencing | None:
+def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | None:
     """If the algorithms are commits, builds or releases of one program, or are known to be."""
-    names = scope.workspace.column(f"select name from {scope.chosen('algorithm')} order by id")
+    names = selection.workspace.column(
+        f"select name from {selection.groups.chosen('algorithm')} order by id"
+    )
     # Where the instances have revisions, `steps` runs along those.
-    if len(names) < 2 or scope.columns("instance").keys() & set(VERSIONS):
+    if len(names) < 2 or selection.columns("instance").keys() & set(VERSIONS):
         return None
     for noun, pattern in _ORDERED_NAMES.items():
         if all(pattern.fullmatch(name.lower()) for name in names):
-            return Sequencing(noun, _along(scope, names, names_tell=True))
-    noun_by_header = _noun_of_header(scope)
-    if noun_by_header or is_known or _are_hashes(names) or _have_own_commits(scope, len(names)):
+            return Sequencing(noun, _along(selection, names, names_tell=True))
+    noun_by_header = _noun_of_header(selection)
+    if noun_by_header or is_known or _are_hashes(names) or _have_own_commits(selection, len(names)):
         are_numbers = all(map(_NUMBER.fullmatch, names))
-        return Sequencing(noun_by_header or "commit", _along(scope, names, are_numbers))
+        return Sequencing(noun_by_header or "commit", _along(selection, names, are_numbers))
     return None
 
 
-def of_instances(scope: Scope) -> str | None:
+def of_instances(selection: Selection) -> str | None:
     """The attribute, if the instances are the same benchmarks in one release after another."""
-    name = next((name for name in VERSIONS if name in scope.columns("instance")), None)
+    name = next((name for name in VERSIONS if name in selection.columns("instance")), None)
     if name is None:
         return None
     try:
-        found = timelines_of(scope, Named(name))
+        found = timelines_of(selection, Named(name))
     except PerfkbError:
         return None
     typical = statistics.median(len(each.places) for each in found.timelines)
     return name if typical >= SHORTEST else None
 
 
-def _along(scope: Scope, names: Sequence[str], names_tell: bool) -> str | None:
+def _along(selection: Selection, names: Sequence[str], names_tell: bool) -> str | None:
     """What sorts the commits, if their names or dates contradict the order of import."""
     if names_tell and oldest_first(names) != list(range(len(names))):
         return BY_NAME
-    for name, stored in scope.dataset.fields_of("algorithm").items():
-        select = f"select {stored.column} from {scope.chosen('algorithm')} order by id"
-        if contradicts_order(name, scope.workspace.column(select)):
+    for name, stored in selection.dataset.fields_of("algorithm").items():
+        select = f"select {stored.column} from {selection.groups.chosen('algorithm')} order by id"
+        if contradicts_order(name, selection.workspace.column(select)):
             return name
     return None
 
@@ -93,20 +95,20 @@ def _are_hashes(names: Sequence[str]) -> bool:
     return has_letters and len(programs) == 1 and len(hashes) >= _MOST_NAMES * len(names)
 
 
-def _have_own_commits(scope: Scope, count: int) -> bool:
+def _have_own_commits(selection: Selection, count: int) -> bool:
     """As pytest-benchmark records them: a commit for each build, and all on one branch."""
-    if not {"commit", "branch"} <= scope.dataset.fields_of("algorithm").keys():
+    if not {"commit", "branch"} <= selection.dataset.fields_of("algorithm").keys():
         return False
-    commits, branches = (scope.values_of(Named(name)) for name in ("commit", "branch"))
+    commits, branches = (selection.values_of(Named(name)) for name in ("commit", "branch"))
     return len(commits) >= _MOST_NAMES * count and len(branches) == 1
 
 
-def _noun_of_header(scope: Scope) -> str | None:
+def _noun_of_header(selection: Selection) -> str | None:
     """By the header of the column that named the algorithms."""
-    text = scope.store.definitions("plan").get(scope.dataset.name)
+    text = selection.store.definitions("plan").get(selection.dataset.name)
     headers = {
         folded(header)
-        for plan in (parse_plans(text, scope.dataset.name) if text else ())
+        for plan in (parse_plans(text, selection.dataset.name) if text else ())
         for header, role in plan.columns.items()
         if role.kind == "algorithm"
     }

@@ -15,7 +15,7 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.names import spell_name, spell_value
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import competition_sections, pair_section
 from perfkb.report.history_charts import history, single_histories
 from perfkb.report.history_evidence import BY_NAME, Sequencing
@@ -36,12 +36,12 @@ _SHORT_HASH = 10
 Row = Mapping[str, Any]
 
 
-def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
+def contents(inquiry: Inquiry, selection: Selection, order: Sequencing) -> Contents:
     """Of a dataset whose algorithms are the commits."""
     try:
-        found = timelines_of(scope, Named(order.along) if order.along else None)
+        found = timelines_of(selection, Named(order.along) if order.along else None)
     except PerfkbError as error:
-        ranked = competition_sections.contents(inquiry, scope, are_rivals=False)
+        ranked = competition_sections.contents(inquiry, selection, are_rivals=False)
         lack = Section("Changes", [_UNTOLD, refusal(error)])
         return replace(ranked, sections=[lack, *ranked.sections])
     steps, *others = sections(inquiry, order, found)
@@ -49,17 +49,17 @@ def contents(inquiry: Inquiry, scope: Scope, order: Sequencing) -> Contents:
 
     # Benchmarks come and go, and two commits can be compared only on those that both ran.
     has_gaps = any(len(each.places) < len(found.commits) for each in found.timelines)
-    if has_gaps and not scope.policy:
+    if has_gaps and not selection.policy:
         inquiry = inquiry.with_clause("missing", "drop")
     offered = newest_first[:MOST_ROWS]
-    if steps.parts and steps.parts[0].table:
+    if steps.parts and steps.parts[0].table is not None:
         steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
     own = [steps, *others, _ends(inquiry, found, order.noun)]
     if len(found.commits) <= _FEW_COMMITS:
-        ranked = competition_sections.contents(inquiry, inquiry.scope(), are_rivals=False)
+        ranked = competition_sections.contents(inquiry, inquiry.selection(), are_rivals=False)
         return replace(ranked, sections=own + ranked.sections)
     if len(found.timelines) > 1:
-        outcomes = pair_section.outcomes_or_refusal(inquiry.scope())
+        outcomes = pair_section.outcomes_or_refusal(inquiry.selection())
         own.append(pair_section.section(inquiry, outcomes, newest_first, rival="next"))
     return Contents(own, algorithms=offered, noun=order.noun)
 
@@ -68,10 +68,10 @@ def sections(inquiry: Inquiry, order: Sequencing, found: Timelines) -> list[Sect
     """The lasting changes, and a chart of any one benchmark."""
     question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
     part = inquiry.part(question)
-    if not part.table and len(found.commits) < SHORTEST:
+    if part.table is None and len(found.commits) < SHORTEST:
         remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
         return [Section("Changes", remark=remark)]
-    if not part.table:
+    if part.table is None:
         return [Section("Changes", [_UNTOLD, part.remark], [Part(part.query)])]
     rows = part.table.rows
     findings = [_overview(rows, found, order), *_highlights(rows, found)]
@@ -146,7 +146,7 @@ def _short(commit: str) -> str:
 
 
 def _benchmarks(steps: Part, found: Timelines, measure: str) -> list[Section]:
-    assert steps.table
+    assert steps.table is not None
     most = max(min(_MOST_BENCHMARKS, _MOST_POINTS // len(found.commits)), 1)
     charts = list(islice(single_histories(found, steps.table.rows, measure), most))
     if len(found.timelines) == 1 or not charts:
@@ -163,7 +163,7 @@ def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
     first, last = found.commits[0], found.commits[-1]
     part = inquiry.part(f"compare({spell_value(last)}, {spell_value(first)})")
     title = "Then and now"
-    if not part.table:
+    if part.table is None:
         return Section(title, parts=[part])
     row = part.table.rows[0]
     findings = []

@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.chart_kinds import Kind
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_clauses, parse_script
-from perfkb.language.evaluation import Evaluator
-from perfkb.language.results import Value
+from perfkb.language.environment import Environment
+from perfkb.language.statements import Interpreter
 from perfkb.names import spell_name, spell_value
-from perfkb.questions.clauses import Clauses
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report.group_charts import chart_of
-from perfkb.report.kinds import Kind
 from perfkb.report.sections import Part
 from perfkb.report.wording import Nouns
 from perfkb.store.store import Store
@@ -28,7 +27,7 @@ class Inquiry:
 
     store: Store
     clauses: dict[str, str]
-    known: dict[str, Value] = field(default_factory=dict)
+    known: Environment = field(default_factory=Environment)
     nouns: Nouns = field(default_factory=Nouns)
 
     @classmethod
@@ -42,9 +41,8 @@ class Inquiry:
     def ending(self) -> str:
         return " ".join(f"{name} {text}" for name, text in self.clauses.items())
 
-    def scope(self) -> Scope:
-        clauses = Evaluator(self.store).clauses(parse_clauses(self.ending), Clauses())
-        return Scope(self.store, clauses)
+    def selection(self) -> Selection:
+        return Interpreter(self.store).selection(parse_clauses(self.ending))
 
     def where(self, condition: str) -> "Inquiry":
         """The same, on fewer instances."""
@@ -55,7 +53,7 @@ class Inquiry:
     def with_clause(self, name: str, text: str | None) -> "Inquiry":
         """The same, with another clause of that kind, or with none."""
         clauses = {each: own for each, own in (self.clauses | {name: text}).items() if own}
-        return replace(self, clauses=clauses, known={})
+        return replace(self, clauses=clauses, known=Environment())
 
     def calling(self, nouns: Nouns) -> "Inquiry":
         return replace(self, nouns=nouns)
@@ -63,7 +61,7 @@ class Inquiry:
     def answer(self, question: str, more: str = "") -> Answer:
         text = self._text(question, more)
         logging.getLogger("perfkb.progress").debug(text)
-        answer = Evaluator(self.store, self.known).run(*parse_script(text))
+        answer = Interpreter(self.store, self.known).run(*parse_script(text))
         assert answer is not None
         return answer
 

@@ -10,7 +10,7 @@ from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import VERSIONS, spell_value
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import (
     change_section,
     competition_sections,
@@ -34,7 +34,7 @@ class _Latest(NamedTuple):
     """The runs of the last release. `of` names it, and `along` is the attribute, if any."""
 
     inquiry: Inquiry
-    scope: Scope
+    selection: Selection
     of: str
     along: str | None
 
@@ -51,11 +51,11 @@ def report(
     name = store.dataset(dataset).name
     inquiry = Inquiry.of(store, name, clauses)
     check = inquiry.answer("check")
-    scope = inquiry.scope()
+    selection = inquiry.selection()
     if {"using", "cutoff"} & inquiry.clauses.keys():
         # Compiling it now refuses a faulty criterion once, instead of in every section.
-        _ = scope.criterion
-    contents, nouns = _contents(inquiry, scope, kind)
+        _ = selection.criterion
+    contents, nouns = _contents(inquiry, selection, kind)
     caption = nouns.put_into(check.caption)
     checked = Part(f"check {inquiry.ending}", check, caption=caption)
     has_expected_gaps = nouns.instance == "benchmark" and all(
@@ -68,16 +68,16 @@ def report(
     return page(name, contents), contents.sections
 
 
-def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Contents, Nouns]:
+def _contents(inquiry: Inquiry, selection: Selection, kind: str | None) -> tuple[Contents, Nouns]:
     """With what the algorithms and instances of the whole page are called."""
-    if kind is None and scope.dataset.fields_of("algorithm", "option"):
-        return _configurations(inquiry, scope)
+    if kind is None and selection.dataset.fields_of("algorithm", "option"):
+        return _configurations(inquiry, selection)
     if kind != "competition":
-        if along := history_evidence.of_instances(scope):
-            return _releases(inquiry, scope, along)
-        if order := history_evidence.of_algorithms(scope, is_known=kind == "history"):
+        if along := history_evidence.of_instances(selection):
+            return _releases(inquiry, selection, along)
+        if order := history_evidence.of_algorithms(selection, is_known=kind == "history"):
             nouns = Nouns(order.noun, "benchmark")
-            contents = history_sections.contents(inquiry.calling(nouns), scope, order)
+            contents = history_sections.contents(inquiry.calling(nouns), selection, order)
             if kind is None:
                 contents.caption = _GUESSED
             return contents, nouns
@@ -85,57 +85,59 @@ def _contents(inquiry: Inquiry, scope: Scope, kind: str | None) -> tuple[Content
         raise PerfkbError(
             "a history needs several commits, or the same benchmarks in several revisions"
         )
-    contents = competition_sections.contents(inquiry, scope)
-    contents.sections += front_section.sections(inquiry, scope)
+    contents = competition_sections.contents(inquiry, selection)
+    contents.sections += front_section.sections(inquiry, selection)
     return contents, inquiry.nouns
 
 
-def _configurations(inquiry: Inquiry, scope: Scope) -> tuple[Contents, Nouns]:
-    latest = _latest(inquiry.calling(Nouns("configuration", "workload")), scope)
-    nouns = _across_releases(latest, scope)
-    sections = [] if scope.is_directed else [_direction(scope)]
+def _configurations(inquiry: Inquiry, selection: Selection) -> tuple[Contents, Nouns]:
+    latest = _latest(inquiry.calling(Nouns("configuration", "workload")), selection)
+    nouns = _across_releases(latest, selection)
+    sections = [] if selection.judging.is_directed else [_direction(selection)]
     sound, failures = _without_failures(latest)
     sections += failures
-    sections += configuration_sections.sections(sound.inquiry, sound.scope, sound.of)
-    sections += front_section.sections(latest.inquiry, latest.scope, latest.of)
+    sections += configuration_sections.sections(sound.inquiry, sound.selection, sound.of)
+    sections += front_section.sections(latest.inquiry, latest.selection, latest.of)
     if latest.along:
-        sections.append(change_section.section(inquiry.calling(nouns), scope, latest.along))
-    if len(latest.scope.values_of(Named("instance"))) == 1:
+        sections.append(change_section.section(inquiry.calling(nouns), selection, latest.along))
+    if len(latest.selection.values_of(Named("instance"))) == 1:
         return Contents(sections), nouns
     return _with_competition(sections, latest), nouns
 
 
 def _without_failures(latest: _Latest) -> tuple[_Latest, list[Section]]:
     """Where a failed run has no score, the model is of the configurations that never failed."""
-    if "among" in latest.inquiry.clauses or latest.scope.criterion.quantifications[-1]:
+    if "among" in latest.inquiry.clauses or latest.selection.criterion.quantifications[-1]:
         return latest, []
-    instances = len(latest.scope.values_of(Named("instance")))
-    rows = latest.scope.workspace.rows(
-        f"""select name from {latest.scope.chosen("algorithm")}
-        where id in (select algorithm from {latest.scope.runs()} where status != 'solved')
+    instances = len(latest.selection.values_of(Named("instance")))
+    rows = latest.selection.workspace.rows(
+        f"""select name from {latest.selection.groups.chosen("algorithm")}
+        where id in (select algorithm from {latest.selection.runs()} where status != 'solved')
         order by name"""
     )
     if not rows:
         return latest, []
     inquiry = latest.inquiry.with_clause("among", f"solved = {instances}")
-    if not inquiry.part("check").table:
+    if inquiry.part("check").table is None:
         return latest, []
     failed = f"{counted(len(rows), 'configuration')} failed{latest.of}"
     finding = f"{failed}: {some(name for (name,) in rows)}. The model is of the others."
-    return latest._replace(inquiry=inquiry, scope=inquiry.scope()), [Section("Failures", [finding])]
+    return latest._replace(inquiry=inquiry, selection=inquiry.selection()), [
+        Section("Failures", [finding])
+    ]
 
 
-def _direction(scope: Scope) -> Section:
+def _direction(selection: Selection) -> Section:
     """A measure called `performance` may well be a time."""
     reading = "Until then, higher and lower say nothing about better or worse."
-    return Section("Direction", [unknown_direction(scope.criterion.criterion.measure), reading])
+    return Section("Direction", [unknown_direction(selection.criterion.criterion.measure), reading])
 
 
-def _releases(inquiry: Inquiry, scope: Scope, along: str) -> tuple[Contents, Nouns]:
+def _releases(inquiry: Inquiry, selection: Selection, along: str) -> tuple[Contents, Nouns]:
     """The same algorithms and workloads in one release after another."""
-    latest = _latest(inquiry.calling(Nouns(instance="workload")), scope)
-    nouns = _across_releases(latest, scope)
-    found = timelines_of(scope, Named(along))
+    latest = _latest(inquiry.calling(Nouns(instance="workload")), selection)
+    nouns = _across_releases(latest, selection)
+    found = timelines_of(selection, Named(along))
     order = Sequencing("release", along)
     sections = history_sections.sections(inquiry.calling(nouns), order, found)
     if found.basis.algorithms == 1:
@@ -144,33 +146,33 @@ def _releases(inquiry: Inquiry, scope: Scope, along: str) -> tuple[Contents, Nou
 
 
 def _with_competition(sections: list[Section], latest: _Latest) -> Contents:
-    competition = competition_sections.contents(latest.inquiry, latest.scope)
+    competition = competition_sections.contents(latest.inquiry, latest.selection)
     for section in competition.sections:
         if section.findings and latest.of:
             section.findings = [*section.findings, f"That is{latest.of}."]
     return replace(competition, sections=sections + competition.sections)
 
 
-def _latest(inquiry: Inquiry, scope: Scope) -> _Latest:
+def _latest(inquiry: Inquiry, selection: Selection) -> _Latest:
     """An average over releases may be true of none, so all but the changes is about the last."""
     last_values: dict[str, str] = {}
     for name in VERSIONS:
-        if name not in scope.columns("instance"):
+        if name not in selection.columns("instance"):
             continue
-        values = [value for value in scope.values_of(Named(name)) if value is not None]
+        values = [value for value in selection.values_of(Named(name)) if value is not None]
         if len(values) > 1:
             inquiry = inquiry.where(f"{name} = {spell_value(values[-1])}")
-            scope = inquiry.scope()
+            selection = inquiry.selection()
             last_values[name] = cell_text(values[-1])
     of = f" in release {', '.join(last_values.values())}" if last_values else ""
-    return _Latest(inquiry, scope, of, next(iter(last_values), None))
+    return _Latest(inquiry, selection, of, next(iter(last_values), None))
 
 
-def _across_releases(latest: _Latest, scope: Scope) -> Nouns:
+def _across_releases(latest: _Latest, selection: Selection) -> Nouns:
     nouns = latest.inquiry.nouns
     if not latest.along:
         return nouns
-    releases, instances = (scope.values_of(Named(name)) for name in (latest.along, "instance"))
+    releases, instances = (selection.values_of(Named(name)) for name in (latest.along, "instance"))
     noun = "release" if len(releases) == len(instances) else "pair of release and workload"
     return nouns._replace(instance=noun)
 

@@ -53,12 +53,12 @@ class Table(NamedTuple):
 
 
 def table_of(part: Part, places: Mapping[str, int]) -> Table:
-    assert part.table
+    assert part.table is not None
     answer = part.table
     count = min(len(answer.body), MOST_ROWS)
     shown = answer.picked(range(count))
     texts = text_columns(shown, _MOST_LISTED)
-    heads = shown.grid.heads if shown.grid else {}
+    heads = {shown.columns.index(name): head for name, head in shown.heads.items()}
     follows_a_rank = not heads and len(texts) > 1 and texts[0].numeric and not texts[1].numeric
     pinned = 1 if follows_a_rank else 0
 
@@ -106,8 +106,6 @@ def _classes(**applying: bool) -> str:
 
 def _shades(ranks: Answer) -> dict[Any, str]:
     """The class of each rank. The scale is logarithmic, so that the first places differ most."""
-    assert ranks.grid
-    columns = [ranks.columns[at] for at in ranks.grid.heads]
-    taken = {row[name] for row in ranks.rows for name in columns} - {None}
+    taken = {row[name] for row in ranks.rows for name in ranks.heads} - {None}
     span = math.log(max([2, *taken]))
     return {rank: f"shade{round((_SHADES - 1) * math.log(rank) / span)}" for rank in taken}

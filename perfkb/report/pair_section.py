@@ -7,7 +7,7 @@ from perfkb.answers.captions import caption
 from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.inquiry import Inquiry
@@ -19,9 +19,9 @@ _MOST_VALUES = 1_000_000
 """The page holds the runs of all algorithms that can be picked, up to so many."""
 
 
-def outcomes_or_refusal(scope: Scope) -> Outcomes | PerfkbError:
+def outcomes_or_refusal(selection: Selection) -> Outcomes | PerfkbError:
     try:
-        return outcomes_of(scope)
+        return outcomes_of(selection)
     except PerfkbError as error:
         return error
 

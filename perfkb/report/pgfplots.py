@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.answers.latex_text import comment, escaped, in_one_line, number
 from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
 from perfkb.report import layout
 from perfkb.report.axes import Scale
-from perfkb.report.latex_text import comment, escaped, in_one_line, number
 from perfkb.report.layout import AXIS_ROOM, PRINT_SCALE, Layout, Placed
 from perfkb.report.plot import Band, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Texts
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfkb.answers.cells import printable
+from perfkb.answers.chart_kinds import SUFFIXES
 from perfkb.answers.presentation import PLAIN, Presentation
-from perfkb.report.kinds import SUFFIXES
 from perfkb.report.pgfplots import pgfplots
 from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, rendered

@@ -16,7 +16,7 @@ from perfkb.influence.model.options import Options, describe
 from perfkb.names import spell_name
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.samples import configurations_in, measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 MATTERS = 0.05
@@ -44,21 +44,23 @@ class Change(NamedTuple):
         return abs(math.log1p(self.share))
 
 
-def that_matter(found: Answer, scope: Scope, along: str) -> list[Change]:
+def that_matter(found: Answer, selection: Selection, along: str) -> list[Change]:
     """Largest first."""
-    options = describe(configurations_in(scope))
+    options = describe(configurations_in(selection))
 
     @cache
     def measured(release: Value) -> dict[str, float]:
-        clauses = scope.clauses._replace(group=((Named(along), release),))
-        each = measured_in(Scope(scope.store, clauses))
+        clauses = selection.clauses._replace(group=((Named(along), release),))
+        each = measured_in(Selection(selection.store, clauses))
         return dict(zip(each.algorithms, each.sample.target.tolist(), strict=True))
 
     @cache
     def members(condition: str) -> list[str]:
         among = parse_expression(condition) if condition else None
-        chosen = Scope(scope.store, scope.clauses._replace(among=among)).chosen("algorithm")
-        return scope.workspace.column(f"select name from {chosen} order by id")
+        chosen = Selection(selection.store, selection.clauses._replace(among=among)).groups.chosen(
+            "algorithm"
+        )
+        return selection.workspace.column(f"select name from {chosen} order by id")
 
     changes = []
     for row in found.rows:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.chart_kinds import SUFFIXES
+from perfkb.answers.latex import latex
 from perfkb.answers.plain_formats import as_csv, as_json, as_markdown
 from perfkb.errors import PerfkbError, some
-from perfkb.report.kinds import SUFFIXES
-from perfkb.report.latex import latex
 from perfkb.store.store import Store
 
 _TABLES: dict[str, Callable[[Answer], str]] = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from perfkb.answers.cells import cell_text
 from perfkb.errors import some
 from perfkb.names import spell_name
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _COUNT = re.compile(r"(?<![\w'\"])(\d[\d,]*) (algorithm|instance)(s?)\b")
 _MEANS = ("minimize(", "maximize(")
@@ -40,9 +40,9 @@ def listed(items: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def scored(scope: Scope, score: float) -> str:
+def scored(selection: Selection, score: float) -> str:
     """As in `a par2 score of 12`, or `a mean accuracy of 0.9` where the score is just that."""
-    compiled = scope.criterion
+    compiled = selection.criterion
     criterion = compiled.criterion
     is_mean = criterion.name.startswith(_MEANS) and not any(compiled.quantifications[1:])
     kind = f"mean {criterion.measure}" if is_mean else f"{criterion.name} score"

@@ -119,12 +119,18 @@ def _of_criterion(criterion: str) -> list[Node]:
 
 
 def _of_question(question: str) -> Iterator[Node]:
-    """A named question is SQL, and can name a criterion only in its example."""
-    for statement in parse_script(question_header(question).get("example", "")):
+    """A question in SQL can name a criterion only in its example."""
+    script = question_header(question).get("example", "") if is_sql(question) else question
+    for statement in parse_script(script):
         for expression in expressions_of(statement):
             for node in walk(expression):
                 if isinstance(node, Scoped) and "using" in node.clauses:
                     yield node.clauses["using"]
+
+
+def is_sql(question: str) -> bool:
+    """Whether a question's text is SQL, which begins with its header, and not a script."""
+    return question.lstrip().startswith("--")
 
 
 def question_header(question: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
 from perfkb.names import plain, spell_number
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.readers.formats.aslib_files import IMPUTED
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.store import Store
@@ -37,7 +37,7 @@ def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]
     """Makes the folder, and returns the number of runs and what the user should know."""
     import yaml
 
-    scenario = _Scenario(Scope(store, Clauses(Named(dataset.name))))
+    scenario = _Scenario(Selection(store, Clauses((Named(dataset.name),))))
     runs, steps = scenario.runs(), scenario.steps()
     folder.mkdir()
     comment = IMPUTED + json.dumps(scenario.imputed) if scenario.imputed else ""
@@ -52,11 +52,11 @@ def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]
 
 
 class _Scenario:
-    def __init__(self, scope: Scope) -> None:
-        scope.require_direction()
-        self._scope = scope
-        self._dataset = scope.dataset
-        self._db = scope.workspace
+    def __init__(self, selection: Selection) -> None:
+        selection.judging.require_direction()
+        self._selection = selection
+        self._dataset = selection.dataset
+        self._db = selection.workspace
         self.notes: list[str] = []
         self.imputed: dict[str, float] = {}
         self._algorithms = self._db.column(
@@ -91,7 +91,7 @@ class _Scenario:
     def _directed_measures(self) -> dict[str, _Measure]:
         """The criterion's comes first. One of no known direction cannot be stated."""
         fields = self._dataset.fields_of("run")
-        criterion = self._scope.criterion.criterion
+        criterion = self._selection.criterion.criterion
         measures = {}
         if criterion.measure in fields:
             maximize = criterion.classes[0].sign > 0
@@ -123,9 +123,9 @@ class _Scenario:
 
     def _run_rows(self) -> Sequence[Sequence[Any]]:
         """A run is `ok` only if the criterion counts it as solved. A failure has a runtime."""
-        criterion = self._scope.criterion
+        criterion = self._selection.criterion
         cutoff = literal(self._dataset.cutoff)
-        table = self._db.stage(f"from {self._scope.runs()}")  # with their answers judged
+        table = self._db.stage(f"from {self._selection.runs()}")  # with their answers judged
         # `judged` passes on no other key, so each run's row number stands in for its algorithm.
         judged = criterion.judged(f"(select * replace (rowid as algorithm) from {table})")
         runs = f"""select r.* replace (status::text as status), j.counts from {table} r

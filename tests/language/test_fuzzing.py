@@ -9,7 +9,7 @@ import pytest
 import perfkb
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_script
-from perfkb.language.evaluation import Evaluator
+from perfkb.language.statements import Interpreter
 from perfkb.questions.catalogue import Catalogue
 from perfkb.store.database import reading
 
@@ -80,7 +80,7 @@ def test_edited_queries(kb):
                 )
             text = " ".join(edited)
             try:
-                evaluator = Evaluator(store)
+                evaluator = Interpreter(store)
                 outcomes |= {
                     type(answer.caption)
                     for answer in map(evaluator.run, parse_script(text))

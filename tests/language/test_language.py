@@ -70,7 +70,7 @@ def test_answers(kb, text, column, expected):
         ("diff(c-1, a)", "quote it: 'c-1'"),
         ("diff(a)", "needs its argument 'b'"),
         ("diff(a, b) among [a]", "leaves out the algorithm 'b'"),
-        ("rank.score missing drop", "has 4 rows"),
+        ("rank.score + 1 missing drop", "a list of 4 values"),
         ("diff(a, b).dif", "Did you mean 'diff'"),
         ("assert 3", "needs a condition"),
         ("project(diff(a, b), x)", "not a model"),

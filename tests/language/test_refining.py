@@ -43,7 +43,7 @@ def test_top_names_those_that_tie_in_the_new_order(kb):
 
 def test_the_best_stay_marked_when_rows_move(kb):
     table = kb.query("table(solved) by family order by family desc")
-    best = [[table.columns[at] for at in sorted(line.best)] for line in table.grid.lines]
+    best = [[name for name in table.columns if name in line.best] for line in table.lines]
     assert [row["family"] for row in table.rows] == ["y", "x", "total"]
     assert best == [["b", "a10", "a9", "c"], ["b", "a10", "a9", "a"], ["b", "a10", "a9"]]
 

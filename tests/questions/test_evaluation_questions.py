@@ -70,7 +70,7 @@ def test_a_table_by_folder_with_figures_of_their_own(planted):
     kept = [each for each in INSTANCES if number_of(each) > 0]
     best = {("virtual best", i): min(times.get((a, i), 999) for a in ALGORITHMS) for i in kept}
     assert [row["folder"] for row in table.rows] == ["grid", "miter", "x/y", "total"]
-    for row, line in zip(table.rows, table.grid.lines, strict=True):
+    for row, line in zip(table.rows, table.lines, strict=True):
         own = [each for each in kept if row["folder"] in (folder_of(each), "total")]
         sat = [each for each in own if answer_of(each) == "sat"]
         assert row["instances"] == len(own)
@@ -79,7 +79,7 @@ def test_a_table_by_folder_with_figures_of_their_own(planted):
             assert row[f"{name} sat"] == solved(times | best, name, sat, 60)
             assert row[f"{name} fast"] == solved(times | best, name, own, 10)
         lowest = min(row[f"{name} score"] for name in ALGORITHMS)
-        bold = {table.columns[at] for at in line.best if table.columns[at].endswith("score")}
+        bold = {column for column in line.best if column.endswith("score")}
         assert bold == {f"{name} score" for name in ALGORITHMS if row[f"{name} score"] == lowest}
 
 
@@ -192,7 +192,7 @@ def test_scores_follow_a_measure_that_is_better_when_higher(load):
     kb = load(runs, measures=["profit"], using="maximize(profit)")
     ranked = kb.query("table(score) using geomean(profit)")
     assert list(by_algorithm(ranked, "score").items()) == [("elm", approx(16)), ("ash", approx(10))]
-    assert [bool(line.best) for line in ranked.grid.lines] == [True, False]
+    assert [bool(line.best) for line in ranked.lines] == [True, False]
     for expression in ("profit / best(profit)", "sqrt(profit / 1000)", "1 / profit"):
         assert kb.query(f"sbs using geomean({expression})").rows[0]["algorithms"] == ["elm"]
     totals = by_algorithm(kb.query("rank using quality(profit)"), "total")

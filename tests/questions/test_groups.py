@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from perfkb.questions import matrix, scope
+from perfkb.questions import matrix
 
 USERS = """-- name = "{name}"
 -- parameters = {{ a = "algorithm" }}
@@ -48,8 +48,7 @@ def test_a_group_gets_what_it_gets_alone(runs, policy):
         assert same(group_of(grouped, family="f7", team="t1"), alone)
 
 
-def test_many_different_arguments(runs, monkeypatch):
-    monkeypatch.setattr(scope, "_MOST_VARIANTS", 2)
+def test_many_different_arguments(runs):
     question = "diff((rank top 2), (rank order by rank desc top 1)) missing worst"
     grouped = runs.query(f"{question} by family")
     for family in ("f0", "f19"):

@@ -1,8 +1,8 @@
 import subprocess
 
 from perfkb import Answer
+from perfkb.answers.latex import latex
 from perfkb.basis import Basis
-from perfkb.report.latex import latex
 
 
 def test_tables_and_formulas_compile_fit_the_page_and_keep_their_text(asked, program, tmp_path):

@@ -10,7 +10,6 @@ from perfkb.errors import PerfkbError
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
 
 
 class _Likeness(NamedTuple):
@@ -19,9 +18,7 @@ class _Likeness(NamedTuple):
     disagreements: int
 
 
-def alike(scope: Scope, a: AlgorithmSet | None = None) -> Answer:
-    scope.ids("algorithm", a.members if a else ())
-    performances = Performances(scope)
+def alike(performances: Performances, a: AlgorithmSet | None = None) -> Answer:
     matrix = matrix_of(performances, "name")
     if a:
         return _nearest_to(a, matrix, performances.basis)

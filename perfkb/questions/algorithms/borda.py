@@ -12,12 +12,10 @@ from perfkb.expressions.tree import word
 from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
 
 
-def borda(scope: Scope) -> Answer:
+def borda(performances: Performances) -> Answer:
     """The criterion says which result is better. Time only shares out a point between equals."""
-    performances = Performances(scope, reads="order")
     matrix = matrix_of(performances, "name")
     classes = performances.criterion.classes
     is_result = np.array([False, *(each.solved or each.value is not None for each in classes)])
@@ -47,25 +45,26 @@ def borda(scope: Scope) -> Answer:
 
 def _keeps_fractions(performances: Performances) -> Array:
     """For each instance, whether its file says that the points were shared by exact times."""
-    if "exact_times" not in performances.scope.columns("instance"):
+    if "exact_times" not in performances.selection.columns("instance"):
         return np.array(False)
     return np.array([value == 1 for value in values_of(performances, "exact_times")])
 
 
 def _times(performances: Performances, matrix: Matrix) -> Array:
     """The median time of each pair's runs, or NaN."""
-    scope = performances.scope
+    selection = performances.selection
     times = np.full(matrix.value.shape, np.nan)
-    if "time" not in scope.columns("run"):
+    if "time" not in selection.columns("run"):
         return times
 
     def places(owner: str) -> str:
         return f"""(select id as {owner}, row_number() over (order by name) - 1 as at_{owner}
             from {performances.chosen(owner)})"""
 
-    found = scope.workspace.arrays(
-        f"""select at_algorithm, at_instance, median({scope.columns("run")["time"].text}) as time
-        from {scope.runs_of(performances.members)}
+    time = selection.columns("run")["time"].text
+    found = selection.workspace.arrays(
+        f"""select at_algorithm, at_instance, median({time}) as time
+        from {performances.runs}
         join {places("algorithm")} using (algorithm) join {places("instance")} using (instance)
         group by 1, 2 having time is not null"""
     )

@@ -24,7 +24,6 @@ from perfkb.questions.algorithms.observations import (
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
 
 Cells = tuple[Array, Array]
 
@@ -43,8 +42,9 @@ class _Comparison(NamedTuple):
     observed: str
 
 
-def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None) -> Answer:
-    performances = Performances(scope, [a, b])
+def compare(
+    performances: Performances, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None
+) -> Answer:
     matrix = matrix_of(performances, "name")
     pair = [sorted(matrix.rows_of(each.names)) for each in (a, b)]
     (found,) = _compared(performances, matrix, [pair], cluster)
@@ -55,9 +55,9 @@ def compare(scope: Scope, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | Non
     return Answer.one(_row(found, performances.criterion), _noted(performances, note))
 
 
-def versus(scope: Scope, baseline: AlgorithmSet, cluster: Named | None = None) -> Answer:
-    scope.ids("algorithm", baseline.members)
-    performances = Performances(scope)
+def versus(
+    performances: Performances, baseline: AlgorithmSet, cluster: Named | None = None
+) -> Answer:
     matrix = matrix_of(performances, "name")
     base = sorted(matrix.rows_of(baseline.names))
     others = [at for at in range(len(matrix.algorithms)) if [at] != base]
@@ -84,7 +84,7 @@ def _compared(
 ) -> list[_Comparison]:
     """Each pair has two sides, and each side the matrix's rows of its algorithms."""
     clusters = clusters_of(performances, cluster)
-    if len(matrix.instances) > 1 or not performances.scope.dataset.repeated:
+    if len(matrix.instances) > 1 or not performances.selection.groups.has_repetitions:
         return [_over_instances(performances, matrix, sides, clusters) for sides in pairs]
     runs = runs_on_one_instance(performances, matrix)
     return [_over_repetitions(performances.criterion, matrix, runs, sides) for sides in pairs]
@@ -164,7 +164,7 @@ def _over_instances(
         interval = intervals.over_instances(mine, theirs, clusters.numbers, step, timed)
     else:
         interval = intervals.paired(mine - theirs, clusters.numbers, step)
-    if performances.blended:
+    if performances.whole.blended:
         signs = np.sign(matrix.q[first] - matrix.q[second])
     else:
         signs = winners(
@@ -248,7 +248,7 @@ def _step_between(performances: Performances, matrix: Matrix, first: Cells, seco
         return _range_of_outcomes(criterion)
     penalty = worst.at(None) or 0
     fall = max(size_of(matrix.q[cells] - penalty) for cells in (first, second))
-    cutoff = performances.scope.cutoff if _is_timed_under_cutoff(criterion) else None
+    cutoff = performances.selection.judging.cutoff if _is_timed_under_cutoff(criterion) else None
     return intervals.unseen_step(fall, matrix.value[first], matrix.value[second], cutoff or np.inf)
 
 

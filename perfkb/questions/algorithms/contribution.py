@@ -7,7 +7,6 @@ from perfkb.answers.answer import Answer
 from perfkb.expressions.rounding import TIE
 from perfkb.questions.matrix import matrix_blocks, solved_count
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
 
 _NO_PENALTY = (
     "The criterion has no penalty below these runs, "
@@ -15,8 +14,7 @@ _NO_PENALTY = (
 )
 
 
-def contribution(scope: Scope) -> Answer:
-    performances = Performances(scope)
+def contribution(performances: Performances) -> Answer:
     basis = performances.basis
     penalty = _penalty(performances)
     marginal, shapley, unique = np.zeros((3, basis.algorithms))

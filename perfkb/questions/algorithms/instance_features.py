@@ -13,7 +13,7 @@ from perfkb.names import spell_name
 from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 FOLD = "fold"
@@ -43,18 +43,18 @@ class Described(NamedTuple):
 def describe(
     performances: Performances, named: Sequence[Named] | None, cost: Named | None
 ) -> Described:
-    scope = performances.scope
-    known = scope.dataset.fields_of("instance")
+    selection = performances.selection
+    known = selection.dataset.fields_of("instance")
     for each in [*(named or ()), cost]:
         if each and each.name not in known:
             raise unknown("instance attribute", each.name, known, each.span)
     if named is None:
-        names = _default_features(scope, cost)
+        names = _default_features(selection, cost)
     else:
         names = list(dict.fromkeys(each.name for each in named))
     if not names:
         raise PerfkbError("a selector needs at least one feature")
-    is_text = np.array([scope.columns("instance")[name].type == "text" for name in names])
+    is_text = np.array([selection.columns("instance")[name].type == "text" for name in names])
     texts: dict[str, dict[Value, int]] = {}
     columns = []
     for name, text in zip(names, is_text, strict=True):
@@ -72,9 +72,9 @@ def describe(
     return Described(names, features, texts, costs.notes())
 
 
-def _default_features(scope: Scope, cost: Named | None) -> list[str]:
+def _default_features(selection: Selection, cost: Named | None) -> list[str]:
     """A scenario's features, or else every number."""
-    dataset = scope.dataset
+    dataset = selection.dataset
     fields = dataset.fields_of("instance", "feature")
     if not fields:
         fields = dataset.fields_of("instance", "attribute", "derived")
@@ -101,7 +101,7 @@ class _Costs:
 
     def read(self, attribute: str | None, presolved: Array) -> Array:
         """A missing cost is the highest recorded one, or 0 where the step solved the instance."""
-        fields = self._performances.scope.dataset.fields_of("instance")
+        fields = self._performances.selection.dataset.fields_of("instance")
         if attribute not in fields:
             return np.zeros(len(presolved))
         refusal = (
@@ -131,7 +131,7 @@ def _steps(
 ) -> list[Step]:
     """A scenario's steps. All other features are one more step, which costs `cost` or nothing."""
     columns = {name: at for at, name in enumerate(names)}
-    defined = _scenario_steps(performances.scope, cost)
+    defined = _scenario_steps(performances.selection, cost)
     steps = []
     for name, definition in defined.items():
         statuses = values_of(performances, f"status {name}")
@@ -152,9 +152,9 @@ class _Definition(TypedDict):
     provides: list[str]
 
 
-def _scenario_steps(scope: Scope, cost: Named | None) -> dict[str, _Definition]:
+def _scenario_steps(selection: Selection, cost: Named | None) -> dict[str, _Definition]:
     """The feature steps of an ASlib scenario. A `cost` replaces them, unless they have costs."""
-    fields = scope.dataset.fields_of("instance")
+    fields = selection.dataset.fields_of("instance")
     if cost is None:
         return {
             name.removeprefix("status "): json.loads(each.field.detail)

@@ -12,21 +12,21 @@ from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.algorithms.instance_features import Described
 from perfkb.questions.algorithms.selection_problem import SelectionProblem
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 Column = Callable[[str, bool], Sequence[Value]]
 """The values of the new instances for a feature, given its name and whether it is a text."""
 
 
-def select(scope: Scope, features: Mapping[str, Value]) -> Answer:
+def select(selection: Selection, features: Mapping[str, Value]) -> Answer:
     if not features:
         raise PerfkbError(
             "select needs the features of the new instance",
             hint="Give them as in `select(size = 120)`, "
             "or for a file of instances run: perfkb select FILE",
         )
-    problem = SelectionProblem(scope, [Named(name) for name in features])
+    problem = SelectionProblem(selection, [Named(name) for name in features])
     for name, value in features.items():
         is_text = name in problem.described.texts
         if value is not None and isinstance(value, str) != is_text:

@@ -30,10 +30,10 @@ class Repetitions(NamedTuple):
 
 def values_of(performances: Performances, attribute: str) -> list[Value]:
     """For the instances in scope, in the order of their names."""
-    scope = performances.scope
-    column = scope.attribute(Named(attribute)).column
+    selection = performances.selection
+    column = selection.attribute(Named(attribute)).column
     instances = performances.chosen("instance")
-    return scope.workspace.column(f"select {column} from {instances} order by name")
+    return selection.workspace.column(f"select {column} from {instances} order by name")
 
 
 def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
@@ -41,7 +41,7 @@ def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
     if cluster is None:
         count = performances.basis.instances
         return Clusters(np.arange(count), counted(count, "instance"))
-    owner = performances.scope.owner_of(cluster)
+    owner = performances.selection.owner_of(cluster)
     if owner != "instance":
         message = f"'{cluster.name}' describes {owner}s, but `cluster` groups instances"
         raise PerfkbError(message, span=cluster.span)
@@ -59,13 +59,13 @@ def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
 
 def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Repetitions]:
     """For each of the matrix's algorithms. One without runs has that of `missing worst`."""
-    scope, criterion = performances.scope, performances.criterion
+    selection, criterion = performances.selection, performances.criterion
     lists = ", ".join(
         f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class")
     )
-    rows = scope.workspace.rows(
-        f"""select name, {lists} from ({criterion.judged(scope.runs_of(performances.members))}) r
-        join {scope.dataset.table("algorithm")} on id = r.algorithm group by 1 order by 1"""
+    rows = selection.workspace.rows(
+        f"""select name, {lists} from ({criterion.judged(performances.runs)}) r
+        join {selection.dataset.table("algorithm")} on id = r.algorithm group by 1 order by 1"""
     )
     for name, q, *_ in rows:
         if None in q:

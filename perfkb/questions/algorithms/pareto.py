@@ -10,6 +10,7 @@ import numpy as np
 from perfkb.analysis.arrays import Array
 from perfkb.analysis.fronts import front_of
 from perfkb.answers.answer import Answer
+from perfkb.answers.column_types import SECONDS
 from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted, some
@@ -18,9 +19,10 @@ from perfkb.expressions.tree import Name, Node
 from perfkb.names import spell_name
 from perfkb.questions.asking import options_in
 from perfkb.questions.directions import measure_signs
+from perfkb.questions.judging import criterion_texts
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope, criterion_texts, shared_scope
+from perfkb.questions.performances import performances_of
+from perfkb.questions.selection import Selection
 
 
 class TradeOffs(NamedTuple):
@@ -45,22 +47,22 @@ class _Judged(NamedTuple):
     basis: Basis
 
 
-def pareto(scope: Scope, criteria: Sequence[Node]) -> Answer:
-    found = trade_offs(scope, criteria)
+def pareto(selection: Selection, criteria: Sequence[Node]) -> Answer:
+    found = trade_offs(selection, criteria)
     rows = [(found.algorithms[at], *found.scores[at].tolist()) for at in found.front]
     answer = Answer.of(("algorithm", *found.columns), rows, found.basis)
-    records = replace(answer, options=options_in(scope)).records
-    return Answer(list(records[0]), records, found.basis, seconds=found.seconds)
+    records = replace(answer, options=options_in(selection)).records
+    return Answer(list(records[0]), records, found.basis, dict.fromkeys(found.seconds, SECONDS))
 
 
-def trade_offs(scope: Scope, criteria: Sequence[Node]) -> TradeOffs:
+def trade_offs(selection: Selection, criteria: Sequence[Node]) -> TradeOffs:
     if len(criteria) < 2:
         hint = "As in: pareto(minimize(time), minimize(size))"
         raise PerfkbError("a trade-off needs two criteria or more", hint=hint)
-    if scope.clauses.using:
+    if selection.clauses.using:
         message = "`pareto` judges by its own criteria, so `using` cannot apply"
-        raise PerfkbError(message, span=scope.clauses.using.span)
-    judged = [_judged(scope, node) for node in criteria]
+        raise PerfkbError(message, span=selection.clauses.using.span)
+    judged = [_judged(selection, node) for node in criteria]
     names = [each.criterion.criterion.name for each in judged]
     if len(set(names)) < len(names):
         raise PerfkbError("a criterion is given twice")
@@ -106,9 +108,9 @@ def _columns(criteria: Sequence[CompiledCriterion]) -> list[str]:
     return columns[1:]
 
 
-def _judged(scope: Scope, node: Node) -> _Judged:
-    own = shared_scope(scope.store, scope.clauses._replace(using=_criterion(scope, node)))
-    performances = Performances(own, reads="order")
+def _judged(selection: Selection, node: Node) -> _Judged:
+    own = Selection(selection.store, selection.clauses._replace(using=_criterion(selection, node)))
+    performances = performances_of(own, reads="order")
     criterion, matrix = performances.criterion, matrix_of(performances, "name")
     merits = matrix.q.mean(axis=1)
     scores = matrix.score.mean(axis=1)
@@ -118,14 +120,14 @@ def _judged(scope: Scope, node: Node) -> _Judged:
     return _Judged(criterion, members, merits, scores, performances.basis)
 
 
-def _criterion(scope: Scope, node: Node) -> Node:
+def _criterion(selection: Selection, node: Node) -> Node:
     """A measure stands for itself, if the dataset knows which way it is better."""
-    if not isinstance(node, Name) or node.name in criterion_texts(scope.store):
+    if not isinstance(node, Name) or node.name in criterion_texts(selection.store):
         return node
-    if node.name not in scope.dataset.fields_of("run"):
+    if node.name not in selection.dataset.fields_of("run"):
         return node
     name = spell_name(node.name)
-    if sign := measure_signs(scope.dataset).get(node.name):
+    if sign := measure_signs(selection.dataset).get(node.name):
         return parse_expression(f"{'maximize' if sign > 0 else 'minimize'}({name})")
     message = f"nothing says whether a lower or a higher {node.name} is better"
     raise PerfkbError(message, span=node.span, hint=f"Write minimize({name}) or maximize({name}).")

@@ -14,11 +14,10 @@ from perfkb.questions.algorithms.search_arguments import (
 from perfkb.questions.clauses import AlgorithmSet
 from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
 
 
 def portfolio(
-    scope: Scope,
+    performances: Performances,
     k: float,
     including: AlgorithmSet | None = None,
     all: object = False,
@@ -31,8 +30,6 @@ def portfolio(
     if len(required) > k:
         included = counted(len(required), "algorithm")
         raise PerfkbError(f"a portfolio of {k} cannot include {included}")
-    scope.ids("algorithm", required)
-    performances = Performances(scope)
     matrix = matrix_of(performances, "name")
 
     largest = min(k, len(matrix.algorithms))

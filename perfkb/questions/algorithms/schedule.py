@@ -14,15 +14,15 @@ from perfkb.questions.algorithms.search_arguments import (
     unproven,
 )
 from perfkb.questions.matrix import Matrix, matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import Performances, performances_of
+from perfkb.questions.selection import Selection
 
 
-def schedule(scope: Scope, k: float | None = None, budget: float = BUDGET) -> Answer:
+def schedule(selection: Selection, k: float | None = None, budget: float = BUDGET) -> Answer:
     most = None if k is None else checked_size(k)
     budget = checked_budget(budget)
-    cutoff = _time_to_share(scope)
-    performances = Performances(scope, reads="order")
+    cutoff = _time_to_share(selection)
+    performances = performances_of(selection, reads="order")
     matrix = matrix_of(performances, "name")
     times = solving_times(performances, matrix)
 
@@ -44,26 +44,26 @@ def schedule(scope: Scope, k: float | None = None, budget: float = BUDGET) -> An
     return Answer.of(columns, rows, performances.basis.noting(*notes))
 
 
-def _time_to_share(scope: Scope) -> float:
-    if "time" not in scope.columns("run"):
-        name = scope.dataset.name
+def _time_to_share(selection: Selection) -> float:
+    if "time" not in selection.columns("run"):
+        name = selection.dataset.name
         raise PerfkbError(f"a schedule shares out time, but the dataset '{name}' has no times")
-    if scope.cutoff is None:
+    if selection.judging.cutoff is None:
         raise PerfkbError(
             "a schedule shares out the time up to the cutoff, and the dataset has none",
             hint="Say how much there is, as in `schedule using par2 cutoff 60`.",
         )
-    return scope.cutoff
+    return selection.judging.cutoff
 
 
 def solving_times(performances: Performances, matrix: Matrix) -> Array:
     """The time of each run that the criterion counts as solved; infinite for the others."""
-    criterion, scope = performances.criterion.criterion, performances.scope
+    criterion, selection = performances.criterion.criterion, performances.selection
     values = [each.value for each in criterion.classes if each.solved]
     if all(value and value.span.text == "time" for value in values):
         times = matrix.value
     else:
         par2 = parse_expression(f"par2(repetitions = {criterion.repetitions})")
-        timed = Scope(scope.store, scope.clauses._replace(using=par2))
-        times = matrix_of(Performances(timed), "name").value
+        timed = Selection(selection.store, selection.clauses._replace(using=par2))
+        times = matrix_of(performances_of(timed), "name").value
     return np.where(matrix.solved & ~np.isnan(times), np.maximum(times, 0), np.inf)

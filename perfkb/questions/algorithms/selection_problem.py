@@ -16,8 +16,8 @@ from perfkb.questions.algorithms.observations import clusters_of
 from perfkb.questions.algorithms.schedule import solving_times
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import performances_of
+from perfkb.questions.selection import Selection
 
 _MOST_ERRATIC = 0.05
 """Of all that is solved, the share that a selector with slices may overlook."""
@@ -29,13 +29,13 @@ class SelectionProblem:
 
     def __init__(
         self,
-        scope: Scope,
+        selection: Selection,
         features: Sequence[Named] | None,
         cost: Named | None = None,
         cluster: Named | None = None,
         slices: bool = True,
     ) -> None:
-        self.performances = Performances(scope)
+        self.performances = performances_of(selection)
         self.described = describe(self.performances, features, cost)
         self.clusters = clusters_of(self.performances, cluster)
         self.matrix = matrix_of(self.performances, "name")
@@ -77,7 +77,7 @@ class SelectionProblem:
     @property
     def reads_time(self) -> bool:
         """Whether the criterion does, so that a delay can change its verdict."""
-        if "time" not in self.performances.scope.columns("run"):
+        if "time" not in self.performances.selection.columns("run"):
             return False
         classes = self.performances.criterion.classes
         expressions = [node for each in classes for node in (each.when, each.value) if node]
@@ -94,7 +94,7 @@ class SelectionProblem:
     @property
     def _cutoff(self) -> float | None:
         heeded = self.performances.criterion.criterion.heeds_cutoff
-        return self.performances.scope.cutoff if heeded else None
+        return self.performances.selection.judging.cutoff if heeded else None
 
     @property
     def _judges_by_clock(self) -> bool:

@@ -20,7 +20,7 @@ from perfkb.questions.algorithms.selection_problem import SelectionProblem
 from perfkb.questions.clauses import Named
 from perfkb.questions.judged_runs import merged
 from perfkb.questions.matrix import Matrix, solved_count
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _MOST_FOLDS = 20
 
@@ -47,7 +47,7 @@ class _Performance(NamedTuple):
 
 
 def selector(
-    scope: Scope,
+    selection: Selection,
     features: list[Named] | None = None,
     cost: Named | None = None,
     cluster: Named | None = None,
@@ -56,7 +56,7 @@ def selector(
 ) -> Answer:
     slices = checked_switch("slices", slices)
     each = checked_switch("each", each)
-    problem = SelectionProblem(scope, features, cost, cluster, slices)
+    problem = SelectionProblem(selection, features, cost, cluster, slices)
     folds = _folds(problem, cluster)
     ends, strategies = _cross_validated(problem, folds)
     chosen = "; ".join(f"{strategy} in {count}" for strategy, count in strategies.most_common())
@@ -73,7 +73,7 @@ def selector(
 def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
     """The dataset's own, if it gives every instance one; else seeded ones."""
     notes = []
-    if cluster is None and FOLD in problem.performances.scope.dataset.fields_of("instance"):
+    if cluster is None and FOLD in problem.performances.selection.dataset.fields_of("instance"):
         given = values_of(problem.performances, FOLD)
         count = len(set(given))
         if None in given:
@@ -160,17 +160,19 @@ def _each_instance(problem: SelectionProblem, folds: _Folds, ends: Ends, basis: 
 def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
     """The criterion judges the deciding runs, made later by their delay."""
     performances, matrix = problem.performances, problem.matrix
-    scope, criterion = performances.scope, performances.criterion
+    selection, criterion = performances.selection, performances.criterion
     if not (problem.reads_time and (ends.delay.any() or ends.presolved.any())):
         return _Performance.at(matrix, (ends.algorithm, np.arange(len(ends.algorithm))))
-    delayed = merged(scope, _delayed_runs(scope, matrix, ends))
+    delayed = merged(criterion, selection.groups, _delayed_runs(selection, matrix, ends))
     worst = len(criterion.classes)
     filled = f"""(
-        select name, algorithm, id as instance, coalesce(class, {worst}) as class, value
+        select name, group_id, algorithm, id as instance, coalesce(class, {worst}) as class, value
         from (select id, name from {performances.chosen("instance")})
         left join {delayed.table} on instance = id)"""
     wanted = delayed.columns.listed("q", "score", "solved_share")
-    found = scope.workspace.arrays(f"select {wanted} from {delayed.readable(filled)} order by name")
+    found = selection.workspace.arrays(
+        f"select {wanted} from {delayed.readable(filled)} order by name"
+    )
     unquantified = np.ma.getmaskarray(found["q"])
     if unquantified.any():
         instance = matrix.instances[unquantified.argmax()]
@@ -181,9 +183,9 @@ def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
     return _Performance(found["q"], found["score"], found["solved_share"])
 
 
-def _delayed_runs(scope: Scope, matrix: Matrix, ends: Ends) -> str:
+def _delayed_runs(selection: Selection, matrix: Matrix, ends: Ends) -> str:
     """SQL for the deciding runs, with their delay added to their time."""
-    staged = scope.workspace.stage_columns(
+    staged = selection.workspace.stage_columns(
         {
             "name": ("text", matrix.instances),
             "chosen": ("text", (matrix.algorithms[at] for at in ends.algorithm)),
@@ -191,14 +193,16 @@ def _delayed_runs(scope: Scope, matrix: Matrix, ends: Ends) -> str:
             "presolved": ("boolean", ends.presolved.tolist()),
         }
     )
-    time = scope.columns("run")["time"].text
+    time = selection.columns("run")["time"].text
+    instances, algorithms = (selection.dataset.table(owner) for owner in ("instance", "algorithm"))
     return f"""(
         select r.* replace (
-            a.id as algorithm, i.id as instance, if(presolved, 'solved', status) as status,
+            0 as group_id, a.id as algorithm, i.id as instance,
+            if(presolved, 'solved', status) as status,
             if(presolved, 0, {time}) + delay as {time})
-        from {staged} s join (select id, name from {scope.dataset.table("instance")}) i using (name)
-        join (select id, name from {scope.dataset.table("algorithm")}) a on a.name = chosen
-        left join {scope.runs()} r on r.algorithm = a.id and r.instance = i.id
+        from {staged} s join (select id, name from {instances}) i using (name)
+        join (select id, name from {algorithms}) a on a.name = chosen
+        left join {selection.runs()} r on r.algorithm = a.id and r.instance = i.id
         where presolved or status is not null)"""
 
 

@@ -14,7 +14,7 @@ from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.questions.algorithms.timelines import Timeline, Timelines, timelines_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _COLUMNS = ("before", "after", "ratio", "low", "high", "direction", "certain", "age", "leeway")
 _LASTING_FAILURES = 3
@@ -45,8 +45,8 @@ class _Change(NamedTuple):
     leeway: int = 0
 
 
-def steps(scope: Scope, along: Named | None = None) -> Answer:
-    found = timelines_of(scope, along)
+def steps(selection: Selection, along: Named | None = None) -> Answer:
+    found = timelines_of(selection, along)
     if len(found.commits) < SHORTEST:
         raise PerfkbError(
             f"a history needs {SHORTEST} {found.along}s to show its noise, "

@@ -16,8 +16,8 @@ from perfkb.errors import PerfkbError, some
 from perfkb.names import VERSIONS, plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import Performances, performances_of
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 _NEARLY_ALL = 0.9
@@ -42,16 +42,16 @@ class Timelines(NamedTuple):
     basis: Basis
 
 
-def timelines_of(scope: Scope, along: Named | None) -> Timelines:
+def timelines_of(selection: Selection, along: Named | None) -> Timelines:
     """Benchmarks may come and go, so a missing run is only a gap, unless a clause says more."""
-    policy = scope.clauses.missing or "refuse"
-    performances = Performances(scope, reads="order", gaps=True, policy=policy)
+    policy = selection.clauses.missing or "refuse"
+    performances = performances_of(selection, reads="order", gaps=True, policy=policy)
     criterion = performances.criterion.criterion
     matrix = matrix_of(performances)
     ran = matrix.classes > 0
     values = np.where(matrix.classes == 1, np.nan_to_num(matrix.value, nan=1), np.nan)
 
-    attribute, owner = _axis(scope, along)
+    attribute, owner = _axis(selection, along)
     names = matrix.algorithms if owner == "algorithm" else matrix.instances
     keys = _values(performances, owner, attribute) if attribute else [*names]
     for name, key in zip(names, keys, strict=True):
@@ -85,15 +85,15 @@ def timelines_of(scope: Scope, along: Named | None) -> Timelines:
     return Timelines(commits, timelines, label, criterion.measure, sign, basis)
 
 
-def _axis(scope: Scope, along: Named | None) -> tuple[Named | None, str]:
+def _axis(selection: Selection, along: Named | None) -> tuple[Named | None, str]:
     """The attribute that tells the commits apart, if not their names, and whose it is."""
-    revision = next((name for name in VERSIONS if name in scope.columns("instance")), None)
-    if along is None and revision is None and scope.dataset.fields_of("algorithm", "option"):
+    revision = next((name for name in VERSIONS if name in selection.columns("instance")), None)
+    if along is None and revision is None and selection.dataset.fields_of("algorithm", "option"):
         hint = "If one of the options is the commit, name it: steps(along = OPTION)."
         raise PerfkbError("these algorithms are configurations, and no history", hint=hint)
     if along is None:
         return (Named(revision), "instance") if revision else (None, "algorithm")
-    owner = scope.owner_of(along)
+    owner = selection.owner_of(along)
     if owner == "run":
         raise PerfkbError("a history runs along algorithms or instances, not repetitions")
     return along, owner
@@ -105,10 +105,12 @@ def _spelled(key: Value) -> str:
 
 def _values(performances: Performances, owner: str, attribute: Named) -> list[Value]:
     """In the order of import. Instances and algorithms may both have an attribute of this name."""
-    scope = performances.scope
-    stored = scope.dataset.fields_of(owner).get(attribute.name) or scope.attribute(attribute)
+    selection = performances.selection
+    stored = selection.dataset.fields_of(owner).get(attribute.name) or selection.attribute(
+        attribute
+    )
     select = f"select {stored.column} from {performances.chosen(owner)} order by id"
-    return [plain(value) for value in scope.workspace.column(select)]
+    return [plain(value) for value in selection.workspace.column(select)]
 
 
 def _refuse_another_order(
@@ -117,7 +119,7 @@ def _refuse_another_order(
     """A file may list the newest first, as `git log` does, and would turn each loss into a gain."""
     firsts = {key: at for at, key in reversed(list(enumerate(keys)))}
     places = sorted(firsts.values())
-    for name in performances.scope.dataset.fields_of(owner):
+    for name in performances.selection.dataset.fields_of(owner):
         values = _values(performances, owner, Named(name))
         if contradicts_order(name, [values[at] for at in places]):
             raise PerfkbError(
@@ -139,7 +141,7 @@ def _telling_apart(
 ) -> dict[str, list[Value]]:
     """The attributes that differ among those of one key, and whose values come again."""
     found = {}
-    for name in performances.scope.dataset.fields_of(owner):
+    for name in performances.selection.dataset.fields_of(owner):
         values = _values(performances, owner, Named(name))
         differs = len(set(zip(keys, values, strict=True))) > len(set(keys))
         if differs and 2 * len(set(values)) <= len(values):
@@ -151,7 +153,7 @@ def _refuse_parallel_histories(performances: Performances) -> None:
     """Where each commit comes in several builds, two attributes cross. Each build is a history."""
     attributes = {
         name: _values(performances, "algorithm", Named(name))
-        for name in performances.scope.dataset.fields_of("algorithm")
+        for name in performances.selection.dataset.fields_of("algorithm")
     }
     sizes = {name: len(set(values)) for name, values in attributes.items()}
     for fewer, more in combinations(sorted(sizes, key=sizes.__getitem__), 2):

@@ -11,7 +11,7 @@ from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import column_of
 from perfkb.names import spell_name
 from perfkb.questions.requirement import Requirement
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.spaces.space import Configuration
 
 
@@ -23,7 +23,10 @@ class Bounded(NamedTuple):
 
 
 def bounded_in(
-    require: Requirement | None, options: Collection[str], scope: Scope, data: Scope | None
+    require: Requirement | None,
+    options: Collection[str],
+    selection: Selection,
+    data: Selection | None,
 ) -> Bounded:
     """A name that is among the `options` means the option, even if a model has it too."""
     if require is None:
@@ -44,11 +47,13 @@ def bounded_in(
     known = {*options, *(name for model in models.values() for name in model.used_options)}
     for part in walk(condition):
         if isinstance(part, Name) and part.name not in known and part.name not in models:
-            raise _unknown(part, known, scope, data)
+            raise _unknown(part, known, selection, data)
     return Bounded(condition, models)
 
 
-def _unknown(name: Name, options: Collection[str], scope: Scope, data: Scope | None) -> PerfkbError:
+def _unknown(
+    name: Name, options: Collection[str], selection: Selection, data: Selection | None
+) -> PerfkbError:
     if data and name.name in data.dataset.fields_of("run", "measure"):
         measure = spell_name(name.name)
         clauses = f"from {spell_name(data.dataset.name)} using minimize({measure})"
@@ -57,7 +62,7 @@ def _unknown(name: Name, options: Collection[str], scope: Scope, data: Scope | N
             span=name.span,
             hint=f"Store one with `model learn`, or write `(learn {clauses})` in its place.",
         )
-    stored = scope.store.definitions("model")
+    stored = selection.store.definitions("model")
     kind = "option or model" if len(stored) > 1 else "option"
     return unknown(kind, name.name, [*options, *stored], name.span)
 

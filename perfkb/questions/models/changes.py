@@ -17,7 +17,7 @@ from perfkb.influence.optimizing.direction import GOALS, goal_of_score
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.model_data import compared_samples, own_clauses
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
 _COLUMNS = ("term", "ratio", "change", "low", "high", "relative", "direction")
@@ -29,18 +29,18 @@ _PROGRESS = logging.getLogger("perfkb.progress")
 
 
 def changes(
-    scope: Scope, m: Model | None = None, n: Model | None = None, along: Named | None = None
+    selection: Selection, m: Model | None = None, n: Model | None = None, along: Named | None = None
 ) -> Answer:
     if along and not (m or n):
-        return _along(scope, along)
+        return _along(selection, along)
     if m and n and not along:
-        return _between(scope, m, n)
+        return _between(selection, m, n)
     hint = "Ask changes(old, new), or changes(along = revision)."
     raise PerfkbError("changes takes either two models or `along`", hint=hint)
 
 
-def _between(scope: Scope, m: Model, n: Model) -> Answer:
-    old, new = compared_samples(scope, m, n)
+def _between(selection: Selection, m: Model, n: Model) -> Answer:
+    old, new = compared_samples(selection, m, n)
     if m.measure != n.measure:
         raise PerfkbError(f"the models predict different measures: {m.measure}, {n.measure}")
     pairs = paired(old.sample, new.sample)
@@ -50,7 +50,7 @@ def _between(scope: Scope, m: Model, n: Model) -> Answer:
             hint="Measure the same configurations for both. "
             "`n - m` subtracts the formulas, without intervals.",
         )
-    better = _better(Scope(scope.store, own_clauses(n.origin)))
+    better = _better(Selection(selection.store, own_clauses(n.origin)))
     rows = [_row(change, pairs.options, better) for change in changes_between(*pairs)]
     compared = counted(pairs.size, "shared configuration")
     note = f"The second minus the first, on {compared}; {_verdict(rows)}."
@@ -58,8 +58,8 @@ def _between(scope: Scope, m: Model, n: Model) -> Answer:
     return Answer.of(_COLUMNS, rows, basis.with_details(shared=pairs.size))
 
 
-def _along(scope: Scope, along: Named) -> Answer:
-    measured = _samples_along(scope, along)
+def _along(selection: Selection, along: Named) -> Answer:
+    measured = _samples_along(selection, along)
     steps, skipped = {}, []
     for old, new in pairwise(measured):
         pairs = paired(measured[old].sample, measured[new].sample, ignored=along.name)
@@ -77,26 +77,26 @@ def _along(scope: Scope, along: Named) -> Answer:
         for change in changes_between(*pairs, alpha=ALPHA / len(steps))
     ]
     found.sort(key=lambda each: -each[0].effect)
-    better = _better(scope)
+    better = _better(selection)
     rows = [(*step, *_row(change, steps[step].options, better)) for change, step in found]
 
     compared = f"{counted(len(steps), 'step')} along {along.name}"
     notes = [f"After minus before, in {compared}; {_verdict(rows)}."]
     if skipped:
         notes.append(f"Too few shared configurations to compare: {some(skipped)}.")
-    basis = added_up([each.basis for each in measured.values()], [scope.owner_of(along)])
-    basis = replace(basis, measure=measure_of(scope))
+    basis = added_up([each.basis for each in measured.values()], [selection.owner_of(along)])
+    basis = replace(basis, measure=measure_of(selection))
     basis = basis.with_details(along=along.name, steps=len(steps)).noting(*notes)
     return Answer.of(("before", "after", *_COLUMNS), rows, basis)
 
 
-def _samples_along(scope: Scope, along: Named) -> dict[Value, Measured]:
+def _samples_along(selection: Selection, along: Named) -> dict[Value, Measured]:
     """For each of the attribute's values that has runs, in natural order."""
     measured: dict[Value, Measured] = {}
-    for value in scope.values_of(along):
-        group = (*scope.clauses.group, (along, value))
-        narrowed = Scope(scope.store, scope.clauses._replace(group=group))
-        if value is None or not scope.workspace.value(f"select 1 from {narrowed.runs()} limit 1"):
+    for value in selection.values_of(along):
+        group = (*selection.clauses.group, (along, value))
+        narrowed = Selection(selection.store, selection.clauses._replace(group=group))
+        if value is None or not selection.workspace.rows(f"from {narrowed.runs()} limit 1"):
             continue
         _PROGRESS.info("Reading %s %s", along.name, value)
         try:
@@ -109,9 +109,13 @@ def _samples_along(scope: Scope, along: Named) -> dict[Value, Measured]:
     return measured
 
 
-def _better(scope: Scope) -> int | None:
+def _better(selection: Selection) -> int | None:
     """The sign of a change for the better, if anything says which way that is."""
-    goal = goal_of_score(scope.criterion.criterion.score) if scope.is_directed else None
+    goal = (
+        goal_of_score(selection.criterion.criterion.score)
+        if selection.judging.is_directed
+        else None
+    )
     return -GOALS[goal] if goal else None
 
 

@@ -15,7 +15,7 @@ from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import listed
 from perfkb.questions.models.model_data import attributes_for, own_clauses, own_sample, scope_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 
 class Predictions(NamedTuple):
@@ -45,8 +45,8 @@ class Predictions(NamedTuple):
         return float(1 - np.sum((self.predicted - self.measured) ** 2) / spread) if spread else None
 
 
-def evaluate(scope: Scope, m: Model) -> Answer:
-    found = predictions(scope, m)
+def evaluate(selection: Selection, m: Model) -> Answer:
+    found = predictions(selection, m)
     errors = np.abs(found.errors)
     unseen = errors[:0] if found.seen is None else errors[~found.seen]
     row = {
@@ -61,8 +61,8 @@ def evaluate(scope: Scope, m: Model) -> Answer:
     return Answer.one(row, found.basis)
 
 
-def residuals(scope: Scope, m: Model) -> Answer:
-    found = predictions(scope, m)
+def residuals(selection: Selection, m: Model) -> Answer:
+    found = predictions(selection, m)
     errors = found.errors.tolist()
     seen = [None] * len(errors) if found.seen is None else found.seen.tolist()
     columns = (found.algorithms, found.measured.tolist(), found.predicted.tolist(), errors, seen)
@@ -71,18 +71,18 @@ def residuals(scope: Scope, m: Model) -> Answer:
     return Answer.of(("algorithm", "measured", "predicted", "error", "seen"), rows, found.basis)
 
 
-def predictions(scope: Scope, m: Model) -> Predictions:
+def predictions(selection: Selection, m: Model) -> Predictions:
     if not m.is_whole:
         raise PerfkbError(
             f"a {m.origin.method} predicts no measurement, so it cannot be compared with one"
         )
-    data = scope_for(scope, m)
+    data = scope_for(selection, m)
     measured = measured_in(data, attributes_for(data, m))
     _, sample, basis, algorithms = measured
     measure = measure_of(data)
     notes = []
     if m.measure not in (None, measure):
-        _require_other_name(scope, data, m)
+        _require_other_name(selection, data, m)
         notes.append(f"The model predicts {m.measure}, and is compared with {measure}.")
 
     columns = m.checked_columns(sample.columns, f"the dataset '{data.dataset.name}'")
@@ -107,16 +107,16 @@ def predictions(scope: Scope, m: Model) -> Predictions:
     return Predictions(algorithms, sample.target, predicted, seen, basis)
 
 
-def _require_other_name(scope: Scope, data: Scope, m: Model) -> None:
+def _require_other_name(selection: Selection, data: Selection, m: Model) -> None:
     """Another dataset may have another name for the model's measure, if the user says so."""
     message = f"the model predicts {m.measure}, but these scores are {measure_of(data)}"
-    if not scope.clauses.using:
+    if not selection.clauses.using:
         raise PerfkbError(message, hint="Name the measure, as in `using minimize(MEASURE)`.")
     if data.dataset.name == m.origin.dataset:
         raise PerfkbError(message)
 
 
-def _seen(scope: Scope, m: Model, measured: Measured) -> Column | None:
+def _seen(selection: Selection, m: Model, measured: Measured) -> Column | None:
     """Which rows the model was learned from, or None if that cannot be told."""
     sample = measured.sample
     seen = np.zeros(len(sample.target), bool)
@@ -125,14 +125,14 @@ def _seen(scope: Scope, m: Model, measured: Measured) -> Column | None:
         if origin.data == measured.basis.data:
             return np.ones(len(sample.target), bool)
         try:
-            training = own_sample(scope.store, origin).sample
+            training = own_sample(selection.store, origin).sample
         except PerfkbError:
             is_lost = True
             continue
         # In another dataset, the scores must agree too. In the same, a shared instance is enough.
-        if origin.dataset != scope.dataset.name:
+        if origin.dataset != selection.dataset.name:
             seen |= _rows_in(training, sample, with_scores=True)
-        elif _instances(scope) & _instances(Scope(scope.store, own_clauses(origin))):
+        elif _instances(selection) & _instances(Selection(selection.store, own_clauses(origin))):
             seen |= _rows_in(training, sample, with_scores=False)
     return None if is_lost and not seen.all() else seen
 
@@ -154,8 +154,8 @@ def _notes_on_training(m: Model, seen: Column | None, basis: Basis) -> list[str]
     return []
 
 
-def _instances(scope: Scope) -> set[int]:
-    return set(scope.workspace.column(f"select distinct instance from {scope.runs()}"))
+def _instances(selection: Selection) -> set[int]:
+    return set(selection.workspace.column(f"select distinct instance from {selection.runs()}"))
 
 
 def _rows_in(training: Sample, sample: Sample, with_scores: bool) -> list[bool]:

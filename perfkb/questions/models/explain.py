@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.models import Effects
 from perfkb.answers.sentences import Sentences
 from perfkb.errors import PerfkbError, counted
 from perfkb.influence.explaining.cases import ALPHA
@@ -22,15 +23,15 @@ from perfkb.questions.models.influence import CONSTANT, notes_on_ties
 from perfkb.questions.models.model_background import averaged_over
 from perfkb.questions.models.model_data import attributes_for, data_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _DIGITS = 9
 """Further digits would show only the rounding of the arithmetic."""
 _MAX_LOG = 700
 
 
-def explain(scope: Scope, m: Model, space: Named | None = None) -> Answer:
-    measured = None if space else _measurements(scope, m)
+def explain(selection: Selection, m: Model, space: Named | None = None) -> Answer:
+    measured = None if space else _measurements(selection, m)
     if not (measured or m.used_options):
         return _answer(m, [], True, [CONSTANT])
     # Threads would make rounding, and with it a close choice, depend on the number of cores.
@@ -41,7 +42,7 @@ def explain(scope: Scope, m: Model, space: Named | None = None) -> Answer:
             background = Background(m, sample.columns, avoided, sample.is_relative, evidence)
             source = f"in {counted(len(sample.target), 'measured configuration')}"
         else:
-            averaged = averaged_over(scope, m, space)
+            averaged = averaged_over(selection, m, space)
             background = averaged.background_of(m)
             source = f"that the formula has over {averaged.words}"
         found = explanation_of(background)
@@ -60,14 +61,14 @@ def _answer(m: Model, statements: list[Statement], is_relative: bool, notes: lis
         ends = (None, None) if margin is None else (shown(effect - margin), shown(effect + margin))
         rows.append((option, change, when, shown(effect), *ends))
     columns = ("option", "change", "when", "ratio" if is_relative else "difference", "low", "high")
-    answer = Answer.of(columns, rows, replace(m.basis, notes=tuple(notes)))
     measure = m.measure if m.measure and m.is_whole else "the prediction"
-    return replace(answer, sentences=Sentences(measure))
+    basis = replace(m.basis, notes=tuple(notes))
+    return Effects.of(columns, rows, basis, sentences=Sentences(measure))
 
 
-def _measurements(scope: Scope, m: Model) -> Measured | None:
+def _measurements(selection: Selection, m: Model) -> Measured | None:
     """Those in scope, as the model reads them, if it was learned and predicts them."""
-    data = data_for(scope, m) if m.is_whole and m.origin.error is not None else None
+    data = data_for(selection, m) if m.is_whole and m.origin.error is not None else None
     if data is None or m.measure != measure_of(data):
         return None
     measured = measured_in(data, attributes_for(data, m))

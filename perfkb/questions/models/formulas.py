@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.models import ModelTerms
 from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
@@ -15,7 +16,7 @@ from perfkb.influence.model.options import options_of
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.storage import damaged, from_json
 from perfkb.questions.clauses import Clauses, Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.store.store import Store
 
 
@@ -56,12 +57,11 @@ def model_answer(model: Model, *notes: str) -> Answer:
         columns += ["low", "high"]
         for row, term in zip(rows, model.ordered_terms, strict=True):
             row += model.intervals.get(term, (None, None))
-    answer = Answer.of(columns, rows, basis.with_details(expression=str(model)))
-    return replace(answer, model=model)
+    return ModelTerms.of(columns, rows, basis.with_details(expression=str(model)), whole=model)
 
 
 def formula(
-    scope: Scope, formula: Node, binary: Sequence[Named] = (), space: Named | None = None
+    selection: Selection, formula: Node, binary: Sequence[Named] = (), space: Named | None = None
 ) -> Answer:
     if not space:
         options = options_of_formula(formula, [each.name for each in binary])
@@ -72,12 +72,12 @@ def formula(
         )
     from perfkb.questions.stored_spaces import stored_space
 
-    model = Model.from_formula(formula, options_of(stored_space(scope.store, space.name)))
-    model = keeping_space(scope.store, space.name, model)
+    model = Model.from_formula(formula, options_of(stored_space(selection.store, space.name)))
+    model = keeping_space(selection.store, space.name, model)
     return model_answer(replace(model, origin=replace(model.origin, space=space.name)))
 
 
-def project(scope: Scope, m: Model, options: Sequence[Named]) -> Answer:
+def project(selection: Selection, m: Model, options: Sequence[Named]) -> Answer:
     if not options:
         raise PerfkbError("name at least one option to project onto")
     notes = []
@@ -95,7 +95,7 @@ def project(scope: Scope, m: Model, options: Sequence[Named]) -> Answer:
     return model_answer(m.project(*(each.name for each in options)), *notes)
 
 
-def predict(scope: Scope, m: Model, settings: Mapping[str, Any]) -> Answer:
+def predict(selection: Selection, m: Model, settings: Mapping[str, Any]) -> Answer:
     if strangers := settings.keys() - m.options.by_name.keys():
         raise unknown("option", min(strangers), m.options.by_name)
     prediction = m.predict(settings)
@@ -138,10 +138,10 @@ def notes_on_floor(model: Model, predictions: list[float]) -> list[str]:
     ]
 
 
-def listing(scope: Scope) -> Answer:
+def listing(selection: Selection) -> Answer:
     """A damaged model is listed too, so that it can be found and dropped."""
     rows: list[tuple[Any, ...]] = []
-    for name, text in scope.store.definitions("model").items():
+    for name, text in selection.store.definitions("model").items():
         try:
             model = _read(text)
         except PerfkbError:
@@ -152,4 +152,4 @@ def listing(scope: Scope) -> Answer:
             (name, len(model.terms), model.measure, origin.method, origin.dataset, origin.error)
         )
     columns = ("model", "terms", "measure", "method", "dataset", "error")
-    return Answer.of(columns, rows, Basis().noting(f"Models in {scope.store.path}"))
+    return Answer.of(columns, rows, Basis().noting(f"Models in {selection.store.path}"))

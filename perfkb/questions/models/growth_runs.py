@@ -10,7 +10,7 @@ from perfkb.influence.model.options import Column
 from perfkb.names import natural, spell_number
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.samples import refuse_pooled_revisions
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 ONLY_SERIES = "(all)"
 _SWEEPS = 8
@@ -35,21 +35,23 @@ class GrowthRuns(NamedTuple):
     notes: list[str]
 
 
-def growth_runs(scope: Scope, size: Named) -> GrowthRuns:
+def growth_runs(selection: Selection, size: Named) -> GrowthRuns:
     """`size` is an attribute of the instances, or an option."""
-    owner = scope.owner_of(size)
-    column = scope.columns(owner)[size.name]
+    owner = selection.owner_of(size)
+    column = selection.columns(owner)[size.name]
     if column.type != "number":
         raise PerfkbError(f"'{size.name}' is not a number, so it is no size", span=size.span)
-    refuse_pooled_revisions(scope)
-    runs = _fetch(scope)
-    size_of = scope.workspace.rows(f"select id, {column.text} from {scope.chosen(owner)}")
+    refuse_pooled_revisions(selection)
+    runs = _fetch(selection)
+    size_of = selection.workspace.rows(
+        f"select id, {column.text} from {selection.groups.chosen(owner)}"
+    )
     sizes = _looked_up(dict(size_of), runs[owner])
     values, is_bound = runs["score"], runs["is_timeout"]
     is_solved = ~np.isnan(values)
-    if scope.criterion.criterion.measure == "time" and is_solved.any():
+    if selection.criterion.criterion.measure == "time" and is_solved.any():
         # Without a record of the limit, it was at least the longest time of a solved run.
-        values = np.where(is_bound, scope.cutoff or values[is_solved].max(), values)
+        values = np.where(is_bound, selection.judging.cutoff or values[is_solved].max(), values)
     has_failed = np.isnan(values)
     is_usable = (sizes > 0) & (values > 0)
 
@@ -59,7 +61,7 @@ def growth_runs(scope: Scope, size: Named) -> GrowthRuns:
     if count := int(np.sum(is_bound & is_usable)):
         notes.append(f"Taken as lower bounds: {counted(count, 'timeout')}.")
     series, failed = {}, {}
-    for label, members in _algorithms_by_series(scope, size, owner).items():
+    for label, members in _algorithms_by_series(selection, size, owner).items():
         own = np.isin(runs["algorithm"], list(members))
         if own.any():
             rows = own & is_usable
@@ -70,20 +72,20 @@ def growth_runs(scope: Scope, size: Named) -> GrowthRuns:
     return GrowthRuns(series, failed, len(np.unique(runs["instance"])), notes)
 
 
-def _fetch(scope: Scope) -> dict[str, Column]:
+def _fetch(selection: Selection) -> dict[str, Column]:
     """Each run's algorithm and instance, its score if it is solved, and whether time ran out."""
-    criterion = scope.criterion
+    criterion = selection.criterion
     finished_or_cut = "status in ('solved', 'timeout')"
     parts = [
         f"""select algorithm, instance, if({criterion.solved}, {criterion.score}, 'nan') as score,
             {may_be_timeout} and not ({criterion.solved} or unmeasured) as is_timeout
-        from ({criterion.judged(f"(from {scope.runs()} where {condition})")})"""
+        from ({criterion.judged(f"(from {selection.runs()} where {condition})")})"""
         for condition, may_be_timeout in (
             (finished_or_cut, True),
             (f"not {finished_or_cut}", False),
         )
     ]
-    return scope.workspace.arrays(
+    return selection.workspace.arrays(
         f"""select algorithm, instance, coalesce(score, 'nan')::double as score,
             is_timeout is true as is_timeout
         from ({" union all ".join(parts)}) order by all"""
@@ -96,17 +98,19 @@ def _looked_up(by_id: dict[int, float | None], ids: Column) -> Column:
     return np.asarray(table[ids])
 
 
-def _algorithms_by_series(scope: Scope, size: Named, owner: str) -> dict[str, dict[int, str]]:
+def _algorithms_by_series(
+    selection: Selection, size: Named, owner: str
+) -> dict[str, dict[int, str]]:
     """Their names by their ids. Where the size is an option, a series agrees in all the others."""
-    chosen = scope.chosen("algorithm")
+    chosen = selection.groups.chosen("algorithm")
     if owner == "instance":
-        rows = scope.workspace.rows(f"select name, id from {chosen}")
+        rows = selection.workspace.rows(f"select name, id from {chosen}")
         return {name: {number: name} for name, number in sorted(rows, key=lambda r: natural(r[0]))}
-    fields = scope.dataset.fields_of("algorithm")
+    fields = selection.dataset.fields_of("algorithm")
     role = fields[size.name].field.role if size.name in fields else None
     others = {n: f for n, f in fields.items() if f.field.role == role and n != size.name}
     selected = ", ".join(["id", "name", *(each.column for each in others.values())])
-    rows = scope.workspace.rows(f"select {selected} from {chosen} order by name")
+    rows = selection.workspace.rows(f"select {selected} from {chosen} order by name")
     varies = [len({row[2 + at] for row in rows}) > 1 for at in range(len(others))]
     members: dict[str, dict[int, str]] = defaultdict(dict)
     for number, name, *values in rows:

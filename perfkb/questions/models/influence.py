@@ -11,16 +11,16 @@ from perfkb.influence.model.support import avoided_pairs
 from perfkb.names import plain
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.model_background import averaged_over
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _COLUMNS = ("option", "influence", "share", "lowest", "highest")
 CONSTANT = "The model is a constant."
 
 
-def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
+def influence(selection: Selection, m: Model, space: Named | None = None) -> Answer:
     if not m.used_options:
         return Answer.of(_COLUMNS, [], replace(m.basis, notes=(CONSTANT,)))
-    columns, words = averaged_over(scope, m, space)
+    columns, words = averaged_over(selection, m, space)
     found = effects(m, columns, avoided_pairs(columns))
 
     total = sum(effect.influence for effect in found)
@@ -35,10 +35,10 @@ def influence(scope: Scope, m: Model, space: Named | None = None) -> Answer:
     return Answer.of(_COLUMNS, rows, replace(m.basis, notes=tuple(notes)))
 
 
-def interactions(scope: Scope, m: Model, space: Named | None = None) -> Answer:
+def interactions(selection: Selection, m: Model, space: Named | None = None) -> Answer:
     if not m.used_options:
         return Answer.of(Interaction._fields, [], replace(m.basis, notes=(CONSTANT,)))
-    averaged = averaged_over(scope, m, space)
+    averaged = averaged_over(selection, m, space)
     background = averaged.background_of(m)
     found = interactions_in(background)
     alone = "product" if m.scale == "log" else "sum"

@@ -8,7 +8,7 @@ from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import column_of
 from perfkb.names import spell_name, spell_value
 from perfkb.questions.clauses import Named
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 
 class InstanceGroups(NamedTuple):
@@ -19,19 +19,23 @@ class InstanceGroups(NamedTuple):
     labels: list[str]
 
 
-def check_attribute(scope: Scope, attribute: Named) -> None:
-    known = scope.dataset.fields_of("instance")
+def check_attribute(selection: Selection, attribute: Named) -> None:
+    known = selection.dataset.fields_of("instance")
     if attribute.name not in known:
         raise unknown("attribute of instances", attribute.name, known, attribute.span)
 
 
-def groups_of(scope: Scope, instances: Sequence[str], attributes: Sequence[str]) -> InstanceGroups:
+def groups_of(
+    selection: Selection, instances: Sequence[str], attributes: Sequence[str]
+) -> InstanceGroups:
     """Without attributes, all instances are one group."""
     if not attributes:
         return InstanceGroups([list(range(len(instances)))], {}, [""])
-    columns = [scope.columns("instance")[name] for name in attributes]
+    columns = [selection.columns("instance")[name] for name in attributes]
     selected = ", ".join(column.text for column in columns)
-    rows = scope.workspace.rows(f"select name, {selected} from {scope.chosen('instance')}")
+    rows = selection.workspace.rows(
+        f"select name, {selected} from {selection.groups.chosen('instance')}"
+    )
     values_of = {name: tuple(values) for name, *values in rows}
     for at, name in enumerate(attributes):
         if lacking := sum(values_of[instance][at] is None for instance in instances):

@@ -14,18 +14,18 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.models.formulas import keeping_space, model_answer
 from perfkb.questions.models.instance_options import check_attribute
 from perfkb.questions.models.samples import measure_of, measured_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 
 def learn(
-    scope: Scope,
+    selection: Selection,
     method: Named | None = None,
     terms: Sequence[Node] = (),
     scale: Named | None = None,
     attributes: Sequence[Named] = (),
     like: Mapping[str, Model] | None = None,
 ) -> Answer:
-    _, sample, basis, _ = measured_in(scope, _attributes(scope, attributes, terms))
+    _, sample, basis, _ = measured_in(selection, _attributes(selection, attributes, terms))
     given = (term for node in terms for term in read_formula(node, sample.options))
     knowledge = [term for term in dict.fromkeys(given) if term != ONE]
     method_name = method.name if method else methods.DEFAULT
@@ -50,19 +50,21 @@ def learn(
     )
     model = replace(
         model,
-        measure=measure_of(scope),
+        measure=measure_of(selection),
         origin=origin,
         measured={name: values_in(column) for name, column in sample.columns.items()},
         avoided=avoided_beyond_groups(sample.columns, sample.options),
     )
-    return model_answer(keeping_space(scope.store, scope.dataset.space, model))
+    return model_answer(keeping_space(selection.store, selection.dataset.space, model))
 
 
-def _attributes(scope: Scope, named: Sequence[Named], terms: Sequence[Node]) -> tuple[str, ...]:
+def _attributes(
+    selection: Selection, named: Sequence[Named], terms: Sequence[Node]
+) -> tuple[str, ...]:
     """Those of instances that are named, or that a term mentions."""
     for attribute in named:
-        check_attribute(scope, attribute)
+        check_attribute(selection, attribute)
     mentioned = {name for term in terms for name in names(term)}
-    mentioned &= scope.dataset.fields_of("instance").keys()
-    mentioned -= scope.dataset.fields_of("algorithm").keys()
+    mentioned &= selection.dataset.fields_of("instance").keys()
+    mentioned -= selection.dataset.fields_of("algorithm").keys()
     return tuple(sorted({*(attribute.name for attribute in named), *mentioned}))

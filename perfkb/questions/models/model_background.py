@@ -13,7 +13,7 @@ from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import avoided_pairs
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.model_data import columns_in, data_for, spaces_for
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 
 class Averaged(NamedTuple):
@@ -34,13 +34,13 @@ class Averaged(NamedTuple):
         return signs in ({1}, {-1}) and (model.is_whole or model.scale == "log")
 
 
-def averaged_over(scope: Scope, model: Model, space: Named | None) -> Averaged:
+def averaged_over(selection: Selection, model: Model, space: Named | None) -> Averaged:
     """Those of the `space`, else the measured ones, else those that the model knows of."""
-    data = data_for(scope, model)
+    data = data_for(selection, model)
     if data and not space:
         columns, source = columns_in(data, model), f"measured in {data.dataset.name}"
     else:
-        whole = spaces_for(scope, model, None, space).whole
+        whole = spaces_for(selection, model, None, space).whole
         columns = background(model, whole.space if whole else None)
         source = f"of the space {whole.label}" if whole else "of the options' values"
         if row_count(columns) == MAX_DRAWN:

@@ -8,16 +8,20 @@ from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces, fitted
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
 from perfkb.questions.models.samples import Measured, configurations_in, measured_in, ran_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.space import Space
 from perfkb.store.store import Store
 
 
-def scope_for(scope: Scope, model: Model) -> Scope:
+def scope_for(selection: Selection, model: Model) -> Selection:
     """The question's clauses over the model's own."""
     stated = model.basis.scope
-    return Scope(scope.store, _inherited(scope.clauses, Clauses.of(stated))) if stated else scope
+    return (
+        Selection(selection.store, _inherited(selection.clauses, Clauses.of(stated)))
+        if stated
+        else selection
+    )
 
 
 def _inherited(given: Clauses, own: Clauses) -> Clauses:
@@ -28,10 +32,10 @@ def _inherited(given: Clauses, own: Clauses) -> Clauses:
     over.
     """
     assert own.dataset
-    clauses = given._replace(dataset=given.dataset or own.dataset, using=given.using or own.using)
-    if not given.dataset:
-        clauses = clauses._replace(others=own.others)
-    elif given.dataset.name != own.dataset.name:
+    clauses = given._replace(
+        datasets=given.datasets or own.datasets, using=given.using or own.using
+    )
+    if given.dataset and given.dataset.name != own.dataset.name:
         return clauses._replace(cutoff=given.cutoff or (None if given.using else own.cutoff))
     split = {attribute.name for attribute, _ in given.group}
     named = split | _names(given.where) | _names(given.among)
@@ -48,19 +52,19 @@ def _names(condition: Node | AlgorithmSet | None) -> set[str]:
     return set() if isinstance(condition, AlgorithmSet | None) else set(names(condition))
 
 
-def data_for(scope: Scope, model: Model) -> Scope | None:
+def data_for(selection: Selection, model: Model) -> Selection | None:
     """Like `scope_for`, for a question that can do without data. None if the model has none."""
     basis = model.basis
-    datasets = scope.store.dataset_names()
-    if scope.clauses.dataset:
-        return scope_for(scope, model)
+    datasets = selection.store.dataset_names()
+    if selection.clauses.dataset:
+        return scope_for(selection, model)
     if basis.scope:
-        return scope_for(scope, model) if basis.scope.dataset in datasets else None
+        return scope_for(selection, model) if basis.scope.dataset in datasets else None
     if basis.space or len(datasets) != 1:
         return None
     used = set(model.used_options)
-    available = scope.dataset.fields_of("algorithm").keys()
-    return scope if used and used <= available else None
+    available = selection.dataset.fields_of("algorithm").keys()
+    return selection if used and used <= available else None
 
 
 def own_clauses(origin: Basis) -> Clauses:
@@ -79,7 +83,7 @@ def own_sample(store: Store, origin: Basis) -> Measured:
         return PerfkbError(message, hint="Learn the model again.")
 
     try:
-        measured = measured_in(Scope(store, clauses), origin.attributes)
+        measured = measured_in(Selection(store, clauses), origin.attributes)
     except PerfkbError as error:
         raise changed(error.message) from None
     if measured.basis.data != origin.data:
@@ -87,15 +91,15 @@ def own_sample(store: Store, origin: Basis) -> Measured:
     return measured
 
 
-def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
+def compared_samples(selection: Selection, *models: Model) -> list[Measured]:
     """The models' own samples, narrowed by the question's `among` and `by`.
 
     Any other clause must be one that a model was learned under, since it would have no effect.
     """
-    samples = [own_sample(scope.store, model.origin) for model in models]
+    samples = [own_sample(selection.store, model.origin) for model in models]
     owns = [own_clauses(model.origin) for model in models]
-    narrowing = Clauses(group=scope.clauses.group)
-    for clause, text in scope.ungrouped.clauses.stated().as_dict().items():
+    narrowing = Clauses(group=selection.clauses.group)
+    for clause, text in selection.clauses.ungrouped.stated().as_dict().items():
         if any(own.stated().as_dict().get(clause) == text for own in owns):
             continue
         if clause != "among":
@@ -104,9 +108,9 @@ def compared_samples(scope: Scope, *models: Model) -> list[Measured]:
                 "each model brings the measurements that it was learned from",
                 hint=f"Learn the models with this `{clause}`, or narrow them with `by`.",
             )
-        narrowing = narrowing._replace(among=scope.clauses.among)
+        narrowing = narrowing._replace(among=selection.clauses.among)
     return [
-        _narrowed(scope.store, sample, own, narrowing)
+        _narrowed(selection.store, sample, own, narrowing)
         for sample, own in zip(samples, owns, strict=True)
     ]
 
@@ -117,42 +121,44 @@ def _narrowed(store: Store, measured: Measured, own: Clauses, narrowing: Clauses
     if not (narrowing.among or group):
         return measured
     clauses = own._replace(among=narrowing.among or own.among, group=(*own.group, *group))
-    ran = set(measured.algorithms) & set(ran_in(Scope(store, clauses)))
+    ran = set(measured.algorithms) & set(ran_in(Selection(store, clauses)))
     if not ran:
         raise PerfkbError("none of these configurations is in both models' samples")
     chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
-    return measured_in(Scope(store, clauses._replace(among=chosen)), measured.basis.attributes)
+    return measured_in(Selection(store, clauses._replace(among=chosen)), measured.basis.attributes)
 
 
-def columns_in(scope: Scope, model: Model) -> dict[str, Column]:
+def columns_in(selection: Selection, model: Model) -> dict[str, Column]:
     """The configurations that have a run in scope, as the model reads them."""
-    columns = configurations_in(scope, attributes_for(scope, model))
-    return model.checked_columns(columns, f"the dataset '{scope.dataset.name}'")
+    columns = configurations_in(selection, attributes_for(selection, model))
+    return model.checked_columns(columns, f"the dataset '{selection.dataset.name}'")
 
 
-def attributes_for(scope: Scope, model: Model) -> tuple[str, ...]:
+def attributes_for(selection: Selection, model: Model) -> tuple[str, ...]:
     """The model's options that this dataset has as attributes of its instances."""
-    of_instances = scope.dataset.fields_of("instance").keys()
-    of_algorithms = scope.dataset.fields_of("algorithm").keys()
+    of_instances = selection.dataset.fields_of("instance").keys()
+    of_algorithms = selection.dataset.fields_of("algorithm").keys()
     wanted = dict.fromkeys([*model.basis.attributes, *model.used_options])
     return tuple(name for name in wanted if name in of_instances and name not in of_algorithms)
 
 
-def spaces_for(scope: Scope, model: Model, data: Scope | None, named: Named | None) -> ModelSpaces:
+def spaces_for(
+    selection: Selection, model: Model, data: Selection | None, named: Named | None
+) -> ModelSpaces:
     """The space that the question names, or that of another dataset it names; else the model's."""
     basis = model.basis
-    is_elsewhere = scope.clauses.dataset and scope.dataset.name != basis.dataset
-    if not named and is_elsewhere and scope.dataset.space and not basis.space:
-        named = Named(scope.dataset.space)
+    is_elsewhere = selection.clauses.dataset and selection.dataset.name != basis.dataset
+    if not named and is_elsewhere and selection.dataset.space and not basis.space:
+        named = Named(selection.dataset.space)
     if named:
         try:
-            space = stored_space(scope.store, named.name)
+            space = stored_space(selection.store, named.name)
         except PerfkbError as error:
             raise error.at(named.span) from None
         return fitted(model, [LabelledSpace(named.name, space)], must_fit=True)
     reached = basis.space or (data.dataset.space if data else None)
     # The space of one part of a derived model need not have the other parts' options.
-    return fitted(model, _own_spaces(scope.store, model, reached), must_fit=not model.origin.of)
+    return fitted(model, _own_spaces(selection.store, model, reached), must_fit=not model.origin.of)
 
 
 def _own_spaces(store: Store, model: Model, reached: str | None) -> list[LabelledSpace]:

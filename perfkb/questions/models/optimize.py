@@ -18,6 +18,7 @@ from perfkb.influence.optimizing.regions import Region
 from perfkb.names import plain, spell_name, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.directions import measure_signs
+from perfkb.questions.judging import criterion_texts
 from perfkb.questions.models.bounded_models import (
     bounded_in,
     notes_on_bounds,
@@ -34,28 +35,28 @@ from perfkb.questions.models.model_data import (
 )
 from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.requirement import Requirement
-from perfkb.questions.scope import Scope, criterion_texts
+from perfkb.questions.selection import Selection
 from perfkb.spaces.space import Configuration
 
 _STATE_GOAL = "Add `goal = lowest` or `goal = highest`."
 
 
 def optimize(
-    scope: Scope,
+    selection: Selection,
     m: Model,
     require: Requirement | None = None,
     space: Named | None = None,
     goal: Named | None = None,
 ) -> Answer:
-    data = data_for(scope, m)
-    wanted = _goal(scope, m, data, goal)
-    spaces, sampled = _extent(scope, m, data, space)
+    data = data_for(selection, m)
+    wanted = _goal(selection, m, data, goal)
+    spaces, sampled = _extent(selection, m, data, space)
     options = spaces.whole.space.options if spaces.whole else sampled or m.options.by_name
-    condition, bounded = bounded_in(require, options.keys(), scope, data)
+    condition, bounded = bounded_in(require, options.keys(), selection, data)
     joint = with_options_of(m, bounded)
     if bounded:
         try:
-            spaces, sampled = _extent(scope, joint, data, space)
+            spaces, sampled = _extent(selection, joint, data, space)
         except PerfkbError as error:
             raise error.at(place=f"for {some(bounded)}") from None
     region = Region(joint, spaces, sampled, condition, bounded)
@@ -92,28 +93,28 @@ def optimize(
 
 
 def _extent(
-    scope: Scope, m: Model, data: Scope | None, space: Named | None
+    selection: Selection, m: Model, data: Selection | None, space: Named | None
 ) -> tuple[ModelSpaces, dict[str, Column] | None]:
     """The spaces that say what is valid, and else the sample that does."""
-    spaces = spaces_for(scope, m, data, space)
+    spaces = spaces_for(selection, m, data, space)
     return spaces, columns_in(data, m) if data and not spaces.whole else None
 
 
-def _goal(scope: Scope, m: Model, data: Scope | None, stated: Named | None) -> str:
+def _goal(selection: Selection, m: Model, data: Selection | None, stated: Named | None) -> str:
     """As stated, or else by the question's, the model's or a dataset's criterion. Never guessed."""
     if stated:
         if stated.name not in GOALS:
             raise unknown("goal", stated.name, GOALS, stated.span)
         return stated.name
-    using = scope_for(scope, m).clauses.using
+    using = scope_for(selection, m).clauses.using
     if data and m.measure and measure_of(data) != m.measure:
         raise PerfkbError(
             f"the model predicts {m.measure}, but the criterion is about {measure_of(data)}"
         )
     if using:
         signs = measure_signs(data.dataset) if data else {}
-        return _goal_of(apply(using, criterion_texts(scope.store), signs))
-    if data and data.is_directed and (m.measure or scope.clauses.dataset):
+        return _goal_of(apply(using, criterion_texts(selection.store), signs))
+    if data and data.judging.is_directed and (m.measure or selection.clauses.dataset):
         return _goal_of(data.criterion.criterion)
     hint = _STATE_GOAL
     if m.measure:
@@ -130,7 +131,7 @@ def _goal_of(criterion: Criterion) -> str:
     raise PerfkbError(message, hint=_STATE_GOAL)
 
 
-def _measurements(m: Model, data: Scope) -> tuple[list[Measurement], list[str]]:
+def _measurements(m: Model, data: Selection) -> tuple[list[Measurement], list[str]]:
     """The scores that the predictions can be compared with, and notes on what is odd about them."""
     if not m.is_whole or not (m.measure or data.clauses.using or data.clauses.dataset):
         return [], []

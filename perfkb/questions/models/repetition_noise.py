@@ -25,27 +25,27 @@ def repetitions_of(
     performances: Performances, matrix: Matrix, groups: Sequence[list[int]]
 ) -> Repetitions | None:
     """For each algorithm's mean over each group of the matrix's instances, group by group."""
-    scope, criterion = performances.scope, performances.criterion
-    if not scope.dataset.repeated:
+    selection, criterion = performances.selection, performances.criterion
+    if not selection.groups.has_repetitions:
         return None
-    judged = criterion.judged(scope.runs_of(performances.members))
+    judged = criterion.judged(performances.runs)
     variance = "var_samp(score)"
     if criterion.criterion.repetitions == "median":
         variance = f"{_MEDIAN_VARIANCE} * coalesce({_FROM_MIDDLE}, {variance})"
-    groups_table = scope.workspace.stage_columns(
+    groups_table = selection.workspace.stage_columns(
         {
             "name": ("text", [matrix.instances[at] for group in groups for at in group]),
             "part": ("integer", [number for number, group in enumerate(groups) for _ in group]),
         }
     )
-    rows = scope.workspace.rows(
+    rows = selection.workspace.rows(
         f"""select part, a.name, avg(variance), sum(freedom) from (
             select algorithm, instance, count(*) - 1 as freedom, {variance} / count(*) as variance
             from (select *, {criterion.score} as score from ({judged}))
             group by all having count(score) > 1
         ) p
-        join {scope.dataset.table("algorithm")} a on a.id = p.algorithm
-        join {scope.dataset.table("instance")} i on i.id = p.instance
+        join {selection.dataset.table("algorithm")} a on a.id = p.algorithm
+        join {selection.dataset.table("instance")} i on i.id = p.instance
         join {groups_table} g on g.name = i.name group by all"""
     )
     errors = np.full((len(groups), len(matrix.algorithms)), np.nan)

@@ -20,8 +20,8 @@ from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.models.instance_options import groups_of
 from perfkb.questions.models.repetition_noise import repetitions_of
-from perfkb.questions.performances import MissingRuns, Performances
-from perfkb.questions.scope import Scope
+from perfkb.questions.performances import MissingRuns, Performances, performances_of
+from perfkb.questions.selection import Selection
 from perfkb.questions.stored_spaces import stored_space
 
 
@@ -44,73 +44,73 @@ class _Configurations(NamedTuple):
         return {name: column[rows] for name, column in self.columns.items()}
 
 
-def measured_in(scope: Scope, attributes: tuple[str, ...] = ()) -> Measured:
+def measured_in(selection: Selection, attributes: tuple[str, ...] = ()) -> Measured:
     """With `attributes` of instances, a configuration has a row for each of their settings."""
-    key = ("sample", stated_in(scope), attributes)
-    measured = scope.store.remembered(key, lambda: _fetch_sample(scope, attributes))
+    key = ("sample", stated_in(selection), attributes)
+    measured = selection.store.remembered(key, lambda: _fetch_sample(selection, attributes))
     # The same algorithms may have been asked for in other words.
-    return measured._replace(basis=replace(measured.basis, among=scope.basis.among))
+    return measured._replace(basis=replace(measured.basis, among=selection.basis.among))
 
 
-def measure_of(scope: Scope) -> str:
+def measure_of(selection: Selection) -> str:
     """What a model predicts: under minimize(time) the time, under PAR10 a measure of its own."""
-    criterion = scope.criterion.criterion
-    has_penalties = any(scope.criterion.quantifications[1:])
+    criterion = selection.criterion.criterion
+    has_penalties = any(selection.criterion.quantifications[1:])
     return criterion.measure if criterion.measure and not has_penalties else criterion.name
 
 
-def configurations_in(scope: Scope, attributes: tuple[str, ...] = ()) -> dict[str, Column]:
+def configurations_in(selection: Selection, attributes: tuple[str, ...] = ()) -> dict[str, Column]:
     """Each option's column, for the configurations that have a run in scope."""
     if attributes:
-        return dict(measured_in(scope, attributes).sample.columns)
-    configurations = _configurations(scope)
-    ran = set(ran_in(scope))
+        return dict(measured_in(selection, attributes).sample.columns)
+    configurations = _configurations(selection)
+    ran = set(ran_in(selection))
     return configurations.rows(np.array([name in ran for name in configurations.algorithms]))
 
 
-def ran_in(scope: Scope) -> list[str]:
+def ran_in(selection: Selection) -> list[str]:
     """The algorithms that have a run in scope."""
 
     def fetch() -> list[str]:
-        return scope.workspace.column(
-            f"select name from {scope.dataset.table('algorithm')} "
-            f"where id in (select algorithm from {scope.runs()})"
+        return selection.workspace.column(
+            f"select name from {selection.dataset.table('algorithm')} "
+            f"where id in (select algorithm from {selection.runs()})"
         )
 
-    ran = scope.store.remembered(("ran", stated_in(scope)), fetch)
+    ran = selection.store.remembered(("ran", stated_in(selection)), fetch)
     if not ran:
         raise PerfkbError("no configuration has a run in this scope")
     return ran
 
 
-def stated_in(scope: Scope) -> StatedScope:
+def stated_in(selection: Selection) -> StatedScope:
     """The clauses with the dataset's defaults filled in, which is how a model keeps them."""
-    stated = scope.clauses.stated()
-    using = stated.using or scope.dataset.criterion
-    dataset = stated.dataset or scope.dataset.name
-    return replace(stated, dataset=dataset, using=using, missing=scope.policy)
+    stated = selection.clauses.stated()
+    using = stated.using or selection.dataset.criterion
+    dataset = stated.dataset or selection.dataset.name
+    return replace(stated, dataset=dataset, using=using, missing=selection.policy)
 
 
-def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
-    configurations = _configurations(scope, may_lack_options=bool(attributes))
-    refuse_pooled_revisions(scope, attributes)
-    performances = _performances(scope)
+def _fetch_sample(selection: Selection, attributes: tuple[str, ...]) -> Measured:
+    configurations = _configurations(selection, may_lack_options=bool(attributes))
+    refuse_pooled_revisions(selection, attributes)
+    performances = _performances(selection)
     matrix = matrix_of(performances)
-    groups = groups_of(scope, matrix.instances, attributes)
+    groups = groups_of(selection, matrix.instances, attributes)
     position = {name: number for number, name in enumerate(configurations.algorithms)}
     algorithms = matrix.algorithms * len(groups.positions)
     columns = configurations.rows(np.array([position[name] for name in algorithms]))
-    options = _options(scope, configurations)
+    options = _options(selection, configurations)
     if shared := columns.keys() & groups.columns.keys():
         raise PerfkbError(f"'{min(shared)}' is both an option and an attribute of instances")
     for name, column in groups.columns.items():
         columns[name] = np.repeat(column, len(matrix.algorithms))
     if attributes:
         options = Options({**options.by_name, **describe(groups.columns).by_name}, options.groups)
-    means = [_mean_scores(scope, matrix, instances) for instances in groups.positions]
+    means = [_mean_scores(selection, matrix, instances) for instances in groups.positions]
     repetitions = repetitions_of(performances, matrix, groups.positions)
     sample = Sample(options, columns, np.concatenate(means), repetitions)
-    stated = stated_in(scope)
+    stated = stated_in(selection)
     basis = replace(
         performances.basis,
         sets={},
@@ -127,37 +127,37 @@ def _fetch_sample(scope: Scope, attributes: tuple[str, ...]) -> Measured:
     return Measured(algorithms, sample, basis, labels)
 
 
-def _mean_scores(scope: Scope, matrix: Matrix, instances: list[int]) -> Column:
+def _mean_scores(selection: Selection, matrix: Matrix, instances: list[int]) -> Column:
     """Sorted first, so that the order of the instances leaves no trace in the last digits."""
-    if scope.criterion.score_line:
+    if selection.criterion.score_line:
         return np.asarray(np.sort(matrix.score[:, instances]).mean(axis=1))
     means = np.sort(matrix.q[:, instances]).mean(axis=1)
-    return np.array([scope.criterion.score_at(q) for q in means])
+    return np.array([selection.criterion.score_at(q) for q in means])
 
 
-def _configurations(scope: Scope, may_lack_options: bool = False) -> _Configurations:
+def _configurations(selection: Selection, may_lack_options: bool = False) -> _Configurations:
     """Algorithms that `may_lack_options` have their name as the one option."""
-    key = ("configurations", scope.dataset.name)
-    found = scope.store.remembered(key, lambda: _fetch_configurations(scope))
+    key = ("configurations", selection.dataset.name)
+    found = selection.store.remembered(key, lambda: _fetch_configurations(selection))
     if found.columns:
         return found
     if may_lack_options:
         return found._replace(columns={"algorithm": column_of(found.algorithms, categorical=True)})
     hint = "Import a table of configurations, or give each algorithm its options with --attributes."
-    if scope.dataset.fields_of("instance"):
+    if selection.dataset.fields_of("instance"):
         hint += " To learn from attributes of the instances, ask learn(attributes = [NAME])."
-    message = f"the algorithms of '{scope.dataset.name}' have no options to learn from"
+    message = f"the algorithms of '{selection.dataset.name}' have no options to learn from"
     raise PerfkbError(message, hint=hint)
 
 
-def _fetch_configurations(scope: Scope) -> _Configurations:
+def _fetch_configurations(selection: Selection) -> _Configurations:
     """Where a dataset has no options, the attributes of its algorithms stand in for them."""
-    dataset = scope.dataset
+    dataset = selection.dataset
     for role in ("option", "attribute", "derived"):
         fields = dataset.fields_of("algorithm", role)
         selected = ", ".join(["name", *(each.column for each in fields.values())])
         query = f"select {selected} from {dataset.table('algorithm')} order by id"
-        arrays = scope.workspace.arrays(query)
+        arrays = selection.workspace.arrays(query)
         columns = {
             name: column_of(arrays[each.column].tolist(), each.field.type == "text")
             for name, each in fields.items()
@@ -174,23 +174,23 @@ def _is_label(column: Column) -> bool:
     return column.dtype == object and len(set(column)) == len(column)
 
 
-def _options(scope: Scope, configurations: _Configurations) -> Options:
+def _options(selection: Selection, configurations: _Configurations) -> Options:
     """They are described from the whole dataset, so that all its models agree on them."""
 
     def described() -> Options:
         columns = configurations.columns
-        if scope.dataset.space:
-            return describe_in(stored_space(scope.store, scope.dataset.space), columns)
+        if selection.dataset.space:
+            return describe_in(stored_space(selection.store, selection.dataset.space), columns)
         return describe(columns)
 
-    return scope.store.remembered(("options", scope.dataset.name), described)
+    return selection.store.remembered(("options", selection.dataset.name), described)
 
 
-def _performances(scope: Scope) -> Performances:
-    ran = AlgorithmSet(tuple(map(Named, ran_in(scope))), "")
-    policy = "drop" if scope.policy == "drop" else "refuse"
+def _performances(selection: Selection) -> Performances:
+    ran = AlgorithmSet(tuple(map(Named, ran_in(selection))), "")
+    policy = "drop" if selection.policy == "drop" else "refuse"
     try:
-        return Performances(scope, [ran], policy=policy, directed=False)
+        return performances_of(selection, [ran], policy=policy, directed=False)
     except MissingRuns as error:
         error.hint = (
             "A model never fills in missing runs. "
@@ -208,12 +208,12 @@ def _digest(sample: Sample) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def refuse_pooled_revisions(scope: Scope, attributes: tuple[str, ...] = ()) -> None:
-    stated = {*attributes, *(names(scope.clauses.where) if scope.clauses.where else ())}
+def refuse_pooled_revisions(selection: Selection, attributes: tuple[str, ...] = ()) -> None:
+    stated = {*attributes, *(names(selection.clauses.where) if selection.clauses.where else ())}
     for attribute in VERSIONS:
-        if attribute not in scope.columns("instance") or attribute in stated:
+        if attribute not in selection.columns("instance") or attribute in stated:
             continue
-        values = sorted(map(str, scope.values_of(Named(attribute))), key=natural)
+        values = sorted(map(str, selection.values_of(Named(attribute))), key=natural)
         if len(values) > 1:
             raise PerfkbError(
                 f"the runs span {len(values)} values of {attribute} ({some(values)}), "

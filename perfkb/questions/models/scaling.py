@@ -9,6 +9,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.answers.answer import Answer
+from perfkb.answers.column_types import SECONDS
+from perfkb.answers.models import ModelRows
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
 from perfkb.influence.growth.laws import ALPHA, MIN_SIZES, Law
@@ -21,7 +23,7 @@ from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.growth_runs import GrowthRuns, Series, growth_runs
 from perfkb.questions.models.samples import measure_of, stated_in
-from perfkb.questions.scope import Scope
+from perfkb.questions.selection import Selection
 
 _SHOWN_DIGITS = 4
 _KEPT_DIGITS = 12
@@ -29,10 +31,10 @@ _NOTABLE_MISFIT = 0.05
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
-def scaling(scope: Scope, n: Named, at: float | None = None) -> Answer:
+def scaling(selection: Selection, n: Named, at: float | None = None) -> Answer:
     if at is not None and not 0 < at < math.inf:
         raise PerfkbError("`at` must be a size above 0")
-    runs = growth_runs(scope, n)
+    runs = growth_runs(selection, n)
     laws = {label: law for label, each in runs.series.items() if (law := law_of(each, label))}
     if not laws:
         raise PerfkbError(
@@ -40,24 +42,23 @@ def scaling(scope: Scope, n: Named, at: float | None = None) -> Answer:
             span=n.span,
         )
     basis = replace(
-        scope.basis,
-        criterion=scope.criterion_label,
+        selection.basis,
+        criterion=selection.judging.criterion_label,
         instances=runs.instances,
         algorithms=sum(len(series.algorithms) for series in runs.series.values()),
-        measure=scope.criterion.criterion.measure or measure_of(scope),
+        measure=selection.criterion.criterion.measure or measure_of(selection),
     )
     models = {
-        label: _model(scope, n, law, runs.series[label], basis) for label, law in laws.items()
+        label: _model(selection, n, law, runs.series[label], basis) for label, law in laws.items()
     }
     rows = [_row(label, models.get(label), laws.get(label), at) for label in runs.series]
     columns = ["algorithm", "formula"]
     if at is not None:
         columns += ["prediction", "low", "high"]
         rows.sort(key=lambda row: math.inf if row[2] is None else row[2])
-    answer = Answer.of(columns, rows, basis.noting(*_notes(runs, laws, n.name, at)))
-    only = next(iter(models.values())) if len(rows) == 1 else None
-    seconds = frozenset(columns[2:] if basis.measure == "time" else ())
-    return replace(answer, model=only, models=models, seconds=seconds)
+    types = dict.fromkeys(columns[2:], SECONDS) if basis.measure == "time" else {}
+    basis = basis.noting(*_notes(runs, laws, n.name, at))
+    return ModelRows.of(columns, rows, basis, types=types, models=models)
 
 
 def law_of(series: Series, label: str) -> Law | None:
@@ -69,7 +70,7 @@ def law_of(series: Series, label: str) -> Law | None:
         return Law(levels_of(series.sizes, series.values, series.is_bound))
 
 
-def _model(scope: Scope, n: Named, law: Law, series: Series, basis: Basis) -> Model:
+def _model(selection: Selection, n: Named, law: Law, series: Series, basis: Basis) -> Model:
     sizes = series.sizes[~series.is_bound]
     options = describe({n.name: sizes})
     origin = replace(
@@ -77,13 +78,13 @@ def _model(scope: Scope, n: Named, law: Law, series: Series, basis: Basis) -> Mo
         method="scaling",
         algorithms=len(series.algorithms),
         among=some(series.algorithms),
-        scope=replace(stated_in(scope), among=tuple(series.algorithms)),
-        attributes=(n.name,) if scope.owner_of(n) == "instance" else (),
+        scope=replace(stated_in(selection), among=tuple(series.algorithms)),
+        attributes=(n.name,) if selection.owner_of(n) == "instance" else (),
     )
     model = Model(
         canonical(law.terms(n.name), options),
         options,
-        measure=measure_of(scope),
+        measure=measure_of(selection),
         origin=origin,
         measured={n.name: values_in(sizes)},
         floor=floor_under(float(series.values.min())),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfkb.answers.cells import TextColumn
-from perfkb.report.latex_text import bold, escaped, number
+from perfkb.answers.latex_text import bold, escaped, number
 
 ARTICLE_WIDTH = 345
 _NARROWEST = 90

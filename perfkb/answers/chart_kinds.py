@@ -28,9 +28,10 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 CURVES: tuple[Kind, ...] = ("cactus", "cdf", "profile")
 
 
-def check_kind(kind: str | None) -> None:
+def check_kind(kind: str | None) -> Kind | None:
     if kind is not None and kind not in KINDS:
         raise unknown("chart", kind, KINDS)
+    return kind
 
 
 def chosen(wanted: str | None, suited: Sequence[Kind]) -> Kind:

@@ -1,13 +1,16 @@
 """Answers as LaTeX: booktabs tables, and models as formulas."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from perfkb.answers.answer import Answer
 from perfkb.answers.cells import TextColumn, cell_text
+from perfkb.answers.latex_fitting import ARTICLE_WIDTH, Fitted, fitted, lines_of
+from perfkb.answers.latex_text import comment, escaped, in_one_line, settable
 from perfkb.answers.presentation import COLUMN_WIDTH, PAGE_WIDTH
 from perfkb.answers.shown_columns import text_columns
-from perfkb.report.latex_fitting import ARTICLE_WIDTH, Fitted, fitted, lines_of
-from perfkb.report.latex_text import comment, escaped, in_one_line, settable
+
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
 
 _PAGE_LINES = 40
 """More lines than this do not fit on a page of an article."""
@@ -17,7 +20,7 @@ _SMALL_COLUMN_LINES = 56
 _SMALL_TYPE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
 
 
-def latex(answer: Answer) -> str:
+def latex(answer: "Answer") -> str:
     if answer.model is not None:
         return f"% Needs \\usepackage{{amsmath}}\n{_formula(answer)}"
     if answer.groups and all(group.model is not None for group in answer.groups.values()):
@@ -30,13 +33,13 @@ def latex(answer: Answer) -> str:
     return _table(answer)
 
 
-def _caption(answer: Answer) -> str:
+def _caption(answer: "Answer") -> str:
     if answer.presentation.caption is not None:
         return escaped(answer.presentation.caption)
     return escaped(in_one_line(answer.caption))
 
 
-def _formula(answer: Answer) -> str:
+def _formula(answer: "Answer") -> str:
     from perfkb.influence.model.typesetting import display
 
     formula = display(answer.as_model())
@@ -44,7 +47,7 @@ def _formula(answer: Answer) -> str:
     return text if answer.presentation.bare else text + _caption(answer)
 
 
-def _table(answer: Answer) -> str:
+def _table(answer: "Answer") -> str:
     """A table that is too wide or too long for its place continues in further ones."""
     shown = answer.presentation
     columns = text_columns(answer)
@@ -53,7 +56,7 @@ def _table(answer: Answer) -> str:
     is_crowded = height > _COLUMN_LINES and shown.width is not None
     keys = _key_count(answer, columns)
     blocks = fitted(columns, keys, shown.width or ARTICLE_WIDTH, small=is_crowded)
-    footer = answer.grid.footer if answer.grid else 0
+    footer = len(answer.rows) - len(answer.body)
 
     packages = ["booktabs"]
     if any(block.is_rotated for block in blocks):
@@ -79,10 +82,10 @@ def _table(answer: Answer) -> str:
     return "\n".join(lines)
 
 
-def _key_count(answer: Answer, columns: Sequence[TextColumn]) -> int:
+def _key_count(answer: "Answer", columns: Sequence[TextColumn]) -> int:
     """How many of the first columns say whose row it is."""
-    if answer.grid and answer.grid.heads:
-        return min(answer.grid.heads)
+    if answer.heads:
+        return len(answer.columns) - len(answer.heads)
     return next((at + 1 for at, column in enumerate(columns[:3]) if not column.numeric), 1)
 
 
@@ -91,7 +94,7 @@ def _paged(rows: list[str], pages: int) -> list[list[str]]:
     return [rows[start : start + size] for start in range(0, len(rows) or 1, size)]
 
 
-def _caption_lines(answer: Answer, continues: bool) -> str:
+def _caption_lines(answer: "Answer", continues: bool) -> str:
     if continues:
         return r"\caption[]{Continued.}"
     label = answer.presentation.label

@@ -1,0 +1,178 @@
+"""Runs a question in SQL over the views of its selection."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from perfkb.answers.answer import Answer
+from perfkb.basis import Basis, changed
+from perfkb.errors import PerfkbError
+from perfkb.expressions.sql import identifier
+from perfkb.questions.catalogue import Question
+from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.groups import Groups
+from perfkb.questions.named_members import Arguments, NamedMembers
+from perfkb.questions.per_group import Nothing, PerGroup, mapped, together
+from perfkb.questions.performance_table import PerformanceTable
+from perfkb.questions.performances import Reading, each_group
+from perfkb.questions.query_views import PERFORMANCE_VIEWS, data_views, virtual_best
+from perfkb.questions.selection import Selection
+from perfkb.store.selects import check_select
+from perfkb.store.workspace import DatabaseError, Result
+
+GROUP_ID = "group_id"
+_OF_ALL_ALGORITHMS = {*PERFORMANCE_VIEWS, "runs", "algorithms"}
+
+
+def ask_in_sql(
+    question: Question, selection: Selection, arguments: PerGroup[Arguments]
+) -> PerGroup[Answer]:
+    """One query serves all the groups whose `$parameters` have the same values."""
+    values = mapped(selection.clauses, lambda given: tuple(map(_bound, given.values())), arguments)
+    return together(
+        selection.clauses,
+        values,
+        lambda clauses, _: _Query(question, selection.of(clauses), arguments).answers(),
+    )
+
+
+class _Query:
+    def __init__(
+        self, question: Question, selection: Selection, arguments: PerGroup[Arguments]
+    ) -> None:
+        self._question, self._selection = question, selection
+        self._select = selection.store.remembered(
+            ("select", question.text), lambda: check_select(selection.workspace, question.text)
+        )
+        self._named = NamedMembers(question, selection, arguments)
+        self._groups: Groups = selection.groups
+        self._performances: PerformanceTable | None = None
+
+    def answers(self) -> PerGroup[Answer]:
+        """A question that reads only its parameters' views is judged on those algorithms alone."""
+        question, selection = self._question, self._selection
+        is_narrow = not self._select.tables & _OF_ALL_ALGORITHMS
+        self._groups = self._named.groups(only_named=is_narrow)
+        if question.reads == "runs":
+            bases = mapped(selection.clauses, self._basis_of_runs, selection.group_ids)
+        else:
+            reading = Reading(question.reads or "quantifications", question.gaps)
+            found = each_group(
+                selection, self._groups, reading, self._named.sets if is_narrow else {}
+            )
+            for performances in found.values():
+                if not isinstance(performances, Nothing):
+                    self._performances, self._groups = performances.whole, performances.whole.groups
+            bases = mapped(selection.clauses, lambda performances: performances.basis, found)
+            if not self._performances:
+                return mapped(selection.clauses, partial(Answer, [], []), bases)
+        results = self._all_at_once() if question.grouped else self._result
+        return mapped(
+            selection.clauses,
+            lambda group, basis: _answer(question, *results(group), basis),
+            selection.group_ids,
+            bases,
+        )
+
+    def _basis_of_runs(self, group: int) -> Basis:
+        instances, algorithms = (sizes[group] for sizes in self._groups.sizes.values())
+        return changed(self._selection.basis, instances=instances, algorithms=algorithms)
+
+    def _all_at_once(self) -> Callable[[int], Result]:
+        result = self._result(None)
+        if result.columns[0] != GROUP_ID or len(result.columns) == 1:
+            raise PerfkbError(
+                f"the question {self._question.name} is grouped, "
+                f"so its columns must follow one called {GROUP_ID}"
+            )
+        rows = defaultdict(list)
+        for row in result.rows:
+            rows[row[0]].append(row[1:])
+        return lambda group: Result(result.columns[1:], rows[group])
+
+    def _result(self, group: int | None) -> Result:
+        """For all groups, or for one, whose rows the views then have without their key."""
+        workspace, views = self._selection.workspace, self._views()
+        for name, select in views.items():
+            if group is not None:
+                select = f"select * exclude ({GROUP_ID}) from ({select}) where {GROUP_ID} = {group}"
+            workspace.run(f"create or replace temp view {identifier(name)} as {select}")
+        if self._performances:
+            self._define_aggregates(self._performances)
+        try:
+            return workspace.select(self._question.text, self._values())
+        except DatabaseError as error:
+            message = f"the question {self._question.name} failed: {error.message}"
+            raise PerfkbError(message) from None
+        finally:
+            for name in views:
+                workspace.run(f"drop view if exists {identifier(name)}")
+
+    def _define_aggregates(self, performances: PerformanceTable) -> None:
+        macros: dict[str, tuple[Callable[..., str], list[str]]] = {
+            "steady_sum": (performances.sum, ["x"]),
+            "steady_mean": (performances.mean, ["x"]),
+            "mean_score": (performances.mean_score, ["x", "y"]),
+        }
+        for name, (aggregate, parameters) in macros.items():
+            if name in self._select.functions:
+                head = f"{name}({', '.join(parameters)})"
+                self._selection.workspace.run(
+                    f"create or replace temp macro {head} as {aggregate(*parameters)}"
+                )
+
+    def _views(self) -> dict[str, str]:
+        """Those that the query names."""
+        views = data_views(self._selection.judging, self._groups)
+        wanted, performances = self._select.tables, self._performances
+        if performances:
+            views |= {
+                name: view(performances)
+                for name, view in PERFORMANCE_VIEWS.items()
+                if name in wanted
+            }
+            views |= {
+                name: virtual_best(performances, members)
+                for name, members in self._named.algorithms.items()
+            }
+        return {name: select for name, select in views.items() if name.lower() in wanted}
+
+    def _values(self) -> dict[str, object]:
+        judging, given = self._selection.judging, self._named.first
+        values = {name: _bound(given.get(name)) for name, *_ in self._question.parameters}
+        if self._performances and "linear" not in values:
+            quantifications = filter(None, judging.criterion.quantifications)
+            values["linear"] = all(quantification.line for quantification in quantifications)
+        return values | {
+            "cutoff": judging.cutoff,
+            "measured_cutoff": judging.dataset.cutoff,
+            "repeated": self._groups.has_repetitions,
+            "narrowed": bool(self._groups.members),
+        }
+
+
+def _answer(
+    question: Question, columns: list[str], rows: Sequence[Sequence[Any]], basis: Basis
+) -> Answer:
+    """Without each column of `omit` in which every row has the usual value, unless that is all."""
+    records = [dict(zip(columns, row, strict=True)) for row in rows]
+    omitted: Mapping[str, Any] = {
+        name: usual
+        for name, usual in question.omit.items()
+        if name in columns and all(record[name] == usual for record in records)
+    }
+    if len(omitted) == len(columns):
+        omitted = {}
+    for name in omitted:
+        for record in records:
+            del record[name]
+    return Answer(
+        [name for name in columns if name not in omitted], records, basis, omitted=omitted
+    )
+
+
+def _bound(value: object) -> object:
+    if isinstance(value, AlgorithmSet):
+        return value.label
+    return value.name if isinstance(value, Named) else value

@@ -91,6 +91,8 @@ def write(
             return write(path, change, fresh, keep=keep)
     if not path.parent.is_dir():
         raise PerfkbError(f"the folder {path.parent} does not exist")
+    # Every run finds its names, so filters made from a join's other side only cost time.
+    workspace.run("set disabled_optimizers = 'join_filter_pushdown'")
     with _TURN, _scratch_beside(path) as scratch:
         if not path.exists():
             first = _started(workspace, path, scratch)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 STATUSES = ("solved", "timeout", "memout", "crash", "wrong", "unverified", "unknown")
+STATUS_TYPE = f"enum{STATUSES}"
 SQL_TYPES = {"number": "double", "text": "text"}
 OTHER_LIMIT = "Runs under different limits cannot be compared: import them under another name."
 OF_ONE_RUN = '{"of": "run"}'

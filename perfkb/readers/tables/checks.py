@@ -272,6 +272,8 @@ def _check_unit(runs: Runs, column: int, cutoff: float) -> None:
     """
     table, time = runs.table, runs.measures[column]
     beyond = f"{time} > {_FAR_BEYOND * cutoff} and {time} != {max(PENALTIES) * cutoff}"
+    if not table.select("1", f"where if({table.draws('row')}, {beyond}, false) limit 1"):
+        return
     judged = f"{runs.outcomes.status} in ('solved', 'timeout')"
     ((count, low, high),) = table.select(
         f"count(*), min({time}), max({time})", f"where {beyond} and {judged}"

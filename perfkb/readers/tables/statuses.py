@@ -17,6 +17,7 @@ from perfkb.readers.tables.marks import marks_of
 from perfkb.readers.tables.open_words import MOST_WORDS, OpenWord, advice, doubt_about
 from perfkb.readers.tables.roles import Roles, having
 from perfkb.readers.tables.verdict_columns import Verdicts
+from perfkb.store.records import STATUS_TYPE
 
 _BEYOND = re.compile(r"(?i)[>\u2265]=? ?(\d[\d.,]* ?\w*)|\+?inf(?:inity)?|\u221e")
 _BRACKETED = "(...)"
@@ -64,7 +65,9 @@ def outcomes_of(table: Table, roles: Roles, measures: Mapping[int, str]) -> Outc
         cases += successes
     else:
         cases.append(f"when coalesce({', '.join(measures.values())}) is not null then 'solved'")
-    return Outcomes(_case(cases), _case(answers), stated)
+    # In the store's own type, a status need not be looked up again for each run.
+    typed = [f"{case}::{STATUS_TYPE}" for case in cases]
+    return Outcomes(_case(typed), _case(answers), stated)
 
 
 def _case(clauses: list[str]) -> str:

@@ -36,10 +36,9 @@ _EVEN_SHARE = 0.7
 
 
 class _Copied(NamedTuple):
-    """The marks in a text that call for cleaning, and how many lines and quotes it has."""
+    """The marks in a text that call for cleaning, and how many quotes it has."""
 
     marks: str
-    lines: int
     quotes: int
 
 
@@ -54,7 +53,7 @@ def read_delimited(
         start = "\n" + start[said.end() :]
         delimiter = delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
-    marks, lines, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
+    marks, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
     header = find_header(_read(path, delimiter), request.header)
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
@@ -67,7 +66,7 @@ def read_delimited(
         staged = stage_text(workspace, text._replace(width=widest), header.names)
     # DuckDB lets a stray quote swallow the rows after it.
     ((rows, fit),) = workspace.rows(f"select count(*), max(fit) from {staged}")
-    if fit == 1 or (quotes and (quotes % 2 or rows != lines - header.skip)):
+    if fit == 1 or (quotes and (quotes % 2 or rows != _count_lines(path) - header.skip)):
         _checked_width(text, width, name, request)
 
     def locate(row: int) -> int:
@@ -92,11 +91,12 @@ def _has_row_names(records: Iterable[Record], header: Header) -> bool:
 def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copied:
     """Writes the text in the form that DuckDB reads."""
     marks: set[str] = set()
-    lines = quotes = 0
+    quotes = 0
     with path.open("wb") as file:
         for block in blocks:
             if "\0" in block:
-                line = lines + block.count("\n", 0, block.index("\0")) + 1
+                file.flush()
+                line = _count_lines(path) + block.count("\n", 0, block.index("\0")) + 1
                 raise PerfkbError(
                     "this is not text: it holds a NUL character",
                     place=f"{name}, line {line}",
@@ -114,14 +114,20 @@ def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copi
             marks.update(mark for mark in f"{PADDING}\"'#" if mark != delimiter and mark in block)
             encoded = block.encode()
             if len(encoded) > MAX_ROW_BYTES:
-                for line, row in enumerate(encoded.split(b"\n"), lines + 1):
+                file.flush()
+                for line, row in enumerate(encoded.split(b"\n"), _count_lines(path) + 1):
                     if len(row) > MAX_ROW_BYTES:
                         raise too_long(name, line)
-            lines += block.count("\n") + (not block.endswith("\n"))
             file.write(encoded)
     if quotes and delimiter in PADDING:
         marks.add(delimiter)
-    return _Copied("".join(marks), lines, quotes)
+    return _Copied("".join(marks), quotes)
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(2**18) + file.readline(), b"")
+        return sum(block.count(b"\n") + (not block.endswith(b"\n")) for block in blocks)
 
 
 def _squeezed(found: re.Match[str]) -> str:

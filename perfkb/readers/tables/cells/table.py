@@ -21,6 +21,7 @@ _FEWEST_HEAD_ROWS = 50
 _MOST_HEAD_ROWS = 5000
 _EXACT_DIGITS = 15
 """A double holds any whole number of so many digits."""
+_MAX_HASH = 2**64 - 1
 _EVERY_CELL = "true"
 _View = TypeVar("_View")
 
@@ -94,6 +95,10 @@ class Table:
         """The first rows, which in most tables are all."""
         most = min(max(HEAD_CELLS // len(self.header), _FEWEST_HEAD_ROWS), _MOST_HEAD_ROWS)
         return sorted(self.fetch(f"limit {most}"), key=lambda row: row[0])
+
+    def draws(self, key: str) -> str:
+        """Return a condition that holds for about as many rows as the `head` has, by their key."""
+        return f"hash({key}) <= {_MAX_HASH * len(self.head) // self.size}::ubigint"
 
     def first_cells(self, column: int) -> Counter[str]:
         return self._first_cells[column]

@@ -34,10 +34,11 @@ _LISTINGS = {
 
 
 def datasets(store: Store) -> Answer:
-    rows = []
-    for dataset in map(store.dataset, store.dataset_names()):
-        sizes = _sizes(store, dataset).values()
-        rows.append((dataset.name, *sizes, plain(dataset.cutoff), dataset.criterion))
+    stored = store.datasets()
+    rows = [
+        (dataset.name, *sizes.values(), plain(dataset.cutoff), dataset.criterion)
+        for dataset, sizes in zip(stored, store.sizes(stored), strict=True)
+    ]
     note = f"Datasets in {store.path}"
     if not store.path.exists():
         note += ", which does not exist yet"

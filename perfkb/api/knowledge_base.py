@@ -120,7 +120,6 @@ class KnowledgeBase(DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs
     def sql(self, text: str) -> Answer:
         """One SELECT over the documented views, with no access to files."""
         with reading(self.path) as store:
-            check_select(store.workspace, text)
-            create_views(store)
+            create_views(store, check_select(store.workspace, text))
             note = f"SQL over {self.path}: raw values, with no criterion applied."
             return Answer.of(*store.workspace.select(text, {}), Basis().noting(note))

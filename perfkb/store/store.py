@@ -1,5 +1,7 @@
 """An attached knowledge base: its datasets, their fields, and its definitions."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from perfkb.errors import PerfkbError, Span, some, unknown
@@ -30,24 +32,56 @@ class Store:
     def dataset_names(self) -> list[str]:
         return self.workspace.column("select name from kb.main.datasets order by id")
 
+    def datasets(self) -> list[Dataset]:
+        return self._datasets("true")
+
     def find_dataset(self, name: str) -> Dataset | None:
+        return next(iter(self._datasets("name = ?", name)), None)
+
+    def _datasets(self, condition: str, *parameters: object) -> list[Dataset]:
+        """Two statements, however many datasets meet the condition."""
+        chosen = f"from kb.main.datasets where {condition}"
         found = self.workspace.rows(
-            """select id, name, cutoff, criterion, missing, space, repeated
-            from kb.main.datasets where name = ?""",
-            name,
+            f"select id, name, cutoff, criterion, missing, space, repeated {chosen} order by id",
+            *parameters,
         )
         if not found:
-            return None
-        (settings,) = found
-        rows = self.workspace.rows(
-            """select position, owner, name, type, role, better, detail
-            from kb.main.fields where dataset = ? order by position""",
-            settings[0],
+            return []
+        fields = defaultdict(list)
+        for dataset, position, owner, *rest in self.workspace.rows(
+            f"""select dataset, position, owner, name, type, role, better, detail
+            from kb.main.fields where dataset in (select id {chosen}) order by position""",
+            *parameters,
+        ):
+            fields[dataset].append(StoredField(position, owner, Field(*rest)))
+        return [Dataset._make((*row, tuple(fields[row[0]]), None)) for row in found]
+
+    def sizes(self, datasets: Sequence[Dataset]) -> list[dict[str, int]]:
+        """Return how many algorithms, instances and runs each has, by their owner.
+
+        Tables of names are always written whole, so the catalogue knows their exact size. It
+        counts deleted runs too.
+        """
+        if not datasets:
+            return []
+        written = dict(
+            self.workspace.rows(
+                """select 'kb.main.' || table_name, estimated_size from duckdb_tables()
+                where database_name = 'kb' and schema_name = 'main'"""
+            )
         )
-        fields = tuple(
-            StoredField(position, owner, Field(*rest)) for position, owner, *rest in rows
+        runs = " union all ".join(
+            f"select {int(dataset.id)} as id from {dataset.table('run')}" for dataset in datasets
         )
-        return Dataset._make((*settings, fields, None))
+        counts = dict(self.workspace.rows(f"select id, count(*) from ({runs}) group by id"))
+        return [
+            {
+                "algorithm": written[dataset.table("algorithm")],
+                "instance": written[dataset.table("instance")],
+                "run": counts.get(dataset.id, 0),
+            }
+            for dataset in datasets
+        ]
 
     def dataset(self, name: str | None, span: Span | None = None) -> Dataset:
         """The dataset of that name, or the only one."""

@@ -1,10 +1,11 @@
 """The documented views that `perfkb sql` reads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 
 from perfkb.expressions.sql import identifier, literal
-from perfkb.store.records import Dataset
-from perfkb.store.store import Store
+from perfkb.store.records import Dataset, StoredField
+from perfkb.store.selects import Select
+from perfkb.store.store import OWNERS, Store
 
 RUN_COLUMNS = ("dataset", "algorithm", "instance", "repetition", "status", "answer")
 _DEFINITION_VIEWS = {
@@ -20,14 +21,19 @@ def named_fields(dataset: Dataset, owner: str, taken: Iterable[str]) -> str:
 
     SQL ignores case, so a clash gets a `_`.
     """
+    named = _by_sql_name(dataset, owner, taken)
+    return "".join(f", t.{stored.column} as {identifier(name)}" for name, stored in named.items())
+
+
+def _by_sql_name(dataset: Dataset, owner: str, taken: Iterable[str]) -> dict[str, StoredField]:
     used = {name.lower() for name in taken}
-    columns = []
+    named = {}
     for name, stored in dataset.fields_of(owner).items():
         while name.lower() in used:
             name += "_"
         used.add(name.lower())
-        columns.append(f", t.{stored.column} as {identifier(name)}")
-    return "".join(columns)
+        named[name] = stored
+    return named
 
 
 def named_runs(dataset: Dataset) -> str:
@@ -40,18 +46,27 @@ def named_runs(dataset: Dataset) -> str:
         join {dataset.table("instance")} i on i.id = t.instance"""
 
 
-def create_views(store: Store) -> None:
-    datasets = [store.dataset(name) for name in store.dataset_names()]
+def create_views(store: Store, query: Select) -> None:
+    """Each view has all its columns, but only the datasets that the query can see in it.
+
+    DuckDB would otherwise plan three tables for each of hundreds of datasets.
+    """
+    datasets = store.datasets()
     views = {
         "datasets": """select name as dataset, cutoff, criterion, missing, space
             from kb.main.datasets""",
         "sources": """select d.name as dataset, s.name as file, sha256, layout
             from kb.main.sources s join kb.main.datasets d on d.id = s.dataset""",
-        "runs": _union(RUN_COLUMNS, {each.name: named_runs(each) for each in datasets}),
     }
-    for owner in ("instance", "algorithm"):
-        selects = {each.name: _named_entities(each, owner) for each in datasets}
-        views[f"{owner}s"] = _union(("dataset", owner), selects)
+    for owner in OWNERS:
+        view = f"{owner}s"
+        limit = query.datasets.get(view) if view in query.tables else set()
+        seen = [dataset for dataset in datasets if limit is None or dataset.name in limit]
+        keys = RUN_COLUMNS if owner == "run" else ("dataset", owner)
+        views[view] = _no_rows(datasets, owner, keys)
+        if seen:
+            rows = _runs(seen) if owner == "run" else _entities(seen, owner)
+            views[view] += f" union all by name {rows}"
     for view, kind in _DEFINITION_VIEWS.items():
         views[view] = f"""select name, body as definition from kb.main.definitions
             where kind = '{kind}'"""
@@ -59,16 +74,44 @@ def create_views(store: Store) -> None:
         store.workspace.run(f"create or replace temp view {name} as {select}")
 
 
-def _named_entities(dataset: Dataset, owner: str) -> str:
-    fields = named_fields(dataset, owner, ("dataset", owner))
-    return f"select name as {owner} {fields} from {dataset.table(owner)} t"
+def _no_rows(datasets: Sequence[Dataset], owner: str, keys: Sequence[str]) -> str:
+    """A column is text if it is in any dataset."""
+    columns = {key: (key, "bigint" if key == "repetition" else "text") for key in keys}
+    for dataset in datasets:
+        for name, stored in _by_sql_name(dataset, owner, keys).items():
+            first, kind = columns.get(name.lower(), (name, "double"))
+            columns[name.lower()] = (first, "text" if stored.field.type == "text" else kind)
+    listed = ", ".join(f"null::{kind} as {identifier(name)}" for name, kind in columns.values())
+    return f"select {listed} where false"
 
 
-def _union(keys: Iterable[str], selects: Mapping[str, str]) -> str:
-    """The rows of each dataset's SELECT. Without any dataset, it still has the `keys`."""
-    if not selects:
-        return f"select {', '.join(f'null::text as {key}' for key in keys)} limit 0"
-    return " union all by name ".join(
-        f"select {literal(dataset)} as dataset, * from ({select})"
-        for dataset, select in selects.items()
+def _runs(datasets: Sequence[Dataset]) -> str:
+    """The names are joined once for all datasets, which is planned three times faster."""
+
+    def runs(dataset: Dataset) -> str:
+        return ", ".join(RUN_COLUMNS[1:]) + named_fields(dataset, "run", RUN_COLUMNS)
+
+    algorithms, instances = (
+        _union(datasets, owner, lambda _: "id, name") for owner in ("algorithm", "instance")
     )
+    return f"""
+        select r.* replace (a.name as algorithm, i.name as instance, r.status::text as status)
+        from {_union(datasets, "run", runs)} r
+        left join {algorithms} a on a.dataset = r.dataset and a.id = r.algorithm
+        left join {instances} i on i.dataset = r.dataset and i.id = r.instance"""
+
+
+def _entities(datasets: Sequence[Dataset], owner: str) -> str:
+    def columns(dataset: Dataset) -> str:
+        return f"name as {owner} {named_fields(dataset, owner, ('dataset', owner))}"
+
+    return f"from {_union(datasets, owner, columns)}"
+
+
+def _union(datasets: Sequence[Dataset], owner: str, columns: Callable[[Dataset], str]) -> str:
+    selects = (
+        f"""select {literal(dataset.name)} as dataset, {columns(dataset)}
+        from {dataset.table(owner)} t"""
+        for dataset in datasets
+    )
+    return f"({' union all by name '.join(selects)})"

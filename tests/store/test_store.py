@@ -2,6 +2,8 @@ import duckdb
 import pytest
 
 from perfkb import PerfkbError
+from perfkb.store.selects import check_select
+from perfkb.store.workspace import Workspace
 
 RUNS = "algorithm,instance,status,time\n"
 FIRST = RUNS + "a,i,solved,1\nb,i,solved,2\n"
@@ -127,3 +129,28 @@ def test_a_run_that_ends_after_the_cutoff_is_not_counted_as_solved(kb, write):
     summary = kb.import_(write(runs), name="d", cutoff=10)
     assert summary.context["statuses"] == {"solved": 1, "over the cutoff": 1, "timeout": 1}
     assert kb.query("rank").rows[0]["solved"] == 1
+
+
+def test_a_condition_on_the_dataset_is_found_in_sql():
+    with Workspace() as workspace:
+        select = check_select(workspace, "from runs where time > 1 and dataset in ('a', 'b')")
+    assert select.datasets == {"runs": {"a", "b"}}
+
+
+@pytest.mark.parametrize(
+    ("rest", "count"),
+    [
+        ("runs where dataset = 'a' and cost is null", 1),
+        ("runs where dataset in ('a', 'b')", 3),
+        ("runs where dataset = 'a' or cost > 0", 3),
+        ("runs where not dataset = 'a'", 2),
+        ("runs join instances using (dataset, instance) where dataset = 'b'", 2),
+        ("runs where dataset = 'a' and (select count(*) from runs) = 3", 1),
+        ("runs t(other, dataset) where dataset = 'x'", 3),
+        ("runs where dataset = 'none'", 0),
+    ],
+)
+def test_sql_plans_only_the_datasets_that_it_can_see(kb, write, rest, count):
+    kb.import_(write("algorithm,instance,time\nx,i,1\n"), name="a")
+    kb.import_(write("algorithm,instance,cost\nx,i,5\nx,j,6\n"), name="b")
+    assert kb.sql(f"select count(*) as n from {rest}").rows == [{"n": count}]

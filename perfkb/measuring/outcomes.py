@@ -27,6 +27,8 @@ _SEARCHED = 8 << 20
 """Bytes of each end of a stream in which metrics are sought."""
 _SHOWN = 2000
 """Characters of each stream that are kept of a failed run."""
+_OPTIMAL = vocabulary.Outcome("solved", "optimal")
+"""As an answer, the claim can be refuted by a run with a better `cost`."""
 _TAKEN = (*RUN_COLUMNS, "cutoff", *(field.name for field in (*MEASURES, *DETAILS)))
 
 
@@ -122,6 +124,8 @@ def _answer_in(stdout: str) -> vocabulary.Outcome | None:
         return None
     if lines.is_contradictory:
         return solver_lines.UNKNOWN
+    if solver_lines.is_optimum(word):
+        return _OPTIMAL
     return solver_lines.meaning_of(word, lines.optimises)
 
 

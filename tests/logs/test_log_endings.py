@@ -174,7 +174,7 @@ def test_maxsat(import_logs, stored, runlim):
         "c/x.log": "o 12\no 11\n" + runlim(60, "out of time"),
         "d/x.log": "o 6\ns OPTIMUM FOUND\n" + runlim(1),
     }
-    assert "different optima on 1 instance: x" in import_logs(logs)
+    import_logs(logs)
     assert list(stored("status, cost").values()) == [
         ("solved", 7),
         ("unknown", 8),

@@ -8,6 +8,7 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.errors import Unclear
+from perfkb.readers.logs import scanning
 from perfkb.readers.logs.path_patterns import PathPattern
 
 SAT = "s SATISFIABLE\n"
@@ -137,3 +138,19 @@ def test_words_for_giving_up_and_companions_with_two_endings(write, kb):
     summary = kb.import_(kb.path.parent / "tree/{algorithm}/{instance}.*", name="d", cutoff=1)
     assert [row["status"] for row in kb.sql("from runs").rows] == ["timeout", "timeout"]
     assert "'p' and 'p.stats' are two instances" in summary.caption
+
+
+def test_only_new_and_changed_logs_are_read_again(import_logs, stored, runlim, monkeypatch):
+    def read_log(file, *settings):
+        read.append(file.path)
+        return original(file, *settings)
+
+    read, original = [], scanning.read_log
+    monkeypatch.setattr(scanning, "read_log", read_log)
+    import_logs({"a/x.log": runlim(1), "a/y.log": runlim(60, "out of time"), "a/z.log": "so far"})
+    read.clear()
+    import_logs({"a/z.log": runlim(3), "a/new.log": runlim(4)})
+    assert read == ["logs/a/new.log", "logs/a/z.log"]
+    assert stored("time") == {"a x": 1, "a y": 60, "a z": 3, "a new": 4}
+    import_logs({}, name="e", metrics=[r"space=space:\s+(\d+)"])
+    assert set(stored("space", "e").values()) == {12}

@@ -82,3 +82,10 @@ def test_a_campaign_that_began_without_reading_answers_goes_on_so(kb, measure, r
     database.write(kb.path, forget)
     measure(script, "{repetition}", repeat=2)
     assert runs("status, answer") == [("solved", None)] * 2
+
+
+def test_a_measured_optimum_can_be_refuted(kb, measure):
+    script = 'echo "o $1"; echo s OPTIMUM FOUND; exit 30'
+    measure(script, "{claim}", options=["claim=100,120"], metrics=[r"cost=^o (\d+)"], cutoff=9)
+    ranked = [(row["algorithm"], row["wrong"]) for row in kb.query("rank").rows]
+    assert ranked == [("claim=100", 0), ("claim=120", 1)]

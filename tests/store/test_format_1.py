@@ -110,7 +110,7 @@ def test_a_campaign_is_remembered(old):
         ("n=1", 1),
         ("n=2", 2),
     ]
-    with pytest.raises(PerfkbError, match=r"echo '\{n\}' then"):
+    with pytest.raises(PerfkbError, match="the command"):
         old.measure(["echo", "-n", "{n}"], name="echo", options=["n=1..2"])
 
 

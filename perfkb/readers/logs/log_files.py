@@ -16,11 +16,20 @@ Opener = Callable[[], IO[bytes]]
 
 
 class LogFile(NamedTuple):
-    """`open` works until the next file is asked for. `share` of all files come before this one."""
+    """`open` works until the next file is asked for. `share` of all files come before this one.
+
+    A member of an archive names that as its `container`.
+    """
 
     path: str
     open: Opener
     share: float
+    container: str | None = None
+
+    def version(self) -> str:
+        """Return a text that changes whenever the content may have."""
+        status = os.stat(self.container or self.path)
+        return f"{self.path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def files_for(patterns: Sequence[PathPattern]) -> Iterator[LogFile]:
@@ -91,7 +100,7 @@ def _members(archive: str) -> Iterator[LogFile]:
                     raise PerfkbError(f"this has more than {MOST_MEMBERS:,} members, the limit")
                 inner = PurePosixPath(name.lstrip("/"))
                 if not any(part.startswith(".") for part in inner.parts):
-                    yield LogFile(f"{archive}/{inner}", opener, file.tell() / size)
+                    yield LogFile(f"{archive}/{inner}", opener, file.tell() / size, archive)
     except PerfkbError as error:
         raise error.at(place=archive) from None
 

@@ -7,7 +7,6 @@ from perfkb.errors import counted, some
 from perfkb.readers.logs.endings import NO_ANSWER, NOT_PROVEN
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.scanning import Log, Scan
-from perfkb.readers.logs.solver_lines import is_optimum
 from perfkb.store.records import Value
 
 _NAMED = 3
@@ -83,13 +82,3 @@ def about_metric(
     if lacking:
         runs = counted(len(lacking), "solved run")
         yield f"{runs} printed no number for '{name}': {some(lacking, _NAMED)}."
-
-
-def about_optima(instances: Sequence[str], logs: Sequence[Log]) -> Iterator[str]:
-    optima = defaultdict[str, set[float]](set)
-    for instance, log in zip(instances, logs, strict=True):
-        if is_optimum(log.solver.word) and log.solver.cost is not None:
-            optima[instance].add(log.solver.cost)
-    if disputed := [instance for instance, costs in optima.items() if len(costs) > 1]:
-        count = counted(len(disputed), "instance")
-        yield f"The solvers claim different optima on {count}: {some(disputed, _NAMED)}."

@@ -188,7 +188,6 @@ class _Runs:
         for name in self._metrics:
             if name not in WORD_METRICS:
                 notes += log_notes.about_metric(name, self._measures[name], logs, endings)
-        notes += log_notes.about_optima(self._names.instances.names, logs)
         notes += log_notes.about_twins(self._names.instances.names)
         return notes
 

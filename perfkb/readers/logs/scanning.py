@@ -1,22 +1,25 @@
 """Reads each log once, and gathers what the files of one run say."""
 
+import json
 import logging
 import os
 import time
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from perfkb.errors import PerfkbError, counted, some
+from perfkb.errors import MALFORMED, PerfkbError, counted, some
 from perfkb.readers.archives import readable
 from perfkb.readers.logs.gnu_time import GNU_TIME
 from perfkb.readers.logs.job_messages import JOB
+from perfkb.readers.logs.log_cache import LogCache
 from perfkb.readers.logs.log_files import LogFile, files_for
 from perfkb.readers.logs.log_text import blocks_of, program_lines
 from perfkb.readers.logs.metrics import Metric
 from perfkb.readers.logs.path_patterns import PathPattern
-from perfkb.readers.logs.reports import Report
+from perfkb.readers.logs.reports import Ending, Report
 from perfkb.readers.logs.runlim import RUNLIM
 from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
 from perfkb.readers.logs.solver_lines import SolverLines
@@ -61,6 +64,20 @@ class Log:
         reports = (self.reports[each.name] for each in WATCHERS if each.name in self.reports)
         values = (getattr(report, name) for report in reports)
         return next((value for value in values if value is not None), None)
+
+    def to_json(self) -> str:
+        plain = {"solver": vars(self.solver), "reported_twice": sorted(self.reported_twice)}
+        return json.dumps(vars(self) | plain)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Log":
+        fields = json.loads(text)
+        reports = {
+            watcher: Report(is_whole, failure and Ending(*failure), *figures)
+            for watcher, (is_whole, failure, *figures) in fields.pop("reports").items()
+        }
+        solver, twice = SolverLines(**fields.pop("solver")), set(fields.pop("reported_twice"))
+        return cls(reports=reports, solver=solver, reported_twice=twice, **fields)
 
     def add(self, other: "Log") -> None:
         """Takes in another file of the same run."""
@@ -107,6 +124,8 @@ def scan(
     runs: dict[tuple[str, ...], Log] = {}
     strays, ambiguous = [], {}
     unused = list(patterns)
+    expressions = {name: metric.expression.pattern for name, metric in metrics.items()}
+    cache = LogCache(([pattern.text for pattern in patterns], expressions, encoding))
     for file in _with_progress(files_for(patterns)):
         for pattern in patterns:
             if (values := pattern.values_in(file.path)) is not None:
@@ -116,7 +135,7 @@ def scan(
             continue
         if pattern in unused:
             unused.remove(pattern)
-        log = read_log(file, metrics, encoding)
+        log = _cached_log(file, metrics, encoding, cache)
         if pattern.is_ambiguous(file.path):
             ambiguous[log.path] = values
         key = tuple(_as_text(values[name]) for name in names)
@@ -125,7 +144,22 @@ def scan(
     if unused:
         there = f"Others there: {some(strays)}." if strays else ""
         raise PerfkbError("no file matches this pattern", place=unused[0].text, hint=there)
+    cache.save()
     return Scan(names, runs, strays, ambiguous)
+
+
+def _cached_log(
+    file: LogFile, metrics: Mapping[str, Metric], encoding: str | None, cache: LogCache
+) -> Log:
+    version = file.version()  # before reading, so that a log which grows meanwhile is read again
+    if text := cache.get(version):
+        with suppress(*MALFORMED):
+            log = Log.from_json(text)
+            cache.keep(version, text)
+            return log
+    log = read_log(file, metrics, encoding)
+    cache.keep(version, log.to_json())
+    return log
 
 
 def read_log(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) -> Log:

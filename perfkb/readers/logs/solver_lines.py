@@ -97,7 +97,8 @@ def fits(code: int, outcome: Outcome) -> bool:
     """Whether a solver that ends with this code can have meant this answer."""
     if code not in ANSWER_CODES:
         return code == 0
-    return outcome.answer in (None, ANSWER_CODES[code].answer)
+    answer = SAT.answer if outcome.answer == "optimal" else outcome.answer
+    return answer in (None, ANSWER_CODES[code].answer)
 
 
 def _extended(words: list[str], further: list[str]) -> list[str]:

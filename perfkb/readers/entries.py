@@ -1,9 +1,10 @@
 """The objects of a JSON document or the rows of a small table, with their places for messages."""
 
+import itertools
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -25,6 +26,8 @@ _ADDED = "|".join([hints.ALGORITHM, hints.ALGORITHM_TOO, "model|program|system|v
 """The names of columns that someone adds when they join several files."""
 PARAMETER = re.compile(r"param(?:s|eter)?[ _.:] ?(.+)", re.IGNORECASE | re.DOTALL)
 """How tools write a parameter's name in a table's header."""
+_BLOCK = 2**22
+_AFTER_ITEM = re.compile(r"\s*(?:,\s*|(\])(?=\s*[,}]))")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -170,6 +173,31 @@ def read_json_array(source: Source) -> list[Entry]:
     if not isinstance(document, list) or not all(isinstance(each, dict) for each in document):
         raise PerfkbError("this JSON is not an array of objects")
     return [Entry(each, f"{source.name}, entry {at}") for at, each in enumerate(document, 1)]
+
+
+def streamed_parts(source: Source, key: str) -> Iterator[Entry]:
+    """Yield the objects of the document's array `key`, without ever holding all of them."""
+    decoder = json.JSONDecoder(parse_int=float)
+    with source.opened() as file:
+        text = file.read(_BLOCK)
+        start = re.search(rf'"{key}"\s*:\s*\[\s*', text)
+        at = start.end() if start else 0
+        for number in itertools.count() if start else ():
+            if len(text) - at < _BLOCK // 2 and (further := file.read(_BLOCK)):
+                text, at = text[at:] + further, 0
+            try:
+                values, end = decoder.raw_decode(text, at)
+            except (ValueError, RecursionError):
+                break
+            after = _AFTER_ITEM.match(text, end)
+            if not after or not isinstance(values, dict) or _SURROGATE.search(text, at, end):
+                break
+            yield Entry(values, f"{source.name}, {key}[{number}]")
+            if after[1] == "]":
+                return
+            at = after.end()
+    # Anything unusual is left to the parser of whole documents, which names a fault's place.
+    yield from read_json(source).parts(key)[number if start else 0 :]
 
 
 def load_json(source: Source) -> Any:

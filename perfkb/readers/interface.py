@@ -5,19 +5,20 @@ registers one in the entry point group `perfkb.readers`.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers.entries import load_json, typed_entries
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
-from perfkb.store.records import STATUSES, Value
+from perfkb.readers.spool import Spool
+from perfkb.store.records import STATUSES, Origin, Value
 
 __all__ = ["File", "Results"]
 
@@ -65,19 +66,26 @@ class File:
         return [entry.values for entry in typed_entries(table, table.header)]
 
 
-class Run(NamedTuple):
-    """The arguments of `Results.add`."""
+class Subject(NamedTuple):
+    """The algorithm of a run, as far as its reader names it."""
 
-    status: str
-    values: Values
     algorithm: str | None
+    attributes: Values
+
+
+class Case(NamedTuple):
+    """What a run was given: its instance, and all that the user can give another role."""
+
     instance: str | None
-    answer: str | None
     parameters: Values
     qualifiers: Values
     options: Values
-    instance_attributes: Values
-    algorithm_attributes: Values
+    attributes: Values
+
+
+_Record = TypeVar("_Record", Subject, Case)
+Run = tuple[int, int, str, str | None, Values]
+"""The numbers of its subject and its case, its status, its answer and its values."""
 
 
 def _with_slashes(benchmark: str, parameters: Mapping[str, str]) -> str:
@@ -112,13 +120,16 @@ class Results:
         self.cutoff = cutoff
         self.spell = spell
         self.notes: list[str] = []
-        self.runs: list[Run] = []
-        self.sources: list[Source] = []
+        self.origins: list[Origin] = []
+        self.subjects: list[Subject] = []
+        self.cases: list[Case] = []
+        self.runs = Spool[Run]()
+        self._numbers: dict[Hashable, int] = {}
 
     def add(
         self,
         status: str,
-        values: Values,
+        values: Values | list[Values],
         *,
         algorithm: str | None = None,
         instance: str | None = None,
@@ -131,30 +142,36 @@ class Results:
     ) -> None:
         """Adds one run. Those with the same algorithm and instance are repetitions.
 
-        `values` has its measures, and whatever else is worth keeping. Without an `algorithm`, the
-        `options` name one, or else the file is one build. `parameters` join the instance's name,
-        and `qualifiers` do so where they tell two instances apart. Those called `machine`,
-        `host` or `environment` join the algorithm's name instead.
+        `values` has its measures, and whatever else is worth keeping; a list adds a run for each.
+        Without an `algorithm`, the `options` name one, or else the file is one build. `parameters`
+        join the instance's name, and `qualifiers` do so where they tell two instances apart.
+        Those called `machine`, `host` or `environment` join the algorithm's name instead.
         """
         if status not in STATUSES:
             raise unknown("status", str(status), STATUSES)
-        values = _checked(values)
-        time = values.get("time")
-        if isinstance(time, float) and time < 0:
-            raise PerfkbError("a time cannot be negative")
-        run = Run(
-            status,
-            values,
-            _name("algorithm", algorithm),
-            _name("instance", instance),
-            _name("answer", answer),
-            _checked(parameters),
-            _checked(qualifiers),
-            _checked(options),
-            _checked(instance_attributes),
-            _checked(algorithm_attributes),
-        )
-        self.runs.append(run)
+        answer = _name("answer", answer)
+        subject = Subject(_name("algorithm", algorithm), _checked(algorithm_attributes))
+        parts = map(_checked, (parameters, qualifiers, options, instance_attributes))
+        case = Case(_name("instance", instance), *parts)
+        numbers: tuple[int, int] | None = None
+        for given in values if isinstance(values, list) else [values]:
+            checked = _checked(given)
+            time = checked.get("time")
+            if isinstance(time, float) and time < 0:
+                raise PerfkbError("a time cannot be negative")
+            numbers = numbers or (
+                self._number(subject, self.subjects),
+                self._number(case, self.cases),
+            )
+            self.runs.append((*numbers, status, answer, checked))
+
+    def _number(self, record: _Record, known: list[_Record]) -> int:
+        """Equal subjects or cases are kept once, however many runs they have."""
+        key = (record[0], *(tuple(values.items()) for values in record[1:]))
+        number = self._numbers.setdefault(key, len(known))
+        if number == len(known):
+            known.append(record)
+        return number
 
 
 def _name(kind: str, name: object) -> str | None:
@@ -165,15 +182,13 @@ def _name(kind: str, name: object) -> str | None:
 
 def _checked(values: Values) -> Values:
     """A copy with floats for all numbers, and None for those that are not finite."""
-    if not values:
-        return _NOTHING
     checked: dict[str, Value] = {}
     for name, value in values.items():
         if not isinstance(name, str) or not name.strip():
             raise PerfkbError(f"the name of a value must be a text that is not empty, not {name!r}")
         if value is None or isinstance(value, str):
             checked[name] = value
-        elif isinstance(value, float | Real):
+        elif isinstance(value, (float, Real)):
             checked[name] = float(value) if math.isfinite(value) else None
         else:
             raise PerfkbError(f"'{name}' must be a number or a text, not a {type(value).__name__}")

@@ -1,6 +1,9 @@
 """XML within limits: no entities, no other files, bounded size and depth."""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NoReturn
 
 from perfkb.errors import PerfkbError
@@ -13,6 +16,9 @@ if TYPE_CHECKING:
 MOST_BYTES = 2**30
 MOST_TAGS = 10_000_000
 MOST_DEPTH = 100
+_BLOCK = 2**24
+Taker = Callable[["Element"], bool]
+"""Gets each child of the root as it ends. One that it takes is dropped, which saves its memory."""
 
 _PROLOG = re.compile(rb"<!--.*?(?:-->|\Z)|<[?!][^<>]*|<([A-Za-z_][\w:.-]*)", re.DOTALL)
 
@@ -38,19 +44,21 @@ def require_document(source: "Source") -> None:
         raise PerfkbError(f"this document has {size:,} bytes; the limit is {MOST_BYTES:,}")
 
 
-def read_xml(source: "Source") -> "Element":
+def read_xml(source: "Source", take: Taker | None = None) -> "Element":
     require_document(source)
-    return parse_xml(source.data())
+    with source.file.open("rb") as file:
+        return _parsed(iter(partial(file.read, _BLOCK), b""), take)
 
 
 def parse_xml(data: bytes) -> "Element":
+    return _parsed(iter([data]), None)
+
+
+def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
     """Without namespaces or a DOCTYPE's defaults for attributes, which expand like entities."""
     from xml.etree.ElementTree import TreeBuilder
     from xml.parsers import expat
 
-    tags = data.count(b"<")
-    if tags > MOST_TAGS:
-        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MOST_TAGS:,}")
     tree = TreeBuilder()
     opened: list[Element] = []
 
@@ -60,8 +68,10 @@ def parse_xml(data: bytes) -> "Element":
             raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
 
     def end(tag: str) -> None:
-        opened.pop()
+        element = opened.pop()
         tree.end(tag)
+        if take and len(opened) == 1 and take(element):
+            del opened[0][-1]
 
     parser = expat.ParserCreate()
     parser.specified_attributes = True
@@ -71,7 +81,13 @@ def parse_xml(data: bytes) -> "Element":
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
-        parser.Parse(data.lstrip(), True)
+        tags = 0
+        for block in chain([next(blocks, b"").lstrip()], blocks):
+            tags += block.count(b"<")
+            if tags > MOST_TAGS:
+                raise PerfkbError(f"this XML has too many tags; the limit is {MOST_TAGS:,}")
+            parser.Parse(block, False)
+        parser.Parse(b"", True)
     # An encoding that expat lacks raises one of the last two.
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise PerfkbError(f"this is not valid XML: {error}") from None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.names import SETTINGS, spell_number
 from perfkb.readers.entries import PARAMETER
-from perfkb.readers.interface import File, Run, Values
+from perfkb.readers.interface import Case, File, Values
 from perfkb.readers.request import Request
 from perfkb.readers.vocabulary import normal, position
 from perfkb.store.records import Value
@@ -17,12 +17,12 @@ ROLES = ("algorithm", "instance", "option", "repetition", "ignore")
 
 
 class Placed(NamedTuple):
-    """A run with each parameter where its role puts it.
+    """A case with each parameter where its role puts it.
 
     `choices` name the algorithm, `settings` say where it ran, and `repetition` is only kept.
     """
 
-    run: Run
+    given: Case
     benchmark: str | None
     choices: dict[str, Value]
     options: dict[str, Value]
@@ -32,14 +32,14 @@ class Placed(NamedTuple):
     settings: dict[str, Value]
 
 
-def names_in(runs: Iterable[Run]) -> list[str]:
+def names_in(cases: Iterable[Case]) -> list[str]:
     """All that can be given a role."""
     names: dict[str, object] = {}
-    for run in runs:
-        names.update(run.options)
-        names.update(run.parameters)
-        names.update(_qualifiers(run))
-        if run.instance:
+    for case in cases:
+        names.update(case.options)
+        names.update(case.parameters)
+        names.update(_qualifiers(case))
+        if case.instance:
             names[BENCHMARK] = None
     return list(names)
 
@@ -75,8 +75,8 @@ def roles_of(names: Collection[str], request: Request) -> dict[str, str]:
     return roles
 
 
-def placed(run: Run, roles: Mapping[str, str]) -> Placed:
-    found = Placed(run, run.instance, {}, {}, {}, {}, {}, {})
+def placed(case: Case, roles: Mapping[str, str]) -> Placed:
+    found = Placed(case, case.instance, {}, {}, {}, {}, {}, {})
     places = {
         "algorithm": found.choices,
         "instance": found.parameters,
@@ -84,15 +84,15 @@ def placed(run: Run, roles: Mapping[str, str]) -> Placed:
         "repetition": found.repetition,
         "ignore": {},
     }
-    is_own_name = BENCHMARK not in run.parameters and BENCHMARK not in run.options
-    if run.instance and is_own_name and roles.get(BENCHMARK, "instance") != "instance":
-        places[roles[BENCHMARK]][BENCHMARK] = run.instance
+    is_own_name = BENCHMARK not in case.parameters and BENCHMARK not in case.options
+    if case.instance and is_own_name and roles.get(BENCHMARK, "instance") != "instance":
+        places[roles[BENCHMARK]][BENCHMARK] = case.instance
         found = found._replace(benchmark=None)
-    for name, value in run.options.items():
+    for name, value in case.options.items():
         places[roles.get(name, "option")][name] = value
-    for name, value in run.parameters.items():
+    for name, value in case.parameters.items():
         places[roles.get(name, "instance")][name] = value
-    for name, value in _qualifiers(run).items():
+    for name, value in _qualifiers(case).items():
         if name in SETTINGS and name not in roles:
             found.settings[name] = value
         else:
@@ -101,11 +101,11 @@ def placed(run: Run, roles: Mapping[str, str]) -> Placed:
     return found
 
 
-def _qualifiers(run: Run) -> Values:
+def _qualifiers(case: Case) -> Values:
     """A user's parameter keeps its name, even if the tool has a `mode` or `threads` too."""
     return {
-        f"source {name}" if name in run.parameters or name in run.options else name: value
-        for name, value in run.qualifiers.items()
+        f"source {name}" if name in case.parameters or name in case.options else name: value
+        for name, value in case.qualifiers.items()
     }
 
 

@@ -9,7 +9,7 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = Path("-")
 _HEAD = 2**16
-_BLOCK = 2**22
+_FIRST_BLOCK = 2**22
+_BLOCK = 2**18
+"""Later blocks fit the processor's cache, which makes each pass over them several times faster."""
 _MOST_AT_ONCE = 2**25
 """The size in bytes up to which a file is decoded in memory."""
 _DECORATION = re.compile(
@@ -99,9 +101,12 @@ class Source:
             called = called.with_suffix("")
         return called.stem
 
-    @cached_property
+    @property
     def head(self) -> bytes:
-        """The first bytes, by which a format is recognised; none for a folder."""
+        """The first bytes, by which a format is recognised; none for a folder.
+
+        They are not kept, since an import may have thousands of files.
+        """
         if self.file.is_dir():
             return b""
         with self.file.open("rb") as file:
@@ -145,20 +150,32 @@ class Source:
 
     def _blocks(self) -> Iterator[str]:
         """The text in pieces of whole lines, with one kind of line end and of accent."""
-        with self._opened() as file:
+        with self.opened() as file:
+            size = _FIRST_BLOCK
+            while block := file.read(size) + file.readline():
+                size = _BLOCK
+                if any(sign[0] in block and sign in block for sign in _SIGNS_OF_DECORATION):
+                    block = _DECORATION.sub("", block)
+                yield unicodedata.normalize("NFC", block)
+
+    def lines(self) -> Iterator[str]:
+        """The text a line at a time, with one kind of line end."""
+        with self.opened() as file:
+            yield from file
+
+    @contextmanager
+    def opened(self) -> Iterator[TextIO]:
+        """A large file is not held in memory, so its encoding cannot be recognised."""
+        if self.file.is_dir():
+            raise PerfkbError("this is a folder", hint="Name the files in it.")
+        if self.file.stat().st_size <= _MOST_AT_ONCE:
+            yield io.StringIO(self.text(), newline=None)
+            return
+        with self.file.open(encoding=self.request.encoding or "utf-8-sig") as file:
             try:
-                while block := file.read(_BLOCK) + file.readline():
-                    if any(sign[0] in block and sign in block for sign in _SIGNS_OF_DECORATION):
-                        block = _DECORATION.sub("", block)
-                    yield unicodedata.normalize("NFC", block)
+                yield file
             except UnicodeError:
                 raise self._not_text(self.request.encoding or "UTF-8") from None
-
-    def _opened(self) -> TextIO:
-        """A large file is not held in memory, so its encoding cannot be recognised."""
-        if self.file.stat().st_size > _MOST_AT_ONCE:
-            return self.file.open(encoding=self.request.encoding or "utf-8-sig")
-        return io.StringIO(self.text(), newline=None)
 
     def _not_text(self, encodings: str) -> PerfkbError:
         hint = "Name its encoding with --encoding."

@@ -1,5 +1,6 @@
 """Adds batches of runs to a dataset, inside one transaction."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -149,17 +150,24 @@ class Loader:
                 repeated |= self._writer.write(incoming, self._fields)
             except PerfkbError as error:
                 raise error.at(place=_files([incoming])) from None
-            for origin in incoming.batch.origins:
-                self._db.run(
-                    "insert into kb.main.sources select ?, ?, ?, ? except from kb.main.sources",
-                    self.dataset.id,
-                    *origin,
-                    incoming.batch.layout,
-                )
+        self._record_sources()
         self.notes += [*self._writer.notes, *self.merger.notes]
         if all(each.apart for each in self._incoming):
             return repeated
         return self._writer.has_repetitions()
+
+    def _record_sources(self) -> None:
+        batches = [incoming.batch for incoming in self._incoming]
+        rows = dict.fromkeys(
+            (*origin, batch.layout) for batch in batches for origin in batch.origins
+        )
+        self._db.run(
+            """insert into kb.main.sources
+            select ?, row[1], row[2], row[3] from unnest(from_json(?, '[["text"]]')) t(row)
+            except from kb.main.sources""",
+            self.dataset.id,
+            json.dumps(list(rows)),
+        )
 
     def _derive(self, entities: Entities) -> None:
         derivation = Derivation(self._db, self._runs, entities)

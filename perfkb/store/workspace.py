@@ -18,6 +18,7 @@ from perfkb.store.scratch import scratch_folder
 _SMALL_BLOCK, _LARGE_BLOCK = 2**14, 2**18
 """Each table takes a block at least, but many rows compress half as well in small blocks."""
 _MANY_ROWS = 500_000
+_CHUNK_ROWS = 100_000
 _LEAST_BYTES_A_THREAD = 256 << 20
 _SECONDS_BETWEEN_INTERRUPTS = 0.05
 
@@ -157,12 +158,21 @@ class Workspace:
         JSON carries them, which is a hundred times faster than binding values one by one.
         """
         name = self.fresh_name()
+        declared = ", ".join(f"{key} {kind}" for key, (kind, _) in columns.items())
+        self.run(f"create temp table {name} ({declared})")
+        self.append_columns(name, columns)
+        return name
+
+    def append_columns(
+        self, table: str, columns: Mapping[str, tuple[str, Iterable[object]]]
+    ) -> None:
+        """Adds rows to such a table, a chunk at a time. Its other columns are null."""
         listed = ", ".join(
             f"unnest(from_json(?, '[\"{kind}\"]')) as {key}" for key, (kind, _) in columns.items()
         )
-        documents = [json.dumps(list(values)) for _, values in columns.values()]
-        self.run(f"create temp table {name} as select {listed}", *documents)
-        return name
+        unread = [iter(values) for _, values in columns.values()]
+        while any(chunk := [list(itertools.islice(cells, _CHUNK_ROWS)) for cells in unread]):
+            self.run(f"insert into {table} by name select {listed}", *map(json.dumps, chunk))
 
 
 def file_literal(path: Path) -> str:

@@ -349,3 +349,16 @@ def test_the_history_of_github_action_benchmark_goes_on_with_gos_own_output(kb, 
         ("BenchmarkSort/n=8-4", pytest.approx(250), 64, "Cache the index"),
         ("BenchmarkSort/n=8-4", pytest.approx(125), 32, None),
     ]
+
+
+def test_asv_parameters_with_commas_stay_apart(text):
+    result = [[1.0, 2.0, 3.0, 4.0], [["a, b", "a"], ["c", "b, c"]]]
+    file = {"commit_hash": "a" * 12, "env_name": "py", "date": 1, "results": {"time_x": result}}
+    assert cells(
+        text(json.dumps(file | {"result_columns": ["result", "params"]})), "instance", "time"
+    ) == [
+        ("time_x('a', 'b, c')", 4),
+        ("time_x('a, b', 'c')", 1),
+        ("time_x(a, b, b, c)", 2),
+        ("time_x(a, c)", 3),
+    ]

@@ -1,7 +1,9 @@
 """The two kinds of file in an ASlib scenario: its YAML description and its ARFF tables."""
 
+import itertools
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -66,18 +68,22 @@ class Relation(NamedTuple):
 def read_relation(source: Source) -> Relation:
     import arff
 
+    numbers = itertools.count(1)
+    lines = (line for line, _ in zip(source.lines(), numbers, strict=False))
     try:
-        document = arff.loads(source.text())
+        document = arff.load(lines, return_type=arff.DENSE_GEN)
+        cells: list[list[Any]] = [[] for _ in document["attributes"]]
+        for row in document["data"]:
+            for column, cell in zip(cells, row, strict=True):
+                column.append(sys.intern(cell) if isinstance(cell, str) else cell)
     except (arff.ArffException, ValueError) as error:
         # An error's own text is a format string, which a % in the offending line breaks.
         cause = _FAULTS.get(type(error).__name__, "this is not valid ARFF")
-        place = f"{source.name}, line {getattr(error, 'line', '?')}"
+        place = f"{source.name}, line {next(numbers) - 1}"
         raise PerfkbError(cause, place=place) from None
     names = [name for name, _ in document["attributes"]]
     numeric = {name for name, kind in document["attributes"] if kind in _NUMERIC_TYPES}
-    columns: dict[str, Sequence[Any]] = {
-        name: [row[at] for row in document["data"]] for at, name in enumerate(names)
-    }
+    columns: dict[str, Sequence[Any]] = dict(zip(names, cells, strict=True))
     imputed = _imputed(document["description"], source.name)
     for name in numeric:
         absent = (None, imputed.get(name))

@@ -13,7 +13,8 @@ from perfkb.errors import counted, some
 from perfkb.readers.collected import mixed_units
 from perfkb.readers.entries import Entry, read_json
 from perfkb.readers.formats import asv_files
-from perfkb.readers.interface import File, Results
+from perfkb.readers.interface import File, Results, Values
+from perfkb.readers.source import Source
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Value
 
@@ -33,8 +34,7 @@ class _Commit(NamedTuple):
 
     date: datetime
     hash: str
-    document: Entry
-    descriptions: Entry
+    source: Source
 
 
 class _Case(NamedTuple):
@@ -64,9 +64,9 @@ def read(file: File) -> Results | None:
     if next(sources, file.source) is not file.source:
         return None
     results = Results("asv", {"time": "lower", "memory": "lower", "value": None}, spell=_spelled)
-    results.sources = list(asv_files.results_in([file.source, *sources]))
     descriptions = asv_files.Descriptions(siblings)
-    commits = [_commit(read_json(each), descriptions.of(each)) for each in results.sources]
+    commits = list(map(_commit, asv_files.results_in([file.source, *sources])))
+    results.origins = [commit.source.origin for commit in commits]
     commits.sort(key=lambda commit: (commit.date, commit.hash))
     short_names = Counter(full[:_SHORT] for full in {commit.hash for commit in commits})
     skipped: Counter[str] = Counter()
@@ -75,35 +75,41 @@ def read(file: File) -> Results | None:
         # Under --set-commit-hash each file has the date of its own run.
         commit = commit._replace(date=dates.setdefault(commit.hash, commit.date))
         is_distinct = short_names[commit.hash[:_SHORT]] == 1
-        skipped += _add(results, commit, commit.hash[:_SHORT] if is_distinct else commit.hash, file)
+        algorithm = commit.hash[:_SHORT] if is_distinct else commit.hash
+        skipped += _add(results, commit, algorithm, descriptions.of(commit.source), file)
     if skipped:
         count = counted(skipped.total(), "skipped result")
         results.notes.append(f"Left out {count}, of {some(skipped)}.")
-    units = dict.fromkeys(str(run.instance_attributes["unit"]) for run in results.runs)
+    units = dict.fromkeys(str(case.attributes["unit"]) for case in results.cases)
     results.notes += mixed_units({unit: _MEASURES.get(unit, "value") for unit in units})
     return results
 
 
-def _commit(document: Entry, descriptions: Entry) -> _Commit:
+def _commit(source: Source) -> _Commit:
+    """The document is not kept, but read again in its turn, so that one is held at a time."""
+    document = read_json(source)
     try:
         date = datetime.fromtimestamp(document.seconds("date") / 1000, UTC)
     except (ValueError, OverflowError, OSError):
         raise document.error("'date' must be a time in milliseconds since 1970") from None
-    return _Commit(date, document.name("commit_hash"), document, descriptions)
+    return _Commit(date, document.name("commit_hash"), source)
 
 
-def _add(results: Results, commit: _Commit, algorithm: str, file: File) -> Counter[str]:
+def _add(
+    results: Results, commit: _Commit, algorithm: str, descriptions: Entry, file: File
+) -> Counter[str]:
     """Returns how many results of each benchmark were skipped."""
-    host = commit.document.part("params").text("machine")
+    document = read_json(commit.source)
+    host = document.part("params").text("machine")
     is_named = "machine" in (*file.request.columns, *file.request.instances)
     setting: dict[str, Value] = {
         "machine": host if is_named or not host else _pseudonym(host),
-        "environment": commit.document.text("env_name") or commit.document.text("python"),
+        "environment": document.text("env_name") or document.text("python"),
     }
     date = commit.date.isoformat(timespec="seconds")
     skipped: Counter[str] = Counter()
-    for name, entry in _benchmarks(commit.document):
-        description = commit.descriptions.part(name)
+    for name, entry in _benchmarks(document):
+        description = descriptions.part(name)
         unit = _unit(name, description)
         measure = _MEASURES.get(unit, "value")
         code = (entry.text("version") or "")[:_SHORT] or None
@@ -113,18 +119,17 @@ def _add(results: Results, commit: _Commit, algorithm: str, file: File) -> Count
                 continue
             if measure == "time" and min(case.values, default=0) < 0:
                 raise entry.error("a time cannot be negative")
-            values: Sequence[float | None] = case.values or [None]
-            for value in values:
-                results.add(
-                    "crash" if value is None else "solved",
-                    {measure: value, "host": host},
-                    algorithm=algorithm,
-                    instance=name,
-                    parameters=case.parameters,
-                    qualifiers=setting | {"code": code},
-                    instance_attributes={"family": name, "unit": unit},
-                    algorithm_attributes={"commit": commit.hash, "date": date},
-                )
+            values: list[Values] = [{measure: value, "host": host} for value in case.values]
+            results.add(
+                "solved" if values else "crash",
+                values or {"host": host},
+                algorithm=algorithm,
+                instance=name,
+                parameters=case.parameters,
+                qualifiers=setting | {"code": code},
+                instance_attributes={"family": name, "unit": unit},
+                algorithm_attributes={"commit": commit.hash, "date": date},
+            )
     return skipped
 
 

@@ -7,10 +7,13 @@ from perfkb.readers.formats.benchexec_runs import Results, algorithm_name, quant
 from perfkb.readers.markup import read_xml, root_tag, start_of
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.spool import Spool
 from perfkb.store.records import Batch
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+_OF_A_TASK = ("name", "properties", "expectedVerdict")
 
 
 def recognises(source: Source, request: Request) -> bool:
@@ -20,19 +23,26 @@ def recognises(source: Source, request: Request) -> bool:
 
 def read(source: Source, request: Request) -> list[Batch]:
     """The host's environment variables, which the file lists, are never stored."""
-    root = read_xml(source)
+    runs = Spool[tuple[dict[str, str], dict[str, str]]]()
+
+    def take(element: "Element") -> bool:
+        if element.tag in ("run", "sourcefile"):
+            kept = {key: element.attrib[key] for key in _OF_A_TASK if key in element.attrib}
+            runs.append((kept, _columns(element)))
+        return True
+
+    root = read_xml(source, take)
     results = Results(source, "BenchExec")
     tool, version = root.get("tool", ""), root.get("version", "")
     algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
     described = {"tool": tool or None, "version": version or None}
     results.runs.describe("algorithm", algorithm, described)
-    runs = [*root.findall("run"), *root.findall("sourcefile")]
-    if not all(run.get("name") for run in runs):
+    if not all(run.get("name") for run, _ in runs):
         raise PerfkbError("a run has no name")
-    tasks = task_names([(run.get("name", ""), run.get("properties", "")) for run in runs])
-    for task, run in zip(tasks, runs, strict=True):
+    tasks = task_names([(run.get("name", ""), run.get("properties", "")) for run, _ in runs])
+    for task, (run, columns) in zip(tasks, runs, strict=True):
         expected = run.get("expectedVerdict")
-        results.add(algorithm, task, _columns(run), expected, f"{source.name}, run '{task}'")
+        results.add(algorithm, task, columns, expected, f"{source.name}, run '{task}'")
         described = {"property": run.get("properties"), "expected": expected}
         results.runs.describe("instance", task, described)
     if error := root.get("error"):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import cutoffs
-from perfkb.readers.collected import Runs, settings_of
+from perfkb.readers.collected import Runs, numeric_names, with_numbers
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
+from perfkb.readers.spool import Spool
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch, Value
 
@@ -61,7 +62,8 @@ class Results:
     def __init__(self, source: Source, layout: str) -> None:
         self.runs = Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower"))
         self._source = source
-        self._added: list[_Run] = []
+        self._added = Spool[_Run]()
+        self._measured: set[str] = set()
 
     def add(
         self,
@@ -84,20 +86,21 @@ class Results:
             f"source {title}" if title in self.runs.measures else title: text
             for title, text in given.items()
         }
+        self._measured.update(measured)
         self._added.append(_Run(algorithm, task, status, answer, measured, others))
 
     def batch(self, request: Request, cutoff: float | None = None) -> Batch:
-        by_wall = not any("time" in run.measured for run in self._added)
-        settings = settings_of([run.others for run in self._added])
-        for run, others in zip(self._added, settings, strict=True):
+        by_wall = "time" not in self._measured
+        numeric = numeric_names(run.others for run in self._added)
+        for run in self._added:
             time = {"time": run.measured.get("walltime")} if by_wall else {}
-            values = run.measured | time | others
+            values = run.measured | time | with_numbers(run.others, numeric)
             self.runs.add(run.algorithm, run.task, run.status, values, run.answer)
-        if by_wall and any("walltime" in run.measured for run in self._added):
+        if by_wall and "walltime" in self._measured:
             self.runs.notes.append("There are no CPU times, so the time is the wall time.")
         batch = self.runs.batch(request)
         batch.cutoff = cutoff
-        if cutoff or all(run.status != "timeout" for run in self._added):
+        if cutoff or "timeout" not in self.runs.statuses:
             return batch
         return cutoffs.settle(self._source.workspace, batch, request, baked=False)
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers.doubts import Doubt, as_role
@@ -45,9 +45,11 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Results:
-    text = file.text()
-    output = Output(printed_in(text, file.name) if _EVENT.search(file.head) else text, file.name)
-    outcomes = list(_completed(output.outcomes))
+    lines = file.source.lines()
+    output = Output(printed_in(lines, file.name) if _EVENT.search(file.head) else lines, file.name)
+    kinds = _kinds(output)
+    completion = _Completion(kinds)
+    outcomes = list(completion.of(kinds))
     if not outcomes:
         raise PerfkbError("no benchmark has run here", hint="Run go test with -bench .")
     settings = dict.fromkeys(key for each in outcomes for key in each.settings if key != "pkg")
@@ -57,7 +59,7 @@ def read(file: File) -> Results:
 
     counts = _processor_counts({each.name for each in outcomes})
     results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
-    for outcome in outcomes:
+    for outcome in completion.of(output):
         if outcome.status == SKIPPED:
             continue
         benchmark, parameters = _parts(outcome.name, counts)
@@ -80,25 +82,38 @@ def read(file: File) -> Results:
     return results
 
 
-def _completed(outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
-    """With the names that failures would have had, and without their parents, which fail too."""
-    processors = defaultdict(set)
-    parents = set()
+def _kinds(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Return the first of the outcomes that differ only in their values."""
+    first: dict[Hashable, Outcome] = {}
     for outcome in outcomes:
-        name, count = _without_processors(outcome.name)
-        if outcome.values:
-            processors[name].add(f"-{count}" if count else "")
-        while outcome.status == "crash" and "/" in name:
-            name = name.rpartition("/")[0]
-            parents.add((outcome.settings.get("pkg"), name))
-    usual = set.intersection(*processors.values()) if processors else set()
-    for outcome in outcomes:
-        has_suffix = outcome.name.endswith(tuple(filter(None, usual)))
-        if outcome.complete or has_suffix or outcome.status == SKIPPED:
-            yield outcome
-        elif (outcome.settings.get("pkg"), outcome.name) not in parents:
-            for suffix in sorted(usual) or [""]:
-                yield outcome._replace(name=outcome.name + suffix)
+        key = (outcome.name, outcome.status, outcome.complete, *outcome.settings.items())
+        first.setdefault(key, outcome)
+    return list(first.values())
+
+
+class _Completion:
+    """Gives failures the names that they would have had, and drops parents, which fail too."""
+
+    def __init__(self, outcomes: Iterable[Outcome]) -> None:
+        processors = defaultdict(set)
+        self._parents = set()
+        for outcome in outcomes:
+            name, count = _without_processors(outcome.name)
+            if outcome.values:
+                processors[name].add(f"-{count}" if count else "")
+            while outcome.status == "crash" and "/" in name:
+                name = name.rpartition("/")[0]
+                self._parents.add((outcome.settings.get("pkg"), name))
+        self._usual = sorted(set.intersection(*processors.values())) if processors else []
+
+    def of(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        suffixes = tuple(filter(None, self._usual))
+        for outcome in outcomes:
+            if outcome.complete or outcome.name.endswith(suffixes) or outcome.status == SKIPPED:
+                yield outcome
+            elif (outcome.settings.get("pkg"), outcome.name) not in self._parents:
+                for suffix in self._usual or [""]:
+                    yield outcome._replace(name=outcome.name + suffix)
 
 
 def _without_processors(name: str) -> tuple[str, str]:

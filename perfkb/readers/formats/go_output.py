@@ -1,11 +1,15 @@
 """The lines that `go test -bench` prints, as one outcome for each benchmark that it started."""
 
+import io
+import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.entries import number_in, parse_json
+from perfkb.readers.spool import Spool
 
 NAME = r"Benchmark(?![a-z])\S*"
 SKIPPED = "skipped"
@@ -44,19 +48,30 @@ class _Result(NamedTuple):
 class Output:
     """`better` has the direction of each unit for which a line states one."""
 
-    def __init__(self, text: str, name: str) -> None:
-        self.outcomes: list[Outcome] = []
+    def __init__(self, lines: Iterable[str], name: str) -> None:
+        self._outcomes = Spool[Outcome]()
+        self._units = {"ns/op"}
         self.better: dict[str, str] = {}
         self._name = name
         self._settings: dict[str, str] = {}
         self._open: Outcome | None = None
         self._is_dying = self._is_verbose = False
-        self._first_of_package = 0
-        *lines, last = re.split(r"\r\n|\r|\n", text)
+        self._packages: list[tuple[int, str | None]] = []
+        """Where each package's outcomes end, and the name to give to its failures."""
         for number, line in enumerate(lines, 1):
-            self._read(line, number)
-        self._read(_without_fragment(last, self.outcomes), len(lines) + 1)
+            is_whole = line.endswith("\n")
+            self._read(line[:-1] if is_whole else _without_fragment(line, self._units), number)
         self._close()
+
+    def __iter__(self) -> Iterator[Outcome]:
+        """The header comes only after the first benchmark that works, so failures may lack it."""
+        outcomes, start = iter(self._outcomes), 0
+        for end, package in (*self._packages, (len(self._outcomes), None)):
+            for outcome in itertools.islice(outcomes, end - start):
+                if package and not outcome.values:
+                    outcome = outcome._replace(settings=outcome.settings | {"pkg": package})
+                yield outcome
+            start = end
 
     def _read(self, line: str, number: int) -> None:
         if ended := _ENDED.fullmatch(line):
@@ -102,7 +117,10 @@ class Output:
         if result.iterations == "0":
             self._open = started._replace(status=SKIPPED, complete=True)
             return
-        self.outcomes.append(started._replace(status="solved", values=result.values, complete=True))
+        self._units.update(result.values)
+        self._outcomes.append(
+            started._replace(status="solved", values=result.values, complete=True)
+        )
         self._open = None
 
     def _end(self, name: str, status: str, number: int) -> None:
@@ -110,28 +128,24 @@ class Output:
         if started and started.complete and started.name != name:
             self._close()
         complete = bool(started and started.complete and started.name == name)
-        self.outcomes.append(Outcome(name, status, {}, self._settings, number, complete))
+        self._outcomes.append(Outcome(name, status, {}, self._settings, number, complete))
         self._open = None
 
     def _end_package(self, has_failed: bool, package: str | None) -> None:
-        """The header comes only after the first benchmark that works, so failures may lack it."""
         if self._open and not (self._open.complete or has_failed):
             self._open = None  # a parent, none of whose children was chosen
         self._close()
         self._is_verbose = False
-        if not package:
-            return
-        for at in range(self._first_of_package, len(self.outcomes)):
-            outcome = self.outcomes[at]
-            if not outcome.values and "pkg" in self._settings:
-                self.outcomes[at] = outcome._replace(settings=outcome.settings | {"pkg": package})
-        self._first_of_package = len(self.outcomes)
+        if package:
+            self._packages.append(
+                (len(self._outcomes), package if "pkg" in self._settings else None)
+            )
 
     def _close(self) -> None:
         """A benchmark that has started, and has no result, is never solved."""
         if self._open:
             status = "crash" if self._is_dying else self._open.status
-            self.outcomes.append(self._open._replace(status=status))
+            self._outcomes.append(self._open._replace(status=status))
         self._open, self._is_dying = None, False
 
 
@@ -149,11 +163,10 @@ def _result(text: str, is_plain: bool = False) -> _Result | None:
     return _Result(found[1], numbers) if len(numbers) == len(values) else None
 
 
-def _without_fragment(last: str, earlier: list[Outcome]) -> str:
+def _without_fragment(last: str, known: set[str]) -> str:
     """A last line without its end keeps only its name, if it stops inside a value or a unit."""
     started = _STARTED.fullmatch(last)
     result = _result(started[2] or "", is_plain=True) if started else _result(last)
-    known = {"ns/op", *(unit for each in earlier for unit in each.values)}
     unusual = result.values.keys() - known if result else set()
     if result and not any(whole.startswith(unit) for unit in unusual for whole in known):
         return last
@@ -162,18 +175,19 @@ def _without_fragment(last: str, earlier: list[Outcome]) -> str:
     return "" if result else last
 
 
-def printed_in(text: str, name: str) -> str:
+def printed_in(lines: Iterable[str], name: str) -> Iterator[str]:
     """What `go test -json` has wrapped, one package after another.
 
     The compiler's messages may stand between its events, as plain text.
     """
-    packages = defaultdict(list)
-    for number, line in enumerate(text.split("\n"), 1):
+    packages = defaultdict[str | None, Spool[str]](Spool)
+    for number, line in enumerate(lines, 1):
         if line.startswith("{"):
             place = f"{name}, line {number}"
             try:
-                event = parse_json(line, place)
+                event = parse_json(line.rstrip("\n"), place)
             except PerfkbError as error:
                 raise PerfkbError(error.message, place=place, hint=error.hint) from None
             packages[event.text("Package")].append(event.text("Output") or "")
-    return "\n".join("".join(outputs) for outputs in packages.values())
+    text = "\n".join("".join(outputs) for outputs in packages.values())
+    return io.StringIO(text, newline=None)

@@ -3,7 +3,7 @@
 from perfkb.errors import counted, some, unknown
 from perfkb.readers.collected import mixed_units
 from perfkb.readers.entries import Entry, is_json_with, read_json
-from perfkb.readers.interface import File, Results
+from perfkb.readers.interface import File, Results, Values
 from perfkb.store.records import Value
 
 _UNITS = {"second": ("time", "seconds"), "byte": ("memory", "bytes"), "integer": ("count", "count")}
@@ -38,10 +38,11 @@ def read(file: File) -> Results:
             measure, unit = _UNITS[word]
             facts: dict[str, Value] = {own: metadata.plain(key) for key, own in _FACTS.items()}
             attributes: dict[str, Value] = {"unit": unit, "tags": _tags(metadata)}
-            for value in run.numbers("values") or run.numbers("samples"):
-                if value is None or value < 0:
-                    raise run.error("each of the 'values' must be a number of 0 or more")
-                values = {measure: value, **facts}
+            numbers = run.numbers("values") or run.numbers("samples")
+            if any(number is None or number < 0 for number in numbers):
+                raise run.error("each of the 'values' must be a number of 0 or more")
+            if numbers:
+                values: list[Values] = [{measure: number, **facts} for number in numbers]
                 results.add("solved", values, instance=name, instance_attributes=attributes)
                 units[unit] = measure
         if len(results.runs) == added:

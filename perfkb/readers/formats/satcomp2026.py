@@ -1,7 +1,9 @@
 """The SAT Competition's `scores.csv`, as of 2026: one run per row, with its PAR2 score."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_number
@@ -16,6 +18,7 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal
 from perfkb.store.records import Batch
 
 _COLUMNS = ("solverid", "instanceid", "runtime", "status", "score", "vresult")
+_CHUNK = 50_000
 _TRACK = re.compile(r"\[([^][]+)\]$")
 """In brackets at the end of a solver's name."""
 
@@ -37,7 +40,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     times, scores = number_sql(table, time), number_sql(table, score)
     listed = f"c{solver}, c{instance}, {times}, c{status}, {scores}, c{known}"
     penalties = set()
-    for name, formula, seconds, word, scored, answer in table.select(listed, "order by row"):
+    for name, formula, seconds, word, scored, answer in _rows(table, listed):
         outcome = outcomes[word]
         if outcome is None:
             # Whatever the word means, a score above the time shows that the run failed.
@@ -57,6 +60,13 @@ def read(source: Source, request: Request) -> list[Batch]:
         note = f"The cutoff is {spell_number(cutoff)} s: every failure scores twice that."
         runs.notes.append(note)
     return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
+
+
+def _rows(table: Table, columns: str) -> Iterator[tuple[Any, ...]]:
+    ((last,),) = table.select("max(row)")
+    for first in range(0, last + 1, _CHUNK):
+        rest = f"where row between {first} and {first + _CHUNK - 1} order by row"
+        yield from table.select(columns, rest)
 
 
 def _outcome(table: Table, word: str) -> Outcome | None:

@@ -48,11 +48,11 @@ def read(file: File) -> Results:
     trials = [_trial(entry, document.part("configs"), has_budgets) for entry in entries]
     costs = dict.fromkeys(name for trial in trials for name in trial.objectives)
     results = Results("SMAC", dict.fromkeys([*costs, "time", "cpu"], "lower"))
-    results.sources = [source]
+    results.origins = [source.origin]
     if has_budgets:
         results.notes.append("Trials had different budgets, so the budget is an option.")
     add_trials(results, file, trials, _STATUSES, costs)
-    pairs = {(tuple(run.options.values()), run.instance) for run in results.runs}
+    pairs = {(tuple(case.options.values()), case.instance) for case in results.cases}
     configurations, instances = map(set, zip(*pairs, strict=True))
     if len(pairs) < len(configurations) * len(instances):
         results.notes.append(

@@ -3,7 +3,7 @@
 from perfkb.errors import unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs
-from perfkb.readers.entries import Entry, is_json_with, read_json
+from perfkb.readers.entries import Entry, is_json_with, streamed_parts
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
@@ -34,9 +34,8 @@ def recognises(source: Source, request: Request) -> bool:
 def read(source: Source, request: Request) -> list[Batch]:
     """The time is the wall time, which is what the competition limits."""
     runs = Runs(source, "SMT-COMP", dict.fromkeys(("time", "cpu", "memory"), "lower"))
-    results = read_json(source).parts("results")
-    tracks = {result.name("track") for result in results}
-    for result in results:
+    tracks = {result.name("track") for result in streamed_parts(source, "results")}
+    for result in streamed_parts(source, "results"):
         track = result.name("track")
         word = result.name("result")
         file = result.part("file")

@@ -58,22 +58,3 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     for place, (p, at) in enumerate(tested):
         least = adjusted[at] = min(max(least, (len(tested) - place) * p), 1.0)
     return adjusted
-
-
-def borda_points(placings: Placings, has_result: Array, times: Array) -> Array:
-    """Each algorithm's points against all others. The arrays are algorithms by instances.
-
-    Within a class, higher `values` are better. Equal results share a point in inverse proportion
-    to their times, or evenly where those are 0 or unknown. Without a result there is no point.
-    """
-    classes, values = placings
-    points = np.zeros(len(classes))
-    for at in range(len(classes)):
-        same_class = classes[at] == classes
-        better = (classes[at] < classes) | (same_class & (values[at] > values))
-        equal = same_class & (values[at] == values)
-        equal[at] = False
-        together = times[at] + times
-        shares = np.divide(times, together, out=np.full(times.shape, 0.5), where=together > 0)
-        points[at] = (better + equal * shares)[:, has_result[at]].sum()
-    return points

@@ -1,6 +1,7 @@
 """The views that a named query reads. Each has the column `group_id`."""
 
 from perfkb.expressions.rounding import TIE
+from perfkb.expressions.sql import literal
 from perfkb.questions.clauses import OWNERS
 from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judged_runs import SHARE_DIGITS
@@ -45,10 +46,9 @@ def ranking(performances: PerformanceTable) -> str:
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
     read = performances.columns.listed("q", "score", "solved", "solved_share")
     totals = f"""
-        select group_id, algorithm as id,
-            {performances.mean("p.q")} as q, {performances.mean_score("p.q", "p.score")} as score,
-            {performances.sum("p.score")} as total,
-            max(abs(p.q)) as size, {solved} as solved
+        select group_id, algorithm as id, {_mean_q(performances)},
+            {performances.mean_score("p.q", "p.score")} as score,
+            {performances.sum("p.score")} as total, {solved} as solved
         from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
     placed = f"""
         select *, row_number() over best_first as place,
@@ -68,6 +68,22 @@ def ranking(performances: PerformanceTable) -> str:
             name as algorithm, id as algorithm_id, q, score, solved, total, {wrong} as wrong
         from ({placed}) join (select id, name from {algorithms}) using (id)
         {wrong_answers}"""
+
+
+def _mean_q(performances: PerformanceTable) -> str:
+    """The aggregates `q` and `size`, which is that of the numbers that it was added up from.
+
+    Where the score is a line in the quantification, one sum serves both.
+    """
+    line = performances.criterion.score_line
+    if not (line and line.slope):
+        return f"{performances.mean('p.q')} as q, max(abs(p.q)) as size"
+
+    def q_of(score: str) -> str:
+        return f"({score} - {literal(line.intercept)}) / {literal(line.slope)}"
+
+    size = f"greatest(abs({q_of('min(p.score)')}), abs({q_of('max(p.score)')}))"
+    return f"{q_of(performances.mean('p.score'))} as q, {size} as size"
 
 
 def virtual_best(performances: PerformanceTable, algorithms: Members | None = None) -> str:

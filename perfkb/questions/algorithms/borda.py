@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.analysis.comparisons import Placings, borda_points
+from perfkb.analysis.borda import borda_points
+from perfkb.analysis.comparisons import Placings
 from perfkb.answers.answer import Answer
 from perfkb.expressions.rounding import TIE
 from perfkb.expressions.tree import word

@@ -1,14 +1,17 @@
 """perfkb: a knowledge base for performance data. Start with `perfkb.open()`."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError, Unclear
 
 if TYPE_CHECKING:
-    from perfkb.api import Answer, KnowledgeBase
+    from perfkb.answers.answer import Answer
+    from perfkb.api.knowledge_base import KnowledgeBase
 
 __all__ = ["Answer", "KnowledgeBase", "PerfkbError", "Unclear", "open"]
+_MODULES = {"Answer": "perfkb.answers.answer", "KnowledgeBase": "perfkb.api.knowledge_base"}
 
 
 def open(path: str | os.PathLike[str] | None = None) -> "KnowledgeBase":
@@ -16,15 +19,13 @@ def open(path: str | os.PathLike[str] | None = None) -> "KnowledgeBase":
 
     Only a write creates the file.
     """
-    from perfkb.api import KnowledgeBase
+    from perfkb.api.knowledge_base import KnowledgeBase
 
-    return KnowledgeBase(path or os.environ.get("PERFKB_KB") or "perfkb.duckdb")
+    return KnowledgeBase(path)
 
 
 def __getattr__(name: str) -> Any:
     """Loads the classes on first use, so that the command is ready for Ctrl-C before then."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'perfkb' has no attribute '{name}'")
-    from perfkb import api
-
-    return getattr(api, name)
+    return getattr(import_module(_MODULES[name]), name)

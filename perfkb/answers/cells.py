@@ -125,7 +125,7 @@ def text_column(
 ) -> TextColumn:
     """Numbers are `spelled`, and a list shows at `most` so many items."""
     numeric = _numeric_types(values)
-    cells = [spelled(each) if type(each) in numeric else cell_text(each, most) for each in values]
+    cells = [spelled(cell) if type(cell) in numeric else cell_text(cell, most) for cell in values]
     return TextColumn(printable(name), bool(numeric), cells)
 
 

@@ -18,10 +18,7 @@ _JOINT = re.compile(r"[-_/*,;=]")
 
 def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "â”€") -> Iterator[str]:
     """A table too wide for the `room` continues in more blocks. One row lies on its side."""
-    columns = [
-        column._replace(cells=[cell.expandtabs(4) for cell in column.cells]) for column in columns
-    ]
-    widths = [max(map(_width, [column.name, *column.cells])) for column in columns]
+    columns, widths = zip(*map(_measured, columns), strict=True)
     if room is None or _total(widths) <= room:
         yield from _block(columns, widths, rule)
         return
@@ -37,6 +34,15 @@ def table_lines(columns: Sequence[TextColumn], room: int | None, rule: str = "â”
             yield ""
         shared = _shared_out([least[at] for at in chosen], [widths[at] for at in chosen], room)
         yield from _block([columns[at] for at in chosen], shared, rule)
+
+
+def _measured(column: TextColumn) -> tuple[TextColumn, int]:
+    """The column without tabs, and its width."""
+    text = column.name + "".join(column.cells)
+    if text.isascii() and text.isprintable():
+        return column, max(map(len, [column.name, *column.cells]))
+    cells = [cell.expandtabs(4) for cell in column.cells]
+    return column._replace(cells=cells), max(map(_width, [column.name, *cells]))
 
 
 def _on_its_side(columns: Sequence[TextColumn], room: int) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perfkb.answers.answer import Answer
-from perfkb.api.verbs import File, Verbs
+from perfkb.api.verbs import File, Verbs, text_of
 from perfkb.basis import Basis
 from perfkb.criteria.definition import apply, built_in, parse_criterion
 from perfkb.criteria.laws import check_without_data
@@ -20,12 +20,6 @@ from perfkb.store.database import reading, write
 from perfkb.store.dependents import is_sql
 from perfkb.store.selects import check_select
 from perfkb.store.store import Store
-
-
-def text_of(file: File) -> str:
-    from perfkb.readers.source import read_text
-
-    return read_text(Path(file))
 
 
 def define(store: Store, kind: str, name: str, body: str, replace: bool) -> None:

@@ -8,6 +8,7 @@ import typer
 
 import perfkb
 from perfkb.answers.chart_kinds import SUFFIXES, check_kind
+from perfkb.api.asking import AskingVerbs
 from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import note, show
 from perfkb.expressions.tree import Scalar
@@ -108,11 +109,11 @@ def query(
       perfkb query "sbs where family = f" --let f=miter
       perfkb query "assert diff(candidate, baseline) >= 0 from nightly"
     """
-    knowledge = perfkb.open(kb)
+    asking = AskingVerbs(kb)  # the other verbs take longer to load than most questions do
     _check_plot(plot, chart)
     if replace and save is None:
         raise perfkb.PerfkbError("--replace needs a model to store", hint="Add --save NAME.")
-    answers = knowledge.script(
+    answers = asking.script(
         text,
         file=file,
         save=None if plot else save,
@@ -128,6 +129,7 @@ def query(
     if plot:
         if not answers:
             raise perfkb.PerfkbError("the query asks nothing that could be drawn")
+        knowledge = perfkb.open(kb)
         picture = knowledge.plot(answers[-1], chart=check_kind(chart))
         if save is not None:
             knowledge.model.save(save, answers[-1].as_model(), replace)
@@ -158,4 +160,4 @@ def sql(
     \b
       perfkb sql "select status, count(*) from runs where dataset = 'sat2023' group by 1"
     """
-    show(perfkb.open(kb).sql(text), output)
+    show(AskingVerbs(kb).sql(text), output)

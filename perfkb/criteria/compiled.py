@@ -148,7 +148,8 @@ class CompiledCriterion:
 
     @cached_property
     def solved(self) -> str:
-        return by_class(str(c.solved) for c in self.classes)
+        numbers = [str(number) for number, kind in enumerate(self.classes, 1) if kind.solved]
+        return f"(class in ({', '.join(numbers)}))" if numbers else "false"
 
     @cached_property
     def q(self) -> str:

@@ -12,7 +12,6 @@ from perfkb.language.context import Context
 from perfkb.language.data_names import algorithms_of, names_of
 from perfkb.language.folding import filled, folded, valued_parts
 from perfkb.language.signatures import match_arguments
-from perfkb.language.tables import figures_of
 from perfkb.language.values import (
     Datum,
     Value,
@@ -42,6 +41,8 @@ def arguments_of(
     for parameter, given in match_arguments(call, question.parameters).items():
         one = partial(_argument, context, parameter, clauses)
         if parameter.mark == "*":
+            from perfkb.language.tables import figures_of
+
             arguments[parameter.name] = figures_of(context, given, clauses)
         elif parameter.mark == "=...":
             arguments[parameter.name] = _mapping(

@@ -12,7 +12,6 @@ from perfkb.expressions.tree import Bound, Call, Name, Node, Operation, Scoped, 
 from perfkb.language.context import Context, Evaluate
 from perfkb.language.folding import folded
 from perfkb.language.refining import ON_ANSWERS, Refinement, ordered, refinements
-from perfkb.language.tables import is_table, table_across
 from perfkb.language.top import TIED
 from perfkb.language.values import Value, as_answer, label_of, named_by
 from perfkb.questions.clauses import Clauses, Grouping, Key, Named, as_attribute, spell_group
@@ -85,7 +84,10 @@ def _grouped(
     def stacked(split: Sequence[Key]) -> Answer:
         return _stacked({key[len(outer.by) :]: answers[key] for key in split}, by, owners)
 
-    if is_table(node.subject):
+    subject = unwrapped(node.subject)
+    if isinstance(subject, Name | Call) and subject.name == "table":
+        from perfkb.language.tables import table_across
+
         return table_across(context, node, outer, mapped(outer, stacked, splits), owners)
     refining = refinements(context, node.clauses, inner)
     answers = mapped(inner, Refinement.applied, refining, answers)

@@ -7,7 +7,7 @@ from typing import Any
 from perfkb.answers.answer import Answer
 from perfkb.basis import changed
 from perfkb.errors import PerfkbError, counted, unknown
-from perfkb.expressions.tree import Call, Name, Node, Scoped, children, conjunction, unwrapped
+from perfkb.expressions.tree import Name, Node, Scoped, children, conjunction, unwrapped
 from perfkb.expressions.values import NotFinite, compute, is_computed
 from perfkb.language.context import Context
 from perfkb.language.folding import refuse_ambiguous
@@ -26,11 +26,6 @@ _DEFAULT = ("score", "solved")
 
 Given = Sequence[tuple[str | None, Node]]
 """The arguments of `table`, each with its name if it has one."""
-
-
-def is_table(node: Node) -> bool:
-    inner = unwrapped(node)
-    return isinstance(inner, Name | Call) and inner.name == "table"
 
 
 def figures_of(context: Context, given: Given, clauses: Clauses) -> PerGroup[TableFigures]:

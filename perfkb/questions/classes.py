@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from perfkb.criteria.laws import Point, check_points
@@ -26,11 +27,11 @@ class Summary(NamedTuple):
 
 
 def summaries_by_group(workspace: Workspace, table: str) -> defaultdict[int, list[Summary]]:
-    columns = "class, count(*), count(value), min(value), max(value), count(*) filter (unmeasured)"
+    columns = "class, count(*), count(value), min(value), max(value), sum(unmeasured::int)"
     rows = workspace.rows(f"select group_id, {columns} from {table} group by 1, 2 order by 2")
     summaries = defaultdict(list)
-    for group, *row in rows:
-        summaries[group].append(Summary(*row))
+    for group, *row, unmeasured in rows:
+        summaries[group].append(Summary._make([*row, unmeasured or 0]))
     return summaries
 
 
@@ -65,23 +66,25 @@ class Classes:
         self._criterion = selection.criterion
         self._table, self.summaries = table, summaries
 
+    @cached_property
     def lowest_quantification(self) -> float:
-        ends = [
-            quantification.at(value)
-            for summary in self.summaries
-            if (quantification := self._criterion.quantifications[summary.number - 1])
-            for value in (summary.low, summary.high)
-        ]
-        return min(end for end in ends if end is not None)
+        return min(q for _, q, _ in self._ends if q is not None)
+
+    @property
+    def has_negative_scores(self) -> bool:
+        return any((score or 0) < 0 for _, _, score in self._ends)
 
     def sizes(self) -> list[float]:
-        """The ends of each class's values, quantifications and scores."""
+        return [size or 0 for end in self._ends for size in end]
+
+    @cached_property
+    def _ends(self) -> list[tuple[float | None, float | None, float | None]]:
+        """The value, quantification and score at each end of each class."""
         return [
-            size or 0
+            (value, quantification.at(value), quantification.score_at(value))
             for summary in self.summaries
             if (quantification := self._criterion.quantifications[summary.number - 1])
             for value in (summary.low, summary.high)
-            for size in (value, quantification.at(value), quantification.score_at(value))
         ]
 
     def check(self, adds_up: bool) -> None:

@@ -22,7 +22,7 @@ class Members(NamedTuple):
     is_keyed: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Groups:
     """They are numbered from 0. Each has the runs of its instances, algorithms and repetitions."""
 

@@ -48,7 +48,7 @@ class Reading(NamedTuple):
     directed: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Performances:
     """One group's share of the `whole` table, with its `matrix` if that came with other groups'."""
 

@@ -41,7 +41,7 @@ def quantified(performances: PerformanceTable) -> str:
 
 def ranking(performances: PerformanceTable) -> str:
     """Algorithms whose mean quantifications differ only by rounding share a rank."""
-    solved = "count(*) filter (p.solved)"
+    solved = "sum(p.solved::int)"
     if performances.mixed:  # an instance counts by the share of its repetitions that are solved
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
     read = performances.columns.listed("q", "score", "solved", "solved_share")
@@ -79,11 +79,11 @@ def _mean_q(performances: PerformanceTable) -> str:
     if not (line and line.slope):
         return f"{performances.mean('p.q')} as q, max(abs(p.q)) as size"
 
-    def q_of(score: str) -> str:
-        return f"({score} - {literal(line.intercept)}) / {literal(line.slope)}"
-
-    size = f"greatest(abs({q_of('min(p.score)')}), abs({q_of('max(p.score)')}))"
-    return f"{q_of(performances.mean('p.score'))} as q, {size} as size"
+    slope, intercept = literal(line.slope), literal(line.intercept)
+    mean = performances.mean("p.score")
+    size = "max(abs(p.score))" if performances.classes.has_negative_scores else mean
+    return f"""({mean} - {intercept}) / {slope} as q,
+        (abs({intercept}) + {size}) / abs({slope}) as size"""
 
 
 def virtual_best(performances: PerformanceTable, algorithms: Members | None = None) -> str:

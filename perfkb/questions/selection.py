@@ -31,7 +31,7 @@ class NoneMeets(Nothing):
         self.owner = owner
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Selection:
     """Its parts are resolved when first needed, so a question on models alone needs no dataset.
 

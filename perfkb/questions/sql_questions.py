@@ -1,8 +1,9 @@
 """Runs a question in SQL over the views of its selection."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from perfkb.answers.answer import Answer
@@ -88,8 +89,8 @@ class _Query:
             )
         rows = defaultdict(list)
         for row in result.rows:
-            rows[row[0]].append(row[1:])
-        return lambda group: Result(result.columns[1:], rows[group])
+            rows[row[0]].append(row)
+        return lambda group: Result(result.columns, rows[group])
 
     def _result(self, group: int | None) -> Result:
         """For all groups, or for one, whose rows the views then have without their key."""
@@ -156,20 +157,18 @@ def _answer(
     question: Question, columns: list[str], rows: Sequence[Sequence[Any]], basis: Basis
 ) -> Answer:
     """Without each column of `omit` in which every row has the usual value, unless that is all."""
-    records = [dict(zip(columns, row, strict=True)) for row in rows]
-    omitted: Mapping[str, Any] = {
-        name: usual
-        for name, usual in question.omit.items()
-        if name in columns and all(record[name] == usual for record in records)
-    }
-    if len(omitted) == len(columns):
+    skipped = int(question.grouped)  # for the group's id
+    omitted = {}
+    for name, usual in question.omit.items():
+        if name in columns:
+            cells = list(map(itemgetter(columns.index(name)), rows))
+            if cells.count(usual) == len(cells):
+                omitted[name] = usual
+    if len(omitted) == len(columns) - skipped:
         omitted = {}
-    for name in omitted:
-        for record in records:
-            del record[name]
-    return Answer(
-        [name for name in columns if name not in omitted], records, basis, omitted=omitted
-    )
+    shown = [(at, name) for at, name in enumerate(columns) if at >= skipped and name not in omitted]
+    records = [{name: row[at] for at, name in shown} for row in rows]
+    return Answer([name for _, name in shown], records, basis, omitted=omitted)
 
 
 def _bound(value: object) -> object:

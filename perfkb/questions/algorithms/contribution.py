@@ -44,6 +44,6 @@ def _penalty(performances: Performances) -> float | None:
     if not worst or criterion.classes[-1].value:
         return None
     penalty = worst.at(None)
-    if penalty is not None and penalty <= performances.classes.lowest_quantification():
+    if penalty is None or penalty <= performances.whole.classes.lowest_quantification:
         return penalty
-    return None
+    return penalty if penalty <= performances.classes.lowest_quantification else None

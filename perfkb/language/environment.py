@@ -62,13 +62,13 @@ class _Resolver:
     def __init__(self, root: Node, stored: Callable[[str], Function | None]) -> None:
         self._root, self._stored = root, stored
         self._added = 0
+        self._calling: list[Node] = []
 
     def resolve(self, node: Node, names: Mapping[str, Meaning], depth: int) -> Node:
         if depth > MAX_DEPTH:
             raise PerfkbError(
                 f"with its functions filled in, this is nested more than {MAX_DEPTH} levels deep",
                 span=self._root.span,
-                hint="A function cannot call itself.",
             )
         if isinstance(node, Name | Call):
             meaning = names.get(node.name)
@@ -107,8 +107,12 @@ class _Resolver:
             parameter.name: _Argument(self.resolve(given, names, depth + 1))
             for parameter, given in match_arguments(call, parameters).items()
         }
+        if any(body is function.body for body in self._calling):
+            raise PerfkbError(f"{node.name} cannot call itself", span=node.span)
         self._count(function.body)
+        self._calling.append(function.body)
         body = self.resolve(function.body, {**function.names, **arguments}, depth + 1)
+        self._calling.pop()
         return Bound(node.name if isinstance(node, Name) else "", body, label_of(node), node.span)
 
     def _count(self, inserted: Node) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from processes import print_table
 
-from perfkb.influence.growth.laws import Law
+from perfkb.influence.growth.extrapolation import growth_of
 from perfkb.influence.growth.levels import levels_of
 
 SIZES = 2.0 ** np.arange(6, 13)
@@ -52,8 +52,9 @@ def trial(case: Case, number: int) -> tuple[float, bool, float]:
     runs *= np.exp(case.noise * random.normal(size=len(runs)))
     runs *= np.where(random.random(len(runs)) < case.outliers, random.uniform(1.3, 4), 1)
     cutoff = truth[-2] if case.timeouts else np.inf
-    levels = levels_of(np.repeat(SIZES, case.repetitions), np.minimum(runs, cutoff), runs > cutoff)
-    prediction, low, high = Law(levels).at(FAR)
+    sizes = np.repeat(SIZES, case.repetitions)[:, None]
+    levels = levels_of(sizes, np.minimum(runs, cutoff), runs > cutoff)
+    prediction, low, high = growth_of(levels, np.array([FAR])).estimate
     return abs(prediction / far - 1), low <= far <= high, high / low
 
 

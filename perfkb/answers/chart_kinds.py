@@ -18,6 +18,7 @@ Kind = Literal[
     "ratios",
     "effects",
     "growth",
+    "speedup",
     "fit",
     "revisions",
     "heatmap",

@@ -19,7 +19,16 @@ from perfkb.questions.asking import ask_one
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
 from perfkb.questions.selection import Selection
-from perfkb.report import bars, curves, effect_charts, growth_chart, scatter, term_charts, trends
+from perfkb.report import (
+    bars,
+    curves,
+    effect_charts,
+    growth_chart,
+    scatter,
+    speedup_chart,
+    term_charts,
+    trends,
+)
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.plot import Plot
 from perfkb.store.store import Store
@@ -205,19 +214,26 @@ def _effects(drawing: Drawing) -> Plot:
 
 
 def _growth(drawing: Drawing) -> Plot:
+    from perfkb.influence.growth.runs import pooled
     from perfkb.questions.models.growth_runs import growth_runs
 
     assert isinstance(drawing.answer, ModelRows)
-    size, models = drawing.arguments["n"], drawing.answer.models
-    series = growth_runs(drawing.selection, size).series
+    sizes, models = drawing.arguments["n"], drawing.answer.models
+    series, of_instances, *_ = growth_runs(drawing.selection, sizes)
     own_names = dict(zip(drawing.shown.display_names(list(series)), series, strict=True))
     laws = {}
     for row in drawing.answer.rows:
         name = own_names.get(row["algorithm"], "")
         if name in models:
-            _, sizes, values, is_bound = series[name]
-            laws[row["algorithm"]] = growth_chart.Drawn(sizes, values, is_bound, models[name], row)
-    return growth_chart.growth(laws, size.name, drawing.measure, drawing.arguments.get("at"))
+            runs = pooled(series[name].runs, bool(of_instances))
+            laws[row["algorithm"]] = growth_chart.Drawn(*runs[:3], models[name], row)
+    names = [size.name for size in sizes]
+    return growth_chart.growth(laws, names, drawing.measure, drawing.arguments.get("at"))
+
+
+def _speedups(drawing: Drawing) -> Plot:
+    workers, weak = drawing.arguments["p"], drawing.arguments.get("weak", False)
+    return speedup_chart.speedups(drawing.answer.rows, workers.name, weak)
 
 
 def _revisions(drawing: Drawing) -> Plot:
@@ -314,6 +330,7 @@ _DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
     "ratios": _statements,
     "effects": _effects,
     "growth": _growth,
+    "speedup": _speedups,
     "revisions": _revisions,
     "fit": _fit,
 }

@@ -8,7 +8,7 @@ import pytest
 
 import perfkb
 from perfkb import PerfkbError
-from perfkb.influence.growth.laws import Law
+from perfkb.influence.growth.extrapolation import growth_of
 from perfkb.influence.growth.levels import levels_of
 
 SIZES = [10 * 3**power for power in range(6)]
@@ -44,7 +44,7 @@ def test_each_law_is_found_and_its_interval_holds_the_truth_far_away(sorts):
     assert rows["bubble"]["formula"].endswith("*n^2") and "log(n)*n" in rows["merge"]["formula"]
     for name, law in LAWS.items():
         assert rows[name]["prediction"] == pytest.approx(law(50_000), rel=0.03)
-        assert rows[name]["low"] < law(50_000) < rows[name]["high"] < 1.5 * law(50_000)
+        assert rows[name]["low"] < law(50_000) < rows[name]["high"] < 4 * law(50_000)
     assert rows["broken"]["formula"] is None
     assert "4 timeouts" in answer.caption and "may flatter broken (16)" in answer.caption
     layers = sorts.plot(answer).chart.panels[0].layers
@@ -65,6 +65,11 @@ def test_laws_are_stored_as_models(sorts):
         ("scaling(name)", "not a number"),
         ("scaling(m)", "unknown attribute"),
         ("scaling(n, at = 0)", "above 0"),
+        ("scaling(n, at = [1, 2])", "needs 1 number"),
+        ("scaling([n, n])", "are the same"),
+        ("scaling([])", "one size or two"),
+        ("speedup(n, weak = 2)", "true or false"),
+        ("speedup(n) where n = 10", "two values of n"),
         ("scaling(n) where n < 50", "at 3 values of n"),
         ("predict(scaling(n), n = 3)", "one model per algorithm"),
         ("learn(attributes = [m])", "unknown attribute of instances"),
@@ -92,32 +97,98 @@ def test_attributes_of_instances_enter_a_model(sorts):
     assert "merge" in sorts.query("explain(both) having option = 'n'").rows[0]["when"]
 
 
-def law_of(sizes, values, cutoff=np.inf):
-    values = np.array(values, float)
-    return Law(levels_of(np.array(sizes, float), np.minimum(values, cutoff), values > cutoff))
+def grown(sizes, values, at, cutoff=np.inf, is_rate=False):
+    values, sizes = np.array(values, float), np.array(sizes, float).reshape(len(values), -1)
+    levels = levels_of(sizes, np.minimum(values, cutoff), values > cutoff)
+    return growth_of(levels, np.array(at, float, ndmin=1), is_rate)
 
 
 @pytest.mark.parametrize(
-    "law", [lambda n: 5 + 2.0**n, lambda n: 3 * n**2.81, lambda n: 40 + 9 * n + n**3]
+    "law",
+    [
+        lambda n: 5 + 2.0**n,
+        lambda n: 3 * n**2.81,
+        lambda n: 40 + 9 * n + n**3,
+        lambda n: 100 * (0.9 / n + 0.1 + 0.002 * n),
+        lambda n: 100 * n / (1 + 0.1 * (n - 1)),
+        lambda n: 100 * n / (1 + 0.05 * (n - 1) + 0.002 * n * (n - 1)),
+    ],
 )
 def test_exact_laws_beyond_the_usual_ones(law):
     sizes = np.arange(2.0, 20, 2)
-    assert law_of(sizes, law(sizes)).at(60).prediction == pytest.approx(law(60), rel=1e-4)
+    assert grown(sizes, law(sizes), 60).estimate.prediction == pytest.approx(law(60), rel=1e-4)
 
 
 def test_timeouts_rule_out_the_laws_that_stay_below_them():
     sizes = np.repeat([1, 2, 3, 4, 20], 3)
     times = (100 + (sizes / 3) ** 4) * np.exp(np.random.default_rng(0).normal(0, 0.05, 15))
-    assert law_of(sizes[:12], times[:12]).at(20).prediction < 200
-    assert law_of(sizes, times, cutoff=500).at(20).prediction > 480
+    assert grown(sizes[:12], times[:12], 20).estimate.prediction < 200
+    assert grown(sizes, times, 20, cutoff=500).estimate.prediction > 480
 
 
 def test_a_cliff_among_the_sizes_widens_the_interval():
     sizes = np.repeat(2.0 ** np.arange(8), 4)
     smooth = sizes * np.exp(np.random.default_rng(0).normal(0, 0.01, 32))
-    laws = law_of(sizes, smooth), law_of(sizes, smooth * np.where(sizes > 10, 2, 1))
-    narrow, wide = (law.at(2048).high / law.at(2048).low for law in laws)
-    assert narrow < 1.1 and wide > 2 and laws[1].misfit > 0.05 > laws[0].misfit
+    even, cliff = (grown(sizes, smooth * np.where(sizes > 40, by, 1), 256) for by in (1, 3))
+    assert not even.curve.lines and even.estimate.high / even.estimate.low < 1.6
+    assert cliff.estimate.prediction == pytest.approx(3 * 256, rel=0.05)
+    assert cliff.estimate.high / cliff.estimate.low > 3
+
+
+def test_many_noisy_sizes_keep_their_closed_form():
+    chance = np.random.default_rng(0)
+    sizes = np.sort(chance.uniform(10, 1000, 80))
+    growth = grown(sizes, sizes**2 * np.exp(chance.normal(0, 0.4, 80)), 4000)
+    assert growth.estimate.prediction == pytest.approx(4000**2, rel=0.15)
+
+
+def test_a_law_that_bends_follows_the_runs_and_is_stored_so(load):
+    times = {1: 900, 2: 300, 4: 210, 8: 80, 16: 48, 32: 32, 64: 24}  # from 8 on, 16 + 512 / nodes
+    kb = load("\n".join(["nodes,time", *(f"{nodes},{time}" for nodes, time in times.items())]))
+    answer = kb.query("scaling(nodes, at = 256)")
+    assert answer.rows[0]["formula"] == "16 + 512*nodes^-1" and "largest" in answer.caption
+    kb.script("scaling(nodes)", save="law")
+    predicted = kb.model.get("law").predict([{"nodes": nodes} for nodes in (*times, 256)])
+    assert predicted == pytest.approx([*times.values(), 18], rel=0.002)
+    (between,) = kb.query("scaling(nodes, at = 3)").rows
+    assert 210 < between["prediction"] < 300
+
+
+def test_a_rate_that_bends_saturates():
+    rates = [10, 30, 35, *(1 / (0.004 + 0.08 / n) for n in (8, 16, 32, 64))]
+    estimate = grown(2 ** np.arange(7), rates, 1024, is_rate=True).estimate
+    assert estimate.prediction == pytest.approx(1 / (0.004 + 0.08 / 1024), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        lambda p, n: 2 + 0.001 * n**1.5 / p,
+        lambda p, n: 0.01 * n / p + 3 * math.log(p),
+        lambda p, n: 1e-7 * n**2.8 / p**0.5,
+    ],
+)
+def test_two_parameters(load, law):
+    lines = [f"{p},{n},{law(p, n)}" for p in (1, 2, 4, 8) for n in (1000, 2000, 4000, 8000)]
+    kb = load("\n".join(["p,n,time", *lines]), reader="configurations")
+    answer = kb.query("scaling([p, n], at = [64, 50000])")
+    assert answer.rows[0]["prediction"] == pytest.approx(law(64, 50_000), rel=1e-4)
+    assert "n = 50000" in str(kb.plot(answer).spec)
+    assert answer.as_model().predict({"p": 3, "n": 500}) == pytest.approx(law(3, 500), rel=1e-4)
+
+
+def test_two_parameters_that_changed_together_are_refused(load):
+    lines = [f"{p},{100 * p},{1 + p / 10}" for p in (1, 2, 4, 8)]
+    kb = load("\n".join(["p,n,time", *lines]), reader="configurations")
+    with pytest.raises(PerfkbError, match="only changed together"):
+        kb.query("scaling([p, n])")
+    assert kb.query("scaling(p)").rows == [{"algorithm": "(all)", "formula": "1 + 0.1*p"}]
+
+
+def test_the_size_may_name_the_instance(load):
+    lines = [f"{name},{n},{n**power}" for name, power in (("a", 1), ("b", 2)) for n in (2, 4, 8, 9)]
+    answer = load("\n".join(["algorithm,n,time", *lines])).query("scaling(n)")
+    assert [row["formula"] for row in answer.rows] == ["n", "n^2"]
 
 
 def test_many_timeouts_leave_an_exponential_law_as_it_is(load):

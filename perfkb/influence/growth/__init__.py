@@ -1,1 +1,1 @@
-"""Laws of growth: how a measure depends on one size."""
+"""Laws of growth: how a measure depends on one size, or on two."""

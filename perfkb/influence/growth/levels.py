@@ -7,7 +7,7 @@ import numpy as np
 from perfkb.influence.model.options import Column
 
 MAX_LEVELS = 128
-"""More sizes are merged with their neighbours."""
+"""More sizes are merged with their neighbours. Each of two parameters gets a quarter of these."""
 _OUTLIER = 4
 """A run counts as at most so many standard deviations from the median of its size."""
 _DEVIATIONS_PER_MEDIAN = 1.4826
@@ -19,10 +19,10 @@ _PRIOR_FREEDOM = 2
 
 
 class Levels(NamedTuple):
-    """Each has a size, and a mean logarithm whose variance is `variance` over its weight.
+    """Each level has a size, and a mean logarithm whose variance is `variance` over its weight.
 
-    One that `is_bound` stands for runs that were cut off there. `variance` has `freedom` degrees of
-    freedom, which is 0 without repetitions.
+    `sizes` is levels by parameters, ascending. A level that `is_bound` stands for runs that were
+    cut off there. `variance` has `freedom` degrees of freedom, which is 0 without repetitions.
     """
 
     sizes: Column
@@ -32,50 +32,82 @@ class Levels(NamedTuple):
     variance: float = 0.0
     freedom: float = 0.0
 
+    @property
+    def errors(self) -> Column:
+        """The standard errors of the logs."""
+        return np.asarray(np.sqrt(self.variance / self.weights))
+
+    @property
+    def fewest_sizes(self) -> int:
+        """How many values with solved runs the parameter has that has the fewest."""
+        return min(len(np.unique(values)) for values in self.sizes[~self.is_bound].T)
+
+    def take(self, rows: Column) -> "Levels":
+        columns = (self.sizes, self.logs, self.weights, self.is_bound)
+        sizes, logs, weights, is_bound = (column[rows] for column in columns)
+        return Levels(sizes, logs, weights, is_bound, self.variance, self.freedom)
+
+    def uncensored(self) -> "Levels":
+        """Return the levels at which no run was cut off. At the others, the mean is too low."""
+        cut_off = self.sizes[self.is_bound]
+        return self.take(~(self.sizes[:, None] == cut_off).all(axis=2).any(axis=1))
+
 
 def levels_of(sizes: Column, values: Column, is_bound: Column) -> Levels:
-    """From single runs, with positive sizes and values."""
-    order = np.lexsort([values, sizes])
-    sizes, logs, is_bound = _merged(sizes[order]), np.log(values[order]), is_bound[order]
+    """Sum up single runs with positive values. `sizes` is runs by parameters, and positive."""
+    most = MAX_LEVELS // sizes.shape[1] ** 2
+    sizes = np.column_stack([_merged(parameter, most) for parameter in sizes.T])
+    order = np.lexsort([values, *sizes.T[::-1]])
+    sizes, logs, is_bound = sizes[order], np.log(values[order]), is_bound[order]
     measured, runs = _by_size(sizes[~is_bound], logs[~is_bound])
     runs = _without_outliers(runs)
-    counts = np.array([len(each) for each in runs], float)
-    squares = np.array([each.var() * len(each) for each in runs])
+    counts = np.array([len(level) for level in runs], float)
+    squares = np.array([level.var() * len(level) for level in runs])
     freedom = float((counts - 1).sum())
     variance = float(squares.sum() / freedom) if freedom else 0.0
     weights = counts / _relative_noise(squares, counts - 1, variance)
     cut_off, bounds = _by_size(sizes[is_bound], logs[is_bound])
     return Levels(
-        sizes=np.append(measured, cut_off),
-        logs=np.array([each.mean() for each in (*runs, *bounds)]),
-        weights=np.append(weights, [len(each) for each in bounds]),
+        sizes=np.concatenate([measured, cut_off]),
+        logs=np.array([level.mean() for level in (*runs, *bounds)]),
+        weights=np.append(weights, [len(level) for level in bounds]),
         is_bound=np.arange(len(runs) + len(bounds)) >= len(runs),
         variance=variance,
         freedom=freedom,
     )
 
 
-def _merged(sizes: Column) -> Column:
+def bins_of(values: Column, most: int) -> Column:
+    """Number the distinct values from 0 up. If there are too many, neighbours share a number."""
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return np.asarray(ranks * min(most, len(distinct)) // max(len(distinct), 1))
+
+
+def bin_means(bins: Column, values: Column) -> Column:
+    return np.asarray(np.bincount(bins, values) / np.bincount(bins))
+
+
+def _merged(sizes: Column, most: int) -> Column:
     """Of too many sizes, each becomes the geometric mean of a few neighbours."""
-    distinct, ranks = np.unique(sizes, return_inverse=True)
-    if len(distinct) <= MAX_LEVELS:
+    if len(np.unique(sizes)) <= most:
         return sizes
-    bins = ranks * MAX_LEVELS // len(distinct)
-    return np.asarray(np.exp(np.bincount(bins, np.log(sizes)) / np.bincount(bins))[bins])
+    bins = bins_of(sizes, most)
+    return np.asarray(np.exp(bin_means(bins, np.log(sizes)))[bins])
 
 
 def _by_size(sizes: Column, logs: Column) -> tuple[Column, list[Column]]:
-    distinct, starts = np.unique(sizes, return_index=True)
-    return distinct, np.split(logs, starts[1:]) if len(logs) else []
+    """Split sorted runs where the size changes."""
+    starts = np.flatnonzero(np.diff(sizes, axis=0, prepend=0).any(axis=1))
+    return sizes[starts], np.split(logs, starts[1:]) if len(logs) else []
 
 
 def _without_outliers(runs: list[Column]) -> list[Column]:
     """The limit is in deviations of all sizes together, or of a noisier size by itself."""
     # The run nearest to a median is nearer than noise would have it.
     deviations = {
-        at: np.sort(np.abs(each - np.median(each)))[1:]
-        for at, each in enumerate(runs)
-        if len(each) >= _MIN_FOR_MEDIAN
+        at: np.sort(np.abs(level - np.median(level)))[1:]
+        for at, level in enumerate(runs)
+        if len(level) >= _MIN_FOR_MEDIAN
     }
     if not deviations:
         return runs

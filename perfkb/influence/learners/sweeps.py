@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+import sympy
 
-from perfkb.influence.growth.laws import MIN_SIZES, Law
+from perfkb.influence.growth.closed_forms import MIN_SIZES, closed_form
 from perfkb.influence.growth.levels import MAX_LEVELS, Levels
 from perfkb.influence.learners.sample import Fit, Learned, Sample
 from perfkb.influence.learners.validation import DECISIVE_LEAD, Validation, fitted_by, lead
@@ -40,10 +41,11 @@ def _varying(sample: Sample) -> list[str]:
 def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     (name,) = _varying(sample)
     rows = len(sample.target)
-    levels = Levels(sample.columns[name], sample.log_target, np.ones(rows), np.zeros(rows, bool))
+    sizes = sample.columns[name][:, None]
+    levels = Levels(sizes, sample.log_target, np.ones(rows), np.zeros(rows, bool))
     if sample.repetitions and sample.repetitions.freedom.any():
         errors, freedom = sample.repetitions
         variance = float(np.nanmean((errors / sample.target) ** 2))
         levels = levels._replace(variance=variance, freedom=float(freedom.sum()))
-    law = Law(levels)
-    return Fit(law.terms(name), sample.scale, law.compared)
+    law, compared = closed_form(levels)
+    return Fit(law.terms([sympy.Symbol(name)]), sample.scale, compared)

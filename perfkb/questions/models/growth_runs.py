@@ -1,75 +1,117 @@
-"""The runs that a law of growth is fitted to: a size and a score each, by algorithm."""
+"""The runs that `scaling` and `speedup` read: their sizes and scores, by algorithm."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
+from perfkb.influence.growth.runs import Runs
 from perfkb.influence.model.options import Column
-from perfkb.names import natural, spell_number
+from perfkb.influence.optimizing.direction import goal_of_score
+from perfkb.names import natural, spell_name, spell_number
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.samples import refuse_pooled_revisions
+from perfkb.questions.models.samples import measure_of, refuse_pooled_revisions
 from perfkb.questions.selection import Selection
 
 ONLY_SERIES = "(all)"
-_SWEEPS = 8
-"""Of alternating means. One is exact where every instance ran at every size."""
 
 
 class Series(NamedTuple):
-    """The runs of some `algorithms` that differ only in size. A timeout `is_bound` from below."""
+    """The runs of some `algorithms` that differ only in size."""
 
     algorithms: list[str]
-    sizes: Column
-    values: Column
-    is_bound: Column
+    runs: Runs
 
 
 class GrowthRuns(NamedTuple):
-    """`failed` counts, by series, the runs that have neither a score nor a bound."""
+    """`of_instances` names the sizes that the instances have. Of a rate, more is better."""
 
     series: dict[str, Series]
-    failed: dict[str, int]
-    instances: int
-    notes: list[str]
+    of_instances: tuple[str, ...]
+    is_rate: bool
+    basis: Basis
 
 
-def growth_runs(selection: Selection, size: Named) -> GrowthRuns:
-    """`size` is an attribute of the instances, or an option."""
-    owner = selection.owner_of(size)
-    column = selection.columns(owner)[size.name]
-    if column.type != "number":
-        raise PerfkbError(f"'{size.name}' is not a number, so it is no size", span=size.span)
+class _Size(NamedTuple):
+    """The SQL for a size, over the table of its `owner`."""
+
+    name: str
+    owner: str
+    sql: str
+
+
+_NUMBER_IN_NAME = "try_cast(name as double)"
+
+
+def growth_runs(selection: Selection, names: Sequence[Named]) -> GrowthRuns:
+    """Each size is an option, an attribute of the instances, or the number that names them."""
+    sizes = [_size(selection, name) for name in names]
+    if len({(size.owner, size.sql) for size in sizes}) < len(sizes):
+        raise PerfkbError("these two sizes are the same", span=names[-1].span)
     refuse_pooled_revisions(selection)
-    runs = _fetch(selection)
-    size_of = selection.workspace.rows(
-        f"select id, {column.text} from {selection.groups.chosen(owner)}"
-    )
-    sizes = _looked_up(dict(size_of), runs[owner])
-    values, is_bound = runs["score"], runs["is_timeout"]
+    fetched = _fetch(selection)
+    at = np.column_stack([_values_of(selection, size, fetched[size.owner]) for size in sizes])
+    values, is_bound = fetched["score"], fetched["is_timeout"]
     is_solved = ~np.isnan(values)
     if selection.criterion.criterion.measure == "time" and is_solved.any():
         # Without a record of the limit, it was at least the longest time of a solved run.
         values = np.where(is_bound, selection.judging.cutoff or values[is_solved].max(), values)
-    has_failed = np.isnan(values)
-    is_usable = (sizes > 0) & (values > 0)
+    runs = Runs(at, values, is_bound, fetched["instance"])
+    is_usable = ((at > 0) & np.isfinite(at)).all(axis=1) & ~(values <= 0)
 
-    notes = []
-    if count := int(np.sum(~has_failed & ~is_usable)):
-        notes.append(f"Left out: {counted(count, 'run')} without a positive {size.name} and score.")
-    if count := int(np.sum(is_bound & is_usable)):
-        notes.append(f"Taken as lower bounds: {counted(count, 'timeout')}.")
-    series, failed = {}, {}
-    for label, members in _algorithms_by_series(selection, size, owner).items():
-        own = np.isin(runs["algorithm"], list(members))
+    series = {}
+    options = [size.name for size in sizes if size.owner == "algorithm"]
+    for label, members in _algorithms_by_series(selection, options).items():
+        own = np.isin(fetched["algorithm"], list(members))
         if own.any():
-            rows = own & is_usable
-            found = Series(list(members.values()), sizes[rows], values[rows], is_bound[rows])
-            merge = _by_instance if owner == "instance" else _across_instances
-            series[label] = merge(found, runs["instance"][rows])
-            failed[label] = int(np.count_nonzero(own & has_failed))
-    return GrowthRuns(series, failed, len(np.unique(runs["instance"])), notes)
+            series[label] = Series(list(members.values()), runs.take(own & is_usable))
+
+    notes = [
+        f"{spell_name(size.name)} is the number that names each instance."
+        for size in sizes
+        if size.sql == _NUMBER_IN_NAME
+    ]
+    if count := int(np.sum(~is_usable)):
+        needed = " and ".join([*(size.name for size in sizes), "score"])
+        notes.append(f"Left out: {counted(count, 'run')} without a positive {needed}.")
+    basis = replace(
+        selection.basis,
+        criterion=selection.judging.criterion_label,
+        instances=len(np.unique(runs.instances)),
+        algorithms=sum(len(own.algorithms) for own in series.values()),
+        measure=selection.criterion.criterion.measure or measure_of(selection),
+    )
+    is_rate = (
+        selection.judging.is_directed
+        and goal_of_score(selection.criterion.criterion.score) == "highest"
+    )
+    of_instances = tuple(size.name for size in sizes if size.owner == "instance")
+    return GrowthRuns(series, of_instances, is_rate, basis.noting(*notes))
+
+
+def _size(selection: Selection, named: Named) -> _Size:
+    try:
+        owner = selection.owner_of(named)
+    except PerfkbError:
+        # A table's column of instances does not keep its header.
+        if not _numbers_name_instances(selection):
+            raise
+        return _Size(named.name, "instance", _NUMBER_IN_NAME)
+    column = None if owner == "run" else selection.columns(owner).get(named.name)
+    if column is None or column.type != "number":
+        raise PerfkbError(f"'{named.name}' is not a number, so it is no size", span=named.span)
+    return _Size(named.name, owner, column.text)
+
+
+def _numbers_name_instances(selection: Selection) -> bool:
+    query = (
+        f"select bool_and({_NUMBER_IN_NAME} is not null) from {selection.groups.chosen('instance')}"
+    )
+    return bool(selection.workspace.value(query))
 
 
 def _fetch(selection: Selection) -> dict[str, Column]:
@@ -92,61 +134,43 @@ def _fetch(selection: Selection) -> dict[str, Column]:
     )
 
 
-def _looked_up(by_id: dict[int, float | None], ids: Column) -> Column:
+def _values_of(selection: Selection, size: _Size, ids: Column) -> Column:
+    by_id = dict(
+        selection.workspace.rows(
+            f"select id, {size.sql} from {selection.groups.chosen(size.owner)}"
+        )
+    )
     table = np.full(max(by_id, default=0) + 1, np.nan)
     table[list(by_id)] = np.array(list(by_id.values()), float)
     return np.asarray(table[ids])
 
 
-def _algorithms_by_series(
-    selection: Selection, size: Named, owner: str
-) -> dict[str, dict[int, str]]:
-    """Their names by their ids. Where the size is an option, a series agrees in all the others."""
+def _algorithms_by_series(selection: Selection, options: list[str]) -> dict[str, dict[int, str]]:
+    """Return their names by their ids. A series agrees in all options but the sizes.
+
+    An option that follows from the sizes, as cores do from nodes, does not divide them.
+    """
     chosen = selection.groups.chosen("algorithm")
-    if owner == "instance":
+    if not options:
         rows = selection.workspace.rows(f"select name, id from {chosen}")
         return {name: {number: name} for name, number in sorted(rows, key=lambda r: natural(r[0]))}
     fields = selection.dataset.fields_of("algorithm")
-    role = fields[size.name].field.role if size.name in fields else None
-    others = {n: f for n, f in fields.items() if f.field.role == role and n != size.name}
-    selected = ", ".join(["id", "name", *(each.column for each in others.values())])
+    roles = {fields[name].field.role for name in options if name in fields}
+    columns = {name: own.column for name, own in fields.items() if own.field.role in roles}
+    selected = ", ".join(["id", "name", *columns.values()])
     rows = selection.workspace.rows(f"select {selected} from {chosen} order by name")
-    varies = [len({row[2 + at] for row in rows}) > 1 for at in range(len(others))]
+    settings = [dict(zip(columns, row[2:], strict=True)) for row in rows]
+
+    def count_settings(names: list[str]) -> int:
+        return len({tuple(map(own.get, names)) for own in settings})
+
+    free = [name for name in columns if count_settings([*options, name]) > count_settings(options)]
     members: dict[str, dict[int, str]] = defaultdict(dict)
-    for number, name, *values in rows:
-        settings = [
+    for (number, name, *_), own in zip(rows, settings, strict=True):
+        label = ",".join(
             f"{option}={value if isinstance(value, str) else spell_number(value)}"
-            for option, value, is_varied in zip(others, values, varies, strict=True)
-            if is_varied and value is not None
-        ]
-        members[",".join(settings) or ONLY_SERIES][number] = name
+            for option in free
+            if (value := own[option]) is not None
+        )
+        members[label or ONLY_SERIES][number] = name
     return {label: members[label] for label in sorted(members, key=natural)}
-
-
-def _by_instance(series: Series, instances: Column) -> Series:
-    """Where a size has several instances, those are its repetitions, each with its median run."""
-    distinct, counts = np.unique(instances, return_counts=True)
-    if len(distinct) == len(np.unique(series.sizes)):
-        return series
-    order = np.lexsort([series.values, series.is_bound, instances])
-    starts = np.cumsum(counts) - counts
-    lower, upper = order[starts + (counts - 1) // 2], order[starts + counts // 2]
-    medians = np.sqrt(series.values[lower] * series.values[upper])
-    return series._replace(
-        sizes=series.sizes[upper], values=medians, is_bound=series.is_bound[upper]
-    )
-
-
-def _across_instances(series: Series, instances: Column) -> Series:
-    """Scales each instance's runs to the level of their geometric mean, so that they compare."""
-    _, instance_of = np.unique(instances, return_inverse=True)
-    _, size_of = np.unique(series.sizes, return_inverse=True)
-    if not len(instances) or not instance_of.max():
-        return series
-    logs = np.log(series.values)
-    offsets = np.zeros(instance_of.max() + 1)
-    for _ in range(_SWEEPS):
-        by_size = np.bincount(size_of, logs - offsets[instance_of]) / np.bincount(size_of)
-        offsets = np.bincount(instance_of, logs - by_size[size_of]) / np.bincount(instance_of)
-        offsets -= offsets.mean()
-    return series._replace(values=np.exp(logs - offsets[instance_of]))

@@ -6,123 +6,154 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import sympy
 from threadpoolctl import threadpool_limits
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.column_types import SECONDS
 from perfkb.answers.models import ModelRows
-from perfkb.basis import Basis
-from perfkb.errors import PerfkbError, some
-from perfkb.influence.growth.laws import ALPHA, MIN_SIZES, Law
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.influence.growth.closed_forms import MIN_SIZES
+from perfkb.influence.growth.extrapolation import Growth, growth_of
 from perfkb.influence.growth.levels import levels_of
+from perfkb.influence.growth.runs import Runs, pooled
 from perfkb.influence.model.canonical import canonical
 from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.support import values_in
-from perfkb.names import plain, spell_name, spell_number
+from perfkb.names import spell_name, spell_number
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.growth_runs import GrowthRuns, Series, growth_runs
+from perfkb.questions.models.growth_runs import GrowthRuns, growth_runs
 from perfkb.questions.models.samples import measure_of, stated_in
 from perfkb.questions.selection import Selection
 
+_MAX_PARAMETERS = 2
 _SHOWN_DIGITS = 4
 _KEPT_DIGITS = 12
-_NOTABLE_MISFIT = 0.05
 _PROGRESS = logging.getLogger("perfkb.progress")
 
 
-def scaling(selection: Selection, n: Named, at: float | None = None) -> Answer:
-    if at is not None and not 0 < at < math.inf:
-        raise PerfkbError("`at` must be a size above 0")
-    runs = growth_runs(selection, n)
-    laws = {label: law for label, each in runs.series.items() if (law := law_of(each, label))}
-    if not laws:
-        raise PerfkbError(
-            f"a law needs solved runs at {MIN_SIZES} values of {n.name}, and none has those",
-            span=n.span,
-        )
-    basis = replace(
-        selection.basis,
-        criterion=selection.judging.criterion_label,
-        instances=runs.instances,
-        algorithms=sum(len(series.algorithms) for series in runs.series.values()),
-        measure=selection.criterion.criterion.measure or measure_of(selection),
-    )
-    models = {
-        label: _model(selection, n, law, runs.series[label], basis) for label, law in laws.items()
+def scaling(selection: Selection, n: list[Named], at: list[float] | None = None) -> Answer:
+    _check_arguments(n, at)
+    names = [size.name for size in n]
+    found = growth_runs(selection, n)
+    runs = {
+        label: pooled(own.runs, bool(found.of_instances)) for label, own in found.series.items()
     }
-    rows = [_row(label, models.get(label), laws.get(label), at) for label in runs.series]
-    columns = ["algorithm", "formula"]
-    if at is not None:
-        columns += ["prediction", "low", "high"]
-        rows.sort(key=lambda row: math.inf if row[2] is None else row[2])
+    growths = {}
+    for label, own in runs.items():
+        if _has_enough_sizes(own, names):
+            _PROGRESS.debug("Fitting the law of %s", label)
+            levels = levels_of(own.sizes, own.values, own.is_bound)
+            with threadpool_limits(1):
+                growths[label] = growth_of(levels, np.array(at) if at else None, found.is_rate)
+    if not growths:
+        needed = f"{MIN_SIZES} values of {' and of '.join(names)}"
+        raise PerfkbError(
+            f"a law needs solved runs at {needed}, and none has those", span=n[0].span
+        )
+
+    models = {
+        label: _model(selection, names, growth, runs[label], found, label)
+        for label, growth in growths.items()
+    }
+    rows = [_row(label, names, growths.get(label), models.get(label)) for label in runs]
+    columns = ["algorithm", "formula", *(["prediction", "low", "high"] if at else [])]
+    rows.sort(key=lambda row: math.inf if row[2] is None else -row[2] if found.is_rate else row[2])
+    basis = found.basis.noting(*_notes(found, growths, names, at))
     types = dict.fromkeys(columns[2:], SECONDS) if basis.measure == "time" else {}
-    basis = basis.noting(*_notes(runs, laws, n.name, at))
+    rows = [row[: len(columns)] for row in rows]
     return ModelRows.of(columns, rows, basis, types=types, models=models)
 
 
-def law_of(series: Series, label: str) -> Law | None:
-    """None if it has too few sizes."""
-    if len(np.unique(series.sizes[~series.is_bound])) < MIN_SIZES:
-        return None
-    _PROGRESS.debug("Fitting the law of %s", label)
-    with threadpool_limits(1):
-        return Law(levels_of(series.sizes, series.values, series.is_bound))
+def _check_arguments(n: list[Named], at: list[float] | None) -> None:
+    if not 1 <= len(n) <= _MAX_PARAMETERS:
+        raise PerfkbError(
+            "scaling takes one size or two", hint="Ask scaling(n) or scaling([p, n])."
+        )
+    if at is not None and len(at) != len(n):
+        raise PerfkbError(f"`at` needs {counted(len(n), 'number')}, one for each size")
+    if not all(0 < size < math.inf for size in at or ()):
+        raise PerfkbError("`at` must be a size above 0")
 
 
-def _model(selection: Selection, n: Named, law: Law, series: Series, basis: Basis) -> Model:
-    sizes = series.sizes[~series.is_bound]
-    options = describe({n.name: sizes})
+def _has_enough_sizes(runs: Runs, names: list[str]) -> bool:
+    sizes = runs.sizes[~runs.is_bound]
+    counts = [len(np.unique(parameter)) for parameter in sizes.T]
+    if min(counts) < MIN_SIZES:
+        return False
+    if np.linalg.matrix_rank(np.log(sizes / sizes[0]), rtol=1e-3) < len(names):
+        raise PerfkbError(
+            f"{' and '.join(names)} only changed together, so no law can tell them apart",
+            hint=f"Ask scaling({spell_name(names[0])}), or measure each with the other fixed.",
+        )
+    return True
+
+
+def _model(
+    selection: Selection,
+    names: list[str],
+    growth: Growth,
+    runs: Runs,
+    found: GrowthRuns,
+    label: str,
+) -> Model:
+    sizes = dict(zip(names, runs.sizes[~runs.is_bound].T, strict=True))
+    options = describe(sizes)
+    algorithms = found.series[label].algorithms
     origin = replace(
-        basis,
+        found.basis,
         method="scaling",
-        algorithms=len(series.algorithms),
-        among=some(series.algorithms),
-        scope=replace(stated_in(selection), among=tuple(series.algorithms)),
-        attributes=(n.name,) if selection.owner_of(n) == "instance" else (),
+        algorithms=len(algorithms),
+        among=some(algorithms),
+        scope=replace(stated_in(selection), among=tuple(algorithms)),
+        attributes=found.of_instances,
+        notes=(),
     )
-    model = Model(
-        canonical(law.terms(n.name), options),
+    return Model(
+        canonical(growth.curve.terms(names), options),
         options,
         measure=measure_of(selection),
         origin=origin,
-        measured={n.name: values_in(sizes)},
-        floor=floor_under(float(series.values.min())),
+        measured={name: values_in(column) for name, column in sizes.items()},
+        floor=floor_under(float(runs.values.min())),
     )
-    return _rounded(model, _KEPT_DIGITS)
 
 
-def _rounded(model: Model, digits: int) -> Model:
-    terms = {term: float(f"{value:.{digits}g}") for term, value in model.terms.items()}
-    return replace(model, terms=terms)
+def _row(label: str, names: list[str], growth: Growth | None, model: Model | None) -> list[Any]:
+    if not (growth and model):
+        return [label, None, None, None, None]
+    terms = growth.curve.law.terms([sympy.Symbol(name) for name in names], _SHOWN_DIGITS)
+    formula = str(Model(canonical(terms, model.options), model.options))
+    estimate = [float(f"{value:.{_KEPT_DIGITS}g}") for value in growth.estimate or ()]
+    return [label, formula, *(estimate or (None, None, None))]
 
 
-def _row(label: str, model: Model | None, law: Law | None, at: float | None) -> list[Any]:
-    row: list[Any] = [label, model and str(_rounded(model, _SHOWN_DIGITS))]
-    if at is not None:
-        estimate = law.at(at) if law else [math.nan] * 3
-        row += [
-            None if math.isnan(each) else float(f"{each:.{_KEPT_DIGITS}g}") for each in estimate
-        ]
-    return row
-
-
-def _notes(runs: GrowthRuns, laws: dict[str, Law], name: str, at: float | None) -> list[str]:
-    sizes = np.concatenate([series.sizes for series in runs.series.values()])
-    span = f"{spell_number(sizes.min())} to {spell_number(sizes.max())}"
-    notes = [f"Measured at {spell_name(name)} from {span}."]
-    if at is not None:
+def _notes(
+    found: GrowthRuns, growths: dict[str, Growth], names: list[str], at: list[float] | None
+) -> list[str]:
+    runs = {label: series.runs for label, series in found.series.items()}
+    sizes = np.concatenate([own.sizes for own in runs.values()])
+    spans = (
+        f"{spell_name(name)} from {spell_number(values.min())} to {spell_number(values.max())}"
+        for name, values in zip(names, sizes.T, strict=True)
+    )
+    notes = [f"Measured at {' and '.join(spans)}."]
+    if at:
         notes[0] += (
-            f" Low and high are a {1 - ALPHA:.0%} interval for the typical run at {plain(at)}, "
-            "unless something sets in that these sizes do not show, such as a full cache."
+            f" Low and high are a 90% interval for the typical run at "
+            f"{' and '.join(map(spell_number, at))}, which allows for laws that bend."
         )
-    notes += runs.notes
-    if failed := [f"{label} ({count:,})" for label, count in runs.failed.items() if count]:
+    if bent := [label for label, growth in growths.items() if growth.curve.lines]:
+        whose = "" if len(runs) == 1 else f" for {some(bent)}"
+        notes.append(f"No one law fits all sizes{whose}: the formula holds from the largest on.")
+    if count := sum(int(np.sum(own.is_bound & (own.values > 0))) for own in runs.values()):
+        notes.append(f"Taken as lower bounds: {counted(count, 'timeout')}.")
+    failures = {label: np.count_nonzero(np.isnan(own.values)) for label, own in runs.items()}
+    if failed := [f"{label} ({count:,})" for label, count in failures.items() if count]:
         notes.append(
             f"Failed runs tell no score and are left out, which may flatter {some(failed)}."
         )
-    if lawless := [label for label in runs.series if label not in laws]:
+    if lawless := [label for label in runs if label not in growths]:
         notes.append(f"Solved at fewer than {MIN_SIZES} sizes: {some(lawless)}.")
-    if rough := [label for label, law in laws.items() if law.misfit > _NOTABLE_MISFIT]:
-        notes.append(f"No law fits as closely as the repetitions agree: {some(rough)}.")
     return notes

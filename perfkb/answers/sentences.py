@@ -1,6 +1,7 @@
 """The rows of `explain` as sentences, for people. Files of data keep the columns."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ _NEARLY = 0.03
 """A ratio this near to 2, 3 or a half is put in a word."""
 _LARGEST_PERCENTAGE = 2
 """A larger ratio, and a smaller one than its inverse, is told as a factor."""
+_NUMBERED = re.compile(r"(?:^|(?<=\())([A-Za-z_]+)\d{1,15}(?: or \1\d{1,15}){2,}(?=$|\))")
 
 
 class Sentences(NamedTuple):
@@ -32,7 +34,7 @@ class Sentences(NamedTuple):
         for name, cells in values.items():
             if name == _PARTS[0]:
                 worded[TITLE] = [self.of(row) for row in rows]
-            elif name not in _PARTS:
+            elif name not in (*_PARTS, "direction"):
                 worded[f"by {name}" if name == TITLE else name] = cells
         return worded
 
@@ -43,7 +45,8 @@ class Sentences(NamedTuple):
             effect = f"{verb} {self.measure} by {_two_digits(abs(row['difference']))}"
         else:
             effect = _by_ratio(row["ratio"], self.measure)
-        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}"
+        verdict = f": {row['direction']}" if row.get("direction") else ""
+        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}{verdict}"
 
 
 def subject_of(option: str, change: str) -> str:
@@ -78,7 +81,16 @@ def _clause(when: str | None) -> str:
     are_negations = all(each.startswith("not ") and " and " not in each for each in alternatives)
     if are_negations and not set(when) & set("\"'"):
         return ", unless " + " and ".join(each.removeprefix("not ") for each in alternatives)
-    return f", when {when}"
+    return f", when {_NUMBERED.sub(_shortened, when)}"
+
+
+def _shortened(names: re.Match[str]) -> str:
+    """Put `a_4 or a_5 or a_6` as `one of a_4 to a_6`."""
+    stem = names[1]
+    numbers = [int(name.removeprefix(stem)) for name in names[0].split(" or ")]
+    if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        return names[0]
+    return f"one of {stem}{numbers[0]} to {stem}{numbers[-1]}"
 
 
 def _two_digits(number: float) -> str:

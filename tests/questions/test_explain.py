@@ -73,15 +73,15 @@ def test_the_planted_effects_are_told_with_their_conditions_and_no_others(system
 
 def test_tables_show_sentences_and_rows_keep_their_parts(system):
     answer = system.query("explain(m) from all by idle top 2")
-    assert "sync triples time, unless batch" in str(answer)
-    assert list(answer.rows[0]) == ["idle", "option", "change", "when", "ratio", "low", "high"]
+    assert "sync triples time, unless batch: worse" in str(answer)
+    assert " ".join(answer.rows[0]) == "idle option change when ratio low high direction"
 
 
 @pytest.mark.parametrize(
     ("row", "sentence"),
     [
         (("a", "off to on", "not b or not c", 0.5), "a halves time, unless b and c"),
-        (("a", "off to on", "not b and c", 12.3), "a multiplies time by 12, when not b and c"),
+        (("a", "off to on", "c and not b", 12.3), "a multiplies time by 12, when c and not b"),
         (("n", "doubled", "x > 4", 1.414), "doubling n raises time by 41%, when x > 4"),
         (("codec", "lz4 to zstd", "", 0.1), "codec from lz4 to zstd divides time by 10"),
         (("p|q", "p to q", "", 0.93), "going from p to q lowers time by 7%"),
@@ -113,7 +113,86 @@ def test_repetitions_give_intervals_in_a_tiny_design(load):
 
 def test_noise_alone_has_nothing_to_tell(load):
     answer = load(table(dict.fromkeys("abcde", (0, 1)), lambda *_: 7, 0.1)).query("explain(learn)")
-    assert answer.rows == [] and "No option has an effect beyond noise" in answer.caption
+    assert answer.rows == [] and "Cannot tell whether these matter: a, b, c, d, e" in answer.caption
+    assert "not matter" not in answer.caption
+
+
+def test_an_option_that_surely_does_nothing_is_named(system):
+    assert re.search(r"do not matter.*: idle\.", system.query("explain(m) from all").caption)
+
+
+def test_an_option_wise_sample_shows_its_effects(load):
+    chance, factors = random.Random(0), (1, 10, 0.5, 1, 1.5)
+    lines = [
+        ",".join(
+            map(str, [*(int(at == on) for at in range(1, 5)), factor * chance.gauss(1, 0.005)])
+        )
+        for on, factor in list(enumerate(factors)) * 4
+    ]
+    answer = load("\n".join(["a,b,c,d,time", *lines])).query("explain(learn)")
+    found = {row["option"]: row["ratio"] for row in answer.rows}
+    assert found == pytest.approx({"a": 10, "b": 0.5, "d": 1.5}, rel=0.02)
+    assert "one setting" in answer.caption and "on average: c." in answer.caption
+
+
+@pytest.mark.parametrize(
+    ("cache", "option"),
+    [
+        (lambda threads: 64 * threads, "threads with cache"),
+        (lambda t: 64 + 64 * (t > 2), "threads"),
+    ],
+)
+def test_options_that_only_changed_together_are_named_together(load, cache, option):
+    grid = itertools.product((0, 1), (0, 1), (1, 2, 4, 8))
+    lines = [f"{a},{b},{t},{cache(t)},{2**a * 1.2**b / t}" for a, b, t in grid]
+    kb = load("\n".join(["a,b,threads,cache,time", *lines]), reader="configurations")
+    answer = kb.query("explain(learn)")
+    assert (option, "doubled", "") in effects(answer) and "threads and cache" in answer.caption
+    assert "not matter" not in answer.caption
+
+
+def test_where_all_is_measured_the_formula_may_be_poor(load, write):
+    def law(level, window):
+        return (1 + level) * (window if 3 <= level <= 5 else 1)
+
+    def one_hot(law):
+        lines = [",".join([*(f"level_{level}" for level in range(8)), "window", "time"])]
+        for line in table({"level": range(8), "window": (1, 2, 4, 8, 16)}, law).split()[1:]:
+            level, rest = line.split(",", 1)
+            lines.append(",".join([*(str(int(str(at) == level)) for at in range(8)), rest]))
+        return "\n".join(lines)
+
+    kb = load(one_hot(lambda *_: 1), name="flat")
+    kb.import_(write(one_hot(law)), name="real")
+    answer = kb.query("explain((learn from flat)) from real having option = 'window'")
+    (row,) = answer.rows
+    assert (
+        row["when"] == "level_3 or level_4 or level_5" and 1.8 < row["low"] < 2 < row["high"] < 2.2
+    )
+    assert "when one of level_3 to level_5" in str(answer)
+
+
+def test_a_negation_comes_last_and_a_direction_is_told(load):
+    text = table(
+        dict.fromkeys("abc", (0, 1)), lambda a, b, c: 3 if b and c and not a else 1, 0.01, None, 3
+    )
+    rows = load(text.replace("time", "score"), using="maximize(score)").query("explain(learn)").rows
+    (row,) = [row for row in rows if row["option"] == "c"]
+    assert (row["when"], row["direction"]) == ("b and not a", "better")
+
+
+def test_another_time_limit_is_no_change(kb, write):
+    for cutoff in (25, 100):
+        times = {(a, b, c): 10 * 2**a * 1.5**b for a, b, c in itertools.product((0, 1), repeat=3)}
+        lines = [
+            f"{a},{b},{c},{'solved' if time < cutoff else 'timeout'},{min(time, cutoff)}"
+            for (a, b, c), time in times.items()
+        ]
+        kb.import_(
+            write("\n".join(["a,b,c,status,time", *lines])), name=f"v{cutoff}", cutoff=cutoff
+        )
+    answer = kb.query("changes((learn from v25), (learn from v100))")
+    assert answer.rows == [] and "25" in answer.caption.replace("v25", "")
 
 
 def test_a_formula_is_explained_exactly_and_one_that_crosses_zero_in_differences(kb):

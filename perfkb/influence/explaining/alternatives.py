@@ -7,7 +7,7 @@ import numpy as np
 
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.nested_options import following, nested_under
-from perfkb.influence.model.options import Column
+from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import Pair, column_of, label_of, values_in
 from perfkb.names import OFF
 from perfkb.spaces.space import Group
@@ -27,6 +27,25 @@ def row_count(columns: Mapping[str, Column]) -> int:
 
 def names_in(choices: Choices) -> set[str]:
     return {name for settings in choices.values() for name in settings}
+
+
+def leading_name(choices: Choices) -> str:
+    """Return the option whose values the choices are, or a member of their group."""
+    return next(iter(next(iter(choices.values()))))
+
+
+def kind_of(choices: Choices, options: Options) -> str:
+    """Return the option's kind. A group counts as categorical."""
+    is_named = isinstance(next(iter(choices)), str)
+    return "categorical" if is_named else options.by_name[leading_name(choices)].kind
+
+
+def value_numbers(choices: Choices, columns: Mapping[str, Column]) -> Column:
+    """Return the number of the choice that each row has, or -1."""
+    numbers = np.full(row_count(columns), -1)
+    for number, settings in enumerate(choices.values()):
+        numbers[np.all([columns[name] == settings[name] for name in settings], axis=0)] = number
+    return numbers
 
 
 def with_settings(columns: Mapping[str, Column], settings: Settings) -> dict[str, Column]:

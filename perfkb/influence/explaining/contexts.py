@@ -1,6 +1,6 @@
 """An option in all its contexts: the settings that the other options have in some configuration."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,18 +10,23 @@ from perfkb.influence.explaining import contrasts
 from perfkb.influence.explaining.alternatives import (
     Choices,
     Varied,
+    kind_of,
+    leading_name,
     names_in,
     row_count,
+    value_numbers,
 )
 from perfkb.influence.explaining.contrasts import Contrast
-from perfkb.influence.explaining.evidence import Estimate, Evidence
+from perfkb.influence.explaining.evidence import Estimate, Evidence, Noise, mean_of_pairs
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair
 
 MAX_CONTEXTS = 2048
 _MOSTLY_PAIRED = 0.75
-"""Where this share of the contexts has a pair of measurements, the pairs alone are used."""
+"""Where this share of the rows with a change's rarest value is paired, the pairs alone count."""
+MIN_ROWS = 4
+"""In a sample, a condition needs so many rows on each side of the change."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +60,16 @@ class Background:
 class Contexts:
     """`columns` has a row for each context. `table` is the option's values by contexts.
 
-    It holds the warped measurement where there is one, else the prediction, and NaN where the
-    configuration is not allowed. An option that can never change by itself is not `free`.
+    It holds the warped measurements if those are paired, else the predictions, with NaN where a
+    configuration is not allowed. `rows` is like it, with the number of each measured row or -1.
+    An option that can never change by itself is not `is_free`.
     """
 
     def __init__(self, background: Background, choices: Choices) -> None:
         self.background = background
         self.choices = choices
         self.names = names_in(choices)
+        self.kind = kind_of(choices, background.model.options)
         model, every_row = background.model, background.columns
         firsts, context_of = _distinct(background.fingerprints, self.names)
         self.columns = {name: column[firsts] for name, column in every_row.items()}
@@ -70,46 +77,40 @@ class Contexts:
         self.varied = Varied(self.columns, choices, every_row)
         self.predicted = background.warped(self.varied.predictions(model, total))
 
-        self._value_of = np.full(row_count(every_row), -1)
-        for number, settings in enumerate(choices.values()):
-            has_value = [every_row[name] == value for name, value in settings.items()]
-            self._value_of[np.all(has_value, axis=0)] = number
+        self._value_of = value_numbers(choices, every_row)
         self.rows = np.full(self.predicted.shape, -1)
-        """The row that has each value in each context, or -1."""
         known = np.flatnonzero((self._value_of >= 0) & (context_of >= 0))
         self.rows[self._value_of[known], context_of[known]] = known
 
         usable = (self.varied.allowed(background.avoided) | (self.rows >= 0)) & self._has_parent()
-        self.free = bool((usable.sum(axis=0) > 1).any())
-        self.predicted[~np.isfinite(self.predicted) | (self.free & ~usable)] = np.nan
-        self.table = self.predicted
-        if background.evidence and (self.rows >= 0).mean() >= _MOSTLY_PAIRED * usable.mean():
-            residuals = background.evidence.residuals
-            self.table = self.predicted + np.where(self.rows >= 0, residuals[self.rows], 0)
+        self.is_free = bool((usable.sum(axis=0) > 1).any())
+        self.predicted[~np.isfinite(self.predicted) | (self.is_free & ~usable)] = np.nan
+        self.table = self.measured = self.predicted
+        if background.evidence:
+            logs = background.evidence.sample.log_target
+            self.measured = np.where(self.rows >= 0, logs[self.rows], np.nan)
+            if all(self.are_paired([number, number + 1]) for number in range(len(choices) - 1)):
+                self.table = self.measured
 
-    @property
-    def is_number(self) -> bool:
-        return self._kind == "numeric"
-
-    @property
-    def _kind(self) -> str:
-        options = self.background.model.options
-        return options.by_name[min(self.names)].kind if len(self.names) == 1 else "categorical"
+    def are_paired(self, values: Sequence[int]) -> bool:
+        """Tell whether these values were measured in the same contexts, where they could be."""
+        measured = (self.rows[values] >= 0) & np.isfinite(self.predicted[values]).all(axis=0)
+        pairs = measured.all(axis=0).sum()
+        return bool(pairs and pairs >= _MOSTLY_PAIRED * measured.sum(axis=1).min())
 
     def contrasts(self) -> list[Contrast]:
-        if self._kind == "binary":
+        if self.kind == "binary":
             return contrasts.of_switch()
-        if self.is_number:
+        if self.kind == "numeric":
             return contrasts.of_numbers(np.array(list(self.choices)), self.table)
         return contrasts.of_alternatives(list(self.choices), self.table)
 
     def doses(self, contrast: Contrast) -> Column:
-        """For each row of the background."""
-        if not self.is_number:
-            return np.where(self._value_of >= 0, contrast.doses[self._value_of], 0)
-        column = self.background.columns[min(self.names)]
-        doses: Column = np.interp(column, np.array(list(self.choices)), contrast.doses)
-        return np.where(np.isnan(doses), 0, doses)
+        """Return how much of the change each row has; NaN for a row that has no part in it."""
+        if self.kind != "numeric":
+            return np.where(self._value_of >= 0, contrast.doses[self._value_of], np.nan)
+        column = self.background.columns[leading_name(self.choices)]
+        return np.asarray(np.interp(column, np.array(list(self.choices)), contrast.doses))
 
     def _has_parent(self) -> Column:
         """The contexts in which a group's members can be on at all."""
@@ -125,39 +126,57 @@ class Contexts:
 
 
 class Change:
-    """One contrast of an option. `effects` has its size in each context, or NaN."""
+    """One contrast of an option. `effects` has its size in each context, or NaN.
 
-    def __init__(self, contexts: Contexts, contrast: Contrast) -> None:
+    `noise` is what pairs of measurements suffer from.
+    """
+
+    def __init__(self, contexts: Contexts, contrast: Contrast, noise: Noise | None) -> None:
         self.contexts = contexts
         self.contrast = contrast
-        self.doses = contexts.doses(contrast)
-        involved = np.flatnonzero(contrast.weights)
-        self._weights = contrast.weights[involved]
-        self._settings = [list(contexts.choices.values())[number] for number in involved]
-        self._rows = contexts.rows[involved]
-        self._predicted = self._weights @ contexts.predicted[involved]
-        self.effects = self._weights @ contexts.table[involved]
-        self._slopes: Column | None = None
+        self._noise = noise
+        doses = contexts.doses(contrast)
+        self._takes_part, self.doses = ~np.isnan(doses), np.nan_to_num(doses)
+        self._values = np.flatnonzero(contrast.weights).tolist()
+        self._weights = contrast.weights[self._values]
+        self.effects = self._weights @ contexts.predicted[self._values]
+        self.is_paired = bool(contexts.background.evidence) and contexts.are_paired(self._values)
+        self._unmeasured = 1.0
+        if self.is_paired:
+            possible = np.isfinite(self.effects).sum()
+            self.effects = self._weights @ contexts.measured[self._values]
+            self._unmeasured = max(0, 1 - np.isfinite(self.effects).sum() / possible)
 
-    def estimate(self, contexts: Column, rows: Column) -> Estimate | None:
-        """Its mean in these contexts, which those rows share. None if no row shows it."""
-        evidence = self.contexts.background.evidence
+    @property
+    def is_lone_pair(self) -> bool:
+        return self.is_paired and self._unmeasured > 0 and np.isfinite(self.effects).sum() == 1
+
+    def estimate(self, contexts: Column, rows: Column, is_conditional: bool) -> Estimate | None:
+        """Estimate its mean in these contexts, which those rows share. None if too few show it."""
+        evidence, effects = self.contexts.background.evidence, self.effects[contexts]
         if evidence is None:
-            return Estimate(float(self._predicted[contexts].mean()))
-        paired = contexts & (self._rows >= 0).all(axis=0)
-        if paired.sum() >= _MOSTLY_PAIRED * contexts.sum():
+            return Estimate(float(effects.mean()))
+        is_sample = self._unmeasured > 1 - _MOSTLY_PAIRED
+        needed = MIN_ROWS if is_conditional and is_sample else 1
+        if self.is_paired:
             weights = np.zeros(len(rows))
-            weights[self._rows[:, paired]] = self._weights[:, None] / paired.sum()
-            value = self._predicted[paired].mean() + weights @ evidence.residuals
-            return Estimate(float(value), weights, is_paired=True)
-        if not np.ptp(self.doses[rows]):
+            pairs = self.contexts.rows[self._values][:, contexts]
+            weights[pairs] = self._weights[:, None] / len(effects)
+            estimate = mean_of_pairs(effects, weights, self._unmeasured, self._noise)
+            return estimate if len(effects) >= needed else None
+        rows = rows & self._takes_part
+        above = self.doses[rows] > np.nanmin(self.contrast.doses) + self.contrast.times / 2
+        if min(above.sum(), (~above).sum()) < needed:
             return None
-        if self._slopes is None:
-            changed = map(self.contexts.varied.columns_with, self._settings)
-            slopes = np.array([evidence.slopes_at(columns) for columns in changed])
-            self._slopes = np.tensordot(self._weights, slopes, axes=1)
-        predicted = float(self._predicted[contexts].mean())
-        return evidence.corrected(predicted, self._slopes[contexts].mean(axis=0), rows, self.doses)
+        return evidence.corrected(effects, self._slopes[contexts].mean(axis=0), rows, self.doses)
+
+    @cached_property
+    def _slopes(self) -> Column:
+        """How the model's effect would follow each coefficient, by context and term."""
+        evidence, settings = self.contexts.background.evidence, list(self.contexts.choices.values())
+        assert evidence
+        changed = (self.contexts.varied.columns_with(settings[value]) for value in self._values)
+        return np.tensordot(self._weights, [*map(evidence.slopes_at, changed)], axes=1)
 
 
 def _distinct(fingerprints: Mapping[str, Column], ignored: set[str]) -> tuple[Column, Column]:

@@ -28,7 +28,8 @@ _ALIKE = 0.06
 class Contrast(NamedTuple):
     """`weights` are those of the option's values, and add up to 0.
 
-    `doses` says how much of the change each value has. The change fits `times` into the range.
+    `doses` says how much of the change each value has, with NaN for one that has no part in it.
+    The change fits `times` into the range.
     """
 
     change: str
@@ -41,21 +42,25 @@ def of_switch() -> list[Contrast]:
     return [Contrast(SWITCHED, np.array([-1.0, 1.0]), np.array([0.0, 1.0]))]
 
 
-def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
-    """From one value to each other. `table` is values by contexts, with NaN for those left out.
+def numbers_in(names: list[str]) -> Column | None:
+    """Read many names that differ only in a rising number, such as `level_1` to `level_9`."""
+    parts = [part for name in names if (part := _NUMBERED.fullmatch(name))]
+    if len(parts) < max(len(names), _MIN_NUMBERED) or len({part[1] for part in parts}) > 1:
+        return None
+    numbers = np.array([float(part[2]) for part in parts])
+    return numbers if (np.diff(numbers) > 0).all() else None
 
-    Many names that differ only in a number, such as `level_1` to `level_9`, count as those numbers.
-    """
+
+def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
+    """From one value to each other. `table` is values by contexts, with NaN for those left out."""
     names = list(map(str, values))
-    parts = [_NUMBERED.fullmatch(name) for name in names]
-    if len(names) >= _MIN_NUMBERED and all(parts) and len({part[1] for part in parts if part}) == 1:
-        numbers = np.array([float(part[2]) for part in parts if part])
-        if (np.diff(numbers) > 0).all():
-            return of_numbers(numbers, table, names)
+    if (numbers := numbers_in(names)) is not None:
+        return of_numbers(numbers, table, names)
     baseline = values.index(OFF) if OFF in values else _baseline(_profile(table))
-    unit = np.eye(len(values))
+    weights = np.eye(len(values)) - np.eye(len(values))[baseline]
+    doses = np.where(weights == 0, np.nan, weights > 0)
     return [
-        Contrast(f"{values[baseline]} to {value}", unit[number] - unit[baseline], unit[number])
+        Contrast(f"{values[baseline]} to {value}", weights[number], doses[number])
         for number, value in enumerate(values)
         if number != baseline
     ]

@@ -15,7 +15,6 @@ import numpy as np
 
 from perfkb.expressions.student import critical_value
 from perfkb.influence.learners.atoms import Feature, without_one_factor
-from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.influence.model.options import Column
 
@@ -112,15 +111,14 @@ class DifferenceSearch:
     def residual(self) -> Column:
         return np.asarray(self._estimate(self._with_constant()).residual / self._weights)
 
-    def cost(self) -> float:
-        """Twice the negative log likelihood, plus the terms' price, up to a constant."""
-        estimate = self._estimate(self._with_constant())
-        residual = self._target - self._design(self._with_constant()) @ estimate.coefficients
-        squares = typical_error(np.abs(residual)) ** 2
-        floor = self._floor**2 + self._tick_variance.mean()
-        fit = len(self._weights) * math.log(squares + floor) - 2 * np.log(self._weights).sum()
-        price = 2 * math.log(len(self._atoms.T) + 1)
-        return float(fit + price * sum(max(1, len(feature)) for feature in self._chosen))
+    def held_out_residual(self) -> Column:
+        """Return each row's residual if the coefficients are fitted without it."""
+        basis = np.linalg.qr(self._design(self._with_constant())).Q
+        return np.asarray(self.residual() / np.maximum(1 - (basis**2).sum(axis=1), _MIN_FREE_SHARE))
+
+    @property
+    def complexity(self) -> int:
+        return sum(max(1, len(feature)) for feature in self._chosen)
 
     def supported(self) -> list[Supported]:
         """The features whose intervals exclude zero.

@@ -1,7 +1,7 @@
 """The terms by which two measurements of the same configurations differ.
 
 A change may add to the measurements or multiply them. Both the differences and the log ratios are
-searched, and the search that explains the data better is reported.
+searched, and the simpler result is reported, unless it predicts clearly worse.
 """
 
 import math
@@ -13,6 +13,7 @@ import numpy as np
 import sympy
 
 from perfkb.analysis.comparisons import ratio
+from perfkb.influence.choice import Candidate, choose
 from perfkb.influence.explaining.difference_search import Differences, DifferenceSearch, Supported
 from perfkb.influence.learners.atoms import numbered
 from perfkb.influence.learners.sample import Repetitions
@@ -27,8 +28,6 @@ _MAX_STEPS = 12
 _ROUNDING = 1e-11
 """A difference below this share of the measurements is an error of floating point."""
 _MAX_LOG = 700
-_CLEARLY_BETTER = 2
-"""Ratios are reported if they cost so much less than differences."""
 _MIN_NOISY_ROWS = 8
 _MIN_LOG_RANGE = 0.1
 """Fewer noisy rows, or sizes that differ less, cannot show how noise grows with size."""
@@ -83,17 +82,18 @@ def changes_between(
         shares = repetitions and repetitions._replace(errors=repetitions.errors / size)
         ratios = Differences(np.log(after / before), np.full(rows, _ROUNDING), ticks / size, shares)
         rival = searched(ratios, np.ones(rows))
-        # This is how far a difference moves with its log ratio.
-        stretch = np.divide(
-            after - before, ratios.values, out=size.copy(), where=ratios.values != 0
-        )
-        if rival.cost() + 2 * np.log(np.abs(stretch)).sum() < search.cost() - _CLEARLY_BETTER:
-            search, spelled = rival, _multiplied
+        candidates = [
+            Candidate(
+                (search, _added), np.abs(search.held_out_residual()) / size, search.complexity
+            ),
+            Candidate((rival, _multiplied), np.abs(rival.held_out_residual()), rival.complexity),
+        ]
+        search, spelled = choose(candidates).fit
 
     found = []
-    for each in search.supported():
-        term = sympy.Mul(ONE, *(terms[atom] for atom in each.feature))
-        found.append(spelled(term, each, atoms[:, each.feature].prod(axis=1), before))
+    for supported in search.supported():
+        term = sympy.Mul(ONE, *(terms[atom] for atom in supported.feature))
+        found.append(spelled(term, supported, atoms[:, supported.feature].prod(axis=1), before))
     # Effects that differ only by rounding stay in the order in which they were found.
     return sorted(found, key=lambda change: -float(f"{change.effect:.9g}"))
 
@@ -168,8 +168,8 @@ def _tick(values: Column) -> float:
     With a coarse clock, a few equal ticks would otherwise look like a change without noise.
     """
     decimals = [Decimal(f"{value:.12g}") for value in np.unique(values)]
-    exponent = min(int(each.as_tuple().exponent) for each in decimals)
-    integers = [int(each.scaleb(-exponent)) for each in decimals]
+    exponent = min(int(decimal.as_tuple().exponent) for decimal in decimals)
+    integers = [int(decimal.scaleb(-exponent)) for decimal in decimals]
     return float(Decimal(math.gcd(*integers)).scaleb(exponent))
 
 

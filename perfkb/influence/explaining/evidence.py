@@ -1,12 +1,12 @@
-"""How far measurements bear out what a model says of an effect.
+"""What measurements say of an effect, and how surely.
 
-An effect is the model's own, corrected by a weighted sum of the model's residuals. With pairs of
-measurements that differ in one option, the weights compare the pairs, and the model cancels out.
-Without, they are those of a regression of the residuals on the model's terms and the effect itself.
+An effect is a weighted sum of the measurements. With pairs that differ in one option, the weights
+compare the pairs, and no model is involved. Without, the effect is the model's, and the weights
+correct it by a regression of the residuals on the model's terms and the effect itself.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,7 @@ import sympy
 from perfkb.expressions.student import critical_value
 from perfkb.influence.explaining.alternatives import row_count
 from perfkb.influence.learners.atoms import switches
-from perfkb.influence.learners.corners import corners_in
-from perfkb.influence.learners.robust import LOSS_CAP, TINY, typical_error
+from perfkb.influence.learners.robust import TINY, typical_error
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
@@ -24,35 +23,43 @@ from perfkb.influence.model.terms import ONE, Evaluator
 
 _MAX_TERMS = 80
 """A longer model follows the noise too closely for its residuals to show it."""
-_ENOUGH_FREEDOM = 10
-_MAX_LUCK = 0.05
-"""All runs of a configuration may be off by this share together. A larger residual is real."""
 _VARIANCE_PER_SQUARED_MEAN = math.pi / 2
 """A normal error's variance is so many times the square of its mean size."""
+_MIN_FREEDOM = 10
+_ROWS_PER_STEP = 3
+"""Fewer pairs than that would tell the noise of only some of the rows."""
+_MEDIAN_SQUARE = 0.455
+"""That of a standard normal error."""
 _RANK_TOLERANCE = 1e-8
 _ROUNDING = 1e-9
 
 
 class Estimate(NamedTuple):
-    """`weights` are those of the rows' residuals in the `value`; None for a model by itself."""
+    """It has no `variance` if nothing tells the noise."""
 
     value: float
-    weights: Column | None = None
-    is_paired: bool = False
+    variance: float | None = None
+    freedom: float = 0
 
-    def minus(self, other: "Estimate") -> "Estimate":
-        if self.weights is None or other.weights is None:
-            return Estimate(self.value - other.value)
-        is_paired = self.is_paired and other.is_paired
-        return Estimate(self.value - other.value, self.weights - other.weights, is_paired)
+    def margin(self, alpha: float) -> float | None:
+        """Return half of its interval."""
+        if self.variance is None:
+            return None
+        rounding = _ROUNDING * abs(self.value)
+        return critical_value(self.freedom, alpha) * math.sqrt(self.variance) + rounding
 
 
-class _Noise(NamedTuple):
+class Noise(NamedTuple):
     """The variance that is usual, that which each row shows, and their degrees of freedom."""
 
     usual: float
     of_rows: Column
     freedom: float
+
+    def of_sum(self, weights: Column, least: float = 0) -> float:
+        """Return a weighted sum's variance, by the usual noise or the rows' own if that is more."""
+        squares = weights**2
+        return float(max(max(self.usual, least) * squares.sum(), squares @ self.of_rows))
 
 
 class Evidence:
@@ -62,27 +69,19 @@ class Evidence:
         self.sample = sample
         self._model = model
         rows = len(sample.target)
-        self.raw_residuals = sample.log_residuals(model.evaluate(sample.columns, rows))
-        self.corners = corners_in(sample, self.raw_residuals)
-        shifts = np.zeros(rows)
-        for corner in reversed(self.corners):
-            shifts[corner.rows] = corner.residual
-        scatter = self.raw_residuals - shifts
-        self._is_short = len(model.terms) <= _MAX_TERMS and len(model.terms) <= rows
-        limit = LOSS_CAP * max(typical_error(np.abs(scatter)), self._unseen_error)
-        self._scatter = np.clip(scatter, -limit, limit)
-        self.residuals = shifts + self._scatter
-        """Outliers have limited effect, unless they form a corner."""
+        self.residuals = sample.log_residuals(model.evaluate(sample.columns, rows))
+        self._is_short = len(model.terms) <= min(_MAX_TERMS, rows)
         plain = [
             *(atom.term for atom in switches(sample)),
             *map(sympy.Symbol, sample.numeric_values),
         ]
         self._terms = list(dict.fromkeys([ONE, *(model.terms if self._is_short else plain)]))
         self._slopes = self.slopes_at(sample.columns)
-        self._noise = {is_paired: self._noise_of(is_paired) for is_paired in (False, True)}
+        self._repeated = self._noise_of_repetitions()
+        self._misfit = self._noise_of_residuals()
 
     def slopes_at(self, columns: Mapping[str, Column]) -> Column:
-        """Rows by terms: how the prediction would follow each coefficient."""
+        """Return how the prediction would follow each coefficient, by row and term."""
         rows = row_count(columns)
         evaluate = Evaluator(columns, rows)
         slopes = np.column_stack([evaluate(term) for term in self._terms])
@@ -90,8 +89,33 @@ class Evidence:
             slopes /= self._model.evaluate(columns, rows)[:, None]
         return np.where(np.isfinite(slopes), slopes, 0)
 
-    def corrected(self, predicted: float, slopes: Column, among: Column, dose: Column) -> Estimate:
-        """An effect that the model has `predicted`, for the rows `among` which it holds.
+    def noise_of_pairs(self, tables: Iterable[Column]) -> Noise | None:
+        """Take the noise from repetitions. Without, both residuals and pairs bound it from above.
+
+        Each of the `tables` has the rows by one option's values and its contexts, or -1.
+        """
+        if self._repeated:
+            return self._repeated
+        logs, least = self.sample.log_target, np.full(len(self.residuals), np.inf)
+        bounds = [self._misfit] if self._misfit else []
+        for table in tables:
+            # A step between neighbouring values varies over the contexts by twice the noise, or
+            # more. All of that counts, since the quietest option is partly so by chance.
+            steps = np.diff(np.where(table >= 0, logs[table], np.nan), axis=0)
+            repeated = np.flatnonzero(np.isfinite(steps).sum(axis=1) > 2)
+            squares = (steps[repeated] - np.nanmedian(steps[repeated], axis=1, keepdims=True)) ** 2
+            known = np.isfinite(squares)
+            for rows in (table[repeated], table[repeated + 1]):
+                np.minimum.at(least, rows[known], squares[known])
+            freedom = int(known.sum()) - len(repeated)
+            if freedom >= max(_MIN_FREEDOM, len(logs) / _ROWS_PER_STEP) and (squares > 0).any():
+                usual = float(np.median(squares[squares > 0])) / _MEDIAN_SQUARE
+                bounds.append(Noise(usual, least, freedom))
+        least[np.isinf(least)] = 0  # a row is as noisy as its quietest step: an outlier has none
+        return min(bounds, key=lambda noise: noise.usual, default=None)
+
+    def corrected(self, effects: Column, slopes: Column, among: Column, dose: Column) -> Estimate:
+        """Correct the mean of the `effects` that the model predicts, by the rows `among` them.
 
         `slopes` is how it would follow each coefficient, and `dose` how much of it each row has.
         """
@@ -99,49 +123,52 @@ class Evidence:
         sizes = np.linalg.norm(design, axis=0) + TINY
         wanted = np.append(slopes, [0, 1])
         weights = np.linalg.lstsq((design / sizes).T, wanted / sizes, rcond=_RANK_TOLERANCE)[0]
-        return Estimate(predicted + float(weights @ self.residuals), weights)
-
-    def margin(self, estimate: Estimate, alpha: float) -> float | None:
-        """Half of its interval. None if nothing tells the noise."""
-        noise = self._noise[estimate.is_paired]
-        if noise is None or estimate.weights is None:
-            return None
-        squares = estimate.weights**2
-        variance = max(noise.usual * squares.sum(), float(squares @ noise.of_rows))
-        rounding = _ROUNDING * abs(estimate.value)
-        return critical_value(noise.freedom, alpha) * math.sqrt(variance) + rounding
+        value = float(effects.mean() + weights @ self.residuals)
+        noise = self._misfit or self._repeated
+        if not noise:
+            return Estimate(value)
+        # Misfit does not cancel here, and the rows that were fitted show too little of it.
+        least = max(self._unseen_variance, self._repeated.usual if self._repeated else 0)
+        variance = noise.of_sum(weights, least) + _variance_of_mean(effects)
+        # Misfit is uneven, so an effect that rests on a few rows has as few degrees of freedom.
+        rows = np.sum(weights**2) ** 2 / (np.sum(weights**4) + TINY)
+        return Estimate(value, variance, min(noise.freedom, float(rows) + 1))
 
     @property
-    def _unseen_error(self) -> float:
+    def _unseen_variance(self) -> float:
         model = self._model
-        error = model.origin.error if model.typical_error is None else model.typical_error
-        return math.log1p(error or 0) if self.sample.is_relative else error or 0
+        error = (model.origin.error if model.typical_error is None else model.typical_error) or 0
+        size = math.log1p(error) if self.sample.is_relative else error
+        return _VARIANCE_PER_SQUARED_MEAN * size**2
 
-    def _noise_of(self, is_paired: bool) -> _Noise | None:
-        """Pairs suffer only from the noise of measuring. Other estimates suffer from misfit too."""
-        rows = len(self._scatter)
-        freedom = rows - len(self._terms)
-        repeated = self._repeated_noise()
-        unseen = _VARIANCE_PER_SQUARED_MEAN * self._unseen_error**2
-        if repeated and (freedom < 1 or (is_paired and freedom < _ENOUGH_FREEDOM)):
-            return repeated
+    def _noise_of_residuals(self) -> Noise | None:
+        freedom = len(self.residuals) - len(self._terms)
         if freedom < 1:
             return None
-        squares = self._scatter**2 * rows / freedom
-        if repeated and is_paired:
-            luck = _MAX_LUCK * (1 if self.sample.is_relative else self.sample.target.std())
-            usual = max(repeated.usual, min(float(squares.mean()), luck**2))
-            return repeated._replace(usual=usual, freedom=min(freedom, repeated.freedom))
-        usual = max(float(squares.mean()), repeated.usual if repeated else 0)
-        if not (is_paired and self._is_short):
-            usual = max(usual, unseen)
-        return _Noise(usual, squares, freedom)
+        squares = self.residuals**2 * len(self.residuals) / freedom
+        least = 0 if self._is_short else self._unseen_variance
+        return Noise(max(typical_error(squares), least), squares, freedom)
 
-    def _repeated_noise(self) -> _Noise | None:
+    def _noise_of_repetitions(self) -> Noise | None:
         repetitions = self.sample.repetitions
         if repetitions is None or not repetitions.freedom.any():
             return None
         errors = repetitions.errors * self.sample.scale
         variances = (np.log1p(errors) if self.sample.is_relative else errors) ** 2
         usual = typical_error(variances[~np.isnan(variances)])
-        return _Noise(usual, np.nan_to_num(variances, nan=usual), float(repetitions.freedom.sum()))
+        return Noise(usual, np.nan_to_num(variances, nan=usual), float(repetitions.freedom.sum()))
+
+
+def mean_of_pairs(
+    effects: Column, weights: Column, unmeasured: float, noise: Noise | None
+) -> Estimate:
+    """Average the `effects` of pairs, which stand for an `unmeasured` share of other contexts."""
+    if noise is None:
+        return Estimate(float(effects.mean()))
+    variance = noise.of_sum(weights) + unmeasured * _variance_of_mean(effects)
+    return Estimate(float(effects.mean()), variance, noise.freedom)
+
+
+def _variance_of_mean(effects: Column) -> float:
+    """An effect that varies with its context has another mean in another sample of contexts."""
+    return float(effects.var(ddof=1)) / len(effects) if len(effects) > 1 else 0.0

@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import choices_of, row_count
+from perfkb.influence.explaining.alternatives import row_count
 from perfkb.influence.explaining.cases import Case, Splitter
 from perfkb.influence.explaining.contexts import Background, Change, Contexts
-from perfkb.influence.model.conditions import conditions_in, spelled_conjunction
+from perfkb.influence.explaining.ties import joined
+from perfkb.influence.explaining.wording import clauses_in, spelled
 from perfkb.influence.model.options import Column, Options
 
 MAX_STATEMENTS = 10
 _LEAST_RATIO = 1.02
 _LEAST_SHARE = 0.05
 """Of the measure's standard deviation. An effect below this and the ratio above is not told."""
+_NEGLIGIBLE = 2.5
+"""An option does not matter if its effect is surely below so many times that least one: 5%."""
 _TIE_BREAK = 1e-3
 """The weight of a statement's own importance, beside what it adds to the others."""
 _COLLINEAR = 1e-9
@@ -38,56 +41,66 @@ class Statement(NamedTuple):
 class Explanation(NamedTuple):
     """`covered` is the share of the variance that the statements explain.
 
-    So many more were `left_out`. The options that are `tied` never change by themselves.
+    So many more were `left_out`. Of the options without any statement, the `idle` ones change the
+    measure by at most `idle_within` on average, and the others are `unsure`. `ties` has the options
+    that only changed together. In an option-wise sample, effects rest on `lone_pairs`.
     """
 
     statements: list[Statement]
     covered: float
     left_out: int
-    tied: list[str]
+    idle: list[str]
+    idle_within: float
+    unsure: list[str]
+    ties: list[tuple[str, ...]]
+    lone_pairs: bool
 
 
 def explanation_of(background: Background) -> Explanation:
-    """The statements that matter most, largest effect first."""
+    """Return the statements that matter most, largest effect first."""
     model, columns, evidence = background.model, background.columns, background.evidence
-    values = background.warped(model.evaluate(columns, row_count(columns)))
-    if evidence:
-        values = values + evidence.residuals
+    predicted = background.warped(model.evaluate(columns, row_count(columns)))
+    values = evidence.sample.log_target if evidence else predicted
     least = _LEAST_SHARE * float(np.nanstd(values))
-    if background.is_relative:
-        least = min(least, math.log(_LEAST_RATIO))
+    negligible = _NEGLIGIBLE * (math.log(_LEAST_RATIO) if background.is_relative else least)
+    least = min(least, negligible / _NEGLIGIBLE)
 
-    by_option = {
-        option: Contexts(background, choices)
-        for option, choices in choices_of(model, columns).items()
-    }
+    options = joined(model, columns)
+    by_option = {option: Contexts(background, own) for option, own in options.choices.items()}
+    tables = (contexts.rows for contexts in by_option.values())
+    noise = evidence.noise_of_pairs(tables) if evidence else None
     changes = [
-        (option, Change(contexts, contrast))
+        (option, Change(contexts, contrast, noise))
         for option, contexts in by_option.items()
         for contrast in contexts.contrasts()
     ]
-    conditions = conditions_in(model.options, columns)
-    found = []
+    conditions = clauses_in(model.options, columns)
+    found, largest = [], dict.fromkeys(by_option, 0.0)
     for option, change in changes if least else ():
         splitter = Splitter(change, conditions, least, len(changes))
+        largest[option] = max(largest[option], splitter.largest_mean())
         for case in splitter.cases():
             found.append(_statement(option, change, case, splitter.margin(case), model.options))
-    told = sorted(_most_important(found, values), key=lambda each: -_rounded(abs(each.effect)))
-    named = dict.fromkeys(each.option for each in told)
-    tied = [option for option in named if not by_option[option].free]
-    return Explanation(told, _covered(told, values), len(found) - len(told), tied)
+
+    told = sorted(_most_important(found, values), key=lambda line: -_rounded(abs(line.effect)))
+    silent = [option for option in by_option if all(line.option != option for line in found)]
+    idle = [own for own in silent if largest[own] <= negligible and own not in options.followers]
+    within = max(map(largest.__getitem__, idle), default=0)
+    unsure = [option for option in silent if option not in idle]
+    covered, left_out = _covered(told, values), len(found) - len(told)
+    named = {option for tie in options.ties for option in tie}
+    bound = [option for option, own in by_option.items() if not own.is_free and option not in named]
+    ties = [*options.ties, *((option, "others") for option in bound)]
+    lone_pairs = any(change.is_lone_pair for _, change in changes)
+    return Explanation(told, covered, left_out, idle, within, unsure, ties, lone_pairs)
 
 
 def _statement(
     option: str, change: Change, case: Case, margin: float | None, options: Options
 ) -> Statement:
-    conjunctions = sorted(spelled_conjunction(each, options) for each in case.alternatives)
-    if len(conjunctions) > 1:
-        conjunctions = [f"({each})" if " and " in each else each for each in conjunctions]
     effect = case.estimate.value
     importance = abs(effect) * change.contrast.times * math.sqrt(case.contexts.mean())
-    when = " or ".join(conjunctions)
-    feature = case.rows * change.doses
+    when, feature = spelled(case.alternatives, options), case.rows * change.doses
     return Statement(option, change.contrast.change, when, effect, margin, importance, feature)
 
 
@@ -99,10 +112,10 @@ def _most_important(statements: list[Statement], values: Column) -> list[Stateme
     if len(statements) <= MAX_STATEMENTS:
         return statements
     known = np.isfinite(values)
-    features = np.array([each.feature[known] for each in statements], float)
+    features = np.array([line.feature[known] for line in statements], float)
     features -= features.mean(axis=1, keepdims=True)
     squares = (features**2).sum(axis=1)
-    ties = _TIE_BREAK * known.sum() * np.array([each.importance for each in statements]) ** 2
+    ties = _TIE_BREAK * known.sum() * np.array([line.importance for line in statements]) ** 2
     chosen: list[int] = []
     for _ in range(MAX_STATEMENTS):
         outside = (features**2).sum(axis=1)
@@ -118,7 +131,7 @@ def _most_important(statements: list[Statement], values: Column) -> list[Stateme
 def _covered(statements: list[Statement], values: Column) -> float:
     """The R-squared of a regression on the statements alone."""
     known = np.isfinite(values)
-    design = np.column_stack([np.ones(len(values)), *(each.feature for each in statements)])[known]
+    design = np.column_stack([np.ones(len(values)), *(line.feature for line in statements)])[known]
     residuals = values[known] - design @ np.linalg.lstsq(design, values[known], rcond=None)[0]
     return max(0.0, 1 - float(residuals.var() / (values[known].var() or 1)))
 

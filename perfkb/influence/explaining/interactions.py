@@ -12,12 +12,13 @@ from perfkb.influence.explaining.alternatives import (
     Choices,
     Settings,
     allowed_in,
-    choices_of,
+    kind_of,
     names_in,
     row_count,
     with_settings,
 )
 from perfkb.influence.explaining.contexts import Background
+from perfkb.influence.explaining.ties import joined
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair
@@ -47,7 +48,7 @@ def interactions_in(background: Background) -> list[Interaction]:
     rows = np.random.default_rng(0).permutation(row_count(columns))[:_CONTEXTS]
     contexts = {name: column[rows] for name, column in columns.items()}
     unit = np.nanmean(np.abs(model.evaluate(contexts, len(rows)))) if background.is_relative else 1
-    choices = {label: _fewer(each, model) for label, each in choices_of(model, columns).items()}
+    choices = {label: _fewer(own, model) for label, own in joined(model, columns).choices.items()}
     found = []
     for (first, second), terms in _shared_terms(model, choices).items():
         table = _table(
@@ -65,7 +66,7 @@ def interactions_in(background: Background) -> list[Interaction]:
 
 def _fewer(choices: Choices, model: Model) -> Choices:
     """Of a numeric option, a few values from its lowest to its highest."""
-    if model.options.by_name[min(names_in(choices))].kind != "numeric":
+    if kind_of(choices, model.options) != "numeric":
         return choices
     values = list(choices)
     places = np.unique(np.linspace(0, len(values) - 1, _NUMBERS).round().astype(int))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import Value, choices_of
+from perfkb.influence.explaining.alternatives import Value
 from perfkb.influence.explaining.contexts import Background, Contexts
+from perfkb.influence.explaining.ties import joined
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import column_of
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
@@ -38,7 +39,7 @@ class Profile(NamedTuple):
 def profiles_of(background: Background) -> list[Profile]:
     """Of the options that have any effect, largest first. Ratios are given as their logarithms."""
     profiles = []
-    for option, choices in choices_of(background.model, background.columns).items():
+    for option, choices in joined(background.model, background.columns).choices.items():
         choices = {value: choices[value] for value in sorted(choices, key=lambda each: each != OFF)}
         contexts = Contexts(background, choices)
         points = []
@@ -49,7 +50,7 @@ def profiles_of(background: Background) -> list[Profile]:
                 mean = float(known.mean())
                 points.append(Point(value, mean, min(low, mean), max(high, mean)))
         if len(points) > 1 and contexts.names & set(background.model.used_options):
-            profiles.append(Profile(option, contexts.is_number, points))
+            profiles.append(Profile(option, contexts.kind == "numeric", points))
     return sorted(profiles, key=lambda profile: -profile.extent)
 
 

@@ -79,11 +79,6 @@ def all_hold(conditions: Sequence[Condition], columns: Mapping[str, Column]) -> 
     return met
 
 
-def spelled_conjunction(conditions: Sequence[Condition], options: Options) -> str:
-    ordered = sorted(conditions, key=lambda each: (options.position[each.option], each.negated))
-    return " and ".join(condition.spelled(options) for condition in ordered)
-
-
 def _conditions_on(name: str, options: Options, column: Column) -> Iterator[Condition]:
     values = [value for value in values_in(column) if value is not None]
     if options.is_categorical(name):

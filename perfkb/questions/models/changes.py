@@ -50,7 +50,7 @@ def _between(selection: Selection, m: Model, n: Model) -> Answer:
             hint="Measure the same configurations for both. "
             "`n - m` subtracts the formulas, without intervals.",
         )
-    better = _better(Selection(selection.store, own_clauses(n.origin)))
+    better = better_in(Selection(selection.store, own_clauses(n.origin)))
     rows = [_row(change, pairs.options, better) for change in changes_between(*pairs)]
     compared = counted(pairs.size, "shared configuration")
     note = f"The second minus the first, on {compared}; {_verdict(rows)}."
@@ -77,7 +77,7 @@ def _along(selection: Selection, along: Named) -> Answer:
         for change in changes_between(*pairs, alpha=ALPHA / len(steps))
     ]
     found.sort(key=lambda each: -each[0].effect)
-    better = _better(selection)
+    better = better_in(selection)
     rows = [(*step, *_row(change, steps[step].options, better)) for change, step in found]
 
     compared = f"{counted(len(steps), 'step')} along {along.name}"
@@ -109,7 +109,7 @@ def _samples_along(selection: Selection, along: Named) -> dict[Value, Measured]:
     return measured
 
 
-def _better(selection: Selection) -> int | None:
+def better_in(selection: Selection) -> int | None:
     """The sign of a change for the better, if anything says which way that is."""
     goal = (
         goal_of_score(selection.criterion.criterion.score)

@@ -9,17 +9,19 @@ from threadpoolctl import threadpool_limits
 from perfkb.answers.answer import Answer
 from perfkb.answers.models import Effects
 from perfkb.answers.sentences import Sentences
-from perfkb.errors import PerfkbError, counted
+from perfkb.errors import PerfkbError, counted, some
+from perfkb.influence.explaining.alternatives import row_count
 from perfkb.influence.explaining.cases import ALPHA
 from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.explaining.evidence import Evidence
 from perfkb.influence.explaining.explanation import Explanation, Statement, explanation_of
-from perfkb.influence.learners.corners import missed_rows
-from perfkb.influence.model.conditions import spelled_conjunction
+from perfkb.influence.explaining.wording import spelled
+from perfkb.influence.learners.corners import corners_in, missed_rows
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import avoided_pairs
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.influence import CONSTANT, notes_on_ties
+from perfkb.questions.models.changes import better_in
+from perfkb.questions.models.influence import CONSTANT
 from perfkb.questions.models.model_background import averaged_over
 from perfkb.questions.models.model_data import attributes_for, data_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
@@ -28,12 +30,15 @@ from perfkb.questions.selection import Selection
 _DIGITS = 9
 """Further digits would show only the rounding of the arithmetic."""
 _MAX_LOG = 700
+_NAMED = 12
+"""The caption lists so many options."""
 
 
 def explain(selection: Selection, m: Model, space: Named | None = None) -> Answer:
-    measured = None if space else _measurements(selection, m)
+    data = _data_of(selection, m)
+    measured = _measurements(data, m) if data and not space else None
     if not (measured or m.used_options):
-        return _answer(m, [], True, [CONSTANT])
+        return _answer(m, [], True, None, [CONSTANT])
     # Threads would make rounding, and with it a close choice, depend on the number of cores.
     with threadpool_limits(1):
         if measured:
@@ -46,31 +51,42 @@ def explain(selection: Selection, m: Model, space: Named | None = None) -> Answe
             background = averaged.background_of(m)
             source = f"that the formula has over {averaged.words}"
         found = explanation_of(background)
-    notes = [*_summary(found, source, bool(measured)), *notes_on_ties(found.tied)]
+    notes = [*_summary(found, source, bool(measured)), *_notes_on_options(found, background)]
     if measured:
         notes += _notes_on_misses(evidence, measured.labels)
-    return _answer(m, found.statements, background.is_relative, notes)
+    better = better_in(data) if data else None
+    predicted = m.evaluate(background.columns, row_count(background.columns))
+    if better and background.is_relative and np.nanmax(predicted) < 0:
+        better = -better  # a larger ratio makes a negative measure lower
+    return _answer(m, found.statements, background.is_relative, better, notes)
 
 
-def _answer(m: Model, statements: list[Statement], is_relative: bool, notes: list[str]) -> Answer:
+def _answer(
+    m: Model, statements: list[Statement], is_relative: bool, better: int | None, notes: list[str]
+) -> Answer:
     def shown(effect: float) -> float:
         return float(f"{math.exp(min(effect, _MAX_LOG)) if is_relative else effect:.{_DIGITS}g}")
 
     rows = []
     for option, change, when, effect, margin, *_ in statements:
         ends = (None, None) if margin is None else (shown(effect - margin), shown(effect + margin))
-        rows.append((option, change, when, shown(effect), *ends))
-    columns = ("option", "change", "when", "ratio" if is_relative else "difference", "low", "high")
+        direction = better and ("better" if effect * better > 0 else "worse")
+        rows.append((option, change, when, shown(effect), *ends, direction))
+    size = "ratio" if is_relative else "difference"
+    columns = ("option", "change", "when", size, "low", "high", "direction")
     measure = m.measure if m.measure and m.is_whole else "the prediction"
     basis = replace(m.basis, notes=tuple(notes))
     return Effects.of(columns, rows, basis, sentences=Sentences(measure))
 
 
-def _measurements(selection: Selection, m: Model) -> Measured | None:
-    """Those in scope, as the model reads them, if it was learned and predicts them."""
+def _data_of(selection: Selection, m: Model) -> Selection | None:
+    """Find the runs in scope, if the model was learned and predicts their score."""
     data = data_for(selection, m) if m.is_whole and m.origin.error is not None else None
-    if data is None or m.measure != measure_of(data):
-        return None
+    return data if data and m.measure == measure_of(data) else None
+
+
+def _measurements(data: Selection, m: Model) -> Measured | None:
+    """Fetch the sample as the model reads it."""
     measured = measured_in(data, attributes_for(data, m))
     sample = measured.sample
     checked = m.checked_columns(sample.columns, f"the dataset '{data.dataset.name}'")
@@ -85,24 +101,44 @@ def _measurements(selection: Selection, m: Model) -> Measured | None:
 
 def _summary(found: Explanation, source: str, is_measured: bool) -> list[str]:
     if not found.statements:
-        beyond = " beyond noise" if is_measured else ""
-        return [f"No option has an effect{beyond} {source}."]
+        verdict = "No effect stands out from the noise" if found.unsure else "No option matters"
+        return [f"{verdict} {source}."]
     subject = "This line covers" if len(found.statements) == 1 else "These lines cover"
     # Rounded down, so that 100% means all.
     share = math.floor(round(100 * found.covered, _DIGITS // 2))
     notes = [f"{subject} {share}% of the variation {source}."]
     if found.left_out:
         notes[0] += f" Left out: {counted(found.left_out, 'lesser effect')}."
-    if any(each.margin is not None for each in found.statements):
+    if any(line.margin is not None for line in found.statements):
         notes[0] += f" The intervals hold together at {1 - ALPHA:.0%}."
     elif is_measured:
         notes.append("Nothing tells these effects from noise: repeat the runs, or measure more.")
     return notes
 
 
+def _notes_on_options(found: Explanation, background: Background) -> list[str]:
+    """Name the options that have no line, and those that only changed together."""
+    notes = []
+    if found.idle:
+        within = f"{found.idle_within:.2g}"
+        if background.is_relative:
+            within = f"{math.ceil(100 * math.expm1(found.idle_within))}%"
+        names = some(found.idle, _NAMED)
+        notes.append(f"These do not matter, with at most {within} on average: {names}.")
+    if found.unsure:
+        verdict = "Cannot tell whether these matter" if background.evidence else "Without a line"
+        notes.append(f"{verdict}: {some(found.unsure, _NAMED)}.")
+    if found.lone_pairs:
+        notes.append("An effect that was measured at one setting of the others holds only there.")
+    if found.ties:
+        ties = some([" and ".join(tie) for tie in found.ties], _NAMED)
+        notes.append(f"These only changed together, so an effect may be owed to either: {ties}.")
+    return notes
+
+
 def _notes_on_misses(evidence: Evidence, labels: list[str]) -> list[str]:
     """Each group that the model misses, and then the rest of such configurations together."""
-    sample, residuals = evidence.sample, evidence.raw_residuals
+    sample, residuals = evidence.sample, evidence.residuals
 
     def miss(residual: float) -> str:
         if sample.is_relative:
@@ -111,8 +147,8 @@ def _notes_on_misses(evidence: Evidence, labels: list[str]) -> list[str]:
 
     notes = []
     others = missed_rows(sample, residuals)
-    for corner in (each for each in evidence.corners if each.rows.sum() > 1):
-        group = spelled_conjunction(corner.conditions, sample.options)
+    for corner in (own for own in corners_in(sample, residuals) if own.rows.sum() > 1):
+        group = spelled([corner.conditions], sample.options)
         count = counted(int(corner.rows.sum()), "configuration")
         notes.append(f"The model misses {count} with {group}: {miss(corner.residual)}.")
         others &= ~corner.rows

@@ -95,6 +95,7 @@ def compared_samples(selection: Selection, *models: Model) -> list[Measured]:
     """The models' own samples, narrowed by the question's `among` and `by`.
 
     Any other clause must be one that a model was learned under, since it would have no effect.
+    Runs under different time limits are all judged at the lowest.
     """
     samples = [own_sample(selection.store, model.origin) for model in models]
     owns = [own_clauses(model.origin) for model in models]
@@ -109,6 +110,13 @@ def compared_samples(selection: Selection, *models: Model) -> list[Measured]:
                 hint=f"Learn the models with this `{clause}`, or narrow them with `by`.",
             )
         narrowing = narrowing._replace(among=selection.clauses.among)
+    cutoffs = [Selection(selection.store, own).judging.cutoff for own in owns]
+    if len(set(cutoffs)) > 1:
+        owns = [own._replace(cutoff=min(filter(None, cutoffs))) for own in owns]
+        samples = [
+            measured_in(Selection(selection.store, own), model.origin.attributes)
+            for own, model in zip(owns, models, strict=True)
+        ]
     return [
         _narrowed(selection.store, sample, own, narrowing)
         for sample, own in zip(samples, owns, strict=True)

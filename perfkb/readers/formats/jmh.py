@@ -1,7 +1,6 @@
 """JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
 
 import hashlib
-import itertools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -75,7 +74,6 @@ def read(file: File) -> Results:
         jvm = _jvm(entry)
         qualifiers = {"mode": entry.name("mode"), "threads": entry.number("threads")}
         qualifiers |= {key: jvm[key] for key in differing}
-        runs: list[tuple[str, Values]] = []
         for at, time in enumerate(primary.values):
             values: dict[str, Value] = {"time": time}
             if "jdk" not in differing:
@@ -85,11 +83,9 @@ def read(file: File) -> Results:
                 values[label] = metric.values[at if len(metric.values) > 1 else 0]
             if time is None:
                 unmeasured.append(name)
-            runs.append(("unknown" if time is None else "solved", values))
-        for status, alike in itertools.groupby(runs, key=lambda run: run[0]):
             results.add(
-                status,
-                [values for _, values in alike],
+                "unknown" if time is None else "solved",
+                values,
                 instance=name,
                 parameters=parameters,
                 qualifiers=qualifiers,

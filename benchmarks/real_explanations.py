@@ -18,10 +18,11 @@ from scipy import stats
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
 from perfkb.expressions.values import value_of
-from perfkb.influence.explaining.alternatives import Choices, choices_of, names_in
+from perfkb.influence.explaining.alternatives import Choices, names_in
 from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.explaining.evidence import Evidence
 from perfkb.influence.explaining.explanation import Explanation, explanation_of
+from perfkb.influence.explaining.ties import joined
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
@@ -84,7 +85,7 @@ def explained(model: Model, sample: Sample) -> Explanation:
 
 
 def holding(found: Explanation, model: Model, sample: Sample, whole: Sample) -> list[bool]:
-    choices = choices_of(model, sample.columns)
+    choices = joined(model, sample.columns).choices
     holds = []
     for line in found.statements:
         truth = true_effect(whole, choices[line.option], line.change, line.when)

@@ -154,6 +154,11 @@ def test_a_law_that_bends_follows_the_runs_and_is_stored_so(load):
     assert 210 < between["prediction"] < 300
 
 
+def test_a_whole_size_meets_negative_powers(load):
+    (row,) = load("p,time\n1,90\n2,55\n4,30\n8,26\n").query("scaling(p, at = 16)").rows
+    assert 15 < row["prediction"] < 30
+
+
 def test_a_rate_that_bends_saturates():
     rates = [10, 30, 35, *(1 / (0.004 + 0.08 / n) for n in (8, 16, 32, 64))]
     estimate = grown(2 ** np.arange(7), rates, 1024, is_rate=True).estimate

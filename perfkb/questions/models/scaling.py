@@ -40,13 +40,14 @@ def scaling(selection: Selection, n: list[Named], at: list[float] | None = None)
     runs = {
         label: pooled(own.runs, bool(found.of_instances)) for label, own in found.series.items()
     }
+    target = np.array(at, float) if at else None
     growths = {}
     for label, own in runs.items():
         if _has_enough_sizes(own, names):
             _PROGRESS.debug("Fitting the law of %s", label)
             levels = levels_of(own.sizes, own.values, own.is_bound)
             with threadpool_limits(1):
-                growths[label] = growth_of(levels, np.array(at) if at else None, found.is_rate)
+                growths[label] = growth_of(levels, target, found.is_rate)
     if not growths:
         needed = f"{MIN_SIZES} values of {' and of '.join(names)}"
         raise PerfkbError(

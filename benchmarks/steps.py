@@ -102,9 +102,9 @@ def accuracy(peers: str | None) -> None:
             for (_, steps), own in zip(cases, found, strict=True)
             for at, change in steps.items()
             for step in own
-            if abs(step.at - at) <= NEAR
+            if abs(step.after - at) <= NEAR
         ]
-        row = [kind, scores(cases, [[step.at for step in own] for own in found])]
+        row = [kind, scores(cases, [[step.after for step in own] for own in found])]
         row.append(f"{np.mean(covered):.0%}")
         if peers:
             given = json.dumps([times.tolist() for times, _ in cases[:SERIES]])

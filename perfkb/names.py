@@ -39,6 +39,11 @@ def named_by(kind: str, name: str, known: Collection[str]) -> str:
     return matches[0]
 
 
+def abbreviated(text: str) -> str:
+    """Return the text with ten characters of each full hash of a commit."""
+    return re.sub(r"\b([0-9a-f]{10})[0-9a-f]{30}\b", r"\1", text)
+
+
 def folded(text: str) -> str:
     """What is left of a name without the differences of case, spacing and a closing period."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).removesuffix(".")

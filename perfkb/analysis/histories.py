@@ -5,7 +5,7 @@ likeliest place.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,29 +18,38 @@ from perfkb.expressions.student import critical_value
 
 SHORTEST = 5
 """A history needs so many values to tell anything about its noise."""
+LEVEL = 0.95
+"""Of intervals, and the probability from which a step is certain."""
 _MOST_CUTS = 60
 """Of more cuts than this, only the clearest are tested."""
 _LAST_VALUE_CHANCE = 1e-4
 """The last value is reported by itself only if noise would go so far this rarely."""
-_LARGEST_SURPRISE = 14.0
-"""A value that fits only the other level may still be an outlier, about once in a thousand."""
-_LEVEL = 0.95
-_PLACES = ((1 - _LEVEL) / 2, 0.5, (1 + _LEVEL) / 2)
+_DISTURBANCE_GOES_ON = 0.5
+"""The chance that whatever disturbed one job disturbs the next too."""
+_OUTLIER_LOSS = 6.0
+"""One value in twenty may be an outlier, and those have Cauchy's tails."""
+_RAMP_UNEVENNESS = 4
+"""Moves in quick succession are one ramp, unless one is so many times the other."""
+_REACH = 30
+"""A step is placed among so many values on each side, since levels further off may have drifted."""
+_PLACES = ((1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2)
 _ROUNDING = 1e-18
 
 
 class Step(NamedTuple):
-    """The level changes by `change` before the value `at`, give or take the `margin`.
+    """The level changes by `change`, give or take the `margin`, between two values.
 
-    It may as well have changed up to `leeway` values earlier or later. It is `certain`
-    once `LASTING` values on each side bear it out.
+    They are neighbours unless it is a ramp. The first value that changed lies between `earliest`
+    and `latest`, at 95%.
     """
 
-    at: int
+    before: int
+    after: int
     change: float
     margin: float
-    certain: bool
-    leeway: int = 0
+    probability: float
+    earliest: int
+    latest: int
 
 
 class History(NamedTuple):
@@ -51,77 +60,115 @@ class History(NamedTuple):
     ends_oddly: bool
 
 
+class _Proposal(NamedTuple):
+    """A series as it is `tested`: at the positions that lie on no ramp from one level to the next.
+
+    Its `scores` there are without outliers, and in units of the noise at each place.
+    """
+
+    values: Array
+    cleaned: Array
+    segments: Segments
+    tested: Array
+    scores: Array
+    cuts: list[int]
+
+
 def histories_of(series: Sequence[Array]) -> list[History]:
     """Each series has at least `SHORTEST` values."""
     if not series:
         return []
-    proposed = segments_of(series)
-    cleaned = [
-        np.where(_outliers(values, each), each.levels, values)
-        for values, each in zip(series, proposed, strict=True)
-    ]
-    cuts = list(map(_clearest, proposed))
-    return list(map(_history, series, proposed, cleaned, cuts, best_fits(cleaned, cuts)))
+    proposals = list(map(_proposal, series, segments_of(series)))
+    fits = best_fits([own.scores for own in proposals], [own.cuts for own in proposals])
+    return list(map(_history, proposals, fits))
 
 
-def _outliers(values: Array, proposed: Segments) -> Array:
-    outliers: Array = np.abs(values - proposed.levels) > OUTLIER * proposed.deviation
-    return outliers
+def chance_of_lasting(count: int) -> float:
+    """Return the probability that so many values in a row are no passing disturbance."""
+    return 1 - _DISTURBANCE_GOES_ON**count
 
 
-def _clearest(proposed: Segments) -> list[int]:
-    """At most so many that a fit keeps some freedom."""
-    cuts = np.array(proposed.cuts, int)
-    lengths = np.diff([0, *cuts, len(proposed.levels)])
-    evidence = np.square(np.diff(proposed.levels)[cuts - 1]) / (1 / lengths[:-1] + 1 / lengths[1:])
-    most = min(_MOST_CUTS, len(proposed.levels) - 3)
+def _proposal(values: Array, segments: Segments) -> _Proposal:
+    proposed, levels, deviations = segments
+    cleaned = np.where(np.abs(values - levels) > OUTLIER * deviations, levels, values)
+    moves = np.diff(levels, prepend=levels[0])
+    is_tested = np.ones(len(values), bool)
+    for start, end in pairwise(proposed):
+        is_even = 1 / _RAMP_UNEVENNESS < moves[end] / (moves[start] or math.inf) < _RAMP_UNEVENNESS
+        is_tested[start:end] = end - start >= LASTING or not is_even
+    heights = np.cumsum(moves / deviations)
+    scores = heights + (cleaned - levels) / deviations
+    tested = np.flatnonzero(is_tested)
+    cuts = np.unique(np.searchsorted(tested, proposed))
+    clearest = _clearest(cuts, heights[tested])
+    return _Proposal(values, cleaned, segments, tested, scores[tested], clearest)
+
+
+def _clearest(cuts: Array, levels: Array) -> list[int]:
+    """Return at most so many cuts that a fit keeps some freedom."""
+    lengths = np.diff([0, *cuts, len(levels)])
+    evidence = np.square(np.diff(levels)[cuts - 1]) / (1 / lengths[:-1] + 1 / lengths[1:])
+    most = min(_MOST_CUTS, len(levels) - 3)
     return sorted(cuts[np.argsort(-evidence, kind="stable")[:most]].tolist())
 
 
-def _history(
-    values: Array, proposed: Segments, cleaned: Array, cuts: list[int], fit: Fit
-) -> History:
-    freedom = max(len(values) - len(cuts) - 2, 1)
-    student = critical_value(freedom, 1 - _LEVEL)
-    slope = fit.slope * np.arange(len(values))
-    steps = [
-        Step(cuts[term], change, student * error, certain=False)
-        for term, change, error in zip(fit.terms, fit.changes, fit.errors, strict=True)
-    ]
-    for _ in range(2):  # better places give better levels
-        steps = _placed(values - slope, cleaned - slope, steps, fit.memory)
-    levels = levels_between(cleaned - slope, [step.at for step in steps]) + slope
+def _history(proposal: _Proposal, fit: Fit) -> History:
+    values, cleaned, (_, proposed, deviations), *_ = proposal
+    freedom = max(len(values) - len(proposal.cuts) - 2, 1)
+    student = critical_value(freedom, 1 - LEVEL)
+    steps = list(_steps(proposal, fit, student))
+    slope = np.cumsum(fit.slope * deviations)
+    levels = levels_between(cleaned - slope, [step.after for step in steps]) + slope
+    for step in steps:
+        levels[step.before + 1 : step.after] = proposed[step.before + 1 : step.after]
 
-    residuals = values - proposed.levels
-    last = float(residuals[-1])
-    if abs(last) <= proposed.deviation * critical_value(freedom, _LAST_VALUE_CHANCE):
+    residuals = values - proposed
+    last, deviation = float(residuals[-1]), float(deviations[-1])
+    if abs(last) <= deviation * critical_value(freedom, _LAST_VALUE_CHANCE):
         return History(steps, levels, ends_oddly=False)
     if np.max(residuals[:-1] * np.sign(last)) >= abs(last):
         return History(steps, levels, ends_oddly=True)
     levels[-1] = values[-1]
-    steps.append(Step(len(values) - 1, last, student * proposed.deviation, certain=False))
+    at = len(values) - 1
+    steps.append(Step(at - 1, at, last, student * deviation, chance_of_lasting(1), at, at))
     return History(steps, levels, ends_oddly=False)
 
 
-def _placed(values: Array, cleaned: Array, steps: list[Step], memory: float) -> list[Step]:
-    """Moves each step to the median of the places where it may be, given its two levels."""
-    ends = [0, *(step.at for step in steps), len(values)]
-    means = [float(cleaned[start:end].mean()) for start, end in pairwise(ends)]
-    residuals = cleaned - np.repeat(means, np.diff(ends))
-    deviation = math.sqrt(np.mean(np.square(residuals)) + _ROUNDING)
-    placed = []
-    for number, step in enumerate(steps):
-        start, end = ends[number], ends[number + 2]
-        before, after = (
-            (values[start:end] - level) / deviation for level in means[number : number + 2]
+def _steps(proposal: _Proposal, fit: Fit, student: float) -> Iterator[Step]:
+    """Place the cuts that hold, and give them the units and positions of the series."""
+    tested = proposal.tested.tolist()
+    ends = [0, *(proposal.cuts[term] for term in fit.terms), len(tested)]
+    for number, change in enumerate(fit.changes.tolist()):
+        previous, cut, following = ends[number : number + 3]
+        start = max(previous, cut - _REACH)
+        near = tested[start : min(following, cut + _REACH)]
+        places = _place(proposal.values[near], proposal.cleaned[near], cut - start, fit.memory)
+        first, at, last = (start + places).tolist()
+        ends[number + 1] = at
+        deviation = float(proposal.segments.deviations[tested[cut]])
+        lasts = chance_of_lasting(min(at, len(tested) - at))
+        yield Step(
+            before=tested[at - 1],
+            after=tested[at],
+            change=change * deviation,
+            margin=student * float(fit.errors[number]) * deviation,
+            probability=float(fit.probabilities[number]) * lasts,
+            earliest=tested[first - 1] + 1,
+            latest=tested[last],
         )
-        chances = np.cumsum(_chances_of_places(before, after, memory))
-        first, at, last = start + 1 + np.searchsorted(chances, _PLACES)
-        ends[number + 1] = int(at)
-        is_lasting = min(at, len(values) - at) >= LASTING
-        leeway = int(max(at - first, last - at))
-        placed.append(step._replace(at=int(at), certain=bool(is_lasting), leeway=leeway))
-    return placed
+
+
+def _place(values: Array, cleaned: Array, cut: int, memory: float) -> Array:
+    """Return the earliest, the median and the latest place of a step that was proposed at `cut`."""
+    for _ in range(2):  # a better place gives better levels
+        means = cleaned[:cut].mean(), cleaned[cut:].mean()
+        residuals = cleaned - np.repeat(means, [cut, len(cleaned) - cut])
+        deviation = math.sqrt(np.mean(np.square(residuals)) + _ROUNDING)
+        before, after = ((values - level) / deviation for level in means)
+        chances = _chances_of_places(before, after, memory)
+        places: Array = 1 + np.searchsorted(np.cumsum(chances), _PLACES)
+        cut = places[1]
+    return places
 
 
 def _chances_of_places(before: Array, after: Array, memory: float) -> Array:
@@ -129,12 +176,11 @@ def _chances_of_places(before: Array, after: Array, memory: float) -> Array:
 
     The arguments are the values' distances from the two levels, in deviations.
     """
-    is_outlier = np.minimum(np.abs(before), np.abs(after)) > OUTLIER
 
     def losses(now: Array, earlier: Array) -> Array:
         remembered = np.where(np.abs(earlier[:-1]) > OUTLIER, 0, memory * earlier[:-1])
         surprises = np.square(now[1:] - remembered) / (1 - memory**2)
-        return np.where(is_outlier[1:], 0, np.minimum(surprises, _LARGEST_SURPRISE))
+        return np.asarray(np.minimum(surprises, _OUTLIER_LOSS + 2 * np.log1p(surprises)))
 
     staying, crossing, arrived = losses(before, before), losses(after, before), losses(after, after)
     totals = np.cumsum(staying) - staying + crossing + arrived.sum() - np.cumsum(arrived)

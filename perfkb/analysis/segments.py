@@ -7,12 +7,12 @@ worked out side by side.
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, size_of
+from perfkb.analysis.arrays import Array
+from perfkb.analysis.noise import median, noise_of
 
 OUTLIER = 3.0
 """From so many deviations on, a value's loss grows no further."""
@@ -22,43 +22,73 @@ _PENALTY = 2.0
 """A cut costs this times log(length). That is generous: `step_tests` tests each cut again."""
 _LEAST_PENALTY = OUTLIER**2 + 1
 """More than one value can gain, so that a stretch has at least two."""
-_USUAL_SHARE = 0.8
-"""Of the differences between neighbours, this share is taken to be free of steps and outliers."""
 _LEVELS_A_DEVIATION = 3
 _MOST_LEVELS = 256
 _SIDE_BY_SIDE = 128
-_ROUNDING = 1e-9
-_FLICKERS = 4
-_FLICKER_SHARE = 0.05
-"""A series that moves so often, though mostly it stands still, is read from a coarse clock."""
+_AROUND = 60
+_NEAR = 0.25
+_MAX_RETURNING = 0.15
+"""A cut goes if this share of the `_AROUND` values on one side lie at the other's level, to within
+`_NEAR` times the change."""
 
 
 class Segments(NamedTuple):
-    """`cuts` are where a new stretch starts, and `levels` has each value's level."""
+    """`cuts` are where a new stretch starts. Each value has its level, and its noise."""
 
     cuts: list[int]
     levels: Array
-    deviation: float
+    deviations: Array
 
 
 def segments_of(series: Sequence[Array]) -> list[Segments]:
-    deviations = [noise_of(each) for each in series]
-    scaled = [
-        (each - np.median(each)) / deviation
-        for each, deviation in zip(series, deviations, strict=True)
-    ]
-    grids = [_levels(each) for each in scaled]
+    deviations = [noise_of(values) for values in series]
+    grids = list(map(_grid, series, deviations))
     cuts: dict[int, list[int]] = {}
     alike_first = sorted(range(len(series)), key=lambda at: (len(grids[at]), len(series[at])))
     for start in range(0, len(series), _SIDE_BY_SIDE):
         batch = alike_first[start : start + _SIDE_BY_SIDE]
-        found = _best_cuts([scaled[at] for at in batch], [grids[at] for at in batch])
+        found = _best_cuts(*([own[at] for at in batch] for own in (series, deviations, grids)))
         for at, own in zip(batch, found, strict=True):
-            cuts[at] = _without_excursions(scaled[at], own)
+            cuts[at] = _without_returns(series[at], _without_excursions(series[at], own))
     return [
-        Segments(cuts[at], levels_between(each, cuts[at]), deviations[at])
-        for at, each in enumerate(series)
+        Segments(cuts[at], levels_between(values, cuts[at]), deviations[at])
+        for at, values in enumerate(series)
     ]
+
+
+def _without_returns(values: Array, cuts: list[int]) -> list[int]:
+    """Drop the cuts at which two levels only take turns, the plainest case first."""
+    ends = [0, *cuts, len(values)]
+
+    def share_at(number: int) -> float:
+        start, cut, end = ends[number : number + 3]
+        return _returning_share(values[start:cut][-_AROUND:], values[cut:end][:_AROUND])
+
+    shares = [share_at(number) for number in range(len(cuts))]
+    while shares and max(shares) > _MAX_RETURNING:
+        worst = int(np.argmax(shares))
+        del ends[worst + 1], shares[worst]
+        for number in range(max(worst - 1, 0), min(worst + 1, len(shares))):
+            shares[number] = share_at(number)
+    return ends[1:-1]
+
+
+def _returning_share(before: Array, after: Array) -> float:
+    """Return the share of one side's values at the other's level, beyond what noise explains.
+
+    A step moves the runs of fast and slow machines alike, so both sides scatter in the same way.
+    A new mix of machines leaves some runs where they were.
+    """
+    old, new = median(before), median(after)
+    change = new - old
+
+    def share(values: Array, level: float) -> float:
+        return np.count_nonzero(np.abs(values - level) < _NEAR * abs(change)) / len(values)
+
+    # One value may be an outlier.
+    came_back = share(after, old) - share(before, old - change) - 1 / len(after)
+    came_early = share(before, new) - share(after, new + change) - 1 / len(before)
+    return max(came_back, came_early)
 
 
 def _without_excursions(values: Array, cuts: list[int]) -> list[int]:
@@ -68,7 +98,7 @@ def _without_excursions(values: Array, cuts: list[int]) -> list[int]:
         if kept and cut - kept[-1] < LASTING:
             start = kept[-2] if len(kept) > 1 else 0
             before, short, after = map(
-                np.median, np.split(values[start:end], [kept[-1] - start, cut - start])
+                median, np.split(values[start:end], [kept[-1] - start, cut - start])
             )
             if (short - before) * (after - short) < 0:
                 # What is left of the change lies on the side where the larger move was.
@@ -80,42 +110,30 @@ def _without_excursions(values: Array, cuts: list[int]) -> list[int]:
 
 
 def levels_between(values: Array, cuts: Sequence[int]) -> Array:
-    return np.concatenate([np.full(len(part), np.median(part)) for part in np.split(values, cuts)])
+    return np.concatenate([np.full(len(part), median(part)) for part in np.split(values, cuts)])
 
 
-def noise_of(values: Array) -> float:
-    """The standard deviation, from differences between neighbours. It is never 0."""
-    moves = np.sort(np.abs(np.diff(values)))
-    # Even in a short series, a step and an outlier must be able to lie above the chosen one.
-    place = max(min(int(_USUAL_SHARE * len(moves)), len(moves) - 4), (len(moves) - 1) // 2)
-    share = (place + 1) / (len(moves) + 1)
-    deviation = moves[place] / (math.sqrt(2) * NormalDist().inv_cdf((1 + share) / 2))
-    rounding = _ROUNDING * max(size_of(values), 1)
-    ticks = moves[moves > rounding]
-    turns = np.count_nonzero(np.diff(np.sign(np.diff(values)[np.diff(values) != 0])))
-    if turns >= max(_FLICKERS, _FLICKER_SHARE * len(moves)) and len(ticks):
-        deviation = max(deviation, ticks[0] / 2)
-    return float(max(deviation, rounding))
-
-
-def _levels(values: Array) -> Array:
-    """The grid's levels that have values near them; of very many, those that have most."""
-    cells, counts = np.unique(np.round(values * _LEVELS_A_DEVIATION), return_counts=True)
-    levels: Array = cells[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]] / _LEVELS_A_DEVIATION
+def _grid(values: Array, deviations: Array) -> Array:
+    """Return the levels that have values near them; of very many, those that have most."""
+    spacing = deviations / _LEVELS_A_DEVIATION
+    cells, counts = np.unique(np.round(values / spacing) * spacing, return_counts=True)
+    levels: Array = cells[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
     return levels
 
 
-def _best_cuts(series: Sequence[Array], grids: Sequence[Array]) -> list[list[int]]:
+def _best_cuts(
+    series: Sequence[Array], deviations: Sequence[Array], grids: Sequence[Array]
+) -> list[list[int]]:
     """Viterbi's algorithm. A series is padded with NaN, which costs the same at every level."""
-    values = _padded(series).T
+    values, noises = _padded(series).T, _padded(deviations).T
     levels = _padded(grids)
-    penalties = np.array([max(_PENALTY * math.log(len(each)), _LEAST_PENALTY) for each in series])
+    penalties = np.array([max(_PENALTY * math.log(len(own)), _LEAST_PENALTY) for own in series])
     rows = np.arange(len(series))
     costs = np.zeros(levels.shape)
     starts = np.zeros(levels.shape, np.int32)
     best_starts = np.zeros(values.shape, np.int32)
-    for at, column in enumerate(values):
-        costs += np.fmin(np.square(column[:, None] - levels), OUTLIER**2)
+    for at, (column, noise) in enumerate(zip(values, noises, strict=True)):
+        costs += np.fmin(np.square((column[:, None] - levels) / noise[:, None]), OUTLIER**2)
         best = costs.argmin(axis=1)
         best_starts[at] = starts[rows, best]
         afresh = (costs[rows, best] + penalties)[:, None]
@@ -123,8 +141,8 @@ def _best_cuts(series: Sequence[Array], grids: Sequence[Array]) -> list[list[int
         np.minimum(costs, afresh, out=costs)
 
     found = []
-    for row, each in enumerate(series):
-        cuts = [len(each)]
+    for row, own in enumerate(series):
+        cuts = [len(own)]
         while start := int(best_starts[cuts[-1] - 1, row]):
             cuts.append(start)
         found.append(cuts[:0:-1])
@@ -133,6 +151,6 @@ def _best_cuts(series: Sequence[Array], grids: Sequence[Array]) -> list[list[int
 
 def _padded(arrays: Sequence[Array]) -> Array:
     padded = np.full((len(arrays), max(map(len, arrays))), np.nan)
-    for row, each in zip(padded, arrays, strict=True):
-        row[: len(each)] = each
+    for row, values in zip(padded, arrays, strict=True):
+        row[: len(values)] = values
     return padded

@@ -18,13 +18,14 @@ from perfkb.analysis.arrays import Array
 _PENALTY = 3.0
 _LEAST_PENALTY = 13.0
 """A step must gain `_PENALTY` times log(length) in deviance, and in a short series this much."""
-_MODELS = tuple(product((0.0, 0.2, 0.4, 0.6, 0.8), (0.0, 0.003, 0.02, 0.1, 0.5)))
+_MODELS = tuple(product((0.0, 0.2, 0.4, 0.6, 0.8), (0.0, 0.003, 0.02, 0.1)))
 """The noise's autocorrelation, and the random walk's variance per value as a share of its own."""
 _MEMORY_ODDS = 0.35
 _DRIFT_ODDS = 0.15
 """Of each such model against plain noise, before any series is seen."""
 _PRIOR_SERIES = 2
 """Those odds weigh as much as so many series."""
+_LEAST_PROBABILITY = 0.5
 _POOLING_ROUNDS = 30
 _ROUNDING = 1e-18
 
@@ -41,9 +42,10 @@ class Fits(NamedTuple):
 class Fit(NamedTuple):
     """`terms` are the positions of the cuts that hold, among those proposed."""
 
-    terms: list[int]
-    changes: list[float]
-    errors: list[float]
+    terms: Array
+    changes: Array
+    errors: Array
+    probabilities: Array
     slope: float
     memory: float
 
@@ -51,7 +53,7 @@ class Fit(NamedTuple):
 def best_fits(series: Sequence[Array], cuts: Sequence[list[int]]) -> list[Fit]:
     """Series from one machine have the same kind of noise, so the odds of the models are pooled."""
     every = list(map(_fits, series, cuts))
-    deviances = np.array([each.deviances for each in every])
+    deviances = np.array([fits.deviances for fits in every])
     likelihoods = np.exp((deviances.min(axis=1, keepdims=True) - deviances) / 2)
     odds = [(_MEMORY_ODDS if m else 1) * (_DRIFT_ODDS if drift else 1) for m, drift in _MODELS]
     shares = prior = np.array(odds) / sum(odds)
@@ -60,16 +62,31 @@ def best_fits(series: Sequence[Array], cuts: Sequence[list[int]]) -> list[Fit]:
         chances /= chances.sum(axis=1, keepdims=True)
         shares = (chances.sum(axis=0) + _PRIOR_SERIES * prior) / (len(every) + _PRIOR_SERIES)
 
+    best = chances.argmax(axis=1)
+    steps = sum(fits.kept[model, :-1].sum() for fits, model in zip(every, best, strict=True))
+    # Among many series, one looks like a step by chance. So a step counts less where few have one.
+    step_odds = min(1, (steps + 1) / len(every))
     found = []
-    for fits, model in zip(every, chances.argmax(axis=1), strict=True):
-        terms = np.flatnonzero(fits.kept[model, :-1])
+    for fits, own, model, values in zip(every, chances, best, series, strict=True):
+        probabilities = own @ _probabilities(fits, len(values), step_odds)
+        terms = np.flatnonzero(fits.kept[model, :-1] & (probabilities[:-1] > _LEAST_PROBABILITY))
         changes, errors = fits.changes[model], fits.errors[model]
         slope = float(changes[-1]) if fits.kept[model, -1] else 0.0
         memory, _ = _MODELS[model]
-        found.append(
-            Fit(terms.tolist(), changes[terms].tolist(), errors[terms].tolist(), slope, memory)
-        )
+        found.append(Fit(terms, changes[terms], errors[terms], probabilities[terms], slope, memory))
     return found
+
+
+def _probabilities(fits: Fits, size: int, odds: float) -> Array:
+    """Return each term's probability under each model. A gain of the penalty leaves the `odds`."""
+    freedom = np.maximum(size - 1 - fits.kept.sum(axis=1, keepdims=True), 1)
+    gains = (size - 1) * np.log1p(np.square(fits.changes / (fits.errors + _ROUNDING)) / freedom)
+    probabilities: Array = fits.kept * odds / (odds + np.exp((_penalty(size) - gains) / 2))
+    return probabilities
+
+
+def _penalty(size: int) -> float:
+    return max(_PENALTY * math.log(size), _LEAST_PENALTY)
 
 
 def _fits(values: Array, cuts: list[int]) -> Fits:
@@ -82,7 +99,7 @@ def _fits(values: Array, cuts: list[int]) -> Fits:
     changes = np.einsum("mij,mj->mi", covariances, (weights * spectrum) @ shapes.T)
     squares = (weights * np.square(spectrum - changes @ shapes)).sum(axis=1) + _ROUNDING
 
-    penalty = max(_PENALTY * math.log(size), _LEAST_PENALTY)
+    penalty = _penalty(size)
     models = np.arange(len(_MODELS))
     kept = np.ones(changes.shape, bool)
     best = Fits(np.full(len(models), np.inf), kept.copy(), changes.copy(), changes.copy())

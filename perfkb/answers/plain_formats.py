@@ -72,13 +72,13 @@ def _for_spreadsheet(value: Any) -> str:
 def as_markdown(answer: "Answer") -> str:
     columns = []
     for column in text_columns(answer):
-        cells = emphasised(column._replace(cells=list(map(_escaped, column.cells))), "**{}**").cells
-        columns.append([_escaped(column.title), "---:" if column.numeric else "---", *cells])
+        cells = emphasised(column._replace(cells=list(map(escaped, column.cells))), "**{}**").cells
+        columns.append([escaped(column.title), "---:" if column.numeric else "---", *cells])
     lines = ["| " + " | ".join(row) + " |" for row in zip(*columns, strict=True)]
     if not answer.presentation.bare:
-        lines += ["", _escaped(printable(answer.presentation.caption or answer.caption))]
+        lines += ["", escaped(printable(answer.presentation.caption or answer.caption))]
     return "\n".join([*lines, ""])
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text).replace("\n", "<br>")

@@ -69,8 +69,8 @@ def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Plo
 
 def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:
     """Those with enough successful runs: in the order of the rows, and then the others."""
-    judged = {tuple(own.timeline.names.values()): own for own in judge(found.timelines)}
-    steps: dict[tuple[str, ...], list[Step]] = {}
+    judged = {tuple(own.timeline.names.values()): own for own in judge(found)}
+    steps: dict[tuple[Any, ...], list[Step]] = {}
     for row in rows:
         key = tuple(row.get(name, "") for name in found.timelines[0].names)
         steps.setdefault(key, []).append(row)
@@ -80,6 +80,8 @@ def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:
 
 def _notes(drawn: Sequence[_Benchmark]) -> list[str]:
     notes = ["Far outliers are drawn at the edge."]
+    if any(judged.is_steadied for judged, _ in drawn):
+        notes.append("The differences between machines are taken out of the values.")
     if any(not step["certain"] for _, steps in drawn for step in steps):
         notes.append("A dashed step is not yet certain.")
     if any(np.isnan(judged.timeline.values).any() for judged, _ in drawn):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import LISTED, TextColumn, is_number
+from perfkb.answers.history_answers import Steps
 from perfkb.answers.shown_columns import text_columns
 from perfkb.report.sections import MOST_ROWS, Part
 from perfkb.report.style import labels
@@ -54,7 +55,7 @@ class Table(NamedTuple):
 
 def table_of(part: Part, places: Mapping[str, int]) -> Table:
     assert part.table is not None
-    answer = part.table
+    answer = part.table.folded() if isinstance(part.table, Steps) else part.table
     count = min(len(answer.body), MOST_ROWS)
     shown = answer.picked(range(count))
     texts = text_columns(shown, _MOST_LISTED)

@@ -1,186 +1,190 @@
 """The runs in scope as histories: a timeline for each benchmark, over commits or revisions."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.analysis.chronology import are_out_of_order, contradicts_order, oldest_first
-from perfkb.analysis.histories import SHORTEST
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
-from perfkb.names import VERSIONS, plain, spell_name, spell_value
+from perfkb.names import SETTINGS, VERSIONS, spell_value
+from perfkb.questions.algorithms import commit_order
+from perfkb.questions.algorithms.commit_order import Order
+from perfkb.questions.algorithms.history_cells import Cells, Setting, cells_of, machine_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances, performances_of
 from perfkb.questions.selection import Selection
 from perfkb.store.records import Value
 
-_NEARLY_ALL = 0.9
+Names = dict[str, Value]
 
 
 class Timeline(NamedTuple):
     """`places` are the positions of the commits on which it ran. A failed run's value is NaN."""
 
-    names: dict[str, str]
+    names: Names
     places: Array
     values: Array
 
 
-class Timelines(NamedTuple):
-    """`commits` are oldest first. `sign` is 1 if higher values are better."""
+class Jobs(NamedTuple):
+    """One history. Its arrays have a row for each job, oldest first, and a column for each name.
 
-    commits: list[str]
+    Each job has the place of its commit, and a machine. That is empty if its name tells nothing.
+    """
+
+    names: list[Names]
+    places: Array
+    machines: list[Setting]
+    ran: Array
+    values: Array
+
+    def timeline(self, benchmark: int) -> Timeline:
+        ran = self.ran[:, benchmark]
+        return Timeline(self.names[benchmark], self.places[ran], self.values[ran, benchmark])
+
+    def part(self, rows: Array, columns: Array) -> "Jobs":
+        names, machines = [self.names[at] for at in columns], [self.machines[at] for at in rows]
+        cells = np.ix_(rows, columns)
+        return Jobs(names, self.places[rows], machines, self.ran[cells], self.values[cells])
+
+    @property
+    def machine_numbers(self) -> Array | None:
+        """Numbers from 0, unless there is only one machine."""
+        kinds, numbers = np.unique(list(map(repr, self.machines)), return_inverse=True)
+        return numbers if len(kinds) > 1 else None
+
+
+class Timelines(NamedTuple):
+    """There are several `histories` if each commit ran on several machines.
+
+    `sign` is 1 if higher values are better.
+    """
+
+    order: Order
+    histories: list[Jobs]
     timelines: list[Timeline]
     along: str
     measure: str
     sign: int
     basis: Basis
 
+    @property
+    def commits(self) -> list[str]:
+        return self.order.commits
+
 
 def timelines_of(selection: Selection, along: Named | None) -> Timelines:
     """Benchmarks may come and go, so a missing run is only a gap, unless a clause says more."""
     policy = selection.clauses.missing or "refuse"
     performances = performances_of(selection, reads="order", gaps=True, policy=policy)
-    criterion = performances.criterion.criterion
-    matrix = matrix_of(performances)
-    ran = matrix.classes > 0
-    values = np.where(matrix.classes == 1, np.nan_to_num(matrix.value, nan=1), np.nan)
-
-    attribute, owner = _axis(selection, along)
-    names = matrix.algorithms if owner == "algorithm" else matrix.instances
-    keys = _values(performances, owner, attribute) if attribute else [*names]
-    for name, key in zip(names, keys, strict=True):
-        if key is None and attribute:
-            raise PerfkbError(f"the {owner} '{name}' has no {attribute.name}, so it has no place")
-    if owner == "algorithm":
-        _refuse_parallel_histories(performances)
-    if along is None:
-        _refuse_another_order(performances, owner, attribute, keys)
-    order = oldest_first(keys) if along else list(range(len(keys)))
-
-    if owner == "algorithm":
-        commits = [names[at] for at in order]
-        timelines = [
-            Timeline({"instance": name}, np.flatnonzero(own), row[own])
-            for name, own, row in zip(matrix.instances, ran[order].T, values[order].T, strict=True)
-        ]
+    cells = cells_of(performances)
+    attribute = _revision(selection, along)
+    if attribute is None:
+        order = commit_order.order_of_algorithms(performances, cells.algorithms, along)
+        names: list[Names] = [{"instance": name} for name in cells.instances]
+        histories = _histories(cells, order.places[cells.algorithm], cells.instance, names)
     else:
-        place_of = {key: at for at, key in enumerate(dict.fromkeys(keys[at] for at in order))}
-        commits = list(map(_spelled, place_of))
-        timelines = []
-        for workload, columns in _workloads(performances, keys, order).items():
-            places = np.array([place_of[keys[at]] for at in columns])
-            for at, name in enumerate(matrix.algorithms):
-                own, row = ran[at, columns], values[at, columns]
-                named = {"instance": workload, "algorithm": name}
-                timelines.append(Timeline(named, places[own], row[own]))
-    label = attribute.name if attribute and attribute.name != owner else "commit"
-    basis = replace(performances.basis, absent=0)
-    sign = criterion.classes[0].sign
-    return Timelines(commits, timelines, label, criterion.measure, sign, basis)
+        order, workloads = _revisions(performances, cells, attribute, is_stated=bool(along))
+        numbers = {workload: at for at, workload in enumerate(dict.fromkeys(workloads))}
+        names = [
+            {"instance": own, "algorithm": name} for own in numbers for name in cells.algorithms
+        ]
+        workload = np.array([numbers[own] for own in workloads])[cells.instance]
+        benchmarks = workload * len(cells.algorithms) + cells.algorithm
+        histories = _histories(cells, order.places[cells.instance], benchmarks, names)
+    timelines = [jobs.timeline(at) for jobs in histories for at in range(len(jobs.names))]
+    attribute = attribute or along
+    label = attribute.name if attribute else "commit"
+    criterion = performances.criterion.criterion
+    return Timelines(
+        order,
+        histories,
+        timelines,
+        "commit" if label in ("algorithm", "instance") else label,
+        criterion.measure,
+        criterion.classes[0].sign,
+        replace(performances.basis, absent=0),
+    )
 
 
-def _axis(selection: Selection, along: Named | None) -> tuple[Named | None, str]:
-    """The attribute that tells the commits apart, if not their names, and whose it is."""
+def _histories(cells: Cells, places: Array, benchmarks: Array, names: list[Names]) -> list[Jobs]:
+    """Arrange the cells as one history, or as one for each machine if they ran side by side."""
+    keys = places * len(cells.settings) + cells.setting
+    is_job = np.bincount(keys) > 0
+    job_places, job_settings = np.divmod(np.flatnonzero(is_job), len(cells.settings))
+    ran = np.zeros((len(job_places), len(names)), bool)
+    values = np.full(ran.shape, np.nan)
+    at = (np.cumsum(is_job) - 1)[keys], benchmarks
+    ran[at], values[at] = True, cells.values
+
+    machines = [machine_of(cells.settings[number]) for number in job_settings]
+    for name in SETTINGS:
+        if 2 * len({machine.get(name) for machine in machines}) > max(len(machines), 2):
+            for machine in machines:  # nearly every job has a name of its own
+                machine.pop(name, None)
+    whole = Jobs(names, job_places, machines, ran, values)
+    numbers = whole.machine_numbers
+    if numbers is None or not _are_side_by_side(whole):
+        return [whole]
+    differing = [name for name in SETTINGS if len({own.get(name) for own in machines}) > 1]
+    histories = []
+    for number in range(numbers.max() + 1):
+        rows = np.flatnonzero(numbers == number)
+        jobs = whole.part(rows, np.flatnonzero(ran[rows].any(axis=0)))
+        labels = {name: jobs.machines[0].get(name) for name in differing}
+        histories.append(jobs._replace(names=[own | labels for own in jobs.names]))
+    return histories
+
+
+def _are_side_by_side(jobs: Jobs) -> bool:
+    """Whether most results are of a commit and benchmark that another job measured too."""
+    firsts = np.flatnonzero(np.diff(jobs.places, prepend=-1))
+    counts = np.add.reduceat(jobs.ran, firsts, dtype=int)
+    return bool(2 * counts[counts > 1].sum() > counts.sum())
+
+
+def _revision(selection: Selection, along: Named | None) -> Named | None:
+    """Return the attribute of the instances that the history runs along, if it does."""
+    if along:
+        owner = selection.owner_of(along)
+        if owner == "run":
+            raise PerfkbError("a history runs along algorithms or instances, not repetitions")
+        return along if owner == "instance" else None
     revision = next((name for name in VERSIONS if name in selection.columns("instance")), None)
-    if along is None and revision is None and selection.dataset.fields_of("algorithm", "option"):
+    if revision is None and selection.dataset.fields_of("algorithm", "option"):
         hint = "If one of the options is the commit, name it: steps(along = OPTION)."
         raise PerfkbError("these algorithms are configurations, and no history", hint=hint)
-    if along is None:
-        return (Named(revision), "instance") if revision else (None, "algorithm")
-    owner = selection.owner_of(along)
-    if owner == "run":
-        raise PerfkbError("a history runs along algorithms or instances, not repetitions")
-    return along, owner
+    return Named(revision) if revision else None
 
 
-def _spelled(key: Value) -> str:
-    return key if isinstance(key, str) else spell_value(key)
-
-
-def _values(performances: Performances, owner: str, attribute: Named) -> list[Value]:
-    """In the order of import. Instances and algorithms may both have an attribute of this name."""
-    selection = performances.selection
-    stored = selection.dataset.fields_of(owner).get(attribute.name) or selection.attribute(
-        attribute
-    )
-    select = f"select {stored.column} from {performances.chosen(owner)} order by id"
-    return [plain(value) for value in selection.workspace.column(select)]
-
-
-def _refuse_another_order(
-    performances: Performances, owner: str, attribute: Named | None, keys: Sequence[Value]
-) -> None:
-    """A file may list the newest first, as `git log` does, and would turn each loss into a gain."""
-    firsts = {key: at for at, key in reversed(list(enumerate(keys)))}
-    places = sorted(firsts.values())
-    for name in performances.selection.dataset.fields_of(owner):
-        values = _values(performances, owner, Named(name))
-        if contradicts_order(name, [values[at] for at in places]):
-            raise PerfkbError(
-                f"the history was not imported in the order of its {name}",
-                hint=f"Say which order holds, as in steps(along = {spell_name(name)}).",
-            )
-    names = [_spelled(keys[at]) for at in places]
-    if len(names) >= SHORTEST and are_out_of_order(names):
-        by_name = spell_name(attribute.name if attribute else owner)
-        raise PerfkbError(
-            f"the order of import seems to be no order of time: {some(names, 5)}",
-            hint=f"Sort by their numbers with steps(along = {by_name}), or by a date with "
-            "steps(along = date), or import them oldest first.",
-        )
-
-
-def _telling_apart(
-    performances: Performances, owner: str, keys: Sequence[Value]
-) -> dict[str, list[Value]]:
-    """The attributes that differ among those of one key, and whose values come again."""
-    found = {}
-    for name in performances.selection.dataset.fields_of(owner):
-        values = _values(performances, owner, Named(name))
-        differs = len(set(zip(keys, values, strict=True))) > len(set(keys))
-        if differs and 2 * len(set(values)) <= len(values):
-            found[name] = values
-    return found
-
-
-def _refuse_parallel_histories(performances: Performances) -> None:
-    """Where each commit comes in several builds, two attributes cross. Each build is a history."""
+def _revisions(
+    performances: Performances, cells: Cells, attribute: Named, is_stated: bool
+) -> tuple[Order, list[str]]:
+    """Return the order of the instances, and the workload of each."""
+    keys = commit_order.keys_of(performances, "instance", cells.instances, attribute)
     attributes = {
-        name: _values(performances, "algorithm", Named(name))
-        for name in performances.selection.dataset.fields_of("algorithm")
+        name: commit_order.values_of(performances, "instance", Named(name))
+        for name in performances.selection.dataset.fields_of("instance")
     }
-    sizes = {name: len(set(values)) for name, values in attributes.items()}
-    for fewer, more in combinations(sorted(sizes, key=sizes.__getitem__), 2):
-        pairs = set(zip(attributes[fewer], attributes[more], strict=True))
-        is_crossed = len(pairs) >= _NEARLY_ALL * sizes[fewer] * sizes[more]
-        if sizes[fewer] > 1 and sizes[more] >= SHORTEST and is_crossed:
-            raise PerfkbError(
-                f"each {more} has several algorithms, which differ in {fewer}",
-                hint=f"Add `by {spell_name(fewer)}`, for a history of each.",
-            )
+    if not is_stated:
+        commit_order.refuse_another_order(attributes, attribute.name, keys)
+    telling = [values for values in attributes.values() if _tells_apart(values, keys)]
+    workloads = ["/".join(str(own[at]) for own in telling) or "all" for at in range(len(keys))]
+    counts = Counter(zip(workloads, keys, strict=True))
+    if twice := dict.fromkeys(key for (_, key), count in counts.items() if count > 1):
+        raise PerfkbError(
+            f"several instances stand at {some(map(spell_value, twice))}, "
+            "and no attribute tells their histories apart",
+            hint="Choose one history with `where`, or ask `by` what tells them apart.",
+        )
+    return commit_order.order_of_revisions(keys, is_stated), workloads
 
 
-def _workloads(
-    performances: Performances, keys: Sequence[Value], order: list[int]
-) -> dict[str, list[int]]:
-    """The instances of each workload, oldest first."""
-    attributes = _telling_apart(performances, "instance", keys)
-    workloads = defaultdict(list)
-    for at in order:
-        parts = [str(values[at]) for values in attributes.values()]
-        workloads["/".join(parts) or "all"].append(at)
-    for members in workloads.values():
-        twice = [key for key, count in Counter(keys[at] for at in members).items() if count > 1]
-        if twice:
-            raise PerfkbError(
-                f"several instances stand at {some(map(spell_value, twice))}, "
-                "and no attribute tells their histories apart",
-                hint="Choose one history with `where`, or ask `by` what tells them apart.",
-            )
-    return workloads
+def _tells_apart(values: Sequence[Value], keys: Sequence[Value]) -> bool:
+    """Whether an attribute differs among the instances of one key, with values that come again."""
+    differs = len(set(zip(keys, values, strict=True))) > len(set(keys))
+    return differs and 2 * len(set(values)) <= len(values)

@@ -1,0 +1,122 @@
+"""The answers of `steps` and of the gate, which tell what matters first and fold the rest."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from perfkb.answers.answer import Answer, Row
+from perfkb.answers.cells import printable
+from perfkb.answers.plain_formats import as_markdown, escaped
+from perfkb.answers.presentation import PLAIN
+from perfkb.basis import changed
+from perfkb.errors import counted, some
+from perfkb.names import abbreviated
+
+FOLDED = 5
+"""From so many benchmarks on, the steps of one commit share a line."""
+VERDICTS = ("worse", "better", "unclear", "new", "same")
+_OF_ONE_BENCHMARK = {"instance", "algorithm", "before", "ratio", "low", "high", "certain"}
+_OF_ONE_BENCHMARK |= {"probability", "leeway", "bisect"}
+_TIME_UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
+_MOST_FOLDED_ROWS = 200
+"""GitHub takes 65,536 characters in a comment."""
+
+
+class Steps(Answer):
+    def folded(self) -> Answer:
+        """Return the answer with one row for a commit that moves many benchmarks the same way."""
+        if not {"instance", "after", "ratio", "low", "high"}.issubset(self.columns):
+            return self
+        shared = [column for column in self.columns if column not in _OF_ONE_BENCHMARK]
+        groups: dict[tuple[Any, ...], list[Row]] = {}
+        for row in self.rows:
+            groups.setdefault((row["ratio"] is None, *map(row.get, shared)), []).append(row)
+        rows = {id(row): row for row in self.rows}
+        for first, *others in groups.values():
+            if len(others) + 1 >= FOLDED:
+                rows[id(first)] = _one_for([first, *others])
+                for row in others:
+                    del rows[id(row)]
+        return changed(self, rows=list(rows.values()))
+
+    def shown_cells(self) -> dict[str, list[Any]]:
+        cells = Answer.shown_cells(self.folded())
+        for column in cells.keys() & {"before", "after", "bisect"}:
+            cells[column] = [abbreviated(str(cell)) for cell in cells[column]]
+        return cells
+
+
+def _one_for(rows: Sequence[Row]) -> Row:
+    """The surest of them says where the step is."""
+    row = dict(max(rows, key=lambda row: (row.get("certain"), -row.get("leeway", 0))))
+    for column, noun in (("instance", "benchmark"), ("algorithm", "algorithm")):
+        if len(names := dict.fromkeys(own.get(column) for own in rows)) > 1:
+            row[column] = f"{counted(len(names), noun)}: {some(names, 2)}"
+    if row["ratio"] is not None:
+        for column, figure in (("ratio", median), ("low", min), ("high", max)):
+            row[column] = figure(own[column] for own in rows)
+    return row
+
+
+class Verdicts(Answer):
+    """What the gate says of each benchmark, the worst first."""
+
+    @property
+    def holds(self) -> bool:
+        return "worse" not in self["verdict"]
+
+    @property
+    def headline(self) -> str:
+        counts = {verdict: self["verdict"].count(verdict) for verdict in VERDICTS}
+        listed = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
+        return f"{'Passed' if self.holds else 'Failed'}: {listed}"
+
+    @property
+    def caption(self) -> str:
+        return f"{self.headline}.\n{super().caption}"
+
+    def shown_cells(self) -> dict[str, list[Any]]:
+        """Benchmarks span many orders of magnitude, so each has its own unit."""
+        is_time = self.basis.details["measure"] == "time"
+        sides = [_readable([row["before"], row["after"]], is_time) for row in self.rows]
+        return {
+            "benchmark": self["instance"],
+            "before": [before for before, _ in sides],
+            "after": [after for _, after in sides],
+            "change": list(map(_percent, self["ratio"])),
+            "95% interval": [
+                "" if row["low"] is None else f"{_percent(row['low'])} to {_percent(row['high'])}"
+                for row in self.rows
+            ],
+            "verdict": self["verdict"],
+        }
+
+    def to_markdown(self) -> str:
+        """Return a comment for a pull request."""
+        bare = changed(self, presentation=changed(PLAIN, bare=True))
+        moved = sum(verdict in ("worse", "better") for verdict in self["verdict"])
+        parts = [f"### Benchmarks. {self.headline}\n"]
+        if moved:
+            parts.append(as_markdown(bare.picked(range(min(moved, _MOST_FOLDED_ROWS)))))
+        parts.append(
+            f"<details><summary>{counted(len(self) - moved, 'other benchmark')}</summary>\n"
+        )
+        if others := range(moved, len(self))[:_MOST_FOLDED_ROWS]:
+            parts.append(as_markdown(bare.picked(others)))
+        parts.append("</details>\n")
+        return "\n".join([*parts, f"<sub>{escaped(printable(super().caption))}</sub>\n"])
+
+
+def _percent(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio - 1:+.1%}"
+
+
+def _readable(values: Sequence[float | None], is_time: bool) -> list[str]:
+    least = min(map(abs, filter(None, values)), default=1)
+    unit = next((unit for unit, size in _TIME_UNITS.items() if least >= size), "ns")
+    size, suffix = (_TIME_UNITS[unit], f" {unit}") if is_time else (1, "")
+    scaled = [None if value is None else value / size for value in values]
+    return [
+        "" if value is None else f"{value:{',.0f' if abs(value) >= 1000 else '.4g'}}{suffix}"
+        for value in scaled
+    ]

@@ -16,7 +16,7 @@ def under_known_names(batch: Batch, loader: Loader, repository: Repository) -> B
     """
     told = {field.name for field in FIELDS} - {"commit"}
     attributes = [own for own in batch.algorithm_attributes if own.field.name not in told]
-    stored = {commit: name for name, commit in _hashes(loader.algorithms, repository).items()}
+    stored = {commit: name for name, commit in hashes_of(loader.algorithms, repository).items()}
     names = loader.names_in(batch, "algorithm")
     hashes = repository.hashes(dict(zip(names, names, strict=True)))
     aliases = {name: stored.setdefault(commit, name) for name, commit in hashes.items()}
@@ -25,7 +25,7 @@ def under_known_names(batch: Batch, loader: Loader, repository: Repository) -> B
 
 def describe_commits(algorithms: Entities, repository: Repository) -> list[str]:
     """Give each algorithm what the repository knows of it. Return notes for the user."""
-    hashes = _hashes(algorithms, repository)
+    hashes = hashes_of(algorithms, repository)
     unknown = [name for name in algorithms.ids if name not in hashes]
     if not hashes:
         raise PerfkbError(
@@ -37,6 +37,6 @@ def describe_commits(algorithms: Entities, repository: Repository) -> list[str]:
     return [f"Not in {repository.path}, so left where imported: {some(unknown)}."] * bool(unknown)
 
 
-def _hashes(algorithms: Entities, repository: Repository) -> dict[str, str]:
+def hashes_of(algorithms: Entities, repository: Repository) -> dict[str, str]:
     commits = algorithms.values.get("commit", {})
     return repository.hashes({name: str(commits.get(name, name)) for name in algorithms.ids})

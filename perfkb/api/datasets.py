@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from perfkb.answers.answer import Answer
 from perfkb.api import contents
 from perfkb.api.exporting import ExportVerbs
+from perfkb.api.gate_options import GateOptions
 from perfkb.api.keywords import takes_files_and
 from perfkb.options import several
 from perfkb.readers.options import ImportOptions, Input
@@ -27,6 +28,17 @@ class DatasetVerbs(ExportVerbs):
         from perfkb.api.importing import run_import
 
         return run_import(self.path, files, options)
+
+    @takes_files_and(GateOptions)
+    def gate(self, options: GateOptions, *files: Input) -> Answer:
+        """Judges one build's files against a `history`, or against the files of a `base`.
+
+        Nothing is stored. The answer has a `verdict` for each benchmark, and `holds` unless one is
+        `worse`. Its `to_markdown()` is a comment for a pull request.
+        """
+        from perfkb.api.gating import run_gate
+
+        return run_gate(self.path, files, options)
 
     def list(self) -> Answer:
         with reading(self.path) as store:

@@ -21,6 +21,7 @@ _COMMANDS = {
     "import": ("import_command", "import_"),
     "query": ("query_commands", "query"),
     "sql": ("query_commands", "sql"),
+    "gate": ("gate_command", "gate"),
     "select": ("select_command", "select"),
     "list": ("dataset_commands", "list_"),
     "describe": ("dataset_commands", "describe"),
@@ -42,7 +43,8 @@ _HELP = """A knowledge base for performance data: who is best, what should run t
   perfkb import results.csv --as sat --cutoff 5000
   perfkb query "rank using par2 top 5"
 
-Exit status: 0 done, 1 a false assert, 2 the input was refused and nothing changed."""
+Exit status: 0 done, 1 a false assert or a failed gate,
+2 the input was refused and nothing changed."""
 
 
 def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:

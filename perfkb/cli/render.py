@@ -10,7 +10,7 @@ from perfkb import Answer
 from perfkb.answers.cells import printable as printable
 from perfkb.answers.display import table_text
 from perfkb.answers.layout import wrapped
-from perfkb.answers.plain_formats import as_csv, as_json, as_markdown
+from perfkb.answers.plain_formats import as_csv, as_json
 from perfkb.cli.parameters import Format
 
 
@@ -23,7 +23,7 @@ def show(answer: Answer, output: Format) -> None:
     elif output == Format.csv:
         _csv(answer)
     elif output == Format.markdown:
-        print(as_markdown(answer))
+        print(answer.to_markdown())
     elif output == Format.latex:
         from perfkb.answers.latex import latex
 

@@ -32,6 +32,14 @@ class Repository:
         replies = self._git("cat-file", "--batch-check=%(objectname)", lines=lines)
         return {key: reply for key, reply in zip(asked, replies, strict=True) if " " not in reply}
 
+    def ancestors(self, commit: str | None) -> set[str]:
+        """Return the commit and those before it, or else those before the one checked out."""
+        if commit is None:
+            return set(self._git("rev-list", "HEAD^@", "--"))
+        if not (hashes := self.hashes({commit: commit})):
+            raise PerfkbError(f"'{commit}' is no commit of {self.path}")
+        return set(self._git("rev-list", hashes[commit], "--"))
+
     def attributes(self, hashes: Mapping[str, str]) -> list[Attribute]:
         """Describe the algorithms that have these `hashes`."""
         listing = ("rev-list", "--stdin", "--no-commit-header", "--encoding=utf-8")

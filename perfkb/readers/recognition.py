@@ -196,4 +196,7 @@ def _named(batch: Batch, source: Source, algorithm: str) -> Batch:
     ]
     runs = f"select * replace ({literal(algorithm)} as algorithm) from ({batch.runs})"
     names_known = batch.names | {"algorithm": [algorithm]}
-    return replace(batch, runs=runs, algorithm_attributes=described, names=names_known)
+    parts = {owner: own for owner, own in batch.name_parts.items() if owner == "instance"}
+    return replace(
+        batch, runs=runs, algorithm_attributes=described, names=names_known, name_parts=parts
+    )

@@ -61,10 +61,12 @@ def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
         enough_for_all_jobs = math.ceil(request.jobs / campaign.cost)
         size = min(most - len(scored), max(round_size(goal, len(scored)), enough_for_all_jobs))
         sign = 1 if ranked[0].score <= ranked[-1].score else -1
-        scores = np.array([each.score for each in scored])
+        scores = np.array([result.score for result in scored])
         # More threads would change the rounding, and still spin when the next run starts.
         with threadpool_limits(1):
-            chosen = explorer.choose([each.configuration for each in scored], scores, sign, size)
+            chosen = explorer.choose(
+                [result.configuration for result in scored], scores, sign, size
+            )
         if not chosen:
             return
         yield chosen
@@ -139,6 +141,6 @@ def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
 
 def _best_first(scored: list[_Scored]) -> list[_Scored]:
     return sorted(
-        (each for each in scored if math.isfinite(each.score)),
-        key=lambda each: -each.quantification,
+        (result for result in scored if math.isfinite(result.score)),
+        key=lambda result: -result.quantification,
     )

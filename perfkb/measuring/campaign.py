@@ -155,7 +155,10 @@ class Campaign:
     def _watched_files(self) -> Files:
         """Refuses a program that is not there, unless only the workers of a cluster need it."""
         inputs = {file: file for file in self._files}
-        commands = [self.words(Planned(each, self.instances[0], 1)) for each in self.configurations]
+        commands = [
+            self.words(Planned(configuration, self.instances[0], 1))
+            for configuration in self.configurations
+        ]
         for program in dict.fromkeys(words[0] for words in commands):
             try:
                 inputs[program] = locate(program, self.folder)

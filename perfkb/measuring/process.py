@@ -5,6 +5,7 @@ import marshal
 import math
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -161,7 +162,7 @@ def locate(program: str, folder: str) -> str:
     if not os.path.isdir(folder):
         raise PerfkbError(f"cannot start '{program}': {platform.node()} has no folder {folder}")
     here = os.path.join(folder, program)
-    search = os.pathsep.join(os.path.join(folder, each) for each in os.get_exec_path())
+    search = os.pathsep.join(os.path.join(folder, entry) for entry in os.get_exec_path())
     if found := shutil.which(here if os.sep in program else program, path=search):
         return found
     reason = "there is no such file" if os.sep in program else "it is not on the PATH"
@@ -172,12 +173,14 @@ def locate(program: str, folder: str) -> str:
     elif os.path.isfile(here):
         hint = f"For the file in this folder, write ./{program}"
     elif " " in program:
-        program = masked(program.split())
         hint = (
             "No shell splits the command: "
             "give its words one by one, without quotes around the whole."
         )
-    raise PerfkbError(f"cannot start '{program}': {reason}", hint=hint)
+    elif "=" in program:
+        hint = "To set a variable, put env before it."
+    shown = masked(program.split()) if re.search("[ =]", program) else program
+    raise PerfkbError(f"cannot start '{shown}': {reason}", hint=hint)
 
 
 @cache

@@ -62,7 +62,7 @@ class Slurm(Cluster):
     def description(self) -> str:
         header = self._job("", Path(), {}).job_header.splitlines()
         options = [line.removeprefix("#SBATCH ") for line in header]
-        asked = " ".join(each for each in options if not each.startswith(("-J", "--output")))
+        asked = " ".join(option for option in options if not option.startswith(("-J", "--output")))
         return f"Up to {counted(self._most_workers, 'Slurm job')} at a time: {asked}"
 
     def close(self) -> None:
@@ -141,7 +141,7 @@ class Slurm(Cluster):
         configured = dask.config.get("jobqueue.slurm")
         directives = self._directives()
         mebibytes = self._places * _HEADROOM * (request.memory_limit or 0) / 2**20 + _WORKER_MIB
-        states_memory = any(each.startswith("--mem") for each in directives)
+        states_memory = any(option.startswith("--mem") for option in directives)
         return self._job_class(
             scheduler=self._address,
             name=name,

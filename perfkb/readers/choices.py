@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from perfkb.readers.trials import Trial
+from perfkb.store.matching import NONE
 from perfkb.store.records import Value
 
-NONE = "None"
 _SWITCHES = {"true": 1.0, "false": 0.0}
 _MIN_TRIALS_A_VALUE = 2
 """Numbers that recur less often than this are drawn from a range, not from a list of choices."""

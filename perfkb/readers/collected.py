@@ -195,7 +195,7 @@ def mixed_units(measures: Mapping[str, str]) -> list[str]:
     if len(measures) < 2:
         return []
     unit = "seconds" if "seconds" in measures else next(iter(measures))
-    listed = ", ".join(f"{measure} in {each}" for each, measure in measures.items())
+    listed = ", ".join(f"{measure} in {name}" for name, measure in measures.items())
     return [
         f"The benchmarks measure different things: {listed}. "
         f"Ask about one kind at a time, as with `where unit = {spell_value(unit)}`."

@@ -74,9 +74,9 @@ class Entry(NamedTuple):
 
     def parts(self, key: str) -> list["Entry"]:
         items = self.array(key)
-        if not all(isinstance(each, dict) for each in items):
+        if not all(isinstance(item, dict) for item in items):
             raise self.error(f"'{key}' must be a list of objects")
-        return [Entry(each, f"{self.place}, {key}[{at}]") for at, each in enumerate(items)]
+        return [Entry(item, f"{self.place}, {key}[{at}]") for at, item in enumerate(items)]
 
     def numbers(self, key: str) -> list[float | None]:
         return [
@@ -88,13 +88,13 @@ class Entry(NamedTuple):
 
     def texts(self, key: str) -> list[str]:
         items = self.array(key)
-        if not all(isinstance(each, str) for each in items):
+        if not all(isinstance(item, str) for item in items):
             raise self.error(f"'{key}' must be a list of texts")
         return items
 
     def arrays(self, key: str) -> list[list[Any]]:
         items = self.array(key)
-        if not all(isinstance(each, list) for each in items):
+        if not all(isinstance(item, list) for item in items):
             raise self.error(f"'{key}' must be a list of lists")
         return items
 
@@ -170,9 +170,9 @@ def read_json(source: Source) -> Entry:
 
 def read_json_array(source: Source) -> list[Entry]:
     document = load_json(source)
-    if not isinstance(document, list) or not all(isinstance(each, dict) for each in document):
+    if not isinstance(document, list) or not all(isinstance(item, dict) for item in document):
         raise PerfkbError("this JSON is not an array of objects")
-    return [Entry(each, f"{source.name}, entry {at}") for at, each in enumerate(document, 1)]
+    return [Entry(item, f"{source.name}, entry {at}") for at, item in enumerate(document, 1)]
 
 
 def streamed_parts(source: Source, key: str) -> Iterator[Entry]:

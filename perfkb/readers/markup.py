@@ -1,7 +1,7 @@
 """XML within limits: no entities, no other files, bounded size and depth."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NoReturn
@@ -47,11 +47,20 @@ def require_document(source: "Source") -> None:
 def read_xml(source: "Source", take: Taker | None = None) -> "Element":
     require_document(source)
     with source.file.open("rb") as file:
+        _limit_tags(iter(partial(file.read, _BLOCK), b""))
+        file.seek(0)
         return _parsed(iter(partial(file.read, _BLOCK), b""), take)
 
 
 def parse_xml(data: bytes) -> "Element":
+    _limit_tags([data])
     return _parsed(iter([data]), None)
+
+
+def _limit_tags(blocks: Iterable[bytes]) -> None:
+    tags = sum(block.count(b"<") for block in blocks)
+    if tags > MOST_TAGS:
+        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MOST_TAGS:,}")
 
 
 def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
@@ -81,11 +90,7 @@ def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
-        tags = 0
         for block in chain([next(blocks, b"").lstrip()], blocks):
-            tags += block.count(b"<")
-            if tags > MOST_TAGS:
-                raise PerfkbError(f"this XML has too many tags; the limit is {MOST_TAGS:,}")
             parser.Parse(block, False)
         parser.Parse(b"", True)
     # An encoding that expat lacks raises one of the last two.

@@ -55,7 +55,7 @@ def add_trials(
         raise PerfkbError("no trial has a parameter")
     roles = roles_of(names, file.request)
     options = [name for name in names if roles.get(name, "option") in ("option", "algorithm")]
-    has_instances = "instance" in roles.values() or len({each.instance for each in trials}) > 1
+    has_instances = "instance" in roles.values() or len({trial.instance for trial in trials}) > 1
 
     def configuration(trial: Trial) -> tuple[Value, ...]:
         return tuple(map(trial.options.get, options))
@@ -120,8 +120,8 @@ def _left_out(trials: Sequence[Trial], statuses: Mapping[str, str]) -> str:
     meant = {trial.state: statuses.get(trial.state.upper(), UNFINISHED) for trial in trials}
     failures = [state for state, status in meant.items() if status not in ("solved", UNFINISHED)]
     unfinished = [state for state, status in meant.items() if status == UNFINISHED]
-    examples = [f"{each}={meant[each]}" for each in failures]
-    examples += [f"{each}=unknown" for each in unfinished]
+    examples = [f"{state}={meant[state]}" for state in failures]
+    examples += [f"{state}=unknown" for state in unfinished]
     note = f"Left out {counted(len(trials), 'trial')} without a valid result: {_counts(trials)}."
     return f"{note} To keep those of a state, add --status {examples[0]}." if examples else note
 

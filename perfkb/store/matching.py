@@ -9,6 +9,8 @@ from perfkb.names import folded, spell_number, spell_value
 from perfkb.store.entities import RESERVED, Entities
 from perfkb.store.records import Attribute, Value
 
+NONE = "None"
+"""A choice of a tuner's option, which is not the same as leaving it unset."""
 Settings = Mapping[str, Sequence[Value]]
 """For each option, its value in each of some configurations."""
 
@@ -110,8 +112,10 @@ def configured_as(
     """For each of these configurations that the dataset already has, its name there.
 
     A new one whose name is taken, since an option looked binary in its file, is named after all
-    its settings. If options are `conditional`, those of only one side are unset on the other.
+    its settings. If options are `conditional`, those of only one side are unset on the other,
+    and what seemed unset may prove to be the choice `None` as a study grows.
     """
+    _admit_none(entities, attributes)
     mine = _options(entities)
     theirs = {field.name: values for field, values in attributes if field.role == "option"}
     if not mine:
@@ -136,14 +140,30 @@ def configured_as(
         return zip(*columns, strict=True)
 
     known = dict(zip(rows(entities.ids, mine), entities.ids, strict=True))
+    given = dict(zip(names, rows(names, theirs), strict=True))
+    unclaimed = known.keys() - given.values() if conditional else set()
     renamed = {}
-    for name, values in zip(names, rows(names, theirs), strict=True):
+    for name, values in given.items():
         if values in known:
             renamed[name] = known[values]
+        elif (earlier := tuple(None if value == NONE else value for value in values)) in unclaimed:
+            renamed[name] = known[earlier]
         elif name in entities.ids:
             settings = {option: [value] for option, value in zip(mine, values, strict=True)}
             (renamed[name],) = configuration_names(settings, numeric=mine)
     return renamed
+
+
+def _admit_none(entities: Entities, attributes: Sequence[Attribute]) -> None:
+    """Turn the numeric options into categorical ones that now have the choice `None` too."""
+    for field, values in attributes:
+        stored = entities.fields.get(field.name)
+        if stored and (stored.role, stored.type, field.type) == ("option", "number", "text"):
+            words = {str(value) for value in values.values() if value is not None}
+            if {word for word in words if word[:1].isalpha()} == {NONE}:
+                own = entities.values[field.name]
+                own |= {name: _text(value) for name, value in own.items()}
+                entities.fields[field.name] = field
 
 
 def _options(entities: Entities) -> dict[str, dict[str, Value]]:

@@ -149,7 +149,9 @@ class Writer:
 
     def _was_imported(self, batch: Batch) -> bool:
         known = "select 1 from kb.main.sources where dataset = ? and sha256 = ?"
-        return any(self._db.value(known, self._dataset.id, each.sha256) for each in batch.origins)
+        return any(
+            self._db.value(known, self._dataset.id, origin.sha256) for origin in batch.origins
+        )
 
     def _pair(self, algorithm: int, instance: int) -> str:
         algorithms, instances = list(self._algorithms.ids), list(self._instances.ids)

@@ -114,7 +114,9 @@ def test_other_words_are_shown():
     assert masked(command.split()) == command
 
 
-@pytest.mark.parametrize("words", [[f"run --password {SECRET}"], ["true", "-p", SECRET]])
+@pytest.mark.parametrize(
+    "words", [[f"run --password {SECRET}"], [f"TOKEN={SECRET}", "true"], ["true", "-p", SECRET]]
+)
 def test_a_refusal_quotes_no_secret(kb, measure, words):
     measure("true")
     with pytest.raises(PerfkbError) as refusal:

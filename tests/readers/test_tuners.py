@@ -107,6 +107,17 @@ def test_an_empty_parameter_that_no_other_decides_is_the_choice_none(text):
     assert (found["nesterov"], found["big"]) == ({None, 0, 1}, {None, 1, 2})
 
 
+@pytest.mark.parametrize("first", [2, 3])
+def test_a_study_grows_until_it_shows_that_choice(kb, write, first):
+    """After three trials, `trees` still seems to decide whether `depth` is set."""
+    header = "number,value,params_depth,params_trees,state\n"
+    rows = [f"{trial},COMPLETE\n" for trial in ("0,1,4,10", "1,2,8,10", "2,3,,20", "3,4,4,20")]
+    for count in (first, len(rows)):
+        kb.import_(write(header + "".join(rows[:count])), name="d")
+    found = kb.sql("select depth from runs join algorithms using (algorithm) order by value")
+    assert [row["depth"] for row in found.rows] == ["4", "8", "None", "4"]
+
+
 def test_mlflow_writes_that_choice_as_a_word(text):
     rows = "run_id,metrics.loss,params.depth,params.lr\na,1,None,1\nb,2,4,1\nc,3,,1\n"
     assert set(options(text(rows))["depth"]) == {"None", "4", None}

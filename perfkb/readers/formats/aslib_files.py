@@ -39,7 +39,7 @@ class Relation(NamedTuple):
         """The column of that name, in whatever case the file writes it."""
         if name in self.columns:
             return name
-        found = {each.lower(): each for each in self.columns}.get(name.lower())
+        found = {column.lower(): column for column in self.columns}.get(name.lower())
         if found is None:
             hint = suggestion(name, self.columns)
             raise PerfkbError(f"there is no attribute '{name}'", place=self.name, hint=hint)

@@ -57,9 +57,9 @@ def read(file: File) -> Results | None:
     siblings = file.source.siblings
     is_forced = file.request.reader is not None
     sources = (
-        each
-        for each in siblings
-        if asv_files.holds_results(each) or (is_forced and not asv_files.is_description(each))
+        source
+        for source in siblings
+        if asv_files.holds_results(source) or (is_forced and not asv_files.is_description(source))
     )
     if next(sources, file.source) is not file.source:
         return None
@@ -161,7 +161,7 @@ def _unit(name: str, description: Entry) -> str:
 
 def _cases(entry: Entry, description: Entry) -> Iterator[_Case]:
     """The results run over the product of the parameters. Null is a failure, and NaN a skip."""
-    axes = [_labels(Entry({"params": each}, entry.place)) for each in entry.arrays("params")]
+    axes = [_labels(Entry({"params": axis}, entry.place)) for axis in entry.arrays("params")]
     size = math.prod(map(len, axes))
     if size > _MOST_COMBINATIONS:
         raise entry.error(f"the parameters have more than {_MOST_COMBINATIONS:,} combinations")
@@ -188,7 +188,8 @@ def _labels(axis: Entry) -> list[str]:
     texts = [_ADDRESS.sub("", text) for text in axis.texts("params")]
     found = [_QUOTED.fullmatch(text) for text in texts]
     bare = [
-        "".join(each.groups("")) if each else text for each, text in zip(found, texts, strict=True)
+        "".join(match.groups("")) if match else text
+        for match, text in zip(found, texts, strict=True)
     ]
     return numbered(bare if len(set(bare)) == len(set(texts)) else texts)
 

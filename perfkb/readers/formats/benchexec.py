@@ -64,8 +64,8 @@ def _run_set(root: "Element") -> str:
 def _columns(run: "Element") -> dict[str, str]:
     """Those that BenchExec's own table shows, and the category."""
     shown = (
-        each
-        for each in run.findall("column")
-        if each.get("hidden") != "true" or each.get("title") == "category"
+        column
+        for column in run.findall("column")
+        if column.get("hidden") != "true" or column.get("title") == "category"
     )
     return {column.get("title", "untitled"): column.get("value", "") for column in shown}

@@ -52,12 +52,14 @@ def read(file: File) -> Results:
     outcomes = list(completion.of(kinds))
     if not outcomes:
         raise PerfkbError("no benchmark has run here", hint="Run go test with -bench .")
-    settings = dict.fromkeys(key for each in outcomes for key in each.settings if key != "pkg")
+    settings = dict.fromkeys(
+        key for outcome in outcomes for key in outcome.settings if key != "pkg"
+    )
     named = [*file.request.columns, *file.request.instances]
     stated = [key for name in named if (key := meant_by(name, settings))]
-    _refuse_mixing([each for each in outcomes if each.values], stated, file)
+    _refuse_mixing([outcome for outcome in outcomes if outcome.values], stated, file)
 
-    counts = _processor_counts({each.name for each in outcomes})
+    counts = _processor_counts({outcome.name for outcome in outcomes})
     results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
     for outcome in completion.of(output):
         if outcome.status == SKIPPED:
@@ -75,7 +77,7 @@ def read(file: File) -> Results:
             qualifiers={key: outcome.settings.get(key) or None for key in (*stated, "pkg")},
             instance_attributes={"family": benchmark},
         )
-    skipped = dict.fromkeys(each.name for each in outcomes if each.status == SKIPPED)
+    skipped = dict.fromkeys(outcome.name for outcome in outcomes if outcome.status == SKIPPED)
     if skipped:
         count = counted(len(skipped), "skipped benchmark")
         results.notes.append(f"Left out {count}: {some(skipped)}.")

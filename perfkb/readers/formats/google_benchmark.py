@@ -56,7 +56,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     context = document.part("context")
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
     found = benchmarks_of(entries)
-    benchmarks = list(zip(numbered([each.name for each in found]), found, strict=True))
+    benchmarks = list(zip(numbered([benchmark.name for benchmark in found]), found, strict=True))
 
     runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
     skipped = []
@@ -80,10 +80,12 @@ def _taken(benchmark: Benchmark) -> list[Entry]:
 
 
 def _notes(benchmarks: list[tuple[str, Benchmark]], skipped: list[str]) -> list[str]:
-    renamed = [name for name, each in benchmarks if name != each.name]
-    kinds = {kind for _, each in benchmarks for kind, _ in each.entries}
+    renamed = [name for name, benchmark in benchmarks if name != benchmark.name]
+    kinds = {kind for _, benchmark in benchmarks for kind, _ in benchmark.entries}
     own = sorted(kinds - {RUN, *STATISTICS})
-    summarised = [name for name, each in benchmarks if _taken(each) and not each.of_kind(RUN)]
+    summarised = [
+        name for name, benchmark in benchmarks if _taken(benchmark) and not benchmark.of_kind(RUN)
+    ]
     notes = []
     if renamed:
         notes.append(f"Benchmarks that share a name are numbered: {some(renamed)}.")

@@ -25,7 +25,7 @@ class Benchmark(NamedTuple):
     entries: list[tuple[str, Entry]]
 
     def of_kind(self, kind: str) -> list[Entry]:
-        return [entry for each, entry in self.entries if each == kind]
+        return [entry for own, entry in self.entries if own == kind]
 
 
 def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
@@ -43,11 +43,11 @@ def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
             by_name.setdefault(name, Benchmark(name, [])).entries.append((kind, entry))
     named = list(by_name.values())
     if any("family_index" in entry.values for entry in entries):
-        return [part for each in named for part in _split_by_index(each)]
+        return [part for benchmark in named for part in _split_by_index(benchmark)]
     # Where every name recurs, the file joins the output of several runs of the program.
     if math.gcd(*map(_times_reported, named)) > 1:
         return named
-    return [part for each in named for part in _split_by_order(each)]
+    return [part for benchmark in named for part in _split_by_order(benchmark)]
 
 
 class _Suffixes:

@@ -179,7 +179,7 @@ def _iterations(metric: Entry) -> list[float | None]:
 def _mean(histogram: Entry) -> float | None:
     total = samples = 0.0
     for pair in histogram.arrays("histogram"):
-        if len(pair) != 2 or not all(isinstance(each, float) for each in pair):
+        if len(pair) != 2 or not all(isinstance(item, float) for item in pair):
             raise histogram.error("'rawDataHistogram' must hold pairs of a value and a count")
         total += pair[0] * pair[1]
         samples += pair[1]

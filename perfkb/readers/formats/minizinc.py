@@ -103,7 +103,7 @@ def _by_solver(results: Entry) -> Iterator[_Run]:
             raise results.error(f"'{key}' must have a value for each solver and benchmark")
     members = {name: results.array(f"{name}_solvers") for name in _CLASSES}
     for at, solver in enumerate(solvers):
-        classes = {name: float(each[at] is True) for name, each in members.items() if each[at:]}
+        classes = {name: float(flags[at] is True) for name, flags in members.items() if flags[at:]}
         for number, (problem, instance, kind) in instances.items():
             cells = (table[at][number] for table in tables.values())
             values = dict(zip(("result", "time", "objective"), cells, strict=True))
@@ -191,7 +191,7 @@ def _contradictions(runs: Sequence[_Run], endings: Sequence[str]) -> list[str]:
     seen = defaultdict(set)
     for run, ending in zip(runs, endings, strict=True):
         seen[f"{run.problem}/{run.instance}"].add(ending)
-    disputed = [name for name, each in seen.items() if "C" in each and each & {"S", "SC"}]
+    disputed = [name for name, ends in seen.items() if "C" in ends and ends & {"S", "SC"}]
     if not disputed:
         return []
     return [

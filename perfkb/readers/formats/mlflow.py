@@ -67,7 +67,7 @@ def read(file: File) -> Results:
     texts = list(filter(None, own))
     columns = [*texts, *options.values(), *metrics.values()]
     entries = typed_entries(table, columns, texts, metrics.values(), options.values())
-    counts = {name: sum(_has(each, [metrics[name]]) for each in entries) for name in metrics}
+    counts = {name: sum(_has(entry, [metrics[name]]) for entry in entries) for name in metrics}
     ordered = sorted(metrics, key=lambda name: (-counts[name], name))
     named = file.request.measures or [name for name in ordered if name in file.request.judged]
     needed = named or ordered[:1]
@@ -117,11 +117,11 @@ def _trial_runs(
         is_finished = own.state_of(entry).upper() == "FINISHED"
         return is_finished and _has(entry, metrics.values()) and not _has(entry, wanted)
 
-    runs = [each for each in entries if _has(each, options.values())]
-    runs = [each for each in runs if not measures_something_else(each)]
+    runs = [entry for entry in entries if _has(entry, options.values())]
+    runs = [entry for entry in runs if not measures_something_else(entry)]
     if own.run and own.parent:
-        parents = {each.text(own.parent) for each in runs if _has(each, wanted)} - {None}
-        runs = [each for each in runs if each.text(own.run) not in parents]
+        parents = {entry.text(own.parent) for entry in runs if _has(entry, wanted)} - {None}
+        runs = [entry for entry in runs if entry.text(own.run) not in parents]
     if not runs:
         raise PerfkbError(f"no run has both a parameter and the metric {some(needed)}")
     return runs
@@ -182,13 +182,14 @@ def _without_labels(trials: list[Trial], file: File, notes: list[str]) -> list[T
     if len(trials) < _FEWEST_LABELS:
         return trials
     values = {name: {trial.options[name] for trial in trials} for name in trials[0].options}
-    varying = [name for name, each in values.items() if len(each) > 1]
+    varying = [name for name, distinct in values.items() if len(distinct) > 1]
     stated = {meant_by(name, values) for name in (*file.request.columns, *file.request.instances)}
     stated |= file.request.texts  # what the dataset has as an option stays one
     labels = [
         name
         for name in varying
-        if name not in stated and sum(isinstance(each, str) for each in values[name]) == len(trials)
+        if name not in stated
+        and sum(isinstance(value, str) for value in values[name]) == len(trials)
     ]
     if not labels or labels == varying:
         return trials

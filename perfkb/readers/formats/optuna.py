@@ -178,12 +178,12 @@ def _flat(entry: Entry) -> Entry:
     values: dict[str, object] = {}
     for key, value in entry.values.items():
         if isinstance(value, dict):
-            values |= {f"{key}_{name}": each for name, each in value.items()}
+            values |= {f"{key}_{name}": item for name, item in value.items()}
         elif isinstance(value, list) and key == "values":
-            values |= {f"{key}_{at}": each for at, each in enumerate(value)}
+            values |= {f"{key}_{at}": item for at, item in enumerate(value)}
         else:
             values[key] = value
-    kept = {key: each for key, each in values.items() if not _INTERNAL.fullmatch(normal(key))}
+    kept = {key: item for key, item in values.items() if not _INTERNAL.fullmatch(normal(key))}
     return Entry(kept, entry.place)
 
 

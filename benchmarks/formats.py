@@ -5,6 +5,7 @@ python benchmarks/formats.py [RUNS]
 
 import gzip
 import json
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -49,12 +50,31 @@ def write_documents(folder: Path) -> None:
         for n in range(RESULTS)
     ]
     (folder / "smtcomp.json").write_text(json.dumps({"results": results}))
+    write_asv_folder(folder / "asv")
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(20))
     root = '<result benchmarkname="b">'
     (folder / "entities.xml").write_text(
         f'<!DOCTYPE result [<!ENTITY e0 "x">{entities}]>{root}&e20;</result>'
     )
     (folder / "tags.xml.gz").write_bytes(gzip.compress(root.encode() + b"<a/>" * 20_000_000, 1))
+
+
+def write_asv_folder(folder: Path) -> None:
+    """Two million runs: 1,000 commits with 40 samples of each of 50 benchmarks."""
+    chance = random.Random(0)
+    (folder / "machine").mkdir(parents=True)
+    for number in range(1000):
+        results = {
+            f"suite.time_{benchmark}": [[1.0], [[chance.gauss(1, 0.02) for _ in range(40)]]]
+            for benchmark in range(50)
+        }
+        document = {
+            "commit_hash": f"{number:08x}" * 5,
+            "date": 1_600_000_000_000 + 1000 * number,
+            "result_columns": ["result", "samples"],
+            "results": results,
+        }
+        (folder / "machine" / f"{number}.json").write_text(json.dumps(document))
 
 
 def main(runs: int) -> None:
@@ -67,7 +87,10 @@ def main(runs: int) -> None:
             "import runs.csv --as d --cutoff 5000 --attributes instances.csv",
             *(f"export d {file}" for file in ("out.csv", "out.parquet", "scenario/")),
             *(f"import out.{kind} --as {kind}" for kind in ("csv", "parquet")),
-            *(f"import {file} --as {file[:3]}" for file in ("benchexec.xml", "smtcomp.json")),
+            *(
+                f"import {file} --as {file[:3]}"
+                for file in ("benchexec.xml", "smtcomp.json", "asv")
+            ),
         ]
         costs = {command: cost(folder, PERFKB, *command.split()) for command in commands}
         for file in ("entities.xml", "tags.xml.gz"):

@@ -9,7 +9,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from processes import PERFKB, Cost, cost, generate_runs, generate_sweep, plain_sql, print_costs
+from processes import (
+    PERFKB,
+    Cost,
+    cost,
+    generate_runs,
+    generate_sweep,
+    plain_sql,
+    print_costs,
+    print_table,
+)
+
+import perfkb
 
 ALGORITHMS = 200
 BARE = "DuckDB's bare load"
@@ -58,6 +69,27 @@ def small_datasets(folder: Path) -> None:
     print(f"Twenty datasets of 100 runs take {(folder / 'kb.duckdb').stat().st_size / 1e6:.1f} MB.")
 
 
+def many_datasets(folder: Path, count: int) -> None:
+    generate_runs(folder, 5, 20)
+    commands = [
+        ("list",),
+        ("sql", "select avg(time) from runs where dataset = 'd1'"),
+        ("sql", "select avg(time) from runs"),
+    ]
+    seconds = []
+    for numbers in (range(2), range(2, count)):
+        for number in numbers:
+            perfkb.open(folder / "kb.duckdb").import_(
+                folder / "runs.csv", name=f"d{number}", cutoff=5000
+            )
+        seconds.append([cost(folder, PERFKB, *command).cpu for command in commands])
+    rows: list[list[object]] = [
+        [f"`{' '.join(command)}`", f"{few:.2f}", f"{many:.2f}", f"{many / few:.1f}"]
+        for command, few, many in zip(commands, *seconds, strict=True)
+    ]
+    print_table(["CPU s", "2 datasets", f"{count} datasets", "Ratio"], rows)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("millions", nargs="?", type=int, default=10)
@@ -66,3 +98,5 @@ if __name__ == "__main__":
             part(Path(scratch), parser.parse_args().millions)
     with tempfile.TemporaryDirectory() as scratch:
         small_datasets(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        many_datasets(Path(scratch), 550)

@@ -4,6 +4,7 @@ python benchmarks/logs.py [RUNS] [GIGABYTES]
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -77,4 +78,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for part, size in ((many, arguments.runs), (large, arguments.gigabytes)):
         with tempfile.TemporaryDirectory() as scratch:
+            os.environ["XDG_CACHE_HOME"] = scratch
             part(Path(scratch), size)

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -198,6 +199,17 @@ def streamed_parts(source: Source, key: str) -> Iterator[Entry]:
             at = after.end()
     # Anything unusual is left to the parser of whole documents, which names a fault's place.
     yield from read_json(source).parts(key)[number if start else 0 :]
+
+
+def leading_part(source: Source, key: str) -> Entry:
+    """Return the document's object `key`. If that comes first, the rest is not read."""
+    with source.opened() as file:
+        text = file.read(_BLOCK)
+    if start := re.match(rf'\s*\{{\s*"{key}"\s*:\s*(?=\{{)', text):
+        with suppress(ValueError, RecursionError):
+            end = json.JSONDecoder().raw_decode(text, start.end())[1]
+            return parse_json(text[start.end() : end], f"{source.name}, {key}")
+    return read_json(source).part(key)
 
 
 def load_json(source: Source) -> Any:

@@ -95,13 +95,15 @@ class Writer:
         if batch.numbered:
             self._refuse_twice(select)
             return select, True
-        table = self._db.stage(f"select * replace ({NUMBERING} as repetition) from ({select})")
-        if not batch.repeats:
-            pairs = self._db.value(f"select count(*) from {table} where repetition = 2")
-            self.notes.append(
-                f"{counted(pairs, 'pair')} of algorithm and instance came more than once, "
-                "and became repetitions."
-            )
+        numbered = f"select * replace ({NUMBERING} as repetition) from ({select})"
+        if batch.repeats:
+            return numbered, True
+        table = self._db.stage(numbered)
+        pairs = self._db.value(f"select count(*) from {table} where repetition = 2")
+        self.notes.append(
+            f"{counted(pairs, 'pair')} of algorithm and instance came more than once, "
+            "and became repetitions."
+        )
         return f"from {table}", True
 
     def _refuse_twice(self, select: str) -> None:

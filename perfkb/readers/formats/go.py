@@ -1,5 +1,6 @@
 """What `go test -bench` prints, plain or with -json. The file is one build."""
 
+import itertools
 import math
 import re
 from collections import Counter, defaultdict
@@ -35,6 +36,7 @@ UNITS = {
 _KEPT = {"goos": "goos", "goarch": "goarch", "cpu": "processor", "commit": "commit"}
 """Any line `key: value` is a setting, even one that a test has logged, so only these are stored."""
 _MOST_OFFERED_SETTINGS = 2
+_MAX_AT_ONCE = 10_000
 
 
 def recognises(file: File) -> bool:
@@ -60,23 +62,23 @@ def read(file: File) -> Results:
     _refuse_mixing([outcome for outcome in outcomes if outcome.values], stated, file)
 
     counts = _processor_counts({outcome.name for outcome in outcomes})
+    kept = {name: key for key, name in _KEPT.items() if key not in stated}
     results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
-    for outcome in completion.of(output):
-        if outcome.status == SKIPPED:
-            continue
-        benchmark, parameters = _parts(outcome.name, counts)
-        kept = {name: key for key, name in _KEPT.items() if key not in stated}
-        facts = {name: outcome.settings.get(key) or None for name, key in kept.items()}
-        values = _measured(outcome, output.better, results, file)
-        has_no_time = not math.isfinite(outcome.values.get("ns/op", 0))
-        results.add(
-            "unknown" if has_no_time else outcome.status,
-            facts | values,
-            instance=benchmark,
-            parameters=parameters,
-            qualifiers={key: outcome.settings.get(key) or None for key in (*stated, "pkg")},
-            instance_attributes={"family": benchmark},
-        )
+    for _, alike in itertools.groupby(completion.of(output), _kind):
+        while repetitions := list(itertools.islice(alike, _MAX_AT_ONCE)):
+            outcome = repetitions[0]
+            if outcome.status == SKIPPED:
+                continue
+            benchmark, parameters = _parts(outcome.name, counts)
+            facts = {name: outcome.settings.get(key) or None for name, key in kept.items()}
+            results.add(
+                outcome.status if _has_time(outcome) else "unknown",
+                [facts | _measured(run, output.better, results, file) for run in repetitions],
+                instance=benchmark,
+                parameters=parameters,
+                qualifiers={key: outcome.settings.get(key) or None for key in (*stated, "pkg")},
+                instance_attributes={"family": benchmark},
+            )
     skipped = dict.fromkeys(outcome.name for outcome in outcomes if outcome.status == SKIPPED)
     if skipped:
         count = counted(len(skipped), "skipped benchmark")
@@ -88,9 +90,17 @@ def _kinds(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Return the first of the outcomes that differ only in their values."""
     first: dict[Hashable, Outcome] = {}
     for outcome in outcomes:
-        key = (outcome.name, outcome.status, outcome.complete, *outcome.settings.items())
-        first.setdefault(key, outcome)
+        first.setdefault(_kind(outcome), outcome)
     return list(first.values())
+
+
+def _kind(outcome: Outcome) -> Hashable:
+    state = (outcome.status, outcome.complete, _has_time(outcome))
+    return outcome.name, state, *outcome.settings.items()
+
+
+def _has_time(outcome: Outcome) -> bool:
+    return math.isfinite(outcome.values.get("ns/op", 0))
 
 
 class _Completion:

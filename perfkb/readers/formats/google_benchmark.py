@@ -1,5 +1,7 @@
 """Google Benchmark's JSON and CSV. The file is one algorithm, and each benchmark an instance."""
 
+from collections.abc import Hashable, Iterator
+
 from perfkb.errors import counted, some
 from perfkb.readers.collected import Runs, build_name
 from perfkb.readers.entries import (
@@ -8,14 +10,16 @@ from perfkb.readers.entries import (
     has_header,
     is_json,
     is_json_with,
+    leading_part,
     number_in,
-    read_json,
+    streamed_parts,
 )
 from perfkb.readers.formats.google_benchmark_entries import (
     RUN,
     STATISTICS,
     Benchmark,
     benchmarks_of,
+    keyed,
 )
 from perfkb.readers.request import Request
 from perfkb.readers.source import Source
@@ -46,31 +50,41 @@ def recognises(source: Source, request: Request) -> bool:
 
 
 def read(source: Source, request: Request) -> list[Batch]:
-    if is_json(source):
-        document = read_json(source)
-        entries = document.parts("benchmarks")
-    else:
-        document = Entry({}, source.name)
-        entries = _csv_entries(source)
+    """The entries are read twice: to find their benchmarks, and then for their figures."""
+    rows = None if is_json(source) else _csv_entries(source)
+
+    def entries() -> Iterator[tuple[Hashable, Entry]]:
+        return keyed(streamed_parts(source, "benchmarks") if rows is None else rows)
+
+    first: dict[Hashable, Entry] = {}
+    for key, entry in entries():
+        first.setdefault(key, entry)
     algorithm = build_name(source, request)
-    context = document.part("context")
+    context = leading_part(source, "context") if rows is None else Entry({}, source.name)
     facts: dict[str, Value] = {"date": context.text("date"), "host": context.text("host_name")}
-    found = benchmarks_of(entries)
+    found = benchmarks_of(list(first.values()))
     benchmarks = list(zip(numbered([benchmark.name for benchmark in found]), found, strict=True))
 
     runs = Runs(source, "Google Benchmark", {"time": "lower", "cpu": "lower"})
-    skipped = []
-    for name, benchmark in benchmarks:
-        for entry in _taken(benchmark):
-            if _is_set(entry, "error_occurred"):
-                runs.add(algorithm, name, "crash", {"error": entry.text("error_message"), **facts})
-            elif _is_skipped(entry):
-                skipped.append(name)
-                continue
-            else:
-                runs.add(algorithm, name, "solved", _measured(entry, runs) | facts)
-            runs.describe("instance", name, {"family": benchmark.name.partition("/")[0]})
-    runs.notes += _notes(benchmarks, list(dict.fromkeys(skipped)))
+    skipped: dict[str, None] = {}
+    taken = {
+        entry.place: (name, benchmark)
+        for name, benchmark in benchmarks
+        for entry in _taken(benchmark)
+    }
+    for key, entry in entries():
+        if first[key].place not in taken:
+            continue
+        name, benchmark = taken[first[key].place]
+        if _is_set(entry, "error_occurred"):
+            runs.add(algorithm, name, "crash", {"error": entry.text("error_message"), **facts})
+        elif _is_skipped(entry):
+            skipped[name] = None
+            continue
+        else:
+            runs.add(algorithm, name, "solved", _measured(entry, runs) | facts)
+        runs.describe("instance", name, {"family": benchmark.name.partition("/")[0]})
+    runs.notes += _notes(benchmarks, list(skipped))
     return [runs.batch(request, repeats=True)]
 
 

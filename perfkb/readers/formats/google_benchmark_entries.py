@@ -5,7 +5,7 @@ Current JSON says both. CSV and old JSON have only names, iteration counts and t
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from perfkb.readers.entries import Entry
@@ -16,6 +16,14 @@ _OF_COMPLEXITY = ("BigO", "RMS")
 STATISTICS = (*_OF_REPETITIONS, *_OF_COMPLEXITY)
 """The library's own. A program may add others."""
 _MOST_SUFFIX_WORDS = 8
+_IDENTITY = (
+    "name",
+    "run_name",
+    "run_type",
+    "aggregate_name",
+    "family_index",
+    "per_family_instance_index",
+)
 
 
 class Benchmark(NamedTuple):
@@ -26,6 +34,18 @@ class Benchmark(NamedTuple):
 
     def of_kind(self, kind: str) -> list[Entry]:
         return [entry for own, entry in self.entries if own == kind]
+
+
+def keyed(entries: Iterable[Entry]) -> Iterator[tuple[Hashable, Entry]]:
+    """Entries with one key are repetitions, so the first can stand for all in `benchmarks_of`.
+
+    That is known only where they state their benchmark and kind. Any other has a key of its own.
+    """
+    for position, entry in enumerate(entries):
+        if entry.values.get("run_type") and "family_index" in entry.values:
+            yield repr([entry.values.get(name) for name in _IDENTITY]), entry
+        else:
+            yield position, entry
 
 
 def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:

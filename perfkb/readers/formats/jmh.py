@@ -1,6 +1,7 @@
 """JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
 
 import hashlib
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -74,6 +75,7 @@ def read(file: File) -> Results:
         jvm = _jvm(entry)
         qualifiers = {"mode": entry.name("mode"), "threads": entry.number("threads")}
         qualifiers |= {key: jvm[key] for key in differing}
+        runs: list[tuple[str, Values]] = []
         for at, time in enumerate(primary.values):
             values: dict[str, Value] = {"time": time}
             if "jdk" not in differing:
@@ -83,9 +85,11 @@ def read(file: File) -> Results:
                 values[label] = metric.values[at if len(metric.values) > 1 else 0]
             if time is None:
                 unmeasured.append(name)
+            runs.append(("unknown" if time is None else "solved", values))
+        for status, alike in itertools.groupby(runs, key=lambda run: run[0]):
             results.add(
-                "unknown" if time is None else "solved",
-                values,
+                status,
+                [values for _, values in alike],
                 instance=name,
                 parameters=parameters,
                 qualifiers=qualifiers,

@@ -209,7 +209,9 @@ class Sample:
         for at, own in enumerate(cells):
             counts = Counter(cell for cell in own if cell is not None)
             if not self.is_whole and len(counts) <= FEW_VALUES:
-                counts = sum((Counter(each.counts(at)) for each in tables), Counter())
+                whole = sum((Counter(each.counts(at)) for each in tables), Counter())
+                # The rows were drawn by a few of the instances, of which there may be very many.
+                counts = whole if len(whole) <= self.size else counts
             self.columns.append(Column(at, table.header[at], own, counts, table))
         self._groups: dict[frozenset[Column], Counter[Any]] = {}
 

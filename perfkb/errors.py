@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 """What reading a stored JSON document raises if it has another shape than perfkb gave it."""
 _LONGEST_COMPARED = 200
+_MOST_LISTED = 100
+"""Enough for all questions, criteria, solvers or families. Only instances come in thousands."""
 
 
 class Span(NamedTuple):
@@ -126,12 +128,12 @@ def nearest_name(name: str, known: Iterable[str]) -> str | None:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A hint with the nearest known name, or else with the first few."""
+    """A hint with the nearest known name, or else with the known ones."""
     names = {candidate.lower(): candidate for candidate in known}.values()
     near = nearest_name(name, names)
     if near is not None:
         return f"Did you mean '{near}'?"
-    return f"Known: {some(names, 8)}." if names else ""
+    return f"Known: {some(names, _MOST_LISTED)}." if names else ""
 
 
 def some(items: Iterable[object], most: int = 3) -> str:

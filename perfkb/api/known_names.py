@@ -15,8 +15,10 @@ _MOST_VALUES = 20_000
 
 
 class Vocabulary(NamedTuple):
+    """`criteria` has the TOML of each."""
+
     questions: dict[str, Question]
-    criteria: list[str]
+    criteria: dict[str, str]
     models: list[str]
     datasets: dict[str, Names]
 
@@ -25,7 +27,7 @@ def vocabulary_of(store: Store) -> Vocabulary:
     catalogue = Catalogue(store)
     return Vocabulary(
         {name: catalogue[name] for name in catalogue.names()},
-        sorted(criterion_texts(store)),
+        dict(sorted(criterion_texts(store).items())),
         [*store.definitions("model")],
         {name: _names(store, store.dataset(name)) for name in store.dataset_names()},
     )

@@ -15,39 +15,32 @@ from perfkb.cli.main import application
 
 TOUR = (
     (
-        "SQLite stored 30 rows under all 32 settings of five switches, seven times each.",
-        "import sqlite.csv --as sqlite",
-    ),
-    ("What does each switch do?", 'query "explain(learn) from sqlite" --plot effects.png'),
-    (
         "Seven SAT solvers ran on 42 generated formulas, for at most 2 seconds each.",
         "import solvers.csv --as solvers --cutoff 2 --attributes formulas.csv",
     ),
     (
-        "Who is best? An unsolved run costs twice the cutoff.",
-        'query "rank from solvers using par2" --plot cactus.png',
+        "What is the best performance on each pigeonhole formula, and who reaches it?",
+        "query \"bestPerformance from solvers using par10 where family = 'pigeons'\"",
     ),
     (
-        "How many seconds does the winner gain over the next?",
-        'query "diff(kissat404, cadical195) from solvers"',
+        "How many seconds does one solver gain over another? A timeout costs ten times the cutoff.",
+        'query "diff(kissat404, cadical195) from solvers using par10"',
     ),
+    (
+        "SQLite stored 30 rows under all 32 settings of five switches, seven times each.",
+        "import sqlite.csv --as sqlite",
+    ),
+    ("Learn its time as a formula, and store that.", 'model learn speed "from sqlite" --replace'),
+    ("What does fsync cost? Project the formula onto it.", "model project speed fsync"),
+    ("The same in sentences.", 'query "explain(speed)" --plot effects.png'),
+    ("Which setting is fastest with fsync?", 'query "optimize(speed, require = fsync)"'),
+    ("Back to the solvers: who is best?", 'query "rank from solvers" --plot cactus.png'),
     ("Is that lead more than chance?", 'query "compare(kissat404, cadical195) from solvers"'),
     ("It depends on the family.", 'query "rank from solvers by family top 1"'),
+    ("Which solvers should run together?", 'query "portfolio(3, all = true) from solvers"'),
     (
         "How does the time grow with the size of a formula?",
         "query \"scaling(size, at = 50) from solvers where family = 'parity'\"",
-    ),
-    ("Which solvers should run together?", 'query "portfolio(3, all = true) from solvers"'),
-    (
-        "The LZMA compressor ran in 240 configurations, three times each.",
-        "import lzma.csv --as lzma",
-    ),
-    ("Learn its time as a formula over the options.", 'model learn speed "from lzma" --replace'),
-    ("What does the normal mode cost? Project the formula onto it.", "model project speed normal"),
-    ("Which options matter most?", 'query "influence(speed)"'),
-    (
-        "Which configuration is fastest in the normal mode?",
-        'query "optimize(speed, require = normal)"',
     ),
     ("All this and more, in one file to share.", "report solvers --output report.html"),
 )

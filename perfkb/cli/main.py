@@ -49,7 +49,7 @@ Exit status: 0 done, 1 a false assert or a failed gate,
 
 def application(names: Iterable[str] = _COMMANDS) -> typer.Typer:
     """The command line with these commands."""
-    app = group("perfkb")
+    app = group("perfkb", completes=names is _COMMANDS)
     app.callback(help=_HELP)(options)
     for name in names:
         module, member = _COMMANDS[name]

@@ -33,7 +33,7 @@ Output = Annotated[Format, typer.Option("--format", help="How to print the rows.
 Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the one that has this name.")]
 
 
-def group(summary: str) -> typer.Typer:
+def group(summary: str, completes: bool = False) -> typer.Typer:
     return typer.Typer(
-        help=summary, no_args_is_help=True, add_completion=False, rich_markup_mode=None
+        help=summary, no_args_is_help=True, add_completion=completes, rich_markup_mode=None
     )

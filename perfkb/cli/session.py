@@ -1,7 +1,7 @@
 """What the shell does with a statement or a command. The file is open only while it answers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from perfkb import Answer, KnowledgeBase, PerfkbError
@@ -12,12 +12,14 @@ from perfkb.cli.failures import REFUSED, lacks_memory, report
 from perfkb.cli.parameters import Format
 from perfkb.cli.render import note, screen_width, show
 from perfkb.cli.status_line import status_line
+from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import unknown
 from perfkb.expressions.parser import CLAUSES
 from perfkb.language.environment import Environment
+from perfkb.store.dependents import criterion_called
 
 COMMANDS = {
-    ".help": ("[NAME]", "This list, or the help of a question or clause"),
+    ".help": ("[NAME]", "This list, or the help of a question, criterion or clause"),
     ".questions": ("", "List the questions"),
     ".list": ("", "List the datasets"),
     ".describe": ("[DATASET]", "Show what a dataset holds"),
@@ -153,7 +155,9 @@ class Session:
         }
         if name in lines:
             return lines[name]
-        questions = self.kb.vocabulary().questions
+        questions, criteria, *_ = self.kb.vocabulary()
+        if name in criteria:
+            return _criterion_help(name, criteria)
         if name in questions:
             question = questions[name]
             parts = [
@@ -163,18 +167,35 @@ class Session:
             ]
             return "\n".join(filter(None, parts))
         if name:
-            raise unknown("question or clause", name, [*questions, *entries])
+            raise unknown("question, criterion or clause", name, [*questions, *criteria, *entries])
         return "\n".join(
             [
                 "End a statement with ; or an empty line. Tab completes. "
-                "`let NAME = ...` keeps an answer.",
+                "`let NAME = ...` names anything.",
                 f"\nQuestions: {', '.join(questions)}",
+                f"\nCriteria: {', '.join(criteria)}",
                 "\nClauses:",
                 *(lines[clause] for clause in CLAUSES),
                 "\nCommands:",
                 *(lines[command] for command in COMMANDS),
             ]
         )
+
+
+def _criterion_help(name: str, texts: Mapping[str, str]) -> str:
+    criterion = parse_criterion(texts[name])
+    parameters = [
+        f"{parameter} = {default.span.text}" if default else parameter
+        for parameter, default in criterion.parameters.items()
+    ]
+    head = f"{name}({', '.join(parameters)})" if parameters else name
+    lines = [head, criterion.description]
+    if criterion.alias:
+        lines[0] += f" is {criterion.alias.span.text}"
+        called = texts.get(criterion_called(criterion.alias) or "")
+        lines.append(parse_criterion(called).description if called else "")
+    lines.append(f"Its definition: perfkb criterion show {name}")
+    return "\n".join(filter(None, lines))
 
 
 def _unquoted(text: str) -> str:

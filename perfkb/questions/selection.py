@@ -7,8 +7,9 @@ from functools import cached_property
 from perfkb.basis import Basis, changed
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import Span
+from perfkb.expressions.spelling import respelled, whole
 from perfkb.expressions.sql import Sql
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Name, Node, Operation, rewritten
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Key, Named
 from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judging import Judging, judging_of
@@ -20,7 +21,7 @@ from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 
 _LONGEST_CONDITION = 400
-"""Characters of a condition in a caption. One with a list from an answer can have millions."""
+"""In a caption, a condition with more characters has its lists shortened."""
 
 
 class NoneMeets(Nothing):
@@ -183,6 +184,15 @@ class Selection:
 def _spelled(condition: Node | AlgorithmSet | None) -> str | None:
     if condition is None:
         return None
-    text = condition.label if isinstance(condition, AlgorithmSet) else condition.span.text
-    text = " ".join(text.split())
-    return text if len(text) <= _LONGEST_CONDITION else f"{text[:_LONGEST_CONDITION]}..."
+    if isinstance(condition, AlgorithmSet):
+        return condition.label
+    if len(condition.span.text) > _LONGEST_CONDITION:
+        condition = respelled(rewritten(condition, _with_short_list))
+    return " ".join(condition.span.text.split())
+
+
+def _with_short_list(node: Node) -> Node | None:
+    if not (isinstance(node, Operation) and node.operator == "in" and len(node.operands) > 3):
+        return None
+    subject, first, *others = node.operands
+    return node._replace(operands=(subject, first, Name("", whole(f"and {len(others):,} more"))))

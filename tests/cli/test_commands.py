@@ -1,5 +1,7 @@
 import csv
 
+import pytest
+
 RUNS = "algorithm,instance,time\n=cmd(),i,1.23456789\n[b]a|*[/b]\x1b,i,2\n"
 
 
@@ -36,3 +38,19 @@ def test_the_demo_leaves_the_users_knowledge_base_alone(kb, cli):
     done = cli("demo")
     assert (done.returncode, kb.path.exists()) == (0, False)
     assert '$ perfkb query "rank from solvers using par2"' in done.stdout
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_a_shell_completes_commands(cli, monkeypatch, shell):
+    monkeypatch.setenv("_PERFKB_COMPLETE", f"complete_{shell}")
+    monkeypatch.setenv("_TYPER_COMPLETE_FISH_ACTION", "get-args")
+    for words in ("COMP_WORDS", "_TYPER_COMPLETE_ARGS"):
+        monkeypatch.setenv(words, "perfkb qu")
+    monkeypatch.setenv("COMP_CWORD", "1")
+    offered = cli().stdout
+    assert "query" in offered and "question" in offered and "import" not in offered
+
+
+def test_the_shell_explains_a_criterion(cli):
+    told = cli("shell", input="help par2\n").stdout
+    assert "par2 is par(2)" in told and "cutoff" in told

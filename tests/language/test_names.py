@@ -64,6 +64,9 @@ def test_an_answer_is_a_set_of_its_instances(demo):
     for condition in ("name in bad", "bad", "name in bad.instance"):
         answer = demo.query(f"let bad = {worst}; bestPerformance where {condition}")
         assert set(answer["instance"]) == set(demo.query(worst)["instance"])
+    assert (
+        "['colouring_105', and 41 more]" in demo.query("rank where name in bestPerformance").caption
+    )
 
 
 def test_a_column_is_a_list(demo):

@@ -74,10 +74,7 @@ def _ask_in_python(
     found = each_group(
         selection, named.groups(question.only_named), Reading(question.reads, question.gaps), sets
     )
-    in_turn = with_matrices([own for own in found.values() if not isinstance(own, Nothing)])
-    return mapped(
-        clauses, lambda own, given: of_group(next(in_turn), own.group, given), found, arguments
-    )
+    return with_matrices(clauses, of_group, found, selection.group_ids, arguments)
 
 
 def _describing(question: Question, selection: Selection) -> Callable[..., Answer]:

@@ -1,20 +1,23 @@
 """Performances as arrays, for the questions that need numerics."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array as Array
 from perfkb.analysis.arrays import blocks
 from perfkb.basis import changed
+from perfkb.questions.clauses import Clauses
 from perfkb.questions.judged_runs import SHARE_DIGITS
+from perfkb.questions.per_group import Nothing, PerGroup, mapped
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 
 MOST_CELLS = 4_000_000
 """So many performances are fetched at once, unless a question needs more of them together."""
 
+T = TypeVar("T")
 Order = Literal["id", "name"]
 
 
@@ -71,8 +74,18 @@ def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
         yield from matrices(performances.whole, [performances.group], "name", block)
 
 
-def with_matrices(groups: Sequence[Performances]) -> Iterator[Performances]:
-    """The performances, of which each has its matrix if it could be fetched with others."""
+def with_matrices(
+    clauses: Clauses,
+    function: Callable[..., T],
+    groups: PerGroup[Performances],
+    *more: PerGroup[Any],
+) -> PerGroup[T]:
+    """The function of each group's performances, whose matrices are fetched many at a time."""
+    in_turn = _fetched([own for own in groups.values() if not isinstance(own, Nothing)])
+    return mapped(clauses, lambda _, *rest: function(next(in_turn), *rest), groups, *more)
+
+
+def _fetched(groups: Sequence[Performances]) -> Iterator[Performances]:
     batches: list[list[Performances]] = []
     room = 0
     for performances in groups:

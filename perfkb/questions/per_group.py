@@ -26,6 +26,10 @@ PerGroup: TypeAlias = Mapping[Key, T | Nothing]
 def only(results: PerGroup[T]) -> T:
     """The result of the one group that there is without `by`."""
     (result,) = results.values()
+    return required(result)
+
+
+def required(result: T | Nothing) -> T:
     if isinstance(result, Nothing):
         raise result
     return result
@@ -60,5 +64,5 @@ def together(
             alike[variant.span.text if isinstance(variant, Node) else variant].append(key)
     for keys in alike.values():
         own = clauses._replace(keys=tuple(keys))
-        results |= evaluate(own, only({(): variants[keys[0]]}))
+        results |= evaluate(own, required(variants[keys[0]]))
     return results

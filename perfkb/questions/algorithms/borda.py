@@ -23,13 +23,13 @@ def borda(performances: Performances) -> Answer:
     is_timed = [each.value is not None and word(each.value) == "time" for each in classes]
     signs = np.array([0, *(each.sign for each in classes)]) * ~np.array([False, *is_timed])
     placings = Placings(matrix.classes, signs[matrix.classes] * np.nan_to_num(matrix.value))
-    timed = np.array([False, *is_timed])[matrix.classes]
-    times = (
-        matrix.value if timed.all() else np.where(timed, matrix.value, _times(performances, matrix))
-    )
+    timed, has_result = np.array([False, *is_timed])[matrix.classes], is_result[matrix.classes]
+    times = matrix.value
+    if not timed[has_result].all():
+        times = np.where(timed, times, _times(performances, matrix))
     if performances.criterion.criterion.whole_seconds:
         times = np.where(_keeps_fractions(performances), times, np.floor(times))
-    points = borda_points(placings, is_result[matrix.classes], times)
+    points = borda_points(placings, has_result, times)
 
     rows: list[tuple[int, str, float, float]] = []
     for place, at in enumerate(np.argsort(-points, kind="stable"), 1):

@@ -15,13 +15,17 @@ from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Name, Node
+from perfkb.expressions.spelling import items_of
+from perfkb.expressions.tree import Items, Name, Node
 from perfkb.names import spell_name
 from perfkb.questions.asking import options_in
+from perfkb.questions.clauses import Clauses
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.judging import criterion_texts
-from perfkb.questions.matrix import matrix_of
-from perfkb.questions.performances import performances_of
+from perfkb.questions.matrix import matrix_of, with_matrices
+from perfkb.questions.named_members import Arguments
+from perfkb.questions.per_group import PerGroup, mapped, only, together
+from perfkb.questions.performances import Performances, Reading, each_group
 from perfkb.questions.selection import Selection
 
 
@@ -47,22 +51,39 @@ class _Judged(NamedTuple):
     basis: Basis
 
 
-def pareto(selection: Selection, criteria: Sequence[Node]) -> Answer:
-    found = trade_offs(selection, criteria)
-    rows = [(found.algorithms[at], *found.scores[at].tolist()) for at in found.front]
-    answer = Answer.of(("algorithm", *found.columns), rows, found.basis)
-    records = replace(answer, options=options_in(selection)).records
-    return Answer(list(records[0]), records, found.basis, dict.fromkeys(found.seconds, SECONDS))
+def pareto(selection: Selection, arguments: PerGroup[Arguments]) -> PerGroup[Answer]:
+    options = options_in(selection)
+
+    def as_answer(found: TradeOffs) -> Answer:
+        rows = [(found.algorithms[at], *found.scores[at].tolist()) for at in found.front]
+        records = Answer.of(
+            ("algorithm", *found.columns), rows, found.basis, options=options
+        ).records
+        return Answer(list(records[0]), records, found.basis, dict.fromkeys(found.seconds, SECONDS))
+
+    def under(clauses: Clauses, criteria: Items) -> PerGroup[TradeOffs]:
+        return _trade_offs(selection.of(clauses), criteria.items)
+
+    criteria = mapped(selection.clauses, lambda given: items_of(*given["criteria"]), arguments)
+    return mapped(selection.clauses, as_answer, together(selection.clauses, criteria, under))
 
 
 def trade_offs(selection: Selection, criteria: Sequence[Node]) -> TradeOffs:
+    """Those of a selection of one group."""
+    return only(_trade_offs(selection, criteria))
+
+
+def _trade_offs(selection: Selection, criteria: Sequence[Node]) -> PerGroup[TradeOffs]:
     if len(criteria) < 2:
         hint = "As in: pareto(minimize(time), minimize(size))"
         raise PerfkbError("a trade-off needs two criteria or more", hint=hint)
     if selection.clauses.using:
         message = "`pareto` judges by its own criteria, so `using` cannot apply"
         raise PerfkbError(message, span=selection.clauses.using.span)
-    judged = [_judged(selection, node) for node in criteria]
+    return mapped(selection.clauses, _of_group, *(_under(selection, node) for node in criteria))
+
+
+def _of_group(*judged: _Judged) -> TradeOffs:
     names = [each.criterion.criterion.name for each in judged]
     if len(set(names)) < len(names):
         raise PerfkbError("a criterion is given twice")
@@ -108,9 +129,12 @@ def _columns(criteria: Sequence[CompiledCriterion]) -> list[str]:
     return columns[1:]
 
 
-def _judged(selection: Selection, node: Node) -> _Judged:
-    own = Selection(selection.store, selection.clauses._replace(using=_criterion(selection, node)))
-    performances = performances_of(own, reads="order")
+def _under(selection: Selection, node: Node) -> PerGroup[_Judged]:
+    own = selection.of(selection.clauses._replace(using=_criterion(selection, node)))
+    return with_matrices(own.clauses, _judged, each_group(own, own.groups, Reading("order"), {}))
+
+
+def _judged(performances: Performances) -> _Judged:
     criterion, matrix = performances.criterion, matrix_of(performances, "name")
     merits = matrix.q.mean(axis=1)
     scores = matrix.score.mean(axis=1)

@@ -18,11 +18,10 @@ from perfkb.questions.performances import Performances, performances_of
 from perfkb.questions.selection import Selection
 
 
-def schedule(selection: Selection, k: float | None = None, budget: float = BUDGET) -> Answer:
+def schedule(performances: Performances, k: float | None = None, budget: float = BUDGET) -> Answer:
     most = None if k is None else checked_size(k)
     budget = checked_budget(budget)
-    cutoff = _time_to_share(selection)
-    performances = performances_of(selection, reads="order")
+    cutoff = _time_to_share(performances.whole.selection)
     matrix = matrix_of(performances, "name")
     times = solving_times(performances, matrix)
 

@@ -2,28 +2,29 @@
 
 from perfkb.analysis.rank_bootstrap import RESAMPLES, over_instances, over_repetitions
 from perfkb.answers.answer import Answer
+from perfkb.questions.algorithms.figures import asked
 from perfkb.questions.algorithms.observations import clusters_of, runs_on_one_instance
-from perfkb.questions.asking import ask_one
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import matrix_of
+from perfkb.questions.per_group import required
 from perfkb.questions.performances import Performances
 
 
 def stability(performances: Performances, cluster: Named | None = None) -> Answer:
-    selection = performances.selection
+    whole = performances.whole.selection
     matrix = matrix_of(performances, "name")
     clusters = clusters_of(performances, cluster)
     found = None
     resampled = clusters.label
     if clusters.numbers.any():
         found = over_instances(matrix.q, clusters.numbers)
-    elif len(matrix.instances) == 1 and selection.groups.has_repetitions:
+    elif len(matrix.instances) == 1 and whole.groups.has_repetitions:
         samples = [(runs.q, runs.classes) for runs in runs_on_one_instance(performances, matrix)]
         if any(len(q) > 1 for q, _ in samples):
             found = over_repetitions(samples, performances.criterion.criterion.repetitions)
             resampled = "each algorithm's repetitions"
 
-    ranking = ask_one("rank", selection).rows
+    ranking = required(asked("rank", whole)[whole.clauses.keys[performances.group]])
     positions = matrix.rows_of(row["algorithm"] for row in ranking)
     rows = []
     for at, row in zip(positions, ranking, strict=True):

@@ -6,7 +6,6 @@ from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.errors import counted
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
 from perfkb.report import term_charts, trends
@@ -16,8 +15,9 @@ from perfkb.report.sections import Part, Section
 from perfkb.report.wording import listed, moved
 
 _TITLE = "Changes"
-_MOST_LISTED = 10
-_KINDS = {"better": ", an improvement,", "worse": ", a regression,"}
+_MAX_LISTED = 10
+_MAX_DRAWN = 15
+_NAMED_RELEASES = 3
 
 
 def section(inquiry: Inquiry, selection: Selection, along: str) -> Section:
@@ -36,19 +36,27 @@ def section(inquiry: Inquiry, selection: Selection, along: str) -> Section:
         return releases.index(row["after"]), 0 if row["term"] == "1" else 1 + row["term"].count("*")
 
     large = that_matter(found, selection, along)
-    short_list = sorted(large[:_MOST_LISTED], key=lambda change: place(change.row))
-    findings = [_overview(len(found.rows), len(large))]
+    overall = [change for change in large if change.is_for_all]
+    narrower = [change for change in large if not change.is_for_all]
+    short_list = overall + narrower[:_MAX_LISTED]
+    short_list.sort(key=lambda change: (place(change.row)[0], not change.is_for_all))
+    findings = [_overview(overall, measure)]
     parts = []
+    if narrower:
+        findings.append(f"The largest change found for only some: {_told(narrower[0], measure)}.")
     if large:
-        findings += _largest(large[0], measure)
+        if not large[0].direction:
+            findings.append("Whether that is better or worse depends on which way is better.")
         caption = "A percentage compares the means of those configurations' measurements."
+        if len(narrower) > _MAX_LISTED:
+            caption += f" Of the changes for only some, the {_MAX_LISTED} largest are listed."
         parts.append(Part(table=_in_words(short_list, measure), caption=caption))
 
-    drawn = [change.row for change in short_list] or sorted(found.rows[:_MOST_LISTED], key=place)
+    drawn = sorted(found.rows[:_MAX_DRAWN], key=place)
     terms = term_charts.changes(drawn, measure)
     charts = [
         terms._replace(notes=["A term comes on top of the others of its release.", *terms.notes]),
-        trends.drift(found.rows, along, [cell_text(each) for each in releases], measure),
+        trends.drift(found.rows, along, [cell_text(release) for release in releases], measure),
     ]
     parts.append(Part(part.query, charts=charts, caption=part.caption))
     table = _complete(replace(found, rows=sorted(found.rows, key=place)))
@@ -65,38 +73,37 @@ def _complete(found: Answer) -> Answer:
     return replace(found, rows=rows).only(list(dict.fromkeys(["after", *filled])))
 
 
-def _overview(supported: int, large: int) -> str:
-    if not large:
-        return (
-            f"No change from one release to the next reaches {MATTERS:.0%}. "
-            f"The data supports {counted(supported, 'smaller one')}."
-        )
-    verb = "reaches" if large == 1 else "reach"
-    sentence = f"{counted(large, 'change')} from one release to the next {verb} {MATTERS:.0%}"
-    if large > _MOST_LISTED:
-        sentence += f", of which the {_MOST_LISTED} largest are listed"
-    return f"{sentence}."
+def _overview(overall: Sequence[Change], measure: str) -> str:
+    """Only changes for all configurations are counted, since no search finds every other."""
+    mean = f"the mean {measure} of all configurations by {MATTERS:.0%} or more"
+    if not overall:
+        return f"No release is found to move {mean}."
+    named = [f"{change.row['after']} ({_judged(change)})" for change in overall]
+    subject = "1 release moves" if len(overall) == 1 else f"{len(overall):,} releases move"
+    return f"{subject} {mean}: {listed(named, _NAMED_RELEASES)}."
 
 
-def _largest(change: Change, measure: str) -> list[str]:
+def _told(change: Change, measure: str) -> str:
     row = change.row
-    sentence = (
-        f"The largest{_KINDS.get(row['direction'], '')} comes with {row['after']}: on average, "
-        f"{_whom(change)} have {_size(change)} values of {measure} than in {row['before']}."
+    verdict = f", which is {change.direction}" if change.direction else ""
+    return (
+        f"in {row['after']}, {_whom(change)} have {_size(change)} values of {measure} "
+        f"than in {row['before']}{verdict}"
     )
-    if row["direction"]:
-        return [sentence]
-    return [sentence, "Whether that is an improvement depends on which way is better."]
+
+
+def _judged(change: Change) -> str:
+    return ", ".join(filter(None, [_size(change), change.direction]))
 
 
 def _in_words(changes: Sequence[Change], measure: str) -> Answer:
     lines = [
         {
-            "release": f"{each.row['before']} to {each.row['after']}",
-            f"values of {measure}": ", ".join(filter(None, [_size(each), each.row["direction"]])),
-            "for": _whom(each),
+            "release": f"{change.row['before']} to {change.row['after']}",
+            f"values of {measure}": _judged(change),
+            "for": _whom(change),
         }
-        for each in changes
+        for change in changes
     ]
     return Answer(list(lines[0]), lines)
 
@@ -106,12 +113,12 @@ def _whom(change: Change) -> str:
     if conditions is None:
         return f"configurations with high {term} (beside those with low)"
     if not conditions:
-        return term_charts.changed(term)
+        return "all configurations"
     return f"configurations with {listed(conditions, len(conditions))}"
 
 
 def _size(change: Change) -> str:
     """A term over a number changes each configuration by another share, so none is told."""
     if change.share is None or change.conditions is None:
-        return "higher" if change.row["change"] > 0 else "lower"
+        return "higher" if change.rises else "lower"
     return moved(change.share)

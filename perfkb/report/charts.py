@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
-from perfkb.answers.cells import cell_text, is_number, printable
+from perfkb.answers.cells import cell_text, is_number
 from perfkb.answers.chart_kinds import CURVES, KINDS, Kind, chosen
 from perfkb.answers.display_names import presented
 from perfkb.answers.models import ModelRows, ModelTerms
@@ -160,8 +160,7 @@ def _history(drawing: Drawing) -> Plot:
     found = timelines_of(drawing.selection, drawing.arguments.get("along"))
     drawing.check_size(found.basis)
     commits = drawing.shown.display_names(found.commits)
-    measure = "time (s)" if found.measure == "time" else printable(found.measure)
-    return history(found, drawing.answer.rows, commits, measure)
+    return history(found, drawing.answer.rows, commits)
 
 
 def _front(drawing: Drawing) -> Plot:

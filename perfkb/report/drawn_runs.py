@@ -1,6 +1,6 @@
 """The runs behind an answer, as the charts of single runs need them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import Performances, performances_of
 from perfkb.questions.selection import Selection
+from perfkb.report import hashes
 
 FAMILY = "family"
 _TIME = "time (s)"
@@ -26,7 +27,7 @@ class Outcomes(NamedTuple):
     """`values` is algorithms by instances, and NaN where any repetition is not solved.
 
     `limit` is the cutoff, if the values are times under one. `families` has each instance's value
-    of the attribute that they are `marked_by`.
+    of the attribute that they are `marked_by`, and `files` has better names than hashes.
     """
 
     algorithms: list[str]
@@ -37,7 +38,12 @@ class Outcomes(NamedTuple):
     lower_is_better: bool
     limit: float | None
     basis: Basis
+    files: Mapping[str, str]
     marked_by: str = FAMILY
+
+    @property
+    def instance_labels(self) -> list[str]:
+        return [self.files.get(name, name) for name in self.instances]
 
     def best_of(self, names: Sequence[str]) -> Array:
         wanted = set(names)
@@ -113,9 +119,11 @@ def outcomes_of(
         raise PerfkbError("no run is solved, so there is nothing to draw")
     criterion = selection.criterion.criterion
     timed = criterion.measure == "time"
+    files = hashes.file_names(selection)
     return Outcomes(
         algorithms=matrix.algorithms,
         instances=matrix.instances,
+        files=files,
         families=_families(performances, mark),
         values=values,
         measure=_TIME if timed else criterion.measure,
@@ -138,7 +146,7 @@ def _drawn_classes(selection: Selection) -> Array:
     """By their numbers, from 1: the best class, and solved ones that share its measure and axis."""
     best, *others = selection.criterion.criterion.classes
     measure = best.value.span.text if best.value else None
-    alike = [each.solved and each.value and each.value.span.text == measure for each in others]
+    alike = [kind.solved and kind.value and kind.value.span.text == measure for kind in others]
     return np.array([False, True, *alike], bool)
 
 

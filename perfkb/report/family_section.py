@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.answers.column_types import ColumnType, Head
@@ -14,8 +16,8 @@ from perfkb.questions.selection import Selection
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import MOST_ROWS, Part, Section
 
-_MOST_FAMILIES = 500
-_MOST_CELLS = 30_000
+_MAX_FAMILIES = 500
+_MAX_CELLS = 30_000
 """Of a table with a column for each algorithm. A browser lays out more only slowly."""
 _NAMED_FAMILIES = 3
 
@@ -24,25 +26,27 @@ Families = dict[str, Answer]
 
 
 class _Place(NamedTuple):
-    """Of one algorithm in one family: how many others are `ahead` of it, and `behind` it."""
+    """Of one algorithm in one family, whose rank it shares with `level` - 1 others.
+
+    `won` is its score's lead over those behind it, and `lost` the lead of those ahead.
+    Both are summed over the instances and averaged over all algorithms.
+    """
 
     family: str
     instances: int
     solved: float
-    ahead: int
+    most_solved: float
+    rank: int
     level: int
-    behind: int
-
-    @property
-    def lead(self) -> float:
-        return (self.behind - self.ahead) / (self.ahead + self.level + self.behind)
+    won: float
+    lost: float
 
 
 def sections(inquiry: Inquiry, selection: Selection, ranked: Sequence[str]) -> list[Section]:
     """One, if the instances have families."""
     if "family" not in selection.columns("instance"):
         return []
-    if not 1 < len(selection.values_of(Named("family"))) <= _MOST_FAMILIES:
+    if not 1 < len(selection.values_of(Named("family"))) <= _MAX_FAMILIES:
         return []
     part = inquiry.part("rank", "by family")
     if part.table is None:
@@ -54,7 +58,7 @@ def sections(inquiry: Inquiry, selection: Selection, ranked: Sequence[str]) -> l
     )
 
     parts = [_heatmap(part, families, ranked)]
-    if len(families) * len(ranked) <= _MOST_CELLS:
+    if len(families) * len(ranked) <= _MAX_CELLS:
         figures = {"Solved": "solved", "Scores": "score"} if shows_counts else {"Scores": "score"}
         for title, figure in figures.items():
             table = inquiry.part(f"table({figure})", "by family order by instances desc")
@@ -84,13 +88,13 @@ def _outright_wins(families: Families, noun: str) -> list[str]:
         ]
     if tied := sum(len(names) > 1 for names in leaders):
         findings.append(f"In {tied:,}, several tie for first.")
-    if empty := sum(not any(row["solved"] for row in each.rows) for each in families.values()):
+    if empty := sum(not any(row["solved"] for row in group.rows) for group in families.values()):
         findings.append(f"In {empty:,}, nothing is solved.")
     return findings
 
 
 def _heatmap(ranks: Part, families: Families, ranked: Sequence[str]) -> Part:
-    shown = ranked[: _MOST_CELLS // len(families)]
+    shown = ranked[: _MAX_CELLS // len(families)]
     columns = ["family", "instances"]
     heads = {}
     for algorithm in shown:
@@ -134,26 +138,31 @@ def _winners(ranks: Part, families: Families) -> Part:
 
 
 def _standings(families: Families, offered: set[str], shows_counts: bool) -> dict[str, list[str]]:
-    """A family in which all tie tells nothing about any of them."""
     places = defaultdict(list)
     for family, group in families.items():
-        sharing = Counter(row["rank"] for row in group.rows)
-        for row in group.rows:
+        instances = group.basis.instances
+        sharing = Counter(group["rank"])
+        most_solved = max(group["solved"])
+        gaps = abs(np.array(group["score"]) - group[0]["score"]) * instances
+        # The rows come best first, so those ahead of each have the gaps before its own.
+        losses = (np.arange(1, len(gaps) + 1) * gaps - gaps.cumsum()) / len(gaps)
+        wins = gaps.mean() - gaps + losses
+        for row, won, lost in zip(group.rows, wins, losses, strict=True):
             if row["algorithm"] in offered and len(sharing) > 1:
-                ahead, level = row["rank"] - 1, sharing[row["rank"]]
-                behind = len(group.rows) - ahead - level
-                place = _Place(family, group.basis.instances, row["solved"], ahead, level, behind)
+                rank, solved = row["rank"], row["solved"]
+                place = _Place(
+                    family, instances, solved, most_solved, rank, sharing[rank], won, lost
+                )
                 places[row["algorithm"]].append(place)
     return {name: _strengths(own, shows_counts) for name, own in places.items()}
 
 
 def _strengths(places: list[_Place], shows_counts: bool) -> list[str]:
-    """The families where it is furthest ahead of the others, and behind. Larger ones come first."""
-    best = sorted((each for each in places if each.solved and each.behind), key=lambda p: -p.lead)
-    worst = sorted((each for each in places if each.ahead), key=lambda place: place.lead)
-    # Of few families, the better half may be called best, and the rest worst.
-    best = best[: min(_NAMED_FAMILIES, (len(places) + 1) // 2)]
-    worst = [each for each in worst if each not in best][:_NAMED_FAMILIES]
+    """Name the families where it wins most, and where it loses most. A tie of all is neither."""
+    best = [place for place in places if place.solved and place.won > place.lost]
+    best = sorted(best, key=lambda place: -place.won)[:_NAMED_FAMILIES]
+    worst = [place for place in places if place.rank > 1 and place not in best]
+    worst = sorted(worst, key=lambda place: -place.lost)[:_NAMED_FAMILIES]
     sentences = []
     for word, chosen in (("Best", best), ("Worst", worst)):
         if chosen:
@@ -164,9 +173,11 @@ def _strengths(places: list[_Place], shows_counts: bool) -> list[str]:
 
 
 def _told(place: _Place, shows_counts: bool) -> str:
-    rank = f"rank {place.ahead + 1:,}"
+    rank = f"rank {place.rank:,}"
     if place.level > 1:
-        rank = f"ranks {place.ahead + 1:,} to {place.ahead + place.level:,} shared"
+        rank = f"ranks {place.rank:,} to {place.rank + place.level - 1:,} shared"
     if shows_counts:
         rank += f", {round(place.solved, 2):,} of {place.instances:,} solved"
+        if place.most_solved > place.solved:
+            rank += f" where the best solves {round(place.most_solved, 2):,}"
     return f"{place.family} ({rank})"

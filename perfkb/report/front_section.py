@@ -7,15 +7,15 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
 from perfkb.names import spell_name
 from perfkb.questions.algorithms.pareto import TradeOffs, trade_offs
-from perfkb.questions.directions import measure_signs
 from perfkb.questions.selection import Selection
 from perfkb.report.front_chart import front
 from perfkb.report.inquiry import Inquiry
+from perfkb.report.other_measures import other_measures
 from perfkb.report.sections import Part, Section
 from perfkb.report.wording import listed
 
 _LONG_NAME = 40
-_MOST_TRIED = 3
+_MAX_TRIED = 3
 """Of the other measures. Logs may have dozens, and each try reads all runs."""
 
 
@@ -31,21 +31,17 @@ def sections(inquiry: Inquiry, selection: Selection, of: str = "") -> list[Secti
         return []
     using = inquiry.clauses.get("using") or dataset.criterion or f"minimize({spell_name(first)})"
     plain = inquiry.with_clause("using", None)
-    signs = measure_signs(dataset)
-    for second in [name for name in measures if name != first][:_MOST_TRIED]:
-        criteria = [
-            using,
-            f"{'maximize' if signs[second] > 0 else 'minimize'}({spell_name(second)})",
-        ]
+    for second in other_measures(selection)[:_MAX_TRIED]:
+        criteria = [using, second.criterion]
         try:
-            found = trade_offs(plain.selection(), [parse_expression(each) for each in criteria])
+            found = trade_offs(plain.selection(), [parse_expression(text) for text in criteria])
         except PerfkbError:
             continue
         if len(set(found.scores[:, 1].tolist())) < 2:
             continue
         assumed = [] if selection.judging.is_directed else [first]
-        if not signs[second]:
-            assumed.append(second)
+        if second.is_assumed:
+            assumed.append(second.name)
         findings = _findings(found, assumed, inquiry.nouns.algorithm, of)
         part = plain.part(f"pareto({', '.join(criteria)})")
         return [Section("Trade-offs", findings, [_drawn(part, found, assumed)])]

@@ -10,7 +10,7 @@ import numpy as np
 from perfkb.errors import PerfkbError
 from perfkb.questions.algorithms.steps import Judged, judge, name_of
 from perfkb.questions.algorithms.timelines import Timelines
-from perfkb.report import style
+from perfkb.report import hashes, style
 from perfkb.report.plot import Axis, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Size
 from perfkb.report.style import Rows
 
@@ -22,8 +22,6 @@ _LINES = 3
 _LINE_HEIGHT = 12
 _LABEL_LENGTH = 14
 _LOOKS = {"worse": Look(style.COLOURS[1]), "better": Look(style.COLOURS[2])}
-_TITLE_LENGTH = 44
-"""So much fits a phone."""
 _LOG_SPAN = 10
 _USUAL_SHARE = 0.8
 _NOISE_SHOWN = 4
@@ -38,18 +36,18 @@ class _Benchmark(NamedTuple):
     steps: list[Step]
 
 
-def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) -> Plot:
+def history(found: Timelines, rows: Rows, commits: Sequence[str]) -> Plot:
     """The benchmarks of the first `rows`, or without any the first ones. `commits` are as shown."""
     drawable = [benchmark for benchmark in _benchmarks(found, rows) if benchmark.steps or not rows]
     if not drawable:
         raise PerfkbError("no benchmark has enough successful runs to be drawn")
-    x = Axis(names=style.labels(commits, _LABEL_LENGTH), sparse=True)
+    x = Axis(names=_labels(commits), sparse=True)
     drawn = drawable[:_MAX_PANELS]
     titles = style.labels(
-        (name_of(benchmark.judged.timeline) for benchmark in drawn), _TITLE_LENGTH
+        (name_of(benchmark.judged.timeline) for benchmark in drawn), style.PHONE_LABEL
     )
     panels = [
-        replace(_panel(benchmark, x, measure), title=title)
+        replace(_panel(benchmark, x, found.measure), title=title)
         for benchmark, title in zip(drawn, titles, strict=True)
     ]
     panels[-1] = replace(panels[-1], x=replace(x, title=found.along))
@@ -59,12 +57,16 @@ def history(found: Timelines, rows: Rows, commits: Sequence[str], measure: str) 
     return Plot("Steps in the history" if rows else "A history without steps", panels, notes)
 
 
-def single_histories(found: Timelines, rows: Rows, measure: str) -> Iterator[Plot]:
+def single_histories(found: Timelines, rows: Rows) -> Iterator[Plot]:
     """A chart for each benchmark, those of the `rows` first."""
-    x = Axis(found.along, names=style.labels(found.commits, _LABEL_LENGTH), sparse=True)
+    x = Axis(found.along, names=_labels(found.commits), sparse=True)
     for benchmark in _benchmarks(found, rows):
-        panel = replace(_panel(benchmark, x, measure), size=_SINGLE)
+        panel = replace(_panel(benchmark, x, found.measure), size=_SINGLE)
         yield Plot(name_of(benchmark.judged.timeline), [panel], _notes([benchmark]))
+
+
+def _labels(commits: Sequence[str]) -> list[str]:
+    return style.labels(map(hashes.shortened, commits), _LABEL_LENGTH)
 
 
 def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:
@@ -93,9 +95,9 @@ def _panel(benchmark: _Benchmark, x: Axis, measure: str) -> Panel:
     judged, steps = benchmark
     low, high = _range_of(judged)
     layers: list[Layer] = []
+    failed = judged.timeline.places[np.isnan(judged.timeline.values)].tolist()
     for number, step in enumerate(steps):
-        layers += _marked(step, x.names, number)
-    failed = judged.timeline.places[np.isnan(judged.timeline.values)]
+        layers += _marked(step, x.names, number, failed)
     commits = [x.names[place] for place in judged.places]
     edges = np.append(judged.places - 0.5, judged.places[-1] + 0.5)
     levels = np.append(judged.levels, judged.levels[-1])
@@ -110,7 +112,10 @@ def _panel(benchmark: _Benchmark, x: Axis, measure: str) -> Panel:
             tips={"commit": commits},
         ),
     ]
-    y = Axis(measure, log=bool(judged.is_log and high > _LOG_SPAN * low))
+    y = Axis(
+        "time (s)" if measure == "time" else measure,
+        log=bool(judged.is_log and high > _LOG_SPAN * low),
+    )
     return Panel(x, y, layers, size=_PANEL)
 
 
@@ -124,13 +129,13 @@ def _range_of(judged: Judged) -> tuple[float, float]:
     return low - spare, high + spare
 
 
-def _label(step: Step, commit: str) -> str:
+def _label(step: Step, commit: str, has_failed: bool) -> str:
     if step["ratio"] is None:
-        return f"{commit}: {step['direction']}"
+        return f"{commit}: {'fails' if has_failed else step['direction']}"
     return f"{commit}: {step['ratio'] - 1:+.1%}"
 
 
-def _marked(step: Step, commits: Sequence[str], number: int) -> list[Layer]:
+def _marked(step: Step, commits: Sequence[str], number: int, failed: list[int]) -> list[Layer]:
     """A rule, and for the first few a text above the panel. Neighbours take turns on some lines."""
     look = _LOOKS[step["direction"]]
     place = len(commits) - 1 - step["age"]
@@ -138,6 +143,6 @@ def _marked(step: Step, commits: Sequence[str], number: int) -> list[Layer]:
     rule = Segments(x, -math.inf, look, y2=math.inf, width=1.2, dashed=not step["certain"])
     if number >= _LABELLED_STEPS:
         return [rule]
-    text = Labels(x, math.inf, look, text=_label(step, commits[place]), bold=True)
+    text = Labels(x, math.inf, look, text=_label(step, commits[place], place in failed), bold=True)
     dy = -9 - _LINE_HEIGHT * (number % _LINES)
     return [rule, replace(text, align="right" if place > len(commits) / 2 else "left", dy=dy)]

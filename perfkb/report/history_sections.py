@@ -1,207 +1,229 @@
 """The sections of a report on a history: one program, commit after commit."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from textwrap import shorten
+from typing import NamedTuple
 
 from perfkb.analysis.histories import SHORTEST
-from perfkb.answers.answer import Answer
-from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import spell_name, spell_value
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
-from perfkb.report import competition_sections, pair_section
+from perfkb.report import competition_sections, hashes, pair_section
 from perfkb.report.history_charts import history, single_histories
 from perfkb.report.history_evidence import BY_NAME, Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
+from perfkb.report.lasting_changes import Step, by_commit, net_changes, steps_of, told
+from perfkb.report.other_measures import other_measures
 from perfkb.report.sections import MOST_ROWS, Contents, Part, Section
-from perfkb.report.wording import better_way, moved
+from perfkb.report.wording import listed
 
-_MOST_POINTS = 60_000
-_MOST_BENCHMARKS = 300
+_MAX_POINTS = 60_000
+_MAX_BENCHMARKS = 300
 """The page holds a chart for each benchmark, up to these limits."""
 _FEW_COMMITS = 12
 """So few, such as the releases of a solver, are also ranked."""
-_UNTOLD = "No lasting changes can be told."
-_NAMED_STEPS = 5
-_LONG_HASH = 20
-_SHORT_HASH = 10
+_UNTOLD = "The history cannot be searched for lasting changes."
+_NAMED_REGRESSIONS = 5
+_NAMED_FOR_OTHER_MEASURES = 2
+_MAX_OTHER_MEASURES = 5
+_SUBJECT_LENGTH = 60
 
-Row = Mapping[str, Any]
+
+class _Changes(NamedTuple):
+    """The steps of one measure, with the `part` that shows them."""
+
+    found: Timelines
+    part: Part
+    steps: list[Step]
 
 
 def contents(inquiry: Inquiry, selection: Selection, order: Sequencing) -> Contents:
     """Of a dataset whose algorithms are the commits."""
     try:
-        found = timelines_of(selection, Named(order.along) if order.along else None)
+        changes = _changes(inquiry, order)
     except PerfkbError as error:
         ranked = competition_sections.contents(inquiry, selection, are_rivals=False)
         lack = Section("Changes", [_UNTOLD, refusal(error)])
         return replace(ranked, sections=[lack, *ranked.sections])
-    steps, *others = sections(inquiry, order, found)
+    found = changes.found
+    own = _sections(inquiry, order, changes)
     newest_first = found.commits[::-1]
 
     # Benchmarks come and go, and two commits can be compared only on those that both ran.
-    has_gaps = any(len(each.places) < len(found.commits) for each in found.timelines)
+    has_gaps = any(len(timeline.places) < len(found.commits) for timeline in found.timelines)
     if has_gaps and not selection.policy:
         inquiry = inquiry.with_clause("missing", "drop")
-    offered = newest_first[:MOST_ROWS]
-    if steps.parts and steps.parts[0].table is not None:
-        steps.standings = _standings(steps.parts[0].table, found, offered, order.noun)
-    own = [steps, *others, _ends(inquiry, found, order.noun)]
+    own.append(_ends(inquiry, changes, order.noun))
+    aliases = hashes.commit_aliases(selection)
     if len(found.commits) <= _FEW_COMMITS:
         ranked = competition_sections.contents(inquiry, inquiry.selection(), are_rivals=False)
-        return replace(ranked, sections=own + ranked.sections)
+        return replace(ranked, sections=own + ranked.sections, aliases=aliases)
     if len(found.timelines) > 1:
         outcomes = pair_section.outcomes_or_refusal(inquiry.selection())
         own.append(pair_section.section(inquiry, outcomes, newest_first, rival="next"))
-    return Contents(own, algorithms=offered, noun=order.noun)
+    return Contents(own, algorithms=newest_first[:MOST_ROWS], noun=order.noun, aliases=aliases)
 
 
-def sections(inquiry: Inquiry, order: Sequencing, found: Timelines) -> list[Section]:
-    """The lasting changes, and a chart of any one benchmark."""
-    question = f"steps(along = {spell_name(order.along)})" if order.along else "steps"
-    part = inquiry.part(question)
+def of_releases(inquiry: Inquiry, along: str) -> list[Section]:
+    """Of a dataset whose instances are the same benchmarks in one release after another."""
+    order = Sequencing("release", along)
+    sections = _sections(inquiry, order, _changes(inquiry, order))
+    return [replace(section, standings={}) for section in sections]
+
+
+def _changes(inquiry: Inquiry, order: Sequencing) -> _Changes:
+    found = timelines_of(inquiry.selection(), Named(order.along) if order.along else None)
+    part = inquiry.part(f"steps(along = {spell_name(order.along)})" if order.along else "steps")
+    steps = [] if part.table is None else steps_of(part.table.rows, found)
+    return _Changes(found._replace(along=order.noun), part, steps)
+
+
+def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Section]:
+    """The lasting changes of each measure, and a chart of any one benchmark."""
+    found, part, _ = changes
     if part.table is None and len(found.commits) < SHORTEST:
         remark = f"Lasting changes can be told from noise once there are {SHORTEST} {order.noun}s."
         return [Section("Changes", remark=remark)]
     if part.table is None:
         return [Section("Changes", [_UNTOLD, part.remark], [Part(part.query)])]
-    rows = part.table.rows
-    findings = [_overview(rows, found, order), *_highlights(rows, found)]
-    changes = Section("Changes", findings, [part])
-    found = found._replace(along=order.noun)
-    measure = "time (s)" if found.measure == "time" else printable(found.measure)
-    with suppress(PerfkbError):
-        changes.parts.append(Part(charts=[history(found, rows, found.commits, measure)]))
-    return [changes, *_benchmarks(part, found, measure)]
+    subjects = hashes.subjects(inquiry.selection())
+    findings = [*_highlights(changes, subjects, _NAMED_REGRESSIONS), _overview(changes, order)]
+    sections = [Section("Changes", findings, _shown(changes))]
+    every = [changes]
+    for measure in other_measures(inquiry.selection())[:_MAX_OTHER_MEASURES]:
+        with suppress(PerfkbError):
+            other = _changes(inquiry.with_clause("using", measure.criterion), order)
+            # A run that fails has no value of any measure, and is told once.
+            moves = [step for step in other.steps if step.event in ("moves", "leaves zero")]
+            if moves:
+                every.append(other._replace(steps=moves))
+                findings = list(_highlights(every[-1], subjects, _NAMED_FOR_OTHER_MEASURES))
+                if measure.is_assumed:
+                    findings.append(f"That assumes that lower values of {measure.name} are better.")
+                sections.append(Section(f"Changes in {measure.name}", findings, _shown(every[-1])))
+    sections[0].standings = _standings(every, subjects, order.noun)
+    return [*sections, *_benchmarks(changes)]
 
 
-def _overview(rows: list[Any], found: Timelines, order: Sequencing) -> str:
-    first, last = _short(found.commits[0]), _short(found.commits[-1])
+def _shown(changes: _Changes) -> list[Part]:
+    found, part, steps = changes
+    assert part.table is not None
+    # With `before` at the end, a phone shows the benchmark, the commit and the ratio together.
+    columns = sorted(part.table.columns, key=lambda column: column == "before")
+    part = replace(part, table=replace(part.table, columns=columns))
+    try:
+        return [part, Part(charts=[history(found, [step.row for step in steps], found.commits)])]
+    except PerfkbError:
+        return [part]
+
+
+def _highlights(changes: _Changes, subjects: Mapping[str, str], most: int) -> Iterator[str]:
+    """The regressions in force, by commit and largest first, and then the largest improvement."""
+    found, _, steps = changes
+
+    def sentence(group: Sequence[Step]) -> str:
+        commit = group[0].row["after"]
+        place = "Near" if all(step.row["leeway"] for step in group) else "At"
+        subject = ""
+        if commit in subjects:
+            subject = f' ("{shorten(subjects[commit], _SUBJECT_LENGTH, placeholder=" …")}")'
+        return f"{place} {hashes.shortened(commit)}{subject}, {told(group, found)}."
+
+    regressions = by_commit(step for step in steps if step.loss > 0)
+    in_force = [group for group in regressions if not group[0].undone_at]
+    if in_force:
+        verb = "is" if len(in_force) == 1 else "are"
+        limit = f", of which these are the {most} largest" if len(in_force) > most else ""
+        yield f"{counted(len(in_force), 'regression')} {verb} still in force{limit}."
+        yield from map(sentence, in_force[:most])
+    elif steps:
+        yield f"No regression of {found.measure} is in force."
+    if undone := len(regressions) - len(in_force):
+        noun = counted(undone, "other regression" if in_force else "regression")
+        yield f"{noun} {'was' if undone == 1 else 'were'} later undone."
+    gains = by_commit(
+        step for step in steps if step.loss < 0 and not (step.undone_at or step.is_recovery)
+    )
+    if gains:
+        which = "The largest improvement" if len(gains) > 1 else "The improvement"
+        first = sentence(gains[0])
+        yield f"{which} that lasts: {first[0].lower()}{first[1:]}"
+
+
+def _overview(changes: _Changes, order: Sequencing) -> str:
+    found, _, steps = changes
+    first, last = (hashes.shortened(found.commits[end]) for end in (0, -1))
     basis = "in the order of import"
     if order.along:
         basis = f"ordered by {'name' if order.along == BY_NAME else order.along}"
     span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {basis}"
-    if not rows:
-        return f"In the {span}, no lasting change is found."
-    counts = Counter(row["direction"] for row in rows)
-    ways = " and ".join(f"{count:,} for the {way}" for way, count in sorted(counts.items())[::-1])
-    sentence = f"The {span}, bring {counted(len(rows), 'change')}"
-    if len(found.timelines) > 1:
-        changed = len({_benchmark(row) for row in rows})
-        sentence += f" to {changed:,} of {len(found.timelines):,} benchmarks"
-    sentence += f": {ways}."
-    if uncertain := sum(not row["certain"] for row in rows):
-        sentence += f" Not yet certain: {uncertain:,}."
-    return sentence
+    if not steps:
+        return f"In the {span}, no lasting change of {found.measure} is found."
+    return f"The history has {span}."
 
 
-def _highlights(rows: list[Any], found: Timelines) -> list[str]:
-    """The largest change each way, and the latest regression."""
-    sentences = []
-    for way, noun in (("worse", "regression"), ("better", "improvement")):
-        own = [row for row in rows if row["direction"] == way]
-        if not own:
-            continue
-        largest = max(own, key=_size)
-        told = {f"The largest {noun}" if len(own) > 1 else f"The {noun}": largest}
-        if way == "worse" and own[0]["age"] < largest["age"]:
-            told["The latest regression"] = own[0]
-        for subject, row in told.items():
-            place = f"{'near' if row['leeway'] else 'at'} {_short(row['after'])}"
-            sentences.append(f"{subject} is {place}: {_told(row, found)}.")
-    if rows:
-        sentences.append(f"For {found.measure}, {better_way(found.sign > 0)}.")
-    return sentences
-
-
-def _size(row: Row) -> float:
-    """A change to or from failure is larger than any other."""
-    ratio = row["ratio"]
-    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
-
-
-def _benchmark(row: Row) -> str:
-    names = [row["instance"], *([row["algorithm"]] if "algorithm" in row else [])]
-    return ", ".join(names[1:] if names[1:] and names[0] == "all" else names)
-
-
-def _told(row: Row, found: Timelines) -> str:
-    doubt = "" if row["certain"] else " (not yet certain)"
-    if row["ratio"] is None:
-        return f"{_benchmark(row)} changes to or from failed runs, or from a level of 0{doubt}"
-    return f"{found.measure} is {moved(row['ratio'] - 1)} for {_benchmark(row)}{doubt}"
-
-
-def _short(commit: str) -> str:
-    is_hash = len(commit) >= _LONG_HASH and set(commit) <= set("0123456789abcdef")
-    return commit[:_SHORT_HASH] if is_hash else commit
-
-
-def _benchmarks(steps: Part, found: Timelines, measure: str) -> list[Section]:
-    assert steps.table is not None
-    most = max(min(_MOST_BENCHMARKS, _MOST_POINTS // len(found.commits)), 1)
-    charts = list(islice(single_histories(found, steps.table.rows, measure), most))
+def _benchmarks(changes: _Changes) -> list[Section]:
+    found, shown, steps = changes
+    most = max(min(_MAX_BENCHMARKS, _MAX_POINTS // len(found.commits)), 1)
+    charts = list(islice(single_histories(found, [step.row for step in steps]), most))
     if len(found.timelines) == 1 or not charts:
         return []
-    part = Part(steps.query, charts=charts, title="Benchmark")
+    part = Part(shown.query, charts=charts, title="Benchmark")
     if len(charts) < len(found.timelines):
         offered = f"{len(charts):,} of {len(found.timelines):,}"
         part.remark = f"Only {offered} can be drawn, those that changed first."
     return [Section("Any benchmark", parts=[part])]
 
 
-def _ends(inquiry: Inquiry, found: Timelines, noun: str) -> Section:
-    """This also shows a slow drift, which is no step."""
+def _ends(inquiry: Inquiry, changes: _Changes, noun: str) -> Section:
+    """The steps say which benchmarks differ. Comparing the two ends also shows a slow drift."""
+    found, _, steps = changes
     first, last = found.commits[0], found.commits[-1]
     part = inquiry.part(f"compare({spell_value(last)}, {spell_value(first)})")
-    title = "Then and now"
-    if part.table is None:
-        return Section(title, parts=[part])
-    row = part.table.rows[0]
+    counts = dict(zip(("worse", "better"), net_changes(steps), strict=True))
     findings = []
-    if row["low"] is not None:
-        verdict = "differs from the first by no more than may be chance"
+    if ways := [f"{way} on {count:,}" for way, count in counts.items() if count]:
+        benchmarks = counted(len(found.timelines), "benchmark")
+        findings.append(f"Lasting changes leave the last {noun} {listed(ways)} of {benchmarks}.")
+    row = None if part.table is None else part.table.rows[0]
+    if row and row["low"] is not None:
         if row["low"] > 0 or row["high"] < 0:
-            verdict = f"is {'better' if row['low'] > 0 else 'worse'} than the first"
-        elif row["wins"] and row["losses"]:
-            verdict = "is neither clearly better nor worse than the first: changes go both ways"
-        findings.append(f"On the whole, the last {noun} {verdict}.")
-    if (benchmarks := part.table.basis.instances) > 1:
-        findings.append(
-            f"Counting differences of any size, the last {noun} beats the first on "
-            f"{row['wins']:,} and loses on {row['losses']:,} of {benchmarks:,} benchmarks."
-        )
-    return Section(title, findings, [part])
+            way = "better" if row["low"] > 0 else "worse"
+            findings.append(f"Over all benchmarks, the last {noun} is {way} than the first.")
+        elif not ways:
+            findings.append(f"The last {noun} is not clearly better or worse than the first.")
+    return Section("Then and now", findings, [part])
 
 
 def _standings(
-    steps: Answer, found: Timelines, offered: list[str], noun: str
+    measures: Sequence[_Changes], subjects: Mapping[str, str], noun: str
 ) -> dict[str, list[str]]:
     """What begins with each commit, or may do so, since a step's place has some leeway."""
-    near = defaultdict[int, list[Row]](list)
-    for step in sorted(steps.rows, key=_size, reverse=True):
-        for age in range(step["age"] - step["leeway"], step["age"] + step["leeway"] + 1):
-            near[age].append(step)
+    sentences = defaultdict[int, list[str]](list)
+    for found, _, steps in measures:
+        for group in by_commit(steps):
+            row = group[0].row
+            leeway = min(step.row["leeway"] for step in group)
+            what = told(group, found)
+            if group[0].event == "moves":
+                what += f", which is {row['direction']}"
+            if group[0].undone_at:
+                what += f". That was undone at {hashes.shortened(group[0].undone_at)}"
+            for age in range(row["age"] - leeway, row["age"] + leeway + 1):
+                place = f"Near it, at {hashes.shortened(row['after'])}"
+                if age == row["age"]:
+                    place = "From about here on" if leeway else "From here on"
+                sentences[age].append(f"{place}, {what}.")
+    commits = measures[0].found.commits
     standings = {}
-    for age, commit in enumerate(offered):
-        total = len(found.commits)
-        sentences = [f"{noun.capitalize()} {total - age:,} of {total:,}."]
-        for row in near[age][:_NAMED_STEPS]:
-            place = f"Near it, at {_short(row['after'])}"
-            if row["age"] == age:
-                place = "From about here on" if row["leeway"] else "From here on"
-            sentences.append(f"{place}, {_told(row, found)}, which is {row['direction']}.")
-        if len(near[age]) > _NAMED_STEPS:
-            sentences.append(f"The table has {len(near[age]) - _NAMED_STEPS:,} more.")
-        if not near[age]:
-            sentences.append("No lasting change was found here.")
-        standings[commit] = sentences
+    for age, commit in enumerate(commits[::-1][:MOST_ROWS]):
+        subject = f": {subjects[commit]}" if commit in subjects else "."
+        position = f"{noun.capitalize()} {len(commits) - age:,} of {len(commits):,}{subject}"
+        standings[commit] = [position, *(sentences[age] or ["No lasting change was found here."])]
     return standings

@@ -8,7 +8,6 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import VERSIONS, spell_value
-from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
 from perfkb.report import (
@@ -16,10 +15,10 @@ from perfkb.report import (
     competition_sections,
     configuration_sections,
     front_section,
+    hashes,
     history_evidence,
     history_sections,
 )
-from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.page import page
 from perfkb.report.sections import Contents, Part, Section
@@ -65,6 +64,7 @@ def report(
     place = 0 if check.rows and not has_expected_gaps else len(contents.sections)
     contents.sections.insert(place, problems)
     contents.caption = f"{caption}\n{contents.caption}".strip()
+    contents.files = hashes.file_names(selection)
     return page(name, contents), contents.sections
 
 
@@ -137,10 +137,8 @@ def _releases(inquiry: Inquiry, selection: Selection, along: str) -> tuple[Conte
     """The same algorithms and workloads in one release after another."""
     latest = _latest(inquiry.calling(Nouns(instance="workload")), selection)
     nouns = _across_releases(latest, selection)
-    found = timelines_of(selection, Named(along))
-    order = Sequencing("release", along)
-    sections = history_sections.sections(inquiry.calling(nouns), order, found)
-    if found.basis.algorithms == 1:
+    sections = history_sections.of_releases(inquiry.calling(nouns), along)
+    if len(selection.values_of(Named("algorithm"))) == 1:
         return Contents(sections), nouns
     return _with_competition(sections, latest), nouns
 

@@ -3,6 +3,7 @@
 const all = (selector) => document.querySelectorAll(selector);
 
 announceChoice();
+all("#bar").forEach(trackHeight);
 all("#choice").forEach(makeChooser);
 all(".standings").forEach(makeStandings);
 for (const tabs of all("section > .tabs")) {

@@ -1,13 +1,14 @@
 """The HTML page: one file with its styles, scripts and data, which needs no network."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, partial
 from importlib.resources import files
 
 import jinja2
 
 from perfkb.answers.cells import printable
-from perfkb.report import style
+from perfkb.report import hashes, style
 from perfkb.report.page_tables import table_of
 from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, missing_pictures
@@ -47,12 +48,16 @@ def page(title: str, contents: Contents) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {
         "printable": printable,
+        "menu_labels": _short_names,
+        "shortened": hashes.shortened,
         "name_parts": _name_parts,
         "for_the_script": _for_the_script,
     }
     settings = {
         "config": config(),
         "algorithms": [printable(name) for name in contents.algorithms],
+        "shortNames": _short_names(contents.algorithms),
+        "aliases": [contents.aliases.get(name, ()) for name in contents.algorithms],
         "colours": style.COLOURS,
         "shapes": style.SHAPES,
         "grey": style.GREY,
@@ -70,9 +75,13 @@ def page(title: str, contents: Contents) -> str:
         library=_library() if drawn and not lack else "",
         lack=lack,
         settings=settings,
-        table_of=partial(table_of, places=places),
+        table_of=partial(table_of, places=places, files=contents.files),
         caption_lines=caption_lines,
     )
+
+
+def _short_names(names: Iterable[str]) -> list[str]:
+    return style.labels(map(hashes.shortened, names), style.PHONE_LABEL)
 
 
 def _name_parts(text: str) -> list[str]:

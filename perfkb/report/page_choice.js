@@ -2,6 +2,8 @@
 
 const { algorithms } = settings;
 const MOST_CHOSEN = 8;
+const SHORT_HASH = /[0-9a-f]{6,}(?=(-dirty)?$)/;
+const FULL_HASH = /^[0-9a-f]{7,64}$/;
 const choiceListeners = [];
 let pinned = (memory.pinned ?? []).filter((name) => algorithms.includes(name))
   .map((name) => algorithms.indexOf(name));
@@ -34,8 +36,8 @@ function choose(wanted) {
 }
 
 function unchoose(algorithm) {
-  pinned = pinned.filter((each) => each !== algorithm);
-  filtered = filtered.filter((each) => each !== algorithm);
+  pinned = pinned.filter((other) => other !== algorithm);
+  filtered = filtered.filter((other) => other !== algorithm);
   announceChoice();
 }
 
@@ -62,47 +64,75 @@ function coloured(made, algorithm) {
   return made;
 }
 
+// Whether one of its names has the text in it, or ends in a short form of that hash.
+function answersTo(algorithm, text) {
+  const known = [algorithms[algorithm], ...settings.aliases[algorithm]];
+  return known.map((name) => name.toLowerCase()).some((name) => {
+    const hash = name.match(SHORT_HASH)?.[0];
+    return name.includes(text) || (hash && FULL_HASH.test(text) && text.startsWith(hash));
+  });
+}
+
+function search(typed) {
+  const text = typed.trim().toLowerCase();
+  const matches = [...algorithms.keys()].filter((algorithm) => answersTo(algorithm, text));
+  const exact = matches.find((algorithm) => algorithms[algorithm] === typed)
+    ?? matches.find((algorithm) => isCalled(algorithm, text));
+  return exact === undefined ? matches : [exact];
+}
+
+// The answer shows right below the field, until the reader types on, leaves it or presses Escape.
 function makeChooser(box) {
   const input = box.querySelector("input");
-  const message = box.querySelector("output");
+  const answer = box.querySelector("output");
+  const standings = document.querySelector(".standings");
   box.querySelector("datalist").append(...algorithms.map((name) => new Option(name, name)));
   const take = () => {
-    const text = input.value.trim().toLowerCase();
-    if (!text) return;
-    const matches = [...algorithms.keys()]
-      .filter((each) => algorithms[each].toLowerCase().includes(text));
-    const exact = matches.find((each) => algorithms[each] === input.value)
-      ?? matches.find((each) => isCalled(each, text));
-    const found = exact === undefined ? matches : [exact];
+    if (!input.value.trim()) return;
+    const found = search(input.value);
     if (!found.length || found.length > MOST_CHOSEN) {
-      message.value = `${found.length || "No"} names match.`;
+      answer.replaceChildren(element("div", {}, `${found.length || "No"} names match.`));
       return;
     }
     input.value = "";
     choose([...chosen(), ...found]);
+    if (standings) answer.replaceChildren(...cardsOf(found, dataIn(standings)));
+    // Further down the screen, the answer could lie beyond its edge or behind a phone's keyboard.
+    scrollBy(0, box.parentElement.getBoundingClientRect().top);
   };
+  const dismiss = () => answer.replaceChildren();
   input.addEventListener("change", take);
-  input.addEventListener("keydown", (event) => event.key === "Enter" && take());
-  input.addEventListener("input", () => { message.value = ""; });
+  input.addEventListener("input", dismiss);
+  input.addEventListener("blur", dismiss);
+  input.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") take();
+    if (key === "Escape") dismiss();
+  });
+  // A press on the answer, as to scroll it, does not take the focus from the field.
+  answer.addEventListener("mousedown", (event) => event.preventDefault());
 
   const chip = (algorithm) => {
-    const button = element("button", { type: "button", title: "Remove" }, algorithms[algorithm]);
+    const name = element("span", {}, settings.shortNames[algorithm]);
+    const button = element("button", { type: "button", title: "Remove" }, name);
     button.addEventListener("click", () => unchoose(algorithm));
     return coloured(button, algorithm);
   };
   onChoice(() => box.querySelector(".chips").replaceChildren(...chosen().map(chip)));
 }
 
+function cardsOf(wanted, sentences) {
+  return wanted.filter((algorithm) => sentences[algorithm].length).map((algorithm) => {
+    const lines = sentences[algorithm].map((sentence) => element("p", {}, sentence));
+    const name = element("b", { title: algorithms[algorithm] }, settings.shortNames[algorithm]);
+    return coloured(element("div", { className: "card" }, name, ...lines), algorithm);
+  });
+}
+
 // Shows a section's sentences about each chosen algorithm.
 function makeStandings(box) {
+  const cards = box.appendChild(element("div"));
   const sentences = dataIn(box);
-  const card = (algorithm) => {
-    const lines = sentences[algorithm].map((sentence) => element("p", {}, sentence));
-    const name = element("b", {}, algorithms[algorithm]);
-    return coloured(element("div", {}, name, ...lines), algorithm);
-  };
-  const isTold = (algorithm) => sentences[algorithm].length;
-  onChoice(() => box.replaceChildren(...chosen().filter(isTold).map(card)));
+  onChoice(() => cards.replaceChildren(...cardsOf(chosen(), sentences)));
 }
 
 function markIfChosen(marked, algorithm) {

@@ -47,7 +47,10 @@ async function show(figure, { title, spec, notes, query }, room) {
   box.replaceChildren(holder);
   box.classList.add("drawn");
   if (hasCurves) makeCurvesNamed(holder, spec, drawn.view);
-  figure.querySelector(".reading").textContent = notes.join(" ");
+  // A menu has only the short form of a long title.
+  const isShortened = figure.querySelector("option:checked")?.text.includes("\u2026");
+  const sentences = isShortened ? [`${title}.`, ...notes] : notes;
+  figure.querySelector(".reading").textContent = sentences.join(" ");
   if (query) figure.parentElement.querySelector(".query code").textContent = query;
   return drawn;
 }

@@ -51,7 +51,7 @@ function fittedPanels(spec, room) {
   const widest = spec.columns === 1 ? fitting : Math.min(width, fitting);
   for (const panel of spec.concat) {
     panel.width = widest;
-    if (panel.title) panel.title.limit = widest;
+    if (panel.title) Object.assign(panel.title, { frame: "bounds", limit: widest + AXIS_ROOM });
   }
   return { ...spec, columns: 1 };
 }

@@ -14,8 +14,8 @@ function distanceOf(a, b, haveRatios) {
 function betterOf(a, b, at, picker) {
   const [first, second] = [a.values[at], b.values[at]];
   if (first === second) return "";
-  if (first === null || second === null) return first === null ? b.name : a.name;
-  return (first < second) === picker.lowerIsBetter ? a.name : b.name;
+  if (first === null || second === null) return first === null ? b.label : a.label;
+  return (first < second) === picker.lowerIsBetter ? a.label : b.label;
 }
 
 // The names of the columns, and a line for each instance: those that differ most come first.
@@ -28,7 +28,7 @@ function listOf(picker) {
     const texts = resultTexts(values);
     const results = values.map((value, side) => ({ text: texts[side], number: value ?? NaN }));
     const cells = [wordCell(instance), ...results, ...words.map(wordCell)];
-    const text = cells.map((cell) => cell.text).join("\n").toLowerCase();
+    const text = [...cells.map((cell) => cell.text), picker.hashes?.[at]].join("\n").toLowerCase();
     return { at, cells, text, distance: distanceOf(...values, picker.span.log) };
   });
   lines.sort((one, other) => other.distance - one.distance);

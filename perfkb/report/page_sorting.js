@@ -51,8 +51,8 @@ function makeSortable(table) {
 
 function makeFilterable(box, input) {
   const rows = [...box.querySelectorAll("tbody tr")];
-  const textOf = (row) => [...row.cells].map((cell) => cell.textContent).join("\n").toLowerCase();
-  const texts = rows.map(textOf);
+  const textOf = (cell) => `${cell.textContent}\n${cell.title}`.toLowerCase();
+  const texts = rows.map((row) => [...row.cells].map(textOf).join("\n"));
   onFilter(input, (matches) => {
     rows.forEach((row, at) => { row.hidden = !matches(texts[at]); });
     const shown = rows.filter((row) => !row.hidden);

@@ -1,30 +1,30 @@
 """An answer as the page's template needs it: cells with their looks, and whose they are."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import LISTED, TextColumn, is_number
 from perfkb.answers.history_answers import Steps
 from perfkb.answers.shown_columns import text_columns
+from perfkb.report import hashes, style
 from perfkb.report.sections import MOST_ROWS, Part
-from perfkb.report.style import labels
 
-_MOST_LISTED = 5 * LISTED
+_MAX_LISTED = 5 * LISTED
 _LONG_TEXT = 18
 """A longer text may wrap."""
-_SHADES = 6
-"""Of a heatmap, as many as page.css has."""
-_MOST_LEVEL_HEADS = 5
+_MAX_LEVEL_HEADS = 5
 """The names of more algorithms stand upright above their columns."""
 _UPRIGHT_LENGTH = 26
+_INSTANCE_LENGTH = 64
 
 
 class Cell(NamedTuple):
-    """`number` is the exact value that it sorts by."""
+    """`number` is the exact value that it sorts by. `whole` is the text that `text` stands for."""
 
     text: str
+    whole: str
     classes: str
     number: Any
 
@@ -53,25 +53,27 @@ class Table(NamedTuple):
     left_out: int
 
 
-def table_of(part: Part, places: Mapping[str, int]) -> Table:
+def table_of(part: Part, places: Mapping[str, int], files: Mapping[str, str]) -> Table:
     assert part.table is not None
     answer = part.table.folded() if isinstance(part.table, Steps) else part.table
     count = min(len(answer.body), MOST_ROWS)
     shown = answer.picked(range(count))
-    texts = text_columns(shown, _MOST_LISTED)
+    texts = text_columns(shown, _MAX_LISTED)
     heads = {shown.columns.index(name): head for name, head in shown.heads.items()}
     follows_a_rank = not heads and len(texts) > 1 and texts[0].numeric and not texts[1].numeric
     pinned = 1 if follows_a_rank else 0
 
     columns = []
-    short = labels([text.title for text in texts], _UPRIGHT_LENGTH)
+    short = style.labels([text.title for text in texts], _UPRIGHT_LENGTH)
     for at, text in enumerate(texts):
-        is_upright = at in heads and len(heads) > _MOST_LEVEL_HEADS
+        is_upright = at in heads and len(heads) > _MAX_LEVEL_HEADS
         classes = _classes(number=text.numeric, pinned=at == pinned, upright=is_upright)
         algorithm = places.get(heads[at].algorithm) if at in heads else None
         columns.append(
             Column(text.title, short[at] if is_upright else text.title, classes, algorithm)
         )
+    instances = [text.cells for text in texts if text.name == "instance"]
+    names = _readable(dict.fromkeys(chain(*instances)), files)
     shaded = _shades(shown) if part.role == "heatmap" else {}
     rows = []
     for line, row in enumerate(shown.rows):
@@ -80,9 +82,15 @@ def table_of(part: Part, places: Mapping[str, int]) -> Table:
             # A sentence stands for several columns, so only a number has one of its own.
             value = row[_key(shown, texts, at)] if text.numeric else None
             shade = shaded.get(value, "") if at in heads else ""
-            cells.append(_cell(text, line, value, at == pinned, shade))
+            cells.append(_cell(text, line, value, at == pinned, shade, names))
         rows.append(Row(cells, places.get(row.get("algorithm") or row.get("after") or "")))
     return Table(columns, rows[:count], rows[count:], pinned, len(answer.body) - count)
+
+
+def _readable(instances: Collection[str], files: Mapping[str, str]) -> dict[str, str]:
+    """Return names that take only a few lines on a phone."""
+    labels = style.labels((files.get(name, name) for name in instances), _INSTANCE_LENGTH)
+    return dict(zip(instances, labels, strict=True))
 
 
 def _key(answer: Answer, texts: list[TextColumn], at: int) -> str:
@@ -90,15 +98,19 @@ def _key(answer: Answer, texts: list[TextColumn], at: int) -> str:
     return answer.columns[at - len(texts)]
 
 
-def _cell(column: TextColumn, line: int, value: Any, is_pinned: bool, shade: str) -> Cell:
-    text = column.cells[line]
+def _cell(
+    column: TextColumn, line: int, value: Any, is_pinned: bool, shade: str, names: Mapping[str, str]
+) -> Cell:
+    whole = column.cells[line]
+    text = hashes.shortened(names.get(whole, whole))
     classes = _classes(
         number=column.numeric,
         long=not column.numeric and len(text) > _LONG_TEXT,
         pinned=is_pinned,
         best=line in column.bold,
     )
-    return Cell(text, f"{classes} {shade}".strip(), value if is_number(value) else None)
+    number = value if is_number(value) else None
+    return Cell(text, whole if whole != text else "", f"{classes} {shade}".strip(), number)
 
 
 def _classes(**applying: bool) -> str:
@@ -106,7 +118,7 @@ def _classes(**applying: bool) -> str:
 
 
 def _shades(ranks: Answer) -> dict[Any, str]:
-    """The class of each rank. The scale is logarithmic, so that the first places differ most."""
+    """The class of each rank."""
     taken = {row[name] for row in ranks.rows for name in ranks.heads} - {None}
-    span = math.log(max([2, *taken]))
-    return {rank: f"shade{round((_SHADES - 1) * math.log(rank) / span)}" for rank in taken}
+    last = max(taken, default=1)
+    return {rank: f"shade{style.shade(rank, last)}" for rank in taken}

@@ -8,14 +8,14 @@ from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_value
 from perfkb.questions.selection import Selection
-from perfkb.report import style
+from perfkb.report import hashes, style
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.scatter import blank
 from perfkb.report.sections import MOST_ROWS, Part, Section
 
-_MOST_POINTS = 50_000
-_MOST_VALUES = 1_000_000
+_MAX_POINTS = 50_000
+_MAX_VALUES = 1_000_000
 """The page holds the runs of all algorithms that can be picked, up to so many."""
 
 
@@ -28,7 +28,7 @@ def outcomes_or_refusal(selection: Selection) -> Outcomes | PerfkbError:
 
 def offered_of(names: Sequence[str], outcomes: Outcomes) -> Sequence[str]:
     """The first algorithms, as many as a page can hold the runs of."""
-    return names[: min(MOST_ROWS, _MOST_VALUES // len(outcomes.instances))]
+    return names[: min(MOST_ROWS, _MAX_VALUES // len(outcomes.instances))]
 
 
 def section(
@@ -41,19 +41,20 @@ def section(
     title = f"Any two {inquiry.nouns.algorithm}s"
     if isinstance(outcomes, PerfkbError):
         return Section(title, remark=f"There is no scatter plot: {outcomes.message}.")
-    if len(outcomes.instances) > _MOST_POINTS:
-        remark = f"There is no scatter plot of more than {_MOST_POINTS:,} instances."
+    if len(outcomes.instances) > _MAX_POINTS:
+        remark = f"There is no scatter plot of more than {_MAX_POINTS:,} instances."
         return Section(title, remark=remark)
     offered = offered_of(names, outcomes)
     values = dict(zip(outcomes.algorithms, outcomes.values, strict=True))
     algorithms = [
         {
             "name": printable(name),
+            "label": label,
             "spelled": spell_value(name),
             "axis": f"{label}: {outcomes.measure}",
             "values": style.exact(values[name]),
         }
-        for name, label in zip(offered, style.labels(offered), strict=True)
+        for name, label in zip(offered, style.labels(map(hashes.shortened, offered)), strict=True)
     ]
     chart, places = blank(outcomes)
     picker = {

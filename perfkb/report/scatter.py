@@ -72,9 +72,10 @@ def scatter(
     x, y = (
         np.nan_to_num(own.clip(span.low, span.high), nan=span.middle) for own in (first, second)
     )
+    instances = outcomes.instance_labels
     layers: list[Layer] = []
     for own, members in _families(outcomes).items():
-        tips = {"instance": [outcomes.instances[at] for at in members]}
+        tips = {"instance": [instances[at] for at in members]}
         tips |= {
             "across": _results(a.label, first[members]),
             "up": _results(b.label, second[members]),
@@ -115,7 +116,8 @@ def blank(outcomes: Outcomes) -> tuple[Plot, dict[str, Any]]:
     span = _span(outcomes, PLAIN)
     places = {
         "members": list(reversed(_families(outcomes).values())),
-        "instances": [printable(name) for name in outcomes.instances],
+        "instances": [printable(name) for name in outcomes.instance_labels],
+        "hashes": outcomes.instances if outcomes.files else None,
         "families": outcomes.families,
         "span": {"low": span.low, "high": span.high, "unsolved": span.middle, "log": span.log},
     }

@@ -1,7 +1,7 @@
 """What a page is made of."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -54,9 +54,14 @@ class Section:
 
 @dataclass
 class Contents:
-    """The reader can choose among the `algorithms`, each of which the page calls a `noun`."""
+    """The reader can choose among the `algorithms`, each of which the page calls a `noun`.
+
+    An algorithm is also found by its `aliases`. Tables show the names of instances' `files`.
+    """
 
     sections: list[Section]
     caption: str = ""
     algorithms: Sequence[str] = ()
     noun: str = "algorithm"
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)

@@ -42,6 +42,8 @@ MID_GREY = "#999999"
 GREY = "#B5B5B5"
 SHADES = ("#08457E", "#2F6BA3", "#7FABD1", "#ADCBE5", "#D3E4F2", "#EDF4FA")
 """Of a heatmap, from the first rank to the last."""
+PHONE_LABEL = 40
+"""So many characters fit across a phone."""
 _CAPTION_WIDTH = 115
 
 

@@ -92,6 +92,7 @@ def _panel(panel: Panel, print_width: float | None, height: float | None) -> Spe
     if panel.y.names:
         y["scale"]["reverse"] = True
         y["axis"] |= {"ticks": False, "domain": False, "labelPadding": 6, "grid": not panel.x.names}
+        y["axis"]["gridOpacity"] = 0.5
     if panel.x.names:
         room = min(size.width / zoom, _PHONE_WIDTH) / _CHARACTER
         x["axis"]["grid"] = False

@@ -16,7 +16,9 @@ NAMES = [
     "constructor",
     "[x]* é日本",
 ]
-COMMITS = [hashlib.sha1(bytes([number])).hexdigest()[:8] for number in range(24)]
+HASHES = [hashlib.sha1(bytes([number])).hexdigest() for number in range(24)]
+COMMITS = [commit if number in (11, 12) else commit[:8] for number, commit in enumerate(HASHES)]
+BENCHMARK = "tests/benchmarks/test_documents.py::TestLargeDocuments::test_{}[unicode-10000-lines]"
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +31,7 @@ def odd_runs():
     yield "algorithm", "instance", "status", "time"
     for rank, algorithm in enumerate(NAMES, 1):
         for hardness, instance in enumerate(NAMES[:4]):
-            yield algorithm, instance, "solved", rank + hardness
+            yield algorithm, instance, "solved", 1_234_560 + rank + 10 * hardness
 
 
 def tool_runs():
@@ -45,7 +47,7 @@ def tool_runs():
 
 def field_runs():
     """`s00` is best and `s29` worst, but `s20` wins `mine`. All tie in `even` and in `hard`."""
-    yield "algorithm", "instance", "family", "status", "time", "memory"
+    yield "algorithm", "instance", "filename", "family", "status", "time", "memory"
     for solver in range(30):
         for number in range(12):
             family = ("mine", "theirs", "plain", "even", "hard", "plain")[number % 6]
@@ -53,23 +55,27 @@ def field_runs():
             if solver == 20 and family in ("mine", "theirs"):
                 time = 0.1 if family == "mine" else 99
             result = {"even": ("solved", 5), "hard": ("timeout", 100)}.get(family, ("solved", time))
-            yield f"s{solver:02}", f"i{number}", family, *result, 50
+            yield f"s{solver:02}", HASHES[number], f"i{number}.cnf", family, *result, 50
 
 
 def nightly_runs():
-    """`parse` gets 25% slower with the 13th commit, and `index` is added with the 4th."""
+    """`parse` gets 25% slower with the 13th commit, `print` 10% faster with the 8th.
+
+    `index` is added with the 4th.
+    """
     yield "build", "benchmark", "time"
     for number, commit in enumerate(COMMITS):
         noise = 1 + number * 7 % 5 / 500
-        yield commit, "parse", noise * (2.5 if number >= 12 else 2)
-        yield commit, "search", 3 / noise
+        yield commit, BENCHMARK.format("parse"), noise * (2.5 if number >= 12 else 2)
+        yield commit, BENCHMARK.format("print"), (2.7 if number >= 7 else 3) / noise
         if number >= 3:
             yield commit, "index", noise
 
 
 @pytest.fixture(scope="session")
 def commits():
-    return COMMITS
+    """In full. The dataset `nightly` has most of them short."""
+    return HASHES
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +86,7 @@ def shown(tmp_path_factory):
     kb = perfkb.open(folder / "kb.duckdb")
     kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
     for name, rows, cutoff in (
-        ("odd", odd_runs(), 10),
+        ("odd", odd_runs(), 2_000_000),
         ("tool", tool_runs(), None),
         ("field", field_runs(), 100),
         ("nightly", nightly_runs(), None),

@@ -37,8 +37,9 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     assert "lower is better" in found["What the options do"]
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
+    assert found["Changes"].startswith("1 release moves the mean time of all configurations by 5%")
     assert (
-        "a regression, comes with 3: on average, configurations with cache have 29% higher"
+        "configurations with cache have 29% higher values of time than in 1, which is worse"
         in found["Changes"]
     )
     assert "tool, where revision != 2, 2 releases, 32 configurations" in file.read_text("utf-8")
@@ -74,11 +75,12 @@ def test_a_report_is_the_same_every_time(shown, reported, tmp_path):
         ("solvers", "among [nobody]", "nobody"),
     ],
 )
-def test_a_refusal_keeps_the_old_report(shown, write, dataset, clauses, message):
-    file = write("old", "r.html")
+def test_a_refusal_keeps_the_old_report(shown, reported, dataset, clauses, message):
+    _, file = reported("odd", "")
+    old = file.read_bytes()
     with pytest.raises(PerfkbError, match=message):
         shown.report(dataset, file, clauses)
-    assert file.read_text() == "old"
+    assert file.read_bytes() == old
 
 
 def test_a_family_in_which_all_tie_or_fail_has_no_winner(reported):
@@ -93,7 +95,7 @@ def test_a_history_has_its_steps_and_no_portfolios(shown, reported, commits):
     answer, file = reported("nightly", "")
     found = findings(answer)
     assert list(found) == ["Changes", "Then and now", "Data"]
-    assert f"The regression is at {commits[12]}: time is 25% higher for parse." in found["Changes"]
+    assert f"At {commits[12][:10]}, time is 25% higher for tests/" in found["Changes"]
     page = file.read_text("utf-8")
     assert "nightly, 3 benchmarks, 24 commits" in page and 'id="portfolios"' not in page
     for query in re.findall(r'<pre class="query"><code>(.*?)</code>', page):
@@ -118,6 +120,58 @@ def test_a_history_is_told_from_a_competition(told, header, names, kind, start):
     assert start is None or start in found["Changes"]
 
 
+def history(levels, commits=40):
+    """Rows of commit, benchmark, status, time and memory, from a function of the first two."""
+    noise = random.Random(1).gauss
+    for commit, benchmark in itertools.product(range(commits), range(30)):
+        time, memory = levels(commit, benchmark)
+        result = ("ok", time * noise(1, 0.005), memory) if time else ("crash", "", "")
+        yield f"r{commit}", f"b{benchmark}", *result
+
+
+def test_a_history_leads_with_the_regressions_in_force(told):
+    def levels(commit, benchmark):
+        time = 1.1 if commit >= 25 and benchmark < 25 else 1
+        if benchmark == 26 and 8 <= commit < 16:
+            time = 3
+        if benchmark == 27 and commit >= 12:
+            time = 1.5
+        if benchmark == 28 and commit >= 33:
+            time = None
+        return time, 200 if benchmark == 29 and commit >= 20 else 100
+
+    found, page = told("commit,benchmark,status,time,memory", history(levels))
+    assert re.fullmatch(
+        r"3 regressions are still in force. At r33, b28 starts failing. "
+        r"At r25, time is [\d.]+% to [\d.]+% higher for 25 of 30 benchmarks. "
+        r"At r12, time is 50% higher for b27. 1 other regression was later undone. The history .*",
+        found["Changes"],
+    )
+    assert "At r20, memory is 100% higher for b29." in found["Changes in memory"]
+    assert found["Then and now"].startswith("Lasting changes leave the last commit worse on 27 of")
+    assert "for b26, which is worse. That was undone at r16." in page
+
+
+def test_two_regressions_among_many_benchmarks_are_not_called_chance(told):
+    rows = history(lambda commit, benchmark: (1.2 if commit > 9 and benchmark < 2 else 1, 5), 20)
+    found, _ = told("commit,benchmark,status,time,memory", rows)
+    assert list(found) == ["Changes", "Then and now", "Data"]
+    assert "worse on 2 of 30 benchmarks" in found["Then and now"]
+    assert not re.search("chance|both ways|better", found["Then and now"])
+
+
+def test_the_worst_family_is_that_in_which_most_is_lost(told):
+    rows = []
+    for solver in "abcde":
+        rows.append((solver, "lone", "tiny", "solved", 9 if solver == "a" else 1))
+        for family, size, solvers in (("coin", 4, "cde"), ("niche", 5, "e")):
+            result = ("solved", 5) if solver in solvers else ("timeout", 100)
+            rows += [(solver, f"{family}{number}", family, *result) for number in range(size)]
+    _, page = told("algorithm,instance,family,status,time", rows, cutoff=100)
+    coin = "coin (ranks 4 to 5 shared, 0 of 4 solved where the best solves 4)"
+    assert re.search(rf"Worst families: {re.escape(coin)}, niche [^)]*\), tiny \(rank 5", page)
+
+
 def test_no_conclusion_is_drawn_from_a_model_with_a_large_error(told):
     noise = random.Random(1).lognormvariate
     rows = [(*on, noise(0, 1)) for on in itertools.product((0, 1), repeat=4)]
@@ -138,8 +192,8 @@ def test_releases_without_a_direction_are_told_in_order_and_never_judged(told):
     assert next(iter(found)) == "Direction"
     assert "The lowest measured" in found["Best configuration"]
     assert "The highest measured" in found["Best configuration"]
-    assert found["Changes"].startswith("2 changes from one release to the next reach 5%.")
-    assert "all configurations have 42% lower values of performance" in found["Changes"]
+    assert found["Changes"].startswith("2 releases move the mean performance of all configurations")
+    assert ": 10.0 (42% lower) and 9.1 (9.0% higher)." in found["Changes"]
     assert re.findall(r">([\d.]+ to [\d.]+)</td>", page) == ["9.0 to 9.1", "9.2 to 10.0"]
     assert found["Trade-offs"].startswith("If lower values of performance are better, 2 of")
 
@@ -151,7 +205,8 @@ def test_a_term_that_only_cancels_another_is_not_told_as_a_change(told):
         for a, b, c in itertools.product((0, 1), repeat=3)
     ]
     found, page = told("revision,a,b,c,time", rows)
-    assert found["Changes"].startswith("1 change from one release to the next reaches 5%.")
+    # No term stands for all configurations, but their mean falls by an eighth.
+    assert "of all configurations by 5% or more: 2 (12% lower, better)." in found["Changes"]
     assert "configurations with a have 25% lower values of time" in found["Changes"]
     assert "All supported changes (2)" in page
 

@@ -1,4 +1,7 @@
-"""Clicks through reports in headless Chromium."""
+"""Uses reports in headless Chromium, with the mouse and with real key presses.
+
+Drawing is slow, so each report is loaded once, and its tests follow each other.
+"""
 
 import pytest
 
@@ -7,6 +10,19 @@ playwright = pytest.importorskip("playwright.sync_api")
 QUIET = "gpu quic background-networking component-update sync"
 PHONE = {"width": 390, "height": 700}
 LAPTOP = {"width": 1280, "height": 800}
+START_AFRESH = """() => {
+    for (const input of document.querySelectorAll("[type=search]")) {
+        input.value = "";
+        input.dispatchEvent(new Event("input"));
+    }
+    while (document.querySelector(".chips button")) document.querySelector(".chips button").click();
+    scrollTo(0, 0);
+}"""
+IS_IN_VIEW = """(node) => {
+    const { left, top, right, bottom } = node.getBoundingClientRect();
+    const isOnTop = node.contains(document.elementFromPoint(left + 4, Math.max(top, 0) + 4));
+    return isOnTop && left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +37,7 @@ def browser(program):
 def tab(browser):
     """One page for all tests, and its errors, warnings, dialogs and requests to the network."""
     page = browser.new_page(offline=True)
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
     faults = []
 
     def on_console(message):
@@ -51,10 +67,14 @@ def visit(tab, reported):
     faults.clear()
 
     def visit(dataset, size, clauses=""):
-        _, file = reported(dataset, clauses)
+        address = reported(dataset, clauses)[1].as_uri()
+        if page.url.partition("#")[0] == address:
+            page.evaluate(START_AFRESH)
+        else:
+            page.goto("about:blank")
         page.set_viewport_size(size)
-        page.goto("about:blank")  # or the same report would keep the last test's choice
-        page.goto(file.as_uri())
+        if page.url == "about:blank":
+            page.goto(address)
         return settled(page)
 
     yield visit
@@ -66,47 +86,11 @@ def settled(page):
     return page
 
 
-def test_clicking_through_a_competition(visit, solver_times):
-    page = visit("solvers", LAPTOP)
-    assert page.locator("#findings li").first.inner_text().startswith("kissat404 ranks first of 7")
-    sections = [
-        "Cactus plot",
-        "Ranking",
-        "Families",
-        "Portfolios",
-        "Contributions",
-        "Any two algorithms",
-        "Data",
-    ]
-    assert set(sections) <= set(page.locator("nav a").all_inner_texts())
-    assert page.locator("section:not(#findings):not(:has(.query))").count() == 0
-
-    page.get_by_role("button", name="Performance profile").click()
-    assert "factor of the best" in settled(page).locator("#cactus-plot svg").text_content()
-
-    page.locator("nav").get_by_text("Ranking").click()
-    table = page.locator("#ranking .table").first
-    table.get_by_role("button", name="solved").click()
-    solved = sorted(len(times) for times in solver_times.values())
-    assert table.locator("td:nth-child(4)").all_inner_texts() == [str(count) for count in solved]
-    table.get_by_role("button", name="algorithm").click(click_count=2)
-    table.get_by_label("Filter rows").fill("GLUC")
-    visible = table.locator("tr:visible td:nth-child(2)")
-    assert visible.all_inner_texts() == ["glucose42", "glucose3"]
-    assert table.locator("output").inner_text() == "2 of 7 rows"
-    table.get_by_label("Filter rows").fill("")
-
-    pair = page.locator("#any-two-algorithms")
-    pair.get_by_label("Vertical").select_option(label="maplechrono")
-    settled(page)
-    only = len(solver_times["kissat404"].keys() - solver_times["maplechrono"])
-    assert pair.locator(".query").inner_text() == "compare('kissat404', 'maplechrono') from solvers"
-    assert f"kissat404 {only}, maplechrono" in pair.locator("figcaption").inner_text()
-    assert pair.locator(".mark-symbol.role-mark path").count() == 42
-    with page.expect_download() as saved:
-        pair.get_by_text("Save as SVG").click()
-    picture = saved.value.path().read_text("utf-8")
-    assert "maplechrono: time (s)" in picture and "solvers, par2, cutoff 2 s" in picture
+def find(page, text):
+    page.locator("#choice input").focus()
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+    return page.locator("#choice output")
 
 
 def test_odd_names_stay_text_and_fit_a_phone(visit, names):
@@ -118,12 +102,60 @@ def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     pair.get_by_label("Vertical").select_option(label=names[2])
     settled(page)
     assert f"{names[2]}: time (s)" in pair.locator("svg").text_content()
-    pair.locator(".mark-symbol.role-mark path").first.hover()
+    pair.locator(".mark-symbol.role-mark path").last.hover()
     tip = page.locator("#vg-tooltip-element").inner_text()
-    assert f"{names[0]}: " in tip and f"{names[2]}: " in tip
-    assert page.locator(".chips button").all_inner_texts() == [names[0], names[2]]
+    assert f"{names[0]}: 1234591" in tip and f"{names[2]}: 1234593" in tip
+    first = pair.locator("tbody tr").first.locator("td").all_inner_texts()
+    assert first[1:] == ["1234561", "1234563", names[0]]
+    chips = page.locator(".chips button")
+    assert chips.all_inner_texts() == [names[0], names[2]]
+    assert all(chip.evaluate(IS_IN_VIEW) for chip in chips.all())
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_menu_passes_over_the_other_ones_algorithm(visit):
+    pair = visit("field", LAPTOP).locator("#any-two-algorithms")
+    pair.get_by_role("button", name="Swap").press("Enter")
+    pair.get_by_label("Vertical").focus()
+    pair.page.keyboard.press("ArrowDown")
+    assert pair.locator("option:checked").all_inner_texts() == ["s01", "s02"]
+    settled(pair.page)
+    assert pair.locator(".query").inner_text() == "compare('s01', 's02') from field"
+    assert pair.locator(".mark-symbol.role-mark path").count() == 12
+    with pair.page.expect_download() as saved:
+        pair.get_by_text("Save as SVG").press("Enter")
+    picture = saved.value.path().read_text("utf-8")
+    assert "s02: time (s)" in picture and "field, par2, cutoff 100 s" in picture
+
+
+def test_going_back_with_the_tab_key_never_hides_the_focus_behind_the_bar(visit):
+    page = visit("field", LAPTOP)
+    page.get_by_label("Horizontal").focus()
+    below_the_bar = """() => document.activeElement.getBoundingClientRect().top
+        - document.querySelector("#bar").getBoundingClientRect().bottom"""
+    for _ in range(30):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(below_the_bar) >= 0, page.evaluate("document.activeElement.outerHTML")
+    # Nor does the page move under a reader who types into the bar.
+    scrolled = page.evaluate("scrollY")
+    assert find(page, "nobody").inner_text() == "No names match."
+    assert page.evaluate("scrollY") == scrolled
+    page.locator("#choice input").clear()
+
+
+def test_sections_and_tables(visit):
+    page = visit("field", LAPTOP)
+    assert page.locator("#findings li").first.inner_text().startswith("s00 ranks first of 30")
+    assert page.locator("section:not(#findings):not(:has(.query))").count() == 0
+    page.locator("nav").get_by_text("Contributions").click()
+    assert page.locator("#contributions h2").evaluate(IS_IN_VIEW)
+    table = page.locator("#contributions .table")
+    table.get_by_role("button", name="algorithm").click(click_count=2)
+    table.get_by_label("Filter rows").press_sequentially("S1")
+    visible = table.locator("tr:visible .pinned:is(td)").all_inner_texts()
+    assert visible == [f"s{number}" for number in range(19, 9, -1)]
+    assert table.locator("output").inner_text() == "10 of 30 rows"
 
 
 def legend(page):
@@ -137,8 +169,8 @@ def test_filtering_the_ranking_chooses_for_the_whole_page_and_survives_back(visi
     settled(page)
     assert legend(page) == ["virtual best of 30 (10)", "s00 (10)", "s20 (10)", "28 others"]
     card = page.locator("#families .standings").inner_text()
-    assert "Best families: mine (rank 1, 2 of 2 solved)" in card
-    assert "Worst family: theirs (rank 30, 2 of 2 solved)" in card
+    assert "Best family: mine (rank 1, 2 of 2 solved)" in card
+    assert "Worst families: theirs (rank 30, 2 of 2 solved)" in card
     assert "even" not in card and "hard" not in card
     assert "mine (rank 1" in page.locator("#ranking .standings").inner_text()
     heatmap = page.locator(".heatmap")
@@ -148,8 +180,7 @@ def test_filtering_the_ranking_chooses_for_the_whole_page_and_survives_back(visi
     assert page.locator("#contributions tr.chosen .pinned").inner_text() == "s20"
     assert "compare('s20', 's00')" in page.locator("#any-two-algorithms .query").inner_text()
 
-    page.get_by_label("Find your algorithm").fill("S07")
-    page.keyboard.press("Enter")
+    assert "Rank 8 of 30" in find(page, "S07").inner_text()
     page.locator("nav").get_by_text("Families").click()
     page.goto("about:blank")
     page.go_back()
@@ -177,7 +208,7 @@ def test_filtering_the_ranking_chooses_for_the_whole_page_and_survives_back(visi
     assert rows.filter(has_text="mine").locator(".best").all_inner_texts() == ["0.100"]
 
 
-def test_a_curve_is_named_between_its_points_and_each_picture_has_its_own_file(visit):
+def test_a_curve_is_named_between_its_points_and_each_picture_has_its_own_file(visit, commits):
     page = visit("field", LAPTOP)
     figure = page.locator("#cactus-plot figure")
     figure.scroll_into_view_if_needed()
@@ -204,12 +235,14 @@ def test_a_curve_is_named_between_its_points_and_each_picture_has_its_own_file(v
     pair.get_by_label("Vertical").select_option(label="s20")
     pair.get_by_label("Filter instances").fill("mine")
     furthest = pair.locator("tbody tr").first.locator("td")
-    assert furthest.all_inner_texts() == ["i6", "1.75", "0.1", "s20", "mine"]
+    assert furthest.all_inner_texts() == ["i6.cnf", "1.75", "0.1", "s20", "mine"]
     pair.locator("th button").last.focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowDown")
-    assert pair.locator("tr.chosen .pinned").inner_text() == "i0"
+    assert pair.locator("tr.chosen .pinned").inner_text() == "i0.cnf"
     assert settled(page).locator("#any-two-algorithms .marked_marks path").count() == 1
+    pair.get_by_label("Filter instances").fill(commits[3])
+    assert pair.locator("tbody .pinned").all_inner_texts() == ["i3.cnf"]
 
 
 CUT_NUMBERS = """async (scroller) => {
@@ -234,6 +267,15 @@ CUT_NUMBERS = """async (scroller) => {
 }"""
 
 
+def test_tables_on_a_phone_say_that_they_scroll_and_cut_no_number(visit):
+    page = visit("field", PHONE)
+    for title in ("Ranks", "Scores"):
+        page.locator("#families").get_by_role("button", name=title).click()
+        assert page.locator("#families .scroll:visible").evaluate(CUT_NUMBERS) == []
+        assert "more columns" in page.locator("#families .hint:visible").inner_text()
+    assert "rows" in page.locator(".ranking .hint").inner_text()
+
+
 def test_a_report_on_configurations_fits_a_phone(visit):
     page = visit("tool", PHONE, "where revision != 2")
     sections = page.locator("nav a").all_inner_texts()
@@ -250,19 +292,27 @@ def test_a_report_on_configurations_fits_a_phone(visit):
 
 def test_a_history_on_a_phone(visit, commits):
     page = visit("nightly", PHONE)
-    assert f"{commits[12]}: +25" in page.locator("#changes svg").text_content()
-    page.get_by_label("Benchmark", exact=False).first.select_option(label="index")
+    assert f"{commits[12][:10]}: +25" in page.locator("#changes svg").text_content()
+    parse, printing = page.locator("#changes .role-title-text").all_text_contents()
+    assert "_parse[" in parse and "_print[" in printing
+    ratio = page.locator("#changes tbody tr").first.locator(".number").first
+    page.locator("#changes .table").scroll_into_view_if_needed()
+    assert ratio.inner_text().startswith("1.25") and ratio.evaluate(IS_IN_VIEW)
+    page.locator("#any-benchmark select").press("End")
     assert "%" not in settled(page).locator("#any-benchmark svg").text_content()
-    page.get_by_label("Find your commit").fill(commits[12][:5])
-    page.keyboard.press("Enter")
-    assert "time is 25% higher for parse" in page.locator(".standings").inner_text()
-    query = settled(page).locator("#any-two-commits .query").inner_text()
-    assert query.startswith(f"compare('{commits[12]}', '{commits[11]}')")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_names_stay_and_no_number_is_cut_on_a_phone(visit):
-    page = visit("field", PHONE)
-    for title in ("Ranks", "Scores"):
-        page.locator("#families").get_by_role("button", name=title).click()
-        assert page.locator("#families .scroll:visible").evaluate(CUT_NUMBERS) == []
+@pytest.mark.parametrize(
+    ("number", "typed", "answer"),
+    [(12, 7, "time is 25% higher for"), (7, 40, "which is better"), (20, 40, "No lasting change")],
+)
+def test_a_commit_is_found_by_a_shorter_or_a_longer_hash(visit, commits, number, typed, answer):
+    page = visit("nightly", PHONE)
+    card = find(page, commits[number][:typed])
+    assert f"Commit {number + 1} of 24" in card.inner_text() and answer in card.inner_text()
+    assert card.evaluate(IS_IN_VIEW)
+    page.keyboard.press("Escape")
+    assert card.inner_text() == ""
+    query = settled(page).locator("#any-two-commits .query").inner_text()
+    assert commits[number][:8] in query and commits[number - 1][:8] in query

@@ -1,39 +1,21 @@
 """Opens a report in headless Firefox, through its own Marionette protocol."""
 
 import json
-import os
 import socket
 import subprocess
 import time
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("TEST_FIREFOX"), reason="Firefox is slow to start; set TEST_FIREFOX=1"
-)
-
 PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True, "fission.autostart": False}
 PATIENCE = 120
-CHOOSE = """
-const [name, done] = arguments;
-const all = (selector) => [...document.querySelectorAll(selector)];
-const texts = (selector) => all(selector).map((each) => each.textContent);
-const settled = async () => {
-    do await new Promise((resume) => setTimeout(resume, 50));
-    while (all("figure:not([aria-busy=false])").length);
-};
-settled().then(async () => {
-    const filter = document.querySelector(".ranking input");
-    filter.value = name;
-    filter.dispatchEvent(new Event("input"));
-    await settled();
-    done({
-        legend: texts("#cactus-plot .role-legend-label text"),
-        columns: texts(".heatmap th"),
-        card: texts("#families .standings p"),
-        instances: all(".instances tbody tr").length,
-    });
-});
+ENTER, SHIFT, TAB, DOWN = "\ue007", "\ue008", "\ue004", "\ue015"
+"""WebDriver's codes for keys."""
+SETTLED = """
+const [done] = arguments;
+const check = () => (document.querySelector("figure:not([aria-busy=false])") ? wait() : done());
+const wait = () => setTimeout(check, 50);
+wait();
 """
 
 
@@ -82,11 +64,40 @@ def read(replies):
     return json.loads(replies.read(int(digits)))
 
 
-def test_one_choice_holds_for_the_page(firefox, reported):
+def test_the_keyboard_chooses_for_the_whole_page(firefox, reported):
+    def run(script, *arguments):
+        return firefox("ExecuteScript", script=script, args=arguments)["value"]
+
+    def texts(selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((at) => at.textContent)"
+        return run(script, selector)
+
+    def focus(selector):
+        run("document.querySelector(arguments[0]).focus()", selector)
+
+    def press(*chords):
+        actions = [
+            {"type": kind, "value": key}
+            for chord in chords
+            for kind, keys in (("keyDown", chord), ("keyUp", chord[::-1]))
+            for key in keys
+        ]
+        firefox("PerformActions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+        firefox("ExecuteAsyncScript", script=SETTLED, args=[])
+
     firefox("SetTimeouts", script=PATIENCE * 1000)
     firefox("Navigate", url=reported("field", "")[1].as_uri())
-    page = firefox("ExecuteAsyncScript", script=CHOOSE, args=["s20"])["value"]
-    assert "s20 (10)" in page["legend"]
-    assert page["columns"][2] == "s20"
-    assert page["card"][0].startswith("Best families: mine (rank 1")
-    assert page["instances"] == 12
+    focus("#choice input")
+    press(*"s01", ENTER)
+    assert texts("#choice output p")[0].startswith("Rank 2 of 30")
+    assert texts(".heatmap th")[2] == "s01"
+    assert texts("#cactus-plot .role-legend-label text")[2:] == ["s01 (10)", "28 others"]
+    assert len(texts(".instances tbody tr")) == 12
+
+    focus(".picker label + label select")
+    press(DOWN)
+    assert texts(".picker option:checked") == ["s01", "s02"]
+    for _ in range(12):
+        press(SHIFT + TAB)
+        top = run("return document.activeElement.getBoundingClientRect().top")
+        assert top >= run("return document.querySelector('#bar').getBoundingClientRect().bottom")

@@ -37,6 +37,35 @@ def page(title: str, contents: Contents) -> str:
     drawn = any(part.charts for section in contents.sections for part in section.parts)
     lack = missing_pictures() if drawn else ""
     places = {name: at for at, name in enumerate(contents.algorithms)}
+    settings = {
+        "config": config(),
+        "algorithms": [printable(name) for name in contents.algorithms],
+        "shortNames": _short_names(contents.algorithms),
+        "aliases": [contents.aliases.get(name, ()) for name in contents.algorithms],
+        "colours": style.COLOURS,
+        "shapes": style.SHAPES,
+        "grey": style.GREY,
+        "darkGrey": style.DARK_GREY,
+        "ink": style.INK,
+    }
+    return _template().render(
+        title=title,
+        caption=contents.caption,
+        sections=contents.sections,
+        noun=contents.noun,
+        places=places,
+        style=_asset("page.css"),
+        script="\n".join(map(_asset, _SCRIPTS)),
+        library=_library() if drawn and not lack else "",
+        lack=lack,
+        settings=settings,
+        table_of=partial(table_of, places=places, files=contents.files),
+        caption_lines=caption_lines,
+    )
+
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -53,31 +82,7 @@ def page(title: str, contents: Contents) -> str:
         "name_parts": _name_parts,
         "for_the_script": _for_the_script,
     }
-    settings = {
-        "config": config(),
-        "algorithms": [printable(name) for name in contents.algorithms],
-        "shortNames": _short_names(contents.algorithms),
-        "aliases": [contents.aliases.get(name, ()) for name in contents.algorithms],
-        "colours": style.COLOURS,
-        "shapes": style.SHAPES,
-        "grey": style.GREY,
-        "darkGrey": style.DARK_GREY,
-        "ink": style.INK,
-    }
-    return environment.get_template("page.html").render(
-        title=title,
-        caption=contents.caption,
-        sections=contents.sections,
-        noun=contents.noun,
-        places=places,
-        style=_asset("page.css"),
-        script="\n".join(map(_asset, _SCRIPTS)),
-        library=_library() if drawn and not lack else "",
-        lack=lack,
-        settings=settings,
-        table_of=partial(table_of, places=places, files=contents.files),
-        caption_lines=caption_lines,
-    )
+    return environment.get_template("page.html")
 
 
 def _short_names(names: Iterable[str]) -> list[str]:

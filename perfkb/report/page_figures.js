@@ -15,7 +15,7 @@ function embed(holder, spec, renderer, tooltip = true) {
 function onTab(tabs, show) {
   const buttons = [...tabs.children];
   buttons.forEach((button, at) => button.addEventListener("click", () => {
-    buttons.forEach((each) => each.setAttribute("aria-pressed", each === button));
+    buttons.forEach((tab) => tab.setAttribute("aria-pressed", tab === button));
     show(at);
   }));
 }

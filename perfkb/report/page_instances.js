@@ -96,9 +96,9 @@ function makeInstanceList(box, picker, mark) {
   const turnTo = (event) => {
     const row = event.target.closest("tr");
     if (!row || row.matches(".chosen")) return;
-    for (const each of body.rows) {
-      each.classList.toggle("chosen", each === row);
-      each.querySelector("button").tabIndex = each === row ? 0 : -1;
+    for (const other of body.rows) {
+      other.classList.toggle("chosen", other === row);
+      other.querySelector("button").tabIndex = other === row ? 0 : -1;
     }
     mark(Number(row.querySelector("button").value));
   };

@@ -16,7 +16,7 @@ function onSort(table, sort) {
     const header = event.target.closest("th");
     if (!header) return;
     const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    for (const each of header.parentElement.cells) each.removeAttribute("aria-sort");
+    for (const cell of header.parentElement.cells) cell.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
     sort(header.cellIndex, sign);
   });
@@ -45,7 +45,7 @@ function makeSortable(table) {
       return { row, text: cell.textContent, number };
     });
     keyed.sort((a, b) => compareCells(a, b, sign));
-    table.tBodies[0].append(...keyed.map((each) => each.row));
+    table.tBodies[0].append(...keyed.map(({ row }) => row));
   });
 }
 

@@ -133,12 +133,12 @@ def _best_first(drawing: Drawing) -> Sequence[str]:
 
 
 def _scatter(drawing: Drawing) -> Plot:
-    a, b = (each for each in drawing.arguments.values() if isinstance(each, AlgorithmSet))
+    a, b = (given for given in drawing.arguments.values() if isinstance(given, AlgorithmSet))
     cluster = drawing.arguments.get("cluster")
     mark = drawing.shown.mark or (cluster.name if cluster else None)
     outcomes = drawing.renamed(outcomes_of(drawing.selection, (a, b), mark))
     drawing.check_unchanged(outcomes)
-    a, b = (_shown_set(each, drawing.shown) for each in (a, b))
+    a, b = _shown_set(a, drawing.shown), _shown_set(b, drawing.shown)
     chart = scatter.scatter(outcomes, a, b, drawing.shown)
     found = (
         [_comparison(drawing.answer.rows[0])]

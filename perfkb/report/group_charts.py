@@ -21,7 +21,7 @@ from perfkb.store.store import Store
 
 _FEW_GROUPS = 6
 """Of more groups than this, one chart across them is the default."""
-_MOST_PANELS = 24
+_MAX_PANELS = 24
 _PANEL = Size(320, 260)
 _SQUARE_PANEL = Size(300, 300)
 _HEATMAP_GROUPS = 30
@@ -51,9 +51,9 @@ def _unranged(store: Store, answer: Answer, kind: str | None) -> Plot:
     if not answer.groups:
         return Drawing(store, answer).chart(kind)
     by = ", ".join(answer.basis.by)
-    groups = {_group_name(key): each for key, each in answer.groups.items() if each.rows}
+    groups = {_group_name(key): group for key, group in answer.groups.items() if group.rows}
     order = _best_first(answer) if "heatmap" in declared else []
-    drawings = {name: Drawing(store, each) for name, each in groups.items()}
+    drawings = {name: Drawing(store, group) for name, group in groups.items()}
 
     within = _kinds_of_panels(drawings.values())
     across: list[Kind] = []
@@ -76,7 +76,7 @@ def _group_name(key: tuple[object, ...]) -> str:
 
 def _kinds_of_panels(drawings: Iterable[Drawing]) -> list[Kind]:
     """Bars are the default only if none of the first few groups has a better chart."""
-    suited = [each.kinds for each in islice(drawings, _FEW_GROUPS)]
+    suited = [drawing.kinds for drawing in islice(drawings, _FEW_GROUPS)]
     return next((kinds for kinds in suited if kinds[0] != "bars"), suited[0])
 
 
@@ -121,13 +121,13 @@ def _heatmap(groups: Mapping[str, Answer], order: list[str], by: str) -> Plot:
 
 
 def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str, order: list[str]) -> Plot:
-    if len(drawings) > _MOST_PANELS:
+    if len(drawings) > _MAX_PANELS:
         raise PerfkbError(
-            f"{len(drawings):,} groups are too many for a panel each; the limit is {_MOST_PANELS}",
+            f"{len(drawings):,} groups are too many for a panel each; the limit is {_MAX_PANELS}",
             hint="Choose fewer with `where` or `among`.",
         )
     log = kind in CURVES and any(
-        each.has_curves and each.outcomes.crowds_zero for each in drawings.values()
+        drawing.has_curves and drawing.outcomes.crowds_zero for drawing in drawings.values()
     )
     charts: dict[str, Plot] = {}
     refusals: dict[str, PerfkbError] = {}

@@ -71,7 +71,7 @@ def of_instances(selection: Selection) -> str | None:
         found = timelines_of(selection, Named(name))
     except PerfkbError:
         return None
-    typical = statistics.median(len(each.places) for each in found.timelines)
+    typical = statistics.median(len(timeline.places) for timeline in found.timelines)
     return name if typical >= SHORTEST else None
 
 
@@ -89,9 +89,9 @@ def _along(selection: Selection, names: Sequence[str], names_tell: bool) -> str 
 def _are_hashes(names: Sequence[str]) -> bool:
     """Git's, of one program: not numbers alone, nor the MD5 sums that name configurations."""
     matches = filter(None, map(_HASH.fullmatch, names))
-    hashes = [each for each in matches if len(each["digits"]) != _MD5_DIGITS]
-    programs = {re.sub(r"[\d.]", "", each["prefix"] or "") for each in hashes}
-    has_letters = not all(each["digits"].isdigit() for each in hashes)
+    hashes = [match for match in matches if len(match["digits"]) != _MD5_DIGITS]
+    programs = {re.sub(r"[\d.]", "", match["prefix"] or "") for match in hashes}
+    has_letters = not all(match["digits"].isdigit() for match in hashes)
     return has_letters and len(programs) == 1 and len(hashes) >= _MOST_NAMES * len(names)
 
 

@@ -52,7 +52,7 @@ class Inquiry:
 
     def with_clause(self, name: str, text: str | None) -> "Inquiry":
         """The same, with another clause of that kind, or with none."""
-        clauses = {each: own for each, own in (self.clauses | {name: text}).items() if own}
+        clauses = {word: own for word, own in (self.clauses | {name: text}).items() if own}
         return replace(self, clauses=clauses, known=Environment())
 
     def calling(self, nouns: Nouns) -> "Inquiry":

@@ -18,6 +18,7 @@ PRINT_SCALE = 0.6
 CHARACTER = 4.2
 AXIS_ROOM = 48
 NARROW = 400
+_MIN_HEIGHT = 50
 _LEGEND_SYMBOL = 22
 """In points on paper."""
 _ALL_MARKED = 20
@@ -129,7 +130,7 @@ def height_in_print(panel: Panel, width: float) -> float:
     """Return the height in points of a panel whose plotting area is that wide."""
     if panel.y.names:
         return size_of(panel).height * PRINT_SCALE
-    return width * panel.size.height / panel.size.width
+    return max(width * panel.size.height / panel.size.width, _MIN_HEIGHT)
 
 
 def columns_in_print(plot: Plot, width: float) -> int:

@@ -12,7 +12,7 @@ from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
 from perfkb.report import layout
 from perfkb.report.axes import Scale
-from perfkb.report.layout import AXIS_ROOM, PRINT_SCALE, Layout, Placed
+from perfkb.report.layout import PRINT_SCALE, Layout, Placed
 from perfkb.report.plot import Band, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Texts
 
 _MARKS = {
@@ -98,7 +98,7 @@ def _options(panel: Panel, found: Layout, room: float, height: float | None) -> 
             lines_of_a_name = max(len(textwrap.wrap(name, length)) for name in panel.y.names)
     width = room - left - _TITLE_ROOM - _overhang(found, room < layout.NARROW)
     usual = layout.height_in_print(panel, width)
-    usual = max(usual, len(panel.y.names) * lines_of_a_name * _LINE_HEIGHT, AXIS_ROOM)
+    usual = max(usual, len(panel.y.names) * lines_of_a_name * _LINE_HEIGHT)
     height = height or usual
     options.append(f"width={width:.0f}pt, height={height:.0f}pt")
 

@@ -36,6 +36,8 @@ _CHARACTER = 6
 _PHONE_WIDTH = 290
 """In pixels. Names on the horizontal axis are slanted unless they also fit a phone."""
 _SLANT = -45
+_FLUSH = 12
+"""A sparse name within so many pixels of an end of its axis does not reach beyond it."""
 _DASH = [5, 4]
 _LOOK_ALIKES = {ord("\\"): "\N{SET MINUS}", ord('"'): "\N{RIGHT DOUBLE QUOTATION MARK}"}
 
@@ -58,7 +60,8 @@ def config(for_print: bool = False) -> Spec:
         # Vega-Lite would paste the axes' titles, which hold names, into an expression.
         "mark": {"aria": False},
         "view": {"stroke": None},
-        "axis": {**fonts, "gridColor": "#ECECEC", "labelLimit": 0, "labelSeparation": 6},
+        "axis": {**fonts, "gridColor": "#ECECEC", "labelLimit": 0},
+        "axisX": {"labelSeparation": 6},
         "legend": legend,
         "title": title,
         "text": {"fontSize": size},
@@ -95,7 +98,7 @@ def _panel(panel: Panel, print_width: float | None, height: float | None) -> Spe
         y["axis"]["gridOpacity"] = 0.5
     if panel.x.names:
         room = min(size.width / zoom, _PHONE_WIDTH) / _CHARACTER
-        x["axis"]["grid"] = False
+        x["axis"] |= {"grid": False, "labelFlush": panel.x.sparse and _FLUSH}
         if panel.y.names:
             x["axis"] |= {"orient": "top", "labelAngle": _SLANT, "labelAlign": "left"}
         elif not panel.x.sparse and found.x.room_for(room) < len(panel.x.names):
@@ -141,7 +144,6 @@ def _channel(field: str, scale: Scale) -> Spec:
             "values": ticks,
             "labelExpr": f"slice({texts}[indexof({json.dumps(ticks)}, datum.value)], 1)",
             "labelOverlap": axis.sparse or not axis.names,
-            "labelFlush": field == "x" and (axis.sparse or not axis.names),
         },
     }
 

@@ -15,7 +15,6 @@ from perfkb.report import best_section
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.sections import Part, Section
 from perfkb.report.term_charts import changed
-from perfkb.report.wording import better_way
 
 _LEADING = 3
 """So many sentences of `explain` open the report."""
@@ -55,7 +54,7 @@ def sections(inquiry: Inquiry, selection: Selection, of: str) -> Iterator[Sectio
         yield Section("Model", findings, [unreliable])
         yield fit
         return
-    yield _explanation(inquiry, selection, of)
+    yield _explanation(inquiry, of)
     yield best_section.predicted(inquiry, selection, of)
     yield _influences(inquiry, basis.measure or "")
     yield Section("Model", findings, [learned])
@@ -76,7 +75,7 @@ def _doubt(model: Answer, selection: Selection) -> str:
     return "That error is large" if error > limit else ""
 
 
-def _explanation(inquiry: Inquiry, selection: Selection, of: str) -> Section:
+def _explanation(inquiry: Inquiry, of: str) -> Section:
     title = "What the options do"
     part = inquiry.part("explain(learn)", charts=["ratios", "effects"])
     if not isinstance(part.table, Effects):
@@ -84,11 +83,7 @@ def _explanation(inquiry: Inquiry, selection: Selection, of: str) -> Section:
     if not part.table.rows:
         return Section(title, [f"No option has an effect beyond noise{of}."], [part])
     sentences = [part.table.sentences.of(row) for row in part.table.rows[:_LEADING]]
-    findings = [f"The largest effects{of}: {'; '.join(sentences)}."]
-    if selection.judging.is_directed:
-        measure = part.table.sentences.measure
-        findings.append(f"For {measure}, {better_way(selection.criterion.score_rises)}.")
-    return Section(title, findings, [part])
+    return Section(title, [f"The largest effects{of}: {'; '.join(sentences)}."], [part])
 
 
 def _influences(inquiry: Inquiry, measure: str) -> Section:

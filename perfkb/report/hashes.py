@@ -5,24 +5,20 @@ from collections import Counter
 
 from perfkb.questions.selection import Selection
 
-_LONG_HASH = re.compile(r"(?<![^\W_])(?=\d*[a-f])([0-9a-f]{10})[0-9a-f]{10,}(?![^\W_])")
+_HASH = re.compile(r"[0-9a-f]{16,}")
+_SHORT_HASH = 10
 _FILE_ATTRIBUTES = ("filename", "file_name", "file", "path", "title")
 """What may name an instance better than its hash does, the likeliest first."""
 _COMMIT_ATTRIBUTES = ("commit", "subject")
 
 
-def shortened(text: str) -> str:
-    """Return the text with ten digits of each long hash in it."""
-    return _LONG_HASH.sub(r"\1", text)
-
-
 def file_names(selection: Selection) -> dict[str, str]:
     """Return the file name of each instance whose name is a hash. Namesakes keep a short hash."""
     known = _attributes(selection, "instance", _FILE_ATTRIBUTES)
-    files = {name: texts[0] for name, texts in known.items() if _LONG_HASH.fullmatch(name)}
+    files = {name: texts[0] for name, texts in known.items() if _HASH.fullmatch(name)}
     counts = Counter(files.values())
     return {
-        name: file if counts[file] == 1 else f"{file} ({shortened(name)})"
+        name: file if counts[file] == 1 else f"{file} ({name[:_SHORT_HASH]})"
         for name, file in files.items()
     }
 
@@ -30,11 +26,6 @@ def file_names(selection: Selection) -> dict[str, str]:
 def commit_aliases(selection: Selection) -> dict[str, list[str]]:
     """Return the other texts by which a reader may look for each commit."""
     return _attributes(selection, "algorithm", _COMMIT_ATTRIBUTES)
-
-
-def subjects(selection: Selection) -> dict[str, str]:
-    found = _attributes(selection, "algorithm", ("subject",))
-    return {commit: subject for commit, (subject,) in found.items()}
 
 
 def _attributes(selection: Selection, owner: str, wanted: tuple[str, ...]) -> dict[str, list[str]]:

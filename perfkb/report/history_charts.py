@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.errors import PerfkbError
+from perfkb.names import abbreviated
 from perfkb.questions.algorithms.steps import Judged, judge, name_of
 from perfkb.questions.algorithms.timelines import Timelines
-from perfkb.report import hashes, style
+from perfkb.report import style
 from perfkb.report.plot import Axis, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Size
 from perfkb.report.style import Rows
 
@@ -66,7 +67,7 @@ def single_histories(found: Timelines, rows: Rows) -> Iterator[Plot]:
 
 
 def _labels(commits: Sequence[str]) -> list[str]:
-    return style.labels(map(hashes.shortened, commits), _LABEL_LENGTH)
+    return style.labels(map(abbreviated, commits), _LABEL_LENGTH)
 
 
 def _benchmarks(found: Timelines, rows: Rows) -> list[_Benchmark]:

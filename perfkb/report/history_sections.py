@@ -1,7 +1,7 @@
 """The sections of a report on a history: one program, commit after commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from perfkb.analysis.histories import SHORTEST
 from perfkb.errors import PerfkbError, counted
-from perfkb.names import spell_name, spell_value
+from perfkb.names import abbreviated, spell_name, spell_value
 from perfkb.questions.algorithms.timelines import Timelines, timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
@@ -92,8 +92,7 @@ def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Se
         return [Section("Changes", remark=remark)]
     if part.table is None:
         return [Section("Changes", [_UNTOLD, part.remark], [Part(part.query)])]
-    subjects = hashes.subjects(inquiry.selection())
-    findings = [*_highlights(changes, subjects, _NAMED_REGRESSIONS), _overview(changes, order)]
+    findings = [*_highlights(changes, _NAMED_REGRESSIONS), _overview(changes, order)]
     sections = [Section("Changes", findings, _shown(changes))]
     every = [changes]
     for measure in other_measures(inquiry.selection())[:_MAX_OTHER_MEASURES]:
@@ -103,11 +102,11 @@ def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Se
             moves = [step for step in other.steps if step.event in ("moves", "leaves zero")]
             if moves:
                 every.append(other._replace(steps=moves))
-                findings = list(_highlights(every[-1], subjects, _NAMED_FOR_OTHER_MEASURES))
+                findings = list(_highlights(every[-1], _NAMED_FOR_OTHER_MEASURES))
                 if measure.is_assumed:
                     findings.append(f"That assumes that lower values of {measure.name} are better.")
                 sections.append(Section(f"Changes in {measure.name}", findings, _shown(every[-1])))
-    sections[0].standings = _standings(every, subjects, order.noun)
+    sections[0].standings = _standings(every, order.noun)
     return [*sections, *_benchmarks(changes)]
 
 
@@ -123,17 +122,16 @@ def _shown(changes: _Changes) -> list[Part]:
         return [part]
 
 
-def _highlights(changes: _Changes, subjects: Mapping[str, str], most: int) -> Iterator[str]:
+def _highlights(changes: _Changes, most: int) -> Iterator[str]:
     """The regressions in force, by commit and largest first, and then the largest improvement."""
     found, _, steps = changes
 
     def sentence(group: Sequence[Step]) -> str:
         commit = group[0].row["after"]
         place = "Near" if all(step.row["leeway"] for step in group) else "At"
-        subject = ""
-        if commit in subjects:
-            subject = f' ("{shorten(subjects[commit], _SUBJECT_LENGTH, placeholder=" …")}")'
-        return f"{place} {hashes.shortened(commit)}{subject}, {told(group, found)}."
+        if subject := str(group[0].row.get("subject") or ""):
+            subject = f' ("{shorten(subject, _SUBJECT_LENGTH, placeholder=" …")}")'
+        return f"{place} {abbreviated(commit)}{subject}, {told(group, found)}."
 
     regressions = by_commit(step for step in steps if step.loss > 0)
     in_force = [group for group in regressions if not group[0].undone_at]
@@ -158,7 +156,7 @@ def _highlights(changes: _Changes, subjects: Mapping[str, str], most: int) -> It
 
 def _overview(changes: _Changes, order: Sequencing) -> str:
     found, _, steps = changes
-    first, last = (hashes.shortened(found.commits[end]) for end in (0, -1))
+    first, last = (abbreviated(found.commits[end]) for end in (0, -1))
     basis = "in the order of import"
     if order.along:
         basis = f"ordered by {'name' if order.along == BY_NAME else order.along}"
@@ -201,9 +199,7 @@ def _ends(inquiry: Inquiry, changes: _Changes, noun: str) -> Section:
     return Section("Then and now", findings, [part])
 
 
-def _standings(
-    measures: Sequence[_Changes], subjects: Mapping[str, str], noun: str
-) -> dict[str, list[str]]:
+def _standings(measures: Sequence[_Changes], noun: str) -> dict[str, list[str]]:
     """What begins with each commit, or may do so, since a step's place has some leeway."""
     sentences = defaultdict[int, list[str]](list)
     for found, _, steps in measures:
@@ -214,16 +210,16 @@ def _standings(
             if group[0].event == "moves":
                 what += f", which is {row['direction']}"
             if group[0].undone_at:
-                what += f". That was undone at {hashes.shortened(group[0].undone_at)}"
+                what += f". That was undone at {abbreviated(group[0].undone_at)}"
             for age in range(row["age"] - leeway, row["age"] + leeway + 1):
-                place = f"Near it, at {hashes.shortened(row['after'])}"
+                place = f"Near it, at {abbreviated(row['after'])}"
                 if age == row["age"]:
                     place = "From about here on" if leeway else "From here on"
                 sentences[age].append(f"{place}, {what}.")
-    commits = measures[0].found.commits
+    commits, subjects = measures[0].found.commits, measures[0].found.order.subjects
     standings = {}
     for age, commit in enumerate(commits[::-1][:MOST_ROWS]):
-        subject = f": {subjects[commit]}" if commit in subjects else "."
+        subject = f": {subjects[-1 - age]}" if subjects and subjects[-1 - age] else "."
         position = f"{noun.capitalize()} {len(commits) - age:,} of {len(commits):,}{subject}"
         standings[commit] = [position, *(sentences[age] or ["No lasting change was found here."])]
     return standings

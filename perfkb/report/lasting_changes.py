@@ -20,6 +20,8 @@ _MAX_LOSS = math.log(1000)
 _RESIDUE = 0.25
 """A step is undone once less than this share of it is left. Levels are too noisy to ask for 0."""
 _NAMED_BENCHMARKS = 3
+_STANDS_OUT = 2
+"""If the largest step of a commit is so many times its smallest, its benchmark is named."""
 _PLURALS = {"starts failing": "start failing", "runs again": "run again"}
 
 
@@ -96,7 +98,7 @@ def net_changes(steps: Iterable[Step]) -> tuple[int, int]:
 
 
 def told(group: Sequence[Step], found: Timelines) -> str:
-    """As in `time is 8.0% to 12% higher for 25 of 30 benchmarks`."""
+    """As in `time is 8.0% to 12% higher for 25 of 30 benchmarks`. The largest comes first."""
     benchmarks = listed([step.benchmark for step in group])
     if len(group) > _NAMED_BENCHMARKS:
         benchmarks = f"{len(group):,} of {len(found.timelines):,} benchmarks"
@@ -106,6 +108,8 @@ def told(group: Sequence[Step], found: Timelines) -> str:
         least, most = moved(shares[0]), moved(shares[-1])
         size = most if least == most else f"{least.rpartition(' ')[0]} to {most}"
         text = f"{found.measure} is {size} for {benchmarks}"
+        if abs(group[0].loss) > _STANDS_OUT * abs(group[-1].loss):
+            text += f", most for {group[0].benchmark}"
     elif event == "leaves zero":
         text = f"{found.measure} gets {group[0].row['direction']} for {benchmarks}, from 0 or below"
     else:

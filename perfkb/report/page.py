@@ -8,7 +8,8 @@ from importlib.resources import files
 import jinja2
 
 from perfkb.answers.cells import printable
-from perfkb.report import hashes, style
+from perfkb.names import abbreviated
+from perfkb.report import style
 from perfkb.report.page_tables import table_of
 from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, missing_pictures
@@ -78,7 +79,7 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "printable": printable,
         "menu_labels": _short_names,
-        "shortened": hashes.shortened,
+        "abbreviated": abbreviated,
         "name_parts": _name_parts,
         "for_the_script": _for_the_script,
     }
@@ -86,7 +87,7 @@ def _template() -> jinja2.Template:
 
 
 def _short_names(names: Iterable[str]) -> list[str]:
-    return style.labels(map(hashes.shortened, names), style.PHONE_LABEL)
+    return style.labels(map(abbreviated, names), style.PHONE_LABEL)
 
 
 def _name_parts(text: str) -> list[str]:

@@ -8,7 +8,8 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.cells import LISTED, TextColumn, is_number
 from perfkb.answers.history_answers import Steps
 from perfkb.answers.shown_columns import text_columns
-from perfkb.report import hashes, style
+from perfkb.names import abbreviated
+from perfkb.report import style
 from perfkb.report.sections import MOST_ROWS, Part
 
 _MAX_LISTED = 5 * LISTED
@@ -102,7 +103,7 @@ def _cell(
     column: TextColumn, line: int, value: Any, is_pinned: bool, shade: str, names: Mapping[str, str]
 ) -> Cell:
     whole = column.cells[line]
-    text = hashes.shortened(names.get(whole, whole))
+    text = abbreviated(names.get(whole, whole))
     classes = _classes(
         number=column.numeric,
         long=not column.numeric and len(text) > _LONG_TEXT,

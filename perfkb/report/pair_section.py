@@ -6,9 +6,9 @@ from typing import Literal
 from perfkb.answers.captions import caption
 from perfkb.answers.cells import printable
 from perfkb.errors import PerfkbError
-from perfkb.names import spell_value
+from perfkb.names import abbreviated, spell_value
 from perfkb.questions.selection import Selection
-from perfkb.report import hashes, style
+from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.inquiry import Inquiry
 from perfkb.report.scatter import blank
@@ -54,7 +54,7 @@ def section(
             "axis": f"{label}: {outcomes.measure}",
             "values": style.exact(values[name]),
         }
-        for name, label in zip(offered, style.labels(map(hashes.shortened, offered)), strict=True)
+        for name, label in zip(offered, style.labels(map(abbreviated, offered)), strict=True)
     ]
     chart, places = blank(outcomes)
     picker = {

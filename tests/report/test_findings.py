@@ -34,7 +34,7 @@ def test_a_planted_model_is_found_and_each_query_on_the_page_runs(shown, reporte
     assert "in release 3" in found["Model"]
     assert next(iter(found)) == "What the options do"
     assert "in release 3: cache raises time by 4" in found["What the options do"]
-    assert "lower is better" in found["What the options do"]
+    assert re.search(r"cache raises time by [^;]*: worse", found["What the options do"])
     assert re.match(r"cache moves time most, by (40|39\.9)", found["Influences"])
     assert re.search(r"with time at 80, has index.* on, and the other", found["Best configuration"])
     assert found["Changes"].startswith("1 release moves the mean time of all configurations by 5%")
@@ -158,6 +158,17 @@ def test_two_regressions_among_many_benchmarks_are_not_called_chance(told):
     assert list(found) == ["Changes", "Then and now", "Data"]
     assert "worse on 2 of 30 benchmarks" in found["Then and now"]
     assert not re.search("chance|both ways|better", found["Then and now"])
+
+
+def test_a_finding_has_the_commits_subject_and_the_benchmark_that_stands_out(told):
+    def levels(commit, benchmark):
+        return {0: 5, 1: 1.2, 2: 1.2, 3: 1.2}.get(benchmark, 1) if commit >= 10 else 1, 5
+
+    rows = [(*row[:4], f"Change {row[0]}") for row in history(levels, 20)]
+    found, page = told("commit,benchmark,status,time,subject", rows)
+    assert 'At r10 ("Change r10"), time is' in found["Changes"]
+    assert "for 4 of 30 benchmarks, most for b0." in found["Changes"]
+    assert "Commit 4 of 20: Change r3" in page and '["Change r3"]' in page
 
 
 def test_the_worst_family_is_that_in_which_most_is_lost(told):

@@ -97,7 +97,7 @@ if __name__ == "__main__":
     rows = []
     for file in sys.argv[1:]:
         history = logarithms(file)
-        row = [Path(file).stem, "{} x {}".format(*history.shape)]
+        row = [Path(file).name, "{} x {}".format(*history.shape)]
         row += [replay(history, gate) for gate in (by_the_gate, by_the_median)]
         rows.append(row + [planted_steps(history, method) for method in (as_a_suite, one_by_one)])
     header = ["History", "Jobs x benchmarks", "Gate", "Median", "`steps`", "Without the runners"]

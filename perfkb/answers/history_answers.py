@@ -5,6 +5,7 @@ from statistics import median
 from typing import Any
 
 from perfkb.answers.answer import Answer, Row
+from perfkb.answers.captions import caption
 from perfkb.answers.cells import printable
 from perfkb.answers.plain_formats import as_markdown, escaped
 from perfkb.answers.presentation import PLAIN
@@ -23,6 +24,11 @@ _MOST_FOLDED_ROWS = 200
 
 
 class Steps(Answer):
+    @property
+    def caption(self) -> str:
+        """A note counts the benchmarks and commits, in those words."""
+        return caption(changed(self.basis, instances=0, algorithms=0))
+
     def folded(self) -> Answer:
         """Return the answer with one row for a commit that moves many benchmarks the same way."""
         if not {"instance", "after", "ratio", "low", "high"}.issubset(self.columns):

@@ -233,8 +233,7 @@ def _verdicts(
         notes.append(f"Failed, or without a {new.measure or 'result'}: {some(failed)}.")
     notes.append(f"A change counts beyond {100 * threshold:g}%.")
     rows.sort(key=lambda row: (VERDICTS.index(row.verdict), -_size(row), row.instance))
-    details = {"measure": new.measure, "threshold": threshold}
-    basis = changed(new.basis.noting(*notes), details=details, instances=len(rows))
+    basis = new.basis.noting(*notes).with_details(measure=new.measure, threshold=threshold)
     return Verdicts.of(_COLUMNS, rows, basis)
 
 

@@ -184,9 +184,10 @@ def name_of(timeline: Timeline) -> str:
 
 def _notes(found: Timelines, judged: list[Judged], answer: Steps) -> Iterator[str]:
     commits = f"{found.along}s"
+    first, last = map(abbreviated, (found.commits[0], found.commits[-1]))
     yield (
-        f"From {abbreviated(found.commits[0])} to {abbreviated(found.commits[-1])}. "
-        "A ratio is after over before, with a 95% interval."
+        f"{counted(len(found.timelines), 'benchmark')} over {len(found.commits):,} {commits}, "
+        f"from {first} to {last}. A ratio is after over before, with a 95% interval."
     )
     if not all(answer["certain"]):
         yield f"A change is certain from a probability of {LEVEL:.0%}. Further {commits} raise it."

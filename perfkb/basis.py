@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Setting = tuple[str, float | str | None]
 """An attribute with one of its values."""
+
+
+class Evaluations(NamedTuple):
+    """A cutoff that counts evaluations. A plain number is seconds."""
+
+    budget: float
+
+    def __str__(self) -> str:
+        return f"{self.budget:.15g} evaluations"
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class StatedScope:
     using: str | None = None
     where: str | None = None
     among: str | tuple[str, ...] | None = None
-    cutoff: float | None = None
+    cutoff: float | Evaluations | None = None
     missing: str | None = None
     by: tuple[Setting, ...] = ()
 
@@ -31,7 +40,7 @@ class StatedScope:
             "using": self.using,
             "where": self.where,
             "among": _as_json(self.among),
-            "cutoff": self.cutoff,
+            "cutoff": str(self.cutoff) if isinstance(self.cutoff, Evaluations) else self.cutoff,
             "missing": self.missing,
             "by": _as_json(self.by) or None,
         }
@@ -47,7 +56,7 @@ class StatedScope:
             using=_checked(clauses.get("using"), str),
             where=_checked(clauses.get("where"), str),
             among=_texts(among) if isinstance(among, list) else _checked(among, str),
-            cutoff=_checked(clauses.get("cutoff"), int, float),
+            cutoff=_cutoff(clauses.get("cutoff")),
             missing=_checked(clauses.get("missing"), str),
             by=_settings(clauses.get("by", ())),
         )
@@ -61,6 +70,7 @@ class Basis:
     dataset: str | None = None
     criterion: str | None = None
     cutoff: float | None = None
+    evaluations: float | None = None
     where: str | None = None
     among: str | None = None
     instances: int = 0
@@ -226,6 +236,13 @@ def _checked(value: Any, *kinds: type) -> Any:
     if value is not None and not isinstance(value, kinds):
         raise TypeError(value)
     return value
+
+
+def _cutoff(stated: Any) -> float | Evaluations | None:
+    if isinstance(stated, str):
+        return Evaluations(float(stated.removesuffix(" evaluations")))
+    seconds: float | None = _checked(stated, int, float)
+    return seconds
 
 
 def _texts(values: Any) -> tuple[str, ...]:

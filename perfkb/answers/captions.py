@@ -31,6 +31,7 @@ def _runs(basis: Basis) -> str:
         basis.dataset,
         basis.criterion,
         basis.cutoff and f"cutoff {spell_number(basis.cutoff)} s",
+        basis.evaluations and f"cutoff {spell_number(basis.evaluations)} evaluations",
         basis.where and f"where {basis.where}",
         basis.among and f"among {basis.among}",
         basis.instances and counted(basis.instances, "instance"),

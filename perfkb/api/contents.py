@@ -25,6 +25,7 @@ class _Listing(NamedTuple):
 
 _LISTINGS = {
     "measures": _Listing("run", ("measure",)),
+    "traces": _Listing("run", ("trace",)),
     "other columns": _Listing("run", ("source",)),
     "options": _Listing("algorithm", ("option",), most=40),
     "algorithm attributes": _Listing("algorithm", ("attribute", "derived")),

@@ -19,11 +19,12 @@ from perfkb.readers.descriptions import read_descriptions
 from perfkb.readers.options import ImportOptions
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import Plan
+from perfkb.readers.traces import BEST_KNOWN, NEGATED, OPTIMUM
 from perfkb.store.copying import KNOWLEDGE_BASE
 from perfkb.store.loading import Loader
 from perfkb.store.matching import meant_by
 from perfkb.store.merging import Merging
-from perfkb.store.records import OTHER_LIMIT, Batch, Dataset
+from perfkb.store.records import OTHER_LIMIT, Attribute, Batch, Dataset
 from perfkb.store.store import Store
 
 
@@ -119,7 +120,7 @@ class Load:
         found = read_descriptions(table, known, resolve)
         try:
             for attribute in found.attributes:
-                owners[found.owner].describe(attribute, self.merging.replace)
+                owners[found.owner].describe(_signed(attribute, loader), self.merging.replace)
         except PerfkbError as error:
             raise error.at(place=table.name) from None
 
@@ -142,6 +143,18 @@ class Load:
         )
         criterion = _first(self.using, dataset.criterion, *(batch.criterion for batch in batches))
         return dataset._replace(criterion=criterion or _evident_criterion(dataset))
+
+
+def _signed(attribute: Attribute, loader: Loader) -> Attribute:
+    """Negate a known objective value wherever the logs' values were stored negated."""
+    negated = loader.instances.values.get(NEGATED, {})
+    if attribute.field.name not in (BEST_KNOWN, OPTIMUM) or attribute.field.type != "number":
+        return attribute
+    values = {
+        name: -float(value) if value and negated.get(name) else value
+        for name, value in attribute.values.items()
+    }
+    return Attribute(attribute.field, values)
 
 
 def _changes(loader: Loader) -> str:

@@ -17,6 +17,7 @@ from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
 from perfkb.options import flags_of
+from perfkb.questions.directions import stated_by, stated_directions
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern
@@ -25,8 +26,10 @@ from perfkb.readers.recognition import Reading, read_all
 from perfkb.readers.request import Request
 from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
 from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
+from perfkb.readers.traces import NEGATED
 from perfkb.store.copying import is_database
 from perfkb.store.database import reading, write
+from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 from perfkb.writers.destinations import check_file, write_files
@@ -222,6 +225,8 @@ def _for_dataset(
     with reading(path) as store:
         dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)
         plans = _plans_of(store, load.name) if dataset else []
+        if dataset and "bound" in dataset.fields_of("run"):
+            request = replace(request, negated=_negated(store, dataset))
         if space := load.space or (dataset and dataset.space):
             from perfkb.questions.stored_spaces import stored_space
 
@@ -241,7 +246,15 @@ def _for_dataset(
         )
     timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
     judged = frozenset(names(parse_expression(load.using)) if load.using else ())
+    better = stated_directions(dataset) if dataset else {}
+    request = replace(request, better=better | stated_by(load.using))
     return replace(request, needs_cutoff=timed, judged=judged, options=options, texts=texts), plans
+
+
+def _negated(store: Store, dataset: Dataset) -> dict[str, bool]:
+    mark = dataset.fields_of("instance").get(NEGATED)
+    is_marked = f"{mark.column} is not null" if mark else "false"
+    return dict(store.workspace.rows(f"select name, {is_marked} from {dataset.table('instance')}"))
 
 
 def _plans_of(store: Store, dataset: str) -> list[Plan]:

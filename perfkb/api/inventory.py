@@ -1,20 +1,19 @@
 """All that a dataset holds, for someone who is about to pass the file on."""
 
-import json
-from contextlib import suppress
-
 from perfkb.answers.answer import Answer
 from perfkb.api import contents
-from perfkb.errors import MALFORMED, counted, some
+from perfkb.errors import counted, some
 from perfkb.questions.verdicts import overruled
 from perfkb.store.dependents import datasets_of
-from perfkb.store.private import HASHED, private_content
+from perfkb.store.migration import plain_commands
+from perfkb.store.private import private_content
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
 _FIELDS = {
     ("run", "measure"): "measures",
     ("run", "source"): "other columns",
+    ("run", "trace"): "traces",
     ("algorithm", "option"): "options",
     ("instance", "feature"): "features",
     ("instance", "cost"): "feature costs",
@@ -49,17 +48,9 @@ def inventory(store: Store, dataset: Dataset) -> Answer:
         for kind, (label, text) in _RECORDS.items()
         if dataset.name in store.definitions(kind)
     }
-    if _has_plain_command(store, dataset):
+    if dataset.name in plain_commands(store):
         rows["measured with"] = "its settings, and the command in plain text, with any secret in it"
     return Answer.of(summary.columns, [row for row in rows.items() if row[1]], summary.basis)
-
-
-def _has_plain_command(store: Store, dataset: Dataset) -> bool:
-    """Format 1 allows a campaign's command in plain text, and it may hold a secret."""
-    with suppress(*MALFORMED):
-        campaign = json.loads(store.definitions("campaign")[dataset.name])
-        return not campaign["settings"]["command"].startswith(HASHED)
-    return False
 
 
 def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:

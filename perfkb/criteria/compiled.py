@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from perfkb.criteria.definition import Criterion
 from perfkb.criteria.measures import counts
@@ -11,7 +11,7 @@ from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
 from perfkb.expressions.linear import Line, as_line
 from perfkb.expressions.sql import Sql, Translator, constant, literal
-from perfkb.expressions.tree import Call, Name, Node, Operation, names, rewritten, walk
+from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, rewritten, walk
 from perfkb.expressions.values import value_of
 
 _SOME_VALUES = (2.0, 30.0)
@@ -38,6 +38,15 @@ class Columns(NamedTuple):
         return ", ".join(f"{getattr(self, name)} as {name}" for name in names)
 
 
+class Traced(Protocol):
+    """What a criterion can read of the runs' traces."""
+
+    @property
+    def cutoff(self) -> float | None: ...
+
+    def primal_integral(self, measure: str, known: str, sign: int) -> Sql: ...
+
+
 class CompiledCriterion:
     """Classes are numbered from 1, the best. `columns` are a run's, by the users' names.
 
@@ -51,10 +60,12 @@ class CompiledCriterion:
         cutoff: float | None,
         measured_cutoff: float | None,
         on_instance: Callable[[str], Sql],
+        traces: Traced,
     ) -> None:
         self.criterion = criterion
         self.classes = criterion.classes
         self._cutoffs = {"cutoff": cutoff, "measured_cutoff": measured_cutoff}
+        self._cutoffs["trace_cutoff"] = traces.cutoff
         if cutoff is None and self._needs_cutoff():
             hint = "Add the clause `cutoff SECONDS`, or use minimize(MEASURE)."
             raise PerfkbError(
@@ -63,6 +74,10 @@ class CompiledCriterion:
         known = {**columns, **{name: constant(value) for name, value in self._cutoffs.items()}}
 
         def as_column(part: Node) -> Node | None:
+            if isinstance(part, Call) and part.name == "gap_integral":
+                name = f"gap_integral({len(known)})"
+                known[name] = _gap_integral(part, known, traces)
+                return Name(name, part.span)
             if not (isinstance(part, Call) and part.name == "best" and len(part.arguments) == 1):
                 return None
             name = f"best({part.arguments[0].span.text})"
@@ -211,6 +226,14 @@ def _best(call: Call, columns: Mapping[str, Sql]) -> str:
     condition = Translator({"time": constant(None), **columns}, "column").condition(counts(measure))
     best = "max" if value_of(call.keywords["direction"], {}) == 1 else "min"
     return f"{best}({value}) filter ({condition})"
+
+
+def _gap_integral(call: Call, columns: Mapping[str, Sql], traces: Traced) -> Sql:
+    match call.arguments:
+        case [Name(measure), best, Literal(float(sign))]:
+            known = Translator(columns, "column").number(best)
+            return traces.primal_integral(measure, known, int(sign))
+    raise PerfkbError("expected the name of a measure that has a trace", span=call.span)
 
 
 def by_class(pieces: Iterable[str | None]) -> str:

@@ -21,7 +21,7 @@ from perfkb.expressions.tree import (
 )
 
 REPETITIONS = ("median", "mean", "best", "worst")
-CUTOFFS = {"cutoff", "measured_cutoff"}
+CUTOFFS = {"cutoff", "measured_cutoff", "trace_cutoff"}
 MAX_CLASSES = 50
 MAX_ALIASES = 8
 _AS_MEASURED = "as measured"
@@ -83,6 +83,9 @@ class Criterion(NamedTuple):
     @property
     def heeds_cutoff(self) -> bool:
         return any(c.when and "cutoff" in names(c.when) for c in self.classes)
+
+    def reads(self, column: str) -> bool:
+        return any(c.value and column in names(c.value) for c in self.classes)
 
     @property
     def measure(self) -> str:

@@ -31,6 +31,8 @@ CLAUSES = (
 )
 _OPERATOR_WORDS = ("and", "or", "like", "between")
 _COMPOUND_NAME = re.compile(r"(?<![\w'\"])\w[\w+]*(?:[-./][\w+]+)+")
+_SECONDS = {"ms": 0.001, "s": 1.0, "min": 60.0, "h": 3600.0}
+"""By how the name of a unit begins."""
 _NAME_REACH = 200
 """Characters on each side of an error in which such a name is sought."""
 
@@ -219,6 +221,17 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def clause(self, keyword: Token, *values: Node) -> _Keyed:
         value = values[0] if keyword.type == "CLAUSE" else tree.Items(values, self._span(*values))
         return _Keyed(keyword, " ".join(keyword.lower().split()), value)
+
+    def clause_with_unit(self, keyword: Token, amount: Node, unit: Token) -> _Keyed:
+        if keyword.lower() != "cutoff":
+            span = self._span(unit)
+            hint = quoting_advice(span) or "Only `cutoff` takes a unit."
+            self.errors.append(PerfkbError(f"unexpected '{unit}'", span=span, hint=hint))
+        if unit.lower().startswith("eval"):
+            return self.clause(keyword, self._operation("evaluations", amount, unit))
+        seconds = next(size for start, size in _SECONDS.items() if unit.lower().startswith(start))
+        factor = tree.Literal(seconds, self._span(unit))
+        return self.clause(keyword, self._operation("*", amount, factor))
 
     def labelled(self, group: Node, label: tree.Name) -> Node:
         return self._operation("as", group, label)

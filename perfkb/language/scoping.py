@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
+from perfkb.basis import Evaluations
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.spelling import literal_of, name_of, operation_of
 from perfkb.expressions.tree import (
@@ -13,6 +14,7 @@ from perfkb.expressions.tree import (
     Items,
     Name,
     Node,
+    Operation,
     Scoped,
     children,
     unwrapped,
@@ -57,6 +59,9 @@ def _settings(context: Context, keyword: str, node: Node, clauses: Clauses) -> P
             return dict.fromkeys(clauses.keys, _policy(node))
         case "using":
             return folded(context, node, clauses, "criterion")
+        case "cutoff" if isinstance(node, Operation) and node.operator == "evaluations":
+            counts = _settings(context, keyword, node.operands[0], clauses)
+            return mapped(clauses, Evaluations, counts)
         case "cutoff":
             return mapped(clauses, partial(positive, node), context.value(node, clauses))
         case "where" if _is_set(context, node):

@@ -1,6 +1,5 @@
 """What must stay the same for runs to belong together, as it is stored beside their dataset."""
 
-import hashlib
 import json
 import os
 import shlex
@@ -11,14 +10,13 @@ from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.process import this_machine
 from perfkb.names import spell_number
-from perfkb.store.private import HASHED
+from perfkb.store.migration import campaigns
+from perfkb.store.private import file_key, hashed_command
 from perfkb.store.store import Store
 
 KIND = "campaign"
 _FIXED = ("options", "cutoff")
 """Settings that one dataset cannot have in two ways."""
-_ROUNDS = 100_000
-"""A slow hash, since the rest of a command is easy to guess and a password may be short."""
 
 
 class Identity(NamedTuple):
@@ -27,7 +25,7 @@ class Identity(NamedTuple):
     The command may hold secrets and only has to be recognised, so its setting is a hash. `files`
     holds a hash of each file's content, by a hash of the word that names it.
 
-    A campaign that began before perfkb `reads_answers` from `s` lines goes on without.
+    A campaign that `reads_answers` takes them from a solver's `s` lines.
     """
 
     settings: dict[str, str]
@@ -37,24 +35,18 @@ class Identity(NamedTuple):
 
     @classmethod
     def stored(cls, store: Store, dataset: str) -> "Identity | None":
-        text = store.definitions(KIND).get(dataset)
+        text = campaigns(store).get(dataset)
         if text is None or store.find_dataset(dataset) is None:
             return None
         try:
             fields = json.loads(text)
             settings, files = dict(fields["settings"]), dict(fields["files"])
-            identity = cls(settings, files, fields["token"], bool(fields.get("reads_answers")))
-            if not identity.settings["command"].startswith(HASHED):  # format 1 allows plain text
-                return identity._replace(files={}).with_files(identity.files)
+            return cls(settings, files, fields["token"], bool(fields["reads_answers"]))
         except MALFORMED:
             raise PerfkbError(f"the record of how '{dataset}' was measured is damaged") from None
-        return identity
 
     def save(self, store: Store, dataset: str) -> None:
-        command = self.settings["command"]
-        hashed = command if command.startswith(HASHED) else _hashed(command, self.token)
-        record = self._replace(settings=self.settings | {"command": hashed})
-        store.define(KIND, dataset, json.dumps(record._asdict()), replace=True)
+        store.define(KIND, dataset, json.dumps(self._asdict()), replace=True)
 
     def with_files(self, hashes: Mapping[str, str]) -> "Identity":
         """`hashes` are of the files' contents, by their names."""
@@ -62,7 +54,7 @@ class Identity(NamedTuple):
         return self._replace(files=self.files | keyed)
 
     def key_of(self, file: str) -> str:
-        return hashlib.sha256(os.fsencode(f"{self.token}:{file}")).hexdigest()[:32]
+        return file_key(file, self.token)
 
 
 def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
@@ -73,13 +65,13 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
     request, settings = campaign.request, _settings(campaign)
     if request.replace or store.find_dataset(request.name) is None:
         token = os.urandom(8).hex()
-        hashed = settings | {"command": _hashed(settings["command"], token)}
+        hashed = settings | {"command": hashed_command(settings["command"], token)}
         return Identity(hashed, {}, token), False
     earlier = Identity.stored(store, request.name)
     hint = "Choose another name with --as, or start again with --replace."
     if earlier is None:
         raise PerfkbError(f"the dataset '{request.name}' holds imported runs", hint=hint)
-    hashed = settings | {"command": _hashed(settings["command"], earlier.token)}
+    hashed = settings | {"command": hashed_command(settings["command"], earlier.token)}
     changed = [
         name
         for name in settings
@@ -102,11 +94,6 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
             "\n  ".join([f"'{request.name}' was measured in another way:", *changes]), hint=hint
         )
     return earlier._replace(settings=hashed).with_files(known), True
-
-
-def _hashed(command: str, salt: str) -> str:
-    digest = hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS)
-    return HASHED + digest.hex()
 
 
 def _change(name: str, earlier: str | None, now: str) -> str:

@@ -62,7 +62,6 @@ class Recorder:
         if stored and stored.token == self._identity.token:
             dataset = store.dataset(request.name)
             store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
-            stored.save(store, request.name)  # which hashes a command that was stored as plain text
 
     def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
         """Shows `check` the knowledge base as it would be with this run, and changes nothing."""

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from perfkb.basis import StatedScope
+from perfkb.basis import Evaluations, StatedScope
 from perfkb.errors import Span
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import Node, word
@@ -68,7 +68,7 @@ class Clauses(NamedTuple):
     using: Node | None = None
     where: Node | None = None
     among: Node | AlgorithmSet | None = None
-    cutoff: float | None = None
+    cutoff: float | Evaluations | None = None
     missing: str | None = None
     by: tuple[Grouping, ...] = ()
     keys: tuple[Key, ...] = ((),)

@@ -12,14 +12,19 @@ def stated_directions(dataset: Dataset) -> dict[str, str]:
     """Return `lower` or `higher` by measure, as the dataset's criterion or its file has it."""
     fields = [stored.field for stored in dataset.fields_of("run").values()]
     stated = {field.name: field.better for field in fields if field.better}
-    default = parse_expression(dataset.criterion) if dataset.criterion else None
-    if isinstance(default, Call):
-        measure = default.arguments[0] if default.arguments else default.keywords.get("measure")
-        keyword = default.keywords.get("better")
-        better = _STATED_BY.get(default.name) or (keyword and word(keyword))
+    return stated | stated_by(dataset.criterion)
+
+
+def stated_by(criterion: str | None) -> dict[str, str]:
+    """Return the direction that a criterion such as `lowest(cost)` gives its measure."""
+    call = parse_expression(criterion) if criterion else None
+    if isinstance(call, Call):
+        measure = call.arguments[0] if call.arguments else call.keywords.get("measure")
+        keyword = call.keywords.get("better")
+        better = _STATED_BY.get(call.name) or (keyword and word(keyword))
         if measure and (name := word(measure)) and better in SIGNS:
-            stated[name] = better
-    return stated
+            return {name: better}
+    return {}
 
 
 def measure_signs(dataset: Dataset) -> dict[str, int]:

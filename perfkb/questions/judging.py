@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property, partial
 
-from perfkb.basis import Basis
+from perfkb.basis import Basis, Evaluations
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.definition import Criterion, apply, built_in
 from perfkb.errors import PerfkbError, some, suggestion
@@ -14,6 +14,7 @@ from perfkb.questions.columns import NamedColumns
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.facts import on_instance
 from perfkb.questions.several_datasets import Joined, joined
+from perfkb.questions.traces import Traces
 from perfkb.questions.verdicts import Verdicts, verdicts_of
 from perfkb.store.dependents import criterion_called
 from perfkb.store.records import Dataset
@@ -40,7 +41,12 @@ class Judging:
         else:
             self._joined = Joined(store.dataset(*(clauses.dataset or (None, None))))
         self.dataset: Dataset = self._joined.dataset
-        self.cutoff = clauses.cutoff or self.dataset.cutoff
+        lower = clauses.cutoff
+        self.budget = lower.budget if isinstance(lower, Evaluations) else None
+        self._seconds = None if isinstance(lower, Evaluations) else lower
+        self.cutoff = self._seconds or self.dataset.cutoff
+        """In seconds. The `budget` is a cutoff in evaluations."""
+        self.traces = Traces(self)
         self.is_directed = bool(clauses.using or self.dataset.criterion)
         """Whether anyone has said which way is better."""
         self.columns = NamedColumns(self)
@@ -51,8 +57,8 @@ class Judging:
 
     @property
     def runs(self) -> str:
-        """A subquery of all the dataset's runs, with their answers judged."""
-        return self.verdicts.applied(self.dataset.table("run"))
+        """A subquery of all the dataset's runs, with their answers judged, at the cutoff."""
+        return self.traces.runs
 
     def require_direction(self) -> None:
         self._require_one_criterion()
@@ -80,9 +86,11 @@ class Judging:
         using = self._clauses.using or parse_expression(default)
         criterion = apply(using, criterion_texts(self._store), measure_signs(self.dataset))
         if self._clauses.cutoff is not None:
-            self._check_cutoff(self._clauses.cutoff, criterion)
+            self._check_cutoff(criterion)
         columns, aggregated = self.columns.for_criteria(), partial(on_instance, self)
-        return CompiledCriterion(criterion, columns, self.cutoff, self.dataset.cutoff, aggregated)
+        return CompiledCriterion(
+            criterion, columns, self.cutoff, self.dataset.cutoff, aggregated, self.traces
+        )
 
     @property
     def criterion_label(self) -> str:
@@ -93,17 +101,23 @@ class Judging:
     def _first_measure(self) -> str:
         return spell_name(next(iter(self.dataset.fields_of("run", "measure")), "time"))
 
-    def _check_cutoff(self, cutoff: float, criterion: Criterion) -> None:
-        measured = self.dataset.cutoff
-        if measured is not None and cutoff > measured:
+    def _check_cutoff(self, criterion: Criterion) -> None:
+        cutoff, measured = self._seconds, self.dataset.cutoff
+        if cutoff and measured and cutoff > measured:
             raise PerfkbError(
                 f"the runs were cut off at {spell_number(measured)} s, "
                 f"so nothing is known about {spell_number(cutoff)} s"
             )
-        if not criterion.heeds_cutoff:
+        traced = [trace for trace in self.traces.columns if trace.clock in self.traces.limits]
+        if cutoff and self.traces.columns and not traced and not criterion.heeds_cutoff:
+            hint = f"Say `cutoff {spell_number(cutoff)} evaluations`."
+            raise PerfkbError(f"the traces of '{self.dataset.name}' have no seconds", hint=hint)
+        if not (criterion.heeds_cutoff or any(criterion.reads(t.measure) for t in traced)):
             raise PerfkbError(
                 f"{criterion.name} ignores the cutoff", hint="Use one that heeds it, such as par2."
             )
+        if cutoff is None:
+            return
         if "time" not in self.columns.of["run"]:
             raise PerfkbError(
                 f"the dataset '{self.dataset.name}' has no times that a cutoff could apply to"
@@ -131,7 +145,7 @@ class Judging:
 
     @cached_property
     def basis(self) -> Basis:
-        basis = Basis(self.dataset.name, cutoff=plain(self.cutoff))
+        basis = Basis(self.dataset.name, cutoff=plain(self.cutoff), evaluations=plain(self.budget))
         default = self.dataset.criterion
         using = self._clauses.using or (parse_expression(default) if default else None)
         name = using and criterion_called(using)

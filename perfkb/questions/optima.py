@@ -9,7 +9,7 @@ from perfkb.store.records import Dataset
 
 _OBJECTIVES = ("cost", "objective", "objective value", "obj", "obj value", "objval", "primal bound")
 _KNOWN_OPTIMA = ("optimum", "known optimum", "optimal", "opt", "answer", "expected")
-_KNOWN_SOLUTIONS = ("best known", "bks")
+KNOWN_SOLUTIONS = ("best known", "bks")
 _UNPROVEN = "not proven optimal"
 """The `result` of a log that ends with a solution, but without a proof."""
 _GAP = 1e-4
@@ -30,7 +30,7 @@ class Optima(NamedTuple):
     def refuted(self, dataset: Dataset, runs: str) -> str:
         """Return a query for the `instance` and `objective` of each claim that is wrong."""
         optimum = number_attribute(dataset, _KNOWN_OPTIMA)
-        best_known = number_attribute(dataset, _KNOWN_SOLUTIONS)
+        best_known = number_attribute(dataset, KNOWN_SOLUTIONS)
         merit = f"{self.sign} * objective"
         best = f"greatest(found, {self.sign} * best_known)"
         return f"""

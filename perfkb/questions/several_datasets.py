@@ -11,8 +11,9 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.directions import stated_directions
 from perfkb.questions.verdicts import verdicts_of
 from perfkb.readers.vocabulary import TRUTH
-from perfkb.store.records import SQL_TYPES, Dataset, Field, StoredField
+from perfkb.store.records import SQL_TYPES, TRACE, Dataset, Field, StoredField
 from perfkb.store.store import OWNERS, Store
+from perfkb.store.traces import TIME, Trace
 from perfkb.store.workspace import Workspace
 
 _SOURCE = "dataset"
@@ -140,7 +141,7 @@ def _columns(part: Dataset, fields: Sequence[StoredField]) -> str:
     """The part's columns in the places of the `fields`, each after a comma."""
     columns = []
     for each in fields:
-        own = part.fields_of(each.owner).get(each.field.name)
+        own = part.stored_of(each.owner).get(each.field.name)
         if own is None:
             is_source = (each.owner, each.field.name) == ("algorithm", _SOURCE)
             value = literal(part.name if is_source else None)
@@ -210,7 +211,7 @@ def _runs(parts: Sequence[Dataset], fields: Sequence[StoredField], tables: dict[
 def _cut_off(runs: str, fields: Sequence[StoredField], cutoff: float | None) -> str:
     """A run that used more than the cutoff is a timeout, and what it had found by then is unknown.
 
-    So is how a run without a time would have ended.
+    So is how a run without a time would have ended. Only a trace in seconds still tells.
     """
     if cutoff is None:
         return f"from {runs}"
@@ -224,6 +225,8 @@ def _cut_off(runs: str, fields: Sequence[StoredField], cutoff: float | None) -> 
     ]
     for each in fields:
         instead = limit if each.column == time else "null"
+        if each.field.type == TRACE and Trace.of(each.field).clock == TIME:
+            instead = each.column
         columns.append(f"if({late}, {instead}, {each.column}) as {each.column}")
     return f"select * replace ({', '.join(columns)}) from {runs}"
 

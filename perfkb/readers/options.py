@@ -63,6 +63,14 @@ class ImportOptions:
         Sequence[str],
         Flag("A measure, status or answer to find in each log.", "NAME=REGEX", "--metric"),
     ] = ()
+    trace: Annotated[
+        str | None,
+        Flag(
+            "The column along which a run's rows are its progress, or none. For logs, NAME=REGEX.",
+            "CLOCK",
+            in_plan=True,
+        ),
+    ] = None
 
     # The dataset
     space: Annotated[str | None, Flag("The space that the configurations must be in.", "NAME")] = (

@@ -31,6 +31,7 @@ FLAGS = {
 VERDICTS = ("status", "result", "answer", "checker", "exit code", "error", *FLAGS)
 KEPT = ("attribute", "text", "number", "keep")
 ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
+NO_TRACE = "none"
 _HEADER_LINES = re.compile(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?")
 _MARKS: dict[str, Literal[".", ","]] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -69,7 +70,9 @@ class Request(ImportOptions):
     With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of
     the dataset's space, and `texts` are the names that hold text in the dataset. `apart` are its
     measures beside `time`. `metrics` has the regular expression for each name to find in logs.
-    `judged` are the names that the criterion uses.
+    `judged` are the names that the criterion uses, and `better` has the direction of each
+    measure of which the criterion or the dataset states one. `negated` says of each instance
+    of a dataset with bounds whether its objective is stored negated.
     """
 
     measures: tuple[str, ...] = ()
@@ -80,11 +83,17 @@ class Request(ImportOptions):
     metrics: Mapping[str, str] = field(default_factory=dict)  # type: ignore[assignment]
     needs_cutoff: bool = True
     judged: frozenset[str] = frozenset()
+    better: Mapping[str, str] = field(default_factory=dict)
+    negated: Mapping[str, bool] = field(default_factory=dict)
     joining: bool = False
     inherits_cutoff: bool = False
     options: Mapping[str, str] = field(default_factory=dict)
     texts: frozenset[str] = frozenset()
     apart: tuple[str, ...] = ()
+
+    @property
+    def is_traced(self) -> bool:
+        return self.trace not in (None, NO_TRACE)
 
     @classmethod
     def of(cls, options: ImportOptions) -> "Request":

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from perfkb.errors import PerfkbError
-from perfkb.readers import archives
+from perfkb.readers import archives, solu
 from perfkb.readers.logs.pattern_hints import hint_for_folder
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells import json_rows, parquet_rows, workbooks
@@ -146,6 +146,8 @@ class Source:
         blocks = itertools.chain([start], blocks)
         if found := json_rows.START.match(start):
             return json_rows.read_json_rows(blocks, bool(found[1]), self.name, self.workspace)
+        if solu.START.match(start):
+            blocks = solu.as_csv(blocks)
         return read_delimited(blocks, self.name, self.workspace, request)
 
     def _blocks(self) -> Iterator[str]:

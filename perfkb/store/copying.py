@@ -21,7 +21,7 @@ def is_database(path: Path) -> bool:
 
 def batch_of(store: Store, dataset: Dataset) -> Batch:
     """Stage the dataset's runs in the workspace, where they outlast the attached file."""
-    fields = dataset.fields_of("run").values()
+    fields = dataset.stored_of("run").values()
     values = "".join(f", r.{stored.column} as v{at}" for at, stored in enumerate(fields))
     runs = store.workspace.stage(
         f"""select a.name as algorithm, i.name as instance, repetition, status::text as status,

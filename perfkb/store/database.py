@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from perfkb.errors import PerfkbError
 from perfkb.store.inspection import FORMAT, TABLES, foreign, inspect
+from perfkb.store.migration import migrate
 from perfkb.store.rewriting import commit_as_new_file
 from perfkb.store.scratch import clear_abandoned, scratch_folder
 from perfkb.store.store import OWNERS, Store
@@ -116,6 +117,7 @@ def _transact(
     workspace = store.workspace
     workspace.run("begin")
     try:
+        migrate(store)
         result = change(store)
         if keep and store.has_removed:
             commit_as_new_file(store, file, scratch / f"{workspace.fresh_name()}.duckdb")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from perfkb.expressions.sql import identifier, literal
-from perfkb.store.records import Dataset, StoredField
+from perfkb.store.records import TRACE, Dataset, StoredField
 from perfkb.store.store import OWNERS
+from perfkb.store.traces import text_sql
 from perfkb.store.workspace import Workspace, file_literal
 
 KEYS = ("algorithm", "instance", "repetition", "status", "answer")
@@ -48,9 +49,9 @@ def write_table(
         "status": "run.status::text",
         "answer": guarded("run.answer"),
     }
-    for name, each in columns.items():
-        cell = f"{each.owner}.{each.column}"
-        cells[name] = guarded(cell) if each.field.type == "text" else cell
+    for name, stored in columns.items():
+        cell = f"{stored.owner}.{stored.column}"
+        cells[name] = {"text": guarded(cell), TRACE: text_sql(cell)}.get(stored.field.type, cell)
     cells[MANIFEST] = f"if({is_first}, {literal(_manifest(dataset, columns, definitions))}, null)"
     headings = _applied(workspace, guarded, cells)
     listed = ", ".join(
@@ -118,7 +119,7 @@ def _columns(dataset: Dataset) -> dict[str, StoredField]:
     used = {*KEYS, MANIFEST}
     columns = {}
     for owner in OWNERS:
-        for name, stored in dataset.fields_of(owner).items():
+        for name, stored in dataset.stored_of(owner).items():
             if stored.field.role != "derived":
                 heading = " ".join(name.split())
                 while not heading or heading.lower() in used:

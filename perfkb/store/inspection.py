@@ -5,7 +5,7 @@ from pathlib import Path
 from perfkb.errors import PerfkbError
 from perfkb.store.workspace import Workspace
 
-FORMAT = 1
+FORMAT = 2
 TABLES = {"perfkb", "datasets", "sources", "fields", "definitions"}
 _VIEWS = "select 'the view ' || view_name from duckdb_views() where database_name = 'kb'"
 _OTHER_CODE = """
@@ -22,6 +22,11 @@ def foreign(path: Path) -> PerfkbError:
     )
 
 
+def format_of(workspace: Workspace) -> int:
+    """Return the number of the attached file's format, or 0 if it states none."""
+    return workspace.value("select try_cast(columns(*) as int) from kb.main.perfkb") or 0
+
+
 def inspect(workspace: Workspace, path: Path) -> None:
     """Nothing is read from a file that holds code.
 
@@ -36,9 +41,9 @@ def inspect(workspace: Workspace, path: Path) -> None:
     if code := workspace.value(_VIEWS) or workspace.value(_OTHER_CODE):
         message = f"{path} holds {code}, which perfkb never writes and will not run"
         raise PerfkbError(message, hint="If you added it yourself, drop it with DuckDB.")
-    version = workspace.value("select try_cast(columns(*) as int) from kb.main.perfkb")
-    if version is not None and version > FORMAT:
-        message = f"{path} has format {version}, but this perfkb knows only format {FORMAT}"
+    version = format_of(workspace)
+    if version > FORMAT:
+        message = f"{path} has format {version}, but this perfkb knows only up to {FORMAT}"
         raise PerfkbError(message, hint="Upgrade perfkb to open it.")
-    if version != FORMAT or not TABLES.issubset(tables):
+    if version < 1 or not TABLES.issubset(tables):
         raise foreign(path)

@@ -10,8 +10,9 @@ from perfkb.store.entities import Entities
 from perfkb.store.matching import configured_as, matching, names_from_options
 from perfkb.store.merging import Coverage, Merging
 from perfkb.store.name_parts import Naming
-from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, StoredField
+from perfkb.store.records import SQL_TYPES, TRACE, Attribute, Batch, Dataset, StoredField
 from perfkb.store.store import OWNERS, Store
+from perfkb.store.traces import Trace
 from perfkb.store.writing import Incoming, Writer
 
 __all__ = ["Loader", "Merging"]
@@ -44,7 +45,7 @@ class Loader:
         self.algorithms = Entities(store, dataset, "algorithm")
         self._owners = (self.instances, self.algorithms)
         self._naming = {each.owner: Naming(each, merging.replace) for each in self._owners}
-        self._runs, self._fields = dataset.table("run"), dataset.fields_of("run")
+        self._runs, self._fields = dataset.table("run"), dataset.stored_of("run")
         self._incoming: list[Incoming] = []
         self._writer = Writer(self._db, dataset, *self._owners, merging, missing or dataset.missing)
         self.merger = self._writer.merger
@@ -205,6 +206,12 @@ class Loader:
             self._fields[field.name] = StoredField(len(self._fields), "run", field)
             self._store.add_column(self.dataset, self._fields[field.name])
         stored = self._fields[field.name]
+        if field.type == TRACE and {field.better, stored.field.better} == {"lower", "higher"}:
+            raise PerfkbError(
+                f"a {field.better} {Trace.of(field).measure} is better here, "
+                f"but a {stored.field.better} one in the dataset '{self.dataset.name}'",
+                hint="Import these runs under another name.",
+            )
         if (stored.field.type, field.type) == ("text", "number"):
             value = rf"regexp_replace({value}::text, '\.0$', '')"
         elif stored.field.type != field.type:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
-from perfkb.errors import PerfkbError, counted
+from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.sql import literal
 from perfkb.names import spell_value
-from perfkb.store.records import StoredField, Value
+from perfkb.store.records import TRACE, StoredField, Value
+from perfkb.store.traces import Trace
 from perfkb.store.workspace import Workspace
 
 PAIR = "algorithm, instance"
@@ -78,6 +79,11 @@ class Merger:
         if coverage.supplement:
             self._refuse_strangers(new, coverage)
         merged = self._merged(new, columns, coverage)
+        for stored in fields.values():
+            if stored.field.type == TRACE:  # it must not outlast the value in which it ended
+                end = columns[Trace.of(stored.field).measure]
+                old = f"if({merged[end]} = o.{end}, o.{stored.column}, null)"
+                merged[stored.column] = f"coalesce(n.{stored.column}, {old})"
         if self._merging.as_repetitions:
             self._repeat(new, merged, seen_before)
             return
@@ -246,7 +252,9 @@ class Merger:
         )
 
 
-def _cell(value: Value) -> str:
+def _cell(value: Value | list[dict[str, float]]) -> str:
+    if isinstance(value, list):
+        return some(f"{point['value']:g} at {point['spent']:g}" for point in value)
     return "none" if value is None else spell_value(value).strip("'")
 
 

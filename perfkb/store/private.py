@@ -1,5 +1,7 @@
-"""The columns that say more than performance: host names, and what programs printed."""
+"""What says more than performance: host names, what programs printed, and their commands."""
 
+import hashlib
+import os
 import re
 
 from perfkb.store.records import Dataset, StoredField
@@ -7,6 +9,8 @@ from perfkb.store.store import Store
 
 HASHED = "pbkdf2:"
 """How the hash begins that stands for a campaign's command."""
+_ROUNDS = 100_000
+"""A slow hash, since the rest of a command is easy to guess and a password may be short."""
 
 _HOSTS = r"""
     (.*\ )? host (\ ?(name|id))? s?
@@ -22,6 +26,16 @@ _OUTPUT = r"""
 """
 _NAMES = {"host names": _HOSTS, "raw output": _OUTPUT}
 """They match a column's name as lower-case words with a space between them."""
+
+
+def hashed_command(command: str, salt: str) -> str:
+    digest = hashlib.pbkdf2_hmac("sha256", os.fsencode(command), salt.encode(), _ROUNDS)
+    return HASHED + digest.hex()
+
+
+def file_key(file: str, salt: str) -> str:
+    """Return what stands for a word of a command that names a file."""
+    return hashlib.sha256(os.fsencode(f"{salt}:{file}")).hexdigest()[:32]
 
 
 def private_content(stored: StoredField) -> str | None:

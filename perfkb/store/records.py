@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 STATUSES = ("solved", "timeout", "memout", "crash", "wrong", "unverified", "unknown")
 STATUS_TYPE = f"enum{STATUSES}"
-SQL_TYPES = {"number": "double", "text": "text"}
+TRACE = "trace"
+SQL_TYPES = {"number": "double", "text": "text", TRACE: "struct(spent double, value double)[]"}
 OTHER_LIMIT = "Runs under different limits cannot be compared: import them under another name."
 OF_ONE_RUN = '{"of": "run"}'
 """The `detail` of a source column that never describes an instance or algorithm, as a host does."""
@@ -19,7 +20,7 @@ class Field(NamedTuple):
     Roles of a run's field: `measure`, or `source` for the file's other columns. Of an instance's or
     algorithm's: `attribute`, `option`, or `derived` from a source column that depends on it alone.
     ASlib's instances also have `feature`, `cost` and `step`; a step's `detail` is its definition as
-    JSON.
+    JSON. A run's field may also have the type and the role `trace`: see `perfkb.store.traces`.
     """
 
     name: str
@@ -131,5 +132,13 @@ class Dataset(NamedTuple):
         return self.staged[owner] if self.staged else f"kb.main.{owner}s_{int(self.id)}"
 
     def fields_of(self, owner: str, *roles: str) -> dict[str, StoredField]:
-        mine = (each for each in self.fields if each.owner == owner)
-        return {each.field.name: each for each in mine if not roles or each.field.role in roles}
+        """Return those with these roles, or else all that hold a number or a text."""
+        return {
+            name: stored
+            for name, stored in self.stored_of(owner).items()
+            if (stored.field.role in roles if roles else stored.field.type != TRACE)
+        }
+
+    def stored_of(self, owner: str) -> dict[str, StoredField]:
+        """Return all the owner's fields, with the traces."""
+        return {stored.field.name: stored for stored in self.fields if stored.owner == owner}

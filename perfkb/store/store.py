@@ -197,15 +197,16 @@ class Store:
                 )
             self._release(kind, name, body)
             self.has_removed |= earlier not in body
-        self._put(kind, name, body)
+        self.put(kind, name, body)
 
     def undefine(self, kind: str, name: str) -> None:
         self.definition(kind, name)
         self._release(kind, name, None)
         self.has_removed = True
-        self._put(kind, name, None)
+        self.put(kind, name, None)
 
-    def _put(self, kind: str, name: str, body: str | None) -> None:
+    def put(self, kind: str, name: str, body: str | None) -> None:
+        """Store or remove a definition, whoever rests on it."""
         self.workspace.run(
             "delete from kb.main.definitions where kind = ? and name = ?", kind, name
         )
@@ -229,4 +230,4 @@ class Store:
         for name, model in self.definitions("model").items():
             kept = body and with_space(model, space, body, datasets, only_if_none)
             if kept and kept != model:
-                self._put("model", name, kept)
+                self.put("model", name, kept)

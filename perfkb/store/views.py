@@ -6,6 +6,7 @@ from perfkb.expressions.sql import identifier, literal
 from perfkb.store.records import Dataset, StoredField
 from perfkb.store.selects import Select
 from perfkb.store.store import OWNERS, Store
+from perfkb.store.traces import traces_of
 
 RUN_COLUMNS = ("dataset", "algorithm", "instance", "repetition", "status", "answer")
 _DEFINITION_VIEWS = {
@@ -41,7 +42,11 @@ def named_runs(dataset: Dataset) -> str:
     return f"""
         select a.name as algorithm, i.name as instance, repetition, status::text as status, answer
             {named_fields(dataset, "run", RUN_COLUMNS)}
-        from {dataset.table("run")} t
+        from {_with_names(dataset)}"""
+
+
+def _with_names(dataset: Dataset) -> str:
+    return f"""{dataset.table("run")} t
         join {dataset.table("algorithm")} a on a.id = t.algorithm
         join {dataset.table("instance")} i on i.id = t.instance"""
 
@@ -67,6 +72,7 @@ def create_views(store: Store, query: Select) -> None:
         if seen:
             rows = _runs(seen) if owner == "run" else _entities(seen, owner)
             views[view] += f" union all by name {rows}"
+    views["traces"] = _traces(datasets if "traces" in query.tables else [])
     for view, kind in _DEFINITION_VIEWS.items():
         views[view] = f"""select name, body as definition from kb.main.definitions
             where kind = '{kind}'"""
@@ -99,6 +105,22 @@ def _runs(datasets: Sequence[Dataset]) -> str:
         from {_union(datasets, "run", runs)} r
         left join {algorithms} a on a.dataset = r.dataset and a.id = r.algorithm
         left join {instances} i on i.dataset = r.dataset and i.id = r.instance"""
+
+
+def _traces(datasets: Sequence[Dataset]) -> str:
+    """A row for each point."""
+    selects = [
+        """select '' as dataset, '' as algorithm, '' as instance, 0::bigint as repetition,
+            '' as measure, '' as clock, 0::double as spent, 0::double as value where false"""
+    ]
+    selects += (
+        f"""select {literal(dataset.name)}, a.name, i.name, repetition, {literal(trace.measure)},
+            {literal(trace.clock)}, unnest(t.{column}, recursive := true)
+        from {_with_names(dataset)}"""
+        for dataset in datasets
+        for trace, column in traces_of(dataset).items()
+    )
+    return " union all ".join(selects)
 
 
 def _entities(datasets: Sequence[Dataset], owner: str) -> str:

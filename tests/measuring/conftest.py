@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from perfkb.measuring import identity, recording
+from perfkb.measuring import recording
+from perfkb.store import private
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +21,7 @@ def here(tmp_path, monkeypatch):
 def quick_hashes(request, monkeypatch):
     """A command's hash is slow on purpose. It stays so where another process must agree on it."""
     if "start" not in request.fixturenames:
-        monkeypatch.setattr(identity, "_ROUNDS", 1)
+        monkeypatch.setattr(private, "_ROUNDS", 1)
 
 
 @pytest.fixture

@@ -76,6 +76,7 @@ def test_a_campaign_that_began_without_reading_answers_goes_on_so(kb, measure, r
         record = json.loads(store.definitions("campaign")["d"])
         del record["reads_answers"]
         store.define("campaign", "d", json.dumps(record), replace=True)
+        store.workspace.run("update kb.main.perfkb set format = 1")
 
     script = "[ $1 = 1 ] || echo s SATISFIABLE"
     measure(script, "{repetition}")

@@ -60,6 +60,7 @@ def test_a_command_that_was_stored_as_plain_text_is_hashed_when_it_resumes(kb, m
         record = json.loads(store.definition("campaign", "d"))
         record["settings"]["command"], record["files"] = f"sh -c true sh {SECRET}", {}
         store.define("campaign", "d", json.dumps(record), replace=True)
+        store.workspace.run("update kb.main.perfkb set format = 1")
 
     measure("true", SECRET)
     database.write(kb.path, as_plain_text)

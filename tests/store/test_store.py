@@ -31,11 +31,11 @@ def test_another_file_is_refused_and_left_alone(kb, load, content):
     else:
         with duckdb.connect(kb.path) as db:
             db.execute(
-                f"create table {'perfkb' if content == 'newer' else 'other'} as select 2 as format"
+                f"create table {'perfkb' if content == 'newer' else 'other'} as select 3 as format"
             )
     before = kb.path.read_bytes()
     with pytest.raises(
-        PerfkbError, match="has format 2" if content == "newer" else "not a perfkb knowledge base"
+        PerfkbError, match="has format 3" if content == "newer" else "not a perfkb knowledge base"
     ):
         load(FIRST)
     assert kb.path.read_bytes() == before

@@ -2,10 +2,11 @@
 
 import csv
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from perfkb.criteria.definition import parse_criterion
-from perfkb.errors import PerfkbError
+from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.expressions.sql import one_of
 from perfkb.readers.entries import Entry, parse_json
 from perfkb.readers.request import Request
@@ -15,8 +16,9 @@ from perfkb.readers.tables.cells.notation import number_sql, require_numbers
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reading import layout_of, read_table
 from perfkb.store.exchange import KEYS, MANIFEST, VERSION, stage_cells
-from perfkb.store.records import SQL_TYPES, STATUSES, Attribute, Batch, Field, Value
+from perfkb.store.records import SQL_TYPES, STATUSES, TRACE, Attribute, Batch, Field, Value
 from perfkb.store.store import OWNERS
+from perfkb.store.traces import POINTS, Trace
 from perfkb.store.workspace import DatabaseError
 
 _PARQUET = b"PAR1"
@@ -54,6 +56,7 @@ def read(source: Source, request: Request) -> list[Batch]:
             raise PerfkbError(f"two columns stand for '{column.field.name}'")
         columns[column.owner].append(column)
     fields = [column.field for column in columns["run"]]
+    _check_traces(fields)
     batch = Batch("perfkb export", _runs(table, keys, columns["run"]), fields, numbered=True)
     batch.algorithm_attributes = _attributes(table, table.named("algorithm"), columns["algorithm"])
     batch.instance_attributes = _attributes(table, table.named("instance"), columns["instance"])
@@ -144,8 +147,30 @@ def _column(table: Table, at: int, described: Entry) -> _Column:
     field = Field(name, kind, entry.name("role"), better, entry.text("detail"))
     if kind == "text":
         return _Column(owner, field, f"c{at}")
+    if kind == TRACE:
+        return _Column("run", field, _points(table, at))
     require_numbers(table, at)
     return _Column(owner, field, number_sql(table, at))
+
+
+def _points(table: Table, at: int) -> str:
+    points = f"try_cast(c{at} as {POINTS})"
+    is_sound = f"""list_bool_and(list_transform({points}, lambda point:
+        (point.spent >= 0 and isfinite(point.spent + point.value)) is true))"""
+    is_damaged = f"c{at} is not null and ({is_sound}) is not true"
+    table.refuse_where(is_damaged, at, "a trace is a list such as [(1, 400), (5, 200)]")
+    return f"list_sort({points})"
+
+
+def _check_traces(fields: list[Field]) -> None:
+    numbers = {field.name for field in fields if field.type == "number"}
+    for field in fields:
+        if TRACE in (field.type, field.role):
+            with suppress(*MALFORMED):
+                trace = Trace.of(field)
+                if field == trace.field(field.better) and {trace.measure, trace.clock} <= numbers:
+                    continue
+            raise PerfkbError(f"the trace '{field.name}' has lost its measure or its clock")
 
 
 def _runs(table: Table, keys: list[int], columns: list[_Column]) -> str:

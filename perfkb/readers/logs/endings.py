@@ -95,6 +95,9 @@ class Endings:
         if log.solver.is_contradictory:
             return Ending("unknown", "both answers")
 
+        if log.mip.solver and not {*WORD_METRICS} & {*self._metrics}:
+            return self._by_summary(log)
+
         word = log.matches.get("answer") or log.solver.word
         said = self._outcome(run) if word else None
         code = log.figure("exit")
@@ -112,6 +115,17 @@ class Endings:
         if said or answer:
             return Ending("solved", word, answer)
         return self._without_answer(log, habits)
+
+    def _by_summary(self, log: Log) -> Ending:
+        """A MIP solver's exit code says little beside its summary."""
+        ending, code = log.mip.ending, log.figure("exit")
+        if ending.result == CUT_OFF and code:
+            status = "timeout" if code in _TIMEOUT_CODES else "crash"
+            return Ending(status, f"signal {-code}" if code < 0 else f"exit code {code}")
+        word = ending.result or ""
+        if word in self._stated and (stated := outcome_of(word, self._stated)):
+            return Ending(stated.status, word, stated.answer)
+        return ending
 
     def _outcome(self, run: Run) -> Outcome:
         """What its answer means. Whatever a metric finds as an answer is one, unless it fails."""
@@ -158,9 +172,9 @@ class Endings:
         if log.figure("exit") is not None:
             return Ending("solved", None)
         if log.is_watched:
-            has_printed = log.matches or not self._metrics
+            has_printed = log.matches or log.points or not self._metrics
             return Ending("solved", None) if has_printed else Ending("unknown", "no metric")
-        has_all = log.matches and log.matches.keys() >= habits.metrics
+        has_all = (log.matches or log.points) and log.matches.keys() >= habits.metrics
         return Ending("solved", None) if has_all else _UNFINISHED
 
     def _silent(self, log: Log) -> Ending:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from perfkb.errors import counted, some
 from perfkb.readers.logs.endings import NO_ANSWER, NOT_PROVEN
+from perfkb.readers.logs.mip_logs import NO_STATUS
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.scanning import Log, Scan
 from perfkb.store.records import Value
@@ -15,9 +16,10 @@ _MOST_KINDS = 8
 _ADVICE = {
     CUT_OFF: "Importing again reads them anew.",
     NO_ANSWER: "If they need none, add --status =solved.",
+    NO_STATUS: "If they came to their end, add --status 'no status=solved'.",
     NOT_PROVEN: "To count them, add --status SATISFIABLE=solved.",
 }
-_SELF_EVIDENT = ("out of time", "out of memory", "exit code 124")
+_SELF_EVIDENT = ("out of time", "out of memory", "exit code 124", "time limit")
 
 
 def about_files(scan: Scan) -> Iterator[str]:

@@ -9,15 +9,24 @@ from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.logs import log_notes
 from perfkb.readers.logs.endings import WORD_METRICS, Endings, Run
+from perfkb.readers.logs.log_traces import LogTraces
 from perfkb.readers.logs.metrics import Metric, parse_metrics
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.run_names import RunNames, names_of_runs, type_of
-from perfkb.readers.logs.scanning import Scan, scan
-from perfkb.readers.logs.time_limits import CLOCKS, Cutoffs, clock_of, cutoff_of, limits_note
+from perfkb.readers.logs.scanning import Scan, Sought, scan
+from perfkb.readers.logs.time_limits import (
+    CLOCKS,
+    Cutoffs,
+    clock_of,
+    cutoff_of,
+    limit_of,
+    limits_note,
+)
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables.plan import LOGS, Plan
-from perfkb.store.records import OF_ONE_RUN, SQL_TYPES, Batch, Field, Origin, Value
+from perfkb.readers.traces import TracePattern
+from perfkb.store.records import OF_ONE_RUN, Batch, Field, Origin, Value
 from perfkb.store.views import RUN_COLUMNS
 from perfkb.store.workspace import Workspace
 
@@ -51,9 +60,11 @@ class LogReader:
             request = plan.under(request)
         texts = [f"{label}={expression}" for label, expression in request.metrics.items()]
         metrics = parse_metrics(texts, _TAKEN.difference(WORD_METRICS))
-        self._scan = self._scan or scan(self._patterns, metrics, request.encoding)
+        trace = TracePattern.parse(request.trace or "") if request.is_traced else None
+        sought = Sought(metrics, trace, request.encoding, request.decimal)
+        self._scan = self._scan or scan(self._patterns, sought)
         try:
-            runs = _Runs(self._scan, metrics, request, given)
+            runs = _Runs(self._scan, sought, request, given)
             batch = runs.batch(workspace)
         except PerfkbError as error:
             raise error.at(place=some(each.text for each in self._patterns)) from None
@@ -62,9 +73,8 @@ class LogReader:
 
 
 class _Runs:
-    def __init__(
-        self, found: Scan, metrics: Mapping[str, Metric], request: Request, given: Cutoffs
-    ) -> None:
+    def __init__(self, found: Scan, sought: Sought, request: Request, given: Cutoffs) -> None:
+        metrics = sought.metrics
         self._scan, self._metrics, self._request, self._given = found, metrics, request, given
         self._logs = logs = list(found.runs.values())
         _refuse_silence(found, metrics)
@@ -76,6 +86,8 @@ class _Runs:
         self._judge = Endings(runs, list(metrics), request.statuses)
         self._measures = self._all_measures()
         self._endings = self._timed(self._judge.all())
+        self._traces = LogTraces(runs, self._endings, self._clock, sought.trace, request)
+        self._traces.complete(self._measures)
         self.digest = hashlib.sha256(repr((*texts.values(), self._measures)).encode()).hexdigest()
 
     def batch(self, workspace: Workspace) -> Batch:
@@ -89,7 +101,7 @@ class _Runs:
                 "status": ("text", [ending.status for ending in endings]),
                 "answer": ("text", [ending.answer for ending in endings]),
                 **{
-                    f"v{at}": (SQL_TYPES[field.type], values)
+                    f"v{at}": ("double" if field.type == "number" else "text", values)
                     for at, (field, values) in enumerate(columns.items())
                 },
             }
@@ -97,7 +109,8 @@ class _Runs:
         batch = _named(Batch(LOGS, f"from {staged}", list(columns)), names, self._request)
         batch.unfinished = ("result", CUT_OFF)
         batch.notes = self._notes()
-        if any(log.figure(f"{clock}_limit") for log in self._logs for clock in CLOCKS):
+        self._traces.describe(batch)
+        if any(limit_of(log, None) for log in self._logs):
             return replace(batch, cutoff=self._cutoff)
         request = replace(self._request, cutoff=self._cutoff)
         return cutoffs.settle(workspace, batch, request, baked=False)
@@ -113,6 +126,7 @@ class _Runs:
             "cutoff": self._given.stated,
             "encoding": request.encoding,
             "decimal": request.decimal,
+            "trace": request.trace,
         }
         return Plan(
             LOGS,
@@ -131,13 +145,16 @@ class _Runs:
         logs, decimal = self._logs, self._request.decimal
         measures: dict[str, list[Value]] = {"time": []}
         for name in (*CLOCKS, "memory"):
-            measures[name] = [log.figure(name) for log in logs]
-        measures["cost"] = [log.solver.cost for log in logs]
+            measures[name] = [_first(log.figure(name), log.mip.number(name)) for log in logs]
+        measures["cost"] = [_first(log.solver.cost, log.mip.primal) for log in logs]
+        measures["bound"] = [log.mip.bound for log in logs]
         for name, metric in self._metrics.items():
             if name not in WORD_METRICS:
                 measures[name] = [metric.number(log.matches.get(name), decimal) for log in logs]
         if not measures["time"]:
-            measures["time"] = measures[self._clock] if self._clock else [None] * len(logs)
+            measures["time"] = [
+                _first(self._clock and log.figure(self._clock), log.mip.time) for log in logs
+            ]
         return measures
 
     def _timed(self, endings: Sequence[Ending]) -> list[Ending]:
@@ -168,8 +185,9 @@ class _Runs:
                 raise unknown("measure", name, measures)
         columns: Columns = {}
         for name in dict.fromkeys([*self._request.measures, *measures]):
-            better = "lower" if name in _FIGURES else None
+            better = self._traces.better.get(name) or ("lower" if name in _FIGURES else None)
             columns[Field(name, "number", "measure", better)] = measures[name]
+        columns |= self._traces.columns()
         result, *others = _DETAILS
         columns[result] = [ending.result for ending in self._endings]
         for field in others:
@@ -190,6 +208,10 @@ class _Runs:
                 notes += log_notes.about_metric(name, self._measures[name], logs, endings)
         notes += log_notes.about_twins(self._names.instances.names)
         return notes
+
+
+def _first(*values: Value) -> Value:
+    return next((value for value in values if value is not None), None)
 
 
 def _named(batch: Batch, names: RunNames, request: Request) -> Batch:

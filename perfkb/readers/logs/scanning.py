@@ -18,11 +18,14 @@ from perfkb.readers.logs.log_cache import LogCache
 from perfkb.readers.logs.log_files import LogFile, files_for
 from perfkb.readers.logs.log_text import blocks_of, program_lines
 from perfkb.readers.logs.metrics import Metric
+from perfkb.readers.logs.mip_logs import MipLog
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import Ending, Report
 from perfkb.readers.logs.runlim import RUNLIM
 from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
 from perfkb.readers.logs.solver_lines import SolverLines
+from perfkb.readers.logs.stamped_lines import Stamped, stamped_points
+from perfkb.readers.traces import TracePattern
 
 WATCHERS = (RUNLIM, RUNSOLVER, VARIABLES, GNU_TIME, JOB)
 """Where several have watched one run, the figures of the first count."""
@@ -35,17 +38,29 @@ _ONE_RUN = (
 )
 
 
+class Sought(NamedTuple):
+    """What the user wants of each log, and how the logs are written."""
+
+    metrics: Mapping[str, Metric]
+    trace: TracePattern | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+
+
 @dataclass
 class Log:
     """What one file says, or all those of a run. `path` is the first that says anything.
 
-    `reports` are by watcher, and `matches` by metric. `is_damaged` says that a compressed file ends
+    `reports` are by watcher, and `matches` by metric. `points` are the costs under timestamps, or
+    else what the pattern of a trace has found. `is_damaged` says that a compressed file ends
     early, and `reported_twice` has the watchers of which one file has several reports.
     """
 
     path: str
     reports: dict[str, Report] = field(default_factory=dict)
     solver: SolverLines = field(default_factory=SolverLines)
+    mip: MipLog = field(default_factory=MipLog)
+    points: list[Stamped] = field(default_factory=list)
     matches: dict[str, str] = field(default_factory=dict)
     ends_within_line: bool = False
     is_damaged: bool = False
@@ -53,7 +68,9 @@ class Log:
 
     @property
     def says_anything(self) -> bool:
-        return bool(self.reports or self.matches or self.solver.word)
+        return bool(
+            self.reports or self.matches or self.solver.word or self.mip.solver or self.points
+        )
 
     @property
     def is_watched(self) -> bool:
@@ -67,7 +84,7 @@ class Log:
 
     def to_json(self) -> str:
         plain = {"solver": vars(self.solver), "reported_twice": sorted(self.reported_twice)}
-        return json.dumps(vars(self) | plain)
+        return json.dumps(vars(self) | plain | {"mip": vars(self.mip)})
 
     @classmethod
     def from_json(cls, text: str) -> "Log":
@@ -77,6 +94,7 @@ class Log:
             for watcher, (is_whole, failure, *figures) in fields.pop("reports").items()
         }
         solver, twice = SolverLines(**fields.pop("solver")), set(fields.pop("reported_twice"))
+        fields["mip"] = MipLog(**fields["mip"])
         return cls(reports=reports, solver=solver, reported_twice=twice, **fields)
 
     def add(self, other: "Log") -> None:
@@ -95,6 +113,8 @@ class Log:
             if name not in self.reports or report.failure:
                 self.reports[name] = report
         self.solver.add(other.solver)
+        self.mip = max(self.mip, other.mip, key=lambda log: (len(log.found), len(log.incumbents)))
+        self.points = self.points or other.points
         self.matches |= other.matches
         self.ends_within_line |= other.ends_within_line
         self.is_damaged |= other.is_damaged
@@ -113,9 +133,7 @@ class Scan(NamedTuple):
     ambiguous: Mapping[str, Mapping[str, str]]
 
 
-def scan(
-    patterns: Sequence[PathPattern], metrics: Mapping[str, Metric], encoding: str | None
-) -> Scan:
+def scan(patterns: Sequence[PathPattern], sought: Sought) -> Scan:
     names = patterns[0].names
     for pattern in patterns:
         if set(pattern.names) != set(names):
@@ -124,8 +142,9 @@ def scan(
     runs: dict[tuple[str, ...], Log] = {}
     strays, ambiguous = [], {}
     unused = list(patterns)
-    expressions = {name: metric.expression.pattern for name, metric in metrics.items()}
-    cache = LogCache(([pattern.text for pattern in patterns], expressions, encoding))
+    expressions = {name: metric.expression.pattern for name, metric in sought.metrics.items()}
+    trace = sought.trace and (sought.trace.expression.pattern, sought.decimal)
+    cache = LogCache(([pattern.text for pattern in patterns], expressions, sought.encoding, trace))
     for file in _with_progress(files_for(patterns)):
         for pattern in patterns:
             if (values := pattern.values_in(file.path)) is not None:
@@ -135,7 +154,7 @@ def scan(
             continue
         if pattern in unused:
             unused.remove(pattern)
-        log = _cached_log(file, metrics, encoding, cache)
+        log = _cached_log(file, sought, cache)
         if pattern.is_ambiguous(file.path):
             ambiguous[log.path] = values
         key = tuple(_as_text(values[name]) for name in names)
@@ -148,28 +167,26 @@ def scan(
     return Scan(names, runs, strays, ambiguous)
 
 
-def _cached_log(
-    file: LogFile, metrics: Mapping[str, Metric], encoding: str | None, cache: LogCache
-) -> Log:
+def _cached_log(file: LogFile, sought: Sought, cache: LogCache) -> Log:
     version = file.version()  # before reading, so that a log which grows meanwhile is read again
     if text := cache.get(version):
         with suppress(*MALFORMED):
             log = Log.from_json(text)
             cache.keep(version, text)
             return log
-    log = read_log(file, metrics, encoding)
+    log = read_log(file, sought)
     cache.keep(version, log.to_json())
     return log
 
 
-def read_log(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None) -> Log:
+def read_log(file: LogFile, sought: Sought) -> Log:
     log = Log(_as_text(file.path))
     entries: dict[str, dict[str, str]] = {watcher.name: {} for watcher in WATCHERS}
     try:
         with readable(), file.open() as stream:
             try:
-                for block in blocks_of(stream, file.path, encoding):
-                    _read_block(block, log, entries, metrics)
+                for block in blocks_of(stream, file.path, sought.encoding):
+                    _read_block(block, log, entries, sought)
             except EOFError:
                 log.is_damaged = True
     except PerfkbError as error:
@@ -181,9 +198,7 @@ def read_log(file: LogFile, metrics: Mapping[str, Metric], encoding: str | None)
     return log
 
 
-def _read_block(
-    block: str, log: Log, entries: dict[str, dict[str, str]], metrics: Mapping[str, Metric]
-) -> None:
+def _read_block(block: str, log: Log, entries: dict[str, dict[str, str]], sought: Sought) -> None:
     lines = program_lines(block)
     for watcher in WATCHERS:
         own = entries[watcher.name]
@@ -192,7 +207,9 @@ def _read_block(
                 log.reported_twice.add(watcher.name)
             own[key] = value
     log.solver.read(lines)
-    for name, metric in metrics.items():
+    log.mip.read(lines)
+    log.points += stamped_points(block, sought.trace, sought.decimal)
+    for name, metric in sought.metrics.items():
         if (found := metric.last_in(block)) is not None:
             log.matches[name] = found
     log.ends_within_line = not block.endswith("\n")

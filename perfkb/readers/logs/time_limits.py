@@ -38,7 +38,7 @@ def cutoff_of(logs: Sequence[Log], clock: str | None, given: Cutoffs) -> float |
     """Runs may be judged at less than their limit, if the user says so, but never at more."""
     paths: dict[float, list[str]] = {}
     for log in logs:
-        if limit := _limit(log, clock):
+        if limit := limit_of(log, clock):
             paths.setdefault(limit, []).append(log.path)
     wanted = given.stated or given.stored
     if not paths:
@@ -63,10 +63,11 @@ def cutoff_of(logs: Sequence[Log], clock: str | None, given: Cutoffs) -> float |
     raise Doubt(message, [choice])
 
 
-def _limit(log: Log, clock: str | None) -> float | None:
-    """The limit on this clock, or else on the other."""
+def limit_of(log: Log, clock: str | None) -> float | None:
+    """The limit on this clock, or else on the other, unless the solver's own is lower."""
     keys = sorted(CLOCKS, key=lambda each: each != clock)
-    return next(filter(None, (log.figure(f"{key}_limit") for key in keys)), None)
+    watched = next(filter(None, (log.figure(f"{key}_limit") for key in keys)), None)
+    return min(filter(None, (watched, log.mip.limit)), default=None)
 
 
 def limits_note(logs: Sequence[Log]) -> str | None:

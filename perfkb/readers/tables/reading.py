@@ -26,6 +26,8 @@ from perfkb.readers.tables.roles import (
 from perfkb.readers.tables.runs import Runs
 from perfkb.readers.tables.sampled_rows import Column, Sample
 from perfkb.readers.tables.totals import without_total_rows
+from perfkb.readers.tables.trace_columns import trace_roles
+from perfkb.readers.tables.trace_rows import folded
 from perfkb.store.records import Batch
 
 _LAYOUTS = {"long": "long table", "wide": "wide table", "configurations": "configurations"}
@@ -73,6 +75,7 @@ def layout_of(tables: Sequence[Table]) -> Layout:
         members = naming.members_after(sample.columns[table.named(name)], sample.columns)
         roles |= {each.at: Role("instance") for each in members}
     roles |= empty_columns(sample, roles)
+    roles |= trace_roles(sample, roles)
     given = {sample.columns[at]: role for at, role in roles.items()}
     best = choose_layout(sample, given, table.request)
     roles |= {column.at: Role(role) for column, role in best.keys.items()}
@@ -108,6 +111,8 @@ def read_table(table: Table, layout: Layout, file_name: str | None) -> tuple[Bat
     baked = silent and (not configured or cutoff is not None)
     request = replace(table.request, cutoff=cutoff, across=layout.across)
     batch = runs.batch(_LAYOUTS[layout.name], describes_parts=layout.name == "wide")
+    if request.is_traced:
+        batch, baked = folded(runs, batch, cutoff), False
     batch = cutoffs.settle(table.workspace, batch, request, baked=baked)
 
     planned = planned | dict.fromkeys(unstated, Role("keep"))

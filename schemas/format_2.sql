@@ -1,9 +1,9 @@
--- Format 1. Definitions are data: a knowledge base holds tables only,
+-- Format 2. Definitions are data: a knowledge base holds tables only,
 -- never views, macros or triggers.
 -- No table has a key, since an index on ten million runs would make the file four times larger.
 
 create table perfkb (format integer not null);
-insert into perfkb values (1);
+insert into perfkb values (2);
 
 create table datasets (
     id integer not null,
@@ -29,7 +29,7 @@ create table fields (
     position integer not null,
     owner text not null,        -- 'run', 'instance' or 'algorithm'
     name text not null,
-    type text not null,         -- 'number' or 'text'
+    type text not null,         -- 'number', 'text', or 'trace' for struct(spent double, value double)[]
     role text not null,         -- see perfkb.store.records.Field
     better text,                -- 'lower', 'higher', or null where nobody has said
     detail text                 -- JSON that the role defines, or null

@@ -148,7 +148,7 @@ class Source:
             return json_rows.read_json_rows(blocks, bool(found[1]), self.name, self.workspace)
         if solu.START.match(start):
             blocks = solu.as_csv(blocks)
-        return read_delimited(blocks, self.name, self.workspace, request)
+        return read_delimited(blocks, self.file, self.name, self.workspace, request)
 
     def _blocks(self) -> Iterator[str]:
         """The text in pieces of whole lines, with one kind of line end and of accent."""

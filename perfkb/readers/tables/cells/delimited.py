@@ -14,6 +14,7 @@ from perfkb.errors import PerfkbError
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells.headers import LOOKED_AT, Header, Record, find_header, record
+from perfkb.readers.tables.cells.lazy_copy import LazyCopy
 from perfkb.readers.tables.cells.numbers import spelling_of
 from perfkb.readers.tables.cells.staging import (
     MAX_ROW_BYTES,
@@ -43,7 +44,7 @@ class _Copied(NamedTuple):
 
 
 def read_delimited(
-    blocks: Iterator[str], name: str, workspace: Workspace, request: Request
+    blocks: Iterator[str], original: Path, name: str, workspace: Workspace, request: Request
 ) -> Table:
     """`blocks` are the text in pieces of whole lines, so that a large file is never held whole."""
     start = next(blocks, "")
@@ -53,7 +54,7 @@ def read_delimited(
         start = "\n" + start[said.end() :]
         delimiter = delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
-    marks, quotes = _copy(itertools.chain([start], blocks), path, delimiter, name)
+    marks, quotes = _copy(itertools.chain([start], blocks), original, path, delimiter, name)
     header = find_header(_read(path, delimiter), request.header)
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
@@ -88,11 +89,11 @@ def _has_row_names(records: Iterable[Record], header: Header) -> bool:
     return longer and len({each.cells[0] for each in rows}) == len(rows) > 1
 
 
-def _copy(blocks: Iterable[str], path: Path, delimiter: str, name: str) -> _Copied:
+def _copy(blocks: Iterable[str], original: Path, path: Path, delimiter: str, name: str) -> _Copied:
     """Writes the text in the form that DuckDB reads."""
     marks: set[str] = set()
     quotes = 0
-    with path.open("wb") as file:
+    with LazyCopy(path, original) as file:
         for block in blocks:
             if "\0" in block:
                 file.flush()

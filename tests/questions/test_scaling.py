@@ -154,9 +154,11 @@ def test_a_law_that_bends_follows_the_runs_and_is_stored_so(load):
     assert 210 < between["prediction"] < 300
 
 
-def test_a_whole_size_meets_negative_powers(load):
-    (row,) = load("p,time\n1,90\n2,55\n4,30\n8,26\n").query("scaling(p, at = 16)").rows
-    assert 15 < row["prediction"] < 30
+def test_a_throughput_follows_amdahls_law(load):
+    lines = [f"{p},{100 * p / (1 + 0.1 * (p - 1))}" for p in (1, 2, 4, 8, 16)]
+    kb = load("\n".join(["p,throughput", *lines]), using="maximize(throughput)")
+    (row,) = kb.query("scaling(p, at = 91)").rows
+    assert (row["formula"], row["prediction"]) == ("(0.001 + 0.009*p^-1)^-1", pytest.approx(910))
 
 
 def test_a_rate_that_bends_saturates():

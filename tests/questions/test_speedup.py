@@ -16,6 +16,13 @@ def test_speedup_and_efficiency_are_over_the_smallest_value(load):
     assert column(answer, "efficiency") == pytest.approx([1, 0.9, 0.75])
 
 
+@pytest.mark.parametrize("roles", [("algorithm", "instance"), ("instance", "algorithm")])
+def test_the_workers_may_be_a_name(load, roles):
+    columns = dict(zip(("program", "threads"), roles, strict=True))
+    kb = load("program,threads,time\nx,1,8\nx,2,5\nx,4,4\n", columns=columns, reader="long")
+    assert column(kb.query("speedup(threads)"), "speedup") == pytest.approx([1, 1.6, 2])
+
+
 def test_in_weak_scaling_an_unchanged_time_is_ideal(load):
     kb = load("p,n,time\n1,100,10\n2,200,10\n4,400,12.5\n", reader="configurations")
     answer = kb.query("speedup(p, weak = true)")

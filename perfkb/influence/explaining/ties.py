@@ -1,7 +1,7 @@
 """Options that only changed together. No measurement can tell their effects apart."""
 
 from collections.abc import Mapping
-from itertools import permutations
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,13 @@ class Joined(NamedTuple):
 def joined(model: Model, columns: Mapping[str, Column]) -> Joined:
     choices = choices_of(model, columns)
     numbers = {label: value_numbers(own, columns) for label, own in choices.items()}
-    decided = [(a, b) for a, b in permutations(choices, 2) if _decides(numbers[a], numbers[b])]
+    every = np.array(list(numbers.values()))
+    decided = [
+        (first, second)
+        for first in choices
+        for second in compress(choices, _decided_by(numbers[first], every))
+        if second != first
+    ]
     groups = {label: [label] for label in choices}
     for first, second in decided:
         if (second, first) in decided and first in groups and second in groups:
@@ -42,13 +48,15 @@ def joined(model: Model, columns: Mapping[str, Column]) -> Joined:
     )
 
 
-def _decides(first: Column, second: Column) -> bool:
-    """Tell whether each value of one option comes with one value of another.
+def _decided_by(first: Column, every: Column) -> Column:
+    """Tell for each row of `every` whether each value of the first option has one value of it.
 
     With hardly two equal values that is no sign, unless both rise or fall together.
     """
-    table = np.full(first.max() + 1, -1)
-    table[first[first >= 0]] = second[first >= 0]
-    if (table < 0).any() or (np.where(first >= 0, table[first], -1) != second).any():
-        return False
-    return 2 * len(table) <= int(np.sum(first >= 0)) or set(np.diff(table)) in ({1}, {-1})
+    known = first >= 0
+    _, examples, values = np.unique(first[known], return_index=True, return_inverse=True)
+    table = every[:, known][:, examples]
+    is_decided = (table[:, values] == every[:, known]).all(axis=1) & (table >= 0).all(axis=1)
+    steps = np.diff(table, axis=1)
+    is_sign = (2 * len(examples) <= known.sum()) | (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    return np.asarray(is_decided & is_sign & (every[:, ~known] < 0).all(axis=1))

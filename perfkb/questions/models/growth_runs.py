@@ -48,7 +48,7 @@ _NUMBER_IN_NAME = "try_cast(name as double)"
 
 
 def growth_runs(selection: Selection, names: Sequence[Named]) -> GrowthRuns:
-    """Each size is an option, an attribute of the instances, or the number that names them."""
+    """Each size is an option, an attribute of the instances, or the number in a name."""
     sizes = [_size(selection, name) for name in names]
     if len({(size.owner, size.sql) for size in sizes}) < len(sizes):
         raise PerfkbError("these two sizes are the same", span=names[-1].span)
@@ -71,7 +71,7 @@ def growth_runs(selection: Selection, names: Sequence[Named]) -> GrowthRuns:
             series[label] = Series(list(members.values()), runs.take(own & is_usable))
 
     notes = [
-        f"{spell_name(size.name)} is the number that names each instance."
+        f"{spell_name(size.name)} is the number that names each {size.owner}."
         for size in sizes
         if size.sql == _NUMBER_IN_NAME
     ]
@@ -97,20 +97,19 @@ def _size(selection: Selection, named: Named) -> _Size:
     try:
         owner = selection.owner_of(named)
     except PerfkbError:
-        # A table's column of instances does not keep its header.
-        if not _numbers_name_instances(selection):
-            raise
-        return _Size(named.name, "instance", _NUMBER_IN_NAME)
+        # A table's column of instances or algorithms does not keep its header.
+        for owner in ("instance", "algorithm"):
+            if _are_named_by_numbers(selection, owner):
+                return _Size(named.name, owner, _NUMBER_IN_NAME)
+        raise
     column = None if owner == "run" else selection.columns(owner).get(named.name)
     if column is None or column.type != "number":
         raise PerfkbError(f"'{named.name}' is not a number, so it is no size", span=named.span)
     return _Size(named.name, owner, column.text)
 
 
-def _numbers_name_instances(selection: Selection) -> bool:
-    query = (
-        f"select bool_and({_NUMBER_IN_NAME} is not null) from {selection.groups.chosen('instance')}"
-    )
+def _are_named_by_numbers(selection: Selection, owner: str) -> bool:
+    query = f"select bool_and({_NUMBER_IN_NAME} is not null) from {selection.groups.chosen(owner)}"
     return bool(selection.workspace.value(query))
 
 

@@ -28,6 +28,7 @@ from perfkb.questions.models.samples import measure_of, stated_in
 from perfkb.questions.selection import Selection
 
 _MAX_PARAMETERS = 2
+_MAX_SIZE = 1e60
 _SHOWN_DIGITS = 4
 _KEPT_DIGITS = 12
 _PROGRESS = logging.getLogger("perfkb.progress")
@@ -74,8 +75,8 @@ def _check_arguments(n: list[Named], at: list[float] | None) -> None:
         )
     if at is not None and len(at) != len(n):
         raise PerfkbError(f"`at` needs {counted(len(n), 'number')}, one for each size")
-    if not all(0 < size < math.inf for size in at or ()):
-        raise PerfkbError("`at` must be a size above 0")
+    if not all(0 < size <= _MAX_SIZE for size in at or ()):
+        raise PerfkbError(f"`at` must be a size above 0, and at most {_MAX_SIZE:g}")
 
 
 def _has_enough_sizes(runs: Runs, names: list[str]) -> bool:

@@ -83,6 +83,7 @@ class Basis:
     wrong: int = 0
     disputed: int = 0
     filled: int = 0
+    estimated: int = 0
     dropped: int = 0
     absent: int = 0
 
@@ -169,7 +170,7 @@ class Basis:
         )
 
 
-COUNTS = ("mixed", "wrong", "disputed", "filled", "dropped", "absent")
+COUNTS = ("mixed", "wrong", "disputed", "filled", "estimated", "dropped", "absent")
 _NAMES = tuple(each.name for each in fields(Basis))
 _STORED_COUNTS = ("instances", "algorithms", *COUNTS)
 _STORED_NUMBERS = ("cutoff", "error", "error_at_values")

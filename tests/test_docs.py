@@ -30,7 +30,7 @@ QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 
 
 PUBLIC_FILES = {"writing-a-paper": ["sat/2023-main.csv", "sat/2023-instances.csv"]}
-"""A page that needs these also needs LaTeX, and is skipped without either."""
+"""A page is skipped without these, or without LaTeX if it needs that."""
 
 
 def is_plain_perfkb(command):
@@ -51,8 +51,9 @@ def check(command, shown, done):
 def test_examples(page, tmp_path, forked, request):
     for name in PUBLIC_FILES.get(page.stem, ()):
         shutil.copy(request.getfixturevalue("data") / name, tmp_path)
-        if subprocess.run("kpsewhich pgfplots.sty", shell=True, capture_output=True).returncode:
-            pytest.skip("LaTeX with pgfplots is not installed")
+    needs_latex = "$ pdflatex" in page.read_text("utf-8")
+    if needs_latex and subprocess.run("kpsewhich pgfplots.sty", shell=True).returncode:
+        pytest.skip("LaTeX with pgfplots is not installed")
     for file in files("perfkb.demo").iterdir():
         if file.name.endswith(".csv"):
             shutil.copy(file, tmp_path)

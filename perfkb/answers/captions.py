@@ -42,6 +42,7 @@ def _runs(basis: Basis) -> str:
         basis.wrong and counted(basis.wrong, "wrong answer"),
         basis.disputed and f"{counted(basis.disputed, 'disputed answer')} counted as unverified",
         basis.filled and f"{counted(basis.filled, 'missing run')} counted as worst",
+        basis.estimated and f"{counted(basis.estimated, 'missing run')} estimated",
         basis.dropped and f"{counted(basis.dropped, 'instance')} dropped for missing runs",
         basis.absent and f"{counted(basis.absent, 'missing run')} left out",
     ]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ LISTED = 12
 """How many items of a list a table on a screen shows."""
 _USUAL_DECIMALS = 3
 _MOST_DECIMALS = 6
+_BRIEF_DIGITS = 5
 _FEW = 0.25
 """Such a share of tiny numbers does not give a whole column exponents."""
 _LARGEST_FIXED = 1e15
@@ -42,14 +44,37 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def number_format(numbers: Sequence[Any], digits: int | None = None) -> Callable[[Any], str]:
+@dataclass(frozen=True)
+class Notation:
+    """Spells numbers. One that is too small for the `decimals` reads as `<0.01`."""
+
+    decimals: int
+    has_exponents: bool = False
+
+    def __call__(self, number: Any) -> str:
+        decimals = self.decimals
+        if self.has_exponents and number:
+            return f"{float(number):.{decimals}e}"
+        if self.has_exponents or (isinstance(number, int) and not decimals):
+            return str(int(number))
+        if number and not round(number, decimals):
+            return f"{'<' if number > 0 else '>-'}{10.0**-decimals:.{decimals}f}"
+        return f"{number or 0:.{decimals}f}"
+
+
+def number_format(
+    numbers: Sequence[Any], digits: int | None = None, brief: bool = False
+) -> Notation:
     """One notation for all the numbers, in which none but 0 reads as zero.
 
     That is the fewest decimals that leave each two digits, or else an exponent for all. With a
-    count of `digits`, or where only few are tiny, one that is too small reads as `<0.01`.
+    count of `digits`, or where only few are tiny, one may be too small to show. Large numbers get
+    fewer decimals if they are to be `brief`.
     """
     sizes = [abs(number) for number in numbers if number and math.isfinite(number)]
     decimals = _decimals(sizes)
+    while brief and decimals > 1 and min(sizes) >= 10 ** (_BRIEF_DIGITS - decimals):
+        decimals -= 1
     if decimals and digits is not None:
         decimals = digits
     while digits is None and decimals <= _MOST_DECIMALS and not _keep_digits(sizes, decimals):
@@ -61,17 +86,9 @@ def number_format(numbers: Sequence[Any], digits: int | None = None) -> Callable
             decimals, is_too_small = _USUAL_DECIMALS, False
     are_counts = all(isinstance(size, int) for size in sizes)
     has_exponents = is_too_small or (max(sizes, default=0) >= _LARGEST_FIXED and not are_counts)
-
-    def spelled(number: Any) -> str:
-        if has_exponents and number:
-            return f"{float(number):.{_USUAL_DECIMALS if digits is None else digits}e}"
-        if has_exponents or (isinstance(number, int) and not decimals):
-            return str(int(number))
-        if number and not round(number, decimals):
-            return f"{'<' if number > 0 else '>-'}{10.0**-decimals:.{decimals}f}"
-        return f"{number or 0:.{decimals}f}"
-
-    return spelled
+    if has_exponents:
+        return Notation(_USUAL_DECIMALS if digits is None else digits, has_exponents=True)
+    return Notation(decimals)
 
 
 def _keep_digits(sizes: Sequence[Any], decimals: int) -> bool:

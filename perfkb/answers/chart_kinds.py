@@ -14,6 +14,8 @@ Kind = Literal[
     "bars",
     "sizes",
     "ranks",
+    "cd",
+    "box",
     "terms",
     "ratios",
     "effects",

@@ -14,6 +14,13 @@ class Head(NamedTuple):
         return f"{self.algorithm} {self.figure}" if self.figure else self.algorithm
 
 
+class Beside(NamedTuple):
+    """A figure that people read in the cell of another, as a `template` such as `± {}` puts it."""
+
+    figure: str
+    template: str
+
+
 class ColumnType(NamedTuple):
     """`interval` names the columns with the two ends of this one's.
 
@@ -27,6 +34,7 @@ class ColumnType(NamedTuple):
     names_algorithms: bool = False
     setting: bool = False
     head: Head | None = None
+    beside: Beside | None = None
 
 
 UNTYPED = ColumnType()

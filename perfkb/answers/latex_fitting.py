@@ -54,7 +54,8 @@ class _Type(NamedTuple):
         cells = column.cells
         if column.numeric:
             # An exponent is set as a power of ten, which is wider, as is a minus.
-            cells = [cell.replace("-", "+").replace("e", " + 1") for cell in cells]
+            cells = [cell if " " in cell else cell.replace("e", " + 1") for cell in cells]
+            cells = [re.sub(r"[-±\u2212]", "+", cell) for cell in cells]
         widths = [
             _points(cell) * (_BOLD_SCALE if at in column.bold else 1)
             for at, cell in enumerate(cells)
@@ -89,7 +90,8 @@ def fitted(columns: list[TextColumn], keys: int, room: float, small: bool) -> li
     kinds = [usual, _Type(is_small=True, is_rotated=False)]
     if not any(column.under for column in columns):
         kinds.append(_Type(is_small=True, is_rotated=True))
-    kind = next((each for each in kinds if each.least(columns) <= room), kinds[-1])
+    narrowest = min(kinds[1:], key=lambda kind: kind.least(columns))
+    kind = next((kind for kind in kinds if kind.least(columns) <= room), narrowest)
     blocks = [columns[:keys]]
     for _, together in _under_one_head(columns[keys:]):
         if len(blocks[-1]) > keys and kind.least([*blocks[-1], *together]) > room:

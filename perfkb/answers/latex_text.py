@@ -19,10 +19,12 @@ _SPECIAL = {
     "µ": r"\ensuremath{\mu}",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "\N{MINUS SIGN}": "$-$",
     "\n": " ",
     "\t": " ",
 }
 _BEYOND_ACCENTS = "ßæÆøØœŒłŁ°±\u00d7·§\u2013—…"
+_WITH_SPREAD_OR_MARK = re.compile(r"[-+<>0-9.e]+ [-+=<>0-9.e ()±\u2212]+")
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327"
 _GREEK_WITHOUT_COMMAND = "\N{GREEK SMALL LETTER OMICRON}\N{GREEK SMALL LETTER FINAL SIGMA}"
 
@@ -53,7 +55,15 @@ def number(cell: str) -> str:
     if found := re.fullmatch(r"(-?[0-9.]+)e([-+][0-9]+)", cell):
         mantissa, power = found[1], int(found[2])
         return rf"${mantissa} \times 10^{{{power}}}$" if power else f"${mantissa}$"
-    return f"${cell}$" if re.fullmatch(r"(-|<|>-)[0-9.]+", cell) else escaped(cell)
+    if re.fullmatch(r"(-|<|>-)[0-9.]+", cell):
+        return f"${cell}$"
+    if _WITH_SPREAD_OR_MARK.fullmatch(cell):
+        return re.sub(r"[-+=<>±\u2212]+", lambda signs: _as_mathematics(signs[0]), cell)
+    return escaped(cell)
+
+
+def _as_mathematics(signs: str) -> str:
+    return "${}$".format(signs.replace("±", r"\pm").replace("\N{MINUS SIGN}", "-"))
 
 
 def bold(source: str) -> str:

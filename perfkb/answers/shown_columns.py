@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from perfkb.answers.cells import (
+    Notation,
     TextColumn,
     number_format,
     numbers_in,
@@ -11,7 +12,7 @@ from perfkb.answers.cells import (
     setting_text,
     text_column,
 )
-from perfkb.answers.column_types import Head
+from perfkb.answers.column_types import Beside
 
 if TYPE_CHECKING:
     from perfkb.answers.answer import Answer
@@ -30,27 +31,62 @@ def text_columns(answer: "Answer", most: int | None = None) -> list[TextColumn]:
         for name, cells in timed.items():
             values[name] = [cell and cell * _TIME_UNITS[unit] for cell in cells]
 
-    heads = answer.heads
+    heads, body = answer.heads, len(answer.body)
     # One figure has the same notation for all algorithms.
-    alike = {name: (heads[name].figure,) if name in heads else name for name in values}
+    figures = {name: heads[name].figure if name in heads else name for name in values}
+    alike = {name: (name in heads, figure) for name, figure in figures.items()}
     numbers: dict[Hashable, list[Any]] = {}
     for name, cells in values.items():
-        numbers.setdefault(alike[name], []).extend(numbers_in(cells))
-    formats = {key: number_format(own, answer.presentation.digits) for key, own in numbers.items()}
+        numbers.setdefault(alike[name], []).extend(numbers_in(cells[:body] if heads else cells))
+    digits, is_brief = answer.presentation.digits, bool(heads)
+    notations = {key: number_format(own, digits, is_brief) for key, own in numbers.items()}
 
-    columns = []
+    columns: dict[tuple[str | None, str], TextColumn] = {}
     for name, cells in values.items():
         if heads and name not in heads:
-            cells = ["(none)" if cell is None else cell for cell in cells[:-1]] + cells[-1:]
-        head = heads.get(name, Head("", ""))
-        title = head.figure or name
+            cells = ["(none)" if cell is None else cell for cell in cells[:body]] + cells[body:]
+        kind, notation = answer.type_of(name), notations[alike[name]]
+        owner = heads[name].algorithm if name in heads else None
+        if kind.beside and (host := columns.get((owner, kind.beside.figure))):
+            centre = notations[name in heads, kind.beside.figure]
+            spelled = _of_spread(centre, notation, digits)
+            added = text_column(name, cells, spelled).cells
+            columns[owner, kind.beside.figure] = _joined(host, figures[name], added, kind.beside)
+            continue
+        title = figures[name] or name
         if name in timed and numbers[alike[name]]:
             title += f" ({unit})"
-        spelled = setting_text if answer.type_of(name).setting else formats[alike[name]]
-        under = printable(head.algorithm) if head.figure else ""
-        column = text_column(title, cells, spelled, most)
-        columns.append(column._replace(bold=answer.best_in(name), under=under))
-    return columns
+        column = text_column(title, cells, setting_text if kind.setting else notation, most)
+        if heads and not notation.decimals:  # the mean of whole numbers is seldom whole
+            column.cells[body:] = (
+                text_column(title, [cell], number_format(numbers_in([cell]), digits, True)).cells[0]
+                for cell in cells[body:]
+            )
+        under = printable(owner) if owner and figures[name] else ""
+        columns[owner, figures[name]] = column._replace(bold=answer.best_in(name), under=under)
+    if len({figure for owner, figure in columns if owner}) == 1:
+        suffix = f" ({unit})" if timed else ""
+        return [
+            column._replace(name=column.under + suffix, under="") if column.under else column
+            for column in columns.values()
+        ]
+    return list(columns.values())
+
+
+def _of_spread(centre: Notation, own: Notation, digits: int | None) -> Notation:
+    """A spread needs no finer digits than its centre has."""
+    if centre.has_exponents:
+        return Notation(1 if digits is None else digits, has_exponents=True)
+    return Notation(centre.decimals or min(own.decimals, 1))
+
+
+def _joined(host: TextColumn, name: str, added: list[str], beside: Beside) -> TextColumn:
+    def joined(first: str, second: str) -> str:
+        return f"{first} {beside.template.format(second)}" if first and second else first or second
+
+    is_mark = beside.template == "{}"
+    title = host.name if is_mark else joined(host.name, name)
+    return host._replace(name=title, cells=list(map(joined, host.cells, added)))
 
 
 def _time_unit(timed: Mapping[str, list[Any]]) -> str:

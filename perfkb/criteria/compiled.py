@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from perfkb.criteria.definition import Criterion
-from perfkb.criteria.measures import counts
+from perfkb.criteria.measures import counts, is_best, ratio_in
 from perfkb.criteria.quantification import Quantification
 from perfkb.errors import PerfkbError
 from perfkb.expressions.linear import Line, as_line
@@ -72,17 +72,19 @@ class CompiledCriterion:
                 f"{criterion.name} needs a cutoff, and the dataset has none", hint=hint
             )
         known = {**columns, **{name: constant(value) for name, value in self._cutoffs.items()}}
+        self.ratio = ratio_in(self.classes[0].value)
 
         def as_column(part: Node) -> Node | None:
             if isinstance(part, Call) and part.name == "gap_integral":
                 name = f"gap_integral({len(known)})"
                 known[name] = _gap_integral(part, known, traces)
                 return Name(name, part.span)
-            if not (isinstance(part, Call) and part.name == "best" and len(part.arguments) == 1):
+            if not (isinstance(part, Call) and is_best(part)):
                 return None
-            name = f"best({part.arguments[0].span.text})"
+            name = f"best({', '.join(argument.span.text for argument in part.arguments)})"
             if name not in known:
-                known[name] = on_instance(_best(part, known))
+                positive = bool(self.ratio and not self.ratio.allows_negatives)
+                known[name] = _best(part, known, on_instance, positive)
             return Name(name, part.span)
 
         try:
@@ -129,12 +131,13 @@ class CompiledCriterion:
         """The condition that a run is solved but lacks what the best class is ordered by."""
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
-    def judged(self, runs: str) -> str:
+    def judged(self, runs: str, keeps_columns: bool = False) -> str:
         """Each run as group_id, algorithm, instance, class, value, unmeasured and runs, a count."""
+        kept = "*" if keeps_columns else "group_id, algorithm, instance, class"
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
         class_number = f"case {cases} else {len(self.classes)} end" if cases else "1"
         return f"""
-            select group_id, algorithm, instance, class, {by_class(self._values)}::double as value,
+            select {kept}, {by_class(self._values)}::double as value,
                 {self.unmeasured} as unmeasured, 1 as runs
             from (select *, {class_number} as class from {runs})"""
 
@@ -185,6 +188,11 @@ class CompiledCriterion:
         known = {name: constant(value) for name, value in self._cutoffs.items()}
         return Translator({**known, "q": Sql(q, "number")}, "name").number(self.criterion.score)
 
+    def is_hit(self, score: str) -> str | None:
+        """The condition that a score is a hit, if the criterion counts those."""
+        hit = self.criterion.hit
+        return hit and Translator({"score": Sql(score, "number")}, "name").condition(hit)
+
     def score_at(self, q: float) -> float:
         score = value_of(self.criterion.score, {**self._cutoffs, "q": float(q)})
         assert isinstance(score, float)
@@ -219,13 +227,23 @@ class CompiledCriterion:
         return all(math.isclose(best.score_at(time) or 0, time) for time in _SOME_VALUES)
 
 
-def _best(call: Call, columns: Mapping[str, Sql]) -> str:
-    """Return the aggregate for `best(x)`."""
-    (measure,) = call.arguments
+def _best(
+    call: Call, columns: Mapping[str, Sql], on_instance: Callable[[str], Sql], positive: bool
+) -> Sql:
+    """Return `best(x)`, or `best(x, KNOWN)`, which prefers a known value.
+
+    Where values must be `positive`, it is NaN on an instance with a negative one.
+    """
+    measure, *stated = call.arguments
     value = Translator(columns, "column").number(measure)
     condition = Translator({"time": constant(None), **columns}, "column").condition(counts(measure))
     best = "max" if value_of(call.keywords["direction"], {}) == 1 else "min"
-    return f"{best}({value}) filter ({condition})"
+    found = f"{best}({value}) filter ({condition})"
+    if positive:
+        found = f"if(min({value}) filter ({condition}) < 0, 'nan'::double, {found})"
+    known = Translator({"best_known": constant(None), **columns}, "column")
+    choices = [*map(known.number, stated), on_instance(found).text]
+    return Sql(f"coalesce({', '.join(choices)})", "number")
 
 
 def _gap_integral(call: Call, columns: Mapping[str, Sql], traces: Traced) -> Sql:

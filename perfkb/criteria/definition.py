@@ -33,6 +33,7 @@ _KEYS: dict[str, type] = {
     "score": str,
     "repetitions": str,
     "ties": bool,
+    "hit": str,
     "whole_seconds": bool,
     "class": list,
     "is": str,
@@ -67,7 +68,7 @@ class Criterion(NamedTuple):
     """A parameter without a default maps to None. An `alias` is a call of another criterion.
 
     With `ties`, different performances may have the same quantification. With `whole_seconds`,
-    `borda` cuts times to those before it shares a point.
+    `borda` cuts times to those before it shares a point. `rank` counts the scores that are a `hit`.
     """
 
     name: str
@@ -79,6 +80,7 @@ class Criterion(NamedTuple):
     alias: Node | None
     ties: bool
     whole_seconds: bool
+    hit: Node | None
 
     @property
     def heeds_cutoff(self) -> bool:
@@ -139,6 +141,7 @@ def parse_criterion(text: str) -> Criterion:
         alias=expression_at(document, "is"),
         ties=document.get("ties", False),
         whole_seconds=document.get("whole_seconds", False),
+        hit=expression_at(document, "hit"),
     )
 
 
@@ -229,7 +232,7 @@ def _filled(
         match part:
             case Call(name="direction", arguments=[measure]):
                 return Literal(float(sign_of(measure)), part.span)
-            case Call(name="best", arguments=[measure]):
+            case Call(name="best", arguments=[measure, *_]):
                 sign = Literal(float(sign_of(measure)), part.span)
                 return part._replace(keywords={"direction": sign})
             case Call(name="counts", arguments=[measure]):

@@ -1,11 +1,12 @@
 """What a criterion may assume about a measure: which way it is better, and when it counts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, Name, Node, Operation, children, names, substitute
+from perfkb.expressions.tree import Call, Name, Node, Operation, children, names, substitute, walk
 
 SIGNS = {"lower": -1, "higher": 1}
 UNKNOWN = 0
@@ -43,6 +44,41 @@ def counts(measure: Node) -> Node:
     if not any(map(is_resource, names(measure))):
         ended += f" or {_MET_THE_LIMIT}"
     return substitute(parse_expression(f"measure is not null and ({ended})"), {"measure": measure})
+
+
+class Ratio(NamedTuple):
+    """A value that divides by a `measure` or by its best. A negative divisor reverses the order."""
+
+    measure: str
+    allows_negatives: bool
+
+
+def is_best(node: Node) -> bool:
+    return isinstance(node, Call) and node.name == "best" and 1 <= len(node.arguments) <= 2
+
+
+def ratio_in(value: Node | None) -> Ratio | None:
+    """Return what kind of ratio to the best a class's value is, if it is one."""
+    parts = list(walk(value)) if value else []
+    measure = next((children(part)[0] for part in parts if is_best(part)), None)
+    quotients = (part for part in parts if isinstance(part, Operation) and part.operator == "/")
+    divisors = [quotient.operands[-1] for quotient in quotients]
+    if measure is None or not any(names(divisor) & names(measure) for divisor in divisors):
+        return None
+    signed = {name for divisor in divisors for name in _signed_names(divisor)}
+    return Ratio(measure.span.text, allows_negatives=not signed & names(measure))
+
+
+def _signed_names(node: Node) -> Iterator[str]:
+    """Yield the names whose sign can reach the node's value."""
+    match node:
+        case Name(name):
+            yield name
+        case Call(name="abs") | Operation(operator="=" | "!=" | "<" | "<=" | ">" | ">="):
+            pass
+        case _:
+            for part in children(node):
+                yield from _signed_names(part)
 
 
 def direction(measure: Node, signs: Mapping[str, int]) -> int:

@@ -29,6 +29,7 @@ _KEYS: dict[str, type] = {
     "reads": str,
     "gaps": bool,
     "grouped": bool,
+    "checks_ranks": bool,
     "omit": dict,
     "sorted_by": object,
     "options": bool,
@@ -65,6 +66,7 @@ class Question(NamedTuple):
     reads: str | None = None
     gaps: bool = False
     grouped: bool = False
+    checks_ranks: bool = False
     only_named: bool = False
     omit: Mapping[str, Any] = {}
     sorted_by: tuple[str, ...] = ()

@@ -15,6 +15,10 @@ from perfkb.store.workspace import Workspace
 _MOST_EXAMPLES = 3
 
 
+class Unquantified(PerfkbError):
+    """Some runs have a place in the order, but no number that could be added up."""
+
+
 class Summary(NamedTuple):
     """The rows of one class."""
 
@@ -127,6 +131,14 @@ class Classes:
 
     def _unvalued(self, kind: str, summary: Summary) -> PerfkbError:
         runs = self._examples(f"class = {summary.number} and isfinite(value) is not true")
+        if ratio := self._criterion.ratio:
+            cause = "the divisor is 0"
+            hint = "Leave those instances out with `where`, or ask `ranks` about the values."
+            if not ratio.allows_negatives:
+                cause = f"{ratio.measure} is negative or {cause}"
+                hint = f"`gap({ratio.measure})` is right for negative values too. {hint}"
+            name = self._criterion.criterion.name
+            return PerfkbError(f"{name} has no meaning where {cause}: {runs}", hint=hint)
         return PerfkbError(
             f"{self._criterion.criterion.name} orders the class '{kind}' "
             f"by a value that these runs lack: {runs}",
@@ -142,10 +154,10 @@ class Classes:
             ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
-        return PerfkbError(
+        return Unquantified(
             f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
             f"since {criterion.name} gives it no quantification: {self._examples(here)}",
-            hint=f"{ways}, use a criterion such as `solved` or `par2`, "
+            hint=f"{ways}, use a criterion such as `solved` or `par2`, ask `ranks`, "
             f"or leave out {self._without_failures()}.",
         )
 

@@ -11,7 +11,7 @@ from perfkb.names import spell_value
 from perfkb.store.records import Value
 
 VIRTUAL_BEST = "virtual best"
-POLICIES = ("worst", "drop")
+POLICIES = ("worst", "drop", "estimate")
 OWNERS = ("instance", "algorithm")
 CLAUSE_OF = {"instance": "where", "algorithm": "among"}
 

@@ -24,6 +24,7 @@ class PerformanceTable:
     def __init__(self, selection: Selection, groups: Groups, policy: str | None) -> None:
         self.selection, self.criterion, self._db = selection, selection.criterion, groups.workspace
         self.before_policy = self.groups = groups
+        self._lawful: dict[bool, bool] = {}
         repetitions = merged(self.criterion, groups, groups.tagged(selection.judging.runs))
         self.columns, self.blended = repetitions.columns, bool(repetitions.blends)
         table = self.measured = repetitions.table
@@ -36,6 +37,8 @@ class PerformanceTable:
 
         if any(self.missing) and policy == "worst":
             table = self._filled(table)
+        elif any(self.missing) and policy == "estimate":
+            table = self._estimated(table)
         elif any(self.missing) and policy == "drop":
             kept = self._complete_instances()
             self.groups = groups.having("instance", Members(kept, is_keyed=True))
@@ -46,15 +49,30 @@ class PerformanceTable:
         self.classes = Classes(selection, self.outcomes, combined(self.summaries.values()))
         self.table = repetitions.readable(table)
 
+    @property
+    def _pairs(self) -> str:
+        return f"""(select group_id, id as algorithm from {self.groups.rows("algorithm")})
+            join (select group_id, id as instance from {self.groups.rows("instance")})
+                using (group_id)"""
+
+    def _estimated(self, table: str) -> str:
+        from perfkb.questions.estimates import estimates
+
+        judging = self.selection.judging
+        found = self.selection.store.remembered(("estimates", judging), lambda: estimates(judging))
+        return self._db.stage(
+            f"""select group_id, algorithm, instance, class, value, unmeasured, runs from {table}
+            union all select group_id, algorithm, instance, class, value, false, 1
+            from {self._pairs} join {found} using (algorithm, instance)
+            anti join {table} using (group_id, algorithm, instance)"""
+        )
+
     def _filled(self, table: str) -> str:
         return f"""(
             select group_id, algorithm, instance,
                 coalesce(class, {len(self.criterion.classes)}) as class,
                 value, unmeasured, coalesce(runs, 1) as runs
-            from (select group_id, id as algorithm from {self.groups.rows("algorithm")})
-            join (select group_id, id as instance from {self.groups.rows("instance")})
-                using (group_id)
-            left join {table} using (group_id, algorithm, instance))"""
+            from {self._pairs} left join {table} using (group_id, algorithm, instance))"""
 
     def _complete_instances(self) -> str:
         sizes = f"""select group_id, count(*) as algorithms
@@ -67,11 +85,13 @@ class PerformanceTable:
 
     def is_lawful(self, adds_up: bool) -> bool:
         """What holds for all the groups together holds for each."""
-        try:
-            self.classes.check(adds_up)
-        except PerfkbError:
-            return False
-        return True
+        if adds_up not in self._lawful:
+            try:
+                self.classes.check(adds_up)
+                self._lawful[adds_up] = True
+            except PerfkbError:
+                self._lawful[adds_up] = False
+        return self._lawful[adds_up]
 
     @cached_property
     def runs(self) -> str:

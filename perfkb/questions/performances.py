@@ -110,7 +110,10 @@ def each_group(
     """The `groups` are the selection's, or narrowed to the `sets` that their arguments name."""
     if reading.directed and reading.reads != "performances":
         selection.judging.require_direction()
-    reading = reading._replace(policy=reading.policy or selection.policy)
+    policy = reading.policy or selection.policy
+    if policy == "estimate" and not reading.policy and any(sets.values()):
+        policy = "drop"  # named algorithms are compared where all of them were measured
+    reading = reading._replace(policy=policy)
     whole = PerformanceTable(selection, groups, reading.policy)
     adds_up = reading.reads == "quantifications"
     is_lawful = whole.is_lawful(adds_up)
@@ -165,12 +168,20 @@ def _with_gaps(whole: PerformanceTable, group: int, basis: Basis, reading: Readi
                 hint="Use `missing drop`.",
             )
         return changed(basis, filled=missing)
+    if reading.policy == "estimate":
+        if sum(summary.rows for summary in whole.summaries[group]) < whole.groups.cells(group):
+            raise PerfkbError(
+                "some runs cannot be estimated, since no chain of shared instances links all "
+                f"the algorithms: {_gaps(whole, group)}",
+                hint="Choose linked ones with `among` and `where`.",
+            )
+        return changed(basis, estimated=missing)
     if reading.policy == "drop":
         dropped = whole.before_policy.sizes["instance"][group] - basis.instances
         if not basis.instances:
             error = NothingLeft(
                 f"`missing drop` leaves no instance: {_gaps(whole, group)}",
-                hint="Choose fewer algorithms with `among`.",
+                hint="Choose fewer algorithms with `among`, or for a race use `missing estimate`.",
             )
             error.dropped = dropped
             raise error
@@ -181,7 +192,8 @@ def _with_gaps(whole: PerformanceTable, group: int, basis: Basis, reading: Readi
         f"{counted(missing, 'run')} {'is' if missing == 1 else 'are'} missing: "
         f"{_gaps(whole, group)}",
         hint="Add `missing worst` to count them as the worst class, "
-        "or `missing drop` to keep only the instances that every algorithm ran.",
+        "or `missing drop` to keep only the instances that every algorithm ran. "
+        "If the design is sparse on purpose, as a race is, add `missing estimate`.",
     )
 
 

@@ -45,10 +45,12 @@ def ranking(performances: PerformanceTable) -> str:
     if performances.mixed:  # an instance counts by the share of its repetitions that are solved
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
     read = performances.columns.listed("q", "score", "solved", "solved_share")
+    hit = performances.criterion.is_hit("p.score")
+    hits = f", count(*) filter ({hit}) as hits" if hit else ""
     totals = f"""
         select group_id, algorithm as id, {_mean_q(performances)},
             {performances.mean_score("p.q", "p.score")} as score,
-            {performances.sum("p.score")} as total, {solved} as solved
+            {performances.sum("p.score")} as total, {solved} as solved {hits}
         from (select group_id, algorithm, {read} from {performances.table}) p group by 1, 2"""
     placed = f"""
         select *, row_number() over best_first as place,
@@ -66,6 +68,7 @@ def ranking(performances: PerformanceTable) -> str:
         select group_id,
             max(if(tied, 1, place)) over (partition by group_id order by place) as rank,
             name as algorithm, id as algorithm_id, q, score, solved, total, {wrong} as wrong
+            {hits and ", hits"}
         from ({placed}) join (select id, name from {algorithms}) using (id)
         {wrong_answers}"""
 

@@ -13,6 +13,7 @@ from perfkb.expressions.sql import identifier
 from perfkb.questions.catalogue import Question
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.groups import Groups
+from perfkb.questions.mean_ranks import with_disagreement, worth_checking
 from perfkb.questions.named_members import Arguments, NamedMembers
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, together
 from perfkb.questions.performance_table import PerformanceTable
@@ -69,12 +70,14 @@ class _Query:
             if not self._performances:
                 return mapped(selection.clauses, partial(Answer, [], []), bases)
         results = self._all_at_once() if question.grouped else self._result
-        return mapped(
-            selection.clauses,
-            lambda group, basis: _answer(question, *results(group), basis),
-            selection.group_ids,
-            bases,
-        )
+        checked = self._performances if question.checks_ranks else None
+        ranks = worth_checking(checked) if checked else {}
+
+        def answer(group: int, basis: Basis) -> Answer:
+            found = _answer(question, *results(group), basis)
+            return with_disagreement(found, ranks[group]) if ranks else found
+
+        return mapped(selection.clauses, answer, selection.group_ids, bases)
 
     def _basis_of_runs(self, group: int) -> Basis:
         instances, algorithms = (sizes[group] for sizes in self._groups.sizes.values())

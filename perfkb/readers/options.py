@@ -78,7 +78,7 @@ class ImportOptions:
     )
     using: Annotated[str | None, Flag("The dataset's default criterion.", "CRITERION")] = None
     missing: Annotated[
-        Literal["worst", "drop"] | None, Flag("The dataset's policy for missing runs.")
+        Literal["worst", "drop", "estimate"] | None, Flag("The dataset's policy for missing runs.")
     ] = None
     match: Annotated[
         str | None, Flag("The file names its instances by this attribute.", "ATTRIBUTE")

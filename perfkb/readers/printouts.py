@@ -46,6 +46,10 @@ _LOG = (
     rb"|\A(c( .*)?\r?\n){5}"
 )
 _LATE_JSON = rb'\n\{\s*"(context|results|machine_info)": [\[{]\r?\n'
+_FROM_R = """For irace's log, write its two tables in R, and import them together:
+  load("irace.Rdata")
+  write.csv(iraceResults$experiments, "experiments.csv")
+  write.csv(iraceResults$allConfigurations, "configurations.csv", row.names = FALSE)"""
 _XML = rb"<([?!]|[\w:.-]+(>\s*<|\s+[\w:]+=))"
 """More than a first cell such as `<name>`."""
 
@@ -62,6 +66,8 @@ def refuse_unreadable(source: Source) -> None:
     if source.head.startswith(b"SQLite format 3\0"):
         hint = "Export a table, as `optuna trials -f json` and `mlflow experiments csv` do."
         raise PerfkbError("this is an SQLite database", hint=hint)
+    if re.match(rb"RD[ABX][23]\n", source.head):
+        raise PerfkbError("this is a workspace of R", hint=_FROM_R)
     if re.search(_LATE_JSON, source.head):
         line = source.head.count(b"\n", 0, source.head.index(b"\n{")) + 2
         message = f"other text comes before the JSON that starts on line {line}"

@@ -30,6 +30,7 @@ _BATCH_READERS = (
     "google_benchmark",
     "pytest_benchmark",
     "smtcomp",
+    "irace",
     "exported",
     "edacc",
     "satcomp2026",

@@ -18,12 +18,14 @@ from perfkb.errors import PerfkbError
 from perfkb.questions.asking import ask_one
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
+from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
 from perfkb.report import (
     bars,
     curves,
     effect_charts,
     growth_chart,
+    rank_charts,
     scatter,
     speedup_chart,
     term_charts,
@@ -121,7 +123,30 @@ def _curves(kind: Kind, look: curves.Shared, drawing: Drawing) -> Plot:
     if drawing.shown.log is not None:
         look = look._replace(log=drawing.shown.log)
     best = drawing.shown.names.get(VIRTUAL_BEST, "")
-    return curves.curves(kind, drawing.outcomes, _best_first(drawing), look, best)
+    outcomes, ranked = drawing.outcomes, _best_first(drawing)
+    if sets := _sets_of(drawing):
+        best = best or f"virtual best of {len(outcomes.algorithms):,}"
+        values = np.array([*outcomes.values, *map(outcomes.best_of, sets.values())])
+        outcomes = outcomes._replace(algorithms=[*outcomes.algorithms, *sets], values=values)
+    return curves.curves(kind, outcomes, [*sets, *ranked], look, best)
+
+
+def _sets_of(drawing: Drawing) -> dict[str, list[str]]:
+    """The members of each portfolio that has a row in a table."""
+    figures, shown = drawing.arguments.get("figures"), drawing.shown
+    sets = figures.sets.items() if figures else ()
+    return {shown.names.get(row, row): shown.display_names(own.names) for row, own in sets if own}
+
+
+def _boxes(drawing: Drawing) -> Plot:
+    sets = [given for given in drawing.arguments.values() if isinstance(given, AlgorithmSet)]
+    performances = performances_of(drawing.selection, sets, reads="order")
+    drawing.check_size(performances.basis)
+    found = rank_charts.scores_of_runs(performances)
+    scores = dict(zip(drawing.shown.display_names(found), found.values(), strict=True))
+    names = sorted(scores) if sets else _best_first(drawing)
+    axis = drawing.score
+    return rank_charts.boxes({name: scores[name] for name in names}, axis, drawing.shown.log)
 
 
 def _best_first(drawing: Drawing) -> Sequence[str]:
@@ -142,7 +167,7 @@ def _scatter(drawing: Drawing) -> Plot:
     chart = scatter.scatter(outcomes, a, b, drawing.shown)
     found = (
         [_comparison(drawing.answer.rows[0])]
-        if drawing.answer.type_of("difference").interval
+        if {"difference", "low", "high", "wins"} <= {*drawing.answer.columns}
         else []
     )
     return chart._replace(notes=[*found, *scatter.unsolved(outcomes, a, b), *chart.notes])
@@ -321,6 +346,8 @@ _LABEL = ""
 _DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
     "bars": _bars,
     "ranks": partial(_bars, from_zero=False),
+    "cd": lambda drawing: rank_charts.critical_differences(drawing.answer),
+    "box": _boxes,
     "scatter": _scatter,
     "sizes": _sizes,
     "history": _history,

@@ -10,7 +10,7 @@ from perfkb.answers.chart_kinds import CURVES
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.names import spell_value
 from perfkb.questions.selection import Selection
-from perfkb.report import family_section, pair_section
+from perfkb.report import family_section, pair_section, seed_sections
 from perfkb.report.curves import curves
 from perfkb.report.drawn_runs import Outcomes
 from perfkb.report.inquiry import Inquiry
@@ -27,7 +27,8 @@ def contents(inquiry: Inquiry, selection: Selection, are_rivals: bool = True) ->
     if ranking is None:
         hint = "Give `perfkb report` the clause that settles it, after the dataset's name."
         findings = [f"The {inquiry.nouns.algorithm}s are not ranked.", ranked.remark]
-        return Contents([Section("Ranking", findings, [Part(ranked.query, caption=hint)])])
+        refusal = Section("Ranking", findings, [Part(ranked.query, caption=hint)])
+        return Contents([refusal, *seed_sections.sections(inquiry, selection, None)])
     names = [row["algorithm"] for row in ranking.rows]
     outcomes = pair_section.outcomes_or_refusal(selection)
 
@@ -35,7 +36,7 @@ def contents(inquiry: Inquiry, selection: Selection, are_rivals: bool = True) ->
     if isinstance(outcomes, Outcomes) and ranking.basis.instances > 1:
         sections.append(_curves(ranked, outcomes, names))
     places = _ranking(inquiry, selection, ranking)
-    sections.append(places)
+    sections += [places, *seed_sections.sections(inquiry, selection, ranking)]
     lone = [noun for noun in ("algorithm", "instance") if ranking.basis.count_of(noun) == 1]
     if lone:
         noun = getattr(inquiry.nouns, lone[0])

@@ -57,10 +57,9 @@ def report(
     contents, nouns = _contents(inquiry, selection, kind)
     caption = nouns.put_into(check.caption)
     checked = Part(f"check {inquiry.ending}", check, caption=caption)
-    has_expected_gaps = nouns.instance == "benchmark" and all(
-        row["problem"] == "missing" for row in check.rows
-    )
-    problems = Section("Data", [_problems(check, has_expected_gaps)], [checked])
+    is_sparse = nouns.instance == "benchmark" or selection.policy == "estimate"
+    has_expected_gaps = is_sparse and all(row["problem"] == "missing" for row in check.rows)
+    problems = Section("Data", [_problems(check, has_expected_gaps, nouns)], [checked])
     place = 0 if check.rows and not has_expected_gaps else len(contents.sections)
     contents.sections.insert(place, problems)
     contents.caption = f"{caption}\n{contents.caption}".strip()
@@ -175,11 +174,11 @@ def _across_releases(latest: _Latest, selection: Selection) -> Nouns:
     return nouns._replace(instance=noun)
 
 
-def _problems(check: Answer, has_expected_gaps: bool) -> str:
+def _problems(check: Answer, has_expected_gaps: bool, nouns: Nouns) -> str:
     if not check.rows:
         return "The checks of the data find no problem."
     if has_expected_gaps:
-        return "Some benchmarks did not run every time. The checks find no other problem."
+        return f"Some {nouns.instance}s did not run every time. The checks find no other problem."
     counts = Counter(row["problem"] for row in check.rows)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     found = counted(len(check.rows), "problem")

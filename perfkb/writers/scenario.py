@@ -73,7 +73,7 @@ class _Scenario:
         gaps = self._db.column(
             f"select name from {dataset.table('instance')} where id not in ({full}) order by name"
         )
-        if gaps and dataset.missing is None:
+        if gaps and dataset.missing not in ("worst", "drop"):
             raise PerfkbError(
                 f"an ASlib scenario has no missing runs, but there are some on {some(gaps)}",
                 hint="Say what to do with them first: "

@@ -197,7 +197,7 @@ def test_scores_follow_a_measure_that_is_better_when_higher(load):
         assert kb.query(f"sbs using geomean({expression})").rows[0]["algorithms"] == ["elm"]
     totals = by_algorithm(kb.query("rank using quality(profit)"), "total")
     assert totals == {"elm": approx(1.64), "ash": approx(1.25)}
-    with pytest.raises(PerfkbError, match="lack"):
+    with pytest.raises(PerfkbError, match="is negative"):
         kb.query("rank using quality(-profit)")
 
 

@@ -7,25 +7,30 @@ import numpy as np
 
 from perfkb.analysis import intervals
 from perfkb.analysis.arrays import Array, size_of
-from perfkb.analysis.comparisons import Placings, holm, ratio, relative, winners
+from perfkb.analysis.comparisons import holm, ratio, relative
 from perfkb.analysis.intervals import Interval, Runs
+from perfkb.analysis.rank_tests import LEVEL
 from perfkb.answers.answer import Answer
-from perfkb.basis import Basis
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.measures import is_time
-from perfkb.errors import PerfkbError, counted
+from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.expressions.rounding import TIE
+from perfkb.questions.algorithms import rank_comparisons
 from perfkb.questions.algorithms.observations import (
+    Cells,
     Clusters,
     Repetitions,
     clusters_of,
     runs_on_one_instance,
+    scores_of,
+    signs_between,
+    tally,
 )
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
 
-Cells = tuple[Array, Array]
+_TESTS = ("bootstrap", "ranks")
 
 
 class _Comparison(NamedTuple):
@@ -43,40 +48,75 @@ class _Comparison(NamedTuple):
 
 
 def compare(
-    performances: Performances, a: AlgorithmSet, b: AlgorithmSet, cluster: Named | None = None
+    performances: Performances,
+    a: AlgorithmSet,
+    b: AlgorithmSet,
+    cluster: Named | None = None,
+    test: Named | None = None,
 ) -> Answer:
     matrix = matrix_of(performances, "name")
-    pair = [sorted(matrix.rows_of(each.names)) for each in (a, b)]
-    (found,) = _compared(performances, matrix, [pair], cluster)
-    note = (
-        f"The ratio is {a.label}'s score over {b.label}'s. "
-        f"A difference is positive where {a.label} is better. {_on_intervals([found])}"
+    pair = [sorted(matrix.rows_of(side.names)) for side in (a, b)]
+    (row,), notes = _tested(performances, matrix, [pair], cluster, test, a.label)
+    basis = performances.basis.noting(
+        f"The ratio is {a.label}'s score over {b.label}'s. {notes[0]}", *notes[1:]
     )
-    return Answer.one(_row(found, performances.criterion), _noted(performances, note))
+    return Answer.one(row, basis)
 
 
 def versus(
-    performances: Performances, baseline: AlgorithmSet, cluster: Named | None = None
+    performances: Performances,
+    baseline: AlgorithmSet,
+    cluster: Named | None = None,
+    test: Named | None = None,
 ) -> Answer:
     matrix = matrix_of(performances, "name")
-    base = sorted(matrix.rows_of(baseline.names))
-    others = [at for at in range(len(matrix.algorithms)) if [at] != base]
+    others = rank_comparisons.pairs_with(matrix, baseline)
     if not others:
         raise PerfkbError(f"{baseline.label} is the only algorithm in scope")
-    found = _compared(performances, matrix, [[[at], base] for at in others], cluster)
-    rows = [
-        {"algorithm": matrix.algorithms[at], **_row(each, performances.criterion)}
-        for at, each in zip(others, found, strict=True)
-    ]
+    pairs = list(others.values())
+    found, notes = _tested(performances, matrix, pairs, cluster, test, "the algorithm")
+    rows = [{"algorithm": name, **row} for name, row in zip(others, found, strict=True)]
+    by_ranks = "a12" in rows[0]
     for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
         row["p"] = p
-    rows.sort(key=lambda row: -row["difference"])
-    note = (
-        f"A ratio is an algorithm's score over {baseline.label}'s. "
-        f"A difference is positive where the algorithm is better. {_on_intervals(found)} "
-        f"Only p is adjusted for the {counted(len(rows), 'comparison')}, by Holm's method."
+        if by_ranks and (p is None or p >= LEVEL):
+            row["direction"] = "unclear"
+    rows.sort(key=lambda row: -row["a12" if by_ranks else "difference"])
+    adjusted = "The direction and p are" if by_ranks else "Only p is"
+    basis = performances.basis.noting(
+        f"A ratio is an algorithm's score over {baseline.label}'s. {notes[0]} "
+        f"{adjusted} adjusted for the {counted(len(rows), 'comparison')}, by Holm's method.",
+        *notes[1:],
     )
-    return Answer(list(rows[0]), rows, _noted(performances, note))
+    return Answer(list(rows[0]), rows, basis)
+
+
+def _tested(
+    performances: Performances,
+    matrix: Matrix,
+    pairs: list[list[list[int]]],
+    cluster: Named | None,
+    test: Named | None,
+    subject: str,
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return a row for each pair, and notes that explain them for the pairs' first side."""
+    if test and test.name not in _TESTS:
+        raise unknown("test", test.name, _TESTS, test.span)
+    criterion = performances.criterion
+    if test and test.name == "ranks":
+        rows, method = rank_comparisons.compared(performances, matrix, pairs, cluster)
+        return rows, [f"a12 is the chance that {subject} is better, with ties as half. {method}."]
+    if not performances.whole.is_lawful(adds_up=True):
+        performances.classes.check(adds_up=True)
+    found = _compared(performances, matrix, pairs, cluster)
+    intervals_from = _on_intervals(found)
+    if performances.basis.estimated:
+        found = [comparison._replace(interval=None) for comparison in found]
+        intervals_from = "There is no interval, since estimated runs are no evidence."
+    notes = [f"A difference is positive where {subject} is better. {intervals_from}"]
+    if not criterion.score_line:
+        notes.append("`difference` is one of quantifications, and `relative` one of scores.")
+    return [_row(comparison, criterion) for comparison in found], notes
 
 
 def _compared(
@@ -91,19 +131,11 @@ def _compared(
 
 
 def _on_intervals(found: list[_Comparison]) -> str:
-    observed = {each.observed for each in found}
+    observed = {comparison.observed for comparison in found}
     what = observed.pop() if len(observed) == 1 else "the repetitions"
-    if any(each.interval for each in found):
+    if any(comparison.interval for comparison in found):
         return f"A 95% interval, from {what}."
     return f"There is no interval from only {what}."
-
-
-def _noted(performances: Performances, note: str) -> Basis:
-    basis = performances.basis
-    if performances.criterion.score_line:
-        return basis.noting(note)
-    scales = "`difference` is one of quantifications, and `relative` one of scores."
-    return basis.noting(note, scales)
 
 
 def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, Any]:
@@ -116,9 +148,7 @@ def _row(found: _Comparison, criterion: CompiledCriterion) -> dict[str, Any]:
     return {
         "ratio": ratio(*found.scores),
         "direction": _direction(found.interval),
-        "wins": int((found.signs > 0).sum()),
-        "ties": int((found.signs == 0).sum()),
-        "losses": int((found.signs < 0).sum()),
+        **tally(found.signs),
         "difference": found.difference,
         "low": low,
         "high": high,
@@ -164,15 +194,8 @@ def _over_instances(
         interval = intervals.over_instances(mine, theirs, clusters.numbers, step, timed)
     else:
         interval = intervals.paired(mine - theirs, clusters.numbers, step)
-    if performances.whole.blended:
-        signs = np.sign(matrix.q[first] - matrix.q[second])
-    else:
-        signs = winners(
-            Placings(matrix.classes[first], matrix.value[first]),
-            Placings(matrix.classes[second], matrix.value[second]),
-            [each.sign for each in criterion.classes],
-        )
-    scores = _scores(criterion, matrix, first, second)
+    signs = signs_between(performances, matrix, first, second)
+    scores = scores_of(criterion, matrix, first, second)
     difference, base = float((mine - theirs).mean()), float(matrix.q[second].mean())
     return _Comparison(signs, difference, interval, scores, base, clusters.label)
 
@@ -201,17 +224,8 @@ def _over_repetitions(
     else:
         interval = intervals.unpaired(mine, theirs, rule, _range_of_outcomes(criterion) / 2)
     observed = f"{len(mine.values):,} and {counted(len(theirs.values), 'repetition')}"
-    scores, base = _scores(criterion, matrix, first, second), matrix.q[second].item()
+    scores, base = scores_of(criterion, matrix, first, second), matrix.q[second].item()
     return _Comparison(np.sign([difference]), difference, interval, scores, base, observed)
-
-
-def _scores(
-    criterion: CompiledCriterion, matrix: Matrix, first: Cells, second: Cells
-) -> tuple[float, float]:
-    return (
-        criterion.mean_score(matrix.q[first], matrix.score[first]),
-        criterion.mean_score(matrix.q[second], matrix.score[second]),
-    )
 
 
 def _worth(criterion: CompiledCriterion, q: Array, score: Array) -> Array:
@@ -254,7 +268,7 @@ def _step_between(performances: Performances, matrix: Matrix, first: Cells, seco
 
 def _range_of_outcomes(criterion: CompiledCriterion) -> float:
     """From the best to the worst outcome of a criterion whose classes have no values; else 0."""
-    if any(each.value for each in criterion.classes):
+    if any(kind.value for kind in criterion.classes):
         return 0
-    outcomes = [each.at(None) or 0 for each in criterion.quantifications if each]
+    outcomes = [outcome.at(None) or 0 for outcome in criterion.quantifications if outcome]
     return max(outcomes) - min(outcomes)

@@ -1,15 +1,20 @@
-"""What a bootstrap resamples: instances, clusters of them, or the repetitions on one instance."""
+"""What a test or a bootstrap observes: instances, clusters of them, or repetitions."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.analysis.comparisons import Placings, winners
+from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.clauses import Named
 from perfkb.questions.matrix import Matrix
 from perfkb.questions.performances import Performances
 from perfkb.store.records import Value
+
+Cells = tuple[Array, Array]
+"""An index into a matrix, with one cell for each instance."""
 
 
 class Clusters(NamedTuple):
@@ -26,6 +31,34 @@ class Repetitions(NamedTuple):
     q: Array
     score: Array
     classes: Array
+
+
+def signs_between(performances: Performances, matrix: Matrix, first: Cells, second: Cells) -> Array:
+    """Return a number for each instance, which is positive where the first is better."""
+    by_class = winners(
+        Placings(matrix.classes[first], matrix.value[first]),
+        Placings(matrix.classes[second], matrix.value[second]),
+        [kind.sign for kind in performances.criterion.classes],
+    )
+    if not performances.whole.blended:
+        return by_class
+    by_q = np.sign(matrix.q[first] - matrix.q[second])
+    by_share = np.sign(matrix.solved_share[first] - matrix.solved_share[second])
+    return np.where(np.isnan(by_q), np.where(by_share, by_share, by_class), by_q)
+
+
+def tally(signs: Array) -> dict[str, int]:
+    counts = {"wins": signs > 0, "ties": signs == 0, "losses": signs < 0}
+    return {name: int(holds.sum()) for name, holds in counts.items()}
+
+
+def scores_of(
+    criterion: CompiledCriterion, matrix: Matrix, first: Cells, second: Cells
+) -> tuple[float, float]:
+    return (
+        criterion.mean_score(matrix.q[first], matrix.score[first]),
+        criterion.mean_score(matrix.q[second], matrix.score[second]),
+    )
 
 
 def values_of(performances: Performances, attribute: str) -> list[Value]:

@@ -2,52 +2,81 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.column_types import UNTYPED, Head
 from perfkb.answers.results_table import Line, ResultsTable
+from perfkb.basis import changed
+from perfkb.errors import PerfkbError
 from perfkb.expressions.rounding import TIE
-from perfkb.questions.algorithms.figures import Figure, asked
-from perfkb.questions.clauses import VIRTUAL_BEST, Key
+from perfkb.questions.algorithms.figures import Figure, ranking
+from perfkb.questions.clauses import AlgorithmSet, Key
 from perfkb.questions.named_members import Arguments
 from perfkb.questions.per_group import PerGroup, mapped
 from perfkb.questions.selection import Selection
 
+MARK = "mark"
+MARKS = {"better": "+", "unclear": "=", "worse": "\N{MINUS SIGN}"}
 _TOTAL = "total"
 
 
 class TableFigures(NamedTuple):
-    """The argument of `table`. Its `notes` explain the figures that the user has put together."""
+    """The argument of `table`. Its `notes` explain the figures that the user has put together.
+
+    Each of the `sets` has a row, and None is all algorithms. `optional` figures were not asked for.
+    """
 
     named: Mapping[str, Figure]
-    with_vbs: bool
+    sets: Mapping[str, AlgorithmSet | None]
     notes: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    has_marks: bool = False
 
 
 def table(selection: Selection, arguments: PerGroup[Arguments]) -> PerGroup[Answer]:
-    def of_group(ranking: Answer, given: Arguments) -> Answer:
+    def of_group(ranked: Answer, given: Arguments) -> Answer:
         figures: TableFigures = given["figures"]
-        algorithms = ranking["algorithm"]
+        algorithms, footer = ranked["algorithm"], list(figures.sets)
+        if taken := set(footer).intersection(algorithms):
+            raise PerfkbError(f"'{min(taken)}' names both an algorithm and a set")
         best = _best_cells(figures, algorithms)
-        lines = [
-            Line(best[name], rank) for name, rank in zip(algorithms, ranking["rank"], strict=True)
-        ]
-        footer = [VIRTUAL_BEST] if figures.with_vbs else []
-        return ResultsTable.of(
+        lines = [Line(best[row["algorithm"]], row.get("rank")) for row in ranked]
+        members = {label: own.names for label, own in figures.sets.items() if own}
+        answer = ResultsTable.of(
             ["algorithm", *figures.named],
             [
                 [name, *(figure.of(name) for figure in figures.named.values())]
                 for name in algorithms + footer
             ],
-            ranking.basis.noting(*figures.notes),
+            changed(ranked.basis, sets=members).noting(*figures.notes),
             types={name: figure.type for name, figure in figures.named.items()},
             lines=lines + [Line()] * len(footer),
             footer=len(footer),
         )
+        if selection.clauses.by:
+            return answer
+        return _without(answer, _idle([answer], figures), ranked.basis.instances)
 
-    return mapped(selection.clauses, of_group, asked("rank", selection), arguments)
+    return mapped(selection.clauses, of_group, ranking(selection), arguments)
+
+
+def _idle(tables: Collection[Answer], figures: TableFigures) -> list[str]:
+    """Return `solved` if nobody asked for it and no run has failed."""
+    return [
+        name
+        for name in figures.optional
+        if all({*part[name]} == {part.basis.instances} for part in tables)
+    ]
+
+
+def _without(answer: Answer, columns: Sequence[str], usual: Any) -> Answer:
+    """Leave out columns that have the `usual` value in every row. They can still be read."""
+    kept = [name for name in answer.columns if name not in columns]
+    rows = [{name: row[name] for name in kept} for row in answer.rows]
+    omitted = {**answer.omitted, **dict.fromkeys(columns, usual)}
+    return changed(answer, columns=kept, rows=rows, omitted=omitted)
 
 
 def _best_cells(figures: TableFigures, algorithms: Sequence[str]) -> dict[str, frozenset[str]]:
@@ -65,46 +94,79 @@ def _best_cells(figures: TableFigures, algorithms: Sequence[str]) -> dict[str, f
 
 
 def across_groups(stacked: Answer, whole: Answer | None, owners: Sequence[str]) -> Answer:
-    """A row for each of the `stacked` tables, and a last one with their total.
+    """A row for each of the `stacked` tables, then their total, and the counts of any marks.
 
-    That is the `whole` table, asked without `by`, if it reads just the runs of the groups. Else
-    only counts have a total. `owners` says whom each attribute of `by` describes.
+    The total is the `whole` table, asked without `by`, if it reads just the runs of the groups.
+    Else only counts have a total. `owners` says whom each attribute of `by` describes.
     """
-    groups = stacked.groups
-    figures = _figures_of(stacked).named
+    groups, given = stacked.groups, _figures_of(stacked)
+    idle = _idle(groups.values(), given)
+    figures = {name: figure for name, figure in given.named.items() if name not in idle}
     labels = list(stacked.columns[: len(stacked.basis.by)])
     is_whole = whole is not None and _is_total_of(whole, groups, owners)
     total = whole if whole is not None and is_whole else _added_up(list(groups.values()))
     listed = [row["algorithm"] for part in (total, *groups.values()) for row in part.body]
     listed += total["algorithm"][len(total.body) :]
 
-    columns = [*labels, "instances_" if "instances" in labels else "instances"]
+    count = "instances_" if "instances" in labels else "instances"
     types = {}
     places: dict[tuple[str, str], str] = {}
     for algorithm in dict.fromkeys(listed):
         for figure in figures:
             head = Head(algorithm, figure if len(figures) > 1 else "")
             name = head.column
-            while name in types or name in columns[: len(labels) + 1]:
+            while name in types or name in (*labels, count):
                 name += "_"
             places[algorithm, figure] = name
             types[name] = _type_in(groups, figure)._replace(head=head)
-    columns += types
+    columns = [*labels, count, *types]
 
-    label = f"({_TOTAL})" if any(key[0] == _TOTAL for key in groups) else _TOTAL
-    parts = [*groups.items(), ((label, *[None] * (len(labels) - 1)), total)]
-    rows, lines = zip(*(_as_row(key, part, columns, places) for key, part in parts), strict=True)
-    rows[-1][columns[len(labels)]] = stacked.basis.instances or None
+    # Over unlike instances, a spread or an extreme says nothing about the runs.
+    is_by_instance = all(group.basis.instances == 1 for group in groups.values())
+    statistics = {figure.statistic for figure in figures.values()} - {"", "mean", "median"}
+    has_total = not (is_by_instance and (statistics or given.has_marks))
+    parts = list(groups.items())
+    if has_total:
+        label = f"({_TOTAL})" if any(key[0] == _TOTAL for key in groups) else _TOTAL
+        parts.append(((label, *[None] * (len(labels) - 1)), total))
+    found = [_as_row(key, part, columns, places) for key, part in parts]
+    rows, lines = [row for row, _ in found], [line for _, line in found]
+    if has_total:
+        rows[-1][count] = stacked.basis.instances or None
+    if given.has_marks:
+        marked = [name for (_, figure), name in places.items() if figure == MARK]
+        counts = {name: _counted_marks(rows[: len(groups)], name) for name in marked}
+        rows.append(dict.fromkeys(columns) | {labels[0]: "/".join(MARKS.values())} | counts)
+        lines.append(Line())
+
     basis = stacked.basis
-    if len(figures) == 1:
-        basis = basis.noting(f"Each cell is the figure {next(iter(figures))}.")
+    if all(figure.statistic for name, figure in figures.items() if name != MARK):
+        basis = changed(basis, repetitions=None)  # no cell depends on that rule
+    shown = [name for name, figure in figures.items() if not figure.type.beside]
+    if len(shown) == 1:
+        basis = basis.noting(f"Each cell is the figure {_with_neighbours(shown[0], figures)}.")
     if any(len(group.body) < len(total.body) for group in groups.values()):
         basis = basis.noting("An empty cell is of an algorithm that is not in that group.")
-    if not is_whole and not all(figure.adds_up for figure in figures.values()):
+    if has_total and not is_whole and not all(figure.adds_up for figure in figures.values()):
         basis = basis.noting("The groups are no parts of one table, so only counts have a total.")
-    return ResultsTable(
-        columns, list(rows), basis, types, asked=stacked.asked, lines=lines, footer=1
+    footer = len(rows) - len(groups)
+    answer = ResultsTable(
+        columns, rows, basis, types, asked=stacked.asked, lines=lines, footer=footer
     )
+    return _without(answer, [count], 1) if is_by_instance else answer
+
+
+def _counted_marks(rows: Sequence[Mapping[str, Any]], column: str) -> str | None:
+    counts = Counter(row[column] for row in rows if row[column])
+    return "/".join(str(counts[mark]) for mark in MARKS.values()) if counts else None
+
+
+def _with_neighbours(name: str, figures: Mapping[str, Figure]) -> str:
+    """Return a figure's name with the spread that shares its cell."""
+    for other, figure in figures.items():
+        if other != MARK and figure.type.beside:
+            return f"{name} {figure.type.beside.template.format(other)}"
+    return name
 
 
 def _figures_of(answer: Answer) -> TableFigures:
@@ -141,7 +203,7 @@ def _as_row(
 ) -> tuple[dict[str, Any], Line]:
     cells = dict.fromkeys(columns) | dict(zip(columns, [*key, group.basis.instances], strict=False))
     best = set()
-    for figure in group.columns[1:]:
+    for figure in dict.fromkeys(figure for _, figure in places):
         own = [places[algorithm, figure] for algorithm in group["algorithm"]]
         cells |= zip(own, group[figure], strict=True)
         best |= {own[at] for at in group.best_in(figure)}
@@ -163,7 +225,7 @@ def _added_up(groups: Sequence[Answer]) -> Answer:
                     total[name] = (total[name] or 0) + row[name]
         for behind, row in enumerate(reversed(group.body)):
             beaten[row["algorithm"]] += behind * group.basis.instances
-    footer = [totals.pop(VIRTUAL_BEST)] if figures.with_vbs else []
+    footer = [totals.pop(label) for label in figures.sets]
     rows = [
         totals[name] for name in sorted(totals, key=lambda name: (-beaten[name], name))
     ] + footer

@@ -16,7 +16,9 @@ def stability(performances: Performances, cluster: Named | None = None) -> Answe
     clusters = clusters_of(performances, cluster)
     found = None
     resampled = clusters.label
-    if clusters.numbers.any():
+    if performances.basis.estimated:
+        resampled = "a design with estimated runs, which are no evidence,"
+    elif clusters.numbers.any():
         found = over_instances(matrix.q, clusters.numbers)
     elif len(matrix.instances) == 1 and whole.groups.has_repetitions:
         samples = [(runs.q, runs.classes) for runs in runs_on_one_instance(performances, matrix)]

@@ -188,13 +188,13 @@ def _options(selection: Selection, configurations: _Configurations) -> Options:
 
 def _performances(selection: Selection) -> Performances:
     ran = AlgorithmSet(tuple(map(Named, ran_in(selection))), "")
-    policy = "drop" if selection.policy == "drop" else "refuse"
+    policy = selection.policy if selection.policy in ("drop", "estimate") else "refuse"
     try:
         return performances_of(selection, [ran], policy=policy, directed=False)
     except MissingRuns as error:
         error.hint = (
-            "A model never fills in missing runs. "
-            "Add `missing drop`, or choose instances with `where`."
+            "A model never counts missing runs as the worst. Add `missing drop`, "
+            "choose instances with `where`, or for a race add `missing estimate`."
         )
         raise
 

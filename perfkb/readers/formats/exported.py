@@ -65,7 +65,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     batch.missing = manifest.text("missing")
     batch.space = manifest.text("space")
     has_sound_cutoff = batch.cutoff is None or 0 < batch.cutoff < math.inf
-    if not has_sound_cutoff or batch.missing not in (None, "worst", "drop"):
+    if not has_sound_cutoff or batch.missing not in (None, "worst", "drop", "estimate"):
         raise manifest.error("the cutoff or the policy for missing runs is damaged")
     batch.definitions = _definitions(manifest)
     return [batch]

@@ -57,7 +57,7 @@ def read(file: File) -> Results:
     if len(pairs) < len(configurations) * len(instances):
         results.notes.append(
             "SMAC has not tried each configuration on each instance. "
-            "Compare them on one with `where`, or on those that they share with `missing drop`."
+            "Rank them, or learn from them, with `missing estimate`."
         )
     return results
 

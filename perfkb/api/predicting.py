@@ -9,7 +9,6 @@ import numpy as np
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import column_of
 from perfkb.names import plain
 from perfkb.questions.models.formulas import predictions_answer
@@ -49,8 +48,7 @@ def predict_file(model: Model, file: Path, request: Request) -> Answer:
             place = table.place(numbers[undefined[0]])
             raise PerfkbError("the formula has no finite value for this configuration", place=place)
     shown = [list(map(plain, row)) for row in rows]
-    strays = outside(model, columns, len(rows))
-    return predictions_answer(model, header, shown, predictions.tolist(), strays, table.notes)
+    return predictions_answer(model, header, shown, columns, predictions, table.notes)
 
 
 def _check(model: Model, table: Table, column: int, values: list[Any], rows: list[int]) -> None:

@@ -31,23 +31,23 @@ def predicted(inquiry: Inquiry, selection: Selection, of: str) -> Section:
         return measured(inquiry, selection, of)
     row = part.table.rows[0]
     options = describe(configurations_in(selection))
-    best, choice = row["best_measured"], row["configuration"]
+    best, choice = row["best_measured"], row["try_next"] or row["configuration"]
     result = _result(selection, row["best_score"])
     findings = [f"The best measured configuration{of}, with {result}, has {_told(best, options)}."]
     differing = {name: choice.get(name) for name in best if choice.get(name) != best[name]}
     if differing:
-        was = "was not measured"
-        if row["measured"] is not None:
-            was = f"measured {cell_text(row['measured'])}"
+        advice = "The evidence does not show it to be better."
+        if not row["try_next"]:
+            advice = f"It is predicted at {cell_text(row['prediction'])}, and was not measured."
         findings.append(
-            f"The model's best differs in having {_differences(differing, options)}. "
-            f"It is predicted at {cell_text(row['prediction'])}, and {was}."
+            f"The model's best differs in having {_differences(differing, options)}. {advice}"
         )
     else:
         findings.append("It is also the model's best.")
 
     sides = {"best measured": best, "model's best": choice}
-    numbers = {name: value for name, value in row.items() if not isinstance(value, dict)}
+    settings = ("configuration", "best_measured", "try_next")
+    numbers = {name: value for name, value in row.items() if name not in settings}
     parts = [Part(part.query, Answer.one(numbers, Basis())), _side_by_side(sides, part.caption)]
     return Section(_TITLE, findings, parts)
 

@@ -7,12 +7,10 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.learners import accurate, ensemble, validation
+from perfkb.influence.learners import copies, ensemble, short_sums
 from perfkb.influence.learners.corners import corners_in
-from perfkb.influence.learners.lowest_sum import lifted, reaches_zero
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Repetitions, Sample
-from perfkb.influence.learners.spikes import stray_spikes
 from perfkb.influence.model.export import as_python
 from perfkb.influence.model.model import Model, combine
 from perfkb.influence.model.options import describe
@@ -22,11 +20,10 @@ from perfkb.influence.model.thresholds import roundest, thresholds
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    """Fewer folds, processes and points than in earnest."""
-    monkeypatch.setattr(validation, "FOLDS", 3)
+    """Fewer processes and points than in earnest."""
     monkeypatch.setattr(ensemble, "FEW_ROWS", 0)
-    monkeypatch.setattr(accurate, "POINTS", 400)
-    monkeypatch.setattr(accurate, "CHECKS", 100)
+    monkeypatch.setattr(copies, "LONG_POINTS", 500)
+    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
 
 
 def grid(switches="", **levels):
@@ -53,8 +50,10 @@ def test_a_product_is_learned_as_one_and_a_sum_as_one():
     c = grid("abcde")
     product = learn(measured(c, 2 ** c["a"] * 3 ** c["b"] * 0.4 ** c["c"] * 1.5 ** c["d"]))
     total = learn(measured(c, 1 + 2 * c["a"] + 3 * c["b"] + 4 * c["c"] + c["d"]))
-    assert (product.scale, len(product.terms)) == ("log", 5)
-    assert (total.scale, len(total.terms)) == ("linear", 5)
+    assert (product.scale, total.scale) == ("log", "linear")
+    for model in (product, total):
+        evident = [str(term) for term, (low, high) in model.intervals.items() if low * high > 0]
+        assert set(evident) - {"1"} == set("abcd") and len(model.terms) <= 6
 
 
 @pytest.mark.parametrize("method", ["compact", "accurate", "stepwise"])
@@ -106,7 +105,7 @@ def test_spikes_without_an_evident_cause_spoil_no_other_prediction():
     truth = np.exp(c["o0"] - c["o1"] / 2)
     sample = measured(c, truth).take(np.arange(100))
     sample.target[[5, 50]] *= 300
-    assert np.flatnonzero(stray_spikes(sample)).tolist() == [5, 50]
+    assert np.flatnonzero(short_sums.search(sample, ()).weights == 0).tolist() == [5, 50]
     assert worst_error(learn(sample), c, truth) < 0.1
 
 
@@ -134,23 +133,29 @@ def test_a_sweep_across_a_cliff_is_no_law():
     assert worst_error(learn(measured(c, truth)), c, truth) < 0.1
 
 
-def test_whether_a_sum_reaches_zero_is_what_trying_all_configurations_shows():
+@pytest.mark.parametrize(
+    ("factor", "has_rival", "is_learned"), [(300, False, True), (300, True, False), (6, True, True)]
+)
+def test_a_high_corner_is_learned_only_if_no_other_condition_could_be_its_cause(
+    factor, has_rival, is_learned
+):
     random = np.random.default_rng(0)
-    c = grid("abcd", x=(1, 2, 5))
-    sample = measured(c, np.ones(48)).take(random.permutation(48)[:24])
-    for _ in range(12):
-        k = random.normal(0, 1, 5).round(2)
-        model = written(f"2.5 + {k[0]}*a + {k[1]}*b*c + {k[2]}*d/x + {k[3]}*a*d + {k[4]}*c", c)
-        assert reaches_zero(model.terms, sample) == (model.evaluate(c, 48).min() <= 0)
+    c = {f"o{number}": random.integers(0, 2, 400) * 1.0 for number in range(14)}
+    inside = c["o2"] * c["o3"] * c["o4"] * c["o5"] * c["o6"] == 1
+    if has_rival:
+        c["o7"][inside] = 1
+    model = learn(measured(c, np.exp(c["o0"] - c["o1"] / 2) * np.where(inside, factor, 1)))
+    corner = dict.fromkeys(c, 1.0) | {"o0": 0, "o1": 0}
+    assert model.predict(corner) == pytest.approx(factor if is_learned else 1, rel=0.1)
 
 
-def test_a_lifted_sum_is_positive_everywhere_and_fits_nearly_as_well():
-    c = grid("abcd")
-    model = written("10 - 3*a - 3*b - 3*c - 1.1*d", c)
-    sample = measured(c, model.evaluate(c, 16), noise=0).take(np.arange(15))
-    raised = Model(lifted(model.terms, sample.scale, sample), model.options)
-    assert raised.evaluate(c, 16).min() > 0
-    assert worst_error(raised, sample.columns, sample.target) < 0.3
+def test_a_sum_stays_above_zero_where_the_sample_has_a_gap():
+    c = grid("abcde")
+    truth = 10 - 3 * c["a"] - 3 * c["b"] - 3 * c["c"] - 1.1 * c["d"]
+    sample = measured(c, truth, noise=0.01).take(truth > 0)
+    model = learn(sample, scale="linear")
+    assert model.total(c, 32).min() > 0
+    assert worst_error(model, sample.columns, sample.target) < 0.5
 
 
 def test_a_positive_measure_stays_positive_far_outside_the_sample():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import accurate, ensemble, gaussian_process, validation
-from perfkb.influence.learners.methods import learn
+from perfkb.influence.learners import copies, ensemble, gaussian_process, proposals, validation
+from perfkb.influence.learners.methods import learn, roughly_learned
 from perfkb.influence.learners.sample import Sample, mean_error
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
@@ -24,14 +24,15 @@ def quick(monkeypatch):
     monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)
     monkeypatch.setattr(ensemble, "FEW_ROWS", 0)
     monkeypatch.setattr(gaussian_process, "_FREQUENCIES", 32)
-    monkeypatch.setattr(accurate, "POINTS", 600)
-    monkeypatch.setattr(accurate, "CHECKS", 200)
+    monkeypatch.setattr(copies, "LONG_POINTS", 800)
+    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
 
 
 @pytest.fixture
 def all_folds(quick, monkeypatch):
     """For tests of the intervals and of the reported error, which come from the folds."""
     monkeypatch.setattr(validation, "ENOUGH_TESTED", 2000)
+    monkeypatch.setattr(ensemble, "FEW_ROWS", 400)
 
 
 def configurations(rows, seed=0, binary="abcde"):
@@ -146,14 +147,16 @@ def test_the_order_of_rows_and_columns_does_not_matter(method):
 
 
 @with_every_sign
-def test_accurate_beats_compact_and_knows_its_error(change):
+@pytest.mark.usefixtures("all_folds")
+def test_accurate_beats_a_short_search_and_knows_its_error(change):
     columns, others = configurations(120), configurations(500, 1)
     target = change(noisy(curved(columns), 0.01))
     truth = change(noisy(curved(others), 0.01, 1))
     relative = (truth > 0).all() or (truth < 0).all()
     long = learned(columns, target, "accurate")
     real = mean_error(long.evaluate(others, 500), truth, relative)
-    beaten = mean_error(learned(columns, target).evaluate(others, 500), truth, relative)
+    short = roughly_learned(Sample(describe(columns), columns, target))
+    beaten = mean_error(short.evaluate(others, 500), truth, relative)
     assert real < 0.8 * beaten
     assert 0.6 * real < long.origin.error < 1.6 * real
     assert long.intervals.keys() == long.terms.keys()
@@ -256,8 +259,7 @@ def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
 
 @with_every_sign
 def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
-    monkeypatch.setattr(accurate, "MAX_ROWS", 500)
-    monkeypatch.setattr(accurate, "CLEAR_LEAD", math.inf)
+    monkeypatch.setattr(proposals, "MAX_ROWS", 500)
     columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
     target = change(noisy(curved(columns), 0.01))
     target[:8] *= 30

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from perfkb.influence.learners.atoms import Atoms, piecewise, readable
 from perfkb.influence.learners.coordinates import coordinates
 from perfkb.influence.learners.distillation import distil
+from perfkb.influence.learners.factors import Factors, piecewise, readable
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel, Posterior
 from perfkb.influence.learners.hyperparameters import (
     HierarchicalObjective,
@@ -45,12 +45,12 @@ def posterior(sample, space):
 
 
 def test_a_fit_knows_every_gain_and_loss_after_any_moves(sample, random):
-    atoms = Atoms(sample, readable(sample, ()))
+    factors = Factors(sample, readable(sample, ()))
     weights = random.uniform(0.5, 2, 80)
-    fit = IncrementalFit(atoms, sample.target, weights, atoms.costs, 3, [(), (0,)])
+    fit = IncrementalFit(factors, sample.target, weights, factors.costs, 3, [(), (0,)])
 
     def loss_of(features):
-        design = atoms.design(features) * weights[:, None]
+        design = factors.design(features) * weights[:, None]
         _, losses, *_ = np.linalg.lstsq(design, sample.target * weights)
         return losses[0]
 
@@ -137,8 +137,8 @@ def test_any_function_of_a_small_space_is_distilled(sample, random):
     count = points.shape[1]
     target = random.normal(size=count)
     whole = Sample(sample.options, dict(zip(sample.columns, points, strict=True)), target)
-    atoms = Atoms(whole, piecewise(whole, ()))
+    factors = Factors(whole, piecewise(whole, ()))
     rows = np.tile(np.arange(count), 20)
-    total, _ = distil(atoms, target, np.ones(count), rows, rows, 1e-4)
-    fitted = atoms.design(total.features) @ total.solve(target[rows])
+    total, _ = distil(factors, target, np.ones(count), rows, rows, 1e-4)
+    fitted = factors.design(total.features) @ total.solve(target[rows])
     assert fitted == pytest.approx(target, abs=0.01)

@@ -8,16 +8,15 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.learners import accurate, methods
+from perfkb.influence.learners import copies, methods
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import describe, options_of
 from perfkb.influence.model.storage import from_json, to_json
 from perfkb.influence.model.support import Setting, values_in
-from perfkb.influence.transfer import short_copy
 from perfkb.influence.transfer.beside import learn_beside
-from perfkb.influence.transfer.earlier_models import known_values, opinion_of, widened
+from perfkb.influence.transfer.earlier_models import known_values, prediction_of, widened
 from perfkb.influence.transfer.wider_points import wider_points
 from perfkb.measuring import active
 from perfkb.measuring.option_flags import read_options
@@ -33,9 +32,8 @@ UNRELATED = "50 - 9*c + 20*e - 2*x*d + 8*(codec = 'raw')"
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(accurate, "POINTS", 400)
-    monkeypatch.setattr(accurate, "CHECKS", 150)
-    monkeypatch.setattr(short_copy, "_SEARCHED", 200)
+    monkeypatch.setattr(copies, "LONG_POINTS", 600)
+    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
     monkeypatch.setattr(active, "_POOL", 300)
 
 
@@ -109,7 +107,7 @@ def test_a_model_that_does_not_help_changes_nothing():
 def test_a_model_is_averaged_over_what_it_cannot_be_told():
     columns = {"b": np.array([0.0, 1, 1]), "codec": np.array(["xz", "lz4", "new"], object)}
     model = written("exp(4*a + b + 8*(codec = 'xz'))")
-    values, is_logarithm = opinion_of(model, describe(columns), columns)
+    values, is_logarithm = prediction_of(model, describe(columns), columns)
     assert is_logarithm
     assert values == pytest.approx([2 + 8, 2 + 1, 2 + 1 + 8 / 3], abs=0.4)
 
@@ -125,7 +123,7 @@ def test_groups_and_constraints_come_from_the_earlier_model():
     few = {name: column[[0, 1, 2, 12, 13, 14, 16, 17]] for name, column in columns.items()}
     options = widened(describe(few), few, [model])
     sample = Sample(options, few, np.ones(8))
-    points = wider_points(sample, [model], (), 200, np.random.default_rng(0))
+    points = wider_points(sample, [model], (), 200).columns
     assert (sum(points[f"mode_{n}"] for n in range(4)) == 1).all()
     assert points["mode_3"].any() and not (points["mode_3"] * points["fast"]).any()
 

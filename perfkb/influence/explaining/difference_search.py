@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.expressions.student import critical_value
-from perfkb.influence.learners.atoms import Feature, without_one_factor
+from perfkb.influence.learners.factors import Feature, without_one_factor
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.influence.model.options import Column
 

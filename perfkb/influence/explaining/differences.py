@@ -15,7 +15,7 @@ import sympy
 from perfkb.analysis.comparisons import ratio
 from perfkb.influence.choice import Candidate, choose
 from perfkb.influence.explaining.difference_search import Differences, DifferenceSearch, Supported
-from perfkb.influence.learners.atoms import numbered
+from perfkb.influence.learners.factors import numbered
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.terms import ONE, Evaluator, Term, level, mentioned, step

@@ -14,7 +14,7 @@ import sympy
 
 from perfkb.expressions.student import critical_value
 from perfkb.influence.explaining.alternatives import row_count
-from perfkb.influence.learners.atoms import switches
+from perfkb.influence.learners.factors import switches
 from perfkb.influence.learners.robust import TINY, typical_error
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model

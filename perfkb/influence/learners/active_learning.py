@@ -124,7 +124,7 @@ def _permutation_importance(sample: Sample, candidates: Mapping[str, Column]) ->
     importance = np.zeros(len(sample.options.by_name))
     if len(set(sample.target)) < 2:
         return importance
-    model = methods.learn(sample)
+    model = methods.roughly_learned(sample)
     rows = len(next(iter(candidates.values())))
 
     def predicted(columns: Mapping[str, Column]) -> Column:

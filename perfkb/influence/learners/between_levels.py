@@ -46,14 +46,14 @@ def held_out_levels(sample: Sample, terms: Sequence[Term]) -> dict[str, Column]:
     return {name: held_out[name] for name in most_bent[:_MAX_TESTED]}
 
 
-def swinging(sample: Sample, terms: Sequence[tuple[Term, float]]) -> set[str]:
+def overshooting(sample: Sample, terms: Sequence[tuple[Term, float]]) -> set[str]:
     """The options in which the sum leaves the range of two neighbouring values between them."""
     found = set()
     for name, seen in sparse_levels(sample).items():
         functions = _functions_of(name, [term for term, _ in terms])
         is_smooth = not any(function.has(Above, Is) for function in functions)
         is_plain_curve = is_smooth and len(functions) <= min(_FEW_CURVES, len(seen) - 2)
-        if len(functions) > 1 and not is_plain_curve and _swings(sample, terms, name, seen):
+        if len(functions) > 1 and not is_plain_curve and _overshoots(sample, terms, name, seen):
             found.add(name)
     return found
 
@@ -62,7 +62,9 @@ def _functions_of(name: str, terms: Sequence[Term]) -> set[Term]:
     return {factor for term in terms for factor in factors(term) if mentioned(factor) == {name}}
 
 
-def _swings(sample: Sample, terms: Sequence[tuple[Term, float]], name: str, seen: Column) -> bool:
+def _overshoots(
+    sample: Sample, terms: Sequence[tuple[Term, float]], name: str, seen: Column
+) -> bool:
     present = np.flatnonzero(~np.isnan(sample.columns[name]))
     contexts = present[np.linspace(0, len(present) - 1, _CONTEXTS).astype(int)]
 

@@ -10,13 +10,14 @@ They are wider than those of a plain regression, because a search flatters itsel
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from perfkb.expressions.student import critical_value
 from perfkb.influence.learners.robust import TINY, typical_error
-from perfkb.influence.learners.sample import Fit, Sample
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 
@@ -30,8 +31,23 @@ _VARIANCE_PER_SQUARED_MEAN = math.pi / 2
 """A normal error's variance is so many times the square of its mean size."""
 
 
+class Regression(NamedTuple):
+    """The sum that one search found."""
+
+    terms: list[tuple[Term, float]]
+    """Expressions that need not be canonical yet, with their coefficients."""
+    weights: Column
+    """The weight that each row had in least squares."""
+    candidates: int
+    """How many terms the search compared."""
+
+
 def margins(
-    terms: Sequence[Term], fit: Fit, fold_fits: Sequence[Fit], sample: Sample, unseen: Column
+    terms: Sequence[Term],
+    fit: Regression,
+    fold_fits: Sequence[Regression],
+    sample: Sample,
+    unseen: Column,
 ) -> dict[Term, float]:
     """Half of the interval, for each coefficient that the sample determines.
 
@@ -72,7 +88,7 @@ def margins(
 
 
 def _rivals(
-    terms: Sequence[Term], fold_fits: Sequence[Fit], sample: Sample
+    terms: Sequence[Term], fold_fits: Sequence[Regression], sample: Sample
 ) -> set[frozenset[Term]]:
     """Terms that the search might as well have chosen, each as the set of its factors."""
     simpler = {rival for term in terms for rival in _simpler(term, sample)}

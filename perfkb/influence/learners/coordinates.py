@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import knots
+from perfkb.influence.learners.factors import knots
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Evaluator, Term

@@ -1,6 +1,6 @@
-"""Fits a long sum of products of atoms to many points.
+"""Fits a long sum of products of factors to many points.
 
-A sum has up to thousands of terms, so they enter in batches. Each round scores all `term * atom`
+A sum has up to thousands of terms, so they enter in batches. Each round scores all `term * factor`
 roughly, and chooses among the best of them exactly, by extending a Cholesky factor. Columns are
 single precision, which halves time and memory. Coefficients are corrected from the residual, so
 rounding does not add up.
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from perfkb.influence.learners.atoms import Atoms, Feature
+from perfkb.influence.learners.factors import Factors, Feature
 from perfkb.influence.model.canonical import Algebra, rounded
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.terms import Term
@@ -41,19 +41,19 @@ _STALLED = 0.97
 
 
 class _Extension(NamedTuple):
-    """A candidate: the numbers of a term of the sum, and of the atom that multiplies it."""
+    """A candidate: the numbers of a term of the sum, and of the factor that multiplies it."""
 
     parent: int
-    atom: int
+    factor: int
 
 
 class LongSum:
     """A least-squares fit at the points `rows`, with `weights` of about 1."""
 
-    def __init__(self, atoms: Atoms, rows: Column, weights: Column) -> None:
+    def __init__(self, factors: Factors, rows: Column, weights: Column) -> None:
         self.features: list[Feature] = [()]
-        self._slots = atoms.slots
-        self._atoms = np.ascontiguousarray(atoms.values[:, rows], np.float32)
+        self._slots = factors.slots
+        self._factors = np.ascontiguousarray(factors.values[:, rows], np.float32)
         self._weights = weights
         self._columns = np.empty((MAX_TERMS, len(rows)), np.float32)
         self._columns[0] = weights
@@ -79,14 +79,16 @@ class LongSum:
         columns = self._columns[:count]
         batch = min(_MIN_BATCH + count // _TERMS_PER_NEW, MAX_TERMS - count)
         residual = self.residual(target, coefficients)
-        rough_gains = (columns @ (self._atoms * residual).T) ** 2 / self._outside
+        rough_gains = (columns @ (self._factors * residual).T) ** 2 / self._outside
         shortlist = self._shortlist(rough_gains, _SPARE_CANDIDATES + 2 * batch)
         if not shortlist or not batch:
             return False
         features = list(shortlist)
         extensions = list(shortlist.values())
 
-        offered = np.array([columns[parent] * self._atoms[atom] for parent, atom in extensions])
+        offered = np.array(
+            [columns[parent] * self._factors[factor] for parent, factor in extensions]
+        )
         with_sum = (offered @ columns.T).T
         inside = solve_triangular(self._cholesky, with_sum, lower=True, check_finite=False)
         gram = (offered @ offered.T).astype(float)
@@ -109,44 +111,49 @@ class LongSum:
         return True
 
     def _shortlist(self, scores: Column, size: int) -> dict[Feature, _Extension]:
-        """The best new terms, from scores by parent and atom."""
+        """The best new terms, from scores by parent and factor."""
         known = set(self.features)
         shortlist: dict[Feature, _Extension] = {}
         for number in np.argsort(-scores, axis=None, kind="stable").tolist():
-            parent, atom = divmod(number, scores.shape[1])
-            if len(shortlist) == size or not scores[parent, atom] > 0:
+            parent, factor = divmod(number, scores.shape[1])
+            if len(shortlist) == size or not scores[parent, factor] > 0:
                 break
-            feature = tuple(sorted((*self.features[parent], atom)))
+            feature = tuple(sorted((*self.features[parent], factor)))
             if feature not in known:
-                shortlist.setdefault(feature, _Extension(parent, atom))
+                shortlist.setdefault(feature, _Extension(parent, factor))
         return shortlist
 
     def _outside_parents(self, start: int) -> Column:
-        """The square of each `term * atom` outside its term, for the terms from `start` on.
+        """The square of each `term * factor` outside its term, for the terms from `start` on.
 
         It is infinite for a candidate that is barred.
         """
         squares = self._columns[start : len(self.features)] ** 2
-        whole = squares @ self._atoms.T**2
-        outside = whole - (squares @ self._atoms.T) ** 2 / squares.sum(axis=1, keepdims=True)
+        whole = squares @ self._factors.T**2
+        outside = whole - (squares @ self._factors.T) ** 2 / squares.sum(axis=1, keepdims=True)
         outside[outside <= _RIDGE + _COLLINEAR * whole] = np.inf
         for row, feature in zip(outside, self.features[start:], strict=True):
             if len(feature) == MAX_FACTORS:
                 row[:] = np.inf
-            for atom in feature:
-                row[self._slots == self._slots[atom]] = np.inf
+            for factor in feature:
+                row[self._slots == self._slots[factor]] = np.inf
         return np.asarray(outside)
 
 
 def distil(
-    atoms: Atoms, target: Column, weights: Column, rows: Column, checks: Column, tolerance: float
+    factors: Factors,
+    target: Column,
+    weights: Column,
+    rows: Column,
+    checks: Column,
+    tolerance: float,
 ) -> tuple[LongSum, Column]:
     """A sum fitted at the points `rows`, and its weighted errors at the points `checks`.
 
     The sum grows until the mean size of those errors is within the `tolerance`, or stops falling.
     """
-    total = LongSum(atoms, rows, weights[rows])
-    at_checks = atoms.take(checks)
+    total = LongSum(factors, rows, weights[rows])
+    at_checks = factors.take(checks)
     checked: list[Column] = []
     errors: list[float] = []
     while True:
@@ -162,7 +169,7 @@ def distil(
 
 
 def spelled_out(
-    atoms: Atoms,
+    factors: Factors,
     features: Sequence[Feature],
     coefficients: Column,
     options: Options,
@@ -175,8 +182,8 @@ def spelled_out(
     algebra = Algebra(options)
     fits: dict[Term, Column] = {}
     for feature, values in zip(features, coefficients, strict=True):
-        for term, share in rounded(algebra.expand(atoms.term(feature))).items():
-            fits[term] = fits.get(term, 0) + share * values / atoms.size(feature)
+        for term, share in rounded(algebra.expand(factors.term(feature))).items():
+            fits[term] = fits.get(term, 0) + share * values / factors.size(feature)
     estimates = {}
     margins = {}
     for term, values in fits.items():
@@ -194,7 +201,7 @@ def _forward_selection(
     """
     outside = gram.diagonal().copy()
     overlap = overlap.astype(float)
-    factor = np.zeros((most, len(gram)))
+    cholesky = np.zeros((most, len(gram)))
     chosen: list[int] = []
     for count in range(most):
         gains = overlap**2 / np.where(outside > _MIN_OUTSIDE * ridge, outside, np.inf)
@@ -202,8 +209,8 @@ def _forward_selection(
         if gains[best] <= min_gain:
             break
         length = np.sqrt(outside[best])
-        factor[count] = (gram[best] - factor[:count, best] @ factor[:count]) / length
-        overlap -= factor[count] * overlap[best] / length
-        outside -= factor[count] ** 2
+        cholesky[count] = (gram[best] - cholesky[:count, best] @ cholesky[:count]) / length
+        overlap -= cholesky[count] * overlap[best] / length
+        outside -= cholesky[count] ** 2
         chosen.append(best)
-    return chosen, np.tril(factor[: len(chosen), chosen].T)
+    return chosen, np.tril(cholesky[: len(chosen), chosen].T)

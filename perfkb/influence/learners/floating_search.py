@@ -9,13 +9,13 @@ from functools import cache
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import Feature
+from perfkb.influence.learners.factors import Feature
 from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.robust import TINY
 from perfkb.influence.model.options import Column
 
-LOOKAHEAD = 15
-"""Terms may pay only together, so the search goes so far beyond the best sum that it knows."""
+_LOOKAHEAD = {False: 15, True: 4}
+"""Terms may pay only together, so a full and a brief search go so far beyond their best sum."""
 _DISCOUNT = 3.0
 """A plain option is cheaper in a small sample, where most options matter but few show it."""
 _FEW_ROWS = 50
@@ -50,7 +50,14 @@ class FloatingSearch:
         self._best_score = math.inf
         self._keep_if_best()
 
-    def grow_and_prune(self, lookahead: int = LOOKAHEAD) -> None:
+    def best_sum(self, is_brief: bool, may_swap: bool = True) -> list[Feature]:
+        """Search, and return the best sum. A brief search looks less far, and swaps no terms."""
+        self._grow_and_prune(_LOOKAHEAD[is_brief])
+        if may_swap and not is_brief:
+            self._swap()
+        return self.best
+
+    def _grow_and_prune(self, lookahead: int) -> None:
         """Adds terms until many have not helped, and takes the weakest out again."""
         fit = self._fit
         supported_by_rows = self._rows * 3 // 4 + 1
@@ -62,7 +69,7 @@ class FloatingSearch:
             scores = np.log(losses + self._floor) - self._prices() / self._freedom
             self._remove(int(scores[1:].argmin()) + 1)  # the constant stays
 
-    def swap(self) -> None:
+    def _swap(self) -> None:
         """Replaces each term by the best candidate, which may be itself."""
         self._add_best()
         for _ in range(len(self._fit.features) - 1):

@@ -1,6 +1,6 @@
 """A least-squares fit that terms enter and leave, and that knows what each candidate would gain.
 
-The chosen terms are kept as an orthonormal basis. The candidates are each `parent * atom`, where
+The chosen terms are kept as an orthonormal basis. The candidates are each `parent * factor`, where
 the parents are the plain options, the chosen terms, and what is left of those without one factor. A
 term that enters or leaves changes the basis by one direction, so one matrix product updates the
 exact gain of all candidates, with no refit and no candidate matrix.
@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import Atoms, Feature, without_one_factor
+from perfkb.influence.learners.factors import Factors, Feature, without_one_factor
 from perfkb.influence.model.options import Column
 
 _COLLINEAR = 1e-9
@@ -22,7 +22,7 @@ _MAX_PAIRED = 100
 """So many plain options are parents from the start, since two may matter only together."""
 _INITIAL_CAPACITY = 16
 
-# The layers of the table of candidates, each of which is parents by atoms.
+# The layers of the table of candidates, each of which is parents by factors.
 _THRESHOLD = 0  # the least square outside the basis that counts; infinite if barred
 _OUTSIDE = 1  # the square of the candidate's part outside the basis
 _OVERLAP = 2  # the candidate's product with the residual
@@ -33,25 +33,25 @@ _LAYERS = 4
 class IncrementalFit:
     """Minimises `sum((weights * (target - fit))^2)`, from the terms `start`, whose first is `()`.
 
-    `prices` holds what each atom adds to the price of a term.
+    `prices` holds what each factor adds to the price of a term.
     """
 
     def __init__(
         self,
-        atoms: Atoms,
+        factors: Factors,
         target: Column,
         weights: Column,
         prices: Column,
         max_factors: int,
         start: Sequence[Feature],
     ) -> None:
-        self._atoms = atoms
-        self._atoms_by_row = np.ascontiguousarray(atoms.values.T)
+        self._factors = factors
+        self._factors_by_row = np.ascontiguousarray(factors.values.T)
         self._weights = weights
         self._prices = prices
         self._max_factors = max_factors
-        self.is_plain = atoms.costs == 0
-        """By atom: whether it is neither a curve nor a step."""
+        self.is_plain = factors.costs == 0
+        """By factor: whether it is neither a curve nor a step."""
         self.price = cache(lambda feature: float(prices[list(feature)].sum()))
 
         self.features: list[Feature] = []
@@ -73,8 +73,8 @@ class IncrementalFit:
         for feature in self.features:
             for parent in self._parents_from(feature):
                 self._hold(parent)
-        for atom in np.flatnonzero(self.is_plain)[:_MAX_PAIRED].tolist():
-            self._hold((atom,))
+        for factor in np.flatnonzero(self.is_plain)[:_MAX_PAIRED].tolist():
+            self._hold((factor,))
 
     @property
     def loss(self) -> float:
@@ -82,14 +82,14 @@ class IncrementalFit:
 
     def summands(self, feature: Feature) -> int:
         """The most canonical terms that the feature expands to."""
-        return math.prod(self._atoms.summands[atom] for atom in feature)
+        return math.prod(self._factors.summands[factor] for factor in feature)
 
     def is_bent(self, feature: Feature) -> bool:
         """Whether it has a curve or a step."""
-        return any(self._atoms.costs[atom] for atom in feature)
+        return any(self._factors.costs[factor] for factor in feature)
 
     def candidates(self) -> tuple[Column, Column]:
-        """By parent and atom: the fall in loss, and the price (infinite if barred)."""
+        """By parent and factor: the fall in loss, and the price (infinite if barred)."""
         table = self._table[:, : len(self.parents)]
         usable = table[_OUTSIDE] > table[_THRESHOLD]
         gains = table[_OVERLAP] ** 2 / np.where(usable, table[_OUTSIDE], np.inf)
@@ -97,8 +97,8 @@ class IncrementalFit:
 
     def candidate(self, number: int) -> Feature:
         """The term at this flat index of the `candidates`."""
-        parent, atom = divmod(number, len(self._prices))
-        return tuple(sorted((*self.parents[parent], atom)))
+        parent, factor = divmod(number, len(self._prices))
+        return tuple(sorted((*self.parents[parent], factor)))
 
     def removal_costs(self) -> Column:
         """The rise in loss without each chosen term."""
@@ -131,7 +131,7 @@ class IncrementalFit:
 
     def _extend_basis(self, feature: Feature) -> bool:
         """By Gram-Schmidt, twice: once is not enough for a column that nearly lies in the basis."""
-        column = self._atoms.column(feature) * self._weights
+        column = self._factors.column(feature) * self._weights
         inside = self._basis @ column
         outside = column - inside @ self._basis
         correction = self._basis @ outside
@@ -158,7 +158,7 @@ class IncrementalFit:
     def _account_for(self, direction: Column, projection: float, sign: int) -> None:
         """Updates candidates and residual for a direction that entered the basis (1) or left it."""
         if count := len(self.parents):
-            shared = self._parent_columns[:count] @ (self._atoms_by_row * direction[:, None])
+            shared = self._parent_columns[:count] @ (self._factors_by_row * direction[:, None])
             self._table[_OUTSIDE, :count] -= sign * shared**2
             self._table[_OVERLAP, :count] -= sign * projection * shared
         self.residual = self.residual - sign * projection * direction
@@ -168,7 +168,7 @@ class IncrementalFit:
         return [feature, *smaller] if len(feature) < self._max_factors else smaller
 
     def _hold(self, parent: Feature) -> None:
-        """Makes the parent's products with each atom candidates, until it is released as often."""
+        """Make the parent times each factor a candidate, until it is released as often."""
         self._references[parent] += 1
         if self._references[parent] > 1:
             return
@@ -177,11 +177,11 @@ class IncrementalFit:
             self._parent_columns = np.concatenate([self._parent_columns, self._parent_columns])
             self._table = np.concatenate([self._table, self._table], axis=1)
         self.parents.append(parent)
-        self._parent_columns[place] = self._atoms.column(parent) * self._weights
+        self._parent_columns[place] = self._factors.column(parent) * self._weights
 
         rows = np.flatnonzero(self._parent_columns[place])
         column = self._parent_columns[place, rows]
-        values = self._atoms_by_row[rows]
+        values = self._factors_by_row[rows]
         inside = (self._basis[:, rows] * column) @ values
         squares = np.einsum("i,ij,ij->j", column**2, values, values)
         entry = self._table[:, place]
@@ -189,8 +189,8 @@ class IncrementalFit:
         entry[_OUTSIDE] = squares - np.einsum("ij,ij->j", inside, inside)
         entry[_OVERLAP] = (self.residual[rows] * column) @ values
         entry[_PRICE] = self._prices + self.price(parent)
-        for atom in parent:
-            entry[_THRESHOLD, self._atoms.slots == self._atoms.slots[atom]] = np.inf
+        for factor in parent:
+            entry[_THRESHOLD, self._factors.slots == self._factors.slots[factor]] = np.inf
 
     def _release(self, parent: Feature) -> None:
         self._references[parent] -= 1

@@ -1,30 +1,51 @@
-"""Learns a model with any of the methods."""
+"""Learns a model with any of the methods, each of which is a start and a list of stages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.influence.learners import compact, stepwise
-from perfkb.influence.learners.atoms import numbered
+from perfkb.influence.learners.factors import numbered
+from perfkb.influence.learners.proposals import sum_or_product, try_long_copy, try_short_copy
 from perfkb.influence.learners.robust import typical_error
-from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.saturated import through_measurements
-from perfkb.influence.learners.scales import SCALES
+from perfkb.influence.learners.sample import Fit, Sample, Stage, Task
+from perfkb.influence.learners.saturated import meet_saturated_sample
+from perfkb.influence.learners.short_sums import MAX_TERMS
+from perfkb.influence.learners.stepwise import stepwise_sum
+from perfkb.influence.learners.sweeps import try_law_of_growth
+from perfkb.influence.model.held_out import MAX_KEPT, HeldOut
 from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.support import listed
 from perfkb.influence.model.terms import Evaluator, Term, mentioned, spell
 from perfkb.names import natural
 
-METHODS = ("compact", "accurate", "stepwise")
+
+class Learner(NamedTuple):
+    """The function that gives a first fit, and the stages that improve on it."""
+
+    start: Callable[[Task], Fit]
+    stages: tuple[Stage, ...]
+
+
+METHODS = {
+    "compact": Learner(
+        sum_or_product,
+        (try_short_copy, try_law_of_growth, partial(meet_saturated_sample, max_terms=MAX_TERMS)),
+    ),
+    "accurate": Learner(sum_or_product, (try_law_of_growth, try_long_copy, meet_saturated_sample)),
+    "stepwise": Learner(stepwise_sum, (meet_saturated_sample,)),
+}
+SCALES = ("linear", "log")
 DEFAULT = "compact"
 LIMIT = 1e60
 """The largest measurement. Squares of errors and of weights must stay finite."""
 _NOTABLY_WORSE = 1.25
-_NEGLIGIBLE_ERROR = 1e-6
+NEGLIGIBLE_ERROR = 1e-6
 _WHOLE_GRID = 0.9
 """A sample with this share of all combinations of its values leaves few of them unseen."""
 _DIGITS = 12
@@ -35,27 +56,37 @@ def learn(
     sample: Sample, method: str = DEFAULT, knowledge: Sequence[Term] = (), scale: str | None = None
 ) -> Model:
     """Without a `scale`, the method chooses between a sum and a product."""
-    return model_of(search(sample, method, knowledge, scale), sample, method)
+    task = checked_task(sample, method, knowledge, scale)
+    return model_of(fitted(task, METHODS[method]), task.sample, method)
 
 
-def search(sample: Sample, method: str, knowledge: Sequence[Term], scale: str | None) -> Learned:
-    """Its errors are those of the rows `in_order`."""
+def roughly_learned(sample: Sample) -> Model:
+    """Return the default model without its later stages, for when it is needed again and again."""
+    task = checked_task(sample, DEFAULT, (), None)
+    return model_of(fitted(task, METHODS[DEFAULT]._replace(stages=())), task.sample, DEFAULT)
+
+
+def checked_task(sample: Sample, method: str, knowledge: Sequence[Term], scale: str | None) -> Task:
+    """Refuse what cannot be learned. The task's rows and terms are in an order of their own."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     _check(sample, knowledge)
     _check_scale(sample, scale)
-    rows = len(sample.target)
-    # The limit on threads reaches only the libraries that are loaded by then.
-    learner = _learner(method)
+    return Task(_in_order(sample), sorted(knowledge, key=str), scale)
+
+
+def fitted(task: Task, learner: Learner) -> Fit:
     # Threads would make rounding, and with it the model, depend on the number of cores.
     with threadpool_limits(1):
-        ordered = in_order(sample)
-        found = learner(ordered, sorted(knowledge, key=str), scale)
-        max_terms = compact.MAX_TERMS if method == "compact" else rows
-        return through_measurements(found, ordered, max_terms, scale)
+        fit = learner.start(task)
+        for stage in learner.stages:
+            fit = stage(fit, task)
+    return fit
 
 
-def model_of(found: Learned, sample: Sample, method: str) -> Model:
+def model_of(found: Fit, sample: Sample, method: str) -> Model:
+    errors = sample.errors(found.held_out)
+    errors = errors[~np.isnan(errors)]
     terms = {term: _tidy(value) for term, value in found.terms.items() if value}
     intervals = {
         term: (_tidy(value - found.margins[term]), _tidy(value + found.margins[term]))
@@ -65,7 +96,7 @@ def model_of(found: Learned, sample: Sample, method: str) -> Model:
     used = {name for term in terms for name in mentioned(term)}
     origin = Basis(
         method=method,
-        error=float(np.nanmean(found.errors)),
+        error=float(errors.mean()),
         error_kind="relative" if sample.is_relative else "absolute",
         notes=tuple(_notes_on_confounding(sample, used)),
         details={"configurations": len(sample.target)},
@@ -81,17 +112,25 @@ def model_of(found: Learned, sample: Sample, method: str) -> Model:
         origin=origin,
         intervals=intervals,
         floor=floor,
-        typical_error=typical_error(found.errors[~np.isnan(found.errors)]),
+        typical_error=typical_error(errors),
+        held_out=_held_out(found, sample, used),
     )
 
 
-def _with_errors_between(origin: Basis, found: Learned, sample: Sample) -> Basis:
+def _held_out(found: Fit, sample: Sample, used: set[str]) -> HeldOut:
+    tested = np.flatnonzero(np.isfinite(found.held_out))
+    rows = np.sort(np.random.default_rng(0).permutation(tested)[:MAX_KEPT])
+    columns = {name: sample.columns[name][rows] for name in sorted(used)}
+    return HeldOut(columns, sample.log_target[rows], found.held_out[rows], sample.is_relative)
+
+
+def _with_errors_between(origin: Basis, found: Fit, sample: Sample) -> Basis:
     """Of a whole grid, the only unseen configurations are those between its values."""
     assert origin.error is not None
     worse = {
         name: error
         for name, error in found.errors_between.items()
-        if error > _NOTABLY_WORSE * origin.error + _NEGLIGIBLE_ERROR
+        if error > _NOTABLY_WORSE * origin.error + NEGLIGIBLE_ERROR
     }
     if not worse:
         return origin
@@ -133,14 +172,6 @@ def _check(sample: Sample, knowledge: Sequence[Term]) -> None:
             raise PerfkbError(f"the term {spelled} has no value in some measured configurations")
 
 
-def _learner(method: str) -> Callable[[Sample, Sequence[Term], str | None], Learned]:
-    if method == "accurate":
-        from perfkb.influence.learners import accurate  # SciPy is slow to load
-
-        return accurate.learn
-    return compact.learn if method == "compact" else stepwise.learn
-
-
 def _notes_on_confounding(sample: Sample, used: set[str]) -> list[str]:
     """One for each set of options that only ever changed together, if the model uses any."""
     # Any two columns without repetitions would look alike.
@@ -165,7 +196,7 @@ def _tidy(value: float) -> float:
     return float(f"{value:.{_DIGITS}g}")
 
 
-def in_order(sample: Sample) -> Sample:
+def _in_order(sample: Sample) -> Sample:
     """In an order that depends on the configurations alone, not on how the file listed them."""
     keys = [sample.target]
     for name in sorted(sample.columns, key=natural):

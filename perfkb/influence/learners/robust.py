@@ -12,6 +12,8 @@ _EXACT = 1e-9
 """Errors below this share of the measurements are rounding, and make no row an outlier."""
 _BULK = 0.85
 _ITERATIONS = 6
+_RIDGE = 0.5
+"""Each main effect is drawn to 0 as if by a row of this weight."""
 
 
 def weights(fitted: Column, target: Column, scale: Column, threshold: float = 1.0) -> Column:
@@ -28,7 +30,9 @@ def weights(fitted: Column, target: Column, scale: Column, threshold: float = 1.
 
 def typical_error(errors: Column) -> float:
     """A winsorised mean: no error counts as more than twice the largest of the bulk."""
-    return float(np.minimum(errors, 2 * np.quantile(errors, _BULK)).mean())
+    # This is the usual quantile. NumPy's own is ten times slower on few rows.
+    bulk = np.interp(_BULK * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))
+    return float(np.minimum(errors, 2 * bulk).sum() / len(errors))
 
 
 def fit(design: Column, target: Column, scale: Column, start: Column) -> Column:
@@ -40,8 +44,24 @@ def fit(design: Column, target: Column, scale: Column, start: Column) -> Column:
     return coefficients
 
 
+def main_effects(plain: Column, target: Column) -> Column:
+    """Return the fitted values of a robust ridge regression, which cannot follow single rows."""
+    ones = np.ones(len(target))
+    design = np.column_stack([ones, plain])
+    penalty = np.diag([0, *np.full(plain.shape[1], _RIDGE**2)])
+    current = ones
+    for _ in range(_ITERATIONS):
+        weighted = design.T * current**2
+        fitted: Column = design @ np.linalg.solve(weighted @ design + penalty, weighted @ target)
+        current = weights(fitted, target, ones)
+    return fitted
+
+
 def least_squares(design: Column, target: Column) -> Column:
-    """The coefficients. Columns are scaled first, so that a small one does not count as zero."""
+    """Return the coefficients for a target, or for each of its rows.
+
+    Columns are scaled first, so that a small one does not count as zero.
+    """
     sizes = np.linalg.norm(design, axis=0)
     sizes[sizes == 0] = 1
-    return np.asarray(np.linalg.lstsq(design / sizes, target, rcond=None)[0] / sizes)
+    return np.asarray(np.linalg.lstsq(design / sizes, target.T, rcond=None)[0].T / sizes)

@@ -1,20 +1,26 @@
 """What a learner is given, and what it returns."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from perfkb.influence.choice import Candidate, choose
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import values_in
-from perfkb.influence.model.terms import Term
+from perfkb.influence.model.terms import Evaluator, Term
 from perfkb.names import natural
 
 _MIN_SETTINGS = 5
 """Fewer settings of the numeric options would leave a fold of the cross-validation empty."""
-_LOWEST_SHARE = 1e-3
+LOWEST_SHARE = 1e-3
 """A fitted value of the wrong sign counts as this share of the measurement."""
+_MAX_LOG_ERROR = 50
+"""Larger errors count as this one, so that their sums stay finite."""
+_EXACT = 1e-9
+"""Errors below this share of the measurements are rounding."""
+_Proposal = TypeVar("_Proposal")
 
 
 class Repetitions(NamedTuple):
@@ -35,7 +41,7 @@ class Sample(NamedTuple):
 
     def take(self, rows: Column) -> "Sample":
         columns = {name: column[rows] for name, column in self.columns.items()}
-        repetitions = self.repetitions and Repetitions(*(each[rows] for each in self.repetitions))
+        repetitions = self.repetitions and Repetitions(*(part[rows] for part in self.repetitions))
         return self._replace(columns=columns, target=self.target[rows], repetitions=repetitions)
 
     def logarithms(self) -> "Sample":
@@ -76,7 +82,33 @@ class Sample(NamedTuple):
         """The target less what was fitted to it, on the scale of `log_target`."""
         if not self.is_relative:
             return np.asarray(self.target - fitted)
-        return np.asarray(-np.log(np.maximum(fitted / self.target, _LOWEST_SHARE)))
+        return np.asarray(-np.log(np.maximum(fitted / self.target, LOWEST_SHARE)))
+
+    def errors(self, predicted: Column) -> Column:
+        """Return the size of each row's error, for predictions on the scale of `log_target`."""
+        residuals = predicted - self.log_target
+        if self.has_log_target:
+            residuals = np.expm1(np.minimum(residuals, _MAX_LOG_ERROR))
+        return np.asarray(np.abs(residuals))
+
+    def is_met_by(self, predicted: Column) -> bool:
+        """Whether predictions on the scale of `log_target` are exact, where they are not NaN."""
+        size = 1 if self.has_log_target else np.abs(self.target).max()
+        return bool(np.nanmax(self.errors(predicted)) <= _EXACT * size)
+
+    def total(self, terms: Iterable[tuple[Term, float]]) -> Column:
+        """Return the sum of these terms, each times its coefficient, for every row."""
+        evaluate = Evaluator(self.columns, len(self.target))
+        total = np.zeros(len(self.target))
+        with np.errstate(all="ignore"):
+            for term, coefficient in terms:
+                total += coefficient * evaluate(term)
+        return total
+
+    def design(self, terms: Iterable[Term]) -> Column:
+        """Return the values of these terms, as rows by terms."""
+        evaluate = Evaluator(self.columns, len(self.target))
+        return np.array([evaluate(term) for term in terms]).reshape(-1, len(self.target)).T
 
     @property
     def numeric_values(self) -> dict[str, Column]:
@@ -115,36 +147,61 @@ class Sample(NamedTuple):
         if not ranks:
             return np.arange(rows)
         settings, units = np.unique(np.array(ranks).T, axis=0, return_inverse=True)
-        possible = math.prod(int(each.max()) + 1 for each in ranks)
+        possible = math.prod(int(rank.max()) + 1 for rank in ranks)
         is_design = _MIN_SETTINGS <= len(settings) <= min(rows, possible) // 2
         return units if is_design else np.arange(rows)
 
 
+class Task(NamedTuple):
+    """A sample, the terms that the user suggests for it, and the scale that they ask for."""
+
+    sample: Sample
+    knowledge: Sequence[Term] = ()
+    scale: str | None = None
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        """The scales that a model may have, from the simpler to the more complex."""
+        if self.scale:
+            return (self.scale,)
+        return ("linear", "log") if self.sample.is_positive else ("linear",)
+
+
 class Fit(NamedTuple):
-    """What one search found."""
-
-    terms: list[tuple[Term, float]]
-    """Expressions that need not be canonical yet, with their coefficients."""
-    weights: Column
-    """The weight that each row had in least squares."""
-    candidates: int
-    """How many terms the search compared."""
-
-
-class Learned(NamedTuple):
-    """What a learner found, and how far it can be trusted."""
+    """A formula, and what is known of how far it can be trusted."""
 
     terms: dict[Term, float]
     """Canonical terms, with their coefficients."""
     scale: str
-    errors: Column
-    """The error on each row when it was unseen; NaN if it was not tested."""
-    margins: dict[Term, float]
+    held_out: Column
+    """Each row's prediction when it was held out, on the scale of `log_target`; else NaN."""
+    margins: Mapping[Term, float] = {}
     """Half of each coefficient's interval."""
     errors_between: Mapping[str, float] = {}
     """The mean error on values of a numeric option that were held out as a whole."""
-    unseen: Column | None = None
-    """The prediction for each row when it was unseen, if the learner kept them."""
+
+    def predicted(self, sample: Sample) -> Column:
+        """Return the predictions for a sample's rows, in the unit of the measurements."""
+        total = sample.total(self.terms.items())
+        with np.errstate(over="ignore"):
+            return np.exp(total) if self.scale == "log" else total
+
+
+Stage: TypeAlias = Callable[[Fit, Task], Fit]
+"""A step of a learner. It returns a better fit, or the one that it was given."""
+
+
+def candidate(
+    fit: _Proposal, held_out: Column, sample: Sample, complexity: float
+) -> Candidate[_Proposal]:
+    """Return a candidate for `choose`, from its held-out predictions of the sample's rows."""
+    unit = 1 if sample.has_log_target else sample.target.std() or 1
+    return Candidate(fit, sample.errors(held_out) / unit, complexity)
+
+
+def first_adequate(fits: Sequence[Fit], sample: Sample) -> Fit:
+    """Choose among fits that are listed from the simplest to the most complex."""
+    return choose([candidate(fit, fit.held_out, sample, rank) for rank, fit in enumerate(fits)]).fit
 
 
 def mean_error(predicted: Column, measured: Column, relative: bool) -> float:

@@ -6,37 +6,33 @@ large they are.
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import switches
-from perfkb.influence.learners.lowest_sum import reaches_zero
-from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.validation import fitted_by
+from perfkb.influence.learners.factors import switches
+from perfkb.influence.learners.sample import Fit, Sample, Task
+from perfkb.influence.learners.surroundings import points_around
 from perfkb.influence.model.canonical import canonical
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator, Term
 
-TOLERANCE = 0.05
-"""A model may miss a measurement by this share, which could be noise."""
+TOLERANCE = 0.025
+"""A model may miss a measurement by this share: two that differ by 5% could be noise."""
 _MAX_ROWS = 1000
 _MAX_SWITCHES_ON = 1.5
 """On average in a row. A random sample may be square by chance, but has many more on."""
 _ROUNDING = 1e-12
 
 
-def through_measurements(
-    found: Learned, sample: Sample, max_terms: int, scale: str | None
-) -> Learned:
-    """The model that meets all of a saturated sample, if what was `found` does not. Else `found`.
+def meet_saturated_sample(fit: Fit, task: Task, max_terms: int = _MAX_ROWS) -> Fit:
+    """Return the formula that meets all of a saturated sample, if the fit misses any of it.
 
-    Unless the `scale` is given, it is the sum, or the product where the sum can reach zero.
+    Unless the scale is given, it is the sum, or the product where the sum can reach zero.
     """
-    if len(sample.target) > min(max_terms, _MAX_ROWS):
-        return found
+    sample = task.sample
+    if len(sample.target) > max_terms:
+        return fit
     terms, design = _main_effects(sample)
-    if not _is_saturated(design):
-        return found
-    missed = np.abs(fitted_by(found, sample) - sample.target)
-    if (missed <= TOLERANCE * np.abs(sample.target)).all():
-        return found
+    missed = np.abs(fit.predicted(sample) - sample.target) > TOLERANCE * np.abs(sample.target)
+    if not (_is_saturated(design) and missed.any()):
+        return fit
 
     def through(target: Column) -> dict[Term, float]:
         coefficients = np.linalg.solve(design, target)
@@ -44,9 +40,11 @@ def through_measurements(
         return canonical(list(zip(terms, coefficients.tolist(), strict=True)), sample.options)
 
     total = through(sample.target)
-    if scale == "log" or (not scale and sample.is_positive and reaches_zero(total, sample)):
-        return Learned(through(sample.log_target), "log", found.errors, margins={})
-    return Learned(total, "linear", found.errors, margins={})
+    if "log" in task.scales and (
+        task.scale or points_around(sample).total(total.items()).min() <= 0
+    ):
+        return Fit(through(sample.log_target), "log", fit.held_out)
+    return Fit(total, "linear", fit.held_out)
 
 
 def _main_effects(sample: Sample) -> tuple[list[Term], Column]:
@@ -54,10 +52,10 @@ def _main_effects(sample: Sample) -> tuple[list[Term], Column]:
     rows = len(sample.target)
     evaluate = Evaluator(sample.columns, rows)
     by_values = {np.ones(rows).tobytes(): ONE}
-    for atom in switches(sample):
-        values = evaluate(atom.term) + 0.0  # -0.0 has other bytes than 0.0
+    for factor in switches(sample):
+        values = evaluate(factor.term) + 0.0  # -0.0 has other bytes than 0.0
         if values.any():
-            by_values.setdefault(values.tobytes(), atom.term)
+            by_values.setdefault(values.tobytes(), factor.term)
     design = np.column_stack([np.frombuffer(values) for values in by_values])
     return list(by_values.values()), design
 

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 import sympy
 
-from perfkb.influence.learners.atoms import described_by
+from perfkb.influence.learners.coefficient_intervals import Regression
+from perfkb.influence.learners.factors import described_by
 from perfkb.influence.learners.robust import TINY, least_squares
-from perfkb.influence.learners.sample import Fit, Learned, Sample
-from perfkb.influence.learners.validation import Validation
+from perfkb.influence.learners.sample import Fit, Sample, Task
+from perfkb.influence.learners.validation import CrossValidation
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator, Term, level
 from perfkb.names import natural
@@ -31,14 +32,13 @@ _AS_GOOD = 1e-9
 """Candidates whose errors differ by this share fit alike, and the earliest is chosen."""
 
 
-def learn(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> Learned:
+def stepwise_sum(task: Task) -> Fit:
     """The paper's models are sums, so only the `scale` log gives a product."""
-    fitted = sample.logarithms() if scale == "log" else sample
-    return Validation(_search, fitted, knowledge).learned()
+    return CrossValidation(_search, task, task.scale or "linear").fit()
 
 
-def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
-    atoms, values = _atoms(sample, knowledge)
+def _search(sample: Sample, knowledge: Sequence[Term]) -> Regression:
+    factors, values = _factors(sample, knowledge)
     # With rows weighted by 1/y, least squares minimises the relative error that the paper reports.
     weights = sample.scale
     target = sample.target * weights
@@ -46,13 +46,13 @@ def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
     kept = _backward(design, target)
     coefficients = least_squares(design[:, kept], target)
     terms = [
-        (sympy.Mul(ONE, *(atoms[atom] for atom in features[number])), coefficient)
+        (sympy.Mul(ONE, *(factors[factor] for factor in features[number])), coefficient)
         for number, coefficient in zip(kept, coefficients.tolist(), strict=True)
     ]
-    return Fit(terms, weights, candidates=len(features) * len(atoms) + 1)
+    return Regression(terms, weights, candidates=len(features) * len(factors) + 1)
 
 
-def _atoms(sample: Sample, knowledge: Sequence[Term]) -> tuple[list[Term], Column]:
+def _factors(sample: Sample, knowledge: Sequence[Term]) -> tuple[list[Term], Column]:
     """The terms over single options that vary, and their values as rows by terms."""
     terms = list(knowledge)
     for name in sorted(sample.columns.keys() - described_by(knowledge), key=natural):
@@ -72,31 +72,31 @@ def _atoms(sample: Sample, knowledge: Sequence[Term]) -> tuple[list[Term], Colum
     }
     rows = len(sample.target)
     evaluate = Evaluator(sample.columns, rows)
-    atoms = []
+    factors = []
     columns = []
     for term in terms:
         values = evaluate(term)
         if term not in undefined and np.isfinite(values).all() and np.ptp(values) > 0:
-            atoms.append(term)
+            factors.append(term)
             columns.append(values)
-    return atoms, np.column_stack(columns) if columns else np.empty((rows, 0))
+    return factors, np.column_stack(columns) if columns else np.empty((rows, 0))
 
 
 def _forward(
-    atoms: Column, weights: Column, target: Column
+    factors: Column, weights: Column, target: Column
 ) -> tuple[list[tuple[int, ...]], Column]:
-    """Features as products of atoms (rows by atoms), and their weighted values.
+    """Features as products of factors (rows by factors), and their weighted values.
 
-    The candidates are each atom, and each chosen feature times each atom: the paper's hierarchy.
+    The candidates are each factor, alone or times a chosen feature: the paper's hierarchy.
     """
     features: list[tuple[int, ...]] = [()]
     design = weights[:, None]
     basis = _unit(weights)[:, None]
     residual = target - basis @ (basis.T @ target)
-    atom_squares = atoms**2
-    # By feature and atom: the candidate's square, and the part of it that lies in the basis.
-    squares = design.T**2 @ atom_squares
-    inside = ((design * basis).T @ atoms) ** 2
+    factor_squares = factors**2
+    # By feature and factor: the candidate's square, and the part of it that lies in the basis.
+    squares = design.T**2 @ factor_squares
+    inside = ((design * basis).T @ factors) ** 2
     exact = THRESHOLD * np.abs(target).mean()
     max_terms = min(MAX_TERMS, max(2, len(target) * 3 // 4))
     while len(features) < max_terms:
@@ -107,29 +107,29 @@ def _forward(
         if error <= exact or not usable.any():
             break
 
-        overlap = (design * residual[:, None]).T @ atoms
-        parents, factors = _shortlist(overlap, outside, usable)
-        candidates = design[:, parents] * atoms[:, factors]
+        overlap = (design * residual[:, None]).T @ factors
+        parents, added = _shortlist(overlap, outside, usable)
+        candidates = design[:, parents] * factors[:, added]
         directions = _unit(_orthogonal(candidates, basis))
         errors = np.abs(residual[:, None] - directions * (residual @ directions)).mean(axis=0)
         best = int(np.argmax(errors <= errors.min() + _AS_GOOD * error))
         if error - errors[best] < MARGIN * error:
             break
 
-        features.append((*features[parents[best]], int(factors[best])))
+        features.append((*features[parents[best]], int(added[best])))
         column = candidates[:, best]
         direction = directions[:, best]
         residual = residual - direction * (residual @ direction)
-        inside += ((design * direction[:, None]).T @ atoms) ** 2
+        inside += ((design * direction[:, None]).T @ factors) ** 2
         design = np.column_stack([design, column])
         basis = np.column_stack([basis, direction])
-        squares = np.vstack([squares, column**2 @ atom_squares])
-        inside = np.vstack([inside, (((basis * column[:, None]).T @ atoms) ** 2).sum(axis=0)])
+        squares = np.vstack([squares, column**2 @ factor_squares])
+        inside = np.vstack([inside, (((basis * column[:, None]).T @ factors) ** 2).sum(axis=0)])
     return features, design
 
 
 def _shortlist(overlap: Column, outside: Column, usable: Column) -> tuple[Column, ...]:
-    """The numbers of the best candidates' features and of their atoms, earliest first."""
+    """The numbers of the best candidates' features and of their factors, earliest first."""
     gains = np.where(usable, overlap**2 / np.where(usable, outside, 1), -1)
     best = np.argsort(-gains, axis=None, kind="stable")[: min(_SHORTLIST, usable.sum())]
     return np.unravel_index(np.sort(best), gains.shape)

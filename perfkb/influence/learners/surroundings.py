@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import knots
 from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.learners.factors import knots
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import avoided_pairs, values_in
 
+_PROBES = 1000
+"""So many points show what a formula does around the sample."""
 _SWEEPS = 3
 _FEW_VALUES = 8
 """Between more measured values than this, straight lines will do."""
@@ -27,6 +29,18 @@ class _Conflict(NamedTuple):
     mine: Column
     other: int
     theirs: Column
+
+
+def points_around(sample: Sample, count: int = _PROBES, beyond: bool = False) -> Sample:
+    """Return the sample's configurations and `count` others, as a sample without a target.
+
+    Only if they may go `beyond` it do numbers leave the measured range.
+    """
+    columns = surroundings(sample, count, np.random.default_rng(0))
+    for name, seen in sample.numeric_values.items():
+        if len(seen) and not beyond:
+            columns[name] = np.clip(columns[name], seen[0], seen[-1])
+    return Sample(sample.options, columns, np.zeros(len(sample.target) + count))
 
 
 def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dict[str, Column]:

@@ -7,16 +7,23 @@ import sympy
 
 from perfkb.influence.growth.closed_forms import MIN_SIZES, closed_form
 from perfkb.influence.growth.levels import MAX_LEVELS, Levels
-from perfkb.influence.learners.sample import Fit, Learned, Sample
-from perfkb.influence.learners.validation import DECISIVE_LEAD, Validation, fitted_by, lead
+from perfkb.influence.learners.coefficient_intervals import Regression
+from perfkb.influence.learners.sample import Fit, Sample, Task, first_adequate
+from perfkb.influence.learners.validation import CrossValidation
 from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Term
 
-_CLOSE_FIT = 0.05
-"""A law with this mean error on the measured sizes describes them."""
+
+def try_law_of_growth(fit: Fit, task: Task) -> Fit:
+    """Return a sweep's law, unless the fit is clearly better, as it is across a cliff."""
+    sample = task.sample
+    if task.scale == "log" or task.knowledge or not _is_sweep(sample):
+        return fit
+    law = CrossValidation(_search, task, "linear").fit()
+    return first_adequate([law, fit], sample)
 
 
-def is_sweep(sample: Sample) -> bool:
+def _is_sweep(sample: Sample) -> bool:
     """With enough sizes that each fold of the cross-validation can find a law."""
     varying = _varying(sample)
     if len(varying) != 1 or varying[0] not in sample.numeric_values or not sample.is_positive:
@@ -26,19 +33,11 @@ def is_sweep(sample: Sample) -> bool:
     return bool(is_distinct and MIN_SIZES < len(sizes) <= MAX_LEVELS and (sizes > 0).all())
 
 
-def law_or(searched: Learned, sample: Sample) -> Learned:
-    """The sweep's law, unless what was `searched` predicts better, as it does across a cliff."""
-    law = Validation(_search, sample, ()).learned()
-    if np.mean(np.abs(fitted_by(law, sample) / sample.target - 1)) <= _CLOSE_FIT:
-        return searched if lead(searched.errors, law.errors) > DECISIVE_LEAD else law
-    return searched if np.nanmedian(searched.errors) < np.nanmedian(law.errors) else law
-
-
 def _varying(sample: Sample) -> list[str]:
     return [name for name, column in sample.columns.items() if len(values_in(column)) > 1]
 
 
-def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
+def _search(sample: Sample, knowledge: Sequence[Term]) -> Regression:
     (name,) = _varying(sample)
     rows = len(sample.target)
     sizes = sample.columns[name][:, None]
@@ -48,4 +47,4 @@ def _search(sample: Sample, knowledge: Sequence[Term]) -> Fit:
         variance = float(np.nanmean((errors / sample.target) ** 2))
         levels = levels._replace(variance=variance, freedom=float(freedom.sum()))
     law, compared = closed_form(levels)
-    return Fit(law.terms([sympy.Symbol(name)]), sample.scale, compared)
+    return Regression(law.terms([sympy.Symbol(name)]), sample.scale, compared)

@@ -14,6 +14,7 @@ from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
 from perfkb.influence.model.canonical import as_expression, canonical
 from perfkb.influence.model.from_formula import read_formula
+from perfkb.influence.model.held_out import HeldOut
 from perfkb.influence.model.latex_terms import latex_summands
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.products import as_sum
@@ -44,6 +45,7 @@ class Model:
     pairs of them that it plainly keeps apart. `spaces` are those that it was made for, which
     outlast the stored ones. A sum that was learned from positive measurements has a `floor`, below
     which it predicts nothing. `typical_error` is like `error`, but outliers have limited effect.
+    `held_out` has the errors from which a learned model's predictions get their intervals.
     """
 
     terms: Mapping[Term, float]
@@ -57,6 +59,7 @@ class Model:
     spaces: tuple[KeptSpace, ...] = ()
     floor: float | None = None
     typical_error: float | None = None
+    held_out: HeldOut | None = field(default=None, compare=False)
 
     @classmethod
     def from_formula(cls, formula: Node, options: Options) -> "Model":
@@ -80,6 +83,11 @@ class Model:
     def is_whole(self) -> bool:
         """Whether it predicts a measurement, not a part of one or a difference between two."""
         return self.origin.method not in ("projection", "difference", "ratio")
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether a learner made it from measured configurations, so that it has an error."""
+        return self.origin.error is not None and bool(self.measured)
 
     @cached_property
     def used_options(self) -> list[str]:
@@ -138,7 +146,8 @@ class Model:
         terms = {term: value for term, value in self.terms.items() if mentioned(term) & wanted}
         origin = Basis(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
-        return replace(self, terms=terms, origin=origin, intervals=intervals, floor=None)
+        part = replace(self, terms=terms, origin=origin, intervals=intervals)
+        return replace(part, floor=None, held_out=None)
 
     def predict(self, configurations: Any) -> Any:
         """The prediction for one configuration (a mapping); an array for a list or a DataFrame."""
@@ -148,6 +157,14 @@ class Model:
             configurations = configurations.to_dict("records")
         rows = list(configurations)
         return self.evaluate(self.columns_of(rows, self.used_options), len(rows))
+
+    def interval(self, configuration: Mapping[str, Any]) -> tuple[float, float] | None:
+        """Return a 95% interval for a new measurement, if the model was learned with them."""
+        if self.held_out is None:
+            return None
+        columns = self.columns_of([configuration], self.used_options)
+        low, high = self.held_out.intervals(columns, self.evaluate(columns, 1))
+        return float(low[0]), float(high[0])
 
     def columns_of(
         self, rows: Sequence[Mapping[str, Any]], names: Iterable[str]
@@ -182,7 +199,7 @@ class Model:
                 hint="Name a space with `space = NAME`, or a dataset with `from`. "
                 "Declare binary options with --binary.",
             )
-        return {name: each for name, each in values.items() if each}
+        return {name: known for name, known in values.items() if known}
 
     def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
         """Predictions from checked columns; NaN where the formula has no value."""

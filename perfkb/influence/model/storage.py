@@ -2,18 +2,21 @@
 
 import json
 import math
+from dataclasses import replace
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy.core.symbol import Str
 
 from perfkb.basis import Basis
 from perfkb.errors import MALFORMED, PerfkbError
+from perfkb.influence.model.held_out import MAX_KEPT, HeldOut
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Options
-from perfkb.influence.model.support import Setting
+from perfkb.influence.model.support import Setting, column_of, listed
 from perfkb.influence.model.terms import (
     MAX_POWER,
     NUMPY,
@@ -58,10 +61,15 @@ def to_document(model: Model) -> dict[str, Any]:
         "scale": model.scale,
         "floor": model.floor,
         "typical_error": model.typical_error,
+        "held_out": model.held_out and _held_out_document(model.held_out),
         "measure": model.measure,
         "options": {
-            name: {"kind": each.kind, "values": each.values, "may_be_absent": each.may_be_absent}
-            for name, each in model.options.by_name.items()
+            name: {
+                "kind": option.kind,
+                "values": option.values,
+                "may_be_absent": option.may_be_absent,
+            }
+            for name, option in model.options.by_name.items()
         },
         "groups": [
             {"members": group.members, "name": group.name, "parent": group.parent}
@@ -69,6 +77,15 @@ def to_document(model: Model) -> dict[str, Any]:
         ],
         "origin": model.origin.as_dict(),
         "spaces": [{"name": name, "space": json.loads(text)} for name, text in model.spaces],
+    }
+
+
+def _held_out_document(held_out: HeldOut) -> dict[str, Any]:
+    return {
+        "columns": {name: listed(column) for name, column in held_out.columns.items()},
+        "measured": held_out.measured.tolist(),
+        "predicted": held_out.predicted.tolist(),
+        "is_relative": held_out.is_relative,
     }
 
 
@@ -97,13 +114,13 @@ def _from_document(data: Any) -> Model:
         for first, second in data.get("avoided", ())
     )
     spaces = tuple(
-        KeptSpace(str(each["name"]), json.dumps(each["space"])) for each in data.get("spaces", ())
+        KeptSpace(str(kept["name"]), json.dumps(kept["space"])) for kept in data.get("spaces", ())
     )
     origin = Basis.of_stored_model(data["origin"])
     floor, typical_error = (
         None if data.get(key) is None else _finite(data[key]) for key in ("floor", "typical_error")
     )
-    return Model(
+    model = Model(
         terms,
         options,
         data["scale"],
@@ -116,6 +133,25 @@ def _from_document(data: Any) -> Model:
         floor,
         typical_error,
     )
+    return (
+        replace(model, held_out=_held_out(data["held_out"], model))
+        if data.get("held_out")
+        else model
+    )
+
+
+def _held_out(data: Any, model: Model) -> HeldOut:
+    measured, predicted = (
+        np.array([*map(_finite, data[key])]) for key in ("measured", "predicted")
+    )
+    _require(0 < len(measured) == len(predicted) <= MAX_KEPT)
+    columns = {}
+    for name in model.used_options:
+        values, kind = data["columns"][name], model.options.by_name[name].kind
+        _require(len(values) == len(measured))
+        _values(kind, list(set(values)), with_none=True)
+        columns[name] = column_of(values, kind == "categorical")
+    return HeldOut(columns, measured, predicted, bool(data["is_relative"]))
 
 
 def damaged() -> PerfkbError:
@@ -152,11 +188,11 @@ def _setting(options: Options, name: str, values: Any) -> Setting:
 
 def _options(data: Any) -> Options:
     by_name = {}
-    for name, each in data["options"].items():
-        values = _values(each["kind"], each["values"])
-        by_name[name] = Option(each["kind"], values, has_gaps=bool(each["may_be_absent"]))
+    for name, option in data["options"].items():
+        values = _values(option["kind"], option["values"])
+        by_name[name] = Option(option["kind"], values, has_gaps=bool(option["may_be_absent"]))
     groups = [
-        Group(each["name"], tuple(each["members"]), each["parent"]) for each in data["groups"]
+        Group(group["name"], tuple(group["members"]), group["parent"]) for group in data["groups"]
     ]
     options = Options(by_name, tuple(groups))
     for group in groups:

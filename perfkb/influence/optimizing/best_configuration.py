@@ -1,8 +1,7 @@
 """The valid configuration with a model's least or greatest prediction."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ from perfkb.influence.model.terms import factors, mentioned
 from perfkb.influence.optimizing.branch_and_bound import MAX_WORK, branch_and_bound
 from perfkb.influence.optimizing.model_bounds import ModelBounds
 from perfkb.influence.optimizing.objective import Choices, Objective, Optimum, objective_of
-from perfkb.influence.optimizing.regions import Region
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration
 
@@ -23,13 +21,8 @@ MAX_VALUES = 10_000
 _ZOOMS = 6
 _ZOOMED = 1000
 """Each zoom tries so many values of a long range, so six reach any one of 2^63."""
-_AT_LIMIT = "the search reached its limit, and a better configuration may exist"
+AT_LIMIT = "the search reached its limit, and a better configuration may exist"
 _FIRST_ATTEMPT = MAX_WORK // 10
-
-
-class Measurement(NamedTuple):
-    configuration: Configuration
-    score: float
 
 
 class Best(NamedTuple):
@@ -39,62 +32,12 @@ class Best(NamedTuple):
     doubts: list[str]
 
 
-class Recommendation(NamedTuple):
-    """`measured` is the configuration's own mean score, if it has been measured."""
-
-    configuration: Configuration
-    prediction: float
-    doubts: list[str]
-    measured: float | None
-    best_measured: Measurement | None
-
-
 class OutOfBounds(PerfkbError):
     """No valid configuration meets the bounds on other models."""
 
 
 class SearchEnded(PerfkbError):
     """The search reached its limit before it found any valid configuration."""
-
-
-def recommend(
-    model: Model, sign: int, region: Region, measurements: Sequence[Measurement]
-) -> Recommendation:
-    """Minimises `sign` times the prediction. Ties go to the best measured configuration."""
-    ranked = sorted(measurements, key=lambda each: (sign * each.score, repr(each.configuration)))
-    within = ranked
-    if region.bounds:
-        within = list(compress(ranked, region.bounds.hold_for([each for each, _ in ranked])))
-    best_measured = next((each for each in within if region.allows(each.configuration)), None)
-    preferred = best_measured.configuration if best_measured else {}
-    try:
-        configuration, doubts = best_configuration(
-            model, sign, region.encoding, preferred, region.bounds
-        )
-    except OutOfBounds:
-        raise region.unmet(*_reach_of_bounded(region)) from None
-    except SearchEnded:
-        if not best_measured:
-            raise
-        configuration, doubts = preferred, [_AT_LIMIT]
-    prediction = model.predict(configuration)
-    if doubts and best_measured and sign * model.predict(preferred) < sign * prediction:
-        configuration, prediction = preferred, model.predict(preferred)
-    if np.isnan(prediction):
-        raise PerfkbError("the formula's values are too large to compare")
-    scores = [each.score for each in ranked if _agree(each.configuration, configuration)]
-    measured = float(np.mean(scores)) if scores else None
-    return Recommendation(configuration, prediction, doubts, measured, best_measured)
-
-
-def _reach_of_bounded(region: Region) -> Iterator[str]:
-    """What each bounded model predicts without the bounds, as far as that is proven."""
-    assert region.bounds
-    for name, model in region.bounds.models.items():
-        ends = [best_configuration(model, sign, region.encoding, {}) for sign in (1, -1)]
-        if not any(end.doubts for end in ends):
-            low, high = (model.predict(end.configuration) for end in ends)
-            yield f"The predictions of {name} go from {low:,.7g} to {high:,.7g}."
 
 
 def best_configuration(
@@ -116,8 +59,8 @@ def best_configuration(
     groups = [group.members for group in encoding.space.groups]
     sampled = [
         name
-        for name, each in choices.items()
-        if len(each.values) < encoding.domains[name].positions
+        for name, tried in choices.items()
+        if len(tried.values) < encoding.domains[name].positions
         and (name in bounded or not _is_linear(model, name))
     ]
     doubts = [
@@ -131,7 +74,7 @@ def best_configuration(
     if states is None:
         raise _nothing_found(proven, doubts, bounds is not None)
     if not proven:
-        doubts.insert(0, _AT_LIMIT)
+        doubts.insert(0, AT_LIMIT)
 
     # A bound may be reached anywhere in a long range, so the search closes in on that place.
     for _ in range(_ZOOMS if proven else 0):
@@ -198,7 +141,7 @@ def _least(objective: Objective, solver: Solver) -> Optimum:
         found.append(solve_milp(objective, solver.encoding.clauses))
     if not found[-1].proven:
         found.append(branch_and_bound(objective, conflict))
-    candidates = [each.states for each in found if each.states is not None]
+    candidates = [optimum.states for optimum in found if optimum.states is not None]
     return Optimum(min(candidates, key=objective.value, default=None), found[-1].proven)
 
 
@@ -232,7 +175,7 @@ def _choices_at(encoding: Encoding, name: str, positions: set[int], first: int |
         stretch: encoding.test(name, (borders[stretch - 1], borders[stretch]))
         for stretch in sorted(set(stretches))
     }
-    return Choices([domain.at(at) for at in ordered], [literals[each] for each in stretches])
+    return Choices([domain.at(at) for at in ordered], [literals[stretch] for stretch in stretches])
 
 
 def _borders(encoding: Encoding, name: str) -> list[int]:
@@ -262,7 +205,3 @@ def _is_linear(model: Model, name: str) -> bool:
         for factor in factors(term)
         if name in mentioned(factor)
     )
-
-
-def _agree(first: Configuration, second: Configuration) -> bool:
-    return all(first[name] == value for name, value in second.items() if name in first)

@@ -1,6 +1,6 @@
 """The configurations among which a model's optimum is sought, as clauses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from perfkb.errors import PerfkbError
@@ -12,7 +12,7 @@ from perfkb.expressions.tree import Node, conjunction, conjuncts, names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces
-from perfkb.influence.model.support import avoided_pairs, values_in
+from perfkb.influence.model.support import avoided_pairs, unmet_pairs, values_in
 from perfkb.influence.optimizing.model_bounds import ModelBounds
 from perfkb.names import plain, spell_value
 from perfkb.spaces.encoding import Encoding, Solver
@@ -32,7 +32,7 @@ class Region:
 
     `description` goes on from "the configurations". `left_out` names the settings that the space
     allows, but that the model knows nothing of. The parts of `require` that name `bounded` models
-    are no clauses but `bounds`, which may leave nothing.
+    are no clauses but `bounds`, which may leave nothing. It has none of the `failures`.
     """
 
     def __init__(
@@ -42,7 +42,9 @@ class Region:
         sampled: Mapping[str, Column] | None,
         require: Node | None,
         bounded: Mapping[str, Model],
+        failures: Sequence[Configuration] = (),
     ) -> None:
+        self._sampled = sampled or {}
         if spaces.whole:
             self.encoding = Encoding(spaces.whole.space)
             self.description = f"in the space {spaces.whole.label}"
@@ -69,6 +71,8 @@ class Region:
                 raise self.unmet()
             self.description += f", with {' '.join(require.span.text.split())}"
         self.left_out = self._leave_out_unknown([model, *bounded.values()], solver)
+        self.failures = failures
+        self._leave_out_failures(solver)
         self._checker = Solver(self.encoding)  # with an allowance of conflicts of its own
 
     def unmet(self, *hints: str) -> PerfkbError:
@@ -79,8 +83,17 @@ class Region:
             hint=" ".join(filter(None, [*hints, self._hint])),
         )
 
-    def allows(self, configuration: Configuration) -> bool:
-        """Apart from the `bounds`. It may have other options than the region, or fewer."""
+    def unmet_pairs(self, configuration: Configuration) -> list[str]:
+        """Name its pairs of values that no space vouches for, and that the sample never had."""
+        return [
+            " with ".join(f"{name} = {spell_value(configuration[name])}" for name in pair)
+            for pair in unmet_pairs(self._sampled, configuration)
+        ]
+
+    def admits(self, configuration: Configuration) -> bool:
+        """Whether it has this configuration, which may have more options than it, or fewer."""
+        if self.bounds and not self.bounds.hold_for([configuration])[0]:
+            return False
         encoding = self.encoding
         values = {name: value for name, value in configuration.items() if name in encoding.domains}
         for required in self._required:
@@ -98,6 +111,14 @@ class Region:
                 on_models.append(part)
         if on_models:
             self.bounds = ModelBounds(conjunction(*on_models), bounded, self.encoding)
+
+    def _leave_out_failures(self, solver: Solver) -> None:
+        encoding = self.encoding
+        for failure in self.failures:
+            settings = (setting for setting in failure.items() if setting[0] in encoding.domains)
+            encoding.add(-encoding.all(encoding.literal(*setting) for setting in settings))
+        if self.failures and not solver.solve():
+            raise PerfkbError(f"every configuration {self.description} is known to fail")
 
     def _leave_out_unknown(self, models: Iterable[Model], solver: Solver) -> list[str]:
         """A model can bridge numbers, but knows nothing of a switch or word that it never saw."""
@@ -148,7 +169,7 @@ def _supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
         for literal in (-two, encoding.any([one, -parent]), encoding.any([-one, parent])):
             encoding.add(literal)
     for pair in avoided:
-        encoding.add(-encoding.all(holds(each.option, *each.values) for each in pair))
+        encoding.add(-encoding.all(holds(setting.option, *setting.values) for setting in pair))
     return encoding
 
 

@@ -7,31 +7,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.errors import PerfkbError, counted, some
-from perfkb.influence.learners import accurate, methods
-from perfkb.influence.learners.sample import Learned, Sample, mean_error
-from perfkb.influence.learners.validation import are_exact, fitted_by, lead
+from perfkb.influence.learners import methods
+from perfkb.influence.learners.proposals import MAX_ROWS
+from perfkb.influence.learners.sample import Sample, first_adequate
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Term
-from perfkb.influence.transfer.earlier_models import (
-    check_earlier,
-    lacking_options,
-)
-from perfkb.influence.transfer.informed_formula import (
-    LEAD,
-    NEGLIGIBLE_ERROR,
-    Informed,
-    informed_formula,
-)
+from perfkb.influence.transfer.earlier_models import check_earlier, lacking_options
+from perfkb.influence.transfer.informed_formula import Informed, informed_formulas
 
 MIN_ROWS = 4
 """Fewer rows agree with some blend of models by chance."""
-_SPARE_ROWS = 3
-"""A formula that meets so many more measurements than it has terms does not do so by chance."""
-_FAR_WORSE = 1.2
-"""So many times the error is no tie, even where few rows leave the lead uncertain."""
-_CONTRADICTION = 2
-"""Two formulas disagree if they are so many errors apart."""
+_RELIED_ON = 1.5
+"""Predictions must owe earlier models so many typical errors. Unrelated ones seldom get there."""
 _NOTABLY_LOWER = 0.7
 _NEGLIGIBLE_SHARE = 0.05
 _MOST_NAMED = 10
@@ -49,19 +37,23 @@ def learn_beside(
         hint = "Use `compact` or `accurate`."
         raise PerfkbError("the method stepwise cannot learn from earlier models", hint=hint)
     check_earlier(earlier, sample.options)
-    alone = methods.search(sample, method, knowledge, scale)
+    task = methods.checked_task(sample, method, knowledge, scale)
+    sample = task.sample
+    alone = methods.fitted(task, methods.METHODS[method])
     own = methods.model_of(alone, sample, method)
     ignored = f"Learned without {some(earlier, _MOST_NAMED)}"
     if reason := _reason_against(sample):
         return _noting(own, f"{ignored}: {reason}.")
     with threadpool_limits(1):
-        ordered = methods.in_order(sample)
-        informed = informed_formula(ordered, earlier, method, sorted(knowledge, key=str), scale)
-    if informed is None or not _is_as_good(informed, alone, sample):
+        informed = informed_formulas(task, earlier, is_long=method == "accurate")
+    # To lean on earlier models is simpler than to learn all anew, and they know more values.
+    beside = informed.fits if informed and informed.reliance > _RELIED_ON else []
+    chosen = first_adequate([*beside, alone], sample)
+    if informed is None or chosen is alone:
         return _noting(own, f"{ignored}, which did not help on unseen configurations.")
 
-    wider = sample._replace(options=informed.points.options)
-    model = methods.model_of(informed.found, wider, method)
+    wider = sample._replace(options=informed.blend.points.options)
+    model = methods.model_of(chosen, wider, method)
     notes = [*_notes_on_shares(informed.shares, own), *_warnings(model, informed, earlier, sample)]
     shares = {label: round(share, 3) for label, share in informed.shares.items()}
     origin = replace(model.origin, like=tuple(_notable(informed.shares)))
@@ -74,25 +66,9 @@ def _reason_against(sample: Sample) -> str | None:
         return f"it takes {MIN_ROWS} configurations to tell whether a model helps"
     if not np.ptp(sample.target):
         return "all the measurements are equal"
-    if rows > accurate.MAX_ROWS:
+    if rows > MAX_ROWS:
         return f"{counted(rows, 'configuration')} need no help"
     return None
-
-
-def _is_as_good(informed: Informed, alone: Learned, sample: Sample) -> bool:
-    """Models that help win a tie: they also know what no held-out row can show."""
-    found, points = informed.found, informed.points
-    missed = np.abs(fitted_by(alone, sample) - sample.target) * sample.scale
-    if len(missed) >= len(alone.terms) + _SPARE_ROWS and are_exact(missed, sample):
-        # An exact formula is the better one, unless the earlier models contradict it elsewhere.
-        mine, theirs = fitted_by(alone, points), fitted_by(found, points)
-        apart = mean_error(mine, theirs, sample.is_relative)
-        if apart <= _CONTRADICTION * np.nanmean(found.errors) + NEGLIGIBLE_ERROR:
-            return False
-    is_far_worse = (
-        np.nanmean(found.errors) > _FAR_WORSE * np.nanmean(alone.errors) + NEGLIGIBLE_ERROR
-    )
-    return not is_far_worse and lead(found.errors, alone.errors) > -LEAD
 
 
 def _notes_on_shares(shares: Mapping[str, float], alone: Model) -> Iterator[str]:
@@ -113,9 +89,11 @@ def _warnings(
     borrowed = [name for name in model.used_options if len(values_in(sample.columns[name])) < 2]
     if borrowed:
         yield f"Never varied here, so taken on trust: {some(borrowed, 5)}."
-    notably_lower = _NOTABLY_LOWER * np.nanmean(informed.found.errors) - NEGLIGIBLE_ERROR
-    if model.origin.method == "compact" and informed.least_error < notably_lower:
-        least = replace(model.origin, error=informed.least_error).spelled_error
+    assert model.origin.error is not None
+    least_error = float(np.nanmean(sample.errors(informed.blend.held_out)))
+    notably_lower = _NOTABLY_LOWER * model.origin.error - methods.NEGLIGIBLE_ERROR
+    if model.origin.method == "compact" and least_error < notably_lower:
+        least = replace(model.origin, error=least_error).spelled_error
         yield f"A short formula loses much here: the method accurate has about {least}."
 
 

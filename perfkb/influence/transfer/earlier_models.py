@@ -20,7 +20,7 @@ _BELOW_LOWEST = 0.5
 _FLAT = 1e-9
 
 
-class Opinion(NamedTuple):
+class Prediction(NamedTuple):
     """A model's prediction at each point, or the logarithm of that."""
 
     values: Column
@@ -76,7 +76,7 @@ def widened(options: Options, columns: Mapping[str, Column], models: Sequence[Mo
         by_name = dict(Options(by_name).merged(Options(theirs)).by_name)
     wide = Options(by_name)
     offered = [group for model in models for group in model.options.groups]
-    own = [group for group in options.groups if not any(_refutes(each, group) for each in models)]
+    own = [group for group in options.groups if not any(_refutes(model, group) for model in models)]
     groups: list[Group] = []
     for group in [*own, *offered]:
         is_free = all(set(group.members).isdisjoint(other.members) for other in groups)
@@ -90,7 +90,7 @@ def _refutes(model: Model, group: Group) -> bool:
     if not model.measured.keys() >= set(group.members):
         return False
     theirs = [model.options.group_of.get(member) for member in group.members]
-    if all(each and set(each.members) == set(group.members) for each in theirs):
+    if all(other and set(other.members) == set(group.members) for other in theirs):
         return False
     are_in_larger = all(first and first == second for first, second in combinations(theirs, 2))
     return are_in_larger or all(len(model.measured[member]) > 1 for member in group.members)
@@ -103,7 +103,9 @@ def _holds(group: Group, options: Options, columns: Mapping[str, Column]) -> boo
     return bool((on == (columns[group.parent] == 1 if group.parent else 1)).all())
 
 
-def opinion_of(model: Model, options: Options, columns: Mapping[str, Column]) -> Opinion | None:
+def prediction_of(
+    model: Model, options: Options, columns: Mapping[str, Column]
+) -> Prediction | None:
     """None if it predicts the same at all these points."""
     points = len(next(iter(columns.values())))
     given = {name: columns[name] for name in shared_options(model, options)}
@@ -116,7 +118,7 @@ def opinion_of(model: Model, options: Options, columns: Mapping[str, Column]) ->
             column = column_of([value] * points, model.options.is_categorical(name))
             filled[name] = np.where(unknown[name], column, given.get(name, column))
         totals.append(model.total(filled, points))
-    return _as_opinion(model, np.mean(totals, axis=0))
+    return _as_prediction(model, np.mean(totals, axis=0))
 
 
 def _unknown_in(model: Model, name: str, given: Mapping[str, Column], points: int) -> Column:
@@ -142,13 +144,13 @@ def _stand_ins(model: Model) -> list[dict[str, Any]]:
         if not values:
             continue
         shares = (random.permutation(_STAND_INS) + 1 / 2) / _STAND_INS
-        for each, share in zip(settings, shares, strict=True):
+        for setting, share in zip(settings, shares, strict=True):
             value = values[int(share * len(values))]
-            each |= {name: float(name == value) if len(names) > 1 else value for name in used}
+            setting |= {name: float(name == value) if len(names) > 1 else value for name in used}
     return settings
 
 
-def _as_opinion(model: Model, total: Column) -> Opinion | None:
+def _as_prediction(model: Model, total: Column) -> Prediction | None:
     has_value = np.isfinite(total)
     if not has_value.any():
         return None
@@ -159,4 +161,4 @@ def _as_opinion(model: Model, total: Column) -> Opinion | None:
     if not is_logarithm and (total > 0).all():
         total, is_logarithm = np.log(total), True
     is_flat = np.ptp(total) <= _FLAT * np.abs(total).max()
-    return None if is_flat else Opinion(total, is_logarithm)
+    return None if is_flat else Prediction(total, is_logarithm)

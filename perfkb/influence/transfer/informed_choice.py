@@ -7,12 +7,12 @@ import numpy as np
 from perfkb.influence.learners.active_learning import Evidence, most_informative
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel
-from perfkb.influence.learners.hyperparameters import USUAL_NOISE
+from perfkb.influence.learners.hyperparameters import USUAL_NOISE, USUAL_SLOPE, tune_matern
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column, Options
-from perfkb.influence.transfer.earlier_models import Opinion, opinion_of
-from perfkb.influence.transfer.informed_process import InformedPrior, comparable
+from perfkb.influence.transfer.earlier_models import Prediction, prediction_of
+from perfkb.influence.transfer.informed_process import comparable, informed_prior
 
 MAX_MEASURED = 300
 """Beyond so many configurations, the measurements alone choose as well, and sooner."""
@@ -31,11 +31,11 @@ def first_choice(
     """Rows that spread over the options, and over what the models take for fast and slow."""
     compared = {name: column[: size + _COMPARED] for name, column in candidates.items()}
     points = rank_coordinates(options, compared).values
-    opinions = _opinions(models, options, compared)
+    predictions = _predictions(models, options, compared)
     weights = np.full(points.shape[1], _WEIGHT_OF_OPTIONS / points.shape[1])
-    for values, _ in opinions:
+    for values, _ in predictions:
         points = np.column_stack([points, (values - values.mean()) / values.std()])
-        weights = np.append(weights, _WEIGHT_OF_PREDICTIONS / len(opinions))
+        weights = np.append(weights, _WEIGHT_OF_PREDICTIONS / len(predictions))
     kernel = Kernel.matern(weights, signal=1, noise=USUAL_NOISE)
     # A forecast needs a measurement, and one that is far from all the points says nothing of them.
     forecast = Forecast(kernel, points[:1] + _FAR_AWAY, np.zeros(1), points)
@@ -72,22 +72,28 @@ class InformedEvidence(Evidence):
         if len(scored.target) < _MIN_SCORED or not self.has_direction:
             return None
         columns = {name: np.append(sample.columns[name], candidates[name]) for name in candidates}
-        opinions = _opinions(self._models, sample.options, columns)
-        if not opinions:
+        predictions = _predictions(self._models, sample.options, columns)
+        if not predictions:
             return None
         target = sample._replace(target=self._sign * self.losses).log_target
-        earlier = comparable(opinions, target, scored.is_relative)
+        earlier = comparable(predictions, target, scored.is_relative)
         tuning = np.flatnonzero(np.isfinite(sample.target) | learns_from_failures)
-        prior = InformedPrior(rank_coordinates(sample.options, columns), earlier, target, tuning)
+        space = rank_coordinates(sample.options, columns)
+        prior = informed_prior(space, earlier, target, tuning)
         measured, points = np.split(prior.space.values, [rows])
-        forecast = Forecast(prior.tuned_matern(), measured, prior.standardised, points)
+        differences = (target - prior.mean[:rows]) / prior.spread
+        # A Matérn kernel follows surprises. Its slopes along the predictions are the prior's.
+        kernel = tune_matern(measured[tuning], differences[tuning])._replace(constant=1.0)
+        slopes = USUAL_SLOPE * np.asarray(prior.emphasis)[-1, len(space.families) :]
+        kernel.weights[-1, -len(slopes) :] = slopes / len(slopes)
+        forecast = Forecast(kernel, measured, differences, points)
         # The logarithm is that of a score's size, which falls as a negative score rises.
         direction = -self._sign if (scored.target < 0).all() else self._sign
-        forecast.mean = direction * (forecast.mean + prior.mean(earlier[rows:]) / prior.spread)
+        forecast.mean = direction * (forecast.mean + prior.mean[rows:] / prior.spread)
         return forecast, float((direction * target).min() / prior.spread)
 
 
-def _opinions(
+def _predictions(
     models: Sequence[Model], options: Options, columns: Mapping[str, Column]
-) -> list[Opinion]:
-    return [each for model in models if (each := opinion_of(model, options, columns))]
+) -> list[Prediction]:
+    return [said for model in models if (said := prediction_of(model, options, columns))]

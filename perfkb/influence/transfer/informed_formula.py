@@ -1,96 +1,104 @@
-"""The formula that earlier models and a few measurements give together, if the models help."""
+"""The formulas that earlier models and a few measurements give together."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.learners import accurate
-from perfkb.influence.learners.atoms import Atoms, piecewise
+from perfkb.influence.learners import copies
 from perfkb.influence.learners.coordinates import Coordinates, coordinates, variables
-from perfkb.influence.learners.ensemble import Blend
-from perfkb.influence.learners.robust import typical_error
-from perfkb.influence.learners.sample import Learned, Sample
-from perfkb.influence.learners.validation import CLEAR_LEAD, lead
+from perfkb.influence.learners.ensemble import Blend, Prior, blended, where_defined
+from perfkb.influence.learners.robust import TINY
+from perfkb.influence.learners.sample import Fit, Sample, Task
+from perfkb.influence.learners.short_sums import MAX_TERMS
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import values_in
-from perfkb.influence.model.terms import Evaluator, Term
+from perfkb.influence.model.terms import Term, factors, mentioned
 from perfkb.influence.transfer.earlier_models import (
-    Opinion,
-    opinion_of,
+    Prediction,
+    prediction_of,
+    shared_options,
     widened,
 )
-from perfkb.influence.transfer.informed_ensemble import InformedEnsemble
-from perfkb.influence.transfer.short_copy import short_copy
+from perfkb.influence.transfer.informed_process import comparable, informed_prior
 from perfkb.influence.transfer.wider_points import wider_points
 
-LEAD = 1.0
-"""The standard errors by which one model's errors must be lower, to count as lower."""
-NEGLIGIBLE_ERROR = 1e-6
-_RELIED_ON = 1.5
-"""Predictions must owe earlier models so many typical errors. Unrelated ones seldom get there."""
-_BORNE_OUT = 3.0
-"""If predictions owe them so many, they get the benefit of the doubt."""
-_CLOSE_ENOUGH = 1.02
-"""`accurate` gives the short formula if its error is within this factor of the processes'."""
+_PROBES = 200
+"""What the predictions owe to the earlier models is measured at so many points."""
 
 
 class Informed(NamedTuple):
-    """`shares` says how much of what it takes from the earlier models is owed to each.
+    """A blend of processes that start from earlier models, and the `fits` that copy it.
 
-    `least_error` is that of the processes, which a long formula comes close to. The `points`
-    have the options as the earlier models know them too.
+    `reliance` is how far its predictions move if all those models say nothing, in its typical
+    errors. `shares` says how much of that is owed to each, from the most to the least.
     """
 
-    found: Learned
-    points: Sample
+    blend: Blend
+    fits: list[Fit]
+    reliance: float
     shares: dict[str, float]
-    least_error: float
 
 
-def informed_formula(
-    sample: Sample,
-    earlier: Mapping[str, Model],
-    method: str,
-    knowledge: Sequence[Term],
-    scale: str | None,
-) -> Informed | None:
-    """None if the earlier models say nothing that the measurements bear out."""
-    models = list(earlier.values())
-    random = np.random.default_rng(0)
+def informed_formulas(task: Task, earlier: Mapping[str, Model], is_long: bool) -> Informed | None:
+    """Return None if nothing varies in the sample, or in what the earlier models predict."""
+    sample, models = task.sample, list(earlier.values())
     fixed = _fixed_by_scope(sample)
     sample = sample._replace(options=widened(sample.options, sample.columns, models))
-    columns = _points(sample, models, fixed, knowledge, random)
+    task = task._replace(sample=sample)
+    count = copies.LONG_POINTS if is_long else copies.SHORT_POINTS
+    points = where_defined(wider_points(sample, models, fixed, count), task)
     offered = {
-        label: opinion_of(model, sample.options, columns) for label, model in earlier.items()
+        label: prediction_of(model, sample.options, points.columns)
+        for label, model in earlier.items()
     }
-    opinions = {label: each for label, each in offered.items() if each}
-    space = _coordinates(sample, columns, knowledge)
-    if not opinions or space is None:
+    predictions = {label: prediction for label, prediction in offered.items() if prediction}
+    space = _coordinates(task, points)
+    if not predictions or space is None:
         return None
 
-    may_add = sample.is_relative and any(earlier[label].scale == "linear" for label in opinions)
-    processes, blend = _processes(sample, space, list(opinions.values()), may_add, random)
-    together, each = processes.reliance()
-    if not _do_help(processes, together, sample, space):
-        return None
-    least_error = float(np.nanmean(processes.errors))
-    points = Sample(sample.options, columns, blend.functions[:, 0])
-    owed = dict.fromkeys(earlier, 0.0) | dict(zip(opinions, each.tolist(), strict=True))
+    blend, moves = _informed_blend(sample, points, space, list(predictions.values()))
+    owed = dict.fromkeys(earlier, 0.0) | dict(zip(predictions, moves[1:].tolist(), strict=True))
     ranked = sorted(owed, key=owed.__getitem__, reverse=True)
-    shares = {label: owed[label] / sum(owed.values()) for label in ranked}
-    found = short_copy(sample, knowledge, scale, columns, blend, earlier[ranked[0]])
-    is_close = np.nanmean(found.errors) <= _CLOSE_ENOUGH * least_error + NEGLIGIBLE_ERROR
-    if method == "accurate" and not is_close:
-        atoms = Atoms(points, piecewise(points, knowledge))
-        scale = scale or ("log" if sample.is_positive else "linear")
-        found = accurate.distilled(sample, atoms, blend, scale, random)
-    return Informed(found, points, shares, least_error)
+    shares = {label: owed[label] / (sum(owed.values()) or 1) for label in ranked}
+    if is_long:
+        fits = [copies.long_copy(blend, task)]
+    else:
+        fits = copies.short_copies(blend, task)
+        closest = earlier[ranked[0]]
+        if closest.scale in task.scales and (curves := _curves_of(closest, points)):
+            knowledge = list(dict.fromkeys([*task.knowledge, *curves]))
+            fits = copies.short_copies(blend, Task(sample, knowledge, closest.scale)) + fits
+    return Informed(blend, fits, moves[0] / (blend.typical_error(sample) + TINY), shares)
+
+
+def _informed_blend(
+    sample: Sample, points: Sample, space: Coordinates, predictions: Sequence[Prediction]
+) -> tuple[Blend, Column]:
+    """Return the blend, and how far it moves if all models are silenced, and if each one is.
+
+    For that, some points are repeated with a model's mean in the place of its predictions.
+    """
+    count = len(points.target)
+    probes = np.arange(count)[-_PROBES:]
+    masks = np.vstack([np.ones(len(predictions), bool), np.eye(len(predictions), dtype=bool)])
+    with_probes = np.append(np.arange(count), np.tile(probes, len(masks)))
+
+    def expect(target: Column, tuning: Column, is_logarithm: bool) -> Prior:
+        said = comparable(predictions, target, is_logarithm)
+        silenced = [np.where(mask, said[probes].mean(axis=0), said[probes]) for mask in masks]
+        return informed_prior(space.take(with_probes), np.vstack([said, *silenced]), target, tuning)
+
+    # What has changed may be a factor or an added cost, so the second scale is the linear one.
+    blend = blended(sample, points, expect, power=1)
+    functions, probed = np.split(blend.functions, [count])
+    moves = (probed[:, 0].reshape(len(masks), -1) - functions[probes, 0]).std(axis=1)
+    return blend._replace(functions=functions), moves
 
 
 def _fixed_by_scope(sample: Sample) -> set[str]:
-    """Options that vary in the dataset but not in the sample, as under `among` or `by`."""
+    """Return the options that vary in the dataset but not in the sample, as under `among`."""
     return {
         name
         for name, option in sample.options.by_name.items()
@@ -98,28 +106,9 @@ def _fixed_by_scope(sample: Sample) -> set[str]:
     }
 
 
-def _points(
-    sample: Sample,
-    models: Sequence[Model],
-    fixed: set[str],
-    knowledge: Sequence[Term],
-    random: np.random.Generator,
-) -> dict[str, Column]:
-    """Domain knowledge may have no value at a new point, which is then left out."""
-    count = accurate.POINTS - len(sample.target) + accurate.CHECKS
-    columns = wider_points(sample, models, fixed, count, random)
-    usable = np.ones(len(next(iter(columns.values()))), bool)
-    evaluate = Evaluator(columns, len(usable))
-    for term in knowledge:
-        usable &= np.isfinite(evaluate(term))
-    return {name: column[usable] for name, column in columns.items()}
-
-
-def _coordinates(
-    sample: Sample, columns: Mapping[str, Column], knowledge: Sequence[Term]
-) -> Coordinates | None:
-    """Of the options that vary in the sample, if any does."""
-    options = sample.options
+def _coordinates(task: Task, points: Sample) -> Coordinates | None:
+    """Return the points' coordinates in the options that vary in the sample, if any does."""
+    sample, options = task.sample, task.sample.options
     varying = {
         name: options.by_name[name]
         for names in variables(options)
@@ -128,33 +117,18 @@ def _coordinates(
     }
     if not varying:
         return None
-    return coordinates(Options(varying, options.groups), columns, len(sample.target), knowledge)
+    options = Options(varying, options.groups)
+    return coordinates(options, points.columns, len(sample.target), task.knowledge)
 
 
-def _processes(
-    sample: Sample,
-    space: Coordinates,
-    opinions: Sequence[Opinion],
-    may_add: bool,
-    random: np.random.Generator,
-) -> tuple[InformedEnsemble, Blend]:
-    """What has changed is a factor, unless an added cost explains it clearly better."""
-    chosen = InformedEnsemble(sample, space, opinions, is_additive=False)
-    if may_add:
-        additive = InformedEnsemble(sample, space, opinions, is_additive=True)
-        is_ahead = lead(additive.errors, chosen.errors) > CLEAR_LEAD
-        if is_ahead and (blend := additive.blend(random)):
-            return additive, blend
-    blend = chosen.blend(random)
-    assert blend
-    return chosen, blend
-
-
-def _do_help(processes: InformedEnsemble, owed: float, sample: Sample, space: Coordinates) -> bool:
-    """The yardstick is the same kind of process without earlier models, so any gain is theirs."""
-    errors = processes.errors
-    typical = typical_error(errors[~np.isnan(errors)])
-    if owed <= _RELIED_ON * typical:
-        return False
-    ahead = lead(errors, InformedEnsemble(sample, space, [], is_additive=False).errors)
-    return ahead > (-LEAD if owed > _BORNE_OUT * typical else 0)
+def _curves_of(model: Model, points: Sample) -> list[Term]:
+    """Return a short model's functions of numeric options, such as `1/threads`."""
+    if len(model.terms) > MAX_TERMS:
+        return []
+    numeric = points.numeric_values.keys() & set(shared_options(model, points.options))
+    used = dict.fromkeys(factor for term in model.ordered_terms for factor in factors(term))
+    return [
+        factor
+        for factor in used
+        if mentioned(factor) <= numeric and np.isfinite(points.design([factor])).all()
+    ]

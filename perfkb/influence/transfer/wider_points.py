@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from perfkb.influence.learners.atoms import knots
 from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.learners.factors import knots
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.learners.surroundings import surroundings
 from perfkb.influence.model.model import Model
@@ -21,16 +21,13 @@ _Variable = tuple[str, ...]
 
 
 def wider_points(
-    sample: Sample,
-    models: Sequence[Model],
-    fixed: Collection[str],
-    count: int,
-    random: np.random.Generator,
-) -> dict[str, Column]:
-    """The measured configurations, followed by up to `count` others, which may repeat.
+    sample: Sample, models: Sequence[Model], fixed: Collection[str], count: int
+) -> Sample:
+    """Return the measured configurations, followed by up to `count` others, which may repeat.
 
     The `fixed` options keep the one value that they have in the sample.
     """
+    random = np.random.default_rng(0)
     rows = len(sample.target)
     columns = surroundings(sample, count, random)
     is_free = np.arange(rows + count) >= rows
@@ -55,7 +52,7 @@ def wider_points(
     is_valid = np.ones(rows + count, bool)
     for pair in avoided:
         is_valid &= ~_has(pair, columns)
-    return {name: column[is_valid] for name, column in columns.items()}
+    return Sample(sample.options, columns, np.zeros(rows + count)).take(is_valid)
 
 
 def _keep_in_range(columns: dict[str, Column], sample: Sample, models: Sequence[Model]) -> None:
@@ -85,7 +82,7 @@ def _values(
 
 
 def _known(name: str, sample: Sample, models: Sequence[Model]) -> list[Any]:
-    sharing = (each for each in models if name in shared_options(each, sample.options))
+    sharing = (model for model in models if name in shared_options(model, sample.options))
     return [value for model in sharing for value in known_values(model, name)]
 
 
@@ -109,7 +106,7 @@ def _draw(
 
 def _avoided(sample: Sample, models: Sequence[Model]) -> list[Pair]:
     """The pairs that the sample lacks, and that each model with both options plainly avoided."""
-    learned = [(each, shared_options(each, sample.options)) for each in models if each.measured]
+    learned = [(model, shared_options(model, sample.options)) for model in models if model.measured]
     found = []
     for pair in dict.fromkeys(pair for model in models for pair in model.avoided):
         names = {setting.option for setting in pair}

@@ -12,7 +12,7 @@ from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.tree import Node
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import KeptSpace, Model
-from perfkb.influence.model.options import options_of
+from perfkb.influence.model.options import Column, options_of
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.storage import damaged, from_json
 from perfkb.questions.clauses import Clauses, Named
@@ -98,29 +98,34 @@ def project(selection: Selection, m: Model, options: Sequence[Named]) -> Answer:
 def predict(selection: Selection, m: Model, settings: Mapping[str, Any]) -> Answer:
     if strangers := settings.keys() - m.options.by_name.keys():
         raise unknown("option", min(strangers), m.options.by_name)
-    prediction = m.predict(settings)
-    strays = outside(m, m.columns_of([settings], settings), 1)
-    if math.isnan(prediction):
+    if math.isnan(m.predict(settings)):
         raise PerfkbError("the formula has no finite value for this configuration")
-    return predictions_answer(m, list(settings), [list(settings.values())], [prediction], strays)
+    columns = m.columns_of([settings], {*settings, *m.used_options})
+    rows = [list(settings.values())]
+    return predictions_answer(m, list(settings), rows, columns, m.evaluate(columns, 1))
 
 
 def predictions_answer(
     model: Model,
     header: list[str],
     rows: Sequence[Sequence[Any]],
-    predictions: list[float],
-    strays: list[list[str]],
+    columns: Mapping[str, Column],
+    predictions: Column,
     notes: Sequence[str] = (),
 ) -> Answer:
     """The rows with their predictions, and the options in which they leave the model's sample."""
-    added: dict[str, Sequence[Any]] = {"prediction": predictions}
+    added: dict[str, Sequence[Any]] = {"prediction": predictions.tolist()}
+    if model.held_out:
+        low, high = model.held_out.intervals(columns, predictions)
+        added |= {"low": low.tolist(), "high": high.tolist()}
+        notes = [*notes, "`low` to `high` is a 95% interval for a new measurement."]
+    strays = outside(model, columns, len(rows))
     if model.measured:
         added["outside"] = [", ".join(names) or None for names in strays]
     if count := sum(map(bool, strays)):
         many = counted(count, "configuration")
         notes = [*notes, f"Outside what was measured, where the model's error is unknown: {many}."]
-    notes = [*notes, *notes_on_floor(model, predictions)]
+    notes = [*notes, *notes_on_floor(model, predictions.tolist())]
     # A file of earlier predictions keeps them, as `source prediction`, and so on with each round.
     header = [
         f"source {name}" if name.rpartition("source ")[2] in added else name for name in header

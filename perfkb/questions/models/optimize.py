@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.criteria.definition import Criterion, apply
-from perfkb.errors import PerfkbError, some, unknown
+from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.expressions.tree import names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.own_spaces import ModelSpaces
-from perfkb.influence.model.support import column_of, listed, unmet_pairs
-from perfkb.influence.optimizing.best_configuration import Measurement, recommend
+from perfkb.influence.model.support import column_of, listed
 from perfkb.influence.optimizing.direction import GOALS, goal_of_score
+from perfkb.influence.optimizing.recommendation import Measurement, Recommendation, recommend
 from perfkb.influence.optimizing.regions import Region
-from perfkb.names import plain, spell_name, spell_value
+from perfkb.names import plain, spell_name
 from perfkb.questions.clauses import Named
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.judging import criterion_texts
@@ -33,7 +34,7 @@ from perfkb.questions.models.model_data import (
     scope_for,
     spaces_for,
 )
-from perfkb.questions.models.samples import measure_of, measured_in
+from perfkb.questions.models.samples import failed_in, measure_of, measured_in
 from perfkb.questions.requirement import Requirement
 from perfkb.questions.selection import Selection
 from perfkb.spaces.space import Configuration
@@ -59,35 +60,45 @@ def optimize(
             spaces, sampled = _extent(selection, joint, data, space)
         except PerfkbError as error:
             raise error.at(place=f"for {some(bounded)}") from None
-    region = Region(joint, spaces, sampled, condition, bounded)
+    failures = _rows(failed_in(data)) if data and m.is_learned else []
+    region = Region(joint, spaces, sampled, condition, bounded, failures)
     measurements, remarks = _measurements(m, data) if data else ([], [])
 
     found = recommend(m, GOALS[wanted], region, measurements)
 
     best = found.best_measured
-    row = {
-        "configuration": found.configuration,
-        "prediction": found.prediction,
+    prediction = m.predict(found.configuration)
+    row: dict[str, Any] = {"configuration": found.configuration, "prediction": prediction}
+    if m.is_learned:
+        row["low"], row["high"] = m.interval(found.configuration) or (None, None)
+    row |= {
         "proven": not found.doubts,
         "measured": found.measured,
         "best_measured": best.configuration if best else None,
         "best_score": best.score if best else None,
     }
-    for name, prediction in predictions_for(found.configuration, bounded).items():
-        row[f"bounded {name}" if name in row else name] = prediction
+    if m.is_learned:
+        row["try_next"] = found.try_next
+    for name, value in predictions_for(found.configuration, bounded).items():
+        row[f"bounded {name}" if name in row else name] = value
     measure = m.measure or "value"
-    notes = [f"The {wanted} predicted {measure} among the configurations {region.description}."]
+    sought = f"{measure} to rely on" if found.try_next else f"predicted {measure}"
+    notes = [f"The {wanted} {sought} among the configurations {region.description}."]
+    if m.is_learned:
+        notes += _notes_on_evidence(m, found)
+    if failures:
+        notes.append(f"Left out as known to fail: {counted(len(failures), 'configuration')}.")
     if region.left_out:
         notes.append(f"Left out, because they were never measured: {some(region.left_out, 8)}.")
     notes += remarks
     notes += [f"Not proven: {doubt}." for doubt in found.doubts]
-    notes += notes_on_floor(m, [found.prediction])
-    if measurements and found.prediction <= 0 < min(each.score for each in measurements):
+    notes += notes_on_floor(m, [prediction])
+    if measurements and prediction <= 0 < min(measurement.score for measurement in measurements):
         notes.append("Every measurement is above 0, so the model is wrong here. Learn it again.")
     fixed = names(condition) if condition else set()
     if chosen := [name for name in m.basis.attributes if name not in fixed]:
         notes.append(f"It chose the instances' {some(chosen)} too; fix that with `require`.")
-    notes += _notes_on_support(m, found.configuration, sampled or {})
+    notes += _notes_on_support(m, found.configuration, region)
     notes += notes_on_bounds(found.configuration, bounded)
     return Answer.one(row, replace(m.basis, notes=tuple(notes)).with_details(goal=wanted))
 
@@ -147,24 +158,36 @@ def _measurements(m: Model, data: Selection) -> tuple[list[Measurement], list[st
             f"The measurements in {data.dataset.name} are not those "
             "that the model was learned from."
         )
-    columns = [map(plain, listed(column)) for column in sample.columns.values()]
-    measurements = [
-        Measurement(dict(zip(sample.columns, values, strict=True)), score)
-        for score, *values in zip(sample.target.tolist(), *columns, strict=True)
-    ]
-    return measurements, notes
+    return list(map(Measurement, _rows(sample.columns), sample.target.tolist())), notes
 
 
-def _notes_on_support(m: Model, found: Configuration, sampled: Mapping[str, Column]) -> list[str]:
+def _rows(columns: Mapping[str, Column]) -> list[Configuration]:
+    values = [map(plain, listed(column)) for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def _notes_on_evidence(m: Model, found: Recommendation) -> list[str]:
+    notes = []
+    if found.try_next:
+        predicted = m.predict(found.try_next)
+        notes.append(
+            f"`try_next` is the formula's own optimum, predicted at {predicted:,.6g}. "
+            f"It is not recommended: {found.objection}."
+        )
+    if not found.best_measured:
+        notes.append("No measured configuration competes, so this rests on the formula alone.")
+    elif found.measured is None:
+        notes.append("It was not measured, but beats the best measurement by more than the error.")
+    notes.append("`proven` is about the search for the formula's optimum, not about the program.")
+    return notes
+
+
+def _notes_on_support(m: Model, found: Configuration, region: Region) -> list[str]:
     notes = []
     columns = {name: column_of([value], isinstance(value, str)) for name, value in found.items()}
     if strays := outside(m, columns, 1)[0]:
         notes.append(f"The prediction goes outside what was measured, in {some(strays, 8)}.")
-    unmet = [
-        f"{a} = {spell_value(found[a])} with {b} = {spell_value(found[b])}"
-        for a, b in unmet_pairs(sampled, found)
-    ]
-    if unmet:
+    if unmet := region.unmet_pairs(found):
         notes.append(
             f"Never measured together, so only a space can say if they are valid: {some(unmet, 4)}."
         )

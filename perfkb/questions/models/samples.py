@@ -14,9 +14,11 @@ from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column, Options, describe, describe_in
-from perfkb.influence.model.support import column_of
+from perfkb.influence.model.support import column_of, listed
 from perfkb.names import VERSIONS, natural, spell_value
 from perfkb.questions.clauses import AlgorithmSet, Named
+from perfkb.questions.facts import outcome_facts
+from perfkb.questions.groups import Members
 from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.models.instance_options import groups_of
 from perfkb.questions.models.repetition_noise import repetitions_of
@@ -81,6 +83,30 @@ def ran_in(selection: Selection) -> list[str]:
     if not ran:
         raise PerfkbError("no configuration has a run in this scope")
     return ran
+
+
+def failed_in(selection: Selection) -> dict[str, Column]:
+    """Each option's column, for the configurations that are known to fail.
+
+    They solve nothing, or they have an unsolved run that no score counts, as `among` left them out.
+    """
+    everyone = selection.groups.having("algorithm", Members())
+    facts = outcome_facts(selection.judging, "algorithm", everyone)
+    unsolved = f"from {everyone.tagged(selection.judging.runs)} where status != 'solved'"
+    failed = set(
+        selection.workspace.column(
+            f"""select name from {everyone.rows("algorithm")}
+            where {facts["entered"].text} and {facts["solved"].text} = 0
+            or id not in (select id from {selection.groups.chosen("algorithm")})
+            and id in (select algorithm {unsolved})"""
+        )
+    )
+    algorithms, columns = configurations = _configurations(selection, may_lack_options=True)
+    # An algorithm that was left out may have the same options as one that works.
+    settings = dict(zip(algorithms, zip(*map(listed, columns.values()), strict=True), strict=True))
+    working = {settings[name] for name in ran_in(selection) if name not in failed}
+    is_failure = [name in failed and settings[name] not in working for name in algorithms]
+    return configurations.rows(np.array(is_failure))
 
 
 def stated_in(selection: Selection) -> StatedScope:

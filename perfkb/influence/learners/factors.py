@@ -1,4 +1,4 @@
-"""Atoms: the functions of single options that a search multiplies into terms."""
+"""Factors: the basis functions of single options that a search multiplies into terms."""
 
 import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from perfkb.influence.model.thresholds import is_plain, roundest, thresholds
 from perfkb.names import natural
 
 Feature: TypeAlias = tuple[int, ...]
-"""A product of atoms, as their sorted numbers; `()` is the constant."""
+"""A product of factors, as their sorted numbers; `()` is the constant."""
 MAX_STEPS = 16
 MAX_KNOTS = 24
 _KNOT_LEEWAY = 0.05
@@ -26,16 +26,16 @@ _CURVE_COST = 2
 _GROWTH_COST = 4
 _GROWTH_POWERS = (sympy.Rational(1, 2), sympy.Rational(3, 2), 3)
 _WIDE_RANGE = 16
-"""An option whose values span this factor is a size, with which things grow by powers."""
+"""An option whose values span this ratio is a size, with which things grow by powers."""
 _MIN_GROWTH_LEVELS = 5
 _HUGE = 1e100
 
 
-class Atom(NamedTuple):
-    """A term has at most one atom of each `slot`.
+class Factor(NamedTuple):
+    """A term has at most one factor of each `slot`.
 
-    `cost` makes a search prefer plain options to curves and steps. It is -2 log of the atom's share
-    among those of its option. `summands` is the number of canonical terms that it expands to.
+    `cost` makes a search prefer plain options to curves and steps. It is -2 log of the factor's
+    share among those of its option. `summands` is the number of canonical terms that it expands to.
     """
 
     term: Term
@@ -44,39 +44,44 @@ class Atom(NamedTuple):
     summands: int = 1
 
 
-class Atoms:
-    """The atoms that vary in a sample. Of those with equal values, the first stands for all.
+class Factors:
+    """The factors that vary in a sample. Of those with equal values, the first stands for all.
 
-    `values` is atoms by rows, scaled to about 1 so that their products cannot overflow.
+    `values` is factors by rows, scaled to about 1 so that their products cannot overflow.
     """
 
-    def __init__(self, sample: Sample, atoms: Iterable[Atom]) -> None:
+    def __init__(self, sample: Sample, factors: Iterable[Factor]) -> None:
         rows = len(sample.target)
         evaluate = Evaluator(sample.columns, rows)
-        distinct: dict[bytes, tuple[Atom, Column]] = {}
-        for atom in atoms:
-            values = evaluate(atom.term) + 0.0  # -0.0 has other bytes than 0.0
+        distinct: dict[bytes, tuple[Factor, Column]] = {}
+        for factor in factors:
+            values = evaluate(factor.term) + 0.0  # -0.0 has other bytes than 0.0
             if 1 / _HUGE < np.abs(values).max() < _HUGE and np.ptp(values) > 0:
-                distinct.setdefault(values.tobytes(), (atom, values))
-        kept = [atom for atom, _ in distinct.values()]
-        self.terms = [atom.term for atom in kept]
-        self.costs = np.array([atom.cost for atom in kept])
-        self.summands = [atom.summands for atom in kept]
-        self.slots = numbered(atom.slot for atom in kept)
+                distinct.setdefault(values.tobytes(), (factor, values))
+        kept = [factor for factor, _ in distinct.values()]
+        self.terms = [factor.term for factor in kept]
+        self.costs = np.array([factor.cost for factor in kept])
+        self.summands = [factor.summands for factor in kept]
+        self.slots = numbered(factor.slot for factor in kept)
         self.values = np.array([values for _, values in distinct.values()]).reshape(len(kept), rows)
         # Dividing by a power of two does not round.
         self._sizes = 2 ** np.ceil(np.log2(np.abs(self.values).max(axis=1)))
         self.values /= self._sizes[:, None]
 
-    def take(self, rows: Column) -> "Atoms":
+    @property
+    def plain(self) -> Column:
+        """Rows by factors: the values of those that are neither curves nor steps."""
+        return np.asarray(self.values[self.costs == 0].T)
+
+    def take(self, rows: Column) -> "Factors":
         taken = copy(self)
         taken.values = np.take(self.values, rows, axis=1)
         return taken
 
     def column(self, feature: Feature) -> Column:
         column = np.ones(self.values.shape[1])
-        for atom in feature:
-            column *= self.values[atom]
+        for factor in feature:
+            column *= self.values[factor]
         return column
 
     def design(self, features: Iterable[Feature]) -> Column:
@@ -87,7 +92,7 @@ class Atoms:
         return float(self._sizes[list(feature)].prod())
 
     def term(self, feature: Feature) -> Term:
-        return inert(sympy.Mul, *(self.terms[atom] for atom in feature))
+        return inert(sympy.Mul, *(self.terms[factor] for factor in feature))
 
 
 def numbered(values: Iterable[Hashable]) -> Column:
@@ -107,35 +112,35 @@ def described_by(knowledge: Sequence[Term]) -> set[str]:
 
 def readable(
     sample: Sample, knowledge: Sequence[Term], straight: Collection[str] = ()
-) -> Iterator[Atom]:
-    """Atoms for a short sum. It is linear between the values of the options that are `straight`."""
-    yield from (Atom(term, term) for term in knowledge)
+) -> Iterator[Factor]:
+    """Yield factors for a short sum, which is linear between the values of `straight` options."""
+    yield from (Factor(term, term) for term in knowledge)
     yield from switches(sample)
     described = described_by(knowledge)
     for name, seen in sample.numeric_values.items():
         if name in described or len(seen) < 2:
             continue
         if name in straight or len(seen) == 2:
-            yield Atom(sympy.Symbol(name), name)
+            yield Factor(sympy.Symbol(name), name)
             yield from _hinges(name, seen)
         else:
             yield from _curves(name, sample, seen)
             yield from _steps(name, seen)
 
 
-def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Atom]:
-    """Atoms for a long sum, which is linear between measured values and level beyond them."""
-    yield from (Atom(term, term) for term in knowledge)
+def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Factor]:
+    """Factors for a long sum, which is linear between measured values and level beyond them."""
+    yield from (Factor(term, term) for term in knowledge)
     yield from switches(sample)
     for name, seen in sample.numeric_values.items():
         whole_numbers = bool((seen % 1 == 0).all())
         for low, high in _nested_spans(_round_knots(seen)):
             is_step = whole_numbers and high == low + 1
-            yield Atom(step(name, low) if is_step else _ramp(name, low, high), name)
+            yield Factor(step(name, low) if is_step else _ramp(name, low, high), name)
 
 
-def switches(sample: Sample) -> Iterator[Atom]:
-    """The atoms that are 0 or 1: all but the reference of each choice, and being present.
+def switches(sample: Sample) -> Iterator[Factor]:
+    """The factors that are 0 or 1: all but the reference of each choice, and being present.
 
     Where a parent decides whether an option is present, the effect of that is the parent's.
     """
@@ -145,16 +150,16 @@ def switches(sample: Sample) -> Iterator[Atom]:
         has_presence = option.may_be_absent and name not in nested
         if option.kind == "categorical":
             values = option.values if has_presence else option.values[1:]
-            yield from (Atom(level(name, value), name) for value in values)
+            yield from (Factor(level(name, value), name) for value in values)
         elif option.kind == "binary":
             group = sample.options.group_of.get(name)
             if not group or group.members[0] != name:
-                yield Atom(sympy.Symbol(name), group or name)
+                yield Factor(sympy.Symbol(name), group or name)
             if has_presence:
-                yield Atom(level(name, 0), name)
+                yield Factor(level(name, 0), name)
         elif has_presence and option.values:
             is_present = step(name, math.ceil(min(option.values)) - 1)
-            yield Atom(is_present, (name, "step"))
+            yield Factor(is_present, (name, "step"))
 
 
 def knots(seen: Column) -> Column:
@@ -195,37 +200,37 @@ def _ramp(name: str, low: float, high: float) -> Term:
     return inert(sympy.Min, above, number(float(exact(high) - exact(low))))
 
 
-def _curves(name: str, sample: Sample, seen: Column) -> Iterator[Atom]:
+def _curves(name: str, sample: Sample, seen: Column) -> Iterator[Factor]:
     symbol = sympy.Symbol(name)
     # A function must exist at every value of its option, also at those that this sample lacks.
     is_positive = min((seen[0], *sample.options.by_name[name].values)) > 0
     is_size = is_positive and seen[-1] >= _WIDE_RANGE * seen[0]
     if is_size and sample.is_logarithm:
         # In a product, log(x) is a power of x, and x itself would grow exponentially.
-        yield Atom(sympy.log(symbol), name)
+        yield Factor(sympy.log(symbol), name)
         curves = (symbol, sympy.log(symbol) ** 2, 1 / symbol)
-        yield from (Atom(curve, name, _CURVE_COST) for curve in curves)
+        yield from (Factor(curve, name, _CURVE_COST) for curve in curves)
         return
-    yield Atom(symbol, name)
-    yield Atom(symbol**2, name, _CURVE_COST)
+    yield Factor(symbol, name)
+    yield Factor(symbol**2, name, _CURVE_COST)
     if is_positive:
-        yield Atom(sympy.log(symbol), (name, "log"), _CURVE_COST)
-        yield Atom(1 / symbol, name, _CURVE_COST)
+        yield Factor(sympy.log(symbol), (name, "log"), _CURVE_COST)
+        yield Factor(1 / symbol, name, _CURVE_COST)
     if is_size and len(seen) >= _MIN_GROWTH_LEVELS:
-        yield from (Atom(symbol**power, name, _GROWTH_COST) for power in _GROWTH_POWERS)
+        yield from (Factor(symbol**power, name, _GROWTH_COST) for power in _GROWTH_POWERS)
 
 
-def _steps(name: str, seen: Column) -> Iterator[Atom]:
+def _steps(name: str, seen: Column) -> Iterator[Factor]:
     cuts = thresholds(seen, MAX_STEPS)
     slot = (name, "step")
     cost = _CURVE_COST + math.log(len(cuts))
-    yield from (Atom(step(name, cut), slot, cost) for cut in cuts)
+    yield from (Factor(step(name, cut), slot, cost) for cut in cuts)
     if len(seen) <= MAX_STEPS and is_plain(seen[0]):  # the lowest often switches a feature off
-        yield Atom(level(name, float(seen[0])), slot, cost)
+        yield Factor(level(name, float(seen[0])), slot, cost)
 
 
-def _hinges(name: str, seen: Column) -> Iterator[Atom]:
+def _hinges(name: str, seen: Column) -> Iterator[Factor]:
     """They share a slot with the plain option, so no product of them is curved."""
     for knot in _round_knots(seen)[1:-1].tolist():
         hinge = inert(sympy.Min, sympy.Symbol(name), number(knot))
-        yield Atom(hinge, name, _CURVE_COST)
+        yield Factor(hinge, name, _CURVE_COST)

@@ -67,7 +67,7 @@ def long_copy(blend: Blend, task: Task) -> Fit:
     """Return a formula with as many terms as it takes, as a product where it can be one."""
     _PROGRESS.debug("Fitting the formula")
     sample, scale = task.sample, task.scales[-1]
-    factors = Factors(blend.points, piecewise(blend.points, task.knowledge))
+    factors = Factors(blend.points, piecewise(blend.points, [*task.knowledge, *blend.corners]))
     functions, weights = _on_scale(blend.functions, sample, scale)
     # The sum is fitted in single precision, so its target and its weights must be about 1.
     spread, size = sample.log_target.std(), np.median(weights)

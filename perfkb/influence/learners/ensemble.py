@@ -15,12 +15,17 @@ from threadpoolctl import threadpool_limits
 
 from perfkb.influence.learners.between_levels import sparse_levels
 from perfkb.influence.learners.coordinates import Coordinates, coordinates
+from perfkb.influence.learners.corners import corners_in
+from perfkb.influence.learners.factors import Factors, readable
 from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
 from perfkb.influence.learners.hyperparameters import tune_hierarchical
 from perfkb.influence.learners.robust import LOSS_CAP, TINY, typical_error
 from perfkb.influence.learners.sample import Fit, Sample, Task
+from perfkb.influence.learners.spikes import stray_spikes
 from perfkb.influence.learners.validation import FOLDS, folds_of
+from perfkb.influence.model.conditions import all_hold
 from perfkb.influence.model.options import Column
+from perfkb.influence.model.terms import Term
 
 FEW_ROWS = 400
 """On more rows, three processes agree so well that two more are not worth their time."""
@@ -68,6 +73,7 @@ class Blend(NamedTuple):
 
     `held_out` is each measured row's prediction from the other rows, or NaN if it was not tested.
     `between` is the same for options whose inner values were each held out as a whole.
+    `corners` are factors that a copy needs beside the usual ones.
     """
 
     points: Sample
@@ -75,6 +81,7 @@ class Blend(NamedTuple):
     held_out: Column
     between: dict[str, Column]
     formula_weight: float
+    corners: tuple[Term, ...] = ()
 
     def typical_error(self, sample: Sample) -> float:
         residuals = self.held_out - sample.log_target
@@ -136,7 +143,18 @@ def blend_with(formula: Fit, task: Task, points: Sample) -> Blend:
         reach = sizes.min() / _REACH, sizes.max() * _REACH
         mean = np.log(np.clip(mean * np.sign(sample.target[0]), *reach))
         left_out = np.clip(left_out, *np.log(reach))
-    return blended(sample, points, expect, 1 / 2, Member(mean, left_out))
+    return _with_corners(blended(sample, points, expect, 1 / 2, Member(mean, left_out)), sample)
+
+
+def _with_corners(blend: Blend, sample: Sample) -> Blend:
+    """Add the corners that the blend misses, since processes take them for outliers."""
+    spikes = stray_spikes(sample, Factors(sample, readable(sample, ())))
+    residuals = sample.log_target - blend.functions[: len(sample.target), 0]
+    corners = corners_in(sample, np.where(spikes, 0, residuals))
+    functions = blend.functions.copy()
+    for corner in corners:
+        functions[all_hold(corner.conditions, blend.points.columns)] += corner.residual
+    return blend._replace(functions=functions, corners=tuple(corner.term for corner in corners))
 
 
 def where_defined(points: Sample, task: Task) -> Sample:

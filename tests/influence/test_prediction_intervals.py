@@ -41,3 +41,10 @@ def test_an_interval_is_wider_where_errors_were_large_and_beyond_the_sample():
     low, high = errors.intervals(columns, np.exp([0.5, 1.5, 1]))
     quiet, noisy, beyond = np.log(high / low)
     assert noisy > 2 * quiet and beyond > 2 * quiet
+
+
+def test_one_outlier_among_exact_predictions_gives_a_finite_interval():
+    exact = np.arange(30.0)
+    errors = HeldOut({}, exact + 5 * (exact == 7), exact, is_relative=False)
+    low, high = errors.intervals({}, np.array([7.0]))
+    assert high - low == pytest.approx(10, rel=0.3)

@@ -83,7 +83,8 @@ class HeldOut:
         nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
         local = (1 - _SHRINKAGE) * errors[nearest].mean(axis=1) + _SHRINKAGE * errors.mean()
         distance = np.take_along_axis(distances, nearest, axis=1).mean(axis=1)
-        return np.asarray((local + np.finfo(float).tiny) * np.sqrt(distance + 1 / len(errors)))
+        least = _ROUNDING * (self._errors.max() or 1)  # most errors of an exact formula are 0
+        return np.asarray((local + least) * np.sqrt(distance + 1 / len(errors)))
 
     def _distances(self, columns: Mapping[str, Column], levels: Column) -> Column:
         """Return the distances of these configurations (rows) from the held-out ones (columns)."""

@@ -16,14 +16,12 @@ import numpy as np
 import sympy
 
 from perfkb.expressions.student import critical_value
-from perfkb.influence.learners.robust import TINY, typical_error
+from perfkb.influence.learners.robust import ROUNDING, TINY, typical_error
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 
 ALPHA = 0.05
-_COLLINEAR = 1e-9
-"""A rival adds nothing if less than this share of its square lies outside the chosen terms."""
 _RANK_TOLERANCE = 1e-10
 _DETERMINED = 1 - 1e-6
 """A term's dual times its own column is 1, unless other terms can stand in for it."""
@@ -80,7 +78,7 @@ def margins(
         column /= np.abs(column).max() or 1
         shares = duals @ column
         outside = column - shares @ design
-        if outside @ outside > _COLLINEAR * (column @ column):
+        if outside @ outside > ROUNDING * (column @ column):
             change = np.outer(shares, outside / (outside @ outside))
             widths = np.maximum(widths, np.abs(change @ target) + margin(duals - change, ALPHA))
     found = zip(terms, (widths / sizes).tolist(), determined, strict=True)

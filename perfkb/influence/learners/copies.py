@@ -58,9 +58,8 @@ def _short_copy(blend: Blend, task: Task, scale: str) -> Fit:
     margins = critical * np.sqrt(np.mean(deviations**2, axis=0))
     gaps = design[checks] @ estimates - targets[checks, 0]
     found = without_rounding(dict(zip(terms, estimates.tolist(), strict=True)), points)
-    return _tested(
-        found, dict(zip(terms, margins.tolist(), strict=True)), scale, gaps, blend, sample
-    )
+    by_term = dict(zip(terms, margins.tolist(), strict=True))
+    return _tested(found, by_term, scale, gaps, blend, sample)
 
 
 def long_copy(blend: Blend, task: Task) -> Fit:

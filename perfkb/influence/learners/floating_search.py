@@ -11,7 +11,7 @@ import numpy as np
 
 from perfkb.influence.learners.factors import Feature
 from perfkb.influence.learners.incremental_fit import IncrementalFit
-from perfkb.influence.learners.robust import TINY
+from perfkb.influence.learners.robust import ROUNDING, TINY
 from perfkb.influence.model.options import Column
 
 _LOOKAHEAD = {False: 15, True: 4}
@@ -24,7 +24,6 @@ _ROWS_PER_BEND = 4
 """Curves and steps are so many that some would meet any few rows. Each needs so many."""
 _EXACT = 1e-20
 """A fit is exact once its loss is this share of the target's square."""
-_NEGLIGIBLE = 1e-9
 
 
 class FloatingSearch:
@@ -91,7 +90,7 @@ class FloatingSearch:
         if loss <= self._floor or not gains.size:
             return False
         prices[fit.parents.index(()), fit.is_plain] -= self._discount
-        losses = np.maximum(loss - gains, 0) + self._floor + _NEGLIGIBLE * loss
+        losses = np.maximum(loss - gains, 0) + self._floor + ROUNDING * loss
         scores = np.log(losses) + prices / self._freedom
         number = int(scores.argmin())
         if not np.isfinite(scores.flat[number]) or not fit.add(fit.candidate(number)):
@@ -106,7 +105,7 @@ class FloatingSearch:
     def _keep_if_best(self) -> None:
         price = np.sum(self._prices()[1:] + self._base_price)
         score = math.log(self._fit.loss + self._floor) + price / self._freedom
-        if score < self._best_score - _NEGLIGIBLE and self._is_short_enough():
+        if score < self._best_score - ROUNDING and self._is_short_enough():
             self._best_score = score
             self.best = list(self._fit.features)
 

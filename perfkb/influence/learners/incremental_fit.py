@@ -14,10 +14,9 @@ from functools import cache
 import numpy as np
 
 from perfkb.influence.learners.factors import Factors, Feature, without_one_factor
+from perfkb.influence.learners.robust import ROUNDING
 from perfkb.influence.model.options import Column
 
-_COLLINEAR = 1e-9
-"""A candidate adds nothing if less than this share of its square lies outside the chosen terms."""
 _MAX_PAIRED = 100
 """So many plain options are parents from the start, since two may matter only together."""
 _INITIAL_CAPACITY = 16
@@ -137,7 +136,7 @@ class IncrementalFit:
         correction = self._basis @ outside
         outside -= correction @ self._basis
         square = outside @ outside
-        if square <= _COLLINEAR / 2 * (column @ column):
+        if square <= ROUNDING / 2 * (column @ column):
             return False
         length = np.sqrt(square)
         direction = outside / length
@@ -185,7 +184,7 @@ class IncrementalFit:
         inside = (self._basis[:, rows] * column) @ values
         squares = np.einsum("i,ij,ij->j", column**2, values, values)
         entry = self._table[:, place]
-        entry[_THRESHOLD] = _COLLINEAR * squares
+        entry[_THRESHOLD] = ROUNDING * squares
         entry[_OUTSIDE] = squares - np.einsum("ij,ij->j", inside, inside)
         entry[_OVERLAP] = (self.residual[rows] * column) @ values
         entry[_PRICE] = self._prices + self.price(parent)

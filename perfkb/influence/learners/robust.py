@@ -8,8 +8,8 @@ LOSS_CAP = 12
 """Outliers have limited effect: the loss is capped at so many times the typical error."""
 TINY = 1e-300
 """Keeps a divisor, or the argument of a logarithm, above zero."""
-_EXACT = 1e-9
-"""Errors below this share of the measurements are rounding, and make no row an outlier."""
+ROUNDING = 1e-9
+"""A difference below this share of what is compared is owed to rounding."""
 _BULK = 0.85
 _ITERATIONS = 6
 _RIDGE = 0.5
@@ -22,7 +22,7 @@ def weights(fitted: Column, target: Column, scale: Column, threshold: float = 1.
     An error's loss is its square up to `threshold` typical errors, and linear from there on.
     """
     errors = np.abs(fitted - target) * scale
-    typical = typical_error(errors) + _EXACT * np.abs(target * scale).mean() + TINY
+    typical = typical_error(errors) + ROUNDING * np.abs(target * scale).mean() + TINY
     beyond_threshold = np.maximum(errors / typical / threshold, 1)
     beyond_cap = np.maximum(errors / typical / LOSS_CAP, 1)
     return np.asarray(scale / np.sqrt(beyond_threshold * beyond_cap))

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from perfkb.influence.choice import Candidate, choose
+from perfkb.influence.learners.robust import ROUNDING
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import values_in
 from perfkb.influence.model.terms import Evaluator, Term
@@ -18,8 +19,6 @@ LOWEST_SHARE = 1e-3
 """A fitted value of the wrong sign counts as this share of the measurement."""
 _MAX_LOG_ERROR = 50
 """Larger errors count as this one, so that their sums stay finite."""
-_EXACT = 1e-9
-"""Errors below this share of the measurements are rounding."""
 _Proposal = TypeVar("_Proposal")
 
 
@@ -94,7 +93,7 @@ class Sample(NamedTuple):
     def is_met_by(self, predicted: Column) -> bool:
         """Whether predictions on the scale of `log_target` are exact, where they are not NaN."""
         size = 1 if self.has_log_target else np.abs(self.target).max()
-        return bool(np.nanmax(self.errors(predicted)) <= _EXACT * size)
+        return bool(np.nanmax(self.errors(predicted)) <= ROUNDING * size)
 
     def total(self, terms: Iterable[tuple[Term, float]]) -> Column:
         """Return the sum of these terms, each times its coefficient, for every row."""

@@ -11,7 +11,7 @@ import sympy
 
 from perfkb.influence.learners.coefficient_intervals import Regression
 from perfkb.influence.learners.factors import described_by
-from perfkb.influence.learners.robust import TINY, least_squares
+from perfkb.influence.learners.robust import ROUNDING, TINY, least_squares
 from perfkb.influence.learners.sample import Fit, Sample, Task
 from perfkb.influence.learners.validation import CrossValidation
 from perfkb.influence.model.options import Column
@@ -20,16 +20,12 @@ from perfkb.names import natural
 
 MARGIN = 0.01
 """A term must remove this share of the remaining error."""
-THRESHOLD = 1e-9
-"""A fit is exact once its error is this share of the mean measurement."""
 MAX_TERMS = 70
 MAX_FACTORS = 5
 _SHORTLIST = 48
 """So many candidates, those that lower the squared error most, are compared by absolute error."""
 _COLLINEAR = 1e-10
 """A candidate adds nothing if less than this share of its square lies outside the chosen terms."""
-_AS_GOOD = 1e-9
-"""Candidates whose errors differ by this share fit alike, and the earliest is chosen."""
 
 
 def stepwise_sum(task: Task) -> Fit:
@@ -97,7 +93,7 @@ def _forward(
     # By feature and factor: the candidate's square, and the part of it that lies in the basis.
     squares = design.T**2 @ factor_squares
     inside = ((design * basis).T @ factors) ** 2
-    exact = THRESHOLD * np.abs(target).mean()
+    exact = ROUNDING * np.abs(target).mean()
     max_terms = min(MAX_TERMS, max(2, len(target) * 3 // 4))
     while len(features) < max_terms:
         error = np.abs(residual).mean()
@@ -112,7 +108,7 @@ def _forward(
         candidates = design[:, parents] * factors[:, added]
         directions = _unit(_orthogonal(candidates, basis))
         errors = np.abs(residual[:, None] - directions * (residual @ directions)).mean(axis=0)
-        best = int(np.argmax(errors <= errors.min() + _AS_GOOD * error))
+        best = int(np.argmax(errors <= errors.min() + ROUNDING * error))
         if error - errors[best] < MARGIN * error:
             break
 
@@ -145,7 +141,7 @@ def _backward(design: Column, target: Column) -> list[int]:
         residual = target - design[:, kept] @ (inverse @ target)
         if allowed is None:
             error = np.abs(residual).mean()
-            allowed = max(error * (1 + MARGIN), THRESHOLD * np.abs(target).mean())
+            allowed = max(error * (1 + MARGIN), ROUNDING * np.abs(target).mean())
         # Row j of the pseudo-inverse is the direction that feature j alone contributes.
         own = _unit(inverse.T)
         errors = np.abs(residual[:, None] + own * (target @ own)).mean(axis=0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from perfkb.errors import PerfkbError, some
 from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.learners.robust import ROUNDING
 from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.options import Column, Options
 from perfkb.influence.model.support import among, column_of
@@ -17,7 +18,6 @@ _STAND_INS = 8
 """Where a model cannot be told an option's value, its predictions for so many are averaged."""
 _BELOW_LOWEST = 0.5
 """A sum that falls below this share of its lowest measurement has left what it can tell."""
-_FLAT = 1e-9
 
 
 class Prediction(NamedTuple):
@@ -160,5 +160,5 @@ def _as_prediction(model: Model, total: Column) -> Prediction | None:
     is_logarithm = model.scale == "log"
     if not is_logarithm and (total > 0).all():
         total, is_logarithm = np.log(total), True
-    is_flat = np.ptp(total) <= _FLAT * np.abs(total).max()
+    is_flat = np.ptp(total) <= ROUNDING * np.abs(total).max()
     return None if is_flat else Prediction(total, is_logarithm)

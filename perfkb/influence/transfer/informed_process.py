@@ -13,6 +13,7 @@ import numpy as np
 from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.learners.ensemble import Prior
 from perfkb.influence.learners.hyperparameters import USUAL_SLOPE
+from perfkb.influence.learners.robust import ROUNDING
 from perfkb.influence.model.options import Column
 from perfkb.influence.transfer.earlier_models import Prediction
 
@@ -20,8 +21,6 @@ _SLOPE_SPREAD = 0.3
 """By so much, the prior expects effects to have grown or shrunk."""
 _COORDINATE_SPREAD = 0.5
 """That of a switch, so that a prediction starts out as important as one option."""
-_LEAST_DIFFERENCE = 1e-9
-"""As a share of the target's spread. Where nothing differs, there is nothing to standardise by."""
 _MAX_SLOPE_VARIANCE = 5e4
 """More would drown the rest of the covariance in rounding."""
 
@@ -38,7 +37,7 @@ def comparable(predictions: Sequence[Prediction], target: Column, is_logarithm: 
         values = values - values[: len(target)].mean()
         if not (is_theirs_logarithm and is_logarithm):
             spread = values[: len(target)].std()
-            is_telling = spread > _LEAST_DIFFERENCE * values.std()
+            is_telling = spread > ROUNDING * values.std()
             values = values * target.std() / (spread if is_telling else values.std())
         columns.append(values)
     return np.column_stack(columns)
@@ -52,13 +51,13 @@ def informed_prior(space: Coordinates, earlier: Column, target: Column, tuning: 
     """
     weights = _blend(earlier[tuning], target[tuning])
     differences = target[tuning] - earlier[tuning] @ weights
-    spread = max(differences.std(), _LEAST_DIFFERENCE * target.std())
+    spread = max(differences.std(), ROUNDING * target.std())
     directions = earlier
     if len(weights) > 1:
         blended = earlier @ weights / weights.sum() if weights.any() else earlier.mean(axis=1)
         directions = np.column_stack([blended, earlier - blended[:, None]])
     sizes = directions.std(axis=0) / _COORDINATE_SPREAD
-    sizes = np.maximum(sizes, _LEAST_DIFFERENCE * (sizes.max() or 1))
+    sizes = np.maximum(sizes, ROUNDING * (sizes.max() or 1))
     added, own = np.arange(len(sizes)), len(space.families)
     wider = Coordinates(
         np.column_stack([space.values, directions / sizes]),
@@ -77,7 +76,7 @@ def _blend(earlier: Column, target: Column) -> Column:
     count = earlier.shape[1]
     blends = np.vstack([np.zeros(count), np.full(count, 1 / count), np.eye(count)])
     variances = (target[:, None] - earlier @ blends.T).var(axis=0)
-    floor = (_LEAST_DIFFERENCE * target.std()) ** 2 + np.finfo(float).tiny
+    floor = (ROUNDING * target.std()) ** 2 + np.finfo(float).tiny
     evidence = -(len(target) - 1) / 2 * np.log(variances + floor)
     evidence[2:] -= math.log(count)
     chances = np.exp(evidence - evidence.max())

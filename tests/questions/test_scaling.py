@@ -135,6 +135,17 @@ def test_a_cliff_among_the_sizes_widens_the_interval():
     assert cliff.estimate.high / cliff.estimate.low > 3
 
 
+def test_a_zigzag_between_close_sizes_is_noise():
+    sizes = np.arange(20.0, 40, 2)
+    growth = grown(sizes, 2 ** (sizes / 2) * np.tile([1.5, 1 / 1.5], 5), 50)
+    assert not growth.curve.lines and growth.estimate.low < 2**25 < growth.estimate.high
+
+
+def test_a_cliff_that_is_too_steep_for_a_power_shifts_no_other_size():
+    sizes, times = np.array([1, 2, 4, 8, 8.5, 16, 32]), [1, 2, 4, 8, 85, 160, 320]
+    assert grown(sizes, times, 2).estimate.prediction == pytest.approx(2, rel=0.01)
+
+
 def test_many_noisy_sizes_keep_their_closed_form():
     chance = np.random.default_rng(0)
     sizes = np.sort(chance.uniform(10, 1000, 80))

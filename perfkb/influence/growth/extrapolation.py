@@ -21,6 +21,9 @@ _FOLDS = 3
 _TOLERANCE_PER_SIZE = 0.01
 _MAX_TOLERANCE = 0.05
 """A closed form may miss the runs by 1% for each size that it has to spare, up to 5%."""
+_MIN_CLOSE_SIZES = 8
+_SIZES_PER_DOUBLING = 4
+"""Between sizes as close as this, a zigzag is noise and no bend."""
 _DEVIATIONS = 3
 """A miss of so many standard errors is more than noise."""
 
@@ -116,7 +119,8 @@ def _spare_sizes(law: Law, measured: Levels) -> int:
 def _noise_about(law: Law, measured: Levels) -> _Noise:
     """Take the noise from repetitions. Among many close sizes, neighbours show it as well."""
     errors = measured.errors
-    if measured.fewest_sizes > MAX_POINTS:
+    count, doublings = measured.fewest_sizes, np.ptp(np.log2(measured.sizes))
+    if count > MAX_POINTS or count >= max(_MIN_CLOSE_SIZES, _SIZES_PER_DOUBLING * doublings):
         steps = np.diff(measured.logs - law.log_at(measured.sizes))
         errors = np.maximum(errors, np.sqrt(np.mean(steps**2) / 2))
     return _Noise(errors, min(_TOLERANCE_PER_SIZE * _spare_sizes(law, measured), _MAX_TOLERANCE))

@@ -36,9 +36,16 @@ class Line(NamedTuple):
 
     @property
     def slopes(self) -> Column:
-        """The exponent of the power law between each two neighbours."""
-        slopes = np.diff(self.logs) / np.diff(np.log(self.sizes))
-        return np.asarray(slopes.clip(-_MAX_SLOPE, _MAX_SLOPE).round(_DECIMALS))
+        """The exponent of the power law between each two neighbours.
+
+        What a limited one falls short of, the one before it makes up.
+        """
+        slopes: list[float] = []
+        reached = self.logs[-1]
+        for log, width in zip(self.logs[-2::-1], np.diff(np.log(self.sizes))[::-1], strict=True):
+            slopes.insert(0, _limited((reached - log) / width))
+            reached -= slopes[0] * width
+        return np.array(slopes)
 
     def bends(self) -> list[tuple[float, float]]:
         """Return sizes and exponents. The line is the product of `min(n/size, 1)^exponent`."""
@@ -129,9 +136,12 @@ def _local_law(line: Line) -> Law:
     return sorted(laws, key=lambda law: float(law.log_at(ahead)[0]))[len(laws) // 2]
 
 
+def _limited(slope: float) -> float:
+    return round(float(min(max(slope, -_MAX_SLOPE), _MAX_SLOPE)), _DECIMALS)
+
+
 def _power_law(power: float) -> Law:
-    power = min(max(power, -_MAX_SLOPE), _MAX_SLOPE)
-    return Law({(Shape(power=round(float(power), _DECIMALS)),): 1.0})
+    return Law({(Shape(power=_limited(power)),): 1.0})
 
 
 def _sum_of_powers(powers: list[int], sizes: Column, logs: Column) -> Law:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from perfkb.analysis.chronology import contradicts_order, oldest_first
 from perfkb.analysis.histories import SHORTEST
 from perfkb.errors import PerfkbError
-from perfkb.names import VERSIONS, folded
+from perfkb.names import SETTINGS, VERSIONS, folded
 from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
 from perfkb.readers.tables.plan import parse_plans
 
-BY_NAME = "algorithm"
+_BY_NAME = "algorithm"
 """As `along`, this sorts the commits by their names."""
 _HASH = re.compile(r"(?P<prefix>.*[-_@ ]g?)?(?P<digits>[0-9a-f]{7,40})(?:-dirty)?")
 _MD5_DIGITS = 32
@@ -42,6 +42,13 @@ class Sequencing(NamedTuple):
 
     noun: str
     along: str | None = None
+    is_from_git: bool = False
+
+    @property
+    def basis(self) -> str:
+        if self.along:
+            return f"ordered by {'name' if self.along == _BY_NAME else self.along}"
+        return "in git's order" if self.is_from_git else "in the order of import"
 
 
 def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | None:
@@ -52,6 +59,8 @@ def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | 
     # Where the instances have revisions, `steps` runs along those.
     if len(names) < 2 or selection.columns("instance").keys() & set(VERSIONS):
         return None
+    if {"commit", "generation"} <= selection.dataset.fields_of("algorithm").keys():
+        return Sequencing("commit", is_from_git=True)
     for noun, pattern in _ORDERED_NAMES.items():
         if all(pattern.fullmatch(name.lower()) for name in names):
             return Sequencing(noun, _along(selection, names, names_tell=True))
@@ -78,7 +87,7 @@ def of_instances(selection: Selection) -> str | None:
 def _along(selection: Selection, names: Sequence[str], names_tell: bool) -> str | None:
     """What sorts the commits, if their names or dates contradict the order of import."""
     if names_tell and oldest_first(names) != list(range(len(names))):
-        return BY_NAME
+        return _BY_NAME
     for name, stored in selection.dataset.fields_of("algorithm").items():
         select = f"select {stored.column} from {selection.groups.chosen('algorithm')} order by id"
         if contradicts_order(name, selection.workspace.column(select)):
@@ -104,13 +113,13 @@ def _have_own_commits(selection: Selection, count: int) -> bool:
 
 
 def _noun_of_header(selection: Selection) -> str | None:
-    """By the header of the column that named the algorithms."""
+    """By the header of the column that named the algorithms, besides that of their machines."""
     text = selection.store.definitions("plan").get(selection.dataset.name)
     headers = {
         folded(header)
         for plan in (parse_plans(text, selection.dataset.name) if text else ())
         for header, role in plan.columns.items()
-        if role.kind == "algorithm"
+        if role.kind == "algorithm" and folded(header) not in SETTINGS
     }
     nouns = (noun for noun, pattern in _HEADERS.items() if all(map(pattern.fullmatch, headers)))
     return next(nouns, None) if headers else None

@@ -16,7 +16,7 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
 from perfkb.report import competition_sections, hashes, pair_section
 from perfkb.report.history_charts import history, single_histories
-from perfkb.report.history_evidence import BY_NAME, Sequencing
+from perfkb.report.history_evidence import Sequencing
 from perfkb.report.inquiry import Inquiry, refusal
 from perfkb.report.lasting_changes import Step, by_commit, net_changes, steps_of, told
 from perfkb.report.other_measures import other_measures
@@ -59,15 +59,19 @@ def contents(inquiry: Inquiry, selection: Selection, order: Sequencing) -> Conte
     has_gaps = any(len(timeline.places) < len(found.commits) for timeline in found.timelines)
     if has_gaps and not selection.policy:
         inquiry = inquiry.with_clause("missing", "drop")
-    own.append(_ends(inquiry, changes, order.noun))
     aliases = hashes.commit_aliases(selection)
+    offered = newest_first[:MOST_ROWS]
+    if not set(found.commits).issubset(selection.values_of(Named("algorithm"))):
+        # A commit is an algorithm for each machine, so two commits cannot be compared as wholes.
+        return Contents(own, algorithms=offered, noun=order.noun, aliases=aliases)
+    own.append(_ends(inquiry, changes, order.noun))
     if len(found.commits) <= _FEW_COMMITS:
         ranked = competition_sections.contents(inquiry, inquiry.selection(), are_rivals=False)
         return replace(ranked, sections=own + ranked.sections, aliases=aliases)
     if len(found.timelines) > 1:
         outcomes = pair_section.outcomes_or_refusal(inquiry.selection())
         own.append(pair_section.section(inquiry, outcomes, newest_first, rival="next"))
-    return Contents(own, algorithms=newest_first[:MOST_ROWS], noun=order.noun, aliases=aliases)
+    return Contents(own, algorithms=offered, noun=order.noun, aliases=aliases)
 
 
 def of_releases(inquiry: Inquiry, along: str) -> list[Section]:
@@ -157,10 +161,7 @@ def _highlights(changes: _Changes, most: int) -> Iterator[str]:
 def _overview(changes: _Changes, order: Sequencing) -> str:
     found, _, steps = changes
     first, last = (abbreviated(found.commits[end]) for end in (0, -1))
-    basis = "in the order of import"
-    if order.along:
-        basis = f"ordered by {'name' if order.along == BY_NAME else order.along}"
-    span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {basis}"
+    span = f"{counted(len(found.commits), order.noun)} from {first} to {last}, {order.basis}"
     if not steps:
         return f"In the {span}, no lasting change of {found.measure} is found."
     return f"The history has {span}."

@@ -60,7 +60,10 @@ def test_a_job_that_finished_early_leaves_the_culprit_open(load):
 def test_git_gives_the_order_and_counts_the_commits_that_nobody_measured(load, git, tmp_path):
     hashes = git.commits(24)
     jobs = [(hashes[at][:9], slower("sort", at >= 12)) for at in (*range(10), *range(13, 24))]
-    (row,) = load(table(jobs[::-1]), columns=ROLES, git=tmp_path).query("steps")
+    kb = load(table(jobs[::-1]), columns=ROLES, git=tmp_path)
+    findings = kb.report("d", tmp_path / "report.html")[0]["findings"]
+    assert '("Change 13"), time is' in findings and "in git's order" in findings
+    (row,) = kb.query("steps")
     assert (row["bisect"], row["leeway"]) == (f"{hashes[9][:9]}..{hashes[13][:9]}", 3)
     assert (row["subject"], row["direction"]) == ("Change 13", "worse")
 

@@ -171,6 +171,24 @@ def test_a_finding_has_the_commits_subject_and_the_benchmark_that_stands_out(tol
     assert "Commit 4 of 20: Change r3" in page and '["Change r3"]' in page
 
 
+@pytest.mark.parametrize("role", ["algorithm", "repetition"])
+def test_a_regression_on_one_of_two_machines_names_it(told, role):
+    noise = random.Random(1).gauss
+    rows = [
+        (f"r{commit}", machine, name, (1.5 if slow and commit > 9 else 1) * noise(1, 0.01))
+        for commit in range(20)
+        for machine, name, slow in (
+            ("x86", "a", 0),
+            ("x86", "b", 0),
+            ("arm", "a", 1),
+            ("arm", "b", 0),
+        )
+    ]
+    columns = {"commit": "algorithm", "machine": role}
+    found, _ = told("commit,machine,benchmark,time", rows, columns=columns)
+    assert re.search(r"At r10, time is \d+% higher for a, arm.", found["Changes"])
+
+
 def test_the_worst_family_is_that_in_which_most_is_lost(told):
     rows = []
     for solver in "abcde":

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 from perfkb.answers.cells import number_format
 
@@ -24,6 +25,16 @@ NAMES = "show 'a_1&' as 'Ash #1', b as 'Birch';"
 def runs(load, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return load(RUNS, cutoff=10)
+
+
+@pytest.fixture(scope="module")
+def untouched(tmp_path_factory):
+    """A folder with the runs and their knowledge base, for all tests that must change nothing."""
+    folder = tmp_path_factory.mktemp("untouched")
+    (folder / "file0.csv").write_text(RUNS)
+    (folder / "paper.tex").write_text("my paper")
+    perfkb.open(folder / "kb.duckdb").import_(folder / "file0.csv", name="d", cutoff=10)
+    return folder
 
 
 def test_one_script_writes_every_format_with_the_display_names(runs, tmp_path):
@@ -68,12 +79,12 @@ def test_one_script_writes_every_format_with_the_display_names(runs, tmp_path):
         ("show 'a_1&' as 'b'; rank", "both be shown"),
     ],
 )
-def test_a_refused_script_changes_no_file(runs, tmp_path, statement, message):
-    (tmp_path / "paper.tex").write_text("my paper")
-    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+def test_a_refused_script_changes_no_file(untouched, monkeypatch, statement, message):
+    monkeypatch.chdir(untouched)
+    before = {file: file.read_bytes() for file in untouched.iterdir()}
     with pytest.raises(PerfkbError, match=message):
-        runs.script(f"rank into 'first.tex'; {statement}")
-    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+        perfkb.open("kb.duckdb").script(f"rank into 'first.tex'; {statement}")
+    assert {file: file.read_bytes() for file in untouched.iterdir()} == before
 
 
 def test_a_mark_changes_the_picture_and_not_the_statistics(runs):

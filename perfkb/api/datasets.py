@@ -51,17 +51,21 @@ class DatasetVerbs(ExportVerbs):
             return inventory(store, store.dataset(dataset))
 
     def drop(
-        self, dataset: str, *, algorithms: Sequence[str] = (), instances: Sequence[str] = ()
+        self,
+        dataset: str,
+        *,
+        algorithms: Sequence[str] | None = None,
+        instances: Sequence[str] | None = None,
     ) -> None:
         """Removes a dataset, or only some of it, and leaves no trace of that in the file.
 
-        Models that were learned from it stay.
+        An empty list removes nothing. Models that were learned from the dataset stay.
         """
         from perfkb.measuring.journal import discard_journal
         from perfkb.measuring.output_log import OutputLog
         from perfkb.store.removal import remove
 
-        if algorithms or instances:
+        if algorithms is not None or instances is not None:
             names = {"algorithm": several(algorithms), "instance": several(instances)}
             write(self.path, lambda store: remove(store, store.dataset(dataset), names))
             return

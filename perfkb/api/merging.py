@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from perfkb.answers.answer import Answer
-from perfkb.api import contents
 from perfkb.api.import_transaction import Load
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some
 from perfkb.readers.options import ImportOptions
 from perfkb.store.copying import batch_of
@@ -40,9 +40,20 @@ def run_merge(path: Path, files: Sequence[Path], options: ImportOptions) -> Answ
             ]
             for name in plans.keys() - store.definitions("plan").keys():
                 store.define("plan", name, plans[name])
-            return answers[0] if len(answers) == 1 else contents.datasets(store)
+            return answers[0] if len(answers) == 1 else _overview(list(batches), answers)
 
         return write(path, change, workspace, keep=not options.dry_run)
+
+
+def _overview(datasets: Sequence[str], summaries: Sequence[Answer]) -> Answer:
+    """Return a row for each dataset, with what its summary says of its runs."""
+    shown = ("this import", "runs", "criterion")
+    rows = []
+    for dataset, summary in zip(datasets, summaries, strict=True):
+        said = dict(zip(summary["property"], summary["value"], strict=True))
+        rows.append((dataset, *map(said.get, shown)))
+    notes = (note for summary in summaries for note in summary.basis.notes)
+    return Answer.of(("dataset", *shown), rows, Basis().noting(*dict.fromkeys(notes)))
 
 
 def _origin(file: Path) -> Origin:

@@ -49,6 +49,6 @@ def drop(
       perfkb drop sat2023
       perfkb drop nightly --algorithm 3f9a1c2
     """
-    perfkb.open(kb).drop(dataset, algorithms=algorithms or (), instances=instances or ())
+    perfkb.open(kb).drop(dataset, algorithms=algorithms or None, instances=instances or None)
     parts = ", ".join([*(algorithms or ()), *(instances or ())])
     note(f"Dropped {parts} from {dataset}." if parts else f"Dropped {dataset}.")

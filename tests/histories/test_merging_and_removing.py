@@ -89,3 +89,17 @@ def test_a_shallow_clone_is_refused(load, tmp_path, git):
     git.run("clone", "--depth", "1", tmp_path.as_uri(), "shallow")
     with pytest.raises(PerfkbError, match="fetch-depth: 0"):
         load(table(hashes[1]), git=tmp_path / "shallow")
+
+
+def test_an_empty_list_drops_nothing(kb, write):
+    kb.import_(write(table("a", "b")), name="d")
+    before = runs(kb)
+    kb.drop("d", algorithms=[])
+    assert runs(kb) == before
+
+
+def test_a_merge_says_what_each_dataset_gained(kb, other, write):
+    kb.import_(write(table("a")), name="d")
+    for name in "de":
+        other.import_(write(table("a", "b")), name=name)
+    assert kb.import_(other.path)["this import"] == ["2 added, 2 already there", "4 added"]

@@ -79,7 +79,7 @@ def _with_builds(
     stated = ImportOptions(
         columns=options.columns, plan=options.plan, using=options.using, as_repetitions=True
     )
-    load, batches = Load.of(stated, name), []
+    load, batches = replace(Load.of(stated, name), must_overlap=False), []
     for build, files in builds.items():
         try:
             found = read_build(path, files, replace(stated, algorithm=build), load, workspace)

@@ -40,6 +40,7 @@ class Load:
     space: str | None = None
     dry_run: bool = False
     repository: Repository | None = None
+    must_overlap: bool = True
 
     @classmethod
     def of(cls, options: ImportOptions, name: str) -> "Load":
@@ -71,7 +72,7 @@ class Load:
                 batch = self._in_space(store, batch, loader.dataset)
                 if self.repository:
                     batch = under_known_names(batch, loader, self.repository)
-                loader.add(batch, must_overlap=batch.layout != KNOWLEDGE_BASE)
+                loader.add(batch, self.must_overlap and batch.layout != KNOWLEDGE_BASE)
             except PerfkbError as error:
                 raise error.at(place=some(origin.name for origin in batch.origins)) from None
             notes += batch.notes

@@ -130,3 +130,16 @@ def test_single_runs_are_judged_once_there_are_rounds_of_them(kb, write):
 def test_what_cannot_be_judged_is_refused(load, write, options, message):
     with pytest.raises(PerfkbError, match=message):
         load(history(COMMITS)).gate(write(build()), **options)
+
+
+def test_a_build_that_shares_no_benchmark_never_passes(load, write):
+    kb = load(history(COMMITS))
+    with pytest.raises(PerfkbError, match="no benchmark of this build"):
+        kb.gate(write("benchmark,time\nx,1\ny,2\n"), history="d")
+    base, new = (
+        write("".join(f"BenchmarkSum-{procs} 1000 {time + at} ns/op\n" for at in range(5)))
+        for procs, time in ((8, 100), (4, 200))
+    )
+    with pytest.raises(PerfkbError, match="BenchmarkSum-4, and before there were BenchmarkSum-8"):
+        kb.gate(new, base=base)
+    assert not kb.gate(new, base=base, columns={"procs": "ignore"}).holds

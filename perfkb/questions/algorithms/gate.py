@@ -222,6 +222,12 @@ def _verdicts(
     threshold: float,
 ) -> Verdicts:
     """Complete the `rows` with the benchmarks that could not be compared."""
+    if not new.values.keys() & earlier.keys():
+        raise PerfkbError(
+            "no benchmark of this build has an earlier result: "
+            f"it has {some(new.values, 2)}, and before there were {some(earlier, 2)}",
+            hint="Both sides need the same names. `--column PARAMETER=ignore` takes one out.",
+        )
     compared = {row.instance for row in rows}
     for name, values in new.values.items():
         if name not in compared:

@@ -7,13 +7,24 @@ from perfkb.questions.directions import measure_signs
 from perfkb.readers.vocabulary import OPTIMAL, normal
 from perfkb.store.records import Dataset
 
-_OBJECTIVES = ("cost", "objective", "objective value", "obj", "obj value", "objval", "primal bound")
+_OBJECTIVES = (
+    "cost",
+    "objective",
+    "objective value",
+    "obj",
+    "obj value",
+    "objval",
+    "primal bound",
+    "makespan",
+)
 _KNOWN_OPTIMA = ("optimum", "known optimum", "optimal", "opt", "answer", "expected")
 KNOWN_SOLUTIONS = ("best known", "bks")
 _UNPROVEN = "not proven optimal"
 """The `result` of a log that ends with a solution, but without a proof."""
 _GAP = 1e-4
 """Objectives with fractions differ beyond this share, at which MIP solvers stop by default."""
+_OUTVOTED = "if(rival_votes >= votes, rival_votes > votes, null)"
+"""True if more algorithms prove another optimum, and false if as many do."""
 
 
 class Optima(NamedTuple):
@@ -27,21 +38,40 @@ class Optima(NamedTuple):
     has_solution: str
     sign: int
 
-    def refuted(self, dataset: Dataset, runs: str) -> str:
-        """Return a query for the `instance` and `objective` of each claim that is wrong."""
+    def refuted(self, dataset: Dataset, runs: str, voter: str) -> str:
+        """Return a query for the `instance`, `objective` and `wrong` of each claim that is doubted.
+
+        Where nothing says which way is better, claims that differ vote as answers do.
+        """
         optimum = number_attribute(dataset, _KNOWN_OPTIMA)
         best_known = number_attribute(dataset, KNOWN_SOLUTIONS)
         merit = f"{self.sign} * objective"
         best = f"greatest(found, {self.sign} * best_known)"
+        is_beaten = f"nullif({_differ(merit, best)}, false)" if self.sign else _OUTVOTED
+        differ = _differ("own.objective", "other.objective")
         return f"""
-            select instance, objective
-            from (select distinct instance, {self.objective} as objective
-                from {runs} where {self.claims})
+            with claims as materialized (
+                select distinct instance, {self.objective} as objective, {voter} as voter
+                from {runs} where {self.claims}
+            ), claimed as (select distinct instance, objective from claims),
+            supported as materialized (
+                select instance, own.objective,
+                    count(distinct voter) filter (not ({differ})) as votes
+                from claimed own join claims other using (instance) group by all
+            ), contested as (
+                select instance, own.objective, own.votes,
+                    max(other.votes) filter ({differ}) as rival_votes
+                from supported own join supported other using (instance) group by all
+            )
+            select instance, objective,
+                if(optimum is null, {is_beaten}, nullif({_differ("objective", "optimum")}, false))
+                    as wrong
+            from contested
             join (select instance, max({self.sign} * {self.objective}) as found
                 from {runs} where {self.has_solution} group by 1) using (instance)
             join (select id as instance, {optimum} as optimum, {best_known} as best_known
                 from {dataset.table("instance")}) using (instance)
-            where if(optimum is null, {_differ(merit, best)}, {_differ("objective", "optimum")})"""
+            where wrong is not null"""
 
 
 def optima_of(dataset: Dataset) -> Optima | None:

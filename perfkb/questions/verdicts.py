@@ -34,7 +34,7 @@ _NUMBER = r"^([-+]?)(\d*)\.?(\d*)(?:e([-+]?\d{1,9}))?$"
 class Verdicts(NamedTuple):
     """`votes` has the instance, answer and `wrong` of each wrong or disputed answer, if any is.
 
-    `refuted` has the instance and objective of each claim among the `optima` that is wrong.
+    `refuted` has the instance, objective and `wrong` of each doubted claim among the `optima`.
     `marked_wrong` says that a source has marked a run as wrong.
     """
 
@@ -65,8 +65,9 @@ class Verdicts(NamedTuple):
         if self.optima and self.refuted:
             is_refuted = f"v.objective is not null and {self.optima.claims}"
             runs = f"""(
-                select r.* replace (if({is_refuted}, 'wrong', r.status) as status)
-                from {runs} r left join {self.refuted} v
+                select r.* replace (
+                    if({is_refuted}, if(v.wrong, 'wrong', 'unverified'), r.status) as status
+                ) from {runs} r left join {self.refuted} v
                 on v.instance = r.instance and v.objective = r.{self.optima.objective})"""
         return runs
 
@@ -95,7 +96,7 @@ def verdicts_of(store: Store, dataset: Dataset, voter: str = "algorithm") -> Ver
             verdicts = verdicts._replace(votes=votes)
         optima = optima_of(dataset)
         if optima and has_run(optima.claims):
-            refuted = unless_empty(optima.refuted(dataset, verdicts.applied(runs)))
+            refuted = unless_empty(optima.refuted(dataset, verdicts.applied(runs), voter))
             verdicts = verdicts._replace(optima=optima, refuted=refuted)
         return verdicts
 

@@ -205,6 +205,17 @@ def test_a_refuted_optimum_is_wrong(load, write, runs, known, verdicts):
     assert ("wrong" in {row["problem"] for row in kb.query("check").rows}) == (WRONG in verdicts)
 
 
+@pytest.mark.parametrize(
+    ("values", "solved", "wrong"),
+    [((120, 100, 100), 2, 1), ((100, 120, 120), 2, 1), ((120, 100), 0, 0), ((100.001, 100), 2, 0)],
+)
+def test_optima_vote_where_no_direction_is_known(load, values, solved, wrong):
+    lines = "".join(f"s{at},i,optimal,{value},1\n" for at, value in enumerate(values))
+    kb = load("solver,instance,status,objective,time\n" + lines, cutoff=10)
+    assert kb.query("[sum(rank.solved), sum(rank.wrong)]")["value"] == [[solved, wrong]]
+    assert kb.query("rank having algorithm = 's0'")["wrong"] == [wrong]
+
+
 def test_an_unproven_solution_in_a_log_refutes_an_optimum(kb, write, tmp_path):
     write("o 120\ns OPTIMUM FOUND\nc seconds 1\n", "logs/a/i.out")
     write("o 100\ns SATISFIABLE\nc seconds 2\n", "logs/b/i.out")

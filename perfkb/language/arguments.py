@@ -7,22 +7,19 @@ from typing import TYPE_CHECKING, Any
 from perfkb.answers.answer import NoModel
 from perfkb.errors import PerfkbError
 from perfkb.expressions.spelling import name_of
-from perfkb.expressions.tree import Call, Items, Name, Node, unwrapped
+from perfkb.expressions.tree import Call, Name, Node, unwrapped
 from perfkb.language.context import Context
 from perfkb.language.data_names import algorithms_of, names_of
 from perfkb.language.folding import filled, folded, valued_parts
 from perfkb.language.signatures import match_arguments
 from perfkb.language.values import (
-    Datum,
     Value,
     as_answer,
-    as_literal,
-    datum_of,
     is_model,
-    items_in,
     label_of,
     named_by,
     scalar,
+    spliced,
 )
 from perfkb.names import plain
 from perfkb.questions.catalogue import Parameter, Question
@@ -49,7 +46,7 @@ def arguments_of(
                 clauses, {name: one(given[name]) for name in given}
             )
         elif parameter.mark == "...":
-            arguments[parameter.name] = _list(clauses, one, given)
+            arguments[parameter.name] = _list(clauses, one, spliced(given))
         else:
             arguments[parameter.name] = one(given)
     return _mapping(clauses, arguments)
@@ -68,7 +65,7 @@ def _list(
 def _argument(
     context: Context, parameter: Parameter, clauses: Clauses, node: Node
 ) -> PerGroup[Any]:
-    inner, listed = unwrapped(node), _items(node)
+    inner, listed = unwrapped(node), spliced([node])
     match parameter.kind:
         case "algorithm" | "algorithms":
             return algorithms_of(context, node, clauses, parameter.kind == "algorithms")
@@ -102,14 +99,6 @@ def _argument(
     if parameter.kind != "number" and isinstance(inner, Name):
         return dict.fromkeys(clauses.keys, inner.name)
     return mapped(clauses, partial(_plain, parameter, node), context.value(node, clauses))
-
-
-def _items(node: Node) -> Sequence[Node]:
-    """Those of a list as it is written, or of one that a name stands for. Else the node itself."""
-    inner, value = unwrapped(node), datum_of(node)
-    if isinstance(value, list):
-        return [as_literal(item) for item in items_in(Datum(value), node.span)]
-    return inner.items if isinstance(inner, Items) else (node,)
 
 
 def _only(node: Node, instances: Sequence[Named]) -> Named:

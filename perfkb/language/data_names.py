@@ -1,12 +1,16 @@
 """Where instances or algorithms are expected: a word names one, and a list or an answer several."""
 
+from contextlib import suppress
 from functools import cache
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Column, Items, Literal, Name, Node, Operation, unwrapped
 from perfkb.language.context import Context
 from perfkb.language.values import Value, label_of, named_by, names_in
+from perfkb.names import HASH
+from perfkb.names import named_by as known_name
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
+from perfkb.questions.judging import judging_of
 from perfkb.questions.per_group import PerGroup, mapped
 
 
@@ -15,10 +19,23 @@ def algorithms_of(
 ) -> PerGroup[AlgorithmSet]:
     label = label_of(node)
 
+    @cache
+    def known() -> set[str]:
+        table = judging_of(context.store, clauses).dataset.table("algorithm")
+        return set(context.store.workspace.column(f"select name from {table}"))
+
+    def in_full(member: Named) -> Named:
+        """Tables abbreviate a commit's hash, so any of its forms names it."""
+        if not HASH.fullmatch(member.name):
+            return member
+        with suppress(PerfkbError):
+            return member._replace(name=known_name("algorithm", member.name, known()))
+        return member
+
     def as_set(members: tuple[Named, ...]) -> AlgorithmSet:
         if not members and not may_be_empty:
             raise PerfkbError("this names no algorithm", span=node.span)
-        return AlgorithmSet(members, label)
+        return AlgorithmSet(tuple(map(in_full, members)), label)
 
     return mapped(clauses, as_set, names_of(context, node, "algorithm", clauses))
 

@@ -14,7 +14,7 @@ from perfkb.expressions.tree import Bound, Call, Column, Items, Name, Node, Oper
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import arguments_of
 from perfkb.language.context import Context, Evaluate
-from perfkb.language.folding import filled
+from perfkb.language.folding import EQUALITIES, filled
 from perfkb.language.grouping import refined
 from perfkb.language.lists import AGGREGATES, aggregated, listed
 from perfkb.language.scoping import refuse_idle_clauses, under
@@ -24,6 +24,7 @@ from perfkb.language.values import (
     Value,
     bases_of,
     column_of,
+    compared,
     is_model,
     items_in,
     label_of,
@@ -69,7 +70,8 @@ class Evaluator:
                 subject = self.value(node.subject, clauses)
                 return mapped(clauses, partial(column_of, column=node.name), subject)
             case Items():
-                return mapped(clauses, partial(listed, node), *self._parts(node, clauses))
+                items = (self._operand(item, node, clauses) for item in node.items)
+                return mapped(clauses, partial(listed, node), *items)
             case Call() if not is_computed(node):
                 return self._called(node, clauses)
         parts = _operands(node)
@@ -124,17 +126,31 @@ class Evaluator:
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> PerGroup[Value]:
-        """In `sbs.algorithms = kissat`, a word that is nothing else names an algorithm."""
+        """In a list, and in `sbs = kissat`, a word that is nothing else names an algorithm."""
         word = tree.unwrapped(part)
-        is_compared = isinstance(whole, Operation) and whole.operator in ("=", "!=", "in")
-        if is_compared and isinstance(word, Name) and word.name not in self._catalogue:
+        is_compared = isinstance(whole, Operation) and whole.operator in (*EQUALITIES, "in")
+        takes_names = is_compared or isinstance(whole, Items)
+        if takes_names and isinstance(word, Name) and word.name not in self._catalogue:
             Selection(self._store, clauses).judging.ids("algorithm", [Named(word.name, word.span)])
             return dict.fromkeys(clauses.keys, Datum(word.name))
         return self.value(part, clauses)
 
+    def _refuse_bare_column(self, call: Call) -> None:
+        for word in map(tree.unwrapped, call.arguments):
+            if isinstance(word, Name) and word.name not in (
+                *self._defined,
+                *self._catalogue.names(),
+            ):
+                raise PerfkbError(
+                    f"{call.name} takes a list here, and '{word.name}' names none",
+                    span=word.span,
+                    hint=f"Name the answer whose column it is, as in: {call.name}(rank.score)",
+                )
+
     def _called(self, call: Call, clauses: Clauses) -> PerGroup[Value]:
         if call.name not in self._catalogue:
             if call.name in AGGREGATES:
+                self._refuse_bare_column(call)
                 return mapped(clauses, partial(aggregated, call), *self._parts(call, clauses))
             known = [*self._defined, *self._catalogue.names(), *AGGREGATES]
             raise unknown("question", call.name, known, call.span)
@@ -173,7 +189,9 @@ def _computed(node: Node, parts: list[Node], *values: Value) -> Value:
     known = dict(zip(map(id, parts), values, strict=True))
     if isinstance(node, Operation) and node.operator == "in":
         inner = {id(tree.unwrapped(part)): known[id(part)] for part in parts[1:]}
-        node = filled(node, {id(parts[0]): Datum(scalar(values[0], parts[0].span)), **inner})
+        node = filled(node, {id(parts[0]): Datum(compared(values[0], parts[0].span)), **inner})
+    elif isinstance(node, Operation) and node.operator in EQUALITIES:
+        known = {id(part): Datum(compared(known[id(part)], part.span)) for part in parts}
 
     def visit(part: Node) -> tree.Scalar:
         return scalar(known[id(part)], part.span) if id(part) in known else compute(part, visit)

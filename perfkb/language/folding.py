@@ -6,12 +6,14 @@ Every clause does that in the same way, so a name, a list or a question can stan
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Literal as OneOf
 
+from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError
-from perfkb.expressions.spelling import items_of, respelled
+from perfkb.expressions.spelling import items_of, name_of, respelled
 from perfkb.expressions.tree import (
     Bound,
     Call,
     Column,
+    Items,
     Name,
     Node,
     Operation,
@@ -24,7 +26,7 @@ from perfkb.expressions.tree import (
 from perfkb.expressions.values import is_computed
 from perfkb.language.context import Context
 from perfkb.language.lists import AGGREGATES
-from perfkb.language.values import Datum, Value, as_literal, items_in, scalar
+from perfkb.language.values import Datum, Value, as_literal, compared, is_set, items_in, scalar
 from perfkb.questions.clauses import OWNERS, Clauses
 from perfkb.questions.judging import criterion_texts, judging_of
 from perfkb.questions.per_group import PerGroup, mapped
@@ -33,6 +35,8 @@ Words = OneOf["instance", "algorithm", "attribute", "criterion", "row"]
 """What the words of an expression describe. An `attribute` is of instances or of algorithms."""
 OF_CRITERIA = ("best", "direction", "counts")
 """The functions that only a criterion has."""
+EQUALITIES = ("=", "!=")
+_CONNECTIVES = ("and", "or", "not", "->")
 
 
 def folded(context: Context, node: Node, clauses: Clauses, words: Words) -> PerGroup[Node]:
@@ -88,11 +92,18 @@ def filled(node: Node, values: Mapping[int, Value | Node], owner: str | None = N
     if isinstance(node, Bound):
         return filled(children(node)[0], values, owner)
     before = children(node)
+    operator = node.operator if isinstance(node, Operation) else None
     if _is_membership(node):
         subject, *listed = before
         named = word(subject) if word(subject) in OWNERS else owner
-        parts = [filled(subject, values, owner)]
+        parts = [_compared(subject, values, named)]
         parts += [item for part in listed for item in _members(part, values, named)]
+        if isinstance(parts[0], Name) and isinstance(unwrapped(before[-1]), Items):
+            parts[1:] = [_as_text(item) for item in parts[1:]]
+    elif operator in _CONNECTIVES and owner:
+        parts = [filled(_as_condition(part, values, owner), values, owner) for part in before]
+    elif operator in EQUALITIES:
+        parts = [_compared(part, values, owner) for part in before]
     else:
         parts = [filled(part, values, owner) for part in before]
     if list(map(id, parts)) == list(map(id, before)):
@@ -107,9 +118,31 @@ def _is_membership(node: Node) -> bool:
 def _members(part: Node, values: Mapping[int, Value | Node], owner: str | None) -> list[Node]:
     value = values.get(id(unwrapped(part)))
     if value is None or isinstance(value, Node):
-        node = filled(part, values, owner)
-        return list(getattr(node, "items", [node]))
+        inner = unwrapped(part)
+        if isinstance(inner, Items):
+            return [member for item in inner.items for member in _members(item, values, owner)]
+        return [filled(part, values, owner)]
     return [as_literal(item) for item in items_in(value, part.span, owner)]
+
+
+def _as_text(item: Node) -> Node:
+    """In `name in pair`, the words of the named list are values, as they are in `among pair`."""
+    return as_literal(item.name) if isinstance(item, Name) else item
+
+
+def _as_condition(part: Node, values: Mapping[int, Value | Node], owner: str) -> Node:
+    """Beside `and`, `or` and `not`, a set holds for its members."""
+    inner = unwrapped(part)
+    if isinstance(inner, Items) or is_set(values.get(id(inner))):
+        return Operation("in", (name_of(owner), part), part.span)
+    return part
+
+
+def _compared(part: Node, values: Mapping[int, Value | Node], owner: str | None) -> Node:
+    value = values.get(id(unwrapped(part)))
+    if isinstance(value, Answer):
+        return as_literal(compared(value, part.span, owner))
+    return filled(part, values, owner)
 
 
 def _as_node(value: Value | Node, part: Node) -> Node:

@@ -7,13 +7,13 @@ from itertools import compress
 
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis, added_up, changed
-from perfkb.errors import some
+from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import Bound, Call, Name, Node, Operation, Scoped, children, unwrapped
 from perfkb.language.context import Context, Evaluate
 from perfkb.language.folding import folded
-from perfkb.language.refining import ON_ANSWERS, Refinement, ordered, refinements
+from perfkb.language.refining import ON_ANSWERS, Refinement, ordered, refinements, with_columns
 from perfkb.language.top import TIED
-from perfkb.language.values import Value, as_answer, label_of, named_by
+from perfkb.language.values import Value, as_answer, label_of, named_by, spliced
 from perfkb.questions.clauses import Clauses, Grouping, Key, Named, as_attribute, spell_group
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, only, together
 from perfkb.questions.performances import NothingLeft
@@ -27,6 +27,7 @@ def refined(context: Context, node: Scoped, finish: Evaluate, clauses: Clauses) 
     """The subject's value after `by`, `having`, `order by` and `top`."""
     if not node.clauses.keys() & ON_ANSWERS:
         return finish(node.subject, clauses)
+    node = with_columns(node)
     if "by" not in node.clauses:
         return mapped(
             clauses,
@@ -37,7 +38,10 @@ def refined(context: Context, node: Scoped, finish: Evaluate, clauses: Clauses) 
     clauses = clauses._replace(
         datasets=clauses.datasets or _dataset_of_model(context, node.subject)
     )
-    by = (_grouping(context, part, clauses) for part in children(node.clauses["by"]))
+    parts = spliced(children(node.clauses["by"]))
+    if not parts:
+        raise PerfkbError("this names no attribute", span=node.clauses["by"].span)
+    by = (_grouping(context, part, clauses) for part in parts)
     return together(
         clauses, mapped(clauses, lambda *each: each, *by), partial(_grouped, context, node, finish)
     )

@@ -9,20 +9,26 @@ from perfkb.answers.cells import is_number
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.expressions.parser import quoting_advice
 from perfkb.expressions.tree import (
+    Bound,
+    Column,
     Literal,
     Name,
     Node,
     Operation,
     Scalar,
+    Scoped,
     children,
+    rewritten,
     unwrapped,
     walk,
+    with_children,
 )
 from perfkb.expressions.values import compute
 from perfkb.language.context import Context
 from perfkb.language.folding import folded, refuse_ambiguous
 from perfkb.language.scoping import positive
 from perfkb.language.top import first_rows
+from perfkb.language.values import as_literal, datum_of
 from perfkb.names import natural
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.per_group import PerGroup, mapped
@@ -77,6 +83,37 @@ class Refinement(NamedTuple):
         return [_value(node, shared | row) for row in records]
 
 
+def with_columns(node: Scoped) -> Scoped:
+    """In `having` and `order by`, a name that `by` has made a column stands for that column.
+
+    So does a name for a text, where it is a key of `order by`.
+    """
+    by = children(node.clauses["by"]) if "by" in node.clauses else ()
+    labels = {part.label for part in by if isinstance(part, Bound)}
+
+    def column(part: Node) -> Node | None:
+        if isinstance(part, Bound) and part.label in labels:
+            return Name(part.label, part.span)
+        return part if isinstance(part, Column | Scoped) else None
+
+    def sort_key(key: Node) -> Node:
+        given = _sorted_by(key)
+        inner = unwrapped(given)
+        if given is not key:
+            return with_children(key, [sort_key(given)])
+        value = inner.value if isinstance(inner, Literal) else datum_of(given)
+        if value is None or not isinstance(given, Bound):
+            return rewritten(given, column)
+        return Name(value, given.span) if isinstance(value, str) else Literal(None, given.span)
+
+    clauses = dict(node.clauses)
+    if having := clauses.get("having"):
+        clauses["having"] = rewritten(having, column)
+    if order := clauses.get("order by"):
+        clauses["order by"] = with_children(order, list(map(sort_key, children(order))))
+    return node._replace(clauses=clauses)
+
+
 def refinements(
     context: Context, given: Mapping[str, Node], clauses: Clauses
 ) -> PerGroup[Refinement]:
@@ -118,6 +155,9 @@ def _sorted_by(key: Node) -> Node:
 
 
 def _value(node: Node, row: Row) -> Scalar:
+    match node:
+        case Operation("in", (subject, Name(name))) if isinstance(row[name], list):
+            node = with_children(node, [subject, *map(as_literal, row[name])])
     if not isinstance(node, Name):
         return compute(node, lambda part: _value(part, row))
     cell = row[node.name]

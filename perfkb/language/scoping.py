@@ -23,7 +23,7 @@ from perfkb.expressions.values import is_computed
 from perfkb.language.context import Context
 from perfkb.language.data_names import algorithms_of, names_of
 from perfkb.language.folding import folded
-from perfkb.language.values import Datum, Value, named_by, scalar
+from perfkb.language.values import Datum, Value, named_by, scalar, spliced
 from perfkb.questions.clauses import POLICIES, Clauses, Named
 from perfkb.questions.per_group import PerGroup, mapped, together
 
@@ -74,7 +74,9 @@ def _settings(context: Context, keyword: str, node: Node, clauses: Clauses) -> P
 
 
 def _datasets(context: Context, listed: Node) -> tuple[Named, ...]:
-    datasets = tuple(map(named_by, children(listed)))
+    datasets = tuple(map(named_by, spliced(children(listed))))
+    if not datasets:
+        raise PerfkbError("this names no dataset", span=listed.span)
     for name, span in datasets:
         context.store.remembered(("dataset", name), partial(context.store.dataset, name, span))
     return datasets

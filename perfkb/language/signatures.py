@@ -30,7 +30,10 @@ def match_arguments(call: Call, parameters: Sequence[Parameter]) -> dict[Paramet
     else:
         for name, node in call.keywords.items():
             if name not in single:
-                raise unknown(f"parameter of {call.name}", name, single, node.span)
+                error = unknown(f"parameter of {call.name}", name, single, node.span)
+                if any(parameter.kind == "expression" for parameter in parameters):
+                    error.hint += f" A condition needs parentheses here: ({name} = ...)."
+                raise error
             if single[name] in matched:
                 raise PerfkbError(f"'{name}' is given twice", span=node.span, hint=usage)
             matched[single[name]] = node

@@ -12,8 +12,8 @@ from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.parser import check_text, quoting_advice
 from perfkb.expressions.spelling import literal_of, whole
-from perfkb.expressions.tree import Bound, Literal, Name, Node, Scalar, unwrapped, word
-from perfkb.questions.clauses import Named
+from perfkb.expressions.tree import Bound, Items, Literal, Name, Node, Scalar, unwrapped, word
+from perfkb.questions.clauses import OWNERS, Named
 
 
 class Numeral(float):
@@ -59,6 +59,8 @@ def from_outside(name: str, given: Outside) -> Value:
 
 
 def _checked(name: str, given: object) -> Scalar:
+    if getattr(given, "shape", None) == ():  # one of NumPy's scalars
+        given = given.item()  # type: ignore[attr-defined]
     if isinstance(given, str):
         check_text(given)
     if given is None or isinstance(given, str | bool):
@@ -120,6 +122,20 @@ def scalar(value: Value, span: Span) -> Scalar:
                 hint="Take one row with (... top 1), or use count, sum, mean, median, min or max.",
             )
     raise PerfkbError("this is not a single value", span=span)
+
+
+def compared(value: Value, span: Span, owner: str | None = None) -> Scalar:
+    """Return a value for `=` or `in`. An answer such as `sbs` is the one name that it has."""
+    if isinstance(value, Answer) and is_set(value):
+        value = Datum(items_in(value, span, owner))
+    return scalar(value, span)
+
+
+def is_set(value: object) -> bool:
+    """Whether it is a list, or an answer that names instances or algorithms."""
+    if isinstance(value, Answer):
+        return any(_naming_column(value, owner) for owner in OWNERS)
+    return isinstance(value, Datum) and isinstance(value.value, list)
 
 
 def items_in(value: Value, span: Span, owner: str | None = None) -> list[Scalar]:
@@ -188,6 +204,18 @@ def datum_of(node: Node) -> Any:
         case Bound(meaning=Datum(value=value)):
             return value
     return None
+
+
+def spliced(nodes: Iterable[Node]) -> list[Node]:
+    """Return the nodes, with each list among them, written or named, replaced by its items."""
+    parts: list[Node] = []
+    for node in nodes:
+        inner, value = unwrapped(node), datum_of(node)
+        if isinstance(value, list):
+            parts += map(as_literal, items_in(Datum(value), node.span))
+        else:
+            parts += spliced(inner.items) if isinstance(inner, Items) else [node]
+    return parts
 
 
 def named_by(node: Node) -> Named:

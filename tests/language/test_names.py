@@ -52,6 +52,29 @@ def demo(tmp_path_factory):
         ("let first() = rank top 1; first where size > 100", "rank where size > 100 top 1"),
         ("let n = 9; let f(x) = x + n; let n = 1; f(n)", "10"),
         ("let t() = table(solved); t by family", "table(solved) by family"),
+        (
+            "let pair = [kissat404, glucose3]; vbs among name in pair",
+            "vbs among [kissat404, glucose3]",
+        ),
+        ("let pair = [sbs, cadical195]; rank having algorithm in pair", "rank top 2"),
+        ("let pair = [kissat404, glucose3]; count(pair)", "2"),
+        ("let kinds = [parity]; vbs where family in kinds", "vbs where family = 'parity'"),
+        ("let good = rank top 3; sbs among not good", "sbs among name not in (rank top 3)"),
+        ("rank among not [kissat404] and solved > 33", "rank among solved = 34"),
+        (
+            "let bad = regressions(sbs, glucose3); vbs where bad and size > 100",
+            "vbs where name in regressions(sbs, glucose3) and size > 100",
+        ),
+        ("let s = sbs; rank among name != s", "rank among name != 'kissat404'"),
+        ("sbs = kissat404 and sbs != glucose3 and sbs in portfolio(2)", "true"),
+        ("let keys = [family, size]; sbs by keys", "sbs by family, size"),
+        ("let sets = ['solvers']; rank from sets", "rank"),
+        ("let both = [par2, solved]; pareto(both)", "pareto(par2, solved)"),
+        (
+            "let k = floor(size / 100); sbs by k having k < 2 order by k desc",
+            "sbs by floor(size / 100) as k having k < 2 order by k desc",
+        ),
+        ("let key = 'score'; rank order by key desc", "rank order by score desc"),
         ("let base = 50; formula(base + 2 * x)", "formula(50 + 2 * x)"),
     ],
 )
@@ -87,6 +110,17 @@ def test_each_group_has_its_own_values(demo):
     for row in inner:
         where = f"where family = '{row['family']}'"
         assert row["score"] == demo.query(f"vbs among (rank top 2) {where}")["score"][0]
+
+
+def test_a_cell_with_several_values_is_a_list(demo):
+    won = [row for row in demo.query("bestPerformance") if "glucose3" in row["algorithms"]]
+    assert won and demo.query("bestPerformance having 'glucose3' in algorithms").rows == won
+
+
+def test_a_short_hash_names_its_commit(load):
+    old, new = "1f" * 20, "2e" * 20
+    kb = load(f"algorithm,instance,time\n{old},i,1\n{new},i,3\n{old},j,2\n{new},j,6\n")
+    assert kb.query(f"compare('{new[:10]}', '{old[:7]}')")["ratio"] == [3]
 
 
 def test_computed_columns(demo):
@@ -125,6 +159,11 @@ def test_a_total_is_over_the_runs_of_its_cells(load):
         ("let f(x) = x; f", "needs its arguments"),
         ("let f(x, x) = x", "given twice"),
         ("let r = rank; rank where size > r", "a table, not a single value"),
+        ("let key = 2; rank order by key", "a value, not a column"),
+        ("rank having score < mean(score)", "mean takes a list here"),
+        ("let on(test) = sbs where test; on(family = 'parity')", "needs parentheses"),
+        ("let none = []; rank by none", "names no attribute"),
+        ("assert portfolio(2) = kissat404", "a list of 2 values"),
         ("sum(rank.algorithm)", "expected numbers"),
         ("let f(x) = x + x;" + "f(" * 20 + "1" + ")" * 20, "more than 2,000 parts"),
         ("let a = [1, 1];" + "let a = [a, a, a, a, a, a, a, a, a, a];" * 7, "at most 1,000,000"),

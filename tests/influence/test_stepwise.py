@@ -59,7 +59,7 @@ def test_revisions_are_not_pooled_and_runs_not_filled(load):
     kb = load("a,revision,time\n0,1,1\n1,1,2\n0,2,1\n1,2,5\n0,3,1\n")
     with pytest.raises(PerfkbError, match="by revision"):
         kb.query("learn")
-    with pytest.raises(PerfkbError, match="never fills"):
+    with pytest.raises(PerfkbError, match="never counts missing runs"):
         kb.query("learn where revision is not null missing worst")
     projected = terms(kb, "project(learn(method = stepwise), a) where revision < 3")
     assert projected == pytest.approx({"a": 2.5})

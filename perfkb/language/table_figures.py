@@ -192,8 +192,9 @@ class Figures:
         def note(answer: Answer) -> list[str]:
             better, unclear, worse = MARKS.values()
             return [
-                f"{better} is better than {label} and {worse} is worse, each at the 5% level; "
-                f"at {unclear} the test cannot tell. {answer.context['test']}."
+                f"By {answer.basis.criterion}, {better} is better than {label} and {worse} is "
+                f"worse, each at the 5% level; at {unclear} the test cannot tell. "
+                f"{answer.context['test']}."
             ]
 
         compared = self._against(clauses)

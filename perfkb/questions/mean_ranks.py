@@ -62,10 +62,13 @@ def worth_checking(performances: PerformanceTable) -> Mapping[int, list[MeanRank
 
 
 def disagreement(ranking: Answer, ranks: Sequence[MeanRank]) -> str:
-    """Return a sentence if no winner of the `ranking` has the best mean rank."""
+    """Return a sentence if no winner of the `ranking` has the best mean rank.
+
+    Estimated runs have no noise, which would tilt the ranks.
+    """
     winners = {row.get("algorithm") for row in ranking if row.get("rank") == 1}
     leaders = [row.algorithm for row in ranks if row.mean_rank == ranks[0].mean_rank]
-    if not (leaders and winners) or winners.intersection(leaders):
+    if not (leaders and winners) or winners.intersection(leaders) or ranking.basis.estimated:
         return ""
     winner = next(row for row in ranks if row.algorithm in winners)
     return (

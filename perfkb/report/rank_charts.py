@@ -102,14 +102,18 @@ def boxes(scores: Mapping[str, Array], axis: str, log: bool | None) -> Plot:
         raise PerfkbError("no run has a score, so there is nothing to draw")
     if log is None:
         log = bool(np.median(finite) < finite.max() / _CROWDED)
-    layers = [layer for row, name in enumerate(names) for layer in _box(scores[name], row, name)]
+    log = log and bool(finite.min() >= 0 and finite.max() > 0)
     notes = [f"Quartiles of the runs, with whiskers within {_WHISKER} interquartile ranges."]
+    if log and finite.min() == 0:
+        floor = finite[finite > 0].min() / 2
+        scores = {name: np.where(own == 0, floor, own) for name, own in scores.items()}
+        notes.append(f"A score of 0 is drawn at {floor:g}.")
+    layers = [layer for row, name in enumerate(names) for layer in _box(scores[name], row, name)]
     if len(finite) < len(pooled):
         notes.append(f"At the edge: {counted(len(pooled) - len(finite), 'run')} without a score.")
     if len(names) < len(scores):
         notes.append(f"The first {len(names)} of {len(scores):,} are drawn.")
-    x = Axis(axis, log=log and bool(finite.min() > 0))
-    panel = Panel(x, Axis(names=style.labels(names)), layers, size=Size(400, 0))
+    panel = Panel(Axis(axis, log=log), Axis(names=style.labels(names)), layers, size=Size(400, 0))
     return Plot("Box plot", [panel], notes)
 
 

@@ -1,5 +1,6 @@
 """The sections on results whose scale differs by instance, such as those of optimisers."""
 
+from perfkb.analysis.rank_tests import LEVEL
 from perfkb.answers.answer import Answer
 from perfkb.errors import counted, some
 from perfkb.names import spell_value
@@ -12,7 +13,6 @@ from perfkb.report.sections import Section
 _MAX_ALGORITHMS = 12
 _MAX_INSTANCES = 200
 _MAX_PANELS = 24
-_LEVEL = 0.05
 
 
 def sections(inquiry: Inquiry, selection: Selection, ranking: Answer | None) -> list[Section]:
@@ -21,7 +21,7 @@ def sections(inquiry: Inquiry, selection: Selection, ranking: Answer | None) -> 
         return []
     part = inquiry.part("ranks", charts=["cd"])
     ranks = part.table
-    if ranks is None or min(ranks.basis.instances, len(ranks)) == 1:
+    if ranks is None or min(ranks.basis.instances, len(ranks)) == 1 or ranks.basis.estimated:
         return []
     found = [Section("Ranks", _findings(inquiry, ranks, ranking), [part])]
     is_small = len(ranks) <= _MAX_ALGORITHMS and ranks.basis.instances <= _MAX_INSTANCES
@@ -42,11 +42,9 @@ def _findings(inquiry: Inquiry, ranks: Answer, ranking: Answer | None) -> list[s
             f"The mean and the ranks disagree: the mean favours {some(winners)}, "
             f"but a few {inquiry.nouns.instance}s with large differences can decide it."
         )
-    if "p" in ranks.context:
-        close = [row["algorithm"] for row in ranks.rows[1:] if row["p"] >= _LEVEL]
-        verdict = f"cannot be told from {some(close)}" if close else "is ahead of all others"
-        findings.append(f"At the 5% level, {first['algorithm']} {verdict}.")
-    return findings
+    close = [row["algorithm"] for row in ranks.rows[1:] if row["p"] >= LEVEL]
+    verdict = f"cannot be told from {some(close)}" if close else "is ahead of all others"
+    return [*findings, f"At the 5% level, {first['algorithm']} {verdict}."]
 
 
 def _repetitions(inquiry: Inquiry, ranks: Answer) -> Section:

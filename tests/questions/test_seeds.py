@@ -48,6 +48,11 @@ def test_statistics_of_runs(seeds):
     assert list(row.values())[1:] == pytest.approx(expected)
 
 
+def test_a_statistic_on_no_instance_is_empty(seeds):
+    answer = seeds.query("table(x = (max(cost) where name = 'i01')) among [b] by name")
+    assert answer["b"][:3] == [None, COSTS[1, 1].max(), None]
+
+
 def test_failed_runs_are_left_out_only_on_request(seeds):
     for figure in ("mean(cost)", "median(score)"):
         with pytest.raises(PerfkbError, match="27 runs, first of 'd', are unsolved"):

@@ -10,7 +10,7 @@ from perfkb.expressions.sql import Sql, Translator
 from perfkb.expressions.tree import Node, names, word
 from perfkb.questions.algorithms.figures import Figure, in_order, over_groups
 from perfkb.questions.directions import measure_signs
-from perfkb.questions.per_group import PerGroup
+from perfkb.questions.per_group import Nothing, PerGroup
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 from perfkb.questions.selection import Selection
@@ -45,7 +45,9 @@ def run_figure(
         pairs = basis.instances * basis.algorithms
         return Figure(cells, kind, instances=basis.instances, pairs=pairs, statistic=statistic)
 
-    return over_groups(selection, in_order(selection), cells_of, of_group)
+    found = over_groups(selection, in_order(selection), cells_of, of_group)
+    empty = Figure({}, kind, instances=0, statistic=statistic)
+    return {key: empty if isinstance(own, Nothing) else own for key, own in found.items()}
 
 
 def single_runs(whole: PerformanceTable, measure: Node) -> str:

@@ -16,8 +16,9 @@ def stability(performances: Performances, cluster: Named | None = None) -> Answe
     clusters = clusters_of(performances, cluster)
     found = None
     resampled = clusters.label
+    note = f"There is only {resampled} to resample."
     if performances.basis.estimated:
-        resampled = "a design with estimated runs, which are no evidence,"
+        note = "Nothing is resampled, since estimated runs are no evidence."
     elif clusters.numbers.any():
         found = over_instances(matrix.q, clusters.numbers)
     elif len(matrix.instances) == 1 and whole.groups.has_repetitions:
@@ -42,7 +43,5 @@ def stability(performances: Performances, cluster: Named | None = None) -> Answe
             "The middle 95% of the ranks, and the share of first places, "
             f"in {RESAMPLES:,} resamples of {resampled}."
         )
-    else:
-        note = f"There is only {resampled} to resample."
     columns = ("algorithm", "rank", "low", "high", "first", "score")
     return Answer.of(columns, rows, performances.basis.noting(note))

@@ -40,7 +40,7 @@ def logarithms(file: str) -> np.ndarray:
 
 
 def by_the_gate(past: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return np.array(verdicts_of(changes_from_history(past, new), THRESHOLD)) == "worse"
+    return np.array(verdicts_of(changes_from_history(past, new, THRESHOLD), THRESHOLD)) == "worse"
 
 
 def by_the_median(past: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -30,6 +30,10 @@ _MIN_WITNESSES = 5
 _CALM_SHARE, _CALM_DEVIATIONS = 0.35, 0.454
 """From so many benchmarks on, the calmest show how noisy the job was: this share of normal noise
 lies within so many deviations."""
+_QUIET_JOBS = 0.9
+"""This share of the history's own jobs must have no outlier that would have failed the gate."""
+_MIN_OTHER_VARIANCE = 0.1
+"""Leaving one job out leaves at least this share of a benchmark's variance."""
 
 
 class Changes(NamedTuple):
@@ -46,7 +50,7 @@ class Changes(NamedTuple):
     most: Array
 
 
-def changes_from_history(history: Array, new: Array) -> Changes:
+def changes_from_history(history: Array, new: Array, threshold: float) -> Changes:
     """Compare the `new` job with the last levels of `history` (jobs, benchmarks).
 
     Each benchmark has at least `SHORTEST` values. NaN is a gap.
@@ -67,13 +71,15 @@ def changes_from_history(history: Array, new: Array) -> Changes:
     on_known_runner = errors[-1] + unseen
     change = on_known_runner - unseen.clip(-spread, spread)
 
-    deviations = _deviations(history, suite, errors)
+    usual = _deviations(history, suite, errors)
+    deviations = usual * _unrest(errors[-1], usual)
     freedom = np.minimum(np.isfinite(history).sum(axis=0) - 1, _FREEDOM)
     # If the last job stood out too, the change may be one that the history has already accepted.
     previous = _last(errors[:-1])
     accepted = np.where(np.abs(previous) > _margins(freedom, 1) * deviations, previous, 0)
     readings = [change, on_known_runner, change - accepted, change + np.maximum(base - latest, 0)]
-    return _changes(change, np.array(readings), deviations, freedom)
+    bar = _outliers_bar(errors[:-1], usual, threshold)
+    return _changes(change, np.array(readings), deviations, freedom, bar)
 
 
 def changes_from_base(bases: Sequence[Array], news: Sequence[Array], *, is_time: bool) -> Changes:
@@ -102,10 +108,16 @@ def verdicts_of(changes: Changes, threshold: float) -> list[str]:
     return verdicts
 
 
-def _changes(change: Array, readings: Array, deviations: Array, freedom: Array) -> Changes:
-    """Return intervals that hold all `readings` (ways to read the job, benchmarks)."""
+def _changes(
+    change: Array, readings: Array, deviations: Array, freedom: Array, bar: float = 0
+) -> Changes:
+    """Return intervals that hold all `readings` (ways to read the job, benchmarks).
+
+    Those for all benchmarks at once reach at least `bar` deviations.
+    """
     lowest, highest = readings.min(axis=0), readings.max(axis=0)
-    own, joint = (deviations * _margins(freedom, tests) for tests in (1, len(change)))
+    own = deviations * _margins(freedom, 1)
+    joint = deviations * np.maximum(_margins(freedom, len(change)), bar)
     return Changes(change, lowest - own, highest + own, lowest - joint, highest + joint)
 
 
@@ -126,15 +138,28 @@ def _base(suite: Suite, new: Array) -> Array:
 
 
 def _deviations(history: Array, suite: Suite, errors: Array) -> Array:
-    """Return the noise of each benchmark in the new job, which is the last row of `errors`."""
+    """Return the noise of each benchmark in the history. The last of `errors` is the new job."""
     found = []
     for raw, steadied, own in zip(history.T, suite.steadied.T, errors[:-1].T, strict=True):
         ran = np.isfinite(raw)
         usual = max(noise_of(steadied[ran])[-1], resolution_of(raw[ran]))
         recent = np.minimum(np.abs(own[ran][-_NOISE_JOBS:]), _MAX_DEVIATIONS * usual)
         found.append(max(usual, np.sqrt(np.mean(np.square(recent)))))
-    deviations = np.array(found)
-    return np.asarray(deviations * _unrest(errors[-1], deviations))
+    return np.array(found)
+
+
+def _outliers_bar(errors: Array, deviations: Array, threshold: float) -> float:
+    """Return how many deviations the worst benchmark of an earlier job lies out by chance.
+
+    This is Westfall and Young's maximum statistic. Each benchmark may look calm while most jobs
+    have some outlier, so each job is measured against the noise of the others.
+    """
+    recent = errors[-_NOISE_JOBS:]
+    unrest = [_unrest(job[np.isfinite(job)], deviations[np.isfinite(job)]) for job in recent]
+    squares = np.square(np.nan_to_num(recent))
+    others = np.maximum(1 - squares / (squares.sum(axis=0) + TINY), _MIN_OTHER_VARIANCE)
+    scores = np.where(recent > np.log1p(threshold), recent / (deviations * np.sqrt(others)), 0)
+    return float(np.quantile(scores.max(axis=1) / unrest, _QUIET_JOBS))
 
 
 def _unrest(errors: Array, deviations: Array) -> float:

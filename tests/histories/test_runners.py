@@ -28,7 +28,7 @@ def steps_in(history, machines=None):
 
 
 def verdicts(history):
-    return verdicts_of(changes_from_history(history[:-1], history[-1]), 0.05)
+    return verdicts_of(changes_from_history(history[:-1], history[-1], 0.05), 0.05)
 
 
 each_fleet = pytest.mark.parametrize("fleet", ["steady", "mixed", "busy"])
@@ -98,3 +98,12 @@ def test_named_machines_take_turns_in_a_suite_too_small_to_recognise_them():
     history += 0.3 * machines[:, None]
     history[70:] += 0.1
     assert steps_in(history, machines) == [(0, 70)]
+
+
+def test_an_outlier_like_those_of_most_jobs_fails_nobody():
+    random = np.random.default_rng(0)
+    history = random.normal(0, 0.01, (40, 80))
+    history[np.arange(40), np.arange(40)] += 0.12
+    assert "worse" not in verdicts(history)
+    history[-1, 70] += 0.4
+    assert [at for at, verdict in enumerate(verdicts(history)) if verdict == "worse"] == [70]

@@ -147,7 +147,7 @@ def against_history(new: Build, found: Timelines, base: str | None, threshold: f
         if machine and (numbers := jobs.machine_numbers) is not None:
             offsets = offsets_of(scaled[:-1], numbers, are_named=True)
             scaled -= np.vstack([offsets, offsets[jobs.machines.index(machine)]])
-        changes = changes_from_history(scaled[:-1], scaled[-1])
+        changes = changes_from_history(scaled[:-1], scaled[-1], threshold)
         rows = scale.rows(compared, after, changes, threshold)
         notes.append("`before` is what the history leads to expect on this job's runner.")
     ran_last = jobs.ran[jobs.places == jobs.places[-1]].any(axis=0)

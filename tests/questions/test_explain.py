@@ -103,6 +103,13 @@ def test_a_group_that_the_model_misses_is_named(system, write):
     assert "misses 16 configurations with sync and codec = 'none' and threads > 4: " in caption
 
 
+def test_a_term_that_no_row_has_leaves_the_intervals_finite(system, write):
+    lines = table(LEVELS, planted, rows=90).splitlines()
+    system.import_(write("\n".join(line for line in lines if line[:4] != "1,1,")), name="apart")
+    rows = system.query("explain(m) from apart").rows
+    assert rows and all(0 < row["low"] < row["high"] < math.inf for row in rows)
+
+
 def test_repetitions_give_intervals_in_a_tiny_design(load):
     levels = dict.fromkeys("ab", (0, 1))
     kb = load(table(levels, lambda a, b: 4 * 2 ** (a * b), repetitions=6))

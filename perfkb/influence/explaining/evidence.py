@@ -120,7 +120,8 @@ class Evidence:
         `slopes` is how it would follow each coefficient, and `dose` how much of it each row has.
         """
         design = np.column_stack([self._slopes, among, among * dose])
-        sizes = np.linalg.norm(design, axis=0) + TINY
+        sizes = np.linalg.norm(design, axis=0)
+        sizes[sizes == 0] = 1  # a term that no row has cannot be corrected
         wanted = np.append(slopes, [0, 1])
         weights = np.linalg.lstsq((design / sizes).T, wanted / sizes, rcond=_RANK_TOLERANCE)[0]
         value = float(effects.mean() + weights @ self.residuals)

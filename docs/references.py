@@ -135,6 +135,7 @@ def questions() -> str:
         kb, demo = perfkb.open(Path(folder, "kb.duckdb")), Path(str(files("perfkb.demo")))
         kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
         kb.import_(demo / "lzma.csv", name="lzma")
+        kb.import_(demo / "tours.csv", name="tours", trace="evaluations")
         with reading(kb.path) as store:
             catalogue = Catalogue(store)
             listed = [catalogue[name] for name in catalogue.names()]

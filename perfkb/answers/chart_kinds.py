@@ -26,6 +26,8 @@ Kind = Literal[
     "heatmap",
     "history",
     "front",
+    "convergence",
+    "ecdf",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CURVES: tuple[Kind, ...] = ("cactus", "cdf", "profile")

@@ -13,11 +13,12 @@ from perfkb.api.import_transaction import Load
 from perfkb.api.merging import run_merge
 from perfkb.api.offers import unclear
 from perfkb.api.summary import Summary
+from perfkb.criteria.measures import stated_by
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
 from perfkb.options import flags_of
-from perfkb.questions.directions import stated_by, stated_directions
+from perfkb.questions.directions import stated_directions
 from perfkb.readers import archives, vocabulary
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern

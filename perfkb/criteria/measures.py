@@ -6,16 +6,39 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, Name, Node, Operation, children, names, substitute, walk
+from perfkb.expressions.tree import (
+    Call,
+    Name,
+    Node,
+    Operation,
+    children,
+    names,
+    substitute,
+    walk,
+    word,
+)
 
 SIGNS = {"lower": -1, "higher": 1}
 UNKNOWN = 0
 """The sign of a measure of which nobody has said which way it is better."""
+_STATED_BY = {"minimize": "lower", "lowest": "lower", "maximize": "higher", "highest": "higher"}
 _TIME = r"((run|cpu|wall)?time|seconds|elapsed|duration|latency|cpu|wall)( ([mun]?s|secs?))?"
 _MEMORY = r"(memory|mem|(max)?rss)( usage)?( ([kmg]i?b|bytes))?"
 _FINISHED = "status = 'solved' and (cutoff is null or time is null or time <= cutoff)"
 _MET_THE_LIMIT = """status in ('timeout', 'memout')
     and (cutoff is null or cutoff = measured_cutoff or time <= cutoff)"""
+
+
+def stated_by(criterion: str | None) -> dict[str, str]:
+    """Return the direction that a criterion such as `lowest(cost)` gives its measure."""
+    call = parse_expression(criterion) if criterion else None
+    if isinstance(call, Call):
+        measure = call.arguments[0] if call.arguments else call.keywords.get("measure")
+        keyword = call.keywords.get("better")
+        better = _STATED_BY.get(call.name) or (keyword and word(keyword))
+        if measure and (name := word(measure)) and better in SIGNS:
+            return {name: better}
+    return {}
 
 
 def is_time(name: str) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from perfkb.criteria.measures import stated_by
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
 from perfkb.measuring.design import design, opening
@@ -49,6 +50,8 @@ class Campaign:
         self.space, spellings = Inline(stored, {}) if stored else read_options(request.options)
         self.template = Template(request.command, self.space, spellings)
         self.judge = Judge(request.metrics, request.ok_exits, request.discard_stdout)
+        if request.trace:
+            self.judge.follow(request.trace, stated_by(request.using))
         self._files = find_instances(request.instances)
         self.instances = self._files or [ONLY_INSTANCE]
         self._check_placeholders()
@@ -96,6 +99,7 @@ class Campaign:
                 folder=self.folder,
                 cutoff=request.cutoff,
                 warmups=warmups,
+                trace=self.judge.pattern and self.judge.pattern.expression.pattern,
                 keep=self.judge.keep,
                 discard_stdout=request.discard_stdout,
                 memory_limit=request.memory_limit,

@@ -115,6 +115,7 @@ def _settings(campaign: Campaign) -> dict[str, str]:
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
         "memory limit": f"{request.memory_limit:,} bytes" if request.memory_limit else "",
         "metrics": _flags((each.label, each.expression.pattern) for each in metrics),
+        "trace": request.trace or "",
         "exit codes": _flags(campaign.judge.exits.items()),
         "standard output": "discarded" if request.discard_stdout else "read",
         "runs at a time": str(request.jobs),

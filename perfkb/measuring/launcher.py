@@ -11,6 +11,7 @@ import os
 import select
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +36,7 @@ class Stream:
     """A pipe from the program, of which the first and the last `keep` bytes are kept."""
 
     def __init__(self, keep: int) -> None:
-        self.reader, self.writer = os.pipe()
+        self.reader, self.writer = self._opened()
         os.set_blocking(self.reader, False)
         if sys.platform == "linux":
             with suppress(OSError):
@@ -46,6 +47,13 @@ class Stream:
         self._tail = bytearray()
         self._answers: dict[bytes, bytes] = {}
         self._edge = b"\n"
+
+    def _opened(self) -> tuple[int, int]:
+        return os.pipe()
+
+    def _note(self, chunk: bytes) -> None:
+        if self._is_solvers():
+            self._note_answers(chunk)
 
     def fileno(self) -> int:
         return self.reader
@@ -60,8 +68,7 @@ class Stream:
         self._head += chunk[:room]
         self._tail += chunk[max(room, len(chunk) - self._keep) :]
         del self._tail[: -self._keep]
-        if self._is_solvers():
-            self._note_answers(chunk)
+        self._note(chunk)
         return len(chunk)
 
     def _is_solvers(self) -> bool:
@@ -92,11 +99,44 @@ class Stream:
         os.close(self.writer)
 
 
+class TracedStream(Stream):
+    """A terminal, to which programs write each line at once. In a pipe they would save them up."""
+
+    def __init__(self, keep: int, expression: str, traced: list[tuple[float, str]]) -> None:
+        import re
+
+        super().__init__(keep)
+        self.elapsed: Callable[[], float] = float
+        self._search, self._traced, self._rest = re.compile(expression).search, traced, b""
+
+    def _opened(self) -> tuple[int, int]:
+        import tty
+
+        reader, writer = os.openpty()
+        tty.setraw(writer)
+        return reader, writer
+
+    def _note(self, chunk: bytes) -> None:
+        super()._note(chunk)
+        now = self.elapsed()
+        *lines, rest = (self._rest + chunk).replace(b"\r", b"\n").split(b"\n")
+        self._rest = rest[:_READ_BYTES]
+        texts = (line.decode(errors="replace") for line in lines)
+        self._traced += ((now, text) for text in texts if self._search(text))
+
+
 def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[str, Any]:
-    out, err = Stream(keep), Stream(keep)
+    traced: list[tuple[float, str]] = []
+    expression = request["trace"]
+    out, err = (
+        TracedStream(keep, expression, traced) if expression else Stream(keep) for _ in range(2)
+    )
     try:
         ends = [null, null if request["discard"] else out.writer, err.writer]
         tree = ProcessTree(request["path"], request["words"], request["environment"], ends)
+        for stream in (out, err):
+            if isinstance(stream, TracedStream):
+                stream.elapsed = tree.elapsed
         try:
             time = _watch(tree, [out, err], request["cutoff"], request["memory_limit"], signals)
             code = tree.exit if time <= request["cutoff"] else None
@@ -112,6 +152,7 @@ def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[st
             "stdout": out.kept(),
             "stderr": err.kept(),
             "written": out.size,
+            "traced": traced,
         }
     finally:
         out.close()
@@ -144,7 +185,7 @@ def _watch(
                 return time
             weighing = tree.elapsed() + _SECONDS_BETWEEN_WEIGHINGS
         received = sum(stream.read() for stream in streams if stream in ready)
-        resting = 0 < received < _TRICKLE_BYTES
+        resting = 0 < received < _TRICKLE_BYTES and not isinstance(streams[0], TracedStream)
 
 
 def _signal_pipe() -> int:

@@ -36,6 +36,9 @@ class MeasureOptions:
         Sequence[str],
         Flag("A measure to read from the program's output.", "NAME=REGEX", "--metric"),
     ] = ()
+    trace: Annotated[
+        str | None, Flag("A value whose progress to record as the program prints it.", "NAME=REGEX")
+    ] = None
     ok_exits: Annotated[
         Sequence[str | int],
         Flag("An exit code that is no failure, such as 10=sat.", "CODE[=ANSWER]", "--ok-exit"),

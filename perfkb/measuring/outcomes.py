@@ -1,7 +1,7 @@
 """What an ended process means as a run: its status, its answer and its measures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -10,7 +10,9 @@ from perfkb.readers import vocabulary
 from perfkb.readers.logs import solver_lines
 from perfkb.readers.logs.log_text import program_lines
 from perfkb.readers.logs.metrics import Metric, parse_metrics
+from perfkb.readers.traces import EVALUATIONS, TracePattern, default_criterion, direction
 from perfkb.store.records import Field, Value
+from perfkb.store.traces import TIME, Trace, as_text, best_so_far
 from perfkb.store.views import RUN_COLUMNS
 
 MEASURES = (
@@ -61,12 +63,46 @@ class Judge:
                 raise error.at(place=f"--ok-exit {text}") from None
         self.reads_answers = not self.exits
         self._discarded = discard_stdout
+        self.pattern: TracePattern | None = None
+        self.criterion: str | None = None
+        self._better: str | None = None
         self.keep = _SEARCHED if metrics else 8 * _SHOWN
         self.fields = [
             *MEASURES,
             *(Field(name, "number", "measure") for name in self.metrics),
             *DETAILS,
         ]
+
+    def follow(self, text: str, stated: Mapping[str, str]) -> None:
+        """Record the trace that `--trace` names. The criterion may have `stated` its direction."""
+        self.pattern = pattern = TracePattern.parse(text)
+        names = (
+            [pattern.measure, EVALUATIONS] if pattern.clock == EVALUATIONS else [pattern.measure]
+        )
+        for name in {*names} & {*_TAKEN, *self.metrics}:
+            raise PerfkbError(f"a run already has a column called '{name}'", place="--trace")
+        self._better = direction(pattern.measure, stated)
+        if self._better is None:
+            raise PerfkbError(
+                f"nothing says whether a lower or a higher {pattern.measure} is better",
+                hint=f"Add --using 'lowest({pattern.measure})' or 'highest({pattern.measure})'.",
+            )
+        self.criterion = default_criterion(pattern.measure, self._better)
+        self.fields.append(Field(pattern.measure, "number", "measure", self._better))
+        self.fields += [Field(name, "number", "measure") for name in names[1:]]
+        self.fields.append(Trace(pattern.measure, pattern.clock or TIME).field(self._better))
+
+    def _traced(self, pattern: TracePattern, ended: Ended) -> dict[str, Value]:
+        """A line that is read after the program's end was printed by then."""
+        points = [
+            (spent if pattern.clock else round(min(printed, ended.time), 6), value)
+            for printed, line in ended.traced
+            for spent, value in pattern.points(line)
+        ]
+        if not (kept := best_so_far(points, self._better)):
+            return {}
+        spent = {EVALUATIONS: max(points)[0]} if pattern.clock == EVALUATIONS else {}
+        return {pattern.measure: kept[-1][1], self.fields[-1].name: as_text(kept), **spent}
 
     def __call__(self, ended: Ended) -> Outcome:
         streams = [
@@ -84,6 +120,8 @@ class Judge:
             "machine": ended.machine.host,
             "processor": ended.machine.processor,
         }
+        if self.pattern:
+            values |= self._traced(self.pattern, ended)
         explained = status != "solved" or any(values[name] is None for name in self.metrics)
         values["output"] = _excerpt(streams) if explained else None
         return Outcome(status, answer, values)

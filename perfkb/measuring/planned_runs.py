@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from perfkb.errors import PerfkbError
 from perfkb.measuring.outcomes import Outcome
 from perfkb.spaces.space import Configuration, Space, spell
-from perfkb.store.records import SQL_TYPES, Attribute, Batch, Dataset, Field, Value
+from perfkb.store.records import Attribute, Batch, Dataset, Field, Value
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 
@@ -119,7 +119,7 @@ def batch_of(
     }
     for number, field in enumerate(fields):
         values = [run.outcome.values.get(field.name) for run in runs]
-        columns[f"v{number}"] = (SQL_TYPES[field.type], values)
+        columns[f"v{number}"] = ("double" if field.type == "number" else "text", values)
     options = []
     for option, each in space.options.items():
         field = Field(option, "text" if each.kind == "categorical" else "number", "option")

@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -36,7 +37,7 @@ _REASONS = {
 class Job(NamedTuple):
     """A command to run in `folder`, after `warmups` unrecorded runs.
 
-    Of its output, `keep` bytes are kept from each end.
+    Of its output, `keep` bytes are kept from each end, and all lines that match `trace`.
     """
 
     words: tuple[str, ...]
@@ -46,6 +47,7 @@ class Job(NamedTuple):
     keep: int = 4096
     discard_stdout: bool = False
     memory_limit: int | None = None
+    trace: str | None = None
 
 
 class Machine(NamedTuple):
@@ -57,7 +59,8 @@ class Machine(NamedTuple):
 class Ended(NamedTuple):
     """What a run cost, in seconds and bytes.
 
-    `exit` is minus the signal that killed the program, or None where a limit did.
+    `exit` is minus the signal that killed the program, or None where a limit did. `traced` has the
+    lines of a trace, each after the seconds at which it was printed.
     """
 
     time: float
@@ -69,6 +72,7 @@ class Ended(NamedTuple):
     written: int
     machine: Machine
     is_memout: bool = False
+    traced: Sequence[tuple[float, str]] = ()
 
 
 class LauncherEnded(PerfkbError):
@@ -128,6 +132,7 @@ class Launcher:
             "memory_limit": job.memory_limit,
             "warmups": job.warmups,
             "keep": job.keep,
+            "trace": job.trace,
             "discard": job.discard_stdout,
         }
         with suppress(BrokenPipeError):  # `result` reports it
@@ -139,7 +144,8 @@ class Launcher:
         if code := answer.get("error"):
             reason = _REASONS.get(code) or os.strerror(code).lower()
             raise PerfkbError(f"cannot start '{self._program}': {reason}")
-        self._has_grown = len(answer["stdout"]) + len(answer["stderr"]) > _MOST_OUTPUT_HELD
+        held = [answer["stdout"], answer["stderr"], *(line for _, line in answer["traced"])]
+        self._has_grown = sum(map(len, held)) > _MOST_OUTPUT_HELD
         return Ended(**answer, machine=this_machine())
 
     def _answer(self) -> dict[str, Any]:

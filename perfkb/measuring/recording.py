@@ -116,7 +116,7 @@ class Recorder:
         if campaign.judge.reads_answers:
             _demand_answers(store, dataset)
         default = "par2" if request.cutoff else "minimize(time)"
-        criterion = request.using or dataset.criterion or default
+        criterion = request.using or dataset.criterion or campaign.judge.criterion or default
         space = request.space or self._own_space(store, dataset)
         store.update_dataset(
             dataset._replace(cutoff=request.cutoff, criterion=criterion, space=space)

@@ -1,11 +1,7 @@
 """Which way each of a dataset's measures is better, as far as anyone has said."""
 
-from perfkb.criteria.measures import SIGNS, UNKNOWN, is_resource
-from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import Call, word
+from perfkb.criteria.measures import SIGNS, UNKNOWN, is_resource, stated_by
 from perfkb.store.records import Dataset
-
-_STATED_BY = {"minimize": "lower", "lowest": "lower", "maximize": "higher", "highest": "higher"}
 
 
 def stated_directions(dataset: Dataset) -> dict[str, str]:
@@ -13,18 +9,6 @@ def stated_directions(dataset: Dataset) -> dict[str, str]:
     fields = [stored.field for stored in dataset.fields_of("run").values()]
     stated = {field.name: field.better for field in fields if field.better}
     return stated | stated_by(dataset.criterion)
-
-
-def stated_by(criterion: str | None) -> dict[str, str]:
-    """Return the direction that a criterion such as `lowest(cost)` gives its measure."""
-    call = parse_expression(criterion) if criterion else None
-    if isinstance(call, Call):
-        measure = call.arguments[0] if call.arguments else call.keywords.get("measure")
-        keyword = call.keywords.get("better")
-        better = _STATED_BY.get(call.name) or (keyword and word(keyword))
-        if measure and (name := word(measure)) and better in SIGNS:
-            return {name: better}
-    return {}
 
 
 def measure_signs(dataset: Dataset) -> dict[str, int]:

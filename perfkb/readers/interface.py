@@ -5,7 +5,7 @@ registers one in the entry point group `perfkb.readers`.
 """
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -19,6 +19,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
 from perfkb.store.records import STATUSES, Origin, Value
+from perfkb.store.traces import Point, Trace, as_text, best_so_far
 
 __all__ = ["File", "Results"]
 
@@ -99,7 +100,8 @@ class Results:
     `measures` has the names of the measures, the main one first, each with the way that is better:
     `lower`, `higher` or None. `cutoff` is the time limit in seconds, if the file states one.
     `spell` makes an instance's name of a benchmark and its parameters. Each of the `notes` is a
-    sentence for the user.
+    sentence for the user. If runs have traces of the main measure, `clock` names the measure along
+    which: `time`, or one that counts evaluations.
     """
 
     def __init__(
@@ -109,13 +111,17 @@ class Results:
         *,
         cutoff: float | None = None,
         spell: Callable[[str, Mapping[str, str]], str] = _with_slashes,
+        clock: str | None = None,
     ) -> None:
         for name, better in measures.items():
             if better not in _DIRECTIONS:
                 raise PerfkbError(f"'{name}' must be better 'lower', 'higher' or None")
         if cutoff is not None and not 0 < cutoff < math.inf:
             raise PerfkbError("the cutoff must be a number of seconds above 0")
+        if clock is not None and clock not in list(measures)[1:]:
+            raise PerfkbError("the clock must be one of the measures, and not the main one")
         self.tool = tool
+        self.trace = Trace(next(iter(measures)), clock, states_status=False) if clock else None
         self.measures = dict(measures)
         self.cutoff = cutoff
         self.spell = spell
@@ -139,6 +145,7 @@ class Results:
         options: Values = _NOTHING,
         instance_attributes: Values = _NOTHING,
         algorithm_attributes: Values = _NOTHING,
+        trace: Iterable[Point] = (),
     ) -> None:
         """Adds one run. Those with the same algorithm and instance are repetitions.
 
@@ -146,6 +153,7 @@ class Results:
         Without an `algorithm`, the `options` name one, or else the file is one build. `parameters`
         join the instance's name, and `qualifiers` do so where they tell two instances apart.
         Those called `machine`, `host` or `environment` join the algorithm's name instead.
+        A `trace` has pairs of the clock and the main measure, which then is the best of them.
         """
         if status not in STATUSES:
             raise unknown("status", str(status), STATUSES)
@@ -153,9 +161,10 @@ class Results:
         subject = Subject(_name("algorithm", algorithm), _checked(algorithm_attributes))
         parts = map(_checked, (parameters, qualifiers, options, instance_attributes))
         case = Case(_name("instance", instance), *parts)
+        traced = self._traced(trace)
         numbers: tuple[int, int] | None = None
         for given in values if isinstance(values, list) else [values]:
-            checked = _checked(given)
+            checked = {**_checked(given), **traced}
             time = checked.get("time")
             if isinstance(time, float) and time < 0:
                 raise PerfkbError("a time cannot be negative")
@@ -164,6 +173,16 @@ class Results:
                 self._number(case, self.cases),
             )
             self.runs.append((*numbers, status, answer, checked))
+
+    def _traced(self, points: Iterable[Point]) -> Values:
+        finite = sorted((float(s), float(v)) for s, v in points if math.isfinite(s + v))
+        if not finite:
+            return _NOTHING
+        if self.trace is None or finite[0][0] < 0:
+            raise PerfkbError("a trace needs Results with a clock, which cannot be negative")
+        better = self.measures[self.trace.measure]
+        kept = best_so_far(finite, better)
+        return {self.trace.measure: kept[-1][1], self.trace.field(better).name: as_text(kept)}
 
     def _number(self, record: _Record, known: list[_Record]) -> int:
         """Equal subjects or cases are kept once, however many runs they have."""

@@ -14,6 +14,7 @@ from perfkb.readers.collected import Runs, build_name, composed, settings_of, ty
 from perfkb.readers.interface import File, Results, Subject, Values
 from perfkb.readers.parameters import Placed, meant_by, names_in, placed, roles_of, spelled
 from perfkb.readers.tables.cells.table import is_code
+from perfkb.readers.traces import default_criterion
 from perfkb.readers.vocabulary import ONLY_INSTANCE
 from perfkb.store.matching import configuration_names
 from perfkb.store.records import Attribute, Batch, Field, NameParts, Value
@@ -81,6 +82,10 @@ def batch_of(results: Results, file: File) -> Batch:
     batch.configured = batch.conditional = bool(options) and not distinct[0].subject.algorithm
     batch.parameters = [*names, *(name for name in request.columns if meant_by(name, names))]
     batch.origins = results.origins
+    if trace := results.trace:
+        traced = trace.field(results.measures[trace.measure])
+        batch.fields = [traced if field.name == traced.name else field for field in batch.fields]
+        batch.criterion = default_criterion(trace.measure, traced.better)
     if results.cutoff:
         return replace(batch, cutoff=float(results.cutoff))
     # Where runs are judged by their time, timeouts need a cutoff.

@@ -33,6 +33,7 @@ from perfkb.report import (
 )
 from perfkb.report.drawn_runs import Outcomes, outcomes_of
 from perfkb.report.plot import Plot
+from perfkb.report.progress_charts import progress_chart
 from perfkb.store.store import Store
 
 
@@ -343,6 +344,14 @@ def _any_columns(answer: Answer) -> tuple[str, str]:
 
 _LABEL = ""
 """The key of a bar's name in its row, which no column has."""
+
+
+def _progress(drawing: Drawing) -> Plot:
+    measure = drawing.arguments.get("measure")
+    trace = drawing.selection.judging.traces.of(measure and measure.name)
+    return progress_chart(drawing.answer, trace.clock)
+
+
 _DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
     "bars": _bars,
     "ranks": partial(_bars, from_zero=False),
@@ -359,4 +368,6 @@ _DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
     "speedup": _speedups,
     "revisions": _revisions,
     "fit": _fit,
+    "convergence": _progress,
+    "ecdf": _progress,
 }

@@ -11,6 +11,7 @@ from perfkb.names import VERSIONS, spell_value
 from perfkb.questions.clauses import Named
 from perfkb.questions.selection import Selection
 from perfkb.report import (
+    anytime_section,
     change_section,
     competition_sections,
     configuration_sections,
@@ -55,6 +56,7 @@ def report(
         # Compiling it now refuses a faulty criterion once, instead of in every section.
         _ = selection.criterion
     contents, nouns = _contents(inquiry, selection, kind)
+    contents.sections += anytime_section.sections(inquiry.calling(nouns), selection)
     caption = nouns.put_into(check.caption)
     checked = Part(f"check {inquiry.ending}", check, caption=caption)
     is_sparse = nouns.instance == "benchmark" or selection.policy == "estimate"

@@ -61,7 +61,8 @@ class Batch:
     """The runs of one file, staged in a workspace.
 
     `runs` is a SELECT with the columns algorithm, instance, repetition, status and answer, and v0,
-    v1, ... for the `fields`. A row with a null status is no run, but makes its names known.
+    v1, ... for the `fields`, of which a trace may be text.
+    A row with a null status is no run, but makes its names known.
 
     Unless the runs are `numbered`, the repetition only puts those of a pair in order. `repeats`
     says that the format has repetitions, so that a pair which comes again is no surprise. Unless

@@ -75,7 +75,7 @@ class LogTraces:
     def _printed(self, run: Run, ending: Ending, end: Value) -> list[Point]:
         """What a run prints as it is stopped counts as found at its limit."""
         log = run.log
-        if ending.result == CUT_OFF or log.mip.solves > 1:
+        if ending.result == CUT_OFF:
             return []
         points = [(cpu if self._watched == "cpu" else wall, v) for cpu, wall, v in log.points]
         if not points and not self._pattern:

@@ -97,7 +97,7 @@ class MipLog:
 
     @property
     def primal(self) -> float | None:
-        if self.ending.answer == "unsat":
+        if self.ending.answer == "unsat" or self.solves > 1:
             return None
         if self._text("primal"):
             return self.number("primal")
@@ -141,7 +141,7 @@ class MipLog:
         """Return the way from the first solution to the bound, if the log shows one."""
         if self._sign < 0:
             return "higher"
-        if self.primal is None or self.solves > 1:
+        if self.primal is None:
             return None
         first = self.incumbents[0][1] or 0.0 if self.incumbents else self.primal
         for later in (self.primal, self.bound, self.number("dual")):

@@ -76,6 +76,8 @@ def layout_of(tables: Sequence[Table]) -> Layout:
         roles |= {each.at: Role("instance") for each in members}
     roles |= empty_columns(sample, roles)
     roles |= trace_roles(sample, roles)
+    if table.request.is_traced and any(role.of for role in roles.values()):
+        return Layout("wide", roles, "algorithm")
     given = {sample.columns[at]: role for at, role in roles.items()}
     best = choose_layout(sample, given, table.request)
     roles |= {column.at: Role(role) for column, role in best.keys.items()}
@@ -207,7 +209,8 @@ def _names(
         algorithms = naming.one_build(table, None, file_name)
     elif table.request.algorithm and table.request.algorithm not in table.header:
         algorithms = naming.one_build(table, algorithms, file_name)
-    if layout.across == "algorithm" and not having(layout.roles, *KEYS):
+    is_row_a_run = layout.across == "algorithm" and not table.request.is_traced
+    if is_row_a_run and not having(layout.roles, *KEYS):
         runs_in_a_row = len({role.of for role in layout.roles.values() if role.of})
         instances = naming.after_rows(table, file_name, runs_in_a_row)
     return algorithms, instances

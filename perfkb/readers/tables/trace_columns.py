@@ -1,5 +1,6 @@
 """Recognises the columns of a table whose rows are points along a clock, several to a run."""
 
+from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import NO_TRACE, Role
 from perfkb.readers.tables import hints
@@ -36,6 +37,14 @@ def trace_roles(sample: Sample, stated: Roles) -> Roles:
         elif column.is_numeric and hints.mentions(column.header, _COUNTS, _STEPS):
             roles[column.at] = Role("number")
     at = table.named(clock)
+    others = [c for c in free if c.is_numeric and c.at not in (at, *roles) and not _names_runs(c)]
+    has_value = Role("measure") in (role for own, role in (stated | roles).items() if own != at)
+    if not has_value and len(others) == 1:
+        roles[others[0].at] = Role("measure")
+    elif not has_value and table.find(vocabulary.ALGORITHM) is None:  # a column for each algorithm
+        named = [*table.request.measures, *sorted(table.request.judged), "value"]
+        roles |= {column.at: Role(named[0], of=column.header) for column in others}
+        roles |= {c.at: Role("instance") for c in free if c.at not in roles and _names_runs(c)}
     is_time = hints.names_a_time(table.header[at]) or hints.says(table.header[at], "t")
     is_stated = stated.get(at, Role("keep")).kind in ("time", "measure")
     return roles | {at: stated[at] if is_stated else Role("time" if is_time else "measure")}

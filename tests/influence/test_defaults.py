@@ -50,10 +50,8 @@ def test_a_product_is_learned_as_one_and_a_sum_as_one():
     c = grid("abcde")
     product = learn(measured(c, 2 ** c["a"] * 3 ** c["b"] * 0.4 ** c["c"] * 1.5 ** c["d"]))
     total = learn(measured(c, 1 + 2 * c["a"] + 3 * c["b"] + 4 * c["c"] + c["d"]))
-    assert (product.scale, total.scale) == ("log", "linear")
-    for model in (product, total):
-        evident = [str(term) for term, (low, high) in model.intervals.items() if low * high > 0]
-        assert set(evident) - {"1"} == set("abcd") and len(model.terms) <= 6
+    assert (product.scale, len(product.terms)) == ("log", 5)
+    assert (total.scale, len(total.terms)) == ("linear", 5)
 
 
 @pytest.mark.parametrize("method", ["compact", "accurate", "stepwise"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from perfkb.influence.learners import robust
 from perfkb.influence.learners.between_levels import overshooting
+from perfkb.influence.learners.chance_terms import evident_terms
 from perfkb.influence.learners.coefficient_intervals import Regression
 from perfkb.influence.learners.corners import corners_in
 from perfkb.influence.learners.factors import Factor, Factors, Feature, described_by, readable
@@ -171,6 +172,16 @@ def straighten_overshoots(fit: ShortSum) -> ShortSum:
     return fit
 
 
+def drop_chance_terms(fit: ShortSum) -> ShortSum:
+    """Drop a few weak terms if all the others are far beyond doubt. That is for the reader."""
+    weights = fit.weights
+    design = fit.factors.design(fit.features) * weights[:, None]
+    kept = evident_terms(design, fit.sample.target * weights, fit.candidates)
+    if len(kept) == len(fit.features):
+        return fit
+    return fit.with_features([fit.features[number] for number in kept])
+
+
 def keep_above_zero(fit: ShortSum) -> ShortSum:
     """Where a sum for a positive measure reaches zero, fit it as if that had been measured.
 
@@ -199,6 +210,7 @@ STAGES = (
     offer_corners,
     search_all_rows,
     straighten_overshoots,
+    drop_chance_terms,
     keep_above_zero,
 )
 

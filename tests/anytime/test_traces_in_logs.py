@@ -105,6 +105,7 @@ def test_fresh_logs(logs, write, capfd, solver):
     ]
     assert [row["successes"] for row in kb.query("ert(best_known + 0.01)")] == [1, 1, 0]
     assert kb.query("rank").rows[0]["solved"] == 3
+    assert kb.query("ecdf").rows[-1]["share"] == 1
 
 
 def test_gurobi_and_cplex(logs):

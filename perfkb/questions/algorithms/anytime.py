@@ -11,9 +11,9 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.column_types import SECONDS, UNTYPED, ColumnType
 from perfkb.basis import changed
 from perfkb.criteria.measures import SIGNS, UNKNOWN, stated_by
-from perfkb.errors import PerfkbError, counted
+from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import Node
-from perfkb.names import plain, spell_name
+from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import Named, text_of
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.performances import performances_of
@@ -21,8 +21,8 @@ from perfkb.questions.selection import Selection
 from perfkb.questions.traces import primal_gap
 from perfkb.store.traces import TIME
 
-_ROUNDING = 1e-12
-"""A value within this share of a target reaches it."""
+_ROUNDING = 1e-10
+"""A value within this share of a target reaches it. Solvers print about eleven digits."""
 
 
 class _Runs:
@@ -157,7 +157,7 @@ def ecdf(
     runs = _Runs(selection, measure)
     gaps, distances = progress.GAP_TARGETS, progress.DISTANCE_TARGETS
     if targets:
-        loss, kinds = f"{-runs.sign} * value", [f"the {counted(len(targets), 'target')}"]
+        loss, kinds = f"{-runs.sign} * value", [some(map(spell_number, targets), 8)]
         gaps = distances = -runs.sign * np.array(targets, float)
     else:
         loss = f"if(best = 0, abs(value), {primal_gap('value', 'best')})"
@@ -166,13 +166,17 @@ def ecdf(
             True: f"{len(distances)} distances from 100 to 1e-8 from a best value of 0",
         }
         kinds = [spelled[kind] for kind in spelled if kind in runs.values("distinct best = 0")]
+        if not kinds:
+            raise PerfkbError("no run has a solution, so there are no targets")
     rows: list[tuple[Any, ...]] = []
     for name, moments, losses, weights, best in runs.curves(loss):
+        if not targets:  # an instance without any solution has no targets
+            weights = weights * ~np.isnan(best)
         shares = np.empty_like(losses)
         for own, goals in ((best == 0, distances), (best != 0, gaps)):
             shares[own] = progress.share_reached(losses[own], goals + _ROUNDING * abs(goals))
         rows += _changes(name, moments, [np.average(shares, axis=0, weights=weights)])
-    note = f"The share that the runs had reached of {' or '.join(kinds)}, by {runs.trace.clock}."
+    note = f"The share of the targets reached, by {runs.trace.clock}: {' or '.join(kinds)}."
     types = {"spent": runs.clock_type, "share": ColumnType(better="higher")}
     basis = changed(runs.basis, measure="share of targets reached").noting(note)
     return Answer.of(("algorithm", "spent", "share"), rows, basis, types=types)

@@ -24,7 +24,7 @@ _IS_INFO = re.compile(r"\s*(suite|funcId) = .*\b(algId|algorithm) = ")
 _IS_JSON = re.compile(r'\s*\{.*"function_id".*"scenarios"', re.DOTALL)
 _SETTING = re.compile(r"""(\w+) = +(?:'([^']*)'|"([^"]*)"|([^,\s]+))""")
 _DATA = re.compile(r"([^,=]+\.dat)((?:\s*,\s*\d+(?::\d+\|[^,\s]+)?)*)")
-_HEADER = re.compile(r'^(?:(?:%|"?(?:function )?evaluation).*\n)+', re.MULTILINE)
+_HEADER = re.compile(r'\n((?:%|"?(?:function )?evaluation).*(?:\n%.*)*)')
 
 
 class _Listing(NamedTuple):
@@ -79,7 +79,8 @@ def read(file: File) -> Results:
         text = source.text().replace("\r\n", "\n")
         digest.update(text.encode())
         runs = [(listing, *run) for listing in listings for run in listing.runs]
-        headers, blocks = _HEADER.findall(text), _HEADER.split(text)[1:]
+        _, *pieces = _HEADER.split("\n" + text)
+        headers, blocks = pieces[::2], pieces[1::2]
         if len(blocks) < len(runs):
             message = f"this has {counted(len(blocks), 'run')}, but {len(runs):,} are listed"
             raise PerfkbError(message, place=source.name)

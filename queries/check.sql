@@ -57,6 +57,14 @@ group by group_id, instance
 having bool_or(status != 'solved')
 
 union all
+select group_id, 'conflict', format('{} has different optima according to {}', instance,
+    string_agg(distinct algorithm, ' and ' order by algorithm) filter (status = 'unverified'))
+from runs
+where stored_status = 'solved' and answer in ('sat', 'optimal', 'unsat')
+group by group_id, instance
+having bool_or(status = 'unverified') and not bool_or(answer = 'unsat')
+
+union all
 select group_id, 'conflict', format('{} solved {} in only {} of {} runs', algorithm, instance,
     count(*) filter (status = 'solved'), count(*))
 from runs

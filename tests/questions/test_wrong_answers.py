@@ -214,6 +214,22 @@ def test_optima_vote_where_no_direction_is_known(load, values, solved, wrong):
     kb = load("solver,instance,status,objective,time\n" + lines, cutoff=10)
     assert kb.query("[sum(rank.solved), sum(rank.wrong)]")["value"] == [[solved, wrong]]
     assert kb.query("rank having algorithm = 's0'")["wrong"] == [wrong]
+    conflicts = kb.query("check having problem = 'conflict'")["detail"]
+    assert conflicts == ([] if solved else ["i has different optima according to s0 and s1"])
+
+
+def test_model_counts_in_logs_vote(kb, write, tmp_path):
+    lines = {
+        "a": "exact arb int 41",
+        "b": "exact arb int 42",
+        "c": "exact double prec-sci 4.2e+01",
+        "d": "approx arb int 40",
+    }
+    for name, line in lines.items():
+        write(f"s SATISFIABLE\nc s {line}\nc seconds 1\n", f"logs/{name}/i.out")
+    logs = tmp_path / "logs/{algorithm}/{instance}.out"
+    kb.import_(logs, name="d", cutoff=10, metrics=[r"time=seconds (\d+)"])
+    assert judged(kb) == {"a": WRONG, "b": RIGHT, "c": RIGHT, "d": RIGHT}
 
 
 def test_an_unproven_solution_in_a_log_refutes_an_optimum(kb, write, tmp_path):

@@ -108,6 +108,8 @@ class Endings:
             is_unproven = word == solver_lines.SATISFIABLE and run.instance in self._optimised
             return Ending(said.status, NOT_PROVEN if is_unproven else word, said.answer)
         answer = (said and said.answer) or by_code.answer
+        if log.solver.count and "answer" not in log.matches:
+            answer = log.solver.count
         if log.solver.is_rejected:
             return Ending("unverified", "not verified", answer)
         if "status" in self._metrics:

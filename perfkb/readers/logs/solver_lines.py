@@ -26,6 +26,10 @@ _S_LINE = re.compile(
 _BARE_WORD = re.compile(rf"\n(?:c (?=UNKNOWN))?({_ANY_WORD})[ \t]*$", re.MULTILINE)
 """MiniSat, DepQBF, clingo and SMT solvers leave out the `s`. CaDiCaL gives up in a comment."""
 _COST = re.compile(r"\no +(-?\d{1,300})[ \t]*(?=\n)")
+_COUNT = re.compile(
+    r"\nc s exact (?:\w+ )+?(?:int|float|prec-sci) +(-?[\d.]+(?:[eE][-+]?\d+)?)[ \t]*(?=\n)"
+)
+"""The Model Counting Competition's line. An approximate count contradicts no other."""
 _LITERALS = re.compile(r"v?[-\d\s]*")
 _END_OF_MODEL = 80
 
@@ -40,6 +44,7 @@ class SolverLines:
     words: list[str] = field(default_factory=list)
     bare_words: list[str] = field(default_factory=list)
     cost: float | None = None
+    count: str | None = None
     model_is_whole: bool | None = None
 
     def read(self, block: str) -> None:
@@ -50,6 +55,8 @@ class SolverLines:
             self.bare_words = _extended(self.bare_words, _BARE_WORD.findall(block))
         if costs := _COST.findall(block):
             self.cost = float(costs[-1])
+        if counts := _COUNT.findall(block):
+            self.count = counts[-1]
         if (start := block.rfind("\nv ")) >= 0:
             end = block[start + 1 :].partition("\n")[0][-_END_OF_MODEL:]
             self.model_is_whole = end.split()[-1:] == ["0"] if _LITERALS.fullmatch(end) else None
@@ -60,6 +67,7 @@ class SolverLines:
         self.bare_words = _extended(self.bare_words, other.bare_words)
         if other.cost is not None:
             self.cost = other.cost
+        self.count = other.count or self.count
         if other.model_is_whole is not None:
             self.model_is_whole = other.model_is_whole
 

@@ -47,7 +47,7 @@ class Load:
         return cls(
             name,
             Merging(options.replace, options.as_repetitions, options.match),
-            cutoff=options.cutoff,
+            cutoff=None if options.cutoff == "none" else options.cutoff,
             using=options.using,
             missing=options.missing,
             space=options.space,

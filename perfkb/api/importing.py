@@ -17,6 +17,7 @@ from perfkb.criteria.measures import stated_by
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
+from perfkb.names import spell_number
 from perfkb.options import flags_of
 from perfkb.questions.directions import stated_directions
 from perfkb.readers import archives, vocabulary
@@ -30,7 +31,7 @@ from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
 from perfkb.readers.traces import NEGATED
 from perfkb.store.copying import is_database
 from perfkb.store.database import reading, write
-from perfkb.store.records import Dataset
+from perfkb.store.records import OTHER_LIMIT, Dataset
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 from perfkb.writers.destinations import check_file, write_files
@@ -234,6 +235,10 @@ def _for_dataset(
             options = {
                 name: option.kind for name, option in stored_space(store, space).options.items()
             }
+    if dataset and dataset.cutoff and request.is_unlimited:
+        cutoff = spell_number(dataset.cutoff)
+        message = f"the dataset '{load.name}' has the cutoff {cutoff} s, but these runs have none"
+        raise PerfkbError(message, hint=OTHER_LIMIT)
     if dataset:
         texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
         measures = dataset.fields_of("run", "measure")
@@ -246,6 +251,7 @@ def _for_dataset(
             inherits_cutoff=not request.cutoff,
         )
     timed = not (load.using or "").lstrip().startswith(("minimize", "maximize"))
+    timed = timed and not request.is_unlimited
     judged = frozenset(names(parse_expression(load.using)) if load.using else ())
     better = stated_directions(dataset) if dataset else {}
     request = replace(request, better=better | stated_by(load.using))
@@ -291,7 +297,10 @@ def _check_columns(
     known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)] + of_logs
     known += [name for names in found.parameters.values() for name in names]
     sources = [source for source in sources if source not in found.parameters]
+    planned = [name for plan in found.plans for name in plan.columns]
     for name in request.columns:
+        if vocabulary.matching(name, planned):
+            continue
         if vocabulary.position(name, known) is None:
             known += [header for source in sources for header in source.table.header]
         if vocabulary.position(name, known) is None:

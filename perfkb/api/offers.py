@@ -11,20 +11,26 @@ from typing import NamedTuple
 
 from perfkb.api.summary import Summary
 from perfkb.errors import Offer, PerfkbError, Unclear, counted
-from perfkb.readers.doubts import MOST_OFFERS, Doubt, merged
+from perfkb.readers.doubts import MOST_OFFERS, Choice, Doubt, merged
 from perfkb.readers.options import ImportOptions
 
 _MOST_ATTEMPTS = 30
+_UNLIKELY = 5
+"""The cost of a way that is 150 times less likely than the likeliest."""
 
 
 class _Way(NamedTuple):
-    """The choices made so far. The `number` puts the earlier of two equally likely ways first."""
+    """The choices made so far. The `number` puts the earlier of two equally likely ways first.
+
+    Its `promise` is a first choice that is always offered.
+    """
 
     cost: float
     number: int
     options: ImportOptions
     meanings: Sequence[str]
     doubts: Sequence[Doubt]
+    promise: Choice | None = None
 
 
 def unclear(
@@ -45,16 +51,21 @@ def unclear(
                 cost = way.cost + choice.cost
                 meanings = [*way.meanings, choice.meaning]
                 doubts = [*way.doubts, doubt]
-                heapq.heappush(ways, _Way(cost, next(numbers), further, meanings, doubts))
+                promise = way.promise or (choice if choice.always and not way.doubts else None)
+                heapq.heappush(ways, _Way(cost, next(numbers), further, meanings, doubts, promise))
 
     branch(_Way(0, 0, options, (), ()), first)
     offers: dict[Hashable, Offer] = {}
     points = {first.message: first}
     obstacle: PerfkbError | None = None
-    for _ in range(_MOST_ATTEMPTS):
-        if not ways or len(offers) == MOST_OFFERS:
-            break
+    kept: list[Choice | None] = [None]
+    attempts = 0
+    while ways and attempts < _MOST_ATTEMPTS:
         way = heapq.heappop(ways)
+        is_needless = len(offers) >= MOST_OFFERS or (offers and way.cost > _UNLIKELY)
+        if is_needless and way.promise in kept:
+            continue
+        attempts += 1
         try:
             summary = attempt(replace(way.options, dry_run=True, save_plan=None))
         except PerfkbError as error:
@@ -72,6 +83,7 @@ def unclear(
             if value is not getattr(options, keyword)
         }
         offers.setdefault(effect, Offer(meaning, arguments(way.options), changes))
+        kept.append(way.promise)
         points |= {doubt.message: doubt for doubt in way.doubts}
     if not offers:
         return obstacle or first
@@ -93,4 +105,4 @@ def _meaning(summary: Summary, choices: Sequence[str]) -> str:
     if summary.measure:
         shape += f", {summary.measure}"
     statuses = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
-    return "; ".join(filter(None, [shape, statuses, *choices]))
+    return "; ".join(filter(None, [shape, statuses, *dict.fromkeys(choices)]))

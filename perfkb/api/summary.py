@@ -112,4 +112,5 @@ def _roles(plan: Plan) -> list[tuple[str, str]]:
     for header, role in {**plan.columns, **plan.holds}.items():
         headers[str(role._replace(of=role.of and "each"))].append(f"'{header}'")
     roles = [(f"role {role}", some(columns, 12)) for role, columns in headers.items()]
-    return [*roles, *((f"metric {label}", text) for label, text in plan.metrics.items())]
+    metrics = [(f"metric {label}", text) for label, text in plan.metrics.items()]
+    return [*roles, *metrics, *plan.grounds.items()]

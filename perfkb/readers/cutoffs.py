@@ -22,13 +22,12 @@ _USUAL_LIMITS = (15, 60, 120, 150, 180, 240, 1200, 1800, 3600, 7200, 14400, 8640
 _MANY_RUNS = 10
 _SOME_SHARE = 0.01
 """So many runs, and such a share of them, do not share their largest time by chance."""
-_NEARLY_ALL = 0.995
 
 
 def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool) -> Batch:
     """The batch with its cutoff. If `baked`, a failure may hide among the times, as a penalty."""
     names = [field.name for field in batch.fields]
-    if "time" not in names:
+    if "time" not in names or request.is_unlimited:
         return replace(batch, cutoff=request.cutoff)
     time = f"v{names.index('time')}"
     cutoff = request.cutoff
@@ -56,12 +55,13 @@ def refuse_if_shorter(limit: float, request: Request) -> None:
 
 
 def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
+    """Only `cutoffs` at which runs are seen to end are offered."""
     choices = [
         Choice(f"the cutoff is {spell_number(cutoff)} s", {"cutoff": cutoff}, cost=place)
         for place, cutoff in enumerate(cutoffs)
     ]
     if unlimited:
-        choices.append(Choice("no run was cut off", {"using": "minimize(time)"}, cost=2))
+        choices.append(Choice("there is no cutoff", {"cutoff": "none"}, cost=len(cutoffs)))
     return Doubt(f"{message}. State the limit that the runs had with --cutoff SECONDS", choices)
 
 
@@ -119,22 +119,18 @@ def _cutoff_behind_timeouts(workspace: Workspace, times: str) -> float | None:
     ((timeouts, low, middle, high),) = workspace.rows(
         f"select count(*), min(t), median(t), max(t) from {times} where status = 'timeout'"
     )
-    ((slowest, slow),) = workspace.rows(
-        f"select max(t), quantile_disc(t, {_NEARLY_ALL}) from {times} where status = 'solved'"
-    )
+    slowest = workspace.value(f"select max(t) from {times} where status = 'solved'")
     # A value that is twice the slowest solved run could as well be a penalty.
     all_alike = timeouts > 1 and low is not None and low == high
     if all_alike and slowest is not None and high / 2 < slowest <= high:
         return float(high)
     message = "the file has unsolved runs but states no cutoff"
-    if middle:
-        evidence = f"timeouts took about {float(f'{middle:.3g}'):g} s"
-        raise _doubt(f"{message}: {evidence}", _round_up(middle / _JITTER))
-    if not slow:
-        raise _doubt(f"{message}, and the times do not show it")
-    limit = _round_up(slow)
-    evidence = f"nearly all solved runs took at most {slow:g} s, which suggests about {limit:g} s"
-    raise _doubt(f"{message}: {evidence}", limit)
+    if not middle:
+        raise _doubt(f"{message}, and the times do not show it", unlimited=True)
+    evidence = f"timeouts took about {float(f'{middle:.3g}'):g} s"
+    limit = _round_up(middle / _JITTER)
+    seen = [limit] if limit <= _JITTER * middle else []
+    raise _doubt(f"{message}: {evidence}", *seen, unlimited=True)
 
 
 def _round_up(seconds: float) -> float:

@@ -14,11 +14,16 @@ Options = Mapping[str, Any]
 
 
 class Choice(NamedTuple):
-    """One way to settle a point. The higher its `cost`, the less likely it is beside the others."""
+    """One way to settle a point.
+
+    Its `cost` is the logarithm of the odds against it, beside the likeliest. One that is `always`
+    offered is so even where likelier ones fill the list.
+    """
 
     meaning: str
     options: Options
     cost: float = 1
+    always: bool = False
 
 
 class Doubt(PerfkbError):

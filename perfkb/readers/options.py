@@ -27,7 +27,8 @@ class ImportOptions:
         None
     )
     cutoff: Annotated[
-        float | None, Flag("The time limit that the runs had.", "SECONDS", in_plan=True)
+        float | Literal["none"] | None,
+        Flag("The time limit that the runs had, or none.", "SECONDS", in_plan=True),
     ] = None
     attributes: Annotated[
         Input | Sequence[Input], Flag("A table that describes instances or algorithms.", "FILE")
@@ -112,6 +113,9 @@ class ImportOptions:
     header: Annotated[
         str | int | None,
         Flag("The header's line, its lines as in 1-2, or none.", "LINES", in_plan=True),
+    ] = None
+    rows: Annotated[
+        str | None, Flag("The only lines to read, as in 3-163, 20- or 1-9,40-49.", "LINES")
     ] = None
     ragged: Annotated[bool, Flag("Rows may end early, or go on past the header.", in_plan=True)] = (
         False

@@ -3,12 +3,13 @@
 import codecs
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.options import check_word, options_of, require_known
+from perfkb.readers import vocabulary
 from perfkb.readers.logs.metrics import parse_metrics
 from perfkb.readers.options import ImportOptions
 from perfkb.readers.tables.cells.units import split_unit
@@ -33,6 +34,7 @@ KEPT = ("attribute", "text", "number", "keep")
 ROLES = (*KEYS, *MEASURES, *VERDICTS, "expected", "unit", "metric", "cutoff", *KEPT, "ignore")
 NO_TRACE = "none"
 _HEADER_LINES = re.compile(r"none|[1-9][0-9]{0,3}(-[1-9][0-9]{0,3})?")
+_LINES = re.compile(r"(?:[1-9][0-9]{0,11}(?:-[0-9]{0,12})?(?:,(?=.)|$))+")
 _MARKS: dict[str, Literal[".", ","]] = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -65,7 +67,7 @@ class Request(ImportOptions):
     """The options of an import, parsed, and what the dataset adds to them.
 
     `cutoff` is the stated one, or that of the dataset which the runs are `joining`. The request
-    `inherits_cutoff` if it states none.
+    `inherits_cutoff` if it leaves that open, and `is_unlimited` if it says that there was none.
 
     With `needs_cutoff` false, timeouts may go without one. `options` has the kind of each option of
     the dataset's space, and `texts` are the names that hold text in the dataset. `apart` are its
@@ -81,6 +83,8 @@ class Request(ImportOptions):
     header: str | None = None
     columns: Mapping[str, Role] = field(default_factory=dict)  # type: ignore[assignment]
     metrics: Mapping[str, str] = field(default_factory=dict)  # type: ignore[assignment]
+    cutoff: float | None = None
+    is_unlimited: bool = False
     needs_cutoff: bool = True
     judged: frozenset[str] = frozenset()
     better: Mapping[str, str] = field(default_factory=dict)
@@ -99,12 +103,28 @@ class Request(ImportOptions):
     def of(cls, options: ImportOptions) -> "Request":
         metrics = parse_metrics(options.metrics, taken=()).values()
         parsed: dict[str, Any] = {
+            "cutoff": None if options.cutoff == "none" else options.cutoff,
+            "is_unlimited": options.cutoff == "none",
             "header": None if options.header is None else str(options.header),
             "columns": {name: Role.parse(role) for name, role in options.columns.items()},
             "statuses": {str(word): status for word, status in options.statuses.items()},
             "metrics": {metric.label: metric.expression.pattern for metric in metrics},
         }
         return checked(cls(**vars(options) | parsed))
+
+    def for_header(self, header: Sequence[str]) -> "Request":
+        """Return the request with the columns that its patterns mean. A name overrules those."""
+        meant = {
+            name: role
+            for pattern, role in self.columns.items()
+            for name in vocabulary.matching(pattern, header)
+        }
+        if not meant:
+            return self
+        for at in {vocabulary.position(name, header) for name in self.columns}:
+            if at is not None:
+                meant.pop(header[at], None)
+        return replace(self, columns={**meant, **self.columns})
 
 
 def checked(request: Request) -> Request:
@@ -122,6 +142,8 @@ def checked(request: Request) -> Request:
             require_known("role", role.kind, ROLES)
     if request.header is not None and not _HEADER_LINES.fullmatch(request.header):
         raise PerfkbError("--header takes a line such as 3, lines such as 1-2, or the word none")
+    if request.rows is not None and not _LINES.fullmatch(request.rows):
+        raise PerfkbError("--rows takes lines such as 3-163, 20- or 1-9,40-49")
     delimiter = request.delimiter and _DELIMITERS.get(request.delimiter, request.delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0\x01'):
         raise PerfkbError("the delimiter must be one character other than a quote, or the word tab")

@@ -137,7 +137,7 @@ class Source:
             raise PerfkbError("this is a folder", hint=hint_for_folder(self.file))
         if self.head.startswith(workbooks.MAGIC):
             return workbooks.read_workbook(
-                self.file, self._sheet, self.name, self.workspace, request.header
+                self.file, self._sheet, self.name, self.workspace, request
             )
         if self.head.startswith(parquet_rows.MAGIC):
             return parquet_rows.read_parquet(self.file, self.name, self.workspace)

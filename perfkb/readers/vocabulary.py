@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -150,6 +151,14 @@ def position(name: str, header: Sequence[str]) -> int | None:
     )
 
 
+def matching(pattern: str, header: Sequence[str]) -> list[str]:
+    """Return the columns that a pattern with `*` means. A column's own name is no pattern."""
+    if "*" not in pattern or pattern in header:
+        return []
+    only_stars = re.sub(r"[?[]", r"[\g<0>]", pattern.lower())
+    return [name for name in header if fnmatchcase(name.lower(), only_stars)]
+
+
 @lru_cache(2**12)
 def _outcome(word: str) -> Outcome | None:
     return next(
@@ -179,6 +188,10 @@ def answer_of(word: str) -> str:
 
 def is_dash(cell: str) -> bool:
     return not cell.strip("-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
+
+
+def is_infinite(cell: str) -> bool:
+    return cell.lower().lstrip("+-") in ("inf", "infinity", "\N{INFINITY}")
 
 
 def is_bracketed_number(cell: str) -> bool:

@@ -126,7 +126,7 @@ def test_a_one_hot_group_names_the_instance(load, instances):
         (RUNS + 'a,"i,solved,1\na,j,solved,1\n', "line 2: a quote"),
         (RUNS, "no rows"),
         ("", "empty"),
-        ("instance,a,a\ni,1,2\n", "'a #2' may hold something else"),
+        ("instance,a,a\ni,1,2\n", "can be read in several ways"),
         ("instance,a,b\ni,1,2\nj,1O,3\n", "line 3, column 'a'"),
     ],
 )

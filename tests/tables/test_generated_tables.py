@@ -58,12 +58,15 @@ def saved(runs, wide, form, comma):
 )
 def test_a_table_comes_back_as_it_was(read, runs, wide, form, comma, utf16):
     content = saved(runs, wide, form, comma).encode("utf-16" if utf16 else "utf-8")
-    across = "algorithm" if wide else None  # a header such as 1.1 could as well be a size
+    layout = {}
+    if wide:  # a header such as 1.1 could as well be a size
+        layout = {"reader": "wide", "across": "algorithm"}
+        layout["columns"] = {"*": "measure", "instance": "instance"}
     try:
-        found = read(content, across=across)
+        found = read(content, **layout)
     except PerfkbError as error:
         assert "is ambiguous" in error.message
-        found = read(content, across=across, decimal="," if comma else ".")
+        found = read(content, **layout, decimal="," if comma else ".")
     assert found.runs == sorted(runs)
 
 

@@ -55,7 +55,7 @@ def test_a_number_in_a_random_sample_of_few_switches_is_not_taken_for_a_measure(
         f"{draw.randrange(2)},{draw.randrange(2)},{x},{10 + x / 64}\n"
         for x in draw.sample(range(1000), 30)
     ]
-    with pytest.raises(perfkb.Unclear, match="'x' differs in nearly every row"):
+    with pytest.raises(perfkb.Unclear, match="--column x=measure"):
         load("cache,sync,x,time\n" + "".join(rows))
 
 

@@ -103,7 +103,7 @@ def test_nothing_is_dropped_or_retyped_in_silence(read, form, note):
         ),
         (
             "instance,a,b\ni,1,DNF\n",
-            "'b' may hold something else",
+            "several ways.*b=measure",
             {"statuses": {"DNF": "crash"}},
             None,
         ),

@@ -9,7 +9,7 @@ from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.doubts import Choice, Doubt, as_role
 from perfkb.readers.request import Request
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.candidates.evidence import is_measured
+from perfkb.readers.tables.candidates.traits import is_measured
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of

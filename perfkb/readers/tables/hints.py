@@ -13,29 +13,34 @@ ALGORITHM = r"algo(r[iy]t\w*)?|alg|solver|tool|алгоритм|算法"
 ALGORITHM_TOO = (
     r"method\w*|m[eé]todo|approach|impl|implementation|planner|prover|build|commit|library|lib|"
     r"framework|engine|language|lang|compiler|backend|strategy|heuristic|technique|competitor|"
-    r"variable|database|db"
+    r"variable|database|db|settings|scheme|kernel|encoding|policy|optimi[sz]er|classifier"
 )
 ALGORITHM_PART = r"((solver|tool) )?version|(git )?commit( hash)?|config(uration)?|variant|preset"
-INSTANCE = r"instan[czst]\w*|inst|benchmark|problem\w?|cnf|file(name)?|task"
+INSTANCE = (
+    r"instan[czst]\w*|inst|benchmark|problem\w?|cnf|file(name)?|task|datei|fichier|arquivo|archivo"
+)
 INSTANCE_PART = r"suite|(benchmark )?set|category|family|domain|folder|dir(ectory)?"
 INSTANCE_TOO = (
     r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|"
+    r"design|grafo|e?s?cenario|entrada|caso|"
     rf"matrix|image|circuit|network|distribution|path|bench|{INSTANCE_PART}"
 )
-EITHER = r"model\w?|program\w*|system|name"
+EITHER = r"model\w?|program\w*|system|name|function|label|title"
 """As often an algorithm as an instance."""
-REPETITION = r"repetition|rep|repeat|replicate|run|trial|attempt|seed"
+REPETITION = r"repetition|rep|repeat|replicate|run|trial|attempt|seed|repeti\w+o|execu[cç][aã]o"
 REPETITION_TOO = r"iteration|iter|fold|round|sample"
 OPTION = (
-    r"n?threads?|cores|procs|processes|workers|level|batch|block|chunk|buffer|cache|mode|flags?|"
+    r"n?(threads?|cores|procs|workers)|process(e|or)s|ranks|np|clients|concurrency|hilos|"
+    r"level|batch|block|chunk|buffer|cache|mode|flags?|"
     r"depth|lr|alpha|beta|gamma|epsilon|tolerance|window|tile|params?|options?"
 )
 SIZE = (
-    r"n|size|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|"
-    r"vertices|edges|arcs|rows|columns|cols|nonzeros|nnz|jobs|machines)"
+    r"n|size|sz|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|"
+    r"vertices|edges|arcs|rows|columns|cols|nonzeros|nnz|jobs|machines|items|cities)|"
+    r"taman?[hñ]o|taille|größe|размер"
 )
 TIME = (
-    r"\w*times?|elapsed|duration|latency|wall(clock)?|"
+    r"\w*times?|timein\w+|elapsed|duration|latency|wall(clock)?|"
     r"\w*zeit|dauer|tiempo|tempo|temps|czas|время|\w*时间|\w*時間"
 )
 MEMORY = r"memory|mem|(max)?rss|ram"
@@ -46,25 +51,37 @@ QUANTITY = (
     r"comparisons|swaps|makespan|distance|coverage|fitness|bytes|count|perf(ormance)?|result|cpu|"
     rf"par ?\d*|{MEMORY}|{TIME}"
 )
-CENTRE = ("median", "mean", "average", "avg", "total", "real")
+CENTRE = ("median", "p50", "mean", "average", "avg", "total", "real")
 """Of several times, these mark the main one."""
 SPREAD = (
     r"std(dev|ev|err)?|sd|dev(iation)?|var(iance)?|err(or)?|ci|cv|min(imum)?|max(imum)?|best|"
-    r"worst|p\d+|q\d"
+    r"worst|p(?!50$)\d+|q\d|mad"
 )
 STATISTIC = "|".join([*CENTRE, SPREAD, "sum|peak"])
 PHASE = (
     r"wall|user|sys(tem)?|elapsed|(de)?compress\w*|(de)?comp|(en|de)cod\w+|enc|dec|train\w*|"
     r"test\w*|fit|predict\w*|build|query|read|write|insert\w*|delete|search|pars\w+|solv\w+|"
-    r"pre ?process\w*|setup|init|load|run|exec\w*|compil\w+"
+    r"pre ?process\w*|setup|init|load|run|exec\w*|compil\w+|create|fill|alloc\w*|copy|"
+    r"transfer|comm(unication)?|comput\w+|io|forward|backward|prefill|inference|remove|append|"
+    r"lookup|update|get|put|sign|verify|keygen|(en|de)crypt\w*|(short|long|fast|slow)est|first|last"
 )
-DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency"
+PREPARATION = r"start ?up|start|boot|warm ?up|cold|setup|init|load(ing)?|build|compil\w+|overhead"
+"""Beside another time, one that is spent on these is not the one by which runs are ranked."""
+DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency|vs"
 PROPERTY = rf"opt(imum)?|(best )?known|bks|lb|ub|(lower |upper )?bound|density|year|id|index|{SIZE}"
 STATUS = r"(run)?status|state|outcome|verdict|termination|reason"
 EXIT_CODE = r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval"
-METRIC = r"metric|measure|quantity|stat(istic)?|counter"
+METHOD = (
+    r"\w*sort|[bd]fs|dijkstra|astar|greedy|naive|brute(force)?|baseline|ours?|serial|seq(uential)?|"
+    r"parallel|(open)?mp|omp|mpi|cuda|[cg]pu|simd|native|exact|heuristic|genetic|annealing|tabu|dp|"
+    r"dynamic|recursive|iterative|z3|cvc\d|\w+sat|cadical|gurobi|cplex|scip|cbc|highs|gcc|clang|"
+    r"python|java|rust|cpp|julia|go|svm|knn|[cr]nn|mlp|lstm|"
+    r"xgb(oost)?|forest|\w+net\d*|zstd|lz4|gzip|old|new"
+)
+"""Words in the names of algorithms."""
+METRIC = r"indicator|metric|measure|quantity|stat(istic)?"
 CIRCUMSTANCE = (
-    r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|"
+    r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|env|comments?|"
     r"notes?|remarks?"
 )
 FLAGS = {
@@ -75,7 +92,8 @@ FLAGS = {
     "correct": r"correct|valid",
     "verified": r"verified|validated",
     "failed": r"failed",
-    "solved": r"solved|success(ful)?|succeeded|passed|ok|finished|completed|coverage|status",
+    "solved": r"solved|success(ful)?|succeeded|passed|ok|finished|completed|converged|"
+    r"coverage|status",
 }
 """The role that a column of true and false has by its name."""
 _FILLER = r"names?|id|label|is|num|number|no|nr|of|in|the|per|used|usage"

@@ -5,6 +5,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.request import MEASURES, Role
+from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import BYTES, PER_SECOND, SECONDS, split_unit, unit_of
@@ -14,15 +15,24 @@ from perfkb.store.records import Field
 
 
 def measures_of(table: Table, roles: Roles) -> dict[int, str]:
-    """SQL for each measure's numbers. Those that the user named come first, and then the time."""
-    measures = having(roles, *MEASURES)
-    named = [vocabulary.position(name, table.header) for name in table.request.measures]
-    ordered = [
-        *(at for at in named if at is not None and at in measures),
-        *having(roles, "time"),
-        *measures,
-    ]
-    return {at: _numbers(table, at, roles) for at in dict.fromkeys(ordered)}
+    """Return SQL for each measure's numbers, the one by which runs are ranked first.
+
+    That is one that the user named, or else the time. Memory and preparations come last.
+    """
+    request = table.request
+    named = [vocabulary.position(name, table.header) for name in request.measures]
+
+    def precedence(column: int) -> tuple[int, ...]:
+        header = table.header[column]
+        return (
+            named.index(column) if column in named else len(named),
+            roles[column].kind != "time",
+            header not in request.judged,
+            hints.mentions(header, hints.MEMORY, hints.PREPARATION, hints.SPREAD),
+        )
+
+    ordered = sorted(having(roles, *MEASURES), key=precedence)
+    return {column: _numbers(table, column, roles) for column in ordered}
 
 
 def field_of(header: str, role: Role) -> Field:
@@ -35,7 +45,8 @@ def field_of(header: str, role: Role) -> Field:
         return Field(
             "source time" if name.lower() == "time" else name, "number", "measure", "lower"
         )
-    return Field(header, "number", "measure")
+    is_time = hints.time_unit(header) and hints.names_a_time(header)
+    return Field(header, "number", "measure", "lower" if is_time else None)
 
 
 def _numbers(table: Table, column: int, roles: Roles) -> str:

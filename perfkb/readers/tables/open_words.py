@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfkb.errors import counted, some
-from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.doubts import Choice, Doubt, as_role
 from perfkb.readers.tables.cells.numbers import plain_value
 from perfkb.readers.tables.cells.table import Table
 from perfkb.store.records import STATUSES
@@ -15,6 +15,9 @@ CRASH_CODES = ("134", "136", "139", "-6", "-8", "-11")
 """The signals ABRT, FPE and SEGV, as a shell and as Python report them."""
 KILL_CODES = ("124", "137", "143", "-9", "-15")
 """Those of the program `timeout`, and of the signals KILL and TERM."""
+_FEW_WORDS = 6
+"""More unknown words than these, if they hardly repeat, are rather answers than statuses."""
+_LONGEST_SHOWN = 60
 _AT_THE_LIMIT = 0.9
 _COST_A_PLACE = 0.25
 
@@ -65,12 +68,18 @@ def doubt_about(table: Table, found: Sequence[OpenWord], value: str, timed: bool
         for at, way in enumerate(ways)
         if way not in ways[:at]
     ]
-    place = table.place_where(words[0].condition, words[0].column)
-    return Doubt(f"it is not clear how these runs ended: {some(lines, MOST_WORDS)}", choices, place)
+    column = words[0].column
+    if words[0].if_solved and len(words) > max(_FEW_WORDS, table.size / _FEW_WORDS):
+        header = table.header[column]
+        choices = [as_role([header], "answer", f"'{header}' has answers", 0), *choices[:1]]
+    place = table.place_where(words[0].condition, column)
+    return Doubt(
+        f"it is not clear how these runs ended: {some(lines, 2 * _FEW_WORDS)}", choices, place
+    )
 
 
 def _described(table: Table, word: str, column: int, count: int, took: float | None) -> str:
-    called = f"'{word}'" if word else "an empty cell"
+    called = f"'{word[:_LONGEST_SHOWN]}'" if word else "an empty cell"
     if not table.where_in_file:  # the file of a reshaped table has other headers
         called += f" under '{table.header[column]}'"
     typically = "" if took is None else f", typically {float(f'{took:.3g}'):g} s"

@@ -31,6 +31,7 @@ class Plan:
 
     `columns` has the role of each of the file's columns. `holds` has that of each thing that a wide
     table's columns hold, or that a column of metrics names. `measures` are those that come first.
+    `grounds` say why the layout was chosen, and are not saved.
     """
 
     layout: str
@@ -40,12 +41,15 @@ class Plan:
     measures: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     metrics: Mapping[str, str] = field(default_factory=dict)
+    grounds: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(
         cls, layout: str, columns: Mapping[str, Role], holds: Mapping[str, Role], request: Request
     ) -> "Plan":
         settings = {name: value for name in _SETTINGS if (value := getattr(request, name))}
+        if request.is_unlimited:
+            settings["cutoff"] = "none"
         return cls(layout, columns, holds, request.statuses, request.measures, settings)
 
     @property
@@ -85,8 +89,9 @@ class Plan:
 
     def is_overruled_by(self, request: Request) -> bool:
         """Whether the flags speak of other keys, or of another layout."""
-        stated = {**request.columns, **dict.fromkeys(request.instances, Role("instance"))}
         header = list(self.columns)
+        stated = dict(request.for_header(header).columns)
+        stated |= dict.fromkeys(request.instances, Role("instance"))
         for name, role in stated.items():
             at = vocabulary.position(name, header)
             planned = "keep" if at is None else self.columns[header[at]].kind
@@ -101,6 +106,7 @@ class Plan:
 
         A column that was only kept is looked at anew.
         """
+        request = request.for_header(list(self.columns))
         names_the_time = any(role.kind == "time" for role in request.columns.values())
         roles = {}
         for name, role in {**self.holds, **self.columns}.items():
@@ -108,6 +114,8 @@ class Plan:
             if role.kind != "keep" and not is_overruled and name not in request.columns:
                 roles[name] = role
         settings = {name: getattr(request, name) or value for name, value in self.settings.items()}
+        if request.is_unlimited or settings.get("cutoff") == "none":
+            settings |= {"cutoff": None, "is_unlimited": True}
         given = {split_unit(label, bracketed=True)[0] for label in request.metrics}
         metrics = {
             label: expression
@@ -173,6 +181,7 @@ def _plan(entry: Any) -> Plan:
         raise unknown("key", strays[0], known)
     if entry.get("layout") not in (*LAYOUTS, LOGS):
         raise unknown("layout", str(entry.get("layout")), (*LAYOUTS, LOGS))
+    unlimited = {"cutoff": entry.pop("cutoff")} if entry.get("cutoff") == "none" else {}
     if isinstance(entry.get("cutoff"), int):
         entry["cutoff"] = float(entry["cutoff"])
     tables = (_typed(entry.get(name, {}), dict, name) for name in _TABLES)
@@ -189,7 +198,7 @@ def _plan(entry: Any) -> Plan:
         {label: _typed(expression, str, label) for label, expression in metrics.items()},
     )
     resolved = checked(plan.under(Request()))
-    return replace(plan, settings={name: getattr(resolved, name) for name in settings})
+    return replace(plan, settings={name: getattr(resolved, name) for name in settings} | unlimited)
 
 
 def _role(given: Any, name: str) -> Role:

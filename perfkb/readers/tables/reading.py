@@ -10,7 +10,7 @@ from perfkb.readers import cutoffs, vocabulary
 from perfkb.readers.request import KEPT, KEYS, MEASURES, Role
 from perfkb.readers.tables import checks, hints, naming, reshaping
 from perfkb.readers.tables.candidates.choice import choose_layout
-from perfkb.readers.tables.candidates.evidence import holds_metrics, holds_units
+from perfkb.readers.tables.candidates.traits import holds_metrics, holds_units
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.naming import Names
 from perfkb.readers.tables.plan import Plan
@@ -39,6 +39,7 @@ class Layout(NamedTuple):
     name: str
     roles: Roles
     across: str | None
+    grounds: dict[str, str]
 
 
 class _Long(NamedTuple):
@@ -54,6 +55,8 @@ class _Long(NamedTuple):
 
 def tidy(table: Table) -> Table:
     """The table with nothing but rows of data."""
+    if (request := table.request.for_header(table.header)) is not table.request:
+        table = replace(table, request=request)
     return reshaping.filled_down(without_total_rows(under_options_names(table)))
 
 
@@ -66,27 +69,36 @@ def plain_columns(table: Table) -> tuple[Table, list[int]]:
     return table, [column for column in table.columns if roles.get(column) != Role("ignore")]
 
 
+def given_roles(sample: Sample) -> dict[Column, Role]:
+    """Return the roles that are settled before a layout is chosen."""
+    table = sample.table
+    roles = stated_roles(table)
+    for name in table.request.instances:
+        members = naming.members_after(sample.columns[table.named(name)], sample.columns)
+        roles |= {column.at: Role("instance") for column in members}
+    roles |= empty_columns(sample, roles)
+    return {sample.columns[at]: role for at, role in roles.items()}
+
+
 def layout_of(tables: Sequence[Table]) -> Layout:
     """Files with one header are looked at together, so that the split of the rows is immaterial."""
     table = tables[0]
     sample = Sample(*tables) if len(tables) > 1 else Sample.of(table)
-    roles = stated_roles(table)
-    for name in table.request.instances:
-        members = naming.members_after(sample.columns[table.named(name)], sample.columns)
-        roles |= {each.at: Role("instance") for each in members}
-    roles |= empty_columns(sample, roles)
+    given = given_roles(sample)
+    roles = {column.at: role for column, role in given.items()}
     roles |= trace_roles(sample, roles)
     if table.request.is_traced and any(role.of for role in roles.values()):
         return Layout("wide", roles, "algorithm")
     given = {sample.columns[at]: role for at, role in roles.items()}
-    best = choose_layout(sample, given, table.request)
+    chosen = choose_layout(sample, given, table.request)
+    best = chosen.candidate
     roles |= {column.at: Role(role) for column, role in best.keys.items()}
     if best.spread:
         roles |= {column.at: role for column, role in best.spread.members.items()}
         for column in best.spread.totals:
             table.note(f"left out the column '{column.header}', which follows from the others.")
             roles[column.at] = Role("ignore")
-    return Layout(best.layout, roles, best.across)
+    return Layout(best.layout, dict(sorted(roles.items())), best.across, chosen.grounds())
 
 
 def read_table(table: Table, layout: Layout, file_name: str | None) -> tuple[Batch, Plan]:
@@ -119,7 +131,8 @@ def read_table(table: Table, layout: Layout, file_name: str | None) -> tuple[Bat
 
     planned = planned | dict.fromkeys(unstated, Role("keep"))
     columns, holds = _by_header(table, layout, long, planned)
-    return batch, Plan.of(layout.name, columns, holds, replace(request, cutoff=batch.cutoff))
+    plan = Plan.of(layout.name, columns, holds, replace(request, cutoff=batch.cutoff))
+    return batch, replace(plan, grounds=layout.grounds)
 
 
 def _by_header(

@@ -1,5 +1,6 @@
 """The roles of the columns that are no keys: as stated, or as their cells and headers show."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +10,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.request import KEYS, MEASURES, VERDICTS, Role
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.candidates.evidence import holds_metrics, holds_units, is_measured
+from perfkb.readers.tables.candidates.traits import holds_metrics, holds_units, is_measured
 from perfkb.readers.tables.cells.table import FEW_VALUES, Table
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
@@ -223,6 +224,8 @@ def _are_answers(column: Column, instances: list[Column]) -> bool:
     if any(each and each.status == "solved" for each in outcomes.values()):
         return False
     unknown = {word for word, outcome in outcomes.items() if outcome is None}
+    if unknown and all(re.fullmatch(r"[\d.]+([eE]\+?\d+)?", word) for word in unknown):
+        return True  # counts that are too large for a double
     said = defaultdict(list)
     for cell, *instance in zip(column.cells, *(each.cells for each in instances), strict=True):
         if cell in unknown:
@@ -287,12 +290,14 @@ def _time(
     """The column by which runs are judged under a time limit."""
     request = sample.table.request
     columns = [*stated, *numeric]
+    if request.cutoff is None:  # a column that the criterion names keeps its name
+        columns = [c for c in columns if c.header == "time" or c.header not in request.judged]
     for name in vocabulary.TIME:
         for column in columns:
             if vocabulary.key(column.header).replace(" ", "") == name.replace(" ", ""):
                 return column
     timed = _named_as_times(columns) or _before_units_of_time(sample, roles, columns)
-    if not columns:
+    if not stated and not numeric:
         timed = [each for each in free if hints.names_a_time(each.header)][:1]
     is_limited = request.cutoff is not None and request.needs_cutoff
     has_marked = any(vocabulary.is_marked(each.header) for each in numeric)
@@ -312,16 +317,20 @@ def _time(
 
 
 def _named_as_times(columns: list[Column]) -> list[Column]:
-    """Narrowed down to the main one, as far as their names go."""
-    timed = [each for each in columns if hints.names_a_time(each.header) or each.has_time_units]
-    timed = [each for each in timed if not hints.mentions(each.header, hints.SPREAD)] or timed
-    timed = [each for each in timed if each.varies] or timed
-    timed = [each for each in timed if hints.time_unit(each.header) or each.has_time_units] or timed
-    for word in (*hints.CENTRE, "wall", "time"):
-        marked = [each for each in timed if word in hints.words_of(each.header)]
+    """Return the columns of times, narrowed down to the main one as far as their names go."""
+    timed = [c for c in columns if hints.names_a_time(c.header) or c.has_time_units]
+    for is_main in (
+        lambda column: not hints.mentions(column.header, hints.PREPARATION),
+        lambda column: not hints.mentions(column.header, hints.SPREAD),
+        lambda column: column.varies,
+        lambda column: hints.time_unit(column.header) or column.has_time_units,
+    ):
+        timed = list(filter(is_main, timed)) or timed
+    for word in (*hints.CENTRE, "wall", "latency", "time"):
+        marked = [column for column in timed if word in hints.words_of(column.header)]
         if len(marked) == 1:
             return marked
-    return timed or [each for each in columns if hints.says(each.header, "t") and each.fractions]
+    return timed or [c for c in columns if hints.says(c.header, "t") and c.fractions]
 
 
 def _before_units_of_time(sample: Sample, roles: Roles, columns: list[Column]) -> list[Column]:

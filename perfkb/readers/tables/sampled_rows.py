@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 from typing import Any
@@ -40,6 +40,13 @@ class Column:
     cells: Sequence[str | None]
     counts: dict[str, int]
     table: Table
+    _traits: dict[object, bool] = field(default_factory=dict)
+
+    def has(self, trait: Callable[["Column"], bool]) -> bool:
+        """Return `trait(self)`, which is computed only once."""
+        if trait not in self._traits:
+            self._traits[trait] = trait(self)
+        return self._traits[trait]
 
     @cached_property
     def _values(self) -> dict[str, float]:
@@ -48,14 +55,15 @@ class Column:
             if self.table.evidence.decimal_commas and "." not in self.table.evidence.decimal
             else ","
         )
-        values = {}
+        values, foreign_units = {}, set()
         for cell in self.counts:
             value = plain_value(cell)
             if value is None and (spelling := spelling_of(cell)):
                 value = spelling.value(grouping)
+                foreign_units.update([spelling.unit] if spelling.foreign else [])
             if value is not None:
                 values[cell] = value
-        return values
+        return values if len(foreign_units) <= 2 else {}  # `1. parse, 2. print, ...` are names
 
     @cached_property
     def numbers(self) -> list[float | None]:
@@ -83,7 +91,8 @@ class Column:
         outcome = self.table.outcome(word)
         if outcome:
             return outcome.status != "solved"
-        return word.startswith((">", "\u2265")) or vocabulary.is_bracketed_number(word)
+        is_beyond = word.startswith((">", "\u2265")) or vocabulary.is_infinite(word)
+        return is_beyond or vocabulary.is_bracketed_number(word)
 
     @cached_property
     def is_numeric(self) -> bool:

@@ -95,6 +95,8 @@ class _Failures:
             outcome = table.outcome(word)
             if outcome is None and timed and _BEYOND.fullmatch(word):
                 self.beyond_limit.append(f"when {condition} then 'timeout'")
+            elif outcome is None and not timed and vocabulary.is_infinite(word):
+                table.note(f"'{word}' under '{table.header[column]}' is no value.")
             elif outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
                 if decides or outcome.status in ("timeout", "memout"):
                     self._fails(condition, outcome.status)

@@ -49,6 +49,8 @@ _FEWEST = 3
 @lru_cache(2**16)
 def is_summary(label: str) -> bool:
     """Whether a name says nothing but `total`, `mean` or the like."""
+    if re.match(r"(?i)(#|nb\.?|number of|no\. of) [a-z]", label):
+        return True
     written = hints.words_of(label.partition(" (")[0])
     words = [word for word in written if not re.fullmatch(_QUALIFIER, word)] or written
     if not words:
@@ -149,6 +151,11 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
                 dropped[at] = label
             elif at - 1 in doubtful or is_in_doubt(label):
                 doubtful[at] = label
+        elif is_late and at - 1 in dropped and filled[at] == filled[at - 1] < fullest:
+            dropped[at] = label or "(no name)"
+        elif is_late and _lacks_names(row, names) and (at - 1 in dropped or at > len(rows) / 2):
+            is_total = at - 1 in dropped or _sums_up(at, "overall", data, section, numeric)
+            (dropped if is_total else doubtful)[at] = "(no name)"
         if at not in dropped and at not in doubtful:
             data.append(at)
     for at in sorted(doubtful, reverse=True):
@@ -160,6 +167,13 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
     dropped_rows = {numbers[at]: dropped[at] for at in sorted(dropped)}
     doubtful_rows = {numbers[at]: doubtful[at] for at in doubtful}
     return dropped_rows, doubtful_rows
+
+
+def _lacks_names(row: tuple[str | None, ...], names: list[Column]) -> bool:
+    """Whether a row has no text, though some column has a name in all rows but the last few."""
+    body = slice(max(len(names[0].cells) - _LAST_ROWS, _FEWEST)) if names else slice(0)
+    are_named = any(None not in column.cells[body] for column in names)
+    return are_named and all(row[column.at] is None for column in names)
 
 
 def _ranks_among_names(column: Column, label: str) -> bool:

@@ -1,1 +1,5 @@
-"""The ways in which a table may be laid out, each with the evidence for it."""
+"""The choice of a table's layout: every plausible one is listed, and scored by one table of signs.
+
+`keys`, `sweeps`, `spreads` and `column_groups` list them, and `layouts` joins them.
+`signs` weighs the `evidence` for each, and `choice` takes the likeliest or asks.
+"""

@@ -1,65 +1,105 @@
-"""The choice among a table's layouts: the one that leads clearly, or else a question."""
+"""The choice among a table's layouts: the one that is all but certain, or else a question."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, some, unknown
+from perfkb.names import common_prefix
 from perfkb.readers import vocabulary
-from perfkb.readers.doubts import MOST_OFFERS, Choice, Doubt, as_role
-from perfkb.readers.request import Request
-from perfkb.readers.tables.candidates.evidence import LEAD, Stated
-from perfkb.readers.tables.candidates.layouts import candidates_of
-from perfkb.readers.tables.candidates.scores import Candidate
-from perfkb.readers.tables.sampled_rows import MOST, Sample
+from perfkb.readers.doubts import MOST_OFFERS, Choice, Doubt
+from perfkb.readers.request import KEYS, Request, Role
+from perfkb.readers.tables.candidates import signs
+from perfkb.readers.tables.candidates.layouts import Candidate, candidates_of, fits
+from perfkb.readers.tables.candidates.traits import Stated
+from perfkb.readers.tables.cells.table import Table
+from perfkb.readers.tables.sampled_rows import Column, Sample
 
-_OUT_OF_SIGHT = 6
-"""A layout that is so many points behind is offered only as the runner-up."""
-_COST_A_PLACE = 0.5
-_HALF_CROSSED = 0.5
+_NEGLIGIBLE = 0.002
+"""A layout that is so much less likely than another is neither offered nor ruled out beside it."""
 
 
-def choose_layout(sample: Sample, stated: Stated, request: Request) -> Candidate:
-    columns = [
-        each for each in sample.columns if each not in stated or stated[each].kind != "ignore"
-    ]
-    if not columns:
-        raise PerfkbError("every column is left out")
-    candidates = candidates_of(sample, columns, stated, request)
+class Ranked(NamedTuple):
+    """The likeliest of the candidates with one effect, and the probability of them all."""
+
+    candidate: Candidate
+    probability: float
+
+    def grounds(self) -> dict[str, str]:
+        """Return the probability and the signs that held, the weightiest first, for a dry run."""
+        points = [(sign.weight * sign.test(self.candidate), sign.name) for sign in signs.SIGNS]
+        points.sort(key=lambda point: -abs(point[0]))
+        return {
+            "probability": f"{math.floor(100 * self.probability)}%",
+            "signs for": "; ".join(name for point, name in points if point > 0),
+            "signs against": "; ".join(name for point, name in points if point < 0),
+        }
+
+
+def choose_layout(sample: Sample, stated: Stated, request: Request) -> Ranked:
+    candidates = candidates_of(sample, stated, request)
     if not candidates:
         raise _unreadable(sample.table.header, request)
-    ranked: dict[Hashable, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda each: -each.points):
-        ranked.setdefault(candidate.effect, candidate)
-    best, *others = ranked.values()
-    if others and (
-        best.points - others[0].points < LEAD or _lacks_a_side(best, sample, stated, request)
-    ):
-        choices = []
-        for place, rival in enumerate(_worth_offering(best, others)):
-            cost = min(best.points - rival.points, LEAD) + _COST_A_PLACE * place
-            choices.append(Choice(str(rival), _flags(rival, candidates), cost))
-        raise Doubt("the columns can be read in several ways", choices)
-    if best.doubtful:
-        raise _about_odd_columns(best)
-    return best
+    scores = {candidate: _score(candidate) for candidate in candidates}
+    ranking = ranked(scores, is_guided(sample.table, stated))
+    if ranking[0].probability >= signs.THRESHOLD:
+        return ranking[0]
+
+    likely = [
+        rival
+        for rival in ranking[: 2 * MOST_OFFERS]
+        if rival.probability > _NEGLIGIBLE * ranking[0].probability
+    ]
+    plain = list(_plain_readings(ranking))
+    choices = [
+        Choice(
+            str(rival.candidate),
+            _flags(rival.candidate, scores, stated, request),
+            cost=math.log(ranking[0].probability / rival.probability),
+            always=rival in plain,
+        )
+        for rival in dict.fromkeys(likely + plain)
+    ]
+    raise Doubt("the columns can be read in several ways", choices)
 
 
-def _worth_offering(best: Candidate, others: list[Candidate]) -> list[Candidate]:
-    """Variants of one layout must not crowd out the best of another."""
-    runner_up, *rest = others
-    rivals = [
-        best,
-        runner_up,
-        *(each for each in rest if best.points - each.points < _OUT_OF_SIGHT),
-    ]
-    sweeps = [each for each in rivals if each.layout == "configurations"]
-    wide = [
-        each
-        for each in rivals
-        if each.across == "algorithm" and each.spread and len(each.spread.names) > 1
-    ]
-    chosen = list(dict.fromkeys([best, runner_up, *sweeps, *wide[:1], *rivals]))[:MOST_OFFERS]
-    return sorted(chosen, key=rivals.index)
+def _score(candidate: Candidate) -> float:
+    return sum(sign.weight * sign.test(candidate) for sign in signs.SIGNS)
+
+
+def is_guided(table: Table, stated: Stated) -> bool:
+    """Whether the user or the usual headers say so much that one of the candidates is meant."""
+    are_named = None not in (table.find(vocabulary.ALGORITHM), table.find(vocabulary.INSTANCE))
+    has_keys = any(role.of or role.kind in KEYS for role in stated.values())
+    return are_named or has_keys or bool(table.request.reader or table.request.algorithm)
+
+
+def ranked(scores: dict[Candidate, float], is_guided: bool) -> list[Ranked]:
+    """Return the layouts, likeliest first. Unless it `is_guided`, all of them may be wrong."""
+    top = max(scores.values())
+    odds: dict[Hashable, float] = defaultdict(float)
+    best: dict[Hashable, Candidate] = {}
+    for candidate in sorted(scores, key=scores.__getitem__, reverse=True):
+        odds[candidate.effect] += math.exp(scores[candidate] - top)
+        best.setdefault(candidate.effect, candidate)
+    total = sum(odds.values()) + (0 if is_guided else math.exp(signs.NONE_OF_THESE - top))
+    ranking = [Ranked(best[effect], odds[effect] / total) for effect in odds]
+    return sorted(ranking, key=lambda rival: -rival.probability)
+
+
+def _plain_readings(ranking: list[Ranked]) -> Iterator[Ranked]:
+    """Yield the likeliest with every number a measure, with one program, and with options."""
+    long = [rival for rival in ranking if not _ranks_columns(rival)]
+    yield from [rival for rival in long if rival.candidate.layout != "configurations"][:1]
+    yield from [rival for rival in long if rival.candidate.shape[0] == 1][:1]
+    yield from [rival for rival in long if rival.candidate.layout == "configurations"][:1]
+
+
+def _ranks_columns(rival: Ranked) -> bool:
+    spread = rival.candidate.spread
+    return spread is not None and len(spread.names) > 1
 
 
 def _unreadable(header: list[str], request: Request) -> PerfkbError:
@@ -74,62 +114,52 @@ def _unreadable(header: list[str], request: Request) -> PerfkbError:
     )
 
 
-def _lacks_a_side(best: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
-    """Whether it has one algorithm though two columns cross, or one instance for unlike rows."""
-    in_headers = best.spread.names if best.spread and best.across == "algorithm" else []
-    if in_headers and not best.having("instance"):
-        return any(each not in stated for each in best.having("repetition"))
-    if best.having("algorithm", "option") or len(in_headers) > 1 or request.algorithm:
-        return False
-    keys = [each for each in best.having("instance") if each.varies]
-    if len(keys) < 2 or all(each in stated for each in keys):
-        return False
-    return sample.crossing(keys[:1], keys[1:]) >= (
-        _HALF_CROSSED if all(each.is_text for each in keys) else MOST
-    )
-
-
-def _flags(candidate: Candidate, candidates: Sequence[Candidate]) -> dict[str, Any]:
-    """What tells this candidate from the others."""
-    columns = {column.header: role for column, role in candidate.keys.items() if role != "option"}
-    flags: dict[str, Any] = {"reader": candidate.layout, "columns": columns}
-    if not (spread := candidate.spread):
-        return flags
+def _flags(
+    candidate: Candidate, scores: dict[Candidate, float], stated: Stated, request: Request
+) -> dict[str, Any]:
+    """Return the options that state a layout, with no more roles than rule out its rivals."""
+    request = replace(request, reader=candidate.layout)
     rivals = [
-        each
-        for each in candidates
-        if each.spread and each.keys == candidate.keys and each.points > candidate.points - LEAD
+        rival
+        for rival, score in scores.items()
+        if score > scores[candidate] + math.log(_NEGLIGIBLE)
+        and rival.effect != candidate.effect
+        and rival.layout == candidate.layout
     ]
-    if any(each.across != candidate.across for each in rivals):
+    flags: dict[str, Any] = {"reader": candidate.layout}
+    if any(rival.across != candidate.across for rival in rivals):
         flags["across"] = candidate.across
-    if any(each.spread is not spread for each in rivals):
-        column, role = next(iter(spread.members.items()))
-        columns[column.header] = str(role) if spread.field else "measure"
-    return flags
-
-
-def _about_odd_columns(best: Candidate) -> Doubt:
-    headers = [each.header for each in best.doubtful]
-    listed = some(f"'{header}'" for header in headers)
-    if not best.spread:
-        choices = [
-            as_role(headers, "measure", f"{listed} is a measure"),
-            as_role(headers, "option", f"{listed} is an option"),
-        ]
-        return Doubt(
-            f"{listed} differs in nearly every row, so it may be a measure and no option", choices
+        rivals = [rival for rival in rivals if rival.across == candidate.across]
+    roles, all_rivals = {}, rivals
+    for column, role in _roles(candidate):
+        left = [rival for rival in rivals if fits(rival, {column: role}, request)]
+        is_name = role.kind in ("algorithm", "instance") and candidate.layout != "wide"
+        is_left_out = role.kind == "attribute" and any(
+            column in rival.columns["rival"] for rival in all_rivals
         )
+        if column not in stated and (len(left) < len(rivals) or is_name or is_left_out):
+            roles[column.header], rivals = str(role), left
+    return flags | {"columns": _with_patterns(roles, candidate.sample.table.header)}
 
-    ranked: dict[str, Any] = {"totals": "keep"}
-    if not best.spread.field:
-        ranked = {"reader": "wide", "columns": dict.fromkeys(headers, "measure")}
-    choices = [
-        as_role(headers, "attribute", f"{listed} is not ranked", cost=0),
-        Choice(f"{listed} is ranked", ranked, cost=0.75),
-    ]
-    if 1 < len(headers) <= MOST_OFFERS and not best.spread.field:
-        choices += [
-            as_role([header], "attribute", f"'{header}' is not ranked", cost=1.5)
-            for header in headers
-        ]
-    return Doubt(f"{listed} may hold something else than the results beside it", choices)
+
+def _roles(candidate: Candidate) -> Iterator[tuple[Column, Role]]:
+    """Yield what can be said of each column. The first measure says where the options end."""
+    spread, keys = candidate.spread, candidate.keys
+    yield from ((column, Role(role)) for column, role in keys.items() if role != "option")
+    for column in candidate.columns["other"]:
+        is_setting = candidate.layout == "long" and column in candidate.possible
+        is_measure = column.is_numeric and not spread and not is_setting
+        yield column, Role("measure" if is_measure else "attribute")
+    for column, role in spread.members.items() if spread else ():
+        yield column, role if spread and spread.field else Role("measure")
+    yield from ((column, Role(role)) for column, role in keys.items() if role == "option")
+
+
+def _with_patterns(roles: dict[str, str], header: Sequence[str]) -> dict[str, str]:
+    """Return the roles, with one pattern for several columns that alone have some prefix."""
+    for role in set(roles.values()):
+        names = [name for name in roles if roles[name] == role]
+        pattern = f"{common_prefix(names)}*"
+        if len(names) > 2 and set(vocabulary.matching(pattern, header)) == set(names):
+            roles = {name: roles[name] for name in roles if name not in names} | {pattern: role}
+    return roles

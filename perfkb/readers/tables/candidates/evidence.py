@@ -1,137 +1,183 @@
-"""What a single column's header and cells say about its role. Evidence is counted in points."""
+"""The tests of a layout that the signs are made of."""
 
-import re
-from collections.abc import Mapping
+import math
+from collections.abc import Callable
 
-from perfkb.readers import vocabulary
-from perfkb.readers.request import Role
-from perfkb.readers.tables import hints
-from perfkb.readers.tables.cells.units import unit_of
-from perfkb.readers.tables.sampled_rows import MOST, Column
+from perfkb.readers.cutoffs import PENALTIES
+from perfkb.readers.tables.candidates import traits
+from perfkb.readers.tables.candidates.layouts import Candidate
+from perfkb.readers.tables.candidates.spreads import (
+    MAX_COMPARED,
+    Oddity,
+    Spread,
+    holds_results,
+    names_no_algorithm,
+)
+from perfkb.readers.tables.candidates.traits import Trait
+from perfkb.readers.tables.sampled_rows import MOST
 
-Stated = Mapping[Column, Role]
-
-LEAD = 2
-"""The points by which a layout must lead every other one to be taken without asking."""
-USUAL_WORD = 4
-"""For a header such as `solver`."""
-LIKELY_WORD = 2.5
-"""For one such as `method`."""
-VAGUE_WORD = 1.5
-"""For one such as `model`, which names an algorithm as often as an instance."""
-_AGENT_NOUN = 1
-"""For one such as `parser`."""
-_BY_STYLE: dict[str, dict[str, float]] = {
-    "algorithm": {"words": 1, "serial": 0, "files": -3, "numbers": -3},
-    "instance": {"words": 0, "serial": 1, "files": 2.5, "numbers": 1},
-    "repetition": {"words": -4, "serial": -3, "files": -3, "numbers": -2},
-}
-_MANY_NAMES = 30
-"""So many names are rather those of instances than of algorithms."""
-_HASH = re.compile(r"[0-9a-f]+|\w*\d\w*")
-_DOER = re.compile(r"\w{4,}(er|or)")
+Test = Callable[[Candidate], float]
 
 
-def affinity(column: Column, role: str) -> float:
-    """The points for a column as the algorithm, the instance or the repetition."""
-    points = _BY_STYLE[role][column.style]
-    if role == "repetition":
-        return (0 if column.counts_up else points) + _named_as_repetition(column.header)
-    if role == "instance" and column.is_text and len(column.counts) >= _MANY_NAMES:
-        points += 1
-    named = named_as(column, role)
-    if role == "algorithm" and named >= LIKELY_WORD:
-        points = max(points, 0)  # a solver may be called by a path or a number
-    if named:
-        return points + named
-    against = named_as(column, "instance" if role == "algorithm" else "algorithm")
-    return points - against if against >= LIKELY_WORD else points
+def some(part: str, trait: Trait = traits.is_any) -> Test:
+    """Test whether a column that plays a part has a trait. `Candidate.columns` has the parts."""
+    return lambda layout: any(column.has(trait) for column in layout.columns[part])
 
 
-def _named_as_repetition(header: str) -> float:
-    if hints.says(header, hints.REPETITION):
-        return 2 * USUAL_WORD
-    if hints.mentions(header, hints.REPETITION, hints.REPETITION_TOO):
-        return USUAL_WORD
-    return -USUAL_WORD if hints.mentions(header, hints.OPTION, hints.SIZE) else 0
+def count(part: str, trait: Trait = traits.is_any) -> Test:
+    """Test how many such columns there are. Each further one counts less."""
+    return lambda layout: math.log2(1 + sum(column.has(trait) for column in layout.columns[part]))
 
 
-def named_as(column: Column, role: str) -> float:
-    """The points for the algorithm or the instance from the header alone."""
-    return _by_header(column).get(role, 0)
+def further(part: str) -> Test:
+    return lambda layout: max(len(layout.columns[part]) - 1, 0)
 
 
-def _by_header(column: Column) -> dict[str, float]:
-    header = column.header
-    if hints.says(header, hints.ALGORITHM):
-        return {"algorithm": USUAL_WORD}
-    if hints.says(header, hints.INSTANCE) or _is_hash(column):
-        return {"instance": USUAL_WORD}
-    if hints.says(header, hints.EITHER):
-        return {"algorithm": VAGUE_WORD, "instance": VAGUE_WORD}
-    points: dict[str, float] = {}
-    if hints.mentions(header, hints.INSTANCE, hints.INSTANCE_TOO, hints.SIZE):
-        points["instance"] = LIKELY_WORD
-    if column.is_numeric:
-        return {} if hints.mentions(header, hints.OPTION) else points
-    if hints.mentions(header, hints.ALGORITHM, hints.ALGORITHM_TOO, hints.ALGORITHM_PART):
-        points["algorithm"] = LIKELY_WORD
-    if not points and any(map(_DOER.fullmatch, hints.words_of(header))):
-        points["algorithm"] = _AGENT_NOUN
-    return points
+def both(first: Test, second: Test) -> Test:
+    return lambda layout: first(layout) and second(layout)
 
 
-def _is_hash(column: Column) -> bool:
-    return hints.says(column.header, "hash|md5") and column.share(_HASH) > MOST
+def headers(test: Callable[[Spread], float] = bool, across: str | None = None) -> Test:
+    """Test a wide table's headers, if they give several names, and those are of `across`."""
+
+    def of_layout(layout: Candidate) -> float:
+        spread = layout.spread
+        if not spread or len(spread.names) < 2 or across not in (None, layout.across):
+            return 0
+        if test not in spread.tested:
+            spread.tested[test] = test(spread)
+        return spread.tested[test]
+
+    return of_layout
 
 
-def is_about_runs(column: Column) -> bool:
-    """Whether it tells how, when or in what unit a run was measured, and so names nothing."""
-    header = column.header
-    if hints.says(header, hints.ALGORITHM, hints.INSTANCE, hints.ALGORITHM_PART):
-        return False
-    return (
-        hints.says(
-            header, hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?"
-        )
-        or (column.is_truth and hints.says(header, *hints.FLAGS.values()))
-        or column.is_outcome
-        or column.is_stamp
-        or holds_units(column)
-        or holds_metrics(column)
+def names(is_such: Callable[[str], bool], across: str | None = None) -> Test:
+    """Test what share of the names in a wide table's headers are of some kind."""
+
+    def share(spread: Spread) -> float:
+        first = spread.names[:MAX_COMPARED]
+        return sum(map(is_such, first)) / len(first)
+
+    return headers(share, across)
+
+
+def odd(*oddities: Oddity) -> Test:
+    return headers(lambda spread: not spread.oddities.isdisjoint(oddities))
+
+
+def last_option(trait: Trait) -> Test:
+    return lambda layout: any(column.has(trait) for column in layout.columns["option"][-1:])
+
+
+def first_measure(trait: Trait) -> Test:
+    def test(layout: Candidate) -> bool:
+        options = layout.columns["option"]
+        numeric = [c for c in layout.columns["other"] if c.is_numeric and c.varies and options]
+        return any(column.has(trait) for column in [c for c in numeric if c.at > options[0].at][:1])
+
+    return test
+
+
+def has_one_program(layout: Candidate) -> bool:
+    return layout.shape[0] == 1
+
+
+def has_one_instance(layout: Candidate) -> bool:
+    return layout.shape[1] == 1 and layout.layout != "configurations"
+
+
+def has_more_algorithms(layout: Candidate) -> bool:
+    return layout.shape[0] > layout.shape[1] > 1 and layout.layout != "configurations"
+
+
+def has_constant_name(layout: Candidate) -> bool:
+    constant = [column for column in layout.sample.columns if not column.varies]
+    return has_one_program(layout) and any(map(traits.suggests_algorithm, constant))
+
+
+def has_repeats(layout: Candidate) -> bool:
+    is_named_by_rows = layout.across == "algorithm" and not layout.keys
+    return layout.sample.distinct(layout.keys) < layout.sample.size and not is_named_by_rows
+
+
+def has_only_numbers(layout: Candidate) -> bool:
+    return not any(map(traits.is_text, layout.sample.columns))
+
+
+def has_lone_option(layout: Candidate) -> bool:
+    measures = sum(column.is_numeric for column in layout.columns["other"])
+    return len(layout.columns["option"]) == 1 and measures > 1
+
+
+def has_cutoff(layout: Candidate) -> bool:
+    return layout.sample.table.request.cutoff is not None
+
+
+def has_one_header(layout: Candidate) -> bool:
+    return layout.spread is not None and len(layout.spread.names) == 1
+
+
+def emptiness(layout: Candidate) -> float:
+    """Return how far the pairs of an algorithm and an instance are from all having a run."""
+    return 1 - layout.sample.crossing(layout.algorithms, layout.columns["instance"])
+
+
+def unevenness(layout: Candidate) -> float:
+    return 1 - layout.sample.evenness([*layout.algorithms, *layout.columns["instance"]])
+
+
+def nameless_measures(layout: Candidate) -> float:
+    nameless = sum(column.has(traits.is_nameless) for column in layout.columns["other"])
+    return math.log2(max(nameless, 1)) if layout.layout == "long" else 0
+
+
+def hides_a_setting(layout: Candidate) -> bool:
+    """Whether repetitions differ in a column that has a few round values, or crosses the keys."""
+    sample, keys = layout.sample, [*layout.keys]
+    return has_repeats(layout) and any(
+        not sample.determines(keys, column) and sample.crossing([column], keys) >= MOST / 2
+        for column in layout.columns["other"]
+        if column.varies and column.has(traits.has_round_levels)
     )
 
 
-def holds_units(column: Column) -> bool:
-    if not column.is_text:
+def follows_from_options(layout: Candidate) -> bool:
+    """Whether the last option is a number that a full grid of those before it determines."""
+    if len(layout.columns["option"]) < 2:
         return False
-    if hints.says(column.header, "units?"):
-        return True
-    return all(unit_of(cell) and len(cell) > 1 for cell in column.counts)
+    *earlier, last = layout.columns["option"]
+    is_grid = layout.sample.distinct(earlier) == math.prod(len(key.counts) for key in earlier)
+    return (
+        is_grid
+        and last.varies
+        and last.is_numeric
+        and not last.is_truth
+        and layout.sample.determines(earlier, last)
+    )
 
 
-def holds_metrics(column: Column) -> bool:
-    """Whether its cells name what is measured, one quantity a row."""
-    if not column.is_text or len(column.counts) < 2 or column.style != "words":
-        return False
-    cells = list(column.counts)[:_MANY_NAMES]
-    quantities = sum(hints.mentions(cell, hints.QUANTITY) for cell in cells)
-    return hints.says(column.header, hints.METRIC) or quantities > MOST * len(column.counts)
+def rivals_left_out(layout: Candidate) -> float:
+    """Count the columns that are not ranked, though nothing tells them from those that are."""
+    spread = layout.spread
+    if not spread or len(spread.names) < 2:
+        return 0
+    results = [c for c in [*layout.columns["other"], *layout.keys] if c.has(holds_results)]
+    results = [column for column in results if column.varies and not column.has(names_no_algorithm)]
+    return math.log2(1 + sum(not spread.oddities_of(column) for column in results))
 
 
-def is_measured(column: Column) -> bool:
-    """Whether its header or its cells speak of a measurement."""
-    header = column.header
-    if not column.is_numeric:
+def has_holes(layout: Candidate) -> bool:
+    if not layout.spread or layout.spread.field:
         return False
-    if hints.names_a_time(header) or vocabulary.is_marked(header) or column.failures:
-        return True
-    if column.is_fractional and column.is_unique:
-        return True
-    # A `learning rate` or `max iterations` whose values come again is a setting.
-    repeats = 2 * len(column.counts) <= len(column.cells)
-    if hints.mentions(header, hints.SIZE, hints.OPTION):
-        return False
-    if repeats and hints.mentions(header, "rate|max|min"):
-        return False
-    return hints.mentions(header, hints.QUANTITY, hints.STATISTIC, hints.DERIVED)
+    first, last = layout.spread.rivals[0].at, layout.spread.rivals[-1].at
+    return any(other.is_numeric and first < other.at < last for other in layout.columns["other"])
+
+
+def exceeds_the_cutoff(spread: Spread) -> bool:
+    """Whether some rivals, but not all, are mostly larger than a time could be."""
+    cutoff = spread.headers.table.request.cutoff or math.inf
+    return len({rival.typical > max(PENALTIES) * cutoff for rival in spread.rivals}) > 1
+
+
+def has_several_fields(spread: Spread) -> bool:
+    return len(spread.members) >= 2 * MOST * len(spread.names)

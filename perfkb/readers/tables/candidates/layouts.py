@@ -1,197 +1,218 @@
 """Every plausible layout of a table that agrees with what the user has said."""
 
-import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
+from perfkb.errors import some
 from perfkb.readers import vocabulary
 from perfkb.readers.request import KEYS, MEASURES, NAMING, Request, Role
 from perfkb.readers.tables import hints
+from perfkb.readers.tables.candidates import traits
 from perfkb.readers.tables.candidates.column_groups import groups_of
-from perfkb.readers.tables.candidates.configurations import Sweep, sweep_of
-from perfkb.readers.tables.candidates.evidence import LEAD, Stated, affinity, named_as
-from perfkb.readers.tables.candidates.keys import keys_of
-from perfkb.readers.tables.candidates.oddity import MOST_COMPARED
-from perfkb.readers.tables.candidates.scores import (
-    UNUSUAL,
-    Candidate,
-    cannot_be_measures,
-    points_of_headers,
-    points_of_keys,
-)
-from perfkb.readers.tables.candidates.spreads import Spread, block_of
+from perfkb.readers.tables.candidates.keys import Keys, assignments, possible_keys
+from perfkb.readers.tables.candidates.spreads import MAX_COMPARED, Spread, blocks_of
+from perfkb.readers.tables.candidates.sweeps import sweeps_of
+from perfkb.readers.tables.candidates.traits import Stated
 from perfkb.readers.tables.sampled_rows import Column, Sample
 
-_MOST_FREE_KEYS = 4
-_SOME_RESULTS_LEFT = -4
-"""The points for a sweep whose measures may be algorithms."""
-_PLAIN_RESULTS_LEFT = -5.5
-_ROW_IS_ONE_RUN = -3
-_TIE_BREAK = 0.1
+
+@dataclass(eq=False)
+class Candidate:
+    """A layout. The headers of a `spread` name what is `across`.
+
+    `possible` are the columns that might have been keys.
+    """
+
+    sample: Sample
+    possible: list[Column]
+    keys: Keys
+    spread: Spread | None = None
+    across: str | None = None
+
+    @cached_property
+    def layout(self) -> str:
+        if self.spread:
+            return "wide"
+        return "configurations" if "option" in self.keys.values() else "long"
+
+    @cached_property
+    def columns(self) -> dict[str, list[Column]]:
+        """The columns that the signs look at, by the part that they play.
+
+        Beside the keys' roles, a `rival` is ranked against others in a wide table. An `unused` one
+        splits what would count as repetitions. Any `other` is a measure, or is only kept.
+        """
+        parts = defaultdict(list)
+        for column, role in self.keys.items():
+            if column.varies or self.sample.size == 1:
+                parts[role].append(column)
+        taken = {*self.keys, *(self.spread.members if self.spread else ())}
+        parts["rival"] = self.spread.rivals if self.spread else []
+        parts["unused"] = [
+            column
+            for column in self.possible
+            if column not in taken and not self.sample.determines([*self.keys], column)
+        ]
+        taken.update(self.spread.totals if self.spread else ())
+        parts["other"] = [column for column in self.sample.columns if column not in taken]
+        del parts["other"][MAX_COMPARED:-MAX_COMPARED]
+        return parts
+
+    @cached_property
+    def algorithms(self) -> list[Column]:
+        return self.columns["algorithm"] + self.columns["option"]
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of algorithms and of instances in the sample."""
+        algorithms = self.sample.distinct(self.algorithms)
+        instances = self.sample.distinct(self.columns["instance"])
+        names = len(self.spread.names) if self.spread else 1
+        if self.across == "algorithm":
+            return algorithms * names, instances if self.keys else self.sample.size
+        return algorithms, instances * (names if self.across == "instance" else 1)
+
+    @cached_property
+    def effect(self) -> Hashable:
+        """Two candidates with the same effect differ in names at most."""
+
+        def described_by(keys: list[Column]) -> frozenset[Column]:
+            described = [column for column in self.possible if self.sample.determines(keys, column)]
+            return frozenset(described or keys)
+
+        algorithms = self.algorithms
+        named = frozenset(algorithms) if len(algorithms) > 1 else described_by(algorithms)
+        keys = named, described_by(self.columns["instance"])
+        if not self.spread or len(self.spread.names) == 1:
+            return keys
+        groups = defaultdict(list)
+        for column, role in self.spread.members.items():
+            groups[role.of].append(column)
+        return keys, self.across, frozenset(map(tuple, groups.values()))
+
+    def __str__(self) -> str:
+        parts = []
+        for role in ("option", *NAMING):
+            sources = [f"'{column.header}'" for column in self.keys if self.keys[column] == role]
+            if role == self.across:
+                sources.append("the headers")
+            if sources:
+                parts.append(f"{role}s from {some(sources)}")
+        return ", ".join(parts)
 
 
-def candidates_of(
-    sample: Sample, columns: list[Column], stated: Stated, request: Request
-) -> list[Candidate]:
-    keys = keys_of(sample, columns, stated)
-    spreads = _spreads(sample, columns, keys, stated, request)
+def candidates_of(sample: Sample, stated: Stated, request: Request) -> list[Candidate]:
+    possible = possible_keys(sample, stated)
     candidates = []
-    sweep = sweep_of(sample, columns, keys, stated, request)
-    if sweep and (request.reader or not _is_column_of_algorithms(sweep, stated)):
-        points = sweep.points + _results_left_over(spreads)
-        candidates.append(Candidate("configurations", sweep.keys, points, doubtful=sweep.doubtful))
-    if not any(role.kind == "option" for role in stated.values()):
-        for roles in _assignments(keys, stated):
-            candidates += _long_and_wide(sample, roles, spreads, stated)
-    return [each for each in candidates if _fits(each, sample, stated, request)]
+    for keys in sweeps_of(sample, possible, stated):
+        sweep = Candidate(sample, possible, keys)
+        first, *others = sweep.columns["option"] or [c for c in keys if keys[c] == "option"]
+        is_list_of_names = not others and (traits.is_text(first) or traits.says_algorithm(first))
+        if not is_list_of_names or request.reader or first in stated:
+            candidates.append(sweep)
+    has_options = any(role.kind == "option" for role in stated.values())
+    if not has_options and request.reader != "configurations":
+        spreads = _spreads(sample, stated, request)
+        for keys in assignments(sample, possible, stated):
+            candidates += _long_and_wide(Candidate(sample, possible, keys), spreads, stated)
+    return [candidate for candidate in candidates if fits(candidate, stated, request)]
 
 
-def _is_column_of_algorithms(sweep: Sweep, stated: Stated) -> bool:
-    first, *others = [each for each in sweep.options if each.varies] or sweep.options
-    return not others and first.is_text and not first.is_truth and first not in stated
-
-
-def _results_left_over(spreads: list[Spread]) -> float:
-    compared = [each.points for each in spreads if len(each.members) - len(each.doubtful) > 1]
-    best = max(compared, default=0)
-    if best > LEAD:
-        return _PLAIN_RESULTS_LEFT
-    return _SOME_RESULTS_LEFT if best > 0 else 0
-
-
-def _long_and_wide(
-    sample: Sample, roles: dict[Column, str], spreads: list[Spread], stated: Stated
-) -> Iterator[Candidate]:
-    long = Candidate("long", roles)
-    long.points = points_of_keys(sample, long, stated)
-    if any(cannot_be_measures(each, sample) for each in spreads):
-        long.points += UNUSUAL
-    yield long
+def _long_and_wide(long: Candidate, spreads: list[Spread], stated: Stated) -> Iterator[Candidate]:
+    sample, keys = long.sample, long.keys
+    request = sample.table.request
+    algorithms = [column for column in long.columns["algorithm"] if column not in stated]
+    spreads = [spread for spread in spreads if spread.members.keys().isdisjoint(keys)]
+    is_described = any(role.of for role in stated.values())
     for spread in spreads:
-        if len(spread.members) == 1 and not long.having("algorithm"):
-            # The same as one build, but named after the column.
-            points = long.points + (_TIE_BREAK if spread.points >= 0 else -_TIE_BREAK)
-            yield Candidate("wide", roles, points, spread, "algorithm", spread.doubtful)
-        if len(spread.names) > 1 or any(role.of for role in stated.values()):
-            for across in NAMING:
-                wide = Candidate("wide", roles, 0, spread, across, spread.doubtful)
-                wide.points = points_of_keys(sample, wide, stated) + points_of_headers(
-                    sample, wide, spread
-                )
-                yield wide
+        for across in NAMING if len(spread.names) > 1 or is_described else ():
+            if _can_name(spread, across, long, stated):
+                own = {c: r for c, r in keys.items() if c.varies or r != across or c in stated}
+                yield Candidate(sample, long.possible, own, spread, across)
+
+    lone = [spread for spread in spreads if _is_only_result(spread, long, stated)]
+    if lone and request.reader != "long" and "algorithm" not in keys.values():
+        yield Candidate(sample, long.possible, keys, lone[0], "algorithm")
+    are_settings = algorithms and all(
+        (column.is_numeric or column.is_truth) and not traits.says_algorithm(column)
+        for column in keys
+        if keys[column] == "algorithm"
+    )
+    if not are_settings or request.reader or algorithms != long.columns["algorithm"]:
+        yield long
+    elif any(map(traits.is_no_workload, long.columns["instance"])):  # else it is among the sweeps
+        yield Candidate(sample, long.possible, keys | dict.fromkeys(algorithms, "option"))
 
 
-def _spreads(
-    sample: Sample, columns: list[Column], keys: list[Column], stated: Stated, request: Request
-) -> list[Spread]:
+def _can_name(spread: Spread, across: str, long: Candidate, stated: Stated) -> bool:
+    """Headers complete another name only if they are numbered, and never that of an algorithm."""
+    rivals = [column for column in long.columns[across] if column not in stated]
+    if across == "algorithm":
+        return not rivals
+    if spread.headers.style != "words" or long.sample.table.request.across == across:
+        return True
+    return across == "instance" and not rivals
+
+
+def _is_only_result(spread: Spread, long: Candidate, stated: Stated) -> bool:
+    """Whether the table is one program's, and its only column of results has that one's name."""
+    first, *others = spread.members
+    if others or hints.names_a_quantity(first.header) or hints.mentions(first.header, hints.TIME):
+        return not others and first in stated
+    return all(
+        column is first or column in stated or hints.says(column.header, hints.PROPERTY, "m")
+        for column in long.columns["other"]
+        if column.is_numeric
+    )
+
+
+def _spreads(sample: Sample, stated: Stated, request: Request) -> list[Spread]:
     """One column that is stated to be `of` a name shows how all the headers are split."""
     described = {column: role for column, role in stated.items() if role.of}
     if len(described) > 1:
         return [Spread(described)]
-    forced = [
-        each for each in columns if request.reader == "wide" and stated.get(each) == Role("measure")
-    ]
-    allowed = {*forced, *described, *(each for each in stated if stated[each].kind == "keep")}
-    free = [each for each in columns if each not in stated or each in allowed]
-    if len(free) < MOST_COMPARED:
-        free = [each for each in free if each in stated or not _describes_a_key(sample, each, keys)]
-    free = [each for each in free if each not in keys]
-
-    groups = []
-    if not forced:
-        groups = [
-            each for names_first in (True, False) if (each := groups_of(free, names_first, request))
-        ]
+    is_wide = request.reader == "wide"
+    forced = [column for column, role in stated.items() if is_wide and role == Role("measure")]
+    allowed = {*forced, *described, *(c for c, role in stated.items() if role.kind == "keep")}
+    free = [column for column in sample.columns if column not in stated or column in allowed]
+    groups = [] if forced else list(groups_of(free, request))
     for column, role in described.items():
-        fitting = [
-            each for each in groups if column in each.members and each.members[column].of == role.of
-        ]
-        return fitting[:1] or [Spread(described)]
-    if wanted := [each for each in groups if each.field in request.measures]:
-        return wanted
-    block = block_of(free, forced, request)
-    spreads = [*groups, block] if block else groups
-    for spread in spreads:
-        if any(_tells_how_runs_ended(each) for each in free if each not in spread.members):
-            spread.points = min(spread.points + _ROW_IS_ONE_RUN, 0)
-    return spreads
+        fitting = [g for g in groups if column in g.members and g.members[column].of == role.of]
+        return fitting or [Spread(described)]
+    wanted = [group for group in groups if group.field in request.measures]
+    return wanted or [*groups, *blocks_of(free, forced, request)]
 
 
-def _describes_a_key(sample: Sample, column: Column, keys: list[Column]) -> bool:
-    """A result depends on all the keys.
-
-    It shows only for a key that has several values, each in several rows.
-    """
-    varying = [each for each in keys if each.varies]
-    telling = [
-        each for each in varying if 2 < sample.distinct([each]) <= sample.distinct(varying) / 2
-    ]
-    if not column.varies or hints.names_a_time(column.header):
+def fits(candidate: Candidate, stated: Stated, request: Request) -> bool:
+    """Whether a layout agrees with all that the user has said."""
+    if request.reader not in (None, candidate.layout):
         return False
-    return any(sample.determines([key], column) for key in telling)
-
-
-def _tells_how_runs_ended(column: Column) -> bool:
-    """One such column for a whole row says that the row is one run.
-
-    An instance's answer says nothing of that.
-    """
-    has_answers = any(vocabulary.answer_of(word) in ("sat", "unsat") for word in column.words)
-    if has_answers and all(vocabulary.answer_of(word) == "unknown" for word in column.failures):
+    if request.across not in (None, candidate.across):
         return False
-    is_named = column.is_text and hints.says(column.header, hints.STATUS)
-    return column.varies and (column.is_outcome or is_named)
-
-
-def _assignments(keys: list[Column], stated: Stated) -> Iterator[dict[Column, str]]:
-    """Of many keys, only those with the least evidence take each role in turn."""
-    ways = {column: _roles_open_to(column, stated) for column in keys}
-    free = [each for each in keys if len(ways[each]) > 1]
-    free.sort(key=lambda each: affinity(each, ways[each][0]))
-    for column in free[_MOST_FREE_KEYS:]:
-        ways[column] = ways[column][:1]
-    for roles in itertools.product(*ways.values()):
-        yield dict(zip(keys, roles, strict=True))
-
-
-def _roles_open_to(column: Column, stated: Stated) -> list[str]:
-    """The likeliest first."""
-    if column in stated and stated[column].kind in KEYS:
-        return [stated[column].kind]
-    possible = ("algorithm", "instance") if column.fractions else NAMING
-    return sorted(possible, key=lambda role: -affinity(column, role))
-
-
-def _fits(candidate: Candidate, sample: Sample, stated: Stated, request: Request) -> bool:
-    """Whether it agrees with all that the user has said."""
-    if request.reader not in (None, candidate.layout) or request.across not in (
-        None,
-        candidate.across,
+    members = candidate.spread.members if candidate.spread else {}
+    if not all(_agrees(candidate, column, role, request) for column, role in stated.items()):
+        return False
+    if request.algorithm and not all(
+        traits.suggests_algorithm(column) or column in stated for column in candidate.algorithms
     ):
         return False
-    if any(
-        role.kind in KEYS and candidate.keys.get(column) != role.kind
-        for column, role in stated.items()
-    ):
-        return False
-    if request.algorithm:
-        guessed = [
-            each for each in candidate.having("algorithm") if not named_as(each, "algorithm")
-        ]
-        if candidate.layout == "configurations" or any(each.varies for each in guessed):
-            return False
+    if candidate.spread and not candidate.spread.field:
+        return True
+    held = [role.kind for role in members.values()] or candidate.sample.table.header
+    has_measures = all(vocabulary.position(name, held) is not None for name in request.measures)
+    return has_measures and len(candidate.keys) < len(candidate.sample.columns)
 
+
+def _agrees(candidate: Candidate, column: Column, role: Role, request: Request) -> bool:
     spread = candidate.spread
-    if not spread:
-        has_results = any(each not in candidate.keys for each in sample.columns)
-        has_measures = _has_all(sample.table.header, request.measures)
-        return has_results and has_measures and not any(role.of for role in stated.values())
-    if spread.field and not _has_all(
-        [role.kind for role in spread.members.values()], request.measures
-    ):
-        return False
-    has_one_measure = any(role.kind in MEASURES and not role.of for role in stated.values())
-    return request.reader is not None or not has_one_measure
-
-
-def _has_all(header: list[str], names: tuple[str, ...]) -> bool:
-    return all(vocabulary.position(name, header) is not None for name in names)
+    member = spread.members.get(column) if spread else None
+    if role.of:
+        return member is not None and member.of == role.of
+    if role.kind in KEYS:
+        return candidate.keys.get(column) == role.kind
+    if spread and role.kind in MEASURES:
+        is_ranked = member is not None and not spread.field
+        return request.reader is not None and (is_ranked or role.kind != "measure")
+    return role.kind in ("text", "number", "keep") or not (member or column in candidate.keys)

@@ -1,89 +1,209 @@
-"""Columns of results whose headers are names, one for each algorithm."""
+"""The sets of columns that may hold one quantity, under the names of algorithms or instances."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from statistics import fmean, pvariance
+from functools import cached_property
+from statistics import fmean, median, pvariance
 
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Request, Role
 from perfkb.readers.tables import hints
-from perfkb.readers.tables.candidates.evidence import is_about_runs
-from perfkb.readers.tables.candidates.oddity import IN_DOUBT, MOST_COMPARED, OUT, has_levels, oddity
+from perfkb.readers.tables.candidates import traits
 from perfkb.readers.tables.cells.units import bracketed_unit, is_time_unit, split_unit
 from perfkb.readers.tables.sampled_rows import MOST, Column
 from perfkb.readers.tables.totals import is_function, is_in_doubt, is_summary
 
+MAX_COMPARED = 60
+"""Of a large table, so many rows and columns are compared with each other."""
 _EDGE = 4
-"""Totals and properties stand among this many columns at either end."""
-_UNRELATED = 1000
-"""A ratio between two columns that is too large for most times."""
-_VALUE = "value"
-
-# The points for the view that the columns are algorithms, and not the measures of one run.
-_BESIDE_A_TIME = -6
-_NAMED_AS_QUANTITIES = -3
-_OTHER_SCALES = -2
-_UNNAMED = -1
-_ALIKE = 1
-_SAME_UNIT = 2
-_RACING = 3
-"""Several have failures, or there is a cutoff or a virtual best."""
+"""Totals and properties stand among so many columns at either end."""
+_FEW_ROWS = 3
+_FAR = 10
+_RARE = 0.1
+_ALIKE = 200
+Oddity = Callable[[Column, list[Column]], bool]
+"""A test whether a column holds another quantity than its peers."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Spread:
     """`members` has, for each column, what it holds and whose it is.
 
-    `field` is one that all groups have.
+    Where each name has several columns, `field` is one that all have. `totals` follow from the
+    members, and are left out. `tested` has the results of the signs' tests so far.
     """
 
     members: dict[Column, Role]
-    points: float = 0
     totals: list[Column] = field(default_factory=list)
-    doubtful: list[Column] = field(default_factory=list)
+    tested: dict[object, float] = field(default_factory=dict, init=False)
+    _oddities: dict[Column, list[Oddity]] = field(default_factory=dict, init=False)
     field: str | None = None
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys(role.of or "" for role in self.members.values()))
 
+    @cached_property
+    def headers(self) -> Column:
+        """The names, as if they were a column."""
+        table = next(iter(self.members)).table
+        return Column(-1, "", self.names, dict.fromkeys(self.names, 1), table)
+
+    @cached_property
+    def rivals(self) -> list[Column]:
+        """The columns that would be ranked against each other; of very many, those at the ends."""
+        own = [column for column, role in self.members.items() if self.field in (None, role.kind)]
+        return own if len(own) <= MAX_COMPARED else own[: MAX_COMPARED - _EDGE] + own[-_EDGE:]
+
+    @cached_property
+    def oddities(self) -> set[Oddity]:
+        """The ways in which a column at either end differs from its rivals."""
+        ends = {*self.rivals[:_EDGE], *self.rivals[-_EDGE:]}
+        return {oddity for column in ends for oddity in self.oddities_of(column)}
+
+    def oddities_of(self, column: Column) -> list[Oddity]:
+        if column not in self._oddities:
+            peers = [rival for rival in self.rivals if rival is not column and rival.values]
+            can_differ = bool(peers and column.values) and not shows_runs(column)
+            self._oddities[column] = [odd for odd in ODDITIES if can_differ and odd(column, peers)]
+        return self._oddities[column]
+
+    @cached_property
+    def variances(self) -> tuple[float, float]:
+        """The variance of the cells' logarithms between the rivals, and that between the rows."""
+        columns = [column.numbers[:MAX_COMPARED] for column in self.rivals if column.values]
+        rows = [[abs(number or 0) for number in row] for row in zip(*columns, strict=True)]
+        logs = [list(map(math.log, row)) for row in rows if all(row)]
+        if not logs:
+            return 0, 0
+        return pvariance(map(fmean, zip(*logs, strict=True))), pvariance(map(fmean, logs))
+
     @property
-    def columns_differ_more(self) -> bool:
-        """Whether the columns differ much more than the rows, as instances beside algorithms do."""
-        columns = [each.numbers[:MOST_COMPARED] for each in list(self.members)[:MOST_COMPARED]]
-        positive = [
-            row for row in zip(*columns, strict=True) if all(each and each > 0 for each in row)
-        ]
-        if self.field or len(positive) < 2:
-            return False
-        logs = [[math.log(value) for value in row] for row in positive]
-        between_columns = pvariance([fmean(column) for column in zip(*logs, strict=True)])
-        return between_columns > 2 * pvariance([fmean(row) for row in logs])
+    def columns_agree(self) -> bool:
+        """Whether the rivals differ far less than the rows do, as repetitions would."""
+        return 0 < _ALIKE * self.variances[0] < self.variances[1]
 
 
-def block_of(free: list[Column], forced: list[Column], request: Request) -> Spread | None:
-    """The columns that hold one quantity. The user has said that those which are `forced` do."""
-    results = [each for each in free if _holds_results(each)]
-    if not any(each.is_numeric for each in results):
+def shows_runs(column: Column) -> bool:
+    """Whether it has failures, or the values that stand for a timeout."""
+    cutoff = column.table.request.cutoff
+    timeouts = {cutoff, 2 * cutoff, 10 * cutoff} if cutoff else set()
+    return bool(column.failures) or (column.varies and not timeouts.isdisjoint(column.values))
+
+
+def has_other_name(column: Column, peers: list[Column]) -> bool:
+    return names_no_algorithm(column) and not all(map(names_no_algorithm, peers))
+
+
+def has_other_digits(column: Column, peers: list[Column]) -> bool:
+    """Whether it has whole numbers among fractions, or the other way round."""
+    fractions = median(peer.fractions for peer in peers)
+    if column.fractions:
+        return column.fractions > MOST and not fractions and len(column.values) > 2
+    is_whole = not any("." in cell for cell in column.counts)
+    return is_whole and (1 - fractions) ** len(column.values) < _RARE and len(column.values) > 2
+
+
+def has_other_unit(column: Column, peers: list[Column]) -> bool:
+    return {peer.has(traits.has_unit) for peer in peers} == {not column.has(traits.has_unit)}
+
+
+def has_other_scale(column: Column, peers: list[Column]) -> bool:
+    typical = [peer.typical for peer in peers]
+    return not min(typical) / _FAR <= column.typical <= max(typical) * _FAR
+
+
+def looks_chosen(column: Column, peers: list[Column]) -> bool:
+    """Whether it has levels, or round numbers in order, and its peers have not."""
+
+    def is_chosen(column: Column) -> bool:
+        is_series = column.has(traits.is_round) and column.values == sorted(column.values)
+        return traits.has_levels(column) or is_series
+
+    is_first = column.at < peers[0].at and len(column.values) > _FEW_ROWS
+    return is_first and is_chosen(column) and not all(map(is_chosen, peers))
+
+
+def is_bound(column: Column, peers: list[Column]) -> bool:
+    """Whether no peer ever beats it, though some tie with it, as with a best known value."""
+    margins = [
+        own - other
+        for peer in peers
+        for own, other in zip(column.numbers[:MAX_COMPARED], peer.numbers, strict=False)
+        if own is not None and other is not None
+    ]
+    return len(peers) > 1 and 0 in margins and any(margins) and min(margins) * max(margins) == 0
+
+
+ODDITIES = (
+    has_other_name,
+    has_other_digits,
+    has_other_unit,
+    has_other_scale,
+    looks_chosen,
+    is_bound,
+)
+
+
+def names_no_algorithm(column: Column) -> bool:
+    header = column.header
+    if is_summary(header):
+        return is_in_doubt(header) and column.table.request.totals != "keep"
+    if traits.ends_in_a_method(header):
+        return False
+    is_second_size = header == "m" and column.table.find(["n"]) is not None
+    return (
+        is_second_size
+        or header.startswith(("#", "|"))
+        or hints.names_a_quantity(header)
+        or hints.says(header, hints.OPTION, hints.REPETITION, hints.INSTANCE)
+        or hints.mentions(header, hints.PROPERTY, hints.DERIVED, "best|gap|features?")
+    )
+
+
+def blocks_of(free: list[Column], forced: list[Column], request: Request) -> Iterator[Spread]:
+    """Yield the plausible sets of columns, one for each name. The user has named the `forced`."""
+    results = [column for column in free if column in forced or holds_results(column)]
+    if not any(column.is_numeric for column in results):
         results = [
-            each
-            for each in free
-            if each.is_outcome and not hints.says(each.header, hints.STATUS, "result")
+            column
+            for column in free
+            if column.is_outcome and not hints.says(column.header, hints.STATUS, "result")
         ]
-    peers = _peers(results, forced)
-    if not peers:
-        return None
-    spread = _sorted_out(results, peers, forced, request)
-    if not spread.members or len(spread.names) < len(spread.members):
-        return None
-    _add_unreadable(spread, [each for each in free if each not in results], forced)
-    _name_the_cells(spread, request)
-    spread.points = _points(spread, free, request)
-    return spread
+    if not forced and 2 * sum(column.is_truth for column in results) > len(results) > 2:
+        return  # they are switches
+    totals = [column for column in _totals_among(results, request) if column not in forced]
+    results = [column for column in results if column not in totals]
+    always_failing = [column for column in results if column.failures and not column.values]
+    seen = set()
+    for subset in _subsets(results):
+        chosen = {*subset, *forced, *always_failing}
+        for unreadable in ([], _unreadable_beside(chosen, free)) if chosen else ():
+            members = tuple(sorted({*chosen, *unreadable}, key=lambda column: column.at))
+            roles = _roles(members, request)
+            if members not in seen and len({role.of for role in roles.values()}) == len(members):
+                seen.add(members)
+                yield Spread(roles, totals)
 
 
-def _holds_results(column: Column) -> bool:
-    """A solver that solved nothing has no number."""
+def _subsets(results: list[Column]) -> Iterator[list[Column]]:
+    """Yield all the results, those of one kind, and those without the columns at either end."""
+    named = [column for column in results if not names_no_algorithm(column)]
+    yield from (results, results[1:], named, named[:-1])
+    yield from (named[start:] for start in range(1, _EDGE))
+    yield [column for column in named if column.fractions or shows_runs(column)]
+    yield [column for column in results if traits.is_time(column)]
+    yield [column for n, column in enumerate(named) if column.at == named[0].at + n]
+    families = defaultdict(list)
+    for column in results:
+        families[hints.words_of(column.header)[:1]].append(column)
+    yield from (family for family in list(families.values())[:_FAR] if len(family) > 2)
+
+
+def holds_results(column: Column) -> bool:
+    """Whether it may be an algorithm's results. One that solved nothing has no number."""
     header = column.header
     if hints.says(header, hints.STATUS, hints.EXIT_CODE) or hints.is_limit(header, column.varies):
         return False
@@ -91,192 +211,70 @@ def _holds_results(column: Column) -> bool:
         return not column.is_stamp
     if hints.names_a_quantity(header) or vocabulary.key(header) in vocabulary.KNOWN_ANSWER:
         return False
-    outcomes = map(column.table.outcome, column.words[:MOST_COMPARED])
-    if not column.values and any(each and each.status == "solved" for each in outcomes):
+    outcomes = map(column.table.outcome, column.words[:MAX_COMPARED])
+    if not column.values and any(outcome and outcome.status == "solved" for outcome in outcomes):
         return False
-    return bool(column.failures) or (bool(column.counts) and not column.words)
+    return bool(column.counts) and 2 * len(column.failures) >= min(len(column.words), MAX_COMPARED)
 
 
-def _peers(results: list[Column], forced: list[Column]) -> list[Column]:
-    """The likeliest results, with which the other columns are compared."""
-    named = [each for each in results if each in forced or not hints.names_a_quantity(each.header)]
-    named = [each for each in named if each.failures or not has_levels(each)] or named
-    fractional = [each for each in named if each.fractions > 1 - MOST]
-    if len(fractional) > 1 or (fractional and len(named) <= 2):
-        return fractional
-    return [each for each in named if each not in fractional]
-
-
-def _sorted_out(
-    results: list[Column], peers: list[Column], forced: list[Column], request: Request
-) -> Spread:
-    spread, edges = Spread({}), {*results[:_EDGE], *results[-_EDGE:]}
-    for column in results:
-        if column in forced:
-            spread.members[column] = _role(column)
+def _unreadable_beside(members: set[Column], free: list[Column]) -> list[Column]:
+    """Return the text columns that may be results with a slip, or with a script's own word."""
+    places = [column.at for column in members]
+    unreadable = []
+    for column in free:
+        if not column.is_text or not min(places) < column.at <= max(places) + 1:
             continue
-        if (column in edges or is_summary(column.header)) and _is_total(
-            column, results, peers, request
-        ):
-            spread.totals.append(column)
-            continue
-        others = [each for each in peers[: MOST_COMPARED + 1] if each is not column]
-        first = (
-            bool(others)
-            and column.at < others[0].at
-            and len(spread.members) == len(spread.doubtful)
-        )
-        points = oddity(column, others, column in edges, first, request)
-        if points < OUT:
-            spread.members[column] = _role(column)
-            if points >= IN_DOUBT or vocabulary.is_namesake(column.header):
-                spread.doubtful.append(column)
-    return spread
+        is_one_word = len(column.words) == 1 and column.words[0].isalpha() and not column.is_truth
+        has_digits = column.values or all(word[0].isdigit() for word in column.words)
+        is_named = hints.names_a_key(column.header) or hints.names_a_quantity(column.header)
+        if (is_one_word or has_digits) and not is_named and not traits.is_about_runs(column):
+            unreadable.append(column)
+    return unreadable
 
 
-def _add_unreadable(spread: Spread, others: list[Column], forced: list[Column]) -> None:
-    """A column of results that cannot be read must not pass for a remark."""
-    places = [each.at for each in spread.members]
-    for column in others:
-        if min(places) < column.at < max(places):
-            may_be_results = _has_digits(column) or _is_one_unknown_word(column)
-        else:
-            may_be_results = column.at == max(places) + 1 and (
-                _mixes(column) or _is_one_unknown_word(column)
-            )
-        if may_be_results and not hints.is_limit(column.header, column.varies):
-            spread.members[column] = _role(column)
-            if column not in forced:
-                spread.doubtful.append(column)
-
-
-def _mixes(column: Column) -> bool:
-    return (
-        column.is_text
-        and bool(column.values)
-        and bool(column.words)
-        and not vocabulary.is_text(column.header)
-    )
-
-
-def _has_digits(column: Column) -> bool:
-    return bool(column.values) or any(word[0].isdigit() for word in column.words)
-
-
-def _is_one_unknown_word(column: Column) -> bool:
-    """As an algorithm has that failed everywhere, in a script's own word."""
-    if (
-        len(column.words) != 1
-        or not column.words[0].isalpha()
-        or is_about_runs(column)
-        or column.is_truth
-    ):
-        return False
-    return not hints.names_a_key(column.header) and not hints.names_a_quantity(column.header)
-
-
-def _is_total(column: Column, results: list[Column], peers: list[Column], request: Request) -> bool:
+def _totals_among(results: list[Column], request: Request) -> Iterator[Column]:
     if request.totals == "keep":
-        return False
-    if vocabulary.key(column.header) in vocabulary.VIRTUAL or (
-        request.totals and is_in_doubt(column.header)
-    ):
-        return True
-    for candidates in (peers, results):
-        if is_function(
-            column,
-            [each for each in candidates if each is not column and not is_summary(each.header)],
-        ):
-            return True
-    return False
+        return
+    plain = [column for column in results if not is_summary(column.header)]
+    named = [column for column in plain if not names_no_algorithm(column)]
+    for column in results:
+        if column not in (*results[:_EDGE], *results[-_EDGE:]) and not is_summary(column.header):
+            continue
+        is_virtual = vocabulary.key(column.header) in vocabulary.VIRTUAL
+        follows = (
+            is_function(column, [peer for peer in peers if peer is not column])
+            for peers in (named, plain)
+        )
+        if is_virtual or (request.totals and is_in_doubt(column.header)) or any(follows):
+            yield column
 
 
-def _role(column: Column) -> Role:
-    """`kissat (ms)` and `kissat_ms` have a unit, but `model (S)` and `plan_h` are names."""
-    name, unit = split_unit(column.header)
-    if (
-        is_time_unit(unit)
-        and unit != "S"
-        and (len(unit or "") > 1 or bracketed_unit(column.header))
-    ):
-        return Role(_VALUE, unit, name)
-    unit = hints.time_unit(column.header) if hints.mentions(column.header, hints.TIME) else None
-    return Role(_VALUE, unit, column.header)
-
-
-def _name_the_cells(spread: Spread, request: Request) -> None:
-    """No header says what the cells are, but a title may."""
-    table = next(iter(spread.members)).table
+def _roles(columns: tuple[Column, ...], request: Request) -> dict[Column, Role]:
+    """No header says what the cells are, but a title, a unit, a timeout or a cutoff may."""
+    table = columns[0].table
+    named = {column: _name_and_unit(column.header) for column in columns}
     titles = [title for title in [*table.titles, table.header[0]] if hints.names_a_time(title)]
-    name = "time" if titles or request.cutoff is not None or _hold_times(spread) else _VALUE
+    failures = (table.outcome(word) for column in columns for word in column.failures)
+    are_times = (
+        bool(titles or request.cutoff)
+        or any(unit or column.has_time_units for column, (_, unit) in named.items())
+        or any(outcome is None or outcome.status == "timeout" for outcome in failures)
+        or all(hints.names_a_time(column.header) for column in columns)
+        or table.find(["hash", "cnf"]) is not None
+    )
+    held = "time" if are_times else "value"
     unit = next(filter(None, map(hints.time_unit, titles)), None)
     if request.measures:
         bare, stated_unit = split_unit(request.measures[0])
-        name, unit = (bare, stated_unit or unit) if bare == "time" else (request.measures[0], None)
-    if all(each.is_outcome and each.failures != each.words for each in spread.members):
-        name = "status"
-    spread.members = {
-        each: Role(name, role.unit or unit, role.of) for each, role in spread.members.items()
-    }
+        held, unit = (bare, stated_unit or unit) if bare == "time" else (request.measures[0], None)
+    if all(column.is_outcome and column.failures != column.words for column in columns):
+        held = "status"
+    return {column: Role(held, own or unit, name) for column, (name, own) in named.items()}
 
 
-def _hold_times(spread: Spread) -> bool:
-    """Whether a unit, a timeout, all the headers or the names of SAT instances show it."""
-    columns = list(spread.members)
-    table = columns[0].table
-    failures = (table.outcome(word) for each in columns for word in each.failures)
-    return (
-        any(role.unit or column.has_time_units for column, role in spread.members.items())
-        or any(outcome is None or outcome.status == "timeout" for outcome in failures)
-        or all(hints.names_a_time(each.header) for each in columns)
-        or table.find(["hash", "cnf"]) is not None
-    )
-
-
-def _points(spread: Spread, free: list[Column], request: Request) -> float:
-    members = list(spread.members)
-    for column in free:
-        if (
-            column.is_numeric
-            and column not in spread.totals
-            and _is_main_measure(column, column in spread.members)
-        ):
-            return _BESIDE_A_TIME
-    if _named_as_quantities(members) or 2 * len(spread.doubtful) > len(members):
-        return _NAMED_AS_QUANTITIES
-    if any(each.is_unnamed for each in members):
-        return _UNNAMED
-    if (
-        request.cutoff is not None
-        or spread.totals
-        or sum(bool(each.failures) for each in members) > 1
-    ):
-        return _RACING
-    units = {bracketed_unit(each.header) or hints.rate_in(each.header) for each in members}
-    if len(units) == 1 and None not in units:
-        return _SAME_UNIT
-    typical = [each.typical for each in members if each.typical]
-    unrelated = (
-        bool(typical) and max(typical) > _UNRELATED * min(typical) and len(members) <= 2 * _EDGE
-    )
-    return _OTHER_SCALES if unrelated or len(units) > 2 else _ALIKE
-
-
-def _is_main_measure(column: Column, is_member: bool) -> bool:
-    """Among the members, `ash time` still names an algorithm."""
-    header = column.header
-    timed = hints.names_a_time(header) and (not is_member or hints.names_a_quantity(header))
-    return timed or vocabulary.is_marked(header)
-
-
-def _named_as_quantities(members: list[Column]) -> bool:
-    """Whether most headers name a quantity, and not all the same one."""
-    quantities = (hints.QUANTITY, hints.SIZE, hints.STATISTIC, hints.DERIVED)
-    named = [each for each in members if hints.mentions(each.header, *quantities)]
-    words = {
-        word
-        for each in members
-        for word in hints.words_of(each.header)
-        if hints.says(word, *quantities)
-    }
-    return 2 * len(named) >= len(members) and len(words) > 1
+def _name_and_unit(header: str) -> tuple[str, str | None]:
+    """`kissat (ms)` and `kissat_ms` have a unit, but `model (S)` and `plan_h` are names."""
+    name, unit = split_unit(header)
+    if is_time_unit(unit) and unit != "S" and (len(unit or "") > 1 or bracketed_unit(header)):
+        return name, unit
+    return header, hints.time_unit(header) if hints.mentions(header, hints.TIME) else None

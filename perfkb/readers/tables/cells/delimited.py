@@ -13,6 +13,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.request import Request
+from perfkb.readers.tables.cells.blocks import Rectangle, picked_lines, rejoined, unstacked
 from perfkb.readers.tables.cells.headers import LOOKED_AT, Header, Record, find_header, record
 from perfkb.readers.tables.cells.lazy_copy import LazyCopy
 from perfkb.readers.tables.cells.numbers import spelling_of
@@ -32,6 +33,7 @@ _MARKDOWN = re.compile(r"\*\*([^*|\n]+)\*\*|`([^`|\n]+)`|\[([^\[\]|\n]+)\]\([^()
 """Bold text, code and links."""
 _ALIGNMENT = re.compile(r'("[^"\n]*")|^[ \t]+|[ \t]+$|([ \t])[ \t]*', re.MULTILINE)
 """A quoted cell, or the spaces that line up columns."""
+_SEARCHED_FOR_BLOCKS = 2000
 _EVEN_SHARE = 0.7
 """Spaces are the delimiter if more than this share of the lines have the same number of words."""
 
@@ -54,7 +56,13 @@ def read_delimited(
         start = "\n" + start[said.end() :]
         delimiter = delimiter or said[1]
     delimiter = delimiter or _delimiter(start)
-    marks, quotes = _copy(itertools.chain([start], blocks), original, path, delimiter, name)
+    blocks = itertools.chain([start], blocks)
+    if request.rows:
+        picked = picked_lines(list(_records(io.StringIO(start), delimiter)), request)
+        blocks = _only(picked, blocks)
+    marks, quotes = _copy(blocks, original, path, delimiter, name)
+    if rectangle := _rearranged(path, delimiter, request, name):
+        return replace(rectangle.table(name, workspace, "line"), delimiter=delimiter)
     header = find_header(_read(path, delimiter), request.header)
     if delimiter in "\t " and _has_row_names(_read(path, delimiter), header):
         header = header._replace(names=["", *header.names])
@@ -76,6 +84,26 @@ def read_delimited(
 
     table = table_of_staged(name, header.names, staged, workspace, locate, comments="#" in marks)
     return replace(table, titles=header.titles, delimiter=delimiter)
+
+
+def _only(picked: list[range], blocks: Iterable[str]) -> Iterator[str]:
+    """Yield the text with all other lines empty, so that each line keeps its number."""
+    numbers = itertools.count(1)
+    for block in blocks:
+        lines = zip(io.StringIO(block), numbers, strict=False)
+        yield "".join(line if any(n in span for span in picked) else "\n" for line, n in lines)
+
+
+def _rearranged(path: Path, delimiter: str, request: Request, name: str) -> Rectangle | None:
+    """Return the rows of a file that is no rectangle. Its first rows must show that."""
+
+    def rectangle(records: list[Record]) -> Rectangle | None:
+        may_join = delimiter != " " and not request.ragged and not request.header
+        joined = rejoined(records, delimiter) if may_join else None
+        return joined or unstacked(records, request.header)
+
+    first = list(itertools.islice(_read(path, delimiter), _SEARCHED_FOR_BLOCKS))
+    return rectangle(first) and rectangle(list(_read(path, delimiter, strict_for=name)))
 
 
 def _body(records: Iterable[Record], header: Header) -> Iterator[Record]:
@@ -199,9 +227,6 @@ def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
             message = f"this row has more than the header's {width} cells"
             if not any(map(spelling_of, each.cells[width:])):
                 raise Doubt(message, [Choice("further cells are remarks", {"ragged": True})], place)
-            hint = (
-                "A cell that holds the separator needs quotes. "
-                "--ragged leaves out the further cells."
-            )
+            hint = "A cell that holds the separator needs quotes."
             raise PerfkbError(message, place=place, hint=hint)
     return widest

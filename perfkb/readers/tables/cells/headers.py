@@ -105,9 +105,9 @@ def _found(first: list[Record], rest: Iterable[Record], headless: bool) -> _Foun
     fullest = max(len(each.filled) for each in first)
     full = [n for n, each in enumerate(first) if len(each.filled) > fullest / 2 or _roles(each) > 1]
     at = full[0] if headless else _header_among(first, full)
-    data = next((n for n in full if len(first[n].filled) == fullest and _has_number(first[n])), at)
+    data = next((n for n in full if len(first[n].filled) == fullest and has_number(first[n])), at)
     # Sorting a file moves its header among the rows.
-    if not headless and _has_number(first[at]) and not _roles(first[at]):
+    if not headless and has_number(first[at]) and not _roles(first[at]):
         for moved in itertools.chain(first, itertools.islice(rest, _SEARCHED)):
             if _roles(moved) > 1:
                 return _Found(moved.cells, first[:at], first[at].line - 1)
@@ -124,10 +124,14 @@ def _with_adjoining_rows(first: list[Record], at: int) -> _Found:
     while (
         _repeats(first[at].cells)
         and at + 2 < len(first)
-        and _is_labels(first[at + 1])
+        and is_labels(first[at + 1])
         and _repeats(first[at + 1].cells)
     ):
         at += 1
+    if at + 2 < len(first) and _fills_gaps(first[at], first[at + 1], first[at + 2]):
+        at += 1
+        names = _grouped(first[at - 1].cells, first[at].cells, everywhere=True)
+        return _Found(names, first[: at - 1], first[at].last)
     top = at
     names = first[at].cells
     skip = first[at].last
@@ -139,6 +143,14 @@ def _with_adjoining_rows(first: list[Record], at: int) -> _Found:
             break
         names, skip = merged, below.last
     return _Found(_after_neighbours(names), first[:top], skip)
+
+
+def _fills_gaps(header: Record, below: Record, data: Record) -> bool:
+    """Whether a second row names the numbers that the first leaves unnamed, as `mean` and `max`."""
+    columns = list(zip(header.cells, below.cells, data.cells, strict=False))[1:]
+    unnamed = [word for name, word, cell in columns if not name and spelling_of(cell)]
+    are_names = not has_number(below) and not any(map(vocabulary.outcome_of, unnamed))
+    return bool(unnamed) and all(unnamed) and are_names
 
 
 def _after_neighbours(names: list[str]) -> list[str]:
@@ -198,32 +210,32 @@ def _header_among(first: list[Record], full: list[int]) -> int:
     best = max(full, key=likelihood)
     roles = _roles(first[best])
     earlier = [n for n in full if n < best and len(first[n].filled) >= len(first[best].filled)]
-    if roles > 1 or (roles and not any(_has_number(first[n]) for n in earlier)):
+    if roles > 1 or (roles and not any(has_number(first[n]) for n in earlier)):
         return best
     for at, following in itertools.pairwise(full):
         this, below = first[at], first[following]
         remark = this.cells[0].endswith(":") or this.cells[0].startswith("# ")
         gappy = len(set(this.filled)) + (not this.cells[0]) < len(set(below.filled))
-        is_above_header = _is_labels(below) and (remark or gappy)
+        is_above_header = is_labels(below) and (remark or gappy)
         is_short_remark = remark and len(this.filled) <= 2 < len(below.cells)
         if not is_above_header and not is_short_remark:
             return at
     return full[-1]
 
 
-def _has_number(row: Record) -> bool:
+def has_number(row: Record) -> bool:
     return any(map(spelling_of, row.filled))
 
 
-def _is_labels(row: Record) -> bool:
-    return not _has_number(row) and not any(cell.lower() in _NO_LABELS for cell in row.filled)
+def is_labels(row: Record) -> bool:
+    return not has_number(row) and not any(cell.lower() in _NO_LABELS for cell in row.filled)
 
 
 def _roles(row: Record) -> int:
     """How many usual column names a row has. One with a number is data, unless it has several."""
     keys = {vocabulary.key(cell.lstrip("#")) for cell in row.filled[:200] if len(cell) < 40}
     count = len(keys & _ROLES)
-    return count if count > 1 or (count and not _has_number(row)) else 0
+    return count if count > 1 or (count and not has_number(row)) else 0
 
 
 def _carried(cells: list[str]) -> list[str]:
@@ -271,7 +283,7 @@ def _continued(
     cells = _fitted(below.cells, len(names))
     if all(re.fullmatch(r"[-=:+]+", cell) for cell in below.filled):
         return names
-    if _has_number(below):
+    if has_number(below):
         return None
     if grouped and below.filled == cells[:1]:
         return [cells[0], *names[1:]]

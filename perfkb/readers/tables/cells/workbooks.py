@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.names import spell_number
 from perfkb.readers import archives
-from perfkb.readers.tables.cells.headers import find_header, record
+from perfkb.readers.request import Request
+from perfkb.readers.tables.cells.blocks import picked_lines, unstacked
+from perfkb.readers.tables.cells.headers import find_header, is_labels, record
 from perfkb.readers.tables.cells.staging import table_of_rows
 from perfkb.readers.tables.cells.table import Table
 from perfkb.store.workspace import Workspace
@@ -25,12 +27,9 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>/]*>""")
 
 
 def read_workbook(
-    path: Path, sheet: str | None, name: str, workspace: Workspace, lines: str | None
+    path: Path, sheet: str | None, name: str, workspace: Workspace, request: Request
 ) -> Table:
-    """Without a stated `sheet`, the only one that is visible and more than a column of notes.
-
-    `lines` are the header's, if stated.
-    """
+    """Without a stated `sheet`, the only one that is visible and more than a column of notes."""
     sheets, merged = _sheets(path, sheet)
     notes = []
     if any(each.width > 1 for each in sheets):
@@ -44,20 +43,27 @@ def read_workbook(
     (chosen,) = sheets
     rows = [[_text(cell) for cell in row] for row in chosen.to_python(preserve_errors=True)]
     top, left = chosen.start or (0, 0)
-    header = find_header((record(n, n, row) for n, row in enumerate(rows, top + 1)), lines)
-    body = rows[max(header.skip - top, 0) :]
-    # Only the first of merged cells has the text.
+    records = [record(n, n, row) for n, row in enumerate(rows, top + 1)]
+    # Only the first of merged cells has the text. A header's rows need no copy of it.
     for (first, column), (last, _) in chosen.merged_cell_ranges if merged else ():
-        start, end, at = first - header.skip, last - header.skip, column - left
-        if start >= 0 and 0 <= at < len(rows[0]):
-            for row in body[start + 1 : end + 1]:
-                row[at] = body[start][at]
-    table = table_of_rows(
-        name, header.names, body, workspace, lambda row: f"row {header.skip + 1 + row}"
-    )
-    for each in notes:
-        table.note(f"left out the sheet '{each}', which holds no table.")
-    return replace(table, titles=header.titles)
+        own = records[first - top : last - top + 1] if first >= top else []
+        if 0 <= column - left < len(rows[0]) and not all(map(is_labels, own)):
+            for row in own[1:]:
+                row.cells[column - left] = own[0].cells[column - left]
+    if request.rows:
+        picked = picked_lines(records, request)
+        records = [row for row in records if any(row.line in span for span in picked)]
+    if rectangle := unstacked(records, request.header):
+        table = rectangle.table(name, workspace, "row")
+    else:
+        header = find_header(records, request.header)
+        body = [row for row in records if row.line > header.skip]
+        cells = (row.cells for row in body)
+        table = table_of_rows(name, header.names, cells, workspace, lambda n: f"row {body[n].line}")
+        table = replace(table, titles=header.titles)
+    for sheet_name in notes:
+        table.note(f"left out the sheet '{sheet_name}', which holds no table.")
+    return table
 
 
 def _sheets(path: Path, sheet: str | None) -> tuple[list["CalamineSheet"], bool]:

@@ -1,0 +1,224 @@
+"""What a single column's header and cells show. The signs weigh these traits."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from perfkb.readers import vocabulary
+from perfkb.readers.request import Role
+from perfkb.readers.tables import hints
+from perfkb.readers.tables.cells.table import FEW_VALUES
+from perfkb.readers.tables.cells.units import unit_of
+from perfkb.readers.tables.sampled_rows import MOST, Column
+
+Stated = Mapping[Column, Role]
+Trait = Callable[[Column], bool]
+
+_ROWS_PER_LEVEL = 4
+_ROUND_DIGITS = 2
+_HASH = re.compile(r"[0-9a-f]+|\w*\d\w*")
+
+
+def says(*patterns: str) -> Trait:
+    return lambda column: hints.says(column.header, *patterns)
+
+
+def mentions(*patterns: str) -> Trait:
+    return lambda column: hints.mentions(column.header, *patterns)
+
+
+def styled(style: str) -> Trait:
+    return lambda column: column.style == style
+
+
+def lists_methods(column: Column) -> bool:
+    """Whether a third of its names are known algorithms', in a table without a header for those."""
+    names = [] if column.table.find(vocabulary.ALGORITHM) is not None else column.words[:FEW_VALUES]
+    return 3 * sum(map(is_method, names)) >= len(names) > 0
+
+
+def is_any(column: Column) -> bool:
+    return True
+
+
+def is_text(column: Column) -> bool:
+    return column.is_text and not column.is_truth
+
+
+def is_switch(column: Column) -> bool:
+    return column.is_truth
+
+
+def is_marked(column: Column) -> bool:
+    return vocabulary.is_marked(column.header)
+
+
+def names_rows(column: Column) -> bool:
+    return column.at == 0 and column.is_text and column.is_unique
+
+
+def says_algorithm(column: Column) -> bool:
+    return hints.says(column.header, hints.ALGORITHM)
+
+
+def says_instance(column: Column) -> bool:
+    is_hash = hints.says(column.header, "hash|md5") and column.share(_HASH) > MOST
+    return is_hash or hints.says(column.header, hints.INSTANCE)
+
+
+def suggests_algorithm(column: Column) -> bool:
+    words = (hints.ALGORITHM, hints.ALGORITHM_TOO, hints.ALGORITHM_PART)
+    return column.is_text and hints.mentions(column.header, *words)
+
+
+def suggests_instance(column: Column) -> bool:
+    return says_instance(column) or hints.mentions(
+        column.header, hints.INSTANCE, hints.INSTANCE_TOO
+    )
+
+
+def is_no_workload(column: Column) -> bool:
+    return vocabulary.key(column.header) not in vocabulary.WORKLOAD
+
+
+def is_size(column: Column) -> bool:
+    """Whether it is named as the size of an input. Nodes may as well be those of a cluster."""
+    is_sized = hints.mentions(column.header, hints.SIZE)
+    return is_sized and not is_setting(column) and not hints.says(column.header, "nodes")
+
+
+def is_setting(column: Column) -> bool:
+    return hints.mentions(column.header, hints.OPTION)
+
+
+def numbers_runs(column: Column) -> bool:
+    may_do = column.counts_up and hints.mentions(
+        column.header, hints.REPETITION, hints.REPETITION_TOO, "execution"
+    )
+    return (may_do and not column.is_truth) or hints.says(column.header, hints.REPETITION)
+
+
+def is_time(column: Column) -> bool:
+    return column.is_numeric and (hints.names_a_time(column.header) or column.has_time_units)
+
+
+def has_unit(column: Column) -> bool:
+    header = column.header
+    return bool(hints.time_unit(header) or hints.rate_in(header) or column.has_time_units)
+
+
+def has_levels(column: Column) -> bool:
+    """Whether each value comes several times, as a setting's does."""
+    return _ROWS_PER_LEVEL * len(column.counts) <= len(column.cells)
+
+
+def is_round(column: Column) -> bool:
+    """Whether its numbers look chosen: they have two digits at most, or are powers of two."""
+    return column.is_numeric and all(
+        len(cell.replace(".", "").strip("0")) <= _ROUND_DIGITS
+        or (cell.isdecimal() and int(cell).bit_count() == 1)
+        for cell in column.counts
+    )
+
+
+def has_round_levels(column: Column) -> bool:
+    return has_levels(column) and is_round(column)
+
+
+def is_irregular(column: Column) -> bool:
+    return column.is_numeric and not is_round(column)
+
+
+def is_unique_number(column: Column) -> bool:
+    return column.is_numeric and column.is_unique
+
+
+def is_nameless(column: Column) -> bool:
+    """Whether it has numbers that differ by row, under a header that names no quantity."""
+    is_named = mentions_a_quantity(column.header) or hints.mentions(column.header, hints.PHASE)
+    return column.is_numeric and not (is_named or has_unit(column) or has_levels(column))
+
+
+def mentions_a_quantity(name: str) -> bool:
+    return hints.mentions(name, hints.QUANTITY, hints.PROPERTY, hints.STATISTIC, hints.DERIVED)
+
+
+def is_method(name: str) -> bool:
+    return hints.mentions(name, hints.METHOD)
+
+
+def ends_in_a_method(name: str) -> bool:
+    """Whether it is like `std sort`, which names an algorithm, and unlike `sort time`."""
+    return any(map(is_method, hints.words_of(name)[-1:]))
+
+
+def is_like_run(name: str) -> bool:
+    words = rf"{hints.REPETITION}|{hints.REPETITION_TOO}|{hints.TIME}|exec\w*|[rt]"
+    return hints.says(name, rf"({words}) ?\d+")
+
+
+def is_continuous(column: Column) -> bool:
+    """Whether it has fractions that differ from row to row, as a measured quantity does."""
+    differs = column.is_unique or len(column.counts) > FEW_VALUES
+    return column.is_numeric and column.fractions > 0 and differs and not is_round(column)
+
+
+def is_measured(column: Column) -> bool:
+    """Whether its header or its cells speak of a measurement."""
+    header = column.header
+    if not column.is_numeric:
+        return False
+    if hints.names_a_time(header) or vocabulary.is_marked(header) or column.failures:
+        return True
+    if column.is_fractional and column.is_unique:
+        return True
+    # A `learning rate` or `max iterations` whose values come again is a setting.
+    repeats = 2 * len(column.counts) <= len(column.cells)
+    if hints.mentions(header, hints.SIZE, hints.OPTION):
+        return False
+    if repeats and hints.mentions(header, "rate|max|min"):
+        return False
+    return hints.mentions(header, hints.QUANTITY, hints.STATISTIC, hints.DERIVED)
+
+
+def is_about_runs(column: Column) -> bool:
+    """Whether it tells how, when or in what unit a run was measured, and so names nothing."""
+    header = column.header
+    if hints.says(header, hints.ALGORITHM, hints.INSTANCE, hints.ALGORITHM_PART):
+        return False
+    words = (hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?")
+    return (
+        hints.says(header, *words)
+        or (column.is_truth and hints.says(header, *hints.FLAGS.values()))
+        or column.is_outcome
+        or column.is_stamp
+        or holds_units(column)
+        or holds_metrics(column)
+    )
+
+
+def tells_how_runs_ended(column: Column) -> bool:
+    """Whether it is a run's status. An instance's answer is none."""
+    has_answers = any(vocabulary.answer_of(word) in ("sat", "unsat") for word in column.words[:3])
+    if has_answers and all(vocabulary.answer_of(word) == "unknown" for word in column.failures):
+        return False
+    is_named = column.is_text and hints.says(column.header, hints.STATUS)
+    return column.varies and (column.is_outcome or is_named)
+
+
+def holds_units(column: Column) -> bool:
+    if not column.is_text:
+        return False
+    if hints.says(column.header, "units?"):
+        return True
+    return all(unit_of(cell) and len(cell) > 1 for cell in column.counts)
+
+
+def holds_metrics(column: Column) -> bool:
+    """Whether its cells name what is measured, one quantity a row."""
+    if not column.is_text or len(column.counts) < 2 or column.style != "words":
+        return False
+    if suggests_algorithm(column):
+        return False
+    cells = list(column.counts)[:FEW_VALUES]
+    quantities = sum(hints.mentions(cell, hints.QUANTITY) for cell in cells)
+    return hints.says(column.header, hints.METRIC) or quantities > MOST * len(column.counts)

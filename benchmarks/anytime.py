@@ -48,7 +48,7 @@ def perfkb(folder, name, *words):
 
 
 def scale(folder, rows):
-    """Both tables have the same number of rows, and the same columns."""
+    """Both tables have the same columns, and as many rows and instances."""
     tables = {
         "runs": ("range", "round(random() * 99, 2)", "round(random() * 1000)"),
         "points": (
@@ -59,10 +59,11 @@ def scale(folder, rows):
     }
     seconds = {}
     for name, (run, time, cost) in tables.items():
+        algorithms = ALGORITHMS * (1 if name == "points" else POINTS_A_RUN)
         duckdb.execute(
             f"""copy (
-                select 'a' || ({run}) % {ALGORITHMS} as algorithm,
-                    'i' || ({run}) // {ALGORITHMS} as instance, {time} as time, {cost} as cost
+                select 'a' || ({run}) % {algorithms} as algorithm,
+                    'i' || ({run}) // {algorithms} as instance, {time} as time, {cost} as cost
                 from (select range, range % {POINTS_A_RUN} as step from range({rows}))
             ) to '{folder}/{name}.csv'"""
         )

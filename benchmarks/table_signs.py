@@ -50,8 +50,8 @@ GENERATED = 8
 FOLDS = 6
 RIDGE = 0.15
 ROUNDS = 6
-"""After each, a made-up table counts double if its reading is less likely than it must be."""
-SURE = 0.96
+"""After each, a table counts double if its reading is less likely than it must be."""
+SURE = 0.95
 """The probability that a reading must have where no question may be asked."""
 OPEN = 0.2
 """That which each reading must have where a table has several."""
@@ -111,7 +111,7 @@ def labelled(folders: list[Path], workspace: Workspace) -> Iterator[tuple[Any, .
             print(f"Left out {error.place}: {error.message}")
             continue
         owner = entry["source"].partition("/")[0]
-        yield path.name, owner, True, sample, [partial(has_shape, entry)]
+        yield path.name, owner, entry.get("asked", True), sample, [partial(has_shape, entry)]
     for path in sorted(CASES.glob("*.csv")):
         text = path.with_suffix(".toml").read_text("utf-8")
         case = tomllib.loads(text)
@@ -215,7 +215,7 @@ def fitted(examples: list[Example]) -> np.ndarray:
         for term, (example, right) in enumerate(terms):
             rights[term] = example.likeliest_of(right, weights)
             needed = OPEN if len(example.rights) > 1 else 0 if example.is_asked else SURE
-            if not example.owner and example.probabilities(weights) @ right < needed:
+            if example.probabilities(weights) @ rights[term] < needed:
                 shares[term] *= 2
     return weights
 
@@ -270,6 +270,7 @@ def fit(folders: list[Path], must_write: bool) -> None:
         probability, place = example.outcome(weights)
         found.append((probability, place))
         if place and probability >= threshold and is_misread(*tables[example.name], weights):
+            print(f"Misread at {probability:.3f}: {example.name}")
             threshold = math.floor(100 * probability + 1) / 100
     counts = [
         sum(place == 0 for _, place in found),

@@ -149,7 +149,7 @@ def _check_explained(runs: Runs, column: Column) -> None:
 
 
 def _could_mark_failures(column: Column) -> bool:
-    if hints.says(column.header, hints.CIRCUMSTANCE, hints.REPETITION):
+    if hints.says(column.header, hints.CIRCUMSTANCE, hints.REPETITION, "env(ironment)?"):
         return False
     if column.is_truth:
         return True

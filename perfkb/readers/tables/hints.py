@@ -81,7 +81,7 @@ METHOD = (
 """Words in the names of algorithms."""
 METRIC = r"indicator|metric|measure|quantity|stat(istic)?"
 CIRCUMSTANCE = (
-    r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|env|comments?|"
+    r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|"
     r"notes?|remarks?"
 )
 FLAGS = {

@@ -78,6 +78,9 @@ def _starts_of_measures(sample: Sample, free: list[Column], stated: Stated) -> l
         return []
     last = min(marked, default=numeric[-1].at)
     numeric = [column for column in numeric if column.at <= last]
+    if sample.table.request.options.keys() - {"root", *sample.table.header}:
+        # A column before the measure may be the option of the space that the file lacks.
+        return [next((column.at for column in numeric if traits.is_time(column)), last)]
     starts = [column for column in numeric[-_MAX_MEASURES:] if not column.is_truth]
     starts += [column for column in numeric if column.has(traits.is_measured)][:2]
     return sorted({last, *(column.at for column in starts)}, reverse=True)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.logs.mip_dialects import DIALECTS
 from perfkb.readers.logs.pattern_hints import hint_for_log
 from perfkb.readers.markup import root_tag, start_of
 from perfkb.readers.source import Source
@@ -61,7 +62,8 @@ def refuse_unreadable(source: Source) -> None:
         if re.search(printout.pattern, start, re.MULTILINE):
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
-    if re.search(_LOG, start, re.MULTILINE):
+    signs = (sign.encode() for dialect in DIALECTS.values() for sign in dialect.signs)
+    if re.search(_LOG, start, re.MULTILINE) or any(sign in b"\n" + start for sign in signs):
         raise PerfkbError("this is the log of one run, not a table", hint=hint_for_log(source.path))
     if source.head.startswith(b"SQLite format 3\0"):
         hint = "Export a table, as `optuna trials -f json` and `mlflow experiments csv` do."

@@ -211,3 +211,8 @@ def test_the_pictures_and_the_report(traced, tmp_path):
     assert "B has the lowest primal integral" in str(
         traced.report("d", file=tmp_path / "r.html").rows
     )
+
+
+def test_a_mip_solvers_log_is_not_taken_for_a_table(load):
+    with pytest.raises(PerfkbError, match="the log of one run"):
+        load("Gurobi Optimizer version 12.0.1\nOptimize a model with 5 rows, 9 columns\n")

@@ -88,7 +88,7 @@ def layout_of(tables: Sequence[Table]) -> Layout:
     roles = {column.at: role for column, role in given.items()}
     roles |= trace_roles(sample, roles)
     if table.request.is_traced and any(role.of for role in roles.values()):
-        return Layout("wide", roles, "algorithm")
+        return Layout("wide", dict(sorted(roles.items())), "algorithm", {})
     given = {sample.columns[at]: role for at, role in roles.items()}
     chosen = choose_layout(sample, given, table.request)
     best = chosen.candidate

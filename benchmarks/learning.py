@@ -62,7 +62,8 @@ class Trial(NamedTuple):
         return mean_error(predicted, self.unseen.target, relative=True)
 
     def predictions(self, model: Model) -> np.ndarray:
-        return model.evaluate(self.unseen.columns, len(self.unseen.target))
+        """Return 0, an error of 100%, where the formula has no value, as at an unseen log(0)."""
+        return np.nan_to_num(model.evaluate(self.unseen.columns, len(self.unseen.target)))
 
     def error_of_trees(self) -> float:
         """Return the error of the better tree ensemble, each fitted on the log scale."""

@@ -59,6 +59,11 @@ def test_a_name_overrules_a_pattern(read):
     assert (found.runs, set(found.attributes)) == (RUNS, {"f_a", "f_b"})
 
 
+def test_columns_that_the_user_has_explained_cast_no_doubt(read):
+    text = "instance,f_a,f_b,ash,elm\ni.cnf,1,2,1.5,3.5\nj.cnf,3,4,2.5,4.5\n"
+    assert read(text, cutoff=10, columns={"f_*": "attribute"}).runs == RUNS
+
+
 def test_no_cutoff_is_invented(load):
     text = "solver,instance,status,time\na,i,ok,7.5\nb,i,timeout,\n"
     with pytest.raises(perfkb.Unclear) as refusal:

@@ -56,7 +56,13 @@ class Candidate:
             if column not in taken and not self.sample.determines([*self.keys], column)
         ]
         taken.update(self.spread.totals if self.spread else ())
-        parts["other"] = [column for column in self.sample.columns if column not in taken]
+        stated = self.sample.table.request.columns
+        explained = {name for name, role in stated.items() if role.kind in ("attribute", "ignore")}
+        parts["other"] = [
+            column
+            for column in self.sample.columns
+            if column not in taken and column.header not in explained
+        ]
         del parts["other"][MAX_COMPARED:-MAX_COMPARED]
         return parts
 

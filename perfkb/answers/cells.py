@@ -46,14 +46,18 @@ def is_number(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Notation:
-    """Spells numbers. One that is too small for the `decimals` reads as `<0.01`."""
+    """Spells numbers. One that is too small for the `decimals` reads as `<0.01`.
+
+    One below `least_fixed` gets an exponent of its own instead.
+    """
 
     decimals: int
     has_exponents: bool = False
+    least_fixed: float = 0
 
     def __call__(self, number: Any) -> str:
         decimals = self.decimals
-        if self.has_exponents and number:
+        if number and (self.has_exponents or abs(number) < self.least_fixed):
             return f"{float(number):.{decimals}e}"
         if self.has_exponents or (isinstance(number, int) and not decimals):
             return str(int(number))
@@ -63,32 +67,35 @@ class Notation:
 
 
 def number_format(
-    numbers: Sequence[Any], digits: int | None = None, brief: bool = False
+    numbers: Sequence[Any], digits: int | None = None, by_group: bool = False
 ) -> Notation:
     """One notation for all the numbers, in which none but 0 reads as zero.
 
     That is the fewest decimals that leave each two digits, or else an exponent for all. With a
-    count of `digits`, or where only few are tiny, one may be too small to show. Large numbers get
-    fewer decimals if they are to be `brief`.
+    count of `digits`, or where only few are tiny, one may be too small to show. A table
+    `by_group` is wide and is read along its rows, each at its own scale. So there large numbers
+    get fewer decimals, and the few tiny ones get exponents.
     """
     sizes = [abs(number) for number in numbers if number and math.isfinite(number)]
     decimals = _decimals(sizes)
-    while brief and decimals > 1 and min(sizes) >= 10 ** (_BRIEF_DIGITS - decimals):
+    while by_group and decimals > 1 and min(sizes) >= 10 ** (_BRIEF_DIGITS - decimals):
         decimals -= 1
     if decimals and digits is not None:
         decimals = digits
     while digits is None and decimals <= _MOST_DECIMALS and not _keep_digits(sizes, decimals):
         decimals += 1
     is_too_small = digits is None and decimals > _MOST_DECIMALS
+    least_fixed = 0.0
     if is_too_small and max(sizes) >= 1:
         tiny = sum(not _keep_digits([size], _USUAL_DECIMALS) for size in sizes)
         if tiny <= _FEW * len(sizes):
             decimals, is_too_small = _USUAL_DECIMALS, False
+            least_fixed = 10.0 ** (1 - decimals) if by_group else 0
     are_counts = all(isinstance(size, int) for size in sizes)
     has_exponents = is_too_small or (max(sizes, default=0) >= _LARGEST_FIXED and not are_counts)
     if has_exponents:
         return Notation(_USUAL_DECIMALS if digits is None else digits, has_exponents=True)
-    return Notation(decimals)
+    return Notation(decimals, least_fixed=least_fixed)
 
 
 def _keep_digits(sizes: Sequence[Any], decimals: int) -> bool:

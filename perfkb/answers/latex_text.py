@@ -76,4 +76,4 @@ def comment(text: str) -> list[str]:
 
 def in_one_line(caption: str) -> str:
     lines = [line.strip().removesuffix(".") for line in caption.replace("`", "").splitlines()]
-    return "; ".join(lines) + "."
+    return ". ".join(lines) + "."

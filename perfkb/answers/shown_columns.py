@@ -38,8 +38,8 @@ def text_columns(answer: "Answer", most: int | None = None) -> list[TextColumn]:
     numbers: dict[Hashable, list[Any]] = {}
     for name, cells in values.items():
         numbers.setdefault(alike[name], []).extend(numbers_in(cells[:body] if heads else cells))
-    digits, is_brief = answer.presentation.digits, bool(heads)
-    notations = {key: number_format(own, digits, is_brief) for key, own in numbers.items()}
+    digits = answer.presentation.digits
+    notations = {key: number_format(own, digits, bool(heads)) for key, own in numbers.items()}
 
     columns: dict[tuple[str | None, str], TextColumn] = {}
     for name, cells in values.items():
@@ -77,7 +77,7 @@ def _of_spread(centre: Notation, own: Notation, digits: int | None) -> Notation:
     """A spread needs no finer digits than its centre has."""
     if centre.has_exponents:
         return Notation(1 if digits is None else digits, has_exponents=True)
-    return Notation(centre.decimals or min(own.decimals, 1))
+    return Notation(centre.decimals or min(own.decimals, 1), least_fixed=centre.least_fixed)
 
 
 def _joined(host: TextColumn, name: str, added: list[str], beside: Beside) -> TextColumn:

@@ -56,11 +56,14 @@ def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
             )
     for better, worse in pairwise(points):
         if not lawful(criterion, better, worse):
+            hint = "A better performance must get a strictly higher quantification."
+            if worse.value is None and better.value is not None:
+                hint += f" A penalty must be worse than {spell_number(better.value)}."
             raise PerfkbError(
                 f"{criterion.name} breaks the laws of quantification: "
                 f"{better} is better than {worse}, "
                 f"but they are quantified as {better.q:.12g} and {worse.q:.12g}",
-                hint="A better performance must get a strictly higher quantification.",
+                hint=hint,
             )
 
 

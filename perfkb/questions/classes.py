@@ -150,8 +150,9 @@ class Classes:
         criterion = self._criterion.criterion
         ways = f"Give the class a `quantify` in {criterion.name}"
         if criterion.classes[summary.number - 1].quantify:
-            word = criterion.name.partition("(")[0]
-            ways = f"Give them a value, as in `using {word}({criterion.measure}, penalty = NUMBER)`"
+            word, _, stated = criterion.name.removesuffix(")").partition("(")
+            arguments = ", ".join(filter(None, [stated, "penalty = NUMBER"]))
+            ways = f"Give them a value, as in `using {word}({arguments})`"
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
         return Unquantified(

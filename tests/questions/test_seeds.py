@@ -202,6 +202,28 @@ def test_a_gap_to_zero_is_refused(load):
         kb.query("rank using gap(cost)")
 
 
+def test_the_advice_on_a_penalty_leads_to_an_answer(load):
+    text = table_of("a,i,ok,1 b,i,ok,4 c,i,crash,", "algorithm,instance,status,cost")
+    kb = load(text, using="minimize(cost)")
+    for penalty, advice in [
+        ("", "`using gap(cost, better = lower, penalty = NUMBER)`"),
+        (", penalty = 100", "A penalty must be worse than 300."),
+    ]:
+        with pytest.raises(PerfkbError) as refused:
+            kb.query(f"rank using gap(cost, better = lower{penalty})")
+        assert advice in refused.value.hint
+    assert kb.query("rank using gap(cost, penalty = 301)")["score"] == [0, 300, 301]
+
+
+def test_an_instance_with_tiny_costs_keeps_its_digits(load):
+    scales = {"f1": 1e-12, "f2": 10, "f3": 100, "f4": 1000}
+    lines = [f"a,{name},{seed},{seed * scales[name]}" for name in scales for seed in (1, 2, 6)]
+    kb = load(table_of(" ".join(lines), "algorithm,instance,seed,cost"), using="minimize(cost)")
+    printed = str(kb.query("table(mean(cost), sd(cost)) by name"))
+    assert "3.000e-12 ± 2.646e-12" in printed
+    assert "30.000 ± 26.458" in printed
+
+
 def test_estimates_recover_a_planted_race(load):
     lines = [
         f"c{at},i{size},{(10 + at) * size}"

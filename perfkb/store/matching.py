@@ -11,6 +11,8 @@ from perfkb.store.records import Attribute, Value
 
 NONE = "None"
 """A choice of a tuner's option, which is not the same as leaving it unset."""
+_COMPRESSED = r"\.(xz|gz|bz2|lzma|zst)"
+_EXTENSION = re.compile(rf"\.[a-z]+\d?({_COMPRESSED})?$")
 Settings = Mapping[str, Sequence[Value]]
 """For each option, its value in each of some configurations."""
 
@@ -19,14 +21,17 @@ def meant_by(entities: Entities, names: Collection[str], attribute: str | None) 
     """For each name that can mean only one entity, that one.
 
     It has that name, or that value of the attribute, or a name that is only spelled otherwise.
+    Failing those, it is an instance whose name adds a file's extension, such as `.mps.gz`.
     """
     meant = {name: name for name in names if name in entities.ids}
     holders = _holders(entities, attribute) if attribute else {}
-    loosely = defaultdict(list)
+    loosely, by_stem = defaultdict(list), defaultdict(list)
     for name in entities.ids.keys() - meant.keys():
         loosely[folded(name)].append(name)
+        if entities.owner == "instance":
+            by_stem[_EXTENSION.sub("", name)].append(name)
     for name in names:
-        held = holders.get(name) or loosely[folded(name)]
+        held = holders.get(name) or loosely[folded(name)] or by_stem[name]
         if name not in meant and len(held) == 1:
             meant[name] = held[0]
     return meant
@@ -78,7 +83,7 @@ def matching(entities: Entities, names: Sequence[str], attribute: str) -> dict[s
 
 
 def _bare_file_name(path: str) -> str:
-    return re.sub(r"^.*[/\\]|\.(xz|gz|bz2|lzma|zst)$", "", path)
+    return re.sub(rf"^.*[/\\]|{_COMPRESSED}$", "", path)
 
 
 def configuration_names(settings: Settings, numeric: Collection[str] = ()) -> list[str]:

@@ -121,6 +121,24 @@ def test_gurobi_and_cplex(logs):
     assert kb.list().rows[0]["cutoff"] == 60
 
 
+def test_without_a_summary_cplex_has_the_bound_of_its_last_node(logs):
+    nodes = (
+        "     90    20      174.0000     7      180.0000      173.5000      520    3.61%\n"
+        "     95     0      174.0000     7      180.0000      Cuts: 43      560    3.61%\n"
+    )
+    before, total, _ = CPLEX.partition("Total (root+branch&cut) =   12.00 sec.")
+    kb = logs({"c/i": f"{before}{nodes}{total}\n"})
+    assert cells(kb, "select cost, bound from runs") == [(180, 173.5)]
+
+
+def test_best_known_values_may_leave_out_the_extension(logs, write):
+    known = write("=opt= air 170\n=opt= mas.clq 160\n=opt= twin 150\n", "known.solu")
+    names = ("air.mps.gz", "mas.clq.lp", "twin.lp", "twin.mps")
+    kb = logs({f"g/{name}": GUROBI for name in names}, attributes=known)
+    answer = kb.query("ert(best_known) where best_known > 0")
+    assert (answer["instance"], answer["target"]) == (list(names[:2]), [170, 160])
+
+
 def test_only_a_whole_log_of_one_solve_counts(logs):
     loose = GUROBI.replace("Time limit reached", "Optimal solution found (tolerance 2.00e-01)")
     kb = logs({"a/cut": GUROBI.partition("H ")[0], "a/loose": loose, "a/twice": GUROBI * 2})

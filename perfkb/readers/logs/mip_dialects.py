@@ -44,6 +44,7 @@ _CPLEX = Dialect(
         r"MIP start .* defined initial solution with objective {incumbent}",
         r"\* *\d+\+ *\d+ +{incumbent}(?: +{dual}(?= .*%))?",
         r"\* *\d+ +\d+ +integral +\d+ +{incumbent}(?: +{dual}(?= +\d+ ))?",
+        r" *\d+ +\d+ .*\d +{dual} +\d+ +[\d.]+%",
         r"Elapsed (?:real )?time = +{at} sec",
         r"Total \(root\+branch&cut\) = +{total} sec",
         r"(?:CPLEX> )*MIP - (?P<status>[^:\n]+)(?:: +Objective = +{primal})?",

@@ -12,6 +12,8 @@ from perfkb.store.traces import TIME, Trace, traces_of
 if TYPE_CHECKING:
     from perfkb.questions.judging import Judging
 
+ROUNDING = 1e-10
+"""A value within this share of a target reaches it. Solvers print about eleven digits."""
 _DISBELIEVED = "status in ('wrong', 'unverified')"
 _FAILED = f"({_DISBELIEVED} or status = 'crash')"
 """The solutions of such a run count nowhere along its trace."""
@@ -164,4 +166,4 @@ class Traces:
 def primal_gap(value: str, best: str) -> str:
     """SQL for a number from 0, at the best value, to 1, which it also is where the signs differ."""
     relative = f"abs({value} - {best}) / greatest(abs({value}), abs({best}))"
-    return f"if({value} = {best}, 0, least({relative}, 1))"
+    return f"if({value} = {best} or {relative} <= {ROUNDING}, 0, least({relative}, 1))"

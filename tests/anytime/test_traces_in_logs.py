@@ -139,6 +139,18 @@ def test_best_known_values_may_leave_out_the_extension(logs, write):
     assert (answer["instance"], answer["target"]) == (list(names[:2]), [170, 160])
 
 
+@pytest.mark.parametrize(("best", "noisy"), [("0", "-4.4e-16"), ("200", "199.9999999999999")])
+def test_a_solvers_rounding_error_is_no_gap(logs, best, noisy):
+    texts = {
+        f"{name}/i": GUROBI.replace("200.0000000", value).replace("2.000000000000e+02", value)
+        for name, value in [("exact", best), ("noisy", noisy)]
+    }
+    kb = logs(texts)
+    first, second = kb.query("rank using primal_integral(cost)")["score"]
+    assert first == pytest.approx(second)
+    assert kb.query("convergence(relative = true)")["median"].count(0) == 4
+
+
 def test_only_a_whole_log_of_one_solve_counts(logs):
     loose = GUROBI.replace("Time limit reached", "Optimal solution found (tolerance 2.00e-01)")
     kb = logs({"a/cut": GUROBI.partition("H ")[0], "a/loose": loose, "a/twice": GUROBI * 2})

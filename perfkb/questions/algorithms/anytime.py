@@ -18,11 +18,8 @@ from perfkb.questions.clauses import Named, text_of
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
-from perfkb.questions.traces import primal_gap
+from perfkb.questions.traces import ROUNDING, primal_gap
 from perfkb.store.traces import TIME
-
-_ROUNDING = 1e-10
-"""A value within this share of a target reaches it. Solvers print about eleven digits."""
 
 
 class _Runs:
@@ -97,7 +94,7 @@ def _sign(selection: Selection, measure: str) -> int:
 def ert(selection: Selection, target: Node, measure: Named | None = None) -> Answer:
     runs = _Runs(selection, measure, gaps=True)
     translator = selection.judging.columns.translator("instance", target, lambda: selection.groups)
-    reaches = f"{runs.sign} * (point.value - target) >= -{_ROUNDING} * abs(target)"
+    reaches = f"{runs.sign} * (point.value - target) >= -{ROUNDING} * abs(target)"
     rows = selection.workspace.rows(
         f"""select a.name, i.name, target,
             fsum(coalesce(hit, ended)) / nullif(count(hit), 0) as ert, count(hit), count(repetition)
@@ -174,7 +171,7 @@ def ecdf(
             weights = weights * ~np.isnan(best)
         shares = np.empty_like(losses)
         for own, goals in ((best == 0, distances), (best != 0, gaps)):
-            shares[own] = progress.share_reached(losses[own], goals + _ROUNDING * abs(goals))
+            shares[own] = progress.share_reached(losses[own], goals + ROUNDING * abs(goals))
         rows += _changes(name, moments, [np.average(shares, axis=0, weights=weights)])
     note = f"The share of the targets reached, by {runs.trace.clock}: {' or '.join(kinds)}."
     types = {"spent": runs.clock_type, "share": ColumnType(better="higher")}

@@ -13,6 +13,8 @@ NO_STATUS = "no status"
 """CPLEX prints none when a program calls it."""
 _NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _INFINITE = 1e20
+_EPSILON = 1e-9
+"""Solvers take a smaller number for 0. Beside a best value of 0, its primal gap would be 1."""
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
 _CLOSED_GAP = 1e-4
 """The relative gap at which solvers stop by default. Beyond it, `optimal` is no proof."""
@@ -169,4 +171,6 @@ def _is_rounded(shown: float, exact: float) -> bool:
 
 
 def _finite(text: str | None) -> float | None:
-    return float(text) + 0.0 if text and abs(float(text)) < _INFINITE else None
+    if not text or abs(number := float(text)) >= _INFINITE:
+        return None
+    return number if abs(number) >= _EPSILON else 0.0

@@ -50,6 +50,8 @@ def groups_of(free: list[Column], request: Request) -> Iterator[Spread]:
                 totals = [column for column, role in members.items() if role.of not in names]
                 members = {column: role for column, role in members.items() if role.of in own}
                 places = {(role.kind, role.of) for role in members.values()}
+                if len(members) == len(own) and all(map(str.isdigit, own)):
+                    continue  # `p1, p2` are whole names, unless other fields share the numbers
                 if len(own) > 1 and len(places) == len(members) and own.keys() not in seen:
                     seen.append(own.keys())
                     yield Spread(members, totals, anchor)

@@ -10,7 +10,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import unknown
 from perfkb.names import spell_number
 
 File = str | os.PathLike[str]
@@ -105,8 +105,7 @@ def check_word(option: Option, value: object) -> None:
 
 def require_known(what: str, value: object, known: Collection[str]) -> None:
     if value not in known:
-        words = (word for word in known if len(word) > 1)
-        raise PerfkbError(f"unknown {what} '{value}'", hint=f"Known: {some(words, len(known))}.")
+        raise unknown(what, str(value), (word for word in known if len(word) > 1))
 
 
 def flags_of(record: type, values: Mapping[str, object]) -> list[str]:

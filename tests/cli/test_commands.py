@@ -37,7 +37,7 @@ def test_exit_statuses(load, cli, write):
 def test_the_demo_leaves_the_users_knowledge_base_alone(kb, cli):
     done = cli("demo")
     assert (done.returncode, kb.path.exists()) == (0, False)
-    assert '$ perfkb query "rank from solvers using par2"' in done.stdout
+    assert '$ perfkb query "diff(kissat404, cadical195) from solvers using par10"' in done.stdout
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])

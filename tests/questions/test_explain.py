@@ -257,7 +257,8 @@ def test_the_clause_that_a_failure_suggests_works(load):
 def test_an_option_that_exists_only_under_another_follows_it(load):
     levels = {"solver": ("adam", "sgd"), "momentum": (1, 2, 3), **dict.fromkeys("ab", (0, 1))}
     text = table(levels, lambda solver, m, a, b: (3 * m if solver == "sgd" else 2) * 1.5**a, 0.005)
-    found = effects(load(re.sub(r"adam,\d", "adam,", text)).query("explain(learn)"))
+    kb = load(re.sub(r"adam,\d", "adam,", text), reader="configurations")
+    found = effects(kb.query("explain(learn)"))
     assert found["momentum", "1 to 3", ""]["ratio"] == pytest.approx(3, rel=0.03)
     assert 2.6 < found["solver", "adam to sgd", ""]["ratio"] < 3.1
 

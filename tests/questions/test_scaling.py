@@ -167,7 +167,9 @@ def test_a_law_that_bends_follows_the_runs_and_is_stored_so(load):
 
 def test_a_throughput_follows_amdahls_law(load):
     lines = [f"{p},{100 * p / (1 + 0.1 * (p - 1))}" for p in (1, 2, 4, 8, 16)]
-    kb = load("\n".join(["p,throughput", *lines]), using="maximize(throughput)")
+    kb = load(
+        "\n".join(["p,throughput", *lines]), reader="configurations", using="maximize(throughput)"
+    )
     (row,) = kb.query("scaling(p, at = 91)").rows
     assert (row["formula"], row["prediction"]) == ("(0.001 + 0.009*p^-1)^-1", pytest.approx(910))
 

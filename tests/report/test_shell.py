@@ -38,7 +38,7 @@ def vocabulary(shown):
         ("portfolio(3, incl", ["including = "]),
         ("performance(glucose3, 'colouring_105", ["'colouring_105'"]),
         ("project(learn, cac", ["cache"]),
-        ("rank missing ", ["worst", "drop"]),
+        ("rank missing ", ["worst", "drop", "estimate"]),
         ("influence(min", ["mine"]),
         (".pl", [".plot"]),
         ("help stab", ["stability"]),

@@ -222,3 +222,11 @@ def test_many_timeouts_leave_an_exponential_law_as_it_is(load):
     )
     assert "exp" in row["formula"]
     assert row["low"] < 0.001 * 2**40 < row["high"]
+
+
+def test_a_power_in_thirds_is_shown_with_four_digits(kb, write):
+    rows = [f"a,{n},{0.25 * n ** (5 / 3)}\n" for n in SIZES]
+    kb.import_(write("algorithm,n,time\n" + "".join(rows)), name="d")
+    (row,) = kb.query("scaling(n, at = 8000)").rows
+    assert row["formula"] == "0.25*n^1.667"
+    assert row["prediction"] == pytest.approx(0.25 * 20**5, rel=1e-4)

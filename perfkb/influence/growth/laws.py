@@ -13,6 +13,7 @@ from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term, inert, number
 
 _MAX_DENOMINATOR = 1000
+_KEPT_DIGITS = 12
 
 
 class Shape(NamedTuple):
@@ -27,10 +28,11 @@ class Shape(NamedTuple):
             sizes**self.power * np.log(sizes) ** self.logs * np.exp(self.rate * sizes)
         )
 
-    def factors(self, size: Term) -> list[Term]:
+    def factors(self, size: Term, digits: int = _KEPT_DIGITS) -> list[Term]:
         factors = []
         if self.power:
-            factors.append(raised(size, Fraction(self.power).limit_denominator(_MAX_DENOMINATOR)))
+            power = Fraction(round(self.power, digits - 1))
+            factors.append(raised(size, power.limit_denominator(_MAX_DENOMINATOR)))
         if self.logs:
             factors.append(raised(inert(sympy.log, size), self.logs))
         if self.rate:
@@ -75,11 +77,13 @@ class Law(NamedTuple):
                 coefficients[shapes + further] = coefficient * factor
         return self._replace(coefficients=coefficients)
 
-    def terms(self, sizes: Sequence[Term], digits: int = 12) -> list[tuple[Term, float]]:
+    def terms(self, sizes: Sequence[Term], digits: int = _KEPT_DIGITS) -> list[tuple[Term, float]]:
         """Return the terms of a model in these sizes, with coefficients of so many digits."""
         terms = {}
         for shapes, coefficient in self.coefficients.items():
-            factors = (factor for own in map(Shape.factors, shapes, sizes) for factor in own)
+            factors = []
+            for shape, size in zip(shapes, sizes, strict=True):
+                factors += shape.factors(size, digits)
             terms[inert(sympy.Mul, *factors)] = float(f"{coefficient:.{digits}g}")
         if self.is_reciprocal:
             return [(raised(as_expression(terms), -1), 1.0)]

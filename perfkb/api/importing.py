@@ -26,7 +26,15 @@ from perfkb.readers.logs.path_patterns import PATTERN_HINT, is_pattern
 from perfkb.readers.options import ImportOptions, Input
 from perfkb.readers.recognition import Reading, read_all
 from perfkb.readers.request import Request
-from perfkb.readers.source import STANDARD_INPUT, Source, copy_of_pipe, is_pipe, read_text
+from perfkb.readers.source import (
+    FRAME,
+    STANDARD_INPUT,
+    Source,
+    copy_of_frame,
+    copy_of_pipe,
+    is_pipe,
+    read_text,
+)
 from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
 from perfkb.readers.traces import NEGATED
 from perfkb.store.copying import is_database
@@ -42,7 +50,6 @@ if TYPE_CHECKING:
 _PLAN = ".toml"
 """What a plan is written as, whatever its file is called."""
 _PROGRESS = logging.getLogger("perfkb.progress")
-_FRAME = Path("the DataFrame")
 
 
 class _Input(NamedTuple):
@@ -74,7 +81,7 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
             return _import(path, others, logs, attributes, stated, Load.of(stated, name))
 
         def arguments(stated: ImportOptions) -> list[str]:
-            if any(each.path == _FRAME for each in everything):
+            if any(each.path == FRAME for each in everything):
                 return []
             return [
                 *(_argument(each.path) for each in inputs),
@@ -84,7 +91,7 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
         try:
             return attempt(options).answer
         except Doubt as doubt:
-            piped = any(each.copy and each.path != _FRAME for each in everything)
+            piped = any(each.copy and each.path != FRAME for each in everything)
             raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
 
 
@@ -129,13 +136,7 @@ def _input(file: Any, stack: ExitStack) -> _Input:
     copy = stack.enter_context(Workspace()).scratch_file()
     if isinstance(file, str | os.PathLike):
         return _Input(Path(file), copy_of_pipe(Path(file), copy))
-    if hasattr(file, "to_csv"):  # pandas' index counts only if it has a name, or holds names
-        file.to_csv(copy, index=any(file.index.names) or file.index.dtype.kind != "i")
-    elif hasattr(file, "write_csv"):
-        file.write_csv(copy)
-    else:
-        raise PerfkbError(f"a file to import is a path or a DataFrame, not a {type(file).__name__}")
-    return _Input(_FRAME, copy)
+    return _Input(FRAME, copy_of_frame(file, copy))
 
 
 def _import(
@@ -272,7 +273,7 @@ def _plans_of(store: Store, dataset: str) -> list[Plan]:
 def _sources(
     file: _Input, members: Sequence[str], workspace: Workspace, request: Request
 ) -> list[Source]:
-    if file.path == _FRAME:
+    if file.path == FRAME:
         as_written = replace(request, encoding="utf-8", delimiter=",")
         return [Source(file.path, workspace, as_written, file.copy)]
     if members and file.path == STANDARD_INPUT:

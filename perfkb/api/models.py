@@ -5,12 +5,11 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.models import ModelRows
-from perfkb.api.verbs import File, Verbs
+from perfkb.api.verbs import Verbs
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
@@ -21,7 +20,7 @@ from perfkb.language.statements import Interpreter
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.selection import Selection
-from perfkb.readers.options import DecimalMark, Totals
+from perfkb.readers.options import DecimalMark, Input, Totals
 from perfkb.store.database import reading, write
 from perfkb.store.store import Store
 
@@ -141,13 +140,13 @@ class Models(Verbs):
     def predict(
         self,
         name: str,
-        file: File,
+        file: Input,
         encoding: str | None = None,
         delimiter: str | None = None,
         decimal: DecimalMark | None = None,
         totals: Totals | None = None,
     ) -> Answer:
-        """The rows of a table of configurations, in order, each with its prediction.
+        """The rows of a file or DataFrame of configurations, in order, each with its prediction.
 
         The other arguments are those of an import.
         """
@@ -155,7 +154,7 @@ class Models(Verbs):
         from perfkb.readers.request import Request
 
         request = Request(encoding=encoding, delimiter=delimiter, decimal=decimal, totals=totals)
-        return predict_file(self.get(name), Path(file), request)
+        return predict_file(self.get(name), file, request)
 
     def evaluate(self, name: str, clauses: str = "") -> Answer:
         """The model's errors on the measurements that the clauses choose, or else on its own."""

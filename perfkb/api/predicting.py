@@ -1,5 +1,6 @@
 """Predictions for the configurations in a file, which is read as an import would read it."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,26 @@ from perfkb.influence.model.model import Model
 from perfkb.influence.model.support import column_of
 from perfkb.names import plain
 from perfkb.questions.models.formulas import predictions_answer
+from perfkb.readers.options import Input
 from perfkb.readers.request import Request, checked
-from perfkb.readers.source import Source
+from perfkb.readers.source import FRAME, Source, copy_of_frame
 from perfkb.readers.tables.attributes import typed
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reading import plain_columns
 from perfkb.store.workspace import Workspace
 
 
-def predict_file(model: Model, file: Path, request: Request) -> Answer:
+def predict_file(model: Model, file: Input, request: Request) -> Answer:
     kinds = {name: option.kind for name, option in model.options.by_name.items()}
     request = replace(checked(request), options=kinds)
     with Workspace() as workspace:
-        table, kept = plain_columns(Source(file, workspace, request).table)
+        if isinstance(file, str | os.PathLike):
+            source = Source(Path(file), workspace, request)
+        else:
+            source = Source(
+                FRAME, workspace, request, copy_of_frame(file, workspace.scratch_file())
+            )
+        table, kept = plain_columns(source.table)
         for name in model.used_options:
             if name not in table.header:
                 message = f"the model needs the column '{name}'"

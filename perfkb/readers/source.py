@@ -13,7 +13,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import archives, solu
@@ -28,6 +28,7 @@ from perfkb.store.workspace import Workspace
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit
 
+FRAME = Path("the DataFrame")
 STANDARD_INPUT = Path("-")
 _HEAD = 2**16
 _FIRST_BLOCK = 2**22
@@ -210,6 +211,17 @@ def copy_of_pipe(path: Path, copy: Path) -> Path:
     opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
     with opened as pipe, copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
+    return copy
+
+
+def copy_of_frame(frame: Any, copy: Path) -> Path:
+    """Write a DataFrame of pandas or Polars as CSV."""
+    if hasattr(frame, "to_csv"):  # pandas' index counts only if it has a name, or holds names
+        frame.to_csv(copy, index=any(frame.index.names) or frame.index.dtype.kind != "i")
+    elif hasattr(frame, "write_csv"):
+        frame.write_csv(copy)
+    else:
+        raise PerfkbError(f"a table is a path or a DataFrame, not a {type(frame).__name__}")
     return copy
 
 

@@ -158,6 +158,13 @@ def test_predict_reads_files_as_people_save_them(db, write, text, encoding):
     assert [row["outside"] for row in rows] == [None, "threads"]
 
 
+def test_predict_takes_a_data_frame(db):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame([{"sync": 0, "cache": 1, "codec": "lz4", "threads": 16}])
+    predictions = db.model.predict("m", frame)["prediction"]
+    assert predictions == pytest.approx([planted(0, 1, "lz4", 16)])
+
+
 @pytest.mark.parametrize(
     ("query", "message"),
     [

@@ -89,7 +89,7 @@ class Outcome(NamedTuple):
     answer: str | None = None
 
 
-OPTIMAL = "optimal|opt|(s )?optimum( found)?"
+OPTIMAL = "(integer )?optimal( solution( found)?|, tolerance)?|opt|(s )?optimum( found)?"
 _QUALIFIED = r"((?!no |not |without )[a-z]+ )?"
 _OUTCOMES = {
     Outcome(

@@ -183,3 +183,19 @@ def test_a_failed_run_has_no_solution_at_a_mark(read):
 def test_minus_one_among_negative_costs_is_a_cost(read):
     found = read("solver,instance,cost\na,i,-7.5\nb,i,-1\n", cutoff=None)
     assert [run[2:] for run in found.runs] == [("solved", -7.5), ("solved", -1)]
+
+
+@pytest.mark.parametrize(
+    "word", ["optimal solution", "integer optimal solution", '"integer optimal, tolerance"']
+)
+def test_the_ways_in_which_cplex_says_optimal_are_known(read, word):
+    text = f"solver,instance,time,status\na,i,9,{word}\nb,i,5000,time limit exceeded\n"
+    assert [run[2] for run in read(text).runs] == ["solved", "timeout"]
+
+
+def test_a_negative_time_marks_a_failure_beside_times_in_another_unit(read):
+    text = "instance,ash time (s),elm time (ms)\ni,1.5,2500\nj,2.5,-1.0\nk,3.5,4500\n"
+    with pytest.raises(PerfkbError, match=r"--status.*-1\.0"):
+        read(text)
+    runs = read(text, statuses={"-1.0": "crash"}).runs
+    assert [run[2:] for run in runs[3:]] == [("solved", 2.5), ("crash", None), ("solved", 4.5)]

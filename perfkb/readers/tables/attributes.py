@@ -9,6 +9,7 @@ from perfkb.expressions.sql import literal, one_of
 from perfkb.names import folded, spell_value
 from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt, as_role
+from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells import notation
 from perfkb.readers.tables.cells.dates import date_sql
 from perfkb.readers.tables.cells.numbers import plain_value
@@ -33,6 +34,10 @@ def typed(table: Table, column: int, role: str, verbatim: bool = False) -> tuple
     if stated == "text":
         return Field(name, "text", role), cell
     words = notation.words(table, column)
+    is_result = role != "option" and not verbatim and hints.mentions(name, hints.QUANTITY)
+    if is_result and words and all(map(vocabulary.is_infinite, words)):
+        table.note(f"'{words[0]}' under '{name}' is no value.")
+        words = []
     is_stored_as_text = name in table.request.texts
     are_switches = bool(words) and all(word.lower() in vocabulary.SWITCHES for word in words)
     if role == "option" and are_switches and not is_stored_as_text:

@@ -43,18 +43,21 @@ def marks_of(table: Table, roles: Roles, column: int) -> list[Mark]:
     for value, word in ((float(word), word) for word in words):
         outcome = table.outcome(stated.get(value, word))
         if outcome is None or outcome.status != "solved" or (is_time and value < 0):
-            condition = one_of(f"try_cast(c{column} as double)", [value])
+            number = f"split_part(c{column}, ' ', 1)" if value < 0 else f"c{column}"
+            condition = one_of(f"try_cast({number} as double)", [value])
             marks[value] = Mark(stated.get(value, word), condition)
     return list(marks.values())
 
 
 def _negative_times(table: Table, column: int) -> list[str]:
+    """Return them without a unit, which `-1 ms` has only from its column."""
     cell = f"c{column}"
     is_negative = f"prefix({cell}, '-') and regexp_matches({cell}, '^-[0.,]*[1-9]')"
     cells = table.cells_where(column, is_negative, _MAX_MARKS + 1)
-    if len(cells) > _MAX_MARKS or any(plain_value(cell) is None for cell in cells):
+    numbers = [cell.partition(" ")[0] for cell in cells]
+    if len(cells) > _MAX_MARKS or None in map(plain_value, numbers):
         raise PerfkbError("a time cannot be negative", place=table.place_of(column, cells[0]))
-    return cells
+    return numbers
 
 
 def _outliers(table: Table, column: int) -> list[str]:

@@ -21,6 +21,7 @@ _CODES = ({"0", "10", "20", "30"}, {"-1", "0", "1"})
 """What solvers exit with, or print, for no answer and for their two answers."""
 _AGREEMENT = 0.9
 _FEWEST_AGREEING = 4
+_PRECISE_DIGITS = 6
 
 
 def having(roles: Mapping[int, Role], *kinds: str) -> list[int]:
@@ -292,10 +293,14 @@ def _time(
     columns = [*stated, *numeric]
     if request.cutoff is None:  # a column that the criterion names keeps its name
         columns = [c for c in columns if c.header == "time" or c.header not in request.judged]
-    for name in vocabulary.TIME:
-        for column in columns:
-            if vocabulary.key(column.header).replace(" ", "") == name.replace(" ", ""):
-                return column
+    usual = [
+        column
+        for name in vocabulary.TIME
+        for column in columns
+        if vocabulary.key(column.header).replace(" ", "") == name.replace(" ", "")
+    ]
+    if usual:
+        return next((c for c in usual if c in stated or not _is_computed(c)), usual[0])
     timed = _named_as_times(columns) or _before_units_of_time(sample, roles, columns)
     if not stated and not numeric:
         timed = [each for each in free if hints.names_a_time(each.header)][:1]
@@ -314,6 +319,16 @@ def _time(
             choices,
         )
     return timed[0] if len(timed) == 1 else None
+
+
+def _is_computed(column: Column) -> bool:
+    """Whether its times repeat to more digits than a clock's do, like those of a simulation."""
+    precise = [
+        count
+        for cell, count in column.counts.items()
+        if len(re.sub(r"[eE].*|\D", "", cell).strip("0")) >= _PRECISE_DIGITS
+    ]
+    return sum(count for count in precise if count > 1) > MOST * len(column.cells)
 
 
 def _named_as_times(columns: list[Column]) -> list[Column]:

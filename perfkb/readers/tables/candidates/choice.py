@@ -19,6 +19,8 @@ from perfkb.readers.tables.sampled_rows import Column, Sample
 
 _NEGLIGIBLE = 0.002
 """A layout that is so much less likely than another is neither offered nor ruled out beside it."""
+_SPARSE = 0.1
+"""A layout with runs for a smaller share of its cells compares next to nothing."""
 
 
 class Ranked(NamedTuple):
@@ -43,9 +45,11 @@ def choose_layout(sample: Sample, stated: Stated, request: Request) -> Ranked:
     if not candidates:
         raise _unreadable(sample.table.header, request)
     scores = {candidate: _score(candidate) for candidate in candidates}
-    ranking = ranked(scores, is_guided(sample.table, stated))
-    if ranking[0].probability >= signs.THRESHOLD:
-        return ranking[0]
+    guided = is_guided(sample.table, stated)
+    ranking = ranked(scores, guided)
+    best = ranking[0]
+    if best.probability >= signs.THRESHOLD and (guided or not _is_sparse(best.candidate)):
+        return best
 
     likely = [
         rival
@@ -69,6 +73,12 @@ def _score(candidate: Candidate) -> float:
     return sum(sign.weight * sign.test(candidate) for sign in signs.SIGNS)
 
 
+def _is_sparse(candidate: Candidate) -> bool:
+    distinct = candidate.sample.distinct
+    algorithms, instances = candidate.algorithms, candidate.columns["instance"]
+    return distinct(algorithms + instances) < _SPARSE * distinct(algorithms) * distinct(instances)
+
+
 def is_guided(table: Table, stated: Stated) -> bool:
     """Whether the user or the usual headers say so much that one of the candidates is meant."""
     are_named = None not in (table.find(vocabulary.ALGORITHM), table.find(vocabulary.INSTANCE))
@@ -81,12 +91,18 @@ def ranked(scores: dict[Candidate, float], is_guided: bool) -> list[Ranked]:
     top = max(scores.values())
     odds: dict[Hashable, float] = defaultdict(float)
     best: dict[Hashable, Candidate] = {}
-    for candidate in sorted(scores, key=scores.__getitem__, reverse=True):
+    # Of two that differ only in names, one that calls instances after their files is the better.
+    for candidate in sorted(scores, key=lambda c: (_names_files(c), scores[c]), reverse=True):
         odds[candidate.effect] += math.exp(scores[candidate] - top)
         best.setdefault(candidate.effect, candidate)
     total = sum(odds.values()) + (0 if is_guided else math.exp(signs.NONE_OF_THESE - top))
     ranking = [Ranked(best[effect], odds[effect] / total) for effect in odds]
     return sorted(ranking, key=lambda rival: -rival.probability)
+
+
+def _names_files(candidate: Candidate) -> bool:
+    instances = candidate.columns["instance"]
+    return len(instances) == 1 and instances[0].at == 0 and instances[0].style == "files"
 
 
 def _plain_readings(ranking: list[Ranked]) -> Iterator[Ranked]:

@@ -67,8 +67,14 @@ def _members(
             members[column] = Role(_under_bare_name(column, anchor, request), None, column.header)
         elif fitting:
             name, held = max(fitting, key=lambda split: len(split[0]))
-            members[column] = Role(_without_time_unit(held), hints.time_unit(held), name)
+            members[column] = Role(_without_time_unit(held), _time_unit(held, name), name)
     return members
+
+
+def _time_unit(held: str, name: str) -> str | None:
+    """In `time taken (ms) ash`, the split may leave the unit with the name."""
+    bracketed = re.findall(r"[(\[](\w+)[)\]]", name) if hints.names_a_time(held) else []
+    return hints.time_unit(held) or next(filter(is_time_unit, bracketed), None)
 
 
 def is_quantity(held: str) -> bool:

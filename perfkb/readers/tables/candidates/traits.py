@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from perfkb.names import common_prefix
 from perfkb.readers import vocabulary
 from perfkb.readers.request import Role
 from perfkb.readers.tables import hints
@@ -33,6 +34,9 @@ def styled(style: str) -> Trait:
 def lists_methods(column: Column) -> bool:
     """Whether a third of its names are known algorithms', in a table without a header for those."""
     names = [] if column.table.find(vocabulary.ALGORITHM) is not None else column.words[:FEW_VALUES]
+    if column.style == "files":  # what they all start with names a collection, as in exact_001.gr
+        shared = common_prefix(names)
+        names = [name.removeprefix(shared) for name in names]
     return 3 * sum(map(is_method, names)) >= len(names) > 0
 
 

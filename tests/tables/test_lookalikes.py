@@ -1,0 +1,54 @@
+"""Columns that look like the algorithms, the instances or the time, and are something else."""
+
+import pytest
+
+from perfkb import Unclear
+
+
+def test_the_clock_of_a_simulation_is_not_the_time_of_its_runs(read):
+    rows = [
+        f"{solver},p{step},{step * 1.6999582e-5:.7e},{took + step}\n"
+        for solver, took in (("ash", 2.25), ("elm", 30.5))
+        for step in (1, 2, 3)
+    ]
+    runs = read("solver,instance,Time,ElapsedTime\n" + "".join(rows), cutoff=None).runs
+    assert [run[3] for run in runs] == [3.25, 4.25, 5.25, 31.5, 32.5, 33.5]
+
+
+def test_files_that_start_like_an_algorithm_are_offered_as_instances(kb, write):
+    rows = [f"exact_{n:03}.gr,{900 + n * 37 % 101},{n * 1.37:.2f}\n" for n in range(1, 21)]
+    with pytest.raises(Unclear) as unclear:
+        kb.import_(write("Name,Solution Size,Time (s)\n" + "".join(rows)), name="d")
+    assert unclear.value.offers[0].options["columns"] == {"Name": "instance"}
+
+
+def test_instances_are_called_after_their_files_and_not_their_sizes(read):
+    rows = [f"g{n}.gr,{n * 53},{n * 1.37:.2f},{n * 1.61:.2f}\n" for n in range(1, 9)]
+    runs = read("Name,Edges,scip_time,highs_time\n" + "".join(rows)).runs
+    assert {run[1] for run in runs} == {f"g{n}.gr" for n in range(1, 9)}
+
+
+def test_a_layout_that_leaves_nearly_all_cells_empty_is_asked_about(kb, write):
+    names = [f"{a}{b}_resnet" for a in "abcdefghij" for b in "klmnopqrst"]
+    rows = [f"{name},{96 + 16 * (n % 25)},{1.37 * n + 1:.2f}\n" for n, name in enumerate(names)]
+    rows += [f"{name},640,{2.31 * n + 9:.2f}\n" for n, name in enumerate(names[:20])]
+    path = write("model,img_size,step_time\n" + "".join(rows))
+    with pytest.raises(Unclear):
+        kb.import_(path, name="d")
+    stated = kb.import_(path, name="d", columns={"model": "algorithm", "img_size": "instance"})
+    assert stated.context["instances"] == 26
+
+
+def test_a_unit_in_the_middle_of_a_header_converts_its_times(read):
+    header = "instance,Time Taken (ms),Time Taken (ms)_scip,Time Taken (ms)_highs\n"
+    runs = read(header + "i,1500,2500,3500\nj,1250,2250,3250\n").runs
+    assert sorted(run[3] for run in runs) == [1.25, 1.5, 2.25, 2.5, 3.25, 3.5]
+
+
+def test_an_infinite_objective_leaves_the_others_numbers(kb, write, stored):
+    ends = {"i": "ok,11,1.5", "j": "timeout,inf,10", "k": "ok,22,2.5"}
+    rows = [f"{solver},{name},{end}\n" for solver in "ab" for name, end in ends.items()]
+    kb.import_(
+        write("solver,instance,status,objective,time\n" + "".join(rows)), name="d", cutoff=10
+    )
+    assert stored("instance, objective")[::2] == [("i", 11), ("j", None), ("k", 22)]

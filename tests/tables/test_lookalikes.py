@@ -52,3 +52,14 @@ def test_an_infinite_objective_leaves_the_others_numbers(kb, write, stored):
         write("solver,instance,status,objective,time\n" + "".join(rows)), name="d", cutoff=10
     )
     assert stored("instance, objective")[::2] == [("i", 11), ("j", None), ("k", 22)]
+
+
+@pytest.mark.parametrize(("header", "quiet"), [("said", ""), ("stderr", "fine")])
+def test_what_a_program_printed_names_nothing(read, header, quiet):
+    rows = f"a,i,solved,1,{quiet}\nb,i,crash,2,cannot open it\nc,i,solved,3,{quiet}\n"
+    runs = read(f"algorithm,instance,status,time,{header}\n{rows}").runs
+    assert [run[:3] for run in runs] == [
+        ("a", "i", "solved"),
+        ("b", "i", "crash"),
+        ("c", "i", "solved"),
+    ]

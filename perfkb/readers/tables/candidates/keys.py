@@ -68,8 +68,9 @@ def _is_hinted(column: Column) -> bool:
 
 def _could_be_key(column: Column, first_result: int) -> bool:
     if column.is_text:
-        is_late = column.at > first_result and column.is_unique
-        return not (is_late and not _is_hinted(column) and first_result > 1)
+        is_late = column.at > first_result > 1
+        is_remark = column.is_unique or None in column.cells
+        return not (is_late and is_remark and not _is_hinted(column))
     if column.failures or not column.is_numeric or (column.at and traits.is_continuous(column)):
         return False
     if column.at < first_result or traits.numbers_runs(column):

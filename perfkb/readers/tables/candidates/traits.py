@@ -189,7 +189,7 @@ def is_about_runs(column: Column) -> bool:
     header = column.header
     if hints.says(header, hints.ALGORITHM, hints.INSTANCE, hints.ALGORITHM_PART):
         return False
-    words = (hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?")
+    words = (hints.CIRCUMSTANCE, hints.STATUS, hints.EXIT_CODE, "result|answer|units?|std(out|err)")
     return (
         hints.says(header, *words)
         or (column.is_truth and hints.says(header, *hints.FLAGS.values()))

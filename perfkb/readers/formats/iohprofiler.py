@@ -25,6 +25,8 @@ _IS_JSON = re.compile(r'\s*\{.*"function_id".*"scenarios"', re.DOTALL)
 _SETTING = re.compile(r"""(\w+) = +(?:'([^']*)'|"([^"]*)"|([^,\s]+))""")
 _DATA = re.compile(r"([^,=]+\.dat)((?:\s*,\s*\d+(?::\d+\|[^,\s]+)?)*)")
 _HEADER = re.compile(r'\n((?:%|"?(?:function )?evaluation).*(?:\n%.*)*)')
+_SECOND_OBJECTIVE = re.compile(r"\b(?:f|y|raw_y|obj|objective)_?2\b", re.IGNORECASE)
+"""IOHprofiler logs one objective. Further ones are attributes, which IOHinspector calls F2, F3."""
 
 
 class _Listing(NamedTuple):
@@ -169,6 +171,12 @@ def _points(header: str, block: str, place: str) -> list[Point]:
 
     Constrained problems count the evaluations of their constraints too, as COCO does.
     """
+    if second := _SECOND_OBJECTIVE.search(header):
+        raise PerfkbError(
+            f"these runs have several objectives ({second[0]} is the second), and a trace has one",
+            place=place,
+            hint="Compute an indicator such as the hypervolume, and import that as a table.",
+        )
     column = 1 if header.startswith("evaluations") or "indicator value" in header else 2
     rows = [row for line in block.splitlines() if (row := line.split(None, column + 1))]
     try:

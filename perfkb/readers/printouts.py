@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.logs.mip_dialects import DIALECTS
-from perfkb.readers.logs.pattern_hints import hint_for_log
+from perfkb.readers.logs.pattern_hints import hint_for_log, hint_for_test_run
 from perfkb.readers.markup import root_tag, start_of
 from perfkb.readers.source import Source
 
@@ -62,6 +62,9 @@ def refuse_unreadable(source: Source) -> None:
         if re.search(printout.pattern, start, re.MULTILINE):
             hint = f"Import {printout.export} instead."
             raise PerfkbError(f"this is the summary that {printout.tool} prints", hint=hint)
+    if re.search(rb"^@01 \S+ =+\r?$", start, re.MULTILINE):
+        hint = hint_for_test_run(source.path)
+        raise PerfkbError("this is the log of a SCIP test run, not a table", hint=hint)
     signs = (sign.encode() for dialect in DIALECTS.values() for sign in dialect.signs)
     if re.search(_LOG, start, re.MULTILINE) or any(sign in b"\n" + start for sign in signs):
         raise PerfkbError("this is the log of one run, not a table", hint=hint_for_log(source.path))

@@ -225,3 +225,40 @@ def test_measure_stamps_lines_that_a_pipe_would_hold_back(kb, monkeypatch):
     (first, nine), (second, four) = cells(kb, "select spent, value from traces")
     assert (nine, four) == (9, 4) and second - first > 0.1
     assert kb.query("rank").rows[0]["score"] == 4
+
+
+def test_several_objectives_are_refused(kb, write):
+    write("evaluations raw_y F2\n1 0.5 4\n2 0.2 5\n", "in/x.dat")
+    index = write("funcId = 1, DIM = 2, algId = 'a'\n%\nx.dat, 1:2|1\n", "in/f1.info")
+    with pytest.raises(PerfkbError, match="several objectives"):
+        kb.import_(index, name="d")
+
+
+def scip_run(model, cost):
+    return f"""hard mem limit: 100
+@01 /models/{model} ===========
+SCIP version 8.0.0 [precision: 8 byte]
+limits/time = 60
+presolving:
+SCIP Status        : problem is solved [optimal solution found]
+Solving Time (sec) : 2.00
+Primal Bound       : +{cost} (1 solutions)
+Dual Bound         : +{cost}
+=ready=
+"""
+
+
+def test_a_scip_test_run_has_a_run_for_each_instance(kb, write, tmp_path):
+    text = scip_run("p.mps.gz", 7) + "@01 /models/cut.lp ====\n" + scip_run("q.clq.lp", 9)
+    with pytest.raises(PerfkbError, match=r"check\.\*\.\{algorithm\}\.out"):
+        kb.import_(write(text, "check.short.a.out"), name="d")
+    write(scip_run("p.mps.gz", 7), "check.short.b.out")
+    for name in ("fresh", "cached"):
+        kb.import_(f"{tmp_path}/check.*.{{algorithm}}.out", name=name)
+        runs = f"select algorithm, instance, status, cost from runs where dataset = '{name}'"
+        assert sorted(cells(kb, runs)) == [
+            ("a", "cut", "unknown", None),
+            ("a", "p", "solved", 7),
+            ("a", "q.clq", "solved", 9),
+            ("b", "p", "solved", 7),
+        ]

@@ -15,7 +15,7 @@ from perfkb.readers.doubts import Doubt
 from perfkb.readers.logs import log_text
 from perfkb.readers.logs.endings import Endings, Run
 from perfkb.readers.logs.log_files import LogFile
-from perfkb.readers.logs.scanning import Sought, read_log
+from perfkb.readers.logs.scanning import Sought, read_logs
 from perfkb.readers.logs.time_limits import Cutoffs, clock_of, cutoff_of
 
 SAT, UNSAT = "c hello\ns SATISFIABLE\nv 1 -2\nv 3 0\n", "c hello\ns UNSATISFIABLE\n"
@@ -46,7 +46,7 @@ def gnu_time(first_line="", clock="1:02.50"):
 
 
 def log_of(text):
-    return read_log(LogFile("log", lambda: io.BytesIO(text.encode()), 0), Sought({}))
+    return read_logs(LogFile("log", lambda: io.BytesIO(text.encode()), 0), Sought({}))[0]
 
 
 def test_how_runs_end(import_logs, stored, runlim):

@@ -141,12 +141,12 @@ def test_words_for_giving_up_and_companions_with_two_endings(write, kb):
 
 
 def test_only_new_and_changed_logs_are_read_again(import_logs, stored, runlim, monkeypatch):
-    def read_log(file, *settings):
+    def read_logs(file, *settings):
         read.append(file.path)
         return original(file, *settings)
 
-    read, original = [], scanning.read_log
-    monkeypatch.setattr(scanning, "read_log", read_log)
+    read, original = [], scanning.read_logs
+    monkeypatch.setattr(scanning, "read_logs", read_logs)
     import_logs({"a/x.log": runlim(1), "a/y.log": runlim(60, "out of time"), "a/z.log": "so far"})
     read.clear()
     import_logs({"a/z.log": runlim(3), "a/new.log": runlim(4)})

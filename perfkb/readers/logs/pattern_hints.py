@@ -27,6 +27,13 @@ def hint_for_log(log: Path) -> str:
     return f"Name all the logs by what their paths mean, as in: {shlex.quote(pattern)}"
 
 
+def hint_for_test_run(log: Path) -> str:
+    """Such a log names its instances, and is called `check.TESTSET.BINARY.QUEUE.SETTINGS.out`."""
+    start = "check.*." if log.name.startswith("check.") else ""
+    pattern = (log.parent / f"{start}{{algorithm}}{log.suffix}").as_posix()
+    return f"Say which part of its name is the algorithm, as in: {shlex.quote(pattern)}"
+
+
 def _hint_for_files(root: str, names: Iterable[str]) -> str:
     """Algorithms are usually fewer than instances, and come first."""
     paths = [PurePosixPath(name) for name in names]

@@ -3,11 +3,14 @@
 import json
 import logging
 import os
+import re
 import time
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from perfkb.errors import MALFORMED, PerfkbError, counted, some
@@ -19,12 +22,13 @@ from perfkb.readers.logs.log_files import LogFile, files_for
 from perfkb.readers.logs.log_text import blocks_of, program_lines
 from perfkb.readers.logs.metrics import Metric
 from perfkb.readers.logs.mip_logs import MipLog
-from perfkb.readers.logs.path_patterns import PathPattern
+from perfkb.readers.logs.path_patterns import COMPRESSIONS, PathPattern
 from perfkb.readers.logs.reports import Ending, Report
 from perfkb.readers.logs.runlim import RUNLIM
 from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
 from perfkb.readers.logs.solver_lines import SolverLines
 from perfkb.readers.logs.stamped_lines import Stamped, stamped_points
+from perfkb.readers.tables import hints
 from perfkb.readers.traces import TracePattern
 
 WATCHERS = (RUNLIM, RUNSOLVER, VARIABLES, GNU_TIME, JOB)
@@ -32,6 +36,8 @@ WATCHERS = (RUNLIM, RUNSOLVER, VARIABLES, GNU_TIME, JOB)
 _PROGRESS = logging.getLogger("perfkb.progress")
 _BAR_WIDTH = 24
 _SECONDS_BETWEEN_BARS = 0.1
+_NEXT_INSTANCE = re.compile(r"\n@01 (\S+).*")
+"""SCIP's test scripts put many runs into one log, each after such a line with its model's path."""
 _ONE_RUN = (
     "If they are two runs, add a name such as {repetition} to the pattern. "
     "If not, let it match only one of them."
@@ -54,9 +60,11 @@ class Log:
     `reports` are by watcher, and `matches` by metric. `points` are the costs under timestamps, or
     else what the pattern of a trace has found. `is_damaged` says that a compressed file ends
     early, and `reported_twice` has the watchers of which one file has several reports.
+    `instance` is the one that the log itself names.
     """
 
     path: str
+    instance: str = ""
     reports: dict[str, Report] = field(default_factory=dict)
     solver: SolverLines = field(default_factory=SolverLines)
     mip: MipLog = field(default_factory=MipLog)
@@ -139,7 +147,7 @@ def scan(patterns: Sequence[PathPattern], sought: Sought) -> Scan:
         if set(pattern.names) != set(names):
             message = f"{patterns[0].text} and {pattern.text} must have the same names in braces"
             raise PerfkbError(message)
-    runs: dict[tuple[str, ...], Log] = {}
+    files: list[tuple[dict[str, str], list[Log]]] = []
     strays, ambiguous = [], {}
     unused = list(patterns)
     expressions = {name: metric.expression.pattern for name, metric in sought.metrics.items()}
@@ -154,48 +162,82 @@ def scan(patterns: Sequence[PathPattern], sought: Sought) -> Scan:
             continue
         if pattern in unused:
             unused.remove(pattern)
-        log = _cached_log(file, sought, cache)
+        logs = _cached_logs(file, sought, cache)
         if pattern.is_ambiguous(file.path):
-            ambiguous[log.path] = values
-        key = tuple(_as_text(values[name]) for name in names)
-        if runs.setdefault(key, log) is not log:
-            runs[key].add(log)
+            ambiguous[logs[0].path] = values
+        files.append((values, logs))
     if unused:
         there = f"Others there: {some(strays)}." if strays else ""
         raise PerfkbError("no file matches this pattern", place=unused[0].text, hint=there)
     cache.save()
-    return Scan(names, runs, strays, ambiguous)
+    return Scan(*_runs_of(files, names), strays, ambiguous)
 
 
-def _cached_log(file: LogFile, sought: Sought, cache: LogCache) -> Log:
+def _runs_of(
+    files: Sequence[tuple[dict[str, str], list[Log]]], names: list[str]
+) -> tuple[list[str], dict[tuple[str, ...], Log]]:
+    """Return the names and the runs. A log names its instance where its path cannot."""
+    in_path = [name for name in names if name == "instance"]
+    in_path += [name for name in names if hints.says(name, hints.INSTANCE)]
+    instance = in_path[0] if in_path else "instance"
+    if not in_path and any(logs[0].instance for _, logs in files):
+        names = [*names, instance]
+    runs: dict[tuple[str, ...], Log] = {}
+    for values, logs in files:
+        for log in logs:
+            if len(logs) > 1 or not in_path:
+                values = values | {instance: log.instance or _model_name(log.path)}
+            key = tuple(_as_text(values[name]) for name in names)
+            if runs.setdefault(key, log) is not log:
+                runs[key].add(log)
+    return names, runs
+
+
+def _model_name(path: str) -> str:
+    file = PurePosixPath(path)
+    return PurePosixPath(file.stem).stem if file.suffix in COMPRESSIONS else file.stem
+
+
+def _cached_logs(file: LogFile, sought: Sought, cache: LogCache) -> list[Log]:
     version = file.version()  # before reading, so that a log which grows meanwhile is read again
     if text := cache.get(version):
         with suppress(*MALFORMED):
-            log = Log.from_json(text)
+            logs = [Log.from_json(line) for line in text.split("\n")]
             cache.keep(version, text)
-            return log
-    log = read_log(file, sought)
-    cache.keep(version, log.to_json())
-    return log
+            return logs
+    logs = read_logs(file, sought)
+    cache.keep(version, "\n".join(log.to_json() for log in logs))
+    return logs
 
 
-def read_log(file: LogFile, sought: Sought) -> Log:
+def read_logs(file: LogFile, sought: Sought) -> list[Log]:
+    """Return a log for each instance that the file names, or else one for the whole file."""
     log = Log(_as_text(file.path))
-    entries: dict[str, dict[str, str]] = {watcher.name: {} for watcher in WATCHERS}
+    named: dict[str, Log] = {}
+    entries = defaultdict[int, dict[str, dict[str, str]]](lambda: defaultdict(dict))
     try:
         with readable(), file.open() as stream:
             try:
                 for block in blocks_of(stream, file.path, sought.encoding):
-                    _read_block(block, log, entries, sought)
+                    first, *parts = _NEXT_INSTANCE.split("\n" + block)
+                    _read_block(first[1:], log, entries[id(log)], sought)
+                    for model, part in zip(parts[::2], parts[1::2], strict=True):
+                        log.ends_within_line = False
+                        name = _model_name(model)
+                        log = named.setdefault(name, Log(log.path) if named else log)
+                        log.instance = name
+                        _read_block(part, log, entries[id(log)], sought)
             except EOFError:
                 log.is_damaged = True
     except PerfkbError as error:
         raise error.at(place=log.path) from None
-    for watcher in WATCHERS:
-        if entries[watcher.name] and (report := watcher.report(entries[watcher.name])):
-            log.reports[watcher.name] = report
-    log.ends_within_line &= log.says_anything  # a proof or a marker file may end anyhow
-    return log
+    logs = list(named.values()) or [log]
+    for log in logs:
+        for watcher in WATCHERS:
+            if (own := entries[id(log)][watcher.name]) and (report := watcher.report(own)):
+                log.reports[watcher.name] = report
+        log.ends_within_line &= log.says_anything  # a proof or a marker file may end anyhow
+    return logs
 
 
 def _read_block(block: str, log: Log, entries: dict[str, dict[str, str]], sought: Sought) -> None:

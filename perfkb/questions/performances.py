@@ -119,6 +119,7 @@ def each_group(
     is_lawful = whole.is_lawful(adds_up)
     rule = whole.criterion.criterion.repetitions if groups.has_repetitions else None
     common = changed(selection.basis, criterion=selection.judging.criterion_label, repetitions=rule)
+    common = common.noting(*selection.judging.traces.notes)
 
     def checked(group: int) -> Performances:
         basis = _basis(whole, group, common, sets.get(group, ()))

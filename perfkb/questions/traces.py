@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.expressions.sql import Sql, literal
 from perfkb.questions.optima import KNOWN_SOLUTIONS, number_attribute
 from perfkb.store.records import OF_ONE_RUN
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-10
 """A value within this share of a target reaches it. Solvers print about eleven digits."""
+PUBLISHED_ROUNDING = 1e-6
+"""The same for an attribute with a fraction, as from a `.solu` file. `gap` has it too."""
 _DISBELIEVED = "status in ('wrong', 'unverified')"
 _FAILED = f"({_DISBELIEVED} or status = 'crash')"
 """The solutions of such a run count nowhere along its trace."""
@@ -26,6 +28,8 @@ class Traces:
         self._judging, self._dataset, self._db = judging, judging.dataset, judging.workspace
         self.columns = traces_of(self._dataset)
         self._fields = self._dataset.fields_of("run")
+        self.notes: list[str] = []
+        """What to know about the criterion's primal integrals, once it is compiled."""
         self._budget = budget = judging.budget
         limits = {t.clock: judging.cutoff if t.clock == TIME else budget for t in self.columns}
         self.limits = {clock: limit for clock, limit in limits.items() if limit}
@@ -156,9 +160,15 @@ class Traces:
             points[1].spent + list_sum({areas}), if(status = 'solved', ended, null), {horizon})"""
         table = self._db.stage(
             f"""select algorithm as a, instance as i, repetition as r,
-                least({integral}, {horizon}) as integral
+                least({integral}, {horizon}) as integral,
+                best = 0 and points[-1].value != 0 as misses_zero
             from {self.points(trace)} join {self.best(trace, sign, known)} using (instance)"""
         )
+        if count := self._db.value(f"select count(distinct i) from {table} where misses_zero"):
+            self.notes = [
+                f"On {counted(count, 'instance')} of the dataset the best value is 0, so all runs "
+                "that miss it have the same primal integral. `ecdf` and `ert` tell them apart."
+            ]
         same_run = "a = algorithm and i = instance and r = repetition"
         return Sql(f"(select integral from {table} where {same_run})", "number")
 

@@ -64,6 +64,8 @@ class _Scenario:
         )
         self._instances = self._complete_instances()
         self._measures = self._directed_measures()
+        if selection.judging.traces.columns:
+            self.notes.append("Left out the traces, which ASlib lacks. CSV and Parquet keep them.")
 
     def _complete_instances(self) -> str:
         """A table of the instances to write. ASlib has a run of every algorithm on each."""

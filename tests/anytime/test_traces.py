@@ -216,3 +216,23 @@ def test_the_pictures_and_the_report(traced, tmp_path):
 def test_a_mip_solvers_log_is_not_taken_for_a_table(load):
     with pytest.raises(PerfkbError, match="the log of one run"):
         load("Gurobi Optimizer version 12.0.1\nOptimize a model with 5 rows, 9 columns\n")
+
+
+def test_a_rounded_best_value_is_reached_and_a_whole_one_only_exactly(load, write):
+    known = write("instance,best_known\ni,812.3456\nj,50000000\n")
+    rows = "A,i,1,812.34564\nB,i,1,812.35\nA,j,1,50000000\nB,j,1,50000001\n"
+    kb = load(HEADER + rows, cutoff=60, trace="time", attributes=[known])
+    assert kb.query("rank using gap(cost)")["hits"] == [2, 0]
+    assert kb.query("ert(best_known)")["successes"] == [1, 0, 1, 0]
+    assert kb.query("ert(best_known + 1e-8)")["successes"] == [0, 0, 1, 0]
+
+
+def test_a_tie_at_a_best_value_of_zero_is_explained(load, write):
+    known = write("instance,best_known\ni,0\nj,10\n")
+    kb = load(HEADER + ROWS, cutoff=60, trace="time", attributes=[known])
+    assert "On 1 instance of the dataset" in kb.query("rank using primal_integral(cost)").caption
+    assert "is 0" not in kb.query("rank").caption
+
+
+def test_an_aslib_export_says_that_it_leaves_them_out(traced, tmp_path):
+    assert "Left out the traces" in traced.export("d", tmp_path / "out", to="aslib").caption

@@ -12,13 +12,13 @@ from perfkb.answers.column_types import SECONDS, UNTYPED, ColumnType
 from perfkb.basis import changed
 from perfkb.criteria.measures import SIGNS, UNKNOWN, stated_by
 from perfkb.errors import PerfkbError, some
-from perfkb.expressions.tree import Node
+from perfkb.expressions.tree import Name, Node, unwrapped
 from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import Named, text_of
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
-from perfkb.questions.traces import ROUNDING, primal_gap
+from perfkb.questions.traces import PUBLISHED_ROUNDING, ROUNDING, primal_gap
 from perfkb.store.traces import TIME
 
 
@@ -94,7 +94,9 @@ def _sign(selection: Selection, measure: str) -> int:
 def ert(selection: Selection, target: Node, measure: Named | None = None) -> Answer:
     runs = _Runs(selection, measure, gaps=True)
     translator = selection.judging.columns.translator("instance", target, lambda: selection.groups)
-    reaches = f"{runs.sign} * (point.value - target) >= -{ROUNDING} * abs(target)"
+    is_published = f"{isinstance(unwrapped(target), Name)} and target != floor(target)"
+    slack = f"if({is_published}, {PUBLISHED_ROUNDING}, {ROUNDING}) * abs(target)"
+    reaches = f"{runs.sign} * (point.value - target) >= -{slack}"
     rows = selection.workspace.rows(
         f"""select a.name, i.name, target,
             fsum(coalesce(hit, ended)) / nullif(count(hit), 0) as ert, count(hit), count(repetition)

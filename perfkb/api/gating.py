@@ -1,6 +1,7 @@
 """`perfkb gate`: the files join a copy of the history in memory, and are judged there."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from perfkb.questions.algorithms.timelines import timelines_of
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
 from perfkb.questions.selection import Selection
 from perfkb.readers.ancestry import Repository
+from perfkb.readers.cutoffs import STATE_CUTOFF
 from perfkb.readers.doubts import Doubt
 from perfkb.readers.options import ImportOptions, Input
 from perfkb.store.database import copy_in_memory
@@ -83,13 +85,24 @@ def _with_builds(
     for build, files in builds.items():
         try:
             found = read_build(path, files, replace(stated, algorithm=build), load, workspace)
-        except Doubt as doubt:
-            hint = "Say what the columns are with --column, or give the --plan of an import."
-            raise PerfkbError(doubt.message, place=doubt.place, hint=hint) from None
+        except PerfkbError as error:
+            raise _for_gate(error) from None
         batches += found.batches
     store = copy_in_memory(path, options.history, workspace)
     load.into(store, batches, ())
     return Store(workspace, path)
+
+
+def _for_gate(error: PerfkbError) -> PerfkbError:
+    """Return a reader's refusal without the flags that only an import has."""
+    message, asks_for_cutoff, _ = error.message.partition(f". {STATE_CUTOFF}")
+    message = re.sub("so --algorithm cannot( name it)?", "but the gate judges one build", message)
+    hint = error.hint
+    if asks_for_cutoff:
+        hint = "Give a --history or a --plan that has the cutoff."
+    elif isinstance(error, Doubt):
+        hint = "Say what the columns are with --column, or give the --plan of an import."
+    return PerfkbError(message, span=error.span, place=error.place, hint=hint)
 
 
 def _earlier_commits(

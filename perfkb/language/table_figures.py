@@ -43,6 +43,8 @@ from perfkb.store.memo import Memo
 VBS = "vbs"
 _OWN = "algorithm"
 """As an argument of a question, this word stands for the algorithm of the row."""
+_SD = ("std", "stdev", "stddev")
+"""What NumPy, Python and SQL call `sd`."""
 DEFAULT_FIGURES = ("score", "solved")
 OF_BASELINE = ("ratio", "wins", "ties", "losses", "a12", "p")
 
@@ -75,6 +77,10 @@ class Figures:
             return self._word(node, clauses, narrowed)
         if isinstance(node, Call) and self._is_over_runs(node):
             return self._over_runs(node, clauses)
+        if isinstance(node, Call) and node.name in _SD and node.name not in self._context.catalogue:
+            raise PerfkbError(
+                f"unknown figure '{node.name}'", span=node.span, hint="Did you mean 'sd'?"
+            )
         if isinstance(node, Scoped) and self._has_figure(node):
             return self._scoped(node, clauses)
         if is_computed(node) and (self._has_figure(node) or _has_column(node)):

@@ -12,6 +12,7 @@ from perfkb.store.records import OTHER_LIMIT, Batch
 from perfkb.store.workspace import Workspace
 
 PENALTIES = (2, 10)
+STATE_CUTOFF = "State the limit that the runs had with --cutoff SECONDS"
 _SHORTER = 0.8
 """Timeouts below this share of the cutoff were stopped by another limit."""
 _JITTER = 1.05
@@ -62,7 +63,7 @@ def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
     ]
     if unlimited:
         choices.append(Choice("there is no cutoff", {"cutoff": "none"}, cost=len(cutoffs)))
-    return Doubt(f"{message}. State the limit that the runs had with --cutoff SECONDS", choices)
+    return Doubt(f"{message}. {STATE_CUTOFF}", choices)
 
 
 def _check_timeouts(workspace: Workspace, times: str, cutoff: float, request: Request) -> None:

@@ -143,3 +143,17 @@ def test_a_build_that_shares_no_benchmark_never_passes(load, write):
     with pytest.raises(PerfkbError, match="BenchmarkSum-4, and before there were BenchmarkSum-8"):
         kb.gate(new, base=base)
     assert not kb.gate(new, base=base, columns={"procs": "ignore"}).holds
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("algorithm,instance,time\na,i,1\nb,i,2\n", "judges one build: a, b"),
+        ("instance,time,status\ni,1,solved\nj,60.2,timeout\n", "states no cutoff"),
+    ],
+)
+def test_a_refusal_names_no_flag_that_the_gate_lacks(kb, write, text, message):
+    with pytest.raises(PerfkbError, match=message) as refusal:
+        kb.gate(write(text), base=write(text))
+    assert "--algorithm" not in str(refusal.value)
+    assert "--cutoff" not in str(refusal.value)

@@ -275,3 +275,15 @@ def test_lab_with_milliseconds(kb, write):
     }
     kb.import_(write(json.dumps(runs), "eval/properties").parent, name="d")
     assert by_algorithm(kb.query("rank"), "score") == {"usual": 2.5, "own": 45, "slow": 120}
+
+
+def test_std_suggests_sd(load):
+    kb = load(table_of("a,i,1 b,i,2"), using="minimize(cost)")
+    with pytest.raises(PerfkbError, match="Did you mean 'sd'"):
+        kb.query("table(std(cost))")
+
+
+def test_ranks_by_instance_miss_no_test(load):
+    kb = load(table_of("a,i,1 b,i,2 a,j,2 b,j,1"), using="minimize(cost)")
+    assert "no test" not in kb.query("ranks by instance").caption
+    assert "no test" in kb.query("ranks where name = 'i'").caption

@@ -1,6 +1,6 @@
 """The question `ranks`: mean ranks, Friedman's test, and Nemenyi's test against the first."""
 
-from functools import cache
+from functools import cache, partial
 
 from perfkb.analysis.rank_tests import critical_difference, friedman, nemenyi
 from perfkb.answers.answer import Answer
@@ -14,16 +14,21 @@ _critical_difference = cache(critical_difference)
 
 
 def ranks(selection: Selection, _: PerGroup[Arguments]) -> PerGroup[Answer]:
-    return mapped(selection.clauses, _tested, ranked(selection))
+    rankings = ranked(selection)
+    sizes = {own.basis.instances for own in rankings.values() if isinstance(own, Answer)}
+    by_instance = bool(selection.clauses.by) and sizes == {1}
+    return mapped(selection.clauses, partial(_tested, by_instance), rankings)
 
 
-def _tested(ranking: Answer) -> Answer:
+def _tested(by_instance: bool, ranking: Answer) -> Answer:
+    """Nobody expects a test of each instance, so its absence needs no note."""
     basis, means = ranking.basis, ranking["mean_rank"]
     size = basis.algorithms, basis.instances
     p_values: list[float | None] = [None] * len(means)
     if min(size) == 1:
         lone = "algorithm" if basis.algorithms == 1 else "instance"
-        basis = basis.noting(f"There is no test with only {counted(1, lone)}.")
+        if not by_instance:
+            basis = basis.noting(f"There is no test with only {counted(1, lone)}.")
     elif basis.estimated:
         basis = basis.noting("There is no test, since estimated runs are no evidence.")
     else:

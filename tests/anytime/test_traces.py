@@ -236,3 +236,10 @@ def test_a_tie_at_a_best_value_of_zero_is_explained(load, write):
 
 def test_an_aslib_export_says_that_it_leaves_them_out(traced, tmp_path):
     assert "Left out the traces" in traced.export("d", tmp_path / "out", to="aslib").caption
+
+
+def test_a_cost_that_grows_with_the_input_is_no_trace(load):
+    rows = "".join(f"{n},{n * 90},{n % 3 + 1},{n * 80},{2**n}\n" for n in range(5, 12))
+    header = "Num Cities,Greedy Cost,Greedy Time (ms),Exact Cost,Exact Time (ms)\n"
+    kb = load(header + rows, columns={"Num Cities": "instance"})
+    assert kb.list().rows[0]["runs"] == 14

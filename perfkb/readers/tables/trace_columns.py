@@ -86,6 +86,8 @@ def _ask_if_traced(sample: Sample, free: list[Column]) -> None:
                 from {first} window run as (partition by {", ".join(keys) or 0} order by row))"""
             )
             is_monotone = max(up, down) >= _LEAST_STEPS and not min(up, down)
+            if up and not keys and hints.mentions(value.header, "costs?"):
+                is_monotone = False  # one series whose cost grows with its time has growing inputs
             if rising >= _LEAST_STEPS and not falling and (is_monotone or (counts and up + down)):
                 choices = [
                     Choice("a run's rows are its progress", {"trace": clock.header}, cost=-1),

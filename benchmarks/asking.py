@@ -27,6 +27,14 @@ print(virtual_best_solver(times, par=2) / len(times))"""
 ASF_THREE = f"""{WIDE}from asf.pre_selector.brute_force_pre_selection import BruteForcePreSelector
 best = BruteForcePreSelector(lambda chosen: chosen.min(axis=1).mean(), 3).fit_transform(times)
 print(best.min(axis=1).mean())"""
+GROUPED = (
+    "rank among entered",
+    "diff(vbs, sbs)",
+    "contribution",
+    "borda",
+    "compare(a1, a2)",
+    "portfolio(2)",
+)
 GBD = """import sys
 from gbd_core.api import GBD
 with GBD(sys.argv[1:]) as gbd:
@@ -75,10 +83,21 @@ def thousand_groups(folder: Path) -> None:
     options = ("--as", "d", "--cutoff", 5000, "--attributes", "instances.csv")
     cost(folder, PERFKB, "import", "runs.csv", *options)
     rows: list[list[object]] = []
-    for question in ("rank top 1", "vbs", "diff(a1, a2)", "diff(vbs, sbs)", "contribution"):
+    for question in GROUPED:
         ours, start = beside_the_start(folder, f"{question} by family")
         rows.append([f"`{question} by family`", f"{ours.cpu:.2f}", f"{ours.cpu / start.cpu:.1f}"])
     print_table(["1,000 groups of 50 runs", "CPU s", "Ratio to the start"], rows)
+
+
+def ten_thousand_algorithms(folder: Path) -> None:
+    generate_runs(folder, 10_000, 100, families=20)
+    options = ("--as", "d", "--cutoff", 5000, "--attributes", "instances.csv")
+    cost(folder, PERFKB, "import", "runs.csv", *options)
+    costs = {
+        f"`{question}`": cost(folder, PERFKB, "query", question, repeat=3)
+        for question in ("rank top 3", "rank by family top 3", "borda top 3")
+    }
+    print_costs("10,000 algorithms on 100 instances", costs, decimals=2)
 
 
 def ten_million(folder: Path) -> None:
@@ -100,6 +119,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         competition(Path(scratch), arguments.data, arguments.peers)
-    for part in (thousand_groups, ten_million):
+    for part in (thousand_groups, ten_thousand_algorithms, ten_million):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch))

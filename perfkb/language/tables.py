@@ -6,10 +6,12 @@ from typing import Any
 from perfkb.answers.answer import Answer
 from perfkb.basis import changed
 from perfkb.errors import PerfkbError, counted
+from perfkb.expressions.spelling import name_of
 from perfkb.expressions.tree import (
     Bound,
     Call,
     Items,
+    Literal,
     Name,
     Node,
     Scoped,
@@ -28,7 +30,7 @@ from perfkb.language.table_figures import (
     is_word,
     text_of,
 )
-from perfkb.language.values import Datum, Value
+from perfkb.language.values import Datum, Value, datum_of
 from perfkb.questions.algorithms.figures import FIGURES, Figure, figure
 from perfkb.questions.algorithms.results_table import MARK, TableFigures, across_groups
 from perfkb.questions.clauses import VIRTUAL_BEST, Clauses
@@ -45,6 +47,7 @@ def figures_of(context: Context, given: Given, clauses: Clauses) -> PerGroup[Tab
     figures = Figures(context, baseline)
     listed = []
     for name, node in given:
+        node = node if name == _AGAINST else _as_word(node)
         if not name and is_word(node, VBS):
             figures.sets[VIRTUAL_BEST] = None
         elif name != _AGAINST and _is_set(node):
@@ -79,6 +82,13 @@ def figures_of(context: Context, given: Given, clauses: Clauses) -> PerGroup[Tab
 
     members = (own or dict.fromkeys(clauses.keys) for own in figures.sets.values())
     return mapped(clauses, of_group, explained, *figures.named.values(), *members)
+
+
+def _as_word(node: Node) -> Node:
+    """A text names a figure, as it does any other column."""
+    inner = unwrapped(node)
+    text = inner.value if isinstance(inner, Literal) else datum_of(inner)
+    return name_of(text) if isinstance(text, str) else node
 
 
 def _is_set(given: Node) -> bool:

@@ -75,6 +75,7 @@ def demo(tmp_path_factory):
             "sbs by floor(size / 100) as k having k < 2 order by k desc",
         ),
         ("let key = 'score'; rank order by key desc", "rank order by score desc"),
+        ("let c = 'solved'; table(c, 'score')", "table(solved, score)"),
         ("let base = 50; formula(base + 2 * x)", "formula(50 + 2 * x)"),
     ],
 )

@@ -127,9 +127,13 @@ def normal(word: str) -> str:
 
 @lru_cache(2**16)
 def key(column: str) -> str:
-    """A column's name as `normal` gives it, and without the unit of a time or of memory."""
-    bare = normal(split_unit(column)[0].replace(".", " "))
-    return bare if bare in (*TIME, *MEMORY, *CUTOFF) else normal(column)
+    """A column's name as `normal` gives it, and without the unit of a time or of memory.
+
+    A share, such as `time (%)`, is neither.
+    """
+    name, unit = split_unit(column)
+    bare = normal(name.replace(".", " "))
+    return bare if bare in (*TIME, *MEMORY, *CUTOFF) and unit != "%" else normal(column)
 
 
 def position(name: str, header: Sequence[str]) -> int | None:

@@ -124,3 +124,29 @@ def test_a_unit_is_remembered_when_the_columns_change(load, stored, first, flags
     load(first, **flags)
     load(later)
     assert stored("algorithm, time") == [("ash", 0.005), ("elm", 0.005)]
+
+
+WHOLE_ROWS = "instance,solver,time,host\na,ash,1.5,north\nb,ash,2.5,north\na,elm,3.5,north\n"
+
+
+@pytest.mark.parametrize(
+    "rows", ["b,4.5,north", "b,elm, tuned,4.5,north\nc, large,elm,5.5,north", "b,elm,4,5,north"]
+)
+def test_a_row_with_shifted_cells_gets_no_offer(read, rows):
+    with pytest.raises(PerfkbError, match="the header's 4 cells") as refused:
+        read(f"{WHOLE_ROWS}{rows}\n")
+    assert "line 5" in refused.value.place and "--ragged" not in refused.value.hint
+
+
+@pytest.mark.parametrize("row", ["b,elm,4.5", "b,elm,4.5,7,run again"])
+def test_an_uneven_row_with_its_cells_in_place_is_offered_as_ragged(read, row):
+    text = f"instance,solver,time,nodes\na,ash,1.5,8\nb,ash,2.5,9\na,elm,3.5,5\n{row}\n"
+    with pytest.raises(PerfkbError, match="the header's 4 cells") as refused:
+        read(text)
+    assert "--ragged" in refused.value.hint
+    assert read(text, ragged=True).runs[-1][:4] == ("elm", "b", "solved", 4.5)
+
+
+def test_a_share_of_the_time_is_no_time(read):
+    text = "solver,instance,Time (%),Time (ms)\nash,a,25.5,1500\nelm,a,74.5,4500\n"
+    assert [run[3] for run in read(text).runs] == [1.5, 4.5]

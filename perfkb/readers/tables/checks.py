@@ -11,6 +11,7 @@ from perfkb.readers.request import Request
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.candidates.traits import is_measured
 from perfkb.readers.tables.cells import notation
+from perfkb.readers.tables.cells.numbers import plain_sql
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.cells.units import SECONDS, unit_of
 from perfkb.readers.tables.open_words import ANSWER_CODES, CRASH_CODES, KILL_CODES
@@ -36,10 +37,25 @@ def check_whole_rows(table: Table) -> None:
         return
     if table.short < _HABIT or table.delimiter == " ":
         message = f"this row has fewer than the header's {len(table.header)} cells"
+        if shifted := _place_of_shifted_row(table):
+            hint = "It has a number where other rows have text, so a cell before that is missing."
+            raise PerfkbError(message, place=shifted, hint=hint)
         raise Doubt(
             message, [Choice("the last cells of a short row are empty", {"ragged": True})], place
         )
     table.note(f"{counted(table.short, 'row')} end early; their last cells are empty.")
+
+
+def _place_of_shifted_row(table: Table) -> str:
+    """Return that of a short row with a number in a column where the whole rows have text."""
+    for column in Sample.of(table).columns:
+        is_number = plain_sql(f"c{column.at}")
+        holds_names = column.words and not column.failures
+        if not holds_names or table.place_where(f"fit = 0 and {is_number}"):
+            continue
+        if place := table.place_where(f"fit = -1 and {is_number}"):
+            return place
+    return ""
 
 
 def check(runs: Runs, unstated: list[int], cutoff: float | None) -> None:

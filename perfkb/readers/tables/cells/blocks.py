@@ -210,7 +210,8 @@ def _side_by_side(blocks: list[_Block]) -> Rectangle:
 def rejoined(records: list[Record], delimiter: str) -> Rectangle | None:
     """Return the table in which one column's text holds the separator, if that explains all rows.
 
-    Text that ends in a number is never joined: `i,1,5` may have a decimal comma.
+    Text that ends in a number, or that may start with another's decimals, is never joined: `i,1,5`
+    and `i,1,5,ok` may have a decimal comma.
     """
     rows = [row for row in records if row.filled]
     header, *body = rows or [Record(0, 0, [])]
@@ -235,7 +236,10 @@ def rejoined(records: list[Record], delimiter: str) -> Rectangle | None:
         ends = [row.cells[at + len(row.cells) - width] for row in long]
         shapes = {tuple(kinds(joined(row, at))) for row in long}
         are_alike = shapes <= whole if whole else len(shapes) == 1 and any(*shapes)
-        if are_alike and all(end and not spelling_of(end) for end in ends):
+        has_decimals = at > 0 and any(
+            row.cells[at - 1].isdigit() and row.cells[at].isdigit() for row in long
+        )
+        if are_alike and not has_decimals and all(end and not spelling_of(end) for end in ends):
             fitting.append(at)
     unnamed = [at for at in fitting if not hints.names_a_key(header.cells[at])]
     if len(unnamed or fitting) != 1:

@@ -225,8 +225,33 @@ def _checked_width(text: Text, width: int, name: str, request: Request) -> int:
             raise PerfkbError(message, place=place, hint=_QUOTE_HINT)
         if any(each.cells[width:]) and not request.ragged:
             message = f"this row has more than the header's {width} cells"
-            if not any(map(spelling_of, each.cells[width:])):
+            if not _has_shifted_cells(text, width):
                 raise Doubt(message, [Choice("further cells are remarks", {"ragged": True})], place)
             hint = "A cell that holds the separator needs quotes."
             raise PerfkbError(message, place=place, hint=hint)
     return widest
+
+
+def _has_shifted_cells(text: Text, width: int) -> bool:
+    """Whether a long row has a number past the header, or where the first whole rows have text."""
+
+    def body() -> Iterator[list[str]]:
+        rows = (row for row in _read(text.path, text.delimiter) if row.line > text.skip)
+        return (row.cells for row in rows if row.cells and not row.cells[0].startswith("# "))
+
+    whole = (cells for cells in body() if not any(cells[width:]))
+    filled = [
+        (column, cell)
+        for cells in itertools.islice(whole, LOOKED_AT)
+        for column, cell in enumerate(cells)
+        if cell
+    ]
+    numeric = {column for column, cell in filled if spelling_of(cell)}
+    textual = {column for column, _ in filled} - numeric
+    return any(
+        spelling_of(cell)
+        for cells in body()
+        if any(cells[width:])
+        for column, cell in enumerate(cells)
+        if column >= width or column in textual
+    )

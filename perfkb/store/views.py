@@ -37,14 +37,6 @@ def _by_sql_name(dataset: Dataset, owner: str, taken: Iterable[str]) -> dict[str
     return named
 
 
-def named_runs(dataset: Dataset) -> str:
-    """A SELECT of the dataset's runs, with names in place of ids."""
-    return f"""
-        select a.name as algorithm, i.name as instance, repetition, status::text as status, answer
-            {named_fields(dataset, "run", RUN_COLUMNS)}
-        from {_with_names(dataset)}"""
-
-
 def _with_names(dataset: Dataset) -> str:
     return f"""{dataset.table("run")} t
         join {dataset.table("algorithm")} a on a.id = t.algorithm

@@ -345,9 +345,9 @@ def test_summaries_in_csv_are_not_taken_for_wide_tables(read_text):
     ]
 
 
-def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(read_text):
+def test_summaries_that_someone_joined_by_algorithm_are_their_own_table(load):
     text = "algorithm,name,iterations,real_time,cpu_time\nold,f,5,2,2\nnew,f,5,1,1\n"
-    assert cells(read_text(text), "algorithm") == [("new",), ("old",)]
+    assert load(text).query("rank")["algorithm"] == ["new", "old"]
 
 
 def test_the_user_chooses_the_measure_and_names_only_a_single_algorithm(kb, read):

@@ -57,7 +57,9 @@ def test_examples(page, tmp_path, forked, request):
     for file in files("perfkb.demo").iterdir():
         if file.name.endswith(".csv"):
             shutil.copy(file, tmp_path)
-    env = {name: value for name, value in os.environ.items() if name != "PERFKB_KB"}
+    env = dict(os.environ)
+    for name in ("PERFKB_KB", "COLUMNS"):  # pytest's workers may have a width, which wraps tables
+        env.pop(name, None)
     env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
 
     def run(*command):

@@ -3,6 +3,7 @@
 from perfkb.basis import Basis
 from perfkb.errors import counted, some
 from perfkb.names import spell_number
+from perfkb.origin import Origin
 
 _DERIVED = {
     "written": "a formula written by hand",
@@ -19,7 +20,7 @@ def caption(basis: Basis) -> str:
 
 
 def _lines(basis: Basis) -> list[str]:
-    if basis.of:
+    if isinstance(basis, Origin) and basis.of:
         head = f"projected onto {some(basis.onto, 8)}" if basis.onto else _method(basis)
         return [head, *(f"  {line}" for part in basis.of for line in _lines(part))]
     named = [f"{name} = {some(members, 5)}" for name, members in basis.sets.items()]
@@ -50,6 +51,8 @@ def _runs(basis: Basis) -> str:
 
 
 def _method(basis: Basis) -> str:
+    if not isinstance(basis, Origin):
+        return ""
     if basis.error is None:
         return _DERIVED.get(basis.method or "", basis.method or "")
     error = f"{basis.spelled_error} mean {basis.error_kind} error"

@@ -98,7 +98,7 @@ def sample_of_space(
 
 
 def _basis(name: str, notes: list[str], **details: Any) -> Basis:
-    return Basis(space=name, notes=tuple(notes), details=details)
+    return Basis(notes=tuple(notes)).with_details(space=name, **details)
 
 
 def _remark(option: Option, possible: Runs) -> str | None:

@@ -217,7 +217,7 @@ def _terms(drawing: Drawing) -> Plot:
     if not isinstance(answer, ModelTerms):
         return term_charts.changes(answer.rows, measure)
     return term_charts.whole_effects(
-        answer.rows, answer.whole, measure, answer.basis.scale == "log"
+        answer.rows, answer.whole, measure, answer.whole.scale == "log"
     )
 
 

@@ -9,6 +9,7 @@ from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
 from perfkb.answers.models import Effects
 from perfkb.errors import counted, some
+from perfkb.origin import Origin
 from perfkb.questions.models.samples import measured_in
 from perfkb.questions.selection import Selection
 from perfkb.report import best_section
@@ -34,19 +35,19 @@ def sections(inquiry: Inquiry, selection: Selection, of: str) -> Iterator[Sectio
         yield best_section.measured(inquiry, selection, of)
         return
     inquiry.known.names["learn"] = model
-    basis = model.basis
+    basis = model.as_model().basis
     findings = [f"A model with {counted(len(model.rows), 'term')} describes {basis.measure}{of}."]
     if basis.error is not None:
         error = basis.spelled_error
         findings.append(f"On configurations that it has not seen, it is off by {error} on average.")
     if basis.error_at_values is not None:
-        error = replace(basis, error=basis.error_at_values).spelled_error
+        error = basis.spell_error(basis.error_at_values)
         findings.append(f"At the values of its options that were measured, it is off by {error}.")
     fit = Section("Fit", parts=[inquiry.part("evaluate(learn)", charts=["fit"])])
     terms = [{**row, "term": changed(row["term"])} for row in model.rows]
     learned.table = replace(model, rows=terms)
 
-    if doubt := _doubt(model, selection):
+    if doubt := _doubt(basis, selection):
         findings[0] = f"No reliable model of {basis.measure} was found{of}."
         findings.append(f"{doubt}, so no conclusion is drawn from it.")
         yield best_section.measured(inquiry, selection, of)
@@ -61,9 +62,8 @@ def sections(inquiry: Inquiry, selection: Selection, of: str) -> Iterator[Sectio
     yield fit
 
 
-def _doubt(model: Answer, selection: Selection) -> str:
+def _doubt(basis: Origin, selection: Selection) -> str:
     """Why the model cannot be trusted, if it cannot."""
-    basis = model.basis
     if basis.error is None:
         return "There are too few configurations to test it"
     limit = _LARGE_ERROR

@@ -9,12 +9,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from perfkb.basis import Basis, StatedScope
+from perfkb.basis import StatedScope
 from perfkb.criteria.definition import built_in, parse_criterion
 from perfkb.errors import MALFORMED, PerfkbError, some
 from perfkb.expressions.documents import read_toml
 from perfkb.expressions.parser import parse_expression, parse_script
 from perfkb.expressions.tree import Call, Node, Scoped, expressions_of, walk, word
+from perfkb.origin import Origin
 
 _UNREADABLE = (PerfkbError, *MALFORMED)
 
@@ -92,9 +93,9 @@ def _criteria_in(kind: str, body: str) -> set[str | None]:
     return set()
 
 
-def _origins(model: str) -> Iterator[Basis]:
+def _origins(model: str) -> Iterator[Origin]:
     """Those of the stored model, and of all the models that it was derived from."""
-    waiting = [Basis.of_stored_model(json.loads(model)["origin"])]
+    waiting = [Origin.from_dict(json.loads(model)["origin"])]
     while waiting:
         origin = waiting.pop()
         yield origin

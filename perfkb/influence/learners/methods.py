@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.influence.learners.factors import numbered
 from perfkb.influence.learners.proposals import sum_or_product, try_long_copy, try_short_copy
@@ -23,6 +22,7 @@ from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.support import listed
 from perfkb.influence.model.terms import Evaluator, Term, mentioned, spell
 from perfkb.names import natural
+from perfkb.origin import Origin
 
 
 class Learner(NamedTuple):
@@ -94,7 +94,7 @@ def model_of(found: Fit, sample: Sample, method: str) -> Model:
         if term in found.margins
     }
     used = {name for term in terms for name in mentioned(term)}
-    origin = Basis(
+    origin = Origin(
         method=method,
         error=float(errors.mean()),
         error_kind="relative" if sample.is_relative else "absolute",
@@ -124,7 +124,7 @@ def _held_out(found: Fit, sample: Sample, used: set[str]) -> HeldOut:
     return HeldOut(columns, sample.log_target[rows], found.held_out[rows], sample.is_relative)
 
 
-def _with_errors_between(origin: Basis, found: Fit, sample: Sample) -> Basis:
+def _with_errors_between(origin: Origin, found: Fit, sample: Sample) -> Origin:
     """Of a whole grid, the only unseen configurations are those between its values."""
     assert origin.error is not None
     worse = {

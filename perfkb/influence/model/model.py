@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from perfkb.basis import Basis, StatedScope, agreed
+from perfkb.basis import StatedScope, agreed
 from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
 from perfkb.influence.model.canonical import as_expression, canonical
@@ -21,6 +21,7 @@ from perfkb.influence.model.products import as_sum
 from perfkb.influence.model.support import Pair, column_of, listed, values_in
 from perfkb.influence.model.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
 from perfkb.names import spell_number
+from perfkb.origin import Origin
 
 _TYPESET = 100
 """The most terms that a notebook is shown."""
@@ -52,7 +53,7 @@ class Model:
     options: Options
     scale: str = "linear"
     measure: str | None = None
-    origin: Basis = field(default_factory=Basis)
+    origin: Origin = field(default_factory=Origin)
     intervals: Mapping[Term, tuple[float, float]] = field(default_factory=dict)
     measured: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     avoided: tuple[Pair, ...] = ()
@@ -67,10 +68,10 @@ class Model:
         match formula:
             case Call("exp", (exponent,)) if not formula.keywords:
                 formula, scale = exponent, "log"
-        return cls(read_formula(formula, options), options, scale, origin=Basis(method="written"))
+        return cls(read_formula(formula, options), options, scale, origin=Origin(method="written"))
 
     @property
-    def basis(self) -> Basis:
+    def basis(self) -> Origin:
         """What any answer about the model rests on."""
         return replace(_with_inherited(self.origin), measure=self.measure)
 
@@ -144,7 +145,7 @@ class Model:
         """The terms that mention any of the options; a group's name means all its members."""
         wanted = self.options.expand(names)
         terms = {term: value for term, value in self.terms.items() if mentioned(term) & wanted}
-        origin = Basis(method="projection", onto=names, of=(self.origin,))
+        origin = Origin(method="projection", onto=names, of=(self.origin,))
         intervals = {term: interval for term, interval in self.intervals.items() if term in terms}
         part = replace(self, terms=terms, origin=origin, intervals=intervals)
         return replace(part, floor=None, held_out=None)
@@ -284,7 +285,7 @@ def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> M
         options,
         scale,
         measure=measures[0] if measures else None,
-        origin=Basis(method=method, of=tuple(model.origin for model in models)),
+        origin=Origin(method=method, of=tuple(model.origin for model in models)),
         measured=_measured_by_all(models),
         avoided=tuple(dict.fromkeys(pair for model in models for pair in model.avoided)),
         spaces=tuple(dict.fromkeys(space for model in models for space in model.spaces)),
@@ -311,7 +312,7 @@ def _terms_on(scale: str, model: Model) -> Mapping[Term, float]:
     return as_sum(model.terms, model.options)
 
 
-def _with_inherited(origin: Basis) -> Basis:
+def _with_inherited(origin: Origin) -> Origin:
     """A derived model rests on whatever its parts agree on."""
     if not origin.of:
         return origin

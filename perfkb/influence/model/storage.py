@@ -11,7 +11,6 @@ import numpy as np
 import sympy
 from sympy.core.symbol import Str
 
-from perfkb.basis import Basis
 from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.influence.model.held_out import MAX_KEPT, HeldOut
 from perfkb.influence.model.model import KeptSpace, Model
@@ -29,6 +28,7 @@ from perfkb.influence.model.terms import (
     inert,
     number,
 )
+from perfkb.origin import Origin
 from perfkb.spaces.space import KINDS, Group, Option
 
 _CONSTRUCTORS = {constructor.__name__: constructor for constructor in NUMPY}
@@ -116,7 +116,7 @@ def _from_document(data: Any) -> Model:
     spaces = tuple(
         KeptSpace(str(kept["name"]), json.dumps(kept["space"])) for kept in data.get("spaces", ())
     )
-    origin = Basis.of_stored_model(data["origin"])
+    origin = Origin.from_dict(data["origin"])
     floor, typical_error = (
         None if data.get(key) is None else _finite(data[key]) for key in ("floor", "typical_error")
     )

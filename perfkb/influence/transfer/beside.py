@@ -93,7 +93,7 @@ def _warnings(
     least_error = float(np.nanmean(sample.errors(informed.blend.held_out)))
     notably_lower = _NOTABLY_LOWER * model.origin.error - methods.NEGLIGIBLE_ERROR
     if model.origin.method == "compact" and least_error < notably_lower:
-        least = replace(model.origin, error=least_error).spelled_error
+        least = model.origin.spell_error(least_error)
         yield f"A short formula loses much here: the method accurate has about {least}."
 
 

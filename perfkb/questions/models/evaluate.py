@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.answers.answer import Answer
-from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.support import listed
+from perfkb.origin import Origin
 from perfkb.questions.models.model_data import attributes_for, own_clauses, own_sample, scope_for
 from perfkb.questions.models.samples import Measured, measure_of, measured_in
 from perfkb.questions.selection import Selection
@@ -29,7 +29,7 @@ class Predictions(NamedTuple):
     measured: Column
     predicted: Column
     seen: Column | None
-    basis: Basis
+    basis: Origin
 
     @property
     def errors(self) -> Column:
@@ -137,7 +137,7 @@ def _seen(selection: Selection, m: Model, measured: Measured) -> Column | None:
     return None if is_lost and not seen.all() else seen
 
 
-def _notes_on_training(m: Model, seen: Column | None, basis: Basis) -> list[str]:
+def _notes_on_training(m: Model, seen: Column | None, basis: Origin) -> list[str]:
     if seen is None:
         return [
             "The model's own data has changed or is gone, so some of these may be training data."

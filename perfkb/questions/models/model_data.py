@@ -1,11 +1,11 @@
 """The data and the spaces that a question about a model reads: by default, the model's own."""
 
-from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.expressions.tree import Node, names
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces, fitted
+from perfkb.origin import Origin
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
 from perfkb.questions.models.samples import Measured, configurations_in, measured_in, ran_in
 from perfkb.questions.selection import Selection
@@ -67,14 +67,14 @@ def data_for(selection: Selection, model: Model) -> Selection | None:
     return selection if used and used <= available else None
 
 
-def own_clauses(origin: Basis) -> Clauses:
+def own_clauses(origin: Origin) -> Clauses:
     if not origin.scope:
         hint = "Only a learned model has one. `n - m` subtracts formulas."
         raise PerfkbError("this model has no measurements of its own", hint=hint)
     return Clauses.of(origin.scope)
 
 
-def own_sample(store: Store, origin: Basis) -> Measured:
+def own_sample(store: Store, origin: Origin) -> Measured:
     """The sample that a model was learned from, unless it has changed since."""
     clauses = own_clauses(origin)
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.basis import Basis, StatedScope
+from perfkb.basis import StatedScope
 from perfkb.errors import PerfkbError, some
 from perfkb.expressions.tree import names
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import Column, Options, describe, describe_in
 from perfkb.influence.model.support import column_of, listed
 from perfkb.names import VERSIONS, natural, spell_value
+from perfkb.origin import Origin
 from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.facts import outcome_facts
 from perfkb.questions.groups import Members
@@ -32,7 +33,7 @@ class Measured(NamedTuple):
 
     algorithms: list[str]
     sample: Sample
-    basis: Basis
+    basis: Origin
     labels: list[str]
 
 
@@ -137,7 +138,7 @@ def _fetch_sample(selection: Selection, attributes: tuple[str, ...]) -> Measured
     repetitions = repetitions_of(performances, matrix, groups.positions)
     sample = Sample(options, columns, np.concatenate(means), repetitions)
     stated = stated_in(selection)
-    basis = replace(
+    basis = Origin.on(
         performances.basis,
         sets={},
         group=stated.by,

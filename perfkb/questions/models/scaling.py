@@ -22,6 +22,7 @@ from perfkb.influence.model.model import Model, floor_under
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.support import values_in
 from perfkb.names import spell_name, spell_number
+from perfkb.origin import Origin
 from perfkb.questions.clauses import Named
 from perfkb.questions.models.growth_runs import GrowthRuns, growth_runs
 from perfkb.questions.models.samples import measure_of, stated_in
@@ -103,7 +104,7 @@ def _model(
     sizes = dict(zip(names, runs.sizes[~runs.is_bound].T, strict=True))
     options = describe(sizes)
     algorithms = found.series[label].algorithms
-    origin = replace(
+    origin = Origin.on(
         found.basis,
         method="scaling",
         algorithms=len(algorithms),

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
-from perfkb.answers import display
 from perfkb.answers.captions import caption
+from perfkb.answers.cells import printable
 from perfkb.answers.column_types import UNTYPED, ColumnType, Head
 from perfkb.answers.presentation import PLAIN, Presentation
+from perfkb.answers.terminal import table_text, wrapped
 from perfkb.basis import Basis, StatedScope, changed
 from perfkb.errors import PerfkbError, unknown
 
@@ -41,13 +42,13 @@ class Answer:
     rows: list[Row]
     basis: Basis = field(default_factory=Basis)
     types: Mapping[str, ColumnType] = field(default_factory=dict)
-    """Of those columns about which there is something to know."""
+    """The types of those columns that have one."""
     omitted: Mapping[str, Any] = field(default_factory=dict)
     """Columns left out for having nothing to tell, with the value that each row would have."""
     sorted_by: tuple[str, ...] = ()
     """Neighbouring rows that are equal in these columns tie."""
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """Those of each algorithm that is a configuration."""
+    """The options of each algorithm that is a configuration."""
     groups: Mapping[tuple[Any, ...], "Answer"] = field(default_factory=dict)
     """The answer for each value of a `by` clause."""
     asked: Asked | None = None
@@ -91,7 +92,7 @@ class Answer:
 
     @property
     def heads(self) -> dict[str, Head]:
-        """Of the columns that each belong to one algorithm."""
+        """The heads of the columns that each belong to one algorithm."""
         return {name: head for name in self.columns if (head := self.type_of(name).head)}
 
     @property
@@ -132,18 +133,16 @@ class Answer:
         return caption(self.basis)
 
     def picked(self, positions: Sequence[int]) -> Self:
-        """These rows of the body, and any total."""
+        """Keep these rows of the body, and any total."""
         return changed(self, rows=[self.rows[at] for at in positions])
 
     def only(self, columns: Sequence[str]) -> Self:
-        """These columns, in this order."""
+        """Keep these columns, in this order."""
         cells = zip(*(self[name] for name in columns), strict=True)
         rows = [dict(zip(columns, row, strict=True)) for row in cells]
         return changed(self, columns=list(columns), rows=rows, groups={}, options={})
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """With other names for some columns."""
-
         def anew(cells: Mapping[str, Any]) -> Row:
             return {names.get(column, column): cell for column, cell in cells.items()}
 
@@ -152,7 +151,7 @@ class Answer:
         return changed(self, columns=columns, rows=rows, types=anew(self.types))
 
     def sort_key(self, at: int) -> Sequence[Any]:
-        """What that row was sorted by, or None if that is not known."""
+        """Return what that row was sorted by, or None if that is not known."""
         return [self.rows[at][column] for column in self.sorted_by] or [None]
 
     def sorted_anew(self, columns: Sequence[str]) -> Self:
@@ -197,25 +196,32 @@ class Answer:
         raise NoModel("this is not a model")
 
     def shown_cells(self) -> dict[str, list[Any]]:
-        """The columns as people read them."""
+        """Return the columns as people read them."""
         return {name: self[name] for name in self.columns}
 
     def best_in(self, column: str) -> frozenset[int]:
-        """The rows whose cell stands in bold."""
+        """Return the rows whose cell stands in bold."""
         return frozenset()
 
     def __str__(self) -> str:
-        return display.as_text(self)
+        return self._as_text(None)
 
     def __repr__(self) -> str:
-        return display.as_text(self._shortened(), _NOTEBOOK_WIDTH)
+        return self._shortened()._as_text(_NOTEBOOK_WIDTH)
+
+    def _as_text(self, room: int | None) -> str:
+        return "\n".join([table_text(self, room), *wrapped(printable(self.caption), room)]).rstrip()
 
     def _repr_html_(self) -> str | None:
         """Notebooks prefer HTML to all else, so what is typeset has none."""
-        return None if self._repr_latex_() else display.as_html(self._shortened())
+        from perfkb.answers.formats import as_html
+
+        return None if self._repr_latex_() else as_html(self._shortened())
 
     def _repr_latex_(self) -> str | None:
-        return None if self.model is None else display.as_mathematics(self.model, self.caption)
+        from perfkb.answers.latex import notebook_formula
+
+        return None if self.model is None else notebook_formula(self)
 
     def _shortened(self) -> "Answer":
         if len(self.body) <= _NOTEBOOK_ROWS:
@@ -224,7 +230,7 @@ class Answer:
         return changed(self.picked(range(_NOTEBOOK_ROWS)), basis=self.basis.noting(note))
 
     def to_markdown(self) -> str:
-        from perfkb.answers.plain_formats import as_markdown
+        from perfkb.answers.formats import as_markdown
 
         return as_markdown(self)
 
@@ -244,3 +250,18 @@ class Answer:
         frame = pandas.DataFrame(records, columns=list(columns))
         frame.attrs.update(self.context)
         return frame
+
+
+@dataclass(frozen=True, repr=False)
+class Assertion(Answer):
+    """The answer of `assert`. Under `by`, it holds if it does for all groups, shown or not."""
+
+    is_true: bool = True
+
+    @property
+    def holds(self) -> bool:
+        return self.is_true
+
+    def _of_groups(self, groups: Mapping[Any, Answer], **parts: Any) -> Answer:
+        is_true = all(group.holds for group in groups.values())
+        return Assertion(groups=groups, is_true=is_true, **parts)

@@ -1,16 +1,16 @@
-"""An answer's cells as text. Terminals, Markdown, LaTeX and HTML all show the same digits."""
+"""Numbers and other values as text."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from perfkb.names import spell_number
 
-LISTED = 12
-"""How many items of a list a table on a screen shows."""
+TIME_UNITS = {"s": 1.0, "ms": 1e3, "µs": 1e6, "ns": 1e9}
+"""How many of each make a second."""
 _USUAL_DECIMALS = 3
 _MOST_DECIMALS = 6
 _BRIEF_DIGITS = 5
@@ -21,22 +21,8 @@ _LARGEST_FIXED = 1e15
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-class TextColumn(NamedTuple):
-    """`bold` has the positions of some cells. Neighbouring columns may stand `under` one head."""
-
-    name: str
-    numeric: bool
-    cells: list[str]
-    bold: frozenset[int] = frozenset()
-    under: str = ""
-
-    @property
-    def title(self) -> str:
-        return f"{self.under} {self.name}" if self.under else self.name
-
-
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
+    """Escape the characters that could steer a terminal."""
     return text if text.isprintable() else _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -80,22 +66,19 @@ def number_format(
     decimals = _decimals(sizes)
     while by_group and decimals > 1 and min(sizes) >= 10 ** (_BRIEF_DIGITS - decimals):
         decimals -= 1
-    if decimals and digits is not None:
-        decimals = digits
-    while digits is None and decimals <= _MOST_DECIMALS and not _keep_digits(sizes, decimals):
-        decimals += 1
-    is_too_small = digits is None and decimals > _MOST_DECIMALS
-    least_fixed = 0.0
-    if is_too_small and max(sizes) >= 1:
-        tiny = sum(not _keep_digits([size], _USUAL_DECIMALS) for size in sizes)
-        if tiny <= _FEW * len(sizes):
-            decimals, is_too_small = _USUAL_DECIMALS, False
-            least_fixed = 10.0 ** (1 - decimals) if by_group else 0
     are_counts = all(isinstance(size, int) for size in sizes)
-    has_exponents = is_too_small or (max(sizes, default=0) >= _LARGEST_FIXED and not are_counts)
-    if has_exponents:
-        return Notation(_USUAL_DECIMALS if digits is None else digits, has_exponents=True)
-    return Notation(decimals, least_fixed=least_fixed)
+    exponents = Notation(_USUAL_DECIMALS if digits is None else digits, has_exponents=True)
+    if max(sizes, default=0) >= _LARGEST_FIXED and not are_counts:
+        return exponents
+    if digits is not None:
+        return Notation(digits if decimals else 0)
+    for enough in range(decimals, _MOST_DECIMALS + 1):
+        if _keep_digits(sizes, enough):
+            return Notation(enough)
+    tiny = sum(not _keep_digits([size], _USUAL_DECIMALS) for size in sizes)
+    if max(sizes) < 1 or tiny > _FEW * len(sizes):
+        return exponents
+    return Notation(_USUAL_DECIMALS, least_fixed=10.0 ** (1 - _USUAL_DECIMALS) if by_group else 0)
 
 
 def _keep_digits(sizes: Sequence[Any], decimals: int) -> bool:
@@ -119,7 +102,7 @@ def _decimals(sizes: Sequence[Any]) -> int:
 
 
 def cell_text(value: Any, most: int | None = None) -> str:
-    """One value by itself, with at `most` so many items of a list."""
+    """Spell one value by itself, with at `most` so many items of a list."""
     match value:
         case str():
             return printable(value)
@@ -130,13 +113,15 @@ def cell_text(value: Any, most: int | None = None) -> str:
         case int() | float() | Decimal():
             return number_format([value])(value)
         case dict():
-            return ", ".join(
-                f"{cell_text(key)}={setting_text(each)}" for key, each in value.items()
-            )
+            return ", ".join(f"{cell_text(key)}={setting_text(value[key])}" for key in value)
         case list() | tuple():
             more = f" and {len(value) - most} more" if most and len(value) > most else ""
             return ", ".join(map(cell_text, value[:most])) + more
     return printable(str(value))
+
+
+def four_digits(number: float) -> str:
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e12 else f"{number:.4g}"
 
 
 def setting_text(value: Any) -> str:
@@ -144,13 +129,10 @@ def setting_text(value: Any) -> str:
     return spell_number(value) if isinstance(value, float) else cell_text(value)
 
 
-def text_column(
-    name: str, values: list[Any], spelled: Callable[[Any], str], most: int | None = None
-) -> TextColumn:
-    """Numbers are `spelled`, and a list shows at `most` so many items."""
+def cell_texts(values: list[Any], spell: Callable[[Any], str], most: int | None) -> list[str]:
+    """Spell a column, whose numbers have one notation."""
     numeric = _numeric_types(values)
-    cells = [spelled(cell) if type(cell) in numeric else cell_text(cell, most) for cell in values]
-    return TextColumn(printable(name), bool(numeric), cells)
+    return [spell(cell) if type(cell) in numeric else cell_text(cell, most) for cell in values]
 
 
 def numbers_in(values: list[Any]) -> list[Any]:

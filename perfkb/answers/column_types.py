@@ -40,4 +40,3 @@ class ColumnType(NamedTuple):
 UNTYPED = ColumnType()
 SECONDS = ColumnType(unit="s")
 SETTING = ColumnType(setting=True)
-ALGORITHMS = ColumnType(names_algorithms=True)

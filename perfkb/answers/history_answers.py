@@ -1,13 +1,13 @@
 """The answers of `steps` and of the gate, which tell what matters first and fold the rest."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
 from perfkb.answers.answer import Answer, Row
 from perfkb.answers.captions import caption
-from perfkb.answers.cells import printable
-from perfkb.answers.plain_formats import as_markdown, escaped
+from perfkb.answers.cells import TIME_UNITS, four_digits
 from perfkb.answers.presentation import PLAIN
 from perfkb.basis import changed
 from perfkb.errors import counted, some
@@ -18,7 +18,6 @@ FOLDED = 5
 VERDICTS = ("worse", "better", "unclear", "new", "same")
 _OF_ONE_BENCHMARK = {"instance", "algorithm", "before", "ratio", "low", "high", "certain"}
 _OF_ONE_BENCHMARK |= {"probability", "leeway", "bisect"}
-_TIME_UNITS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 _MOST_FOLDED_ROWS = 200
 """GitHub takes 65,536 characters in a comment."""
 
@@ -34,16 +33,12 @@ class Steps(Answer):
         if not {"instance", "after", "ratio", "low", "high"}.issubset(self.columns):
             return self
         shared = [column for column in self.columns if column not in _OF_ONE_BENCHMARK]
-        groups: dict[tuple[Any, ...], list[Row]] = {}
-        for row in self.rows:
-            groups.setdefault((row["ratio"] is None, *map(row.get, shared)), []).append(row)
-        rows = {id(row): row for row in self.rows}
-        for first, *others in groups.values():
-            if len(others) + 1 >= FOLDED:
-                rows[id(first)] = _one_for([first, *others])
-                for row in others:
-                    del rows[id(row)]
-        return changed(self, rows=list(rows.values()))
+        keys = [(row["ratio"] is None, *map(row.get, shared)) for row in self.rows]
+        counts = Counter(keys)
+        lines = defaultdict(list)
+        for at, key in enumerate(keys):
+            lines[key if counts[key] >= FOLDED else at].append(self.rows[at])
+        return changed(self, rows=list(map(_one_for, lines.values())))
 
     def shown_cells(self) -> dict[str, list[Any]]:
         cells = Answer.shown_cells(self.folded())
@@ -53,7 +48,7 @@ class Steps(Answer):
 
 
 def _one_for(rows: Sequence[Row]) -> Row:
-    """The surest of them says where the step is."""
+    """Sum up the rows of one commit. The surest of them says where the step is."""
     row = dict(max(rows, key=lambda row: (row.get("certain"), -row.get("leeway", 0))))
     for column, noun in (("instance", "benchmark"), ("algorithm", "algorithm")):
         if len(names := dict.fromkeys(own.get(column) for own in rows)) > 1:
@@ -84,11 +79,11 @@ class Verdicts(Answer):
     def shown_cells(self) -> dict[str, list[Any]]:
         """Benchmarks span many orders of magnitude, so each has its own unit."""
         is_time = self.basis.details["measure"] == "time"
-        sides = [_readable([row["before"], row["after"]], is_time) for row in self.rows]
+        units = [_unit_of(row) if is_time else "" for row in self.rows]
         return {
             "benchmark": self["instance"],
-            "before": [before for before, _ in sides],
-            "after": [after for _, after in sides],
+            "before": list(map(_readable, self["before"], units)),
+            "after": list(map(_readable, self["after"], units)),
             "change": list(map(_percent, self["ratio"])),
             "95% interval": [
                 "" if row["low"] is None else f"{_percent(row['low'])} to {_percent(row['high'])}"
@@ -99,30 +94,29 @@ class Verdicts(Answer):
 
     def to_markdown(self) -> str:
         """Return a comment for a pull request."""
+        from perfkb.answers.formats import as_markdown, escaped
+
         bare = changed(self, presentation=changed(PLAIN, bare=True))
         moved = sum(verdict in ("worse", "better") for verdict in self["verdict"])
         parts = [f"### Benchmarks. {self.headline}\n"]
         if moved:
             parts.append(as_markdown(bare.picked(range(min(moved, _MOST_FOLDED_ROWS)))))
-        parts.append(
-            f"<details><summary>{counted(len(self) - moved, 'other benchmark')}</summary>\n"
-        )
+        summary = counted(len(self) - moved, "other benchmark")
+        parts.append(f"<details><summary>{summary}</summary>\n")
         if others := range(moved, len(self))[:_MOST_FOLDED_ROWS]:
             parts.append(as_markdown(bare.picked(others)))
         parts.append("</details>\n")
-        return "\n".join([*parts, f"<sub>{escaped(printable(super().caption))}</sub>\n"])
+        return "\n".join([*parts, f"<sub>{escaped(super().caption)}</sub>\n"])
 
 
 def _percent(ratio: float | None) -> str:
     return "" if ratio is None else f"{ratio - 1:+.1%}"
 
 
-def _readable(values: Sequence[float | None], is_time: bool) -> list[str]:
-    least = min(map(abs, filter(None, values)), default=1)
-    unit = next((unit for unit, size in _TIME_UNITS.items() if least >= size), "ns")
-    size, suffix = (_TIME_UNITS[unit], f" {unit}") if is_time else (1, "")
-    scaled = [None if value is None else value / size for value in values]
-    return [
-        "" if value is None else f"{value:{',.0f' if abs(value) >= 1000 else '.4g'}}{suffix}"
-        for value in scaled
-    ]
+def _unit_of(row: Row) -> str:
+    least = min((abs(row[side]) for side in ("before", "after") if row[side]), default=1)
+    return next((unit for unit, factor in TIME_UNITS.items() if least * factor >= 1), "ns")
+
+
+def _readable(value: float | None, unit: str) -> str:
+    return "" if value is None else f"{four_digits(value * TIME_UNITS.get(unit, 1))} {unit}".strip()

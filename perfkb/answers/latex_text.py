@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from perfkb.answers.cells import printable
+from perfkb.answers.presentation import Presentation
 
 _SPECIAL = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -30,7 +31,7 @@ _GREEK_WITHOUT_COMMAND = "\N{GREEK SMALL LETTER OMICRON}\N{GREEK SMALL LETTER FI
 
 
 def escaped(text: str) -> str:
-    """Text that pdflatex sets as it is. A character that its fonts lack shows its code point."""
+    """Keep the text as it is. A character that its fonts lack shows its code point."""
     composed = unicodedata.normalize("NFC", printable(text))
     # Two hyphens would become a dash.
     return re.sub(r"-(?=-)", "-{}", "".join(map(settable, composed)))
@@ -70,10 +71,19 @@ def bold(source: str) -> str:
     return rf"\textbf{{\boldmath {source}}}" if "$" in source else rf"\textbf{{{source}}}"
 
 
-def comment(text: str) -> list[str]:
-    return [f"% {line}" for line in printable(text).splitlines()]
+def preamble(packages: list[str], basis: str, shown: Presentation) -> list[str]:
+    """Return comments on the packages, and on the `basis` unless the caption will state that."""
+    comments = [rf"Needs \usepackage{{{','.join(packages)}}}"]
+    if shown.bare or shown.caption is not None:
+        comments += printable(basis).splitlines()
+    return [f"% {comment}" for comment in comments]
 
 
-def in_one_line(caption: str) -> str:
-    lines = [line.strip().removesuffix(".") for line in caption.replace("`", "").splitlines()]
+def caption(default: str, shown: Presentation) -> str:
+    text = escaped(default if shown.caption is None else shown.caption)
+    return rf"\caption{{{text}}}" + (rf"\label{{{shown.label}}}" if shown.label else "")
+
+
+def in_one_line(text: str) -> str:
+    lines = [line.strip().removesuffix(".") for line in text.replace("`", "").splitlines()]
     return ". ".join(lines) + "."

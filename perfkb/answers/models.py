@@ -1,11 +1,10 @@
-"""The answers that are models, or that tell of one."""
+"""The answers that are models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from perfkb.answers.answer import Answer, NoModel
-from perfkb.answers.sentences import Sentences
 from perfkb.basis import changed
 
 if TYPE_CHECKING:
@@ -58,16 +57,3 @@ class ModelRows(Answer):
         if len(self.row_models) > 1:
             raise NoModel("this is one model per algorithm", hint="Choose one with `among`.")
         return next(iter(self.row_models.values()), None) or super().as_model()
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Effects(Answer):
-    """People read its rows as `sentences`. Files of data keep the columns."""
-
-    sentences: Sentences
-
-    def shown_cells(self) -> dict[str, list[Any]]:
-        return self.sentences.columns(super().shown_cells())
-
-    def _of_groups(self, groups: Mapping[Any, Answer], **parts: Any) -> Answer:
-        return Effects(groups=groups, sentences=self.sentences, **parts)

@@ -2,21 +2,34 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from perfkb.errors import PerfkbError, unknown
 
 Range = tuple[float, float]
+Curve = Literal["cactus", "cdf", "profile"]
+OfRuns = Literal[Curve, "scatter", "box", "history", "front", "convergence", "ecdf"]
+OfModels = Literal["terms", "ratios", "effects", "growth", "speedup", "fit"]
+Kind = Literal[OfRuns, OfModels, "bars", "sizes", "ranks", "cd", "revisions", "heatmap"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+CURVES: tuple[Kind, ...] = get_args(Curve)
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".html", ".tex")
 
-MOST_DIGITS = 15
 COLUMN_WIDTH = 240.0
 PAGE_WIDTH = 500.0
 """In points: a column of a usual two-column paper, and both together."""
 _POINTS = {"pt": 1, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72}
-_SHORTEST = 70
-_LONGEST = 5000
+_SHORTEST, _LONGEST = 70, 5000
+_MAX_DIGITS = 15
+_EXPECTED = {
+    "digits": f"a whole number from 0 to {_MAX_DIGITS}",
+    "columns": "a list of names, such as [algorithm, score]",
+    "label": "a text with only letters, digits and the signs - _ : .",
+    "bare": "true or false",
+    "log": "true or false",
+}
 
 
 class Settings(TypedDict, total=False):
@@ -55,17 +68,15 @@ class Presentation:
     file: str | None = None
 
     def updated(self, settings: Mapping[str, Any]) -> "Presentation":
-        """With these settings, as users give them. One that is None stays as it was."""
-        changes = {}
-        for name, value in settings.items():
-            if name not in _READERS:
-                raise unknown("setting", name, _READERS)
-            if value is not None:
-                changes[name] = _READERS[name](name, value)
-        return replace(self, **changes)
+        """Apply the settings as users give them. One that is None stays as it was."""
+        known = [*Settings.__annotations__, "chart"]
+        if strangers := settings.keys() - known:
+            raise unknown("setting", min(strangers), known)
+        given = {name: _read(name, value) for name, value in settings.items() if value is not None}
+        return replace(self, **given)
 
     def display_names(self, algorithms: Iterable[str]) -> list[str]:
-        """Refuses names under which two of the algorithms could not be told apart."""
+        """Refuse names under which two of the algorithms could not be told apart."""
         owners: dict[str, str] = {}
         shown = []
         for name in algorithms:
@@ -76,34 +87,30 @@ class Presentation:
         return shown
 
 
-def _digits(name: str, value: Any) -> int:
-    if isinstance(value, bool) or value not in range(MOST_DIGITS + 1):
-        raise PerfkbError(f"'{name}' must be a whole number from 0 to {MOST_DIGITS}")
-    return int(value)
+PLAIN = Presentation()
 
 
-def _switch(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise PerfkbError(f"'{name}' must be true or false")
-    return value
+def check_kind(kind: str | None) -> Kind | None:
+    if kind is not None and kind not in KINDS:
+        raise unknown("chart", kind, KINDS)
+    return kind
 
 
-def _text(name: str, value: Any) -> str:
-    if not isinstance(value, str):
-        raise PerfkbError(f"'{name}' must be a text")
-    return value
-
-
-def _texts(name: str, value: Any) -> tuple[str, ...]:
-    if not (isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)):
-        raise PerfkbError(f"'{name}' must be a list of names, such as [algorithm, score]")
-    return tuple(dict.fromkeys(value))
-
-
-def _label(name: str, value: Any) -> str:
-    if not re.fullmatch(r"[-\w:.]+", _text(name, value), re.ASCII):
-        raise PerfkbError(f"a '{name}' has only letters, digits and the signs - _ : .")
-    return str(value)
+def _read(name: str, value: Any) -> Any:
+    match name, value:
+        case "width" | "height", _:
+            return _length(name, value)
+        case "x" | "y", _:
+            return _range(name, value)
+        case "digits", _ if value in range(_MAX_DIGITS + 1) and not isinstance(value, bool):
+            return int(value)
+        case "columns", [*names] if all(isinstance(column, str) for column in names):
+            return tuple(dict.fromkeys(names))
+        case "label", str() if re.fullmatch(r"[-\w:.]+", value, re.ASCII):
+            return value
+        case ("bare" | "log", bool()) | ("caption" | "chart" | "mark", str()):
+            return value
+    raise PerfkbError(f"'{name}' must be {_EXPECTED.get(name, 'a text')}")
 
 
 def _length(name: str, value: Any) -> float:
@@ -129,20 +136,3 @@ def _range(name: str, value: Any) -> Range:
     if not -math.inf < low < high < math.inf:
         raise PerfkbError(f"the range of '{name}' must be two numbers, the lower one first")
     return low, high
-
-
-_READERS: dict[str, Callable[[str, Any], Any]] = {
-    "digits": _digits,
-    "columns": _texts,
-    "bare": _switch,
-    "caption": _text,
-    "label": _label,
-    "width": _length,
-    "height": _length,
-    "chart": _text,
-    "x": _range,
-    "y": _range,
-    "log": _switch,
-    "mark": _text,
-}
-PLAIN = Presentation()

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.chart_kinds import Kind
-from perfkb.answers.presentation import Settings
+from perfkb.answers.presentation import Kind, Settings
 from perfkb.api.verbs import File, Verbs, text_of
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError

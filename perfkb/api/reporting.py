@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.chart_kinds import Kind
-from perfkb.answers.display_names import with_presentation
-from perfkb.answers.presentation import Settings
+from perfkb.answers.presentation import Kind, Settings
 from perfkb.api.verbs import File, Verbs
-from perfkb.basis import Basis
+from perfkb.basis import Basis, changed
 from perfkb.errors import PerfkbError
 from perfkb.store.database import reading
 
@@ -35,7 +33,7 @@ class ReportingVerbs(Verbs):
         if not isinstance(answer, Answer):
             hint = 'Try: kb.plot(kb.query("rank"), "rank.png")'
             raise PerfkbError("only an answer can be drawn", hint=hint)
-        answer = with_presentation(answer, answer.presentation.updated(settings))
+        answer = changed(answer, presentation=answer.presentation.updated(settings))
         with reading(self.path) as store:
             picture = Picture(chart_of(store, answer, chart), answer.caption, answer.presentation)
         if file is not None:

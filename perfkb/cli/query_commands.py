@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import perfkb
-from perfkb.answers.chart_kinds import SUFFIXES, check_kind
+from perfkb.answers.presentation import PICTURE_SUFFIXES, check_kind
 from perfkb.api.asking import AskingVerbs
 from perfkb.cli.parameters import Format, Kb, Output
 from perfkb.cli.render import note, show
@@ -63,7 +63,7 @@ def _check_plot(plot: Path | None, chart: str | None) -> None:
         from perfkb.report.rendering import converter
         from perfkb.writers.destinations import check_suffix
 
-        check_suffix(plot, SUFFIXES)
+        check_suffix(plot, PICTURE_SUFFIXES)
         check_kind(chart)
         if plot.suffix.lower() != ".tex":
             converter()

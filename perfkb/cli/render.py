@@ -8,9 +8,7 @@ import typer
 
 from perfkb import Answer
 from perfkb.answers.cells import printable as printable
-from perfkb.answers.display import table_text
-from perfkb.answers.layout import wrapped
-from perfkb.answers.plain_formats import as_csv, as_json
+from perfkb.answers.terminal import table_text, wrapped
 from perfkb.cli.parameters import Format
 
 
@@ -19,15 +17,15 @@ def show(answer: Answer, output: Format) -> None:
     if answer.presentation.file:
         note(f"Wrote {answer.presentation.file}.")
     elif output == Format.json:
+        from perfkb.answers.formats import as_json
+
         print(as_json(answer))
     elif output == Format.csv:
         _csv(answer)
     elif output == Format.markdown:
         print(answer.to_markdown())
     elif output == Format.latex:
-        from perfkb.answers.latex import latex
-
-        print(latex(answer))
+        print(answer.to_latex())
     else:
         _table(answer)
 
@@ -38,6 +36,8 @@ def note(text: str) -> None:
 
 
 def _csv(answer: Answer) -> None:
+    from perfkb.answers.formats import as_csv
+
     if not sys.stdout.isatty() and hasattr(sys.stdout, "reconfigure"):
         # A file of data keeps every name, whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8")

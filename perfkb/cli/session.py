@@ -6,8 +6,8 @@ from pathlib import Path
 
 from perfkb import Answer, KnowledgeBase, PerfkbError
 from perfkb.answers.cells import printable
-from perfkb.answers.chart_kinds import check_kind
-from perfkb.answers.layout import wrapped
+from perfkb.answers.presentation import check_kind
+from perfkb.answers.terminal import wrapped
 from perfkb.cli.failures import REFUSED, lacks_memory, report
 from perfkb.cli.parameters import Format
 from perfkb.cli.render import note, screen_width, show

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from perfkb.answers.answer import Answer
-from perfkb.answers.assertion import Assertion
+from perfkb.answers.answer import Answer, Assertion
 from perfkb.basis import changed, shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree

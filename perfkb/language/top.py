@@ -17,18 +17,20 @@ def first_rows(answer: Answer, count: int | None) -> Answer:
     """Even where it is not shown, `tied` can be read."""
     if count is None:
         return answer
-    shortened = _cut(answer, count)
+    name = _naming_column(answer) if answer.rows else None
+    if name:
+        answer = changed(answer, types={**answer.types, TIED: answer.type_of(name)})
+    shortened = _cut(answer, count, name)
     if TIED in shortened.columns:
         return shortened
     return changed(shortened, omitted={**shortened.omitted, TIED: []})
 
 
-def _cut(answer: Answer, count: int) -> Answer:
+def _cut(answer: Answer, count: int, name: str | None) -> Answer:
     body = answer.body
     if len(body) <= count:
         return answer
     shortened = answer.picked(range(count))
-    name = _naming_column(answer)
     if name is None:
         return shortened
     last = answer.sort_key(count - 1)

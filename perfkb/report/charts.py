@@ -9,12 +9,11 @@ import numpy as np
 
 from perfkb.answers.answer import Answer, Asked
 from perfkb.answers.cells import cell_text, is_number
-from perfkb.answers.chart_kinds import CURVES, KINDS, Kind, chosen
 from perfkb.answers.display_names import presented
 from perfkb.answers.models import ModelRows, ModelTerms
-from perfkb.answers.presentation import Presentation
+from perfkb.answers.presentation import CURVES, KINDS, Kind, Presentation, check_kind
 from perfkb.basis import Basis, StatedScope
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, some
 from perfkb.questions.asking import ask_one
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
@@ -371,3 +370,11 @@ _DRAW: dict[Kind, Callable[[Drawing], Plot]] = {
     "convergence": _progress,
     "ecdf": _progress,
 }
+
+
+def chosen(wanted: str | None, suited: Sequence[Kind]) -> Kind:
+    kind = check_kind(wanted) or suited[0]
+    if kind not in suited:
+        hint = f"These do: {some(suited, 8)}."
+        raise PerfkbError(f"the chart '{wanted}' does not suit this answer", hint=hint)
+    return kind

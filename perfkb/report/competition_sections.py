@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.answers.chart_kinds import CURVES
+from perfkb.answers.presentation import CURVES
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.names import spell_value
 from perfkb.questions.selection import Selection

@@ -7,7 +7,7 @@ import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.answers.models import Effects
+from perfkb.answers.effects import Effects, sentence
 from perfkb.errors import counted, some
 from perfkb.origin import Origin
 from perfkb.questions.models.samples import measured_in
@@ -82,7 +82,7 @@ def _explanation(inquiry: Inquiry, of: str) -> Section:
         return Section(title, parts=[part])
     if not part.table.rows:
         return Section(title, [f"No option has an effect beyond noise{of}."], [part])
-    sentences = [part.table.sentences.of(row) for row in part.table.rows[:_LEADING]]
+    sentences = [sentence(row, part.table.measure) for row in part.table.rows[:_LEADING]]
     return Section(title, [f"The largest effects{of}: {'; '.join(sentences)}."], [part])
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.answers.chart_kinds import Kind
+from perfkb.answers.presentation import Kind
 from perfkb.errors import PerfkbError, counted
 from perfkb.report import style
 from perfkb.report.drawn_runs import Outcomes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from perfkb.answers.cells import cell_text
-from perfkb.answers.sentences import subject_of
+from perfkb.answers.effects import subject_of
 from perfkb.errors import PerfkbError
 from perfkb.names import plain
 from perfkb.report import bars, layout, style

@@ -11,11 +11,11 @@ import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.answers.chart_kinds import CURVES, Kind, chosen
+from perfkb.answers.presentation import CURVES, Kind
 from perfkb.errors import PerfkbError
 from perfkb.names import VERSIONS
 from perfkb.report import axes, curves, style, trends
-from perfkb.report.charts import Drawing, declared_charts
+from perfkb.report.charts import Drawing, chosen, declared_charts
 from perfkb.report.plot import Plot, Size
 from perfkb.store.store import Store
 
@@ -53,7 +53,10 @@ def _unranged(store: Store, answer: Answer, kind: str | None) -> Plot:
     by = ", ".join(answer.basis.by)
     groups = {_group_name(key): group for key, group in answer.groups.items() if group.rows}
     order = _best_first(answer) if "heatmap" in declared else []
-    drawings = {name: Drawing(store, group) for name, group in groups.items()}
+    drawings = {
+        name: Drawing(store, replace(group, presentation=answer.presentation))
+        for name, group in groups.items()
+    }
 
     within = _kinds_of_panels(drawings.values())
     across: list[Kind] = []

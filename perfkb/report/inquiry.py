@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.chart_kinds import Kind
+from perfkb.answers.presentation import Kind
 from perfkb.errors import PerfkbError
 from perfkb.expressions.parser import parse_clauses, parse_script
 from perfkb.language.environment import Environment

@@ -5,9 +5,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.cells import LISTED, TextColumn, is_number
+from perfkb.answers.cells import is_number
 from perfkb.answers.history_answers import Steps
-from perfkb.answers.shown_columns import text_columns
+from perfkb.answers.table import LISTED, columns_of
+from perfkb.answers.table import Column as TextColumn
 from perfkb.names import abbreviated
 from perfkb.report import style
 from perfkb.report.sections import MOST_ROWS, Part
@@ -59,7 +60,7 @@ def table_of(part: Part, places: Mapping[str, int], files: Mapping[str, str]) ->
     answer = part.table.folded() if isinstance(part.table, Steps) else part.table
     count = min(len(answer.body), MOST_ROWS)
     shown = answer.picked(range(count))
-    texts = text_columns(shown, _MAX_LISTED)
+    texts = columns_of(shown, _MAX_LISTED)
     heads = {shown.columns.index(name): head for name, head in shown.heads.items()}
     follows_a_rank = not heads and len(texts) > 1 and texts[0].numeric and not texts[1].numeric
     pinned = 1 if follows_a_rank else 0

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.answers.latex_text import comment, escaped, in_one_line, number
+from perfkb.answers import latex_text
+from perfkb.answers.latex_text import escaped, in_one_line, number
 from perfkb.answers.presentation import COLUMN_WIDTH, Presentation
 from perfkb.errors import PerfkbError
 from perfkb.report import layout
@@ -44,15 +45,11 @@ _LINE_LENGTH = 100
 def pgfplots(plot: Plot, caption: str, shown: Presentation) -> str:
     """Return a `figure` with its caption, or if `bare` only the `tikzpicture`."""
     explained = " ".join([f"{plot.title}: {in_one_line(caption)}", *plot.notes])
-    lines = [r"% Needs \usepackage{pgfplots}"]
-    if shown.bare or shown.caption is not None:
-        lines += comment(explained)
+    lines = latex_text.preamble(["pgfplots"], explained, shown)
     picture = _picture(plot, shown)
     if shown.bare:
         return "\n".join([*lines, *picture]) + "%"
-    text = escaped(explained if shown.caption is None else shown.caption)
-    label = rf"\label{{{shown.label}}}" if shown.label else ""
-    figure = [r"\begin{figure}", r"\centering", *picture, rf"\caption{{{text}}}{label}"]
+    figure = [r"\begin{figure}", r"\centering", *picture, latex_text.caption(explained, shown)]
     return "\n".join([*lines, *figure, r"\end{figure}"])
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfkb.answers.cells import printable
-from perfkb.answers.chart_kinds import SUFFIXES
-from perfkb.answers.presentation import PLAIN, Presentation
+from perfkb.answers.presentation import PICTURE_SUFFIXES, PLAIN, Presentation
 from perfkb.report.pgfplots import pgfplots
 from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, rendered
@@ -42,7 +41,7 @@ class Picture:
 
     def save(self, file: str | os.PathLike[str]) -> None:
         path = Path(file)
-        check_suffix(path, SUFFIXES)
+        check_suffix(path, PICTURE_SUFFIXES)
         write_files({path: self.as_bytes(path.suffix.lower())})
 
     def as_bytes(self, suffix: str) -> bytes:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.chart_kinds import SUFFIXES
+from perfkb.answers.formats import as_csv, as_json, as_markdown
 from perfkb.answers.latex import latex
-from perfkb.answers.plain_formats import as_csv, as_json, as_markdown
+from perfkb.answers.presentation import PICTURE_SUFFIXES
 from perfkb.errors import PerfkbError, some
 from perfkb.store.store import Store
 
@@ -35,10 +35,10 @@ def contents(store: Store, answers: Sequence[Answer]) -> dict[Path, bytes]:
 
 
 def _content(store: Store, answer: Answer, suffix: str) -> bytes:
-    if suffix not in (*_TABLES, *SUFFIXES):
-        endings = some(dict.fromkeys([*_TABLES, *SUFFIXES]), most=10)
+    if suffix not in (*_TABLES, *PICTURE_SUFFIXES):
+        endings = some(dict.fromkeys([*_TABLES, *PICTURE_SUFFIXES]), most=10)
         raise PerfkbError(f"the name must end in one of {endings}")
-    if suffix in _TABLES and not (suffix in SUFFIXES and answer.presentation.chart):
+    if suffix in _TABLES and not (suffix in PICTURE_SUFFIXES and answer.presentation.chart):
         return (_TABLES[suffix](answer).removesuffix("\n") + "\n").encode()
     from perfkb.report.group_charts import chart_of
     from perfkb.report.picture import Picture

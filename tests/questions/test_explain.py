@@ -9,7 +9,7 @@ import pytest
 
 import perfkb
 from perfkb import PerfkbError
-from perfkb.answers.sentences import Sentences
+from perfkb.answers.effects import sentence
 
 LEVELS = {
     "sync": (0, 1),
@@ -78,7 +78,7 @@ def test_tables_show_sentences_and_rows_keep_their_parts(system):
 
 
 @pytest.mark.parametrize(
-    ("row", "sentence"),
+    ("row", "expected"),
     [
         (("a", "off to on", "not b or not c", 0.5), "a halves time, unless b and c"),
         (("a", "off to on", "c and not b", 12.3), "a multiplies time by 12, when c and not b"),
@@ -88,9 +88,9 @@ def test_tables_show_sentences_and_rows_keep_their_parts(system):
         (("zip", "(off) to gzip", "", 2.01), "gzip doubles time"),
     ],
 )
-def test_sentences(row, sentence):
+def test_sentences(row, expected):
     parts = dict(zip(("option", "change", "when", "ratio"), row, strict=True))
-    assert Sentences("time").of(parts) == sentence
+    assert sentence(parts, "time") == expected
 
 
 def test_a_group_that_the_model_misses_is_named(system, write):

@@ -9,8 +9,8 @@ from rich.cells import cell_len
 
 from perfkb import Answer
 from perfkb.answers.cells import number_format
-from perfkb.answers.display import table_text
-from perfkb.answers.shown_columns import text_columns
+from perfkb.answers.table import columns_of
+from perfkb.answers.terminal import table_text
 from perfkb.basis import Basis
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**12), 10**12)
@@ -45,7 +45,7 @@ def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
     answer = Answer.of([f"column{at}" for at in range(len(kinds))], rows, Basis())
     text = table_text(answer, 80)
     assert max(map(cell_len, text.splitlines())) <= 80
-    columns = text_columns(answer)
+    columns = columns_of(answer)
     numbers = {cell for column in columns if column.numeric for cell in column.cells}
     assert numbers <= set(text.split())
 

@@ -7,8 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.answers.answer import Answer
-from perfkb.answers.models import Effects
-from perfkb.answers.sentences import Sentences
+from perfkb.answers.effects import Effects
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.influence.explaining.alternatives import row_count
 from perfkb.influence.explaining.cases import ALPHA
@@ -76,7 +75,7 @@ def _answer(
     columns = ("option", "change", "when", size, "low", "high", "direction")
     measure = m.measure if m.measure and m.is_whole else "the prediction"
     basis = replace(m.basis, notes=tuple(notes))
-    return Effects.of(columns, rows, basis, sentences=Sentences(measure))
+    return Effects.of(columns, rows, basis, measure=measure)
 
 
 def _data_of(selection: Selection, m: Model) -> Selection | None:

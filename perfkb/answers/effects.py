@@ -1,15 +1,17 @@
-"""The rows of `explain` as sentences, for people. Files of data keep the columns."""
+"""The answer of `explain`. People read its rows as sentences, and files of data keep columns."""
 
 import math
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
+from perfkb.answers.answer import Answer
 from perfkb.names import DOUBLED, OFF, SWITCHED
 
 _PARTS = ("option", "change", "when")
 _SIZES = ("ratio", "difference")
-TITLE = "effect"
+_TITLE = "effect"
 _VERBS = {2.0: "doubles", 3.0: "triples", 0.5: "halves"}
 _NEARLY = 0.03
 """A ratio this near to 2, 3 or a half is put in a word."""
@@ -18,35 +20,36 @@ _LARGEST_PERCENTAGE = 2
 _NUMBERED = re.compile(r"(?:^|(?<=\())([A-Za-z_]+)\d{1,15}(?: or \1\d{1,15}){2,}(?=$|\))")
 
 
-class Sentences(NamedTuple):
-    """How the rows of an answer about this `measure` are put in words."""
-
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Effects(Answer):
     measure: str
 
-    def columns(self, values: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
-        """With the sentences in the place of their parts, unless a part has been left out."""
-        if not (values.keys() >= set(_PARTS) and values.keys() & set(_SIZES)):
-            return dict(values)
-        rows = (
-            dict(zip(values, cells, strict=True)) for cells in zip(*values.values(), strict=True)
-        )
+    def shown_cells(self) -> dict[str, list[Any]]:
+        """The sentences stand in the place of their parts, unless a part has been left out."""
+        cells = super().shown_cells()
+        if not (cells.keys() >= set(_PARTS) and cells.keys() & set(_SIZES)):
+            return cells
         worded = {}
-        for name, cells in values.items():
+        for name in cells:
             if name == _PARTS[0]:
-                worded[TITLE] = [self.of(row) for row in rows]
+                worded[_TITLE] = [sentence(row, self.measure) for row in self.rows]
             elif name not in (*_PARTS, "direction"):
-                worded[f"by {name}" if name == TITLE else name] = cells
+                worded[f"by {name}" if name == _TITLE else name] = cells[name]
         return worded
 
-    def of(self, row: Mapping[str, Any]) -> str:
-        """Without a full stop."""
-        if row.get("ratio") is None:
-            verb = "raises" if row["difference"] > 0 else "lowers"
-            effect = f"{verb} {self.measure} by {_two_digits(abs(row['difference']))}"
-        else:
-            effect = _by_ratio(row["ratio"], self.measure)
-        verdict = f": {row['direction']}" if row.get("direction") else ""
-        return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}{verdict}"
+    def _of_groups(self, groups: Mapping[Any, Answer], **parts: Any) -> Answer:
+        return Effects(groups=groups, measure=self.measure, **parts)
+
+
+def sentence(row: Mapping[str, Any], measure: str) -> str:
+    """Put a row in words, without a full stop."""
+    if row.get("ratio") is None:
+        verb = "raises" if row["difference"] > 0 else "lowers"
+        effect = f"{verb} {measure} by {_two_digits(abs(row['difference']))}"
+    else:
+        effect = _by_ratio(row["ratio"], measure)
+    verdict = f": {row['direction']}" if row.get("direction") else ""
+    return f"{subject_of(row['option'], row['change'])} {effect}{_clause(row['when'])}{verdict}"
 
 
 def subject_of(option: str, change: str) -> str:
@@ -78,9 +81,9 @@ def _clause(when: str | None) -> str:
     if not when:
         return ""
     alternatives = when.split(" or ")
-    are_negations = all(each.startswith("not ") and " and " not in each for each in alternatives)
+    are_negations = all(part.startswith("not ") and " and " not in part for part in alternatives)
     if are_negations and not set(when) & set("\"'"):
-        return ", unless " + " and ".join(each.removeprefix("not ") for each in alternatives)
+        return ", unless " + " and ".join(part.removeprefix("not ") for part in alternatives)
     return f", when {_NUMBERED.sub(_shortened, when)}"
 
 

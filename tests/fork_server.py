@@ -13,7 +13,6 @@ import sys
 
 import perfkb
 from perfkb.__main__ import start
-from perfkb.expressions.parser import parse_script
 
 LIBRARIES = ("scipy.optimize", "scipy.special", "sklearn.tree", "sympy")
 """Those that perfkb imports inside functions."""
@@ -23,7 +22,6 @@ def load_everything():
     own = [module.name for module in pkgutil.walk_packages(perfkb.__path__, "perfkb.")]
     for name in (*own, *LIBRARIES):
         importlib.import_module(name)
-    parse_script("rank")  # loads the grammar
 
 
 def become(command):

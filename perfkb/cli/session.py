@@ -14,7 +14,7 @@ from perfkb.cli.render import note, screen_width, show
 from perfkb.cli.status_line import status_line
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import unknown
-from perfkb.expressions.parser import CLAUSES
+from perfkb.expressions.tokens import CLAUSES
 from perfkb.language.environment import Environment
 from perfkb.store.dependents import criterion_called
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions.functions import function_of
-from perfkb.expressions.parser import quoting_advice
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, Scalar, word
 from perfkb.expressions.values import COMPARATORS, unsupported
 from perfkb.names import natural

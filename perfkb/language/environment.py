@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.errors import PerfkbError
-from perfkb.expressions.parser import MAX_DEPTH, limit_depth
+from perfkb.expressions.grammar import MAX_DEPTH
+from perfkb.expressions.parser import limit_depth
 from perfkb.expressions.tree import (
     MAX_PARTS,
     Bound,

@@ -8,7 +8,7 @@ from perfkb.answers.answer import Answer, Assertion
 from perfkb.basis import changed, shared
 from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions import tree
-from perfkb.expressions.parser import quoting_advice
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import Bound, Call, Column, Items, Name, Node, Operation, Scoped
 from perfkb.expressions.values import compute, is_computed
 from perfkb.language.arguments import arguments_of

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from perfkb.answers.answer import Answer
 from perfkb.answers.cells import is_number
 from perfkb.errors import PerfkbError, suggestion
-from perfkb.expressions.parser import quoting_advice
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import (
     Bound,
     Column,

@@ -10,8 +10,9 @@ from perfkb.answers.answer import Answer
 from perfkb.basis import Basis, shared
 from perfkb.errors import PerfkbError, Span, counted, unknown
 from perfkb.expressions.documents import check_name
-from perfkb.expressions.parser import check_text, quoting_advice
+from perfkb.expressions.parser import check_text
 from perfkb.expressions.spelling import literal_of, whole
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import Bound, Items, Literal, Name, Node, Scalar, unwrapped, word
 from perfkb.questions.clauses import OWNERS, Named
 

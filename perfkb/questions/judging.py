@@ -7,7 +7,8 @@ from perfkb.basis import Basis, Evaluations
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.criteria.definition import Criterion, apply, built_in
 from perfkb.errors import PerfkbError, some, suggestion
-from perfkb.expressions.parser import parse_expression, quoting_advice
+from perfkb.expressions.parser import parse_expression
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.names import plain, spell_name, spell_number
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.columns import NamedColumns

@@ -93,12 +93,26 @@ def test_a_value_stays_a_value_in_sql(value):
         ("rank top 1 top 2", "'top' is given twice"),
         ("f(a = 1, a = 2)", "'a' is given twice"),
         ("1e999", "too large"),
+        ("rank limit 3", "Did you mean 'top'"),
+        ("rank where 1 < n < 3", "column 18: unexpected '<'"),
+        ("rank where not a = b = c", "column 22: unexpected '='"),
+        ("(rank top 1, sbs)", "unexpected ','"),
+        ("rank top 3 s", "Only `cutoff` takes a unit"),
+        ("let f(x, x) = 1", "parameter 'x' is given twice"),
+        pytest.param("(" * 3000 + "x" + ")" * 3000, "nested more than 64", id="parentheses"),
         pytest.param("not (" * 3000 + "x" + ")" * 3000, "nested more than 64", id="deep"),
     ],
 )
 def test_syntax_errors(text, message):
     with pytest.raises(PerfkbError, match=message):
         parse_script(text)
+
+
+@pytest.mark.parametrize("word", ["let", "show", "with", "into", "top", "order", "in", "as", "s"])
+def test_a_keyword_is_a_name_where_a_value_is_expected(word):
+    (statement,) = parse_script(f"({word}) where {word} > 1 by {word}")
+    assert statement.subject.name == statement.clauses["by"].items[0].name == word
+    assert value_of(statement.clauses["where"], {word: 2.0}) is True
 
 
 def test_lines_are_recognised():

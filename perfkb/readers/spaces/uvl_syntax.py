@@ -9,7 +9,7 @@ from uvl.UVLCustomLexer import UVLCustomLexer
 from uvl.UVLPythonParser import UVLPythonParser
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.parser import MAX_DEPTH
+from perfkb.expressions.grammar import MAX_DEPTH
 
 MAX_LENGTH = 2_000_000
 MAX_TOKENS = 150_000

@@ -8,7 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from xml.etree.ElementTree import Element
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.parser import MAX_DEPTH, parse_expression
+from perfkb.expressions.grammar import MAX_DEPTH
+from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
 from perfkb.names import spell_name
 from perfkb.readers.markup import parse_xml

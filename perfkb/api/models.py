@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from perfkb.answers.answer import Answer
@@ -14,9 +14,10 @@ from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.documents import check_name
 from perfkb.expressions.functions import FUNCTIONS
 from perfkb.expressions.parser import parse_clauses, parse_expression
-from perfkb.expressions.spelling import call_of, items_of, literal_of, name_of
-from perfkb.expressions.tree import Call, Node, Scoped, conjunction
+from perfkb.expressions.spelling import call_of, conjunction, items_of, literal_of, name_of
+from perfkb.expressions.tree import Call, Node, Scoped
 from perfkb.language.statements import Interpreter
+from perfkb.options import several
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.selection import Selection
@@ -45,14 +46,10 @@ class Models(Verbs):
         self._save({name: model}, replace)
 
     def save_answer(self, name: str, answer: Answer, replace: bool = False) -> None:
-        """Its model. Of a model per algorithm, each under the name and the algorithm's."""
-        models = answer.row_models if isinstance(answer, ModelRows) else {}
-        if len(models) < 2:
-            self.save(name, answer.as_model(), replace)
-            return
-        names = _group_names(name, [(algorithm,) for algorithm in models])
-        self._save({names[algorithm,]: model for algorithm, model in models.items()}, replace)
-        logging.getLogger("perfkb").info("Stored %s.", some(names.values(), _MOST_NAMED))
+        """Store its model, or that of each group or algorithm under a name such as `pg_9_0_0`."""
+        names = self._save_each(name, answer, replace)
+        if names != [name]:
+            logging.getLogger("perfkb").info("Stored %s.", some(names, _MOST_NAMED))
 
     def add(
         self,
@@ -65,7 +62,7 @@ class Models(Verbs):
         """Stores a formula. Its options are the `space`'s, or else numeric unless `binary`."""
         from perfkb.questions.models.formulas import formula as written
 
-        switches = [Named(each) for each in binary]
+        switches = list(map(Named, binary))
         named = None if space is None else Named(space)
         with reading(self.path) as store:
             answer = written(
@@ -93,7 +90,7 @@ class Models(Verbs):
         if attributes:
             keywords["attributes"] = items_of(*map(literal_of, attributes))
         if like:
-            keywords["like"] = items_of(*map(name_of, _listed(like)))
+            keywords["like"] = items_of(*map(name_of, several(like)))
         if terms:
             keywords["terms"] = items_of(*map(parse_expression, terms))
         given = parse_clauses(clauses, question="learn")
@@ -102,15 +99,13 @@ class Models(Verbs):
         with reading(self.path) as store:
             _check_free(store, name)
             answer = _asked(store, call_of("learn", **keywords), given)
+        names = self._save_each(name, answer, replace)
         if not answer.groups:
-            self.save(name, answer.as_model(), replace)
             return answer
-        names = _group_names(name, answer.groups)
-        models = {names[values]: group.as_model() for values, group in answer.groups.items()}
-        self._save(models, replace)
-        stored = [names[values] for values, group in answer.groups.items() for _ in group.rows]
+        groups = zip(names, answer.groups.values(), strict=True)
+        stored = [own_name for own_name, group in groups for _ in group.rows]
         label = "stored as" if "model" in answer.columns else "model"
-        rows = [{label: each, **row} for each, row in zip(stored, answer.rows, strict=True)]
+        rows = [{label: model, **row} for model, row in zip(stored, answer.rows, strict=True)]
         return dataclasses.replace(answer, columns=[label, *answer.columns], rows=rows)
 
     def list(self) -> Answer:
@@ -129,7 +124,7 @@ class Models(Verbs):
 
         with reading(self.path) as store:
             model = stored_model(store, name)
-            return project(Selection(store, Clauses()), model, [Named(each) for each in options])
+            return project(Selection(store, Clauses()), model, list(map(Named, options)))
 
     def diff(self, first: str, second: str) -> Answer:
         """The first model minus the second."""
@@ -171,7 +166,7 @@ class Models(Verbs):
         """The configuration that the model predicts to be best, of those that meet `require`."""
         keywords = _texts(space=space, goal=goal)
         if require:
-            keywords["require"] = conjunction(*map(parse_expression, _listed(require)))
+            keywords["require"] = conjunction(*map(parse_expression, several(require)))
         return self._ask("optimize", name, keywords, clauses)
 
     def export(self, name: str, format: ExportFormat = "python") -> str:
@@ -184,6 +179,17 @@ class Models(Verbs):
 
     def drop(self, name: str) -> None:
         write(self.path, lambda store: store.undefine("model", name))
+
+    def _save_each(self, name: str, answer: Answer, replace: bool) -> Sequence[str]:
+        """Store the answer's models, and return their names."""
+        models: dict[str, Model] = {}
+        for values, model in _models_in(answer):
+            words = [name, *("null" if value is None else str(value) for value in values)]
+            stem = re.sub(r"\W+", "_", "_".join(words)) if values else name
+            names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+            models[next(free for free in names if free not in models)] = model
+        self._save(models, replace)
+        return [*models]
 
     def _save(self, models: Mapping[str, "Model"], replace: bool) -> None:
         """All of them, or none."""
@@ -213,19 +219,15 @@ def _texts(**keywords: str | None) -> dict[str, Node]:
     return {keyword: literal_of(text) for keyword, text in keywords.items() if text}
 
 
-def _listed(texts: Sequence[str] | str) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts
-
-
-def _group_names(name: str, groups: Iterable[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
-    """A name that can be written bare, for the values of each group."""
-    names: dict[tuple[Any, ...], str] = {}
-    for values in groups:
-        words = [name, *("null" if each is None else str(each) for each in values)]
-        stem = re.sub(r"\W+", "_", "_".join(words))
-        candidates = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
-        names[values] = next(each for each in candidates if each not in names.values())
-    return names
+def _models_in(answer: Answer) -> Iterator[tuple[tuple[Any, ...], "Model"]]:
+    """Yield each model with the values of its group, and its algorithm if there are several."""
+    if answer.groups:
+        for key, group in answer.groups.items():
+            yield from (((*key, *values), model) for values, model in _models_in(group))
+    elif isinstance(answer, ModelRows) and len(answer.row_models) > 1:
+        yield from (((algorithm,), model) for algorithm, model in answer.row_models.items())
+    else:
+        yield (), answer.as_model()
 
 
 def _check_free(store: Store, name: str) -> None:

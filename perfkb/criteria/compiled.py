@@ -1,16 +1,17 @@
 """A criterion as SQL: from runs to ordered performances, and on to their quantifications."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from perfkb.criteria.definition import Criterion
+from perfkb.criteria.definition import CUTOFFS, Criterion
 from perfkb.criteria.measures import counts, is_best, ratio_in
 from perfkb.criteria.quantification import Quantification
-from perfkb.errors import PerfkbError
+from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.linear import Line, as_line
 from perfkb.expressions.sql import Sql, Translator, constant, literal
+from perfkb.expressions.tokens import quoting_advice
 from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, rewritten, walk
 from perfkb.expressions.values import value_of
 
@@ -90,6 +91,7 @@ class CompiledCriterion:
         try:
             values = [c.value and rewritten(c.value, as_column) for c in self.classes]
             whens = [rewritten(c.when, as_column) for c in self.classes if c.when]
+            _require_columns(criterion, filter(None, values), known)
             numbers = Translator(known, "column")
             self._values = [value and numbers.number(value) for value in values]
             optional = {name for when in whens for name in names(when) if self._may_lack(name)}
@@ -225,6 +227,16 @@ class CompiledCriterion:
         if self.criterion.measure != "time" or best is None:
             return False
         return all(math.isclose(best.score_at(time) or 0, time) for time in _SOME_VALUES)
+
+
+def _require_columns(criterion: Criterion, values: Iterable[Node], known: Collection[str]) -> None:
+    """The message points at a missing column only where the user wrote it."""
+    for part in (part for value in values for part in walk(value)):
+        if isinstance(part, Name) and part.name not in known:
+            span = part.span if criterion.name in part.span.source else None
+            error = unknown("column", part.name, sorted(set(known) - CUTOFFS), span)
+            error.hint = quoting_advice(part.span) or error.hint
+            raise error
 
 
 def _best(

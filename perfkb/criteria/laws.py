@@ -50,20 +50,18 @@ def check_points(criterion: Criterion, points: Sequence[Point]) -> None:
             hint = (
                 "A logarithm needs values above 0; `sgm` shifts them." if point.value == 0 else ""
             )
-            raise PerfkbError(
-                f"{criterion.name} gives the performance {point} no finite quantification",
-                hint=hint,
-            )
+            raise PerfkbError(f"{criterion.name} has no finite score for {point}", hint=hint)
     for better, worse in pairwise(points):
         if not lawful(criterion, better, worse):
-            hint = "A better performance must get a strictly higher quantification."
+            hint = (
+                "Its `quantify` must be higher for a better run, "
+                f"but gives these {worse.q:.12g} and {better.q:.12g}."
+            )
             if worse.value is None and better.value is not None:
-                hint += f" A penalty must be worse than {spell_number(better.value)}."
+                hint = f"A failed run's penalty must be worse than {spell_number(better.value)}."
+            relation = "the same as" if better.q == worse.q else "better than"
             raise PerfkbError(
-                f"{criterion.name} breaks the laws of quantification: "
-                f"{better} is better than {worse}, "
-                f"but they are quantified as {better.q:.12g} and {worse.q:.12g}",
-                hint=hint,
+                f"{criterion.name} scores the worse run, {worse}, {relation} {better}", hint=hint
             )
 
 

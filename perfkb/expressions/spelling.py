@@ -47,6 +47,10 @@ def operation_of(operator: str, *operands: Node) -> Operation:
     return respelled(Operation(operator, operands, whole("")))
 
 
+def conjunction(*conditions: Node) -> Node:
+    return conditions[0] if len(conditions) == 1 else operation_of("and", *conditions)
+
+
 def respelled(node: N) -> N:
     """The node with a text that reads as the same expression."""
     return node._replace(span=whole(_text(node)))  # type: ignore[return-value]

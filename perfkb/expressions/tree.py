@@ -204,14 +204,6 @@ def conjuncts(condition: Node) -> list[Node]:
     return [condition]
 
 
-def conjunction(*conditions: Node) -> Node:
-    """All of the conditions, with a text that reads as the same."""
-    if len(conditions) == 1:
-        return conditions[0]
-    text = " and ".join(f"({each.span.text})" for each in conditions)
-    return Operation("and", conditions, Span(text, 0, len(text)))
-
-
 def word(node: Node) -> str | None:
     """The text of a name or a literal, as written: `1.10` stays `1.10`."""
     match node:

@@ -1,6 +1,7 @@
 """Lists: how they are written, and the functions that sum them up."""
 
 import math
+import statistics
 from collections.abc import Callable
 
 from perfkb.answers.answer import Answer
@@ -11,15 +12,10 @@ from perfkb.language.values import Datum, Value, bases_of, items_in
 MAX_ITEMS = 1_000_000
 
 
-def _median(numbers: list[float]) -> float:
-    ordered = sorted(numbers)
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
-
-
 _OF_NUMBERS: dict[str, Callable[[list[float]], float]] = {
     "sum": math.fsum,
-    "mean": lambda numbers: math.fsum(numbers) / len(numbers),
-    "median": _median,
+    "mean": statistics.fmean,
+    "median": statistics.median,
     "min": min,
     "max": max,
 }

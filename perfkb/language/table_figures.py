@@ -7,7 +7,7 @@ from typing import Any
 from perfkb.answers.answer import Answer
 from perfkb.answers.column_types import Beside
 from perfkb.errors import PerfkbError, unknown
-from perfkb.expressions.spelling import literal_of
+from perfkb.expressions.spelling import conjunction, literal_of
 from perfkb.expressions.tree import (
     Bound,
     Call,
@@ -17,7 +17,6 @@ from perfkb.expressions.tree import (
     Node,
     Scoped,
     children,
-    conjunction,
     names,
     rewritten,
     unwrapped,

@@ -140,15 +140,15 @@ class Classes:
             name = self._criterion.criterion.name
             return PerfkbError(f"{name} has no meaning where {cause}: {runs}", hint=hint)
         return PerfkbError(
-            f"{self._criterion.criterion.name} orders the class '{kind}' "
+            f"{self._criterion.criterion.name} compares '{kind}' runs "
             f"by a value that these runs lack: {runs}",
             hint="It is empty there, or no finite number. Leave those instances out with `where`, "
-            "or such runs out of the class with its `when`.",
+            "or exclude such runs in the `when` of the criterion's definition.",
         )
 
     def _unquantified(self, kind: str, summary: Summary) -> PerfkbError:
         criterion = self._criterion.criterion
-        ways = f"Give the class a `quantify` in {criterion.name}"
+        ways = f"Give {kind} a `quantify` in the definition of {criterion.name}"
         if criterion.classes[summary.number - 1].quantify:
             word, _, stated = criterion.name.removesuffix(")").partition("(")
             arguments = ", ".join(filter(None, [stated, "penalty = NUMBER"]))
@@ -156,8 +156,8 @@ class Classes:
         here = f"class = {summary.number}"
         runs = self._db.value(f"select sum(runs) from {self._table} where {here}")
         return Unquantified(
-            f"{counted(runs, 'run')} of the class '{kind}' cannot be added up, "
-            f"since {criterion.name} gives it no quantification: {self._examples(here)}",
+            f"{counted(runs, 'run')} cannot be added up, since {criterion.name} has no score "
+            f"for a run that ends as {kind}: {self._examples(here)}",
             hint=f"{ways}, use a criterion such as `solved` or `par2`, ask `ranks`, "
             f"or leave out {self._without_failures()}.",
         )

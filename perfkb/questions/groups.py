@@ -109,6 +109,11 @@ class Groups:
         return self.sizes["instance"][group] * self.sizes["algorithm"][group]
 
 
+def of_group(table: str, group: int) -> str:
+    """A subquery of the table's rows of one group, without their `group_id`."""
+    return f"(select * exclude (group_id) from {table} where group_id = {group})"
+
+
 def restricted(table: str, **members: str | None) -> str:
     """A subquery of the table's rows whose columns hold ids from the given tables."""
     tests = [f"{column} in (select id from {ids})" for column, ids in members.items() if ids]

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.tree import Node, conjunction, conjuncts, names
+from perfkb.expressions.spelling import conjunction
+from perfkb.expressions.tree import Node, conjuncts, names
 from perfkb.questions.clauses import CLAUSE_OF, OWNERS, AlgorithmSet, Clauses, Named, spell_group
 from perfkb.questions.groups import Groups, Members, restricted
 from perfkb.questions.judging import Judging

@@ -12,7 +12,7 @@ from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import identifier
 from perfkb.questions.catalogue import Question
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.groups import Groups
+from perfkb.questions.groups import Groups, of_group
 from perfkb.questions.mean_ranks import with_disagreement, worth_checking
 from perfkb.questions.named_members import Arguments, NamedMembers
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, together
@@ -98,10 +98,9 @@ class _Query:
     def _result(self, group: int | None) -> Result:
         """For all groups, or for one, whose rows the views then have without their key."""
         workspace, views = self._selection.workspace, self._views()
-        for name, select in views.items():
-            if group is not None:
-                select = f"select * exclude ({GROUP_ID}) from ({select}) where {GROUP_ID} = {group}"
-            workspace.run(f"create or replace temp view {identifier(name)} as {select}")
+        if group is not None:
+            views = {name: of_group(f"({select})", group) for name, select in views.items()}
+        workspace.define_views(views)
         if self._performances:
             self._define_aggregates(self._performances)
         try:
@@ -148,12 +147,13 @@ class _Query:
         if self._performances and "linear" not in values:
             quantifications = filter(None, judging.criterion.quantifications)
             values["linear"] = all(quantification.line for quantification in quantifications)
-        return values | {
+        values |= {
             "cutoff": judging.cutoff,
             "measured_cutoff": judging.dataset.cutoff,
             "repeated": self._groups.has_repetitions,
             "narrowed": bool(self._groups.members),
         }
+        return {name: values[name] for name in values.keys() & self._select.parameters}
 
 
 def _answer(

@@ -26,6 +26,7 @@ class Store:
         self.workspace, self.path = workspace, path
         self.has_removed = False
         self.changed_tables: set[str] = set()
+        self._definitions: dict[str, dict[str, str]] = {}
         self.remembered = Memo()
         """For as long as the store is open. Only for asking, when nothing changes."""
 
@@ -136,9 +137,8 @@ class Store:
             self.workspace.run(f"drop table {dataset.table(owner)}")
         for table, key in (("datasets", "id"), ("sources", "dataset"), ("fields", "dataset")):
             self.workspace.run(f"delete from kb.main.{table} where {key} = ?", dataset.id)
-        self.workspace.run(
-            "delete from kb.main.definitions where kind in ('campaign', 'plan') and name = ?", name
-        )
+        for kind in ("campaign", "plan"):
+            self.put(kind, name, None)
         for space in self.definitions("space"):
             is_own = space in (dataset.space, MEASURED + name) and space.startswith(MEASURED)
             if is_own and not self.datasets_in(space):
@@ -175,8 +175,10 @@ class Store:
 
     def definitions(self, kind: str) -> dict[str, str]:
         """The stored definitions of a kind, such as criteria: the text of each, by name."""
-        listing = "select name, body from kb.main.definitions where kind = ? order by name"
-        return dict(self.workspace.rows(listing, kind))
+        if kind not in self._definitions:
+            listing = "select name, body from kb.main.definitions where kind = ? order by name"
+            self._definitions[kind] = dict(self.workspace.rows(listing, kind))
+        return dict(self._definitions[kind])
 
     def definition(self, kind: str, name: str, span: Span | None = None) -> str:
         stored = self.definitions(kind)
@@ -207,6 +209,7 @@ class Store:
 
     def put(self, kind: str, name: str, body: str | None) -> None:
         """Store or remove a definition, whoever rests on it."""
+        self._definitions.pop(kind, None)
         self.workspace.run(
             "delete from kb.main.definitions where kind = ? and name = ?", kind, name
         )

@@ -68,8 +68,7 @@ def create_views(store: Store, query: Select) -> None:
     for view, kind in _DEFINITION_VIEWS.items():
         views[view] = f"""select name, body as definition from kb.main.definitions
             where kind = '{kind}'"""
-    for name, select in views.items():
-        store.workspace.run(f"create or replace temp view {name} as {select}")
+    store.workspace.define_views(views)
 
 
 def _no_rows(datasets: Sequence[Dataset], owner: str, keys: Sequence[str]) -> str:

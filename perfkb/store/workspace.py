@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from perfkb.errors import PerfkbError
-from perfkb.expressions.sql import literal
+from perfkb.expressions.sql import identifier, literal
 from perfkb.store.memory import settings_under_cap
 from perfkb.store.scratch import scratch_folder
 
@@ -120,15 +120,13 @@ class Workspace:
         return set(statements[0].named_parameters)
 
     def select(self, sql: str, values: Mapping[str, object]) -> Result:
-        """Runs a user's SELECT with those `values` that it names.
+        """Run a SELECT that `check_select` has admitted, with the `values` of its parameters.
 
         It may never end, and DuckDB can be deaf to Ctrl-C. So another thread runs it, while this
         one listens.
         """
-        wanted = self.parameters_of(sql)
-        given = {name: value for name, value in values.items() if name in wanted}
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(self._select, sql, given)
+            running = thread.submit(self._select, sql, values)
             try:
                 return running.result()
             finally:
@@ -145,6 +143,13 @@ class Workspace:
                     name += "_"
                 columns.append(name)
             return Result(columns, cursor.fetchall())
+
+    def define_views(self, selects: Mapping[str, str]) -> None:
+        """DuckDB plans such a view only when a query reads it."""
+        for name, select in selects.items():
+            self.run(
+                f"create or replace temp view {identifier(name)} with (defer_binding) as {select}"
+            )
 
     def stage(self, select: str) -> str:
         """Stores a SELECT's rows, in order, in a new table and returns its name."""

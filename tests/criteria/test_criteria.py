@@ -123,7 +123,7 @@ def test_what_no_data_could_make_lawful_is_refused_when_added(kb, write, quantif
 def test_the_laws_are_checked_on_the_data(load, write, quantify, worst):
     kb = load(TWO, cutoff=100)
     kb.criterion.add(write(OWN.format(quantify, worst)))
-    with pytest.raises(PerfkbError, match=r"breaks the laws|no finite quantification"):
+    with pytest.raises(PerfkbError, match=r"scores the worse run|no finite score"):
         scores(kb, "using own")
 
 

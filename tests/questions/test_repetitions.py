@@ -59,7 +59,7 @@ def test_no_question_hides_failed_repetitions(flaky):
 def test_the_gate_stays_shut(flaky, by):
     with pytest.raises(AssertionError):
         flaky.query(f"assert compare(flaky, steady).relative_low > -0.05 {by}")
-    with pytest.raises(PerfkbError, match=r"runs of the class 'FAILED' cannot be added up"):
+    with pytest.raises(PerfkbError, match=r"runs cannot be added up, .* ends as FAILED"):
         flaky.query(f"assert compare(flaky, steady).relative_low > -0.05 using minimize(time) {by}")
 
 

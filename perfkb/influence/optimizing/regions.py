@@ -8,7 +8,8 @@ from perfkb.expressions.circuit import TRUE
 from perfkb.expressions.domains import joined
 from perfkb.expressions.exact import exact_value
 from perfkb.expressions.logic import truth
-from perfkb.expressions.tree import Node, conjunction, conjuncts, names
+from perfkb.expressions.spelling import conjunction
+from perfkb.expressions.tree import Node, conjuncts, names
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces

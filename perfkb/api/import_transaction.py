@@ -103,7 +103,9 @@ class Load:
         return summary(store, dataset, description, batches, plans, changed, self.dry_run)
 
     def _in_space(self, store: Store, batch: Batch, dataset: Dataset) -> Batch:
-        has_options = any(each.field.role == "option" for each in batch.algorithm_attributes)
+        has_options = any(
+            attribute.field.role == "option" for attribute in batch.algorithm_attributes
+        )
         if space := self.space or (has_options and dataset.space):
             from perfkb.questions.stored_spaces import check_configurations
 
@@ -117,7 +119,7 @@ class Load:
             match = self.merging.match if owner == "instance" else None
             return meant_by(owners[owner], names, match)
 
-        known = {owner: each.ids for owner, each in owners.items()}
+        known = {owner: entities.ids for owner, entities in owners.items()}
         found = read_descriptions(table, known, resolve)
         try:
             for attribute in found.attributes:
@@ -176,7 +178,7 @@ def _first(*values: str | None) -> str | None:
 
 def _evident_criterion(dataset: Dataset) -> str | None:
     """The criterion that the first measure's name settles. A direction is never guessed."""
-    measures = [each.field for each in dataset.fields_of("run", "measure").values()]
+    measures = [stored.field for stored in dataset.fields_of("run", "measure").values()]
     if not measures:
         return "solved"
     if measures[0].name == "time" and dataset.cutoff:

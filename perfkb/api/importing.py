@@ -81,17 +81,17 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
             return _import(path, others, logs, attributes, stated, Load.of(stated, name))
 
         def arguments(stated: ImportOptions) -> list[str]:
-            if any(each.path == FRAME for each in everything):
+            if any(source.path == FRAME for source in everything):
                 return []
             return [
-                *(_argument(each.path) for each in inputs),
+                *(_argument(source.path) for source in inputs),
                 *flags_of(ImportOptions, vars(stated)),
             ]
 
         try:
             return attempt(options).answer
         except Doubt as doubt:
-            piped = any(each.copy and each.path != FRAME for each in everything)
+            piped = any(source.copy and source.path != FRAME for source in everything)
             raise unclear(doubt, options, attempt, arguments, can_repeat=not piped) from None
 
 
@@ -110,12 +110,12 @@ def _logs_among(
 ) -> tuple["LogReader | None", list[_Input]]:
     """A reader for the inputs that are patterns, or archives with one as --member; and the rest."""
     patterns, others = [], []
-    for each in inputs:
-        paths = [each.path / member for member in options.members] or [each.path]
-        if not each.copy and all(map(is_pattern, paths)):
+    for file in inputs:
+        paths = [file.path / member for member in options.members] or [file.path]
+        if not file.copy and all(map(is_pattern, paths)):
             patterns += paths
         else:
-            others.append(each)
+            others.append(file)
     if patterns:
         from perfkb.readers.logs.log_runs import LogReader
 
@@ -241,7 +241,9 @@ def _for_dataset(
         message = f"the dataset '{load.name}' has the cutoff {cutoff} s, but these runs have none"
         raise PerfkbError(message, hint=OTHER_LIMIT)
     if dataset:
-        texts = frozenset(each.field.name for each in dataset.fields if each.field.type == "text")
+        texts = frozenset(
+            stored.field.name for stored in dataset.fields if stored.field.type == "text"
+        )
         measures = dataset.fields_of("run", "measure")
         apart = tuple(name for name in measures if name != "time" and "time" in measures)
         request = replace(
@@ -288,7 +290,9 @@ def _sources(
             ]
         except PerfkbError as error:
             raise error.at(place=str(file.path)) from None
-    return [Source(each, workspace, request, file.copy) for each in dict.fromkeys(paths)]
+    return [
+        Source(member_path, workspace, request, file.copy) for member_path in dict.fromkeys(paths)
+    ]
 
 
 def _check_columns(

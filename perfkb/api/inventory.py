@@ -57,13 +57,13 @@ def _private(store: Store, dataset: Dataset) -> dict[str, list[str]]:
     """Every host name, and how much output there is."""
     hosts: set[str] = set()
     outputs = []
-    for each in dataset.fields:
-        content = private_content(each) if each.field.role != "derived" else None
-        filled = f"from {dataset.table(each.owner)} where {each.column} != ''"
+    for stored in dataset.fields:
+        content = private_content(stored) if stored.field.role != "derived" else None
+        filled = f"from {dataset.table(stored.owner)} where {stored.column} != ''"
         if content == "host names":
-            hosts.update(store.workspace.column(f"select distinct {each.column} {filled}"))
+            hosts.update(store.workspace.column(f"select distinct {stored.column} {filled}"))
         elif content and (count := store.workspace.value(f"select count(*) {filled}")):
-            outputs.append(f"{counted(count, each.owner)} in '{each.field.name}'")
+            outputs.append(f"{counted(count, stored.owner)} in '{stored.field.name}'")
     return {"host names": sorted(hosts), "raw output": outputs}
 
 

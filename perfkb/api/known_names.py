@@ -45,8 +45,8 @@ def _names(store: Store, dataset: Dataset) -> Names:
     for owner in ("instance", "algorithm"):
         fields = dataset.fields_of(owner).items()
         names[owner] = {
-            name: values(owner, each.column) if each.field.type == "text" else []
-            for name, each in fields
+            name: values(owner, stored.column) if stored.field.type == "text" else []
+            for name, stored in fields
         }
         names[owner]["name"] = values(owner, "name")
     return names

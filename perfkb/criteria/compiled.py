@@ -173,11 +173,20 @@ class CompiledCriterion:
 
     @cached_property
     def q(self) -> str:
-        return by_class(each.q_sql if each else None for each in self.quantifications) + "::double"
+        return (
+            by_class(
+                quantification.q_sql if quantification else None
+                for quantification in self.quantifications
+            )
+            + "::double"
+        )
 
     @cached_property
     def score(self) -> str:
-        scores = by_class(each.score_sql if each else None for each in self.quantifications)
+        scores = by_class(
+            quantification.score_sql if quantification else None
+            for quantification in self.quantifications
+        )
         return f"{scores}::double"
 
     @cached_property
@@ -213,8 +222,8 @@ class CompiledCriterion:
         if self.score_line:
             return self.score_line.slope > 0
         ends = [
-            (each.at(value), each.score_at(value))
-            for each in filter(None, self.quantifications)
+            (quantification.at(value), quantification.score_at(value))
+            for quantification in filter(None, self.quantifications)
             for value in _SOME_VALUES
         ]
         known = sorted((q, score) for q, score in ends if q is not None and score is not None)

@@ -76,16 +76,16 @@ def _probed(of: PerformanceClass, quantification: Quantification) -> list[Point]
 def check_without_data(criterion: Criterion) -> None:
     """Refuses what no data could make lawful. The rest is checked when the criterion meets data."""
     constants = []
-    for each in criterion.classes:
-        if each.quantify is None:
+    for kind in criterion.classes:
+        if kind.quantify is None:
             continue
-        quantification = Quantification(each.quantify, criterion.score, _ANY_CUTOFFS)
+        quantification = Quantification(kind.quantify, criterion.score, _ANY_CUTOFFS)
         if quantification.is_null:
             continue
-        if each.value is None and not names(each.quantify):
-            constants.append(Point(each, None, quantification.at(None)))
-        elif each.value is not None:
-            points = _probed(each, quantification)
+        if kind.value is None and not names(kind.quantify):
+            constants.append(Point(kind, None, quantification.at(None)))
+        elif kind.value is not None:
+            points = _probed(kind, quantification)
             if len(points) > 1 and not any(lawful(criterion, *pair) for pair in pairwise(points)):
                 # 1 and 2 make the plainest counterexample, so they are tried first.
                 check_points(criterion, [point for point in points if point.value in (1, 2)])

@@ -15,7 +15,9 @@ _PAIR = "group_id, algorithm, instance"
 
 def averages_quantifications(criterion: CompiledCriterion) -> bool:
     """Whether a part's quantification is not that of its value, as for a mean under `logpar`."""
-    curved = any(each and not each.line for each in criterion.quantifications)
+    curved = any(
+        quantification and not quantification.line for quantification in criterion.quantifications
+    )
     return curved and criterion.criterion.repetitions == "mean"
 
 
@@ -121,9 +123,9 @@ def blended_columns(criterion: CompiledCriterion) -> Columns:
 def _outcomes(criterion: CompiledCriterion) -> str:
     """A blend in words, such as `1.5 (3 of 4), TIMEOUT (1 of 4)`."""
     outcomes = (
-        f"coalesce(format('{{:g}}', value_{n}), {literal(each.name)})"
+        f"coalesce(format('{{:g}}', value_{n}), {literal(kind.name)})"
         f" || format(' ({{}} of {{}})', runs_{n}, all_runs)"
-        for n, each in enumerate(criterion.classes, 1)
+        for n, kind in enumerate(criterion.classes, 1)
     )
     return f"concat_ws(', ', {', '.join(outcomes)})"
 

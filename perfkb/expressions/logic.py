@@ -61,7 +61,7 @@ class _Compiler:
                 )
                 return self.truth(Operation("and", sides, span))
             case Operation("in", (subject, *listed), span) if listed:
-                equalities = tuple(Operation("=", (subject, each), span) for each in listed)
+                equalities = tuple(Operation("=", (subject, item), span) for item in listed)
                 return self.truth(Operation("or", equalities, span))
         table = self._summed(node) or self._halved(node) or self._computed(node)
         for value in table:
@@ -204,8 +204,8 @@ class _Compiler:
             if literal != FALSE:
                 literals[value].append(literal)
         return {
-            value: self.circuit.any(each) if len(literals) > 1 else TRUE
-            for value, each in literals.items()
+            value: self.circuit.any(cases) if len(literals) > 1 else TRUE
+            for value, cases in literals.items()
         }
 
     def _spend(self, cases: int) -> None:

@@ -102,7 +102,7 @@ class Translator:
 
     def _called(self, call: Call) -> str:
         template = function_of(call).sql
-        arguments = [self.number(each) for each in call.arguments]
+        arguments = [self.number(argument) for argument in call.arguments]
         if template.startswith("try") and "(select " in arguments[0]:
             # DuckDB's `try` takes no subquery, which is what a column of another table is.
             return f"list_transform([{arguments[0]}], lambda x: {template.format('x')})[1]"

@@ -200,7 +200,7 @@ def rewritten(node: Node, rewrite: Callable[[Node], Node | None]) -> Node:
 def conjuncts(condition: Node) -> list[Node]:
     """The conditions that `and` joins."""
     if isinstance(condition, Operation) and condition.operator == "and":
-        return [each for part in condition.operands for each in conjuncts(part)]
+        return [conjunct for part in condition.operands for conjunct in conjuncts(part)]
     return [condition]
 
 

@@ -43,7 +43,9 @@ def refined(context: Context, node: Scoped, finish: Evaluate, clauses: Clauses) 
         raise PerfkbError("this names no attribute", span=node.clauses["by"].span)
     by = (_grouping(context, part, clauses) for part in parts)
     return together(
-        clauses, mapped(clauses, lambda *each: each, *by), partial(_grouped, context, node, finish)
+        clauses,
+        mapped(clauses, lambda *groupings: groupings, *by),
+        partial(_grouped, context, node, finish),
     )
 
 

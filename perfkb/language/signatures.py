@@ -13,8 +13,8 @@ def match_arguments(call: Call, parameters: Sequence[Parameter]) -> dict[Paramet
 
     One that takes all gets pairs of a name, or None, and a node.
     """
-    single = {each.name: each for each in parameters if each.mark in ("", "?")}
-    rest = {each.mark: each for each in parameters if each.name not in single}
+    single = {parameter.name: parameter for parameter in parameters if parameter.mark in ("", "?")}
+    rest = {parameter.mark: parameter for parameter in parameters if parameter.name not in single}
     if "*" in rest:
         given = [*((None, node) for node in call.arguments), *call.keywords.items()]
         return {rest["*"]: sorted(given, key=lambda pair: pair[1].span.start)}

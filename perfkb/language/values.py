@@ -147,7 +147,9 @@ def items_in(value: Value, span: Span, owner: str | None = None) -> list[Scalar]
     """
     if isinstance(value, Answer):
         owners = [owner] if owner else ["algorithm", "instance"]
-        naming = (_naming_column(value, each) for each in owners if len(value.columns) > 1)
+        naming = (
+            _naming_column(value, candidate) for candidate in owners if len(value.columns) > 1
+        )
         column = next(filter(None, naming), None) or _only_column(value, span)
         value = column_of(value, Name(column, span))
     if not isinstance(value.value, list):

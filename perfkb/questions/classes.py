@@ -47,16 +47,16 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
             by_class[summary.number].append(summary)
     totals = []
     for number, parts in sorted(by_class.items()):
-        ends = [end for each in parts for end in (each.low, each.high) if end is not None]
+        ends = [end for part in parts for end in (part.low, part.high) if end is not None]
         ends.sort(key=lambda end: (math.isnan(end), end))  # as in DuckDB, NaN comes last
         totals.append(
             Summary(
                 number,
-                rows=sum(each.rows for each in parts),
-                valued=sum(each.valued for each in parts),
+                rows=sum(part.rows for part in parts),
+                valued=sum(part.valued for part in parts),
                 low=ends[0] if ends else None,
                 high=ends[-1] if ends else None,
-                unmeasured=sum(each.unmeasured for each in parts),
+                unmeasured=sum(part.unmeasured for part in parts),
             )
         )
     return totals

@@ -29,7 +29,7 @@ class Joined(NamedTuple):
 
 
 def joined(store: Store, named: Sequence[Named]) -> Joined:
-    names = [each.name for each in named]
+    names = [dataset.name for dataset in named]
     for at, (name, span) in enumerate(named):
         if name in names[:at]:
             raise PerfkbError(f"the dataset '{name}' is named twice", span=span)
@@ -38,27 +38,27 @@ def joined(store: Store, named: Sequence[Named]) -> Joined:
 
 def _joined(store: Store, named: Sequence[Named]) -> Joined:
     workspace = store.workspace
-    parts = [store.dataset(*each) for each in named]
+    parts = [store.dataset(*dataset) for dataset in named]
     for owner in ("instance", "algorithm"):
         parts = _with_switches_alike(workspace, parts, owner)
     cutoff = _lowest_cutoff(workspace, parts)
     fields = _fields(parts)
-    of = {owner: [each for each in fields if each.owner == owner] for owner in OWNERS}
+    of = {owner: [stored for stored in fields if stored.owner == owner] for owner in OWNERS}
     tables = {
         "instance": _instances(workspace, parts, of["instance"]),
         "algorithm": _algorithms(workspace, parts, of["algorithm"]),
     }
     tables["run"] = _runs(parts, of["run"], tables)
-    criteria = list(dict.fromkeys(each.criterion for each in parts if each.criterion))
-    policies = {each.missing for each in parts}
+    criteria = list(dict.fromkeys(part.criterion for part in parts if part.criterion))
+    policies = {part.missing for part in parts}
     whole = Dataset(
         id=-1 - len(store.remembered),  # no stored dataset's, and no other joined one's
-        name=" + ".join(each.name for each in parts),
+        name=" + ".join(part.name for part in parts),
         cutoff=cutoff,
         criterion=criteria[0] if len(criteria) == 1 else None,
         missing=policies.pop() if len(policies) == 1 else None,
         space=None,
-        repeated=any(each.repeated for each in parts),
+        repeated=any(part.repeated for part in parts),
         fields=tuple(fields),
         staged=tables,
     )
@@ -140,16 +140,16 @@ def _fields(parts: Sequence[Dataset]) -> list[StoredField]:
 def _columns(part: Dataset, fields: Sequence[StoredField]) -> str:
     """The part's columns in the places of the `fields`, each after a comma."""
     columns = []
-    for each in fields:
-        own = part.stored_of(each.owner).get(each.field.name)
+    for stored in fields:
+        own = part.stored_of(stored.owner).get(stored.field.name)
         if own is None:
-            is_source = (each.owner, each.field.name) == ("algorithm", _SOURCE)
+            is_source = (stored.owner, stored.field.name) == ("algorithm", _SOURCE)
             value = literal(part.name if is_source else None)
-        elif own.field.type != each.field.type:
+        elif own.field.type != stored.field.type:
             value = rf"regexp_replace(t.{own.column}::text, '\.0$', '')"
         else:
             value = f"t.{own.column}"
-        columns.append(f", {value}::{SQL_TYPES[each.field.type]} as {each.column}")
+        columns.append(f", {value}::{SQL_TYPES[stored.field.type]} as {stored.column}")
     return "".join(columns)
 
 
@@ -167,7 +167,7 @@ def _instances(
     workspace: Workspace, parts: Sequence[Dataset], fields: Sequence[StoredField]
 ) -> str:
     """An attribute comes from the first dataset that has it."""
-    firsts = "".join(f", arg_min({each.column}, part) as {each.column}" for each in fields)
+    firsts = "".join(f", arg_min({stored.column}, part) as {stored.column}" for stored in fields)
     return workspace.stage(
         f"""select (row_number() over (order by min([part, own])))::int - 1 as id, name {firsts}
         from {_stacked(parts, "instance", fields)} group by name"""
@@ -216,18 +216,18 @@ def _cut_off(runs: str, fields: Sequence[StoredField], cutoff: float | None) -> 
     if cutoff is None:
         return f"from {runs}"
     limit = literal(cutoff)
-    time = next((each.column for each in fields if each.field.name == "time"), "null::double")
+    time = next((stored.column for stored in fields if stored.field.name == "time"), "null::double")
     late = f"allowed > {limit} and (status = 'timeout' or {time} > {limit})"
     untimed = f"allowed > {limit} and status = 'solved' and {time} is null"
     columns = [
         f"case when {late} then 'timeout' when {untimed} then 'unknown' else status end as status",
         f"if({late}, null, answer) as answer",
     ]
-    for each in fields:
-        instead = limit if each.column == time else "null"
-        if each.field.type == TRACE and Trace.of(each.field).clock == TIME:
-            instead = each.column
-        columns.append(f"if({late}, {instead}, {each.column}) as {each.column}")
+    for stored in fields:
+        instead = limit if stored.column == time else "null"
+        if stored.field.type == TRACE and Trace.of(stored.field).clock == TIME:
+            instead = stored.column
+        columns.append(f"if({late}, {instead}, {stored.column}) as {stored.column}")
     return f"select * replace ({', '.join(columns)}) from {runs}"
 
 
@@ -242,23 +242,23 @@ def _conflict_notes(
     workspace: Workspace, parts: Sequence[Dataset], fields: Sequence[StoredField]
 ) -> list[str]:
     shared = [
-        each
-        for each in fields
-        if sum(each.field.name in part.fields_of("instance") for part in parts) > 1
+        stored
+        for stored in fields
+        if sum(stored.field.name in part.fields_of("instance") for part in parts) > 1
     ]
     if not shared:
         return []
     differs = ", ".join(
-        f"min({each.column}) != max({each.column}) as {each.column}" for each in shared
+        f"min({stored.column}) != max({stored.column}) as {stored.column}" for stored in shared
     )
-    counts = ", ".join(f"count(*) filter ({each.column})" for each in shared)
+    counts = ", ".join(f"count(*) filter ({stored.column})" for stored in shared)
     (found,) = workspace.rows(
         f"""select {counts}
         from (select {differs} from {_stacked(parts, "instance", shared)} group by name)"""
     )
     conflicts = [
-        f"{each.field.name} of {counted(count, 'instance')}"
-        for each, count in zip(shared, found, strict=True)
+        f"{stored.field.name} of {counted(count, 'instance')}"
+        for stored, count in zip(shared, found, strict=True)
         if count
     ]
     if not conflicts:

@@ -69,9 +69,9 @@ def refuse_stranding(store: Store, dataset_name: str, space_name: str) -> None:
     """Refuses a changed space that lacks a configuration of a dataset that uses it."""
     dataset = store.dataset(dataset_name)
     attributes = []
-    for each in dataset.fields_of("algorithm", "option").values():
-        query = f"select name, {each.column} from {dataset.table('algorithm')}"
-        attributes.append(Attribute(each.field, dict(store.workspace.rows(query))))
+    for stored in dataset.fields_of("algorithm", "option").values():
+        query = f"select name, {stored.column} from {dataset.table('algorithm')}"
+        attributes.append(Attribute(stored.field, dict(store.workspace.rows(query))))
     try:
         check_configurations(store, space_name, Batch("", "", [], algorithm_attributes=attributes))
     except PerfkbError as error:

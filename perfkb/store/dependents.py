@@ -70,7 +70,7 @@ def with_space(
 ) -> str:
     """The model with a copy of the space, if it was written for it or learned from `datasets`."""
     with suppress(*_UNREADABLE):
-        is_written_for = any(each.space == space for each in _origins(model))
+        is_written_for = any(origin.space == space for origin in _origins(model))
         document = json.loads(model)
         copy = {"name": space, "space": json.loads(body)}
         kept = document.get("spaces", [])

@@ -45,21 +45,23 @@ class Derivation:
         for name in earlier:
             entities.forget(name)
         taken = {*entities.fields, *_OUTCOMES}
-        sources = (each for each in fields if each.field.role == "source")
+        sources = (stored for stored in fields if stored.field.role == "source")
         columns = [
-            each
-            for each in sources
-            if each.field.name not in taken and each.field.detail != OF_ONE_RUN
+            stored
+            for stored in sources
+            if stored.field.name not in taken and stored.field.detail != OF_ONE_RUN
         ]
         found = self._values(self._candidates(columns))
-        for each in columns:
-            name = each.field.name
-            if each in found:
-                derived = Attribute(Field(name, each.field.type, "derived"), found[each])
+        for stored in columns:
+            name = stored.field.name
+            if stored in found:
+                derived = Attribute(Field(name, stored.field.type, "derived"), found[stored])
                 entities.describe(derived, replace=True)
             elif name in earlier:
-                self._lost[each] = set(earlier[name].values())
-        if telling := [each.field.name for each, values in self._lost.items() if len(values) > 1]:
+                self._lost[stored] = set(earlier[name].values())
+        if telling := [
+            stored.field.name for stored, values in self._lost.items() if len(values) > 1
+        ]:
             lost = some(telling, 8)
             self.notes.append(
                 f"No longer attributes of {self._owner}s, since they vary from run to run: {lost}."
@@ -68,14 +70,14 @@ class Derivation:
     def refuse_losing_labels(self, earlier_partners: int) -> None:
         """Refuses to lose a label that told entities apart, and that several partners agreed on."""
         owner, partner = self._owner, _PARTNER[self._owner]
-        for each, values in self._lost.items():
+        for stored, values in self._lost.items():
             agreed = f"""select 1 from {self._runs}
-                where {partner} < {earlier_partners} and {each.column} is not null
+                where {partner} < {earlier_partners} and {stored.column} is not null
                 group by {owner} having count(distinct {partner}) > 1 limit 1"""
-            if each.field.type == "text" and len(values) > 1 and self._db.value(agreed):
-                disputed = _disputed(_by_meaning(self._votes(each)))
+            if stored.field.type == "text" and len(values) > 1 and self._db.value(agreed):
+                disputed = _disputed(_by_meaning(self._votes(stored)))
                 raise PerfkbError(
-                    f"'{each.field.name}' is an attribute of {owner}s in the dataset, "
+                    f"'{stored.field.name}' is an attribute of {owner}s in the dataset, "
                     f"but with these runs {_spelled(disputed)}",
                     hint="Correct the file, or give the right values with --attributes. If it "
                     "does vary from run to run, add --replace, which ends it as an attribute.",
@@ -92,26 +94,28 @@ class Derivation:
             )"""
         )
         return [
-            each for each, count in zip(columns, varying, strict=True) if count <= self._most_slips
+            stored
+            for stored, count in zip(columns, varying, strict=True)
+            if count <= self._most_slips
         ]
 
     def _values(self, columns: list[StoredField]) -> dict[StoredField, Mapping[str, Value]]:
         """For each column that is an attribute, its values by the entities' names."""
         if not columns:
             return {}
-        listed = ", ".join(f"min({each.column}), max({each.column})" for each in columns)
+        listed = ", ".join(f"min({stored.column}), max({stored.column})" for stored in columns)
         rows = self._db.rows(f"select {self._owner}, {listed} from {self._runs} group by 1")
         found: dict[StoredField, Mapping[str, Value]] = {}
-        for number, each in enumerate(columns):
+        for number, stored in enumerate(columns):
             low, high = 2 * number + 1, 2 * number + 2
             values = {self._names[row[0]]: row[low] for row in rows if row[low] is not None}
             mixed = [
                 _meaning(row[low]) != _meaning(row[high]) for row in rows if row[low] != row[high]
             ]
             if mixed:
-                values = self._consensus(each) if sum(mixed) <= self._most_slips else {}
+                values = self._consensus(stored) if sum(mixed) <= self._most_slips else {}
             if values:
-                found[each] = values
+                found[stored] = values
         return found
 
     def _consensus(self, column: StoredField) -> dict[str, Value]:
@@ -181,9 +185,9 @@ def _by_meaning(spellings: Mapping[str, Votes]) -> dict[str, Votes]:
 
 
 def _disputed(votes: Mapping[str, Votes]) -> dict[str, Votes]:
-    return {name: each for name, each in votes.items() if len(each) > 1}
+    return {name: counts for name, counts in votes.items() if len(counts) > 1}
 
 
 def _spelled(disputed: Mapping[str, Votes]) -> str:
     values = {name: [*map(spell_value, votes)][:2] for name, votes in disputed.items()}
-    return some(f"'{name}' has {' and '.join(each)}" for name, each in values.items())
+    return some(f"'{name}' has {' and '.join(spelled)}" for name, spelled in values.items())

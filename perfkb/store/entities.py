@@ -18,12 +18,12 @@ class Entities:
     def __init__(self, store: Store, dataset: Dataset, owner: str) -> None:
         self.owner, self._workspace = owner, store.workspace
         stored = dataset.fields_of(owner)
-        columns = ", ".join(["name", *(each.column for each in stored.values())])
+        columns = ", ".join(["name", *(column.column for column in stored.values())])
         rows = store.workspace.rows(f"select {columns} from {dataset.table(owner)} order by id")
         self.ids: dict[str, int] = {row[0]: number for number, row in enumerate(rows)}
         self.earlier = len(rows)
         self.has_overwritten = False
-        self.fields = {name: each.field for name, each in stored.items()}
+        self.fields = {name: column.field for name, column in stored.items()}
         self.values: dict[str, dict[str, Value]] = {
             name: {row[0]: row[at] for row in rows if row[at] is not None}
             for at, name in enumerate(stored, 1)
@@ -101,7 +101,9 @@ class Entities:
         for what, spellings in texts.items():
             counts = Counter(map(folded, map(str, spellings)))
             if len(counts) < len(spellings):
-                twins = sorted(f"'{each}'" for each in spellings if counts[folded(str(each))] > 1)
+                twins = sorted(
+                    f"'{spelling}'" for spelling in spellings if counts[folded(str(spelling))] > 1
+                )
                 notes.append(
                     f"These {what} differ only in case or spacing, "
                     f"and stay apart: {some(twins, 4)}."

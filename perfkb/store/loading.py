@@ -44,7 +44,9 @@ class Loader:
         self.instances = Entities(store, dataset, "instance")
         self.algorithms = Entities(store, dataset, "algorithm")
         self._owners = (self.instances, self.algorithms)
-        self._naming = {each.owner: Naming(each, merging.replace) for each in self._owners}
+        self._naming = {
+            entities.owner: Naming(entities, merging.replace) for entities in self._owners
+        }
         self._runs, self._fields = dataset.table("run"), dataset.stored_of("run")
         self._incoming: list[Incoming] = []
         self._writer = Writer(self._db, dataset, *self._owners, merging, missing or dataset.missing)
@@ -62,7 +64,7 @@ class Loader:
                 hint="Join the instances by an attribute with --match ATTRIBUTE, "
                 "or choose another name with --as.",
             )
-        measures = [name for name, each in self._fields.items() if each.field.role == "measure"]
+        measures = [name for name, stored in self._fields.items() if stored.field.role == "measure"]
         columns = "".join(f", {self._place(batch, number)}" for number in range(len(batch.fields)))
         select = f"""
             select a.id as algorithm, i.id as instance, repetition::bigint as repetition,
@@ -138,7 +140,7 @@ class Loader:
         self.dataset = self._store.set_fields(self.dataset, fields)._replace(repeated=repeated)
         self._store.update_dataset(self.dataset)
         self._store.changed_tables.update(map(self.dataset.table, OWNERS))
-        overwritten = any(each.has_overwritten for each in self._owners)
+        overwritten = any(entities.has_overwritten for entities in self._owners)
         if overwritten or self.merger.replaced or self.merger.removed:
             self._store.has_removed = True
         return self.dataset
@@ -153,7 +155,7 @@ class Loader:
                 raise error.at(place=_files([incoming])) from None
         self._record_sources()
         self.notes += [*self._writer.notes, *self.merger.notes]
-        if all(each.apart for each in self._incoming):
+        if all(pending.apart for pending in self._incoming):
             return repeated
         return self._writer.has_repetitions()
 
@@ -235,11 +237,11 @@ class Loader:
         """Whether an earlier batch of this import has a value in the column."""
         column = self._fields[name].column
         return any(
-            self._db.rows(f"from ({each.select}) where {column} is not null limit 1")
-            for each in self._incoming
-            if name in each.coverage.fields
+            self._db.rows(f"from ({pending.select}) where {column} is not null limit 1")
+            for pending in self._incoming
+            if name in pending.coverage.fields
         )
 
 
 def _files(incoming: Iterable[Incoming]) -> str:
-    return some(origin.name for each in incoming for origin in each.batch.origins)
+    return some(origin.name for pending in incoming for origin in pending.batch.origins)

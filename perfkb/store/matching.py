@@ -99,7 +99,7 @@ def configuration_names(settings: Settings, numeric: Collection[str] = ()) -> li
         else:
             texts = {value: f"{option}={_text(value)}" for value in distinct}
         pieces.append(map(texts.get, values))
-    return [",".join(filter(None, each)) or "(none)" for each in zip(*pieces, strict=True)]
+    return [",".join(filter(None, parts)) or "(none)" for parts in zip(*pieces, strict=True)]
 
 
 def names_from_options(entities: Entities) -> list[str]:

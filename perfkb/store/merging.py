@@ -73,7 +73,7 @@ class Merger:
         new = self._db.stage(f"from {self._runs} limit 0")
         self._db.run(f"insert into {new} by name {select}")
         columns = {"status": "status", "answer": "answer"}
-        columns |= {name: each.column for name, each in fields.items()}
+        columns |= {name: stored.column for name, stored in fields.items()}
         if not coverage.numbered and (self._merging.replace or coverage.supplement):
             new = self._lined_up(new)
         if coverage.supplement:
@@ -237,7 +237,9 @@ class Merger:
             for name, old, new in zip(columns, cells[::2], cells[1::2], strict=True)
             if old not in (None, new)
         ]
-        name, old, new = next((each for each in changes if each[0] in self._settings), changes[0])
+        name, old, new = next(
+            (change for change in changes if change[0] in self._settings), changes[0]
+        )
         hint = "Overwrite them with --replace, or keep both with --as-repetitions."
         if name in self._settings:
             hint = (

@@ -54,7 +54,7 @@ class Naming:
         self._bases = {}
         if not self._entities.ids and not given.required:
             return {}
-        theirs = {each.field.name: each.values for each in given.attributes}
+        theirs = {attribute.field.name: attribute.values for attribute in given.attributes}
         mine = {part: self._stored_values(part) for part in theirs}
         stored = {name: self._split(name, name, mine) for name in self._entities.ids}
         incoming = {name: self._split(name, given.bases[name], theirs) for name in names}
@@ -73,22 +73,22 @@ class Naming:
         if not joined:
             return {}
 
-        renamed = {name: self._name(each, joined) for name, each in stored.items()}
+        renamed = {name: self._name(entity, joined) for name, entity in stored.items()}
         self.rename(renamed)
-        known = {each.identity(joined): renamed[name] for name, each in stored.items()}
-        meant = {name: self._name(each, joined) for name, each in incoming.items()}
-        for name, each in incoming.items():
+        known = {entity.identity(joined): renamed[name] for name, entity in stored.items()}
+        meant = {name: self._name(entity, joined) for name, entity in incoming.items()}
+        for name, entity in incoming.items():
             if meant[name] not in self._entities.ids:  # it may be spelled otherwise
-                meant[name] = known.get(each.identity(joined), meant[name])
-        self._bases = {renamed[name]: each.base for name, each in stored.items()}
-        self._bases |= {meant[name]: each.base for name, each in incoming.items()}
+                meant[name] = known.get(entity.identity(joined), meant[name])
+        self._bases = {renamed[name]: entity.base for name, entity in stored.items()}
+        self._bases |= {meant[name]: entity.base for name, entity in incoming.items()}
         return meant
 
     def record(self, given: NameParts, meant: Mapping[str, str]) -> None:
         """Keeps the parts of the entities that were just added, and the bases of joined names."""
         entities = self._entities
         for field, values in given.attributes:
-            own = {meant.get(name, name): each for name, each in values.items() if each is not None}
+            own = {meant.get(name, name): part for name, part in values.items() if part is not None}
             for name, value in own.items():
                 self._seen[field.name].setdefault(entities.ids[name], value)
             if field.name in entities.fields and entities.fields[field.name].role != "derived":

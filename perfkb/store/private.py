@@ -60,5 +60,5 @@ class PublicStore(Store):
     def find_dataset(self, name: str) -> Dataset | None:
         dataset = super().find_dataset(name)
         return dataset and dataset._replace(
-            fields=tuple(each for each in dataset.fields if not private_content(each))
+            fields=tuple(stored for stored in dataset.fields if not private_content(stored))
         )

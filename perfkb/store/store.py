@@ -157,11 +157,11 @@ class Store:
     def set_fields(self, dataset: Dataset, fields: list[StoredField]) -> Dataset:
         """Records the dataset's fields. Its tables must have their columns."""
         columns: dict[str, tuple[str, list[object]]] = {
-            "position": ("integer", [each.position for each in fields]),
-            "owner": ("text", [each.owner for each in fields]),
+            "position": ("integer", [stored.position for stored in fields]),
+            "owner": ("text", [stored.owner for stored in fields]),
         }
         for name in Field._fields:
-            columns[name] = ("text", [getattr(each.field, name) for each in fields])
+            columns[name] = ("text", [getattr(stored.field, name) for stored in fields])
         staged = self.workspace.stage_columns(columns)
         self.workspace.run("delete from kb.main.fields where dataset = ?", dataset.id)
         self.workspace.run(f"insert into kb.main.fields select ?, * from {staged}", dataset.id)

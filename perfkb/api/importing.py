@@ -38,7 +38,7 @@ from perfkb.readers.source import (
 from perfkb.readers.tables.plan import LOGS, Plan, parse_plans, plans_to_toml
 from perfkb.readers.traces import NEGATED
 from perfkb.store.copying import is_database
-from perfkb.store.database import reading, write
+from perfkb.store.database import visiting, write
 from perfkb.store.records import OTHER_LIMIT, Dataset
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
@@ -59,6 +59,14 @@ class _Input(NamedTuple):
     copy: Path | None = None
 
 
+class _Inputs(NamedTuple):
+    """Files of runs, a reader for the patterns of logs, and files of attributes."""
+
+    files: list[_Input]
+    logs: "LogReader | None"
+    attributes: list[_Input]
+
+
 def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> Answer:
     settings = (options.git, options.using, options.missing, options.space)
     if not (files or options.attributes or any(settings)):
@@ -75,10 +83,10 @@ def run_import(path: Path, files: Sequence[Input], options: ImportOptions) -> An
         inputs = [_input(file, stack) for file in files]
         attributes = [_input(file, stack) for file in cast(Sequence[Input], options.attributes)]
         everything = [*inputs, *attributes]
-        logs, others = _logs_among(inputs, options)
+        by_kind = _by_kind(inputs, attributes, options)
 
         def attempt(stated: ImportOptions) -> Summary:
-            return _import(path, others, logs, attributes, stated, Load.of(stated, name))
+            return _import(path, by_kind, stated, Load.of(stated, name))
 
         def arguments(stated: ImportOptions) -> list[str]:
             if any(source.path == FRAME for source in everything):
@@ -100,15 +108,13 @@ def read_build(
 ) -> Reading:
     """Read the files as an import into the dataset would, and store nothing."""
     with ExitStack() as stack:
-        logs, inputs = _logs_among([_input(file, stack) for file in files], options)
-        found, _, _ = _read_all(path, inputs, logs, [], options, load, workspace)
+        inputs = _by_kind([_input(file, stack) for file in files], [], options)
+        found, _, _ = _read_all(path, inputs, options, load, workspace)
         return found
 
 
-def _logs_among(
-    inputs: list[_Input], options: ImportOptions
-) -> tuple["LogReader | None", list[_Input]]:
-    """A reader for the inputs that are patterns, or archives with one as --member; and the rest."""
+def _by_kind(inputs: list[_Input], attributes: list[_Input], options: ImportOptions) -> _Inputs:
+    """Logs are the inputs that are patterns, or archives with a pattern as --member."""
     patterns, others = [], []
     for file in inputs:
         paths = [file.path / member for member in options.members] or [file.path]
@@ -119,10 +125,10 @@ def _logs_among(
     if patterns:
         from perfkb.readers.logs.log_runs import LogReader
 
-        return LogReader(patterns), others
+        return _Inputs(others, LogReader(patterns), attributes)
     if options.metrics:
         raise PerfkbError("--metric is for logs", hint=PATTERN_HINT)
-    return None, others
+    return _Inputs(others, None, attributes)
 
 
 def _argument(path: Path) -> str:
@@ -139,18 +145,9 @@ def _input(file: Any, stack: ExitStack) -> _Input:
     return _Input(FRAME, copy_of_frame(file, copy))
 
 
-def _import(
-    path: Path,
-    inputs: list[_Input],
-    logs: "LogReader | None",
-    attributes: list[_Input],
-    options: ImportOptions,
-    load: Load,
-) -> Summary:
+def _import(path: Path, inputs: _Inputs, options: ImportOptions, load: Load) -> Summary:
     with Workspace() as workspace:
-        found, sources, described = _read_all(
-            path, inputs, logs, attributes, options, load, workspace
-        )
+        found, sources, described = _read_all(path, inputs, options, load, workspace)
         if options.save_plan:
             _check_plan_file(Path(options.save_plan), path, found)
         tables = [source.table for source in described]
@@ -173,21 +170,18 @@ def _import(
 
 
 def _read_all(
-    path: Path,
-    inputs: list[_Input],
-    logs: "LogReader | None",
-    attributes: list[_Input],
-    options: ImportOptions,
-    load: Load,
-    workspace: Workspace,
+    path: Path, inputs: _Inputs, options: ImportOptions, load: Load, workspace: Workspace
 ) -> tuple[Reading, list[Source], list[Source]]:
     """Return what was read, the sources of its runs, and those of the attributes."""
-    needs_dataset = not inputs and not logs
-    request, remembered = _for_dataset(Request.of(options), path, load, needs_dataset)
+    files, logs, attributes = inputs
+    with visiting(path, workspace) as store:
+        dataset = store.find_dataset(load.name) if files or logs else store.dataset(load.name)
+        request = _for_dataset(Request.of(options), store, dataset, load)
+        remembered = _plans_of(store, load.name)
     stated = parse_plans(read_text(Path(options.plan)), str(options.plan)) if options.plan else []
     sources: list[Source] = []
     described: list[Source] = []
-    for file in inputs:
+    for file in files:
         sources += _sources(file, options.members, workspace, request)
     for file in attributes:
         described += _sources(file, (), workspace, request)
@@ -219,23 +213,16 @@ def _read(
     return found._replace(batches=[*found.batches, batch], plans=[*found.plans, plan])
 
 
-def _for_dataset(
-    request: Request, path: Path, load: Load, needs_dataset: bool
-) -> tuple[Request, list[Plan]]:
-    """The request, completed from the dataset that it adds to, and that dataset's plans."""
+def _for_dataset(request: Request, store: Store, dataset: Dataset | None, load: Load) -> Request:
+    """Return the request, completed from the dataset that it adds to."""
     options: dict[str, str] = {}
     texts: frozenset[str] = frozenset()
-    with reading(path) as store:
-        dataset = store.dataset(load.name) if needs_dataset else store.find_dataset(load.name)
-        plans = _plans_of(store, load.name) if dataset else []
-        if dataset and "bound" in dataset.fields_of("run"):
-            request = replace(request, negated=_negated(store, dataset))
-        if space := load.space or (dataset and dataset.space):
-            from perfkb.questions.stored_spaces import stored_space
+    if dataset and "bound" in dataset.fields_of("run"):
+        request = replace(request, negated=_negated(store, dataset))
+    if space := load.space or (dataset and dataset.space):
+        from perfkb.questions.stored_spaces import stored_space
 
-            options = {
-                name: option.kind for name, option in stored_space(store, space).options.items()
-            }
+        options = {name: option.kind for name, option in stored_space(store, space).options.items()}
     if dataset and dataset.cutoff and request.is_unlimited:
         cutoff = spell_number(dataset.cutoff)
         message = f"the dataset '{load.name}' has the cutoff {cutoff} s, but these runs have none"
@@ -258,7 +245,7 @@ def _for_dataset(
     judged = frozenset(names(parse_expression(load.using)) if load.using else ())
     better = stated_directions(dataset) if dataset else {}
     request = replace(request, better=better | stated_by(load.using))
-    return replace(request, needs_cutoff=timed, judged=judged, options=options, texts=texts), plans
+    return replace(request, needs_cutoff=timed, judged=judged, options=options, texts=texts)
 
 
 def _negated(store: Store, dataset: Dataset) -> dict[str, bool]:

@@ -38,11 +38,7 @@ def reading(path: Path) -> Iterator[Store]:
     """The knowledge base, read-only and sealed. One that does not exist is empty."""
     clear_abandoned(path.resolve().parent)
     with _TURN, Workspace() as workspace:
-        if path.exists():
-            _attach(workspace, path, writable=False)
-        else:
-            workspace.run("attach ':memory:' as kb")
-            _create(workspace)
+        _attach_to_read(workspace, path)
         workspace.seal()
         yield Store(workspace, path)
 
@@ -51,7 +47,7 @@ def reading(path: Path) -> Iterator[Store]:
 def visiting(path: Path, workspace: Workspace) -> Iterator[Store]:
     """Attach a knowledge base read-only, to stage some of it in a workspace that goes on."""
     with _TURN:
-        _attach(workspace, path, writable=False)
+        _attach_to_read(workspace, path)
         try:
             yield Store(workspace, path)
         finally:
@@ -60,13 +56,11 @@ def visiting(path: Path, workspace: Workspace) -> Iterator[Store]:
 
 def copy_in_memory(path: Path, dataset: str | None, workspace: Workspace) -> Store:
     """Return a sealed knowledge base to change at will, with that dataset and the definitions."""
-    copies = {}
-    if path.exists():
-        with visiting(path, workspace) as store:
-            tables = [f"kb.main.{table}" for table in TABLES]
-            if dataset is not None:
-                tables += map(store.dataset(dataset).table, OWNERS)
-            copies = {table: workspace.stage(f"from {table}") for table in tables}
+    with visiting(path, workspace) as store:
+        tables = [f"kb.main.{table}" for table in TABLES]
+        if dataset is not None:
+            tables += map(store.dataset(dataset).table, OWNERS)
+        copies = {table: workspace.stage(f"from {table}") for table in tables}
     workspace.run("attach ':memory:' as kb")
     _create(workspace)
     for table, copy in copies.items():
@@ -184,6 +178,14 @@ def _publish(draft: Path, path: Path) -> bool:
 def _create(workspace: Workspace) -> None:
     schema = files("perfkb.schemas").joinpath(f"format_{FORMAT}.sql").read_text("utf-8")
     workspace.run(f"use kb; {schema}; use memory")
+
+
+def _attach_to_read(workspace: Workspace, path: Path) -> None:
+    if path.exists():
+        _attach(workspace, path, writable=False)
+    else:
+        workspace.run("attach ':memory:' as kb")
+        _create(workspace)
 
 
 def _attach(workspace: Workspace, path: Path, writable: bool) -> None:

@@ -69,11 +69,11 @@ def test_a_small_time_loses_no_digits_to_a_large_cutoff(load):
     ("clauses", "message"),
     [
         ("using minimize(time)", "(?s)'c' on 'i'.*penalty"),
-        ("using minimize(time, penalty = 20)", "50 .solved. is better than FAILED"),
+        ("using minimize(time, penalty = 20)", "FAILED, better than 50 .solved."),
         ("using minimize(tiem)", "Did you mean 'time'"),
         ("using minimize", "needs its 'measure'"),
         ("using minimize(time, penalty = 200) cutoff 50", "ignores the cutoff"),
-        ("using par(0.1)", "breaks the laws"),
+        ("using par(0.1)", "penalty must be worse than 50"),
         ("using par3", "unknown criterion"),
         ("cutoff 101", "cut off at 100"),
     ],
@@ -106,7 +106,7 @@ def test_repetitions(load):
 
 @pytest.mark.parametrize("quantify", ["1 + value", "7", "log(value)"])
 def test_what_no_data_could_make_lawful_is_refused_when_added(kb, write, quantify):
-    with pytest.raises(PerfkbError, match=r"1 .solved. is better than 2"):
+    with pytest.raises(PerfkbError, match=r"worse run, 2 .solved., .* 1 .solved."):
         kb.criterion.add(write(OWN.format(quantify, 0)))
     assert not kb.path.exists()
 

@@ -41,7 +41,7 @@ def quantified(performances: PerformanceTable) -> str:
 
 def ranking(performances: PerformanceTable) -> str:
     """Algorithms whose mean quantifications differ only by rounding share a rank."""
-    solved = "sum(p.solved::int)"
+    solved = "sum(p.solved::int)::bigint"  # which Python fetches faster than a hugeint
     if performances.mixed:  # an instance counts by the share of its repetitions that are solved
         solved = f"round(fsum(p.solved_share), {SHARE_DIGITS})"
     read = performances.columns.listed("q", "score", "solved", "solved_share")

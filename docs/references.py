@@ -99,7 +99,7 @@ def commands() -> str:
         "",
         "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, "
         "else `perfkb.duckdb`",
-        "in the current folder. Whatever prints rows takes [`--format`](language.md#output).",
+        "in the current folder. Whatever prints rows takes [`--format`](tables.md#output-formats).",
         "",
     ]
     for path, command in leaves(typer.main.get_command(application()), "perfkb"):

@@ -18,17 +18,46 @@ from perfkb.questions.catalogue import Catalogue, Question
 from perfkb.store.database import reading
 
 GENERATED = "<!-- Written by docs/references.py. -->"
+COMMANDS_HEAD = f"""# Commands
+
+{GENERATED}
+
+Every command takes `--help`, and those that print rows take [`--format`](tables.md#output-formats).
+The knowledge base is `--kb PATH`, or else `$PERFKB_KB`, or else `perfkb.duckdb` in the current
+folder. `perfkb --install-completion` sets up tab completion for bash, zsh or fish.
+
+| Exit status | Meaning |
+|---|---|
+| 0 | Done |
+| 1 | An `assert` was false, or a `gate` failed |
+| 2 | The input was refused and nothing changed, or memory ran out |
+| 70 | A bug in perfkb, with a traceback |
+| 130, 141 | Ctrl-C, or a closed pipe |
+"""
+QUESTIONS_HEAD = f"""# Questions
+
+{GENERATED}
+
+Every question takes the same [clauses](language.md#clauses). Parameters in brackets are optional,
+and any can be given by name. In place of an algorithm you can give a set, which acts as its virtual
+best. The examples run in the folder of `perfkb demo`, after these imports:
+
+```sh
+perfkb import lzma.csv --as lzma
+perfkb import tours.csv --as tours --trace evaluations
+```
+"""
 COMMON = {"--kb", "--format", "--help"}
 KINDS = {
     "attributes": "an attribute, or a list of them",
     "criterion": "a criterion",
     "numbers": "a number, or a list of them",
-    "algorithm": "an algorithm, or a set that acts as its virtual best",
+    "algorithm": "an algorithm",
     "algorithms": "a list of algorithms",
     "attribute": "an attribute",
     "expression": "an expression",
     "expressions": "a list of expressions",
-    "figure": "figures, each with a name or without",
+    "figure": "figures, optionally named",
     "instance": "an instance",
     "model": "a model",
     "models": "a list of models",
@@ -52,8 +81,8 @@ def table(header: list[str], rows: list[list[str]]) -> list[str]:
 def leaves(command: Any, path: str) -> Iterator[tuple[str, Any]]:
     if not hasattr(command, "commands"):
         yield path, command
-    for name, each in getattr(command, "commands", {}).items():
-        yield from leaves(each, f"{path} {name}")
+    for name, subcommand in getattr(command, "commands", {}).items():
+        yield from leaves(subcommand, f"{path} {name}")
 
 
 def command_lines(path: str, command: Any) -> list[str]:
@@ -92,16 +121,7 @@ def argument_usage(argument: Any) -> str:
 
 
 def commands() -> str:
-    lines = [
-        "# Commands",
-        "",
-        GENERATED,
-        "",
-        "Every command takes `--help`. The knowledge base is `--kb PATH`, else `$PERFKB_KB`, "
-        "else `perfkb.duckdb`",
-        "in the current folder. Whatever prints rows takes [`--format`](tables.md#output-formats).",
-        "",
-    ]
+    lines = [COMMANDS_HEAD]
     for path, command in leaves(typer.main.get_command(application()), "perfkb"):
         lines += command_lines(path, command)
     return "\n".join(lines)
@@ -117,23 +137,15 @@ def question_lines(kb: perfkb.KnowledgeBase, question: Question) -> list[str]:
     lines = [f"## {question.name}", "", f"`{question.signature}`", "", question.description, ""]
     lines += [f"- {', '.join(names)}: {kind}" for kind, names in by_kind.items()]
     columns = ", ".join(f"`{column}`" for column in kb.query(example).columns)
-    return [*lines, f"- Example: `{example}`", f"- Its columns: {columns}", ""]
+    return [*lines, f"- Example: `{example}`", f"- Columns: {columns}", ""]
 
 
 def questions() -> str:
-    lines = [
-        "# Questions",
-        "",
-        GENERATED,
-        "",
-        "Every question takes the same [clauses](language.md#clauses). Parameters in brackets "
-        "are optional, and any",
-        "can be given by name. The examples run on the knowledge base that `perfkb demo` makes.",
-        "",
-    ]
+    lines = [QUESTIONS_HEAD]
     with tempfile.TemporaryDirectory() as folder:
         kb, demo = perfkb.open(Path(folder, "kb.duckdb")), Path(str(files("perfkb.demo")))
         kb.import_(demo / "solvers.csv", name="solvers", cutoff=2, attributes=demo / "formulas.csv")
+        kb.import_(demo / "sqlite.csv", name="sqlite")
         kb.import_(demo / "lzma.csv", name="lzma")
         kb.import_(demo / "tours.csv", name="tours", trace="evaluations")
         with reading(kb.path) as store:

@@ -1,5 +1,5 @@
 -- name = "bestPerformance"
--- description = "The best performance on an instance, or on each one, with all algorithms that reach it."
+-- description = "The best result on each instance, or on `i`, and the algorithms that reach it."
 -- parameters = { i = "instance?" }
 -- example = "bestPerformance where family = 'pigeons'"
 -- reads = "order"

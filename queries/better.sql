@@ -1,5 +1,5 @@
 -- name = "better"
--- description = "Whether a is strictly better than b on an instance, and the difference of their quantifications."
+-- description = "Whether `a` is strictly better than `b` on instance `i`, and by how much."
 -- parameters = { a = "algorithm", b = "algorithm", i = "instance" }
 -- example = "better(cadical195, minisat22, pigeons_8)"
 -- reads = "order"

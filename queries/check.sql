@@ -1,5 +1,5 @@
 -- name = "check"
--- description = "What is wrong or suspicious in the data: missing runs, conflicts, wrong answers, an unlikely cutoff."
+-- description = "Problems in the data: missing runs, conflicting or wrong answers, and an unlikely cutoff."
 -- example = "check"
 -- reads = "runs"
 -- grouped = true

@@ -1,5 +1,5 @@
 -- name = "diff"
--- description = "The sum of a's quantifications minus the sum of b's: positive when a is better."
+-- description = "How much `a` gains over `b`, summed over the instances. It is positive if `a` is better."
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "diff(cadical195, minisat22) using par10"
 -- units = { diff = "q" }

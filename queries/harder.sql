@@ -1,5 +1,5 @@
 -- name = "harder"
--- description = "Whether i is strictly harder than j for an algorithm, and by how much its quantification is lower."
+-- description = "Whether instance `i` is strictly harder than `j` for algorithm `a`, and by how much."
 -- parameters = { i = "instance", j = "instance", a = "algorithm" }
 -- example = "harder(pigeons_9, pigeons_6, glucose3)"
 -- reads = "order"

@@ -1,5 +1,5 @@
 -- name = "performance"
--- description = "The performance of an algorithm on an instance: a value, or the name of a class without one."
+-- description = "The result of algorithm `a` on instance `i`: a value, or an outcome such as TIMEOUT."
 -- parameters = { a = "algorithm", i = "instance" }
 -- example = "performance(kissat404, pigeons_8)"
 -- reads = "performances"

@@ -1,5 +1,5 @@
 -- name = "potential"
--- description = "The scores of the single best and the virtual best, and the gap that selecting per instance could close."
+-- description = "The scores of the single best and the virtual best algorithm, and the gap between them."
 -- example = "potential using par10"
 -- omit = { tied = [] }
 -- units = { sbs = "score", vbs = "score", gap = "score" }

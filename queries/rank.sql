@@ -1,5 +1,5 @@
 -- name = "rank"
--- description = "All algorithms, best first, with their score, how many instances they solve, the total of their scores, any wrong answers, and the `hits` of `gap`. Ties share a rank."
+-- description = "All algorithms by their score, best first. Ties share a rank. The columns `wrong` and `hits` appear where they apply."
 -- example = "rank using par2 by family top 3"
 -- omit = { wrong = 0 }
 -- units = { score = "score", total = "score" }

@@ -1,5 +1,5 @@
 -- name = "regressions"
--- description = "The instances on which a does worse than b, worst first, with a's score over b's, and the quantification that it loses. Where instances differ in scale, the relative loss decides."
+-- description = "The instances on which `a` is worse than `b`, worst first."
 -- parameters = { a = "algorithm", b = "algorithm" }
 -- example = "regressions(cadical195, minisat22) top 5"
 -- reads = "order"

@@ -1,5 +1,5 @@
 -- name = "sbs"
--- description = "The single best algorithm. If several tie, the first by name stands for them and `tied` lists the rest."
+-- description = "The single best algorithm. If several tie, it is the first by name, and `tied` lists the rest."
 -- example = "sbs where family = 'parity'"
 -- units = { score = "score" }
 -- charts = ["cactus", "cdf", "profile"]

@@ -1,5 +1,5 @@
 -- name = "vbs"
--- description = "The virtual best: all algorithms together, each instance getting the best of their performances."
+-- description = "The virtual best algorithm, which takes the best result on each instance."
 -- example = "diff(vbs, sbs)"
 -- units = { score = "score", total = "score" }
 -- charts = ["cactus", "cdf", "profile"]

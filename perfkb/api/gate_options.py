@@ -13,7 +13,7 @@ class GateOptions:
     history: Annotated[str | None, Flag("The dataset with the earlier commits.", "DATASET")] = None
     base: Annotated[
         Input | Sequence[Input],
-        Flag("The commit at which the history ends; without one, a base's file.", "COMMIT|FILE"),
+        Flag("The history's last commit. Without --history, the base's results.", "COMMIT|FILE"),
     ] = ()
     threshold: Annotated[
         str | float, Flag("The least change that counts, as 5% or 0.05.", "SHARE")

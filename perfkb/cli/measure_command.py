@@ -51,7 +51,7 @@ class _Command(TyperCommand):
 @with_flags(MeasureOptions)
 def measure(
     command: Annotated[
-        list[str] | None, Argument(metavar="-- COMMAND", help="The program and its words.")
+        list[str] | None, Argument(metavar="-- COMMAND", help="The program and its arguments.")
     ] = None,
     *,
     kb: Kb = None,

@@ -27,19 +27,19 @@ def learn(
         Method | None, Option(metavar="NAME", help="compact (default), accurate or stepwise.")
     ] = None,
     term: Annotated[
-        list[str] | None, Option("--term", metavar="TERM", help="Domain knowledge, as log(x).")
+        list[str] | None, Option("--term", metavar="TERM", help="A term to try, such as log(x).")
     ] = None,
     scale: Annotated[
         Scale | None,
-        Option(metavar="linear|log", help="A sum or a product. Else the data decides."),
+        Option(metavar="linear|log", help="A sum or a product. By default the data decides."),
     ] = None,
     attribute: Annotated[
         list[str] | None,
-        Option("--attribute", metavar="NAME", help="One of the instances, to take as an option."),
+        Option("--attribute", metavar="NAME", help="An instance attribute to use as an option."),
     ] = None,
     like: Annotated[
         list[str] | None,
-        Option(metavar="MODEL", help="One of another release, machine or workload, to start from."),
+        Option(metavar="MODEL", help="An earlier model to start from."),
     ] = None,
     replace: Replace = False,
     kb: Kb = None,
@@ -143,10 +143,11 @@ def predict(
         str | None, Option(metavar="CHARACTER", help="What separates the cells.")
     ] = None,
     decimal: Annotated[
-        DecimalMark | None, Option(metavar="point|comma", help="Where 1,234 is ambiguous.")
+        DecimalMark | None,
+        Option(metavar="point|comma", help="The decimal mark, where 1,234 is ambiguous."),
     ] = None,
     totals: Annotated[
-        Totals | None, Option(metavar="keep|drop", help="For rows called Total or Mean.")
+        Totals | None, Option(metavar="keep|drop", help="What to do with rows such as Total.")
     ] = None,
     kb: Kb = None,
     output: Output = Format.table,
@@ -184,7 +185,8 @@ def optimize(
         str | None, Option(metavar="NAME", help="The stored space to choose from.")
     ] = None,
     goal: Annotated[
-        Goal | None, Option(metavar="lowest|highest", help="Else the criterion decides.")
+        Goal | None,
+        Option(metavar="lowest|highest", help="Which is best. By default the criterion decides."),
     ] = None,
     kb: Kb = None,
     output: Output = Format.table,

@@ -30,7 +30,9 @@ Kb = Annotated[
     ),
 ]
 Output = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Overwrite the one that has this name.")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Overwrite what is stored under this name.")
+]
 
 
 def group(summary: str, completes: bool = False) -> typer.Typer:

@@ -25,24 +25,26 @@ ChartKind = Annotated[
     typer.Option(
         "--chart",
         metavar="KIND",
-        help="Another chart than the usual one, such as cdf, profile or bars.",
+        help="The kind of picture, such as cdf, profile or bars.",
     ),
 ]
 Digits = Annotated[int | None, typer.Option(metavar="N", help="Round to N decimals.")]
 Bare = Annotated[bool, typer.Option("--bare", help="Leave out the title and the caption.")]
 Width = Annotated[
-    str | None, typer.Option(metavar="LENGTH", help="For print: column, page, or such as 8.5cm.")
+    str | None,
+    typer.Option(metavar="LENGTH", help="The width in print: column, page, or such as 8.5cm."),
 ]
 XRange = Annotated[str | None, typer.Option("--x", metavar="LOW,HIGH", help="The x axis's range.")]
 YRange = Annotated[str | None, typer.Option("--y", metavar="LOW,HIGH", help="The y axis's range.")]
 Mark = Annotated[
-    str | None, typer.Option(metavar="ATTRIBUTE", help="What marks a scatter plot's points.")
+    str | None,
+    typer.Option(metavar="ATTRIBUTE", help="The attribute that marks a scatter plot's points."),
 ]
 Let = Annotated[
     list[str] | None,
     typer.Option(
         metavar="NAME=VALUE",
-        help="Name a number, true or false, or else a text. Repeat a name for a list.",
+        help="Pass a number, true, false or a text. Repeat a name for a list.",
     ),
 ]
 

@@ -22,13 +22,14 @@ def select(
     ] = None,
     feature: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="An attribute to select by; else all numeric ones."),
+        Option(metavar="NAME", help="An attribute to select by. Default: all numeric."),
     ] = None,
     cost: Annotated[
         str | None, Option(metavar="NAME", help="The attribute with the features' seconds.")
     ] = None,
     cluster: Annotated[
-        str | None, Option(metavar="NAME", help="The new instances are of new kinds by this.")
+        str | None,
+        Option(metavar="NAME", help="An attribute in which the new instances are of new kinds."),
     ] = None,
     slices: Annotated[
         bool, Option(help="Whether other algorithms may have short slices first.")

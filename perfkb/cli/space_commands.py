@@ -16,9 +16,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A stored space.")]
 
 @app.command()
 def add(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Its format is known by its content.")
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The file that defines the space.")],
     name: Annotated[str, typer.Option("--as", help="The name of the space.", metavar="NAME")],
     replace: Replace = False,
     kb: Kb = None,
@@ -74,7 +72,7 @@ def sample(
     binary: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"Repeat it for a union. One of: {', '.join(STRATEGIES)}.", metavar="STRATEGY"
+            help=f"How to sample binary options: {', '.join(STRATEGIES)}.", metavar="STRATEGY"
         ),
     ] = None,
     numeric: Annotated[

@@ -13,7 +13,7 @@ class MeasureOptions:
 
     command: str | Sequence[File]
     _: KW_ONLY
-    name: Annotated[str, Flag("The dataset to make, or to go on with.", "DATASET", "--as")]
+    name: Annotated[str, Flag("The dataset to make, or to resume.", "DATASET", "--as")]
     options: Annotated[
         Sequence[str],
         Flag("An option: fast, codec=a,b or level=1..9.", "NAME[=VALUES]", "--option"),
@@ -27,7 +27,7 @@ class MeasureOptions:
         File | Iterable[File], Flag("Files for {instance}, or folders of them.", "FILE...")
     ] = ()
     repeat: Annotated[int, Flag("Runs per configuration and instance.", "N")] = 3
-    warmup: Annotated[int, Flag("Unrecorded runs before the first of those.", "N")] = 0
+    warmup: Annotated[int, Flag("Unrecorded runs before the first repetition.", "N")] = 0
     cutoff: Annotated[float | None, Flag("The limit on a run's wall time.", "SECONDS")] = None
     memory_limit: Annotated[
         str | int | None, Flag("The limit on a run's memory, such as 8G.", "SIZE")
@@ -49,7 +49,7 @@ class MeasureOptions:
     ] = False
     using: Annotated[str | None, Flag("The dataset's default criterion.", "CRITERION")] = None
     budget: Annotated[
-        int | None, Flag("Learn while measuring, and choose so many runs in all.", "RUNS")
+        int | None, Flag("Choose this many runs in all, by active learning.", "RUNS")
     ] = None
     goal: Annotated[
         Literal["model", "best"] | None,
@@ -60,24 +60,24 @@ class MeasureOptions:
     ] = ()
     jobs: Annotated[int, Flag("Runs at a time, here or on each worker.", "N")] = 1
     scheduler: Annotated[str | None, Flag("Run on this Dask cluster.", "ADDRESS")] = None
-    seed: Annotated[int, Flag("For sampling and for the order of runs.", "N")] = 0
-    retry: Annotated[bool, Flag("Also run again the runs that crashed.")] = False
+    seed: Annotated[int, Flag("The seed for sampling and the order of runs.", "N")] = 0
+    retry: Annotated[bool, Flag("Also repeat the runs that crashed.")] = False
     replace: Annotated[bool, Flag("Discard the dataset's runs and start again.")] = False
     allow_changes: Annotated[
-        bool, Flag("Go on although the command, a file or the machine changed.")
+        bool, Flag("Resume although the command, a file or the machine changed.")
     ] = False
     dry_run: Annotated[bool, Flag("Print the commands, and run nothing.")] = False
 
-    slurm: Annotated[bool, Flag("Run in Slurm jobs that this starts.")] = False
+    slurm: Annotated[bool, Flag("Submit the runs as Slurm jobs.")] = False
     partition: Annotated[str | None, Flag("The jobs' partition.", "NAME")] = None
     account: Annotated[str | None, Flag("The account to charge.", "NAME")] = None
     walltime: Annotated[
         str | int | None, Flag("Each job's time limit, such as 12:00:00.", "TIME")
     ] = None
-    workers: Annotated[int | None, Flag("The most jobs at a time; else 10.", "N")] = None
-    cores: Annotated[int | None, Flag("CPUs for each run; else 1.", "N")] = None
+    workers: Annotated[int | None, Flag("The most jobs at a time. Default: 10.", "N")] = None
+    cores: Annotated[int | None, Flag("CPUs for each run. Default: 1.", "N")] = None
     sbatch: Annotated[
-        Sequence[str], Flag("A further option, as in --sbatch=--exclusive.", "OPTION")
+        Sequence[str], Flag("An option for sbatch, as in --sbatch=--exclusive.", "OPTION")
     ] = ()
     interface: Annotated[
         str | None, Flag("The network that the nodes share, such as ib0.", "NAME")

@@ -44,9 +44,9 @@ class ImportOptions:
     instances: Annotated[
         Sequence[str], Flag("A column that names the instance.", "COLUMN", "--instance")
     ] = ()
-    algorithm: Annotated[str | None, Flag("The algorithm, where a file is one build.", "NAME")] = (
-        None
-    )
+    algorithm: Annotated[
+        str | None, Flag("The algorithm's name, if the whole file is one.", "NAME")
+    ] = None
     columns: Annotated[
         Mapping[str, str],
         Flag(
@@ -58,7 +58,7 @@ class ImportOptions:
     ] = field(default_factory=dict)
     statuses: Annotated[
         Mapping[str, str],
-        Flag("What a word says about a run, as in DNF=timeout.", "WORD=STATUS", "--status"),
+        Flag("The status that a word means, as in DNF=timeout.", "WORD=STATUS", "--status"),
     ] = field(default_factory=dict)
     metrics: Annotated[
         Sequence[str],
@@ -67,7 +67,7 @@ class ImportOptions:
     trace: Annotated[
         str | None,
         Flag(
-            "The column along which a run's rows are its progress, or none. For logs, NAME=REGEX.",
+            "The column that is the clock of a run's progress, or none. For logs, NAME=REGEX.",
             "CLOCK",
             in_plan=True,
         ),
@@ -82,7 +82,7 @@ class ImportOptions:
         Literal["worst", "drop", "estimate"] | None, Flag("The dataset's policy for missing runs.")
     ] = None
     match: Annotated[
-        str | None, Flag("The file names its instances by this attribute.", "ATTRIBUTE")
+        str | None, Flag("The attribute by which the file names instances.", "ATTRIBUTE")
     ] = None
 
     # How the file was saved
@@ -121,7 +121,8 @@ class ImportOptions:
         False
     )
     encoding: Annotated[
-        str | None, Flag("If not UTF-8, UTF-16 or Windows-1252.", "NAME", in_plan=True)
+        str | None,
+        Flag("The encoding, if not UTF-8, UTF-16 or Windows-1252.", "NAME", in_plan=True),
     ] = None
     delimiter: Annotated[
         str | None,
@@ -133,15 +134,15 @@ class ImportOptions:
     ] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None,
-        Flag("The order, where 03/04/2025 is ambiguous.", in_plan=True),
+        Flag("How to read a date such as 03/04/2025.", in_plan=True),
     ] = None
     totals: Annotated[
         Totals | None,
-        Flag("For rows and columns called Total, Mean and the like.", in_plan=True),
+        Flag("What to do with rows and columns such as Total or Mean.", in_plan=True),
     ] = None
     spellings: Annotated[
         Literal["keep", "merge"] | None,
-        Flag("For names that differ only in case or spacing.", in_plan=True),
+        Flag("What to do with names that differ only in case or spacing.", in_plan=True),
     ] = None
 
     # Adding to a dataset

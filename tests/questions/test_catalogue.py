@@ -23,6 +23,7 @@ NAMES = sorted(
 def demo(tmp_path_factory):
     kb, folder = perfkb.open(tmp_path_factory.mktemp("demo") / "kb.duckdb"), files("perfkb.demo")
     kb.import_(folder / "solvers.csv", name="solvers", cutoff=2, attributes=folder / "formulas.csv")
+    kb.import_(folder / "sqlite.csv", name="sqlite")
     kb.import_(folder / "lzma.csv", name="lzma")
     kb.import_(folder / "tours.csv", name="tours", trace="evaluations")
     return kb

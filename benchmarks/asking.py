@@ -34,6 +34,13 @@ GROUPED = (
     "borda",
     "compare(a1, a2)",
     "portfolio(2)",
+    "schedule",
+    "ranks",
+    "alike",
+    "pareto(par2, solved)",
+    "table",
+    "stability",
+    "versus(a1)",
 )
 GBD = """import sys
 from gbd_core.api import GBD

@@ -20,6 +20,7 @@ import numpy as np
 from processes import print_table
 
 from perfkb.analysis import intervals
+from perfkb.analysis.resolution import tick
 
 RANDOM = np.random.default_rng(1)
 CUTOFF = 5000
@@ -54,10 +55,11 @@ def over_clusters(
         a, b = penalty - np.nan_to_num(pair, nan=penalty)
         step = intervals.unseen_step(np.maximum(a, b)[drawn].max(), *pair[:, drawn], CUTOFF)
         first, second = a[drawn] - penalty, b[drawn] - penalty
-        interval = intervals.over_instances(first, second, numbers, step, timed=True)
+        step = np.maximum(step, tick(np.append(first, second), first - second))
     else:
         a, b = np.isfinite(pair).astype(float)
-        interval = intervals.paired((a - b)[drawn], numbers, step=1)
+        step = 1
+    (interval,) = intervals.paired((a - b)[None, drawn], numbers, step)
     return holds((a - b).mean(), interval, means((a - b)[drawn]))
 
 

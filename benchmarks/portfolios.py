@@ -31,7 +31,7 @@ MOST_SUBSETS = 10**7
 
 
 def branch_and_bound(q: np.ndarray, k: int) -> float:
-    (found,) = best_portfolios(q, [k], [], 60)
+    ((found,),) = best_portfolios(q[None], [k], [], 60)
     assert found.proven
     return q[found.members].max(axis=0).sum()
 

@@ -29,7 +29,7 @@ def main() -> None:
                 means, (first, second, *_) = ranks.mean(axis=0), values.T
                 alarms += [
                     rank_tests.mann_whitney(first, second).p < rank_tests.LEVEL,
-                    rank_tests.signed_ranks(first - second).p < rank_tests.LEVEL,
+                    rank_tests.signed_ranks((first - second)[None])[0].p < rank_tests.LEVEL,
                     rank_tests.friedman(means, size, (ranks**2).sum())[1] < rank_tests.LEVEL,
                     np.ptp(means) >= critical,
                 ]

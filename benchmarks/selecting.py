@@ -16,7 +16,6 @@ from processes import print_table
 from sklearn.ensemble import ExtraTreesRegressor
 
 import perfkb
-from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.algorithms.selection_problem import SelectionProblem
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.selection import Selection
@@ -26,7 +25,7 @@ from perfkb.store.database import reading
 def plain_trees(kb: perfkb.KnowledgeBase, scenario: Path) -> float:
     with reading(kb.path) as store:
         problem = SelectionProblem(Selection(store, Clauses()), features=None, slices=False)
-        folds = np.array(values_of(problem.performances, "fold"))
+        folds = np.array(problem.stack.values_of("fold"))
     runs, features = problem.runs, problem.described.features
     everyone = np.arange(len(folds))
     defaults = yaml.safe_load((scenario / "description.txt").read_text("utf-8"))["default_steps"]

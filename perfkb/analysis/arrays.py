@@ -1,4 +1,4 @@
-"""What the analyses share: their array type, work in blocks, and what counts as a tie."""
+"""What the analyses share: their array type, work in blocks, ties, medians and ranks."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -16,39 +16,46 @@ TINY = 1e-300
 
 
 def blocks(count: int, width: int, cells: int = CACHED_CELLS) -> Iterator[slice]:
-    """Slices of `count` rows of that `width`, each with at most so many `cells`, or one row."""
+    """Cut `count` rows of that `width` into slices of at most so many `cells`, or of one row."""
     step = max(1, cells // max(1, width))
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
-def size_of(values: Array) -> float:
-    """The largest absolute value, against which rounding errors are judged."""
-    return float(max(values.max(initial=0), -values.min(initial=0)))
+def size_of(values: Array) -> Array:
+    """Return the largest absolute value along the last axis. Rounding is judged against it."""
+    return np.asarray(np.maximum(values.max(axis=-1, initial=0), -values.min(axis=-1, initial=0)))
 
 
-def first_best(values: Array) -> int:
-    """The first of the highest values, whichever of them rounding has favoured."""
-    return int(first_best_of_rows(values[None])[0])
+def first_best(values: Array) -> Array:
+    """Return the first of the highest values along the last axis, whichever rounding favoured."""
+    top = values.max(axis=-1, keepdims=True)
+    return np.asarray(np.argmax(values >= top - TIE * np.abs(top), axis=-1))
 
 
-def first_best_of_rows(values: Array) -> Array:
-    top = values.max(axis=1, keepdims=True)
-    return np.asarray(np.argmax(values >= top - TIE * np.abs(top), axis=1))
+def median(values: Array) -> float:
+    """Return the median of a few values, without the overhead of NumPy's."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def distinct_rows(rows: Array) -> Array:
-    """The position of the first of each kind of row, in order."""
-    first: dict[bytes, int] = {}
-    for at, row in enumerate(rows):
-        first.setdefault(row.tobytes(), at)
-    return np.array(list(first.values()), int)
+def medians(values: Array) -> Array:
+    """Return the medians along the last axis, without the NaNs, and NaN where there is no other."""
+    ordered = np.sort(values)
+    counts = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
+    middle = np.concatenate([(counts - 1) // 2, counts // 2], axis=-1)
+    found: Array = np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
+    return found
 
 
-def resamples(
-    count: int, times: int, random: "np.random.Generator", cells: int = 1 << 14
-) -> Iterator[Array]:
-    """Bootstrap resamples, in blocks. A row counts the draws of each of `count` observations."""
-    for rows in blocks(times, count, cells):
-        height = rows.stop - rows.start
-        drawn = random.integers(count, size=(height, count)) + count * np.arange(height)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+def midranks(values: Array) -> Array:
+    """Return ranks from 1 along the last axis. Equal values share the mean of theirs."""
+    order = np.argsort(values)
+    ordered = np.take_along_axis(values, order, axis=-1)
+    is_first = np.ones(values.shape, bool)
+    is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    firsts = np.flatnonzero(is_first)
+    ties = np.diff(firsts, append=values.size)
+    shared = np.repeat(firsts % values.shape[-1] + (ties + 1) / 2, ties)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, shared.reshape(values.shape), axis=-1)
+    return ranks

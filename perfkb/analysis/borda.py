@@ -6,20 +6,19 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from perfkb.analysis.arrays import Array, blocks
-from perfkb.analysis.comparisons import Placings
 
 _MOST_PAIRED = 200
 """Up to so many algorithms, comparing every pair is the faster way."""
 _DIGITS = 15
 
 
-def borda_points(placings: Placings, has_result: Array, times: Array) -> Array:
-    """Return each algorithm's points against all others. The arrays are algorithms by instances.
+def borda_points(classes: Array, values: Array, has_result: Array, times: Array) -> Array:
+    """Return each algorithm's points against all others. All arrays are algorithms by instances.
 
-    Within a class, higher `values` are better. Equal results share a point in inverse proportion
-    to their times, or evenly where those are 0 or unknown. Without a result there is no point.
+    Class 1 is the best, and within a class higher `values` are better. Equal results share a point
+    in inverse proportion to their times, or evenly where those are 0 or unknown. Without a result
+    there is no point.
     """
-    classes, values = placings
     algorithms, instances = classes.shape
     points = np.zeros((algorithms, instances))
     if algorithms > _MOST_PAIRED:
@@ -28,8 +27,7 @@ def borda_points(placings: Placings, has_result: Array, times: Array) -> Array:
     else:
         for block in blocks(instances, algorithms**2):
             points[:, block] = _by_pairs(classes[:, block], values[:, block], times[:, block])
-    total: Array = np.where(has_result, points, 0).sum(axis=1)
-    return total
+    return np.where(has_result, points, 0)
 
 
 def _by_pairs(classes: Array, values: Array, times: Array) -> Array:

@@ -1,30 +1,6 @@
-"""Who wins on each instance, and by what share one algorithm is better than another."""
+"""By what share one algorithm is better than another, and p-values for many comparisons."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
-
-from perfkb.analysis.arrays import Array
-
-
-class Placings(NamedTuple):
-    """An algorithm's class on each instance, where 1 is the best, and its value in that class."""
-
-    classes: Array
-    values: Array
-
-
-def winners(first: Placings, second: Placings, class_signs: list[int]) -> Array:
-    """Positive where the first is better. A class's sign is 1 if higher values are better in it.
-
-    This reads the performances themselves, since in their quantifications a large penalty can
-    round away a small difference.
-    """
-    signs = np.array([0, *class_signs])[first.classes]
-    within = signs * np.sign(np.nan_to_num(first.values - second.values))
-    between = second.classes - first.classes
-    return np.where(between == 0, within, between)
 
 
 def ratio(new: float, old: float) -> float | None:
@@ -34,8 +10,8 @@ def ratio(new: float, old: float) -> float | None:
     return new / old if old and new / old >= 0 else None
 
 
-def relative(difference: float | None, scores: tuple[float, float], slope: float) -> float | None:
-    """A difference in quantification as a share of the second score. From 0, only 0 is a share.
+def relative(difference: float | None, scores: Sequence[float], slope: float) -> float | None:
+    """Return a difference in quantification as a share of the second score, or None if that is 0.
 
     `slope` is the score per unit of quantification. A score that is not negative cannot fall by
     more than all of it: that limits a gain in time or a loss in throughput.
@@ -51,7 +27,7 @@ def relative(difference: float | None, scores: tuple[float, float], slope: float
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Adjusted so that the chance of any false finding keeps its level (Holm 1979)."""
+    """Adjust them so that the chance of any false finding keeps its level (Holm 1979)."""
     adjusted = list(p_values)
     tested = sorted((p, at) for at, p in enumerate(p_values) if p is not None)
     least = 0.0

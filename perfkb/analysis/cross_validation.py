@@ -47,7 +47,7 @@ def gap_closed(q: Array, single: Array, best: Array, clusters: Array) -> GapClos
     if gap <= TIE * size_of(best):
         return None
     share = float((q - single).mean()) / gap
-    interval = paired((q - single - share * (best - single)) / gap, clusters)
+    (interval,) = paired((q - single - share * (best - single))[None] / gap, clusters)
     assert interval, "cross-validation has several clusters"
     high = min(share + interval.high, max(share, 1.0))
     return GapClosed(share, share + interval.low, high)

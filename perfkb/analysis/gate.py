@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import TINY, Array
+from perfkb.analysis.arrays import TINY, Array, median
 from perfkb.analysis.histories import LEVEL
-from perfkb.analysis.noise import median, noise_of, resolution_of
+from perfkb.analysis.noise import noise_of, resolution_of
 from perfkb.analysis.runners import runner_effects
 from perfkb.analysis.suites import MANY, Suite, suite_of
 from perfkb.expressions.student import critical_value

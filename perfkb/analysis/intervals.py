@@ -6,12 +6,19 @@ shorter than Student's interval. Medians and extremes resample badly, so their v
 the order of the values.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import TINY, Array, resamples, size_of
+from perfkb.analysis.arrays import TINY, Array, blocks, size_of
 from perfkb.analysis.order_statistics import error_of_highest, errors_of_median
+from perfkb.analysis.resampling import (
+    cluster_sums,
+    order_statistics,
+    resample_columns,
+    resampled_sums,
+)
 from perfkb.analysis.resolution import tick
 from perfkb.expressions.rounding import TIE
 from perfkb.expressions.student import critical_value, p_value
@@ -21,6 +28,7 @@ _RESAMPLES = 9999
 _FEWER_RESAMPLES = 1999
 _LARGE_SAMPLE = 5000
 """Of more observations than this, fewer resamples are drawn."""
+_BLOCK_CELLS = 1 << 19
 _DAMPING = 0.1
 """A resample that repeats one observation has no error, so this much variance, over n, is added."""
 _SLOW_RUN = 2
@@ -46,30 +54,40 @@ class Runs(NamedTuple):
     merged: float
 
 
-class _Estimate(NamedTuple):
-    """An estimate and its variance; for each resample, its deviation from it and its variance."""
+class _Estimates(NamedTuple):
+    """Estimates and their variances, with a row for each sample.
 
-    value: float
-    variance: float
+    `deviations` and `variances` have a column for each resample, which came `weights` times.
+    """
+
+    value: Array
+    variance: Array
     freedom: float
     deviations: Array
     variances: Array
+    weights: Array
 
 
-def paired(differences: Array, clusters: Array, step: float = 0) -> Interval | None:
-    """For the mean of paired differences, by a cluster bootstrap. None with only one cluster.
+def paired(differences: Array, clusters: Array, steps: Array | float = 0) -> list[Interval | None]:
+    """Return the interval of each row's mean, by a cluster bootstrap. None with only one cluster.
 
-    `clusters` are numbered from 0. `step` is the size of a difference that is possible but may be
-    too rare to have occurred, as in solved or not, or a tick of the clock.
+    `clusters` are numbered from 0. A row's step is the size of a difference that is possible but
+    may be too rare to have occurred, as in solved or not, or a tick of the clock.
     """
-    if clusters.max() == 0:
-        return None
-    mean = _mean(differences, clusters, step, np.random.default_rng(0))
-    return _interval(mean, size_of(differences))
+    rows, width = differences.shape
+    if not clusters.any():
+        return [None] * rows
+    found: list[Interval | None] = []
+    count = int(clusters.max()) + 1
+    steps, times = np.broadcast_to(steps, rows), _resample_count(count)
+    for block in blocks(rows, width + resample_columns(count, times), _BLOCK_CELLS):
+        means = _means(differences[block], clusters, steps[block], times)
+        found += _intervals(means, size_of(differences[block]))
+    return found
 
 
 def unpaired(first: Runs, second: Runs, rule: str, step: float = 0) -> Interval | None:
-    """For the difference of independent runs, merged by the rule. None if either has only one.
+    """Return the interval of a difference of independent runs. None if either has only one.
 
     `step` is how far a value of either might have been from those that occurred.
     """
@@ -80,35 +98,21 @@ def unpaired(first: Runs, second: Runs, rule: str, step: float = 0) -> Interval 
     times = _resample_count(max(counts))
     a_below, a_above = _merged(first, rule, step, random, times)
     b_below, b_above = _merged(second, rule, step, random, times)
-    size = max(size_of(first.values), size_of(second.values))
-    below = _interval(_difference(a_below, b_above), size)
-    above = _interval(_difference(a_above, b_below), size)
+    size = size_of(np.concatenate([first.values, second.values]))
+    (below,) = _intervals(_difference(a_below, b_above), size)
+    (above,) = _intervals(_difference(a_above, b_below), size)
     return Interval(below.low, above.high, below.p if first.merged > second.merged else above.p)
 
 
-def _difference(a: _Estimate, b: _Estimate) -> _Estimate:
+def _difference(a: _Estimates, b: _Estimates) -> _Estimates:
     variance = a.variance + b.variance
     welch = 1.0
     if variance:
-        welch = 1 / sum((each.variance / variance) ** 2 / each.freedom for each in (a, b))
+        welch = 1 / sum((side.variance / variance).item() ** 2 / side.freedom for side in (a, b))
     # Welch's degrees of freedom, unless one sample is too small for its variance to be trusted.
     freedom = min(welch, 2 * min(a.freedom, b.freedom))
-    return _Estimate(
-        a.value - b.value,
-        variance,
-        freedom,
-        a.deviations - b.deviations,
-        a.variances + b.variances,
-    )
-
-
-def over_instances(
-    first: Array, second: Array, clusters: Array, step: float, timed: bool
-) -> Interval | None:
-    """`paired` for a measure. The readings of a time may be coarse."""
-    differences = first - second
-    resolution = tick(np.concatenate([first, second]), differences) if timed else 0
-    return paired(differences, clusters, max(step, resolution))
+    deviations, variances = a.deviations - b.deviations, a.variances + b.variances
+    return _Estimates(a.value - b.value, variance, freedom, deviations, variances, a.weights)
 
 
 def over_repetitions(
@@ -118,7 +122,7 @@ def over_repetitions(
     values = np.concatenate([first.values, second.values])
     step = 0.0
     if timed:
-        step = tick(values, np.diff(np.sort(values)))
+        step = float(tick(values, np.diff(np.sort(values))))
     elif rule in ("best", "worst"):
         # An optimiser's next seed may end as far out as those of either side have.
         step = max(np.ptp(first.values), np.ptp(second.values)) / 2
@@ -132,7 +136,7 @@ def over_repetitions(
 def _with_slow_runs(
     interval: Interval, first: Runs, second: Runs, share: float, lower_is_better: bool
 ) -> Interval:
-    """Allows for slow runs that strike both sides alike, but so rarely that a sample may have none.
+    """Allow for slow runs that strike both sides alike, but so rarely that a sample may have none.
 
     They may make up this `share` of a merged value. They multiply both sides by one factor, and so
     their difference: one of times grows, and one of throughputs shrinks. That never changes its
@@ -154,22 +158,20 @@ def _with_slow_runs(
     return Interval(min(reach), max(reach), p)
 
 
-def unseen_step(penalty: float, first: Array, second: Array, cutoff: float) -> float:
-    """The `step` for two algorithms' values, which are NaN where a run got the `penalty`.
+def unseen_step(penalty: Array, first: Array, second: Array, cutoff: float) -> Array:
+    """Return each row's step from two algorithms' values, which are NaN at the `penalty`.
 
     A few instances often lack the one that only one algorithm solves, which would outweigh all the
     others. It is likely as far as runs come near the cutoff, and as far as the two differ where
     both succeed.
     """
-    both_solve = ~np.isnan(first + second)
-    nearness = unlikeness = 1.0
-    if both_solve.all():
-        nearness = min(1.0, max(size_of(first), size_of(second)) / cutoff)
-    if both_solve.any():
-        a, b = first[both_solve], second[both_solve]
-        relative_gaps = 2 * np.abs(a - b) / np.maximum(np.abs(a) + np.abs(b), TINY)
-        unlikeness = min(1.0, float(relative_gaps.mean()))
-    return penalty * nearness**2 * unlikeness
+    sizes = np.abs(first), np.abs(second)
+    nearness = np.fmin(1, np.maximum(*sizes).max(axis=-1) / cutoff)  # 1 if any run failed
+    relative_gaps = 2 * np.abs(first - second) / np.maximum(sizes[0] + sizes[1], TINY)
+    both_solve = np.count_nonzero(~np.isnan(relative_gaps), axis=-1)
+    mean_gap = np.nansum(relative_gaps, axis=-1) / np.maximum(both_solve, 1)
+    unlikeness = np.where(both_solve, np.minimum(1, mean_gap), 1)
+    return np.asarray(penalty * nearness**2 * unlikeness)
 
 
 def _resample_count(observations: int) -> int:
@@ -177,8 +179,8 @@ def _resample_count(observations: int) -> int:
 
 
 def _merged(
-    runs: Runs, rule: str, step: float, random: np.random.Generator, times: int
-) -> list[_Estimate]:
+    runs: Runs, rule: str, step: float, random: "np.random.Generator", times: int
+) -> list[_Estimates]:
     """Return the merged value twice, with its variance downwards and upwards.
 
     It is the mean of the runs, once each stands at the value to which the rule merges it. `within`
@@ -195,56 +197,62 @@ def _merged(
         # One reading decides, so more runs do not average out a step that none of them has shown.
         within += error_of_highest(values if rule == "best" else -values) ** 2 + (step / 2) ** 2
         values[:] = runs.merged
-    mean = _mean(values, np.arange(count), step, random, times)._replace(value=runs.merged)
+    mean = _means(values[None], np.arange(count), np.array([step]), times, random)
+    mean = mean._replace(value=np.array([runs.merged]))
     return [
         mean._replace(variance=mean.variance + variance, variances=mean.variances + variance)
         for variance in within
     ]
 
 
-def _mean(
-    values: Array, clusters: Array, step: float, random: np.random.Generator, times: int = 0
-) -> _Estimate:
-    estimate = float(values.mean())
-    sizes = np.bincount(clusters).astype(float)
-    residuals = np.bincount(clusters, values - estimate)
-    count = len(sizes)
+def _means(
+    values: Array,
+    clusters: Array,
+    steps: Array,
+    times: int,
+    random: "np.random.Generator | None" = None,
+) -> _Estimates:
+    estimate = values.mean(axis=1)
+    residuals = cluster_sums(values - estimate[:, None], clusters)
+    count = residuals.shape[1]
+    sizes = np.broadcast_to(np.bincount(clusters), residuals.shape)
     # In order of value, so that the order in which the runs were imported does not matter.
     order = np.lexsort((residuals, sizes))
-    residuals, sizes = residuals[order], sizes[order]
+    residuals, sizes = np.take_along_axis(residuals, order, axis=1), np.sort(sizes)
     # The jackknife's variance, which holds even if a few clusters have most of the observations.
-    left_out = residuals / (len(values) - sizes)
+    left_out = residuals / (len(clusters) - sizes)
     # A few equal outcomes do not show that the other never occurs: imagine one step each way.
-    unseen = 2 * (step / count) ** 2
-    variance = float((count - 1) * left_out.var()) + unseen
-    times = times or _resample_count(count)
-    if not np.ptp(values):
-        return _Estimate(estimate, variance, count - 1, np.zeros(times), np.full(times, variance))
-    columns = np.stack([sizes, residuals, sizes**2, sizes * residuals, residuals**2], axis=1)
-    drawn = resamples(count, times, random)
-    sums = np.concatenate([block @ columns for block in drawn])
-    size, total, size_size, size_residual, residual_residual = sums.T
+    unseen = 2 * (steps / count) ** 2
+    variance = (count - 1) * left_out.var(axis=1) + unseen
+    if random and not np.ptp(values):
+        deviations, weights = np.zeros((1, times)), np.ones(times, int)
+        return _Estimates(estimate, variance, count - 1, deviations, deviations + variance, weights)
+    moments = np.stack([sizes, residuals, sizes**2, sizes * residuals, residuals**2])
+    sums, weights = resampled_sums(moments, times, random)
+    size, total, size_size, size_residual, residual_residual = sums
     deviations = total / size
-    spread = np.maximum(
-        residual_residual - 2 * deviations * size_residual + deviations**2 * size_size, 0
-    )
-    variances = spread / size**2 * count / (count - 1) + _DAMPING * variance / count + unseen
-    return _Estimate(estimate, variance, count - 1, deviations, variances)
+    spread = residual_residual - deviations * (2 * size_residual - deviations * size_size)
+    least = _DAMPING * variance / count + unseen
+    variances = spread.clip(0) / size**2 * (count / (count - 1)) + least[:, None]
+    return _Estimates(estimate, variance, count - 1, deviations, variances, weights)
 
 
-def _interval(mean: _Estimate, size: float) -> Interval:
-    error = mean.variance**0.5
-    times = len(mean.deviations)
-    if error <= TIE * size:
-        if abs(mean.value) <= TIE * size:
-            return Interval(0.0, 0.0, 1.0)
-        return Interval(mean.value, mean.value, 2 / (times + 1))
-    pivots = np.sort(mean.deviations / np.sqrt(mean.variances))
-    observed = mean.value / error
+def _intervals(means: _Estimates, sizes: Array) -> Iterator[Interval]:
+    """Within rounding of the `sizes`, an estimate or its error is 0."""
+    times, errors = int(means.weights.sum()), np.sqrt(means.variance)
+    is_exact = errors <= TIE * sizes
+    values = np.where(is_exact & (np.abs(means.value) <= TIE * sizes), 0, means.value)
+    observed = values / np.where(is_exact, 1, errors)
+    pivots = means.deviations / np.sqrt(means.variances + TINY)
     tail = round((1 - LEVEL) / 2 * (times + 1))
-    student = critical_value(mean.freedom, 1 - LEVEL)
-    low = mean.value - error * max(student, pivots[-tail])
-    high = mean.value + error * max(student, -pivots[tail - 1])
-    beyond = np.count_nonzero(pivots >= observed if observed > 0 else pivots <= observed)
-    p = max(p_value(mean.freedom, observed), 2 * (beyond + 1) / (times + 1))
-    return Interval(float(low), float(high), min(float(p), 1.0))
+    lower, upper = order_statistics(pivots, means.weights, [tail - 1, times - tail])
+    student = critical_value(means.freedom, 1 - LEVEL)
+    low = np.where(is_exact, values, values - errors * np.maximum(student, upper))
+    high = np.where(is_exact, values, values + errors * np.maximum(student, -lower))
+
+    outwards = np.where(observed > 0, 1, -1)[:, None] * pivots
+    beyond = (outwards >= np.abs(observed)[:, None]) @ means.weights
+    by_student = [p_value(means.freedom, t) for t in observed.tolist()]
+    p = np.maximum(by_student, 2 * (beyond + 1) / (times + 1)).clip(max=1)
+    p = np.where(is_exact, np.where(values, 2 / (times + 1), 1), p)
+    return map(Interval, low.tolist(), high.tolist(), p.tolist())

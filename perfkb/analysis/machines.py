@@ -6,8 +6,8 @@ values are worse, and NaN is a gap.
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
-from perfkb.analysis.noise import ROUNDING, median, medians
+from perfkb.analysis.arrays import Array, median, medians
+from perfkb.analysis.noise import ROUNDING
 
 _WINDOW = 60
 """A job is compared with so many earlier ones."""

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, size_of
+from perfkb.analysis.arrays import Array, midranks, size_of
 
 ROUNDING = 1e-9
 _USUAL_SHARE = 0.8
@@ -31,24 +31,9 @@ def noise_of(values: Array) -> Array:
     return at_values
 
 
-def median(values: Array) -> float:
-    """Return the median of a few values, without the overhead of NumPy's."""
-    ordered = np.sort(values)
-    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
-
-
-def medians(values: Array) -> Array:
-    """Return the medians along the last axis, without the NaNs, and NaN where there is no other."""
-    ordered = np.sort(values)
-    counts = np.count_nonzero(~np.isnan(values), axis=-1, keepdims=True)
-    middle = np.concatenate([(counts - 1) // 2, counts // 2], axis=-1)
-    found: Array = np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
-    return found
-
-
 def resolution_of(values: Array) -> float:
     """Return the least noise that the values can show: half a tick of a coarse clock."""
-    moves, rounding = np.diff(values), ROUNDING * max(size_of(values), 1)
+    moves, rounding = np.diff(values), ROUNDING * max(float(size_of(values)), 1)
     ticks = moves[np.abs(moves) > rounding]
     turns = np.count_nonzero(np.diff(np.sign(ticks)))
     flickers = turns >= max(_FLICKERS, _FLICKER_SHARE * len(moves))
@@ -60,8 +45,7 @@ def _periods(sizes: Array) -> list[Array]:
     count = len(sizes)
     if count < 2 * _MIN_PERIOD:
         return [sizes]
-    _, kinds, ties = np.unique(sizes, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - ties / 2)[kinds] - count / 2
+    ranks = midranks(sizes) - (count + 1) / 2
     cuts = np.arange(_MIN_PERIOD, count - _MIN_PERIOD + 1)
     z = np.abs(np.cumsum(ranks)[cuts - 1]) / np.sqrt(cuts * (count - cuts) * count / 12)
     if z.max() < _MIN_Z:

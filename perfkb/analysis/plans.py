@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from perfkb.analysis.arrays import Array, first_best_of_rows
+from perfkb.analysis.arrays import Array, first_best
 
 NONE = -1
 SHARES = (0.002, 0.01, 0.03, 0.1, 0.25)
@@ -124,7 +124,7 @@ class Planner:
         self._early = [within * self._gains for within in self._within]
 
     def plans(self, weights: csr_array) -> Plans:
-        main = first_best_of_rows(weights @ self._gains)
+        main = first_best(weights @ self._gains)
         ends = self._runs.times[weights.indices, np.repeat(main, np.diff(weights.indptr))]
         return Plans(self.slices(weights, ends), main)
 
@@ -151,7 +151,7 @@ class Planner:
             net_gains = unsolved @ self._early[at] - losses @ self._within[at]
             values = net_gains + np.bincount(rows, later, count)[:, None]
             helps = values.max(axis=1) > np.bincount(rows, now, count) * (1 + _LEAST_IMPROVEMENT)
-            first[helps, at] = first_best_of_rows(values[helps])
+            first[helps, at] = first_best(values[helps])
             starts[helps] += length
             changed = np.flatnonzero(helps[rows])
             stays = 1 - self._within[at][weights.indices[changed], first[rows[changed], at]]

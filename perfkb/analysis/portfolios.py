@@ -6,12 +6,14 @@ algorithm's surplus is what it gains above the prices. With the chosen algorithm
 prices that is the submodular bound; subgradient steps tighten it towards the linear relaxation.
 """
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, blocks, distinct_rows, first_best
+from perfkb.analysis.arrays import CACHED_CELLS, Array, blocks, first_best
 from perfkb.analysis.budget import Budget
 from perfkb.expressions.rounding import TIE
 
@@ -47,8 +49,40 @@ class _Node(NamedTuple):
 
 def best_portfolios(
     q: Array, sizes: Sequence[int], including: Sequence[int], seconds: float
+) -> list[Sequence[Portfolio]]:
+    """Return for each of the ascending `sizes` the best portfolio of each group.
+
+    `q` is (groups, algorithms, instances). Each group may take so many `seconds`.
+    """
+    _, algorithms, instances = q.shape
+    fixed = len(including)
+    counts = (math.comb(algorithms - fixed, size - fixed) * size for size in sizes)
+    if all(count * instances <= CACHED_CELLS for count in counts):
+        return [_enumerated(q, size, including) for size in sizes]
+    return list(zip(*(_searched(own, sizes, including, seconds) for own in q), strict=True))
+
+
+def _enumerated(q: Array, size: int, including: Sequence[int]) -> list[Portfolio]:
+    """Try every portfolio. Of equally good ones, that with the strongest members is taken."""
+    groups, algorithms, instances = q.shape
+    strengths = q.sum(axis=2)
+    strengths[:, including] = np.inf
+    strongest = np.argsort(-strengths, kind="stable")
+    gains = np.take_along_axis(q - q.min(axis=1, keepdims=True), strongest[..., None], axis=1)
+    fixed = len(including)
+    others = itertools.combinations(range(fixed, algorithms), size - fixed)
+    subsets = np.array([(*range(fixed), *chosen) for chosen in others])
+    best = [
+        first_best(gains[block, subsets.T].max(axis=1).sum(axis=2))
+        for block in blocks(groups, subsets.size * instances)
+    ]
+    members = np.take_along_axis(strongest, subsets[np.concatenate(best)], axis=1)
+    return [Portfolio(sorted(own), 0) for own in members.tolist()]
+
+
+def _searched(
+    q: Array, sizes: Sequence[int], including: Sequence[int], seconds: float
 ) -> Iterator[Portfolio]:
-    """The best portfolio of each of the ascending `sizes`. `q` is algorithms by instances."""
     floor = q[list(including)].max(axis=0) if including else q.min(axis=0)
     contested = q.max(axis=0) > floor
     gains = np.compress(contested, q, axis=1)
@@ -88,7 +122,7 @@ class _Search:
         self._exchange()
         if not self._may_win(self.ceiling):
             return 0.0
-        root = _Node([], distinct_rows(self.gains), self._prices_of(self.best), self.ceiling)
+        root = _Node([], _distinct_rows(self.gains), self._prices_of(self.best), self.ceiling)
         stack = self._expand(root, _STEPS_AT_ROOT)
         while stack and not self.budget.is_spent:
             node = stack.pop()
@@ -125,7 +159,7 @@ class _Search:
         members = list(members)
         cover = self._cover(members)
         while len(members) < self.size and cover.sum() < self.ceiling - self.rounding:
-            members.append(first_best(self._surpluses(self.gains, cover) + cover.sum()))
+            members.append(int(first_best(self._surpluses(self.gains, cover) + cover.sum())))
             cover = np.maximum(cover, self.gains[members[-1]])
         return members
 
@@ -210,6 +244,14 @@ class _Search:
             polyak_step = pace * (bound - self.value) / (direction**2).sum()
             prices = np.clip(prices + polyak_step * direction, cover, reach)
         return kept
+
+
+def _distinct_rows(rows: Array) -> Array:
+    """Return the position of the first of each kind of row, in order."""
+    first: dict[bytes, int] = {}
+    for at, row in enumerate(rows):
+        first.setdefault(row.tobytes(), at)
+    return np.array(list(first.values()), int)
 
 
 def _limits(prices: Array, surpluses: Array, places: int) -> Array:

@@ -1,11 +1,12 @@
 """How a ranking changes when its observations are resampled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array, resamples, size_of
+from perfkb.analysis.arrays import Array, blocks, size_of
+from perfkb.analysis.resampling import cluster_sums, order_statistics, resampled_sums
 from perfkb.expressions.rounding import TIE
 
 RESAMPLES = 1000
@@ -18,23 +19,23 @@ _MERGES: dict[str, Callable[..., Array]] = {"mean": np.mean, "best": np.max, "wo
 class Stability(NamedTuple):
     """Per algorithm: the middle 95% of its ranks, and its share of first places. Ties share one."""
 
-    low: Array
-    high: Array
-    first: Array
+    low: list[int]
+    high: list[int]
+    first: list[float]
 
 
-def over_instances(q: Array, clusters: Array) -> Stability:
-    """Resamples whole `clusters` of instances, numbered from 0. `q` is algorithms by instances."""
-    count = int(clusters.max()) + 1
-    totals = np.array([np.bincount(clusters, row, count) for row in q])
-    sizes = np.bincount(clusters)
-    drawn = resamples(count, RESAMPLES, np.random.default_rng(0), _BLOCK_CELLS)
-    means = np.concatenate([block @ totals.T / (block @ sizes)[:, None] for block in drawn])
-    return _stability(means, q)
+def over_instances(q: Array, clusters: Array) -> Iterator[Stability]:
+    """Resample whole `clusters` of instances. `q` is (groups, algorithms, instances)."""
+    groups, algorithms, _ = q.shape
+    for block in blocks(groups, algorithms * RESAMPLES, _BLOCK_CELLS):
+        totals = cluster_sums(q[block], clusters)
+        sizes = np.broadcast_to(np.bincount(clusters), totals[:, :1].shape)
+        sums, weights = resampled_sums(np.concatenate([sizes, totals], axis=1), RESAMPLES)
+        yield from _stabilities(sums[:, 1:] / sums[:, :1], weights, size_of(q[block]))
 
 
 def over_repetitions(samples: Sequence[tuple[Array, Array]], rule: str) -> Stability:
-    """Resamples each algorithm's quantifications and their classes, and merges them by the rule."""
+    """Resample each algorithm's quantifications and their classes, and merge them by the rule."""
     random = np.random.default_rng(0)
     merged = []
     for q, classes in samples:
@@ -43,11 +44,12 @@ def over_repetitions(samples: Sequence[tuple[Array, Array]], rule: str) -> Stabi
             merged.append(_weighted_medians(q[drawn], classes[drawn]))
         else:
             merged.append(_MERGES[rule](q[drawn], axis=1))
-    return _stability(np.stack(merged, axis=1), [q for q, _ in samples])
+    sizes = np.array([[size_of(q) for q, _ in samples]])
+    return next(_stabilities(np.array([merged]), np.ones(RESAMPLES, int), sizes))
 
 
 def _weighted_medians(q: Array, classes: Array) -> Array:
-    """For each row, the median within each class, with the classes weighted by their share."""
+    """Return each row's median within each class, with the classes weighted by their share."""
     merged = np.zeros(len(q))
     for number in np.unique(classes):
         inside = classes == number
@@ -57,15 +59,19 @@ def _weighted_medians(q: Array, classes: Array) -> Array:
     return merged
 
 
-def _stability(means: Array, observed: Array | Sequence[Array]) -> Stability:
-    """`means` is resamples by algorithms. The `observed` values say how large rounding can be."""
-    rounding = TIE * np.array([size_of(each) for each in observed])
+def _stabilities(means: Array, weights: Array, sizes: Array) -> Iterator[Stability]:
+    """`means` is (groups, algorithms, resamples). The `sizes` say how large rounding can be."""
+    groups, algorithms, resamples = means.shape
     ranks = np.empty(means.shape, np.int32)
-    first = np.zeros(means.shape[1])
-    for at, mean in enumerate(means):
-        order = np.argsort(-mean)
-        apart = -np.diff(mean[order], prepend=np.inf) > rounding[order]
-        ranks[at, order] = np.maximum.accumulate(apart * np.arange(1, len(mean) + 1))
-        first += (ranks[at] == 1) / np.count_nonzero(ranks[at] == 1)
-    ranks.sort(axis=0)
-    return Stability(ranks[_TAIL], ranks[-_TAIL - 1], first / RESAMPLES)
+    places = np.arange(1, algorithms + 1)
+    for block in blocks(resamples, groups * algorithms):
+        negated = -means[..., block].mT
+        order = np.argsort(negated)
+        gaps = np.diff(np.sort(negated), prepend=-np.inf)
+        apart = gaps > TIE * np.take_along_axis(sizes[:, None], order, axis=2)
+        found = np.maximum.accumulate(apart * places, axis=2)
+        np.put_along_axis(ranks[..., block].mT, order, found, axis=2)
+    is_first = ranks == 1
+    first = np.vecdot(is_first, weights / is_first.sum(axis=1, keepdims=True)) / RESAMPLES
+    low, high = order_statistics(ranks, weights, [_TAIL, RESAMPLES - _TAIL - 1])
+    return map(Stability, low.tolist(), high.tolist(), first.tolist())

@@ -6,11 +6,12 @@ with ties. Larger ones get the normal approximation, in the same form as SciPy's
 
 import math
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
+from perfkb.analysis.arrays import Array, midranks
 
 LEVEL = 0.05
 _EXACT_RUNS = 8
@@ -34,54 +35,54 @@ class Outcome(NamedTuple):
     a12: float
 
 
-def midranks(values: Array) -> tuple[Array, float]:
-    """Return ranks from 1, which ties share, and the sum of t^3 - t over ties of size t."""
-    _, position, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(sizes) - (sizes - 1) / 2
-    return ranks[position], float((sizes.astype(float) ** 3 - sizes).sum())
-
-
 def mann_whitney(first: Array, second: Array) -> Outcome:
     """Test two independent samples."""
-    ranks, ties = midranks(np.concatenate([first, second]))
+    ranks = midranks(np.concatenate([first, second]))
     m, n, total = len(first), len(second), len(ranks)
-    lead = float(ranks[:m].sum()) - m * (total + 1) / 2
-    fewer = min(m, n)
-    if max(m, n) <= _EXACT_RUNS or (fewer <= _EXACT_RUNS and not ties and total <= _EXACT_POOL):
+    centred = ranks - (total + 1) / 2
+    lead = float(centred[:m].sum())
+    fewer, has_ties = min(m, n), len(set(ranks.tolist())) < total
+    if max(m, n) <= _EXACT_RUNS or (fewer <= _EXACT_RUNS and total <= _EXACT_POOL and not has_ties):
         own = ranks[:m] if m == fewer else ranks[m:]
-        p = _tails(_subset_sums(ranks, fewer)[fewer], own.sum())
+        p = _exact_tails(tuple(sorted(ranks.tolist())), fewer)[round(2 * own.sum())]
     else:
-        variance = m * n / 12 * (total + 1 - ties / (total * (total - 1)))
+        variance = m * n * float(centred @ centred) / (total * (total - 1))
         p = _normal_tails(abs(lead) - 0.5, variance)
     return Outcome(lead, p, 0.5 + lead / (m * n))
 
 
-def signed_ranks(differences: Array) -> Outcome:
-    """Test paired differences. Zeros are left out, as Wilcoxon did."""
-    unequal = differences[differences != 0]
-    ranks, ties = midranks(np.abs(unequal))
-    n, positive = len(ranks), float(ranks[unequal > 0].sum())
-    lead = positive - n * (n + 1) / 4
-    if n <= _EXACT_TIED_PAIRS or (n == len(differences) <= _EXACT_PAIRS and not ties):
-        p = _tails(_subset_sums(ranks, n).sum(axis=0), positive)
-    else:
-        p = _normal_tails(abs(lead), n * (n + 1) * (2 * n + 1) / 24 - ties / 48)
-    return Outcome(lead, p, float(1 + np.sign(differences).mean()) / 2)
+def signed_ranks(differences: Array) -> list[Outcome]:
+    """Test each row of paired differences. Zeros are left out, as Wilcoxon did."""
+    pairs, signs = differences.shape[1], np.sign(differences)
+    zeros = np.count_nonzero(signs == 0, axis=1)
+    ranks = (midranks(np.abs(differences)) - zeros[:, None]).clip(0)
+    leads, variances = np.vecdot(signs, ranks) / 2, np.vecdot(ranks, ranks) / 4
+    positive = np.vecdot(signs > 0, 2 * ranks).astype(int)
+    untied_variance = pairs * (pairs + 1) * (2 * pairs + 1) / 24
+    is_exact = pairs - zeros <= _EXACT_TIED_PAIRS
+    is_exact |= (pairs <= _EXACT_PAIRS) & (variances == untied_variance)
+
+    p = np.empty(len(differences))
+    largest = map(tuple, np.sort(ranks[is_exact])[:, -_EXACT_PAIRS:].tolist())
+    p[is_exact] = [
+        _exact_tails(own)[at] for own, at in zip(largest, positive[is_exact], strict=True)
+    ]
+    p[~is_exact] = list(map(_normal_tails, np.abs(leads[~is_exact]), variances[~is_exact]))
+    return list(map(Outcome, leads.tolist(), p.tolist(), ((1 + signs.mean(axis=1)) / 2).tolist()))
 
 
-def _subset_sums(ranks: Array, largest: int) -> Array:
-    """Count the subsets of the ranks, by their size and by twice their sum."""
-    doubled = np.rint(2 * np.sort(ranks)).astype(int)
-    counts = np.zeros((largest + 1, doubled[len(doubled) - largest :].sum() + 1))
-    counts[0, 0] = 1
+@lru_cache(1024)
+def _exact_tails(ranks: tuple[float, ...], size: int | None = None) -> list[float]:
+    """Return the p-values of subsets of the sorted ranks, by twice their sum."""
+    doubled = [round(2 * rank) for rank in ranks if rank]
+    largest = size or len(doubled)
+    by_size = np.zeros((largest + 1, sum(doubled[-largest:]) + 1))
+    by_size[0, 0] = 1
     for rank in doubled:
-        counts[1:, rank:] += counts[:-1, :-rank].copy()
-    return counts
-
-
-def _tails(counts: Array, rank_sum: float) -> float:
-    at = round(2 * rank_sum)
-    return min(float(2 * min(counts[: at + 1].sum(), counts[at:].sum()) / counts.sum()), 1.0)
+        by_size[1:, rank:] += by_size[:-1, :-rank].copy()
+    counts = by_size[size] if size else by_size.sum(axis=0)
+    tails = np.minimum(np.cumsum(counts), np.cumsum(counts[::-1])[::-1])
+    return list((2 * tails / counts.sum()).clip(max=1).tolist())
 
 
 def _normal_tails(distance: float, variance: float) -> float:
@@ -110,6 +111,7 @@ def _chi_squared_tail(statistic: float, freedom: int) -> float:
     return min(math.fsum(terms) + freedom % 2 * math.erfc(math.sqrt(half)), 1.0)
 
 
+@lru_cache(4096)
 def nemenyi(difference: float, algorithms: int, instances: int) -> float:
     """Return the p-value of a difference of mean ranks, adjusted for all pairs of algorithms.
 
@@ -118,24 +120,29 @@ def nemenyi(difference: float, algorithms: int, instances: int) -> float:
     if not difference:
         return 1.0
     width = abs(difference) / math.sqrt(algorithms * (algorithms + 1) / (12 * instances))
-    below, far_below = _normal_cdf(_GRID), _normal_cdf(_GRID - width)
+    below, far_below = _normal_cdf(0), _normal_cdf(width)
     density = algorithms * np.exp(-(_GRID**2) / 2) * below ** (algorithms - 1)
     with np.errstate(divide="ignore"):
         any_far = -np.expm1((algorithms - 1) * np.log1p(-far_below / below))
     return min(float(density @ any_far / density.sum()), 1.0)
 
 
+@cache
 def critical_difference(algorithms: int, instances: int) -> float:
     """Return the difference of mean ranks at which Nemenyi's test reaches the `LEVEL`."""
+    if instances > 1:
+        return critical_difference(algorithms, 1) / math.sqrt(instances)
     low, high = 0.0, 3.0 * algorithms
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        if nemenyi(middle, algorithms, instances) > LEVEL:
+        if nemenyi(middle, algorithms, 1) > LEVEL:
             low = middle
         else:
             high = middle
     return high
 
 
-def _normal_cdf(values: Array) -> Array:
-    return np.array([math.erfc(-value / math.sqrt(2)) / 2 for value in values.tolist()])
+@lru_cache(2)
+def _normal_cdf(mean: float) -> Array:
+    """Return the distribution function on the `_GRID`."""
+    return np.array([math.erfc((mean - x) / math.sqrt(2)) / 2 for x in _GRID.tolist()])

@@ -1,43 +1,21 @@
-"""Time slices on one core that solve the most instances, by branch and bound.
+"""Time slices on one core that solve the most instances.
 
-The bound is a Lagrangian relaxation. Give each instance a price between 0 and 1, and time a price
-too. No schedule solves more than what is left of the instances' worth, plus the price of all the
-time, plus each algorithm's best profit from a slice. Subgradient steps lower this bound, and the
-slices that they keep changing their mind about are the ones to branch on.
+`times` is (groups, algorithms, instances), and infinite where a run is unsolved.
 """
 
-import heapq
-import itertools
 import math
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
-from perfkb.analysis.budget import Budget
+from perfkb.analysis.arrays import Array, blocks
+from perfkb.analysis.schedule_search import UNUSED, Schedule, searched_schedule
 from perfkb.expressions.rounding import TIE
 
-UNUSED = -1.0
-_STEPS_AT_ROOT = 200
-_STEPS = 30
-"""Subgradient steps at the root, and at any other node, which starts from its parent's prices."""
-_SLOWING = 0.97
-"""The step length shrinks by this factor whenever the bound does not fall."""
-_MOMENTUM = 0.85
-_FIRST_INSTANCE_PRICE = 0.2
-_FIRST_TIME_PRICE = 0.05
-"""For all the time, per instance."""
-_LEAST_WEIGHT = 0.05
-"""Of the latest step, in the running mean of how often a run is taken."""
-_THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3)
-"""A relaxed solution is rounded at the lowest of these at which it still fits."""
-_LEAST_DOUBT = 1e-3
-_LEAST_STAKE = 0.05
-"""With these, a branch is found even where no run is in doubt or costs time."""
-_BOUND_TOLERANCE = 1e-6
-_SAMPLE_CELLS = 500_000
-_SAMPLE_INSTANCES = 1000
-"""A sample that starts off a large search has at least so many cells and instances."""
+_MAX_ENUMERATED = 7
+"""So many instances can be shared out among slices in 4,140 ways."""
 
 
 class Turn(NamedTuple):
@@ -48,249 +26,61 @@ class Turn(NamedTuple):
     solved: int
 
 
-class Schedule(NamedTuple):
-    """`slices` has each algorithm's seconds, or UNUSED. No schedule solves more than `bound`."""
-
-    slices: Array
-    solved: int
-    bound: int
-
-    def turns(self, times: Array, cutoff: float) -> list[Turn]:
-        """The slices, shortest first. The last one has all the time that is left."""
-        order = sorted(np.flatnonzero(self.slices >= 0).tolist(), key=lambda at: self.slices[at])
-        if not order:
-            return []
-        solves = times[order] <= self.slices[order, None]
-        solved = np.logical_or.accumulate(solves).sum(axis=1).tolist()
-        *earlier, last = self.slices[order].tolist()
-        rest = cutoff - sum(earlier)
-        if sum(earlier) + rest > cutoff:
-            rest = math.nextafter(rest, 0)
-        return list(map(Turn, order, [*earlier, max(last, rest)], solved))
+def best_schedules(times: Array, cutoff: float, most: int, seconds: float) -> list[Schedule]:
+    """Return each group's schedule of at `most` so many slices. Each may take so many `seconds`."""
+    groups, algorithms, instances = times.shape
+    if instances > _MAX_ENUMERATED:
+        return [searched_schedule(own, cutoff, most, seconds) for own in times]
+    width = _shares(instances, most).size + (algorithms << instances)
+    parts = (_enumerated(times[block], cutoff, most) for block in blocks(groups, width))
+    return [schedule for part in parts for schedule in part]
 
 
-class _Node(NamedTuple):
-    """The schedules with slices from `least` to under `below`. The last price is that of time."""
-
-    least: Array
-    below: Array
-    prices: Array
-
-
-class _Relaxation(NamedTuple):
-    """The lowest `bound` that was reached, and its `prices`.
-
-    For each run, `limits` has the bound if a slice ends there, and `shares` how often one took it.
-    """
-
-    bound: float
-    prices: Array
-    limits: Array
-    shares: Array
+def turns_of(slices: Array, times: Array, cutoff: float) -> Iterator[list[Turn]]:
+    """Yield each group's slices, shortest first. The last one has all the time that is left."""
+    order = np.argsort(slices, kind="stable")
+    lengths = np.sort(slices)
+    solves = np.take_along_axis(times, order[..., None], axis=1) <= lengths[..., None]
+    solved = np.logical_or.accumulate(solves, axis=1).sum(axis=2)
+    for own in zip(order.tolist(), lengths.tolist(), solved.tolist(), strict=True):
+        turns = [Turn(*turn) for turn in zip(*own, strict=True) if turn[1] != UNUSED]
+        if turns:
+            earlier = sum(turn.seconds for turn in turns[:-1])
+            rest = cutoff - earlier
+            if earlier + rest > cutoff:
+                rest = math.nextafter(rest, 0)
+            turns[-1] = turns[-1]._replace(seconds=max(turns[-1].seconds, rest))
+        yield turns
 
 
-class _Runs:
-    """Solved runs, by algorithm and then by time. Each is a point at which a slice could end."""
+def _enumerated(times: Array, cutoff: float, most: int) -> Iterator[Schedule]:
+    """Try every way to share out the instances. Ties go to fewer slices, and then to less time."""
+    groups, algorithms, instances = times.shape
+    needed = np.zeros((groups, algorithms, 1))  # for each set of instances, as a bit mask
+    for column in np.unstack(times, axis=2):
+        needed = np.concatenate([needed, np.maximum(needed, column[..., None])], axis=2)
+    fastest, least = needed.argmin(axis=1), needed.min(axis=1)
 
-    def __init__(self, algorithm: Array, instance: Array, time: Array) -> None:
-        self.algorithm = algorithm
-        self.instance = instance
-        self.time = time
-        begins = np.diff(algorithm, prepend=-1) > 0
-        self.starts = np.flatnonzero(begins)
-        self.segment = np.cumsum(begins) - 1
+    shares = _shares(instances, most)
+    solved, used = np.bitwise_count(shares).sum(axis=1, dtype=int), (shares > 0).sum(axis=1)
+    spent = least[:, shares.T].sum(axis=1) / cutoff
+    losses = used - solved * (instances + 1) + spent / 2
+    best = np.where(spent <= 1 + TIE, losses, np.inf).argmin(axis=1)
 
-    def where(self, kept: Array) -> "_Runs":
-        return _Runs(self.algorithm[kept], self.instance[kept], self.time[kept])
-
-    def collected(self, prices: Array) -> Array:
-        """The prices of the instances that a slice solves."""
-        own = prices[self.instance]
-        sums = np.cumsum(own)
-        return np.asarray(sums - (sums - own)[self.starts][self.segment])
-
-
-class _Remainder(NamedTuple):
-    """The `runs` that longer slices could add, what each `costs`, and the time and places left."""
-
-    runs: _Runs
-    costs: Array
-    seconds: float
-    places: int
+    group, chosen = np.arange(groups)[:, None], shares[best]
+    slices = np.full((groups, algorithms), UNUSED)
+    lengths = np.where(chosen, least[group, chosen], UNUSED)
+    np.maximum.at(slices, (group, fastest[group, chosen]), lengths)
+    return map(Schedule, slices, solved[best].tolist(), solved[best].tolist())
 
 
-def best_schedule(times: Array, cutoff: float, most: int, seconds: float) -> Schedule:
-    """Of at `most` so many slices. `times` is algorithms by instances, and infinite if unsolved."""
-    search = _Search(times, cutoff, most, Budget(seconds))
-    stride = min(times.size // _SAMPLE_CELLS, times.shape[1] // _SAMPLE_INSTANCES)
-    if stride > 1:
-        # A sample of the instances gives good slices long before a search of them all would.
-        search.offer(best_schedule(times[:, ::stride], cutoff, most, seconds / 2).slices)
-        search.budget.seconds /= 2
-    return search.run()
-
-
-class _Search:
-    def __init__(self, times: Array, cutoff: float, most: int, budget: Budget) -> None:
-        self.times = times
-        self.cutoff = cutoff * (1 + TIE)
-        self.most = most
-        self.budget = budget
-        counts = (times <= cutoff).sum(axis=1)
-        instance = np.concatenate(
-            [np.argsort(row, kind="stable")[:n] for row, n in zip(times, counts, strict=True)]
-        )
-        algorithm = np.repeat(np.arange(len(times)), counts)
-        self.runs = _Runs(algorithm, instance, times[algorithm, instance])
-        self.best = np.full(len(times), UNUSED)
-        self.solved = 0
-        self.offer(np.where(np.arange(len(times)) == counts.argmax(), cutoff, UNUSED))
-
-    def run(self) -> Schedule:
-        algorithms, instances = self.times.shape
-        prices = np.append(np.full(instances, _FIRST_INSTANCE_PRICE), _FIRST_TIME_PRICE * instances)
-        root = _Node(np.full(algorithms, UNUSED), np.full(algorithms, np.inf), prices)
-        solvable = len(np.unique(self.runs.instance))
-        # The heap's keys are negated: the highest bound comes first, and of equal ones the newest.
-        waiting = [(-float(solvable), 0, root)]
-        numbers = itertools.count()
-        steps = _STEPS_AT_ROOT
-        while waiting and self._may_win(-waiting[0][0]) and not self.budget.is_spent:
-            inherited, _, node = heapq.heappop(waiting)
-            for bound, child in self._expand(node, steps):
-                heapq.heappush(waiting, (max(inherited, -bound), -next(numbers), child))
-            steps = _STEPS
-        open_bound = int(_BOUND_TOLERANCE - waiting[0][0]) if waiting else 0
-        bound = max(self.solved, open_bound)
-        return Schedule(self._trimmed(self.best), self.solved, bound)
-
-    def _may_win(self, bound: float | Array) -> bool | Array:
-        return bound > self.solved + 1 - _BOUND_TOLERANCE
-
-    def _covered(self, slices: Array) -> Array:
-        used = slices >= 0
-        return np.asarray((self.times[used] <= slices[used, None]).any(axis=0))
-
-    def offer(self, slices: Array) -> None:
-        solved = int(self._covered(slices).sum())
-        if solved > self.solved:
-            self.best, self.solved = slices, solved
-
-    def _trimmed(self, slices: Array) -> Array:
-        """Each slice ends with the last instance that no other solves."""
-        slices = slices.copy()
-        for at in np.argsort(slices, kind="stable")[np.count_nonzero(slices < 0) :]:
-            within = self.times[at] <= slices[at]
-            slices[at] = UNUSED
-            needed = within & ~self._covered(slices)
-            slices[at] = self.times[at, needed].max(initial=UNUSED)
-        return slices
-
-    def _remainder(self, runs: _Runs, slices: Array) -> _Remainder:
-        self.budget.spend(10 * len(runs.time) + 60_000)
-        left = self.cutoff - slices[slices > 0].sum()
-        places = self.most - int(np.count_nonzero(slices >= 0))
-        longest = np.where(slices >= 0, slices + left, left if places else UNUSED)
-        fits = runs.time <= longest[runs.algorithm]
-        runs = runs.where(fits & ~self._covered(slices)[runs.instance])
-        costs = runs.time - np.maximum(slices, 0)[runs.algorithm]
-        return _Remainder(runs, costs, left, places)
-
-    def _complete(self, runs: _Runs, slices: Array) -> None:
-        """Offers the slices, lengthened greedily by instances solved per second."""
-        slices = slices.copy()
-        ones = np.ones(self.times.shape[1])
-        while not self.budget.is_spent:
-            runs, costs, left, _ = self._remainder(runs, slices)
-            if not len(costs):
-                break
-            at = np.argmax(runs.collected(ones) / (costs + left / 4 + TIE))
-            slices[runs.algorithm[at]] = runs.time[at]
-        self.offer(slices)
-
-    def _expand(self, node: _Node, steps: int) -> list[tuple[float, _Node]]:
-        """The node's two children with their bounds; none if it is settled."""
-        self.offer(node.least)
-        runs, costs, left, places = self._remainder(self.runs, node.least)
-        allowed = runs.time < node.below[runs.algorithm]
-        runs = runs.where(allowed)
-        costs = costs[allowed] / max(left, TIE)
-        if not len(costs):
-            return []
-        bound, prices, limits, shares = self._relaxed(node, runs, costs, places, steps)
-        if not self._may_win(bound):
-            return []
-        self._complete(runs, self._rounded(node.least, runs, shares))
-        longest = np.full(len(node.least), UNUSED)
-        hopeful = np.asarray(self._may_win(limits))
-        np.maximum.at(longest, runs.algorithm[hopeful], runs.time[hopeful])
-        if not hopeful.any():
-            return []
-        below = np.minimum(node.below, np.nextafter(longest, np.inf))
-        doubt = (shares * (1 - shares) + _LEAST_DOUBT) * (costs + _LEAST_STAKE)
-        at = np.argmax(np.where(runs.time < below[runs.algorithm], doubt, 0))
-        here = np.arange(len(below)) == runs.algorithm[at]
-        shorter = _Node(node.least, np.where(here, runs.time[at], below), prices)
-        longer = _Node(np.where(here, runs.time[at], node.least), below, prices)
-        return [(bound, shorter), (bound, longer)]
-
-    def _rounded(self, least: Array, runs: _Runs, shares: Array) -> Array:
-        """The slices that the relaxation took most often, as far as they fit."""
-        slices = least
-        for threshold in _THRESHOLDS:
-            longer = least.copy()
-            taken = shares > threshold
-            np.maximum.at(longer, runs.algorithm[taken], runs.time[taken])
-            in_time = longer[longer > 0].sum() <= self.cutoff
-            if in_time and np.count_nonzero(longer >= 0) <= self.most:
-                slices = longer
-        return slices
-
-    def _relaxed(
-        self, node: _Node, runs: _Runs, costs: Array, places: int, steps: int
-    ) -> _Relaxation:
-        """Lowers the node's bound by subgradient steps. `costs` are shares of the time left."""
-        live = np.append(np.bincount(runs.instance, minlength=self.times.shape[1]) > 0, False)
-        done = self._covered(node.least).sum()
-        scale = live.sum()
-        unused = np.flatnonzero(node.least[runs.algorithm[runs.starts]] < 0)
-        positions = np.arange(len(costs))
-        prices = node.prices
-        direction = np.zeros(len(prices))
-        shares = np.zeros(len(costs))
-        lowest = np.inf
-        pace = 1.0
-        for step in range(steps):
-            self.budget.spend(14 * len(costs) + 40_000)
-            profits = runs.collected(prices) - prices[-1] * costs
-            best = np.maximum(np.maximum.reduceat(profits, runs.starts), 0)
-            taken = best > 0
-            displaced = best.copy()
-            if places < len(unused):
-                # An algorithm without a place would have to displace the weakest that has one.
-                ranked = unused[np.argsort(-best[unused], kind="stable")]
-                taken[ranked[places:]] = False
-                displaced[ranked[places:]] = best[ranked[places - 1]]
-            bound = done + (1 - prices[live]).sum() + prices[-1] + best[taken].sum()
-            if bound < lowest:
-                lowest, kept = bound, prices
-                limits = bound + profits - displaced[runs.segment]
-            else:
-                pace *= _SLOWING
-            most_profitable = np.where(profits == best[runs.segment], positions, -1)
-            ends = np.maximum.reduceat(most_profitable, runs.starts)
-            inside = positions <= np.where(taken, ends, -1)[runs.segment]
-            shares += (inside - shares) * max(1 / (step + 1), _LEAST_WEIGHT)
-            slope = np.bincount(runs.instance[inside], minlength=len(prices)) - live.astype(float)
-            at_its_limit = np.where(slope > 0, prices <= 0, prices >= 1)
-            slope[at_its_limit] = 0
-            slope[-1] = 1 - costs[ends[taken]].sum()
-            direction = slope + _MOMENTUM * direction
-            length = direction[:-1] @ direction[:-1] + scale * direction[-1] ** 2
-            if not self._may_win(lowest) or not length or self.budget.is_spent:
-                break
-            move = pace * (bound - self.solved) / length * direction
-            instance_prices = np.clip(prices[:-1] - move[:-1], 0, 1)
-            time_price = max(prices[-1] - scale * move[-1], 0)
-            prices = np.append(instance_prices, time_price)
-        return _Relaxation(lowest, kept, limits, shares)
+@cache
+def _shares(instances: int, most: int) -> Array:
+    """Return all ways to give instances to at `most` so many slices, as rows of bit masks."""
+    ways: list[list[int]] = [[]]
+    for bit in (1 << at for at in range(instances)):
+        joined = [
+            [*way[:at], way[at] | bit, *way[at + 1 :]] for way in ways for at in range(len(way))
+        ]
+        ways += joined + [[*way, bit] for way in ways if len(way) < most]
+    return np.array([way + [0] * (min(most, instances) - len(way)) for way in ways])

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.analysis.arrays import Array
-from perfkb.analysis.noise import median, noise_of
+from perfkb.analysis.arrays import Array, median
+from perfkb.analysis.noise import noise_of
 
 OUTLIER = 3.0
 """From so many deviations on, a value's loss grows no further."""

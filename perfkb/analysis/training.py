@@ -123,7 +123,8 @@ def _shortlist(q: Array) -> Array:
     if len(strongest) <= MOST_ALGORITHMS:
         return strongest
     sample = q[np.random.default_rng(0).permutation(len(q))[:_MOST_CHECKED]].T
-    (found,) = best_portfolios(sample, [MOST_ALGORITHMS], [int(strongest[0])], _SHORTLIST_SECONDS)
+    including = [int(strongest[0])]
+    ((found,),) = best_portfolios(sample[None], [MOST_ALGORITHMS], including, _SHORTLIST_SECONDS)
     return np.asarray(strongest[np.isin(strongest, found.members)])
 
 

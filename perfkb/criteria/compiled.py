@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from perfkb.criteria.definition import CUTOFFS, Criterion
 from perfkb.criteria.measures import counts, is_best, ratio_in
@@ -208,13 +208,6 @@ class CompiledCriterion:
         score = value_of(self.criterion.score, {**self._cutoffs, "q": float(q)})
         assert isinstance(score, float)
         return score
-
-    def mean_score(self, q: Any, score: Any) -> float:
-        """The score of the mean quantification, from arrays of both.
-
-        On a line that is the mean score, which keeps digits that a large penalty takes from `q`.
-        """
-        return float(score.mean()) if self.score_line else self.score_at(q.mean())
 
     @cached_property
     def score_rises(self) -> bool:

@@ -1,6 +1,5 @@
 """Asks a question of the catalogue, for all the groups of its selection."""
 
-import logging
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
@@ -11,15 +10,13 @@ from perfkb.answers.column_types import ColumnType
 from perfkb.basis import changed
 from perfkb.names import plain
 from perfkb.questions.catalogue import Question, built_in_question
-from perfkb.questions.clauses import Clauses, Key, spell_group
+from perfkb.questions.clauses import Clauses, Key, announce
 from perfkb.questions.named_members import Arguments, NamedMembers
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, only, together
-from perfkb.questions.performances import Performances, Reading, each_group
+from perfkb.questions.performances import Reading, each_group
 from perfkb.questions.selection import Selection
 from perfkb.questions.sql_questions import ask_in_sql
 from perfkb.store.records import Value
-
-_PROGRESS = logging.getLogger("perfkb.progress")
 
 
 def ask(
@@ -57,24 +54,21 @@ def _ask_in_python(
     if not question.reads and not clauses.by:
         return mapped(clauses, lambda given: function(selection, **given), arguments)
 
-    def of_group(own: Selection | Performances, group: int, given: Arguments) -> Any:
-        if clauses.by and _PROGRESS.isEnabledFor(logging.DEBUG):
-            label = spell_group(clauses.by, clauses.keys[group])
-            _PROGRESS.debug("Group %d of %d: %s", group + 1, len(clauses.keys), label)
-        return function(own, **given)
+    def of_group(group: int, given: Arguments) -> Any:
+        announce(clauses, group)
+        return function(selection.slice(group), **given)
 
     if not question.reads:
-        slices = mapped(clauses, selection.slice, selection.group_ids)
-        return mapped(clauses, of_group, slices, selection.group_ids, arguments)
+        return mapped(clauses, of_group, selection.group_ids, arguments)
 
-    from perfkb.questions.matrix import with_matrices
+    from perfkb.questions.stacks import over_stacks
 
     named = NamedMembers(question, selection, arguments)
     sets = named.sets if question.only_named else {}
     found = each_group(
         selection, named.groups(question.only_named), Reading(question.reads, question.gaps), sets
     )
-    return with_matrices(clauses, of_group, found, selection.group_ids, arguments)
+    return over_stacks(clauses, function, found, arguments)
 
 
 def _describing(question: Question, selection: Selection) -> Callable[..., Answer]:

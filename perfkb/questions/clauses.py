@@ -1,5 +1,6 @@
 """The clauses of a question, and the arguments that name algorithms or instances."""
 
+import logging
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ VIRTUAL_BEST = "virtual best"
 POLICIES = ("worst", "drop", "estimate")
 OWNERS = ("instance", "algorithm")
 CLAUSE_OF = {"instance": "where", "algorithm": "among"}
+_PROGRESS = logging.getLogger("perfkb.progress")
 
 Key = tuple[Value, ...]
 """A group's value of each attribute of `by`."""
@@ -143,3 +145,10 @@ def text_of(node: Node | None) -> str | None:
 
 def _parsed(text: str | None) -> Node | None:
     return None if text is None else parse_expression(text)
+
+
+def announce(clauses: Clauses, group: int) -> None:
+    """Show on the status line which group of `by` is being worked on."""
+    if clauses.by and _PROGRESS.isEnabledFor(logging.DEBUG):
+        label = spell_group(clauses.by, clauses.keys[group])
+        _PROGRESS.debug("Group %d of %d: %s", group + 1, len(clauses.keys), label)

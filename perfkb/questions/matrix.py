@@ -1,23 +1,14 @@
 """Performances as arrays, for the questions that need numerics."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array as Array
-from perfkb.analysis.arrays import blocks
-from perfkb.basis import changed
-from perfkb.questions.clauses import Clauses
-from perfkb.questions.judged_runs import SHARE_DIGITS
-from perfkb.questions.per_group import Nothing, PerGroup, mapped
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 
-MOST_CELLS = 4_000_000
-"""So many performances are fetched at once, unless a question needs more of them together."""
-
-T = TypeVar("T")
 Order = Literal["id", "name"]
 
 
@@ -42,78 +33,25 @@ class Matrix(NamedTuple):
         rows = {name: at for at, name in enumerate(self.algorithms)}
         return [rows[name] for name in algorithms]
 
-    def best_of(self, rows: Sequence[int]) -> tuple[Array, Array]:
-        """The cells of these algorithms' virtual best, as an index into any of the arrays."""
-        chosen = np.array(rows)
-        return chosen[self.q[chosen].argmax(axis=0)], np.arange(len(self.instances))
 
-
-def solved_count(shares: Array) -> float:
-    """How many instances are solved, given each one's `solved_share`. A whole number is an int."""
-    count = round(float(shares.sum()), SHARE_DIGITS)
-    return int(count) if count.is_integer() else count
-
-
-def matrix_of(performances: Performances, order: Order = "id") -> Matrix:
-    """The arrays of a group's performances. A missing run has the class 0.
-
-    In the `order` "name", they do not depend on how the runs came in.
-    """
-    if performances.matrix and order == "name":
-        return performances.matrix
-    return matrices(performances.whole, [performances.group], order)[0]
-
-
-def matrix_blocks(performances: Performances) -> Iterator[Matrix]:
-    """The matrix in the order of names, some instances at a time, for a sum over instances."""
-    basis = performances.basis
-    if basis.instances * basis.algorithms <= MOST_CELLS:
-        yield matrix_of(performances, "name")
-        return
-    for block in blocks(basis.instances, basis.algorithms, MOST_CELLS):
-        yield from matrices(performances.whole, [performances.group], "name", block)
-
-
-def with_matrices(
-    clauses: Clauses,
-    function: Callable[..., T],
-    groups: PerGroup[Performances],
-    *more: PerGroup[Any],
-) -> PerGroup[T]:
-    """The function of each group's performances, whose matrices are fetched many at a time."""
-    in_turn = _fetched([own for own in groups.values() if not isinstance(own, Nothing)])
-    return mapped(clauses, lambda _, *rest: function(next(in_turn), *rest), groups, *more)
-
-
-def _fetched(groups: Sequence[Performances]) -> Iterator[Performances]:
-    batches: list[list[Performances]] = []
-    room = 0
-    for performances in groups:
-        cells = performances.whole.groups.cells(performances.group)
-        if cells > room:
-            batches.append([])
-            room = MOST_CELLS
-        batches[-1].append(performances)
-        room -= cells
-    for batch in batches:
-        if len(batch) == 1:
-            yield from batch
-            continue
-        fetched = matrices(batch[0].whole, [performances.group for performances in batch], "name")
-        for performances, matrix in zip(batch, fetched, strict=True):
-            yield changed(performances, matrix=matrix)
+def matrix_of(performances: Performances) -> Matrix:
+    """Return a group's arrays in the order of import. A missing run has the class 0."""
+    return matrices(performances.whole, [[performances.group]], "id")[0]
 
 
 def matrices(
-    whole: PerformanceTable, groups: Sequence[int], order: Order, instances: slice = slice(None)
+    whole: PerformanceTable,
+    stacks: Sequence[Sequence[int]],
+    order: Order = "name",
+    instances: slice = slice(None),
 ) -> list[Matrix]:
-    """Those of the groups, from one query. Each has only these of its `instances`."""
+    """Fetch a matrix for each list of groups, with only these of its `instances`.
+
+    The groups of a list have the same algorithms, and their instances follow each other.
+    """
     workspace = whole.groups.workspace
-    wanted = workspace.stage_columns(
-        {"group_id": ("integer", groups), "slot": ("integer", range(len(groups)))}
-    )
-    rows, row_names = _axis(whole, "algorithm", wanted, order, slice(None))
-    columns, column_names = _axis(whole, "instance", wanted, order, instances)
+    rows, row_names = _axis(whole, "algorithm", [stack[:1] for stack in stacks], order, slice(None))
+    columns, column_names = _axis(whole, "instance", stacks, order, instances)
     widths = np.array([len(names) for names in column_names])
     ends = np.cumsum(widths * [len(names) for names in row_names])
     starts = np.concatenate([[0], ends[:-1]])
@@ -125,8 +63,8 @@ def matrices(
     cells = workspace.arrays(
         f"""select a.slot, a.place as y, i.place as x, class::tinyint as c, {listed}
         from {whole.table} t
-        join {rows} a on a.group_id = t.group_id and a.id = t.algorithm
-        join {columns} i on i.group_id = t.group_id and i.id = t.instance"""
+        join {columns} i on i.group_id = t.group_id and i.id = t.instance
+        join {rows} a on a.slot = i.slot and a.id = t.algorithm"""
     )
     slots = cells.pop("slot")
     places = starts[slots] + cells.pop("y") * widths[slots] + cells.pop("x")
@@ -154,13 +92,17 @@ def matrices(
 
 
 def _axis(
-    whole: PerformanceTable, owner: str, wanted: str, order: Order, part: slice
+    whole: PerformanceTable, owner: str, stacks: Sequence[Sequence[int]], order: Order, part: slice
 ) -> tuple[str, list[list[str]]]:
-    """A table with the `place` of each instance or algorithm in its group, and their names."""
+    """Return a table with each instance's or algorithm's `place` in its matrix, and their names."""
     workspace, first = whole.groups.workspace, part.start or 0
+    slots = {group: slot for slot, groups in enumerate(stacks) for group in groups}
+    wanted = workspace.stage_columns(
+        {"group_id": ("integer", slots), "slot": ("integer", slots.values())}
+    )
+    place = f"row_number() over (partition by slot order by group_id, {order}) - {first + 1}"
     table = workspace.stage(
-        f"""select group_id, slot, id, name,
-            (row_number() over (partition by group_id order by {order}) - {first + 1})::int as place
+        f"""select group_id, slot, id, name, ({place})::int as place
         from (select group_id, id, name from {whole.groups.rows(owner)})
         join {wanted} using (group_id)
         qualify place >= 0 {f"and place < {part.stop - first}" if part.stop else ""}"""

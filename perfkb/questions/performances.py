@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from perfkb.basis import Basis, changed
 from perfkb.criteria.compiled import CompiledCriterion
@@ -14,9 +14,6 @@ from perfkb.questions.groups import Groups
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, only
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.selection import Selection
-
-if TYPE_CHECKING:
-    from perfkb.questions.matrix import Matrix
 
 READS = ("runs", "performances", "order", "quantifications")
 """What a question needs. Each is more than the last: raw runs, a criterion, its direction, and a
@@ -50,12 +47,11 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Performances:
-    """One group's share of the `whole` table, with its `matrix` if that came with other groups'."""
+    """One group's share of the `whole` table."""
 
     whole: PerformanceTable
     group: int
     basis: Basis
-    matrix: "Matrix | None" = None
 
     @property
     def criterion(self) -> CompiledCriterion:

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from perfkb.analysis.borda import borda_points
-from perfkb.analysis.comparisons import Placings
 
 
 def by_definition(classes, values, has_result, times):
@@ -26,5 +25,5 @@ def test_points_follow_the_definition(algorithms):
     times[rng.random(shape) < 0.05] = 0
     times[rng.random(shape) < 0.05] = np.nan
     times[:, 2] = 4
-    found = borda_points(Placings(classes, values), classes < 3, times)
+    found = borda_points(classes, values, classes < 3, times).sum(axis=1)
     assert found == pytest.approx(by_definition(classes, values, classes < 3, times), rel=1e-12)

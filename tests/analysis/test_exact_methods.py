@@ -12,10 +12,11 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from perfkb.analysis.contributions import total_contributions
+from perfkb.analysis import portfolios
+from perfkb.analysis.contributions import contributions
 from perfkb.analysis.likeness import linked_groups, nearest
-from perfkb.analysis.portfolios import best_portfolios
-from perfkb.analysis.schedules import best_schedule
+from perfkb.analysis.schedule_search import searched_schedule
+from perfkb.analysis.schedules import best_schedules
 
 
 @st.composite
@@ -41,11 +42,13 @@ def test_portfolios_of_every_size(table, required, shift):
     q = shift - np.minimum(table, 20)
     including = list(range(len(table)))[:required]
     sizes = range(max(1, len(including)), len(q) + 1)
-    for size, found in zip(sizes, best_portfolios(q, sizes, including, 10), strict=True):
-        assert found.proven
-        assert len(set(found.members)) == size
-        assert set(including) <= set(found.members)
-        assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
+    enumerated = [found for (found,) in portfolios.best_portfolios(q[None], sizes, including, 10)]
+    for method in (enumerated, portfolios._searched(q, sizes, including, 10)):
+        for size, found in zip(sizes, method, strict=True):
+            assert found.proven
+            assert len(set(found.members)) == size
+            assert set(including) <= set(found.members)
+            assert worth(q, found.members) == pytest.approx(optimum(q, size, including))
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -53,10 +56,10 @@ def test_portfolios_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
     q = random.random((18, 60)) if seed % 2 else (random.random((18, 60)) < 0.2).astype(float)
     best = optimum(q, 4)
-    (found,) = best_portfolios(q, [4], [], 10)
+    ((found,),) = portfolios.best_portfolios(q[None], [4], [], 10)
     assert found.proven and worth(q, found.members) == pytest.approx(best)
     for seconds in (1e-9, 0.002, 0.012):
-        (early,) = best_portfolios(q, [4], [], seconds)
+        ((early,),) = portfolios.best_portfolios(q[None], [4], [], seconds)
         assert len(early.members) == 4 and worth(q, early.members) + early.slack >= best - 1e-12
 
 
@@ -77,9 +80,19 @@ def check_schedule(found, table, cutoff, most):
 
 @given(times(algorithms=4), st.integers(1, 4), st.sampled_from([3, 7.5, 10]))
 def test_schedules(table, most, cutoff):
-    found = best_schedule(table, cutoff, most, 10)
-    check_schedule(found, table, cutoff, most)
-    assert found.solved == found.bound
+    tables = np.stack([table, table[::-1, ::-1]])
+    for found, own in zip(
+        [*best_schedules(tables, cutoff, most, 10), searched_schedule(table, cutoff, most, 10)],
+        [*tables, table],
+        strict=True,
+    ):
+        check_schedule(found, own, cutoff, most)
+        assert found.solved == found.bound
+
+
+def test_of_equal_small_schedules_the_one_with_fewest_slices_and_least_time_is_taken():
+    table = np.array([[9, 1], [8, 2], [1, math.inf]])
+    assert best_schedules(table[None], 10, 3, 10)[0].slices.tolist() == [-1, 8, -1]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -87,16 +100,16 @@ def test_schedules_that_need_branching_and_their_bound_when_cut_short(seed):
     random = np.random.default_rng(seed)
     solved = random.random((6, 30)) < 0.35
     table = np.where(solved, random.integers(1, 7, (6, 30)) ** 2 + 10.0, np.inf)
-    found = best_schedule(table, 80, 2 + seed % 3, 10)
+    found = searched_schedule(table, 80, 2 + seed % 3, 10)
     assert found.solved == found.bound
-    for each in (found, best_schedule(table, 80, 2 + seed % 3, 0.001)):
-        check_schedule(each, table, 80, 2 + seed % 3)
+    for schedule in (found, searched_schedule(table, 80, 2 + seed % 3, 0.001)):
+        check_schedule(schedule, table, 80, 2 + seed % 3)
 
 
 @given(times(algorithms=5))
 def test_contributions_against_every_order_of_joining(table):
     q = 20 - np.minimum(table, 20)
-    found = total_contributions(q, np.zeros(q.shape[1]))
+    marginal, shapley = contributions(q, np.zeros(q.shape[1]))
     everyone = frozenset(range(len(q)))
 
     @functools.cache
@@ -107,8 +120,8 @@ def test_contributions_against_every_order_of_joining(table):
     for a in everyone:
         earlier = [frozenset(order[: order.index(a)]) for order in orders]
         added = [value(members | {a}) - value(members) for members in earlier]
-        assert found.shapley[a] == pytest.approx(np.mean(added))
-        assert found.marginal[a] == pytest.approx(value(everyone) - value(everyone - {a}))
+        assert shapley[a].sum() == pytest.approx(np.mean(added))
+        assert marginal[a].sum() == pytest.approx(value(everyone) - value(everyone - {a}))
 
 
 @given(times(algorithms=12, instances=3).filter(lambda table: len(table) > 1))
@@ -116,9 +129,9 @@ def test_nearest_neighbours_and_their_groups(table):
     q = 1e6 - np.minimum(table, 20)
     rows = np.arange(len(table))
     apart = ((q[:, None] - q) ** 2).sum(axis=2) + np.diag(np.full(len(q), np.inf))
-    found = nearest(q)
+    (found,) = nearest(q[None])
     assert apart[rows, found] == pytest.approx(apart.min(axis=1))
     graph = coo_array((np.ones(len(q)), (rows, found)), shape=apart.shape)
     _, parts = connected_components(graph, directed=False)
-    groups = np.array(linked_groups(found))
+    (groups,) = linked_groups(found[None])
     assert ((groups[:, None] == groups) == (parts[:, None] == parts)).all()

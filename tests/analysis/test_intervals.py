@@ -5,6 +5,7 @@ import pytest
 
 from perfkb.analysis import intervals
 from perfkb.analysis.comparisons import relative
+from perfkb.analysis.resolution import tick
 
 TRIALS = 200
 
@@ -36,14 +37,14 @@ def test_few_repetitions(random, count, sigma):
 @pytest.mark.parametrize("count", [3, 10, 50])
 def test_skewed_differences(random, count):
     samples = random.gamma(2, 0.5, (TRIALS, count)) - 0.8
-    check([intervals.paired(each, np.arange(count)) for each in samples], truth=0.2)
+    check(intervals.paired(samples, np.arange(count)), truth=0.2)
 
 
 def test_clusters_of_unequal_size(random):
     clusters = np.repeat(np.arange(8), [1, 1, 2, 3, 5, 8, 13, 21])
     shared = random.normal(size=(TRIALS, 8))[:, clusters]
     samples = shared + random.normal(size=shared.shape)
-    check([intervals.paired(each, clusters) for each in samples], truth=0)
+    check(intervals.paired(samples, clusters), truth=0)
 
 
 @pytest.mark.parametrize("count", [5, 15, 60])
@@ -58,7 +59,7 @@ def test_rare_timeouts_under_par10(random, count):
     for _ in range(TRIALS):
         times, differences = drawn(count)
         step = intervals.unseen_step(10, *times, cutoff=1)
-        found.append(intervals.paired(differences, np.arange(count), step))
+        found += intervals.paired(differences[None], np.arange(count), step)
     _, population = drawn(1_000_000)
     check(found, truth=population.mean(), most=1)
 
@@ -105,7 +106,8 @@ def test_medians_beside_timeouts(random):
 
 
 def over_two_instances(first, second):
-    return intervals.over_instances(first, second, np.arange(2), step=0, timed=True)
+    step = tick(np.append(first, second), first - second)
+    return intervals.paired((first - second)[None], np.arange(2), step)[0]
 
 
 def over_two_repetitions(first, second):

@@ -37,12 +37,12 @@ def test_signed_ranks(n, tied):
     for shift in (0, 1):
         differences = sample(random, n, tied) - sample(random, n, tied) + shift
         expected = stats.wilcoxon(differences).pvalue
-        assert rank_tests.signed_ranks(differences).p == pytest.approx(expected)
+        assert rank_tests.signed_ranks(differences[None])[0].p == pytest.approx(expected)
 
 
 def test_four_wins_among_many_ties_are_no_finding():
-    assert rank_tests.signed_ranks(np.array([1.0] * 4 + [0] * 20)).p == 0.125
-    assert rank_tests.signed_ranks(np.zeros(5)) == (0, 1, 0.5)
+    assert rank_tests.signed_ranks(np.array([1.0] * 4 + [0] * 20)[None])[0].p == 0.125
+    assert rank_tests.signed_ranks(np.zeros(5)[None])[0] == (0, 1, 0.5)
 
 
 @pytest.mark.parametrize(("k", "tied"), [(3, 0), (4, 1), (7, 1), (40, 0)])
@@ -70,7 +70,7 @@ def test_equal_algorithms_are_seldom_told_apart(tied):
         values = sample(random, (12, 6), tied)
         alarms += [
             rank_tests.mann_whitney(values[:, 0], values[:, 1]).p < 0.05,
-            rank_tests.signed_ranks(values[:, 0] - values[:, 1]).p < 0.05,
+            rank_tests.signed_ranks((values[:, 0] - values[:, 1])[None])[0].p < 0.05,
             np.ptp(stats.rankdata(values, axis=1).mean(axis=0)) >= critical,
         ]
     assert (alarms / trials < 0.07).all() and alarms.all()

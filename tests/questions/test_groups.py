@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from perfkb.questions import matrix
+from perfkb.questions import stacks
 
 USERS = """-- name = "{name}"
 -- parameters = {{ a = "algorithm" }}
@@ -13,6 +13,8 @@ USERS = """-- name = "{name}"
 select {key} steady_sum(a.q - best.q) as behind from a join best using ({key} instance) {groups}
 """
 QUESTIONS = ["rank", "vbs", "potential", "contribution", "check", "diff(vbs, sbs)", "borda"]
+QUESTIONS += ["compare(a1, sbs)", "versus(a1)", "versus(a3, test = ranks)", "alike", "alike(a1)"]
+QUESTIONS += ["portfolio(2, all = true)", "schedule using solved", "stability", "ranks"]
 
 
 @pytest.fixture
@@ -33,7 +35,9 @@ def group_of(answer, **values):
 
 def same(grouped, alone):
     """A column that only some groups show is left out where the group is alone."""
-    return [{name: row[name] for name in alone.columns} for row in grouped] == alone.rows
+    return [{name: row[name] for name in alone.columns} for row in grouped] == [
+        pytest.approx(row) for row in alone.rows
+    ]
 
 
 @pytest.mark.parametrize("policy", ["worst", "drop"])
@@ -76,6 +80,6 @@ def test_a_users_query_with_and_without_the_groups_key(runs, write):
 def test_arrays_that_come_in_blocks_give_the_same(runs, monkeypatch):
     script = "contribution missing worst; contribution by family missing worst"
     at_once = runs.script(script)
-    monkeypatch.setattr(matrix, "MOST_CELLS", 20)
+    monkeypatch.setattr(stacks, "MOST_CELLS", 20)
     for whole, in_blocks in zip(at_once, runs.script(script), strict=True):
         assert in_blocks.rows == [pytest.approx(row) for row in whole.rows]

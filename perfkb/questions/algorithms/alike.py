@@ -1,63 +1,70 @@
 """The question `alike`: which algorithms behave alike."""
 
-from typing import NamedTuple
+from typing import Any
 
-from perfkb.analysis.arrays import Array
-from perfkb.analysis.likeness import distance, linked_groups, nearest, rank_correlation
+import numpy as np
+
+from perfkb.analysis.arrays import Array, blocks
+from perfkb.analysis.likeness import distances, linked_groups, nearest, rank_correlations
 from perfkb.answers.answer import Answer
-from perfkb.basis import Basis
 from perfkb.errors import PerfkbError
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.matrix import Matrix, matrix_of
 from perfkb.questions.performances import Performances
+from perfkb.questions.stacks import Stack
+
+_LIKENESS = ("distance", "correlation", "disagreements")
 
 
-class _Likeness(NamedTuple):
-    distance: float
-    correlation: float | None
-    disagreements: int
+def alike(stack: Stack, a: AlgorithmSet | None = None) -> list[Answer]:
+    return _nearest_to(a, stack) if a else _nearest_neighbours(stack)
 
 
-def alike(performances: Performances, a: AlgorithmSet | None = None) -> Answer:
-    matrix = matrix_of(performances, "name")
-    if a:
-        return _nearest_to(a, matrix, performances.basis)
-    return _nearest_neighbours(matrix, performances.basis)
+def _nearest_to(a: AlgorithmSet, stack: Stack) -> list[Answer]:
+    names, members = stack.matrix.algorithms, a.names
+    best = stack.virtual_best(members)
+
+    def answer(performances: Performances, likeness: list[list[Any]]) -> Answer:
+        rows = [row for row in zip(names, *likeness, strict=True) if row[0] not in members]
+        rows.sort(key=lambda row: row[1])
+        basis = performances.basis.noting(f"Nearest to {a.label} first.")
+        return Answer.of(("algorithm", *_LIKENESS), rows, basis)
+
+    return stack.each(answer, _likeness(stack, np.broadcast_to(best, stack.matrix.q.shape)))
 
 
-def _nearest_to(a: AlgorithmSet, matrix: Matrix, basis: Basis) -> Answer:
-    members = matrix.rows_of(a.names)
-    cells = matrix.best_of(members)
-    likeness = {
-        name: _likeness(matrix, at, cells)
-        for at, name in enumerate(matrix.algorithms)
-        if at not in members
-    }
-    closest_first = sorted(likeness, key=lambda name: likeness[name].distance)
-    rows = [(name, *likeness[name]) for name in closest_first]
-    note = f"Nearest to {a.label} first."
-    return Answer.of(("algorithm", *_Likeness._fields), rows, basis.noting(note))
-
-
-def _nearest_neighbours(matrix: Matrix, basis: Basis) -> Answer:
-    """Groups are numbered by their closest pair."""
-    names = matrix.algorithms
+def _nearest_neighbours(stack: Stack) -> list[Answer]:
+    names = stack.matrix.algorithms
     if len(names) < 2:
         raise PerfkbError(f"'{names[0]}' is the only algorithm in scope, so none can be like it")
-    neighbours = nearest(matrix.q)
-    groups = linked_groups(neighbours)
-    likeness = [_likeness(matrix, at, other) for at, other in enumerate(neighbours)]
-    numbers: dict[int, int] = {}
-    rows = []
-    for at in sorted(range(len(names)), key=lambda at: likeness[at].distance):
-        number = numbers.setdefault(groups[at], len(numbers) + 1)
-        rows.append((number, names[at], names[neighbours[at]], *likeness[at]))
-    rows.sort(key=lambda row: row[0])
-    return Answer.of(("group", "algorithm", "nearest", *_Likeness._fields), rows, basis)
+    neighbours = nearest(stack.by_group(stack.matrix.q))
+
+    def answer(
+        performances: Performances, others: list[int], links: list[int], likeness: list[list[Any]]
+    ) -> Answer:
+        """Groups are numbered by their closest pair."""
+        numbers: dict[int, int] = {}
+        found = zip(links, names, map(names.__getitem__, others), *likeness, strict=True)
+        rows = [
+            (numbers.setdefault(link, len(numbers) + 1), *cells)
+            for link, *cells in sorted(found, key=lambda row: row[3])
+        ]
+        rows.sort(key=lambda row: row[0])
+        return Answer.of(("group", "algorithm", "nearest", *_LIKENESS), rows, performances.basis)
+
+    likeness = _likeness(stack, np.repeat(neighbours.T, stack.instances, axis=1))
+    return stack.each(answer, neighbours.tolist(), linked_groups(neighbours).tolist(), likeness)
 
 
-def _likeness(matrix: Matrix, row: int, other: int | tuple[Array, Array]) -> _Likeness:
-    """The `other` is a row, or the cells of a set's virtual best."""
-    mine, theirs = matrix.q[row], matrix.q[other]
-    disagreements = int((matrix.solved[row] != matrix.solved[other]).sum())
-    return _Likeness(distance(mine, theirs), rank_correlation(mine, theirs), disagreements)
+def _likeness(stack: Stack, others: Array) -> list[Any]:
+    """Return the figures of `_LIKENESS` as (groups, figures, algorithms).
+
+    Each cell of the matrix is compared with that in the row which `others` has for it.
+    """
+    found = []
+    for block in blocks(*others.shape):
+        mine, theirs = stack.at(np.arange(stack.algorithms)[block, None]), stack.at(others[block])
+        disagreements = (mine.solved != theirs.solved).sum(axis=1)
+        figures = distances(mine.q, theirs.q), rank_correlations(mine.q, theirs.q), disagreements
+        found.append(np.array(figures, object))
+    by_algorithm = np.hstack(found).reshape(len(_LIKENESS), stack.algorithms, -1)
+    return list(by_algorithm.transpose(2, 0, 1).tolist())

@@ -6,68 +6,60 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.analysis.borda import borda_points
-from perfkb.analysis.comparisons import Placings
 from perfkb.answers.answer import Answer
 from perfkb.expressions.rounding import TIE
 from perfkb.expressions.tree import word
-from perfkb.questions.algorithms.observations import values_of
-from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
+from perfkb.questions.stacks import Stack, solved_counts
 
 
-def borda(performances: Performances) -> Answer:
+def borda(stack: Stack) -> list[Answer]:
     """The criterion says which result is better. Time only shares out a point between equals."""
-    matrix = matrix_of(performances, "name")
-    classes = performances.criterion.classes
-    is_result = np.array([False, *(each.solved or each.value is not None for each in classes)])
-    is_timed = [each.value is not None and word(each.value) == "time" for each in classes]
-    signs = np.array([0, *(each.sign for each in classes)]) * ~np.array([False, *is_timed])
-    placings = Placings(matrix.classes, signs[matrix.classes] * np.nan_to_num(matrix.value))
-    timed, has_result = np.array([False, *is_timed])[matrix.classes], is_result[matrix.classes]
+    matrix, classes = stack.matrix, stack.criterion.classes
+    is_result = np.array([False, *(kind.solved or kind.value is not None for kind in classes)])
+    is_time = np.array(
+        [False, *(bool(kind.value and word(kind.value) == "time") for kind in classes)]
+    )
+    timed, has_result = is_time[matrix.classes], is_result[matrix.classes]
     times = matrix.value
     if not timed[has_result].all():
-        times = np.where(timed, times, _times(performances, matrix))
-    if performances.criterion.criterion.whole_seconds:
-        times = np.where(_keeps_fractions(performances), times, np.floor(times))
-    points = borda_points(placings, has_result, times)
+        times = np.where(timed, times, _times(stack))
+    if stack.criterion.criterion.whole_seconds:
+        times = np.where(_keeps_fractions(stack), times, np.floor(times))
+    merits = np.where(timed, 0, stack.merits(matrix.classes, matrix.value))
+    points = stack.by_group(borda_points(matrix.classes, merits, has_result, times)).sum(axis=2)
 
-    rows: list[tuple[int, str, float, float]] = []
-    for place, at in enumerate(np.argsort(-points, kind="stable"), 1):
-        is_tied = rows and math.isclose(points[at], rows[-1][2], rel_tol=TIE)
-        solved = solved_count(matrix.solved_share[at])
-        rows.append(
-            (rows[-1][0] if is_tied else place, matrix.algorithms[at], float(points[at]), solved)
-        )
-    basis = performances.basis
-    if basis.mixed:
-        basis = basis.noting("For the points, a mixed outcome counts as its worst class.")
-    return Answer.of(("rank", "algorithm", "points", "solved"), rows, basis)
+    def answer(performances: Performances, totals: list[float], solved: list[float]) -> Answer:
+        found = sorted(zip(matrix.algorithms, totals, solved, strict=True), key=lambda row: -row[1])
+        rows: list[tuple[int, str, float, float]] = []
+        for place, (name, total, count) in enumerate(found, 1):
+            is_tied = rows and math.isclose(total, rows[-1][2], rel_tol=TIE)
+            rows.append((rows[-1][0] if is_tied else place, name, total, count))
+        basis = performances.basis
+        if basis.mixed:
+            basis = basis.noting("For the points, a mixed outcome counts as its worst class.")
+        return Answer.of(("rank", "algorithm", "points", "solved"), rows, basis)
+
+    return stack.each(answer, points.tolist(), solved_counts(stack.by_group(matrix.solved_share)))
 
 
-def _keeps_fractions(performances: Performances) -> Array:
-    """For each instance, whether its file says that the points were shared by exact times."""
-    if "exact_times" not in performances.selection.columns("instance"):
+def _keeps_fractions(stack: Stack) -> Array:
+    """Return for each instance whether its file says that points were shared by exact times."""
+    if "exact_times" not in stack.selection.columns("instance"):
         return np.array(False)
-    return np.array([value == 1 for value in values_of(performances, "exact_times")])
+    return np.array([value == 1 for value in stack.values_of("exact_times")])
 
 
-def _times(performances: Performances, matrix: Matrix) -> Array:
-    """The median time of each pair's runs, or NaN."""
-    selection = performances.selection
-    times = np.full(matrix.value.shape, np.nan)
-    if "time" not in selection.columns("run"):
-        return times
-
-    def places(owner: str) -> str:
-        return f"""(select id as {owner}, row_number() over (order by name) - 1 as at_{owner}
-            from {performances.chosen(owner)})"""
-
-    time = selection.columns("run")["time"].text
-    found = selection.workspace.arrays(
-        f"""select at_algorithm, at_instance, median({time}) as time
-        from {performances.runs}
-        join {places("algorithm")} using (algorithm) join {places("instance")} using (instance)
-        group by 1, 2 having time is not null"""
-    )
-    times[found["at_algorithm"], found["at_instance"]] = found["time"]
+def _times(stack: Stack) -> Array:
+    """Return the median time of each pair's runs, or NaN."""
+    times = np.full(stack.matrix.value.shape, np.nan)
+    if time := stack.selection.columns("run").get("time"):
+        found = stack.selection.workspace.arrays(
+            f"""select a.place as y, i.place as x, median(r.{time.text}) as time
+            from {stack.whole.runs} r
+            join {stack.members("instance")} i on i.group_id = r.group_id and i.id = r.instance
+            join {stack.members("algorithm")} a on a.id = r.algorithm
+            group by 1, 2 having time is not null"""
+        )
+        times[found["y"], found["x"]] = found["time"]
     return times

@@ -1,12 +1,14 @@
 """The question `contribution`: what each algorithm adds to the virtual best."""
 
+from typing import Any
+
 import numpy as np
 
-from perfkb.analysis.contributions import total_contributions
+from perfkb.analysis.contributions import contributions
 from perfkb.answers.answer import Answer
 from perfkb.expressions.rounding import TIE
-from perfkb.questions.matrix import matrix_blocks, solved_count
 from perfkb.questions.performances import Performances
+from perfkb.questions.stacks import Stack, solved_counts
 
 _NO_PENALTY = (
     "The criterion has no penalty below these runs, "
@@ -14,36 +16,38 @@ _NO_PENALTY = (
 )
 
 
-def contribution(performances: Performances) -> Answer:
-    basis = performances.basis
-    penalty = _penalty(performances)
-    marginal, shapley, unique = np.zeros((3, basis.algorithms))
-    for matrix in matrix_blocks(performances):
-        floor = matrix.q.min(axis=0) if penalty is None else np.full(len(matrix.instances), penalty)
-        totals = total_contributions(matrix.q, floor)
-        marginal += totals.marginal / basis.instances
-        shapley += totals.shapley / basis.instances
+def contribution(stack: Stack) -> list[Answer]:
+    penalties = _penalties(stack)
+    marginal, shapley, unique = np.zeros((3, len(stack.groups), stack.algorithms))
+    for matrix in stack.matrix_blocks():
+        floor = np.repeat(np.array(penalties, float), len(matrix.instances) // len(stack.groups))
+        gains = contributions(matrix.q, np.fmin(floor, matrix.q.min(axis=0)))
+        marginal += stack.by_group(gains[0]).sum(axis=2) / stack.instances
+        shapley += stack.by_group(gains[1]).sum(axis=2) / stack.instances
         solved_by_one = np.count_nonzero(matrix.solved_share, axis=0) == 1
-        unique += matrix.solved_share[:, solved_by_one].sum(axis=1)
+        unique += stack.by_group(matrix.solved_share * solved_by_one).sum(axis=2)
     # Values that differ only by rounding keep the order of their names.
-    rounding = TIE * shapley.max() or 1
-    order = np.argsort(-np.round(shapley / rounding), kind="stable")
-    rows = [
-        (matrix.algorithms[at], float(marginal[at]), float(shapley[at]), solved_count(unique[at]))
-        for at in order
+    rounding = TIE * shapley.max(axis=1, keepdims=True)
+    orders = np.argsort(-np.round(shapley / np.where(rounding, rounding, 1)), kind="stable")
+
+    def answer(
+        performances: Performances, penalty: float | None, order: list[int], *figures: list[Any]
+    ) -> Answer:
+        rows = list(zip(matrix.algorithms, *figures, strict=True))
+        basis = performances.basis.noting(_NO_PENALTY) if penalty is None else performances.basis
+        columns = ("algorithm", "marginal", "shapley", "unique")
+        return Answer.of(columns, map(rows.__getitem__, order), basis)
+
+    figures = marginal.tolist(), shapley.tolist(), solved_counts(unique[..., None])
+    return stack.each(answer, penalties, orders.tolist(), *figures)
+
+
+def _penalties(stack: Stack) -> list[float | None]:
+    """Return what running nothing is worth, if the criterion says so and no run is worth less."""
+    worst = stack.criterion.quantifications[-1]
+    penalty = worst.at(None) if worst and not stack.criterion.classes[-1].value else None
+    if penalty is None or penalty <= stack.whole.classes.lowest_quantification:
+        return [penalty] * len(stack.groups)
+    return [
+        penalty if penalty <= own.classes.lowest_quantification else None for own in stack.groups
     ]
-    if penalty is None:
-        basis = basis.noting(_NO_PENALTY)
-    return Answer.of(("algorithm", "marginal", "shapley", "unique"), rows, basis)
-
-
-def _penalty(performances: Performances) -> float | None:
-    """What running no algorithm is worth, if the criterion says so and no run is worth less."""
-    criterion = performances.criterion
-    worst = criterion.quantifications[-1]
-    if not worst or criterion.classes[-1].value:
-        return None
-    penalty = worst.at(None)
-    if penalty is None or penalty <= performances.whole.classes.lowest_quantification:
-        return penalty
-    return penalty if penalty <= performances.classes.lowest_quantification else None

@@ -10,10 +10,9 @@ from perfkb.analysis.arrays import Array
 from perfkb.analysis.selectors import Features, Step
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import spell_name
-from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.clauses import Named
-from perfkb.questions.performances import Performances
 from perfkb.questions.selection import Selection
+from perfkb.questions.stacks import Stack
 from perfkb.store.records import Value
 
 FOLD = "fold"
@@ -40,10 +39,8 @@ class Described(NamedTuple):
         return np.array([None if each is None else numbers.get(each, -1) for each in values], float)
 
 
-def describe(
-    performances: Performances, named: Sequence[Named] | None, cost: Named | None
-) -> Described:
-    selection = performances.selection
+def describe(stack: Stack, named: Sequence[Named] | None, cost: Named | None) -> Described:
+    selection = stack.selection
     known = selection.dataset.fields_of("instance")
     for each in [*(named or ()), cost]:
         if each and each.name not in known:
@@ -58,7 +55,7 @@ def describe(
     texts: dict[str, dict[Value, int]] = {}
     columns = []
     for name, text in zip(names, is_text, strict=True):
-        values = values_of(performances, name)
+        values = stack.values_of(name)
         if text:
             distinct = dict.fromkeys(filter(None, values))
             texts[name] = {value: at for at, value in enumerate(distinct)}
@@ -66,8 +63,8 @@ def describe(
         columns.append(np.array(values, float))
     if np.isnan(columns).all():
         raise PerfkbError(f"no instance in scope has a value for {some(names)}")
-    costs = _Costs(performances)
-    steps = _steps(performances, names, cost, costs)
+    costs = _Costs(stack)
+    steps = _steps(stack, names, cost, costs)
     features = Features(np.stack(columns, axis=1), is_text, steps)
     return Described(names, features, texts, costs.notes())
 
@@ -95,13 +92,13 @@ def _default_features(selection: Selection, cost: Named | None) -> list[str]:
 class _Costs:
     """Reads the seconds that features took, and remembers where it had to estimate them."""
 
-    def __init__(self, performances: Performances) -> None:
-        self._performances = performances
-        self._estimated = np.zeros(performances.basis.instances, bool)
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._estimated = np.zeros(stack.instances, bool)
 
     def read(self, attribute: str | None, presolved: Array) -> Array:
         """A missing cost is the highest recorded one, or 0 where the step solved the instance."""
-        fields = self._performances.selection.dataset.fields_of("instance")
+        fields = self._stack.selection.dataset.fields_of("instance")
         if attribute not in fields:
             return np.zeros(len(presolved))
         refusal = (
@@ -109,7 +106,7 @@ class _Costs:
         )
         if fields[attribute].field.type != "number":
             raise PerfkbError(refusal)
-        seconds = np.array(values_of(self._performances, attribute), float)
+        seconds = np.array(self._stack.values_of(attribute), float)
         if (seconds < 0).any():
             raise PerfkbError(refusal)
         lacking = np.isnan(seconds) & ~presolved
@@ -126,22 +123,20 @@ class _Costs:
         ]
 
 
-def _steps(
-    performances: Performances, names: list[str], cost: Named | None, costs: _Costs
-) -> list[Step]:
+def _steps(stack: Stack, names: list[str], cost: Named | None, costs: _Costs) -> list[Step]:
     """A scenario's steps. All other features are one more step, which costs `cost` or nothing."""
     columns = {name: at for at, name in enumerate(names)}
-    defined = _scenario_steps(performances.selection, cost)
+    defined = _scenario_steps(stack.selection, cost)
     steps = []
     for name, definition in defined.items():
-        statuses = values_of(performances, f"status {name}")
+        statuses = stack.values_of(f"status {name}")
         solves = np.array([status == "presolved" for status in statuses])
         provided = [columns[feature] for feature in definition["provides"] if feature in columns]
         seconds = costs.read(f"cost {name}", solves)
         steps.append(Step(name, provided, _needs(name, defined), seconds, solves))
     rest = set(columns.values()).difference(*(step.columns for step in steps))
     if rest:
-        never = np.zeros(performances.basis.instances, bool)
+        never = np.zeros(stack.instances, bool)
         seconds = costs.read(cost.name if cost else None, never)
         steps.append(Step("", sorted(rest), frozenset([len(steps)]), seconds, never))
     return steps

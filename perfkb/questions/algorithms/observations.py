@@ -5,16 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.analysis.comparisons import Placings, winners
-from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.clauses import Named
-from perfkb.questions.matrix import Matrix
+from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
-from perfkb.store.records import Value
-
-Cells = tuple[Array, Array]
-"""An index into a matrix, with one cell for each instance."""
+from perfkb.questions.stacks import Stack
 
 
 class Clusters(NamedTuple):
@@ -28,88 +23,72 @@ class Clusters(NamedTuple):
 
 
 class Repetitions(NamedTuple):
+    """An algorithm's runs on one instance. Their `places` are in their order, higher for better."""
+
     q: Array
     score: Array
     classes: Array
+    places: Array
 
 
-def signs_between(performances: Performances, matrix: Matrix, first: Cells, second: Cells) -> Array:
-    """Return a number for each instance, which is positive where the first is better."""
-    by_class = winners(
-        Placings(matrix.classes[first], matrix.value[first]),
-        Placings(matrix.classes[second], matrix.value[second]),
-        [kind.sign for kind in performances.criterion.classes],
-    )
-    if not performances.whole.blended:
-        return by_class
-    by_q = np.sign(matrix.q[first] - matrix.q[second])
-    by_share = np.sign(matrix.solved_share[first] - matrix.solved_share[second])
-    return np.where(np.isnan(by_q), np.where(by_share, by_share, by_class), by_q)
-
-
-def tally(signs: Array) -> dict[str, int]:
-    counts = {"wins": signs > 0, "ties": signs == 0, "losses": signs < 0}
-    return {name: int(holds.sum()) for name, holds in counts.items()}
-
-
-def scores_of(
-    criterion: CompiledCriterion, matrix: Matrix, first: Cells, second: Cells
-) -> tuple[float, float]:
-    return (
-        criterion.mean_score(matrix.q[first], matrix.score[first]),
-        criterion.mean_score(matrix.q[second], matrix.score[second]),
-    )
-
-
-def values_of(performances: Performances, attribute: str) -> list[Value]:
-    """For the instances in scope, in the order of their names."""
-    selection = performances.selection
-    column = selection.attribute(Named(attribute)).column
-    instances = performances.chosen("instance")
-    return selection.workspace.column(f"select {column} from {instances} order by name")
-
-
-def clusters_of(performances: Performances, cluster: Named | None) -> Clusters:
+def clusters_of(stack: Stack, cluster: Named | None) -> Clusters:
     """An instance without a value is a cluster of its own."""
     if cluster is None:
-        count = performances.basis.instances
-        return Clusters(np.arange(count), counted(count, "instance"))
-    owner = performances.selection.owner_of(cluster)
+        return Clusters(np.arange(stack.instances), counted(stack.instances, "instance"))
+    owner = stack.selection.owner_of(cluster)
     if owner != "instance":
         message = f"'{cluster.name}' describes {owner}s, but `cluster` groups instances"
         raise PerfkbError(message, span=cluster.span)
-    values = values_of(performances, cluster.name)
+    values = stack.values_of(cluster.name)
     seen: dict[object, int] = {}
-    numbers = []
-    for value in values:
-        key = object() if value is None else value
-        numbers.append(seen.setdefault(key, len(seen)))
+    numbers = [seen.setdefault(object() if value is None else value, len(seen)) for value in values]
     label = f"{counted(len(seen), 'group')} by {cluster.name}"
     if None in values:
         label += f", {values.count(None):,} of them an instance without one"
     return Clusters(np.array(numbers), label)
 
 
-def runs_on_one_instance(performances: Performances, matrix: Matrix) -> list[Repetitions]:
-    """For each of the matrix's algorithms. One without runs has that of `missing worst`."""
-    selection, criterion = performances.selection, performances.criterion
-    lists = ", ".join(
-        f"list({each} order by class, value)" for each in (criterion.q, criterion.score, "class")
-    )
-    rows = selection.workspace.rows(
-        f"""select name, {lists} from ({criterion.judged(performances.runs)}) r
-        join {selection.dataset.table("algorithm")} on id = r.algorithm group by 1 order by 1"""
-    )
-    for name, q, *_ in rows:
-        if None in q:
-            raise PerfkbError(
-                f"a repetition of '{name}' failed, "
-                f"and {criterion.criterion.name} gives it no quantification",
-                hint="Give failed runs a value with `penalty = NUMBER`, "
-                "or use a criterion such as `solved` or `par2`.",
+def observes_repetitions(stack: Stack) -> bool:
+    return stack.instances == 1 and stack.whole.groups.has_repetitions
+
+
+def repetitions_of(stack: Stack, quantified: bool = True) -> list[list[Repetitions]]:
+    """Return each group's runs of each algorithm, on its one instance.
+
+    An algorithm without runs has that of `missing worst`, which is worse than any other.
+    """
+    whole, matrix = stack.whole, stack.matrix
+    fetched = stack.selection.store.remembered(("repetitions", whole), lambda: _repetitions(whole))
+
+    def of_group(performances: Performances, column: int) -> list[Repetitions]:
+        found = []
+        for row, name in enumerate(matrix.algorithms):
+            cell = row, [column]
+            runs = fetched.get((performances.group, name)) or Repetitions(
+                matrix.q[cell], matrix.score[cell], matrix.classes[cell], np.zeros(1)
             )
-    found = {name: Repetitions(*map(np.array, columns)) for name, *columns in rows}
-    return [
-        found.get(name, Repetitions(matrix.q[at], matrix.score[at], matrix.classes[at]))
-        for at, name in enumerate(matrix.algorithms)
-    ]
+            if quantified and np.isnan(runs.q).any():
+                raise PerfkbError(
+                    f"a repetition of '{name}' failed, "
+                    f"and {stack.criterion.criterion.name} gives it no quantification",
+                    hint="Give failed runs a value with `penalty = NUMBER`, "
+                    "or use a criterion such as `solved` or `par2`.",
+                )
+            found.append(runs)
+        return found
+
+    return stack.each(of_group, range(len(stack.groups)))
+
+
+def _repetitions(whole: PerformanceTable) -> dict[tuple[int, str], Repetitions]:
+    criterion = whole.criterion
+    place = f"dense_rank() over (partition by group_id order by -class, {criterion.merit})"
+    rows = whole.groups.workspace.rows(
+        f"""select group_id, name, list([q, score, class, place] order by class, value) from (
+            select group_id, algorithm as id, class, value,
+                {criterion.q} as q, {criterion.score} as score, {place} as place
+            from ({criterion.judged(whole.runs)})
+        ) join (select id, name from {whole.groups.dataset.table("algorithm")}) using (id)
+        group by 1, 2"""
+    )
+    return {(group, name): Repetitions(*np.array(runs, float).T) for group, name, runs in rows}

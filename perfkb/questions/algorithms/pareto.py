@@ -18,15 +18,16 @@ from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.spelling import items_of
 from perfkb.expressions.tree import Items, Name, Node
 from perfkb.names import spell_name
+from perfkb.questions.algorithms.figures import in_order
 from perfkb.questions.asking import options_in
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.judging import criterion_texts
-from perfkb.questions.matrix import matrix_of, with_matrices
 from perfkb.questions.named_members import Arguments
 from perfkb.questions.per_group import PerGroup, mapped, only, together
-from perfkb.questions.performances import Performances, Reading, each_group
+from perfkb.questions.performances import Performances
 from perfkb.questions.selection import Selection
+from perfkb.questions.stacks import Stack, over_stacks
 
 
 class TradeOffs(NamedTuple):
@@ -131,17 +132,20 @@ def _columns(criteria: Sequence[CompiledCriterion]) -> list[str]:
 
 def _under(selection: Selection, node: Node) -> PerGroup[_Judged]:
     own = selection.of(selection.clauses._replace(using=_criterion(selection, node)))
-    return with_matrices(own.clauses, _judged, each_group(own, own.groups, Reading("order"), {}))
+    no_arguments: PerGroup[Arguments] = {key: {} for key in own.clauses.keys}
+    return over_stacks(own.clauses, _judged, in_order(own), no_arguments)
 
 
-def _judged(performances: Performances) -> _Judged:
-    criterion, matrix = performances.criterion, matrix_of(performances, "name")
-    merits = matrix.q.mean(axis=1)
-    scores = matrix.score.mean(axis=1)
-    if not criterion.score_line:
-        scores = np.array([criterion.score_at(q) if np.isfinite(q) else np.nan for q in merits])
-    members = matrix.algorithms, matrix.instances
-    return _Judged(criterion, members, merits, scores, performances.basis)
+def _judged(stack: Stack) -> list[_Judged]:
+    matrix, count = stack.matrix, stack.instances
+    q, score = stack.by_group(matrix.q), stack.by_group(matrix.score)
+    scores = np.array(stack.mean_scores(q.reshape(-1, count), score.reshape(-1, count)))
+
+    def judged(performances: Performances, at: int, merits: Array, own: Array) -> _Judged:
+        members = matrix.algorithms, matrix.instances[at * count : (at + 1) * count]
+        return _Judged(stack.criterion, members, merits, own, performances.basis)
+
+    return stack.each(judged, range(len(q)), q.mean(axis=2), scores.reshape(len(q), -1))
 
 
 def _criterion(selection: Selection, node: Node) -> Node:

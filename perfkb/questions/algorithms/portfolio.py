@@ -1,8 +1,11 @@
 """The question `portfolio`: algorithms that run side by side."""
 
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
 from perfkb.analysis.portfolios import Portfolio, best_portfolios
 from perfkb.answers.answer import Answer
-from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.algorithms.search_arguments import (
     BUDGET,
@@ -12,45 +15,48 @@ from perfkb.questions.algorithms.search_arguments import (
     unproven,
 )
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.matrix import Matrix, matrix_of, solved_count
 from perfkb.questions.performances import Performances
+from perfkb.questions.stacks import Stack, solved_counts
+
+_COLUMNS = ("size", "algorithms", "score", "solved", "proven", "bound")
 
 
 def portfolio(
-    performances: Performances,
+    stack: Stack,
     k: float,
     including: AlgorithmSet | None = None,
     all: object = False,
     budget: float = BUDGET,
-) -> Answer:
+) -> list[Answer]:
     k = checked_size(k)
     budget = checked_budget(budget)
     every_size = checked_switch("all", all)
-    required = including.members if including else ()
-    if len(required) > k:
-        included = counted(len(required), "algorithm")
-        raise PerfkbError(f"a portfolio of {k} cannot include {included}")
-    matrix = matrix_of(performances, "name")
+    fixed = stack.matrix.rows_of(including.names if including else ())
+    if len(fixed) > k:
+        raise PerfkbError(f"a portfolio of {k} cannot include {counted(len(fixed), 'algorithm')}")
+    largest = min(k, stack.algorithms)
+    sizes = range(max(1, len(fixed)) if every_size else largest, largest + 1)
+    found = best_portfolios(stack.by_group(stack.matrix.q), sizes, fixed, budget)
 
-    largest = min(k, len(matrix.algorithms))
-    smallest = max(1, len(required)) if every_size else largest
-    fixed = matrix.rows_of(each.name for each in required)
-    found = list(best_portfolios(matrix.q, range(smallest, largest + 1), fixed, budget))
+    def answer(performances: Performances, *rows: Sequence[object]) -> Answer:
+        basis = performances.basis
+        if largest < k:
+            count = counted(largest, "algorithm")
+            basis = basis.noting(f"No portfolio is larger than the {count} in scope.")
+        if any(not proven for *_, proven, _ in rows):
+            basis = basis.noting(unproven(budget))
+        return Answer.of(_COLUMNS, rows, basis)
 
-    notes = []
-    if largest < k:
-        notes.append(f"No portfolio is larger than the {counted(largest, 'algorithm')} in scope.")
-    if any(not each.proven for each in found):
-        notes.append(unproven(budget))
-    columns = ("size", "algorithms", "score", "solved", "proven", "bound")
-    rows = [_row(performances.criterion, matrix, each) for each in found]
-    return Answer.of(columns, rows, performances.basis.noting(*notes))
+    return stack.each(answer, *(_rows(stack, portfolios) for portfolios in found))
 
 
-def _row(criterion: CompiledCriterion, matrix: Matrix, found: Portfolio) -> tuple[object, ...]:
-    cells = matrix.best_of(found.members)
-    names = [matrix.algorithms[at] for at in found.members]
-    score = bound = criterion.mean_score(matrix.q[cells], matrix.score[cells])
-    if not found.proven:
-        bound = criterion.score_at(matrix.q[cells].mean() + found.slack)
-    return len(names), names, score, solved_count(matrix.solved_share[cells]), found.proven, bound
+def _rows(stack: Stack, portfolios: Sequence[Portfolio]) -> Iterator[Sequence[object]]:
+    """Yield the row of each group's portfolio. They have one size."""
+    members = np.array([found.members for found in portfolios])
+    q = np.take_along_axis(stack.by_group(stack.matrix.q), members[..., None], axis=1)
+    best = stack.at(np.take_along_axis(members, q.argmax(axis=1), axis=1).ravel())
+    scores, counts = stack.mean_scores(best.q, best.score), solved_counts(best.solved_share)
+    for found, own, score, solved in zip(portfolios, best.q, scores, counts, strict=True):
+        names = [stack.matrix.algorithms[at] for at in found.members]
+        bound = score if found.proven else stack.criterion.score_at(own.mean() + found.slack)
+        yield len(names), names, score, solved, found.proven, bound

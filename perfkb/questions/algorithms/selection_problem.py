@@ -15,9 +15,9 @@ from perfkb.questions.algorithms.instance_features import describe
 from perfkb.questions.algorithms.observations import clusters_of
 from perfkb.questions.algorithms.schedule import solving_times
 from perfkb.questions.clauses import Named
-from perfkb.questions.matrix import matrix_of
 from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
+from perfkb.questions.stacks import Stack
 
 _MOST_ERRATIC = 0.05
 """Of all that is solved, the share that a selector with slices may overlook."""
@@ -35,17 +35,17 @@ class SelectionProblem:
         cluster: Named | None = None,
         slices: bool = True,
     ) -> None:
-        self.performances = performances_of(selection)
-        self.described = describe(self.performances, features, cost)
-        self.clusters = clusters_of(self.performances, cluster)
-        self.matrix = matrix_of(self.performances, "name")
+        self.stack = Stack([performances_of(selection)])
+        self.described = describe(self.stack, features, cost)
+        self.clusters = clusters_of(self.stack, cluster)
+        self.matrix = self.stack.matrix
         self._slices = slices
         algorithms = self.matrix.algorithms
         if len(algorithms) < 2:
             only = algorithms[0]
             raise PerfkbError(f"'{only}' is the only algorithm in scope, so there is no choice")
         self.runs = self._runs()
-        self.basis = self.performances.basis
+        self.basis = self.stack.groups[0].basis
         if len(algorithms) > MOST_ALGORITHMS:
             self.basis = self.basis.noting(
                 f"A selector keeps the {MOST_ALGORITHMS} algorithms "
@@ -77,9 +77,9 @@ class SelectionProblem:
     @property
     def reads_time(self) -> bool:
         """Whether the criterion does, so that a delay can change its verdict."""
-        if "time" not in self.performances.selection.columns("run"):
+        if "time" not in self.stack.selection.columns("run"):
             return False
-        classes = self.performances.criterion.classes
+        classes = self.stack.criterion.classes
         expressions = [node for each in classes for node in (each.when, each.value) if node]
         return any("time" in names(node) for node in expressions)
 
@@ -87,19 +87,19 @@ class SelectionProblem:
         q = np.ascontiguousarray(self.matrix.q.T)
         if not self._judges_by_clock or self._is_erratic:
             return Runs(q, np.broadcast_to(np.inf, q.shape), None)
-        times = np.ascontiguousarray(solving_times(self.performances, self.matrix).T)
+        times = np.ascontiguousarray(solving_times(self.stack).T)
         lacks_times = (self.matrix.solved.T & np.isinf(times)).any()
         return Runs(q, times, None if lacks_times else self._clock(times))
 
     @property
     def _cutoff(self) -> float | None:
-        heeded = self.performances.criterion.criterion.heeds_cutoff
-        return self.performances.selection.judging.cutoff if heeded else None
+        heeded = self.stack.criterion.criterion.heeds_cutoff
+        return self.stack.selection.judging.cutoff if heeded else None
 
     @property
     def _judges_by_clock(self) -> bool:
         """Whether the criterion says no more of a run than whether it is solved, and when."""
-        best, *others = self.performances.criterion.classes
+        best, *others = self.stack.criterion.classes
         if best.value:
             by_time = best.value.span.text == "time" and best.sign < 0
         else:
@@ -114,7 +114,7 @@ class SelectionProblem:
         return bool(shares[~self.matrix.solved].sum() > _MOST_ERRATIC * shares.sum())
 
     def _clock(self, times: Array) -> Clock | None:
-        solved, *others = self.performances.criterion.quantifications
+        solved, *others = self.stack.criterion.quantifications
         if not solved:
             return None
         unsolved = others[-1].at(None) if others and others[-1] else None

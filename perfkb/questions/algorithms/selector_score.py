@@ -14,15 +14,26 @@ from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
 from perfkb.names import plain
 from perfkb.questions.algorithms.instance_features import FOLD
-from perfkb.questions.algorithms.observations import values_of
 from perfkb.questions.algorithms.search_arguments import checked_switch
 from perfkb.questions.algorithms.selection_problem import SelectionProblem
 from perfkb.questions.clauses import Named
 from perfkb.questions.judged_runs import merged
-from perfkb.questions.matrix import Matrix, solved_count
+from perfkb.questions.matrix import Matrix
 from perfkb.questions.selection import Selection
+from perfkb.questions.stacks import solved_counts
 
 _MOST_FOLDS = 20
+_COLUMNS = (
+    "score",
+    "sbs",
+    "vbs",
+    "gap_closed",
+    "low",
+    "high",
+    "solved",
+    "sbs_solved",
+    "vbs_solved",
+)
 
 
 class _Folds(NamedTuple):
@@ -35,15 +46,11 @@ class _Folds(NamedTuple):
 
 
 class _Performance(NamedTuple):
-    """Of one way to choose, on each instance."""
+    """What one way to choose gets on each instance."""
 
     q: Array
     score: Array
     solved_share: Array
-
-    @classmethod
-    def at(cls, matrix: Matrix, cells: int | tuple[Array, Array]) -> "_Performance":
-        return cls(matrix.q[cells], matrix.score[cells], matrix.solved_share[cells])
 
 
 def selector(
@@ -65,16 +72,19 @@ def selector(
         f"Scored on {folds.label}, each unseen in training. It chose {chosen}.",
         *_charges(problem, ends),
     ).with_details(folds=folds.total, features=problem.described.names)
+    matrix = problem.matrix
+    single, virtual = first_best(matrix.q.sum(axis=1)), matrix.q.argmax(axis=0)
+    ways = [_judged(problem, ends), _chosen(matrix, single), _chosen(matrix, virtual)]
     if each:
-        return _each_instance(problem, folds, ends, basis)
-    return _summary(problem, ends, basis)
+        return _each_instance(matrix, folds, ends, ways, basis)
+    return _summary(problem, ways, basis)
 
 
 def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
     """The dataset's own, if it gives every instance one; else seeded ones."""
     notes = []
-    if cluster is None and FOLD in problem.performances.selection.dataset.fields_of("instance"):
-        given = values_of(problem.performances, FOLD)
+    if cluster is None and FOLD in problem.stack.selection.dataset.fields_of("instance"):
+        given = problem.stack.values_of(FOLD)
         count = len(set(given))
         if None in given:
             reason = "some instances have none"
@@ -112,36 +122,22 @@ def _cross_validated(problem: SelectionProblem, folds: _Folds) -> tuple[Ends, Co
     return out_of_fold(folds.numbers, ends_of), strategies
 
 
-def _baselines(matrix: Matrix) -> tuple[_Performance, _Performance]:
-    """The single best and the virtual best."""
-    single = first_best(matrix.q.sum(axis=1))
-    virtual = matrix.best_of(range(len(matrix.algorithms)))
-    return _Performance.at(matrix, single), _Performance.at(matrix, virtual)
+def _chosen(matrix: Matrix, rows: Array) -> _Performance:
+    cells = rows, np.arange(len(matrix.instances))
+    return _Performance(matrix.q[cells], matrix.score[cells], matrix.solved_share[cells])
 
 
-def _summary(problem: SelectionProblem, ends: Ends, basis: Basis) -> Answer:
-    selected = _judged(problem, ends)
-    single, virtual = _baselines(problem.matrix)
-    criterion = problem.performances.criterion
-    closed = gap_closed(selected.q, single.q, virtual.q, problem.clusters.numbers)
-    row = {
-        "score": criterion.mean_score(selected.q, selected.score),
-        "sbs": criterion.mean_score(single.q, single.score),
-        "vbs": criterion.mean_score(virtual.q, virtual.score),
-        "gap_closed": closed.share if closed else None,
-        "low": closed.low if closed else None,
-        "high": closed.high if closed else None,
-        "solved": solved_count(selected.solved_share),
-        "sbs_solved": solved_count(single.solved_share),
-        "vbs_solved": solved_count(virtual.solved_share),
-    }
-    return Answer.one(row, basis)
+def _summary(problem: SelectionProblem, ways: list[_Performance], basis: Basis) -> Answer:
+    q, score, solved_share = map(np.array, zip(*ways, strict=True))
+    closed = gap_closed(q[0], q[1], q[2], problem.clusters.numbers) or (None, None, None)
+    row = (*problem.stack.mean_scores(q, score), *closed, *solved_counts(solved_share))
+    return Answer.of(_COLUMNS, [row], basis)
 
 
-def _each_instance(problem: SelectionProblem, folds: _Folds, ends: Ends, basis: Basis) -> Answer:
-    matrix = problem.matrix
-    selected = _judged(problem, ends)
-    single, virtual = _baselines(matrix)
+def _each_instance(
+    matrix: Matrix, folds: _Folds, ends: Ends, ways: list[_Performance], basis: Basis
+) -> Answer:
+    selected, single, virtual = ways
     algorithms = np.array(matrix.algorithms, object)[ends.algorithm]
     algorithms[ends.presolved] = None
     columns = {
@@ -159,15 +155,15 @@ def _each_instance(problem: SelectionProblem, folds: _Folds, ends: Ends, basis: 
 
 def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
     """The criterion judges the deciding runs, made later by their delay."""
-    performances, matrix = problem.performances, problem.matrix
-    selection, criterion = performances.selection, performances.criterion
+    stack, matrix = problem.stack, problem.matrix
+    selection, criterion = stack.selection, stack.criterion
     if not (problem.reads_time and (ends.delay.any() or ends.presolved.any())):
-        return _Performance.at(matrix, (ends.algorithm, np.arange(len(ends.algorithm))))
+        return _chosen(matrix, ends.algorithm)
     delayed = merged(criterion, selection.groups, _delayed_runs(selection, matrix, ends))
     worst = len(criterion.classes)
     filled = f"""(
         select name, group_id, algorithm, id as instance, coalesce(class, {worst}) as class, value
-        from (select id, name from {performances.chosen("instance")})
+        from (select id, name from {stack.members("instance")})
         left join {delayed.table} on instance = id)"""
     wanted = delayed.columns.listed("q", "score", "solved_share")
     found = selection.workspace.arrays(

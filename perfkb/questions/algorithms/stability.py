@@ -1,47 +1,65 @@
 """The question `stability`: which places in a ranking the data supports."""
 
-from perfkb.analysis.rank_bootstrap import RESAMPLES, over_instances, over_repetitions
+from collections import defaultdict
+from collections.abc import Iterable
+
+from perfkb.analysis.rank_bootstrap import RESAMPLES, Stability, over_instances, over_repetitions
 from perfkb.answers.answer import Answer
-from perfkb.questions.algorithms.figures import asked
-from perfkb.questions.algorithms.observations import clusters_of, runs_on_one_instance
+from perfkb.questions.algorithms.observations import (
+    Repetitions,
+    clusters_of,
+    observes_repetitions,
+    repetitions_of,
+)
 from perfkb.questions.clauses import Named
-from perfkb.questions.matrix import matrix_of
-from perfkb.questions.per_group import required
+from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
+from perfkb.questions.query_views import ranking
+from perfkb.questions.stacks import Stack
+
+_COLUMNS = ("algorithm", "rank", "low", "high", "first", "score")
 
 
-def stability(performances: Performances, cluster: Named | None = None) -> Answer:
-    whole = performances.whole.selection
-    matrix = matrix_of(performances, "name")
-    clusters = clusters_of(performances, cluster)
-    found = None
-    resampled = clusters.label
-    note = f"There is only {resampled} to resample."
-    if performances.basis.estimated:
-        note = "Nothing is resampled, since estimated runs are no evidence."
+def stability(stack: Stack, cluster: Named | None = None) -> list[Answer]:
+    clusters = clusters_of(stack, cluster)
+    found: Iterable[Stability | None] = [None] * len(stack.groups)
+    resampled, without = clusters.label, f"There is only {clusters.label} to resample."
+    if stack.is_estimated:
+        without = "Nothing is resampled, since estimated runs are no evidence."
     elif clusters.numbers.any():
-        found = over_instances(matrix.q, clusters.numbers)
-    elif len(matrix.instances) == 1 and whole.groups.has_repetitions:
-        samples = [(runs.q, runs.classes) for runs in runs_on_one_instance(performances, matrix)]
-        if any(len(q) > 1 for q, _ in samples):
-            found = over_repetitions(samples, performances.criterion.criterion.repetitions)
-            resampled = "each algorithm's repetitions"
+        found = over_instances(stack.by_group(stack.matrix.q), clusters.numbers)
+    elif observes_repetitions(stack):
+        found = (_over_repetitions(stack, runs) for runs in repetitions_of(stack))
+        resampled = "each algorithm's repetitions"
+    method = (
+        "The middle 95% of the ranks, and the share of first places, "
+        f"in {RESAMPLES:,} resamples of {resampled}."
+    )
+    whole, places = stack.whole, {name: at for at, name in enumerate(stack.matrix.algorithms)}
+    rankings = stack.selection.store.remembered(("rankings", whole), lambda: _rankings(whole))
 
-    ranking = required(asked("rank", whole)[whole.clauses.keys[performances.group]])
-    positions = matrix.rows_of(row["algorithm"] for row in ranking)
-    rows = []
-    for at, row in zip(positions, ranking, strict=True):
-        low = high = first = None
-        if found:
-            low = min(int(found.low[at]), row["rank"])
-            high = max(int(found.high[at]), row["rank"])
-            first = float(found.first[at])
-        rows.append((row["algorithm"], row["rank"], low, high, first, row["score"]))
+    def answer(performances: Performances, own: Stability | None) -> Answer:
+        rows = []
+        for name, rank, score in rankings[performances.group]:
+            at, low, high, first = places[name], None, None, None
+            if own:
+                low, high, first = min(own.low[at], rank), max(own.high[at], rank), own.first[at]
+            rows.append((name, rank, low, high, first, score))
+        return Answer.of(_COLUMNS, rows, performances.basis.noting(method if own else without))
 
-    if found:
-        note = (
-            "The middle 95% of the ranks, and the share of first places, "
-            f"in {RESAMPLES:,} resamples of {resampled}."
-        )
-    columns = ("algorithm", "rank", "low", "high", "first", "score")
-    return Answer.of(columns, rows, performances.basis.noting(note))
+    return stack.each(answer, found)
+
+
+def _over_repetitions(stack: Stack, repetitions: list[Repetitions]) -> Stability | None:
+    if all(len(runs.q) == 1 for runs in repetitions):
+        return None
+    samples = [(runs.q, runs.classes) for runs in repetitions]
+    return over_repetitions(samples, stack.criterion.criterion.repetitions)
+
+
+def _rankings(whole: PerformanceTable) -> dict[int, list[tuple[str, int, float]]]:
+    select = f"select group_id, algorithm, rank, score from ({ranking(whole)}) order by rank, 2"
+    found = defaultdict(list)
+    for group, name, rank, score in whole.groups.workspace.rows(select):
+        found[group].append((name, rank, score))
+    return found

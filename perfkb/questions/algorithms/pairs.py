@@ -1,0 +1,80 @@
+"""Comparisons of algorithms with a baseline, and what every test says of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perfkb.analysis.arrays import Array, blocks
+from perfkb.analysis.comparisons import ratio
+from perfkb.questions.algorithms.observations import Repetitions
+from perfkb.questions.clauses import AlgorithmSet
+from perfkb.questions.stacks import Cells, Stack
+
+_BLOCK_CELLS = 1 << 19
+
+
+class Pairs:
+    """Each array has a row for each comparison in each group, and a column for each instance.
+
+    `signs` are 1 where the algorithm beats the baseline.
+    """
+
+    def __init__(self, stack: Stack, mine: Array, theirs: Array) -> None:
+        self.stack = stack
+        self.mine, self.theirs = stack.at(mine), stack.at(np.broadcast_to(theirs, mine.shape))
+        self.signs = _signs(stack, self.mine, self.theirs)
+        scores = (stack.mean_scores(side.q, side.score) for side in (self.mine, self.theirs))
+        self.scores = list(zip(*scores, strict=True))
+
+    def runs(
+        self, repetitions: list[list[Repetitions]]
+    ) -> Iterator[tuple[Repetitions, Repetitions]]:
+        """Yield the runs of both sides of each comparison, given those of each group."""
+        sides = np.hstack([self.mine.algorithm, self.theirs.algorithm]).tolist()
+        for row, (mine, theirs) in enumerate(sides):
+            own = repetitions[row % len(repetitions)]
+            yield own[mine], own[theirs]
+
+    def rows(self, directions: Iterable[str]) -> list[dict[str, Any]]:
+        """Return the columns that all tests have."""
+        tallies = ((self.signs == sign).sum(axis=1).tolist() for sign in (1, 0, -1))
+        return [
+            {"ratio": ratio(*scores), "direction": way, "wins": wins, "ties": ties, "losses": lost}
+            for scores, way, wins, ties, lost in zip(self.scores, directions, *tallies, strict=True)
+        ]
+
+
+class Tested(NamedTuple):
+    """The `row` of a comparison, and what its test has `observed`."""
+
+    row: dict[str, Any]
+    observed: str
+
+
+def tested(
+    stack: Stack, sides: Array, baseline: AlgorithmSet, test: Callable[[Pairs], Iterable[Tested]]
+) -> list[list[Tested]]:
+    """Return each group's comparisons. Each of the `sides` picks a cell in each matrix column."""
+    theirs = stack.virtual_best(baseline.names)
+    sides = np.broadcast_to(sides, (len(sides), len(theirs)))
+    found: list[Tested] = []
+    for block in blocks(len(sides), len(theirs), _BLOCK_CELLS):
+        found += test(Pairs(stack, sides[block], theirs))
+    return [found[group :: len(stack.groups)] for group in range(len(stack.groups))]
+
+
+def others(stack: Stack, baseline: AlgorithmSet) -> tuple[Sequence[str], Array]:
+    """Return the names of all algorithms but the baseline, and each as a side."""
+    names = [name for name in stack.matrix.algorithms if [name] != baseline.names]
+    return names, np.array(stack.matrix.rows_of(names), int)[:, None]
+
+
+def _signs(stack: Stack, mine: Cells, theirs: Cells) -> Array:
+    """The first of the keys that tells two cells apart decides."""
+    signs = np.zeros(mine.q.shape, int)
+    for first, second in zip(stack.sort_keys(mine), stack.sort_keys(theirs), strict=True):
+        signs = np.where(signs, signs, (first > second).astype(int) - (first < second))
+    if stack.whole.blended:  # repetitions that add up to the same are a tie
+        signs[mine.q == theirs.q] = 0
+    return signs

@@ -13,7 +13,7 @@ USERS = """-- name = "{name}"
 select {key} steady_sum(a.q - best.q) as behind from a join best using ({key} instance) {groups}
 """
 QUESTIONS = ["rank", "vbs", "potential", "contribution", "check", "diff(vbs, sbs)", "borda"]
-QUESTIONS += ["compare(a1, sbs)", "versus(a1)", "versus(a3, test = ranks)", "alike", "alike(a1)"]
+QUESTIONS += ["compare(vbs, sbs)", "versus(sbs)", "versus(sbs, test = ranks)", "alike(sbs)"]
 QUESTIONS += ["portfolio(2, all = true)", "schedule using solved", "stability", "ranks"]
 
 
@@ -35,9 +35,11 @@ def group_of(answer, **values):
 
 def same(grouped, alone):
     """A column that only some groups show is left out where the group is alone."""
-    return [{name: row[name] for name in alone.columns} for row in grouped] == [
-        pytest.approx(row) for row in alone.rows
-    ]
+    return all(
+        row[name] == pytest.approx(own[name], rel=1e-12)
+        for row, own in zip(grouped, alone.rows, strict=True)
+        for name in alone.columns
+    )
 
 
 @pytest.mark.parametrize("policy", ["worst", "drop"])

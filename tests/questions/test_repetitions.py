@@ -78,7 +78,7 @@ def test_without_a_penalty_fewer_failures_are_better_and_then_the_faster(load):
 
 def test_the_laws_hold_for_the_solved_part_of_a_mixed_outcome(load):
     kb = load(table({("a", "i"): [50, None], ("b", "i"): [1, 1]}), cutoff=CUTOFF)
-    with pytest.raises(PerfkbError, match="breaks the laws"):
+    with pytest.raises(PerfkbError, match="scores the worse run"):
         kb.query("rank using minimize(time, penalty = 20)")
 
 

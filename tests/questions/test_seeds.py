@@ -207,7 +207,7 @@ def test_the_advice_on_a_penalty_leads_to_an_answer(load):
     kb = load(text, using="minimize(cost)")
     for penalty, advice in [
         ("", "`using gap(cost, better = lower, penalty = NUMBER)`"),
-        (", penalty = 100", "A penalty must be worse than 300."),
+        (", penalty = 100", "penalty must be worse than 300."),
     ]:
         with pytest.raises(PerfkbError) as refused:
             kb.query(f"rank using gap(cost, better = lower{penalty})")

@@ -35,11 +35,7 @@ def group_of(answer, **values):
 
 def same(grouped, alone):
     """A column that only some groups show is left out where the group is alone."""
-    return all(
-        row[name] == pytest.approx(own[name], rel=1e-12)
-        for row, own in zip(grouped, alone.rows, strict=True)
-        for name in alone.columns
-    )
+    return [{name: row[name] for name in alone.columns} for row in grouped] == alone.rows
 
 
 @pytest.mark.parametrize("policy", ["worst", "drop"])

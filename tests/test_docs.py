@@ -2,7 +2,7 @@
 
 - A `console` block's `$ ` lines run. Each line shown under one must be in its output; `...` is
   skipped. A command that is meant to fail ends in `# exit N`. A plain perfkb command runs in a
-  fork of a process that has the libraries loaded, and any other in a shell.
+  fork of a process that has the libraries loaded, also with `> FILE`, and any other in a shell.
 - A block with `title="NAME"` is written to that file.
 - A `python` block runs. Other blocks, such as `sh`, do not.
 """
@@ -27,7 +27,7 @@ RUNNING = [
 ]
 QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 """What a shell leaves as it is."""
-
+REDIRECTED = re.compile(r"(.*?)(?: > ([\w.]+))?")
 
 PUBLIC_FILES = {"writing-a-paper": ["sat/2023-main.csv", "sat/2023-instances.csv"]}
 """A page is skipped without these, or without LaTeX if it needs that."""
@@ -66,9 +66,13 @@ def test_examples(page, tmp_path, forked, request):
         return subprocess.run(command, cwd=tmp_path, env=env, text=True, capture_output=True)
 
     def run_line(command):
-        if is_plain_perfkb(command) and sys.platform == "linux":
-            return forked(shlex.split(command, comments=True)[1:], tmp_path, env)
-        return run("bash", "-c", command)
+        words, output = REDIRECTED.fullmatch(command).groups()
+        if not is_plain_perfkb(words) or sys.platform != "linux":
+            return run("bash", "-c", command)
+        done = forked(shlex.split(words, comments=True)[1:], tmp_path, env)
+        if output:
+            (tmp_path / output).write_text(done.stdout, "utf-8")
+        return done
 
     for language, title, body in BLOCK.findall(page.read_text("utf-8")):
         if title:
@@ -94,7 +98,7 @@ def test_links(page):
 
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.M)
-    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("name", ["commands", "questions"])

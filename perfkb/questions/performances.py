@@ -10,7 +10,7 @@ from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted
 from perfkb.questions.classes import Classes
 from perfkb.questions.clauses import AlgorithmSet
-from perfkb.questions.groups import Groups
+from perfkb.questions.groups import Groups, of_group
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, only
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.selection import Selection
@@ -69,11 +69,11 @@ class Performances:
     @property
     def table(self) -> str:
         """A subquery of algorithm, instance (ids), class and value. `whole.columns` reads it."""
-        return _of_group(self.whole.table, self.group)
+        return of_group(self.whole.table, self.group)
 
     @property
     def classes(self) -> Classes:
-        outcomes = _of_group(self.whole.outcomes, self.group)
+        outcomes = of_group(self.whole.outcomes, self.group)
         return Classes(self.whole.selection, outcomes, self.whole.summaries[self.group])
 
     def chosen(self, owner: str) -> str:
@@ -129,10 +129,6 @@ def each_group(
     return mapped(selection.clauses, checked, selection.group_ids)
 
 
-def _of_group(table: str, group: int) -> str:
-    return f"(select * exclude (group_id) from {table} where group_id = {group})"
-
-
 def _basis(
     whole: PerformanceTable, group: int, common: Basis, sets: Sequence[AlgorithmSet]
 ) -> Basis:
@@ -161,7 +157,7 @@ def _with_gaps(whole: PerformanceTable, group: int, basis: Basis, reading: Readi
         if worst.value:
             raise PerfkbError(
                 f"a missing run has no {worst.value.span.text}, "
-                f"which the worst class '{worst.name}' needs",
+                f"which the criterion needs even for a run that ends as {worst.name}",
                 hint="Use `missing drop`.",
             )
         return changed(basis, filled=missing)
@@ -188,7 +184,7 @@ def _with_gaps(whole: PerformanceTable, group: int, basis: Basis, reading: Readi
     raise MissingRuns(
         f"{counted(missing, 'run')} {'is' if missing == 1 else 'are'} missing: "
         f"{_gaps(whole, group)}",
-        hint="Add `missing worst` to count them as the worst class, "
+        hint="Add `missing worst` to count them as failures, "
         "or `missing drop` to keep only the instances that every algorithm ran. "
         "If the design is sparse on purpose, as a race is, add `missing estimate`.",
     )
@@ -196,7 +192,7 @@ def _with_gaps(whole: PerformanceTable, group: int, basis: Basis, reading: Readi
 
 def _gaps(whole: PerformanceTable, group: int) -> str:
     """The algorithms that lack most runs, each with the first instance that it lacks."""
-    own, table = whole.before_policy.only(group), _of_group(whole.measured, group)
+    own, table = whole.before_policy.only(group), of_group(whole.measured, group)
     instances = whole.before_policy.sizes["instance"][group]
     lacking = own.workspace.rows(
         f"""select id, name, {instances} - coalesce(ran, 0) as absent

@@ -10,4 +10,6 @@
 -- grouped = true
 -- checks_ranks = true
 select group_id, rank, algorithm, score, solved, total, columns('^(wrong|hits)$')
-from ranking order by rank, algorithm
+from ranking
+where $top is null or rank <= $top or wrong > 0 -- any wrong answer keeps its column
+order by rank, algorithm

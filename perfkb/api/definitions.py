@@ -14,7 +14,7 @@ from perfkb.expressions.scripts import definitions_in
 from perfkb.expressions.tree import Call
 from perfkb.language.lists import AGGREGATES
 from perfkb.language.statements import Interpreter
-from perfkb.questions.catalogue import VALUES, Catalogue, parse_question
+from perfkb.questions.catalogue import HIDDEN_BY_PARAMETERS, VALUES, Catalogue, parse_question
 from perfkb.questions.judging import criterion_texts
 from perfkb.store.database import reading, write
 from perfkb.store.dependents import is_sql
@@ -136,7 +136,7 @@ def _questions(catalogue: Catalogue, names: Iterable[str]) -> Answer:
 
 def _of_sql(store: Store, text: str) -> dict[str, str]:
     question = parse_question(text)
-    known = [*(parameter.name for parameter in question.parameters), *VALUES]
+    known = [*(parameter.name for parameter in question.parameters), *VALUES, *HIDDEN_BY_PARAMETERS]
     if undeclared := check_select(store.workspace, text).parameters.difference(known):
         raise unknown("parameter", min(undeclared), known)
     return {question.name: text}

@@ -154,8 +154,9 @@ class Evaluator:
             known = [*self._defined, *self._catalogue.names(), *AGGREGATES]
             raise unknown("question", call.name, known, call.span)
         question = self._catalogue[call.name]
+        clauses, top = clauses._replace(top=None), clauses.top  # inner questions are not cut
         arguments = arguments_of(self.context, question, call, clauses)
-        answers = ask(question, Selection(self._store, clauses), arguments)
+        answers = ask(question, Selection(self._store, clauses), arguments, top)
         if call.name not in self._catalogue.built_in or call.name not in self._catalogue.stored:
             return dict(answers)
         note = f"The built-in question {call.name} hides a stored one of that name."

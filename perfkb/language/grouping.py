@@ -8,7 +8,17 @@ from itertools import compress
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis, added_up, changed
 from perfkb.errors import PerfkbError, some
-from perfkb.expressions.tree import Bound, Call, Name, Node, Operation, Scoped, children, unwrapped
+from perfkb.expressions.tree import (
+    Bound,
+    Call,
+    Literal,
+    Name,
+    Node,
+    Operation,
+    Scoped,
+    children,
+    unwrapped,
+)
 from perfkb.language.context import Context, Evaluate
 from perfkb.language.folding import folded
 from perfkb.language.refining import ON_ANSWERS, Refinement, ordered, refinements, with_columns
@@ -85,7 +95,8 @@ def _grouped(
         return mapped(outer, as_answer, splits)
     inner = outer._replace(by=(*outer.by, *by), keys=tuple(keys))
     owners = list(map(selection.owner_of, attributes))
-    answers = mapped(inner, as_answer, finish(node.subject, inner))
+    cut = inner._replace(top=_top(context, node))
+    answers = mapped(inner, as_answer, finish(node.subject, cut))
 
     def stacked(split: Sequence[Key]) -> Answer:
         return _stacked({key[len(outer.by) :]: answers[key] for key in split}, by, owners)
@@ -108,6 +119,14 @@ def _grouped(
         return ordered(stacked(split), rows, children(node.clauses["order by"]))
 
     return mapped(outer, in_order, splits)
+
+
+def _top(context: Context, node: Scoped) -> float | None:
+    """Return the number after `top`, if it cuts a question's own rows in their own order."""
+    match node.subject, node.clauses.get("top"):
+        case Name(name) | Call(name), Literal(float(count)) if name in context.catalogue:
+            return None if node.clauses.keys() & {"having", "order by"} else count
+    return None
 
 
 def _stacked(parts: PerGroup[Answer], by: Sequence[Grouping], owners: Sequence[str]) -> Answer:

@@ -1,6 +1,6 @@
 """Asks a question of the catalogue, for all the groups of its selection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -15,23 +15,31 @@ from perfkb.questions.named_members import Arguments, NamedMembers
 from perfkb.questions.per_group import Nothing, PerGroup, mapped, only, together
 from perfkb.questions.performances import Reading, each_group
 from perfkb.questions.selection import Selection
-from perfkb.questions.sql_questions import ask_in_sql
+from perfkb.questions.sql_questions import SqlQuestion, as_parameter
 from perfkb.store.records import Value
 
 
 def ask(
-    question: Question, selection: Selection, arguments: PerGroup[Arguments]
+    question: Question,
+    selection: Selection,
+    arguments: PerGroup[Arguments],
+    top: float | None = None,
 ) -> PerGroup[Answer]:
+    """Groups are asked together, unless the `$parameters` of a question in SQL differ."""
     clauses = selection.clauses
 
-    def of_groups(own: Clauses, _: None) -> PerGroup[Answer]:
-        way = _ask_in_python if question.function else ask_in_sql
+    def of_groups(own: Clauses, _: Hashable) -> PerGroup[Answer]:
         try:
-            return way(question, selection.of(own), arguments)
+            if question.function:
+                return _ask_in_python(question, selection.of(own), arguments)
+            return SqlQuestion(question, selection.of(own), arguments, top).answers()
         except Nothing as reason:
             return dict.fromkeys(own.keys, reason)
 
-    answers = together(clauses, mapped(clauses, lambda _: None, arguments), of_groups)
+    def parameters(given: Arguments) -> Hashable:
+        return () if question.function else tuple(map(as_parameter, given.values()))
+
+    answers = together(clauses, mapped(clauses, parameters, arguments), of_groups)
     keys = {key: key for key in clauses.keys}
     return mapped(clauses, _describing(question, selection), answers, arguments, keys)
 

@@ -20,6 +20,8 @@ models, numbers, word, words, value, expression, expressions, requirement and fi
 """
 VIEWS = ("runs", "instances", "algorithms", "ordered", "quantified", "ranking", "best")
 VALUES = ("cutoff", "measured_cutoff", "repeated", "narrowed")
+HIDDEN_BY_PARAMETERS = ("linear", "top")
+"""Further `$values`, whose names a parameter may take."""
 _OF_BARS = ("label", "value", "inner", "title", "axis", "note")
 _KEYS: dict[str, type] = {
     "name": str,

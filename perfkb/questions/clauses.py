@@ -64,6 +64,8 @@ class Clauses(NamedTuple):
     Without `by`, there is one group with an empty key. A question that is asked for one of several
     groups has that `group` as attributes with their values. A table's figure chooses its members
     `within` those that the table's clauses have chosen, however it judges their runs.
+
+    `top` tells a question that only so many of its rows will be kept, with their ties.
     """
 
     datasets: tuple[Named, ...] = ()
@@ -76,6 +78,7 @@ class Clauses(NamedTuple):
     keys: tuple[Key, ...] = ((),)
     group: tuple[tuple[Named, Value], ...] = ()
     within: "Clauses | None" = None
+    top: float | None = None
 
     @property
     def dataset(self) -> Named | None:

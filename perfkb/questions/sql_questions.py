@@ -15,7 +15,7 @@ from perfkb.questions.clauses import AlgorithmSet, Named
 from perfkb.questions.groups import Groups, of_group
 from perfkb.questions.mean_ranks import with_disagreement, worth_checking
 from perfkb.questions.named_members import Arguments, NamedMembers
-from perfkb.questions.per_group import Nothing, PerGroup, mapped, together
+from perfkb.questions.per_group import Nothing, PerGroup, mapped
 from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Reading, each_group
 from perfkb.questions.query_views import PERFORMANCE_VIEWS, data_views, virtual_best
@@ -27,23 +27,17 @@ GROUP_ID = "group_id"
 _OF_ALL_ALGORITHMS = {*PERFORMANCE_VIEWS, "runs", "algorithms"}
 
 
-def ask_in_sql(
-    question: Question, selection: Selection, arguments: PerGroup[Arguments]
-) -> PerGroup[Answer]:
-    """One query serves all the groups whose `$parameters` have the same values."""
-    values = mapped(selection.clauses, lambda given: tuple(map(_bound, given.values())), arguments)
-    return together(
-        selection.clauses,
-        values,
-        lambda clauses, _: _Query(question, selection.of(clauses), arguments).answers(),
-    )
+class SqlQuestion:
+    """One query serves all the selection's groups, whose `$parameters` must be the same."""
 
-
-class _Query:
     def __init__(
-        self, question: Question, selection: Selection, arguments: PerGroup[Arguments]
+        self,
+        question: Question,
+        selection: Selection,
+        arguments: PerGroup[Arguments],
+        top: float | None,
     ) -> None:
-        self._question, self._selection = question, selection
+        self._question, self._selection, self._top = question, selection, top
         self._select = selection.store.remembered(
             ("select", question.text), lambda: check_select(selection.workspace, question.text)
         )
@@ -143,10 +137,11 @@ class _Query:
 
     def _values(self) -> dict[str, object]:
         judging, given = self._selection.judging, self._named.first
-        values = {name: _bound(given.get(name)) for name, *_ in self._question.parameters}
+        values = {name: as_parameter(given.get(name)) for name, *_ in self._question.parameters}
         if self._performances and "linear" not in values:
             quantifications = filter(None, judging.criterion.quantifications)
             values["linear"] = all(quantification.line for quantification in quantifications)
+        values.setdefault("top", self._top)
         values |= {
             "cutoff": judging.cutoff,
             "measured_cutoff": judging.dataset.cutoff,
@@ -174,7 +169,7 @@ def _answer(
     return Answer([name for _, name in shown], records, basis, omitted=omitted)
 
 
-def _bound(value: object) -> object:
+def as_parameter(value: object) -> object:
     if isinstance(value, AlgorithmSet):
         return value.label
     return value.name if isinstance(value, Named) else value

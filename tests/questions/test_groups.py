@@ -50,6 +50,26 @@ def test_a_group_gets_what_it_gets_alone(runs, policy):
         assert same(group_of(grouped, family="f7", team="t1"), alone)
 
 
+@pytest.mark.parametrize("question", ["rank using solved", "regressions(sbs, vbs)", "table"])
+def test_top_gives_the_same_whether_or_not_the_question_knows_of_it(runs, question):
+    clauses = "by family missing worst top"
+    told, cut = runs.script(f"let n = 2; {question} {clauses} 2; {question} {clauses} n")
+    assert (told.columns, told.rows) == (cut.columns, cut.rows)
+
+
+def test_a_wrong_answer_below_the_top_keeps_its_column(load):
+    runs = "a,i,x,sat,1\nb,i,x,sat,2\nliar,i,x,unsat,1\n"
+    kb = load("algorithm,instance,family,result,time\n" + runs, cutoff=10)
+    assert kb.query("rank by family top 1")["wrong"] == [0]
+    assert "wrong" in kb.query("rank by family top 1").columns
+
+
+@pytest.mark.parametrize("name", ["rank", "regressions"])
+def test_a_copy_of_a_built_in_question_can_be_stored(kb, write, name):
+    copy = kb.question.show(name).replace(f'"{name}"', '"mine"')
+    assert kb.question.add(write(copy, "mine.sql"))["question"][0].startswith("mine")
+
+
 def test_many_different_arguments(runs):
     question = "diff((rank top 2), (rank order by rank desc top 1)) missing worst"
     grouped = runs.query(f"{question} by family")

@@ -16,11 +16,12 @@ from statistics import fmean, geometric_mean
 
 import numpy as np
 from processes import print_table
+from sklearn.metrics import mean_absolute_percentage_error
 
 from perfkb.influence.learners.active_learning import Evidence, round_size
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.methods import learn
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import describe
 from perfkb.measuring.design import opening
 from perfkb.spaces.sampling import sample
@@ -93,7 +94,7 @@ class Population:
     def error(self, rows: list[int]) -> float:
         """Of the default learner, in percent, over all configurations: one test for all methods."""
         predicted = learn(self.all.take(np.array(rows))).evaluate(self.all.columns, self.size)
-        return 100 * mean_error(predicted, self.all.target, relative=True)
+        return 100 * mean_absolute_percentage_error(self.all.target, predicted)
 
     def distance(self, rows: list[int]) -> float:
         """Of the best among these from the true optimum, in percent."""

@@ -15,13 +15,13 @@ from processes import print_table
 
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.values import value_of
+from perfkb.influence.arrays import Column
 from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.explaining.evidence import Evidence
 from perfkb.influence.explaining.explanation import Statement, explanation_of
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column, describe
-from perfkb.influence.model.support import avoided_pairs
+from perfkb.influence.model.options import describe
 
 Columns = dict[str, Column]
 
@@ -82,7 +82,7 @@ def explained(design: Design, grid: Columns, effects: list[Planted], seed: int) 
     logs += (random.random(design.rows) < design.outliers) * random.uniform(0.3, 2, design.rows)
     sample = Sample(describe(columns), columns, np.exp(logs))
     model = learn(sample, design.method)
-    background = Background(model, columns, avoided_pairs(columns), True, Evidence(model, sample))
+    background = Background(model, columns, Evidence(model, sample))
     return explanation_of(background).statements
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import sympy
 from processes import print_table
 
-from perfkb.influence.explaining.differences import ALPHA, changes_between
-from perfkb.influence.model.options import Column, describe
+from perfkb.influence.arrays import ALPHA, Column
+from perfkb.influence.explaining.differences import Pairs, changes_between
+from perfkb.influence.model.options import describe
 
 Columns = dict[str, Column]
 Noise = Callable[[np.random.Generator, Column, Columns], Column]
@@ -47,7 +48,8 @@ def alarms(rng: np.random.Generator, noise: Noise, rows: int, revisions: int = 2
     options = describe(columns)
     measured = [noise(rng, truth, columns) for _ in range(revisions)]
     alpha = ALPHA / (revisions - 1)
-    return any(changes_between(options, columns, *pair, alpha=alpha) for pair in pairwise(measured))
+    steps = (Pairs(options, columns, *pair) for pair in pairwise(measured))
+    return any(changes_between(step, alpha) for step in steps)
 
 
 def verdicts(rng: np.random.Generator, noise: Noise, rows: int) -> tuple[bool, bool]:
@@ -55,7 +57,7 @@ def verdicts(rng: np.random.Generator, noise: Noise, rows: int) -> tuple[bool, b
     columns, truth = system(rng, rows)
     before = noise(rng, truth, columns)
     after = noise(rng, truth + CHANGE * columns["a"] * columns["b"], columns)
-    found = changes_between(describe(columns), columns, before, after)
+    found = changes_between(Pairs(describe(columns), columns, before, after))
     covered = [each.low <= (CHANGE if each.term == PLANTED else 0) <= each.high for each in found]
     return bool(found) and found[0].term == PLANTED, not all(covered)
 

@@ -12,7 +12,6 @@ import functools
 import statistics
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -21,13 +20,13 @@ import numpy as np
 import pandas
 from processes import print_table
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
+from sklearn.metrics import mean_absolute_percentage_error
 
 from perfkb.influence.learners import methods, short_sums
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.own_spaces import ModelSpaces
-from perfkb.influence.model.support import values_in
 from perfkb.influence.optimizing.recommendation import Measurement, recommend
 from perfkb.influence.optimizing.regions import Region
 
@@ -59,7 +58,7 @@ class Trial(NamedTuple):
     unseen: Sample
 
     def error_of(self, predicted: np.ndarray) -> float:
-        return mean_error(predicted, self.unseen.target, relative=True)
+        return mean_absolute_percentage_error(self.unseen.target, predicted)
 
     def predictions(self, model: Model) -> np.ndarray:
         """Return 0, an error of 100%, where the formula has no value, as at an unseen log(0)."""
@@ -148,7 +147,6 @@ def scores(case: Trial, method: str, of_trees: float) -> dict[str, float]:
 def recommended(case: Trial, model: Model) -> dict[str, float]:
     """Return the measurements of what `optimize` names, over the best in the sample."""
     seen = case.seen
-    model = replace(model, measured={name: values_in(seen.columns[name]) for name in seen.columns})
     configurations = pandas.DataFrame(seen.columns).to_dict("records")
     region = Region(model, ModelSpaces(None, []), seen.columns, None, {})
     found = recommend(model, 1, region, list(map(Measurement, configurations, seen.target)))

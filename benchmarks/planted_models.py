@@ -8,10 +8,11 @@ from random import Random
 
 import numpy as np
 from processes import print_table
+from sklearn.metrics import mean_absolute_percentage_error
 
 from perfkb.expressions.parser import parse_expression
 from perfkb.influence.learners.methods import learn
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import options_of
 from perfkb.spaces.sampling import sample
@@ -81,7 +82,7 @@ def main(method: str) -> None:
             seen = measured(space, truth, strategies, DESIGN)
             model = learn(seen, method)
             predicted = model.evaluate(unseen.columns, EVALUATED)
-            errors[name].append(mean_error(predicted, unseen.target, relative=True))
+            errors[name].append(mean_absolute_percentage_error(unseen.target, predicted))
             found = sum(
                 abs(model.terms.get(term, 0) / value - 1) < TOLERANCE
                 for term, value in truth.terms.items()

@@ -13,10 +13,12 @@ from collections.abc import Callable
 import numpy as np
 from processes import print_table
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
+from sklearn.metrics import mean_absolute_percentage_error
 
+from perfkb.influence.arrays import Column
 from perfkb.influence.learners.methods import learn
-from perfkb.influence.learners.sample import Sample, mean_error
-from perfkb.influence.model.options import Column, describe
+from perfkb.influence.learners.sample import Sample
+from perfkb.influence.model.options import describe
 
 Columns = dict[str, Column]
 Shape = Callable[[Columns, np.random.Generator], Column]
@@ -119,9 +121,12 @@ def errors(case: str, seed: int) -> list[float]:
     """Of the better tree ensemble, and of each method."""
     sample, unseen, truth = system(case, seed)
     fitted = (trees.fit(as_matrix(sample.columns), np.log(sample.target)) for trees in TREES)
-    of_trees = [mean_error(np.exp(each.predict(as_matrix(unseen))), truth, True) for each in fitted]
+    of_trees = [
+        mean_absolute_percentage_error(truth, np.exp(each.predict(as_matrix(unseen))))
+        for each in fitted
+    ]
     predictions = (learn(sample, method).evaluate(unseen, UNSEEN) for method in METHODS)
-    return [min(of_trees), *(mean_error(each, truth, True) for each in predictions)]
+    return [min(of_trees), *(mean_absolute_percentage_error(truth, each) for each in predictions)]
 
 
 def main(count: int) -> None:

@@ -18,16 +18,15 @@ from scipy import stats
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.tree import names
 from perfkb.expressions.values import value_of
-from perfkb.influence.explaining.alternatives import Choices, names_in
+from perfkb.influence.arrays import Column
+from perfkb.influence.explaining.alternatives import Choices, joined, names_in
 from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.explaining.evidence import Evidence
 from perfkb.influence.explaining.explanation import Explanation, explanation_of
-from perfkb.influence.explaining.ties import joined
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column, describe
-from perfkb.influence.model.support import avoided_pairs
+from perfkb.influence.model.options import describe
 from perfkb.names import DOUBLED, SWITCHED
 
 SIZES = (50, 150)
@@ -80,8 +79,7 @@ def true_effect(whole: Sample, choices: Choices, change: str, when: str) -> floa
 
 
 def explained(model: Model, sample: Sample) -> Explanation:
-    avoided = avoided_pairs(sample.columns)
-    return explanation_of(Background(model, sample.columns, avoided, True, Evidence(model, sample)))
+    return explanation_of(Background(model, sample.columns, Evidence(model, sample)))
 
 
 def holding(found: Explanation, model: Model, sample: Sample, whole: Sample) -> list[bool]:

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from processes import print_table
+from sklearn.metrics import mean_absolute_percentage_error
 
 from perfkb.influence.learners.methods import learn
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.support import Setting, avoided_pairs
 from perfkb.names import plain
@@ -79,7 +80,7 @@ def main(folder: Path, methods: list[str]) -> None:
             for method in methods:
                 model = learn(seen, method)
                 predicted = model.evaluate(whole.columns, len(whole.target))
-                error = mean_error(predicted, whole.target, relative=True)
+                error = mean_absolute_percentage_error(whole.target, predicted)
                 row.append(f"{error:.1%} ({len(model.terms):,})")
             print(*row, f"; {chosen.count(None)} sampled but never measured", file=sys.stderr)
             rows.append(row)

@@ -12,20 +12,19 @@ import argparse
 import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, geometric_mean, median
 
 import numpy as np
 from processes import print_table
+from sklearn.metrics import mean_absolute_percentage_error
 
 from perfkb.influence.learners.active_learning import round_size
 from perfkb.influence.learners.methods import learn
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import describe, options_of
-from perfkb.influence.model.support import avoided_beyond_groups, values_in
 from perfkb.influence.transfer.beside import learn_beside
 from perfkb.measuring.active import Explorer
 from perfkb.measuring.design import opening
@@ -52,18 +51,9 @@ def sample_of(columns: Columns, target: np.ndarray, rows: object = slice(None)) 
     return Sample(describe(taken), taken, target[rows])
 
 
-def earlier_model(sample: Sample, method: str = "accurate") -> Model:
-    """As the question `learn` would store it."""
-    return replace(
-        learn(sample, method),
-        measured={name: values_in(column) for name, column in sample.columns.items()},
-        avoided=avoided_beyond_groups(sample.columns, sample.options),
-    )
-
-
 def error_of(model: Model, tested: Sample) -> float:
     predicted = model.evaluate(tested.columns, len(tested.target))
-    return 100 * mean_error(predicted, tested.target, relative=True)
+    return 100 * mean_absolute_percentage_error(tested.target, predicted)
 
 
 def environment_rows(folder: Path, seeds: int) -> Iterator[list[object]]:
@@ -73,7 +63,7 @@ def environment_rows(folder: Path, seeds: int) -> Iterator[list[object]]:
         table = dict(zip(header.split(","), np.loadtxt(lines, delimiter=",").T, strict=True))
         columns = {name: column for name, column in table.items() if name.startswith("o")}
         sources = [name for name in table if name.startswith("source")]
-        earlier = {name: earlier_model(sample_of(columns, table[name])) for name in sources}
+        earlier = {name: learn(sample_of(columns, table[name]), "accurate") for name in sources}
         trials = []
         for seed in range(seeds):
             order = np.random.default_rng(seed).permutation(len(lines))
@@ -152,7 +142,7 @@ def release_rows(files: list[Path]) -> Iterator[list[object]]:
         system = Releases(file)
         alone, beside, distances = [], [], []
         for before, after in system.steps():
-            earlier, whole = earlier_model(system.whole(before)), system.whole(after)
+            earlier, whole = learn(system.whole(before), "accurate"), system.whole(after)
             samples = (system.measured(whole, "model", each, []) for each in BUDGETS_ALONE)
             alone.append([error_of(learn(each, "accurate"), whole) for each in samples])
             samples = (system.measured(whole, "model", each, [earlier]) for each in BUDGETS)
@@ -211,7 +201,7 @@ def planted_rows(seeds: int) -> Iterator[list[object]]:
         columns = planted_columns(random, 2000)
         noises = np.exp(NOISE * random.normal(size=(2, 2000)))
         source = sample_of(columns, old(columns) * noises[0], slice(1700, None))
-        earlier = {"old": earlier_model(source, "compact")}
+        earlier = {"old": learn(source)}
         for change, changed in changes.items():
             times = changed(old(columns), other(columns), columns) * noises[1]
             unseen = sample_of(columns, times, slice(100, 1700))

@@ -1,7 +1,7 @@
 """Where a model comes from. It is stored with the model, and is the basis of answers about it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from perfkb.basis import COUNTS, Basis, Evaluations, Setting, StatedScope
@@ -51,6 +51,12 @@ class Origin(Basis):
     def on(cls, basis: Basis, **changes: Any) -> "Origin":
         """Return an origin that rests on the runs of this basis."""
         return cls(**vars(basis) | changes)
+
+    def resting_on(self, sample: "Origin") -> "Origin":
+        """Join what a learner knows of how it made a model with what its sample rests on."""
+        known = {name: value for name, value in vars(sample).items() if value}
+        known["notes"] = sample.notes + self.notes
+        return replace(self, **known)
 
     def learned_parts(self) -> list["Origin"]:
         """Return the origins of the learned models that this one is, or was derived from."""

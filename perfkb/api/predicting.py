@@ -9,8 +9,8 @@ import numpy as np
 
 from perfkb.answers.answer import Answer
 from perfkb.errors import PerfkbError, suggestion
+from perfkb.influence.arrays import column_of
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.support import column_of
 from perfkb.names import plain
 from perfkb.questions.models.formulas import predictions_answer
 from perfkb.readers.options import Input

@@ -10,12 +10,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import ROUNDING, Column
 
 CLEARLY = 1.0
 """A candidate is clearly worse than another if it trails by so many standard errors."""
-_ROUNDING = 1e-9
-"""Errors that differ by less than this are equal."""
 
 FitT = TypeVar("FitT", covariant=True)
 
@@ -59,4 +57,4 @@ def _losses(errors: Column) -> Column:
 
 def _t_statistic(differences: Column) -> float:
     standard_error = differences.std() / np.sqrt(max(len(differences) - 1, 1))
-    return float(differences.mean() / (standard_error + _ROUNDING))
+    return float(differences.mean() / (standard_error + ROUNDING))

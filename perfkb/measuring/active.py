@@ -5,11 +5,11 @@ from random import Random
 
 from threadpoolctl import threadpool_limits
 
+from perfkb.influence.arrays import Column, column_of
 from perfkb.influence.learners.active_learning import Evidence
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import column_of
+from perfkb.influence.model.options import Options
 from perfkb.influence.transfer.informed_choice import MAX_MEASURED, InformedEvidence, first_choice
 from perfkb.measuring.planned_runs import keyed
 from perfkb.spaces.limits import largest_sample

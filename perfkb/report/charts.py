@@ -17,6 +17,7 @@ from perfkb.errors import PerfkbError, some
 from perfkb.questions.asking import ask_one
 from perfkb.questions.catalogue import Catalogue
 from perfkb.questions.clauses import VIRTUAL_BEST, AlgorithmSet, Clauses, Named
+from perfkb.questions.models.model_data import background_of
 from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
 from perfkb.report import (
@@ -226,13 +227,11 @@ def _statements(drawing: Drawing) -> Plot:
 
 def _effects(drawing: Drawing) -> Plot:
     from perfkb.influence.explaining.profiles import SPREAD, profiles_of
-    from perfkb.questions.models.model_background import averaged_over
 
     model = (
         drawing.answer.whole if isinstance(drawing.answer, ModelTerms) else drawing.arguments["m"]
     )
-    averaged = averaged_over(drawing.selection, model, drawing.arguments.get("space"))
-    background = averaged.background_of(model)
+    background, _ = background_of(drawing.selection, model, drawing.arguments.get("space"))
     profiles = profiles_of(background)
     return effect_charts.panels(profiles, drawing.measure, background.is_relative, SPREAD)
 

@@ -11,11 +11,11 @@ from perfkb.influence.learners import copies, ensemble, short_sums
 from perfkb.influence.learners.corners import corners_in
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Repetitions, Sample
+from perfkb.influence.model.conditions import roundest, thresholds
 from perfkb.influence.model.export import as_python
 from perfkb.influence.model.model import Model, combine
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.storage import from_json, to_json
-from perfkb.influence.model.thresholds import roundest, thresholds
 
 
 @pytest.fixture(autouse=True)

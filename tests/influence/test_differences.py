@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from perfkb.influence.explaining.differences import changes_between
+from perfkb.influence.explaining.differences import Pairs, changes_between
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
@@ -21,7 +21,7 @@ NOISES = {
 
 
 def changes(before, after):
-    found = changes_between(OPTIONS, COLUMNS, before, after)
+    found = changes_between(Pairs(OPTIONS, COLUMNS, before, after))
     return {spell(each.term, OPTIONS): each for each in found}
 
 
@@ -63,14 +63,14 @@ def test_the_first_member_of_a_group_can_be_named():
     member = np.arange(32) % 4
     columns = {f"g{number}": (member == number) * 1.0 for number in range(4)}
     after = TRUTH * np.where(member == 0, 0.5, 1) * np.random.default_rng(0).normal(1, 0.01, 32)
-    (change,) = changes_between(describe(columns), columns, TRUTH, after)
+    (change,) = changes_between(Pairs(describe(columns), columns, TRUTH, after))
     assert (str(change.term), change.relative) == ("g0", pytest.approx(-0.5, abs=0.02))
 
 
 def test_repetitions_show_a_change_in_one_of_three_configurations():
     columns = {"codec": np.array(["lz4", "none", "zstd"], object)}
     before, after = np.array([10.03, 4.99, 20.11]), np.array([13.01, 5.01, 19.93])
-    assert changes_between(describe(columns), columns, before, after) == []
+    assert changes_between(Pairs(describe(columns), columns, before, after)) == []
     repetitions = Repetitions(0.01 * before, np.full(3, 18))
-    (change,) = changes_between(describe(columns), columns, before, after, repetitions)
+    (change,) = changes_between(Pairs(describe(columns), columns, before, after, repetitions))
     assert "lz4" in str(change.term) and change.low < 3 < change.high

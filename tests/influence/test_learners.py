@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import copies, ensemble, gaussian_process, proposals, validation
+from perfkb.influence.learners import copies, ensemble, gaussian_process, stages, validation
 from perfkb.influence.learners.methods import learn, roughly_learned
-from perfkb.influence.learners.sample import Sample, mean_error
+from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
@@ -64,6 +64,11 @@ def learned(columns, target, method="compact"):
 
 def terms(model):
     return dict(model.spelled_terms())
+
+
+def mean_error(predicted, measured, relative):
+    errors = np.abs(predicted - measured)
+    return np.mean(errors / np.abs(measured) if relative else errors)
 
 
 def error(model, columns, truth):
@@ -259,7 +264,7 @@ def test_a_huge_option_value_is_learned_and_a_huge_measurement_refused():
 
 @with_every_sign
 def test_a_large_sample_with_outliers_is_learned_to_its_noise(change, monkeypatch):
-    monkeypatch.setattr(proposals, "MAX_ROWS", 500)
+    monkeypatch.setattr(stages, "MAX_ROWS", 500)
     columns, others = configurations(800, binary="abcdefgh"), configurations(500, 1, "abcdefgh")
     target = change(noisy(curved(columns), 0.01))
     target[:8] *= 30

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from perfkb.influence.model.nested_options import following, nested_under
-from perfkb.influence.model.support import Setting, avoided_pairs, column_of, listed
+from perfkb.influence.arrays import column_of, listed
+from perfkb.influence.model.support import Setting, avoided_pairs, following, nested_under
 
 ROWS = 24
 COLUMNS = {

@@ -8,13 +8,14 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
+from perfkb.influence.arrays import values_in
 from perfkb.influence.learners import copies, methods
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import Model
 from perfkb.influence.model.options import describe, options_of
 from perfkb.influence.model.storage import from_json, to_json
-from perfkb.influence.model.support import Setting, values_in
+from perfkb.influence.model.support import Setting
 from perfkb.influence.transfer.beside import learn_beside
 from perfkb.influence.transfer.earlier_models import known_values, prediction_of, widened
 from perfkb.influence.transfer.wider_points import wider_points

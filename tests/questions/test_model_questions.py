@@ -177,6 +177,8 @@ def test_predict_takes_a_data_frame(db):
         ("optimize(formula(x))", "lower or a higher"),
         ("influence(formula(x))", "which values x can take"),
         ("predict(m, sync = 1, cache = 1, codec = 'zst', threads = 1)", "Did you mean"),
+        ("predict(m, sync = 1)", "a value for 'cache', 'codec', 'threads'"),
+        ("optimize(m, require = zz)", "Known: sync, cache, codec, threads, "),
         ("learn from db", "span 3 values of revision"),
     ],
 )

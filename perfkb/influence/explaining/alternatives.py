@@ -1,14 +1,17 @@
-"""The values that each option could have had, and what a model predicts for them."""
+"""The values that each option could have had, and what a model predicts for them.
 
-from collections.abc import Mapping
-from typing import TypeAlias
+Options that only changed together count as one, since no measurement tells their effects apart.
+"""
+
+from itertools import compress
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from perfkb.influence.arrays import Column, Columns, column_of, present_values, row_count
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.nested_options import following, nested_under
-from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import Pair, column_of, label_of, values_in
+from perfkb.influence.model.options import Options
+from perfkb.influence.model.support import Pair, following, label_of, nested_under
 from perfkb.names import OFF
 from perfkb.spaces.space import Group
 
@@ -19,10 +22,6 @@ Value: TypeAlias = float | str
 Settings: TypeAlias = dict[str, Value]
 Choices: TypeAlias = dict[Value, Settings]
 """The values of an option or a group, each with the settings that it stands for."""
-
-
-def row_count(columns: Mapping[str, Column]) -> int:
-    return len(next(iter(columns.values())))
 
 
 def names_in(choices: Choices) -> set[str]:
@@ -40,7 +39,7 @@ def kind_of(choices: Choices, options: Options) -> str:
     return "categorical" if is_named else options.by_name[leading_name(choices)].kind
 
 
-def value_numbers(choices: Choices, columns: Mapping[str, Column]) -> Column:
+def value_numbers(choices: Choices, columns: Columns) -> Column:
     """Return the number of the choice that each row has, or -1."""
     numbers = np.full(row_count(columns), -1)
     for number, settings in enumerate(choices.values()):
@@ -48,7 +47,7 @@ def value_numbers(choices: Choices, columns: Mapping[str, Column]) -> Column:
     return numbers
 
 
-def with_settings(columns: Mapping[str, Column], settings: Settings) -> dict[str, Column]:
+def with_settings(columns: Columns, settings: Settings) -> dict[str, Column]:
     changed = dict(columns)
     for name, value in settings.items():
         one = column_of([value], columns[name].dtype == object)
@@ -65,9 +64,9 @@ class Varied:
 
     def __init__(
         self,
-        columns: Mapping[str, Column],
+        columns: Columns,
         choices: Choices,
-        every: Mapping[str, Column] | None = None,
+        every: Columns | None = None,
     ) -> None:
         self._columns = columns
         self._choices = choices
@@ -86,11 +85,11 @@ class Varied:
 
     def allowed(self, avoided: list[Pair]) -> Column:
         """Choices by configurations."""
-        pairs = [pair for pair in avoided if not any(each.option in self.children for each in pair)]
-        return np.array([allowed_in(each, self._columns, pairs) for each in self._choices.values()])
+        pairs = [pair for pair in avoided if not any(side.option in self.children for side in pair)]
+        return np.array([allowed_in(own, self._columns, pairs) for own in self._choices.values()])
 
 
-def allowed_in(settings: Settings, columns: Mapping[str, Column], avoided: list[Pair]) -> Column:
+def allowed_in(settings: Settings, columns: Columns, avoided: list[Pair]) -> Column:
     """The configurations in which these settings make no avoided pair with another option."""
     allowed = np.ones(row_count(columns), bool)
     for first, second in avoided:
@@ -98,11 +97,11 @@ def allowed_in(settings: Settings, columns: Mapping[str, Column], avoided: list[
             continue
         mine, other = (first, second) if first.option in settings else (second, first)
         if settings[mine.option] in mine.values:
-            allowed &= ~other.holds(columns[other.option])
+            allowed &= ~other.holds(columns)
     return allowed
 
 
-def choices_of(model: Model, columns: Mapping[str, Column]) -> dict[str, Choices]:
+def choices_of(model: Model, columns: Columns) -> dict[str, Choices]:
     """For each option or group that varies, by its label."""
     groups = model.options.groups_in(columns)
     group_of = {member: group for group in groups for member in group.members}
@@ -126,7 +125,7 @@ def choices_of(model: Model, columns: Mapping[str, Column]) -> dict[str, Choices
     return {label: choices for label, choices in found.items() if len(choices) > 1}
 
 
-def _group_choices(group: Group, switch: str | None, columns: Mapping[str, Column]) -> Choices:
+def _group_choices(group: Group, switch: str | None, columns: Columns) -> Choices:
     """Each member that is ever on, and `OFF` if the group has a `switch`."""
     members = [member for member in group.members if member in columns]
     all_off: Settings = dict.fromkeys(members, 0.0)
@@ -141,15 +140,68 @@ def _group_choices(group: Group, switch: str | None, columns: Mapping[str, Colum
 
 
 def _tried_values(column: Column) -> list[Value]:
-    values = [value for value in values_in(column) if value is not None]
-    if len(values) <= MAX_VALUES or column.dtype == object:
-        return values
-    places = np.linspace(0, len(values) - 1, MAX_VALUES).round().astype(int)
+    values = present_values(column)
+    return values if column.dtype == object else evenly_spread(values, MAX_VALUES)
+
+
+def evenly_spread(values: list[Value], most: int) -> list[Value]:
+    places = np.linspace(0, len(values) - 1, min(len(values), most)).round().astype(int)
     return [values[place] for place in places]
 
 
-def _only_switches(parent: str, groups: tuple[Group, ...], columns: Mapping[str, Column]) -> bool:
+def _only_switches(parent: str, groups: tuple[Group, ...], columns: Columns) -> bool:
     """Whether the parent does nothing but switch one group on."""
     equal_columns = sum(np.array_equal(column, columns[parent]) for column in columns.values())
     children = sum(group.parent == parent for group in groups)
     return equal_columns == 1 and children == 1
+
+
+class Joined(NamedTuple):
+    """Options that decide each other share their `choices`, under the label `a with b`.
+
+    The `followers` are decided by another option, which they do not decide. `ties` has both kinds.
+    """
+
+    choices: dict[str, Choices]
+    followers: set[str]
+    ties: list[tuple[str, ...]]
+
+
+def joined(model: Model, columns: Columns) -> Joined:
+    choices = choices_of(model, columns)
+    numbers = {label: value_numbers(own, columns) for label, own in choices.items()}
+    every = np.array(list(numbers.values()))
+    decided = [
+        (first, second)
+        for first in choices
+        for second in compress(choices, _decided_by(numbers[first], every))
+        if second != first
+    ]
+    groups = {label: [label] for label in choices}
+    for first, second in decided:
+        if (second, first) in decided and first in groups and second in groups:
+            groups[first] += groups.pop(second)
+            partners = list(choices[second].values())
+            for number, settings in enumerate(choices[first].values()):
+                settings |= partners[numbers[second][numbers[first] == number][0]]
+    labels = {first: " with ".join(group) for first, group in groups.items()}
+    one_way = [(labels[a], labels[b]) for a, b in decided if a in groups and b in groups]
+    return Joined(
+        {label: choices[first] for first, label in labels.items()},
+        {follower for _, follower in one_way},
+        [*(tuple(group) for group in groups.values() if len(group) > 1), *one_way],
+    )
+
+
+def _decided_by(first: Column, every: Column) -> Column:
+    """Tell for each row of `every` whether each value of the first option has one value of it.
+
+    With hardly two equal values that is no sign, unless both rise or fall together.
+    """
+    known = first >= 0
+    _, examples, values = np.unique(first[known], return_index=True, return_inverse=True)
+    table = every[:, known][:, examples]
+    is_decided = (table[:, values] == every[:, known]).all(axis=1) & (table >= 0).all(axis=1)
+    steps = np.diff(table, axis=1)
+    is_sign = (2 * len(examples) <= known.sum()) | (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    return np.asarray(is_decided & is_sign & (every[:, ~known] < 0).all(axis=1))

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from perfkb.errors import PerfkbError
+from perfkb.influence.arrays import Column, column_of
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import Pair, column_of
+from perfkb.influence.model.support import Pair
 from perfkb.spaces.space import Configuration, Space
 
 MAX_DRAWN = 4096
 
 
-def background(model: Model, space: Space | None) -> dict[str, Column]:
+def drawn_configurations(model: Model, space: Space | None) -> dict[str, Column]:
     """All the valid configurations, or a uniform draw of them.
 
     Without a space, they are the combinations of the values that the model knows.

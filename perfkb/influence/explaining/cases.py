@@ -5,25 +5,23 @@ if its sides differ by enough to matter, and by more than noise. Leaves that are
 """
 
 import math
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import ALPHA, ROUNDING, Column
 from perfkb.influence.explaining.contexts import Change
 from perfkb.influence.explaining.evidence import Estimate
 from perfkb.influence.explaining.wording import Clause, Conjunction, any_holds
-from perfkb.influence.model.options import Column
 
 MAX_DEPTH = 3
-ALPHA = 0.05
 _ROOT_SHARE = 0.4
 """Of the level, for the effects without a condition. Each depth has a like part of the rest."""
 _PRICE = 0.03
 """A split must explain this share of the effect's mean square, as one into 2 and 1.5 times does."""
 _LEAST_SPLIT = 2.5
 """Its sides must be apart by so many times the least effect that is worth telling."""
-_AS_GOOD = 1e-9
 
 
 class Case(NamedTuple):
@@ -37,6 +35,9 @@ class Case(NamedTuple):
     @property
     def depth(self) -> int:
         return max(map(len, self.alternatives))
+
+    def gap(self, other: "Case") -> float:
+        return abs(self.estimate.value - other.estimate.value)
 
 
 class Splitter:
@@ -60,11 +61,8 @@ class Splitter:
     def cases(self) -> list[Case]:
         """Return those with an effect that matters and is more than noise."""
         cases = self._joined(self._leaves(self._whole)) if self._whole else []
-        return [
-            case
-            for case in cases
-            if abs(case.estimate.value) > max(self._least, self.margin(case) or 0)
-        ]
+        large = [case for case in cases if abs(case.estimate.value) > self._least]
+        return [case for case in large if abs(case.estimate.value) > (self.margin(case) or 0)]
 
     def largest_mean(self) -> float:
         """Return how large the whole change may be on average; infinite if nothing tells."""
@@ -117,11 +115,7 @@ class Splitter:
     def _opposite_of(self, condition: Clause) -> Clause:
         """In the plainest words: of two values, the other one."""
         unmet = ~self._met[self._conditions.index(condition)]
-        alike = (
-            other
-            for other, met in zip(self._conditions, self._met, strict=True)
-            if (met == unmet).all()
-        )
+        alike = compress(self._conditions, (self._met == unmet).all(axis=1))
         return next((own for own in alike if own.option == condition.option), condition.opposite)
 
     def _best_split(self, contexts: Column) -> Clause | None:
@@ -135,18 +129,18 @@ class Splitter:
         gains = (met @ (effects - effects.mean())) ** 2 / np.maximum(balance, 1) * (balance > 0)
         if not gains.max() > 0:
             return None
-        return self._conditions[int(np.argmax(gains >= gains.max() * (1 - _AS_GOOD)))]
+        return self._conditions[int(np.argmax(gains >= gains.max() * (1 - ROUNDING)))]
 
     def _differ(self, first: Case, second: Case) -> bool:
-        gap = abs(first.estimate.value - second.estimate.value)
         noise = math.hypot(self.margin(first) or 0, self.margin(second) or 0)
-        return gap > max(_LEAST_SPLIT * self._least, noise) and self._is_worth([first, second])
+        is_apart = first.gap(second) > max(_LEAST_SPLIT * self._least, noise)
+        return is_apart and self._is_worth([first, second])
 
     def _joined(self, leaves: list[Case]) -> list[Case]:
         """Two cases become one if they do not differ, and few conditions describe them both."""
         cases = [self._shortened(leaf) for leaf in leaves]
         while len(cases) > 1:
-            pairs = sorted(combinations(cases, 2), key=_distance)
+            pairs = sorted(combinations(cases, 2), key=lambda pair: pair[0].gap(pair[1]))
             unions = ((pair, self._union(*pair)) for pair in pairs if not self._differ(*pair))
             joined = next(((pair, union) for pair, union in unions if union), None)
             if joined is None:
@@ -178,8 +172,3 @@ class Splitter:
             if others and is_same(others):
                 kept = others
         return case._replace(alternatives=tuple(kept))
-
-
-def _distance(pair: tuple[Case, Case]) -> float:
-    first, second = pair
-    return abs(first.estimate.value - second.estimate.value)

@@ -1,11 +1,11 @@
 """An option in all its contexts: the settings that the other options have in some configuration."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from perfkb.influence.arrays import Column, Columns, row_count, sortable, take_rows
 from perfkb.influence.explaining import contrasts
 from perfkb.influence.explaining.alternatives import (
     Choices,
@@ -13,14 +13,12 @@ from perfkb.influence.explaining.alternatives import (
     kind_of,
     leading_name,
     names_in,
-    row_count,
     value_numbers,
 )
 from perfkb.influence.explaining.contrasts import Contrast
 from perfkb.influence.explaining.evidence import Estimate, Evidence, Noise, mean_of_pairs
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import Pair
+from perfkb.influence.model.support import avoided_pairs
 
 MAX_CONTEXTS = 2048
 _MOSTLY_PAIRED = 0.75
@@ -29,15 +27,23 @@ MIN_ROWS = 4
 """In a sample, a condition needs so many rows on each side of the change."""
 
 
-@dataclass(frozen=True)
 class Background:
     """A model on some configurations. With `evidence`, they are the rows of its sample."""
 
-    model: Model
-    columns: Mapping[str, Column]
-    avoided: list[Pair]
-    is_relative: bool
-    evidence: Evidence | None
+    def __init__(self, model: Model, columns: Columns, evidence: Evidence | None = None) -> None:
+        self.model = model
+        self.columns = columns
+        self.evidence = evidence
+        self.avoided = avoided_pairs(columns)
+        self.predicted = model.evaluate(columns, row_count(columns))
+
+    @cached_property
+    def is_relative(self) -> bool:
+        """Whether effects are ratios, which needs measurements or predictions of one sign."""
+        if self.evidence:
+            return self.evidence.sample.is_relative
+        signs = set(np.sign(self.predicted[~np.isnan(self.predicted)]))
+        return signs in ({1}, {-1}) and (self.model.is_whole or self.model.scale == "log")
 
     @cached_property
     def fingerprints(self) -> dict[str, Column]:
@@ -45,14 +51,12 @@ class Background:
         random = np.random.default_rng(0)
         found = {}
         for name in sorted(self.columns):
-            column = self.columns[name]
-            comparable = column.astype(str) if column.dtype == object else column
-            values, ranks = np.unique(comparable, return_inverse=True)
+            values, ranks = np.unique(sortable(self.columns[name]), return_inverse=True)
             found[name] = random.integers(2**64, size=len(values), dtype=np.uint64)[ranks]
         return found
 
     def warped(self, predictions: Column) -> Column:
-        """On the scale on which effects are differences."""
+        """Return predictions on the scale on which effects are differences."""
         with np.errstate(all="ignore"):
             return np.log(np.abs(predictions)) if self.is_relative else predictions
 
@@ -72,7 +76,7 @@ class Contexts:
         self.kind = kind_of(choices, background.model.options)
         model, every_row = background.model, background.columns
         firsts, context_of = _distinct(background.fingerprints, self.names)
-        self.columns = {name: column[firsts] for name, column in every_row.items()}
+        self.columns = take_rows(every_row, firsts)
         total = model.total(self.columns, len(firsts))
         self.varied = Varied(self.columns, choices, every_row)
         self.predicted = background.warped(self.varied.predictions(model, total))
@@ -100,7 +104,7 @@ class Contexts:
 
     def contrasts(self) -> list[Contrast]:
         if self.kind == "binary":
-            return contrasts.of_switch()
+            return [contrasts.SWITCH]
         if self.kind == "numeric":
             return contrasts.of_numbers(np.array(list(self.choices)), self.table)
         return contrasts.of_alternatives(list(self.choices), self.table)
@@ -115,13 +119,9 @@ class Contexts:
     def _has_parent(self) -> Column:
         """The contexts in which a group's members can be on at all."""
         for group in self.background.model.options.groups:
-            parent = group.parent
-            if (
-                parent in self.columns
-                and parent not in self.names
-                and self.names & {*group.members}
-            ):
-                return np.asarray(self.columns[parent] == 1)
+            is_own = not self.names.isdisjoint(group.members)
+            if is_own and group.parent in self.columns and group.parent not in self.names:
+                return np.asarray(self.columns[group.parent] == 1)
         return np.ones(row_count(self.columns), bool)
 
 
@@ -179,7 +179,7 @@ class Change:
         return np.tensordot(self._weights, [*map(evidence.slopes_at, changed)], axes=1)
 
 
-def _distinct(fingerprints: Mapping[str, Column], ignored: set[str]) -> tuple[Column, Column]:
+def _distinct(fingerprints: Columns, ignored: set[str]) -> tuple[Column, Column]:
     """A row for each context, and each row's context: -1 for one that is left out, of too many."""
     sums = np.zeros(row_count(fingerprints), np.uint64)
     for name in fingerprints.keys() - ignored:

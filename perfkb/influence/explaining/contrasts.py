@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import Column
 from perfkb.influence.explaining.alternatives import Value
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.thresholds import is_plain
+from perfkb.influence.model.conditions import is_plain
 from perfkb.names import DOUBLED, OFF, SWITCHED, spell_number
 
 _MIN_DOUBLINGS = 2
@@ -38,8 +38,7 @@ class Contrast(NamedTuple):
     times: float = 1.0
 
 
-def of_switch() -> list[Contrast]:
-    return [Contrast(SWITCHED, np.array([-1.0, 1.0]), np.array([0.0, 1.0]))]
+SWITCH = Contrast(SWITCHED, np.array([-1.0, 1.0]), np.array([0.0, 1.0]))
 
 
 def numbers_in(names: list[str]) -> Column | None:
@@ -78,7 +77,7 @@ def of_numbers(values: Column, table: Column, names: list[str] | None = None) ->
     activity = typical if typical.sum() > sizes.sum() / 2 else sizes
     ends = [0, *_turns(profile), len(values) - 1]
     names = names or _spelled(values.tolist())
-    return [_stretch(names, *_trimmed(activity, *each)) for each in pairwise(ends)]
+    return [_stretch(names, *_trimmed(activity, *span)) for span in pairwise(ends)]
 
 
 def _profile(table: Column) -> Column:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.expressions.student import critical_value
+from perfkb.influence.arrays import ROUNDING, Column
 from perfkb.influence.learners.factors import Feature, without_one_factor
 from perfkb.influence.learners.sample import Repetitions
-from perfkb.influence.model.options import Column
 
 MAX_TERMS = 24
 MAX_FACTORS = 3
@@ -24,8 +24,6 @@ _PATIENCE = 5
 """Large changes hide each other, so the search goes on for so many steps without support."""
 _COLLINEAR = 1e-9
 """A candidate adds nothing if less than this share of its square lies outside the chosen terms."""
-_AS_GOOD = 1e-9
-"""Candidates whose gains differ by this share fit alike, and the shortest is chosen."""
 _RANK_TOLERANCE = 1e-7
 _MIN_FREE_SHARE = 1e-6
 """HC3 divides by one minus a row's leverage, which is 0 for a row with a term of its own."""
@@ -80,20 +78,20 @@ class _Estimate(NamedTuple):
 
 
 class DifferenceSearch:
-    """Forward selection and backward elimination, among products of the columns of `atoms`.
+    """Forward selection and backward elimination, among products of the columns of `factors`.
 
-    A product has one atom of each option, whose number is in `option_of`.
+    A product has one factor of each option, whose number is in `option_of`.
     """
 
     def __init__(
         self,
-        atoms: Column,
+        factors: Column,
         option_of: Column,
         differences: Differences,
         weights: Column,
         alpha: float,
     ) -> None:
-        self._atoms = atoms
+        self._factors = factors
         self._weights = weights
         self._alpha = alpha
         self._target = differences.values * weights
@@ -130,14 +128,14 @@ class DifferenceSearch:
             features = self._with_constant()
             estimate = self._estimate(features)
             strengths = zip(estimate.strength(self._corrected_alpha), features, strict=True)
-            weak = [(strength, each) for strength, each in strengths if each and strength <= 1]
+            weak = [(strength, term) for strength, term in strengths if term and strength <= 1]
             if not weak:
                 break
             _, weakest = min(weak)
             self._chosen.remove(weakest)
         margins = estimate.margins(self._corrected_alpha).tolist()
         found = map(Supported, features, estimate.coefficients.tolist(), margins)
-        return [each for each in found if abs(each.coefficient) > each.margin]
+        return [term for term in found if abs(term.coefficient) > term.margin]
 
     def _with_constant(self) -> list[Feature]:
         """The chosen features, and the constant if the rows can tell it from them."""
@@ -169,12 +167,12 @@ class DifferenceSearch:
         return chosen[:supported]
 
     def _best(self, chosen: list[Feature], residual: Column) -> Feature | None:
-        """The candidate that explains most of the residual: a parent, alone or times an atom."""
+        """The candidate that explains most of the residual: a parent, alone or times a factor."""
         basis = np.linalg.qr(self._design(chosen)).Q
-        factors = np.column_stack([np.ones(len(residual)), self._atoms])
+        multipliers = np.column_stack([np.ones(len(residual)), self._factors])
         gains: dict[Feature, float] = {}
         for parent in _parents(chosen):
-            candidates = self._design([parent]) * factors
+            candidates = self._design([parent]) * multipliers
             squares = (candidates**2).sum(axis=0)
             outside = squares - ((basis.T @ candidates) ** 2).sum(axis=0)
             usable = outside > _COLLINEAR * squares
@@ -187,7 +185,7 @@ class DifferenceSearch:
                 gains.setdefault(feature, gain)
         self._compared |= gains.keys()
         most = max(gains.values(), default=0)
-        ties = [feature for feature, gain in gains.items() if gain >= most * (1 - _AS_GOOD)]
+        ties = [feature for feature, gain in gains.items() if gain >= most * (1 - ROUNDING)]
         return min(ties, key=_shortest_first, default=None)
 
     def _backward(self, chosen: list[Feature]) -> list[Feature]:
@@ -199,7 +197,7 @@ class DifferenceSearch:
         return chosen
 
     def _design(self, features: list[Feature]) -> Column:
-        columns = [self._atoms[:, feature].prod(axis=1) * self._weights for feature in features]
+        columns = [self._factors[:, feature].prod(axis=1) * self._weights for feature in features]
         return np.array(columns).reshape(len(features), len(self._weights)).T
 
     def _estimate(self, features: list[Feature]) -> _Estimate:
@@ -256,7 +254,7 @@ def _parents(chosen: list[Feature]) -> list[Feature]:
     parents = {(), *chosen}
     for feature in chosen:
         parents.update(without_one_factor(feature))
-    return sorted((each for each in parents if len(each) < MAX_FACTORS), key=_shortest_first)
+    return sorted((parent for parent in parents if len(parent) < MAX_FACTORS), key=_shortest_first)
 
 
 def _shortest_first(feature: Feature) -> tuple[int, Feature]:

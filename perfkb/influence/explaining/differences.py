@@ -5,32 +5,57 @@ searched, and the simpler result is reported, unless it predicts clearly worse.
 """
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
 from decimal import Decimal
-from typing import NamedTuple
+from itertools import compress
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
 from perfkb.analysis.comparisons import ratio
+from perfkb.influence.arrays import (
+    ALPHA,
+    MAX_LOG,
+    Column,
+    Columns,
+    column_of,
+    listed,
+    numbered,
+    present_values,
+    significant,
+)
 from perfkb.influence.choice import Candidate, choose
 from perfkb.influence.explaining.difference_search import Differences, DifferenceSearch, Supported
-from perfkb.influence.learners.factors import numbered
-from perfkb.influence.learners.sample import Repetitions
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.learners.sample import Repetitions, Sample
+from perfkb.influence.model.conditions import thresholds
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import ONE, Evaluator, Term, level, mentioned, step
-from perfkb.influence.model.thresholds import thresholds
 from perfkb.names import natural
 
-ALPHA = 0.05
 _MAX_STEPS = 12
 """Thresholds that are tried for a numeric option."""
-_ROUNDING = 1e-11
+_FLOAT_ERROR = 1e-11
 """A difference below this share of the measurements is an error of floating point."""
-_MAX_LOG = 700
 _MIN_NOISY_ROWS = 8
 _MIN_LOG_RANGE = 0.1
 """Fewer noisy rows, or sizes that differ less, cannot show how noise grows with size."""
+
+
+class Pairs(NamedTuple):
+    """One row per shared configuration, with its mean score in each sample."""
+
+    options: Options
+    columns: Columns
+    before: Column
+    after: Column
+    repetitions: Repetitions | None = None
+    """Of the differences."""
+
+    @property
+    def size(self) -> int:
+        return len(self.before)
 
 
 class Change(NamedTuple):
@@ -48,54 +73,47 @@ class Change(NamedTuple):
     """The second measurement over the first, where the term applies."""
 
 
-def changes_between(
-    options: Options,
-    columns: Mapping[str, Column],
-    before: Column,
-    after: Column,
-    repetitions: Repetitions | None = None,
-    alpha: float = ALPHA,
-) -> list[Change]:
+def changes_between(pairs: Pairs, alpha: float = ALPHA) -> list[Change]:
     """Largest effect first. Where nothing changed, the chance of any result is at most `alpha`."""
-    rows = len(before)
+    options, columns, before, after, repetitions = pairs
+    rows = pairs.size
     if rows < 2 or (before == after).all():
         return []
-    terms, atoms = _atoms(options, columns, rows)
-    labels = [options.group_of.get(name, name) for name in (min(mentioned(term)) for term in terms)]
-    option_of = numbered(labels)
+    terms, factors = _factors(options, columns, rows)
+    names = (min(mentioned(term)) for term in terms)
+    option_of = numbered(options.group_of.get(name, name) for name in names)
     both = np.append(before, after)
     is_relative = (both > 0).all() or (both < 0).all()
 
     def searched(differences: Differences, weights: Column) -> DifferenceSearch:
         share = alpha / 2 if is_relative else alpha
-        return DifferenceSearch(atoms, option_of, differences, weights, share)
+        return DifferenceSearch(factors, option_of, differences, weights, share)
 
     size = (np.abs(before) + np.abs(after)) / 2
     size = np.maximum(size, size[size > 0].min())
     ticks = np.full(rows, _tick(both))
-    differences = Differences(after - before, _ROUNDING * size, ticks, repetitions)
+    differences = Differences(after - before, _FLOAT_ERROR * size, ticks, repetitions)
     search = searched(differences, np.ones(rows))
     if power := _noise_power(search.residual(), size, differences.rounding):
         search = searched(differences, (size / size.mean()) ** -power)
     spelled = _added
     if is_relative:
         shares = repetitions and repetitions._replace(errors=repetitions.errors / size)
-        ratios = Differences(np.log(after / before), np.full(rows, _ROUNDING), ticks / size, shares)
+        ratios = Differences(
+            np.log(after / before), np.full(rows, _FLOAT_ERROR), ticks / size, shares
+        )
         rival = searched(ratios, np.ones(rows))
-        candidates = [
-            Candidate(
-                (search, _added), np.abs(search.held_out_residual()) / size, search.complexity
-            ),
-            Candidate((rival, _multiplied), np.abs(rival.held_out_residual()), rival.complexity),
-        ]
-        search, spelled = choose(candidates).fit
+        added = Candidate(search, np.abs(search.held_out_residual()) / size, search.complexity)
+        multiplied = Candidate(rival, np.abs(rival.held_out_residual()), rival.complexity)
+        if choose([added, multiplied]) is multiplied:
+            search, spelled = rival, _multiplied
 
     found = []
     for supported in search.supported():
-        term = sympy.Mul(ONE, *(terms[atom] for atom in supported.feature))
-        found.append(spelled(term, supported, atoms[:, supported.feature].prod(axis=1), before))
+        term = sympy.Mul(ONE, *(terms[factor] for factor in supported.feature))
+        found.append(spelled(term, supported, factors[:, supported.feature].prod(axis=1), before))
     # Effects that differ only by rounding stay in the order in which they were found.
-    return sorted(found, key=lambda change: -float(f"{change.effect:.9g}"))
+    return sorted(found, key=lambda change: -significant(change.effect, 9))
 
 
 def _added(term: Term, found: Supported, values: Column, before: Column) -> Change:
@@ -115,14 +133,14 @@ def _multiplied(term: Term, found: Supported, values: Column, before: Column) ->
     base = float(before[values != 0].mean())
 
     def effect(log_ratio: float) -> float:
-        return base * math.expm1(min(log_ratio * span, _MAX_LOG))
+        return base * math.expm1(min(log_ratio * span, MAX_LOG))
 
     low, high = sorted(effect(coefficient + sign * margin) / span for sign in (-1, 1))
     whole = effect(coefficient)
     return Change(term, whole / span, low, high, abs(whole), whole / abs(base), 1 + whole / base)
 
 
-def _atoms(options: Options, columns: Mapping[str, Column], rows: int) -> tuple[list[Term], Column]:
+def _factors(options: Options, columns: Columns, rows: int) -> tuple[list[Term], Column]:
     """Terms over one option, and their values as rows by terms.
 
     Of terms that fit alike the earliest is chosen, so references, steps and curves come last.
@@ -135,24 +153,19 @@ def _atoms(options: Options, columns: Mapping[str, Column], rows: int) -> tuple[
             plain += [level(name, value) for value in option.values[1:]]
             others += [level(name, value) for value in option.values[:1]]
             continue
-        group = options.group_of.get(name)
-        if group and group.members[0] == name:
+        if options.is_reference(name):
             others.append(sympy.Symbol(name))
         else:
             plain.append(sympy.Symbol(name))
         others += _steps_and_curves(name, columns[name])
 
-    evaluate = Evaluator(columns, rows)
-    usable = {}
-    for term in plain + others:
-        values = evaluate(term)
-        if np.isfinite(values).all() and np.ptp(values) > 0:
-            usable[term] = values
-    return list(usable), np.array(list(usable.values())).reshape(len(usable), rows).T
+    design = Evaluator(columns, rows).design(plain + others)
+    is_usable = np.isfinite(design).all(axis=0) & (design != design[0]).any(axis=0)
+    return list(compress(plain + others, is_usable)), design[:, is_usable]
 
 
 def _steps_and_curves(name: str, column: Column) -> list[Term]:
-    seen = np.unique(column[~np.isnan(column)])
+    seen = np.array(present_values(column))
     if len(seen) <= 2:
         return []
     steps = [step(name, threshold) for threshold in thresholds(seen, _MAX_STEPS)]
@@ -181,3 +194,39 @@ def _noise_power(residual: Column, size: Column, rounding: Column) -> float:
         return 0.0
     slope = np.polyfit(log_sizes, np.log(np.abs(residual[noisy])), 1)[0]
     return float(np.clip(np.round(2 * slope) / 2, 0, 1))
+
+
+def paired(first: Sample, second: Sample, ignored: str | None = None) -> Pairs:
+    """In an order that depends on the configurations alone. The `ignored` option may differ."""
+    options = first.options.merged(second.options)
+    names = sorted((first.columns.keys() & second.columns.keys()) - {ignored}, key=natural)
+    old = _by_configuration(first, names, ignored)
+    new = _by_configuration(second, names, ignored)
+    shared = sorted(old.keys() & new.keys(), key=repr)
+    columns = {
+        name: column_of([values[at] for values in shared], options.is_categorical(name))
+        for at, name in enumerate(names)
+    }
+    before = np.array([fmean(first.target[old[values]]) for values in shared])
+    after = np.array([fmean(second.target[new[values]]) for values in shared])
+    if not (first.repetitions and second.repetitions):
+        return Pairs(options, columns, before, after)
+    earlier = first.repetitions.take(np.array([old[values][0] for values in shared], int))
+    later = second.repetitions.take(np.array([new[values][0] for values in shared], int))
+    errors = np.hypot(earlier.errors, later.errors)
+    freedom = np.where(np.isnan(errors), 0, earlier.freedom + later.freedom)
+    return Pairs(options, columns, before, after, Repetitions(errors, freedom))
+
+
+def _by_configuration(
+    sample: Sample, names: list[str], ignored: str | None
+) -> dict[tuple[Any, ...], list[int]]:
+    """The rows of each. An option that the other sample lacks must be off, or never vary."""
+    comparable = np.ones(len(sample.target), bool)
+    for name in set(sample.varying) - {*names, ignored}:
+        comparable &= [not value for value in listed(sample.columns[name])]
+    columns = [listed(sample.columns[name][comparable]) for name in names]
+    rows = defaultdict(list)
+    for row, *values in zip(np.flatnonzero(comparable).tolist(), *columns, strict=True):
+        rows[tuple(values)].append(row)
+    return rows

@@ -6,32 +6,35 @@ correct it by a regression of the residuals on the model's terms and the effect 
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
 from perfkb.expressions.student import critical_value
-from perfkb.influence.explaining.alternatives import row_count
+from perfkb.influence.arrays import (
+    ROUNDING,
+    TINY,
+    VARIANCE_PER_SQUARED_MEAN,
+    Column,
+    Columns,
+    row_count,
+)
 from perfkb.influence.learners.factors import switches
-from perfkb.influence.learners.robust import TINY, typical_error
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Evaluator
 
 _MAX_TERMS = 80
 """A longer model follows the noise too closely for its residuals to show it."""
-_VARIANCE_PER_SQUARED_MEAN = math.pi / 2
-"""A normal error's variance is so many times the square of its mean size."""
 _MIN_FREEDOM = 10
 _ROWS_PER_STEP = 3
 """Fewer pairs than that would tell the noise of only some of the rows."""
 _MEDIAN_SQUARE = 0.455
 """That of a standard normal error."""
 _RANK_TOLERANCE = 1e-8
-_ROUNDING = 1e-9
 
 
 class Estimate(NamedTuple):
@@ -45,7 +48,7 @@ class Estimate(NamedTuple):
         """Return half of its interval."""
         if self.variance is None:
             return None
-        rounding = _ROUNDING * abs(self.value)
+        rounding = ROUNDING * abs(self.value)
         return critical_value(self.freedom, alpha) * math.sqrt(self.variance) + rounding
 
 
@@ -71,20 +74,17 @@ class Evidence:
         rows = len(sample.target)
         self.residuals = sample.log_residuals(model.evaluate(sample.columns, rows))
         self._is_short = len(model.terms) <= min(_MAX_TERMS, rows)
-        plain = [
-            *(atom.term for atom in switches(sample)),
-            *map(sympy.Symbol, sample.numeric_values),
-        ]
+        plain = [factor.term for factor in switches(sample)]
+        plain += map(sympy.Symbol, sample.numeric_values)
         self._terms = list(dict.fromkeys([ONE, *(model.terms if self._is_short else plain)]))
         self._slopes = self.slopes_at(sample.columns)
         self._repeated = self._noise_of_repetitions()
         self._misfit = self._noise_of_residuals()
 
-    def slopes_at(self, columns: Mapping[str, Column]) -> Column:
+    def slopes_at(self, columns: Columns) -> Column:
         """Return how the prediction would follow each coefficient, by row and term."""
         rows = row_count(columns)
-        evaluate = Evaluator(columns, rows)
-        slopes = np.column_stack([evaluate(term) for term in self._terms])
+        slopes = Evaluator(columns, rows).design(self._terms)
         if self._is_short and self.sample.is_relative and self._model.scale == "linear":
             slopes /= self._model.evaluate(columns, rows)[:, None]
         return np.where(np.isfinite(slopes), slopes, 0)
@@ -140,7 +140,7 @@ class Evidence:
         model = self._model
         error = (model.origin.error if model.typical_error is None else model.typical_error) or 0
         size = math.log1p(error) if self.sample.is_relative else error
-        return _VARIANCE_PER_SQUARED_MEAN * size**2
+        return VARIANCE_PER_SQUARED_MEAN * size**2
 
     def _noise_of_residuals(self) -> Noise | None:
         freedom = len(self.residuals) - len(self._terms)

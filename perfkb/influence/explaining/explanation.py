@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import row_count
+from perfkb.influence.arrays import ROUNDING, Column, significant
+from perfkb.influence.explaining.alternatives import joined
 from perfkb.influence.explaining.cases import Case, Splitter
 from perfkb.influence.explaining.contexts import Background, Change, Contexts
-from perfkb.influence.explaining.ties import joined
 from perfkb.influence.explaining.wording import clauses_in, spelled
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.options import Options
 
 MAX_STATEMENTS = 10
 _LEAST_RATIO = 1.02
@@ -20,7 +20,6 @@ _NEGLIGIBLE = 2.5
 """An option does not matter if its effect is surely below so many times that least one: 5%."""
 _TIE_BREAK = 1e-3
 """The weight of a statement's own importance, beside what it adds to the others."""
-_COLLINEAR = 1e-9
 
 
 class Statement(NamedTuple):
@@ -59,7 +58,7 @@ class Explanation(NamedTuple):
 def explanation_of(background: Background) -> Explanation:
     """Return the statements that matter most, largest effect first."""
     model, columns, evidence = background.model, background.columns, background.evidence
-    predicted = background.warped(model.evaluate(columns, row_count(columns)))
+    predicted = background.warped(background.predicted)
     values = evidence.sample.log_target if evidence else predicted
     least = _LEAST_SHARE * float(np.nanstd(values))
     negligible = _NEGLIGIBLE * (math.log(_LEAST_RATIO) if background.is_relative else least)
@@ -82,7 +81,9 @@ def explanation_of(background: Background) -> Explanation:
         for case in splitter.cases():
             found.append(_statement(option, change, case, splitter.margin(case), model.options))
 
-    told = sorted(_most_important(found, values), key=lambda line: -_rounded(abs(line.effect)))
+    told = sorted(
+        _most_important(found, values), key=lambda line: -significant(abs(line.effect), 9)
+    )
     silent = [option for option in by_option if all(line.option != option for line in found)]
     idle = [own for own in silent if largest[own] <= negligible and own not in options.followers]
     within = max(map(largest.__getitem__, idle), default=0)
@@ -119,10 +120,10 @@ def _most_important(statements: list[Statement], values: Column) -> list[Stateme
     chosen: list[int] = []
     for _ in range(MAX_STATEMENTS):
         outside = (features**2).sum(axis=1)
-        outside[outside <= _COLLINEAR * squares] = np.inf
+        outside[outside <= ROUNDING * squares] = np.inf
         merits = (features @ values[known]) ** 2 / outside + ties
         merits[chosen] = -1
-        best = int(np.argmax([*map(_rounded, merits)]))
+        best = int(np.argmax([significant(merit, 9) for merit in merits]))
         chosen.append(best)
         features -= np.outer(features @ features[best] / outside[best], features[best])
     return [statements[number] for number in sorted(chosen)]
@@ -134,8 +135,3 @@ def _covered(statements: list[Statement], values: Column) -> float:
     design = np.column_stack([np.ones(len(values)), *(line.feature for line in statements)])[known]
     residuals = values[known] - design @ np.linalg.lstsq(design, values[known], rcond=None)[0]
     return max(0.0, 1 - float(residuals.var() / (values[known].var() or 1)))
-
-
-def _rounded(value: float) -> float:
-    """So that rounding errors do not order equal ones."""
-    return float(f"{value:.9g}")

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import Value
+from perfkb.influence.arrays import column_of
+from perfkb.influence.explaining.alternatives import Value, joined
 from perfkb.influence.explaining.contexts import Background, Contexts
-from perfkb.influence.explaining.ties import joined
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.support import column_of
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 from perfkb.names import OFF
 
@@ -33,14 +32,14 @@ class Profile(NamedTuple):
 
     @property
     def extent(self) -> float:
-        return max(each.high for each in self.points) - min(each.low for each in self.points)
+        return max(point.high for point in self.points) - min(point.low for point in self.points)
 
 
 def profiles_of(background: Background) -> list[Profile]:
     """Of the options that have any effect, largest first. Ratios are given as their logarithms."""
     profiles = []
     for option, choices in joined(background.model, background.columns).choices.items():
-        choices = {value: choices[value] for value in sorted(choices, key=lambda each: each != OFF)}
+        choices = {value: choices[value] for value in sorted(choices, key=lambda key: key != OFF)}
         contexts = Contexts(background, choices)
         points = []
         for value, effects in zip(choices, contexts.table - contexts.table[0], strict=True):
@@ -62,7 +61,7 @@ def span_of(model: Model, term: Term) -> float | None:
         by_options.setdefault(tuple(sorted(mentioned(factor))), []).append(factor)
     for names, own in by_options.items():
         known = [model.measured.get(name) or model.options.by_name[name].settings for name in names]
-        sizes = [len(each) for each in known]
+        sizes = list(map(len, known))
         if not 0 < np.prod(sizes, dtype=float) <= _MAX_COMBINATIONS:
             return None
         places = np.indices(sizes).reshape(len(sizes), -1)

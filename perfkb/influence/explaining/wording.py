@@ -1,14 +1,14 @@
 """The conditions under which an effect holds, and their words, which read one way only."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfkb.influence.explaining.alternatives import row_count
+from perfkb.influence.arrays import Column, Columns, row_count
 from perfkb.influence.explaining.contrasts import numbers_in
 from perfkb.influence.model.conditions import Condition, conditions_in
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.options import Options
 from perfkb.names import natural, spell_name
 
 
@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
     def opposite(self) -> "Stretch":
         return Stretch(self.others, self.members)
 
-    def holds(self, columns: Mapping[str, Column]) -> Column:
+    def holds(self, columns: Columns) -> Column:
         return np.asarray(sum(columns[member] == 1 for member in self.members)) > 0
 
 
@@ -34,7 +34,7 @@ Clause: TypeAlias = Condition | Stretch
 Conjunction: TypeAlias = tuple[Clause, ...]
 
 
-def clauses_in(options: Options, columns: Mapping[str, Column]) -> list[Clause]:
+def clauses_in(options: Options, columns: Columns) -> list[Clause]:
     """Return the conditions on single options, and the thresholds of numbered groups."""
     clauses: list[Clause] = [*conditions_in(options, columns)]
     for group in options.groups_in(columns):
@@ -44,7 +44,7 @@ def clauses_in(options: Options, columns: Mapping[str, Column]) -> list[Clause]:
     return clauses
 
 
-def any_holds(alternatives: Sequence[Conjunction], columns: Mapping[str, Column]) -> Column:
+def any_holds(alternatives: Sequence[Conjunction], columns: Columns) -> Column:
     always = np.ones(row_count(columns), bool)
     met = [[always, *(clause.holds(columns) for clause in own)] for own in alternatives]
     return np.asarray(np.any([np.all(own, axis=0) for own in met], axis=0))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import MAX_LOG, Column
 from perfkb.influence.growth.forms import (
     Form,
     finer_forms,
@@ -19,7 +20,6 @@ from perfkb.influence.growth.forms import (
 )
 from perfkb.influence.growth.laws import CONSTANT, Law, values_of
 from perfkb.influence.growth.levels import Levels
-from perfkb.influence.model.options import Column
 
 MIN_SIZES = 3
 _WIDTH = 3
@@ -42,16 +42,8 @@ _NEGLIGIBLE = 1e-3
 _NEARLY_BEST = 0.03
 _PREFERENCE = 0.05
 """A law that is e times as probable may be so much further from the others."""
-_MAX_LOG = 700
 _ROUNDS = 3
 """With two parameters, the search moves on to the best form's neighbours so many times."""
-
-
-class Searched(NamedTuple):
-    """The most probable law, and the number of forms that it was `compared` with."""
-
-    law: Law
-    compared: int
 
 
 class _Fits(NamedTuple):
@@ -70,8 +62,11 @@ class _Scored(NamedTuple):
     coefficients: Column
 
 
-def closed_form(levels: Levels) -> Searched:
-    """Search levels that have solved runs at `MIN_SIZES` values of each parameter, or more."""
+def closed_form(levels: Levels) -> tuple[Law, int]:
+    """Return the most probable law, and the number of forms that were compared.
+
+    The levels need solved runs at `MIN_SIZES` values of each parameter.
+    """
     scored: dict[Form, _Scored] = {}
 
     def ranked_with(forms: list[Form], target: Levels = levels) -> list[Form]:
@@ -93,7 +88,7 @@ def closed_form(levels: Levels) -> Searched:
     likely = [form for form in ranked if scored[form].log_posterior > lowest]
     laws = [_law(form, scored[form].coefficients) for form in likely]
     chances = np.exp([scored[form].log_posterior - lowest for form in likely])
-    return Searched(_most_central(laws, chances / chances.sum(), levels), len(scored))
+    return _most_central(laws, chances / chances.sum(), levels), len(scored)
 
 
 def _law(form: Form, coefficients: Column) -> Law:
@@ -104,7 +99,7 @@ def _most_central(laws: list[Law], chances: Column, levels: Levels) -> Law:
     """Of the laws that are nearly the most probable, find the one nearest to all at a far size."""
     far = _FAR * levels.sizes.max(axis=0, keepdims=True)
     logs = np.concatenate([law.log_at(far) for law in laws])
-    logs = np.nan_to_num(logs, nan=_MAX_LOG, posinf=_MAX_LOG, neginf=-_MAX_LOG)
+    logs = np.nan_to_num(logs, nan=MAX_LOG, posinf=MAX_LOG, neginf=-MAX_LOG)
     costs = np.abs(logs[:, None] - logs) @ chances - _PREFERENCE * np.log(chances)
     costs[chances < _NEARLY_BEST * chances.max()] = np.inf
     return laws[int(costs.argmin())]

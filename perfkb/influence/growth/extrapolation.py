@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import MAX_LOG, Column
 from perfkb.influence.choice import Candidate, choose
 from perfkb.influence.growth.closed_forms import MIN_SIZES, closed_form
 from perfkb.influence.growth.laws import Law
 from perfkb.influence.growth.levels import Levels, bins_of
 from perfkb.influence.growth.local_laws import MAX_POINTS, Curve, bent_curves
-from perfkb.influence.model.options import Column
 
 _FOLDS = 3
 """So many of the largest sizes are held out in turn. Fewer errors than this decide no choice."""
@@ -36,7 +36,6 @@ _UNTESTED_ERROR = 0.25
 _SHARE_OF_DISAGREEMENT = 0.5
 
 _NOISE_DEVIATIONS = 2
-_MAX_LOG = 700
 _GROSS_ERROR = 7.0
 """A log error counts as at most this, and so does a prediction that is not positive."""
 
@@ -76,7 +75,7 @@ class _HeldOut(NamedTuple):
 def growth_of(levels: Levels, at: Column | None = None, is_rate: bool = False) -> Growth:
     """Find how the levels grow. They need solved runs at `MIN_SIZES` values of each parameter."""
     measured = levels.take(~levels.is_bound)
-    closed = closed_form(levels).law
+    closed, _ = closed_form(levels)
     target = measured.sizes.max(axis=0) if at is None else at
     curves = [Curve(closed), *bent_curves(closed, levels, target, is_rate)]
     noise = _noise_about(closed, measured)
@@ -97,7 +96,7 @@ def growth_of(levels: Levels, at: Column | None = None, is_rate: bool = False) -
     if at is None:
         return Growth(curves[chosen], None)
     logs = np.array([curve.log_at(at[None])[0] for curve in curves])
-    if not abs(logs[chosen]) < _MAX_LOG:
+    if not abs(logs[chosen]) < MAX_LOG:
         return Growth(curves[chosen], None)
 
     rates = held_out.errors[chosen] / held_out.distances
@@ -107,7 +106,7 @@ def growth_of(levels: Levels, at: Column | None = None, is_rate: bool = False) -
     beyond = drift * distance + _SHARE_OF_DISAGREEMENT * disagreement
     nearest = np.abs(np.log(measured.sizes / at)).sum(axis=1).argmin()
     margin = math.hypot(beyond, _NOISE_DEVIATIONS * noise.of_runs[nearest])
-    ends = np.exp(np.minimum(logs[chosen] + np.array([0, -margin, margin]), _MAX_LOG))
+    ends = np.exp(np.minimum(logs[chosen] + np.array([0, -margin, margin]), MAX_LOG))
     return Growth(curves[chosen], Estimate(*ends.tolist()))
 
 
@@ -149,7 +148,7 @@ def _held_out(measured: Levels, noise: _Noise, is_rate: bool, count: int) -> _He
         seen = measured.take(depths > depth)
         if seen.fewest_sizes < MIN_SIZES:
             break
-        closed = closed_form(seen).law
+        closed, _ = closed_form(seen)
         for level in np.flatnonzero(depths == depth):
             at = measured.sizes[level]
             curves = [Curve(closed), *bent_curves(closed, seen, at, is_rate)]

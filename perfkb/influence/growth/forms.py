@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import Column, significant
 from perfkb.influence.growth.laws import CONSTANT, Product, Shape
-from perfkb.influence.model.options import Column
 
 _LOWEST_POWER = -2
 _HIGHEST_POWER = 8
@@ -101,7 +101,7 @@ def _finer_than(shape: Shape, sizes: Column) -> set[Shape]:
     steps = range(-_FINER_STEPS, _FINER_STEPS + 1)
     if not shape.rate:
         return {Shape(power=round(shape.power + _FINER_POWER * step, 2)) for step in steps}
-    rates = {_short(shape.rate * (1 + _FINER_RATE * step)) for step in steps}
+    rates = {significant(shape.rate * (1 + _FINER_RATE * step), 3) for step in steps}
     return {Shape(rate) for rate in rates if rate * sizes.max() <= _MAX_EXPONENT}
 
 
@@ -142,20 +142,17 @@ def _powers(with_logs: bool) -> dict[Shape, float]:
             if with_logs and is_usual and denominator <= 2:
                 odd = 0 if denominator == 1 and power >= 0 else _ODD_LOG_PRICE
                 for logs in (1, 2):
-                    prices.setdefault(
-                        Shape(0, float(power), logs), plain + odd + _PRICE_BY_LOGS[logs]
-                    )
+                    shape = Shape(0, float(power), logs)
+                    prices.setdefault(shape, plain + odd + _PRICE_BY_LOGS[logs])
     del prices[CONSTANT]
     return prices
 
 
 def _exponentials(sizes: Column) -> dict[Shape, float]:
-    rates = {_short(growth / np.ptp(sizes)): _EXPONENTIAL_PRICE for growth in _GROWTHS.tolist()}
+    rates = {
+        significant(growth / np.ptp(sizes), 3): _EXPONENTIAL_PRICE for growth in _GROWTHS.tolist()
+    }
     rates[math.log(2)] = _DOUBLING_PRICE
     return {
         Shape(rate): price for rate, price in rates.items() if rate * sizes.max() <= _MAX_EXPONENT
     }
-
-
-def _short(rate: float) -> float:
-    return float(f"{rate:.3g}")

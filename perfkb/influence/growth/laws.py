@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import sympy
 
+from perfkb.influence.arrays import Column, significant
 from perfkb.influence.model.canonical import as_expression, raised
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term, inert, number
 
 _MAX_DENOMINATOR = 1000
@@ -24,9 +24,8 @@ class Shape(NamedTuple):
     logs: int = 0
 
     def at(self, sizes: Column) -> Column:
-        return np.asarray(
-            sizes**self.power * np.log(sizes) ** self.logs * np.exp(self.rate * sizes)
-        )
+        polynomial = sizes**self.power * np.log(sizes) ** self.logs
+        return np.asarray(polynomial * np.exp(self.rate * sizes))
 
     def factors(self, size: Term, digits: int = _KEPT_DIGITS) -> list[Term]:
         factors = []
@@ -84,7 +83,7 @@ class Law(NamedTuple):
             factors = []
             for shape, size in zip(shapes, sizes, strict=True):
                 factors += shape.factors(size, digits)
-            terms[inert(sympy.Mul, *factors)] = float(f"{coefficient:.{digits}g}")
+            terms[inert(sympy.Mul, *factors)] = significant(coefficient, digits)
         if self.is_reciprocal:
             return [(raised(as_expression(terms), -1), 1.0)]
         return list(terms.items())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 
 MAX_LEVELS = 128
 """More sizes are merged with their neighbours. Each of two parameters gets a quarter of these."""

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
+from perfkb.influence.arrays import Column
 from perfkb.influence.growth.closed_forms import MIN_SIZES
 from perfkb.influence.growth.laws import Law, Shape
 from perfkb.influence.growth.levels import Levels, bin_means, bins_of
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Term, inert, number
 
 MAX_POINTS = 16

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 
 _SWEEPS = 8
 """Of alternating means. One is exact where every instance ran at every size."""

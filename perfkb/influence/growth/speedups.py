@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.expressions.student import critical_value
+from perfkb.influence.arrays import ALPHA, MEDIAN_VARIANCE, Column
 from perfkb.influence.growth.runs import Runs
-from perfkb.influence.model.options import Column
 
-ALPHA = 0.05
 _RULES = {"median": np.median, "mean": np.mean, "best": np.min, "worst": np.max}
 """The criteria's rules for repetitions, on values of which a lower one is better."""
-_MEDIAN_VARIANCE = 1.4
-"""The median of a few runs varies about so many times as much as their mean."""
 
 
 class Speedup(NamedTuple):
@@ -79,7 +76,7 @@ def _mean(costs: Column, instances: Column, rule: str, needed: int) -> _Mean | N
     if rule not in ("median", "mean") or min(map(len, repeated)) < 2 or np.isinf(costs).any():
         return _Mean(log, 0, 0)
     variance = sum(np.log(np.abs(own)).var(ddof=1) / len(own) for own in repeated)
-    variance *= (_MEDIAN_VARIANCE if rule == "median" else 1) / len(repeated) ** 2
+    variance *= (MEDIAN_VARIANCE if rule == "median" else 1) / len(repeated) ** 2
     return _Mean(log, float(variance), len(costs) - len(repeated))
 
 

@@ -1,21 +1,20 @@
 """Active learning: which configurations to measure next. Arrays in, row numbers out."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
+from perfkb.influence.arrays import Column, Columns, row_count, take_rows
 from perfkb.influence.learners import methods
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel
 from perfkb.influence.learners.hyperparameters import USUAL_NOISE, tune_matern
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column
 
 _MEASURED_PER_NEW = {"model": 3, "best": 10}
 """A round adds one configuration for so many that are measured."""
-_COMPARED = 500
+COMPARED = 500
 """Candidates that a round weighs against each other for a model, beyond those that it takes."""
 _SURPRISE = 0.5
 """Relevance that all options share equally, beside the 1 that the influence model shares out."""
@@ -48,19 +47,19 @@ class Evidence:
         """Whether any result is better than another. Until then, the choice spreads out."""
         return bool(np.ptp(self.losses))
 
-    def choose(self, goal: str, candidates: Mapping[str, Column], size: int) -> list[int]:
+    def choose(self, goal: str, candidates: Columns, size: int) -> list[int]:
         """So many rows of the candidates, which should come in random order."""
-        size = min(size, len(next(iter(candidates.values()))))
+        size = min(size, row_count(candidates))
         if goal == "best" and self.has_direction:
             return self._most_promising(candidates, size)
-        compared = {name: column[: size + _COMPARED] for name, column in candidates.items()}
+        compared = take_rows(candidates, slice(size + COMPARED))
         return self._most_informative(compared, size)
 
-    def expected_improvement(self, candidates: Mapping[str, Column]) -> Column:
+    def expected_improvement(self, candidates: Columns) -> Column:
         """Of each candidate, on the best result so far."""
         return _expected_improvement(*self._outlook(candidates))
 
-    def _most_promising(self, candidates: Mapping[str, Column], size: int) -> list[int]:
+    def _most_promising(self, candidates: Columns, size: int) -> list[int]:
         """Each has the highest expected improvement, if those before it turn out as predicted."""
         forecast, best = self._outlook(candidates)
         chosen: list[int] = []
@@ -71,7 +70,7 @@ class Evidence:
             best = min(best, forecast.mean[row])
         return chosen
 
-    def _most_informative(self, candidates: Mapping[str, Column], size: int) -> list[int]:
+    def _most_informative(self, candidates: Columns, size: int) -> list[int]:
         points = self._points(candidates)
         measured = self._measured.values
         weights = self._relevance(candidates)[self._measured.variables]
@@ -83,12 +82,12 @@ class Evidence:
         forecast = Forecast(kernel, measured, np.zeros(len(measured)), points)
         return most_informative(forecast, size)
 
-    def _relevance(self, candidates: Mapping[str, Column]) -> Column:
+    def _relevance(self, candidates: Columns) -> Column:
         """For each option, its share of the importance, and a floor for surprises."""
         importance = _permutation_importance(self._scored, candidates)
         return np.asarray(importance / (importance.sum() or 1) + _SURPRISE / len(importance))
 
-    def _outlook(self, candidates: Mapping[str, Column]) -> tuple[Forecast, float]:
+    def _outlook(self, candidates: Columns) -> tuple[Forecast, float]:
         """A forecast of their losses, and the least loss so far on the same scale."""
         points = self._points(candidates)
         forecast = Forecast(self._kernel, self._measured.values, self._target, points)
@@ -102,7 +101,7 @@ class Evidence:
     def _kernel(self) -> Kernel:
         return tune_matern(self._measured.values, self._target)
 
-    def _points(self, columns: Mapping[str, Column]) -> Column:
+    def _points(self, columns: Columns) -> Column:
         return rank_coordinates(self._options, columns).values
 
 
@@ -119,15 +118,15 @@ def most_informative(forecast: Forecast, size: int) -> list[int]:
     return chosen
 
 
-def _permutation_importance(sample: Sample, candidates: Mapping[str, Column]) -> Column:
+def _permutation_importance(sample: Sample, candidates: Columns) -> Column:
     """For each option, how far a learned model's predictions move when its column is shuffled."""
     importance = np.zeros(len(sample.options.by_name))
     if len(set(sample.target)) < 2:
         return importance
     model = methods.roughly_learned(sample)
-    rows = len(next(iter(candidates.values())))
+    rows = row_count(candidates)
 
-    def predicted(columns: Mapping[str, Column]) -> Column:
+    def predicted(columns: Columns) -> Column:
         values = np.clip(model.evaluate(columns, rows), sample.target.min(), sample.target.max())
         return np.log(np.abs(values)) if sample.is_relative else values
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import sympy
 
+from perfkb.influence.arrays import Column, row_count, take_rows
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Above, Evaluator, Is, Term, factors, mentioned
 
 _MIN_LEVELS = 3
@@ -70,12 +70,9 @@ def _overshoots(
 
     def profile(values: Column) -> Column:
         """Values by contexts."""
-        rows = np.tile(contexts, len(values))
-        columns = {option: column[rows] for option, column in sample.columns.items()}
+        columns = take_rows(sample.columns, np.tile(contexts, len(values)))
         columns[name] = np.repeat(values, _CONTEXTS)
-        evaluate = Evaluator(columns, len(rows))
-        total = sum(coefficient * evaluate(term) for term, coefficient in terms)
-        return np.reshape(total, (len(values), _CONTEXTS))
+        return Evaluator(columns, row_count(columns)).total(terms).reshape(-1, _CONTEXTS)
 
     between = seen[:-1] + np.outer(_PLACES, np.diff(seen))
     if (seen % 1 == 0).all():

@@ -1,17 +1,16 @@
 """Configurations as points, so that a Gaussian process can tell how alike two of them are."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from perfkb.influence.arrays import Column, Columns, present_values, row_count
 from perfkb.influence.learners.factors import knots
-from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import values_in
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import Evaluator, Term
-from perfkb.names import natural
 
 _Family: TypeAlias = list[Column]
 _NUMBER = re.compile(r"[0-9]{1,15}")
@@ -35,16 +34,7 @@ class Coordinates(NamedTuple):
         return self._replace(values=self.values[rows])
 
 
-def variables(options: Options) -> list[tuple[str, ...]]:
-    """The options that are set together: a one-hot group, or any other option alone."""
-    found = []
-    for name in sorted(options.by_name, key=natural):
-        group = options.group_of.get(name)
-        found.append(group.members if group else (name,))
-    return list(dict.fromkeys(found))
-
-
-def rank_coordinates(options: Options, columns: Mapping[str, Column]) -> Coordinates:
+def rank_coordinates(options: Options, columns: Columns) -> Coordinates:
     """Few coordinates, which do not depend on what was measured. Each option is a variable.
 
     A number goes by its rank among the option's values, so that 1, 2, 4, 8 are evenly spaced. An
@@ -66,14 +56,14 @@ def rank_coordinates(options: Options, columns: Mapping[str, Column]) -> Coordin
 
 
 def coordinates(
-    options: Options, columns: Mapping[str, Column], rows: int, knowledge: Sequence[Term]
+    options: Options, columns: Columns, rows: int, knowledge: Sequence[Term]
 ) -> Coordinates:
     """Many coordinates, for points of which the first `rows` are measured.
 
     Coordinates that the measured points do not tell apart count once.
     """
-    evaluate = Evaluator(columns, len(next(iter(columns.values()))))
-    by_variable = [list(_families(names, columns, rows)) for names in variables(options)]
+    evaluate = Evaluator(columns, row_count(columns))
+    by_variable = [list(_families(names, columns, rows)) for names in options.variables]
     by_variable += [[[evaluate(term)]] for term in knowledge]
     seen: set[bytes] = set()
     kept: list[_Family] = []
@@ -109,19 +99,19 @@ def _standardised(family: _Family, rows: int, seen: set[bytes]) -> _Family:
     return [values / size for values in new]
 
 
-def _families(names: Sequence[str], columns: Mapping[str, Column], rows: int) -> Iterator[_Family]:
+def _families(names: Sequence[str], columns: Columns, rows: int) -> Iterator[_Family]:
     column = columns[names[0]]
     if len(names) > 1:
         yield from _alternatives({name: columns[name] == 1 for name in names}, rows)
     elif column.dtype == object:
-        members = {value: column == value for value in values_in(column) if value is not None}
+        members = {value: column == value for value in present_values(column)}
         yield from _alternatives(members, rows)
     elif not (absent := np.isnan(column)).all():
         yield [absent]
         yield from _numeric(np.where(absent, np.nanmin(column[:rows]), column), rows)
 
 
-def _alternatives(members: Mapping[str, Column], rows: int) -> Iterator[_Family]:
+def _alternatives(members: Columns, rows: int) -> Iterator[_Family]:
     """Names that differ only in numbers, like `block_32x4` and `block_64x2`, count as those too."""
     indicators = list(members.values())
     yield indicators

@@ -5,15 +5,14 @@ import logging
 import numpy as np
 
 from perfkb.expressions.student import critical_value
+from perfkb.influence.arrays import ALPHA, Column
 from perfkb.influence.learners import robust, short_sums
-from perfkb.influence.learners.coefficient_intervals import ALPHA
-from perfkb.influence.learners.distillation import distil, spelled_out
+from perfkb.influence.learners.distillation import distil, scatter, spelled_out
 from perfkb.influence.learners.ensemble import Blend
 from perfkb.influence.learners.factors import Factors, piecewise
 from perfkb.influence.learners.sample import LOWEST_SHARE, Fit, Sample, Task
 from perfkb.influence.learners.validation import without_rounding
 from perfkb.influence.model.canonical import canonical
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term
 
 SHORT_POINTS = 1500
@@ -52,10 +51,10 @@ def _short_copy(blend: Blend, task: Task, scale: str) -> Fit:
     design = points.design(terms) * weights[:, None]
     targets = functions * weights[:, None]
     coefficients = robust.least_squares(design[fitted], targets[fitted].T)
-    estimates, deviations = coefficients[0], coefficients[1:] - coefficients[0]
+    estimates = coefficients[0]
     # The search picked the luckiest of its candidates, so the level is shared among them all.
-    critical = critical_value(len(deviations), ALPHA / regression.candidates)
-    margins = critical * np.sqrt(np.mean(deviations**2, axis=0))
+    critical = critical_value(len(coefficients) - 1, ALPHA / regression.candidates)
+    margins = critical * scatter(coefficients)
     gaps = design[checks] @ estimates - targets[checks, 0]
     found = without_rounding(dict(zip(terms, estimates.tolist(), strict=True)), points)
     by_term = dict(zip(terms, margins.tolist(), strict=True))

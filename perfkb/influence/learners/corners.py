@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from perfkb.influence.learners.robust import TINY, typical_error
+from perfkb.influence.arrays import ALPHA, TINY, Column
+from perfkb.influence.learners.factors import Factors, switches
+from perfkb.influence.learners.robust import main_effects, typical_error
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.conditions import Condition, conditions_in
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import ONE, Term, inert
 
 MAX_CORNERS = 4
@@ -28,37 +29,38 @@ _CONFIRMED = 5
 """Repetitions confirm a residual of so many of their standard errors."""
 _PURITY = 0.75
 """So much of a corner must be missed."""
-CHANCE = 0.05
 _CHANCE_IF_CONFIRMED = 1.0
-DENSE = 0.5
+_DENSE = 0.5
 """In a sample with this share of the grid, a conjunction says little about unmeasured rows."""
 _BEAM = 4
 _MAX_EXPANDED = 2
 """Each negation doubles the terms that a corner expands to, so more are written with `max`."""
+_FEW_SWITCHES_ON = 4
+"""On average in a row of an option-wise or a pair-wise sample, with its mandatory options."""
+_LEAST_SPIKE = 4
+"""To predict a lower spike in vain costs little."""
+_FAR_SPIKE = 8
+"""A spike is also so many times the typical residual."""
 
 
 class Corner(NamedTuple):
-    """`rows` marks those that meet the conditions, and `residual` is their median.
-
-    `log_chance` is that of finding so good a corner among outliers that fall anywhere.
-    """
+    """`rows` marks those that meet the conditions, and `residual` is their median."""
 
     conditions: tuple[Condition, ...]
     rows: Column
     residual: float
-    log_chance: float
 
     @property
     def term(self) -> Term:
         """1 in the corner, and 0 elsewhere."""
-        met = [each.indicator for each in self.conditions if not each.negated]
-        unmet = [each.indicator for each in self.conditions if each.negated]
+        met = [condition.indicator for condition in self.conditions if not condition.negated]
+        unmet = [condition.indicator for condition in self.conditions if condition.negated]
         if len(unmet) > _MAX_EXPANDED:
             any_met = unmet[0]
             for indicator in unmet[1:]:
                 any_met = inert(sympy.Max, any_met, indicator)
             unmet = [any_met]
-        negations = [inert(sympy.Add, ONE, inert(sympy.Mul, -ONE, each)) for each in unmet]
+        negations = [inert(sympy.Add, ONE, inert(sympy.Mul, -ONE, factor)) for factor in unmet]
         return inert(sympy.Mul, *met, *negations)
 
 
@@ -69,7 +71,7 @@ def missed_rows(sample: Sample, residuals: Column) -> Column:
     return np.asarray(sizes > max(_FAR * typical_error(sizes), least))
 
 
-def confirmed_rows(sample: Sample, residuals: Column) -> Column:
+def _confirmed_rows(sample: Sample, residuals: Column) -> Column:
     """Those whose repetitions agree with each other far better than with the prediction."""
     if sample.repetitions is None:
         return np.zeros(len(residuals), bool)
@@ -84,17 +86,17 @@ def corners_in(sample: Sample, residuals: Column) -> list[Corner]:
     missed = missed_rows(sample, residuals)
     if not missed.any():
         return []
-    search = _Search(sample, confirmed_rows(sample, residuals))
+    search = _Search(sample, _confirmed_rows(sample, residuals))
     corners: list[Corner] = []
     while missed.any() and len(corners) < MAX_CORNERS:
         found = [search.best(marked) for marked in _markings(missed, residuals)]
-        evident = [each for each in found if each]
+        evident = list(filter(None, found))
         if not evident:
             break
-        best = min(evident, key=lambda each: each.log_chance)
+        best = min(evident, key=lambda conjunction: conjunction.log_chance)
         conditions = tuple(search.conditions[number] for number in best.numbers)
         residual = float(np.median(residuals[best.rows]))
-        corners.append(Corner(conditions, best.rows, residual, best.log_chance))
+        corners.append(Corner(conditions, best.rows, residual))
         missed = missed & ~best.rows
     return corners
 
@@ -111,6 +113,8 @@ def _markings(missed: Column, residuals: Column) -> list[Column]:
 
 
 class _Conjunction(NamedTuple):
+    """`log_chance` is that of finding so good a one among outliers that fall anywhere."""
+
     numbers: tuple[int, ...]
     rows: Column
     log_chance: float
@@ -125,7 +129,7 @@ class _Search:
         met = [condition.holds(sample.columns) for condition in self.conditions]
         self._met = np.array(met).reshape(len(met), self._rows)
         self._confirmed = confirmed
-        self._is_dense = bool(confirmed.any()) and sample.share_of_grid >= DENSE
+        self._is_dense = bool(confirmed.any()) and sample.share_of_grid >= _DENSE
 
     def best(self, marked: Column) -> _Conjunction | None:
         """The least likely of the conjunctions that count."""
@@ -133,15 +137,15 @@ class _Search:
         counting = []
         for _ in range(MAX_CONDITIONS):
             beam = self._narrowed(beam, marked)
-            counting += [each for each in beam if self._counts(each, marked)]
-        return min(counting, key=lambda each: each.log_chance, default=None)
+            counting += [found for found in beam if self._counts(found, marked)]
+        return min(counting, key=lambda conjunction: conjunction.log_chance, default=None)
 
     def _counts(self, conjunction: _Conjunction, marked: Column) -> bool:
         rows = conjunction.rows
         if marked[rows].mean() < _PURITY:
             return False
         if not self._confirmed[rows & marked].all():
-            return conjunction.log_chance < math.log(CHANCE)
+            return conjunction.log_chance < math.log(ALPHA)
         return self._is_dense or conjunction.log_chance < math.log(_CHANCE_IF_CONFIRMED)
 
     def _narrowed(self, beam: Sequence[_Conjunction], marked: Column) -> list[_Conjunction]:
@@ -186,3 +190,42 @@ def _likelihood_ratio(hits: Column, sizes: Column, total: int, rows: int) -> Col
 
 def _log_choose(count: int, chosen: int) -> float:
     return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
+
+
+def stray_spikes(sample: Sample, factors: Factors) -> Column:
+    """Mark the few rows that are many times too high, and whose cause the sample cannot show.
+
+    A row with many switches on fits any product of them. A search would pick one, and predict the
+    spike for all that share it. To miss a spike is an error of 100%, but to predict a factor of 300
+    in vain is one of 30,000%. So the higher a spike is, the more certain its cause must be.
+    A designed or a dense sample has no such rows, since it leaves no choice of causes.
+    """
+    rows = len(sample.target)
+    none = np.zeros(rows, bool)
+    if not sample.has_log_target or np.ptp(sample.log_target) < math.log(_LEAST_SPIKE):
+        return none
+    switched_on = sample.design(factor.term for factor in switches(sample)).sum()
+    if switched_on <= _FEW_SWITCHES_ON * rows or sample.share_of_grid >= _DENSE:
+        return none
+    residuals = sample.log_target - main_effects(factors.plain, sample.log_target)
+    typical = typical_error(np.abs(residuals))
+    spikes = residuals > max(math.log(_LEAST_SPIKE), _FAR_SPIKE * typical)
+    # A cause that fits k spikes is wrong for about one in k further rows.
+    spikes &= residuals > math.log(spikes.sum() or 1)
+    for corner in corners_in(sample, np.where(spikes, residuals, 0)):
+        if _doubtful_share(corner, sample) * math.exp(corner.residual) < _LEAST_SPIKE:
+            spikes &= ~corner.rows
+    return np.asarray(spikes)
+
+
+def _doubtful_share(corner: Corner, sample: Sample) -> float:
+    """Return the share of a corner that would be lost, if its cause had one more condition.
+
+    That can be any condition that its rows all meet, and that its own conditions do not imply.
+    """
+    columns = sample.columns
+    conditions = conditions_in(sample.options, columns)
+    met = np.array([condition.holds(columns) for condition in conditions])
+    shared = met[met[:, corner.rows].all(axis=1)]
+    unmet = [1 - shared[:, own.holds(columns)].mean(axis=1) for own in corner.conditions]
+    return float(np.min(unmet, axis=0).max())

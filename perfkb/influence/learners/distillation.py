@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
+from perfkb.influence.arrays import Column
 from perfkb.influence.learners.factors import Factors, Feature
 from perfkb.influence.model.canonical import Algebra, rounded
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import Term
 
 MAX_TERMS = 2000
@@ -162,9 +163,8 @@ def distil(
         gaps = (coefficients @ np.array(checked) - target[checks]) * weights[checks]
         errors.append(np.abs(gaps).mean())
         stalled = len(errors) > _MIN_ROUNDS and errors[-1] > _STALLED * errors[-1 - _PATIENCE]
-        if errors[-1] <= tolerance or stalled:
-            return total, gaps
-        if not total.grow(target[rows], coefficients, tolerance**2):
+        is_done = errors[-1] <= tolerance or stalled
+        if is_done or not total.grow(target[rows], coefficients, tolerance**2):
             return total, gaps
 
 
@@ -173,7 +173,7 @@ def spelled_out(
     features: Sequence[Feature],
     coefficients: Column,
     options: Options,
-    critical_value: float,
+    critical: float,
 ) -> tuple[dict[Term, float], dict[Term, float]]:
     """Canonical terms with their coefficients, and with half of their intervals.
 
@@ -184,12 +184,13 @@ def spelled_out(
     for feature, values in zip(features, coefficients, strict=True):
         for term, share in rounded(algebra.expand(factors.term(feature))).items():
             fits[term] = fits.get(term, 0) + share * values / factors.size(feature)
-    estimates = {}
-    margins = {}
-    for term, values in fits.items():
-        estimates[term] = float(values[0])
-        margins[term] = critical_value * float(np.sqrt(np.mean((values[1:] - values[0]) ** 2)))
-    return estimates, margins
+    estimates = {term: float(values[0]) for term, values in fits.items()}
+    return estimates, {term: critical * float(scatter(values)) for term, values in fits.items()}
+
+
+def scatter(fits: Column) -> Column:
+    """Return the standard deviation of replicates around the estimate, which is the first fit."""
+    return np.asarray(np.sqrt(np.mean((fits[1:] - fits[0]) ** 2, axis=0)))
 
 
 def _forward_selection(

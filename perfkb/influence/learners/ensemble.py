@@ -13,18 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from perfkb.influence.arrays import TINY, Column
 from perfkb.influence.learners.between_levels import sparse_levels
 from perfkb.influence.learners.coordinates import Coordinates, coordinates
-from perfkb.influence.learners.corners import corners_in
+from perfkb.influence.learners.corners import corners_in, stray_spikes
 from perfkb.influence.learners.factors import Factors, readable
 from perfkb.influence.learners.gaussian_process import Posterior, noise_inflation
 from perfkb.influence.learners.hyperparameters import tune_hierarchical
-from perfkb.influence.learners.robust import LOSS_CAP, TINY, typical_error
+from perfkb.influence.learners.robust import LOSS_CAP, typical_error
 from perfkb.influence.learners.sample import Fit, Sample, Task
-from perfkb.influence.learners.spikes import stray_spikes
 from perfkb.influence.learners.validation import FOLDS, folds_of
 from perfkb.influence.model.conditions import all_hold
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term
 
 FEW_ROWS = 400

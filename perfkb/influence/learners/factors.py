@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import sympy
 
+from perfkb.influence.arrays import Column, numbered
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.canonical import exact
-from perfkb.influence.model.nested_options import nested_under
-from perfkb.influence.model.options import Column
+from perfkb.influence.model.conditions import is_plain, roundest, thresholds
+from perfkb.influence.model.support import nested_under
 from perfkb.influence.model.terms import Evaluator, Term, inert, level, mentioned, number, step
-from perfkb.influence.model.thresholds import is_plain, roundest, thresholds
 from perfkb.names import natural
 
 Feature: TypeAlias = tuple[int, ...]
@@ -91,14 +91,15 @@ class Factors:
         """The feature's term is so many times its column."""
         return float(self._sizes[list(feature)].prod())
 
+    def weighted(
+        self, features: Sequence[Feature], coefficients: Sequence[float]
+    ) -> list[tuple[Term, float]]:
+        """Return the terms of a sum, given the coefficients of the features' columns."""
+        pairs = zip(features, coefficients, strict=True)
+        return [(self.term(feature), value / self.size(feature)) for feature, value in pairs]
+
     def term(self, feature: Feature) -> Term:
         return inert(sympy.Mul, *(self.terms[factor] for factor in feature))
-
-
-def numbered(values: Iterable[Hashable]) -> Column:
-    """A number for each value, counted from 0 in order of first appearance."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)
 
 
 def without_one_factor(feature: Feature) -> list[Feature]:
@@ -152,9 +153,8 @@ def switches(sample: Sample) -> Iterator[Factor]:
             values = option.values if has_presence else option.values[1:]
             yield from (Factor(level(name, value), name) for value in values)
         elif option.kind == "binary":
-            group = sample.options.group_of.get(name)
-            if not group or group.members[0] != name:
-                yield Factor(sympy.Symbol(name), group or name)
+            if not sample.options.is_reference(name):
+                yield Factor(sympy.Symbol(name), sample.options.group_of.get(name, name))
             if has_presence:
                 yield Factor(level(name, 0), name)
         elif has_presence and option.values:

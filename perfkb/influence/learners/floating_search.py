@@ -9,10 +9,9 @@ from functools import cache
 
 import numpy as np
 
+from perfkb.influence.arrays import ROUNDING, TINY, Column
 from perfkb.influence.learners.factors import Feature
 from perfkb.influence.learners.incremental_fit import IncrementalFit
-from perfkb.influence.learners.robust import ROUNDING, TINY
-from perfkb.influence.model.options import Column
 
 _LOOKAHEAD = {False: 15, True: 4}
 """Terms may pay only together, so a full and a brief search go so far beyond their best sum."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 
 _NOISE_FREEDOM = 4
 """Noise follows Student's t with so many degrees of freedom, which allows for outliers."""

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
+from perfkb.influence.arrays import Column
 from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.learners.gaussian_process import Kernel, Posterior, noise_inflation
-from perfkb.influence.model.options import Column
 
 _ROUNDS = 2
 """Outliers are weighed down before each round."""

@@ -13,9 +13,8 @@ from functools import cache
 
 import numpy as np
 
+from perfkb.influence.arrays import ROUNDING, Column
 from perfkb.influence.learners.factors import Factors, Feature, without_one_factor
-from perfkb.influence.learners.robust import ROUNDING
-from perfkb.influence.model.options import Column
 
 _MAX_PAIRED = 100
 """So many plain options are parents from the start, since two may matter only together."""

@@ -1,29 +1,19 @@
 """The long formula for a sample that is too large for a Gaussian process, and needs none."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import ndtri
 
+from perfkb.influence.arrays import ALPHA, Column
 from perfkb.influence.learners import robust
-from perfkb.influence.learners.coefficient_intervals import ALPHA
 from perfkb.influence.learners.distillation import LongSum, spelled_out
 from perfkb.influence.learners.factors import Factors, piecewise
 from perfkb.influence.learners.sample import Fit, Task
 from perfkb.influence.learners.validation import folds_of
-from perfkb.influence.model.options import Column
 
 PRICE = 12
 """A term must gain so many times the mean squared error."""
 _MIN_GAIN = 1e-6
 _DRAWS = 80
-
-
-class _Grown(NamedTuple):
-    """A sum, and its prediction for every row of the sample."""
-
-    total: LongSum
-    fitted: Column
 
 
 def long_sum(short: Fit, task: Task) -> Fit:
@@ -44,7 +34,7 @@ def long_sum(short: Fit, task: Task) -> Fit:
     target = (target - centre) / spread
 
     held_out = folds_of(sample.units) == 0
-    fitted = _grow(factors, target, scale, (pilot - centre) / spread, ~held_out).fitted
+    _, fitted = _grow(factors, target, scale, (pilot - centre) / spread, ~held_out)
     predicted = centre + spread * fitted
     if on_scale == "linear":
         predicted = sample.log_target - sample.log_residuals(predicted)
@@ -57,13 +47,14 @@ def long_sum(short: Fit, task: Task) -> Fit:
     coefficients[0] += centre
     critical = -ndtri(ALPHA / 2 / (len(total.features) * len(factors.terms)))
     terms, margins = spelled_out(factors, total.features, coefficients, sample.options, critical)
-    return Fit(
-        terms, on_scale, np.where(held_out, predicted, np.nan), margins, short.errors_between
-    )
+    predicted = np.where(held_out, predicted, np.nan)
+    return Fit(terms, on_scale, predicted, margins, short.errors_between)
 
 
-def _grow(factors: Factors, target: Column, scale: Column, pilot: Column, used: Column) -> _Grown:
-    """Adds terms while they pay their price on the `used` rows."""
+def _grow(
+    factors: Factors, target: Column, scale: Column, pilot: Column, used: Column
+) -> tuple[LongSum, Column]:
+    """Add terms while they pay on the `used` rows. Return the sum, and its value in every row."""
     rows = np.flatnonzero(used)
     weights = robust.weights(pilot, target, scale, robust.LOSS_CAP)
     total = LongSum(factors, rows, weights[rows])
@@ -75,4 +66,4 @@ def _grow(factors: Factors, target: Column, scale: Column, pilot: Column, used: 
     fitted = np.zeros(len(target))
     for feature, coefficient in zip(total.features, coefficients, strict=True):
         fitted += coefficient * factors.column(feature)
-    return _Grown(total, fitted)
+    return total, fitted

@@ -9,18 +9,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from perfkb.errors import PerfkbError, some, unknown
-from perfkb.influence.learners.factors import numbered
-from perfkb.influence.learners.proposals import sum_or_product, try_long_copy, try_short_copy
+from perfkb.influence.arrays import listed, numbered, significant, sortable, values_in
 from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Fit, Sample, Stage, Task
-from perfkb.influence.learners.saturated import meet_saturated_sample
 from perfkb.influence.learners.short_sums import MAX_TERMS
+from perfkb.influence.learners.stages import (
+    meet_saturated_sample,
+    sum_or_product,
+    try_law_of_growth,
+    try_long_copy,
+    try_short_copy,
+)
 from perfkb.influence.learners.stepwise import stepwise_sum
-from perfkb.influence.learners.sweeps import try_law_of_growth
 from perfkb.influence.model.held_out import MAX_KEPT, HeldOut
 from perfkb.influence.model.model import Model, floor_under
-from perfkb.influence.model.support import listed
-from perfkb.influence.model.terms import Evaluator, Term, mentioned, spell
+from perfkb.influence.model.support import avoided_beyond_groups
+from perfkb.influence.model.terms import Term, mentioned, spell
 from perfkb.names import natural
 from perfkb.origin import Origin
 
@@ -42,14 +46,12 @@ METHODS = {
 }
 SCALES = ("linear", "log")
 DEFAULT = "compact"
-LIMIT = 1e60
+_LIMIT = 1e60
 """The largest measurement. Squares of errors and of weights must stay finite."""
 _NOTABLY_WORSE = 1.25
 NEGLIGIBLE_ERROR = 1e-6
 _WHOLE_GRID = 0.9
 """A sample with this share of all combinations of its values leaves few of them unseen."""
-_DIGITS = 12
-"""Further digits of a coefficient are rounding errors."""
 
 
 def learn(
@@ -63,15 +65,16 @@ def learn(
 def roughly_learned(sample: Sample) -> Model:
     """Return the default model without its later stages, for when it is needed again and again."""
     task = checked_task(sample, DEFAULT, (), None)
-    return model_of(fitted(task, METHODS[DEFAULT]._replace(stages=())), task.sample, DEFAULT)
+    return model_of(fitted(task, Learner(sum_or_product, ())), task.sample, DEFAULT)
 
 
 def checked_task(sample: Sample, method: str, knowledge: Sequence[Term], scale: str | None) -> Task:
     """Refuse what cannot be learned. The task's rows and terms are in an order of their own."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    _check(sample, knowledge)
-    _check_scale(sample, scale)
+    if scale not in (None, *SCALES):
+        raise unknown("scale", str(scale), SCALES)
+    _check(sample, knowledge, scale)
     return Task(_in_order(sample), sorted(knowledge, key=str), scale)
 
 
@@ -87,9 +90,9 @@ def fitted(task: Task, learner: Learner) -> Fit:
 def model_of(found: Fit, sample: Sample, method: str) -> Model:
     errors = sample.errors(found.held_out)
     errors = errors[~np.isnan(errors)]
-    terms = {term: _tidy(value) for term, value in found.terms.items() if value}
+    terms = {term: significant(value) for term, value in found.terms.items() if value}
     intervals = {
-        term: (_tidy(value - found.margins[term]), _tidy(value + found.margins[term]))
+        term: (significant(value - found.margins[term]), significant(value + found.margins[term]))
         for term, value in terms.items()
         if term in found.margins
     }
@@ -97,7 +100,7 @@ def model_of(found: Fit, sample: Sample, method: str) -> Model:
     origin = Origin(
         method=method,
         error=float(errors.mean()),
-        error_kind="relative" if sample.is_relative else "absolute",
+        error_kind=sample.error_kind,
         notes=tuple(_notes_on_confounding(sample, used)),
         details={"configurations": len(sample.target)},
     )
@@ -111,6 +114,8 @@ def model_of(found: Fit, sample: Sample, method: str) -> Model:
         found.scale,
         origin=origin,
         intervals=intervals,
+        measured={name: values_in(column) for name, column in sample.columns.items()},
+        avoided=avoided_beyond_groups(sample.columns, sample.options),
         floor=floor,
         typical_error=typical_error(errors),
         held_out=_held_out(found, sample, used),
@@ -125,49 +130,34 @@ def _held_out(found: Fit, sample: Sample, used: set[str]) -> HeldOut:
 
 
 def _with_errors_between(origin: Origin, found: Fit, sample: Sample) -> Origin:
-    """Of a whole grid, the only unseen configurations are those between its values."""
-    assert origin.error is not None
-    worse = {
-        name: error
-        for name, error in found.errors_between.items()
-        if error > _NOTABLY_WORSE * origin.error + NEGLIGIBLE_ERROR
-    }
+    """Add the error between the measured values, which is the only one that a whole grid has."""
+    notable = _NOTABLY_WORSE * (origin.error or 0) + NEGLIGIBLE_ERROR
+    worse = {name: error for name, error in found.errors_between.items() if error > notable}
     if not worse:
         return origin
-    between = replace(origin, error=max(worse.values()))
-    names = some(sorted(worse, key=natural))
+    names, worst = some(sorted(worse, key=natural)), max(worse.values())
     if sample.share_of_grid < _WHOLE_GRID:
-        error = between.spelled_error
+        error = origin.spell_error(worst)
         return origin.noting(f"Between the measured values of {names}, expect up to {error}.")
-    error = origin.spelled_error
-    between = replace(between, error_at_values=origin.error)
-    return between.noting(f"That is between the measured values of {names}; at them, {error}.")
+    note = f"That is between the measured values of {names}; at them, {origin.spelled_error}."
+    return replace(origin, error=worst, error_at_values=origin.error).noting(note)
 
 
-def _check_scale(sample: Sample, scale: str | None) -> None:
-    if scale is not None and scale not in SCALES:
-        raise unknown("scale", scale, SCALES)
-    if scale == "log" and not sample.is_positive:
-        raise PerfkbError(
-            f"the log scale needs measurements above 0, and one is {sample.target.min():g}",
-            hint="Leave `scale` out.",
-        )
-
-
-def _check(sample: Sample, knowledge: Sequence[Term]) -> None:
-    rows = len(sample.target)
-    if rows < 2:
+def _check(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> None:
+    if len(sample.target) < 2:
         raise PerfkbError("a model needs at least two measured configurations")
     sizes = np.abs(sample.target)
-    usable = (sizes == 0) | ((sizes >= 1 / LIMIT) & (sizes <= LIMIT))
+    usable = (sizes == 0) | ((sizes >= 1 / _LIMIT) & (sizes <= _LIMIT))
     if not usable.all():
         raise PerfkbError(
-            f"a model needs measurements of size {1 / LIMIT:g} to {LIMIT:g}, or 0; "
+            f"a model needs measurements of size {1 / _LIMIT:g} to {_LIMIT:g}, or 0; "
             f"one is {sample.target[~usable][0]:g}"
         )
-    evaluate = Evaluator(sample.columns, rows)
+    if scale == "log" and not sample.is_positive:
+        message = f"the log scale needs measurements above 0, and one is {sample.target.min():g}"
+        raise PerfkbError(message, hint="Leave `scale` out.")
     for term in knowledge:
-        if not np.isfinite(evaluate(term)).all():
+        if not np.isfinite(sample.design([term])).all():
             spelled = spell(term, sample.options)
             raise PerfkbError(f"the term {spelled} has no value in some measured configurations")
 
@@ -192,14 +182,7 @@ def _notes_on_confounding(sample: Sample, used: set[str]) -> list[str]:
     return notes
 
 
-def _tidy(value: float) -> float:
-    return float(f"{value:.{_DIGITS}g}")
-
-
 def _in_order(sample: Sample) -> Sample:
-    """In an order that depends on the configurations alone, not on how the file listed them."""
-    keys = [sample.target]
-    for name in sorted(sample.columns, key=natural):
-        column = sample.columns[name]
-        keys.append(column.astype(str) if column.dtype == object else column)
-    return sample.take(np.lexsort(keys))
+    """Sort the rows, so that the order in which the file listed them has no effect."""
+    columns = [sample.columns[name] for name in sorted(sample.columns, key=natural)]
+    return sample.take(np.lexsort([sample.target, *map(sortable, columns)]))

@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import ROUNDING, TINY, Column
 
 LOSS_CAP = 12
 """Outliers have limited effect: the loss is capped at so many times the typical error."""
-TINY = 1e-300
-"""Keeps a divisor, or the argument of a logarithm, above zero."""
-ROUNDING = 1e-9
-"""A difference below this share of what is compared is owed to rounding."""
 _BULK = 0.85
 _ITERATIONS = 6
 _RIDGE = 0.5

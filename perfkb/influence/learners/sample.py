@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from perfkb.influence.arrays import ROUNDING, Column, Columns, take_rows, values_in
 from perfkb.influence.choice import Candidate, choose
-from perfkb.influence.learners.robust import ROUNDING
-from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import values_in
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import Evaluator, Term
 from perfkb.names import natural
 
@@ -28,19 +27,22 @@ class Repetitions(NamedTuple):
     errors: Column
     freedom: Column
 
+    def take(self, rows: Column) -> "Repetitions":
+        return Repetitions(self.errors[rows], self.freedom[rows])
+
 
 class Sample(NamedTuple):
     """One row per configuration, with its measured `target`, or the logarithm of that."""
 
     options: Options
-    columns: Mapping[str, Column]
+    columns: Columns
     target: Column
     repetitions: Repetitions | None = None
     is_logarithm: bool = False
 
     def take(self, rows: Column) -> "Sample":
-        columns = {name: column[rows] for name, column in self.columns.items()}
-        repetitions = self.repetitions and Repetitions(*(part[rows] for part in self.repetitions))
+        columns = take_rows(self.columns, rows)
+        repetitions = self.repetitions and self.repetitions.take(rows)
         return self._replace(columns=columns, target=self.target[rows], repetitions=repetitions)
 
     def logarithms(self) -> "Sample":
@@ -58,6 +60,10 @@ class Sample(NamedTuple):
     def is_relative(self) -> bool:
         """Whether errors are taken as shares, which needs targets of one sign and no zero."""
         return not self.is_logarithm and (self.is_positive or bool((self.target < 0).all()))
+
+    @property
+    def error_kind(self) -> str:
+        return "relative" if self.is_relative else "absolute"
 
     @property
     def has_log_target(self) -> bool:
@@ -96,18 +102,15 @@ class Sample(NamedTuple):
         return bool(np.nanmax(self.errors(predicted)) <= ROUNDING * size)
 
     def total(self, terms: Iterable[tuple[Term, float]]) -> Column:
-        """Return the sum of these terms, each times its coefficient, for every row."""
-        evaluate = Evaluator(self.columns, len(self.target))
-        total = np.zeros(len(self.target))
-        with np.errstate(all="ignore"):
-            for term, coefficient in terms:
-                total += coefficient * evaluate(term)
-        return total
+        return Evaluator(self.columns, len(self.target)).total(terms)
 
     def design(self, terms: Iterable[Term]) -> Column:
-        """Return the values of these terms, as rows by terms."""
-        evaluate = Evaluator(self.columns, len(self.target))
-        return np.array([evaluate(term) for term in terms]).reshape(-1, len(self.target)).T
+        return Evaluator(self.columns, len(self.target)).design(terms)
+
+    @property
+    def varying(self) -> list[str]:
+        """The options that have several values in the sample."""
+        return [name for name, column in self.columns.items() if len(values_in(column)) > 1]
 
     @property
     def numeric_values(self) -> dict[str, Column]:
@@ -138,11 +141,8 @@ class Sample(NamedTuple):
         must be held out together.
         """
         rows = len(self.target)
-        ranks = [
-            np.unique(self.columns[name], return_inverse=True)[1]
-            for name in sorted(self.columns)
-            if self.options.by_name[name].kind == "numeric"
-        ]
+        numeric = sorted(self.numeric_values)
+        ranks = [np.unique(self.columns[name], return_inverse=True)[1] for name in numeric]
         if not ranks:
             return np.arange(rows)
         settings, units = np.unique(np.array(ranks).T, axis=0, return_inverse=True)
@@ -201,8 +201,3 @@ def candidate(
 def first_adequate(fits: Sequence[Fit], sample: Sample) -> Fit:
     """Choose among fits that are listed from the simplest to the most complex."""
     return choose([candidate(fit, fit.held_out, sample, rank) for rank, fit in enumerate(fits)]).fit
-
-
-def mean_error(predicted: Column, measured: Column, relative: bool) -> float:
-    errors = np.abs(predicted - measured)
-    return float(np.mean(errors / np.abs(measured) if relative else errors))

@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from perfkb.expressions.student import critical_value
+from perfkb.influence.arrays import ALPHA, TINY, Column
 from perfkb.influence.learners import robust
 from perfkb.influence.learners.between_levels import overshooting
-from perfkb.influence.learners.chance_terms import evident_terms
-from perfkb.influence.learners.coefficient_intervals import Regression
-from perfkb.influence.learners.corners import corners_in
+from perfkb.influence.learners.corners import corners_in, stray_spikes
 from perfkb.influence.learners.factors import Factor, Factors, Feature, described_by, readable
 from perfkb.influence.learners.floating_search import FloatingSearch
 from perfkb.influence.learners.incremental_fit import IncrementalFit
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.learners.spikes import stray_spikes
 from perfkb.influence.learners.surroundings import points_around
-from perfkb.influence.learners.validation import MAX_SEARCHED, some_of
+from perfkb.influence.learners.validation import MAX_SEARCHED, Regression, some_of
 from perfkb.influence.model.canonical import canonical
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.terms import Term, mentioned
 
 MAX_TERMS = 30
@@ -32,6 +30,9 @@ _HUBER_THRESHOLD = 1.5
 """Weights for absolute errors cling to the last fit, so the search squares all typical errors."""
 _PRICE_PER_LOG_OPTION = 1.2
 """A factor costs so many times the log of the number of options that it was picked from."""
+_MAX_DROPPED = 4
+_GAP = 2.0
+"""Beside chance terms, the others pass the test for all candidates so many times over."""
 _CORNER_COST = 2
 """What each of a corner's conditions adds to its price."""
 _REPETITION_POWER = 4
@@ -59,10 +60,7 @@ class ShortSum:
 
     @property
     def terms(self) -> list[tuple[Term, float]]:
-        return [
-            (self.factors.term(feature), coefficient / self.factors.size(feature))
-            for feature, coefficient in zip(self.features, self.coefficients, strict=True)
-        ]
+        return self.factors.weighted(self.features, self.coefficients)
 
     @property
     def fitted(self) -> Column:
@@ -78,9 +76,7 @@ class ShortSum:
         design = self.factors.design(features)
         coefficients = robust.fit(design, self.sample.target, self.sample.scale, self.weights)
         expected = design @ coefficients
-        return replace(
-            self, features=features, coefficients=coefficients.tolist(), expected=expected
-        )
+        return replace(self, features=features, coefficients=list(coefficients), expected=expected)
 
     def with_factors(self, straight: Collection[str] = ()) -> "ShortSum":
         """Return the sum over its corners and the usual factors, less the terms that lose one."""
@@ -113,9 +109,8 @@ def leave_out_spikes(fit: ShortSum) -> ShortSum:
     if is_kept.all():
         return fit
     sample = fit.sample.take(is_kept)
-    return replace(
-        fit, sample=sample, rows=fit.rows[is_kept], expected=sample.target
-    ).with_factors()
+    fit = replace(fit, sample=sample, rows=fit.rows[is_kept], expected=sample.target)
+    return fit.with_factors()
 
 
 def weigh_outliers(fit: ShortSum) -> ShortSum:
@@ -173,13 +168,27 @@ def straighten_overshoots(fit: ShortSum) -> ShortSum:
 
 
 def drop_chance_terms(fit: ShortSum) -> ShortSum:
-    """Drop a few weak terms if all the others are far beyond doubt. That is for the reader."""
-    weights = fit.weights
-    design = fit.factors.design(fit.features) * weights[:, None]
-    kept = evident_terms(design, fit.sample.target * weights, fit.candidates)
-    if len(kept) == len(fit.features):
-        return fit
-    return fit.with_features([fit.features[number] for number in kept])
+    """Drop a few weak terms if all the others are far beyond doubt. That is for the reader.
+
+    In most systems effects fade gradually, and weak ones are real. After a gap, they are noise.
+    """
+    design = fit.factors.design(fit.features) * fit.weights[:, None]
+    design /= np.linalg.norm(design, axis=0)
+    target, (rows, count) = fit.sample.target * fit.weights, design.shape
+    kept = list(range(count))
+    while len(kept) > 1 and count - len(kept) <= _MAX_DROPPED and rows > count + 1:
+        duals = np.linalg.pinv(design[:, kept])
+        coefficients = duals @ target
+        residual, freedom = target - design[:, kept] @ coefficients, rows - len(kept)
+        errors = np.linalg.norm(duals, axis=1) * np.sqrt(residual @ residual / freedom) + TINY
+        critical = critical_value(freedom, ALPHA / fit.candidates)
+        strengths = np.abs(coefficients / errors)[1:] / critical
+        if strengths.min() > _GAP and len(kept) < count:
+            return fit.with_features([fit.features[number] for number in kept])
+        if strengths.min() > 1:
+            break
+        del kept[1 + int(strengths.argmin())]
+    return fit
 
 
 def keep_above_zero(fit: ShortSum) -> ShortSum:
@@ -237,7 +246,7 @@ def _prices(fit: ShortSum) -> Column:
     units = sample.units.max() + 1
     ease = min(1, np.count_nonzero(factors.costs) / units) ** _REPETITION_POWER
     repetitions = (len(sample.target) / units - 1) * ease
-    numeric = {name for name, option in sample.options.by_name.items() if option.kind == "numeric"}
+    numeric = set(sample.numeric_values)
     is_numeric = np.array([bool(mentioned(term) & numeric) for term in factors.terms], float)
     surcharge = repetitions * (factors.costs + is_numeric)
     base = _PRICE_PER_LOG_OPTION * math.log(len(set(factors.slots)) + 1)

@@ -4,18 +4,17 @@ The chosen terms are kept as an orthonormal basis. Adding a candidate then chang
 one projection, so the error of every candidate's model comes from matrix products, without a refit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import sympy
 
-from perfkb.influence.learners.coefficient_intervals import Regression
-from perfkb.influence.learners.factors import described_by
-from perfkb.influence.learners.robust import ROUNDING, TINY, least_squares
+from perfkb.influence.arrays import ROUNDING, TINY, Column
+from perfkb.influence.learners.factors import Factor, Factors, Feature, described_by
+from perfkb.influence.learners.robust import least_squares
 from perfkb.influence.learners.sample import Fit, Sample, Task
-from perfkb.influence.learners.validation import CrossValidation
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.terms import ONE, Evaluator, Term, level
+from perfkb.influence.learners.validation import CrossValidation, Regression
+from perfkb.influence.model.terms import Term, level
 from perfkb.names import natural
 
 MARGIN = 0.01
@@ -34,58 +33,39 @@ def stepwise_sum(task: Task) -> Fit:
 
 
 def _search(sample: Sample, knowledge: Sequence[Term]) -> Regression:
-    factors, values = _factors(sample, knowledge)
+    factors = Factors(sample, (Factor(term, term) for term in _functions(sample, knowledge)))
     # With rows weighted by 1/y, least squares minimises the relative error that the paper reports.
     weights = sample.scale
     target = sample.target * weights
-    features, design = _forward(values, weights, target)
+    features, design = _forward(factors.values.T, weights, target)
     kept = _backward(design, target)
-    coefficients = least_squares(design[:, kept], target)
-    terms = [
-        (sympy.Mul(ONE, *(factors[factor] for factor in features[number])), coefficient)
-        for number, coefficient in zip(kept, coefficients.tolist(), strict=True)
-    ]
-    return Regression(terms, weights, candidates=len(features) * len(factors) + 1)
+    coefficients = least_squares(design[:, kept], target).tolist()
+    products = factors.weighted([features[number] for number in kept], coefficients)
+    terms = [(term.doit(), value) for term, value in products]  # x*x becomes one factor, x^2
+    return Regression(terms, weights, candidates=len(features) * len(factors.terms) + 1)
 
 
-def _factors(sample: Sample, knowledge: Sequence[Term]) -> tuple[list[Term], Column]:
-    """The terms over single options that vary, and their values as rows by terms."""
-    terms = list(knowledge)
+def _functions(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Term]:
+    """Yield the paper's functions of single options."""
+    yield from knowledge
     for name in sorted(sample.columns.keys() - described_by(knowledge), key=natural):
-        option = sample.options.by_name[name]
-        symbol = sympy.Symbol(name)
+        option, symbol = sample.options.by_name[name], sympy.Symbol(name)
         if option.kind == "categorical":
-            terms += [level(name, value) for value in option.values]
-        elif len(option.values) <= 2:
-            terms.append(symbol)
-        else:
-            terms += [symbol, symbol**2, sympy.log(symbol)]
-    # A function must exist at every value of its option, also at those that this sample lacks.
-    undefined = {
-        sympy.log(sympy.Symbol(name))
-        for name, option in sample.options.by_name.items()
-        if option.kind == "numeric" and option.values[0] <= 0
-    }
-    rows = len(sample.target)
-    evaluate = Evaluator(sample.columns, rows)
-    factors = []
-    columns = []
-    for term in terms:
-        values = evaluate(term)
-        if term not in undefined and np.isfinite(values).all() and np.ptp(values) > 0:
-            factors.append(term)
-            columns.append(values)
-    return factors, np.column_stack(columns) if columns else np.empty((rows, 0))
+            yield from (level(name, value) for value in option.values)
+            continue
+        yield symbol
+        if len(option.values) > 2:
+            yield symbol**2
+            if option.values[0] > 0:  # also at the values that this sample lacks
+                yield sympy.log(symbol)
 
 
-def _forward(
-    factors: Column, weights: Column, target: Column
-) -> tuple[list[tuple[int, ...]], Column]:
+def _forward(factors: Column, weights: Column, target: Column) -> tuple[list[Feature], Column]:
     """Features as products of factors (rows by factors), and their weighted values.
 
     The candidates are each factor, alone or times a chosen feature: the paper's hierarchy.
     """
-    features: list[tuple[int, ...]] = [()]
+    features: list[Feature] = [()]
     design = weights[:, None]
     basis = _unit(weights)[:, None]
     residual = target - basis @ (basis.T @ target)

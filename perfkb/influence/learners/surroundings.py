@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.arrays import Column, Columns, present_values
 from perfkb.influence.learners.factors import knots
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import avoided_pairs, values_in
+from perfkb.influence.model.support import avoided_pairs
 
 _PROBES = 1000
 """So many points show what a formula does around the sample."""
@@ -51,7 +50,7 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
     """
     rows = len(sample.target)
     units = int(sample.units.max()) + 1
-    groups = variables(sample.options)
+    groups = sample.options.variables
     variable_of = {name: number for number, names in enumerate(groups) for name in names}
     # A point has a donor for each variable: the row whose value it takes. Values that were not
     # measured get further rows.
@@ -78,14 +77,14 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
 
 
 def _conflicts(
-    sample: Sample, columns: Mapping[str, Column], variable_of: Mapping[str, int]
+    sample: Sample, columns: Columns, variable_of: Mapping[str, int]
 ) -> defaultdict[int, list[_Conflict]]:
     """For each variable, the pairs that the sample avoids, as masks over the `columns`."""
     conflicts = defaultdict(list)
     for pair in avoided_pairs(sample.columns):
         first, second = (variable_of[setting.option] for setting in pair)
         if first != second:
-            of_first, of_second = (setting.holds(columns[setting.option]) for setting in pair)
+            of_first, of_second = (setting.holds(columns) for setting in pair)
             conflicts[first].append(_Conflict(of_first, second, of_second))
             conflicts[second].append(_Conflict(of_second, first, of_first))
     return conflicts
@@ -104,7 +103,7 @@ def _unmeasured(sample: Sample, name: str, units: int) -> Column:
     column = sample.columns[name]
     if option.kind != "numeric":
         return column[:0]
-    seen = np.array([value for value in values_in(column) if value is not None])
+    seen = np.array(present_values(column))
     if len(seen) < 2:
         return column[:0]
     further = knots(np.array(option.values))

@@ -1,24 +1,50 @@
-"""Cross-validation: a search's error on unseen rows, and intervals for its coefficients."""
+"""Cross-validation: a search's error on unseen rows, and intervals for its coefficients.
 
-from collections.abc import Callable, Sequence
+Those are wider than in a plain regression, because a search flatters itself in three ways:
+
+- It picks the luckiest of its candidates. So the level is shared among all of them (Bonferroni).
+- Its residuals are too small. So those of cross-validation take their place.
+- It may have passed over the true term for a similar one. So an interval also covers the plain
+  interval that the coefficient would have if any one rival term were added.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import sympy
 
+from perfkb.expressions.student import critical_value
+from perfkb.influence.arrays import ALPHA, ROUNDING, TINY, VARIANCE_PER_SQUARED_MEAN, Column
 from perfkb.influence.learners.between_levels import held_out_levels
-from perfkb.influence.learners.coefficient_intervals import Regression, margins
+from perfkb.influence.learners.robust import typical_error
 from perfkb.influence.learners.sample import Fit, Sample, Task
 from perfkb.influence.model.canonical import canonical
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.terms import Term
+from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 
-Search = Callable[[Sample, Sequence[Term]], Regression]
+Search = Callable[[Sample, Sequence[Term]], "Regression"]
 FOLDS = 5
 ENOUGH_TESTED = 350
 """No further folds are searched once so many rows are tested."""
 MAX_SEARCHED = 4000
 """More rows change little in a short sum, so a test or an early round sees only so many."""
-_ROUNDING = 1e-11
+_NEGLIGIBLE = 1e-11
 """A term that never adds this share of a measurement is left over from rounding."""
+_RANK_TOLERANCE = 1e-10
+_DETERMINED = 1 - 1e-6
+"""A term's dual times its own column is 1, unless other terms can stand in for it."""
+
+
+class Regression(NamedTuple):
+    """The sum that one search found."""
+
+    terms: list[tuple[Term, float]]
+    """Expressions that need not be canonical yet, with their coefficients."""
+    weights: Column
+    """The weight that each row had in least squares."""
+    candidates: int
+    """How many terms the search compared."""
 
 
 def folds_of(units: Column) -> Column:
@@ -62,7 +88,7 @@ class CrossValidation:
         terms = without_rounding(canonical(regression.terms, sample.options), sample)
         # Rows that stay untested keep the fitted value: among so many, none has much say in it.
         totals = np.where(np.isnan(self._totals), sample.total(regression.terms), self._totals)
-        widths = margins(list(terms), regression, self._of_folds, sample, totals)
+        widths = _margins(list(terms), regression, self._of_folds, sample, totals)
         between = {}
         for name, is_tested in held_out_levels(sample, list(terms)).items():
             _, totals = self._without(is_tested)
@@ -82,10 +108,75 @@ class CrossValidation:
 def without_rounding(terms: dict[Term, float], sample: Sample) -> dict[Term, float]:
     """Return the terms that add more than a rounding error to some row's target."""
     scale = sample.scale
-    negligible = _ROUNDING * np.abs(sample.target * scale).max()
+    negligible = _NEGLIGIBLE * np.abs(sample.target * scale).max()
     sizes = np.abs(sample.design(terms) * scale[:, None]).max(axis=0)
     return {
         term: coefficient
         for (term, coefficient), size in zip(terms.items(), sizes, strict=True)
         if not 0 < abs(coefficient) * size < negligible
     }
+
+
+def _margins(
+    terms: Sequence[Term],
+    fit: Regression,
+    fold_fits: Sequence[Regression],
+    sample: Sample,
+    unseen: Column,
+) -> dict[Term, float]:
+    """Half of the interval, for each coefficient that the sample determines.
+
+    `unseen` is each row's prediction in cross-validation.
+    """
+    rows = len(unseen)
+    if not terms or rows <= len(terms):
+        return {}
+    evaluate = Evaluator(sample.columns, rows)
+    design = np.array([evaluate(term) * fit.weights for term in terms])
+    sizes = np.maximum(np.abs(design).max(axis=1), TINY)
+    design /= sizes[:, None]
+    # Each coefficient is its term's dual times the target.
+    duals = np.linalg.pinv(design, rcond=_RANK_TOLERANCE).T
+    determined = np.einsum("ij,ij->i", duals, design) > _DETERMINED
+    target = sample.target * fit.weights
+    errors = np.abs(unseen - sample.target) * fit.weights
+    variance = VARIANCE_PER_SQUARED_MEAN * typical_error(errors) ** 2
+
+    def margin(directions: Column, alpha: float) -> Column:
+        squares = directions**2
+        sandwich = squares @ errors**2
+        classical = squares.sum(axis=1) * variance
+        standard_errors = np.sqrt(np.maximum(sandwich, classical))
+        return np.asarray(critical_value(rows - len(terms), alpha) * standard_errors)
+
+    widths = margin(duals, ALPHA / fit.candidates)
+    for rival in _rivals(terms, fold_fits, sample):
+        column = evaluate.product(sorted(rival, key=sympy.default_sort_key)) * fit.weights
+        column /= np.abs(column).max() or 1
+        shares = duals @ column
+        outside = column - shares @ design
+        if outside @ outside > ROUNDING * (column @ column):
+            change = np.outer(shares, outside / (outside @ outside))
+            widths = np.maximum(widths, np.abs(change @ target) + margin(duals - change, ALPHA))
+    found = zip(terms, (widths / sizes).tolist(), determined, strict=True)
+    return {term: width for term, width, known in found if known and math.isfinite(width)}
+
+
+def _rivals(
+    terms: Sequence[Term], fold_fits: Sequence[Regression], sample: Sample
+) -> set[frozenset[Term]]:
+    """Terms that the search might as well have chosen, each as the set of its factors."""
+    simpler = {rival for term in terms for rival in _simpler(term, sample)}
+    in_folds = {frozenset(factors(term)) for fit in fold_fits for term, _ in fit.terms}
+    return simpler | in_folds
+
+
+def _simpler(term: Term, sample: Sample) -> Iterator[frozenset[Term]]:
+    """The term without one of its factors, or with a plain numeric option in its place."""
+    whole = frozenset(factors(term))
+    for factor in whole:
+        rest = whole - {factor}
+        yield rest
+        for name in mentioned(factor):
+            if sample.options.by_name[name].kind == "numeric":
+                yield rest | {sympy.Symbol(name)}

@@ -57,7 +57,7 @@ def as_expression(terms: Mapping[Term, float]) -> Any:
             return inert(sympy.Mul, *factors(term))
         return inert(sympy.Mul, number(coefficient), *factors(term))
 
-    return inert(sympy.Add, *(summand(*each) for each in terms.items()))
+    return inert(sympy.Add, *(summand(*pair) for pair in terms.items()))
 
 
 def canonical(terms: Iterable[tuple[Term, float]], options: Options) -> dict[Term, float]:
@@ -101,9 +101,9 @@ class Algebra:
 
     def add(self, sums: Iterable[Sum]) -> Sum:
         total: Sum = {}
-        for each in sums:
-            self.spend(len(each))
-            for product, coefficient in each.items():
+        for summand in sums:
+            self.spend(len(summand))
+            for product, coefficient in summand.items():
                 if product in total:
                     total[product] = _bounded(total[product] + coefficient)
                 else:
@@ -118,11 +118,11 @@ class Algebra:
 
     def multiply(self, sums: Iterable[Sum]) -> Sum:
         total = constant(1)
-        for each in sums:
-            if len(total) * len(each) > _MAX_PAIRS:
+        for factor in sums:
+            if len(total) * len(factor) > _MAX_PAIRS:
                 raise _explosion()
             total = self.add(
-                self._times(a, b, x * y) for a, x in total.items() for b, y in each.items()
+                self._times(a, b, x * y) for a, x in total.items() for b, y in factor.items()
             )
         return total
 
@@ -131,15 +131,15 @@ class Algebra:
         _checked(Fraction(power))
         if power < 0:
             ((product, coefficient),) = base.items()
-            inverses = ({frozenset([(each, -own)]): Fraction(1)} for each, own in product)
+            inverses = ({frozenset([(part, -own)]): Fraction(1)} for part, own in product)
             base = self.multiply([constant(1 / coefficient), *inverses])
         return self.multiply([base] * abs(power))
 
     def _without_reference(self, factor: Term) -> Sum:
         """The factor, or if it is a reference, what its alternatives leave."""
         if factor.is_Symbol:
-            group = self._options.group_of.get(factor.name)
-            if group and group.members[0] == factor.name:
+            if self._options.is_reference(factor.name):
+                group = self._options.group_of[factor.name]
                 whole = self.expand(sympy.Symbol(group.parent)) if group.parent else constant(1)
                 return self.add([whole, _negated(map(sympy.Symbol, group.members[1:]))])
         elif isinstance(factor, Is | Above) and factor.args[0].is_Symbol:
@@ -156,7 +156,7 @@ class Algebra:
                 return self.add([constant(off), self.scale(self.expand(symbol), on - off)])
             levels = option.values if option.kind == "categorical" else ()
             if levels and factor == level(symbol.name, levels[0]):
-                return constant(1) | _negated(level(symbol.name, each) for each in levels[1:])
+                return constant(1) | _negated(level(symbol.name, other) for other in levels[1:])
         return {_alone(factor): Fraction(1)}
 
     def _times(self, first: Product, second: Product, coefficient: Fraction) -> Sum:

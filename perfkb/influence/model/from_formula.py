@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from perfkb.errors import PerfkbError, suggestion
+from perfkb.errors import PerfkbError, suggestion, unknown
 from perfkb.expressions.functions import function_of
 from perfkb.expressions.tree import Call, Literal, Name, Node, Operation, names, walk, word
 from perfkb.expressions.values import unsupported, value_of
@@ -112,7 +112,7 @@ class _Reader:
             case Operation("not", (operand,)):
                 return self._not(self._truth(operand))
             case Operation("or", operands):
-                none_holds = algebra.multiply(self._not(self._truth(each)) for each in operands)
+                none_holds = algebra.multiply(self._not(self._truth(part)) for part in operands)
                 return self._not(none_holds)
             case Operation(operator, (Name() as subject, *values)) if _are_constants(values):
                 return self._comparison(node, operator, subject, values)
@@ -134,8 +134,7 @@ class _Reader:
 
     def _option(self, node: Name) -> Option:
         if node.name not in self._options.by_name:
-            hint = suggestion(node.name, self._options.by_name)
-            raise PerfkbError(f"unknown option '{node.name}'", span=node.span, hint=hint)
+            raise unknown("option", node.name, self._options.by_name, node.span)
         return self._options.by_name[node.name]
 
     def _constant(self, node: Node) -> float:
@@ -218,7 +217,7 @@ class _Reader:
         return meanings[operator]
 
     def _equalities(self, name: str, values: Iterable[float | str]) -> dict[str, Sum]:
-        equal = self._algebra.add(self._algebra.expand(level(name, each)) for each in set(values))
+        equal = self._algebra.add(self._algebra.expand(level(name, one)) for one in set(values))
         return {"=": equal, "in": equal, "!=": self._not(equal)}
 
 

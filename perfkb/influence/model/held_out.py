@@ -6,26 +6,23 @@ is the difficulty times the factor that would have covered 95% of the held-out e
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from perfkb.analysis.arrays import blocks
 from perfkb.expressions.student import critical_value
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import ALPHA, ROUNDING, Column, Columns
 
-LEVEL = 0.95
+_LEVEL = 1 - ALPHA
 MAX_KEPT = 400
 """A model keeps so many held-out configurations."""
 _WEIGHT_OF_PREDICTION = 0.5
 """What one standard deviation between predictions adds to a distance. Options add 1 on average."""
 _SHRINKAGE = 0.3
 """The share of a difficulty that is the mean error of all configurations, not of the nearest."""
-_ROUNDING = 1e-9
 _MAX_LOG_WIDTH = 50
-_BLOCK = 2048
-"""So many configurations are compared at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,27 +32,24 @@ class HeldOut:
     If errors are relative, both are the logarithms of their sizes.
     """
 
-    columns: Mapping[str, Column]
+    columns: Columns
     measured: Column
     predicted: Column
     is_relative: bool
 
-    def intervals(
-        self, columns: Mapping[str, Column], predictions: Column
-    ) -> tuple[Column, Column]:
+    def intervals(self, columns: Columns, predictions: Column) -> tuple[Column, Column]:
         """Return the low and the high ends for a new measurement of each configuration."""
         with np.errstate(divide="ignore"):
             levels = np.log(np.abs(predictions)) if self.is_relative else predictions
         levels = np.where(np.isfinite(levels), levels, self.measured.min())
         widths = np.empty(len(levels))
-        for start in range(0, len(levels), _BLOCK):
-            block = slice(start, start + _BLOCK)
+        for block in blocks(len(levels), len(self.measured)):
             part = {name: columns[name][block] for name in self.columns}
             widths[block] = self._factor * self._difficulty(self._distances(part, levels[block]))
         if not self.is_relative:
-            widths += _ROUNDING * np.abs(self.measured).max()
+            widths += ROUNDING * np.abs(self.measured).max()
             return predictions - widths, predictions + widths
-        widths = np.minimum(widths + _ROUNDING, _MAX_LOG_WIDTH)
+        widths = np.minimum(widths + ROUNDING, _MAX_LOG_WIDTH)
         # Below the lowest measurement, the prediction is smaller but its error is not.
         outwards = np.exp(np.maximum(levels, self.measured.min())) * np.expm1(widths)
         ends = predictions * np.exp(-widths), predictions + np.copysign(outwards, predictions)
@@ -72,21 +66,21 @@ class HeldOut:
         distances = self._distances(self.columns, self.predicted)
         np.fill_diagonal(distances, distances.max())  # no configuration is its own neighbour
         scores = np.sort(self._errors / self._difficulty(distances))
-        rank = math.ceil((count + 1) * LEVEL)
+        rank = math.ceil((count + 1) * _LEVEL)
         if rank <= count:
             return float(scores[rank - 1])
-        return max(scores[-1], critical_value(count, 1 - LEVEL) * math.sqrt(np.mean(scores**2)))
+        return max(scores[-1], critical_value(count, ALPHA) * math.sqrt(np.mean(scores**2)))
 
     def _difficulty(self, distances: Column) -> Column:
-        errors = np.minimum(self._errors, np.quantile(self._errors, LEVEL))
+        errors = np.minimum(self._errors, np.quantile(self._errors, _LEVEL))
         count = math.isqrt(len(errors))
         nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
         local = (1 - _SHRINKAGE) * errors[nearest].mean(axis=1) + _SHRINKAGE * errors.mean()
         distance = np.take_along_axis(distances, nearest, axis=1).mean(axis=1)
-        least = _ROUNDING * (self._errors.max() or 1)  # most errors of an exact formula are 0
+        least = ROUNDING * (self._errors.max() or 1)  # most errors of an exact formula are 0
         return np.asarray((local + least) * np.sqrt(distance + 1 / len(errors)))
 
-    def _distances(self, columns: Mapping[str, Column], levels: Column) -> Column:
+    def _distances(self, columns: Columns, levels: Column) -> Column:
         """Return the distances of these configurations (rows) from the held-out ones (columns)."""
         spread = self.predicted.std() or 1
         distances = _WEIGHT_OF_PREDICTION * np.abs(levels[:, None] - self.predicted) / spread

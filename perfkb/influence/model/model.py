@@ -1,7 +1,7 @@
 """A performance-influence model, and the algebra on models."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,14 +12,23 @@ import sympy
 from perfkb.basis import StatedScope, agreed
 from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.expressions.tree import Call, Node
+from perfkb.influence.arrays import Column, Columns, column_of, listed, significant, values_in
 from perfkb.influence.model.canonical import as_expression, canonical
 from perfkb.influence.model.from_formula import read_formula
 from perfkb.influence.model.held_out import HeldOut
-from perfkb.influence.model.latex_terms import latex_summands
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.model.products import as_sum
-from perfkb.influence.model.support import Pair, column_of, listed, values_in
-from perfkb.influence.model.terms import ONE, Evaluator, Term, mentioned, sort_key, spell
+from perfkb.influence.model.support import Pair
+from perfkb.influence.model.terms import (
+    ONE,
+    Evaluator,
+    Term,
+    mentioned,
+    signed_sum,
+    sort_key,
+    spell,
+)
+from perfkb.influence.model.typesetting import inline
 from perfkb.names import spell_number
 from perfkb.origin import Origin
 
@@ -99,36 +108,22 @@ class Model:
     def ordered_terms(self) -> list[Term]:
         return sorted(self.terms, key=lambda term: sort_key(term, self.options))
 
-    @cached_property
-    def _spellings(self) -> list[str]:
-        return [spell(term, self.options) for term in self.ordered_terms]
-
     def spelled_terms(self) -> list[tuple[str, float]]:
-        coefficients = (self.terms[term] for term in self.ordered_terms)
-        return list(zip(self._spellings, coefficients, strict=True))
+        return [(spell(term, self.options), self.terms[term]) for term in self.ordered_terms]
 
     def __str__(self) -> str:
-        """The formula in the language, at full precision."""
-        pieces: list[str] = []
+        """Return the formula in the language, at full precision."""
+        summands = []
         for term, coefficient in self.spelled_terms():
-            if pieces:
-                pieces.append(" - " if coefficient < 0 else " + ")
-            elif coefficient < 0:
-                pieces.append("-")
             size = spell_number(abs(coefficient))
-            pieces.append(size if term == "1" else f"{size}*{term}".removeprefix("1*"))
-        text = "".join(pieces) or "0"
+            product = size if term == "1" else f"{size}*{term}".removeprefix("1*")
+            summands.append(f"-{product}" if coefficient < 0 else product)
+        text = signed_sum(summands or ["0"])
         return f"exp({text})" if self.scale == "log" else text
 
-    def latex_summands(self) -> list[str]:
-        """The terms in LaTeX, each with its sign. On the log scale, their sum is an exponent."""
-        weighted = ((term, self.terms[term]) for term in self.ordered_terms)
-        return latex_summands(weighted, self.options)
-
     def latex(self) -> str:
-        """The formula on one line, without dollar signs, to six digits."""
-        total = " ".join(self.latex_summands())
-        return rf"\exp\left({total}\right)" if self.scale == "log" else total
+        """Return the formula on one line, without dollar signs, to six digits."""
+        return inline(self)
 
     def _repr_latex_(self) -> str | None:
         return f"${self.latex()}$" if len(self.terms) <= _TYPESET else None
@@ -140,6 +135,9 @@ class Model:
 
     def __sub__(self, other: "Model") -> "Model":
         return combine([(1, self), (-1, other)])
+
+    def noting(self, note: str) -> "Model":
+        return replace(self, origin=self.origin.noting(note))
 
     def project(self, *names: str) -> "Model":
         """The terms that mention any of the options; a group's name means all its members."""
@@ -168,12 +166,16 @@ class Model:
         return float(low[0]), float(high[0])
 
     def columns_of(
-        self, rows: Sequence[Mapping[str, Any]], names: Iterable[str]
+        self, rows: Sequence[Mapping[str, Any]], names: Collection[str]
     ) -> dict[str, Column]:
         """The checked values of the named options."""
+        if len(rows) == 1:
+            needed = [name for name in names if not self.options.by_name[name].may_be_absent]
+            if lacking := [f"'{name}'" for name in needed if name not in rows[0]]:
+                raise PerfkbError(f"the model needs a value for {some(lacking, 12)}")
         return {name: self._column(name, rows) for name in names}
 
-    def checked_columns(self, columns: Mapping[str, Column], owner: str) -> dict[str, Column]:
+    def checked_columns(self, columns: Columns, owner: str) -> dict[str, Column]:
         """All the columns, with those that it uses checked. `owner` says where they come from."""
         checked = dict(columns)
         for name in self.used_options:
@@ -202,20 +204,15 @@ class Model:
             )
         return {name: known for name, known in values.items() if known}
 
-    def evaluate(self, columns: Mapping[str, Column], rows: int) -> Column:
+    def evaluate(self, columns: Columns, rows: int) -> Column:
         """Predictions from checked columns; NaN where the formula has no value."""
         return self.from_total(self.total(columns, rows))
 
-    def total(self, columns: Mapping[str, Column], rows: int, of: Iterable[str] = ()) -> Column:
+    def total(self, columns: Columns, rows: int, of: Iterable[str] = ()) -> Column:
         """The sum of all terms, or `of` those that mention any of some options."""
         wanted = set(of)
-        values = Evaluator(columns, rows)
-        total = np.zeros(rows)
-        with np.errstate(all="ignore"):
-            for term in self.ordered_terms:
-                if not wanted or mentioned(term) & wanted:
-                    total += self.terms[term] * values(term)
-        return total
+        terms = [term for term in self.ordered_terms if not wanted or mentioned(term) & wanted]
+        return Evaluator(columns, rows).total((term, self.terms[term]) for term in terms)
 
     def from_total(self, total: Column) -> Column:
         """The predictions for these sums of all terms; NaN where they have no value."""
@@ -256,7 +253,7 @@ class Model:
 
 def floor_under(lowest: float) -> float:
     """For a sum whose measurements were all positive."""
-    return float(f"{_FLOOR_SHARE * lowest:.1g}")
+    return significant(_FLOOR_SHARE * lowest, 1)
 
 
 def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> Model:

@@ -4,19 +4,18 @@ A set of rows is a bit mask.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, TypeAlias
 
 import numpy as np
 
+from perfkb.influence.arrays import Column, Columns
 from perfkb.names import common_prefix, natural
 from perfkb.spaces.space import Group
 
-_Switches: TypeAlias = Mapping[str, np.ndarray[Any, Any]]
 _STEPS = 20_000
 _STEPS_PER_PARENT = 1000
 
 
-def one_hot_groups(columns: _Switches) -> list[Group]:
+def one_hot_groups(columns: Columns) -> list[Group]:
     """Sets of columns of which exactly one is on in every row.
 
     Members are in natural order, so the result does not depend on the order of rows or columns.
@@ -37,7 +36,7 @@ def one_hot_groups(columns: _Switches) -> list[Group]:
     return _without_overlaps(groups)
 
 
-def nested_groups(columns: _Switches, grouped: Collection[str]) -> list[Group]:
+def nested_groups(columns: Columns, grouped: Collection[str]) -> list[Group]:
     """Sets of columns, not yet `grouped`, of which one is on exactly where a parent column is."""
     rows = len(next(iter(columns.values()), ()))
     masks = _masks(columns)
@@ -74,11 +73,11 @@ def _without_overlaps(groups: list[Group]) -> list[Group]:
     return kept
 
 
-def _mask(column: np.ndarray[Any, Any]) -> int:
+def _mask(column: Column) -> int:
     return int.from_bytes(np.packbits(column).tobytes())
 
 
-def _masks(columns: _Switches) -> dict[str, int]:
+def _masks(columns: Columns) -> dict[str, int]:
     return {name: _mask(columns[name]) for name in sorted(columns, key=natural)}
 
 

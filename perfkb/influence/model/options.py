@@ -3,17 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
-
-import numpy as np
 
 from perfkb.errors import PerfkbError, unknown
+from perfkb.influence.arrays import Column, Columns, is_present, present_values
 from perfkb.influence.model.one_hot import nested_groups, one_hot_groups
 from perfkb.names import natural
 from perfkb.spaces.space import Group, Option, Space
 
-Column: TypeAlias = np.ndarray[Any, Any]
-"""An option's values: floats with NaN where it is absent, or objects with None."""
 MAX_LISTED = 1000
 """Of a longer range, a model keeps so many values, evenly spread."""
 
@@ -42,6 +38,18 @@ class Options:
     def is_categorical(self, name: str) -> bool:
         return name in self.by_name and self.by_name[name].kind == "categorical"
 
+    def is_reference(self, name: str) -> bool:
+        return name in self.group_of and self.group_of[name].members[0] == name
+
+    @cached_property
+    def variables(self) -> list[tuple[str, ...]]:
+        """The options that are set together: a one-hot group, or any other option alone."""
+        names = sorted(self.by_name, key=natural)
+        groups = (
+            self.group_of[name].members if name in self.group_of else (name,) for name in names
+        )
+        return list(dict.fromkeys(groups))
+
     def expand(self, names: Iterable[str]) -> set[str]:
         """The named options, where a group's name stands for its members too."""
         groups = {group.name: group.members for group in self.groups if group.name}
@@ -52,7 +60,7 @@ class Options:
             expanded |= {name, *groups.get(name, ())}
         return expanded
 
-    def groups_in(self, columns: Mapping[str, Column]) -> tuple[Group, ...]:
+    def groups_in(self, columns: Columns) -> tuple[Group, ...]:
         """The known groups, and those that the columns show under a parent that is at times off."""
         binaries = {name: column == 1 for name, column in columns.items() if self.is_binary(name)}
         return (*self.groups, *nested_groups(binaries, self.group_of))
@@ -71,7 +79,7 @@ class Options:
 
     def _admits(self, group: Group) -> bool:
         mine = {self.group_of[member] for member in group.members if member in self.group_of}
-        return all(set(each.members) == set(group.members) for each in mine)
+        return all(set(known.members) == set(group.members) for known in mine)
 
 
 def _merged(name: str, mine: Option, theirs: Option) -> Option:
@@ -89,14 +97,14 @@ def _merged(name: str, mine: Option, theirs: Option) -> Option:
     return Option(kind, tuple(values), has_gaps=mine.may_be_absent or theirs.may_be_absent)
 
 
-def describe(columns: Mapping[str, Column]) -> Options:
+def describe(columns: Columns) -> Options:
     """The options that a table of configurations shows."""
     by_name = {name: _shown(column) for name, column in columns.items()}
     binaries = {name: columns[name] == 1 for name in by_name if by_name[name].kind == "binary"}
     return Options(by_name, tuple(one_hot_groups(binaries)))
 
 
-def describe_in(space: Space, columns: Mapping[str, Column]) -> Options:
+def describe_in(space: Space, columns: Columns) -> Options:
     """Like `describe`, but kinds, references and groups are the space's."""
     by_name = {}
     for name, column in columns.items():
@@ -121,14 +129,10 @@ def options_of(space: Space) -> Options:
 
 
 def _shown(column: Column) -> Option:
-    if column.dtype == object:
-        taken = set(column)
-        texts = tuple(sorted(taken - {None}, key=natural))
-        return Option("categorical", texts, has_gaps=None in taken)
-    absent = np.isnan(column)
-    numbers = tuple(np.unique(column[~absent]).tolist())
-    kind = "binary" if set(numbers) <= {0, 1} else "numeric"
-    return Option(kind, numbers, has_gaps=bool(absent.any()))
+    values = tuple(present_values(column))
+    kind = "binary" if set(values) <= {0, 1} else "numeric"
+    has_gaps = not is_present(column).all()
+    return Option("categorical" if column.dtype == object else kind, values, has_gaps=has_gaps)
 
 
 def _listed(option: Option) -> tuple[float | str, ...]:

@@ -1,16 +1,14 @@
 """Where a configuration leaves what a model's sample measured."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from perfkb.influence.arrays import Column, Columns, among
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import among, label_of
+from perfkb.influence.model.support import label_of, rows_with
 from perfkb.spaces.space import Group
 
 
-def outside(model: Model, columns: Mapping[str, Column], rows: int) -> list[list[str]]:
+def outside(model: Model, columns: Columns, rows: int) -> list[list[str]]:
     """For each configuration, the options in which it leaves what the model's sample measured.
 
     That is a number beyond the measured range, another value that was never measured, a broken
@@ -26,8 +24,7 @@ def outside(model: Model, columns: Mapping[str, Column], rows: int) -> list[list
     for first, second in model.avoided:
         if first.option in columns and second.option in columns:
             label = f"{first.option} with {second.option}"
-            both = first.holds(columns[first.option]) & second.holds(columns[second.option])
-            strays[label] = strays.get(label, False) | both
+            strays[label] = strays.get(label, False) | rows_with((first, second), columns)
     found: list[list[str]] = [[] for _ in range(rows)]
     for name, stray in strays.items():
         for row in np.flatnonzero(stray):
@@ -44,7 +41,7 @@ def _unmeasured(model: Model, name: str, column: Column) -> Column:
     return unmeasured
 
 
-def _broken(group: Group, columns: Mapping[str, Column], rows: int) -> Column:
+def _broken(group: Group, columns: Columns, rows: int) -> Column:
     """Where too many members are on. Too few can only be told if all the columns are given."""
     given = [columns[member] == 1 for member in group.members if member in columns]
     on = np.sum(given, axis=0) + np.zeros(rows)

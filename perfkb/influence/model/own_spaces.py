@@ -21,17 +21,13 @@ class ModelSpaces(NamedTuple):
     further: list[LabelledSpace]
 
 
-def fitted(model: Model, spaces: list[LabelledSpace], must_fit: bool) -> ModelSpaces:
-    """The first space that fits is the whole one. Those that share no option are dropped."""
-    whole = next((each for each in spaces if not _misfit(each, model)), None)
-    if spaces and must_fit and not whole:
-        misfit = _misfit(spaces[0], model)
-        assert misfit
+def spaces_of(model: Model, spaces: list[LabelledSpace], must_fit: bool) -> ModelSpaces:
+    """Take the first space that fits as the whole one, and drop those that share no option."""
+    whole = next((space for space in spaces if not _misfit(space, model)), None)
+    if spaces and must_fit and not whole and (misfit := _misfit(spaces[0], model)):
         raise misfit
     options = model.options.by_name.keys()
-    further = [
-        each for each in spaces if each is not whole and not options.isdisjoint(each.space.options)
-    ]
+    further = [other for other in spaces if other is not whole and options & other.space.options]
     return ModelSpaces(whole, further)
 
 

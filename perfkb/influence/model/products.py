@@ -6,18 +6,18 @@ from collections.abc import Mapping
 import sympy
 
 from perfkb.errors import PerfkbError
+from perfkb.influence.arrays import MAX_LOG
 from perfkb.influence.model.canonical import Algebra, as_expression, constant, exact, rounded
 from perfkb.influence.model.options import Options
 from perfkb.influence.model.terms import ONE, Above, Is, Term, check_size, factors, inert, mentioned
 
 MAX_EXPANDED = 256
-_MAX_EXPONENT = 700
 
 
 def as_sum(exponent: Mapping[Term, float], options: Options) -> dict[Term, float]:
     """Multiplied out if its terms are all 0 or 1 and the result is short. Else one term, `exp`."""
     varying = {term: value for term, value in exponent.items() if term is not ONE}
-    if any(abs(value) > _MAX_EXPONENT for value in exponent.values()):
+    if any(abs(value) > MAX_LOG for value in exponent.values()):
         raise PerfkbError("a coefficient of this formula is too large")
     size = math.exp(exponent.get(ONE, 0))
     # A factor is 0 where an option is absent, so a term of such an option cannot be inside `exp`.

@@ -12,10 +12,11 @@ import sympy
 from sympy.core.symbol import Str
 
 from perfkb.errors import MALFORMED, PerfkbError
+from perfkb.influence.arrays import column_of, listed
 from perfkb.influence.model.held_out import MAX_KEPT, HeldOut
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import Options
-from perfkb.influence.model.support import Setting, column_of, listed
+from perfkb.influence.model.support import Setting
 from perfkb.influence.model.terms import (
     MAX_POWER,
     NUMPY,
@@ -100,44 +101,30 @@ def _from_document(data: Any) -> Model:
     options = _options(data)
     reader = _Terms(options)
     _require(data["scale"] in ("linear", "log") and isinstance(data["measure"], str | None))
-    terms = {reader.read(tree): _finite(coefficient) for tree, coefficient in data["terms"]}
-    intervals = {
-        reader.read(tree): (float(low), float(high))
-        for tree, low, high in data.get("intervals", ())
-    }
-    measured = {
-        name: _setting(options, name, values).values
-        for name, values in data.get("measured", {}).items()
-    }
-    avoided = tuple(
-        (_setting(options, *first), _setting(options, *second))
-        for first, second in data.get("avoided", ())
-    )
-    spaces = tuple(
-        KeptSpace(str(kept["name"]), json.dumps(kept["space"])) for kept in data.get("spaces", ())
-    )
-    origin = Origin.from_dict(data["origin"])
-    floor, typical_error = (
-        None if data.get(key) is None else _finite(data[key]) for key in ("floor", "typical_error")
-    )
     model = Model(
-        terms,
+        {reader.read(tree): _finite(coefficient) for tree, coefficient in data["terms"]},
         options,
         data["scale"],
         data["measure"],
-        origin,
-        intervals,
-        measured,
-        avoided,
-        spaces,
-        floor,
-        typical_error,
+        Origin.from_dict(data["origin"]),
+        intervals={
+            reader.read(tree): (float(low), float(high))
+            for tree, low, high in data.get("intervals", ())
+        },
+        measured=dict(_setting(options, *entry) for entry in data.get("measured", {}).items()),
+        avoided=tuple(
+            (_setting(options, *first), _setting(options, *second))
+            for first, second in data.get("avoided", ())
+        ),
+        spaces=tuple(
+            KeptSpace(str(kept["name"]), json.dumps(kept["space"]))
+            for kept in data.get("spaces", ())
+        ),
+        floor=_optional(data.get("floor")),
+        typical_error=_optional(data.get("typical_error")),
     )
-    return (
-        replace(model, held_out=_held_out(data["held_out"], model))
-        if data.get("held_out")
-        else model
-    )
+    held_out = data.get("held_out")
+    return replace(model, held_out=_held_out(held_out, model)) if held_out else model
 
 
 def _held_out(data: Any, model: Model) -> HeldOut:
@@ -167,6 +154,10 @@ def _require(condition: object) -> None:
 def _finite(value: Any) -> float:
     _require(math.isfinite(value))
     return float(value)
+
+
+def _optional(value: Any) -> float | None:
+    return None if value is None else _finite(value)
 
 
 def _values(kind: str, values: Any, with_none: bool = False) -> tuple[Any, ...]:

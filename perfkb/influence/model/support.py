@@ -1,23 +1,26 @@
-"""What a sample supports: the measured values, and the pairs of values that it plainly avoids."""
+"""What a sample shows of its constraints: the pairs of values that it avoids, and nested options.
+
+An option is nested if it is set only under some values of a parent, as `momentum` is under `sgd`.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfkb.influence.model.options import Column, Options
-from perfkb.names import natural
+from perfkb.influence.arrays import Column, Columns, among, column_of, is_present, values_in
+from perfkb.influence.model.options import Options
 
 CHANCE = 0.01
 """How likely it may be that independent options leave any of the reported pairs out."""
 WARY_CHANCE = 0.05
 """The same for each pair by itself."""
-_MOST_VALUES = 64
+_MAX_VALUES = 64
 """The single values of an option that has more are too rare to show a constraint."""
-MOST_PARENT_VALUES = 16
+_MAX_PARENT_VALUES = 16
 """An option with more, such as a learning rate, does not decide whether another is present."""
 
 
@@ -27,39 +30,18 @@ class Setting(NamedTuple):
     option: str
     values: tuple[Any, ...]
 
-    def holds(self, column: Column) -> Column:
-        return among(column, self.values)
+    def holds(self, columns: Columns) -> Column:
+        return among(columns[self.option], self.values)
 
 
 Pair: TypeAlias = tuple[Setting, Setting]
 
 
-def listed(column: Column) -> list[Any]:
-    """A column's values, with None where the option is absent."""
-    return [None if value != value else value for value in column.tolist()]
+def rows_with(pair: Pair, columns: Columns) -> Column:
+    return np.asarray(pair[0].holds(columns) & pair[1].holds(columns))
 
 
-def values_in(column: Column) -> tuple[Any, ...]:
-    """The distinct values in order, with None last."""
-    taken = set(listed(column))
-    present = sorted(taken - {None}, key=natural if column.dtype == object else None)
-    return (*present, None) if None in taken else tuple(present)
-
-
-def column_of(values: Sequence[Any], categorical: bool) -> Column:
-    return np.array(values, object if categorical else float)
-
-
-def among(column: Column, values: Sequence[Any]) -> Column:
-    if column.dtype == object:
-        wanted = set(values)
-        return np.fromiter((value in wanted for value in column), bool, len(column))
-    numbers = [value for value in values if value is not None]
-    is_absent_wanted = len(numbers) < len(values)
-    return np.isin(column, numbers) | (np.isnan(column) & is_absent_wanted)
-
-
-def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pair]:
+def avoided_pairs(columns: Columns, wary: bool = False) -> list[Pair]:
     """Settings that are never measured together, and not by chance: the trace of a constraint.
 
     Whether an option is present is never left to chance, so any pair that is about that counts,
@@ -68,11 +50,11 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
     costs more than an imagined one.
     """
     taken = {name: values_in(column) for name, column in columns.items()}
-    found = [each for name in taken for each in _settings(name, taken[name], columns[name])]
+    found = [pair for name in taken for pair in _settings(name, taken[name], columns[name])]
     if not found:
         return []
     settings, about_presence = zip(*found, strict=True)
-    holds = np.array([setting.holds(columns[setting.option]) for setting in settings], np.float32)
+    holds = np.array([setting.holds(columns) for setting in settings], np.float32)
     rows = holds.shape[1]
     counts = holds.sum(axis=1).astype(int)
     first, second = np.nonzero(np.triu(holds @ holds.T == 0))
@@ -80,12 +62,12 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
     grid = math.prod(map(len, taken.values()))
     if rows < grid <= 2 * rows:
         # A sample that has most of the whole grid would hardly miss all the points of one pair.
-        shares = np.array([len(each.values) / len(taken[each.option]) for each in settings])
+        shares = np.array([len(one.values) / len(taken[one.option]) for one in settings])
         points = grid * shares[first] * shares[second]
         log_chance = np.minimum(log_chance, points * math.log1p(-rows / grid))
     limit = WARY_CHANCE if wary else CHANCE / math.comb(len(settings), 2)
     is_presence = np.array(about_presence)
-    may_decide = is_presence | [len(taken[each.option]) <= MOST_PARENT_VALUES for each in settings]
+    may_decide = is_presence | [len(taken[one.option]) <= _MAX_PARENT_VALUES for one in settings]
     pair = np.array([first, second])
     is_certain = is_presence[pair].any(axis=0) & may_decide[pair].all(axis=0)
     avoided = (log_chance < math.log(limit)) | is_certain
@@ -95,7 +77,7 @@ def avoided_pairs(columns: Mapping[str, Column], wary: bool = False) -> list[Pai
     ]
 
 
-def avoided_beyond_groups(columns: Mapping[str, Column], options: Options) -> tuple[Pair, ...]:
+def avoided_beyond_groups(columns: Columns, options: Options) -> tuple[Pair, ...]:
     """Without the pairs inside a one-hot group, which the group already explains."""
 
     def is_explained(first: Setting, second: Setting) -> bool:
@@ -115,18 +97,16 @@ def _log_chance_apart(rows: int, a: Column, b: Column) -> Column:
 def _settings(name: str, values: tuple[Any, ...], column: Column) -> list[tuple[Setting, bool]]:
     """Each with whether it is about the option's presence."""
     present = tuple(value for value in values if value is not None)
-    sets = [(value,) for value in present] if 1 < len(values) <= _MOST_VALUES else []
-    if 2 < len(present) <= _MOST_VALUES:
+    sets = [(value,) for value in present] if 1 < len(values) <= _MAX_VALUES else []
+    if 2 < len(present) <= _MAX_VALUES:
         # Where an option does not apply it rests at a default, which is then its commonest value.
         default = max(present, key=Counter(column.tolist()).__getitem__)
         sets.append(tuple(value for value in present if value != default))
     presence = [present, (None,)] if present and None in values else []
-    return [(Setting(name, each), each in presence) for each in (*sets, *presence)]
+    return [(Setting(name, subset), subset in presence) for subset in (*sets, *presence)]
 
 
-def unmet_pairs(
-    columns: Mapping[str, Column], configuration: Mapping[str, Any]
-) -> list[tuple[str, str]]:
+def unmet_pairs(columns: Columns, configuration: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The pairs of options whose values here were each measured, but never together."""
     holds = {
         name: among(columns[name], [value])
@@ -140,3 +120,37 @@ def unmet_pairs(
 def label_of(name: str | None, members: Sequence[str]) -> str:
     """What answers call a group."""
     return name or "|".join(members)
+
+
+def nested_under(names: Iterable[str], columns: Columns) -> dict[str, Setting]:
+    """The children of these options, then theirs, each with the setting under which it is set."""
+    is_set = {name: is_present(column) for name, column in columns.items()}
+    partial = [name for name in sorted(columns) if is_set[name].any() and not is_set[name].all()]
+    nesting: dict[str, Setting] = {}
+    parents = sorted(names) if partial else []
+    for parent in parents:
+        column = columns[parent]
+        # An option with hardly two equal values would seem to decide everything.
+        if len(values_in(column)) > min(_MAX_PARENT_VALUES, len(column) / 2):
+            continue
+        for child in partial:
+            if child not in nesting and is_set[child].sum() < is_set[parent].sum():
+                setting = Setting(parent, values_in(column[is_set[child]]))
+                if np.array_equal(setting.holds(columns), is_set[child]):
+                    nesting[child] = setting
+                    parents.append(child)
+    return nesting
+
+
+def following(columns: Columns, nesting: Mapping[str, Setting]) -> dict[str, Column]:
+    """The columns after a change of parents: children are unset, or take their median."""
+    changed = dict(columns)
+    for child, setting in nesting.items():
+        column = columns[child].copy()
+        was_set, is_set = is_present(column), setting.holds(changed)
+        measured = np.sort(column[was_set])
+        if len(measured):
+            column[is_set & ~was_set] = measured[len(measured) // 2]
+        column[~is_set] = column_of([None], column.dtype == object)[0]
+        changed[child] = column
+    return changed

@@ -1,6 +1,6 @@
 """Terms are products of factors, as SymPy expressions. How they are built, spelled and computed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cmp_to_key, lru_cache, reduce
 from typing import Any, TypeAlias
 
@@ -9,7 +9,8 @@ import sympy
 from sympy.core.symbol import Str
 
 from perfkb.errors import PerfkbError
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.arrays import Column, Columns
+from perfkb.influence.model.options import Options
 from perfkb.names import natural, spell_name, spell_number, spell_value
 
 Term: TypeAlias = Any
@@ -174,19 +175,32 @@ def _spell_operand(part: Any) -> str:
 def signed_sum(summands: list[str]) -> str:
     """Written as `a - b`, not as `a + -b`."""
     first, *rest = summands
-    return first + "".join(f" - {each[1:]}" if each[0] == "-" else f" + {each}" for each in rest)
+    return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in rest)
 
 
 class Evaluator:
     """The values of terms on a table of configurations. A factor over an absent option is 0."""
 
-    def __init__(self, columns: Mapping[str, Column], rows: int) -> None:
+    def __init__(self, columns: Columns, rows: int) -> None:
         self._columns = columns
         self._rows = rows
         self._factors: dict[Term, Column] = {}
 
     def __call__(self, term: Term) -> Column:
         return self.product(factors(term))
+
+    def design(self, terms: Iterable[Term]) -> Column:
+        """Return the values as rows by terms."""
+        columns = [self(term) for term in terms]
+        return np.array(columns).reshape(len(columns), self._rows).T
+
+    def total(self, terms: Iterable[tuple[Term, float]]) -> Column:
+        """Return the sum of the terms, each times its coefficient."""
+        total = np.zeros(self._rows)
+        with np.errstate(all="ignore"):
+            for term, coefficient in terms:
+                total += coefficient * self(term)
+        return total
 
     def product(self, multiplied: Iterable[Term]) -> Column:
         product = np.ones(self._rows)

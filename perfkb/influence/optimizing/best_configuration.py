@@ -180,10 +180,8 @@ def _choices_at(encoding: Encoding, name: str, positions: set[int], first: int |
 
 def _borders(encoding: Encoding, name: str) -> list[int]:
     domain = encoding.domains[name]
-    tested = [
-        border for test in encoding.tests.values() if test.name == name for border in test.runs
-    ]
-    return sorted({0, domain.size, domain.positions, *tested})
+    tested = [test.runs for test in encoding.tests.values() if test.name == name]
+    return sorted({0, domain.size, domain.positions}.union(*tested))
 
 
 def _tried_positions(domain: Domain, borders: list[int]) -> set[int]:
@@ -199,9 +197,5 @@ def _tried_positions(domain: Domain, borders: list[int]) -> set[int]:
 
 def _is_linear(model: Model, name: str) -> bool:
     """If so, the best value is at an end of a stretch, and all those ends are tried."""
-    return all(
-        factor.is_Symbol
-        for term in model.terms
-        for factor in factors(term)
-        if name in mentioned(factor)
-    )
+    used = {factor for term in model.terms for factor in factors(term)}
+    return all(factor.is_Symbol for factor in used if name in mentioned(factor))

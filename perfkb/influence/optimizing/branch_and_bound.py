@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 from perfkb.influence.optimizing.objective import Objective, Optimum, Polynomial, Variable
 from perfkb.influence.optimizing.prediction_ranges import Range
 
@@ -85,13 +85,16 @@ class _Nodes(NamedTuple):
     checked: int
 
     def take(self, rows: Column | slice) -> "_Nodes":
-        coefficients = [each[rows] for each in self.coefficients]
+        coefficients = [of_sum[rows] for of_sum in self.coefficients]
         return _Nodes(self.states[rows], coefficients, self.bounds[rows], self.checked)
 
 
 def branch_and_bound(objective: Objective, conflict: Conflict, work: int = MAX_WORK) -> Optimum:
     states = sum(variable.size for variable in objective.variables)
-    if sum(each.terms.size for each in (objective.cost, *objective.bounded)) * states > _MAX_TABLES:
+    if (
+        sum(total.terms.size for total in (objective.cost, *objective.bounded)) * states
+        > _MAX_TABLES
+    ):
         return Optimum(None, False)
     if not objective.variables and not objective.is_within_bounds([]):
         return Optimum(None, True)
@@ -110,10 +113,9 @@ class _Search:
 
     def run(self) -> Optimum:
         objective = self._objective
-        tables = [
-            _levels(each, objective.variables) for each in (objective.cost, *objective.bounded)
-        ]
-        levels = list(zip(*(each for each, _ in tables), strict=True))
+        sums = (objective.cost, *objective.bounded)
+        tables = [_levels(polynomial, objective.variables) for polynomial in sums]
+        levels = list(zip(*(of_sum for of_sum, _ in tables), strict=True))
         roots = [coefficients[None] for _, coefficients in tables]
         stack = [_Nodes(np.zeros((1, 0), np.int32), roots, np.array([-math.inf]), 0)]
         while stack and self._work > 0:
@@ -142,8 +144,8 @@ class _Search:
         states = np.column_stack([nodes.states[parents], own])
         kept = self._keeps(states, self._nogoods_ending_at[nodes.states.shape[1]])
         coefficients = [
-            level.fixed(each[parents[kept]], own[kept])
-            for level, each in zip(levels, nodes.coefficients, strict=True)
+            level.fixed(of_sum[parents[kept]], own[kept])
+            for level, of_sum in zip(levels, nodes.coefficients, strict=True)
         ]
         bounds = levels[0].lowest(coefficients[0])
         if self._objective.bounds:

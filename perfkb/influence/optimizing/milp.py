@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import coo_array
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 from perfkb.influence.optimizing.objective import Objective, Optimum, Polynomial, Variable
 
 MAX_PRODUCTS = 6000
@@ -69,7 +69,7 @@ class _Programme:
     def __init__(self, objective: Objective, clauses: Sequence[Sequence[int]]) -> None:
         self._objective = objective
         self.shares = 0
-        literals = [*clauses, *(each.literals for each in objective.choices.values())]
+        literals = [*clauses, *(choices.literals for choices in objective.choices.values())]
         highest = max((abs(literal) for some in literals for literal in some), default=0)
         self._columns = [_BINARY] * (1 + highest)
         self._cells: list[tuple[int, int, float]] = []

@@ -6,7 +6,7 @@ SAT solver ties to the options. So it means exactly what it means in any other c
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
@@ -18,10 +18,11 @@ from perfkb.expressions.exact import exact_value
 from perfkb.expressions.linear import as_line
 from perfkb.expressions.tree import Name, Node, Operation, conjuncts, names
 from perfkb.expressions.values import value_of
+from perfkb.influence.arrays import Column, columns_of_one
 from perfkb.influence.model.from_formula import read_formula
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column, Options, options_of
-from perfkb.influence.optimizing.objective import Choices, Limit
+from perfkb.influence.model.options import Options, options_of
+from perfkb.influence.optimizing.objective import Choices
 from perfkb.influence.optimizing.prediction_ranges import OPPOSITE, Range, nudged
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Configuration
@@ -31,6 +32,14 @@ _CANCELLED = 1e-12
 _Test: TypeAlias = Callable[[Sequence[Range]], Column]
 """Given a range for each quantity: whether a condition may be true."""
 _Number: TypeAlias = Callable[[Sequence[Range]], Range]
+
+
+class Limit(NamedTuple):
+    """The sum of the quantity with this number lies between `low` and `high`."""
+
+    quantity: int
+    low: float
+    high: float
 
 
 class _Switch(NamedTuple):
@@ -48,11 +57,11 @@ class ModelBounds:
         self._encoding = encoding
         self._switches: dict[str, _Switch] = {}
         self._test = self._compiled(condition, is_negated=False)
-        self._zeros = [_CANCELLED * _size(each) for each in self.quantities]
+        self._zeros = [_CANCELLED * sum(map(abs, own.terms.values())) for own in self.quantities]
 
     @property
     def used_options(self) -> list[str]:
-        used = (name for each in self.quantities for name in each.used_options)
+        used = (name for quantity in self.quantities for name in quantity.used_options)
         return list(dict.fromkeys(used))
 
     @property
@@ -71,21 +80,20 @@ class ModelBounds:
             ]
             return self._test(ranges)
 
-    def hold_for(self, configurations: Sequence[Configuration]) -> Column:
-        """They do not for a configuration that lacks an option which they need."""
-        needed = set(self.used_options).union(*(names(c) for c, _ in self._switches.values()))
-        complete = np.array([needed <= each.keys() for each in configurations], bool)
-        rows = [each for each in configurations if needed <= each.keys()]
-        switches = {
-            name: np.array([bool(exact_value(condition, row)) for row in rows], float)
-            for name, (condition, _) in self._switches.items()
-        }
-        sums = []
+    def hold_for(self, configuration: Configuration) -> bool:
+        """They do not hold for a configuration that lacks an option which they need."""
+        conditions = {name: switch.condition for name, switch in self._switches.items()}
+        if set(self.used_options).union(*map(names, conditions.values())) - configuration.keys():
+            return False
+        columns = columns_of_one(configuration)
+        for name, condition in conditions.items():
+            columns[name] = np.array([bool(exact_value(condition, configuration))], float)
         for quantity in self.quantities:
-            columns = {name: _column(quantity, name, rows) for name in quantity.used_options}
-            sums.append(Range.of(quantity.total(columns | switches, len(rows))))
-        complete[complete] = self.may_hold(sums)
-        return complete
+            for name in quantity.used_options:
+                if columns[name].dtype == object and not quantity.options.is_categorical(name):
+                    columns[name] = np.array([np.nan])  # a word where a number belongs
+        sums = [Range.of(quantity.total(columns, 1)) for quantity in self.quantities]
+        return bool(self.may_hold(sums))
 
     def limits(self) -> list[Limit]:
         """What the condition plainly demands of single models' sums. It may demand more."""
@@ -108,7 +116,7 @@ class ModelBounds:
             case Operation("not", (operand,)):
                 return self._compiled(operand, not is_negated)
             case Operation("and" | "or" as operator, operands):
-                tests = [self._compiled(each, is_negated) for each in operands]
+                tests = [self._compiled(operand, is_negated) for operand in operands]
                 join = np.logical_and if (operator == "and") != is_negated else np.logical_or
                 return lambda ranges: reduce(join, (test(ranges) for test in tests))
             case Operation(operator, (first, second)) if operator in OPPOSITE:
@@ -144,7 +152,7 @@ class ModelBounds:
                 at = list(self.models).index(name)
                 return lambda ranges: ranges[at]
             case Operation("+" | "*" as operator, operands):
-                parts = [self._number(each) for each in operands]
+                parts = [self._number(operand) for operand in operands]
                 join = Range.plus if operator == "+" else Range.times
                 return lambda ranges: reduce(join, (part(ranges) for part in parts))
             case Operation("negate", (operand,)):
@@ -171,7 +179,7 @@ def _spelled_out(node: Node) -> Node:
             sides = Operation(">=", (subject, low), span), Operation("<=", (subject, high), span)
             return Operation("and", sides, span)
         case Operation("in", (subject, *listed), span) if listed:
-            equalities = (Operation("=", (subject, each), span) for each in listed)
+            equalities = (Operation("=", (subject, value), span) for value in listed)
             return Operation("or", tuple(equalities), span)
         case Operation("->", (premise, conclusion), span):
             return Operation("or", (Operation("not", (premise,), span), conclusion), span)
@@ -182,7 +190,7 @@ def _allowed(condition: Node, name: str) -> tuple[float, float]:
     """A closed range that holds every value of the name for which the condition is true."""
     match _spelled_out(condition):
         case Operation("and", operands):
-            lows, highs = zip(*(_allowed(each, name) for each in operands), strict=True)
+            lows, highs = zip(*(_allowed(operand, name) for operand in operands), strict=True)
             return max(lows), min(highs)
         case Operation("<" | "<=" | "=" | ">=" | ">" as comparator, (first, second)):
             left, right = as_line(first, name, {}), as_line(second, name, {})
@@ -214,15 +222,3 @@ def _predicted(model: Model, total: Column, zero: float) -> Column:
         return np.asarray(np.exp(total))
     total = np.where(np.abs(total) < zero, 0, total)
     return total if model.floor is None else np.maximum(total, model.floor)
-
-
-def _size(model: Model) -> float:
-    return sum(map(abs, model.terms.values()))
-
-
-def _column(model: Model, name: str, rows: Iterable[Configuration]) -> Column:
-    """A word where a number belongs has no value."""
-    values = [row[name] for row in rows]
-    if model.options.is_categorical(name):
-        return np.array(values, object)
-    return np.array([None if isinstance(each, str) else each for each in values], float)

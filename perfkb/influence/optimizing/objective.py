@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from perfkb.errors import PerfkbError, some
+from perfkb.influence.arrays import Column, column_of, row_count, take_rows
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import column_of
 from perfkb.influence.model.terms import Evaluator, Term, factors, mentioned
 from perfkb.influence.optimizing.prediction_ranges import Range
+
+if TYPE_CHECKING:
+    from perfkb.influence.optimizing.model_bounds import ModelBounds
 
 MAX_STATES = 1_000_000
 _LONG_RANGE = 64
@@ -66,31 +68,13 @@ class Polynomial(NamedTuple):
         return float(self.coefficients @ products)
 
 
-class Limit(NamedTuple):
-    """The sum of the quantity with this number lies between `low` and `high`."""
-
-    quantity: int
-    low: float
-    high: float
-
-
-class Bounds(Protocol):
-    """A condition on the sums of further models, its `quantities`. It implies the `limits`."""
-
-    quantities: list[Model]
-
-    def may_hold(self, sums: Sequence[Range]) -> Column: ...
-
-    def limits(self) -> list[Limit]: ...
-
-
 class Objective(NamedTuple):
     """`cost` is to be minimised where the `bounds` hold, whose quantities are the `bounded`."""
 
     variables: list[Variable]
     cost: Polynomial
     choices: Mapping[str, Choices]
-    bounds: Bounds | None
+    bounds: "ModelBounds | None"
     bounded: list[Polynomial]
 
     def settings(self, states: Sequence[int]) -> dict[str, int]:
@@ -105,7 +89,7 @@ class Objective(NamedTuple):
         return self.cost.value(self.variables, states)
 
     def is_within_bounds(self, states: Sequence[int]) -> bool:
-        sums = [Range.of(each.value(self.variables, states)) for each in self.bounded]
+        sums = [Range.of(total.value(self.variables, states)) for total in self.bounded]
         return self.bounds is None or bool(self.bounds.may_hold(sums))
 
 
@@ -114,32 +98,29 @@ def objective_of(
     sign: int,
     choices: Mapping[str, Choices],
     groups: Iterable[Sequence[str]],
-    bounds: Bounds | None = None,
+    bounds: "ModelBounds | None",
 ) -> Objective:
     """`sign` times the model's sum, less its constant. At most one member of each group is on."""
     others = bounds.quantities if bounds else []
     sums = [{term: sign * model.terms[term] for term in model.ordered_terms if factors(term)}]
-    sums += [{term: each.terms[term] for term in each.ordered_terms} for each in others]
+    sums += [{term: other.terms[term] for term in other.ordered_terms} for other in others]
     used = {factor for terms in sums for term in terms for factor in factors(term)}
     tables = _tables(choices, groups, used)
     place = {name: at for at, table in enumerate(tables) for name in table}
     parts: list[_Parts] = [{(): 0} for _ in tables]
     polynomials = [_polynomial(terms, place, parts) for terms in sums]
-    worded = {
-        name
-        for each in (model, *others)
-        for name in each.used_options
-        if each.options.is_categorical(name)
-    }
-    variables = [_variable(worded, choices, *each) for each in zip(tables, parts, strict=True)]
-    weights = sum(_shares(each, variables) for each in polynomials) + np.zeros(len(variables))
+    worded: set[str] = set()
+    for quantity in (model, *others):
+        worded.update(filter(quantity.options.is_categorical, quantity.used_options))
+    variables = [_variable(worded, choices, *pair) for pair in zip(tables, parts, strict=True)]
+    weights = sum(_shares(total, variables) for total in polynomials) + np.zeros(len(variables))
 
     def precedence(at: int) -> tuple[bool, float]:
         """What matters most comes first, but long ranges last: they multiply the work below."""
         return variables[at].size > _LONG_RANGE, -weights[at]
 
     order = sorted(range(len(tables)), key=precedence)
-    cost, *bounded = (each._replace(terms=each.terms[:, order]) for each in polynomials)
+    cost, *bounded = (total._replace(terms=total.terms[:, order]) for total in polynomials)
     return Objective([variables[at] for at in order], cost, choices, bounds, bounded)
 
 
@@ -175,14 +156,14 @@ def _tables(
     choices: Mapping[str, Choices], groups: Iterable[Sequence[str]], used: set[Term]
 ) -> list[_Table]:
     """The `positions` of each variable, given the factors that are `used`."""
-    table_of = {name: {name: np.arange(len(each.values))} for name, each in choices.items()}
+    table_of = {name: {name: np.arange(len(own.values))} for name, own in choices.items()}
     for group in groups:
         members = [name for name in group if name in table_of and len(table_of[name]) == 1]
         joint: _Table = {}
         for member in members:
             joint = _product([joint, table_of[member]] if joint else [table_of[member]])
             on = sum(_is_on(choices[name])[at] for name, at in joint.items())
-            joint = {name: at[on <= 1] for name, at in joint.items()}
+            joint = take_rows(joint, np.asarray(on <= 1))
         table_of |= dict.fromkeys(members, joint)
     for names in sorted(sorted(mentioned(factor)) for factor in used):
         joint = _product(_distinct(table_of[name] for name in names))
@@ -198,13 +179,9 @@ def _distinct(tables: Iterable[_Table]) -> list[_Table]:
     return list({id(table): table for table in tables}.values())
 
 
-def _states_in(table: _Table) -> int:
-    return len(next(iter(table.values())))
-
-
 def _product(tables: list[_Table]) -> _Table:
     """Every combination of their states."""
-    sizes = [_states_in(table) for table in tables]
+    sizes = [row_count(table) for table in tables]
     if math.prod(sizes) > MAX_STATES:
         names = some(name for table in tables for name in table)
         raise PerfkbError(
@@ -213,7 +190,7 @@ def _product(tables: list[_Table]) -> _Table:
         )
     product: _Table = {}
     for table, states in zip(tables, np.indices(sizes).reshape(len(sizes), -1), strict=True):
-        product |= {name: positions[states] for name, positions in table.items()}
+        product |= take_rows(table, states)
     return product
 
 
@@ -225,9 +202,9 @@ def _variable(
         name: column_of(choices[name].values, name in worded)[positions]
         for name, positions in table.items()
     }
-    evaluate = Evaluator(columns, _states_in(table))
+    evaluate = Evaluator(columns, row_count(table))
     values = np.array([evaluate.product(part) for part in parts])
     defined = np.isfinite(values).all(axis=0)
     if not defined.any():
         raise PerfkbError(f"the formula has no finite value for any allowed value of {some(table)}")
-    return Variable({name: at[defined] for name, at in table.items()}, values[:, defined])
+    return Variable(take_rows(table, defined), values[:, defined])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfkb.influence.model.options import Column
+from perfkb.influence.arrays import Column
 
 TOLERANCE = 1e-10
 """Numbers that differ by a smaller share are equal, because coefficients are rounded."""

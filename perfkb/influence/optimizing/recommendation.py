@@ -53,9 +53,9 @@ def recommend(
     best = next((one for one in ranked if region.admits(one.configuration)), None)
     optimum, doubts = _optimum(model, sign, region, best)
     chosen, objection = optimum, None
-    if model.is_learned and best and not _agree(best.configuration, optimum):
-        evidence = _Evidence(model, sign, region, ranked, best)
-        if objection := evidence.objection_to(optimum):
+    if model.is_learned and best and _changes(best.configuration, optimum):
+        objection = _objection(optimum, model, sign, region, ranked, best)
+        if objection:
             chosen = {name: best.configuration.get(name, value) for name, value in optimum.items()}
     try_next = optimum if objection else None
     return Recommendation(chosen, _score_of(chosen, ranked), best, try_next, objection, doubts)
@@ -81,47 +81,42 @@ def _optimum(model: Model, sign: int, region: Region, best: Measurement | None) 
 
 def _reach_of_bounded(region: Region) -> Iterator[str]:
     """Say what each bounded model predicts without the bounds, as far as that is proven."""
-    assert region.bounds
-    for name, model in region.bounds.models.items():
+    for name, model in region.bounded.items():
         ends = [best_configuration(model, sign, region.encoding, {}) for sign in (1, -1)]
         if not any(end.doubts for end in ends):
             low, high = (model.predict(end.configuration) for end in ends)
             yield f"The predictions of {name} go from {low:,.7g} to {high:,.7g}."
 
 
-class _Evidence(NamedTuple):
-    model: Model
-    sign: int
-    region: Region
-    measurements: Sequence[Measurement]
-    best: Measurement
-
-    def objection_to(self, configuration: Configuration) -> str | None:
-        """Say why it cannot be trusted to beat the best measured configuration, if it cannot."""
-        if _score_of(configuration, self.measurements) is not None:
-            return "it was measured, and was no better"
-        interval = self.model.interval(configuration)
-        if interval is None:
-            return "this model has no intervals to judge it by; learn it again to get them"
-        prediction = self.sign * self.model.predict(configuration)
-        margin = _MARGIN * (max(self.sign * end for end in interval) - prediction)
-        if prediction + margin >= self.sign * self.best.score:
-            return "its lead over the best measurement is within the model's error"
-        if unmet := self.region.unmet_pairs(configuration):
-            return f"{unmet[0]} was never measured, and only a space can say that it is valid"
-        to_success = min(_changes(configuration, one.configuration) for one in self.measurements)
-        if any(_changes(configuration, failure) <= to_success for failure in self.region.failures):
-            return "it is as close to a configuration that failed as to one that ran"
-        return None
+def _objection(
+    optimum: Configuration,
+    model: Model,
+    sign: int,
+    region: Region,
+    measurements: Sequence[Measurement],
+    best: Measurement,
+) -> str | None:
+    """Say why the optimum cannot be trusted to beat the best measurement, if it cannot."""
+    if _score_of(optimum, measurements) is not None:
+        return "it was measured, and was no better"
+    interval = model.interval(optimum)
+    if interval is None:
+        return "this model has no intervals to judge it by; learn it again to get them"
+    prediction = sign * model.predict(optimum)
+    margin = _MARGIN * (max(sign * end for end in interval) - prediction)
+    if prediction + margin >= sign * best.score:
+        return "its lead over the best measurement is within the model's error"
+    if unmet := region.unmet_pairs(optimum):
+        return f"{unmet[0]} was never measured, and only a space can say that it is valid"
+    to_success = min(_changes(optimum, one.configuration) for one in measurements)
+    if any(_changes(optimum, failure) <= to_success for failure in region.failures):
+        return "it is as close to a configuration that failed as to one that ran"
+    return None
 
 
 def _score_of(configuration: Configuration, measurements: Sequence[Measurement]) -> float | None:
-    scores = [one.score for one in measurements if _agree(one.configuration, configuration)]
+    scores = [one.score for one in measurements if not _changes(one.configuration, configuration)]
     return float(np.mean(scores)) if scores else None
-
-
-def _agree(first: Configuration, second: Configuration) -> bool:
-    return all(first[name] == value for name, value in second.items() if name in first)
 
 
 def _changes(first: Configuration, second: Configuration) -> int:

@@ -10,16 +10,16 @@ from perfkb.expressions.exact import exact_value
 from perfkb.expressions.logic import truth
 from perfkb.expressions.spelling import conjunction
 from perfkb.expressions.tree import Node, conjuncts, names
+from perfkb.influence.arrays import Columns, values_in
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces
-from perfkb.influence.model.support import avoided_pairs, unmet_pairs, values_in
+from perfkb.influence.model.support import avoided_pairs, unmet_pairs
 from perfkb.influence.optimizing.model_bounds import ModelBounds
 from perfkb.names import plain, spell_value
 from perfkb.spaces.encoding import Encoding, Solver
 from perfkb.spaces.space import Configuration, Option, Space
 
-_MOST_COMPARED = 100_000
+_MAX_COMPARED = 100_000
 """Values of an option that are looked up one by one, where two spaces give it different ones."""
 _NAME_A_SPACE = "Name the one that counts with `space = NAME`."
 _ONLY_MEASURED = (
@@ -40,12 +40,13 @@ class Region:
         self,
         model: Model,
         spaces: ModelSpaces,
-        sampled: Mapping[str, Column] | None,
+        sampled: Columns | None,
         require: Node | None,
         bounded: Mapping[str, Model],
         failures: Sequence[Configuration] = (),
     ) -> None:
         self._sampled = sampled or {}
+        self.bounded = bounded
         if spaces.whole:
             self.encoding = Encoding(spaces.whole.space)
             self.description = f"in the space {spaces.whole.label}"
@@ -67,7 +68,7 @@ class Region:
         self._required: list[Node] = []
         self.bounds: ModelBounds | None = None
         if require:
-            self._keep_to(require, bounded)
+            self._keep_to(require)
             if not solver.solve():
                 raise self.unmet()
             self.description += f", with {' '.join(require.span.text.split())}"
@@ -93,7 +94,7 @@ class Region:
 
     def admits(self, configuration: Configuration) -> bool:
         """Whether it has this configuration, which may have more options than it, or fewer."""
-        if self.bounds and not self.bounds.hold_for([configuration])[0]:
+        if self.bounds and not self.bounds.hold_for(configuration):
             return False
         encoding = self.encoding
         values = {name: value for name, value in configuration.items() if name in encoding.domains}
@@ -102,16 +103,16 @@ class Region:
                 return False
         return self._checker.solve([encoding.literal(*setting) for setting in values.items()])
 
-    def _keep_to(self, require: Node, bounded: Mapping[str, Model]) -> None:
+    def _keep_to(self, require: Node) -> None:
         on_models = []
         for part in conjuncts(require):
-            if names(part).isdisjoint(bounded):
+            if names(part).isdisjoint(self.bounded):
                 self._required.append(self.encoding.space.resolve(part))
                 self.encoding.require(part)
             else:
                 on_models.append(part)
         if on_models:
-            self.bounds = ModelBounds(conjunction(*on_models), bounded, self.encoding)
+            self.bounds = ModelBounds(conjunction(*on_models), self.bounded, self.encoding)
 
     def _leave_out_failures(self, solver: Solver) -> None:
         encoding = self.encoding
@@ -143,7 +144,7 @@ class Region:
         return [labels[-ban] for ban in bans]
 
 
-def _supported(model: Model, columns: Mapping[str, Column] | None) -> Encoding:
+def _supported(model: Model, columns: Columns | None) -> Encoding:
     """The measured values, with one member of each group, and no pair that seems to be avoided.
 
     Without data, the values that the model itself knows.
@@ -199,7 +200,7 @@ def _keep_values(encoding: Encoding, name: str, further: LabelledSpace) -> None:
     if mine == theirs:
         return
     fewer = min(mine, theirs, key=lambda domain: domain.positions)
-    if fewer.positions > _MOST_COMPARED:
+    if fewer.positions > _MAX_COMPARED:
         raise PerfkbError(
             f"the space {further.label} gives '{name}' another long range than the model's own",
             hint=_NAME_A_SPACE,

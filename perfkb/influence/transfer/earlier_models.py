@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.errors import PerfkbError, some
-from perfkb.influence.learners.coordinates import variables
-from perfkb.influence.learners.robust import ROUNDING
+from perfkb.influence.arrays import ROUNDING, Column, Columns, among, column_of, row_count
 from perfkb.influence.model.model import Model, floor_under
-from perfkb.influence.model.options import Column, Options
-from perfkb.influence.model.support import among, column_of
+from perfkb.influence.model.options import Options
 from perfkb.spaces.space import Group
 
 _STAND_INS = 8
@@ -68,7 +66,7 @@ def known_values(model: Model, name: str) -> tuple[Any, ...]:
     return tuple(dict.fromkeys([*listed, *measured]))
 
 
-def widened(options: Options, columns: Mapping[str, Column], models: Sequence[Model]) -> Options:
+def widened(options: Options, columns: Columns, models: Sequence[Model]) -> Options:
     """With the values and groups that the models know: a few rows show only some of them."""
     by_name = dict(options.by_name)
     for model in models:
@@ -96,18 +94,16 @@ def _refutes(model: Model, group: Group) -> bool:
     return are_in_larger or all(len(model.measured[member]) > 1 for member in group.members)
 
 
-def _holds(group: Group, options: Options, columns: Mapping[str, Column]) -> bool:
+def _holds(group: Group, options: Options, columns: Columns) -> bool:
     if not all(map(options.is_binary, [*group.members, *filter(None, [group.parent])])):
         return False
     on = np.sum([columns[member] == 1 for member in group.members], axis=0)
     return bool((on == (columns[group.parent] == 1 if group.parent else 1)).all())
 
 
-def prediction_of(
-    model: Model, options: Options, columns: Mapping[str, Column]
-) -> Prediction | None:
+def prediction_of(model: Model, options: Options, columns: Columns) -> Prediction | None:
     """None if it predicts the same at all these points."""
-    points = len(next(iter(columns.values())))
+    points = row_count(columns)
     given = {name: columns[name] for name in shared_options(model, options)}
     unknown = {name: _unknown_in(model, name, given, points) for name in model.used_options}
     stand_ins = _stand_ins(model) if any(map(np.any, unknown.values())) else [{}]
@@ -121,7 +117,7 @@ def prediction_of(
     return _as_prediction(model, np.mean(totals, axis=0))
 
 
-def _unknown_in(model: Model, name: str, given: Mapping[str, Column], points: int) -> Column:
+def _unknown_in(model: Model, name: str, given: Columns, points: int) -> Column:
     """The points at which the model cannot be told this option."""
     known = known_values(model, name)
     if name not in given:
@@ -138,7 +134,7 @@ def _stand_ins(model: Model) -> list[dict[str, Any]]:
     """Settings of the used options, in which each goes evenly through the values that it had."""
     random = np.random.default_rng(0)
     settings: list[dict[str, Any]] = [{} for _ in range(_STAND_INS)]
-    for names in variables(model.options):
+    for names in model.options.variables:
         values = names if len(names) > 1 else known_values(model, names[0])
         used = [name for name in names if name in model.used_options]
         if not values:

@@ -1,24 +1,23 @@
 """Active learning beside earlier models: which configurations to measure, first and next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from perfkb.influence.learners.active_learning import Evidence, most_informative
+from perfkb.influence.arrays import Columns, take_rows
+from perfkb.influence.learners.active_learning import COMPARED, Evidence, most_informative
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel
 from perfkb.influence.learners.hyperparameters import USUAL_NOISE, USUAL_SLOPE, tune_matern
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column, Options
+from perfkb.influence.model.options import Options
 from perfkb.influence.transfer.earlier_models import Prediction, prediction_of
 from perfkb.influence.transfer.informed_process import comparable, informed_prior
 
 MAX_MEASURED = 300
 """Beyond so many configurations, the measurements alone choose as well, and sooner."""
 _MIN_SCORED = 3
-_COMPARED = 500
-"""Candidates that are weighed against each other for a model, beyond those that are taken."""
 _WEIGHT_OF_OPTIONS = 4.5
 _WEIGHT_OF_PREDICTIONS = 0.75
 """Before any result: the inverse squared length scales, of all options and of one deviation."""
@@ -26,10 +25,10 @@ _FAR_AWAY = 1e3
 
 
 def first_choice(
-    options: Options, models: Sequence[Model], candidates: Mapping[str, Column], size: int
+    options: Options, models: Sequence[Model], candidates: Columns, size: int
 ) -> list[int]:
     """Rows that spread over the options, and over what the models take for fast and slow."""
-    compared = {name: column[: size + _COMPARED] for name, column in candidates.items()}
+    compared = take_rows(candidates, slice(size + COMPARED))
     points = rank_coordinates(options, compared).values
     predictions = _predictions(models, options, compared)
     weights = np.full(points.shape[1], _WEIGHT_OF_OPTIONS / points.shape[1])
@@ -54,17 +53,17 @@ class InformedEvidence(Evidence):
         self._sign = sign
         self._models = models
 
-    def _most_informative(self, candidates: Mapping[str, Column], size: int) -> list[int]:
+    def _most_informative(self, candidates: Columns, size: int) -> list[int]:
         informed = self._informed(candidates, learns_from_failures=False)
         if informed is None:
             return super()._most_informative(candidates, size)
         return most_informative(informed[0], size)
 
-    def _outlook(self, candidates: Mapping[str, Column]) -> tuple[Forecast, float]:
+    def _outlook(self, candidates: Columns) -> tuple[Forecast, float]:
         return self._informed(candidates, learns_from_failures=True) or super()._outlook(candidates)
 
     def _informed(
-        self, candidates: Mapping[str, Column], learns_from_failures: bool
+        self, candidates: Columns, learns_from_failures: bool
     ) -> tuple[Forecast, float] | None:
         """A forecast of losses, and the least so far. A failure is as bad as the worst result."""
         sample, scored = self._sample, self._scored
@@ -93,7 +92,5 @@ class InformedEvidence(Evidence):
         return forecast, float((direction * target).min() / prior.spread)
 
 
-def _predictions(
-    models: Sequence[Model], options: Options, columns: Mapping[str, Column]
-) -> list[Prediction]:
+def _predictions(models: Sequence[Model], options: Options, columns: Columns) -> list[Prediction]:
     return [said for model in models if (said := prediction_of(model, options, columns))]

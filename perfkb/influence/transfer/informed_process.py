@@ -10,11 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perfkb.influence.arrays import ROUNDING, Column
 from perfkb.influence.learners.coordinates import Coordinates
 from perfkb.influence.learners.ensemble import Prior
 from perfkb.influence.learners.hyperparameters import USUAL_SLOPE
-from perfkb.influence.learners.robust import ROUNDING
-from perfkb.influence.model.options import Column
 from perfkb.influence.transfer.earlier_models import Prediction
 
 _SLOPE_SPREAD = 0.3

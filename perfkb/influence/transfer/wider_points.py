@@ -1,17 +1,16 @@
 """The configurations at which a formula must be right: also those that only earlier models saw."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from perfkb.influence.learners.coordinates import variables
+from perfkb.influence.arrays import Column, column_of, values_in
 from perfkb.influence.learners.factors import knots
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.learners.surroundings import surroundings
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.support import Pair, column_of, values_in
+from perfkb.influence.model.support import Pair, rows_with
 from perfkb.influence.transfer.earlier_models import known_values, shared_options
 
 _ROWS_PER_VALUE = 4
@@ -33,7 +32,7 @@ def wider_points(
     is_free = np.arange(rows + count) >= rows
     _keep_in_range(columns, sample, models)
     choices = {}
-    for names in variables(sample.options):
+    for names in sample.options.variables:
         is_fixed = all(name in fixed for name in names)
         seen, new = _values(names, sample, [] if is_fixed else models)
         choices[names] = [*seen, *new]
@@ -44,14 +43,14 @@ def wider_points(
     variable_of = {name: names for names in choices for name in names}
     for _ in range(_REPAIRS):
         for pair in avoided:
-            is_broken = _has(pair, columns)
+            is_broken = rows_with(pair, columns)
             mends_first = random.random(rows + count) < 1 / 2
             for setting, is_mended in zip(pair, (mends_first, ~mends_first), strict=True):
                 names = variable_of[setting.option]
                 _draw(columns, names, choices[names], is_broken & is_mended, random)
     is_valid = np.ones(rows + count, bool)
     for pair in avoided:
-        is_valid &= ~_has(pair, columns)
+        is_valid &= ~rows_with(pair, columns)
     return Sample(sample.options, columns, np.zeros(rows + count)).take(is_valid)
 
 
@@ -112,11 +111,6 @@ def _avoided(sample: Sample, models: Sequence[Model]) -> list[Pair]:
         names = {setting.option for setting in pair}
         judges = [model for model, shared in learned if names.issubset(shared)]
         is_agreed = judges and all(pair in model.avoided for model in judges)
-        if is_agreed and not _has(pair, sample.columns).any():
+        if is_agreed and not rows_with(pair, sample.columns).any():
             found.append(pair)
     return found
-
-
-def _has(pair: Pair, columns: Mapping[str, Column]) -> Column:
-    first, second = (setting.holds(columns[setting.option]) for setting in pair)
-    return np.asarray(first & second)

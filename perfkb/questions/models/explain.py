@@ -1,4 +1,4 @@
-"""The question `explain`."""
+"""The questions `influence`, `interactions` and `explain`: what a model says of its options."""
 
 import math
 from dataclasses import replace
@@ -8,94 +8,114 @@ from threadpoolctl import threadpool_limits
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.effects import Effects
-from perfkb.errors import PerfkbError, counted, some
-from perfkb.influence.explaining.alternatives import row_count
-from perfkb.influence.explaining.cases import ALPHA
+from perfkb.errors import counted, some
+from perfkb.influence.arrays import ALPHA, MAX_LOG, significant
 from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.explaining.evidence import Evidence
 from perfkb.influence.explaining.explanation import Explanation, Statement, explanation_of
+from perfkb.influence.explaining.influences import Interaction, influences_in, interactions_in
 from perfkb.influence.explaining.wording import spelled
 from perfkb.influence.learners.corners import corners_in, missed_rows
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.support import avoided_pairs
+from perfkb.names import plain
+from perfkb.origin import Origin
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.changes import better_in
-from perfkb.questions.models.influence import CONSTANT
-from perfkb.questions.models.model_background import averaged_over
-from perfkb.questions.models.model_data import attributes_for, data_for
-from perfkb.questions.models.samples import Measured, measure_of, measured_in
+from perfkb.questions.models.model_data import background_of, checked_sample, data_for
+from perfkb.questions.models.samples import better_in, direction_of, measure_of
 from perfkb.questions.selection import Selection
 
+_CONSTANT = "The model is a constant."
 _DIGITS = 9
 """Further digits would show only the rounding of the arithmetic."""
-_MAX_LOG = 700
 _NAMED = 12
 """The caption lists so many options."""
 
 
+def influence(selection: Selection, m: Model, space: Named | None = None) -> Answer:
+    columns = ("option", "influence", "share", "lowest", "highest")
+    if not m.used_options:
+        return Answer.of(columns, [], _only_noting(m, _CONSTANT))
+    background, source = background_of(selection, m, space)
+    found = influences_in(background)
+    total = sum(option.influence for option in found) or 1
+    rows = [
+        (option, size, size / total, plain(lowest), plain(highest))
+        for option, size, lowest, highest, _ in found
+    ]
+    notes = [
+        f"Influence is the range of the prediction as one option changes, averaged over {source}."
+    ]
+    if tied := some([option.option for option in found if not option.free], 8):
+        notes.append(
+            f"The data cannot tell these from the options that they always change with: {tied}."
+        )
+    return Answer.of(columns, rows, _only_noting(m, *notes))
+
+
+def interactions(selection: Selection, m: Model, space: Named | None = None) -> Answer:
+    if not m.used_options:
+        return Answer.of(Interaction._fields, [], _only_noting(m, _CONSTANT))
+    background, source = background_of(selection, m, space)
+    found = interactions_in(background)
+    alone = "product" if m.scale == "log" else "sum"
+    unit = "as a share of the prediction, " if background.is_relative else ""
+    note = (
+        f"Strength is how far two options together depart from the {alone} of their own effects, "
+        f"{unit}averaged over {source}."
+    )
+    if not found:
+        note = f"The model is a {alone} of the options' own effects."
+    return Answer.of(Interaction._fields, found, _only_noting(m, note))
+
+
+def _only_noting(m: Model, *notes: str) -> Origin:
+    return replace(m.basis, notes=notes)
+
+
 def explain(selection: Selection, m: Model, space: Named | None = None) -> Answer:
-    data = _data_of(selection, m)
-    measured = _measurements(data, m) if data and not space else None
-    if not (measured or m.used_options):
-        return _answer(m, [], True, None, [CONSTANT])
+    data = data_for(selection, m) if m.is_whole and m.origin.error is not None else None
+    if data and m.measure != measure_of(data):
+        data = None
+    measured = checked_sample(data, m) if data and not space else None
+    names = (
+        [name for name in measured.sample.columns if name in m.options.by_name] if measured else []
+    )
+    if not (names or m.used_options):
+        return _sentences(m, [], True, None, [_CONSTANT])
     # Threads would make rounding, and with it a close choice, depend on the number of cores.
     with threadpool_limits(1):
         if measured:
-            sample = measured.sample
-            avoided, evidence = avoided_pairs(sample.columns), Evidence(m, sample)
-            background = Background(m, sample.columns, avoided, sample.is_relative, evidence)
-            source = f"in {counted(len(sample.target), 'measured configuration')}"
+            columns = {name: measured.sample.columns[name] for name in names}
+            evidence = Evidence(m, measured.sample._replace(options=m.options, columns=columns))
+            background = Background(m, columns, evidence)
+            source = f"in {counted(len(measured.labels), 'measured configuration')}"
         else:
-            averaged = averaged_over(selection, m, space)
-            background = averaged.background_of(m)
-            source = f"that the formula has over {averaged.words}"
+            background, source = background_of(selection, m, space)
+            source = f"that the formula has over {source}"
         found = explanation_of(background)
     notes = [*_summary(found, source, bool(measured)), *_notes_on_options(found, background)]
     if measured:
         notes += _notes_on_misses(evidence, measured.labels)
     better = better_in(data) if data else None
-    predicted = m.evaluate(background.columns, row_count(background.columns))
-    if better and background.is_relative and np.nanmax(predicted) < 0:
+    if better and background.is_relative and np.nanmax(background.predicted) < 0:
         better = -better  # a larger ratio makes a negative measure lower
-    return _answer(m, found.statements, background.is_relative, better, notes)
+    return _sentences(m, found.statements, background.is_relative, better, notes)
 
 
-def _answer(
+def _sentences(
     m: Model, statements: list[Statement], is_relative: bool, better: int | None, notes: list[str]
 ) -> Answer:
     def shown(effect: float) -> float:
-        return float(f"{math.exp(min(effect, _MAX_LOG)) if is_relative else effect:.{_DIGITS}g}")
+        return significant(math.exp(min(effect, MAX_LOG)) if is_relative else effect, _DIGITS)
 
     rows = []
     for option, change, when, effect, margin, *_ in statements:
         ends = (None, None) if margin is None else (shown(effect - margin), shown(effect + margin))
-        direction = better and ("better" if effect * better > 0 else "worse")
-        rows.append((option, change, when, shown(effect), *ends, direction))
+        rows.append((option, change, when, shown(effect), *ends, direction_of(effect, better)))
     size = "ratio" if is_relative else "difference"
     columns = ("option", "change", "when", size, "low", "high", "direction")
     measure = m.measure if m.measure and m.is_whole else "the prediction"
-    basis = replace(m.basis, notes=tuple(notes))
-    return Effects.of(columns, rows, basis, measure=measure)
-
-
-def _data_of(selection: Selection, m: Model) -> Selection | None:
-    """Find the runs in scope, if the model was learned and predicts their score."""
-    data = data_for(selection, m) if m.is_whole and m.origin.error is not None else None
-    return data if data and m.measure == measure_of(data) else None
-
-
-def _measurements(data: Selection, m: Model) -> Measured | None:
-    """Fetch the sample as the model reads it."""
-    measured = measured_in(data, attributes_for(data, m))
-    sample = measured.sample
-    checked = m.checked_columns(sample.columns, f"the dataset '{data.dataset.name}'")
-    columns = {name: column for name, column in checked.items() if name in m.options.by_name}
-    undefined = np.flatnonzero(np.isnan(m.evaluate(columns, len(sample.target))))
-    if undefined.size:
-        raise PerfkbError(f"the formula has no finite value for '{measured.labels[undefined[0]]}'")
-    if not columns:
-        return None
-    return measured._replace(sample=sample._replace(options=m.options, columns=columns))
+    return Effects.of(columns, rows, _only_noting(m, *notes), measure=measure)
 
 
 def _summary(found: Explanation, source: str, is_measured: bool) -> list[str]:
@@ -141,7 +161,7 @@ def _notes_on_misses(evidence: Evidence, labels: list[str]) -> list[str]:
 
     def miss(residual: float) -> str:
         if sample.is_relative:
-            return f"{math.exp(min(residual, _MAX_LOG)):,.3g} times the prediction"
+            return f"{math.exp(min(residual, MAX_LOG)):,.3g} times the prediction"
         return f"{abs(residual):,.3g} {'more' if residual > 0 else 'less'} than predicted"
 
     notes = []

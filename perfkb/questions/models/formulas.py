@@ -1,4 +1,4 @@
-"""Models as answers, and the questions that need nothing but a model."""
+"""Models as answers: learned, written, stored or projected, and what they predict."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,39 +7,39 @@ from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.models import ModelTerms
-from perfkb.basis import Basis, StatedScope
+from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, Span, counted, unknown
-from perfkb.expressions.tree import Node
-from perfkb.influence.model.from_formula import options_of_formula
+from perfkb.expressions.tree import Node, names
+from perfkb.influence.arrays import Column
+from perfkb.influence.learners import methods
+from perfkb.influence.model.from_formula import options_of_formula, read_formula
 from perfkb.influence.model.model import KeptSpace, Model
-from perfkb.influence.model.options import Column, options_of
+from perfkb.influence.model.options import options_of
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.storage import damaged, from_json
-from perfkb.questions.clauses import Clauses, Named
+from perfkb.influence.model.terms import ONE
+from perfkb.questions.clauses import Named
+from perfkb.questions.models.model_data import instance_attributes, own_scope
+from perfkb.questions.models.samples import measure_of, measured_in
 from perfkb.questions.selection import Selection
+from perfkb.questions.stored_spaces import stored_space
 from perfkb.store.store import Store
+
+_LOG_SCALE = "Log scale: each term multiplies the prediction by exp(coefficient * term)."
 
 
 def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
     text = store.definition("model", name, span)
     try:
-        return _read(text)
-    except PerfkbError as error:
-        raise error.at(span, place=f"model '{name}'") from None
-
-
-def _read(text: str) -> Model:
-    """A model whose scope can be followed."""
-    model = from_json(text)
-    try:
+        model = from_json(text)
         for origin in model.origin.learned_parts():
-            Clauses.of(origin.scope or StatedScope())
+            own_scope(store, origin)  # its clauses must parse
     except PerfkbError:
-        raise damaged() from None
+        raise damaged().at(span, place=f"model '{name}'") from None
     return model
 
 
-def keeping_space(store: Store, name: str | None, model: Model) -> Model:
+def _keeping_space(store: Store, name: str | None, model: Model) -> Model:
     """The model with its own copy of the stored space, if one is named."""
     if not name:
         return model
@@ -49,8 +49,7 @@ def keeping_space(store: Store, name: str | None, model: Model) -> Model:
 def model_answer(model: Model, *notes: str) -> Answer:
     basis = replace(model.basis, scale=model.scale).noting(*notes)
     if model.scale == "log":
-        meaning = "Log scale: each term multiplies the prediction by exp(coefficient * term)."
-        basis = basis.noting(meaning)
+        basis = basis.noting(_LOG_SCALE)
     columns = ["term", "coefficient"]
     rows = [list(row) for row in model.spelled_terms()]
     if model.intervals:
@@ -64,16 +63,14 @@ def formula(
     selection: Selection, formula: Node, binary: Sequence[Named] = (), space: Named | None = None
 ) -> Answer:
     if not space:
-        options = options_of_formula(formula, [each.name for each in binary])
+        options = options_of_formula(formula, [option.name for option in binary])
         return model_answer(Model.from_formula(formula, options))
     if binary:
         raise PerfkbError(
             "a space says which options are binary, so give either it or a list of them"
         )
-    from perfkb.questions.stored_spaces import stored_space
-
     model = Model.from_formula(formula, options_of(stored_space(selection.store, space.name)))
-    model = keeping_space(selection.store, space.name, model)
+    model = _keeping_space(selection.store, space.name, model)
     return model_answer(replace(model, origin=replace(model.origin, space=space.name)))
 
 
@@ -86,13 +83,12 @@ def project(selection: Selection, m: Model, options: Sequence[Named]) -> Answer:
             m.options.expand([name])
         except PerfkbError as error:
             raise error.at(span) from None
-        group = m.options.group_of.get(name)
-        if group and group.members[0] == name:
-            others = ", ".join(group.members[1:])
+        if m.options.is_reference(name):
+            others = ", ".join(m.options.group_of[name].members[1:])
             notes.append(
                 f"{name} is the reference of its group: the terms of {others} are relative to it."
             )
-    return model_answer(m.project(*(each.name for each in options)), *notes)
+    return model_answer(m.project(*(option.name for option in options)), *notes)
 
 
 def predict(selection: Selection, m: Model, settings: Mapping[str, Any]) -> Answer:
@@ -130,7 +126,7 @@ def predictions_answer(
     header = [
         f"source {name}" if name.rpartition("source ")[2] in added else name for name in header
     ]
-    answered = ([*row, *(each[at] for each in added.values())] for at, row in enumerate(rows))
+    answered = ([*row, *(cells[at] for cells in added.values())] for at, row in enumerate(rows))
     return Answer.of([*header, *added], answered, model.basis.noting(*notes))
 
 
@@ -146,15 +142,43 @@ def notes_on_floor(model: Model, predictions: list[float]) -> list[str]:
 def listing(selection: Selection) -> Answer:
     """A damaged model is listed too, so that it can be found and dropped."""
     rows: list[tuple[Any, ...]] = []
-    for name, text in selection.store.definitions("model").items():
+    for name in selection.store.definitions("model"):
         try:
-            model = _read(text)
+            model = stored_model(selection.store, name)
         except PerfkbError:
             rows.append((name, None, None, "damaged", None, None))
             continue
-        origin = model.origin
-        rows.append(
-            (name, len(model.terms), model.measure, origin.method, origin.dataset, origin.error)
-        )
+        made = (model.origin.method, model.origin.dataset, model.origin.error)
+        rows.append((name, len(model.terms), model.measure, *made))
     columns = ("model", "terms", "measure", "method", "dataset", "error")
     return Answer.of(columns, rows, Basis().noting(f"Models in {selection.store.path}"))
+
+
+def learn(
+    selection: Selection,
+    method: Named | None = None,
+    terms: Sequence[Node] = (),
+    scale: Named | None = None,
+    attributes: Sequence[Named] = (),
+    like: Mapping[str, Model] | None = None,
+) -> Answer:
+    known = selection.dataset.fields_of("instance")
+    for name, span in attributes:
+        if name not in known:
+            raise unknown("attribute of instances", name, known, span)
+    taken = {name for term in terms for name in names(term)} & instance_attributes(selection)
+    taken.update(attribute.name for attribute in attributes)
+    _, sample, basis, _ = measured_in(selection, tuple(sorted(taken)))
+    given = (term for node in terms for term in read_formula(node, sample.options))
+    knowledge = [term for term in dict.fromkeys(given) if term != ONE]
+    method_name = method.name if method else methods.DEFAULT
+    scale_name = scale.name if scale else None
+    if like:
+        from perfkb.influence.transfer.beside import learn_beside  # SciPy is slow to load
+
+        model = learn_beside(sample, like, method_name, knowledge, scale_name)
+    else:
+        model = methods.learn(sample, method_name, knowledge, scale_name)
+
+    model = replace(model, measure=measure_of(selection), origin=model.origin.resting_on(basis))
+    return model_answer(_keeping_space(selection.store, selection.dataset.space, model))

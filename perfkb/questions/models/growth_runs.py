@@ -9,12 +9,11 @@ import numpy as np
 
 from perfkb.basis import Basis
 from perfkb.errors import PerfkbError, counted
+from perfkb.influence.arrays import Column
 from perfkb.influence.growth.runs import Runs
-from perfkb.influence.model.options import Column
-from perfkb.influence.optimizing.direction import goal_of_score
 from perfkb.names import natural, spell_name, spell_number
 from perfkb.questions.clauses import Named
-from perfkb.questions.models.samples import measure_of, refuse_pooled_revisions
+from perfkb.questions.models.samples import better_in, measure_of, refuse_pooled_revisions
 from perfkb.questions.selection import Selection
 
 ONLY_SERIES = "(all)"
@@ -85,12 +84,8 @@ def growth_runs(selection: Selection, names: Sequence[Named]) -> GrowthRuns:
         algorithms=sum(len(own.algorithms) for own in series.values()),
         measure=selection.criterion.criterion.measure or measure_of(selection),
     )
-    is_rate = (
-        selection.judging.is_directed
-        and goal_of_score(selection.criterion.criterion.score) == "highest"
-    )
     of_instances = tuple(size.name for size in sizes if size.owner == "instance")
-    return GrowthRuns(series, of_instances, is_rate, basis.noting(*notes))
+    return GrowthRuns(series, of_instances, better_in(selection) == 1, basis.noting(*notes))
 
 
 def _size(selection: Selection, named: Named) -> _Size:
@@ -134,11 +129,8 @@ def _fetch(selection: Selection) -> dict[str, Column]:
 
 
 def _values_of(selection: Selection, size: _Size, ids: Column) -> Column:
-    by_id = dict(
-        selection.workspace.rows(
-            f"select id, {size.sql} from {selection.groups.chosen(size.owner)}"
-        )
-    )
+    query = f"select id, {size.sql} from {selection.groups.chosen(size.owner)}"
+    by_id = dict(selection.workspace.rows(query))
     table = np.full(max(by_id, default=0) + 1, np.nan)
     table[list(by_id)] = np.array(list(by_id.values()), float)
     return np.asarray(table[ids])

@@ -1,13 +1,17 @@
 """The data and the spaces that a question about a model reads: by default, the model's own."""
 
-from perfkb.errors import PerfkbError
+import numpy as np
+
+from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.tree import Node, names
+from perfkb.influence.arrays import Column, Columns, row_count
+from perfkb.influence.explaining.backgrounds import MAX_DRAWN, drawn_configurations
+from perfkb.influence.explaining.contexts import Background
 from perfkb.influence.model.model import KeptSpace, Model
-from perfkb.influence.model.options import Column
-from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces, fitted
+from perfkb.influence.model.own_spaces import LabelledSpace, ModelSpaces, spaces_of
 from perfkb.origin import Origin
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Named
-from perfkb.questions.models.samples import Measured, configurations_in, measured_in, ran_in
+from perfkb.questions.models.samples import Measured, configurations_in, measured_in
 from perfkb.questions.selection import Selection
 from perfkb.questions.stored_spaces import stored_space
 from perfkb.spaces.space import Space
@@ -15,13 +19,10 @@ from perfkb.store.store import Store
 
 
 def scope_for(selection: Selection, model: Model) -> Selection:
-    """The question's clauses over the model's own."""
-    stated = model.basis.scope
-    return (
-        Selection(selection.store, _inherited(selection.clauses, Clauses.of(stated)))
-        if stated
-        else selection
-    )
+    """Return the question's clauses over the model's own."""
+    if not model.basis.scope:
+        return selection
+    return Selection(selection.store, _inherited(selection.clauses, Clauses.of(model.basis.scope)))
 
 
 def _inherited(given: Clauses, own: Clauses) -> Clauses:
@@ -44,7 +45,7 @@ def _inherited(given: Clauses, own: Clauses) -> Clauses:
         among=given.among or (None if split & _names(own.among) else own.among),
         cutoff=given.cutoff or own.cutoff,
         missing=given.missing or own.missing,
-        group=(*given.group, *(each for each in own.group if each[0].name not in named)),
+        group=(*given.group, *((key, value) for key, value in own.group if key.name not in named)),
     )
 
 
@@ -56,98 +57,87 @@ def data_for(selection: Selection, model: Model) -> Selection | None:
     """Like `scope_for`, for a question that can do without data. None if the model has none."""
     basis = model.basis
     datasets = selection.store.dataset_names()
-    if selection.clauses.dataset:
+    if selection.clauses.dataset or (basis.scope and basis.scope.dataset in datasets):
         return scope_for(selection, model)
-    if basis.scope:
-        return scope_for(selection, model) if basis.scope.dataset in datasets else None
-    if basis.space or len(datasets) != 1:
+    if basis.scope or basis.space or len(datasets) != 1:
         return None
     used = set(model.used_options)
     available = selection.dataset.fields_of("algorithm").keys()
     return selection if used and used <= available else None
 
 
-def own_clauses(origin: Origin) -> Clauses:
+def own_scope(store: Store, origin: Origin) -> Selection:
     if not origin.scope:
         hint = "Only a learned model has one. `n - m` subtracts formulas."
         raise PerfkbError("this model has no measurements of its own", hint=hint)
-    return Clauses.of(origin.scope)
+    return Selection(store, Clauses.of(origin.scope))
 
 
 def own_sample(store: Store, origin: Origin) -> Measured:
-    """The sample that a model was learned from, unless it has changed since."""
-    clauses = own_clauses(origin)
-
-    def changed(cause: str) -> PerfkbError:
-        message = f"the data of '{origin.dataset}' has changed since the model was learned: {cause}"
-        return PerfkbError(message, hint="Learn the model again.")
-
+    """Return the sample that a model was learned from, and refuse if it has changed since."""
+    scope = own_scope(store, origin)
     try:
-        measured = measured_in(Selection(store, clauses), origin.attributes)
+        measured = measured_in(scope, origin.attributes)
+        if measured.basis.data == origin.data:
+            return measured
+        cause = "its configurations or scores differ"
     except PerfkbError as error:
-        raise changed(error.message) from None
-    if measured.basis.data != origin.data:
-        raise changed("its configurations or scores differ")
-    return measured
+        cause = error.message
+    message = f"the data of '{origin.dataset}' has changed since the model was learned: {cause}"
+    raise PerfkbError(message, hint="Learn the model again.")
 
 
-def compared_samples(selection: Selection, *models: Model) -> list[Measured]:
-    """The models' own samples, narrowed by the question's `among` and `by`.
-
-    Any other clause must be one that a model was learned under, since it would have no effect.
-    Runs under different time limits are all judged at the lowest.
-    """
-    samples = [own_sample(selection.store, model.origin) for model in models]
-    owns = [own_clauses(model.origin) for model in models]
-    narrowing = Clauses(group=selection.clauses.group)
-    for clause, text in selection.clauses.ungrouped.stated().as_dict().items():
-        if any(own.stated().as_dict().get(clause) == text for own in owns):
-            continue
-        if clause != "among":
-            raise PerfkbError(
-                f"`{clause}` cannot apply here: "
-                "each model brings the measurements that it was learned from",
-                hint=f"Learn the models with this `{clause}`, or narrow them with `by`.",
-            )
-        narrowing = narrowing._replace(among=selection.clauses.among)
-    cutoffs = [Selection(selection.store, own).judging.cutoff for own in owns]
-    if len(set(cutoffs)) > 1:
-        owns = [own._replace(cutoff=min(filter(None, cutoffs))) for own in owns]
-        samples = [
-            measured_in(Selection(selection.store, own), model.origin.attributes)
-            for own, model in zip(owns, models, strict=True)
-        ]
-    return [
-        _narrowed(selection.store, sample, own, narrowing)
-        for sample, own in zip(samples, owns, strict=True)
-    ]
+def measured_for(data: Selection, model: Model) -> Measured:
+    """Return the sample in scope, with the attributes of instances that the model takes."""
+    return measured_in(data, _attributes(data, model))
 
 
-def _narrowed(store: Store, measured: Measured, own: Clauses, narrowing: Clauses) -> Measured:
-    known = {(attribute.name, value) for attribute, value in own.group}
-    group = [(each, value) for each, value in narrowing.group if (each.name, value) not in known]
-    if not (narrowing.among or group):
-        return measured
-    clauses = own._replace(among=narrowing.among or own.among, group=(*own.group, *group))
-    ran = set(measured.algorithms) & set(ran_in(Selection(store, clauses)))
-    if not ran:
-        raise PerfkbError("none of these configurations is in both models' samples")
-    chosen = AlgorithmSet(tuple(map(Named, sorted(ran))), "the model's configurations")
-    return measured_in(Selection(store, clauses._replace(among=chosen)), measured.basis.attributes)
+def checked_sample(data: Selection, model: Model) -> Measured:
+    """Return that sample as the model reads it. Refuse a row that the formula has no value for."""
+    measured = measured_for(data, model)
+    columns = columns_in(data, model, measured.sample.columns)
+    undefined = np.flatnonzero(np.isnan(model.evaluate(columns, len(measured.labels))))
+    if undefined.size:
+        raise PerfkbError(f"the formula has no finite value for '{measured.labels[undefined[0]]}'")
+    return measured._replace(sample=measured.sample._replace(columns=columns))
 
 
-def columns_in(selection: Selection, model: Model) -> dict[str, Column]:
-    """The configurations that have a run in scope, as the model reads them."""
-    columns = configurations_in(selection, attributes_for(selection, model))
-    return model.checked_columns(columns, f"the dataset '{selection.dataset.name}'")
+def columns_in(data: Selection, model: Model, columns: Columns | None = None) -> dict[str, Column]:
+    """Return configurations as the model reads them: by default, those with a run in scope."""
+    if columns is None and _attributes(data, model):
+        columns = measured_for(data, model).sample.columns
+    owner = f"the dataset '{data.dataset.name}'"
+    return model.checked_columns(columns or configurations_in(data), owner)
 
 
-def attributes_for(selection: Selection, model: Model) -> tuple[str, ...]:
-    """The model's options that this dataset has as attributes of its instances."""
-    of_instances = selection.dataset.fields_of("instance").keys()
-    of_algorithms = selection.dataset.fields_of("algorithm").keys()
+def _attributes(selection: Selection, model: Model) -> tuple[str, ...]:
     wanted = dict.fromkeys([*model.basis.attributes, *model.used_options])
-    return tuple(name for name in wanted if name in of_instances and name not in of_algorithms)
+    known = instance_attributes(selection)
+    return tuple(name for name in wanted if name in known)
+
+
+def instance_attributes(selection: Selection) -> set[str]:
+    """Return the names of the instances' attributes that no option hides."""
+    return selection.dataset.fields_of("instance").keys() - selection.dataset.fields_of("algorithm")
+
+
+def background_of(
+    selection: Selection, model: Model, space: Named | None
+) -> tuple[Background, str]:
+    """Return the configurations to average over, and words that count them and name their source.
+
+    They are those of the `space`, else the measured ones, else those that the model knows of.
+    """
+    data = data_for(selection, model)
+    if data and not space:
+        columns, source = columns_in(data, model), f"measured in {data.dataset.name}"
+    else:
+        whole = spaces_for(selection, model, None, space).whole
+        columns = drawn_configurations(model, whole.space if whole else None)
+        source = f"of the space {whole.label}" if whole else "of the options' values"
+        if row_count(columns) == MAX_DRAWN:
+            source += ", drawn at random"
+    return Background(model, columns), f"{counted(row_count(columns), 'configuration')} {source}"
 
 
 def spaces_for(
@@ -163,10 +153,11 @@ def spaces_for(
             space = stored_space(selection.store, named.name)
         except PerfkbError as error:
             raise error.at(named.span) from None
-        return fitted(model, [LabelledSpace(named.name, space)], must_fit=True)
+        return spaces_of(model, [LabelledSpace(named.name, space)], must_fit=True)
     reached = basis.space or (data.dataset.space if data else None)
     # The space of one part of a derived model need not have the other parts' options.
-    return fitted(model, _own_spaces(selection.store, model, reached), must_fit=not model.origin.of)
+    own = _own_spaces(selection.store, model, reached)
+    return spaces_of(model, own, must_fit=not model.origin.of)
 
 
 def _own_spaces(store: Store, model: Model, reached: str | None) -> list[LabelledSpace]:
@@ -174,7 +165,7 @@ def _own_spaces(store: Store, model: Model, reached: str | None) -> list[Labelle
     if reached and not model.spaces:
         return [LabelledSpace(reached, stored_space(store, reached))]
     stored = store.definitions("space")
-    wanted = [*(each.name for each in model.spaces), reached]
+    wanted = [*(kept.name for kept in model.spaces), reached]
     current = [KeptSpace(name, stored[name]) for name in wanted if name and name in stored]
     found = []
     for name, text in dict.fromkeys([*model.spaces, *current]):

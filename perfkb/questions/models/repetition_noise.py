@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perfkb.influence.arrays import MEDIAN_VARIANCE, significant
 from perfkb.influence.learners.sample import Repetitions
 from perfkb.questions.matrix import Matrix
 from perfkb.questions.performances import Performances
 
-_MEDIAN_VARIANCE = 1.4
-"""The median of a few runs varies about so many times as much as their mean."""
 _FROM_MIDDLE = """if(count(*) >= 5, nullif(
     (quantile_cont(score, 0.67) - quantile_cont(score, 0.33)) * (1 + 1.5 / count(*)) / 0.88, 0
 ) ** 2, null)"""
@@ -31,7 +30,7 @@ def repetitions_of(
     judged = criterion.judged(performances.runs)
     variance = "var_samp(score)"
     if criterion.criterion.repetitions == "median":
-        variance = f"{_MEDIAN_VARIANCE} * coalesce({_FROM_MIDDLE}, {variance})"
+        variance = f"{MEDIAN_VARIANCE} * coalesce({_FROM_MIDDLE}, {variance})"
     groups_table = selection.workspace.stage_columns(
         {
             "name": ("text", [matrix.instances[at] for group in groups for at in group]),
@@ -53,6 +52,6 @@ def repetitions_of(
     position = {name: number for number, name in enumerate(matrix.algorithms)}
     for part, algorithm, mean_variance, freedom in rows:
         error = (mean_variance / len(groups[part])) ** 0.5
-        errors[part, position[algorithm]] = float(f"{error:.{_DIGITS}g}")
+        errors[part, position[algorithm]] = significant(error, _DIGITS)
         freedoms[part, position[algorithm]] = freedom
     return Repetitions(errors.ravel(), freedoms.ravel()) if rows else None

@@ -4,24 +4,23 @@ A question and the `learn` inside it read the same sample, so the store remember
 """
 
 import hashlib
+from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.basis import StatedScope
-from perfkb.errors import PerfkbError, some
+from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
+from perfkb.influence.arrays import Column, Columns, column_of
 from perfkb.influence.learners.sample import Sample
-from perfkb.influence.model.options import Column, Options, describe, describe_in
-from perfkb.influence.model.support import column_of, listed
-from perfkb.names import VERSIONS, natural, spell_value
+from perfkb.influence.model.options import Options, describe, describe_in
+from perfkb.names import VERSIONS, natural, spell_name, spell_value
 from perfkb.origin import Origin
 from perfkb.questions.clauses import AlgorithmSet, Named
-from perfkb.questions.facts import outcome_facts
-from perfkb.questions.groups import Members
 from perfkb.questions.matrix import Matrix, matrix_of
-from perfkb.questions.models.instance_options import groups_of
+from perfkb.questions.models.configurations import configurations_of, ran_in
 from perfkb.questions.models.repetition_noise import repetitions_of
 from perfkb.questions.performances import MissingRuns, Performances, performances_of
 from perfkb.questions.selection import Selection
@@ -35,16 +34,6 @@ class Measured(NamedTuple):
     sample: Sample
     basis: Origin
     labels: list[str]
-
-
-class _Configurations(NamedTuple):
-    """All of a dataset's algorithms, with a column for each option."""
-
-    algorithms: list[str]
-    columns: dict[str, Column]
-
-    def rows(self, rows: Column) -> dict[str, Column]:
-        return {name: column[rows] for name, column in self.columns.items()}
 
 
 def measured_in(selection: Selection, attributes: tuple[str, ...] = ()) -> Measured:
@@ -62,52 +51,22 @@ def measure_of(selection: Selection) -> str:
     return criterion.measure if criterion.measure and not has_penalties else criterion.name
 
 
-def configurations_in(selection: Selection, attributes: tuple[str, ...] = ()) -> dict[str, Column]:
-    """Each option's column, for the configurations that have a run in scope."""
-    if attributes:
-        return dict(measured_in(selection, attributes).sample.columns)
-    configurations = _configurations(selection)
-    ran = set(ran_in(selection))
-    return configurations.rows(np.array([name in ran for name in configurations.algorithms]))
+def better_in(selection: Selection) -> int | None:
+    """Return the sign of a change for the better, if anything says which way that is."""
+    if not selection.judging.is_directed:
+        return None
+    return 1 if selection.criterion.score_rises else -1
 
 
-def ran_in(selection: Selection) -> list[str]:
-    """The algorithms that have a run in scope."""
-
-    def fetch() -> list[str]:
-        return selection.workspace.column(
-            f"select name from {selection.dataset.table('algorithm')} "
-            f"where id in (select algorithm from {selection.runs()})"
-        )
-
-    ran = selection.store.remembered(("ran", stated_in(selection)), fetch)
-    if not ran:
-        raise PerfkbError("no configuration has a run in this scope")
-    return ran
+def direction_of(change: float, better: int | None) -> str | None:
+    if better is None:
+        return None
+    return "better" if change * better > 0 else "worse"
 
 
-def failed_in(selection: Selection) -> dict[str, Column]:
-    """Each option's column, for the configurations that are known to fail.
-
-    They solve nothing, or they have an unsolved run that no score counts, as `among` left them out.
-    """
-    everyone = selection.groups.having("algorithm", Members())
-    facts = outcome_facts(selection.judging, "algorithm", everyone)
-    unsolved = f"from {everyone.tagged(selection.judging.runs)} where status != 'solved'"
-    failed = set(
-        selection.workspace.column(
-            f"""select name from {everyone.rows("algorithm")}
-            where {facts["entered"].text} and {facts["solved"].text} = 0
-            or id not in (select id from {selection.groups.chosen("algorithm")})
-            and id in (select algorithm {unsolved})"""
-        )
-    )
-    algorithms, columns = configurations = _configurations(selection, may_lack_options=True)
-    # An algorithm that was left out may have the same options as one that works.
-    settings = dict(zip(algorithms, zip(*map(listed, columns.values()), strict=True), strict=True))
-    working = {settings[name] for name in ran_in(selection) if name not in failed}
-    is_failure = [name in failed and settings[name] not in working for name in algorithms]
-    return configurations.rows(np.array(is_failure))
+def configurations_in(selection: Selection) -> dict[str, Column]:
+    """Return the configurations that have a run in scope."""
+    return configurations_of(selection).of(ran_in(selection))
 
 
 def stated_in(selection: Selection) -> StatedScope:
@@ -119,98 +78,72 @@ def stated_in(selection: Selection) -> StatedScope:
 
 
 def _fetch_sample(selection: Selection, attributes: tuple[str, ...]) -> Measured:
-    configurations = _configurations(selection, may_lack_options=bool(attributes))
+    configurations = configurations_of(selection, may_lack_options=bool(attributes))
+    if shared := configurations.columns.keys() & attributes:
+        raise PerfkbError(f"'{min(shared)}' is both an option and an attribute of instances")
     refuse_pooled_revisions(selection, attributes)
     performances = _performances(selection)
     matrix = matrix_of(performances)
-    groups = groups_of(selection, matrix.instances, attributes)
-    position = {name: number for number, name in enumerate(configurations.algorithms)}
-    algorithms = matrix.algorithms * len(groups.positions)
-    columns = configurations.rows(np.array([position[name] for name in algorithms]))
-    options = _options(selection, configurations)
-    if shared := columns.keys() & groups.columns.keys():
-        raise PerfkbError(f"'{min(shared)}' is both an option and an attribute of instances")
-    for name, column in groups.columns.items():
-        columns[name] = np.repeat(column, len(matrix.algorithms))
-    if attributes:
-        options = Options({**options.by_name, **describe(groups.columns).by_name}, options.groups)
-    means = [_mean_scores(selection, matrix, instances) for instances in groups.positions]
-    repetitions = repetitions_of(performances, matrix, groups.positions)
-    sample = Sample(options, columns, np.concatenate(means), repetitions)
-    stated = stated_in(selection)
-    basis = Origin.on(
-        performances.basis,
-        sets={},
-        group=stated.by,
-        scope=stated,
-        data=_digest(sample),
-        attributes=attributes,
+    groups = _instance_groups(selection, matrix.instances, attributes)
+
+    algorithms = matrix.algorithms * len(groups)
+    settings = [values for values in groups for _ in matrix.algorithms]
+    of_instances = {
+        name: column_of(values, isinstance(values[0], str))
+        for name, values in zip(attributes, zip(*settings, strict=True), strict=True)
+    }
+    # Options are described from the whole dataset, so that all its models agree on them.
+    key = ("options", selection.dataset.name)
+    options = selection.store.remembered(key, lambda: _described(selection, configurations.columns))
+    sample = Sample(
+        Options({**options.by_name, **describe(of_instances).by_name}, options.groups),
+        configurations.of(algorithms) | of_instances,
+        np.concatenate([_mean_scores(selection, matrix, group) for group in groups.values()]),
+        repetitions_of(performances, matrix, list(groups.values())),
     )
-    labels = [
-        f"{name} at {label}" if label else name
-        for label in groups.labels
-        for name in matrix.algorithms
-    ]
+    stated = stated_in(selection)
+    basis = Origin.on(performances.basis, sets={}, group=stated.by, scope=stated)
+    basis = replace(basis, data=_digest(sample), attributes=attributes)
+    labels = []
+    for name, values in zip(algorithms, settings, strict=True):
+        place = ", ".join(map("{} = {}".format, attributes, map(spell_value, values)))
+        labels.append(f"{name} at {place}" if place else name)
     return Measured(algorithms, sample, basis, labels)
 
 
+def _described(selection: Selection, columns: Columns) -> Options:
+    if selection.dataset.space:
+        return describe_in(stored_space(selection.store, selection.dataset.space), columns)
+    return describe(columns)
+
+
+def _instance_groups(
+    selection: Selection, instances: list[str], attributes: tuple[str, ...]
+) -> dict[tuple[float | str, ...], list[int]]:
+    """Return the positions of the instances that have each setting of the attributes."""
+    if not attributes:
+        return {(): list(range(len(instances)))}
+    selected = ", ".join(selection.columns("instance")[name].text for name in attributes)
+    query = f"select name, {selected} from {selection.groups.chosen('instance')}"
+    values_of = {name: tuple(values) for name, *values in selection.workspace.rows(query)}
+    for at, name in enumerate(attributes):
+        if lacking := sum(values_of[instance][at] is None for instance in instances):
+            raise PerfkbError(
+                f"{name} is unknown for {counted(lacking, 'instance')}",
+                hint=f"Leave them out with `where {spell_name(name)} is not null`.",
+            )
+    groups = defaultdict(list)
+    for position, instance in enumerate(instances):
+        groups[values_of[instance]].append(position)
+    return dict(sorted(groups.items()))
+
+
 def _mean_scores(selection: Selection, matrix: Matrix, instances: list[int]) -> Column:
-    """Sorted first, so that the order of the instances leaves no trace in the last digits."""
+    """Scores are sorted first, so that the order of the instances leaves no trace in the digits."""
     if selection.criterion.score_line:
         return np.asarray(np.sort(matrix.score[:, instances]).mean(axis=1))
     means = np.sort(matrix.q[:, instances]).mean(axis=1)
     return np.array([selection.criterion.score_at(q) for q in means])
-
-
-def _configurations(selection: Selection, may_lack_options: bool = False) -> _Configurations:
-    """Algorithms that `may_lack_options` have their name as the one option."""
-    key = ("configurations", selection.dataset.name)
-    found = selection.store.remembered(key, lambda: _fetch_configurations(selection))
-    if found.columns:
-        return found
-    if may_lack_options:
-        return found._replace(columns={"algorithm": column_of(found.algorithms, categorical=True)})
-    hint = "Import a table of configurations, or give each algorithm its options with --attributes."
-    if selection.dataset.fields_of("instance"):
-        hint += " To learn from attributes of the instances, ask learn(attributes = [NAME])."
-    message = f"the algorithms of '{selection.dataset.name}' have no options to learn from"
-    raise PerfkbError(message, hint=hint)
-
-
-def _fetch_configurations(selection: Selection) -> _Configurations:
-    """Where a dataset has no options, the attributes of its algorithms stand in for them."""
-    dataset = selection.dataset
-    for role in ("option", "attribute", "derived"):
-        fields = dataset.fields_of("algorithm", role)
-        selected = ", ".join(["name", *(each.column for each in fields.values())])
-        query = f"select {selected} from {dataset.table('algorithm')} order by id"
-        arrays = selection.workspace.arrays(query)
-        columns = {
-            name: column_of(arrays[each.column].tolist(), each.field.type == "text")
-            for name, each in fields.items()
-        }
-        if role != "option":
-            columns = {name: column for name, column in columns.items() if not _is_label(column)}
-        if columns:
-            break
-    return _Configurations(arrays["name"].tolist(), columns)
-
-
-def _is_label(column: Column) -> bool:
-    """A text that no two algorithms share, such as a description, only renames them."""
-    return column.dtype == object and len(set(column)) == len(column)
-
-
-def _options(selection: Selection, configurations: _Configurations) -> Options:
-    """They are described from the whole dataset, so that all its models agree on them."""
-
-    def described() -> Options:
-        columns = configurations.columns
-        if selection.dataset.space:
-            return describe_in(stored_space(selection.store, selection.dataset.space), columns)
-        return describe(columns)
-
-    return selection.store.remembered(("options", selection.dataset.name), described)
 
 
 def _performances(selection: Selection) -> Performances:

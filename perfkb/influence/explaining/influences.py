@@ -1,4 +1,4 @@
-"""Which pairs of options interact: how far one changes the effect of the other."""
+"""How far each option moves a model's prediction, and how far one changes another's effect."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,26 +8,73 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perfkb.influence.arrays import MAX_LOG, Column, Columns, row_count, significant, take_rows
 from perfkb.influence.explaining.alternatives import (
     Choices,
-    Settings,
+    Value,
+    Varied,
     allowed_in,
+    choices_of,
+    evenly_spread,
+    joined,
     kind_of,
     names_in,
-    row_count,
     with_settings,
 )
 from perfkb.influence.explaining.contexts import Background
-from perfkb.influence.explaining.ties import joined
 from perfkb.influence.model.model import Model
-from perfkb.influence.model.options import Column
 from perfkb.influence.model.support import Pair
 from perfkb.influence.model.terms import Term, mentioned
 
 _CONTEXTS = 128
 _NUMBERS = 5
 """A numeric option is tried at so many values."""
-_MAX_LOG = 700
+
+
+class Influence(NamedTuple):
+    """`lowest` and `highest` are the values with the lowest and the highest mean prediction.
+
+    An option that is not `free` can change in no configuration unless another does too.
+    """
+
+    option: str
+    influence: float
+    lowest: Value | None
+    highest: Value | None
+    free: bool
+
+
+def influences_in(background: Background) -> list[Influence]:
+    """Return the range of the prediction as each option alone changes, largest first.
+
+    The range is averaged over the configurations. A one-hot group is one option, and no change
+    leads into an avoided pair. The options that are nested under one follow its changes.
+    """
+    model, columns = background.model, background.columns
+    total = model.total(columns, row_count(columns))
+    found = []
+    for label, choices in choices_of(model, columns).items():
+        varied = Varied(columns, choices)
+        predictions, allowed = varied.predictions(model, total), varied.allowed(background.avoided)
+        found.append(_influence(label, list(choices), predictions, allowed))
+    return sorted(found, key=lambda option: -option.influence)
+
+
+def _influence(label: str, values: list[Value], predictions: Column, allowed: Column) -> Influence:
+    """`predictions` and `allowed` are values by configurations."""
+    defined = np.isfinite(predictions)
+    free = bool(((allowed & defined).sum(axis=0) > 1).any())
+    usable = allowed & defined if free else defined
+    has_choice = usable.sum(axis=0) > 1
+    table = np.ma.masked_array(predictions, ~usable)[:, has_choice]
+    with np.errstate(over="ignore"):
+        mean_range = (table.max(axis=0) - table.min(axis=0)).mean() if table.size else 0.0
+        if not mean_range:
+            return Influence(label, 0.0, lowest=None, highest=None, free=True)
+        means = (table - table.mean(axis=0)).mean(axis=1)
+    return Influence(
+        label, significant(mean_range), values[means.argmin()], values[means.argmax()], free
+    )
 
 
 class Interaction(NamedTuple):
@@ -46,20 +93,19 @@ def interactions_in(background: Background) -> list[Interaction]:
     """
     model, columns, avoided = background.model, background.columns, background.avoided
     rows = np.random.default_rng(0).permutation(row_count(columns))[:_CONTEXTS]
-    contexts = {name: column[rows] for name, column in columns.items()}
+    contexts = take_rows(columns, rows)
     unit = np.nanmean(np.abs(model.evaluate(contexts, len(rows)))) if background.is_relative else 1
     choices = {label: _fewer(own, model) for label, own in joined(model, columns).choices.items()}
     found = []
     for (first, second), terms in _shared_terms(model, choices).items():
-        table = _table(
-            replace(model, terms=terms), contexts, avoided, choices[first], choices[second]
-        )
+        part = replace(model, terms=terms)
+        table = _table(part, contexts, avoided, choices[first], choices[second])
         # For two values of the first option, the range of their difference over the second.
         differences = table[:, None] - table[None, :]
         departures = (differences.max(axis=2) - differences.min(axis=2)).max(axis=(0, 1))
         mean = float(np.ma.filled(departures.mean(), 0))
-        strength = np.expm1(min(mean, _MAX_LOG)) if model.scale == "log" else mean / unit
-        if strength := float(f"{strength:.9g}"):
+        strength = np.expm1(min(mean, MAX_LOG)) if model.scale == "log" else mean / unit
+        if strength := significant(strength, 9):
             found.append(Interaction(first, second, strength))
     return sorted(found, key=lambda interaction: -interaction.strength)
 
@@ -68,9 +114,7 @@ def _fewer(choices: Choices, model: Model) -> Choices:
     """Of a numeric option, a few values from its lowest to its highest."""
     if kind_of(choices, model.options) != "numeric":
         return choices
-    values = list(choices)
-    places = np.unique(np.linspace(0, len(values) - 1, _NUMBERS).round().astype(int))
-    return {values[place]: choices[values[place]] for place in places}
+    return {value: choices[value] for value in evenly_spread(list(choices), _NUMBERS)}
 
 
 def _shared_terms(
@@ -78,7 +122,7 @@ def _shared_terms(
 ) -> dict[tuple[str, str], dict[Term, float]]:
     """For each pair of options or groups, the terms that mention both."""
     order = {label: place for place, label in enumerate(choices)}
-    label_of = {name: label for label, each in choices.items() for name in names_in(each)}
+    label_of = {name: label for label, own in choices.items() for name in names_in(own)}
     shared: dict[tuple[str, str], dict[Term, float]] = defaultdict(dict)
     for term in model.ordered_terms:
         labels = {label_of[name] for name in mentioned(term) if name in label_of}
@@ -88,25 +132,19 @@ def _shared_terms(
 
 
 def _table(
-    model: Model,
-    contexts: Mapping[str, Column],
-    avoided: list[Pair],
-    first: Choices,
-    second: Choices,
+    model: Model, contexts: Columns, avoided: list[Pair], first: Choices, second: Choices
 ) -> Column:
     """The sum of the terms, by the first option's values, the second's and contexts.
 
     Configurations that are not allowed are masked.
     """
-    settings: list[tuple[Settings, Settings]] = list(product(first.values(), second.values()))
+    settings = list(product(first.values(), second.values()))
     changed = [with_settings(contexts, one | other) for one, other in settings]
     allowed = [
         allowed_in(one, columns, avoided) & allowed_in(other, columns, avoided)
         for (one, other), columns in zip(settings, changed, strict=True)
     ]
-    stacked = {
-        name: np.concatenate([each[name] for each in changed]) for name in model.used_options
-    }
+    stacked = {name: np.concatenate([own[name] for own in changed]) for name in model.used_options}
     totals = model.total(stacked, len(changed) * row_count(contexts))
     masked = np.ma.masked_array(totals, ~np.concatenate(allowed) | ~np.isfinite(totals))
     return masked.reshape(len(first), len(second), -1)

@@ -30,7 +30,10 @@ TOUR = (
         "SQLite stored 30 rows under all 32 settings of five switches, seven times each.",
         "import sqlite.csv --as sqlite",
     ),
-    ("Learn its time as a formula, and store that.", 'model learn speed "from sqlite" --replace'),
+    (
+        "Learn and store a formula for its time, where each row is committed by itself.",
+        'model learn speed "from sqlite among not batch" --replace',
+    ),
     ("What does fsync cost? Project the formula onto it.", "model project speed fsync"),
     ("The same in sentences.", 'query "explain(speed)" --plot effects.png'),
     ("Which setting is fastest with fsync?", 'query "optimize(speed, require = fsync)"'),

@@ -7,6 +7,7 @@
 - A `python` block runs. Other blocks, such as `sh`, do not.
 """
 
+import contextlib
 import os
 import re
 import runpy
@@ -28,6 +29,7 @@ RUNNING = [
 QUOTED = re.compile(r"""'[^']*'|"[^"$`\\]*\"""")
 """What a shell leaves as it is."""
 REDIRECTED = re.compile(r"(.*?)(?: > ([\w.]+))?")
+DEMO_IMPORT = re.compile(r"perfkb import (solvers|sqlite)\.csv ")
 
 PUBLIC_FILES = {"writing-a-paper": ["sat/2023-main.csv", "sat/2023-instances.csv"]}
 """A page is skipped without these, or without LaTeX if it needs that."""
@@ -47,8 +49,14 @@ def check(command, shown, done):
             assert " ".join(line.split()) in printed, (command, done.stdout)
 
 
+@pytest.fixture(scope="module")
+def first_imports():
+    """The result and the knowledge base of each import of the demo's data that starts a page."""
+    return {}
+
+
 @pytest.mark.parametrize("page", RUNNING, ids=lambda page: page.stem)
-def test_examples(page, tmp_path, forked, request):
+def test_examples(page, tmp_path, forked, first_imports, request):
     for name in PUBLIC_FILES.get(page.stem, ()):
         shutil.copy(request.getfixturevalue("data") / name, tmp_path)
     needs_latex = "$ pdflatex" in page.read_text("utf-8")
@@ -74,16 +82,26 @@ def test_examples(page, tmp_path, forked, request):
             (tmp_path / output).write_text(done.stdout, "utf-8")
         return done
 
+    def run_once(command):
+        kb = tmp_path / "perfkb.duckdb"
+        if kb.exists() or not DEMO_IMPORT.match(command):
+            return run_line(command)
+        if command not in first_imports:
+            first_imports[command] = run_line(command), kb.read_bytes()
+        done, content = first_imports[command]
+        kb.write_bytes(content)
+        return done
+
     for language, title, body in BLOCK.findall(page.read_text("utf-8")):
         if title:
             (tmp_path / title).write_text(body, "utf-8")
         elif language == "python":
-            done = run(sys.executable, "-c", body)
-            assert done.returncode == 0, done.stderr
+            with contextlib.chdir(tmp_path):
+                exec(body, {})
         elif language == "console":
             for example in re.split(r"^\$ ", body.replace("\\\n", ""), flags=re.M)[1:]:
                 command, *shown = example.splitlines()
-                check(command, shown, run_line(command))
+                check(command, shown, run_once(command))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

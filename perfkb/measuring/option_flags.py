@@ -17,8 +17,8 @@ _RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:([:*])({_NUMBER}))?")
 _FORMS = (
     "Write fast, codec=lz4,zstd, level=1..9, level=0..1:0.25 (a step) or block=1..64*2 (a factor)."
 )
-_MOST_LISTED = 100_000
-_MOST_POWERS = 200
+_MAX_LISTED = 100_000
+_MAX_POWERS = 200
 
 
 class Inline(NamedTuple):
@@ -60,7 +60,7 @@ def widened(space: Space, earlier: Space) -> Space:
     """The space with the values that its options had in an earlier campaign too."""
 
     def both(new: Option, old: Option) -> Option:
-        if new == old or max(new.size, old.size) > _MOST_LISTED:
+        if new == old or max(new.size, old.size) > _MAX_LISTED:
             return max(new, old, key=lambda option: option.size)
         values = tuple(dict.fromkeys((*old.values, *new.values)))
         return Option(new.kind, values) if new.kind == "categorical" else _numbers(values)
@@ -107,8 +107,8 @@ def _numbers(values: Sequence[float]) -> Option:
 
 def _words(text: str) -> list[str]:
     values = _range(text)
-    if isinstance(values, Steps) and values.size > _MOST_LISTED:
-        raise PerfkbError(f"a range inside a list has at most {_MOST_LISTED:,} values")
+    if isinstance(values, Steps) and values.size > _MAX_LISTED:
+        raise PerfkbError(f"a range inside a list has at most {_MAX_LISTED:,} values")
     return [text] if values is None else [*map(positional, values)]
 
 
@@ -129,12 +129,12 @@ def _range(text: str) -> Sequence[float] | None:
 
 
 def _geometric(first: Fraction, last: Fraction, factor: Fraction) -> list[float]:
-    if first <= 0 or factor <= 1 or math.log(last / first) > _MOST_POWERS * math.log(factor):
+    if first <= 0 or factor <= 1 or math.log(last / first) > _MAX_POWERS * math.log(factor):
         raise PerfkbError(
             "a range with a factor starts above 0, has a factor above 1, "
-            f"and at most {_MOST_POWERS} values"
+            f"and at most {_MAX_POWERS} values"
         )
-    values = (first * factor**power for power in range(_MOST_POWERS + 1))
+    values = (first * factor**power for power in range(_MAX_POWERS + 1))
     return [inexact(value) for value in values if value <= last]
 
 

@@ -11,7 +11,7 @@ from perfkb.store.records import Attribute, Batch, Dataset, Field, Value
 from perfkb.store.store import Store
 from perfkb.store.workspace import Workspace
 
-MOST_RUNS = 2_000_000
+MAX_RUNS = 2_000_000
 Settings: TypeAlias = tuple[tuple[str, Value], ...]
 """A configuration as the store knows it, whatever its name and the order of its options."""
 Key: TypeAlias = tuple[Settings, str, int]
@@ -56,10 +56,10 @@ def plan(
 ) -> list[Planned]:
     """The runs that are not done. Each round is shuffled, so that drift favours nobody."""
     total = len(configurations) * len(instances) * repeat
-    if total > MOST_RUNS:
+    if total > MAX_RUNS:
         hint = "Sample with --binary and --numeric, or give a --budget."
         raise PerfkbError(
-            f"this would be {total:,} runs, and a campaign has at most {MOST_RUNS:,}", hint=hint
+            f"this would be {total:,} runs, and a campaign has at most {MAX_RUNS:,}", hint=hint
         )
     pairs = [(*each, instance) for each in keyed(configurations).items() for instance in instances]
     chance = random.Random(seed)

@@ -26,7 +26,7 @@ package = sys.modules["perfkb"] = type(sys)("perfkb")
 package.__path__ = sys.argv[1:]
 from perfkb.measuring.launcher import serve
 serve()"""
-_MOST_OUTPUT_HELD = 1 << 17
+_MAX_OUTPUT_HELD = 1 << 17
 """A launcher that held more bytes is replaced, since its peak would show in later runs' memory."""
 _REASONS = {
     errno.ENOENT: "the interpreter or loader that it names does not exist",
@@ -145,7 +145,7 @@ class Launcher:
             reason = _REASONS.get(code) or os.strerror(code).lower()
             raise PerfkbError(f"cannot start '{self._program}': {reason}")
         held = [answer["stdout"], answer["stderr"], *(line for _, line in answer["traced"])]
-        self._has_grown = sum(map(len, held)) > _MOST_OUTPUT_HELD
+        self._has_grown = sum(map(len, held)) > _MAX_OUTPUT_HELD
         return Ended(**answer, machine=this_machine())
 
     def _answer(self) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from perfkb.measuring.slurm_settings import check_slurm_options
 from perfkb.options import File
 from perfkb.readers.tables.cells.units import BYTES, unit_of
 
-_MOST_JOBS = 256
-_LEAST_MEMORY_LIMIT = 20 * 10**6
+_MAX_JOBS = 256
+_MIN_MEMORY_LIMIT = 20 * 10**6
 """Any program seems to need the memory of the process that starts it."""
 
 
@@ -46,13 +46,13 @@ class Request(MeasureOptions):
         for flag, value, least in numbers:
             if not isinstance(value, int) or value < least:
                 raise PerfkbError(f"--{flag} must be a whole number, {least} or more")
-        if self.jobs > _MOST_JOBS:
+        if self.jobs > _MAX_JOBS:
             raise PerfkbError(
-                f"--jobs is at most {_MOST_JOBS}", hint="For more, use --slurm or --scheduler."
+                f"--jobs is at most {_MAX_JOBS}", hint="For more, use --slurm or --scheduler."
             )
         if self.cutoff is not None and not 0 < self.cutoff < math.inf:
             raise PerfkbError("the cutoff must be a number of seconds above 0")
-        if self.memory_limit is not None and self.memory_limit < _LEAST_MEMORY_LIMIT:
+        if self.memory_limit is not None and self.memory_limit < _MIN_MEMORY_LIMIT:
             hint = "Give it with its unit, as in 8G or 500MB."
             raise PerfkbError("the memory limit must be 20 MB or more", hint=hint)
         if self.slurm and self.scheduler:

@@ -11,7 +11,7 @@ from perfkb.measuring.options import MeasureOptions
 DEFAULT_WORKERS = 10
 MARGIN = 30
 """Seconds that a job may take to start its worker."""
-_LEAST_DEFAULT_WALLTIME = 3600
+_MIN_DEFAULT_WALLTIME = 3600
 _RUNS_IN_DEFAULT_WALLTIME = 4
 _NAME = re.compile(r"[\w.,:@+-]+")
 _CLUSTERS = re.compile(r"""(?<!\S)(?:--clusters?[= ]|-M ?)["']?([\w.,-]+)""")
@@ -46,7 +46,7 @@ def job_seconds(walltime: str | int | None, longest_run: float) -> int:
     """Return a job's time limit. `longest_run` is 0 where there is no cutoff."""
     needed = longest_run + 2 * MARGIN
     if walltime is None:
-        return max(_LEAST_DEFAULT_WALLTIME, math.ceil(_RUNS_IN_DEFAULT_WALLTIME * needed))
+        return max(_MIN_DEFAULT_WALLTIME, math.ceil(_RUNS_IN_DEFAULT_WALLTIME * needed))
     seconds = _seconds_in(str(walltime))
     if seconds < needed:
         hint = f"Give it {spell_walltime(needed)} or more."

@@ -4,42 +4,57 @@ import bz2
 import fnmatch
 import gzip
 import lzma
+import math
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from perfkb.errors import PerfkbError, some, suggestion
 from perfkb.readers.doubts import Choice, Doubt
 
 FREE_BYTES = 256 * 2**20
-MOST_EXPANSION = 200
+MAX_EXPANSION = 200
 """Content may be `FREE_BYTES` long, or so many times as long as the file that holds it.
 
 Real results reach 50.
 """
-MOST_LAYERS = 3
-MOST_MEMBERS = 1_000_000
+MAX_LAYERS = 3
+MAX_MEMBERS = 1_000_000
 _OFFERED_PARTS = 8
 _TAR_MAGIC, _TAR_MAGIC_AT = b"ustar", 257
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
-_OPENERS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
+COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
+    ".gz": (b"\x1f\x8b", gzip.open),
+    ".bz2": (b"BZh", bz2.open),
+    ".xz": (b"\xfd7zXZ\0", lzma.open),
 }
+"""For each suffix: how such a file starts, and what opens it."""
+ARCHIVES = (".zip", ".tar", ".tgz")
+_ZIP_MAGIC = b"PK\x03\x04"
+_OF_A_FOLDER = re.compile(r".*\.info|(.*/)?IOHprofiler[^/]*\.json")
+"""IOHprofiler's and COCO's indexes, beside which an archive's other files belong together."""
 _DAMAGE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, *_DAMAGE)
 """zipfile raises RuntimeError for a password or an unknown method, ValueError for some damage."""
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
+class Member(NamedTuple):
+    """A plain file in an archive."""
+
+    name: str
+    size: int
+    open: Callable[[], Any]
+
+
 class Unpacked(NamedTuple):
-    """A `file` with the plain content, and the archive's `member` that it is.
+    """A `file` or folder with the plain content, and the archive's `member` that it is.
 
     If there was no archive to take the part that was asked for, it is `left`: it may be a sheet.
     """
@@ -50,88 +65,99 @@ class Unpacked(NamedTuple):
 
 
 def limit_for(path: Path) -> int:
-    """The most bytes that this file may unpack to."""
-    return max(FREE_BYTES, MOST_EXPANSION * path.stat().st_size)
+    """Return the most bytes that this file may unpack to."""
+    return max(FREE_BYTES, MAX_EXPANSION * path.stat().st_size)
 
 
 def unpacked(path: Path, member: str | None, scratch: Callable[[], Path]) -> Unpacked:
-    """Takes off one layer of packing after another. The first archive uses up the `member`."""
+    """Take off one layer of packing after another. The first archive uses up the `member`."""
     limit = limit_for(path)
     taken = None
-    with readable():
-        for _ in range(MOST_LAYERS + 1):
-            with path.open("rb") as file:
-                start = file.read(tarfile.BLOCKSIZE)
-            if opener := _opener_for(start):
-                path = _copied(opener(path), scratch(), limit)
-            elif start.startswith(_TAR_MAGIC, _TAR_MAGIC_AT) and b"\0" in start:
-                with tarfile.open(path) as tar:
-                    files = _tar_files(tar, limit)
-                    taken, member = _chosen(_visible(files), member), None
-                    path = _copied(tar.extractfile(files[taken]), scratch(), limit)
-            elif start.startswith(b"PK\x03\x04"):
-                with zipfile.ZipFile(path) as archive:
-                    if _is_workbook(archive):
-                        # The workbook's reader would unpack these without a limit.
-                        for part in archive.infolist():
-                            limit -= _within(part.file_size, limit)
-                        break
-                    taken, member = _chosen(_files(archive), member), None
-                    _within(archive.getinfo(taken).file_size, limit)
-                    path = _copied(archive.open(taken), scratch(), limit)
-            else:
-                break
-        else:
-            raise PerfkbError(f"this is packed more than {MOST_LAYERS} times over")
-    return Unpacked(path, taken, member)
+    for _ in range(MAX_LAYERS + 1):
+        with readable(), path.open("rb") as file:
+            start = file.read(tarfile.BLOCKSIZE)
+            file.seek(0)
+            if openers := [way for magic, way in COMPRESSIONS.values() if start.startswith(magic)]:
+                path = _copied(openers[0](file), scratch(), limit)
+                continue
+            is_tar = start.startswith(_TAR_MAGIC, _TAR_MAGIC_AT) and b"\0" in start
+            if not is_tar and not start.startswith(_ZIP_MAGIC):
+                return Unpacked(path, taken, member)
+            files = _visible(members_of(file, limit))
+            if not is_tar and _is_workbook(files):
+                # The workbook's reader would unpack it without a limit.
+                _within(sum(part.size for part in members_of(file)), limit)
+                return Unpacked(path, taken, member)
+            if member is None and len(files) > 1 and any(map(_OF_A_FOLDER.fullmatch, files)):
+                return Unpacked(_extracted(files, scratch(), limit), taken, None)
+            taken, member = _chosen(list(files), member), None
+            _within(files[taken].size, limit)
+            path = _copied(files[taken].open(), scratch(), limit)
+    raise PerfkbError(f"this is packed more than {MAX_LAYERS} times over")
 
 
 def members(path: Path, pattern: str) -> list[str]:
-    """An archive's members with this name, with or without their folder, or that fit this glob.
+    """Return an archive's members of this name, with or without their folder, or of this glob.
 
     For a workbook, the name is that of a sheet.
     """
     with readable():
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if not _is_workbook(archive):
-                    return _fitting(_files(archive), pattern)
-        elif tarfile.is_tarfile(path):
-            with tarfile.open(path) as tar:
-                return _fitting(_visible(_tar_files(tar, limit_for(path))), pattern)
-    return [pattern]
+        if not is_archive(path):
+            return [pattern]
+        with path.open("rb") as file:
+            files = _visible(members_of(file, limit_for(path)))
+    return [pattern] if _is_workbook(files) else _fitting(list(files), pattern)
 
 
-def _opener_for(start: bytes) -> Callable[[Path], Any] | None:
-    return next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
+def is_archive(path: Path) -> bool:
+    return zipfile.is_zipfile(path) or tarfile.is_tarfile(path)
 
 
-def _is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
+def members_of(file: IO[bytes], limit: float = math.inf) -> Iterator[Member]:
+    """Yield an archive's files in its own order, in which a compressed one is unpacked only once.
 
-
-def _files(archive: zipfile.ZipFile) -> list[str]:
-    return _visible(entry.filename for entry in archive.infolist() if not entry.is_dir())
-
-
-def _tar_files(tar: tarfile.TarFile, limit: int) -> dict[str, tarfile.TarInfo]:
-    """The plain files by name.
-
-    Links are never followed, and nothing is written under a member's name.
+    Links are never followed. The `limit` is on the bytes that are unpacked to find the files.
     """
-    files = {}
-    for number, entry in enumerate(tar):
-        _within(entry.offset_data + entry.size, limit)
-        if number >= MOST_MEMBERS:
-            raise PerfkbError(f"the archive has more than {MOST_MEMBERS:,} members, the limit")
-        if entry.isfile():
-            files[PurePosixPath(entry.name.lstrip("/")).as_posix()] = entry
-    return files
+    file.seek(0)
+    is_zip = file.read(2) == b"PK"
+    file.seek(0)
+    if is_zip:
+        archive = zipfile.ZipFile(file)
+        for entry in archive.infolist():
+            if not entry.is_dir():
+                yield Member(entry.filename, entry.file_size, partial(archive.open, entry))
+        return
+    tar = tarfile.open(fileobj=file)  # noqa: SIM115 - it holds nothing but the caller's file
+    for number, info in enumerate(tar):
+        _within(info.offset_data + info.size, limit)
+        if number >= MAX_MEMBERS:
+            raise PerfkbError(f"the archive has more than {MAX_MEMBERS:,} members, the limit")
+        if info.isfile():
+            name = PurePosixPath(info.name.lstrip("/")).as_posix()
+            yield Member(name, info.size, partial(tar.extractfile, info))
 
 
-def _visible(names: Iterable[str]) -> list[str]:
-    """Without the hidden files that macOS adds."""
-    return sorted(name for name in names if not PurePosixPath(name).name.startswith("."))
+def _visible(found: Iterable[Member]) -> dict[str, Member]:
+    """Return the members by name, without the hidden files that macOS adds."""
+    ordered = sorted(found, key=lambda member: member.name)
+    return {
+        file.name: file for file in ordered if not PurePosixPath(file.name).name.startswith(".")
+    }
+
+
+def _is_workbook(names: Iterable[str]) -> bool:
+    return not _WORKBOOK_PARTS.isdisjoint(names)
+
+
+def _extracted(files: Mapping[str, Member], folder: Path, limit: int) -> Path:
+    _within(sum(member.size for member in files.values()), limit)
+    for name, member in files.items():
+        target = folder / name
+        if not target.resolve().is_relative_to(folder.resolve()):
+            raise PerfkbError(f"the member {name} lies outside the archive's folder")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _copied(member.open(), target, member.size)
+    return folder
 
 
 def which_part(message: str, names: Sequence[str]) -> Doubt:
@@ -160,11 +186,11 @@ def _chosen(names: list[str], member: str | None) -> str:
     return names[0]
 
 
-def _within(size: int, limit: int) -> int:
+def _within(size: int, limit: float) -> int:
     if size > limit:
         raise PerfkbError(
             f"this unpacks to more than {FREE_BYTES // 2**20} MiB "
-            f"and {MOST_EXPANSION} times its size, the limit",
+            f"and {MAX_EXPANSION} times its size, the limit",
             hint="If you trust it, unpack it yourself first.",
         )
     return size

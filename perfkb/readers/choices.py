@@ -12,43 +12,27 @@ _MIN_TRIALS_A_VALUE = 2
 """Numbers that recur less often than this are drawn from a range, not from a list of choices."""
 
 
-def with_switches(trials: Sequence[Trial]) -> list[Trial]:
-    """A table has `True` and `False` as text. An option that has no other value is a switch."""
-    others = {
-        name
-        for trial in trials
-        for name, value in trial.options.items()
-        if value is not None and str(value).lower() not in _SWITCHES
-    }
-
-    def switched(name: str, value: Value) -> Value:
-        return value if name in others else _SWITCHES.get(str(value).lower())
-
-    return [
-        trial._replace(
-            options={name: switched(name, value) for name, value in trial.options.items()}
-        )
-        for trial in trials
-    ]
+def convert_switches(trials: Sequence[Trial]) -> None:
+    """Make a switch of each option that holds only the words `True` and `False`."""
+    for name in {name for trial in trials for name in trial.options}:
+        having = [trial.options for trial in trials if trial.options.get(name) is not None]
+        if all(str(options[name]).lower() in _SWITCHES for options in having):
+            for options in having:
+                options[name] = _SWITCHES[str(options[name]).lower()]
 
 
-def with_none_chosen(trials: Sequence[Trial], finished: Sequence[Trial]) -> list[Trial]:
-    """Return the trials with `None` for each empty option that no other option decides.
+def fill_in_none(trials: Sequence[Trial], finished: Sequence[Trial]) -> None:
+    """Give the choice `None` to each empty option that no other option decides.
 
     Only `finished` trials are evidence, since another may have stopped before it set an option.
     """
     names = dict.fromkeys(name for trial in finished for name in trial.options)
     columns = {name: [trial.options.get(name) for trial in finished] for name in names}
-    chosen = [name for name in names if _has_the_choice_none(name, columns)]
-    return [
-        trial._replace(
-            options={
-                **trial.options,
-                **{name: NONE for name in chosen if trial.options.get(name) is None},
-            }
-        )
-        for trial in trials
-    ]
+    for name in names:
+        if _has_the_choice_none(name, columns):
+            for trial in trials:
+                if trial.options.get(name) is None:
+                    trial.options[name] = NONE
 
 
 def _has_the_choice_none(name: str, columns: Mapping[str, Sequence[Value]]) -> bool:
@@ -71,7 +55,7 @@ def _recur(values: Sequence[Value]) -> bool:
 
 
 def _decides(values: Sequence[Value], is_set: Sequence[bool]) -> bool:
-    """Whether an option's values say where another is set: by choice, or by a threshold."""
+    """Tell whether an option's values say where another is set, by choice or by a threshold."""
     outcomes = set(zip(values, is_set, strict=True))
     if len(outcomes) > len(set(values)):
         return False

@@ -2,80 +2,83 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from perfkb.errors import PerfkbError, unknown
+from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import spell_number, spell_value
 from perfkb.readers.entries import number_in
-from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Field, Value
+from perfkb.store.workspace import Workspace
 
 _TAKEN = ("algorithm", "instance", "status", "answer", "repetition", "cutoff", "measured_cutoff")
 """A value of one of these names is stored as `source NAME`."""
-
-
 _KEYS = ("algorithm", "instance", "status", "answer")
-_CHUNK = 50_000
-_Run = tuple[str, str, str | None, str | None, Mapping[str, Value]]
-"""The `_KEYS`, and the values."""
+_CHUNK = 20_000
+Repeated = Mapping[str, Value | Sequence[Value]]
+"""A run's values by name. A list has one for each repetition, and the rest hold for all."""
 
 
 class Runs:
-    """`measures` gives the names of the measures, the main one first, and which way is better.
+    """Sends runs to the workspace a chunk at a time, so that a file may have any number.
 
-    Any other value of a run is kept as a source column. A column without a value is left out.
-    The runs go to the workspace a chunk at a time, so a file may have any number.
+    `measures` gives the names of the measures, the main one first, and which way is better. Any
+    other value of a run is kept as a source column. A column without a value is left out.
     """
 
     def __init__(self, source: Source, layout: str, measures: Mapping[str, str | None]) -> None:
         self.measures = dict(measures)
         self.notes: list[str] = []
         self.statuses: set[str | None] = set()
-        """Those that the runs have, once `batch` has been called."""
-        self._workspace = source.workspace
+        """The statuses of the runs, once `batch` has been called."""
+        self._workspace, self._request = source.workspace, source.request
         self._layout = layout
         self._table = self._workspace.stage_columns(dict.fromkeys(_KEYS, ("text", ())))
         self._types: dict[str, str] = {}
         self._names: dict[str, dict[str, None]] = {"algorithm": {}, "instance": {}}
-        self._waiting: list[_Run] = []
+        self._waiting: list[tuple[Any, ...]] = []
+        self._waiting_runs = 0
         self._described: dict[tuple[str, str, str], dict[str, Value]] = {}
 
     def add(
         self,
         algorithm: str,
         instance: str,
-        status: str | None,
-        values: Mapping[str, Value],
+        status: str | list[str] | None,
+        values: Repeated,
         answer: str | None = None,
     ) -> None:
-        """Runs of one pair are repetitions, in order. Without a status the run is a missing one."""
-        self._waiting.append((composed(algorithm), composed(instance), status, answer, values))
-        if len(self._waiting) == _CHUNK:
+        """Add a run, or its repetitions in order. Without a status the run is a missing one."""
+        count = repetitions(values)
+        self._waiting.append(
+            (composed(algorithm), composed(instance), status, answer, values, count)
+        )
+        self._waiting_runs += count
+        if self._waiting_runs >= _CHUNK:
             self._stage()
 
     def _stage(self) -> None:
         if not self._waiting:
             return
-        *keys, values = zip(*self._waiting, strict=True)
-        self._waiting = []
-        columns: dict[str, tuple[str, Sequence[Any]]] = {
-            key: ("text", cells) for key, cells in zip(_KEYS, keys, strict=True)
-        }
+        *keys, values, counts = zip(*self._waiting, strict=True)
+        self._waiting, self._waiting_runs = [], 0
+        by_key = dict(zip(_KEYS, keys, strict=True))
+        columns = {key: ("text", _unrolled(by_key[key], counts)) for key in _KEYS}
         for owner, names in self._names.items():
-            names |= dict.fromkeys(columns[owner][1])
+            names |= dict.fromkeys(by_key[owner])
         self.statuses.update(columns["status"][1])
         given = (name for run in values for name, value in run.items() if value is not None)
         for name in dict.fromkeys(given):
-            cells = [run.get(name) for run in values]
-            kind, cells = typed_values(cells, is_text=self._types.get(name) == "text")
-            self._make_room(name, kind)
-            columns[self._column(name)] = (SQL_TYPES[kind], cells)
+            cells = _unrolled([run.get(name) for run in values], counts)
+            if cells.count(None) < len(cells):
+                kind, cells = typed_values(cells, is_text=self._types.get(name) == "text")
+                self._make_room(name, kind)
+                columns[self._column(name)] = (SQL_TYPES[kind], cells)
         self._workspace.append_columns(self._table, columns)
 
     def _make_room(self, name: str, kind: str) -> None:
-        """Adds a column for the value, or turns its numbers into text."""
+        """Add a column for the value, or turn its numbers into text."""
         earlier = self._types.get(name)
         self._types[name] = kind
         column = self._column(name)
@@ -93,17 +96,17 @@ class Runs:
     def describe(
         self, owner: str, name: str, values: Mapping[str, Value], role: str = "attribute"
     ) -> None:
-        """Gives attributes to an `instance` or `algorithm`."""
+        """Give attributes to an `instance` or `algorithm`."""
         for attribute, value in values.items():
             if value is not None:
                 self._described.setdefault((owner, attribute, role), {})[composed(name)] = value
 
-    def batch(self, request: Request, repeats: bool = False) -> Batch:
-        """`repeats` says that the format has repetitions."""
+    def batch(self, repeats: bool = False) -> Batch:
+        """Return all the runs. `repeats` says that the format has repetitions."""
         self._stage()
         if not any(self.statuses):
             raise PerfkbError(f"this {self._layout} file holds no finished run")
-        fields = self._fields(request.measures)
+        fields = self._fields(self._request.measures)
         values = "".join(f", {self._column(name)} as v{at}" for at, name in enumerate(fields))
         runs = f"select {', '.join(_KEYS)}, rowid as repetition {values} from {self._table}"
         batch = Batch(self._layout, runs, list(fields.values()), repeats=repeats, notes=self.notes)
@@ -113,7 +116,7 @@ class Runs:
         return batch
 
     def _fields(self, wanted: Sequence[str]) -> dict[str, Field]:
-        """By the values' names: the `wanted` measures, the format's own, and the source columns."""
+        """Return the `wanted` measures, the format's own and the source columns, by name."""
         for name in wanted:
             if name not in self._types:
                 raise unknown("measure", name, self._types)
@@ -139,20 +142,55 @@ class Runs:
         return attributes
 
 
+def repetitions(values: Repeated) -> int:
+    for value in values.values():
+        if type(value) is list:
+            return len(value)
+    return 1
+
+
+def _unrolled(cells: Sequence[Any], counts: Sequence[int]) -> list[Any]:
+    """Return a cell for each repetition."""
+    if list not in map(type, cells) and len(cells) == sum(counts):
+        return list(cells)
+    unrolled: list[Any] = []
+    for cell, count in zip(cells, counts, strict=True):
+        unrolled += cell if type(cell) is list else [cell] * count
+    return unrolled
+
+
+def staged_batch(
+    workspace: Workspace,
+    layout: str,
+    keys: Sequence[tuple[str, str, float, str | None, str | None]],
+    columns: Mapping[Field, Iterable[Value]],
+) -> Batch:
+    """Stage runs that a reader holds by column.
+
+    Each of the `keys` has a run's algorithm, instance, repetition, status and answer.
+    """
+    staged: dict[str, tuple[str, Iterable[Any]]] = {}
+    for at, key in enumerate(("algorithm", "instance", "repetition", "status", "answer")):
+        staged[key] = ("double" if key == "repetition" else "text", [run[at] for run in keys])
+    for at, (field, cells) in enumerate(columns.items()):
+        staged[f"v{at}"] = ("double" if field.type == "number" else "text", cells)
+    return Batch(layout, f"from {workspace.stage_columns(staged)}", list(columns))
+
+
 def composed(name: str) -> str:
-    """With one way to write an accent, as in tables. macOS has another in its file names."""
+    """Write each accent in one way, as tables do. macOS has another in its file names."""
     return unicodedata.normalize("NFC", name)
 
 
 def typed_values(values: list[Value], is_text: bool = False) -> tuple[str, list[Value]]:
-    """A column's type, and its values in that type: text if any of them is."""
+    """Return a column's type, and its values in that type: text if any of them is."""
     if not is_text and not any(issubclass(kind, str) for kind in set(map(type, values))):
         return "number", values
     return "text", [spell_number(value) if isinstance(value, float) else value for value in values]
 
 
 def settings_of(spelled: Sequence[Mapping[str, str]]) -> list[dict[str, Value]]:
-    """Parameters that a tool wrote as text, as numbers where nothing is lost by that."""
+    """Turn parameters that a tool wrote as text into numbers, where that loses nothing."""
     numeric = numeric_names(spelled)
     return [with_numbers(parameters, numeric) for parameters in spelled]
 
@@ -171,27 +209,29 @@ def with_numbers(parameters: Mapping[str, str], numeric: set[str]) -> dict[str, 
 
 
 def _are_distinct_numbers(words: set[str]) -> bool:
-    """`1.1` and `1.10` are not."""
+    """Tell whether each word is another number, which `1.1` and `1.10` are not."""
     numbers = {number_in(word) for word in words}
     are_finite = all(number is not None and math.isfinite(number) for number in numbers)
     return are_finite and len(numbers) == len(words)
 
 
-def build_name(source: Source, request: Request) -> str:
-    """The algorithm of a file that is one build: as the user names it, else by name or path."""
-    if request.algorithm:
-        return request.algorithm
+def build_name(source: Source, siblings: Iterable[Source] | None = None) -> str:
+    """Name a file that is one build after itself, or by its path if a sibling has that name too."""
     if not source.has_name:
         hint = "Give it with --algorithm NAME."
         raise PerfkbError("these are the runs of one build, which needs a name", hint=hint)
-    alike = any(
-        other.stem == source.stem and other.path != source.path for other in source.siblings
-    )
-    return (source.path.parent / source.stem).as_posix() if alike else source.stem
+    others = (other for other in siblings or source.siblings if other.path != source.path)
+    has_namesake = any(other.stem == source.stem for other in others)
+    return (source.path.parent / source.stem).as_posix() if has_namesake else source.stem
+
+
+def left_out(noun: str, names: Collection[str]) -> list[str]:
+    """Return a note that lists what was not imported, if there is any."""
+    return [f"Left out {counted(len(names), noun)}: {some(names)}."] if names else []
 
 
 def mixed_units(measures: Mapping[str, str]) -> list[str]:
-    """A note on how to ask, if benchmarks differ in their `unit`. Each has its measure here."""
+    """Return a note on how to ask, if benchmarks differ in their `unit`. Each has a measure."""
     if len(measures) < 2:
         return []
     unit = "seconds" if "seconds" in measures else next(iter(measures))

@@ -25,8 +25,8 @@ _SOME_SHARE = 0.01
 """So many runs, and such a share of them, do not share their largest time by chance."""
 
 
-def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool) -> Batch:
-    """The batch with its cutoff. If `baked`, a failure may hide among the times, as a penalty."""
+def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool = False) -> Batch:
+    """Return the batch with its cutoff. If `baked`, a failure may hide among the times."""
     names = [field.name for field in batch.fields]
     if "time" not in names or request.is_unlimited:
         return replace(batch, cutoff=request.cutoff)
@@ -45,7 +45,7 @@ def settle(workspace: Workspace, batch: Batch, request: Request, *, baked: bool)
 
 
 def refuse_if_shorter(limit: float, request: Request) -> None:
-    """Runs that were stopped at 60 s must not be charged as if they had been given 5000."""
+    """Refuse to charge runs that were stopped at 60 s as if they had been given 5000."""
     if request.cutoff is None or limit >= _SHORTER * request.cutoff:
         return
     took, cutoff = spell_number(limit), spell_number(request.cutoff)
@@ -56,7 +56,7 @@ def refuse_if_shorter(limit: float, request: Request) -> None:
 
 
 def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
-    """Only `cutoffs` at which runs are seen to end are offered."""
+    """Return a doubt that offers these cutoffs, at which runs are seen to end."""
     choices = [
         Choice(f"the cutoff is {spell_number(cutoff)} s", {"cutoff": cutoff}, cost=place)
         for place, cutoff in enumerate(cutoffs)
@@ -67,7 +67,7 @@ def _doubt(message: str, *cutoffs: float, unlimited: bool = False) -> Doubt:
 
 
 def _check_timeouts(workspace: Workspace, times: str, cutoff: float, request: Request) -> None:
-    """They show another limit if all end early, at the same time unless the dataset has its own."""
+    """Refuse timeouts that all end early: at one time, unless the dataset has a cutoff."""
     timeouts = f"from {times} where status = 'timeout'"
     if workspace.rows(f"{timeouts} and t >= {literal(_SHORTER * cutoff)} limit 1"):
         return
@@ -82,7 +82,7 @@ def _check_timeouts(workspace: Workspace, times: str, cutoff: float, request: Re
 
 
 def _check_largest_time(workspace: Workspace, times: str, request: Request) -> None:
-    """A round largest time that several runs share is a cutoff, or a penalty."""
+    """Ask about a round largest time that several runs share: a cutoff, or a penalty."""
     solved = f"from {times} where status = 'solved'"
     largest = workspace.value(f"select max(t) {solved}")
     if not largest or largest % _ROUND_SECONDS:
@@ -135,10 +135,10 @@ def _cutoff_behind_timeouts(workspace: Workspace, times: str) -> float | None:
 
 
 def _round_up(seconds: float) -> float:
-    """The next number that someone might choose as a limit."""
+    """Return the next number that someone might choose as a limit."""
     unit = 10.0 ** math.floor(math.log10(seconds or 1))
     one_digit = math.ceil(seconds / unit) * unit
-    limit = min([one_digit, *(each for each in _USUAL_LIMITS if each >= seconds)])
+    limit = min([one_digit, *(usual for usual in _USUAL_LIMITS if usual >= seconds)])
     return float(f"{limit:.6g}")
 
 

@@ -1,4 +1,4 @@
-"""Finds the readers with the public interface: modules of `formats`, and plug-ins."""
+"""Finds the readers: the modules of `formats`, and plug-ins."""
 
 import pkgutil
 from collections.abc import Collection, Iterator
@@ -11,15 +11,17 @@ from typing import Any
 from perfkb.errors import PerfkbError
 from perfkb.readers import formats
 from perfkb.readers.interface import File, Results
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
 from perfkb.store.records import Batch
 
 ENTRY_POINT_GROUP = "perfkb.readers"
 
 
-class Format:
-    """A built-in reader, whose `read` gives None for a file that it has read with another."""
+class Reader:
+    """A module with `recognises(file)` and `read(file)`.
+
+    One that is built in may give a `Batch` that it has staged itself in place of `Results`, or None
+    for a file that it reads together with another.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -28,22 +30,15 @@ class Format:
     def module(self) -> Any:
         return import_module(f"{formats.__name__}.{self.name}")
 
-    def recognises(self, source: Source, request: Request) -> bool:
-        return bool(self.module.recognises(File(source, request)))
+    def recognises(self, file: File) -> bool:
+        return bool(self.module.recognises(file))
 
-    def read(self, source: Source, request: Request) -> list[Batch]:
-        from perfkb.readers.result_batches import batch_of
-
-        file = File(source, request)
-        results = self._results(file)
-        return [] if results is None else [batch_of(results, file)]
-
-    def _results(self, file: File) -> Results | None:
-        results: Results | None = self.module.read(file)
-        return results
+    def read(self, file: File) -> Results | Batch | None:
+        found: Results | Batch | None = self.module.read(file)
+        return found
 
 
-class PlugIn(Format):
+class PlugIn(Reader):
     """A reader of another package. Its faults do not keep other files from being read."""
 
     def __init__(self, entry_point: EntryPoint) -> None:
@@ -60,17 +55,17 @@ class PlugIn(Format):
         origin = f"of the package {package.name}" if package else f"in {self._entry_point.module}"
         return f"the reader '{self.name}' {origin}"
 
-    def recognises(self, source: Source, request: Request) -> bool:
+    def recognises(self, file: File) -> bool:
         try:
             with self._blamed():
-                return super().recognises(source, request)
+                return super().recognises(file)
         except _Failure as failure:
-            source.notes.append(f"Passed over a plug-in, since {failure.message}.")
+            file.source.notes.append(f"Passed over a plug-in, since {failure.message}.")
         except PerfkbError:  # it has asked for a file's JSON or rows, and the file has none
             pass
         return False
 
-    def _results(self, file: File) -> Results:
+    def read(self, file: File) -> Results:
         with self._blamed():
             results = self.module.read(file)
             if not isinstance(results, Results):
@@ -92,19 +87,18 @@ class _Failure(PerfkbError):
     """A plug-in has raised an exception of its own."""
 
 
-def built_in(others: Collection[str]) -> dict[str, Format]:
-    """Each module of `formats` that has a `recognises`, but for the `others`."""
-    names = sorted(module.name for module in pkgutil.iter_modules(formats.__path__))
-    found = [Format(name) for name in names if name not in others]
-    return {each.name: each for each in found if hasattr(each.module, "recognises")}
+def built_in() -> dict[str, Reader]:
+    """Return each module of `formats` that has a `recognises`."""
+    readers = [Reader(module.name) for module in pkgutil.iter_modules(formats.__path__)]
+    return {reader.name: reader for reader in readers if hasattr(reader.module, "recognises")}
 
 
 def plug_ins(taken: Collection[str]) -> dict[str, PlugIn]:
-    """None hides another reader: one whose name is taken is called `PACKAGE.NAME`."""
+    """Return the installed readers. One whose name is taken is called `PACKAGE.NAME`."""
     found: dict[str, PlugIn] = {}
-    for entry_point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.value):
-        plug_in = PlugIn(entry_point)
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.value):
+        plug_in = PlugIn(entry)
         if plug_in.name in taken or plug_in.name in found:
-            plug_in.name = f"{entry_point.module.partition('.')[0]}.{entry_point.name}"
+            plug_in.name = f"{entry.module.partition('.')[0]}.{entry.name}"
         found[plug_in.name] = plug_in
     return found

@@ -10,12 +10,13 @@ from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.readers.entries import load_json, typed_entries
+from perfkb.readers.collected import Repeated, repetitions
+from perfkb.readers.entries import are_finite, typed_entries
+from perfkb.readers.json_documents import load_json
 from perfkb.readers.markup import require_document, start_of
-from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
 from perfkb.store.records import STATUSES, Origin, Value
@@ -34,18 +35,18 @@ class File:
     `source` and `request` are for the built-in readers, and may change.
     """
 
-    def __init__(self, source: Source, request: Request) -> None:
+    def __init__(self, source: Source) -> None:
         self.source = source
-        self.request = request
+        self.request = source.request
 
     @property
     def name(self) -> str:
-        """What the user called it."""
+        """The name that the user gave."""
         return self.source.name
 
     @property
     def path(self) -> Path:
-        """Where its content lies during the import, which may be a temporary file."""
+        """The place of its content during the import, which may be a temporary file."""
         return self.source.file
 
     @cached_property
@@ -58,11 +59,11 @@ class File:
         return self.source.text()
 
     def json(self) -> Any:
-        """All its numbers are floats."""
+        """Return the whole document, with floats for all numbers."""
         return load_json(self.source)
 
     def rows(self) -> list[Values]:
-        """A table's rows, by their headers. A column of numbers has floats; None is empty."""
+        """Return a table's rows by header. A column of numbers has floats; None is empty."""
         table = self.source.table
         return [entry.values for entry in typed_entries(table, table.header)]
 
@@ -84,9 +85,8 @@ class Case(NamedTuple):
     attributes: Values
 
 
-_Record = TypeVar("_Record", Subject, Case)
-Run = tuple[int, int, str, str | None, Values]
-"""The numbers of its subject and its case, its status, its answer and its values."""
+Run = tuple[int, int, str | list[str], str | None, Repeated]
+"""The numbers of a run's subject and case, its status, its answer and its values."""
 
 
 def _with_slashes(benchmark: str, parameters: Mapping[str, str]) -> str:
@@ -131,11 +131,13 @@ class Results:
         self.cases: list[Case] = []
         self.runs = Spool[Run]()
         self._numbers: dict[Hashable, int] = {}
+        """The place of each subject and case, which is kept once however many runs it has."""
+        self._parts: dict[Hashable, Values] = {}
 
     def add(
         self,
-        status: str,
-        values: Values | list[Values],
+        status: str | list[str],
+        values: Repeated | list[Values],
         *,
         algorithm: str | None = None,
         instance: str | None = None,
@@ -147,32 +149,31 @@ class Results:
         algorithm_attributes: Values = _NOTHING,
         trace: Iterable[Point] = (),
     ) -> None:
-        """Adds one run. Those with the same algorithm and instance are repetitions.
+        """Add a run. Those with the same algorithm and instance are repetitions.
 
-        `values` has its measures, and whatever else is worth keeping; a list adds a run for each.
+        `values` has its measures, and whatever else is worth keeping. A list of them adds a run for
+        each. So do lists in place of single values, with or without a list of statuses, which is
+        much faster.
+
         Without an `algorithm`, the `options` name one, or else the file is one build. `parameters`
-        join the instance's name, and `qualifiers` do so where they tell two instances apart.
-        Those called `machine`, `host` or `environment` join the algorithm's name instead.
-        A `trace` has pairs of the clock and the main measure, which then is the best of them.
+        join the instance's name, and `qualifiers` do so where they tell two instances apart. Those
+        called `machine`, `host` or `environment` join the algorithm's name instead. A `trace` has
+        pairs of the clock and the main measure, which then is the best of them.
         """
-        if status not in STATUSES:
-            raise unknown("status", str(status), STATUSES)
-        answer = _name("answer", answer)
-        subject = Subject(_name("algorithm", algorithm), _checked(algorithm_attributes))
-        parts = map(_checked, (parameters, qualifiers, options, instance_attributes))
-        case = Case(_name("instance", instance), *parts)
-        traced = self._traced(trace)
-        numbers: tuple[int, int] | None = None
+        for word in set(status) if isinstance(status, list) else [status]:
+            if word not in STATUSES:
+                raise unknown("status", str(word), STATUSES)
+        if values == []:
+            return
+        subject = self._number(Subject, self.subjects, algorithm, algorithm_attributes)
+        case = self._number(
+            Case, self.cases, instance, parameters, qualifiers, options, instance_attributes
+        )
+        traced = self._traced(trace) if trace != () else {}
         for given in values if isinstance(values, list) else [values]:
-            checked = {**_checked(given), **traced}
-            time = checked.get("time")
-            if isinstance(time, float) and time < 0:
-                raise PerfkbError("a time cannot be negative")
-            numbers = numbers or (
-                self._number(subject, self.subjects),
-                self._number(case, self.cases),
-            )
-            self.runs.append((*numbers, status, answer, checked))
+            checked = {**_checked_run(given, status), **traced}
+            run = (subject, case, status, _name("answer", answer), checked)
+            self.runs.append(run, repetitions(checked))
 
     def _traced(self, points: Iterable[Point]) -> Values:
         finite = sorted((float(s), float(v)) for s, v in points if math.isfinite(s + v))
@@ -184,13 +185,20 @@ class Results:
         kept = best_so_far(finite, better)
         return {self.trace.measure: kept[-1][1], self.trace.field(better).name: as_text(kept)}
 
-    def _number(self, record: _Record, known: list[_Record]) -> int:
-        """Equal subjects or cases are kept once, however many runs they have."""
-        key = (record[0], *(tuple(values.items()) for values in record[1:]))
-        number = self._numbers.setdefault(key, len(known))
+    def _number(self, kind: type, known: list[Any], name: str | None, *parts: Values) -> int:
+        """Return the place of a subject or case among the `known`, where it is added if new."""
+        shared = [self._shared(part) if part else _NOTHING for part in parts]
+        number = self._numbers.setdefault((name, *map(id, shared)), len(known))
         if number == len(known):
-            known.append(record)
+            known.append(kind(_name("instance" if kind is Case else "algorithm", name), *shared))
         return number
+
+    def _shared(self, part: Values) -> Values:
+        """Return the one checked copy of these values."""
+        key = tuple(part.items())
+        if key not in self._parts:
+            self._parts[key] = {name: _checked(name, value) for name, value in key}
+        return self._parts[key]
 
 
 def _name(kind: str, name: object) -> str | None:
@@ -199,16 +207,30 @@ def _name(kind: str, name: object) -> str | None:
     raise PerfkbError(f"an {kind} must be a text that is not empty, not {name!r}")
 
 
-def _checked(values: Values) -> Values:
-    """A copy with floats for all numbers, and None for those that are not finite."""
-    checked: dict[str, Value] = {}
+def _checked_run(values: Repeated, status: str | list[str]) -> Repeated:
+    checked: dict[str, Any] = {}
+    lengths = {len(status)} if isinstance(status, list) else set()
     for name, value in values.items():
-        if not isinstance(name, str) or not name.strip():
-            raise PerfkbError(f"the name of a value must be a text that is not empty, not {name!r}")
-        if value is None or isinstance(value, str):
-            checked[name] = value
-        elif isinstance(value, (float, Real)):
-            checked[name] = float(value) if math.isfinite(value) else None
-        else:
-            raise PerfkbError(f"'{name}' must be a number or a text, not a {type(value).__name__}")
+        if not isinstance(value, list):
+            checked[name] = _checked(name, value)
+            continue
+        lengths.add(len(value))
+        checked[name] = value[:] if are_finite(value) else [_checked(name, v) for v in value]
+    if lengths - {repetitions(checked)} or 0 in lengths:
+        raise PerfkbError("the lists of a run must have one value for each repetition")
+    times = checked.get("time")
+    for time in times if isinstance(times, list) else [times]:
+        if type(time) is float and time < 0:
+            raise PerfkbError("a time cannot be negative")
     return checked
+
+
+def _checked(name: str, value: object) -> Value:
+    """Return a float for any number, and None for one that is not finite."""
+    if not isinstance(name, str) or not name.strip():
+        raise PerfkbError(f"the name of a value must be a text that is not empty, not {name!r}")
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, (float, Real)):
+        return float(value) if math.isfinite(value) else None
+    raise PerfkbError(f"'{name}' must be a number or a text, not a {type(value).__name__}")

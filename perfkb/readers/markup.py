@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
     from perfkb.readers.source import Source
 
-MOST_BYTES = 2**30
-MOST_TAGS = 10_000_000
-MOST_DEPTH = 100
+MAX_BYTES = 2**30
+MAX_TAGS = 10_000_000
+MAX_DEPTH = 100
 _BLOCK = 2**24
 Taker = Callable[["Element"], bool]
 """Gets each child of the root as it ends. One that it takes is dropped, which saves its memory."""
@@ -40,8 +40,8 @@ def require_document(source: "Source") -> None:
     if source.file.is_dir():
         raise PerfkbError("this is a folder", hint="Name the files in it.")
     size = source.file.stat().st_size
-    if size > MOST_BYTES:
-        raise PerfkbError(f"this document has {size:,} bytes; the limit is {MOST_BYTES:,}")
+    if size > MAX_BYTES:
+        raise PerfkbError(f"this document has {size:,} bytes; the limit is {MAX_BYTES:,}")
 
 
 def read_xml(source: "Source", take: Taker | None = None) -> "Element":
@@ -59,8 +59,8 @@ def parse_xml(data: bytes) -> "Element":
 
 def _limit_tags(blocks: Iterable[bytes]) -> None:
     tags = sum(block.count(b"<") for block in blocks)
-    if tags > MOST_TAGS:
-        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MOST_TAGS:,}")
+    if tags > MAX_TAGS:
+        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MAX_TAGS:,}")
 
 
 def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
@@ -73,8 +73,8 @@ def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         opened.append(tree.start(tag, attributes))
-        if len(opened) > MOST_DEPTH:
-            raise PerfkbError(f"this XML is nested more than {MOST_DEPTH} elements deep")
+        if len(opened) > MAX_DEPTH:
+            raise PerfkbError(f"this XML is nested more than {MAX_DEPTH} elements deep")
 
     def end(tag: str) -> None:
         element = opened.pop()

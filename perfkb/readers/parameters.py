@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
 
 def names_in(cases: Iterable[Case]) -> list[str]:
-    """All that can be given a role."""
+    """Return all the names that can be given a role."""
     names: dict[str, object] = {}
     for case in cases:
         names.update(case.options)
@@ -45,7 +45,7 @@ def names_in(cases: Iterable[Case]) -> list[str]:
 
 
 def meant_by(stated: str, names: Collection[str]) -> str | None:
-    """The parameter that the user calls so, with or without the prefix that its column has."""
+    """Return the parameter that the user calls so, with or without its column's prefix."""
     prefixed = PARAMETER.fullmatch(stated)
     listed = list(names)
     at = position(stated, listed)
@@ -54,8 +54,16 @@ def meant_by(stated: str, names: Collection[str]) -> str | None:
     return None if at is None else listed[at]
 
 
+def stated_names(
+    request: Request, names: Collection[str], unless: Collection[str] = ()
+) -> list[str]:
+    """Return the names that `--column` or `--instance` gives a role, `unless` it means these."""
+    stated = [word for word in (*request.columns, *request.instances) if not meant_by(word, unless)]
+    return [name for word in stated if (name := meant_by(word, names))]
+
+
 def roles_of(names: Collection[str], request: Request) -> dict[str, str]:
-    """What `--column` and `--instance` say. A `--column` may also be meant for another file."""
+    """Return what `--column` and `--instance` say. The first may be meant for another file."""
     roles = {}
     for stated, role in request.columns.items():
         name = meant_by(stated, names)
@@ -102,7 +110,7 @@ def placed(case: Case, roles: Mapping[str, str]) -> Placed:
 
 
 def _qualifiers(case: Case) -> Values:
-    """A user's parameter keeps its name, even if the tool has a `mode` or `threads` too."""
+    """Rename a qualifier such as `mode` if the user has a parameter of that name."""
     return {
         f"source {name}" if name in case.parameters or name in case.options else name: value
         for name, value in case.qualifiers.items()
@@ -110,7 +118,7 @@ def _qualifiers(case: Case) -> Values:
 
 
 def spelled(values: Values) -> dict[str, str]:
-    """Those that are given, as text."""
+    """Return the values that are not None, as text."""
     return {
         name: value if isinstance(value, str) else spell_number(value)
         for name, value in values.items()
@@ -119,6 +127,6 @@ def spelled(values: Values) -> dict[str, str]:
 
 
 def describes_other_columns(file: File, own: Collection[str]) -> bool:
-    """Whether the user gives roles to a format's `own` columns, and so reads it as any table."""
+    """Tell whether the user gives roles to a format's `own` columns, as to any table's."""
     stated = {normal(name) for name in file.request.columns}
     return not stated.isdisjoint(map(normal, own))

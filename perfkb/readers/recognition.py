@@ -4,16 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.expressions.sql import literal
 from perfkb.readers import discovery
 from perfkb.readers.collected import build_name
+from perfkb.readers.discovery import Reader
 from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.interface import File
 from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request
+from perfkb.readers.result_batches import batch_of
 from perfkb.readers.source import Source
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.plan import LAYOUTS, Plan
@@ -21,47 +23,22 @@ from perfkb.readers.tables.reading import Layout, layout_of, read_table, tidy
 from perfkb.readers.tables.roles import under_options_names
 from perfkb.store.records import Attribute, Batch
 
-_BATCH_READERS = (
-    "aslib",
-    "benchexec",
-    "benchexec_table",
-    "splconqueror",
-    "hyperfine",
-    "google_benchmark",
-    "pytest_benchmark",
-    "smtcomp",
-    "irace",
-    "exported",
-    "edacc",
-    "satcomp2026",
-    "starexec",
-)
-"""The modules of `formats` that stage their own batches, as tables of millions of rows need."""
-_FORMATS = discovery.built_in(_BATCH_READERS)
-READERS = (*_BATCH_READERS, *_FORMATS)
-"""All that are built in. A file that no reader recognises is read as a table, by its shape."""
-_FIRST_TABLE = "exported"
-"""The batch readers from this one on read tables. Other readers, and plans, take precedence."""
-
-
-class Reader(Protocol):
-    def recognises(self, source: Source, request: Request) -> bool: ...
-
-    def read(self, source: Source, request: Request) -> list[Batch]: ...
+READERS = discovery.built_in()
+"""A file that none of these and no plug-in recognises is read as a table, by its shape."""
+_OF_TABLES = ("exported", "edacc", "satcomp2026", "starexec")
+"""These readers parse a file as a table to recognise it, so all others and plans come first."""
 
 
 class Reading(NamedTuple):
-    """There is a plan for each file that was read as a table. Others may have `parameters`."""
+    """What an import's files hold. A table has a plan, and a tool's file may have `parameters`."""
 
     batches: list[Batch]
     plans: list[Plan]
-    parameters: Mapping[Source, list[str]] = {}
+    parameters: dict[Source, list[str]]
 
 
 def reader_named(name: str) -> Reader:
-    if name in _BATCH_READERS:
-        return cast(Reader, import_module(f"perfkb.readers.formats.{name}"))
-    if reader := _FORMATS.get(name) or _plug_ins().get(name):
+    if reader := READERS.get(name) or _plug_ins().get(name):
         return reader
     raise unknown("reader", name, (*READERS, *_plug_ins(), *LAYOUTS))
 
@@ -74,10 +51,7 @@ def _plug_ins() -> Mapping[str, Reader]:
 def read_all(
     sources: Sequence[Source], request: Request, plans: Sequence[Plan] = (), insist: bool = False
 ) -> Reading:
-    """A table is read by the one of the `plans` that fits it.
-
-    To `insist` refuses a table that none fits.
-    """
+    """Read each table by the plan that fits it. To `insist` refuses a table that none fits."""
     ways: dict[Source, Reader | Table] = {}
     for source in sources:
         source.siblings = list(sources)
@@ -86,29 +60,33 @@ def read_all(
             ways[source] = tidy(way) if isinstance(way, Table) else way
     tables = [way for way in ways.values() if isinstance(way, Table)]
     layouts: dict[tuple[str, ...], Layout] = {}
-    parameters: dict[Source, list[str]] = {}
-    reading = Reading([], [], parameters)
+    reading = Reading([], [], {})
     for source, way in ways.items():
         with _in(source):
             if isinstance(way, Table):
                 header = tuple(way.header)
                 if header not in layouts:
-                    alike = [each for each in tables if each.header == way.header]
+                    alike = [table for table in tables if table.header == way.header]
                     layouts[header] = layout_of(alike)
-                file_name = build_name(source, Request()) if source.has_name else None
+                file_name = build_name(source) if source.has_name else None
                 batch, plan = read_table(way, layouts[header], file_name)
-                batches = [batch]
                 reading.plans.append(plan)
+            elif found := _read_with(way, File(source), reading.parameters):
+                batch = _named(found, source, request.algorithm) if request.algorithm else found
             else:
-                batches = way.read(source, request)
-                if isinstance(way, discovery.Format):
-                    parameters[source] = [name for batch in batches for name in batch.parameters]
-                if request.algorithm:
-                    batches = [_named(batch, source, request.algorithm) for batch in batches]
-            for batch in batches:
-                batch.origins = batch.origins or [source.origin]
-            reading.batches.extend(batches)
+                continue
+            batch.origins = batch.origins or [source.origin]
+            reading.batches.append(batch)
     return reading
+
+
+def _read_with(reader: Reader, file: File, parameters: dict[Source, list[str]]) -> Batch | None:
+    found = reader.read(file)
+    if isinstance(found, Batch):
+        return found
+    batch = batch_of(found, file) if found else None
+    parameters[file.source] = batch.parameters if batch else []
+    return batch
 
 
 @contextmanager
@@ -126,16 +104,15 @@ def _recognised(
         return reader_named(request.reader or "")
     if not insist:
         plans = [plan for plan in plans if not plan.is_overruled_by(request)]
-    is_open = not request.reader and not insist
-    for name in _BATCH_READERS:
-        if name == _FIRST_TABLE:
-            if is_open and (reader := _discovered(source, request)):
-                return reader
-            refuse_unreadable(source)
-            if table := _planned(source, request, plans, insist):
-                return table
-        if is_open and reader_named(name).recognises(source, request):
-            return reader_named(name)
+    file, is_open = File(source), not request.reader and not insist
+    if is_open and (reader := _tools_reader(file)):
+        return reader
+    refuse_unreadable(source)
+    if table := _planned(source, request, plans, insist):
+        return table
+    for name in _OF_TABLES if is_open else ():
+        if READERS[name].recognises(file):
+            return READERS[name]
     # A script that has gained a column still writes the others as it did.
     header = source.table.header
     for plan in reversed(plans):
@@ -145,12 +122,12 @@ def _recognised(
     return source.table
 
 
-def _discovered(source: Source, request: Request) -> Reader | None:
-    """The built-in format that the file is in, or else that of a plug-in."""
-    for reader in _FORMATS.values():
-        if reader.recognises(source, request):
+def _tools_reader(file: File) -> Reader | None:
+    """Return the built-in reader that recognises the file, or else the plug-in."""
+    for name, reader in READERS.items():
+        if name not in _OF_TABLES and reader.recognises(file):
             return reader
-    names = [name for name, each in _plug_ins().items() if each.recognises(source, request)]
+    names = [name for name, reader in _plug_ins().items() if reader.recognises(file)]
     if len(names) > 1:
         choices = [Choice(f"read by '{name}'", {"reader": name}) for name in names]
         raise Doubt(f"several plug-ins recognise this: {some(names)}", choices)
@@ -158,7 +135,7 @@ def _discovered(source: Source, request: Request) -> Reader | None:
 
 
 def _planned(source: Source, request: Request, plans: Sequence[Plan], insist: bool) -> Table | None:
-    """The table under the plan for its headers. To `insist` allows other columns of results."""
+    """Return the table under the plan for its header. To `insist` allows other results."""
     tables = []
     for plan in plans:
         with suppress(PerfkbError):  # under this plan it is no table
@@ -186,7 +163,7 @@ def _has_header(source: Source) -> bool:
 
 
 def _named(batch: Batch, source: Source, algorithm: str) -> Batch:
-    """The batch with the user's name for its one algorithm."""
+    """Return the batch with the user's name for its one algorithm."""
     names = source.workspace.column(f"select distinct algorithm from ({batch.runs}) order by 1")
     if len(names) > 1:
         raise PerfkbError(

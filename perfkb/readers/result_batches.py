@@ -3,15 +3,22 @@
 Names are made once for each distinct algorithm and instance, however many runs there are.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.readers import cutoffs
-from perfkb.readers.collected import Runs, build_name, composed, settings_of, typed_values
-from perfkb.readers.interface import File, Results, Subject, Values
+from perfkb.readers.collected import (
+    Runs,
+    build_name,
+    composed,
+    repetitions,
+    settings_of,
+    typed_values,
+)
+from perfkb.readers.interface import Case, File, Results, Subject, Values
 from perfkb.readers.parameters import Placed, meant_by, names_in, placed, roles_of, spelled
 from perfkb.readers.tables.cells.table import is_code
 from perfkb.readers.traces import default_criterion
@@ -29,56 +36,83 @@ class _Algorithm(NamedTuple):
     placed: Placed
 
 
+class _Cases:
+    """A reader's cases under the roles that the user has given.
+
+    Each is split into a variant, which helps to name the algorithm, and an instance. Both are kept
+    once. `parts` has their places by the case's number, and the values that only tell repetitions
+    apart. It lacks the cases that are `left_out`, for want of a parameter that names the algorithm.
+    """
+
+    def __init__(self, cases: Sequence[Case], roles: Mapping[str, str]) -> None:
+        self.naming = [name for name, role in roles.items() if role == "algorithm"]
+        self.variants: list[Placed] = []
+        self.instances: list[Placed] = []
+        self.parts: dict[int, tuple[int, int, Values]] = {}
+        self.left_out: dict[str, None] = {}
+        self._places: dict[Hashable, int] = {}
+        for number, given in enumerate(cases):
+            case = placed(given, roles)
+            if any(case.choices.get(name) is None for name in self.naming):
+                self.left_out[given.instance or ONLY_INSTANCE] = None
+                continue
+            variant = self._place(self.variants, case, case.choices, case.options, case.settings)
+            named = {"benchmark": case.benchmark, "given": given.instance}
+            parts = (named, case.parameters, case.qualifiers, given.attributes)
+            self.parts[number] = variant, self._place(self.instances, case, *parts), case.repetition
+
+    def _place(self, known: list[Placed], case: Placed, *parts: Values) -> int:
+        key = tuple(tuple(part.items()) for part in parts)
+        place = self._places.setdefault(key, len(known))
+        if place == len(known):
+            known.append(case)
+        return place
+
+
 def batch_of(results: Results, file: File) -> Batch:
     request = file.request
     names = names_in(results.cases)
     roles = roles_of(names, request)
+    cases = _Cases(results.cases, roles)
+    pairs = dict.fromkeys(
+        (subject, cases.parts[case][0]) for subject, case, *_ in results.runs if case in cases.parts
+    )
+    distinct = [_Algorithm(results.subjects[subject], cases.variants[at]) for subject, at in pairs]
+    options = _options([algorithm.placed for algorithm in distinct])
+    settings = [algorithm.placed.settings for algorithm in distinct]
+    algorithms = _Names("algorithm", _algorithm_names(distinct, options, file), settings, ())
+    qualifiers = [case.qualifiers for case in cases.instances]
+    instances = _Names("instance", _bases(cases.instances, results.spell), qualifiers, roles)
+
     collected = Runs(file.source, results.tool, results.measures)
     collected.notes += results.notes
-    cases = _chosen(results, roles, collected.notes)
-    variants = _variants(cases)
-    pairs = dict.fromkeys((run[0], variants[run[1]]) for run in results.runs if run[1] in cases)
-    distinct = [_Algorithm(results.subjects[subject], cases[case]) for subject, case in pairs]
-    options = _options([algorithm.placed for algorithm in distinct])
-    builds = _algorithm_names(distinct, options, file)
-    settings = [algorithm.placed.settings for algorithm in distinct]
-    differing = _varying(settings, builds)
-    algorithms = [
-        "/".join([build, *_joined(own, differing)])
-        for own, build in zip(settings, builds, strict=True)
-    ]
-    kept = list(cases.values())
-    bases = _bases(kept, results.spell)
-    joining = _varying([case.qualifiers for case in kept], bases, roles)
-    instances = [
-        composed("/".join([*_joined(case.qualifiers, joining), base]))
-        for case, base in zip(kept, bases, strict=True)
-    ]
-
-    algorithm_of = dict(zip(pairs, algorithms, strict=True))
-    instance_of = dict(zip(cases, instances, strict=True))
+    algorithm_of = dict(zip(pairs, algorithms.names, strict=True))
+    lost = 0
     for subject, case, status, answer, values in results.runs:
-        if case in cases:
-            algorithm = algorithm_of[subject, variants[case]]
-            values = {**cases[case].repetition, **values}
-            collected.add(algorithm, instance_of[case], status, values, answer)
-    _describe_algorithms(collected, dict(zip(algorithms, distinct, strict=True)), bool(options))
-    _describe_instances(collected, dict(zip(instances, kept, strict=True)))
+        if case not in cases.parts:
+            lost += repetitions(values)
+            continue
+        variant, instance, repetition = cases.parts[case]
+        algorithm = algorithm_of[subject, variant]
+        collected.add(
+            algorithm, instances.names[instance], status, {**repetition, **values}, answer
+        )
+    if lost:
+        lacking = f"{counted(lost, 'run')} without {' or '.join(cases.naming)}"
+        note = f"Left out {lacking}, which names the algorithm: {some(cases.left_out)}."
+        collected.notes.append(note)
+    _describe_algorithms(
+        collected, dict(zip(algorithms.names, distinct, strict=True)), bool(options)
+    )
+    _describe_instances(collected, dict(zip(instances.names, cases.instances, strict=True)))
 
-    batch = collected.batch(request, repeats=True)
+    batch = collected.batch(repeats=True)
     batch.algorithm_attributes += [
-        Attribute(field, dict(zip(algorithms, values, strict=True)))
+        Attribute(field, dict(zip(algorithms.names, values, strict=True)))
         for field, values in options.items()
     ]
-    qualifiers = list(dict.fromkeys(name for case in kept for name in case.qualifiers))
-    parts = [part for part in batch.instance_attributes if part.field.name in qualifiers]
-    if parts:
-        by_name = dict(zip(instances, bases, strict=True))
-        parts.sort(key=lambda part: qualifiers.index(part.field.name))
-        batch.name_parts["instance"] = NameParts(by_name, None, parts, joining, labels=())
-    if parts := [part for part in batch.algorithm_attributes if part.field.name in settings[0]]:
-        by_name = dict(zip(algorithms, builds, strict=True))
-        batch.name_parts["algorithm"] = NameParts(by_name, None, parts, differing, labels=())
+    batch.name_parts = instances.parts(batch.instance_attributes)
+    batch.name_parts |= algorithms.parts(batch.algorithm_attributes)
     batch.configured = batch.conditional = bool(options) and not distinct[0].subject.algorithm
     batch.parameters = [*names, *(name for name in request.columns if meant_by(name, names))]
     batch.origins = results.origins
@@ -90,40 +124,45 @@ def batch_of(results: Results, file: File) -> Batch:
         return replace(batch, cutoff=float(results.cutoff))
     # Where runs are judged by their time, timeouts need a cutoff.
     if "timeout" in collected.statuses and batch.fields and batch.fields[0].name == "time":
-        return cutoffs.settle(file.source.workspace, batch, request, baked=False)
+        return cutoffs.settle(file.source.workspace, batch, request)
     return batch
 
 
-def _chosen(results: Results, roles: Mapping[str, str], notes: list[str]) -> dict[int, Placed]:
-    """Return the cases by number, without those that lack a parameter which names the algorithm."""
-    naming = [name for name, role in roles.items() if role == "algorithm"]
-    kept = {}
-    left_out: dict[str, None] = {}
-    for number, given in enumerate(results.cases):
-        case = placed(given, roles)
-        if all(case.choices.get(name) is not None for name in naming):
-            kept[number] = case
-        else:
-            left_out[given.instance or ONLY_INSTANCE] = None
-    if left_out:
-        count = sum(run[1] not in kept for run in results.runs)
-        lacking = f"{counted(count, 'run')} without {' or '.join(naming)}"
-        notes.append(f"Left out {lacking}, which names the algorithm: {some(left_out)}.")
-    return kept
+class _Names:
+    """Joins qualifiers to base names where they tell two apart, or the user has `stated` them."""
 
+    def __init__(
+        self,
+        owner: str,
+        bases: Sequence[str],
+        qualifiers: Sequence[Values],
+        stated: Collection[str],
+    ) -> None:
+        self._owner, self._bases = owner, bases
+        self._known = list(dict.fromkeys(name for own in qualifiers for name in own))
+        self._joining = []
+        for name in self._known:
+            variants = {(base, own.get(name)) for base, own in zip(bases, qualifiers, strict=True)}
+            if name in stated or len(variants) > len(set(bases)):
+                self._joining.append(name)
+        self.names = []
+        for base, own in zip(bases, qualifiers, strict=True):
+            joined = spelled({name: own.get(name) for name in self._joining}).values()
+            pieces = [*joined, base] if owner == "instance" else [base, *joined]
+            self.names.append(composed("/".join(pieces)))
 
-def _variants(cases: Mapping[int, Placed]) -> dict[int, int]:
-    """Return for each case the first one with the same choices, options and settings."""
-    first: dict[object, int] = {}
-    variants = {}
-    for number, case in cases.items():
-        key = tuple(tuple(part.items()) for part in (case.choices, case.options, case.settings))
-        variants[number] = first.setdefault(key, number)
-    return variants
+    def parts(self, attributes: Sequence[Attribute]) -> dict[str, NameParts]:
+        """Return what the store needs to rename them when a later file brings other qualifiers."""
+        by_name = {attribute.field.name: attribute for attribute in attributes}
+        parts = [by_name[name] for name in self._known if name in by_name]
+        bases = dict(zip(self.names, self._bases, strict=True))
+        return (
+            {self._owner: NameParts(bases, None, parts, self._joining, labels=())} if parts else {}
+        )
 
 
 def _options(cases: Sequence[Placed]) -> dict[Field, list[Value]]:
-    """Each option's value in each case. Beside options, what names the algorithm is one too."""
+    """Return each option's value in each case. What names the algorithm is an option too."""
     if not any(case.options for case in cases):
         return {}
     settings = [case.choices | case.options for case in cases]
@@ -140,7 +179,7 @@ def _options(cases: Sequence[Placed]) -> dict[Field, list[Value]]:
 def _algorithm_names(
     algorithms: Sequence[_Algorithm], options: Mapping[Field, list[Value]], file: File
 ) -> list[str]:
-    """A configuration is named after the options that vary."""
+    """Name the algorithms. A configuration is named after the options that vary."""
     if options:
         if file.request.algorithm:
             message = "a configuration is named after its settings, so --algorithm cannot name it"
@@ -154,7 +193,7 @@ def _algorithm_names(
     names = _distinct_names(
         stems, choices, lambda stem, parts: "/".join(filter(None, [stem, *parts.values()]))
     )
-    build = "" if all(names) else build_name(file.source, file.request)
+    build = "" if all(names) else file.request.algorithm or build_name(file.source)
     return [composed(name or build) for name in names]
 
 
@@ -168,39 +207,17 @@ def _bases(cases: Sequence[Placed], spell: _Spell) -> list[str]:
 def _distinct_names(
     stems: Sequence[str], parts: Sequence[Mapping[str, str]], spell: _Spell
 ) -> list[str]:
-    """Values get quotes where different ones would make one name, as those with commas can."""
+    """Spell the names, with quotes where different values would make the same one."""
     names = list(map(spell, stems, parts))
-    meanings = Counter(
-        (name, stem) for name, stem, *_ in set(zip(names, stems, map(_values, parts), strict=True))
-    )
+    meanings = defaultdict(set)
+    for name, stem, own in zip(names, stems, parts, strict=True):
+        meanings[name, stem].add(tuple(own.values()))
     return [
         name
-        if meanings[name, stem] == 1
-        else spell(stem, {key: repr(value) for key, value in own.items()})
+        if len(meanings[name, stem]) == 1
+        else spell(stem, {key: repr(own[key]) for key in own})
         for name, stem, own in zip(names, stems, parts, strict=True)
     ]
-
-
-def _values(parts: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(parts.values())
-
-
-def _varying(
-    parts: Sequence[Values], bases: Sequence[str], stated: Collection[str] = ()
-) -> list[str]:
-    """Return the parts that tell runs of one base name apart, or that the user has `stated`."""
-    joining = []
-    for name in dict.fromkeys(name for own in parts for name in own):
-        values = defaultdict(set)
-        for own, base in zip(parts, bases, strict=True):
-            values[base].add(own.get(name))
-        if name in stated or any(len(seen) > 1 for seen in values.values()):
-            joining.append(name)
-    return joining
-
-
-def _joined(parts: Values, joining: Sequence[str]) -> list[str]:
-    return list(spelled({name: parts.get(name) for name in joining}).values())
 
 
 def _describe_algorithms(
@@ -215,7 +232,7 @@ def _describe_algorithms(
 
 
 def _describe_instances(collected: Runs, instances: Mapping[str, Placed]) -> None:
-    """A benchmark's attributes describe the instances only while it names them."""
+    """Describe the instances, by a benchmark's attributes only while it names them."""
     are_benchmarks = all(case.benchmark == case.given.instance for case in instances.values())
     facts = {
         name: {**(case.given.attributes if are_benchmarks else {}), **case.qualifiers}
@@ -227,7 +244,7 @@ def _describe_instances(collected: Runs, instances: Mapping[str, Placed]) -> Non
 def _describe(
     collected: Runs, owner: str, facts: Mapping[str, Values], settings: Sequence[Values]
 ) -> None:
-    """A parameter hides an attribute of its name."""
+    """Give each its facts and settings. A setting hides a fact of the same name."""
     hidden = {name for setting in settings for name in setting}
     for (name, own), given in zip(facts.items(), _numbers_where_lossless(settings), strict=True):
         visible = {key: value for key, value in own.items() if key not in hidden}
@@ -235,7 +252,7 @@ def _describe(
 
 
 def _numbers_where_lossless(settings: Sequence[Values]) -> list[dict[str, Value]]:
-    """Harnesses write all parameters as text. One with a value such as `007` stays so."""
+    """Type the parameters, which harnesses write as text. One such as `007` stays so."""
     texts = [spelled(setting) for setting in settings]
     codes = {name for setting in texts for name, text in setting.items() if is_code(text)}
     return [

@@ -34,7 +34,7 @@ _HEAD = 2**16
 _FIRST_BLOCK = 2**22
 _BLOCK = 2**18
 """Later blocks fit the processor's cache, which makes each pass over them several times faster."""
-_MOST_AT_ONCE = 2**25
+_MAX_AT_ONCE = 2**25
 """The size in bytes up to which a file is decoded in memory."""
 _DECORATION = re.compile(
     r"\x1b\[[\d;]*m|^```\w*$|^[-=+|: ]*(---|===)[-=+|: ]*$|"
@@ -93,12 +93,20 @@ class Source:
         member = path.relative_to(archive).as_posix()
         return archives.unpacked(archive, member, self.workspace.scratch_file)
 
+    def inside(self, name: str | Path) -> "Source":
+        """Return a file of this folder, which may be an unpacked archive."""
+        return Source(self.path / name, self.workspace, self.request, self.file / name)
+
+    def or_inside(self, *names: str) -> "Source":
+        """Return the first of these files that this folder holds, or else this source itself."""
+        return next((self.inside(name) for name in names if (self.file / name).is_file()), self)
+
     @property
     def stem(self) -> str:
         if self._sheet:
             return self._sheet
         called = Path(self._member or self.name)
-        if called.suffix.lower() in archives.SUFFIXES:
+        if called.suffix.lower() in (*archives.COMPRESSIONS, *archives.ARCHIVES):
             called = called.with_suffix("")
         return called.stem
 
@@ -152,7 +160,7 @@ class Source:
         return read_delimited(blocks, self.file, self.name, self.workspace, request)
 
     def _blocks(self) -> Iterator[str]:
-        """The text in pieces of whole lines, with one kind of line end and of accent."""
+        """Yield the text in pieces of whole lines, with one kind of line end and of accent."""
         with self.opened() as file:
             size = _FIRST_BLOCK
             while block := file.read(size) + file.readline():
@@ -162,17 +170,17 @@ class Source:
                 yield unicodedata.normalize("NFC", block)
 
     def lines(self) -> Iterator[str]:
-        """The text a line at a time, with one kind of line end."""
+        """Yield the text a line at a time, with one kind of line end."""
         with self.opened() as file:
             yield from file
 
     @contextmanager
     def opened(self) -> Iterator[TextIO]:
-        """A large file is not held in memory, so its encoding cannot be recognised."""
+        """Open the text. A large file is not held in memory, so its encoding is not recognised."""
         if self.file.is_dir():
             raise PerfkbError("this is a folder", hint="Name the files in it.")
-        if self.file.stat().st_size <= _MOST_AT_ONCE:
-            yield io.StringIO(self.text(), newline=None)
+        if self.file.stat().st_size <= _MAX_AT_ONCE:
+            yield io.TextIOWrapper(io.BytesIO(self.text().encode()), "utf-8")
             return
         with self.file.open(encoding=self.request.encoding or "utf-8-sig") as file:
             try:
@@ -184,12 +192,9 @@ class Source:
         hint = "Name its encoding with --encoding."
         return PerfkbError(f"this is not text in {encodings}", place=self.name, hint=hint)
 
-    def data(self) -> bytes:
-        return self.file.read_bytes()
-
     def text(self) -> str:
         stated = self.request.encoding
-        decoded = _decoded(self.data(), stated)
+        decoded = _decoded(self.file.read_bytes(), stated)
         used = decoded.original_encoding or "utf-8"
         if decoded.markup and decoded.unicode_markup is None:
             raise MemoryError  # the library hides that it ran out of memory
@@ -207,7 +212,7 @@ def is_pipe(path: Path) -> bool:
 
 
 def copy_of_pipe(path: Path, copy: Path) -> Path:
-    """A pipe can be read only once."""
+    """Save what a pipe holds, since it can be read only once."""
     opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
     with opened as pipe, copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
@@ -226,7 +231,7 @@ def copy_of_frame(frame: Any, copy: Path) -> Path:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """A file's text. Without an `encoding`: by its byte order mark, or UTF-8, or Windows-1252."""
+    """Return a file's text: in the `encoding`, by its byte order mark, UTF-8 or Windows-1252."""
     try:
         return _decoded(path.read_bytes(), encoding).unicode_markup or ""
     except OSError as error:

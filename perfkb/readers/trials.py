@@ -24,10 +24,10 @@ _PASSWORD_IN_URL = re.compile(r"://[^/@\s]+@")
 
 
 class Trial(NamedTuple):
-    """`state` is the tuner's own word. `objectives` are results only if the trial has finished."""
+    """A tuner's run. `state` is the tuner's own word, and `objectives` count once it finished."""
 
     state: str
-    options: Values
+    options: dict[str, Value]
     objectives: Values
     others: Values
     place: str
@@ -37,52 +37,54 @@ class Trial(NamedTuple):
 def add_trials(
     results: Results,
     file: File,
-    trials: Sequence[Trial],
+    trials: Iterable[Trial],
     statuses: Mapping[str, str],
     needed: Collection[str],
 ) -> Results:
-    """`statuses` says what the tuner's states mean. A result has all the `needed` objectives,
-    or those that the criterion uses.
+    """Add the trials that have a result: all `needed` objectives, or those that the criterion uses.
 
-    A configuration that failed has no score, so by default it is left out whole, lest its good
-    trials flatter it. Among several instances failures are kept, as in any table of runs.
+    `statuses` says what the tuner's states mean. A configuration that failed has no score, so by
+    default it is left out whole, lest its good trials flatter it. Among several instances failures
+    are kept, as in any table of runs.
     """
-    trials = _without_secrets(trials, results.notes)
-    objectives = {name for trial in trials for name in trial.objectives}
-    needed = objectives & file.request.judged or needed
-    names = dict.fromkeys(name for trial in trials for name in trial.options)
+    survey = _Survey(trials)
+    if survey.secrets:
+        secrets = some(sorted(survey.secrets), 8)
+        results.notes.append(f"Left out what may be a secret or a host's name: {secrets}.")
+    needed = survey.objectives & file.request.judged or needed
+    names = [name for name in survey.options if name not in survey.secrets]
     if not names:
         raise PerfkbError("no trial has a parameter")
     roles = roles_of(names, file.request)
     options = [name for name in names if roles.get(name, "option") in ("option", "algorithm")]
-    has_instances = "instance" in roles.values() or len({trial.instance for trial in trials}) > 1
 
     def configuration(trial: Trial) -> tuple[Value, ...]:
         return tuple(map(trial.options.get, options))
 
-    judged = [(trial, *_status(trial, file, statuses, needed)) for trial in trials]
-    failed = [
-        trial
-        for trial, status, is_stated in judged
-        if status not in ("solved", UNFINISHED) and not (is_stated or has_instances)
-    ]
+    failed = []
+    if "instance" not in roles.values() and len(survey.instances) == 1:
+        for trial in trials:
+            status, is_stated = _status(trial, file, statuses, needed)
+            if status not in ("solved", UNFINISHED) and not is_stated:
+                failed.append(trial)
     spoilt = set(map(configuration, failed))
-    kept = []
-    without_result = []
+    without_result: Counter[str] = Counter()
     beside_failures = 0
-    for trial, status, is_stated in judged:
+    for trial in trials:
+        status, is_stated = _status(trial, file, statuses, needed)
         if status == "solved" and configuration(trial) in spoilt:
             beside_failures += 1
         elif status == UNFINISHED or (configuration(trial) in spoilt and not is_stated):
-            without_result.append(trial)
+            without_result[trial.state] += 1
         else:
-            kept.append(trial)
-            values = {**trial.others, **(trial.objectives if status == "solved" else {})}
+            values = {
+                key: value for key, value in trial.others.items() if key not in survey.secrets
+            }
+            values |= trial.objectives if status == "solved" else {}
             settings = {name: trial.options.get(name) for name in names}
             results.add(status, values, instance=trial.instance, options=settings)
-    if not kept:
-        states = _counts(trials)
-        raise PerfkbError(f"no configuration has a result: the trials are {states}")
+    if not results.runs:
+        raise PerfkbError(f"no configuration has a result: the trials are {_listed(survey.states)}")
     if without_result:
         results.notes.append(_left_out(without_result, statuses))
     if beside_failures:
@@ -90,16 +92,36 @@ def add_trials(
             f"Left out {counted(beside_failures, 'finished trial')} too, "
             "since the same configuration failed in another."
         )
-    results.notes += _fatal_settings(failed, kept)
+    results.notes += _fatal_settings(failed, names, results)
     return results
+
+
+class _Survey:
+    """What the trials have between them."""
+
+    def __init__(self, trials: Iterable[Trial]) -> None:
+        self.options: dict[str, Value] = {}
+        self.objectives: set[str] = set()
+        self.instances: set[str | None] = set()
+        self.states: Counter[str] = Counter()
+        values: set[tuple[str, Value]] = set()
+        for trial in trials:
+            self.options |= trial.options
+            self.objectives.update(trial.objectives)
+            self.instances.add(trial.instance)
+            self.states[trial.state] += 1
+            values.update(trial.options.items())
+            values.update(item for item in trial.others.items() if isinstance(item[1], str))
+        # Scripts often log all their arguments, and options are in every name and export.
+        self.secrets = {name for name, value in values if _is_secret(name, value)}
 
 
 def _status(
     trial: Trial, file: File, statuses: Mapping[str, str], needed: Collection[str]
 ) -> tuple[str, bool]:
-    """The trial's status, and whether the user has stated it."""
+    """Return the trial's status, and whether the user has stated it."""
     stated = file.request.statuses
-    is_stated = trial.state.lower() in map(str.lower, stated)
+    is_stated = bool(stated) and trial.state.lower() in map(str.lower, stated)
     outcome = vocabulary.outcome_of(trial.state, stated) if is_stated else None
     status = outcome.status if outcome else statuses.get(trial.state.upper())
     if status is None:
@@ -110,26 +132,24 @@ def _status(
     return status, is_stated
 
 
-def _counts(trials: Iterable[Trial]) -> str:
-    counts = Counter(trial.state for trial in trials).most_common()
-    return ", ".join(f"{count:,} {state}" for state, count in counts)
+def _listed(states: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {state}" for state, count in states.most_common())
 
 
-def _left_out(trials: Sequence[Trial], statuses: Mapping[str, str]) -> str:
-    """The example is a failure's state, if there is one."""
-    meant = {trial.state: statuses.get(trial.state.upper(), UNFINISHED) for trial in trials}
+def _left_out(states: Counter[str], statuses: Mapping[str, str]) -> str:
+    """Say how to keep the trials that were left out. A failure makes the best example."""
+    meant = {state: statuses.get(state.upper(), UNFINISHED) for state in states}
     failures = [state for state, status in meant.items() if status not in ("solved", UNFINISHED)]
-    unfinished = [state for state, status in meant.items() if status == UNFINISHED]
     examples = [f"{state}={meant[state]}" for state in failures]
-    examples += [f"{state}=unknown" for state in unfinished]
-    note = f"Left out {counted(len(trials), 'trial')} without a valid result: {_counts(trials)}."
+    examples += [f"{state}=unknown" for state, status in meant.items() if status == UNFINISHED]
+    note = f"Left out {counted(states.total(), 'trial')} without a valid result: {_listed(states)}."
     return f"{note} To keep those of a state, add --status {examples[0]}." if examples else note
 
 
-def _fatal_settings(failed: Sequence[Trial], kept: Sequence[Trial]) -> list[str]:
-    """No model can show these, since none of their trials is stored."""
-    survivors = {setting for trial in kept for setting in trial.options.items()}
-    counts = Counter(setting for trial in failed for setting in trial.options.items())
+def _fatal_settings(failed: Sequence[Trial], names: Sequence[str], results: Results) -> list[str]:
+    """Name the settings that always failed, which no model can show."""
+    survivors = {setting for case in results.cases for setting in case.options.items()}
+    counts = Counter((name, trial.options.get(name)) for trial in failed for name in names)
     fatal = [
         f"{name} = {spell_value(value)} ({count:,} times)"
         for (name, value), count in counts.most_common()
@@ -138,31 +158,9 @@ def _fatal_settings(failed: Sequence[Trial], kept: Sequence[Trial]) -> list[str]
     return [f"These settings have only ever failed: {some(fatal)}."] if fatal else []
 
 
-def _without_secrets(trials: Sequence[Trial], notes: list[str]) -> Sequence[Trial]:
-    """Scripts often log all their arguments, and options are in every name and export."""
-    texts = {
-        (name, value)
-        for trial in trials
-        for name, value in (*trial.options.items(), *trial.others.items())
-        if isinstance(value, str)
-    }
-    secrets = {name for name, value in texts if _is_secret(name, value)}
-    if not secrets:
-        return trials
-    notes.append(f"Left out what may be a secret or a host's name: {some(sorted(secrets), 8)}.")
-    return [
-        trial._replace(
-            options=without(trial.options, secrets), others=without(trial.others, secrets)
-        )
-        for trial in trials
-    ]
-
-
-def _is_secret(name: str, value: str) -> bool:
+def _is_secret(name: str, value: Value) -> bool:
+    if not isinstance(value, str):
+        return False
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = " ".join(re.findall(r"[^\W_]+", spaced.lower()))
     return bool(_SECRET_NAME.fullmatch(words) or _PASSWORD_IN_URL.search(value))
-
-
-def without(values: Values, names: Collection[str]) -> Values:
-    return {name: value for name, value in values.items() if name not in names}

@@ -153,7 +153,7 @@ def test_the_clock_is_that_of_the_limit(runlim):
     logs = [log_of(text) for text in texts]
     assert [clock_of([log]) for log in logs] == ["cpu", "wall", "wall"]
     assert cutoff_of(logs[1:], "wall", Cutoffs(None, None)) == 10
-    assert (logs[2].figure("wall"), logs[2].figure("cpu")) == (3601, 61.25)
+    assert (logs[2].figures.wall, logs[2].figures.cpu) == (3601, 61.25)
 
 
 def test_runs_are_never_judged_at_more_than_their_limit(kb, import_logs, runlim):
@@ -199,7 +199,7 @@ def test_only_optimised_instances_need_a_proof(import_logs, stored, runlim):
 def test_runsolvers_variables_have_a_wait_status_and_the_memory(status, code):
     flags = "TIMEOUT=false\nMEMOUT=false\n"
     log = log_of(f"WCTIME=1.5\nCPUTIME=1.4\nMAXRSS=1480\n{flags}EXITSTATUS={status}\n")
-    assert (log.figure("exit"), log.figure("memory")) == (code, 1480 * 1024)
+    assert (log.figures.exit, log.figures.memory) == (code, 1480 * 1024)
 
 
 @pytest.mark.parametrize(
@@ -214,8 +214,8 @@ def test_runsolvers_variables_have_a_wait_status_and_the_memory(status, code):
 def test_the_second_that_runlim_1_10_adds_is_taken_out(runlim, real, cpu, samples, wall):
     text = runlim(cpu).replace(f"{cpu + 0.5:.2f} seconds", f"{real} seconds")
     text += f"[runlim] samples:\t\t{samples}\n"
-    assert log_of(text).figure("wall") == wall
-    assert log_of(text.replace("\t1.10", "\t2.0.0")).figure("wall") == real
+    assert log_of(text).figures.wall == wall
+    assert log_of(text.replace("\t1.10", "\t2.0.0")).figures.wall == real
 
 
 def test_metrics_alone(import_logs, stored):
@@ -262,10 +262,22 @@ def test_blocks_and_long_lines_change_nothing(monkeypatch, runlim):
     whole = log_of(text)
     for size in range(200, 260):
         monkeypatch.setattr(log_text, "_BLOCK", size)
+        monkeypatch.setattr(log_text, "_LONG_LINE", size)
         assert log_of(text) == whole
     assert (
         max(map(len, log_text.blocks_of(io.BytesIO(text.encode()), "log", None))) < len(model) / 4
     )
+
+
+def test_only_true_comments_are_passed_over(runlim):
+    stopped = log_of(
+        "c one\nc two" + CANCELLED.format(" DUE TO TIME LIMIT") + " and a half\nc three\n"
+    )
+    assert stopped.figures.failure.status == "timeout"
+    assert log_of("c one\nc UNKNOWN\nc two\nc three\n").solver.word == "UNKNOWN"
+    assert log_of("".join(f"c {line}\n" for line in runlim(2).splitlines())).figures.cpu == 2
+    dives = "".join(f"c {at}.0s| 1 | 0.0 | {9 - at} | Inf\n" for at in (1, 2, 3))
+    assert log_of("SCIP version 4\n" + dives).mip.incumbents == [[1, 8], [2, 7], [3, 6]]
 
 
 def test_a_compressed_log_that_ends_early_is_cut_off(import_logs, stored, runlim):

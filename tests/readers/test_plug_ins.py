@@ -76,7 +76,10 @@ def test_two_that_recognise_a_file_are_asked_about(install, write, kb):
     [
         ("ok", {}, {}, "unknown status 'ok'"),
         ("solved", {"time": -1}, {}, "cannot be negative"),
-        ("solved", {"time": [1]}, {}, "'time' must be a number or a text, not a list"),
+        ("solved", {"time": {1}}, {}, "'time' must be a number or a text, not a set"),
+        ("solved", {"time": [1, -1]}, {}, "cannot be negative"),
+        ("solved", {"time": [1, 2], "cpu": [1]}, {}, "one value for each repetition"),
+        (["solved"] * 3, {"time": [1, 2]}, {}, "one value for each repetition"),
         ("solved", {}, {"instance": 7}, "an instance must be a text"),
     ],
 )
@@ -89,6 +92,6 @@ def test_a_module_among_the_formats_is_built_in(write, monkeypatch):
     folder = write(LAPS, "formats/laps.py").parent
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
     try:
-        assert list(discovery.built_in(recognition.READERS)) == ["laps"]
+        assert discovery.built_in().keys() - recognition.READERS.keys() == {"laps"}
     finally:
         del sys.modules[f"{formats.__name__}.laps"], formats.laps

@@ -489,10 +489,8 @@ def test_defaults_and_namespaces_are_not_copied_into_every_element():
 @pytest.mark.parametrize(
     ("reader", "limit"),
     [
-        ("benchexec", "markup.MOST_BYTES"),
-        ("benchexec", "markup.MOST_TAGS"),
-        ("hyperfine", "markup.MOST_BYTES"),
-        ("hyperfine", "entries.MOST_VALUES"),
+        ("benchexec", "markup.MAX_BYTES"),
+        ("benchexec", "markup.MAX_TAGS"),
     ],
 )
 def test_documents_past_a_limit_of_size_are_refused(read, monkeypatch, reader, limit):

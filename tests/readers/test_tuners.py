@@ -9,8 +9,9 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.readers.doubts import Doubt
+from perfkb.readers.interface import File
 from perfkb.readers.recognition import READERS, reader_named
-from perfkb.readers.request import Request, Role
+from perfkb.readers.request import Role
 from perfkb.readers.source import Source
 from perfkb.store.workspace import Workspace
 
@@ -195,7 +196,7 @@ def test_runs_of_two_mlflow_experiments_are_asked_about(text):
 def test_a_table_that_only_resembles_a_tools_is_not_taken_for_it(write, table):
     with Workspace() as workspace:
         source = Source(write(table), workspace)
-        assert not any(reader_named(name).recognises(source, Request()) for name in READERS)
+        assert not any(reader_named(name).recognises(File(source)) for name in READERS)
 
 
 def test_a_text_that_differs_in_each_mlflow_run_is_no_option(text):

@@ -1,13 +1,16 @@
 """A scenario of ASlib, the algorithm selection library: a description and ARFF tables."""
 
+import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, unknown
 from perfkb.names import spell_name, spell_number
 from perfkb.readers import vocabulary
+from perfkb.readers.collected import staged_batch
+from perfkb.readers.cutoffs import PENALTIES
 from perfkb.readers.formats import aslib_instances
 from perfkb.readers.formats.aslib_files import (
     Description,
@@ -15,7 +18,7 @@ from perfkb.readers.formats.aslib_files import (
     read_description,
     read_relation,
 )
-from perfkb.readers.request import Request
+from perfkb.readers.interface import File
 from perfkb.readers.source import Source
 from perfkb.store.records import Attribute, Batch, Field
 
@@ -23,33 +26,22 @@ DESCRIPTION = "description.txt"
 RUNS = "algorithm_runs.arff"
 _STATUSES = {"other": "unknown", "not_applicable": "unknown"}
 _DIRECTIONS = {"true": "higher", "yes": "higher", "false": "lower", "no": "lower"}
-_PENALTY_FACTORS = (2, 10)
-"""Some scenarios give an unsolved run its PAR2 or PAR10 score for a time."""
 _LONGEST_CUTOFF = 1e6
 """A longer one is probably not in seconds."""
 
 
-class _Measure(NamedTuple):
-    column: str
-    field: Field
+def recognises(file: File) -> bool:
+    """Any file of a scenario stands for its folder."""
+    path = file.source.path
+    is_part = path.suffix == ".arff" or path.name in (DESCRIPTION, "readme.txt", "citation.bib")
+    return (is_part or path.is_dir()) and (_folder(file.source) / RUNS).exists()
 
 
-def recognises(source: Source, request: Request) -> bool:
-    """The folder, or any of its files, which stands for it."""
-    path = source.path
-    belongs = (
-        path.is_dir()
-        or path.suffix == ".arff"
-        or path.name in (DESCRIPTION, "readme.txt", "citation.bib")
-    )
-    return belongs and (_folder(source) / RUNS).exists()
-
-
-def read(source: Source, request: Request) -> list[Batch]:
-    folder = _folder(source)
+def read(file: File) -> Batch | None:
+    source, request, folder = file.source, file.request, _folder(file.source)
     earlier = source.siblings[: source.siblings.index(source)]
-    if any(_folder(each) == folder and recognises(each, request) for each in earlier):
-        return []
+    if any(_folder(other) == folder and recognises(File(other)) for other in earlier):
+        return None
     files = {name: Source(folder / name, source.workspace, request) for name in (DESCRIPTION, RUNS)}
     description = read_description(files[DESCRIPTION])
     runs = read_relation(files[RUNS])
@@ -59,57 +51,48 @@ def read(source: Source, request: Request) -> list[Batch]:
         if path.exists():
             files[name] = Source(path, source.workspace, request)
             tables[name] = read_relation(files[name])
-    batch = _batch(source, description, runs, request)
+    batch = _batch(file, description, runs)
     batch.instance_attributes = list(aslib_instances.instance_attributes(description, tables))
     batch.algorithm_attributes = _algorithm_attributes(description)
-    batch.origins = [file.origin for file in files.values()]
-    return [batch]
+    batch.origins = [part.origin for part in files.values()]
+    return batch
 
 
 def _folder(source: Source) -> Path:
     return source.path if source.path.is_dir() else source.path.parent
 
 
-def _batch(source: Source, description: Description, runs: Relation, request: Request) -> Batch:
-    measures = _measures(description, request.measures)
+def _batch(file: File, description: Description, runs: Relation) -> Batch:
+    measures = _measures(description, file.request.measures)
     statuses = _statuses(runs)
-    fields = [each.field for each in measures]
-    timed = [at for at, field in enumerate(fields) if field.name == "time"]
-    cutoff = (_cutoff(description) if timed else None) or request.cutoff
-    values = [runs.numbers(each.column) for each in measures]
+    columns = {field: runs.numbers(name) for name, field in measures.items()}
+    time = next((field for field in columns if field.name == "time"), None)
+    cutoff = (time and _cutoff(description)) or file.request.cutoff
     notes = []
-    if cutoff:
-        for at in timed:
-            values[at], removed = _without_penalties(values[at], statuses, cutoff)
-            if removed:
-                count = counted(removed, "unsolved run")
-                notes.append(f"{count} had a penalty for a time: stored without one.")
-        if cutoff > _LONGEST_CUTOFF:
-            notes.append(
-                f"The cutoff {spell_number(cutoff)} suggests milliseconds. "
-                "All times keep the scenario's unit."
-            )
-    table = source.workspace.stage_columns(
-        {
-            "algorithm": ("text", runs.names("algorithm")),
-            "instance": ("text", runs.names("instance_id")),
-            "repetition": ("double", (number or 1 for number in runs.numbers("repetition"))),
-            "status": ("text", statuses),
-            **{f"v{at}": ("double", column) for at, column in enumerate(values)},
-        }
-    )
-    criterion = _criterion(fields[0], cutoff, statuses, values[0])
-    select = f"select *, null::text as answer from {table}"
-    return Batch(
-        "ASlib", select, fields, numbered=True, cutoff=cutoff, criterion=criterion, notes=notes
-    )
+    if time and cutoff:
+        columns[time], removed = _without_penalties(columns[time], statuses, cutoff)
+        if removed:
+            count = counted(removed, "unsolved run")
+            notes.append(f"{count} had a penalty for a time: stored without one.")
+    if cutoff and cutoff > _LONGEST_CUTOFF:
+        notes.append(
+            f"The cutoff {spell_number(cutoff)} suggests milliseconds. "
+            "All times keep the scenario's unit."
+        )
+    repetitions = [number or 1 for number in runs.numbers("repetition")]
+    names = runs.names("algorithm"), runs.names("instance_id")
+    keys = list(zip(*names, repetitions, statuses, itertools.repeat(None)))
+    batch = staged_batch(file.source.workspace, "ASlib", keys, columns)
+    main = batch.fields[0]
+    criterion = _criterion(main, cutoff, statuses, columns[main])
+    return replace(batch, numbered=True, cutoff=cutoff, criterion=criterion, notes=notes)
 
 
 def _without_penalties(
     times: Sequence[float | None], statuses: Sequence[str], cutoff: float
 ) -> tuple[list[float | None], int]:
-    """The times, with None for each penalty of an unsolved run, and how many those were."""
-    penalties = [factor * cutoff for factor in _PENALTY_FACTORS]
+    """Remove the PAR scores that some scenarios have for times, and count them."""
+    penalties = [factor * cutoff for factor in PENALTIES]
     kept = [
         None if status != "solved" and time in penalties else time
         for status, time in zip(statuses, times, strict=True)
@@ -117,8 +100,8 @@ def _without_penalties(
     return kept, kept.count(None) - times.count(None)
 
 
-def _measures(description: Description, wanted: Sequence[str]) -> list[_Measure]:
-    """The first runtime is called `time`, which is what criteria and cutoffs apply to."""
+def _measures(description: Description, wanted: Sequence[str]) -> dict[str, Field]:
+    """Return a field for each column. The first runtime is `time`, which criteria judge."""
     names = description.words("performance_measures")
     maximize = description.words("maximize")
     kinds = description.words("performance_type")
@@ -139,14 +122,13 @@ def _measures(description: Description, wanted: Sequence[str]) -> list[_Measure]
     chosen = list(dict.fromkeys(wanted or names))
     time = next((name for name in chosen if name in runtimes), None)
     renamed = {} if time is None else {"time": "source time", time: "time"}
-    return [
-        _Measure(name, Field(renamed.get(name, name), "number", "measure", better[name]))
-        for name in chosen
-    ]
+    return {
+        name: Field(renamed.get(name, name), "number", "measure", better[name]) for name in chosen
+    }
 
 
 def _cutoff(description: Description) -> float | None:
-    """`?` and 0 both mean that there was none."""
+    """Return the cutoff. `?` and 0 both mean that there was none."""
     words = description.words("algorithm_cutoff_time")
     if not words:
         return None
@@ -176,7 +158,7 @@ def _statuses(runs: Relation) -> list[str]:
 def _criterion(
     measure: Field, cutoff: float | None, statuses: list[str], values: Sequence[float | None]
 ) -> str:
-    """ASlib's own rule: PAR10 for runtimes, and for a quality what a run had reached at its end."""
+    """Return ASlib's rule: PAR10 for runtimes, and for a quality what a run had at its end."""
     is_time = measure.name == "time"
     is_lower = measure.better == "lower"
     if is_time and cutoff and is_lower:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, suggestion
 from perfkb.names import spell_number
-from perfkb.readers.entries import parse_json
+from perfkb.readers.json_documents import parse_json
 from perfkb.readers.source import Source
 
 _FAULTS = {
@@ -36,7 +36,7 @@ class Relation(NamedTuple):
         return self.columns[self.spelled(name)]
 
     def spelled(self, name: str) -> str:
-        """The column of that name, in whatever case the file writes it."""
+        """Return the column of that name, in whatever case the file writes it."""
         if name in self.columns:
             return name
         found = {column.lower(): column for column in self.columns}.get(name.lower())
@@ -105,7 +105,7 @@ def _imputed(comment: str, name: str) -> Mapping[str, Any]:
 
 
 class Description(NamedTuple):
-    """Scalars stay text, so that a feature `no` or an algorithm `1.10` keeps its name."""
+    """A scenario's YAML. Scalars stay text, so that a feature `no` keeps its name."""
 
     name: str
     entries: dict[str, Any]
@@ -114,7 +114,7 @@ class Description(NamedTuple):
         return PerfkbError(message, place=self.name)
 
     def words(self, key: str) -> list[str]:
-        """A scalar stands for a list of one."""
+        """Return a list of words, for which a single one may stand."""
         value = self.entries.get(key, [])
         words = value if isinstance(value, list) else [value]
         if not all(isinstance(word, str) for word in words):

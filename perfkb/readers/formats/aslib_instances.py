@@ -16,7 +16,7 @@ _TAKEN = ("name", "instance", "algorithm", "fold", "answer")
 def instance_attributes(
     description: Description, tables: Mapping[str, Relation]
 ) -> Iterator[Attribute]:
-    """A step S becomes `status S` and `cost S`. Of repeated cross-validations the first is kept."""
+    """Yield them all. A step S gives `status S` and `cost S`; the first folds are kept."""
     if values := tables.get("feature_values"):
         yield from feature_attributes(values)
         yield from _steps(description, values, tables.get("feature_runstatus"))
@@ -50,7 +50,7 @@ def _by_instance(table: Relation, column: str) -> dict[str, list[Any]]:
 
 
 def _attribute(table: Relation, column: str, name: str, role: str) -> Attribute:
-    """Repetitions of a number are averaged."""
+    """Return a column as an attribute, with the mean of a number's repetitions."""
     numeric = table.spelled(column) in table.numeric
     values: dict[str, Value] = {
         instance: fmean(cells) if numeric else cells[0]

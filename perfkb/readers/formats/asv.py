@@ -5,15 +5,17 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import NamedTuple
 
 from perfkb.errors import counted, some
 from perfkb.readers.collected import mixed_units
-from perfkb.readers.entries import Entry, read_json
+from perfkb.readers.entries import Entry
 from perfkb.readers.formats import asv_files
 from perfkb.readers.interface import File, Results, Values
+from perfkb.readers.json_documents import read_json
 from perfkb.readers.source import Source
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Value
@@ -26,7 +28,7 @@ _KIND = re.compile(r"(timeraw|time|mem|peakmem)_|(Timeraw|Time|Mem|PeakMem)[A-Z_
 _MEASURES = {"seconds": "time", "bytes": "memory"}
 _QUOTED = re.compile(r"""u?'(.+)'|"(.+)"|<class '(.+)'>""", re.DOTALL)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
-_MOST_COMBINATIONS = 1_000_000
+_MAX_COMBINATIONS = 1_000_000
 
 
 class _Commit(NamedTuple):
@@ -35,14 +37,6 @@ class _Commit(NamedTuple):
     date: datetime
     hash: str
     source: Source
-
-
-class _Case(NamedTuple):
-    """A benchmark under one setting of its parameters. It has `values` unless it failed."""
-
-    parameters: dict[str, Value]
-    values: Sequence[float]
-    is_skipped: bool
 
 
 def recognises(file: File) -> bool:
@@ -86,7 +80,7 @@ def read(file: File) -> Results | None:
 
 
 def _commit(source: Source) -> _Commit:
-    """The document is not kept, but read again in its turn, so that one is held at a time."""
+    """Read the date and the hash. The results are read in their turn, one file at a time."""
     document = read_json(source)
     try:
         date = datetime.fromtimestamp(document.seconds("date") / 1000, UTC)
@@ -98,7 +92,7 @@ def _commit(source: Source) -> _Commit:
 def _add(
     results: Results, commit: _Commit, algorithm: str, descriptions: Entry, file: File
 ) -> Counter[str]:
-    """Returns how many results of each benchmark were skipped."""
+    """Add a file's runs, and return how many results of each benchmark were skipped."""
     document = read_json(commit.source)
     host = document.part("params").text("machine")
     is_named = "machine" in (*file.request.columns, *file.request.instances)
@@ -106,66 +100,65 @@ def _add(
         "machine": host if is_named or not host else _pseudonym(host),
         "environment": document.text("env_name") or document.text("python"),
     }
-    date = commit.date.isoformat(timespec="seconds")
+    facts = {"commit": commit.hash, "date": commit.date.isoformat(timespec="seconds")}
     skipped: Counter[str] = Counter()
     for name, entry in _benchmarks(document):
         description = descriptions.part(name)
-        unit = _unit(name, description)
+        unit = description.text("unit") or _unit_by_name(name)
         measure = _MEASURES.get(unit, "value")
         code = (entry.text("version") or "")[:_SHORT] or None
-        for case in _cases(entry, description):
-            if case.is_skipped:
+        for parameters, values in _cases(entry, description):
+            if values is None:
                 skipped[name] += 1
                 continue
-            if measure == "time" and min(case.values, default=0) < 0:
+            if measure == "time" and min(values, default=0) < 0:
                 raise entry.error("a time cannot be negative")
-            values: list[Values] = [{measure: value, "host": host} for value in case.values]
             results.add(
                 "solved" if values else "crash",
-                values or {"host": host},
+                {measure: values or None, "host": host},
                 algorithm=algorithm,
                 instance=name,
-                parameters=case.parameters,
+                parameters=parameters,
                 qualifiers=setting | {"code": code},
                 instance_attributes={"family": name, "unit": unit},
-                algorithm_attributes={"commit": commit.hash, "date": date},
+                algorithm_attributes=facts,
             )
     return skipped
 
 
 def _pseudonym(host: str) -> str:
-    """A machine may become part of a name, and names are published."""
+    """Return a hash for a machine, which may become part of a name that is published."""
     return f"machine-{hashlib.sha256(host.encode()).hexdigest()[:_SHORT]}"
 
 
 def _benchmarks(document: Entry) -> Iterator[tuple[str, Entry]]:
-    """In version 2 each is a list, which may stop early. In version 1, an object or the result."""
+    """Yield each by name: a list in version 2, and an object or bare result in version 1."""
     results = document.part("results")
     columns = document.texts("result_columns")
     for name, given in results.values.items():
         if columns:
             values = dict(zip(columns, results.array(name), strict=False))
         else:
-            values = dict(given) if isinstance(given, dict) else {"result": given}
+            values = dict(given) if isinstance(given, Mapping) else {"result": given}
             values["version"] = document.part("benchmark_version").text(name)
         if not isinstance(values.get("result"), list | None):
             values["result"] = [values["result"]]
         yield name, Entry(values, f"{results.place}, {name}")
 
 
-def _unit(name: str, description: Entry) -> str:
+@cache
+def _unit_by_name(name: str) -> str:
     kind = _KIND.match(name.rpartition(".")[2])
-    by_name = _UNITS[(kind[1] or kind[2]).lower()] if kind else "unit"
-    return description.text("unit") or by_name
+    return _UNITS[(kind[1] or kind[2]).lower()] if kind else "unit"
 
 
-def _cases(entry: Entry, description: Entry) -> Iterator[_Case]:
-    """The results run over the product of the parameters. Null is a failure, and NaN a skip."""
+def _cases(entry: Entry, description: Entry) -> Iterator[tuple[Values, list[float] | None]]:
+    """Yield each setting of the parameters with its values: none if it failed, None if skipped."""
     axes = [_labels(Entry({"params": axis}, entry.place)) for axis in entry.arrays("params")]
     size = math.prod(map(len, axes))
-    if size > _MOST_COMBINATIONS:
-        raise entry.error(f"the parameters have more than {_MOST_COMBINATIONS:,} combinations")
-    names = description.texts("param_names")
+    if size > _MAX_COMBINATIONS:
+        raise entry.error(f"the parameters have more than {_MAX_COMBINATIONS:,} combinations")
+    names = description.texts("param_names") if axes else []
     if len(set(names)) != len(axes) or len(names) != len(axes):
         names = [f"param{number}" for number in range(1, len(axes) + 1)]
     outcomes = entry.array("result") or [None] * size
@@ -173,18 +166,16 @@ def _cases(entry: Entry, description: Entry) -> Iterator[_Case]:
     if len(outcomes) != size or len(samples) != size:
         raise entry.error(f"the parameters need {counted(size, 'result')}, not {len(outcomes):,}")
     for setting, outcome, own in zip(itertools.product(*axes), outcomes, samples, strict=True):
-        if isinstance(outcome, bool):  # a benchmark may track whether something holds
-            outcome = float(outcome)
-        case = Entry({"result": outcome, "samples": own}, entry.place)
-        result = case.number("result")
-        repeated = [sample for sample in case.numbers("samples") if sample is not None]
-        values = [] if result is None else repeated or [result]
+        # A benchmark may track whether something holds.
+        result = float(outcome) if isinstance(outcome, bool) else entry.as_number("result", outcome)
+        numbers = Entry({"samples": own}, entry.place).numbers("samples")
+        values = [] if result is None else [n for n in numbers if n is not None] or [result]
         is_skipped = isinstance(outcome, float) and math.isnan(outcome)
-        yield _Case(dict(zip(names, setting, strict=True)), values, is_skipped)
+        yield dict(zip(names, setting, strict=True)), None if is_skipped else values
 
 
 def _labels(axis: Entry) -> list[str]:
-    """A parameter's values as Python prints them, without quotes unless those tell two apart."""
+    """Return a parameter's values as Python prints them, with quotes only to tell two apart."""
     texts = [_ADDRESS.sub("", text) for text in axis.texts("params")]
     found = [_QUOTED.fullmatch(text) for text in texts]
     bare = [
@@ -195,6 +186,6 @@ def _labels(axis: Entry) -> list[str]:
 
 
 def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
-    """As asv does. A result's file has no names for the parameters."""
+    """Name a benchmark as asv does, by the values of its parameters."""
     listed = ", ".join(parameters.values())
     return f"{benchmark}({listed})" if benchmark and parameters else benchmark or listed

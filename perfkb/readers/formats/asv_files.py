@@ -1,17 +1,19 @@
 """Which files of asv an import means: the results, and the `benchmarks.json` that explains them."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from perfkb.readers.entries import Entry, is_json, read_json
+from perfkb.readers.entries import Entry
+from perfkb.readers.json_documents import is_json, read_json
 from perfkb.readers.markup import start_of
 from perfkb.readers.source import Source
 
 _BENCHMARKS, _MACHINE = "benchmarks.json", "machine.json"
 _LAYOUTS = ("*.json", "*/*.json", "results/*/*.json", ".asv/results/*/*.json")
 """The folder of one machine, of all results, `.asv`, or the project."""
-_MOST_FILES_TRIED = 5
+_MAX_FILES_TRIED = 5
 _KEYS = (rb'"commit_hash"\s*:', rb'"(env_name|result_columns|requirements)"\s*:')
 
 
@@ -31,49 +33,37 @@ def is_description(source: Source) -> bool:
 
 
 def holds_results(source: Source) -> bool:
-    """A file of results, or a folder with some."""
-    if not source.file.is_dir():
-        return is_result(source)
-    return bool(_layout(source))
+    return bool(_layout(source)) if source.file.is_dir() else is_result(source)
 
 
 def _layout(folder: Source) -> str | None:
     for layout in _LAYOUTS:
-        tried = _sources(folder, _paths(folder, layout)[:_MOST_FILES_TRIED])
-        if any(map(is_result, tried)):
+        if any(map(is_result, itertools.islice(_files(folder, layout), _MAX_FILES_TRIED))):
             return layout
     return None
 
 
-def _paths(folder: Source, layout: str) -> list[Path]:
-    found = sorted(path for path in folder.file.glob(layout) if path.is_file())
-    return [
-        path for path in found if path.name not in (_BENCHMARKS, _MACHINE) and path.name[0] != "."
-    ]
+def _files(folder: Source, layout: str) -> Iterator[Source]:
+    for path in sorted(folder.file.glob(layout)):
+        if path.is_file() and path.name not in (_BENCHMARKS, _MACHINE) and path.name[0] != ".":
+            yield folder.inside(path.relative_to(folder.file))
 
 
-def _sources(folder: Source, paths: Sequence[Path]) -> Iterator[Source]:
-    return (Source(path, folder.workspace, folder.request) for path in paths)
-
-
-def results_in(sources: Sequence[Source]) -> Iterator[Source]:
-    """Each once. In a folder, every JSON beside the results has to be one too."""
-    seen = set()
+def results_in(sources: Sequence[Source]) -> list[Source]:
+    """Return each file once. In a folder, every JSON beside the results has to be one too."""
+    found: dict[Path, Source] = {}
     for source in sources:
-        files = iter([source])
-        if source.file.is_dir():
-            files = _sources(source, _paths(source, _layout(source) or _LAYOUTS[0]))
-        for file in files:
-            if file.path.absolute() not in seen:
-                seen.add(file.path.absolute())
-                yield file
+        is_folder = source.file.is_dir()
+        for file in _files(source, _layout(source) or _LAYOUTS[0]) if is_folder else [source]:
+            found.setdefault(file.path.absolute(), file)
+    return list(found.values())
 
 
 class Descriptions:
-    """A file's `benchmarks.json` is in the folder above it, or else one of the import."""
+    """Finds a result's `benchmarks.json`: in the folder above it, or else in the import."""
 
     def __init__(self, siblings: Sequence[Source]) -> None:
-        named = [each for each in siblings if each.path.name == _BENCHMARKS and is_json(each)]
+        named = [file for file in siblings if file.path.name == _BENCHMARKS and is_json(file)]
         self._named = read_json(named[0]) if named else Entry({}, _BENCHMARKS)
         self._by_folder: dict[Path, Entry] = {}
 

@@ -3,10 +3,14 @@
 from typing import TYPE_CHECKING
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.formats.benchexec_runs import Results, algorithm_name, quantity, task_names
-from perfkb.readers.markup import read_xml, root_tag, start_of
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
+from perfkb.readers.formats.benchexec_runs import (
+    BenchExecRuns,
+    algorithm_name,
+    quantity,
+    task_names,
+)
+from perfkb.readers.interface import File
+from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.spool import Spool
 from perfkb.store.records import Batch
 
@@ -16,13 +20,13 @@ if TYPE_CHECKING:
 _OF_A_TASK = ("name", "properties", "expectedVerdict")
 
 
-def recognises(source: Source, request: Request) -> bool:
-    is_result = root_tag(source.head) in ("result", "test")
-    return is_result and b"benchmarkname" in start_of(source.head)
+def recognises(file: File) -> bool:
+    return root_tag(file.source.head) in ("result", "test") and "benchmarkname" in file.head
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch:
     """The host's environment variables, which the file lists, are never stored."""
+    source = file.source
     runs = Spool[tuple[dict[str, str], dict[str, str]]]()
 
     def take(element: "Element") -> bool:
@@ -32,7 +36,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         return True
 
     root = read_xml(source, take)
-    results = Results(source, "BenchExec")
+    results = BenchExecRuns(source, "BenchExec")
     tool, version = root.get("tool", ""), root.get("version", "")
     algorithm = algorithm_name(tool or source.stem, version, _run_set(root))
     described = {"tool": tool or None, "version": version or None}
@@ -51,18 +55,18 @@ def read(source: Source, request: Request) -> list[Batch]:
         )
     limit = root.get("timelimit", "-")
     cutoff = None if limit.startswith("-") else quantity("timelimit", limit)
-    return [results.batch(request, cutoff)]
+    return results.batch(cutoff)
 
 
 def _run_set(root: "Element") -> str:
-    """The benchmark and its run definition, less the `block` that a file of one task set adds."""
+    """Return the benchmark and its run definition, less the `block` of a single task set."""
     name, block = root.get("name", ""), root.get("block")
     definition = name if block is None else name.removesuffix(block).removesuffix(".")
     return ".".join(filter(None, (root.get("benchmarkname"), definition)))
 
 
 def _columns(run: "Element") -> dict[str, str]:
-    """Those that BenchExec's own table shows, and the category."""
+    """Return the columns that BenchExec's own table shows, and the category."""
     shown = (
         column
         for column in run.findall("column")

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs, numeric_names, with_numbers
-from perfkb.readers.request import Request
+from perfkb.readers.interface import Values
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
 from perfkb.readers.vocabulary import numbered
-from perfkb.store.records import Batch, Value
+from perfkb.store.records import Batch
 
 MEASURES = {
     "cputime": "time",
@@ -20,19 +19,10 @@ MEASURES = {
     "memUsage": "memory",
     "cpuenergy": "energy",
 }
-_UNITS = {
-    "": 1,
-    "s": 1,
-    "ms": 1e-3,
-    "min": 60,
-    "h": 3600,
-    "J": 1,
-    "kJ": 1e3,
-    "B": 1,
-    "kB": 1e3,
-    "MB": 1e6,
-    "GB": 1e9,
-}
+_SECONDS = {"s": 1, "ms": 1e-3, "min": 60, "h": 3600}
+_BYTES = {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
+_JOULES = {"J": 1, "kJ": 1e3}
+_UNITS = {"": 1, **_SECONDS, **_BYTES, **_JOULES}
 _QUANTITY = re.compile(r"(\d{1,30}\.?\d*(?:[eE][-+]?\d{1,2})?) ?([a-zA-Z]*)")
 _VERDICT = re.compile(r"(true|false|sat|unsat)(?:\(.*\))?")
 _CATEGORIES = {
@@ -45,24 +35,14 @@ _CATEGORIES = {
 _ERRORS = {"timeout": "timeout", r"out of (\w+ )?memory": "memout", "witness": "unverified"}
 
 
-class _Run(NamedTuple):
-    """`others` are the columns that are no measure, still as text."""
-
-    algorithm: str
-    task: str
-    status: str | None
-    answer: str | None
-    measured: dict[str, Value]
-    others: dict[str, str]
-
-
-class Results:
+class BenchExecRuns:
     """Collects runs from their columns as BenchExec spells them."""
 
     def __init__(self, source: Source, layout: str) -> None:
         self.runs = Runs(source, layout, dict.fromkeys(MEASURES.values(), "lower"))
         self._source = source
-        self._added = Spool[_Run]()
+        self._added = Spool[tuple[str, str, str | None, str | None, Values, dict[str, str]]]()
+        """Each run's keys, its measures, and its other columns, whose types are not yet known."""
         self._measured: set[str] = set()
 
     def add(
@@ -74,7 +54,7 @@ class Results:
         place: str,
     ) -> None:
         given = {title: text for title, text in columns.items() if text}
-        measured: dict[str, Value] = {}
+        measured = {}
         try:
             status, answer = _outcome(given.get("status"), given.get("category"), expected)
             for title, measure in MEASURES.items():
@@ -87,26 +67,26 @@ class Results:
             for title, text in given.items()
         }
         self._measured.update(measured)
-        self._added.append(_Run(algorithm, task, status, answer, measured, others))
+        self._added.append((algorithm, task, status, answer, measured, others))
 
-    def batch(self, request: Request, cutoff: float | None = None) -> Batch:
+    def batch(self, cutoff: float | None = None) -> Batch:
         by_wall = "time" not in self._measured
-        numeric = numeric_names(run.others for run in self._added)
-        for run in self._added:
-            time = {"time": run.measured.get("walltime")} if by_wall else {}
-            values = run.measured | time | with_numbers(run.others, numeric)
-            self.runs.add(run.algorithm, run.task, run.status, values, run.answer)
+        numeric = numeric_names(others for *_, others in self._added)
+        for algorithm, task, status, answer, measured, others in self._added:
+            time = {"time": measured.get("walltime")} if by_wall else {}
+            values = {**measured, **time, **with_numbers(others, numeric)}
+            self.runs.add(algorithm, task, status, values, answer)
         if by_wall and "walltime" in self._measured:
             self.runs.notes.append("There are no CPU times, so the time is the wall time.")
-        batch = self.runs.batch(request)
+        batch = self.runs.batch()
         batch.cutoff = cutoff
         if cutoff or "timeout" not in self.runs.statuses:
             return batch
-        return cutoffs.settle(self._source.workspace, batch, request, baked=False)
+        return cutoffs.settle(self._source.workspace, batch, self._source.request)
 
 
 def quantity(title: str, text: str) -> float:
-    """In seconds, bytes or joules."""
+    """Return the value in seconds, bytes or joules."""
     found = _QUANTITY.fullmatch(text.strip())
     if not found or found[2] not in _UNITS:
         raise PerfkbError(f"the {title} '{text}' is not a number with a known unit")
@@ -114,7 +94,7 @@ def quantity(title: str, text: str) -> float:
 
 
 def task_names(tasks: Sequence[tuple[str, str]]) -> list[str]:
-    """An instance for each file and property.
+    """Return an instance's name for each file and property.
 
     A task definition (.yml) can have several properties, so its name always has one. A task that
     comes again, in another task set, counts again, as it does in BenchExec's totals.
@@ -141,7 +121,7 @@ def algorithm_name(tool: str, version: str, run_set: str) -> str:
 def _outcome(
     said: str | None, category: str | None, expected: str | None
 ) -> tuple[str | None, str | None]:
-    """The status and the answer, from what BenchExec calls the status and the category."""
+    """Return the status and the answer, from what BenchExec calls the status and the category."""
     if said is None:
         return None, None
     verdict = _VERDICT.fullmatch(said)
@@ -159,7 +139,7 @@ def _outcome(
 
 
 def _category(said: str, expected: str | None) -> str:
-    """BenchExec's own rule, for a table that leaves the category out."""
+    """Apply BenchExec's own rule, for a table that leaves the category out."""
     if not _VERDICT.fullmatch(said):
         return {"unknown": "unknown", "done": "missing"}.get(said, "error")
     if not expected:

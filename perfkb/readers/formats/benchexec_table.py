@@ -1,19 +1,21 @@
 """The "CSV" of BenchExec's table-generator: three header rows, and columns for each run set."""
 
 import csv
-import io
 import re
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
-from perfkb.readers.formats.benchexec_runs import MEASURES, Results, algorithm_name, task_names
-from perfkb.readers.markup import start_of
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
+from perfkb.readers.formats.benchexec_runs import (
+    MEASURES,
+    BenchExecRuns,
+    algorithm_name,
+    task_names,
+)
+from perfkb.readers.interface import File
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Batch
 
-_START = re.compile(rb'(?i)(?:^|[\r\n])("?) *tool *\1([\t,;])[^\r\n]*[\r\n]\s*\1 *run set *\1\2')
+_START = re.compile(r'(?i)(?:^|[\r\n])("?) *tool *\1([\t,;])[^\r\n]*[\r\n]\s*\1 *run set *\1\2')
 _TITLE = re.compile(r"(.*?)(?: \((\w+)\))?", re.DOTALL)
 _EXPECTED = re.compile(r"true|false(\(.*\))?")
 _HEADERS = 3
@@ -31,7 +33,7 @@ class _Header(NamedTuple):
         return next((column for column in columns if self.tools[column]), len(self.tools))
 
     def groups(self) -> list[list[int]]:
-        """The columns of each run set. Two of one name differ in that the titles start again."""
+        """Return the columns of each run set. A set ends where its titles start again."""
         names = list(zip(self.tools, self.run_sets, strict=True))
         groups: list[list[int]] = []
         for column in range(self.first_result, len(names)):
@@ -48,14 +50,15 @@ class _Header(NamedTuple):
         return algorithm_name(self.tools[group[0]], "", self.run_sets[group[0]])
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return bool(_START.search(start_of(source.head)))
+def recognises(file: File) -> bool:
+    return bool(_START.search(file.head))
 
 
-def read(source: Source, request: Request) -> list[Batch]:
-    header, by_line = _header_and_rows(source)
+def read(file: File) -> Batch:
+
+    header, by_line = _header_and_rows(file)
     rows = list(by_line.values())
-    results = Results(source, "BenchExec table")
+    results = BenchExecRuns(file.source, "BenchExec table")
     groups = [group for group in header.groups() if "status" in header.titles_of(group)]
     if not groups:
         hint = "Import BenchExec's XML files instead."
@@ -79,21 +82,21 @@ def read(source: Source, request: Request) -> list[Batch]:
         results.runs.describe("instance", task, {"property": checked or None, "expected": expected})
         for algorithm, group in zip(algorithms, groups, strict=True):
             columns = dict(_column(header.titles[column], row[column]) for column in group)
-            results.add(algorithm, task, columns, expected, f"{source.name}, line {line}")
+            results.add(algorithm, task, columns, expected, f"{file.name}, line {line}")
     if verdicts is None and "category" not in header.titles:
         results.runs.notes.append(
             "The table says neither what was expected nor what was right, so every answer counts."
         )
-    return [results.batch(request)]
+    return results.batch()
 
 
 def _holds_verdicts(rows: list[list[str]], column: int) -> bool:
     return all(not row[column] or _EXPECTED.fullmatch(row[column]) for row in rows)
 
 
-def _header_and_rows(source: Source) -> tuple[_Header, dict[int, list[str]]]:
-    """The rows are keyed by their line, and all have the header's width."""
-    rows = _lines(source)
+def _header_and_rows(file: File) -> tuple[_Header, dict[int, list[str]]]:
+    """Return the header, and the rows by their line, all as wide as the header."""
+    rows = _lines(file)
     if len(rows) <= _HEADERS:
         raise PerfkbError("there are no rows under the header")
     header_lines = list(rows)[:_HEADERS]
@@ -101,26 +104,26 @@ def _header_and_rows(source: Source) -> tuple[_Header, dict[int, list[str]]]:
     for line, row in rows.items():
         is_too_long = any(row[width:])
         if not row[0] and (is_too_long or line not in header_lines):
-            raise PerfkbError("this row names no task", place=f"{source.name}, line {line}")
+            raise PerfkbError("this row names no task", place=f"{file.name}, line {line}")
         if is_too_long:
             message = f"this row has more than the header's {width} cells"
-            raise PerfkbError(message, place=f"{source.name}, line {line}")
+            raise PerfkbError(message, place=f"{file.name}, line {line}")
         row += [""] * (width - len(row))
     return _Header(*(rows.pop(line) for line in header_lines)), rows
 
 
-def _lines(source: Source) -> dict[int, list[str]]:
-    """The cells of each line that has any, from the header on."""
-    start = _START.search(start_of(source.head))
+def _lines(file: File) -> dict[int, list[str]]:
+    """Return the cells of each line that has any, from the header on."""
+    start = _START.search(file.head)
     if not start:
         raise PerfkbError(
             "this is no table of BenchExec, whose first lines start with 'tool' and 'run set'"
         )
-    delimiter = start[2].decode()
+    delimiter = start[2]
     # BenchExec quotes nothing; a spreadsheet that saved the table may.
     is_quoted = start[1] or delimiter != "\t"
     reader = csv.reader(
-        io.StringIO(source.text(), newline=None),
+        file.source.lines(),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
     )
@@ -131,12 +134,12 @@ def _lines(source: Source) -> dict[int, list[str]]:
             if any(cells) and (rows or cells[0].lower() == "tool"):
                 rows[reader.line_num] = cells
     except csv.Error as error:
-        raise PerfkbError(str(error), place=f"{source.name}, line {reader.line_num}") from None
+        raise PerfkbError(str(error), place=f"{file.name}, line {reader.line_num}") from None
     return rows
 
 
 def _as_written(cell: str, delimiter: str) -> str:
-    """Undoes what a spreadsheet does to verdicts, spaces and decimal points."""
+    """Undo what a spreadsheet does to verdicts, spaces and decimal points."""
     cell = cell.replace("\N{NO-BREAK SPACE}", " ").strip()
     if delimiter == ";" and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cell):
         return cell.replace(",", ".")
@@ -144,7 +147,7 @@ def _as_written(cell: str, delimiter: str) -> str:
 
 
 def _column(heading: str, cell: str) -> tuple[str, str]:
-    """The column as the XML has it: the unit moves from the title to a measured value."""
+    """Return the column as the XML has it, with the unit on the value and not the title."""
     found = _TITLE.fullmatch(heading)
     assert found
     title, unit = found.groups()

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, some
 from perfkb.readers import cutoffs
-from perfkb.readers.request import Request
+from perfkb.readers.collected import staged_batch
+from perfkb.readers.interface import File
 from perfkb.readers.source import Source
 from perfkb.readers.tables.cells.notation import number_sql, words
 from perfkb.readers.tables.cells.table import Table
@@ -31,18 +32,18 @@ class _Numbered(NamedTuple):
     attempt: int
 
 
-def recognises(source: Source, request: Request) -> bool:
-    table = source.table
+def recognises(file: File) -> bool:
+    table = file.source.table
     titled = any(title.lower().startswith("experiment:") for title in table.titles)
     exported = [normal(name) for name in table.header[:2]] == ["instance", "md5"]
-    return exported and (titled or len(source.siblings) > 1 or not _holds_times(table))
+    return exported and (titled or len(file.source.siblings) > 1 or not _holds_times(table))
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch | None:
     """The pair's runs come with its runtimes; its answers give no batch of their own."""
-    partner = _partner(source, request)
+    source, partner = file.source, _partner(file.source)
     if not _holds_times(source.table):
-        return []
+        return None
     times, answers = source.table, partner.table
     _check_words(times, answers)
     said = _cells(answers, numbers=False)
@@ -52,22 +53,15 @@ def read(source: Source, request: Request) -> list[Batch]:
         raise PerfkbError(
             f"{answers.name} has other instances or solvers than this file: see {some(unmatched)}"
         )
-    outcomes = [answers.outcome(str(said[key])) if said[key] else None for key in took]
-    runs = source.workspace.stage_columns(
-        {
-            "algorithm": ("text", (key.solver for key in took)),
-            "instance": ("text", (key.instance for key in took)),
-            "repetition": ("bigint", (key.attempt for key in took)),
-            "status": ("text", (outcome and outcome.status for outcome in outcomes)),
-            "answer": ("text", (outcome and outcome.answer for outcome in outcomes)),
-            "v0": ("double", took.values()),
-        }
-    )
-    time = Field("time", "number", "measure", "lower")
-    batch = Batch("EDACC answers and runtimes", f"from {runs}", [time])
+    keys = []
+    for key in took:
+        status, answer = (said[key] and answers.outcome(said[key])) or (None, None)
+        keys.append((*key, status, answer))
+    columns = {Field("time", "number", "measure", "lower"): took.values()}
+    batch = staged_batch(source.workspace, "EDACC answers and runtimes", keys, columns)
     batch.origins = [source.origin, partner.origin]
     batch.instance_attributes = [_hashes(times)]
-    return [cutoffs.settle(source.workspace, batch, request, baked=False)]
+    return cutoffs.settle(source.workspace, batch, file.request)
 
 
 def _solver_columns(table: Table) -> range:
@@ -90,12 +84,12 @@ def _holds_times(table: Table) -> bool:
     return bool(table.select("1", f"where coalesce({cells}) is not null limit 1"))
 
 
-def _partner(source: Source, request: Request) -> Source:
-    """The other file of the same experiment."""
+def _partner(source: Source) -> Source:
+    """Return the other file of the same experiment."""
     table = source.table
     timed = _holds_times(table)
     for other in source.siblings:
-        if not recognises(other, request) or other.table.titles != table.titles:
+        if not recognises(File(other)) or other.table.titles != table.titles:
             continue
         if (
             sorted(other.table.header) == sorted(table.header)
@@ -113,13 +107,13 @@ def _numbered(text: str) -> _Numbered:
     return _Numbered(found[1], int(found[2] or 0))
 
 
-def _cells(table: Table, numbers: bool) -> dict[_Key, object]:
-    """The attempt may end the name of the solver or that of the instance."""
+def _cells(table: Table, numbers: bool) -> dict[_Key, Any]:
+    """Return each run's cell. The attempt may end the name of the solver or the instance."""
     instances = _instances(table)
     columns = _solver_columns(table)
     solvers = [_numbered(table.header[column]) for column in columns]
     listed = ", ".join(number_sql(table, column) if numbers else f"c{column}" for column in columns)
-    cells: dict[_Key, object] = {}
+    cells: dict[_Key, Any] = {}
     for row, name, md5, *values in table.select(f"row, c0, c1, {listed}", "order by row"):
         attempt = _numbered(name).attempt
         for solver, value in zip(solvers, values, strict=True):
@@ -136,7 +130,7 @@ def _hashes(table: Table) -> Attribute:
 
 
 def _instances(table: Table) -> dict[tuple[str, str], str]:
-    """The instance of each first cell and hash. Two that share a name get their hash appended."""
+    """Return the instance of each first cell and hash. Namesakes get their hash appended."""
     table.require_filled(0)
     named = {(cell, md5): _numbered(cell).name for cell, md5 in table.select("distinct c0, c1")}
     distinct = {(name, md5) for (_, md5), name in named.items()}

@@ -2,14 +2,16 @@
 
 import csv
 import math
+import shutil
 from contextlib import suppress
 from typing import NamedTuple
 
 from perfkb.criteria.definition import parse_criterion
 from perfkb.errors import MALFORMED, PerfkbError
 from perfkb.expressions.sql import one_of
-from perfkb.readers.entries import Entry, parse_json
-from perfkb.readers.request import Request
+from perfkb.readers.entries import Entry
+from perfkb.readers.interface import File
+from perfkb.readers.json_documents import parse_json
 from perfkb.readers.source import Source
 from perfkb.readers.tables.attributes import typed
 from perfkb.readers.tables.cells.notation import number_sql, require_numbers
@@ -32,11 +34,12 @@ class _Column(NamedTuple):
     sql: str
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return _is_as_written(source) or {*KEYS, MANIFEST} <= set(source.table.header)
+def recognises(file: File) -> bool:
+    return _is_as_written(file.source) or {*KEYS, MANIFEST} <= set(file.source.table.header)
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch:
+    source = file.source
     table = _exact_table(source) if _is_as_written(source) else source.table
     keys = [table.named(key) for key in KEYS]
     last = table.named(MANIFEST)
@@ -46,7 +49,7 @@ def read(source: Source, request: Request) -> list[Batch]:
             f"the column '{MANIFEST}' has lost its first cell, so this is read as a plain table."
         )
         plain, _ = read_table(source.table, layout_of([source.table]), None)
-        return [plain]
+        return plain
     columns: dict[str, list[_Column]] = {owner: [] for owner in OWNERS}
     for at in range(len(table.header)):
         if at in keys or at == last:
@@ -68,11 +71,11 @@ def read(source: Source, request: Request) -> list[Batch]:
     if not has_sound_cutoff or batch.missing not in (None, "worst", "drop", "estimate"):
         raise manifest.error("the cutoff or the policy for missing runs is damaged")
     batch.definitions = _definitions(manifest)
-    return [batch]
+    return batch
 
 
 def _is_as_written(source: Source) -> bool:
-    """Whether the cells can be taken exactly, with their spaces, unlike a spreadsheet's copy."""
+    """Tell whether the cells can be taken exactly, with their spaces, unlike a spreadsheet's."""
     if source.head.startswith(_PARQUET):
         footer = _parquet_footer(source)
         # The footer has each column's name after its length.
@@ -95,14 +98,9 @@ def _parquet_footer(source: Source) -> bytes:
 
 
 def _exact_table(source: Source) -> Table:
-    file = source.workspace.scratch_file()
-    header = None
-    if source.head.startswith(_PARQUET):
-        file.write_bytes(source.data())
-    else:
-        file.write_text(source.text(), "utf-8", newline="")
-        with file.open(encoding="utf-8", newline="") as text:
-            header = next(csv.reader(text))
+    # DuckDB would take some characters of the user's path for a pattern.
+    file = shutil.copyfile(source.file, source.workspace.scratch_file())
+    header = None if source.head.startswith(_PARQUET) else next(csv.reader(source.lines()))
     try:
         names, rows = stage_cells(source.workspace, file, header)
     except DatabaseError:
@@ -133,7 +131,7 @@ def _manifest(table: Table, column: int) -> Entry | None:
 
 
 def _column(table: Table, at: int, described: Entry) -> _Column:
-    """One that someone added is a source column."""
+    """Return what a column is. One that someone added is a source column."""
     heading = table.header[at]
     if heading not in described.values:
         return _Column("run", *typed(table, at, "source"))
@@ -174,7 +172,7 @@ def _check_traces(fields: list[Field]) -> None:
 
 
 def _runs(table: Table, keys: list[int], columns: list[_Column]) -> str:
-    """SQL for the runs, once they are checked."""
+    """Check the runs, and return SQL for them."""
     algorithm, instance, repetition, status, answer = keys
     table.require_filled(algorithm)
     table.require_filled(instance)
@@ -195,7 +193,7 @@ def _runs(table: Table, keys: list[int], columns: list[_Column]) -> str:
 
 
 def _attributes(table: Table, key: int, columns: list[_Column]) -> list[Attribute]:
-    """Every row repeats them. A row that someone added may leave them empty."""
+    """Return the attributes, which each row repeats unless someone has added it."""
     if not columns:
         return []
     found: list[dict[str, Value]] = [{} for _ in columns]
@@ -209,7 +207,7 @@ def _attributes(table: Table, key: int, columns: list[_Column]) -> list[Attribut
 
 
 def _definitions(manifest: Entry) -> dict[tuple[str, str], str]:
-    """The criteria and the space that came along, checked like any that a user adds."""
+    """Return the criteria and the space that came along, checked like a user's own."""
     criteria, spaces = manifest.part("criteria"), manifest.part("spaces")
     for name in criteria.values:
         if parse_criterion(criteria.name(name)).name != name:

@@ -8,9 +8,10 @@ import re
 from datetime import UTC, datetime
 
 from perfkb.readers.collected import mixed_units
-from perfkb.readers.entries import Entry, parse_json
+from perfkb.readers.entries import Entry
 from perfkb.readers.formats.go import UNITS as GO_UNITS
 from perfkb.readers.interface import File, Results
+from perfkb.readers.json_documents import parse_json
 from perfkb.store.records import Value
 
 _START = re.compile(r"\s*window\.BENCHMARK_DATA\s*=")

@@ -6,11 +6,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from perfkb.errors import PerfkbError, counted, some
+from perfkb.errors import PerfkbError, some
+from perfkb.readers.collected import left_out
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.formats.go_output import NAME, SKIPPED, Outcome, Output, printed_in
 from perfkb.readers.interface import File, Results
-from perfkb.readers.parameters import meant_by
+from perfkb.readers.parameters import stated_names
 from perfkb.store.records import Value
 
 _RESULT = rf"{NAME}[ \t]+\d+[ \t]+[-+\d.e]+[ \t]+"
@@ -35,8 +36,7 @@ UNITS = {
 """For each: the measure, a factor and a divisor, and the way that is better."""
 _KEPT = {"goos": "goos", "goarch": "goarch", "cpu": "processor", "commit": "commit"}
 """Any line `key: value` is a setting, even one that a test has logged, so only these are stored."""
-_MOST_OFFERED_SETTINGS = 2
-_MAX_AT_ONCE = 10_000
+_MAX_OFFERED_SETTINGS = 2
 
 
 def recognises(file: File) -> bool:
@@ -57,32 +57,29 @@ def read(file: File) -> Results:
     settings = dict.fromkeys(
         key for outcome in outcomes for key in outcome.settings if key != "pkg"
     )
-    named = [*file.request.columns, *file.request.instances]
-    stated = [key for name in named if (key := meant_by(name, settings))]
+    stated = stated_names(file.request, settings)
     _refuse_mixing([outcome for outcome in outcomes if outcome.values], stated, file)
 
     counts = _processor_counts({outcome.name for outcome in outcomes})
     kept = {name: key for key, name in _KEPT.items() if key not in stated}
     results = Results("Go benchmarks", {"time": "lower"}, spell=_spelled)
     for _, alike in itertools.groupby(completion.of(output), _kind):
-        while repetitions := list(itertools.islice(alike, _MAX_AT_ONCE)):
-            outcome = repetitions[0]
-            if outcome.status == SKIPPED:
-                continue
-            benchmark, parameters = _parts(outcome.name, counts)
-            facts = {name: outcome.settings.get(key) or None for name, key in kept.items()}
-            results.add(
-                outcome.status if _has_time(outcome) else "unknown",
-                [facts | _measured(run, output.better, results, file) for run in repetitions],
-                instance=benchmark,
-                parameters=parameters,
-                qualifiers={key: outcome.settings.get(key) or None for key in (*stated, "pkg")},
-                instance_attributes={"family": benchmark},
-            )
+        runs = list(alike)
+        first = runs[0]
+        if first.status == SKIPPED:
+            continue
+        benchmark, parameters = _parts(first.name, counts)
+        facts = {name: first.settings.get(key) or None for name, key in kept.items()}
+        results.add(
+            first.status if _has_time(first) else "unknown",
+            [facts | _measured(run, output.better, results, file) for run in runs],
+            instance=benchmark,
+            parameters=parameters,
+            qualifiers={key: first.settings.get(key) or None for key in (*stated, "pkg")},
+            instance_attributes={"family": benchmark},
+        )
     skipped = dict.fromkeys(outcome.name for outcome in outcomes if outcome.status == SKIPPED)
-    if skipped:
-        count = counted(len(skipped), "skipped benchmark")
-        results.notes.append(f"Left out {count}: {some(skipped)}.")
+    results.notes += left_out("skipped benchmark", skipped)
     return results
 
 
@@ -134,7 +131,7 @@ def _without_processors(name: str) -> tuple[str, str]:
 
 
 def _processor_counts(names: Collection[str]) -> set[str]:
-    """Go gives every benchmark each count but 1. So the 256 of `sha-256` beside `md5` is none."""
+    """Return the suffixes that count processors. Most benchmarks have those, unlike `sha-256`."""
     pairs = set(map(_without_processors, names))
     benchmarks = len({path for path, _ in pairs})
     seen = Counter(count for _, count in pairs if count != "1")
@@ -157,7 +154,7 @@ def _parts(name: str, counts: Collection[str]) -> tuple[str, dict[str, Value]]:
 
 
 def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
-    """As Go does."""
+    """Name a benchmark as Go does."""
     steps = [
         value if _UNNAMED.fullmatch(key) else f"{key}={value}"
         for key, value in parameters.items()
@@ -172,7 +169,7 @@ def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
 def _measured(
     outcome: Outcome, better: Mapping[str, str], results: Results, file: File
 ) -> dict[str, Value]:
-    """A unit of the benchmark's own becomes a measure of that name."""
+    """Return a run's values. A unit of the benchmark's own becomes a measure of that name."""
     values: dict[str, Value] = {}
     for unit, value in outcome.values.items():
         own = f"source {unit}" if unit in ("time", *_KEPT.values()) else unit
@@ -187,7 +184,7 @@ def _measured(
 
 
 def _refuse_mixing(outcomes: Sequence[Outcome], stated: Sequence[str], file: File) -> None:
-    """Results under different settings, such as two commits, are no repetitions."""
+    """Ask about results under different settings, such as commits, which are no repetitions."""
     first: dict[tuple[str | None, ...], Outcome] = {}
     for outcome in outcomes:
         own = outcome.settings
@@ -197,7 +194,7 @@ def _refuse_mixing(outcomes: Sequence[Outcome], stated: Sequence[str], file: Fil
             continue
         choices = [
             as_role([key], role, meaning.format(key), cost + at)
-            for at, key in enumerate(keys[:_MOST_OFFERED_SETTINGS])
+            for at, key in enumerate(keys[:_MAX_OFFERED_SETTINGS])
             for role, meaning, cost in (
                 ("algorithm", "each {} is a build", 0),
                 ("instance", "each {} has instances of its own", 1),

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.entries import number_in, parse_json
+from perfkb.readers.entries import number_in
+from perfkb.readers.json_documents import parse_json
 from perfkb.readers.spool import Spool
 
 NAME = r"Benchmark(?![a-z])\S*"
@@ -26,10 +27,10 @@ _DEATH = re.compile(r"\s*(panic: |fatal error: |signal: |exit status \d|SIG[A-Z]
 
 
 class Outcome(NamedTuple):
-    """`status` is one of perfkb's, or `SKIPPED`. `settings` are the lines `key: value` in force.
+    """A benchmark's result. `status` may be `SKIPPED`, and `settings` are the lines `key: value`.
 
-    Go adds the number of processors to a name only after a first, short run. Unless a name is
-    known to be `complete`, it may lack that.
+    Go adds the number of processors to a name only after a first, short run. Unless a name is known
+    to be `complete`, it may lack that.
     """
 
     name: str
@@ -46,7 +47,7 @@ class _Result(NamedTuple):
 
 
 class Output:
-    """`better` has the direction of each unit for which a line states one."""
+    """The outcomes in a file. `better` has the direction of each unit that a line states."""
 
     def __init__(self, lines: Iterable[str], name: str) -> None:
         self._outcomes = Spool[Outcome]()
@@ -113,7 +114,7 @@ class Output:
         self._is_verbose |= not rest
 
     def _finish(self, started: Outcome, result: _Result) -> None:
-        """One without iterations was skipped halfway, unless a panic follows."""
+        """Record a result. One without iterations was skipped halfway, unless a panic follows."""
         if result.iterations == "0":
             self._open = started._replace(status=SKIPPED, complete=True)
             return
@@ -150,7 +151,7 @@ class Output:
 
 
 def _result(text: str, is_plain: bool = False) -> _Result | None:
-    """A line `is_plain` if it has a name and no tab after it, as tools other than Go write it."""
+    """Parse a result. A line `is_plain` if no tab follows its name, as other tools write it."""
     found = _RESULT.fullmatch(text)
     if not found and (late := _LATE_RESULT.search(text)):
         found = _RESULT.fullmatch(text, late.start())
@@ -176,7 +177,7 @@ def _without_fragment(last: str, known: set[str]) -> str:
 
 
 def printed_in(lines: Iterable[str], name: str) -> Iterator[str]:
-    """What `go test -json` has wrapped, one package after another.
+    """Yield the lines that `go test -json` has wrapped, one package after another.
 
     The compiler's messages may stand between its events, as plain text.
     """

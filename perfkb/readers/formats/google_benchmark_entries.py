@@ -15,7 +15,7 @@ _OF_REPETITIONS = ("mean", "median", "stddev", "cv")
 _OF_COMPLEXITY = ("BigO", "RMS")
 STATISTICS = (*_OF_REPETITIONS, *_OF_COMPLEXITY)
 """The library's own. A program may add others."""
-_MOST_SUFFIX_WORDS = 8
+_MAX_SUFFIX_WORDS = 8
 _IDENTITY = (
     "name",
     "run_name",
@@ -27,7 +27,7 @@ _IDENTITY = (
 
 
 class Benchmark(NamedTuple):
-    """`entries` are in the file's order, each with its kind: `RUN`, or the name of a statistic."""
+    """A benchmark with its entries in order, each with its kind: `RUN`, or a statistic."""
 
     name: str
     entries: list[tuple[str, Entry]]
@@ -43,7 +43,7 @@ def keyed(entries: Iterable[Entry]) -> Iterator[tuple[Hashable, Entry]]:
     """
     for position, entry in enumerate(entries):
         if entry.values.get("run_type") and "family_index" in entry.values:
-            yield repr([entry.values.get(name) for name in _IDENTITY]), entry
+            yield repr([*map(entry.values.get, _IDENTITY)]), entry
         else:
             yield position, entry
 
@@ -71,7 +71,7 @@ def benchmarks_of(entries: Sequence[Entry]) -> list[Benchmark]:
 
 
 class _Suffixes:
-    """A statistic is named BENCHMARK_STATISTIC, but a benchmark too may be called `sum_max`."""
+    """Finds the statistics, named BENCHMARK_STATISTIC, though a benchmark may be `sum_max`."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._iterations: dict[str, Counter[float | None]] = {}
@@ -80,12 +80,12 @@ class _Suffixes:
             counts[entry.number("iterations")] += 1
 
     def split(self, entry: Entry) -> tuple[str, str]:
-        """The entry's benchmark and kind."""
+        """Return the entry's benchmark and kind."""
         name, iterations = entry.name("name"), entry.number("iterations")
         stem, _, suffix = name.rpartition("_")
         if suffix in _OF_COMPLEXITY and not iterations and f"{stem}_RMS" in self._iterations:
             return stem, suffix
-        parts = name.rsplit("_", _MOST_SUFFIX_WORDS)
+        parts = name.rsplit("_", _MAX_SUFFIX_WORDS)
         for cut in reversed(range(1, len(parts))):
             stem, suffix = "_".join(parts[:cut]), "_".join(parts[cut:])
             if self._is_statistic(stem, suffix, iterations):

@@ -6,15 +6,17 @@ An instance is a function in one dimension. Its shifted and rotated variants are
 import hashlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
-from perfkb.readers.entries import read_json
+from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.interface import File, Results
+from perfkb.readers.json_documents import read_json
+from perfkb.readers.parameters import stated_names
 from perfkb.readers.source import Source
-from perfkb.readers.traces import BEST_KNOWN, EVALUATIONS
+from perfkb.readers.traces import BEST_KNOWN, EVALUATIONS, goes_both_ways
 from perfkb.store.records import Origin
 from perfkb.store.traces import Point
 
@@ -25,8 +27,12 @@ _IS_JSON = re.compile(r'\s*\{.*"function_id".*"scenarios"', re.DOTALL)
 _SETTING = re.compile(r"""(\w+) = +(?:'([^']*)'|"([^"]*)"|([^,\s]+))""")
 _DATA = re.compile(r"([^,=]+\.dat)((?:\s*,\s*\d+(?::\d+\|[^,\s]+)?)*)")
 _HEADER = re.compile(r'\n((?:%|"?(?:function )?evaluation).*(?:\n%.*)*)')
-_SECOND_OBJECTIVE = re.compile(r"\b(?:f|y|raw_y|obj|objective)_?2\b", re.IGNORECASE)
+_SECOND_OBJECTIVE = re.compile(r"(?:f|y|raw_y|obj|objective)_?2", re.IGNORECASE)
 """IOHprofiler logs one objective. Further ones are attributes, which IOHinspector calls F2, F3."""
+_OWN_COLUMN = re.compile(r"x\d+|(raw|current|transformed)_y(_best)?|violation.*|penalty.*")
+_MIN_SHARE_DISTINCT = 0.9
+"""An objective has a new value for nearly every evaluation, and a parameter for each generation."""
+_ONE_OBJECTIVE = "Compute an indicator such as the hypervolume, and import that as a table."
 
 
 class _Listing(NamedTuple):
@@ -43,26 +49,20 @@ class _Listing(NamedTuple):
 
 
 def recognises(file: File) -> bool:
+    return any(_indexes(file))
+
+
+def _indexes(file: File) -> Iterator[File]:
+    files: Iterable[File] = [file]
     if file.path.is_dir():
-        return any(_indexes(file.source))
-    return _is_index(file)
-
-
-def _is_index(file: File) -> bool:
-    return bool(_IS_INFO.match(file.head) or _IS_JSON.match(file.head))
-
-
-def _indexes(source: Source) -> Iterator[File]:
-    paths = [source.path]
-    if source.file.is_dir():
-        paths = sorted([*source.path.rglob("*.info"), *source.path.rglob("IOHprofiler*.json")])
-    files = (File(Source(path, source.workspace, source.request), source.request) for path in paths)
-    return filter(_is_index, files)
+        paths = sorted([*file.path.rglob("*.info"), *file.path.rglob("IOHprofiler*.json")])
+        files = (File(file.source.inside(path.relative_to(file.path))) for path in paths)
+    return (index for index in files if _IS_INFO.match(index.head) or _IS_JSON.match(index.head))
 
 
 def read(file: File) -> Results:
     listed: dict[Path, list[_Listing]] = {}
-    for index in _indexes(file.source):
+    for index in _indexes(file):
         for listing in _of_info(index) if _IS_INFO.match(index.head) else _of_json(index):
             folder = index.source.path.parent
             path = folder / listing.data.strip().replace("\\", "/")
@@ -77,7 +77,10 @@ def read(file: File) -> Results:
     results = Results(tool, {_MEASURE: ways.pop(), EVALUATIONS: "lower"}, clock=EVALUATIONS)
     digest, unfinished = hashlib.sha256(), []
     for path, listings in listed.items():
-        source = Source(path, file.source.workspace, file.request)
+        if file.path.is_dir():
+            source = file.source.inside(path.relative_to(file.source.path))
+        else:
+            source = Source(path, file.source.workspace, file.request)
         text = source.text().replace("\r\n", "\n")
         digest.update(text.encode())
         runs = [(listing, *run) for listing in listings for run in listing.runs]
@@ -90,7 +93,9 @@ def read(file: File) -> Results:
         for (listing, variant, evaluations), header, block in zip(
             runs, headers, blocks, strict=False
         ):
-            _add(results, listing, variant, evaluations, _points(header, block, source.name))
+            points = _points(header, block, source.name)
+            ignored = _check_one_objective(header, block, listing, points, source)
+            _add(results, listing, variant, evaluations, points, ignored)
     if unfinished:
         count = counted(len(unfinished), "run")
         results.notes.append(f"Left out, as not yet finished: {count} in {some(unfinished)}.")
@@ -99,9 +104,14 @@ def read(file: File) -> Results:
 
 
 def _add(
-    results: Results, listing: _Listing, variant: float, evaluations: float, points: list[Point]
+    results: Results,
+    listing: _Listing,
+    variant: float,
+    evaluations: float,
+    points: list[Point],
+    ignored: Sequence[str],
 ) -> None:
-    """BBOB's values are logged as distances from the optimum."""
+    """Add a run. BBOB's values are logged as distances from the optimum."""
     is_bbob = listing.better == "lower" and (
         "bbob" in (listing.suite or "").lower() or listing.function <= _BBOB_FUNCTIONS
     )
@@ -111,7 +121,7 @@ def _add(
         {EVALUATIONS: max(evaluations, points[-1][0] if points else 0), "variant": variant},
         algorithm=listing.algorithm,
         instance=f"{listing.name}_d{listing.dimension:g}",
-        qualifiers={"suite": listing.suite} if listing.suite else {},
+        qualifiers=dict.fromkeys(ignored) | ({"suite": listing.suite} if listing.suite else {}),
         instance_attributes={
             "function": listing.function,
             "dimension": listing.dimension,
@@ -122,8 +132,9 @@ def _add(
 
 
 def _of_info(index: File) -> Iterator[_Listing]:
-    """Settings hold until they are given again. Old versions may leave out a line end."""
+    """Yield what an `.info` file lists. Settings hold until they are given again."""
     settings: dict[str, str] = {}
+    # Old versions may leave out a line end.
     for line in re.sub(r"(?<=\d)(?=funcId = |suite = )", "\n", index.text()).splitlines():
         if line.startswith("%"):
             continue
@@ -167,16 +178,10 @@ def _of_json(index: File) -> Iterator[_Listing]:
 
 
 def _points(header: str, block: str, place: str) -> list[Point]:
-    """The third column has the best value in COCO's files and in IOHprofiler's older ones.
+    """Return a run's points. COCO and older IOHprofilers have the best value in column three.
 
     Constrained problems count the evaluations of their constraints too, as COCO does.
     """
-    if second := _SECOND_OBJECTIVE.search(header):
-        raise PerfkbError(
-            f"these runs have several objectives ({second[0]} is the second), and a trace has one",
-            place=place,
-            hint="Compute an indicator such as the hypervolume, and import that as a table.",
-        )
     column = 1 if header.startswith("evaluations") or "indicator value" in header else 2
     rows = [row for line in block.splitlines() if (row := line.split(None, column + 1))]
     try:
@@ -185,3 +190,32 @@ def _points(header: str, block: str, place: str) -> list[Point]:
         return [(float(row[0]), float(row[column])) for row in rows]
     except (ValueError, IndexError):
         raise PerfkbError("a line here lacks its evaluations or its value", place=place) from None
+
+
+def _check_one_objective(
+    header: str, block: str, listing: _Listing, points: Sequence[Point], source: Source
+) -> list[str]:
+    """Refuse a second objective, and return the columns that the user has declared not to be one.
+
+    Its column is an attribute like any other. So one that behaves like an objective is asked about,
+    unless the function is of a known suite, or only improvements of the first were logged.
+    """
+    columns = [name.strip('"') for name in re.findall(r'"[^"]*"|\S+', header)]
+    ignored = stated_names(source.request, columns)
+    for at, name in enumerate(columns[2:], 2):
+        if name in ignored or _OWN_COLUMN.fullmatch(name):
+            continue
+        if _SECOND_OBJECTIVE.fullmatch(name):
+            message = (
+                f"these runs have several objectives ({name} is the second), and a trace has one"
+            )
+            raise PerfkbError(message, place=source.name, hint=_ONE_OBJECTIVE)
+        if columns[1] == "raw_y" and not listing.suite and goes_both_ways(points[:-1]):
+            values = {tuple(line.split()[at : at + 1]) for line in block.splitlines()}
+            if len(values) >= _MIN_SHARE_DISTINCT * len(points):
+                message = (
+                    f"'{name}' may be a second objective, and a trace has one. {_ONE_OBJECTIVE}"
+                )
+                choice = as_role([name], "ignore", f"'{name}' is no objective")
+                raise Doubt(message, [choice], source.name)
+    return ignored

@@ -8,8 +8,8 @@ from dataclasses import replace
 from perfkb.errors import PerfkbError
 from perfkb.readers.collected import Runs
 from perfkb.readers.entries import number_in, typed_entries
+from perfkb.readers.interface import File
 from perfkb.readers.markup import start_of
-from perfkb.readers.request import Request
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch
 
@@ -18,14 +18,11 @@ _MIN_SHARE_MISSING = 0.1
 """Without its configurations, only its gaps tell a race from any other numbered matrix."""
 
 
-def recognises(source: Source, request: Request) -> bool:
-    if _has_configurations(source):
-        return True
-    if not _is_numbered_matrix(source):
-        return False
-    start = start_of(source.head)
-    is_sparse = len(re.findall(rb"[,;]NA\b", start)) > _MIN_SHARE_MISSING * start.count(b",")
-    return is_sparse or any(map(_has_configurations, source.siblings))
+def recognises(file: File) -> bool:
+    if not _is_numbered_matrix(file.source):
+        return _has_configurations(file.source)
+    is_sparse = len(re.findall(r"[,;]NA\b", file.head)) > _MIN_SHARE_MISSING * file.head.count(",")
+    return is_sparse or any(map(_has_configurations, file.source.siblings))
 
 
 def _has_configurations(source: Source) -> bool:
@@ -36,17 +33,20 @@ def _is_numbered_matrix(source: Source) -> bool:
     return bool(re.match(rb'(""[,;])?"1"[,;]"2"[,;]', start_of(source.head)))
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch | None:
     """An instance is a row of the race, which stands for an input with a seed."""
+    source = file.source
     if _has_configurations(source):
         if not any(map(_is_numbered_matrix, source.siblings)):
             hint = "Name the file with its `experiments` in the same import."
             raise PerfkbError("these are irace's configurations, without results", hint=hint)
-        return []
-    table = source.table_under(replace(request, header="1"))
+        return None
+    table = source.table_under(replace(file.request, header="1"))
     names = table.header
     runs = Runs(source, "irace", {"cost": "lower"})
     first = int(names[0] != "1")
+    if first:
+        table.require_filled(0)
     raced = set()
     for number, (_, *cells) in enumerate(table.fetch("order by row"), 1):
         for name, cell in zip(names[first:], cells[first:], strict=False):
@@ -64,10 +64,10 @@ def read(source: Source, request: Request) -> list[Batch]:
         raise PerfkbError("each race numbers its configurations anew, so import one at a time")
     for sibling in described:
         _describe(runs, sibling, raced)
-    batch = replace(runs.batch(request), missing="estimate")
+    batch = replace(runs.batch(), missing="estimate")
     batch.origins = [source.origin, *(sibling.origin for sibling in described)]
     batch.notes.append("A race drops configurations early, so `missing estimate` is the policy.")
-    return [batch]
+    return batch
 
 
 def _distinct(sources: Iterable[Source]) -> list[Source]:

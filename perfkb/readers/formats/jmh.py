@@ -1,22 +1,15 @@
 """JMH's JSON and CSV. The file is one build, and each benchmark an instance."""
 
 import hashlib
-import itertools
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from perfkb.errors import counted, some
-from perfkb.readers.entries import (
-    PARAMETER,
-    Entry,
-    entries_of,
-    has_header,
-    is_json_array_with,
-    read_json_array,
-)
+from perfkb.readers.entries import PARAMETER, Entry, entries_of, has_header
 from perfkb.readers.interface import File, Results, Values
+from perfkb.readers.json_documents import is_json_array_with, read_json_array
 from perfkb.readers.parameters import describes_other_columns
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
@@ -38,7 +31,7 @@ _ONLY_SCORES = "Each score is one run: only JMH's JSON, with its raw data, has t
 
 
 class _Metric(NamedTuple):
-    """`values` has one for each iteration, or else only the score. Times are in seconds."""
+    """A result for each iteration, or else only the score. Times are in seconds."""
 
     values: list[float | None]
     is_time: bool
@@ -62,63 +55,62 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Results:
     is_json = file.head.startswith("[")
-    benchmarks = list(map(_from_json, read_json_array(file.source)) if is_json else _from_csv(file))
-    differing = _differing_jvms(benchmarks)
+    entries = read_json_array(file.source) if is_json else ()
+    benchmarks = map(_from_json, entries) if is_json else _from_csv(file)
     results = Results("JMH", {"time": "lower"})
-    unmeasured = []
+    differing = _differing_jvms(entries)
+    unmeasured: Counter[str] = Counter()
     for entry, parameters, primary, secondary in benchmarks:
         name = entry.name("benchmark")
         if not primary.is_time:
             raise entry.error("the unit must be a time per operation, or operations per time")
+        jvm = _jvm(entry)
+        values: dict[str, Any] = {"time": primary.values}
+        if "jdk" not in differing:
+            values["jdk"] = jvm["jdk"]
         for label, metric in secondary.items():
             results.measures[label] = "lower" if metric.is_time or label in _LOWER else None
-        jvm = _jvm(entry)
+            # A profiler may have been silent in some iterations, which leaves only its score.
+            values[label] = metric.values if len(metric.values) > 1 else metric.values[0]
         qualifiers = {"mode": entry.name("mode"), "threads": entry.number("threads")}
-        qualifiers |= {key: jvm[key] for key in differing}
-        runs: list[tuple[str, Values]] = []
-        for at, time in enumerate(primary.values):
-            values: dict[str, Value] = {"time": time}
-            if "jdk" not in differing:
-                values["jdk"] = jvm["jdk"]
-            for label, metric in secondary.items():
-                # A profiler may have been silent in some iterations, which leaves only its score.
-                values[label] = metric.values[at if len(metric.values) > 1 else 0]
-            if time is None:
-                unmeasured.append(name)
-            runs.append(("unknown" if time is None else "solved", values))
-        for status, alike in itertools.groupby(runs, key=lambda run: run[0]):
-            results.add(
-                status,
-                [values for _, values in alike],
-                instance=name,
-                parameters=parameters,
-                qualifiers=qualifiers,
-                instance_attributes={"family": name},
-            )
+        results.add(
+            ["unknown" if time is None else "solved" for time in primary.values],
+            values,
+            instance=name,
+            parameters=parameters,
+            qualifiers=qualifiers | {key: jvm[key] for key in differing},
+            instance_attributes={"family": name},
+        )
+        unmeasured += Counter({name: primary.values.count(None)})
         if not _has_iterations(entry.part("primaryMetric")) and _ONLY_SCORES not in results.notes:
             results.notes.append(_ONLY_SCORES)
     if unmeasured:
         results.notes.append(
-            f"Not solved, since the score is 0 or no number: {counted(len(unmeasured), 'run')} of "
-            f"{some(dict.fromkeys(unmeasured))}. CSV rounds to six decimals; JSON does not."
+            f"Not solved, since the score is 0 or no number: {counted(unmeasured.total(), 'run')} "
+            f"of {some(unmeasured)}. CSV rounds to six decimals; JSON does not."
         )
     return results
 
 
 def _jvm(entry: Entry) -> dict[str, Value]:
-    """Its version, and a digest of its arguments, which may hold secrets."""
+    """Return the JVM's version, and a digest of its arguments, which may hold secrets."""
     digest = hashlib.sha256(repr(entry.array("jvmArgs")).encode()).hexdigest()
     return {"jdk": entry.text("jdkVersion"), "jvm": digest[:_DIGEST_LENGTH]}
 
 
-def _differing_jvms(benchmarks: Sequence[_Benchmark]) -> list[str]:
-    """One benchmark's results on different JVMs are no repetitions."""
+def _differing_jvms(entries: Iterable[Entry]) -> list[str]:
+    """Return what differs between the JVMs of one benchmark, whose results are no repetitions."""
     seen: defaultdict[tuple[str, object], set[Value]] = defaultdict(set)
-    for entry, parameters, *_ in benchmarks:
+    for entry in entries:
         run = (entry.name("benchmark"), entry.name("mode"), entry.number("threads"))
         for key, value in _jvm(entry).items():
-            seen[key, (*run, *parameters.items())].add(value)
+            seen[key, (*run, *_parameters(entry).items())].add(value)
     return sorted({key for (key, _), values in seen.items() if len(values) > 1})
+
+
+def _parameters(entry: Entry) -> Values:
+    given = entry.part("params")
+    return {name: given.plain(name) for name in sorted(given.values)}
 
 
 def _from_json(entry: Entry) -> _Benchmark:
@@ -134,10 +126,8 @@ def _from_json(entry: Entry) -> _Benchmark:
         secondary[name] = _metric(values, metric.text("scoreUnit"), metric)
     if "gc.count" in parts or "gc.time" in parts:
         secondary |= _collections(entry, parts, len(scores))
-    given = entry.part("params")
-    parameters = {name: given.plain(name) for name in sorted(given.values)}
     primary_metric = _metric(scores, primary.name("scoreUnit"), primary, is_primary=True)
-    return _Benchmark(entry, parameters, primary_metric, secondary)
+    return _Benchmark(entry, _parameters(entry), primary_metric, secondary)
 
 
 def _collections(entry: Entry, parts: Mapping[str, Entry], runs: int) -> dict[str, _Metric]:
@@ -170,10 +160,10 @@ def _has_iterations(metric: Entry) -> bool:
 
 
 def _iterations(metric: Entry) -> list[float | None]:
-    """Those of all forks. In the mode `sample` each is a histogram, whose mean is its score."""
+    """Return the scores of all forks. In the mode `sample` each is a histogram's mean."""
     scores = []
     for fork in metric.arrays("rawData"):
-        scores += Entry({"rawData": fork}, metric.place).numbers("rawData")
+        scores += metric.as_numbers("rawData", fork)
     for fork in metric.arrays("rawDataHistogram"):
         for histogram in Entry({"rawDataHistogram": fork}, metric.place).arrays("rawDataHistogram"):
             scores.append(_mean(Entry({"histogram": histogram}, metric.place)))
@@ -190,7 +180,7 @@ def _mean(histogram: Entry) -> float | None:
     return total / samples if samples else None
 
 
-def _from_csv(file: File) -> Iterator[_Benchmark]:
+def _from_csv(file: File) -> list[_Benchmark]:
     """A row `BENCHMARK:LABEL` is a secondary result of the row `BENCHMARK` before it."""
     table = file.source.table
     columns = {found[1]: name for name in table.header if (found := PARAMETER.fullmatch(name))}
@@ -218,11 +208,11 @@ def _from_csv(file: File) -> Iterator[_Benchmark]:
             secondary[measure] = metric
         else:
             raise entry.error(f"this is a secondary result, but no row before it is '{name}'")
-    return iter(benchmarks)
+    return benchmarks
 
 
-def _added(header: Sequence[str], entries: Sequence[Entry], given: Collection[str]) -> list[str]:
-    """Someone who has joined several files has added a column that tells their rows apart."""
+def _added(header: Sequence[str], entries: Iterable[Entry], given: Collection[str]) -> list[str]:
+    """Return the columns that tell rows apart, which someone added when joining several files."""
     keys = ["benchmark", "mode", "threads", *given]
 
     def distinct(*further: str) -> int:
@@ -233,7 +223,7 @@ def _added(header: Sequence[str], entries: Sequence[Entry], given: Collection[st
 
 
 def _measure_name(benchmark: Entry, label: str) -> str:
-    """The same in all versions: `gc.count`, or `p0.99` without the method's name."""
+    """Return a name that all versions share: `gc.count`, or `p0.99` without the method."""
     method = benchmark.name("benchmark").rpartition(".")[2]
     name = label.removeprefix(f"{method}{_SEPARATOR}").removeprefix(_SEPARATOR)
     name = name.replace(_SEPARATOR, ":")
@@ -243,21 +233,18 @@ def _measure_name(benchmark: Entry, label: str) -> str:
 def _metric(
     values: list[float | None], unit: str | None, entry: Entry, is_primary: bool = False
 ) -> _Metric:
-    """Times and rates become seconds per operation. No primary result of 0 has been measured."""
+    """Turn times and rates into seconds per operation. A primary result of 0 is none."""
     found = _UNIT.fullmatch(unit or "")
     seconds = _SECONDS.get(found["rate"] or found["time"]) if found else None
     if not found or seconds is None:
         return _Metric(values, is_time=False)
-    if any(value is not None and value < 0 for value in values):
+    if min(filter(None, values), default=0) < 0:
         if is_primary:
             raise entry.error("a score cannot be negative")
         return _Metric(values, is_time=False)
     if found["rate"]:
         return _Metric([seconds / value if value else None for value in values], is_time=True)
-    times = [None if value is None else _scaled(value, seconds) for value in values]
+    # Dividing by 1000 gives the double that the user would have typed, unlike a factor 0.001.
+    factor, divisor = (seconds, 1) if seconds >= 1 else (1, round(1 / seconds))
+    times = [value and value * factor / divisor for value in values]
     return _Metric([time or None for time in times] if is_primary else times, is_time=True)
-
-
-def _scaled(value: float, seconds: float) -> float:
-    """Dividing by 1000 gives the double that the user would have typed, unlike a factor 0.001."""
-    return value * seconds if seconds >= 1 else value / round(1 / seconds)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from perfkb.errors import some
-from perfkb.readers.entries import Entry, read_json
+from perfkb.readers.entries import Entry
 from perfkb.readers.interface import File, Results
-from perfkb.readers.source import Source
+from perfkb.readers.json_documents import read_json
 
-_FILES = ("properties", "properties.xz")
+_FILES = ("properties.xz", "properties")
 _TIMES = ("planner_time", "total_time", "solver_time", "runtime", "time", "search_time")
 """The first that every solved run has, within its limit, becomes `time`."""
 _LIMITS = ("planner_time_limit", "time_limit", "limit_search_time")
@@ -22,6 +22,8 @@ _STATUSES = {
     r"error|segfault|sigkill|exitcode|unsupported": "crash",
 }
 """By a pattern in a run's `error`, or in the name of a property that is 1."""
+_Timing = tuple[str, dict[str, float | None]]
+"""A solved run's algorithm, and its `_TIMES`."""
 
 
 def recognises(file: File) -> bool:
@@ -33,29 +35,29 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Results:
     """A run's texts are not kept, since they may be the program's output."""
-    source = file.source
-    for path in (file.path / name for name in _FILES):
-        if path.is_file():
-            source = Source(path, source.workspace, file.request)
+    source = file.source.or_inside(*_FILES)
     document = read_json(source)
-    runs = [document.part(key) for key in document.values]
-    limits = {next(filter(None, map(run.number, _LIMITS)), None) for run in runs} - {None}
+    measures: dict[str, str | None] = dict.fromkeys(("time", *_LOWER_IS_BETTER), "lower")
+    limits = set()
+    solved: list[_Timing] = []
+    for run in map(document.part, document.values):
+        measures |= {key: None for key in _numbers(run) if key not in measures}
+        limits.add(next(filter(None, map(run.number, _LIMITS)), None))
+        if run.number("coverage"):
+            solved.append((run.name("algorithm"), {key: run.number(key) for key in _TIMES}))
+    limits.discard(None)
     limit = limits.pop() if len(limits) == 1 else None
-    solved = [run for run in runs if run.number("coverage")]
-    times = [key for key in _TIMES if all(run.number(key) is not None for run in solved)]
-    in_milliseconds = _in_milliseconds(solved, times, limit or file.request.cutoff)
+    clocks = [key for key in _TIMES if all(times[key] is not None for _, times in solved)]
+    in_milliseconds = _in_milliseconds(solved, clocks, limit or file.request.cutoff)
 
-    def seconds(run: Entry, key: str) -> float | None:
-        number = run.number(key)
-        return number and number / (1000 if run.name("algorithm") in in_milliseconds else 1)
+    def seconds(algorithm: str, time: float | None) -> float | None:
+        return time and time / (1000 if algorithm in in_milliseconds else 1)
 
     def keeps_limit(key: str) -> bool:
-        return not limit or all((seconds(run, key) or 0) <= _OVERSHOOT * limit for run in solved)
+        longest = max((seconds(name, times[key]) or 0 for name, times in solved), default=0)
+        return not limit or longest <= _OVERSHOOT * limit
 
-    main = next(filter(keeps_limit, times), times[0] if times else None)
-    measures: dict[str, str | None] = dict.fromkeys(("time", *_LOWER_IS_BETTER), "lower")
-    for run in runs:
-        measures |= {key: None for key in _numbers(run) if key not in measures}
+    main = next(filter(keeps_limit, clocks), clocks[0] if clocks else None)
     results = Results("Downward Lab", measures, cutoff=limit)
     results.origins = [source.origin]
     if main:
@@ -65,30 +67,28 @@ def read(file: File) -> Results:
             f"The times of {some(sorted(in_milliseconds))} are read as milliseconds, "
             "since they are whole numbers far beyond the limit."
         )
-    for run in runs:
-        values = {
-            key: seconds(run, key) if key in _TIMES else run.number(key) for key in _numbers(run)
-        }
-        domain = run.text("domain")
+    for run in map(document.part, document.values):
+        algorithm, domain, values = run.name("algorithm"), run.text("domain"), _numbers(run)
+        values |= {key: seconds(algorithm, values[key]) for key in _TIMES if key in values}
         results.add(
             _status(run),
-            values | {"time": seconds(run, main) if main else None},
-            algorithm=run.name("algorithm"),
+            values | {"time": seconds(algorithm, run.number(main)) if main else None},
+            algorithm=algorithm,
             instance="/".join(filter(None, [domain, run.name("problem")])),
             instance_attributes={"domain": domain, "family": domain},
         )
     return results
 
 
-def _numbers(run: Entry) -> list[str]:
-    return [key for key, value in run.values.items() if isinstance(value, float)]
+def _numbers(run: Entry) -> dict[str, float | None]:
+    return {key: value for key, value in run.values.items() if isinstance(value, float)}
 
 
 def _in_milliseconds(
-    solved: Sequence[Entry], times: Sequence[str], limit: float | None
+    solved: Sequence[_Timing], clocks: Sequence[str], limit: float | None
 ) -> set[str]:
     """Return the algorithms whose parser wrote milliseconds, as users' own parsers may."""
-    found = [(run.name("algorithm"), run.number(key) or 0) for run in solved for key in times]
+    found = [(name, times[key] or 0) for name, times in solved for key in clocks]
     whole = {name for name, _ in found} - {name for name, time in found if time % 1}
     largest = max((time for name, time in found if name in whole), default=0)
     return whole if limit and largest > _FAR_BEYOND * limit else set()

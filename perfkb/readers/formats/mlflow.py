@@ -1,17 +1,18 @@
 """MLflow's runs, as `mlflow experiments csv` or `search_runs()` gives them."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some, unknown
-from perfkb.readers.choices import with_switches
+from perfkb.readers.choices import convert_switches
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
-from perfkb.readers.parameters import describes_other_columns, meant_by
+from perfkb.readers.parameters import describes_other_columns, stated_names
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.trials import UNFINISHED, Trial, add_trials, without
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials
 from perfkb.readers.vocabulary import key, normal
 
 _STATUSES = {
@@ -25,7 +26,7 @@ _PARENT = "tags.mlflow.parentRunId"
 _PREFIXED = re.compile(r"(params|metrics|tags)\.(.+)", re.IGNORECASE | re.DOTALL)
 _DOWNLOAD = {"run id", "source type", "source name", "status"}
 """Columns of the CSV that the web interface offers. After them, names have no prefix."""
-_FEWEST_LABELS = 10
+_MIN_LABELS = 10
 """With so many runs, a text that is different in each is a name or a path, and no option."""
 _NO_STATES = "The file has no column 'status', so every run with a metric counts as finished."
 
@@ -66,7 +67,7 @@ def read(file: File) -> Results:
     own = _Own(*(_column(table, name) for name in (*_OWN, "experiment_id", _PARENT)))
     texts = list(filter(None, own))
     columns = [*texts, *options.values(), *metrics.values()]
-    entries = typed_entries(table, columns, texts, metrics.values(), options.values())
+    entries = list(typed_entries(table, columns, texts, metrics.values(), options.values()))
     counts = {name: sum(_has(entry, [metrics[name]]) for entry in entries) for name in metrics}
     ordered = sorted(metrics, key=lambda name: (-counts[name], name))
     named = file.request.measures or [name for name in ordered if name in file.request.judged]
@@ -99,7 +100,8 @@ def read(file: File) -> Results:
         )
         for entry in runs
     ]
-    trials = _without_labels(with_switches(trials), file, results.notes)
+    convert_switches(trials)
+    results.notes += _drop_labels(trials, file)
     return add_trials(results, file, trials, _STATUSES, needed)
 
 
@@ -110,7 +112,7 @@ def _trial_runs(
     metrics: Mapping[str, str],
     needed: Sequence[str],
 ) -> list[Entry]:
-    """An experiment also holds runs that prepare data, evaluate a model or enclose a search."""
+    """Return the trials, without runs that prepare data, evaluate a model or enclose a search."""
     wanted = [metrics[name] for name in needed]
 
     def measures_something_else(entry: Entry) -> bool:
@@ -132,7 +134,7 @@ def _has(entry: Entry, columns: Iterable[str]) -> bool:
 
 
 def _refuse_mixing(runs: Sequence[Entry], experiment: str, options: Sequence[str]) -> None:
-    """The same settings in two experiments may have met other data."""
+    """Ask about the same settings in two experiments, which may have met other data."""
     first: dict[tuple[object, ...], str | None] = {}
     for run in runs:
         own = run.text(experiment)
@@ -150,7 +152,7 @@ def _column(table: Table, name: str) -> str | None:
 
 
 def _columns(table: Table, file: File) -> tuple[dict[str, str], dict[str, str]]:
-    """The headers of the options and of the metrics, by their names. A tag may be given a role."""
+    """Return the headers of the options and metrics, by name. A tag may be given a role."""
     kinds: dict[str, dict[str, str]] = {"params": {}, "metrics": {}, "tags": {}}
     for header in table.header:
         if found := _PREFIXED.fullmatch(header):
@@ -159,14 +161,12 @@ def _columns(table: Table, file: File) -> tuple[dict[str, str], dict[str, str]]:
     if not metrics:
         return _downloaded(table, file)
     others = kinds["tags"] | {name: name for name in table.header if not _PREFIXED.match(name)}
-    for stated in (*file.request.columns, *file.request.instances):
-        if not meant_by(stated, options) and (name := meant_by(stated, others)):
-            options[name] = others[name]
+    options |= {name: others[name] for name in stated_names(file.request, others, unless=options)}
     return dict(sorted(options.items())), metrics
 
 
 def _downloaded(table: Table, file: File) -> tuple[dict[str, str], dict[str, str]]:
-    """Parameters, metrics and tags follow the status in this order, but look alike."""
+    """Split the web page's CSV, where parameters, metrics and tags follow the status unmarked."""
     if not file.request.measures:
         raise PerfkbError(
             "this does not say which columns are parameters, and which are metrics",
@@ -178,23 +178,23 @@ def _downloaded(table: Table, file: File) -> tuple[dict[str, str], dict[str, str
     return {name: name for name in options}, metrics
 
 
-def _without_labels(trials: list[Trial], file: File, notes: list[str]) -> list[Trial]:
-    if len(trials) < _FEWEST_LABELS:
-        return trials
+def _drop_labels(trials: Sequence[Trial], file: File) -> list[str]:
+    """Remove the parameters that have another text in each trial, and return a note on them."""
     values = {name: {trial.options[name] for trial in trials} for name in trials[0].options}
     varying = [name for name, distinct in values.items() if len(distinct) > 1]
-    stated = {meant_by(name, values) for name in (*file.request.columns, *file.request.instances)}
-    stated |= file.request.texts  # what the dataset has as an option stays one
+    # What the dataset has as an option stays one.
+    stated = {*stated_names(file.request, values), *file.request.texts}
     labels = [
         name
         for name in varying
         if name not in stated
         and sum(isinstance(value, str) for value in values[name]) == len(trials)
     ]
-    if not labels or labels == varying:
-        return trials
-    notes.append(
+    if len(trials) < _MIN_LABELS or not labels or labels == varying:
+        return []
+    for trial, label in itertools.product(trials, labels):
+        del trial.options[label]
+    return [
         f"Left out parameters with another text in each run: {some(labels)}. "
         "--column NAME=option keeps one."
-    )
-    return [trial._replace(options=without(trial.options, labels)) for trial in trials]
+    ]

@@ -2,23 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
-from perfkb.readers.choices import with_none_chosen, with_switches
+from perfkb.readers.choices import convert_switches, fill_in_none
 from perfkb.readers.doubts import Doubt, as_role
-from perfkb.readers.entries import (
-    PARAMETER,
-    Entry,
-    is_json_array_with,
-    lines_with,
-    read_json_array,
-    typed_entries,
-)
+from perfkb.readers.entries import PARAMETER, Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
-from perfkb.readers.parameters import describes_other_columns, meant_by
+from perfkb.readers.json_documents import is_json_array_with, read_json_array
+from perfkb.readers.parameters import describes_other_columns, stated_names
+from perfkb.readers.spool import Spool
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
@@ -45,7 +40,7 @@ _NO_STATES = "The file has no column 'state', so every trial with a value counts
 
 
 class _Columns(NamedTuple):
-    """Headers by their names in perfkb.
+    """The table's headers by their names in perfkb.
 
     `further` are the user attributes, and the columns that someone has `added`, unless they have
     been given a role.
@@ -101,12 +96,13 @@ def read(file: File) -> Results:
         )
     trials = [_trial(entry, columns) for entry in entries]
     finished = [trial for trial in trials if trial.state.upper() in ("COMPLETE", "INFEASIBLE")]
-    trials = with_switches(with_none_chosen(trials, finished))
+    fill_in_none(trials, finished)
+    convert_switches(trials)
     return add_trials(results, file, trials, _STATUSES, columns.objectives)
 
 
 def _columns(header: Collection[str], file: File) -> _Columns:
-    """The user may make an option or an objective of any further column."""
+    """Sort the columns. The user may make an option or an objective of any further one."""
     own = {normal(name).replace(" ", "_"): name for name in header}
     options = {found[1]: name for name in header if (found := PARAMETER.fullmatch(name))}
     objectives = {
@@ -117,9 +113,8 @@ def _columns(header: Collection[str], file: File) -> _Columns:
     constraints = list(filter(_CONSTRAINT.fullmatch, header))
     added = [name for name in header if name not in known and name not in constraints]
     further = attributes | {name: name for name in added}
-    for stated in (*file.request.columns, *file.request.instances):
-        if not meant_by(stated, options) and (name := meant_by(stated, further)):
-            options[name] = further.pop(name)
+    for name in dict.fromkeys(stated_names(file.request, further, unless=options)):
+        options[name] = further.pop(name)
     objectives |= {name: further.pop(name) for name in file.request.measures if name in further}
     return _Columns(own, options, objectives, further, added, constraints)
 
@@ -143,7 +138,7 @@ def _trial(entry: Entry, columns: _Columns) -> Trial:
 
 
 def _violates(entry: Entry, column: str) -> bool:
-    """A cell has one constraint's value, or a list of them. One above 0 is violated."""
+    """Tell whether a constraint is above 0. A cell has one value, or a list of them."""
     cell = entry.plain(column)
     if not isinstance(cell, str):
         return cell is not None and cell > 0
@@ -152,14 +147,14 @@ def _violates(entry: Entry, column: str) -> bool:
     return any(float(number) > 0 for number in numbers)
 
 
-def _holds_text(entries: Sequence[Entry], column: str) -> bool:
+def _holds_text(entries: Iterable[Entry], column: str) -> bool:
     return any(isinstance(entry.values.get(column), str) for entry in entries)
 
 
-def _entries(file: File) -> list[Entry]:
-    """One for each trial, with the columns that `trials_dataframe()` has."""
+def _entries(file: File) -> Iterable[Entry]:
+    """Return an entry for each trial, with the columns that `trials_dataframe()` has."""
     if is_json_array_with(file.source):
-        return [_flat(entry) for entry in read_json_array(file.source)]
+        return Spool(map(_flat, read_json_array(file.source)))
     table = file.source.table
     if not file.request.header and any(map(_has_two_rows, lines_with(file.source, "param"))):
         table = file.source.table_under(replace(file.request, header="1-2"))
@@ -188,20 +183,20 @@ def _flat(entry: Entry) -> Entry:
 
 
 def _objective(column: re.Match[str]) -> str:
-    """`value`, `values_0`, or the name that the study has given it."""
+    """Return `value`, `values_0`, or the name that the study has given it."""
     if column[1] is None:
         return "value"
     return f"values_{column[1]}" if column[1].isdigit() else column[1]
 
 
 def _number(entry: Entry, column: str) -> Value:
-    """Of what a user has attached to a trial, texts are not kept: they may be paths or hosts."""
+    """Return a user's attribute unless it is a text, which may be a path or a host."""
     value = entry.values.get(column)
     return value if isinstance(value, float) else None
 
 
 def _seconds(duration: object) -> float | None:
-    """From `0 days 00:01:02.5`. A bare number has no unit, since pandas writes several."""
+    """Parse `0 days 00:01:02.5`. A bare number has no known unit, since pandas writes several."""
     found = _DURATION.fullmatch(duration) if isinstance(duration, str) else None
     if not found:
         return None
@@ -210,18 +205,18 @@ def _seconds(duration: object) -> float | None:
     )
 
 
-def _refuse_joined(entries: Sequence[Entry], columns: _Columns, place: str) -> None:
-    """Where someone has joined several studies, a column that they added tells which is which."""
+def _refuse_joined(entries: Iterable[Entry], columns: _Columns, place: str) -> None:
+    """Ask about several studies in one table, which a column that someone added tells apart."""
     number = columns.own.get("number")
     if not number or not set(columns.added).isdisjoint(columns.options.values()):
         return
     numbers = Counter(entry.number(number) for entry in entries)
-    if len(numbers) == len(entries):
+    if len(numbers) == numbers.total():
         return
     for column in columns.added:
         pairs = {(entry.number(number), entry.plain(column)) for entry in entries}
         labels = {label for _, label in pairs}
-        if len(pairs) == len(entries) and len(labels) == max(numbers.values()):
+        if len(pairs) == numbers.total() and len(labels) == max(numbers.values()):
             choices = [
                 as_role([column], "instance", f"each {column} is an instance", 0),
                 as_role([column], "option", f"{column} is an option"),

@@ -2,9 +2,9 @@
 
 from perfkb.errors import counted, some, unknown
 from perfkb.readers.collected import mixed_units
-from perfkb.readers.entries import Entry, is_json_with, read_json
-from perfkb.readers.interface import File, Results, Values
-from perfkb.store.records import Value
+from perfkb.readers.entries import Entry
+from perfkb.readers.interface import File, Results
+from perfkb.readers.json_documents import is_json_with, read_json
 
 _UNITS = {"second": ("time", "seconds"), "byte": ("memory", "bytes"), "integer": ("count", "count")}
 """For each: the measure, and the attribute `unit`."""
@@ -27,8 +27,9 @@ def read(file: File) -> Results:
     results = Results("pyperf", {"time": "lower", "memory": "lower", "count": None})
     units = {}
     empty = []
+    common = _metadata(document, Entry({}, document.place))
     for benchmark in document.parts("benchmarks"):
-        shared = _metadata(benchmark, _metadata(document, Entry({}, document.place)))
+        shared = _metadata(benchmark, common)
         added = len(results.runs)
         for run in benchmark.parts("runs"):
             metadata = _metadata(run, shared)
@@ -36,27 +37,23 @@ def read(file: File) -> Results:
             if word not in _UNITS:
                 raise unknown("unit", word, _UNITS).at(place=run.place)
             measure, unit = _UNITS[word]
-            facts: dict[str, Value] = {own: metadata.plain(key) for key, own in _FACTS.items()}
-            attributes: dict[str, Value] = {"unit": unit, "tags": _tags(metadata)}
-            numbers = run.numbers("values") or run.numbers("samples")
-            if any(number is None or number < 0 for number in numbers):
-                raise run.error("each of the 'values' must be a number of 0 or more")
-            if numbers:
-                values: list[Values] = [{measure: number, **facts} for number in numbers]
+            if numbers := run.amounts("values") or run.amounts("samples"):
+                facts = {own: metadata.plain(key) for key, own in _FACTS.items()}
+                attributes = {"unit": unit, "tags": _tags(metadata)}
+                values = {measure: numbers, **facts}
                 results.add("solved", values, instance=name, instance_attributes=attributes)
                 units[unit] = measure
         if len(results.runs) == added:
             empty.append(shared.text("name") or benchmark.place)
     if empty:
-        results.notes.append(
-            f"Left out {counted(len(empty), 'benchmark')} with only warm-ups: {some(empty)}."
-        )
+        count = counted(len(empty), "benchmark")
+        results.notes.append(f"Left out {count} with only warm-ups: {some(empty)}.")
     results.notes += mixed_units(units)
     return results
 
 
 def _metadata(entry: Entry, inherited: Entry) -> Entry:
-    """A run has that of its benchmark, which has that of the file."""
+    """Return the entry's metadata on top of what it inherits from its benchmark or file."""
     own = {**entry.part("common_metadata").values, **entry.part("metadata").values}
     return Entry({**inherited.values, **own}, entry.place)
 

@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from copy import copy
+from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import spell_number
 from perfkb.readers.collected import Runs, build_name
-from perfkb.readers.entries import Entry, entries_of, has_header, is_json, is_json_with, read_json
+from perfkb.readers.entries import Entry, are_finite, entries_of, has_header
 from perfkb.readers.formats.pytest_outcomes import is_report, paired, statuses_of
-from perfkb.readers.request import Request
+from perfkb.readers.interface import File
+from perfkb.readers.json_documents import is_json, is_json_with, read_json
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
 
@@ -19,11 +20,10 @@ _NO_OUTCOMES = (
 )
 
 
-def recognises(source: Source, request: Request) -> bool:
-    """A file of benchmarks, or pytest's report of outcomes in the same import as one."""
-    if _has_benchmarks(source):
-        return True
-    return is_report(source) and any(map(_has_benchmarks, source.siblings))
+def recognises(file: File) -> bool:
+    """pytest's report of outcomes counts too, in the same import as a file of benchmarks."""
+    candidates = file.source.siblings if is_report(file.source) else [file.source]
+    return any(map(_has_benchmarks, candidates))
 
 
 def _has_benchmarks(source: Source) -> bool:
@@ -31,19 +31,22 @@ def _has_benchmarks(source: Source) -> bool:
     return json or has_header(source, "name", "min", "max", "mean", "stddev", "median", "iqr")
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch | None:
+    source = file.source
     if is_report(source):
         if not any(map(_has_benchmarks, source.siblings)):
             hint = "Import it with what --benchmark-json wrote."
             raise PerfkbError("this is pytest's report of outcomes", hint=hint)
-        return []
+        return None
     if is_json(source):
         document = read_json(source)
         entries = document.parts("benchmarks")
     else:
         document = Entry({}, source.name)
         entries = entries_of(source.table, ["name"], ["median"])
-    algorithm = _build_name(source, request)
+    # A report is no other build, so `main.json` beside `main.xml` is still called `main`.
+    builds = [sibling for sibling in source.siblings if not is_report(sibling)]
+    algorithm = file.request.algorithm or build_name(source, builds)
     facts = _facts(document)
     names = [entry.name("fullname", "name") for entry in entries]
     twice = [name for name, count in Counter(names).items() if count > 1]
@@ -52,7 +55,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         raise PerfkbError(f"the benchmark '{twice[0]}' comes more than once", hint=hint)
 
     runs = Runs(source, "pytest-benchmark", {"time": "lower"})
-    reports = _reports_of(source)
+    reports = _reports_of(source, builds)
     if reports:
         statuses = statuses_of(names, reports)
     else:
@@ -61,24 +64,21 @@ def read(source: Source, request: Request) -> list[Batch]:
     summarised = []
     for name, entry, status in zip(names, entries, statuses, strict=True):
         stats = entry.part("stats") if "stats" in entry.values else entry
-        times = _rounds(stats)
-        if not times:
-            times = [stats.seconds("median")]
+        if not (times := _rounds(stats)):
             summarised.append(name)
-        for time in times:
-            runs.add(algorithm, name, status, {"time": time, **facts})
+        runs.add(algorithm, name, status, {"time": times or stats.seconds("median"), **facts})
         runs.describe("instance", name, _attributes(name, entry))
     if summarised:
         runs.notes.append(
             f"The rounds of {some(summarised)} are not all in the file: the median is the one run."
         )
-    batch = runs.batch(request, repeats=True)
-    batch.origins = [each.origin for each in (source, *reports)]
-    return [batch]
+    batch = runs.batch(repeats=True)
+    batch.origins = [source.origin, *(report.origin for report in reports)]
+    return batch
 
 
 def _facts(document: Entry) -> dict[str, Value]:
-    """What all runs of the file have in common."""
+    """Return what all runs of the file have in common."""
     commit = document.part("commit_info")
     facts: dict[str, Value] = {
         "date": document.text("datetime"),
@@ -89,19 +89,10 @@ def _facts(document: Entry) -> dict[str, Value]:
     return facts
 
 
-def _build_name(source: Source, request: Request) -> str:
-    """A report is no other build, so `main.json` beside `main.xml` is still called `main`."""
-    build = copy(source)
-    build.siblings = [each for each in source.siblings if not is_report(each)]
-    return build_name(build, request)
-
-
-def _reports_of(source: Source) -> list[Source]:
-    """Those of pytest's reports in the import that belong to this file of benchmarks."""
-    reports = [each for each in source.siblings if is_report(each)]
-    if not reports:
-        return []
-    files = [each for each in source.siblings if not is_report(each) and _has_benchmarks(each)]
+def _reports_of(source: Source, builds: Sequence[Source]) -> list[Source]:
+    """Return those of pytest's reports in the import that belong to this file of benchmarks."""
+    reports = list(filter(is_report, source.siblings))
+    files = list(filter(_has_benchmarks, builds)) if reports else []
     return [report for report, file in paired(reports, files) if file is source]
 
 
@@ -115,14 +106,14 @@ def _attributes(name: str, entry: Entry) -> dict[str, Value]:
 
 
 def _rounds(stats: Entry) -> list[float]:
-    """The seconds per iteration of all rounds, or of none, since a part would be biased."""
+    """Return the seconds per iteration of all rounds, or of none, since a part would be biased."""
     times = stats.array("data")
-    are_times = all(isinstance(time, float) and 0 <= time < math.inf for time in times)
+    are_times = are_finite(times) and min(times, default=0) >= 0
     return times if len(times) == stats.number("rounds") and are_times else []
 
 
 def _attribute(value: object) -> Value:
-    """A parameter that is a plain value. Other objects are written with a varying address."""
+    """Return a parameter that is a plain value. Other objects have a varying address."""
     if isinstance(value, float):
         return value if math.isfinite(value) else spell_number(value)
     if isinstance(value, bool):

@@ -22,7 +22,7 @@ def is_report(source: Source) -> bool:
 
 
 def paired(reports: Sequence[Source], files: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
-    """Each report with the only file of benchmarks that has its folder and name, one or neither."""
+    """Pair each report with the only file that shares its folder and name, or else one or none."""
     candidates: dict[tuple[Path | None, str | None], list[Source]] = {}
     for file in files:
         for key in _keys(file):
@@ -45,7 +45,7 @@ def _keys(source: Source) -> list[tuple[Path | None, str | None]]:
 
 
 def statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
-    """The status of each test, given by its node id, as `test_a.py::TestSort::test_list[8]`."""
+    """Return the status of each test, given as in `test_a.py::TestSort::test_list[8]`."""
     cases: dict[str, list[Element]] = {}
     for report in reports:
         try:
@@ -68,7 +68,7 @@ def statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
 
 
 def _address(test: str) -> tuple[str, str]:
-    """The `classname` and `name` under which pytest reports a node id."""
+    """Return the `classname` and `name` under which pytest reports a node id."""
     path, bracket, parameters = test.partition("[")
     file, *inner = path.split("::")
     module = file.removesuffix(".py").replace("/", ".")
@@ -78,7 +78,7 @@ def _address(test: str) -> tuple[str, str]:
 
 def _status(cases: Sequence["Element"]) -> str:
     """A test that fails, and then has an error in its teardown, is reported twice."""
-    outcomes = [outcome for case in cases for outcome in case]
-    if any(each.tag == "failure" or each.get("type") == "pytest.xfail" for each in outcomes):
+    ends = [end for case in cases for end in case]
+    if any(end.tag == "failure" or end.get("type") == "pytest.xfail" for end in ends):
         return "wrong"
-    return "crash" if any(each.tag == "error" for each in outcomes) else "solved"
+    return "crash" if any(end.tag == "error" for end in ends) else "solved"

@@ -1,16 +1,14 @@
 """The SAT Competition's `scores.csv`, as of 2026: one run per row, with its PAR2 score."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_number
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
+from perfkb.readers.entries import rows_of
+from perfkb.readers.interface import File
 from perfkb.readers.tables.cells.notation import number_sql, require_numbers
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.open_words import advice
@@ -18,17 +16,16 @@ from perfkb.readers.vocabulary import Outcome, answer_of, normal
 from perfkb.store.records import Batch
 
 _COLUMNS = ("solverid", "instanceid", "runtime", "status", "score", "vresult")
-_CHUNK = 50_000
 _TRACK = re.compile(r"\[([^][]+)\]$")
 """In brackets at the end of a solver's name."""
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return all(source.table.find([name]) is not None for name in _COLUMNS)
+def recognises(file: File) -> bool:
+    return all(file.source.table.find([name]) is not None for name in _COLUMNS)
 
 
-def read(source: Source, request: Request) -> list[Batch]:
-    table = source.table
+def read(file: File) -> Batch:
+    source, request, table = file.source, file.request, file.source.table
     runs = Runs(source, "SAT Competition 2026", {"time": "lower"})
     solver, instance, time, status, score, known = map(table.named, _COLUMNS)
     for column in (solver, instance, status):
@@ -38,9 +35,9 @@ def read(source: Source, request: Request) -> list[Batch]:
     table.refuse_where(f"{number_sql(table, time)} < 0", time, "a time cannot be negative")
     outcomes = {word: _outcome(table, word) for (word,) in table.select(f"distinct c{status}")}
     times, scores = number_sql(table, time), number_sql(table, score)
-    listed = f"c{solver}, c{instance}, {times}, c{status}, {scores}, c{known}"
+    listed = [f"c{solver}", f"c{instance}", times, f"c{status}", scores, f"c{known}"]
     penalties = set()
-    for name, formula, seconds, word, scored, answer in _rows(table, listed):
+    for name, formula, seconds, word, scored, answer in rows_of(table, listed):
         outcome = outcomes[word]
         if outcome is None:
             # Whatever the word means, a score above the time shows that the run failed.
@@ -59,14 +56,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         request = replace(request, cutoff=cutoff)
         note = f"The cutoff is {spell_number(cutoff)} s: every failure scores twice that."
         runs.notes.append(note)
-    return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
-
-
-def _rows(table: Table, columns: str) -> Iterator[tuple[Any, ...]]:
-    ((last,),) = table.select("max(row)")
-    for first in range(0, last + 1, _CHUNK):
-        rest = f"where row between {first} and {first + _CHUNK - 1} order by row"
-        yield from table.select(columns, rest)
+    return cutoffs.settle(source.workspace, runs.batch(), request)
 
 
 def _outcome(table: Table, word: str) -> Outcome | None:

@@ -1,11 +1,12 @@
 """The `runhistory.json` of SMAC 1 and 2, or the folder of a run that holds one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from perfkb.readers.entries import Entry, is_json_with, read_json
+from perfkb.readers.entries import Entry
 from perfkb.readers.interface import File, Results
-from perfkb.readers.source import Source
+from perfkb.readers.json_documents import is_json_with, read_json
+from perfkb.readers.spool import Spool
 from perfkb.readers.trials import UNFINISHED, Trial, add_trials
 from perfkb.store.records import Value
 
@@ -39,22 +40,20 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Results:
     """Seeds are repetitions. Costs under different budgets are not, so the budget is an option."""
-    source = file.source
-    if file.path.is_dir() and (file.path / _HISTORY).is_file():
-        source = Source(file.path / _HISTORY, source.workspace, file.request)
+    source = file.source.or_inside(_HISTORY)
     document = read_json(source)
-    entries = list(_entries(document))
-    has_budgets = len({entry.number("budget") for entry in entries}) > 1
-    trials = [_trial(entry, document.part("configs"), has_budgets) for entry in entries]
+    configs = document.part("configs")
+    settings = {number: _settings(configs.part(number)) for number in configs.values}
+    has_budgets = len({entry.number("budget") for entry in _entries(document)}) > 1
+    trials = Spool(_trial(entry, settings, has_budgets) for entry in _entries(document))
     costs = dict.fromkeys(name for trial in trials for name in trial.objectives)
     results = Results("SMAC", dict.fromkeys([*costs, "time", "cpu"], "lower"))
     results.origins = [source.origin]
     if has_budgets:
         results.notes.append("Trials had different budgets, so the budget is an option.")
     add_trials(results, file, trials, _STATUSES, costs)
-    pairs = {(tuple(case.options.values()), case.instance) for case in results.cases}
-    configurations, instances = map(set, zip(*pairs, strict=True))
-    if len(pairs) < len(configurations) * len(instances):
+    configurations = {tuple(case.options.values()) for case in results.cases}
+    if len(results.cases) < len(configurations) * len({case.instance for case in results.cases}):
         results.notes.append(
             "SMAC has not tried each configuration on each instance. "
             "Rank them, or learn from them, with `missing estimate`."
@@ -63,8 +62,8 @@ def read(file: File) -> Results:
 
 
 def _entries(document: Entry) -> Iterator[Entry]:
-    """Each trial as the latest version writes it."""
-    for at, given in enumerate(document.array("data")):
+    """Yield each trial as the latest version writes it."""
+    for at, given in enumerate(document.stream("data")):
         place = f"{document.place}, data[{at}]"
         values: dict[str, Any]
         match given:
@@ -80,14 +79,18 @@ def _entries(document: Entry) -> Iterator[Entry]:
         yield Entry(values, place)
 
 
-def _trial(entry: Entry, configs: Entry, has_budgets: bool) -> Trial:
+def _settings(config: Entry) -> dict[str, Value]:
+    return {name: config.plain(name) for name in config.values}
+
+
+def _trial(entry: Entry, settings: Mapping[str, dict[str, Value]], has_budgets: bool) -> Trial:
     number = f"{entry.number('config_id') or 0:.0f}"
-    if number not in configs.values:
+    if number not in settings:
         raise entry.error(f"'configs' has no configuration {number}")
-    config = configs.part(number)
-    options: dict[str, Value] = {name: config.plain(name) for name in config.values}
+    options = settings[number]
     if has_budgets:
-        options["source budget" if "budget" in options else "budget"] = entry.number("budget")
+        name = "source budget" if "budget" in options else "budget"
+        options = options | {name: entry.number("budget")}
     if isinstance(entry.values.get("cost"), list):
         costs = entry.numbers("cost")
     else:

@@ -3,9 +3,9 @@
 from perfkb.errors import unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs
-from perfkb.readers.entries import Entry, is_json_with, streamed_parts
-from perfkb.readers.request import Request
-from perfkb.readers.source import Source
+from perfkb.readers.entries import Entry
+from perfkb.readers.interface import File
+from perfkb.readers.json_documents import is_json_with, read_json
 from perfkb.store.records import Batch, Value
 
 _STATUSES = {
@@ -27,26 +27,28 @@ _REFUTED = {("UnsatCore", "sat"), ("ModelValidation", "unsat")}
 """These tracks have only benchmarks of the other answer."""
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return all(is_json_with(source, "results", key) for key in ("wallclock_time", "logic"))
+def recognises(file: File) -> bool:
+    return all(is_json_with(file.source, "results", key) for key in ("wallclock_time", "logic"))
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch:
     """The time is the wall time, which is what the competition limits."""
+    source = file.source
     runs = Runs(source, "SMT-COMP", dict.fromkeys(("time", "cpu", "memory"), "lower"))
-    tracks = {result.name("track") for result in streamed_parts(source, "results")}
-    for result in streamed_parts(source, "results"):
+    results = read_json(source).parts("results")
+    tracks = {result.name("track") for result in results}
+    for result in results:
         track = result.name("track")
         word = result.name("result")
-        file = result.part("file")
+        benchmark = result.part("file")
         if track == "Incremental":
             message = "the incremental track counts answers, so it has no solved runs to rank"
             raise result.error(message)
         if word not in _STATUSES:
             raise unknown("result", word, _STATUSES).at(place=result.place)
-        logic = file.name("logic")
-        folders = _folders(file)
-        instance = "/".join([logic, *folders, file.name("name")])
+        logic = benchmark.name("logic")
+        folders = benchmark.texts("family")
+        instance = "/".join([logic, *folders, benchmark.name("name")])
         if len(tracks) > 1:
             instance = f"{track}/{instance}"
         values = _measured(result)
@@ -55,7 +57,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         runs.add(result.name("solver"), instance, status, values, answer)
         family = folders[0] if folders else None
         runs.describe("instance", instance, {"logic": logic, "family": family, "track": track})
-    return [cutoffs.settle(source.workspace, runs.batch(request), request, baked=False)]
+    return cutoffs.settle(source.workspace, runs.batch(), file.request)
 
 
 def _measured(result: Entry) -> dict[str, Value]:
@@ -64,9 +66,3 @@ def _measured(result: Entry) -> dict[str, Value]:
     if not memory:
         cpu, memory = cpu or None, None
     return {"time": result.seconds("wallclock_time"), "cpu": cpu, "memory": memory}
-
-
-def _folders(file: Entry) -> list[str]:
-    if not all(isinstance(folder, str) for folder in file.array("family")):
-        raise file.error("'family' must be a list of folders")
-    return file.array("family")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.readers.entries import number_in
-from perfkb.readers.markup import read_xml, root_tag, start_of
-from perfkb.readers.request import Request, Role
-from perfkb.readers.source import Source
+from perfkb.readers.interface import File
+from perfkb.readers.markup import read_xml, root_tag
+from perfkb.readers.request import Role
 from perfkb.readers.tables.cells.table import Table
 from perfkb.readers.tables.reading import layout_of, read_table
 from perfkb.store.records import Batch
@@ -41,11 +41,12 @@ class _Row(NamedTuple):
     measured: dict[str, list[str]]
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return root_tag(source.head) == "results" and b"<data" in start_of(source.head)
+def recognises(file: File) -> bool:
+    return root_tag(file.source.head) == "results" and "<data" in file.head
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch:
+    source, request = file.source, file.request
     root = read_xml(source)
     rows = []
     for number, element in enumerate(root.findall("row"), 1):
@@ -91,7 +92,7 @@ def read(source: Source, request: Request) -> list[Batch]:
     empty = sum(not any(row.measured.values()) for row in rows)
     if empty:
         batch.notes.append(f"{counted(empty, 'row')} of {source.name} have no measurement.")
-    return [replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))]
+    return replace(batch, layout="SPL Conqueror", repeats=len(cells) > len(rows))
 
 
 def _row(row: "Element", root: "Element") -> _Row:
@@ -119,7 +120,7 @@ def _row(row: "Element", root: "Element") -> _Row:
 
 
 def _settings(text: str) -> dict[str, str]:
-    """From `x;1,y;2`."""
+    """Parse `x;1,y;2`."""
     settings = {}
     for part in _BETWEEN_SETTINGS.split(text):
         setting = part.strip(", \t\r\n")
@@ -131,7 +132,7 @@ def _settings(text: str) -> dict[str, str]:
 
 
 def _values(key: str, text: str, root: "Element", listed: bool) -> list[str]:
-    """One measurement, or a list of repetitions in which -1 stands for a failure."""
+    """Parse one measurement, or a list of repetitions in which -1 stands for a failure."""
     separator = root.get("separator") or ","
     point = root.get("decimalDelimiter") or ","
     may_be_decimal = point == separator and text.count(separator) == 1 and "." not in text

@@ -3,8 +3,8 @@
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import literal, one_of
 from perfkb.readers import cutoffs, vocabulary
-from perfkb.readers.request import Request, Role
-from perfkb.readers.source import Source
+from perfkb.readers.interface import File
+from perfkb.readers.request import Role
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.attributes import attributes_of
 from perfkb.readers.tables.cells.table import Table
@@ -32,11 +32,12 @@ _SMT_LIB_PATH = literal(
 """From the logic on: the path within SMT-LIB, the logic, and the family."""
 
 
-def recognises(source: Source, request: Request) -> bool:
-    return all(source.table.find([name]) is not None for name in _COLUMNS)
+def recognises(file: File) -> bool:
+    return all(file.source.table.find([name]) is not None for name in _COLUMNS)
 
 
-def read(source: Source, request: Request) -> list[Batch]:
+def read(file: File) -> Batch:
+    source = file.source
     benchmark, solver, configuration, _ = map(source.table.named, _COLUMNS)
     if source.table.find(["correct answers"]) is not None and not _has_results(source.table):
         raise PerfkbError("the incremental track counts answers, so it has no solved runs to rank")
@@ -56,7 +57,7 @@ def read(source: Source, request: Request) -> list[Batch]:
         role.kind == "time" and vocabulary.key(table.header[at]) == "score"
         for at, role in roles.items()
     )
-    return [cutoffs.settle(source.workspace, batch, request, baked=scored)]
+    return cutoffs.settle(source.workspace, batch, file.request, baked=scored)
 
 
 def _has_results(table: Table) -> bool:
@@ -65,7 +66,7 @@ def _has_results(table: Table) -> bool:
 
 
 def _roles(table: Table) -> dict[int, Role]:
-    """Those that the user stated, and otherwise those of StarExec's usual names."""
+    """Return the roles that the user stated, and otherwise those of StarExec's usual names."""
     roles = stated_roles(table)
     usual = {
         "time": (*vocabulary.TIME, "score"),
@@ -92,7 +93,7 @@ def _roles(table: Table) -> dict[int, Role]:
 
 
 def _finished_runs(table: Table, solver: int) -> tuple[Table, list[str]]:
-    """The table without the rows that are no runs, and a note on each kind of them."""
+    """Return the table without the rows that are no runs, and a note on each kind."""
     is_virtual = one_of(f"lower(c{solver})", vocabulary.VIRTUAL)
     reasons = {"of the virtual best solver, which is no algorithm": is_virtual}
     status = table.find(["status"])
@@ -110,7 +111,7 @@ def _finished_runs(table: Table, solver: int) -> tuple[Table, list[str]]:
 
 
 def _instances(table: Table, benchmark: int) -> tuple[str, list[Attribute]]:
-    """SQL for the instance's name, and the attributes that follow from it.
+    """Return SQL for the instance's name, and the attributes that follow from it.
 
     In SMT-COMP a path starts with the job's space, so one benchmark has several paths.
     """
@@ -137,7 +138,7 @@ def _instances(table: Table, benchmark: int) -> tuple[str, list[Attribute]]:
 
 
 def _known_answers(table: Table, instance: str, roles: dict[int, Role]) -> list[Attribute]:
-    """The expected answer, or the one that a checker confirmed."""
+    """Return the expected answer, or the one that a checker confirmed."""
     columns = {
         role.kind: at
         for at, role in roles.items()

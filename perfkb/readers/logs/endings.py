@@ -25,9 +25,9 @@ _BY_PRECEDENCE = ("memout", "timeout", "unknown", "crash")
 """A limit or a cancelled job explains the signal that another watcher saw."""
 _TIMEOUT_CODES = (124, -24, 128 + 24)
 """That of the program `timeout`, and SIGXCPU as a watcher and as a shell report it."""
-_LEAST_HABIT = 2
+_MIN_HABIT = 2
 """So many logs must end in an open way before that can be their program's way to end."""
-_MOST_WORDS = 20
+_MAX_WORDS = 20
 
 
 class Run(NamedTuple):
@@ -47,7 +47,7 @@ class _Habits:
 
 
 class Endings:
-    """`stated` has the user's meanings of words and exit codes. The empty word is no answer."""
+    """Judges the runs. `stated` has the user's meanings of words, exit codes, and no answer."""
 
     def __init__(
         self, runs: Sequence[Run], metrics: Sequence[str], stated: Mapping[str, str]
@@ -100,10 +100,10 @@ class Endings:
 
         word = log.matches.get("answer") or log.solver.word
         said = self._outcome(run) if word else None
-        code = log.figure("exit")
+        code = log.figures.exit
         by_code = self._by_code(code, said, log, habits)
-        if by_code.status != "solved":
-            return Ending(by_code.status, f"signal {-code}" if code < 0 else f"exit code {code}")
+        if code is not None and by_code.status != "solved":
+            return Ending(by_code.status, _exit_words(code))
         if said and said.status != "solved":
             is_unproven = word == solver_lines.SATISFIABLE and run.instance in self._optimised
             return Ending(said.status, NOT_PROVEN if is_unproven else word, said.answer)
@@ -120,24 +120,24 @@ class Endings:
 
     def _by_summary(self, log: Log) -> Ending:
         """A MIP solver's exit code says little beside its summary."""
-        ending, code = log.mip.ending, log.figure("exit")
+        ending, code = log.mip.ending, log.figures.exit
         if ending.result == CUT_OFF and code:
             status = "timeout" if code in _TIMEOUT_CODES else "crash"
-            return Ending(status, f"signal {-code}" if code < 0 else f"exit code {code}")
+            return Ending(status, _exit_words(code))
         word = ending.result or ""
         if word in self._stated and (stated := outcome_of(word, self._stated)):
             return Ending(stated.status, word, stated.answer)
         return ending
 
     def _outcome(self, run: Run) -> Outcome:
-        """What its answer means. Whatever a metric finds as an answer is one, unless it fails."""
+        """Return what the answer means. Whatever a metric finds is one, unless it is a failure."""
         log = run.log
         word = log.matches.get("answer") or log.solver.word or ""
         if "answer" in log.matches:
             known = outcome_of(word, self._stated) or _SOLVED
             return known if known != _SOLVED else Outcome("solved", answer_of(word))
         own = solver_lines.meaning_of(word, run.instance in self._optimised)
-        if any(word.lower() == each.lower() for each in self._stated):
+        if any(word.lower() == stated.lower() for stated in self._stated):
             stated = outcome_of(word, self._stated) or own
             if stated == _SOLVED:
                 return Outcome("solved", solver_lines.meaning_of(word, optimises=False).answer)
@@ -171,7 +171,7 @@ class Endings:
         """Where no exit code is known, its metrics must show that the program got to its end."""
         if self.expects_answers or "" in self._stated:
             return self._silent(log)
-        if log.figure("exit") is not None:
+        if log.figures.exit is not None:
             return Ending("solved", None)
         if log.is_watched:
             has_printed = log.matches or log.points or not self._metrics
@@ -187,8 +187,8 @@ class Endings:
         return Ending(outcome.status, NO_ANSWER, outcome.answer)
 
     def _doubt(self) -> Doubt:
-        words = list(self._unclear)[:_MOST_WORDS]
-        codes = {str(code): each.answer for code, each in solver_lines.ANSWER_CODES.items()}
+        words = list(self._unclear)[:_MAX_WORDS]
+        codes = {str(code): meant.answer for code, meant in solver_lines.ANSWER_CODES.items()}
         good = {word: codes.get(word, "solved") for word in words}
         bad = {word: "crash" if word in codes else "unknown" for word in words}
         ways = [good, bad] if codes.keys() >= set(words) else [bad, good]
@@ -199,14 +199,18 @@ class Endings:
             for word, paths in self._unclear.items()
         ]
         return Doubt(
-            f"it is not clear how these runs ended: {some(listed, _MOST_WORDS)}",
+            f"it is not clear how these runs ended: {some(listed, _MAX_WORDS)}",
             [Choice("", {"statuses": way}, cost) for cost, way in enumerate(ways)],
             self._unclear[words[0]][0],
         )
 
 
+def _exit_words(code: int) -> str:
+    return f"signal {-code}" if code < 0 else f"exit code {code}"
+
+
 def _ends(log: Log) -> list[tuple[str, bool]]:
-    """The kinds of end that its logs have, and whether each is open."""
+    """Return the kinds of end that a log has, and whether each is open."""
     ends = [("line", log.ends_within_line)]
     if log.solver.model_is_whole is not None and not log.solver.optimises:
         ends.append(("model", not log.solver.model_is_whole))
@@ -214,10 +218,10 @@ def _ends(log: Log) -> list[tuple[str, bool]]:
 
 
 def _is_cut(log: Log, own: _Habits, overall: _Habits) -> bool:
-    """Whether it stops within a line or a model, unless its program always does."""
+    """Tell whether a log stops within a line or a model, unless its program always does."""
 
     def is_habit(kind: str, habits: _Habits) -> bool:
-        return habits.open_ends[kind, True] >= _LEAST_HABIT and not habits.open_ends[kind, False]
+        return habits.open_ends[kind, True] >= _MIN_HABIT and not habits.open_ends[kind, False]
 
     open_kinds = [kind for kind, is_open in _ends(log) if is_open]
     if len(open_kinds) > 1:

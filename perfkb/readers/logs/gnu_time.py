@@ -1,7 +1,6 @@
 """GNU time in its default form, with `-v` and with `-p`, and the `time` of bash."""
 
 import re
-from collections.abc import Iterator
 
 from perfkb.readers.logs.reports import KIB, Entries, Report, Watcher, size
 
@@ -11,7 +10,7 @@ _LINES = {
     "elapsed ": rf"(?<![\d.])(?P<user>{_CLOCK})user (?P<system>{_CLOCK})system "
     rf"(?P<wall>{_CLOCK})elapsed .* (?P<memory>\d{{1,30}})maxresident\)k",
     "pagefaults ": r"minor\)pagefaults \d+(?P<end>swaps)",
-    "Command being timed": r'Command being timed: "(?P<command>.*)',
+    "Command being timed": r'Command being timed: "(?P<command>.+)',
     "User time (": rf"User time \(seconds\): (?P<user>{_CLOCK}) *$",
     "System time (": rf"System time \(seconds\): (?P<system>{_CLOCK}) *$",
     "Elapsed (wall": rf"Elapsed \(wall clock\) time .*: (?P<wall>{_CLOCK}) *$",
@@ -23,8 +22,6 @@ _LINES = {
     "Command exited with": r"Command exited with non-zero status (?P<exit>\d{1,3}) *$",
     "Command terminated by": r"Command terminated by signal (?P<signal>\d{1,3}) *$",
 }
-"""Each is sought only in a block that has its key."""
-_EXPRESSIONS = {sign: re.compile(line, re.MULTILINE) for sign, line in _LINES.items()}
 _TIMEOUT = re.compile(
     r"(?:\S*/)?timeout(?: -[sk] \S+| --(?:signal|kill-after) \S+| -\S+)* "
     r"(\d{1,9}(?:\.\d{1,9})?)([smhd]?) "
@@ -32,13 +29,6 @@ _TIMEOUT = re.compile(
 """A command that begins with the program `timeout` states its limit."""
 _SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _MICROSECONDS = 6
-
-
-def _entries(block: str) -> Iterator[tuple[str, str]]:
-    for sign, expression in _EXPRESSIONS.items():
-        if (at := block.find(sign)) >= 0:
-            for found in expression.finditer(block, block.rfind("\n", 0, at + 1)):
-                yield from found.groupdict().items()
 
 
 def _report(entries: Entries) -> Report | None:
@@ -64,7 +54,7 @@ def _report(entries: Entries) -> Report | None:
 
 
 def _seconds(*clocks: str) -> float:
-    """Their sum."""
+    """Return the sum of these times in seconds."""
     total = 0.0
     for clock in clocks:
         parts = reversed(re.split("[:m]", clock.replace(",", ".")))
@@ -77,4 +67,4 @@ def _limit(entries: Entries) -> float | None:
     return (float(found[1]) * _SECONDS_IN[found[2]] or None) if found else None
 
 
-GNU_TIME = Watcher("time", _entries, _report, once=("wall", "real"))
+GNU_TIME = Watcher("time", _LINES, _report, once=("wall", "real"))

@@ -19,7 +19,7 @@ _UNUSED_SECONDS = 30 * 86400
 
 
 class LogCache:
-    """`settings` are all that decides which logs are read, and how."""
+    """The cache for these `settings`, which are all that decides which logs are read, and how."""
 
     def __init__(self, settings: object) -> None:
         code = sorted(path.stat().st_mtime_ns for path in Path(__file__).parent.glob("*.py"))

@@ -1,28 +1,24 @@
 """The files below a pattern's root, in folders and archives. Nothing is unpacked to the disk."""
 
 import os
-import tarfile
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.archives import MOST_MEMBERS, readable
+from perfkb.readers.archives import is_archive, members_of, readable
 from perfkb.readers.logs.path_patterns import PathPattern
-
-Opener = Callable[[], IO[bytes]]
 
 
 class LogFile(NamedTuple):
-    """`open` works until the next file is asked for. `share` of all files come before this one.
+    """A file, whose `open` works until the next one is asked for.
 
-    A member of an archive names that as its `container`.
+    A `share` of all files come before it. A member of an archive names that as its `container`.
     """
 
     path: str
-    open: Opener
+    open: Callable[[], IO[Any]]
     share: float
     container: str | None = None
 
@@ -33,28 +29,28 @@ class LogFile(NamedTuple):
 
 
 def files_for(patterns: Sequence[PathPattern]) -> Iterator[LogFile]:
-    """Every file below the patterns' roots, whether it matches or not, but for hidden ones."""
+    """Yield every visible file below the patterns' roots, whether it matches or not."""
     roots = list(dict.fromkeys(pattern.root for pattern in patterns))
-    is_archive: dict[str, bool] = {}
+    is_opened: dict[str, bool] = {}
     for root in roots:
         if Path(root).is_dir():
             for path in files_in(root):
                 leads_in = any(pattern.leads_into(path) for pattern in patterns)
-                is_archive.setdefault(path, leads_in)
+                is_opened.setdefault(path, leads_in)
         else:
-            is_archive[_archive_around(root)] = True
-    for number, path in enumerate(is_archive):
-        if not is_archive[path]:
-            yield LogFile(path, partial(_opened, path), number / len(is_archive))
+            is_opened[_archive_around(root)] = True
+    for number, path in enumerate(is_opened):
+        if not is_opened[path]:
+            yield LogFile(path, partial(open, path, "rb"), number / len(is_opened))
             continue
         prefixes = tuple(map(_prefix, roots))
         for member in _members(path):
             if member.path.startswith(prefixes):
-                yield member._replace(share=(number + member.share) / len(is_archive))
+                yield member._replace(share=(number + member.share) / len(is_opened))
 
 
 def files_in(folder: PurePosixPath, above: frozenset[str] = frozenset()) -> Iterator[str]:
-    """A link to a folder is followed, unless it leads back to one of those `above` it."""
+    """Yield the files at any depth. A link is followed unless it leads to a folder `above`."""
     real = os.path.realpath(folder)
     if real in above:
         return
@@ -73,49 +69,26 @@ def files_in(folder: PurePosixPath, above: frozenset[str] = frozenset()) -> Iter
 
 
 def _prefix(folder: PurePosixPath) -> str:
-    """How the paths below it begin."""
+    """Return how the paths below the folder begin."""
     return f"{folder.as_posix().rstrip('/')}/" if folder.parts else ""
 
 
-def _opened(path: str) -> IO[bytes]:
-    return open(path, "rb")
-
-
 def _archive_around(root: PurePosixPath) -> str:
-    archive = next((each for each in (root, *root.parents) if Path(each).is_file()), None)
+    archive = next(filter(os.path.isfile, (root, *root.parents)), None)
     if archive is None:
         raise PerfkbError("this folder does not exist", place=str(root))
     return archive.as_posix()
 
 
 def _members(archive: str) -> Iterator[LogFile]:
-    """In the archive's own order, in which a compressed one is unpacked only once."""
     try:
         with readable(), open(archive, "rb") as file:
+            if not is_archive(Path(archive)):
+                raise PerfkbError("this is neither a folder nor a zip or tar archive")
             size = os.fstat(file.fileno()).st_size
-            entries = _zip_entries if file.read(2) == b"PK" else _tar_entries
-            file.seek(0)
-            for number, (name, opener) in enumerate(entries(file)):
-                if number >= MOST_MEMBERS:
-                    raise PerfkbError(f"this has more than {MOST_MEMBERS:,} members, the limit")
-                inner = PurePosixPath(name.lstrip("/"))
+            for member in members_of(file):
+                inner = PurePosixPath(member.name.lstrip("/"))
                 if not any(part.startswith(".") for part in inner.parts):
-                    yield LogFile(f"{archive}/{inner}", opener, file.tell() / size, archive)
+                    yield LogFile(f"{archive}/{inner}", member.open, file.tell() / size, archive)
     except PerfkbError as error:
         raise error.at(place=archive) from None
-
-
-def _zip_entries(file: IO[bytes]) -> Iterator[tuple[str, Opener]]:
-    with zipfile.ZipFile(file) as archive:
-        for entry in archive.infolist():
-            if not entry.is_dir():
-                yield entry.filename, partial(archive.open, entry)
-
-
-def _tar_entries(file: IO[bytes]) -> Iterator[tuple[str, Opener]]:
-    if not tarfile.is_tarfile(file):
-        raise PerfkbError("this is neither a folder nor a zip or tar archive")
-    with tarfile.open(fileobj=file) as archive:
-        for entry in archive:
-            if entry.isfile():
-                yield entry.name, cast(Opener, partial(archive.extractfile, entry))

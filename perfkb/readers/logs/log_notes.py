@@ -12,7 +12,7 @@ from perfkb.store.records import Value
 
 _NAMED = 3
 _NAMED_STRAYS = 10
-_MOST_KINDS = 8
+_MAX_KINDS = 8
 _ADVICE = {
     CUT_OFF: "Importing again reads them anew.",
     NO_ANSWER: "If they need none, add --status =solved.",
@@ -39,7 +39,7 @@ def about_endings(logs: Sequence[Log], endings: Sequence[Ending]) -> Iterator[st
     for log, (status, result, _) in zip(logs, endings, strict=True):
         if status != "solved" and result and result not in _SELF_EVIDENT:
             paths[status, result].append(log.path)
-    commonest = sorted(paths, key=lambda kind: -len(paths[kind]))[:_MOST_KINDS]
+    commonest = sorted(paths, key=lambda kind: -len(paths[kind]))[:_MAX_KINDS]
     for status, result in commonest:
         own = paths[status, result]
         advice = _ADVICE.get(result, "")
@@ -51,7 +51,7 @@ def about_endings(logs: Sequence[Log], endings: Sequence[Ending]) -> Iterator[st
     unchecked = [
         log
         for log, ending in zip(logs, endings, strict=True)
-        if ending == Ending("solved", None) and log.figure("exit") is None and not log.matches
+        if ending == Ending("solved", None) and log.figures.exit is None and not log.matches
     ]
     if unchecked:
         yield (

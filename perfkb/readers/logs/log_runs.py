@@ -7,6 +7,7 @@ from pathlib import Path
 
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import cutoffs
+from perfkb.readers.collected import staged_batch
 from perfkb.readers.logs import log_notes
 from perfkb.readers.logs.endings import WORD_METRICS, Endings, Run
 from perfkb.readers.logs.log_traces import LogTraces
@@ -14,7 +15,7 @@ from perfkb.readers.logs.metrics import Metric, parse_metrics
 from perfkb.readers.logs.path_patterns import PathPattern
 from perfkb.readers.logs.reports import CUT_OFF, Ending
 from perfkb.readers.logs.run_names import RunNames, names_of_runs, type_of
-from perfkb.readers.logs.scanning import Scan, Sought, scan
+from perfkb.readers.logs.scanning import Scan, Sought, first_given, scan
 from perfkb.readers.logs.time_limits import (
     CLOCKS,
     Cutoffs,
@@ -42,13 +43,13 @@ Columns = dict[Field, Sequence[Value]]
 
 
 class LogReader:
-    """It reads the files once, however often an import tries other meanings for them."""
+    """Reads the files once, however often an import tries other meanings for them."""
 
     def __init__(self, patterns: Sequence[Path]) -> None:
-        self._patterns = [PathPattern(each) for each in patterns]
+        self._patterns = list(map(PathPattern, patterns))
         self._scan: Scan | None = None
         self.names = [*self._patterns[0].names, *CLOCKS]
-        """What --column can give a role."""
+        """The names to which --column can give a role."""
 
     def read(self, workspace: Workspace, request: Request, plan: Plan | None) -> tuple[Batch, Plan]:
         planned = plan.settings.get("cutoff") if plan else None
@@ -67,8 +68,8 @@ class LogReader:
             runs = _Runs(self._scan, sought, request, given)
             batch = runs.batch(workspace)
         except PerfkbError as error:
-            raise error.at(place=some(each.text for each in self._patterns)) from None
-        batch.origins = [Origin(each.short, runs.digest) for each in self._patterns]
+            raise error.at(place=some(pattern.text for pattern in self._patterns)) from None
+        batch.origins = [Origin(pattern.short, runs.digest) for pattern in self._patterns]
         return batch, runs.plan()
 
 
@@ -92,31 +93,20 @@ class _Runs:
 
     def batch(self, workspace: Workspace) -> Batch:
         names, endings = self._names, self._endings
-        columns = self._columns()
-        staged = workspace.stage_columns(
-            {
-                "algorithm": ("text", names.algorithms.names),
-                "instance": ("text", names.instances.names),
-                "repetition": ("bigint", names.repetitions),
-                "status": ("text", [ending.status for ending in endings]),
-                "answer": ("text", [ending.answer for ending in endings]),
-                **{
-                    f"v{at}": ("double" if field.type == "number" else "text", values)
-                    for at, (field, values) in enumerate(columns.items())
-                },
-            }
-        )
-        batch = _named(Batch(LOGS, f"from {staged}", list(columns)), names, self._request)
+        keys = [
+            (*key, end.status, end.answer) for key, end in zip(names.keys, endings, strict=True)
+        ]
+        batch = _named(staged_batch(workspace, LOGS, keys, self._columns()), names, self._request)
         batch.unfinished = ("result", CUT_OFF)
         batch.notes = self._notes()
         self._traces.describe(batch)
         if any(limit_of(log, None) for log in self._logs):
             return replace(batch, cutoff=self._cutoff)
         request = replace(self._request, cutoff=self._cutoff)
-        return cutoffs.settle(workspace, batch, request, baked=False)
+        return cutoffs.settle(workspace, batch, request)
 
     def plan(self) -> Plan:
-        """With what the logs have settled, so that later ones are read alike."""
+        """Return the plan, with what the logs have settled, so that later ones are read alike."""
         request = self._request
         columns = {name: role for name, role in request.columns.items() if name in self._scan.names}
         if self._clock:
@@ -145,15 +135,18 @@ class _Runs:
         logs, decimal = self._logs, self._request.decimal
         measures: dict[str, list[Value]] = {"time": []}
         for name in (*CLOCKS, "memory"):
-            measures[name] = [_first(log.figure(name), log.mip.number(name)) for log in logs]
-        measures["cost"] = [_first(log.solver.cost, log.mip.primal) for log in logs]
+            measures[name] = [
+                first_given(getattr(log.figures, name), log.mip.number(name)) for log in logs
+            ]
+        measures["cost"] = [first_given(log.solver.cost, log.mip.primal) for log in logs]
         measures["bound"] = [log.mip.bound for log in logs]
         for name, metric in self._metrics.items():
             if name not in WORD_METRICS:
                 measures[name] = [metric.number(log.matches.get(name), decimal) for log in logs]
         if not measures["time"]:
             measures["time"] = [
-                _first(self._clock and log.figure(self._clock), log.mip.time) for log in logs
+                first_given(self._clock and getattr(log.figures, self._clock), log.mip.time)
+                for log in logs
             ]
         return measures
 
@@ -191,7 +184,7 @@ class _Runs:
         result, *others = _DETAILS
         columns[result] = [ending.result for ending in self._endings]
         for field in others:
-            values = [log.figure(field.name) for log in self._logs]
+            values = [getattr(log.figures, field.name) for log in self._logs]
             if any(value is not None for value in values):
                 columns[field] = values
         for name, values in self._names.columns.items():
@@ -210,10 +203,6 @@ class _Runs:
         return notes
 
 
-def _first(*values: Value) -> Value:
-    return next((value for value in values if value is not None), None)
-
-
 def _named(batch: Batch, names: RunNames, request: Request) -> Batch:
     owners = {"algorithm": names.algorithms, "instance": names.instances}
     is_configured = bool(names.algorithms.attributes)
@@ -224,8 +213,8 @@ def _named(batch: Batch, names: RunNames, request: Request) -> Batch:
         configured=is_configured,
         named_by_options=is_configured and not request.options,
         algorithm_attributes=list(names.algorithms.attributes),
-        names={owner: list(dict.fromkeys(each.names)) for owner, each in owners.items()},
-        name_parts={owner: each.parts for owner, each in owners.items() if each.parts},
+        names={owner: list(dict.fromkeys(named.names)) for owner, named in owners.items()},
+        name_parts={owner: named.parts for owner, named in owners.items() if named.parts},
     )
 
 

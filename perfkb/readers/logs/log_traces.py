@@ -73,7 +73,7 @@ class LogTraces:
             raise PerfkbError(f"no log has a point of the trace '{measure}'")
 
     def _printed(self, run: Run, ending: Ending, end: Value) -> list[Point]:
-        """What a run prints as it is stopped counts as found at its limit."""
+        """Return a run's points. What it prints as it is stopped counts as found at its limit."""
         log = run.log
         if ending.result == CUT_OFF:
             return []

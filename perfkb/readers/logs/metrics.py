@@ -13,7 +13,7 @@ _OTHER_MARKS = str.maketrans(",.", ".,")
 
 
 class Metric(NamedTuple):
-    """`label` is its name as it was given, with the unit in which the program prints it."""
+    """What to find in a log. `label` is the name as given, with the program's unit."""
 
     label: str
     expression: re.Pattern[str]
@@ -24,7 +24,7 @@ class Metric(NamedTuple):
         return matches[-1].strip() if matches else None
 
     def number(self, found: str | None, decimal: str | None = None) -> float | None:
-        """In seconds or bytes, if it has a unit. Commas may part thousands."""
+        """Parse a match, into seconds or bytes if it has a unit. Commas may part thousands."""
         found = (found or "").translate(_OTHER_MARKS if decimal == "," else {})
         if _WITH_THOUSANDS.fullmatch(found):
             found = found.replace(",", "")
@@ -38,7 +38,7 @@ class Metric(NamedTuple):
 
 
 def parse_metrics(texts: Iterable[str], taken: Collection[str]) -> dict[str, Metric]:
-    """By their names, none of which may be `taken`."""
+    """Return the metrics by their names, none of which may be `taken`."""
     metrics: dict[str, Metric] = {}
     for text in texts:
         try:

@@ -42,7 +42,7 @@ def _expressions(solver: str) -> list[re.Pattern[str]]:
 
 @dataclass
 class MipLog:
-    """`found` has the first value of each name of the summary, and the last of the others.
+    """A MIP solver's log. `found` has the first value of each name of the summary, else the last.
 
     An incumbent has the first time that the log states from its line on, and until then None.
     """
@@ -52,12 +52,13 @@ class MipLog:
     found: dict[str, str] = field(default_factory=dict)
     incumbents: list[list[float | None]] = field(default_factory=list)
 
-    def read(self, block: str) -> None:
-        """Take the next block of `log_text.program_lines`."""
-        self.solver = self.solver or next(
-            (name for name, kind in DIALECTS.items() if any(sign in block for sign in kind.signs)),
-            None,
-        )
+    def read(self, block: str, outline: str) -> None:
+        """Take the next block of `log_text.program_lines`, with the same `without_comments`.
+
+        That suffices to recognise a solver, but some of SCIP's solutions look like comments.
+        """
+        signed = (name for name in DIALECTS for sign in DIALECTS[name].signs if sign in outline)
+        self.solver = self.solver or next(signed, None)
         if self.solver is None:
             return
         self.solves += block.count(DIALECTS[self.solver].start)
@@ -99,7 +100,7 @@ class MipLog:
 
     @property
     def primal(self) -> float | None:
-        if self.ending.answer == "unsat" or self.solves > 1:
+        if not self.solver or self.solves > 1 or self.ending.answer == "unsat":
             return None
         if self._text("primal"):
             return self.number("primal")
@@ -108,6 +109,8 @@ class MipLog:
 
     @property
     def bound(self) -> float | None:
+        if not self.solver:
+            return None
         if "bound" in self.found or self.ending.answer == "unsat":
             return self.number("bound")
         if self.ending.answer == "optimal":
@@ -140,7 +143,7 @@ class MipLog:
 
     @property
     def better(self) -> str | None:
-        """Return the way from the first solution to the bound, if the log shows one."""
+        """The way from the first solution to the bound, if the log shows one."""
         if self._sign < 0:
             return "higher"
         if self.primal is None:

@@ -5,10 +5,10 @@ import re
 from pathlib import Path, PurePosixPath
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.archives import ARCHIVES, COMPRESSIONS
 
 PATTERN_HINT = "Name logs by a pattern in quotes, such as 'logs/{algorithm}/{instance}.*'."
-COMPRESSIONS = (".gz", ".bz2", ".xz")
-ARCHIVES = (".zip", ".tar", ".tgz", *(f".tar{suffix}" for suffix in COMPRESSIONS))
+_ARCHIVES = (*ARCHIVES, *(f".tar{suffix}" for suffix in COMPRESSIONS))
 _PLACEHOLDER = re.compile(r"\{(?P<name>[^\W\d]\w*)(?::(?P<values>[^{}/]*))?\}")
 _TOKEN = re.compile(rf"{_PLACEHOLDER.pattern}|\*\*/|\*+|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:[^/]+/)*?", "*": "[^/]*?", "?": "[^/]"}
@@ -21,7 +21,7 @@ def is_pattern(path: Path) -> bool:
 
 
 class PathPattern:
-    """`root` is the folder, or the place in an archive, below which its logs are sought."""
+    """A pattern, whose logs are sought below `root`: a folder, or a place in an archive."""
 
     def __init__(self, path: Path) -> None:
         self.text = path.as_posix()
@@ -29,8 +29,8 @@ class PathPattern:
         fixed = list(itertools.takewhile(lambda part: not re.search(r"[{}*?]", part), parts))
         self.root = PurePosixPath(*fixed)
         self.short = PurePosixPath(self.root.name, *parts[len(fixed) :]).as_posix()
-        """Without the folders above the root, which say nothing about the runs."""
-        self.names = list(dict.fromkeys(each["name"] for each in _PLACEHOLDER.finditer(self.text)))
+        """The pattern without the folders above its root, which say nothing about the runs."""
+        self.names = list(dict.fromkeys(name for name, _ in _PLACEHOLDER.findall(self.text)))
         if re.search(r"[{}]", _PLACEHOLDER.sub("", self.text)):
             raise PerfkbError(
                 "braces must hold a name, as in {instance} or {algorithm:kissat,cadical}",
@@ -41,23 +41,23 @@ class PathPattern:
         self._archives = [
             self._compiled(PurePosixPath(*parts[: at + 1]).as_posix())
             for at, part in enumerate(parts[:-1])
-            if part.endswith(ARCHIVES)
+            if part.endswith(_ARCHIVES)
         ]
 
     def values_in(self, path: str) -> dict[str, str] | None:
-        """What each name stands for, or None if the path does not match."""
+        """Return what each name stands for, or None if the path does not match."""
         return self._values(self._whole, path)
 
-    def is_ambiguous(self, path: str) -> bool:
-        """Whether two names could share a file's name otherwise, as `a-b-c` for `{x}-{y}`."""
-        return self._values(self._other_way, path) != self.values_in(path)
+    def is_ambiguous(self, path: str, values: dict[str, str]) -> bool:
+        """Tell whether two names could share a file's name otherwise, as `a-b-c` for `{x}-{y}`."""
+        return self._other_way != self._whole and self._values(self._other_way, path) != values
 
     def leads_into(self, archive: str) -> bool:
-        return any(each.fullmatch(archive) for each in self._archives)
+        return any(expression.fullmatch(archive) for expression in self._archives)
 
     def _values(self, expression: re.Pattern[str], path: str) -> dict[str, str] | None:
         """A compressed log is matched as if it were plain, unless the pattern has its suffix."""
-        plain = path.rpartition(".")[0] if path.endswith(COMPRESSIONS) else path
+        plain = path.rpartition(".")[0] if path.endswith(tuple(COMPRESSIONS)) else path
         found = expression.fullmatch(plain) or expression.fullmatch(path)
         return found and dict(zip(self.names, found.groups(), strict=True))
 
@@ -73,7 +73,7 @@ class PathPattern:
             else:
                 seen.add(name)
                 rest = text[token.end() :].partition("/")[0]
-                following = [each["name"] for each in _PLACEHOLDER.finditer(rest)]
+                following = [name for name, _ in _PLACEHOLDER.findall(rest)]
                 is_modest = bool(following) and ("instance" in following) != is_reversed
                 anything = "[^/]+?" if is_modest else "[^/]+"
                 body = _alternatives(token["values"]) if token["values"] else anything
@@ -86,7 +86,7 @@ def _wildcard_or_literal(token: str) -> str:
 
 
 def _alternatives(values: str) -> str:
-    """The longest first, so that `kissat,kissat-sc` can match the second."""
+    """Match any of the values, the longest first, so that `kissat-sc` wins over `kissat`."""
     expressions = []
     for value in sorted(values.split(","), key=len, reverse=True):
         tokens = re.findall(r"\*\*|.", value, re.DOTALL)

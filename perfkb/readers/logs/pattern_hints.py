@@ -20,7 +20,7 @@ def hint_for_folder(folder: Path) -> str:
 
 
 def hint_for_log(log: Path) -> str:
-    """Its folder is taken for its algorithm, unless that is an archive."""
+    """Propose a pattern in which the log's folder is its algorithm, unless that is an archive."""
     if not log.parent.name or log.parent.is_file():
         return PATTERN_HINT
     pattern = (log.parent.parent / "{algorithm}" / "{instance}.*").as_posix()
@@ -35,7 +35,7 @@ def hint_for_test_run(log: Path) -> str:
 
 
 def _hint_for_files(root: str, names: Iterable[str]) -> str:
-    """Algorithms are usually fewer than instances, and come first."""
+    """Propose a pattern. Algorithms are usually fewer than instances, and come first."""
     paths = [PurePosixPath(name) for name in names]
     depths = Counter(len(path.parts) for path in paths)
     if not depths:

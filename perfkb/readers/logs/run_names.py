@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
@@ -36,15 +35,14 @@ class _Owner(NamedTuple):
     attributes: Sequence[Attribute] = ()
 
 
-@dataclass
-class RunNames:
-    """Each list has an entry for each run. `columns` are kept with the runs."""
+class RunNames(NamedTuple):
+    """The `keys` have each run's algorithm, instance and repetition. `columns` stay with it."""
 
     algorithms: _Owner
     instances: _Owner
-    repetitions: list[int]
+    keys: list[tuple[str, str, int]]
     is_numbered: bool
-    columns: dict[str, list[Value]] = field(default_factory=dict)
+    columns: dict[str, list[Value]]
 
 
 def names_of_runs(texts: Texts, paths: Sequence[str], request: Request) -> RunNames:
@@ -69,11 +67,11 @@ def names_of_runs(texts: Texts, paths: Sequence[str], request: Request) -> RunNa
     stored = [*kept, *(name for name in having["repetition"] if not is_numbered)]
     stored += [name for owner in _PARTS for name in having[owner][1:]]
     columns = {name: _typed(name, texts[name], request) for name in stored}
-    return RunNames(algorithms, instances, repetitions, is_numbered, columns)
+    return RunNames(algorithms, instances, keys, is_numbered, columns)
 
 
 def _roles(texts: Texts, request: Request) -> dict[str, str]:
-    """A name such as {solver} or {seed} stands for its role, unless another name has that."""
+    """Return each name's role. One such as {seed} stands for its role, unless that is taken."""
     roles = {name: name for name in texts if name in _SYNONYMS}
     for name in texts.keys() & request.columns.keys():
         role = request.columns[name].kind
@@ -132,7 +130,7 @@ def _configurations(texts: Texts, options: Sequence[str], request: Request) -> _
 
 
 def _repetitions(texts: Texts, keys: Sequence[str]) -> tuple[list[int], bool]:
-    """Their own numbers, as in `3` or `run3`. If they have none, their places in natural order."""
+    """Return their own numbers, as in `3` or `run3`, or else their places in natural order."""
     if not keys:
         return [1] * len(next(iter(texts.values()))), True
     labels = ["/".join(values) for values in zip(*(texts[key] for key in keys), strict=True)]
@@ -172,7 +170,7 @@ def _typed(name: str, values: Sequence[str], request: Request) -> list[Value]:
     is_text = name in request.texts or vocabulary.is_text(name) or (role and role.kind == "text")
     if is_text:
         return list(values)
-    return [each[name] for each in settings_of([{name: value} for value in values])]
+    return [setting[name] for setting in settings_of([{name: value} for value in values])]
 
 
 def type_of(values: Sequence[Value]) -> str:

@@ -1,31 +1,34 @@
 """The lines `[runlim] KEY: VALUE` of runlim 1 and 2, and `[run]` of its predecessor."""
 
-import re
-from collections.abc import Iterator
+from perfkb.readers.logs.reports import (
+    MIB,
+    NUMBER,
+    Ending,
+    Entries,
+    Report,
+    Watcher,
+    amount,
+    any_of,
+    limit,
+    size,
+)
 
-from perfkb.readers.logs.reports import MIB, NUMBER, Ending, Entries, Report, Watcher, amount, size
-
-_LINE = re.compile(r"\[run(?:lim)?\] ([a-z ]+):[ \t]+(.*)")
-_SECONDS, _MEGABYTES = re.compile(rf"({NUMBER}) seconds"), re.compile(rf"({NUMBER}) MB")
-_TEXT = re.compile(r"(.+)")
-_VALUES = {
-    **dict.fromkeys(("time limit", "real time limit", "real", "time"), _SECONDS),
-    **dict.fromkeys(("space limit", "space"), _MEGABYTES),
-    **dict.fromkeys(("version", "host", "start", "status"), _TEXT),
-    "result": re.compile(r"(\d{1,3})"),
-    "samples": re.compile(r"(\d{1,12})"),
-}
+_LINE = r"\[run(?:lim)?\] " + any_of(
+    rf"time limit:[ \t]+(?P<cpu_limit>{NUMBER}) seconds",
+    rf"real time limit:[ \t]+(?P<wall_limit>{NUMBER}) seconds",
+    rf"space limit:[ \t]+(?P<space_limit>{NUMBER}) MB",
+    rf"real:[ \t]+(?P<real>{NUMBER}) seconds",
+    rf"time:[ \t]+(?P<time>{NUMBER}) seconds",
+    rf"space:[ \t]+(?P<space>{NUMBER}) MB",
+    r"result:[ \t]+(?P<result>\d{1,3})",
+    r"samples:[ \t]+(?P<samples>\d{1,12})",
+    *(rf"{key}:[ \t]+(?P<{key}>\S(?:.*\S)?)" for key in ("version", "host", "start", "status")),
+)
 _CLOSING = {"status", "real", "time", "space"}
 _NO_LIMIT = 60 * 60 * 24 * 360
 """Without a limit, runlim states one of ten times these seconds."""
 _SAMPLE_SECONDS = 0.1
 _LIMITS = {"out of time": "timeout", "out of memory": "memout"}
-
-
-def _entries(block: str) -> Iterator[tuple[str, str]]:
-    for key, text in _LINE.findall(block):
-        if key in _VALUES and (found := _VALUES[key].fullmatch(text.strip())):
-            yield key, found[1]
 
 
 def _report(entries: Entries) -> Report:
@@ -36,14 +39,16 @@ def _report(entries: Entries) -> Report:
     states_exit = "result" in entries and not entries.get("version", "1").startswith(("0", "1"))
     return Report(
         is_whole=is_whole,
-        failure=None if status in (None, "ok") else _failure(entries["status"]),
+        failure=None
+        if status is None or status == "ok"
+        else Ending(_LIMITS.get(status, "crash"), status),
         exit=code if status == "ok" and (code or states_exit) else None,
         wall=_wall_time(entries),
         cpu=amount(entries, "time"),
         memory=size(entries, "space", MIB),
-        wall_limit=_limit(entries, "real time limit"),
-        cpu_limit=_limit(entries, "time limit"),
-        memory_limit=size(entries, "space limit", MIB),
+        wall_limit=limit(entries, "wall_limit", _NO_LIMIT),
+        cpu_limit=limit(entries, "cpu_limit", _NO_LIMIT),
+        memory_limit=size(entries, "space_limit", MIB),
         machine=entries.get("host"),
     )
 
@@ -64,13 +69,4 @@ def _wall_time(entries: Entries) -> float | None:
     return round(min(max(amount(entries, "time") or 0, low), high), 2)
 
 
-def _failure(status: str) -> Ending:
-    return Ending(_LIMITS.get(status, "crash"), status)
-
-
-def _limit(entries: Entries, key: str) -> float | None:
-    seconds = amount(entries, key)
-    return seconds if seconds and seconds < _NO_LIMIT else None
-
-
-RUNLIM = Watcher("runlim", _entries, _report, once=("version", "status"))
+RUNLIM = Watcher("runlim", {"[run": rf"{_LINE}[^\S\n]*$"}, _report, once=("version", "status"))

@@ -1,84 +1,61 @@
 """runsolver's watcher data (`-w`), and its file of variables (`-v`)."""
 
-import re
-from collections.abc import Iterator
-
-from perfkb.readers.logs.reports import KIB, NUMBER, Ending, Entries, Report, Watcher, amount, size
-
-_SOFT = r" limit \(soft limit, [^)\n]*\): (\d{1,30}) "
-_CUMULATED = r" \(cumulated for all children\) \(Ki?B\): (\d{1,30}) *\n"
-_LINES = {
-    "start": r"runsolver version (\S+)",
-    "cpu limit": rf"\nEnforcing CPUTime{_SOFT}seconds",
-    "wall limit": rf"\nEnforcing wall clock{_SOFT}seconds",
-    "memory limit": rf"\nEnforcing (?:VSIZE|[Mm]emory|RSS\S*){_SOFT}Ki?B",
-    "out of time": r"\n(Maximum (?:CPU|wall clock) time exceeded)",
-    "out of memory": r"\n(Maximum (?:VSize|memory) exceeded|Mem limit exceeded)",
-    "stopped": r"\n(Received SIGTERM or SIGINT)",
-    "exit": r"\nChild status: (\d{1,3}) *\n",
-    "signal": r"\nChild ended because it received signal (\d{1,3}) ",
-    "wall": rf"\nReal time \(s\): ({NUMBER}) *\n",
-    "cpu": rf"\nCPU time \(s\): ({NUMBER}) *\n",
-    "memory": rf"\nMax\. memory{_CUMULATED}",
-    "resident": r"\nmaximum resident set size= (\d{1,30}) *\n",
-}
-_EXPRESSIONS = {key: re.compile(line) for key, line in _LINES.items()}
-_SIGNS = (
-    "runsolver",
-    "\nChild ",
-    "\nEnforcing ",
-    " exceeded",
-    "Received SIG",
-    " (s): ",
-    "B): ",
-    "size= ",
+from perfkb.readers.logs.reports import (
+    KIB,
+    NUMBER,
+    Ending,
+    Entries,
+    Report,
+    Watcher,
+    amount,
+    any_of,
+    limit,
+    size,
 )
-"""A block with none of these need not be searched."""
-_NAMES = "WCTIME|CPUTIME|MAXRSS|TIMEOUT|MEMOUT|EXITSTATUS"
-_VARIABLE = re.compile(rf"\n({_NAMES})=({NUMBER}|true|false) *$", re.M)
+
+_SOFT = r"limit \(soft limit, [^)\n]*\):"
+_WHOLE = r"\d{1,30}"
+_END = r" *(?=\n)"
+"""A figure counts only if its line is whole."""
+_WATCHED = any_of(
+    rf"Enforcing CPUTime {_SOFT} (?P<cpu_limit>{_WHOLE}) seconds",
+    rf"Enforcing wall clock {_SOFT} (?P<wall_limit>{_WHOLE}) seconds",
+    rf"Enforcing (?:VSIZE|[Mm]emory|RSS\S*) {_SOFT} (?P<memory_limit>{_WHOLE}) Ki?B",
+    r"(?P<TIMEOUT>Maximum (?:CPU|wall clock) time exceeded)",
+    r"(?P<MEMOUT>Maximum (?:VSize|memory) exceeded|Mem limit exceeded)",
+    r"(?P<stopped>Received SIGTERM or SIGINT)",
+    rf"Child status: (?P<exit>\d{{1,3}}){_END}",
+    r"Child ended because it received signal (?P<signal>\d{1,3}) ",
+    rf"Real time \(s\): (?P<wall>{NUMBER}){_END}",
+    rf"CPU time \(s\): (?P<cpu>{NUMBER}){_END}",
+    rf"Max\. memory \(cumulated for all children\) \(Ki?B\): (?P<memory>{_WHOLE}){_END}",
+    rf"maximum resident set size= (?P<resident>{_WHOLE}){_END}",
+)
+_VARIABLE = any_of(
+    *(rf"{name}=(?P<{name}>{NUMBER})" for name in ("WCTIME", "CPUTIME", "MAXRSS", "EXITSTATUS")),
+    *(rf"{name}=(?P<{name}>true|false)" for name in ("TIMEOUT", "MEMOUT")),
+)
 _FLAGS = {"TIMEOUT": Ending("timeout", "out of time"), "MEMOUT": Ending("memout", "out of memory")}
 _NO_LIMIT = 2**31
 """A negative limit is printed as a huge one."""
 
 
-def _watcher_entries(block: str) -> Iterator[tuple[str, str]]:
-    if any(sign in block for sign in _SIGNS):
-        for key, expression in _EXPRESSIONS.items():
-            yield from ((key, value) for value in expression.findall(block))
-
-
 def _watcher_report(entries: Entries) -> Report | None:
     has_ended = "exit" in entries or "signal" in entries
-    if not has_ended and entries.keys().isdisjoint(("start", "cpu limit", "wall limit")):
+    if not has_ended and entries.keys().isdisjoint(("start", "cpu_limit", "wall_limit")):
         return None
-    failure = None
-    if "out of time" in entries:
-        failure = _FLAGS["TIMEOUT"]
-    elif "out of memory" in entries:
-        failure = _FLAGS["MEMOUT"]
     code = int(entries.get("exit") or f"-{entries.get('signal', 0)}")
     return Report(
         is_whole=has_ended and "wall" in entries and "cpu" in entries and "stopped" not in entries,
-        failure=failure,
+        failure=next((_FLAGS[key] for key in _FLAGS if key in entries), None),
         exit=code if has_ended else None,
         wall=amount(entries, "wall"),
         cpu=amount(entries, "cpu"),
         memory=size(entries, "memory", KIB) or size(entries, "resident", KIB),
-        wall_limit=_limit(entries, "wall limit"),
-        cpu_limit=_limit(entries, "cpu limit"),
-        memory_limit=size(entries, "memory limit", KIB),
+        wall_limit=limit(entries, "wall_limit", _NO_LIMIT),
+        cpu_limit=limit(entries, "cpu_limit", _NO_LIMIT),
+        memory_limit=size(entries, "memory_limit", KIB),
     )
-
-
-def _limit(entries: Entries, key: str) -> float | None:
-    seconds = amount(entries, key)
-    return seconds if seconds and seconds < _NO_LIMIT else None
-
-
-def _variable_entries(block: str) -> Iterator[tuple[str, str]]:
-    for key, value in _VARIABLE.findall(block):
-        if (key in _FLAGS) == (value in ("true", "false")):
-            yield key, value
 
 
 def _variable_report(entries: Entries) -> Report | None:
@@ -100,5 +77,8 @@ def _exit_in(wait_status: int) -> int:
     return -signal if signal else wait_status >> 8 & 0xFF
 
 
-RUNSOLVER = Watcher("runsolver", _watcher_entries, _watcher_report, once=("start", "exit"))
-VARIABLES = Watcher("runsolver's variables", _variable_entries, _variable_report, once=("WCTIME",))
+_LINES = {"runsolver version": r"runsolver version (?P<start>\S+)", "\n": rf"\n{_WATCHED}"}
+RUNSOLVER = Watcher("runsolver", _LINES, _watcher_report, once=("start", "exit"))
+VARIABLES = Watcher(
+    "runsolver's variables", {"=": rf"\n{_VARIABLE} *$"}, _variable_report, once=("WCTIME",)
+)

@@ -10,20 +10,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from perfkb.errors import MALFORMED, PerfkbError, counted, some
-from perfkb.readers.archives import readable
+from perfkb.readers.archives import COMPRESSIONS, readable
 from perfkb.readers.logs.gnu_time import GNU_TIME
 from perfkb.readers.logs.job_messages import JOB
 from perfkb.readers.logs.log_cache import LogCache
 from perfkb.readers.logs.log_files import LogFile, files_for
-from perfkb.readers.logs.log_text import blocks_of, program_lines
+from perfkb.readers.logs.log_text import blocks_of, program_lines, without_comments
 from perfkb.readers.logs.metrics import Metric
 from perfkb.readers.logs.mip_logs import MipLog
-from perfkb.readers.logs.path_patterns import COMPRESSIONS, PathPattern
-from perfkb.readers.logs.reports import Ending, Report
+from perfkb.readers.logs.path_patterns import PathPattern
+from perfkb.readers.logs.reports import Ending, Report, Watcher
 from perfkb.readers.logs.runlim import RUNLIM
 from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
 from perfkb.readers.logs.solver_lines import SolverLines
@@ -84,11 +85,13 @@ class Log:
     def is_watched(self) -> bool:
         return any(name != JOB.name for name in self.reports)
 
-    def figure(self, name: str) -> Any:
-        """A field of `Report`, from the first watcher that has it."""
-        reports = (self.reports[each.name] for each in WATCHERS if each.name in self.reports)
-        values = (getattr(report, name) for report in reports)
-        return next((value for value in values if value is not None), None)
+    @cached_property
+    def figures(self) -> Report:
+        """Each figure from the first watcher that has it, once all files have been added."""
+        reports = [
+            self.reports[watcher.name] for watcher in WATCHERS if watcher.name in self.reports
+        ]
+        return Report(*map(first_given, *reports)) if reports else Report()
 
     def to_json(self) -> str:
         plain = {"solver": vars(self.solver), "reported_twice": sorted(self.reported_twice)}
@@ -106,7 +109,7 @@ class Log:
         return cls(reports=reports, solver=solver, reported_twice=twice, **fields)
 
     def add(self, other: "Log") -> None:
-        """Takes in another file of the same run."""
+        """Take in another file of the same run."""
         both = f"{self.path} and {other.path} are one run by the pattern"
         for name in self.reports.keys() & other.reports.keys() - {JOB.name}:
             raise PerfkbError(f"{both}, but each has a report of {name}", hint=_ONE_RUN)
@@ -130,7 +133,7 @@ class Log:
 
 
 class Scan(NamedTuple):
-    """`runs` are by the values of the patterns' `names`.
+    """The `runs` by the values of the patterns' `names`.
 
     `strays` match no pattern, and `ambiguous` paths could be split into names in another way.
     """
@@ -139,6 +142,13 @@ class Scan(NamedTuple):
     runs: Mapping[tuple[str, ...], Log]
     strays: Sequence[str]
     ambiguous: Mapping[str, Mapping[str, str]]
+
+
+def first_given(*values: Any) -> Any:
+    for value in values:
+        if value is not None:
+            return value
+    return None
 
 
 def scan(patterns: Sequence[PathPattern], sought: Sought) -> Scan:
@@ -163,7 +173,7 @@ def scan(patterns: Sequence[PathPattern], sought: Sought) -> Scan:
         if pattern in unused:
             unused.remove(pattern)
         logs = _cached_logs(file, sought, cache)
-        if pattern.is_ambiguous(file.path):
+        if pattern.is_ambiguous(file.path, values):
             ambiguous[logs[0].path] = values
         files.append((values, logs))
     if unused:
@@ -212,53 +222,62 @@ def _cached_logs(file: LogFile, sought: Sought, cache: LogCache) -> list[Log]:
 
 def read_logs(file: LogFile, sought: Sought) -> list[Log]:
     """Return a log for each instance that the file names, or else one for the whole file."""
-    log = Log(_as_text(file.path))
-    named: dict[str, Log] = {}
-    entries = defaultdict[int, dict[str, dict[str, str]]](lambda: defaultdict(dict))
+    path = _as_text(file.path)
+    part = _Part(Log(path), sought)
+    named: dict[str, _Part] = {}
     try:
         with readable(), file.open() as stream:
             try:
                 for block in blocks_of(stream, file.path, sought.encoding):
-                    first, *parts = _NEXT_INSTANCE.split("\n" + block)
-                    _read_block(first[1:], log, entries[id(log)], sought)
-                    for model, part in zip(parts[::2], parts[1::2], strict=True):
-                        log.ends_within_line = False
+                    first, *others = _NEXT_INSTANCE.split("\n" + block)
+                    part.read(first[1:])
+                    for model, text in zip(others[::2], others[1::2], strict=True):
+                        part.log.ends_within_line = False
                         name = _model_name(model)
-                        log = named.setdefault(name, Log(log.path) if named else log)
-                        log.instance = name
-                        _read_block(part, log, entries[id(log)], sought)
+                        part = named.setdefault(name, _Part(Log(path), sought) if named else part)
+                        part.log.instance = name
+                        part.read(text)
             except EOFError:
-                log.is_damaged = True
+                part.log.is_damaged = True
     except PerfkbError as error:
-        raise error.at(place=log.path) from None
-    logs = list(named.values()) or [log]
-    for log in logs:
+        raise error.at(place=path) from None
+    return [part.finish() for part in named.values() or [part]]
+
+
+class _Part:
+    """Reads the blocks of a file that belong to one run."""
+
+    def __init__(self, log: Log, sought: Sought) -> None:
+        self.log, self._sought = log, sought
+        self._entries = defaultdict[Watcher, dict[str, str]](dict)
+
+    def read(self, block: str) -> None:
+        log, lines = self.log, program_lines(block)
+        outline = without_comments(lines)
         for watcher in WATCHERS:
-            if (own := entries[id(log)][watcher.name]) and (report := watcher.report(own)):
+            for key, value in watcher.entries(outline):
+                if key in watcher.once and key in self._entries[watcher]:
+                    log.reported_twice.add(watcher.name)
+                self._entries[watcher][key] = value
+        log.solver.read(outline)
+        log.mip.read(lines, outline)
+        log.points += stamped_points(block, self._sought.trace, self._sought.decimal)
+        for name, metric in self._sought.metrics.items():
+            if (found := metric.last_in(block)) is not None:
+                log.matches[name] = found
+        log.ends_within_line = not block.endswith("\n")
+
+    def finish(self) -> Log:
+        log = self.log
+        for watcher, entries in self._entries.items():
+            if report := watcher.report(entries):
                 log.reports[watcher.name] = report
         log.ends_within_line &= log.says_anything  # a proof or a marker file may end anyhow
-    return logs
-
-
-def _read_block(block: str, log: Log, entries: dict[str, dict[str, str]], sought: Sought) -> None:
-    lines = program_lines(block)
-    for watcher in WATCHERS:
-        own = entries[watcher.name]
-        for key, value in watcher.entries(lines):
-            if key in own and key in watcher.once:
-                log.reported_twice.add(watcher.name)
-            own[key] = value
-    log.solver.read(lines)
-    log.mip.read(lines)
-    log.points += stamped_points(block, sought.trace, sought.decimal)
-    for name, metric in sought.metrics.items():
-        if (found := metric.last_in(block)) is not None:
-            log.matches[name] = found
-    log.ends_within_line = not block.endswith("\n")
+        return log
 
 
 def _as_text(name: str) -> str:
-    """A file's name may hold any bytes, and macOS has its own way to write an accent."""
+    """Return a file's name, which may hold any bytes, as text with one way to write an accent."""
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
 
 

@@ -48,7 +48,7 @@ class SolverLines:
     model_is_whole: bool | None = None
 
     def read(self, block: str) -> None:
-        """Takes the next block of `log_text.program_lines`."""
+        """Take the next block of `log_text.program_lines`."""
         words = [word or _QDIMACS[code] for word, code in _S_LINE.findall(block)]
         self.words = _extended(self.words, words)
         if not self.words:
@@ -62,7 +62,7 @@ class SolverLines:
             self.model_is_whole = end.split()[-1:] == ["0"] if _LITERALS.fullmatch(end) else None
 
     def add(self, other: "SolverLines") -> None:
-        """Takes in another file of the same run."""
+        """Take in another file of the same run."""
         self.words = _extended(self.words, other.words)
         self.bare_words = _extended(self.bare_words, other.bare_words)
         if other.cost is not None:
@@ -102,7 +102,7 @@ def meaning_of(word: str, optimises: bool) -> Outcome:
 
 
 def fits(code: int, outcome: Outcome) -> bool:
-    """Whether a solver that ends with this code can have meant this answer."""
+    """Tell whether a solver that ends with this code can have meant this answer."""
     if code not in ANSWER_CODES:
         return code == 0
     answer = SAT.answer if outcome.answer == "optimal" else outcome.answer

@@ -23,8 +23,8 @@ class Cutoffs(NamedTuple):
 
 
 def clock_of(logs: Sequence[Log]) -> str | None:
-    """The one that the tighter limit is on. Without limits, the one that the watcher leads with."""
-    limits = {(log.figure("cpu_limit"), log.figure("wall_limit")) for log in logs} - {(None, None)}
+    """Return the clock with the tighter limit, or without limits the watcher's main one."""
+    limits = {(log.figures.cpu_limit, log.figures.wall_limit) for log in logs} - {(None, None)}
     if limits:
         has_wall_limits = all(wall and (not cpu or wall < cpu) for cpu, wall in limits)
         return "wall" if has_wall_limits else "cpu"
@@ -35,7 +35,7 @@ def clock_of(logs: Sequence[Log]) -> str | None:
 
 
 def cutoff_of(logs: Sequence[Log], clock: str | None, given: Cutoffs) -> float | None:
-    """Runs may be judged at less than their limit, if the user says so, but never at more."""
+    """Return the cutoff. The user may state less than the runs' limit, but never more."""
     paths: dict[float, list[str]] = {}
     for log in logs:
         if limit := limit_of(log, clock):
@@ -64,9 +64,9 @@ def cutoff_of(logs: Sequence[Log], clock: str | None, given: Cutoffs) -> float |
 
 
 def limit_of(log: Log, clock: str | None) -> float | None:
-    """The limit on this clock, or else on the other, unless the solver's own is lower."""
-    keys = sorted(CLOCKS, key=lambda each: each != clock)
-    watched = next(filter(None, (log.figure(f"{key}_limit") for key in keys)), None)
+    """Return the limit on this clock, or else on the other, unless the solver's is lower."""
+    cpu, wall = log.figures.cpu_limit, log.figures.wall_limit
+    watched = wall or cpu if clock == "wall" else cpu or wall
     return min(filter(None, (watched, log.mip.limit)), default=None)
 
 
@@ -74,6 +74,6 @@ def limits_note(logs: Sequence[Log]) -> str | None:
     parts = []
     kinds = [(f"{clock}_limit", 1, f"s of {name}") for clock, name in CLOCKS.items()]
     for key, size, unit in (*kinds, ("memory_limit", MIB, "MiB")):
-        if limits := sorted({log.figure(key) for log in logs} - {None}):
-            parts.append(f"{some(spell_number(round(each / size, 3)) for each in limits)} {unit}")
+        if limits := sorted({getattr(log.figures, key) for log in logs} - {None}):
+            parts.append(f"{some(spell_number(round(limit / size, 3)) for limit in limits)} {unit}")
     return f"Limits in the logs: {'; '.join(parts)}." if parts else None

@@ -24,7 +24,7 @@ from perfkb.store.store import Store
 
 
 class _Scored(NamedTuple):
-    """Means over the campaign's instances, or NaN if the criterion has no number for one."""
+    """A configuration's means over the campaign's instances, or NaN if it lacks a score."""
 
     name: str
     configuration: Configuration
@@ -33,7 +33,7 @@ class _Scored(NamedTuple):
 
 
 def rounds(path: Path, campaign: Campaign) -> Iterator[list[Configuration]]:
-    """The rest of a budget. The runs of one round must be stored before the next is asked for."""
+    """Yield the rest of a budget. One round's runs must be stored before the next is asked for."""
     import numpy as np
     from threadpoolctl import threadpool_limits
 
@@ -96,10 +96,8 @@ def summary(store: Store, campaign: Campaign, added: int, log: Path) -> Answer:
     if len(processors) > 1:
         notes.append("The runs were made on different processors.")
     for name in campaign.judge.metrics:
-        lacking = (
-            f"select count(*) from {runs} where status = 'solved' and {fields[name].column} is null"
-        )
-        if count := store.workspace.value(lacking):
+        lacking = f"status = 'solved' and {fields[name].column} is null"
+        if count := store.workspace.value(f"select count(*) from {runs} where {lacking}"):
             notes.append(f"{counted(count, 'solved run')} printed no number for '{name}'.")
     if log.exists():
         notes.append(f"What failed runs printed is in {log}, which only you can read.")
@@ -115,7 +113,7 @@ def summary(store: Store, campaign: Campaign, added: int, log: Path) -> Answer:
 
 
 def _scores(store: Store, campaign: Campaign) -> list[_Scored]:
-    """The configurations of the space that ran on all the campaign's instances, by name."""
+    """Return the space's configurations that ran on all the campaign's instances, by name."""
     request = campaign.request
     using = parse_expression(request.using) if request.using else None
     where = operation_of("in", name_of("instance"), *map(literal_of, campaign.instances))

@@ -13,10 +13,10 @@ from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.parser import parse_expression
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.design import SMALL
-from perfkb.measuring.executors import Executor, Local
+from perfkb.measuring.executors import Executor
 from perfkb.measuring.identity import agreed
 from perfkb.measuring.journal import journal_of
-from perfkb.measuring.masking import masked
+from perfkb.measuring.masking import masked, variables_in
 from perfkb.measuring.outcomes import Outcome
 from perfkb.measuring.output_log import OutputLog
 from perfkb.measuring.planned_runs import (
@@ -63,15 +63,15 @@ class Conductor:
         self._executor = _executor(request, self._log)
 
     def commands(self) -> Answer:
-        """The runs that are left, in their order, as far as they are known beforehand."""
+        """List the runs that are left, in their order, as far as they are known beforehand."""
         with reading(self._path) as store:
             continues = agreed(store, self._campaign)[1]
         runs, later = self._first_runs(continues)
+        space, variables = self._campaign.space, variables_in(self._request.command)
         rows = []
         for run in runs:
-            algorithm = name_of(run.configuration, self._campaign.space)
-            command = masked(self._campaign.words(run))
-            rows.append((algorithm, run.instance, run.repetition, command))
+            command = masked(self._campaign.words(run), variables)
+            rows.append((name_of(run.configuration, space), run.instance, run.repetition, command))
         notes = [self._announcement(len(runs) + later)]
         if later:
             notes.append(f"The results will decide on {counted(later, 'more run')}.")
@@ -104,29 +104,20 @@ class Conductor:
                         self._run(self._plan(chosen, set()), recorder, progress)
             except (KeyboardInterrupt, PerfkbError):
                 recorder.save()
-                self._say_how_to_go_on(progress)
+                progress.stop(self._request.replace)
                 raise
         with reading(self._path) as store:
             return summary(store, campaign, progress.done, self._log.path)
 
     def _check_criterion(self, recorder: Recorder) -> None:
-        """Compiles it against a made-up run, so that a mistake shows before anything runs."""
+        """Compile it against a made-up run, so that a mistake shows before anything runs."""
         first = Planned(self._campaign.configurations[0], self._campaign.instances[0], 1)
         clauses = Clauses((Named(self._request.name),))
         trial = Run(first, Outcome("solved", None, {}))
         recorder.rehearse(trial, lambda store: Selection(store, clauses).criterion)
 
-    def _say_how_to_go_on(self, progress: Progress) -> None:
-        if not progress.done:
-            return
-        again = "The same command"
-        if self._request.replace:
-            again += ", without --replace,"
-        message = "Stopped with %s of %s runs saved. %s goes on."
-        _LOG.info(message, progress.done, progress.total, again)
-
     def _first_runs(self, continues: bool) -> tuple[list[Planned], int]:
-        """The runs that are known to be left, and how many more a budget allows."""
+        """Return the runs that are known to be left, and how many more a budget allows."""
         campaign = self._campaign
         statuses: dict[Key, str] = {}
         if continues:
@@ -195,7 +186,7 @@ def _executor(request: Request, log: OutputLog) -> Executor:
 
         return Slurm(request, log)
     if request.scheduler is None:
-        return Local(request.jobs)
+        return Executor(request.jobs)
     from perfkb.measuring.cluster import Cluster
 
     return Cluster(request.scheduler, request.jobs)

@@ -54,7 +54,7 @@ class Explorer:
         self._pool_is_whole_space = len(self._pool) < size
 
     def first(self, most: int) -> list[Configuration]:
-        """Where to start beside earlier models: they stand in for an option-wise sample."""
+        """Return where to start beside earlier models, which stand in for an option-wise sample."""
         candidates = Random(self._seed).sample(list(self._pool.values()), len(self._pool))
         columns = self._columns(candidates)
         with threadpool_limits(1):  # more would change the rounding, and with it what is resumed
@@ -64,7 +64,7 @@ class Explorer:
     def choose(
         self, measured: Sequence[Configuration], scores: Column, sign: int, size: int
     ) -> list[Configuration]:
-        """So many new ones, or all that are left. `scores` and `sign` are as for `Evidence`."""
+        """Return so many new ones, or all that are left. `scores` and `sign` are `Evidence`'s."""
         chance = Random(f"{self._seed} {len(measured)}")
         so_far = Sample(self._options, self._columns(measured), scores)
         is_informed = self._earlier and len(measured) <= MAX_MEASURED
@@ -72,7 +72,7 @@ class Explorer:
             InformedEvidence(so_far, sign, self._earlier) if is_informed else Evidence(so_far, sign)
         )
         known = keyed(measured)
-        pool = [each for key, each in self._pool.items() if key not in known]
+        pool = [candidate for key, candidate in self._pool.items() if key not in known]
         if self._goal == "best" and evidence.has_direction and not self._pool_is_whole_space:
             pool += self._local_search(measured, evidence, chance)
         if not pool:
@@ -84,15 +84,15 @@ class Explorer:
     def _local_search(
         self, measured: Sequence[Configuration], evidence: Evidence, chance: Random
     ) -> Iterator[Configuration]:
-        """New candidates, met while climbing from the best results by expected improvement.
+        """Yield the new candidates met while climbing from the best by expected improvement.
 
         Random points alone seldom come near the optimum of a large space.
         """
         seen = keyed(measured).keys() | self._pool.keys()
         climbers = [measured[row] for row in evidence.losses.argsort(kind="stable")[:_CLIMBERS]]
         for _ in range(_CLIMBS):
-            near = keyed(each for climber in climbers for each in self._neighbours(climber, chance))
-            new = [each for key, each in near.items() if key not in seen]
+            near = keyed(step for climber in climbers for step in self._neighbours(climber, chance))
+            new = [step for key, step in near.items() if key not in seen]
             if not new:
                 return
             yield from new
@@ -101,7 +101,7 @@ class Explorer:
             climbers = [new[row] for row in improvement.argsort()[-_CLIMBERS:]]
 
     def _neighbours(self, configuration: Configuration, chance: Random) -> Iterator[Configuration]:
-        """Valid ones that differ in one option, or in two, which a constraint may tie together."""
+        """Yield valid ones that differ in one option, or in two, which a constraint may tie."""
         names = list(self._space.domains)
         for _ in range(_NEIGHBOURS):
             changed = dict(configuration)
@@ -111,7 +111,7 @@ class Explorer:
                 yield changed
 
     def _moved(self, configuration: Configuration, name: str, chance: Random) -> Configuration:
-        """After a step in one option. Steps of every magnitude are equally likely."""
+        """Take a step in one option. Steps of every magnitude are equally likely."""
         domain = self._space.domains[name]
         start = domain.position(configuration[name]) or 0
         step = chance.choice((-1, 1)) * int(domain.positions ** chance.random())
@@ -124,6 +124,6 @@ class Explorer:
 
     def _columns(self, configurations: Sequence[Configuration]) -> dict[str, Column]:
         return {
-            name: column_of([each[name] for each in configurations], option.kind == "categorical")
+            name: column_of([row[name] for row in configurations], option.kind == "categorical")
             for name, option in self._options.by_name.items()
         }

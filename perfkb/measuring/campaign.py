@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from perfkb.influence.model.model import Model
     from perfkb.measuring.active import Explorer
 
-# The configurations that a budget may be for. The time to choose them grows with their cube.
-_FEWEST = 4
-_MOST = 2000
+
+_MIN_CONFIGURATIONS = 4
+_MAX_CONFIGURATIONS = 2000
+"""The limits for a budget. The time to choose configurations grows with their cube."""
 
 
 class _Design(NamedTuple):
@@ -39,7 +40,7 @@ class _Design(NamedTuple):
 
 
 class Campaign:
-    """`stored` is the space that the request names, if any, and `earlier` are its models."""
+    """Resolves a request. `stored` is the space that it names, and `earlier` are its models."""
 
     def __init__(
         self, request: Request, stored: Space | None, earlier: Mapping[str, "Model"]
@@ -80,14 +81,14 @@ class Campaign:
         )
 
     def name_of(self, run: Planned) -> str:
-        """Such as `level=3 on a.txt (repetition 2)`."""
+        """Name a run for messages, as in `level=3 on a.txt (repetition 2)`."""
         configuration = name_of(run.configuration, self.space)
         instance = f" on {run.instance}" if self._files else ""
         repetition = f" (repetition {run.repetition})" if self.request.repeat > 1 else ""
         return configuration + instance + repetition
 
     def jobs(self, runs: Iterable[Planned]) -> Iterator[tuple[Planned, Job]]:
-        """A configuration warms up before its first run on each instance."""
+        """Yield the runs' jobs. A configuration warms up before its first run on each instance."""
         request = self.request
         warm: set[tuple[Settings, str]] = set()
         for run in runs:
@@ -107,7 +108,7 @@ class Campaign:
             yield run, job
 
     def outcome(self, run: Planned, ended: Ended) -> Outcome:
-        """Refuses a run whose program or input was rebuilt, edited or removed meanwhile."""
+        """Judge a run, or refuse it if its program or input has changed meanwhile."""
         outcome = self.judge(ended)
         changed = self.files.changed_after(self.words(run), outcome.status == "solved")
         if changed and not self.request.allow_changes:
@@ -116,7 +117,7 @@ class Campaign:
         return outcome
 
     def explorer(self, most: int) -> "Explorer":
-        """For a budget of so many configurations. SymPy and SciPy are loaded only now."""
+        """Return one for a budget of so many configurations. This loads SymPy and SciPy."""
         from perfkb.influence.model.options import options_of
         from perfkb.influence.transfer.earlier_models import check_earlier
         from perfkb.measuring.active import Explorer
@@ -133,16 +134,16 @@ class Campaign:
         most = request.budget // self.cost
         if count(space).high <= most:
             return _Design(*design(space, ["all"], "all", request.seed))
-        each = f"each configuration takes {counted(self.cost, 'run')}"
-        if most < _FEWEST:
+        cost = f"each configuration takes {counted(self.cost, 'run')}"
+        if most < _MIN_CONFIGURATIONS:
             otherwise = ", or lower --repeat" if request.repeat > 1 else ""
-            hint = f"Give it {_FEWEST * self.cost:,} or more{otherwise}."
-            raise PerfkbError(f"the budget is too small to learn from: {each}", hint=hint)
-        if most > _MOST:
-            hint = f"Give it {_MOST * self.cost:,} or less, or sample with --binary random:N."
-            raise PerfkbError(
-                f"a budget is for at most {_MOST:,} configurations, and {each}", hint=hint
-            )
+            hint = f"Give it {_MIN_CONFIGURATIONS * self.cost:,} or more{otherwise}."
+            raise PerfkbError(f"the budget is too small to learn from: {cost}", hint=hint)
+        if most > _MAX_CONFIGURATIONS:
+            message = f"a budget is for at most {_MAX_CONFIGURATIONS:,} configurations, and {cost}"
+            runs = _MAX_CONFIGURATIONS * self.cost
+            hint = f"Give it {runs:,} or less, or sample with --binary random:N."
+            raise PerfkbError(message, hint=hint)
         if self._earlier:
             explorer = self.explorer(most)
             if not (request.binary or request.numeric):
@@ -157,7 +158,7 @@ class Campaign:
         return _Design(first, strategy, most)
 
     def _watched_files(self) -> Files:
-        """Refuses a program that is not there, unless only the workers of a cluster need it."""
+        """Find the inputs. Refuse a missing program, unless only a cluster's workers need it."""
         inputs = {file: file for file in self._files}
         commands = [
             self.words(Planned(configuration, self.instances[0], 1))

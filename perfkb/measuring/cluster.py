@@ -15,12 +15,12 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from functools import cache
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, cast
 
 from perfkb.errors import PerfkbError, needs_extra
+from perfkb.measuring.executors import Executor, T
 from perfkb.measuring.process import Ended, Job, Launcher, LauncherEnded
 
-T = TypeVar("T")
 _LOG = logging.getLogger("perfkb")
 _PATIENCE = 15
 """Seconds to wait for the scheduler to answer."""
@@ -29,11 +29,12 @@ _GLANCE = 0.5
 _ATTEMPTS = 3
 _SIGNALLED = (-signal.SIGTERM, -signal.SIGKILL, 128 + signal.SIGTERM, 128 + signal.SIGKILL)
 """The exit codes of a program that was told to stop, directly or behind a shell."""
+_ADDRESS_HINT = "Give what `dask scheduler` prints, as in tcp://HOST:8786, or its --scheduler-file."
 _TURNS = threading.Lock()
 _RETIRING = threading.Lock()
 
 
-class Cluster:
+class Cluster(Executor):
     """Each worker makes `places` runs at a time, however many threads it has.
 
     A subclass that starts the workers says how long each lives, and how many runs it wants to see
@@ -44,16 +45,11 @@ class Cluster:
         with needs_extra("cluster", "--scheduler"):
             import distributed
         self._dask: Any = distributed
-        self._address, self._places = address, places
+        super().__init__(places)
+        self._address = address
         self._lifetime = math.inf
         self._foresight = 0
         self._made = 0
-
-    def description(self) -> str | None:
-        return None
-
-    def close(self) -> None:
-        pass
 
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
         further = iter(jobs)
@@ -96,53 +92,38 @@ class Cluster:
                 raise PerfkbError(f"lost the scheduler at {self._address}: {error}") from None
 
     def _tend(self, left: int) -> None:
-        """Is called at each glance, with the number of runs that are known to be left."""
+        """Look after the workers at each glance. `left` runs are known to be left."""
 
     def _connect(self) -> Any:
-        client = self._client()
+        where = {"scheduler_file" if os.path.isfile(self._address) else "address": self._address}
+        try:
+            client = self._dask.Client(**where, timeout=_PATIENCE, set_as_default=False)
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            message = f"cannot reach a scheduler at {self._address}: {error}"
+            raise PerfkbError(message, hint=_ADDRESS_HINT) from None
         if not client.nthreads():
             _LOG.info("Waiting for a worker to join %s.", self._address)
         return client
 
-    def _client(self) -> Any:
-        try:
-            if os.path.isfile(self._address):
-                return self._dask.Client(
-                    scheduler_file=self._address, timeout=_PATIENCE, set_as_default=False
-                )
-            return self._dask.Client(self._address, timeout=_PATIENCE, set_as_default=False)
-        except (OSError, ValueError, TypeError, KeyError) as error:
-            hint = (
-                "Give what `dask scheduler` prints, such as tcp://HOST:8786, "
-                "or its --scheduler-file."
-            )
-            raise PerfkbError(
-                f"cannot reach a scheduler at {self._address}: {error}", hint=hint
-            ) from None
-
     def _result(self, future: Any, job: Job, attempt: int) -> Ended | None:
-        """None if the run is to be made again."""
+        """Return how the run ended, or None if it is to be made again."""
         try:
-            ended: Ended = future.result()
+            return cast(Ended, future.result())
         except LauncherEnded:
             if attempt < _ATTEMPTS:
                 return None
             raise
         except self._dask.KilledWorker:
-            hint = "It may need more memory than they have."
-            raise PerfkbError(
-                f"several workers died while they ran {job.words[0]}", hint=hint
-            ) from None
+            message = f"several workers died while they ran {job.words[0]}"
+            raise PerfkbError(message, hint="It may need more memory than they have.") from None
         except ImportError as error:
+            message = f"the cluster cannot run perfkb's tasks: {error}"
             hint = "Install the same perfkb for the scheduler and every worker."
-            raise PerfkbError(
-                f"the cluster cannot run perfkb's tasks: {error}", hint=hint
-            ) from None
-        return ended
+            raise PerfkbError(message, hint=hint) from None
 
 
 def perform(job: dict[str, Any], places: int, key: str, lifetime: float = math.inf) -> Ended:
-    """The task on a worker.
+    """Make one run, as a task on a worker.
 
     Dask cannot stop a thread, so the task itself looks whether its caller or its worker has gone.
     A worker retires instead of starting a run that might outlast its `lifetime`.
@@ -180,7 +161,7 @@ def perform(job: dict[str, Any], places: int, key: str, lifetime: float = math.i
 def _retire(
     worker: Any, turn: threading.Semaphore, places: int, is_wanted: Callable[[], bool]
 ) -> None:
-    """Closes the worker, once its runs in flight have ended and the caller has their results."""
+    """Close the worker, once its runs in flight have ended and the caller has their results."""
     with _RETIRING, ExitStack() as turns:
         for _ in range(places):
             turns.enter_context(turn)

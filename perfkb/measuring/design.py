@@ -16,7 +16,7 @@ _COLUMNS_OF_49_RUNS = 8
 def design(
     space: Space, binary: Sequence[str], numeric: str | None, seed: int
 ) -> tuple[list[Configuration], str]:
-    """The configurations, and how they were chosen."""
+    """Return the configurations, and how they were chosen."""
     if not space.options:
         return [{}], ""
     if binary or numeric:
@@ -29,7 +29,7 @@ def design(
 
 
 def opening(space: Space, most: int, seed: int) -> list[Configuration]:
-    """Where active learning starts, with at most `most` configurations.
+    """Return where active learning starts, with at most `most` configurations.
 
     Each option-wise setting and each point of the smallest Plackett-Burman design occurs once: they
     are paired up instead of crossed.
@@ -39,12 +39,12 @@ def opening(space: Space, most: int, seed: int) -> list[Configuration]:
     parts = (space.names("binary", "categorical"), space.names("numeric"))
 
     def halves(configuration: Configuration) -> tuple[object, ...]:
-        """Its option-wise setting and its numeric point, tagged so that they never look alike."""
+        """Return its option-wise setting and its numeric point, tagged so that they never match."""
         return tuple(
             (side, *(configuration[name] for name in names)) for side, names in enumerate(parts)
         )
 
-    waiting = {halves(each): each for each in Random(seed).sample(crossed, len(crossed))}
+    waiting = {halves(point): point for point in Random(seed).sample(crossed, len(crossed))}
     chosen: list[Configuration] = []
     while waiting and len(chosen) < most:
         pair = min(waiting, key=lambda pair: sorted(uses[part] for part in pair))
@@ -56,7 +56,7 @@ def opening(space: Space, most: int, seed: int) -> list[Configuration]:
 
 
 def _trade_off(space: Space) -> tuple[list[str], str | None]:
-    """What Siegmund et al. found best, or their larger design where that has too few columns."""
+    """Return what Siegmund et al. found best, or their larger design if that is too narrow."""
     numbers = len(space.names("numeric"))
     runs = "49,7" if numbers <= _COLUMNS_OF_49_RUNS else "125,5"
     return ["option-wise", "pair-wise"], f"plackett-burman:{runs}" if numbers else None

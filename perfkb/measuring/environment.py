@@ -18,7 +18,7 @@ _DASKS_OWN = ("__DASK_", "DASK_INTERNAL_", "DASK_PARENT")
 
 
 def users_environment() -> dict[str, str]:
-    """A variable that holds a library's value goes back to what it was when the process began.
+    """Return the environment, with each variable that holds a library's value as it began.
 
     All others stay, since a program that calls perfkb may have set them on purpose.
     """
@@ -46,7 +46,7 @@ def _planted_by_a_nanny() -> dict[str, tuple[str, ...]]:
 
 @cache
 def _at_start() -> Mapping[str, str]:
-    """The environment that the system gave this process, or the Python process that spawned it."""
+    """Return the environment that the system gave this process, or the Python that spawned it."""
     parent = multiprocessing.parent_process()
     pid = parent.pid if parent else os.getpid()
     with suppress(OSError):

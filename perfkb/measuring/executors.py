@@ -1,29 +1,18 @@
-"""Where jobs run: the interface, and this machine."""
+"""Runs jobs on this machine."""
 
 import itertools
 import selectors
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from perfkb.measuring.process import Ended, Job, Launcher
 
 T = TypeVar("T")
 
 
-class Executor(Protocol):
-    def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
-        """Each job's label with its end, exactly once. Closing this ends the jobs in flight."""
-
-    def description(self) -> str | None:
-        """What it will ask a batch system for."""
-
-    def close(self) -> None:
-        """Gives back what it has kept from one call of `run` to the next."""
-
-
-class Local:
-    """Makes `places` runs at a time on this machine.
+class Executor:
+    """Makes `places` runs at a time on this machine. Subclasses send them elsewhere.
 
     A place that has come free stays free while the caller holds its result, so that saving disturbs
     no run.
@@ -32,13 +21,15 @@ class Local:
     def __init__(self, places: int) -> None:
         self._places = places
 
-    def description(self) -> None:
+    def description(self) -> str | None:
+        """Say what it will ask a batch system for."""
         return None
 
     def close(self) -> None:
-        pass
+        """Give back what it has kept from one call of `run` to the next."""
 
     def run(self, jobs: Iterable[tuple[T, Job]]) -> Generator[tuple[T, Ended], None, None]:
+        """Yield each job's label with its end, once. Closing this ends the jobs in flight."""
         waiting = iter(jobs)
         first = list(itertools.islice(waiting, self._places))
         with ExitStack() as stack, selectors.DefaultSelector() as busy:

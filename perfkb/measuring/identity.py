@@ -20,12 +20,11 @@ _FIXED = ("options", "cutoff")
 
 
 class Identity(NamedTuple):
-    """`settings` are spelled for people. The `token` tells a dataset from a namesake.
+    """How a dataset was measured. `settings` are spelled for people.
 
-    The command may hold secrets and only has to be recognised, so its setting is a hash. `files`
-    holds a hash of each file's content, by a hash of the word that names it.
-
-    A campaign that `reads_answers` takes them from a solver's `s` lines.
+    The `token` tells the dataset from a namesake. The command may hold secrets and only has to be
+    recognised, so its setting is a hash. `files` holds a hash of each file's content, by a hash of
+    the word that names it. A campaign that `reads_answers` takes them from a solver's `s` lines.
     """
 
     settings: dict[str, str]
@@ -49,7 +48,7 @@ class Identity(NamedTuple):
         store.define(KIND, dataset, json.dumps(self._asdict()), replace=True)
 
     def with_files(self, hashes: Mapping[str, str]) -> "Identity":
-        """`hashes` are of the files' contents, by their names."""
+        """Add the `hashes` of files' contents, which are by the files' names."""
         keyed = {self.key_of(name): digest for name, digest in hashes.items()}
         return self._replace(files=self.files | keyed)
 
@@ -58,9 +57,9 @@ class Identity(NamedTuple):
 
 
 def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
-    """The campaign's identity, and whether it continues a dataset.
+    """Return the campaign's identity, and whether it continues a dataset.
 
-    Refuses to mix runs that do not belong together.
+    Refuse to mix runs that do not belong together.
     """
     request, settings = campaign.request, _settings(campaign)
     if request.replace or store.find_dataset(request.name) is None:
@@ -78,13 +77,9 @@ def agreed(store: Store, campaign: Campaign) -> tuple[Identity, bool]:
         if earlier.settings.get(name, "") not in (settings[name], hashed[name])
     ]
     changes = [_change(name, earlier.settings.get(name), settings[name]) for name in changed]
-    known = {
-        name: each
-        for name, each in campaign.files.hashes.items()
-        if earlier.key_of(name) in earlier.files
-    }
-    files = [name for name in known if earlier.files[earlier.key_of(name)] != known[name]]
-    if files:
+    hashes = campaign.files.hashes
+    known = {name: hashes[name] for name in hashes if earlier.key_of(name) in earlier.files}
+    if files := [name for name in known if earlier.files[earlier.key_of(name)] != known[name]]:
         changes.append(f"the content of {some(files)}")
     may_mix = set(changed).isdisjoint(_FIXED)
     if changes and not (may_mix and request.allow_changes):
@@ -114,7 +109,7 @@ def _settings(campaign: Campaign) -> dict[str, str]:
         "options": ", ".join(sorted(options)),
         "cutoff": f"{spell_number(request.cutoff)} s" if request.cutoff else "",
         "memory limit": f"{request.memory_limit:,} bytes" if request.memory_limit else "",
-        "metrics": _flags((each.label, each.expression.pattern) for each in metrics),
+        "metrics": _flags((metric.label, metric.expression.pattern) for metric in metrics),
         "trace": request.trace or "",
         "exit codes": _flags(campaign.judge.exits.items()),
         "standard output": "discarded" if request.discard_stdout else "read",

@@ -19,7 +19,7 @@ class Journal:
         self._file = file
 
     def entries(self) -> list[Any]:
-        """A last line that a kill cut short is no entry."""
+        """Return the entries, without a last line that a kill cut short."""
         self._file.seek(0)
         entries = []
         for line in self._file.read().splitlines():
@@ -36,7 +36,7 @@ class Journal:
 
 
 def discard_journal(knowledge_base: Path, dataset: str) -> None:
-    """Removes the runs that a killed campaign left. A running campaign keeps its own."""
+    """Remove the runs that a killed campaign left. A running campaign keeps its own."""
     if _path_of(knowledge_base, dataset).exists():
         with suppress(PerfkbError), journal_of(knowledge_base, dataset) as journal:
             journal.clear()
@@ -49,7 +49,7 @@ def _path_of(knowledge_base: Path, dataset: str) -> Path:
 
 @contextmanager
 def journal_of(knowledge_base: Path, dataset: str) -> Iterator[Journal]:
-    """The dataset's journal, locked. An empty one is removed afterwards."""
+    """Open and lock the dataset's journal. An empty one is removed afterwards."""
     import fcntl  # not on Windows, which must get as far as its refusal
 
     path = _path_of(knowledge_base, dataset)

@@ -72,7 +72,7 @@ class Stream:
         return len(chunk)
 
     def _is_solvers(self) -> bool:
-        """Whether it starts with comments. Searching all output would slow a quick writer down."""
+        """Tell whether it starts with comments. Searching all output would slow a quick writer."""
         return b"\nc " in b"\n" + self._head[:_START_BYTES]
 
     def _note_answers(self, chunk: bytes) -> None:
@@ -85,7 +85,7 @@ class Stream:
         self._edge = text[-_LONGEST_ANSWER:]
 
     def kept(self) -> bytes:
-        """Lines that were cut are left out, since half a number would be a wrong one."""
+        """Return the output without the lines that were cut, since half a number is a wrong one."""
         while self.read():
             pass
         if self.size == len(self._head) + len(self._tail):
@@ -132,7 +132,7 @@ def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[st
         TracedStream(keep, expression, traced) if expression else Stream(keep) for _ in range(2)
     )
     try:
-        ends = [null, null if request["discard"] else out.writer, err.writer]
+        ends = [null, null if request["discard_stdout"] else out.writer, err.writer]
         tree = ProcessTree(request["path"], request["words"], request["environment"], ends)
         for stream in (out, err):
             if isinstance(stream, TracedStream):
@@ -162,7 +162,7 @@ def _run(request: dict[str, Any], keep: int, signals: int, null: int) -> dict[st
 def _watch(
     tree: ProcessTree, streams: list[Stream], cutoff: float, memory_limit: int | None, signals: int
 ) -> float:
-    """The seconds until the program ended or passed a limit."""
+    """Return the seconds until the program ended or passed a limit."""
     resting = False
     descendants = Descendants()
     is_weighed = memory_limit and sys.platform == "linux"
@@ -189,12 +189,12 @@ def _watch(
 
 
 def _signal_pipe() -> int:
-    """A descriptor from which the numbers of arriving signals can be read."""
+    """Return a descriptor from which the numbers of arriving signals can be read."""
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-    for each in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(each, lambda *_: None)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     return signals
 

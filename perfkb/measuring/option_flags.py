@@ -22,7 +22,7 @@ _MAX_POWERS = 200
 
 
 class Inline(NamedTuple):
-    """`spellings` has the numbers that the command must get as they were typed, such as 1.0."""
+    """A space, with the numbers that the command must get as they were typed, such as 1.0."""
 
     space: Space
     spellings: dict[tuple[str, Value], str]
@@ -57,7 +57,7 @@ def read_options(texts: Sequence[str]) -> Inline:
 
 
 def widened(space: Space, earlier: Space) -> Space:
-    """The space with the values that its options had in an earlier campaign too."""
+    """Return the space with the values that its options had in an earlier campaign too."""
 
     def both(new: Option, old: Option) -> Option:
         if new == old or max(new.size, old.size) > _MAX_LISTED:
@@ -73,7 +73,7 @@ def widened(space: Space, earlier: Space) -> Space:
 
 
 def _listed_words(values: str) -> list[str]:
-    """The values of a list, with its ranges written out. A text without a comma is no list."""
+    """Return the values of a list, with its ranges written out. A list has a comma."""
     if "," not in values:
         return []
     return [word for part in values.split(",") for word in _words(part.strip())]
@@ -87,7 +87,7 @@ def _single(name: str, text: str) -> Option:
 
 
 def _listed(name: str, words: Sequence[str]) -> Option:
-    """Numbers, unless reading one as a number would lose something of it, as with 3.10 or 007."""
+    """Return an option of numbers, unless one would lose its spelling, as 3.10 or 007 would."""
     if "" in words:
         raise PerfkbError(
             "a value is empty",
@@ -139,5 +139,5 @@ def _geometric(first: Fraction, last: Fraction, factor: Fraction) -> list[float]
 
 
 def positional(number: float) -> str:
-    """A number as programs read it: with no exponent."""
+    """Spell a number as programs read it: with no exponent."""
     return format(Decimal(spell(number)), "f")

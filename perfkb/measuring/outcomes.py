@@ -23,7 +23,7 @@ MEASURES = (
 )
 DETAILS = (
     Field("exit", "number", "source"),
-    *(Field(n, "text", "source") for n in ("machine", "processor", "output")),
+    *(Field(name, "text", "source") for name in ("machine", "processor", "output")),
 )
 _SEARCHED = 8 << 20
 """Bytes of each end of a stream in which metrics are sought."""
@@ -35,7 +35,7 @@ _TAKEN = (*RUN_COLUMNS, "cutoff", *(field.name for field in (*MEASURES, *DETAILS
 
 
 class Outcome(NamedTuple):
-    """A run that failed or lacks a metric has the end of its `output` among the `values`."""
+    """A judged run. One that failed or lacks a metric has its `output` among the `values`."""
 
     status: str
     answer: str | None
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
 
 class Judge:
-    """`metrics` are NAME=REGEX, and `exits` are CODE or CODE=ANSWER.
+    """Turns ended processes into outcomes. `metrics` are NAME=REGEX, and `exits` CODE[=ANSWER].
 
     Without `exits` it `reads_answers`: a solver's `s` line, as in a log.
     """
@@ -76,10 +76,8 @@ class Judge:
     def follow(self, text: str, stated: Mapping[str, str]) -> None:
         """Record the trace that `--trace` names. The criterion may have `stated` its direction."""
         self.pattern = pattern = TracePattern.parse(text)
-        names = (
-            [pattern.measure, EVALUATIONS] if pattern.clock == EVALUATIONS else [pattern.measure]
-        )
-        for name in {*names} & {*_TAKEN, *self.metrics}:
+        clocks = [EVALUATIONS] if pattern.clock == EVALUATIONS else []
+        for name in {pattern.measure, *clocks} & {*_TAKEN, *self.metrics}:
             raise PerfkbError(f"a run already has a column called '{name}'", place="--trace")
         self._better = direction(pattern.measure, stated)
         if self._better is None:
@@ -89,7 +87,7 @@ class Judge:
             )
         self.criterion = default_criterion(pattern.measure, self._better)
         self.fields.append(Field(pattern.measure, "number", "measure", self._better))
-        self.fields += [Field(name, "number", "measure") for name in names[1:]]
+        self.fields += [Field(name, "number", "measure") for name in clocks]
         self.fields.append(Trace(pattern.measure, pattern.clock or TIME).field(self._better))
 
     def _traced(self, pattern: TracePattern, ended: Ended) -> dict[str, Value]:
@@ -168,7 +166,7 @@ def _answer_in(stdout: str) -> vocabulary.Outcome | None:
 
 
 def _last_number(metric: Metric, texts: Sequence[str]) -> float | None:
-    """The last match in standard output, or else in standard error."""
+    """Return the last match in standard output, or else in standard error."""
     matches = (found for found in map(metric.last_in, texts) if found is not None)
     return metric.number(next(matches, None))
 

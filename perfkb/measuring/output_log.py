@@ -11,7 +11,7 @@ _ONLY_THE_OWNER = 0o600
 
 
 class OutputLog:
-    """The file exists once something has been added."""
+    """The log of one dataset. Its file exists once something has been added."""
 
     def __init__(self, knowledge_base: Path, dataset: str) -> None:
         digest = hashlib.sha256(os.fsencode(f"{knowledge_base.name}/{dataset}")).hexdigest()

@@ -1,11 +1,14 @@
 """Runs, planned and finished, and their way into and out of the store."""
 
+import itertools
 import random
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from perfkb.errors import PerfkbError
 from perfkb.measuring.outcomes import Outcome
+from perfkb.readers.collected import staged_batch
 from perfkb.spaces.space import Configuration, Space, spell
 from perfkb.store.records import Attribute, Batch, Dataset, Field, Value
 from perfkb.store.store import Store
@@ -33,11 +36,11 @@ def settings_of(configuration: Mapping[str, Value]) -> Settings:
 
 
 def keyed(configurations: Iterable[Configuration]) -> dict[Settings, Configuration]:
-    return {settings_of(each): each for each in configurations}
+    return {settings_of(configuration): configuration for configuration in configurations}
 
 
 def restored(settings: Settings, space: Space) -> Configuration | None:
-    """The space's own configuration, with 3 where the store has 3.0, or None if it has none."""
+    """Return the space's own configuration, with 3 for the store's 3.0, if it has one."""
     stored = dict(settings)
     if space.broken(stored):
         return None
@@ -54,33 +57,33 @@ def plan(
     done: Container[Key],
     seed: int,
 ) -> list[Planned]:
-    """The runs that are not done. Each round is shuffled, so that drift favours nobody."""
+    """Return the runs that are not done. Each round is shuffled, so that drift favours nobody."""
     total = len(configurations) * len(instances) * repeat
     if total > MAX_RUNS:
         hint = "Sample with --binary and --numeric, or give a --budget."
         raise PerfkbError(
             f"this would be {total:,} runs, and a campaign has at most {MAX_RUNS:,}", hint=hint
         )
-    pairs = [(*each, instance) for each in keyed(configurations).items() for instance in instances]
+    pairs = list(itertools.product(keyed(configurations).items(), instances))
     chance = random.Random(seed)
     return [
         Planned(configuration, instance, repetition)
         for repetition in range(1, repeat + 1)
-        for settings, configuration, instance in chance.sample(pairs, len(pairs))
+        for (settings, configuration), instance in chance.sample(pairs, len(pairs))
         if (settings, instance, repetition) not in done
     ]
 
 
 def stored_settings(store: Store, dataset: Dataset) -> dict[str, Settings]:
-    """The dataset's configurations by their names."""
+    """Return the dataset's configurations by their names."""
     options = dataset.fields_of("algorithm", "option")
-    columns = ", ".join(["name", *(each.column for each in options.values())])
+    columns = ", ".join(["name", *(stored.column for stored in options.values())])
     rows = store.workspace.rows(f"select {columns} from {dataset.table('algorithm')} order by id")
     return {name: settings_of(dict(zip(options, values, strict=True))) for name, *values in rows}
 
 
 def stored_runs(store: Store, dataset: Dataset) -> dict[Key, str]:
-    """The status of each run that the dataset has."""
+    """Return the status of each run that the dataset has."""
     settings = list(stored_settings(store, dataset).values())
     rows = store.workspace.rows(
         f"""select algorithm, i.name, repetition, status
@@ -93,7 +96,7 @@ def stored_runs(store: Store, dataset: Dataset) -> dict[Key, str]:
 
 
 def name_of(configuration: Configuration, space: Space) -> str:
-    """As in an imported table: the binary options that are on, and the values of the others."""
+    """Name it as a table's: by the binary options that are on, and the values of the others."""
     parts = []
     for name, option in space.options.items():
         value = configuration[name]
@@ -109,31 +112,17 @@ def batch_of(
     workspace: Workspace, runs: Sequence[Run], space: Space, fields: Iterable[Field]
 ) -> Batch:
     names = [name_of(run.planned.configuration, space) for run in runs]
-    fields = list(fields)
-    columns: dict[str, tuple[str, Iterable[object]]] = {
-        "algorithm": ("text", names),
-        "instance": ("text", [run.planned.instance for run in runs]),
-        "repetition": ("bigint", [run.planned.repetition for run in runs]),
-        "status": ("text", [run.outcome.status for run in runs]),
-        "answer": ("text", [run.outcome.answer for run in runs]),
-    }
-    for number, field in enumerate(fields):
-        values = [run.outcome.values.get(field.name) for run in runs]
-        columns[f"v{number}"] = ("double" if field.type == "number" else "text", values)
-    options = []
-    for option, each in space.options.items():
-        field = Field(option, "text" if each.kind == "categorical" else "number", "option")
-        settings = [_stored(run.planned.configuration[option]) for run in runs]
-        options.append(Attribute(field, dict(zip(names, settings, strict=True))))
-    table = workspace.stage_columns(columns)
-    return Batch(
-        "measured",
-        f"from {table}",
-        fields,
-        numbered=True,
-        configured=True,
-        algorithm_attributes=options,
-    )
+    keys = [
+        (name, planned.instance, planned.repetition, outcome.status, outcome.answer)
+        for name, (planned, outcome) in zip(names, runs, strict=True)
+    ]
+    columns = {field: [run.outcome.values.get(field.name) for run in runs] for field in fields}
+    batch = staged_batch(workspace, "measured", keys, columns)
+    for name, option in space.options.items():
+        field = Field(name, "text" if option.kind == "categorical" else "number", "option")
+        settings = [_stored(run.planned.configuration[name]) for run in runs]
+        batch.algorithm_attributes.append(Attribute(field, dict(zip(names, settings, strict=True))))
+    return replace(batch, numbered=True, configured=True)
 
 
 def _stored(value: Value) -> Value:

@@ -53,7 +53,6 @@ class Job(NamedTuple):
 class Machine(NamedTuple):
     host: str
     processor: str
-    system: str
 
 
 class Ended(NamedTuple):
@@ -112,7 +111,7 @@ class Launcher:
         self._process.wait()
 
     def fileno(self) -> int:
-        """Readable once the run has ended."""
+        """Return a descriptor that is readable once the run has ended."""
         return self._answers.fileno()
 
     def start(self, job: Job) -> None:
@@ -120,20 +119,13 @@ class Launcher:
             self._close()
             self._open()
         self._program = job.words[0]
-        environment = users_environment()
-        request = {
+        environment = users_environment().items()
+        # As bytes, since the launcher's Python may have another encoding for the system's texts.
+        request = job._asdict() | {
             "path": os.fsencode(locate(job.words[0], job.folder)),
             "words": [*map(os.fsencode, job.words)],
-            "environment": {
-                os.fsencode(name): os.fsencode(value) for name, value in environment.items()
-            },
-            "folder": job.folder,
+            "environment": {os.fsencode(name): os.fsencode(value) for name, value in environment},
             "cutoff": job.cutoff or math.inf,
-            "memory_limit": job.memory_limit,
-            "warmups": job.warmups,
-            "keep": job.keep,
-            "trace": job.trace,
-            "discard": job.discard_stdout,
         }
         with suppress(BrokenPipeError):  # `result` reports it
             self._requests.write(marshal.dumps(request))
@@ -152,9 +144,8 @@ class Launcher:
         try:
             return dict(marshal.load(self._answers))
         except EOFError:
-            raise LauncherEnded(
-                "the process that runs the commands was ended from outside"
-            ) from None
+            message = "the process that runs the commands was ended from outside"
+            raise LauncherEnded(message) from None
 
 
 def require_support() -> None:
@@ -164,7 +155,7 @@ def require_support() -> None:
 
 
 def locate(program: str, folder: str) -> str:
-    """The file that a command's first word stands for, when run in `folder`."""
+    """Return the file that a command's first word stands for, when it is run in `folder`."""
     if not os.path.isdir(folder):
         raise PerfkbError(f"cannot start '{program}': {platform.node()} has no folder {folder}")
     here = os.path.join(folder, program)
@@ -179,10 +170,7 @@ def locate(program: str, folder: str) -> str:
     elif os.path.isfile(here):
         hint = f"For the file in this folder, write ./{program}"
     elif " " in program:
-        hint = (
-            "No shell splits the command: "
-            "give its words one by one, without quotes around the whole."
-        )
+        hint = "No shell splits the command: give its words one by one, with no quotes around all."
     elif "=" in program:
         hint = "To set a variable, put env before it."
     shown = masked(program.split()) if re.search("[ =]", program) else program
@@ -198,8 +186,4 @@ def this_machine() -> Machine:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         names = [line.partition(":")[2] for line in lines if line.startswith("model name")]
     processor = " ".join(next(iter(names), platform.machine()).split())
-    return Machine(
-        platform.node(),
-        f"{processor}, {os.cpu_count()} CPUs",
-        f"{platform.system()} {platform.release()}",
-    )
+    return Machine(platform.node(), f"{processor}, {os.cpu_count()} CPUs")

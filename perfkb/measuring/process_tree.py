@@ -9,13 +9,15 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from perfkb.measuring.resident_memory import children_of
+
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 _PR_SET_CHILD_SUBREAPER = 36  # from <linux/prctl.h>
 _BYTES_PER_MAXRSS = 1 if sys.platform == "darwin" else 1024
 
 
 def adopt_orphans() -> None:
-    """Makes this process the parent of all orphans below it, where the system can."""
+    """Make this process the parent of all orphans below it, where the system can."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_long(1))
 
@@ -52,7 +54,7 @@ class ProcessTree:
         return time.monotonic() - self._began
 
     def reap(self, flags: int = os.WNOHANG) -> bool:
-        """Collects the processes that have ended, and says whether any are left."""
+        """Collect the processes that have ended, and tell whether any are left."""
         while True:
             try:
                 pid, status, usage = os.wait4(-1, flags)
@@ -67,10 +69,10 @@ class ProcessTree:
             flags = os.WNOHANG
 
     def end(self) -> None:
-        """Kills the group, and then those that left it, which are adopted as their parents die."""
+        """Kill the group, and then those that left it, which are adopted as their parents die."""
         _kill(-self.pid)
         while self.reap():
-            children = _children() if sys.platform == "linux" else [self.pid]
+            children = children_of(os.getpid()) if sys.platform == "linux" else [self.pid]
             killed = [child for child in children if _kill(child)]
             if not killed:
                 break
@@ -80,7 +82,7 @@ class ProcessTree:
 
 
 def _lifeline(group: int) -> tuple[int, ...]:
-    """A pipe whose closing makes Linux kill the group, so that it dies if this process is killed.
+    """Return a pipe whose closing makes Linux kill the group, as when this process is killed.
 
     With O_ASYNC one end signals its owner when the other closes, and either may close first.
     """
@@ -99,14 +101,3 @@ def _kill(pid: int) -> bool:
         os.kill(pid, signal.SIGKILL)
         return True
     return False
-
-
-def _children() -> list[int]:
-    found = []
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-            after_name = stat.read().rpartition(b")")[2]
-            parent = int(after_name.split()[1])
-            if parent == os.getpid():
-                found.append(int(pid))
-    return found

@@ -16,7 +16,7 @@ _QUIET = 10.0
 
 class Progress:
     def __init__(self, total: int, metrics: Iterable[str], log: OutputLog) -> None:
-        self.total = total
+        self._total = total
         self.done = 0
         self._log = log
         self._failed = 0
@@ -27,7 +27,7 @@ class Progress:
         _STATUS.debug("0 of %s runs", f"{total:,}")
 
     def count(self, run: str, outcome: Outcome) -> None:
-        """`run` names it. Its command is never quoted, since any word may be a secret."""
+        """Count a run by its name. Its command is never quoted, since any word may be a secret."""
         self.done += 1
         if outcome.status != "solved":
             self._failed += 1
@@ -35,17 +35,25 @@ class Progress:
             self._log.add(f"{run}: {outcome.status}", str(output))
         self._warn_once(run, outcome)
         now = time.monotonic()
-        left = (now - self._started) / self.done * (self.total - self.done)
-        line = f"{self.done:,} of {self.total:,} runs"
+        left = (now - self._started) / self.done * (self._total - self.done)
+        line = f"{self.done:,} of {self._total:,} runs"
         if self._failed:
             line += f", {self._failed:,} unsolved"
         line += f", about {spell_duration(left)} left"
         _STATUS.debug("%s", line)
-        tenth = 10 * self.done // self.total
+        tenth = 10 * self.done // self._total
         if self._tenth < tenth < 10 and now - self._logged >= _QUIET:
             self._tenth = tenth
             self._logged = now
             _LOG.info("%s", line)
+
+    def stop(self, has_replaced: bool) -> None:
+        """Say how to go on after an interruption."""
+        if self.done:
+            again = "The same command, without --replace," if has_replaced else "The same command"
+            _LOG.info(
+                "Stopped with %s of %s runs saved. %s goes on.", self.done, self._total, again
+            )
 
     def _warn_once(self, run: str, outcome: Outcome) -> None:
         for problem, hint in self._problems(outcome):

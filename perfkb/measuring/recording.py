@@ -9,7 +9,7 @@ from pathlib import Path
 from perfkb.errors import PerfkbError
 from perfkb.measuring.campaign import Campaign
 from perfkb.measuring.identity import Identity
-from perfkb.measuring.instance_sizes import size_attributes
+from perfkb.measuring.instances import size_attributes
 from perfkb.measuring.journal import Journal
 from perfkb.measuring.option_flags import widened
 from perfkb.measuring.outcomes import Outcome
@@ -44,7 +44,7 @@ class Recorder:
         self._spent = 0.0
 
     def recover(self) -> None:
-        """Stores the runs that a killed campaign left in the journal, and a new criterion."""
+        """Store the runs that a killed campaign left in the journal, and a new criterion."""
         entries = self._journal.entries() if self._continues else []
         self._waiting = [
             Run(Planned(*planned), Outcome(*outcome))
@@ -56,7 +56,7 @@ class Recorder:
             write(self._path, self._update_settings)
 
     def _update_settings(self, store: Store) -> None:
-        """They count even if no run is left to make."""
+        """Store the criterion, which counts even if no run is left to make."""
         request = self._campaign.request
         stored = Identity.stored(store, request.name)
         if stored and stored.token == self._identity.token:
@@ -64,7 +64,7 @@ class Recorder:
             store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
 
     def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
-        """Shows `check` the knowledge base as it would be with this run, and changes nothing."""
+        """Show `check` the knowledge base as it would be with this run, and change nothing."""
         write(self._path, lambda store: check(self._load(store, [run])), keep=False)
 
     def add(self, run: Run) -> None:
@@ -125,7 +125,7 @@ class Recorder:
         return store
 
     def _own_space(self, store: Store, dataset: Dataset) -> str | None:
-        """Stores the command line's options as a space, so `optimize` knows the unmeasured."""
+        """Store the command line's options as a space, so that `optimize` knows the unmeasured."""
         space = self._campaign.space
         has_users_space = dataset.space and not dataset.space.startswith(MEASURED + dataset.name)
         if has_users_space or not space.options:
@@ -133,7 +133,7 @@ class Recorder:
         # An imported copy of an earlier dataset of this name may still use that one's space.
         numbered = (f"{MEASURED}{dataset.name}:{number}" for number in itertools.count(2))
         candidates = itertools.chain([MEASURED + dataset.name], numbered)
-        name = dataset.space or next(each for each in candidates if not store.datasets_in(each))
+        name = dataset.space or next(itertools.filterfalse(store.datasets_in, candidates))
         if earlier := dataset.space and store.definitions("space").get(dataset.space):
             space = widened(space, Space.from_json(earlier))
         store.define("space", name, space.to_json(), replace=True)

@@ -1,4 +1,4 @@
-"""The memory that all processes below this one hold at the moment. It needs Linux's /proc."""
+"""The processes below this one, and the memory that they hold. It needs Linux's /proc."""
 
 import os
 from contextlib import suppress
@@ -14,7 +14,7 @@ class Descendants:
         self._is_ours: dict[str, bool] = {}
 
     def bytes_above(self, limit: int) -> int | None:
-        """What they hold, if that is more than the limit. A page that they share counts once."""
+        """Return what they hold, if that exceeds the limit. A page that they share counts once."""
         pids = self._pids()
         held = sum(map(_resident, pids))
         if held > limit and len(pids) > 1:
@@ -22,8 +22,8 @@ class Descendants:
         return held if held > limit else None
 
     def _pids(self) -> list[str]:
-        """Orphans stay below this process, since it adopts them."""
-        present = [name for name in os.listdir("/proc") if name.isdigit()]
+        """Return the processes below this one, which include orphans, since it adopts them."""
+        present = _processes()
         known = {pid: self._is_ours[pid] for pid in present if pid in self._is_ours}
         parents = {pid: _parent(pid) for pid in present if pid not in known}
         root = str(os.getpid())
@@ -36,6 +36,14 @@ class Descendants:
             known[pid] = above == root or known.get(above, False)
         self._is_ours = known
         return [pid for pid in present if known[pid]]
+
+
+def children_of(parent: int) -> list[int]:
+    return [int(pid) for pid in _processes() if _parent(pid) == str(parent)]
+
+
+def _processes() -> list[str]:
+    return [name for name in os.listdir("/proc") if name.isdigit()]
 
 
 def _read(pid: str, name: str) -> bytes:

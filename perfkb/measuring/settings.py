@@ -11,12 +11,24 @@ from typing import Any, cast
 from perfkb.errors import PerfkbError
 from perfkb.measuring.options import MeasureOptions
 from perfkb.measuring.slurm_settings import check_slurm_options
-from perfkb.options import File
+from perfkb.options import File, options_of
 from perfkb.readers.tables.cells.units import BYTES, unit_of
 
 _MAX_JOBS = 256
 _MIN_MEMORY_LIMIT = 20 * 10**6
 """Any program seems to need the memory of the process that starts it."""
+_LEAST = {"repeat": 1, "warmup": 0, "jobs": 1, "budget": 1, "workers": 1, "cores": 1}
+_EXCLUSIVE = {
+    ("slurm", "scheduler"): "",
+    ("options", "space"): "Add the option to the space's file.",
+    ("replace", "allow_changes"): "",
+}
+"""The pairs of options that exclude each other, each with a hint."""
+_OF_SLURM = ("partition", "account", "walltime", "workers", "cores", "sbatch", "interface")
+_NEEDS = {
+    **dict.fromkeys(_OF_SLURM, ("slurm", "--slurm")),
+    **dict.fromkeys(("like", "goal"), ("budget", "a --budget of runs")),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,35 +52,26 @@ class Request(MeasureOptions):
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise PerfkbError("a dataset needs a name")
-        numbers = [("repeat", self.repeat, 1), ("warmup", self.warmup, 0), ("jobs", self.jobs, 1)]
-        if self.budget is not None:
-            numbers.append(("budget", self.budget, 1))
-        for flag, value, least in numbers:
-            if not isinstance(value, int) or value < least:
-                raise PerfkbError(f"--{flag} must be a whole number, {least} or more")
+        for keyword, least in _LEAST.items():
+            number = getattr(self, keyword)
+            if number is not None and (not isinstance(number, int) or number < least):
+                raise PerfkbError(f"--{keyword} must be a whole number, {least} or more")
         if self.jobs > _MAX_JOBS:
-            raise PerfkbError(
-                f"--jobs is at most {_MAX_JOBS}", hint="For more, use --slurm or --scheduler."
-            )
+            hint = "For more, use --slurm or --scheduler."
+            raise PerfkbError(f"--jobs is at most {_MAX_JOBS}", hint=hint)
         if self.cutoff is not None and not 0 < self.cutoff < math.inf:
             raise PerfkbError("the cutoff must be a number of seconds above 0")
         if self.memory_limit is not None and self.memory_limit < _MIN_MEMORY_LIMIT:
             hint = "Give it with its unit, as in 8G or 500MB."
             raise PerfkbError("the memory limit must be 20 MB or more", hint=hint)
-        if self.slurm and self.scheduler:
-            raise PerfkbError("--slurm and --scheduler exclude each other")
-        if self.options and self.space:
-            raise PerfkbError(
-                "--option and --space exclude each other",
-                hint="Add the option to the space's file.",
-            )
-        if self.replace and self.allow_changes:
-            raise PerfkbError("--replace and --allow-changes exclude each other")
         check_slurm_options(self)
-        if self.like and self.budget is None:
-            raise PerfkbError("--like needs a --budget of runs")
-        if self.goal and self.budget is None:
-            raise PerfkbError("--goal needs a --budget of runs")
+        flags = {keyword: option.names[0] for keyword, option in options_of(MeasureOptions).items()}
+        for (one, other), hint in _EXCLUSIVE.items():
+            if getattr(self, one) and getattr(self, other):
+                raise PerfkbError(f"{flags[one]} and {flags[other]} exclude each other", hint=hint)
+        for keyword, (needed, words) in _NEEDS.items():
+            if getattr(self, keyword) and not getattr(self, needed):
+                raise PerfkbError(f"--{keyword} needs {words}")
 
     @property
     def is_remote(self) -> bool:
@@ -85,7 +88,7 @@ def _words_of(command: File | Sequence[File]) -> tuple[str, ...]:
 
 
 def bytes_in(size: str | int) -> int:
-    """A size such as 500MB or 8GiB. A single letter counts in 1024s, as it does for Slurm."""
+    """Parse a size such as 500MB or 8GiB. A single letter counts in 1024s, as for Slurm."""
     found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([a-z]*)", str(size).lower(), re.ASCII)
     word = found[2] if found else ""
     unit = unit_of(f"{word}ib" if word in ("k", "m", "g", "t") else word or BYTES.base)

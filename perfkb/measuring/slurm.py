@@ -130,7 +130,7 @@ class Slurm(Cluster):
         return [*(configured or ()), *self._request.sbatch]
 
     def _job(self, name: str, folder: Path, keys: dict[str, Path]) -> Any:
-        """dask-jobqueue joins its words into a script as they are, so paths come quoted."""
+        """Describe a job, with quoted paths, since dask-jobqueue joins words as they are."""
         import dask.config
 
         request = self._request

@@ -32,7 +32,7 @@ _PASSING = ("None", "Priority", "Resources")
 
 @dataclass
 class _Job:
-    """`busy` is when its worker was last seen with a run, or None until it has joined."""
+    """A submitted job. `busy` is when its worker last had a run, or None until it has joined."""
 
     id: str
     busy: float | None = None
@@ -49,7 +49,7 @@ class _Arrivals(SchedulerPlugin):
 
 
 class SlurmJobs:
-    """`make` gives dask-jobqueue's job for a worker's name, which logs to NAME.log in `folder`.
+    """The jobs of a campaign. `make` describes one for a worker's name, with NAME.log in `folder`.
 
     `clusters` are those that the jobs are submitted to, unless that is the local one.
     """
@@ -75,7 +75,7 @@ class SlurmJobs:
         self._told: set[str] = set()
 
     def tend(self, wanted: int, made: int) -> None:
-        """`made` counts the runs that have ended so far."""
+        """Keep so many jobs going. `made` counts the runs that have ended so far."""
         if made != self._made:
             self._made, self._endings = made, 0
         now = time.monotonic()
@@ -94,12 +94,12 @@ class SlurmJobs:
             self._submit()  # one at a time, so that results are not kept waiting
 
     def cancel_all(self) -> None:
-        """By name, which also finds a job whose submission was interrupted."""
+        """Cancel the jobs by name, which also finds one whose submission was interrupted."""
         if self._most:
             self._cancel(f"--name={self._name}", f"--user={os.getuid()}")
 
     async def _workers(self) -> dict[str, bool]:
-        """For each by its name, whether it has a run."""
+        """Tell for each worker by its name whether it has a run."""
         workers = self._scheduler.scheduler.workers.values()
         return {str(worker.name): bool(worker.processing) for worker in workers}
 
@@ -116,7 +116,7 @@ class SlurmJobs:
         self._pause, self._looked = _FIRST_PAUSE, time.monotonic()
 
     def _release(self, surplus: int, now: float) -> None:
-        """Jobs that still wait, and workers that have long been idle."""
+        """Cancel surplus jobs that still wait, or whose workers have long been idle."""
         spare = [
             name
             for name, job in reversed(self._jobs.items())
@@ -172,7 +172,8 @@ class SlurmJobs:
 
 
 def _call(*words: str) -> str | None:
-    """Its output, or None if it fails. Variables such as SQUEUE_STATES would hide jobs from it."""
+    """Return a Slurm command's output, or None if it fails."""
+    # Variables such as SQUEUE_STATES would hide jobs from it.
     own = f"{words[0].upper()}_"
     environment = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     with suppress(subprocess.SubprocessError, OSError):

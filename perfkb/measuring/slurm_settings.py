@@ -19,21 +19,14 @@ _WALLTIME = re.compile(r"(?:(\d{1,4})-)?(\d{1,7})(?::(\d{1,2}))?(?::(\d{1,2}))?"
 
 
 def check_slurm_options(options: MeasureOptions) -> None:
-    """They become lines of a job's script, so none may hold more than it should."""
+    """Refuse more than a name or an option, since each becomes a line of a job's script."""
     for flag in ("partition", "account", "interface"):
         if (name := getattr(options, flag)) is not None and not _NAME.fullmatch(name):
             raise PerfkbError(f"--{flag} takes a name, without spaces or quotes")
-    for flag in ("workers", "cores"):
-        number = getattr(options, flag)
-        if number is not None and (not isinstance(number, int) or number < 1):
-            raise PerfkbError(f"--{flag} must be a whole number, 1 or more")
     for option in options.sbatch:
         if not option.startswith("-") or not option.isprintable():
             hint = "For example: --sbatch=--exclusive"
             raise PerfkbError("--sbatch takes an option of sbatch, on one line", hint=hint)
-    for flag in ("partition", "account", "walltime", "workers", "cores", "sbatch", "interface"):
-        if getattr(options, flag) and not options.slurm:
-            raise PerfkbError(f"--{flag} needs --slurm")
 
 
 def clusters_in(directives: Iterable[str]) -> str | None:
@@ -55,7 +48,7 @@ def job_seconds(walltime: str | int | None, longest_run: float) -> int:
 
 
 def _seconds_in(walltime: str) -> int:
-    """Slurm reads M, M:S and H:M:S, and after days D-H, D-H:M and D-H:M:S."""
+    """Parse a time as Slurm does: M, M:S and H:M:S, and after days D-H, D-H:M and D-H:M:S."""
     found = _WALLTIME.fullmatch(walltime)
     if not found:
         hint = "For example: 90 (minutes), 12:00:00 or 2-00:00:00."
@@ -67,6 +60,6 @@ def _seconds_in(walltime: str) -> int:
 
 
 def spell_walltime(seconds: float) -> str:
-    """In whole minutes, as Slurm counts."""
+    """Spell a time in whole minutes, as Slurm counts."""
     hours, minutes = divmod(math.ceil(seconds / 60), 60)
     return f"{hours}:{minutes:02}:00"

@@ -27,14 +27,14 @@ Parts: TypeAlias = list[str | Placeholder]
 
 
 def _opening_pattern(known: Iterable[str]) -> re.Pattern[str]:
-    """Matches `{name}`, or a condition up to its `?`. A known name may have any characters."""
+    """Match `{name}`, or a condition up to its `?`. A known name may have any characters."""
     names = "|".join([*map(re.escape, known), r"[^\W\d][\w.-]*"])
     condition = r"(?:=(?P<value>[^{}?]*))?(?P<question>\?)"
     return re.compile(rf"\{{(?P<negation>!?)(?P<name>{names})(?:{condition}|\}})")
 
 
 class Template:
-    """`named` holds those of the options, `instance` and `repetition` that the command mentions."""
+    """A parsed command. `named` holds the options and reserved names that it mentions."""
 
     def __init__(
         self, words: Sequence[str], space: Space, spellings: Mapping[tuple[str, Value], str]
@@ -52,7 +52,7 @@ class Template:
         self._words = [self._parse(word, 0, 0)[0] for word in words]
 
     def fill(self, values: Mapping[str, Value]) -> tuple[str, ...]:
-        """The command.
+        """Return the command for these values.
 
         A word is left out if it holds an absent option, or only conditions that came to nothing.
         """
@@ -103,7 +103,7 @@ class Template:
         return value
 
     def _parse(self, word: str, at: int, depth: int) -> tuple[Parts, int]:
-        """The parts from `at` to the end of the word, or of the condition that `at` is in."""
+        """Parse from `at` to the end of the word, or of the condition that `at` is in."""
         if depth > _DEEPEST:
             raise PerfkbError(f"conditions in a command nest at most {_DEEPEST} deep")
         parts: Parts = []

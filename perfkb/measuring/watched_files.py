@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 
 class Files:
-    """`inputs` are the paths of programs and instances, by their words in the command.
+    """Notices changes. `inputs` are the paths of programs and instances, by their words.
 
     Any other file among the `words` may be a script or an output. It is taken for an input once a
     solved run has left it alone, and for an output if it changes before that.
@@ -19,11 +19,11 @@ class Files:
         self._read = set(inputs)
 
     def recorded(self) -> dict[str, str]:
-        """The hashes of the files that are known to be inputs."""
+        """Return the hashes of the files that are known to be inputs."""
         return {name: digest for name, digest in self.hashes.items() if name in self._read}
 
     def changed_after(self, words: Iterable[str], solved: bool) -> list[str]:
-        """Those inputs of a run that has just ended which are no longer what they were."""
+        """Return the inputs of a run that has just ended which are no longer what they were."""
         changed = []
         for name in [name for name in _names(words) if name in self.hashes]:
             path, before = self._paths[name], self._stamps[name]
@@ -39,7 +39,7 @@ class Files:
 
 
 def _names(words: Iterable[str]) -> Iterator[str]:
-    """A file is a whole word, or what follows the = in a word like --config=FILE."""
+    """Yield what may name a file: a whole word, or what follows the = in --config=FILE."""
     return iter(dict.fromkeys(name for word in words for name in (word, word.partition("=")[2])))
 
 
@@ -57,7 +57,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 def _hash(path: str) -> str:
-    """A file that cannot be read, as some programs cannot, goes by its size and date."""
+    """Hash a file. One that cannot be read, as some programs, goes by its size and date."""
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

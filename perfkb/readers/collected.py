@@ -3,14 +3,15 @@
 import math
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from perfkb.errors import PerfkbError, counted, some, unknown
 from perfkb.names import spell_number, spell_value
-from perfkb.readers.entries import number_in
-from perfkb.readers.source import Source
 from perfkb.store.records import SQL_TYPES, Attribute, Batch, Field, Value
 from perfkb.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from perfkb.readers.source import Source
 
 _TAKEN = ("algorithm", "instance", "status", "answer", "repetition", "cutoff", "measured_cutoff")
 """A value of one of these names is stored as `source NAME`."""
@@ -27,7 +28,7 @@ class Runs:
     other value of a run is kept as a source column. A column without a value is left out.
     """
 
-    def __init__(self, source: Source, layout: str, measures: Mapping[str, str | None]) -> None:
+    def __init__(self, source: "Source", layout: str, measures: Mapping[str, str | None]) -> None:
         self.measures = dict(measures)
         self.notes: list[str] = []
         self.statuses: set[str | None] = set()
@@ -182,6 +183,19 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def number_in(value: object) -> float | None:
+    """Return a number of JSON, or one that a text spells. It may be infinite or NaN."""
+    try:
+        return float(value) if isinstance(value, (float, str)) else None
+    except ValueError:
+        return None
+
+
+def are_finite(items: list[Any]) -> bool:
+    """Tell quickly whether a list holds nothing but finite floats."""
+    return set(map(type, items)) <= {float} and math.isfinite(sum(items))
+
+
 def typed_values(values: list[Value], is_text: bool = False) -> tuple[str, list[Value]]:
     """Return a column's type, and its values in that type: text if any of them is."""
     if not is_text and not any(issubclass(kind, str) for kind in set(map(type, values))):
@@ -215,7 +229,7 @@ def _are_distinct_numbers(words: set[str]) -> bool:
     return are_finite and len(numbers) == len(words)
 
 
-def build_name(source: Source, siblings: Iterable[Source] | None = None) -> str:
+def build_name(source: "Source", siblings: Iterable["Source"] | None = None) -> str:
     """Name a file that is one build after itself, or by its path if a sibling has that name too."""
     if not source.has_name:
         hint = "Give it with --algorithm NAME."

@@ -17,7 +17,7 @@ Resolver = Callable[[str, Collection[str]], dict[str, str]]
 
 
 class Descriptions(NamedTuple):
-    """`owner` is instance or algorithm. The attributes' values are by the dataset's names."""
+    """The attributes of an `owner`, instance or algorithm, by the dataset's names."""
 
     owner: str
     attributes: list[Attribute]
@@ -26,7 +26,7 @@ class Descriptions(NamedTuple):
 def read_descriptions(
     table: Table, known: Mapping[str, Collection[str]], resolve: Resolver
 ) -> Descriptions:
-    """The attributes, by the first likely column that holds some of its owner's `known` names."""
+    """Read the attributes by the first likely column that holds some `known` names."""
     table, columns = plain_columns(table)
     if len(columns) < 2:
         raise PerfkbError("there is only one column, so there are no attributes", place=table.name)
@@ -55,7 +55,7 @@ def read_descriptions(
 
 
 def _keys(table: Table, first: int) -> list[tuple[str, int]]:
-    """The columns that may be the key, each with its owner, likeliest first."""
+    """Return the columns that may be the key, each with its owner, likeliest first."""
     owners = {"instance": vocabulary.INSTANCE, "algorithm": vocabulary.ALGORITHM}
     stated = [
         (role.kind, column) for column, role in stated_roles(table).items() if role.kind in owners

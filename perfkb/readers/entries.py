@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.expressions.sql import one_of
+from perfkb.readers.collected import are_finite, number_in
 from perfkb.readers.markup import start_of
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
@@ -129,19 +130,6 @@ class Entries:
             if not isinstance(item, dict):
                 raise PerfkbError("this must be an object", place=self._place_of(at))
             yield Entry(item, self._place_of(at))
-
-
-def number_in(value: object) -> float | None:
-    """Return a number of JSON, or one that a text spells. It may be infinite or NaN."""
-    try:
-        return float(value) if isinstance(value, (float, str)) else None
-    except ValueError:
-        return None
-
-
-def are_finite(items: list[Any]) -> bool:
-    """Tell quickly whether a list holds nothing but finite floats."""
-    return set(map(type, items)) <= {float} and math.isfinite(sum(items))
 
 
 def has_header(source: Source, *names: str) -> bool:

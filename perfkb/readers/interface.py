@@ -13,8 +13,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError, unknown
-from perfkb.readers.collected import Repeated, repetitions
-from perfkb.readers.entries import are_finite, typed_entries
+from perfkb.readers.collected import Repeated, are_finite, repetitions
+from perfkb.readers.entries import typed_entries
 from perfkb.readers.json_documents import load_json
 from perfkb.readers.markup import require_document, start_of
 from perfkb.readers.source import Source

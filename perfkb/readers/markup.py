@@ -1,10 +1,9 @@
 """XML within limits: no entities, no other files, bounded size and depth."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import chain
-from typing import TYPE_CHECKING, NoReturn
+from typing import IO, TYPE_CHECKING, NoReturn
 
 from perfkb.errors import PerfkbError
 
@@ -24,19 +23,19 @@ _PROLOG = re.compile(rb"<!--.*?(?:-->|\Z)|<[?!][^<>]*|<([A-Za-z_][\w:.-]*)", re.
 
 
 def start_of(head: bytes) -> bytes:
-    """A document's first bytes without a byte order mark. ASCII is readable even from UTF-16."""
+    """Return a document's first bytes without a byte order mark, and UTF-16's ASCII as such."""
     return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
 
 
 def root_tag(head: bytes) -> str | None:
-    """The name of the outermost element, found without parsing; None if this is not like XML."""
+    """Return the outermost element's name without parsing, or None if this is not like XML."""
     start = start_of(head)
     tags = (found[1].decode() for found in _PROLOG.finditer(start) if found[1])
     return next(tags, None) if start.startswith(b"<") else None
 
 
 def require_document(source: "Source") -> None:
-    """A document is parsed whole, in memory."""
+    """Refuse a folder, and a file that is too large to parse whole."""
     if source.file.is_dir():
         raise PerfkbError("this is a folder", hint="Name the files in it.")
     size = source.file.stat().st_size
@@ -47,27 +46,18 @@ def require_document(source: "Source") -> None:
 def read_xml(source: "Source", take: Taker | None = None) -> "Element":
     require_document(source)
     with source.file.open("rb") as file:
-        _limit_tags(iter(partial(file.read, _BLOCK), b""))
-        file.seek(0)
-        return _parsed(iter(partial(file.read, _BLOCK), b""), take)
+        return parse_xml(file, take)
 
 
-def parse_xml(data: bytes) -> "Element":
-    _limit_tags([data])
-    return _parsed(iter([data]), None)
-
-
-def _limit_tags(blocks: Iterable[bytes]) -> None:
-    tags = sum(block.count(b"<") for block in blocks)
-    if tags > MAX_TAGS:
-        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MAX_TAGS:,}")
-
-
-def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
-    """Without namespaces or a DOCTYPE's defaults for attributes, which expand like entities."""
+def parse_xml(file: IO[bytes], take: Taker | None = None) -> "Element":
+    """Parse without namespaces or a DOCTYPE's defaults for attributes, which expand as entities."""
     from xml.etree.ElementTree import TreeBuilder
     from xml.parsers import expat
 
+    tags = sum(block.count(b"<") for block in iter(partial(file.read, _BLOCK), b""))
+    if tags > MAX_TAGS:
+        raise PerfkbError(f"this XML has {tags:,} tags; the limit is {MAX_TAGS:,}")
+    file.seek(0)
     tree = TreeBuilder()
     opened: list[Element] = []
 
@@ -90,7 +80,8 @@ def _parsed(blocks: Iterator[bytes], take: Taker | None) -> "Element":
     parser.CharacterDataHandler = tree.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     try:
-        for block in chain([next(blocks, b"").lstrip()], blocks):
+        parser.Parse(file.read(_BLOCK).lstrip(), False)
+        while block := file.read(_BLOCK):
             parser.Parse(block, False)
         parser.Parse(b"", True)
     # An encoding that expat lacks raises one of the last two.

@@ -14,7 +14,7 @@ from perfkb.store.records import Value
 
 
 class NewInstances(NamedTuple):
-    """`keys` are their names, or their numbers if `key` is `row`.
+    """Instances by their `keys`: their names, or their numbers if `key` is `row`.
 
     `column` reads a feature, given its name and whether it is a text.
     """
@@ -55,7 +55,7 @@ def _from_table(source: Source) -> NewInstances:
 def _from_arff(source: Source) -> NewInstances:
     relation = read_relation(source)
     keys = list(dict.fromkeys(relation.names("instance_id")))
-    features = {each.field.name: each for each in feature_attributes(relation)}
+    features = {feature.field.name: feature for feature in feature_attributes(relation)}
 
     def column(name: str, is_text: bool) -> list[Value]:
         if name not in features:

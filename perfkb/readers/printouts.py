@@ -56,7 +56,7 @@ _XML = rb"<([?!]|[\w:.-]+(>\s*<|\s+[\w:]+=))"
 
 
 def refuse_unreadable(source: Source) -> None:
-    """Names what a file is, where reading it as a table would fail obscurely or give nonsense."""
+    """Say what a file is, where reading it as a table would fail obscurely or give nonsense."""
     start = start_of(source.head)
     for printout in _PRINTOUTS:
         if re.search(printout.pattern, start, re.MULTILINE):

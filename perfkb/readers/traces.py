@@ -47,7 +47,7 @@ class TracePattern(NamedTuple):
         return cls(measure, expression, clock)
 
     def points(self, text: str, decimal: str | None = None) -> Iterator[Point]:
-        """Without a clock, what was spent is NaN."""
+        """Yield the point of each match. Without a clock, what was spent is NaN."""
         number = Metric(self.measure, self.expression, None).number
         value_group = 2 if self.expression.groupindex.get(self.clock or "") == 1 else 1
         for match in self.expression.finditer(text):

@@ -75,7 +75,7 @@ def _check_replaceable(target: Path, folder: bool) -> None:
 
 
 def check_export(target: Path, folder: bool, replace: bool) -> None:
-    """Even `replace` never takes a knowledge base, or a folder that is more than a scenario."""
+    """Refuse what even `replace` never takes: a knowledge base, or more than a scenario."""
     _check_folder(target)
     _check_replaceable(target, folder)
     if not target.exists():
@@ -116,7 +116,7 @@ def _is_database(path: Path) -> bool:
 
 @contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
-    """A path beside the target for a file or a folder, which takes its place if nothing fails."""
+    """Yield a path for a file or a folder, which takes the target's place if nothing fails."""
     place = target.resolve()
     with _writing(target), scratch_folder(place.parent) as scratch:
         draft = scratch / "draft"

@@ -34,7 +34,7 @@ class _Measure(NamedTuple):
 
 
 def write(store: Store, dataset: Dataset, folder: Path) -> tuple[int, list[str]]:
-    """Makes the folder, and returns the number of runs and what the user should know."""
+    """Make the folder, and return the number of runs and what the user should know."""
     import yaml
 
     scenario = _Scenario(Selection(store, Clauses((Named(dataset.name),))))
@@ -68,7 +68,7 @@ class _Scenario:
             self.notes.append("Left out the traces, which ASlib lacks. CSV and Parquet keep them.")
 
     def _complete_instances(self) -> str:
-        """A table of the instances to write. ASlib has a run of every algorithm on each."""
+        """Stage the instances to write. ASlib has a run of every algorithm on each."""
         dataset = self._dataset
         full = f"""select instance from {dataset.table("run")}
             group by 1 having count(distinct algorithm) = {len(self._algorithms)}"""
@@ -91,7 +91,7 @@ class _Scenario:
         return table
 
     def _directed_measures(self) -> dict[str, _Measure]:
-        """The criterion's comes first. One of no known direction cannot be stated."""
+        """Return the measures that have a direction, the criterion's first."""
         fields = self._dataset.fields_of("run")
         criterion = self._selection.criterion.criterion
         measures = {}
@@ -99,9 +99,9 @@ class _Scenario:
             maximize = criterion.classes[0].sign > 0
             measures[criterion.measure] = _Measure(fields[criterion.measure].column, maximize)
         stated = self._dataset.fields_of("run", "measure")
-        for name, each in stated.items():
-            if each.field.better:
-                measures.setdefault(name, _Measure(each.column, each.field.better == "higher"))
+        for name, stored in stated.items():
+            if stored.field.better:
+                measures.setdefault(name, _Measure(stored.column, stored.field.better == "higher"))
         if not measures:
             raise PerfkbError(
                 "an ASlib scenario needs a measure, and to know whether lower or higher is better"
@@ -113,7 +113,7 @@ class _Scenario:
         return measures
 
     def runs(self) -> dict[str, Column]:
-        """The columns of algorithm_runs.arff."""
+        """Return the columns of algorithm_runs.arff."""
         cells = iter(zip(*self._run_rows(), strict=True))
         columns = {name: Column(kind, next(cells)) for name, kind in _RUN_KEYS.items()}
         for name, measure in self._measures.items():
@@ -124,7 +124,7 @@ class _Scenario:
         return columns
 
     def _run_rows(self) -> Sequence[Sequence[Any]]:
-        """A run is `ok` only if the criterion counts it as solved. A failure has a runtime."""
+        """Fetch the runs. One is `ok` only if the criterion counts it, and a failure has a time."""
         criterion = self._selection.criterion
         cutoff = literal(self._dataset.cutoff)
         table = self._db.stage(f"from {self._selection.runs()}")  # with their answers judged
@@ -134,7 +134,8 @@ class _Scenario:
             join (select algorithm, {criterion.solved} as counts from ({judged})) j
             on j.algorithm = r.rowid"""
         cells = {
-            name: f"if(counts, r.{each.column}, null)" for name, each in self._measures.items()
+            name: f"if(counts, r.{measure.column}, null)"
+            for name, measure in self._measures.items()
         }
         late = "false"
         if time := self._measures.get("time"):
@@ -154,7 +155,7 @@ class _Scenario:
         )
 
     def _completed(self, name: str, cells: Sequence[Any], maximize: bool) -> Sequence[float]:
-        """ASlib forbids `?` among runs, and its tools judge a quality by the value alone."""
+        """Fill the gaps, since ASlib forbids `?` and judges a quality by its value alone."""
         known = [cell for cell in cells if cell is not None]
         if len(known) == len(cells):
             return cells
@@ -172,20 +173,20 @@ class _Scenario:
         return f"measure_{measure}" if measure in (*_RUN_KEYS, "runstatus") else measure
 
     def _features(self) -> dict[str, StoredField]:
-        """A scenario's own, or else the numeric attributes."""
+        """Return a scenario's own features, or else the numeric attributes."""
         attributes = self._dataset.fields_of("instance", "attribute", "derived").items()
         numeric = {
-            name: each
-            for name, each in attributes
-            if each.field.type == "number" and name != "fold" and not _NO_FEATURE.search(name)
+            name: stored
+            for name, stored in attributes
+            if stored.field.type == "number" and name != "fold" and not _NO_FEATURE.search(name)
         }
         return self._dataset.fields_of("instance", "feature") or numeric
 
     def steps(self) -> dict[str, dict[str, Any]]:
         known = self._dataset.fields_of("instance", "step").items()
         steps = {
-            name.removeprefix("status "): json.loads(each.field.detail or "{}")
-            for name, each in known
+            name.removeprefix("status "): json.loads(stored.field.detail or "{}")
+            for name, stored in known
         }
         if not self._features():
             self.notes.append(
@@ -230,7 +231,7 @@ class _Scenario:
         return tables
 
     def description(self, steps: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-        """An algorithm that ran more than once on an instance is called stochastic."""
+        """Return description.txt. An algorithm with repetitions is called stochastic."""
         dataset = self._dataset
         repeated = self._db.column(
             f"""select name from {dataset.table("algorithm")} where id in (
@@ -268,7 +269,7 @@ def _described(step: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _worse_than_all(values: Sequence[float], maximize: bool) -> float:
-    """Beyond the worst value by its own size: twice the highest cost, or 0 for an accuracy."""
+    """Go beyond the worst value by its own size: twice the highest cost, or 0 for an accuracy."""
     low, high = min(values, default=0.0), max(values, default=0.0)
     worst = low if maximize else high
     margin = abs(worst) or high - low or 1.0

@@ -110,6 +110,19 @@ def test_a_dry_run_hides_secrets(measure, words):
     assert SECRET not in row["command"] and "[hidden]" in row["command"]
 
 
+def test_a_dry_run_names_the_variables_that_a_shell_has_filled_in(measure, monkeypatch, tmp_path):
+    for name, value in {
+        "DB": SECRET,
+        "DATA": str(tmp_path),
+        "CODEC": "zstandard",
+        "N": "4",
+    }.items():
+        monkeypatch.setenv(name, value)
+    words = [f"-p{SECRET}", f"{tmp_path}/a", "{codec}", "-j4"]
+    (row,) = measure("true", *words, options=["codec=zstandard"], dry_run=True).rows
+    assert row["command"] == f"sh -c true sh '-p[hidden: $DB]' {tmp_path}/a zstandard -j4"
+
+
 def test_other_words_are_shown():
     command = "run --max-tokens 1024 --author Ada --keyint=9 --passes 2"
     assert masked(command.split()) == command

@@ -117,7 +117,7 @@ def test_a_program_that_cannot_start_says_why(run, write, text, mode, word, reas
 
 def judged(code=0, stdout=b"", stderr=b"", metrics=(), exits=()):
     return Judge(metrics, exits, False)(
-        Ended(1, 1, 1, code, stdout, stderr, 0, Machine("host", "chip", "system"))
+        Ended(1, 1, 1, code, stdout, stderr, 0, Machine("host", "chip"))
     )
 
 

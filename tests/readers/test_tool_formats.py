@@ -1,5 +1,6 @@
 """What is particular to each tool's format."""
 
+import io
 import json
 import re
 import shlex
@@ -482,7 +483,9 @@ def test_a_fault_is_named_with_its_place(read_text, reader, old, new, message):
 
 
 def test_defaults_and_namespaces_are_not_copied_into_every_element():
-    root = parse_xml(b'<!DOCTYPE a [<!ATTLIST b c CDATA "long">]><a xmlns="long"><b/></a>')
+    root = parse_xml(
+        io.BytesIO(b'<!DOCTYPE a [<!ATTLIST b c CDATA "long">]><a xmlns="long"><b/></a>')
+    )
     assert (root[0].tag, root[0].attrib) == ("b", {})
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.entries import number_in
+from perfkb.readers.collected import number_in
 from perfkb.readers.json_documents import parse_json
 from perfkb.readers.spool import Spool
 

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator, Mapping
 
 from perfkb.errors import some
-from perfkb.readers.collected import Runs, build_name, left_out
-from perfkb.readers.entries import Entry, entries_of, has_header, number_in
+from perfkb.readers.collected import Runs, build_name, left_out, number_in
+from perfkb.readers.entries import Entry, entries_of, has_header
 from perfkb.readers.formats.google_benchmark_entries import (
     RUN,
     STATISTICS,

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from perfkb.errors import PerfkbError
-from perfkb.readers.collected import Runs
-from perfkb.readers.entries import number_in, typed_entries
+from perfkb.readers.collected import Runs, number_in
+from perfkb.readers.entries import typed_entries
 from perfkb.readers.interface import File
 from perfkb.readers.markup import start_of
 from perfkb.readers.source import Source

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import spell_number
-from perfkb.readers.collected import Runs, build_name
-from perfkb.readers.entries import Entry, are_finite, entries_of, has_header
+from perfkb.readers.collected import Runs, are_finite, build_name
+from perfkb.readers.entries import Entry, entries_of, has_header
 from perfkb.readers.formats.pytest_outcomes import is_report, paired, statuses_of
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json

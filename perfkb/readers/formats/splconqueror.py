@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
-from perfkb.readers.entries import number_in
+from perfkb.readers.collected import number_in
 from perfkb.readers.interface import File
 from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Role

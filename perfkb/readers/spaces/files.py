@@ -18,7 +18,7 @@ _UVL = re.compile(r"^features[ \t]*(/[/*].*)?\r?$", re.MULTILINE)
 
 
 def read_space(path: Path) -> Space:
-    """A space that has a valid configuration."""
+    """Read a space, and refuse one that has no valid configuration."""
     try:
         _refuse_unreadable(path)
         space = _read(path)

@@ -37,7 +37,7 @@ def read(text: str) -> Space:
             raise
         tree.add(name, option)
     constraints = document.get("constraints", [])
-    if not all(isinstance(each, str) for each in constraints):
+    if not all(isinstance(constraint, str) for constraint in constraints):
         raise PerfkbError("each constraint must be text in quotes")
     return Space(tree.options, tuple(map(Constraint, constraints)))
 

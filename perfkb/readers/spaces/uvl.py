@@ -143,7 +143,7 @@ class _Reader:
                     yield from self.arithmetic(child)
 
     def aggregated(self, call: Any) -> tuple[str, list[str]]:
-        """The attribute in `sum(attribute, Feature)`, and who has it from that feature down.
+        """Return the attribute in `sum(attribute, Feature)`, and who has it from that feature down.
 
         Early versions of the language put the feature first. The names tell which order is meant.
         """
@@ -152,7 +152,7 @@ class _Reader:
         if roots and _name(attribute) not in keys and _name(roots[0]) in keys:
             attribute, roots = roots[0], [attribute]
         key = _name(attribute)
-        holders = [name for name, each in self.numbers if each == key]
+        holders = [name for name, held in self.numbers if held == key]
         for root in roots:
             self.require_feature(root)
             holders = [name for name in holders if _name(root) in self.lineage(name)]

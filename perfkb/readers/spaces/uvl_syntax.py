@@ -27,7 +27,7 @@ _PIECE = re.compile(
 
 
 def without_comments(text: str) -> str:
-    """The text that the parser can take, with each statement on the line where it starts.
+    """Return the text that the parser can take, with each statement on the line where it starts.
 
     The grammar's own rule for comments is greedy: it would drop everything from the first `/*` to
     the last `*/`.
@@ -56,7 +56,7 @@ def without_comments(text: str) -> str:
 
 
 def parse(text: str) -> Any:
-    """The syntax tree of a text without comments."""
+    """Return the syntax tree of a text without comments."""
     if len(re.findall(r'"[^"\n]*"|\w+|\n|\S', text)) > MAX_TOKENS:
         raise PerfkbError(
             f"this UVL has more than {MAX_TOKENS:,} words, signs and lines, which is the limit"

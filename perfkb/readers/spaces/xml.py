@@ -1,5 +1,6 @@
 """SPL Conqueror's variability model."""
 
+import io
 import math
 import re
 from collections import defaultdict
@@ -28,7 +29,7 @@ _CONNECTIVES = {"|": "or", "||": "or", "&": "and", "&&": "and", "=>": "->", "(":
 
 
 def read(data: bytes) -> Space:
-    model = parse_xml(data)
+    model = parse_xml(io.BytesIO(data))
     if model.tag != "vm":
         message = f"a variability model of SPL Conqueror starts with <vm>, not <{model.tag}>"
         hint = "Measurements are read by: perfkb import" if model.tag == "results" else ""
@@ -38,10 +39,10 @@ def read(data: bytes) -> Space:
             raise unknown("section", section.tag, _SECTIONS)
     binary = model.findall("binaryOptions/*")
     stated = [
-        (section.tag, each)
+        (section.tag, constraint)
         for section in model
         if section.tag.endswith("Constraints")
-        for each in section
+        for constraint in section
     ]
     refuse_oversized("constraints", len(stated))
     refuse_long(_text(element) for _, element in stated)
@@ -71,7 +72,7 @@ def _text(element: Element, tag: str = ".") -> str:
 
 
 def _relate(elements: Mapping[str, Element], tree: FeatureTree) -> None:
-    """The constraints that options state: parents, implications, exclusions and alternatives."""
+    """Add the constraints that options state: parents, implications, exclusions, alternatives."""
     parent_of = {name: _parent(element) for name, element in elements.items()}
     required = {name for name, element in elements.items() if not _is_optional(name, element)}
     excluded = _exclusions(elements)
@@ -106,10 +107,10 @@ def _parent(element: Element) -> str | None:
 
 
 def _exclusions(elements: Mapping[str, Element]) -> dict[str, set[str]]:
-    """Both ways round. Refuses an unknown name among them, or as a parent."""
+    """Return what each option excludes, both ways round. Refuse unknown names and parents."""
     excluded: dict[str, set[str]] = defaultdict(set)
     for name, element in elements.items():
-        others = [other for each in _lists(element, "excludedOptions") for other in each]
+        others = [other for group in _lists(element, "excludedOptions") for other in group]
         for other in (*others, _parent(element)):
             if other and other not in elements:
                 raise unknown("binary option", other, elements).at(place=f"option '{name}'")
@@ -127,8 +128,8 @@ def _is_optional(name: str, element: Element) -> bool:
 
 
 def _lists(element: Element, tag: str) -> Iterator[list[str]]:
-    for each in element.findall(f"{tag}/*") or element.findall(tag):
-        if found := [name.strip() for name in _text(each).split("|") if name.strip()]:
+    for entry in element.findall(f"{tag}/*") or element.findall(tag):
+        if found := [name.strip() for name in _text(entry).split("|") if name.strip()]:
             yield found
 
 
@@ -142,7 +143,7 @@ def _numeric(name: str, element: Element) -> Option:
 
 
 def _values(name: str, element: Element) -> Sequence[float]:
-    if values := [_number(each) for each in _text(element, "values").split(";") if each.strip()]:
+    if values := [_number(text) for text in _text(element, "values").split(";") if text.strip()]:
         return listed(values)
     low, high, step = (_text(element, tag) for tag in ("minValue", "maxValue", "stepFunction"))
     if not (low and high and step):

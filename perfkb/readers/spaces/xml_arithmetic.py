@@ -9,7 +9,7 @@ from perfkb.spaces.limits import refuse_long
 
 
 def respelled(written: str, options: Collection[str]) -> str:
-    """The formula with decimal points, quotes around odd names, and `log10(n)` for `[n]`."""
+    """Return the formula with decimal points, quotes around odd names, and `log10(n)` for `[n]`."""
 
     def spelled(found: re.Match[str]) -> str:
         word = found[0]
@@ -22,7 +22,7 @@ def respelled(written: str, options: Collection[str]) -> str:
 
 
 def with_zero_for_undefined(node: Node) -> str:
-    """A constraint's text, with `log10(0)` and `x / 0` as 0, which is what SPL Conqueror computes.
+    """Return a constraint's text, with `log10(0)` and `x / 0` as 0, as SPL Conqueror has them.
 
     In perfkb's grammar both are null, and a comparison with null would exclude nothing.
     """
@@ -43,7 +43,7 @@ def _one_for_zero(text: str) -> str:
 
 
 def _around(node: Node, parts: list[str]) -> str:
-    """The node as it was written, with these texts in place of its children."""
+    """Return the node as it was written, with these texts in place of its children."""
     source = node.span.source
     position = node.span.start
     pieces = []

@@ -148,7 +148,7 @@ def questions() -> str:
         kb.import_(demo / "sqlite.csv", name="sqlite")
         kb.import_(demo / "lzma.csv", name="lzma")
         kb.import_(demo / "tours.csv", name="tours", trace="evaluations")
-        kb.model.learn("speed", "from sqlite")
+        kb.model.learn("speed", "from sqlite among not batch")
         with reading(kb.path) as store:
             catalogue = Catalogue(store)
             listed = [catalogue[name] for name in catalogue.names()]

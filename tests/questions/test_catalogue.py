@@ -26,7 +26,7 @@ def demo(tmp_path_factory):
     kb.import_(folder / "sqlite.csv", name="sqlite")
     kb.import_(folder / "lzma.csv", name="lzma")
     kb.import_(folder / "tours.csv", name="tours", trace="evaluations")
-    kb.model.learn("speed", "from sqlite")
+    kb.model.learn("speed", "from sqlite among not batch")
     return kb
 
 

@@ -76,7 +76,7 @@ class Varied:
         return following(with_settings(self._columns, settings), self.children)
 
     def predictions(self, model: Model, total: Column) -> Column:
-        """Choices by configurations. Of the `total` of all terms, only some need to be redone."""
+        """Predict by choice and configuration. Only some terms of the `total` are redone."""
         rows, names = len(total), names_in(self._choices) | self.children.keys()
         unaffected = total - model.total(self._columns, rows, of=names)
         changed = map(self.columns_with, self._choices.values())
@@ -84,13 +84,13 @@ class Varied:
         return model.from_total(unaffected + np.array(affected))
 
     def allowed(self, avoided: list[Pair]) -> Column:
-        """Choices by configurations."""
+        """Mark, by choice and configuration, where no avoided pair arises."""
         pairs = [pair for pair in avoided if not any(side.option in self.children for side in pair)]
         return np.array([allowed_in(own, self._columns, pairs) for own in self._choices.values()])
 
 
 def allowed_in(settings: Settings, columns: Columns, avoided: list[Pair]) -> Column:
-    """The configurations in which these settings make no avoided pair with another option."""
+    """Mark the configurations in which these settings make no avoided pair with other options."""
     allowed = np.ones(row_count(columns), bool)
     for first, second in avoided:
         if (first.option in settings) == (second.option in settings):
@@ -102,7 +102,7 @@ def allowed_in(settings: Settings, columns: Columns, avoided: list[Pair]) -> Col
 
 
 def choices_of(model: Model, columns: Columns) -> dict[str, Choices]:
-    """For each option or group that varies, by its label."""
+    """Return the choices of each option or group that varies, by its label."""
     groups = model.options.groups_in(columns)
     group_of = {member: group for group in groups for member in group.members}
     parents = {group.parent for group in groups if group.parent and group.parent in columns}
@@ -126,7 +126,7 @@ def choices_of(model: Model, columns: Columns) -> dict[str, Choices]:
 
 
 def _group_choices(group: Group, switch: str | None, columns: Columns) -> Choices:
-    """Each member that is ever on, and `OFF` if the group has a `switch`."""
+    """Return each member that is ever on, and `OFF` if the group has a `switch`."""
     members = [member for member in group.members if member in columns]
     all_off: Settings = dict.fromkeys(members, 0.0)
     choices: Choices = {
@@ -150,7 +150,7 @@ def evenly_spread(values: list[Value], most: int) -> list[Value]:
 
 
 def _only_switches(parent: str, groups: tuple[Group, ...], columns: Columns) -> bool:
-    """Whether the parent does nothing but switch one group on."""
+    """Tell whether the parent does nothing but switch one group on."""
     equal_columns = sum(np.array_equal(column, columns[parent]) for column in columns.values())
     children = sum(group.parent == parent for group in groups)
     return equal_columns == 1 and children == 1

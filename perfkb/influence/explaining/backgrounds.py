@@ -15,7 +15,7 @@ MAX_DRAWN = 4096
 
 
 def drawn_configurations(model: Model, space: Space | None) -> dict[str, Column]:
-    """All the valid configurations, or a uniform draw of them.
+    """Return all the valid configurations, or a uniform draw of them.
 
     Without a space, they are the combinations of the values that the model knows.
     """

@@ -113,13 +113,13 @@ class Splitter:
         return together - apart >= self._price * (len(cases) - 1)
 
     def _opposite_of(self, condition: Clause) -> Clause:
-        """In the plainest words: of two values, the other one."""
+        """Return the opposite in the plainest words: of two values, the other one."""
         unmet = ~self._met[self._conditions.index(condition)]
         alike = compress(self._conditions, (self._met == unmet).all(axis=1))
         return next((own for own in alike if own.option == condition.option), condition.opposite)
 
     def _best_split(self, contexts: Column) -> Clause | None:
-        """By the squares that it explains. None where the effects are all alike."""
+        """Return the condition that explains the most squares, or None if all effects are alike."""
         effects = self._change.effects[contexts]
         if not len(self._met) or np.ptp(effects) < _LEAST_SPLIT * self._least:
             return None
@@ -155,7 +155,7 @@ class Splitter:
         return both if both and sum(map(len, both.alternatives)) <= MAX_DEPTH else None
 
     def _shortened(self, case: Case) -> Case:
-        """Without the conditions and the alternatives that make no difference to its contexts."""
+        """Drop the conditions and the alternatives that make no difference to the contexts."""
 
         def is_same(alternatives: list[Conjunction]) -> bool:
             return bool((self._contexts_of(tuple(alternatives)) == case.contexts).all())

@@ -117,7 +117,7 @@ class Contexts:
         return np.asarray(np.interp(column, np.array(list(self.choices)), contrast.doses))
 
     def _has_parent(self) -> Column:
-        """The contexts in which a group's members can be on at all."""
+        """Mark the contexts in which a group's members can be on at all."""
         for group in self.background.model.options.groups:
             is_own = not self.names.isdisjoint(group.members)
             if is_own and group.parent in self.columns and group.parent not in self.names:
@@ -180,7 +180,7 @@ class Change:
 
 
 def _distinct(fingerprints: Columns, ignored: set[str]) -> tuple[Column, Column]:
-    """A row for each context, and each row's context: -1 for one that is left out, of too many."""
+    """Return a row for each context, and each row's context. Of too many, some are -1."""
     sums = np.zeros(row_count(fingerprints), np.uint64)
     for name in fingerprints.keys() - ignored:
         sums += fingerprints[name]

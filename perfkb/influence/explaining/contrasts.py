@@ -51,7 +51,7 @@ def numbers_in(names: list[str]) -> Column | None:
 
 
 def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
-    """From one value to each other. `table` is values by contexts, with NaN for those left out."""
+    """Contrast one value with each other. `table` is values by contexts, with NaN for gaps."""
     names = list(map(str, values))
     if (numbers := numbers_in(names)) is not None:
         return of_numbers(numbers, table, names)
@@ -66,7 +66,7 @@ def of_alternatives(values: list[Value], table: Column) -> list[Contrast]:
 
 
 def of_numbers(values: Column, table: Column, names: list[str] | None = None) -> list[Contrast]:
-    """One for a power law. Else one for each stretch in which the measure rises or falls."""
+    """Return one contrast for a power law, or else one for each rise or fall of the measure."""
     steps = np.ma.masked_invalid(np.diff(table, axis=0))
     profile = np.append(0, np.cumsum(steps.mean(axis=1).filled(0)))
     if np.isfinite(table).all(axis=0).any() and (doubling := _doubling(values, profile)):
@@ -86,7 +86,7 @@ def _profile(table: Column) -> Column:
 
 
 def _baseline(profile: Column) -> int:
-    """The first value, unless most others are alike: the same would then be said of them all."""
+    """Take the first value, unless most others are alike and would all get the same sentence."""
     if len(profile) < _MIN_FOR_BASELINE:
         return 0
     alike = (np.abs(profile[:, None] - profile) <= _ALIKE * np.ptp(profile)).sum(axis=1)
@@ -106,7 +106,7 @@ def _doubling(values: Column, profile: Column) -> Contrast | None:
 
 
 def _turns(profile: Column) -> list[int]:
-    """The places of the lowest and of the highest value, where they lie well inside."""
+    """Return the places of the lowest and of the highest value, where they lie well inside."""
     least = _TURN * np.ptp(profile)
     turns = []
     for signed in (profile, -profile):
@@ -118,7 +118,7 @@ def _turns(profile: Column) -> list[int]:
 
 
 def _trimmed(activity: Column, first: int, last: int) -> tuple[int, int]:
-    """Without the ends in which next to nothing changes."""
+    """Cut off the ends of a stretch in which next to nothing changes."""
     allowed = _FLAT * activity[first:last].sum()
     start, end = first, last
     while end - start > 1 and activity[first : start + 1].sum() < allowed:
@@ -129,7 +129,7 @@ def _trimmed(activity: Column, first: int, last: int) -> tuple[int, int]:
 
 
 def _spelled(values: list[float]) -> list[str]:
-    """To three digits, if that tells them apart."""
+    """Spell the values to three digits, if that tells them apart."""
     short = [spell_number(value) if is_plain(value) else f"{value:.3g}" for value in values]
     return short if len(set(short)) == len(short) else list(map(spell_number, values))
 

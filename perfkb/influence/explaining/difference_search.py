@@ -73,7 +73,7 @@ class _Estimate(NamedTuple):
         return np.asarray(np.min(margins, axis=0))
 
     def strength(self, alpha: float) -> Column:
-        """Above 1 where the interval excludes zero."""
+        """Return each coefficient over its margin, which is above 1 if zero is excluded."""
         return np.asarray(np.abs(self.coefficients) / self.margins(alpha))
 
 
@@ -119,7 +119,7 @@ class DifferenceSearch:
         return sum(max(1, len(feature)) for feature in self._chosen)
 
     def supported(self) -> list[Supported]:
-        """The features whose intervals exclude zero.
+        """Return the features whose intervals exclude zero.
 
         A drift of all configurations is fitted even where it has no support, so that it is not laid
         on a term.
@@ -138,7 +138,7 @@ class DifferenceSearch:
         return [term for term in found if abs(term.coefficient) > term.margin]
 
     def _with_constant(self) -> list[Feature]:
-        """The chosen features, and the constant if the rows can tell it from them."""
+        """Return the chosen features, and the constant if the rows can tell it from them."""
         features = list(dict.fromkeys([*self._chosen, ()]))
         design = self._design(features)
         rank = np.linalg.matrix_rank(design / np.linalg.norm(design, axis=0), _RANK_TOLERANCE)
@@ -167,7 +167,7 @@ class DifferenceSearch:
         return chosen[:supported]
 
     def _best(self, chosen: list[Feature], residual: Column) -> Feature | None:
-        """The candidate that explains most of the residual: a parent, alone or times a factor."""
+        """Find the parent, alone or times a factor, that explains most of the residual."""
         basis = np.linalg.qr(self._design(chosen)).Q
         multipliers = np.column_stack([np.ones(len(residual)), self._factors])
         gains: dict[Feature, float] = {}
@@ -230,7 +230,7 @@ class DifferenceSearch:
 
 
 def _huber(basis: Column, target: Column, limit: float) -> tuple[Column, Column, Column]:
-    """Huber's fit in an orthonormal basis, its clipped residuals, and the curvature of its loss."""
+    """Return Huber's fit in an orthonormal basis, its clipped residuals, and its curvature."""
     projection = basis.T @ target
     for _ in range(_HUBER_ROUNDS):
         weights = limit / np.maximum(np.abs(target - basis @ projection), limit)
@@ -242,7 +242,7 @@ def _huber(basis: Column, target: Column, limit: float) -> tuple[Column, Column,
 
 
 def _repeated_noise(repetitions: Repetitions | None, weights: Column) -> Repetitions | None:
-    """Weighted, and for no row less than the mean: a few runs may agree by chance."""
+    """Weigh the errors, and raise each to their mean: a few runs may agree by chance."""
     if repetitions is None or not repetitions.freedom.all() or not repetitions.errors.any():
         return None
     errors = repetitions.errors * weights
@@ -250,7 +250,7 @@ def _repeated_noise(repetitions: Repetitions | None, weights: Column) -> Repetit
 
 
 def _parents(chosen: list[Feature]) -> list[Feature]:
-    """The constant, the chosen features, and what is left of those without one factor."""
+    """Return the constant, the chosen features, and what is left of those without one factor."""
     parents = {(), *chosen}
     for feature in chosen:
         parents.update(without_one_factor(feature))

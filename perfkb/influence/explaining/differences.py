@@ -74,7 +74,7 @@ class Change(NamedTuple):
 
 
 def changes_between(pairs: Pairs, alpha: float = ALPHA) -> list[Change]:
-    """Largest effect first. Where nothing changed, the chance of any result is at most `alpha`."""
+    """Return the changes, largest first. Noise alone gives any with a chance of at most `alpha`."""
     options, columns, before, after, repetitions = pairs
     rows = pairs.size
     if rows < 2 or (before == after).all():
@@ -141,7 +141,7 @@ def _multiplied(term: Term, found: Supported, values: Column, before: Column) ->
 
 
 def _factors(options: Options, columns: Columns, rows: int) -> tuple[list[Term], Column]:
-    """Terms over one option, and their values as rows by terms.
+    """Return terms over one option, and their values as rows by terms.
 
     Of terms that fit alike the earliest is chosen, so references, steps and curves come last.
     """
@@ -176,7 +176,7 @@ def _steps_and_curves(name: str, column: Column) -> list[Term]:
 
 
 def _tick(values: Column) -> float:
-    """The largest step that all values are multiples of.
+    """Return the largest step that all values are multiples of.
 
     With a coarse clock, a few equal ticks would otherwise look like a change without noise.
     """
@@ -187,7 +187,7 @@ def _tick(values: Column) -> float:
 
 
 def _noise_power(residual: Column, size: Column, rounding: Column) -> float:
-    """The power of a measurement's size that its noise grows with: 0, 1/2, or 1 for a share."""
+    """Estimate the power of a measurement's size that its noise grows with: 0, 1/2 or 1."""
     noisy = np.abs(residual) > rounding
     log_sizes = np.log(size[noisy])
     if len(log_sizes) < _MIN_NOISY_ROWS or np.ptp(log_sizes) < _MIN_LOG_RANGE:
@@ -197,7 +197,7 @@ def _noise_power(residual: Column, size: Column, rounding: Column) -> float:
 
 
 def paired(first: Sample, second: Sample, ignored: str | None = None) -> Pairs:
-    """In an order that depends on the configurations alone. The `ignored` option may differ."""
+    """Pair the configurations that two samples share, apart from the `ignored` option."""
     options = first.options.merged(second.options)
     names = sorted((first.columns.keys() & second.columns.keys()) - {ignored}, key=natural)
     old = _by_configuration(first, names, ignored)
@@ -221,7 +221,7 @@ def paired(first: Sample, second: Sample, ignored: str | None = None) -> Pairs:
 def _by_configuration(
     sample: Sample, names: list[str], ignored: str | None
 ) -> dict[tuple[Any, ...], list[int]]:
-    """The rows of each. An option that the other sample lacks must be off, or never vary."""
+    """Group the rows. An option that the other sample lacks must be off, or never vary."""
     comparable = np.ones(len(sample.target), bool)
     for name in set(sample.varying) - {*names, ignored}:
         comparable &= [not value for value in listed(sample.columns[name])]

@@ -106,7 +106,7 @@ def _statement(
 
 
 def _most_important(statements: list[Statement], values: Column) -> list[Statement]:
-    """Each is the one that adds most to the variance that those before it cover.
+    """Choose statements in turn, each adding most to the variance that is covered.
 
     Two options that act together have a statement each, of which the second adds nothing.
     """
@@ -130,7 +130,7 @@ def _most_important(statements: list[Statement], values: Column) -> list[Stateme
 
 
 def _covered(statements: list[Statement], values: Column) -> float:
-    """The R-squared of a regression on the statements alone."""
+    """Return the R-squared of a regression on the statements alone."""
     known = np.isfinite(values)
     design = np.column_stack([np.ones(len(values)), *(line.feature for line in statements)])[known]
     residuals = values[known] - design @ np.linalg.lstsq(design, values[known], rcond=None)[0]

@@ -86,7 +86,7 @@ class Interaction(NamedTuple):
 
 
 def interactions_in(background: Background) -> list[Interaction]:
-    """Strongest first.
+    """Return the pairs of options that interact, strongest first.
 
     In each context, the strength is the most that a change of both options departs from the sum of
     the two changes alone, or on the log scale from their product.
@@ -111,7 +111,7 @@ def interactions_in(background: Background) -> list[Interaction]:
 
 
 def _fewer(choices: Choices, model: Model) -> Choices:
-    """Of a numeric option, a few values from its lowest to its highest."""
+    """Keep only a few values of a numeric option, from its lowest to its highest."""
     if kind_of(choices, model.options) != "numeric":
         return choices
     return {value: choices[value] for value in evenly_spread(list(choices), _NUMBERS)}
@@ -120,7 +120,7 @@ def _fewer(choices: Choices, model: Model) -> Choices:
 def _shared_terms(
     model: Model, choices: Mapping[str, Choices]
 ) -> dict[tuple[str, str], dict[Term, float]]:
-    """For each pair of options or groups, the terms that mention both."""
+    """Return, for each pair of options or groups, the terms that mention both."""
     order = {label: place for place, label in enumerate(choices)}
     label_of = {name: label for label, own in choices.items() for name in names_in(own)}
     shared: dict[tuple[str, str], dict[Term, float]] = defaultdict(dict)
@@ -134,7 +134,7 @@ def _shared_terms(
 def _table(
     model: Model, contexts: Columns, avoided: list[Pair], first: Choices, second: Choices
 ) -> Column:
-    """The sum of the terms, by the first option's values, the second's and contexts.
+    """Return the sum of the terms, by the first option's values, the second's and contexts.
 
     Configurations that are not allowed are masked.
     """

@@ -36,7 +36,7 @@ class Profile(NamedTuple):
 
 
 def profiles_of(background: Background) -> list[Profile]:
-    """Of the options that have any effect, largest first. Ratios are given as their logarithms."""
+    """Profile the options that have any effect, largest first. Ratios are logarithms."""
     profiles = []
     for option, choices in joined(background.model, background.columns).choices.items():
         choices = {value: choices[value] for value in sorted(choices, key=lambda key: key != OFF)}
@@ -54,7 +54,7 @@ def profiles_of(background: Background) -> list[Profile]:
 
 
 def span_of(model: Model, term: Term) -> float | None:
-    """The range of the term over the values that the model knows. None if it knows none."""
+    """Return the range of the term over the values that the model knows. None if it knows none."""
     ends = np.ones(1)
     by_options: dict[tuple[str, ...], list[Term]] = {}
     for factor in factors(term):

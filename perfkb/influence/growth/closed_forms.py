@@ -96,7 +96,7 @@ def _law(form: Form, coefficients: Column) -> Law:
 
 
 def _most_central(laws: list[Law], chances: Column, levels: Levels) -> Law:
-    """Of the laws that are nearly the most probable, find the one nearest to all at a far size."""
+    """Find, among the most probable laws, the one that is nearest to all at a far size."""
     far = _FAR * levels.sizes.max(axis=0, keepdims=True)
     logs = np.concatenate([law.log_at(far) for law in laws])
     logs = np.nan_to_num(logs, nan=MAX_LOG, posinf=MAX_LOG, neginf=-MAX_LOG)
@@ -156,7 +156,7 @@ def _inverse(grams: Column) -> Column:
 
 
 def _apply_bounds(residuals: Column, weights: Column, deviations: Column, levels: Levels) -> Column:
-    """Gives bounds the residuals and weights of a Newton step.
+    """Give bounds the residuals and weights of a Newton step.
 
     Returns their negative log likelihood.
     """
@@ -190,7 +190,7 @@ def _coefficients_in(form: Form) -> float:
 
 
 def _log_posterior(forms: Sequence[Form], fits: _Fits, levels: Levels) -> Column:
-    """By form and variance, up to a constant."""
+    """Return the log posterior by form and variance, up to a constant."""
     count = np.count_nonzero(~levels.is_bound)
     likelihood = -(count * np.log(_VARIANCES) + fits.squares[:, None] / _VARIANCES) / 2
     # The less noise there is, the less of a coefficient's range fits: Occam's factor.
@@ -199,7 +199,7 @@ def _log_posterior(forms: Sequence[Form], fits: _Fits, levels: Levels) -> Column
 
 
 def _log_prior(levels: Levels) -> Column:
-    """Of each variance: that of the repetitions, or with a misfit any larger one."""
+    """Return the prior of each variance: that of the repetitions, or with a misfit a larger one."""
     if not levels.freedom:
         return np.zeros(len(_VARIANCES))
     ratios = max(levels.variance, _VARIANCES[0]) / _VARIANCES

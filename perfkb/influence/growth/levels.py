@@ -39,7 +39,7 @@ class Levels(NamedTuple):
 
     @property
     def fewest_sizes(self) -> int:
-        """How many values with solved runs the parameter has that has the fewest."""
+        """The least number of values with solved runs that any parameter has."""
         return min(len(np.unique(values)) for values in self.sizes[~self.is_bound].T)
 
     def take(self, rows: Column) -> "Levels":
@@ -88,7 +88,7 @@ def bin_means(bins: Column, values: Column) -> Column:
 
 
 def _merged(sizes: Column, most: int) -> Column:
-    """Of too many sizes, each becomes the geometric mean of a few neighbours."""
+    """Replace each of too many sizes by the geometric mean of a few neighbours."""
     if len(np.unique(sizes)) <= most:
         return sizes
     bins = bins_of(sizes, most)
@@ -102,7 +102,7 @@ def _by_size(sizes: Column, logs: Column) -> tuple[Column, list[Column]]:
 
 
 def _without_outliers(runs: list[Column]) -> list[Column]:
-    """The limit is in deviations of all sizes together, or of a noisier size by itself."""
+    """Clip the runs, by the deviation of all sizes together or of a noisier size by itself."""
     # The run nearest to a median is nearer than noise would have it.
     deviations = {
         at: np.sort(np.abs(level - np.median(level)))[1:]
@@ -122,7 +122,7 @@ def _without_outliers(runs: list[Column]) -> list[Column]:
 
 
 def _relative_noise(squares: Column, freedom: Column, pooled: float) -> Column:
-    """Each size's variance over the pooled one, if they plainly differ, as short runs' often do."""
+    """Return each size's variance over the pooled one if they plainly differ, and else 1."""
     repeated = (freedom > 0) & (squares > 0)
     compared = repeated.sum() - 1
     if compared < 1:

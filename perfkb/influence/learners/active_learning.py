@@ -48,7 +48,7 @@ class Evidence:
         return bool(np.ptp(self.losses))
 
     def choose(self, goal: str, candidates: Columns, size: int) -> list[int]:
-        """So many rows of the candidates, which should come in random order."""
+        """Choose `size` rows of the candidates, which should come in random order."""
         size = min(size, row_count(candidates))
         if goal == "best" and self.has_direction:
             return self._most_promising(candidates, size)
@@ -56,11 +56,11 @@ class Evidence:
         return self._most_informative(compared, size)
 
     def expected_improvement(self, candidates: Columns) -> Column:
-        """Of each candidate, on the best result so far."""
+        """Return each candidate's expected improvement on the best result so far."""
         return _expected_improvement(*self._outlook(candidates))
 
     def _most_promising(self, candidates: Columns, size: int) -> list[int]:
-        """Each has the highest expected improvement, if those before it turn out as predicted."""
+        """Choose by expected improvement, as if the earlier choices turned out as predicted."""
         forecast, best = self._outlook(candidates)
         chosen: list[int] = []
         for _ in range(size):
@@ -83,12 +83,12 @@ class Evidence:
         return most_informative(forecast, size)
 
     def _relevance(self, candidates: Columns) -> Column:
-        """For each option, its share of the importance, and a floor for surprises."""
+        """Return, for each option, its share of the importance, and a floor for surprises."""
         importance = _permutation_importance(self._scored, candidates)
         return np.asarray(importance / (importance.sum() or 1) + _SURPRISE / len(importance))
 
     def _outlook(self, candidates: Columns) -> tuple[Forecast, float]:
-        """A forecast of their losses, and the least loss so far on the same scale."""
+        """Return a forecast of the candidates' losses, and the least loss so far on its scale."""
         points = self._points(candidates)
         forecast = Forecast(self._kernel, self._measured.values, self._target, points)
         return forecast, self._target.min()
@@ -106,7 +106,7 @@ class Evidence:
 
 
 def most_informative(forecast: Forecast, size: int) -> list[int]:
-    """Points of which each is the one that most lowers the variance of all (Cohn's criterion)."""
+    """Choose points in turn, each lowering the variance of all the most (Cohn's criterion)."""
     covariance = forecast.covariance(slice(None))
     chosen: list[int] = []
     for _ in range(size):
@@ -119,7 +119,7 @@ def most_informative(forecast: Forecast, size: int) -> list[int]:
 
 
 def _permutation_importance(sample: Sample, candidates: Columns) -> Column:
-    """For each option, how far a learned model's predictions move when its column is shuffled."""
+    """Measure how far a learned model's predictions move when each option is shuffled."""
     importance = np.zeros(len(sample.options.by_name))
     if len(set(sample.target)) < 2:
         return importance
@@ -139,14 +139,14 @@ def _permutation_importance(sample: Sample, candidates: Columns) -> Column:
 
 
 def _mean_gap(points: Column, measured: Column, weights: Column) -> float:
-    """The mean distance from a point to the nearest measured one."""
+    """Return the mean distance from a point to the nearest measured one."""
     products = (points * weights) @ measured.T
     squares = (points**2 @ weights)[:, None] + measured**2 @ weights - 2 * products
     return float(np.sqrt(np.maximum(squares.min(axis=1), 0)).mean())
 
 
 def _warped(losses: Column) -> Column:
-    """Standardised losses, stretched near the best, where differences matter most."""
+    """Return standardised losses, stretched near the best, where differences matter most."""
     excess = losses - losses.min()
     logs = np.log(excess + (np.median(excess) or excess.mean()))
     return np.asarray((logs - logs.mean()) / logs.std())

@@ -23,7 +23,7 @@ _FEW_CURVES = 2
 
 
 def sparse_levels(sample: Sample) -> dict[str, Column]:
-    """The values of each numeric option that has a few, with room for others between them."""
+    """Return the values of each numeric option that has a few, with gaps between them."""
     found = {}
     for name, seen in sample.numeric_values.items():
         are_consecutive = (seen % 1 == 0).all() and (np.diff(seen) == 1).all()
@@ -33,7 +33,7 @@ def sparse_levels(sample: Sample) -> dict[str, Column]:
 
 
 def held_out_levels(sample: Sample, terms: Sequence[Term]) -> dict[str, Column]:
-    """The rows with every second inner value, for the options in which the terms bend.
+    """Return the rows with every second inner value, for the options in which the terms bend.
 
     Where each value has a row or two, cross-validation has held values out already.
     """
@@ -47,7 +47,7 @@ def held_out_levels(sample: Sample, terms: Sequence[Term]) -> dict[str, Column]:
 
 
 def overshooting(sample: Sample, terms: Sequence[tuple[Term, float]]) -> set[str]:
-    """The options in which the sum leaves the range of two neighbouring values between them."""
+    """Find the options in which the sum leaves the range of two neighbouring values."""
     found = set()
     for name, seen in sparse_levels(sample).items():
         functions = _functions_of(name, [term for term, _ in terms])
@@ -69,7 +69,7 @@ def _overshoots(
     contexts = present[np.linspace(0, len(present) - 1, _CONTEXTS).astype(int)]
 
     def profile(values: Column) -> Column:
-        """Values by contexts."""
+        """Return the sum by value and context."""
         columns = take_rows(sample.columns, np.tile(contexts, len(values)))
         columns[name] = np.repeat(values, _CONTEXTS)
         return Evaluator(columns, row_count(columns)).total(terms).reshape(-1, _CONTEXTS)

@@ -35,7 +35,7 @@ class Coordinates(NamedTuple):
 
 
 def rank_coordinates(options: Options, columns: Columns) -> Coordinates:
-    """Few coordinates, which do not depend on what was measured. Each option is a variable.
+    """Return a few coordinates per option, which do not depend on what was measured.
 
     A number goes by its rank among the option's values, so that 1, 2, 4, 8 are evenly spaced. An
     option's extremes lie 1 apart, and so do any two categories.
@@ -58,7 +58,7 @@ def rank_coordinates(options: Options, columns: Columns) -> Coordinates:
 def coordinates(
     options: Options, columns: Columns, rows: int, knowledge: Sequence[Term]
 ) -> Coordinates:
-    """Many coordinates, for points of which the first `rows` are measured.
+    """Return many coordinates, for points of which the first `rows` are measured.
 
     Coordinates that the measured points do not tell apart count once.
     """
@@ -82,7 +82,7 @@ def coordinates(
 
 
 def _standardised(family: _Family, rows: int, seen: set[bytes]) -> _Family:
-    """The coordinates that vary and are not yet `seen`, centred and scaled. Adds them to `seen`."""
+    """Centre and scale the coordinates that vary and are not yet `seen`, and add them to it."""
     new = []
     for coordinate in family:
         values = np.asarray(coordinate, float)

@@ -52,7 +52,7 @@ class Corner(NamedTuple):
 
     @property
     def term(self) -> Term:
-        """1 in the corner, and 0 elsewhere."""
+        """The factor that is 1 in the corner, and 0 elsewhere."""
         met = [condition.indicator for condition in self.conditions if not condition.negated]
         unmet = [condition.indicator for condition in self.conditions if condition.negated]
         if len(unmet) > _MAX_EXPANDED:
@@ -65,14 +65,14 @@ class Corner(NamedTuple):
 
 
 def missed_rows(sample: Sample, residuals: Column) -> Column:
-    """Those far from their prediction. `residuals` are on the scale of `log_target`."""
+    """Mark the rows far from their prediction. `residuals` are on the scale of `log_target`."""
     sizes = np.abs(residuals)
     least = _LEAST_MISS if sample.has_log_target else _LEAST_MISS * sample.target.std()
     return np.asarray(sizes > max(_FAR * typical_error(sizes), least))
 
 
 def _confirmed_rows(sample: Sample, residuals: Column) -> Column:
-    """Those whose repetitions agree with each other far better than with the prediction."""
+    """Mark the rows whose repetitions agree far better with each other than with the fit."""
     if sample.repetitions is None:
         return np.zeros(len(residuals), bool)
     errors = sample.repetitions.errors * sample.scale
@@ -82,7 +82,7 @@ def _confirmed_rows(sample: Sample, residuals: Column) -> Column:
 
 
 def corners_in(sample: Sample, residuals: Column) -> list[Corner]:
-    """The most evident first. `residuals` are on the scale of `log_target`."""
+    """Return the corners, most evident first. `residuals` are on the scale of `log_target`."""
     missed = missed_rows(sample, residuals)
     if not missed.any():
         return []
@@ -102,7 +102,7 @@ def corners_in(sample: Sample, residuals: Column) -> list[Corner]:
 
 
 def _markings(missed: Column, residuals: Column) -> list[Column]:
-    """The rows missed in each direction, and those of them that are missed most."""
+    """Return the rows missed in each direction, and those of them that are missed most."""
     distinct: dict[bytes, Column] = {}
     for signed in (residuals, -residuals):
         marked = missed & (signed > 0)
@@ -132,7 +132,7 @@ class _Search:
         self._is_dense = bool(confirmed.any()) and sample.share_of_grid >= _DENSE
 
     def best(self, marked: Column) -> _Conjunction | None:
-        """The least likely of the conjunctions that count."""
+        """Return the least likely of the conjunctions that count."""
         beam = [_Conjunction((), np.ones(self._rows, bool), 0.0)]
         counting = []
         for _ in range(MAX_CONDITIONS):
@@ -149,7 +149,7 @@ class _Search:
         return self._is_dense or conjunction.log_chance < math.log(_CHANCE_IF_CONFIRMED)
 
     def _narrowed(self, beam: Sequence[_Conjunction], marked: Column) -> list[_Conjunction]:
-        """The best conjunctions with one more condition."""
+        """Return the best conjunctions with one more condition."""
         total = int(marked.sum())
         offers = []
         for parent in beam:
@@ -169,14 +169,14 @@ class _Search:
         return list(distinct.values())
 
     def _log_chance(self, length: int, rows: Column, marked: Column) -> float:
-        """The hypergeometric probability, times the number of conjunctions that long."""
+        """Return the hypergeometric probability, times the number of conjunctions that long."""
         size, total, hits = int(rows.sum()), int(marked.sum()), int(marked[rows].sum())
         ways = _log_choose(size, hits) + _log_choose(self._rows - size, total - hits)
         return ways - _log_choose(self._rows, total) + _log_choose(len(self.conditions), length)
 
 
 def _likelihood_ratio(hits: Column, sizes: Column, total: int, rows: int) -> Column:
-    """Its logarithm, for one rate of marks inside each set of rows and one outside."""
+    """Return the log likelihood ratio for one rate of marks inside each set and one outside."""
 
     def log_likelihood(marked: Column, among: Column) -> Column:
         rate = marked / np.maximum(among, 1)

@@ -66,7 +66,7 @@ class LongSum:
         return np.asarray((target.T * self._weights).T - fitted, np.float32)
 
     def solve(self, target: Column) -> Column:
-        """The coefficients for a target, or for each of its columns."""
+        """Return the coefficients for a target, or for each of its columns."""
         columns = self._columns[: len(self.features)]
         coefficients = np.zeros((len(columns), *target.shape[1:]))
         for _ in range(_REFINEMENTS):
@@ -75,7 +75,7 @@ class LongSum:
         return coefficients
 
     def grow(self, target: Column, coefficients: Column, min_gain: float) -> bool:
-        """Adds a batch of terms that each gain at least so much. Whether there was any."""
+        """Add a batch of terms that each gain `min_gain`, and tell whether there was any."""
         count = len(self.features)
         columns = self._columns[:count]
         batch = min(_MIN_BATCH + count // _TERMS_PER_NEW, MAX_TERMS - count)
@@ -112,7 +112,7 @@ class LongSum:
         return True
 
     def _shortlist(self, scores: Column, size: int) -> dict[Feature, _Extension]:
-        """The best new terms, from scores by parent and factor."""
+        """Return the best new terms, from scores by parent and factor."""
         known = set(self.features)
         shortlist: dict[Feature, _Extension] = {}
         for number in np.argsort(-scores, axis=None, kind="stable").tolist():
@@ -125,7 +125,7 @@ class LongSum:
         return shortlist
 
     def _outside_parents(self, start: int) -> Column:
-        """The square of each `term * factor` outside its term, for the terms from `start` on.
+        """Return the square of each `term * factor` outside its term, from term `start` on.
 
         It is infinite for a candidate that is barred.
         """
@@ -149,7 +149,7 @@ def distil(
     checks: Column,
     tolerance: float,
 ) -> tuple[LongSum, Column]:
-    """A sum fitted at the points `rows`, and its weighted errors at the points `checks`.
+    """Fit a sum at the points `rows`. Return it, and its weighted errors at the points `checks`.
 
     The sum grows until the mean size of those errors is within the `tolerance`, or stops falling.
     """
@@ -175,7 +175,7 @@ def spelled_out(
     options: Options,
     critical: float,
 ) -> tuple[dict[Term, float], dict[Term, float]]:
-    """Canonical terms with their coefficients, and with half of their intervals.
+    """Return canonical terms with their coefficients, and with half of their intervals.
 
     `coefficients` is features by fits: first the estimate, then replicates that scatter around it.
     """
@@ -196,7 +196,7 @@ def scatter(fits: Column) -> Column:
 def _forward_selection(
     gram: Column, overlap: Column, favour: Column, ridge: Column, most: int, min_gain: float
 ) -> tuple[list[int], Column]:
-    """The chosen columns of a Gram matrix, and their Cholesky factor.
+    """Return the chosen columns of a Gram matrix, and their Cholesky factor.
 
     `overlap` is each column's product with the residual.
     """

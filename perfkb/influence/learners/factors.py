@@ -70,7 +70,7 @@ class Factors:
 
     @property
     def plain(self) -> Column:
-        """Rows by factors: the values of those that are neither curves nor steps."""
+        """The values of the factors that are neither curves nor steps, as rows by factors."""
         return np.asarray(self.values[self.costs == 0].T)
 
     def take(self, rows: Column) -> "Factors":
@@ -107,7 +107,7 @@ def without_one_factor(feature: Feature) -> list[Feature]:
 
 
 def described_by(knowledge: Sequence[Term]) -> set[str]:
-    """The options whose standard functions are replaced by a term of domain knowledge."""
+    """Return the options whose standard functions are replaced by a term of domain knowledge."""
     return {name for term in knowledge if len(mentioned(term)) == 1 for name in mentioned(term)}
 
 
@@ -130,7 +130,7 @@ def readable(
 
 
 def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Factor]:
-    """Factors for a long sum, which is linear between measured values and level beyond them."""
+    """Yield factors for a long sum: linear between measured values, and level beyond them."""
     yield from (Factor(term, term) for term in knowledge)
     yield from switches(sample)
     for name, seen in sample.numeric_values.items():
@@ -141,7 +141,7 @@ def piecewise(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Factor]:
 
 
 def switches(sample: Sample) -> Iterator[Factor]:
-    """The factors that are 0 or 1: all but the reference of each choice, and being present.
+    """Yield the factors that are 0 or 1: all but the reference of each choice, and being present.
 
     Where a parent decides whether an option is present, the effect of that is the parent's.
     """
@@ -163,7 +163,7 @@ def switches(sample: Sample) -> Iterator[Factor]:
 
 
 def knots(seen: Column) -> Column:
-    """At most `MAX_KNOTS` of the sorted values: half spread evenly, half crowded at the low end."""
+    """Pick at most `MAX_KNOTS` sorted values: half spread evenly, half crowded at the low end."""
     if len(seen) <= MAX_KNOTS:
         return seen
     even = np.linspace(1, len(seen), MAX_KNOTS // 2)
@@ -185,7 +185,7 @@ def _round_knots(seen: Column) -> Column:
 
 
 def _nested_spans(cuts: Column) -> Iterator[tuple[float, float]]:
-    """The whole range, then its halves, then theirs, down to neighbouring cuts."""
+    """Yield the whole range, then its halves, then theirs, down to neighbouring cuts."""
     queue = [(0, len(cuts) - 1)] if len(cuts) > 1 else []
     while queue:
         first, last = queue.pop(0)
@@ -230,7 +230,7 @@ def _steps(name: str, seen: Column) -> Iterator[Factor]:
 
 
 def _hinges(name: str, seen: Column) -> Iterator[Factor]:
-    """They share a slot with the plain option, so no product of them is curved."""
+    """Yield hinges in the plain option's slot, so that no product of them is curved."""
     for knot in _round_knots(seen)[1:-1].tolist():
         hinge = inert(sympy.Min, sympy.Symbol(name), number(knot))
         yield Factor(hinge, name, _CURVE_COST)

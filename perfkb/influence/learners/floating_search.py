@@ -56,7 +56,7 @@ class FloatingSearch:
         return self.best
 
     def _grow_and_prune(self, lookahead: int) -> None:
-        """Adds terms until many have not helped, and takes the weakest out again."""
+        """Add terms until many have not helped, and take the weakest out again."""
         fit = self._fit
         supported_by_rows = self._rows * 3 // 4 + 1
         while len(fit.features) < min(len(self.best) + lookahead, supported_by_rows):
@@ -68,7 +68,7 @@ class FloatingSearch:
             self._remove(int(scores[1:].argmin()) + 1)  # the constant stays
 
     def _swap(self) -> None:
-        """Replaces each term by the best candidate, which may be itself."""
+        """Replace each term by the best candidate, which may be itself."""
         self._add_best()
         for _ in range(len(self._fit.features) - 1):
             self._remove(1)  # the oldest beside the constant
@@ -82,7 +82,7 @@ class FloatingSearch:
         return np.array([self._price(feature) for feature in self._fit.features])
 
     def _add_best(self) -> bool:
-        """Whether any term entered."""
+        """Add the best candidate, and tell whether any entered."""
         fit = self._fit
         loss = fit.loss
         gains, prices = fit.candidates()

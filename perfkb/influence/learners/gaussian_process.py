@@ -46,7 +46,7 @@ class Kernel(NamedTuple):
 
     @classmethod
     def matern(cls, weights: Column, signal: float, noise: float) -> "Kernel":
-        """A stationary kernel with even noise, within 1% of the `signal` of Matérn's 5/2.
+        """Return a stationary kernel with even noise, within 1% of the `signal` of Matérn's 5/2.
 
         `weights` are the inverse squares of the length scales. The other two are variances.
         """
@@ -60,7 +60,7 @@ class Kernel(NamedTuple):
         )
 
     def __call__(self, first: Column, second: Column) -> Column:
-        """The covariance of each of the first points with each of the second, without noise."""
+        """Return the covariance of each first point with each second one, without noise."""
         return self.total(first, second, self.exponential_parts(first, second))
 
     def exponential_parts(self, first: Column, second: Column) -> list[Column]:
@@ -88,7 +88,7 @@ class Kernel(NamedTuple):
         return np.asarray(self.constant + linear + np.exp(self.log_amplitudes).sum())
 
     def noise(self, points: Column) -> Column:
-        """The variance of a measurement's noise at each point."""
+        """Return the variance of a measurement's noise at each point."""
         logs = self.log_noise + points @ self.noise_slopes
         return np.asarray(np.exp(np.minimum(logs, _MAX_LOG_NOISE)))
 
@@ -122,11 +122,11 @@ class Posterior:
         """The mean at a new point is its covariance with the measured ones times this."""
 
     def loss(self, penalty: float) -> float:
-        """The negative log likelihood, up to a constant, plus half of a prior's `penalty`."""
+        """Return the negative log likelihood, up to a constant, plus half the `penalty`."""
         return float(self._half_log_determinant + (self.target @ self.alpha + penalty) / 2)
 
     def into_gradient(self) -> Gradient:
-        """Of the negative log likelihood. To save copies, this uses the posterior up."""
+        """Return the gradient of the loss. To save copies, this uses the posterior up."""
         points = self.points
         by_covariance = self.precision  # becomes twice the derivative by each covariance
         by_covariance -= np.outer(self.alpha, self.alpha)
@@ -146,7 +146,7 @@ class Posterior:
         )
 
     def left_out(self, units: Column) -> Column:
-        """For each point, what the points of the other units predict."""
+        """Return, for each point, what the points of the other units predict."""
         predicted = self.target.copy()
         for unit in np.unique(units):
             own = np.flatnonzero(units == unit)
@@ -154,14 +154,14 @@ class Posterior:
         return predicted
 
     def next_inflation(self) -> Column:
-        """One step of expectation-maximisation for noise that follows Student's t."""
+        """Take one step of expectation-maximisation for noise that follows Student's t."""
         residual = self.noise * self.alpha
         variance = np.maximum(self.noise - self.noise**2 * self.precision.diagonal(), 0)
         surprise = (residual**2 + variance) / self.kernel.noise(self.points)
         return np.asarray((_NOISE_FREEDOM + surprise) / (_NOISE_FREEDOM + 1))
 
     def mean_and_draws(self, points: Column, draws: int, random: np.random.Generator) -> Column:
-        """Points by 1 + `draws`: the mean, and then functions drawn from the posterior.
+        """Return a column with the mean at the points, and one for each draw from the posterior.
 
         Each is a draw from the prior, corrected by the data (Matheron's rule).
         """
@@ -179,7 +179,7 @@ class Posterior:
 
 
 def noise_inflation(kernel: Kernel, points: Column, target: Column) -> Column:
-    """How many times the usual noise each measurement seems to have: much for an outlier."""
+    """Estimate how many times the usual noise each measurement has: many for an outlier."""
     inflation = np.ones(len(target))
     for _ in range(_EM_STEPS):
         inflation = Posterior(kernel, points, target, inflation).next_inflation()
@@ -201,12 +201,12 @@ class Forecast:
         self.variance = np.maximum(remaining, _MIN_VARIANCE)
 
     def covariance(self, rows: slice) -> Column:
-        """Of these points with all."""
+        """Return the covariance of the points in these rows with all points."""
         prior = self._kernel(self._points[rows], self._points)
         return np.asarray(prior - self._explained[:, rows].T @ self._explained)
 
     def assume(self, row: int) -> Column:
-        """Acts as if this point had been measured at its mean.
+        """Act as if this point had been measured at its mean.
 
         The covariance falls by the outer product of the result with itself.
         """
@@ -218,7 +218,7 @@ class Forecast:
 
 
 def _cholesky(covariance: Column, noise: Column) -> Column:
-    """The lower factor of the measurements' covariance. It takes the place of `covariance`."""
+    """Return the lower factor of the measurements' covariance. It overwrites `covariance`."""
     covariance[np.diag_indices(len(noise))] += noise + _JITTER * covariance.diagonal()
     factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     return np.asarray(factor)
@@ -239,7 +239,7 @@ class _PriorDraws:
         self._coefficients = np.sqrt(variances)[:, None] * normal
 
     def at(self, points: Column) -> Column:
-        """Points by draws."""
+        """Return the values by point and draw."""
         angles = (points @ self._frequencies).astype(np.float32)
         features = np.column_stack([np.cos(angles), np.sin(angles), points, np.ones(len(points))])
         return np.asarray(features @ self._coefficients)

@@ -44,7 +44,7 @@ _MATERN_STEPS = 25
 def tune_hierarchical(
     space: Coordinates, target: Column, random: np.random.Generator, emphasis: Column | float = 1.0
 ) -> Kernel:
-    """The most probable kernel, for a standardised target at each of the space's points."""
+    """Return the most probable kernel for a standardised target at the space's points."""
     objective = HierarchicalObjective(space, target, emphasis)
     parameters = _START_SPREAD * random.normal(size=objective.size)
     for _ in range(_ROUNDS):
@@ -56,7 +56,7 @@ def tune_hierarchical(
 
 
 def tune_matern(points: Column, target: Column) -> Kernel:
-    """The most probable Matérn kernel, for a standardised target at the points."""
+    """Return the most probable Matérn kernel, for a standardised target at the points."""
     objective = MaternObjective(points, target)
     bounds = [_MATERN_BOUNDS] * len(objective.means)
     found = minimize(
@@ -79,7 +79,7 @@ class MaternObjective:
         return Kernel.matern(weights=values[:-2], signal=values[-2], noise=values[-1])
 
     def __call__(self, parameters: Column) -> tuple[float, Column]:
-        """The value and its gradient."""
+        """Return the value and its gradient."""
         fit = Posterior(self.kernel(parameters), self._points, self._target)
         z = (parameters - self.means) / _MATERN_SPREAD
         loss = fit.loss(penalty=z @ z)
@@ -119,7 +119,7 @@ class HierarchicalObjective:
         )
 
     def __call__(self, parameters: Column, inflation: Column) -> tuple[float, Column]:
-        """The value and its gradient."""
+        """Return the value and its gradient."""
         fit = Posterior(self.kernel(parameters), self._points, self._target, inflation)
         loss = fit.loss(penalty=float(parameters @ parameters))
         by = fit.into_gradient()
@@ -133,7 +133,7 @@ class HierarchicalObjective:
 
 
 def _hierarchy(space: Coordinates) -> sparse.csr_array:
-    """Coordinates by parameters: what each parameter adds to each log weight of one part."""
+    """Return what each parameter adds to the log weights of a part, by coordinate."""
     size = len(space.families)
     identity = sparse.eye_array(size, format="csr")
     by_variable = identity[space.variables][:, : space.variables.max() + 1]

@@ -79,32 +79,32 @@ class IncrementalFit:
         return float(self.residual @ self.residual)
 
     def summands(self, feature: Feature) -> int:
-        """The most canonical terms that the feature expands to."""
+        """Return the most canonical terms that the feature expands to."""
         return math.prod(self._factors.summands[factor] for factor in feature)
 
     def is_bent(self, feature: Feature) -> bool:
-        """Whether it has a curve or a step."""
+        """Tell whether the feature has a curve or a step."""
         return any(self._factors.costs[factor] for factor in feature)
 
     def candidates(self) -> tuple[Column, Column]:
-        """By parent and factor: the fall in loss, and the price (infinite if barred)."""
+        """Return the fall in loss and the price (infinite if barred), by parent and factor."""
         table = self._table[:, : len(self.parents)]
         usable = table[_OUTSIDE] > table[_THRESHOLD]
         gains = table[_OVERLAP] ** 2 / np.where(usable, table[_OUTSIDE], np.inf)
         return gains, np.where(usable, table[_PRICE], np.inf)
 
     def candidate(self, number: int) -> Feature:
-        """The term at this flat index of the `candidates`."""
+        """Return the term at this flat index of the `candidates`."""
         parent, factor = divmod(number, len(self._prices))
         return tuple(sorted((*self.parents[parent], factor)))
 
     def removal_costs(self) -> Column:
-        """The rise in loss without each chosen term."""
+        """Return the rise in loss without each chosen term."""
         coefficients = self._inverse @ self._projection
         return np.asarray(coefficients**2 / np.einsum("ij,ij->i", self._inverse, self._inverse))
 
     def add(self, feature: Feature) -> bool:
-        """Whether the term entered, which a collinear one does not."""
+        """Add a term unless it is collinear, and tell whether it entered."""
         if not self._extend_basis(feature):
             return False
         for parent in self._parents_from(feature):
@@ -128,7 +128,7 @@ class IncrementalFit:
         self._account_for(basis[-1], projection[-1], sign=-1)
 
     def _extend_basis(self, feature: Feature) -> bool:
-        """By Gram-Schmidt, twice: once is not enough for a column that nearly lies in the basis."""
+        """Apply Gram-Schmidt twice, since once fails for a column that nearly lies in the basis."""
         column = self._factors.column(feature) * self._weights
         inside = self._basis @ column
         outside = column - inside @ self._basis
@@ -154,7 +154,7 @@ class IncrementalFit:
         return True
 
     def _account_for(self, direction: Column, projection: float, sign: int) -> None:
-        """Updates candidates and residual for a direction that entered the basis (1) or left it."""
+        """Update candidates and residual for a direction that entered the basis (1) or left it."""
         if count := len(self.parents):
             shared = self._parent_columns[:count] @ (self._factors_by_row * direction[:, None])
             self._table[_OUTSIDE, :count] -= sign * shared**2

@@ -163,7 +163,7 @@ def _check(sample: Sample, knowledge: Sequence[Term], scale: str | None) -> None
 
 
 def _notes_on_confounding(sample: Sample, used: set[str]) -> list[str]:
-    """One for each set of options that only ever changed together, if the model uses any."""
+    """Name each set of options that only ever changed together, if the model uses any."""
     # Any two columns without repetitions would look alike.
     max_values = max(2, len(sample.target) // 2)
     alike: dict[bytes, list[str]] = {}

@@ -13,7 +13,7 @@ _RIDGE = 0.5
 
 
 def weights(fitted: Column, target: Column, scale: Column, threshold: float = 1.0) -> Column:
-    """What to multiply each row by in least squares. `scale` makes the rows' errors comparable.
+    """Return each row's multiplier in least squares. `scale` makes the errors comparable.
 
     An error's loss is its square up to `threshold` typical errors, and linear from there on.
     """
@@ -25,14 +25,14 @@ def weights(fitted: Column, target: Column, scale: Column, threshold: float = 1.
 
 
 def typical_error(errors: Column) -> float:
-    """A winsorised mean: no error counts as more than twice the largest of the bulk."""
+    """Return a winsorised mean: no error counts as more than twice the largest of the bulk."""
     # This is the usual quantile. NumPy's own is ten times slower on few rows.
     bulk = np.interp(_BULK * (len(errors) - 1), np.arange(len(errors)), np.sort(errors))
     return float(np.minimum(errors, 2 * bulk).sum() / len(errors))
 
 
 def fit(design: Column, target: Column, scale: Column, start: Column) -> Column:
-    """The coefficients, found from the weights `start`."""
+    """Return the coefficients, found from the weights `start`."""
     current = start
     for _ in range(_ITERATIONS):
         coefficients = least_squares(design * current[:, None], target * current)

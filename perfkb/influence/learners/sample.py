@@ -46,7 +46,7 @@ class Sample(NamedTuple):
         return self._replace(columns=columns, target=self.target[rows], repetitions=repetitions)
 
     def logarithms(self) -> "Sample":
-        """Of a positive target. A sum that is fitted to them is a product of the measurements."""
+        """Return the sample with logarithms of its positive target. Their sum is a product."""
         repetitions = self.repetitions
         if repetitions:
             repetitions = repetitions._replace(errors=repetitions.errors / self.target)
@@ -80,11 +80,11 @@ class Sample(NamedTuple):
         return np.log(np.abs(self.target)) if self.is_relative else self.target
 
     def from_log(self, values: Column) -> Column:
-        """Takes a value for each row from the scale of `log_target` back to that of the target."""
+        """Take a value for each row from the scale of `log_target` back to that of the target."""
         return np.sign(self.target) * np.exp(values) if self.is_relative else values
 
     def log_residuals(self, fitted: Column) -> Column:
-        """The target less what was fitted to it, on the scale of `log_target`."""
+        """Return the target less what was fitted to it, on the scale of `log_target`."""
         if not self.is_relative:
             return np.asarray(self.target - fitted)
         return np.asarray(-np.log(np.maximum(fitted / self.target, LOWEST_SHARE)))
@@ -97,7 +97,7 @@ class Sample(NamedTuple):
         return np.asarray(np.abs(residuals))
 
     def is_met_by(self, predicted: Column) -> bool:
-        """Whether predictions on the scale of `log_target` are exact, where they are not NaN."""
+        """Tell whether predictions on the scale of `log_target` are exact, where they exist."""
         size = 1 if self.has_log_target else np.abs(self.target).max()
         return bool(np.nanmax(self.errors(predicted)) <= ROUNDING * size)
 

@@ -99,7 +99,7 @@ def try_law_of_growth(fit: Fit, task: Task) -> Fit:
 
 
 def _is_sweep(sample: Sample) -> bool:
-    """With enough sizes that each fold of the cross-validation can find a law."""
+    """Tell whether one size varies, over enough values for each fold to find a law."""
     varying = sample.varying
     if len(varying) != 1 or varying[0] not in sample.numeric_values or not sample.is_positive:
         return False

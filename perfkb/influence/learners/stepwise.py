@@ -61,7 +61,7 @@ def _functions(sample: Sample, knowledge: Sequence[Term]) -> Iterator[Term]:
 
 
 def _forward(factors: Column, weights: Column, target: Column) -> tuple[list[Feature], Column]:
-    """Features as products of factors (rows by factors), and their weighted values.
+    """Select products of the factors (rows by factors). Return them and their weighted values.
 
     The candidates are each factor, alone or times a chosen feature: the paper's hierarchy.
     """
@@ -105,14 +105,14 @@ def _forward(factors: Column, weights: Column, target: Column) -> tuple[list[Fea
 
 
 def _shortlist(overlap: Column, outside: Column, usable: Column) -> tuple[Column, ...]:
-    """The numbers of the best candidates' features and of their factors, earliest first."""
+    """Return the numbers of the best candidates' features and of their factors, earliest first."""
     gains = np.where(usable, overlap**2 / np.where(usable, outside, 1), -1)
     best = np.argsort(-gains, axis=None, kind="stable")[: min(_SHORTLIST, usable.sum())]
     return np.unravel_index(np.sort(best), gains.shape)
 
 
 def _backward(design: Column, target: Column) -> list[int]:
-    """The features that stay once those are removed that later ones made obsolete."""
+    """Return the features that stay once those are removed that later ones made obsolete."""
     kept = list(range(design.shape[1]))
     design = _unit(design)
     allowed = None

@@ -43,7 +43,7 @@ def points_around(sample: Sample, count: int = _PROBES, beyond: bool = False) ->
 
 
 def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dict[str, Column]:
-    """The columns of the measured configurations, followed by `count` others, which may repeat.
+    """Return the measured configurations, followed by `count` others, which may repeat.
 
     A step gives one variable a new value, unless that makes a pair which the sample avoids. Walks
     have all lengths, so they cover the sample's neighbourhood as well as the rest of the space.
@@ -79,7 +79,7 @@ def surroundings(sample: Sample, count: int, random: np.random.Generator) -> dic
 def _conflicts(
     sample: Sample, columns: Columns, variable_of: Mapping[str, int]
 ) -> defaultdict[int, list[_Conflict]]:
-    """For each variable, the pairs that the sample avoids, as masks over the `columns`."""
+    """Return, for each variable, the pairs that the sample avoids, as masks over the `columns`."""
     conflicts = defaultdict(list)
     for pair in avoided_pairs(sample.columns):
         first, second = (variable_of[setting.option] for setting in pair)
@@ -91,14 +91,14 @@ def _conflicts(
 
 
 def _examples(columns: list[Column]) -> Column:
-    """One row for each value of a variable."""
+    """Return one row for each value of a variable."""
     table = np.array([column.astype(str) for column in columns]).T
     _, firsts = np.unique(table, axis=0, return_index=True)
     return firsts
 
 
 def _unmeasured(sample: Sample, name: str, units: int) -> Column:
-    """Further values of a numeric option: those that it is known to take, and some nearby."""
+    """Return further values of a numeric option: its other known ones, and some nearby."""
     option = sample.options.by_name[name]
     column = sample.columns[name]
     if option.kind != "numeric":
@@ -113,7 +113,7 @@ def _unmeasured(sample: Sample, name: str, units: int) -> Column:
 
 
 def _nearby(seen: Column) -> Column:
-    """Values between and beside these. Whole numbers stay whole, and no value crosses zero."""
+    """Return values between and beside these. Whole numbers stay whole, and none crosses zero."""
     gaps = np.diff(seen)
     between = seen[:-1] + gaps / 2
     above = [seen[-1] + gaps[-1], seen[-1] + 2 * gaps[-1]]

@@ -124,7 +124,7 @@ def _margins(
     sample: Sample,
     unseen: Column,
 ) -> dict[Term, float]:
-    """Half of the interval, for each coefficient that the sample determines.
+    """Return half of the interval, for each coefficient that the sample determines.
 
     `unseen` is each row's prediction in cross-validation.
     """
@@ -165,14 +165,14 @@ def _margins(
 def _rivals(
     terms: Sequence[Term], fold_fits: Sequence[Regression], sample: Sample
 ) -> set[frozenset[Term]]:
-    """Terms that the search might as well have chosen, each as the set of its factors."""
+    """Return terms that the search might as well have chosen, each as the set of its factors."""
     simpler = {rival for term in terms for rival in _simpler(term, sample)}
     in_folds = {frozenset(factors(term)) for fit in fold_fits for term, _ in fit.terms}
     return simpler | in_folds
 
 
 def _simpler(term: Term, sample: Sample) -> Iterator[frozenset[Term]]:
-    """The term without one of its factors, or with a plain numeric option in its place."""
+    """Yield the term without one of its factors, or with a plain numeric option in its place."""
     whole = frozenset(factors(term))
     for factor in whole:
         rest = whole - {factor}

@@ -46,7 +46,7 @@ def constant(value: float | Fraction) -> Sum:
 
 
 def rounded(terms: Sum) -> dict[Term, float]:
-    """With floats as coefficients. One that is too small for a float is dropped."""
+    """Turn the coefficients into floats, and drop those that are too small for one."""
     floats = {product: _float(coefficient) for product, coefficient in terms.items()}
     return {_term(product): value for product, value in floats.items() if value}
 
@@ -61,7 +61,7 @@ def as_expression(terms: Mapping[Term, float]) -> Any:
 
 
 def canonical(terms: Iterable[tuple[Term, float]], options: Options) -> dict[Term, float]:
-    """The canonical form of a weighted sum of any expressions."""
+    """Return the canonical form of a weighted sum of any expressions."""
     algebra = Algebra(options)
     summands = (algebra.scale(algebra.expand(term), exact(weight)) for term, weight in terms)
     return rounded(algebra.add(summands))
@@ -127,7 +127,7 @@ class Algebra:
         return total
 
     def power(self, base: Sum, power: int) -> Sum:
-        """A whole power of a sum, or a negative one of a single term."""
+        """Return a whole power of a sum, or a negative one of a single term."""
         _checked(Fraction(power))
         if power < 0:
             ((product, coefficient),) = base.items()
@@ -136,7 +136,7 @@ class Algebra:
         return self.multiply([base] * abs(power))
 
     def _without_reference(self, factor: Term) -> Sum:
-        """The factor, or if it is a reference, what its alternatives leave."""
+        """Return the factor, or if it is a reference, what its alternatives leave."""
         if factor.is_Symbol:
             if self._options.is_reference(factor.name):
                 group = self._options.group_of[factor.name]
@@ -160,7 +160,7 @@ class Algebra:
         return {_alone(factor): Fraction(1)}
 
     def _times(self, first: Product, second: Product, coefficient: Fraction) -> Sum:
-        """The product of two canonical terms, which is empty where no configuration has both."""
+        """Multiply two canonical terms. The product is empty if no configuration has both."""
         words = coefficient.denominator.bit_length() // _WORD_BITS
         self.spend(2 + len(first) + len(second) + words)
         powers = dict(first)
@@ -187,7 +187,7 @@ class Algebra:
         return self.multiply([product, *expanded]) if expanded else product
 
     def _indicated(self, base: Term) -> object:
-        """The option or group that a factor of 0 or 1 is about; None for any other factor.
+        """Return the option or group that a factor of 0 or 1 is about; None for any other factor.
 
         A term keeps one such indicator for each.
         """
@@ -199,7 +199,7 @@ class Algebra:
 
 
 def _both(first: Term, second: Term) -> Term | None:
-    """The product of two indicators that are about the same option or group; None for 0."""
+    """Return the product of two indicators that are about the same option or group; None for 0."""
     if first is second or first == second:
         return first
     if not (isinstance(first, Above) or isinstance(second, Above)):
@@ -249,7 +249,7 @@ def _float(coefficient: Fraction) -> float:
 
 
 def _bounded(coefficient: Fraction) -> Fraction:
-    """Exact while that is cheap: repeated products would otherwise grow digits without end."""
+    """Keep a coefficient exact while that is cheap. Its digits would grow without end."""
     if coefficient.denominator.bit_length() + coefficient.numerator.bit_length() < _MAX_EXACT_BITS:
         return coefficient
     return exact(_float(coefficient))

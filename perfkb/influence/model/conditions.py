@@ -51,7 +51,7 @@ class Condition(NamedTuple):
         return np.asarray(met != self.negated)
 
     def spelled(self, options: Options) -> str:
-        """As `among` reads it."""
+        """Spell the condition as `among` reads it."""
         name = spell_name(self.option)
         if self.operator:
             operator = _OPPOSITE[self.operator] if self.negated else self.operator
@@ -64,7 +64,7 @@ class Condition(NamedTuple):
 
 
 def conditions_in(options: Options, columns: Columns) -> list[Condition]:
-    """Those that divide the rows, and then their opposites. The first stands for all its like."""
+    """Return the distinct conditions that divide the rows, and then their opposites."""
     distinct: dict[bytes, Condition] = {}
     stated = [
         condition
@@ -99,7 +99,7 @@ def _conditions_on(name: str, options: Options, column: Column) -> Iterator[Cond
 
 
 def thresholds(seen: Column, most: int) -> list[float]:
-    """At `most` so many numbers that divide the sorted values, about evenly."""
+    """Return up to `most` round numbers that divide the sorted values about evenly."""
     gaps = len(seen) - 1
     if gaps <= most:
         pairs = pairwise(seen.tolist())
@@ -113,7 +113,7 @@ def is_plain(value: float) -> bool:
 
 
 def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but not including, `high`.
+    """Return the number with the fewest digits from `low` up to, but not including, `high`.
 
     A last digit of 5 goes before the others, and of equals the one nearest the middle is taken.
     """

@@ -41,7 +41,7 @@ def predict(c):
 
 
 def as_python(model: Model) -> str:
-    """A module for the standard library alone. Names and values are only ever string literals."""
+    """Write a module for the standard library alone. Names and values are string literals."""
     used = {name: model.options.by_name[name] for name in model.used_options}
     levels = {
         name: list(option.settings)
@@ -86,7 +86,7 @@ def _python(part: Any) -> str:
 
 
 def as_json(model: Model) -> str:
-    """Each term in the language and as a tree, which a program can evaluate without a parser."""
+    """Write each term in the language, and as a tree that needs no parser."""
     document = to_document(model)
     forms = zip(model.ordered_terms, model.spelled_terms(), document.pop("terms"), strict=True)
     terms = []

@@ -150,7 +150,7 @@ class _Reader:
         return text
 
     def _truth(self, node: Node) -> Sum:
-        """A sum that is 0 or 1, which is one that equals its square."""
+        """Read a sum that is 0 or 1, which is one that equals its square."""
         terms = self.read(node)
         if self._algebra.multiply([terms, terms]) != terms:
             raise PerfkbError(
@@ -183,7 +183,7 @@ class _Reader:
         return self._opaque(node, partial(inert, _FUNCTIONS[node.name]), *arguments)
 
     def _opaque(self, node: Node, build: Callable[..., Any], *arguments: Sum) -> Sum:
-        """A factor that is not expanded further. Its arguments are canonical themselves."""
+        """Build a factor that is not expanded further. Its arguments are canonical themselves."""
         inner = [rounded(dict(islice(argument.items(), MAX_SIZE))) for argument in arguments]
         if all(argument.keys() <= {ONE} for argument in inner):
             message = "the options cancel out here; write the number itself"

@@ -140,7 +140,7 @@ class Model:
         return replace(self, origin=self.origin.noting(note))
 
     def project(self, *names: str) -> "Model":
-        """The terms that mention any of the options; a group's name means all its members."""
+        """Keep the terms that mention any of the options; a group's name means all its members."""
         wanted = self.options.expand(names)
         terms = {term: value for term, value in self.terms.items() if mentioned(term) & wanted}
         origin = Origin(method="projection", onto=names, of=(self.origin,))
@@ -149,7 +149,7 @@ class Model:
         return replace(part, floor=None, held_out=None)
 
     def predict(self, configurations: Any) -> Any:
-        """The prediction for one configuration (a mapping); an array for a list or a DataFrame."""
+        """Predict one configuration (a mapping), or give an array for a list or a DataFrame."""
         if isinstance(configurations, Mapping):
             return float(self.predict([configurations])[0])
         if hasattr(configurations, "columns"):
@@ -168,7 +168,7 @@ class Model:
     def columns_of(
         self, rows: Sequence[Mapping[str, Any]], names: Collection[str]
     ) -> dict[str, Column]:
-        """The checked values of the named options."""
+        """Return the checked values of the named options."""
         if len(rows) == 1:
             needed = [name for name in names if not self.options.by_name[name].may_be_absent]
             if lacking := [f"'{name}'" for name in needed if name not in rows[0]]:
@@ -176,7 +176,7 @@ class Model:
         return {name: self._column(name, rows) for name in names}
 
     def checked_columns(self, columns: Columns, owner: str) -> dict[str, Column]:
-        """All the columns, with those that it uses checked. `owner` says where they come from."""
+        """Check the columns that the model uses, and return all. `owner` names their source."""
         checked = dict(columns)
         for name in self.used_options:
             if name not in columns:
@@ -191,7 +191,7 @@ class Model:
         return checked
 
     def known_values(self) -> dict[str, tuple[Any, ...]]:
-        """The values of each option, as far as it knows them without data or a space."""
+        """Return the values of each option, as far as it knows them without data or a space."""
         values = {
             name: self.measured.get(name) or option.settings
             for name, option in self.options.by_name.items()
@@ -205,17 +205,17 @@ class Model:
         return {name: known for name, known in values.items() if known}
 
     def evaluate(self, columns: Columns, rows: int) -> Column:
-        """Predictions from checked columns; NaN where the formula has no value."""
+        """Return predictions from checked columns; NaN where the formula has no value."""
         return self.from_total(self.total(columns, rows))
 
     def total(self, columns: Columns, rows: int, of: Iterable[str] = ()) -> Column:
-        """The sum of all terms, or `of` those that mention any of some options."""
+        """Return the sum of all terms, or `of` those that mention any of some options."""
         wanted = set(of)
         terms = [term for term in self.ordered_terms if not wanted or mentioned(term) & wanted]
         return Evaluator(columns, rows).total((term, self.terms[term]) for term in terms)
 
     def from_total(self, total: Column) -> Column:
-        """The predictions for these sums of all terms; NaN where they have no value."""
+        """Return the predictions for these sums of all terms; NaN where they have no value."""
         with np.errstate(all="ignore"):
             predicted = np.exp(total) if self.scale == "log" else total
         predicted = np.where(np.isfinite(predicted), predicted, np.nan)
@@ -231,7 +231,7 @@ class Model:
         return column_of(values, self.options.is_categorical(name))
 
     def setting(self, name: str, value: Any) -> float | str | None:
-        """A value for an option, checked against its kind. None and NaN mean that it is absent."""
+        """Check a value against its option's kind. None and NaN mean that the option is absent."""
         option = self.options.by_name[name]
         if value is None or value != value:
             if not option.may_be_absent:
@@ -252,12 +252,12 @@ class Model:
 
 
 def floor_under(lowest: float) -> float:
-    """For a sum whose measurements were all positive."""
+    """Return the floor of a sum whose measurements were all positive."""
     return significant(_FLOOR_SHARE * lowest, 1)
 
 
 def combine(weighted: Iterable[tuple[float, Model]], constant: float = 0.0) -> Model:
-    """A weighted sum of models. If it stays on the log scale, a difference is a ratio."""
+    """Return a weighted sum of models. If it stays on the log scale, a difference is a ratio."""
     weights, models = zip(*weighted, strict=True)
     measures = sorted({model.measure for model in models if model.measure})
     if len(measures) > 1:

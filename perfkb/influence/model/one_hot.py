@@ -16,7 +16,7 @@ _STEPS_PER_PARENT = 1000
 
 
 def one_hot_groups(columns: Columns) -> list[Group]:
-    """Sets of columns of which exactly one is on in every row.
+    """Return sets of columns of which exactly one is on in every row.
 
     Members are in natural order, so the result does not depend on the order of rows or columns.
     """
@@ -37,7 +37,7 @@ def one_hot_groups(columns: Columns) -> list[Group]:
 
 
 def nested_groups(columns: Columns, grouped: Collection[str]) -> list[Group]:
-    """Sets of columns, not yet `grouped`, of which one is on exactly where a parent column is."""
+    """Find sets of columns, not yet `grouped`, of which one is on exactly where a parent is."""
     rows = len(next(iter(columns.values()), ()))
     masks = _masks(columns)
     free = {name: mask for name, mask in masks.items() if mask and name not in grouped}
@@ -50,7 +50,7 @@ def nested_groups(columns: Columns, grouped: Collection[str]) -> list[Group]:
                     covers.append((parent, members))
 
     def precedence(cover: tuple[str, tuple[str, ...]]) -> tuple[int, int]:
-        """The narrowest parent first, so that a grandparent does not claim its members."""
+        """Put the narrowest parent first, so that a grandparent does not claim its members."""
         parent, members = cover
         return masks[parent].bit_count(), -len(common_prefix([*members, parent]))
 
@@ -82,7 +82,7 @@ def _masks(columns: Columns) -> dict[str, int]:
 
 
 def _exact_covers(rows: int, masks: Mapping[str, int], steps: int) -> Iterator[tuple[str, ...]]:
-    """The covers that a depth-first search finds in so many steps, each in the masks' order."""
+    """Yield the covers that a depth-first search finds in so many steps, in the masks' order."""
     stack: list[tuple[int, tuple[str, ...], list[str]]] = [(rows, (), list(masks))]
     for _ in range(steps):
         if not stack:
@@ -101,7 +101,7 @@ def _exact_covers(rows: int, masks: Mapping[str, int], steps: int) -> Iterator[t
 
 
 def _name(members: tuple[str, ...], constant: list[str], order: list[str]) -> str | None:
-    """What the members' names start or end with, or else the constant column just before them."""
+    """Name a group by its members' common start or end, or by a constant column before them."""
     prefix = common_prefix(members)
     stem = prefix.rpartition("_")[0] or prefix.rstrip("0123456789")
     if stem in constant or ("_" in prefix and stem and stem not in order):

@@ -51,7 +51,7 @@ class Options:
         return list(dict.fromkeys(groups))
 
     def expand(self, names: Iterable[str]) -> set[str]:
-        """The named options, where a group's name stands for its members too."""
+        """Return the named options, where a group's name stands for its members too."""
         groups = {group.name: group.members for group in self.groups if group.name}
         expanded = set()
         for name in names:
@@ -61,12 +61,12 @@ class Options:
         return expanded
 
     def groups_in(self, columns: Columns) -> tuple[Group, ...]:
-        """The known groups, and those that the columns show under a parent that is at times off."""
+        """Return the known groups, and those that the columns show under an optional parent."""
         binaries = {name: column == 1 for name, column in columns.items() if self.is_binary(name)}
         return (*self.groups, *nested_groups(binaries, self.group_of))
 
     def merged(self, other: "Options") -> "Options":
-        """What two models know together."""
+        """Return what two models know together."""
         by_name = dict(self.by_name)
         for name, theirs in other.by_name.items():
             by_name[name] = _merged(name, by_name.get(name, theirs), theirs)
@@ -98,14 +98,14 @@ def _merged(name: str, mine: Option, theirs: Option) -> Option:
 
 
 def describe(columns: Columns) -> Options:
-    """The options that a table of configurations shows."""
+    """Return the options that a table of configurations shows."""
     by_name = {name: _shown(column) for name, column in columns.items()}
     binaries = {name: columns[name] == 1 for name in by_name if by_name[name].kind == "binary"}
     return Options(by_name, tuple(one_hot_groups(binaries)))
 
 
 def describe_in(space: Space, columns: Columns) -> Options:
-    """Like `describe`, but kinds, references and groups are the space's."""
+    """Describe the columns with the space's kinds, references and groups."""
     by_name = {}
     for name, column in columns.items():
         shown = _shown(column)
@@ -120,7 +120,7 @@ def describe_in(space: Space, columns: Columns) -> Options:
 
 
 def options_of(space: Space) -> Options:
-    """A space without its conditions, and with its ranges listed, which is what a model stores."""
+    """Return a space as a model stores it: without conditions, and with its ranges listed."""
     by_name = {
         name: Option(option.kind, _listed(option), has_gaps=option.may_be_absent)
         for name, option in space.options.items()

@@ -9,7 +9,7 @@ from perfkb.spaces.space import Group
 
 
 def outside(model: Model, columns: Columns, rows: int) -> list[list[str]]:
-    """For each configuration, the options in which it leaves what the model's sample measured.
+    """Name, for each configuration, the options in which it leaves the model's sample.
 
     That is a number beyond the measured range, another value that was never measured, a broken
     one-hot group, or a pair of values that the sample avoids.
@@ -42,7 +42,7 @@ def _unmeasured(model: Model, name: str, column: Column) -> Column:
 
 
 def _broken(group: Group, columns: Columns, rows: int) -> Column:
-    """Where too many members are on. Too few can only be told if all the columns are given."""
+    """Mark the rows with too many members on, or too few if all the columns are given."""
     given = [columns[member] == 1 for member in group.members if member in columns]
     on = np.sum(given, axis=0) + np.zeros(rows)
     allowed = columns[group.parent] == 1 if group.parent and group.parent in columns else 1

@@ -32,7 +32,7 @@ def spaces_of(model: Model, spaces: list[LabelledSpace], must_fit: bool) -> Mode
 
 
 def _misfit(found: LabelledSpace, model: Model) -> PerfkbError | None:
-    """Why the space cannot stand for all that the model uses, if it cannot."""
+    """Return why the space cannot stand for all that the model uses, if it cannot."""
     label, space = found
     for used in model.used_options:
         if used not in space.options:

@@ -15,7 +15,7 @@ MAX_EXPANDED = 256
 
 
 def as_sum(exponent: Mapping[Term, float], options: Options) -> dict[Term, float]:
-    """Multiplied out if its terms are all 0 or 1 and the result is short. Else one term, `exp`."""
+    """Multiply a product of indicators out if the result is short. Else make it one term, `exp`."""
     varying = {term: value for term, value in exponent.items() if term is not ONE}
     if any(abs(value) > MAX_LOG for value in exponent.values()):
         raise PerfkbError("a coefficient of this formula is too large")
@@ -45,7 +45,7 @@ def as_sum(exponent: Mapping[Term, float], options: Options) -> dict[Term, float
 
 
 def _multiplied_out(exponent: Mapping[Term, float], options: Options) -> dict[Term, float] | None:
-    """None if it has too many terms, or one that is not just 0 or 1."""
+    """Return None if the sum has too many terms, or the product one that is not 0 or 1."""
     algebra = Algebra(options)
     total = constant(1)
     for term, value in exponent.items():

@@ -42,7 +42,7 @@ def rows_with(pair: Pair, columns: Columns) -> Column:
 
 
 def avoided_pairs(columns: Columns, wary: bool = False) -> list[Pair]:
-    """Settings that are never measured together, and not by chance: the trace of a constraint.
+    """Find settings that never meet, and not by chance. They are the trace of a constraint.
 
     Whether an option is present is never left to chance, so any pair that is about that counts,
     unless its other half is one value among many.
@@ -78,7 +78,7 @@ def avoided_pairs(columns: Columns, wary: bool = False) -> list[Pair]:
 
 
 def avoided_beyond_groups(columns: Columns, options: Options) -> tuple[Pair, ...]:
-    """Without the pairs inside a one-hot group, which the group already explains."""
+    """Find the avoided pairs that no one-hot group explains."""
 
     def is_explained(first: Setting, second: Setting) -> bool:
         group = options.group_of.get(first.option)
@@ -88,14 +88,14 @@ def avoided_beyond_groups(columns: Columns, options: Options) -> tuple[Pair, ...
 
 
 def _log_chance_apart(rows: int, a: Column, b: Column) -> Column:
-    """That independent settings, which hold in `a` and in `b` rows, never meet: hypergeometric."""
+    """Return the log chance that independent settings in `a` and `b` rows never meet."""
     log_factorial = np.array([math.lgamma(number + 1) for number in range(rows + 1)])
     above = log_factorial[rows - a] + log_factorial[rows - b]
     return np.asarray(above - log_factorial[rows] - log_factorial[rows - a - b])
 
 
 def _settings(name: str, values: tuple[Any, ...], column: Column) -> list[tuple[Setting, bool]]:
-    """Each with whether it is about the option's presence."""
+    """List an option's settings, each with whether it is about the option's presence."""
     present = tuple(value for value in values if value is not None)
     sets = [(value,) for value in present] if 1 < len(values) <= _MAX_VALUES else []
     if 2 < len(present) <= _MAX_VALUES:
@@ -107,7 +107,7 @@ def _settings(name: str, values: tuple[Any, ...], column: Column) -> list[tuple[
 
 
 def unmet_pairs(columns: Columns, configuration: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """The pairs of options whose values here were each measured, but never together."""
+    """Return the pairs of options whose values here were each measured, but never together."""
     holds = {
         name: among(columns[name], [value])
         for name, value in configuration.items()
@@ -118,12 +118,12 @@ def unmet_pairs(columns: Columns, configuration: Mapping[str, Any]) -> list[tupl
 
 
 def label_of(name: str | None, members: Sequence[str]) -> str:
-    """What answers call a group."""
+    """Return what answers call a group."""
     return name or "|".join(members)
 
 
 def nested_under(names: Iterable[str], columns: Columns) -> dict[str, Setting]:
-    """The children of these options, then theirs, each with the setting under which it is set."""
+    """Find these options' children, then theirs, each with the setting that it is set under."""
     is_set = {name: is_present(column) for name, column in columns.items()}
     partial = [name for name in sorted(columns) if is_set[name].any() and not is_set[name].all()]
     nesting: dict[str, Setting] = {}
@@ -143,7 +143,7 @@ def nested_under(names: Iterable[str], columns: Columns) -> dict[str, Setting]:
 
 
 def following(columns: Columns, nesting: Mapping[str, Setting]) -> dict[str, Column]:
-    """The columns after a change of parents: children are unset, or take their median."""
+    """Let children follow a change of their parents: they are unset, or take their median."""
     changed = dict(columns)
     for child, setting in nesting.items():
         column = columns[child].copy()

@@ -71,7 +71,7 @@ def number(value: float) -> Any:
 
 
 def inert(constructor: Any, *arguments: Any) -> Any:
-    """An expression in SymPy's order, but without its rewriting, which can take any time."""
+    """Build an expression in SymPy's order, but without its rewriting, which can take any time."""
     if constructor in (sympy.Add, sympy.Mul):
         arguments = tuple(sorted(arguments, key=cmp_to_key(_compare)))
     elif constructor in (sympy.Min, sympy.Max) and len(set(arguments)) == 1:
@@ -86,7 +86,7 @@ def _compare(first: Any, second: Any) -> int:
 
 
 def check_size(factor: Term) -> int:
-    """The size of a factor that is within the limits."""
+    """Return the size of a factor, and refuse one beyond the limits."""
     size, level = 0, [factor]
     for _ in range(MAX_DEPTH):
         size += len(level)
@@ -125,13 +125,13 @@ def _names(factor: Term) -> frozenset[str]:
 
 
 def sort_key(term: Term, options: Options) -> tuple[Any, ...]:
-    """The constant first, then single options, then interactions, in the options' order."""
+    """Put the constant first, then single options, then interactions, in the options' order."""
     positions = sorted(options.position.get(name, 0) for name in mentioned(term))
     return len(positions), positions, len(factors(term)), natural(spell(term, options))
 
 
 def spell(term: Term, options: Options) -> str:
-    """A term in the language: its factors joined by `*`, the constant as `1`."""
+    """Spell a term in the language: its factors joined by `*`, the constant as `1`."""
     return "*".join(map(_spell, ordered_factors(term, options))) or "1"
 
 
@@ -173,7 +173,7 @@ def _spell_operand(part: Any) -> str:
 
 
 def signed_sum(summands: list[str]) -> str:
-    """Written as `a - b`, not as `a + -b`."""
+    """Join summands as `a - b`, not as `a + -b`."""
     first, *rest = summands
     return first + "".join(f" - {text[1:]}" if text[0] == "-" else f" + {text}" for text in rest)
 

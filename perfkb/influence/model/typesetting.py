@@ -39,7 +39,7 @@ def inline(model: "Model") -> str:
 
 
 def display(model: "Model") -> str:
-    """An equation that is broken into lines, and across pages."""
+    """Return an equation that is broken into lines, and across pages."""
     measure = _name(model.measure) if model.measure else r"\Pi"
     head = rf"\log {measure}" if model.scale == "log" else measure
     lines = [""]
@@ -58,7 +58,7 @@ def _length(latex: str) -> int:
 
 
 def _summands(model: "Model") -> list[str]:
-    """Each term with its coefficient and sign. The first has no plus."""
+    """Return each term with its coefficient and sign. The first has no plus."""
     texts: list[str] = []
     for term in model.ordered_terms:
         coefficient = model.terms[term]

@@ -47,7 +47,7 @@ def best_configuration(
     preferred: Mapping[str, Value],
     bounds: ModelBounds | None = None,
 ) -> Best:
-    """Minimises `sign` times the model over an encoding that has a solution, within the `bounds`.
+    """Minimise `sign` times the model over an encoding with a solution, within the `bounds`.
 
     Where the model is indifferent, an option keeps its `preferred` value.
     """
@@ -111,7 +111,7 @@ def _nothing_found(proven: bool, doubts: list[str], has_bounds: bool) -> PerfkbE
 def _completed(
     objective: Objective, states: Sequence[int], solver: Solver, preferred: Mapping[str, Value]
 ) -> Configuration:
-    """The options that the search chose, with valid values for all others."""
+    """Return the options that the search chose, with valid values for all others."""
     encoding, choices = solver.encoding, objective.choices
     chosen = objective.settings(states)
     required = [choices[name].literals[at] for name, at in chosen.items()]
@@ -151,7 +151,7 @@ def _choices(encoding: Encoding, name: str, preferred: Value) -> Choices:
 
 
 def _around(encoding: Encoding, name: str, tried: Choices, chosen: int) -> Choices:
-    """Values near the chosen one, up to its neighbours among those that were `tried`."""
+    """Return values near the chosen one, up to its neighbours among those that were `tried`."""
     domain = encoding.domains[name]
     positions = [domain.position(value) or 0 for value in tried.values]
     centre = positions[chosen]
@@ -185,7 +185,7 @@ def _borders(encoding: Encoding, name: str) -> list[int]:
 
 
 def _tried_positions(domain: Domain, borders: list[int]) -> set[int]:
-    """Of a long range: its start, an even and a geometric spread, and the ends of each stretch."""
+    """Pick from a long range its start, an even and a geometric spread, and each stretch's ends."""
     if domain.size <= MAX_VALUES:
         return set(range(domain.positions))
     even = np.linspace(0, 1, MAX_VALUES // 2).tolist()
@@ -196,6 +196,6 @@ def _tried_positions(domain: Domain, borders: list[int]) -> set[int]:
 
 
 def _is_linear(model: Model, name: str) -> bool:
-    """If so, the best value is at an end of a stretch, and all those ends are tried."""
+    """A linear option is best at an end of a stretch, and all those ends are tried."""
     used = {factor for term in model.terms for factor in factors(term)}
     return all(factor.is_Symbol for factor in used if name in mentioned(factor))

@@ -53,11 +53,11 @@ class _Level(NamedTuple):
     offsets: Column
 
     def fixed(self, coefficients: Column, states: Column) -> Column:
-        """What is left of each row's coefficients once this variable is in that row's state."""
+        """Return what is left of each row's coefficients with this variable in the row's state."""
         return np.add.reduceat(coefficients * self.factors[states], self.starts, axis=1)
 
     def lowest(self, coefficients: Column) -> Column:
-        """A lower bound for each row of coefficients that are left."""
+        """Return a lower bound for each row of coefficients that are left."""
         lowest = coefficients @ self.middle - np.abs(coefficients) @ self.radius
         return np.asarray(np.minimum.reduceat(lowest, self.offsets, axis=1).sum(axis=1))
 
@@ -68,7 +68,7 @@ class _Level(NamedTuple):
         return Range(low.sum(axis=1), high.sum(axis=1))
 
     def work(self, rows: int) -> int:
-        """Of fixing and bounding so many."""
+        """Return the work of fixing and bounding so many rows."""
         elements = self.factors.shape[1] + self.middle.shape[1]
         return int(_CALL + rows * elements + rows * self.middle.size // _MATRIX_SPEEDUP)
 
@@ -157,7 +157,7 @@ class _Search:
         return children.take(np.argsort(bounds, kind="stable")[:promising])
 
     def _settle(self, leaves: _Nodes) -> list[_Nodes]:
-        """Takes the best leaf if it is valid. Else learns why not, and gives the leaves back."""
+        """Take the best leaf if it is valid. Else learn why not, and give the leaves back."""
         choices = self._objective.choices
         states = leaves.states[0].tolist()
         settings = self._objective.settings(states)
@@ -180,7 +180,7 @@ class _Search:
         return [leaves._replace(checked=len(self._nogoods) - 1)]
 
     def _keeps(self, states: Column, nogoods: list[_Nogood]) -> Column:
-        """Which nodes have none of the nogoods."""
+        """Mark the nodes that have none of the nogoods."""
         kept = np.ones(len(states), bool)
         for nogood in nogoods:
             if max(nogood, default=-1) < states.shape[1]:
@@ -190,7 +190,7 @@ class _Search:
 
 
 def _levels(polynomial: Polynomial, variables: Sequence[Variable]) -> tuple[list[_Level], Column]:
-    """A level per variable, each with the bounds for its children, and the root's coefficients."""
+    """Return a level per variable, with bounds for its children, and the root's coefficients."""
     levels: list[_Level] = []
     # From the last variable up. Rest 0 is always the constant, which has a column of its own.
     rest = np.zeros(len(polynomial.terms) + 1, np.int64)

@@ -96,7 +96,7 @@ class _Programme:
                 self._row([*cells, (abs(literal), -np.sign(literal))], total, total)
 
     def linear(self, polynomial: Polynomial) -> dict[int, float]:
-        """Its coefficients by column, without the constant. It stops beyond `MAX_PRODUCTS`."""
+        """Return coefficients by column, without the constant. Stop beyond `MAX_PRODUCTS`."""
         cells: dict[int, float] = defaultdict(float)
         for parts, coefficient in zip(*polynomial, strict=True):
             factors = tuple((int(at), int(parts[at])) for at in np.flatnonzero(parts))
@@ -120,7 +120,7 @@ class _Programme:
         self._row(cells, 0, len(cells) - 1)
 
     def _product(self, factors: _Factors) -> tuple[int, float]:
-        """A column between -1 and 1, and the scale that makes it the product of the factors."""
+        """Return a column between -1 and 1, and the scale that makes it the factors' product."""
         if factors not in self._products:
             at, part = factors[0]
             values = self._objective.variables[at].parts[part]
@@ -141,7 +141,7 @@ class _Programme:
         return self._products[factors]
 
     def _shares_of(self, column: int, states: Column, values: Column) -> list[_Cell]:
-        """Splits a column into a share for each value, which is 0 unless a state has that value."""
+        """Split a column into a share for each value, which is 0 unless a state has that value."""
         low, high, _ = self._columns[column]
         cells = []
         for value in np.unique(values):

@@ -72,7 +72,7 @@ class ModelBounds:
         }
 
     def may_hold(self, sums: Sequence[Range]) -> Column:
-        """Given the range of each quantity's sum of terms."""
+        """Tell whether the bounds may hold, given the range of each quantity's sum of terms."""
         with np.errstate(all="ignore"):
             ranges = [
                 Range(*(_predicted(quantity, end, zero) for end in ends))
@@ -81,7 +81,7 @@ class ModelBounds:
             return self._test(ranges)
 
     def hold_for(self, configuration: Configuration) -> bool:
-        """They do not hold for a configuration that lacks an option which they need."""
+        """Tell whether the bounds hold. They do not if an option that they need is lacking."""
         conditions = {name: switch.condition for name, switch in self._switches.items()}
         if set(self.used_options).union(*map(names, conditions.values())) - configuration.keys():
             return False
@@ -96,7 +96,7 @@ class ModelBounds:
         return bool(self.may_hold(sums))
 
     def limits(self) -> list[Limit]:
-        """What the condition plainly demands of single models' sums. It may demand more."""
+        """Return what the condition plainly demands of single models' sums. It may demand more."""
         found = []
         for part in conjuncts(self.condition):
             if len(names(part)) == 1:
@@ -173,7 +173,7 @@ class ModelBounds:
 
 
 def _spelled_out(node: Node) -> Node:
-    """`between`, `in` and `->` as the plainer conditions that they stand for."""
+    """Rewrite `between`, `in` and `->` as the plainer conditions that they stand for."""
     match node:
         case Operation("between", (subject, low, high), span):
             sides = Operation(">=", (subject, low), span), Operation("<=", (subject, high), span)
@@ -187,7 +187,7 @@ def _spelled_out(node: Node) -> Node:
 
 
 def _allowed(condition: Node, name: str) -> tuple[float, float]:
-    """A closed range that holds every value of the name for which the condition is true."""
+    """Return a closed range that holds every value of the name for which the condition is true."""
     match _spelled_out(condition):
         case Operation("and", operands):
             lows, highs = zip(*(_allowed(operand, name) for operand in operands), strict=True)
@@ -204,7 +204,7 @@ def _allowed(condition: Node, name: str) -> tuple[float, float]:
 
 
 def _sum_from(model: Model, lowest: Column) -> float:
-    """The least sum of terms that predicts so much. At its floor, any lower sum does."""
+    """Return the least sum of terms that predicts so much. At its floor, any lower sum does."""
     if model.floor is not None and lowest <= model.floor:
         return -math.inf
     return _sum_to(model, lowest)
@@ -217,7 +217,7 @@ def _sum_to(model: Model, prediction: Column) -> float:
 
 
 def _predicted(model: Model, total: Column, zero: float) -> Column:
-    """Like `Model.from_total`, but the end of a range may be infinite."""
+    """Predict as `Model.from_total` does, but let the end of a range be infinite."""
     if model.scale == "log":
         return np.asarray(np.exp(total))
     total = np.where(np.abs(total) < zero, 0, total)

@@ -78,7 +78,7 @@ class Objective(NamedTuple):
     bounded: list[Polynomial]
 
     def settings(self, states: Sequence[int]) -> dict[str, int]:
-        """The position of each option's value."""
+        """Return the position of each option's value."""
         settings = {}
         for variable, state in zip(self.variables, states, strict=True):
             for name, positions in variable.positions.items():
@@ -100,7 +100,7 @@ def objective_of(
     groups: Iterable[Sequence[str]],
     bounds: "ModelBounds | None",
 ) -> Objective:
-    """`sign` times the model's sum, less its constant. At most one member of each group is on."""
+    """Return `sign` times the model's sum, less its constant. A group has at most one member on."""
     others = bounds.quantities if bounds else []
     sums = [{term: sign * model.terms[term] for term in model.ordered_terms if factors(term)}]
     sums += [{term: other.terms[term] for term in other.ordered_terms} for other in others]
@@ -140,7 +140,7 @@ def _polynomial(
 
 
 def _shares(polynomial: Polynomial, variables: Sequence[Variable]) -> Column:
-    """For each variable, the size of the terms that it is in, as a share of all that vary."""
+    """Return each variable's share of the size of all terms that vary."""
     sizes = np.abs(polynomial.coefficients)
     with np.errstate(over="ignore", invalid="ignore"):
         for at, variable in enumerate(variables):
@@ -155,7 +155,7 @@ def _shares(polynomial: Polynomial, variables: Sequence[Variable]) -> Column:
 def _tables(
     choices: Mapping[str, Choices], groups: Iterable[Sequence[str]], used: set[Term]
 ) -> list[_Table]:
-    """The `positions` of each variable, given the factors that are `used`."""
+    """Return the `positions` of each variable, given the factors that are `used`."""
     table_of = {name: {name: np.arange(len(own.values))} for name, own in choices.items()}
     for group in groups:
         members = [name for name in group if name in table_of and len(table_of[name]) == 1]
@@ -180,7 +180,7 @@ def _distinct(tables: Iterable[_Table]) -> list[_Table]:
 
 
 def _product(tables: list[_Table]) -> _Table:
-    """Every combination of their states."""
+    """Return every combination of the tables' states."""
     sizes = [row_count(table) for table in tables]
     if math.prod(sizes) > MAX_STATES:
         names = some(name for table in tables for name in table)
@@ -197,7 +197,7 @@ def _product(tables: list[_Table]) -> _Table:
 def _variable(
     worded: Container[str], choices: Mapping[str, Choices], table: _Table, parts: _Parts
 ) -> Variable:
-    """Without the states in which a formula has no value. `worded` options are categorical."""
+    """Leave out the states in which a formula has no value. `worded` options are categorical."""
     columns = {
         name: column_of(choices[name].values, name in worded)[positions]
         for name, positions in table.items()

@@ -43,7 +43,7 @@ class Range(NamedTuple):
         )
 
     def may_be(self, comparator: str, other: "Range") -> Column:
-        """Whether the comparison is true of some numbers in the two ranges."""
+        """Tell whether the comparison is true of some numbers in the two ranges."""
         match comparator:
             case "<=":
                 return np.asarray(self.low <= nudged(other.high, 1))
@@ -57,5 +57,5 @@ class Range(NamedTuple):
 
 
 def nudged(values: Column | float, direction: int) -> Column:
-    """The furthest numbers, upwards or downwards, that still count as equal."""
+    """Return the furthest numbers, upwards or downwards, that still count as equal."""
     return np.asarray(values * (1 + direction * TOLERANCE * np.sign(values)))

@@ -78,7 +78,7 @@ class Region:
         self._checker = Solver(self.encoding)  # with an allowance of conflicts of its own
 
     def unmet(self, *hints: str) -> PerfkbError:
-        """The refusal if nothing meets `require`."""
+        """Return the refusal if nothing meets `require`."""
         return PerfkbError(
             f"no configuration {self._without_condition} meets this condition",
             span=self._require.span if self._require else None,
@@ -93,7 +93,7 @@ class Region:
         ]
 
     def admits(self, configuration: Configuration) -> bool:
-        """Whether it has this configuration, which may have more options than it, or fewer."""
+        """Tell whether the region has a configuration, which may have more options or fewer."""
         if self.bounds and not self.bounds.hold_for(configuration):
             return False
         encoding = self.encoding
@@ -145,7 +145,7 @@ class Region:
 
 
 def _supported(model: Model, columns: Columns | None) -> Encoding:
-    """The measured values, with one member of each group, and no pair that seems to be avoided.
+    """Encode the measured values, with one member of each group and no avoided pair.
 
     Without data, the values that the model itself knows.
     """
@@ -182,7 +182,7 @@ def _kind(model: Model, name: str, example: object) -> str:
 
 
 def _keep_within(encoding: Encoding, further: LabelledSpace) -> None:
-    """Adds what another space says about the encoding's options: their values, and their rules."""
+    """Add what another space says about the encoding's options: their values, and their rules."""
     shared = set()
     for name, mine in encoding.space.options.items():
         theirs = further.space.options.get(name)

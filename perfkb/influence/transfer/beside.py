@@ -60,7 +60,7 @@ def learn_beside(
     knowledge: Sequence[Term] = (),
     scale: str | None = None,
 ) -> Model:
-    """As `methods.learn`. The result does not refer to the `earlier` models, which have labels."""
+    """Learn as `methods.learn` does. The result does not refer to the `earlier` models."""
     if method == "stepwise":
         hint = "Use `compact` or `accurate`."
         raise PerfkbError("the method stepwise cannot learn from earlier models", hint=hint)

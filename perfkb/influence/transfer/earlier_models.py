@@ -26,7 +26,7 @@ class Prediction(NamedTuple):
 
 
 def shared_options(model: Model, options: Options) -> list[str]:
-    """The model's options that the new configurations have too, with words if it has words."""
+    """Return the model's options that the new configurations have too, and of the same kind."""
     return [
         name
         for name in model.options.by_name
@@ -36,13 +36,13 @@ def shared_options(model: Model, options: Options) -> list[str]:
 
 
 def lacking_options(model: Model, options: Options) -> list[str]:
-    """Those that the model uses and the new configurations lack."""
+    """Return the options that the model uses and the new configurations lack."""
     shared = shared_options(model, options)
     return [name for name in model.used_options if name not in shared]
 
 
 def check_earlier(models: Mapping[str, Model], options: Options) -> None:
-    """Refuses a model that is about something else, or that cannot predict without more."""
+    """Refuse a model that is about something else, or that cannot predict without more."""
     for label, model in models.items():
         lacking = lacking_options(model, options)
         if model.used_options and not shared_options(model, options):
@@ -67,7 +67,7 @@ def known_values(model: Model, name: str) -> tuple[Any, ...]:
 
 
 def widened(options: Options, columns: Columns, models: Sequence[Model]) -> Options:
-    """With the values and groups that the models know: a few rows show only some of them."""
+    """Add the values and groups that the models know, since a few rows show only some of them."""
     by_name = dict(options.by_name)
     for model in models:
         theirs = {name: model.options.by_name[name] for name in shared_options(model, options)}
@@ -84,7 +84,7 @@ def widened(options: Options, columns: Columns, models: Sequence[Model]) -> Opti
 
 
 def _refutes(model: Model, group: Group) -> bool:
-    """Whether the model's sample had all the members, and showed them to be no such group."""
+    """Tell whether the model's sample had all the members, and showed them to be no such group."""
     if not model.measured.keys() >= set(group.members):
         return False
     theirs = [model.options.group_of.get(member) for member in group.members]
@@ -102,7 +102,7 @@ def _holds(group: Group, options: Options, columns: Columns) -> bool:
 
 
 def prediction_of(model: Model, options: Options, columns: Columns) -> Prediction | None:
-    """None if it predicts the same at all these points."""
+    """Predict at these points. Return None if the model predicts the same at all of them."""
     points = row_count(columns)
     given = {name: columns[name] for name in shared_options(model, options)}
     unknown = {name: _unknown_in(model, name, given, points) for name in model.used_options}
@@ -118,7 +118,7 @@ def prediction_of(model: Model, options: Options, columns: Columns) -> Predictio
 
 
 def _unknown_in(model: Model, name: str, given: Columns, points: int) -> Column:
-    """The points at which the model cannot be told this option."""
+    """Mark the points at which the model cannot be told this option."""
     known = known_values(model, name)
     if name not in given:
         return np.ones(points, bool)
@@ -131,7 +131,7 @@ def _unknown_in(model: Model, name: str, given: Columns, points: int) -> Column:
 
 
 def _stand_ins(model: Model) -> list[dict[str, Any]]:
-    """Settings of the used options, in which each goes evenly through the values that it had."""
+    """Return settings in which each used option goes evenly through the values that it had."""
     random = np.random.default_rng(0)
     settings: list[dict[str, Any]] = [{} for _ in range(_STAND_INS)]
     for names in model.options.variables:

@@ -27,7 +27,7 @@ _FAR_AWAY = 1e3
 def first_choice(
     options: Options, models: Sequence[Model], candidates: Columns, size: int
 ) -> list[int]:
-    """Rows that spread over the options, and over what the models take for fast and slow."""
+    """Return rows that spread over the options, and over what the models take for fast and slow."""
     compared = take_rows(candidates, slice(size + COMPARED))
     points = rank_coordinates(options, compared).values
     predictions = _predictions(models, options, compared)
@@ -65,7 +65,7 @@ class InformedEvidence(Evidence):
     def _informed(
         self, candidates: Columns, learns_from_failures: bool
     ) -> tuple[Forecast, float] | None:
-        """A forecast of losses, and the least so far. A failure is as bad as the worst result."""
+        """Forecast losses, and give the least so far. A failure is as bad as the worst result."""
         sample, scored = self._sample, self._scored
         rows = len(sample.target)
         if len(scored.target) < _MIN_SCORED or not self.has_direction:

@@ -25,7 +25,7 @@ _MAX_SLOPE_VARIANCE = 5e4
 
 
 def comparable(predictions: Sequence[Prediction], target: Column, is_logarithm: bool) -> Column:
-    """Points by models, around 0 on the `target`'s rows, and such that a slope of 1 is likely.
+    """Centre and scale the predictions (points by models) so that a slope of 1 is likely.
 
     Logarithms of ratios carry over as they are. Anything else may be in another unit.
     """
@@ -71,7 +71,7 @@ def informed_prior(space: Coordinates, earlier: Column, target: Column, tuning: 
 
 
 def _blend(earlier: Column, target: Column) -> Column:
-    """Each model's weight: the posterior mean over none of them, their mean, and each alone."""
+    """Weigh each model by the posterior mean over none of them, their mean, and each alone."""
     count = earlier.shape[1]
     blends = np.vstack([np.zeros(count), np.full(count, 1 / count), np.eye(count)])
     variances = (target[:, None] - earlier @ blends.T).var(axis=0)

@@ -66,7 +66,7 @@ def _keep_in_range(columns: dict[str, Column], sample: Sample, models: Sequence[
 def _values(
     names: _Variable, sample: Sample, models: Sequence[Model]
 ) -> tuple[list[Any], list[Any]]:
-    """Those that the sample has, and those that only the models had. Of a group: its members."""
+    """Return the sample's values or group members, and those that only the models had."""
     if len(names) > 1:
         on = [name for name in names if (sample.columns[name] == 1).any()]
         had = [name for name in names if 1 in _known(name, sample, models)]
@@ -92,7 +92,7 @@ def _draw(
     where: Column,
     random: np.random.Generator,
 ) -> None:
-    """Gives the variable one of the values at these points. A group that is off stays so."""
+    """Give the variable one of the values at these points. A group that is off stays so."""
     if len(names) > 1:
         where = where & np.any([columns[name] == 1 for name in names], axis=0)
     if not values or not where.any():
@@ -104,7 +104,7 @@ def _draw(
 
 
 def _avoided(sample: Sample, models: Sequence[Model]) -> list[Pair]:
-    """The pairs that the sample lacks, and that each model with both options plainly avoided."""
+    """Return the pairs that the sample lacks, and that each model with both options avoided."""
     learned = [(model, shared_options(model, sample.options)) for model in models if model.measured]
     found = []
     for pair in dict.fromkeys(pair for model in models for pair in model.avoided):

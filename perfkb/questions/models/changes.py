@@ -135,7 +135,7 @@ def _along(selection: Selection, along: Named) -> Answer:
 
 
 def _samples_along(selection: Selection, along: Named) -> dict[Value, Measured]:
-    """For each of the attribute's values that has runs, in natural order."""
+    """Fetch a sample for each of the attribute's values that has runs, in natural order."""
     measured: dict[Value, Measured] = {}
     for value in selection.values_of(along):
         group = (*selection.clauses.group, (along, value))

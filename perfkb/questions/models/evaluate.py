@@ -93,7 +93,7 @@ def predictions(selection: Selection, m: Model) -> Predictions:
 
 
 def _seen(selection: Selection, m: Model, measured: Measured) -> Column | None:
-    """Which rows the model was learned from, or None if that cannot be told."""
+    """Mark the rows that the model was learned from. Return None if that cannot be told."""
     sample = measured.sample
     seen = np.zeros(len(sample.target), bool)
     is_lost = False

@@ -156,7 +156,7 @@ def _notes_on_options(found: Explanation, background: Background) -> list[str]:
 
 
 def _notes_on_misses(evidence: Evidence, labels: list[str]) -> list[str]:
-    """Each group that the model misses, and then the rest of such configurations together."""
+    """Name each group that the model misses, and then the other such configurations together."""
     sample, residuals = evidence.sample, evidence.residuals
 
     def miss(residual: float) -> str:

@@ -1,4 +1,4 @@
-"""Models as answers: learned, written, stored or projected, and what they predict."""
+"""Models as answers: written, stored or projected, and what they predict."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,22 +7,17 @@ from typing import Any
 
 from perfkb.answers.answer import Answer
 from perfkb.answers.models import ModelTerms
-from perfkb.basis import Basis
+from perfkb.basis import Basis, StatedScope
 from perfkb.errors import PerfkbError, Span, counted, unknown
-from perfkb.expressions.tree import Node, names
+from perfkb.expressions.tree import Node
 from perfkb.influence.arrays import Column
-from perfkb.influence.learners import methods
-from perfkb.influence.model.from_formula import options_of_formula, read_formula
+from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import KeptSpace, Model
 from perfkb.influence.model.options import options_of
 from perfkb.influence.model.outside import outside
 from perfkb.influence.model.storage import damaged, from_json
-from perfkb.influence.model.terms import ONE
-from perfkb.questions.clauses import Named
-from perfkb.questions.models.model_data import instance_attributes, own_scope
-from perfkb.questions.models.samples import measure_of, measured_in
+from perfkb.questions.clauses import Clauses, Named
 from perfkb.questions.selection import Selection
-from perfkb.questions.stored_spaces import stored_space
 from perfkb.store.store import Store
 
 _LOG_SCALE = "Log scale: each term multiplies the prediction by exp(coefficient * term)."
@@ -33,14 +28,14 @@ def stored_model(store: Store, name: str, span: Span | None = None) -> Model:
     try:
         model = from_json(text)
         for origin in model.origin.learned_parts():
-            own_scope(store, origin)  # its clauses must parse
+            Clauses.of(origin.scope or StatedScope())  # they must parse
     except PerfkbError:
         raise damaged().at(span, place=f"model '{name}'") from None
     return model
 
 
-def _keeping_space(store: Store, name: str | None, model: Model) -> Model:
-    """The model with its own copy of the stored space, if one is named."""
+def keeping_space(store: Store, name: str | None, model: Model) -> Model:
+    """Give the model its own copy of the stored space, if one is named."""
     if not name:
         return model
     return replace(model, spaces=(KeptSpace(name, store.definition("space", name)),))
@@ -69,8 +64,10 @@ def formula(
         raise PerfkbError(
             "a space says which options are binary, so give either it or a list of them"
         )
+    from perfkb.questions.stored_spaces import stored_space
+
     model = Model.from_formula(formula, options_of(stored_space(selection.store, space.name)))
-    model = _keeping_space(selection.store, space.name, model)
+    model = keeping_space(selection.store, space.name, model)
     return model_answer(replace(model, origin=replace(model.origin, space=space.name)))
 
 
@@ -109,7 +106,7 @@ def predictions_answer(
     predictions: Column,
     notes: Sequence[str] = (),
 ) -> Answer:
-    """The rows with their predictions, and the options in which they leave the model's sample."""
+    """Add to the rows their predictions, and the options in which they leave the sample."""
     added: dict[str, Sequence[Any]] = {"prediction": predictions.tolist()}
     if model.held_out:
         low, high = model.held_out.intervals(columns, predictions)
@@ -152,33 +149,3 @@ def listing(selection: Selection) -> Answer:
         rows.append((name, len(model.terms), model.measure, *made))
     columns = ("model", "terms", "measure", "method", "dataset", "error")
     return Answer.of(columns, rows, Basis().noting(f"Models in {selection.store.path}"))
-
-
-def learn(
-    selection: Selection,
-    method: Named | None = None,
-    terms: Sequence[Node] = (),
-    scale: Named | None = None,
-    attributes: Sequence[Named] = (),
-    like: Mapping[str, Model] | None = None,
-) -> Answer:
-    known = selection.dataset.fields_of("instance")
-    for name, span in attributes:
-        if name not in known:
-            raise unknown("attribute of instances", name, known, span)
-    taken = {name for term in terms for name in names(term)} & instance_attributes(selection)
-    taken.update(attribute.name for attribute in attributes)
-    _, sample, basis, _ = measured_in(selection, tuple(sorted(taken)))
-    given = (term for node in terms for term in read_formula(node, sample.options))
-    knowledge = [term for term in dict.fromkeys(given) if term != ONE]
-    method_name = method.name if method else methods.DEFAULT
-    scale_name = scale.name if scale else None
-    if like:
-        from perfkb.influence.transfer.beside import learn_beside  # SciPy is slow to load
-
-        model = learn_beside(sample, like, method_name, knowledge, scale_name)
-    else:
-        model = methods.learn(sample, method_name, knowledge, scale_name)
-
-    model = replace(model, measure=measure_of(selection), origin=model.origin.resting_on(basis))
-    return model_answer(_keeping_space(selection.store, selection.dataset.space, model))

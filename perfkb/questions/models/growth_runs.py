@@ -109,7 +109,7 @@ def _are_named_by_numbers(selection: Selection, owner: str) -> bool:
 
 
 def _fetch(selection: Selection) -> dict[str, Column]:
-    """Each run's algorithm and instance, its score if it is solved, and whether time ran out."""
+    """Fetch each run's algorithm and instance, its score if solved, and whether time ran out."""
     criterion = selection.criterion
     finished_or_cut = "status in ('solved', 'timeout')"
     parts = [

@@ -26,7 +26,7 @@ def scope_for(selection: Selection, model: Model) -> Selection:
 
 
 def _inherited(given: Clauses, own: Clauses) -> Clauses:
-    """The model's `own` clauses, of which the `given` ones replace their kind.
+    """Return the model's `own` clauses, of which the `given` ones replace their kind.
 
     A `by` replaces the condition that mentions its attribute, and the model's own group lasts until
     the question mentions the group's attribute. Of another dataset, only the criterion carries
@@ -54,7 +54,7 @@ def _names(condition: Node | AlgorithmSet | None) -> set[str]:
 
 
 def data_for(selection: Selection, model: Model) -> Selection | None:
-    """Like `scope_for`, for a question that can do without data. None if the model has none."""
+    """Return the scope of `scope_for`, or None if the model has no data."""
     basis = model.basis
     datasets = selection.store.dataset_names()
     if selection.clauses.dataset or (basis.scope and basis.scope.dataset in datasets):
@@ -143,7 +143,7 @@ def background_of(
 def spaces_for(
     selection: Selection, model: Model, data: Selection | None, named: Named | None
 ) -> ModelSpaces:
-    """The space that the question names, or that of another dataset it names; else the model's."""
+    """Return the space that the question names, or that of its other dataset, or the model's."""
     basis = model.basis
     is_elsewhere = selection.clauses.dataset and selection.dataset.name != basis.dataset
     if not named and is_elsewhere and selection.dataset.space and not basis.space:

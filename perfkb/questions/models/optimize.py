@@ -143,7 +143,7 @@ def _goal(selection: Selection, m: Model, data: Selection | None, stated: Named 
 
 
 def _measurements(m: Model, data: Selection) -> tuple[list[Measurement], list[str]]:
-    """The scores that the predictions can be compared with, and notes on what is odd about them."""
+    """Return the scores to compare the predictions with, and notes on what is odd about them."""
     if not m.is_whole or not (m.measure or data.clauses.using or data.clauses.dataset):
         return [], []
     try:
@@ -199,7 +199,7 @@ def _bounded_in(
 
 
 def _with_options_of(model: Model, others: Mapping[str, Model]) -> Model:
-    """A stand-in for the model that needs the others' options too, and keeps to their spaces.
+    """Return a stand-in that needs the other models' options too, and keeps to their spaces.
 
     Its coefficients mean nothing.
     """

@@ -23,7 +23,7 @@ _DIGITS = 6
 def repetitions_of(
     performances: Performances, matrix: Matrix, groups: Sequence[list[int]]
 ) -> Repetitions | None:
-    """For each algorithm's mean over each group of the matrix's instances, group by group."""
+    """Return the noise of each algorithm's mean over each group of instances, group by group."""
     selection, criterion = performances.selection, performances.criterion
     if not selection.groups.has_repetitions:
         return None

@@ -45,7 +45,7 @@ def measured_in(selection: Selection, attributes: tuple[str, ...] = ()) -> Measu
 
 
 def measure_of(selection: Selection) -> str:
-    """What a model predicts: under minimize(time) the time, under PAR10 a measure of its own."""
+    """Name what a model predicts: the time under minimize(time), and PAR10 under PAR10."""
     criterion = selection.criterion.criterion
     has_penalties = any(selection.criterion.quantifications[1:])
     return criterion.measure if criterion.measure and not has_penalties else criterion.name
@@ -70,7 +70,7 @@ def configurations_in(selection: Selection) -> dict[str, Column]:
 
 
 def stated_in(selection: Selection) -> StatedScope:
-    """The clauses with the dataset's defaults filled in, which is how a model keeps them."""
+    """Return the clauses as a model keeps them, with the dataset's defaults filled in."""
     stated = selection.clauses.stated()
     using = stated.using or selection.dataset.criterion
     dataset = stated.dataset or selection.dataset.name
@@ -160,7 +160,7 @@ def _performances(selection: Selection) -> Performances:
 
 
 def _digest(sample: Sample) -> str:
-    """Of the configurations and their scores, whatever their names and order. Models store it."""
+    """Hash the configurations and their scores, whatever their names and order. Models store it."""
     options = sorted(sample.columns)
     columns = [*(sample.columns[name] for name in options), sample.target]
     rows = zip(*(column.tolist() for column in columns), strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array, blocks
 from perfkb.errors import PerfkbError
+from perfkb.expressions.tree import Node
 from perfkb.questions.clauses import Clauses, Named, announce, spell_group
 from perfkb.questions.judged_runs import SHARE_DIGITS
 from perfkb.questions.matrix import Matrix, matrices
@@ -49,10 +50,16 @@ class Stack:
         self.instances, self.algorithms = basis.instances, basis.algorithms
         self.is_estimated = bool(basis.estimated)
         self.size = len(groups) * self.instances * self.algorithms
+        self.batch: Sequence[Stack] = ()
 
     @cached_property
     def matrix(self) -> Matrix:
-        return matrices(self.whole, [self.ids])[0]
+        """One query fetches it with those of the other small stacks in its `batch`."""
+        batch = self.batch or [self]
+        fetched = matrices(self.whole, [stack.ids for stack in batch])
+        for stack, matrix in zip(batch, fetched, strict=True):
+            stack.matrix, stack.batch = matrix, ()
+        return self.matrix
 
     def matrix_blocks(self) -> Iterator[Matrix]:
         """Yield the matrix. That of one large group comes some instances at a time."""
@@ -149,7 +156,7 @@ def over_stacks(
 ) -> PerGroup[T]:
     """Call the function with each stack and its arguments. It returns a result for each group."""
     results: dict[int, T] = {}
-    for stack in _fetched(_stacks(groups, arguments)):
+    for stack in _in_batches(_stacks(groups, arguments)):
         given = arguments[clauses.keys[stack.ids[0]]]
         assert not isinstance(given, Nothing)
         try:
@@ -172,7 +179,7 @@ def _stacks(groups: PerGroup[Performances], arguments: PerGroup[Arguments]) -> I
             algorithms = algorithms or _algorithms(own)
             clusters = own.group if "cluster" in given else None
             shape = algorithms[own.group], own.basis.instances, clusters
-            alike[shape, bool(own.basis.estimated), *given.values()].append(own)
+            alike[shape, bool(own.basis.estimated), *map(_hashable, given.values())].append(own)
     for members in alike.values():
         cells = members[0].whole.groups.cells(members[0].group)
         yield from (Stack(members[block]) for block in blocks(len(members), cells, MOST_CELLS))
@@ -188,23 +195,22 @@ def _algorithms(performances: Performances) -> dict[int, frozenset[int]]:
     return {group: frozenset(ids) for group, ids in rows}
 
 
-def _fetched(stacks: Iterable[Stack]) -> Iterator[Stack]:
-    """One query fetches the matrices of many small stacks."""
-    batches: list[list[Stack]] = []
-    room = 0
+def _in_batches(stacks: Iterable[Stack]) -> Iterator[Stack]:
+    batch: list[Stack] = []
+    room = MOST_CELLS
     for stack in stacks:
         if stack.size > room:
-            batches.append([])
-            room = MOST_CELLS
-        batches[-1].append(stack)
-        room -= stack.size
-    while batches:
-        batch = batches.pop(0)
-        if len(batch) > 1:
-            fetched = matrices(batch[0].whole, [stack.ids for stack in batch])
-            for stack, matrix in zip(batch, fetched, strict=True):
-                stack.matrix = matrix
-        yield from batch
+            yield from batch
+            batch, room = [], MOST_CELLS
+        batch.append(stack)
+        stack.batch, room = batch, room - stack.size
+    yield from batch
+
+
+def _hashable(argument: Any) -> Hashable:
+    if isinstance(argument, Node):
+        return argument.span.text
+    return tuple(argument) if isinstance(argument, list) else argument
 
 
 def _naming(performances: Performances, error: PerfkbError) -> PerfkbError:

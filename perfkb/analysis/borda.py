@@ -7,7 +7,7 @@ from numpy.polynomial import chebyshev
 
 from perfkb.analysis.arrays import Array, blocks
 
-_MOST_PAIRED = 200
+_MAX_PAIRED = 200
 """Up to so many algorithms, comparing every pair is the faster way."""
 _DIGITS = 15
 
@@ -21,7 +21,7 @@ def borda_points(classes: Array, values: Array, has_result: Array, times: Array)
     """
     algorithms, instances = classes.shape
     points = np.zeros((algorithms, instances))
-    if algorithms > _MOST_PAIRED:
+    if algorithms > _MAX_PAIRED:
         for at in range(instances):
             points[:, at] = _by_sorting(classes[:, at], values[:, at], times[:, at])
     else:
@@ -61,7 +61,7 @@ def _by_sorting(classes: Array, values: Array, times: Array) -> Array:
 
 
 def _summed_shares(times: Array) -> Array:
-    if len(times) <= _MOST_PAIRED:
+    if len(times) <= _MAX_PAIRED:
         pairwise: Array = _shares(times).sum(axis=1)
         return pairwise
     is_positive, is_unknown = times > 0, np.isnan(times)

@@ -11,7 +11,7 @@ class Budget:
         self.seconds = seconds
 
     def spend(self, cells: float) -> None:
-        """Charges one step of a search that passed over so many array cells."""
+        """Charge one step of a search that passed over so many array cells."""
         self.seconds -= (cells + _CELLS_PER_STEP) / CELLS_PER_SECOND
 
     @property

@@ -12,7 +12,7 @@ from perfkb.names import HASH, natural
 
 Value = float | str | None
 
-_MOST_OUT_OF_ORDER = 0.3
+_MAX_OUT_OF_ORDER = 0.3
 """Commits are often merged in another order than they were written, but not most of them."""
 _OF_TIME = re.compile(r"date|time|when|epoch|version|revision|release|\bday\b", re.I)
 _VERSION = re.compile(r"(\D*\d+(?:\.\d+)+)[-._]?(dev|pre|alpha|beta|rc|a|b)?(.*)", re.I | re.S)
@@ -22,12 +22,14 @@ _RELEASE = "~"
 
 
 def time_keys(values: Sequence[Value]) -> list[Any]:
-    """Keys that sort them oldest first. None of them may be None."""
-    return _moments(values) or [_key(each) if isinstance(each, str) else each for each in values]
+    """Return keys that sort the values oldest first. None of them may be None."""
+    return _moments(values) or [
+        _key(value) if isinstance(value, str) else value for value in values
+    ]
 
 
 def _moments(values: Sequence[Value]) -> list[float]:
-    """Seconds, if all are dates as ISO 8601, git or mail headers write them."""
+    """Return timestamps if all are dates as ISO 8601, git or mail headers write them."""
     moments = []
     for value in values:
         moment = _moment(value) if isinstance(value, str) else None
@@ -53,7 +55,7 @@ def _key(text: str) -> Any:
 
 
 def oldest_first(values: Sequence[Value]) -> list[int]:
-    """Their positions. Equal ones keep their order, unless the list has the newest first."""
+    """Return the values' positions. Equal ones keep their order, unless the newest come first."""
     keys = time_keys(values)
     places = range(len(keys))
     return sorted(
@@ -67,15 +69,15 @@ def _share_backwards(keys: Sequence[Any]) -> float:
 
 
 def contradicts_order(name: str, values: Sequence[Value]) -> bool:
-    """Whether an attribute of this name tells the time, and mostly not in this order."""
-    given = [each for each in values if each is not None]
+    """Return whether an attribute of this name tells the time, and mostly not in this order."""
+    given = [value for value in values if value is not None]
     if not (_OF_TIME.search(name) or _moments(given)):
         return False
-    return _share_backwards(time_keys(given)) > _MOST_OUT_OF_ORDER
+    return _share_backwards(time_keys(given)) > _MAX_OUT_OF_ORDER
 
 
 def are_out_of_order(names: Sequence[str]) -> bool:
-    """Whether the names show that this is no order of time.
+    """Return whether the names show that this is no order of time.
 
     Hashes then come sorted, and numbered names come backwards, or sorted as text: r1, r10, r2.
     """

@@ -1,5 +1,6 @@
 """By what share one algorithm is better than another, and p-values for many comparisons."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -8,6 +9,11 @@ def ratio(new: float, old: float) -> float | None:
     if new == old:
         return 1.0
     return new / old if old and new / old >= 0 else None
+
+
+def magnitude(ratio: float | None) -> float:
+    """Return how far a ratio is from 1, on a log scale. A change without one is the largest."""
+    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
 
 
 def relative(difference: float | None, scores: Sequence[float], slope: float) -> float | None:

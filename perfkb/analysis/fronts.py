@@ -7,11 +7,11 @@ from perfkb.expressions.rounding import TIE
 
 
 def front_of(merits: Array) -> list[int]:
-    """The rows that no other beats on all columns, best first in the first. Higher is better.
+    """Return the rows that no other beats on all columns, sorted by the first. Higher is better.
 
     Values that differ only by rounding are equal, and equal rows do not beat each other.
     """
-    places = np.column_stack([_places(column) for column in merits.T])
+    places = _places(merits)
     waiting = np.lexsort(places.T[::-1])
     front = []
     while len(waiting):
@@ -23,10 +23,10 @@ def front_of(merits: Array) -> list[int]:
 
 
 def _places(merits: Array) -> Array:
-    """From 0 for the best. Those that tie share a place."""
-    order = np.argsort(-merits, kind="stable")
-    descending = merits[order]
-    is_worse = -np.diff(descending) > TIE * np.abs(descending[:-1])
-    places = np.empty(len(merits), int)
-    places[order] = np.concatenate([[0], np.cumsum(is_worse)])
+    """Return the places in each column, from 0 for the best. Those that tie share one."""
+    order, columns = np.argsort(-merits, axis=0), np.arange(merits.shape[1])
+    descending = merits[order, columns]
+    is_worse = descending[:-1] - descending[1:] > TIE * np.abs(descending[:-1])
+    places = np.zeros(merits.shape, int)
+    places[order[1:], columns] = is_worse.cumsum(axis=0)
     return places

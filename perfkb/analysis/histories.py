@@ -20,7 +20,7 @@ SHORTEST = 5
 """A history needs so many values to tell anything about its noise."""
 LEVEL = 0.95
 """Of intervals, and the probability from which a step is certain."""
-_MOST_CUTS = 60
+_MAX_CUTS = 60
 """Of more cuts than this, only the clearest are tested."""
 _LAST_VALUE_CHANCE = 1e-4
 """The last value is reported by itself only if noise would go so far this rarely."""
@@ -108,7 +108,7 @@ def _clearest(cuts: Array, levels: Array) -> list[int]:
     """Return at most so many cuts that a fit keeps some freedom."""
     lengths = np.diff([0, *cuts, len(levels)])
     evidence = np.square(np.diff(levels)[cuts - 1]) / (1 / lengths[:-1] + 1 / lengths[1:])
-    most = min(_MOST_CUTS, len(levels) - 3)
+    most = min(_MAX_CUTS, len(levels) - 3)
     return sorted(cuts[np.argsort(-evidence, kind="stable")[:most]].tolist())
 
 
@@ -172,7 +172,7 @@ def _place(values: Array, cleaned: Array, cut: int, memory: float) -> Array:
 
 
 def _chances_of_places(before: Array, after: Array, memory: float) -> Array:
-    """That the step comes after the first value, the second, and so on.
+    """Return the chances that the step comes after the first value, the second, and so on.
 
     The arguments are the values' distances from the two levels, in deviations.
     """

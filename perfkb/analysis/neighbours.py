@@ -24,7 +24,7 @@ _LARGEST_BAG = 3000
 _NEIGHBOURS_PER_LEAF = 4
 _PRINCIPAL_COMPONENTS = 10
 _TARGET_RESOLUTION = 1024
-_MOST_TEXTS = 100
+_MAX_TEXTS = 100
 _MISSING_RANK = -0.25
 """Below the ranks of all known values, which lie between 0 and 1."""
 _NOBODY = -1
@@ -67,7 +67,7 @@ class Forest:
         return trees
 
     def weights(self, features: Array, own: Array | None = None) -> csr_array:
-        """For each row of `features`, weights on the known instances that add up to 1.
+        """Return weights on the known instances, which add up to 1 for each row of `features`.
 
         Rows that are themselves known give their positions as `own`. Their weights are then out of
         bag: only trees that never saw them are asked.
@@ -90,7 +90,7 @@ class Forest:
         return weights
 
     def _ranks(self, features: Array) -> Array:
-        """Numbers as ranks, and each common text as a column of its own.
+        """Turn numbers into ranks, and each common text into a column of its own.
 
         Random cuts suit ranks better than sizes that span many powers of ten.
         """
@@ -108,11 +108,11 @@ class Forest:
 
 def _commonest(column: Array) -> Array:
     values, counts = np.unique(column, return_counts=True)
-    return np.asarray(values[np.argsort(-counts, kind="stable")[:_MOST_TEXTS]])
+    return np.asarray(values[np.argsort(-counts, kind="stable")[:_MAX_TEXTS]])
 
 
 def _principal(targets: Array) -> Array:
-    """The few directions in which the targets vary most, which is all that a split needs."""
+    """Project the targets on the few directions in which they vary most. A split needs no more."""
     centred = targets - targets.mean(axis=0)
     _, directions = np.linalg.eigh(centred.T @ centred)
     components = centred @ directions[:, -_PRINCIPAL_COMPONENTS:]
@@ -121,7 +121,7 @@ def _principal(targets: Array) -> Array:
 
 
 def _members(leaves: Array, bag: Array) -> Array:
-    """For each leaf its first few instances, and _NOBODY where it has fewer."""
+    """Return each leaf's first few instances, filled up with _NOBODY."""
     order = np.argsort(leaves, kind="stable")
     leaves = leaves[order]
     members = np.full((leaves.max() + 1, _NEIGHBOURS_PER_LEAF), _NOBODY, np.int32)
@@ -132,6 +132,6 @@ def _members(leaves: Array, bag: Array) -> Array:
 
 
 def _shares(amounts: Array) -> Array:
-    """Along the last axis; all 0 where there is nothing to share."""
+    """Divide by the sum along the last axis. Where that is 0, all shares are 0."""
     totals = np.einsum("...i->...", amounts, dtype=float)
     return np.asarray(amounts / np.maximum(totals[..., None], TINY))

@@ -20,7 +20,7 @@ _CAUTION = 0.5
 _CLOCK_POINTS = 100
 _CLOCK_RANGE = 1e8
 """A clock's points are spaced geometrically, from its last one down by this factor."""
-_LEAST_IMPROVEMENT = 1e-9
+_MIN_IMPROVEMENT = 1e-9
 """A slice must add this share, so that rounding alone never adds one."""
 
 
@@ -42,12 +42,12 @@ class Clock(NamedTuple):
         last: float,
         cutoff: float,
     ) -> "Clock | None":
-        """From what a solved run is worth up to `last` seconds. None if that is never finite.
+        """Tabulate a solved run's worth up to `last` seconds. None if that is never finite.
 
         If the worth of an `unsolved` run is not known, it is that of the slowest solved one.
         """
         seconds = np.append(0, np.geomspace(last / _CLOCK_RANGE, last, _CLOCK_POINTS))
-        worth = np.array([worth_at(each) for each in seconds.tolist()], float)
+        worth = np.array([worth_at(time) for time in seconds.tolist()], float)
         finite = np.isfinite(worth)
         if not finite.any():
             return None
@@ -129,7 +129,7 @@ class Planner:
         return Plans(self.slices(weights, ends), main)
 
     def slices(self, weights: csr_array, ends: Array) -> Array:
-        """The slices to put before runs that would end at these times, one time for each weight.
+        """Return the slices to put before runs that would end at these times, one for each weight.
 
         They are chosen greedily, shortest first.
         """
@@ -150,7 +150,7 @@ class Planner:
             losses = csr_array((lost, weights.indices, weights.indptr), weights.shape)
             net_gains = unsolved @ self._early[at] - losses @ self._within[at]
             values = net_gains + np.bincount(rows, later, count)[:, None]
-            helps = values.max(axis=1) > np.bincount(rows, now, count) * (1 + _LEAST_IMPROVEMENT)
+            helps = values.max(axis=1) > np.bincount(rows, now, count) * (1 + _MIN_IMPROVEMENT)
             first[helps, at] = first_best(values[helps])
             starts[helps] += length
             changed = np.flatnonzero(helps[rows])
@@ -161,7 +161,7 @@ class Planner:
 
 
 def after(first: Array, lengths: Array, times: Array, ends: Ends) -> Ends:
-    """The ends when these slices run before. One that does not solve is charged in full."""
+    """Return the ends if these slices run first. One that does not solve is charged in full."""
     for algorithm, length in zip(first.T[::-1], lengths[::-1], strict=True):
         used = algorithm != NONE
         solved = used & (times[np.arange(len(times)), algorithm] <= length)

@@ -115,7 +115,7 @@ class _Search:
         self.least_step = max(self.rounding, _ALMOST_ONE if whole else 0)
 
     def run(self, start: list[int]) -> float:
-        """Searches from a smaller portfolio. Returns how far the optimum may be above its best."""
+        """Search from a smaller portfolio. Return how far the optimum may be above the best."""
         if not self.size:
             return 0.0
         self._offer(self._completed(start))
@@ -138,7 +138,7 @@ class _Search:
         return np.asarray(self.gains[list(members)].max(axis=0, initial=0))
 
     def _prices_of(self, members: list[int]) -> Array:
-        """Between the best and second best gain: optimal prices lie there if the members are."""
+        """Return prices between the two best gains, where they lie if the members are optimal."""
         return np.asarray(np.sort(self.gains[members], axis=0)[-2:].sum(axis=0) / 2)
 
     def _surpluses(self, gains: Array, prices: Array) -> Array:
@@ -147,7 +147,7 @@ class _Search:
         return np.asarray(np.concatenate(sums) - prices.sum())
 
     def _offer(self, members: list[int]) -> bool:
-        """Keeps the portfolio if it is the best so far, and says whether it is."""
+        """Keep the portfolio if it is the best so far, and return whether it is."""
         value = float(self._cover(members).sum())
         is_better = value > self.value + self.rounding
         if is_better:
@@ -155,7 +155,7 @@ class _Search:
         return is_better
 
     def _completed(self, members: list[int]) -> list[int]:
-        """The portfolio, filled up greedily."""
+        """Fill the portfolio up greedily."""
         members = list(members)
         cover = self._cover(members)
         while len(members) < self.size and cover.sum() < self.ceiling - self.rounding:
@@ -164,7 +164,7 @@ class _Search:
         return members
 
     def _exchange(self) -> None:
-        """Replaces one member at a time while that helps."""
+        """Replace one member at a time while that helps."""
         at = failures = 0
         while (
             failures < len(self.best) and self._may_win(self.ceiling) and not self.budget.is_spent
@@ -177,7 +177,7 @@ class _Search:
                 failures += 1
 
     def _expand(self, node: _Node, steps: int) -> list[_Node]:
-        """The node's children, the most promising last; none if it is settled."""
+        """Return the node's children, the most promising last; none if it is settled."""
         chosen, candidates = node.chosen, node.candidates
         places = self.size - len(chosen)
         if len(candidates) <= places:
@@ -216,7 +216,7 @@ class _Search:
     def _tightened(
         self, node: _Node, gains: Array, cover: Array, reach: Array, steps: int
     ) -> tuple[Array, Array]:
-        """The prices with the lowest bound that subgradient steps reach, and their surpluses.
+        """Return the prices with the lowest bound that the steps reach, and their surpluses.
 
         Prices stay between what the chosen algorithms `cover` and what any candidate can `reach`.
         """
@@ -255,6 +255,6 @@ def _distinct_rows(rows: Array) -> Array:
 
 
 def _limits(prices: Array, surpluses: Array, places: int) -> Array:
-    """For each candidate, a bound on the portfolios that hold it."""
+    """Return for each candidate a bound on the portfolios that hold it."""
     top = np.sort(surpluses)[-places:]
     return np.asarray(prices.sum() + top.sum() + np.minimum(surpluses - top[0], 0))

@@ -26,12 +26,12 @@ _MOMENTUM = 0.85
 _FIRST_INSTANCE_PRICE = 0.2
 _FIRST_TIME_PRICE = 0.05
 """For all the time, per instance."""
-_LEAST_WEIGHT = 0.05
+_MIN_WEIGHT = 0.05
 """Of the latest step, in the running mean of how often a run is taken."""
 _THRESHOLDS = (0.9, 0.7, 0.5, 0.4, 0.3)
 """A relaxed solution is rounded at the lowest of these at which it still fits."""
-_LEAST_DOUBT = 1e-3
-_LEAST_STAKE = 0.05
+_MIN_DOUBT = 1e-3
+_MIN_STAKE = 0.05
 """With these, a branch is found even where no run is in doubt or costs time."""
 _BOUND_TOLERANCE = 1e-6
 _SAMPLE_CELLS = 500_000
@@ -82,7 +82,7 @@ class _Runs:
         return _Runs(self.algorithm[kept], self.instance[kept], self.time[kept])
 
     def collected(self, prices: Array) -> Array:
-        """The prices of the instances that a slice solves."""
+        """Return the prices of the instances that a slice solves."""
         own = prices[self.instance]
         sums = np.cumsum(own)
         return np.asarray(sums - (sums - own)[self.starts][self.segment])
@@ -155,7 +155,7 @@ class _Search:
             self.best, self.solved = slices, solved
 
     def _trimmed(self, slices: Array) -> Array:
-        """Each slice ends with the last instance that no other solves."""
+        """Shorten each slice to the last instance that no other solves."""
         slices = slices.copy()
         for at in np.argsort(slices, kind="stable")[np.count_nonzero(slices < 0) :]:
             within = self.times[at] <= slices[at]
@@ -175,7 +175,7 @@ class _Search:
         return _Remainder(runs, costs, left, places)
 
     def _complete(self, runs: _Runs, slices: Array) -> None:
-        """Offers the slices, lengthened greedily by instances solved per second."""
+        """Offer the slices, lengthened greedily by instances solved per second."""
         slices = slices.copy()
         ones = np.ones(self.times.shape[1])
         while not self.budget.is_spent:
@@ -187,7 +187,7 @@ class _Search:
         self.offer(slices)
 
     def _expand(self, node: _Node, steps: int) -> list[tuple[float, _Node]]:
-        """The node's two children with their bounds; none if it is settled."""
+        """Return the node's two children with their bounds; none if it is settled."""
         self.offer(node.least)
         runs, costs, left, places = self._remainder(self.runs, node.least)
         allowed = runs.time < node.below[runs.algorithm]
@@ -205,7 +205,7 @@ class _Search:
         if not hopeful.any():
             return []
         below = np.minimum(node.below, np.nextafter(longest, np.inf))
-        doubt = (shares * (1 - shares) + _LEAST_DOUBT) * (costs + _LEAST_STAKE)
+        doubt = (shares * (1 - shares) + _MIN_DOUBT) * (costs + _MIN_STAKE)
         at = np.argmax(np.where(runs.time < below[runs.algorithm], doubt, 0))
         here = np.arange(len(below)) == runs.algorithm[at]
         shorter = _Node(node.least, np.where(here, runs.time[at], below), prices)
@@ -213,7 +213,7 @@ class _Search:
         return [(bound, shorter), (bound, longer)]
 
     def _rounded(self, least: Array, runs: _Runs, shares: Array) -> Array:
-        """The slices that the relaxation took most often, as far as they fit."""
+        """Return the slices that the relaxation took most often, as far as they fit."""
         slices = least
         for threshold in _THRESHOLDS:
             longer = least.copy()
@@ -227,7 +227,7 @@ class _Search:
     def _relaxed(
         self, node: _Node, runs: _Runs, costs: Array, places: int, steps: int
     ) -> _Relaxation:
-        """Lowers the node's bound by subgradient steps. `costs` are shares of the time left."""
+        """Lower the node's bound by subgradient steps. `costs` are shares of the time left."""
         live = np.append(np.bincount(runs.instance, minlength=self.times.shape[1]) > 0, False)
         done = self._covered(node.least).sum()
         scale = live.sum()
@@ -258,7 +258,7 @@ class _Search:
             most_profitable = np.where(profits == best[runs.segment], positions, -1)
             ends = np.maximum.reduceat(most_profitable, runs.starts)
             inside = positions <= np.where(taken, ends, -1)[runs.segment]
-            shares += (inside - shares) * max(1 / (step + 1), _LEAST_WEIGHT)
+            shares += (inside - shares) * max(1 / (step + 1), _MIN_WEIGHT)
             slope = np.bincount(runs.instance[inside], minlength=len(prices)) - live.astype(float)
             at_its_limit = np.where(slope > 0, prices <= 0, prices >= 1)
             slope[at_its_limit] = 0

@@ -20,10 +20,10 @@ LASTING = 5
 """So many values make a level."""
 _PENALTY = 2.0
 """A cut costs this times log(length). That is generous: `step_tests` tests each cut again."""
-_LEAST_PENALTY = OUTLIER**2 + 1
+_MIN_PENALTY = OUTLIER**2 + 1
 """More than one value can gain, so that a stretch has at least two."""
 _LEVELS_A_DEVIATION = 3
-_MOST_LEVELS = 256
+_MAX_LEVELS = 256
 _SIDE_BY_SIDE = 128
 _AROUND = 60
 _NEAR = 0.25
@@ -117,7 +117,7 @@ def _grid(values: Array, deviations: Array) -> Array:
     """Return the levels that have values near them; of very many, those that have most."""
     spacing = deviations / _LEVELS_A_DEVIATION
     cells, counts = np.unique(np.round(values / spacing) * spacing, return_counts=True)
-    levels: Array = cells[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+    levels: Array = cells[np.argsort(-counts, kind="stable")[:_MAX_LEVELS]]
     return levels
 
 
@@ -127,7 +127,7 @@ def _best_cuts(
     """Viterbi's algorithm. A series is padded with NaN, which costs the same at every level."""
     values, noises = _padded(series).T, _padded(deviations).T
     levels = _padded(grids)
-    penalties = np.array([max(_PENALTY * math.log(len(own)), _LEAST_PENALTY) for own in series])
+    penalties = np.array([max(_PENALTY * math.log(len(own)), _MIN_PENALTY) for own in series])
     rows = np.arange(len(series))
     costs = np.zeros(levels.shape)
     starts = np.zeros(levels.shape, np.int32)

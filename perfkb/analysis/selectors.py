@@ -44,7 +44,7 @@ class Features(NamedTuple):
         return self.values[instances][:, self.columns(steps)]
 
     def spent(self, steps: Sequence[int], instances: Array) -> tuple[Array, Array]:
-        """The seconds that these steps take, and whether they solve the instance."""
+        """Return the seconds that these steps take, and whether they solve the instance."""
         costs = np.zeros(len(instances))
         solves = np.zeros(len(instances), bool)
         for at in steps:
@@ -67,7 +67,7 @@ class Selector(NamedTuple):
     forest: tuple[Forest, Planner] | None = None
 
     def plans(self, values: Array) -> Plans:
-        """For instances with these values of the features of `steps`."""
+        """Plan the instances that have these values for the features of `steps`."""
         if self.forest is None:
             no_slices = np.full((len(values), len(self.lengths)), NONE)
             return Plans(no_slices, np.repeat(self.fixed.main, len(values)))
@@ -82,7 +82,7 @@ class Selector(NamedTuple):
     def ends(
         self, runs: Runs, features: Features, instances: Array, plans: Plans | None = None
     ) -> Ends:
-        """What would have happened on these instances."""
+        """Return what would have happened on these instances."""
         plans = plans or self.plans(features.of(self.steps, instances))
         times = runs.part(instances, self.algorithms).times
         costs, solves = features.spent(self.steps, instances)

@@ -16,7 +16,7 @@ import numpy as np
 from perfkb.analysis.arrays import Array
 
 _PENALTY = 3.0
-_LEAST_PENALTY = 13.0
+_MIN_PENALTY = 13.0
 """A step must gain `_PENALTY` times log(length) in deviance, and in a short series this much."""
 _MODELS = tuple(product((0.0, 0.2, 0.4, 0.6, 0.8), (0.0, 0.003, 0.02, 0.1)))
 """The noise's autocorrelation, and the random walk's variance per value as a share of its own."""
@@ -25,7 +25,7 @@ _DRIFT_ODDS = 0.15
 """Of each such model against plain noise, before any series is seen."""
 _PRIOR_SERIES = 2
 """Those odds weigh as much as so many series."""
-_LEAST_PROBABILITY = 0.5
+_MIN_PROBABILITY = 0.5
 _POOLING_ROUNDS = 30
 _ROUNDING = 1e-18
 
@@ -69,7 +69,7 @@ def best_fits(series: Sequence[Array], cuts: Sequence[list[int]]) -> list[Fit]:
     found = []
     for fits, own, model, values in zip(every, chances, best, series, strict=True):
         probabilities = own @ _probabilities(fits, len(values), step_odds)
-        terms = np.flatnonzero(fits.kept[model, :-1] & (probabilities[:-1] > _LEAST_PROBABILITY))
+        terms = np.flatnonzero(fits.kept[model, :-1] & (probabilities[:-1] > _MIN_PROBABILITY))
         changes, errors = fits.changes[model], fits.errors[model]
         slope = float(changes[-1]) if fits.kept[model, -1] else 0.0
         memory, _ = _MODELS[model]
@@ -86,7 +86,7 @@ def _probabilities(fits: Fits, size: int, odds: float) -> Array:
 
 
 def _penalty(size: int) -> float:
-    return max(_PENALTY * math.log(size), _LEAST_PENALTY)
+    return max(_PENALTY * math.log(size), _MIN_PENALTY)
 
 
 def _fits(values: Array, cuts: list[int]) -> Fits:
@@ -123,7 +123,7 @@ def _fits(values: Array, cuts: list[int]) -> Fits:
 
 @lru_cache(8)
 def _noise_models(size: int) -> tuple[Array, Array]:
-    """For each model, the weight of each frequency but 0, and the log of its determinant."""
+    """Return for each model the weight of each frequency but 0, and the log of its determinant."""
     cosines = np.cos(np.pi * np.arange(1, size) / size)
     variances = np.array(
         [
@@ -140,7 +140,7 @@ def _slope_spectrum(size: int) -> Array:
 
 
 def _cosine_transform(values: Array) -> Array:
-    """The orthonormal DCT-II without its constant."""
+    """Return the orthonormal DCT-II without its constant."""
     size = len(values)
     turned = np.fft.rfft(values, 2 * size)[1:size] * np.exp(
         -0.5j * np.pi * np.arange(1, size) / size
@@ -150,7 +150,7 @@ def _cosine_transform(values: Array) -> Array:
 
 
 def _step_spectra(size: int, cuts: list[int]) -> Array:
-    """The same transform of each series that is 0 before a cut and 1 from there on."""
+    """Return the cosine transform of each series that is 0 before a cut and 1 from there on."""
     angles = np.pi * np.arange(1, size) / size
     spectra: Array = (
         -np.sin(np.outer(cuts, angles)) / (2 * np.sin(angles / 2)) * math.sqrt(2 / size)

@@ -12,11 +12,11 @@ from perfkb.analysis.plans import NONE, SHARES, Clock, Ends, Planner, Plans, Run
 from perfkb.analysis.portfolios import best_portfolios
 from perfkb.analysis.selectors import Features, Selector
 
-MOST_ALGORITHMS = 32
+MAX_ALGORITHMS = 32
 _SHORTLIST_SECONDS = 0.01
-_MOST_KNOWN = 15_000
+_MAX_KNOWN = 15_000
 """Of more training instances, a sample is used."""
-_MOST_CHECKED = 2000
+_MAX_CHECKED = 2000
 """Candidates are compared on at most this many of them."""
 _INNER_FOLDS = 5
 _UNSOLVED_TIME = 3
@@ -40,8 +40,8 @@ class _Candidate(NamedTuple):
 def train(
     runs: Runs, features: Features, instances: Array, clusters: Array, slices: bool
 ) -> Selector:
-    """The simplest that no other beats: the single best, one schedule, or a plan per instance."""
-    instances = np.sort(np.random.default_rng(0).permutation(instances)[:_MOST_KNOWN])
+    """Return the simplest unbeaten selector: single best, one schedule, or a plan per instance."""
+    instances = np.sort(np.random.default_rng(0).permutation(instances)[:_MAX_KNOWN])
     training = _Training(runs, features, instances, clusters[instances])
     no_slices = lengths = np.empty(0)
     if slices and runs.clock and runs.clock.cutoff < np.inf:
@@ -65,13 +65,13 @@ class _Training:
         self.algorithms = _shortlist(runs.q[instances])
         self.known = runs.part(instances, self.algorithms)
         random = np.random.default_rng(0)
-        self.checked = np.sort(random.permutation(len(instances))[:_MOST_CHECKED])
+        self.checked = np.sort(random.permutation(len(instances))[:_MAX_CHECKED])
         self.folds = (random.permutation(self.clusters.max() + 1) % _INNER_FOLDS)[self.clusters]
 
     def preferred(
         self, incumbent: _Candidate, challenger: _Candidate, standard_errors: float
     ) -> _Candidate:
-        """The challenger, if it leads by so many cluster-robust standard errors."""
+        """Return the challenger, if it leads by so many cluster-robust standard errors."""
         lead = challenger.worth - incumbent.worth
         residuals = np.bincount(self.clusters[self.checked], lead - lead.mean())
         if lead.sum() > standard_errors * np.sqrt(residuals @ residuals):
@@ -79,7 +79,7 @@ class _Training:
         return incumbent
 
     def fixed(self, lengths: Array) -> _Candidate:
-        """One plan for all instances."""
+        """Train one plan for all instances."""
         # Each row of weights leaves out one fold, and the last row none.
         weights = csr_array((self.folds != np.arange(_INNER_FOLDS + 1)[:, None]).astype(float))
         plans = Planner(self.known, lengths, 0).plans(weights)
@@ -89,7 +89,7 @@ class _Training:
         return _Candidate(selector, self.known.worth(self.checked, ends))
 
     def learned(self, steps: Sequence[int], lengths: Array) -> _Candidate:
-        """A plan for each instance, by the features of these steps."""
+        """Train a plan for each instance, by the features of these steps."""
         checked = self.instances[self.checked]
         costs, _ = self.features.spent(steps, self.instances)
         values = self.features.of(steps, self.instances)
@@ -118,30 +118,30 @@ class _Training:
 
 
 def _shortlist(q: Array) -> Array:
-    """The single best and the algorithms that complement it best, strongest first."""
+    """Return the single best and the algorithms that complement it best, strongest first."""
     strongest = np.argsort(-q.sum(axis=0), kind="stable")
-    if len(strongest) <= MOST_ALGORITHMS:
+    if len(strongest) <= MAX_ALGORITHMS:
         return strongest
-    sample = q[np.random.default_rng(0).permutation(len(q))[:_MOST_CHECKED]].T
+    sample = q[np.random.default_rng(0).permutation(len(q))[:_MAX_CHECKED]].T
     including = [int(strongest[0])]
-    ((found,),) = best_portfolios(sample[None], [MOST_ALGORITHMS], including, _SHORTLIST_SECONDS)
+    ((found,),) = best_portfolios(sample[None], [MAX_ALGORITHMS], including, _SHORTLIST_SECONDS)
     return np.asarray(strongest[np.isin(strongest, found.members)])
 
 
 def _step_sets(features: Features, instances: Array, costs_count: bool) -> Iterator[list[int]]:
-    """The cheaper half of the steps, and all of them."""
+    """Yield the cheaper half of the steps, and all of them."""
     steps = features.steps
     prices = [sum(steps[at].costs[instances].sum() for at in step.needs) for step in steps]
     useful = sorted((at for at, step in enumerate(steps) if step.columns), key=prices.__getitem__)
-    cheap = {at for each in useful[: len(useful) // 2] for at in steps[each].needs}
-    every = {at for each in useful for at in steps[each].needs}
+    cheap = {at for step in useful[: len(useful) // 2] for at in steps[step].needs}
+    every = {at for step in useful for at in steps[step].needs}
     if costs_count and cheap and cheap != every and any(prices):
         yield sorted(cheap)
     yield sorted(every)
 
 
 def _targets(runs: Runs) -> Array:
-    """What trees should tell apart, in equal parts: who is ahead, and the log times or ranks."""
+    """Return what trees should tell apart, equally weighted: the leads, and log times or ranks."""
     leads = runs.q - runs.q.mean(axis=1, keepdims=True)
     if runs.clock:
         in_cutoffs = np.clip(runs.times / runs.clock.seconds[-1], 0, _UNSOLVED_TIME)

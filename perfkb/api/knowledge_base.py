@@ -1,5 +1,7 @@
 """The knowledge base as users hold it."""
 
+from typing import TYPE_CHECKING
+
 from perfkb.api.asking import AskingVerbs
 from perfkb.api.datasets import DatasetVerbs
 from perfkb.api.definitions import Criteria, Questions
@@ -7,8 +9,10 @@ from perfkb.api.measuring import MeasuringVerbs
 from perfkb.api.models import Models
 from perfkb.api.reporting import ReportingVerbs
 from perfkb.api.selecting import SelectingVerbs
-from perfkb.api.spaces import Spaces
 from perfkb.api.verbs import File
+
+if TYPE_CHECKING:
+    from perfkb.api.spaces import Spaces
 
 
 class KnowledgeBase(AskingVerbs, DatasetVerbs, MeasuringVerbs, ReportingVerbs, SelectingVerbs):
@@ -18,8 +22,13 @@ class KnowledgeBase(AskingVerbs, DatasetVerbs, MeasuringVerbs, ReportingVerbs, S
         super().__init__(path)
         self.criterion = Criteria(self.path)
         self.question = Questions(self.path)
-        self.space = Spaces(self.path)
         self.model = Models(self.path)
+
+    @property
+    def space(self) -> "Spaces":
+        from perfkb.api.spaces import Spaces
+
+        return Spaces(self.path)
 
     def __repr__(self) -> str:
         return f"KnowledgeBase({str(self.path)!r})"

@@ -8,6 +8,7 @@ from perfkb.api.verbs import File, Verbs
 from perfkb.expressions.parser import parse_clauses
 from perfkb.language.scoping import ON_RUNS
 from perfkb.language.statements import Interpreter
+from perfkb.options import several
 from perfkb.questions.clauses import Named
 from perfkb.store.database import reading
 from perfkb.store.workspace import Workspace
@@ -25,14 +26,13 @@ class SelectingVerbs(Verbs):
         slices: bool = True,
         encoding: str | None = None,
     ) -> Answer:
-        """What to run on each instance in a table of features, learned from the clauses' runs."""
+        """Plan what to run on each instance in a table of features, from the clauses' runs."""
         from perfkb.questions.algorithms.new_instance_plans import plans_for
         from perfkb.questions.algorithms.selection_problem import SelectionProblem
         from perfkb.readers.new_instances import read_new_instances
         from perfkb.readers.request import Request
         from perfkb.readers.source import Source
 
-        names = [features] if isinstance(features, str) else features
         given = parse_clauses(clauses, ON_RUNS)
         with Workspace() as workspace:
             new = read_new_instances(Source(Path(file), workspace, Request(encoding=encoding)))
@@ -40,7 +40,7 @@ class SelectingVerbs(Verbs):
                 selection = Interpreter(store).selection(given)
                 problem = SelectionProblem(
                     selection,
-                    features=[Named(name) for name in names] or None,
+                    features=[Named(name) for name in several(features)] or None,
                     cost=Named(cost) if cost else None,
                     cluster=Named(cluster) if cluster else None,
                     slices=slices,

@@ -1,9 +1,10 @@
 """The members of each group, as tables that give any table of runs the column `group_id`."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from perfkb.questions.clauses import OWNERS
 from perfkb.store.records import Dataset
@@ -103,6 +104,13 @@ class Groups:
             return [self.workspace.value(f"select count(*) from {self.chosen(owner)}")] * self.count
         found = dict(self.workspace.rows(f"select group_id, count(*) from {table} group by 1"))
         return [found.get(group, 0) for group in range(self.count)]
+
+    def fetch(self, select: str) -> defaultdict[int, list[tuple[Any, ...]]]:
+        """Return each group's rows of a query, without its first column, which is `group_id`."""
+        found = defaultdict(list)
+        for row in self.workspace.rows(select):
+            found[row[0]].append(row[1:])
+        return found
 
     def cells(self, group: int) -> int:
         """How many pairs of an algorithm and an instance the group has."""

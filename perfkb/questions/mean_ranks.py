@@ -1,6 +1,5 @@
 """Each algorithm's ranks on the instances, and a note where they favour another than the mean."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -28,7 +27,7 @@ class MeanRank(NamedTuple):
 def mean_ranks(performances: PerformanceTable) -> Mapping[int, list[MeanRank]]:
     """Return each group's algorithms, best first. Those that tie on an instance share its ranks."""
     groups, read = performances.groups, performances.columns.listed("standing", "solved_share")
-    rows = groups.workspace.rows(
+    found = groups.fetch(
         f"""select group_id, name, sum((ahead + level) / 2) / count(*) as mean_rank,
             count(*) filter (ahead = 1), round(fsum(solved_share), {SHARE_DIGITS}),
             sum(((ahead + level) / 2) ** 2)
@@ -39,10 +38,7 @@ def mean_ranks(performances: PerformanceTable) -> Mapping[int, list[MeanRank]]:
         ) join (select id, name from {groups.dataset.table("algorithm")}) using (id)
         group by 1, 2 order by mean_rank, name"""
     )
-    found = defaultdict(list)
-    for group, *row in rows:
-        found[group].append(MeanRank(*row))
-    return found
+    return {group: list(map(MeanRank._make, rows)) for group, rows in found.items()}
 
 
 def averages_raw_values(criterion: CompiledCriterion) -> bool:

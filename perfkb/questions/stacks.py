@@ -18,7 +18,7 @@ from perfkb.questions.per_group import Nothing, PerGroup, mapped
 from perfkb.questions.performances import Performances
 from perfkb.store.records import Value
 
-MOST_CELLS = 4_000_000
+MAX_CELLS = 4_000_000
 """So many performances are fetched at once, unless a question needs more of them together."""
 
 T = TypeVar("T")
@@ -63,10 +63,10 @@ class Stack:
 
     def matrix_blocks(self) -> Iterator[Matrix]:
         """Yield the matrix. That of one large group comes some instances at a time."""
-        if self.size <= MOST_CELLS:
+        if self.size <= MAX_CELLS:
             yield self.matrix
             return
-        for block in blocks(self.instances, self.algorithms, MOST_CELLS):
+        for block in blocks(self.instances, self.algorithms, MAX_CELLS):
             yield from matrices(self.whole, [self.ids], instances=block)
 
     def by_group(self, array: Array) -> Array:
@@ -182,7 +182,7 @@ def _stacks(groups: PerGroup[Performances], arguments: PerGroup[Arguments]) -> I
             alike[shape, bool(own.basis.estimated), *map(_hashable, given.values())].append(own)
     for members in alike.values():
         cells = members[0].whole.groups.cells(members[0].group)
-        yield from (Stack(members[block]) for block in blocks(len(members), cells, MOST_CELLS))
+        yield from (Stack(members[block]) for block in blocks(len(members), cells, MAX_CELLS))
 
 
 def _algorithms(performances: Performances) -> dict[int, frozenset[int]]:
@@ -197,11 +197,11 @@ def _algorithms(performances: Performances) -> dict[int, frozenset[int]]:
 
 def _in_batches(stacks: Iterable[Stack]) -> Iterator[Stack]:
     batch: list[Stack] = []
-    room = MOST_CELLS
+    room = MAX_CELLS
     for stack in stacks:
         if stack.size > room:
             yield from batch
-            batch, room = [], MOST_CELLS
+            batch, room = [], MAX_CELLS
         batch.append(stack)
         stack.batch, room = batch, room - stack.size
     yield from batch

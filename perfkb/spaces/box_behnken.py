@@ -14,7 +14,7 @@ def _rotations(first: Block, options: int) -> list[Block]:
 
 
 def _listed(blocks: str) -> list[Block]:
-    """Each block as a word of hexadecimal digits."""
+    """Read blocks that are each written as a word of hexadecimal digits."""
     return [tuple(int(digit, 16) for digit in block) for block in blocks.split()]
 
 
@@ -35,7 +35,7 @@ _HALVED = 5
 
 
 def rows(options: int) -> list[list[int]]:
-    """The levels 0, 1 and 2. Options outside a block stay at 1, and the last row is the centre."""
+    """Return levels 0, 1 and 2. Options outside a block stay at 1; the last row is the centre."""
     found = []
     for block in _BLOCKS.get(options) or itertools.combinations(range(options), 2):
         for corner in itertools.product((0, 2), repeat=len(block)):

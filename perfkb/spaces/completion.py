@@ -22,7 +22,7 @@ class Completion:
         return Solver(Encoding(self._space))
 
     def complete(self, partial: Configuration) -> Configuration | None:
-        """A valid configuration that has these values, if there is one."""
+        """Return a valid configuration that has these values, if there is one."""
         if not self._missing:
             return None if self._space.broken(partial) else partial
         solver = self._solver
@@ -40,7 +40,7 @@ class Completion:
         return found | partial
 
     def broken(self, partial: Configuration) -> list[str]:
-        """The rules that together leave these values no valid configuration."""
+        """Return the rules that together leave these values no valid configuration."""
         evident = self._space.stray(partial) if self._missing else self._space.broken(partial)
         if evident:
             return [evident]

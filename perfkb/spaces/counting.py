@@ -34,7 +34,7 @@ _Search: TypeAlias = Generator[_Part, Choice, Product]
 
 
 def count(space: Space) -> Count:
-    """The count of a space that has a valid configuration."""
+    """Count the configurations of a space that has a valid one."""
     whole = Search(space).diagram()
     if not whole.high:
         return Count(0, 0)
@@ -61,7 +61,7 @@ class Search:
     def diagram(
         self, rules: Iterable[int] | None = None, options: Iterable[str] | None = None
     ) -> Product:
-        """The ways to set the options under the rules; by default, those of the whole space."""
+        """Return the ways to set the options under the rules, by default the whole space's."""
         self.steps = 0
         scope = self._mask(self._names if options is None else options)
         # The search keeps its own stack, since it may go as deep as there are options.
@@ -80,11 +80,11 @@ class Search:
 
     @property
     def choices(self) -> Iterable[Choice]:
-        """Those that were counted exactly, each after the ones within it."""
+        """The choices that were counted exactly, each after the ones within it."""
         return self._parts.values()
 
     def given(self, rules: Iterable[int], positions: Mapping[str, int]) -> frozenset[int]:
-        """What is left of the rules once these options are set."""
+        """Return what is left of the rules once these options are set."""
         mask = self._mask(positions)
         tests, gates = self.circuit.tests, self.circuit.gates
         done: dict[int, int] = {}
@@ -99,7 +99,7 @@ class Search:
                     done[node] = TRUE if holds(runs, positions[name]) else FALSE
                 else:
                     self.steps += len(gates[node])
-                    done[node] = self.circuit.all([restrict(each) for each in gates[node]])
+                    done[node] = self.circuit.all([restrict(operand) for operand in gates[node]])
             return done[node] if literal > 0 else -done[node]
 
         left = [restrict(rule) for rule in rules]
@@ -107,7 +107,7 @@ class Search:
         return frozenset([FALSE] if FALSE in left else self.circuit.conjuncts(left))
 
     def segments(self, rules: Iterable[int], name: str) -> list[tuple[int, int]]:
-        """The option's positions, in runs within which the rules make no difference."""
+        """Split the option's positions into runs within which the rules make no difference."""
         end = self.circuit.domains[name].positions
         if end <= 2:
             return [(position, position + 1) for position in range(end)]
@@ -125,11 +125,11 @@ class Search:
         return list(itertools.pairwise(sorted(borders)))
 
     def independent(self, rules: Iterable[int]) -> list[tuple[frozenset[int], list[str]]]:
-        """The rules in sets that share no option, each with its options."""
+        """Split the rules into sets that share no option, each with its options."""
         return [(part, list(self._options(mask))) for part, mask in self._split(rules)]
 
     def _product(self, rules: Iterable[int], scope: int, factors: list[Free | Choice]) -> _Search:
-        """Unit propagation, then a choice for each independent part. Yields those not yet known."""
+        """Propagate units, then choose within each independent part. Yield the unknown parts."""
         rules = frozenset(rules)
         while FALSE not in rules and self.steps <= self._limit:
             forced = self._forced(rules)
@@ -156,7 +156,7 @@ class Search:
         return Product(tuple(factors), low, high)
 
     def _choice(self, rules: frozenset[int], scope: int) -> Generator[_Part, Choice, Choice]:
-        """Branches on one option. Where all are hidden, it only matters whether a path exists."""
+        """Branch on one option. Where all are hidden, it only matters whether a path exists."""
         visible = scope & ~self._hidden
         if self.steps > self._limit:
             return Choice((), 0, math.prod(map(self._size, self._options(visible))))
@@ -184,7 +184,7 @@ class Search:
         return choice
 
     def _forced(self, rules: Iterable[int]) -> Positions:
-        """The options that a rule by itself leaves only one position."""
+        """Return the options that a rule by itself leaves only one position."""
         forced = {}
         for rule in sorted(rule for rule in rules if abs(rule) in self.circuit.tests):
             name, runs = self.circuit.tests[abs(rule)]
@@ -222,7 +222,7 @@ class Search:
         return max(self._options(among), key=lambda name: (mentions[name], -self._size(name)))
 
     def _support(self, node: int) -> int:
-        """The options that it mentions."""
+        """Return the options that the node mentions."""
         if node not in self._supports:
             mask = self._bit[self.circuit.tests[node].name] if node in self.circuit.tests else 0
             for literal in self.circuit.gates.get(node, ()):

@@ -48,9 +48,9 @@ class Crossing:
         left = [self._search.given(self._rules, partial) for partial in partials]
         settings = self._from_diagrams(left) if self._counted else self._from_points(left)
         return [
-            partial | each
+            partial | numbers
             for partial, rules in zip(partials, left, strict=True)
-            for each in settings[rules]
+            for numbers in settings[rules]
         ]
 
     def _from_diagrams(self, left: list[Rules]) -> dict[Rules, list[Positions]]:
@@ -79,20 +79,20 @@ class Crossing:
         parts = self._search.independent(rules)
         ranges = {name: self._values(rules, name) for name in self._columns}
         placed = (self._placed(parts, self._wanted(point, ranges)) for point in self._points)
-        distinct = list({tuple(each.values()): each for each in placed}.values())
+        distinct = list({tuple(point.values()): point for point in placed}.values())
         if self._design.name != "d-optimal":
             return distinct
         from perfkb.spaces.d_optimal import d_optimal
 
         # An absent option stands at its first value.
         sizes = {name: self._space.options[name].size for name in self._columns}
-        coded = [[each[name] % size for name, size in sizes.items()] for each in distinct]
+        coded = [[point[name] % size for name, size in sizes.items()] for point in distinct]
         chosen = d_optimal(coded, self._design.numbers[0], Random(self._seed))
         return [distinct[at] for at in chosen]
 
     @staticmethod
     def _wanted(point: Point, ranges: dict[str, Runs]) -> Positions:
-        """The levels are spread evenly over the values that each option can take here."""
+        """Spread the design's levels evenly over the values that each option can take here."""
         return {
             name: nth(runs, math.floor(share * (size_of(runs) - 1) + Fraction(1, 2)))
             for share, (name, runs) in zip(point, ranges.items(), strict=True)
@@ -100,7 +100,7 @@ class Crossing:
         }
 
     def _placed(self, parts: list[tuple[Rules, list[str]]], wanted: Positions) -> Positions:
-        """Sets one option after another, each as near as the earlier ones allow."""
+        """Set one option after another, each as near as the earlier ones allow."""
         placed = {name: wanted.get(name, 0) for name in self._names}
         for rules, names in parts:
             for name in (name for name in self._names if name in names):
@@ -115,7 +115,7 @@ class Crossing:
         return placed
 
     def _values(self, rules: Rules, name: str) -> Runs:
-        """The positions of the values that the option can take under the rules."""
+        """Return the positions of the values that the option can take under the rules."""
         if (rules, name) not in self._possible:
             size = self._space.options[name].size
             parts = self._search.independent(rules)
@@ -138,5 +138,5 @@ class Crossing:
 
 
 def varying_numbers(space: Space) -> list[str]:
-    """The numeric options that take a column of a design."""
+    """Return the numeric options that take a column of a design."""
     return [name for name in space.names("numeric") if space.options[name].size > 1]

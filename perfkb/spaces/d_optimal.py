@@ -18,12 +18,12 @@ _RIDGE = 1e-6
 """Keeps a singular starting design invertible."""
 _NEAR_TIE = 1e-6
 """Near ties go to the first, so that the last digits of the arithmetic do not decide."""
-_LEAST_GAIN = 1e-4
+_MIN_GAIN = 1e-4
 """An exchange must raise the determinant by this share."""
 
 
 def d_optimal(candidates: Sequence[Sequence[float]], runs: int, chance: Random) -> list[int]:
-    """Which candidates to run, each at most once. The result is a local optimum."""
+    """Choose the candidates to run, each at most once. The result is a local optimum."""
     if runs >= len(candidates):
         return list(range(len(candidates)))
     terms = _terms(np.array(candidates, float), runs)
@@ -36,7 +36,7 @@ def d_optimal(candidates: Sequence[Sequence[float]], runs: int, chance: Random) 
 
 
 def _terms(points: NDArray[Any], runs: int) -> NDArray[Any]:
-    """The richest model that so many runs determine: lines, then squares, then products of two."""
+    """Return the richest model that the runs determine: lines, squares, then products of two."""
     varying = points[:, np.ptp(points, axis=0) > 0]
     coded = list((2 * (varying - varying.min(axis=0)) / np.ptp(varying, axis=0) - 1).T)
     terms = [np.ones(len(points)), *coded]
@@ -63,7 +63,7 @@ def _improved(terms: NDArray[Any], design: list[int]) -> list[int]:
             ratio = (1 + variance) * (1 - variance[leaving]) + covariance**2
             ratio[design] = 0
             entering = int(np.argmax(ratio >= ratio.max() * (1 - _NEAR_TIE)))
-            if ratio[entering] > 1 + _LEAST_GAIN:
+            if ratio[entering] > 1 + _MIN_GAIN:
                 design[at] = entering
                 # Sherman-Morrison updates of the inverse, for one row more and one row less.
                 for row, sign in ((entering, 1), (leaving, -1)):

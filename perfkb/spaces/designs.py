@@ -21,7 +21,7 @@ _LOW, _CENTRE, _HIGH = Fraction(0), Fraction(1, 2), Fraction(1)
 
 
 def points_of(design: Strategy, options: int, chance: Random) -> list[Point]:
-    """The design's points for so many options. Those of `d-optimal` are its candidates."""
+    """Return the design's points for so many options. Those of `d-optimal` are its candidates."""
     match design:
         case Strategy("plackett-burman", (runs, levels)):
             return _scaled(plackett_burman.rows(runs, levels, options), levels)
@@ -43,7 +43,7 @@ def _box_behnken(options: int) -> list[Point]:
 
 
 def _central_composite(options: int) -> list[Point]:
-    """The cube's corners, the star points and the centre.
+    """Return the cube's corners, the star points and the centre.
 
     The star points lie on the faces of the cube, since there are no values beyond it.
     """

@@ -38,13 +38,13 @@ class Choice:
 
 
 def every(diagram: Product, names: list[str]) -> list[Positions]:
-    """All the configurations, sorted by these options."""
+    """Return all the configurations, sorted by these options."""
     found = (numbered(diagram, number) for number in range(diagram.low))
     return sorted(found, key=lambda positions: [positions[name] for name in names])
 
 
 def numbered(diagram: Product, number: int) -> Positions:
-    """The configuration with this number, from 0 to the count."""
+    """Return the configuration with this number, from 0 to the count."""
     positions: Positions = {}
     waiting = [(diagram, number)]
     while waiting:

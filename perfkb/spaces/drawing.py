@@ -17,13 +17,13 @@ _ATTEMPTS = 20
 
 
 def uniform(diagram: Product, size: int, chance: Random) -> list[Positions]:
-    """So many distinct configurations, or all if there are fewer. Each is equally likely."""
+    """Draw so many distinct configurations, or all if there are fewer. Each is equally likely."""
     numbers = itertools.islice(_shuffled(diagram.low, chance), size)
     return [numbered(diagram, number) for number in numbers]
 
 
 def _shuffled(count: int, chance: Random) -> Iterator[int]:
-    """A Fisher-Yates shuffle of a range that may be far too large to list."""
+    """Shuffle a range that may be far too large to list, by Fisher and Yates's method."""
     moved: dict[int, int] = {}
     for last in range(count - 1, -1, -1):
         drawn = chance.randrange(last + 1)
@@ -79,13 +79,13 @@ class Distances:
                 if isinstance(factor, Free):
                     positions[factor.name] = nth(self._near_and_far(factor)[share], rank)
                 else:
-                    ways = [_at(self._products(each)[-1], share) for each in factor.branches]
-                    branch, rank = _locate(ways, rank)
-                    waiting.append((factor.branches[branch], share, rank))
+                    ways = [_at(self._products(branch)[-1], share) for branch in factor.branches]
+                    at, rank = _locate(ways, rank)
+                    waiting.append((factor.branches[at], share, rank))
         return positions
 
     def _products(self, product: Product) -> list[list[int]]:
-        """The counts of its first 0, 1, 2, ... factors together."""
+        """Return the counts of the product's first 0, 1, 2, ... factors together."""
         if product not in self._prefixes:
             counts = map(self._counts, product.factors)
             self._prefixes[product] = list(itertools.accumulate(counts, _times, initial=[1]))
@@ -98,7 +98,7 @@ class Distances:
         return [near, far] if far else [near]
 
     def _near_and_far(self, free: Free) -> tuple[Runs, Runs]:
-        """The positions at distance 0, and those at distance 1."""
+        """Return the positions at distance 0, and those at distance 1."""
         option = self._space.options[free.name]
         far_end = 1 if option.kind == "numeric" else option.size
         runs = list(pairs(free.runs))
@@ -126,7 +126,7 @@ def _at(counts: list[int], distance: int) -> int:
 
 
 def _locate(sizes: list[int], number: int) -> tuple[int, int]:
-    """The block that holds the number, and its rank there."""
+    """Return the block that holds the number, and its rank there."""
     block = 0
     while number >= sizes[block]:
         number -= sizes[block]
@@ -137,7 +137,7 @@ def _locate(sizes: list[int], number: int) -> tuple[int, int]:
 def scattered(
     space: Space, names: list[str], size: int, chance: Random, by_distance: bool
 ) -> list[Positions]:
-    """For a space too hard to count: valid configurations near random ones. Not uniform."""
+    """Find valid configurations near random ones, in a space too hard to count. Not uniform."""
     encoding = Encoding(space)
     solver = Solver(encoding)
     found: dict[tuple[int, ...], Positions] = {}

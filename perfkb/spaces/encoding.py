@@ -22,7 +22,7 @@ class TooHard(PerfkbError):
 
 
 def rule_literals(space: Space, circuit: Circuit) -> list[int]:
-    """For each of the space's rules, the literal that says it is kept."""
+    """Return for each of the space's rules the literal that says it is kept."""
     try:
         return [-truth(circuit, rule.condition)[1] for rule in space.rules]
     except PerfkbError as error:
@@ -46,7 +46,7 @@ class Encoding(Cnf):
                 self.add(literal)
 
     def condition(self, node: Node) -> int:
-        """The literal for a further condition being true, not false or null."""
+        """Return the literal for a further condition being true, not false or null."""
         return truth(self, self.space.resolve(node))[0]
 
     def require(self, node: Node) -> None:
@@ -86,7 +86,7 @@ class Solver:
         return outcome
 
     def implied(self, assumptions: Sequence[int]) -> set[int]:
-        """What unit propagation derives from the assumptions, which must have a model."""
+        """Return what unit propagation derives from the assumptions, which must have a model."""
         self._follow()
         return set(self.sat.propagate(assumptions)[1])
 
@@ -94,11 +94,11 @@ class Solver:
         return list(self.sat.get_model())
 
     def core(self) -> list[int]:
-        """Assumptions of the last call that cannot hold together."""
+        """Return assumptions of the last call that cannot hold together."""
         return self.sat.get_core() or []
 
     def prefer(self, required: Sequence[int], wishes: Iterable[int]) -> list[int]:
-        """A model of satisfiable `required` literals. Of wishes in conflict, the last gives way."""
+        """Return a model of the `required` literals. Of wishes in conflict, the last gives way."""
         implied = self.implied(required)
         rank = {wish: number for number, wish in enumerate(wishes) if -wish not in implied}
         while not self.solve([*required, *rank]):
@@ -106,7 +106,7 @@ class Solver:
         return self.model()
 
     def conflict(self, literals: Sequence[int], given: Sequence[int] = ()) -> list[int]:
-        """Some of the literals that cannot hold together with the given ones.
+        """Return some of the literals that cannot hold together with the given ones.
 
         None of them can be spared, unless there are too many, or it is too hard, to find out.
         """

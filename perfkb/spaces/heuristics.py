@@ -59,8 +59,8 @@ class Heuristics:
             self._parts |= dict.fromkeys(names, frozenset(names))
 
     def option_wise(self) -> list[Positions]:
-        """The least configuration first. The others differ from it by one option if they can."""
-        found = (self._best(self._fewest, [each]) for each in self._features)
+        """Return the least configuration, and others that differ by one option if they can."""
+        found = (self._best(self._fewest, [feature]) for feature in self._features)
         with_base = itertools.chain([Changes()], found)
         return self._whole(self._fewest, with_base, "an option-wise sample")
 
@@ -74,7 +74,7 @@ class Heuristics:
         return self._whole(most, itertools.chain(base, found), "a negative option-wise sample")
 
     def t_wise(self, t: int) -> list[Positions]:
-        """A least configuration for each t features that can occur together.
+        """Return a least configuration for each t features that can occur together.
 
         A smaller set has one too, if no further feature can join it.
         """
@@ -86,7 +86,7 @@ class Heuristics:
         return self._whole(self._fewest, self._t_wise(t), what, size)
 
     def _t_wise(self, t: int) -> Iterator[Changes]:
-        """Level by level, as in Apriori: a set can only occur if all its subsets can."""
+        """Go level by level, as Apriori does: a set can only occur if all its subsets can."""
         level: Level = {(): frozenset()}
         for size in range(min(t, len(self._features))):
             following: Level = {}
@@ -111,7 +111,7 @@ class Heuristics:
         yield from level.values()
 
     def _extended(self, level: Level) -> Iterator[tuple[tuple[int, ...], Changes]]:
-        """The entries of the next level."""
+        """Yield the entries of the next level."""
         for members in self._candidates(level):
             without = {}
             for at, left_out in enumerate(members):
@@ -123,7 +123,7 @@ class Heuristics:
                 yield members, changes
 
     def _candidates(self, level: Level) -> Iterator[tuple[int, ...]]:
-        """The unions of two sets that differ only in their last member."""
+        """Yield the unions of two sets that differ only in their last member."""
         if () in level:
             yield from ((number,) for number in range(len(self._features)))
             return
@@ -133,7 +133,7 @@ class Heuristics:
                 yield (*start, *ends)
 
     def _least(self, without: dict[Feature, Changes]) -> Changes | None:
-        """For a set of features, given the least configuration for the set without each of them."""
+        """Return the least configuration for some features, given those without each of them."""
         first, *others = without
         part = self._parts.get(first[0], {first[0]})
         for other in others:
@@ -147,10 +147,10 @@ class Heuristics:
         return self._best(self._fewest, list(without))
 
     def _most_sets(self, t: int) -> int:
-        """The sets of t features with at most one from each group or categorical option."""
+        """Count the sets of t features with at most one from each group or categorical option."""
         if t > len(self._features):
             return 0
-        group = {member: each.members[0] for each in self._space.groups for member in each.members}
+        group = {member: own.members[0] for own in self._space.groups for member in own.members}
         alternatives = Counter(group.get(name, name) for name, _ in self._features)
         sets = [1] + [0] * t  # by their size
         for count in alternatives.values():
@@ -175,26 +175,27 @@ class Heuristics:
     def _best(
         self, optimiser: Optimiser, features: list[Feature], wanted: bool = True
     ) -> Changes | None:
-        """With, or else without, some features of one part."""
+        """Return the best configuration with, or else without, some features of one part."""
         name, at = features[0]
         found: Positions | None = None
         if name in self._parts:
             sign = 1 if wanted else -1
-            found = optimiser.best([sign * self._encoding.at(*each) for each in features])
+            found = optimiser.best([sign * self._encoding.at(*feature) for feature in features])
         elif len(features) == 1:
             found = {name: at if wanted else 0}
         if found is None:
             return None
         return frozenset(
-            (each, found[each])
-            for each in self._parts.get(name, [name])
-            if found[each] != optimiser.base[each] and self._space.options[each].kind != "numeric"
+            (option, found[option])
+            for option in self._parts.get(name, [name])
+            if found[option] != optimiser.base[option]
+            and self._space.options[option].kind != "numeric"
         )
 
     def _whole(
         self, optimiser: Optimiser, found: Iterable[Changes | None], what: str, most: int = 0
     ) -> list[Positions]:
-        """The distinct configurations that the changes make of the base."""
+        """Return the distinct configurations that the changes make of the base."""
         distinct: dict[Changes, None] = {}
         limit = largest_sample(self._space)
         for changes in found:

@@ -36,7 +36,7 @@ class Optimiser:
         self._ties = [*ties, *(wish if wish in true else -wish for wish in wishes)]
 
     def best(self, assumptions: Sequence[int]) -> dict[str, int] | None:
-        """The positions in an optimal model of the assumptions, or None if they have no model."""
+        """Return the positions in an optimal model of the assumptions, or None if there is none."""
         if not self._solver.solve(assumptions):
             return None
         goals = dict(self._goals)
@@ -45,7 +45,7 @@ class Optimiser:
         return self._solver.encoding.positions(model)
 
     def _relax(self, goals: _Goals, assumptions: Sequence[int]) -> None:
-        """Weakens the goals until they can hold. Their models are then exactly the optimal ones."""
+        """Weaken the goals until they can hold. Their models are then exactly the optimal ones."""
         implied = self._solver.implied(assumptions)
         for goal in [goal for goal in goals if -goal in implied]:
             self._weaken(goals, (goal,))
@@ -54,7 +54,7 @@ class Optimiser:
             self._weaken(goals, tuple(core))
 
     def _weaken(self, goals: _Goals, core: tuple[int, ...]) -> None:
-        """Lets one of these goals fail, which cannot all hold."""
+        """Let one of these goals fail, which cannot all hold."""
         dropped = [goals.pop(goal) for goal in core]
         weaker = [_AtMost(limit.literals, limit.failures + 1) for limit in dropped if limit]
         for limit in (*weaker, _AtMost(core, 1)):
@@ -62,7 +62,7 @@ class Optimiser:
                 goals[self._literal(limit)] = limit
 
     def _literal(self, limit: _AtMost) -> int:
-        """A variable of its own, since each goal counts by itself even where two mean the same."""
+        """Give each goal a variable, since it counts by itself even where two mean the same."""
         encoding = self._solver.encoding
         if limit not in self._literals:
             goal = encoding.variable()

@@ -11,7 +11,7 @@ _MAX_RUNS = 2500
 
 
 def rows(runs: int, levels: int, options: int) -> list[list[int]]:
-    """As Figure 1 of Siegmund et al. (2015): the seed, its right shifts, and a row of zeros."""
+    """Return the seed, its right shifts and zeros, as in Figure 1 of Siegmund et al. (2015)."""
     check(runs, levels)
     most = capacity(runs, levels)
     if options > most:
@@ -32,7 +32,7 @@ def check(runs: int, levels: int) -> None:
 
 
 def orthogonal(runs: int, levels: int) -> int:
-    """In so many columns, any two show each pair of levels equally often.
+    """Count the columns of which any two show each pair of levels equally often.
 
     Later columns are multiples of these.
     """
@@ -40,16 +40,16 @@ def orthogonal(runs: int, levels: int) -> int:
 
 
 def capacity(runs: int, levels: int) -> int:
-    """So many columns are linearly independent. With more, even straight effects are confounded."""
+    """Count the linearly independent columns. With more, even straight effects are confounded."""
     return orthogonal(runs, levels) * ((levels + 1) // 2)
 
 
 def fitting(options: int, levels: int = 3) -> tuple[int, int]:
-    """The smallest design that is orthogonal for so many options, at these levels if possible."""
-    for each in (levels, 3, 2):
-        for runs in _sizes(each):
-            if orthogonal(runs, each) >= options:
-                return runs, each
+    """Return the smallest orthogonal design for so many options, at these levels if possible."""
+    for count in (levels, 3, 2):
+        for runs in _sizes(count):
+            if orthogonal(runs, count) >= options:
+                return runs, count
     message = f"no Plackett-Burman design takes {options:,} numeric options"
     raise PerfkbError(message, hint="Choose random:N.")
 
@@ -62,7 +62,7 @@ def _sizes(levels: int) -> Iterator[int]:
 
 
 def _seed(runs: int, levels: int) -> list[int]:
-    """The first linear recurrence modulo `levels` that passes through every state but zero."""
+    """Return the first linear recurrence modulo `levels` that visits every state but zero."""
     degree = 2 + list(_sizes(levels)).index(runs)
     start = [0] * (degree - 1) + [1]
     for weights in itertools.product(range(1, levels), *[range(levels)] * (degree - 1)):

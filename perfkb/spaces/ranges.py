@@ -19,7 +19,7 @@ MAX_PARTS = 30
 def stepped(
     low: float, high: float, step: float | Node, name: str, decimals: int | None = None
 ) -> Sequence[float]:
-    """From `low` to at most `high`.
+    """Return the values from `low` to at most `high`.
 
     A `step` that is a formula gives the next value from `n`, or the option's name. With `decimals`,
     that value is rounded before the next step starts from it.
@@ -64,7 +64,7 @@ def _has_at_most(decimals: int | None, *numbers: float) -> bool:
 
 
 def _following(step: Node, known: Mapping[str, float], decimals: int | None) -> Any:
-    """Exact, or else computed and rounded in floating point, which decides where a half goes."""
+    """Return the next value. One to be rounded is computed in floats, which decide on a half."""
     value = exact_value(step, known)
     if decimals is None or not isinstance(value, Fraction):
         return value

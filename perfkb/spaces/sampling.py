@@ -22,7 +22,7 @@ _WHOLE = ("all", "random", "distance")
 def sample(
     space: Space, binary: Sequence[str] = (), numeric: str | None = None, seed: int = 0
 ) -> list[Configuration]:
-    """Valid, distinct configurations, the same for the same seed. `Sampling` has the defaults."""
+    """Return valid, distinct configurations, the same for one seed. See `Sampling`."""
     return Sampling(space, binary, numeric, seed).configurations
 
 
@@ -42,8 +42,10 @@ class Sampling:
         self.notes: list[str] = []
         self.strategies = list(dict.fromkeys(map(parse_strategy, binary or ["option-wise"])))
         self.design: Strategy | None = None
-        whole = [each for each in self.strategies if each.name in _WHOLE and numeric is None]
-        crossed = [each for each in self.strategies if each not in whole]
+        whole = [
+            strategy for strategy in self.strategies if strategy.name in _WHOLE and numeric is None
+        ]
+        crossed = [strategy for strategy in self.strategies if strategy not in whole]
 
         chosen = []
         if crossed:
@@ -88,7 +90,7 @@ class Sampling:
         has_numbers = self._space.names("numeric")
         crossing = Crossing(self._space, design, self._seed) if has_numbers else None
         names = self._space.names("binary", "categorical")
-        partials = [each for strategy in strategies for each in self._choose(strategy, names)]
+        partials = [partial for strategy in strategies for partial in self._choose(strategy, names)]
         partials = _distinct(partials, names)
         if not crossing:
             return partials
@@ -100,7 +102,7 @@ class Sampling:
         return chosen
 
     def _choose(self, strategy: Strategy, names: list[str]) -> list[Positions]:
-        """Settings of the named options: all of them, or those that are not numeric."""
+        """Choose settings of the named options: all of them, or those that are not numeric."""
         match strategy.name:
             case "option-wise":
                 return self._heuristics.option_wise()
@@ -150,4 +152,4 @@ class Sampling:
 
 
 def _distinct(configurations: list[Positions], names: list[str]) -> list[Positions]:
-    return list({tuple(map(each.__getitem__, names)): each for each in configurations}.values())
+    return list({tuple(map(own.__getitem__, names)): own for own in configurations}.values())

@@ -12,11 +12,11 @@ from perfkb.spaces.space import Space
 
 
 def refuse_unsound(space: Space) -> None:
-    """Refuses a space that is too large, has a faulty condition, or has no valid configuration."""
+    """Refuse a space that is too large, has a faulty condition, or has no valid configuration."""
     refuse_oversized("options", len(space.options))
     refuse_oversized("constraints", len(space.constraints))
     whens = [option.when for option in space.options.values() if option.when]
-    refuse_long([*(each.text for each in space.constraints), *whens])
+    refuse_long([*(constraint.text for constraint in space.constraints), *whens])
     digits = sum(math.log10(domain.positions) for domain in space.domains.values())
     refuse_oversized("digits in its number of settings", math.ceil(digits))
     if not space.options:
@@ -47,12 +47,12 @@ class Reasons:
         self._labels = dict(zip(self.encoding.rules, labels, strict=True))
 
     def against(self, literals: Sequence[int]) -> list[str]:
-        """Rules that together forbid the literals, none of which can be spared."""
-        return [self._labels[each] for each in self._solver.conflict(self.encoding.rules, literals)]
+        """Return rules that together forbid the literals, none of which can be spared."""
+        return [self._labels[rule] for rule in self._solver.conflict(self.encoding.rules, literals)]
 
 
 def possible_positions(space: Space) -> dict[str, Runs]:
-    """For each option, the positions in its domain that some valid configuration has."""
+    """Return for each option the positions in its domain that some valid configuration has."""
     encoding = Encoding(space)
     solver = Solver(encoding)
     borders = {name: {0, domain.positions} for name, domain in space.domains.items()}
@@ -63,7 +63,7 @@ def possible_positions(space: Space) -> dict[str, Runs]:
     for name in borders:
         stretches = itertools.pairwise(sorted(borders[name]))
         segments[name] = {stretch: encoding.test(name, stretch) for stretch in stretches}
-    unseen = dict.fromkeys(literal for each in segments.values() for literal in each.values())
+    unseen = dict.fromkeys(literal for own in segments.values() for literal in own.values())
     impossible = set()
     while unseen:
         # Leaning towards all that are still unseen, one model settles many.
@@ -71,10 +71,10 @@ def possible_positions(space: Space) -> dict[str, Runs]:
         literal = unseen.popitem()[0]
         if solver.solve([literal]):
             model = set(solver.model())
-            unseen = {each: None for each in unseen if each not in model}
+            unseen = {other: None for other in unseen if other not in model}
         else:
             impossible.add(literal)
     return {
-        name: joined(stretch for stretch, literal in each.items() if literal not in impossible)
-        for name, each in segments.items()
+        name: joined(stretch for stretch, literal in own.items() if literal not in impossible)
+        for name, own in segments.items()
     }

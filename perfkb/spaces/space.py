@@ -92,7 +92,8 @@ class Space:
     @cached_property
     def domains(self) -> dict[str, Domain]:
         return {
-            name: Domain(each.values, each.may_be_absent) for name, each in self.options.items()
+            name: Domain(option.values, option.may_be_absent)
+            for name, option in self.options.items()
         }
 
     def names(self, *kinds: str) -> list[str]:
@@ -121,24 +122,24 @@ class Space:
             label = f"{spell_name(name)} has a value exactly when {self.options[name].when}"
             is_absent = _is_null(Name(name, when.span))
             rules.append(Rule(label, Operation("!=", (_is_true(when), is_absent), when.span)))
-        for each in self.constraints:
-            rules.append(Rule(str(each), self._parse(each.text, "in a constraint")))
+        for constraint in self.constraints:
+            rules.append(Rule(str(constraint), self._parse(constraint.text, "in a constraint")))
         return rules
 
     def resolve(self, condition: Node) -> Node:
-        """A condition, checked for unknown names and values. An absent binary option is off."""
+        """Check a condition for unknown names and values, and read absent binary options as off."""
         for node in walk(condition):
             match node:
                 case Name(name) if name not in self.options:
                     raise unknown("option", name, self.options, node.span)
                 case Operation("=" | "!=" | "in", operands):
-                    for each in operands:
-                        if isinstance(each, Name) and each.name in self.options:
-                            self._refuse_unknown_text(each.name, operands)
+                    for operand in operands:
+                        if isinstance(operand, Name) and operand.name in self.options:
+                            self._refuse_unknown_text(operand.name, operands)
         return self._absent_as_off(condition)
 
     def broken(self, configuration: Mapping[str, Value]) -> str | None:
-        """The first rule that a configuration breaks, in words, or None if it is valid."""
+        """Return the first rule that a configuration breaks, in words, or None if it is valid."""
         if stray := self.stray(configuration):
             return stray
         for check in self._checks:
@@ -147,7 +148,7 @@ class Space:
         return None
 
     def stray(self, configuration: Mapping[str, Value]) -> str | None:
-        """The first value that its option never takes, in words."""
+        """Return the first value that its option never takes, in words."""
         for name, value in configuration.items():
             if self.domains[name].position(value) is None:
                 allowed = self.options[name].spell_values()
@@ -171,8 +172,10 @@ class Space:
                 name: Option(kind, _read_values(values), when)
                 for name, (kind, values, when) in stored["options"].items()
             }
-            constraints = [Constraint(*each) for each in stored["constraints"]]
-            groups = [Group(name, tuple(each), parent) for name, each, parent in stored["groups"]]
+            constraints = [Constraint(*fields) for fields in stored["constraints"]]
+            groups = [
+                Group(name, tuple(members), parent) for name, members, parent in stored["groups"]
+            ]
         except MALFORMED:
             hint = "Add it again with --replace, or drop it."
             raise PerfkbError("a stored space is damaged", hint=hint) from None

@@ -98,6 +98,6 @@ def test_a_users_query_with_and_without_the_groups_key(runs, write):
 def test_arrays_that_come_in_blocks_give_the_same(runs, monkeypatch):
     script = "contribution missing worst; contribution by family missing worst"
     at_once = runs.script(script)
-    monkeypatch.setattr(stacks, "MOST_CELLS", 20)
+    monkeypatch.setattr(stacks, "MAX_CELLS", 20)
     for whole, in_blocks in zip(at_once, runs.script(script), strict=True):
         assert in_blocks.rows == [pytest.approx(row) for row in whole.rows]

@@ -7,7 +7,7 @@ from random import Random
 import duckdb
 import pytest
 
-from perfkb.api.space_answers import description
+from perfkb.api.spaces import description
 from perfkb.errors import PerfkbError
 from perfkb.readers.spaces.files import read_space
 from perfkb.spaces.counting import count

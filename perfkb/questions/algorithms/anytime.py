@@ -113,8 +113,7 @@ def ert(stack: Stack, target: Node, measure: Named | None = None) -> list[Answer
     is_published = f"{isinstance(unwrapped(target), Name)} and target != floor(target)"
     slack = f"if({is_published}, {PUBLISHED_ROUNDING}, {ROUNDING}) * abs(target)"
     reaches = f"{runs.sign} * (point.value - target) >= -{slack}"
-    found = defaultdict(list)
-    for group, *row in selection.workspace.rows(
+    found = stack.whole.groups.fetch(
         f"""select group_id, name, instance_name, target,
             fsum(coalesce(hit, ended)) / nullif(count(hit), 0) as ert, count(hit), count(repetition)
         from (
@@ -127,8 +126,7 @@ def ert(stack: Stack, target: Node, measure: Named | None = None) -> list[Answer
         ) group by group_id, name, instance_name, instance, target
         having count(repetition) > 0 or {selection.policy == "worst"}
         order by instance, ert nulls last, name"""
-    ):
-        found[group].append(row)
+    )
     columns = ("algorithm", "instance", "target", "ert", "successes", "runs")
     note = (
         f"The {runs.trace.clock} that all runs spent until their {runs.trace.measure} reached "

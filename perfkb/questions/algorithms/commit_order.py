@@ -88,7 +88,7 @@ def spelled(key: Value) -> str:
 
 
 def values_of(performances: Performances, owner: str, attribute: Named) -> list[Value]:
-    """In the order of import. Instances and algorithms may both have an attribute of this name."""
+    """Return an attribute in the order of import. Both owners may have one of this name."""
     selection = performances.selection
     stored = selection.dataset.fields_of(owner).get(attribute.name)
     column = (stored or selection.attribute(attribute)).column

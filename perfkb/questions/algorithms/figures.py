@@ -83,11 +83,11 @@ def in_order(selection: Selection) -> PerGroup[Performances]:
 
 def over_groups(
     selection: Selection,
-    groups: PerGroup[Performances],
     fetch: Callable[[PerformanceTable], Mapping[int, Any]],
     finish: Callable[[Performances, Any], T],
 ) -> PerGroup[T]:
     """Fetch something for all the groups at once, and finish each group's part of it."""
+    groups = in_order(selection)
     whole = next((own.whole for own in groups.values() if not isinstance(own, Nothing)), None)
     found = fetch(whole) if whole else {}
     return mapped(selection.clauses, lambda own: finish(own, found[own.group]), groups)
@@ -101,7 +101,7 @@ def ranked(selection: Selection) -> PerGroup[Answer]:
 
     return selection.store.remembered(
         ("ranked", selection.clauses.identity),
-        lambda: over_groups(selection, in_order(selection), mean_ranks, answer),
+        lambda: over_groups(selection, mean_ranks, answer),
     )
 
 
@@ -167,4 +167,4 @@ def _totals(selection: Selection, sets: PerGroup[AlgorithmSet] | None) -> PerGro
         )
         return {group: dict(zip(_OF_SETS, row, strict=True)) for group, *row in rows}
 
-    return over_groups(selection, in_order(selection), fetch, lambda _, totals: totals)
+    return over_groups(selection, fetch, lambda _, totals: totals)

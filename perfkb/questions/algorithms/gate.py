@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.analysis.comparisons import magnitude
 from perfkb.analysis.gate import Changes, changes_from_base, changes_from_history, verdicts_of
 from perfkb.analysis.histories import SHORTEST
 from perfkb.analysis.machines import offsets_of
@@ -23,7 +24,6 @@ from perfkb.questions.selection import Selection
 _RECENT = 150
 """So many jobs of the history are read."""
 _TIMES = ("time", "cpu", "user", "system")
-_COLUMNS = ("instance", "before", "after", "ratio", "low", "high", "verdict")
 _MIN_CPU_SHARE = 0.2
 """A benchmark that computes for less of its time mostly waits, so its CPU time says little."""
 
@@ -238,9 +238,9 @@ def _verdicts(
     if failed := [name for name, values in new.values.items() if np.isnan(values).any()]:
         notes.append(f"Failed, or without a {new.measure or 'result'}: {some(failed)}.")
     notes.append(f"A change counts beyond {100 * threshold:g}%.")
-    rows.sort(key=lambda row: (VERDICTS.index(row.verdict), -_size(row), row.instance))
+    rows.sort(key=lambda row: (VERDICTS.index(row.verdict), -magnitude(row.ratio), row.instance))
     basis = new.basis.noting(*notes).with_details(measure=new.measure, threshold=threshold)
-    return Verdicts.of(_COLUMNS, rows, basis)
+    return Verdicts.of(_Row._fields, rows, basis)
 
 
 def _uncompared(name: str, earlier: Array | None, values: Array) -> _Row:
@@ -256,7 +256,3 @@ def _uncompared(name: str, earlier: Array | None, values: Array) -> _Row:
 
 def _mean(values: Array) -> float | None:
     return float(values.mean()) if np.isfinite(values).all() else None
-
-
-def _size(row: _Row) -> float:
-    return abs(math.log(row.ratio)) if row.ratio and row.ratio > 0 else math.inf

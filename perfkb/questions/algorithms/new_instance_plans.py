@@ -36,7 +36,7 @@ def select(selection: Selection, features: Mapping[str, Value]) -> Answer:
 
 
 def plans_for(problem: SelectionProblem, column: Column, count: int) -> Answer:
-    """A row for each of `count` new instances."""
+    """Return a row for each of `count` new instances."""
     trained = problem.trained(np.arange(len(problem.matrix.instances)))
     used = problem.features_of(trained)
     values, unknown = _encoded(problem.described, used, column, count)
@@ -73,7 +73,7 @@ def plans_for(problem: SelectionProblem, column: Column, count: int) -> Answer:
 def _encoded(
     described: Described, features: Sequence[str], column: Column, count: int
 ) -> tuple[Array, list[str]]:
-    """The new instances by features, and those of their texts that no known instance has."""
+    """Return the new instances' features, and their texts that no known instance has."""
     values = np.empty((count, len(features)))
     unknown = []
     for at, name in enumerate(features):

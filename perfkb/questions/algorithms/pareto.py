@@ -1,9 +1,8 @@
 """The question `pareto`: what is the best trade-off?"""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,23 +10,23 @@ from perfkb.analysis.arrays import Array
 from perfkb.analysis.fronts import front_of
 from perfkb.answers.answer import Answer
 from perfkb.answers.column_types import SECONDS
-from perfkb.basis import Basis
+from perfkb.basis import Basis, changed
 from perfkb.criteria.compiled import CompiledCriterion
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.parser import parse_expression
 from perfkb.expressions.spelling import items_of
 from perfkb.expressions.tree import Items, Name, Node
 from perfkb.names import spell_name
-from perfkb.questions.algorithms.figures import in_order
+from perfkb.questions.algorithms.figures import over_groups
 from perfkb.questions.asking import options_in
 from perfkb.questions.clauses import Clauses
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.judging import criterion_texts
 from perfkb.questions.named_members import Arguments
 from perfkb.questions.per_group import PerGroup, mapped, only, together
+from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 from perfkb.questions.selection import Selection
-from perfkb.questions.stacks import Stack, over_stacks
 
 
 class TradeOffs(NamedTuple):
@@ -43,23 +42,24 @@ class TradeOffs(NamedTuple):
 
 
 class _Judged(NamedTuple):
-    """Each algorithm's mean quantification and score, which are NaN if some run has none."""
+    """Each algorithm's mean quantification and score, which are None if some run has none.
 
-    criterion: CompiledCriterion
-    members: tuple[list[str], list[str]]
-    merits: Array
-    scores: Array
-    basis: Basis
+    `members` has its name, and a hash of its instances.
+    """
+
+    performances: Performances
+    members: tuple[tuple[str, int], ...]
+    merits: tuple[float | None, ...]
+    scores: tuple[float | None, ...]
 
 
 def pareto(selection: Selection, arguments: PerGroup[Arguments]) -> PerGroup[Answer]:
     options = options_in(selection)
 
     def as_answer(found: TradeOffs) -> Answer:
+        columns = ("algorithm", *found.columns)
         rows = [(found.algorithms[at], *found.scores[at].tolist()) for at in found.front]
-        records = Answer.of(
-            ("algorithm", *found.columns), rows, found.basis, options=options
-        ).records
+        records = Answer.of(columns, rows, found.basis, options=options).records
         return Answer(list(records[0]), records, found.basis, dict.fromkeys(found.seconds, SECONDS))
 
     def under(clauses: Clauses, criteria: Items) -> PerGroup[TradeOffs]:
@@ -70,7 +70,7 @@ def pareto(selection: Selection, arguments: PerGroup[Arguments]) -> PerGroup[Ans
 
 
 def trade_offs(selection: Selection, criteria: Sequence[Node]) -> TradeOffs:
-    """Those of a selection of one group."""
+    """Return the trade-offs in a selection of one group."""
     return only(_trade_offs(selection, criteria))
 
 
@@ -85,67 +85,64 @@ def _trade_offs(selection: Selection, criteria: Sequence[Node]) -> PerGroup[Trad
 
 
 def _of_group(*judged: _Judged) -> TradeOffs:
-    names = [each.criterion.criterion.name for each in judged]
+    groups, members, merits, scores = zip(*judged, strict=True)
+    criteria = [performances.criterion for performances in groups]
+    names = [criterion.criterion.name for criterion in criteria]
     if len(set(names)) < len(names):
         raise PerfkbError("a criterion is given twice")
-    first = judged[0]
-    if any(each.members != first.members for each in judged):
+    if len(set(members)) > 1:
         message = "under these criteria, `where` and `among` choose different runs"
         raise PerfkbError(message, hint="Choose them by names or attributes.")
-
-    merits = np.column_stack([each.merits for each in judged])
-    complete = np.isfinite(merits).all(axis=1)
-    if not complete.any():
+    complete = [None not in row for row in zip(*merits, strict=True)]
+    if not any(complete):
         hint = "Give failed runs a value with `penalty = NUMBER`, or choose instances with `where`."
         raise PerfkbError("every algorithm has a failed run, which has no score", hint=hint)
-    algorithms = np.array(first.members[0], object)
-    front = front_of(merits[complete])
-    notes = [note for each in judged for note in each.basis.notes]
-    if failed := algorithms[~complete].tolist():
+
+    algorithms = [name for name, _ in members[0]]
+    merit_rows, score_rows = np.array([merits, scores], float).mT[:, complete]
+    front = front_of(merit_rows)
+    notes = [note for performances in groups for note in performances.basis.notes]
+    if failed := [name for name, is_kept in zip(algorithms, complete, strict=True) if not is_kept]:
         notes.append(f"Left out for failed runs: {some(failed)}.")
     notes.append(f"On the front: {len(front):,} of {counted(len(algorithms), 'algorithm')}.")
-    basis = replace(first.basis, criterion=" and ".join(names), notes=tuple(dict.fromkeys(notes)))
-    columns = _columns([each.criterion for each in judged])
-    timed = [each.criterion.scores_seconds for each in judged]
+    columns = _columns(criteria)
     return TradeOffs(
-        algorithms[complete].tolist(),
+        list(compress(algorithms, complete)),
         columns,
-        np.column_stack([each.scores for each in judged])[complete],
-        [each.criterion.score_rises for each in judged],
-        frozenset(compress(columns, timed)),
+        score_rows,
+        [criterion.score_rises for criterion in criteria],
+        frozenset(compress(columns, (criterion.scores_seconds for criterion in criteria))),
         front,
-        basis,
+        changed(groups[0].basis, criterion=" and ".join(names), notes=tuple(dict.fromkeys(notes))),
     )
 
 
 def _columns(criteria: Sequence[CompiledCriterion]) -> list[str]:
     """A plain mean has its measure's name, and any other score that of its criterion."""
     columns = ["algorithm"]
-    for each in criteria:
-        is_plain = each.score_line and not any(each.quantifications[1:])
-        measure = each.criterion.measure
-        columns.append(
-            measure if is_plain and measure not in ("", *columns) else each.criterion.name
-        )
+    for compiled in criteria:
+        is_plain = compiled.score_line and not any(compiled.quantifications[1:])
+        name, measure = compiled.criterion.name, compiled.criterion.measure
+        columns.append(measure if is_plain and measure not in ("", *columns) else name)
     return columns[1:]
 
 
 def _under(selection: Selection, node: Node) -> PerGroup[_Judged]:
+    def means(whole: PerformanceTable) -> Mapping[int, list[Any]]:
+        return whole.groups.fetch(
+            f"""select group_id, (name, bit_xor(hash(instance))),
+                if(count(q) = count(*), {whole.mean("q")}, null), {whole.mean_score("q", "score")}
+            from (select group_id, algorithm as id, instance, {whole.columns.listed("q", "score")}
+                from {whole.table})
+            join (select id, name from {selection.dataset.table("algorithm")}) using (id)
+            group by group_id, name order by name"""
+        )
+
+    def judged(performances: Performances, rows: list[Any]) -> _Judged:
+        return _Judged(performances, *zip(*rows, strict=True))
+
     own = selection.of(selection.clauses._replace(using=_criterion(selection, node)))
-    no_arguments: PerGroup[Arguments] = {key: {} for key in own.clauses.keys}
-    return over_stacks(own.clauses, _judged, in_order(own), no_arguments)
-
-
-def _judged(stack: Stack) -> list[_Judged]:
-    matrix, count = stack.matrix, stack.instances
-    q, score = stack.by_group(matrix.q), stack.by_group(matrix.score)
-    scores = np.array(stack.mean_scores(q.reshape(-1, count), score.reshape(-1, count)))
-
-    def judged(performances: Performances, at: int, merits: Array, own: Array) -> _Judged:
-        members = matrix.algorithms, matrix.instances[at * count : (at + 1) * count]
-        return _Judged(stack.criterion, members, merits, own, performances.basis)
-
-    return stack.each(judged, range(len(q)), q.mean(axis=2), scores.reshape(len(q), -1))
+    return over_groups(own, means, judged)
 
 
 def _criterion(selection: Selection, node: Node) -> Node:

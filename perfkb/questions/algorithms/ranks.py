@@ -13,10 +13,10 @@ from perfkb.questions.selection import Selection
 
 
 def ranks(selection: Selection, _: PerGroup[Arguments]) -> PerGroup[Answer]:
-    groups = in_order(selection)
-    sizes = {own.basis.instances for own in groups.values() if isinstance(own, Performances)}
+    groups = in_order(selection).values()
+    sizes = {own.basis.instances for own in groups if isinstance(own, Performances)}
     by_instance = bool(selection.clauses.by) and sizes == {1}
-    return over_groups(selection, groups, mean_ranks, partial(_tested, by_instance))
+    return over_groups(selection, mean_ranks, partial(_tested, by_instance))
 
 
 def _tested(by_instance: bool, performances: Performances, ranking: list[MeanRank]) -> Answer:

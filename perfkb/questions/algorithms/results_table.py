@@ -41,15 +41,20 @@ def table(selection: Selection, arguments: PerGroup[Arguments]) -> PerGroup[Answ
         algorithms, footer = ranked["algorithm"], list(figures.sets)
         if taken := set(footer).intersection(algorithms):
             raise PerfkbError(f"'{min(taken)}' names both an algorithm and a set")
-        best = _best_cells(figures, algorithms)
-        lines = [Line(best[row["algorithm"]], row.get("rank")) for row in ranked]
+        cells = {
+            name: list(map(own.of, algorithms + footer)) for name, own in figures.named.items()
+        }
+        best: list[set[str]] = [set() for _ in algorithms]
+        for name, figure in figures.named.items():
+            for at in _best(cells[name][: len(algorithms)], figure.type.better):
+                best[at].add(name)
+        lines = [
+            Line(frozenset(own), row.get("rank")) for own, row in zip(best, ranked, strict=True)
+        ]
         members = {label: own.names for label, own in figures.sets.items() if own}
         answer = ResultsTable.of(
-            ["algorithm", *figures.named],
-            [
-                [name, *(figure.of(name) for figure in figures.named.values())]
-                for name in algorithms + footer
-            ],
+            ["algorithm", *cells],
+            zip(algorithms + footer, *cells.values(), strict=True),
             changed(ranked.basis, sets=members).noting(*figures.notes),
             types={name: figure.type for name, figure in figures.named.items()},
             lines=lines + [Line()] * len(footer),
@@ -79,22 +84,15 @@ def _without(answer: Answer, columns: Sequence[str], usual: Any) -> Answer:
     return changed(answer, columns=kept, rows=rows, omitted=omitted)
 
 
-def _best_cells(figures: TableFigures, algorithms: Sequence[str]) -> dict[str, frozenset[str]]:
-    """For each algorithm, the figures in which none is better."""
-    best: dict[str, set[str]] = {algorithm: set() for algorithm in algorithms}
-    for name, figure in figures.named.items():
-        cells = {algorithm: figure.of(algorithm) for algorithm in algorithms}
-        numbers = {algorithm: cell for algorithm, cell in cells.items() if cell is not None}
-        if figure.type.better and numbers:
-            top = (max if figure.type.better == "higher" else min)(numbers.values())
-            for algorithm, number in numbers.items():
-                if math.isclose(number, top, rel_tol=TIE):
-                    best[algorithm].add(name)
-    return {algorithm: frozenset(names) for algorithm, names in best.items()}
+def _best(cells: Sequence[Any], better: str | None) -> list[int]:
+    """Return the positions of the cells than which none is better."""
+    numbers = {at: cell for at, cell in enumerate(cells) if better and cell is not None}
+    top = (max if better == "higher" else min)(numbers.values(), default=0)
+    return [at for at, number in numbers.items() if math.isclose(number, top, rel_tol=TIE)]
 
 
 def across_groups(stacked: Answer, whole: Answer | None, owners: Sequence[str]) -> Answer:
-    """A row for each of the `stacked` tables, then their total, and the counts of any marks.
+    """Return a row for each of the `stacked` tables, their total, and the counts of any marks.
 
     The total is the `whole` table, asked without `by`, if it reads just the runs of the groups.
     Else only counts have a total. `owners` says whom each attribute of `by` describes.
@@ -110,14 +108,14 @@ def across_groups(stacked: Answer, whole: Answer | None, owners: Sequence[str]) 
 
     count = "instances_" if "instances" in labels else "instances"
     types = {}
-    places: dict[tuple[str, str], str] = {}
+    places: dict[str, dict[str, str]] = {figure: {} for figure in figures}
     for algorithm in dict.fromkeys(listed):
         for figure in figures:
             head = Head(algorithm, figure if len(figures) > 1 else "")
             name = head.column
             while name in types or name in (*labels, count):
                 name += "_"
-            places[algorithm, figure] = name
+            places[figure][algorithm] = name
             types[name] = _type_in(groups, figure)._replace(head=head)
     columns = [*labels, count, *types]
 
@@ -134,8 +132,7 @@ def across_groups(stacked: Answer, whole: Answer | None, owners: Sequence[str]) 
     if has_total:
         rows[-1][count] = stacked.basis.instances or None
     if given.has_marks:
-        marked = [name for (_, figure), name in places.items() if figure == MARK]
-        counts = {name: _counted_marks(rows[: len(groups)], name) for name in marked}
+        counts = {name: _counted_marks(rows[: len(groups)], name) for name in places[MARK].values()}
         rows.append(dict.fromkeys(columns) | {labels[0]: "/".join(MARKS.values())} | counts)
         lines.append(Line())
 
@@ -182,7 +179,7 @@ def _type_in(groups: Mapping[Key, Answer], figure: str) -> Any:
 
 
 def _is_total_of(whole: Answer, groups: Mapping[Key, Answer], owners: Sequence[str]) -> bool:
-    """Whether each figure is over the same pairs of algorithm and instance as in the groups."""
+    """Return whether each figure is over the same runs as in the groups."""
     repetitions = {
         tuple(value for value, owner in zip(key, owners, strict=True) if owner == "run")
         for key in groups
@@ -199,19 +196,20 @@ def _is_total_of(whole: Answer, groups: Mapping[Key, Answer], owners: Sequence[s
 
 
 def _as_row(
-    key: Key, group: Answer, columns: Sequence[str], places: Mapping[tuple[str, str], str]
+    key: Key, group: Answer, columns: Sequence[str], places: Mapping[str, Mapping[str, str]]
 ) -> tuple[dict[str, Any], Line]:
+    """`places` has the column of each figure and algorithm."""
     cells = dict.fromkeys(columns) | dict(zip(columns, [*key, group.basis.instances], strict=False))
-    best = set()
-    for figure in dict.fromkeys(figure for _, figure in places):
-        own = [places[algorithm, figure] for algorithm in group["algorithm"]]
-        cells |= zip(own, group[figure], strict=True)
+    algorithms, best = group["algorithm"], set()
+    for figure, place in places.items():
+        own = list(map(place.__getitem__, algorithms))
+        cells.update(zip(own, group[figure], strict=True))
         best |= {own[at] for at in group.best_in(figure)}
     return cells, Line(frozenset(best))
 
 
 def _added_up(groups: Sequence[Answer]) -> Answer:
-    """The sums of the groups' counts. None is best, since they are over unlike instances."""
+    """Add up the groups' counts. None is best, since they are over unlike instances."""
     first, figures = groups[0], _figures_of(groups[0])
     counts = [name for name, figure in figures.named.items() if figure.adds_up]
     totals: dict[str, dict[str, Any]] = {}

@@ -1,6 +1,5 @@
 """The figures of `table` that sum up single runs, such as `mean(cost)` and `iqr(score)`."""
 
-from collections import defaultdict
 from typing import Any
 
 from perfkb.answers.column_types import ColumnType
@@ -8,7 +7,7 @@ from perfkb.criteria.measures import direction
 from perfkb.errors import PerfkbError, counted
 from perfkb.expressions.sql import Sql, Translator
 from perfkb.expressions.tree import Node, names, word
-from perfkb.questions.algorithms.figures import Figure, in_order, over_groups
+from perfkb.questions.algorithms.figures import Figure, over_groups
 from perfkb.questions.directions import measure_signs
 from perfkb.questions.per_group import Nothing, PerGroup
 from perfkb.questions.performance_table import PerformanceTable
@@ -45,7 +44,7 @@ def run_figure(
         pairs = basis.instances * basis.algorithms
         return Figure(cells, kind, instances=basis.instances, pairs=pairs, statistic=statistic)
 
-    found = over_groups(selection, in_order(selection), cells_of, of_group)
+    found = over_groups(selection, cells_of, of_group)
     empty = Figure({}, kind, instances=0, statistic=statistic)
     return {key: empty if isinstance(own, Nothing) else own for key, own in found.items()}
 
@@ -73,27 +72,24 @@ def _cells(
     whole: PerformanceTable, statistic: str, measure: Node, only_solved: bool
 ) -> dict[int, dict[str, Any]]:
     counts = "isfinite(x)" if names(measure) == {_SCORE} else "isfinite(x) and solved"
-    rows = whole.groups.workspace.rows(
+    found = whole.groups.fetch(
         f"""select group_id, name, {STATISTICS[statistic]}, count(*) - count(x)
         from (
             select * replace (if({counts} and {"solved" if only_solved else "true"}, x, null) as x)
             from {single_runs(whole, measure)}
-        ) group by 1, 2 order by 2"""
+        ) group by 1, 2"""
     )
-    lacking = [(name, count) for _, name, _, count in rows if count]
+    lacking = [(name, count) for rows in found.values() for name, _, count in rows if count]
     if lacking and not only_solved:
         text, total = measure.span.text, sum(count for _, count in lacking)
         raise PerfkbError(
-            f"{counted(total, 'run')}, first of '{lacking[0][0]}', "
+            f"{counted(total, 'run')}, first of '{min(lacking)[0]}', "
             f"{'is' if total == 1 else 'are'} unsolved or without a {text}",
             span=measure.span,
             hint=f"`{statistic}({text}, of = solved)` leaves such runs out. "
             f"`{statistic}(score)` counts them, under a criterion with a penalty.",
         )
-    cells: dict[int, dict[str, Any]] = defaultdict(dict)
-    for group, name, value, _ in rows:
-        cells[group][name] = value
-    return cells
+    return {group: {name: value for name, value, _ in rows} for group, rows in found.items()}
 
 
 def _type_of(selection: Selection, measure: Node) -> ColumnType:

@@ -8,7 +8,7 @@ import numpy as np
 from perfkb.analysis.arrays import Array
 from perfkb.analysis.plans import NONE, Clock, Runs
 from perfkb.analysis.selectors import Selector
-from perfkb.analysis.training import MOST_ALGORITHMS, train
+from perfkb.analysis.training import MAX_ALGORITHMS, train
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
 from perfkb.questions.algorithms.instance_features import describe
@@ -19,9 +19,9 @@ from perfkb.questions.performances import performances_of
 from perfkb.questions.selection import Selection
 from perfkb.questions.stacks import Stack
 
-_MOST_ERRATIC = 0.05
+_MAX_ERRATIC = 0.05
 """Of all that is solved, the share that a selector with slices may overlook."""
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 class SelectionProblem:
@@ -46,10 +46,9 @@ class SelectionProblem:
             raise PerfkbError(f"'{only}' is the only algorithm in scope, so there is no choice")
         self.runs = self._runs()
         self.basis = self.stack.groups[0].basis
-        if len(algorithms) > MOST_ALGORITHMS:
+        if len(algorithms) > MAX_ALGORITHMS:
             self.basis = self.basis.noting(
-                f"A selector keeps the {MOST_ALGORITHMS} algorithms "
-                "that complement each other best."
+                f"A selector keeps the {MAX_ALGORITHMS} algorithms that complement each other best."
             )
 
     def trained(self, instances: Array) -> Selector:
@@ -60,7 +59,7 @@ class SelectionProblem:
         return [self.described.names[at] for at in self.described.features.columns(selector.steps)]
 
     def strategy(self, selector: Selector) -> str:
-        """What a selector does, in words."""
+        """Say in words what a selector does."""
         if selector.forest is None:
             has_slices = (selector.fixed.first != NONE).any()
             return "one schedule for all" if has_slices else "the single best"
@@ -69,18 +68,18 @@ class SelectionProblem:
         available = self.described.features.steps
         steps = [available[at].name for at in selector.steps]
         if len(available) == 1 or not all(steps):
-            return f"selection by {some(used, _MOST_NAMED) if len(used) <= _MOST_NAMED else count}"
+            return f"selection by {some(used, _MAX_NAMED) if len(used) <= _MAX_NAMED else count}"
         if len(steps) == len(available):
             return f"selection by all steps ({count})"
-        return f"selection by the steps {some(steps, _MOST_NAMED)} ({count})"
+        return f"selection by the steps {some(steps, _MAX_NAMED)} ({count})"
 
     @property
     def reads_time(self) -> bool:
-        """Whether the criterion does, so that a delay can change its verdict."""
+        """Whether the criterion reads the time, so that a delay can change its verdict."""
         if "time" not in self.stack.selection.columns("run"):
             return False
         classes = self.stack.criterion.classes
-        expressions = [node for each in classes for node in (each.when, each.value) if node]
+        expressions = [node for kind in classes for node in (kind.when, kind.value) if node]
         return any("time" in names(node) for node in expressions)
 
     def _runs(self) -> Runs:
@@ -104,14 +103,14 @@ class SelectionProblem:
             by_time = best.value.span.text == "time" and best.sign < 0
         else:
             by_time = self._cutoff is not None
-        others_only_fail = not any(each.solved or each.value for each in others)
+        others_only_fail = not any(kind.solved or kind.value for kind in others)
         return self.reads_time and by_time and best.solved and others_only_fail
 
     @property
     def _is_erratic(self) -> bool:
         """Whether much is solved by only some repetitions, which a clock counts as unsolved."""
         shares = self.matrix.solved_share
-        return bool(shares[~self.matrix.solved].sum() > _MOST_ERRATIC * shares.sum())
+        return bool(shares[~self.matrix.solved].sum() > _MAX_ERRATIC * shares.sum())
 
     def _clock(self, times: Array) -> Clock | None:
         solved, *others = self.stack.criterion.quantifications

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array, first_best
-from perfkb.analysis.cross_validation import gap_closed, out_of_fold, seeded_folds
+from perfkb.analysis.cross_validation import gap_closed, seeded_folds
 from perfkb.analysis.plans import Ends
 from perfkb.answers.answer import Answer
 from perfkb.basis import Basis
@@ -22,7 +22,8 @@ from perfkb.questions.matrix import Matrix
 from perfkb.questions.selection import Selection
 from perfkb.questions.stacks import solved_counts
 
-_MOST_FOLDS = 20
+_PROGRESS = logging.getLogger("perfkb.progress")
+_MAX_FOLDS = 20
 _COLUMNS = (
     "score",
     "sbs",
@@ -81,15 +82,15 @@ def selector(
 
 
 def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
-    """The dataset's own, if it gives every instance one; else seeded ones."""
+    """Return the dataset's own folds if every instance has one, and else seeded ones."""
     notes = []
     if cluster is None and FOLD in problem.stack.selection.dataset.fields_of("instance"):
         given = problem.stack.values_of(FOLD)
         count = len(set(given))
         if None in given:
             reason = "some instances have none"
-        elif not 2 <= count <= _MOST_FOLDS:
-            reason = f"it takes from 2 to {_MOST_FOLDS} values to be one"
+        elif not 2 <= count <= _MAX_FOLDS:
+            reason = f"it takes from 2 to {_MAX_FOLDS} values to be one"
         else:
             return _Folds(np.array(given), count, f"the dataset's {count} folds", [])
         notes.append(f"The attribute '{FOLD}' is not used as the fold: {reason}.")
@@ -108,18 +109,18 @@ def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
 
 
 def _cross_validated(problem: SelectionProblem, folds: _Folds) -> tuple[Ends, Counter[str]]:
-    """How each instance ends, and in how many folds each strategy was chosen."""
+    """Return how each instance ends, and in how many folds each strategy was chosen."""
     strategies = Counter[str]()
-
-    def ends_of(known: Array, tested: Array) -> Ends:
-        logging.getLogger("perfkb.progress").debug(
-            "Training the selector on fold %d of %d", strategies.total() + 1, folds.total
-        )
-        trained = problem.trained(known)
+    ends = Ends.of(np.zeros(len(folds.numbers), int))
+    for turn, fold in enumerate(np.unique(folds.numbers), 1):
+        _PROGRESS.debug("Training the selector on fold %d of %d", turn, folds.total)
+        trained = problem.trained(np.flatnonzero(folds.numbers != fold))
         strategies[problem.strategy(trained)] += 1
-        return trained.ends(problem.runs, problem.described.features, tested)
-
-    return out_of_fold(folds.numbers, ends_of), strategies
+        tested = np.flatnonzero(folds.numbers == fold)
+        found = trained.ends(problem.runs, problem.described.features, tested)
+        for whole, part in zip(ends, found, strict=True):
+            whole[tested] = part
+    return ends, strategies
 
 
 def _chosen(matrix: Matrix, rows: Array) -> _Performance:
@@ -180,7 +181,7 @@ def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
 
 
 def _delayed_runs(selection: Selection, matrix: Matrix, ends: Ends) -> str:
-    """SQL for the deciding runs, with their delay added to their time."""
+    """Return a subquery of the deciding runs, with their delay added to their time."""
     staged = selection.workspace.stage_columns(
         {
             "name": ("text", matrix.instances),
@@ -203,7 +204,7 @@ def _delayed_runs(selection: Selection, matrix: Matrix, ends: Ends) -> str:
 
 
 def _charges(problem: SelectionProblem, ends: Ends) -> list[str]:
-    """Notes on what the features cost."""
+    """Return notes on what the features cost."""
     if not any(step.costs.any() for step in problem.described.features.steps):
         return ["No feature costs are recorded, so none are charged."]
     if not problem.reads_time:
@@ -211,4 +212,10 @@ def _charges(problem: SelectionProblem, ends: Ends) -> list[str]:
     note = f"Features cost {ends.cost.mean():.3g} s on average, which is charged"
     if ends.presolved.any():
         note += f", and solved {counted(int(ends.presolved.sum()), 'instance')}"
-    return [f"{note}.", *problem.described.notes]
+    if not problem.described.unrecorded:
+        return [f"{note}."]
+    count = counted(problem.described.unrecorded, "instance")
+    stand_in = (
+        f"Where a feature cost is not recorded ({count}), the highest recorded one stands in."
+    )
+    return [f"{note}.", stand_in]

@@ -1,6 +1,5 @@
 """The question `stability`: which places in a ranking the data supports."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from perfkb.analysis.rank_bootstrap import RESAMPLES, Stability, over_instances, over_repetitions
@@ -12,7 +11,6 @@ from perfkb.questions.algorithms.observations import (
     repetitions_of,
 )
 from perfkb.questions.clauses import Named
-from perfkb.questions.performance_table import PerformanceTable
 from perfkb.questions.performances import Performances
 from perfkb.questions.query_views import ranking
 from perfkb.questions.stacks import Stack
@@ -36,7 +34,8 @@ def stability(stack: Stack, cluster: Named | None = None) -> list[Answer]:
         f"in {RESAMPLES:,} resamples of {resampled}."
     )
     whole, places = stack.whole, {name: at for at, name in enumerate(stack.matrix.algorithms)}
-    rankings = stack.selection.store.remembered(("rankings", whole), lambda: _rankings(whole))
+    select = f"select group_id, algorithm, rank, score from ({ranking(whole)}) order by rank, 2"
+    rankings = stack.selection.store.remembered(select, lambda: whole.groups.fetch(select))
 
     def answer(performances: Performances, own: Stability | None) -> Answer:
         rows = []
@@ -55,11 +54,3 @@ def _over_repetitions(stack: Stack, repetitions: list[Repetitions]) -> Stability
         return None
     samples = [(runs.q, runs.classes) for runs in repetitions]
     return over_repetitions(samples, stack.criterion.criterion.repetitions)
-
-
-def _rankings(whole: PerformanceTable) -> dict[int, list[tuple[str, int, float]]]:
-    select = f"select group_id, algorithm, rank, score from ({ranking(whole)}) order by rank, 2"
-    found = defaultdict(list)
-    for group, name, rank, score in whole.groups.workspace.rows(select):
-        found[group].append((name, rank, score))
-    return found

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.analysis.comparisons import magnitude
 from perfkb.analysis.histories import LEVEL, SHORTEST, History, Step, chance_of_lasting
 from perfkb.analysis.suites import suite_of
 from perfkb.answers.history_answers import FOLDED, Steps
@@ -71,7 +72,7 @@ def steps(selection: Selection, along: Named | None = None) -> Steps:
     changes = [(own, change) for own in found.timelines for change in _failures(own)]
     for own in judged:
         changes += [(own.timeline, _change(own, step)) for step in own.history.steps]
-    changes.sort(key=lambda pair: (-pair[1].after, -_size(pair[1])))
+    changes.sort(key=lambda pair: (-pair[1].after, -magnitude(pair[1].ratios[0])))
     rows = [{**timeline.names, **_row(found.order, change)} for timeline, change in changes]
     columns = [*found.timelines[0].names, *_COLUMNS]
     if found.order.subjects:
@@ -143,11 +144,6 @@ def _failures(timeline: Timeline) -> Iterator[_Change]:
         if has_failed and is_lasting and end < len(places):
             yield change(end, "better", len(places) - end)
         start = end
-
-
-def _size(change: _Change) -> float:
-    ratio = change.ratios[0]
-    return abs(math.log(ratio)) if ratio and ratio > 0 else math.inf
 
 
 def _row(order: Order, change: _Change) -> dict[str, Any]:

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.basis import Basis
+from perfkb.basis import Basis, changed
 from perfkb.errors import PerfkbError, some
 from perfkb.names import SETTINGS, VERSIONS, spell_value
 from perfkb.questions.algorithms import commit_order
@@ -53,7 +52,7 @@ class Jobs(NamedTuple):
 
     @property
     def machine_numbers(self) -> Array | None:
-        """Numbers from 0, unless there is only one machine."""
+        """Each job's machine as a number from 0, or None if there is only one."""
         kinds, numbers = np.unique(list(map(repr, self.machines)), return_inverse=True)
         return numbers if len(kinds) > 1 else None
 
@@ -107,7 +106,7 @@ def timelines_of(selection: Selection, along: Named | None) -> Timelines:
         "commit" if label in ("algorithm", "instance") else label,
         criterion.measure,
         criterion.classes[0].sign,
-        replace(performances.basis, absent=0),
+        changed(performances.basis, absent=0),
     )
 
 
@@ -141,7 +140,7 @@ def _histories(cells: Cells, places: Array, benchmarks: Array, names: list[Names
 
 
 def _are_side_by_side(jobs: Jobs) -> bool:
-    """Whether most results are of a commit and benchmark that another job measured too."""
+    """Return whether most results are of a commit and benchmark that another job measured too."""
     firsts = np.flatnonzero(np.diff(jobs.places, prepend=-1))
     counts = np.add.reduceat(jobs.ran, firsts, dtype=int)
     return bool(2 * counts[counts > 1].sum() > counts.sum())
@@ -185,6 +184,6 @@ def _revisions(
 
 
 def _tells_apart(values: Sequence[Value], keys: Sequence[Value]) -> bool:
-    """Whether an attribute differs among the instances of one key, with values that come again."""
+    """Return whether an attribute differs among the instances of one key, and its values recur."""
     differs = len(set(zip(keys, values, strict=True))) > len(set(keys))
     return differs and 2 * len(set(values)) <= len(values)

@@ -31,7 +31,8 @@ def over_instances(q: Array, clusters: Array) -> Iterator[Stability]:
         totals = cluster_sums(q[block], clusters)
         sizes = np.broadcast_to(np.bincount(clusters), totals[:, :1].shape)
         sums, weights = resampled_sums(np.concatenate([sizes, totals], axis=1), RESAMPLES)
-        yield from _stabilities(sums[:, 1:] / sums[:, :1], weights, size_of(q[block]))
+        means = np.divide(sums[:, 1:], sums[:, :1].copy(), out=sums[:, 1:])
+        yield from _stabilities(means, weights, size_of(q[block]))
 
 
 def over_repetitions(samples: Sequence[tuple[Array, Array]], rule: str) -> Stability:
@@ -62,16 +63,16 @@ def _weighted_medians(q: Array, classes: Array) -> Array:
 def _stabilities(means: Array, weights: Array, sizes: Array) -> Iterator[Stability]:
     """`means` is (groups, algorithms, resamples). The `sizes` say how large rounding can be."""
     groups, algorithms, resamples = means.shape
-    ranks = np.empty(means.shape, np.int32)
+    ranks, first = np.empty(means.shape, np.int32), np.zeros((groups, algorithms))
     places = np.arange(1, algorithms + 1)
     for block in blocks(resamples, groups * algorithms):
-        negated = -means[..., block].mT
+        negated = np.negative(means[..., block].mT, order="C")
         order = np.argsort(negated)
         gaps = np.diff(np.sort(negated), prepend=-np.inf)
         apart = gaps > TIE * np.take_along_axis(sizes[:, None], order, axis=2)
         found = np.maximum.accumulate(apart * places, axis=2)
         np.put_along_axis(ranks[..., block].mT, order, found, axis=2)
-    is_first = ranks == 1
-    first = np.vecdot(is_first, weights / is_first.sum(axis=1, keepdims=True)) / RESAMPLES
+        is_first = ranks[..., block] == 1
+        first += (is_first / is_first.sum(axis=1, keepdims=True)) @ weights[block]
     low, high = order_statistics(ranks, weights, [_TAIL, RESAMPLES - _TAIL - 1])
-    return map(Stability, low.tolist(), high.tolist(), first.tolist())
+    return map(Stability, low.tolist(), high.tolist(), (first / RESAMPLES).tolist())

@@ -1,6 +1,6 @@
 """The seeded bootstrap, for many samples of one size at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -32,9 +32,10 @@ def resampled_sums(
         distinct, weights = _distinct_resamples(count, times)
         sums = rows @ distinct.T
     else:
-        cells = max(_MIN_BLOCK_CELLS, rows.size)
-        drawn = _resamples(count, times, random or np.random.default_rng(0), cells)
-        sums, weights = np.hstack([rows @ block.T for block in drawn]), np.ones(times, int)
+        sums, weights = np.empty((len(rows), times)), np.ones(times, int)
+        random = random or np.random.default_rng(0)
+        for block in blocks(times, count, max(_MIN_BLOCK_CELLS, rows.size)):
+            sums[:, block] = rows @ _resamples(count, block.stop - block.start, random).T
     return sums.reshape(*values.shape[:-1], -1), weights
 
 
@@ -55,19 +56,15 @@ def order_statistics(values: Array, weights: Array, places: Sequence[int]) -> li
     return list(np.unstack(chosen, axis=-1))
 
 
-def _resamples(
-    count: int, times: int, random: "np.random.Generator", cells: int
-) -> Iterator[Array]:
-    """Yield blocks of resamples. A row counts the draws of each of `count` observations."""
-    for rows in blocks(times, count, cells):
-        height = rows.stop - rows.start
-        drawn = random.integers(count, size=(height, count)) + count * np.arange(height)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+def _resamples(count: int, times: int, random: "np.random.Generator") -> Array:
+    """Return a row for each resample, which counts the draws of each of `count` observations."""
+    drawn = random.integers(count, size=(times, count)) + count * np.arange(times)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
 @cache
 def _distinct_resamples(count: int, times: int) -> tuple[Array, Array]:
-    (drawn,) = _resamples(count, times, np.random.default_rng(0), count * times)
+    drawn = _resamples(count, times, np.random.default_rng(0))
     codes = drawn @ (count + 1) ** np.arange(count)
     _, firsts, weights = np.unique(codes, return_index=True, return_counts=True)
     return drawn[firsts], weights

@@ -1,6 +1,7 @@
 """Traces from tables: their questions against brute force, and their way through the store."""
 
 import random
+import shutil
 import statistics
 
 import pytest
@@ -13,13 +14,29 @@ ROWS = "A,i,1,400\nA,i,5,200\nA,i,50,100\nB,i,8,125\nA,j,2,20\nA,j,30,10\nB,j,4,
 AT_TEN = {"A": 110, "B": 67.5}
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("traced")
+    (folder / "runs.csv").write_text(HEADER + ROWS)
+    kb = perfkb.open(folder / "kb.duckdb")
+    kb.import_(folder / "runs.csv", name="d", cutoff=60, trace="time")
+    return kb.path
+
+
 @pytest.fixture
-def traced(load):
-    return load(HEADER + ROWS, cutoff=60, trace="time")
+def traced(kb, template):
+    shutil.copy(template, kb.path)
+    return kb
 
 
 def scores(kb, clauses=""):
     return {row["algorithm"]: row["score"] for row in kb.query(f"rank {clauses}")}
+
+
+@pytest.mark.parametrize("question", ["ert(150)", "convergence", "ecdf"])
+def test_a_group_gets_what_it_gets_alone(traced, question):
+    grouped, alone = traced.script(f"{question} by name; {question} where name = 'j'")
+    assert grouped.groups["j",].rows == alone.rows
 
 
 def test_rows_that_look_like_traces_are_asked_about(load):

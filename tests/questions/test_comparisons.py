@@ -193,8 +193,8 @@ def test_a_set_is_its_best_member(timed):
     ("base", "head", "relative", "direction"),
     [(4096, 8192, -1, "worse"), (300, 150, 0.5, "better"), (0, 0, 0, "unclear")],
 )
-def test_counts_have_no_clock_tick(load, rule, base, head, relative, direction):
-    kb = load(repetitions({"base": [base] * 3, "head": [head] * 3}, "allocations"))
+def test_counts_have_no_clock_tick(shared, rule, base, head, relative, direction):
+    kb = shared(repetitions({"base": [base] * 3, "head": [head] * 3}, "allocations"))
     row = one(kb, f"compare(head, base) using minimize(allocations, repetitions = {rule})")
     assert (row["relative_low"], row["relative_high"]) == (relative, relative)
     assert (row["ratio"], row["direction"]) == (1 - relative, direction)

@@ -7,6 +7,7 @@ import statistics
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 ALGORITHMS, CUTOFF = ("ash", "elm", "oak"), 100
@@ -30,7 +31,7 @@ def answer_of(instance):
 
 
 @pytest.fixture(params=range(2))
-def planted(request, load):
+def planted(request, shared):
     """The knowledge base, and the time of each solved run. Oak never ran on the grids."""
     rng = random.Random(request.param)
     times, lines = {}, ["algorithm,instance,result,time,cost"]
@@ -42,7 +43,7 @@ def planted(request, load):
             lines.append(f"{algorithm},{instance},{answer_of(instance)},{time},{cost(time)}")
         else:
             lines.append(f"{algorithm},{instance},timeout,{CUTOFF},")
-    return load("\n".join(lines), cutoff=CUTOFF, measures=["time", "cost"]), times
+    return shared("\n".join(lines), cutoff=CUTOFF, measures=["time", "cost"]), times
 
 
 def cost(time):
@@ -252,14 +253,18 @@ def test_regressions_are_relative_where_scales_differ(load):
     assert [row["instance"] for row in found] == ["failing", "small", "large"]
 
 
-@pytest.fixture
-def years(load):
+@pytest.fixture(scope="module")
+def years(tmp_path_factory):
     old = "k,i,sat,10,1\nk,j,unsat,80,2\nm,i,sat,70,3\nm,j,timeout,100,4\n"
     old += "k,only,sat,1,1\nm,only,sat,1,1\n"
     new = "k,i,sat,20,5\nk,j,sat,40,6\n"
     head = "algorithm,instance,result,time,cost\n"
-    load(head + old, name="old", cutoff=100, measures=["time", "cost"])
-    return load(head + new, name="new", cutoff=50, measures=["time", "cost"])
+    folder = tmp_path_factory.mktemp("years")
+    kb = perfkb.open(folder / "kb.duckdb")
+    for name, rows, cutoff in (("old", old, 100), ("new", new, 50)):
+        (folder / f"{name}.csv").write_text(head + rows)
+        kb.import_(folder / f"{name}.csv", name=name, cutoff=cutoff, measures=["time", "cost"])
+    return kb
 
 
 def test_datasets_join_at_the_lower_cutoff(years):

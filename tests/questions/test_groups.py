@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from perfkb import PerfkbError
 from perfkb.questions import stacks
 
 USERS = """-- name = "{name}"
@@ -101,3 +102,10 @@ def test_arrays_that_come_in_blocks_give_the_same(runs, monkeypatch):
     monkeypatch.setattr(stacks, "MAX_CELLS", 20)
     for whole, in_blocks in zip(at_once, runs.script(script), strict=True):
         assert in_blocks.rows == [pytest.approx(row) for row in whole.rows]
+
+
+def test_a_refusal_names_its_own_group_in_a_stack(load):
+    rows = "a,i,ok,1\nb,i,ok,2\na,j,ok,1\nb,j,crash,\n"
+    kb = load("algorithm,instance,status,cost\n" + rows, using="minimize(cost)")
+    with pytest.raises(PerfkbError, match="for name = 'j'"):
+        kb.query("compare(a, b) by name")

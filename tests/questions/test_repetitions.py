@@ -25,9 +25,9 @@ def cells(kb, query, *columns):
 
 
 @pytest.fixture
-def flaky(load):
+def flaky(shared):
     """One solver is twice as fast, but fails 12 of its 30 runs."""
-    return load(table({(a, f"i{n}"): FLAKY[a] for a in FLAKY for n in range(6)}), cutoff=CUTOFF)
+    return shared(table({(a, f"i{n}"): FLAKY[a] for a in FLAKY for n in range(6)}), cutoff=CUTOFF)
 
 
 def test_no_question_hides_failed_repetitions(flaky):
@@ -72,8 +72,9 @@ def test_without_a_penalty_fewer_failures_are_better_and_then_the_faster(load):
         "e": [None] * 3,
     }
     kb = load(table({(a, "i"): each for a, each in times.items()}), using="minimize(time)")
-    for a, b in product(times, times):
-        assert kb.query(f"better({a}, {b}, i)").rows[0]["better"] == (a < b)
+    pairs = list(product(times, times))
+    answers = kb.script("; ".join(f"better({a}, {b}, i)" for a, b in pairs))
+    assert [answer[0]["better"] for answer in answers] == [a < b for a, b in pairs]
 
 
 def test_the_laws_hold_for_the_solved_part_of_a_mixed_outcome(load):
@@ -146,14 +147,18 @@ def test_against_the_definition(load, rule, criterion, cost, policy):
         typical = cost(median(solved)) if rule == "median" else mean(map(cost, solved))
         return share(a, i) * typical + (1 - share(a, i)) * cost(2 * CUTOFF)
 
-    for a, found, solved in cells(kb, f"rank {using}", "algorithm", "score", "solved"):
-        assert (found, solved) == pytest.approx(
+    questions = ("rank", "vbs", "portfolio(3)", "regressions(a, b)", "compare(a, b)")
+    rank, vbs, portfolio, regressions, compared = kb.script(
+        "; ".join(f"{question} {using}" for question in questions)
+    )
+    for row in rank:
+        a = row["algorithm"]
+        assert (row["score"], row["solved"]) == pytest.approx(
             (mean(score(a, i) for i in kept), sum(share(a, i) for i in kept))
         )
     best = mean(min(score(a, i) for a in algorithms) for i in kept)
-    assert cells(kb, f"vbs {using}", "score") == [(pytest.approx(best),)]
-    assert cells(kb, f"portfolio(3) {using}", "score") == [(pytest.approx(best),)]
+    assert vbs["score"] == [pytest.approx(best)] == portfolio["score"]
     both = [i for i in instances if policy == "worst" or {("a", i), ("b", i)} <= times.keys()]
     lost = {i for i in both if score("a", i) > score("b", i) + 1e-9}
-    assert {i for (i,) in cells(kb, f"regressions(a, b) {using}", "instance")} == lost
-    assert cells(kb, f"compare(a, b) {using}", "losses") == [(len(lost),)]
+    assert set(regressions["instance"]) == lost
+    assert compared["losses"] == [len(lost)]

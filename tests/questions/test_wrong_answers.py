@@ -18,8 +18,8 @@ def cells(answer, *columns):
     return [tuple(row[name] for name in columns) for row in answer.rows]
 
 
-def test_an_outvoted_answer_is_wrong_in_every_question(load):
-    kb = load(LIAR, cutoff=10)
+def test_an_outvoted_answer_is_wrong_in_every_question(shared):
+    kb = shared(LIAR, cutoff=10)
     ranking = kb.query("rank")
     assert cells(ranking, "algorithm", "solved", "wrong") == [
         ("B", 2, 0),
@@ -38,8 +38,8 @@ def test_an_outvoted_answer_is_wrong_in_every_question(load):
     assert cells(kb.sql("select distinct status from runs"), "status") == [("solved",)]
 
 
-def test_no_clause_lets_a_liar_escape_the_vote(load):
-    kb = load(LIAR, cutoff=10)
+def test_no_clause_lets_a_liar_escape_the_vote(shared):
+    kb = shared(LIAR, cutoff=10)
     for clauses in (
         "among [liar]",
         "among [liar, B]",
@@ -50,8 +50,8 @@ def test_no_clause_lets_a_liar_escape_the_vote(load):
         assert ("liar", 1) in cells(kb.query(f"rank {clauses}"), "algorithm", "wrong")
 
 
-def test_the_column_is_there_only_where_a_run_in_scope_is_wrong(load):
-    kb = load(LIAR, cutoff=10)
+def test_the_column_is_there_only_where_a_run_in_scope_is_wrong(shared):
+    kb = shared(LIAR, cutoff=10)
     for clauses in ("where name = 'j'", "among [B, C]", "among [B, C] by instance"):
         answer = kb.query(f"rank {clauses}")
         assert "wrong" not in answer.columns and "wrong" not in answer.caption
@@ -87,9 +87,9 @@ def test_a_known_answer_beats_a_majority_and_can_be_corrected(load, write):
     assert kb.query("rank").rows == before
 
 
-def test_a_wrong_answer_is_no_fast_time(load):
+def test_a_wrong_answer_is_no_fast_time(shared):
     with pytest.raises(PerfkbError, match=r"cannot be added up.*'liar' on 'i'"):
-        load(LIAR, cutoff=10).query("rank using minimize(time)")
+        shared(LIAR, cutoff=10).query("rank using minimize(time)")
 
 
 def test_feature_costs_do_not_make_a_wrong_run_solved(load, write):
@@ -212,10 +212,14 @@ def test_a_refuted_optimum_is_wrong(load, write, runs, known, verdicts):
 def test_optima_vote_where_no_direction_is_known(load, values, solved, wrong):
     lines = "".join(f"s{at},i,optimal,{value},1\n" for at, value in enumerate(values))
     kb = load("solver,instance,status,objective,time\n" + lines, cutoff=10)
-    assert kb.query("[sum(rank.solved), sum(rank.wrong)]")["value"] == [[solved, wrong]]
-    assert kb.query("rank having algorithm = 's0'")["wrong"] == [wrong]
-    conflicts = kb.query("check having problem = 'conflict'")["detail"]
-    assert conflicts == ([] if solved else ["i has different optima according to s0 and s1"])
+    sums, first, conflicts = kb.script(
+        "[sum(rank.solved), sum(rank.wrong)]; rank having algorithm = 's0'; "
+        "check having problem = 'conflict'"
+    )
+    assert sums["value"] == [[solved, wrong]] and first["wrong"] == [wrong]
+    assert conflicts["detail"] == (
+        [] if solved else ["i has different optima according to s0 and s1"]
+    )
 
 
 def test_model_counts_in_logs_vote(kb, write, tmp_path):

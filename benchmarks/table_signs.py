@@ -38,6 +38,7 @@ from perfkb.readers.request import KEYS, Request
 from perfkb.readers.source import Source
 from perfkb.readers.tables.candidates import choice, layouts, signs
 from perfkb.readers.tables.candidates.layouts import Candidate
+from perfkb.readers.tables.candidates.traits import is_irregular
 from perfkb.readers.tables.plan import Plan, parse_plans
 from perfkb.readers.tables.reading import given_roles, tidy
 from perfkb.readers.tables.sampled_rows import Sample
@@ -48,13 +49,13 @@ LOWEST_THRESHOLD = 0.9
 """Some hundred tables are too few to show that a lower one is safe."""
 GENERATED = 8
 FOLDS = 6
-RIDGE = 0.15
-ROUNDS = 6
+RIDGE = 0.3
+ROUNDS = 8
 """After each, a table counts double if its reading is less likely than it must be."""
-SURE = 0.95
+SURE = 0.94
 """The probability that a reading must have where no question may be asked."""
 OPEN = 0.2
-"""That which each reading must have where a table has several."""
+"""That which each right reading of a made-up table must have, so that no other is taken."""
 Truth = Callable[[Candidate], bool]
 
 
@@ -73,6 +74,13 @@ class Example:
     possible: np.ndarray
     effects: np.ndarray
     rights: list[np.ndarray]
+
+    @property
+    def needed(self) -> float:
+        """The probability that the fit must give to each right reading."""
+        if not self.is_asked:
+            return SURE
+        return OPEN if self.name.endswith(".csv") and not self.owner else 0
 
     def probabilities(self, weights: np.ndarray) -> np.ndarray:
         return softmax(np.where(self.possible, self.tests @ weights, -np.inf))
@@ -163,6 +171,11 @@ def has_shape(entry: Entry, candidate: Candidate) -> bool:
     sample, shape = candidate.sample, list(candidate.shape)
     if list(candidate.keys.values()).count("option") != entry.get("options") is not None:
         return False
+    if "keys" in entry:
+        last = max(entry["keys"], default=-1)
+        named = [*candidate.algorithms, *candidate.columns["instance"]]
+        if any(is_irregular(key) and key.at > last for key in named):
+            return False
     for side, keys in enumerate([candidate.algorithms, candidate.columns["instance"]]):
         if keys and not sample.is_whole:
             cells = ", ".join(f"c{key.at}" for key in keys)
@@ -214,8 +227,7 @@ def fitted(examples: list[Example]) -> np.ndarray:
         ).x
         for term, (example, right) in enumerate(terms):
             rights[term] = example.likeliest_of(right, weights)
-            needed = OPEN if len(example.rights) > 1 else 0 if example.is_asked else SURE
-            if example.probabilities(weights) @ rights[term] < needed:
+            if example.probabilities(weights) @ rights[term] < example.needed:
                 shares[term] *= 2
     return weights
 

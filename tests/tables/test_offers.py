@@ -60,7 +60,7 @@ def test_a_number_in_a_random_sample_of_few_switches_is_not_taken_for_a_measure(
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("typed", "algorithms"), [("7\n2\n", [2]), ("\n", [])])
+@pytest.mark.parametrize(("typed", "algorithms"), [("7\n1\n", [2]), ("\n", [])])
 def test_a_terminal_asks_for_a_number(kb, write, typed, algorithms):
     keyboard, terminal = os.openpty()
     os.write(keyboard, typed.encode())

@@ -285,3 +285,38 @@ def test_a_long_row_is_read_up_to_the_limit(read):
     assert len(read(text.format("x" * 200_000), columns={"note": "ignore"}).runs) == 2
     with pytest.raises(PerfkbError, match="line 3: this row has more than 8 MB"):
         read(text.format("x" * 9_000_000))
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"), [("341 ms ± 20.9 µs", 0.341), ("2 s ± 3 ms", 2), ("~0.5 s", 0.5)]
+)
+def test_a_time_with_a_deviation_in_its_own_unit_or_a_tilde(read, cell, seconds):
+    runs = read(f"algorithm,instance,time\na,i,{cell}\nb,i,1 s\n").runs
+    assert runs[0] == ("a", "i", "solved", pytest.approx(seconds))
+
+
+def test_a_first_row_with_measured_digits_is_no_header(read):
+    runs = read("100,7335.681\n200,9372.411\n300,11550.743\n", cutoff=None).runs
+    assert sorted(run[-1] for run in runs) == [7335.681, 9372.411, 11550.743]
+
+
+def test_a_file_name_without_results_is_no_heading(read):
+    found = read("file,cost,time\na.gr,3,1.5\nb.gr\nc.gr,4,2.5\nd.gr\ne.gr\nf.gr,5,1.5\n")
+    assert "totals" not in found.notes and len(found.runs) == 3
+
+
+def test_a_bound_beside_the_time_is_no_value(read):
+    runs = read("algorithm,instance,time,conflicts\na,i,1.5,70\nb,i,>5000,>1330\n").runs
+    assert runs == [("a", "i", "solved", 1.5, 70), ("b", "i", "timeout", None, None)]
+
+
+def test_a_column_of_indicators_names_the_measures(read):
+    rows = [
+        f"{algorithm},ZDT1,{indicator},{run},{value + run}"
+        for algorithm in ("NSGAII", "SMPSO")
+        for indicator, value in (("EP", 0.25), ("HV", 0.5))
+        for run in (0, 1)
+    ]
+    header = "Algorithm,Problem,IndicatorName,ExecutionId,IndicatorValue"
+    runs = read("\n".join([header, *rows]), cutoff=None).runs
+    assert runs[:2] == [("NSGAII", "ZDT1", "solved", n + 0.25, n + 0.5) for n in (0, 1)]

@@ -4,50 +4,62 @@ They rank the readings of a table, and never decide one alone.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from perfkb.readers import vocabulary
 from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 
-ALGORITHM = r"algo(r[iy]t\w*)?|alg|solver|tool|алгоритм|算法"
+ALGORITHM = r"algo(r[iy]t\w*|name)?|alg|solver|tool|алгоритм|算法"
 ALGORITHM_TOO = (
-    r"method\w*|m[eé]todo|approach|impl|implementation|planner|prover|build|commit|library|lib|"
-    r"framework|engine|language|lang|compiler|backend|strategy|heuristic|technique|competitor|"
-    r"variable|database|db|settings|scheme|kernel|encoding|policy|optimi[sz]er|classifier"
+    r"meth?od\w*|метод|方法|approach|abordagem|enfoque|ansatz|verfahren|impl|implement\w+|planner|"
+    r"prover|build|commit|sha|branch|library|lib|package|software|tooling|framework|engine|"
+    r"language|lang|lenguaje|linguagem|sprache|compiler|backend|strateg\w+|estrategia|"
+    r"(meta)?heuristi\w+|technique|tecnica|competitor|variable|database|db|settings|scheme|kernel|"
+    r"encoding|formulation|policy|optimi[sz]er|classifier|estimator|protocol|architecture|"
+    r"structure|estrutura|estructura|container"
 )
 ALGORITHM_PART = r"((solver|tool) )?version|(git )?commit( hash)?|config(uration)?|variant|preset"
 INSTANCE = (
-    r"instan[czst]\w*|inst|benchmark|problem\w?|cnf|file(name)?|task|datei|fichier|arquivo|archivo"
+    r"instan[czst]\w*|inst?|benchmark|problem\w?|cnf|file(name)?|task|datei|fichier|arquivo|"
+    r"archivo|plik|файл"
 )
 INSTANCE_PART = r"suite|(benchmark )?set|category|family|domain|folder|dir(ectory)?"
 INSTANCE_TOO = (
     r"data ?(set)?|test ?(case)?|case|input|query|graph|map|scenario|workload|revision|corpus|"
-    r"design|grafo|e?s?cenario|entrada|caso|"
-    rf"matrix|image|circuit|network|distribution|path|bench|{INSTANCE_PART}"
+    r"design|grafo|e?s?cenario|entrada|caso|conjunto|puzzle|formula|application|operation|op|"
+    rf"matrix|image|circuit|network|distribution|pattern|shape|path|bench|{INSTANCE_PART}"
 )
 EITHER = r"model\w?|program\w*|system|name|function|label|title"
 """As often an algorithm as an instance."""
-REPETITION = r"repetition|rep|repeat|replicate|run|trial|attempt|seed|repeti\w+o|execu[cç][aã]o"
-REPETITION_TOO = r"iteration|iter|fold|round|sample"
+REPETITION = (
+    r"repetition|rep|repeat|replicate|replica(tion)?|run|trial|attempt|seed|repeti\w+o|"
+    r"execution|repeticion|execucao|ejecucion|semilla|semente|wiederholung"
+)
+REPETITION_TOO = r"iteration|iter|iteracao|iteracion|fold|round|rodada|sample|epoch"
 OPTION = (
-    r"n?(threads?|cores|procs|workers)|process(e|or)s|ranks|np|clients|concurrency|hilos|"
-    r"level|batch|block|chunk|buffer|cache|mode|flags?|"
-    r"depth|lr|alpha|beta|gamma|epsilon|tolerance|window|tile|params?|options?"
+    r"(n|nb|num)?(threads?|cores|procs?|workers|cpus|gpus)|process(e|or|o|ore)s|procesos|ranks|n?p|"
+    r"clients|concurrency|parallelism|hilos|потоки|level|batch|block(size)?|chunk|buffer|cache|"
+    r"mode|flags?|depth|lr|alpha|beta|gamma|epsilon|tolerance|threshold|window|tile|"
+    r"pop(ulation|size)?|mutation|crossover|temperature|tenure|hidden|layers|"
+    r"param(eter)?s?|options?"
 )
 SIZE = (
-    r"n|size|sz|length|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|nodes|"
-    r"vertices|edges|arcs|rows|columns|cols|nonzeros|nnz|jobs|machines|items|cities)|"
-    r"taman?[hñ]o|taille|größe|размер"
+    r"n|size|sz|length|len|dim(ension)?s?|elements|n?(vars|variables|clauses|literals|constraints|"
+    r"nodes|vertices|edges|arcs|rows|columns|cols|nonzeros|nnz|jobs|machines|items|cities|points|"
+    r"particles|digits|records|agents|customers)|"
+    r"tam|tamanh?o|elementos|taille|große|groesse|rozmiar|размер"
 )
 TIME = (
     r"\w*times?|timein\w+|elapsed|duration|latency|wall(clock)?|"
-    r"\w*zeit|dauer|tiempo|tempo|temps|czas|время|\w*时间|\w*時間"
+    r"\w*zeit|dauer|tiempo|tempo|temps|duree|czas|tijd|время|\w*时间|\w*時間"
 )
-MEMORY = r"memory|mem|(max)?rss|ram"
+MEMORY = r"memory|mem|memoria|(max)?rss|ram"
 QUANTITY = (
     r"cost|objective|obj|value|score|acc(uracy)?|precision|recall|f1|auc|errors?|loss|rmse|mae|"
     r"mse|r2|gap|quality|throughput|speed|rate|energy|power|cycles|instructions|ops|g?flops|"
     r"bandwidth|conflicts|decisions|propagations|expansions|expanded|evaluations|iterations|steps|"
+    r"restarts?|backtracks|visited|hits|misses|reward|fps|qps|custo|costo|valor|"
     r"comparisons|swaps|makespan|distance|coverage|fitness|bytes|count|perf(ormance)?|result|cpu|"
     rf"par ?\d*|{MEMORY}|{TIME}"
 )
@@ -68,7 +80,10 @@ PHASE = (
 PREPARATION = r"start ?up|start|boot|warm ?up|cold|setup|init|load(ing)?|build|compil\w+|overhead"
 """Beside another time, one that is spent on these is not the one by which runs are ranked."""
 DERIVED = r"speed ?up|ratio|diff(erence)?|gain|improvement|efficiency|vs"
-PROPERTY = rf"opt(imum)?|(best )?known|bks|lb|ub|(lower |upper )?bound|density|year|id|index|{SIZE}"
+PROPERTY = (
+    r"opt(imum|imal|imo)?|otimo|(best )?known|bk[sv]|lb|ub|(lower |upper )?bound|density|capacity|"
+    rf"year|id|index|features?|{SIZE}"
+)
 STATUS = r"(run)?status|state|outcome|verdict|termination|reason"
 EXIT_CODE = r"(exit|return|ret|error|status) ?code|exit ?(status|value)|exit|rc|retval"
 METHOD = (
@@ -76,9 +91,17 @@ METHOD = (
     r"parallel|(open)?mp|omp|mpi|cuda|[cg]pu|simd|native|exact|heuristic|genetic|annealing|tabu|dp|"
     r"dynamic|recursive|iterative|z3|cvc\d|\w+sat|cadical|gurobi|cplex|scip|cbc|highs|gcc|clang|"
     r"python|java|rust|cpp|julia|go|svm|knn|[cr]nn|mlp|lstm|"
-    r"xgb(oost)?|forest|\w+net\d*|zstd|lz4|gzip|old|new"
+    r"xgb(oost)?|forest|\w+net\d*|zstd|lz4|gzip|old|new|"
+    r"bubble|insertion|selection|merge|quick|heap|radix|strassen|prim|kruskal|christofides|bnb|"
+    r"ga|sa|aco|pso|ils|vns|a?lns|grasp|nsga\w*|numpy|pandas|(py)?torch|duckdb|sqlite|postgres\w*"
 )
 """Words in the names of algorithms."""
+INPUT = (
+    r"random|(un|re)?sorted|reversed?|ascending|descending|uniform|small|medium|large|sparse|dense|"
+    r"easy|hard|mnist|cifar\d*|iris|sphere|rastrigin|rosenbrock|ackley|(zdt|dtlz|wfg)\d|"
+    r"(test|case|inst\w*|graph|query|data\w*)\d*"
+)
+"""Words in the names of instances."""
 METRIC = r"indicator|metric|measure|quantity|stat(istic)?"
 CIRCUMSTANCE = (
     r"date|datetime|timestamp|(start|end) ?time|host(name)?|node|pid|job ?id|uuid|comments?|"
@@ -96,15 +119,17 @@ FLAGS = {
     r"coverage|status",
 }
 """The role that a column of true and false has by its name."""
-_FILLER = r"names?|id|label|is|num|number|no|nr|of|in|the|per|used|usage"
+_FILLER = r"names?|id|label|is|num|numbers?|no|nr|of|de|in|the|per|used|usage"
 _NO_DURATION = r"limit|stamp|date|start|end|cycles|ticks|complexity"
+_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 _SHORT_UNITS = ("s", "h", "min")
 
 
 @lru_cache(2**16)
 def words_of(header: str) -> tuple[str, ...]:
-    """In any case style, and without a unit at the end."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_unit(header[:200])[0])
+    """Return the words in any case style, without accents and without a unit at the end."""
+    plain = _ACCENT.sub("", unicodedata.normalize("NFD", split_unit(header[:200])[0]))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", plain))
     return tuple(re.findall(r"[^\W_]+", spaced.lower()))
 
 
@@ -158,7 +183,7 @@ def time_unit(header: str) -> str | None:
         return None
     inner = (word for word in re.findall(r"[^\W\d_]+", header) if word.lower() not in _SHORT_UNITS)
     bracketed = re.findall(r"[(\[](\w+)[)\]]", header)
-    alone = header if header not in ("min", "h") else ""
+    alone = header if header.lower() not in ("min", "h") else ""
     return next(
         filter(is_time_unit, [alone, split_unit(header)[1] or "", *bracketed, *inner]), None
     )

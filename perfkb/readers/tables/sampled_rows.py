@@ -16,7 +16,7 @@ from perfkb.readers.tables.cells.units import is_time_unit, split_unit
 
 MOST = 0.8
 """The share of cells or rows that stands for all, so that a few stray ones change nothing."""
-_FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
+FILE = re.compile(r".*[/\\].*[/\\].*|.*\w\.[A-Za-z]\w{1,6}|[0-9a-f]{16,}")
 _DATE = re.compile(
     r"\d{4}-\d\d-\d\d([T _].*)?|\d\d?[./]\d\d?[./]\d{4}( .*)?|[\d./-]{4,10} \d\d?:\d\d.*"
 )
@@ -129,6 +129,10 @@ class Column:
         """Whether it differs in nearly every row."""
         return len(self.counts) > MOST * len(self.cells)
 
+    @cached_property
+    def is_sorted(self) -> bool:
+        return sorted(self.values) in (self.values, self.values[::-1])
+
     @property
     def is_unnamed(self) -> bool:
         return bool(re.fullmatch(r"(?i)column \d+|unnamed: \d+(_level_\d)?|\.\.\.1", self.header))
@@ -195,7 +199,7 @@ class Column:
         """`numbers`, `files`, `serial` for names such as p01 and p02, or `words`."""
         if self.is_numeric:
             return "numbers"
-        if self.share(_FILE) > MOST:
+        if self.share(FILE) > MOST:
             return "files"
         stems = Counter(re.sub(r"\d+", "9", cell) for cell in self.counts)
         numbered = sum(count for stem, count in stems.items() if count > 1)

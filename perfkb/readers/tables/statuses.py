@@ -70,6 +70,11 @@ def outcomes_of(table: Table, roles: Roles, measures: Mapping[int, str]) -> Outc
     return Outcomes(_case(typed), _case(answers), stated)
 
 
+def _is_no_value(word: str, decides: bool) -> bool:
+    """A bound such as `>100` marks a failure only in a measure that `decides`."""
+    return vocabulary.is_infinite(word) or (not decides and bool(_BEYOND.fullmatch(word)))
+
+
 def _case(clauses: list[str]) -> str:
     return f"(case {' '.join(clauses)} end)" if clauses else "null::text"
 
@@ -95,7 +100,7 @@ class _Failures:
             outcome = table.outcome(word)
             if outcome is None and timed and _BEYOND.fullmatch(word):
                 self.beyond_limit.append(f"when {condition} then 'timeout'")
-            elif outcome is None and not timed and vocabulary.is_infinite(word):
+            elif outcome is None and not timed and _is_no_value(word, decides):
                 table.note(f"'{word}' under '{table.header[column]}' is no value.")
             elif outcome and outcome.status != "solved" and len(words) <= MOST_WORDS:
                 if decides or outcome.status in ("timeout", "memout"):

@@ -16,7 +16,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.doubts import Choice, Doubt
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.tables.sampled_rows import MOST, Column, Sample
+from perfkb.readers.tables.sampled_rows import FILE, MOST, Column, Sample
 
 Statistic = Callable[[Sequence[float]], float]
 _STATISTICS: dict[str, Statistic] = {
@@ -134,7 +134,7 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
         is_late = at >= len(rows) - _LAST_ROWS
         if is_lone and at > last_full and _REMARK.fullmatch(row[0]):
             dropped[at] = row[0]
-        elif is_lone and has_headings and not is_summary(row[0]):
+        elif is_lone and has_headings and not is_summary(row[0]) and not _is_listed(row[0], sample):
             doubtful[at] = row[0]
         elif (
             column
@@ -167,6 +167,11 @@ def _among_all(sample: Sample, names: list[Column]) -> tuple[dict[int, str], dic
     dropped_rows = {numbers[at]: dropped[at] for at in sorted(dropped)}
     doubtful_rows = {numbers[at]: doubtful[at] for at in doubtful}
     return dropped_rows, doubtful_rows
+
+
+def _is_listed(name: str, sample: Sample) -> bool:
+    """Whether a name is that of a file, like the others in the first column."""
+    return sample.columns[0].style == "files" and bool(FILE.fullmatch(name))
 
 
 def _lacks_names(row: tuple[str | None, ...], names: list[Column]) -> bool:

@@ -107,15 +107,10 @@ def _names_files(candidate: Candidate) -> bool:
 
 def _plain_readings(ranking: list[Ranked]) -> Iterator[Ranked]:
     """Yield the likeliest with every number a measure, with one program, and with options."""
-    long = [rival for rival in ranking if not _ranks_columns(rival)]
+    long = [rival for rival in ranking if not rival.candidate.has_rivals]
     yield from [rival for rival in long if rival.candidate.layout != "configurations"][:1]
     yield from [rival for rival in long if rival.candidate.shape[0] == 1][:1]
     yield from [rival for rival in long if rival.candidate.layout == "configurations"][:1]
-
-
-def _ranks_columns(rival: Ranked) -> bool:
-    spread = rival.candidate.spread
-    return spread is not None and len(spread.names) > 1
 
 
 def _unreadable(header: list[str], request: Request) -> PerfkbError:

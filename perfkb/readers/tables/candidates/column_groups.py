@@ -20,6 +20,7 @@ _GAP = re.compile(
     | (?<=[a-z]{2})(?=[A-Z])        # timeDFS
     | (?<=[A-Za-z])(?=\d+$)         # t0
     | (?<=\w)(?=\()                 # time(ash)
+    | (?<=^time)(?!s$|out|step|stamp)(?=[a-z])
     """,
     re.VERBOSE,
 )

@@ -17,6 +17,7 @@ from perfkb.readers.tables.candidates.traits import Trait
 from perfkb.readers.tables.sampled_rows import MOST
 
 Test = Callable[[Candidate], float]
+_FIRST_KEYS = 12
 
 
 def some(part: str, trait: Trait = traits.is_any) -> Test:
@@ -34,6 +35,7 @@ def further(part: str) -> Test:
 
 
 def both(first: Test, second: Test) -> Test:
+    """Return the `second` test, where the `first` holds at all."""
     return lambda layout: first(layout) and second(layout)
 
 
@@ -42,7 +44,7 @@ def headers(test: Callable[[Spread], float] = bool, across: str | None = None) -
 
     def of_layout(layout: Candidate) -> float:
         spread = layout.spread
-        if not spread or len(spread.names) < 2 or across not in (None, layout.across):
+        if not spread or not layout.has_rivals or across not in (None, layout.across):
             return 0
         if test not in spread.tested:
             spread.tested[test] = test(spread)
@@ -61,8 +63,13 @@ def names(is_such: Callable[[str], bool], across: str | None = None) -> Test:
     return headers(share, across)
 
 
-def odd(*oddities: Oddity) -> Test:
-    return headers(lambda spread: not spread.oddities.isdisjoint(oddities))
+def odd(oddity: Oddity) -> Test:
+    return headers(lambda spread: oddity in spread.oddities)
+
+
+def beside_rivals(trait: Trait) -> Test:
+    """Test whether a wide table has such a column that it does not rank."""
+    return both(headers(), some("other", trait))
 
 
 def last_option(trait: Trait) -> Test:
@@ -117,6 +124,34 @@ def has_one_header(layout: Candidate) -> bool:
     return layout.spread is not None and len(layout.spread.names) == 1
 
 
+def has_no_rivalry(layout: Candidate) -> bool:
+    """Whether there are several algorithms, but no two that ran on the same instance."""
+    instances, distinct = layout.columns["instance"], layout.sample.distinct
+    are_apart = distinct(layout.algorithms + instances) == distinct(instances)
+    return bool(layout.algorithms) and are_apart
+
+
+def needless_numbers(layout: Candidate) -> float:
+    """Count the numeric keys that tell no rows apart which the keys before them do not."""
+    keys = list(layout.keys)[:_FIRST_KEYS]
+    numeric = [at for at, key in enumerate(keys) if key.varies and key.is_numeric]
+    needless = [at for at in numeric if layout.sample.determines(keys[:at], keys[at])]
+    return math.log2(1 + sum(not keys[at].is_truth for at in needless))
+
+
+def keys_among_results(layout: Candidate) -> float:
+    """Count the numeric keys that come after a column of measurements."""
+    results = (column.at for column in layout.sample.columns if column.has(traits.is_own_result))
+    first = next(results, math.inf)
+    keys = layout.algorithms + layout.columns["instance"]
+    return math.log2(1 + sum(key.is_numeric and key.at > first for key in keys))
+
+
+def ranks_the_last(layout: Candidate) -> bool:
+    last = layout.sample.columns[-1]
+    return last not in layout.keys and last not in layout.columns["other"]
+
+
 def emptiness(layout: Candidate) -> float:
     """Return how far the pairs of an algorithm and an instance are from all having a run."""
     return 1 - layout.sample.crossing(layout.algorithms, layout.columns["instance"])
@@ -141,43 +176,21 @@ def hides_a_setting(layout: Candidate) -> bool:
     )
 
 
-def follows_from_options(layout: Candidate) -> bool:
-    """Whether the last option is a number that a full grid of those before it determines."""
-    if len(layout.columns["option"]) < 2:
-        return False
-    *earlier, last = layout.columns["option"]
-    is_grid = layout.sample.distinct(earlier) == math.prod(len(key.counts) for key in earlier)
-    return (
-        is_grid
-        and last.varies
-        and last.is_numeric
-        and not last.is_truth
-        and layout.sample.determines(earlier, last)
-    )
-
-
 def rivals_left_out(layout: Candidate) -> float:
     """Count the columns that are not ranked, though nothing tells them from those that are."""
     spread = layout.spread
-    if not spread or len(spread.names) < 2:
+    if not spread or not layout.has_rivals:
         return 0
     results = [c for c in [*layout.columns["other"], *layout.keys] if c.has(holds_results)]
     results = [column for column in results if column.varies and not column.has(names_no_algorithm)]
     return math.log2(1 + sum(not spread.oddities_of(column) for column in results))
 
 
-def has_holes(layout: Candidate) -> bool:
-    if not layout.spread or layout.spread.field:
-        return False
-    first, last = layout.spread.rivals[0].at, layout.spread.rivals[-1].at
-    return any(other.is_numeric and first < other.at < last for other in layout.columns["other"])
+def is_unnamed(spread: Spread) -> bool:
+    return spread.rivals[-1].is_unnamed
 
 
 def exceeds_the_cutoff(spread: Spread) -> bool:
     """Whether some rivals, but not all, are mostly larger than a time could be."""
     cutoff = spread.headers.table.request.cutoff or math.inf
     return len({rival.typical > max(PENALTIES) * cutoff for rival in spread.rivals}) > 1
-
-
-def has_several_fields(spread: Spread) -> bool:
-    return len(spread.members) >= 2 * MOST * len(spread.names)

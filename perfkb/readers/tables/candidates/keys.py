@@ -50,13 +50,18 @@ def possible_keys(sample: Sample, stated: Stated) -> list[Column]:
         numbers = sum(key.is_numeric or key.is_truth for key in found)
         if not _could_be_key(column, first_result) or (is_number and numbers == _MAX_NUMERIC_KEYS):
             continue
-        is_description = any(
-            not key.is_unique and sample.determines([key], column) for key in keys + found
-        )
+        is_description = any(_describes(sample, column, key) for key in keys + found)
         is_named = traits.suggests_algorithm(column) or traits.says_instance(column)
         if is_named or not is_description:
             found.append(column)
     return found
+
+
+def _describes(sample: Sample, column: Column, key: Column) -> bool:
+    """A key that differs in every row determines anything, which tells only of two sizes."""
+    are_sizes = all(size.is_numeric and _is_hinted(size) for size in (key, column))
+    is_telling = not key.is_unique or (are_sizes and column.is_unique)
+    return is_telling and sample.determines([key], column)
 
 
 def _is_hinted(column: Column) -> bool:
@@ -71,7 +76,10 @@ def _could_be_key(column: Column, first_result: int) -> bool:
         is_late = column.at > first_result > 1
         is_remark = column.is_unique or None in column.cells
         return not (is_late and is_remark and not _is_hinted(column))
-    if column.failures or not column.is_numeric or (column.at and traits.is_continuous(column)):
+    is_result = (
+        traits.is_continuous(column) if column.at else column.fractions and not column.is_sorted
+    )
+    if column.failures or not column.is_numeric or is_result:
         return False
     if column.at < first_result or traits.numbers_runs(column):
         return True
@@ -121,7 +129,9 @@ def _roles_open_to(column: Column, usual: Keys) -> list[str | None]:
     if hints.says(column.header, hints.REPETITION) and not column.fractions:
         return [None, "repetition"]
     may_count = column.counts_up or hints.mentions(column.header, hints.REPETITION)
-    return [None, "algorithm", "instance", *["repetition"] * may_count]
+    may_count = may_count or hints.says(column.header, hints.REPETITION_TOO)
+    may_compete = not (column.is_numeric and traits.is_size(column))
+    return [None, *["algorithm"] * may_compete, "instance", *["repetition"] * may_count]
 
 
 def _is_needless(sample: Sample, column: Column, keys: Keys) -> bool:

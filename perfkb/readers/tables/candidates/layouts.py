@@ -50,10 +50,14 @@ class Candidate:
                 parts[role].append(column)
         taken = {*self.keys, *(self.spread.members if self.spread else ())}
         parts["rival"] = self.spread.rivals if self.spread else []
+        # An identifier of each run would explain any difference between runs.
+        telling = [
+            key for key, role in self.keys.items() if role != "repetition" or not key.is_unique
+        ]
         parts["unused"] = [
             column
             for column in self.possible
-            if column not in taken and not self.sample.determines([*self.keys], column)
+            if column not in taken and not self.sample.determines(telling, column)
         ]
         taken.update(self.spread.totals if self.spread else ())
         stated = self.sample.table.request.columns
@@ -65,6 +69,11 @@ class Candidate:
         ]
         del parts["other"][MAX_COMPARED:-MAX_COMPARED]
         return parts
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether several columns are ranked against each other."""
+        return self.spread is not None and len(self.spread.names) > 1
 
     @cached_property
     def algorithms(self) -> list[Column]:
@@ -89,14 +98,15 @@ class Candidate:
             return frozenset(described or keys)
 
         algorithms = self.algorithms
+        varying = algorithms + self.columns["instance"]
+        if len(varying) == 1 and varying[0].is_numeric and not self.has_rivals:
+            return described_by(varying)  # one series, be its points settings or instances
         named = frozenset(algorithms) if len(algorithms) > 1 else described_by(algorithms)
         keys = named, described_by(self.columns["instance"])
-        if not self.spread or len(self.spread.names) == 1:
+        if not self.spread or not self.has_rivals:
             return keys
-        groups = defaultdict(list)
-        for column, role in self.spread.members.items():
-            groups[role.of].append(column)
-        return keys, self.across, frozenset(map(tuple, groups.values()))
+        firsts = {role.of: column for column, role in reversed(self.spread.members.items())}
+        return keys, self.across, frozenset(firsts.values())
 
     def __str__(self) -> str:
         parts = []
@@ -116,7 +126,8 @@ def candidates_of(sample: Sample, stated: Stated, request: Request) -> list[Cand
         sweep = Candidate(sample, possible, keys)
         first, *others = sweep.columns["option"] or [c for c in keys if keys[c] == "option"]
         is_list_of_names = not others and (traits.is_text(first) or traits.says_algorithm(first))
-        if not is_list_of_names or request.reader or first in stated:
+        is_sweep = not is_list_of_names and (first.varies or sample.size == 1)
+        if is_sweep or request.reader or first in stated:
             candidates.append(sweep)
     has_options = any(role.kind == "option" for role in stated.values())
     if not has_options and request.reader != "configurations":
@@ -167,6 +178,8 @@ def _is_only_result(spread: Spread, long: Candidate, stated: Stated) -> bool:
     first, *others = spread.members
     if others or hints.names_a_quantity(first.header) or hints.mentions(first.header, hints.TIME):
         return not others and first in stated
+    if first not in stated and (first.is_unnamed or len(long.keys) > 1 or first.at == 0):
+        return False
     return all(
         column is first or column in stated or hints.says(column.header, hints.PROPERTY, "m")
         for column in long.columns["other"]

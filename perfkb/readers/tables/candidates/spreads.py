@@ -116,11 +116,10 @@ def has_other_scale(column: Column, peers: list[Column]) -> bool:
 
 
 def looks_chosen(column: Column, peers: list[Column]) -> bool:
-    """Whether it has levels, or round numbers in order, and its peers have not."""
+    """Whether it comes first with levels, or round numbers in order, and its peers have not."""
 
     def is_chosen(column: Column) -> bool:
-        is_series = column.has(traits.is_round) and column.values == sorted(column.values)
-        return traits.has_levels(column) or is_series
+        return traits.has_levels(column) or (column.has(traits.is_round) and column.is_sorted)
 
     is_first = column.at < peers[0].at and len(column.values) > _FEW_ROWS
     return is_first and is_chosen(column) and not all(map(is_chosen, peers))
@@ -159,7 +158,8 @@ def names_no_algorithm(column: Column) -> bool:
         or header.startswith(("#", "|"))
         or hints.names_a_quantity(header)
         or hints.says(header, hints.OPTION, hints.REPETITION, hints.INSTANCE)
-        or hints.mentions(header, hints.PROPERTY, hints.DERIVED, "best|gap|features?")
+        or (hints.mentions(header, hints.PROPERTY) and not shows_runs(column))
+        or hints.mentions(header, hints.DERIVED, "best|gap")
     )
 
 

@@ -8,7 +8,7 @@ from perfkb.readers import vocabulary
 from perfkb.readers.request import Role
 from perfkb.readers.tables import hints
 from perfkb.readers.tables.cells.table import FEW_VALUES
-from perfkb.readers.tables.cells.units import unit_of
+from perfkb.readers.tables.cells.units import split_unit, unit_of
 from perfkb.readers.tables.sampled_rows import MOST, Column
 
 Stated = Mapping[Column, Role]
@@ -40,12 +40,43 @@ def lists_methods(column: Column) -> bool:
     return 3 * sum(map(is_method, names)) >= len(names) > 0
 
 
+def lists_inputs(column: Column) -> bool:
+    names = column.words[:FEW_VALUES]
+    return 3 * sum(hints.mentions(name, hints.INPUT) for name in names) >= len(names) > 0
+
+
+def is_numeric_setting(column: Column) -> bool:
+    return column.is_numeric and is_setting(column)
+
+
+def is_own_result(column: Column) -> bool:
+    """Whether it has times or fractions that were measured, and not worked out from others."""
+    return may_be_result(column) and (is_time(column) or is_continuous(column))
+
+
+def may_be_result(column: Column) -> bool:
+    is_explained = hints.mentions(column.header, hints.PROPERTY, hints.DERIVED, "best|gap")
+    return column.is_numeric and not is_explained
+
+
 def is_any(column: Column) -> bool:
     return True
 
 
 def is_text(column: Column) -> bool:
     return column.is_text and not column.is_truth
+
+
+def is_first(column: Column) -> bool:
+    return column.at == 0
+
+
+def has_failures(column: Column) -> bool:
+    return column.is_numeric and bool(column.failures)
+
+
+def may_name_either(column: Column) -> bool:
+    return column.style == "words" and hints.says(column.header, hints.EITHER)
 
 
 def is_switch(column: Column) -> bool:
@@ -57,16 +88,21 @@ def is_marked(column: Column) -> bool:
 
 
 def names_rows(column: Column) -> bool:
-    return column.at == 0 and column.is_text and column.is_unique
+    return column.at == 0 and column.is_unique and not column.fractions
 
 
 def says_algorithm(column: Column) -> bool:
-    return hints.says(column.header, hints.ALGORITHM)
+    return hints.says(column.header, hints.ALGORITHM) and not _is_amount(column)
 
 
 def says_instance(column: Column) -> bool:
     is_hash = hints.says(column.header, "hash|md5") and column.share(_HASH) > MOST
-    return is_hash or hints.says(column.header, hints.INSTANCE)
+    return is_hash or (hints.says(column.header, hints.INSTANCE) and not _is_amount(column))
+
+
+def _is_amount(column: Column) -> bool:
+    """Whether it has numbers under a header such as `file (bytes)` or `instances`."""
+    return column.is_numeric and (column.header.endswith("s") or bool(split_unit(column.header)[1]))
 
 
 def suggests_algorithm(column: Column) -> bool:
@@ -75,9 +111,8 @@ def suggests_algorithm(column: Column) -> bool:
 
 
 def suggests_instance(column: Column) -> bool:
-    return says_instance(column) or hints.mentions(
-        column.header, hints.INSTANCE, hints.INSTANCE_TOO
-    )
+    is_mentioned = hints.mentions(column.header, hints.INSTANCE, hints.INSTANCE_TOO, "hash")
+    return says_instance(column) or (is_mentioned and not _is_amount(column))
 
 
 def is_no_workload(column: Column) -> bool:
@@ -91,14 +126,14 @@ def is_size(column: Column) -> bool:
 
 
 def is_setting(column: Column) -> bool:
-    return hints.mentions(column.header, hints.OPTION)
+    is_parameter_of_input = hints.says(column.header, f"param ({hints.SIZE})")  # as JMH has it
+    return hints.mentions(column.header, hints.OPTION) and not is_parameter_of_input
 
 
 def numbers_runs(column: Column) -> bool:
-    may_do = column.counts_up and hints.mentions(
-        column.header, hints.REPETITION, hints.REPETITION_TOO, "execution"
-    )
-    return (may_do and not column.is_truth) or hints.says(column.header, hints.REPETITION)
+    is_mentioned = hints.mentions(column.header, hints.REPETITION, hints.REPETITION_TOO)
+    may_do = is_mentioned and column.counts_up and not column.is_truth
+    return may_do or hints.says(column.header, hints.REPETITION)
 
 
 def is_time(column: Column) -> bool:

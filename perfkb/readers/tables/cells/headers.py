@@ -19,6 +19,8 @@ _SEARCHED = 20_000
 """So many rows are searched for a header that was stated, or that sorting has moved."""
 _COMMENT_SIGN = re.compile(r"^# (?=\w)|^#(?=[a-z]+$)")
 """NumPy writes the header in a comment."""
+_MEASURED = re.compile(r"-?(\d\d+\.\d\d|\d\.0*[1-9]\d\d)\d*[1-9]0*([eE][-+]?\d+)?")
+"""Nobody heads a column with so many digits."""
 _NO_LABELS = {*vocabulary.BLANKS, "-", *vocabulary.SWITCHES} - {"y", "n"}
 """Words that are values. `y` and `n` also head columns."""
 _ROLES = {
@@ -177,6 +179,8 @@ def _is_data(row: Record, below: list[Record]) -> bool:
     ]
     if not numbers or not all(map(spelling_of, numbers)):
         return False
+    if any(map(_MEASURED.fullmatch, numbers)):
+        return True
     if any(row.cells[n] in columns[n] or vocabulary.outcome_of(row.cells[n]) for n in texts):
         return True
     if any(not row.cells[n] or hints.names_a_key(row.cells[n]) for n in texts) or not row.cells[0]:

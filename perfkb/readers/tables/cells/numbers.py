@@ -24,10 +24,12 @@ _BY_MARK = {
     )
     for mark, other in OTHER_MARK.items()
 }
-_EMPHASIS = re.compile(r"\*\*|__|`|\$|\\(?:textbf|mathbf|underline|emph|bf)\b|[{}]")
+_EMPHASIS = re.compile(r"\*\*|__|`|\$|\\(?:textbf|mathbf|underline|emph|bf)\b|[{}]|^[~\u2248]")
 _DEVIATION = re.compile(
     r" ?(?:(?:\xb1|\+/?-|\\pm) ?[\d.,]+(?:e-?\d+)?%?|[(\[] ?[-+\xb1]? ?\d[^()\[\]]*[)\]])"
 )
+_WITH_TIMED_DEVIATION = re.compile(r"([\d.,]+ ?\w?s ?\xb1 ?[\d.,]+) ?\w?s")
+"""As in `341 ms ± 20.9 µs`, whose second unit is that of the deviation."""
 _FOOTNOTE = re.compile(r"(.*?) ?(?:([*\u2020\u2021!]+)|\(([^\W\d][\w ./]*)\))")
 _WITH_UNIT = re.compile(r"(.*[0-9]\.?)(\s*)([^0-9]*)")
 _CLOCK = re.compile(
@@ -82,6 +84,8 @@ def spelling_of(cell: str) -> Spelling | None:
         footnote, text = led.groups()
     if unit_of(footnote):
         text, footnote = f"{text} {footnote}", ""
+    if timed := _WITH_TIMED_DEVIATION.fullmatch(text):
+        text = timed[1]
     text, deviations = _DEVIATION.subn("", text, count=1)
     spelling = _clock_time(text) or _with_unit(text)
     if spelling is None or not math.isfinite(spelling.value()):

@@ -112,7 +112,7 @@ Frozen = TypeVar("Frozen")
 
 
 def changed(frozen: Frozen, **changes: Any) -> Frozen:
-    """`dataclasses.replace` in a tenth of the time, for what is done for each of many groups."""
+    """Do what `dataclasses.replace` does, in a tenth of the time, for work on many groups."""
     copy = object.__new__(type(frozen))
     vars(copy).update(vars(frozen), **changes)
     return copy
@@ -128,7 +128,7 @@ def agreed(first: Frozen, *others: Frozen) -> Frozen:
 
 
 def shared(bases: Iterable[Basis]) -> Basis:
-    """One basis for an answer that rests on several: what they agree on, with each as a part."""
+    """Return the basis of an answer that rests on several, which become its parts."""
     distinct: list[Basis] = []
     for basis in bases:
         if basis != Basis() and basis not in distinct:

@@ -66,7 +66,7 @@ class PerfkbError(Exception):
         return "\n".join([*lines, self.hint] if self.hint else lines)
 
     def at(self, span: Span | None = None, place: str = "") -> "PerfkbError":
-        """This error, with whatever it did not yet know of its position."""
+        """Add the position, unless the error has one already, and return the error."""
         self.span = self.span or span
         self.place = self.place or place
         return self

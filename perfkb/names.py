@@ -45,7 +45,7 @@ def abbreviated(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """What is left of a name without the differences of case, spacing and a closing period."""
+    """Return the name without differences of case, spacing and a closing period."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split()).removesuffix(".")
 
 

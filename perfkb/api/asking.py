@@ -94,7 +94,7 @@ class AskingVerbs(Verbs):
         return answers[-1]
 
     def sql(self, text: str) -> Answer:
-        """One SELECT over the documented views, with no access to files."""
+        """Run one SELECT over the documented views, with no access to files."""
         with reading(self.path) as store:
             create_views(store, check_select(store.workspace, text))
             note = f"SQL over {self.path}: raw values, with no criterion applied."

@@ -161,7 +161,7 @@ def _signed(attribute: Attribute, loader: Loader) -> Attribute:
 
 
 def _changes(loader: Loader) -> str:
-    """Such as `12 added, 3 already there`."""
+    """Count what happened to the runs, as in `12 added, 3 already there`."""
     merger = loader.merger
     fates = {
         "already there": merger.skipped,

@@ -285,7 +285,7 @@ def _sources(
 def _check_columns(
     request: Request, found: Reading, sources: list[Source], of_logs: list[str]
 ) -> None:
-    """Each --column must name a column in some file."""
+    """Refuse a --column that names no column of any file."""
     known = [name for plan in found.plans for name in (*plan.columns, *plan.holds)] + of_logs
     known += [name for names in found.parameters.values() for name in names]
     sources = [source for source in sources if source not in found.parameters]
@@ -300,7 +300,7 @@ def _check_columns(
 
 
 def _check_plan_file(file: Path, knowledge_base: Path, found: Reading) -> None:
-    """Before anything is stored."""
+    """Refuse a plan that cannot be saved, before anything is stored."""
     if not found.plans:
         raise PerfkbError(
             "there is no plan to save: "

@@ -15,7 +15,7 @@ _MOST_VALUES = 20_000
 
 
 class Vocabulary(NamedTuple):
-    """`criteria` has the TOML of each."""
+    """The names that the shell completes. `criteria` has each criterion's TOML."""
 
     questions: dict[str, Question]
     criteria: dict[str, str]

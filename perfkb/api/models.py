@@ -192,7 +192,7 @@ class Models(Verbs):
         return [*models]
 
     def _save(self, models: Mapping[str, "Model"], replace: bool) -> None:
-        """All of them, or none."""
+        """Store all the models, or none."""
         from perfkb.influence.model.storage import to_json
 
         texts = {name: to_json(model) for name, model in models.items()}

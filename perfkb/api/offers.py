@@ -95,7 +95,7 @@ def unclear(
 
 
 def _meaning(summary: Summary, choices: Sequence[str]) -> str:
-    """Such as `2 algorithms (alt, neu) on 2 instances, time in seconds; 2 solved, 2 timeout`."""
+    """Describe an offer, as in `2 algorithms (a, b) on 2 instances; 2 solved, 2 timeout`."""
     basis = summary.answer.basis
     names = ", ".join(summary.first_algorithms)
     if basis.algorithms > len(summary.first_algorithms):

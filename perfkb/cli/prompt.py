@@ -89,7 +89,10 @@ def converse(session: Session) -> None:
 
 
 def _history() -> History:
-    """Only its owner can read it. Where it cannot be written, it lasts for this shell."""
+    """Return the shell's history, in a file that only its owner can read.
+
+    Where it cannot be written, it lasts for this shell.
+    """
     path = Path(os.environ.get("PERFKB_HISTORY") or Path(typer.get_app_dir("perfkb"), "history"))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

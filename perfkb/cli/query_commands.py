@@ -60,7 +60,7 @@ def _values(settings: Sequence[str]) -> dict[str, Outside]:
 
 
 def _check_plot(plot: Path | None, chart: str | None) -> None:
-    """Before the query, which may take long."""
+    """Refuse a picture that cannot be drawn, before the query takes its time."""
     if plot:
         from perfkb.report.rendering import converter
         from perfkb.writers.destinations import check_suffix

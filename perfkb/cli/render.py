@@ -56,7 +56,7 @@ def _table(answer: Answer) -> None:
 
 
 def screen_width() -> int | None:
-    """In a pipe a row stays on one line, for grep, unless COLUMNS says otherwise."""
+    """Return the terminal's width. A pipe has none unless COLUMNS says so, which suits grep."""
     if sys.stdout.isatty() or os.environ.get("COLUMNS"):
         return shutil.get_terminal_size().columns
     return None

@@ -59,7 +59,7 @@ def _has_statement(text: str) -> bool:
 
 
 class Session:
-    """`status` is the exit status that the inputs so far deserve."""
+    """A shell's state. `status` is the exit status that the inputs so far deserve."""
 
     def __init__(self, kb: KnowledgeBase, output: Format) -> None:
         self.kb = kb

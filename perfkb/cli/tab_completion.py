@@ -54,7 +54,7 @@ def completions(text: str, vocabulary: Vocabulary, bound: Iterable[str] = ()) ->
 
 
 def hint(text: str, vocabulary: Vocabulary) -> str:
-    """One line of help on the innermost question that is being typed."""
+    """Return one line of help on the innermost question that is being typed."""
     for opener, tokens in reversed(_levels(text)):
         for word in (opener, *tokens[:1]):
             if word in vocabulary.questions:

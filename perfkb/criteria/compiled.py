@@ -134,7 +134,7 @@ class CompiledCriterion:
         return f"status = 'solved' and {self._values[0]} is null" if self._values[0] else "false"
 
     def judged(self, runs: str, keeps_columns: bool = False) -> str:
-        """Each run as group_id, algorithm, instance, class, value, unmeasured and runs, a count."""
+        """Return a query for each run's group_id, algorithm, instance, class and value."""
         kept = "*" if keeps_columns else "group_id, algorithm, instance, class"
         cases = " ".join(f"when {when} then {number}" for number, when in enumerate(self._whens, 1))
         class_number = f"case {cases} else {len(self.classes)} end" if cases else "1"
@@ -155,7 +155,7 @@ class CompiledCriterion:
 
     @cached_property
     def columns(self) -> Columns:
-        """Of single runs, or any other rows with `class` and `value`."""
+        """The columns of single runs, or of any other rows with `class` and `value`."""
         either = "union(number double, word text)"
         return Columns(
             q=self.q,

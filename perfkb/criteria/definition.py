@@ -50,7 +50,9 @@ _CLASS_KEYS: dict[str, type] = {
 
 
 class PerformanceClass(NamedTuple):
-    """`sign` is 1 where higher values are better, -1 where lower ones are, and 0 without values.
+    """One way in which a run can end, such as solved or TIMEOUT.
+
+    `sign` is 1 where higher values are better, -1 where lower ones are, and 0 without values.
 
     Values that are better "as measured" have their sign only once the criterion is applied.
     """

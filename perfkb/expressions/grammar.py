@@ -319,7 +319,9 @@ class Grammar:
 
 def _put(given: dict[str, Node], kind: str, name: Name, value: Node) -> None:
     if name.name in given:
-        raise PerfkbError(f"the {kind} '{name.name}' is given twice", span=name.span)
+        is_condition = kind == "clause" and name.name in ("where", "among", "having")
+        hint = "Join the conditions with `and`." if is_condition else ""
+        raise PerfkbError(f"the {kind} '{name.name}' is given twice", span=name.span, hint=hint)
     given[name.name] = value
 
 

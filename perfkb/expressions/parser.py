@@ -30,7 +30,7 @@ def parse_script(text: str) -> list[tree.Statement]:
 
 
 def parse_expression(text: str) -> Node:
-    """One expression without clauses: a condition, constraint or formula."""
+    """Parse one expression without clauses: a condition, constraint or formula."""
     match parse_script(text):
         case [node] if isinstance(node, Node) and not isinstance(node, tree.Scoped):
             return node

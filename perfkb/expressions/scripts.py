@@ -11,7 +11,7 @@ _LONGEST_COMMENT = 2_000
 
 
 class Definition(NamedTuple):
-    """Its `text` has the earlier `let` statements that it needs, and then its own."""
+    """A function. Its `text` has the earlier `let` statements that it needs, and then its own."""
 
     name: Name
     parameters: tuple[str, ...]

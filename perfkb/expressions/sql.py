@@ -109,7 +109,7 @@ class Translator:
         return template.format(*arguments)
 
     def _extracted(self, call: Call) -> Sql:
-        """What the pattern's first group matches, or the whole pattern. Null without a match."""
+        """Translate `extract`: the pattern's first group, else its whole match, else null."""
         match call.arguments:
             case [subject, Literal(value=str(pattern)) as given] if not call.keywords:
                 text = self.translate(subject)
@@ -184,7 +184,7 @@ class Translator:
         return f"{subject.text} {comparator} {other.text}"
 
     def _counterpart(self, left: Node, subject: Sql, node: Node, exact: bool) -> Sql:
-        """What `subject` is compared with, in its type. An `exact` text must be a value of it."""
+        """Translate what `subject` is compared with. An `exact` text must be one of its values."""
         if subject.type == "text":
             if isinstance(node, Name) and node.name not in self.columns and subject.values:
                 hint = quoting_advice(node.span) or f"If it is a value, quote it: '{node.name}'."

@@ -35,7 +35,9 @@ _NAME_REACH = 200
 
 
 class Token(NamedTuple):
-    """`kind` is word, quoted, text, number, symbol or end. `key` is the text in lower case.
+    """A piece of the text.
+
+    `kind` is word, quoted, text, number, symbol or end. `key` is the text in lower case.
 
     No word is a keyword by itself, so `cutoff` can be a clause in one place and a name in another.
     """

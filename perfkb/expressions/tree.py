@@ -20,7 +20,9 @@ class Name(NamedTuple):
 
 
 class Operation(NamedTuple):
-    """`+`, `*`, `and` and `or` take any number of operands; `a - b` is `a + negate(b)`.
+    """An operator with its operands.
+
+    `+`, `*`, `and` and `or` take any number of operands; `a - b` is `a + negate(b)`.
 
     The others are `negate`, `/`, `%`, `^`, `not`, `->`, `=`, `!=`, `<`, `<=`, `>`, `>=`, `like`,
     `between`, `is null`, and `in`, whose first operand is sought among the rest. The clause `by`
@@ -75,7 +77,7 @@ Node: TypeAlias = Literal | Name | Operation | Call | Items | Column | Scoped | 
 
 
 class Let(NamedTuple):
-    """With `parameters`, it defines a function."""
+    """A `let` statement. With `parameters`, it defines a function."""
 
     name: Name
     value: Node

@@ -127,7 +127,7 @@ def _model(context: Context, node: Node, clauses: Clauses) -> "PerGroup[Model]":
 
 
 def _requirement(context: Context, node: Node, clauses: Clauses) -> PerGroup[Requirement]:
-    """In this condition, a model stands under its label, and a word may name a stored one."""
+    """Resolve a condition on options, in which models and stored models' names may stand."""
     parts = list(valued_parts(context, node, "attribute"))
     stored = context.store.definitions("model")
 

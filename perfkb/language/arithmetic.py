@@ -12,7 +12,7 @@ from perfkb.questions.models.formulas import model_answer
 
 
 def of_models(node: Operation, signs: list[float], operands: Sequence[Value]) -> Answer:
-    """`signs` are -1 for the operands that a sum subtracts."""
+    """Combine models and numbers. `signs` are -1 for the operands that a sum subtracts."""
     models, numbers = [], []
     for sign, part, value in zip(signs, node.operands, operands, strict=True):
         if isinstance(value, Answer) and value.model:

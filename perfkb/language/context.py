@@ -14,7 +14,7 @@ Evaluate = Callable[[Node, Clauses], PerGroup[Value]]
 
 
 class Context(NamedTuple):
-    """`value` evaluates an expression for each of the clauses' groups."""
+    """The store, its questions, and the function that evaluates an expression for each group."""
 
     store: Store
     catalogue: Catalogue

@@ -38,7 +38,7 @@ from perfkb.store.store import Store
 
 
 class Evaluator:
-    """Its expressions have been through the environment, which has the `defined` names."""
+    """Evaluates expressions whose `defined` names the environment has already replaced."""
 
     def __init__(self, store: Store, defined: Collection[str]) -> None:
         self._store, self._catalogue, self._defined = store, Catalogue(store), defined
@@ -125,7 +125,10 @@ class Evaluator:
         raise PerfkbError(f"unknown question or model '{node.name}'", span=node.span, hint=hint)
 
     def _operand(self, part: Node, whole: Node, clauses: Clauses) -> PerGroup[Value]:
-        """In a list, and in `sbs = kissat`, a word that is nothing else names an algorithm."""
+        """Evaluate a part.
+
+        In a list, and in `sbs = kissat`, a word that is nothing else names an algorithm.
+        """
         word = tree.unwrapped(part)
         is_compared = isinstance(whole, Operation) and whole.operator in (*EQUALITIES, "in")
         takes_names = is_compared or isinstance(whole, Items)
@@ -143,7 +146,8 @@ class Evaluator:
                 raise PerfkbError(
                     f"{call.name} takes a list here, and '{word.name}' names none",
                     span=word.span,
-                    hint=f"Name the answer whose column it is, as in: {call.name}(rank.score)",
+                    hint=f"For a column of an answer, write {call.name}(rank.score). "
+                    "To sum up an attribute, use perfkb sql.",
                 )
 
     def _called(self, call: Call, clauses: Clauses) -> PerGroup[Value]:
@@ -166,7 +170,7 @@ class Evaluator:
 
 
 def _operands(node: Node) -> list[Node]:
-    """Those of an operation or function. A sum subtracts its operands itself, as models need."""
+    """Return the node's operands, without the signs of those that a sum subtracts."""
     return [
         tree.children(part)[0] if _subtracts(node, part) else part for part in tree.children(node)
     ]

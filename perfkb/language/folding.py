@@ -83,7 +83,9 @@ def _has_value(context: Context, node: Node, words: Words) -> bool:
 
 
 def filled(node: Node, values: Mapping[int, Value | Node], owner: str | None = None) -> Node:
-    """`values` are by the `id` of the parts that they replace.
+    """Return the expression with values in the place of some parts.
+
+    `values` are by the `id` of the parts that they replace.
 
     In a condition on instances or algorithms, an answer stands for those of this `owner`.
     """
@@ -167,7 +169,7 @@ def refuse_ambiguous(node: Node, data_names: Callable[[], Collection[str]]) -> N
 
 
 def _bound_names(node: Node) -> Iterator[Bound]:
-    """Those that stand where a word of the data could."""
+    """Yield the `let` names that stand where a column's name could."""
     if isinstance(node, Bound) and node.name:
         yield node
     if not isinstance(node, Column | Scoped):

@@ -86,7 +86,7 @@ def _dataset_of_model(context: Context, subject: Node) -> tuple[Named, ...]:
 def _grouped(
     context: Context, node: Scoped, finish: Evaluate, outer: Clauses, by: tuple[Grouping, ...]
 ) -> PerGroup[Value]:
-    """Each of the `outer` groups is split further, and gets the answers of its own parts."""
+    """Split each of the `outer` groups further, and give it the answers of its own parts."""
     selection = Selection(context.store, outer)
     attributes = [grouping.attribute for grouping in by]
     splits = selection.keys_by(attributes)
@@ -164,7 +164,7 @@ def _with_empty(basis: Basis, empty: Mapping[Key, Nothing], by: Sequence[Groupin
 
 
 def _basis(groups: Mapping[Key, Answer], by: Sequence[Grouping], owners: Sequence[str]) -> Basis:
-    """`owners` says whom each of the attributes describes."""
+    """Return the basis of all groups together. `owners` says whom each attribute describes."""
     labels = tuple(label for _, label in by)
     bases = {
         key: changed(answer.basis, group=tuple(zip(labels, key, strict=True)))

@@ -62,7 +62,7 @@ class Refinement(NamedTuple):
         return first_rows(answer, self.top)
 
     def sort_keys(self, answer: Answer) -> list[tuple[Scalar, ...]]:
-        """For each row, its value of each expression of `order by`."""
+        """Return each row's values of the expressions of `order by`."""
         assert self.order
         pairs = zip(children(self.order), children(self.given["order by"]), strict=True)
         columns = [self._values(_sorted_by(key), _sorted_by(given), answer) for key, given in pairs]
@@ -84,7 +84,9 @@ class Refinement(NamedTuple):
 
 
 def with_columns(node: Scoped) -> Scoped:
-    """In `having` and `order by`, a name that `by` has made a column stands for that column.
+    """Return the node with names of columns where its clauses mean those.
+
+    In `having` and `order by`, a name that `by` has made a column stands for that column.
 
     So does a name for a text, where it is a key of `order by`.
     """

@@ -30,7 +30,7 @@ _FUNCTIONS = (*FUNCTIONS, *AGGREGATES, *OF_CRITERIA, "extract", "number")
 
 
 class Interpreter:
-    """`loading` has the stored functions whose scripts are being run."""
+    """Runs statements. `loading` has the stored functions whose scripts are being run."""
 
     def __init__(
         self, store: Store, environment: Environment | None = None, loading: Sequence[str] = ()
@@ -66,7 +66,7 @@ class Interpreter:
         return _shown(self._value(self.resolved(question)), self._environment.presentation)
 
     def selection(self, given: Mapping[str, Node]) -> Selection:
-        """What the clauses on runs choose, for a command that asks no question of the language."""
+        """Resolve the clauses on runs, for a command that asks no question of the language."""
         nodes = {keyword: self.resolved(node) for keyword, node in given.items()}
         found = under(self._context, nodes, Clauses(), lambda clauses: {(): clauses})
         return Selection(self._store, only(found))
@@ -94,7 +94,7 @@ class Interpreter:
         return only(self._evaluator.value(node, Clauses()))
 
     def _meaning(self, let: tree.Let) -> Meaning:
-        """Its questions are asked at once. With words of the data, it stays an expression."""
+        """Ask the questions of a `let`. If it names columns, the rest stays an expression."""
         if let.parameters is not None:
             return Function(let.parameters, let.value, dict(self._environment.names))
         node = self.resolved(let.value)

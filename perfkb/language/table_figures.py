@@ -94,7 +94,7 @@ class Figures:
         return node.name in self._context.catalogue and node.name not in self.named
 
     def _is_over_runs(self, call: Call) -> bool:
-        """Of a list, such as `rank.score`, `mean` is one number for the whole table."""
+        """Tell `mean(time)`, which is over runs, from `mean(rank.score)`, which is over a list."""
         if call.name not in STATISTICS or len(call.arguments) != 1:
             return False
         (argument,) = call.arguments
@@ -206,7 +206,10 @@ class Figures:
         return mapped(clauses, marked, compared), mapped(clauses, note, compared)
 
     def _scoped(self, node: Scoped, table: Clauses) -> PerGroup[Figure]:
-        """Its `where` and `among` narrow the table's. Other clauses replace their kind."""
+        """Return a figure that has clauses of its own.
+
+        Its `where` and `among` narrow the table's. Other clauses replace their kind.
+        """
         given = dict(node.clauses)
         for keyword in sorted(given.keys() & ON_ANSWERS):
             message = f"`{keyword}` can follow a table, but not one of its figures"

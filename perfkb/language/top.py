@@ -14,7 +14,7 @@ TIED = "tied"
 
 
 def first_rows(answer: Answer, count: int | None) -> Answer:
-    """Even where it is not shown, `tied` can be read."""
+    """Return the first rows. Their column `tied` can be read even where it is not shown."""
     if count is None:
         return answer
     name = _naming_column(answer) if answer.rows else None

@@ -105,7 +105,7 @@ def _describing(question: Question, selection: Selection) -> Callable[..., Answe
 
 
 def options_in(selection: Selection) -> dict[str, dict[str, Value]]:
-    """Each configuration's options. Empty if the algorithms are no configurations."""
+    """Return each configuration's options, or nothing if the algorithms are no configurations."""
     dataset = selection.dataset
     fields = dataset.fields_of("algorithm", "option")
 

@@ -42,7 +42,9 @@ _KEYS: dict[str, type] = {
 
 
 class Parameter(NamedTuple):
-    """`mark` is `?` if it is optional, `...` for the other arguments, `=...` for the keywords.
+    """A question's parameter.
+
+    `mark` is `?` if it is optional, `...` for the other arguments, `=...` for the keywords.
 
     With `*`, it takes all arguments, whether they have a name or not.
     """
@@ -53,7 +55,9 @@ class Parameter(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Its `text` is SQL or a script, unless it has a `function`: `module:name` in this package.
+    """A question of the catalogue.
+
+    Its `text` is SQL or a script, unless it has a `function`: `module:name` in this package.
 
     docs/sql.md has the keys of its header. A function is called for each group, with the group's
     performances if it says what it `reads`, and else with its selection. It may read `only_named`
@@ -123,7 +127,7 @@ def _question(header: Mapping[str, Any], text: str) -> Question:
 
 
 def _of_script(name: str, script: str) -> Question:
-    """Its last statement defines it, and the comment above that describes it."""
+    """Return the question that a script's last statement defines, with its comment as help."""
     try:
         definition = definitions_in(script)[name]
     except KeyError:

@@ -63,7 +63,7 @@ def combined(groups: Iterable[list[Summary]]) -> list[Summary]:
 
 
 class Classes:
-    """`table` has the columns of `CompiledCriterion.judged`. The `summaries` are of its rows."""
+    """The classes of the runs in a `table` from `CompiledCriterion.judged`."""
 
     def __init__(self, selection: Selection, table: str, summaries: list[Summary]) -> None:
         self._selection, self._db = selection, selection.workspace

@@ -111,7 +111,7 @@ class Clauses(NamedTuple):
         )
 
     def stated(self) -> StatedScope:
-        """As the user wrote them, which is how a model keeps them."""
+        """Return the clauses as the user wrote them, which is how a model keeps them."""
         among = self.among
         return StatedScope(
             dataset=self.dataset.name if self.dataset else None,

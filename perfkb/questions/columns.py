@@ -25,7 +25,9 @@ _NOT_BY_RUN = (
 
 
 class NamedColumns:
-    """`of` has the stored columns. Beside them stand the facts that the runs hold.
+    """The columns of runs, instances and algorithms.
+
+    `of` has the stored columns. Beside them stand the facts that the runs hold.
 
     A user's attribute hides a fact of the same name.
     """
@@ -44,7 +46,7 @@ class NamedColumns:
         return facts | self.of[owner].keys()
 
     def _expression(self, attribute: Named) -> Node:
-        """What an attribute of `by` stands for."""
+        """Return the expression that an attribute of `by` stands for."""
         name, span = attribute
         if name.startswith("(") and not any(name in self.of[owner] for owner in OWNERS):
             return parse_expression(name)
@@ -80,7 +82,7 @@ class NamedColumns:
             raise
 
     def translator(self, owner: str, node: Node, members: Callable[[], Groups]) -> Translator:
-        """For an expression on instances or algorithms. Its facts are of the `members`."""
+        """Return a translator for an expression on instances or algorithms, among the `members`."""
         used = names(node)
         for part in walk(node):
             if isinstance(part, Name) and part.name not in self.known(owner):

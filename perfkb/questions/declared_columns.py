@@ -19,7 +19,10 @@ _OF_ALGORITHMS = ("algorithm", "algorithms")
 
 
 class DeclaredColumns(NamedTuple):
-    """Each of `units` is a `score`, a `q` or `s`. Each of `better` is `lower` or `higher`."""
+    """What a question's header says of its columns.
+
+    Each of `units` is a `score`, a `q` or `s`. Each of `better` is `lower` or `higher`.
+    """
 
     units: Mapping[str, str] = {}
     better: Mapping[str, Any] = {}

@@ -19,7 +19,7 @@ _FOLDER = r"nullif(regexp_extract(name, '^(.*)[/\\]', 1), '')"
 
 
 def fixed_facts(judging: "Judging", names: Collection[str]) -> dict[str, Sql]:
-    """Those of an instance's `answer` and `folder` that are named."""
+    """Return SQL for an instance's `answer` and `folder`, if they are among the names."""
     facts = {}
     if "folder" in names:
         facts["folder"] = _with_values(judging, _FOLDER)

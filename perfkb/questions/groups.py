@@ -25,7 +25,7 @@ class Members(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups:
-    """They are numbered from 0. Each has the runs of its instances, algorithms and repetitions."""
+    """Groups of runs, numbered from 0. Each has its instances, algorithms and repetitions."""
 
     workspace: Workspace
     dataset: Dataset
@@ -39,7 +39,7 @@ class Groups:
         return replace(self, members={**self.members, owner: members})
 
     def only(self, group: int) -> "Groups":
-        """One of the groups, as group 0."""
+        """Return one of the groups, as group 0."""
         own = {
             owner: Members(
                 f"(select id from {table} where group_id = {group})" if is_keyed else table

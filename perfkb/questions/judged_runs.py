@@ -13,7 +13,9 @@ SHARE_DIGITS = 6
 
 
 class Merged(NamedTuple):
-    """`table` has one performance for each algorithm and instance that has runs.
+    """Runs whose repetitions are merged.
+
+    `table` has one performance for each algorithm and instance that has runs.
 
     Where some are `blends` of several outcomes, `parts` has those outcomes, which the laws must
     hold for too.

@@ -81,7 +81,7 @@ class Judging:
 
     @cached_property
     def criterion(self) -> CompiledCriterion:
-        """Without a direction, the first measure as it is."""
+        """The criterion in force. If nobody has stated one, it reads the first measure as it is."""
         self._require_one_criterion()
         default = self.dataset.criterion or f"minimize({self._first_measure})"
         using = self._clauses.using or parse_expression(default)

@@ -15,7 +15,10 @@ _MAX_CHECKED = 200_000
 
 
 class MeanRank(NamedTuple):
-    """`best` counts the instances on which none is better. `squares` adds up its squared ranks."""
+    """An algorithm's ranks over the instances.
+
+    `best` counts the instances on which none is better. `squares` adds up its squared ranks.
+    """
 
     algorithm: str
     mean_rank: float

@@ -12,7 +12,9 @@ from perfkb.questions.selection import Selection
 
 
 class PerformanceTable:
-    """`table` is a subquery of group_id, algorithm, instance (ids), class and value.
+    """The performances of all groups.
+
+    `table` is a subquery of group_id, algorithm, instance (ids), class and value.
 
     Where repetitions fell in several classes, `class` and `value` are those of the worst, and the
     table is `blended`. So quantifications, scores and the order are read through `columns`.
@@ -84,7 +86,7 @@ class PerformanceTable:
         )
 
     def is_lawful(self, adds_up: bool) -> bool:
-        """What holds for all the groups together holds for each."""
+        """Whether the criterion keeps its laws on all groups together, and so on each."""
         if adds_up not in self._lawful:
             try:
                 self.classes.check(adds_up)
@@ -100,7 +102,7 @@ class PerformanceTable:
 
     @cached_property
     def mixed(self) -> Counter[int]:
-        """For each group, how many pairs have repetitions in several classes."""
+        """The number of pairs in each group whose repetitions fell in several classes."""
         return self._counts(f"{self.table} where mixed") if self.blended else Counter()
 
     @cached_property
@@ -141,7 +143,7 @@ def _on_instances(table: str, kept: str) -> str:
 
 
 def _with_parts(table: str, parts: str) -> str:
-    """All outcomes of the pairs that are read, and the performances that were filled in."""
+    """Return a subquery of all outcomes of the pairs, and of the filled-in performances."""
     columns = "group_id, algorithm, instance, class, value, unmeasured, runs"
     return f"""(select {columns} from {parts} union all
         select {columns} from {table} anti join {parts} using (group_id, algorithm, instance))"""

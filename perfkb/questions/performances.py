@@ -89,7 +89,7 @@ def performances_of(
     policy: str | None = None,
     directed: bool = True,
 ) -> Performances:
-    """Those of a selection of one group. `sets` narrow them to these algorithms."""
+    """Return the performances of a selection of one group, or only those of some `sets` in it."""
     groups = selection.groups
     if sets:
         named = {0: [member for algorithms in sets for member in algorithms.members]}

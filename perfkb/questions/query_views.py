@@ -14,7 +14,7 @@ _RUN_COLUMNS = (*RUN_COLUMNS, "group_id", "algorithm_id", "instance_id", "stored
 
 
 def data_views(judging: Judging, groups: Groups) -> dict[str, str]:
-    """`instances`, `algorithms` and `runs`."""
+    """Return the views `instances`, `algorithms` and `runs`."""
     dataset = judging.dataset
     views = {}
     for owner in OWNERS:
@@ -90,7 +90,7 @@ def _mean_q(performances: PerformanceTable) -> str:
 
 
 def virtual_best(performances: PerformanceTable, algorithms: Members | None = None) -> str:
-    """Each instance's best performance among these algorithms, or among all."""
+    """Return a query for each instance's best performance among these algorithms, or among all."""
     table = performances.table
     if algorithms:
         in_group = "and m.group_id = p.group_id" if algorithms.is_keyed else ""

@@ -34,7 +34,9 @@ class NoneMeets(Nothing):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
-    """Its parts are resolved when first needed, so a question on models alone needs no dataset.
+    """The runs that a question is asked about, in groups.
+
+    Its parts are resolved when first needed, so a question on models alone needs no dataset.
 
     A slice of another selection is `given` its members.
     """
@@ -61,7 +63,7 @@ class Selection:
 
     @property
     def policy(self) -> str | None:
-        """What to do about missing runs."""
+        """The policy for missing runs."""
         return self.clauses.missing or self.dataset.missing
 
     @cached_property
@@ -98,11 +100,11 @@ class Selection:
         return self._groups
 
     def of(self, clauses: Clauses) -> "Selection":
-        """This one, or that of other clauses."""
+        """Return the selection of these clauses, which is this one if they are its own."""
         return self if clauses == self.clauses else Selection(self.store, clauses)
 
     def slice(self, group: int) -> "Selection":
-        """One of the groups, for a question that takes one at a time."""
+        """Return one of the groups, for a question that takes one at a time."""
         own = self.clauses.of_group(self.clauses.keys[group])
         return Selection(self.store, own, self.groups.only(group))
 
@@ -114,12 +116,12 @@ class Selection:
         return named_members(self.judging, self.groups, self.clauses, owner, named)
 
     def values_of(self, attribute: Named) -> list[Value]:
-        """Those that it takes in the one group, in natural order, with None last."""
+        """Return the attribute's values in the one group, in natural order, with None last."""
         (keys,) = keys_in(self.groups, [self.attribute(attribute)])
         return [value for (value,) in keys]
 
     def keys_by(self, attributes: Sequence[Named]) -> PerGroup[list[Key]]:
-        """For each group, the keys of the groups into which these attributes split it."""
+        """Return the keys of the parts into which these attributes split each group."""
         candidates = self._candidates
         found = keys_in(candidates, self._splitting(attributes))
         return {

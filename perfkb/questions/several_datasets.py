@@ -21,7 +21,7 @@ _SOURCE = "dataset"
 
 
 class Joined(NamedTuple):
-    """`criteria` are the datasets' own. If they differ, the `dataset` has none."""
+    """Datasets as one. `criteria` are the datasets' own. If they differ, the `dataset` has none."""
 
     dataset: Dataset
     criteria: Sequence[str] = ()

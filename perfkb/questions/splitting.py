@@ -27,7 +27,7 @@ class Attribute(NamedTuple):
 
 
 def keys_in(groups: Groups, attributes: Sequence[Attribute]) -> list[list[Key]]:
-    """For each group, the combinations of values that it has, in natural order with None last."""
+    """Return each group's combinations of the attributes' values, in natural order, None last."""
     places = _places(attributes)
     parts: dict[str, list[list[Key]]] = {}
     for owner, own in places.items():

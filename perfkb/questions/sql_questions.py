@@ -28,7 +28,7 @@ _OF_ALL_ALGORITHMS = {*PERFORMANCE_VIEWS, "runs", "algorithms"}
 
 
 class SqlQuestion:
-    """One query serves all the selection's groups, whose `$parameters` must be the same."""
+    """A question in SQL, asked once for all groups. Their `$parameters` must be the same."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class SqlQuestion:
         return lambda group: Result(result.columns, rows[group])
 
     def _result(self, group: int | None) -> Result:
-        """For all groups, or for one, whose rows the views then have without their key."""
+        """Run the query for all groups, or for one, whose views then lack `group_id`."""
         workspace, views = self._selection.workspace, self._views()
         if group is not None:
             views = {name: of_group(f"({select})", group) for name, select in views.items()}
@@ -120,7 +120,7 @@ class SqlQuestion:
                 )
 
     def _views(self) -> dict[str, str]:
-        """Those that the query names."""
+        """Return the views that the query names."""
         views = data_views(self._selection.judging, self._groups)
         wanted, performances = self._select.tables, self._performances
         if performances:
@@ -154,7 +154,7 @@ class SqlQuestion:
 def _answer(
     question: Question, columns: list[str], rows: Sequence[Sequence[Any]], basis: Basis
 ) -> Answer:
-    """Without each column of `omit` in which every row has the usual value, unless that is all."""
+    """Return the rows without the columns of `omit` that hold only their usual value."""
     skipped = int(question.grouped)  # for the group's id
     omitted = {}
     for name, usual in question.omit.items():

@@ -82,7 +82,7 @@ def refuse_stranding(store: Store, dataset_name: str, space_name: str) -> None:
 def _configurations(
     space: Space, cells: Mapping[str, Mapping[str, Value]]
 ) -> dict[str, Configuration]:
-    """Each algorithm's configuration, from each option's cells."""
+    """Return each algorithm's configuration, from each option's cells."""
     algorithms = sorted({algorithm for column in cells.values() for algorithm in column})
     return {
         algorithm: {name: _typed(space.options[name], cells[name].get(algorithm)) for name in cells}

@@ -22,7 +22,7 @@ _FAILED = f"({_DISBELIEVED} or status = 'crash')"
 
 
 class Traces:
-    """`limits` has the cutoff on each clock along which the dataset has traces."""
+    """A dataset's traces. `limits` has the cutoff on each of their clocks."""
 
     def __init__(self, judging: "Judging") -> None:
         self._judging, self._dataset, self._db = judging, judging.dataset, judging.workspace

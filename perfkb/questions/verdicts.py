@@ -32,7 +32,9 @@ _NUMBER = r"^([-+]?)(\d*)\.?(\d*)(?:e([-+]?\d{1,9}))?$"
 
 
 class Verdicts(NamedTuple):
-    """`votes` has the instance, answer and `wrong` of each wrong or disputed answer, if any is.
+    """The answers of a dataset that are not believed.
+
+    `votes` has the instance, answer and `wrong` of each wrong or disputed answer, if any is.
 
     `refuted` has the instance, objective and `wrong` of each doubted claim among the `optima`.
     `marked_wrong` says that a source has marked a run as wrong.
@@ -73,7 +75,9 @@ class Verdicts(NamedTuple):
 
 
 def verdicts_of(store: Store, dataset: Dataset, voter: str = "algorithm") -> Verdicts:
-    """All runs have their say, so that no choice of algorithms hides a contradiction.
+    """Judge the dataset's answers.
+
+    All runs have their say, so that no choice of algorithms hides a contradiction.
 
     Runs with the same value in the column `voter` have one vote between them.
     """
@@ -120,7 +124,9 @@ def overruled(store: Store, dataset: Dataset) -> str:
 
 
 def _doubted_answers(dataset: Dataset, sides: str, voter: str) -> str:
-    """Only solved runs vote, and a voter has one vote for a side however often it takes it.
+    """Return a query for the answers that are wrong or disputed.
+
+    Only solved runs vote, and a voter has one vote for a side however often it takes it.
 
     `sides` is a query that gives each answer in the table `given` its topic and side.
     """
@@ -165,7 +171,9 @@ def _sides_of_words(given: str) -> str:
 
 
 def _sides_of_numbers(given: str) -> str:
-    """In order of size, a new side begins wherever a number differs from the one before.
+    """Return a query that gives numbers which agree the same side.
+
+    In order of size, a new side begins wherever a number differs from the one before.
 
     Sizes are logarithms, read from the digits, since model counts exceed the range of a double.
     """

@@ -139,7 +139,7 @@ def _transact(
 
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
-    """On the same file system, so that a file can be renamed from there."""
+    """Yield a folder on the path's file system, so that a file can be renamed from there."""
     with ExitStack() as stack:
         try:
             scratch = stack.enter_context(scratch_folder(path.resolve().parent))

@@ -81,7 +81,7 @@ def with_space(
 
 
 def _rules(criterion: str) -> dict[str, Any] | None:
-    """What a criterion says, without its comments and description."""
+    """Return a criterion's definition without its comments and description."""
     with suppress(*_UNREADABLE):
         return {key: value for key, value in read_toml(criterion).items() if key != "description"}
     return None
@@ -94,7 +94,7 @@ def _criteria_in(kind: str, body: str) -> set[str | None]:
 
 
 def _origins(model: str) -> Iterator[Origin]:
-    """Those of the stored model, and of all the models that it was derived from."""
+    """Yield the origin of the stored model, and of each model that it was derived from."""
     waiting = [Origin.from_dict(json.loads(model)["origin"])]
     while waiting:
         origin = waiting.pop()

@@ -100,7 +100,7 @@ class Derivation:
         ]
 
     def _values(self, columns: list[StoredField]) -> dict[StoredField, Mapping[str, Value]]:
-        """For each column that is an attribute, its values by the entities' names."""
+        """Return the values of each column that is an attribute, by the entities' names."""
         if not columns:
             return {}
         listed = ", ".join(f"min({stored.column}), max({stored.column})" for stored in columns)
@@ -119,7 +119,7 @@ class Derivation:
         return found
 
     def _consensus(self, column: StoredField) -> dict[str, Value]:
-        """Each entity's commonest value, or nothing if the disagreements are more than slips."""
+        """Return each entity's commonest value, or nothing if the runs disagree too often."""
         spellings = self._votes(column)
         meanings = _by_meaning(spellings)
         disputed = _disputed(meanings)

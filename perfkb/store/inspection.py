@@ -28,7 +28,7 @@ def format_of(workspace: Workspace) -> int:
 
 
 def inspect(workspace: Workspace, path: Path) -> None:
-    """Nothing is read from a file that holds code.
+    """Refuse a file that is no knowledge base, is too new, or holds code.
 
     Its macros are harmless: only such code could call them.
     """

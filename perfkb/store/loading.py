@@ -184,7 +184,7 @@ class Loader:
         self.notes += derivation.notes
 
     def _coverage(self, batch: Batch, select: str, measures: list[str]) -> Coverage:
-        """`measures` are those that the dataset had before the batch."""
+        """Return what the batch says of its runs. The dataset had the `measures` before it."""
         given = {field.name for field in batch.fields}
         theirs = [field.name for field in batch.fields if field.role == "measure"]
         states_status = batch.states_status
@@ -225,7 +225,7 @@ class Loader:
         return f"{value}::{SQL_TYPES[stored.field.type]} as {stored.column}"
 
     def _turned_to_text(self, stored: StoredField, word: str) -> StoredField:
-        """Only a column that has been empty so far can still change its type."""
+        """Make a column of numbers one of text, which is allowed only while it is empty."""
         name, column = stored.field.name, stored.column
         is_filled = self._db.rows(f"from {self._runs} where {column} is not null limit 1")
         if is_filled or stored.field.role != "source" or self._is_pending(name):

@@ -18,7 +18,7 @@ Settings = Mapping[str, Sequence[Value]]
 
 
 def meant_by(entities: Entities, names: Collection[str], attribute: str | None) -> dict[str, str]:
-    """For each name that can mean only one entity, that one.
+    """Return the entity that each name means, if it can mean only one.
 
     It has that name, or that value of the attribute, or a name that is only spelled otherwise.
     Failing those, it is an instance whose name adds a file's extension, such as `.mps.gz`.
@@ -87,7 +87,7 @@ def _bare_file_name(path: str) -> str:
 
 
 def configuration_names(settings: Settings, numeric: Collection[str] = ()) -> list[str]:
-    """Each is named after its binary options that are on, and the values of the others.
+    """Name each configuration after its binary options that are on, and the others' values.
 
     An option that has only 0 and 1 is binary, unless it is known to be `numeric`.
     """
@@ -103,7 +103,7 @@ def configuration_names(settings: Settings, numeric: Collection[str] = ()) -> li
 
 
 def names_from_options(entities: Entities) -> list[str]:
-    """What a dataset's configurations would be called if they had come in one table."""
+    """Return the names that a dataset's configurations would have if they came in one table."""
     options = _options(entities)
     return configuration_names({name: [*map(options[name].get, entities.ids)] for name in options})
 
@@ -114,11 +114,11 @@ def configured_as(
     attributes: Sequence[Attribute],
     conditional: bool = False,
 ) -> dict[str, str]:
-    """For each of these configurations that the dataset already has, its name there.
+    """Return the dataset's name for each of these configurations that it already has.
 
-    A new one whose name is taken, since an option looked binary in its file, is named after all
-    its settings. If options are `conditional`, those of only one side are unset on the other,
-    and what seemed unset may prove to be the choice `None` as a study grows.
+    A new one whose name is taken, since an option looked binary in its file, is named after all its
+    settings. If options are `conditional`, those of only one side are unset on the other, and what
+    seemed unset may prove to be the choice `None` as a study grows.
     """
     _admit_none(entities, attributes)
     mine = _options(entities)

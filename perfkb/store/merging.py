@@ -17,7 +17,7 @@ _ANSWERED = "('solved', 'wrong', 'unverified')"
 
 
 class Merging(NamedTuple):
-    """What the user has said about that.
+    """What the user has said about runs that meet stored ones.
 
     `match` is the attribute by which a file names its instances.
     """
@@ -97,7 +97,7 @@ class Merger:
     def _remove_unfinished(
         self, new: str, columns: Mapping[str, str], name: str, mark: str
     ) -> None:
-        """Those that have changed since, so that they are added anew."""
+        """Remove the unfinished runs that have changed since, so that they are added anew."""
         changes = _changes({column: f"n.{column}" for column in columns.values()})
         count = self._db.value(
             f"""delete from {self._runs} o using {new} n

@@ -18,7 +18,10 @@ Labels = dict[str, set[str | None]]
 
 
 class _Entity(NamedTuple):
-    """`base` is its name without any part. `shown` are the parts that its name has already."""
+    """An instance or algorithm.
+
+    `base` is its name without any part. `shown` are the parts that its name has already.
+    """
 
     base: str
     parts: Mapping[str, str]

@@ -39,7 +39,7 @@ def file_key(file: str, salt: str) -> str:
 
 
 def private_content(stored: StoredField) -> str | None:
-    """What a field holds that is published only on request.
+    """Return which kind of private content the field holds, if any.
 
     Options and measures are the data itself.
     """

@@ -116,7 +116,7 @@ class StoredField(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    """One that a question has put together from several has `staged` tables, by their owner."""
+    """A dataset. One that a question has joined from several has `staged` tables, by owner."""
 
     id: int
     name: str

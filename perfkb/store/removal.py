@@ -12,7 +12,7 @@ _OWNERS = ("algorithm", "instance")
 
 
 def remove(store: Store, dataset: Dataset, names: Mapping[str, Sequence[str]]) -> None:
-    """`names` are by owner. Whatever had runs only with them goes too."""
+    """Remove the `names`, which are by owner, and whatever had runs only with them."""
     workspace, runs = store.workspace, dataset.table("run")
     tests = []
     for owner in _OWNERS:

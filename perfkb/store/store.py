@@ -128,7 +128,7 @@ class Store:
         )
 
     def drop_dataset(self, name: str) -> None:
-        """With its reading plans, its campaign, and a space that `measure` made for it."""
+        """Drop it with its reading plans, its campaign, and a space that `measure` made for it."""
         dataset = self.dataset(name)
         if dataset.space:
             self._leave_space_with_models(dataset.space, name)

@@ -18,7 +18,9 @@ Point = tuple[float, float]
 
 
 class Trace(NamedTuple):
-    """`measure` and `clock` name the fields that hold the run's value and clock at its end.
+    """What a column of traces follows.
+
+    `measure` and `clock` name the fields that hold the run's value and clock at its end.
 
     Unless the source `states_status`, `solved` only means that a run has a value.
     """

@@ -44,7 +44,7 @@ def _with_names(dataset: Dataset) -> str:
 
 
 def create_views(store: Store, query: Select) -> None:
-    """Each view has all its columns, but only the datasets that the query can see in it.
+    """Create each view with all its columns, but only the datasets that the query can see.
 
     DuckDB would otherwise plan three tables for each of hundreds of datasets.
     """

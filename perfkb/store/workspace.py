@@ -71,7 +71,7 @@ class Workspace:
         return self._folder / "spill" / self.scratch_file().name
 
     def seal(self, allowed: Path | None = None) -> None:
-        """From now on, and for good, no statement reaches a file outside the `allowed` folder."""
+        """Deny all later statements the files outside the `allowed` folder, for good."""
         if allowed:
             self.run(f"set allowed_directories = [{file_literal(allowed)}]")
         self.run("set enable_external_access = false; set lock_configuration = true")
@@ -107,7 +107,7 @@ class Workspace:
         return next(iter(self.column(sql, *parameters)), None)
 
     def arrays(self, sql: str) -> dict[str, Any]:
-        """Each column as a NumPy array; a masked one where it has nulls."""
+        """Return each column as a NumPy array, which is masked where it has nulls."""
         with _translated():
             return dict(self._connection.execute(sql).fetchnumpy())
 

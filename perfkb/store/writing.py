@@ -13,7 +13,10 @@ _MOST_BITS = 500_000_000
 
 
 class Incoming(NamedTuple):
-    """`select` gives the batch's rows with ids. It is `apart` if it has no pair of earlier runs."""
+    """A batch that is ready to be written.
+
+    `select` gives the batch's rows with ids. It is `apart` if it has no pair of earlier runs.
+    """
 
     batch: Batch
     select: str
@@ -29,7 +32,10 @@ class _Census(NamedTuple):
 
 
 class Writer:
-    """`missing` is the policy for missing runs, which also settles empty repetitions."""
+    """Writes batches to a dataset.
+
+    `missing` is the policy for missing runs, which also settles empty repetitions.
+    """
 
     def __init__(
         self,
@@ -62,7 +68,10 @@ class Writer:
         return self._census(f"from {self._runs}").repeats
 
     def _wrote_single_runs(self, batch: Batch, select: str) -> bool:
-        """Most first files have one run a pair, which is quicker to confirm once it is written."""
+        """Try to write the batch as one run for each pair.
+
+        Most first files have one run a pair, which is quicker to confirm once it is written.
+        """
         rows = self._db.value(f"select count(*) from ({batch.runs})")
         pairs = len(self._algorithms.ids) * len(self._instances.ids)
         if rows != pairs or self._db.rows(f"from {self._runs} limit 1"):

@@ -4,10 +4,12 @@ import json
 import shutil
 import struct
 import zlib
+from functools import cache
 from xml.etree import ElementTree
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 
 RUNS = "algorithm,instance,time\na,i,1\nb,i,2\na,j,3\nb,j,1\n"
@@ -23,10 +25,24 @@ WAYS = [
 ]
 
 
+@pytest.fixture(scope="module")
+def runs_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("own") / "runs.csv"
+    file.write_text(RUNS)
+    return file
+
+
+@pytest.fixture(scope="module")
+def loaded(runs_file):
+    kb = perfkb.open(runs_file.with_name("kb.duckdb"))
+    kb.import_(runs_file, name="d", cutoff=10)
+    return kb
+
+
 @pytest.fixture
-def writes(load, write):
+def writes(loaded, runs_file):
     """Writes a file in one of the `WAYS`, with a content that depends on the cutoff."""
-    kb = load(RUNS, cutoff=10)
+    kb, ranking = loaded, cache(lambda cutoff: loaded.query(f"rank cutoff {cutoff}"))
 
     def writes(way, file, cutoff):
         if file.suffix[1:] in PICTURES:
@@ -34,17 +50,17 @@ def writes(load, write):
         if way == "into":
             kb.script(f"rank cutoff {cutoff} into '{file}'")
         elif way == "plot":
-            kb.plot(kb.query(f"rank cutoff {cutoff}"), file)
+            kb.plot(ranking(cutoff), file)
         elif way == "report":
             kb.report("d", file, f"cutoff {cutoff}")
         else:
-            kb.import_(write(RUNS), name="e", cutoff=cutoff, dry_run=True, save_plan=file)
+            kb.import_(runs_file, name="e", cutoff=cutoff, dry_run=True, save_plan=file)
 
     return writes
 
 
 @pytest.mark.parametrize(("way", "suffix"), WAYS)
-def test_only_its_own_file_is_replaced(writes, kb, tmp_path, way, suffix):
+def test_only_its_own_file_is_replaced(writes, loaded, tmp_path, way, suffix):
     file = tmp_path / f"out.{suffix}"
     writes(way, file, 10)
     first = file.read_bytes()
@@ -53,7 +69,7 @@ def test_only_its_own_file_is_replaced(writes, kb, tmp_path, way, suffix):
 
     # Neither a likeness to its own files nor one of them inside makes a file perfkb's.
     lookalike = b'{"rows": []}' if suffix == "json" else b"rank,algorithm\n[[plan]]\n"
-    for mine in (lookalike, b"<p>" + first + b"</p>" * 100, kb.path.read_bytes()):
+    for mine in (lookalike, b"<p>" + first + b"</p>" * 100, loaded.path.read_bytes()):
         file.write_bytes(mine)
         with pytest.raises(PerfkbError, match=r"does not look as if|belongs to a knowledge base"):
             writes(way, file, 10)

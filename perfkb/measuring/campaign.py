@@ -2,17 +2,26 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.criteria.measures import stated_by
 from perfkb.errors import PerfkbError, counted, some
 from perfkb.expressions.tree import names
-from perfkb.measuring.design import design, opening
+from perfkb.measuring.design import SMALL, design, opening
 from perfkb.measuring.instances import find_instances
 from perfkb.measuring.option_flags import Inline, read_options
 from perfkb.measuring.outcomes import Judge, Outcome
-from perfkb.measuring.planned_runs import Planned, Settings, name_of, settings_of
+from perfkb.measuring.planned_runs import (
+    Key,
+    Planned,
+    Settings,
+    keyed,
+    name_of,
+    plan,
+    restored,
+    settings_of,
+)
 from perfkb.measuring.process import Ended, Job, locate
 from perfkb.measuring.settings import Request
 from perfkb.measuring.template import Template
@@ -29,6 +38,8 @@ if TYPE_CHECKING:
 _MIN_CONFIGURATIONS = 4
 _MAX_CONFIGURATIONS = 2000
 """The limits for a budget. The time to choose configurations grows with their cube."""
+_MANY_RUNS = 1000
+"""Above so many, the user is told of --budget."""
 
 
 class _Design(NamedTuple):
@@ -58,7 +69,7 @@ class Campaign:
         self._check_placeholders()
         self.cost = len(self.instances) * request.repeat
         """The runs that one configuration takes."""
-        self.configurations, self.strategy, self.affordable = self._design()
+        self.configurations, self._strategy, self.affordable = self._design()
         self.files = self._watched_files()
 
     def _check_placeholders(self) -> None:
@@ -86,6 +97,40 @@ class Campaign:
         instance = f" on {run.instance}" if self._files else ""
         repetition = f" (repetition {run.repetition})" if self.request.repeat > 1 else ""
         return configuration + instance + repetition
+
+    def plan(
+        self, configurations: Sequence[Configuration], done: Container[Key] = ()
+    ) -> list[Planned]:
+        return plan(configurations, self.instances, self.request.repeat, done, self.request.seed)
+
+    def runs_left(self, statuses: Mapping[Key, str]) -> tuple[list[Planned], int]:
+        """Return the runs to make after those stored, and how many more a budget then allows."""
+        done = {key for key in statuses if not (self.request.retry and statuses[key] == "crash")}
+        if self.affordable is None:
+            return self.plan(self.configurations, done), 0
+        stored = dict.fromkeys(settings for settings, _, _ in statuses)
+        begun = filter(None, (restored(settings, self.space) for settings in stored))
+        configurations = list(keyed([*begun, *self.configurations]).values())[: self.affordable]
+        return self.plan(configurations, done), (self.affordable - len(configurations)) * self.cost
+
+    def announcement(self, left: int) -> str:
+        request, strategy = self.request, self._strategy
+        if self.affordable:
+            purpose = "to find the best" if request.goal == "best" else "for the model"
+            strategy += f", then chosen {purpose}"
+        configurations = self.affordable or len(self.configurations)
+        total = configurations * self.cost
+        factors = [
+            counted(configurations, "configuration") + (f" ({strategy})" if strategy else ""),
+            counted(len(self.instances), "instance"),
+            counted(request.repeat, "repetition"),
+        ]
+        text = f"{counted(total, 'run')}: {' x '.join(factors)}."
+        if left < total:
+            text += f" {total - left:,} are done, {left:,} to go."
+        if left > _MANY_RUNS and configurations > SMALL and not request.budget:
+            text += " For fewer, give a --budget."
+        return text
 
     def jobs(self, runs: Iterable[Planned]) -> Iterator[tuple[Planned, Job]]:
         """Yield the runs' jobs. A configuration warms up before its first run on each instance."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.expressions.domains import Steps, Value, exact, inexact
 from perfkb.names import VERSIONS
+from perfkb.readers.doubts import at_place
 from perfkb.spaces.space import Option, Space, spell
 
 _NUMBER = r"-?\d{1,18}(?:\.\d{1,18})?"
@@ -33,7 +34,7 @@ def read_options(texts: Sequence[str]) -> Inline:
     spellings: dict[tuple[str, Value], str] = {}
     for text in texts:
         name, equals, values = text.partition("=")
-        try:
+        with at_place(f"--option {text}"):
             if not re.fullmatch(r"\w[\w.-]*", name):
                 raise PerfkbError("a name is made of letters, digits, _, . and -", hint=_FORMS)
             if name in options:
@@ -47,8 +48,6 @@ def read_options(texts: Sequence[str]) -> Inline:
                 options[name] = _single(name, values)
             else:
                 options[name] = _listed(name, ["0", "1"])
-        except PerfkbError as error:
-            raise error.at(place=f"--option {text}") from None
         if options[name].kind != "categorical":
             for word in words or [values]:
                 if re.fullmatch(r"-?\d+\.0", word):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.measuring.process import Ended
 from perfkb.readers import vocabulary
+from perfkb.readers.doubts import at_place
 from perfkb.readers.logs import solver_lines
 from perfkb.readers.logs.log_text import program_lines
 from perfkb.readers.logs.metrics import Metric, parse_metrics
@@ -57,10 +58,8 @@ class Judge:
         self.metrics = parse_metrics(metrics, _TAKEN)
         self.exits: dict[int, str | None] = {}
         for text in exits:
-            try:
+            with at_place(f"--ok-exit {text}"):
                 self._add_exit(str(text))
-            except PerfkbError as error:
-                raise error.at(place=f"--ok-exit {text}") from None
         self.reads_answers = not self.exits
         self._discarded = discard_stdout
         self.pattern: TracePattern | None = None

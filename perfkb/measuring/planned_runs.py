@@ -82,17 +82,15 @@ def stored_settings(store: Store, dataset: Dataset) -> dict[str, Settings]:
     return {name: settings_of(dict(zip(options, values, strict=True))) for name, *values in rows}
 
 
-def stored_runs(store: Store, dataset: Dataset) -> dict[Key, str]:
+def stored_runs(store: Store, name: str) -> dict[Key, str]:
     """Return the status of each run that the dataset has."""
+    dataset = store.dataset(name)
     settings = list(stored_settings(store, dataset).values())
     rows = store.workspace.rows(
         f"""select algorithm, i.name, repetition, status
         from {dataset.table("run")} r join {dataset.table("instance")} i on i.id = r.instance"""
     )
-    return {
-        (settings[algorithm], instance, number): status
-        for algorithm, instance, number, status in rows
-    }
+    return {(settings[at], instance, number): status for at, instance, number, status in rows}
 
 
 def name_of(configuration: Configuration, space: Space) -> str:

@@ -13,7 +13,7 @@ from perfkb.measuring.instances import size_attributes
 from perfkb.measuring.journal import Journal
 from perfkb.measuring.option_flags import widened
 from perfkb.measuring.outcomes import Outcome
-from perfkb.measuring.planned_runs import Planned, Run, batch_of
+from perfkb.measuring.planned_runs import Key, Planned, Run, batch_of, stored_runs
 from perfkb.spaces.space import Space
 from perfkb.store.database import write
 from perfkb.store.loading import Loader, Merging
@@ -43,29 +43,35 @@ class Recorder:
         self._started = self._saved = time.monotonic()
         self._spent = 0.0
 
-    def recover(self) -> None:
-        """Store the runs that a killed campaign left in the journal, and a new criterion."""
-        entries = self._journal.entries() if self._continues else []
+    def recover(self) -> dict[Key, str]:
+        """Store the runs that a killed campaign left in the journal, and return all stored runs."""
+        if not self._continues:
+            return {}
         self._waiting = [
             Run(Planned(*planned), Outcome(*outcome))
-            for token, planned, outcome in entries
+            for token, planned, outcome in self._journal.entries()
             if token == self._identity.token
         ]
         self.save()
-        if self._continues:
-            write(self._path, self._update_settings)
+        return write(self._path, self._resume)
 
-    def _update_settings(self, store: Store) -> None:
-        """Store the criterion, which counts even if no run is left to make."""
+    def _resume(self, store: Store) -> dict[Key, str]:
+        """Store the criterion now, since it counts even if no run is left to make."""
         request = self._campaign.request
-        stored = Identity.stored(store, request.name)
-        if stored and stored.token == self._identity.token:
+        if self._is_ours(store):
             dataset = store.dataset(request.name)
             store.update_dataset(dataset._replace(criterion=request.using or dataset.criterion))
+        return stored_runs(store, request.name)
 
-    def rehearse(self, run: Run, check: Callable[[Store], object]) -> None:
-        """Show `check` the knowledge base as it would be with this run, and change nothing."""
-        write(self._path, lambda store: check(self._load(store, [run])), keep=False)
+    def _is_ours(self, store: Store) -> bool:
+        stored = Identity.stored(store, self._campaign.request.name)
+        return stored is not None and stored.token == self._identity.token
+
+    def rehearse(self, check: Callable[[Store], object]) -> None:
+        """Show `check` the knowledge base as it would be with one run, and change nothing."""
+        first = Planned(self._campaign.configurations[0], self._campaign.instances[0], 1)
+        made_up = Run(first, Outcome("solved", None, {}))
+        write(self._path, lambda store: check(self._load(store, [made_up])), keep=False)
 
     def add(self, run: Run) -> None:
         self._waiting.append(run)
@@ -98,9 +104,7 @@ class Recorder:
 
     def _load(self, store: Store, runs: list[Run]) -> Store:
         campaign, request = self._campaign, self._campaign.request
-        stored = Identity.stored(store, request.name)
-        is_ours = stored and stored.token == self._identity.token
-        if store.find_dataset(request.name) and not is_ours:
+        if store.find_dataset(request.name) and not self._is_ours(store):
             if self._continues or not request.replace:
                 raise PerfkbError(
                     f"another dataset has taken the name '{request.name}' while this was measuring"

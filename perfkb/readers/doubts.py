@@ -1,7 +1,8 @@
 """A point that the data leaves open, with the ways to settle it."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from perfkb.errors import PerfkbError
@@ -51,3 +52,12 @@ def merged(options: Options, further: Options) -> dict[str, Any]:
         elif options_of(ImportOptions)[key].kind is list:
             both[key] = tuple(dict.fromkeys([*options[key], *further[key]]))
     return both
+
+
+@contextmanager
+def at_place(place: str) -> Iterator[None]:
+    """Give this place to an error that is raised inside without one."""
+    try:
+        yield
+    except PerfkbError as error:
+        raise error.at(place=place) from None

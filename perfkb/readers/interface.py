@@ -172,7 +172,7 @@ class Results:
         traced = self._traced(trace) if trace != () else {}
         for given in values if isinstance(values, list) else [values]:
             checked = {**_checked_run(given, status), **traced}
-            run = (subject, case, status, _name("answer", answer), checked)
+            run = (subject, case, status[:], _name("answer", answer), checked)
             self.runs.append(run, repetitions(checked))
 
     def _traced(self, points: Iterable[Point]) -> Values:

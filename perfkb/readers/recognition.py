@@ -1,7 +1,7 @@
 """The known formats, and which of them a file is in."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from perfkb.expressions.sql import literal
 from perfkb.readers import discovery
 from perfkb.readers.collected import build_name
 from perfkb.readers.discovery import Reader
-from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.doubts import Choice, Doubt, at_place
 from perfkb.readers.interface import File
 from perfkb.readers.printouts import refuse_unreadable
 from perfkb.readers.request import Request
@@ -55,14 +55,14 @@ def read_all(
     ways: dict[Source, Reader | Table] = {}
     for source in sources:
         source.siblings = list(sources)
-        with _in(source):
+        with at_place(source.name):
             way = _recognised(source, request, plans, insist)
             ways[source] = tidy(way) if isinstance(way, Table) else way
     tables = [way for way in ways.values() if isinstance(way, Table)]
     layouts: dict[tuple[str, ...], Layout] = {}
     reading = Reading([], [], {})
     for source, way in ways.items():
-        with _in(source):
+        with at_place(source.name):
             if isinstance(way, Table):
                 header = tuple(way.header)
                 if header not in layouts:
@@ -87,14 +87,6 @@ def _read_with(reader: Reader, file: File, parameters: dict[Source, list[str]]) 
     batch = batch_of(found, file) if found else None
     parameters[file.source] = batch.parameters if batch else []
     return batch
-
-
-@contextmanager
-def _in(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except PerfkbError as error:
-        raise error.at(place=source.name) from None
 
 
 def _recognised(

@@ -70,9 +70,24 @@ class _Cases:
 
 
 def batch_of(results: Results, file: File) -> Batch:
-    request = file.request
-    names = names_in(results.cases)
-    roles = roles_of(names, request)
+    request, names = file.request, names_in(results.cases)
+    batch, statuses = _named(results, roles_of(names, request), file)
+    batch.parameters = [*names, *(name for name in request.columns if meant_by(name, names))]
+    batch.origins = results.origins
+    if trace := results.trace:
+        traced = trace.field(results.measures[trace.measure])
+        batch.fields = [traced if field.name == traced.name else field for field in batch.fields]
+        batch.criterion = default_criterion(trace.measure, traced.better)
+    if results.cutoff:
+        return replace(batch, cutoff=float(results.cutoff))
+    # Where runs are judged by their time, timeouts need a cutoff.
+    if "timeout" in statuses and batch.fields and batch.fields[0].name == "time":
+        return cutoffs.settle(file.source.workspace, batch, request)
+    return batch
+
+
+def _named(results: Results, roles: Mapping[str, str], file: File) -> tuple[Batch, set[str | None]]:
+    """Return the runs with their algorithms and instances, and the statuses that occur."""
     cases = _Cases(results.cases, roles)
     pairs = dict.fromkeys(
         (subject, cases.parts[case][0]) for subject, case, *_ in results.runs if case in cases.parts
@@ -80,7 +95,7 @@ def batch_of(results: Results, file: File) -> Batch:
     distinct = [_Algorithm(results.subjects[subject], cases.variants[at]) for subject, at in pairs]
     options = _options([algorithm.placed for algorithm in distinct])
     settings = [algorithm.placed.settings for algorithm in distinct]
-    algorithms = _Names("algorithm", _algorithm_names(distinct, options, file), settings, ())
+    algorithms = _Names("algorithm", _algorithm_names(distinct, options, file), settings)
     qualifiers = [case.qualifiers for case in cases.instances]
     instances = _Names("instance", _bases(cases.instances, results.spell), qualifiers, roles)
 
@@ -92,40 +107,33 @@ def batch_of(results: Results, file: File) -> Batch:
         if case not in cases.parts:
             lost += repetitions(values)
             continue
-        variant, instance, repetition = cases.parts[case]
-        algorithm = algorithm_of[subject, variant]
-        collected.add(
-            algorithm, instances.names[instance], status, {**repetition, **values}, answer
-        )
+        variant, place, repetition = cases.parts[case]
+        algorithm, instance = algorithm_of[subject, variant], instances.names[place]
+        collected.add(algorithm, instance, status, {**repetition, **values}, answer)
     if lost:
         lacking = f"{counted(lost, 'run')} without {' or '.join(cases.naming)}"
         note = f"Left out {lacking}, which names the algorithm: {some(cases.left_out)}."
         collected.notes.append(note)
-    _describe_algorithms(
-        collected, dict(zip(algorithms.names, distinct, strict=True)), bool(options)
-    )
-    _describe_instances(collected, dict(zip(instances.names, cases.instances, strict=True)))
+
+    facts = [{**subject.attributes, **case.settings} for subject, case in distinct]
+    choices = [{} if options else case.choices for _, case in distinct]
+    algorithms.describe(collected, facts, choices)
+    # A benchmark's attributes describe the instances only while it names them.
+    are_benchmarks = all(case.benchmark == case.given.instance for case in cases.instances)
+    facts = [
+        {**(case.given.attributes if are_benchmarks else {}), **case.qualifiers}
+        for case in cases.instances
+    ]
+    instances.describe(collected, facts, [case.parameters for case in cases.instances])
 
     batch = collected.batch(repeats=True)
-    batch.algorithm_attributes += [
-        Attribute(field, dict(zip(algorithms.names, values, strict=True)))
-        for field, values in options.items()
-    ]
+    for field, cells in options.items():
+        by_name = dict(zip(algorithms.names, cells, strict=True))
+        batch.algorithm_attributes.append(Attribute(field, by_name))
     batch.name_parts = instances.parts(batch.instance_attributes)
     batch.name_parts |= algorithms.parts(batch.algorithm_attributes)
     batch.configured = batch.conditional = bool(options) and not distinct[0].subject.algorithm
-    batch.parameters = [*names, *(name for name in request.columns if meant_by(name, names))]
-    batch.origins = results.origins
-    if trace := results.trace:
-        traced = trace.field(results.measures[trace.measure])
-        batch.fields = [traced if field.name == traced.name else field for field in batch.fields]
-        batch.criterion = default_criterion(trace.measure, traced.better)
-    if results.cutoff:
-        return replace(batch, cutoff=float(results.cutoff))
-    # Where runs are judged by their time, timeouts need a cutoff.
-    if "timeout" in collected.statuses and batch.fields and batch.fields[0].name == "time":
-        return cutoffs.settle(file.source.workspace, batch, request)
-    return batch
+    return batch, collected.statuses
 
 
 class _Names:
@@ -136,7 +144,7 @@ class _Names:
         owner: str,
         bases: Sequence[str],
         qualifiers: Sequence[Values],
-        stated: Collection[str],
+        stated: Collection[str] = (),
     ) -> None:
         self._owner, self._bases = owner, bases
         self._known = list(dict.fromkeys(name for own in qualifiers for name in own))
@@ -150,6 +158,14 @@ class _Names:
             joined = spelled({name: own.get(name) for name in self._joining}).values()
             pieces = [*joined, base] if owner == "instance" else [base, *joined]
             self.names.append(composed("/".join(pieces)))
+
+    def describe(self, runs: Runs, facts: Sequence[Values], settings: Sequence[Values]) -> None:
+        """Give each its facts and settings as attributes. A setting hides a fact of its name."""
+        hidden = {name for setting in settings for name in setting}
+        typed = _numbers_where_lossless(settings)
+        for name, own, given in zip(self.names, facts, typed, strict=True):
+            visible = {key: value for key, value in own.items() if key not in hidden}
+            runs.describe(self._owner, name, visible | given)
 
     def parts(self, attributes: Sequence[Attribute]) -> dict[str, NameParts]:
         """Return what the store needs to rename them when a later file brings other qualifiers."""
@@ -218,37 +234,6 @@ def _distinct_names(
         else spell(stem, {key: repr(own[key]) for key in own})
         for name, stem, own in zip(names, stems, parts, strict=True)
     ]
-
-
-def _describe_algorithms(
-    collected: Runs, algorithms: Mapping[str, _Algorithm], configured: bool
-) -> None:
-    settings = [{} if configured else case.choices for _, case in algorithms.values()]
-    facts = {
-        name: {**subject.attributes, **case.settings}
-        for name, (subject, case) in algorithms.items()
-    }
-    _describe(collected, "algorithm", facts, settings)
-
-
-def _describe_instances(collected: Runs, instances: Mapping[str, Placed]) -> None:
-    """Describe the instances, by a benchmark's attributes only while it names them."""
-    are_benchmarks = all(case.benchmark == case.given.instance for case in instances.values())
-    facts = {
-        name: {**(case.given.attributes if are_benchmarks else {}), **case.qualifiers}
-        for name, case in instances.items()
-    }
-    _describe(collected, "instance", facts, [case.parameters for case in instances.values()])
-
-
-def _describe(
-    collected: Runs, owner: str, facts: Mapping[str, Values], settings: Sequence[Values]
-) -> None:
-    """Give each its facts and settings. A setting hides a fact of the same name."""
-    hidden = {name for setting in settings for name in setting}
-    for (name, own), given in zip(facts.items(), _numbers_where_lossless(settings), strict=True):
-        visible = {key: value for key, value in own.items() if key not in hidden}
-        collected.describe(owner, name, visible | given)
 
 
 def _numbers_where_lossless(settings: Sequence[Values]) -> list[dict[str, Value]]:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from perfkb.errors import PerfkbError
 from perfkb.readers import archives, solu
+from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.pattern_hints import hint_for_folder
 from perfkb.readers.request import Request
 from perfkb.readers.tables.cells import json_rows, parquet_rows, workbooks
@@ -134,10 +135,8 @@ class Source:
         return self.table_under(self.request)
 
     def table_under(self, request: Request) -> Table:
-        try:
+        with at_place(self.name):
             table = self._read_table(request)
-        except PerfkbError as error:
-            raise error.at(place=self.name) from None
         self.notes += table.notes
         return replace(table, request=request, notes=self.notes)
 

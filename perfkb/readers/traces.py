@@ -1,4 +1,4 @@
-"""What the readers of traces share, and `--trace NAME=REGEX` for logs and measured output."""
+"""What the readers of traces share, and the points that logs and measured output hold."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from perfkb.errors import PerfkbError
 from perfkb.names import spell_name
 from perfkb.readers.doubts import Choice, Doubt
+from perfkb.readers.logs.log_text import program_lines
 from perfkb.readers.logs.metrics import Metric
 from perfkb.store.traces import TIME, Point
 
@@ -17,6 +18,11 @@ BEST_KNOWN, OPTIMUM = "best_known", "optimum"
 NEGATED = "negated"
 """The attribute of an instance that is optimised the other way than its dataset."""
 _EXAMPLE = r"For example: --trace 'cost=after (?P<time>[\d.]+) s: (\d+)'"
+Stamped = tuple[float, float, float]
+"""CPU time, wall time and value. A clock that the line itself gives stands for both times."""
+_STAMP = r"(\d+\.\d+)/(\d+\.\d+)\t"
+_COST = re.compile(rf"\n{_STAMP}o +(-?\d{{1,300}})[ \t]*(?=\n)")
+_LINE = re.compile(rf"^{_STAMP}(.*)", re.MULTILINE)
 
 
 class TracePattern(NamedTuple):
@@ -76,3 +82,23 @@ def unknown_direction(measure: str) -> Doubt:
         for better in ("lower", "higher")
     ]
     return Doubt(f"'{measure}' goes up and down, so it is not clear which value is best", choices)
+
+
+def stamped_points(block: str, pattern: TracePattern | None, decimal: str | None) -> list[Stamped]:
+    if pattern is None:
+        found = _COST.findall("\n" + block) if "\to " in block else []
+        return [(float(cpu), float(wall), float(cost)) for cpu, wall, cost in found]
+    if pattern.clock:
+        points = pattern.points(program_lines(block), decimal)
+        return [(spent, spent, value) for spent, value in points]
+    stamped = [
+        (float(cpu), float(wall), value)
+        for cpu, wall, line in _LINE.findall(block)
+        for _, value in pattern.points(line, decimal)
+    ]
+    if not stamped and any(pattern.points(block, decimal)):
+        raise PerfkbError(
+            "these lines have no timestamps of runsolver, so the trace has no clock",
+            hint=r"Give its expression a group such as (?P<time>[\d.]+) or (?P<evaluations>\d+).",
+        )
+    return stamped

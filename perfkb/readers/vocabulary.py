@@ -12,14 +12,8 @@ from perfkb.readers.tables.cells.units import split_unit
 
 ONLY_INSTANCE = "all"
 ALGORITHM = (
-    "algorithm",
-    "solver",
-    "tool",
-    "algo",
-    "alg",
-    "algorithm name",
-    "solver name",
-    "tool name",
+    *("algorithm", "solver", "tool", "algo", "alg"),
+    *("algorithm name", "solver name", "tool name"),
 )
 INSTANCE = (
     *("instance", "hash", "benchmark", "problem", "cnf", "filename", "file", "task"),
@@ -35,34 +29,11 @@ EXPECTED = (
 KNOWN_ANSWER = ("vresult", "verified result", "aresult", "result", "solution", "answer", *EXPECTED)
 CHECKER = ("checker result", "verifier result")
 TIME = (
-    *(
-        "time",
-        "runtime",
-        "run time",
-        "running time",
-        "solver time",
-        "solve time",
-        "solving time",
-        "cpu time",
-    ),
-    *(
-        "cputime",
-        "wallclock time",
-        "wall clock time",
-        "wall time",
-        "walltime",
-        "wallclock",
-        "real time",
-    ),
-    *(
-        "execution time",
-        "exec time",
-        "elapsed time",
-        "total time",
-        "seconds",
-        "elapsed",
-        "duration",
-    ),
+    *("time", "runtime", "run time", "running time"),
+    *("solver time", "solve time", "solving time", "cpu time", "cputime"),
+    *("wallclock time", "wall clock time", "wall time", "walltime", "wallclock", "real time"),
+    *("execution time", "exec time", "elapsed time", "total time"),
+    *("seconds", "elapsed", "duration"),
 )
 """Of several times, the first that a table has is the one by which its runs are judged."""
 MEMORY = ("memory", "memory usage", "mem", "peak memory", "max memory", "max rss", "maxrss")
@@ -91,43 +62,48 @@ class Outcome(NamedTuple):
 
 OPTIMAL = "(integer )?optimal( solution( found)?|, tolerance)?|opt|(s )?optimum( found)?"
 _QUALIFIED = r"((?!no |not |without )[a-z]+ )?"
+_LIMIT = "limit( exceeded| reached)?"
 _OUTCOMES = {
-    Outcome(
-        "solved"
-    ): "solved|ok|success|successful|succeeded|complete|completed|done|finished|correct|verified|"
-    f"pass|passed|feasible|(un)?realizable|(un)?safe|{OPTIMAL}",
+    Outcome("solved"): (
+        "solved|ok|success|successful|succeeded|complete|completed|done|finished|correct|verified|"
+        f"pass|passed|feasible|(un)?realizable|(un)?safe|{OPTIMAL}"
+    ),
     Outcome("solved", "sat"): "sat|(s )?satisfiable|sat verified",
     Outcome("solved", "unsat"): "unsat|(s )?unsatisfiable|unsat verified",
-    Outcome(
-        "timeout"
-    ): r"to|t/o|t\.o|tle?|time ?limit( exceeded| reached)?|wall ?clock (time )?limit( exceeded)?|"
-    rf"{_QUALIFIED}(timed? ?out|out of time)( \w+)?",
-    Outcome("memout"): r"mo|m/o|m\.o|mle|oom|mem(ory)? ?limit( exceeded| reached)?|.*outofmemory.*|"
-    f"{_QUALIFIED}(mem(ory)? ?out|out of memory)",
-    Outcome("crash"): "crash|crashed|err|abort|aborted|segfault|segmentation fault|killed|"
-    f"{_QUALIFIED}(errors?|exception)|"
-    "run script error|submit failed|rejected|file write exceeded|"
-    r"solver binary not executable|terminated by user|(solver |watcher )?sig(?!n)[a-z]{3,6}\d?",
+    Outcome("timeout"): (
+        rf"to|t/o|t\.o|tle?|time ?{_LIMIT}|wall ?clock (time )?limit( exceeded)?|"
+        rf"{_QUALIFIED}(timed? ?out|out of time)( \w+)?"
+    ),
+    Outcome("memout"): (
+        rf"mo|m/o|m\.o|mle|oom|mem(ory)? ?{_LIMIT}|.*outofmemory.*|"
+        f"{_QUALIFIED}(mem(ory)? ?out|out of memory)"
+    ),
+    Outcome("crash"): (
+        "crash|crashed|err|abort|aborted|segfault|segmentation fault|killed|"
+        f"{_QUALIFIED}(errors?|exception)|"
+        "run script error|submit failed|rejected|file write exceeded|"
+        r"solver binary not executable|terminated by user|(solver |watcher )?sig(?!n)[a-z]{3,6}\d?"
+    ),
     Outcome("wrong"): "wrong|incorrect|wrong solution|wrong answer",
     Outcome("wrong", "sat"): "sat incorrect|wrongsat",
     Outcome("wrong", "unsat"): "unsat incorrect|wrongunsat",
     Outcome("unverified"): "unverified|not verified",
-    Outcome(
-        "unknown"
-    ): "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate|missing|"
-    rf"unsupported|gave ?up|{_QUALIFIED}(failure|failed)",
+    Outcome("unknown"): (
+        "(s |starexec )?unknown|unsolved|not solved|failed|fail|failure|indet|indeterminate|"
+        f"missing|unsupported|gave ?up|{_QUALIFIED}(failure|failed)"
+    ),
 }
 
 
 @lru_cache(2**16)
 def normal(word: str) -> str:
-    """A column's name or a status, without the differences of case and punctuation."""
+    """Return a column's name or a status without the differences of case and punctuation."""
     return " ".join(re.sub(r"[_()-]", " ", unicodedata.normalize("NFKC", word).lower()).split())
 
 
 @lru_cache(2**16)
 def key(column: str) -> str:
-    """A column's name as `normal` gives it, and without the unit of a time or of memory.
+    """Return a column's name as `normal` does, and without the unit of a time or of memory.
 
     A share, such as `time (%)`, is neither.
     """
@@ -137,22 +113,15 @@ def key(column: str) -> str:
 
 
 def position(name: str, header: Sequence[str]) -> int | None:
-    """The column that the user means by this name."""
-    bare = (
-        [each[2:] if each[:2] in DIRECTIONS else each for each in header]
-        if name not in header
-        else header
-    )
-    if name in bare:
-        return bare.index(name)
-    near = (
-        n
-        for n, column in enumerate(bare)
-        if normal(name) in (normal(column), normal(split_unit(column, True)[0]))
-    )
-    return next(
-        near, next((n for n, column in enumerate(header) if key(column) == normal(name)), None)
-    )
+    """Return the column that the user means by this name, by the most exact spelling that fits."""
+    bare = [column[2:] if column[:2] in DIRECTIONS else column for column in header]
+    for names in (header, bare):
+        if name in names:
+            return names.index(name)
+    for at, column in enumerate(bare):
+        if normal(name) in (normal(column), normal(split_unit(column, True)[0])):
+            return at
+    return next((at for at, column in enumerate(header) if key(column) == normal(name)), None)
 
 
 def matching(pattern: str, header: Sequence[str]) -> list[str]:
@@ -171,23 +140,19 @@ def _outcome(word: str) -> Outcome | None:
 
 
 def outcome_of(word: str, stated: Mapping[str, str] | None = None) -> Outcome | None:
-    """What a word says about a run, or None if it is neither `stated` nor known."""
+    """Return what a word says about a run, or None if it is neither `stated` nor known."""
     if stated:
-        alike = (status for each, status in stated.items() if each.lower() == word.lower())
+        alike = (status for other, status in stated.items() if other.lower() == word.lower())
         word = stated.get(word) or next(alike, word)
-    whole, start = (_outcome(normal(each).strip(".!*")) for each in (word, word.partition(" (")[0]))
+    whole, start = (_outcome(normal(text).strip(".!*")) for text in (word, word.partition(" (")[0]))
     # What follows a failure in brackets is a detail, as in `error (code 3)`.
     return whole or (start if start and start.status != "solved" else None)
 
 
 def answer_of(word: str) -> str:
-    """`sat`, `unsat` or `unknown` however it is spelled; any other answer as it is."""
-    outcome = outcome_of(word)
-    return (
-        word
-        if outcome is None
-        else outcome.answer or ("unknown" if outcome.status == "unknown" else word)
-    )
+    """Return `sat`, `unsat` or `unknown` however it is spelled, and any other answer as it is."""
+    status, answer = outcome_of(word) or (None, None)
+    return answer or ("unknown" if status == "unknown" else word)
 
 
 def is_dash(cell: str) -> bool:
@@ -207,12 +172,12 @@ def is_blank(cell: str) -> bool:
 
 
 def is_marked(column: str) -> bool:
-    """Whether the name is one of those that mark a measure in tables of configurations."""
+    """Tell whether the name is one of those that mark a measure in tables of configurations."""
     return column[:2] in DIRECTIONS or key(column.partition("(")[0]) in UNDIRECTED
 
 
 def is_text(column: str) -> bool:
-    """Whether the name says that the cells are names, however much they look like numbers."""
+    """Tell whether the name says that the cells are names, however much they look like numbers."""
     name = normal(column)
     return name in (*WORKLOAD, *INSTANCE, "md5", "commit", "release") or name.endswith(
         (" version", " revision")
@@ -220,7 +185,7 @@ def is_text(column: str) -> bool:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The names, with ` #2`, ` #3`, ... after those that have come before."""
+    """Return the names, with ` #2`, ` #3`, ... after those that have come before."""
     seen: Counter[str] = Counter()
     distinct = []
     for name in names:
@@ -230,5 +195,5 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 
 def is_namesake(name: str) -> bool:
-    """Whether it is one that `numbered` made."""
+    """Tell whether `numbered` has made this name."""
     return bool(re.search(r" #\d+$", name))

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from perfkb.measuring import recording
+from perfkb.measuring import cluster, recording
 from perfkb.store import private
 
 
@@ -15,6 +15,7 @@ def here(tmp_path, monkeypatch):
     """Commands run in the test's folder, and a slow machine makes no campaign save more often."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(recording, "_FRESH", 60)
+    monkeypatch.setattr(cluster, "_GLANCE", 0.05)
 
 
 @pytest.fixture(autouse=True)

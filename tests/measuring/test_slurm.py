@@ -51,7 +51,7 @@ def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.2)
+        time.sleep(0.05)
 
 
 def free_port():
@@ -97,17 +97,20 @@ def slurm():
                 daemon.wait()
 
 
-def test_a_job_that_is_cancelled_is_replaced(slurm, measure, runs, lines, tmp_path):
+def test_a_cancelled_job_is_replaced_in_any_folder(slurm, measure, runs, tmp_path, monkeypatch):
+    folder = tmp_path / "Ada's 100%j runs"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
     script = """scontrol show job $SLURM_JOB_ID > asked
     if [ $1 = 2 ] && mkdir once; then scancel $SLURM_JOB_ID; exec sleep 300; fi"""
     limits = {"cutoff": 100, "memory_limit": "1000M", "cores": 2, "walltime": "2:00:00"}
     limits |= {"partition": "main", "sbatch": ["--comment='a b'"]}
     measure(script, "{x}", options=["x=1..3"], **ON_SLURM, **limits)
     assert runs("algorithm, status") == [(f"x={x}", "solved") for x in (1, 2, 3)]
-    asked = "\n".join(lines("asked"))
+    asked = (folder / "asked").read_text()
     for part in ("TimeLimit=02:00:00", "CPUs/Task=2", "MinMemoryNode=1500M", "Comment=a b"):
         assert part in asked
-    assert not list(tmp_path.glob(".perfkb-*"))
+    assert {file.name for file in folder.iterdir()} == {"asked", "once"}
 
 
 @pytest.mark.parametrize(
@@ -145,8 +148,7 @@ def test_walltimes():
         job_seconds("60", 5000)
 
 
-def test_a_worker_near_its_end_finishes_its_runs_and_starts_none(tmp_path, monkeypatch, until):
-    monkeypatch.setattr(cluster, "_GLANCE", 0.05)
+def test_a_worker_near_its_end_finishes_its_runs_and_starts_none(tmp_path, until):
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
     with (
         distributed.LocalCluster(
@@ -172,11 +174,3 @@ def test_a_worker_near_its_end_finishes_its_runs_and_starts_none(tmp_path, monke
         early.release()
         until(lambda: not pool.scheduler.workers)
         assert not late.done() and not (tmp_path / "late").exists()
-
-
-def test_a_folder_with_a_space(slurm, measure, runs, tmp_path, monkeypatch):
-    folder = tmp_path / "Ada's 100%j runs"
-    folder.mkdir()
-    monkeypatch.chdir(folder)
-    measure("true", **ON_SLURM)
-    assert runs("status") == [("solved",)] and not list(folder.iterdir())

@@ -13,9 +13,8 @@ def runs(kb):
     return [tuple(row.values()) for row in rows]
 
 
-@pytest.mark.parametrize(
-    ("status", "result", "checker", "expected"),
-    [
+def test_starexec_statuses(load):
+    cases = [
         ("complete", "SAT-VERIFIED", "--", "solved"),
         ("complete", "UNSAT", "UNSAT-VERIFIED", "solved"),
         ("memout", "UNSAT", "UNSAT-VERIFIED", "solved"),
@@ -24,15 +23,11 @@ def runs(kb):
         ("complete", "SAT-INCORRECT", "--", "wrong"),
         ("complete", "UNKNOWN", "--", "unknown"),
         ("timeout (cpu)", "UNKNOWN", "--", "timeout"),
-    ],
-)
-def test_starexec_statuses(load, status, result, checker, expected):
+    ]
     header = "benchmark,solver,configuration,solver time,status,result,verifier result\r"
-    kb = load(
-        f"{header}i, s, fast, 3, {status}, {result}, {checker}\ri,VBS,default,3,complete,SAT,--\r",
-        cutoff=9,
-    )
-    assert runs(kb) == [("s/fast", "i", expected, 3)]
+    rows = [f"i{at}, s, fast, 3, {', '.join(case[:3])}\r" for at, case in enumerate(cases)]
+    kb = load(f"{header}{''.join(rows)}i0,VBS,default,3,complete,SAT,--\r", cutoff=9)
+    assert runs(kb) == [("s/fast", f"i{at}", case[3], 3) for at, case in enumerate(cases)]
 
 
 def test_wide_with_words_and_gaps(load):

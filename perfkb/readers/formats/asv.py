@@ -5,17 +5,18 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from perfkb.errors import counted, some
 from perfkb.readers.collected import mixed_units
 from perfkb.readers.entries import Entry
-from perfkb.readers.formats import asv_files
 from perfkb.readers.interface import File, Results, Values
-from perfkb.readers.json_documents import read_json
+from perfkb.readers.json_documents import is_json, read_json
+from perfkb.readers.markup import start_of
 from perfkb.readers.source import Source
 from perfkb.readers.vocabulary import numbered
 from perfkb.store.records import Value
@@ -29,6 +30,11 @@ _MEASURES = {"seconds": "time", "bytes": "memory"}
 _QUOTED = re.compile(r"""u?'(.+)'|"(.+)"|<class '(.+)'>""", re.DOTALL)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 _MAX_COMBINATIONS = 1_000_000
+_BENCHMARKS, _MACHINE = "benchmarks.json", "machine.json"
+_LAYOUTS = ("*.json", "*/*.json", "results/*/*.json", ".asv/results/*/*.json")
+"""The folder of one machine, of all results, `.asv`, or the project."""
+_MAX_FILES_TRIED = 5
+_KEYS = (rb'"commit_hash"\s*:', rb'"(env_name|result_columns|requirements)"\s*:')
 
 
 class _Commit(NamedTuple):
@@ -41,9 +47,9 @@ class _Commit(NamedTuple):
 
 def recognises(file: File) -> bool:
     source = file.source
-    if asv_files.holds_results(source):
+    if _holds_results(source):
         return True
-    return asv_files.is_description(source) and any(map(asv_files.holds_results, source.siblings))
+    return _is_description(source) and any(map(_holds_results, source.siblings))
 
 
 def read(file: File) -> Results | None:
@@ -53,13 +59,13 @@ def read(file: File) -> Results | None:
     sources = (
         source
         for source in siblings
-        if asv_files.holds_results(source) or (is_forced and not asv_files.is_description(source))
+        if _holds_results(source) or (is_forced and not _is_description(source))
     )
     if next(sources, file.source) is not file.source:
         return None
     results = Results("asv", {"time": "lower", "memory": "lower", "value": None}, spell=_spelled)
-    descriptions = asv_files.Descriptions(siblings)
-    commits = list(map(_commit, asv_files.results_in([file.source, *sources])))
+    descriptions = _Descriptions(siblings)
+    commits = list(map(_commit, _results_in([file.source, *sources])))
     results.origins = [commit.source.origin for commit in commits]
     commits.sort(key=lambda commit: (commit.date, commit.hash))
     short_names = Counter(full[:_SHORT] for full in {commit.hash for commit in commits})
@@ -189,3 +195,63 @@ def _spelled(benchmark: str, parameters: Mapping[str, str]) -> str:
     """Name a benchmark as asv does, by the values of its parameters."""
     listed = ", ".join(parameters.values())
     return f"{benchmark}({listed})" if benchmark and parameters else benchmark or listed
+
+
+def _is_result(source: Source) -> bool:
+    """In old versions the results may come first, and fill the file's head."""
+    if not is_json(source):
+        return False
+    start = start_of(source.head)
+    if all(re.search(key, start) for key in _KEYS):
+        return True
+    starts_with_results = re.match(rb'\{\s*"results"\s*:\s*\{', start)
+    return bool(starts_with_results) and (source.path.parent / _MACHINE).is_file()
+
+
+def _is_description(source: Source) -> bool:
+    return source.path.name in (_BENCHMARKS, _MACHINE) and is_json(source)
+
+
+def _holds_results(source: Source) -> bool:
+    return bool(_layout(source)) if source.file.is_dir() else _is_result(source)
+
+
+def _layout(folder: Source) -> str | None:
+    for layout in _LAYOUTS:
+        if any(map(_is_result, itertools.islice(_files(folder, layout), _MAX_FILES_TRIED))):
+            return layout
+    return None
+
+
+def _files(folder: Source, layout: str) -> Iterator[Source]:
+    for path in sorted(folder.file.glob(layout)):
+        if path.is_file() and path.name not in (_BENCHMARKS, _MACHINE) and path.name[0] != ".":
+            yield folder.inside(path.relative_to(folder.file))
+
+
+def _results_in(sources: Sequence[Source]) -> list[Source]:
+    """Return each file once. In a folder, every JSON beside the results has to be one too."""
+    found: dict[Path, Source] = {}
+    for source in sources:
+        is_folder = source.file.is_dir()
+        for file in _files(source, _layout(source) or _LAYOUTS[0]) if is_folder else [source]:
+            found.setdefault(file.path.absolute(), file)
+    return list(found.values())
+
+
+class _Descriptions:
+    """Finds a result's `benchmarks.json`: in the folder above it, or else in the import."""
+
+    def __init__(self, siblings: Sequence[Source]) -> None:
+        named = [file for file in siblings if file.path.name == _BENCHMARKS and is_json(file)]
+        self._named = read_json(named[0]) if named else Entry({}, _BENCHMARKS)
+        self._by_folder: dict[Path, Entry] = {}
+
+    def of(self, result: Source) -> Entry:
+        folder = result.path.absolute().parent
+        if folder not in self._by_folder:
+            path = folder.parent / _BENCHMARKS
+            is_there = (folder / _MACHINE).is_file() and path.is_file()
+            found = read_json(Source(path, result.workspace)) if is_there else self._named
+            self._by_folder[folder] = found
+        return self._by_folder[folder]

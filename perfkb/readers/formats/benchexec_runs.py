@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from perfkb.errors import PerfkbError, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import Runs, numeric_names, with_numbers
+from perfkb.readers.doubts import at_place
 from perfkb.readers.interface import Values
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
@@ -55,13 +56,11 @@ class BenchExecRuns:
     ) -> None:
         given = {title: text for title, text in columns.items() if text}
         measured = {}
-        try:
+        with at_place(place):
             status, answer = _outcome(given.get("status"), given.get("category"), expected)
             for title, measure in MEASURES.items():
                 if title in given:
                     measured[measure] = quantity(title, given.pop(title))
-        except PerfkbError as error:
-            raise error.at(place=place) from None
         others = {
             f"source {title}" if title in self.runs.measures else title: text
             for title, text in given.items()

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some, unknown
-from perfkb.readers.choices import convert_switches
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
 from perfkb.readers.parameters import describes_other_columns, stated_names
 from perfkb.readers.tables.cells.table import Table
-from perfkb.readers.trials import UNFINISHED, Trial, add_trials
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials, convert_switches
 from perfkb.readers.vocabulary import key, normal
 
 _STATUSES = {

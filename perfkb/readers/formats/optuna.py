@@ -7,14 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
-from perfkb.readers.choices import convert_switches, fill_in_none
 from perfkb.readers.doubts import Doubt, as_role
 from perfkb.readers.entries import PARAMETER, Entry, lines_with, typed_entries
 from perfkb.readers.interface import File, Results
 from perfkb.readers.json_documents import is_json_array_with, read_json_array
 from perfkb.readers.parameters import describes_other_columns, stated_names
 from perfkb.readers.spool import Spool
-from perfkb.readers.trials import UNFINISHED, Trial, add_trials
+from perfkb.readers.trials import UNFINISHED, Trial, add_trials, convert_switches, fill_in_none
 from perfkb.readers.vocabulary import normal
 from perfkb.store.records import Value
 

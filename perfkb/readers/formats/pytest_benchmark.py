@@ -1,28 +1,39 @@
-"""pytest-benchmark's JSON and CSV. The file is one algorithm, and each benchmark an instance."""
+"""pytest-benchmark's JSON and CSV. The file is one algorithm, and each benchmark an instance.
+
+It lists a test whose assertion failed after the timing just like one that passed. Only pytest's own
+report, in JUnit's XML, says how each test ended.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from perfkb.errors import PerfkbError, some
 from perfkb.names import spell_number
 from perfkb.readers.collected import Runs, are_finite, build_name
+from perfkb.readers.doubts import at_place
 from perfkb.readers.entries import Entry, entries_of, has_header
-from perfkb.readers.formats.pytest_outcomes import is_report, paired, statuses_of
 from perfkb.readers.interface import File
 from perfkb.readers.json_documents import is_json, is_json_with, read_json
+from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.source import Source
 from perfkb.store.records import Batch, Value
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _NO_OUTCOMES = (
     "The file does not say whether its tests passed. "
     "To count those that failed, import what pytest --junitxml wrote together with it."
 )
+_PROLOG_BYTES = 1024
 
 
 def recognises(file: File) -> bool:
     """pytest's report of outcomes counts too, in the same import as a file of benchmarks."""
-    candidates = file.source.siblings if is_report(file.source) else [file.source]
+    candidates = file.source.siblings if _is_report(file.source) else [file.source]
     return any(map(_has_benchmarks, candidates))
 
 
@@ -33,7 +44,7 @@ def _has_benchmarks(source: Source) -> bool:
 
 def read(file: File) -> Batch | None:
     source = file.source
-    if is_report(source):
+    if _is_report(source):
         if not any(map(_has_benchmarks, source.siblings)):
             hint = "Import it with what --benchmark-json wrote."
             raise PerfkbError("this is pytest's report of outcomes", hint=hint)
@@ -45,7 +56,7 @@ def read(file: File) -> Batch | None:
         document = Entry({}, source.name)
         entries = entries_of(source.table, ["name"], ["median"])
     # A report is no other build, so `main.json` beside `main.xml` is still called `main`.
-    builds = [sibling for sibling in source.siblings if not is_report(sibling)]
+    builds = [sibling for sibling in source.siblings if not _is_report(sibling)]
     algorithm = file.request.algorithm or build_name(source, builds)
     facts = _facts(document)
     names = [entry.name("fullname", "name") for entry in entries]
@@ -57,7 +68,7 @@ def read(file: File) -> Batch | None:
     runs = Runs(source, "pytest-benchmark", {"time": "lower"})
     reports = _reports_of(source, builds)
     if reports:
-        statuses = statuses_of(names, reports)
+        statuses = _statuses_of(names, reports)
     else:
         statuses = ["solved"] * len(names)
         runs.notes.append(_NO_OUTCOMES)
@@ -91,9 +102,9 @@ def _facts(document: Entry) -> dict[str, Value]:
 
 def _reports_of(source: Source, builds: Sequence[Source]) -> list[Source]:
     """Return those of pytest's reports in the import that belong to this file of benchmarks."""
-    reports = list(filter(is_report, source.siblings))
+    reports = list(filter(_is_report, source.siblings))
     files = list(filter(_has_benchmarks, builds)) if reports else []
-    return [report for report, file in paired(reports, files) if file is source]
+    return [report for report, file in _paired(reports, files) if file is source]
 
 
 def _attributes(name: str, entry: Entry) -> dict[str, Value]:
@@ -119,3 +130,68 @@ def _attribute(value: object) -> Value:
     if isinstance(value, bool):
         return float(value)
     return value if isinstance(value, str) and not value.startswith("UNSERIALIZABLE[") else None
+
+
+def _is_report(source: Source) -> bool:
+    return root_tag(source.head[:_PROLOG_BYTES]) in ("testsuites", "testsuite")
+
+
+def _paired(reports: Sequence[Source], files: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
+    """Pair each report with the only file that shares its folder and name, or else one or none."""
+    candidates: dict[tuple[Path | None, str | None], list[Source]] = {}
+    for file in files:
+        for key in _keys(file):
+            candidates.setdefault(key, []).append(file)
+    for report in reports:
+        found = [candidates[key][0] for key in _keys(report) if len(candidates.get(key, ())) == 1]
+        if not found:
+            raise PerfkbError(
+                "it is not clear which file of benchmarks this report of pytest belongs to",
+                place=report.name,
+                hint="Give the two one name, such as main.json and main.xml, "
+                "or import them by themselves.",
+            )
+        yield report, found[0]
+
+
+def _keys(source: Source) -> list[tuple[Path | None, str | None]]:
+    folder, name = source.path.parent, source.stem
+    return [(folder, name), (folder, None), (None, name), (None, None)]
+
+
+def _statuses_of(tests: Sequence[str], reports: Sequence[Source]) -> list[str]:
+    """Return the status of each test, given as in `test_a.py::TestSort::test_list[8]`."""
+    cases: dict[str, list[Element]] = {}
+    for report in reports:
+        with at_place(report.name):
+            for case in read_xml(report).iter("testcase"):
+                cases.setdefault(case.get("name", ""), []).append(case)
+    statuses = []
+    for test in tests:
+        module, name = _address(test)
+        alike = cases.get(name, [])
+        exact = [case for case in alike if case.get("classname", "") == module]
+        # --junit-prefix puts something before the module.
+        prefixed = [case for case in alike if case.get("classname", "").endswith(f".{module}")]
+        if not exact and not prefixed:
+            hint = "Both files must come from one run of pytest."
+            raise PerfkbError(f"the report has no test '{test}'", place=reports[0].name, hint=hint)
+        statuses.append(_status(exact or prefixed))
+    return statuses
+
+
+def _address(test: str) -> tuple[str, str]:
+    """Return the `classname` and `name` under which pytest reports a node id."""
+    path, bracket, parameters = test.partition("[")
+    file, *inner = path.split("::")
+    module = file.removesuffix(".py").replace("/", ".")
+    *outer, name = [module, *inner]
+    return ".".join(outer), name + bracket + parameters
+
+
+def _status(cases: Sequence["Element"]) -> str:
+    """A test that fails, and then has an error in its teardown, is reported twice."""
+    ends = [end for case in cases for end in case]
+    if any(end.tag == "failure" or end.get("type") == "pytest.xfail" for end in ends):
+        return "wrong"
+    return "crash" if any(end.tag == "error" for end in ends) else "solved"

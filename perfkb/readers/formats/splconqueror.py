@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.errors import PerfkbError, counted
 from perfkb.readers.collected import number_in
+from perfkb.readers.doubts import at_place
 from perfkb.readers.interface import File
 from perfkb.readers.markup import read_xml, root_tag
 from perfkb.readers.request import Role
@@ -50,10 +51,8 @@ def read(file: File) -> Batch:
     root = read_xml(source)
     rows = []
     for number, element in enumerate(root.findall("row"), 1):
-        try:
+        with at_place(f"{source.name}, row {number}"):
             rows.append(_row(element, root))
-        except PerfkbError as error:
-            raise error.at(place=f"{source.name}, row {number}") from None
     binary = sorted({name for row in rows for name in row.selected})
     numeric = sorted({name for row in rows for name in row.numeric})
     measures = [*dict.fromkeys(name for row in rows for name in row.measured)]

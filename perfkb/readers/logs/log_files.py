@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from perfkb.errors import PerfkbError
 from perfkb.readers.archives import is_archive, members_of, readable
+from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.path_patterns import PathPattern
 
 
@@ -81,14 +82,11 @@ def _archive_around(root: PurePosixPath) -> str:
 
 
 def _members(archive: str) -> Iterator[LogFile]:
-    try:
-        with readable(), open(archive, "rb") as file:
-            if not is_archive(Path(archive)):
-                raise PerfkbError("this is neither a folder nor a zip or tar archive")
-            size = os.fstat(file.fileno()).st_size
-            for member in members_of(file):
-                inner = PurePosixPath(member.name.lstrip("/"))
-                if not any(part.startswith(".") for part in inner.parts):
-                    yield LogFile(f"{archive}/{inner}", member.open, file.tell() / size, archive)
-    except PerfkbError as error:
-        raise error.at(place=archive) from None
+    with at_place(archive), readable(), open(archive, "rb") as file:
+        if not is_archive(Path(archive)):
+            raise PerfkbError("this is neither a folder nor a zip or tar archive")
+        size = os.fstat(file.fileno()).st_size
+        for member in members_of(file):
+            inner = PurePosixPath(member.name.lstrip("/"))
+            if not any(part.startswith(".") for part in inner.parts):
+                yield LogFile(f"{archive}/{inner}", member.open, file.tell() / size, archive)

@@ -8,6 +8,7 @@ from pathlib import Path
 from perfkb.errors import PerfkbError, some, unknown
 from perfkb.readers import cutoffs
 from perfkb.readers.collected import staged_batch
+from perfkb.readers.doubts import at_place
 from perfkb.readers.logs import log_notes
 from perfkb.readers.logs.endings import WORD_METRICS, Endings, Run
 from perfkb.readers.logs.log_traces import LogTraces
@@ -64,11 +65,9 @@ class LogReader:
         trace = TracePattern.parse(request.trace or "") if request.is_traced else None
         sought = Sought(metrics, trace, request.encoding, request.decimal)
         self._scan = self._scan or scan(self._patterns, sought)
-        try:
+        with at_place(some(pattern.text for pattern in self._patterns)):
             runs = _Runs(self._scan, sought, request, given)
             batch = runs.batch(workspace)
-        except PerfkbError as error:
-            raise error.at(place=some(pattern.text for pattern in self._patterns)) from None
         batch.origins = [Origin(pattern.short, runs.digest) for pattern in self._patterns]
         return batch, runs.plan()
 

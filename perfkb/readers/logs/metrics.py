@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError
+from perfkb.readers.doubts import at_place
 from perfkb.readers.tables.cells.units import Unit, split_unit, unit_of
 
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -41,13 +42,11 @@ def parse_metrics(texts: Iterable[str], taken: Collection[str]) -> dict[str, Met
     """Return the metrics by their names, none of which may be `taken`."""
     metrics: dict[str, Metric] = {}
     for text in texts:
-        try:
+        with at_place(f"--metric {text}"):
             name, metric = _parsed(text)
             if name in taken or name in metrics:
                 hint = "Choose another name."
                 raise PerfkbError(f"a run already has a column called '{name}'", hint=hint)
-        except PerfkbError as error:
-            raise error.at(place=f"--metric {text}") from None
         metrics[name] = metric
     return metrics
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from perfkb.errors import MALFORMED, PerfkbError, counted, some
 from perfkb.readers.archives import COMPRESSIONS, readable
+from perfkb.readers.doubts import at_place
 from perfkb.readers.logs.gnu_time import GNU_TIME
 from perfkb.readers.logs.job_messages import JOB
 from perfkb.readers.logs.log_cache import LogCache
@@ -28,9 +29,8 @@ from perfkb.readers.logs.reports import Ending, Report, Watcher
 from perfkb.readers.logs.runlim import RUNLIM
 from perfkb.readers.logs.runsolver import RUNSOLVER, VARIABLES
 from perfkb.readers.logs.solver_lines import SolverLines
-from perfkb.readers.logs.stamped_lines import Stamped, stamped_points
 from perfkb.readers.tables import hints
-from perfkb.readers.traces import TracePattern
+from perfkb.readers.traces import Stamped, TracePattern, stamped_points
 
 WATCHERS = (RUNLIM, RUNSOLVER, VARIABLES, GNU_TIME, JOB)
 """Where several have watched one run, the figures of the first count."""
@@ -225,22 +225,19 @@ def read_logs(file: LogFile, sought: Sought) -> list[Log]:
     path = _as_text(file.path)
     part = _Part(Log(path), sought)
     named: dict[str, _Part] = {}
-    try:
-        with readable(), file.open() as stream:
-            try:
-                for block in blocks_of(stream, file.path, sought.encoding):
-                    first, *others = _NEXT_INSTANCE.split("\n" + block)
-                    part.read(first[1:])
-                    for model, text in zip(others[::2], others[1::2], strict=True):
-                        part.log.ends_within_line = False
-                        name = _model_name(model)
-                        part = named.setdefault(name, _Part(Log(path), sought) if named else part)
-                        part.log.instance = name
-                        part.read(text)
-            except EOFError:
-                part.log.is_damaged = True
-    except PerfkbError as error:
-        raise error.at(place=path) from None
+    with at_place(path), readable(), file.open() as stream:
+        try:
+            for block in blocks_of(stream, file.path, sought.encoding):
+                first, *others = _NEXT_INSTANCE.split("\n" + block)
+                part.read(first[1:])
+                for model, text in zip(others[::2], others[1::2], strict=True):
+                    part.log.ends_within_line = False
+                    name = _model_name(model)
+                    part = named.setdefault(name, _Part(Log(path), sought) if named else part)
+                    part.log.instance = name
+                    part.read(text)
+        except EOFError:
+            part.log.is_damaged = True
     return [part.finish() for part in named.values() or [part]]
 
 

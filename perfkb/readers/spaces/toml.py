@@ -5,6 +5,7 @@ from typing import Any
 
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.documents import check_keys, expression_at, read_toml
+from perfkb.readers.doubts import at_place
 from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.ranges import listed, stepped
 from perfkb.spaces.space import KINDS, Constraint, Option, Space, spell
@@ -30,11 +31,8 @@ def read(text: str) -> Space:
         if isinstance(table, list) and name == "constraints":
             hint = "Move it above the line [options]."
             raise PerfkbError("`constraints` stands among the options", hint=hint)
-        try:
+        with at_place(f"option '{name}'"):
             option = _option(name, table)
-        except PerfkbError as error:
-            error.place = f"option '{name}'"
-            raise
         tree.add(name, option)
     constraints = document.get("constraints", [])
     if not all(isinstance(constraint, str) for constraint in constraints):

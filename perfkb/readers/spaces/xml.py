@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 from perfkb.errors import PerfkbError, unknown
 from perfkb.expressions.grammar import MAX_DEPTH
 from perfkb.expressions.parser import parse_expression
-from perfkb.expressions.tree import names
+from perfkb.expressions.tree import Call, Node, Operation, children, names
 from perfkb.names import spell_name
+from perfkb.readers.doubts import at_place
 from perfkb.readers.markup import parse_xml
-from perfkb.readers.spaces.xml_arithmetic import respelled, with_zero_for_undefined
 from perfkb.spaces.feature_models import FeatureTree
 from perfkb.spaces.limits import refuse_long, refuse_oversized
 from perfkb.spaces.ranges import listed, stepped
@@ -52,10 +52,8 @@ def read(data: bytes) -> Space:
     _relate({_text(element, "name"): element for element in binary}, tree)
     for element in model.findall("numericOptions/*"):
         name = _text(element, "name")
-        try:
+        with at_place(f"option '{name}'"):
             tree.add(name, _numeric(name, element))
-        except PerfkbError as error:
-            raise error.at(place=f"option '{name}'") from None
     for tag, element in stated:
         if not (written := _text(element)):
             continue
@@ -150,7 +148,7 @@ def _values(name: str, element: Element) -> Sequence[float]:
         raise PerfkbError(
             "a numeric option needs <values>, or <minValue>, <maxValue> and <stepFunction>"
         )
-    formula = parse_expression(respelled(step, [name]))
+    formula = parse_expression(_respelled(step, [name]))
     return stepped(_number(low), _number(high), formula, name, _STEP_DECIMALS)
 
 
@@ -190,14 +188,57 @@ def _arithmetic(element: Element, tree: FeatureTree) -> str:
     if req not in ("all", "none") or kind not in ("pos", "neg"):
         place = f"in the constraint {written[:_QUOTED]}"
         raise PerfkbError("`req` is all or none, and `exprKind` is pos or neg", place=place)
-    try:
-        condition = parse_expression(respelled(written, tree.options))
-        text = with_zero_for_undefined(condition)
-    except PerfkbError as error:
-        raise error.at(place="in a constraint") from None
+    with at_place("in a constraint"):
+        condition = parse_expression(_respelled(written, tree.options))
+        text = _with_zero_for_undefined(condition)
     if kind == "neg":
         text = f"not ({text})"
     guards = [name for name in sorted(names(condition)) if tree.options.get(name) == Option()]
     if req == "all" and guards:
         return f"{' and '.join(map(spell_name, guards))} -> {text}"
     return text
+
+
+def _respelled(written: str, options: Collection[str]) -> str:
+    """Return the formula with decimal points, quotes around odd names, and `log10(n)` for `[n]`."""
+
+    def spelled(found: re.Match[str]) -> str:
+        word = found[0]
+        if word in options and not word.isdigit():
+            return spell_name(word)
+        return "1" if word == "root" else word
+
+    text = re.sub(r"[\w.]+", spelled, " ".join(written.replace(",", ".").split()))
+    return text.replace("[", "log10(").replace("]", ")")
+
+
+def _with_zero_for_undefined(node: Node) -> str:
+    """Return a constraint's text, with `log10(0)` and `x / 0` as 0, as SPL Conqueror has them.
+
+    In perfkb's grammar both are null, and a comparison with null would exclude nothing.
+    """
+    parts = [_with_zero_for_undefined(child) for child in children(node)]
+    match node:
+        case Call("log10", (argument,)) if names(argument):
+            text = f"log10({_one_for_zero(parts[0])})"
+        case Operation("/", (_, divisor)) if names(divisor):
+            text = f"({parts[0]} * ({parts[1]} != 0) / {_one_for_zero(parts[1])})"
+        case _:
+            return _around(node, parts)
+    refuse_long([text])  # each level of nesting multiplies the length
+    return text
+
+
+def _one_for_zero(text: str) -> str:
+    return f"({text} + ({text} = 0))"
+
+
+def _around(node: Node, parts: list[str]) -> str:
+    """Return the node as it was written, with these texts in place of its children."""
+    source = node.span.source
+    position = node.span.start
+    pieces = []
+    for child, part in zip(children(node), parts, strict=True):
+        pieces += [source[position : child.span.start], part]
+        position = child.span.end
+    return "".join([*pieces, source[position : node.span.end]])

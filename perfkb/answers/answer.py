@@ -101,6 +101,12 @@ class Answer:
         return self.rows
 
     @property
+    def algorithms(self) -> list[Any]:
+        """What each row of the body is about, if a column names algorithms."""
+        naming = [name for name in self.columns if self.type_of(name).names_algorithms]
+        return [row[naming[0]] for row in self.body] if naming else []
+
+    @property
     def holds(self) -> bool:
         """False only for a false `assert`."""
         return True

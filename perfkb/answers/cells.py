@@ -135,12 +135,12 @@ def cell_texts(values: list[Any], spell: Callable[[Any], str], most: int | None)
     return [spell(cell) if type(cell) in numeric else cell_text(cell, most) for cell in values]
 
 
-def numbers_in(values: list[Any]) -> list[Any]:
+def numbers_in(values: Sequence[Any]) -> list[Any]:
     numeric = _numeric_types(values)
     return [value for value in values if type(value) in numeric]
 
 
-def _numeric_types(values: list[Any]) -> set[type]:
+def _numeric_types(values: Sequence[Any]) -> set[type]:
     # One test for each type is much faster than one for each value.
     examples = {type(value): value for value in values}
     return {kind for kind, example in examples.items() if is_number(example)}

@@ -5,22 +5,24 @@ import io
 import json
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from perfkb.answers.answer import Answer, Row
 from perfkb.answers.cells import cell_text, is_number, printable
 from perfkb.answers.table import LISTED, columns_of
 from perfkb.names import spell_number
+
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer, Row
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|_(?=_)")
 """What Markdown would interpret. A single underscore inside a word is safe."""
 
 
-def as_json(answer: Answer) -> str:
+def as_json(answer: "Answer") -> str:
     return json.dumps(_plain({"rows": _rounded(answer, answer.records), "context": answer.context}))
 
 
-def as_csv(answer: Answer) -> str:
+def as_csv(answer: "Answer") -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_for_spreadsheet, answer.columns))
@@ -28,7 +30,7 @@ def as_csv(answer: Answer) -> str:
     return text.getvalue()
 
 
-def _rounded(answer: Answer, rows: list[Row]) -> list[Row]:
+def _rounded(answer: "Answer", rows: list["Row"]) -> list["Row"]:
     """Round only where `digits` were asked for, and never a setting."""
     digits = answer.presentation.digits
     if digits is None:
@@ -66,7 +68,7 @@ def _for_spreadsheet(value: Any) -> str:
     return str(value) if is_number(value) else cell_text(value)
 
 
-def as_markdown(answer: Answer) -> str:
+def as_markdown(answer: "Answer") -> str:
     columns = []
     for column in columns_of(answer):
         cells = column.marked_up(escaped, "**{}**".format)
@@ -81,7 +83,7 @@ def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text)).replace("\n", "<br>")
 
 
-def as_html(answer: Answer) -> str:
+def as_html(answer: "Answer") -> str:
     from html import escape
 
     columns = []

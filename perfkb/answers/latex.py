@@ -8,14 +8,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from perfkb.answers import latex_text
-from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text, printable
 from perfkb.answers.latex_text import bold, escaped, in_one_line, number, settable
 from perfkb.answers.presentation import COLUMN_WIDTH, PAGE_WIDTH
 from perfkb.answers.table import Column, columns_of, in_blocks, key_count
+
+if TYPE_CHECKING:
+    from perfkb.answers.answer import Answer
 
 _ARTICLE_WIDTH = 345
 _PAGE_LINES = 40
@@ -69,7 +71,7 @@ _SMALL = _Type((r"\footnotesize\setlength{\tabcolsep}{3pt}",), scale=0.85, gap=6
 _ROTATED = _SMALL._replace(is_rotated=True)
 
 
-def latex(answer: Answer) -> str:
+def latex(answer: "Answer") -> str:
     if answer.model is not None:
         formulas = [_formula(answer)]
     elif answer.groups and all(group.model is not None for group in answer.groups.values()):
@@ -83,7 +85,7 @@ def latex(answer: Answer) -> str:
     return "% Needs \\usepackage{amsmath}\n" + "\n\n".join(formulas)
 
 
-def _formula(answer: Answer) -> str:
+def _formula(answer: "Answer") -> str:
     from perfkb.influence.model.typesetting import display
 
     shown = answer.presentation
@@ -93,7 +95,7 @@ def _formula(answer: Answer) -> str:
     return text if shown.bare else text + escaped(caption)
 
 
-def notebook_formula(answer: Answer) -> str | None:
+def notebook_formula(answer: "Answer") -> str | None:
     """A notebook has no page breaks and wants dollar signs. A long model gets no formula."""
     from perfkb.influence.model.typesetting import display
 
@@ -104,7 +106,7 @@ def notebook_formula(answer: Answer) -> str | None:
     return f"$${formula}$$\n" + re.sub(r"[\\$]", r"\\\g<0>", printable(answer.caption))
 
 
-def _table(answer: Answer) -> list[str]:
+def _table(answer: "Answer") -> list[str]:
     """A table that is too wide or too long for its place continues in further ones."""
     shown, columns = answer.presentation, columns_of(answer)
     room = shown.width or _ARTICLE_WIDTH

@@ -27,7 +27,7 @@ class ReportingVerbs(Verbs):
 
         A `file` ends in .png, .svg, .pdf, .html or .tex. The `settings` are those of `with`.
         """
-        from perfkb.report.group_charts import chart_of
+        from perfkb.report.charts import chart_of
         from perfkb.report.picture import Picture
 
         if not isinstance(answer, Answer):
@@ -60,7 +60,7 @@ class ReportingVerbs(Verbs):
         with reading(self.path) as store:
             page, sections = report(store, dataset, clauses, kind)
         write_files({Path(file): page.encode()})
-        rows = [(each.title, " ".join(each.findings)) for each in sections if each.findings]
+        rows = [(title, " ".join(findings)) for title, findings, *_ in sections if findings]
         notes = tuple(note for note in (missing_pictures(), f"Wrote {file}.") if note)
         basis = Basis(notes=notes).with_details(file=str(file))
         return Answer.of(("section", "findings"), rows, basis)

@@ -10,6 +10,7 @@ from perfkb.errors import Span
 from perfkb.expressions.spelling import respelled, whole
 from perfkb.expressions.sql import Sql
 from perfkb.expressions.tree import Name, Node, Operation, rewritten
+from perfkb.names import plain
 from perfkb.questions.clauses import AlgorithmSet, Clauses, Key, Named
 from perfkb.questions.groups import Groups, Members
 from perfkb.questions.judging import Judging, judging_of
@@ -119,6 +120,13 @@ class Selection:
         """Return the attribute's values in the one group, in natural order, with None last."""
         (keys,) = keys_in(self.groups, [self.attribute(attribute)])
         return [value for (value,) in keys]
+
+    def described(self, owner: str, attribute: str = "") -> dict[str, Value]:
+        """Return the instances or algorithms in the order of import, with an attribute's values."""
+        stored = self.dataset.fields_of(owner).get(attribute)
+        column = (stored or self.attribute(Named(attribute))).column if attribute else "name"
+        select = f"select name, {column} from {self.groups.chosen(owner)} order by id"
+        return {name: plain(value) for name, value in self.workspace.rows(select)}
 
     def keys_by(self, attributes: Sequence[Named]) -> PerGroup[list[Key]]:
         """Return the keys of the parts into which these attributes split each group."""

@@ -1,13 +1,11 @@
 """The ends of an axis, its ticks and their labels, which are the same in every format."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perfkb.analysis.arrays import Array
-from perfkb.errors import PerfkbError
 from perfkb.report.plot import Axis
 from perfkb.report.style import evenly_spaced
 
@@ -17,6 +15,8 @@ _MAX_TICKS = 8
 _SPARSE_NAMES = 7
 _ROUND_DIGITS = (1, 2, 5)
 _MIN_LOG_TICKS = 3
+_CROWDED = 50
+"""A linear axis is of no use if it is this many times as long as the median."""
 _LABEL_GAP = 2
 """In characters."""
 
@@ -54,7 +54,9 @@ class Scale(NamedTuple):
 def scale_of(axis: Axis, values: Array) -> Scale:
     """Settle an axis for the values on it. If all are whole numbers, so are the ticks."""
     if axis.names:
-        return Scale(axis, -0.5, len(axis.names) - 0.5, _named_ticks(axis))
+        count = len(axis.names)
+        places = evenly_spaced(range(count), _SPARSE_NAMES if axis.sparse else count)
+        return Scale(axis, -0.5, count - 0.5, {place: axis.names[place] for place in places})
     values = values[np.isfinite(values) & ((values > 0) | (not axis.log))]
     low, high = _ends(axis, values)
     ticks = list(axis.ticks) or round_ticks(low, high, axis.log)
@@ -62,12 +64,6 @@ def scale_of(axis: Axis, values: Array) -> Scale:
     if len(whole) > 1 and not axis.percent and (values == values.round()).all():
         ticks = whole
     return Scale(axis, low, high, {tick: _label(tick, axis.percent) for tick in ticks})
-
-
-def _named_ticks(axis: Axis) -> dict[float, str]:
-    count = len(axis.names)
-    places = evenly_spaced(range(count), _SPARSE_NAMES if axis.sparse else count)
-    return {place: axis.names[place] for place in places}
 
 
 def _ends(axis: Axis, values: Array) -> tuple[float, float]:
@@ -111,17 +107,11 @@ def _label(tick: float, percent: bool) -> str:
     return f"{text}%" if percent else text
 
 
-def ranged(axis: Axis, limits: tuple[float, float] | None, name: str) -> Axis:
-    """Return the axis with the range that the user asked for, if any."""
-    if limits is None:
-        return axis
-    if axis.names:
-        raise PerfkbError(f"the {name} axis of this chart has no numbers that could get a range")
-    check_range(limits[0], axis.log)
-    return replace(axis, low=limits[0], high=limits[1], ticks=())
+def spans(values: Array, factor: float = 10) -> bool:
+    """Return whether the values are positive and differ by that factor, as suits a log axis."""
+    return len(values) > 0 and bool(0 < factor * values.min() < values.max())
 
 
-def check_range(low: float, log: bool) -> None:
-    if log and low <= 0:
-        hint = "Start the range above 0, or add the setting log = false."
-        raise PerfkbError("this axis is logarithmic, so its range must lie above 0", hint=hint)
+def crowd_zero(values: Array, high: float) -> bool:
+    """Return whether most values would be lost near the zero of a linear axis up to `high`."""
+    return bool(np.median(values) < high / _CROWDED)

@@ -52,10 +52,8 @@ class Sequencing(NamedTuple):
 
 
 def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | None:
-    """If the algorithms are commits, builds or releases of one program, or are known to be."""
-    names = selection.workspace.column(
-        f"select name from {selection.groups.chosen('algorithm')} order by id"
-    )
+    """Return their order, if they are commits, builds or releases, or are known to be."""
+    names = list(selection.described("algorithm"))
     # Where the instances have revisions, `steps` runs along those.
     if len(names) < 2 or selection.columns("instance").keys() & set(VERSIONS):
         return None
@@ -72,7 +70,7 @@ def of_algorithms(selection: Selection, is_known: bool = False) -> Sequencing | 
 
 
 def of_instances(selection: Selection) -> str | None:
-    """The attribute, if the instances are the same benchmarks in one release after another."""
+    """Return the attribute, if the instances are the same benchmarks in each release."""
     name = next((name for name in VERSIONS if name in selection.columns("instance")), None)
     if name is None:
         return None
@@ -85,18 +83,17 @@ def of_instances(selection: Selection) -> str | None:
 
 
 def _along(selection: Selection, names: Sequence[str], names_tell: bool) -> str | None:
-    """What sorts the commits, if their names or dates contradict the order of import."""
+    """Return what sorts the commits, if their names or dates contradict the order of import."""
     if names_tell and oldest_first(names) != list(range(len(names))):
         return _BY_NAME
-    for name, stored in selection.dataset.fields_of("algorithm").items():
-        select = f"select {stored.column} from {selection.groups.chosen('algorithm')} order by id"
-        if contradicts_order(name, selection.workspace.column(select)):
+    for name in selection.dataset.fields_of("algorithm"):
+        if contradicts_order(name, list(selection.described("algorithm", name).values())):
             return name
     return None
 
 
 def _are_hashes(names: Sequence[str]) -> bool:
-    """Git's, of one program: not numbers alone, nor the MD5 sums that name configurations."""
+    """Accept Git's hashes of one program: not numbers, nor MD5 sums of configurations."""
     matches = filter(None, map(_HASH.fullmatch, names))
     hashes = [match for match in matches if len(match["digits"]) != _MD5_DIGITS]
     programs = {re.sub(r"[\d.]", "", match["prefix"] or "") for match in hashes}
@@ -105,7 +102,7 @@ def _are_hashes(names: Sequence[str]) -> bool:
 
 
 def _have_own_commits(selection: Selection, count: int) -> bool:
-    """As pytest-benchmark records them: a commit for each build, and all on one branch."""
+    """pytest-benchmark records a commit for each build. All must be on one branch."""
     if not {"commit", "branch"} <= selection.dataset.fields_of("algorithm").keys():
         return False
     commits, branches = (selection.values_of(Named(name)) for name in ("commit", "branch"))
@@ -113,7 +110,7 @@ def _have_own_commits(selection: Selection, count: int) -> bool:
 
 
 def _noun_of_header(selection: Selection) -> str | None:
-    """By the header of the column that named the algorithms, besides that of their machines."""
+    """Go by the header of the column that named the algorithms, besides that of their machines."""
     text = selection.store.definitions("plan").get(selection.dataset.name)
     headers = {
         folded(header)

@@ -2,17 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from perfkb.answers.answer import Row
 from perfkb.questions.algorithms.steps import name_of
 from perfkb.questions.algorithms.timelines import Timeline, Timelines
 from perfkb.report.wording import listed, moved
 
-Row = Mapping[str, Any]
 Event = Literal["moves", "leaves zero", "starts failing", "runs again"]
 
 _MAX_LOSS = math.log(1000)
@@ -87,18 +87,18 @@ def by_commit(steps: Iterable[Step]) -> list[list[Step]]:
     return sorted(groups.values(), key=lambda group: -abs(sum(step.loss for step in group)))
 
 
-def net_changes(steps: Iterable[Step]) -> tuple[int, int]:
+def net_changes(steps: Iterable[Step]) -> dict[str, int]:
     """Count the benchmarks that end worse than they began, and those that end better."""
     losses = defaultdict(list)
     for step in steps:
         losses[step.benchmark].append(step.loss)
     # What is left of a step that was undone is noise.
     net = [sum(own) for own in losses.values() if not _is_gone(abs(sum(own)), min(map(abs, own)))]
-    return sum(loss > 0 for loss in net), sum(loss < 0 for loss in net)
+    return {"worse": sum(loss > 0 for loss in net), "better": sum(loss < 0 for loss in net)}
 
 
 def told(group: Sequence[Step], found: Timelines) -> str:
-    """As in `time is 8.0% to 12% higher for 25 of 30 benchmarks`. The largest comes first."""
+    """Return `time is 8.0% to 12% higher for 25 of 30 benchmarks`. The largest step is first."""
     benchmarks = listed([step.benchmark for step in group])
     if len(group) > _NAMED_BENCHMARKS:
         benchmarks = f"{len(group):,} of {len(found.timelines):,} benchmarks"

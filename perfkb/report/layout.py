@@ -8,16 +8,15 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.report.axes import Scale, scale_of
-from perfkb.report.plot import Boxes, Layer, Line, Look, Panel, Plot, Points, Segments, Size
+from perfkb.report.plot import Boxes, Labels, Layer, Line, Panel, Plot, Points, Segments
 
-ROW_HEIGHT = 18
-CELL_WIDTH = 32
+_ROW_HEIGHT = 18
+_CELL_WIDTH = 32
 """In pixels, where an axis has names."""
 PRINT_SCALE = 0.6
 """Points on paper for each pixel, which suits type of the size of footnotes."""
-CHARACTER = 4.2
-AXIS_ROOM = 48
-NARROW = 400
+_CHARACTER = 4.2
+_NARROW = 400
 _MIN_HEIGHT = 50
 _LEGEND_SYMBOL = 22
 """In points on paper."""
@@ -43,12 +42,16 @@ class Layout(NamedTuple):
     marks: list[Placed]
 
 
-def layout_of(panel: Panel) -> Layout:
-    given = [_coordinates(layer) for layer in panel.layers]
-    spare = [_coordinates(line) for line in panel.offer.spare] if panel.offer else []
-    x = scale_of(panel.x, _values_on("x", given + spare))
-    y = scale_of(panel.y, _values_on("y", given + spare))
-    marks = [placed(layer, x, y) for layer in panel.layers]
+def layout_of(panel: Panel, print_width: float | None = None) -> Layout:
+    layers = list(panel.layers)
+    if print_width and print_width < _NARROW:
+        layers = [
+            replace(layer, text=layer.brief) if isinstance(layer, Labels) and layer.brief else layer
+            for layer in layers
+        ]
+    every = [*layers, *(panel.offer.spare if panel.offer else ())]
+    x, y = scale_of(panel.x, values_on("x", every)), scale_of(panel.y, values_on("y", every))
+    marks = [placed(layer, x, y) for layer in layers]
     marked = [mark for mark in marks if isinstance(mark.layer, Line) and mark.layer.markers]
     if any(len(mark.at["x"]) > _ALL_MARKED for mark in marked):
         marked = [_few_points(mark, number, x, y) for number, mark in enumerate(marked)]
@@ -57,14 +60,6 @@ def layout_of(panel: Panel) -> Layout:
         for line, at in marked
     ]
     return Layout(x, y, [*reversed(marks), *reversed(markers)])
-
-
-def sharing_y(panels: Sequence[Panel]) -> list[Panel]:
-    """Return the panels with one vertical axis, which holds the marks of all."""
-    given = [_coordinates(layer) for panel in panels for layer in panel.layers]
-    scale = scale_of(panels[0].y, _values_on("y", given))
-    y = replace(scale.axis, low=scale.low, high=scale.high, ticks=list(scale.ticks))
-    return [replace(panel, y=y) for panel in panels]
 
 
 def _coordinates(layer: Layer) -> dict[str, Array]:
@@ -76,8 +71,9 @@ def _coordinates(layer: Layer) -> dict[str, Array]:
     return dict(zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True))
 
 
-def _values_on(axis: str, layers: Sequence[dict[str, Array]]) -> Array:
-    return np.concatenate([[], *(at[key] for at in layers for key in at if key[0] == axis)])
+def values_on(axis: str, layers: Sequence[Layer]) -> Array:
+    given = map(_coordinates, layers)
+    return np.concatenate([[], *(at[key] for at in given for key in at if key[0] == axis)])
 
 
 def placed(layer: Layer, x: Scale, y: Scale) -> Placed:
@@ -118,26 +114,22 @@ def _few_points(line: Placed, number: int, x: Scale, y: Scale) -> Placed:
     return Placed(line.layer, {key: values[kept] for key, values in line.at.items()})
 
 
-def size_of(panel: Panel) -> Size:
-    """Return the size on a screen."""
+def size_of(panel: Panel, print_width: float | None = None) -> tuple[float, float]:
+    """Return the width and height in pixels, or in points if the width in print is given."""
     if not panel.y.names:
-        return panel.size
-    width = len(panel.x.names) * CELL_WIDTH or panel.size.width
-    return Size(width, len(panel.y.names) * ROW_HEIGHT)
-
-
-def height_in_print(panel: Panel, width: float) -> float:
-    """Return the height in points of a panel whose plotting area is that wide."""
-    if panel.y.names:
-        return size_of(panel).height * PRINT_SCALE
-    return max(width * panel.size.height / panel.size.width, _MIN_HEIGHT)
+        width = print_width or panel.width
+        return width, max(width * panel.height / panel.width, _MIN_HEIGHT)
+    height = len(panel.y.names) * _ROW_HEIGHT
+    if print_width:
+        return print_width, height * PRINT_SCALE
+    return len(panel.x.names) * _CELL_WIDTH or panel.width, height
 
 
 def columns_in_print(plot: Plot, width: float) -> int:
-    fitting = int(width // (plot.panels[0].size.width * PRINT_SCALE))
+    fitting = int(width // (plot.panels[0].width * PRINT_SCALE))
     return max(min(plot.columns, len(plot.panels), fitting), 1)
 
 
-def legend_columns(series: Sequence[Look], width: float) -> int:
-    entry = max((len(look.label) for look in series), default=0) * CHARACTER + _LEGEND_SYMBOL
-    return max(int(width // entry), 1)
+def legend_columns(panel: Panel, width: float) -> int:
+    longest = max((len(look.label) for look in panel.series), default=0)
+    return max(int(width // (longest * _CHARACTER + _LEGEND_SYMBOL)), 1)

@@ -1,187 +1,132 @@
 """Which sections a dataset's report has."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
-from perfkb.answers.answer import Answer
 from perfkb.answers.cells import cell_text
-from perfkb.errors import PerfkbError, counted, some, unknown
-from perfkb.names import VERSIONS, spell_value
+from perfkb.errors import PerfkbError, counted, unknown
+from perfkb.expressions.parser import parse_clauses
+from perfkb.names import VERSIONS, spell_name, spell_value
 from perfkb.questions.clauses import Named
-from perfkb.questions.selection import Selection
-from perfkb.report import (
-    anytime_section,
-    change_section,
-    competition_sections,
-    configuration_sections,
-    front_section,
-    hashes,
-    history_evidence,
-    history_sections,
-)
+from perfkb.report import competition, configurations, history, history_evidence, releases, style
+from perfkb.report.further_sections import progress, trade_offs
 from perfkb.report.inquiry import Inquiry
-from perfkb.report.page import page
-from perfkb.report.sections import Contents, Part, Section
-from perfkb.report.wording import Nouns, unknown_direction
+from perfkb.report.page import Names, Section, page
+from perfkb.report.wording import file_names, other_names
 from perfkb.store.store import Store
 
 _KINDS = ("competition", "history")
-_GUESSED = "Read as a history, by its names. If they are rivals, add --kind competition."
-
-
-class _Latest(NamedTuple):
-    """The runs of the last release. `of` names it, and `along` is the attribute, if any."""
-
-    inquiry: Inquiry
-    selection: Selection
-    of: str
-    along: str | None
+_CLAUSES = ("using", "where", "among", "cutoff", "missing")
+_GUESSED = "\nRead as a history, by its names. If they are rivals, add --kind competition."
+_INSTANCE_LENGTH = 64
+"""A name of this length takes only a few lines on a phone."""
 
 
 def report(
     store: Store, dataset: str | None, clauses: str, kind: str | None = None
 ) -> tuple[str, list[Section]]:
-    """The page, and its sections.
+    """Return the page and its sections.
 
     A fault in the clauses is refused. A question that the data refuses says why in its section.
     """
     if kind is not None and kind not in _KINDS:
         raise unknown("kind of report", kind, _KINDS)
     name = store.dataset(dataset).name
-    inquiry = Inquiry.of(store, name, clauses)
-    check = inquiry.answer("check")
-    selection = inquiry.selection()
-    if {"using", "cutoff"} & inquiry.clauses.keys():
+    texts = {word: node.span.text for word, node in parse_clauses(clauses, _CLAUSES).items()}
+    inquiry = Inquiry(
+        store, {"from": name if spell_name(name) == name else spell_value(name)} | texts
+    )
+    check, selection = inquiry.answer(f"check {inquiry.ending}"), inquiry.selection
+    if {"using", "cutoff"} & texts.keys():
         # Compiling it now refuses a faulty criterion once, instead of in every section.
         _ = selection.criterion
-    contents, nouns = _contents(inquiry, selection, kind)
-    contents.sections += anytime_section.sections(inquiry.calling(nouns), selection)
-    caption = nouns.put_into(check.caption)
-    checked = Part(f"check {inquiry.ending}", check, caption=caption)
-    is_sparse = nouns.instance == "benchmark" or selection.policy == "estimate"
-    has_expected_gaps = is_sparse and all(row["problem"] == "missing" for row in check.rows)
-    problems = Section("Data", [_problems(check, has_expected_gaps, nouns)], [checked])
-    place = 0 if check.rows and not has_expected_gaps else len(contents.sections)
-    contents.sections.insert(place, problems)
-    contents.caption = f"{caption}\n{contents.caption}".strip()
-    contents.files = hashes.file_names(selection)
-    return page(name, contents), contents.sections
+
+    inquiry, own = _outline(inquiry, kind)
+    sections = [*own, *progress(inquiry)]
+    problems, is_urgent = _problems(inquiry)
+    sections.insert(0 if is_urgent else len(sections), problems)
+    is_history = inquiry.instance == "benchmark"
+    caption = inquiry.worded(check.caption) + (_GUESSED if is_history and not kind else "")
+    aliases = other_names(selection, "algorithm", ("commit", "subject")) if is_history else {}
+    files = file_names(selection)
+    unwieldy = [
+        own
+        for own in selection.described("instance")
+        if own in files or len(own) > _INSTANCE_LENGTH
+    ]
+    labels = style.labels((files.get(own, own) for own in unwieldy), _INSTANCE_LENGTH)
+    names = Names(inquiry.algorithm, aliases, dict(zip(unwieldy, labels, strict=True)))
+    return page(name, caption, sections, names), sections
 
 
-def _contents(inquiry: Inquiry, selection: Selection, kind: str | None) -> tuple[Contents, Nouns]:
-    """With what the algorithms and instances of the whole page are called."""
+def _outline(inquiry: Inquiry, kind: str | None) -> tuple[Inquiry, list[Section]]:
+    """Return the inquiry with the nouns that suit the dataset, and the sections of its kind."""
+    selection = inquiry.selection
     if kind is None and selection.dataset.fields_of("algorithm", "option"):
-        return _configurations(inquiry, selection)
-    if kind != "competition":
-        if along := history_evidence.of_instances(selection):
-            return _releases(inquiry, selection, along)
-        if order := history_evidence.of_algorithms(selection, is_known=kind == "history"):
-            nouns = Nouns(order.noun, "benchmark")
-            contents = history_sections.contents(inquiry.calling(nouns), selection, order)
-            if kind is None:
-                contents.caption = _GUESSED
-            return contents, nouns
+        inquiry, latest, along = _split(replace(inquiry, algorithm="configuration"))
+        sections = [*configurations.sections(latest), *trade_offs(latest)]
+        if along:
+            sections.append(releases.section(inquiry, along))
+        return inquiry, [*sections, *_rivalry(latest, "instance")]
+    if kind != "competition" and (along := history_evidence.of_instances(selection)):
+        inquiry, latest, _ = _split(inquiry)
+        return inquiry, [*history.of_releases(inquiry, along), *_rivalry(latest, "algorithm")]
+    if kind != "competition" and (
+        order := history_evidence.of_algorithms(selection, is_known=bool(kind))
+    ):
+        inquiry = replace(inquiry, algorithm=order.noun, instance="benchmark")
+        return inquiry, list(history.of_commits(inquiry, order))
     if kind == "history":
         raise PerfkbError(
             "a history needs several commits, or the same benchmarks in several revisions"
         )
-    contents = competition_sections.contents(inquiry, selection)
-    contents.sections += front_section.sections(inquiry, selection)
-    return contents, inquiry.nouns
+    return inquiry, [*competition.sections(inquiry), *trade_offs(inquiry)]
 
 
-def _configurations(inquiry: Inquiry, selection: Selection) -> tuple[Contents, Nouns]:
-    latest = _latest(inquiry.calling(Nouns("configuration", "workload")), selection)
-    nouns = _across_releases(latest, selection)
-    sections = [] if selection.judging.is_directed else [_direction(selection)]
-    sound, failures = _without_failures(latest)
-    sections += failures
-    sections += configuration_sections.sections(sound.inquiry, sound.selection, sound.of)
-    sections += front_section.sections(latest.inquiry, latest.selection, latest.of)
-    if latest.along:
-        sections.append(change_section.section(inquiry.calling(nouns), selection, latest.along))
-    if len(latest.selection.values_of(Named("instance"))) == 1:
-        return Contents(sections), nouns
-    return _with_competition(sections, latest), nouns
+def _split(inquiry: Inquiry) -> tuple[Inquiry, Inquiry, str | None]:
+    """Return the inquiries of all releases and of the last, and the attribute that names them.
 
-
-def _without_failures(latest: _Latest) -> tuple[_Latest, list[Section]]:
-    """Where a failed run has no score, the model is of the configurations that never failed."""
-    if "among" in latest.inquiry.clauses or latest.selection.criterion.quantifications[-1]:
-        return latest, []
-    instances = len(latest.selection.values_of(Named("instance")))
-    rows = latest.selection.workspace.rows(
-        f"""select name from {latest.selection.groups.chosen("algorithm")}
-        where id in (select algorithm from {latest.selection.runs()} where status != 'solved')
-        order by name"""
-    )
-    if not rows:
-        return latest, []
-    inquiry = latest.inquiry.with_clause("among", f"solved = {instances}")
-    if inquiry.part("check").table is None:
-        return latest, []
-    failed = f"{counted(len(rows), 'configuration')} failed{latest.of}"
-    finding = f"{failed}: {some(name for (name,) in rows)}. The model is of the others."
-    return latest._replace(inquiry=inquiry, selection=inquiry.selection()), [
-        Section("Failures", [finding])
-    ]
-
-
-def _direction(selection: Selection) -> Section:
-    """A measure called `performance` may well be a time."""
-    reading = "Until then, higher and lower say nothing about better or worse."
-    return Section("Direction", [unknown_direction(selection.criterion.criterion.measure), reading])
-
-
-def _releases(inquiry: Inquiry, selection: Selection, along: str) -> tuple[Contents, Nouns]:
-    """The same algorithms and workloads in one release after another."""
-    latest = _latest(inquiry.calling(Nouns(instance="workload")), selection)
-    nouns = _across_releases(latest, selection)
-    sections = history_sections.of_releases(inquiry.calling(nouns), along)
-    if len(selection.values_of(Named("algorithm"))) == 1:
-        return Contents(sections), nouns
-    return _with_competition(sections, latest), nouns
-
-
-def _with_competition(sections: list[Section], latest: _Latest) -> Contents:
-    competition = competition_sections.contents(latest.inquiry, latest.selection)
-    for section in competition.sections:
-        if section.findings and latest.of:
-            section.findings = [*section.findings, f"That is{latest.of}."]
-    return replace(competition, sections=sections + competition.sections)
-
-
-def _latest(inquiry: Inquiry, selection: Selection) -> _Latest:
-    """An average over releases may be true of none, so all but the changes is about the last."""
+    An average over releases may be true of none, so all but the changes is about the last.
+    """
+    whole = latest = replace(inquiry, instance="workload")
     last_values: dict[str, str] = {}
-    for name in VERSIONS:
-        if name not in selection.columns("instance"):
-            continue
-        values = [value for value in selection.values_of(Named(name)) if value is not None]
+    for name in filter(inquiry.selection.columns("instance").get, VERSIONS):
+        values = [value for value in latest.selection.values_of(Named(name)) if value is not None]
         if len(values) > 1:
-            inquiry = inquiry.where(f"{name} = {spell_value(values[-1])}")
-            selection = inquiry.selection()
+            earlier = f"({latest.clauses['where']}) and " if "where" in latest.clauses else ""
+            latest = latest.with_clause("where", f"{earlier}{name} = {spell_value(values[-1])}")
             last_values[name] = cell_text(values[-1])
-    of = f" in release {', '.join(last_values.values())}" if last_values else ""
-    return _Latest(inquiry, selection, of, next(iter(last_values), None))
+    if not last_values:
+        return whole, latest, None
+    along = next(iter(last_values))
+    of_instances = list(inquiry.selection.described("instance", along).values())
+    are_releases = len(set(of_instances)) == len(of_instances)
+    whole = replace(whole, instance="release" if are_releases else "pair of release and workload")
+    return whole, replace(latest, of=f" in release {', '.join(last_values.values())}"), along
 
 
-def _across_releases(latest: _Latest, selection: Selection) -> Nouns:
-    nouns = latest.inquiry.nouns
-    if not latest.along:
-        return nouns
-    releases, instances = (selection.values_of(Named(name)) for name in (latest.along, "instance"))
-    noun = "release" if len(releases) == len(instances) else "pair of release and workload"
-    return nouns._replace(instance=noun)
+def _rivalry(latest: Inquiry, owner: str) -> Iterator[Section]:
+    """Yield a competition's sections, if there are several instances or algorithms."""
+    if len(latest.selection.described(owner)) > 1:
+        for section in competition.sections(latest):
+            scope = [f"That is{latest.of}."] if section.findings and latest.of else []
+            yield section._replace(findings=[*section.findings, *scope])
 
 
-def _problems(check: Answer, has_expected_gaps: bool, nouns: Nouns) -> str:
-    if not check.rows:
-        return "The checks of the data find no problem."
-    if has_expected_gaps:
-        return f"Some {nouns.instance}s did not run every time. The checks find no other problem."
-    counts = Counter(row["problem"] for row in check.rows)
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    found = counted(len(check.rows), "problem")
-    return f"The checks of the data find {found} ({kinds}), which may affect all that follows."
+def _problems(inquiry: Inquiry) -> tuple[Section, bool]:
+    """Return what `check` finds, and whether that should come first."""
+    part = inquiry.part("check")
+    counts = Counter(part.table["problem"])
+    is_sparse = inquiry.instance == "benchmark" or inquiry.selection.policy == "estimate"
+    is_urgent = bool(counts.keys() - ({"missing"} if is_sparse else set()))
+    finding = "The checks of the data find no problem."
+    if is_urgent:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
+        found = f"{counted(counts.total(), 'problem')} ({kinds})"
+        finding = f"The checks of the data find {found}, which may affect all that follows."
+    elif counts:
+        finding = (
+            f"Some {inquiry.instance}s did not run every time. The checks find no other problem."
+        )
+    return Section("Data", [finding], [part]), is_urgent

@@ -95,7 +95,8 @@ function dimOtherRows(spec) {
   if (!namesIn(spec.layer).some((name) => names.includes(name))) return;
   for (const layer of spec.layer.filter((candidate) => namesIn([candidate]).length)) {
     for (const row of layer.data.values) {
-      row.opacity = row.name.map((name) => (names.includes(name) ? 1 : DIMMED));
+      const owners = Array.isArray(row.name) ? row.name : row.x.map(() => row.name);
+      row.opacity = owners.map((name) => (names.includes(name) ? 1 : DIMMED));
     }
     layer.transform[0].flatten.push("opacity");
     layer.encoding.opacity = { field: "opacity", type: "quantitative", scale: null, legend: null };

@@ -14,7 +14,8 @@ from perfkb.errors import PerfkbError
 from perfkb.report import layout
 from perfkb.report.axes import Scale
 from perfkb.report.layout import PRINT_SCALE, Layout, Placed
-from perfkb.report.plot import Band, Labels, Layer, Line, Look, Panel, Plot, Points, Segments, Texts
+from perfkb.report.plot import Band, Labels, Layer, Line, Panel, Plot, Points, Segments
+from perfkb.report.style import Look
 
 _MARKS = {
     "circle": "mark=*",
@@ -54,7 +55,9 @@ def pgfplots(plot: Plot, caption: str, shown: Presentation) -> str:
 
 
 def _picture(plot: Plot, shown: Presentation) -> list[str]:
-    layouts = [layout.layout_of(panel) for panel in plot.panels]
+    width = shown.width or COLUMN_WIDTH
+    columns = layout.columns_in_print(plot, width)
+    layouts = [layout.layout_of(panel, width / columns) for panel in plot.panels]
     marks = [mark for found in layouts for mark in found.marks]
     if sum(len(mark.at["x"]) for mark in marks) > _MAX_POINTS:
         message = f"pgfplots cannot draw more than {_MAX_POINTS:,} points"
@@ -62,8 +65,6 @@ def _picture(plot: Plot, shown: Presentation) -> list[str]:
     lines = [r"\begin{tikzpicture}"]
     for look in {mark.layer.look.colour: mark.layer.look for mark in marks}.values():
         lines.append(rf"\definecolor{{{_colour(look)}}}{{HTML}}{{{look.colour[1:]}}}")
-    width = shown.width or COLUMN_WIDTH
-    columns = layout.columns_in_print(plot, width)
     for place, (panel, found) in enumerate(zip(plot.panels, layouts, strict=True)):
         options = [f"name=panel{place}", *_options(panel, found, width / columns, shown.height)]
         if place % columns:
@@ -74,8 +75,7 @@ def _picture(plot: Plot, shown: Presentation) -> list[str]:
             options.append("at={(row)}, yshift=-6pt, anchor=above north west")
         lines += [r"\begin{axis}[", *(f"  {option}," for option in options), "]"]
         lines += [_legend_entry(look, found) for look in panel.series]
-        for mark in found.marks:
-            lines += _drawn(mark, found, is_narrow=width / columns < layout.NARROW)
+        lines += [line for mark in found.marks for line in _drawn(mark, found)]
         lines.append(r"\end{axis}")
     return [*lines, r"\end{tikzpicture}"]
 
@@ -93,8 +93,8 @@ def _options(panel: Panel, found: Layout, room: float, height: float | None) -> 
             left = room * _NAMES_SHARE
             length = int(left / _CHARACTER)
             lines_of_a_name = max(len(textwrap.wrap(name, length)) for name in panel.y.names)
-    width = room - left - _TITLE_ROOM - _overhang(found, room < layout.NARROW)
-    usual = layout.height_in_print(panel, width)
+    width = room - left - _TITLE_ROOM - _overhang(found)
+    _, usual = layout.size_of(panel, width)
     usual = max(usual, len(panel.y.names) * lines_of_a_name * _LINE_HEIGHT)
     height = height or usual
     options.append(f"width={width:.0f}pt, height={height:.0f}pt")
@@ -115,19 +115,19 @@ def _options(panel: Panel, found: Layout, room: float, height: float | None) -> 
         options.append(f"title={{{_wrapped(panel.title, width)}}}")
         options.append(f"title style={{align=center, yshift={raised * PRINT_SCALE - 4:.0f}pt}}")
     if panel.series:
-        options.append(f"legend columns={layout.legend_columns(panel.series, room)}")
+        options.append(f"legend columns={layout.legend_columns(panel, room)}")
         options.append(r"legend cell align=left, legend style={font=\scriptsize, draw=none}")
         options.append("legend style={/tikz/every even column/.append style={column sep=4pt}}")
         options.append("legend style={at={(xticklabel cs:1)}, yshift=-12pt, anchor=north east}")
     return options
 
 
-def _overhang(found: Layout, is_narrow: bool) -> float:
+def _overhang(found: Layout) -> float:
     """Return how far texts may reach beyond the right edge, in points."""
     lengths = [max(map(len, found.x.ticks.values()), default=0) / 2]
     for layer, at in found.marks:
         if isinstance(layer, Labels) and layer.align == "left" and found.y.axis.names:
-            lengths += [len(text) + 1 for text in _texts(layer, len(at["x"]), is_narrow)]
+            lengths += [len(text) + 1 for text in _texts(layer, len(at["x"]))]
     return max(lengths) * _CHARACTER
 
 
@@ -206,7 +206,7 @@ def _legend_entry(look: Look, found: Layout) -> str:
     return rf"\addlegendimage{{{', '.join(pen)}}}\addlegendentry{{{escaped(look.label)}}}"
 
 
-def _drawn(mark: Placed, found: Layout, is_narrow: bool) -> Iterator[str]:
+def _drawn(mark: Placed, found: Layout) -> Iterator[str]:
     layer, at = mark
     if isinstance(layer, Line):
         at = _corners(layer, at)
@@ -222,7 +222,7 @@ def _drawn(mark: Placed, found: Layout, is_narrow: bool) -> Iterator[str]:
         )
         yield "};"
     elif isinstance(layer, Labels):
-        texts = _texts(layer, len(at["x"]), is_narrow)
+        texts = _texts(layer, len(at["x"]))
         for place, start in zip(shown.tolist(), starts, strict=True):
             yield rf"\node[{_node(layer)}] at (axis cs:{start}) {{{escaped(texts[place])}}};"
     else:
@@ -246,9 +246,8 @@ def _pairs(x: Array, y: Array, found: Layout) -> list[str]:
     return [",".join(pair) for pair in pairs]
 
 
-def _texts(labels: Labels, count: int, is_narrow: bool) -> Sequence[str]:
-    texts: Texts = labels.brief if is_narrow and labels.brief else labels.text
-    return [texts] * count if isinstance(texts, str) else texts
+def _texts(labels: Labels, count: int) -> Sequence[str]:
+    return [labels.text] * count if isinstance(labels.text, str) else labels.text
 
 
 def _node(labels: Labels) -> str:

@@ -9,13 +9,8 @@ from perfkb.answers.presentation import PICTURE_SUFFIXES, PLAIN, Presentation
 from perfkb.report.pgfplots import pgfplots
 from perfkb.report.plot import Plot
 from perfkb.report.rendering import converter, rendered
-from perfkb.report.sections import Contents, Part, Section
-from perfkb.report.style import caption_lines
-from perfkb.report.vega_lite import Spec, config, vega_lite
+from perfkb.report.vega_lite import Spec, caption_lines, config, vega_lite
 from perfkb.writers.destinations import check_suffix, write_files
-
-_CAPTION_CHARACTER = 3.8
-"""The width of a character in a printed caption, in points."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,16 +23,13 @@ class Picture:
     def spec(self) -> Spec:
         """The Vega-Lite specification, with its data."""
         shown = self.shown
-        spec = vega_lite(self.chart, shown.width, shown.height) | {
-            "config": config(bool(shown.width))
-        }
-        if shown.bare:
-            return spec
-        caption = shown.caption or f"{self.caption}\n{' '.join(self.chart.notes)}"
-        lines = caption_lines(caption)
-        if shown.width:
-            lines = caption_lines(caption, int(shown.width / _CAPTION_CHARACTER))
-        return spec | {"title": {"text": printable(self.chart.title), "subtitle": lines}}
+        spec = vega_lite(self.chart, shown.width, shown.height)
+        spec["config"] = config(for_print=bool(shown.width))
+        if not shown.bare:
+            caption = shown.caption or f"{self.caption}\n{' '.join(self.chart.notes)}"
+            lines = caption_lines(caption, shown.width)
+            spec["title"] = {"text": printable(self.chart.title), "subtitle": lines}
+        return spec
 
     def save(self, file: str | os.PathLike[str]) -> None:
         path = Path(file)
@@ -46,17 +38,15 @@ class Picture:
 
     def as_bytes(self, suffix: str) -> bytes:
         if suffix == ".tex":
-            return (
-                pgfplots(self.chart, self.caption, self.shown).removesuffix("\n") + "\n"
-            ).encode()
+            return f"{pgfplots(self.chart, self.caption, self.shown)}\n".encode()
         if suffix != ".html":
             return rendered(self.spec, suffix)
-        from perfkb.report.page import page
+        from perfkb.report.page import Names, Part, Section, page
 
         # A report can do without its pictures, but this page is nothing else.
         converter()
         section = Section("", parts=[Part(charts=[self.chart])])
-        return page(self.chart.title, Contents([section], self.caption)).encode()
+        return page(self.chart.title, self.caption, [section], Names()).encode()
 
     def __repr__(self) -> str:
         return f"Picture({self.chart.title!r})"

@@ -5,49 +5,16 @@ A single number holds for all points of a layer. An infinite one lies at the edg
 a point with NaN is left out.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from perfkb.report import style
+from perfkb.report.style import BLUE, Look
 
 Texts = str | Sequence[str]
 """One text for a whole layer, or one for each of its points."""
-
-
-class Size(NamedTuple):
-    """Of a panel without its axes, in pixels. Rows with names take the height that they need."""
-
-    width: float
-    height: float
-
-
-WIDE = Size(520, 360)
-SQUARE = Size(400, 400)
-
-
-class Look(NamedTuple):
-    """How a series is drawn. If it has a `label`, it is in the legend."""
-
-    colour: str = style.BLUE
-    shape: str = "circle"
-    label: str = ""
-
-
-_PLAIN = Look()
-
-
-def look(number: int, label: str = "") -> Look:
-    """Return the look of the series with that number. The first 70 differ."""
-    colours, shapes = style.COLOURS, style.SHAPES
-    return Look(colours[number % len(colours)], shapes[number % len(shapes)], label)
-
-
-def looks(names: Iterable[str]) -> list[Look]:
-    """Return a look for each series, with its shortened name in the legend."""
-    return [look(number, label) for number, label in enumerate(style.labels(names))]
 
 
 @dataclass(frozen=True)
@@ -79,7 +46,7 @@ class Layer:
 
     x: ArrayLike
     y: ArrayLike
-    look: Look = _PLAIN
+    look: Look = BLUE
     _: KW_ONLY
     x2: ArrayLike | None = None
     y2: ArrayLike | None = None
@@ -155,7 +122,10 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True)
 class Panel:
-    """Earlier layers lie on top, and come first in the legend, whose title is `legend`."""
+    """Earlier layers lie on top, and come first in the legend, whose title is `legend`.
+
+    The size is in pixels, without the axes. Rows with names take the height that they need.
+    """
 
     x: Axis
     y: Axis
@@ -163,7 +133,8 @@ class Panel:
     _: KW_ONLY
     title: str = ""
     legend: str = ""
-    size: Size = WIDE
+    width: float = 520
+    height: float = 360
     offer: Offer | None = None
 
     @property
@@ -172,7 +143,7 @@ class Panel:
 
     @property
     def is_square(self) -> bool:
-        return self.size.width == self.size.height
+        return self.width == self.height
 
 
 class Plot(NamedTuple):

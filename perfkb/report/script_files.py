@@ -19,7 +19,6 @@ _TABLES: dict[str, Callable[[Answer], str]] = {
 
 
 def contents(store: Store, answers: Sequence[Answer]) -> dict[Path, bytes]:
-    """What each named file is to hold."""
     found: dict[Path, bytes] = {}
     for answer in answers:
         if answer.presentation.file is None:
@@ -40,7 +39,7 @@ def _content(store: Store, answer: Answer, suffix: str) -> bytes:
         raise PerfkbError(f"the name must end in one of {endings}")
     if suffix in _TABLES and not (suffix in PICTURE_SUFFIXES and answer.presentation.chart):
         return (_TABLES[suffix](answer).removesuffix("\n") + "\n").encode()
-    from perfkb.report.group_charts import chart_of
+    from perfkb.report.charts import chart_of
     from perfkb.report.picture import Picture
 
     return Picture(chart_of(store, answer), answer.caption, answer.presentation).as_bytes(suffix)

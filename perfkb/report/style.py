@@ -1,59 +1,57 @@
 """The colours, shapes and shortened names that all charts share."""
 
 import math
-import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from perfkb.answers.cells import printable
-from perfkb.names import common_prefix, plain
+from perfkb.names import common_prefix
 
-Item = TypeVar("Item")
-Rows = Sequence[Mapping[str, Any]]
+T = TypeVar("T")
 
-COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#882255",
-    "#332288",
-    "#999933",
-    "#8C510A",
-)
+_OKABE_AND_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+COLOURS = (*_OKABE_AND_ITO, "#882255", "#332288", "#999933", "#8C510A")
 """For colour-blind readers: six of Okabe and Ito's, three of Tol's, and a brown."""
-SHAPES = (
-    "circle",
-    "square",
-    "triangle-up",
-    "cross",
-    "triangle-down",
-    "triangle-right",
-    "triangle-left",
-)
-BLUE = COLOURS[0]
-SKY_BLUE = COLOURS[5]
-INK = "#222222"
-DARK_GREY = "#555555"
-MID_GREY = "#999999"
-GREY = "#B5B5B5"
+_TURNED_TRIANGLES = ("triangle-down", "triangle-right", "triangle-left")
+SHAPES = ("circle", "square", "triangle-up", "cross", *_TURNED_TRIANGLES)
 SHADES = ("#08457E", "#2F6BA3", "#7FABD1", "#ADCBE5", "#D3E4F2", "#EDF4FA")
-"""Of a heatmap, from the first rank to the last."""
+"""The colours of a heatmap, from the first rank to the last."""
 PHONE_LABEL = 40
 """So many characters fit across a phone."""
-_CAPTION_WIDTH = 115
 
 
-def caption_lines(caption: str, length: int = _CAPTION_WIDTH) -> list[str]:
-    lines = printable(caption).splitlines()
-    return [part for line in lines for part in textwrap.wrap(line, length)]
+class Look(NamedTuple):
+    """How a series is drawn. If it has a `label`, it is in the legend."""
+
+    colour: str
+    shape: str = "circle"
+    label: str = ""
+
+    def called(self, label: str, shape: str = "circle") -> "Look":
+        return Look(self.colour, shape, label)
+
+
+BLUE = Look(COLOURS[0])
+SKY_BLUE = Look(COLOURS[5])
+INK = Look("#222222")
+DARK_GREY = Look("#555555")
+MID_GREY = Look("#999999")
+GREY = Look("#B5B5B5")
+
+
+def look(number: int, label: str = "") -> Look:
+    """Return the look of the series with that number. The first 70 differ."""
+    return Look(COLOURS[number % len(COLOURS)], SHAPES[number % len(SHAPES)], label)
+
+
+def looks(names: Iterable[str]) -> list[Look]:
+    """Return a look for each series, with its shortened name in the legend."""
+    return [look(number, label) for number, label in enumerate(labels(names))]
 
 
 def labels(names: Iterable[str], most: int = 44) -> list[str]:
-    """Distinct labels of about `most` characters. A long name keeps what tells it apart."""
+    """Return distinct labels of about `most` characters. A long name keeps what tells it apart."""
     texts = [" ".join(printable(name).split()) for name in names]
     common = len(common_prefix(texts)) if len(texts) > 1 else 0
     cut = [_cut(text, common, most) for text in texts]
@@ -73,14 +71,11 @@ def labels(names: Iterable[str], most: int = 44) -> list[str]:
 
 
 def _cut(text: str, common: int, most: int) -> str:
-    """At most so many characters, with those that follow the `common` ones."""
+    """Keep at most so many characters, with those that follow the `common` ones."""
     if len(text) > most and common > most // 3 + 4:
         text = f"{text[: most // 5]}…{text[common - most // 8 :]}"
-    if len(text) <= most:
-        return text
     head = most * 3 // 5
-    tail = most - head - 1
-    return f"{text[:head]}…{text[-tail:]}"
+    return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
 
 
 def shade(rank: float, last: float) -> int:
@@ -88,14 +83,8 @@ def shade(rank: float, last: float) -> int:
     return round((len(SHADES) - 1) * math.log(rank) / math.log(max(last, 2)))
 
 
-def evenly_spaced(items: Sequence[Item], most: int) -> list[Item]:
+def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
     """Return at most so many of the items, with the first and the last."""
     if len(items) <= most:
         return list(items)
     return [items[place * (len(items) - 1) // (most - 1)] for place in range(most)]
-
-
-def exact(numbers: Iterable[float]) -> list[float | None]:
-    """Return all digits but a float's rounding noise, and whole numbers as such. NaN is None."""
-    cleaned = (float(f"{number:.15g}") for number in numbers)
-    return [None if math.isnan(number) else plain(number) for number in cleaned]

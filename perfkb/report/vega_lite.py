@@ -5,40 +5,32 @@ A row of data is a whole `Layer`, with lists that Vega-Lite flattens. That keeps
 
 import json
 import math
-from collections.abc import Sequence
-from itertools import groupby
+import textwrap
 from typing import Any
 
 from perfkb.answers.cells import printable
 from perfkb.report import layout, style
 from perfkb.report.axes import Scale
-from perfkb.report.layout import AXIS_ROOM, PRINT_SCALE, Layout, Placed
-from perfkb.report.plot import (
-    Band,
-    Labels,
-    Layer,
-    Line,
-    Look,
-    Panel,
-    Plot,
-    Points,
-    Segments,
-    Size,
-    Texts,
-)
+from perfkb.report.layout import PRINT_SCALE, Layout, Placed
+from perfkb.report.plot import Band, Labels, Layer, Line, Panel, Plot, Points, Segments, Texts
 
 Spec = dict[str, Any]
 """A part of a Vega-Lite specification."""
 
 _FONT_SIZE = 11
 _PRINT_FONT_SIZE = 8
+_AXIS_ROOM = 48
 _CHARACTER = 6
 _PHONE_WIDTH = 290
 """In pixels. Names on the horizontal axis are slanted unless they also fit a phone."""
+_CAPTION_LENGTH = 115
+_CAPTION_CHARACTER = 3.8
+"""The width of a character in a printed caption, in points."""
 _SLANT = -45
 _FLUSH = 12
 """A sparse name within so many pixels of an end of its axis does not reach beyond it."""
 _DASH = [5, 4]
+_DASH_SHAPE = "M-1,-0.12H1V0.12H-1Z"
 _LOOK_ALIKES = {ord("\\"): "\N{SET MINUS}", ord('"'): "\N{RIGHT DOUBLE QUOTATION MARK}"}
 
 
@@ -46,7 +38,7 @@ def config(for_print: bool = False) -> Spec:
     size = _PRINT_FONT_SIZE if for_print else _FONT_SIZE
     fonts = {"labelFontSize": size, "titleFontSize": size, "titleFontWeight": "normal"}
     legend = {**fonts, "labelLimit": 0, "symbolLimit": 0, "titleLimit": 0, "symbolOpacity": 1}
-    title: Spec = {"anchor": "start", "subtitleColor": style.DARK_GREY}
+    title: Spec = {"anchor": "start", "subtitleColor": style.DARK_GREY.colour}
     if for_print:
         legend |= {"orient": "bottom", "direction": "horizontal", "offset": 5}
         legend |= {"symbolSize": 30, "rowPadding": 1, "columnPadding": 6}
@@ -68,15 +60,21 @@ def config(for_print: bool = False) -> Spec:
     }
 
 
+def caption_lines(caption: str, print_width: float | None = None) -> list[str]:
+    length = int(print_width / _CAPTION_CHARACTER) if print_width else _CAPTION_LENGTH
+    lines = printable(caption).splitlines()
+    return [part for line in lines for part in textwrap.wrap(line, length)]
+
+
 def vega_lite(plot: Plot, width: float | None = None, height: float | None = None) -> Spec:
     """Return the specification without `config`. With a `width` in points, it is for print."""
     if len(plot.panels) == 1 and not plot.panels[0].title:
-        spec = _panel(plot.panels[0], width and width - AXIS_ROOM, height)
+        spec = _panel(plot.panels[0], width and width - _AXIS_ROOM, height)
         if width:
             spec |= {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
         return spec
     columns = layout.columns_in_print(plot, width) if width else plot.columns
-    inner = width and width / columns - AXIS_ROOM - _PRINT_FONT_SIZE
+    inner = width and width / columns - _AXIS_ROOM - _PRINT_FONT_SIZE
     return {
         "concat": [_panel(panel, inner, height) for panel in plot.panels],
         "columns": columns,
@@ -86,37 +84,28 @@ def vega_lite(plot: Plot, width: float | None = None, height: float | None = Non
 
 
 def _panel(panel: Panel, print_width: float | None, height: float | None) -> Spec:
-    size, zoom = layout.size_of(panel), 1.0
-    if print_width:
-        size, zoom = Size(print_width, layout.height_in_print(panel, print_width)), PRINT_SCALE
-    found = layout.layout_of(panel)
-    x = _channel("x", found.x)
-    y = _channel("y", found.y)
+    width, usual_height = layout.size_of(panel, print_width)
+    zoom = PRINT_SCALE if print_width else 1.0
+    found = layout.layout_of(panel, print_width)
+    x, y = _channel("x", found.x), _channel("y", found.y)
     if panel.y.names:
         y["scale"]["reverse"] = True
         y["axis"] |= {"ticks": False, "domain": False, "labelPadding": 6, "grid": not panel.x.names}
         y["axis"]["gridOpacity"] = 0.5
     if panel.x.names:
-        room = min(size.width / zoom, _PHONE_WIDTH) / _CHARACTER
+        room = min(width / zoom, _PHONE_WIDTH) / _CHARACTER
         x["axis"] |= {"grid": False, "labelFlush": panel.x.sparse and _FLUSH}
         if panel.y.names:
             x["axis"] |= {"orient": "top", "labelAngle": _SLANT, "labelAlign": "left"}
         elif not panel.x.sparse and found.x.room_for(room) < len(panel.x.names):
             x["axis"] |= {"labelAngle": _SLANT, "labelAlign": "right"}
-    is_narrow = bool(print_width) and size.width < layout.NARROW
     spec: Spec = {
-        "width": size.width,
-        "height": height or size.height,
+        "width": width,
+        "height": height or usual_height,
         "encoding": {"x": x, "y": y},
-        "layer": _layers(panel, found, zoom, is_narrow),
+        "layer": _layers(panel, found, zoom, _series(panel, print_width)),
         "usermeta": _for_the_page(panel, found),
     }
-    legend: Spec = {"orient": "top", "direction": "horizontal"} if panel.y.names else {}
-    if print_width:
-        legend["columns"] = layout.legend_columns(panel.series, print_width)
-    for layer in spec["layer"]:
-        for channel in {"color", "shape"}.intersection(layer["encoding"]):
-            layer["encoding"][channel]["legend"] = legend
     if panel.title:
         font_size = _PRINT_FONT_SIZE if print_width else _FONT_SIZE + 1
         spec["title"] = {"text": printable(panel.title), "fontSize": font_size, "frame": "group"}
@@ -158,36 +147,50 @@ def _for_the_page(panel: Panel, found: Layout) -> Spec:
         meta["curves"] = {
             "count": panel.offer.total,
             "labels": [[printable(name), label] for name, label in panel.offer.labels.items()],
-            "spare": [_row(line, found, False) for line in spare],
+            "spare": [_row(line, found) for line in spare],
         }
     return meta
 
 
-def _layers(panel: Panel, found: Layout, zoom: float, is_narrow: bool) -> list[Spec]:
+def _series(panel: Panel, print_width: float | None) -> Spec:
+    """Return the channels of colour and shape, with their legend."""
+    legend: Spec = {"orient": "top", "direction": "horizontal"} if panel.y.names else {}
+    if print_width:
+        legend["columns"] = layout.legend_columns(panel, print_width)
+    title = printable(panel.legend) or None
+    channel = {"field": "series", "type": "nominal", "title": title, "legend": legend}
+    domain = [printable(look.label) for look in panel.series]
+    colours = [look.colour for look in panel.series]
+    shapes = [_DASH_SHAPE if look.shape == "dash" else look.shape for look in panel.series]
+    return {
+        "color": channel | {"scale": {"domain": domain, "range": colours}},
+        "shape": channel | {"scale": {"domain": domain, "range": shapes}},
+    }
+
+
+def _layers(panel: Panel, found: Layout, zoom: float, series: Spec) -> list[Spec]:
     """Neighbours that differ only in their data share a layer, since each is slow to compile."""
     marks = found.marks
     if panel.series and not any(isinstance(mark.layer, Points) for mark in marks):
         # The legend takes its symbols from a layer of points.
         marks = [*marks, layout.placed(Points([], [], panel.series[0]), found.x, found.y)]
-
-    def frame(mark_and_row: tuple[Placed, Spec]) -> Spec:
-        (layer, _), row = mark_and_row
+    layers: list[Spec] = []
+    for mark in marks:
+        row = _row(mark, found)
         lists = [field for field, value in row.items() if isinstance(value, list)]
-        return {
+        frame = {
             "transform": [{"flatten": lists}],
-            "mark": _mark(layer, zoom),
-            "encoding": _encoding(layer, row, panel),
+            "mark": _mark(mark.layer, zoom),
+            "encoding": _encoding(mark.layer, row, series),
         }
-
-    rows = [_row(mark, found, is_narrow) for mark in marks]
-    layers = []
-    for shared, group in groupby(zip(marks, rows, strict=True), frame):
-        values = [row | {"id": number} for number, (_, row) in enumerate(group)]
-        layers.append({"data": {"values": values}, **shared})
+        if not layers or any(layers[-1][key] != frame[key] for key in frame):
+            layers.append({"data": {"values": []}, **frame})
+        rows = layers[-1]["data"]["values"]
+        rows.append(row | {"id": len(rows)})
     return layers
 
 
-def _row(mark: Placed, found: Layout, is_narrow: bool) -> Spec:
+def _row(mark: Placed, found: Layout) -> Spec:
     layer = mark.layer
     row: Spec = {}
     for field, values in mark.at.items():
@@ -198,8 +201,6 @@ def _row(mark: Placed, found: Layout, is_narrow: bool) -> Spec:
     texts: dict[str, Texts] = {"series": layer.look.label, "name": layer.name}
     if isinstance(layer, Labels):
         texts |= {"text": layer.text, "brief": layer.brief}
-        if is_narrow and layer.brief:
-            texts["text"] = layer.brief
     row |= {field: _printable(text) for field, text in texts.items() if len(text)}
     return row | {f"tip{at}": _printable(text) for at, text in enumerate(layer.tips.values())}
 
@@ -228,27 +229,17 @@ def _mark(layer: Layer, zoom: float) -> Spec:
     return mark
 
 
-def _encoding(layer: Layer, row: Spec, panel: Panel) -> Spec:
+def _encoding(layer: Layer, row: Spec, series: Spec) -> Spec:
     encoding: Spec = {field: {"field": field} for field in ("x2", "y2", "text") if field in row}
     if isinstance(layer, Line):
         encoding["detail"] = {"field": "id"}
     if layer.look.label:
-        encoding["color"] = _series(panel, [look.colour for look in panel.series])
+        encoding["color"] = series["color"]
         if isinstance(layer, Points):
-            encoding["shape"] = _series(panel, [_shape(look) for look in panel.series])
+            encoding["shape"] = series["shape"]
     if layer.tips:
         encoding["tooltip"] = [_tip(f"tip{at}", title) for at, title in enumerate(layer.tips)]
     return encoding
-
-
-def _series(panel: Panel, values: Sequence[str]) -> Spec:
-    scale = {"domain": [printable(look.label) for look in panel.series], "range": values}
-    title = printable(panel.legend) or None
-    return {"field": "series", "type": "nominal", "title": title, "scale": scale}
-
-
-def _shape(look: Look) -> str:
-    return "M-1,-0.12H1V0.12H-1Z" if look.shape == "dash" else look.shape
 
 
 def _tip(field: str, title: str) -> Spec:

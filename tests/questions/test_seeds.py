@@ -162,7 +162,7 @@ def test_pictures_of_ranks_and_runs(seeds):
             assert any(x <= low and high <= x2 for x, x2 in bars) == (high - low < critical)
     layers = seeds.plot(answer, chart="box").chart.panels[0].layers
     box = [layer for layer in layers if layer.name == "b"][1]
-    assert [*box.x, *box.x2] == list(np.quantile(COSTS[1], [0.25, 0.75]))
+    assert [box.x, box.x2] == list(np.quantile(COSTS[1], [0.25, 0.75]))
 
 
 def test_rank_says_where_the_ranks_disagree(load, tmp_path):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from perfkb import PerfkbError
 from perfkb.report import style
 from perfkb.report.layout import layout_of
-from perfkb.report.plot import Points, look
+from perfkb.report.plot import Points
+from perfkb.report.style import look
 
 RUNS = "algorithm,instance,status,time\n"
 
@@ -103,7 +104,7 @@ def test_a_profile_of_ratios_near_1_uses_its_whole_axis(load, worst):
 
 
 def test_a_planted_change_is_drawn_at_its_revision(shown):
-    *_, line = panel(shown, "changes(along = revision) from tool").layers
+    line, *_ = panel(shown, "changes(along = revision) from tool").layers
     assert line.look.label == "cache" and line.y == pytest.approx([0, 30, 30], abs=0.1)
 
 
@@ -211,3 +212,9 @@ def test_without_the_extra_a_report_keeps_its_tables(shown, tmp_path, monkeypatc
 def test_bars_say_how_many_rows_have_no_number(kb, write):
     kb.import_(write(RUNS + "a,i,solved,1\na,j,timeout,9\na,k,solved,2\n"), name="d", cutoff=9)
     assert list(chart(kb, "bestPerformance").notes) == ["Left out for having no number: 1 row."]
+
+
+def test_a_fit_marks_the_configurations_that_the_model_has_seen(shown):
+    drawn = panel(shown, "evaluate((learn among x or y)) from tool where revision = 1 among x >= 0")
+    counts = {points.look.label: len(points.x) for points in drawn.layers[:-1]}
+    assert counts == {"seen in learning": 24, "not seen": 8}

@@ -1,0 +1,162 @@
+"""The section on families of instances: who wins which, and where each algorithm is strong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perfkb.answers.answer import Answer, Row
+from perfkb.answers.cells import cell_text
+from perfkb.answers.column_types import ColumnType, Head
+from perfkb.errors import counted
+from perfkb.questions.clauses import Named
+from perfkb.report.inquiry import Inquiry
+from perfkb.report.page import Part, Section
+from perfkb.report.wording import MAX_ROWS, agreeing, listed
+
+_MAX_FAMILIES = 500
+_MAX_CELLS = 30_000
+"""The limit of a table with a column for each algorithm. A browser lays out more only slowly."""
+_NAMED_FAMILIES = 3
+_READING = "Each cell is a rank: darker is better. It is blank where nothing is solved."
+
+Families = dict[str, Answer]
+"""The ranking in each family, the largest family first."""
+
+
+class _Place(NamedTuple):
+    """One algorithm's `row` in a family's ranking.
+
+    `won` is its score's lead over those behind it, and `lost` the lead of those ahead.
+    Both are summed over the instances and averaged over all algorithms.
+    """
+
+    family: str
+    row: Row
+    won: float
+    lost: float
+
+
+def sections(inquiry: Inquiry, ranked: Sequence[str]) -> Iterator[Section]:
+    has_families = "family" in inquiry.selection.columns("instance")
+    if not (
+        has_families and 1 < len(inquiry.selection.values_of(Named("family"))) <= _MAX_FAMILIES
+    ):
+        return
+    part = inquiry.part("rank", more="by family")
+    if not part.table:
+        yield Section("Families", parts=[part])
+        return
+    by_size = sorted(part.table.groups.items(), key=lambda item: -item[1].basis.instances)
+    families = {cell_text(family) or "(none)": group for (family,), group in by_size}
+    shows_counts = any(min(group["solved"]) < group.basis.instances for group in families.values())
+
+    parts = [_heatmap(part, families, ranked)]
+    if len(families) * len(ranked) <= _MAX_CELLS:
+        figures = {"Solved": "solved", "Scores": "score"} if shows_counts else {"Scores": "score"}
+        for title, figure in figures.items():
+            table = inquiry.part(f"table({figure})", more="by family order by instances desc")
+            parts.append(table._replace(title=title))
+    parts.append(_winners(part, families))
+    places = _places(families)
+    standings = {
+        name: list(_strengths(places[name], families, shows_counts)) for name in ranked[:MAX_ROWS]
+    }
+    findings = list(_outright_wins(families, inquiry.algorithm))
+    yield Section("Families", findings, parts, tabbed=True, standings=standings)
+
+
+def _leaders(family: Answer) -> list[str]:
+    """Nobody leads by solving nothing."""
+    return [row["algorithm"] for row in family if row["rank"] == 1 and row["solved"]]
+
+
+def _outright_wins(families: Families, noun: str) -> Iterator[str]:
+    leaders = [_leaders(group) for group in families.values()]
+    if wins := Counter(names[0] for names in leaders if len(names) == 1):
+        most = max(wins.values())
+        first = sorted(name for name in wins if wins[name] == most)
+        subject = f"{counted(len(wins), noun)} {agreeing(wins, 'wins', 'win')}"
+        yield f"{subject} at least one of the {len(families):,} families outright."
+        yield f"The most wins, {most:,}, go to {listed(first)}."
+    else:
+        yield f"No {noun} wins any of the {len(families):,} families outright."
+    if tied := sum(len(names) > 1 for names in leaders):
+        yield f"In {tied:,}, several tie for first."
+    if empty := sum(not any(group["solved"]) for group in families.values()):
+        yield f"In {empty:,}, nothing is solved."
+
+
+def _heatmap(ranks: Part, families: Families, ranked: Sequence[str]) -> Part:
+    shown = ranked[: _MAX_CELLS // len(families)]
+    rows = []
+    for family, group in families.items():
+        rank_of = {row["algorithm"]: row["rank"] for row in group if row["solved"]}
+        rows.append([family, group.basis.instances, *map(rank_of.get, shown)])
+    labels = ["family", "instances"]
+    types = {
+        f"{name} " if name in labels else name: ColumnType(head=Head(name, "")) for name in shown
+    }
+    table = Answer.of([*labels, *types], rows, ranks.table.basis, types=types)
+    caption = f"{_READING}\n{ranks.caption}"
+    limit = f"Only the best {len(shown):,} of {len(ranked):,} have a column."
+    remark = limit if len(shown) < len(ranked) else ""
+    return Part(ranks.query, table, caption=caption, remark=remark, title="Ranks", role="heatmap")
+
+
+def _winners(ranks: Part, families: Families) -> Part:
+    """List a line for each family, in which none of several that tie stands for the others."""
+    rows = []
+    for family, group in families.items():
+        leaders, first = _leaders(group), group[0]
+        result: list[object] = ["(none)", None, None, []]
+        if len(leaders) == 1:
+            result = [leaders[0], first["score"], first["solved"], []]
+        elif leaders:
+            result = [f"({len(leaders):,} tie)", first["score"], None, leaders]
+        rows.append([family, group.basis.instances, *result])
+    columns = ["family", "instances", "winner", "score", "solved", "tied"]
+    table = Answer.of(columns, rows, ranks.table.basis, types=ranks.table.types)
+    table = table if any(table["tied"]) else table.only(columns[:-1])
+    query = f"{ranks.query} having rank = 1 and solved > 0"
+    return Part(query, table, caption=ranks.caption, title="Winners")
+
+
+def _places(families: Families) -> dict[str, list[_Place]]:
+    """Return each algorithm's places. A family in which all tie gives none."""
+    places = defaultdict(list)
+    for family, group in families.items():
+        gaps = abs(np.array(group["score"]) - group[0]["score"]) * group.basis.instances
+        # The rows come best first, so those ahead of each have the gaps before its own.
+        losses = (np.arange(1, len(gaps) + 1) * gaps - gaps.cumsum()) / len(gaps)
+        wins = gaps.mean() - gaps + losses
+        if group[-1]["rank"] > 1:
+            for row, won, lost in zip(group, wins, losses, strict=True):
+                places[row["algorithm"]].append(_Place(family, row, won, lost))
+    return places
+
+
+def _strengths(places: list[_Place], families: Families, shows_counts: bool) -> Iterator[str]:
+    """Name the families where it wins most, and where it loses most."""
+    best = [place for place in places if place.row["solved"] and place.won > place.lost]
+    best = sorted(best, key=lambda place: -place.won)[:_NAMED_FAMILIES]
+    worst = [place for place in places if place.row["rank"] > 1 and place not in best]
+    worst = sorted(worst, key=lambda place: -place.lost)[:_NAMED_FAMILIES]
+    for word, chosen in (("Best", best), ("Worst", worst)):
+        if told := [
+            f"{family} ({_result(row, families[family], shows_counts)})"
+            for family, row, *_ in chosen
+        ]:
+            yield f"{word} {agreeing(told, 'family', 'families')}: {', '.join(told)}."
+
+
+def _result(row: Row, family: Answer, shows_counts: bool) -> str:
+    rank, most = row["rank"], max(family["solved"])
+    last = rank + family["rank"].count(rank) - 1
+    text = f"ranks {rank:,} to {last:,} shared" if last > rank else f"rank {rank:,}"
+    if shows_counts:
+        text += f", {round(row['solved'], 2):,} of {family.basis.instances:,} solved"
+        if most > row["solved"]:
+            text += f" where the best solves {round(most, 2):,}"
+    return text

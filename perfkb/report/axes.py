@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfkb.analysis.arrays import Array
+from perfkb.errors import PerfkbError
 from perfkb.report.plot import Axis
 from perfkb.report.style import evenly_spaced
 
@@ -115,3 +116,9 @@ def spans(values: Array, factor: float = 10) -> bool:
 def crowd_zero(values: Array, high: float) -> bool:
     """Return whether most values would be lost near the zero of a linear axis up to `high`."""
     return bool(np.median(values) < high / _CROWDED)
+
+
+def check_range(low: float, log: bool) -> None:
+    if log and low <= 0:
+        hint = "Start the range above 0, or add the setting log = false."
+        raise PerfkbError("this axis is logarithmic, so its range must lie above 0", hint=hint)

@@ -11,7 +11,7 @@ from perfkb.answers.models import ModelTerms
 from perfkb.answers.presentation import CURVES, KINDS, Kind, Range, check_kind
 from perfkb.errors import PerfkbError, some
 from perfkb.names import VERSIONS
-from perfkb.report import curves, history_charts, lines, model_charts, rows, scatter, style
+from perfkb.report import axes, curves, history_charts, lines, model_charts, rows, scatter, style
 from perfkb.report.drawing import Drawing
 from perfkb.report.plot import Axis, Panel, Plot
 from perfkb.store.store import Store
@@ -52,11 +52,18 @@ def chart_of(
     wanted = check_kind(kind or shown.chart)
     if not answer.rows and ("history" not in drawing.question.charts or answer.groups):
         raise PerfkbError("the answer has no rows, so there is nothing to draw")
-    if answer.groups:
-        plot = _of_groups(drawing, wanted)
-    else:
-        plot = _DRAW[_chosen(wanted, _kinds(drawing))](drawing)
+    try:
+        plot = _of_groups(drawing, wanted) if answer.groups else _single(drawing, wanted)
+    except KeyError as column:
+        if not shown.columns:
+            raise
+        hint = "Add it to the setting `columns`."
+        raise PerfkbError(f"this chart needs the column {column}", hint=hint) from None
     return plot._replace(panels=[_ranged(panel, shown.x, shown.y) for panel in plot.panels])
+
+
+def _single(drawing: Drawing, wanted: Kind | None) -> Plot:
+    return _DRAW[_chosen(wanted, _kinds(drawing))](drawing)
 
 
 def _kinds(drawing: Drawing) -> list[Kind]:
@@ -84,10 +91,8 @@ def _ranged(panel: Panel, x: Range | None, y: Range | None) -> Panel:
         if limits is None:
             return axis
         if axis.names:
-            raise PerfkbError(
-                f"the {name} axis of this chart has no numbers that could get a range"
-            )
-        scatter.check_range(limits, axis.log)
+            raise PerfkbError(f"the {name} axis of this chart has no numbers for a range")
+        axes.check_range(limits[0], axis.log)
         return replace(axis, low=limits[0], high=limits[1], ticks=())
 
     # A scatter plot of runs has its range already, with the margin for unsolved runs beyond it.
@@ -145,7 +150,7 @@ def _panels(drawings: Mapping[str, Drawing], kind: Kind, by: str) -> Plot:
     refusals: dict[str, PerfkbError] = {}
     for name, drawing in drawings.items():
         try:
-            charts[name] = _DRAW[_chosen(kind, _kinds(drawing))](drawing)
+            charts[name] = _single(drawing, kind)
         except PerfkbError as error:
             refusals[name] = error
     if not charts:

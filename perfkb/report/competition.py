@@ -1,7 +1,7 @@
 """The sections of a report on algorithms that compete on instances."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from perfkb.answers.answer import Answer, Row
@@ -36,7 +36,7 @@ def sections(inquiry: Inquiry, are_rivals: bool = True) -> Iterator[Section]:
         yield Section("Cactus plot", parts=[curves])
     is_lone = min(len(names), instances) == 1
     by_family = [] if is_lone else list(families.sections(inquiry, names))
-    yield _ranking(inquiry, ranked.table, by_family)
+    yield _ranking(inquiry, ranked.table, by_family[0].standings if by_family else {})
     yield from mean_ranks(inquiry)
     if is_lone:
         noun = inquiry.algorithm if len(names) == 1 else inquiry.instance
@@ -50,7 +50,7 @@ def sections(inquiry: Inquiry, are_rivals: bool = True) -> Iterator[Section]:
     yield any_two(inquiry, names)
 
 
-def _ranking(inquiry: Inquiry, ranking: Answer, by_family: Sequence[Section]) -> Section:
+def _ranking(inquiry: Inquiry, ranking: Answer, strengths: Mapping[str, list[str]]) -> Section:
     criterion, instances = inquiry.selection.criterion, ranking.basis.instances
     stated, sharing = criterion.criterion, Counter(ranking["rank"])
     is_mean = stated.name.startswith(("minimize(", "maximize("))
@@ -72,11 +72,9 @@ def _ranking(inquiry: Inquiry, ranking: Answer, by_family: Sequence[Section]) ->
     elif len(winners) > 1:
         findings = [f"{listed(winners)} tie for first of {len(ranking):,}, with {result}."]
     else:
-        place = (
-            f"ranks first of {len(ranking):,}"
-            if ranking.rows[1:]
-            else f"is the only {inquiry.algorithm}"
-        )
+        place = f"ranks first of {len(ranking):,}"
+        if len(ranking) == 1:
+            place = f"is the only {inquiry.algorithm}"
         findings = [f"{winners[0]} {place}, with {result}{solved(ranking[0])}."]
     if unsound := [row["algorithm"] for row in ranking if row.get("wrong")]:
         findings.append(f"{listed(unsound)} gave {counted(ranking.basis.wrong, 'wrong answer')}.")
@@ -89,10 +87,7 @@ def _ranking(inquiry: Inquiry, ranking: Answer, by_family: Sequence[Section]) ->
         sentence = f"{rank} {row['rank']:,} of {len(ranking):,}, with {score(row)}{solved(row)}."
         if row.get("wrong"):
             sentence += f" It gave {counted(row['wrong'], 'wrong answer')}."
-        standings[name] = [
-            sentence,
-            *(own for section in by_family for own in section.standings.get(name, [])),
-        ]
+        standings[name] = [sentence, *strengths.get(name, [])]
     table = inquiry.part("rank", "bars") if instances == 1 else inquiry.part("rank")
     certainty = _certainty(inquiry, ranking)
     return certainty._replace(
@@ -124,9 +119,9 @@ def _certainty(inquiry: Inquiry, ranking: Answer) -> Section:
 def _portfolios(inquiry: Inquiry, size: int) -> Section:
     potential = inquiry.part("potential")
     best = inquiry.part(f"portfolio({size}, all = true, budget = 2)", "sizes")
-    findings = (
-        _gap(inquiry, potential.table[0], best.table[1]) if potential.table and best.table else []
-    )
+    findings = []
+    if potential.table and best.table:
+        findings = _gap(inquiry, potential.table[0], best.table[1])
     return Section("Portfolios", findings, [potential, best])
 
 
@@ -183,10 +178,7 @@ def any_two(
         for name, label in zip(offered, style.labels(map(abbreviated, offered)), strict=True)
     ]
     query = f"compare({spell_value(offered[0])}, {spell_value(offered[1])}) {inquiry.ending}"
-    part = Part(
-        query, charts=[chart], caption=inquiry.worded(caption(outcomes.basis)), picker=picker
-    )
-    limit = only_first(
-        len(offered), names, f"{inquiry.algorithm}s", "best" if rival == "first" else "last"
-    )
-    return Section(title, parts=[part._replace(remark=" ".join(limit))])
+    basis, which = inquiry.worded(caption(outcomes.basis)), "best" if rival == "first" else "last"
+    limit = " ".join(only_first(len(offered), names, f"{inquiry.algorithm}s", which))
+    part = Part(query, charts=[chart], caption=basis, remark=limit, picker=picker)
+    return Section(title, parts=[part])

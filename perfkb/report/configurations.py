@@ -25,7 +25,8 @@ _BEST = "Best configuration"
 _LEADING = 3
 """So many sentences of `explain` open the report."""
 _PAIRS = 5
-_NAMED_SETTINGS = 15
+_NAMED = 15
+"""So many of a configuration's settings are named. The table has all."""
 _LARGE_ERROR = 0.2
 """A model with a larger relative error may mistake which of two configurations is better."""
 _LARGE_SHARE_OF_SPREAD = 0.5
@@ -69,9 +70,8 @@ def _of_the_model(inquiry: Inquiry) -> Iterator[Section]:
         return
     inquiry.known.names["learn"] = model
     origin = model.as_model().basis
-    findings = [
-        f"A model with {counted(len(model), 'term')} describes {origin.measure}{inquiry.of}."
-    ]
+    size = counted(len(model), "term")
+    findings = [f"A model with {size} describes {origin.measure}{inquiry.of}."]
     if origin.error is not None:
         error = origin.spelled_error
         findings.append(f"On configurations that it has not seen, it is off by {error} on average.")
@@ -119,9 +119,8 @@ def _explanation(inquiry: Inquiry) -> Section:
 def _influences(inquiry: Inquiry) -> Section:
     part, measure = inquiry.part("influence(learn)", "bars"), measure_of(inquiry.selection)
     findings = [] if part.remark else [f"The model finds no option that moves {measure}."]
-    if moving := {
-        row["option"]: cell_text(row["influence"]) for row in part.table if row["influence"]
-    }:
+    moving = {row["option"]: cell_text(row["influence"]) for row in part.table if row["influence"]}
+    if moving:
         most = next(iter(moving.values()))
         first = [option for option in moving if moving[option] == most]
         verb = agreeing(first, "moves", "each move")
@@ -140,25 +139,16 @@ def _best_predicted(inquiry: Inquiry) -> Section:
     row, options = part.table[0], describe(configurations_in(inquiry.selection))
     best, choice = row["best_measured"], row["try_next"] or row["configuration"]
     findings = [_told("best", best, row["best_score"], inquiry), "It is also the model's best."]
-    if differing := [
-        _setting(name, choice.get(name), options) for name in best if choice.get(name) != best[name]
-    ]:
+    if differing := [name for name in best if choice.get(name) != best[name]]:
+        told = listed([_setting(name, choice.get(name), options) for name in differing], _NAMED)
         advice = "The evidence does not show it to be better."
         if not row["try_next"]:
             advice = f"It is predicted at {cell_text(row['prediction'])}, and was not measured."
-        findings[1] = (
-            f"The model's best differs in having {listed(differing, _NAMED_SETTINGS)}. {advice}"
-        )
-    numbers = {
-        name: cell
-        for name, cell in row.items()
-        if name not in ("configuration", "best_measured", "try_next")
-    }
+        findings[1] = f"The model's best differs in having {told}. {advice}"
+    settings = ("configuration", "best_measured", "try_next")
+    numbers = Answer.one({name: row[name] for name in row if name not in settings}, Basis())
     sides = _side_by_side({"best measured": best, "model's best": choice})
-    parts = [
-        Part(part.query, Answer.one(numbers, Basis())),
-        Part(table=sides, caption=part.caption),
-    ]
+    parts = [Part(part.query, numbers), Part(table=sides, caption=part.caption)]
     return Section(_BEST, findings, parts)
 
 
@@ -188,18 +178,15 @@ def _best_measured(inquiry: Inquiry) -> Section:
 def _told(end: str, settings: Settings, score: float, inquiry: Inquiry) -> str:
     """Options that never vary, and those that this configuration lacks, are left out."""
     options = describe(configurations_in(inquiry.selection))
-    varying = [
-        name
-        for name, option in options.by_name.items()
-        if len(option.values) > 1 or option.may_be_absent
-    ]
+    known = options.by_name
+    varying = [name for name in known if len(known[name].values) > 1 or known[name].may_be_absent]
     given = [name for name in settings if name in varying and settings[name] is not None]
     switches = [name for name in given if options.is_binary(name)]
     others = [_setting(name, settings[name], options) for name in given if name not in switches]
-    phrases = [listed(others, _NAMED_SETTINGS)] if others else []
+    phrases = [listed(others, _NAMED)] if others else []
     if on := [name for name in switches if settings[name]]:
         rest = ", and the other switches off" if len(on) < len(switches) else ""
-        phrases.append(f"{listed(on, _NAMED_SETTINGS)} on{rest}")
+        phrases.append(f"{listed(on, _NAMED)} on{rest}")
     elif switches:
         phrases.append(f"{agreeing(switches, switches[0], 'all switches')} off")
     result = f"{measure_of(inquiry.selection)} at {cell_text(score)}"

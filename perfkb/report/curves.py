@@ -97,11 +97,10 @@ def curves(kind: Kind, drawing: Drawing) -> Plot:
     known = every.values | portfolios | {best: every.best_of(every.values)}
     outcomes = every._replace(values={name: known[name] for name in (best, *named, *grey, *spare)})
     values = Values(outcomes)
-    frame = (
-        _profile(outcomes, values)
-        if kind == "profile"
-        else _counts(kind, outcomes, values, shown.log)
-    )
+    if kind == "profile":
+        frame = _profile(outcomes, values)
+    else:
+        frame = _counts(kind, outcomes, values, shown.log)
     labels = {best: best}
     for names in (named, [*grey, *spare]):
         labels |= zip(names, style.labels(names), strict=True)
@@ -150,9 +149,8 @@ def _counts(kind: Kind, outcomes: Outcomes, values: Values, log: bool | None) ->
     if kind == "cactus":
         reading = f"Further right and {'lower' if way > 0 else 'higher'} is better."
         return _Frame("Cactus plot", cactus, count, measure, reading)
-    reading = (
-        f"Instances solved with at {'most' if way > 0 else 'least'} that value: higher is better."
-    )
+    bound = "at most" if way > 0 else "at least"
+    reading = f"Instances solved with {bound} that value: higher is better."
     return _Frame("Cumulative distribution", cdf, measure, count, reading)
 
 

@@ -39,10 +39,9 @@ class _Place(NamedTuple):
 
 
 def sections(inquiry: Inquiry, ranked: Sequence[str]) -> Iterator[Section]:
-    has_families = "family" in inquiry.selection.columns("instance")
-    if not (
-        has_families and 1 < len(inquiry.selection.values_of(Named("family"))) <= _MAX_FAMILIES
-    ):
+    if "family" not in inquiry.selection.columns("instance"):
+        return
+    if not 1 < len(inquiry.selection.values_of(Named("family"))) <= _MAX_FAMILIES:
         return
     part = inquiry.part("rank", more="by family")
     if not part.table:
@@ -144,19 +143,17 @@ def _strengths(places: list[_Place], families: Families, shows_counts: bool) -> 
     worst = [place for place in places if place.row["rank"] > 1 and place not in best]
     worst = sorted(worst, key=lambda place: -place.lost)[:_NAMED_FAMILIES]
     for word, chosen in (("Best", best), ("Worst", worst)):
-        if told := [
-            f"{family} ({_result(row, families[family], shows_counts)})"
-            for family, row, *_ in chosen
-        ]:
+        told = [_told(place, families[place.family], shows_counts) for place in chosen]
+        if told:
             yield f"{word} {agreeing(told, 'family', 'families')}: {', '.join(told)}."
 
 
-def _result(row: Row, family: Answer, shows_counts: bool) -> str:
-    rank, most = row["rank"], max(family["solved"])
+def _told(place: _Place, family: Answer, shows_counts: bool) -> str:
+    row, rank, most = place.row, place.row["rank"], max(family["solved"])
     last = rank + family["rank"].count(rank) - 1
     text = f"ranks {rank:,} to {last:,} shared" if last > rank else f"rank {rank:,}"
     if shows_counts:
         text += f", {round(row['solved'], 2):,} of {family.basis.instances:,} solved"
         if most > row["solved"]:
             text += f" where the best solves {round(most, 2):,}"
-    return text
+    return f"{place.family} ({text})"

@@ -37,15 +37,11 @@ class Measure(NamedTuple):
 def other_measures(selection: Selection) -> list[Measure]:
     """Return them in the dataset's order, but those with a known direction first."""
     signs = measure_signs(selection.dataset)
-    measures = [
-        Measure(
-            name,
-            f"{'maximize' if signs[name] > 0 else 'minimize'}({spell_name(name)})",
-            not signs[name],
-        )
-        for name in selection.dataset.fields_of("run", "measure")
-        if name != selection.criterion.criterion.measure
-    ]
+    measures = []
+    for name in selection.dataset.fields_of("run", "measure"):
+        if name != selection.criterion.criterion.measure:
+            criterion = f"{'maximize' if signs[name] > 0 else 'minimize'}({spell_name(name)})"
+            measures.append(Measure(name, criterion, not signs[name]))
     return sorted(measures, key=lambda measure: measure.is_assumed)
 
 

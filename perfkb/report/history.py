@@ -99,9 +99,8 @@ def _sections(inquiry: Inquiry, order: Sequencing, changes: _Changes) -> list[Se
                 sections.append(Section(f"Changes in {measure.name}", findings, _shown(every[-1])))
 
     most = max(min(_MAX_BENCHMARKS, _MAX_POINTS // len(found.commits)), 1)
-    charts = list(
-        islice(single_histories(found, [step.row for step in steps], found.commits), most)
-    )
+    histories = single_histories(found, [step.row for step in steps], found.commits)
+    charts = list(islice(histories, most))
     if charts and len(found.timelines) > 1:
         limit = only_first(len(charts), found.timelines, "benchmarks")
         menu = Part(part.query, charts=charts, remark=" ".join(limit), title="Benchmark")
@@ -156,9 +155,8 @@ def _highlights(changes: _Changes, most: int) -> Iterator[str]:
 def _ends(inquiry: Inquiry, changes: _Changes) -> Section:
     """The steps say which benchmarks differ. Comparing the two ends also shows a slow drift."""
     (found, _, steps), last = changes, f"last {inquiry.algorithm}"
-    part = inquiry.part(
-        f"compare({spell_value(found.commits[-1])}, {spell_value(found.commits[0])})"
-    )
+    newest, oldest = spell_value(found.commits[-1]), spell_value(found.commits[0])
+    part = inquiry.part(f"compare({newest}, {oldest})")
     findings = []
     if ways := [f"{way} on {count:,}" for way, count in net_changes(steps).items() if count]:
         benchmarks = counted(len(found.timelines), "benchmark")

@@ -64,9 +64,8 @@ def single_histories(
         by_benchmark[tuple(step.get(name, "") for name in found.timelines[0].names)].append(step)
     for key in list(by_benchmark if only_changed else by_benchmark | judged):
         if key in judged:
-            yield _chart(
-                name_of(judged[key].timeline), judged[key], by_benchmark[key], x, found.measure
-            )
+            title = name_of(judged[key].timeline)
+            yield _chart(title, judged[key], by_benchmark[key], x, found.measure)
 
 
 def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str) -> Plot:

@@ -29,11 +29,11 @@ _FLAT = 300
 """The height of a chart along named steps."""
 
 
-def _series(answer: Answer, *columns: str) -> dict[str, Array]:
-    """Return the columns of each algorithm's rows, in the order of the first column."""
+def _series(answer: Answer, along: str, *columns: str) -> dict[str, Array]:
+    """Return the columns of each algorithm's rows, sorted `along` the first."""
     rows = defaultdict(list)
     for name, row in zip(answer.algorithms or ["measured"] * len(answer), answer.body, strict=True):
-        rows[name].append([row.get(column) for column in columns])
+        rows[name].append([row[along], *map(row.get, columns)])
     return {name: np.array(sorted(own, key=itemgetter(0)), float).T for name, own in rows.items()}
 
 
@@ -172,8 +172,7 @@ def sizes(drawing: Drawing) -> Plot:
         Labels(-math.inf, bound, style.INK, text="virtual best", align="left", dx=4, dy=-7),
     ]
     x = _along("algorithms in the portfolio", list(map(str, answer["size"])))
-    largest = f"Size {answer[-1]['size']} is {cell_text(answer[-1]['algorithms'], most=8)}."
+    notes = [f"The numbers are {meaning}."]
+    notes.append(f"Size {answer[-1]['size']} is {cell_text(answer[-1]['algorithms'], most=8)}.")
     panel = Panel(x, Axis(drawing.score), layers, height=_FLAT)
-    return Plot(
-        "The best portfolio of each size", [panel], [f"The numbers are {meaning}.", largest]
-    )
+    return Plot("The best portfolio of each size", [panel], notes)

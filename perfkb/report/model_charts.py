@@ -82,9 +82,8 @@ def _whole_effects(answer: ModelTerms, measure: str) -> Plot:
     notes = ["A term's whole effect is its coefficient times its range."]
     if CONSTANT in effects:
         constant, *_ = effects.pop(CONSTANT) if len(effects) > 1 else effects[CONSTANT]
-        notes[0] += (
-            f" The constant is {cell_text(float(_factor(constant) if is_product else constant))}."
-        )
+        constant = float(_factor(constant) if is_product else constant)
+        notes[0] += f" The constant is {cell_text(constant)}."
     if unknown := sum(spans.get(term) is None for term in effects):
         notes.append(f"Drawn per unit, since no range is known: {counted(unknown, 'term')}.")
     effects = {term: numbers * (spans.get(term) or 1) for term, numbers in effects.items()}
@@ -101,9 +100,8 @@ def _whole_effects(answer: ModelTerms, measure: str) -> Plot:
     items = []
     for term in largest:
         value, *ends = (_factor(effects[term]) if is_product else effects[term]).tolist()
-        items.append(
-            rows.Item(f"{term} ?", value) if term in too_wide else rows.Item(term, value, *ends)
-        )
+        name, ends = (f"{term} ?", []) if term in too_wide else (term, ends)
+        items.append(rows.Item(name, value, *ends))
     x = Axis(f"whole effect{': factor' if is_product else ''} on {measure}", log=is_product)
     return rows.intervals("Terms of the model", items, x, notes)
 
@@ -129,9 +127,8 @@ def effects(drawing: Drawing) -> Plot:
         f"options' settings, and {SPREAD:.0%} of those lie in the shaded range.",
         *only_first(_MAX_PANELS, profiles, "options", "largest"),
     ]
-    return Plot(
-        "The effect of each option", [replace(own, y=y) for own in panels], notes, columns=3
-    )
+    shared = [replace(panel, y=y) for panel in panels]
+    return Plot("The effect of each option", shared, notes, columns=3)
 
 
 def _effect_of(profile: "Profile", y: Axis) -> Panel:

@@ -34,9 +34,8 @@ def report(
         raise unknown("kind of report", kind, _KINDS)
     name = store.dataset(dataset).name
     texts = {word: node.span.text for word, node in parse_clauses(clauses, _CLAUSES).items()}
-    inquiry = Inquiry(
-        store, {"from": name if spell_name(name) == name else spell_value(name)} | texts
-    )
+    source = name if spell_name(name) == name else spell_value(name)
+    inquiry = Inquiry(store, {"from": source, **texts})
     check, selection = inquiry.answer(f"check {inquiry.ending}"), inquiry.selection
     if {"using", "cutoff"} & texts.keys():
         # Compiling it now refuses a faulty criterion once, instead of in every section.
@@ -49,12 +48,8 @@ def report(
     is_history = inquiry.instance == "benchmark"
     caption = inquiry.worded(check.caption) + (_GUESSED if is_history and not kind else "")
     aliases = other_names(selection, "algorithm", ("commit", "subject")) if is_history else {}
-    files = file_names(selection)
-    unwieldy = [
-        own
-        for own in selection.described("instance")
-        if own in files or len(own) > _INSTANCE_LENGTH
-    ]
+    files, instances = file_names(selection), selection.described("instance")
+    unwieldy = [own for own in instances if own in files or len(own) > _INSTANCE_LENGTH]
     labels = style.labels((files.get(own, own) for own in unwieldy), _INSTANCE_LENGTH)
     names = Names(inquiry.algorithm, aliases, dict(zip(unwieldy, labels, strict=True)))
     return page(name, caption, sections, names), sections
@@ -69,14 +64,13 @@ def _outline(inquiry: Inquiry, kind: str | None) -> tuple[Inquiry, list[Section]
         if along:
             sections.append(releases.section(inquiry, along))
         return inquiry, [*sections, *_rivalry(latest, "instance")]
-    if kind != "competition" and (along := history_evidence.of_instances(selection)):
-        inquiry, latest, _ = _split(inquiry)
-        return inquiry, [*history.of_releases(inquiry, along), *_rivalry(latest, "algorithm")]
-    if kind != "competition" and (
-        order := history_evidence.of_algorithms(selection, is_known=bool(kind))
-    ):
-        inquiry = replace(inquiry, algorithm=order.noun, instance="benchmark")
-        return inquiry, list(history.of_commits(inquiry, order))
+    if kind != "competition":
+        if along := history_evidence.of_instances(selection):
+            inquiry, latest, _ = _split(inquiry)
+            return inquiry, [*history.of_releases(inquiry, along), *_rivalry(latest, "algorithm")]
+        if order := history_evidence.of_algorithms(selection, is_known=kind == "history"):
+            inquiry = replace(inquiry, algorithm=order.noun, instance="benchmark")
+            return inquiry, list(history.of_commits(inquiry, order))
     if kind == "history":
         raise PerfkbError(
             "a history needs several commits, or the same benchmarks in several revisions"
@@ -126,7 +120,6 @@ def _problems(inquiry: Inquiry) -> tuple[Section, bool]:
         found = f"{counted(counts.total(), 'problem')} ({kinds})"
         finding = f"The checks of the data find {found}, which may affect all that follows."
     elif counts:
-        finding = (
-            f"Some {inquiry.instance}s did not run every time. The checks find no other problem."
-        )
+        gaps = f"Some {inquiry.instance}s did not run every time."
+        finding = f"{gaps} The checks find no other problem."
     return Section("Data", [finding], [part]), is_urgent

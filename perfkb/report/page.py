@@ -14,7 +14,7 @@ from perfkb.answers.table import LISTED, Column, columns_of
 from perfkb.names import abbreviated
 from perfkb.report import style
 from perfkb.report.plot import Plot
-from perfkb.report.rendering import converter, missing_pictures
+from perfkb.report.rendering import missing_pictures, script_library
 from perfkb.report.vega_lite import caption_lines, config, vega_lite
 from perfkb.report.wording import MAX_ROWS
 
@@ -94,7 +94,7 @@ def page(title: str, caption: str, sections: Sequence[Section], names: Names) ->
         sections=sections,
         names=names,
         places={name: place for place, name in enumerate(choices)},
-        library=_library() if has_charts and not lack else "",
+        library=script_library() if has_charts and not lack else "",
         lack=lack,
         settings=settings,
     )
@@ -141,10 +141,3 @@ def _short_names(names: Iterable[str]) -> list[str]:
 
 def _asset(name: str) -> str:
     return files("perfkb.report").joinpath(name).read_text("utf-8")
-
-
-@cache
-def _library() -> str:
-    """Return Vega and Vega-Lite, without the texts that would end a script element."""
-    bundle = str(converter().javascript_bundle())
-    return bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--")

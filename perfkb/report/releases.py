@@ -110,22 +110,16 @@ def section(inquiry: Inquiry, along: str) -> Section:
         table = Answer.of(("release", f"values of {measure}", "for"), lines, Basis())
         parts.append(Part(table=table, caption=caption))
 
-    (terms,) = inquiry.drawn(
-        replace(found, rows=sorted(found.rows[:_MAX_DRAWN], key=place)), ["terms"]
-    )
+    largest = replace(found, rows=sorted(found.rows[:_MAX_DRAWN], key=place))
+    (terms,) = inquiry.drawn(largest, ["terms"])
     terms = terms._replace(notes=["A term comes on top of the others of its release."])
     charts = [terms, *inquiry.drawn(found, ["revisions"])]
+    parts.append(Part(part.query, charts=charts, caption=part.caption))
     # The release comes first, since that column stays in view.
     filled = [name for name in found.columns if name != "after" and set(found[name]) != {None}]
     rows = [row | {"term": term_subject(row["term"])} for row in sorted(found, key=place)]
-    table, title = (
-        replace(found, rows=rows).only(["after", *filled]),
-        f"All supported changes ({len(rows):,})",
-    )
-    parts += [
-        Part(part.query, charts=charts, caption=part.caption),
-        Part(table=table, title=title, role="folded"),
-    ]
+    table = replace(found, rows=rows).only(["after", *filled])
+    parts.append(Part(table=table, title=f"All supported changes ({len(rows):,})", role="folded"))
     return Section("Changes", findings, parts)
 
 
@@ -155,9 +149,8 @@ def _proposed(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Change |
 
     @cache
     def measured(release: str) -> dict[str, float]:
-        runs = measured_in(
-            selection.of(selection.clauses._replace(group=((Named(along), release),)))
-        )
+        clauses = selection.clauses._replace(group=((Named(along), release),))
+        runs = measured_in(selection.of(clauses))
         return dict(zip(runs.algorithms, runs.sample.target.tolist(), strict=True))
 
     def of_group(row: Row, conditions: list[str]) -> _Change | None:
@@ -179,8 +172,7 @@ def _proposed(found: Answer, inquiry: Inquiry, along: str) -> Iterator[_Change |
         if not all(factor in switches or _LEVEL.fullmatch(factor) for factor in factors):
             yield _Change(row, None, share, rises)
             continue
-        change = of_group(
-            row, [factor if factor in switches else factor[1:-1] for factor in factors]
-        )
+        conditions = [factor if factor in switches else factor[1:-1] for factor in factors]
+        change = of_group(row, conditions)
         if change and change.rises == rises:
             yield change

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
+from perfkb.cache import cache_folder, keep
 from perfkb.errors import PerfkbError, needs_extra
 from perfkb.store.memory import memory_cap
 
@@ -18,7 +20,7 @@ vl_convert.vegalite_to_svg({"mark": "point"}, allowed_base_urls=[])
 
 
 def rendered(spec: dict[str, Any], suffix: str) -> bytes:
-    """As .png, .pdf or .svg. Nothing is fetched from the network."""
+    """Render as .png, .pdf or .svg. Nothing is fetched from the network."""
     convert = converter()
     if suffix == ".png":
         return bytes(convert.vegalite_to_png(spec, allowed_base_urls=[], scale=2))
@@ -27,8 +29,21 @@ def rendered(spec: dict[str, Any], suffix: str) -> bytes:
     return str(convert.vegalite_to_svg(spec, allowed_base_urls=[])).encode()
 
 
+def script_library() -> str:
+    """Return Vega and Vega-Lite for a page. Bundling them takes longer than most reports do."""
+    convert = converter()
+    file = cache_folder() / f"vega-{convert.__version__}.js"
+    with suppress(OSError, UnicodeError):
+        return file.read_text("utf-8")
+    # Without the texts that would end a script element.
+    bundle = str(convert.javascript_bundle())
+    bundle = bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--")
+    keep(file, bundle)
+    return bundle
+
+
 def converter() -> ModuleType:
-    """The module vl_convert, or an error that says why it cannot be used."""
+    """Return the module vl_convert, or say why it cannot be used."""
     cap = memory_cap()
     if cap and find_spec("vl_convert") and not _draws_under(cap):
         raise PerfkbError(
@@ -42,7 +57,7 @@ def converter() -> ModuleType:
 
 
 def missing_pictures() -> str:
-    """Why a page cannot have pictures, if it cannot."""
+    """Return why a page cannot have pictures, if it cannot."""
     try:
         converter()
     except PerfkbError as error:
@@ -52,6 +67,6 @@ def missing_pictures() -> str:
 
 @cache
 def _draws_under(cap: int) -> bool:
-    """Tries in another process, since the renderer aborts if it cannot reserve gigabytes."""
+    """Try in another process, since the renderer aborts if it cannot reserve gigabytes."""
     command = [sys.executable, "-P", "-c", _TRIAL]
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from perfkb.analysis.arrays import Array
 from perfkb.answers.cells import cell_text, printable
-from perfkb.answers.presentation import PLAIN, Presentation, Range
+from perfkb.answers.presentation import PLAIN, Presentation
 from perfkb.errors import PerfkbError
 from perfkb.names import plain
 from perfkb.questions.algorithms.outcomes import Outcomes
@@ -52,7 +52,7 @@ class Square:
         wants_log = _needs_log(outcomes, values.solved) if shown.log is None else shown.log
         self.log = values.fit_log_scale and wants_log
         self.low, self.high = shown.x or shown.y or values.extent(self.log)
-        check_range((self.low, self.high), self.log)
+        axes.check_range(self.low, self.log)
         self.has_margin = bool(outcomes.limit) or not values.are_all_solved
         self.outcomes, self.mark, self.notes = outcomes, shown.mark or "family", values.notes
         if shown.x or shown.y:
@@ -61,11 +61,7 @@ class Square:
         files = file_names(selection)
         self.instances = [printable(files.get(name, name)) for name in outcomes.instances]
         self.families = _families(selection, outcomes.instances, shown.mark)
-        self.series = (
-            _series(self.families)
-            if self.families
-            else {style.BLUE: list(range(len(self.instances)))}
-        )
+        self.series = _series(self.families, len(self.instances))
 
     def _at(self, share: float) -> float:
         """Return the value at that share of the way from the best to the worst."""
@@ -96,7 +92,7 @@ class Square:
         start, outer = self._at(-_PADDING), self._at(1 + (_MARGIN if self.has_margin else _PADDING))
         if self.has_margin:
             word = Labels(
-                start, self.unsolved, Look("#666666"), text="unsolved", align="left", dx=4
+                start, self.unsolved, style.DARK_GREY, text="unsolved", align="left", dx=4
             )
             if not self.outcomes.lower_is_better:
                 word = replace(word, align="right", dx=-4)
@@ -115,21 +111,17 @@ class Square:
     def blank(self) -> tuple[Plot, dict[str, Any]]:
         """Return a plot without points, and what a page needs to place those of any pair."""
         nobody = ("", np.zeros(len(self.instances)))
-        return self.plot([nobody, nobody], {look: [] for look in self.series}), {
+        span = {"low": self.low, "high": self.high, "unsolved": self.unsolved, "log": self.log}
+        names = self.outcomes.instances
+        picker = {
             "members": list(reversed(self.series.values())),
             "instances": self.instances,
-            "hashes": None
-            if self.instances == self.outcomes.instances
-            else self.outcomes.instances,
+            "hashes": None if self.instances == names else names,
             "families": self.families or None,
-            "span": {
-                "low": self.low,
-                "high": self.high,
-                "unsolved": self.unsolved,
-                "log": self.log,
-            },
+            "span": span,
             "lowerIsBetter": self.outcomes.lower_is_better,
         }
+        return self.plot([nobody, nobody], {look: [] for look in self.series}), picker
 
 
 def pair(drawing: Drawing) -> Plot:
@@ -144,14 +136,7 @@ def pair(drawing: Drawing) -> Plot:
     plot = square.plot(sides, square.series)
 
     notes, row = [], drawing.answer[0]
-    if drawing.question.name == "compare" and row.keys() >= {
-        "difference",
-        "low",
-        "high",
-        "wins",
-        "ties",
-        "losses",
-    }:
+    if drawing.question.name == "compare" and not shown.columns:
         ends = "" if row["low"] is None else f" [{cell_text([row['low'], row['high']])}]"
         counts = ", ".join(f"{name} {row[name]:,}" for name in ("wins", "ties", "losses"))
         notes.append(f"Difference {cell_text(row['difference'])}{ends}; {counts}.")
@@ -162,12 +147,6 @@ def pair(drawing: Drawing) -> Plot:
             f"{(second & ~first).sum():,} by the second only, {(first & second).sum():,} by both."
         )
     return plot._replace(notes=[*notes, *plot.notes])
-
-
-def check_range(limits: Range, log: bool) -> None:
-    if log and limits[0] <= 0:
-        hint = "Start the range above 0, or add the setting log = false."
-        raise PerfkbError("this axis is logarithmic, so its range must lie above 0", hint=hint)
 
 
 def exact(numbers: Array) -> list[float | None]:
@@ -193,8 +172,10 @@ def _families(selection: Selection, instances: list[str], mark: str | None) -> l
     return [cell_text(values[instance]) or "(none)" for instance in instances]
 
 
-def _series(families: list[str]) -> dict[Look, list[int]]:
+def _series(families: list[str], count: int) -> dict[Look, list[int]]:
     """Return the instances of each series. Only the largest families have their own."""
+    if not families:
+        return {style.BLUE: list(range(count))}
     sizes = Counter(sorted(families))
     named = dict(sizes.most_common(None if len(sizes) <= _MAX_FAMILIES + 1 else _MAX_FAMILIES))
     looks = {

@@ -7,11 +7,11 @@ be deleted at any time, and a fault in it only makes an import slower.
 import hashlib
 import json
 import os
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from perfkb.cache import cache_folder, keep
 from perfkb.errors import MALFORMED
 
 _UNUSED_SECONDS = 30 * 86400
@@ -24,8 +24,7 @@ class LogCache:
     def __init__(self, settings: object) -> None:
         code = sorted(path.stat().st_mtime_ns for path in Path(__file__).parent.glob("*.py"))
         digest = hashlib.sha256(ascii((code, os.getcwd(), settings)).encode()).hexdigest()
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._path = Path(home, "perfkb", f"logs-{digest[:32]}.json")
+        self._path = cache_folder() / f"logs-{digest[:32]}.json"
         self._earlier: dict[str, str] = {}
         self._current: dict[str, str] = {}
         with suppress(OSError, *MALFORMED):
@@ -39,17 +38,11 @@ class LogCache:
 
     def save(self) -> None:
         """Write what was kept, and forget the logs that are gone or have changed."""
-        folder = self._path.parent
         with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self._current == self._earlier:
                 os.utime(self._path)
                 return
-            with tempfile.NamedTemporaryFile(
-                "w", dir=folder, prefix="logs-", delete=False
-            ) as draft:
-                draft.write(json.dumps(self._current))
-            os.replace(draft.name, self._path)
-            for other in folder.glob("logs-*"):
+            keep(self._path, json.dumps(self._current))
+            for other in cache_folder().glob("logs-*"):
                 if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
                     other.unlink()

@@ -16,7 +16,7 @@ _MOST_SOURCES = 5
 
 
 class _Listing(NamedTuple):
-    """A row that names at `most` so many of the fields with this owner and these roles."""
+    """A row for the fields with this owner and these roles. A summary names at `most` so many."""
 
     owner: str
     roles: tuple[str, ...]
@@ -31,6 +31,8 @@ _LISTINGS = {
     "algorithm attributes": _Listing("algorithm", ("attribute", "derived")),
     "instance attributes": _Listing("instance", ("attribute", "derived")),
     "features": _Listing("instance", ("feature",)),
+    "feature costs": _Listing("instance", ("cost",), most=0),
+    "feature steps": _Listing("instance", ("step",), most=0),
 }
 
 
@@ -48,7 +50,11 @@ def datasets(store: Store) -> Answer:
 
 
 def description(
-    store: Store, dataset: Dataset, first: Sequence[tuple[str, str]] = (), notes: Sequence[str] = ()
+    store: Store,
+    dataset: Dataset,
+    first: Sequence[tuple[str, str]] = (),
+    notes: Sequence[str] = (),
+    in_full: bool = False,
 ) -> Answer:
     workspace, runs = store.workspace, dataset.table("run")
     sizes = _sizes(store, dataset)
@@ -62,17 +68,22 @@ def description(
     policy = f"`missing {dataset.missing}` applies" if dataset.missing else "`check` lists them"
     rows = [
         *first,
-        ("algorithms", _first_names(store, dataset, "algorithm", sizes["algorithms"])),
-        ("instances", _first_names(store, dataset, "instance", sizes["instances"])),
+        ("algorithms", _counted_names(store, dataset, "algorithm", sizes["algorithms"])),
+        ("instances", _counted_names(store, dataset, "instance", sizes["instances"])),
         ("runs", f"{sizes['runs']:,}: {by_status}"),
         ("missing runs", f"{gaps:,}; {policy}" if gaps else "none"),
         ("cutoff", f"{spell_number(dataset.cutoff)} s" if dataset.cutoff else "none"),
         ("criterion", dataset.criterion or "none: say which way is better with `using`"),
         ("space", dataset.space or ""),
     ]
-    for label, (owner, roles, most) in _LISTINGS.items():
-        rows.append((label, some(dataset.fields_of(owner, *roles), most)))
-    rows.append(("sources", some(store.source_names(dataset), _MOST_SOURCES)))
+    lists = {
+        label: (list(dataset.fields_of(owner, *roles)), most)
+        for label, (owner, roles, most) in _LISTINGS.items()
+    }
+    lists["sources"] = (store.source_names(dataset), _MOST_SOURCES)
+    for label, (names, most) in lists.items():
+        if in_full or most:
+            rows.append((label, ", ".join(names) if in_full else some(names, most)))
     basis = Basis(
         dataset.name,
         dataset.criterion,
@@ -101,15 +112,19 @@ def _statuses(store: Store, dataset: Dataset) -> dict[str, int]:
     return {"over the cutoff" if late else status: count for status, late, count in rows}
 
 
-def _first_names(store: Store, dataset: Dataset, owner: str, count: int) -> str:
+def first_names(store: Store, dataset: Dataset, owner: str, most: int) -> list[str]:
+    """Return the first instances or algorithms, as many as fit in a line."""
     names = store.workspace.column(
-        f"select name from {dataset.table(owner)} order by id limit {_MOST_NAMES[owner]}"
+        f"select name from {dataset.table(owner)} order by id limit {most}"
     )
     while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
         names.pop()
-    if count > len(names):
-        names.append("...")
-    return f"{count:,}: {', '.join(names)}"
+    return names
+
+
+def _counted_names(store: Store, dataset: Dataset, owner: str, count: int) -> str:
+    names = first_names(store, dataset, owner, _MOST_NAMES[owner])
+    return f"{count:,}: {', '.join(names)}{', ...' if count > len(names) else ''}"
 
 
 def _sizes(store: Store, dataset: Dataset) -> dict[str, int]:

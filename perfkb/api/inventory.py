@@ -10,16 +10,6 @@ from perfkb.store.private import private_content
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 
-_FIELDS = {
-    ("run", "measure"): "measures",
-    ("run", "source"): "other columns",
-    ("run", "trace"): "traces",
-    ("algorithm", "option"): "options",
-    ("instance", "feature"): "features",
-    ("instance", "cost"): "feature costs",
-    ("instance", "step"): "feature steps",
-}
-"""The row for the fields of an owner and a role. All others are that owner's attributes."""
 _RECORDS = {
     "campaign": ("measured with", "its settings, and hashes of the command and its files"),
     "plan": ("reading plans", "the headers of its tables, and how they and logs are read"),
@@ -28,14 +18,9 @@ _RECORDS = {
 
 def inventory(store: Store, dataset: Dataset) -> Answer:
     """The description with its lists in full, and with what is stored beside the runs."""
-    summary = contents.description(store, dataset)
+    summary = contents.description(store, dataset, in_full=True)
     rows = {row["property"]: row["value"] for row in summary.rows}
-    lists: dict[str, list[str]] = {}
-    for _, owner, field in dataset.fields:
-        label = _FIELDS.get((owner, field.role), f"{owner} attributes")
-        lists.setdefault(label, []).append(field.name)
-    lists["sources"] = store.source_names(dataset)
-    lists |= _private(store, dataset)
+    lists = _private(store, dataset)
     lists["models"] = [
         name
         for name, text in store.definitions("model").items()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.answers.answer import Answer
+from perfkb.api.contents import first_names
 from perfkb.errors import some
 from perfkb.names import plain
 from perfkb.readers.tables.cells.units import split_unit
@@ -14,7 +15,6 @@ from perfkb.store.store import Store
 
 _LEADING = ("algorithms", "instances")
 _FIRST_ALGORITHMS = 3
-_ROOM_FOR_NAMES = 90
 
 
 class Summary(NamedTuple):
@@ -55,20 +55,11 @@ def summary(
     rows = [row for row in (*above, *roles, *below) if row[1]]
     return Summary(
         answer=Answer.of(description.columns, rows, description.basis),
-        first_algorithms=_first_algorithms(store, dataset),
+        first_algorithms=first_names(store, dataset, "algorithm", _FIRST_ALGORITHMS),
         measure=measure,
         statuses=description.basis.details["statuses"],
         effect=(*above, *below),
     )
-
-
-def _first_algorithms(store: Store, dataset: Dataset) -> list[str]:
-    names = store.workspace.column(
-        f"select name from {dataset.table('algorithm')} order by id limit {_FIRST_ALGORITHMS}"
-    )
-    while len(names) > 1 and len(", ".join(names)) > _ROOM_FOR_NAMES:
-        names.pop()
-    return names
 
 
 def _origin_of_time(plan: Plan) -> str:

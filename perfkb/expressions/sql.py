@@ -49,6 +49,11 @@ def constant(value: Scalar) -> Sql:
     return Sql(literal(value), kinds.get(type(value), "number"))
 
 
+def number_as_text(number: str) -> str:
+    """Return SQL that spells a number as a file would: 4, not 4.0."""
+    return rf"regexp_replace({number}::text, '\.0$', '')"
+
+
 def one_of(column: str, values: Iterable[Scalar]) -> str:
     """Whether the column holds one of the values; null if it is null."""
     listed = ", ".join(map(literal, values))

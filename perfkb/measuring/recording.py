@@ -16,7 +16,8 @@ from perfkb.measuring.outcomes import Outcome
 from perfkb.measuring.planned_runs import Key, Planned, Run, batch_of, stored_runs
 from perfkb.spaces.space import Space
 from perfkb.store.database import write
-from perfkb.store.loading import Loader, Merging
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
 from perfkb.store.records import Dataset
 from perfkb.store.store import MEASURED, Store
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, counted, some
-from perfkb.expressions.sql import literal
+from perfkb.expressions.sql import literal, number_as_text
 from perfkb.names import spell_number
 from perfkb.questions.clauses import Named
 from perfkb.questions.directions import stated_directions
@@ -75,7 +75,7 @@ def _with_switches_alike(workspace: Workspace, parts: list[Dataset], owner: str)
     holders = Counter(name for part in parts for name in part.fields_of(owner))
     for name in [name for name, count in holders.items() if count > 1]:
         columns = {
-            at: f"regexp_replace({stored.column}::text, '\\.0$', '')"
+            at: number_as_text(stored.column)
             for at, part in enumerate(parts)
             if (stored := part.fields_of(owner).get(name))
         }
@@ -146,7 +146,7 @@ def _columns(part: Dataset, fields: Sequence[StoredField]) -> str:
             is_source = (stored.owner, stored.field.name) == ("algorithm", _SOURCE)
             value = literal(part.name if is_source else None)
         elif own.field.type != stored.field.type:
-            value = rf"regexp_replace(t.{own.column}::text, '\.0$', '')"
+            value = number_as_text(f"t.{own.column}")
         else:
             value = f"t.{own.column}"
         columns.append(f", {value}::{SQL_TYPES[stored.field.type]} as {stored.column}")

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from perfkb.errors import PerfkbError, counted, some, suggestion
 from perfkb.expressions.domains import Value
+from perfkb.readers.vocabulary import SWITCHES
 from perfkb.spaces.space import Configuration, Option, Space, spell
 from perfkb.store.records import Attribute, Batch, Field
 from perfkb.store.store import Store
-
-_SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0}
 
 
 def stored_space(store: Store, name: str) -> Space:
@@ -129,7 +128,7 @@ def _typed(option: Option, cell: Value) -> Value:
 
 def _number(text: str) -> float | str:
     try:
-        return float(_SWITCHES.get(text.lower(), text))
+        return float(SWITCHES.get(text.lower(), text))
     except ValueError:
         return text
 

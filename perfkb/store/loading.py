@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from perfkb.errors import PerfkbError, some
+from perfkb.expressions.sql import number_as_text
 from perfkb.store.derivation import Derivation
 from perfkb.store.entities import Entities
 from perfkb.store.matching import configured_as, matching, names_from_options
@@ -14,8 +15,6 @@ from perfkb.store.records import SQL_TYPES, TRACE, Attribute, Batch, Dataset, St
 from perfkb.store.store import OWNERS, Store
 from perfkb.store.traces import Trace
 from perfkb.store.writing import Incoming, Writer
-
-__all__ = ["Loader", "Merging"]
 
 
 class _Entered(NamedTuple):
@@ -215,7 +214,7 @@ class Loader:
                 hint="Import these runs under another name.",
             )
         if (stored.field.type, field.type) == ("text", "number"):
-            value = rf"regexp_replace({value}::text, '\.0$', '')"
+            value = number_as_text(value)
         elif stored.field.type != field.type:
             word = self._db.value(
                 f"select min({value}) from ({batch.runs}) where try_cast({value} as double) is null"

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from perfkb.errors import PerfkbError
 from perfkb.names import named_by
-from perfkb.store.loading import Loader, Merging
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
 from perfkb.store.records import Dataset
 from perfkb.store.store import Store
 

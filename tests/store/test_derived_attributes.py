@@ -6,7 +6,8 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.store import database
-from perfkb.store.loading import Loader, Merging
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
 from perfkb.store.records import Batch, Field
 
 TWO = [(a, i, family) for a in "ab" for i, family in (("i", "miter"), ("j", "graph"))]

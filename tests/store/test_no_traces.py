@@ -11,7 +11,8 @@ import pytest
 import perfkb
 from perfkb import PerfkbError
 from perfkb.store import database
-from perfkb.store.loading import Loader, Merging
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
 from perfkb.store.records import Batch, Field
 from perfkb.store.workspace import Workspace
 

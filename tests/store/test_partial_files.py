@@ -4,7 +4,8 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.store import database
-from perfkb.store.loading import Loader, Merging
+from perfkb.store.loading import Loader
+from perfkb.store.merging import Merging
 from perfkb.store.records import Batch, Field, Origin
 
 FULL = "algorithm,instance,result,time,memory\na,i,SAT,1,100\na,j,TIMEOUT,10,200\n"

@@ -65,7 +65,9 @@ class Runs:
         *keys, values, counts = zip(*self._waiting, strict=True)
         self._waiting, self._waiting_runs = [], 0
         by_key = dict(zip(_KEYS, keys, strict=True))
-        columns = {key: ("text", _unrolled(by_key[key], counts)) for key in _KEYS}
+        if not any(by_key["answer"]):
+            del by_key["answer"]
+        columns = {key: ("text", _unrolled(cells, counts)) for key, cells in by_key.items()}
         for owner, names in self._names.items():
             names |= dict.fromkeys(by_key[owner])
         self.statuses.update(columns["status"][1])

@@ -71,7 +71,7 @@ def load_json(source: Source) -> Any:
 
 
 def parse_json(text: str, name: str) -> Entry:
-    return _object(_Parser(io.StringIO(text), name).document(), name)
+    return _object(_Parser(io.StringIO(text), name).document(whole=True), name)
 
 
 def _object(document: Any, name: str) -> Entry:

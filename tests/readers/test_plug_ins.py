@@ -95,3 +95,27 @@ def test_a_module_among_the_formats_is_built_in(write, monkeypatch):
         assert discovery.built_in().keys() - recognition.READERS.keys() == {"laps"}
     finally:
         del sys.modules[f"{formats.__name__}.laps"], formats.laps
+
+
+def test_repetitions_may_be_a_list_of_runs_or_lists_of_values(install, write, kb):
+    code = """
+from perfkb.readers.interface import Results
+
+def recognises(file):
+    return file.head == "laps"
+
+def read(file):
+    results = Results("laps", {"time": "lower"})
+    results.add("solved", [{"time": 1, "lane": "x"}, {"time": 2, "lane": "x"}], algorithm="ash")
+    results.add(["solved", "crash"], {"time": [3, None], "lane": "y"}, algorithm="elm")
+    return results
+"""
+    install("stopwatch", code)
+    kb.import_(write("laps"), name="d")
+    runs = kb.sql("select algorithm, repetition, status, time, lane from runs order by all").rows
+    assert [tuple(run.values()) for run in runs] == [
+        ("ash", 1, "solved", 1, "x"),
+        ("ash", 2, "solved", 2, "x"),
+        ("elm", 1, "solved", 3, "y"),
+        ("elm", 2, "crash", None, "y"),
+    ]

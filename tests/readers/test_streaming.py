@@ -1,8 +1,10 @@
 """Readers take a file in pieces, and where the pieces end makes no difference."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 from perfkb import PerfkbError
 from perfkb.readers import json_documents
 from perfkb.readers.collected import Runs
-from perfkb.readers.json_documents import parse_json
+from perfkb.readers.json_documents import read_json
 from perfkb.readers.recognition import READERS
 from perfkb.readers.source import Source
 from perfkb.readers.spool import Spool
@@ -53,6 +55,10 @@ JSON_VALUES = st.recursive(
 )
 
 
+def streamed(text):
+    return read_json(SimpleNamespace(name="file", opened=lambda: io.StringIO(text)))
+
+
 def unpacked(value):
     if isinstance(value, Mapping):
         return {key: unpacked(member) for key, member in value.items()}
@@ -70,16 +76,16 @@ def test_streamed_json_is_read_and_refused_as_the_standard_library_does(value, i
                 expected = json.loads(text, parse_int=float)
             except json.JSONDecodeError as error:
                 with pytest.raises(PerfkbError, match="not valid JSON") as refusal:
-                    parse_json(text, "file")
+                    streamed(text)
                 assert refusal.value.place == f"file, line {error.lineno}, column {error.colno}"
             else:
-                assert repr(unpacked(parse_json(text, "file").values)) == repr(expected)
+                assert repr(unpacked(streamed(text).values)) == repr(expected)
 
 
 def test_the_limit_is_on_an_entry_and_not_on_their_number(monkeypatch):
     monkeypatch.setattr(json_documents, "_BLOCK", 100)
     monkeypatch.setattr(json_documents, "MAX_VALUES", 200)
-    many = parse_json(json.dumps({"runs": [{"time": 1}] * 1000}), "file")
+    many = streamed(json.dumps({"runs": [{"time": 1}] * 1000}))
     assert sum(run.number("time") for run in many.parts("runs")) == 1000
     with pytest.raises(PerfkbError, match="the limit is 200 values"):
-        parse_json(json.dumps({"runs": [{"times": [1] * 1000}]}), "file")
+        streamed(json.dumps({"runs": [{"times": [1] * 1000}]}))

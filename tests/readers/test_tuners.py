@@ -251,3 +251,9 @@ def test_smac_budgets_are_no_repetitions(text):
 def test_a_trial_needs_only_the_objectives_that_are_judged(load):
     study = "number,values_0,values_1,params_x,state\n0,inf,2,5,COMPLETE\n1,1,3,7,COMPLETE\n"
     assert load(study, using="minimize(values_1)").query("sbs").rows[0]["algorithms"] == ["x=5"]
+
+
+def test_a_row_of_a_race_without_a_name_is_refused(read, write):
+    race = write('"","1","2"\n"1",5,NA\n"",6,NA\n', "race/experiments.csv")
+    with pytest.raises(PerfkbError, match=r"line 3.*empty"):
+        read(race.parent)

@@ -5,6 +5,7 @@ An instance is a function in one dimension. Its shifted and rotated variants are
 
 import hashlib
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -78,7 +79,7 @@ def read(file: File) -> Results:
     digest, unfinished = hashlib.sha256(), []
     for path, listings in listed.items():
         if file.path.is_dir():
-            source = file.source.inside(path.relative_to(file.source.path))
+            source = file.source.inside(os.path.relpath(path, file.source.path))
         else:
             source = Source(path, file.source.workspace, file.request)
         text = source.text().replace("\r\n", "\n")

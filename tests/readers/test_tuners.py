@@ -254,6 +254,6 @@ def test_a_trial_needs_only_the_objectives_that_are_judged(load):
 
 
 def test_a_row_of_a_race_without_a_name_is_refused(read, write):
-    race = write('"","1","2"\n"1",5,NA\n"",6,NA\n', "race/experiments.csv")
+    race = write('"","1","2","3"\n"1",5,4,NA\n"",6,4,NA\n', "race/experiments.csv")
     with pytest.raises(PerfkbError, match=r"line 3.*empty"):
         read(race.parent)

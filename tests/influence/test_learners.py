@@ -7,8 +7,8 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.influence.learners import copies, ensemble, gaussian_process, stages, validation
-from perfkb.influence.learners.methods import learn, roughly_learned
-from perfkb.influence.learners.sample import Sample
+from perfkb.influence.learners.methods import learn, model_of
+from perfkb.influence.learners.sample import Sample, Task
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
@@ -160,7 +160,8 @@ def test_accurate_beats_a_short_search_and_knows_its_error(change):
     relative = (truth > 0).all() or (truth < 0).all()
     long = learned(columns, target, "accurate")
     real = mean_error(long.evaluate(others, 500), truth, relative)
-    short = roughly_learned(Sample(describe(columns), columns, target))
+    sample = Sample(describe(columns), columns, target)
+    short = model_of(stages.sum_or_product(Task(sample)), sample, "compact")
     beaten = mean_error(short.evaluate(others, 500), truth, relative)
     assert real < 0.8 * beaten
     assert 0.6 * real < long.origin.error < 1.6 * real

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import validation
 from perfkb.influence.learners.active_learning import round_size
 from perfkb.influence.model.options import options_of
 from perfkb.measuring import active
@@ -17,7 +16,6 @@ from perfkb.spaces.space import Constraint, Space
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)  # no choice depends on a model's error
     monkeypatch.setattr(active, "_POOL", 500)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from perfkb.influence.arrays import Column, Columns, row_count, take_rows
-from perfkb.influence.learners import methods
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel
 from perfkb.influence.learners.hyperparameters import USUAL_NOISE, tune_matern
@@ -16,11 +15,10 @@ _MEASURED_PER_NEW = {"model": 3, "best": 10}
 """A round adds one configuration for so many that are measured."""
 COMPARED = 500
 """Candidates that a round weighs against each other for a model, beyond those that it takes."""
-_SURPRISE = 0.5
-"""Relevance that all options share equally, beside the 1 that the influence model shares out."""
-_MIN_GAP = 0.5 / np.sqrt(5)
-"""The least mean distance, in length scales, from a candidate to the nearest measurement."""
-_NO_GAP = 1e-6
+EVEN_WEIGHT = 4.5
+"""Before any result differs, all options share this inverse squared length scale."""
+_MAX_TUNED = 400
+"""So many of the latest results show which options matter."""
 
 
 def round_size(goal: str, measured: int) -> int:
@@ -35,7 +33,7 @@ class Evidence:
 
     def __init__(self, sample: Sample, sign: int = 1) -> None:
         self._options = sample.options
-        self._measured = rank_coordinates(sample.options, sample.columns)
+        self._measured = self._points(sample.columns)
         succeeded = np.isfinite(sample.target)
         self._scored = sample.take(succeeded)
         losses = sign * sample.target
@@ -53,7 +51,7 @@ class Evidence:
         if goal == "best" and self.has_direction:
             return self._most_promising(candidates, size)
         compared = take_rows(candidates, slice(size + COMPARED))
-        return self._most_informative(compared, size)
+        return most_informative(self._uncertainty(compared), size)
 
     def expected_improvement(self, candidates: Columns) -> Column:
         """Return each candidate's expected improvement on the best result so far."""
@@ -70,27 +68,24 @@ class Evidence:
             best = min(best, forecast.mean[row])
         return chosen
 
-    def _most_informative(self, candidates: Columns, size: int) -> list[int]:
-        points = self._points(candidates)
-        measured = self._measured.values
-        weights = self._relevance(candidates)[self._measured.variables]
-        # Length scales shrink as the sample gets dense, so that it goes on filling gaps.
-        gap = _mean_gap(points, measured, weights)
-        stretch = max(1, _MIN_GAP / max(gap, _NO_GAP))
-        kernel = Kernel.matern(weights * stretch**2, signal=1, noise=USUAL_NOISE)
-        # Variances depend only on where the measurements are, so any target will do.
-        forecast = Forecast(kernel, measured, np.zeros(len(measured)), points)
-        return most_informative(forecast, size)
+    def _uncertainty(self, candidates: Columns) -> Forecast:
+        """Forecast the candidates by a process that has learned which options matter.
 
-    def _relevance(self, candidates: Columns) -> Column:
-        """Return, for each option, its share of the importance, and a floor for surprises."""
-        importance = _permutation_importance(self._scored, candidates)
-        return np.asarray(importance / (importance.sum() or 1) + _SURPRISE / len(importance))
+        A failure says nothing of that, but counts as a place that need not be measured again.
+        """
+        measured, axes = self._measured, self._measured.shape[1]
+        kernel = Kernel.matern(np.full(axes, EVEN_WEIGHT / axes), signal=1, noise=USUAL_NOISE)
+        if self.has_direction:
+            scored = self._scored.take(np.arange(len(self._scored.target))[-_MAX_TUNED:])
+            logs = scored.log_target - scored.log_target.mean()
+            kernel = tune_matern(self._points(scored.columns), logs / (logs.std() or 1))
+        # Variances depend only on where the measurements are, so any target will do.
+        return Forecast(kernel, measured, np.zeros(len(measured)), self._points(candidates))
 
     def _outlook(self, candidates: Columns) -> tuple[Forecast, float]:
         """Return a forecast of the candidates' losses, and the least loss so far on its scale."""
         points = self._points(candidates)
-        forecast = Forecast(self._kernel, self._measured.values, self._target, points)
+        forecast = Forecast(self._kernel, self._measured, self._target, points)
         return forecast, self._target.min()
 
     @cached_property
@@ -99,7 +94,7 @@ class Evidence:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        return tune_matern(self._measured.values, self._target)
+        return tune_matern(self._measured, self._target)
 
     def _points(self, columns: Columns) -> Column:
         return rank_coordinates(self._options, columns).values
@@ -116,33 +111,6 @@ def most_informative(forecast: Forecast, size: int) -> list[int]:
         explained = forecast.assume(row)
         covariance -= np.outer(explained, explained)
     return chosen
-
-
-def _permutation_importance(sample: Sample, candidates: Columns) -> Column:
-    """Measure how far a learned model's predictions move when each option is shuffled."""
-    importance = np.zeros(len(sample.options.by_name))
-    if len(set(sample.target)) < 2:
-        return importance
-    model = methods.roughly_learned(sample)
-    rows = row_count(candidates)
-
-    def predicted(columns: Columns) -> Column:
-        values = np.clip(model.evaluate(columns, rows), sample.target.min(), sample.target.max())
-        return np.log(np.abs(values)) if sample.is_relative else values
-
-    before = predicted(candidates)
-    for number, name in enumerate(sample.options.by_name):
-        if name in model.used_options:
-            after = predicted({**candidates, name: np.roll(candidates[name], 1)})
-            importance[number] = np.nansum(np.abs(after - before))
-    return importance
-
-
-def _mean_gap(points: Column, measured: Column, weights: Column) -> float:
-    """Return the mean distance from a point to the nearest measured one."""
-    products = (points * weights) @ measured.T
-    squares = (points**2 @ weights)[:, None] + measured**2 @ weights - 2 * products
-    return float(np.sqrt(np.maximum(squares.min(axis=1), 0)).mean())
 
 
 def _warped(losses: Column) -> Column:

@@ -62,12 +62,6 @@ def learn(
     return model_of(fitted(task, METHODS[method]), task.sample, method)
 
 
-def roughly_learned(sample: Sample) -> Model:
-    """Return the default model without its later stages, for when it is needed again and again."""
-    task = checked_task(sample, DEFAULT, (), None)
-    return model_of(fitted(task, Learner(sum_or_product, ())), task.sample, DEFAULT)
-
-
 def checked_task(sample: Sample, method: str, knowledge: Sequence[Term], scale: str | None) -> Task:
     """Refuse what cannot be learned. The task's rows and terms are in an order of their own."""
     if method not in METHODS:

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfkb.influence.arrays import Columns, take_rows
-from perfkb.influence.learners.active_learning import COMPARED, Evidence, most_informative
+from perfkb.influence.learners.active_learning import (
+    COMPARED,
+    EVEN_WEIGHT,
+    Evidence,
+    most_informative,
+)
 from perfkb.influence.learners.coordinates import rank_coordinates
 from perfkb.influence.learners.gaussian_process import Forecast, Kernel
 from perfkb.influence.learners.hyperparameters import USUAL_NOISE, USUAL_SLOPE, tune_matern
@@ -18,9 +23,8 @@ from perfkb.influence.transfer.informed_process import comparable, informed_prio
 MAX_MEASURED = 300
 """Beyond so many configurations, the measurements alone choose as well, and sooner."""
 _MIN_SCORED = 3
-_WEIGHT_OF_OPTIONS = 4.5
 _WEIGHT_OF_PREDICTIONS = 0.75
-"""Before any result: the inverse squared length scales, of all options and of one deviation."""
+"""Before any result, one deviation of the predictions has this inverse squared length scale."""
 _FAR_AWAY = 1e3
 
 
@@ -31,7 +35,7 @@ def first_choice(
     compared = take_rows(candidates, slice(size + COMPARED))
     points = rank_coordinates(options, compared).values
     predictions = _predictions(models, options, compared)
-    weights = np.full(points.shape[1], _WEIGHT_OF_OPTIONS / points.shape[1])
+    weights = np.full(points.shape[1], EVEN_WEIGHT / points.shape[1])
     for values, _ in predictions:
         points = np.column_stack([points, (values - values.mean()) / values.std()])
         weights = np.append(weights, _WEIGHT_OF_PREDICTIONS / len(predictions))
@@ -53,11 +57,9 @@ class InformedEvidence(Evidence):
         self._sign = sign
         self._models = models
 
-    def _most_informative(self, candidates: Columns, size: int) -> list[int]:
+    def _uncertainty(self, candidates: Columns) -> Forecast:
         informed = self._informed(candidates, learns_from_failures=False)
-        if informed is None:
-            return super()._most_informative(candidates, size)
-        return most_informative(informed[0], size)
+        return informed[0] if informed else super()._uncertainty(candidates)
 
     def _outlook(self, candidates: Columns) -> tuple[Forecast, float]:
         return self._informed(candidates, learns_from_failures=True) or super()._outlook(candidates)

@@ -105,6 +105,18 @@ def cli(kb, tmp_path, forked):
     return cli
 
 
+@pytest.fixture(scope="module")
+def quick_learners():
+    """Fewer Gaussian processes, points and random features than in earnest."""
+    learners = "perfkb.influence.learners"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(f"{learners}.ensemble.FEW_ROWS", 0)
+        patch.setattr(f"{learners}.gaussian_process._FREQUENCIES", 32)
+        patch.setattr(f"{learners}.copies.LONG_POINTS", 600)
+        patch.setattr(f"{learners}.copies.SHORT_POINTS", 400)
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of other people's measurements, which is not part of the project."""

@@ -7,7 +7,7 @@ import pytest
 
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
-from perfkb.influence.learners import copies, ensemble, short_sums
+from perfkb.influence.learners import short_sums
 from perfkb.influence.learners.corners import corners_in
 from perfkb.influence.learners.methods import learn
 from perfkb.influence.learners.sample import Repetitions, Sample
@@ -17,13 +17,7 @@ from perfkb.influence.model.model import Model, combine
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.storage import from_json, to_json
 
-
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    """Fewer processes and points than in earnest."""
-    monkeypatch.setattr(ensemble, "FEW_ROWS", 0)
-    monkeypatch.setattr(copies, "LONG_POINTS", 500)
-    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
+pytestmark = pytest.mark.usefixtures("quick_learners")
 
 
 def grid(switches="", **levels):

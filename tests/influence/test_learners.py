@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from perfkb import PerfkbError
-from perfkb.influence.learners import copies, ensemble, gaussian_process, stages, validation
+from perfkb.influence.learners import ensemble, stages, validation
 from perfkb.influence.learners.methods import learn, model_of
 from perfkb.influence.learners.sample import Sample, Task
 from perfkb.influence.model.options import describe
 from perfkb.influence.model.terms import spell
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 PLANTED = {"1": 50, "a": 20, "b": 15, "c": 5, "x": 2, "a*b": -10, "a*x": 1.5}
 with_every_sign = pytest.mark.parametrize(
     "change", [lambda y: y, lambda y: -y, lambda y: y - 40], ids=["positive", "negative", "mixed"]
@@ -20,12 +21,8 @@ with_every_sign = pytest.mark.parametrize(
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    """Fewer folds, points, processes and random features than in earnest."""
+    """One fold is enough for a test that does not look at the error."""
     monkeypatch.setattr(validation, "ENOUGH_TESTED", 1)
-    monkeypatch.setattr(ensemble, "FEW_ROWS", 0)
-    monkeypatch.setattr(gaussian_process, "_FREQUENCIES", 32)
-    monkeypatch.setattr(copies, "LONG_POINTS", 800)
-    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
 
 
 @pytest.fixture

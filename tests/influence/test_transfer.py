@@ -9,7 +9,7 @@ import pytest
 from perfkb import PerfkbError
 from perfkb.expressions.parser import parse_expression
 from perfkb.influence.arrays import values_in
-from perfkb.influence.learners import copies, methods
+from perfkb.influence.learners import methods
 from perfkb.influence.learners.sample import Sample
 from perfkb.influence.model.from_formula import options_of_formula
 from perfkb.influence.model.model import Model
@@ -22,6 +22,7 @@ from perfkb.influence.transfer.wider_points import wider_points
 from perfkb.measuring import active
 from perfkb.measuring.option_flags import read_options
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 GRID = list(itertools.product(*[(0.0, 1.0)] * 5, (1.0, 2.0, 4.0, 8.0), ("lz4", "raw", "xz")))
 ALL = {
     name: np.array(values, object if name == "codec" else float)
@@ -33,8 +34,6 @@ UNRELATED = "50 - 9*c + 20*e - 2*x*d + 8*(codec = 'raw')"
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(copies, "LONG_POINTS", 600)
-    monkeypatch.setattr(copies, "SHORT_POINTS", 400)
     monkeypatch.setattr(active, "_POOL", 300)
 
 

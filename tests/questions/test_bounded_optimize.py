@@ -16,6 +16,7 @@ from perfkb.influence.optimizing.objective import Optimum
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Constraint, Option, Space
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 SPACE = Space(
     {
         **dict.fromkeys("abc", Option()),

@@ -11,6 +11,7 @@ import perfkb
 from perfkb import PerfkbError
 from perfkb.answers.effects import sentence
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 LEVELS = {
     "sync": (0, 1),
     "batch": (0, 1),

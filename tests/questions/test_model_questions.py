@@ -10,6 +10,7 @@ from perfkb import PerfkbError
 from perfkb.questions.matrix import matrix_of
 from perfkb.questions.models import samples
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 GRID = list(itertools.product((0, 1), (0, 1), ("lz4", "none", "zstd"), (1, 2, 4, 8)))
 REVISIONS = ("9.6", "10.0", "11.0")
 

@@ -14,6 +14,7 @@ from perfkb.influence.optimizing.objective import Optimum
 from perfkb.spaces.encoding import Encoding
 from perfkb.spaces.space import Constraint, Option, Space
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 OPTIONS = {
     **dict.fromkeys("abcd", Option()),
     "x": Option("numeric", (1, 2, 3, 5, 8)),

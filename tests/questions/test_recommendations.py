@@ -8,12 +8,15 @@ from dataclasses import replace
 
 import pytest
 
+import perfkb
 from perfkb import PerfkbError
 from perfkb.influence.model.storage import from_json, to_json
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 FACTORS = {"a": 0.5, "b": 0.7, "c": 0.6, "d": 1.4, "e": 1.6, "f": 0.75}
 GRID = list(itertools.product((0, 1), repeat=6))
 OPTIMUM = (1, 1, 1, 0, 0, 1)
+WORST = (0, 0, 0, 1, 1, 0)
 
 
 def table(configurations, factors=FACTORS, noise=0.01, failing=()):
@@ -34,9 +37,20 @@ def without(*left_out):
     return [values for values in GRID if values not in left_out]
 
 
-@pytest.mark.parametrize(("goal", "wanted"), [("lowest", OPTIMUM), ("highest", (0, 0, 0, 1, 1, 0))])
-def test_an_unmeasured_configuration_is_recommended_on_evidence(load, goal, wanted):
-    (row,) = load(table(without(wanted))).query(f"optimize(learn, goal = {goal})")
+@pytest.fixture(scope="module")
+def sparse(tmp_path_factory):
+    """The model `m` has seen all but the best and the worst configuration."""
+    folder = tmp_path_factory.mktemp("sparse")
+    (folder / "t.csv").write_text(table(without(OPTIMUM, WORST)))
+    kb = perfkb.open(folder / "kb.duckdb")
+    kb.import_(folder / "t.csv", name="d")
+    kb.model.learn("m")
+    return kb
+
+
+@pytest.mark.parametrize(("goal", "wanted"), [("lowest", OPTIMUM), ("highest", WORST)])
+def test_an_unmeasured_configuration_is_recommended_on_evidence(sparse, goal, wanted):
+    (row,) = sparse.query(f"optimize(m, goal = {goal})")
     assert (settings(row["configuration"]), row["measured"], row["try_next"]) == (
         wanted,
         None,
@@ -67,14 +81,15 @@ def test_a_pair_of_values_that_never_ran_needs_a_space(load, write):
 
 def test_a_failure_is_neither_recommended_nor_worth_a_try(load):
     kb = load(table(GRID, failing=[OPTIMUM]))
-    answer = kb.query("optimize(learn) among solved = 1")
+    kb.model.learn("m", "among solved = 1")
+    answer = kb.query("optimize(m)")
     assert (settings(answer[0]["configuration"]), answer[0]["try_next"]) == (
         (1, 1, 1, 0, 0, 0),
         None,
     )
     assert "Left out as known to fail: 1 configuration." in answer.context["notes"]
     with pytest.raises(PerfkbError, match="is known to fail"):
-        kb.query("optimize(learn, require = a and b and c and f and not (d or e)) among solved = 1")
+        kb.query("optimize(m, require = a and b and c and f and not (d or e))")
 
 
 def test_the_neighbour_of_a_failure_is_only_worth_a_try(load):
@@ -83,20 +98,18 @@ def test_the_neighbour_of_a_failure_is_only_worth_a_try(load):
     assert (row["configuration"], settings(row["try_next"])) == (row["best_measured"], OPTIMUM)
 
 
-def test_a_model_that_was_stored_without_intervals_predicts_and_is_not_trusted(load):
-    kb = load(table(without(OPTIMUM)))
-    model = kb.query("learn").as_model()
-    document = json.loads(to_json(model))
+def test_a_model_that_was_stored_without_intervals_predicts_and_is_not_trusted(sparse):
+    document = json.loads(to_json(sparse.model.get("m")))
     del document["held_out"]
-    kb.model.save("old", from_json(json.dumps(document)))
-    (row,) = kb.query("predict(old, a = 1, b = 0, c = 0, d = 0, e = 0, f = 0)")
+    sparse.model.save("old", from_json(json.dumps(document)))
+    (row,) = sparse.query("predict(old, a = 1, b = 0, c = 0, d = 0, e = 0, f = 0)")
     assert row["prediction"] == pytest.approx(25, rel=0.02) and "low" not in row
-    (row,) = kb.query("optimize(old)")
+    (row,) = sparse.query("optimize(old)")
     assert (row["low"], settings(row["try_next"])) == (None, OPTIMUM)
 
 
-def test_intervals_survive_storage_and_belong_to_the_whole_model_only(load):
-    model = load(table(GRID)).query("learn").as_model()
+def test_intervals_survive_storage_and_belong_to_the_whole_model_only(sparse):
+    model = sparse.query("learn").as_model()
     configuration = dict.fromkeys(FACTORS, 1)
     assert from_json(to_json(model)).interval(configuration) == model.interval(configuration)
     assert model.project("a").interval(configuration) is (model - model).interval({}) is None

@@ -1,5 +1,6 @@
 """`scaling`, and attributes of instances in `learn`, on planted laws."""
 
+import itertools
 import math
 import random
 
@@ -11,6 +12,7 @@ from perfkb import PerfkbError
 from perfkb.influence.growth.extrapolation import growth_of
 from perfkb.influence.growth.levels import levels_of
 
+pytestmark = pytest.mark.usefixtures("quick_learners")
 SIZES = [10 * 3**power for power in range(6)]
 LAWS = {
     "merge": lambda n: 0.01 + 1e-4 * n * math.log(n),
@@ -180,21 +182,22 @@ def test_a_rate_that_bends_saturates():
     assert estimate.prediction == pytest.approx(1 / (0.004 + 0.08 / 1024), rel=0.01)
 
 
-@pytest.mark.parametrize(
-    "law",
-    [
-        lambda p, n: 2 + 0.001 * n**1.5 / p,
-        lambda p, n: 0.01 * n / p + 3 * math.log(p),
-        lambda p, n: 1e-7 * n**2.8 / p**0.5,
-    ],
-)
-def test_two_parameters(load, law):
-    lines = [f"{p},{n},{law(p, n)}" for p in (1, 2, 4, 8) for n in (1000, 2000, 4000, 8000)]
-    kb = load("\n".join(["p,n,time", *lines]), reader="configurations")
+def test_two_parameters(load):
+    laws = {
+        "all": lambda p, n: 2 + 0.001 * n**1.5 / p,
+        "tree": lambda p, n: 0.01 * n / p + 3 * math.log(p),
+        "odd": lambda p, n: 1e-7 * n**2.8 / p**0.5,
+    }
+    grid = itertools.product(laws, (1, 2, 4, 8), (1000, 2000, 4000, 8000))
+    lines = [f"{name},{p},{n},{laws[name](p, n)}" for name, p, n in grid]
+    kb = load("\n".join(["law,p,n,time", *lines]), reader="configurations")
     answer = kb.query("scaling([p, n], at = [64, 50000])")
-    assert answer.rows[0]["prediction"] == pytest.approx(law(64, 50_000), rel=1e-4)
+    predictions = dict(zip(answer["algorithm"], answer["prediction"], strict=True))
     assert "n = 50000" in str(kb.plot(answer).spec)
-    assert answer.as_model().predict({"p": 3, "n": 500}) == pytest.approx(law(3, 500), rel=1e-4)
+    for name, law in laws.items():
+        assert predictions[f"law={name}"] == pytest.approx(law(64, 50_000), rel=1e-4)
+        model = answer.row_models[f"law={name}"]
+        assert model.predict({"p": 3, "n": 500}) == pytest.approx(law(3, 500), rel=1e-4)
 
 
 def test_two_parameters_that_changed_together_are_refused(load):

@@ -72,7 +72,7 @@ def closed_form(levels: Levels) -> tuple[Law, int]:
     def ranked_with(forms: list[Form], target: Levels = levels) -> list[Form]:
         if new := [form for form in forms if form not in scored]:
             fits = _fit(new, target)
-            posteriors = np.logaddexp.reduce(_log_posterior(new, fits, target), axis=1)
+            posteriors = _log_posterior(new, fits, target)
             scored.update(zip(new, map(_Scored, posteriors, fits.coefficients), strict=True))
         return sorted(scored, key=lambda form: -scored[form].log_posterior)
 
@@ -190,12 +190,15 @@ def _coefficients_in(form: Form) -> float:
 
 
 def _log_posterior(forms: Sequence[Form], fits: _Fits, levels: Levels) -> Column:
-    """Return the log posterior by form and variance, up to a constant."""
+    """Return each form's log posterior, summed over the variances, up to a constant."""
     count = np.count_nonzero(~levels.is_bound)
     likelihood = -(count * np.log(_VARIANCES) + fits.squares[:, None] / _VARIANCES) / 2
     # The less noise there is, the less of a coefficient's range fits: Occam's factor.
     likelihood += np.outer([*map(_coefficients_in, forms)], np.minimum(np.log(_VARIANCES), 0) / 2)
-    return np.asarray(likelihood + _log_prior(levels) - fits.surprise[:, None])
+    joint = likelihood + _log_prior(levels)
+    highest = joint.max(axis=1)
+    rest = np.log(np.exp(joint - highest[:, None]).sum(axis=1))
+    return np.asarray(highest + rest - fits.surprise)
 
 
 def _log_prior(levels: Levels) -> Column:

@@ -1,6 +1,6 @@
 """Performances as arrays, for the questions that need numerics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,10 +28,6 @@ class Matrix(NamedTuple):
     solved_share: Array
     classes: Array
     value: Array
-
-    def rows_of(self, algorithms: Iterable[str]) -> list[int]:
-        rows = {name: at for at, name in enumerate(self.algorithms)}
-        return [rows[name] for name in algorithms]
 
 
 def matrix_of(performances: Performances) -> Matrix:

@@ -61,6 +61,11 @@ class Stack:
             stack.matrix, stack.batch = matrix, ()
         return self.matrix
 
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """Each algorithm's row in the matrix."""
+        return {name: at for at, name in enumerate(self.matrix.algorithms)}
+
     def matrix_blocks(self) -> Iterator[Matrix]:
         """Yield the matrix. That of one large group comes some instances at a time."""
         if self.size <= MAX_CELLS:
@@ -98,7 +103,7 @@ class Stack:
 
     def virtual_best(self, algorithms: Iterable[str]) -> Array:
         """Return for each column of the matrix the row of the best of these algorithms."""
-        rows = np.sort(self.matrix.rows_of(algorithms))
+        rows = np.sort([self.rows[name] for name in algorithms])
         is_best = np.ones((len(rows), len(self.matrix.instances)), bool)
         if len(rows) > 1:
             for key in self.sort_keys(self.matrix):

@@ -88,10 +88,9 @@ def _over_instances(
 ) -> list[Interval | None]:
     criterion = pairs.stack.criterion
     steps = _steps(pairs)
-    if criterion.classes[0].value and is_time(criterion.criterion.measure):
-        # The readings of a time may be coarse, but no tick lies between an algorithm and itself.
-        differs = (pairs.mine.algorithm != pairs.theirs.algorithm).any(axis=1)
-        steps = np.maximum(steps, differs * tick(np.hstack([mine, theirs]), mine - theirs))
+    is_timed = criterion.classes[0].value and is_time(criterion.criterion.measure)
+    if is_timed and not pairs.is_reflexive:  # the readings of a time may be coarse
+        steps = np.maximum(steps, tick(np.hstack([mine, theirs]), mine - theirs))
     return intervals.paired(mine - theirs, clusters, steps)
 
 

@@ -37,7 +37,9 @@ def borda(stack: Stack) -> list[Answer]:
             rows.append((rows[-1][0] if is_tied else place, name, total, count))
         basis = performances.basis
         if basis.mixed:
-            basis = basis.noting("For the points, a mixed outcome counts as its worst class.")
+            basis = basis.noting(
+                "For the points, a run that failed in any repetition counts as failed."
+            )
         return Answer.of(("rank", "algorithm", "points", "solved"), rows, basis)
 
     return stack.each(answer, points.tolist(), solved_counts(stack.by_group(matrix.solved_share)))

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from perfkb.analysis.arrays import Array
 from perfkb.analysis.comparisons import holm
 from perfkb.analysis.rank_tests import LEVEL
 from perfkb.answers.answer import Answer
@@ -29,18 +28,18 @@ def compare(
         lead = f"The ratio is {a.label}'s score over {b.label}'s. {method}"
         return Answer.one(found[0].row, performances.basis.noting(lead, *notes))
 
-    return stack.each(answer, _tested(stack, stack.virtual_best(a.names)[None], b, cluster, test))
+    return stack.each(answer, _tested(stack, [a.names], b, cluster, test))
 
 
 def versus(
     stack: Stack, baseline: AlgorithmSet, cluster: Named | None = None, test: Named | None = None
 ) -> list[Answer]:
-    names, sides = others(stack, baseline)
-    if not names:
+    sides = others(stack, baseline)
+    if not sides:
         raise PerfkbError(f"{baseline.label} is the only algorithm in scope")
 
     def answer(performances: Performances, found: list[Tested]) -> Answer:
-        rows = [{"algorithm": name, **row} for name, (row, _) in zip(names, found, strict=True)]
+        rows = [{"algorithm": name, **row} for (name,), (row, _) in zip(sides, found, strict=True)]
         is_by_ranks = "a12" in rows[0]
         for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True):
             row["p"] = p
@@ -59,7 +58,11 @@ def versus(
 
 
 def _tested(
-    stack: Stack, sides: Array, baseline: AlgorithmSet, cluster: Named | None, test: Named | None
+    stack: Stack,
+    sides: list[list[str]],
+    baseline: AlgorithmSet,
+    cluster: Named | None,
+    test: Named | None,
 ) -> list[list[Tested]]:
     name, span = test or Named("bootstrap")
     if name not in _TESTS:
@@ -83,5 +86,7 @@ def _notes(stack: Stack, found: list[Tested], subject: str) -> list[str]:
         interval = f"A 95% interval, from {observed}."
     notes = [f"A difference is positive where {subject} is better. {interval}"]
     if not stack.criterion.score_line:
-        notes.append("`difference` is one of quantifications, and `relative` one of scores.")
+        notes.append(
+            "`difference` is on the scale that is added up, and `relative` on that of the scores."
+        )
     return notes

@@ -70,7 +70,7 @@ def repetitions_of(stack: Stack, quantified: bool = True) -> list[list[Repetitio
             if quantified and np.isnan(runs.q).any():
                 raise PerfkbError(
                     f"a repetition of '{name}' failed, "
-                    f"and {stack.criterion.criterion.name} gives it no quantification",
+                    f"and {stack.criterion.criterion.name} has no score for a failed run",
                     hint="Give failed runs a value with `penalty = NUMBER`, "
                     "or use a criterion such as `solved` or `par2`.",
                 )

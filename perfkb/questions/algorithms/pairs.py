@@ -20,9 +20,11 @@ class Pairs:
     `signs` are 1 where the algorithm beats the baseline.
     """
 
-    def __init__(self, stack: Stack, mine: Array, theirs: Array) -> None:
+    def __init__(self, stack: Stack, sides: Sequence[list[str]], baseline: list[str]) -> None:
         self.stack = stack
-        self.mine, self.theirs = stack.at(mine), stack.at(np.broadcast_to(theirs, mine.shape))
+        self.mine = stack.at(np.array([stack.virtual_best(side) for side in sides]))
+        self.theirs = stack.at(np.tile(stack.virtual_best(baseline), (len(sides), 1)))
+        self.is_reflexive = all(set(side) == set(baseline) for side in sides)
         self.signs = _signs(stack, self.mine, self.theirs)
         scores = (stack.mean_scores(side.q, side.score) for side in (self.mine, self.theirs))
         self.scores = list(zip(*scores, strict=True))
@@ -53,21 +55,21 @@ class Tested(NamedTuple):
 
 
 def tested(
-    stack: Stack, sides: Array, baseline: AlgorithmSet, test: Callable[[Pairs], Iterable[Tested]]
+    stack: Stack,
+    sides: Sequence[list[str]],
+    baseline: AlgorithmSet,
+    test: Callable[[Pairs], Iterable[Tested]],
 ) -> list[list[Tested]]:
-    """Return each group's comparisons. Each of the `sides` picks a cell in each matrix column."""
-    theirs = stack.virtual_best(baseline.names)
-    sides = np.broadcast_to(sides, (len(sides), len(theirs)))
+    """Return each group's comparisons of the `sides`. A side of several is their virtual best."""
     found: list[Tested] = []
-    for block in blocks(len(sides), len(theirs), _BLOCK_CELLS):
-        found += test(Pairs(stack, sides[block], theirs))
+    for block in blocks(len(sides), len(stack.matrix.instances), _BLOCK_CELLS):
+        found += test(Pairs(stack, sides[block], baseline.names))
     return [found[group :: len(stack.groups)] for group in range(len(stack.groups))]
 
 
-def others(stack: Stack, baseline: AlgorithmSet) -> tuple[Sequence[str], Array]:
-    """Return the names of all algorithms but the baseline, and each as a side."""
-    names = [name for name in stack.matrix.algorithms if [name] != baseline.names]
-    return names, np.array(stack.matrix.rows_of(names), int)[:, None]
+def others(stack: Stack, baseline: AlgorithmSet) -> list[list[str]]:
+    """Return each algorithm but the baseline, as a side."""
+    return [[name] for name in stack.matrix.algorithms if [name] != baseline.names]
 
 
 def _signs(stack: Stack, mine: Cells, theirs: Cells) -> Array:

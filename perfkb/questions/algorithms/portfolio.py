@@ -31,7 +31,7 @@ def portfolio(
     k = checked_size(k)
     budget = checked_budget(budget)
     every_size = checked_switch("all", all)
-    fixed = stack.matrix.rows_of(including.names if including else ())
+    fixed = [stack.rows[name] for name in including.names] if including else []
     if len(fixed) > k:
         raise PerfkbError(f"a portfolio of {k} cannot include {counted(len(fixed), 'algorithm')}")
     largest = min(k, stack.algorithms)

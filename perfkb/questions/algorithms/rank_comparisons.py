@@ -33,11 +33,11 @@ def against(selection: Selection, baselines: PerGroup[AlgorithmSet]) -> PerGroup
 
 
 def _against(stack: Stack, baseline: AlgorithmSet) -> list[Answer]:
-    names, sides = others(stack, baseline)
+    sides = others(stack, baseline)
 
     def answer(performances: Performances, found: list[Tested]) -> Answer:
-        rows = [{"algorithm": name, **row} for name, (row, _) in zip(names, found, strict=True)]
-        if len(names) < stack.algorithms:
+        rows = [{"algorithm": name, **row} for (name,), (row, _) in zip(sides, found, strict=True)]
+        if len(sides) < stack.algorithms:
             rows.append({"algorithm": baseline.names[0], **dict.fromkeys(_COLUMNS), "ratio": 1.0})
         basis = performances.basis.with_details(test=_method(stack, None))
         return Answer(["algorithm", *_COLUMNS], rows, basis)

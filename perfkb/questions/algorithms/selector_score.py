@@ -174,8 +174,9 @@ def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
     if unquantified.any():
         instance = matrix.instances[unquantified.argmax()]
         raise PerfkbError(
-            f"{criterion.criterion.name} gives no quantification to the run on '{instance}' "
-            "once feature costs are added"
+            f"{criterion.criterion.name} has no score for the run on '{instance}' "
+            "once feature costs are added",
+            hint="Use a criterion with a penalty, such as `par10`.",
         )
     return _Performance(found["q"], found["score"], found["solved_share"])
 

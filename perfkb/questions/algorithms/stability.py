@@ -33,14 +33,14 @@ def stability(stack: Stack, cluster: Named | None = None) -> list[Answer]:
         "The middle 95% of the ranks, and the share of first places, "
         f"in {RESAMPLES:,} resamples of {resampled}."
     )
-    whole, places = stack.whole, {name: at for at, name in enumerate(stack.matrix.algorithms)}
+    whole = stack.whole
     select = f"select group_id, algorithm, rank, score from ({ranking(whole)}) order by rank, 2"
     rankings = stack.selection.store.remembered(select, lambda: whole.groups.fetch(select))
 
     def answer(performances: Performances, own: Stability | None) -> Answer:
         rows = []
         for name, rank, score in rankings[performances.group]:
-            at, low, high, first = places[name], None, None, None
+            at, low, high, first = stack.rows[name], None, None, None
             if own:
                 low, high, first = min(own.low[at], rank), max(own.high[at], rank), own.first[at]
             rows.append((name, rank, low, high, first, score))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from perfkb.questions.algorithms.timelines import Timelines
 
 _MAX_PANELS = 8
-_LABELLED_STEPS, _LINES, _LINE_HEIGHT = 6, 3, 12
+_LABELLED_STEPS, _LINE_HEIGHT = 5, 12
 _LOOKS = {"worse": style.Look(style.COLOURS[1]), "better": style.Look(style.COLOURS[2])}
 _USUAL_SHARE, _NOISE_SHOWN = 0.8, 4
 """An axis reaches four times as far beyond the levels as 80% of the values do."""
@@ -96,7 +96,7 @@ def _chart(title: str, judged: "Judged", steps: list[Row], x: Axis, measure: str
 
 
 def _marked(step: Row, commits: Sequence[str], number: int, failed: list[int]) -> list[Layer]:
-    """Draw a rule, and for the first few a text above the panel. They take turns on some lines."""
+    """Draw a rule, and for the first few a text above the panel, each on a line of its own."""
     look, place = _LOOKS[step["direction"]], len(commits) - 1 - step["age"]
     x = place - 0.5
     rule = Segments(x, -math.inf, look, y2=math.inf, width=1.2, dashed=not step["certain"])
@@ -106,5 +106,5 @@ def _marked(step: Row, commits: Sequence[str], number: int, failed: list[int]) -
     if step["ratio"] is not None:
         change = f"{step['ratio'] - 1:+.1%}"
     text = Labels(x, math.inf, look, text=f"{commits[place]}: {change}", bold=True)
-    dy = -9 - _LINE_HEIGHT * (number % _LINES)
+    dy = -9 - _LINE_HEIGHT * number
     return [rule, replace(text, align="right" if place > len(commits) / 2 else "left", dy=dy)]

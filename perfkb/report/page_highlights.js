@@ -21,7 +21,7 @@ function followsChoice(spec) {
 function highlight(spec) {
   if (!chosen().length || !followsChoice(spec)) return;
   if (spec.usermeta.curves) lightCurves(spec);
-  else if (spec.usermeta.layout === "rows") dimOtherRows(spec);
+  else if (spec.usermeta.layout === "rows" || layersOf(spec, "line").length) dimOthers(spec);
   else ringPoints(spec);
 }
 
@@ -90,7 +90,7 @@ function ringPoints(spec) {
   }
 }
 
-function dimOtherRows(spec) {
+function dimOthers(spec) {
   const names = chosenNames();
   if (!namesIn(spec.layer).some((name) => names.includes(name))) return;
   for (const layer of spec.layer.filter((candidate) => namesIn([candidate]).length)) {

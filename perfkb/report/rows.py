@@ -161,8 +161,10 @@ def boxes(drawing: Drawing) -> Plot:
     finite = pooled[np.isfinite(pooled)]
     if not len(finite):
         raise PerfkbError("no run has a score, so there is nothing to draw")
-    log = axes.crowd_zero(finite, finite.max()) if drawing.shown.log is None else drawing.shown.log
-    log = log and bool(finite.min() >= 0 and finite.max() > 0)
+    log, positive = False, finite[finite > 0]
+    if finite.min() >= 0 and len(positive):
+        stated = drawing.shown.log
+        log = axes.crowd_zero(positive, positive.max()) if stated is None else stated
     notes = [f"Quartiles of the runs, with whiskers within {_WHISKER} interquartile ranges."]
     if log and finite.min() == 0:
         notes.append("A score of 0 is drawn at the left edge.")

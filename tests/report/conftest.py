@@ -80,7 +80,10 @@ def commits():
 
 @pytest.fixture(scope="session")
 def shown(tmp_path_factory):
-    """The demo's `solvers`, and the datasets `odd`, `tool`, `field` and `nightly`."""
+    """The demo's `solvers`, and the datasets `odd`, `tool`, `field` and `nightly`.
+
+    The model `first` is that of the first revision of `tool`.
+    """
     folder = tmp_path_factory.mktemp("shown")
     demo = files("perfkb.demo")
     kb = perfkb.open(folder / "kb.duckdb")
@@ -93,7 +96,9 @@ def shown(tmp_path_factory):
     ):
         with open(folder / f"{name}.csv", "w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(rows)
-        kb.import_(folder / f"{name}.csv", name=name, cutoff=cutoff)
+        using = "minimize(time)" if name == "odd" else None
+        kb.import_(folder / f"{name}.csv", name=name, cutoff=cutoff, using=using)
+    kb.query("learn from tool where revision = 1", save="first")
     return kb
 
 

@@ -119,8 +119,8 @@ def test_a_planted_change_is_drawn_at_its_revision(shown):
         ("portfolio(2) from solvers", "The best portfolio of each size"),
         ("stability from odd", "How certain the ranking is"),
         ("schedule from odd", "Schedule"),
-        ("learn from tool where revision = 1", "Terms of the model"),
-        ("evaluate(learn) from tool where revision = 1", "Predicted against measured"),
+        ("first", "Terms of the model"),
+        ("evaluate(first)", "Predicted against measured"),
         (
             "influence(learn) from tool where revision < 3 by revision",
             "Influence over each revision",
@@ -189,6 +189,11 @@ def test_a_refusal_writes_nothing(shown, asked, tmp_path, query, file, kind, mes
     assert not any(tmp_path.iterdir())
 
 
+def test_a_chart_names_the_column_that_was_left_out(shown):
+    with pytest.raises(PerfkbError, match="needs the column 'term'"):
+        chart(shown, "first with columns = [coefficient]")
+
+
 def test_an_old_answer_is_not_drawn_from_new_runs(load):
     kb = load(RUNS + "a,i,solved,1\na,j,solved,2\n", cutoff=10)
     answer = kb.query("rank")
@@ -215,6 +220,16 @@ def test_bars_say_how_many_rows_have_no_number(kb, write):
 
 
 def test_a_fit_marks_the_configurations_that_the_model_has_seen(shown):
-    drawn = panel(shown, "evaluate((learn among x or y)) from tool where revision = 1 among x >= 0")
-    counts = {points.look.label: len(points.x) for points in drawn.layers[:-1]}
-    assert counts == {"seen in learning": 24, "not seen": 8}
+    for revision, label in ((1, "seen in learning"), (2, "not seen")):
+        points, _ = panel(shown, f"evaluate(first) from tool where revision = {revision}").layers
+        assert (points.look.label, len(points.x)) == (label, 32)
+
+
+def test_the_potential_lies_between_the_single_best_and_the_virtual_best(shown):
+    assert list(curves(shown, "potential from solvers")) == ["virtual best of 7", "kissat404"]
+
+
+def test_boxes_of_mostly_zeros_get_a_linear_axis(load):
+    rows = [f"a,i{number},{max(number - 5, 0)}\n" for number in range(8)]
+    kb = load("algorithm,instance,cost\n" + "".join(rows), using="minimize(cost)")
+    assert not panel(kb, "rank", "box").x.log

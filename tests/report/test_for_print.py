@@ -22,9 +22,9 @@ NAMES = "show 'a_1&' as 'Ash #1', b as 'Birch';"
 
 
 @pytest.fixture
-def runs(load, tmp_path, monkeypatch):
+def runs(untouched, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return load(RUNS, cutoff=10)
+    return perfkb.open(untouched / "kb.duckdb")
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,9 @@ def test_a_picture_has_the_width_that_was_asked_for(runs):
     assert picture.spec["encoding"]["y"]["scale"]["domain"] == [0, 4]
 
 
-def test_tables_and_pgfplots_fit_two_columns(runs, load, program, tmp_path):
+def test_tables_and_pgfplots_fit_two_columns(load, program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs = load(RUNS, cutoff=10)
     many = "".join(f"solver_{a},i{i},f{i},{1 + a * i % 7}\n" for a in range(16) for i in range(60))
     load("algorithm,instance,family,time\n" + many, name="wide")
     statements = [

@@ -110,6 +110,8 @@ def test_odd_names_stay_text_and_fit_a_phone(visit, names):
     chips = page.locator(".chips button")
     assert chips.all_inner_texts() == [names[0], names[2]]
     assert all(chip.evaluate(IS_IN_VIEW) for chip in chips.all())
+    dimmed = page.locator("#ranks .mark-text.role-mark text[opacity='0.45']")
+    assert set(dimmed.all_text_contents()) == set(names) - {names[0], names[2]}
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 

@@ -24,7 +24,7 @@ def test_a_notebook_gets_a_table_whose_names_stay_text(asked, names):
 
 
 def test_a_notebook_gets_a_model_as_mathematics(asked):
-    answer = asked("learn from tool where revision = 1")
+    answer = asked("first")
     assert answer._repr_html_() is None
     typeset = answer._repr_latex_()
     assert typeset.startswith("$$") and r"\mathit{cache}" in typeset
@@ -48,6 +48,12 @@ def test_a_table_fits_80_columns_with_every_number_whole(kinds, data):
     columns = columns_of(answer)
     numbers = {cell for column in columns if column.numeric for cell in column.cells}
     assert numbers <= set(text.split())
+
+
+def test_each_block_of_a_wide_table_says_whose_rows_they_are(asked):
+    answer = asked("table(solved) from solvers by family, size > 100 as large")
+    blocks = table_text(answer, 50).split("\n\n")
+    assert len(blocks) > 1 and all(block.split()[:2] == ["family", "large"] for block in blocks)
 
 
 @given(st.lists(NUMBERS, min_size=1, max_size=5))

@@ -78,7 +78,7 @@ class Stack:
         """Return an array that is shaped like the matrix as (groups, algorithms, instances)."""
         return array.reshape(len(array), len(self.groups), -1).swapaxes(0, 1)
 
-    def at(self, rows: Array | int) -> Cells:
+    def at(self, rows: Array) -> Cells:
         """Return the cells at these rows, one for each column of the matrix, as a row per group.
 
         Of several such choices, all the groups of one come before those of the next.
@@ -106,8 +106,8 @@ class Stack:
         rows = np.sort([self.rows[name] for name in algorithms])
         is_best = np.ones((len(rows), len(self.matrix.instances)), bool)
         if len(rows) > 1:
-            for key in self.sort_keys(self.matrix):
-                contending = np.where(is_best & ~np.isnan(key[rows]), key[rows], -np.inf)
+            for key in (key[rows] for key in self.sort_keys(self.matrix)):
+                contending = np.where(is_best & ~np.isnan(key), key, -np.inf)
                 is_best &= contending == contending.max(axis=0)
         return np.asarray(rows[is_best.argmax(axis=0)])
 

@@ -17,14 +17,12 @@ _BLOCK_CELLS = 1 << 19
 class Pairs:
     """Each array has a row for each comparison in each group, and a column for each instance.
 
-    `signs` are 1 where the algorithm beats the baseline.
+    `signs` are 1 where the algorithm beats the baseline. It `is_reflexive` if they are the same.
     """
 
-    def __init__(self, stack: Stack, sides: Sequence[list[str]], baseline: list[str]) -> None:
-        self.stack = stack
-        self.mine = stack.at(np.array([stack.virtual_best(side) for side in sides]))
-        self.theirs = stack.at(np.tile(stack.virtual_best(baseline), (len(sides), 1)))
-        self.is_reflexive = all(set(side) == set(baseline) for side in sides)
+    def __init__(self, stack: Stack, mine: Array, theirs: Array, is_reflexive: bool) -> None:
+        self.stack, self.is_reflexive = stack, is_reflexive
+        self.mine, self.theirs = stack.at(mine), stack.at(np.broadcast_to(theirs, mine.shape))
         self.signs = _signs(stack, self.mine, self.theirs)
         scores = (stack.mean_scores(side.q, side.score) for side in (self.mine, self.theirs))
         self.scores = list(zip(*scores, strict=True))
@@ -62,8 +60,11 @@ def tested(
 ) -> list[list[Tested]]:
     """Return each group's comparisons of the `sides`. A side of several is their virtual best."""
     found: list[Tested] = []
-    for block in blocks(len(sides), len(stack.matrix.instances), _BLOCK_CELLS):
-        found += test(Pairs(stack, sides[block], baseline.names))
+    theirs = stack.virtual_best(baseline.names)
+    is_reflexive = all(set(side) == set(baseline.names) for side in sides)
+    for block in blocks(len(sides), len(theirs), _BLOCK_CELLS):
+        mine = np.array([stack.virtual_best(side) for side in sides[block]])
+        found += test(Pairs(stack, mine, theirs, is_reflexive))
     return [found[group :: len(stack.groups)] for group in range(len(stack.groups))]
 
 

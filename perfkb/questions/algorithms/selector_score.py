@@ -20,21 +20,10 @@ from perfkb.questions.clauses import Named
 from perfkb.questions.judged_runs import merged
 from perfkb.questions.matrix import Matrix
 from perfkb.questions.selection import Selection
-from perfkb.questions.stacks import solved_counts
+from perfkb.questions.stacks import Cells, solved_counts
 
 _PROGRESS = logging.getLogger("perfkb.progress")
 _MAX_FOLDS = 20
-_COLUMNS = (
-    "score",
-    "sbs",
-    "vbs",
-    "gap_closed",
-    "low",
-    "high",
-    "solved",
-    "sbs_solved",
-    "vbs_solved",
-)
 
 
 class _Folds(NamedTuple):
@@ -44,14 +33,6 @@ class _Folds(NamedTuple):
     total: int
     label: str
     notes: list[str]
-
-
-class _Performance(NamedTuple):
-    """What one way to choose gets on each instance."""
-
-    q: Array
-    score: Array
-    solved_share: Array
 
 
 def selector(
@@ -73,12 +54,17 @@ def selector(
         f"Scored on {folds.label}, each unseen in training. It chose {chosen}.",
         *_charges(problem, ends),
     ).with_details(folds=folds.total, features=problem.described.names)
-    matrix = problem.matrix
-    single, virtual = first_best(matrix.q.sum(axis=1)), matrix.q.argmax(axis=0)
-    ways = [_judged(problem, ends), _chosen(matrix, single), _chosen(matrix, virtual)]
+    ways = _ways(problem, ends)
     if each:
-        return _each_instance(matrix, folds, ends, ways, basis)
-    return _summary(problem, ways, basis)
+        return _each_instance(problem.matrix, folds, ends, ways, basis)
+    closed = gap_closed(ways.q[0], ways.q[1], ways.q[2], problem.clusters.numbers) or [None] * 3
+    row = (
+        *problem.stack.mean_scores(ways.q, ways.score),
+        *closed,
+        *solved_counts(ways.solved_share),
+    )
+    scores, counts = ("score", "sbs", "vbs"), ("solved", "sbs_solved", "vbs_solved")
+    return Answer.of((*scores, "gap_closed", "low", "high", *counts), [row], basis)
 
 
 def _folds(problem: SelectionProblem, cluster: Named | None) -> _Folds:
@@ -123,43 +109,31 @@ def _cross_validated(problem: SelectionProblem, folds: _Folds) -> tuple[Ends, Co
     return ends, strategies
 
 
-def _chosen(matrix: Matrix, rows: Array) -> _Performance:
-    cells = rows, np.arange(len(matrix.instances))
-    return _Performance(matrix.q[cells], matrix.score[cells], matrix.solved_share[cells])
-
-
-def _summary(problem: SelectionProblem, ways: list[_Performance], basis: Basis) -> Answer:
-    q, score, solved_share = map(np.array, zip(*ways, strict=True))
-    closed = gap_closed(q[0], q[1], q[2], problem.clusters.numbers) or (None, None, None)
-    row = (*problem.stack.mean_scores(q, score), *closed, *solved_counts(solved_share))
-    return Answer.of(_COLUMNS, [row], basis)
-
-
-def _each_instance(
-    matrix: Matrix, folds: _Folds, ends: Ends, ways: list[_Performance], basis: Basis
-) -> Answer:
-    selected, single, virtual = ways
+def _each_instance(matrix: Matrix, folds: _Folds, ends: Ends, ways: Cells, basis: Basis) -> Answer:
     algorithms = np.array(matrix.algorithms, object)[ends.algorithm]
     algorithms[ends.presolved] = None
     columns = {
         "instance": matrix.instances,
         "fold": [plain(fold) for fold in folds.numbers.tolist()],
         "algorithm": algorithms.tolist(),
-        "score": selected.score.tolist(),
-        "sbs": single.score.tolist(),
-        "vbs": virtual.score.tolist(),
-        "solved": (selected.solved_share == 1).tolist(),
+        **dict(zip(("score", "sbs", "vbs"), ways.score.tolist(), strict=True)),
+        "solved": (ways.solved_share[0] == 1).tolist(),
         "delay": ends.delay.tolist(),
     }
     return Answer.of(list(columns), zip(*columns.values(), strict=True), basis)
 
 
-def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
-    """The criterion judges the deciding runs, made later by their delay."""
+def _ways(problem: SelectionProblem, ends: Ends) -> Cells:
+    """Return three rows: the selector's runs, the single best's and the virtual best's.
+
+    The criterion judges the selector's runs again, once their delay has made them later.
+    """
     stack, matrix = problem.stack, problem.matrix
     selection, criterion = stack.selection, stack.criterion
+    single = np.full_like(ends.algorithm, first_best(matrix.q.sum(axis=1)))
+    ways = stack.at(np.array([ends.algorithm, single, matrix.q.argmax(axis=0)]))
     if not (problem.reads_time and (ends.delay.any() or ends.presolved.any())):
-        return _chosen(matrix, ends.algorithm)
+        return ways
     delayed = merged(criterion, selection.groups, _delayed_runs(selection, matrix, ends))
     worst = len(criterion.classes)
     filled = f"""(
@@ -178,7 +152,9 @@ def _judged(problem: SelectionProblem, ends: Ends) -> _Performance:
             "once feature costs are added",
             hint="Use a criterion with a penalty, such as `par10`.",
         )
-    return _Performance(found["q"], found["score"], found["solved_share"])
+    shares = ways.solved_share.astype(float)
+    ways.q[0], ways.score[0], shares[0] = found.values()
+    return ways._replace(solved_share=shares)
 
 
 def _delayed_runs(selection: Selection, matrix: Matrix, ends: Ends) -> str:
@@ -213,10 +189,10 @@ def _charges(problem: SelectionProblem, ends: Ends) -> list[str]:
     note = f"Features cost {ends.cost.mean():.3g} s on average, which is charged"
     if ends.presolved.any():
         note += f", and solved {counted(int(ends.presolved.sum()), 'instance')}"
-    if not problem.described.unrecorded:
-        return [f"{note}."]
-    count = counted(problem.described.unrecorded, "instance")
-    stand_in = (
-        f"Where a feature cost is not recorded ({count}), the highest recorded one stands in."
-    )
-    return [f"{note}.", stand_in]
+    notes = [f"{note}."]
+    if problem.described.unrecorded:
+        count = counted(problem.described.unrecorded, "instance")
+        notes.append(
+            f"Where a feature cost is not recorded ({count}), the highest recorded one stands in."
+        )
+    return notes
